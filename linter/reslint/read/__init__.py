@@ -1,0 +1,1 @@
+"""Bytes, folders, charts, kustomizations and git refs, turned into documents."""
