@@ -1,0 +1,35 @@
+"""One plain YAML mapping, such as a configuration, a values file or a Chart.yaml."""
+
+import re
+
+from reslint.errors import InputError
+from reslint.read.construct import Constructor
+from reslint.read.document import Document
+from reslint.read.encoding import to_utf8
+from reslint.read.passage import Passage
+from reslint.read.split import SeparatorError, split
+from reslint.read.yaml_document import parse_yaml
+
+_DIRECTIVE = re.compile(rb"^%YAML [^\n]*", re.MULTILINE)
+
+
+def read_mapping(content: bytes, path: str) -> Document:
+    """Scalars read as they do in a manifest. An empty file gives an empty mapping."""
+    text = _DIRECTIVE.sub(b"", to_utf8(content, path))
+    constructor = Constructor()
+    found = parse_yaml(Passage(b"", path), constructor)
+    for passage in split(text, path):
+        if isinstance(passage, SeparatorError):
+            continue
+        if isinstance(passage, InputError):
+            raise InputError("expected one YAML document, but another starts", passage.location)
+        parsed = parse_yaml(passage, constructor)
+        if parsed.value is None:
+            continue
+        if found.value is not None:
+            raise InputError("expected one YAML document, but another starts", passage.start())
+        if type(parsed.value) is not dict:
+            raise InputError("expected a mapping of keys to values", passage.start())
+        found = parsed
+    duplicates = tuple(found.duplicates())
+    return Document(found.value or {}, path, found.positions.locate, duplicate_keys=duplicates)

@@ -1,0 +1,135 @@
+"""Finds the Kubernetes objects in a parsed document, or says why there is none."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from reslint.errors import InputError, Location
+from reslint.read import crd
+from reslint.read.document import Document, DuplicateKey, FieldPath
+from reslint.read.helm_output import UNRENDERED
+from reslint.read.positions import Parsed
+
+# These files borrow apiVersion and kind, but no API server ever sees them.
+TOOL_GROUPS = re.compile(
+    r"(?:[a-z.]+\.)?config\.k8s\.io/|(?:kubeadm|audit|apiserver)\.k8s\.io/|kind\.x-k8s\.io/"
+    r"|skaffold/|k3d\.io/|eksctl\.io/|backstage\.io/|cli\.kyverno\.io/|builtin\b"
+)
+
+
+class ForeignError(InputError):
+    """Nothing suggests that this was meant as a manifest. In a folder, that is no fault."""
+
+
+class ToolConfigError(ForeignError):
+    """Another tool's document, which may fairly share a file with manifests."""
+
+
+def objects_in(parsed: Parsed) -> Iterator[Document | InputError]:
+    data, locate = parsed.value, parsed.positions.locate
+    if data is None:
+        return
+    if not _is_list(data):
+        yield _object(data, parsed, locate, parsed.duplicates())
+        return
+    items = data.get("items")
+    if items is not None and type(items) is not list:
+        yield InputError("the `items` of a List must be a list", locate(("items",)))
+        return
+    duplicates = defaultdict(list)
+    for path, first_line in parsed.duplicates():
+        if path == ("items",):
+            message = f"`items` is written twice, and the objects at line {first_line} are lost"
+            yield InputError(message, locate(path))
+        duplicates[path[:2]].append(DuplicateKey(path[2:], first_line))
+    for index, item in enumerate(items or ()):
+        _inherit_type(item, data)
+        prefix = ("items", index)
+        yield _object(item, parsed, _within(prefix, locate), duplicates.get(prefix, []))
+
+
+def _is_list(data: Any) -> bool:
+    """A custom resource may well be called AllowList: it takes `items` to make a list."""
+    kind = data.get("kind") if type(data) is dict else None
+    if type(kind) is not str or not kind.endswith("List"):
+        return False
+    return "items" in data or (kind == "List" and "apiVersion" in data)
+
+
+def _inherit_type(item: Any, typed_list: dict[str, Any]) -> None:
+    kind = typed_list["kind"].removesuffix("List")
+    if kind and type(item) is dict:
+        item["kind"] = item.get("kind") or kind
+        item["apiVersion"] = item.get("apiVersion") or typed_list.get("apiVersion")
+
+
+def _within(
+    prefix: FieldPath, locate: Callable[[FieldPath], Location]
+) -> Callable[[FieldPath], Location]:
+    return lambda path: locate((*prefix, *path))
+
+
+def _object(
+    data: Any,
+    parsed: Parsed,
+    locate: Callable[[FieldPath], Location],
+    duplicates: list[DuplicateKey],
+) -> Document | InputError:
+    if type(data) is not dict:
+        return _not_a_mapping(data, locate(()))
+    document = Document(data, parsed.positions.path, locate, parsed.template)
+    if error := _fault(document):
+        return error
+    if document.kind == crd.KIND:
+        crd.drop_schemas(data)
+    if duplicates:
+        document.duplicate_keys = tuple(
+            key for key in duplicates if type(document.root.follow(key.path[:-1]).value) is dict
+        )
+    return document
+
+
+def _not_a_mapping(data: Any, location: Location) -> InputError:
+    if type(data) is not list:
+        return ForeignError("not a Kubernetes object: expected a mapping, found text", location)
+    if any(type(item) is dict and "apiVersion" in item and "kind" in item for item in data):
+        message = "kubectl refuses a bare list of objects; make it the `items` of a `kind: List`"
+        return InputError(message, location)
+    return ForeignError("not a Kubernetes object: expected a mapping, found a list", location)
+
+
+def _fault(document: Document) -> InputError | None:
+    kind, api_version = document.kind, document.api_version
+    if kind in ("Kustomization", "Component") and (
+        api_version.startswith("kustomize.config.") or not api_version
+    ):
+        message = "a kustomization, not a manifest; run `reslint check` on its folder"
+        return ForeignError(message, document.locate(()))
+    if TOOL_GROUPS.match(api_version) or (api_version, kind) == ("v1", "Config"):
+        message = "a tool's configuration, not a Kubernetes object"
+        return ToolConfigError(message, document.locate(()))
+    if not kind or not (api_version or document.name):
+        return _untyped(document)
+    if _is_list(document.data):
+        return InputError("kubectl refuses a List inside a List", document.locate(()))
+    for key, text in (("name", document.name), ("namespace", document.namespace)):
+        if "{{" in text:
+            return InputError(UNRENDERED, document.locate(("metadata", key)))
+    return None
+
+
+def _untyped(document: Document) -> InputError:
+    data, location = document.data, document.locate(())
+    if "kind" not in data and document.api_version in ("v1", "v2") and "version" in data:
+        message = "a Chart.yaml, not a manifest; run `reslint check` on its folder"
+        return ForeignError(message, location)
+    spellings = {key.lower(): key for key in data}
+    missing = [key for key in ("apiVersion", "kind") if not document[key].text]
+    message = f"not a Kubernetes object: it has no {' and no '.join(missing)}"
+    for key in missing:
+        if (written := spellings.get(key.lower(), key)) != key:
+            message += f" (`{written}` must be spelt `{key}`)"
+    signs = sum(key in spellings for key in ("apiversion", "kind", "metadata"))
+    meant = signs > 1 and ("metadata" in data or "spec" in data)
+    return (InputError if meant else ForeignError)(message, location)

@@ -1,0 +1,30 @@
+"""Whether text that cannot be parsed was meant as a manifest, judging by its top-level keys."""
+
+import re
+
+from reslint.read.objects import TOOL_GROUPS
+
+_HEAD_BYTES = 2**20
+_KEY = r"""["']?(apiVersion|kind|metadata)["']?[ \t]*:[ \t]*["']?([\w./-]*)"""
+_FIRST_LINE = re.compile(r"^(?!---)( *)([^\s#%])(.?)", re.MULTILINE)
+
+
+def mentions_a_type(content: bytes) -> bool:
+    """A quick test that spares most foreign files the parser. Wide encodings always pass it."""
+    signs = (b"kind", b"apiVersion", b"Kind", b"\0")
+    return any(sign in content for sign in signs)
+
+
+def resembles_manifest(content: bytes) -> bool:
+    # Without its zero bytes and byte order mark, UTF-16 is near enough to ASCII.
+    text = content[:_HEAD_BYTES].replace(b"\0", b"").decode("ascii", "ignore").replace("\r", "\n")
+    first = _FIRST_LINE.search(text)
+    if not first:
+        return False
+    is_json = first[2] == "[" or (first[2] == "{" and first[3] not in ("{", "%"))
+    lead = r"[{,]\s*" if is_json else rf"^(?:--- *\{{?|\t| {{{len(first[1])}}}|)(?:- )?"
+    keys = re.findall(lead + _KEY, text, re.MULTILINE)
+    versions = [value for key, value in keys if key == "apiVersion"]
+    if versions and all(map(TOOL_GROUPS.match, versions)):
+        return False
+    return len({key for key, _ in keys}) > 1

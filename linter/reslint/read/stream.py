@@ -1,0 +1,121 @@
+"""Bytes in, Kubernetes objects out. A broken document costs only itself."""
+
+import gc
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
+
+from reslint.errors import InputError, Location
+from reslint.read import crd, helm_output, limits
+from reslint.read.construct import Constructor
+from reslint.read.document import Document, Reading
+from reslint.read.encoding import to_utf8
+from reslint.read.objects import ForeignError, ToolConfigError, objects_in
+from reslint.read.passage import Passage
+from reslint.read.positions import Parsed
+from reslint.read.resemblance import mentions_a_type, resembles_manifest
+from reslint.read.split import split
+from reslint.read.yaml_document import parse_yaml
+
+_JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*["}]')
+_HELM_FAILED = "Helm failed, and printed its error in place of the manifests; run it alone"
+
+
+def read_bytes(content: bytes, path: str, *, lenient: bool = False) -> Reading:
+    """Read YAML or JSON. With `lenient`, input that was never meant for Kubernetes is no error."""
+    if lenient and not mentions_a_type(content):
+        return Reading(passed_over=1)
+    try:
+        text = to_utf8(content, path)
+    except InputError as error:
+        if lenient and not resembles_manifest(content):
+            return Reading(passed_over=1)
+        return Reading(errors=[error])
+    with _collector_paused():
+        reading = _collect(_parse(text, path), path)
+    if lenient and not reading.documents and _is_foreign(reading.errors, text):
+        return Reading(passed_over=1)
+    if lenient and all(isinstance(error, ToolConfigError) for error in reading.errors):
+        reading.errors.clear()
+    return reading
+
+
+def _is_foreign(errors: list[InputError], text: bytes) -> bool:
+    return all(isinstance(error, ForeignError) for error in errors) or not resembles_manifest(text)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """What is read holds no cycles, and searching it for some would cost a third more time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _collect(results: Iterator[Parsed | InputError], path: str) -> Reading:
+    reading, is_template = Reading(), False
+    for result in results:
+        for found in [result] if isinstance(result, InputError) else objects_in(result):
+            if isinstance(found, Document):
+                reading.documents.append(found)
+            elif not is_template:  # its other errors are the same one
+                is_template = found.message == helm_output.UNRENDERED
+                if len(reading.errors) == limits.MAX_ERRORS:
+                    location = found.location or Location(path)
+                    reading.errors.append(type(found)(limits.TOO_MANY_ERRORS, location))
+                    return reading
+                reading.errors.append(found)
+    return reading
+
+
+def _parse(text: bytes, path: str) -> Iterator[Parsed | InputError]:
+    if _JSON_START.match(text) and b"\n---" not in text:
+        return _parse_json(Passage(text, path))
+    return _parse_yaml(helm_output.without_chatter(text), path)
+
+
+def _parse_json(passage: Passage) -> Iterator[Parsed | InputError]:
+    """Like kubectl, take what is not quite JSON for YAML, which allows comments and last commas."""
+    from reslint.read.json_stream import parse_json
+
+    results = parse_json(passage)
+    head = list(islice(results, 2))
+    if any(isinstance(result, InputError) for result in head):
+        with suppress(InputError):
+            return iter([parse_yaml(passage, Constructor())])
+    return chain(head, results)
+
+
+def _parse_yaml(text: bytes, path: str) -> Iterator[Parsed | InputError]:
+    constructor, template = Constructor(), None
+    for passage in split(text, path):
+        if isinstance(passage, InputError):
+            yield passage
+            continue
+        # Helm names a file under crds/ once, however many documents it holds.
+        inherited = template if template and "/crds/" in template else None
+        template = helm_output.template_name(passage) or inherited
+        yield _parse_passage(passage, constructor, template)
+
+
+def _parse_passage(
+    passage: Passage, constructor: Constructor, template: str | None
+) -> Parsed | InputError:
+    try:
+        parsed = crd.parse_without_schemas(passage, constructor, template) or parse_yaml(
+            passage, constructor, template
+        )
+    except InputError as error:
+        if location := helm_output.failure(passage):
+            return InputError(_HELM_FAILED, location)
+        if helm_output.is_unrendered(passage, error):
+            return InputError(helm_output.UNRENDERED, error.location)
+        return error
+    if type(parsed.value) is dict and "Error" in parsed.value:
+        return InputError(_HELM_FAILED, parsed.positions.locate(("Error",)))
+    return parsed
