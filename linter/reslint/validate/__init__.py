@@ -1,0 +1,144 @@
+"""What the API server would refuse: an object itself, or the pods that are made from it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from reslint.read.document import Document, Field, FieldPath, format_path
+from reslint.validate import scalars
+from reslint.validate.apis import BUILT_IN_GROUPS, is_slip, not_served
+from reslint.validate.checks.pods import pod_faults
+from reslint.validate.faults import Fault, Stage, shortened, under
+from reslint.validate.names import built_in_name_faults, custom_name_faults
+from reslint.validate.schemas import OBJECT_META, POD_SPEC, Schemas, schemas_of
+from reslint.validate.shapes import checker
+from reslint.validate.unknown import explain
+
+__all__ = ["Refusal", "is_built_in", "pod_spec_refusals", "refusals"]
+
+_CUSTOM_WORKLOADS = {("argoproj.io", "Rollout"), ("apps.openshift.io", "DeploymentConfig")}
+# Files that programs read for themselves, and that are never sent to a server.
+_LOCAL_GROUPS = ("config.k8s.io", "audit.k8s.io", "kubeadm.k8s.io", "backstage.io")
+
+
+class Refusal(NamedTuple):
+    at: Field
+    message: str
+    hint: str
+
+
+def is_built_in(document: Document) -> bool:
+    """Whether the object's group is one of Kubernetes' own."""
+    return document.group in BUILT_IN_GROUPS
+
+
+def refusals(document: Document, version: str) -> Iterator[Refusal]:
+    """One refusal for each cause, on a version from `versions.shipped_versions()`."""
+    schemas = schemas_of(version)
+    definition = schemas.kinds.get((document.api_version, document.kind))
+    if definition:
+        found = _built_in_faults(document, schemas, definition)
+    else:
+        found = _api_faults(document, schemas) or _custom_faults(document, schemas)
+    every = _worded(document.root, found) if found else []
+    if (document.group, document.kind) in _CUSTOM_WORKLOADS:
+        every += _custom_pod_refusals(document, version)
+    if every and _gets_images_later(document):
+        every = [one for one in every if one.at.path[-1:] != ("image",)]
+    return iter(every)
+
+
+def pod_spec_refusals(spec: Field, labels: dict[str, str], version: str) -> Iterator[Refusal]:
+    """For the pod spec in a custom resource; `labels` are those that its pods will have."""
+    schemas = schemas_of(version)
+    value = {} if spec.value is None else spec.value
+    faults = _checked(schemas, POD_SPEC, value)
+    if _is_well_formed(faults):
+        faults += pod_faults(value, labels, schemas.minor)
+    return iter(_worded(spec, [fault._replace(stage=Stage.POD) for fault in faults]))
+
+
+def _built_in_faults(document: Document, schemas: Schemas, definition: str) -> list[Fault]:
+    faults = _checked(schemas, definition, document.data)
+    if not faults or _is_well_formed(filter(_may_hide_the_name, faults)):
+        faults += built_in_name_faults(document, schemas.minor)
+    return faults
+
+
+def _may_hide_the_name(fault: Fault) -> bool:
+    if fault.path[:1] == ("metadata",):
+        return len(fault.path) <= 2
+    return len(fault.path) == 1 and fault.stage is Stage.UNKNOWN_FIELD
+
+
+def _api_faults(document: Document, schemas: Schemas) -> list[Fault]:
+    for key in ("apiVersion", "kind"):
+        if document[key] and (found := scalars.string(document[key].value)):
+            return under(found, key)
+    if (document.api_version, document.kind) in (("v1", "Config"), ("v1", "List")):
+        return []
+    if (
+        not document.kind
+        or is_built_in(document)
+        or is_slip(schemas, document.group, document.kind)
+    ):
+        return [not_served(schemas, document.api_version, document.kind)]
+    return []
+
+
+def _custom_faults(document: Document, schemas: Schemas) -> list[Fault]:
+    metadata = document.data.get("metadata")
+    is_local = "." not in document.group or document.group.endswith(_LOCAL_GROUPS)
+    if is_local or (metadata is None and "spec" not in document.data):
+        return []
+    found = _checked(schemas, OBJECT_META, {} if metadata is None else metadata)
+    faults = under(found, "metadata")
+    if _is_well_formed(filter(_may_hide_the_name, faults)):
+        faults += custom_name_faults(document)
+    return faults
+
+
+def _custom_pod_refusals(document: Document, version: str) -> Iterable[Refusal]:
+    template = document["spec"]["template"]
+    if not template or document["spec"]["workloadRef"]:
+        return ()
+    labels = template["metadata"]["labels"].labels
+    if document.kind == "Rollout":
+        labels["rollouts-pod-template-hash"] = ""
+    return pod_spec_refusals(template["spec"], labels, version)
+
+
+def _gets_images_later(document: Document) -> bool:
+    """OpenShift's triggers fill in an image that is absent or blank."""
+    annotated = document["metadata"]["annotations"]["image.openshift.io/triggers"]
+    is_config = document.kind == "DeploymentConfig"
+    return bool(annotated or (is_config and document["spec"]["triggers"]))
+
+
+def _checked(schemas: Schemas, definition: str, value: object) -> list[Fault]:
+    return [
+        explain(schemas, definition, fault.path)
+        if fault.stage is Stage.UNKNOWN_FIELD and not fault.text
+        else fault
+        for fault in checker(schemas, definition)(value)
+    ]
+
+
+def _is_well_formed(faults: Iterable[Fault]) -> bool:
+    return all(fault.stage > Stage.SHAPE for fault in faults)
+
+
+def _worded(base: Field, faults: Sequence[Fault]) -> list[Refusal]:
+    by_path: dict[FieldPath, Refusal] = {}
+    for fault in faults:
+        at = base.follow(fault.path)
+        refused = "its pods" if fault.stage is Stage.POD else "it"
+        message = f"the API server will refuse {refused}: {_short_name(at.path)} {fault.text}"
+        by_path.setdefault(at.path, Refusal(at, message, fault.hint))
+    return list(by_path.values())
+
+
+def _short_name(path: FieldPath) -> str:
+    """The last two keys, which tell a field apart; the finding has the whole path."""
+    keys = [index for index, step in enumerate(path) if isinstance(step, str)]
+    tail = path[keys[-2:][0] :] if keys else path
+    return format_path(tuple(shortened(s) if isinstance(s, str) else s for s in tail))

@@ -1,0 +1,107 @@
+"""Which API groups are Kubernetes' own, and why an apiVersion and kind are not served."""
+
+from functools import lru_cache
+
+from reslint.validate.faults import Fault, closest, did_you_mean, missing, shortened
+from reslint.validate.schemas import Schemas, schemas_of
+from reslint.validate.versions import shipped_versions
+
+BUILT_IN_GROUPS = frozenset(
+    {"", "apps", "autoscaling", "batch", "extensions", "policy"}
+    | {
+        f"{name}.k8s.io"
+        for name in (
+            *("admissionregistration", "apiextensions", "apiregistration", "authentication"),
+            *("authorization", "certificates", "coordination", "discovery", "events"),
+            *("flowcontrol.apiserver", "internal.apiserver", "lifecycle", "networking", "node"),
+            *("rbac.authorization", "resource", "scheduling", "storage", "storagemigration"),
+        )
+    }
+)
+
+# Removals older than the oldest schemas, from Kubernetes' deprecated API migration guide.
+_REMOVED_IN = {
+    **dict.fromkeys(("apps/v1beta1", "apps/v1beta2", "extensions/v1beta1"), "1.16"),
+    **{
+        f"{name}.k8s.io/v1beta1": "1.22"
+        for name in (
+            *("admissionregistration", "apiextensions", "apiregistration", "authentication"),
+            *("authorization", "certificates", "coordination", "networking"),
+            *("rbac.authorization", "scheduling", "storage"),
+        )
+    },
+    **dict.fromkeys(("autoscaling/v2beta1", "batch/v1beta1", "policy/v1beta1"), "1.25"),
+    **{f"{name}.k8s.io/v1beta1": "1.25" for name in ("discovery", "events", "node")},
+}
+_NEAR_CERTAIN = 0.93
+
+
+def is_slip(schemas: Schemas, group: str, kind: str) -> bool:
+    """Whether a group that is not Kubernetes' own was surely meant to be."""
+    right = _served_as(schemas, kind)
+    if not right or group.endswith(".x-k8s.io"):
+        return False
+    right_group = right.rpartition("/")[0]
+    # The group of a custom resource always has a dot.
+    if "." not in group or group == f"{right_group or 'core'}.k8s.io":
+        return True
+    return bool(closest(group, [right_group], _NEAR_CERTAIN))
+
+
+@lru_cache(maxsize=256)
+def not_served(schemas: Schemas, api_version: str, kind: str) -> Fault:
+    right = _served_as(schemas, kind)
+    if not api_version:
+        hint = f"Add `apiVersion: {right}`." if right else "Set apiVersion."
+        return Fault(("apiVersion",), "is required", hint)
+    if not kind:
+        return missing("kind")
+    if kind == "PodSecurityPolicy":
+        hint = "Remove it, and label the namespace for Pod Security Admission."
+        return Fault(("kind",), f"{kind} was removed in 1.25", hint)
+    return _of_another_version(schemas, api_version, kind, right) or _misspelt(
+        schemas, api_version, kind, right
+    )
+
+
+def _of_another_version(schemas: Schemas, api_version: str, kind: str, right: str) -> Fault | None:
+    versions = shipped_versions()
+    # Stable APIs are never removed, so that one file tells whether the rest are worth reading.
+    if "alpha" not in api_version and "beta" not in api_version:
+        versions = versions if (api_version, kind) in schemas_of(versions[-1]).kinds else []
+    serving = [one for one in versions if (api_version, kind) in schemas_of(one).kinds]
+    if serving and versions.index(serving[0]) > versions.index(schemas.version):
+        hint = f"Pass --kube-version if the cluster is newer than {schemas.version}."
+        text = f"{api_version} is not served for {kind} until {serving[0]}"
+        return Fault(("apiVersion",), text, hint)
+    if serving:
+        removed = versions[versions.index(serving[-1]) + 1]
+    elif right and api_version in _REMOVED_IN:
+        removed = "1.22" if kind == "Ingress" else _REMOVED_IN[api_version]
+    else:
+        return None
+    text = f"{api_version} was removed for {kind} in {removed}"
+    if not right:
+        return Fault(("apiVersion",), text, "Remove the object.")
+    hint = f"Write `apiVersion: {right}`; some fields may differ there."
+    return Fault(("apiVersion",), f"{text}; use {right}", hint)
+
+
+def _misspelt(schemas: Schemas, api_version: str, kind: str, right: str) -> Fault:
+    if right:
+        text = f"{shortened(api_version)} has no {kind}{did_you_mean(right)}"
+        return Fault(("apiVersion",), text, f"Write `apiVersion: {right}`.")
+    spelling = closest(kind, (known for _, known in schemas.kinds), 0.8)
+    text = f"{shortened(kind)} is not served in {shortened(api_version)}{did_you_mean(spelling)}"
+    hint = f"Write `kind: {spelling}`." if spelling else "A custom resource needs its own group."
+    return Fault(("kind",), text, hint)
+
+
+@lru_cache(maxsize=256)
+def _served_as(schemas: Schemas, kind: str) -> str:
+    """The most stable, then the newest, apiVersion that has this kind."""
+    return max(
+        (api_version for api_version, known in schemas.kinds if known == kind),
+        key=lambda one: ("alpha" not in one, "beta" not in one, one),
+        default="",
+    )

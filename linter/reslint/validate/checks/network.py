@@ -1,0 +1,75 @@
+"""Services and Ingresses."""
+
+from reslint.validate.faults import (
+    Fault,
+    Faults,
+    Struct,
+    StructCheck,
+    exactly_one,
+    forbidden,
+    missing,
+    repeats,
+)
+
+_BALANCER_ONLY = ("allocateLoadBalancerNodePorts", "loadBalancerClass", "loadBalancerSourceRanges")
+
+
+def _service(spec: Struct, _minor: int) -> Faults:
+    kind = spec.get("type") or "ClusterIP"
+    is_headless = "None" in (spec.get("clusterIP"), *(spec.get("clusterIPs") or ()))
+    is_exposed = kind in ("NodePort", "LoadBalancer")
+    if kind == "ExternalName":
+        if not spec.get("externalName"):
+            yield missing("externalName", when="with type ExternalName")
+    elif is_headless and is_exposed:
+        yield Fault(("clusterIP",), f"cannot be None with type {kind}", "Remove clusterIP.")
+    elif not is_headless and not spec.get("ports"):
+        yield missing("ports", when="unless clusterIP is None")
+    if kind != "LoadBalancer":
+        for key in _BALANCER_ONLY:
+            if key in spec and spec[key] not in (None, []):
+                yield forbidden(key, when="without type LoadBalancer")
+    if spec.get("externalTrafficPolicy") and not is_exposed and not spec.get("externalIPs"):
+        yield forbidden("externalTrafficPolicy", when=f"with type {kind}")
+    yield from _service_ports(spec, kind)
+
+
+def _service_ports(spec: Struct, kind: str) -> Faults:
+    ports, taken = spec.get("ports") or (), set()
+    for index, port in enumerate(ports):
+        if len(ports) > 1 and not port.get("name"):
+            yield missing("ports", index, "name", when="when there are several ports")
+        if kind == "ClusterIP" and port.get("nodePort"):
+            yield forbidden("ports", index, "nodePort", when="with type ClusterIP")
+        for key in ("port", "nodePort"):
+            use = (key, port.get(key), port.get("protocol") or "TCP")
+            if port.get(key) and use in taken:
+                yield Fault(("ports", index, key), "is used twice", "Choose another number.")
+            taken.add(use)
+    yield from repeats(spec, "ports", "name")
+
+
+def _ingress(spec: Struct, _minor: int) -> Faults:
+    if not spec.get("rules") and spec.get("defaultBackend") is None:
+        yield missing("rules", when="without a defaultBackend")
+
+
+def _ingress_path(path: Struct, _minor: int) -> Faults:
+    text = path.get("path") or ""
+    if not text.startswith("/") and (text or path["pathType"] != "ImplementationSpecific"):
+        yield Fault(("path",), "must start with /", "Write an absolute path.")
+
+
+def _ingress_service(service: Struct, _minor: int) -> Faults:
+    port = service.get("port") or {}
+    if bool(port.get("name")) == bool(port.get("number")):
+        yield Fault(("port",), "needs either a name or a number", "Set exactly one of the two.")
+
+
+CHECKS: dict[str, StructCheck] = {
+    "HTTPIngressPath": _ingress_path,
+    "IngressBackend": exactly_one("service", "resource"),
+    "IngressServiceBackend": _ingress_service,
+    "IngressSpec": _ingress,
+    "ServiceSpec": _service,
+}

@@ -1,0 +1,61 @@
+"""Disruption budgets and autoscalers."""
+
+from reslint.validate.faults import Fault, Faults, Struct, StructCheck, forbidden, missing, under
+from reslint.validate.syntax import at_least
+
+_SCALE_TO_ZERO_IN = 37
+
+_SOURCES = {
+    "ContainerResource": "containerResource",
+    "External": "external",
+    "Object": "object",
+    "Pods": "pods",
+    "Resource": "resource",
+}
+# For each source, the targets of which it needs one, and whether it may have both.
+_TARGETS = {
+    "containerResource": (("averageUtilization", "averageValue"), False),
+    "external": (("value", "averageValue"), False),
+    "object": (("value", "averageValue"), True),
+    "pods": (("averageValue",), True),
+    "resource": (("averageUtilization", "averageValue"), False),
+}
+
+
+def _budget(spec: Struct, _minor: int) -> Faults:
+    if spec.get("minAvailable") is not None and spec.get("maxUnavailable") is not None:
+        text = "cannot be set together with minAvailable"
+        yield Fault(("maxUnavailable",), text, "Keep one of the two, and set the other to null.")
+
+
+def _autoscaler(spec: Struct, minor: int) -> Faults:
+    floor, ceiling = spec.get("minReplicas"), spec["maxReplicas"]
+    if floor is None:
+        return
+    yield from under(at_least(0 if minor >= _SCALE_TO_ZERO_IN else 1)(floor), "minReplicas")
+    if floor > ceiling:
+        text = f"is {ceiling}, below minReplicas of {floor}"
+        yield Fault(("maxReplicas",), text, "Raise maxReplicas, or lower minReplicas.")
+
+
+def _metric(metric: Struct, _minor: int) -> Faults:
+    source, reason = _SOURCES[metric["type"]], f"with type {metric['type']}"
+    if metric.get(source) is None:
+        yield missing(source, when=reason)
+        return
+    for other in _TARGETS:
+        if other != source and metric.get(other) is not None:
+            yield forbidden(other, when=reason)
+    keys, may_have_both = _TARGETS[source]
+    present = [key for key in keys if metric[source]["target"].get(key) is not None]
+    if not present:
+        yield Fault((source, "target"), f"needs {' or '.join(keys)}", f"Set {keys[0]}.")
+    elif len(present) > 1 and not may_have_both:
+        yield forbidden(source, "target", present[1], when=f"beside {present[0]}")
+
+
+CHECKS: dict[str, StructCheck] = {
+    "HorizontalPodAutoscalerSpec": _autoscaler,
+    "MetricSpec": _metric,
+    "PodDisruptionBudgetSpec": _budget,
+}

@@ -1,0 +1,108 @@
+"""Claims, limits, quotas, and the objects that hold configuration."""
+
+from itertools import pairwise
+
+from reslint.model.quantity import parse_quantity
+from reslint.validate.faults import (
+    Fault,
+    Faults,
+    Struct,
+    StructCheck,
+    closest,
+    did_you_mean,
+    forbidden,
+    missing,
+    repeats,
+    under,
+)
+from reslint.validate.syntax import one_of
+
+_MOST_DATA_BYTES = 2**20
+
+_COMPUTE = ("cpu", "memory", "ephemeral-storage")
+_QUOTA_NAMES = (
+    *(prefix + name for prefix in ("", "requests.", "limits.") for name in _COMPUTE),
+    *("configmaps", "persistentvolumeclaims", "pods", "replicationcontrollers", "resourcequotas"),
+    *("requests.storage", "secrets", "services", "services.loadbalancers", "services.nodeports"),
+)
+_SECRET_KEYS = {
+    "kubernetes.io/dockercfg": (".dockercfg",),
+    "kubernetes.io/dockerconfigjson": (".dockerconfigjson",),
+    "kubernetes.io/ssh-auth": ("ssh-privatekey",),
+    "kubernetes.io/tls": ("tls.crt", "tls.key"),
+}
+_limit_type = one_of("Container", "Pod", "PersistentVolumeClaim")
+
+
+def _access_modes(spec: Struct, _minor: int) -> Faults:
+    if "ReadWriteOncePod" in spec["accessModes"] and len(set(spec["accessModes"])) > 1:
+        yield Fault(("accessModes",), "cannot combine ReadWriteOncePod with another", "Keep one.")
+
+
+def _claim(spec: Struct, minor: int) -> Faults:
+    yield from _access_modes(spec, minor)
+    place = ("resources", "requests", "storage")
+    size = parse_quantity(((spec.get("resources") or {}).get("requests") or {}).get("storage"))
+    if size is None:
+        yield missing(*place)
+    elif size <= 0:
+        yield Fault(place, "must be greater than zero", "Give the size of the volume.")
+
+
+def _limit_range(spec: Struct, _minor: int) -> Faults:
+    return repeats(spec, "limits", "type")
+
+
+def _limit(item: Struct, _minor: int) -> Faults:
+    if "/" not in item["type"]:
+        yield from under(_limit_type(item["type"]), "type")
+    for key in ("default", "defaultRequest"):
+        if item["type"] == "Pod" and item.get(key):
+            yield forbidden(key, when="with type Pod")
+    bounds: dict[str, list[tuple[str, int]]] = {}
+    for key in ("min", "defaultRequest", "default", "max"):
+        for name, value in (item.get(key) or {}).items():
+            bounds.setdefault(name, []).append((key, parse_quantity(value) or 0))
+    for name, rising in bounds.items():
+        for (key, amount), (next_key, next_amount) in pairwise(rising):
+            if amount > next_amount:
+                hint = "Keep min, defaultRequest, default and max in rising order."
+                yield Fault((key, name), f"is above its {next_key}", hint)
+    has_size = any(key in ("min", "max") for key, _ in bounds.get("storage", ()))
+    if item["type"] == "PersistentVolumeClaim" and not has_size:
+        yield Fault((), "needs a min or a max for storage", "Set max.storage.")
+
+
+def _quota(spec: Struct, _minor: int) -> Faults:
+    for name in spec.get("hard") or ():
+        if name not in _QUOTA_NAMES and "/" not in name and "hugepages-" not in name:
+            text = f"is not a resource of a quota{did_you_mean(closest(name, _QUOTA_NAMES))}"
+            yield Fault(("hard", name), text, "Count other objects as count/RESOURCE.GROUP.")
+
+
+def _config_map(config: Struct, _minor: int) -> Faults:
+    data = config.get("data") or {}
+    for key in config.get("binaryData") or ():
+        if key in data:
+            yield Fault(("binaryData", key), "is in data too", "Keep one.")
+    if sum(len(text) for text in data.values() if text) > _MOST_DATA_BYTES:
+        yield Fault(("data",), "holds more than 1 MiB", "Split it, or use a volume.")
+
+
+def _secret(secret: Struct, _minor: int) -> Faults:
+    keys = {*(secret.get("data") or ()), *(secret.get("stringData") or ())}
+    absent = [key for key in _SECRET_KEYS.get(secret.get("type") or "", ()) if key not in keys]
+    if absent:
+        text = f"needs {' and '.join(absent)} for this type of Secret"
+        yield Fault(("data",), text, "Add what is missing, or use type Opaque.")
+
+
+CHECKS: dict[str, StructCheck] = {
+    "ConfigMap": _config_map,
+    "LimitRangeItem": _limit,
+    "LimitRangeSpec": _limit_range,
+    "PersistentVolumeClaimSpec": _claim,
+    "PersistentVolumeSpec": _access_modes,
+    "ResourceQuotaSpec": _quota,
+    "Secret": _secret,
+}

@@ -1,0 +1,59 @@
+"""An object's name and namespace. Each kind has its own idea of a valid name."""
+
+from collections.abc import Sequence
+
+from reslint.read.document import Document
+from reslint.validate.faults import Fault, ValueCheck, missing, under
+from reslint.validate.syntax import dns_label, dns_name, path_segment, service_name
+
+_SERVICE_NAMES_RELAXED_IN = 36
+
+_NAMES: dict[str, ValueCheck] = {
+    **dict.fromkeys(("Namespace", "StatefulSet"), dns_label),
+    **dict.fromkeys(
+        (
+            *("ConfigMap", "CronJob", "DaemonSet", "Deployment", "Endpoints", "EndpointSlice"),
+            *("HorizontalPodAutoscaler", "Ingress", "IngressClass", "Job", "Lease", "LimitRange"),
+            *("MutatingWebhookConfiguration", "NetworkPolicy", "Node", "PersistentVolume"),
+            *("PersistentVolumeClaim", "Pod", "PodTemplate", "PriorityClass", "ReplicaSet"),
+            *("ReplicationController", "ResourceQuota", "RuntimeClass", "Secret"),
+            *("ServiceAccount", "StorageClass", "ValidatingWebhookConfiguration"),
+        ),
+        dns_name,
+    ),
+}
+# The server drops the namespace of any other kind that is not namespaced, unread.
+_NAMESPACED = {
+    *("ConfigMap", "CronJob", "DaemonSet", "Deployment", "HorizontalPodAutoscaler", "Ingress"),
+    *("Job", "LimitRange", "NetworkPolicy", "PersistentVolumeClaim", "Pod"),
+    *("PodDisruptionBudget", "ReplicaSet", "ReplicationController", "ResourceQuota", "Role"),
+    *("RoleBinding", "Secret", "Service", "ServiceAccount", "StatefulSet"),
+}
+
+
+def built_in_name_faults(document: Document, minor: int) -> Sequence[Fault]:
+    kind = document.kind
+    if kind.endswith(("Review", "List")):
+        return ()
+    if kind == "Service":
+        check = dns_label if minor >= _SERVICE_NAMES_RELAXED_IN else service_name
+    else:
+        check = _NAMES.get(kind, path_segment)
+    faults = _name_faults(document, check)
+    if kind in _NAMESPACED and (found := dns_label(document.namespace)):
+        return [*faults, *under(found, "metadata", "namespace")]
+    return faults
+
+
+def custom_name_faults(document: Document) -> Sequence[Fault]:
+    # OpenShift's own servers have names such as `web:latest` and `system:admin`.
+    is_openshift = document.group.endswith(".openshift.io")
+    return _name_faults(document, path_segment if is_openshift else dns_name)
+
+
+def _name_faults(document: Document, check: ValueCheck) -> Sequence[Fault]:
+    metadata = document.data.get("metadata") or {}
+    if name := metadata.get("name"):
+        found = check(name)
+        return under(found, "metadata", "name") if found else ()
+    return () if metadata.get("generateName") else [missing("metadata", "name")]

@@ -1,0 +1,157 @@
+"""Checks of one value that is already known to have the right type.
+
+An empty string passes them all: the server reads it as absent.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from reslint.model.quantity import parse_quantity
+from reslint.validate.faults import (
+    Fault,
+    Struct,
+    ValueCheck,
+    closest,
+    did_you_mean,
+    either,
+    shortened,
+    under,
+)
+
+_DNS = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
+_SUBDOMAIN = rf"{_DNS}(?:\.{_DNS})*"
+_WORD = "[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+_ENDS = "starting and ending with a letter or digit"
+_MOST_ANNOTATION_BYTES = 256 * 1024
+
+
+def pattern(expression: str, longest: int, what: str, allowed: str) -> ValueCheck:
+    @lru_cache(maxsize=1024)
+    def check(text: str) -> Sequence[Fault]:
+        if len(text) > longest:
+            problem = f"has {len(text)} characters, and {what} may have {longest}"
+            return (Fault((), problem, "Shorten it."),)
+        if not text or re.fullmatch(expression, text):
+            return ()
+        return (Fault((), f"is not valid as {what}", f"Use {allowed}."),)
+
+    return check
+
+
+dns_label = pattern(_DNS, 63, "a DNS label", f"lower-case letters, digits and '-', {_ENDS}")
+dns_name = pattern(
+    _SUBDOMAIN, 253, "a DNS name", f"lower-case letters, digits, '-' and '.', {_ENDS}"
+)
+host = pattern(
+    rf"(?:\*\.)?{_SUBDOMAIN}", 253, "a host", "a lower-case DNS name, without scheme, port or path"
+)
+service_name = pattern(
+    f"(?=[a-z]){_DNS}",
+    63,
+    "a Service's name",
+    "lower-case letters, digits and '-', starting with a letter and not ending with '-'",
+)
+path_segment = pattern(r"(?!\.\.?\Z)[^/%]+", 2**20, "a name", "a name without '/' or '%'")
+port_name = pattern(
+    f"(?=.*[a-z])(?!.*--){_DNS}",
+    15,
+    "a port's name",
+    "a number without quotes, or lower-case letters, digits and single hyphens",
+)
+label_value = pattern(_WORD, 63, "a label value", f"letters, digits, '-', '_' and '.', {_ENDS}")
+label_key = pattern(
+    rf"(?:(?=[^/]{{1,253}}/){_SUBDOMAIN}/)?{_WORD}",
+    317,
+    "a key",
+    f"an optional DNS prefix and '/', then up to 63 letters, digits, '-', '_' and '.', {_ENDS}",
+)
+data_key = pattern(
+    r"(?!\.\.|\.\Z)[-._a-zA-Z0-9]+", 253, "a data key", "only letters, digits, '-', '_' and '.'"
+)
+relative_path = pattern(
+    r"(?s)(?!/)(?!(?:.*/)?\.\.(?:/|\Z)).*", 2**20, "a relative path", "no leading '/' and no '..'"
+)
+_percent = pattern("[0-9]+%", 20, "a percentage", "a whole number without quotes, or one with %")
+
+_EMPTY_KEY = (Fault((), "has an empty key", "Name the key, or remove it."),)
+
+
+def one_of(*allowed: str) -> ValueCheck:
+    def check(text: str) -> Sequence[Fault]:
+        if text in allowed or not text:
+            return ()
+        advice = did_you_mean(closest(text, allowed)) or f"; use {either(allowed)}"
+        return [Fault((), f'cannot be "{shortened(text)}"{advice}', f"Use {either(allowed)}.")]
+
+    return check
+
+
+def between(lowest: int, highest: int) -> ValueCheck:
+    fault = Fault((), f"must be between {lowest} and {highest}", "Choose a number in that range.")
+    return lambda number: () if lowest <= number <= highest else (fault,)
+
+
+def at_least(lowest: int) -> ValueCheck:
+    text = f"must be at least {lowest}" if lowest else "must not be negative"
+    fault = Fault((), text, f"Use {lowest} or more.")
+    return lambda number: () if number >= lowest else (fault,)
+
+
+not_negative = at_least(0)
+positive = at_least(1)
+port_number = between(1, 65535)
+
+
+def each(check: ValueCheck) -> ValueCheck:
+    """For a list of strings."""
+    return lambda items: [
+        fault.under(index) for index, item in enumerate(items) for fault in check(item or "")
+    ]
+
+
+def port(value: Any) -> Sequence[Fault]:
+    return port_name(value) if type(value) is str else port_number(value)
+
+
+def count_or_percent(value: Any) -> Sequence[Fault]:
+    return _percent(value or "?") if type(value) is str else not_negative(value)
+
+
+def count_or_share(value: Any) -> Sequence[Fault]:
+    """A count, or a percentage up to 100."""
+    faults = count_or_percent(value)
+    if not faults and type(value) is str and int(value[:-1]) > 100:
+        return [Fault((), "must not be above 100%", "Use 100% or less.")]
+    return faults
+
+
+def amount(value: object) -> Sequence[Fault]:
+    return not_negative(parse_quantity(value) or 0)
+
+
+def amounts(resources: Struct) -> Sequence[Fault]:
+    return [fault.under(name) for name, value in resources.items() for fault in amount(value)]
+
+
+def labels(mapping: Struct) -> Sequence[Fault]:
+    faults: list[Fault] = []
+    for key, value in mapping.items():
+        if found := (label_key(key) or label_value(value or "")) if key else _EMPTY_KEY:
+            faults += under(found, key)
+    return faults
+
+
+def annotations(mapping: Struct) -> Sequence[Fault]:
+    if sum(len(key) + len(value or "") for key, value in mapping.items()) > _MOST_ANNOTATION_BYTES:
+        return [Fault((), "hold more than 256 KiB", "Move the large ones to a ConfigMap.")]
+    return _keys(mapping, lambda key: label_key(key.lower()))
+
+
+def data_keys(mapping: Struct) -> Sequence[Fault]:
+    return _keys(mapping, data_key)
+
+
+def _keys(mapping: Struct, check: ValueCheck) -> list[Fault]:
+    return [fault.under(key) for key in mapping for fault in (check(key) if key else _EMPTY_KEY)]

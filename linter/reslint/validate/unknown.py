@@ -1,0 +1,87 @@
+"""What the author of an unknown field probably meant."""
+
+from functools import lru_cache
+
+from reslint.read.document import FieldPath
+from reslint.validate.faults import Fault, Stage, closest, did_you_mean
+from reslint.validate.schemas import Schemas, reference, schemas_of
+from reslint.validate.versions import shipped_versions
+
+_DEEPEST_SEARCH = 3
+_NEAR_CERTAIN = 0.85
+# They are in many definitions, so that finding one nearby says nothing.
+_COMMON_FIELDS = ("apiVersion", "key", "kind", "name", "status", "type", "value")
+
+#: A definition, and the field that leads to it.
+_Step = tuple[str, str]
+
+
+def explain(schemas: Schemas, root: str, path: FieldPath) -> Fault:
+    """The fault for the unknown field at this path below the definition `root`."""
+    keys = tuple(step for step in path if isinstance(step, str))
+    return Fault(path, *_explain(schemas, root, keys), Stage.UNKNOWN_FIELD)
+
+
+@lru_cache(maxsize=1024)
+def _explain(schemas: Schemas, root: str, keys: tuple[str, ...]) -> tuple[str, str]:
+    key, chain = keys[-1], _chain(schemas, root, keys[:-1])
+    owner = chain[-1][0]
+    if since := _first_version(schemas, owner, key):
+        hint = f"Remove it, or pass --kube-version if the cluster is newer than {schemas.version}."
+        return f"is not served until {since}", hint
+    spelling = closest(key, schemas.properties(owner), _NEAR_CERTAIN)
+    if not spelling and (home := _homes(schemas, chain).get(key)):
+        return f"does not belong here; did you mean to put it {home}?", f"Move it {home}."
+    spelling = spelling or closest(key, schemas.properties(owner))
+    hint = f"Rename it to {spelling}." if spelling else "Remove it, or check its indentation."
+    return f"is not a known field{did_you_mean(spelling)}", hint
+
+
+def _chain(schemas: Schemas, root: str, keys: tuple[str, ...]) -> tuple[_Step, ...]:
+    chain = [(root, "")]
+    steps = iter(keys)
+    for key in steps:
+        node = schemas.properties(chain[-1][0]).get(key, {})
+        if node.get("additionalProperties"):
+            node = node["additionalProperties"]
+            next(steps, None)
+        chain.append((reference(node.get("items", node)), key + "[]" * ("items" in node)))
+    return tuple(chain)
+
+
+def _first_version(schemas: Schemas, owner: str, key: str) -> str:
+    """The later version that brings this field, if one does."""
+    versions = shipped_versions()
+    if key not in schemas_of(versions[-1]).properties(owner):
+        return ""
+    later = versions[versions.index(schemas.version) + 1 :]
+    return next(version for version in later if key in schemas_of(version).properties(owner))
+
+
+@lru_cache(maxsize=256)
+def _homes(schemas: Schemas, chain: tuple[_Step, ...]) -> dict[str, str]:
+    """Where each field of the neighbourhood belongs; the nearest place wins."""
+    places = []
+    for up in range(len(chain)):
+        above = chain[: len(chain) - up]
+        level = [(above[-1][0], tuple(key for _, key in above[1:]))]
+        for down in range(_DEEPEST_SEARCH + 1):
+            places += [(up + down, down, name, route) for name, route in level]
+            level = [child for name, route in level for child in _children(schemas, name, route)]
+    homes: dict[str, str] = {}
+    for distance, _, name, route in sorted(places, key=lambda place: place[:2]):
+        home = f"under {'.'.join(route[-3:])}" if route else "further out"
+        for key in schemas.properties(name):
+            if distance <= _DEEPEST_SEARCH + 1 and (distance <= 1 or key not in _COMMON_FIELDS):
+                homes.setdefault(key, home)
+    return homes
+
+
+def _children(
+    schemas: Schemas, name: str, route: tuple[str, ...]
+) -> list[tuple[str, tuple[str, ...]]]:
+    return [
+        (child, (*route, key + "[]" * ("items" in node)))
+        for key, node in schemas.properties(name).items()
+        if key not in ("status", "managedFields") and (child := reference(node.get("items", node)))
+    ]
