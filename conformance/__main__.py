@@ -1,0 +1,100 @@
+"""python -m conformance: record cases, compare the simulator with them, take snapshots."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from conformance.case import case_folders, is_recorded
+from conformance.compare import Comparison, compare_folder, total
+from conformance.errors import ConformanceError
+from conformance.generate import write_case
+from conformance.record import ROLLOUTS, record
+from conformance.snapshot import running_case
+from conformance.timers import Timers
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+folders_argument = click.argument("folders", nargs=-1, required=True, type=FOLDER)
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(min=1), default=1, help="Control planes to run at once."
+)
+rollouts_option = click.option(
+    "--rollouts", type=click.IntRange(min=1), default=ROLLOUTS, help="Rollouts of each workload."
+)
+quiet_option = click.option(
+    "--quiet",
+    type=click.FloatRange(min=1, max=60),
+    default=Timers.quiet,
+    metavar="SECONDS",
+    help="The least stillness before anything is called stuck.",
+)
+
+
+@click.group(context_settings={"show_default": True})
+def cli() -> None:
+    """Test reslint against a real control plane. FOLDERS are cases, or folders of cases."""
+
+
+@cli.command("record")
+@folders_argument
+@jobs_option
+@rollouts_option
+@quiet_option
+def record_command(folders: Sequence[Path], jobs: int, rollouts: int, quiet: float) -> None:
+    """Write observed.json in each case."""
+    sys.exit(0 if record(case_folders(folders), Timers(quiet=quiet), rollouts, jobs) else 1)
+
+
+@cli.command("compare")
+@folders_argument
+def compare_command(folders: Sequence[Path]) -> None:
+    """Compare reslint simulate with each case's observed.json."""
+    overall = _print_comparisons(case_folders(folders))
+    sys.exit(0 if overall.is_definite_enough and not overall.faults else 1)
+
+
+@cli.command("random")
+@click.option("--seed", type=click.IntRange(min=0), required=True)
+@click.option("--count", type=click.IntRange(min=1), required=True)
+@click.option("--into", type=click.Path(file_okay=False, path_type=Path), required=True)
+@jobs_option
+@rollouts_option
+@quiet_option
+def random_command(
+    seed: int, count: int, into: Path, jobs: int, rollouts: int, quiet: float
+) -> None:
+    """Generate cases, record those that are not yet recorded, and compare."""
+    cases = [write_case(into, seed, index) for index in range(count)]
+    record([case for case in cases if not is_recorded(case)], Timers(quiet=quiet), rollouts, jobs)
+    sys.exit(1 if _print_comparisons(cases).faults else 0)
+
+
+@cli.command("snapshot")
+@click.argument("folder", type=FOLDER)
+def snapshot_command(folder: Path) -> None:
+    """Bring a case up, and print its nodes, pods, workloads and budgets as kubectl does."""
+    with running_case(folder) as running:
+        click.echo(running.snapshot(), nl=False)
+
+
+def _print_comparisons(cases: Sequence[Path]) -> Comparison:
+    comparisons = []
+    for case in cases:
+        comparisons.append(comparison := compare_folder(case))
+        if comparison.faults:
+            click.echo(f"{case.name}: {'; '.join(comparison.faults)}")
+    overall, agreeing = total(comparisons), sum(not one.faults for one in comparisons)
+    click.echo(
+        f"{agreeing} of {len(cases)} recordings agree;"
+        f" {overall.definite} of {overall.unanimous} unanimous verdicts are definite"
+    )
+    return overall
+
+
+if __name__ == "__main__":
+    try:
+        cli()
+    except (ConformanceError, OSError) as error:
+        click.echo(f"error: {error}", err=True)
+        sys.exit(2)
