@@ -132,10 +132,10 @@ class Constructor:
             self._allowance -= sum(map(len, value)) // limits.CHARACTERS_PER_VALUE
         if self._allowance < 0:
             raise EventError(limits.TOO_MANY_ALIASES, alias)
-        if type(value) is not dict and type(value) is not list:
+        if not isinstance(value, dict | list):
             return value
         if depth > limits.MAX_DEPTH:
             raise EventError(limits.TOO_DEEP, alias)
-        if type(value) is list:
+        if isinstance(value, list):
             return [self._copy(item, depth + 1, alias) for item in value]
         return {key: self._copy(item, depth + 1, alias) for key, item in value.items()}

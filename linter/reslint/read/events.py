@@ -16,11 +16,13 @@ from reslint.read.scalars import Scalar, resolve
 NextEvent = Callable[[], Any]
 T = TypeVar("T")
 
-# This parser refuses `[http://a]` and `{image: nginx:1}`, which Kubernetes accepts. Such colons
-# get past it disguised as a character that Unicode promises never to assign.
-_INNER_COLON = re.compile(rb"""(?<![\s"'\[\]{},]):(?=\S)""")
-_DISGUISE = "\ufdd0"
-_COLON_PROBLEM = "found unexpected ':'"
+# Kubernetes accepts two things that this parser refuses: a colon inside a bare word between
+# brackets (`[http://a]`), and `\'` between double quotes. They get past it disguised as
+# characters that Unicode promises never to assign.
+_TOO_STRICT = ("found unexpected ':'", "found unknown escape character")
+_INNER_COLON = re.compile(rb"""(?:(?<![\s"'\[\]{},])|(?<=\w )):(?=\S)""")
+_ESCAPE = re.compile(rb"\\[\\']")
+_COLON, _BACKSLASH = "\ufdd0", "\ufdd1"
 
 _ADVICE = {
     "mapping values are not allowed in this context": (
@@ -49,9 +51,9 @@ def consume(passage: Passage, build: Callable[[NextEvent, Any], T]) -> T | None:
         try:
             return _build_root(CParser(passage.text).get_event, build)
         except MarkedYAMLError as error:
-            if error.problem != _COLON_PROBLEM:
+            if error.problem not in _TOO_STRICT:
                 raise
-        passage = passage._replace(text=_INNER_COLON.sub(_DISGUISE.encode(), passage.text))
+        passage = passage._replace(text=_disguised(passage.text))
         return _build_root(_undisguised(CParser(passage.text).get_event), build)
     except EventError as error:
         raise InputError(str(error), _location(passage, error.mark)) from None
@@ -82,11 +84,18 @@ def _build_root(next_event: NextEvent, build: Callable[[NextEvent, Any], T]) -> 
     return root
 
 
+def _disguised(text: bytes) -> bytes:
+    quote = f"{_BACKSLASH}'".encode()
+    text = _ESCAPE.sub(lambda match: quote if match[0] == b"\\'" else match[0], text)
+    return _INNER_COLON.sub(_COLON.encode(), text)
+
+
 def _undisguised(next_event: NextEvent) -> NextEvent:
     def restored() -> Any:
         event = next_event()
         if type(event) is ScalarEvent:
-            event.value = event.value.replace(_DISGUISE, ":")
+            backslash = "" if event.style == '"' else "\\"
+            event.value = event.value.replace(_COLON, ":").replace(_BACKSLASH, backslash)
         return event
 
     return restored

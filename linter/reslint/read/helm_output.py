@@ -34,11 +34,11 @@ UNRENDERED = (
 
 def without_chatter(text: bytes) -> bytes:
     """Blank out Helm's logs and the frame of `install --dry-run`. Lines keep their numbers."""
-    text = _LOG.sub(_blank, b"\n" + text)
-    if b"\nMANIFEST:" in text:
-        before, *releases = _RELEASE.split(text)
-        text = before + b"".join(map(_manifests_of_release, releases))
-    return text[1:]
+    quiet, logs = _LOG.subn(_blank, b"\n" + text)
+    if b"\nMANIFEST:" not in quiet:
+        return quiet[1:] if logs else text
+    before, *releases = _RELEASE.split(quiet)
+    return b"".join([before, *map(_manifests_of_release, releases)])[1:]
 
 
 def template_name(passage: Passage) -> str | None:

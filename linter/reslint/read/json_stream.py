@@ -93,7 +93,7 @@ def _number(text: str) -> Scalar:
 
 
 def _is_too_deep(value: Any) -> bool:
-    level = [[value]]
+    level: list[Any] = [[value]]
     for _ in range(limits.MAX_DEPTH + 1):
         level = [
             child

@@ -46,15 +46,26 @@ def objects_in(parsed: Parsed) -> Iterator[Document | InputError]:
     for index, item in enumerate(items or ()):
         _inherit_type(item, data)
         prefix = ("items", index)
-        yield _object(item, parsed, _within(prefix, locate), duplicates.get(prefix, []))
+        found = _object(item, parsed, _within(prefix, locate), duplicates.get(prefix, []))
+        if isinstance(found, ForeignError) and "apiVersion" in data:
+            found = InputError(found.message, found.location)  # a List's items are meant as objects
+        yield found
 
 
 def _is_list(data: Any) -> bool:
-    """A custom resource may well be called AllowList: it takes `items` to make a list."""
+    """To kubectl it is `items` that makes a list; a custom resource may be called AllowList."""
     kind = data.get("kind") if type(data) is dict else None
-    if type(kind) is not str or not kind.endswith("List"):
+    if type(kind) is not str:
         return False
-    return "items" in data or (kind == "List" and "apiVersion" in data)
+    if kind.endswith("List"):
+        return "items" in data or (kind == "List" and "apiVersion" in data)
+    return _holds_objects(data.get("items"))
+
+
+def _holds_objects(items: Any) -> bool:
+    return type(items) is list and any(
+        type(item) is dict and "apiVersion" in item and "kind" in item for item in items
+    )
 
 
 def _inherit_type(item: Any, typed_list: dict[str, Any]) -> None:
@@ -93,7 +104,7 @@ def _object(
 def _not_a_mapping(data: Any, location: Location) -> InputError:
     if type(data) is not list:
         return ForeignError("not a Kubernetes object: expected a mapping, found text", location)
-    if any(type(item) is dict and "apiVersion" in item and "kind" in item for item in data):
+    if _holds_objects(data):
         message = "kubectl refuses a bare list of objects; make it the `items` of a `kind: List`"
         return InputError(message, location)
     return ForeignError("not a Kubernetes object: expected a mapping, found a list", location)

@@ -6,7 +6,7 @@ from reslint.read.objects import TOOL_GROUPS
 
 _HEAD_BYTES = 2**20
 _KEY = r"""["']?(apiVersion|kind|metadata)["']?[ \t]*:[ \t]*["']?([\w./-]*)"""
-_FIRST_LINE = re.compile(r"^(?!---)( *)([^\s#%])(.?)", re.MULTILINE)
+_FIRST_LINE = re.compile(r"^(?!---)( *)([^\s#%].?)", re.MULTILINE)
 
 
 def mentions_a_type(content: bytes) -> bool:
@@ -21,10 +21,16 @@ def resembles_manifest(content: bytes) -> bool:
     first = _FIRST_LINE.search(text)
     if not first:
         return False
-    is_json = first[2] == "[" or (first[2] == "{" and first[3] not in ("{", "%"))
-    lead = r"[{,]\s*" if is_json else rf"^(?:--- *\{{?|\t| {{{len(first[1])}}}|)(?:- )?"
-    keys = re.findall(lead + _KEY, text, re.MULTILINE)
+    keys = re.findall(_before_top_level_key(*first.groups()) + _KEY, text, re.MULTILINE)
     versions = [value for key, value in keys if key == "apiVersion"]
     if versions and all(map(TOOL_GROUPS.match, versions)):
         return False
     return len({key for key, _ in keys}) > 1
+
+
+def _before_top_level_key(indent: str, opening: str) -> str:
+    if opening[0] in "[{" and opening not in ("{{", "{%"):
+        return r"[{,]\s*"
+    if opening == "- ":
+        return rf"^{indent}[- ] "
+    return rf"^(?:--- *\{{?|\t|{indent}|)"

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 from reslint.errors import InputError, Location
 from reslint.read.passage import Passage
 
-_MARKER = re.compile(rb"\n(?:---|\.\.\.(?!\S))")
-_NOTHING_MORE = re.compile(rb"[ \t\r]*(?:#|\n|\Z)")
+_MARKER = re.compile(rb"---|\.\.\.(?!\S)")
+_MARKER_LINE = re.compile(rb"\n(?:%s)" % _MARKER.pattern)
+_NOTHING_MORE = re.compile(rb"[ \t\r]*(?:#|\n)")
 
 _DROPPED = "kubectl and Helm silently drop what follows `...`; start this document with `---`"
 _BAD_SEPARATOR = "kubectl refuses text after `---`; put the separator on a line of its own"
@@ -19,22 +21,29 @@ class SeparatorError(InputError):
 
 def split(text: bytes, path: str) -> Iterator[Passage | InputError]:
     """Every passage between separators, even an empty one, which may name a Helm template."""
-    marker, start, line = b"", 0, 1
-    # With a line feed in front, a match starts at the offset that its marker has in the text.
-    ends = [match.start() for match in _MARKER.finditer(b"\n" + text)]
-    for end in (*ends, len(text)):
-        body = text[start + len(marker) : end]
-        passage = Passage(b" " * len(marker) + body, path, line)
-        if marker == b"..." and passage.content_offset() is not None:
-            yield InputError(_DROPPED, passage.start())
-        elif marker == b"---" and not _NOTHING_MORE.match(body):
-            yield SeparatorError(_BAD_SEPARATOR, Location(path, line))
-            yield Passage(body.lstrip(b"- \t"), path, line)
-        else:
-            yield _without_marker_line(passage) if marker else passage
-        marker, start, line = text[end : end + 3], end, line + body.count(b"\n")
+    line = 1
+    for start, end in pairwise(chain([0], _marker_offsets(text), [len(text)])):
+        part = text[start:end]
+        if part and not part.endswith(b"\n"):
+            part += b"\n"  # as kubectl does; it counts in a block scalar
+        yield from _without_marker(Passage(part, path, line))
+        line += part.count(b"\n")
 
 
-def _without_marker_line(passage: Passage) -> Passage:
-    """A byte order mark, left by joining files, is sound only at the very start of a passage."""
-    return Passage(passage.text.partition(b"\n")[2], passage.path, passage.first_line + 1)
+def _marker_offsets(text: bytes) -> Iterator[int]:
+    return (match.start() + 1 for match in _MARKER_LINE.finditer(text))
+
+
+def _without_marker(part: Passage) -> Iterator[Passage | InputError]:
+    text, path, line = part
+    if not _MARKER.match(text):
+        yield part
+    elif text.startswith(b"..."):
+        rest = Passage(b"   " + text[3:], path, line)
+        if rest.content_offset() is not None:
+            yield InputError(_DROPPED, rest.start())
+    elif _NOTHING_MORE.match(text, 3):
+        yield Passage(text.partition(b"\n")[2], path, line + 1)
+    else:
+        yield SeparatorError(_BAD_SEPARATOR, Location(path, line))
+        yield Passage(text.lstrip(b"- \t"), path, line)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 
-from reslint.errors import InputError, Location
+from reslint.errors import InputError
 from reslint.read import crd, helm_output, limits
 from reslint.read.construct import Constructor
 from reslint.read.document import Document, Reading
@@ -33,7 +33,7 @@ def read_bytes(content: bytes, path: str, *, lenient: bool = False) -> Reading:
             return Reading(passed_over=1)
         return Reading(errors=[error])
     with _collector_paused():
-        reading = _collect(_parse(text, path), path)
+        reading = _collect(_parse(text, path))
     if lenient and not reading.documents and _is_foreign(reading.errors, text):
         return Reading(passed_over=1)
     if lenient and all(isinstance(error, ToolConfigError) for error in reading.errors):
@@ -47,7 +47,7 @@ def _is_foreign(errors: list[InputError], text: bytes) -> bool:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """What is read holds no cycles, and searching it for some would cost a third more time."""
+    """What is read holds no cycles, and searching it for some only costs time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -57,7 +57,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _collect(results: Iterator[Parsed | InputError], path: str) -> Reading:
+def _collect(results: Iterator[Parsed | InputError]) -> Reading:
     reading, is_template = Reading(), False
     for result in results:
         for found in [result] if isinstance(result, InputError) else objects_in(result):
@@ -66,8 +66,7 @@ def _collect(results: Iterator[Parsed | InputError], path: str) -> Reading:
             elif not is_template:  # its other errors are the same one
                 is_template = found.message == helm_output.UNRENDERED
                 if len(reading.errors) == limits.MAX_ERRORS:
-                    location = found.location or Location(path)
-                    reading.errors.append(type(found)(limits.TOO_MANY_ERRORS, location))
+                    reading.errors.append(InputError(limits.TOO_MANY_ERRORS, found.location))
                     return reading
                 reading.errors.append(found)
     return reading
