@@ -1,0 +1,123 @@
+"""The comparison of a recording with a report."""
+
+import shutil
+
+import pytest
+
+from conformance.case import MANIFESTS, OBSERVED, Case, case_folders, is_recorded
+from conformance.compare import Comparison, compare, compare_folder
+from conformance.errors import ConformanceError
+from tests.support import FIXTURES
+
+CASES = FIXTURES / "scheduler-cases"
+
+
+def state(**by_zone):
+    return {"ready": sum(by_zone.values()), "ready_by_zone": by_zone}
+
+
+def span(low, high):
+    return {"min": low, "max": high}
+
+
+SEEN = {
+    "steady": [{"state": state(a=2, b=2)}],
+    "zone_loss": [{"lost": "a", "right_after": state(b=2)}],
+    "node_loss": [{"lost": "a-0", "right_after": state(a=1, b=2)}],
+    "drain": [{"result": "completes"}],
+    "rollout": [{"result": "completes", "after": state(a=1, b=3)}],
+}
+PREDICTED = {
+    "kind": "Deployment",
+    "name": "web",
+    "ready": span(4, 4),
+    "zone_loss": {"a": span(2, 2), "b": span(2, 2)},
+    "node_loss": span(2, 3),
+    "after_drift": 1,
+    "drain": "completes",
+    "rollout": "completes",
+}
+
+
+def compared(seen=(), predicted=()):
+    observed = {"workloads": {"Deployment/web": SEEN | dict(seen)}}
+    return compare(observed, {"workloads": [PREDICTED | dict(predicted)]})
+
+
+def test_agreement():
+    assert compared() == Comparison(faults=(), unanimous=2, definite=2)
+
+
+@pytest.mark.parametrize(
+    ("predicted", "fault"),
+    [
+        ({"ready": span(0, 3)}, "ready: saw 4, predicted 0-3"),
+        ({"zone_loss": {"a": span(3, 4)}}, "loss of a: saw 2, predicted 3-4"),
+        ({"zone_loss": {}}, "loss of a: no range"),
+        ({"node_loss": span(2, 2)}, "node loss: saw 3, predicted 2-2"),
+        ({"after_drift": 2}, "after drift: saw 1, predicted at least 2"),
+        ({"after_drift": None}, "after drift: no figure"),
+        ({"drain": "blocked"}, "drain: saw completes, predicted blocked"),
+        ({"rollout": "stuck"}, "rollout: saw completes, predicted stuck"),
+        ({"name": "other"}, "is not in the report"),
+    ],
+)
+def test_disagreement(predicted, fault):
+    assert compared(predicted=predicted).faults == (f"Deployment/web {fault}",)
+
+
+@pytest.mark.parametrize("verdict", ["depends", "unknown"])
+def test_a_hedge_is_no_fault_but_is_counted(verdict):
+    comparison = compared(predicted={"drain": verdict})
+    assert comparison == Comparison(faults=(), unanimous=2, definite=1)
+    assert not comparison.is_definite_enough
+
+
+def test_mixed_trials_demand_a_hedge():
+    mixed = {"drain": [{"result": "completes"}, {"result": "blocked"}]}
+    assert compared(mixed, {"drain": "depends"}) == Comparison((), unanimous=1, definite=1)
+    assert compared(mixed).faults == (
+        "Deployment/web drain: saw blocked and completes, predicted completes",
+    )
+
+
+def test_a_stuck_rollout_says_nothing_of_drift():
+    stuck = {"rollout": [{"result": "stuck", "after": state(a=3)}]}
+    assert compared(stuck, {"rollout": "stuck"}).faults == ()
+
+
+def test_nodes_without_a_zone_are_no_zone():
+    seen = {
+        "zone_loss": [{"lost": "", "right_after": state(a=1)}],
+        "rollout": [{"result": "completes", "after": state(**{"": 3, "a": 1})}],
+    }
+    assert compared(seen, {"after_drift": 3}).faults == ()
+
+
+def test_every_stored_recording_is_of_its_present_inputs():
+    assert [case.name for case in case_folders([CASES]) if not is_recorded(case)] == []
+
+
+def test_a_stale_or_missing_recording_is_a_fault(tmp_path):
+    case = shutil.copytree(CASES / "checklist-2", tmp_path / "case")
+    with (case / MANIFESTS).open("a") as manifests:
+        manifests.write("# edited\n")
+    assert compare_folder(case).faults == ("the inputs have changed since they were recorded",)
+    (case / OBSERVED).unlink()
+    assert compare_folder(case).faults == ("not recorded",)
+
+
+def test_a_folder_without_cases_is_refused(tmp_path):
+    with pytest.raises(ConformanceError, match="holds no manifests"):
+        case_folders([tmp_path])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("a: [", "manifests"), ("- 1", "not a Kubernetes object"), ("kind: Service", "no Deployment")],
+)
+def test_bad_manifests_are_refused(text, cause, tmp_path):
+    case = shutil.copytree(CASES / "checklist-2", tmp_path / "case")
+    (case / MANIFESTS).write_text(text)
+    with pytest.raises(ConformanceError, match=cause):
+        Case.load(case)
