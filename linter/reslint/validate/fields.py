@@ -2,10 +2,12 @@
 
 from reslint.validate.faults import ValueCheck
 from reslint.validate.syntax import (
+    absolute_path,
     amount,
     amounts,
     annotations,
     between,
+    cidr,
     count_or_percent,
     count_or_share,
     data_key,
@@ -13,6 +15,7 @@ from reslint.validate.syntax import (
     dns_label,
     dns_name,
     each,
+    filled,
     host,
     label_key,
     label_value,
@@ -70,29 +73,28 @@ REQUIRED = {
 }
 
 _PROTOCOL = one_of("TCP", "UDP", "SCTP")
-_PREEMPTION = one_of("PreemptLowerPriority", "Never")
+_PREEMPTION = filled(one_of("PreemptLowerPriority", "Never"))
 _ID = between(0, 2**31 - 1)
 _FILE_MODE = between(0, 0o777)
-_HONOR = one_of("Honor", "Ignore")
+_HONOR = filled(one_of("Honor", "Ignore"))
 _RETAIN = one_of("Retain", "Delete")
 _TRAFFIC = one_of("Cluster", "Local")
 _PROFILE = one_of("RuntimeDefault", "Unconfined", "Localhost")
 _EFFECT = one_of("NoSchedule", "PreferNoSchedule", "NoExecute")
 _VOLUME = {
     "accessModes": each(
-        one_of("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
+        filled(one_of("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"))
     ),
     "storageClassName": dns_name,
-    "volumeMode": one_of("Filesystem", "Block"),
+    "volumeMode": filled(one_of("Filesystem", "Block")),
 }
 _WEBHOOK = {
-    "failurePolicy": one_of("Fail", "Ignore"),
-    "matchPolicy": one_of("Equivalent", "Exact"),
+    "failurePolicy": filled(one_of("Fail", "Ignore")),
+    "matchPolicy": filled(one_of("Equivalent", "Exact")),
     "name": dns_name,
     "sideEffects": one_of("None", "NoneOnDryRun"),
     "timeoutSeconds": between(1, 30),
 }
-_ROLLING = {"maxSurge": count_or_percent, "maxUnavailable": count_or_share}
 
 
 def _counts(*fields: str) -> dict[str, ValueCheck]:
@@ -116,13 +118,13 @@ VALUES: dict[str, dict[str, ValueCheck]] = {
         "preemptionPolicy": _PREEMPTION,
         "priorityClassName": dns_name,
         "restartPolicy": one_of("Always", "OnFailure", "Never"),
-        "runtimeClassName": dns_name,
+        "runtimeClassName": filled(dns_name),
         "serviceAccountName": dns_name,
         "subdomain": dns_label,
     },
     "PodSecurityContext": {
         **dict.fromkeys(("fsGroup", "runAsGroup", "runAsUser"), _ID),
-        "fsGroupChangePolicy": one_of("Always", "OnRootMismatch"),
+        "fsGroupChangePolicy": filled(one_of("Always", "OnRootMismatch")),
     },
     "SecurityContext": {"runAsGroup": _ID, "runAsUser": _ID},
     "SeccompProfile": {"type": _PROFILE},
@@ -142,6 +144,8 @@ VALUES: dict[str, dict[str, ValueCheck]] = {
     "ResourceRequirements": {"limits": amounts, "requests": amounts},
     "ConfigMapKeySelector": {"key": data_key, "name": dns_name},
     "SecretKeySelector": {"key": data_key, "name": dns_name},
+    "ConfigMapEnvSource": {"name": dns_name},
+    "SecretEnvSource": {"name": dns_name},
     "Probe": {
         **_counts("failureThreshold", "initialDelaySeconds", "periodSeconds"),
         **_counts("successThreshold", "timeoutSeconds"),
@@ -161,6 +165,7 @@ VALUES: dict[str, dict[str, ValueCheck]] = {
     "ProjectedVolumeSource": {"defaultMode": _FILE_MODE},
     "SecretVolumeSource": {"defaultMode": _FILE_MODE},
     "KeyToPath": {"mode": _FILE_MODE, "path": relative_path},
+    "ServiceAccountTokenProjection": {"expirationSeconds": between(600, 2**32)},
     "EmptyDirVolumeSource": {"sizeLimit": amount},
     "HostPathVolumeSource": {
         "type": one_of(
@@ -177,7 +182,7 @@ VALUES: dict[str, dict[str, ValueCheck]] = {
     },
     "PreferredSchedulingTerm": {"weight": between(1, 100)},
     "WeightedPodAffinityTerm": {"weight": between(1, 100)},
-    "PodAffinityTerm": {"namespaces": each(dns_label), "topologyKey": label_key},
+    "PodAffinityTerm": {"namespaces": each(filled(dns_label)), "topologyKey": label_key},
     "TopologySpreadConstraint": {
         "maxSkew": positive,
         "minDomains": positive,
@@ -191,10 +196,10 @@ VALUES: dict[str, dict[str, ValueCheck]] = {
         "minReadySeconds", "progressDeadlineSeconds", "replicas", "revisionHistoryLimit"
     ),
     "DeploymentStrategy": {"type": one_of("RollingUpdate", "Recreate")},
-    "RollingUpdateDeployment": _ROLLING,
+    "RollingUpdateDeployment": {"maxSurge": count_or_percent, "maxUnavailable": count_or_share},
     "DaemonSetSpec": _counts("minReadySeconds", "revisionHistoryLimit"),
     "DaemonSetUpdateStrategy": {"type": one_of("RollingUpdate", "OnDelete")},
-    "RollingUpdateDaemonSet": {**_ROLLING, "maxSurge": count_or_share},
+    "RollingUpdateDaemonSet": dict.fromkeys(("maxSurge", "maxUnavailable"), count_or_share),
     "ReplicaSetSpec": _counts("minReadySeconds", "replicas"),
     "ReplicationControllerSpec": _counts("minReadySeconds", "replicas"),
     "StatefulSetSpec": {
@@ -223,7 +228,7 @@ VALUES: dict[str, dict[str, ValueCheck]] = {
     "PodDisruptionBudgetSpec": {
         "maxUnavailable": count_or_share,
         "minAvailable": count_or_share,
-        "unhealthyPodEvictionPolicy": one_of("IfHealthyBudget", "AlwaysAllow"),
+        "unhealthyPodEvictionPolicy": filled(one_of("IfHealthyBudget", "AlwaysAllow")),
     },
     "HorizontalPodAutoscalerSpec": {
         "maxReplicas": positive,
@@ -251,7 +256,7 @@ VALUES: dict[str, dict[str, ValueCheck]] = {
     },
     "StorageClass": {
         "reclaimPolicy": _RETAIN,
-        "volumeBindingMode": one_of("Immediate", "WaitForFirstConsumer"),
+        "volumeBindingMode": filled(one_of("Immediate", "WaitForFirstConsumer")),
     },
     "ResourceQuotaSpec": {"hard": amounts},
     "ConfigMap": {"binaryData": data_keys, "data": data_keys},
@@ -273,17 +278,22 @@ VALUES: dict[str, dict[str, ValueCheck]] = {
         "protocol": _PROTOCOL,
         "targetPort": lambda target: port(target) if target else (),
     },
+    "IngressSpec": {"ingressClassName": filled(dns_name)},
+    "IngressTLS": {"hosts": each(filled(host)), "secretName": dns_name},
+    "IngressServiceBackend": {"name": dns_label},
     "IngressRule": {"host": host},
     "HTTPIngressPath": {"pathType": one_of("Exact", "Prefix", "ImplementationSpecific")},
     "ServiceBackendPort": {"name": port_name, "number": between(0, 65535)},
-    "NetworkPolicySpec": {"policyTypes": each(one_of("Ingress", "Egress"))},
-    "NetworkPolicyPort": {"port": port, "protocol": _PROTOCOL},
+    "NetworkPolicySpec": {"policyTypes": each(filled(one_of("Ingress", "Egress")))},
+    "NetworkPolicyPort": {"port": port, "protocol": filled(_PROTOCOL)},
+    "IPBlock": {"cidr": cidr, "except": each(filled(cidr))},
     # Admission and access
     "MutatingWebhook": {**_WEBHOOK, "reinvocationPolicy": one_of("Never", "IfNeeded")},
     "ValidatingWebhook": _WEBHOOK,
-    "ServiceReference": {"port": port_number},
+    "ServiceReference": {"path": absolute_path, "port": port_number},
     "RuleWithOperations": {
-        "operations": each(one_of("CREATE", "UPDATE", "DELETE", "CONNECT", "*")),
+        **dict.fromkeys(("apiVersions", "resources"), each(filled())),
+        "operations": each(filled(one_of("CREATE", "UPDATE", "DELETE", "CONNECT", "*"))),
         "scope": one_of("Cluster", "Namespaced", "*"),
     },
     "RoleRef": {

@@ -33,7 +33,8 @@ _NAMESPACED = {
 
 def built_in_name_faults(document: Document, minor: int) -> Sequence[Fault]:
     kind = document.kind
-    if kind.endswith(("Review", "List")):
+    # The server names a LimitRange itself if need be, and stores none of the others.
+    if kind.endswith(("Review", "List")) or (kind == "LimitRange" and not document.name):
         return ()
     if kind == "Service":
         check = dns_label if minor >= _SERVICE_NAMES_RELAXED_IN else service_name

@@ -1,6 +1,6 @@
 """Checks of one value that is already known to have the right type.
 
-An empty string passes them all: the server reads it as absent.
+An empty string passes, as the server reads it as absent, unless the check is `filled`.
 """
 
 import re
@@ -75,6 +75,10 @@ relative_path = pattern(
 )
 _percent = pattern("[0-9]+%", 20, "a percentage", "a whole number without quotes, or one with %")
 
+absolute_path = pattern("(?s)/.*", 2**20, "an absolute path", "a leading '/'")
+cidr = pattern("[0-9a-fA-F:.]+/[0-9]{1,3}", 60, "a CIDR range", "a range such as 192.0.2.0/24")
+
+_BLANK = (Fault((), "must not be empty", "Give it a value, or remove it."),)
 _EMPTY_KEY = (Fault((), "has an empty key", "Name the key, or remove it."),)
 
 
@@ -102,6 +106,11 @@ def at_least(lowest: int) -> ValueCheck:
 not_negative = at_least(0)
 positive = at_least(1)
 port_number = between(1, 65535)
+
+
+def filled(check: ValueCheck = lambda _: ()) -> ValueCheck:
+    """For a string of which the server tells empty from absent."""
+    return lambda text: check(text) if text else _BLANK
 
 
 def each(check: ValueCheck) -> ValueCheck:

@@ -33,6 +33,8 @@ def _explain(schemas: Schemas, root: str, keys: tuple[str, ...]) -> tuple[str, s
     if not spelling and (home := _homes(schemas, chain).get(key)):
         return f"does not belong here; did you mean to put it {home}?", f"Move it {home}."
     spelling = spelling or closest(key, schemas.properties(owner))
+    if not spelling and owner.endswith(".LabelSelector"):
+        return "is not a known field; did you mean to put it under matchLabels?", "Move it there."
     hint = f"Rename it to {spelling}." if spelling else "Remove it, or check its indentation."
     return f"is not a known field{did_you_mean(spelling)}", hint
 

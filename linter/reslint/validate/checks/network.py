@@ -1,4 +1,4 @@
-"""Services and Ingresses."""
+"""Services, Ingresses and NetworkPolicies."""
 
 from reslint.validate.faults import (
     Fault,
@@ -66,10 +66,19 @@ def _ingress_service(service: Struct, _minor: int) -> Faults:
         yield Fault(("port",), "needs either a name or a number", "Set exactly one of the two.")
 
 
+def _peer(peer: Struct, _minor: int) -> Faults:
+    selects = peer.get("podSelector") is not None or peer.get("namespaceSelector") is not None
+    if not selects and not peer.get("ipBlock"):
+        yield Fault((), "needs a podSelector, namespaceSelector or ipBlock", "Set one of them.")
+    elif selects and peer.get("ipBlock"):
+        yield Fault(("ipBlock",), "is not allowed beside a selector", "Make it an item of its own.")
+
+
 CHECKS: dict[str, StructCheck] = {
     "HTTPIngressPath": _ingress_path,
     "IngressBackend": exactly_one("service", "resource"),
     "IngressServiceBackend": _ingress_service,
     "IngressSpec": _ingress,
+    "NetworkPolicyPeer": _peer,
     "ServiceSpec": _service,
 }

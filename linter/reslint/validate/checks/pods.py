@@ -20,8 +20,10 @@ from reslint.validate.faults import (
     under,
 )
 
+_SLEEP_IN = 30
 _POD_RESOURCES_IN = 34
-_CONTAINER_RESTARTS_IN = 35
+_CONTAINER_RESTARTS_IN = 34
+_DEFAULT_GRACE = 30
 # Looking for a likely name is slow, and no use among very many.
 _MOST_SUGGESTIONS = 100
 
@@ -68,6 +70,8 @@ def _pod_spec(spec: Struct, minor: int) -> Faults:
         if container["name"] in names:
             yield Fault((*place, "name"), "repeats that of another container", "Rename one.")
         names.add(container["name"])
+        if container.get("lifecycle") and minor >= _SLEEP_IN:
+            yield from under(_sleeps(container["lifecycle"], spec), *place, "lifecycle")
         if place[0] == "initContainers":
             yield from under(_init_container(container, minor), *place)
         elif container.get("restartPolicy") and minor < _CONTAINER_RESTARTS_IN:
@@ -93,6 +97,17 @@ def _init_container(container: Struct, minor: int) -> Faults:
     for key in _SIDECAR_ONLY:
         if container.get(key) is not None:
             yield forbidden(key, when="in an init container without restartPolicy Always")
+
+
+def _sleeps(lifecycle: Struct, spec: Struct) -> Faults:
+    grace = spec.get("terminationGracePeriodSeconds")
+    grace = _DEFAULT_GRACE if grace is None else grace
+    for hook in ("postStart", "preStop"):
+        sleep = (lifecycle.get(hook) or {}).get("sleep")
+        if sleep and not 0 <= (sleep.get("seconds") or 0) <= grace:
+            text = f"must be between 0 and the grace period of {grace} s"
+            hint = "Shorten the sleep, or raise terminationGracePeriodSeconds."
+            yield Fault((hook, "sleep", "seconds"), text, hint)
 
 
 def _host_ports(spec: Struct) -> Faults:

@@ -3,6 +3,7 @@
 from reslint.validate.faults import Fault, Faults, Struct, StructCheck, forbidden, missing, under
 from reslint.validate.syntax import at_least
 
+_TARGET_GROUP_IN = 34
 _SCALE_TO_ZERO_IN = 37
 
 _SOURCES = {
@@ -29,6 +30,11 @@ def _budget(spec: Struct, _minor: int) -> Faults:
 
 
 def _autoscaler(spec: Struct, minor: int) -> Faults:
+    target = spec["scaleTargetRef"]
+    lacks_group = "/" not in (target.get("apiVersion") or "")
+    if lacks_group and target["kind"] != "ReplicationController" and minor >= _TARGET_GROUP_IN:
+        hint = "Write the target's own apiVersion, such as apps/v1."
+        yield Fault(("scaleTargetRef", "apiVersion"), "must name an API group", hint)
     floor, ceiling = spec.get("minReplicas"), spec["maxReplicas"]
     if floor is None:
         return

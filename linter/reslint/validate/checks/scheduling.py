@@ -14,7 +14,7 @@ from reslint.validate.faults import (
     shortened,
     under,
 )
-from reslint.validate.syntax import each, label_key, label_value, one_of
+from reslint.validate.syntax import dns_name, each, filled, label_key, label_value, one_of
 
 # Before these versions the server drops the field unread, or does not look so closely.
 _SPREAD_KEYS_IN = 27
@@ -29,8 +29,9 @@ _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 _HIGHEST_PRIORITY = 10**9
 
-_label_keys = each(label_key)
+_label_keys = each(filled(label_key))
 _label_values = each(label_value)
+_node_names = each(filled(dns_name))
 _toleration_operator = one_of("Equal", "Exists")
 _field_key = one_of("metadata.name")
 _field_operator = one_of("In", "NotIn")
@@ -70,6 +71,7 @@ def _node_term(term: Struct, _minor: int) -> Faults:
         yield from under(_field_operator(field["operator"]), *place, "operator")
         if len(field.get("values") or ()) > 1:
             yield Fault((*place, "values"), "must be one value", "Write a term for each node.")
+        yield from under(_node_names(field.get("values") or ()), *place, "values")
 
 
 def _toleration(toleration: Struct, minor: int) -> Faults:
