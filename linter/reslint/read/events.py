@@ -24,6 +24,15 @@ _INNER_COLON = re.compile(rb"""(?:(?<![\s"'\[\]{},])|(?<=\w )):(?=\S)""")
 _ESCAPE = re.compile(rb"\\[\\']")
 _COLON, _BACKSLASH = "\ufdd0", "\ufdd1"
 
+# How a line starts when it is the likely cause of an error there or just below.
+_SLIPS = {
+    rb" *\t": "a tab is used as indentation; use spaces",
+    rb"%": "kubectl refuses directives such as %YAML; remove the line",
+    rb"<{7}|={7}|>{7}": "a merge conflict is not resolved",
+    rb"```": "a Markdown code fence was pasted along; remove the line",
+    rb"//": "a comment starts with `#`, not `//`",
+    rb"[ -]*(?:[\w./-]+:)?\xc2\xa0": "a no-break space stands where a plain space should",
+}
 _ADVICE = {
     "mapping values are not allowed in this context": (
         "check the indentation, and quote a value that holds `: `"
@@ -114,16 +123,12 @@ def _syntax_error(passage: Passage, error: MarkedYAMLError) -> InputError:
     )
     mark = error.context_mark if noticed_late and error.context_mark else error.problem_mark
     location = _location(passage, mark)
-    line = passage.line(location.line)
-    if re.match(rb" *\t", line):
-        problem = "a tab is used as indentation; use spaces"
-    elif line.startswith(b"%"):
-        problem = "kubectl refuses directives such as %YAML; remove the line"
-    elif line.startswith((b"<<<<<<<", b"=======", b">>>>>>>")):
-        problem = "a merge conflict is not resolved"
-    elif problem in _ADVICE:
-        problem += f"; {_ADVICE[problem]}"
-    return InputError(f"not valid YAML: {problem}", location)
+    for number in range(location.line, max(location.line - 3, passage.first_line - 1), -1):
+        line = passage.line(number)
+        if slip := next((slip for sign, slip in _SLIPS.items() if re.match(sign, line)), None):
+            return InputError(f"not valid YAML: {slip}", Location(passage.path, number))
+    advice = f"; {_ADVICE[problem]}" if problem in _ADVICE else ""
+    return InputError(f"not valid YAML: {problem}{advice}", location)
 
 
 def _character_error(passage: Passage, error: ReaderError) -> InputError:
