@@ -51,7 +51,7 @@ OPTIONAL = {
 REQUIRED = {
     **dict.fromkeys(("CronJob", "DaemonSet", "Deployment", "Job", "Pod"), ("spec",)),
     **dict.fromkeys(("ReplicaSet", "ReplicationController", "StatefulSet"), ("spec",)),
-    **dict.fromkeys(("HorizontalPodAutoscaler", "Ingress", "Service"), ("spec",)),
+    **dict.fromkeys(("HorizontalPodAutoscaler", "Ingress", "IngressClass", "Service"), ("spec",)),
     **dict.fromkeys(("PersistentVolume", "PersistentVolumeClaim"), ("spec",)),
     **dict.fromkeys(("JobTemplateSpec", "PodTemplateSpec"), ("spec",)),
     **dict.fromkeys(("ReplicaSetSpec", "ReplicationControllerSpec"), ("template",)),
@@ -65,8 +65,9 @@ REQUIRED = {
     "ExecAction": ("command",),
     "HorizontalPodAutoscalerSpec": ("maxReplicas",),
     "HPAScalingPolicy": ("value", "periodSeconds"),
+    "IngressClassSpec": ("controller",),
     "PersistentVolumeClaimSpec": ("accessModes",),
-    "PersistentVolumeSpec": ("accessModes", "capacity"),
+    "PersistentVolumeSpec": ("accessModes",),
     "RuleWithOperations": ("apiGroups", "apiVersions", "operations", "resources"),
     "SecretVolumeSource": ("secretName",),
     "TopologySpreadConstraint": ("maxSkew",),
@@ -156,7 +157,7 @@ VALUES: dict[str, dict[str, ValueCheck]] = {
     "GRPCAction": {"port": port_number},
     "Volume": {"name": dns_label},
     "VolumeMount": {
-        "mountPropagation": one_of("None", "HostToContainer", "Bidirectional"),
+        "mountPropagation": filled(one_of("None", "HostToContainer", "Bidirectional")),
         "subPath": relative_path,
         "subPathExpr": relative_path,
     },
@@ -264,9 +265,9 @@ VALUES: dict[str, dict[str, ValueCheck]] = {
     # Network
     "ServiceSpec": {
         "externalTrafficPolicy": _TRAFFIC,
-        "internalTrafficPolicy": _TRAFFIC,
-        "ipFamilies": each(one_of("IPv4", "IPv6")),
-        "ipFamilyPolicy": one_of("SingleStack", "PreferDualStack", "RequireDualStack"),
+        "internalTrafficPolicy": filled(_TRAFFIC),
+        "ipFamilies": each(filled(one_of("IPv4", "IPv6"))),
+        "ipFamilyPolicy": filled(one_of("SingleStack", "PreferDualStack", "RequireDualStack")),
         "selector": labels,
         "sessionAffinity": one_of("None", "ClientIP"),
         "type": one_of("ClusterIP", "NodePort", "LoadBalancer", "ExternalName"),
@@ -294,7 +295,7 @@ VALUES: dict[str, dict[str, ValueCheck]] = {
     "RuleWithOperations": {
         **dict.fromkeys(("apiVersions", "resources"), each(filled())),
         "operations": each(filled(one_of("CREATE", "UPDATE", "DELETE", "CONNECT", "*"))),
-        "scope": one_of("Cluster", "Namespaced", "*"),
+        "scope": filled(one_of("Cluster", "Namespaced", "*")),
     },
     "RoleRef": {
         "apiGroup": one_of("rbac.authorization.k8s.io"),

@@ -46,6 +46,13 @@ def _container(container: Struct, _minor: int) -> Faults:
         yield Fault(("image",), "starts or ends with a space", "Remove the space.", Stage.POD)
     yield from repeats(container, "ports", "name")
     yield from repeats(container, "volumeMounts", "mountPath")
+    if not (container.get("securityContext") or {}).get("privileged"):
+        for index, mount in enumerate(container.get("volumeMounts") or ()):
+            if mount.get("mountPropagation") == "Bidirectional":
+                text = "can be Bidirectional only in a privileged container"
+                yield Fault(
+                    ("volumeMounts", index, "mountPropagation"), text, "Use HostToContainer."
+                )
     if resources := container.get("resources"):
         yield from under(resource_faults(resources), "resources")
     for key in ("livenessProbe", "startupProbe"):
