@@ -1,0 +1,1 @@
+"""The profile, `.reslint.yaml` and the flags, turned into the settings of each target."""

@@ -1,0 +1,63 @@
+"""Reads the config's entries about objects: `waivers` and `workloads`."""
+
+from collections.abc import Sequence
+from datetime import date
+from fnmatch import fnmatchcase
+
+from reslint.config.settings import ObjectPattern, Waiver, WorkloadSetting
+from reslint.errors import InputError
+from reslint.read.document import Field
+from reslint.wording import suggestion
+
+
+def one_or_more(field: Field) -> list[Field]:
+    return [field] if field.text else list(field)
+
+
+def read_workload_setting(entry: Field, targets: Sequence[str]) -> WorkloadSetting:
+    return WorkloadSetting(
+        object=_pattern(entry["object"]),
+        target=_target(entry["target"], targets),
+        pods_needed=entry["pods_needed"].integer,
+        singleton=entry["singleton"].text or None,
+        quorum=entry["quorum"].value,
+    )
+
+
+def read_waiver(entry: Field, targets: Sequence[str]) -> Waiver:
+    return Waiver(
+        rules=tuple(rule.text for rule in one_or_more(entry["rules"])),
+        object=_pattern(entry["object"]),
+        target=_target(entry["target"], targets),
+        reason=entry["reason"].text,
+        until=_day(entry["until"]) if entry["until"] else None,
+        at=entry,
+    )
+
+
+def _pattern(written: Field) -> ObjectPattern:
+    match written.text.split("/"):
+        case [""] | ["*"]:
+            return ObjectPattern()
+        case [kind, name]:
+            return ObjectPattern(kind, "*", name)
+        case [kind, namespace, name]:
+            return ObjectPattern(kind, namespace, name)
+    message = f"{written} must read Kind/namespace/name or Kind/name, as in Deployment/shop/web"
+    raise InputError(message, written.location)
+
+
+def _target(written: Field, targets: Sequence[str]) -> str | None:
+    # With no targets in the config, the name is that of a chart found on the command line.
+    if written and targets and not any(fnmatchcase(name, written.text) for name in targets):
+        message = f"no target is called {written.text}{suggestion(written.text, targets)}"
+        raise InputError(message, written.location)
+    return written.text or None
+
+
+def _day(written: Field) -> date:
+    try:
+        return date.fromisoformat(written.text)
+    except ValueError:
+        message = f"{written} must be a date written as YYYY-MM-DD, not {written.text}"
+        raise InputError(message, written.location) from None

@@ -1,0 +1,47 @@
+"""Finds and opens `.reslint.yaml`."""
+
+import os
+from typing import Any
+
+from reslint.errors import InputError
+from reslint.read.document import Document, format_path
+from reslint.read.mapping import read_mapping
+
+FILE_NAMES = (".reslint.yaml", ".reslint.yml")
+
+
+def find_config(folder: str = ".") -> str | None:
+    """The nearest config file at or above this folder."""
+    folder = os.path.abspath(folder)
+    while True:
+        for name in FILE_NAMES:
+            if os.path.isfile(path := os.path.join(folder, name)):
+                return os.path.relpath(path)
+        if (parent := os.path.dirname(folder)) == folder:
+            return None
+        folder = parent
+
+
+def open_config(path: str) -> Document:
+    """The file's content, once it is known to fit the schema."""
+    from reslint.config.schema import check_schema  # jsonschema is slow to import
+
+    try:
+        with open(path, "rb") as stream:
+            document = read_mapping(stream.read(), path)
+    except OSError as error:
+        raise InputError(f"cannot read the config {path}: {error.strerror}") from None
+    for key, first_line in document.duplicate_keys:
+        message = f"{format_path(key)} is also set on line {first_line}, which would be lost"
+        raise InputError(message, document.locate(key))
+    # `waivers:` with all its entries commented out is null, and means no waivers.
+    for section in (document.root, document["cluster"], *document["targets"]):
+        _drop_empty_sections(section.value)
+    check_schema(document)
+    return document
+
+
+def _drop_empty_sections(section: Any) -> None:
+    if isinstance(section, dict):
+        for key in [key for key, value in section.items() if value is None]:
+            del section[key]

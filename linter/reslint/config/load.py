@@ -1,0 +1,170 @@
+"""Lays the config over the profile, a target over the config, and the flags over all."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import reslint_schemas
+from reslint.config.entries import one_or_more, read_waiver, read_workload_setting
+from reslint.config.file import find_config, open_config
+from reslint.config.settings import (
+    DEFAULT_KUBERNETES,
+    DEFAULT_PROFILE,
+    ClusterSettings,
+    Config,
+    FixSettings,
+    Flags,
+    Profile,
+    Settings,
+    Target,
+)
+from reslint.errors import InputError, Location
+from reslint.read.document import Document, Field
+from reslint.wording import listed, suggestion
+
+_CHART_KEYS = ("repo", "version", "release", "values", "set", "api_versions")
+
+
+def load_config(path: str | None = None, flags: Flags | None = None) -> Config:
+    """The config at this path, else the nearest one, else the defaults."""
+    flags = flags or Flags()
+    path = path or find_config()
+    root = (open_config(path) if path else Document({}, "", lambda _: Location(""))).root
+    sections = [section["rules"] for section in (root, *root["targets"])]
+    return Config(
+        settings=_settings([root], flags),
+        flags=flags,
+        path=path,
+        targets=_targets(root, flags),
+        baseline=_path(root["baseline"]) if root["baseline"] else None,
+        rule_sections=tuple(filter(None, sections)),
+    )
+
+
+def profile_names() -> list[str]:
+    return list(reslint_schemas.load("profiles"))
+
+
+def load_profile(name: str) -> Profile:
+    if name not in profile_names():
+        hint = suggestion(name, profile_names()) or f"; use {listed(profile_names(), 'or')}"
+        raise InputError(f"unknown profile {name}{hint}")
+    return Profile(name, **reslint_schemas.load("profiles")[name])
+
+
+def _settings(layers: Sequence[Field], flags: Flags) -> Settings:
+    """`layers` is the config's top level, and after it a target's entry."""
+    root = layers[0]
+    profile = load_profile(flags.profile or _last(layers, "profile").text or DEFAULT_PROFILE)
+    names = [_target_name(entry) for entry in root["targets"]]
+    configured = (root["fix"][key].as_written or None for key in FixSettings._fields)
+    return Settings(
+        profile=profile,
+        kubernetes=_kubernetes(flags.kubernetes, _last(layers, "kubernetes")),
+        namespace=flags.namespace or _last(layers, "namespace").text or None,
+        cluster=_cluster([layer["cluster"] for layer in layers], flags, layers[-1]["profile"]),
+        rules=_rules(profile, layers),
+        workloads=tuple(read_workload_setting(entry, names) for entry in root["workloads"]),
+        waivers=tuple(read_waiver(entry, names) for entry in root["waivers"]),
+        kinds=tuple(entry.value for entry in root["kinds"]),
+        fix=FixSettings(*(flag or own for flag, own in zip(flags.fix, configured, strict=True))),
+    )
+
+
+def _last(layers: Sequence[Field], key: str) -> Field:
+    return next((layer[key] for layer in reversed(layers) if layer[key]), layers[0][key])
+
+
+def _kubernetes(flag: str | None, written: Field) -> str:
+    if not flag and not written:
+        return DEFAULT_KUBERNETES
+    # Unquoted, 1.30 reads as the number 1.3.
+    text = flag or (f"{written.value:.2f}" if type(written.value) is float else written.as_written)
+    match = re.fullmatch(r"v?(1\.[0-9]{1,3})(?:[.+-].*)?", text)
+    from reslint.validate.versions import shipped_versions
+
+    versions = shipped_versions()
+    if not match or match[1] not in versions:
+        message = f"unknown Kubernetes version {text}; use {versions[0]} to {versions[-1]}"
+        raise InputError(message, None if flag else written.location)
+    return match[1]
+
+
+def _cluster(layers: Sequence[Field], flags: Flags, own_profile: Field) -> ClusterSettings:
+    for layer in layers:
+        if layer["pools"] and layer["nodes"]:
+            raise InputError("give cluster.pools or cluster.nodes, not both", layer.location)
+    # A target with a cluster or profile of its own runs on other nodes.
+    topology = layers[-1] if layers[-1] or own_profile else layers[0]
+    if topology and not (topology["pools"] or topology["nodes"] or own_profile):
+        topology = layers[0]
+    nodes = flags.nodes or (_path(topology["nodes"]) if topology["nodes"] else None)
+    classes = _last(layers, "priority_classes")
+    return ClusterSettings(
+        pools=topology["pools"] if topology["pools"] and not nodes else None,
+        nodes=nodes,
+        objects=tuple(map(_path, one_or_more(_last(layers, "objects")))),
+        priority_classes=classes.texts if classes else None,
+        storage_classes=tuple(_last(layers, "storage_classes").labels.items()),
+    )
+
+
+def _rules(profile: Profile, layers: Sequence[Field]) -> dict[str, dict[str, Any]]:
+    rules = {rule: dict(setting) for rule, setting in profile.rules.items()}
+    for layer in layers:
+        for rule, entry in layer["rules"].entries():
+            setting = rules.setdefault(rule, {})
+            setting.update(entry.value if type(entry.value) is dict else {"severity": entry.value})
+            if setting.get("severity") is False:  # `off`, unquoted
+                setting["severity"] = "off"
+    return rules
+
+
+def _targets(root: Field, flags: Flags) -> tuple[Target, ...]:
+    targets: dict[str, Target] = {}
+    for entry in root["targets"]:
+        target = _target(entry, _settings([root, entry], flags), flags)
+        name = _target_name(entry)
+        if name in targets:
+            message = f"two targets are called {name}; give each a name of its own"
+            raise InputError(message, entry.location)
+        targets[name] = target
+    return tuple(targets.values())
+
+
+def _target_name(entry: Field) -> str:
+    source = entry["chart"].text or entry["kustomize"].text or entry["path"].text
+    return entry["name"].text or source.removeprefix("./").rstrip("/") or "."
+
+
+def _target(entry: Field, settings: Settings, flags: Flags) -> Target:
+    if sum(bool(entry[key]) for key in ("chart", "kustomize", "path")) != 1:
+        raise InputError(f"{entry} needs exactly one of chart, kustomize and path", entry.location)
+    chart = entry["chart"]
+    for key in _CHART_KEYS:
+        if entry[key] and not chart:
+            raise InputError(f"{entry[key]} applies to a chart only", entry[key].location)
+    is_local = chart and not entry["repo"] and "://" not in chart.text
+    return Target(
+        settings=settings,
+        name=_target_name(entry),
+        chart=_path(chart) if is_local else chart.text or None,
+        repo=entry["repo"].text or None,
+        version=entry["version"].as_written or None,
+        release=flags.release or entry["release"].text or None,
+        values=(*map(_path, one_or_more(entry["values"])), *flags.values),
+        set=entry["set"].value or {},
+        set_flags=flags.set,
+        api_versions=entry["api_versions"].texts,
+        kustomize=_path(entry["kustomize"]) if entry["kustomize"] else None,
+        paths=(_path(entry["path"]),) if entry["path"] else (),
+        at=entry,
+    )
+
+
+def _path(written: Field) -> str:
+    """Paths in the config lead from its own folder."""
+    return os.path.normpath(os.path.join(os.path.dirname(written.document.path), written.text))

@@ -1,0 +1,53 @@
+"""Checks a config file against its JSON Schema, and words the first fault."""
+
+from collections.abc import Iterator
+
+from jsonschema import Draft202012Validator, ValidationError
+from referencing import Registry, Resource
+
+import reslint_schemas
+from reslint.errors import InputError
+from reslint.read.document import Document, Field
+from reslint.wording import listed, suggestion
+
+_TYPE_NAMES = {
+    "object": "a mapping",
+    "array": "a list",
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+}
+
+
+def check_schema(document: Document) -> None:
+    kind = Resource.from_contents(reslint_schemas.load("kind.schema"))
+    registry: Registry = Registry().with_resource("kind.schema.json", kind)
+    validator = Draft202012Validator(reslint_schemas.load("config.schema"), registry=registry)
+    # A misspelt key often explains a missing one, so it is named first.
+    errors = sorted(validator.iter_errors(document.data), key=lambda e: e.validator == "required")
+    for error in errors:
+        for at, message in _explain(error, document.root.follow(tuple(error.absolute_path))):
+            raise InputError(message, at.location)
+
+
+def _explain(error: ValidationError, at: Field) -> Iterator[tuple[Field, str]]:
+    expected = error.validator_value
+    if error.validator == "additionalProperties" and isinstance(error.schema, dict):
+        known = error.schema.get("properties", {})
+        for key, entry in at.entries():
+            if key not in known:
+                hint = suggestion(key, known) or f"; the keys are {listed(known, most=20)}"
+                yield entry, f"unknown key {entry}{hint}"
+    elif error.validator == "required" and isinstance(expected, list):
+        yield at, f"{at} needs {listed(key for key in expected if key not in at.value)}"
+    elif error.validator == "enum" and isinstance(expected, list):
+        choices = [choice for choice in expected if isinstance(choice, str)]
+        yield at, f"{at} must be {listed(choices, 'or', 20)}{suggestion(at.text, choices)}"
+    elif error.validator == "type":
+        types = expected if isinstance(expected, list) else [expected]
+        yield at, f"{at} must be {listed((_TYPE_NAMES[str(name)] for name in types), 'or')}"
+    elif error.validator in ("minItems", "minLength") or expected == r"\S":
+        yield at, f"{at} must not be empty"
+    else:
+        yield at, f"{at}: {error.message}"

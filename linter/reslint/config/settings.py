@@ -1,0 +1,159 @@
+"""What the user asked for, as plain values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from reslint.read.document import Field
+
+if TYPE_CHECKING:
+    from datetime import date
+
+DEFAULT_PROFILE = "scaleway-multi-az"
+DEFAULT_KUBERNETES = "1.34"
+
+
+class Profile(NamedTuple):
+    name: str
+    description: str
+    #: Each zone's taints, as key=value:Effect.
+    zones: Mapping[str, list[str]]
+    rules: Mapping[str, Mapping[str, Any]]
+    region: str | None = None
+    #: The zones' real names are not known, so manifests may call them anything.
+    placeholder_zones: bool = False
+    #: The node label that holds a pool's name.
+    pool_label: str | None = None
+    #: Node labels of which each value is found in one zone only.
+    zone_bound_labels: tuple[str, ...] = ()
+
+
+class ClusterSettings(NamedTuple):
+    pools: Field | None = None
+    nodes: str | None = None
+    objects: tuple[str, ...] = ()
+    #: None when the config lists none, and so any name is taken on trust.
+    priority_classes: tuple[str, ...] | None = None
+    storage_classes: tuple[tuple[str, str], ...] = ()
+
+
+class ObjectPattern(NamedTuple):
+    """`Kind/namespace/name`, with shell wildcards."""
+
+    kind: str = "*"
+    namespace: str = "*"
+    name: str = "*"
+
+    def matches(self, kind: str, namespace: str, name: str) -> bool:
+        return (
+            fnmatchcase(name, self.name)
+            and fnmatchcase(namespace, self.namespace)
+            and fnmatchcase(kind.lower(), self.kind.lower())
+        )
+
+    def __str__(self) -> str:
+        return "/".join(self)
+
+
+class WorkloadSetting(NamedTuple):
+    object: ObjectPattern
+    target: str | None = None
+    pods_needed: int | None = None
+    singleton: str | None = None
+    quorum: bool | None = None
+
+
+class Waiver(NamedTuple):
+    rules: tuple[str, ...]
+    object: ObjectPattern
+    target: str | None
+    reason: str
+    until: date | None
+    at: Field
+
+    def has_expired(self, today: date) -> bool:
+        return self.until is not None and self.until < today
+
+
+class FixSettings(NamedTuple):
+    """Values that a fix may use but must never guess."""
+
+    priority_class: str | None = None
+    cpu: str | None = None
+    memory: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    """Everything that bears on how one release is judged."""
+
+    profile: Profile
+    kubernetes: str = DEFAULT_KUBERNETES
+    namespace: str | None = None
+    cluster: ClusterSettings = field(default_factory=ClusterSettings)
+    #: By rule id, `severity` and options: the profile's, overlaid with the config's.
+    rules: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    workloads: tuple[WorkloadSetting, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+    #: Descriptions of the user's own custom resources.
+    kinds: tuple[Mapping[str, Any], ...] = ()
+    fix: FixSettings = field(default_factory=FixSettings)
+
+    @property
+    def minor(self) -> int:
+        """34, for Kubernetes 1.34."""
+        return int(self.kubernetes.partition(".")[2])
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """One release to read: a chart, a kustomization or plain manifests.
+
+    Local paths lead from the working folder.
+    """
+
+    settings: Settings
+    #: None for what was named on the command line and is no chart or kustomization.
+    name: str | None = None
+    chart: str | None = None
+    repo: str | None = None
+    version: str | None = None
+    release: str | None = None
+    values: tuple[str, ...] = ()
+    #: The config's `set`; a key may be a dotted path.
+    set: Mapping[str, Any] = field(default_factory=dict)
+    #: `--set` flags, in Helm's own syntax.
+    set_flags: tuple[str, ...] = ()
+    api_versions: tuple[str, ...] = ()
+    kustomize: str | None = None
+    #: Plain files and folders; "-" is standard input.
+    paths: tuple[str, ...] = ()
+    #: Its entry in the config.
+    at: Field | None = None
+
+
+class Flags(NamedTuple):
+    """Command-line options, which win over the config."""
+
+    profile: str | None = None
+    nodes: str | None = None
+    namespace: str | None = None
+    kubernetes: str | None = None
+    values: tuple[str, ...] = ()
+    set: tuple[str, ...] = ()
+    release: str | None = None
+    fix: FixSettings = FixSettings()
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    flags: Flags = field(default_factory=Flags)
+    path: str | None = None
+    targets: tuple[Target, ...] = ()
+    baseline: str | None = None
+    #: Each `rules` mapping, for the engine to check against the rules that exist.
+    rule_sections: tuple[Field, ...] = ()

@@ -1,0 +1,91 @@
+"""Autoscalers, which take the count out of a workload's own hands."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from reslint.model.inventory import Inventory
+from reslint.model.share import read_count
+from reslint.model.workload import Doubt, Role, Workload
+from reslint.read.document import Document, Field
+
+_KEDA_PAUSE = "autoscaling.keda.sh/paused-replicas"
+_KEDA_MAXIMUM = 100
+
+
+class Autoscaler(NamedTuple):
+    document: Document
+    target_kind: str
+    target_name: str
+    target_at: Field
+    minimum: int
+    minimum_at: Field
+    maximum: int | None
+    maximum_at: Field
+
+    def __str__(self) -> str:
+        return f"{self.document.kind} {self.document.name}"
+
+
+def read_autoscalers(inventory: Inventory) -> Iterator[Autoscaler]:
+    yield from map(_read_keda, inventory.of_kind("ScaledObject", "keda.sh"))
+    for document in inventory.of_kind("HorizontalPodAutoscaler"):
+        owners = document["metadata"]["ownerReferences"]
+        if not any(owner["kind"].text == "ScaledObject" for owner in owners):
+            yield _read_horizontal(document)
+
+
+def _read_horizontal(document: Document) -> Autoscaler:
+    spec = document["spec"]
+    target, minimum, maximum = spec["scaleTargetRef"], spec["minReplicas"], spec["maxReplicas"]
+    lowest = read_count(minimum, 1)
+    highest = max(read_count(maximum, lowest), lowest, 1)
+    kind, name = target["kind"].text, target["name"].text
+    return Autoscaler(document, kind, name, target, lowest, minimum, highest, maximum)
+
+
+def _read_keda(document: Document) -> Autoscaler:
+    spec = document["spec"]
+    target, maximum = spec["scaleTargetRef"], spec["maxReplicaCount"]
+    minimum = spec["idleReplicaCount"] or spec["minReplicaCount"]
+    lowest, highest = read_count(minimum, 0), max(read_count(maximum, _KEDA_MAXIMUM), 1)
+    paused = document["metadata"]["annotations"][_KEDA_PAUSE]
+    if (pinned := read_count(paused, -1)) >= 0:
+        minimum = maximum = paused
+        lowest = highest = pinned
+    kind, name = target["kind"].text or "Deployment", target["name"].text
+    return Autoscaler(document, kind, name, target, lowest, minimum, max(highest, lowest), maximum)
+
+
+def join_autoscalers(
+    autoscalers: Sequence[Autoscaler], workloads: Sequence[Workload], inventory: Inventory
+) -> list[Autoscaler]:
+    """Give each workload its floor and ceiling. Returns the autoscalers that found no target."""
+    by_name: dict[tuple[str, str, str], list[Workload]] = defaultdict(list)
+    for workload in workloads if autoscalers else ():
+        by_name[workload.kind, workload.namespace, workload.name].append(workload)
+    idle = []
+    for autoscaler in autoscalers:
+        namespace = inventory.namespace_of(autoscaler.document)
+        kind, name = autoscaler.target_kind, autoscaler.target_name
+        for workload in by_name.get((kind, namespace, name), ()):
+            if workload.role is Role.SERVICE and inventory.belong(
+                workload.document, autoscaler.document
+            ):
+                _hand_over(workload, autoscaler)
+        if inventory.find(kind, namespace, name, autoscaler.document) is None:
+            idle.append(autoscaler)
+    return idle
+
+
+def _hand_over(workload: Workload, autoscaler: Autoscaler) -> None:
+    if workload.autoscaler is not None and workload.autoscaler.minimum <= autoscaler.minimum:
+        return
+    if workload.replicas_at.value == 0 and autoscaler.document.kind == "HorizontalPodAutoscaler":
+        message = f"replicas: 0 switches {autoscaler} off, so no pod runs until someone scales it"
+        workload.doubts += (Doubt(workload.replicas_at, message, "Remove the replicas field."),)
+    workload.autoscaler = autoscaler
+    workload.floor, workload.floor_at = autoscaler.minimum, autoscaler.minimum_at
+    workload.ceiling = autoscaler.maximum

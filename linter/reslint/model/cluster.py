@@ -1,0 +1,81 @@
+"""The nodes that a release runs on, as groups of identical ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from reslint.config.settings import Profile
+from reslint.model.constraints import HOSTNAME, ZONE
+from reslint.model.selector import Labels
+from reslint.model.taints import Taint
+from reslint.read.document import Field
+
+CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+
+
+@dataclass(frozen=True, eq=False)
+class NodeGroup:
+    """A profile's zone, a pool, or one node of a nodes file."""
+
+    name: str
+    #: A real node has its hostname here, and its name under `NODE_NAME`; other groups have neither.
+    labels: Labels
+    #: A cordoned or unready node has the taint that Kubernetes gives it.
+    taints: tuple[Taint, ...] = ()
+    #: The nodes that are guaranteed; None for "as many as it takes".
+    size: int | None = None
+    #: What the autoscaler may grow it to; None if unknown.
+    max_size: int | None = None
+    #: On each node, in thousandths. In a pool or a profile, a resource left out has no limit.
+    allocatable: Mapping[str, int] | None = None
+    #: The pool's entry in the config, or the Node.
+    at: Field | None = None
+
+    @property
+    def zone(self) -> str | None:
+        return self.labels.get(ZONE)
+
+    @property
+    def is_control_plane(self) -> bool:
+        return any(label in self.labels for label in CONTROL_PLANE_LABELS)
+
+
+class Cluster:
+    def __init__(
+        self,
+        profile: Profile,
+        source: Literal["profile", "pools", "nodes"],
+        groups: Sequence[NodeGroup],
+    ) -> None:
+        self.profile = profile
+        self.source = source
+        self.groups = tuple(groups)
+        #: Empty where nodes have no zone, and the node is what fails.
+        self.zones = tuple(sorted({group.zone for group in groups if group.zone}))
+        self._zone_keys: dict[str, bool] = {ZONE: True}
+
+    @property
+    def name(self) -> str:
+        return self.profile.name
+
+    @property
+    def has_zones(self) -> bool:
+        """Whether there is another zone to survive in."""
+        return len(self.zones) > 1
+
+    @cached_property
+    def label_keys(self) -> frozenset[str]:
+        return frozenset(key for group in self.groups for key in group.labels)
+
+    def is_zone_key(self, key: str) -> bool:
+        """Whether this label parts the nodes exactly as the zone label does."""
+        if key not in self._zone_keys:
+            pairs = {(group.zone, group.labels.get(key)) for group in self.groups if group.zone}
+            values = {value for _, value in pairs}
+            is_equal = None not in values and len(pairs) == len(values) == len(self.zones)
+            # One node a zone is an accident of today's size, not a zone label.
+            self._zone_keys[key] = is_equal and self.source != "profile" and key != HOSTNAME
+        return self._zone_keys[key]

@@ -1,0 +1,105 @@
+"""The objects of a release, by kind, namespace and name."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+
+from reslint.read.document import Document
+
+_NAMESPACE_NAME = "kubernetes.io/metadata.name"
+# Groups that once served these kinds. The API server refuses them; the other rules go on.
+_FORMER_GROUPS = frozenset({"", "extensions", "app", "apps"})
+
+
+class Inventory:
+    def __init__(
+        self, documents: Sequence[Document], given: Sequence[Document], namespace: str | None
+    ) -> None:
+        """`given` are the objects that are already in the cluster."""
+        named = Counter(filter(None, (document.namespace for document in documents)))
+        #: Where an object without a namespace lands.
+        self.default_namespace = namespace or (named.most_common(1)[0][0] if named else "default")
+        self.namespace_is_assumed = not namespace and bool(named)
+        self._by_kind: dict[str, list[Document]] = defaultdict(list)
+        self._by_name: dict[tuple[str, str, str], list[Document]] = defaultdict(list)
+        self._by_namespace: dict[str, dict[str, list[Document]]] = {}
+        for document in documents:
+            self._add(document)
+        # What the release brings replaces what the cluster has under the same name.
+        self.given = [document for document in given if not self.copies(document)]
+        for document in self.given:
+            self._add(document)
+
+    def _add(self, document: Document) -> None:
+        self._by_kind[document.kind].append(document)
+        self._by_name[document.kind, self.namespace_of(document), document.name].append(document)
+
+    def namespace_of(self, document: Document) -> str:
+        return document.namespace or self.default_namespace
+
+    def of_kind(self, kind: str, group: str | None = None) -> list[Document]:
+        """In the order read. Give the group for a kind whose name others may use too."""
+        documents = self._by_kind.get(kind, [])
+        return documents if group is None else [d for d in documents if is_of_group(d, group)]
+
+    def in_namespace(self, kind: str, namespace: str, near: Document) -> list[Document]:
+        if kind not in self._by_namespace:
+            self._by_namespace[kind] = defaultdict(list)
+            for document in self.of_kind(kind):
+                self._by_namespace[kind][self.namespace_of(document)].append(document)
+        return [d for d in self._by_namespace[kind].get(namespace, ()) if self.belong(near, d)]
+
+    def find(self, kind: str, namespace: str | None, name: str, near: Document) -> Document | None:
+        """The copy nearest to `near`. The namespace is None for a cluster-wide kind."""
+        if namespace is None:
+            copies = self._by_name.get((kind, self.default_namespace, name)) or [
+                document for document in self.of_kind(kind) if document.name == name
+            ]
+        else:
+            copies = self._by_name.get((kind, namespace, name), [])
+        return _nearest(copies, near) if copies else None
+
+    def copies(self, document: Document) -> Sequence[Document]:
+        """Every object of the same kind, namespace and name, itself included."""
+        copies = self._by_name.get((document.kind, self.namespace_of(document), document.name), [])
+        return [c for c in copies if c.group == document.group] if len(copies) > 1 else copies
+
+    def belong(self, user: Document, used: Document) -> bool:
+        """Whether two objects are deployed together, where `prod/` and `staging/` repeat them."""
+        copies = self.copies(used)
+        if len(copies) > 1 and _nearest(copies, user) is not used:
+            return False
+        rivals = self.copies(user)
+        if len(rivals) < 2:
+            return True
+        closeness = _closeness(user.path, used.path)
+        # An object that stands beside another copy of the user is that copy's.
+        return all(_closeness(rival.path, used.path)[0] <= closeness[0] for rival in rivals)
+
+    def namespace_labels(self, namespace: str, near: Document) -> dict[str, str]:
+        document = self.find("Namespace", None, namespace, near)
+        written = document["metadata"]["labels"].labels if document else {}
+        return written | {_NAMESPACE_NAME: namespace}
+
+
+def is_of_group(document: Document, group: str) -> bool:
+    return document.group == group or ("." not in group and document.group in _FORMER_GROUPS)
+
+
+def _nearest(copies: Sequence[Document], near: Document) -> Document:
+    if len(copies) == 1:
+        return copies[0]
+    # Among equals the last one wins, as it does when they are applied.
+    return max(reversed(copies), key=lambda copy: _closeness(copy.path, near.path))
+
+
+@lru_cache(maxsize=65536)
+def _closeness(one: str, other: str) -> tuple[int, int]:
+    """The steps that two paths share, then how few they do not."""
+    steps = [os.path.abspath(path).split(os.sep) for path in (one, other)]
+    differing = (depth for depth, (a, b) in enumerate(zip(*steps, strict=False)) if a != b)
+    shared = next(differing, min(map(len, steps)))
+    return shared, 2 * shared - sum(map(len, steps))

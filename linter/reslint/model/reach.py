@@ -1,0 +1,130 @@
+"""Which of a cluster's nodes a pod's node selection and tolerations leave it."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from reslint.model.cluster import Cluster, NodeGroup
+from reslint.model.constraints import HOSTNAME, NODE_NAME, REGION, ZONE, NodeSelection
+from reslint.model.pod import Pod
+from reslint.model.selector import Requirement, Selector
+from reslint.model.taints import Toleration, untolerated
+
+_OLD_ZONE = "failure-domain.beta.kubernetes.io/zone"
+_ONE_NODE_KEYS = (HOSTNAME, NODE_NAME)
+#: Every node has these, so a pool that leaves them out still does.
+_AUTOMATIC_KEYS = frozenset(
+    {
+        *_ONE_NODE_KEYS,
+        REGION,
+        _OLD_ZONE,
+        "kubernetes.io/arch",
+        "beta.kubernetes.io/arch",
+        "beta.kubernetes.io/os",
+        "node.kubernetes.io/instance-type",
+    }
+)
+
+
+class Reach(NamedTuple):
+    #: The groups that node selection leaves, tainted or not.
+    selected: tuple[NodeGroup, ...]
+    #: Those of them whose taints are tolerated: where the pod may run.
+    allowed: tuple[NodeGroup, ...]
+    #: Requirements on labels that the cluster does not describe, taken to hold on every node.
+    assumed: tuple[Requirement, ...] = ()
+    #: It holds the pods in a single one of these zones, but nothing tells which.
+    unknown_zone: Requirement | None = None
+    #: It names the nodes, and so allows no more than this many; None if it does not.
+    named_nodes: int | None = None
+
+    @property
+    def selected_zones(self) -> list[str]:
+        return sorted({group.zone for group in self.selected if group.zone})
+
+    @property
+    def allowed_zones(self) -> list[str]:
+        return sorted({group.zone for group in self.allowed if group.zone})
+
+
+def reach_of(pod: Pod, cluster: Cluster) -> Reach:
+    return reach(pod.node_selection, pod.tolerations, cluster)
+
+
+@lru_cache(maxsize=1024)
+def reach(selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster) -> Reach:
+    if cluster.source == "nodes":
+        selected = tuple(group for group in cluster.groups if selection.matches(group.labels))
+        return Reach(selected, _tolerated(selected, tolerations))
+    terms = _in_the_clusters_words(selection, cluster).terms
+    known = [Selector(tuple(r for r in t.requirements if _is_known(r, cluster))) for t in terms]
+    selected = tuple(g for g in cluster.groups if any(term.matches(g.labels) for term in known))
+    unknown = [[r for r in term.requirements if not _is_known(r, cluster)] for term in terms]
+    pin = _common_pin(unknown, (*_ONE_NODE_KEYS, _OLD_ZONE, *cluster.profile.zone_bound_labels))
+    assumed = dict.fromkeys(r for term in unknown for r in term if r != pin)
+    return Reach(
+        selected,
+        _tolerated(selected, tolerations),
+        assumed=tuple(assumed),
+        unknown_zone=pin if len({group.zone for group in selected}) > 1 else None,
+        named_nodes=_named_nodes(unknown),
+    )
+
+
+def _tolerated(
+    groups: tuple[NodeGroup, ...], tolerations: tuple[Toleration, ...]
+) -> tuple[NodeGroup, ...]:
+    return tuple(group for group in groups if not untolerated(group.taints, tolerations))
+
+
+def _is_known(requirement: Requirement, cluster: Cluster) -> bool:
+    key = requirement.key
+    if key in cluster.label_keys:
+        return True
+    if key == ZONE:
+        return cluster.source == "pools"
+    undescribed = key in _AUTOMATIC_KEYS or key in cluster.profile.zone_bound_labels
+    return cluster.source == "pools" and not undescribed
+
+
+def _in_the_clusters_words(selection: NodeSelection, cluster: Cluster) -> NodeSelection:
+    """Spell the zone with its usual key, and with the names that this cluster gives its zones."""
+    aliases = {_OLD_ZONE, *cluster.profile.zone_bound_labels} - cluster.label_keys
+
+    def is_on_zone(requirement: Requirement) -> bool:
+        names_zone = any(value in cluster.zones for value in requirement.values)
+        return requirement.key == ZONE or (requirement.key in aliases and names_zone)
+
+    names: dict[str, str] = {}
+    if cluster.source == "profile" and cluster.profile.placeholder_zones:
+        used = {value for r in selection.requirements if r.key == ZONE for value in r.values}
+        free = [zone for zone in cluster.zones if zone not in used]
+        names = dict(zip(sorted(used.difference(cluster.zones)), free, strict=False))
+
+    def respelt(one: Requirement) -> Requirement:
+        values = tuple(names.get(value, value) for value in one.values)
+        return Requirement(ZONE, one.operator, values) if is_on_zone(one) else one
+
+    return NodeSelection(
+        tuple(Selector(tuple(map(respelt, t.requirements))) for t in selection.terms)
+    )
+
+
+def _common_pin(terms: list[list[Requirement]], keys: tuple[str, ...]) -> Requirement | None:
+    """The requirement, found in every term, for one value of a label that is bound to a zone."""
+    for one in terms[0] if terms else ():
+        pins = one.key in keys and one.operator == "In" and len(set(one.values)) == 1
+        if pins and all(one in term for term in terms):
+            return one
+    return None
+
+
+def _named_nodes(terms: list[list[Requirement]]) -> int | None:
+    names: set[str] = set()
+    for term in terms:
+        naming = [set(r.values) for r in term if r.key in _ONE_NODE_KEYS and r.operator == "In"]
+        if not naming:
+            return None
+        names |= set.intersection(*naming)
+    return len(names)

@@ -1,0 +1,30 @@
+"""A number of pods, written as a count or as a percentage."""
+
+import re
+from typing import NamedTuple
+
+from reslint.read.document import Field
+
+
+class Share(NamedTuple):
+    number: int
+    is_percent: bool = False
+
+    def of(self, total: int, *, round_up: bool) -> int:
+        if not self.is_percent:
+            return self.number
+        return (self.number * total + (99 if round_up else 0)) // 100
+
+    def __str__(self) -> str:
+        return f"{self.number}%" if self.is_percent else str(self.number)
+
+
+def read_share(field: Field) -> Share | None:
+    """A quoted count is refused by the API server, but its meaning is plain."""
+    match = re.fullmatch(r"([0-9]{1,10})(%?)", field.as_written)
+    return Share(int(match[1]), bool(match[2])) if match else None
+
+
+def read_count(field: Field, default: int) -> int:
+    share = read_share(field)
+    return default if share is None or share.is_percent else share.number

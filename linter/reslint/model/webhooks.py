@@ -1,0 +1,89 @@
+"""Admission and conversion webhooks, and the workloads that answer them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from reslint.model.inventory import Inventory
+from reslint.model.pod_index import PodIndex
+from reslint.model.selector import Selector
+from reslint.model.workload import Workload
+from reslint.read.document import Document, Field
+
+_CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
+
+
+class Webhook(NamedTuple):
+    name: str
+    #: Its entry in `webhooks`, or a CRD's `conversion`; Kyverno's container.
+    at: Field
+    fails_open: bool
+    #: `clientConfig.service`; absent for a webhook that is called by URL.
+    service: Field
+    is_conversion: bool = False
+    #: Registered by its own pods as they start, so no manifest shows its rules.
+    is_registered_at_run_time: bool = False
+
+
+def read_webhooks(inventory: Inventory) -> Iterator[Webhook]:
+    for kind in _CONFIGURATIONS:
+        for document in inventory.of_kind(kind):
+            default = "Ignore" if document.api_version.endswith("v1beta1") else "Fail"
+            for at in document["webhooks"]:
+                fails_open = (at["failurePolicy"].text or default) == "Ignore"
+                yield Webhook(at["name"].text, at, fails_open, at["clientConfig"]["service"])
+    for document in inventory.of_kind("CustomResourceDefinition"):
+        at = document["spec"]["conversion"]
+        if at["strategy"].text == "Webhook":
+            service = at["webhook"]["clientConfig"]["service"]
+            yield Webhook(document.name, at, False, service, is_conversion=True)
+
+
+def join_webhooks(
+    webhooks: Sequence[Webhook], workloads: Sequence[Workload], pods: PodIndex, inventory: Inventory
+) -> None:
+    for webhook in webhooks:
+        service = _service(webhook, inventory)
+        labels = service["spec"]["selector"].labels if service else {}
+        if service is None or not labels:
+            continue
+        for workload in pods.select(inventory.namespace_of(service), Selector.of(labels)):
+            if inventory.belong(workload.document, webhook.at.document):
+                workload.webhooks += (webhook,)
+    for workload in workloads:
+        if not workload.webhooks:
+            workload.webhooks = _kyverno_webhooks(workload)
+
+
+def _service(webhook: Webhook, inventory: Inventory) -> Document | None:
+    name, near = webhook.service["name"].text, webhook.at.document
+    named = inventory.find("Service", webhook.service["namespace"].text, name, near)
+    if named is not None:
+        return named
+    # A chart may write the release's namespace in the webhook, and leave it out of the Service.
+    unnamed = inventory.find("Service", inventory.default_namespace, name, near)
+    return unnamed if unnamed is not None and not unnamed.namespace else None
+
+
+def _kyverno_webhooks(workload: Workload) -> tuple[Webhook, ...]:
+    labels = workload.pod.labels
+    for container in workload.pod.containers:
+        if container.is_init or "kyverno" not in container.image + workload.name + container.name:
+            continue
+        program = container.image.partition("@")[0].rpartition("/")[2].partition(":")[0]
+        component = labels.get("app.kubernetes.io/component")
+        if program == "kyverno" or component == "admission-controller":
+            name = "Kyverno's admission webhooks"
+        elif "cleanup-controller" in (program, component):
+            name = "Kyverno's cleanup webhooks"
+        else:
+            continue
+        flags = container.at["args"].texts
+        fails_open = not {
+            "--forceFailurePolicyIgnore",
+            "--forceFailurePolicyIgnore=true",
+        }.isdisjoint(flags)
+        at = container.at
+        return (Webhook(name, at, fails_open, at["service"], is_registered_at_run_time=True),)
+    return ()

@@ -1,0 +1,108 @@
+"""A set of like pods, and everything in its release that bears on them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from reslint.model.pod import Pod
+from reslint.model.selector import Selector
+from reslint.model.strategy import Strategy
+from reslint.read.document import Document, Field
+
+if TYPE_CHECKING:
+    from reslint.model.autoscalers import Autoscaler
+    from reslint.model.budgets import Budget
+    from reslint.model.claims import Claim
+    from reslint.model.webhooks import Webhook
+
+#: The built-in controller that a workload's pods behave as if they had.
+Controller = Literal["Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "Job", "Pod"]
+
+
+class Role(Enum):
+    #: Keeps a number of pods up, and gets the whole checklist.
+    SERVICE = "service"
+    #: One pod on each node.
+    DAEMON = "daemon"
+    #: Jobs, bare Pods, hooks and tests, which serve nothing.
+    TASK = "task"
+
+
+class Doubt(NamedTuple):
+    """Something that bears on survival and could not be judged."""
+
+    at: Field
+    message: str
+    hint: str
+
+
+class Quorum(NamedTuple):
+    #: `etcd`, `Vault Raft`, ...
+    system: str
+    voters: int
+    #: Why we take the pods for voters, in words for the report.
+    evidence: str
+    at: Field
+
+    @property
+    def majority(self) -> int:
+        return self.voters // 2 + 1
+
+    @property
+    def tolerates(self) -> int:
+        """How many voters may fail."""
+        return max(self.voters - self.majority, 0)
+
+
+@dataclass(slots=True, eq=False)
+class Workload:
+    """Filled in while its release is built, and only read after that."""
+
+    document: Document
+    namespace: str
+    name: str
+    role: Role
+    controller: Controller
+    pod: Pod
+    #: Its own selector, if it has one.
+    selector: Selector | None
+    #: None where a change of template replaces no pod.
+    strategy: Strategy | None
+    #: The field that holds, or would hold, the declared count.
+    replicas_at: Field
+    #: The lowest count that it can run at, and the field that decides it.
+    floor: int
+    floor_at: Field
+    #: The highest count; None if it has no bound.
+    ceiling: int | None
+    #: Which pods these are, where one object runs several sets of them: `mon`, `mgr`.
+    component: str | None = None
+    autoscaler: Autoscaler | None = None
+    budgets: tuple[Budget, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    webhooks: tuple[Webhook, ...] = ()
+    quorum: Quorum | None = None
+    #: A primary and its standbys, run by an operator.
+    is_operated_database: bool = False
+    #: The reason why it is meant to be one pod.
+    singleton: str | None = None
+    pods_needed: int | None = None
+    doubts: tuple[Doubt, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return self.document.kind
+
+    @property
+    def is_switched_off(self) -> bool:
+        return self.ceiling == 0
+
+    @property
+    def is_replicated(self) -> bool:
+        """Whether the replica, spread, anti-affinity and budget rules apply."""
+        return self.role is Role.SERVICE and self.singleton is None
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}" + (f" ({self.component})" if self.component else "")

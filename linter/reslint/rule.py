@@ -1,0 +1,157 @@
+"""What a rule is, and what it hands back: findings and fixes, as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from reslint.config.settings import Settings
+from reslint.model.cluster import Cluster
+from reslint.model.release import Release
+from reslint.model.workload import Role, Workload
+from reslint.read.document import Document, Field
+
+if TYPE_CHECKING:
+    from reslint.simulate.simulator import Simulator
+
+
+class Severity(str, Enum):
+    ERROR = "error"
+    WARNING = "warning"
+    OFF = "off"
+
+
+class Scope(Enum):
+    """What a rule's function is called with, once for each."""
+
+    #: A service that is no singleton.
+    REPLICATED = "replicated"
+    #: Any workload that keeps a number of pods up.
+    SERVICE = "service"
+    #: A service or a DaemonSet.
+    WORKLOAD = "workload"
+    #: A `Document`, of any kind.
+    OBJECT = "object"
+    RELEASE = "release"
+    #: The list of the releases that share a cluster.
+    CLUSTER = "cluster"
+
+    def covers(self, workload: Workload) -> bool:
+        if self is Scope.REPLICATED:
+            return workload.is_replicated
+        return self is Scope.WORKLOAD or (self is Scope.SERVICE and workload.role is Role.SERVICE)
+
+
+class Edit(NamedTuple):
+    """One change to a field. Missing parents are created."""
+
+    operation: Literal["set", "append", "remove"]
+    at: Field
+    value: Any = None
+
+
+class NewObject(NamedTuple):
+    data: Mapping[str, Any]
+    beside: Document
+
+
+#: Changes that belong together: all are made, or none.
+Fix = Sequence[Edit | NewObject]
+
+
+@dataclass(frozen=True)
+class Finding:
+    #: What will happen, as one lower-case sentence.
+    message: str
+    #: The field to change, present or not.
+    at: Field
+    #: What to change.
+    hint: str = ""
+    #: For a rule that is not about workloads: whom it concerns, if not the document of `at`.
+    about: Workload | Document | Cluster | None = None
+    #: Tells apart one rule's findings on one object, such as a container's name. Never a line.
+    part: str = ""
+    #: A lesser case, which is at most a warning.
+    is_mild: bool = False
+    #: For a setting that is simply absent, its short name. The text report folds these.
+    absent: str = ""
+    fix: Fix = ()
+
+
+class Option(NamedTuple):
+    default: Any
+    help: str
+    #: The values that a string, or each item of a list, may take.
+    choices: tuple[str, ...] = ()
+    most: int | None = None
+
+
+class Context:
+    """What a rule may consult besides its subject."""
+
+    def __init__(
+        self,
+        release: Release,
+        cluster: Cluster,
+        options: Mapping[str, Mapping[str, Any]],
+        severities: Mapping[str, Severity],
+        simulator: Simulator,
+    ) -> None:
+        self.release = release
+        self.cluster = cluster
+        self.settings: Settings = release.settings
+        #: By rule id, its options, the defaults filled in.
+        self.options = options
+        self.severities = severities
+        self.simulator = simulator
+
+    def is_on(self, rule_id: str) -> bool:
+        return self.severities.get(rule_id, Severity.OFF) is not Severity.OFF
+
+
+Check = Callable[[Any, Context], Iterable[Finding]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    severity: Severity
+    scope: Scope
+    check: Check
+    #: The first paragraph says when it fires; `Why:`, `Bad:` and `Good:` follow.
+    doc: str
+    #: The heading that it is listed under.
+    group: str
+    options: Mapping[str, Option] = field(default_factory=dict)
+    #: The module that defines it.
+    module: str = ""
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.doc.strip().partition("\n\n")[0].split())
+
+
+def rule(
+    id: str,
+    *,
+    severity: Severity = Severity.ERROR,
+    scope: Scope = Scope.SERVICE,
+    group: str = "Other",
+    options: Mapping[str, Option] | None = None,
+) -> Callable[[Callable[..., Iterable[Finding]]], Rule]:
+    """Make a rule of `check(subject)` or `check(subject, context)`.
+
+    Its explanation is the function's docstring, else the module's.
+    """
+
+    def decorate(function: Callable[..., Iterable[Finding]]) -> Rule:
+        from inspect import cleandoc
+
+        takes_context = function.__code__.co_argcount > 1
+        check: Check = function if takes_context else lambda subject, _: function(subject)
+        doc = cleandoc(function.__doc__ or function.__globals__.get("__doc__") or id)
+        return Rule(id, severity, scope, check, doc, group, options or {}, function.__module__)
+
+    return decorate
