@@ -8,6 +8,7 @@ from reslint.config.settings import Settings
 from reslint.model.autoscalers import join_autoscalers, read_autoscalers
 from reslint.model.budgets import join_budget, read_budget
 from reslint.model.claims import Claim, index_claim_users
+from reslint.model.cluster import Cluster
 from reslint.model.intent import apply_intent
 from reslint.model.inventory import Inventory
 from reslint.model.kinds import Kinds
@@ -25,6 +26,7 @@ class Release:
         settings: Settings,
         given: Sequence[Document] = (),
         target: str | None = None,
+        cluster: Cluster | None = None,
     ) -> None:
         """`given` is already in the cluster: the release sees it, but it is not judged."""
         self.documents = documents

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from reslint.model.pod import Pod
 from reslint.model.selector import Selector
@@ -36,6 +37,15 @@ class Doubt(NamedTuple):
     at: Field
     message: str
     hint: str
+
+
+class KindAdvice(NamedTuple):
+    """What to change in this kind of object, where a rule's own hint and fix would be wrong."""
+
+    hint: str
+    #: The field that the fix sets to `value`; None where there is no fix.
+    at: Field | None = None
+    value: Any = None
 
 
 class Quorum(NamedTuple):
@@ -90,6 +100,10 @@ class Workload:
     singleton: str | None = None
     pods_needed: int | None = None
     doubts: tuple[Doubt, ...] = ()
+    #: By rule id.
+    advice: Mapping[str, KindAdvice] = field(default_factory=dict)
+    #: The ids of the rules that ask for something which this kind cannot express.
+    exempt: frozenset[str] = frozenset()
 
     @property
     def kind(self) -> str:
