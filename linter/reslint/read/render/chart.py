@@ -1,0 +1,137 @@
+"""The files of a chart, in a folder or packaged, and its subcharts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from reslint.read import limits
+from reslint.read.document import Document, Field
+from reslint.read.render.paths import beside, content_of, mapping_or_empty
+
+PACKAGE_SUFFIXES = (".tgz", ".tar.gz")
+_DEEPEST = 10
+
+
+class Subchart(NamedTuple):
+    #: Its alias or name: its key in the parent's values, and its folder in `# Source:`.
+    key: str
+    chart: Chart
+    #: Its entry under the parent's `dependencies`, if it has one.
+    entry: Field | None
+
+
+class Chart:
+    """Reading never fails: what is broken reads as empty, and Helm is left to report it."""
+
+    def __init__(self, path: str, packaged: dict[str, bytes] | None = None, depth: int = 0) -> None:
+        self.path = path
+        if packaged is None and os.path.isfile(path):
+            packaged = _unpack(content_of(path))
+        self._packaged = packaged
+        self._depth = depth
+
+    @property
+    def is_packaged(self) -> bool:
+        return self._packaged is not None
+
+    def read(self, name: str) -> bytes:
+        """`name` leads from the chart's root, with forward slashes."""
+        if self._packaged is not None:
+            return self._packaged.get(name, b"")
+        return content_of(beside(self.path, name))
+
+    def names(self, folder: str) -> list[str]:
+        """The files at any depth below one of its folders."""
+        if self._packaged is not None:
+            return sorted(name for name in self._packaged if name.startswith(f"{folder}/"))
+        return sorted(
+            os.path.relpath(os.path.join(parent, name), self.path).replace(os.sep, "/")
+            for parent, _, names in os.walk(os.path.join(self.path, folder))
+            for name in names
+        )
+
+    def mapping(self, name: str) -> Document:
+        return mapping_or_empty(self.read(name), beside(self.path, name))
+
+    @cached_property
+    def metadata(self) -> Document:
+        return self.mapping("Chart.yaml")
+
+    @cached_property
+    def values(self) -> Document:
+        return self.mapping("values.yaml")
+
+    @property
+    def name(self) -> str:
+        return self.metadata["name"].as_written
+
+    @property
+    def is_library(self) -> bool:
+        return self.metadata["type"].text == "library"
+
+    @cached_property
+    def dependencies(self) -> list[Field]:
+        listed = self.metadata["dependencies"] or self.mapping("requirements.yaml")["dependencies"]
+        return list(listed)
+
+    def source_of(self, dependency: Field) -> str | None:
+        """The folder that a `file://` dependency is packaged from."""
+        repository = dependency["repository"].text
+        if self.is_packaged or not repository.startswith("file://") or "\0" in repository:
+            return None
+        return beside(self.path, repository.removeprefix("file://"))
+
+    @property
+    def local_dependencies(self) -> list[str]:
+        return [path for entry in self.dependencies if (path := self.source_of(entry))]
+
+    @cached_property
+    def subcharts(self) -> list[Subchart]:
+        found = []
+        for chart in self._vendored() if self._depth < _DEEPEST else ():
+            entries = [entry for entry in self.dependencies if entry["name"].text == chart.name]
+            found += [Subchart(e["alias"].text or chart.name, chart, e) for e in entries]
+            if chart.name and not entries:
+                found.append(Subchart(chart.name, chart, None))
+        return found
+
+    def _vendored(self) -> Iterator[Chart]:
+        for name in self._vendored_names():
+            path, prefix = beside(self.path, "charts", name), f"charts/{name}/"
+            if name.endswith(PACKAGE_SUFFIXES):
+                yield Chart(path, _unpack(self.read(f"charts/{name}")), self._depth + 1)
+            elif self._packaged is not None:
+                files = {n.removeprefix(prefix): self.read(n) for n in self.names(prefix[:-1])}
+                yield Chart(path, files, self._depth + 1)
+            elif os.path.isdir(path):
+                yield Chart(path, None, self._depth + 1)
+
+    def _vendored_names(self) -> list[str]:
+        if self._packaged is not None:
+            return sorted({name.split("/")[1] for name in self.names("charts")})
+        try:
+            return sorted(os.listdir(os.path.join(self.path, "charts")))
+        except OSError:
+            return []
+
+
+def _unpack(package: bytes) -> dict[str, bytes]:
+    """In memory, without the folder that holds everything."""
+    import io
+    import tarfile
+    import zlib
+
+    files, size = {}, 0
+    try:
+        with tarfile.open(fileobj=io.BytesIO(package), mode="r:gz") as archive:
+            for member in archive:
+                if (size := size + member.size + tarfile.BLOCKSIZE) > limits.MAX_BYTES:
+                    return {}
+                if member.isfile() and (file := archive.extractfile(member)):
+                    files[member.name.partition("/")[2]] = file.read()
+    except (tarfile.TarError, zlib.error, OSError, EOFError):
+        return {}
+    return files

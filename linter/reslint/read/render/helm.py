@@ -1,0 +1,153 @@
+"""`helm template`, for Helm 3 and 4."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from reslint.errors import InputError, Location
+from reslint.read.document import Reading
+from reslint.read.render.complaint import complaint
+from reslint.read.render.paths import beside
+from reslint.read.render.process import ProgramError, run
+from reslint.read.render.set_values import as_option, assignments
+from reslint.read.stream import read_bytes
+
+# Offline, Helm knows group versions but no kinds. A chart that asks for a kind would fall back
+# to an API that has been removed, or leave the object out.
+_BUILT_IN_KINDS = {
+    "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration"
+    " ValidatingWebhookConfiguration",
+    "apiextensions.k8s.io/v1": "CustomResourceDefinition",
+    "apiregistration.k8s.io/v1": "APIService",
+    "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
+    "autoscaling/v1": "HorizontalPodAutoscaler",
+    "autoscaling/v2": "HorizontalPodAutoscaler",
+    "batch/v1": "CronJob Job",
+    "certificates.k8s.io/v1": "CertificateSigningRequest",
+    "coordination.k8s.io/v1": "Lease",
+    "discovery.k8s.io/v1": "EndpointSlice",
+    "networking.k8s.io/v1": "Ingress IngressClass NetworkPolicy",
+    "node.k8s.io/v1": "RuntimeClass",
+    "policy/v1": "PodDisruptionBudget",
+    "rbac.authorization.k8s.io/v1": "ClusterRole ClusterRoleBinding Role RoleBinding",
+    "scheduling.k8s.io/v1": "PriorityClass",
+    "storage.k8s.io/v1": "CSIDriver StorageClass",
+    "v1": "ConfigMap PersistentVolumeClaim Pod Secret Service ServiceAccount",
+}
+_BUILT_IN_APIS = (
+    "apiregistration.k8s.io/v1",
+    *(f"{api}/{kind}" for api, kinds in _BUILT_IN_KINDS.items() for kind in kinds.split()),
+)
+_TEMPLATE_LINE = re.compile(r"[^\s/(\"]+/((?:charts/[^\s/]+/)*templates/[^\s:\"]+)(?::(\d+))?")
+
+
+@dataclass(frozen=True)
+class Installation:
+    """A chart and all that goes into rendering it. Vary it with `dataclasses.replace`."""
+
+    #: A local folder or package.
+    chart: str
+    release: str
+    kubernetes: str
+    namespace: str | None = None
+    values: tuple[str, ...] = ()
+    #: Laid over `values`, as one more file would be.
+    extra_values: Mapping[str, Any] = field(default_factory=dict)
+    #: Laid over those; a key may be a dotted path.
+    set: Mapping[str, Any] = field(default_factory=dict)
+    #: In the syntax of `--set`, and laid over everything.
+    set_flags: tuple[str, ...] = ()
+    api_versions: tuple[str, ...] = ()
+
+
+def render(installation: Installation) -> Reading:
+    """The rendered objects, located in Helm's output. Raises InputError if Helm fails."""
+    return read_bytes(template(installation), installation.chart)
+
+
+def template(installation: Installation) -> bytes:
+    """What Helm prints. Safe to call from several threads."""
+    for path in installation.values:
+        if "://" not in path and not os.path.isfile(path):
+            cause = "is not a regular file" if os.path.exists(path) else "does not exist"
+            raise InputError(f"the values file {path} {cause}")
+    stdin = json.dumps(installation.extra_values, ensure_ascii=False).encode()
+    try:
+        return run_helm(_arguments(installation), stdin)
+    except ProgramError as error:
+        said = complaint(error.message)
+        message = f"helm could not render the chart: {said}; {_remedy(said, installation)}"
+        raise InputError(message, _blamed(said, installation)) from None
+
+
+def run_helm(arguments: Sequence[str], stdin: bytes = b"") -> bytes:
+    return run([helm_program(), *arguments], stdin)
+
+
+def helm_program() -> str:
+    program = os.environ.get("HELM_BIN") or "helm"  # Helm sets it for its plugins
+    if not shutil.which(program):
+        remedy = "install Helm 3 or 4 (https://helm.sh/docs/intro/install/), or set HELM_BIN"
+        raise InputError(f"{program} is not on PATH, and is needed to render a chart; {remedy}")
+    return program
+
+
+def default_release(chart_name: str) -> str:
+    """The chart's name, made fit for a release."""
+    return re.sub(r"[^a-z0-9]+", "-", chart_name.lower())[:53].strip("-") or "release"
+
+
+def _arguments(installation: Installation) -> list[str]:
+    files = [path if "://" in path else os.path.abspath(path) for path in installation.values]
+    return [
+        "template",
+        "--include-crds",
+        f"--kube-version={installation.kubernetes}.0",
+        # Without it, Helm would take the namespace of whichever cluster was last used.
+        f"--namespace={installation.namespace or 'default'}",
+        f"--api-versions={_csv([*_BUILT_IN_APIS, *installation.api_versions])}",
+        *([f"--values={_csv(files)}"] if files else []),
+        *(["--values=-"] if installation.extra_values else []),
+        *map(as_option, assignments(installation.set)),
+        *(f"--set={flag}" for flag in installation.set_flags),
+        "--",
+        installation.release,
+        os.path.abspath(installation.chart),
+    ]
+
+
+def _csv(items: Sequence[str]) -> str:
+    return ",".join('"{}"'.format(i.replace('"', '""')) if set(i) & set(',"') else i for i in items)
+
+
+def _remedy(said: str, installation: Installation) -> str:
+    chart = installation.chart
+    chart = shlex.quote(f"./{chart}" if chart.startswith("-") else chart)
+    if "missing in charts/ directory" in said:
+        return f"run `helm dependency build {chart}`"
+    if "requires kubeVersion" in said:
+        return "give the cluster's version with --kube-version, or `kubernetes` in the config"
+    if "release name" in said:
+        return "choose another with --release, or `release` in the target"
+    if "library charts" in said:
+        return "check a chart that uses it"
+    if "execution error" in said or "specifications of the schema" in said:
+        return "give the values it needs with -f or --set, or in a target of .reslint.yaml"
+    return f"`helm template --debug {chart}` with the same values shows more"
+
+
+def _blamed(said: str, installation: Installation) -> Location | None:
+    """The local file that Helm's message names."""
+    for path in installation.values:
+        if os.path.abspath(path) in said:
+            line = re.search(r"line (\d+)", said)
+            return Location(path, int(line[1]) if line else 1)
+    for name, number in _TEMPLATE_LINE.findall(said):
+        if os.path.isfile(path := beside(installation.chart, name)):
+            return Location(path, int(number or 1))
+    return None

@@ -1,0 +1,139 @@
+"""Runs helm and kustomize within limits, and leaves none of them behind."""
+
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager, suppress
+from typing import IO, TypeVar
+
+from reslint.errors import InputError
+from reslint.read import limits
+
+DEFAULT_SECONDS = 120.0
+SECONDS_VARIABLE = "RESLINT_RENDER_TIMEOUT"
+_MOST_AT_ONCE = 8
+_STDERR_BYTES = 16_384
+
+_Result = TypeVar("_Result")
+_running: set["subprocess.Popen[bytes]"] = set()
+_stopping = threading.Event()
+
+
+class ProgramError(InputError):
+    """The program ran and failed. The message is what it wrote to standard error."""
+
+
+def run(command: Sequence[str], stdin: bytes = b"") -> bytes:
+    """The program's standard output."""
+    try:
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as stderr:
+            given.write(stdin)
+            given.seek(0)
+            with _ended_by_signals():
+                status, output = _supervise(command, given, stderr)
+            if status == 0:
+                return output
+            stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_BYTES))
+            said = stderr.read().decode(errors="replace").strip()
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot run {command[0]}: {cause}") from None
+    raise ProgramError(said or f"it ended with status {status}")
+
+
+def in_parallel(
+    jobs: Sequence[Callable[[], _Result]], on_done: Callable[[int], None] = lambda _: None
+) -> list[_Result]:
+    """The results, in order. `on_done` gets the index of each job as it ends."""
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE) + 1)
+    with _ended_by_signals():
+        try:
+            futures = {pool.submit(job): index for index, job in enumerate(jobs)}
+            for future in as_completed(futures):
+                future.result()
+                on_done(futures[future])
+            return [future.result() for future in futures]
+        except BaseException:
+            _stop_all()
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+            _stopping.clear()
+
+
+def _supervise(command: Sequence[str], stdin: IO[bytes], stderr: IO[bytes]) -> tuple[int, bytes]:
+    seconds, is_late = _time_limit(), threading.Event()
+
+    def expire() -> None:
+        is_late.set()
+        _kill(process)
+
+    timer = threading.Timer(seconds, expire)
+    timer.daemon = True
+    # In a session of its own, the program can be ended together with whatever it starts.
+    with subprocess.Popen(
+        command, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True
+    ) as process:
+        try:
+            _running.add(process)
+            if _stopping.is_set():
+                raise InputError("interrupted")
+            timer.start()
+            output = process.stdout.read(limits.MAX_BYTES + 1) if process.stdout else b""
+            if len(output) > limits.MAX_BYTES:
+                raise InputError(f"the output of {command[0]} is {limits.TOO_LARGE}")
+            status = process.wait()
+        finally:
+            timer.cancel()
+            _kill(process)
+            _running.discard(process)
+    if is_late.is_set():
+        limit = f"the limit of {seconds:g} s; set {SECONDS_VARIABLE} to allow more seconds"
+        raise InputError(f"{command[0]} was stopped at {limit}")
+    return status, output
+
+
+def _time_limit() -> float:
+    with suppress(ValueError):
+        seconds = float(os.environ.get(SECONDS_VARIABLE) or DEFAULT_SECONDS)
+        if 0 < seconds < threading.TIMEOUT_MAX:
+            return seconds
+    raise InputError(f"{SECONDS_VARIABLE} must be a number of seconds above 0")
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    if process.returncode is None:
+        with suppress(OSError):
+            if hasattr(os, "killpg"):
+                os.killpg(process.pid, signal.SIGKILL)
+            else:
+                process.kill()
+
+
+def _stop_all() -> None:
+    _stopping.set()
+    for process in list(_running):
+        _kill(process)
+
+
+@contextmanager
+def _ended_by_signals() -> Iterator[None]:
+    """A cancelled CI job or a closed terminal unwinds as Ctrl-C does, and so cleans up."""
+
+    def leave(number: int, _frame: object) -> None:
+        raise SystemExit(128 + number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    taken = [number for number in known if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)

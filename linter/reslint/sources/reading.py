@@ -1,0 +1,40 @@
+"""Reads each target. One that fails costs only itself."""
+
+from collections.abc import Callable, Sequence
+
+from reslint.config.settings import Config, Target
+from reslint.read.document import Reading
+from reslint.read.files import read_file, read_stdin
+from reslint.sources.source import Source
+from reslint.sources.targets import PlainTarget, targets_for
+
+#: Told how many renders have ended, how many there are, and the name of the last.
+Progress = Callable[[int, int, str], None]
+
+
+def read_targets(targets: Sequence[Target], progress: Progress | None = None) -> list[Source]:
+    """One source for each target, in order."""
+    sources = {}
+    if to_render := [target for target in targets if target.chart or target.kustomize]:
+        from reslint.sources.rendering import render_targets
+
+        sources = dict(zip(to_render, render_targets(to_render, progress), strict=True))
+    return [sources.get(target) or _read_plain(target) for target in targets]
+
+
+def _read_plain(target: Target) -> Source:
+    reading = Reading()
+    for plain in _searched(target):
+        reading.errors += plain.errors
+        for path in plain.named:
+            reading.add(read_stdin() if path == "-" else read_file(path))
+        for path in plain.found:
+            reading.add(read_file(path, lenient=True))
+    return Source(target, reading)
+
+
+def _searched(target: Target) -> list[PlainTarget]:
+    if isinstance(target, PlainTarget):
+        return [target]
+    found = targets_for(target.paths, Config(target.settings)) if target.paths else []
+    return [plain for plain in found if isinstance(plain, PlainTarget)]

@@ -1,0 +1,80 @@
+"""Renders charts and kustomizations, several at a time."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from reslint.config.settings import Target
+from reslint.errors import InputError, Location
+from reslint.read.document import Reading
+from reslint.read.render import helm, kustomize
+from reslint.read.render.kustomization import kustomization_file
+from reslint.read.render.paths import beside
+from reslint.read.render.process import in_parallel
+from reslint.read.stream import read_bytes
+from reslint.sources.charts import installation_of
+from reslint.sources.source import Source
+from reslint.sources.targets import is_upstream
+
+
+class _Output(NamedTuple):
+    text: bytes
+    installation: helm.Installation | None = None
+
+
+def render_targets(
+    targets: Sequence[Target], progress: Callable[[int, int, str], None] | None
+) -> list[Source]:
+    ended: list[int] = []
+
+    def on_done(index: int) -> None:
+        ended.append(index)
+        if progress:
+            progress(len(ended), len(targets), targets[index].name or "")
+
+    if progress:
+        progress(0, len(targets), targets[0].name or "")
+    outputs = in_parallel([partial(_render, target) for target in targets], on_done)
+    return [_source(target, output) for target, output in zip(targets, outputs, strict=True)]
+
+
+def _render(target: Target) -> _Output | InputError:
+    try:
+        if not target.kustomize:
+            installation = installation_of(target)
+            return _Output(helm.template(installation), installation)
+        if not kustomization_file(target.kustomize):
+            return InputError(f"there is no kustomization.yaml in {target.kustomize}")
+        return _Output(kustomize.build(target.kustomize))
+    except InputError as error:
+        return error
+
+
+def _source(target: Target, output: _Output | InputError) -> Source:
+    home = _home(target)
+    if isinstance(output, InputError):
+        error = InputError(f"{target.name}: {output.message}", output.location or home)
+        return Source(target, Reading(errors=[error]), is_rendered=True)
+    reading = read_bytes(output.text, home.path)
+    reading.errors = [
+        InputError(f"{target.name}: in the rendered output, {error.message}", home)
+        for error in reading.errors
+    ]
+    notes = []
+    if output.installation and not target.release:
+        notes.append(f"release name {output.installation.release}, from the chart's name")
+    if not reading.documents and not reading.errors:
+        notes.append("renders no object")
+    return Source(target, reading, notes, True, lambda _: home)
+
+
+def _home(target: Target) -> Location:
+    """The place that stands for the whole target."""
+    folder = target.kustomize or target.chart or "."
+    if not is_upstream(target):
+        own = kustomization_file(folder) if target.kustomize else beside(folder, "Chart.yaml")
+        for path in (own, folder):
+            if path and os.path.isfile(path):
+                return Location(path)
+    return target.at.location if target.at is not None else Location(folder)

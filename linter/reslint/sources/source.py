@@ -1,0 +1,22 @@
+"""One target, once it has been read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from reslint.config.settings import Target
+from reslint.errors import Location
+from reslint.read.document import Field, Reading
+
+
+@dataclass(eq=False)
+class Source:
+    target: Target
+    reading: Reading
+    #: What the user should know about how it was rendered.
+    notes: list[str] = field(default_factory=list)
+    is_rendered: bool = False
+    #: The way back from a field to the line that a user would edit.
+    trace: Callable[[Field], Location] = lambda found: found.location
+
+    def locate(self, fields: Sequence[Field]) -> list[Location]:
+        return [self.trace(found) for found in fields]

@@ -1,0 +1,163 @@
+"""Which releases the command line and the config stand for."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from os.path import realpath
+
+from reslint.config.settings import Config, Settings, Target
+from reslint.errors import InputError
+from reslint.read.files import KUSTOMIZATION_FILES
+from reslint.read.render.paths import is_within
+from reslint.sources.survey import Survey, survey
+
+
+@dataclass(frozen=True, eq=False)
+class PlainTarget(Target):
+    """Plain manifests, with the folders among `paths` already searched."""
+
+    #: Read strictly; "-" is standard input.
+    named: tuple[str, ...] = ()
+    #: Read leniently, as they may not be meant for Kubernetes.
+    found: tuple[str, ...] = ()
+    errors: tuple[InputError, ...] = ()
+
+
+def targets_for(paths: Sequence[str], config: Config) -> list[Target]:
+    """With no paths: the config's targets, else all that its folder, or this one, holds."""
+    finder = _Finder(config)
+    if paths or not config.targets:
+        targets = list(finder.on_command_line(paths or [config_folder(config)]))
+    else:
+        targets = [target for entry in config.targets for target in finder.configured(entry)]
+    flags = config.flags
+    if (flags.values or flags.set) and not any(target.chart for target in targets):
+        raise InputError(
+            "-f/--values and --set apply to a chart, and none is being checked; "
+            "name manifests without -f, as in `reslint check FILE`"
+        )
+    return list({target.name: target for target in targets}.values())
+
+
+def config_folder(config: Config) -> str:
+    return os.path.dirname(config.path or "") or "."
+
+
+def is_upstream(target: Target) -> bool:
+    return bool(target.repo) or "://" in (target.chart or "")
+
+
+def cluster_files(settings: Settings) -> list[str]:
+    """Files that describe the cluster, and are no release."""
+    return [*filter(None, [settings.cluster.nodes]), *settings.cluster.objects]
+
+
+class _Finder:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        settings = [config.settings, *(target.settings for target in config.targets)]
+        own = [config.path, config.baseline, *(p for s in settings for p in cluster_files(s))]
+        own += [path for target in config.targets for path in target.values]
+        self.own_files = {realpath(path) for path in (*own, *config.flags.values) if path}
+        self.places = [(target, realpath(self._place(target))) for target in config.targets]
+
+    def on_command_line(self, paths: Sequence[str]) -> Iterator[Target]:
+        rest = []
+        for path in map(_release_folder, paths):
+            real = realpath(path)
+            inside = [pair for pair in self.places if path != "-" and is_within(pair[1], real)]
+            for target, _ in inside:
+                yield from self.configured(target)
+            if not any(place == real for _, place in inside):
+                rest.append(path)
+        yield from self._expand(Target(self.config.settings, paths=tuple(rest)))
+
+    def configured(self, target: Target) -> Iterator[Target]:
+        return self._expand(target) if target.paths else iter([target])
+
+    def _expand(self, target: Target) -> Iterator[Target]:
+        """Its plain files as one target, after the charts and kustomizations among them."""
+        named, found, errors, is_rendered = [], [], [], False
+        for path in target.paths:
+            if path == "-" or not (os.path.isdir(path) or _is_package(path)):
+                named.append(path)
+                continue
+            contents = survey(path) if os.path.isdir(path) else Survey(charts=[path])
+            is_rendered |= bool(contents.charts or contents.kustomizations)
+            taken = self._taken_within(path, target)
+            for chart in _without(contents.charts, taken):
+                yield self._chart(chart, target)
+            for folder in _without(contents.kustomizations, taken):
+                yield Target(target.settings, self._name(folder), kustomize=folder, at=target.at)
+            found += _without(contents.files, taken | self.own_files)
+            errors += contents.errors
+        if named or found or errors or (target.paths and not is_rendered):
+            named = _unique(named)
+            yield PlainTarget(
+                target.settings,
+                target.name,
+                paths=target.paths,
+                at=target.at,
+                named=tuple(named),
+                found=tuple(_unique([*named, *found])[len(named) :]),
+                errors=tuple(errors),
+            )
+
+    def _taken_within(self, folder: str, target: Target) -> set[str]:
+        """What other targets of the config describe there."""
+        real = realpath(folder)
+        return {
+            place
+            for other, place in self.places
+            if other is not target
+            and is_within(place, real)
+            and not (other.paths and place == real)
+        }
+
+    def _chart(self, path: str, parent: Target) -> Target:
+        flags = self.config.flags
+        return Target(
+            parent.settings,
+            self._name(path),
+            chart=path,
+            release=flags.release,
+            values=flags.values,
+            set_flags=flags.set,
+            at=parent.at,
+        )
+
+    def _name(self, path: str) -> str:
+        """From the config's folder, so that a baseline holds wherever reslint is run."""
+        name = os.path.relpath(path, config_folder(self.config)).replace(os.sep, "/")
+        is_taken = any(target.name == name for target in self.config.targets)
+        return f"./{name}" if is_taken else name
+
+    def _place(self, target: Target) -> str:
+        if is_upstream(target):
+            return self.config.path or "."
+        return target.chart or target.kustomize or target.paths[0]
+
+
+def _release_folder(path: str) -> str:
+    """A Chart.yaml or a kustomization file stands for its folder."""
+    if os.path.basename(path) in ("Chart.yaml", *KUSTOMIZATION_FILES) and os.path.isfile(path):
+        return os.path.dirname(path) or "."
+    return path
+
+
+def _is_package(path: str) -> bool:
+    return path.endswith((".tgz", ".tar.gz")) and os.path.isfile(path)
+
+
+def _without(paths: list[str], places: set[str]) -> list[str]:
+    if not places:
+        return paths
+    below = tuple(os.path.join(place, "") for place in places)
+    return [path for path in paths if not os.path.join(realpath(path), "").startswith(below)]
+
+
+def _unique(paths: Iterable[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for path in paths:
+        first.setdefault(path if path == "-" else realpath(path), path)
+    return list(first.values())
