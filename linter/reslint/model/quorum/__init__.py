@@ -1,10 +1,61 @@
 """Tells which workloads are the voters of a quorum."""
 
+import re
+
 from reslint.model.inventory import Inventory
-from reslint.model.workload import Quorum, Workload
+from reslint.model.resources import Container
+from reslint.model.workload import Quorum, Role, Workload
+
+VAULT = "Vault Raft"
+
+_NAMES = "etcd|vault|bao|consul|zookeeper|zk|kafka|cp-server|confluent|rabbitmq|redis|valkey"
+_COMMAND_CLUE = re.compile(rf"{_NAMES}|initial-cluster|^server -config")
+_PORT_CLUES = (2380, 3888, 8201, 8300, 9093, 25672, 26379)
+_VARIABLE_CLUES = (
+    "ETCD_INITIAL_CLUSTER",
+    "ZOO_SERVERS",
+    "ZOOKEEPER_SERVERS",
+    "KAFKA_CFG_PROCESS_ROLES",
+    "KAFKA_PROCESS_ROLES",
+)
 
 
 def recognise_quorum(workload: Workload, declared: bool | None, inventory: Inventory) -> None:
     """Set `workload.quorum`. `declared` is the user's word, which overrides any evidence."""
-    if declared:
+    if declared is False or workload.role is not Role.SERVICE or workload.is_switched_off:
+        workload.quorum = None
+        return
+    if workload.quorum is None and any(map(_has_clue, workload.pod.containers)):
+        _weigh_evidence(workload, bool(declared), inventory)
+    if declared and workload.quorum is None:
         workload.quorum = Quorum("declared", workload.floor, "reslint/quorum", workload.floor_at)
+
+
+def _weigh_evidence(workload: Workload, declared: bool, inventory: Inventory) -> None:
+    from reslint.model.quorum.systems import examine
+
+    system, verdict = examine(workload, inventory)
+    voters = workload.floor - verdict.non_voters
+    if system and voters > 0:
+        workload.quorum = Quorum(system, voters, verdict.evidence, workload.floor_at)
+    if system or not declared:
+        workload.doubts += verdict.doubts
+
+
+def _has_clue(container: Container) -> bool:
+    """A quick look that spares ordinary workloads the search of their configuration."""
+    at = container.at
+    written = at.value if type(at.value) is dict else {}
+    if _COMMAND_CLUE.search(container.image):
+        return True
+    if "command" in written or "args" in written:
+        command = " ".join((*at["command"].texts, *at["args"].texts))
+        if _COMMAND_CLUE.search(command):
+            return True
+    return _has_any(written.get("ports"), "containerPort", _PORT_CLUES) or _has_any(
+        written.get("env"), "name", _VARIABLE_CLUES
+    )
+
+
+def _has_any(items: object, key: str, clues: tuple[object, ...]) -> bool:
+    return type(items) is list and any(type(i) is dict and i.get(key) in clues for i in items)

@@ -1,0 +1,105 @@
+"""The addresses that load-balancer pools hand out, and those that kube-vip holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from reslint.model.release import Release
+from reslint.model.workload import Doubt, Workload
+from reslint.read.document import Document, Field
+
+if TYPE_CHECKING:
+    from reslint.model.platform.ranges import Address, AddressRange
+
+_HOST_NAME = r"(?i)([a-z0-9-]{1,63}\.)*[a-z][a-z0-9-]{0,62}\.?"
+
+
+class Block(NamedTuple):
+    """One entry of an address pool."""
+
+    at: Field
+    written: str
+    addresses: AddressRange
+
+
+class VirtualAddress(NamedTuple):
+    at: Field
+    address: Address
+    holder: Workload
+
+
+def pool_blocks(release: Release) -> list[Block]:
+    return [block for block in _blocks(release) if isinstance(block, Block)]
+
+
+def virtual_addresses(release: Release) -> list[VirtualAddress]:
+    return [one for one in _virtual(release) if isinstance(one, VirtualAddress)]
+
+
+def address_doubts(release: Release) -> list[Doubt]:
+    return [one for one in (*_blocks(release), *_virtual(release)) if isinstance(one, Doubt)]
+
+
+def _blocks(release: Release) -> Iterator[Block | Doubt]:
+    for pool in release.inventory.of_kind("CiliumLoadBalancerIPPool", "cilium.io"):
+        if pool["spec"]["disabled"].value is not True:
+            yield from _entries(pool, pool["spec"]["blocks"] or pool["spec"]["cidrs"])
+    for pool in release.inventory.of_kind("IPAddressPool", "metallb.io"):
+        yield from _entries(pool, pool["spec"]["addresses"])
+
+
+def _entries(pool: Document, entries: Field) -> Iterator[Block | Doubt]:
+    from reslint.model.platform.ranges import AddressError
+
+    hint = "Write a CIDR such as 192.0.2.32/27, or a first and a last address."
+    if entries and type(entries.value) is not list:
+        yield Doubt(entries, "the pool's addresses cannot be read: they are no list", hint)
+    for entry in entries:
+        try:
+            yield _block(pool, entry)
+        except AddressError as error:
+            yield Doubt(entry, f"the address range at {entry} cannot be read: {error}", hint)
+
+
+def _block(pool: Document, entry: Field) -> Block:
+    from reslint.model.platform.ranges import parse_cidr, parse_range, parse_span
+
+    if pool.kind == "IPAddressPool":
+        return Block(entry, entry.text, parse_range(entry.text))
+    if cidr := entry["cidr"].as_written:
+        with_ends = pool["spec"]["allowFirstLastIPs"].as_written not in ("No", "false")
+        return Block(entry, cidr, parse_cidr(cidr, with_ends=with_ends))
+    start = entry["start"].text
+    stop = entry["stop"].as_written or start
+    return Block(entry, start if start == stop else f"{start}-{stop}", parse_span(start, stop))
+
+
+def _virtual(release: Release) -> Iterator[VirtualAddress | Doubt]:
+    for workload in release.all_workloads:
+        for container in workload.pod.containers:
+            if "kube-vip" in container.image or container.name == "kube-vip":
+                from reslint.model.quorum.process import Process
+
+                process = Process(workload, container, release.inventory)
+                text = process.setting("address", "--address", "vip_address", "--vip")
+                if text is not None and not workload.is_switched_off:
+                    yield from _held(text.value, text.at, workload, release)
+
+
+def _held(
+    written: str | None, at: Field, holder: Workload, release: Release
+) -> Iterator[VirtualAddress | Doubt]:
+    from reslint.model.platform.ranges import AddressError, parse_address
+
+    hint = "Give kube-vip an IP address, or check by hand that no pool holds it."
+    for item in (written or "unseen").split(","):
+        try:
+            yield VirtualAddress(at, parse_address(item.partition("/")[0]), holder)
+        except AddressError as error:
+            if not re.fullmatch(_HOST_NAME, item.strip()):
+                yield Doubt(at, f"the kube-vip address cannot be read: {error}", hint)
+            elif pool_blocks(release):
+                reason = "a host name" if written else "not in the release"
+                yield Doubt(at, f"the kube-vip address is {reason}, so a pool may hold it", hint)

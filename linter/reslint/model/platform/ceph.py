@@ -1,0 +1,73 @@
+"""The pools of Rook's Ceph resources."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reslint.model.inventory import Inventory
+from reslint.model.release import Release
+from reslint.model.share import read_count
+from reslint.model.workload import Doubt
+from reslint.read.document import Field
+
+GROUP = "ceph.rook.io"
+_KINDS_WITH_POOLS = ("CephFilesystem", "CephObjectStore", "CephObjectZone")
+
+
+class Pool(NamedTuple):
+    at: Field
+    #: `pool` for a block pool, else `metadataPool`, `dataPools[0]`, ...
+    name: str
+    #: The copies, or the chunks of both sorts; 0 where that cannot be read.
+    pieces: int
+    #: 0 for a replicated pool.
+    data_chunks: int
+    failure_domain: str
+    #: The copies that one failure domain holds.
+    per_domain: int
+
+    @property
+    def size_at(self) -> Field:
+        if self.data_chunks:
+            return self.at["erasureCoded"]["codingChunks"]
+        return self.at["replicated"]["size"]
+
+    @property
+    def domains_needed(self) -> int:
+        return -(-self.pieces // self.per_domain)
+
+
+def read_pools(inventory: Inventory) -> Iterator[Pool]:
+    for document in inventory.of_kind("CephBlockPool", GROUP):
+        yield _read(document["spec"], "pool")
+    for kind in _KINDS_WITH_POOLS:
+        for document in inventory.of_kind(kind, GROUP):
+            spec = document["spec"]
+            # A store that uses shared or external pools leaves these out, or empty.
+            for at in (spec["metadataPool"], spec["dataPool"], *spec["dataPools"]):
+                if any(size.value not in (None, 0) for size in _sizes(at)):
+                    yield _read(at, str(at).removeprefix("spec."))
+
+
+def pool_doubts(release: Release) -> Iterator[Doubt]:
+    for pool in read_pools(release.inventory):
+        if not pool.pieces:
+            message = f"the {pool.name} has no readable number of copies or chunks"
+            hint = "Set replicated.size, or both dataChunks and codingChunks, to whole numbers."
+            yield Doubt(pool.size_at, message, hint)
+
+
+def _sizes(at: Field) -> tuple[Field, Field, Field]:
+    coded = at["erasureCoded"]
+    return at["replicated"]["size"], coded["dataChunks"], coded["codingChunks"]
+
+
+def _read(at: Field, name: str) -> Pool:
+    copies, data, coding = (read_count(size, 0) for size in _sizes(at))
+    domain = at["failureDomain"].text or "host"
+    if copies or not data:
+        per_domain = read_count(at["replicated"]["replicasPerFailureDomain"], 1)
+        return Pool(at, name, copies, 0, domain, max(per_domain, 1))
+    is_readable = coding or _sizes(at)[2].value in (None, 0)
+    return Pool(at, name, data + coding if is_readable else 0, data, domain, 1)

@@ -1,0 +1,83 @@
+"""ZooKeeper's participants and Kafka's KRaft controllers."""
+
+from __future__ import annotations
+
+import re
+
+from reslint.model.quorum.process import Process
+from reslint.model.quorum.sources import Text
+from reslint.model.quorum.verdict import Verdict, by_members, undecided
+
+_ZOOKEEPER_PROGRAMS = r"zkServer(\.sh)?|start-zookeeper|zookeeper-server-start(\.sh)?"
+_ELECTION_PORT = 3888
+_ROLES = ("KAFKA_CFG_PROCESS_ROLES", "KAFKA_PROCESS_ROLES")
+_VOTERS = ("KAFKA_CFG_CONTROLLER_QUORUM_VOTERS", "KAFKA_CONTROLLER_QUORUM_VOTERS")
+
+
+def zookeeper(process: Process) -> Verdict | None:
+    is_server = process.is_server(r"(.*-)?zookeeper(-?\d.*)?|k8szk", _ZOOKEEPER_PROGRAMS)
+    listed = process.setting("ZOO_SERVERS", "ZOOKEEPER_SERVERS")
+    # Clients use the same variables, for a list of host:2181.
+    servers = re.findall(r"(?<![^\s,;])[^\s,;:]*:\d+:\d+[^\s,;]*", _value(listed))
+    is_renamed = _ELECTION_PORT in process.ports and (listed or 2888 in process.ports)
+    if not is_server and (process.is_bystander or not (is_renamed or servers)):
+        return None
+    files = process.configs(".cfg", ".properties", ".dynamic")
+    observes = any(process.search(r"^[ \t]*peerType[ \t]*=[ \t]*observer", files))
+    if observes or process.value("ZOO_PEER_TYPE", "ZOOKEEPER_PEER_TYPE") == "observer":
+        return None
+    source = listed.name if listed else ""
+    if not servers:
+        lines = list(process.search(r"^[ \t]*server\.(\d+)[ \t]*=[ \t]*(\S+)", files))
+        servers = list({match[1]: match[2] for match, _ in lines}.values())
+        source = lines[0][1].label if lines else source
+    if servers:
+        observers = sum(":observer" in server for server in servers)
+        return by_members(process, source, len(servers), observers)
+    if process.workload.floor < 2:
+        return None
+    if listed or _ELECTION_PORT in process.ports:
+        return Verdict(f"{source} is set" if listed else "ZooKeeper's election port 3888")
+    return undecided(process, "ZooKeeper's servers are not listed") if process.words else None
+
+
+def _value(text: Text | None) -> str:
+    return (text.value if text else None) or ""
+
+
+def kraft(process: Process) -> Verdict | None:
+    variable = process.setting(*_ROLES)
+    images = r"(.*-)?kafka(-native)?|cp-server|confluent-local"
+    is_server = process.is_server(images, r"kafka-server-start(\.sh)?")
+    is_renamed = process.writes(variable) or process.ports & {9092, 9093}
+    if not is_server and (process.is_bystander or not is_renamed):
+        return None
+    roles = [variable] if variable else _properties(process, "process.roles")
+    voters = [process.setting(*_VOTERS), *_properties(process, "controller.quorum.voters")]
+    listed = next(filter(None, voters), None)
+    if not roles:
+        return undecided(process, "Kafka's process.roles is not in the release") if listed else None
+    votes = {"controller" in _value(role).lower() for role in roles}
+    if len(votes) > 1 or any("$" in (role.value or "$") for role in roles):
+        return undecided(process, f"{roles[0].name} is only settled when a pod starts", roles[0].at)
+    if votes == {False}:
+        return None
+    evidence = f"{roles[0].name} has controller"
+    if listed and re.fullmatch(r"\d+@[^,]+(, *\d+@[^,]+)*", _value(listed)):
+        return by_members(process, listed.name, _value(listed).count("@"))._replace(
+            evidence=evidence
+        )
+    return Verdict(evidence)
+
+
+def _properties(process: Process, key: str) -> list[Text]:
+    pattern = rf"""(?<![\w.]){re.escape(key)}[ \t]*[=:][ \t]*["']?([\w$({{][^\n"'/|;]*)"""
+    return [
+        Text(f"{key} in {file.label}", process.expanded(_first_value(match[1])), file.at)
+        for match, file in process.search(pattern, process.configs(".properties"))
+    ]
+
+
+def _first_value(text: str) -> str:
+    """A list may have spaces after its commas; any other space ends it."""
+    return ",".join(part.strip() for part in text.split(",")).split()[0]

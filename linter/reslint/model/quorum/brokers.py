@@ -1,0 +1,68 @@
+"""RabbitMQ clusters and Redis (or Valkey) Sentinels."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from reslint.model.quorum.process import Process, program
+from reslint.model.quorum.verdict import Verdict
+from reslint.model.workload import Doubt
+
+_DISTRIBUTION_PORT = 25672
+_SENTINEL_PORT = 26379
+_SENTINEL = r"(redis|valkey)-sentinel"
+_MONITOR = r"""(?i)\bsentinel monitor["']?(?:[ \t]+\S+){3}[ \t]+["']?(\d+|\$[{(]?\w+[^\s"'\\/]*)"""
+
+
+def rabbitmq(process: Process) -> Verdict | None:
+    has_port = _DISTRIBUTION_PORT in process.ports
+    is_server = process.is_server(r"(.*-)?rabbitmq(-server)?", "rabbitmq-server")
+    if not is_server and (process.is_bystander or not (has_port and 5672 in process.ports)):
+        return None
+    for _, file in process.search(r"\bcluster_(formation|nodes)\b", process.files):
+        return Verdict(f"cluster formation in {file.label}")
+    if "peer_discovery" in process.value("RABBITMQ_PLUGINS"):
+        return Verdict("peer discovery in RABBITMQ_PLUGINS")
+    if process.workload.floor < 2:
+        return None
+    if process.workload.controller == "StatefulSet":
+        return Verdict("RabbitMQ servers in a StatefulSet")
+    cookie = process.setting("RABBITMQ_ERLANG_COOKIE", "RABBITMQ_ERL_COOKIE")
+    return Verdict("RabbitMQ servers that share a cookie") if cookie and has_port else None
+
+
+def sentinel(process: Process) -> Verdict | None:
+    is_redis = process.is_server(r"(.*-)?(redis|valkey)(-.*)?", r"(redis|valkey)-server")
+    if process.is_server(rf"(.*-)?{_SENTINEL}", _SENTINEL):
+        evidence = "it runs a Sentinel"
+    elif is_redis and process.says(program("--sentinel")):
+        evidence = "it runs with --sentinel"
+    elif _SENTINEL_PORT in process.ports and not process.is_bystander:
+        if not (is_redis or any(process.search(_MONITOR, process.files))):
+            return None
+        evidence = f"Sentinel's port {_SENTINEL_PORT}"
+    else:
+        return None
+    return Verdict(evidence, tuple(_threshold_doubts(process))[:1])
+
+
+def _threshold_doubts(process: Process) -> Iterator[Doubt]:
+    """A failover needs the configured number of Sentinels as well as a majority."""
+    voters = process.workload.floor
+    majority = voters // 2 + 1
+    thresholds = [
+        (process.expanded(match[1], match.string), text)
+        for match, text in process.search(_MONITOR, process.files)
+    ]
+    variable = process.setting("REDIS_SENTINEL_QUORUM", "VALKEY_SENTINEL_QUORUM")
+    if variable and not thresholds:
+        thresholds = [(variable.value or "", variable)]
+    for threshold, text in thresholds if voters > 1 else ():
+        hint = f"Set the last number of `sentinel monitor` to {majority}."
+        if not re.fullmatch(r"[0-9]{1,9}", threshold):
+            message = f"the Sentinels that a failover needs cannot be read from {text.label}"
+            yield Doubt(text.at, f"{message}; a majority of {majority} is assumed", hint)
+        elif int(threshold) > majority:
+            message = f"{text.label} makes a failover wait for more than {majority} of {voters}"
+            yield Doubt(text.at, f"{message} Sentinels, so fewer may fail than is counted", hint)

@@ -1,0 +1,154 @@
+"""Vault (and OpenBao) on Raft storage, and Consul servers."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from reslint.model.inventory import Inventory
+from reslint.model.quorum.hcl import HclError, outline
+from reslint.model.quorum.process import Process, is_true, program
+from reslint.model.quorum.sources import Text
+from reslint.model.quorum.verdict import DECLARE, Verdict, undecided
+from reslint.model.workload import Doubt, Workload
+from reslint.read.document import Field
+
+_VAULT_IMAGES = r"(hashicorp-)?(vault|openbao)(-(enterprise|ubi|fips|hsm)[\w-]*)?"
+_STORAGE = ("storage", "ha_storage", "backend", "ha_backend")
+_UNSEALER = re.compile(r"unseal|bank-vaults")
+_JOINER = re.compile(r"raft[ /]join|--raft-leader-address")
+
+
+class Gap(NamedTuple):
+    """A setting that Vault lacks, and the configuration where it belongs."""
+
+    file: str
+    at: Field
+
+
+class VaultGaps(NamedTuple):
+    join: Gap | None = None
+    unseal: Gap | None = None
+
+
+class _Config:
+    """All of a server's configuration files, merged."""
+
+    def __init__(self, process: Process, *variables: str) -> None:
+        self.values: dict[tuple[str, ...], Text] = {}
+        self.doubts: tuple[Doubt, ...] = ()
+        inline = process.setting(*variables)
+        for text in (*process.configs(".hcl", ".json"), *([inline] if inline else ())):
+            self._read(text)
+        for file in process.files:
+            named = rf"""-config(-file|-dir)?[= ]["']?{re.escape(file.name)}(?![\w.-])"""
+            if file.value is None and process.says(named):
+                self._read(file)
+
+    def _read(self, text: Text) -> None:
+        if text.value is None:
+            message = f"the configuration in {text.name} is not in the release, and was not read"
+            hint = f"List its ConfigMap under cluster.objects. {DECLARE}"
+            self.doubts += (Doubt(text.at, message, hint),)
+            return
+        try:
+            found = outline(text.value)
+        except HclError as error:
+            message = f"{text.label} cannot be read, so its quorum is not judged: {error}"
+            self.doubts += (Doubt(text.at, message, "Correct the HCL or JSON."),)
+            return
+        for path, value in found.items():
+            self.values[path] = Text(text.label, value, text.at)
+
+    def first(self, *paths: tuple[str, ...]) -> Text | None:
+        return next((self.values[path] for path in paths if path in self.values), None)
+
+    def is_on(self, *path: str) -> bool:
+        return path in self.values and is_true(self.values[path].value)
+
+    def of_raft(self, *path: str) -> Text | None:
+        return self.first(*((key, "raft", *path) for key in _STORAGE))
+
+
+def vault(process: Process) -> Verdict | None:
+    config = _vault_config(process)
+    if config is None:
+        return None
+    raft = config.of_raft()
+    if raft is None:
+        if config.doubts:
+            return Verdict(doubts=config.doubts)
+        if any(path[0] in _STORAGE for path in config.values if path):
+            return None
+        for _, text in process.search(r"""storage\s+\\?["']?raft\b""", process.files):
+            return Verdict(f'storage "raft" in {text.label}', (_written_by_script(text),))
+        return undecided(process, "no storage stanza of Vault is in the release")
+    abstains = config.of_raft("retry_join_as_non_voter")
+    if process.setting("VAULT_RAFT_RETRY_JOIN_AS_NON_VOTER") or (
+        abstains and is_true(abstains.value)
+    ):
+        return None
+    return Verdict(f'storage "raft" in {raft.name}', config.doubts)
+
+
+def _written_by_script(text: Text) -> Doubt:
+    message = "a script makes Vault's configuration, so its retry_join and seal were not checked"
+    return Doubt(text.at, message, "Mount the configuration from a ConfigMap, as a .hcl file.")
+
+
+def _vault_config(process: Process) -> _Config | None:
+    """None unless it is a server that keeps its data."""
+    is_other = process.says(program(r"(vault|bao)\s+(agent|proxy)")) or process.words[:1] in (
+        ("agent",),
+        ("proxy",),
+    )
+    is_server = process.is_server(_VAULT_IMAGES, r"(vault|bao)\s+server") or (
+        process.says(r"(^|\b(vault|bao)\s+)server\s+-config") and not process.is_bystander
+    )
+    if is_other or not is_server or process.setting("-dev"):
+        return None
+    config = _Config(process, "VAULT_LOCAL_CONFIG", "BAO_LOCAL_CONFIG")
+    # Left to itself, the official image starts a development server.
+    return config if process.words or config.values or config.doubts else None
+
+
+def vault_gaps(workload: Workload, inventory: Inventory) -> VaultGaps:
+    """What is surely missing: nothing, where part of the configuration could not be read."""
+    processes = [Process(workload, container, inventory) for container in workload.pod.containers]
+    helpers = "\n".join(f"{p.image} {p.command} {p.at['lifecycle'].value}" for p in processes)
+    for process in processes:
+        config = _vault_config(process)
+        raft = config.of_raft() if config else None
+        if config and raft and not config.doubts:
+            gap = Gap(raft.name, raft.at)
+            joins = config.of_raft("retry_join") or _JOINER.search(helpers)
+            unseals = _has_seal(config, process) or _UNSEALER.search(helpers)
+            return VaultGaps(None if joins else gap, None if unseals else gap)
+    return VaultGaps()
+
+
+def _has_seal(config: _Config, process: Process) -> bool:
+    chosen = process.setting("VAULT_SEAL_TYPE", "BAO_SEAL_TYPE")
+    seals = [path[1] for path in config.values if len(path) == 2 and path[0] == "seal"]
+    working = [seal for seal in seals if not config.is_on("seal", seal, "disabled")]
+    return any(seal != "shamir" for seal in (*working, *([chosen.value] if chosen else ())))
+
+
+def consul(process: Process) -> Verdict | None:
+    if not process.is_server(r"consul(-enterprise[\w-]*)?", r"consul\s+agent"):
+        return None
+    if process.setting("-dev") or process.value("CONSUL_AGENT_MODE") == "client":
+        return None
+    config = _Config(process, "CONSUL_LOCAL_CONFIG")
+    if config.is_on("read_replica") or config.is_on("non_voting_server"):
+        return None
+    if process.value("-read-replica", "-non-voting-server") not in ("", "false"):
+        return None
+    if flag := process.setting("-bootstrap-expect", "CONSUL_BOOTSTRAP_EXPECT", "-server"):
+        return None if flag.value == "false" else Verdict(f"{flag.name} is set", config.doubts)
+    for key in ("bootstrap_expect", "server"):
+        if (text := config.first((key,))) and text.value not in ("0", "false"):
+            return Verdict(f"{key} in {text.name}", config.doubts)
+    if 8300 in process.ports and not config.first(("server",)):
+        return Verdict("Consul's server port 8300", config.doubts)
+    return Verdict(doubts=config.doubts)

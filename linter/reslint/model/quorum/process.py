@@ -1,0 +1,169 @@
+"""What one container runs, as far as its manifest tells."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from reslint.model.inventory import Inventory
+from reslint.model.quorum.sources import Sources, Text
+from reslint.model.resources import Container
+from reslint.model.workload import Workload
+
+_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_VARIABLE = re.compile(r"\$(?:\((\w+)\)|\{(\w+)(?::?-([^{}$]*))?\}|(\w+))")
+_VALUE = r"""("[^"\n]*"|'[^'\n]*'|[^\s;"']*)"""
+_ASSIGNMENT = re.compile(rf"(?<![^\s;])(\w+)={_VALUE}")
+_LONGEST_VARIABLE = 4096
+#: Images that carry a system's name, and often its settings, without being a member.
+_COMPANION = re.compile(
+    r"(^|[-_])(exporter|operator|injector|proxy|haproxy|ui|console|backup|client|cli|connect"
+    r"|dataplane|template|k8s|csi|rest|registry|perf)($|[-_])"
+)
+_IDLE_OR_CLIENT = re.compile(
+    r"(?<![\w-])(sleep|tail|etcdctl|zkCli\.sh|rabbitmq(ctl|admin)|(redis|valkey)-cli"
+    r"|kafka-(topics|console-\w+)(\.sh)?|connect-distributed(\.sh)?)(?![\w-])"
+)
+_HANDS_OVER = re.compile(r"(?<![\w-])exec\s|entrypoint|/run(\.sh)?(?![\w/-])")
+
+
+def is_true(value: str | None) -> bool:
+    return (value or "").lower() in ("true", "yes", "on", "1", "t")
+
+
+def without_comments(text: str | None) -> str:
+    return _COMMENT.sub("", text or "")
+
+
+def program(names: str) -> str:
+    """A pattern for a command of one of these names, with or without its folder."""
+    return rf"""(?:^|[\s;&"'/])(?:{names})(?=$|[\s;"'])"""
+
+
+class Process:
+    def __init__(self, workload: Workload, container: Container, inventory: Inventory) -> None:
+        self.workload = workload
+        self.at = container.at
+        #: `etcd`, of `quay.io/coreos/etcd:v3.6.0`.
+        self.image = container.image.partition("@")[0].rpartition("/")[2].partition(":")[0]
+        self.ports = {port["containerPort"].integer for port in self.at["ports"]}
+        self.words = (*self.at["command"].texts, *self.at["args"].texts)
+        self._sources = Sources(workload.pod.fields.spec, inventory)
+
+    @cached_property
+    def environment(self) -> dict[str, Text]:
+        return self._sources.environment(self.at)
+
+    @cached_property
+    def files(self) -> list[Text]:
+        """Its own and the init containers', which often copy a configuration into place."""
+        preparing = [c.at for c in self.workload.pod.containers if c.is_init and not c.is_sidecar]
+        mounted = (file for at in (self.at, *preparing) for file in self._sources.files(at))
+        return list({(file.at.document, file.at.path): file for file in mounted}.values())
+
+    @cached_property
+    def command(self) -> str:
+        """The command line, and after it the mounted scripts that it names."""
+        line = without_comments(" ".join(self.words))
+        scripts = (without_comments(f.value) for f in self.files if _is_named_script(f, line))
+        return "\n".join((line, *scripts)).replace("\\\n", " ")
+
+    def says(self, pattern: str) -> bool:
+        return re.search(pattern, self.command) is not None
+
+    def is_server(self, images: str, programs: str) -> bool:
+        """Whether it runs one of these programs, by name or as its image's entry point."""
+        if self.says(program(programs)):
+            return not _COMPANION.search(self.image) and not self._only_names(programs)
+        return re.fullmatch(images, self.image) is not None and not self.is_bystander
+
+    def _only_names(self, programs: str) -> bool:
+        """`--backend etcd` is an argument, where no shell could make a command of it."""
+        if any(" " in word for word in self.words) or "\n" in self.command:
+            return False
+        plain = [word for word in self.words if re.fullmatch(programs, posixpath.basename(word))]
+        before = self.words[: self.words.index(plain[0])] if plain else self.words
+        return bool(before) and not re.search(r"(sh|-\w*c|^--|env|tini|entrypoint)$", before[-1])
+
+    @property
+    def is_bystander(self) -> bool:
+        """An exporter, a client or a toolbox, whatever settings it shares with the servers."""
+        idles = _IDLE_OR_CLIENT.search(self.command) and not _HANDS_OVER.search(self.command)
+        return bool(idles or _COMPANION.search(self.image))
+
+    def setting(self, *names: str) -> Text | None:
+        """The first that is set of these `--flags` and variables, a script's own included."""
+        for name in names:
+            text = self._flag(name) if name.startswith("-") else self._variable(name)
+            if text is not None and text.value != "":
+                return text._replace(value=text.value and self.expanded(text.value))
+        return None
+
+    def value(self, *names: str) -> str:
+        text = self.setting(*names)
+        return (text.value if text else None) or ""
+
+    def writes(self, text: Text | None) -> bool:
+        """Whether the setting is the workload's own, not one of a ConfigMap that others share."""
+        return text is not None and text.at.document is self.at.document
+
+    def expanded(self, text: str, script: str = "") -> str:
+        """With the variables filled in that have one known value."""
+        assigned = _assignments(script) if script else self._assigned
+
+        def fill(match: re.Match[str]) -> str:
+            name = match[1] or match[2] or match[4]
+            known = self.environment.get(name)
+            value = assigned.get(name, known.value if known else match[3])
+            return match[0] if value is None or len(value) > _LONGEST_VARIABLE else value
+
+        return _VARIABLE.sub(fill, text)
+
+    def configs(self, *suffixes: str) -> list[Text]:
+        """The files with these endings; where the command names some, only those it names."""
+        files = [file for file in self.files if file.value is not None]
+        fitting = [file for file in files if file.name.endswith(suffixes)]
+        if not any(file.label in self.command for file in fitting):
+            return fitting
+        return [f for f in fitting if f.label in self.command or self._names_folder_of(f)]
+
+    def _names_folder_of(self, file: Text) -> bool:
+        return self.says(rf"""{re.escape(posixpath.dirname(file.name))}/?($|[\s;"'])""")
+
+    def search(self, pattern: str, files: list[Text]) -> Iterator[tuple[re.Match[str], Text]]:
+        """The matches in the command and in these files, comments left out."""
+        for text in (Text("its command", self.command, self.at), *files):
+            for match in re.finditer(pattern, without_comments(text.value), re.MULTILINE):
+                yield match, text
+
+    @cached_property
+    def _assigned(self) -> dict[str, str | None]:
+        return _assignments(self.command)
+
+    def _variable(self, name: str) -> Text | None:
+        known, assigned = self.environment.get(name), self._assigned.get(name)
+        if name not in self._assigned or (known and "$" in (assigned or "$")):
+            return known
+        return Text(name, assigned, self.at)
+
+    def _flag(self, name: str) -> Text | None:
+        """Go programs take one dash or two. A flag without a value reads as `true`."""
+        pattern = rf"(?<![\w-])--?{name.lstrip('-')}(?![\w-])(?:(?:=|[ \t]+(?!-)){_VALUE})?"
+        match = re.search(pattern, self.command)
+        return match and Text(name, (match[1] or "true").strip("\"'"), self.at)
+
+
+def _is_named_script(file: Text, line: str) -> bool:
+    is_script = file.name.endswith(".sh") or (file.value or "").startswith("#!")
+    return is_script and file.label in line
+
+
+def _assignments(script: str) -> dict[str, str | None]:
+    """A variable that is given several values has none that we can rely on."""
+    found: dict[str, str | None] = {}
+    for name, written in _ASSIGNMENT.findall(script):
+        value = written.strip("\"'")
+        found[name] = value if found.get(name, value) == value else None
+    return found

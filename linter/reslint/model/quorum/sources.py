@@ -1,0 +1,102 @@
+"""The environment and the files that a container gets from ConfigMaps and Secrets."""
+
+from __future__ import annotations
+
+import binascii
+import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reslint.model.inventory import Inventory
+from reslint.read.document import Document, Field
+
+
+class Text(NamedTuple):
+    #: What a report may call it: a variable's name, a flag, a file's path.
+    name: str
+    #: None where it is set but the release does not show to what.
+    value: str | None
+    at: Field
+
+    @property
+    def label(self) -> str:
+        return posixpath.basename(self.name)
+
+    @property
+    def is_secret(self) -> bool:
+        return self.at.document.kind == "Secret"
+
+
+class Sources:
+    """Those that one pod can refer to."""
+
+    def __init__(self, spec: Field, inventory: Inventory) -> None:
+        self._spec = spec
+        self._inventory = inventory
+
+    def environment(self, container: Field) -> dict[str, Text]:
+        found = {}
+        for source in container["envFrom"]:
+            for kind, key in (("ConfigMap", "configMapRef"), ("Secret", "secretRef")):
+                for text in (self._entries(kind, source[key]["name"]) or {}).values():
+                    name = source["prefix"].text + text.name
+                    found[name] = text._replace(name=name)
+        for item in container["env"]:
+            found[item["name"].text] = self._variable(item)
+        return found
+
+    def files(self, container: Field) -> Iterator[Text]:
+        """A volume whose source is not in the release is one file without a value."""
+        volumes = {volume["name"].text: volume for volume in self._spec["volumes"]}
+        for mount in container["volumeMounts"]:
+            volume = volumes.get(mount["name"].text)
+            folder, only = mount["mountPath"].text.rstrip("/"), mount["subPath"].text
+            for file in self._volume(volume) if volume else ():
+                if file.value is None or file.name == only:
+                    yield file._replace(name=folder)
+                elif not only:
+                    yield file._replace(name=f"{folder}/{file.name}")
+
+    def _variable(self, item: Field) -> Text:
+        name, origin = item["name"].text, item["valueFrom"]
+        if not origin:
+            return Text(name, item["value"].as_written, item["value"])
+        for kind, key in (("ConfigMap", "configMapKeyRef"), ("Secret", "secretKeyRef")):
+            text = (self._entries(kind, origin[key]["name"]) or {}).get(origin[key]["key"].text)
+            if text is not None:
+                return text._replace(name=name)
+        return Text(name, None, origin)
+
+    def _volume(self, volume: Field) -> Iterator[Text]:
+        for source in (volume, *volume["projected"]["sources"]):
+            for kind, at in (("ConfigMap", source["configMap"]), ("Secret", source["secret"])):
+                entries = self._entries(kind, at["name"] or at["secretName"])
+                if entries is None:
+                    yield from [Text("", None, at)] if at else ()
+                elif not at["items"].value:
+                    yield from entries.values()
+                else:
+                    paths = {item["path"].text: item["key"].text for item in at["items"]}
+                    yield from (
+                        entries[k]._replace(name=p) for p, k in paths.items() if k in entries
+                    )
+
+    def _entries(self, kind: str, name: Field) -> dict[str, Text] | None:
+        owner = self._spec.document
+        document = self._inventory.find(kind, self._inventory.namespace_of(owner), name.text, owner)
+        return {text.name: text for text in _texts(document)} if name and document else None
+
+
+def _texts(document: Document) -> Iterator[Text]:
+    encoded, plain = ("data", "stringData") if document.kind == "Secret" else ("binaryData", "data")
+    for key, at in document[encoded].entries():
+        yield Text(key, _decoded(at.text), at)
+    for key, at in document[plain].entries():
+        yield Text(key, at.as_written, at)
+
+
+def _decoded(text: str) -> str | None:
+    try:
+        return binascii.a2b_base64(text).decode()
+    except ValueError:
+        return None

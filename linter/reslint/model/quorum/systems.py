@@ -1,0 +1,39 @@
+"""Asks each system that we know whether a workload's pods are its voters."""
+
+from __future__ import annotations
+
+from reslint.model.inventory import Inventory
+from reslint.model.quorum import VAULT
+from reslint.model.quorum.apache import kraft, zookeeper
+from reslint.model.quorum.brokers import rabbitmq, sentinel
+from reslint.model.quorum.etcd import etcd
+from reslint.model.quorum.hashicorp import consul, vault
+from reslint.model.quorum.process import Process
+from reslint.model.quorum.verdict import Verdict
+from reslint.model.workload import Workload
+
+_SYSTEMS = {
+    "etcd": etcd,
+    VAULT: vault,
+    "Consul": consul,
+    "ZooKeeper": zookeeper,
+    "Kafka KRaft": kraft,
+    "RabbitMQ": rabbitmq,
+    "Redis Sentinel": sentinel,
+}
+
+
+def examine(workload: Workload, inventory: Inventory) -> tuple[str, Verdict]:
+    """The first system with evidence; failing that, only the doubts."""
+    open_question = Verdict()
+    for container in workload.pod.containers:
+        if container.is_init and not container.is_sidecar:
+            continue
+        process = Process(workload, container, inventory)
+        for system, recognise in _SYSTEMS.items():
+            verdict = recognise(process)
+            if verdict and verdict.evidence:
+                return system, verdict
+            if verdict and not open_question.doubts:
+                open_question = verdict
+    return "", open_question
