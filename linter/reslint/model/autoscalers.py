@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from reslint.model.inventory import Inventory
 from reslint.model.share import read_count
-from reslint.model.workload import Doubt, Role, Workload
+from reslint.model.workload import Doubt, KindAdvice, Role, Workload
 from reslint.read.document import Document, Field
 
 _KEDA_PAUSE = "autoscaling.keda.sh/paused-replicas"
 _KEDA_MAXIMUM = 100
+_COUNT_RULES = ("replicas-min", "replicas-even", "replicas-capacity", "webhook-replicas")
 
 
 class Autoscaler(NamedTuple):
@@ -24,6 +25,12 @@ class Autoscaler(NamedTuple):
     minimum_at: Field
     maximum: int | None
     maximum_at: Field
+    #: Where its target lives; empty for its own namespace.
+    target_namespace: str = ""
+    #: How to raise the minimum, where `minimum_at` is no plain number to be set.
+    advice: str = ""
+    #: Why its bounds are unknown. It then leaves its target's count as written.
+    doubt: Doubt | None = None
 
     def __str__(self) -> str:
         return f"{self.document.kind} {self.document.name}"
@@ -68,7 +75,7 @@ def join_autoscalers(
         by_name[workload.kind, workload.namespace, workload.name].append(workload)
     idle = []
     for autoscaler in autoscalers:
-        namespace = inventory.namespace_of(autoscaler.document)
+        namespace = autoscaler.target_namespace or inventory.namespace_of(autoscaler.document)
         kind, name = autoscaler.target_kind, autoscaler.target_name
         for workload in by_name.get((kind, namespace, name), ()):
             if workload.role is Role.SERVICE and inventory.belong(
@@ -81,6 +88,9 @@ def join_autoscalers(
 
 
 def _hand_over(workload: Workload, autoscaler: Autoscaler) -> None:
+    if autoscaler.doubt is not None:
+        workload.doubts += (autoscaler.doubt,)
+        return
     if workload.autoscaler is not None and workload.autoscaler.minimum <= autoscaler.minimum:
         return
     if workload.replicas_at.value == 0 and autoscaler.document.kind == "HorizontalPodAutoscaler":
@@ -89,3 +99,6 @@ def _hand_over(workload: Workload, autoscaler: Autoscaler) -> None:
     workload.autoscaler = autoscaler
     workload.floor, workload.floor_at = autoscaler.minimum, autoscaler.minimum_at
     workload.ceiling = autoscaler.maximum
+    if autoscaler.advice:
+        advice = dict.fromkeys(_COUNT_RULES, KindAdvice(autoscaler.advice))
+        workload.advice = {**workload.advice, **advice}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from reslint.model.inventory import Inventory
 from reslint.model.pod_index import PodIndex
 from reslint.model.selector import Selector, read_selector
 from reslint.model.share import Share, read_share
-from reslint.model.workload import Role, Workload
+from reslint.model.workload import Doubt, Role, Workload
 from reslint.read.document import Document, Field
 
 
@@ -74,8 +75,39 @@ def read_budget(document: Document) -> Budget:
     )
 
 
-def join_budget(budget: Budget, pods: PodIndex, inventory: Inventory) -> None:
-    selected = pods.select(inventory.namespace_of(budget.document), budget.selector)
+def join_budgets(
+    written: Sequence[Budget], workloads: Sequence[Workload], pods: PodIndex, inventory: Inventory
+) -> None:
+    """The operators' own budgets come first, so that a user's on top of one is the second."""
+    with_roles: dict[str, list[Workload]] = {}
+    for workload in workloads:
+        if workload.pod.varying_labels:
+            with_roles.setdefault(workload.namespace, []).append(workload)
+        own = workload.operator_budget
+        # Several objects may share one budget, which the first of them has then joined.
+        if own is not None and not any(other.name == own.name for other in workload.budgets):
+            join_budget(own, pods, inventory)
+    for budget in written:
+        candidates = with_roles.get(inventory.namespace_of(budget.document), ())
+        join_budget(budget, pods, inventory, tuple(_selected_by_role(budget, candidates)))
+
+
+def _selected_by_role(budget: Budget, candidates: Sequence[Workload]) -> Iterator[Workload]:
+    """Those of which the budget selects only the primary, say, or only the standbys."""
+    selector = budget.selector
+    for workload in candidates:
+        labels = workload.pod.labels
+        roles = workload.pod.varying_labels.items()
+        variants = ({**labels, key: value} for key, values in roles for value in values)
+        if selector and not selector.matches(labels) and any(map(selector.matches, variants)):
+            yield workload
+
+
+def join_budget(
+    budget: Budget, pods: PodIndex, inventory: Inventory, in_part: tuple[Workload, ...] = ()
+) -> None:
+    """`in_part` are the workloads of which it selects only some pods."""
+    selected = pods.select(inventory.namespace_of(budget.document), budget.selector) + in_part
     budget.workloads = tuple(
         workload
         for workload in selected
@@ -86,13 +118,23 @@ def join_budget(budget: Budget, pods: PodIndex, inventory: Inventory) -> None:
     # Copies of one workload in several folders never run together.
     floors = budget.floors
     for workload in budget.workloads:
-        workload.budgets += (budget,)
+        if workload in in_part and workload.operator_budget is None:
+            _doubt_partial_cover(workload, budget)
+        else:
+            workload.budgets += (budget,)
         if workload.role is Role.DAEMON:
             budget.daemon = workload
         else:
             key, floor = _identity(workload), max(workload.floor, 1)
             floors[key] = min(floor, floors.get(key, floor))
     budget.pods = sum(floors.values())
+
+
+def _doubt_partial_cover(workload: Workload, budget: Budget) -> None:
+    message = f"budget {budget.name} selects its pods by their role, so drains are not judged"
+    hint = f"Select all of them, with {workload.selector}, or use the operator's own budget."
+    workload.doubts += (Doubt(budget.document["spec"]["selector"], message, hint),)
+    workload.exempt |= {"pdb-missing"}
 
 
 def _identity(workload: Workload) -> tuple[str, str, str | None]:

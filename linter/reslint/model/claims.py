@@ -63,7 +63,7 @@ def read_claims(
     pod_spec: Field, templates: Field, inventory: Inventory, cluster: ClusterSettings
 ) -> tuple[Claim, ...]:
     def claim(name: str, at: Field, spec: Field) -> Claim:
-        return _read_claim(name, at, spec, inventory, cluster)
+        return read_claim(name, at, spec, inventory, cluster)
 
     # An operator's resource may hold one template where a StatefulSet holds a list.
     per_pod = [templates] if type(templates.value) is dict else list(templates)
@@ -87,14 +87,20 @@ def read_claims(
     return tuple(claims)
 
 
-def _read_claim(
-    name: str, at: Field, spec: Field, inventory: Inventory, cluster: ClusterSettings
+def read_claim(
+    name: str,
+    at: Field,
+    spec: Field,
+    inventory: Inventory,
+    cluster: ClusterSettings,
+    class_at: Field | None = None,
 ) -> Claim:
-    near = spec.document
+    """`class_at` is where an operator's resource names the class, outside the claim's spec."""
+    near, class_at = spec.document, class_at or spec["storageClassName"]
     volume_name = spec["volumeName"].text
     volume = inventory.find("PersistentVolume", None, volume_name, near) if volume_name else None
-    storage_class = _storage_class(spec["storageClassName"], inventory)
-    class_name = storage_class.name if storage_class else spec["storageClassName"].text
+    storage_class = _storage_class(class_at, inventory)
+    class_name = storage_class.name if storage_class else class_at.text
     declared = dict(cluster.storage_classes).get(class_name)
     storage = _storage(spec, declared, class_name, storage_class, volume)
     if storage is Storage.SHARED and "ReadWriteOncePod" in spec["accessModes"].texts:

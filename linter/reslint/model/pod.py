@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from reslint.model.constraints import (
@@ -79,6 +80,8 @@ class Pod:
     priority_class: str
     #: Empty for the default scheduler.
     scheduler: str
+    #: Labels that an operator gives each pod by its role, with the values that they take.
+    varying_labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def written_labels(self) -> dict[str, str]:

@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 
 from reslint.config.settings import Settings
 from reslint.model.autoscalers import join_autoscalers, read_autoscalers
-from reslint.model.budgets import join_budget, read_budget
+from reslint.model.budgets import join_budgets, read_budget
 from reslint.model.claims import Claim, index_claim_users
 from reslint.model.cluster import Cluster
 from reslint.model.intent import apply_intent
 from reslint.model.inventory import Inventory
 from reslint.model.kinds import Kinds
+from reslint.model.kinds.operated import doubt_split_quorums
 from reslint.model.pod_index import PodIndex
+from reslint.model.proportional import read_proportional_autoscalers
 from reslint.model.quorum import recognise_quorum
 from reslint.model.webhooks import join_webhooks, read_webhooks
 from reslint.model.workload import Role, Workload
@@ -39,11 +41,19 @@ class Release:
         self.all_workloads = own + [w for d in inventory.given for w in self.kinds.workloads(d)]
         self.pods = PodIndex(self.all_workloads, inventory)
 
-        self.autoscalers = list(read_autoscalers(inventory))
+        self.autoscalers = [
+            *read_autoscalers(inventory),
+            *read_proportional_autoscalers(self.all_workloads, inventory, cluster),
+        ]
         self.idle_autoscalers = join_autoscalers(self.autoscalers, self.all_workloads, inventory)
-        self.budgets = [read_budget(d) for d in inventory.of_kind("PodDisruptionBudget")]
-        for budget in self.budgets:
-            join_budget(budget, self.pods, inventory)
+        #: Those that users wrote. An operator's own come from the description of its kind.
+        self.budgets = [
+            read_budget(document)
+            for document in inventory.of_kind("PodDisruptionBudget")
+            if not self.kinds.is_made_by_an_operator(document)
+        ]
+        join_budgets(self.budgets, self.all_workloads, self.pods, inventory)
+        doubt_split_quorums(self.all_workloads, inventory)
         self.webhooks = list(read_webhooks(inventory))
         join_webhooks(self.webhooks, self.all_workloads, self.pods, inventory)
         for workload in self.all_workloads:

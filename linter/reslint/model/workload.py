@@ -91,9 +91,13 @@ class Workload:
     component: str | None = None
     autoscaler: Autoscaler | None = None
     budgets: tuple[Budget, ...] = ()
+    #: The budget that its operator keeps; once joined, it is among `budgets`.
+    operator_budget: Budget | None = None
     claims: tuple[Claim, ...] = ()
     webhooks: tuple[Webhook, ...] = ()
     quorum: Quorum | None = None
+    #: The name of its quorum, where other objects of its kind may add voters to it.
+    votes_in: str = ""
     #: A primary and its standbys, run by an operator.
     is_operated_database: bool = False
     #: The reason why it is meant to be one pod.

@@ -1,0 +1,113 @@
+"""What an operator keeps around its pods: budgets, volumes and votes; and a kind's own advice."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from reslint.config.settings import ClusterSettings
+from reslint.model.budgets import Budget
+from reslint.model.claims import Claim, Storage, read_claim
+from reslint.model.inventory import Inventory
+from reslint.model.kinds.source import Description, Source, passes, steps
+from reslint.model.selector import Selector
+from reslint.model.share import Share, read_count, read_share
+from reslint.model.workload import Doubt, KindAdvice, Quorum, Role, Workload
+from reslint.read.document import Document, Field
+from reslint.wording import listed
+
+# Each of these would take one part of a quorum for the whole.
+_WHOLE_QUORUM_RULES = frozenset({"replicas-min", "replicas-even", "zone-pinned", "zone-spread"})
+
+
+def add_operator_behaviour(workload: Workload, source: Source, pods: Description) -> None:
+    workload.is_operated_database = pods.get("database", False)
+    workload.exempt = frozenset(pods.get("exempt", ()))
+    workload.advice = {
+        rule: KindAdvice(
+            source.text(one["hint"]), source.at(one["set"]) if "set" in one else None, one.get("to")
+        )
+        for rule, one in pods.get("advice", {}).items()
+        if source.holds(one.get("when"))
+    }
+    for budget in source.applying(pods.get("budgets", ()))[:1]:
+        workload.operator_budget = _budget(workload, source, budget)
+    for doubt in source.applying(pods.get("doubts", ())):
+        message, hint = source.text(doubt["message"]), source.text(doubt["hint"])
+        workload.doubts += (Doubt(source.at(doubt["at"]), message, hint),)
+        if doubt.get("skips"):
+            workload.role = Role.TASK
+    if workload.replicas_at and read_count(workload.replicas_at, -1) < 0:
+        message = f"{workload.replicas_at} is no count, so {workload.floor} is assumed"
+        workload.doubts += (Doubt(workload.replicas_at, message, "Give it a whole number."),)
+    votes = pods.get("quorum")
+    if votes and workload.floor and source.holds(votes.get("when")):
+        evidence = source.text(votes.get("evidence", f"its kind, {workload.kind}"))
+        workload.quorum = Quorum(votes["system"], workload.floor, evidence, workload.floor_at)
+        workload.votes_in = source.text(votes.get("shared_as", ""))
+
+
+def _budget(workload: Workload, source: Source, budget: Description) -> Budget:
+    at = source.at(budget.get("at"))
+    is_minimum = "min_available" in budget
+    written = budget["min_available"] if is_minimum else budget.get("max_unavailable", 1)
+    limit = read_share(Field(at.document, at.path, source.text(str(written)))) or Share(1)
+    selector = workload.selector or Selector.of(workload.pod.written_labels)
+    return Budget(
+        at.document,
+        source.text(budget.get("name", "{name}")),
+        Selector.of(source.labels(budget["selects"])) if "selects" in budget else selector,
+        min_available=limit if is_minimum else None,
+        max_unavailable=None if is_minimum else limit,
+        at=at,
+        is_trusted=True,
+    )
+
+
+def operated_volumes(
+    source: Source, pods: Description, inventory: Inventory, cluster: ClusterSettings
+) -> Iterator[Claim]:
+    for volume in source.applying(pods.get("volumes", ())):
+        at, name = source.at(volume["at"]), volume.get("name", "data")
+        for item in at if type(at.value) is list else [at]:
+            tests = volume.get("where", {}).items()
+            if not all(passes(item.follow(steps(path)), test) for path, test in tests):
+                continue
+            spec = item.follow(steps(volume.get("spec", "spec")))
+            if volume.get("on_node"):
+                yield Claim(name, item, spec, Storage.NODE, per_pod=True)
+                continue
+            class_at = item.follow(steps(volume.get("class", "storageClassName")))
+            claim = read_claim(name, item, spec, inventory, cluster, class_at)
+            yield claim._replace(per_pod=True)
+
+
+def doubt_split_quorums(workloads: Iterable[Workload], inventory: Inventory) -> None:
+    """Where several objects each hold some of the voters, none of them is a quorum by itself."""
+    groups: dict[tuple[str, str, str], list[Workload]] = defaultdict(list)
+    for workload in workloads:
+        if workload.votes_in:
+            groups[workload.kind, workload.namespace, workload.votes_in].append(workload)
+    for group in groups.values():
+        for workload in group:
+            parts = _deployed_with(workload.document, group, inventory)
+            if len(parts) > 1:
+                _doubt_part(workload, parts)
+
+
+def _deployed_with(
+    document: Document, group: list[Workload], inventory: Inventory
+) -> dict[str, int]:
+    return {one.name: one.floor for one in group if inventory.belong(document, one.document)}
+
+
+def _doubt_part(workload: Workload, parts: dict[str, int]) -> None:
+    voters = sum(parts.values())
+    message = (
+        f"the {voters} voters of {workload.votes_in} are split over {listed(parts)}, "
+        "so their number and their zones are not judged"
+    )
+    hint = f"Check that the total is odd, and that no zone holds more than {(voters - 1) // 2}."
+    workload.doubts += (Doubt(workload.floor_at, message, hint),)
+    workload.exempt |= _WHOLE_QUORUM_RULES
+    workload.quorum = None

@@ -1,0 +1,150 @@
+"""Where a resource keeps its pods' settings, and what its operator adds to them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reslint.model.constraints import (
+    HOSTNAME,
+    ZONE,
+    AffinityTerm,
+    NodeSelection,
+    PodIdentity,
+    Spread,
+    read_spread,
+)
+from reslint.model.kinds.source import Description, Source, steps
+from reslint.model.pod import Pod, PodFields
+from reslint.model.resources import NO_RESOURCES, Container, Resources, read_resources
+from reslint.model.selector import Requirement, Selector
+from reslint.model.taints import read_toleration
+from reslint.model.workload import Workload
+from reslint.read.document import Field
+
+
+def pod_fields(source: Source, pods: Description) -> PodFields:
+    if "pod" not in pods and "template" in pods:
+        template = source.at(pods["template"])
+        return PodFields.of(template["spec"], template["metadata"]["labels"])
+    named = {key: source.at(paths) for key, paths in pods.get("pod", {}).items()}
+    if "template" in pods:
+        template = source.at(pods["template"])
+        spec, labels = template["spec"], template["metadata"]["labels"]
+    else:
+        spec = named.get("spec", source.document["spec"])
+        labels = spec["metadata"]["labels"]
+    return PodFields.of(spec, labels)._replace(**named)
+
+
+def pod_labels(source: Source, pods: Description, fields: PodFields) -> dict[str, str]:
+    """The operator's own labels win over the user's."""
+    labels = fields.labels.labels
+    if "inherits" in pods:
+        labels = source.at(pods["inherits"].get("labels")).labels | labels
+    for key in ("labels", "selector_labels"):
+        if key in pods:
+            labels |= source.labels(pods[key])
+    for key in pods.get("varying_labels", ()):
+        labels[key] = "(differs from pod to pod)"
+    return labels
+
+
+def add_operator_settings(
+    workload: Workload, source: Source, pods: Description, who: PodIdentity, defaults: Resources
+) -> None:
+    pod = workload.pod
+    own = workload.selector or Selector.of(pod.written_labels)
+    if "template" not in pods:
+        pod.resources = NO_RESOURCES  # `resources` there is a container's, not the pod's.
+    inherited = source.at(pods.get("inherits", {}).get("tolerations"))
+    pod.tolerations += tuple(map(read_toleration, inherited))
+    pod.containers = tuple(_containers(pod, source, pods, defaults))
+    pod.varying_labels = pods.get("varying_labels", {})
+    if switch := pods.get("spread_selector_switch"):
+        pod.spreads = tuple(
+            read_spread(_selecting(one.at, own), who) if one.at[switch] else one
+            for one in pod.spreads
+        )
+    pod.anti_affinity += tuple(
+        _anti_affinity(source, term, own) for term in source.applying(pods.get("anti_affinity", ()))
+    )
+    if "zones" in pods:
+        _force_zones(pod, source, pods["zones"], own)
+
+
+def _containers(
+    pod: Pod, source: Source, pods: Description, defaults: Resources
+) -> Iterator[Container]:
+    """A written container with the name of one of the operator's is a patch on it."""
+    written, listed = list(pod.containers), pod.fields.spec["containers"]
+    for entry in source.applying(pods.get("containers", ())):
+        name, has_field = entry["name"], "resources" in entry
+        unwritten = Field(listed.document, listed.path, None)
+        at = source.at(entry["resources"]) if has_field else unwritten
+        patch = next((one for one in written if one.name == name), None)
+        if patch is None:
+            yield Container(name, "", at, at, *read_resources(at, defaults))
+            continue
+        written.remove(patch)
+        base, patched = read_resources(at), patch.resources_at
+        if has_field and not patched.value:
+            yield Container(name, patch.image, patch.at, at, *read_resources(at, defaults))
+        else:
+            merged = read_resources(patched, base)
+            requests = {**defaults.requests, **merged.requests}
+            yield patch._replace(requests=requests, limits={**defaults.limits, **merged.limits})
+    yield from (one for one in written if one.name not in pods.get("sidecars", ()))
+
+
+def _selecting(constraint: Field, own: Selector) -> Field:
+    """The constraint once the operator has added the pods' labels to its selector."""
+    written = constraint["labelSelector"]
+    labels = {key: values[0] for key, operator, values in own.requirements if values}
+    selector = {
+        "matchLabels": written["matchLabels"].labels | labels,
+        "matchExpressions": written["matchExpressions"].value,
+    }
+    value = {**constraint.value, "labelSelector": selector}
+    return Field(constraint.document, constraint.path, value)
+
+
+def _anti_affinity(source: Source, term: Description, own: Selector) -> AffinityTerm:
+    required = term.get("required", False)
+    return AffinityTerm(
+        at=source.at(term.get("at")),
+        topology_key=source.text(term.get("topology_key", HOSTNAME)),
+        required=required if isinstance(required, bool) else source.holds(required),
+        selector=own,
+        matched=own,
+        namespaces=(source.namespace,),
+        namespace_selector=None,
+        selects_self=True,
+        selects_other_revisions=True,
+    )
+
+
+def _force_zones(pod: Pod, source: Source, zones: Description, own: Selector) -> None:
+    """Dealing pods out to listed zones is a hard spread over exactly those zones."""
+    at = source.at(zones["at"])
+    found = (item.follow(steps(zones.get("name", ""))).text for item in at)
+    names = tuple(dict.fromkeys(filter(None, found)))
+    if not names:
+        return
+    key = source.text(zones.get("topology_key", ZONE))
+    listed = Requirement(key, "In", names)
+    pod.node_selection = NodeSelection(
+        tuple(Selector((*term.requirements, listed)) for term in pod.node_selection.terms)
+    )
+    spread = Spread(
+        at=at,
+        topology_key=key,
+        max_skew=1,
+        hard=True,
+        selector=own,
+        match_label_keys=(),
+        counted=own,
+        counts_self=True,
+        per_revision=True,
+        min_domains=len(names),
+    )
+    pod.spreads = (spread, *pod.spreads)

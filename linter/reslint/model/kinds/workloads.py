@@ -1,0 +1,99 @@
+"""Reads one set of pods from the fields that its description names."""
+
+from __future__ import annotations
+
+from reslint.config.settings import Settings
+from reslint.model.claims import read_claims
+from reslint.model.constraints import PER_POD_LABELS, PodIdentity
+from reslint.model.inventory import Inventory
+from reslint.model.kinds.operated import add_operator_behaviour, operated_volumes
+from reslint.model.kinds.pods import add_operator_settings, pod_fields, pod_labels
+from reslint.model.kinds.source import Description, Source
+from reslint.model.pod import read_pod
+from reslint.model.resources import limit_range_defaults
+from reslint.model.selector import Selector, read_selector
+from reslint.model.share import Share, read_count
+from reslint.model.strategy import Strategy, deployment_strategy, stateful_strategy
+from reslint.model.workload import Controller, Role, Workload
+from reslint.read.document import Document
+
+_HOOK_ANNOTATIONS = ("helm.sh/hook", "argocd.argoproj.io/hook")
+_REVISION_LABELS = {
+    "Deployment": "pod-template-hash",
+    "StatefulSet": "controller-revision-hash",
+    "DaemonSet": "controller-revision-hash",
+}
+
+
+def read_workload(
+    source: Source, pods: Description, inventory: Inventory, settings: Settings
+) -> Workload:
+    document, namespace = source.document, source.namespace
+    controller: Controller = pods.get("controller", "Deployment")
+    fields = pod_fields(source, pods)
+    labels = pod_labels(source, pods, fields)
+    revision_label = pods.get("revision_label", _REVISION_LABELS.get(controller))
+    if revision_label:
+        labels[revision_label] = f"({document.kind}/{document.name})"
+        if controller == "StatefulSet":
+            labels |= dict.fromkeys(sorted(PER_POD_LABELS), f"({document.name}-N)")
+    namespace_labels = inventory.namespace_labels(namespace, document)
+    identity = PodIdentity(labels, revision_label, namespace, namespace_labels, settings.minor)
+    defaults = limit_range_defaults(inventory.in_namespace("LimitRange", namespace, document))
+    replicas_at = source.at(pods.get("replicas"))
+    declared = read_count(replicas_at, pods.get("default_replicas", 1))
+    replicas = pods.get("fixed_replicas", declared) * pods.get("pods_per_replica", 1)
+    claim_templates = source.at(pods.get("claim_templates"))
+    workload = Workload(
+        document=document,
+        namespace=namespace,
+        name=document.name,
+        role=_role(document, controller),
+        controller=controller,
+        pod=read_pod(fields, identity, defaults),
+        selector=_selector(source, pods),
+        strategy=_strategy(source, pods, controller, settings.minor),
+        replicas_at=replicas_at,
+        floor=replicas,
+        floor_at=replicas_at,
+        ceiling=replicas,
+        component=pods.get("name"),
+        claims=read_claims(fields.spec, claim_templates, inventory, settings.cluster),
+    )
+    # Kubernetes' own kinds, whose groups have no dot, have no operator to add anything.
+    if "." in pods["group"]:
+        add_operator_settings(workload, source, pods, identity, defaults)
+        add_operator_behaviour(workload, source, pods)
+        workload.claims += tuple(operated_volumes(source, pods, inventory, settings.cluster))
+    return workload
+
+
+def _strategy(
+    source: Source, pods: Description, controller: Controller, minor: int
+) -> Strategy | None:
+    field = source.at(pods.get("strategy"))
+    limits = source.at(pods["limits"]) if "limits" in pods else field["rollingUpdate"]
+    updates = pods.get("updates")
+    if updates == "managed":
+        return Strategy("Managed", field, limits)
+    if updates == "blue-green":
+        return Strategy("Managed", field, limits, Share(100, is_percent=True), Share(0))
+    if controller == "StatefulSet":
+        strategy = stateful_strategy(field, source.document["spec"]["podManagementPolicy"], minor)
+        return strategy._replace(ordered=False) if pods.get("parallel") else strategy
+    return deployment_strategy(field, limits) if controller == "Deployment" else None
+
+
+def _selector(source: Source, pods: Description) -> Selector | None:
+    field = source.at(pods.get("selector"))
+    if field["matchLabels"] or field["matchExpressions"]:
+        return read_selector(field)
+    labels = field.labels or source.labels(pods.get("selector_labels", {}))
+    return Selector.of(labels) if labels else None
+
+
+def _role(document: Document, controller: Controller) -> Role:
+    annotations = document["metadata"]["annotations"]
+    if controller in ("Job", "Pod") or any(annotations[key] for key in _HOOK_ANNOTATIONS):
+        return Role.TASK
+    return Role.DAEMON if controller == "DaemonSet" else Role.SERVICE
