@@ -16,7 +16,8 @@ from reslint.model.workload import Doubt, Role, Workload
 from reslint.read.document import Field
 
 _PROGRAM = "cluster-proportional-autoscaler"
-_KINDS = {kind.lower(): kind for kind in ("Deployment", "ReplicaSet", "ReplicationController")}
+_KINDS = {kind.lower(): kind for kind in ("StatefulSet", "ReplicaSet", "ReplicationController")}
+_OUT_OF_SERVICE = ("node.kubernetes.io/unschedulable", "node.kubernetes.io/not-ready")
 _LARGEST = 2**31
 
 
@@ -81,6 +82,7 @@ def _read(
         doubt = Doubt(at, message, "Give the autoscaler valid linear or ladder parameters as JSON.")
     for one in target.value.split(","):
         kind, _, name = one.strip().lower().partition("/")
+        kind = kind.removesuffix("s")
         kind = _KINDS.get(kind, kind.capitalize())
         yield Autoscaler(
             runner.document,
@@ -148,8 +150,8 @@ def _range(
 
 
 def _is_counted(group: NodeGroup, parameters: _Parameters, node_labels: _Flag | None) -> bool:
-    is_cordoned = any(taint.key == "node.kubernetes.io/unschedulable" for taint in group.taints)
-    if is_cordoned and parameters.values.get("includeunschedulablenodes") is not True:
+    is_out = any(taint.key in _OUT_OF_SERVICE for taint in group.taints)
+    if is_out and parameters.values.get("includeunschedulablenodes") is not True:
         return False
     terms = filter(None, node_labels.value.split(",")) if node_labels else ()
     wanted = (term.strip().partition("=") for term in terms)

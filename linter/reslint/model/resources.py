@@ -49,10 +49,19 @@ def read_amounts(field: Field) -> dict[str, Amount]:
 
 
 def read_resources(field: Field, defaults: Resources = NO_RESOURCES) -> Resources:
+    return _defaulted(read_amounts(field["requests"]), read_amounts(field["limits"]), defaults)
+
+
+def patched_resources(base: Field, patch: Field, defaults: Resources) -> Resources:
+    """Two `resources` fields merged amount by amount, as operators do."""
+    requests = read_amounts(base["requests"]) | read_amounts(patch["requests"])
+    limits = read_amounts(base["limits"]) | read_amounts(patch["limits"])
+    return _defaulted(requests, limits, defaults)
+
+
+def _defaulted(requests: Amounts, limits: Amounts, defaults: Resources) -> Resources:
     """A missing request copies the written limit; only then does a LimitRange apply."""
-    limits = read_amounts(field["limits"])
-    requests = {**defaults.requests, **limits, **read_amounts(field["requests"])}
-    return Resources(requests, {**defaults.limits, **limits})
+    return Resources({**defaults.requests, **limits, **requests}, {**defaults.limits, **limits})
 
 
 def read_container(field: Field, defaults: Resources, is_init: bool = False) -> Container:

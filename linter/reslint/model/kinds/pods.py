@@ -15,7 +15,13 @@ from reslint.model.constraints import (
 )
 from reslint.model.kinds.source import Description, Source, steps
 from reslint.model.pod import Pod, PodFields
-from reslint.model.resources import NO_RESOURCES, Container, Resources, read_resources
+from reslint.model.resources import (
+    NO_RESOURCES,
+    Container,
+    Resources,
+    patched_resources,
+    read_resources,
+)
 from reslint.model.selector import Requirement, Selector
 from reslint.model.taints import read_toleration
 from reslint.model.workload import Workload
@@ -86,13 +92,11 @@ def _containers(
             yield Container(name, "", at, at, *read_resources(at, defaults))
             continue
         written.remove(patch)
-        base, patched = read_resources(at), patch.resources_at
-        if has_field and not patched.value:
-            yield Container(name, patch.image, patch.at, at, *read_resources(at, defaults))
-        else:
-            merged = read_resources(patched, base)
-            requests = {**defaults.requests, **merged.requests}
-            yield patch._replace(requests=requests, limits={**defaults.limits, **merged.limits})
+        edited = at if has_field and not patch.resources_at.value else patch.resources_at
+        merged = patched_resources(at, patch.resources_at, defaults)
+        # Rules know a container whose probes the operator sets by its having no image field.
+        imageless = Field(listed.document, patch.at.path, {**patch.at.value, "image": None})
+        yield Container(name, patch.image, imageless, edited, *merged)
     yield from (one for one in written if one.name not in pods.get("sidecars", ()))
 
 
