@@ -37,6 +37,8 @@ class Scope(Enum):
     RELEASE = "release"
     #: The list of the releases that share a cluster.
     CLUSTER = "cluster"
+    #: An `IdleWaiver`, once the other rules have run.
+    WAIVER = "waiver"
 
     def covers(self, workload: Workload) -> bool:
         if self is Scope.REPLICATED:
@@ -75,9 +77,20 @@ class Finding:
     part: str = ""
     #: A lesser case, which is at most a warning.
     is_mild: bool = False
-    #: For a setting that is simply absent, its short name. The text report folds these.
-    absent: str = ""
+    #: The setting is simply absent. The text report folds these into one line.
+    absent: bool = False
     fix: Fix = ()
+
+
+class IdleWaiver(NamedTuple):
+    """A rule id, in a waiver or in a `reslint/ignore` annotation, that waived nothing."""
+
+    rule_id: str
+    at: Field
+    #: The objects that it names, in words.
+    names: str
+    state: Literal["unused", "expired", "no-reason", "unknown-rule"]
+    about: Document | Cluster
 
 
 class Option(NamedTuple):

@@ -1,0 +1,103 @@
+"""The public names: for writing a rule, and for linting from Python."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from reslint.errors import InputError, Location
+from reslint.model.cluster import Cluster
+from reslint.model.release import Release
+from reslint.model.resources import Container
+from reslint.model.workload import Role, Workload
+from reslint.read.document import Document, Field
+from reslint.rule import Context, Edit, Finding, NewObject, Option, Rule, Scope, Severity, rule
+
+if TYPE_CHECKING:
+    from reslint.engine.result import Report
+
+__all__ = [
+    "Cluster",
+    "Container",
+    "Context",
+    "Document",
+    "Edit",
+    "Field",
+    "Finding",
+    "InputError",
+    "Location",
+    "NewObject",
+    "Option",
+    "Release",
+    "Role",
+    "Rule",
+    "Scope",
+    "Severity",
+    "Workload",
+    "lint",
+    "render",
+    "rule",
+]
+
+StrPath = str | os.PathLike[str]
+
+
+def lint(
+    *paths: StrPath,
+    text: str | bytes | None = None,
+    config: StrPath | None = None,
+    profile: str | None = None,
+    nodes: StrPath | None = None,
+    namespace: str | None = None,
+    kube_version: str | None = None,
+    values: Iterable[StrPath] = (),
+    release: str | None = None,
+    select: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+) -> Report:
+    """Check paths, or the manifests in `text`; with neither, the config's targets.
+
+    A bad option or config raises `InputError`. Input that cannot be read is listed in the
+    report's `errors`, and the rest is still checked.
+    """
+    from reslint.config.load import load_config
+    from reslint.config.settings import Flags, Target
+    from reslint.engine.assemble import assemble
+    from reslint.engine.registry import find_rule
+    from reslint.engine.rule_settings import Selection, check_rule_names
+    from reslint.engine.run import judge
+    from reslint.read.stream import read_bytes
+    from reslint.sources import Source, read_targets, targets_for
+
+    nodes_path = None if nodes is None else os.fspath(nodes)
+    flags = Flags(
+        profile,
+        nodes_path,
+        namespace,
+        kube_version,
+        tuple(os.fspath(v) for v in values),
+        (),
+        release,
+    )
+    loaded = load_config(None if config is None else os.fspath(config), flags)
+    check_rule_names(loaded)
+    selection = Selection(*(tuple(find_rule(one).id for one in ids) for ids in (select, ignore)))
+    sources = []
+    if paths or text is None:
+        sources += read_targets(targets_for([os.fspath(path) for path in paths], loaded))
+    if text is not None:
+        content = text.encode() if isinstance(text, str) else text
+        sources.append(Source(Target(loaded.settings, paths=("-",)), read_bytes(content, "-")))
+    is_partial = not set(loaded.targets) <= {source.target for source in sources}
+    return judge(assemble(sources), loaded, selection, is_partial=is_partial)
+
+
+def render(report: Report, format: str = "text") -> str:
+    """The report as `reslint check --format` writes it."""
+    from reslint.report import render as render_report
+    from reslint.report.formats import FORMATS
+
+    if format not in FORMATS:
+        raise InputError(f"unknown format {format}; use one of {', '.join(FORMATS)}")
+    return render_report(report, format)

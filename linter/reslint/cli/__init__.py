@@ -1,0 +1,51 @@
+"""The `reslint` command. Each subcommand is a module of this package."""
+
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+from reslint.errors import InputError
+
+_INTERRUPTED = 128 + signal.SIGINT
+
+
+def main() -> NoReturn:
+    # A run is short and makes few cycles, yet the collector would walk every document many times.
+    gc.disable()
+    # Unwinding, rather than dying, stops helm and removes half-written files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        status = _run()
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    with suppress(OSError, ValueError, AttributeError):
+        sys.stdout.flush()
+    # After a closed pipe or a full disk, Python would try the same write again as it exits.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.freeze()
+    sys.exit(status)
+
+
+def _run() -> int:
+    import click
+
+    from reslint.cli.group import cli
+    from reslint.cli.output import complain
+
+    try:
+        status = cli.main(prog_name="reslint", standalone_mode=False)
+    except click.Abort:
+        return _INTERRUPTED
+    except click.ClickException as error:
+        error.show()
+    except Exception as error:
+        if os.environ.get("RESLINT_DEBUG"):
+            raise
+        cause = f"{type(error).__name__}: {error}"
+        complain(InputError(f"reslint failed ({cause}); RESLINT_DEBUG=1 shows where"))
+    else:
+        return status if isinstance(status, int) else 0
+    return 2

@@ -1,0 +1,23 @@
+"""`reslint explain`"""
+
+import click
+
+from reslint.cli.options import with_config
+from reslint.cli.output import emit
+from reslint.config.settings import Config
+from reslint.engine.registry import all_rules, find_rule
+from reslint.engine.rule_settings import rule_settings
+from reslint.report.rule_docs import explanation
+
+
+def _complete(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    return [rule_id for rule_id in all_rules() if rule_id.startswith(typed)]
+
+
+@click.command()
+@click.argument("rule_id", metavar="RULE", shell_complete=_complete)
+@with_config(charts=False)
+def explain(rule_id: str, config: Config) -> None:
+    """Say when a rule fires, why, and what to write."""
+    rule = find_rule(rule_id)
+    emit(explanation(rule, rule_settings(config.settings).severities[rule.id].value))

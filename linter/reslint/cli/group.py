@@ -1,0 +1,61 @@
+"""The top-level command, which loads only the subcommand that is asked for."""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from reslint import __version__
+from reslint.cli.output import complain
+from reslint.errors import InputError
+from reslint.wording import suggestion
+
+#: Each is the click command of that name in the module of that name.
+COMMANDS = (
+    *("check", "simulate", "verify", "fix", "policy", "comment"),
+    *("rules", "explain", "init", "completion", "hook"),
+)
+_OWN_OPTIONS = ("--help", "-h", "--version")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"reslint.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing or (args and args[0] in (*COMMANDS, *_OWN_OPTIONS)):
+            return super().parse_args(ctx, args)
+        is_a_word = args and args[0].isalpha() and not os.path.exists(args[0])
+        if is_a_word and (hint := suggestion(args[0], COMMANDS)):
+            ctx.fail(f"no command or file is called {args[0]}{hint}")
+        return super().parse_args(ctx, ["check", *args])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            complain(error)
+            ctx.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="reslint %(version)s")
+def cli() -> None:
+    """Tell what is left of a Kubernetes release when a zone or a node goes down.
+
+    \b
+    Without a command it runs check:
+      helm template shop ./chart | reslint
+      reslint manifests/ charts/shop
+
+    Exit status: 0 nothing to change, 1 findings, 2 something could not be checked.
+    """

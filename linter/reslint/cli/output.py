@@ -1,0 +1,68 @@
+"""Reports go to standard output, and everything else to standard error."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+from reslint.errors import InputError
+from reslint.report import Style
+from reslint.report.terminal import paint, printable
+
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def emit(text: str) -> None:
+    """Write to standard output, in UTF-8 unless it is a terminal that expects something else."""
+    stream = sys.stdout
+    encoding = stream.encoding if stream.isatty() else "utf-8"
+    try:
+        stream.buffer.write(text.encode(encoding, "backslashreplace"))
+        stream.buffer.flush()
+    except BrokenPipeError:
+        pass  # `| head` has seen enough; the exit status still tells the result.
+    except OSError as error:
+        raise InputError(f"cannot write to standard output: {error.strerror}") from None
+
+
+def tell(line: str) -> None:
+    _to_stderr(f"{printable(line)}\n")
+
+
+def complain(error: InputError) -> None:
+    label = paint("error:", "red", _wants_color(sys.stderr.isatty()))
+    first, *rest = str(error).split("\n")
+    _to_stderr("".join([f"{label} {printable(first)}\n", *(f"  {printable(x)}\n" for x in rest)]))
+
+
+def terminal_style(*, verbose: bool = False) -> Style:
+    is_terminal = sys.stdout.isatty()
+    width = None
+    with suppress(OSError, ValueError):
+        width = os.get_terminal_size(sys.stdout.fileno()).columns or None
+    return Style(color=_wants_color(is_terminal), width=width, verbose=verbose)
+
+
+def progress() -> Callable[[int, int, str], None] | None:
+    """Keeps one line of progress up to date, on a terminal only."""
+
+    def show(done: int, total: int, name: str) -> None:
+        line = "" if done >= total else f"Rendering {done}/{total} {printable(name)[:50]}"
+        _to_stderr(_CLEAR_LINE + line)
+
+    return show if sys.stderr.isatty() else None
+
+
+def _wants_color(is_terminal: bool) -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    is_forced = os.environ.get("FORCE_COLOR", "0") not in ("", "0")
+    return is_forced or (is_terminal and os.environ.get("TERM") != "dumb")
+
+
+def _to_stderr(text: str) -> None:
+    with suppress(OSError):
+        sys.stderr.write(text)
+        sys.stderr.flush()

@@ -1,0 +1,75 @@
+"""The options that say where a report goes and what fails it, and their effect."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from reslint.cli.options import Command
+from reslint.cli.output import complain, emit, terminal_style
+from reslint.errors import InputError
+from reslint.report import Style, render
+from reslint.report.formats import FORMATS
+from reslint.wording import listed
+from reslint.write import write_atomically
+
+if TYPE_CHECKING:
+    from reslint.engine.result import FailOn, Report
+
+
+class Reporting(NamedTuple):
+    format: str = "text"
+    #: Format and file.
+    outputs: tuple[tuple[str, str], ...] = ()
+    fail_on: FailOn = "error"
+    verbose: bool = False
+
+    def deliver(self, report: Report, fix_command: str = "reslint fix") -> int:
+        """Write the report everywhere that it is wanted, and return the exit status."""
+        unwritten = []
+        for name, path in self.outputs:
+            text = render(report, name, Style(verbose=self.verbose, fix_command=fix_command))
+            try:
+                write_atomically(path, text.encode(errors="backslashreplace"))
+            except InputError as error:
+                unwritten.append(error)
+        style = terminal_style(verbose=self.verbose)._replace(fix_command=fix_command)
+        emit(render(report, self.format, style))
+        for fault in (*report.errors, *unwritten):
+            complain(fault)
+        return 2 if unwritten else report.exit_status(self.fail_on)
+
+
+def with_reporting(command: Command) -> Command:
+    """Adds the report options, and passes the command a `reporting` in their place."""
+
+    @click.option("--format", "format_name", type=click.Choice(list(FORMATS)), default="text")
+    @click.option(
+        "--output", metavar="FORMAT=FILE", multiple=True, help="Also write a report to a file."
+    )
+    @click.option(
+        "--fail-on",
+        type=click.Choice(["error", "warning", "never"]),
+        default="error",
+        help="The least severity that exits 1.",
+    )
+    @click.option("-v", "--verbose", is_flag=True, help="Every finding and hint, unfolded.")
+    @wraps(command)
+    def call(
+        format_name: str, output: Sequence[str], fail_on: FailOn, verbose: bool, **options: Any
+    ) -> Any:
+        reporting = Reporting(format_name, tuple(map(_output, output)), fail_on, verbose)
+        return command(reporting=reporting, **options)
+
+    return call
+
+
+def _output(option: str) -> tuple[str, str]:
+    name, _, path = option.partition("=")
+    if name not in FORMATS or not path:
+        formats = listed(FORMATS, "or", most=20)
+        raise InputError(f"--output takes FORMAT=FILE, with {formats}; not {option}")
+    return name, path

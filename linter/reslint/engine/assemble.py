@@ -1,0 +1,113 @@
+"""Turns what was read into releases, each on its cluster."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from reslint.config.settings import Settings
+from reslint.errors import InputError
+from reslint.model.autoscalers import Autoscaler
+from reslint.model.budgets import Budget
+from reslint.model.cluster import Cluster
+from reslint.model.limits import MOST_REPLICAS
+from reslint.model.release import Release
+from reslint.model.topology import load_cluster
+from reslint.model.workload import Workload
+from reslint.read.document import Document, Reading
+from reslint.read.files import read_file, walk
+from reslint.simulate.simulator import Simulator
+from reslint.sources import Source
+from reslint.wording import count
+
+
+class Deployed(NamedTuple):
+    """One release, ready to be judged."""
+
+    source: Source
+    release: Release
+    cluster: Cluster
+    simulator: Simulator
+
+
+class Assembly(NamedTuple):
+    releases: list[Deployed]
+    errors: list[InputError]
+    notes: list[str]
+    passed_over: int
+
+
+def assemble(sources: Sequence[Source]) -> Assembly:
+    clusters: dict[Hashable, tuple[Cluster, list[Document]]] = {}
+    releases, errors, notes = [], [], []
+    for source in sources:
+        settings, documents = source.target.settings, source.reading.documents
+        errors += source.reading.errors
+        if (key := _cluster_key(settings)) not in clusters:
+            clusters[key] = load_cluster(settings), _read_given(settings.cluster.objects)
+        cluster, given = clusters[key]
+        release = Release(documents, settings, given, source.target.name, cluster=cluster)
+        errors += _drop_oversized(release)
+        notes += [*source.notes, *_namespace_notes(release)]
+        releases.append(Deployed(source, release, cluster, Simulator(release, cluster)))
+    passed_over = sum(source.reading.passed_over for source in sources)
+    if not errors and not any(s.reading.documents or s.is_rendered for s in sources):
+        errors.append(_nothing_read(sources, passed_over))
+    return Assembly(releases, errors, list(dict.fromkeys(notes)), passed_over)
+
+
+def _cluster_key(settings: Settings) -> Hashable:
+    """Equal for the targets that share a cluster."""
+    pools = settings.cluster.pools
+    return settings.profile.name, settings.cluster._replace(pools=None), pools and pools.path
+
+
+def _read_given(paths: Sequence[str]) -> list[Document]:
+    reading = Reading()
+    for path in paths:
+        is_folder = os.path.isdir(path)
+        for file in walk(path).files if is_folder else [path]:
+            reading.add(read_file(file, lenient=is_folder))
+    for error in reading.errors:
+        raise error
+    return reading.documents
+
+
+def _drop_oversized(release: Release) -> list[InputError]:
+    oversized = [workload for workload in release.workloads if workload.floor > MOST_REPLICAS]
+    for workload in oversized:
+        release.workloads.remove(workload)
+    return [
+        InputError(
+            f"{w} has {w.floor:,} replicas; the limit is {MOST_REPLICAS:,}", w.floor_at.location
+        )
+        for w in oversized
+    ]
+
+
+def _namespace_notes(release: Release) -> list[str]:
+    inventory = release.inventory
+    joined: list[Workload | Budget | Autoscaler] = [
+        *release.workloads,
+        *release.budgets,
+        *release.autoscalers,
+    ]
+    if not inventory.namespace_is_assumed or all(one.document.namespace for one in joined):
+        return []
+    where = f" of {release.target}" if release.target else ""
+    return [
+        f"Objects{where} without a namespace are assumed to be in {inventory.default_namespace},"
+        " which most others name; --namespace sets it."
+    ]
+
+
+def _nothing_read(sources: Sequence[Source], passed_over: int) -> InputError:
+    paths = [path for source in sources for path in source.target.paths]
+    if paths == ["-"]:
+        return InputError(
+            "no Kubernetes object in the input; did the command before the pipe fail?"
+        )
+    where = paths[0] if len(paths) == 1 else "the input"
+    others = f" ({count(passed_over, 'other file')} passed over)" if passed_over else ""
+    return InputError(f"no Kubernetes object in {where}{others}")

@@ -1,0 +1,102 @@
+"""Calls each rule on each of its subjects. A rule that crashes stops no other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from reslint.engine.assemble import Deployed
+from reslint.engine.identity import Subject
+from reslint.engine.rule_settings import RuleSettings
+from reslint.errors import InputError
+from reslint.model.workload import Workload
+from reslint.read.document import Document
+from reslint.rule import Context, Edit, Finding, Rule, Scope, Severity
+
+
+class Hit(NamedTuple):
+    """A finding, before it is waived or given its line."""
+
+    rule: Rule
+    severity: Severity
+    finding: Finding
+    subject: Subject
+    deployed: Deployed
+
+
+class Checker:
+    """Runs rules on one release."""
+
+    def __init__(self, deployed: Deployed, rules: RuleSettings, errors: list[InputError]) -> None:
+        self.deployed = deployed
+        self.rules = rules
+        self._errors = errors
+        self._crashed: set[str] = set()
+        self._context = Context(
+            deployed.release, deployed.cluster, rules.options, rules.severities, deployed.simulator
+        )
+
+    def check_release(self) -> Iterator[Hit]:
+        release = self.deployed.release
+        for scope in (Scope.REPLICATED, Scope.SERVICE, Scope.WORKLOAD):
+            yield from self.check(scope, list(filter(scope.covers, release.workloads)))
+        yield from self.check(Scope.OBJECT, release.documents)
+        yield from self.check(Scope.RELEASE, [release])
+
+    def check(self, scope: Scope, subjects: Sequence[Any]) -> Iterator[Hit]:
+        for rule in self.rules.active:
+            for subject in subjects if rule.scope is scope else ():
+                try:
+                    for finding in rule.check(subject, self._context):
+                        yield self._hit(rule, finding, subject)
+                except Exception as error:
+                    self._report_crash(rule, subject, error)
+
+    def _hit(self, rule: Rule, finding: Finding, checked: object) -> Hit:
+        own = checked if isinstance(checked, Workload | Document) else finding.at.document
+        subject = own if finding.about is None else finding.about
+        if isinstance(subject, Workload) and (advice := subject.advice.get(rule.id)):
+            fix = () if advice.at is None else (Edit("set", advice.at, advice.value),)
+            finding = replace(finding, hint=advice.hint, fix=fix)
+        severity = Severity.WARNING if finding.is_mild else self.rules.severities[rule.id]
+        return Hit(rule, severity, finding, subject, self.deployed)
+
+    def _report_crash(self, rule: Rule, subject: object, error: Exception) -> None:
+        if rule.id not in self._crashed:
+            self._crashed.add(rule.id)
+            self._errors.append(crash(f"rule {rule.id}", subject, error))
+
+
+def crash(culprit: str, subject: object, error: Exception) -> InputError:
+    document = subject.document if isinstance(subject, Workload) else subject
+    cause = f"{type(error).__name__}: {error}"
+    if not isinstance(document, Document):
+        return InputError(f"{culprit} crashed ({cause})")
+    message = f"{culprit} crashed on {document.kind} {document.name} ({cause})"
+    return InputError(message, document.root.location)
+
+
+def check_clusters(checkers: Iterable[Checker]) -> Iterator[Hit]:
+    """Rules about a cluster see all the releases that share it."""
+    sharing: dict[int, list[Checker]] = {}
+    for checker in checkers:
+        sharing.setdefault(id(checker.deployed.cluster), []).append(checker)
+    for group in sharing.values():
+        releases = [checker.deployed.release for checker in group]
+        seen = set()
+        # Targets may set a rule differently, so each way of setting them is run once.
+        for settings in {repr(checker.rules[:2]): checker for checker in group}.values():
+            for hit in settings.check(Scope.CLUSTER, [releases]):
+                owner = _owner(hit, group) or settings
+                key = hit.rule.id, id(hit.subject), hit.finding.part, hit.finding.at.path
+                if owner.rules[:2] == settings.rules[:2] and key not in seen:
+                    seen.add(key)
+                    yield hit._replace(deployed=owner.deployed)
+
+
+def _owner(hit: Hit, group: Sequence[Checker]) -> Checker | None:
+    """The release that holds the field to change."""
+    document = hit.finding.at.document
+    holders = (c for c in group if document in c.deployed.release.inventory.of_kind(document.kind))
+    return next(holders, None)

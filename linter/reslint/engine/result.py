@@ -1,0 +1,96 @@
+"""What a run found. Every format renders this, and nothing else."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from reslint.errors import InputError, Location
+from reslint.model.workload import Workload
+from reslint.rule import Fix, Severity
+from reslint.simulate.outcome import Outcome
+
+FailOn = Literal["error", "warning", "never"]
+
+
+class ObjectId(NamedTuple):
+    kind: str
+    #: None for what is cluster-wide.
+    namespace: str | None
+    name: str
+
+    def __str__(self) -> str:
+        return (
+            f"{self.kind} {self.namespace}/{self.name}"
+            if self.namespace
+            else f"{self.kind} {self.name}"
+        )
+
+
+@dataclass(frozen=True)
+class Reported:
+    """A rule's finding, with all that the engine adds to it."""
+
+    rule: str
+    severity: Severity
+    message: str
+    hint: str
+    object: ObjectId
+    field: str
+    location: Location
+    target: str | None
+    template: str | None
+    fingerprint: str
+    part: str = ""
+    absent: bool = False
+    fix: Fix = ()
+    workload: Workload | None = None
+
+
+class Judged(NamedTuple):
+    """A service, and what is left of it after a failure."""
+
+    target: str | None
+    workload: Workload
+    outcome: Outcome
+    #: The same in every revision, as a finding's fingerprint is.
+    key: str
+
+    @property
+    def object(self) -> ObjectId:
+        return ObjectId(self.workload.kind, self.workload.namespace, self.workload.name)
+
+    @property
+    def survives(self) -> bool:
+        """Whether enough is guaranteed: a quorum's majority, `pods-needed`, or else one pod."""
+        workload = self.workload
+        majority = workload.quorum.majority if workload.quorum else 1
+        return self.outcome.survivors >= max(workload.pods_needed or 1, majority)
+
+
+@dataclass
+class Report:
+    findings: list[Reported] = field(default_factory=list)
+    #: What could not be checked.
+    errors: list[InputError] = field(default_factory=list)
+    services: list[Judged] = field(default_factory=list)
+    #: What was assumed, in words.
+    notes: list[str] = field(default_factory=list)
+    waived: list[Reported] = field(default_factory=list)
+    objects: int = 0
+    workloads: int = 0
+    #: Jobs, bare Pods, hooks and workloads that are switched off.
+    skipped: int = 0
+    #: Files in folders that hold no Kubernetes object.
+    passed_over: int = 0
+    #: Findings left out because a baseline or the base revision has them; None with neither.
+    known: int | None = None
+
+    def count(self, severity: Severity) -> int:
+        return sum(finding.severity is severity for finding in self.findings)
+
+    def exit_status(self, fail_on: FailOn = "error") -> int:
+        if self.errors:
+            return 2
+        failing = {"error": self.count(Severity.ERROR), "warning": len(self.findings), "never": 0}
+        return 1 if failing[fail_on] else 0

@@ -1,0 +1,97 @@
+"""Each rule's severity and options, and the check that the config names only what exists."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from reslint.config.entries import one_or_more
+from reslint.config.settings import Config, Settings
+from reslint.engine.registry import all_rules, unknown_rule
+from reslint.errors import InputError
+from reslint.read.document import Field
+from reslint.rule import Option, Rule, Severity
+from reslint.wording import listed, suggestion
+
+
+class Selection(NamedTuple):
+    """`--select` and `--ignore`."""
+
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+    def includes(self, rule_id: str) -> bool:
+        return rule_id not in self.ignore and (not self.select or rule_id in self.select)
+
+
+class RuleSettings(NamedTuple):
+    severities: Mapping[str, Severity]
+    options: Mapping[str, Mapping[str, Any]]
+    #: Those that are on and selected.
+    active: tuple[Rule, ...]
+
+
+def rule_settings(settings: Settings, selection: Selection | None = None) -> RuleSettings:
+    selection = selection or Selection()
+    severities, options = {}, {}
+    for rule in all_rules().values():
+        written = settings.rules.get(rule.id, {})
+        severity = Severity(written.get("severity", rule.severity))
+        # Asking for a rule by name switches on one that is off by default, not by the config.
+        if severity is Severity.OFF and rule.id in selection.select and "severity" not in written:
+            severity = Severity.WARNING
+        severities[rule.id] = severity
+        options[rule.id] = {key: written.get(key, one.default) for key, one in rule.options.items()}
+    active = tuple(
+        rule
+        for rule in all_rules().values()
+        if severities[rule.id] is not Severity.OFF and selection.includes(rule.id)
+    )
+    return RuleSettings(severities, options, active)
+
+
+def check_rule_names(config: Config) -> None:
+    for waiver in config.settings.waivers:
+        for at in one_or_more(waiver.at["rules"]):
+            _named_rule(at.text, at)
+    for section in config.rule_sections:
+        for rule_id, entry in section.entries():
+            rule = _named_rule(rule_id, entry)
+            for key, at in entry.entries():
+                if key != "severity":
+                    _check_option(rule, key, at)
+
+
+def _named_rule(rule_id: str, at: Field) -> Rule:
+    if rule_id not in all_rules():
+        raise InputError(unknown_rule(rule_id), at.location)
+    return all_rules()[rule_id]
+
+
+def _check_option(rule: Rule, key: str, at: Field) -> None:
+    if key not in rule.options:
+        known = ["severity", *rule.options]
+        hint = suggestion(key, known) or f"; it takes {listed(known)}"
+        raise InputError(f"{rule.id} has no option {key}{hint}", at.location)
+    if expected := _expected(rule.options[key], at.value):
+        raise InputError(f"{at} must be {expected}", at.location)
+
+
+def _expected(option: Option, value: object) -> str | None:
+    """What the value should have been, if it is not."""
+    default, choices = option.default, option.choices
+    if isinstance(default, bool):
+        return None if isinstance(value, bool) else "true or false"
+    if isinstance(default, int):
+        fits = type(value) is int and 0 <= value <= (value if option.most is None else option.most)
+        return (
+            None
+            if fits
+            else f"a whole number from 0 {f'to {option.most}' if option.most else 'up'}"
+        )
+    if isinstance(default, list | tuple):
+        fits = isinstance(value, list) and (not choices or all(item in choices for item in value))
+        return None if fits else "a list" + (f" of {listed(choices, 'or')}" if choices else "")
+    if choices:
+        return None if value in choices else listed(choices, "or")
+    return "text" if isinstance(default, str) and not isinstance(value, str) else None

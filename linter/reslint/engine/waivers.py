@@ -1,0 +1,89 @@
+"""Decides which findings are waived, and keeps track of the waivers that did nothing."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import date
+from fnmatch import fnmatchcase
+
+from reslint.config.settings import Waiver
+from reslint.engine.registry import all_rules
+from reslint.engine.result import ObjectId
+from reslint.model.cluster import Cluster
+from reslint.model.intent import IGNORE, REASON
+from reslint.read.document import Document
+from reslint.rule import IdleWaiver
+
+
+class Waivers:
+    def __init__(self, waivers: Sequence[Waiver], today: date) -> None:
+        self._waivers = waivers
+        self._today = today
+        self._by_rule: dict[str, list[tuple[int, Waiver]]] = defaultdict(list)
+        for index, waiver in enumerate(waivers):
+            for rule_id in waiver.rules if not waiver.has_expired(today) else ():
+                self._by_rule[rule_id].append((index, waiver))
+        self._used: set[tuple[int | Document, str]] = set()
+
+    def waive(
+        self, rule_id: str, about: ObjectId, target: str | None, documents: Iterable[Document]
+    ) -> bool:
+        """`documents` are those whose annotations count: the object's, and the field's."""
+        matching: list[int | Document] = [
+            index
+            for index, waiver in self._by_rule.get(rule_id, ())
+            if covers_target(waiver, target)
+            and waiver.object.matches(about.kind, about.namespace or "", about.name)
+        ]
+        matching += [d for d in documents if rule_id in _ignored(d) and _has_reason(d)]
+        self._used.update((waiver, rule_id) for waiver in matching)
+        return bool(matching)
+
+    def idle_in_config(
+        self, ran: dict[str | None, Collection[str]], cluster: Cluster, is_partial: bool
+    ) -> Iterator[IdleWaiver]:
+        """`ran` has the rules that ran, by target. A partial run cannot call a waiver unused."""
+        for index, waiver in enumerate(self._waivers):
+            names = str(waiver.object)
+            if waiver.has_expired(self._today):
+                yield IdleWaiver(
+                    ", ".join(waiver.rules), waiver.at["until"], names, "expired", cluster
+                )
+                continue
+            for rule_id in waiver.rules:
+                had_a_chance = any(
+                    rule_id in rules and covers_target(waiver, target)
+                    for target, rules in ran.items()
+                )
+                if had_a_chance and not is_partial and (index, rule_id) not in self._used:
+                    yield IdleWaiver(rule_id, waiver.at, names, "unused", cluster)
+
+    def idle_on(self, document: Document, ran: Collection[str]) -> Iterator[IdleWaiver]:
+        rule_ids = _ignored(document)
+        if not rule_ids:
+            return
+        at, names = document["metadata"]["annotations"][IGNORE], f"{document.kind} {document.name}"
+        if not _has_reason(document):
+            yield IdleWaiver(", ".join(rule_ids), at, names, "no-reason", document)
+            return
+        for rule_id in rule_ids:
+            if rule_id not in all_rules():
+                yield IdleWaiver(rule_id, at, names, "unknown-rule", document)
+            elif rule_id in ran and (document, rule_id) not in self._used:
+                yield IdleWaiver(rule_id, at, names, "unused", document)
+
+
+def covers_target(waiver: Waiver, target: str | None) -> bool:
+    return waiver.target is None or fnmatchcase(target or "", waiver.target)
+
+
+def _ignored(document: Document) -> list[str]:
+    metadata = document.data.get("metadata")
+    if not isinstance(metadata, dict) or not metadata.get("annotations"):
+        return []
+    return document["metadata"]["annotations"][IGNORE].text.replace(",", " ").split()
+
+
+def _has_reason(document: Document) -> bool:
+    return bool(document["metadata"]["annotations"][REASON].as_written.strip())

@@ -1,0 +1,7 @@
+"""The formats of `check`, each with the module that renders it."""
+
+FORMATS = {
+    "text": "text",
+    "json": "json_report",
+    "gitlab": "gitlab",
+}

@@ -1,0 +1,78 @@
+"""The report for programs. `report.schema.json` describes it; keys are added, never renamed."""
+
+import json
+from typing import Any
+
+from reslint.engine.result import Judged, Report, Reported
+from reslint.errors import InputError
+from reslint.report import Style
+from reslint.rule import Severity
+
+VERSION = 1
+
+
+def render(report: Report, style: Style) -> str:
+    return dump(as_data(report))
+
+
+def as_data(report: Report) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "findings": [finding_data(finding) for finding in report.findings],
+        "errors": [error_data(error) for error in report.errors],
+        "workloads": [_service_data(judged) for judged in report.services],
+        "notes": report.notes,
+        "summary": {
+            "objects": report.objects,
+            "workloads": report.workloads,
+            "skipped": report.skipped,
+            "waived": len(report.waived),
+            "passed_over": report.passed_over,
+            "known": report.known or 0,
+            "errors": report.count(Severity.ERROR),
+            "warnings": report.count(Severity.WARNING),
+        },
+    }
+
+
+def dump(data: dict[str, Any]) -> str:
+    """One list item to a line: short to diff, and far quicker to write than `indent`."""
+
+    def value(content: Any) -> str:
+        if not (isinstance(content, list) and content):
+            return json.dumps(content)
+        return "[\n    " + ",\n    ".join(map(json.dumps, content)) + "\n  ]"
+
+    return "{\n" + ",\n".join(f'  "{key}": {value(item)}' for key, item in data.items()) + "\n}\n"
+
+
+def finding_data(finding: Reported) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity.value,
+        "message": finding.message,
+        "hint": finding.hint,
+        "object": finding.object._asdict(),
+        "field": finding.field,
+        "location": finding.location._asdict(),
+        "target": finding.target,
+        "template": finding.template,
+        "fingerprint": finding.fingerprint,
+        "fixable": bool(finding.fix),
+    }
+
+
+def error_data(error: InputError) -> dict[str, Any]:
+    return {"message": error.message, "location": error.location and error.location._asdict()}
+
+
+def _service_data(judged: Judged) -> dict[str, Any]:
+    return {
+        **judged.object._asdict(),
+        "component": judged.workload.component,
+        "target": judged.target,
+        "replicas": judged.outcome.replicas,
+        "survivors": judged.outcome.survivors,
+        "worst_zone": judged.outcome.worst_zone,
+        "survives": judged.survives,
+    }

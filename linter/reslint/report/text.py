@@ -1,0 +1,152 @@
+"""The report for people: each workload's worst case, and then what to change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from reslint.engine.result import Judged, Report, Reported
+from reslint.errors import Location
+from reslint.report import Style, sentences
+from reslint.report.terminal import paint, printable, wrapped
+from reslint.rule import Severity
+
+#: Past this many, workloads with nothing to change are only counted.
+_MOST_CLEAN_SHOWN = 5
+_NARROWEST_MESSAGE = 48
+_HANGING_INDENT = 6
+
+
+@dataclass
+class _Group:
+    title: str
+    source: str
+    judged: Judged | None = None
+    findings: list[Reported] = field(default_factory=list)
+
+
+class _Row(NamedTuple):
+    location: Location
+    severity: Severity
+    rule: str
+    message: str
+    hint: str = ""
+    is_fixable: bool = False
+
+
+def render(report: Report, style: Style) -> str:
+    if not report.objects and report.errors:
+        return ""
+    lines: list[str] = []
+    hints_given: set[str] = set()
+    for group in _shown(_groups(report), report, style):
+        lines += _heading(group, style)
+        lines += _table(_rows(group.findings, style), hints_given, style)
+        lines.append("")
+    return "\n".join([*lines, *_summary(report, style), ""])
+
+
+def _groups(report: Report) -> list[_Group]:
+    judged = {one.workload: one for one in report.services}
+    groups: dict[object, _Group] = {}
+    for finding in report.findings:
+        workload = finding.workload
+        key = (
+            finding.target,
+            finding.object,
+            workload and (workload.document.path, workload.component),
+        )
+        if key not in groups:
+            template = workload.document.template if workload else finding.template
+            title = _title(
+                str(finding.object), workload.component if workload else None, finding.target
+            )
+            groups[key] = _Group(
+                title, template or "", judged.pop(workload, None) if workload else None
+            )
+        groups[key].findings.append(finding)
+    clean = [
+        _Group(_title(str(one.object), w.component, one.target), w.document.template or "", one)
+        for w, one in judged.items()
+    ]
+    return [*groups.values(), *clean]
+
+
+def _title(name: str, component: str | None, target: str | None) -> str:
+    return name + (f" ({component})" if component else "") + (f" [{target}]" if target else "")
+
+
+def _shown(groups: list[_Group], report: Report, style: Style) -> list[_Group]:
+    if style.verbose:
+        return groups
+    if report.known is not None:
+        return [group for group in groups if group.findings]
+    if sum(not group.findings for group in groups) <= _MOST_CLEAN_SHOWN:
+        return groups
+    return [g for g in groups if g.findings or (g.judged and not g.judged.survives)]
+
+
+def _heading(group: _Group, style: Style) -> Iterator[str]:
+    title = paint(printable(group.title), "bold", style.color)
+    yield f"{title}   {paint(printable(group.source), 'dim', style.color)}".rstrip()
+    if group.judged is None:
+        return
+    width = style.width and style.width - 2
+    for line in wrapped(sentences.worst_case(group.judged), width):
+        yield f"  {paint(line, 'green' if group.judged.survives else 'red', style.color)}"
+    if evidence := sentences.quorum_evidence(group.judged):
+        yield from (f"  {line}" for line in wrapped(evidence, width))
+
+
+def _rows(findings: Sequence[Reported], style: Style) -> list[_Row]:
+    absent = [] if style.verbose else [finding for finding in findings if finding.absent]
+    if len(absent) < 2:
+        absent = []
+    rows = [
+        _Row(f.location, f.severity, f.rule, f.message, f.hint, bool(f.fix))
+        for f in findings
+        if not (absent and f.absent)
+    ]
+    rows.sort(key=lambda row: (row.severity is not Severity.ERROR, row.location))
+    for severity in (Severity.ERROR, Severity.WARNING):
+        if folded := [finding for finding in absent if finding.severity is severity]:
+            names = ", ".join(dict.fromkeys(finding.rule for finding in folded))
+            location = min(finding.location for finding in folded)
+            rows.append(_Row(location, severity, "not set", names))
+    return rows
+
+
+def _table(rows: Sequence[_Row], hints_given: set[str], style: Style) -> Iterator[str]:
+    cells = [(printable(str(row.location)), row.severity.value, row.rule) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    indent = 2 + sum(widths) + 2 * len(widths)
+    # Where a long path leaves no room, the message goes below it.
+    hangs = style.width is not None and style.width - indent < _NARROWEST_MESSAGE
+    if hangs:
+        indent = _HANGING_INDENT
+    room = style.width and style.width - indent
+    for row, texts in zip(rows, cells, strict=True):
+        colours = ("dim", "red" if row.severity is Severity.ERROR else "yellow", "cyan")
+        padded = (text.ljust(width) for text, width in zip(texts, widths, strict=True))
+        lead = "  ".join(paint(t, c, style.color) for t, c in zip(padded, colours, strict=True))
+        body = wrapped(row.message + (" [fixable]" if row.is_fixable else ""), room)
+        if row.hint and (style.verbose or row.hint not in hints_given):
+            hints_given.add(row.hint)
+            body += [paint(line, "dim", style.color) for line in wrapped(row.hint, room)]
+        yield f"  {lead}".rstrip() if hangs else f"  {lead}  {body.pop(0)}"
+        yield from (" " * indent + line for line in body)
+
+
+def _summary(report: Report, style: Style) -> Iterator[str]:
+    for note in (*report.notes, sentences.coverage(report)):
+        yield from (paint(line, "dim", style.color) for line in wrapped(note, style.width))
+    verdict = " ".join(filter(None, (sentences.survival(report), sentences.tally(report))))
+    yield from (paint(line, "bold", style.color) for line in wrapped(verdict, style.width))
+    if not report.findings:
+        return
+    fixable = sum(bool(finding.fix) for finding in report.findings)
+    tips = [f"{style.fix_command} ({fixable} fixable)"] if fixable else []
+    if not style.verbose and sum(finding.absent for finding in report.findings) > 1:
+        tips.append("--verbose for what to write")
+    yield from wrapped(f"Try: {', '.join([*tips, 'reslint explain RULE'])}", style.width)

@@ -1,0 +1,24 @@
+"""A key is written twice in one mapping.
+
+Why: kubectl and Helm keep the last value and drop the first without a word. Two mappings are
+not merged, so a second `affinity` or `labels` silently undoes the first.
+
+Bad:
+    priorityClassName: app-high
+    priorityClassName: app-low
+Good:
+    priorityClassName: app-high
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Document, Finding, Scope, Severity, rule
+
+
+@rule("duplicate-key", severity=Severity.WARNING, scope=Scope.OBJECT, group="Manifest")
+def check(document: Document) -> Iterator[Finding]:
+    for path, first_line in document.duplicate_keys:
+        at = document.root.follow(path)
+        where = f"line {first_line}" + (" of the rendered output" if document.template else "")
+        message = f"{path[-1]} is written twice, and the value on {where} is lost"
+        yield Finding(message, at, "Keep one of them, or merge the two.", part=str(at))

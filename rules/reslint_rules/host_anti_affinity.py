@@ -1,0 +1,76 @@
+"""No required anti-affinity keeps a workload's pods on different nodes.
+
+A required zone anti-affinity does so too.
+
+Why: pods that share a node are lost together. With one pod per node a rollout needs room for
+the new pods: put the revision label in the term's `matchLabelKeys` (Kubernetes 1.31 and later),
+or keep a spare node in each zone.
+
+Bad:
+    affinity: {}
+Good:
+    affinity:
+      podAntiAffinity:
+        requiredDuringSchedulingIgnoredDuringExecution:
+          - topologyKey: kubernetes.io/hostname
+            labelSelector: {matchLabels: {app: web}}
+            matchLabelKeys: [pod-template-hash]
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from reslint.api import Context, Edit, Finding, Option, Scope, Workload, rule
+from reslint.model.constraints import AFFINITY_KEYS_SINCE, HOSTNAME, REQUIRED, AffinityTerm
+from reslint_rules.advice.selectors import mismatch, own_selector
+from reslint_rules.advice.snippets import flow, short
+
+OPTIONS = {
+    "accept": Option(
+        ["required"],
+        "what is enough; may add `spread` (hard, `maxSkew: 1`, over hostnames) and `preferred`",
+        choices=("required", "spread", "preferred"),
+    )
+}
+
+
+@rule("host-anti-affinity", scope=Scope.REPLICATED, group="Checklist", options=OPTIONS)
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    pod, accepted = workload.pod, context.options["host-anti-affinity"]["accept"]
+    terms = [term for term in pod.anti_affinity if _parts_nodes(term, context)]
+    if any(term.selects_self and (term.required or "preferred" in accepted) for term in terms):
+        return
+    if "spread" in accepted and any(
+        s.topology_key == HOSTNAME and s.hard and s.max_skew == 1 and s.counts_self
+        for s in pod.spreads
+    ):
+        return
+    required, wanted = pod.fields.pod_anti_affinity[REQUIRED], _term(workload, context)
+    hint = f"Add to {short(required)}: {flow(wanted)}"
+    if workload.controller == "Deployment" and "matchLabelKeys" not in wanted:
+        hint += " (a rollout then needs a spare node in each zone)"
+    fix = [Edit("append", required, wanted)]
+    astray = next((term for term in terms if term.required), None)
+    if astray is not None:
+        message = f"{mismatch(astray.selector, workload)}, so they may share a node"
+        yield Finding(message, astray.at["labelSelector"], hint, fix=fix)
+    elif preferred := next((term for term in terms if term.selects_self), None):
+        message = "the anti-affinity is only a preference: the pods may share a node"
+        yield Finding(message, preferred.at, hint, fix=fix)
+    else:
+        message = "no anti-affinity: the pods may share a node"
+        yield Finding(message, pod.fields.pod_anti_affinity, hint, absent=True, fix=fix)
+
+
+def _parts_nodes(term: AffinityTerm, context: Context) -> bool:
+    # A node without the key is never barred, so with no zones a zone term does nothing.
+    is_on_zone = bool(context.cluster.zones) and context.cluster.is_zone_key(term.topology_key)
+    return term.topology_key == HOSTNAME or is_on_zone
+
+
+def _term(workload: Workload, context: Context) -> dict[str, Any]:
+    term = {"topologyKey": HOSTNAME, "labelSelector": own_selector(workload, context)}
+    has_revisions = workload.controller == "Deployment" and workload.pod.revision_label
+    if has_revisions and context.settings.minor >= AFFINITY_KEYS_SINCE:
+        return {**term, "matchLabelKeys": [workload.pod.revision_label]}
+    return term

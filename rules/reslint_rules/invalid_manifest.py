@@ -1,0 +1,25 @@
+"""The API server would refuse the object, or its pods.
+
+It may have an unknown field, a wrong type, a bad quantity, a removed API or contradictory
+fields. The other rules still judge what they can of it.
+
+Why: `helm template` passes all of these, and the release fails halfway through. Where only the
+pods are refused, the release succeeds and nothing runs.
+
+Bad:
+    resources: {requests: {cpu: 100m, memory: 1GB}}
+Good:
+    resources: {requests: {cpu: 100m, memory: 1Gi}}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Document, Finding, Scope, rule
+from reslint.validate import refusals
+
+
+@rule("invalid-manifest", scope=Scope.OBJECT, group="Manifest")
+def check(document: Document, context: Context) -> Iterator[Finding]:
+    for at, message, hint in refusals(document, context.settings.kubernetes):
+        keys = ".".join(step for step in at.path if isinstance(step, str))
+        yield Finding(message, at, hint, part=keys)

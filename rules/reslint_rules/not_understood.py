@@ -1,0 +1,97 @@
+"""Something that bears on survival could not be judged.
+
+It may be an unknown custom resource with a pod template or a replica count, a custom scheduler,
+a claim that is not in the release, or embedded configuration that cannot be read.
+
+Why: what is unknown is never reported as safe.
+
+Bad:
+    schedulerName: volcano
+Good:
+    schedulerName: default-scheduler
+"""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from reslint import validate
+from reslint.api import (
+    Context,
+    Document,
+    Field,
+    Finding,
+    Release,
+    Role,
+    Scope,
+    Severity,
+    Workload,
+    rule,
+)
+from reslint.model.claims import Storage
+from reslint.model.platform import platform_doubts
+from reslint.model.workload import Doubt
+
+_COUNTS = frozenset({"replicas", "instances", "replicaCount"})
+_DEEPEST = 5
+# These speak of other objects' pods, and run none.
+_ABOUT_OTHERS = (
+    "kyverno.io",
+    "gatekeeper.sh",
+    "keda.sh",
+    "autoscaling.k8s.io",
+    "kustomize.config.k8s.io",
+)
+
+
+@rule("not-understood", severity=Severity.WARNING, scope=Scope.RELEASE, group="Manifest")
+def check(release: Release, context: Context) -> Iterator[Finding]:
+    for workload in release.workloads:
+        of_placement = context.simulator.doubts(workload) if workload.role is Role.SERVICE else ()
+        for doubt in chain(workload.doubts, _unknown_claims(workload), of_placement):
+            yield _finding(doubt, workload)
+    for document in release.documents:
+        for at, message, hint in validate.doubts(document):
+            yield _finding(Doubt(at, message, hint), document)
+        if (pods := _unknown_pods(document, release)) is not None:
+            message = f"{document.kind} seems to run pods ({pods}), which are not judged"
+            hint = "Describe the kind under `kinds` in .reslint.yaml, or waive this finding."
+            yield Finding(message, pods, hint)
+    for doubt in platform_doubts(release):
+        yield _finding(doubt, doubt.at.document)
+
+
+def _finding(doubt: Doubt, about: Workload | Document) -> Finding:
+    keys = ".".join(step for step in doubt.at.path if isinstance(step, str))
+    return Finding(doubt.message, doubt.at, doubt.hint, about=about, part=keys)
+
+
+def _unknown_claims(workload: Workload) -> Iterator[Doubt]:
+    for claim in workload.claims:
+        if (
+            claim.storage is Storage.UNKNOWN
+            and workload.role is Role.SERVICE
+            and workload.ceiling != 1
+        ):
+            message = (
+                f"claim {claim.name} is not in the release, so its pods may be unable to share it"
+            )
+            yield Doubt(
+                claim.at, message, "Check it with the claim, or list that in cluster.objects."
+            )
+
+
+def _unknown_pods(document: Document, release: Release) -> Field | None:
+    if validate.is_built_in(document) or document.group.endswith(_ABOUT_OTHERS):
+        return None
+    return None if release.kinds.describe(document) else _sign_of_pods(document["spec"])
+
+
+def _sign_of_pods(field: Field) -> Field | None:
+    if len(field.path) > _DEEPEST:
+        return None
+    for key, child in field.entries():
+        is_template = key == "podTemplate" or (key == "containers" and child[0]["image"])
+        if is_template or (key in _COUNTS and child.integer):
+            return child
+    children = chain(field, (child for _, child in field.entries()))
+    return next((sign for sign in map(_sign_of_pods, children) if sign is not None), None)

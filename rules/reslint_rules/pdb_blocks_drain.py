@@ -1,0 +1,58 @@
+"""At a workload's floor its budget allows no eviction, or two budgets select its pods.
+
+An operator's own budgets are trusted.
+
+Why: a node that cannot be drained cannot be upgraded or replaced, until someone deletes the
+pods by hand. Percentages round up, so `minAvailable: 90%` of 4 pods is all of them.
+
+Bad:
+    kind: PodDisruptionBudget
+    spec: {maxUnavailable: 0, selector: {matchLabels: {app: web}}}
+Good:
+    kind: PodDisruptionBudget
+    spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Finding, Scope, Workload, rule
+from reslint.model.budgets import Budget
+from reslint.wording import count, listed
+from reslint_rules.advice.budgets import one_at_a_time
+
+
+@rule("pdb-blocks-drain", scope=Scope.REPLICATED, group="Checklist")
+def check(workload: Workload) -> Iterator[Finding]:
+    own = [budget for budget in workload.budgets if not budget.is_trusted]
+    if not own:
+        return
+    budget = own[-1]
+    if len(workload.budgets) > 1:
+        names = listed(
+            dict.fromkeys(b.name if b in own else "the operator's" for b in workload.budgets)
+        )
+        yield Finding(
+            f"the pods are under more than one budget ({names}), so every eviction fails",
+            budget.document["spec"]["selector"],
+            f"Remove budget {budget.name}, or narrow its selector.",
+        )
+    elif budget.needs_scale and budget.daemon is not None:
+        yield Finding(
+            f"budget {budget.name} also selects {budget.daemon}, which has no count to apply"
+            f" {budget.limit} to, so it allows no eviction",
+            budget.document["spec"]["selector"],
+            "Narrow its selector to this workload's pods.",
+        )
+    elif not budget.allowed(pods := budget.pods_with(workload)):
+        yield Finding(
+            f"{_cause(budget, pods)}, so no node with one of its pods can be drained",
+            budget.at,
+            f"Give budget {budget.name} maxUnavailable: 1 instead.",
+            fix=one_at_a_time(budget),
+        )
+
+
+def _cause(budget: Budget, pods: int) -> str:
+    if budget.min_available is None and budget.max_unavailable is None:
+        return f"budget {budget.name} sets neither limit, which allows no eviction"
+    return f"{budget.limit} allows no eviction at {count(pods, 'pod')}"

@@ -1,0 +1,43 @@
+"""At a floor of 2 or more, the budget lets all the pods go at once.
+
+With `min_available_percent`, it also fires when the budget keeps less than that share up.
+A quorum's budget is left to `quorum-budget`.
+
+Why: such a budget passes a check for its presence, and protects nothing.
+
+Bad:
+    kind: PodDisruptionBudget
+    spec: {minAvailable: 0, selector: {matchLabels: {app: web}}}
+Good:
+    kind: PodDisruptionBudget
+    spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Finding, Option, Scope, Workload, rule
+from reslint_rules.advice.budgets import one_at_a_time
+
+OPTIONS = {"min_available_percent": Option(0, "the share of the floor that must stay up", most=100)}
+
+
+@rule("pdb-too-weak", scope=Scope.REPLICATED, group="Checklist", options=OPTIONS)
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    floor, budgets = workload.floor, workload.budgets
+    if floor < 2 or len(budgets) != 1 or budgets[0].is_trusted or workload.quorum is not None:
+        return
+    budget, percent = budgets[0], context.options["pdb-too-weak"]["min_available_percent"]
+    evictable = min(budget.allowed(budget.pods_with(workload)), floor)
+    # One at a time is the strictest budget that does not block a drain.
+    if evictable <= 1 or (evictable < floor and (floor - evictable) * 100 >= percent * floor):
+        return
+    effect = f"all {floor} pods go at once"
+    if evictable < floor:
+        effect = f"{evictable} of {floor} pods go at once, and {percent}% must stay"
+    shared = " (it counts other workloads' pods too)" if budget.pods_with(workload) > floor else ""
+    yield Finding(
+        f"{budget.limit} lets {effect}{shared}",
+        budget.at,
+        f"Give budget {budget.name} maxUnavailable: 1 instead.",
+        fix=one_at_a_time(budget),
+    )

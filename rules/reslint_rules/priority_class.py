@@ -1,0 +1,38 @@
+"""No priority class is named, or one that the cluster does not have.
+
+A name is checked only if `cluster.priority_classes` lists some. Built-in classes and those that
+the release defines are always known.
+
+Why: when a zone is lost there is less room, and priority decides which pods get it. The API
+server accepts a Deployment that names an unknown class, and then refuses its pods.
+
+Bad:
+    priorityClassName: ""
+Good:
+    priorityClassName: app-high
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Edit, Finding, Scope, Workload, rule
+from reslint.wording import listed, suggestion
+from reslint_rules.advice.snippets import short
+
+_BUILT_IN = ("system-cluster-critical", "system-node-critical")
+
+
+@rule("priority-class", scope=Scope.WORKLOAD, group="Checklist")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    name, known = workload.pod.priority_class, context.settings.cluster.priority_classes
+    if name and (known is None or name in (*known, *_BUILT_IN)):
+        return
+    if name and context.release.inventory.find("PriorityClass", None, name, workload.document):
+        return
+    at, chosen = workload.pod.fields.priority_class, context.settings.fix.priority_class
+    choices = chosen or listed(known or (), "or") or "one of the cluster's classes"
+    message = "no priority class: when room is short, any other pod may take its place"
+    if name:
+        message = f"the cluster has no priority class {name}, so its pods will be refused"
+        message += suggestion(name, (*(known or ()), *_BUILT_IN))
+    fix = [Edit("set", at, chosen)] if chosen else []
+    yield Finding(message, at, f"Set {short(at)} to {choices}.", absent=not name, fix=fix)

@@ -1,0 +1,38 @@
+"""A container has no readiness probe, or no liveness probe.
+
+Why: without a readiness probe, a replacement gets traffic before it can serve, and a rollout or
+a drain moves on too early. Without a liveness probe, a hung container is never restarted.
+
+Bad:
+    readinessProbe: null
+Good:
+    readinessProbe: {httpGet: {path: /ready, port: 8080}, timeoutSeconds: 5}
+    livenessProbe: {httpGet: {path: /live, port: 8080}, timeoutSeconds: 5}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Finding, Severity, Workload, rule
+from reslint.wording import listed
+
+_EFFECTS = {
+    "readinessProbe": "gets traffic before it can serve",
+    "livenessProbe": "is not restarted if it hangs",
+}
+
+
+@rule("probe-missing", severity=Severity.OFF, group="Outage and rollout")
+def check(workload: Workload) -> Iterator[Finding]:
+    for container in workload.pod.containers:
+        # An operator sets the probes of the containers that it makes itself.
+        if container.is_init or not container.at["image"]:
+            continue
+        if missing := [probe for probe in _EFFECTS if not container.at[probe]]:
+            effects = listed(_EFFECTS[probe] for probe in missing)
+            yield Finding(
+                f"container {container.name} has no {listed(missing, 'or')}, so it {effects}",
+                container.at[missing[0]],
+                f"Add a {listed(missing, 'and a')}, with timeoutSeconds: 5.",
+                part=container.name,
+                absent=True,
+            )

@@ -1,0 +1,46 @@
+"""A readiness or liveness probe times out outside 5–10 s, or gives up before 3 attempts.
+
+Why: after a zone loss the survivors carry all the load and answer slowly. With the default
+timeout of one second they fail their probes, and are taken out of service in turn.
+
+Bad:
+    readinessProbe: {httpGet: {path: /ready, port: 8080}}
+Good:
+    readinessProbe: {httpGet: {path: /ready, port: 8080}, timeoutSeconds: 5}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Edit, Field, Finding, Severity, Workload, rule
+from reslint.wording import count, listed
+
+_SHORTEST, _LONGEST, _ATTEMPTS = 5, 10, 3
+
+
+@rule("probe-timing", severity=Severity.OFF, group="Outage and rollout")
+def check(workload: Workload) -> Iterator[Finding]:
+    for container in workload.pod.containers:
+        probes = [container.at[name] for name in ("readinessProbe", "livenessProbe")]
+        faults = [fault for probe in probes if probe for fault in _faults(probe)]
+        if faults:
+            edits = [edit for _, edit in faults]
+            settings = (f"{edit.at.path[-2]}.{edit.at.path[-1]} to {edit.value}" for edit in edits)
+            effects = listed(dict.fromkeys(effect for effect, _ in faults))
+            yield Finding(
+                f"a probe of container {container.name} {effects}",
+                edits[0].at,
+                f"Set {listed(settings)}.",
+                part=container.name,
+                fix=edits,
+            )
+
+
+def _faults(probe: Field) -> Iterator[tuple[str, Edit]]:
+    timeout_at, attempts_at = probe["timeoutSeconds"], probe["failureThreshold"]
+    timeout, attempts = timeout_at.integer or 1, attempts_at.integer or _ATTEMPTS
+    if timeout < _SHORTEST:
+        yield f"fails a busy pod after {timeout} s", Edit("set", timeout_at, _SHORTEST)
+    elif timeout > _LONGEST:
+        yield f"waits {timeout} s for a hung pod", Edit("set", timeout_at, _LONGEST)
+    if attempts < _ATTEMPTS:
+        yield f"gives up after {count(attempts, 'attempt')}", Edit("set", attempts_at, _ATTEMPTS)

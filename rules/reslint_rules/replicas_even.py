@@ -1,0 +1,29 @@
+"""On two zones, a workload's floor is odd and above 1.
+
+Quorum members and databases run by an operator are exempt.
+
+Why: an odd count cannot be split evenly, so the extra pod adds nothing to what is
+guaranteed. Three pods leave one if the wrong zone fails, just as two do.
+
+Bad:
+    spec: {replicas: 3}
+Good:
+    spec: {replicas: 4}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Finding, Scope, Workload, rule
+from reslint_rules.advice.counts import count_advice, floor_in_words, must_be_even
+
+
+@rule("replicas-even", scope=Scope.REPLICATED, group="Checklist")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    floor = workload.floor
+    is_too_few = floor < max(context.options["replicas-min"]["min"], 2)
+    if floor % 2 and not is_too_few and must_be_even(workload, context):
+        ending, hint, fix = count_advice(workload, context)
+        leave = "leaves" if workload.autoscaler else "leave"
+        left = f"{floor // 2} or {floor // 2 + 1} after a zone loss"
+        message = f"{floor_in_words(workload)} {leave} {left}{ending}"
+        yield Finding(message, workload.floor_at, hint, fix=fix)

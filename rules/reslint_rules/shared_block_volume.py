@@ -1,0 +1,43 @@
+"""Several replicas, or several workloads, mount one claim on block storage.
+
+Replicas count up to the autoscaler's maximum. A claim of unknown class is taken for block unless
+it is `ReadWriteMany` or `ReadOnlyMany`; `cluster.storage_classes` settles it.
+
+Why: a block volume attaches to one node. Pods on other nodes never start, and those on that node
+are lost together.
+
+Bad:
+    volumes:
+      - {name: data, persistentVolumeClaim: {claimName: disk}}  # ReadWriteOnce
+Good:
+    volumes:
+      - {name: data, persistentVolumeClaim: {claimName: files}}  # ReadWriteMany, on NFS
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from reslint.api import Context, Finding, Workload, rule
+from reslint.wording import listed
+
+_HINT = "Use a shared file system, or a StatefulSet with a claim for each pod, or run one pod."
+
+
+@rule("shared-block-volume", group="Checklist")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    for claim in {claim.name: claim for claim in workload.claims}.values():
+        if not claim.is_block or claim.per_pod:
+            continue
+        if workload.ceiling != 1:
+            is_fixed = workload.ceiling == workload.floor
+            users = f"{'' if is_fixed else 'up to '}{workload.ceiling or 'any number of'} pods"
+        elif others := list(islice(context.release.sharers_of(claim, workload), 2)):
+            users = listed(["this pod", *others])
+        else:
+            continue
+        kind = f" ({claim.class_name})" if claim.class_name else ""
+        effect = "only one pod may use it" if claim.is_single_pod else "it attaches to one node"
+        message = (
+            f"{users} mount block claim {claim.name}{kind}: {effect}, and the rest never start"
+        )
+        yield Finding(message, claim.at, _HINT, part=claim.name)

@@ -1,0 +1,47 @@
+"""The zone spread lacks the revision label in `matchLabelKeys`.
+
+StatefulSets, which replace each pod in place, need none.
+
+Why: during a rollout the old pods are counted with the new ones. The total stays even while
+the new pods gather in one zone, and when the old ones are gone 2 and 2 has become 1 and 3.
+
+Bad:
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: DoNotSchedule
+        labelSelector: {matchLabels: {app: web}}
+Good:
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: DoNotSchedule
+        labelSelector: {matchLabels: {app: web}}
+        matchLabelKeys: [pod-template-hash]
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Edit, Finding, Scope, Workload, rule
+from reslint_rules.advice.spreading import (
+    has_zone_anti_affinity,
+    is_binding,
+    revision_key,
+    zone_spreads,
+)
+
+
+@rule("spread-revision-key", scope=Scope.REPLICATED, group="Checklist")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    key = revision_key(workload, context)
+    if not key or not context.cluster.has_zones or has_zone_anti_affinity(workload, context):
+        return
+    binding = [s for s in zone_spreads(workload, context) if is_binding(s, workload, context)]
+    if binding and not any(spread.per_revision for spread in binding):
+        at = binding[0].at["matchLabelKeys"]
+        yield Finding(
+            "the spread counts old and new pods together, so a rollout can leave the zones uneven",
+            at,
+            f"Add {key} to the constraint's matchLabelKeys.",
+            fix=[Edit("append", at, key)],
+        )

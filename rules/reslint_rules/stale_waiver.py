@@ -1,0 +1,39 @@
+"""A waiver has expired, matches nothing, or cannot be applied.
+
+A waiver in the config is called unused only by a run that covers all the config's targets.
+
+Why: a waiver that outlives its cause will hide the next real finding.
+
+Bad:
+    metadata:
+      annotations: {reslint/ignore: replicas-even}
+Good:
+    metadata:
+      annotations: {}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Finding, Scope, Severity, rule
+from reslint.rule import IdleWaiver
+from reslint.wording import suggestion
+
+
+@rule("stale-waiver", severity=Severity.WARNING, scope=Scope.WAIVER, group="Waivers")
+def check(waiver: IdleWaiver, context: Context) -> Iterator[Finding]:
+    rule_id, at, names, state, about = waiver
+    if state == "expired":
+        message = f"the waiver of {rule_id} for {names} expired on {at.text}, and no longer applies"
+        hint = "Mend what it waived, or set a later date."
+    elif state == "no-reason":
+        message = f"{rule_id} is not waived, because reslint/ignore needs a reason"
+        hint = "Add the annotation reslint/reason."
+    elif state == "unknown-rule":
+        message = (
+            f"reslint/ignore names unknown rule {rule_id}{suggestion(rule_id, context.severities)}"
+        )
+        hint = "reslint rules lists the ids."
+    else:
+        message = f"the waiver of {rule_id} for {names} matches nothing"
+        hint = "Remove it."
+    yield Finding(message, at, hint, about=about, part=f"{rule_id} {names}")

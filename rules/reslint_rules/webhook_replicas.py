@@ -1,0 +1,38 @@
+"""The workload behind an admission or conversion webhook has a floor below 3.
+
+It is a warning if every webhook that it serves fails open. Kyverno counts too, though it
+registers its webhooks only once it runs.
+
+Why: while no pod answers a webhook that fails closed, the API server refuses every request
+that it covers, in all zones. That may include the pods that would replace the lost ones.
+
+Bad:
+    spec: {replicas: 2}  # behind a ValidatingWebhookConfiguration's Service
+Good:
+    spec: {replicas: 4}  # 3 on three zones
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Finding, Option, Scope, Workload, rule
+from reslint.wording import listed
+from reslint_rules.advice.counts import count_advice, floor_in_words
+
+OPTIONS = {"min": Option(3, "the fewest pods to run behind a webhook")}
+
+
+@rule("webhook-replicas", scope=Scope.REPLICATED, group="Checklist", options=OPTIONS)
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    if not workload.webhooks or workload.floor >= context.options["webhook-replicas"]["min"]:
+        return
+    closed = [webhook for webhook in workload.webhooks if not webhook.fails_open]
+    names = listed(dict.fromkeys(webhook.name for webhook in closed or workload.webhooks), most=2)
+    if not closed:
+        effect = "requests pass unchecked"
+    elif all(webhook.is_conversion for webhook in closed):
+        effect = "those resources cannot be converted"
+    else:
+        effect = "the API server refuses those requests"
+    ending, hint, fix = count_advice(workload, context)
+    message = f"it serves {names} on {floor_in_words(workload)}, and when it is down {effect}"
+    yield Finding(message + ending, workload.floor_at, hint, is_mild=not closed, fix=fix)

@@ -1,0 +1,51 @@
+"""Node selection leaves a workload a single zone.
+
+Why: a spread is then met trivially, and every pod is lost with that zone. A Scaleway pool
+lives in one zone, so selecting one pool by name pins the pods too.
+
+Bad:
+    nodeSelector: {topology.kubernetes.io/zone: fr-par-1}
+Good:
+    nodeSelector: {tier: app}  # a label that pools in every zone carry
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Field, Finding, Workload, rule
+from reslint.model.constraints import ANY_NODE, REQUIRED, ZONE, NodeSelection
+from reslint.model.reach import reach, reach_of
+from reslint.model.selector import Selector
+from reslint.wording import listed
+
+
+@rule("zone-pinned", group="Checklist")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    pod, cluster = workload.pod, context.cluster
+    if not cluster.has_zones or pod.node_selection == ANY_NODE:
+        return
+    left = reach_of(pod, cluster)
+    named = {value for r in pod.node_selection.requirements if r.key == ZONE for value in r.values}
+    if left.unknown_zone is not None:
+        zone = "one zone"
+    elif len(left.selected_zones) == 1:
+        zone = "one zone" if named and named.isdisjoint(cluster.zones) else left.selected_zones[0]
+    elif not left.selected and len(named) == 1 and named.isdisjoint(cluster.zones):
+        zone = f"one zone, which is not {listed(cluster.zones, 'or')}"
+    else:
+        return
+    yield Finding(
+        f"selecting {left.unknown_zone or pod.node_selection} keeps every pod in {zone}",
+        _culprit(workload, context),
+        "Select a label that nodes in every zone carry, or name a pool of each zone.",
+    )
+
+
+def _culprit(workload: Workload, context: Context) -> Field:
+    fields = workload.pod.fields
+    for key, at in fields.node_selector.entries():
+        alone = reach(NodeSelection((Selector.of({key: at.as_written}),)), (), context.cluster)
+        if alone.unknown_zone is not None or len(alone.selected_zones) < 2:
+            return at
+    if fields.spec["nodeName"].text:
+        return fields.spec["nodeName"]
+    return fields.node_affinity[REQUIRED] or fields.node_selector

@@ -1,0 +1,125 @@
+"""Nothing forces a workload's pods across zones.
+
+That takes a `DoNotSchedule` zone constraint with `maxSkew: 1` which counts these pods and no
+other workload's, or a required zone anti-affinity that selects them.
+
+Why: preferences spread pods on an empty cluster and guarantee nothing on a busy one. A
+selector that names other pods passes every check for the field, and spreads nothing.
+
+Bad:
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector: {matchLabels: {app: web}}
+Good:
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: DoNotSchedule
+        labelSelector: {matchLabels: {app: web}}
+        matchLabelKeys: [pod-template-hash]
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
+from reslint.model.constraints import HOSTNAME, PER_POD_LABELS, ZONE, Spread
+from reslint.model.reach import reach_of
+from reslint_rules.advice.selectors import mismatch, own_selector
+from reslint_rules.advice.snippets import flow, short
+from reslint_rules.advice.spreading import (
+    has_zone_anti_affinity,
+    is_binding,
+    revision_key,
+    zone_spreads,
+)
+
+
+@rule("zone-spread", scope=Scope.REPLICATED, group="Checklist")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    if not context.cluster.has_zones or has_zone_anti_affinity(workload, context):
+        return
+    attempts = zone_spreads(workload, context)
+    if any(is_binding(spread, workload, context) for spread in attempts):
+        return
+    if attempts:
+        yield _mend(max(attempts, key=lambda spread: spread.hard), workload, context)
+    else:
+        yield _add(workload, context)
+
+
+def _add(workload: Workload, context: Context) -> Finding:
+    spreads, wanted = workload.pod.fields.spread, _constraint(workload, context)
+    other = next((s for s in workload.pod.spreads if s.topology_key != HOSTNAME), None)
+    cause = "no spread over zones"
+    if other is not None:
+        cause = f"the spread is over {other.topology_key}, which does not tell the zones apart"
+    return Finding(
+        f"{cause}: every pod may land in one zone",
+        spreads if other is None else other.at["topologyKey"],
+        f"Add to {short(spreads)}: {flow(wanted)}{_caveat(workload, context)}",
+        absent=other is None,
+        fix=[Edit("append", spreads, wanted)],
+    )
+
+
+def _mend(spread: Spread, workload: Workload, context: Context) -> Finding:
+    wanted = _constraint(workload, context)
+    faults = list(_faults(spread, workload, context))
+    changes = {at.path[-1]: wanted.get(str(at.path[-1]), []) for at, _ in faults}
+    key = revision_key(workload, context)
+    if key and not spread.per_revision:
+        changes.setdefault("matchLabelKeys", [*spread.match_label_keys, key])
+    at, cause = faults[0]
+    return Finding(
+        cause,
+        at,
+        f"In this constraint set {flow(changes)[1:-1]}{_caveat(workload, context)}",
+        fix=[Edit("set", spread.at[name], value) for name, value in changes.items()],
+    )
+
+
+def _faults(spread: Spread, workload: Workload, context: Context) -> Iterator[tuple[Field, str]]:
+    at = spread.at
+    if PER_POD_LABELS.intersection(spread.match_label_keys, workload.pod.labels):
+        yield (
+            at["matchLabelKeys"],
+            "matchLabelKeys differs for each pod, so each counts only itself",
+        )
+    elif not spread.counts_self:
+        yield at["labelSelector"], f"{mismatch(spread.selector, workload)}, so nothing is spread"
+    elif neighbour := next(context.release.pods.counted_by(spread, workload), None):
+        yield (
+            at["labelSelector"],
+            f"it also counts the pods of {neighbour}, so each may fill one zone",
+        )
+    if not spread.hard:
+        yield (
+            at["whenUnsatisfiable"],
+            "the spread is only a preference: every pod may land in one zone",
+        )
+    if spread.max_skew > 1:
+        yield (
+            at["maxSkew"],
+            f"maxSkew {spread.max_skew} lets one zone hold {spread.max_skew} pods more",
+        )
+
+
+def _constraint(workload: Workload, context: Context) -> dict[str, Any]:
+    key = revision_key(workload, context)
+    return {
+        "maxSkew": 1,
+        "topologyKey": ZONE,
+        "whenUnsatisfiable": "DoNotSchedule",
+        "labelSelector": own_selector(workload, context),
+        **({"matchLabelKeys": [key]} if key else {}),
+    }
+
+
+def _caveat(workload: Workload, context: Context) -> str:
+    reach = reach_of(workload.pod, context.cluster)
+    if reach.allowed_zones == reach.selected_zones:
+        return ""
+    return " (together with the toleration, or pods will stay Pending)"
