@@ -14,6 +14,7 @@ from reslint.model.workload import Role, Workload
 from reslint.read.document import Document, Field
 
 if TYPE_CHECKING:
+    from reslint.simulate.outcome import Outcome
     from reslint.simulate.simulator import Simulator
 
 
@@ -39,6 +40,10 @@ class Scope(Enum):
     CLUSTER = "cluster"
     #: An `IdleWaiver`, once the other rules have run.
     WAIVER = "waiver"
+    #: A `Change` to a service since the base revision; only with `--base`.
+    CHANGE = "change"
+    #: Something seen in a running cluster; only in `verify`.
+    LIVE = "live"
 
     def covers(self, workload: Workload) -> bool:
         if self is Scope.REPLICATED:
@@ -91,6 +96,15 @@ class IdleWaiver(NamedTuple):
     names: str
     state: Literal["unused", "expired", "no-reason", "unknown-rule"]
     about: Document | Cluster
+
+
+class Change(NamedTuple):
+    """One service, and what is guaranteed of it, in the base revision and now."""
+
+    before: Workload
+    outcome_before: Outcome
+    after: Workload
+    outcome_after: Outcome
 
 
 class Option(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,17 +27,23 @@ class Reporting(NamedTuple):
     fail_on: FailOn = "error"
     verbose: bool = False
 
-    def deliver(self, report: Report, fix_command: str = "reslint fix") -> int:
-        """Write the report everywhere that it is wanted, and return the exit status."""
+    def deliver(self, report: Report, text: Callable[[Report, Style], str] | None = None) -> int:
+        """Write the report everywhere that it is wanted, and return the exit status.
+
+        `text` takes the place of the usual text report.
+        """
+
+        def rendered(name: str, style: Style) -> str:
+            return text(report, style) if text and name == "text" else render(report, name, style)
+
         unwritten = []
         for name, path in self.outputs:
-            text = render(report, name, Style(verbose=self.verbose, fix_command=fix_command))
+            content = rendered(name, Style(verbose=self.verbose))
             try:
-                write_atomically(path, text.encode(errors="backslashreplace"))
+                write_atomically(path, content.encode(errors="backslashreplace"))
             except InputError as error:
                 unwritten.append(error)
-        style = terminal_style(verbose=self.verbose)._replace(fix_command=fix_command)
-        emit(render(report, self.format, style))
+        emit(rendered(self.format, terminal_style(verbose=self.verbose)))
         for fault in (*report.errors, *unwritten):
             complain(fault)
         return 2 if unwritten else report.exit_status(self.fail_on)

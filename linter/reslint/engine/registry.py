@@ -13,7 +13,14 @@ from reslint.rule import Rule
 from reslint.wording import suggestion
 
 ENTRY_POINT = "reslint.rules"
-_OUR_GROUPS = ("Checklist", "Outage and rollout", "Quorum and platform", "Manifest", "Waivers")
+_OUR_GROUPS = (
+    "Checklist",
+    "Outage and rollout",
+    "Quorum and platform",
+    "Manifest",
+    "Live cluster",
+    "Waivers",
+)
 
 
 @cache

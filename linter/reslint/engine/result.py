@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from reslint.errors import InputError, Location
 from reslint.model.workload import Workload
@@ -68,6 +68,15 @@ class Judged(NamedTuple):
         return self.outcome.survivors >= max(workload.pods_needed or 1, majority)
 
 
+class Base(NamedTuple):
+    """What `--base` found in the earlier revision."""
+
+    ref: str
+    #: Its findings that are gone now.
+    fixed: list[Reported]
+    services: list[Judged]
+
+
 @dataclass
 class Report:
     findings: list[Reported] = field(default_factory=list)
@@ -85,6 +94,10 @@ class Report:
     passed_over: int = 0
     #: Findings left out because a baseline or the base revision has them; None with neither.
     known: int | None = None
+    hidden: list[Reported] = field(default_factory=list)
+    base: Base | None = None
+    #: More keys for the JSON report, from a command that has more to say.
+    extra: dict[str, Any] = field(default_factory=dict)
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from datetime import date
 
 from reslint.config.settings import Config
@@ -16,8 +16,11 @@ from reslint.engine.waivers import Waivers
 from reslint.errors import InputError, Location
 from reslint.model.reach import reach_of
 from reslint.model.workload import Workload
-from reslint.rule import Scope
+from reslint.rule import Change, Scope
 from reslint.wording import listed
+
+# A waiver of such a rule is not idle merely because this run had no use for it.
+_OCCASIONAL = (Scope.CHANGE, Scope.LIVE, Scope.WAIVER)
 
 
 def judge(
@@ -27,37 +30,94 @@ def judge(
     *,
     is_partial: bool = False,
     locate: bool = True,
+    known: Container[str] | None = None,
+    before: Sequence[Judged] = (),
 ) -> Report:
-    """`is_partial`: the config has other releases, so a waiver may be of use elsewhere.
+    """Run the rules of `check`.
 
-    Without `locate`, findings are not given their lines, which is costly for a chart.
+    `is_partial`: the config has other releases, so a waiver may be of use elsewhere.
+    `locate`: give findings their lines, which is costly for a chart.
+    `known`: the fingerprints of findings to leave out.
+    `before`: the services of the base revision.
     """
-    releases = [deployed.release for deployed in assembly.releases]
-    report = Report(
-        errors=list(assembly.errors),
-        notes=[*assembly.notes, *_label_notes(assembly.releases)],
-        objects=sum(len(release.documents) for release in releases),
-        workloads=sum(len(release.workloads) for release in releases),
-        skipped=sum(len(release.skipped) for release in releases),
-        passed_over=assembly.passed_over,
-    )
-    checkers = [
-        Checker(deployed, rule_settings(deployed.release.settings, selection), report.errors)
-        for deployed in assembly.releases
-    ]
-    waivers = Waivers(config.settings.waivers, date.today())
-    hits = [hit for checker in checkers for hit in checker.check_release()]
-    shown, waived = _sift([*hits, *check_clusters(checkers)], waivers)
+    run = _Run(assembly, config, selection)
+    services = list(judge_services(assembly.releases, run.fingerprints, run.report.errors))
+    run.report.services = services
+    for checker in run.checkers:
+        run.add(checker.check_release())
+        run.add(checker.check(Scope.CHANGE, _changes(before, services, checker)))
+    run.add(check_clusters(run.checkers))
     # With part of the input unread, a waiver that matched nothing may still be needed.
-    idle = _idle_waivers(checkers, waivers, is_partial or bool(report.errors))
-    shown = _in_input_order(shown + _sift(idle, waivers)[0], assembly)
+    run.add(_idle_waivers(run.checkers, run.waivers, is_partial or bool(run.report.errors)))
+    run.report.notes += _label_notes(assembly.releases)
+    return run.finish(locate, known)
 
-    fingerprints = Fingerprints(os.path.dirname(config.path or ""))
-    locations = _locations(shown) if locate else {}
-    report.findings = [_reported(hit, locations.get(id(hit)), fingerprints) for hit in shown]
-    report.waived = [_reported(hit, None, fingerprints) for hit in waived]
-    report.services = list(judge_services(assembly.releases, fingerprints, report.errors))
-    return report
+
+def judge_with(
+    assembly: Assembly,
+    config: Config,
+    selection: Selection | None,
+    find: Callable[[Checker], Iterable[Hit]],
+) -> Report:
+    """Report what `find` finds in each release, in place of the rules of `check`."""
+    run = _Run(assembly, config, selection)
+    for checker in run.checkers:
+        run.add(find(checker))
+    return run.finish(True, None)
+
+
+class _Run:
+    """Gathers hits, and turns those that are not waived into findings."""
+
+    def __init__(self, assembly: Assembly, config: Config, selection: Selection | None) -> None:
+        releases = [deployed.release for deployed in assembly.releases]
+        self.report = Report(
+            errors=list(assembly.errors),
+            notes=list(assembly.notes),
+            objects=sum(len(release.documents) for release in releases),
+            workloads=sum(len(release.workloads) for release in releases),
+            skipped=sum(len(release.skipped) for release in releases),
+            passed_over=assembly.passed_over,
+        )
+        self.checkers = [
+            Checker(one, rule_settings(one.release.settings, selection), self.report.errors)
+            for one in assembly.releases
+        ]
+        self.waivers = Waivers(config.settings.waivers, date.today())
+        self.fingerprints = Fingerprints(os.path.dirname(config.path or ""))
+        self._assembly = assembly
+        self._hits: list[Hit] = []
+
+    def add(self, hits: Iterable[Hit]) -> None:
+        for hit in hits:
+            release = hit.deployed.release
+            documents = filter(None, {document_of(hit.subject), hit.finding.at.document})
+            about = object_id(hit.subject, release)
+            if self.waivers.waive(hit.rule.id, about, release.target, documents):
+                self.report.waived.append(_reported(hit, None, self._fingerprint(hit)))
+            else:
+                self._hits.append(hit)
+
+    def finish(self, locate: bool, known: Container[str] | None) -> Report:
+        marked = [
+            (hit, self._fingerprint(hit)) for hit in _in_input_order(self._hits, self._assembly)
+        ]
+        if known is not None:
+            self.report.hidden = [
+                _reported(hit, None, mark) for hit, mark in marked if mark in known
+            ]
+            self.report.known = len(self.report.hidden)
+            marked = [(hit, mark) for hit, mark in marked if mark not in known]
+        locations = _locations([hit for hit, _ in marked]) if locate else {}
+        self.report.findings = [
+            _reported(hit, locations.get(id(hit)), mark) for hit, mark in marked
+        ]
+        return self.report
+
+    def _fingerprint(self, hit: Hit) -> str:
+        return self.fingerprints.make(
+            hit.rule.id, hit.subject, hit.deployed.release, hit.finding.part
+        )
 
 
 def judge_services(
@@ -72,24 +132,23 @@ def judge_services(
                 errors.append(crash("the simulator", workload, error))
 
 
-def _sift(hits: Iterable[Hit], waivers: Waivers) -> tuple[list[Hit], list[Hit]]:
-    """Those to report, and those that are waived."""
-    shown: list[Hit] = []
-    waived: list[Hit] = []
-    for hit in hits:
-        release = hit.deployed.release
-        documents = filter(None, {document_of(hit.subject), hit.finding.at.document})
-        about = object_id(hit.subject, release)
-        is_waived = waivers.waive(hit.rule.id, about, release.target, documents)
-        (waived if is_waived else shown).append(hit)
-    return shown, waived
+def _changes(before: Sequence[Judged], now: Sequence[Judged], checker: Checker) -> list[Change]:
+    target = checker.deployed.release.target
+    earlier = {judged.key: judged for judged in before if judged.target == target}
+    return [
+        Change(old.workload, old.outcome, new.workload, new.outcome)
+        for new in (now if earlier else ())
+        if (old := earlier.get(new.key))
+    ]
 
 
 def _idle_waivers(checkers: Sequence[Checker], waivers: Waivers, is_partial: bool) -> Iterator[Hit]:
     ran: dict[str | None, Collection[str]] = {}
     for checker in checkers:
         release = checker.deployed.release
-        rules = ran[release.target] = {rule.id for rule in checker.rules.active}
+        rules = ran[release.target] = {
+            r.id for r in checker.rules.active if r.scope not in _OCCASIONAL
+        }
         idle = [one for document in release.documents for one in waivers.idle_on(document, rules)]
         yield from checker.check(Scope.WAIVER, idle)
     for checker in checkers[:1]:
@@ -117,7 +176,7 @@ def _locations(hits: Sequence[Hit]) -> dict[int, Location]:
     return {id(hit): locations.get(id(hit)) or hit.finding.at.location for hit in hits}
 
 
-def _reported(hit: Hit, location: Location | None, fingerprints: Fingerprints) -> Reported:
+def _reported(hit: Hit, location: Location | None, fingerprint: str) -> Reported:
     rule, severity, finding, subject, deployed = hit
     release = deployed.release
     return Reported(
@@ -130,7 +189,7 @@ def _reported(hit: Hit, location: Location | None, fingerprints: Fingerprints) -
         location=location or Location(finding.at.document.path),
         target=release.target if document_of(subject) else None,
         template=finding.at.document.template,
-        fingerprint=fingerprints.make(rule.id, subject, release, finding.part),
+        fingerprint=fingerprint,
         part=finding.part,
         absent=finding.absent,
         fix=finding.fix,

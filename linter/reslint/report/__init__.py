@@ -18,8 +18,6 @@ class Style(NamedTuple):
     #: Wrap lines to this many columns; None leaves them whole.
     width: int | None = None
     verbose: bool = False
-    #: The command that would mend what is fixable.
-    fix_command: str = "reslint fix"
 
 
 def render(report: Report, format_name: str, style: Style | None = None) -> str:

@@ -16,11 +16,12 @@ def render(report: Report, style: Style) -> str:
 
 
 def as_data(report: Report) -> dict[str, Any]:
-    return {
+    services = [_service_data(judged) for judged in report.services]
+    data: dict[str, Any] = {
         "version": VERSION,
         "findings": [finding_data(finding) for finding in report.findings],
         "errors": [error_data(error) for error in report.errors],
-        "workloads": [_service_data(judged) for judged in report.services],
+        "workloads": services,
         "notes": report.notes,
         "summary": {
             "objects": report.objects,
@@ -33,6 +34,13 @@ def as_data(report: Report) -> dict[str, Any]:
             "warnings": report.count(Severity.WARNING),
         },
     }
+    if report.base is not None:
+        before = {judged.key: judged.outcome for judged in report.base.services}
+        for judged, entry in zip(report.services, services, strict=True):
+            old = before.get(judged.key)
+            entry["before"] = old and {"replicas": old.replicas, "survivors": old.survivors}
+        data |= {"base": report.base.ref, "fixed": list(map(finding_data, report.base.fixed))}
+    return data | report.extra
 
 
 def dump(data: dict[str, Any]) -> str:

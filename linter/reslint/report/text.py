@@ -146,7 +146,7 @@ def _summary(report: Report, style: Style) -> Iterator[str]:
     if not report.findings:
         return
     fixable = sum(bool(finding.fix) for finding in report.findings)
-    tips = [f"{style.fix_command} ({fixable} fixable)"] if fixable else []
+    tips = [f"reslint fix ({fixable} fixable)"] if fixable else []
     if not style.verbose and sum(finding.absent for finding in report.findings) > 1:
         tips.append("--verbose for what to write")
     yield from wrapped(f"Try: {', '.join([*tips, 'reslint explain RULE'])}", style.width)
