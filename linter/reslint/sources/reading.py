@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from reslint.config.settings import Config, Target
 from reslint.read.document import Reading
 from reslint.read.files import read_file, read_stdin
+from reslint.sources.piped import PipedTrace
 from reslint.sources.source import Source
 from reslint.sources.targets import PlainTarget, targets_for
 
@@ -30,7 +31,9 @@ def _read_plain(target: Target) -> Source:
             reading.add(read_stdin() if path == "-" else read_file(path))
         for path in plain.found:
             reading.add(read_file(path, lenient=True))
-    return Source(target, reading)
+    if "-" not in target.paths:
+        return Source(target, reading)
+    return Source(target, reading, trace=PipedTrace(reading.documents))
 
 
 def _searched(target: Target) -> list[PlainTarget]:

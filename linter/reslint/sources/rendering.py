@@ -1,21 +1,23 @@
 """Renders charts and kustomizations, several at a time."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from reslint.config.settings import Target
 from reslint.errors import InputError, Location
-from reslint.read.document import Reading
+from reslint.read.document import Document, FieldPath, Reading
 from reslint.read.render import helm, kustomize
+from reslint.read.render.chart import Chart
 from reslint.read.render.kustomization import kustomization_file
 from reslint.read.render.paths import beside
 from reslint.read.render.process import in_parallel
 from reslint.read.stream import read_bytes
 from reslint.sources.charts import installation_of
-from reslint.sources.source import Source
+from reslint.sources.source import Source, Trace
 from reslint.sources.targets import is_upstream
+from reslint.sources.tracing import rendered_trace
 
 
 class _Output(NamedTuple):
@@ -61,12 +63,29 @@ def _source(target: Target, output: _Output | InputError) -> Source:
         InputError(f"{target.name}: in the rendered output, {error.message}", home)
         for error in reading.errors
     ]
-    notes = []
-    if output.installation and not target.release:
-        notes.append(f"release name {output.installation.release}, from the chart's name")
+    trace = rendered_trace(target, output.installation, reading.documents, home)
+    for document in reading.documents:  # nobody can open a line of the output
+        document.locate = partial(_traced, trace, document)
+    notes = list(_notes(target, output.installation, reading))
+    return Source(target, reading, notes, is_rendered=True)
+
+
+def _traced(trace: Trace, document: Document, path: FieldPath) -> Location:
+    return trace(document.root.follow(path))
+
+
+def _notes(
+    target: Target, installation: helm.Installation | None, reading: Reading
+) -> Iterator[str]:
     if not reading.documents and not reading.errors:
-        notes.append("renders no object")
-    return Source(target, reading, notes, True, lambda _: home)
+        yield f"{target.name} renders no object."
+    if not installation:
+        return
+    if not target.release:
+        # The same words for every chart, so that a report on many says it once.
+        yield "The release name is the chart's name; --release or a target's release sets another."
+    for stale in [] if is_upstream(target) else Chart(installation.chart).stale_dependencies:
+        yield f"{stale.path} is out of date, so {stale.source} was rendered in its place."
 
 
 def _home(target: Target) -> Location:

@@ -7,6 +7,8 @@ from reslint.config.settings import Target
 from reslint.errors import Location
 from reslint.read.document import Field, Reading
 
+Trace = Callable[[Field], Location]
+
 
 @dataclass(eq=False)
 class Source:
@@ -16,7 +18,7 @@ class Source:
     notes: list[str] = field(default_factory=list)
     is_rendered: bool = False
     #: The way back from a field to the line that a user would edit.
-    trace: Callable[[Field], Location] = lambda found: found.location
+    trace: Trace = lambda found: found.location
 
     def locate(self, fields: Sequence[Field]) -> list[Location]:
         return [self.trace(found) for found in fields]

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import os
+import tarfile
+import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -32,6 +35,10 @@ class Chart:
             packaged = _unpack(content_of(path))
         self._packaged = packaged
         self._depth = depth
+        #: For a packaged `file://` dependency, the folder that it is packaged from.
+        self.source: str | None = None
+        #: Whether that folder has changed since. `read` then gives what the folder holds.
+        self.is_stale = False
 
     @property
     def is_packaged(self) -> bool:
@@ -88,15 +95,42 @@ class Chart:
     def local_dependencies(self) -> list[str]:
         return [path for entry in self.dependencies if (path := self.source_of(entry))]
 
+    @property
+    def stale_dependencies(self) -> list[Chart]:
+        subcharts = self.subcharts if self.local_dependencies else []
+        return list(dict.fromkeys(sub.chart for sub in subcharts if sub.chart.is_stale))
+
     @cached_property
     def subcharts(self) -> list[Subchart]:
         found = []
         for chart in self._vendored() if self._depth < _DEEPEST else ():
             entries = [entry for entry in self.dependencies if entry["name"].text == chart.name]
+            for source in filter(None, map(self.source_of, entries[:1])):
+                chart._follow(Chart(source))
             found += [Subchart(e["alias"].text or chart.name, chart, e) for e in entries]
             if chart.name and not entries:
                 found.append(Subchart(chart.name, chart, None))
         return found
+
+    def package(self) -> bytes:
+        """Its files as `helm package` would pack them."""
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+            for name, content in (self._packaged or {}).items():
+                member = tarfile.TarInfo(f"{self.name}/{name}")
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+        return packed.getvalue()
+
+    def _follow(self, source: Chart) -> None:
+        """Take the templates and values that the next `helm dependency build` would bring."""
+        if self._packaged is None or source.is_packaged or source.name != self.name:
+            return
+        names = (*self.names("templates"), *source.names("templates"), "values.yaml")
+        wanted = (name for name in names if not os.path.basename(name).startswith("."))
+        changed = {name: new for name in wanted if (new := source.read(name)) != self.read(name)}
+        self._packaged.update(changed)
+        self.source, self.is_stale = source.path, bool(changed)
 
     def _vendored(self) -> Iterator[Chart]:
         for name in self._vendored_names():
@@ -120,10 +154,6 @@ class Chart:
 
 def _unpack(package: bytes) -> dict[str, bytes]:
     """In memory, without the folder that holds everything."""
-    import io
-    import tarfile
-    import zlib
-
     files, size = {}, 0
     try:
         with tarfile.open(fileobj=io.BytesIO(package), mode="r:gz") as archive:

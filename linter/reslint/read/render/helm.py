@@ -5,12 +5,15 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from reslint.errors import InputError, Location
 from reslint.read.document import Reading
+from reslint.read.render.chart import Chart
 from reslint.read.render.complaint import complaint
 from reslint.read.render.paths import beside
 from reslint.read.render.process import ProgramError, run
@@ -78,7 +81,8 @@ def template(installation: Installation) -> bytes:
             raise InputError(f"the values file {path} {cause}")
     stdin = json.dumps(installation.extra_values, ensure_ascii=False).encode()
     try:
-        return run_helm(_arguments(installation), stdin)
+        with _up_to_date(installation.chart) as chart:
+            return run_helm([*_options(installation), "--", installation.release, chart], stdin)
     except ProgramError as error:
         said = complaint(error.message)
         message = f"helm could not render the chart: {said}; {_remedy(said, installation)}"
@@ -102,7 +106,25 @@ def default_release(chart_name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", chart_name.lower())[:53].strip("-") or "release"
 
 
-def _arguments(installation: Installation) -> list[str]:
+@contextmanager
+def _up_to_date(chart: str) -> Iterator[str]:
+    """The chart, or a copy in which `file://` dependencies that have changed are packed anew."""
+    stale = Chart(chart).stale_dependencies if os.path.isdir(chart) else []
+    if not stale:
+        yield os.path.abspath(chart)
+        return
+    try:
+        with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
+            copy = shutil.copytree(chart, os.path.join(scratch, "chart"))
+            for dependency in stale:
+                with open(beside(copy, os.path.relpath(dependency.path, chart)), "wb") as file:
+                    file.write(dependency.package())
+            yield copy
+    except OSError as error:
+        raise InputError(f"cannot copy the chart to a temporary folder: {error}") from None
+
+
+def _options(installation: Installation) -> list[str]:
     files = [path if "://" in path else os.path.abspath(path) for path in installation.values]
     return [
         "template",
@@ -115,9 +137,6 @@ def _arguments(installation: Installation) -> list[str]:
         *(["--values=-"] if installation.extra_values else []),
         *map(as_option, assignments(installation.set)),
         *(f"--set={flag}" for flag in installation.set_flags),
-        "--",
-        installation.release,
-        os.path.abspath(installation.chart),
     ]
 
 

@@ -1,0 +1,90 @@
+"""The values of a release, layer by layer, and the line that sets each key."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from reslint.errors import Location
+from reslint.read.document import Field, FieldPath
+from reslint.read.render.helm import Installation
+from reslint.read.render.paths import content_of, mapping_or_empty
+from reslint.read.render.set_values import Assignment, assignments, flag_assignments
+
+
+class Layer(NamedTuple):
+    """Some values, placed at `prefix` in the release's."""
+
+    prefix: FieldPath
+    data: Any
+    #: Where a key below the prefix is written. None for what is in no file of the user's.
+    locate: Callable[[FieldPath], Location] | None = None
+
+    def sets(self, key: FieldPath) -> bool:
+        shared = min(len(key), len(self.prefix))
+        if key[:shared] != self.prefix[:shared]:
+            return False
+        data = self.data
+        for step in key[shared:]:
+            if not _holds(data, step):
+                return False
+            data = data[step]
+        return True
+
+
+def given_layers(installation: Installation, set_at: Field | None = None) -> Iterator[Layer]:
+    """What is laid over a chart's own values, the weakest first. `set_at` is the config's `set`."""
+    for path in installation.values:
+        document = mapping_or_empty(content_of(path), path)
+        yield Layer((), document.data, document.locate)
+    yield Layer((), dict(installation.extra_values))
+    for assignment in assignments(installation.set):
+        yield Layer(assignment.key, assignment.value, _entry_of(assignment, set_at))
+    for flag in installation.set_flags:
+        yield from (Layer(key, value) for key, value, _ in flag_assignments(flag))
+
+
+def merged(layers: Iterable[Layer]) -> Any:
+    values: Any = {}
+    for layer in layers:
+        values = _overlaid_at(values, layer.prefix, layer.data)
+    return values
+
+
+def overlaid(lower: Any, upper: Any) -> Any:
+    """As Helm does it: mappings merge, and anything else replaces."""
+    if type(lower) is not dict or type(upper) is not dict:
+        return upper
+    return {**lower, **{key: overlaid(lower.get(key), value) for key, value in upper.items()}}
+
+
+def where_set(layers: Sequence[Layer], key: FieldPath) -> Location | None:
+    """In the strongest layer that sets it and that the user can open."""
+    for layer in reversed(layers):
+        if layer.locate and layer.sets(key) and (layer.data != {} or len(key) >= len(layer.prefix)):
+            location: Location = layer.locate(key[len(layer.prefix) :])
+            return location
+    return None
+
+
+def _holds(data: Any, step: str | int) -> bool:
+    if type(data) is list:
+        return type(step) is int and step < len(data)
+    return type(data) is dict and step in data
+
+
+def _overlaid_at(lower: Any, path: FieldPath, upper: Any) -> Any:
+    if not path:
+        return overlaid(lower, upper)
+    step = path[0]
+    inner = _overlaid_at(lower[step] if _holds(lower, step) else None, path[1:], upper)
+    if isinstance(step, str):
+        return {**(lower if type(lower) is dict else {}), step: inner}
+    items = list(lower) if type(lower) is list else []
+    items += [None] * (step + 1 - len(items))
+    items[step] = inner
+    return items
+
+
+def _entry_of(assignment: Assignment, at: Field | None) -> Callable[[FieldPath], Location] | None:
+    if at is None:
+        return None
+    return lambda below: at.follow(assignment.written + below).location

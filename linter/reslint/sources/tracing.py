@@ -1,0 +1,52 @@
+"""Finds the line to edit for a rendered field. Nothing is read until one is asked for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from reslint.config.settings import Target
+from reslint.errors import Location
+from reslint.read.document import Document, Field
+from reslint.sources.source import Trace
+
+if TYPE_CHECKING:
+    from reslint.read.origin.keys import KeyMap
+    from reslint.read.render.helm import Installation
+
+_SOUND_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
+
+
+def rendered_trace(
+    target: Target, installation: Installation | None, documents: Sequence[Document], home: Location
+) -> Trace:
+    @cache
+    def prepared() -> Trace:
+        if installation is None:
+            from reslint.read.origin.kustomize import KustomizeOrigins
+
+            return KustomizeOrigins(target.kustomize or ".").locate
+        keys = key_map_of(target, installation, documents)
+        return lambda field: chart_location(keys, field) or home
+
+    return lambda field: prepared()(field)
+
+
+def key_map_of(target: Target, installation: Installation, documents: Sequence[Document]) -> KeyMap:
+    from reslint.read.origin.keys import KeyMap
+    from reslint.read.origin.values import given_layers
+    from reslint.read.render.chart import Chart
+
+    layers = given_layers(installation, None if target.at is None else target.at["set"])
+    return KeyMap(Chart(installation.chart), documents, list(layers))
+
+
+def chart_location(keys: KeyMap, field: Field) -> Location | None:
+    # A missing budget has no field of its own, and is reported at the workload's name.
+    if field.path == ("metadata", "name") and _SOUND_NAME.fullmatch(field.text):
+        switch = keys.budget_origin(field.document)
+        if switch and switch.location:
+            return switch.location
+    return keys.origin(field).location
