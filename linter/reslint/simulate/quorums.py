@@ -9,8 +9,10 @@ from typing import NamedTuple
 from reslint.model.cluster import Cluster, NodeGroup
 from reslint.model.constraints import HOSTNAME
 from reslint.model.reach import reach_of
+from reslint.model.release import Release
 from reslint.model.taints import untolerated
-from reslint.model.workload import Workload
+from reslint.model.workload import Quorum, Workload
+from reslint.read.document import Field
 from reslint.simulate.outcome import QuorumOutcome
 
 CONTROL_PLANE = "the control plane's etcd"
@@ -30,6 +32,13 @@ class ControlPlaneQuorum(NamedTuple):
     @property
     def nodes(self) -> list[str]:
         return [name for group in self.groups for name in node_names(group)]
+
+    @property
+    def at(self) -> Field:
+        """The last member's Node, or its pool in the config."""
+        at = self.groups[-1].at
+        assert at is not None  # Only a profile's zones have no place, and they have no size.
+        return at
 
     @property
     def evidence(self) -> str:
@@ -55,6 +64,10 @@ class SharedNode(NamedTuple):
     def is_certain(self) -> bool:
         """Whether its loss costs a vote in two quorums, wherever the pods were placed."""
         return self.votes[1].is_certain
+
+
+def quorums_of(release: Release) -> list[tuple[Workload, Quorum]]:
+    return [(one, one.quorum) for one in release.workloads if one.quorum is not None]
 
 
 def control_plane_quorum(cluster: Cluster) -> ControlPlaneQuorum | None:
@@ -108,13 +121,15 @@ def voter_groups(workload: Workload, cluster: Cluster) -> list[NodeGroup]:
     ]
 
 
-def is_one_per_node(workload: Workload, cluster: Cluster) -> bool:
-    return any(
-        term.required
-        and term.selects_self
-        and (term.topology_key == HOSTNAME or cluster.is_zone_key(term.topology_key))
-        for term in workload.pod.anti_affinity
-    )
+def has_room_for(workload: Workload, pods: int, cluster: Cluster) -> bool:
+    """Whether so many could each have a node, and a zone if they ask for one, of their own."""
+    reach = reach_of(workload.pod, cluster)
+    limits = [] if reach.named_nodes is None else [reach.named_nodes]
+    if all(group.size is not None for group in reach.allowed):
+        limits.append(nodes_in(reach.allowed))
+    if any(map(cluster.is_zone_key, _parting_keys(workload))):
+        limits.append(len(reach.allowed_zones))
+    return all(limit >= pods for limit in limits)
 
 
 def nodes_in(groups: Iterable[NodeGroup]) -> int:
@@ -135,4 +150,13 @@ def _fills(workload: Workload, groups: list[NodeGroup], cluster: Cluster) -> boo
     if workload.quorum.voters < workload.floor or reach_of(workload.pod, cluster).assumed:
         return False
     nodes = nodes_in(groups)
-    return nodes == 1 or (is_one_per_node(workload, cluster) and nodes <= workload.floor)
+    one_each = HOSTNAME in _parting_keys(workload) or (
+        len({group.zone for group in groups}) == nodes
+        and any(map(cluster.is_zone_key, _parting_keys(workload)))
+    )
+    return nodes == 1 or (one_each and nodes <= workload.floor)
+
+
+def _parting_keys(workload: Workload) -> list[str]:
+    """The node labels of which no two of its pods may share a value."""
+    return [t.topology_key for t in workload.pod.anti_affinity if t.required and t.selects_self]

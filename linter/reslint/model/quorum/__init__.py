@@ -8,6 +8,9 @@ from reslint.model.workload import Quorum, Role, Workload
 
 VAULT = "Vault Raft"
 
+#: More replicas of one member would each claim its identity.
+_RULES_FOR_A_WHOLE = frozenset({"replicas-min", "replicas-even", "zone-pinned", "zone-spread"})
+
 _NAMES = "etcd|vault|bao|consul|zookeeper|zk|kafka|cp-server|confluent|rabbitmq|redis|valkey"
 _COMMAND_CLUE = re.compile(rf"{_NAMES}|initial-cluster|^server -config")
 _PORT_CLUES = (2380, 3888, 8201, 8300, 9093, 25672, 26379)
@@ -40,6 +43,8 @@ def _weigh_evidence(workload: Workload, declared: bool, inventory: Inventory) ->
         workload.quorum = Quorum(system, voters, verdict.evidence, workload.floor_at)
     if system or not declared:
         workload.doubts += verdict.doubts
+        if verdict.is_part:
+            workload.exempt |= _RULES_FOR_A_WHOLE
 
 
 def _has_clue(container: Container) -> bool:

@@ -33,7 +33,7 @@ def zookeeper(process: Process) -> Verdict | None:
         source = lines[0][1].label if lines else source
     if servers:
         observers = sum(":observer" in server for server in servers)
-        return by_members(process, source, len(servers), observers)
+        return by_members(process, source, servers, observers)
     if process.workload.floor < 2:
         return None
     if listed or _ELECTION_PORT in process.ports:
@@ -64,9 +64,7 @@ def kraft(process: Process) -> Verdict | None:
         return None
     evidence = f"{roles[0].name} has controller"
     if listed and re.fullmatch(r"\d+@[^,]+(, *\d+@[^,]+)*", _value(listed)):
-        return by_members(process, listed.name, _value(listed).count("@"))._replace(
-            evidence=evidence
-        )
+        return by_members(process, listed.name, _value(listed).split(","))
     return Verdict(evidence)
 
 

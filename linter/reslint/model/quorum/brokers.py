@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from reslint.model.quorum.process import Process, program
+from reslint.model.quorum.process import Process
 from reslint.model.quorum.verdict import Verdict
 from reslint.model.workload import Doubt
 
@@ -36,7 +36,7 @@ def sentinel(process: Process) -> Verdict | None:
     is_redis = process.is_server(r"(.*-)?(redis|valkey)(-.*)?", r"(redis|valkey)-server")
     if process.is_server(rf"(.*-)?{_SENTINEL}", _SENTINEL):
         evidence = "it runs a Sentinel"
-    elif is_redis and process.says(program("--sentinel")):
+    elif is_redis and process.says(r"--sentinel(?![\w-])"):
         evidence = "it runs with --sentinel"
     elif _SENTINEL_PORT in process.ports and not process.is_bystander:
         if not (is_redis or any(process.search(_MONITOR, process.files))):

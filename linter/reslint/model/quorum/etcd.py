@@ -49,12 +49,12 @@ def _from_file(process: Process) -> Text | None:
 def _by_list(process: Process, members: Text) -> Verdict | None:
     entries = [entry.strip() for entry in (members.value or "$").split(",") if entry.strip()]
     # A member with several addresses is listed once for each.
-    names = {entry.partition("=")[0] for entry in entries}
+    names = {entry.partition("=")[0]: entry for entry in entries}
     is_plain = bool(entries) and all("=" in entry for entry in entries)
     if is_plain and len(names) == 1 and _LOOPBACK.search(entries[0]):
         return None
     if is_plain and (len(names) > 1 or "$" not in entries[0]):
-        return by_members(process, members.name, len(names))
+        return by_members(process, members.name, names.values())
     evidence = f"{members.name} is set"
     if re.search(r"[$`]", members.value or "$") or members.value in (">", ">-", "|", "|-"):
         return Verdict(evidence)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reslint.model.inventory import Inventory
 from reslint.model.quorum.hcl import HclError, outline
-from reslint.model.quorum.process import Process, is_true, program
+from reslint.model.quorum.process import Process, is_true
 from reslint.model.quorum.sources import Text
 from reslint.model.quorum.verdict import DECLARE, Verdict, undecided
 from reslint.model.workload import Doubt, Workload
@@ -38,11 +38,12 @@ class _Config:
         self.values: dict[tuple[str, ...], Text] = {}
         self.doubts: tuple[Doubt, ...] = ()
         inline = process.setting(*variables)
-        for text in (*process.configs(".hcl", ".json"), *([inline] if inline else ())):
+        files = process.configs(".hcl", ".json")
+        for text in (*files, *([inline] if inline else ())):
             self._read(text)
         for file in process.files:
             named = rf"""-config(-file|-dir)?[= ]["']?{re.escape(file.name)}(?![\w.-])"""
-            if file.value is None and process.says(named):
+            if file not in files and process.says(named):
                 self._read(file)
 
     def _read(self, text: Text) -> None:
@@ -98,10 +99,7 @@ def _written_by_script(text: Text) -> Doubt:
 
 def _vault_config(process: Process) -> _Config | None:
     """None unless it is a server that keeps its data."""
-    is_other = process.says(program(r"(vault|bao)\s+(agent|proxy)")) or process.words[:1] in (
-        ("agent",),
-        ("proxy",),
-    )
+    is_other = process.runs(r"(vault|bao)\s+(agent|proxy)") or process.says(r"^(agent|proxy)\b")
     is_server = process.is_server(_VAULT_IMAGES, r"(vault|bao)\s+server") or (
         process.says(r"(^|\b(vault|bao)\s+)server\s+-config") and not process.is_bystander
     )

@@ -83,7 +83,8 @@ class _Reader:
             self.skip(",")
 
     def _keys(self) -> tuple[str, ...]:
-        line, keys = self._next.line, []
+        line = self._next.line
+        keys: list[str] = []
         while self._next.kind == "text" and len(keys) < _DEEPEST:
             keys.append(self._take().text.lower())
         if not keys:

@@ -22,9 +22,15 @@ _COMPANION = re.compile(
     r"(^|[-_])(exporter|operator|injector|proxy|haproxy|ui|console|backup|client|cli|connect"
     r"|dataplane|template|k8s|csi|rest|registry|perf)($|[-_])"
 )
-_IDLE_OR_CLIENT = re.compile(
-    r"(?<![\w-])(sleep|tail|etcdctl|zkCli\.sh|rabbitmq(ctl|admin)|(redis|valkey)-cli"
+_CLIENT = re.compile(
+    r"(?<![\w-])(etcdctl|zkCli\.sh|rabbitmq(ctl|admin)|(redis|valkey)-cli"
     r"|kafka-(topics|console-\w+)(\.sh)?|connect-distributed(\.sh)?)(?![\w-])"
+)
+_ENDS_IDLE = re.compile(r"(?<![\w-])(sleep|tail) [^;&\n]{1,80}([;&\s]{1,20}(done|wait))?[;\s]*\Z")
+#: What stands before a program's name, as against an argument's.
+_BEFORE_A_COMMAND = (
+    r"(?:^|[;&|]|(?<!\S)(?:exec|then|else|do|env|eval|--|-[a-z]{0,4}c[a-z]{0,4}|\w+=\S{0,200}"
+    r"|(?:gosu|su-exec) \S+|\S{0,80}(?:sh|tini|dumb-init|entrypoint))(?=\s))"
 )
 _HANDS_OVER = re.compile(r"(?<![\w-])exec\s|entrypoint|/run(\.sh)?(?![\w/-])")
 
@@ -37,14 +43,10 @@ def without_comments(text: str | None) -> str:
     return _COMMENT.sub("", text or "")
 
 
-def program(names: str) -> str:
-    """A pattern for a command of one of these names, with or without its folder."""
-    return rf"""(?:^|[\s;&"'/])(?:{names})(?=$|[\s;"'])"""
-
-
 class Process:
     def __init__(self, workload: Workload, container: Container, inventory: Inventory) -> None:
         self.workload = workload
+        self.inventory = inventory
         self.at = container.at
         #: `etcd`, of `quay.io/coreos/etcd:v3.6.0`.
         self.image = container.image.partition("@")[0].rpartition("/")[2].partition(":")[0]
@@ -73,25 +75,25 @@ class Process:
     def says(self, pattern: str) -> bool:
         return re.search(pattern, self.command) is not None
 
+    def runs(self, programs: str) -> bool:
+        """Whether the command starts one of these, with or without its folder."""
+        name = rf"""(?:{programs})(?=$|[\s;"'])"""
+        start = rf"""(?m){_BEFORE_A_COMMAND}[ \t]{{0,80}}["']?(?:[\w./${{}}-]{{0,200}}/)?{name}"""
+        return self.says(name) and self.says(start)
+
     def is_server(self, images: str, programs: str) -> bool:
         """Whether it runs one of these programs, by name or as its image's entry point."""
-        if self.says(program(programs)):
-            return not _COMPANION.search(self.image) and not self._only_names(programs)
+        if self.runs(programs):
+            return not _COMPANION.search(self.image)
         return re.fullmatch(images, self.image) is not None and not self.is_bystander
-
-    def _only_names(self, programs: str) -> bool:
-        """`--backend etcd` is an argument, where no shell could make a command of it."""
-        if any(" " in word for word in self.words) or "\n" in self.command:
-            return False
-        plain = [word for word in self.words if re.fullmatch(programs, posixpath.basename(word))]
-        before = self.words[: self.words.index(plain[0])] if plain else self.words
-        return bool(before) and not re.search(r"(sh|-\w*c|^--|env|tini|entrypoint)$", before[-1])
 
     @property
     def is_bystander(self) -> bool:
         """An exporter, a client or a toolbox, whatever settings it shares with the servers."""
-        idles = _IDLE_OR_CLIENT.search(self.command) and not _HANDS_OVER.search(self.command)
-        return bool(idles or _COMPANION.search(self.image))
+        is_tool = _CLIENT.search(self.command) or _ENDS_IDLE.search(self.command)
+        return bool(
+            _COMPANION.search(self.image) or (is_tool and not _HANDS_OVER.search(self.command))
+        )
 
     def setting(self, *names: str) -> Text | None:
         """The first that is set of these `--flags` and variables, a script's own included."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from reslint.model.quorum.process import Process
@@ -18,6 +20,8 @@ class Verdict(NamedTuple):
     doubts: tuple[Doubt, ...] = ()
     #: The pods that take part without a vote.
     non_voters: int = 0
+    #: The pods are only some of the voters; other workloads hold the rest.
+    is_part: bool = False
 
 
 def undecided(process: Process, reason: str, at: Field | None = None) -> Verdict | None:
@@ -28,16 +32,33 @@ def undecided(process: Process, reason: str, at: Field | None = None) -> Verdict
     return Verdict(doubts=(Doubt(at or process.at, message, DECLARE),))
 
 
-def by_members(process: Process, source: str, members: int, non_voters: int = 0) -> Verdict:
+def by_members(
+    process: Process, source: str, members: Collection[str], non_voters: int = 0
+) -> Verdict:
     """A list of members sets the majority, however many pods there are."""
-    workload, evidence = process.workload, f"{source} names {count(members, 'member')}"
-    if members == workload.floor:
+    workload, evidence = process.workload, f"{source} names {count(len(members), 'member')}"
+    voters = len(members) - non_voters
+    if len(members) == workload.floor:
         return Verdict(evidence, non_voters=non_voters)
-    if members - non_voters == workload.floor:
+    if voters == workload.floor:
         return Verdict(evidence)
+    if voters > workload.floor and _names_other_workloads(process, members):
+        message = f"{evidence}, split over several workloads, so their quorum is not judged"
+        hint = f"Check that the total is odd, and that no zone holds over {(voters - 1) // 2}."
+        return Verdict(doubts=(Doubt(workload.floor_at, message, hint),), is_part=True)
     message = (
         f"{evidence} but this runs {count(workload.floor, 'pod')}, so the real majority may "
         "differ from the one counted here"
     )
-    hint = "Make the list and the count agree. Members in other workloads are judged apart."
-    return Verdict(evidence, (Doubt(workload.floor_at, message, hint),))
+    return Verdict(evidence, (Doubt(workload.floor_at, message, "Make the two agree."),))
+
+
+def _names_other_workloads(process: Process, members: Collection[str]) -> bool:
+    workload = process.workload
+    hosts = set(re.findall(r"[a-z0-9-]+", " ".join(members)))
+    # A StatefulSet's pod is its name and an ordinal.
+    names = (hosts | {host.rpartition("-")[0] for host in hosts}) - {workload.name}
+    return any(
+        process.inventory.find(workload.kind, workload.namespace, name, workload.document)
+        for name in names
+    )

@@ -1,0 +1,56 @@
+"""How many failure domains the nodes that hold Ceph's disks make."""
+
+from __future__ import annotations
+
+from reslint.model.cluster import Cluster, NodeGroup
+from reslint.model.constraints import HOSTNAME, REGION, ZONE, read_node_selection
+from reslint.model.inventory import Inventory
+from reslint.model.platform.ceph import GROUP, Pool
+from reslint.model.reach import reach
+from reslint.model.taints import read_toleration, untolerated
+from reslint.read.document import Field
+
+_LABELS = {"zone": ZONE, "region": REGION}
+
+
+def failure_domains(pool: Pool, inventory: Inventory, cluster: Cluster) -> int | None:
+    """The most that the pool can use; None where that is not known."""
+    document = pool.at.document
+    owners = inventory.in_namespace("CephCluster", inventory.namespace_of(document), document)
+    specs = [owner["spec"] for owner in owners if owner.group == GROUP]
+    spec = specs[-1] if specs else Field(document, (), None)
+    if spec["external"]["enable"].value is True:
+        return None
+    groups, listed = _osd_groups(spec, cluster), _listed_nodes(spec["storage"])
+    if pool.failure_domain == "host":
+        sizes = [group.size for group in groups if group.size is not None]
+        bounds = [sum(sizes)] if cluster.source != "profile" and len(sizes) == len(groups) else []
+        return min([*bounds, len(listed)] if listed else bounds, default=None)
+    key = _LABELS.get(pool.failure_domain, f"topology.rook.io/{pool.failure_domain}")
+    if key != ZONE and cluster.source != "nodes" and key not in cluster.label_keys:
+        return None
+    return len({group.labels[key] for group in groups if key in group.labels})
+
+
+def _listed_nodes(storage: Field) -> set[str]:
+    """Empty where disks may be on any node."""
+    if storage["useAllNodes"].value is True or storage["storageClassDeviceSets"].value:
+        return set()
+    return {node["name"].text for node in storage["nodes"]}
+
+
+def _osd_groups(spec: Field, cluster: Cluster) -> list[NodeGroup]:
+    groups = list(cluster.groups)
+    # A device set has a placement of its own, and a profile's taints are another rule's matter.
+    if not spec or spec["storage"]["storageClassDeviceSets"].value or cluster.source == "profile":
+        return groups
+    only_own = spec["storage"]["onlyApplyOSDPlacement"].value is True
+    placements = [spec["placement"][key] for key in (("osd",) if only_own else ("all", "osd"))]
+    for placement in placements:
+        selection = read_node_selection(placement["nodeSelector"], placement["nodeAffinity"], "")
+        selected = set(reach(selection, (), cluster).selected)
+        groups = [group for group in groups if group in selected]
+    if cluster.source == "nodes" and (listed := _listed_nodes(spec["storage"])):
+        groups = [group for group in groups if listed & {group.name, group.labels[HOSTNAME]}]
+    tolerations = tuple(read_toleration(one) for p in placements for one in p["tolerations"])
+    return [g for g in groups if all(t.is_passing for t in untolerated(g.taints, tolerations))]

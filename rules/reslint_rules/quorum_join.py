@@ -1,0 +1,37 @@
+"""Vault on Raft storage has no `retry_join`.
+
+Why: a pod that starts with an empty volume stays outside the cluster until
+someone joins it by hand, so there are fewer voters than pods. A script or a
+sidecar that joins the pod counts as well.
+
+Bad:
+    storage "raft" {
+      path = "/vault/data"
+    }
+Good:
+    storage "raft" {
+      path = "/vault/data"
+      retry_join { leader_api_addr = "http://vault-0.vault-internal:8200" }
+      retry_join { leader_api_addr = "http://vault-1.vault-internal:8200" }
+      retry_join { leader_api_addr = "http://vault-2.vault-internal:8200" }
+    }
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Finding, Scope, Severity, Workload, rule
+from reslint.model.quorum import VAULT
+
+
+@rule("quorum-join", severity=Severity.WARNING, scope=Scope.REPLICATED, group="Quorum and platform")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    if workload.quorum is None or workload.quorum.system != VAULT:
+        return
+    from reslint.model.quorum.hashicorp import vault_gaps
+
+    if gap := vault_gaps(workload, context.release.inventory).join:
+        yield Finding(
+            "Vault has no retry_join: a new pod does not vote until someone joins it by hand",
+            at=gap.at,
+            hint=f'Add a retry_join block for each pod to storage "raft" in {gap.file}.',
+        )

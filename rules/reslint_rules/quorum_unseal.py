@@ -1,0 +1,36 @@
+"""Vault on Raft storage has no `seal` stanza.
+
+Why: a pod that is moved or restarted stays sealed, and does not vote, until
+someone enters the keys. Two drains in a row then cost three voters their
+majority. `VAULT_SEAL_TYPE`, or a sidecar that unseals the pod, counts as well.
+
+Bad:
+    storage "raft" { path = "/vault/data" }
+Good:
+    storage "raft" { path = "/vault/data" }
+    seal "transit" { address = "https://keys.example:8200" }
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Finding, Scope, Severity, Workload, rule
+from reslint.model.quorum import VAULT
+from reslint.wording import count
+
+
+@rule(
+    "quorum-unseal", severity=Severity.WARNING, scope=Scope.REPLICATED, group="Quorum and platform"
+)
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    if workload.quorum is None or workload.quorum.system != VAULT:
+        return
+    from reslint.model.quorum.hashicorp import vault_gaps
+
+    if gap := vault_gaps(workload, context.release.inventory).unseal:
+        spare = workload.quorum.tolerates
+        drains = f"{count(spare + 1, 'drain')} in a row cost" if spare else "one drain costs"
+        yield Finding(
+            f"Vault has no seal stanza: a moved pod stays sealed, so {drains} the majority",
+            at=gap.at,
+            hint=f"Add a seal stanza (a KMS, or transit) to {gap.file}, and migrate the seal.",
+        )

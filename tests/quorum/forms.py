@@ -1,0 +1,137 @@
+"""The forms that voters take, those that only resemble them, and those that cannot be read."""
+
+from tests.quorum.manifests import RAFT, container, declared, etcd_members, resource, servers, vault
+
+MEMBERS = {"ETCD_INITIAL_CLUSTER": etcd_members(3)}
+ZOO = "".join(f"server.{n}=db-{n}:2888:3888\n" for n in range(3))
+SHARED_ENV = [{"configMapRef": {"name": "db"}}]
+KEY = {"configMapKeyRef": {"name": "db", "key": "peers"}}
+UNSEEN = {"secretKeyRef": {"name": "elsewhere", "key": "k"}}
+MONITOR = "sentinel monitor main db-0 6379"
+
+
+def run(image, command=None, files=None, *, replicas=3, kind="StatefulSet", **fields):
+    return servers(container(image, command, **fields), files, replicas, kind)
+
+
+VOTERS = {
+    "etcd": {
+        "variable": run("etcd", env=MEMBERS),
+        "renamed image": run("store", env=MEMBERS),
+        "flag": run("etcd", ["etcd", f"--initial-cluster={etcd_members(3)}"]),
+        "flag, then value": run("etcd", args=["--initial-cluster", etcd_members(3)]),
+        "envFrom": run("etcd", files=MEMBERS, envFrom=SHARED_ENV),
+        "valueFrom": run(
+            "etcd", files={"peers": etcd_members(3)}, env={"ETCD_INITIAL_CLUSTER": KEY}
+        ),
+        "unseen value": run("etcd", env={"ETCD_INITIAL_CLUSTER": UNSEEN}),
+        "computed list": run("etcd", "sleep 1\nexec etcd \\\n --initial-cluster $(peers)"),
+        "script": run("etcd", ["/config/go.sh"], {"go.sh": "etcd --initial-cluster ${PEERS}"}),
+        "file": run("etcd", files={"etcd.yml": f"initial-cluster: '{etcd_members(3)}'"}),
+        "discovery": run("etcd", args=["--discovery-srv=peers.example"]),
+        "after a wait": run("etcd", "sleep 5; /opt/start.sh", env=MEMBERS),
+        "port": run("etcd", ports=[2379, 2380]),
+    },
+    "Vault Raft": {
+        "hcl": vault(),
+        "json": vault('{"storage": {"raft": {"path": "/data"}}}'),
+        "json lists": vault('{"storage": [{"raft": [{"path": "/data"}]}]}'),
+        "ha_storage": vault('storage "s3" {}\nha_storage raft {}'),
+        "variable": run("vault", args=["server"], env={"VAULT_LOCAL_CONFIG": RAFT}),
+        "OpenBao": run("openbao", "bao server -config=/config", {"a.hcl": RAFT}),
+        "renamed image": run("keys", None, {"a.hcl": RAFT}, args=["server", "-config=/config"]),
+        "odd file name": run("vault", "vault server -config=/config/main", {"main": RAFT}),
+    },
+    "Consul": {
+        "flags": run("consul", args=["agent", "-server", "-bootstrap-expect=3"]),
+        "json": run("consul", "exec consul agent", {"s.json": '{"bootstrap_expect": 3}'}),
+        "hcl": run("consul", "exec consul agent", {"s.hcl": "server = true"}),
+        "variable": run("consul", env={"CONSUL_BOOTSTRAP_EXPECT": "3"}),
+    },
+    "ZooKeeper": {
+        "official": run("zookeeper", env={"ZOO_SERVERS": ZOO.replace("\n", ";2181 ")}),
+        "Confluent": run(
+            "cp-zookeeper", env={"ZOOKEEPER_SERVERS": "a:2888:3888;b:2888:3888;c:2888:3888"}
+        ),
+        "file": run("zookeeper", files={"zoo.cfg": f"# server.9=x:1:2\n{ZOO}"}),
+        "ports": run("kubernetes-zookeeper", "start-zookeeper --servers=3", ports=[2888, 3888]),
+        "observer": run(
+            "zookeeper", files={"zoo.cfg": f"{ZOO}server.4=d:2888:3888:observer"}, replicas=4
+        ),
+    },
+    "Kafka KRaft": {
+        "combined": run("kafka", env={"KAFKA_PROCESS_ROLES": "broker,controller"}),
+        "file": run("kafka", files={"server.properties": "process.roles = broker, controller"}),
+        "export": run("cp-kafka", "export KAFKA_PROCESS_ROLES=controller; exec /docker/run"),
+        "override": run("kafka", "kafka-server-start.sh a --override process.roles=controller"),
+        "the file named": run(
+            "kafka",
+            "kafka-server-start.sh /config/c.properties",
+            {"b.properties": "process.roles=broker", "c.properties": "process.roles=controller"},
+        ),
+    },
+    "RabbitMQ": {
+        "image": run("rabbitmq"),
+        "discovery": run(
+            "rabbitmq", files={"rabbitmq.conf": "cluster_formation.x = y"}, kind="Deployment"
+        ),
+    },
+    "Redis Sentinel": {
+        "image": run("redis-sentinel", env={"REDIS_SENTINEL_QUORUM": "2"}, kind="Deployment"),
+        "flag": run("redis", ["redis-server", "/config/s.conf", "--sentinel"]),
+        "port": run("valkey", files={"s.conf": f"{MONITOR} 2"}, ports=[26379]),
+        "shell variable": run("redis", f'Q="2"\necho "{MONITOR} ${{Q}}" > s; redis-sentinel s'),
+    },
+}
+
+BYSTANDERS = {
+    "etcd client": run("app", env={"ETCD_ENDPOINTS": "db:2379"}),
+    "etcd as an argument": run("app", ["app", "--backend", "etcd"], ports=[2380]),
+    "etcd's settings shared": run("etcd-app", files=MEMBERS, envFrom=SHARED_ENV),
+    "etcd toolbox": run("etcd", ["sleep", "infinity"], env=MEMBERS),
+    "etcd backup": run("etcd", "while etcdctl snapshot save a; do sleep 9; done", env=MEMBERS),
+    "etcd as a folder": run("app", "du /var/lib/etcd", ports=[2380]),
+    "etcd proxy": run("etcd", ["etcd", "grpc-proxy", "start"], env=MEMBERS),
+    "etcd alone": run("etcd", ports=[2379, 2380], replicas=1),
+    "etcd on loopback": run("etcd", env={"ETCD_INITIAL_CLUSTER": "a=http://localhost:2380"}),
+    "etcd job": [resource("batch/v1", "Job", spec=run("etcd", env=MEMBERS)[0]["spec"])],
+    "Vault on a file": vault('storage "file" {}\n# storage "raft" {}\n/* storage "raft" {} */'),
+    "Vault on Consul": vault('storage "consul" {}'),
+    "Vault agent": run("vault", None, {"a.hcl": RAFT}, args=["agent", "-config=/config"]),
+    "Vault injector": run("vault-k8s", args=["agent-inject"]),
+    "Vault for development": run("vault", "vault server -dev"),
+    "Vault non-voters": vault(env={"VAULT_RAFT_RETRY_JOIN_AS_NON_VOTER": "1"}),
+    "Vault non-voters in HCL": vault('storage "raft" { retry_join_as_non_voter = true }'),
+    "Consul client": run("consul", "consul agent -retry-join=db", {"a.json": '{"server": false}'}),
+    "Consul read replica": run("consul", "consul agent -server -read-replica"),
+    "ZooKeeper client": run("app", env={"ZOOKEEPER_SERVERS": "a:2181,b:2181,c:2181"}),
+    "ZooKeeper alone": run("zookeeper", ports=[2888, 3888], replicas=1),
+    "ZooKeeper observers": run("zookeeper", files={"zoo.cfg": f"peerType=observer\n{ZOO}"}),
+    "Kafka brokers": run(
+        "kafka", files={"s.properties": "process.roles=broker\ncontroller.quorum.voters=1@a:9093"}
+    ),
+    "Kafka on ZooKeeper": run("kafka", env={"KAFKA_CFG_ZOOKEEPER_CONNECT": "zk:2181"}),
+    "Kafka exporter": run("kafka-exporter", env={"KAFKA_PROCESS_ROLES": "controller"}),
+    "RabbitMQ client": run("app", env={"RABBITMQ_HOST": "db"}),
+    "RabbitMQ exporter": run("rabbitmq-exporter"),
+    "RabbitMQ alone": run("rabbitmq", replicas=1),
+    "Redis replicas": run("redis", ["redis-server"], ports=[6379]),
+    "Sentinel's proxy": run("haproxy", ports=[26379]),
+    "Sentinel's client": run("redis", "redis-cli -h redis-sentinel -p 26379 ping"),
+    "denied": declared(word="false", main=container("etcd", env=MEMBERS)),
+}
+
+DOUBTS = {
+    "a block is left open on its line 1": vault('storage "raft" {\n path = "/data"\n'),
+    "a string is left open on its line 2": vault('storage "raft" {\n path = "/data\n}'),
+    "is not in the release": vault()[:1],
+    "no storage stanza": vault("ui = true"),
+    "a script makes": run("vault", "echo 'storage \"raft\" {}' > a; vault server -config=a"),
+    "s.json cannot be read": run("consul", "consul agent", {"s.json": '{"server": }'}),
+    "names 5 members but this runs 3": run("etcd", env={"ETCD_INITIAL_CLUSTER": etcd_members(5)}),
+    "no list of name=URL": run("etcd", env={"ETCD_INITIAL_CLUSTER": "a,b,c"}),
+    "names no members": run("etcd", ["/opt/start.sh"]),
+    "settled when a pod starts": run("kafka", env={"KAFKA_PROCESS_ROLES": "$(ROLES)"}),
+    "cannot be read from s.conf": run("redis-sentinel", files={"s.conf": f"{MONITOR} $Q"}),
+    "more than 2 of 3": run("redis-sentinel", files={"s.conf": f"{MONITOR} 3"}),
+}

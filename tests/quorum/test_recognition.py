@@ -1,0 +1,104 @@
+import base64
+import subprocess
+import sys
+
+import pytest
+
+from reslint.config.load import load_profile
+from reslint.config.settings import Settings
+from reslint.model.quorum.hcl import HclError, outline
+from reslint.model.release import Release
+from reslint.read.files import read_file
+from tests.quorum.forms import BYSTANDERS, DOUBTS, MEMBERS, VOTERS
+from tests.quorum.manifests import (
+    RAFT,
+    container,
+    declared,
+    release_of,
+    resource,
+    servers,
+    vault,
+)
+from tests.support import ROOT, corpus_file
+
+
+def workload_of(objects):
+    return release_of(objects).all_workloads[0]
+
+
+@pytest.mark.parametrize(("system", "form"), [(s, f) for s in VOTERS for f in VOTERS[s]])
+def test_voters(system, form):
+    workload = workload_of(VOTERS[system][form])
+    assert (workload.quorum[:2], workload.doubts) == ((system, 3), ())
+    assert len(workload.quorum.evidence) < 70
+
+
+@pytest.mark.parametrize("form", BYSTANDERS)
+def test_no_quorum(form):
+    workload = workload_of(BYSTANDERS[form])
+    assert (workload.quorum, workload.doubts) == (None, ())
+
+
+@pytest.mark.parametrize("reason", DOUBTS)
+def test_what_cannot_be_understood_is_a_doubt(reason):
+    (doubt,) = workload_of(DOUBTS[reason]).doubts
+    assert reason in doubt.message
+
+
+def test_declaring_keeps_the_system_that_the_evidence_names():
+    assert workload_of(declared()).quorum.system == "declared"
+    assert workload_of(declared(main=container("etcd", env=MEMBERS))).quorum.system == "etcd"
+
+
+def test_members_in_workloads_of_their_own_are_not_told_to_multiply():
+    main = container("etcd", env=MEMBERS)
+    parts = [o for n in range(3) for o in servers(main, replicas=1, name=f"db-{n}")]
+    for workload in release_of(parts).workloads:
+        assert workload.quorum is None
+        assert "split over several workloads" in workload.doubts[0].message
+        assert "replicas-min" in workload.exempt
+
+
+@pytest.mark.parametrize("config", [f'{RAFT}token = "hunter2"', f"{RAFT}hunter2 hunter2 = @"])
+def test_a_secret_is_read_but_never_quoted(config):
+    objects = vault(pod={"volumes": [{"name": "config", "secret": {"secretName": "db"}}]})
+    data = {"vault.hcl": base64.b64encode(config.encode()).decode()}
+    workload = workload_of([objects[0], resource("v1", "Secret", data=data)])
+    assert workload.quorum or workload.doubts
+    assert "hunter2" not in repr((workload.quorum, workload.doubts))
+
+
+def test_outline():
+    text = 'a "B" { c = [1, "${x["y"]}",], d = <<EOT\n}\nEOT\n} // }\ne = ${HOST}'
+    assert outline(text) == {
+        ("a", "b"): "",
+        ("a", "b", "c"): '${x["y"]}',
+        ("a", "b", "d"): "}\n",
+        ("e",): "${HOST}",
+    }
+    with pytest.raises(HclError, match="too deeply"):
+        outline("a {" * 5000)
+
+
+def test_ordinary_workloads_load_no_parser():
+    script = (
+        "import sys; from tests.quorum.manifests import *\n"
+        "findings('not-understood', servers(container('app', 'serve', {'A': 'b'}, [80])))\n"
+        "print([m for m in sys.modules if m.startswith('reslint.model.quorum.')])"
+    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert done.stdout == "[]\n", done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "voters"),
+    [
+        *((name, [3]) for name in ("vault-ha-raft", "vault-checklist", "etcd-3", "kafka-kraft")),
+        *((name, [3]) for name in ("rabbitmq-3", "redis-sentinel", "rook-ceph-cluster")),
+        *((n, []) for n in ("vault-standalone", "redis-replication", "postgresql-replication")),
+    ],
+)
+def test_public_charts(name, voters):
+    documents = read_file(str(corpus_file(name))).documents
+    workloads = Release(documents, Settings(load_profile("three-zone"))).all_workloads
+    assert [workload.quorum.voters for workload in workloads if workload.quorum] == voters
