@@ -89,7 +89,7 @@ def lint(
     if text is not None:
         content = text.encode() if isinstance(text, str) else text
         sources.append(Source(Target(loaded.settings, paths=("-",)), read_bytes(content, "-")))
-    is_partial = not set(loaded.targets) <= {source.target for source in sources}
+    is_partial = not {t.name for t in loaded.targets} <= {s.target.name for s in sources}
     return judge(assemble(sources), loaded, selection, is_partial=is_partial)
 
 

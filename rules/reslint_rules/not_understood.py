@@ -49,6 +49,8 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
         of_placement = context.simulator.doubts(workload) if workload.role is Role.SERVICE else ()
         for doubt in chain(workload.doubts, _unknown_claims(workload), of_placement):
             yield _finding(doubt, workload)
+    for workload in release.skipped:
+        yield from (_finding(doubt, workload) for doubt in workload.doubts)
     for document in release.documents:
         for at, message, hint in validate.doubts(document):
             yield _finding(Doubt(at, message, hint), document)

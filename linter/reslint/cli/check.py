@@ -21,6 +21,8 @@ from reslint.config.settings import Config, Target
 if TYPE_CHECKING:
     from reslint.engine.rule_settings import Selection
 
+_FILE = click.Path(dir_okay=False, readable=False)
+
 
 @click.command(short_help="Report what would not survive, and what to change.")
 @paths_argument
@@ -28,21 +30,26 @@ if TYPE_CHECKING:
 @with_config()
 @with_selection
 @with_reporting
+@click.option("--baseline", type=_FILE, help="Leave out the findings that this file accepts.")
+@click.option("--write-baseline", type=_FILE, help="Accept all of today's findings.")
+@click.option("--base", metavar="GIT_REF", help="Report only what is new or worse since then.")
 def check(
     paths: Sequence[str],
     use_targets: bool,
     config: Config,
     selection: Selection,
     reporting: Reporting,
+    **adoption: str | None,
 ) -> None:
     """Report what would not survive a zone or node loss, and what to change.
 
     PATH is a file, a folder, a chart, a kustomization, or - for standard input. With none,
     what is piped in is checked, or else the config's targets.
     """
-    targets = chosen_targets(paths, config, use_targets)
-    is_partial = bool(config.targets) and not set(config.targets) <= set(targets)
-    status = run_check(config, targets, selection, reporting, is_partial=is_partial)
+    # A pipeline's standard input may be an empty pipe, and has no earlier revision anyway.
+    targets = chosen_targets(paths, config, use_targets or (not paths and bool(adoption["base"])))
+    is_partial = not {one.name for one in config.targets} <= {one.name for one in targets}
+    status = run_check(config, targets, selection, reporting, is_partial=is_partial, **adoption)
     click.get_current_context().exit(status)
 
 
@@ -53,11 +60,12 @@ def run_check(
     reporting: Reporting,
     *,
     is_partial: bool = False,
+    **adoption: str | None,
 ) -> int:
     """Check the targets, write the reports, and return the exit status."""
-    from reslint.engine.assemble import assemble
-    from reslint.engine.run import judge
-    from reslint.sources import read_targets
+    from reslint.engine.adoption import Adoption, check_targets
 
-    assembly = assemble(read_targets(targets, progress()))
-    return reporting.deliver(judge(assembly, config, selection, is_partial=is_partial))
+    report = check_targets(
+        config, targets, selection, Adoption(**adoption), is_partial=is_partial, progress=progress()
+    )
+    return reporting.deliver(report)

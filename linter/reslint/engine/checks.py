@@ -49,7 +49,11 @@ class Checker:
             for subject in subjects if rule.scope is scope else ():
                 try:
                     for finding in rule.check(subject, self._context):
-                        yield self._hit(rule, finding, subject)
+                        hit = self._hit(rule, finding, subject)
+                        if not (
+                            isinstance(hit.subject, Workload) and rule.id in hit.subject.exempt
+                        ):
+                            yield hit
                 except Exception as error:
                     self._report_crash(rule, subject, error)
 

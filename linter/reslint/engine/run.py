@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 
 from reslint.config.settings import Config
@@ -16,7 +16,7 @@ from reslint.engine.waivers import Waivers
 from reslint.errors import InputError, Location
 from reslint.model.reach import reach_of
 from reslint.model.workload import Workload
-from reslint.rule import Change, Scope
+from reslint.rule import Change, Scope, Severity
 from reslint.wording import listed
 
 # A waiver of such a rule is not idle merely because this run had no use for it.
@@ -30,14 +30,14 @@ def judge(
     *,
     is_partial: bool = False,
     locate: bool = True,
-    known: Container[str] | None = None,
+    known: Mapping[str, Severity] | None = None,
     before: Sequence[Judged] = (),
 ) -> Report:
     """Run the rules of `check`.
 
     `is_partial`: the config has other releases, so a waiver may be of use elsewhere.
     `locate`: give findings their lines, which is costly for a chart.
-    `known`: the fingerprints of findings to leave out.
+    `known`: by fingerprint, the findings to leave out unless they have grown more severe.
     `before`: the services of the base revision.
     """
     run = _Run(assembly, config, selection)
@@ -98,16 +98,17 @@ class _Run:
             else:
                 self._hits.append(hit)
 
-    def finish(self, locate: bool, known: Container[str] | None) -> Report:
+    def finish(self, locate: bool, known: Mapping[str, Severity] | None) -> Report:
         marked = [
             (hit, self._fingerprint(hit)) for hit in _in_input_order(self._hits, self._assembly)
         ]
         if known is not None:
-            self.report.hidden = [
-                _reported(hit, None, mark) for hit, mark in marked if mark in known
-            ]
-            self.report.known = len(self.report.hidden)
-            marked = [(hit, mark) for hit, mark in marked if mark not in known]
+            old = {
+                mark for hit, mark in marked if known.get(mark) in (hit.severity, Severity.ERROR)
+            }
+            self.report.hidden = [_reported(hit, None, mark) for hit, mark in marked if mark in old]
+            self.report.known = len(old)
+            marked = [(hit, mark) for hit, mark in marked if mark not in old]
         locations = _locations([hit for hit, _ in marked]) if locate else {}
         self.report.findings = [
             _reported(hit, locations.get(id(hit)), mark) for hit, mark in marked

@@ -80,4 +80,6 @@ def coverage(report: Report) -> str:
         parts.append(f"{count(len(report.waived), 'finding')} waived")
     if report.known:
         parts.append(f"{count(report.known, 'known finding')} not shown")
+    if report.base and report.base.fixed:
+        parts.append(f"{len(report.base.fixed)} fixed since {report.base.ref}")
     return f"{'; '.join(parts)}."
