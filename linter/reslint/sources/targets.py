@@ -60,6 +60,7 @@ class _Finder:
         own += [path for target in config.targets for path in target.values]
         self.own_files = {realpath(path) for path in (*own, *config.flags.values) if path}
         self.places = [(target, realpath(self._place(target))) for target in config.targets]
+        self.kustomizations = {place for target, place in self.places if target.kustomize}
 
     def on_command_line(self, paths: Sequence[str]) -> Iterator[Target]:
         rest = []
@@ -88,7 +89,9 @@ class _Finder:
             for chart in _without(contents.charts, taken):
                 yield self._chart(chart, target)
             for folder in _without(contents.kustomizations, taken):
-                yield Target(target.settings, self._name(folder), kustomize=folder, at=target.at)
+                if realpath(folder) not in self.kustomizations:
+                    name = self._name(folder)
+                    yield Target(target.settings, name, kustomize=folder, at=target.at)
             found += _without(contents.files, taken | self.own_files)
             errors += contents.errors
         if named or found or errors or (target.paths and not is_rendered):
@@ -104,14 +107,13 @@ class _Finder:
             )
 
     def _taken_within(self, folder: str, target: Target) -> set[str]:
-        """What other targets of the config describe there."""
+        """The charts and plain paths there that other targets of the config describe."""
         real = realpath(folder)
+        others = (pair for pair in self.places if pair[0] is not target and not pair[0].kustomize)
         return {
             place
-            for other, place in self.places
-            if other is not target
-            and is_within(place, real)
-            and not (other.paths and place == real)
+            for other, place in others
+            if is_within(place, real) and not (other.paths and place == real)
         }
 
     def _chart(self, path: str, parent: Target) -> Target:

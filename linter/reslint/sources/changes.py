@@ -1,0 +1,55 @@
+"""What a commit changes, beyond the file names that pre-commit hands over."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from functools import cached_property
+
+from reslint.errors import InputError
+
+
+class Changes:
+    """Outside a git repository, only the given paths have changed."""
+
+    def __init__(self, given: Sequence[str]) -> None:
+        self.given = given
+        self._range = [os.environ.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """With the deleted files, and the old names of moved ones, which pre-commit leaves out."""
+        span = ["--end-of-options", "...".join(self._range)] if all(self._range) else ["--cached"]
+        options = ["--name-only", "-z", "--no-renames", "--relative", "--diff-filter=D"]
+        deleted = _git("diff", *options, *span, "--")
+        if deleted is None and all(self._range):
+            raise InputError(
+                f"cannot tell what was deleted between {' and '.join(self._range)}; "
+                "in a shallow clone, run `git fetch --unshallow` first"
+            )
+        return [*self.given, *_names(deleted or b"")]
+
+    @cached_property
+    def tracked(self) -> list[str] | None:
+        """What will be in the commit; None outside a repository."""
+        listed = _git("ls-files", "-z")
+        return None if listed is None else [*_names(listed), *self.given]
+
+    def content_before(self, path: str) -> bytes:
+        return _git("cat-file", "blob", f"{self._base}:./{os.path.relpath(path)}") or b""
+
+    @cached_property
+    def _base(self) -> str:
+        found = _git("merge-base", "--end-of-options", *self._range) if all(self._range) else None
+        return found.decode().strip() if found else "HEAD"
+
+
+def _git(*arguments: str) -> bytes | None:
+    try:
+        done = subprocess.run(["git", *arguments], stdin=subprocess.DEVNULL, capture_output=True)
+    except OSError:
+        return None
+    return done.stdout if done.returncode == 0 else None
+
+
+def _names(listing: bytes) -> list[str]:
+    return [os.fsdecode(name) for name in listing.split(b"\0") if name]

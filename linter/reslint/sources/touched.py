@@ -1,0 +1,134 @@
+"""Which releases a change touches."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from os.path import realpath
+
+from reslint.config.file import FILE_NAMES
+from reslint.config.settings import Config, Target
+from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, read_file
+from reslint.read.render.chart import Chart
+from reslint.read.render.kustomization import Kustomization
+from reslint.read.render.paths import is_within
+from reslint.read.stream import read_bytes
+from reslint.sources.changes import Changes
+from reslint.sources.targets import PlainTarget, cluster_files, is_upstream
+
+_PROSE = (".md", ".rst", ".adoc")
+
+
+def touched(
+    targets: Sequence[Target], changes: Changes, config: Config, baseline: str | None
+) -> list[Target]:
+    """Each is whole, but for plain files that git does not track."""
+    changed = [path for path in changes.paths if not path.lower().endswith(_PROSE)]
+    reach = _with_parents(changed)
+    rules = filter(None, (config.path or FILE_NAMES[0], baseline or config.baseline))
+    is_everything = not reach.isdisjoint(map(realpath, rules))
+    # A folder among the changes is a submodule, or was named in the hook's `args`.
+    folders = [realpath(path) for path in changed if os.path.isdir(path)]
+
+    def is_touched(target: Target) -> bool:
+        inputs = [realpath(path) for path in _inputs(target)]
+        if is_everything or not reach.isdisjoint(inputs):
+            return True
+        if isinstance(target, PlainTarget):
+            inputs += map(realpath, target.found if folders else ())
+            if _has_changed_manifest(target, changed, changes, targets):
+                return True
+        return any(is_within(path, folder) for folder in folders for path in inputs)
+
+    found = [target for target in targets if is_touched(target)]
+    return list(_committed(found, changes)) if found else []
+
+
+def _with_parents(paths: Iterable[str]) -> set[str]:
+    """Each path and the folders above it; for a link, on both of its ends."""
+    found: set[str] = set()
+    for path in paths:
+        for end in (realpath(path), realpath(os.path.dirname(path) or ".")):
+            while end not in found:
+                found.add(end)
+                end = os.path.dirname(end)
+    return found
+
+
+def _inputs(target: Target) -> Iterator[str]:
+    """The files and folders in which any change bears on the release."""
+    yield from (*target.values, *cluster_files(target.settings))
+    if isinstance(target, PlainTarget):
+        yield from target.named
+    elif target.kustomize:
+        for path in Kustomization(target.kustomize).inputs():
+            yield from _chart_inputs(path) if os.path.isdir(path) else [path]
+    elif target.chart and not is_upstream(target):
+        yield from _chart_inputs(target.chart)
+
+
+def _chart_inputs(chart: str) -> list[str]:
+    """Its folder, its `file://` dependencies at any depth, and whatever it links to."""
+    paths = [realpath(chart)]
+    for path in filter(os.path.isdir, paths):
+        inner = (os.path.join(top, n) for top, dirs, files in _walk(path) for n in (*dirs, *files))
+        for linked in (*Chart(path).local_dependencies, *filter(os.path.islink, inner)):
+            if realpath(linked) not in paths:
+                paths.append(realpath(linked))
+    return paths
+
+
+def _walk(chart: str) -> Iterator[tuple[str, list[str], list[str]]]:
+    for top, folders, files in os.walk(chart):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield top, folders, files
+
+
+def _has_changed_manifest(
+    target: PlainTarget, changed: Sequence[str], changes: Changes, targets: Sequence[Target]
+) -> bool:
+    """A file that was a manifest counts too: its budget may have been commented out."""
+    own = set(map(realpath, target.found))
+    present = [path for path in changed if realpath(path) in own]
+    if any(map(_is_manifest, present)):
+        return True
+    gone = [path for path in changed if _was_among(path, target, targets)]
+    earlier = (read_bytes(changes.content_before(p), p, lenient=True) for p in (*gone, *present))
+    return any(reading.documents for reading in earlier)
+
+
+def _was_among(path: str, target: PlainTarget, targets: Sequence[Target]) -> bool:
+    if os.path.exists(path) or not path.lower().endswith(SUFFIXES):
+        return False
+    real, folder = realpath(path), os.path.dirname(path)
+    charts = (realpath(other.chart) for other in targets if other.chart)
+    return (
+        any(is_within(real, realpath(root)) for root in target.paths)
+        and not any(is_within(real, chart) for chart in charts)
+        and not any(os.path.exists(os.path.join(folder, name)) for name in KUSTOMIZATION_FILES)
+    )
+
+
+def _committed(targets: Sequence[Target], changes: Changes) -> Iterator[Target]:
+    """An untracked file must neither raise an alarm nor stand in for a missing budget."""
+    if changes.tracked is None:
+        yield from targets
+        return
+    tracked = _with_parents(changes.tracked)
+    submodules = [realpath(path) for path in changes.tracked if os.path.isdir(path)]
+
+    def is_tracked(path: str) -> bool:
+        real = realpath(path)
+        return real in tracked or any(is_within(real, folder) for folder in submodules)
+
+    for target in targets:
+        if isinstance(target, PlainTarget):
+            kept = replace(target, found=tuple(filter(is_tracked, target.found)))
+            if kept.named or kept.errors or any(map(_is_manifest, kept.found)):
+                yield kept
+        elif target.at is not None or is_tracked(target.chart or target.kustomize or "."):
+            yield target
+
+
+def _is_manifest(path: str) -> bool:
+    reading = read_file(path, lenient=True)
+    return bool(reading.documents or reading.errors)
