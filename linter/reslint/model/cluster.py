@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from reslint.config.settings import Profile
-from reslint.model.constraints import HOSTNAME, ZONE
+from reslint.model.constraints import HOSTNAME, REGION, ZONE
 from reslint.model.selector import Labels
 from reslint.model.taints import Taint
 from reslint.read.document import Field
@@ -67,6 +67,12 @@ class Cluster:
         return len(self.zones) > 1
 
     @cached_property
+    def nodes(self) -> int | None:
+        """How many are guaranteed; None where the size of some pool is not known."""
+        sizes = [group.size for group in self.groups]
+        return None if None in sizes else sum(filter(None, sizes))
+
+    @cached_property
     def label_keys(self) -> frozenset[str]:
         return frozenset(key for group in self.groups for key in group.labels)
 
@@ -79,3 +85,43 @@ class Cluster:
             # One node a zone is an accident of today's size, not a zone label.
             self._zone_keys[key] = is_equal and self.source != "profile" and key != HOSTNAME
         return self._zone_keys[key]
+
+    def describes(self, key: str) -> bool:
+        """Whether we know how this topology key parts the nodes."""
+        return key in (HOSTNAME, ZONE, REGION) or self.source == "nodes" or key in self.label_keys
+
+    def label_of(self, group: NodeGroup, key: str) -> str | None:
+        """A well-known label that the description leaves out has one value on every node."""
+        is_implied = self.source == "profile" or (self.source == "pools" and key == REGION)
+        return group.labels.get(key, "the site" if is_implied else None)
+
+    @cached_property
+    def grown(self) -> Cluster:
+        """With every pool at its `max_size`; itself if none can grow."""
+        if all(group.size == group.max_size for group in self.groups):
+            return self
+        groups = [replace(group, size=group.max_size) for group in self.groups]
+        return Cluster(self.profile, self.source, groups)
+
+    @cached_property
+    def enlarged(self) -> Cluster:
+        """With any number of healthy nodes of each sort."""
+        return self._with_any_number(keeps_room=True)
+
+    @cached_property
+    def boundless(self) -> Cluster:
+        """The same, and each node holds any number of pods."""
+        return self._with_any_number(keeps_room=False)
+
+    def _with_any_number(self, *, keeps_room: bool) -> Cluster:
+        groups = [
+            replace(
+                group,
+                taints=tuple(taint for taint in group.taints if not taint.is_passing),
+                size=None,
+                max_size=None,
+                allocatable=group.allocatable if keeps_room else None,
+            )
+            for group in self.groups
+        ]
+        return self if self.source == "profile" else Cluster(self.profile, self.source, groups)

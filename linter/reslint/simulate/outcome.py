@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Drain = Literal["completes", "blocked", "depends", "unknown"]
 Rollout = Literal["completes", "stuck", "depends", "unknown"]
+#: What an update can hang on: pods that never start, a quota, a volume, no place for the first
+#: new pod, no place for a later one, or a node that the autoscaler must add.
+Obstacle = Literal["pending", "quota", "volume", "surge", "order", "autoscaler"]
 #: What becomes of the pods that a failure takes.
 Aftermath = Literal["replaced", "pending", "held-by-volume", "never-replaced", "unknown"]
 
@@ -42,9 +45,11 @@ class QuorumOutcome(NamedTuple):
     survives_node_loss: bool
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """It names no workload, so that workloads of the same shape can share one."""
+class Outcome(ABC):
+    """It names no workload, so that workloads of the same shape can share one.
+
+    Each property is worked out when it is first read.
+    """
 
     replicas: int
     #: The pods that start at all.
@@ -53,28 +58,84 @@ class Outcome:
     zone_loss: Mapping[str, Range]
     #: The same for the node that has most of the pods.
     node_loss: Range
-    #: The same for the 30% of nodes that have most of them.
-    share_loss: Range
-    #: The fewest that survive a zone loss once rollouts and scale-downs have moved pods about.
-    after_drift: int
-    drain: Drain
-    rollout: Rollout
-    #: Why, in a few words, where the verdict is not "completes".
-    drain_reason: str = ""
-    rollout_reason: str = ""
-    #: Why some pods do not start, if some do not.
-    pending_reason: str = ""
-    after_zone_loss: Mapping[str, Aftermath] = field(default_factory=dict)
-    after_node_loss: Aftermath = "unknown"
-    #: By zone, a placement that leaves the fewest pods when it fails. Occupied nodes only.
-    worst_for_zone: Mapping[str, tuple[PlacedNode, ...]] = field(default_factory=dict)
-    worst_for_node: tuple[PlacedNode, ...] = ()
-    #: By zone; the key is "" where there are no zones.
-    nodes_needed: Mapping[str, NodesNeeded] = field(default_factory=dict)
-    quorum: QuorumOutcome | None = None
-    #: False where a range is wider than it need be.
-    exact: bool = True
-    assumptions: tuple[str, ...] = ()
+    #: False where one of those ranges is wider than it need be.
+    exact: bool
+    #: False where something is not modelled, so that the ranges start at 0 for want of knowledge.
+    is_understood: bool
+    quorum: QuorumOutcome | None
+
+    @property
+    @abstractmethod
+    def share_loss(self) -> Range:
+        """The pods left by the loss of the 30% of nodes that have most of them."""
+
+    @property
+    @abstractmethod
+    def after_drift(self) -> int:
+        """The fewest that survive a zone loss once rollouts and scale-downs have moved pods.
+
+        Where there are no zones, a node loss.
+        """
+
+    @property
+    @abstractmethod
+    def drain(self) -> Drain:
+        """Whether the pods can be evicted from each node that has some."""
+
+    @property
+    @abstractmethod
+    def drain_reason(self) -> str:
+        """Why, in a few words, where the verdict is not "completes"."""
+
+    @property
+    @abstractmethod
+    def rollout(self) -> Rollout:
+        """Whether an update finishes."""
+
+    @property
+    @abstractmethod
+    def rollout_reason(self) -> str:
+        """Why, in a few words, where the verdict is not "completes"."""
+
+    @property
+    @abstractmethod
+    def rollout_obstacle(self) -> Obstacle | None:
+        """The same for a program."""
+
+    @property
+    @abstractmethod
+    def pending_reason(self) -> str:
+        """Why some pods do not start, if some do not."""
+
+    @property
+    @abstractmethod
+    def after_zone_loss(self) -> Mapping[str, Aftermath]:
+        """By zone, what becomes of the pods that its loss takes."""
+
+    @property
+    @abstractmethod
+    def after_node_loss(self) -> Aftermath:
+        """The same for the worst node."""
+
+    @property
+    @abstractmethod
+    def worst_for_zone(self) -> Mapping[str, tuple[PlacedNode, ...]]:
+        """By zone, a placement that leaves the fewest pods when it fails. Occupied nodes only."""
+
+    @property
+    @abstractmethod
+    def worst_for_node(self) -> tuple[PlacedNode, ...]:
+        """The same for the loss of a node."""
+
+    @property
+    @abstractmethod
+    def nodes_needed(self) -> Mapping[str, NodesNeeded]:
+        """By zone; the key is "" where there are no zones."""
+
+    @property
+    @abstractmethod
+    def assumptions(self) -> tuple[str, ...]:
+        """What the figures rest on, beyond the manifests and the nodes."""
 
     @property
     def worst_zone(self) -> str | None:

@@ -1,0 +1,112 @@
+"""What becomes of the pods that a dead zone or node takes with it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from reslint.model.constraints import HOSTNAME, ZONE
+from reslint.model.taints import Taint
+from reslint.model.workload import Workload
+from reslint.simulate.drain import is_replaceable
+from reslint.simulate.outcome import Aftermath
+from reslint.simulate.placements import Placements
+from reslint.simulate.problem import Problem
+from reslint.simulate.scene import keeps_apart
+from reslint.simulate.search import search
+from reslint.simulate.traits import EVERYWHERE
+
+_UNREACHABLE = Taint("node.kubernetes.io/unreachable", "", "NoExecute")
+_WORST_FIRST: tuple[Aftermath, ...] = (
+    "held-by-volume",
+    "never-replaced",
+    "pending",
+    "unknown",
+    "replaced",
+)
+_MOST_SITES_TRIED = 32
+
+
+class Fate(NamedTuple):
+    #: No successor is created while the node is dead.
+    lingers: bool
+    #: The successors that a quota lets be created.
+    spare: int
+
+
+def lingers(workload: Workload) -> bool:
+    """A StatefulSet waits until its pod is gone, which a dead kubelet never confirms."""
+    first = next((one for one in workload.pod.tolerations if one.matches(_UNREACHABLE)), None)
+    return workload.controller == "StatefulSet" or (first is not None and first.seconds is None)
+
+
+def worst(aftermaths: Iterable[Aftermath]) -> Aftermath:
+    return min(aftermaths, key=_WORST_FIRST.index, default="replaced")
+
+
+def after_zone_loss(problem: Problem, zone: str, fate: Fate) -> Aftermath:
+    scene, placements = problem.alone, problem.placements
+    sites = enumerate(placements.scene.sites)
+    if not any(placements.most_on_node(index) for index, site in sites if site.zone == zone):
+        return "replaced"  # There is nothing to lose.
+    lost = placements.ready.min - placements.without_zone(zone).min
+    if settled := _whatever_the_room(problem, (HOSTNAME, ZONE), fate, lost):
+        return settled
+    pressure = problem.pressure
+    pressure = pressure._replace(zone_slots=tuple(z for z in pressure.zone_slots if z[0] != zone))
+    together = problem.together and problem.together.without_zone(zone)
+    return _compared(problem, problem.changed(scene.without_zone(zone), pressure, together))
+
+
+def after_node_loss(problem: Problem, fate: Fate) -> Aftermath:
+    scene, placements = problem.alone, problem.bounds
+    if not problem.placements.ready.max:
+        return "replaced"
+    if settled := _whatever_the_room(problem, (HOSTNAME,), fate, problem.most_on_any_node):
+        return settled
+    occupied = [index for index in range(len(scene.sites)) if placements.most_on_node(index)]
+    if keeps_apart(scene.kinds[0], (ZONE,)):
+        # The pod on the dead node goes on keeping its successor out of the zone.
+        zones = dict.fromkeys(scene.sites[index].zone for index in occupied)
+        return worst(after_zone_loss(problem, zone, fate) for zone in zones if zone)
+    if is_replaceable(problem):
+        return "replaced"
+    if len(occupied) > _MOST_SITES_TRIED:
+        return "unknown"
+    if problem.together and len(problem.together.kinds) > 1 and problem.searched:
+        return _among_neighbours(problem)
+    pressure = problem.pressure._replace(slots=(*problem.pressure.slots, 0), zone_slots=())
+    return worst(
+        _compared(problem, problem.changed(scene.without_node(index, is_cordon=False), pressure))
+        for index in occupied
+    )
+
+
+def _among_neighbours(problem: Problem) -> Aftermath:
+    before = problem.finest
+    occupied = filter(before.most_on_node, range(len(before.scene.sites)))
+    afters = (search(before.scene.without_node(index, is_cordon=False)) for index in occupied)
+    return worst(_fared(before, after) if after else "unknown" for after in afters)
+
+
+def _whatever_the_room(
+    problem: Problem, lost_keys: tuple[str, ...], fate: Fate, lost: int
+) -> Aftermath | None:
+    kind = problem.alone.kinds[0]
+    if kind.home in lost_keys or keeps_apart(kind, (EVERYWHERE,)):
+        return "held-by-volume"
+    if fate.lingers:
+        return "never-replaced"
+    # The pods on dead nodes go on attracting their successors.
+    is_drawn_back = any(term.key in lost_keys and term.kinds for term in kind.attracts)
+    return "pending" if is_drawn_back or fate.spare < lost else None
+
+
+def _compared(before: Problem, after: Problem) -> Aftermath:
+    return _fared(before.placements, after.placements)
+
+
+def _fared(before: Placements, after: Placements) -> Aftermath:
+    if after.ready.min >= before.ready.max:
+        return "replaced"
+    return "pending" if after.is_exact or after.ready.max < before.ready.min else "unknown"

@@ -1,0 +1,195 @@
+"""The outcome for one shape of workload: ranges at once, and the rest when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from reslint.model.workload import Quorum
+from reslint.simulate import aftermath, reasons
+from reslint.simulate.cast import Member
+from reslint.simulate.drift import fewest_after_drift
+from reslint.simulate.evictions import Eviction
+from reslint.simulate.needs import nodes_needed
+from reslint.simulate.nodes import node_names
+from reslint.simulate.outcome import (
+    Aftermath,
+    Drain,
+    NodesNeeded,
+    Obstacle,
+    Outcome,
+    PlacedNode,
+    QuorumOutcome,
+    Range,
+    Rollout,
+)
+from reslint.simulate.placements import Placements, agreed, hull
+from reslint.simulate.problem import Problem
+from reslint.simulate.rollout import Ending, judge_rollout
+from reslint.simulate.scene import Scene
+from reslint.simulate.staging import Stage
+from reslint.simulate.update import Update
+
+LOST_PERCENT = 30
+
+
+class Inquiries(NamedTuple):
+    """What takes more than the workload's own problems to answer."""
+
+    eviction: Callable[[], Eviction]
+    #: The problems with every pool at its largest; none if no pool can grow.
+    grown: Callable[[], list[Problem]]
+    #: The workload alone, on as many nodes as it takes.
+    enlarged: Callable[[], Scene]
+
+
+class Forecast(Outcome):
+    def __init__(
+        self,
+        problems: list[Problem],
+        member: Member,
+        update: Update,
+        stage: Stage,
+        inquiries: Inquiries,
+        fate: aftermath.Fate,
+        quorum: Quorum | None,
+    ) -> None:
+        """There is a problem for each guess at what the manifests leave open."""
+        self.problems, self._member, self._update = problems, member, update
+        self._stage, self._inquiries, self._fate = stage, inquiries, fate
+        self._zones = stage.cluster.zones
+        placements = [problem.placements for problem in problems]
+        self.replicas = update.replicas
+        self.ready = hull(one.ready for one in placements)
+        self.zone_loss = {z: hull(one.without_zone(z) for one in placements) for z in self._zones}
+        self.node_loss = hull(one.without_fullest(1) for one in placements)
+        self.is_understood = not member.doubt
+        self.exact = self.is_understood and all(one.is_exact for one in placements)
+        self.quorum = quorum and self._quorum(quorum)
+
+    def _quorum(self, quorum: Quorum) -> QuorumOutcome:
+        # Where some pods do not vote, they may be the ones that survive.
+        needed = quorum.majority + max(self.replicas - quorum.voters, 0)
+        in_zones = min((left.min for left in self.zone_loss.values()), default=0)
+        return QuorumOutcome(
+            quorum.voters, quorum.majority, in_zones >= needed, self.node_loss.min >= needed
+        )
+
+    @cached_property
+    def share_loss(self) -> Range:
+        nodes = self._stage.cluster.nodes
+        if nodes is None:  # In a large enough cluster, the lost nodes have all the pods.
+            return Range(0, self.ready.max - _share(self.ready.max))
+        return hull(problem.finest.without_fullest(_share(nodes)) for problem in self.problems)
+
+    @cached_property
+    def after_drift(self) -> int:
+        return min(fewest_after_drift(one, self._update, self._zones) for one in self.problems)
+
+    @cached_property
+    def _eviction(self) -> Eviction:
+        return self._inquiries.eviction()
+
+    @property
+    def drain(self) -> Drain:
+        return self._eviction.result
+
+    @property
+    def drain_reason(self) -> str:
+        return self._eviction.reason
+
+    @cached_property
+    def _ending(self) -> Ending:
+        if self.ready.max < self.replicas:
+            return Ending("stuck", "pending")
+        if self._update.unknown or not self.is_understood or not self.replicas:
+            return Ending("unknown" if self.replicas else "completes")
+        ending = self._ending_of(self.problems)
+        grown = self._inquiries.grown() if ending.obstacle in ("surge", "order") else []
+        if grown and self._ending_of(grown).result == "completes":
+            return Ending("depends", "autoscaler")
+        return ending
+
+    def _ending_of(self, problems: list[Problem]) -> Ending:
+        endings = [judge_rollout(problem, self._update) for problem in problems]
+        obstacle = next((one.obstacle for one in endings if one.obstacle), None)
+        return Ending(agreed(one.result for one in endings), obstacle)
+
+    @property
+    def rollout(self) -> Rollout:
+        return self._ending.result
+
+    @property
+    def rollout_obstacle(self) -> Obstacle | None:
+        return self._ending.obstacle
+
+    @property
+    def rollout_reason(self) -> str:
+        result, obstacle = self._ending
+        if obstacle is not None:
+            return reasons.OBSTACLES[obstacle]
+        known = self._update.unknown or self._member.doubt
+        return (known or "there are too many placements to try") if result == "unknown" else ""
+
+    @cached_property
+    def pending_reason(self) -> str:
+        if self.ready.min == self.replicas:
+            return ""
+        problem = min(self.problems, key=lambda one: one.placements.ready)
+        where = self._stage.reach(self._member.traits)
+        return reasons.why_pending(problem, self._member, where, self.replicas)
+
+    @cached_property
+    def after_zone_loss(self) -> dict[str, Aftermath]:
+        return {
+            zone: self._aftermath(aftermath.after_zone_loss, zone, self._fate)
+            for zone in self._zones
+        }
+
+    @cached_property
+    def after_node_loss(self) -> Aftermath:
+        return self._aftermath(aftermath.after_node_loss, self._fate)
+
+    def _aftermath(self, judge: Callable[..., Aftermath], *arguments: object) -> Aftermath:
+        if not self.is_understood:
+            return "unknown"
+        return aftermath.worst(judge(problem, *arguments) for problem in self.problems)
+
+    @cached_property
+    def worst_for_zone(self) -> dict[str, tuple[PlacedNode, ...]]:
+        return {zone: self._worst(zone) for zone in self._zones}
+
+    @cached_property
+    def worst_for_node(self) -> tuple[PlacedNode, ...]:
+        return self._worst(None)
+
+    def _worst(self, zone: str | None) -> tuple[PlacedNode, ...]:
+        def left(one: Placements) -> tuple[Range, int]:
+            return one.without_fullest(1) if zone is None else one.without_zone(
+                zone
+            ), -one.ready.max
+
+        placements = min((problem.placements for problem in self.problems), key=left)
+        return tuple(
+            PlacedNode(name, site.zone, pods)
+            for site, nodes in zip(placements.scene.sites, placements.worst(zone), strict=True)
+            for pods, name in zip(
+                nodes, node_names(site.classes, self._stage.cluster), strict=False
+            )
+        )
+
+    @cached_property
+    def nodes_needed(self) -> dict[str, NodesNeeded]:
+        if not self.replicas:
+            return dict.fromkeys(self._zones or ("",), NodesNeeded(0, 0))
+        return nodes_needed(self._inquiries.enlarged(), self._update, self._zones)
+
+    @cached_property
+    def assumptions(self) -> tuple[str, ...]:
+        where = self._stage.reach(self._member.traits)
+        return tuple(reasons.assumptions(self._member, where, self._stage.cluster))
+
+
+def _share(number: int) -> int:
+    return -(-number * LOST_PERCENT // 100)

@@ -1,0 +1,42 @@
+"""The nodes that each zone needs for a workload of its own to run, and to roll out."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+from reslint.simulate.outcome import NodesNeeded
+from reslint.simulate.problem import Problem
+from reslint.simulate.rollout import judge_rollout
+from reslint.simulate.scene import Scene, Site
+from reslint.simulate.update import Update
+
+
+def nodes_needed(scene: Scene, update: Update, zones: tuple[str, ...]) -> dict[str, NodesNeeded]:
+    """The same number in each zone that the pods may use. `scene` has nodes without end."""
+    roomiest: dict[str | None, Site] = {}
+    for site in sorted(scene.sites, key=lambda one: one.room):
+        if site.admits[0] and (site.zone or not zones):
+            roomiest[site.zone] = site
+    closed = [site._replace(nodes=1) for site in scene.sites if not site.admits[0]]
+    kind = scene.kinds[0]
+    kind = kind._replace(fewest=kind.pods, attracts=tuple(t for t in kind.attracts if t.kinds))
+
+    def sized(nodes: int) -> Problem:
+        sites = (*(site._replace(nodes=nodes) for site in roomiest.values()), *closed)
+        return Problem.solitary(Scene(scene.keys, sites, (kind,)))
+
+    def rolls_out(nodes: int) -> bool:
+        ending = judge_rollout(sized(nodes), update)
+        return ending.result == "completes" or ending == ("depends", "volume")
+
+    plenty = 2 * update.replicas + 1
+    most = sized(plenty).placements.ready.min
+    to_run = _fewest(1, plenty, lambda nodes: sized(nodes).placements.ready.min >= most)
+    needed = NodesNeeded(to_run, _fewest(to_run, plenty, rolls_out) if rolls_out(plenty) else None)
+    idle = NodesNeeded(0, needed.to_roll_out and 0)
+    return {zone or "": needed if zone in roomiest else idle for zone in zones or (None,)}
+
+
+def _fewest(low: int, enough: int, suffices: Callable[[int], bool]) -> int:
+    return bisect_left(range(enough), True, lo=low, key=suffices)

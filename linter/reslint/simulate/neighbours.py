@@ -1,0 +1,182 @@
+"""The other workloads whose pods bear on where a workload's pods may go."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from reslint.model.cluster import Cluster
+from reslint.model.constraints import ANY_NODE, HOSTNAME, AffinityTerm
+from reslint.model.release import Release
+from reslint.model.workload import Role, Workload
+from reslint.simulate.traits import EVERYWHERE, hard_spreads, host_ports, required_terms
+
+#: The most workloads whose pods are placed together. Past it, only their number is used.
+MOST_TOGETHER = 5
+
+Found = tuple[Workload, ...]
+
+
+class Company(NamedTuple):
+    #: No more than MOST_TOGETHER of them.
+    services: Found = ()
+    #: The pods of all of them.
+    pods: int = 0
+    daemons: Found = ()
+
+
+NOBODY = Company()
+
+
+class Ties(NamedTuple):
+    #: For each hard spread, those whom it counts.
+    counted: tuple[Company, ...] = ()
+    #: By topology key, those with whom it cannot share a domain, whichever of the two asks.
+    shunned: tuple[tuple[str, Company], ...] = ()
+    #: Those who match all its affinity terms.
+    sought: Company = NOBODY
+    #: Those who mount one of its block volumes.
+    sharers: tuple[Company, ...] = ()
+
+    @property
+    def companies(self) -> list[Company]:
+        return [*self.counted, *(one for _, one in self.shunned), self.sought, *self.sharers]
+
+
+class Neighbours:
+    """Each distinct selector is looked up once, however many workloads carry it."""
+
+    def __init__(self, release: Release, cluster: Cluster) -> None:
+        self._release, self._cluster = release, cluster
+        self.running = [
+            one for one in release.all_workloads if one.role is not Role.TASK and one.ceiling != 0
+        ]
+        self._matches: dict[Hashable, Found] = {}
+        self._totals: dict[int, tuple[Found, Company]] = {}
+
+    def ties(self, workload: Workload) -> Ties:
+        pod, select = workload.pod, self._release.pods.select
+        if pod.scheduler:
+            return Ties()
+        counted = [
+            self.company(workload, select(workload.namespace, spread.counted))
+            for spread in hard_spreads(pod, self._cluster)
+        ]
+        shunned = [(key, self.company(workload, found)) for key, found in self._shunned(workload)]
+        sharers = []
+        for claim in workload.claims:
+            if claim.is_block and not claim.per_pod:
+                sharers.append(self._listed(self._release.sharers_of(claim, workload)))
+                shunned += [(EVERYWHERE, sharers[-1])] * claim.is_single_pod
+        return Ties(
+            tuple(counted),
+            tuple([pair for pair in shunned if pair[1] != NOBODY]),
+            self.sought(workload),
+            tuple(sharers),
+        )
+
+    def sought(self, workload: Workload) -> Company:
+        terms = required_terms(workload.pod.affinity, self._cluster)
+        if not terms:
+            return NOBODY
+        key = tuple(map(_scope, terms))
+        if key not in self._matches:
+            first, *others = (self._matching(term) for term in terms)
+            common = set(first).intersection(*others)
+            self._matches[key] = tuple(one for one in first if one in common)
+        return self.company(workload, self._matches[key])
+
+    def company(self, owner: Workload, found: Found) -> Company:
+        if not found or found == (owner,):
+            return NOBODY
+        if id(found) not in self._totals:
+            services = tuple(w for w in found if w.role is Role.SERVICE and w.floor)
+            daemons = tuple(w for w in found if w.role is Role.DAEMON)
+            # Holding on to `found` keeps its id from being used again.
+            self._totals[id(found)] = found, Company(services, _pods(services), daemons)
+        everybody, beside = self._totals[id(found)][1], self._release.pods.neighbours
+        services = tuple(islice(beside(owner, everybody.services), MOST_TOGETHER))
+        pods = everybody.pods if len(services) == MOST_TOGETHER else _pods(services)
+        return Company(services, pods, tuple(beside(owner, everybody.daemons)))
+
+    def _listed(self, others: Iterable[Workload]) -> Company:
+        services = tuple(islice((one for one in others if one.floor), MOST_TOGETHER))
+        return Company(services, _pods(services))
+
+    def _shunned(self, workload: Workload) -> Iterator[tuple[str, Found]]:
+        for term in self._repelling(workload):
+            yield term.topology_key, self._matching(term)
+        yield from self._repelled_by.get(workload, ())
+        if self._nodes_matter:
+            for port, protocol, address in host_ports(workload.pod):
+                for other, users in self._port_users[port, protocol].items():
+                    if other == address or not (other and address):
+                        yield HOSTNAME, users
+
+    def _repelling(self, workload: Workload) -> list[AffinityTerm]:
+        terms = required_terms(workload.pod.anti_affinity, self._cluster)
+        return [term for term in terms if self._nodes_matter or term.topology_key != HOSTNAME]
+
+    @cached_property
+    def _nodes_matter(self) -> bool:
+        """With nodes to spare, a pod that needs one to itself hinders nobody."""
+        return any(group.size is not None for group in self._cluster.groups) or any(
+            one.role is Role.DAEMON
+            or one.pod.affinity
+            or one.claims
+            or one.pod.node_selection != ANY_NODE
+            for one in self.running
+        )
+
+    @cached_property
+    def _repelled_by(self) -> dict[Workload, list[tuple[str, Found]]]:
+        """Anti-affinity binds both sides."""
+        owners = defaultdict(list)
+        for workload in self.running:
+            for term in self._repelling(workload):
+                owners[term.topology_key, _scope(term)].append((workload, term))
+        repelled = defaultdict(list)
+        for (key, _), pairs in owners.items():
+            repellers = tuple(owner for owner, _ in pairs)
+            for workload in self._matching(pairs[0][1]):
+                if repellers != (workload,):
+                    repelled[workload].append((key, repellers))
+        return repelled
+
+    @cached_property
+    def _port_users(self) -> dict[tuple[int, str], dict[str, Found]]:
+        users: dict[tuple[int, str], dict[str, list[Workload]]] = defaultdict(dict)
+        for workload in self.running:
+            for port, protocol, address in dict.fromkeys(host_ports(workload.pod)):
+                users[port, protocol].setdefault(address, []).append(workload)
+        return {port: {a: tuple(found) for a, found in by.items()} for port, by in users.items()}
+
+    def _matching(self, term: AffinityTerm) -> Found:
+        select = self._release.pods.select
+        if term.namespace_selector is None and len(term.namespaces) == 1:
+            return select(term.namespaces[0], term.matched)
+        scope = _scope(term)
+        if scope not in self._matches:
+            labels_of = self._release.inventory.namespace_labels
+            self._matches[scope] = tuple(
+                workload
+                for namespace in self._namespaces
+                if term.covers(namespace, labels_of(namespace, term.at.document))
+                for workload in select(namespace, term.matched)
+            )
+        return self._matches[scope]
+
+    @cached_property
+    def _namespaces(self) -> list[str]:
+        return list(dict.fromkeys(workload.namespace for workload in self.running))
+
+
+def _scope(term: AffinityTerm) -> Hashable:
+    return term.matched, term.namespaces, term.namespace_selector
+
+
+def _pods(services: Found) -> int:
+    return sum(one.floor for one in services)

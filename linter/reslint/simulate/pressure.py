@@ -1,0 +1,109 @@
+"""What the rest of a release can do to one workload: in sum, or workload by workload."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reslint.model.constraints import HOSTNAME
+from reslint.model.workload import Workload
+from reslint.simulate.cast import Member
+from reslint.simulate.neighbours import MOST_TOGETHER, NOBODY, Company
+from reslint.simulate.nodes import NodeClass
+from reslint.simulate.room import Room, minus, sure_slots
+from reslint.simulate.scene import PLENTY, Pressure, Scene, fitting, keeps_apart
+from reslint.simulate.staging import Guess, Stage
+
+
+def pressure_on(workload: Workload, member: Member, scene: Scene, room: Room) -> Pressure:
+    ties = member.ties
+    pressure = Pressure.none(scene)._replace(
+        counted=tuple(PLENTY if company.daemons else company.pods for company in ties.counted),
+        blockers=_pods([company for key, company in ties.shunned if key == HOSTNAME]),
+        may_bar=any(company.pods for key, company in ties.shunned if key != HOSTNAME),
+        follows=any(company != NOBODY for company in (ties.sought, *ties.sharers)),
+    )
+    if not room.is_limited:
+        return pressure
+    slots = tuple(
+        min(site.room[0], *(_slots_left(workload, one, room) for one in site.classes))
+        if site.admits[0] and site.nodes < PLENTY
+        else site.room[0]
+        for site in scene.sites
+    )
+    if slots == pressure.slots:
+        return pressure
+    return pressure._replace(slots=slots, zone_slots=tuple(_zone_slots(workload, scene, room)))
+
+
+def gather(
+    workload: Workload, member: Member, stage: Stage, *, with_budgets: bool
+) -> dict[Workload, Member] | None:
+    """The workload and all that bear on it, however indirectly; None if they are too many."""
+    members, pin = {workload: member}, stage.reach(member.traits).unknown_zone
+    waiting = [workload]
+    while waiting:
+        one = waiting.pop()
+        if any(company.daemons for company in members[one].ties.counted):
+            return None
+        for company in _companies(one, members[one], stage, with_budgets):
+            for other in company.services:
+                if other not in members:
+                    members[other] = stage.cast.member(other)
+                    waiting.append(other)
+            if len(members) > MOST_TOGETHER:
+                return None
+    for other in members.values() if len(members) > 1 else ():
+        # Guesses are made for the first workload only.
+        where = stage.reach(other.traits)
+        if where.named_nodes or where.unknown_zone not in (None, pin):
+            return None
+        if other.traits.binds_early and other is not member:
+            return None
+    return members
+
+
+def _companies(
+    workload: Workload, member: Member, stage: Stage, with_budgets: bool
+) -> Iterator[Company]:
+    yield from member.ties.companies
+    room, company = stage.room, stage.cast.neighbours.company
+    for budget in workload.budgets if with_budgets else ():
+        yield company(workload, budget.workloads)
+    if room.is_limited:
+        scene = stage.alone(member, room.needs(workload), Guess())
+        # In a rollout, a node may hold a pod of each revision.
+        most = 2 if keeps_apart(scene.kinds[0]) else PLENTY
+        for site in scene.sites:
+            for one in site.classes if site.admits[0] and site.nodes < PLENTY else ():
+                if _slots_left(workload, one, room) < min(site.room[0], most):
+                    crowds = room.of(one.groups[0]).crowds
+                    yield from (company(workload, room.crowd(index)) for index in crowds)
+
+
+def _pods(companies: list[Company]) -> int:
+    """Where two workloads shun each other, each is met twice."""
+    return sum(company.pods for company in set(companies))
+
+
+def _slots_left(workload: Workload, nodes: NodeClass, room: Room) -> int:
+    free, crowds = room.of(nodes.groups[0])
+    return fitting(minus(free, room.load_beside(workload, crowds).node), room.needs(workload))
+
+
+def _zone_slots(workload: Workload, scene: Scene, room: Room) -> Iterator[tuple[str | None, int]]:
+    kind = scene.kinds[0]
+    is_thin = keeps_apart(kind) or any(skew.key == HOSTNAME for skew in kind.skews)
+    by_zone = defaultdict(list)
+    for site in scene.sites:
+        for one in site.classes if site.admits[0] else ():
+            by_zone[site.zone].append(
+                (min(one.nodes or PLENTY, site.nodes), room.of(one.groups[0]))
+            )
+    for zone, classes in by_zone.items():
+        crowds = tuple(sorted({index for _, one in classes for index in one.crowds}))
+        load = room.load_beside(workload, crowds).zone
+        nodes = [(count, one.free) for count, one in classes]
+        tried = (1,) if is_thin else (1, kind.pods + 1)
+        slots = max(sure_slots(nodes, room.needs(workload), most, load) for most in tried)
+        yield zone, min(slots, 2 * kind.pods + 1)

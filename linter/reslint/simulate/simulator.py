@@ -1,0 +1,154 @@
+"""Says what is guaranteed of each workload of a release."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from reslint.model.claims import Storage
+from reslint.model.cluster import Cluster, NodeGroup
+from reslint.model.release import Release
+from reslint.model.workload import Doubt, Workload
+from reslint.simulate.aftermath import Fate, lingers
+from reslint.simulate.doubts import find_doubts
+from reslint.simulate.evictions import Evictions, budget_shape
+from reslint.simulate.forecast import Forecast, Inquiries
+from reslint.simulate.nodes import group_named
+from reslint.simulate.outcome import Outcome, Range, Rollout
+from reslint.simulate.placements import Placements, agreed, hull
+from reslint.simulate.problem import Problem
+from reslint.simulate.quotas import Limit
+from reslint.simulate.reasons import why_pending
+from reslint.simulate.rollout import judge_rollout
+from reslint.simulate.scene import Scene
+from reslint.simulate.staging import Guess
+from reslint.simulate.update import Update, read_update
+from reslint.simulate.world import World
+
+
+class Shortfall(NamedTuple):
+    """Pods that the scheduler cannot place."""
+
+    placed: Range
+    reason: str
+    #: False where the workload, and those around it, are all placed in a lucky order.
+    is_certain: bool
+
+
+class Simulator:
+    def __init__(self, release: Release, cluster: Cluster) -> None:
+        self._release, self.cluster = release, cluster
+        self._worlds: dict[tuple[Cluster, bool], World] = {}
+        self._outcomes: dict[Workload, Forecast] = {}
+        self._shapes: dict[Hashable, Forecast] = {}
+
+    def outcome(self, workload: Workload) -> Outcome:
+        if workload not in self._outcomes:
+            self._outcomes[workload] = self._forecast(workload)
+        return self._outcomes[workload]
+
+    def doubts(self, workload: Workload) -> Iterable[Doubt]:
+        return find_doubts(workload, self.cluster, self._real.cast.neighbours)
+
+    def survivors_without(self, workload: Workload, node_name: str) -> Range:
+        """A pool's nodes are called `pool-1` and so on. An unknown node has no pods to lose."""
+        group = group_named(node_name, self.cluster)
+        found = list(self._sites_of(workload, group)) if group else []
+        ranges = (placements.without_node(site) for placements, site in found)
+        return hull(ranges) if found else self.outcome(workload).ready
+
+    def most_on_node(self, workload: Workload, group: NodeGroup) -> int:
+        found = self._sites_of(workload, group)
+        return max((placements.most_on_node(site) for placements, site in found), default=0)
+
+    def quota_limits(self, workload: Workload) -> list[Limit]:
+        return self._real.cast.quotas.limits(workload)
+
+    def shortfall(self, workload: Workload, cluster: Cluster, pods: int) -> Shortfall | None:
+        """What the scheduler alone makes of that many pods on that cluster, quotas aside.
+
+        None where all are placed, and where it cannot be shown that some are not.
+        """
+        if (cluster, pods) == (self.cluster, workload.floor) and self.outcome(
+            workload
+        ).ready.min == pods:
+            return None
+        world = self._world(cluster, scheduling_only=True)
+        member, problems = world.solve(workload, pods)
+        placed = hull(problem.placements.ready for problem in problems)
+        worst = min(problems, key=lambda problem: problem.placements.ready)
+        if placed.min == pods:
+            return None
+        is_certain = placed.max < pods or world.is_overbooked(workload, problems)
+        if not (is_certain or worst.placements.is_exact):
+            return None
+        reason = why_pending(worst, member, world.stage.reach(member.traits), pods)
+        return Shortfall(placed, reason, is_certain)
+
+    def rollout_with(self, workload: Workload, surge: int, unavailable: int) -> Rollout:
+        """The verdict on an update, if the strategy had these numbers."""
+        member, problems = self._real.solve(workload, workload.floor)
+        surge = min(surge, member.admission.spare)
+        update = read_update(workload, surge)._replace(surge=surge, unavailable=unavailable)
+        return agreed(judge_rollout(problem, update).result for problem in problems)
+
+    @cached_property
+    def _real(self) -> World:
+        return self._world(self.cluster, scheduling_only=False)
+
+    @cached_property
+    def _evictions(self) -> Evictions:
+        return Evictions(self._real.stage, self._problems)
+
+    def _world(self, cluster: Cluster, *, scheduling_only: bool) -> World:
+        key = cluster, scheduling_only
+        if key not in self._worlds:
+            self._worlds[key] = World(self._release, cluster, scheduling_only=scheduling_only)
+        return self._worlds[key]
+
+    def _problems(self, workload: Workload) -> list[Problem]:
+        return self._real.solve(workload, workload.floor)[1]
+
+    def _forecast(self, workload: Workload) -> Forecast:
+        member, problems = self._real.solve(workload, workload.floor)
+        update = _doubted(read_update(workload, member.admission.spare), workload)
+        fate, quorum = Fate(lingers(workload), member.admission.spare_objects), workload.quorum
+        shape = id(problems), update, fate, budget_shape(workload), quorum and quorum.voters
+        if shape not in self._shapes:
+            inquiries = Inquiries(
+                lambda: self._evictions.judge(workload, member),
+                partial(self._grown, workload),
+                partial(self._enlarged, workload),
+            )
+            stage = self._real.stage
+            self._shapes[shape] = Forecast(problems, member, update, stage, inquiries, fate, quorum)
+        return self._shapes[shape]
+
+    def _grown(self, workload: Workload) -> list[Problem]:
+        if self.cluster.grown is self.cluster:
+            return []
+        return self._world(self.cluster.grown, scheduling_only=False).solve(
+            workload, workload.floor
+        )[1]
+
+    def _enlarged(self, workload: Workload) -> Scene:
+        world = self._world(self.cluster.enlarged, scheduling_only=True)
+        stage, member = world.stage, world.cast.member(workload)
+        guess = (stage.guesses(member.traits) or [Guess()])[0]
+        return stage.alone(member, stage.room.needs(workload), guess)
+
+    def _sites_of(self, workload: Workload, group: NodeGroup) -> Iterator[tuple[Placements, int]]:
+        for problem in self._problems(workload):
+            placements = problem.finest
+            for index, site in enumerate(placements.scene.sites):
+                if any(group in one.members for one in site.classes):
+                    yield placements, index
+
+
+def _doubted(update: Update, workload: Workload) -> Update:
+    """A claim that we cannot see may be a block volume, which the old pod would keep."""
+    unseen = [claim.name for claim in workload.claims if claim.storage is Storage.UNKNOWN]
+    if unseen and not update.unavailable:
+        return update._replace(unknown=f"claim {unseen[0]} is not in the release")
+    return update

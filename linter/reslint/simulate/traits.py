@@ -1,0 +1,137 @@
+"""What a workload's own manifest asks of the scheduler, without its names."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from reslint.model.claims import Claim, Storage
+from reslint.model.cluster import Cluster, NodeGroup
+from reslint.model.constraints import ANY_NODE, HOSTNAME, ZONE, AffinityTerm, NodeSelection, Spread
+from reslint.model.pod import Pod
+from reslint.model.taints import Toleration
+from reslint.model.workload import Workload
+
+#: A topology key with one domain, the cluster.
+EVERYWHERE = "(cluster)"
+_VOLUME_KEYS = {Storage.NODE: HOSTNAME, Storage.ZONE: ZONE, Storage.ANYWHERE: EVERYWHERE}
+
+
+class Access(NamedTuple):
+    """What decides whether a pod may run on a node, whatever else runs there."""
+
+    selection: NodeSelection
+    tolerations: tuple[Toleration, ...]
+    volumes: tuple[NodeSelection, ...] = ()
+    #: Ruled out by the DaemonSets that run there, or that do not.
+    barred: frozenset[NodeGroup] = frozenset()
+
+
+class SpreadTrait(NamedTuple):
+    key: str
+    max_skew: int
+    min_domains: int
+    counts_self: bool
+    per_revision: bool
+    honors_affinity: bool
+    honors_taints: bool
+
+
+class TermTrait(NamedTuple):
+    key: str
+    selects_self: bool
+    selects_other_revisions: bool
+
+
+class HostPort(NamedTuple):
+    port: int
+    protocol: str
+    #: Empty for every address.
+    address: str
+
+
+class Traits(NamedTuple):
+    access: Access
+    spreads: tuple[SpreadTrait, ...] = ()
+    apart: tuple[TermTrait, ...] = ()
+    together: tuple[TermTrait, ...] = ()
+    #: The topology keys that a node must carry.
+    required_keys: tuple[str, ...] = ()
+    #: The key of the domain that a volume brings a replacement back to.
+    home: str | None = None
+    #: The same for a block volume that all the pods mount.
+    common_volume: str | None = None
+    #: A volume picks its zone before the pod is placed.
+    binds_early: bool = False
+
+
+def read_traits(workload: Workload, cluster: Cluster) -> Traits:
+    pod, claims = workload.pod, workload.claims
+    if pod.scheduler:
+        return Traits(Access(ANY_NODE, (Toleration("", "Exists", "", ""),)))
+    spreads = [
+        SpreadTrait(
+            one.topology_key,
+            one.max_skew,
+            one.min_domains,
+            one.counts_self,
+            one.per_revision,
+            one.honors_affinity,
+            one.honors_taints,
+        )
+        for one in hard_spreads(pod, cluster)
+    ]
+    apart = [_term(term) for term in required_terms(pod.anti_affinity, cluster)]
+    if host_ports(pod):
+        apart.append(TermTrait(HOSTNAME, True, True))
+    if any(claim.is_single_pod and not claim.per_pod for claim in claims):
+        apart.append(TermTrait(EVERYWHERE, True, True))
+    together = [_term(term) for term in required_terms(pod.affinity, cluster)]
+    keys = [spread.key for spread in spreads] + [term.key for term in together]
+    volumes = tuple([claim.nodes for claim in claims if claim.nodes != ANY_NODE])
+    access = Access(pod.node_selection, pod.tolerations, volumes)
+    traits = Traits(access, tuple(spreads), tuple(apart), tuple(together), tuple(keys))
+    return _with_volumes(traits, [claim for claim in claims if claim.is_block])
+
+
+def hard_spreads(pod: Pod, cluster: Cluster) -> list[Spread]:
+    return [one for one in pod.spreads if one.hard and cluster.describes(one.topology_key)]
+
+
+def required_terms(terms: tuple[AffinityTerm, ...], cluster: Cluster) -> list[AffinityTerm]:
+    return [term for term in terms if term.required and cluster.describes(term.topology_key)]
+
+
+def host_ports(pod: Pod) -> list[HostPort]:
+    # On the host's network, a container's port is a host port.
+    name = "containerPort" if pod.fields.spec["hostNetwork"].value is True else "hostPort"
+    return [
+        HostPort(number, port["protocol"].text or "TCP", _address(port["hostIP"].text))
+        for container in pod.containers
+        if container.is_sidecar or not container.is_init
+        for port in container.at["ports"]
+        if (number := port[name].integer)
+    ]
+
+
+def _address(written: str) -> str:
+    return "" if written == "0.0.0.0" else written
+
+
+def _term(term: AffinityTerm) -> TermTrait:
+    return TermTrait(term.topology_key, term.selects_self, term.selects_other_revisions)
+
+
+def _with_volumes(traits: Traits, block: list[Claim]) -> Traits:
+    if not block:
+        return traits
+    home = _narrowest([claim for claim in block if not claim.is_ephemeral])
+    return traits._replace(
+        home=None if home == EVERYWHERE else home,
+        common_volume=_narrowest([claim for claim in block if not claim.per_pod]),
+        binds_early=any(c.binds_immediately and c.storage is Storage.ZONE for c in block),
+    )
+
+
+def _narrowest(claims: list[Claim]) -> str | None:
+    used = {claim.storage for claim in claims}
+    return next((key for storage, key in _VOLUME_KEYS.items() if storage in used), None)
