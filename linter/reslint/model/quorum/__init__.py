@@ -11,7 +11,7 @@ VAULT = "Vault Raft"
 #: More replicas of one member would each claim its identity.
 _RULES_FOR_A_WHOLE = frozenset({"replicas-min", "replicas-even", "zone-pinned", "zone-spread"})
 
-_NAMES = "etcd|vault|bao|consul|zookeeper|zk|kafka|cp-server|confluent|rabbitmq|redis|valkey"
+_NAMES = "etcd|vault|bao|consul|zookeeper|zk|kafka|cp-server|confluent|rabbitmq|sentinel"
 _COMMAND_CLUE = re.compile(rf"{_NAMES}|initial-cluster|^server -config")
 _PORT_CLUES = (2380, 3888, 8201, 8300, 9093, 25672, 26379)
 _VARIABLE_CLUES = (
@@ -55,7 +55,9 @@ def _has_clue(container: Container) -> bool:
         return True
     if "command" in written or "args" in written:
         command = " ".join((*at["command"].texts, *at["args"].texts))
-        if _COMMAND_CLUE.search(command):
+        # Only its script tells whether a plain Redis image runs a Sentinel.
+        is_scripted = ".sh" in command and re.search("redis|valkey", container.image)
+        if is_scripted or _COMMAND_CLUE.search(command):
             return True
     return _has_any(written.get("ports"), "containerPort", _PORT_CLUES) or _has_any(
         written.get("env"), "name", _VARIABLE_CLUES

@@ -90,7 +90,7 @@ class Process:
     @property
     def is_bystander(self) -> bool:
         """An exporter, a client or a toolbox, whatever settings it shares with the servers."""
-        is_tool = _CLIENT.search(self.command) or _ENDS_IDLE.search(self.command)
+        is_tool = _CLIENT.search(self.command) or _ENDS_IDLE.search(self.command[-200:])
         return bool(
             _COMPANION.search(self.image) or (is_tool and not _HANDS_OVER.search(self.command))
         )
