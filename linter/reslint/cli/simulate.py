@@ -2,30 +2,47 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 
 import click
 
 from reslint.cli.options import chosen_targets, paths_argument, targets_option, with_config
-from reslint.cli.output import complain, emit, progress
+from reslint.cli.output import complain, emit, progress, terminal_style
 from reslint.config.settings import Config
+from reslint.report.simulation import FORMATS, for_encoding, render
 
 
 @click.command(short_help="Say how many pods survive a zone or node loss.")
 @paths_argument
 @targets_option
+@click.option(
+    "--lose",
+    metavar="FAILURE",
+    multiple=True,
+    help="Report on one failure: zone=NAME, node=NAME, node (the worst) or a share, as 30%.",
+)
 @with_config()
-@click.option("--format", "format_name", type=click.Choice(["json"]), default="json")
-def simulate(paths: Sequence[str], use_targets: bool, config: Config, format_name: str) -> None:
-    """Say how many pods survive the loss of a zone or a node, and what happens next."""
+@click.option("--format", "format_name", type=click.Choice(list(FORMATS)), default="text")
+def simulate(
+    paths: Sequence[str], use_targets: bool, lose: Sequence[str], config: Config, format_name: str
+) -> None:
+    """Say how many pods survive the loss of a zone or a node, and what happens next.
+
+    PATH is as for check. The status is 0 whatever survives, and 2 if something could not be read.
+    """
     from reslint.engine import simulation
     from reslint.engine.assemble import assemble
-    from reslint.report.simulation.json_report import render
+    from reslint.engine.failure import Failure
     from reslint.sources import read_targets
 
+    if len(lose) > 1:
+        raise click.UsageError("give --lose once: failures are simulated one at a time")
+    failure = Failure.parse(lose[0]) if lose else None
     targets = chosen_targets(paths, config, use_targets)
-    report = simulation.simulate(assemble(read_targets(targets, progress())))
-    emit(render(report))
-    for error in report.errors:
+    result = simulation.simulate(assemble(read_targets(targets, progress())), config, failure)
+    text = render(result, format_name, terminal_style())
+    emit(for_encoding(text, sys.stdout.encoding) if format_name == "text" else text)
+    for error in result.report.errors:
         complain(error)
-    click.get_current_context().exit(report.exit_status("never"))
+    click.get_current_context().exit(result.report.exit_status("never"))

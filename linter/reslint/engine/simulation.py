@@ -2,13 +2,94 @@
 
 from __future__ import annotations
 
-from reslint.engine.assemble import Assembly
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from reslint.config.settings import Config
+from reslint.engine.assemble import Assembly, Deployed
+from reslint.engine.checks import Checker, Hit, crash
+from reslint.engine.failure import WORST_NODE, WORST_SHARE, Failure, Loss, loss_of, worst_failure
 from reslint.engine.identity import Fingerprints
-from reslint.engine.result import Report
-from reslint.engine.run import judge_services
+from reslint.engine.registry import find_rule
+from reslint.engine.result import Judged, Report
+from reslint.engine.rule_settings import Selection
+from reslint.engine.run import judge_services, judge_with
+from reslint.engine.sites import Site, require_known, sites_of
+from reslint.model.workload import Workload
+from reslint.simulate.forecast import Forecast
+from reslint.simulate.outcome import Outcome, Range
+from reslint.simulate.placements import hull
+
+#: What these rules find puts the figures in doubt.
+_CAVEATS = Selection(select=("not-understood", "invalid-manifest"))
 
 
-def simulate(assembly: Assembly) -> Report:
-    report = Report(errors=list(assembly.errors), notes=list(assembly.notes))
-    report.services = list(judge_services(assembly.releases, Fingerprints(""), report.errors))
-    return report
+@dataclass
+class Simulation:
+    #: Under `simulate`, its findings are what was not judged.
+    report: Report
+    sites: Sequence[Site] = ()
+    #: What `--lose` asked for.
+    failure: Failure | None = None
+    _homes: Mapping[Workload, tuple[Deployed, Site]] = field(default_factory=dict)
+
+    def loss(self, judged: Judged, failure: Failure | None = None) -> Loss:
+        """With no `failure`, the one that was asked for, else the workload's worst."""
+        failure = failure or self.failure or worst_failure(judged.outcome)
+        if failure.kind == "zone" or failure in (WORST_NODE, WORST_SHARE):
+            return loss_of(judged, failure)
+        deployed, site = self._homes[judged.workload]
+        if failure.name is None:
+            return loss_of(judged, failure, _without_share(judged.outcome, site, failure))
+        if failure.name not in site.nodes:
+            return loss_of(judged, failure, judged.outcome.ready)
+        left = deployed.simulator.survivors_without(judged.workload, failure.name)
+        return loss_of(judged, failure, left)
+
+
+def simulate(assembly: Assembly, config: Config, failure: Failure | None = None) -> Simulation:
+    sites = sites_of(assembly.releases)
+    if failure:
+        require_known(failure, sites)
+    report = judge_with(assembly, config, _CAVEATS, _caveats)
+    # To waive a doubt is to accept it, but the figures are no surer for that.
+    report.findings += [one for one in report.waived if one.rule == "not-understood"]
+    report.waived = []
+    services = judge_services(assembly.releases, Fingerprints(""), report.errors)
+    report.services = [judged for judged in services if _is_worked_out(judged, report)]
+    by_cluster = {site.cluster: site for site in sites}
+    homes = {
+        workload: (deployed, by_cluster[deployed.cluster])
+        for deployed in assembly.releases
+        for workload in deployed.release.services
+    }
+    return Simulation(report, sites, failure, homes)
+
+
+def _is_worked_out(judged: Judged, report: Report) -> bool:
+    """An outcome is lazy, and a crash halfway through a report would lose the other workloads."""
+    try:
+        for name in Outcome.__abstractmethods__:
+            getattr(judged.outcome, name)
+    except Exception as error:
+        report.errors.append(crash("the simulator", judged.workload, error))
+        return False
+    return True
+
+
+def _without_share(outcome: Outcome, site: Site, failure: Failure) -> Range:
+    assert isinstance(outcome, Forecast)
+    if site.cluster.nodes is None:  # In a large enough cluster, the lost nodes have all the pods.
+        return Range(0, outcome.ready.max - failure.share_of(outcome.ready.max))
+    lost = failure.share_of(site.cluster.nodes)
+    return hull(problem.finest.without_fullest(lost) for problem in outcome.problems)
+
+
+def _caveats(checker: Checker) -> Iterator[Hit]:
+    """Doubts are told even where the config switches their rule off."""
+    doubts = find_rule("not-understood")
+    checker.rules = checker.rules._replace(
+        active=tuple({rule.id: rule for rule in (doubts, *checker.rules.active)}.values()),
+        severities={**checker.rules.severities, doubts.id: doubts.severity},
+    )
+    return checker.check_release()

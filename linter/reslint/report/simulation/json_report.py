@@ -1,32 +1,97 @@
-"""The simulation for programs. Keys are added, never renamed."""
+"""The simulation for programs. `simulation.schema.json` describes it."""
 
 from typing import Any
 
-from reslint.engine.result import Judged, Report
+from reslint.engine.result import Judged, Reported
+from reslint.engine.simulation import Simulation
+from reslint.engine.sites import Site
+from reslint.report import Style
 from reslint.report.json_report import VERSION, dump, error_data
+from reslint.simulate.quorums import Vote
+
+Data = dict[str, Any]
 
 
-def render(report: Report) -> str:
-    workloads = list(map(_workload, report.services))
-    errors = list(map(error_data, report.errors))
-    return dump({"version": VERSION, "workloads": workloads, "errors": errors})
+def render(simulation: Simulation, style: Style) -> str:
+    report, failure = simulation.report, simulation.failure
+    return dump(
+        {
+            "version": VERSION,
+            "failure": failure and failure._asdict(),
+            "workloads": [_workload(judged, simulation) for judged in report.services],
+            "clusters": list(map(_cluster, simulation.sites)),
+            "not_judged": list(map(_caveat, report.findings)),
+            "errors": list(map(error_data, report.errors)),
+            "notes": report.notes,
+            "summary": {
+                "objects": report.objects,
+                "simulated": len(report.services),
+                "not_simulated": report.workloads + report.skipped - len(report.services),
+            },
+        }
+    )
 
 
-def _workload(judged: Judged) -> dict[str, Any]:
-    outcome = judged.outcome
+def _workload(judged: Judged, simulation: Simulation) -> Data:
+    workload, outcome = judged.workload, judged.outcome
+    loss = simulation.loss(judged)
     return {
         **judged.object._asdict(),
-        "component": judged.workload.component,
+        "component": workload.component,
         "target": judged.target,
         "replicas": outcome.replicas,
+        "pods_needed": workload.pods_needed,
         "ready": outcome.ready._asdict(),
+        **({"lost": loss.left._asdict()} if simulation.failure else {}),
+        "verdict": loss.verdict,
         "zone_loss": {zone: left._asdict() for zone, left in outcome.zone_loss.items()},
         "node_loss": outcome.node_loss._asdict(),
         "share_loss": outcome.share_loss._asdict(),
+        "after_zone_loss": dict(outcome.after_zone_loss),
+        "after_node_loss": outcome.after_node_loss,
         "after_drift": outcome.after_drift,
         "drain": outcome.drain,
         "rollout": outcome.rollout,
+        "reasons": {
+            "pending": outcome.pending_reason or None,
+            "drain": outcome.drain_reason or None,
+            "rollout": outcome.rollout_reason or None,
+        },
+        "nodes_needed": {zone: nodes._asdict() for zone, nodes in outcome.nodes_needed.items()},
         "quorum": outcome.quorum and outcome.quorum._asdict(),
+        "quorum_evidence": workload.quorum
+        and {"system": workload.quorum.system, "evidence": workload.quorum.evidence},
         "exact": outcome.exact,
         "assumptions": outcome.assumptions,
+    }
+
+
+def _cluster(site: Site) -> Data:
+    etcd = site.control_plane
+    return {
+        "profile": site.cluster.name,
+        "source": site.cluster.source,
+        "targets": site.targets,
+        "zones": site.cluster.zones,
+        "nodes": len(site.nodes) or None,
+        "control_plane": etcd and {**etcd.outcome._asdict(), "nodes": etcd.nodes},
+        "shared_voter_nodes": [
+            {"node": one.node, "certain": one.is_certain, "votes": list(map(_vote, one.votes))}
+            for one in site.shared_nodes
+        ],
+    }
+
+
+def _vote(vote: Vote) -> Data:
+    namespace = vote.workload and vote.workload.namespace
+    return {"quorum": str(vote), "namespace": namespace, "certain": vote.is_certain}
+
+
+def _caveat(finding: Reported) -> Data:
+    return {
+        "rule": finding.rule,
+        "object": finding.object._asdict(),
+        "target": finding.target,
+        "message": finding.message,
+        "location": finding.location._asdict(),
     }

@@ -1,0 +1,137 @@
+"""A failure, and what it leaves of one workload. Every figure is the simulator's own."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal, NamedTuple
+
+from reslint.engine.result import Judged
+from reslint.errors import InputError
+from reslint.simulate.forecast import LOST_PERCENT
+from reslint.simulate.outcome import Aftermath, Outcome, PlacedNode, Range
+
+#: `at-risk`: enough is left in some placements only.
+Verdict = Literal["down", "at-risk", "survives"]
+VERDICTS: tuple[Verdict, ...] = ("down", "at-risk", "survives")
+Placement = tuple[PlacedNode, ...]
+
+
+class Failure(NamedTuple):
+    kind: Literal["zone", "node", "share"]
+    #: None for the node, or the nodes, that each workload can least spare.
+    name: str | None = None
+    #: For a share of the nodes.
+    percent: int | None = None
+
+    @classmethod
+    def parse(cls, written: str) -> Failure:
+        kind, _, name = written.partition("=")
+        if kind == "zone" and name:
+            return cls("zone", name)
+        if written == "node" or (kind == "node" and name):
+            return cls("node", name or None)
+        if re.fullmatch(r"([1-9][0-9]?|100)%", written):
+            return cls("share", percent=int(written[:-1]))
+        raise InputError(
+            f"--lose takes zone=NAME, node=NAME, node, or a whole 1% to 100%; not {written}"
+        )
+
+    def share_of(self, number: int) -> int:
+        """Rounded up."""
+        return -(-number * (self.percent or 0) // 100)
+
+    def takes(self, node: PlacedNode) -> bool:
+        return self.name is not None and self.name == (
+            node.zone if self.kind == "zone" else node.name
+        )
+
+    def __str__(self) -> str:
+        if self.kind == "share":
+            return f"the worst {self.percent}% of nodes"
+        return self.name or "the worst node"
+
+
+WORST_NODE = Failure("node")
+WORST_SHARE = Failure("share", percent=LOST_PERCENT)
+
+
+class Loss(NamedTuple):
+    failure: Failure
+    left: Range
+    verdict: Verdict
+    #: None where no pod is lost, or where the simulator does not say.
+    aftermath: Aftermath | None
+    #: Of the placements that the simulator gave, the one that suffers most.
+    placement: Placement
+    #: The nodes of that placement that fail.
+    lost: frozenset[PlacedNode]
+
+    @property
+    def is_drawn_at_worst(self) -> bool:
+        """Whether `placement` leaves no more than is guaranteed."""
+        return sum(node.pods for node in self.placement if node not in self.lost) == self.left.min
+
+
+def worst_failure(outcome: Outcome) -> Failure:
+    """The one that `check` leads with."""
+    return WORST_NODE if outcome.worst_zone is None else Failure("zone", outcome.worst_zone)
+
+
+def usual_failures(outcome: Outcome) -> list[Failure]:
+    return [*(Failure("zone", zone) for zone in outcome.zone_loss), WORST_NODE, WORST_SHARE]
+
+
+def loss_of(judged: Judged, failure: Failure, left: Range | None = None) -> Loss:
+    """`left` is needed for a named node or another share, of which an `Outcome` knows nothing."""
+    outcome = judged.outcome
+    if left is None:
+        left = _left_after(outcome, failure)
+    placement, lost = _hardest_hit(outcome, failure)
+    is_spared = left == outcome.ready and not lost
+    aftermath = None if is_spared else _aftermath(outcome, failure)
+    return Loss(failure, left, verdict_on(judged, left), aftermath, placement, lost)
+
+
+def verdict_on(judged: Judged, left: Range) -> Verdict:
+    needed = judged.workload.pods_needed or 1
+    votes, majority = left, 1
+    if quorum := judged.workload.quorum:
+        votes, majority = votes_among(judged, left), quorum.majority
+    if left.min >= needed and votes.min >= majority:
+        return "survives"
+    return "at-risk" if left.max >= needed and votes.max >= majority else "down"
+
+
+def votes_among(judged: Judged, left: Range) -> Range:
+    """Where only some pods vote, the lost ones may all be voters."""
+    quorum = judged.workload.quorum
+    voters = quorum.voters if quorum else 0
+    others = max(judged.outcome.replicas - voters, 0)
+    return Range(max(left.min - others, 0), min(left.max, voters))
+
+
+def _left_after(outcome: Outcome, failure: Failure) -> Range:
+    if failure.kind == "zone":
+        # A zone that it does not know belongs to another target's cluster.
+        return outcome.zone_loss.get(failure.name or "", outcome.ready)
+    return outcome.share_loss if failure.kind == "share" else outcome.node_loss
+
+
+def _aftermath(outcome: Outcome, failure: Failure) -> Aftermath | None:
+    if failure.kind == "zone":
+        return outcome.after_zone_loss.get(failure.name or "", "unknown")
+    return outcome.after_node_loss if failure.kind == "node" else None
+
+
+def _hardest_hit(outcome: Outcome, failure: Failure) -> tuple[Placement, frozenset[PlacedNode]]:
+    placement = outcome.worst_for_node
+    if failure == WORST_NODE:
+        return placement, frozenset(sorted(placement, key=lambda node: -node.pods)[:1])
+    if failure.kind == "zone":
+        placement = outcome.worst_for_zone.get(failure.name or "", placement)
+    elif failure.kind == "node":
+        placement = max(
+            (placement, *outcome.worst_for_zone.values()),
+            key=lambda nodes: sum(node.pods for node in nodes if failure.takes(node)),
+        )
+    return placement, frozenset(filter(failure.takes, placement))

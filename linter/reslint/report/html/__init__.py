@@ -1,0 +1,11 @@
+"""One self-contained page, on which one picks a failure and sees what stays up."""
+
+from reslint.engine.result import Report
+from reslint.engine.simulation import Simulation
+from reslint.report import Style
+from reslint.report.html.page import draw_page
+
+
+def render(report: Report, style: Style) -> str:
+    """The page of `check`: it has every finding, but knows no node by name."""
+    return draw_page(Simulation(report), is_a_check=True)

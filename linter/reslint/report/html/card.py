@@ -1,0 +1,109 @@
+"""One workload on the page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from reslint.engine.failure import Loss
+from reslint.engine.result import Judged, Reported
+from reslint.engine.simulation import Simulation
+from reslint.report.html.markup import Content, Html, joined, tag
+from reslint.report.simulation import closing, words
+from reslint.report.simulation.drawing import MOST_MARKS, Run, Zone, zones_of
+from reslint.report.simulation.words import Fact
+from reslint.wording import count, listed
+
+
+def card_heading(judged: Judged) -> Html:
+    workload = judged.workload
+    name = workload.name + (f" ({workload.component})" if workload.component else "")
+    place = " · ".join(filter(None, (workload.kind, workload.namespace, judged.target)))
+    return tag("header", tag("h3", name), tag("p", place, class_="quiet"))
+
+
+def panel(judged: Judged, loss: Loss) -> Html:
+    """The part that changes with the failure. It names no node, so that many can share it."""
+    failure, total = loss.failure, count(judged.outcome.replicas, "pod")
+    subject = "this node" if failure.kind == "node" and failure.name else failure
+    event = f"if {subject} {'fail' if failure.kind == 'share' else 'fails'}"
+    consequence = words.consequence(judged, loss)
+    if not consequence and loss.left == judged.outcome.ready and loss.left.max:
+        consequence = "no pod is lost"
+    figure = tag("p", tag("strong", str(loss.left)), f" of {total} left {event}", class_="left")
+    return tag(
+        "div",
+        tag("span", words.VERDICT_WORDS[loss.verdict], class_="badge"),
+        figure,
+        tag("p", closing.sentence(consequence), class_="next") if consequence else None,
+        _drawing(judged, loss) if loss.placement else None,
+        class_=f"panel {loss.verdict}",
+    )
+
+
+def _drawing(judged: Judged, loss: Loss) -> Html:
+    zones = tag("div", map(_zone, zones_of(loss, judged.outcome.zone_loss)), class_="zones")
+    caption = "The placement that leaves fewest" if loss.is_drawn_at_worst else "One placement"
+    if not loss.is_drawn_at_worst:
+        caption += ", before the loss" if loss.failure.kind == "share" else "; others leave fewer"
+    return tag("figure", zones, tag("figcaption", caption))
+
+
+def _zone(zone: Zone) -> Html:
+    nodes: Content = [_nodes(run) for run in zone.runs] or tag("span", "no pod", class_="quiet")
+    name = tag("span", zone.name, class_="name") if zone.name else None
+    kind = "zone lost" if zone.is_lost else "zone"
+    return tag("div", name, tag("div", nodes, class_="nodes"), class_=kind)
+
+
+def _nodes(run: Run) -> Html:
+    marks: Content = [tag("i")] * run.pods if run.pods <= MOST_MARKS else [str(run.pods), tag("i")]
+    each = " each" if len(run.names) > 1 else ""
+    label = f"{listed(run.names)}: {count(run.pods, 'pod')}{each} {'lost' if run.is_lost else 'up'}"
+    kind = "node lost" if run.is_lost else "node"
+    node = tag("span", marks, class_=kind, role="img", aria_label=label, title=label)
+    return tag("span", f"{len(run.names)}×", node, class_="run") if each else node
+
+
+def card_body(judged: Judged, simulation: Simulation, more: Iterable[Fact]) -> Html:
+    """All that holds whatever is picked; without the script, it stands in for the picker."""
+    outcome = judged.outcome
+    is_whole = outcome.ready.min == outcome.replicas > 0
+    losses = [
+        Fact(f"lose {label}", _result(judged, loss), loss.verdict)
+        for label, loss in words.rows(judged, simulation)
+    ]
+    facts = [
+        Fact("at the start", words.readiness(judged), None if is_whole else "down"),
+        *words.facts(judged),
+        *more,
+    ]
+    # What is wrong whatever fails must not hide behind a click.
+    urgent = [fact for fact in facts if fact.tone or fact.label == "quorum"]
+    rest = [*losses, *(fact for fact in facts if fact not in urgent)]
+    details = tag("details", tag("summary", "Every failure, drain and rollout"), fact_list(rest))
+    return joined([fact_list(urgent), details])
+
+
+def _result(judged: Judged, loss: Loss) -> str:
+    return "; ".join(filter(None, (f"{loss.left} left", words.consequence(judged, loss))))
+
+
+def fact_list(facts: Iterable[Fact]) -> Html | None:
+    rows = [(tag("dt", label), tag("dd", text, class_=tone)) for label, text, tone in facts]
+    return tag("dl", rows) if rows else None
+
+
+def finding_list(findings: Sequence[Reported]) -> Html:
+    in_order = sorted(findings, key=lambda finding: finding.severity.value)
+    return tag("ul", map(_finding, in_order), class_="findings")
+
+
+def _finding(finding: Reported) -> Html:
+    severity = finding.severity.value
+    return tag(
+        "li",
+        tag("p", tag("b", severity, class_=severity), " ", tag("code", finding.rule)),
+        tag("p", finding.message),
+        tag("p", finding.hint, class_="quiet") if finding.hint else None,
+        tag("p", tag("code", str(finding.location)), class_="quiet"),
+    )

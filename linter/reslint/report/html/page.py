@@ -1,0 +1,195 @@
+"""Puts the page together. Every answer is written here; the script only shows the chosen one."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from hashlib import sha256
+from importlib.resources import files
+
+from reslint import __version__
+from reslint.engine.failure import VERDICTS, Failure, Loss, worst_failure
+from reslint.engine.result import Judged, Report, Reported
+from reslint.engine.simulation import Simulation
+from reslint.report import Style, sentences
+from reslint.report.html import card
+from reslint.report.html.markup import Content, Html, joined, tag
+from reslint.report.html.picker import Picker
+from reslint.report.simulation import closing, words
+from reslint.report.simulation.words import Fact
+from reslint.wording import count, listed
+
+#: With more workloads, the page offers a filter.
+_MOST_WITHOUT_FILTER = 6
+_RANGES = (
+    "A range such as 1–2 covers every placement that the scheduler is allowed to choose."
+    " Only its lower end is guaranteed."
+)
+
+
+def render(simulation: Simulation, style: Style) -> str:
+    return draw_page(simulation, is_a_check=False)
+
+
+def draw_page(simulation: Simulation, *, is_a_check: bool) -> str:
+    style, script = _asset("page.css"), _asset("page.js")
+    policy = (
+        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)};"
+        " base-uri 'none'; form-action 'none'"
+    )
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", f"What stays up: {_subject(simulation.report)}"),
+        tag("style", style),
+    )
+    body = tag("body", _Page(simulation, is_a_check).draw(), tag("script", script))
+    return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n"
+
+
+def _asset(name: str) -> Html:
+    return Html(files(__package__).joinpath(name).read_text(encoding="utf-8"))
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+
+
+def _subject(report: Report) -> str:
+    names = dict.fromkeys(one.target or one.workload.namespace for one in report.services)
+    return listed(names) or "no workload"
+
+
+class _Page:
+    def __init__(self, simulation: Simulation, is_a_check: bool) -> None:
+        self._simulation = simulation
+        self._report = simulation.report
+        self._is_a_check = is_a_check
+        self._picker = Picker(simulation)
+        self._findings = closing.Findings(self._report)
+        self._assumed_of_all = closing.shared_assumptions(self._report.services)
+        #: Each different answer once, with its number.
+        self._views: dict[Html, int] = {}
+        self._losses = {
+            failure: [
+                simulation.loss(judged, failure or worst_failure(judged.outcome))
+                for judged in self._report.services
+            ]
+            for failure in self._picker.failures
+        }
+
+    def draw(self) -> Content:
+        report = self._report
+        about = f"{_subject(report)} · {count(len(report.services), 'workload')}"
+        header = tag("header", tag("h1", "What stays up"), tag("p", about, class_="quiet"))
+        main = tag(
+            "main",
+            _section("Could not be read", map(str, report.errors), "notice down"),
+            self._picker.draw() if report.services else None,
+            self._slot(self._summary, role="status"),
+            self._workloads() if report.services else None,
+            self._other_objects(),
+        )
+        views = tag("template", self._views, id="views")
+        return header, main, self._footer(), views
+
+    def _slot(self, view: Callable[[Failure | None], Html], role: str | None = None) -> Html:
+        """Shows the failure that was asked for, and knows which view answers each other one."""
+        numbers = (self._views.setdefault(view(f), len(self._views)) for f in self._picker.failures)
+        shown = view(self._simulation.failure)
+        return tag("div", shown, data_views=" ".join(map(str, numbers)), role=role)
+
+    def _summary(self, failure: Failure | None) -> Html:
+        losses = self._losses[failure]
+        verdicts = Counter(loss.verdict for loss in losses)
+        tallies = [
+            tag("li", tag("b", str(verdicts[one])), f" {words.VERDICT_WORDS[one]}", class_=one)
+            for one in VERDICTS
+            if verdicts[one]
+        ]
+        return tag(
+            "div",
+            tag("p", closing.headline(self._report, losses, failure), class_="headline"),
+            tag("ul", tallies, class_="tallies") if len(tallies) > 1 else None,
+            card.fact_list(closing.cluster_facts(self._simulation, failure)),
+            class_=f"summary {_gravest(losses)}",
+        )
+
+    def _workloads(self) -> Html:
+        services = self._report.services
+        tools = tag(
+            "div",
+            tag("input", type="search", id="filter", placeholder="Filter", aria_label="Filter"),
+            tag("label", tag("input", type="checkbox", id="troubled"), " Hide what survives"),
+            id="tools",
+            hidden=True,
+        )
+        return tag(
+            "section",
+            tag(
+                "div",
+                tag("h2", "Workloads"),
+                tools if len(services) > _MOST_WITHOUT_FILTER else None,
+                class_="bar",
+            ),
+            tag("div", (self._card(*pair) for pair in enumerate(services)), class_="cards"),
+            tag("p", "No workload matches.", id="nothing", class_="quiet", hidden=True),
+        )
+
+    def _card(self, index: int, judged: Judged) -> Html:
+        findings = self._findings.of(judged)
+        assumed = (one for one in judged.outcome.assumptions if one not in self._assumed_of_all)
+        more = [
+            *(Fact("assumed", one) for one in assumed),
+            *(
+                Fact("not judged", closing.caveat(one), "at-risk")
+                for one in filter(closing.is_caveat, findings)
+            ),
+        ]
+        return tag(
+            "article",
+            card.card_heading(judged),
+            self._slot(lambda failure: card.panel(judged, self._losses[failure][index])),
+            card.card_body(judged, self._simulation, more),
+            _folded(findings) if self._is_a_check and findings else None,
+        )
+
+    def _other_objects(self) -> Html | None:
+        if not self._is_a_check:
+            return _section("Not judged", closing.caveats(self._report), "notice at-risk")
+        cards = list(_object_cards(self._findings.others))
+        heading = tag("h2", "Findings on other objects")
+        return tag("section", heading, tag("div", cards, class_="cards others")) if cards else None
+
+    def _footer(self) -> Html:
+        notes = [_RANGES, *closing.footnotes(self._simulation)]
+        if self._is_a_check:
+            notes.append(f"{sentences.tally(self._report)} {sentences.coverage(self._report)}")
+        return tag("footer", _section("Notes", notes), tag("p", f"reslint {__version__}"))
+
+
+def _gravest(losses: Sequence[Loss]) -> str:
+    return min((loss.verdict for loss in losses), key=VERDICTS.index, default="at-risk")
+
+
+def _folded(findings: Sequence[Reported]) -> Html:
+    severities = sorted(Counter(finding.severity.value for finding in findings).items())
+    summary = ", ".join(count(number, severity) for severity, number in severities)
+    return tag("details", tag("summary", summary), card.finding_list(findings))
+
+
+def _object_cards(findings: Iterable[Reported]) -> Iterator[Html]:
+    by_object: dict[str, list[Reported]] = {}
+    for finding in findings:
+        title = str(finding.object) + (f" [{finding.target}]" if finding.target else "")
+        by_object.setdefault(title, []).append(finding)
+    for title, own in by_object.items():
+        yield tag("article", tag("h3", title), card.finding_list(own))
+
+
+def _section(heading: str, items: Iterable[str], kind: str | None = None) -> Html | None:
+    listing = joined(tag("li", item) for item in items)
+    return tag("section", tag("h2", heading), tag("ul", listing), class_=kind) if listing else None

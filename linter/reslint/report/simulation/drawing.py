@@ -1,0 +1,50 @@
+"""A placement, zone by zone, folded so that 500 pods take no more room than a dozen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from reslint.engine.failure import Failure, Loss
+from reslint.simulate.outcome import PlacedNode
+
+#: A node with more pods shows their number.
+MOST_MARKS = 4
+#: In a zone with more nodes, the like ones are drawn once.
+_MOST_NODES = 6
+
+
+class Run(NamedTuple):
+    """Nodes that are drawn as one."""
+
+    names: list[str]
+    #: On each of them.
+    pods: int
+    is_lost: bool
+
+
+class Zone(NamedTuple):
+    #: Empty for nodes that are in no zone.
+    name: str
+    runs: list[Run]
+    is_lost: bool
+
+
+def zones_of(loss: Loss, all_zones: Iterable[str]) -> list[Zone]:
+    """An empty zone is drawn too: it is often the point."""
+    by_zone: dict[str, list[PlacedNode]] = {zone: [] for zone in all_zones}
+    for node in loss.placement:
+        by_zone.setdefault(node.zone or "", []).append(node)
+    return [
+        Zone(zone, _runs(nodes, loss), loss.failure == Failure("zone", zone))
+        for zone, nodes in by_zone.items()
+    ]
+
+
+def _runs(nodes: list[PlacedNode], loss: Loss) -> list[Run]:
+    if len(nodes) <= _MOST_NODES:
+        return [Run([node.name], node.pods, node in loss.lost) for node in nodes]
+    alike: dict[tuple[int, bool], list[str]] = {}
+    for node in nodes:
+        alike.setdefault((node.pods, node in loss.lost), []).append(node.name)
+    return [Run(names, *key) for key, names in sorted(alike.items(), reverse=True)]

@@ -1,0 +1,79 @@
+"""The simulation for a wiki or a merge request: a table, and then what needs saying."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from reslint.engine.failure import Failure, usual_failures
+from reslint.engine.result import Judged
+from reslint.engine.simulation import Simulation
+from reslint.report import Style
+from reslint.report.markdown_text import code, prose
+from reslint.report.simulation import closing, words
+
+
+def render(simulation: Simulation, style: Style) -> str:
+    report, failure = simulation.report, simulation.failure
+    headline = closing.headline(report, list(map(simulation.loss, report.services)), failure)
+    cluster = closing.cluster_facts(simulation, failure)
+    blocks = [
+        f"**{prose(headline)}**",
+        "\n".join(_table(simulation)),
+        *_details(simulation),
+        _section("Cluster", (f"{fact.label}: {fact.text}" for fact in cluster)),
+        _section("Not judged", [*map(str, report.errors), *closing.caveats(report)]),
+        _section("Notes", closing.footnotes(simulation)),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _table(simulation: Simulation) -> Iterator[str]:
+    services = simulation.report.services
+    if not services:
+        return
+    usual = {failure for judged in services for failure in usual_failures(judged.outcome)}
+    failures = [simulation.failure] if simulation.failure else sorted(usual, key=_column_order)
+    headings = ["Workload", "Ready", *(f"Left without {f}" for f in failures), "Drain", "Rollout"]
+    yield _row(map(prose, headings))
+    yield _row("---" for _ in headings)
+    for judged in services:
+        outcome = judged.outcome
+        cells = (_cell(judged, failure, simulation) for failure in failures)
+        ready = f"{outcome.ready} of {outcome.replicas}"
+        yield _row([code(words.title(judged)), ready, *cells, outcome.drain, outcome.rollout])
+
+
+def _column_order(failure: Failure) -> tuple[bool, Failure]:
+    return failure.kind != "zone", failure
+
+
+def _cell(judged: Judged, failure: Failure, simulation: Simulation) -> str:
+    loss = simulation.loss(judged, failure)
+    if loss.verdict == "survives":
+        return str(loss.left)
+    return f"**{loss.left}, {words.VERDICT_WORDS[loss.verdict]}**"
+
+
+def _details(simulation: Simulation) -> Iterator[str]:
+    report = simulation.report
+    shared, findings = closing.shared_assumptions(report.services), closing.Findings(report)
+    for judged in report.services:
+        rows = words.rows(judged, simulation, simulation.failure)
+        results = ((label, words.consequence(judged, loss)) for label, loss in rows)
+        items = [
+            words.readiness(judged),
+            *(f"lose {label}: {result}" for label, result in results if result),
+            *(f"{fact.label}: {fact.text}" for fact in words.facts(judged)),
+            *(f"assumed: {one}" for one in judged.outcome.assumptions if one not in shared),
+            *(f"not judged: {closing.caveat(one)}" for one in findings.of(judged)),
+        ]
+        yield _section(code(words.title(judged)), items)
+
+
+def _section(heading: str, items: Iterable[str]) -> str:
+    bullets = "\n".join(f"- {prose(item)}" for item in items)
+    return bullets and f"#### {heading}\n\n{bullets}"
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"

@@ -1,0 +1,134 @@
+"""The simulation for a terminal. Workloads that fare alike are told once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from reslint.engine.failure import Loss, Verdict
+from reslint.engine.result import Judged
+from reslint.engine.simulation import Simulation
+from reslint.report import Style
+from reslint.report.simulation import closing, words
+from reslint.report.simulation.drawing import MOST_MARKS, Run, zones_of
+from reslint.report.simulation.words import Fact
+from reslint.report.terminal import paint, printable, wrapped
+
+_COLOURS = {"down": "red", "at-risk": "yellow", "survives": "green"}
+_LABEL_WIDTH = len("lose worst 30% of nodes")
+_INDENT = 2 + _LABEL_WIDTH + 2
+#: On a narrower terminal, the text goes below its label.
+_NARROWEST = 64
+_USUAL_WIDTH = 100
+_LEGEND = "[ ] is a node, ● a pod that stays up, ✕ one that is lost. 1–2 depends on placement."
+
+
+def render(simulation: Simulation, style: Style) -> str:
+    report = simulation.report
+    if not report.objects and report.errors:
+        return ""
+    shared = closing.shared_assumptions(report.services)
+    findings = closing.Findings(report)
+    alike: dict[tuple[str, ...], list[Judged]] = {}
+    for judged in report.services:
+        doubts = [Fact("not judged", closing.caveat(one), "at-risk") for one in findings.of(judged)]
+        own = [Fact("assumed", one) for one in judged.outcome.assumptions if one not in shared]
+        body = (*_body(judged, simulation, style), *_facts([*own, *doubts], style))
+        alike.setdefault(body, []).append(judged)
+    lines = []
+    for body, services in alike.items():
+        lines += [paint(printable(words.title(one)), "bold", style.color) for one in services]
+        lines += [*body, ""]
+    return "\n".join([*lines, *_closing(simulation, style), ""])
+
+
+def _body(judged: Judged, simulation: Simulation, style: Style) -> Iterator[str]:
+    outcome = judged.outcome
+    tone: Verdict | None = None if outcome.ready.min == outcome.replicas > 0 else "down"
+    yield from (f"  {line}" for line in _lines(words.readiness(judged), tone, 2, style))
+    if outcome.ready.max:
+        rows = words.rows(judged, simulation, simulation.failure)
+        width = max(len(str(row.loss.left)) for row in rows)
+        for label, loss in rows:
+            text = f"{loss.left!s:>{width}} left  {words.consequence(judged, loss)}".rstrip()
+            yield from _entry(
+                f"lose {label}", _lines(text, loss.verdict, _indent(style), style), style
+            )
+        loss = simulation.loss(judged)
+        if _is_drawn(loss):
+            yield from _entry(words.caption(loss), _drawing(judged, loss, style), style)
+    if outcome.replicas and not simulation.failure:
+        yield from _facts(words.facts(judged), style)
+    else:
+        yield from _facts((one for one in words.facts(judged) if one.bears_on_a_loss), style)
+
+
+def _is_drawn(loss: Loss) -> bool:
+    """The simulator does not say which nodes make up the worst share."""
+    return bool(loss.placement) and loss.failure.kind != "share"
+
+
+def _drawing(judged: Judged, loss: Loss, style: Style) -> list[str]:
+    zones = zones_of(loss, judged.outcome.zone_loss)
+    names = [printable(zone.name) or ("no zone" if len(zones) > 1 else "") for zone in zones]
+
+    def draw(color: bool, name_width: int = 0) -> list[str]:
+        nodes = (" ".join(_run(run, color) for run in zone.runs) or "none" for zone in zones)
+        return [
+            f"{name:{name_width}} {row}".strip() for name, row in zip(names, nodes, strict=True)
+        ]
+
+    if len("   ".join(draw(False))) <= (style.width or _USUAL_WIDTH) - _indent(style):
+        return ["   ".join(draw(style.color))]
+    return draw(style.color, max(map(len, names)))
+
+
+def _run(run: Run, color: bool) -> str:
+    mark = "✕" if run.is_lost else "●"
+    pods = mark * run.pods if run.pods <= MOST_MARKS else f"{run.pods}{mark}"
+    times = f"{len(run.names)}×" if len(run.names) > 1 else ""
+    return f"{times}[{paint(pods, 'red' if run.is_lost else 'green', color)}]"
+
+
+def _facts(facts: Iterable[Fact], style: Style) -> Iterator[str]:
+    for label, text, tone in facts:
+        yield from _entry(label, _lines(text, tone, _indent(style), style), style)
+
+
+def _lines(text: str, tone: Verdict | None, indent: int, style: Style) -> list[str]:
+    lines = wrapped(text, style.width and style.width - indent)
+    return [paint(line, _COLOURS[tone], style.color) for line in lines] if tone else lines
+
+
+def _indent(style: Style) -> int:
+    return 4 if style.width and style.width < _NARROWEST else _INDENT
+
+
+def _entry(label: str, lines: list[str], style: Style) -> Iterator[str]:
+    label, indent = printable(label), _indent(style)
+    if indent == _INDENT and len(label) <= _LABEL_WIDTH:
+        yield f"  {label:{_LABEL_WIDTH}}  {lines[0]}"
+        lines = lines[1:]
+    else:
+        yield f"  {label}"
+    yield from (" " * indent + line for line in lines)
+
+
+def _closing(simulation: Simulation, style: Style) -> Iterator[str]:
+    report, failure = simulation.report, simulation.failure
+    sections = {
+        "Cluster": list(_facts(closing.cluster_facts(simulation, failure), style)),
+        "Not judged": [
+            f"  {line}"
+            for text in closing.caveats(report)
+            for line in _lines(text, "at-risk", 2, style)
+        ],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            yield from (paint(heading, "bold", style.color), *lines, "")
+    losses = list(map(simulation.loss, report.services))
+    is_drawn = any(map(_is_drawn, losses))
+    for note in [_LEGEND] * is_drawn + closing.footnotes(simulation):
+        yield from (paint(line, "dim", style.color) for line in wrapped(note, style.width))
+    headline = closing.headline(report, losses, failure)
+    yield from (paint(line, "bold", style.color) for line in wrapped(headline, style.width))

@@ -1,0 +1,148 @@
+"""What the text, the Markdown and the page all say about one workload."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reslint.engine.failure import (
+    Failure,
+    Loss,
+    Verdict,
+    usual_failures,
+    verdict_on,
+    votes_among,
+    worst_failure,
+)
+from reslint.engine.result import Judged
+from reslint.engine.simulation import Simulation
+from reslint.report.sentences import quorum_evidence
+from reslint.simulate.outcome import NodesNeeded, Outcome, Range
+from reslint.wording import count, listed
+
+VERDICT_WORDS = {"down": "goes down", "at-risk": "may go down", "survives": "survives"}
+_AFTERMATH = {
+    "replaced": "replaced in about five minutes",
+    "pending": "Pending until the {} returns",
+    "held-by-volume": "held by a volume until the {} returns",
+    "never-replaced": "never replaced while the {} is down",
+    "unknown": "what happens next is not known",
+}
+_TONES: dict[str, Verdict] = {"completes": "survives", "blocked": "down", "stuck": "down"}
+
+
+class Row(NamedTuple):
+    """Failures that have the same result."""
+
+    label: str
+    loss: Loss
+
+
+class Fact(NamedTuple):
+    label: str
+    text: str
+    tone: Verdict | None = None
+
+    @property
+    def bears_on_a_loss(self) -> bool:
+        """Whether it is still told when the report is about one failure."""
+        return self.label in ("drift", "quorum", "not exact")
+
+
+def title(judged: Judged) -> str:
+    component, target = judged.workload.component, judged.target
+    suffixes = (f" ({component})" if component else "") + (f" [{target}]" if target else "")
+    return f"{judged.object}{suffixes}"
+
+
+def readiness(judged: Judged) -> str:
+    workload, outcome = judged.workload, judged.outcome
+    if outcome.replicas == 0:
+        return "it may be scaled down to no pod at all"
+    parts = [f"{outcome.ready} of {count(outcome.replicas, 'pod')} ready"]
+    if outcome.pending_reason:
+        parts[0] += f": {outcome.pending_reason}"
+    if workload.pods_needed:
+        parts.append(f"{workload.pods_needed} needed")
+    if workload.singleton:
+        parts.append(f"a singleton: {workload.singleton}")
+    return "; ".join(parts)
+
+
+def rows(judged: Judged, simulation: Simulation, only: Failure | None = None) -> list[Row]:
+    alike: dict[object, list[Loss]] = {}
+    for failure in [only] if only else usual_failures(judged.outcome):
+        loss = simulation.loss(judged, failure)
+        alike.setdefault((failure.kind, loss.left, loss.aftermath), []).append(loss)
+    return [Row(_label(losses, judged.outcome), losses[0]) for losses in alike.values()]
+
+
+def _label(losses: list[Loss], outcome: Outcome) -> str:
+    if len(losses) == len(outcome.zone_loss) > 1:
+        return "either zone" if len(losses) == 2 else "any zone"
+    names = (loss.failure.name or str(loss.failure).removeprefix("the ") for loss in losses)
+    return listed(names, "or", most=len(losses))
+
+
+def consequence(judged: Judged, loss: Loss) -> str:
+    """`majority lost; Pending until the zone returns`"""
+    parts = []
+    if quorum := judged.workload.quorum:
+        votes = votes_among(judged, loss.left)
+        fate = "may be lost" if votes.max >= quorum.majority else "lost"
+        fate = "holds" if votes.min >= quorum.majority else fate
+        parts.append(f"majority {fate} ({votes} of {count(quorum.voters, 'vote')})")
+    if (needed := judged.workload.pods_needed) and loss.left.min < needed:
+        parts.append(f"short of the {needed} needed")
+    if loss.aftermath:
+        parts.append(_AFTERMATH[loss.aftermath].format(loss.failure.kind))
+    return "; ".join(parts)
+
+
+def facts(judged: Judged) -> Iterator[Fact]:
+    """What holds whichever part fails."""
+    outcome = judged.outcome
+    if outcome.after_drift < outcome.survivors:
+        kind = worst_failure(outcome).kind
+        text = f"rollouts and scale-downs can leave {outcome.after_drift} after a {kind} loss"
+        drifted = Range(outcome.after_drift, outcome.after_drift)
+        yield Fact("drift", text, "at-risk" if verdict_on(judged, drifted) == "down" else None)
+    if outcome.drain == outcome.rollout == "completes":
+        yield Fact("drain, rollout", "both complete")
+    else:
+        yield _operation("drain", outcome.drain, outcome.drain_reason)
+        yield _operation("rollout", outcome.rollout, outcome.rollout_reason)
+    if needed := _nodes_needed(outcome):
+        yield Fact("nodes needed", needed)
+    if quorum := judged.workload.quorum:
+        yield Fact("quorum", f"{quorum_evidence(judged)}; a majority takes {quorum.majority}")
+    if not outcome.exact:
+        yield Fact("not exact", "these ranges may be wider than need be")
+
+
+def _operation(label: str, verdict: str, reason: str) -> Fact:
+    return Fact(
+        label, f"{verdict}: {reason}" if reason else verdict, _TONES.get(verdict, "at-risk")
+    )
+
+
+def _nodes_needed(outcome: Outcome) -> str:
+    alike: dict[NodesNeeded, list[str]] = {}
+    for zone, nodes in outcome.nodes_needed.items():
+        if nodes.to_run or nodes.to_roll_out:
+            alike.setdefault(nodes, []).append(zone)
+    parts = []
+    for (to_run, to_roll_out), zones in alike.items():
+        is_everywhere = len(zones) == len(outcome.nodes_needed) > 1
+        where = "each zone" if is_everywhere else listed(zones, most=len(zones))
+        text = f"{to_run} in {where}" if where else str(to_run)
+        if to_roll_out is None:
+            text += " (no number lets a rollout finish)"
+        elif to_roll_out != to_run:
+            text += f" ({to_roll_out} to roll out)"
+        parts.append(text)
+    return ", ".join(parts)
+
+
+def caption(loss: Loss) -> str:
+    return "worst placement" if loss.is_drawn_at_worst else "one placement"
