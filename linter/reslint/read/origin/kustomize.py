@@ -52,9 +52,9 @@ class KustomizeOrigins:
         if not resource:  # generated, remote, or from a chart
             return Location(self._kustomization.file)
         root, path = built.document.root, built.path
-        best = holder_in(resource.base.root, root, path)
         if path in WHOLE_OBJECT:
-            return best.location
+            return resource.base.locate(path)
+        best = holder_in(resource.base.root, root, path)
         for patch in resource.changes:
             found = patch.holder(root, path)
             if found and found.depth >= best.depth and _counts(found.depth, path, best.depth):

@@ -1,0 +1,1 @@
+from tests.sources.project import helm, project  # noqa: F401

@@ -1,0 +1,128 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from reslint.errors import InputError
+from reslint.sources import read_targets
+from tests.sources.project import CHART, OVERLAY, read_one, targets, write, write_chart
+from tests.support import reslint
+
+pytestmark = pytest.mark.usefixtures("project")
+NODE = "apiVersion: v1\nkind: Node\nmetadata: {name: a}\n"
+
+
+def names(*paths, **flags):
+    return [target.name for target in targets(*paths, **flags)]
+
+
+def test_a_folder_gives_each_release_once():
+    assert names() == names(".", CHART, "manifests") == [CHART, OVERLAY, None]
+    assert targets()[-1].found == ("manifests/deployment.yaml", "manifests/pdb.yaml")
+
+
+def test_parts_of_other_releases_are_passed_over():
+    write_chart("charts/common", more="type: library")
+    write_chart("charts/api")
+    write_chart("charts/all", more="dependencies: [{name: api, repository: 'file://../api'}]")
+    write_chart("charts/all/charts/inner")
+    write("kustomize/extra/kustomization.yaml", "kind: Component")
+    assert names() == ["charts/all", CHART, OVERLAY, None]
+
+
+def test_what_is_named_is_checked():
+    assert names("kustomize/base/kustomization.yaml") == ["kustomize/base"]
+    assert names(f"{CHART}/Chart.yaml", f"./{CHART}/") == [CHART]
+
+
+def test_kustomizations_that_use_each_other_are_not_lost():
+    write("loop/a/kustomization.yaml", "resources: [../b]")
+    write("loop/b/kustomization.yaml", "resources: [../a]")
+    assert names("loop") == ["loop/a", "loop/b"]
+
+
+def test_the_config_describes_a_path():
+    write(
+        ".reslint.yaml",
+        f"targets: [{{name: a, chart: {CHART}}}, {{name: b, chart: {CHART}}}, {{path: manifests}}]",
+    )
+    assert names(CHART) == names("charts") == ["a", "b"]
+    assert names() == ["a", "b", "manifests"]
+    assert names(".") == ["a", "b", "manifests", OVERLAY]
+
+
+def test_plain_files_below_a_kustomization_target_are_kept():
+    write("kustomization.yaml", "resources: [kustomize/base]")
+    write(".reslint.yaml", "targets: [{kustomize: .}, {name: rest, path: .}]")
+    assert names() == [".", CHART, OVERLAY, "rest"]
+
+
+def test_files_that_describe_the_cluster_are_no_manifests():
+    for name in ("nodes", "given/quota"):
+        write(f"manifests/{name}.yaml", NODE)
+    write(".reslint.yaml", "cluster: {nodes: manifests/nodes.yaml, objects: [manifests/given]}")
+    kinds = [document.kind for document in read_one("manifests").reading.documents]
+    assert kinds == ["Deployment", "PodDisruptionBudget"]
+
+
+def test_only_named_files_must_be_manifests():
+    write("manifests/notes.yaml", "a: 1")
+    assert read_one("manifests").reading.passed_over == 1
+    reading = read_one("manifests", "manifests/notes.yaml", "manifests/pdb.yaml").reading
+    assert (len(reading.errors), len(reading.documents)) == (1, 2)
+
+
+def test_values_need_a_chart():
+    with pytest.raises(InputError, match="apply to a chart"):
+        targets("manifests", set=("a=1",))
+
+
+def test_a_name_does_not_depend_on_the_working_folder(monkeypatch):
+    write(".reslint.yaml", "")
+    monkeypatch.chdir("charts")
+    assert names("storefront") == [CHART]
+
+
+def test_plain_files_load_nothing_that_rendering_needs():
+    script = (
+        "import sys; from reslint.sources import *; from reslint.config.load import load_config;"
+        "before = set(sys.modules); read_targets(targets_for(['manifests'], load_config()));"
+        "print(*{'subprocess', 'concurrent.futures', 'tarfile'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
+
+
+def test_init_lists_a_target_for_each_environment():
+    write(f"{CHART}/values-prod.yaml", "replicaCount: 6")
+    write("envs/staging.yaml", "replicaCount: 2")
+    write(f"{CHART}/values-prod-secrets.yaml", "a: 1")
+    write(f"{CHART}/values-ingress.yaml", "a: 1")
+    result = reslint("init", "--profile", "three-zone")
+    assert "--write-baseline .reslint-baseline.json" in result.stderr
+    assert {target.name: target.values for target in targets()} == {
+        f"{CHART}@prod": (f"{CHART}/values-prod.yaml",),
+        f"{CHART}@staging": ("envs/staging.yaml",),
+        OVERLAY: (),
+        "manifests": (),
+    }
+    assert targets()[0].settings.profile.name == "three-zone"
+
+
+def test_init_keeps_an_existing_config():
+    write(".reslint.yaml", "broken: [")
+    assert reslint("init").returncode == 2
+    assert Path(".reslint.yaml").read_text() == "broken: ["
+    assert reslint("init", "--force").returncode == 0
+    assert names() == [CHART, OVERLAY, "manifests"]
+
+
+@pytest.mark.parametrize("folder", ["on", "1.0", "a, b: {c}", "-é"])
+def test_init_quotes_what_yaml_would_misread(folder):
+    shutil.rmtree("charts")
+    shutil.rmtree("kustomize")
+    Path("manifests").rename(folder)
+    reslint("init")
+    [source] = read_targets(targets())
+    assert (source.target.name, len(source.reading.documents)) == (folder, 2)
