@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -43,6 +44,8 @@ class Reporting(NamedTuple):
                 write_atomically(path, content.encode(errors="backslashreplace"))
             except InputError as error:
                 unwritten.append(error)
+        if "github" in (self.format, *dict(self.outputs)):
+            unwritten += _append_job_summary(report)
         emit(rendered(self.format, terminal_style(verbose=self.verbose)))
         for fault in (*report.errors, *unwritten):
             complain(fault)
@@ -71,6 +74,17 @@ def with_reporting(command: Command) -> Command:
         return command(reporting=reporting, **options)
 
     return call
+
+
+def _append_job_summary(report: Report) -> list[InputError]:
+    """GitHub Actions names a file, which other commands of the step write to as well."""
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with open(path, "a", encoding="utf-8") as summary:
+                summary.write(f"\n{render(report, 'markdown')}")
+        except OSError as error:
+            return [InputError(f"cannot write the job summary {path}: {error.strerror}")]
+    return []
 
 
 def _output(option: str) -> tuple[str, str]:

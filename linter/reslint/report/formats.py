@@ -4,4 +4,9 @@ FORMATS = {
     "text": "text",
     "json": "json_report",
     "gitlab": "gitlab",
+    "github": "github",
+    "sarif": "sarif",
+    "junit": "junit",
+    "markdown": "markdown",
+    "html": "html",
 }

@@ -1,39 +1,26 @@
 """GitLab's Code Quality report."""
 
 import json
-from hashlib import sha256
 from typing import Any
 
 from reslint.engine.result import Report
-from reslint.errors import Location
 from reslint.report import Style
-from reslint.rule import Severity
+from reslint.report.annotations import Annotation, annotate
+
+_SEVERITIES = {"error": "major", "warning": "minor"}
 
 
 def render(report: Report, style: Style) -> str:
-    items = [
-        _item(
-            f"{finding.object}: {finding.message}. {finding.hint}".rstrip(),
-            finding.rule,
-            finding.fingerprint,
-            "major" if finding.severity is Severity.ERROR else "minor",
-            finding.location,
-        )
-        for finding in report.findings
-    ]
-    # What could not be checked must not look like a clean merge request.
-    for index, error in enumerate(report.errors):
-        fingerprint = sha256(f"{index} {error.message!a}".encode()).hexdigest()[:32]
-        location = error.location or Location("-")
-        items.append(_item(error.message, "not-checked", fingerprint, "blocker", location))
-    return json.dumps(items, indent=1) + "\n"
+    items = ",\n".join(json.dumps(_item(annotation)) for annotation in annotate(report))
+    return f"[\n{items}\n]\n" if items else "[]\n"
 
 
-def _item(text: str, check: str, fingerprint: str, severity: str, at: Location) -> dict[str, Any]:
+def _item(annotation: Annotation) -> dict[str, Any]:
+    path, line, _ = annotation.location
     return {
-        "description": text,
-        "check_name": check,
-        "fingerprint": fingerprint,
-        "severity": severity,
-        "location": {"path": at.path, "lines": {"begin": at.line}},
+        "description": annotation.text,
+        "check_name": annotation.rule,
+        "fingerprint": annotation.fingerprint,
+        "severity": _SEVERITIES[annotation.level] if annotation.finding else "blocker",
+        "location": {"path": path, "lines": {"begin": line}},
     }

@@ -1,0 +1,89 @@
+"""`reslint comment`"""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import TYPE_CHECKING
+
+import click
+
+from reslint.cli.output import emit, tell
+from reslint.errors import InputError, Location
+
+if TYPE_CHECKING:
+    from reslint.forge.client import Client
+    from reslint.report.digest import Digest
+
+_HOW_TO_WRITE = "write one with `reslint check --output json=FILE`"
+
+
+@click.command(short_help="Keep one note on the merge request up to date.")
+@click.argument("path", metavar="REPORT.json", type=click.Path(allow_dash=True, readable=False))
+@click.option("--dry-run", is_flag=True, help="Print the note and post nothing; needs no token.")
+@click.option("--key", metavar="NAME", help="Gives this job a note of its own.")
+@click.option("--no-threads", is_flag=True, help="On GitLab, leave the lines of the diff alone.")
+@click.option("--forge", type=click.Choice(["gitlab", "github"]), help="Instead of the job's.")
+@click.option("--api-url", metavar="URL", help="Such as https://git.example/api/v4.")
+@click.option("--project", metavar="NAME", help="GitLab's id or path, or GitHub's OWNER/NAME.")
+@click.option("--number", metavar="N", help="Of the merge or pull request.")
+@click.option(
+    "--max-wait",
+    metavar="SECONDS",
+    type=click.IntRange(0, 86_400),
+    default=180,
+    show_default=True,
+    help="How long to wait for rate limits, in all.",
+)
+def comment(
+    path: str, dry_run: bool, key: str | None, no_threads: bool, max_wait: int, **flags: str | None
+) -> None:
+    """Post a JSON report as one note on the GitLab merge request or GitHub pull request.
+
+    A later run edits that note. In CI the request is known from the job. The token is read from
+    RESLINT_TOKEN, else from GITLAB_TOKEN or GITHUB_TOKEN.
+
+    \b
+      reslint check --targets --base origin/main --output json=report.json
+      reslint comment report.json
+    """
+    from reslint.report.markdown import note
+
+    found = _read(path)
+    if dry_run:
+        emit(note(found, key))
+        return
+    from reslint.forge.client import Client
+    from reslint.forge.destination import Given, destination
+
+    client = Client(destination(Given(**flags), os.environ), max_wait, tell)
+    _publish(client, found, key, with_threads=not no_threads)
+
+
+def _publish(client: Client, found: Digest, key: str | None, *, with_threads: bool) -> None:
+    from reslint.forge.github import PullRequest
+    from reslint.forge.gitlab import MergeRequest
+    from reslint.forge.threads import update_threads
+    from reslint.report.markdown import note
+
+    request = MergeRequest(client) if client.to.forge == "gitlab" else PullRequest(client)
+    tell(request.publish(note(found, key), key))
+    if with_threads and isinstance(request, MergeRequest):
+        tell(update_threads(request, found, key))
+
+
+def _read(path: str) -> Digest:
+    from reslint.report.digest import digest
+
+    try:
+        with click.open_file(path, "rb") as file:
+            return digest(json.load(file))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; {_HOW_TO_WRITE}") from None
+    except json.JSONDecodeError as error:
+        at = Location(path, error.lineno, error.colno)
+        raise InputError(f"not JSON ({error.msg}); {_HOW_TO_WRITE}", at) from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{path} cannot be read as JSON; {_HOW_TO_WRITE}") from None
+    except InputError as error:
+        raise InputError(f"{path} is no report: {error.message}; {_HOW_TO_WRITE}") from None

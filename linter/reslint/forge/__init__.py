@@ -1,0 +1,1 @@
+"""Clients for GitLab and GitHub, which keep one note on a merge request up to date."""

@@ -1,0 +1,124 @@
+"""Which merge request to write to, and with which token: from the flags, else the CI job."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from reslint.errors import InputError
+
+TOKEN_NEEDS = {
+    "gitlab": "a personal, project or group access token with the scope `api` and the role "
+    "Reporter (Developer to resolve threads)",
+    "github": "a token with the permission `pull-requests: write` (a classic one: the scope "
+    "`repo`); the GITHUB_TOKEN of a pull request from a fork can only read",
+}
+_TOKEN_VARIABLES = {
+    "gitlab": ("RESLINT_TOKEN", "GITLAB_TOKEN"),
+    "github": ("RESLINT_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"),
+}
+
+
+class Given(NamedTuple):
+    """What the flags say, or what the job does."""
+
+    forge: str | None = None
+    api_url: str | None = None
+    project: str | None = None
+    number: str | None = None
+
+
+@dataclass(frozen=True)
+class Destination:
+    forge: str
+    api_url: str
+    project: str
+    number: int
+    token: str = field(repr=False)
+    #: More certificate authorities to trust.
+    ca_file: str | None = None
+    #: The commit of the source branch that was checked, if known.
+    commit: str | None = None
+
+
+def destination(flags: Given, env: Mapping[str, str]) -> Destination:
+    """There is no default address: a token goes only where the job or the user says."""
+    forge = flags.forge or _detected(env)
+    job = _gitlab_job(env) if forge == "gitlab" else _github_job(env)
+    number, project = flags.number or job.number, flags.project or job.project
+    if not number:
+        raise InputError("this job is not for a merge or pull request; name one with --number")
+    if not re.fullmatch("[0-9]{1,18}", number):
+        raise InputError(f"the number of the merge or pull request cannot be {number}")
+    if not project:
+        raise InputError("the project is not known; name it with --project")
+    api_url, token = _checked_url(flags.api_url or job.api_url), _token(forge, env)
+    if forge == "github":
+        return Destination(forge, api_url, project, int(number), token)
+    commit = env.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or env.get("CI_COMMIT_SHA")
+    ca_file = env.get("CI_SERVER_TLS_CA_FILE")
+    return Destination(forge, api_url, project, int(number), token, ca_file, commit)
+
+
+def _detected(env: Mapping[str, str]) -> str:
+    if env.get("GITLAB_CI") or env.get("CI_API_V4_URL"):
+        return "gitlab"
+    if env.get("GITHUB_ACTIONS") or env.get("GITHUB_API_URL"):
+        return "github"
+    raise InputError(
+        "this is neither GitLab CI nor GitHub Actions; give --forge, --api-url, --project and "
+        "--number, or print the note with --dry-run"
+    )
+
+
+def _gitlab_job(env: Mapping[str, str]) -> Given:
+    # A fork's pipeline runs in another project than its merge request's.
+    project = env.get("CI_MERGE_REQUEST_PROJECT_ID") or env.get("CI_PROJECT_ID")
+    return Given("gitlab", env.get("CI_API_V4_URL"), project, env.get("CI_MERGE_REQUEST_IID"))
+
+
+def _github_job(env: Mapping[str, str]) -> Given:
+    in_ref = re.match(r"refs/pull/(\d+)/", env.get("GITHUB_REF", ""))
+    number = in_ref[1] if in_ref else _number_in_event(env.get("GITHUB_EVENT_PATH", ""))
+    return Given("github", env.get("GITHUB_API_URL"), env.get("GITHUB_REPOSITORY"), number)
+
+
+def _number_in_event(path: str) -> str | None:
+    try:
+        with open(path, "rb") as file:
+            return str(json.load(file)["pull_request"]["number"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _checked_url(url: str | None) -> str:
+    """The address is not quoted, as it may hold a password."""
+    example = "such as https://git.example/api/v4 or https://api.github.com"
+    if not url:
+        raise InputError(f"the API's address is not known; give --api-url, {example}")
+    try:
+        parts = urlsplit(url)
+        is_usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_usable = False
+    if not is_usable or re.search(r"[^!-~]|[@?#]", url):
+        raise InputError(f"the API's address must be a plain URL, {example}")
+    return url.rstrip("/")
+
+
+def _token(forge: str, env: Mapping[str, str]) -> str:
+    names, needs = _TOKEN_VARIABLES[forge], TOKEN_NEEDS[forge]
+    name = next((name for name in names if env.get(name, "").strip()), None)
+    if name is None:
+        aside = "; CI_JOB_TOKEN cannot post notes" if forge == "gitlab" else ""
+        raise InputError(f"there is no token; set {names[0]} or {names[1]} to {needs}{aside}")
+    token = env[name].strip()
+    if token == env.get("CI_JOB_TOKEN") or token.startswith("glcbt-"):
+        raise InputError(f"{name} holds CI_JOB_TOKEN, which cannot post notes; use {needs}")
+    if not re.fullmatch("[!-~]+", token):
+        raise InputError(f"{name} holds a space or another character that no token has")
+    return token

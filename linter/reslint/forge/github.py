@@ -1,0 +1,61 @@
+"""The comments of a GitHub pull request."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from reslint.errors import InputError
+from reslint.forge.client import Client, Json, Refused
+from reslint.forge.notes import Notes, dig
+
+_ACTIONS_BOT = "github-actions[bot]"
+
+
+class PullRequest(Notes):
+    def __init__(self, client: Client) -> None:
+        super().__init__(client)
+        if not re.fullmatch(r"[\w-]+/(?!\.\.?$)[\w.-]+", client.to.project, re.ASCII):
+            raise InputError(f"a GitHub project is written OWNER/NAME, not {client.to.project}")
+        self._issues = f"repos/{client.to.project}/issues"
+        self._comments = f"{self._issues}/{client.to.number}/comments"
+
+    def listed(self) -> Iterator[Json]:
+        return self.client.pages(self._comments, "per_page=100")
+
+    def is_ours(self, note: Json) -> bool:
+        author = str(dig(note, "user", "login"))
+        if self._user is not None:
+            return author == self._user
+        return author == _ACTIONS_BOT or (author.endswith("[bot]") and author == self._app)
+
+    def create(self, body: str) -> None:
+        self.client.call("POST", self._comments, {"body": body})
+
+    def edit(self, note_id: str, body: str) -> None:
+        self.client.call("PATCH", f"{self._issues}/comments/{note_id}", {"body": body})
+
+    @cached_property
+    def _user(self) -> str | None:
+        """None for the token of a workflow or of an app, which may not ask."""
+        try:
+            user = self.client.call("GET", "user")
+        except Refused as refusal:
+            if refusal.status in (403, 404):
+                return None
+            raise
+        if "login" not in user:
+            raise self.client.unexpected("user")
+        return str(user["login"])
+
+    @cached_property
+    def _app(self) -> str | None:
+        # Enterprise Server has it beside /api/v3, not below.
+        path = "../graphql" if self.client.to.api_url.endswith("/v3") else "graphql"
+        try:
+            answer = self.client.call("POST", path, {"query": "{viewer {login}}"})
+        except Refused:
+            return None
+        login = dig(answer, "data", "viewer", "login")
+        return f"{login.removesuffix('[bot]')}[bot]" if isinstance(login, str) else None

@@ -1,0 +1,108 @@
+"""A GitLab thread on each finding's line, open for as long as the finding is."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from reslint.forge.client import Json, Refused
+from reslint.forge.diff import shown_lines
+from reslint.forge.gitlab import MergeRequest
+from reslint.forge.markers import marker_of, thread_marker, thread_prefix
+from reslint.forge.notes import id_of
+from reslint.report.digest import Digest, Remark
+from reslint.report.markdown import thread
+from reslint.wording import count
+
+#: More would bury the review, and GitLab.com takes 60 notes a minute.
+_MOST_OPEN = 20
+#: Many releases of GitLab answer 500 to a larger page of diffs.
+_DIFFS_PER_PAGE = 30
+
+
+class _Thread(NamedTuple):
+    id: str
+    marker: str
+    #: The note that began it.
+    note: Json
+
+
+def update_threads(request: MergeRequest, found: Digest, key: str | None) -> str:
+    """Returns what was done, in words."""
+    version = next(request.client.pages(f"{request.path}/versions", "per_page=1"), None)
+    if version is None or request.client.to.commit not in (None, version.get("head_commit_sha")):
+        return "Left the threads alone: the merge request's diff is of another commit."
+    by_gravity = sorted(found.findings, key=lambda finding: finding.severity != "error")
+    wanted = {thread_marker(key, finding.fingerprint): finding for finding in by_gravity}
+    threads = list(_our_threads(request, key))
+    done = Counter(_settle(request, one, one.marker in wanted, found) for one in threads)
+    begun = {one.marker for one in threads}
+    room = _MOST_OPEN - sum(not one.note.get("resolved") for one in threads)
+    room += done["resolved"] - done["reopened"]
+    missing = {marker: finding for marker, finding in wanted.items() if marker not in begun}
+    done["opened"] = _open(request, missing, version, room) if missing and room > 0 else 0
+    deeds = [f"{verb} {count(n, 'thread')}" for verb, n in sorted(done.items()) if verb and n]
+    return f"{', '.join(deeds).capitalize()}." if deeds else "No thread to open or resolve."
+
+
+def _our_threads(request: MergeRequest, key: str | None) -> Iterator[_Thread]:
+    for discussion in request.client.pages(f"{request.path}/discussions", "per_page=100"):
+        match discussion.get("notes"):
+            case [dict() as first, *_]:
+                marker = marker_of(first.get("body"))
+                if marker.startswith(thread_prefix(key)) and request.is_ours(first):
+                    yield _Thread(id_of(discussion), marker, first)
+
+
+def _settle(request: MergeRequest, one: _Thread, is_found: bool, found: Digest) -> str:
+    """Resolve or reopen a thread, and say which."""
+    is_resolved = bool(one.note.get("resolved"))
+    if is_found:
+        # One that a reviewer resolved is their decision.
+        must_change = is_resolved and request.is_us(one.note.get("resolved_by"))
+    else:
+        # What was not checked may hide the finding.
+        must_change = not is_resolved and not found.unchecked
+    if not must_change:
+        return ""
+    request.client.call("PUT", f"{request.path}/discussions/{one.id}", {"resolved": not is_found})
+    return "reopened" if is_found else "resolved"
+
+
+def _open(request: MergeRequest, findings: Mapping[str, Remark], version: Json, room: int) -> int:
+    paths = {finding.location.path for finding in findings.values() if finding.location}
+    positions = _positions(request, version, paths)
+    placed = [
+        (marker, finding, position)
+        for marker, finding in findings.items()
+        if finding.location and (position := positions.get(finding.location[:2]))
+    ]
+    opened = 0
+    for marker, finding, position in placed[:room]:
+        content = {"body": f"{marker}\n{thread(finding)}", "position": position}
+        try:
+            request.client.call("POST", f"{request.path}/discussions", content)
+            opened += 1
+        except Refused as refusal:
+            if refusal.status != 400:
+                raise
+            request.client.tell(f"No thread at {finding.location}: {refusal.message}")
+    return opened
+
+
+def _positions(
+    request: MergeRequest, version: Json, paths: set[str]
+) -> dict[tuple[str, int], Json]:
+    """By path and line, how GitLab names each line of those files that the diff shows."""
+    commits = {f"{end}_sha": version.get(f"{end}_commit_sha") for end in ("base", "start", "head")}
+    positions = {}
+    for file in request.client.pages(f"{request.path}/diffs", f"per_page={_DIFFS_PER_PAGE}"):
+        path = str(file.get("new_path"))
+        if path not in paths:
+            continue
+        whole = {"position_type": "text", "old_path": file.get("old_path"), "new_path": path}
+        for new, old in shown_lines(str(file.get("diff"))).items():
+            lines = {"new_line": new} if old is None else {"new_line": new, "old_line": old}
+            positions[path, new] = whole | commits | lines
+    return positions

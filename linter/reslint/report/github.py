@@ -1,0 +1,55 @@
+"""Workflow commands, which GitHub Actions turns into marks on the changed lines."""
+
+from collections import Counter
+
+from reslint.engine.result import Report
+from reslint.report import Style, sentences
+from reslint.report.annotations import Annotation, annotate, clipped
+from reslint.report.terminal import printable
+from reslint.wording import count
+
+#: The runner drops a step's further annotations of a level without a word.
+_MOST_PER_LEVEL = 10
+_LONGEST_MESSAGE = 4096
+_IN_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}
+_MESSAGE_ESCAPES = str.maketrans(_IN_MESSAGE)
+_PROPERTY_ESCAPES = str.maketrans({**_IN_MESSAGE, ":": "%3A", ",": "%2C"})
+
+
+def render(report: Report, style: Style) -> str:
+    commands, logged = [], []
+    levels: Counter[str] = Counter()
+    for annotation in sorted(annotate(report), key=_rank):
+        levels[annotation.level] += 1
+        if levels[annotation.level] <= _MOST_PER_LEVEL:
+            commands.append(_command(annotation))
+        else:
+            logged.append(_log_line(annotation))
+    if logged:
+        commands.append(
+            f"::notice title=reslint::GitHub marks {_MOST_PER_LEVEL} findings of each level; "
+            f"the log has {count(len(logged), 'more finding')}."
+        )
+    verdict = " ".join(filter(None, (sentences.survival(report), sentences.tally(report))))
+    return "\n".join([*commands, *logged, verdict, ""])
+
+
+def _rank(annotation: Annotation) -> tuple[bool, bool]:
+    """The few marks go to what is written wrongly, before what is simply absent."""
+    return annotation.level != "error", bool(annotation.finding and annotation.finding.absent)
+
+
+def _command(annotation: Annotation) -> str:
+    path, line, column = annotation.location
+    place = {"file": path, "line": str(line), "col": str(column)} if annotation.has_file else {}
+    properties = ",".join(
+        f"{name}={value.translate(_PROPERTY_ESCAPES)}"
+        for name, value in (place | {"title": f"reslint {annotation.rule}"}).items()
+    )
+    message = clipped(annotation.text, _LONGEST_MESSAGE).translate(_MESSAGE_ESCAPES)
+    return f"::{annotation.level} {properties}::{message}"
+
+
+def _log_line(annotation: Annotation) -> str:
+    place = f" {annotation.location}" if annotation.has_file else ""
+    return printable(f"{annotation.level} {annotation.rule}{place}  {annotation.text}")

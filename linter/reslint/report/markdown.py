@@ -1,0 +1,158 @@
+"""The note on a merge request, which is also the job summary and the `markdown` format."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from reslint.engine.result import Report
+from reslint.errors import Location
+from reslint.report import Style
+from reslint.report.digest import Digest, Pods, Remark, Service, digest
+from reslint.report.json_report import as_data
+from reslint.report.markdown_text import code, prose
+from reslint.wording import count
+
+#: Of each list; with --verbose, all.
+_MOST_SHOWN = 15
+#: GitHub takes 65,536 characters in a comment, GitLab more.
+_MOST_BYTES = 60_000
+
+
+def render(report: Report, style: Style) -> str:
+    found = digest(as_data(report))
+    return _note(found, None, None) if style.verbose else note(found)
+
+
+def note(found: Digest, key: str | None = None) -> str:
+    """`key` tells the reader which job it is from."""
+    most = _MOST_SHOWN
+    while len((text := _note(found, key, most)).encode()) > _MOST_BYTES:
+        most //= 2
+    return text
+
+
+def thread(finding: Remark) -> str:
+    """What is said on the finding's own line."""
+    hint = f"\n\n**To fix:** {prose(finding.hint)}" if finding.hint else ""
+    lead = f"**{finding.severity}** {code(finding.rule)} in {code(finding.subject)}"
+    return f"{lead}: {prose(finding.message)}.{hint}\n"
+
+
+def _note(found: Digest, key: str | None, most: int | None) -> str:
+    is_compared = found.base is not None or found.known > 0
+    blocks = [
+        [f"### reslint{f' {code(key)}' if key else ''}: {_tally(found, is_compared)}"],
+        [_survival(found.services)] if found.services else [],
+        *_section("Not checked, so findings may be missing", _unchecked(found), most),
+        *_table(found, most),
+        *_findings("New findings" if is_compared else "Findings", found.findings, most),
+        *_section(_fixed_title(found), _fixed(found), most),
+        [_footer(found)],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if any(block)) + "\n"
+
+
+def _tally(found: Digest, is_compared: bool) -> str:
+    new = "new " if is_compared else ""
+    numbers = {
+        level: sum(finding.severity == level for finding in found.findings)
+        for level in ("error", "warning")
+    }
+    parts = [count(number, new + level) for level, number in numbers.items() if number]
+    if found.unchecked:
+        return ", ".join(["not all was checked", *parts])
+    fixed = [f"{len(found.fixed)} fixed"] if found.fixed else []
+    return ", ".join([*(parts or [f"no {new}findings"]), *fixed])
+
+
+def _survival(services: Sequence[Service]) -> str:
+    failures = {"zone" if service.worst_zone else "node" for service in services}
+    loss = f"a {' or '.join(sorted(failures, reverse=True))} loss"
+    total = count(len(services), "workload")
+    if lost := sum(not service.survives for service in services):
+        return f"**{lost} of {total} would not survive {loss}.**"
+    return f"{total} {'survives' if len(services) == 1 else 'survive'} {loss}."
+
+
+def _table(found: Digest, most: int | None) -> Iterator[list[str]]:
+    """Beside a base revision, what changed; otherwise every workload, the worst first."""
+    has_base = found.base is not None
+    concerned = {finding.subject for finding in found.findings}
+    services = [s for s in found.services if s.before != s.now or s.subject in concerned]
+    if not services:
+        return
+    services.sort(key=lambda s: (not _is_worse(s), s.survives))
+    columns = ["Pods left before", "Pods left after"] if has_base else ["Pods left"]
+    rows = [["Workload", "If this fails", *columns], ["---"] * (2 + len(columns))]
+    for service in services[:most]:
+        before = [_pods(service.before) if service.before else "new"] if has_base else []
+        is_alarming = _is_worse(service) or not service.survives
+        now = f"**{_pods(service.now)}**" if is_alarming else _pods(service.now)
+        failure = code(service.worst_zone) if service.worst_zone else "the worst node"
+        rows.append([code(service.subject), failure, *before, now])
+    yield [f"| {' | '.join(row)} |" for row in rows]
+    yield _rest(len(services), most)
+
+
+def _is_worse(service: Service) -> bool:
+    return service.before is not None and service.now.survivors < service.before.survivors
+
+
+def _pods(pods: Pods) -> str:
+    return f"{pods.survivors} of {pods.replicas}"
+
+
+def _findings(title: str, findings: Sequence[Remark], most: int | None) -> Iterator[list[str]]:
+    if not findings:
+        return
+    groups: dict[str, list[str]] = {}
+    hints_given = {""}
+    for finding in sorted(findings, key=lambda finding: finding.severity != "error")[:most]:
+        hint = "" if finding.hint in hints_given else f" {prose(finding.hint)}"
+        hints_given.add(finding.hint)
+        lead = f"**{finding.severity}** {code(finding.rule)}{_at(finding.location)}"
+        lines = groups.setdefault(finding.subject, [f"- {code(finding.subject)}"])
+        lines.append(f"  - {lead}: {prose(finding.message)}.{hint}")
+    yield [f"#### {title}"]
+    yield [line for lines in groups.values() for line in lines]
+    yield _rest(len(findings), most)
+
+
+def _unchecked(found: Digest) -> list[str]:
+    return [f"- **error**{_at(one.location)}: {prose(one.message)}" for one in found.unchecked]
+
+
+def _fixed_title(found: Digest) -> str:
+    return "Fixed, or not checked" if found.unchecked else "Fixed"
+
+
+def _fixed(found: Digest) -> list[str]:
+    rules: dict[str, dict[str, None]] = {}
+    for finding in found.fixed:
+        rules.setdefault(finding.subject, {})[finding.rule] = None
+    return [f"- {code(about)}: {', '.join(map(code, ids))}" for about, ids in rules.items()]
+
+
+def _section(title: str, lines: list[str], most: int | None) -> list[list[str]]:
+    return [[f"#### {title}"], lines[:most], _rest(len(lines), most)] if lines else []
+
+
+def _rest(total: int, most: int | None) -> list[str]:
+    return [f"And {total - most} more."] if most is not None and total > most else []
+
+
+def _at(location: Location | None) -> str:
+    return f" at {code(f'{location.path}:{location.line}')}" if location else ""
+
+
+def _footer(found: Digest) -> str:
+    parts = []
+    if found.base is not None:
+        is_commit = re.fullmatch("[0-9a-f]{40,64}", found.base)
+        parts.append(f"Compared with {code(found.base[:8] if is_commit else found.base)}.")
+    if found.known:
+        parts.append(f"{count(found.known, 'known finding')} not shown.")
+    if found.findings:
+        parts.append("Try `reslint fix`, or `reslint explain RULE`.")
+    return " ".join(parts)

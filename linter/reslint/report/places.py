@@ -1,0 +1,59 @@
+"""Locations as GitLab and GitHub want them: from the root of the repository."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from reslint.errors import Location
+
+
+class Places:
+    def __init__(self) -> None:
+        self._root = _repository_of(Path.cwd()) or _workspace() or Path.cwd()
+        self._paths: dict[str, str] = {}
+
+    def of(self, location: Location | None, template: str | None = None) -> Location | None:
+        """None for what no file holds. A file in no repository has an absolute path."""
+        if location is not None and location.path != "-":
+            return location._replace(path=self._path(location.path))
+        if not template:
+            return None
+        # The line is one of the piped stream, so it means nothing in the template.
+        within_chart = template.partition("/")[2]
+        found = next(filter(os.path.isfile, (template, within_chart, f"charts/{template}")), None)
+        return Location(self._path(found) if found else template)
+
+    def stand_in(self) -> Location:
+        """For formats that demand a file: the pipeline that ran reslint, if it can be found."""
+        workflow = os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0].split("/", 2)[-1]
+        names = (os.environ.get("CI_CONFIG_PATH", ""), workflow, ".gitlab-ci.yml", ".reslint.yaml")
+        return Location(next((n for n in names if os.path.isfile(self._root / n)), "stdin"))
+
+    def _path(self, path: str) -> str:
+        if path not in self._paths:
+            self._paths[path] = self._from_root(path)
+        return self._paths[path]
+
+    def _from_root(self, path: str) -> str:
+        try:
+            # A diff shows the file that a link leads to, unless that lies outside.
+            real, written = Path(os.path.realpath(path)), Path(os.path.abspath(path))
+        except ValueError:
+            return path
+        for file in (real, written):
+            if file.is_relative_to(self._root):
+                return file.relative_to(self._root).as_posix()
+        root = _repository_of(real.parent)
+        return (real.relative_to(root) if root else real).as_posix()
+
+
+def _repository_of(folder: Path) -> Path | None:
+    return next((one for one in (folder, *folder.parents) if os.path.exists(one / ".git")), None)
+
+
+def _workspace() -> Path | None:
+    """A job may be given the files without their history."""
+    named = filter(None, map(os.environ.get, ("CI_PROJECT_DIR", "GITHUB_WORKSPACE")))
+    folders = (Path(os.path.realpath(folder)) for folder in named)
+    return next((folder for folder in folders if Path.cwd().is_relative_to(folder)), None)
