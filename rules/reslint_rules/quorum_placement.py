@@ -98,7 +98,7 @@ def _node_hint(workload: Workload, cluster: Cluster) -> str:
     if not has_room_for(workload, workload.floor, cluster):
         hint += f", and let the pods reach {workload.floor} nodes"
     if len(cluster.zones) == 2:
-        return f"{hint}. To survive the loss of either zone as well, a quorum needs a third zone."
+        return f"{hint}. No placement survives the loss of either zone: that takes a third zone."
     return f"{hint}."
 
 

@@ -43,8 +43,11 @@ def _weigh_evidence(workload: Workload, declared: bool, inventory: Inventory) ->
         workload.quorum = Quorum(system, voters, verdict.evidence, workload.floor_at)
     if system or not declared:
         workload.doubts += verdict.doubts
-        if verdict.is_part:
-            workload.exempt |= _RULES_FOR_A_WHOLE
+    if verdict.is_part:
+        workload.exempt |= _RULES_FOR_A_WHOLE
+    elif verdict.doubts:
+        # Pods that may be voters must not be told to run an even number.
+        workload.exempt |= {"replicas-even"}
 
 
 def _has_clue(container: Container) -> bool:

@@ -55,7 +55,7 @@ class _Config:
         try:
             found = outline(text.value)
         except HclError as error:
-            message = f"{text.label} cannot be read, so its quorum is not judged: {error}"
+            message = f"{text.label} cannot be read: {error}"
             self.doubts += (Doubt(text.at, message, "Correct the HCL or JSON."),)
             return
         for path, value in found.items():
@@ -78,7 +78,9 @@ def vault(process: Process) -> Verdict | None:
     raft = config.of_raft()
     if raft is None:
         if config.doubts:
-            return Verdict(doubts=config.doubts)
+            stanzas = process.search(r'^[ \t]*storage[ \t]+"?raft\b', process.configs(".hcl"))
+            evidence = next((f'storage "raft" in {text.label}' for _, text in stanzas), "")
+            return Verdict(evidence, config.doubts)
         if any(path[0] in _STORAGE for path in config.values if path):
             return None
         for _, text in process.search(r"""storage\s+\\?["']?raft\b""", process.files):
