@@ -14,6 +14,7 @@ from tests.quorum.manifests import (
     RAFT,
     container,
     declared,
+    findings,
     release_of,
     resource,
     servers,
@@ -43,6 +44,12 @@ def test_no_quorum(form):
 def test_what_cannot_be_understood_is_a_doubt(reason):
     (doubt,) = workload_of(DOUBTS[reason]).doubts
     assert reason in doubt.message
+
+
+@pytest.mark.parametrize("objects", [vault('storage "raft" {'), vault()[:1]])
+def test_pods_that_may_be_voters_are_not_told_to_run_four(objects):
+    assert findings("replicas-even", objects, "scaleway-multi-az") == []
+    assert findings("not-understood", objects, "scaleway-multi-az")
 
 
 def test_declaring_keeps_the_system_that_the_evidence_names():
