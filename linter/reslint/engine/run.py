@@ -204,6 +204,7 @@ def _label_notes(releases: Iterable[Deployed]) -> list[str]:
         for _, release, cluster, _ in releases
         for workload in release.workloads
         for requirement in reach_of(workload.pod, cluster).assumed
+        if not requirement.matches({})  # Keeping off nodes with a rare label needs no remark.
     }
     if not keys:
         return []

@@ -11,11 +11,14 @@ from reslint.errors import Location
 from reslint.report import Style, sentences
 from reslint.report.terminal import paint, printable, wrapped
 from reslint.rule import Severity
+from reslint.wording import listed
 
 #: Past this many, workloads with nothing to change are only counted.
 _MOST_CLEAN_SHOWN = 5
 _NARROWEST_MESSAGE = 48
 _HANGING_INDENT = 6
+_SHORT_HINT = 80
+_BY_CONTAINER = ("memory-request-limit", "probe-timing")
 
 
 @dataclass
@@ -100,21 +103,47 @@ def _heading(group: _Group, style: Style) -> Iterator[str]:
 
 
 def _rows(findings: Sequence[Reported], style: Style) -> list[_Row]:
-    absent = [] if style.verbose else [finding for finding in findings if finding.absent]
+    if style.verbose:
+        return sorted(map(_row, findings), key=_errors_first)
+    absent = [finding for finding in findings if finding.absent]
     if len(absent) < 2:
         absent = []
-    rows = [
-        _Row(f.location, f.severity, f.rule, f.message, f.hint, bool(f.fix))
-        for f in findings
-        if not (absent and f.absent)
-    ]
-    rows.sort(key=lambda row: (row.severity is not Severity.ERROR, row.location))
+    alike: dict[object, list[Reported]] = {}
+    for finding in findings:
+        if not (absent and finding.absent):
+            key = finding.rule if finding.rule in _BY_CONTAINER else id(finding)
+            alike.setdefault(key, []).append(finding)
+    rows = sorted((_row(*group) for group in alike.values()), key=_errors_first)
     for severity in (Severity.ERROR, Severity.WARNING):
         if folded := [finding for finding in absent if finding.severity is severity]:
-            names = ", ".join(dict.fromkeys(finding.rule for finding in folded))
+            names = ", ".join(sorted({finding.rule for finding in folded}))
             location = min(finding.location for finding in folded)
             rows.append(_Row(location, severity, "not set", names))
-    return rows
+    return sorted(rows, key=lambda row: row.severity is not Severity.ERROR)
+
+
+def _row(finding: Reported, *alike: Reported) -> _Row:
+    more = f" (likewise {listed(one.part for one in alike)})" if alike else ""
+    message = finding.message + more + (" [fixable]" if finding.fix else "")
+    return _Row(
+        finding.location, finding.severity, finding.rule, message, finding.hint, bool(finding.fix)
+    )
+
+
+def _errors_first(row: _Row) -> tuple[bool, Location]:
+    return row.severity is not Severity.ERROR, row.location
+
+
+def _adds_something(row: _Row, hints_given: set[str]) -> bool:
+    """Whether to show a row's hint. A long one is shown once; for what is fixable, once a rule."""
+    if row.is_fixable and "; use " in row.message:
+        return False
+    key = row.rule if row.is_fixable else row.hint
+    if len(row.hint) <= _SHORT_HINT:
+        return True
+    is_new = key not in hints_given
+    hints_given.add(key)
+    return is_new
 
 
 def _table(rows: Sequence[_Row], hints_given: set[str], style: Style) -> Iterator[str]:
@@ -130,9 +159,8 @@ def _table(rows: Sequence[_Row], hints_given: set[str], style: Style) -> Iterato
         colours = ("dim", "red" if row.severity is Severity.ERROR else "yellow", "cyan")
         padded = (text.ljust(width) for text, width in zip(texts, widths, strict=True))
         lead = "  ".join(paint(t, c, style.color) for t, c in zip(padded, colours, strict=True))
-        body = wrapped(row.message + (" [fixable]" if row.is_fixable else ""), room)
-        if row.hint and (style.verbose or row.hint not in hints_given):
-            hints_given.add(row.hint)
+        body = wrapped(row.message, room)
+        if row.hint and (style.verbose or _adds_something(row, hints_given)):
             body += [paint(line, "dim", style.color) for line in wrapped(row.hint, room)]
         yield f"  {lead}".rstrip() if hangs else f"  {lead}  {body.pop(0)}"
         yield from (" " * indent + line for line in body)

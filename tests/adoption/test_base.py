@@ -1,0 +1,111 @@
+"""`--base`, in real git repositories."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from tests.manifests import budget, deployment, dump
+from tests.support import FIXTURES, require, reslint, reslint_json
+
+
+def git(folder, *args):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    return subprocess.check_output(["git", *identity, *args], cwd=folder, text=True)
+
+
+def commit(folder):
+    git(folder, "add", "-A")
+    git(folder, "commit", "-qm", "Change")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    require("git")
+    folder = tmp_path / "repo"
+    folder.mkdir()
+    git(folder, "init", "-q", "-b", "main")
+    return folder
+
+
+def changed(repo, before, after):
+    (repo / "web.yaml").write_text(dump(*before))
+    commit(repo)
+    (repo / "web.yaml").write_text(dump(*after))
+    return reslint_json("--base", "HEAD", cwd=repo)
+
+
+def test_four_replicas_to_two(repo):
+    report = changed(repo, [deployment(4), budget()], [deployment(2), budget()])
+    (finding,) = report["findings"]
+    assert (finding["rule"], finding["field"]) == ("resilience-regression", "spec.replicas")
+    assert "survivors of a zone loss go from 2 to 1" in finding["message"]
+    assert report["workloads"][0]["before"] == {"replicas": 4, "survivors": 2}
+
+
+def test_old_findings_are_left_out_and_fixed_ones_listed(repo):
+    report = changed(repo, [deployment(3)], [deployment(4, priorityClassName=None)])
+    assert [finding["rule"] for finding in report["findings"]] == ["priority-class"]
+    assert [finding["rule"] for finding in report["fixed"]] == ["replicas-even"]
+
+
+def test_a_drain_that_stops_finishing(repo):
+    report = changed(repo, [deployment(), budget()], [deployment(), budget(minAvailable=4)])
+    assert "a drain no longer finishes" in [finding["message"] for finding in report["findings"]]
+
+
+@pytest.mark.parametrize(("before", "after"), [(3, 2), (5, 3)])
+def test_a_quorum_that_shrinks(repo, before, after):
+    votes = {"reslint/quorum": "true"}
+    report = changed(repo, [deployment(before, votes)], [deployment(after, votes)])
+    (finding,) = [f for f in report["findings"] if f["rule"] == "resilience-regression"]
+    assert f"the quorum shrinks from {before} to {after} voters" in finding["message"]
+
+
+def test_the_work_tree_and_index_are_left_alone(repo):
+    changed(repo, [deployment(4)], [deployment(2)])
+    git(repo, "add", "-A")
+    (repo / "new.yaml").write_text(dump(budget()))
+
+    def state():
+        return {path: path.read_bytes() for path in repo.rglob("*") if path.is_file()}
+
+    before = state()
+    assert reslint("--base", "main", cwd=repo).returncode == 1
+    assert state() == before
+
+
+def test_a_chart_changed_through_the_config_seen_from_a_subfolder(repo):
+    require("helm")
+    shutil.copytree(FIXTURES / "shop", repo / "charts/shop")
+    config = "targets: [{name: prod, chart: charts/shop, set: {api.replicas: %d}}]\n"
+    (repo / ".reslint.yaml").write_text(config % 6)
+    commit(repo)
+    (repo / ".reslint.yaml").write_text(config % 4)
+    (finding,) = reslint_json("--base", "main", cwd=repo / "charts")["findings"]
+    assert finding["target"] == "prod" and "from 3 to 2" in finding["message"]
+
+
+def test_all_of_a_new_folder_is_new(repo):
+    changed(repo, [deployment()], [deployment()])
+    (repo / "new").mkdir()
+    (repo / "new/web.yaml").write_text(dump(deployment(3), budget()))
+    report = reslint_json(repo / "new", "--base", "main", cwd=repo)
+    assert [finding["rule"] for finding in report["findings"]] == ["replicas-even"]
+
+
+def test_a_shallow_clone_is_told_a_command_that_works(repo):
+    changed(repo, [deployment(4), budget()], [deployment(2), budget()])
+    git(repo, "checkout", "-qb", "topic")
+    commit(repo)
+    git(repo.parent, "clone", "-q", "--depth=1", repo.as_uri(), "shallow")
+    clone = repo.parent / "shallow"
+    done = reslint("--base", "origin/main", cwd=clone)
+    assert done.returncode == 2
+    git(clone, *done.stderr.partition("run git ")[2].partition(" (")[0].split())
+    assert reslint("--base", "origin/main", cwd=clone).returncode == 1
+
+
+def test_piped_input_has_no_earlier_revision(repo):
+    done = reslint("-", "--base", "main", stdin=dump(deployment()), cwd=repo)
+    assert done.returncode == 2 and "name the chart" in done.stderr

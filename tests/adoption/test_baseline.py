@@ -1,0 +1,79 @@
+import json
+
+import jsonschema
+import pytest
+
+import reslint_schemas
+from tests.manifests import budget, deployment, dump
+from tests.support import FIXTURES, reslint, reslint_json
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / ".reslint.yaml").write_text(
+        "baseline: known.json\ntargets: [{name: a, path: a.yaml}, {name: b, path: b.yaml}]\n"
+    )
+    for name in "ab":
+        (tmp_path / f"{name}.yaml").write_text(dump(deployment(3)))
+    assert reslint("--targets", "--write-baseline", "known.json", cwd=tmp_path).returncode == 0
+    return tmp_path
+
+
+def entries(project):
+    return json.loads((project / "known.json").read_text())["findings"]
+
+
+def test_it_is_sorted_and_fits_its_schema(project):
+    content = json.loads((project / "known.json").read_text())
+    jsonschema.validate(content, reslint_schemas.load("baseline.schema"))
+    assert [(e["target"], e["rule"]) for e in content["findings"]] == [
+        (target, rule) for target in "ab" for rule in ("pdb-missing", "replicas-even")
+    ]
+
+
+def test_only_what_is_new_is_reported_though_lines_move(project):
+    (project / "a.yaml").write_text("# moved\n\n" + dump(deployment(3, priorityClassName=None)))
+    report = reslint_json("--targets", cwd=project)
+    assert [(f["target"], f["rule"]) for f in report["findings"]] == [("a", "priority-class")]
+    assert report["summary"]["known"] == 4
+
+
+def test_writing_one_target_keeps_the_others(project):
+    (project / "a.yaml").write_text(dump(deployment(), budget()))
+    reslint("a.yaml", "--write-baseline", "known.json", cwd=project)
+    assert [entry["target"] for entry in entries(project)] == ["b", "b"]
+
+
+def test_it_is_left_alone_when_input_is_broken(project):
+    (project / "a.yaml").write_text("kind: Deployment\n\tbroken")
+    assert reslint("--targets", "--write-baseline", "known.json", cwd=project).returncode == 2
+    assert len(entries(project)) == 4
+
+
+def test_a_warning_that_became_an_error_is_new(project):
+    path = project / "known.json"
+    path.write_text(path.read_text().replace('"error"', '"warning"', 1))
+    assert len(reslint_json("--targets", cwd=project)["findings"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("{\n<<<<<<< HEAD", "known.json:2:1"),
+        ('{"version": 9}', "upgrade reslint"),
+        ("[]", "not a reslint baseline"),
+    ],
+)
+def test_a_bad_one_is_neither_used_nor_overwritten(project, content, cause):
+    (project / "known.json").write_text(content)
+    for extra in ([], ["--write-baseline", "known.json"]):
+        done = reslint("--targets", *extra, cwd=project)
+        assert done.returncode == 2 and cause in done.stderr
+    assert (project / "known.json").read_text() == content
+
+
+def test_a_config_and_baseline_of_format_1_still_hold():
+    """Never rewrite these fixtures: they stand for what users have stored."""
+    report = reslint_json("--targets", cwd=FIXTURES / "stored/v1")
+    assert (report["findings"], report["errors"]) == ([], [])
+    assert (report["summary"]["known"], report["summary"]["waived"]) == (2, 1)

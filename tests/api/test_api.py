@@ -1,0 +1,73 @@
+"""The examples of docs/api.md, run as they stand."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.manifests import COMPLIANT
+from tests.support import ROOT, reslint
+
+PAGE = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+LINTING, RULE = re.findall(r"```python\n(.*?)```", PAGE, re.S)
+(PYPROJECT,) = re.findall(r"```toml\n(.*?)```", PAGE, re.S)
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The documented package, built and installed by pip."""
+    source, site = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("site")
+    (source / "pyproject.toml").write_text(PYPROJECT)
+    (source / "team_rules.py").write_text(RULE)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--target", site, source], check=True
+    )
+    return site
+
+
+def check(site, module, *args):
+    (site / "team_rules.py").write_text(module)
+    env = {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}
+    return reslint(*args, env=env)
+
+
+def test_linting_from_python():
+    shown = subprocess.check_output([sys.executable, "-c", LINTING], cwd=ROOT, text=True)
+    assert re.search(r"fixtures/shop.yaml:\d+:3 replicas-even web", shown)
+
+
+def test_a_rule_from_another_package_runs_and_takes_options(installed, tmp_path):
+    (tmp_path / "config.yaml").write_text(
+        "rules: {short-grace-period: {seconds: 90, severity: error}}"
+    )
+    done = check(
+        installed, RULE, COMPLIANT, "--config", tmp_path / "config.yaml", "--format", "json"
+    )
+    (finding,) = json.loads(done.stdout)["findings"]
+    assert (done.returncode, finding["rule"], finding["hint"]) == (
+        1,
+        "short-grace-period",
+        "Allow 90 s.",
+    )
+    assert "in flight" in check(installed, RULE, "explain", "short-grace-period").stdout
+
+
+@pytest.mark.parametrize(
+    ("module", "cause"),
+    [
+        (
+            RULE.replace("else at.integer", "else at.integer\n    1 / 0"),
+            "rule short-grace-period crashed",
+        ),
+        (
+            RULE.replace('rule("short-grace-period"', 'rule("zone-spread"'),
+            "both define zone-spread",
+        ),
+        ("import nowhere", "cannot load the rules of team_rules"),
+    ],
+)
+def test_a_faulty_rule_exits_2(installed, module, cause):
+    done = check(installed, module, COMPLIANT)
+    assert done.returncode == 2 and cause in done.stderr and "Traceback" not in done.stderr
