@@ -1,0 +1,59 @@
+"""`reslint verify`"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+from reslint.cli.options import paths_argument, with_config, with_selection
+from reslint.cli.reporting import Reporting, with_reporting
+from reslint.config.settings import Config
+
+if TYPE_CHECKING:
+    from reslint.engine.rule_settings import Selection
+
+_FILE = click.Path(dir_okay=False, readable=False, allow_dash=True)
+
+
+@click.command(short_help="Tell where pods really stand, and whether a node can be drained.")
+@paths_argument
+@click.option("--without", metavar="NODE", help="Ask only whether this node can be drained now.")
+@click.option("--vault-state", type=_FILE, help="JSON of vault operator raft autopilot state.")
+@click.option(
+    "--vault-config", type=_FILE, help="JSON of vault operator raft autopilot get-config."
+)
+@with_config(charts=False)
+@with_selection
+@with_reporting
+def verify(
+    paths: Sequence[str],
+    without: str | None,
+    vault_state: str | None,
+    vault_config: str | None,
+    config: Config,
+    selection: Selection,
+    reporting: Reporting,
+) -> None:
+    """Tell where pods really stand, and whether a node can be drained.
+
+    \b
+      kubectl get nodes,pods,deploy,sts,rs,pdb -A -o yaml | reslint verify
+
+    PATH is a file or a folder with that output, or - for standard input. Vault's JSON is
+    recognised among the paths too.
+    """
+    from reslint.live.reading import read_inputs
+    from reslint.live.run import verify_inputs
+    from reslint.report.live import render
+
+    inputs = read_inputs(paths, config.flags.nodes, vault_state, vault_config)
+    report, survey = verify_inputs(inputs, config, selection, without)
+    click.get_current_context().exit(reporting.deliver(report, text=partial(render, survey)))
+
+
+for _option in verify.params:
+    if isinstance(_option, click.Option) and _option.name == "namespace":
+        _option.help = "Judge only this namespace."

@@ -1,0 +1,1 @@
+"""Where pods really stand, from a snapshot of a running cluster."""

@@ -1,0 +1,174 @@
+"""Gives each pod to its workload."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from reslint.live.snapshot import LivePod, Owner, Snapshot, owner_of
+from reslint.model.intent import apply_intent
+from reslint.model.quorum import recognise_quorum
+from reslint.model.share import read_count
+from reslint.model.workload import Role, Workload
+from reslint.read.document import Document, Field
+
+#: The label by which a ReplicaSet's name differs from its owner's.
+_HASHES = {
+    "pod-template-hash": ("apps/v1", "Deployment"),
+    "rollouts-pod-template-hash": ("argoproj.io/v1alpha1", "Rollout"),
+}
+_SHARD = "operator.prometheus.io/shard"
+_LONGEST_CHAIN = 6
+
+
+@dataclass(eq=False)
+class Placement:
+    """A workload and its pods."""
+
+    workload: Workload
+    #: What it is asked to run now, whatever its autoscaler's minimum.
+    replicas: int
+    pods: list[LivePod] = field(default_factory=list)
+    #: The pods share an owner of a kind that we do not know, so they need not be replicas.
+    is_guess: bool = False
+
+    @cached_property
+    def ready(self) -> list[LivePod]:
+        return [pod for pod in self.pods if pod.is_ready]
+
+    @cached_property
+    def by_node(self) -> Counter[str]:
+        return Counter(pod.node_name for pod in self.ready)
+
+    @cached_property
+    def by_zone(self) -> Counter[str]:
+        """A pod on a node without a zone is in none."""
+        return Counter(pod.node.zone for pod in self.ready if pod.node and pod.node.zone)
+
+    @property
+    def is_replicated(self) -> bool:
+        return self.replicas > 1
+
+    @property
+    def at(self) -> Field:
+        """Where its findings point."""
+        return self.workload.document["metadata"]["name"]
+
+
+def find_placements(snapshot: Snapshot) -> list[Placement]:
+    """Of every service, those that are scaled to zero included."""
+    owners = _Owners(snapshot)
+    placements = {w: Placement(w, _replicas(w)) for w in owners.workloads if w.role is Role.SERVICE}
+    strays: dict[tuple[str, Owner], list[LivePod]] = defaultdict(list)
+    for pod in snapshot.pods:
+        if pod.stays_on_its_node:
+            continue
+        chain = list(owners.chain(pod))
+        if workload := owners.workload_of(pod, chain):
+            if workload in placements:
+                placements[workload].pods.append(pod)
+        elif chain and not pod.is_task:
+            built_in = (one for one in chain if one.kind in ("Deployment", "StatefulSet"))
+            strays[pod.namespace, next(built_in, chain[-1])].append(pod)
+    implied = (_implied(owner, pods, snapshot) for (_, owner), pods in strays.items())
+    return [part for one in (*placements.values(), *implied) for part in _by_shard(one)]
+
+
+class _Owners:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._inventory = snapshot.release.inventory
+        self.workloads = [w for w in snapshot.release.all_workloads if w.kind != "Pod"]
+        self._by_name: dict[tuple[str, str, str], list[Workload]] = defaultdict(list)
+        #: An operator's pods, which may descend from objects that the snapshot lacks.
+        self._by_labels: dict[LivePod, Workload] = {}
+        for workload in self.workloads:
+            self._by_name[workload.namespace, workload.kind, workload.name].append(workload)
+            if _is_operated(workload):
+                pods = snapshot.select(workload.namespace, workload.selector)
+                self._by_labels |= {pod: workload for pod in pods if not pod.is_task}
+
+    def chain(self, pod: LivePod) -> Iterator[Owner]:
+        """Its owner, that one's owner, and so on."""
+        owner = pod.owner
+        for _ in range(_LONGEST_CHAIN):
+            if owner is None:
+                return
+            yield owner
+            document = self._inventory.find(owner.kind, pod.namespace, owner.name, pod.document)
+            owner = owner_of(document) if document else self._behind_replica_set(owner, pod)
+
+    def workload_of(self, pod: LivePod, chain: list[Owner]) -> Workload | None:
+        for owner in chain:
+            for workload in self._by_name.get((pod.namespace, owner.kind, owner.name), ()):
+                selector = workload.selector if _is_operated(workload) else None
+                if selector is None or selector.matches(pod.labels):
+                    return workload
+        return self._by_labels.get(pod)
+
+    def _behind_replica_set(self, owner: Owner, pod: LivePod) -> Owner | None:
+        """The owner of a ReplicaSet that the snapshot lacks, told by its name."""
+        if owner.kind != "ReplicaSet":
+            return None
+        name, _, suffix = owner.name.rpartition("-")
+        for label, (api_version, kind) in _HASHES.items():
+            if pod.labels.get(label) == suffix or (pod.namespace, kind, name) in self._by_name:
+                return Owner(api_version, kind, name)
+        return None
+
+
+def _is_operated(workload: Workload) -> bool:
+    return "." in workload.document.group
+
+
+def _replicas(workload: Workload) -> int:
+    if workload.autoscaler is None:
+        return workload.floor
+    return read_count(workload.replicas_at, workload.floor)
+
+
+def _implied(owner: Owner, pods: list[LivePod], snapshot: Snapshot) -> Placement:
+    """A workload that only its pods tell of."""
+    release, first = snapshot.release, pods[0]
+    metadata = {"name": owner.name, "namespace": first.namespace}
+    document = release.inventory.find(
+        owner.kind, first.namespace, owner.name, first.document
+    ) or Document(
+        {"apiVersion": owner.api_version, "kind": owner.kind, "metadata": metadata},
+        first.document.path,
+        lambda _: first.document.locate(("metadata", "ownerReferences")),
+    )
+    at = document["spec"]["replicas"]
+    # A pod that is stuck terminating on a dead node may have no replacement yet.
+    wanted = sum(not (pod.is_terminating and pod.node and pod.node.is_ready) for pod in pods)
+    replicas = read_count(at, wanted)
+    workload = Workload(
+        document=document,
+        namespace=first.namespace,
+        name=owner.name,
+        role=Role.SERVICE,
+        controller="StatefulSet" if owner.kind == "StatefulSet" else "Deployment",
+        pod=snapshot.spec_of(first),
+        selector=None,
+        strategy=None,
+        replicas_at=at,
+        floor=replicas,
+        floor_at=at,
+        ceiling=replicas,
+    )
+    recognise_quorum(workload, apply_intent(workload, release.settings, None), release.inventory)
+    return Placement(workload, replicas, pods, is_guess=release.kinds.describe(document) is None)
+
+
+def _by_shard(placement: Placement) -> list[Placement]:
+    """The shards of a Prometheus hold different data, so none stands in for another."""
+    shards: dict[str, list[LivePod]] = defaultdict(list)
+    for pod in placement.pods:
+        shards[pod.labels.get(_SHARD, "")].append(pod)
+    if len(shards) < 2:
+        return [placement]
+    return [
+        Placement(replace(placement.workload, component=f"shard {name}"), placement.replicas, pods)
+        for name, pods in shards.items()
+    ]

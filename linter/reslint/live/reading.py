@@ -1,0 +1,97 @@
+"""Reads what kubectl and Vault printed."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from reslint.errors import InputError, Location
+from reslint.live.vault import COMMANDS, Output, read_output
+from reslint.read import limits
+from reslint.read.document import Document, Reading
+from reslint.read.files import walk
+from reslint.read.stream import read_bytes
+
+KUBECTL = "kubectl get nodes,pods,deploy,sts,rs,pdb -A -o yaml"
+
+
+@dataclass
+class Inputs:
+    reading: Reading = field(default_factory=Reading)
+    vault: dict[Output, Document] = field(default_factory=dict)
+
+    def add_path(self, path: str) -> None:
+        if not os.path.isdir(path):
+            self._add_file(path, lenient=False)
+            return
+        contents = walk(path)
+        self.reading.errors += contents.errors
+        for file in contents.files:
+            self._add_file(file, lenient=True)
+
+    def add_vault(self, path: str, *expected: Output) -> None:
+        found = read_output(_content(path), path)
+        if found is None or found[0] not in expected:
+            raise InputError(f"not the output of: {COMMANDS[expected[0]]}", Location(path))
+        self._keep(*found)
+
+    def _add_file(self, path: str, *, lenient: bool) -> None:
+        try:
+            content = _content(path)
+        except InputError as error:
+            self.reading.errors.append(error)
+            return
+        reading = read_bytes(content, path, lenient=lenient)
+        if not reading.documents and (found := read_output(content, path)):
+            self._keep(*found)
+        else:
+            self.reading.add(reading)
+
+    def _keep(self, output: Output, document: Document) -> None:
+        first = self.vault.setdefault(output, document)
+        if first.data != document.data:
+            message = f"{first.path} is Vault's {output} too; verify one Vault at a time"
+            raise InputError(message, Location(document.path))
+
+
+def read_inputs(
+    paths: Sequence[str], nodes: str | None, vault_state: str | None, vault_config: str | None
+) -> Inputs:
+    """Standard input is read too, unless a path holds Kubernetes objects."""
+    inputs = Inputs()
+    if vault_state:
+        inputs.add_vault(vault_state, "state", "peers")
+    if vault_config:
+        inputs.add_vault(vault_config, "config")
+    for path in dict.fromkeys(paths):
+        inputs.add_path(path)
+    reading = inputs.reading
+    is_unread = sys.stdin is not None and "-" not in (*paths, vault_state, vault_config)
+    if is_unread and not (reading.documents or reading.errors or sys.stdin.isatty()):
+        inputs.add_path("-")
+    if nodes:
+        inputs.add_path(nodes)
+    # Files that overlap must not count a pod twice.
+    latest = {(d.group, d.kind, d.namespace, d.name): d for d in reading.documents}
+    reading.documents = list(latest.values())
+    return inputs
+
+
+def require_nodes_and_pods(reading: Reading) -> None:
+    kinds = {document.kind for document in reading.documents if not document.group}
+    if lacking := [f"no {kind}s" for kind in ("Node", "Pod") if kind not in kinds]:
+        message = f"the input holds {' and '.join(lacking)}; run: {KUBECTL} | reslint verify"
+        raise InputError("\n".join([message, *map(str, reading.errors[:3])]))
+
+
+def _content(path: str) -> bytes:
+    try:
+        if path == "-":
+            return sys.stdin.buffer.read(limits.MAX_BYTES + 1) if sys.stdin else b""
+        with open(path, "rb") as file:
+            return file.read(limits.MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise InputError(f"cannot be read: {cause.lower()}", Location(path)) from None

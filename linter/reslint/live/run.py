@@ -1,0 +1,36 @@
+"""One run of `verify`, from what was read to a report."""
+
+from __future__ import annotations
+
+from reslint.config.settings import Config, Target
+from reslint.engine.assemble import Assembly, Deployed
+from reslint.engine.result import Report
+from reslint.engine.rule_settings import Selection
+from reslint.engine.run import judge_with
+from reslint.live.data import survey_data
+from reslint.live.reading import Inputs, require_nodes_and_pods
+from reslint.live.snapshot import Snapshot
+from reslint.live.survey import Survey, take_survey
+from reslint.model.release import Release
+from reslint.model.topology import cluster_of_nodes
+from reslint.rule import Scope
+from reslint.simulate.simulator import Simulator
+from reslint.sources import Source
+
+
+def verify_inputs(
+    inputs: Inputs, config: Config, selection: Selection | None = None, without: str | None = None
+) -> tuple[Report, Survey]:
+    reading, settings = inputs.reading, config.settings
+    require_nodes_and_pods(reading)
+    cluster = cluster_of_nodes(reading.documents, settings.profile, "the input")
+    release = Release(reading.documents, settings, cluster=cluster)
+    # Only the flag filters: the config's namespace is for objects that name none.
+    survey = take_survey(Snapshot(release, cluster), inputs.vault, config.flags.namespace, without)
+    source = Source(Target(settings), reading)
+    deployed = Deployed(source, release, cluster, Simulator(release, cluster))
+    assembly = Assembly([deployed], reading.errors, survey.notes, reading.passed_over)
+    report = judge_with(assembly, config, selection, lambda one: one.check(Scope.LIVE, [survey]))
+    report.workloads = len(survey.placements)
+    report.extra = survey_data(survey)
+    return report, survey

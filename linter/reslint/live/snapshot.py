@@ -1,0 +1,156 @@
+"""The nodes and the pods of a running cluster."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from reslint.model.cluster import Cluster, NodeGroup
+from reslint.model.constraints import PodIdentity
+from reslint.model.pod import Pod, PodFields, read_pod
+from reslint.model.release import Release
+from reslint.model.resources import NO_RESOURCES
+from reslint.model.selector import LabelIndex, Labels, Selector
+from reslint.read.document import Document, Field
+
+_OLD_ZONE = "failure-domain.beta.kubernetes.io/zone"
+_MIRROR = "kubernetes.io/config.mirror"
+
+
+class Node(NamedTuple):
+    name: str
+    zone: str | None
+    is_ready: bool
+    group: NodeGroup
+
+
+class Owner(NamedTuple):
+    api_version: str
+    kind: str
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class LivePod:
+    document: Document
+    namespace: str
+    name: str
+    labels: Labels
+    owner: Owner | None
+    #: Empty until it is scheduled.
+    node_name: str
+    #: None too where the snapshot lacks it.
+    node: Node | None
+    is_terminating: bool
+    #: Its own word, which outlives its node by a while.
+    says_ready: bool
+
+    @property
+    def is_ready(self) -> bool:
+        return self.says_ready and self.node is not None and self.node.is_ready
+
+    @property
+    def trouble(self) -> str:
+        """Why it is not ready, in words that follow its name."""
+        if not self.node_name:
+            return "has no node"
+        if self.node is None:
+            return f"is on {self.node_name}, which the snapshot lacks"
+        if not self.node.is_ready:
+            return f"is on {self.node_name}, which is not Ready"
+        return "is terminating" if self.is_terminating else "is not Ready"
+
+    @property
+    def stays_on_its_node(self) -> bool:
+        """A DaemonSet's pod or a static one, which a drain leaves alone."""
+        is_mirror = bool(self.document["metadata"]["annotations"][_MIRROR])
+        return is_mirror or (self.owner is not None and self.owner.kind in ("DaemonSet", "Node"))
+
+    @property
+    def is_task(self) -> bool:
+        ends = self.document["spec"]["restartPolicy"].text in ("Never", "OnFailure")
+        return ends or (self.owner is not None and self.owner.kind == "Job")
+
+
+class Snapshot:
+    def __init__(self, release: Release, cluster: Cluster) -> None:
+        self.release = release
+        self.cluster = cluster
+        self.nodes = {group.name: _read_node(group) for group in cluster.groups}
+        self.zones = sorted({node.zone for node in self.nodes.values() if node.zone})
+        #: Those that have not finished.
+        self.pods = [
+            self._read_pod(document)
+            for document in release.inventory.of_kind("Pod", "")
+            if document["status"]["phase"].text not in ("Succeeded", "Failed")
+        ]
+        self.pods_on: dict[str, list[LivePod]] = defaultdict(list)
+        for pod in self.pods:
+            self.pods_on[pod.node_name].append(pod)
+        self._namespace_labels: dict[str, Labels] = {}
+
+    def select(self, namespace: str, selector: Selector | None) -> tuple[LivePod, ...]:
+        index = self.by_namespace.get(namespace)
+        return () if index is None or selector is None else index.select(selector)
+
+    @cached_property
+    def by_namespace(self) -> dict[str, LabelIndex[LivePod]]:
+        indexes: dict[str, LabelIndex[LivePod]] = defaultdict(LabelIndex)
+        for pod in self.pods:
+            indexes[pod.namespace].add(pod.labels, pod)
+        return indexes
+
+    def namespace_labels(self, namespace: str) -> Labels:
+        if namespace not in self._namespace_labels:
+            labels = self.release.inventory.namespace_labels(namespace, self.pods[0].document)
+            self._namespace_labels[namespace] = labels
+        return self._namespace_labels[namespace]
+
+    def identity(self, pod: LivePod) -> PodIdentity:
+        around = self.namespace_labels(pod.namespace)
+        return PodIdentity(pod.labels, None, pod.namespace, around, self.release.settings.minor)
+
+    def spec_of(self, pod: LivePod) -> Pod:
+        fields = PodFields.of(pod.document["spec"], pod.document["metadata"]["labels"])
+        return read_pod(fields, self.identity(pod), NO_RESOURCES)
+
+    def _read_pod(self, document: Document) -> LivePod:
+        metadata, node_name = document["metadata"], document["spec"]["nodeName"].text
+        is_terminating = bool(metadata["deletionTimestamp"])
+        return LivePod(
+            document,
+            self.release.namespace_of(document),
+            document.name,
+            metadata["labels"].labels,
+            owner_of(document),
+            node_name,
+            self.nodes.get(node_name) if node_name else None,
+            is_terminating,
+            says_ready=not is_terminating and any(readiness(document.root)),
+        )
+
+
+def owner_of(document: Document) -> Owner | None:
+    """Its controller; failing that, an owner that does not say whether it is one."""
+    references = list(document["metadata"]["ownerReferences"])
+    controllers = [one for one in references if one["controller"].value is True]
+    for one in controllers or (one for one in references if not one["controller"]):
+        if one["kind"].text and one["name"].text:
+            return Owner(one["apiVersion"].text, one["kind"].text, one["name"].text)
+    return None
+
+
+def readiness(root: Field) -> Iterator[bool]:
+    """What each Ready condition of a pod or a node says."""
+    for condition in root["status"]["conditions"]:
+        if condition["type"].text == "Ready":
+            yield condition["status"].as_written.lower() == "true"
+
+
+def _read_node(group: NodeGroup) -> Node:
+    # Only a trimmed snapshot shows running pods on a node without conditions.
+    is_ready = group.at is not None and all(readiness(group.at))
+    return Node(group.name, group.zone or group.labels.get(_OLD_ZONE) or None, is_ready, group)

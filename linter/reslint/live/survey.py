@@ -1,0 +1,102 @@
+"""All that `verify` learns of a snapshot: the one subject of the live rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from reslint.errors import InputError
+from reslint.live.drain import Drain, plan_drain
+from reslint.live.placement import Placement, find_placements
+from reslint.live.snapshot import Node, Snapshot
+from reslint.live.vault import Output
+from reslint.live.vault_votes import with_vaults_word
+from reslint.live.votes import Votes, count_votes, quorum_doubts
+from reslint.model.workload import Doubt, Workload
+from reslint.read.document import Document
+from reslint.wording import count, listed, suggestion
+
+
+@dataclass
+class Survey:
+    snapshot: Snapshot
+    namespace: str | None
+    #: With a drain, only those that have a pod on its node.
+    placements: list[Placement]
+    quorums: list[Votes]
+    drain: Drain | None
+    notes: list[str]
+
+    @property
+    def judged(self) -> list[Placement]:
+        """Those whose placement is in question: none, when the question is a drain."""
+        return [] if self.drain else self.placements
+
+    def doubts(self) -> Iterator[tuple[Workload, Doubt]]:
+        """Why a workload's votes are not counted, or may be miscounted."""
+        counted = {part for votes in self.quorums for part in votes.placements}
+        for placement in self.placements:
+            workload = placement.workload
+            for doubt in quorum_doubts(workload, self.snapshot)[:1]:
+                is_open = placement.is_replicated and placement not in counted
+                if is_open or doubt.at is workload.floor_at:
+                    yield workload, doubt
+
+
+def take_survey(
+    snapshot: Snapshot, vault: Mapping[Output, Document], namespace: str | None, without: str | None
+) -> Survey:
+    everything = find_placements(snapshot)
+    placements = _in_namespace(everything, namespace, snapshot)
+    quorums = with_vaults_word(list(count_votes(snapshot, placements)), placements, vault)
+    notes = list(_notes(snapshot, placements))
+    shown = [placement for placement in placements if placement.replicas]
+    if without is None:
+        if namespace:
+            quorums = [votes for votes in quorums if votes.about is not snapshot.cluster]
+        return Survey(snapshot, namespace, shown, quorums, None, notes)
+    drain = plan_drain(_node(without, snapshot), snapshot, everything, quorums)
+    if namespace:
+        whole, drain = drain, drain.within(namespace)
+        if drain.is_safe and not whole.is_safe:
+            notes.append(f"Other namespaces stand in the way of draining {without}; leave out -n.")
+    if not drain.node.is_ready:
+        notes.append(f"{without} is not Ready: its pods stay Terminating until it returns.")
+    shown = [one for one in shown if any(pod.node_name == without for pod in one.pods)]
+    return Survey(snapshot, namespace, shown, quorums, drain, notes)
+
+
+def _in_namespace(
+    placements: list[Placement], namespace: str | None, snapshot: Snapshot
+) -> list[Placement]:
+    if not namespace:
+        return placements
+    release = snapshot.release
+    known = {release.namespace_of(d) for d in release.documents if d.namespace or d.kind == "Pod"}
+    if namespace not in known:
+        hint = suggestion(namespace, known)
+        raise InputError(f"the snapshot holds nothing of namespace {namespace}{hint}")
+    return [one for one in placements if one.workload.namespace == namespace]
+
+
+def _node(name: str, snapshot: Snapshot) -> Node:
+    nodes = snapshot.nodes
+    if node := nodes.get(name):
+        return node
+    hint = suggestion(name, nodes) or f"; it has {listed(nodes)}"
+    raise InputError(f"the snapshot has no node {name}{hint}")
+
+
+def _notes(snapshot: Snapshot, placements: list[Placement]) -> Iterator[str]:
+    nodes = snapshot.nodes
+    if down := [node.name for node in nodes.values() if not node.is_ready]:
+        yield f"Not Ready, so their pods do not count: {listed(down)}."
+    if lacking := [name for name in snapshot.pods_on if name and name not in nodes]:
+        yield f"Not in the snapshot, so their pods do not count: {listed(lacking)}."
+    if len(snapshot.zones) < 2:
+        where = f"are all in {snapshot.zones[0]}" if snapshot.zones else "have no zone label"
+        yield f"The nodes {where}, so zones are not judged."
+    inventory = snapshot.release.inventory
+    if implied := [one for one in placements if not inventory.copies(one.workload.document)]:
+        kinds = listed(sorted({one.workload.kind for one in implied}))
+        yield f"{count(len(implied), 'workload')} ({kinds}) known by pods alone; add the kind."

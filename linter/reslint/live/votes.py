@@ -1,0 +1,164 @@
+"""The votes that each quorum gathers, against those that it expects."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from reslint.live.placement import Placement
+from reslint.live.snapshot import LivePod, Snapshot
+from reslint.live.vault import Cleanup, Peer
+from reslint.model.cluster import Cluster
+from reslint.model.quorum import VAULT
+from reslint.model.quorum.process import Process
+from reslint.model.quorum.systems import examine
+from reslint.model.selector import Requirement, Selector
+from reslint.model.workload import Doubt, Workload
+from reslint.read.document import Document, Field
+from reslint.simulate.quorums import control_plane_quorum
+from reslint.wording import count
+
+_NO_CANARY = Requirement("mon_canary", "DoesNotExist")
+#: Operators part these voters over several objects, or keep them in one that snapshots lack.
+_BY_LABELS = {
+    "Ceph mons": Selector((Requirement("app", "In", ("rook-ceph-mon",)), _NO_CANARY)),
+    "Kafka KRaft": Selector.of({"strimzi.io/controller-role": "true"}),
+    "ZooKeeper": Selector.of({"strimzi.io/component-type": "zookeeper"}),
+}
+#: As kubeadm and RKE2 label etcd's static pods, and as OpenShift does.
+_ETCD_PODS = {"kube-system": {"component": "etcd"}, "openshift-etcd": {"app": "etcd"}}
+
+
+@dataclass(eq=False)
+class Votes:
+    system: str
+    about: Workload | Document | Cluster
+    at: Field
+    expected: int
+    gathered: int
+    #: The most of the gathered votes that each node can hold.
+    by_node: Counter[str]
+    #: Why each of the other votes is missing.
+    missing: list[str]
+    placements: Sequence[Placement] = ()
+    #: Votes of which nothing tells the node.
+    unplaced: int = 0
+    #: What Vault's own output adds.
+    dead_peers: list[Peer] = field(default_factory=list)
+    outsiders: list[LivePod] = field(default_factory=list)
+    cleanup: Cleanup | None = None
+
+    @property
+    def majority(self) -> int:
+        return self.expected // 2 + 1
+
+    @property
+    def has_majority(self) -> bool:
+        return self.gathered >= self.majority
+
+    @property
+    def namespace(self) -> str | None:
+        return self.placements[0].workload.namespace if self.placements else None
+
+    def without(self, node: str) -> int:
+        """The votes that are surely left."""
+        return max(self.gathered - self.by_node[node] - min(self.unplaced, 1), 0)
+
+
+def count_votes(snapshot: Snapshot, placements: Sequence[Placement]) -> Iterator[Votes]:
+    yield from _control_plane(snapshot)
+    parted: dict[tuple[str, str, str], list[Placement]] = defaultdict(list)
+    for placement in placements:
+        workload = placement.workload
+        labels = workload.pod.labels
+        if system := next((name for name, s in _BY_LABELS.items() if s.matches(labels)), None):
+            cluster = labels.get("strimzi.io/cluster", "")
+            parted[system, workload.namespace, cluster].append(placement)
+        elif workload.quorum and placement.replicas:
+            observers = workload.floor - workload.quorum.voters
+            yield _tally(workload.quorum.system, [placement], placement.pods, observers)
+        elif placement.is_replicated and _is_vault_with_data(workload, snapshot):
+            yield _tally(VAULT, [placement], placement.pods)
+    for (system, _, _), parts in parted.items():
+        pods = [pod for part in parts for pod in part.pods if _NO_CANARY.matches(pod.labels)]
+        if any(part.replicas for part in parts):
+            yield _tally(system, parts, pods)
+
+
+def quorum_doubts(workload: Workload, snapshot: Snapshot) -> list[Doubt]:
+    """Those of its doubts that are about its votes."""
+    if not workload.doubts:
+        return []
+    kept = {doubt.message for doubt in workload.doubts}
+    _, verdict = examine(workload, snapshot.release.inventory)
+    return [doubt for doubt in verdict.doubts if doubt.message in kept]
+
+
+def can_vote(pod: LivePod) -> bool:
+    """Some readiness probes pass a sealed Vault, but it then labels its own pod."""
+    return pod.is_ready and pod.labels.get("vault-sealed") != "true"
+
+
+def absence(pod: LivePod) -> str:
+    return f"{pod.name} {'is sealed' if pod.is_ready else pod.trouble}"
+
+
+def _tally(system: str, parts: list[Placement], pods: list[LivePod], observers: int = 0) -> Votes:
+    """Nothing tells an observer from a voter, so each pod that is down is taken for a voter."""
+    voting = [pod for pod in pods if can_vote(pod)]
+    # A mon whose Deployment is scaled to zero is still a member.
+    members = max(sum(max(part.replicas, 1) for part in parts), len(voting))
+    missing = [absence(pod) for pod in pods if not can_vote(pod)]
+    if members > len(pods):
+        missing.append(f"no pod runs for {count(members - len(pods), 'member')}")
+    return Votes(
+        system,
+        parts[0].workload,
+        parts[0].at,
+        expected=max(members - observers, 1),
+        gathered=max(len(voting) - observers, 0),
+        by_node=Counter(pod.node_name for pod in voting),
+        missing=missing,
+        placements=parts,
+    )
+
+
+def _is_vault_with_data(workload: Workload, snapshot: Snapshot) -> bool:
+    """Snapshots seldom hold Vault's ConfigMap, but only on Raft does each server keep data."""
+    if not quorum_doubts(workload, snapshot):
+        return False
+    for container in workload.pod.containers:
+        process = Process(workload, container, snapshot.release.inventory)
+        if process.image.startswith(("vault", "openbao")):
+            has_data = any(claim.per_pod and claim.name == "data" for claim in workload.claims)
+            if has_data or process.setting("VAULT_RAFT_NODE_ID", "BAO_RAFT_NODE_ID"):
+                return True
+    return False
+
+
+def _control_plane(snapshot: Snapshot) -> Iterator[Votes]:
+    """etcd's static pods, where the snapshot shows them; else its nodes."""
+    quorum = control_plane_quorum(snapshot.cluster)
+    pods = {
+        pod.node_name: pod
+        for namespace, labels in _ETCD_PODS.items()
+        for pod in snapshot.select(namespace, Selector.of(labels))
+        if pod.owner is None or pod.owner.kind == "Node"
+    }
+    members = dict.fromkeys([*(quorum.nodes if quorum else ()), *pods])
+    missing = {}
+    for name in members:
+        if name in pods and not pods[name].is_ready:
+            missing[name] = absence(pods[name])
+        elif name not in pods and not snapshot.nodes[name].is_ready:
+            missing[name] = f"{name} is not Ready"
+        elif name not in pods and pods:
+            missing[name] = f"{name} runs no etcd pod"
+    if members:
+        at = quorum.at if quorum else next(iter(pods.values())).document.root
+        voting = Counter(name for name in members if name not in missing)
+        reasons = list(missing.values())
+        yield Votes(
+            "control-plane etcd", snapshot.cluster, at, len(members), len(voting), voting, reasons
+        )

@@ -1,0 +1,116 @@
+"""The text of `verify`: where the pods stand, the votes, and then the findings."""
+
+from __future__ import annotations
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reslint.engine.identity import object_id
+from reslint.engine.result import Report
+from reslint.live.drain import Drain
+from reslint.live.placement import Placement
+from reslint.live.snapshot import LivePod
+from reslint.live.survey import Survey
+from reslint.live.votes import Votes
+from reslint.model.workload import Workload
+from reslint.report import Style, text
+from reslint.report.terminal import paint, printable, wrapped
+from reslint.wording import count
+
+_MOST_WORKLOADS = 12
+_MOST_NODES = 6
+_MOST_DOTS = 6
+
+
+def render(survey: Survey, report: Report, style: Style) -> str:
+    blocks = [
+        list(_drawings(survey, report, style)),
+        [line for votes in survey.quorums for line in _votes(votes, survey, style)],
+        text.render(report, style).splitlines(),
+        list(_verdict(survey.drain, survey, report, style)) if survey.drain else [],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def _drawings(survey: Survey, report: Report, style: Style) -> Iterator[str]:
+    faulty = {finding.workload for finding in report.findings}
+    shown = placements = survey.placements
+    if len(shown) > _MOST_WORKLOADS and not style.verbose:
+        shown = sorted(shown, key=lambda one: (one.workload not in faulty, not one.is_replicated))
+        shown = shown[:_MOST_WORKLOADS]
+    for placement in shown:
+        title = paint(printable(_title(placement.workload, survey)), "bold", style.color)
+        yield f"{title}   {len(placement.ready)} of {placement.replicas} ready"
+        yield from _rows(placement, survey.snapshot.zones, style)
+    if shown:
+        hidden = len(placements) - len(shown)
+        more = f"; --verbose draws {count(hidden, 'more workload')}" if hidden else ""
+        yield paint(f"● ready  ○ not ready{more}", "dim", style.color)
+
+
+def _title(workload: Workload, survey: Survey) -> str:
+    name = object_id(workload, survey.snapshot.release)
+    return f"{name} ({workload.component})" if workload.component else str(name)
+
+
+def _rows(placement: Placement, zones: list[str], style: Style) -> Iterator[str]:
+    """A line for each zone; an empty zone has one too where it matters."""
+    rows: dict[str, dict[str, list[LivePod]]] = defaultdict(lambda: defaultdict(list))
+    for zone in zones if placement.is_replicated else ():
+        rows[zone].clear()
+    for pod in placement.pods:
+        zone = (pod.node and pod.node.zone) or ("no zone" if zones else "nodes")
+        rows[zone][pod.node_name or "(no node)"].append(pod)
+    width = max((len(printable(zone)) for zone in rows), default=0)
+    for zone, nodes in rows.items():
+        fullest = sorted(nodes, key=lambda name: (-len(nodes[name]), name))
+        named = fullest if style.verbose else fullest[:_MOST_NODES]
+        cells = [f"{name}\N{NO-BREAK SPACE}{_dots(nodes[name])}" for name in named]
+        if len(named) < len(nodes):
+            cells.append(f"and {count(len(nodes) - len(named), 'more node')}")
+        lead = printable(zone).ljust(width)
+        for line in wrapped("  ".join(cells) or "-", style.width and style.width - width - 4):
+            yield f"  {lead}  {line}".replace("\N{NO-BREAK SPACE}", " ")
+            lead = " " * width
+
+
+def _dots(pods: list[LivePod]) -> str:
+    ready = sum(pod.is_ready for pod in pods)
+    marks = (("●", ready), ("○", len(pods) - ready))
+    return "".join(mark * n if n <= _MOST_DOTS else f"{mark}×{n}" for mark, n in marks)
+
+
+def _votes(votes: Votes, survey: Survey, style: Style) -> Iterator[str]:
+    name, left = votes.system, votes.gathered
+    if len(votes.placements) == 1:
+        name += f" of {_title(votes.placements[0].workload, survey)}"
+    elif votes.namespace:
+        name += f" in {votes.namespace}"
+    line = f"{name}: {left} of {count(votes.expected, 'vote')}, majority {votes.majority}"
+    if survey.drain:
+        left = votes.without(survey.drain.node.name)
+        line += f"; {left} without {survey.drain.node.name}"
+    colour = "red" if left < votes.majority else "yellow" if left < votes.expected else "green"
+    yield from (paint(part, colour, style.color) for part in wrapped(line, style.width))
+
+
+def _verdict(drain: Drain, survey: Survey, report: Report, style: Style) -> Iterator[str]:
+    name, colour = drain.node.name, "red"
+    if not drain.is_safe:
+        verdict = f"{name} cannot be drained now."
+        if not report.exit_status():
+            verdict += " What stands in the way is waived, ignored or only a warning."
+    elif report.errors:
+        verdict = f"Cannot tell whether {name} may be drained: part of the input was not read."
+    elif survey.namespace:
+        verdict, colour = f"Namespace {survey.namespace} lets {name} be drained now.", "green"
+    else:
+        verdict, colour = f"{name} can be drained now: {_command(drain)}", "green"
+    yield paint(printable(verdict), colour, style.color)
+
+
+def _command(drain: Drain) -> str:
+    volumes = (volume for pod in drain.pods for volume in pod.document["spec"]["volumes"])
+    scratch = " --delete-emptydir-data" if any(volume["emptyDir"] for volume in volumes) else ""
+    return f"kubectl drain {shlex.quote(drain.node.name)} --ignore-daemonsets{scratch}"

@@ -1,0 +1,65 @@
+"""With `--without`: a pod on the node cannot be evicted now.
+
+Why: `kubectl drain` waits for ever on a budget that allows nothing, or that
+waits for a replacement which no node can take. It fails on a pod under two
+budgets, and on one that no controller would recreate. A budget that its
+operator lifts during a drain gets a warning.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reslint.api import Finding, Scope, rule
+from reslint.wording import count, listed
+
+if TYPE_CHECKING:
+    from reslint.live.drain import Refusal
+    from reslint.live.survey import Survey
+
+
+@rule("live-drain-blocked", scope=Scope.LIVE, group="Live cluster")
+def check(survey: Survey) -> Iterator[Finding]:
+    for refusal in survey.drain.refusals if survey.drain else ():
+        pods = listed(pod.name for pod in refusal.pods)
+        cause, hint = _explained(refusal)
+        at = refusal.pods[0].document["metadata"]["name"]
+        budgets = [allowance.budget for allowance in refusal.allowances]
+        yield Finding(
+            f"{pods} cannot be evicted: {cause}",
+            at=at if refusal.cause == "ownerless" else budgets[-1].at,
+            hint="Its operator should lift this as the drain starts."
+            if refusal.is_lifted
+            else hint,
+            about=refusal.about,
+            part=" ".join([refusal.cause, *(budget.name for budget in budgets)]),
+            is_mild=refusal.is_lifted,
+        )
+
+
+def _explained(refusal: Refusal) -> tuple[str, str]:
+    """The cause, and the hint."""
+    if refusal.cause == "ownerless":
+        return "no controller would recreate it", "Delete it yourself, or drain with --force."
+    if refusal.cause == "two-budgets":
+        names = listed(allowance.budget.name for allowance in refusal.allowances)
+        return f"budgets {names} overlap", "Keep one budget for each pod."
+    allowance = refusal.allowances[0]
+    budget = f"budget {allowance.budget.name} ({allowance.budget.limit})"
+    healthy = count(allowance.healthy, "healthy pod")
+    if refusal.cause == "unready":
+        return (
+            f"with {healthy}, {budget} holds even a pod that is not ready",
+            "Set unhealthyPodEvictionPolicy: AlwaysAllow in the budget.",
+        )
+    if refusal.cause == "no-replacement":
+        return (
+            f"{budget} lets {allowance.allowed} go, then waits for a replacement, "
+            f"and {refusal.obstacle}",
+            "Add a node that can take the replacement.",
+        )
+    return (
+        f"{budget} allows no eviction with {healthy}",
+        "Get another pod ready, or loosen the budget.",
+    )

@@ -1,0 +1,39 @@
+"""With `--without`: the drain takes a workload's last ready pod, or goes below `pods-needed`.
+
+Why: no budget holds the eviction back, so the workload is down until a
+replacement is ready. That is only a warning for a workload of one pod, and
+nothing for a declared singleton.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reslint.api import Finding, Scope, rule
+from reslint.wording import count
+
+if TYPE_CHECKING:
+    from reslint.live.survey import Survey
+
+
+@rule("live-drain-outage", scope=Scope.LIVE, group="Live cluster")
+def check(survey: Survey) -> Iterator[Finding]:
+    for outage in survey.drain.outages if survey.drain else ():
+        placement, workload = outage.placement, outage.placement.workload
+        if outage.is_expected and workload.singleton:
+            continue
+        message = "the drain takes its last ready pod"
+        if outage.left:
+            message = f"the drain leaves {count(outage.left, 'pod')}, {workload.pods_needed} needed"
+        elif len(placement.ready) > 1:
+            message = f"the drain takes all its {len(placement.ready)} ready pods at once"
+        yield Finding(
+            message,
+            at=placement.at,
+            hint="Expect a pause while it moves."
+            if outage.is_expected
+            else "Get a pod ready on another node first, and add a budget.",
+            about=workload,
+            is_mild=outage.is_expected,
+        )

@@ -1,0 +1,37 @@
+"""With `--without`: maintenance on the node would cost a quorum its majority.
+
+Why: the votes on the node are gone for as long as the work lasts, on top of
+those that are missing already. No budget guards the control plane's etcd.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reslint.api import Finding, Scope, rule
+from reslint.wording import count, listed
+
+if TYPE_CHECKING:
+    from reslint.live.survey import Survey
+
+
+@rule("live-drain-quorum", scope=Scope.LIVE, group="Live cluster")
+def check(survey: Survey) -> Iterator[Finding]:
+    if survey.drain is None:
+        return
+    node = survey.drain.node.name
+    for votes in survey.drain.broken:
+        remarks = f"; {listed(votes.missing)}" if votes.missing else ""
+        if votes.unplaced:
+            remarks += f"; no pod matches {count(votes.unplaced, 'peer')}, so one may be here"
+        yield Finding(
+            f"{votes.system}: without {node}, {votes.without(node)} of "
+            f"{count(votes.expected, 'vote')} left, short of the majority of {votes.majority}"
+            f"{remarks}",
+            at=votes.at,
+            hint="Bring the missing voters back first."
+            if votes.missing
+            else "Have a majority of the voters on other nodes first.",
+            about=votes.about,
+        )

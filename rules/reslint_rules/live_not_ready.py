@@ -1,0 +1,37 @@
+"""A workload has no ready pod, or fewer than `pods-needed`; a warning if only some are missing.
+
+Why: a workload with no pod in any zone is not well spread. A pod is ready if
+it says so, is not terminating, and stands on a node that is in the snapshot
+and is Ready itself. A workload of one pod gets a warning at most.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reslint.api import Finding, Scope, rule
+from reslint.wording import count, listed
+
+if TYPE_CHECKING:
+    from reslint.live.survey import Survey
+
+
+@rule("live-not-ready", scope=Scope.LIVE, group="Live cluster")
+def check(survey: Survey) -> Iterator[Finding]:
+    voters = {part for votes in survey.quorums if votes.missing for part in votes.placements}
+    for placement in survey.judged:
+        ready, needed = len(placement.ready), placement.workload.pods_needed or 0
+        is_down = ready < needed or (not ready and placement.is_replicated)
+        # live-quorum names the missing voters.
+        if is_down or (ready < placement.replicas and placement not in voters):
+            troubles = (f"{pod.name} {pod.trouble}" for pod in placement.pods if not pod.is_ready)
+            need = f", {needed} needed" if needed else ""
+            yield Finding(
+                f"{ready} of {count(placement.replicas, 'pod')} ready{need}: "
+                f"{listed(troubles, most=3) or 'no other pod exists'}",
+                at=placement.at,
+                hint="kubectl describe tells why, on the pod or on its owner.",
+                about=placement.workload,
+                is_mild=not is_down or placement.is_guess,
+            )

@@ -1,0 +1,39 @@
+"""A workload of 2 or more replicas has all its ready pods in one of the cluster's zones.
+
+Why: the loss of that zone leaves no pod, whatever the manifests promise. A
+node without a zone label is not taken for another zone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reslint.api import Finding, Scope, rule
+
+if TYPE_CHECKING:
+    from reslint.live.placement import Placement
+    from reslint.live.survey import Survey
+
+
+@rule("live-one-zone", scope=Scope.LIVE, group="Live cluster")
+def check(survey: Survey) -> Iterator[Finding]:
+    for placement in survey.judged if len(survey.snapshot.zones) > 1 else ():
+        if placement.is_replicated and placement.ready and len(placement.by_zone) < 2:
+            yield Finding(
+                _message(placement),
+                at=placement.at,
+                hint="Run reslint check on its manifests; once they pass, restart it.",
+                about=placement.workload,
+                is_mild=placement.is_guess,
+            )
+
+
+def _message(placement: Placement) -> str:
+    ready = len(placement.ready)
+    pods = "its only ready pod is" if ready == 1 else f"all {ready} ready pods are"
+    for zone, held in placement.by_zone.items():
+        if held == ready:
+            return f"{pods} in {zone}: none is left if it fails"
+        return f"{pods} in {zone} or on nodes without a zone label: none may be left if it fails"
+    return f"{pods} on nodes without a zone label, which may share a zone"

@@ -1,0 +1,37 @@
+"""A quorum gathers less than its majority; a warning if it only lacks some votes.
+
+Why: the majority is of the votes expected, absent ones included, so each vote
+that is missing uses up a failure that the quorum would have tolerated. With
+`--without` this is a warning, and `live-drain-quorum` decides.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reslint.api import Finding, Scope, rule
+from reslint.wording import count, listed
+
+if TYPE_CHECKING:
+    from reslint.live.survey import Survey
+
+
+@rule("live-quorum", scope=Scope.LIVE, group="Live cluster")
+def check(survey: Survey) -> Iterator[Finding]:
+    for votes in survey.quorums:
+        spare = votes.gathered - votes.majority
+        # live-vault-peer names the dead peers.
+        is_explained = len(votes.dead_peers) == len(votes.missing) and votes.has_majority
+        if votes.gathered < votes.expected and not is_explained:
+            result = f"it tolerates {count(spare, 'more failure') if spare else 'no failure'}"
+            if not votes.has_majority:
+                result = f"the majority of {votes.majority} is lost"
+            yield Finding(
+                f"{votes.system}: {votes.gathered} of {count(votes.expected, 'vote')} gathered, "
+                f"so {result}; {listed(votes.missing)}",
+                at=votes.at,
+                hint="Bring the missing voters back before any maintenance.",
+                about=votes.about,
+                is_mild=votes.has_majority or survey.drain is not None,
+            )

@@ -1,0 +1,24 @@
+"""A workload may be a quorum, but the snapshot does not tell, or not of how many.
+
+Why: votes that are not counted cannot hold up a drain that costs the majority.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reslint.api import Finding, Scope, Severity, rule
+
+if TYPE_CHECKING:
+    from reslint.live.survey import Survey
+
+
+@rule("live-quorum-unknown", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
+def check(survey: Survey) -> Iterator[Finding]:
+    for workload, doubt in survey.doubts():
+        hint = "Add configmaps to kubectl get, or set the annotation reslint/quorum."
+        if doubt.at is workload.floor_at:
+            hint = doubt.hint
+        message = doubt.message.replace("in the release", "in the snapshot")
+        yield Finding(message, at=doubt.at, hint=hint, about=workload)

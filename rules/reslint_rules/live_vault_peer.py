@@ -1,0 +1,40 @@
+"""Vault counts a dead peer among its voters, or one of its pods has no vote.
+
+Why: a dead peer raises the majority and adds no vote, so a cluster that looks
+whole tolerates fewer failures than its pods suggest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reslint.api import Finding, Scope, Severity, rule
+from reslint.wording import count
+
+if TYPE_CHECKING:
+    from reslint.live.survey import Survey
+
+
+@rule("live-vault-peer", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
+def check(survey: Survey) -> Iterator[Finding]:
+    for votes in survey.quorums:
+        tally = f"{votes.gathered} of {count(votes.expected, 'vote')} gathered"
+        for peer in votes.dead_peers:
+            where = f" at {peer.host}" if peer.host else ""
+            yield Finding(
+                f"peer {peer.name}{where} is not healthy but is still counted: {tally}, "
+                f"and a majority takes {votes.majority}",
+                at=peer.at,
+                hint="Bring it back; if it is gone for good: vault operator raft remove-peer ID",
+                about=votes.about,
+                part=peer.name,
+            )
+        for pod in votes.outsiders:
+            yield Finding(
+                f"{pod.name} is ready but is not among Vault's {count(votes.expected, 'voter')}",
+                at=votes.at,
+                hint="Join it with vault operator raft join, and give it retry_join.",
+                about=votes.about,
+                part=pod.name,
+            )

@@ -1,0 +1,33 @@
+import json
+from types import SimpleNamespace
+
+import pytest
+from click.testing import CliRunner
+
+from reslint.cli.group import cli
+
+
+@pytest.fixture
+def verify(tmp_path, monkeypatch):
+    """Pipes objects into `reslint verify`; `files` are written as JSON beside it."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(objects, *args, files=None):
+        for name, content in (files or {}).items():
+            (tmp_path / name).write_text(json.dumps(content, indent=1))
+        listing = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
+        report = tmp_path / "report.out"
+        report.unlink(missing_ok=True)
+        command = ["verify", "--output", f"json={report}", *args]
+        result = CliRunner().invoke(cli, command, input=listing, catch_exceptions=False)
+        data = json.loads(report.read_text()) if report.exists() else {"findings": []}
+        return SimpleNamespace(
+            status=result.exit_code,
+            text=result.output,
+            data=data,
+            errors={one["rule"] for one in data["findings"] if one["severity"] == "error"},
+            warnings={one["rule"] for one in data["findings"] if one["severity"] == "warning"},
+            votes=[(one["gathered"], one["expected"]) for one in data.get("quorums", ())],
+        )
+
+    return run
