@@ -1,0 +1,6 @@
+# Replace platform/reslint with your copy of reslint, on the same GitLab.
+# For the note, add a masked CI/CD variable RESLINT_TOKEN: an access token with the scope `api`.
+include:
+  - component: $CI_SERVER_FQDN/platform/reslint/reslint@main
+    inputs:
+      source: git+https://git.example/platform/reslint.git@main

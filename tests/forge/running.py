@@ -1,0 +1,23 @@
+"""Runs `reslint comment` in this process, where waits can be recorded rather than sat out."""
+
+import json
+from unittest.mock import patch
+
+from click.testing import CliRunner
+
+from reslint.cli.group import cli
+from reslint.engine.result import Report
+from reslint.report.json_report import as_data
+from tests.forge.servers import TOKEN
+
+
+def comment(env, *findings, errors=(), args=(), content=None):
+    if content is None:
+        content = json.dumps(as_data(Report(list(findings), list(errors))))
+    with patch("reslint.forge.client.time.sleep") as sleep:
+        result = CliRunner().invoke(
+            cli, ["comment", "-", *args], input=content, env=env, catch_exceptions=False
+        )
+    result.waits = [call.args[0] for call in sleep.call_args_list]
+    assert TOKEN not in result.output
+    return result

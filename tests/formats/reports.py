@@ -1,0 +1,93 @@
+"""Reports to render, and a repository to make real ones in."""
+
+import subprocess
+from hashlib import sha256
+
+from reslint.engine.result import ObjectId, Report, Reported
+from reslint.errors import InputError, Location
+from reslint.rule import Severity
+
+#: Text that some reader would act on.
+AWKWARD = (
+    "@all",
+    "x\n/merge\n/close",
+    "x\r::error::boom",
+    "##[error]boom",
+    "<img src=x onerror=alert(1)>",
+    "[click](https://evil.example) ![i](https://evil.example/i.png)",
+    "www.evil.example me@evil.example",
+    "#1 !2 ~label %milestone &3 GH-4 KEY-5 deadbeef01 :tada:",
+    "` @all `` @all ``` @all",
+    "`" * 100 + " @all",
+    "a | b \\| c \\\\| @all",
+    "--> <!-- reslint note",
+    "]]> &amp; \"'<",
+    "\0\x1b[31m\ufffe\uffff\ud800\u2028\x85\u202e",
+    "**bold** _it_ ~~gone~~ $x$ {0} %0A,a=b::c\\",
+    "",
+)
+
+
+def finding(name="web", **changes):
+    fields = {
+        "rule": "replicas-even",
+        "severity": Severity.ERROR,
+        "message": "3 replicas leave 1 or 2 after a zone loss",
+        "hint": "Use 4.",
+        "object": ObjectId("Deployment", "shop", name),
+        "field": "spec.replicas",
+        "location": Location("web.yaml", 5, 3),
+        "target": None,
+        "template": None,
+        "fingerprint": sha256(ascii(name).encode()).hexdigest()[:32],
+    }
+    return Reported(**fields | changes)
+
+
+def saying(text):
+    """A report with `text` wherever a user's words can be."""
+    place = Location(f"{text}.yaml", 2, 1)
+    found = finding(text, message=text, hint=text, target=text, part=text, location=place)
+    return Report(findings=[found], errors=[InputError(text, place)])
+
+
+def deployment(replicas, name="web"):
+    """Spread over both zones, so half of its pods survive."""
+    return f"""\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: {name}, namespace: shop}}
+spec:
+  replicas: {replicas}
+  selector: {{matchLabels: {{app: {name}}}}}
+  template:
+    metadata: {{labels: {{app: {name}}}}}
+    spec:
+      tolerations: [{{key: k8s.scaleway.com/multiaz, operator: Exists, effect: NoSchedule}}]
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: topology.kubernetes.io/zone
+          whenUnsatisfiable: DoNotSchedule
+          labelSelector: {{matchLabels: {{app: {name}}}}}
+      containers: [{{name: app, image: app}}]
+"""
+
+
+def git(folder, *args):
+    settings = ("user.name=Test", "user.email=test@git.example", "commit.gpgsign=false")
+    command = ["git", *(word for setting in settings for word in ("-c", setting)), *map(str, args)]
+    done = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
+    return done.stdout.strip()
+
+
+def commit(folder, files):
+    """Returns the commit's id."""
+    if not (folder / ".git").exists():
+        folder.mkdir(exist_ok=True)
+        git(folder, "init", "--quiet", "--initial-branch=main")
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    git(folder, "add", "--all")
+    git(folder, "commit", "--quiet", "--message", "Change")
+    return git(folder, "rev-parse", "HEAD")

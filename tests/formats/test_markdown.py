@@ -1,0 +1,92 @@
+import random
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from reslint.engine.result import Base, Report
+from reslint.errors import InputError, Location
+from reslint.report import Style, render
+from reslint.report.digest import Pods, Service, digest
+from reslint.report.json_report import as_data
+from reslint.report.markdown import note, thread
+from reslint.report.markdown_text import prose
+from tests.formats.reports import AWKWARD, commit, deployment, finding, saying
+from tests.support import require, reslint
+
+MARKDOWN = MarkdownIt("gfm-like")
+
+
+def assert_stays_text(text):
+    report = saying(text)
+    report.base = Base(text, report.findings, [])
+    found = digest(as_data(report))
+    found = found._replace(services=[Service(text, Pods(1, 2), Pods(2, 4), text, True)])
+    source = f"{note(found, text)}\n{thread(found.findings[0]._replace(rule=text))}"
+    assert all(re.match(r"$|#+ |\| | *- |\*\*|1 workload|Compared", x) for x in source.splitlines())
+    assert not re.search(r"@\w|##\[", source)
+    html = MARKDOWN.render(source)
+    assert html.count("<td>") == 4
+    assert "<td><strong>1 of 2" in html
+    outside_code = re.sub("<code>.*?</code>", "", html)
+    words = re.sub(
+        "</?(h3|h4|p|ul|li|strong|table|thead|tbody|tr|th|td)>|&quot;", " ", outside_code
+    )
+    assert not re.search(r"[<@#!~&$/`\[\\]|%\w|:\w|\.\w|GH-\d|KEY-\d|deadbeef", words)
+
+
+@pytest.mark.parametrize("text", AWKWARD, ids=ascii)
+def test_text_stays_text(text):
+    assert_stays_text(text)
+
+
+def test_mixtures_stay_text():
+    pieces = [*" ".join(AWKWARD).split(" "), *"`[]{}().:\\|*# \n"]
+    chance = random.Random(1)
+    for _ in range(300):
+        assert_stays_text("".join(chance.choices([*pieces, *" " * 20], k=chance.randint(1, 8))))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("3 replicas leave 1–2 (50%); use 4", "3 replicas leave 1–2 (50%); use 4"),
+        ("no toleration for a.example/b: no pod", "no toleration for `a.example/b`: no pod"),
+        ("Add selector: {app: web, tier: 1}.", "Add `selector: {app: web, tier: 1}`."),
+        ("run `helm dependency build`, then", "run `helm dependency build`, then"),
+    ],
+)
+def test_only_what_needs_it_is_code(text, expected):
+    assert prose(text) == expected
+
+
+def test_the_note_is_short_and_fits_whatever_the_report():
+    report = Report([finding(f"web-{n}") for n in range(600)])
+    assert len(render(report, "markdown").splitlines()) < 45
+    assert "And 585 more." in render(report, "markdown")
+    assert "web-599" in render(report, "markdown", Style(verbose=True))
+    long = "\U000e0001 a \u202e" * 9000
+    place = Location(long)
+    huge = [
+        finding(f"{n}{long}", message=long, hint=f"{n}{long}", location=place) for n in range(20)
+    ]
+    report = Report(huge, [InputError(long, place)] * 20, base=Base(long, huge, []))
+    assert len(render(report, "markdown").encode()) < 65_000
+
+
+def test_the_format_is_the_note_and_has_survivors_before_and_after(tmp_path):
+    require("git")
+    files = {"web.yaml": deployment(4), "api.yaml": deployment(3, "api")}
+    commit(tmp_path, files | {"same.yaml": deployment(4, "same")})
+    for name, replicas in {"web": 2, "api": 4, "cart": 4}.items():
+        (tmp_path / f"{name}.yaml").write_text(deployment(replicas, name))
+    done = reslint(".", "--base=HEAD", "--format=markdown", "--output=json=report.json")
+    assert done.stdout == reslint("comment", "report.json", "--dry-run").stdout
+    rows = [line for line in done.stdout.splitlines() if line.startswith("| `")]
+    assert rows == [
+        "| `Deployment shop/web` | `fr-par-1` | 2 of 4 | **1 of 2** |",
+        "| `Deployment shop/api` | `fr-par-1` | 1 of 3 | 2 of 4 |",
+        "| `Deployment shop/cart` | `fr-par-1` | new | 2 of 4 |",
+    ]
+    assert "`resilience-regression` at `web.yaml:5`" in done.stdout
+    assert "#### Fixed\n\n- `Deployment shop/api`: `replicas-even`" in done.stdout
