@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from heapq import nlargest
 from typing import Literal, NamedTuple
 
 from reslint.engine.result import Judged
@@ -40,11 +42,6 @@ class Failure(NamedTuple):
         """Rounded up."""
         return -(-number * (self.percent or 0) // 100)
 
-    def takes(self, node: PlacedNode) -> bool:
-        return self.name is not None and self.name == (
-            node.zone if self.kind == "zone" else node.name
-        )
-
     def __str__(self) -> str:
         if self.kind == "share":
             return f"the worst {self.percent}% of nodes"
@@ -69,7 +66,7 @@ class Loss(NamedTuple):
     @property
     def is_drawn_at_worst(self) -> bool:
         """Whether `placement` leaves no more than is guaranteed."""
-        return sum(node.pods for node in self.placement if node not in self.lost) == self.left.min
+        return _left_in(self.placement, self.lost) == self.left.min
 
 
 def worst_failure(outcome: Outcome) -> Failure:
@@ -81,12 +78,20 @@ def usual_failures(outcome: Outcome) -> list[Failure]:
     return [*(Failure("zone", zone) for zone in outcome.zone_loss), WORST_NODE, WORST_SHARE]
 
 
-def loss_of(judged: Judged, failure: Failure, left: Range | None = None) -> Loss:
-    """`left` is needed for a named node or another share, of which an `Outcome` knows nothing."""
+def loss_of(
+    judged: Judged,
+    failure: Failure,
+    left: Range | None = None,
+    is_like: Callable[[PlacedNode], bool] = lambda _: True,
+) -> Loss:
+    """`left` is needed for a named node or another share, of which an `Outcome` knows nothing.
+
+    `is_like` tells the nodes that may stand for the failed one in a drawing.
+    """
     outcome = judged.outcome
     if left is None:
         left = _left_after(outcome, failure)
-    placement, lost = _hardest_hit(outcome, failure)
+    placement, lost = _hardest_hit(outcome, failure, is_like)
     is_spared = left == outcome.ready and not lost
     aftermath = None if is_spared else _aftermath(outcome, failure)
     return Loss(failure, left, verdict_on(judged, left), aftermath, placement, lost)
@@ -123,15 +128,20 @@ def _aftermath(outcome: Outcome, failure: Failure) -> Aftermath | None:
     return outcome.after_node_loss if failure.kind == "node" else None
 
 
-def _hardest_hit(outcome: Outcome, failure: Failure) -> tuple[Placement, frozenset[PlacedNode]]:
-    placement = outcome.worst_for_node
-    if failure == WORST_NODE:
-        return placement, frozenset(sorted(placement, key=lambda node: -node.pods)[:1])
+def _hardest_hit(
+    outcome: Outcome, failure: Failure, is_like: Callable[[PlacedNode], bool]
+) -> tuple[Placement, frozenset[PlacedNode]]:
+    if failure.kind == "share":
+        return outcome.worst_for_node, frozenset()
     if failure.kind == "zone":
-        placement = outcome.worst_for_zone.get(failure.name or "", placement)
-    elif failure.kind == "node":
-        placement = max(
-            (placement, *outcome.worst_for_zone.values()),
-            key=lambda nodes: sum(node.pods for node in nodes if failure.takes(node)),
-        )
-    return placement, frozenset(filter(failure.takes, placement))
+        placement = outcome.worst_for_zone.get(failure.name or "", outcome.worst_for_node)
+        return placement, frozenset(node for node in placement if node.zone == failure.name)
+    hits = [
+        (placement, frozenset(nlargest(1, filter(is_like, placement), key=lambda node: node.pods)))
+        for placement in (outcome.worst_for_node, *outcome.worst_for_zone.values())
+    ]
+    return min(hits, key=lambda hit: _left_in(*hit))
+
+
+def _left_in(placement: Placement, lost: frozenset[PlacedNode]) -> int:
+    return sum(node.pods for node in placement if node not in lost)

@@ -16,9 +16,8 @@ from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge_services, judge_with
 from reslint.engine.sites import Site, require_known, sites_of
 from reslint.model.workload import Workload
-from reslint.simulate.forecast import Forecast
-from reslint.simulate.outcome import Outcome, Range
-from reslint.simulate.placements import hull
+from reslint.simulate.outcome import Outcome
+from reslint.simulate.what_if import groups_like, without_share
 
 #: What these rules find puts the figures in doubt.
 _CAVEATS = Selection(select=("not-understood", "invalid-manifest"))
@@ -40,11 +39,14 @@ class Simulation:
             return loss_of(judged, failure)
         deployed, site = self._homes[judged.workload]
         if failure.name is None:
-            return loss_of(judged, failure, _without_share(judged.outcome, site, failure))
+            return loss_of(
+                judged, failure, without_share(judged.outcome, site.cluster, failure.share_of)
+            )
         if failure.name not in site.nodes:
-            return loss_of(judged, failure, judged.outcome.ready)
+            return loss_of(judged, failure, judged.outcome.ready, lambda _: False)
         left = deployed.simulator.survivors_without(judged.workload, failure.name)
-        return loss_of(judged, failure, left)
+        like = groups_like(judged.outcome, site.nodes[failure.name])
+        return loss_of(judged, failure, left, lambda node: site.nodes.get(node.name) in like)
 
 
 def simulate(assembly: Assembly, config: Config, failure: Failure | None = None) -> Simulation:
@@ -75,14 +77,6 @@ def _is_worked_out(judged: Judged, report: Report) -> bool:
         report.errors.append(crash("the simulator", judged.workload, error))
         return False
     return True
-
-
-def _without_share(outcome: Outcome, site: Site, failure: Failure) -> Range:
-    assert isinstance(outcome, Forecast)
-    if site.cluster.nodes is None:  # In a large enough cluster, the lost nodes have all the pods.
-        return Range(0, outcome.ready.max - failure.share_of(outcome.ready.max))
-    lost = failure.share_of(site.cluster.nodes)
-    return hull(problem.finest.without_fullest(lost) for problem in outcome.problems)
 
 
 def _caveats(checker: Checker) -> Iterator[Hit]:

@@ -11,7 +11,7 @@ from reslint.report.html.markup import Content, Html, joined, tag
 from reslint.report.simulation import closing, words
 from reslint.report.simulation.drawing import MOST_MARKS, Run, Zone, zones_of
 from reslint.report.simulation.words import Fact
-from reslint.wording import count, listed
+from reslint.wording import count
 
 
 def card_heading(judged: Judged) -> Html:
@@ -32,7 +32,7 @@ def panel(judged: Judged, loss: Loss) -> Html:
     figure = tag("p", tag("strong", str(loss.left)), f" of {total} left {event}", class_="left")
     return tag(
         "div",
-        tag("span", words.VERDICT_WORDS[loss.verdict], class_="badge"),
+        tag("span", words.verdict_in_words(judged, loss), class_="badge"),
         figure,
         tag("p", closing.sentence(consequence), class_="next") if consequence else None,
         _drawing(judged, loss) if loss.placement else None,
@@ -42,7 +42,7 @@ def panel(judged: Judged, loss: Loss) -> Html:
 
 def _drawing(judged: Judged, loss: Loss) -> Html:
     zones = tag("div", map(_zone, zones_of(loss, judged.outcome.zone_loss)), class_="zones")
-    caption = "The placement that leaves fewest" if loss.is_drawn_at_worst else "One placement"
+    caption = "Worst placement" if loss.is_drawn_at_worst else "One placement"
     if not loss.is_drawn_at_worst:
         caption += ", before the loss" if loss.failure.kind == "share" else "; others leave fewer"
     return tag("figure", zones, tag("figcaption", caption))
@@ -57,11 +57,10 @@ def _zone(zone: Zone) -> Html:
 
 def _nodes(run: Run) -> Html:
     marks: Content = [tag("i")] * run.pods if run.pods <= MOST_MARKS else [str(run.pods), tag("i")]
-    each = " each" if len(run.names) > 1 else ""
-    label = f"{listed(run.names)}: {count(run.pods, 'pod')}{each} {'lost' if run.is_lost else 'up'}"
+    label = f"node with {count(run.pods, 'pod')} {'lost' if run.is_lost else 'up'}"
     kind = "node lost" if run.is_lost else "node"
     node = tag("span", marks, class_=kind, role="img", aria_label=label, title=label)
-    return tag("span", f"{len(run.names)}×", node, class_="run") if each else node
+    return tag("span", f"{run.nodes}×", node, class_="run") if run.nodes > 1 else node
 
 
 def card_body(judged: Judged, simulation: Simulation, more: Iterable[Fact]) -> Html:

@@ -16,7 +16,7 @@ from reslint.report import Style, sentences
 from reslint.report.html import card
 from reslint.report.html.markup import Content, Html, joined, tag
 from reslint.report.html.picker import Picker
-from reslint.report.simulation import closing, words
+from reslint.report.simulation import closing
 from reslint.report.simulation.words import Fact
 from reslint.wording import count, listed
 
@@ -104,16 +104,9 @@ class _Page:
 
     def _summary(self, failure: Failure | None) -> Html:
         losses = self._losses[failure]
-        verdicts = Counter(loss.verdict for loss in losses)
-        tallies = [
-            tag("li", tag("b", str(verdicts[one])), f" {words.VERDICT_WORDS[one]}", class_=one)
-            for one in VERDICTS
-            if verdicts[one]
-        ]
         return tag(
             "div",
             tag("p", closing.headline(self._report, losses, failure), class_="headline"),
-            tag("ul", tallies, class_="tallies") if len(tallies) > 1 else None,
             card.fact_list(closing.cluster_facts(self._simulation, failure)),
             class_=f"summary {_gravest(losses)}",
         )

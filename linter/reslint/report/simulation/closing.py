@@ -117,8 +117,7 @@ def _control_plane(site: Site, failure: Failure | None) -> Iterator[Fact]:
 def _shared_nodes(site: Site, failure: Failure | None) -> Iterator[Fact]:
     alike: dict[tuple[Vote, ...], list[str]] = {}
     for shared in site.shared_nodes:
-        zone = site.nodes[shared.node].zone
-        if failure is None or failure.name in (None, shared.node, zone):
+        if failure in (None, WORST_NODE, Failure("node", shared.node)):
             alike.setdefault(shared.votes, []).append(shared.node)
     for votes, nodes in alike.items():
         certain = [vote for vote in votes if vote.is_certain]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ _MOST_NODES = 6
 class Run(NamedTuple):
     """Nodes that are drawn as one."""
 
-    names: list[str]
+    nodes: int
     #: On each of them.
     pods: int
     is_lost: bool
@@ -43,8 +44,6 @@ def zones_of(loss: Loss, all_zones: Iterable[str]) -> list[Zone]:
 
 def _runs(nodes: list[PlacedNode], loss: Loss) -> list[Run]:
     if len(nodes) <= _MOST_NODES:
-        return [Run([node.name], node.pods, node in loss.lost) for node in nodes]
-    alike: dict[tuple[int, bool], list[str]] = {}
-    for node in nodes:
-        alike.setdefault((node.pods, node in loss.lost), []).append(node.name)
-    return [Run(names, *key) for key, names in sorted(alike.items(), reverse=True)]
+        return [Run(1, node.pods, node in loss.lost) for node in nodes]
+    alike = Counter((node.pods, node in loss.lost) for node in nodes)
+    return [Run(number, *key) for key, number in sorted(alike.items(), reverse=True)]

@@ -51,7 +51,7 @@ def _cell(judged: Judged, failure: Failure, simulation: Simulation) -> str:
     loss = simulation.loss(judged, failure)
     if loss.verdict == "survives":
         return str(loss.left)
-    return f"**{loss.left}, {words.VERDICT_WORDS[loss.verdict]}**"
+    return f"**{loss.left}, {words.verdict_in_words(judged, loss)}**"
 
 
 def _details(simulation: Simulation) -> Iterator[str]:

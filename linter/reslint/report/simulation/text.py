@@ -85,7 +85,7 @@ def _drawing(judged: Judged, loss: Loss, style: Style) -> list[str]:
 def _run(run: Run, color: bool) -> str:
     mark = "✕" if run.is_lost else "●"
     pods = mark * run.pods if run.pods <= MOST_MARKS else f"{run.pods}{mark}"
-    times = f"{len(run.names)}×" if len(run.names) > 1 else ""
+    times = f"{run.nodes}×" if run.nodes > 1 else ""
     return f"{times}[{paint(pods, 'red' if run.is_lost else 'green', color)}]"
 
 

@@ -20,15 +20,19 @@ from reslint.report.sentences import quorum_evidence
 from reslint.simulate.outcome import NodesNeeded, Outcome, Range
 from reslint.wording import count, listed
 
-VERDICT_WORDS = {"down": "goes down", "at-risk": "may go down", "survives": "survives"}
 _AFTERMATH = {
-    "replaced": "replaced in about five minutes",
-    "pending": "Pending until the {} returns",
-    "held-by-volume": "held by a volume until the {} returns",
-    "never-replaced": "never replaced while the {} is down",
+    "replaced": "lost pods are replaced in about five minutes",
+    "pending": "lost pods stay Pending until the {} returns",
+    "held-by-volume": "lost pods are held by a volume until the {} returns",
+    "never-replaced": "lost pods are never replaced",
     "unknown": "what happens next is not known",
 }
-_TONES: dict[str, Verdict] = {"completes": "survives", "blocked": "down", "stuck": "down"}
+_TONES: dict[str, Verdict] = {
+    "blocked": "down",
+    "stuck": "down",
+    "depends": "at-risk",
+    "unknown": "at-risk",
+}
 
 
 class Row(NamedTuple):
@@ -84,8 +88,18 @@ def _label(losses: list[Loss], outcome: Outcome) -> str:
     return listed(names, "or", most=len(losses))
 
 
+def verdict_in_words(judged: Judged, loss: Loss) -> str:
+    if loss.verdict == "survives":
+        return "survives"
+    if judged.outcome.ready.max == 0 < judged.outcome.replicas:
+        return "never starts"
+    if loss.left.min and not judged.workload.quorum:
+        return "falls short" if loss.verdict == "down" else "may fall short"
+    return "goes down" if loss.verdict == "down" else "may go down"
+
+
 def consequence(judged: Judged, loss: Loss) -> str:
-    """`majority lost; Pending until the zone returns`"""
+    """`majority lost (0 of 3 votes); lost pods stay Pending until the zone returns`"""
     parts = []
     if quorum := judged.workload.quorum:
         votes = votes_among(judged, loss.left)
@@ -116,14 +130,12 @@ def facts(judged: Judged) -> Iterator[Fact]:
         yield Fact("nodes needed", needed)
     if quorum := judged.workload.quorum:
         yield Fact("quorum", f"{quorum_evidence(judged)}; a majority takes {quorum.majority}")
-    if not outcome.exact:
+    if outcome.is_understood and not outcome.exact:
         yield Fact("not exact", "these ranges may be wider than need be")
 
 
 def _operation(label: str, verdict: str, reason: str) -> Fact:
-    return Fact(
-        label, f"{verdict}: {reason}" if reason else verdict, _TONES.get(verdict, "at-risk")
-    )
+    return Fact(label, f"{verdict}: {reason}" if reason else verdict, _TONES.get(verdict))
 
 
 def _nodes_needed(outcome: Outcome) -> str:
