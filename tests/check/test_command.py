@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from reslint.validate.versions import shipped_versions
+from reslint.config.versions import shipped_versions
 from tests.manifests import COMPLIANT, budget, deployment, dump, rules
 from tests.support import FIXTURES, ROOT, require, reslint, reslint_json
 

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from reslint.config.versions import shipped_versions
 from reslint.errors import InputError
 from reslint.read.stream import read_bytes
 from reslint.validate import doubts, is_built_in, pod_spec_refusals, refusals
@@ -11,7 +12,6 @@ from reslint.validate.apis import BUILT_IN_GROUPS
 from reslint.validate.checks import CHECKS
 from reslint.validate.fields import OPTIONAL, REQUIRED, VALUES
 from reslint.validate.schemas import schemas_of
-from reslint.validate.versions import shipped_versions
 from tests.support import FIXTURES, corpus_files
 from tests.validate.cases import VALID, changed, document, fields, refused, replaced, table
 

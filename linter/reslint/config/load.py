@@ -21,6 +21,7 @@ from reslint.config.settings import (
     Settings,
     Target,
 )
+from reslint.config.versions import shipped_versions
 from reslint.errors import InputError, Location
 from reslint.read.document import Document, Field
 from reslint.wording import listed, suggestion
@@ -84,8 +85,6 @@ def _kubernetes(flag: str | None, written: Field) -> str:
     # Unquoted, 1.30 reads as the number 1.3.
     text = flag or (f"{written.value:.2f}" if type(written.value) is float else written.as_written)
     match = re.fullmatch(r"v?(1\.[0-9]{1,3})(?:[.+-].*)?", text)
-    from reslint.validate.versions import shipped_versions
-
     versions = shipped_versions()
     if not match or match[1] not in versions:
         message = f"unknown Kubernetes version {text}; use {versions[0]} to {versions[-1]}"

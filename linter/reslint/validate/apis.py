@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
+from reslint.config.versions import shipped_versions
 from reslint.validate.faults import Fault, closest, did_you_mean, missing, shortened
 from reslint.validate.schemas import Schemas, schemas_of
-from reslint.validate.versions import shipped_versions
 
 BUILT_IN_GROUPS = frozenset(
     {"", "apps", "autoscaling", "batch", "extensions", "policy"}

@@ -4,7 +4,7 @@ import json
 from functools import cache
 from typing import Any
 
-from reslint.validate.versions import definitions_file
+from reslint.config.versions import definitions_file
 
 Node = dict[str, Any]
 

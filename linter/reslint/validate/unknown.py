@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
+from reslint.config.versions import shipped_versions
 from reslint.read.document import FieldPath
 from reslint.validate.faults import Fault, Stage, closest, did_you_mean
 from reslint.validate.schemas import Schemas, reference, schemas_of
-from reslint.validate.versions import shipped_versions
 
 _DEEPEST_SEARCH = 3
 _NEAR_CERTAIN = 0.85
