@@ -48,7 +48,7 @@ def saying(text):
     """A report with `text` wherever a user's words can be."""
     place = Location(f"{text}.yaml", 2, 1)
     found = finding(text, message=text, hint=text, target=text, part=text, location=place)
-    return Report(findings=[found], errors=[InputError(text, place)])
+    return Report(findings=[found], errors=[InputError(text, place)], notes=[text])
 
 
 def deployment(replicas, name="web"):

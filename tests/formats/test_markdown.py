@@ -74,6 +74,14 @@ def test_the_note_is_short_and_fits_whatever_the_report():
     assert len(render(report, "markdown").encode()) < 65_000
 
 
+def test_a_base_that_could_not_be_checked_is_mentioned(tmp_path):
+    require("git")
+    commit(tmp_path, {"web.yaml": "kind: ["})
+    (tmp_path / "web.yaml").write_text(deployment(4))
+    done = reslint("web.yaml", "--base=HEAD", "--format=markdown")
+    assert "Part of HEAD could not be checked" in done.stdout
+
+
 def test_the_format_is_the_note_and_has_survivors_before_and_after(tmp_path):
     require("git")
     files = {"web.yaml": deployment(4), "api.yaml": deployment(3, "api")}

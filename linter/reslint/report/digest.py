@@ -56,6 +56,8 @@ class Digest(NamedTuple):
     base: str | None
     #: How many findings a baseline or the base revision hides.
     known: int
+    #: What was assumed, in words.
+    notes: list[str]
 
 
 def digest(data: object) -> Digest:
@@ -75,6 +77,7 @@ def digest(data: object) -> Digest:
         services=list(map(_service, report.each("workloads"))),
         base=report.get("base", str),
         known=(summary.get("known", int) if summary else None) or 0,
+        notes=report.strings("notes"),
     )
 
 
@@ -110,6 +113,12 @@ class _Fields:
     def each(self, key: str) -> Iterator[_Fields]:
         for index, item in enumerate(self.get(key, list) or ()):
             yield _Fields(item, f"{self._prefix}{key}[{index}]")
+
+    def strings(self, key: str) -> list[str]:
+        items = self.get(key, list) or []
+        if not all(isinstance(item, str) for item in items):
+            raise self.fault(key, "is not a list of strings")
+        return items
 
     def fault(self, key: str, cause: str) -> InputError:
         return InputError(f"{self._prefix}{key} {cause}")

@@ -31,7 +31,8 @@ def render(report: Report, style: Style) -> str:
             f"the log has {count(len(logged), 'more finding')}."
         )
     verdict = " ".join(filter(None, (sentences.survival(report), sentences.tally(report))))
-    return "\n".join([*commands, *logged, verdict, ""])
+    notes = [printable(f"Note: {text}") for text in report.notes]
+    return "\n".join([*commands, *logged, *notes, verdict, ""])
 
 
 def _rank(annotation: Annotation) -> tuple[bool, bool]:

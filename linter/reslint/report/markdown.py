@@ -15,6 +15,7 @@ from reslint.wording import count
 
 #: Of each list; with --verbose, all.
 _MOST_SHOWN = 15
+_MOST_NOTES = 3
 #: GitHub takes 65,536 characters in a comment, GitLab more.
 _MOST_BYTES = 60_000
 
@@ -153,6 +154,8 @@ def _footer(found: Digest) -> str:
         parts.append(f"Compared with {code(found.base[:8] if is_commit else found.base)}.")
     if found.known:
         parts.append(f"{count(found.known, 'known finding')} not shown.")
+    # The last are about the run as a whole, such as a base revision that could not be checked.
+    parts += (f"Note: {prose(text)}" for text in found.notes[-_MOST_NOTES:])
     if found.findings:
         parts.append("Try `reslint fix`, or `reslint explain RULE`.")
     return " ".join(parts)
