@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from reslint.errors import Location
@@ -40,6 +42,9 @@ class KeyMap:
     ) -> None:
         self.scope = Scope(chart, given or ())
         self._knows_values = given is not None
+        self._templates: dict[str, tuple[Scope, str] | None] = {}
+        self._outlines: dict[Document, Node | None] = {}
+        self._switches: dict[Scope, dict[FieldPath | None, list[FieldPath]]] = {}
         self._siblings: dict[tuple[str | None, str], list[Document]] = {}
         for document in documents:
             self._siblings.setdefault((document.template, document.kind), []).append(document)
@@ -58,7 +63,9 @@ class KeyMap:
         scope, name = found
         is_alone = sum(len(d) for (_, k), d in self._siblings.items() if k in _WORKLOAD_KINDS) == 1
         owners = [_home(root), *([scope.prefix] if is_alone else [])]
-        keys = [key for owner in owners for key in _budget_switches(scope) if _owner(key) == owner]
+        if scope not in self._switches:
+            self._switches[scope] = _budget_switches(scope)
+        keys = [key for owner in owners for key in self._switches[scope].get(owner, ())]
         origin = self._settle(Trail(tuple(keys)), scope, name)
         return origin if origin.key else None
 
@@ -79,22 +86,28 @@ class KeyMap:
         return list(dict.fromkeys([*trail.keys, *printed, *blockers]))
 
     def template_of(self, document: Document) -> tuple[Scope, str] | None:
-        found = self.scope.find((document.template or "").partition("/")[2])
-        return found if found and found[0].chart.read(found[1]) else None
+        """The chart or subchart that made this object, and the file in it."""
+        source = document.template or ""
+        if source not in self._templates:
+            found = self.scope.find(source.partition("/")[2])
+            self._templates[source] = found if found and found[0].chart.read(found[1]) else None
+        return self._templates[source]
 
     def outline_of(self, document: Document) -> Node | None:
         """The part of its template that made this object."""
-        found = self.template_of(document)
+        if document not in self._outlines:
+            siblings = self._siblings.get((document.template, document.kind), [document])
+            self._outlines.update(zip_longest(siblings, self._roots(document, len(siblings))))
+        return self._outlines.get(document)
+
+    def _roots(self, like: Document, wanted: int) -> list[Node]:
+        """Helm sorts by kind and keeps the order within one, so equal counts pair them up."""
+        found = self.template_of(like)
         if not found or not found[1].startswith("templates/"):
-            return None
-        roots = [root for root in found[0].documents(found[1]) if _may_be(root, document.kind)]
+            return []
+        roots = [root for root in found[0].documents(found[1]) if _may_be(root, like.kind)]
         live = [root for root in roots if root.named("kind")[0].is_live]
-        siblings = self._siblings.get((document.template, document.kind), [])
-        # Helm sorts by kind, and keeps the order within one.
-        for candidates in (live, roots):
-            if len(candidates) == len(siblings) and document in siblings:
-                return candidates[siblings.index(document)]
-        return None
+        return next((candidates for candidates in (live, roots) if len(candidates) == wanted), [])
 
     def _trail(self, field: Field) -> Trail:
         root = self.outline_of(field.document)
@@ -102,7 +115,9 @@ class KeyMap:
             return Trail()
         if field.path in WHOLE_OBJECT:
             return Trail((), root.named("kind")[0].place)
-        return descend(root, field.document.root, field.path, knows_values=self._knows_values)
+        with suppress(RecursionError):  # a template can put a dictionary inside itself
+            return descend(root, field.document.root, field.path, knows_values=self._knows_values)
+        return Trail()
 
     def _settle(self, trail: Trail, scope: Scope, name: str) -> Origin:
         for candidate in trail.keys:
@@ -130,13 +145,18 @@ def _may_be(root: Node, kind: str) -> bool:
     return any(word in (kind, None) for word in live or words) or (len(words) > 1 and kind in words)
 
 
-def _budget_switches(scope: Scope) -> list[FieldPath]:
+def _budget_switches(scope: Scope) -> dict[FieldPath | None, list[FieldPath]]:
+    """The keys that keep budgets out of the output, by the section that they belong to."""
     keys = []
     for name in scope.templates:
         if _BUDGET in scope.text_of(name) or _BUDGET_WORD.search(name):
             kinds = (node for root in scope.documents(name) for node in root.named("kind"))
             keys += [key for node in kinds if node.text == _BUDGET for key in node.blockers]
-    return [key for key in keys if _owner(key) != key]
+    switches: dict[FieldPath | None, list[FieldPath]] = {}
+    for key in keys:
+        if _owner(key) != key:
+            switches.setdefault(_owner(key), []).append(key)
+    return switches
 
 
 def _owner(key: FieldPath) -> FieldPath:

@@ -46,6 +46,7 @@ class _Walker:
     def __init__(self, named: Callable[[str], Template | None]) -> None:
         self._named = named
         self._steps = 0
+        self._open_ghosts = 0
         self._calls: list[Template] = []
         #: The line being run. Inside a package, it stays at the line that called into it.
         self._place: Location | None = None
@@ -123,7 +124,9 @@ class _Walker:
         if not body:
             return []
         # On a copy, so that what it assigns stays inside.
+        self._open_ghosts += 1
         pieces = self._block(body, ChainMap({**variables, **inner}))
+        self._open_ghosts -= 1
         return [Ghost(pieces, test.keys, test.truth is not None)]
 
     def _evaluate(self, pipeline: Pipeline, variables: Variables) -> Value:
@@ -153,7 +156,7 @@ class _Walker:
         if name in ("include", "template") and arguments:
             return self._include(arguments[0].scalar, arguments[-1])
         if name == "set" and len(arguments) == 3:
-            return _set(*arguments)
+            return arguments[0] if self._open_ghosts else _set(*arguments)
         return functions.call(name, arguments)
 
     def _include(self, name: object, dot: Value) -> Value:
