@@ -40,7 +40,7 @@ def gather(
     workload: Workload, member: Member, stage: Stage, *, with_budgets: bool
 ) -> dict[Workload, Member] | None:
     """The workload and all that bear on it, however indirectly; None if they are too many."""
-    members, pin = {workload: member}, stage.reach(member.traits).unknown_zone
+    members = {workload: member}
     waiting = [workload]
     while waiting:
         one = waiting.pop()
@@ -53,14 +53,15 @@ def gather(
                     waiting.append(other)
             if len(members) > MOST_TOGETHER:
                 return None
-    for other in members.values() if len(members) > 1 else ():
-        # Guesses are made for the first workload only.
-        where = stage.reach(other.traits)
-        if where.named_nodes or where.unknown_zone not in (None, pin):
-            return None
-        if other.traits.binds_early and other is not member:
-            return None
-    return members
+    is_settled = all(_is_settled(one, member, stage) for one in members.values())
+    return members if is_settled or len(members) == 1 else None
+
+
+def _is_settled(member: Member, first: Member, stage: Stage) -> bool:
+    """Whether the guesses, which are made for the first workload, leave nothing open for this."""
+    where, pin = stage.reach(member.traits), stage.reach(first.traits).unknown_zone
+    binds_early = member.traits.binds_early and member is not first
+    return where.unknown_zone in (None, pin) and not (where.named_nodes or binds_early)
 
 
 def _companies(

@@ -49,6 +49,10 @@ class Problem:
         placements = self.placements
         return max(map(placements.most_on_node, range(len(placements.scene.sites))), default=0)
 
+    def apart_per_revision(self) -> Problem:
+        together = self.together and self.together.apart_per_revision()
+        return Problem(self.alone.apart_per_revision(), self.pressure, lambda: together)
+
     def changed(self, alone: Scene, pressure: Pressure, together: Scene | None = None) -> Problem:
         """The same workload on other nodes."""
         return Problem(alone, pressure, lambda: together or (alone if self.is_solitary else None))

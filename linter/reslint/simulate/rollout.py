@@ -109,7 +109,7 @@ def _shuns_only_the_old(kind: Kind) -> bool:
 def _ignores_the_old(bounds: Bounds) -> bool:
     kind, capacity = bounds.scene.kinds[0], bounds.capacity
     rooms = zip(bounds.scene.sites, capacity.pressure.slots, capacity.per_node, strict=True)
-    return not any(one.other_revision for one in (*kind.skews, *kind.repels)) and all(
+    return not any(one.other_revision for one in kind.limits) and all(
         site.nodes >= PLENTY or slots >= 2 * min(pods, kind.pods) for site, slots, pods in rooms
     )
 

@@ -51,6 +51,11 @@ class Kind(NamedTuple):
     volume: Term | None
     tolerates_cordon: bool
 
+    @property
+    def limits(self) -> tuple[Skew | Term, ...]:
+        """The constraints that keep its pods from gathering."""
+        return (*self.skews, *self.repels)
+
 
 class Site(NamedTuple):
     zone: str | None
@@ -112,6 +117,11 @@ class Scene(NamedTuple):
         sites[index] = site._replace(nodes=site.nodes - (site.nodes < PLENTY))
         sites.append(site._replace(nodes=1).closed(self.kinds, is_cordon=is_cordon))
         return self._replace(sites=tuple(sites))
+
+    def apart_per_revision(self) -> Scene:
+        """As if the anti-affinity terms of kind 0 matched its own revision only."""
+        repels = tuple(term._replace(other_revision=False) for term in self.kinds[0].repels)
+        return self._replace(kinds=(self.kinds[0]._replace(repels=repels), *self.kinds[1:]))
 
     def with_old_revision(self) -> Scene:
         """Kind 0 becomes the new revision, and a last kind stands for the old."""

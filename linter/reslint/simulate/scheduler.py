@@ -161,7 +161,7 @@ def poolable(scene: Scene) -> tuple[bool, ...]:
         kind.home == HOSTNAME or any(term.key == HOSTNAME for term in kind.attracts)
         for kind in kinds
     )
-    shuns_nodes = any(one.key == HOSTNAME for kind in kinds for one in (*kind.skews, *kind.repels))
+    shuns_nodes = any(one.key == HOSTNAME for kind in kinds for one in kind.limits)
     asked = [
         sum(kind.pods * kind.needs[index] for kind in (kinds[0], *kinds))
         for index in range(len(kinds[0].needs))

@@ -42,8 +42,9 @@ def search(scene: Scene, *, by_node: bool = False) -> Search | None:
             may_rest = may_rest and (not spots or placed >= kinds[index].fewest)
         return following, may_rest
 
+    empty: State = ((),) * len(scene.sites)
     try:
-        return Search(scene, pooled, list(explore([((),) * len(scene.sites)], step)))
+        return Search(scene, pooled, list(explore([empty], step)))
     except TooCostlyError:
         return None
 

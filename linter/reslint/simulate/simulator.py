@@ -15,8 +15,8 @@ from reslint.simulate.doubts import find_doubts
 from reslint.simulate.evictions import Evictions, budget_shape
 from reslint.simulate.forecast import Forecast, Inquiries
 from reslint.simulate.nodes import group_named
-from reslint.simulate.outcome import Outcome, Range, Rollout
-from reslint.simulate.placements import Placements, agreed, hull
+from reslint.simulate.outcome import Outcome, Range
+from reslint.simulate.placements import Placements, hull
 from reslint.simulate.problem import Problem
 from reslint.simulate.quotas import Limit
 from reslint.simulate.reasons import why_pending
@@ -86,12 +86,16 @@ class Simulator:
         reason = why_pending(worst, member, world.stage.reach(member.traits), pods)
         return Shortfall(placed, reason, is_certain)
 
-    def rollout_with(self, workload: Workload, surge: int, unavailable: int) -> Rollout:
-        """The verdict on an update, if the strategy had these numbers."""
+    def rolls_out_one_by_one(self, workload: Workload) -> bool:
+        """Whether an update would finish with `maxSurge: 0` and `maxUnavailable: 1`."""
+        update = read_update(workload, 0)._replace(unavailable=1, is_recreate=False)
+        return _completes(self._problems(workload), update)
+
+    def rolls_out_per_revision(self, workload: Workload) -> bool:
+        """Whether it would, were the revision label in the anti-affinity's `matchLabelKeys`."""
         member, problems = self._real.solve(workload, workload.floor)
-        surge = min(surge, member.admission.spare)
-        update = read_update(workload, surge)._replace(surge=surge, unavailable=unavailable)
-        return agreed(judge_rollout(problem, update).result for problem in problems)
+        update = read_update(workload, member.admission.spare)
+        return _completes([problem.apart_per_revision() for problem in problems], update)
 
     @cached_property
     def _real(self) -> World:
@@ -144,6 +148,10 @@ class Simulator:
             for index, site in enumerate(placements.scene.sites):
                 if any(group in one.members for one in site.classes):
                     yield placements, index
+
+
+def _completes(problems: list[Problem], update: Update) -> bool:
+    return all(judge_rollout(problem, update).result == "completes" for problem in problems)
 
 
 def _doubted(update: Update, workload: Workload) -> Update:

@@ -1,0 +1,48 @@
+"""Why pods do not start, told once: by their own constraints, or by the size of the pools."""
+
+from reslint.api import Context, Workload
+from reslint.model.cluster import NodeGroup
+from reslint.model.reach import reach_of
+from reslint.simulate.outcome import Range
+from reslint.simulate.simulator import Shortfall
+from reslint.wording import count, listed
+from reslint_rules.advice.spreading import zone_spreads
+
+
+def own_shortfall(workload: Workload, context: Context) -> Shortfall | None:
+    """The pods that stay Pending however many nodes there are."""
+    simulator = context.simulator
+    if simulator.outcome(workload).ready.min == workload.floor:
+        return None
+    return simulator.shortfall(workload, context.cluster.boundless, workload.floor)
+
+
+def ignored_pools(workload: Workload, context: Context) -> list[NodeGroup]:
+    """The pools of zones that start with no node, and that the spread therefore overlooks."""
+    if context.cluster.source != "pools" or workload.floor < 2:
+        return []
+    reach = reach_of(workload.pod, context.cluster)
+    domains = {group.zone for group in reach.selected if group.zone and group.size != 0}
+    spreads = [one for one in zone_spreads(workload, context) if one.hard and one.counts_self]
+    if not spreads or any(one.min_domains > max(len(domains), 1) for one in spreads):
+        return []
+    empty = [group for group in reach.allowed if group.zone and group.zone not in domains]
+    return empty if len(reach.allowed_zones) > 1 and not reach.unknown_zone else []
+
+
+def starting(placed: Range, pods: int) -> str:
+    """`only 1 of 4 pods can start`"""
+    if placed.max == pods:
+        return f"as few as {placed.min} of {count(pods, 'pod')} may start"
+    return f"only {placed} of {pods} pods can start" if placed.max else "no pod can start"
+
+
+def nodes_wanted(workload: Workload, context: Context, *, to_roll_out: bool) -> str:
+    """`3 nodes in each of fr-par-1 and fr-par-2`; empty if no number is enough."""
+    needed = context.simulator.outcome(workload).nodes_needed
+    wanted = {zone: one.to_roll_out if to_roll_out else one.to_run for zone, one in needed.items()}
+    zones = [zone for zone, nodes in wanted.items() if nodes]
+    if not zones:
+        return ""
+    where = f" in {'each of ' * (len(zones) > 1)}{listed(zones)}" if zones[0] else ""
+    return count(wanted[zones[0]] or 0, "node") + where

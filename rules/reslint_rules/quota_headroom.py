@@ -1,0 +1,65 @@
+"""A ResourceQuota refuses some of a workload's pods.
+
+It is a warning where it refuses only the extra pods of an update, or those that replace lost ones.
+
+Why: the workload is accepted and its pods are not, which shows only in an event. A pod on a dead
+node is still charged while it terminates, so its replacement needs room of its own.
+
+Bad:
+    kind: ResourceQuota  # for 4 replicas
+    spec: {hard: {pods: "4"}}
+Good:
+    kind: ResourceQuota
+    spec: {hard: {pods: "8"}}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Finding, Workload, rule
+from reslint.model.quantity import format_quantity
+from reslint.simulate.quotas import Limit
+from reslint.wording import count
+
+
+@rule("quota-headroom", group="Outage and rollout")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    limits, pods = context.simulator.quota_limits(workload), workload.floor
+    if not limits or not pods:
+        return
+    extra, purpose = _extra_pods(workload, context)
+    short = [one for one in limits if one.beside_others < pods + extra * (not one.is_on_claims)]
+    if not short:
+        return
+    limit = min(short, key=lambda one: one.beside_others)
+    quota = f"quota {limit.at.document.name}"
+    if limit.each is None:
+        message = f"{quota} limits {limit.resource}, and refuses pods that do not state it"
+        hint = f"Set {limit.resource} in every container, or add a LimitRange with defaults."
+        yield Finding(message, limit.at, hint)
+        return
+    wanted = limit.others + limit.each * (pods + extra * (not limit.is_on_claims))
+    hint = f"Raise {limit.resource} to {format_quantity(limit.resource, wanted)}."
+    quota += f" ({limit.resource}: {limit.at.as_written})"
+    if limit.beside_others < pods:
+        yield Finding(f"{quota} {_holds(limit, pods)}", limit.at, hint)
+    else:
+        spare = limit.beside_others - pods
+        room = f"only {count(spare, 'more pod')}" if spare else "no more pods"
+        yield Finding(f"{quota} has room for {room}, and {purpose}", limit.at, hint, is_mild=True)
+
+
+def _extra_pods(workload: Workload, context: Context) -> tuple[int, str]:
+    """How many pods are charged on top of the floor at the worst of times, and when."""
+    strategy, pods = workload.strategy, workload.floor
+    surge = min(strategy.surge(pods), pods) if strategy and strategy.type == "RollingUpdate" else 0
+    outcome = context.simulator.outcome(workload)
+    # A StatefulSet's pod is replaced only once it is gone.
+    lost = 0 if workload.controller == "StatefulSet" else outcome.ready.min - outcome.survivors
+    if surge >= lost:
+        return surge, f"an update adds {surge}"
+    return lost, f"the loss of a {'zone' if outcome.worst_zone else 'node'} calls for {lost}"
+
+
+def _holds(limit: Limit, pods: int) -> str:
+    beside = ", beside the other workloads" if limit.beside_others < limit.alone else ""
+    return f"holds {limit.beside_others} of {count(pods, 'pod')}{beside}"

@@ -1,0 +1,91 @@
+"""An update of a workload can never finish.
+
+It is a warning where that depends on placement, on which old pod goes first, or on the autoscaler.
+
+Why: a rolling update starts a new pod before it removes an old one. If the old pods hold every
+place where the new one is allowed, or the volume that it needs, each waits for the other. With one
+node per pod, the controller may also free a node in one zone while the spread demands the other.
+
+Bad:
+    podAntiAffinity:  # with as many nodes as pods
+      requiredDuringSchedulingIgnoredDuringExecution:
+        - topologyKey: kubernetes.io/hostname
+          labelSelector: {matchLabels: {app: web}}
+Good:
+    podAntiAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        - topologyKey: kubernetes.io/hostname
+          labelSelector: {matchLabels: {app: web}}
+          matchLabelKeys: [pod-template-hash]
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Edit, Finding, Workload, rule
+from reslint.model.constraints import AFFINITY_KEYS_SINCE
+from reslint.rule import Fix
+from reslint.simulate.outcome import Obstacle
+from reslint.simulate.traits import host_ports
+from reslint_rules.advice.capacity import nodes_wanted
+from reslint_rules.advice.rollouts import one_by_one
+
+
+@rule("rollout-deadlock", group="Outage and rollout")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    outcome, strategy = context.simulator.outcome(workload), workload.strategy
+    obstacle = outcome.rollout_obstacle
+    # Pods that cannot start, and replicas that share a volume, are other rules' findings.
+    if obstacle in (None, "pending") or (obstacle == "volume" and workload.ceiling != 1):
+        return
+    if strategy is not None and obstacle is not None:
+        is_certain = outcome.rollout == "stuck"
+        remedies = list(_remedies(workload, obstacle, context))
+        hint = ", or ".join(words for words, _ in remedies) or "loosen the pods' constraints"
+        yield Finding(
+            f"an update {'never finishes' if is_certain else 'may hang'}: {outcome.rollout_reason}",
+            strategy.at,
+            f"{hint[0].upper()}{hint[1:]}.",
+            is_mild=not is_certain,
+            fix=next((fix for _, fix in remedies if fix), ()),
+        )
+
+
+def _remedies(
+    workload: Workload, obstacle: Obstacle, context: Context
+) -> Iterator[tuple[str, Fix]]:
+    """Each has been tried in the simulator."""
+    if obstacle == "quota":
+        yield "raise the quota", ()
+    if edits := _per_revision(workload, context):
+        yield f"add {workload.pod.revision_label} to the anti-affinity's matchLabelKeys", edits
+    if workload.controller == "Deployment" and context.simulator.rolls_out_one_by_one(workload):
+        words = "set maxSurge: 0 and maxUnavailable: 1"
+        if workload.floor > 1:
+            yield words, () if workload.quorum else one_by_one(workload)
+        else:  # With a volume to hand over, there is no update without a gap.
+            yield f"{words}, and accept a gap", one_by_one(workload) * (obstacle == "volume")
+    elif workload.controller == "StatefulSet" and any(s.per_revision for s in workload.pod.spreads):
+        yield "take the revision label out of the spread's matchLabelKeys", ()
+    needs_nodes = obstacle in ("surge", "order", "autoscaler") and context.cluster.nodes
+    if needs_nodes and (wanted := nodes_wanted(workload, context, to_roll_out=True)):
+        yield f"keep {wanted} free for these pods", ()
+
+
+def _per_revision(workload: Workload, context: Context) -> Fix:
+    pod, label = workload.pod, workload.pod.revision_label
+    terms = [term for term in pod.anti_affinity if term.required and term.selects_other_revisions]
+    is_possible = (
+        workload.controller == "Deployment" and context.settings.minor >= AFFINITY_KEYS_SINCE
+    )
+    if not (terms and label and is_possible) or host_ports(pod) or _shares_a_volume(workload):
+        return ()
+    # The label would also stop a term from matching other workloads' pods.
+    if any(any(context.release.pods.matched_by(t, workload)) or not t.selects_self for t in terms):
+        return ()
+    if not context.simulator.rolls_out_per_revision(workload):
+        return ()
+    return [Edit("append", term.at["matchLabelKeys"], label) for term in terms]
+
+
+def _shares_a_volume(workload: Workload) -> bool:
+    return any(claim.is_block and not claim.per_pod for claim in workload.claims)
