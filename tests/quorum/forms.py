@@ -133,5 +133,5 @@ DOUBTS = {
     "names no members": run("etcd", ["/opt/start.sh"]),
     "settled when a pod starts": run("kafka", env={"KAFKA_PROCESS_ROLES": "$(ROLES)"}),
     "cannot be read from s.conf": run("redis-sentinel", files={"s.conf": f"{MONITOR} $Q"}),
-    "more than 2 of 3": run("redis-sentinel", files={"s.conf": f"{MONITOR} 3"}),
+    "wait for 3 of 3": run("redis-sentinel", files={"s.conf": f"{MONITOR} 3"}),
 }

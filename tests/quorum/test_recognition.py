@@ -109,3 +109,8 @@ def test_public_charts(name, voters):
     documents = read_file(str(corpus_file(name))).documents
     workloads = Release(documents, Settings(load_profile("three-zone"))).all_workloads
     assert [workload.quorum.voters for workload in workloads if workload.quorum] == voters
+
+
+def test_a_sentinel_threshold_above_the_majority_is_what_counts():
+    (workload,) = release_of(DOUBTS["wait for 3 of 3"]).workloads
+    assert (workload.quorum.majority, workload.quorum.tolerates) == (3, 0)

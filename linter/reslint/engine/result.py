@@ -63,9 +63,12 @@ class Judged(NamedTuple):
     @property
     def survives(self) -> bool:
         """Whether enough is guaranteed: a quorum's majority, `pods-needed`, or else one pod."""
-        workload = self.workload
-        majority = workload.quorum.majority if workload.quorum else 1
-        return self.outcome.survivors >= max(workload.pods_needed or 1, majority)
+        votes = self.outcome.quorum
+        if votes and not (
+            votes.survives_zone_loss if self.outcome.worst_zone else votes.survives_node_loss
+        ):
+            return False
+        return self.outcome.survivors >= (self.workload.pods_needed or 1)
 
 
 class Base(NamedTuple):

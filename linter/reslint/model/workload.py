@@ -55,10 +55,12 @@ class Quorum(NamedTuple):
     #: Why we take the pods for voters, in words for the report.
     evidence: str
     at: Field
+    #: The votes that it is configured to wait for, where it has such a setting.
+    threshold: int = 0
 
     @property
     def majority(self) -> int:
-        return self.voters // 2 + 1
+        return max(self.voters // 2 + 1, self.threshold)
 
     @property
     def tolerates(self) -> int:

@@ -40,7 +40,9 @@ def _weigh_evidence(workload: Workload, declared: bool, inventory: Inventory) ->
     system, verdict = examine(workload, inventory)
     voters = workload.floor - verdict.non_voters
     if system and voters > 0:
-        workload.quorum = Quorum(system, voters, verdict.evidence, workload.floor_at)
+        workload.quorum = Quorum(
+            system, voters, verdict.evidence, workload.floor_at, verdict.threshold
+        )
     if system or not declared:
         workload.doubts += verdict.doubts
     if verdict.is_part:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.verdict import Verdict
@@ -44,10 +43,10 @@ def sentinel(process: Process) -> Verdict | None:
         evidence = f"Sentinel's port {_SENTINEL_PORT}"
     else:
         return None
-    return Verdict(evidence, tuple(_threshold_doubts(process))[:1])
+    return _with_threshold(evidence, process)
 
 
-def _threshold_doubts(process: Process) -> Iterator[Doubt]:
+def _with_threshold(evidence: str, process: Process) -> Verdict:
     """A failover needs the configured number of Sentinels as well as a majority."""
     voters = process.workload.floor
     majority = voters // 2 + 1
@@ -62,7 +61,12 @@ def _threshold_doubts(process: Process) -> Iterator[Doubt]:
         hint = f"Set the last number of `sentinel monitor` to {majority}."
         if not re.fullmatch(r"[0-9]{1,9}", threshold):
             message = f"the Sentinels that a failover needs cannot be read from {text.label}"
-            yield Doubt(text.at, f"{message}; a majority of {majority} is assumed", hint)
-        elif int(threshold) > majority:
-            message = f"{text.label} makes a failover wait for more than {majority} of {voters}"
-            yield Doubt(text.at, f"{message} Sentinels, so fewer may fail than is counted", hint)
+            doubt = Doubt(text.at, f"{message}; a majority of {majority} is assumed", hint)
+            return Verdict(evidence, (doubt,))
+        if int(threshold) > majority:
+            message = (
+                f"{text.label} makes a failover wait for {int(threshold)} of {voters} Sentinels"
+            )
+            doubt = Doubt(text.at, f"{message}, which is more than a majority", hint)
+            return Verdict(evidence, (doubt,), threshold=int(threshold))
+    return Verdict(evidence)

@@ -22,6 +22,8 @@ class Verdict(NamedTuple):
     non_voters: int = 0
     #: The pods are only some of the voters; other workloads hold the rest.
     is_part: bool = False
+    #: The votes that it is configured to wait for, if that is known.
+    threshold: int = 0
 
 
 def undecided(process: Process, reason: str, at: Field | None = None) -> Verdict | None:
