@@ -19,6 +19,6 @@ from reslint.api import Document, Finding, Scope, Severity, rule
 def check(document: Document) -> Iterator[Finding]:
     for path, first_line in document.duplicate_keys:
         at = document.root.follow(path)
-        where = f"line {first_line}" + (" of the rendered output" if document.template else "")
-        message = f"{path[-1]} is written twice, and the value on {where} is lost"
+        first = "the first value" if document.template else f"the value on line {first_line}"
+        message = f"{path[-1]} is written twice, and {first} is lost"
         yield Finding(message, at, "Keep one of them, or merge the two.", part=str(at))

@@ -3,16 +3,15 @@
 python -m tests.fuzz.documents --seconds 600 [--seed N]
 """
 
-import argparse
 import itertools
 import json
 import random
-import time
 from contextlib import suppress
 
 from reslint.errors import InputError
 from reslint.read.mapping import read_mapping
 from reslint.read.stream import read_bytes
+from tests.fuzz.runner import run
 from tests.read.samples import HEAD, RELEASE, documents
 from tests.support import FIXTURES
 
@@ -91,15 +90,5 @@ def fuzz(seed):
         yield count
 
 
-def main():
-    parser = argparse.ArgumentParser(description="Read mutated manifests.")
-    parser.add_argument("--seconds", type=float, default=30)
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
-    deadline = time.monotonic() + args.seconds
-    count = next(count for count in fuzz(args.seed) if time.monotonic() > deadline)
-    print(f"{count} inputs, no failure")
-
-
 if __name__ == "__main__":
-    main()
+    run(fuzz)

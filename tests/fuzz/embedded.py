@@ -3,11 +3,9 @@
 python -m tests.fuzz.embedded --seconds 600 [--seed N]
 """
 
-import argparse
 import copy
 import itertools
 import random
-import time
 from contextlib import suppress
 
 from reslint.model.platform import platform_doubts
@@ -15,6 +13,7 @@ from reslint.model.platform.addresses import pool_blocks, virtual_addresses
 from reslint.model.quorum.hashicorp import vault_gaps
 from reslint.model.quorum.hcl import HclError, outline
 from tests.fuzz.documents import paths_in
+from tests.fuzz.runner import run
 from tests.quorum.forms import BYSTANDERS, DOUBTS, VOTERS
 from tests.quorum.manifests import cilium, copies, kube_vip, metallb, release_of
 
@@ -97,15 +96,5 @@ def fuzz(seed):
         yield count
 
 
-def main():
-    parser = argparse.ArgumentParser(description="Judge mutated embedded configuration.")
-    parser.add_argument("--seconds", type=float, default=30)
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
-    deadline = time.monotonic() + args.seconds
-    count = next(count for count in fuzz(args.seed) if time.monotonic() > deadline)
-    print(f"{count} inputs, no failure")
-
-
 if __name__ == "__main__":
-    main()
+    run(fuzz)

@@ -13,6 +13,9 @@ _INTERRUPTED = 128 + signal.SIGINT
 
 
 def main() -> NoReturn:
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+        # Under LC_ALL=C an accented path would reach the report as escapes.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # A run is short and makes few cycles, yet the collector would walk every document many times.
     gc.disable()
     # Unwinding, rather than dying, stops helm and removes half-written files.

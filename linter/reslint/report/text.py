@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reslint.engine.result import Judged, Report, Reported
+from reslint.engine.result import Judged, ObjectId, Report, Reported
 from reslint.errors import Location
+from reslint.model.workload import Workload
 from reslint.report import Style, sentences
 from reslint.report.terminal import paint, printable, wrapped
 from reslint.rule import Severity
@@ -51,33 +52,31 @@ def render(report: Report, style: Style) -> str:
 
 
 def _groups(report: Report) -> list[_Group]:
+    """Those with findings come first, in the order of the input."""
     judged = {one.workload: one for one in report.services}
     groups: dict[object, _Group] = {}
+    # What is wrong with an object goes under its workload, where it is one.
+    owners = {(f.target, f.object): f.workload for f in reversed(report.findings) if f.workload}
+    owners = {(one.target, one.object): one.workload for one in reversed(report.services)} | owners
     for finding in report.findings:
-        workload = finding.workload
-        key = (
-            finding.target,
-            finding.object,
-            workload and (workload.document.path, workload.component),
-        )
+        workload = finding.workload or owners.get((finding.target, finding.object))
+        key = workload or (finding.target, finding.object)
         if key not in groups:
-            template = workload.document.template if workload else finding.template
-            title = _title(
-                str(finding.object), workload.component if workload else None, finding.target
-            )
-            groups[key] = _Group(
-                title, template or "", judged.pop(workload, None) if workload else None
-            )
+            groups[key] = _group(finding.object, finding.target, workload, finding.template)
+            groups[key].judged = judged.pop(workload, None) if workload else None
         groups[key].findings.append(finding)
-    clean = [
-        _Group(_title(str(one.object), w.component, one.target), w.document.template or "", one)
-        for w, one in judged.items()
-    ]
-    return [*groups.values(), *clean]
+    for workload, one in judged.items():
+        groups[workload] = _group(one.object, one.target, workload, None)
+        groups[workload].judged = one
+    return list(groups.values())
 
 
-def _title(name: str, component: str | None, target: str | None) -> str:
-    return name + (f" ({component})" if component else "") + (f" [{target}]" if target else "")
+def _group(
+    name: ObjectId, target: str | None, workload: Workload | None, template: str | None
+) -> _Group:
+    component = f" ({workload.component})" if workload and workload.component else ""
+    source = workload.document.template if workload else template
+    return _Group(f"{name}{component}" + (f" [{target}]" if target else ""), source or "")
 
 
 def _shown(groups: list[_Group], report: Report, style: Style) -> list[_Group]:
@@ -117,7 +116,10 @@ def _rows(findings: Sequence[Reported], style: Style) -> list[_Row]:
     for severity in (Severity.ERROR, Severity.WARNING):
         if folded := [finding for finding in absent if finding.severity is severity]:
             names = ", ".join(sorted({finding.rule for finding in folded}))
-            location = min(finding.location for finding in folded)
+            # A key of the values is a better place to start than the template.
+            location = min(
+                (f.location for f in folded), key=lambda at: ("templates/" in at.path, at)
+            )
             rows.append(_Row(location, severity, "not set", names))
     return sorted(rows, key=lambda row: row.severity is not Severity.ERROR)
 
