@@ -1,0 +1,81 @@
+"""A release's documents with fixes applied to them, in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from reslint.engine.result import Reported
+from reslint.fix.data import ABSENT, UnsafeEditError, value_at, with_value
+from reslint.fix.state import State
+from reslint.read.document import Document, FieldPath
+from reslint.rule import Edit, NewObject
+from reslint.sources import Source
+
+#: Raises UnsafeEditError if a field cannot be changed; with no path, if nothing can be added.
+Guard = Callable[[Document, FieldPath | None], None]
+
+
+class Applied(NamedTuple):
+    finding: Reported
+    #: The first version of each document that it changed or added, and the field.
+    places: list[tuple[Document, FieldPath]]
+
+
+class Draft:
+    """A document is known by its first version."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.applied: list[Applied] = []
+        #: The latest version of each document that has changed or is new.
+        self.changed: dict[Document, Document] = {}
+        #: For each new document, the one that it goes beside.
+        self.beside: dict[Document, Document] = {}
+        self._start = state.source
+        self._first = {document: document for document in state.documents}
+
+    def apply(self, finding: Reported, guard: Guard) -> None:
+        """All of its fix, or UnsafeEditError and none of it."""
+        drafts: dict[Document, Any] = {}
+        added: dict[Document, Document] = {}
+        places: list[tuple[Document, FieldPath]] = []
+        for step in finding.fix:
+            if isinstance(step, NewObject):
+                beside = self._first_of(step.beside)
+                guard(beside, None)
+                first = Document(dict(step.data), beside.path, beside.locate)
+                added[first], drafts[first] = beside, first.data
+                places.append((first, ()))
+                continue
+            first = self._first_of(step.at.document)
+            if first not in self.beside:
+                guard(first, step.at.path)
+            drafts[first] = _edited(drafts.get(first, self.changed.get(first, first).data), step)
+            places.append((first, step.at.path))
+        for first, data in drafts.items():
+            latest = Document(data, first.path, first.locate, first.template, first.duplicate_keys)
+            self.changed[first], self._first[latest] = latest, first
+        self.beside |= added
+        self.applied.append(Applied(finding, places))
+
+    def source(self) -> Source:
+        reading = self._start.reading
+        documents = [self.changed.get(first, first) for first in (*reading.documents, *self.beside)]
+        return replace(self._start, reading=replace(reading, documents=documents))
+
+    def _first_of(self, document: Document) -> Document:
+        if document not in self._first:
+            raise UnsafeEditError(f"{document.kind} {document.name} is no part of this release")
+        return self._first[document]
+
+
+def _edited(data: Any, edit: Edit) -> Any:
+    path = edit.at.path
+    if edit.operation != "append":
+        return with_value(data, path, edit.value if edit.operation == "set" else ABSENT)
+    items = value_at(data, path)
+    if items is not None and type(items) is not list:
+        raise UnsafeEditError(f"{edit.at} is not a list")
+    return with_value(data, path, [*(items or ()), edit.value])

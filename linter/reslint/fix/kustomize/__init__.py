@@ -1,0 +1,1 @@
+"""Fixes a kustomization, in the file that holds each field or else with a patch of its own."""

@@ -1,0 +1,125 @@
+"""Grants a wish in the base, patch file or `replicas` entry that holds the field."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from reslint.errors import Location
+from reslint.fix.data import UnsafeEditError, value_at
+from reslint.fix.kustomize.scratch import Scratch
+from reslint.fix.text.file import TextFile
+from reslint.fix.wishes import Slot, Wish, carried_over
+from reslint.fix.workspace import Workspace, shown
+from reslint.read.document import Document, Field, FieldPath
+from reslint.read.files import KUSTOMIZATION_FILES
+from reslint.read.mapping import read_mapping
+from reslint.read.origin.kustomize import KustomizeOrigins
+from reslint.read.stream import read_bytes
+
+_ELSEWHERE = "no file of the kustomization holds the field as plain YAML"
+
+
+class InPlace(NamedTuple):
+    """The documents are those of the files as they are written."""
+
+    slots: list[Slot]
+    additions: list[tuple[dict[str, Any], Document]]
+
+    @property
+    def paths(self) -> list[str]:
+        documents = [*(slot.document for slot in self.slots), *(d for _, d in self.additions)]
+        return list(dict.fromkeys(document.path for document in documents))
+
+    def __str__(self) -> str:
+        return f"the change in {' and '.join(map(shown, self.paths))}"
+
+
+class Holders:
+    """Valid until the files change."""
+
+    def __init__(self, folder: str, scratch: Scratch, workspace: Workspace) -> None:
+        self._origins = KustomizeOrigins(scratch.show(folder, {}))
+        self._scratch = scratch
+        self._workspace = workspace
+        self._files: dict[str, tuple[TextFile, list[Document]]] = {}
+
+    def way(self, wish: Wish) -> InPlace:
+        """Raises UnsafeEditError if there is none."""
+        workload = wish.findings[0].workload
+        portable = self._portable(workload.pod.fields.labels if workload else None)
+        slots = [self._written(slot._replace(wanted=portable(slot))) for slot in wish.slots]
+        additions = []
+        for data, built in wish.additions:
+            beside = self._holder(built.root)[0]
+            name = data["metadata"]["name"].replace(built.name, beside.name, 1)
+            metadata = {"name": name} | (
+                {"namespace": beside.namespace} if beside.namespace else {}
+            )
+            additions.append((portable(Slot(built, (), data)) | {"metadata": metadata}, beside))
+        return InPlace(slots, additions)
+
+    def _written(self, slot: Slot) -> Slot:
+        built = slot.document.root
+        holder, location = self._holder(built.follow(slot.path))
+        if holder.kind == slot.document.kind:
+            path = _same_path(holder.root, built, slot.path)
+        else:
+            counts = (entry["count"] for entry in holder["replicas"])
+            path = next((c.path for c in counts if c.location[1:] == location[1:]), ())
+        if not path:
+            raise UnsafeEditError(_ELSEWHERE)
+        self._files[holder.path][0].check(holder, path)
+        return Slot(holder, path, carried_over(value_at(holder.data, path), slot.present, slot[2]))
+
+    def _holder(self, built: Field) -> tuple[Document, Location]:
+        location = self._origins.locate(built)
+        path = self._scratch.original_of(location.path)
+        is_kustomization = os.path.basename(path) in KUSTOMIZATION_FILES
+        if path not in self._files:
+            content = self._workspace.read(path)
+            found = [read_mapping(content, path)] if is_kustomization else []
+            self._files[path] = TextFile(content), found or read_bytes(content, path).documents
+        above = [d for d in self._files[path][1] if d.root.location[1:] <= location[1:]]
+        if not above or (is_kustomization and not built.path):
+            raise UnsafeEditError(_ELSEWHERE)
+        return above[-1], location
+
+    def _portable(self, labels: Field | None) -> Callable[[Slot], Any]:
+        """A base must not select by labels that only one overlay adds."""
+
+        def trimmed(value: Any, present: Any) -> Any:
+            if value == present or type(value) not in (dict, list):
+                return value
+            if type(value) is list:
+                return [trimmed(item, value_at(present, (i,))) for i, item in enumerate(value)]
+            return {
+                key: self._own(item, labels)
+                if key == "matchLabels" and item != value_at(present, (key,))
+                else trimmed(item, value_at(present, (key,)))
+                for key, item in value.items()
+            }
+
+        return lambda slot: trimmed(slot.wanted, slot.present if slot.path else None)
+
+    def _own(self, selected: Mapping[str, str], labels: Field | None) -> dict[str, str]:
+        written = self._holder(labels.document.root)[0] if labels is not None else None
+        own = written.root.follow(labels.path).labels if written and labels is not None else {}
+        if not (kept := {key: own[key] for key in selected if key in own}):
+            raise UnsafeEditError("its pods get their labels from a kustomization")
+        return kept
+
+
+def _same_path(written: Field, built: Field, path: FieldPath) -> FieldPath:
+    """Empty if the file lacks a list item on the way."""
+    for step in path:
+        built = built[step]
+        if isinstance(step, int):
+            same = [item for item in written if item["name"].value == built["name"].value]
+            if not same:
+                return ()
+            written = same[0]
+        else:
+            written = written[step]
+    return written.path

@@ -1,0 +1,161 @@
+"""The ways to change a kustomization, and how each is built and proven."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain, count
+from typing import Any, NamedTuple
+
+from reslint.config.settings import Target
+from reslint.errors import InputError
+from reslint.fix.data import UnsafeEditError, with_value
+from reslint.fix.drift import Drift, drifts
+from reslint.fix.harm import Harm, harms
+from reslint.fix.kustomize.in_place import Holders, InPlace
+from reslint.fix.kustomize.neighbours import neighbours_of
+from reslint.fix.kustomize.scratch import Scratch
+from reslint.fix.patches import patch_entries, without
+from reslint.fix.result import Repair
+from reslint.fix.state import Linter, State
+from reslint.fix.text.dump import block
+from reslint.fix.text.file import TextFile
+from reslint.fix.trials import Trials
+from reslint.fix.wishes import Wish
+from reslint.fix.workspace import Workspace
+from reslint.read.document import Document
+from reslint.read.mapping import read_mapping
+from reslint.read.render.kustomization import Kustomization
+from reslint.sources import Source
+
+
+class Patched(NamedTuple):
+    wish: Wish
+
+    def __str__(self) -> str:
+        return "a patch in the kustomization"
+
+
+Way = InPlace | Patched
+
+
+def fix_kustomization(source: Source, lint: Linter, workspace: Workspace) -> Repair:
+    with tempfile.TemporaryDirectory(prefix="reslint-") as folder:
+        scratch = Scratch(folder, workspace)
+        state = lint(scratch.build(source.target, {}) if workspace.changes else source)
+        return Trials(_Medium(source.target, lint, workspace, scratch), lint, state).run()
+
+
+def rebuilt(target: Target, workspace: Workspace) -> Source:
+    with tempfile.TemporaryDirectory(prefix="reslint-") as folder:
+        return Scratch(folder, workspace).build(target, {})
+
+
+class _Medium:
+    def __init__(self, target: Target, lint: Linter, workspace: Workspace, scratch: Scratch):
+        self._target = target
+        self._folder = target.kustomize or "."
+        self._file = os.path.realpath(Kustomization(self._folder).file)
+        self._lint = lint
+        self._workspace = workspace
+        self._scratch = scratch
+        #: The other kustomizations before this round; None for one that does not build.
+        self._earlier: dict[Target, State | None] = {}
+
+    def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
+        holders = Holders(self._folder, self._scratch, self._workspace)
+        offers: dict[Wish, list[Way]] = {wish: [Patched(wish)] for wish in wishes}
+        for wish in wishes:
+            with suppress(UnsafeEditError, InputError, OSError):
+                offers[wish].insert(0, holders.way(wish))
+        return offers
+
+    def why_no_way(self, wish: Wish) -> str:
+        return "neither an edit nor a patch has that effect"
+
+    def render(self, ways: Sequence[Way]) -> Source:
+        return self._scratch.build(self._target, self._contents(ways))
+
+    def is_noise(self, drift: Drift) -> bool:
+        return drift.place in self._noise
+
+    def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
+        contents = self._contents(list(ways.values()))
+        for other, inputs in self._neighbours.items():
+            if not inputs.isdisjoint(contents) and (reason := self._harm_to(other, contents)):
+                yield Harm(f"in {other.name} {reason}")
+
+    def keep(self, ways: Mapping[Wish, Way]) -> None:
+        for path, content in self._contents(list(ways.values())).items():
+            self._workspace.put(path, content)
+        self._earlier.clear()
+
+    @cached_property
+    def _noise(self) -> set[object]:
+        """A chart that the kustomization inflates may hold random values."""
+        if not any(member.root["helmCharts"] for member in Kustomization(self._folder).family()):
+            return set()
+        first, second = (self.render([]).reading.documents for _ in range(2))
+        return {drift.place for drift in drifts(first, second)}
+
+    @cached_property
+    def _neighbours(self) -> dict[Target, set[str]]:
+        return neighbours_of(self._target, self._lint.config)
+
+    def _harm_to(self, other: Target, contents: Mapping[str, bytes]) -> str | None:
+        if other not in self._earlier:
+            self._earlier[other] = None
+            with suppress(InputError):
+                self._earlier[other] = self._lint(self._scratch.build(other, {}))
+        if (before := self._earlier[other]) is None:
+            return None if self._file in self._neighbours[other] else "the effect cannot be checked"
+        try:
+            after = self._lint(self._scratch.build(other, contents))
+        except InputError:
+            return "the build would fail"
+        return next((harm.reason for harm in harms(before.report, after.report)), None)
+
+    def _contents(self, ways: Sequence[Way]) -> dict[str, bytes]:
+        contents = self._edited([way for way in ways if isinstance(way, InPlace)])
+        if wishes := [way.wish for way in ways if isinstance(way, Patched)]:
+            self._add_patches(wishes, contents)
+        return contents
+
+    def _edited(self, ways: Sequence[InPlace]) -> dict[str, bytes]:
+        files = {path: TextFile(self._workspace.read(path)) for way in ways for path in way.paths}
+        wanted: dict[Document, Any] = {}
+        for document, path, value in (slot for way in ways for slot in way.slots):
+            wanted[document] = with_value(wanted.get(document, document.data), path, value)
+        for document, data in wanted.items():
+            files[document.path].change(document, data)
+        for data, beside in (addition for way in ways for addition in way.additions):
+            files[beside.path].add(data, beside)
+        return {path: file.content() for path, file in files.items()}
+
+    def _add_patches(self, wishes: Sequence[Wish], contents: dict[str, bytes]) -> None:
+        content = contents.get(self._file) or self._workspace.read(self._file)
+        document = read_mapping(content, self._file)
+        affixes = document["namePrefix"].text, document["nameSuffix"].text
+        patches = patch_entries((slot for wish in wishes for slot in wish.slots), affixes)
+        resources = []
+        for data, _ in (addition for wish in wishes for addition in wish.additions):
+            name = without(affixes, data["metadata"]["name"])
+            path = self._free_path(f"{name}-{data['kind'].lower()}", contents)
+            contents[path] = block(with_value(data, ("metadata", "name"), name)).encode()
+            resources.append(os.path.basename(path))
+        added = {"resources": resources, "patches": patches}
+        lists = {
+            k: [*(item.value for item in document[k]), *new] for k, new in added.items() if new
+        }
+        file = TextFile(content)
+        file.change(document, document.data | lists)
+        contents[self._file] = file.content()
+
+    def _free_path(self, name: str, contents: Mapping[str, bytes]) -> str:
+        stem = os.path.join(os.path.dirname(self._file), re.sub(r"[^\w.-]", "-", name))
+        paths = chain([f"{stem}.yaml"], (f"{stem}-{number}.yaml" for number in count(2)))
+        return next(p for p in paths if p not in contents and not self._workspace.exists(p))

@@ -1,0 +1,75 @@
+"""Writes new values in the manner of the text that they go into."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from reslint.read.document import FieldPath
+
+_PLAIN = re.compile(r"[A-Za-z/][A-Za-z0-9_./-]*|[0-9]+(?:m|[KMGT]i)")
+_NOT_TEXT = frozenset({"true", "false", "yes", "no", "on", "off", "y", "n", "null"})
+
+
+class Manner(NamedTuple):
+    indent: int = 2
+    #: How far a list's dashes stand in from its key.
+    dash_indent: int = 2
+    is_json: bool = False
+    #: What to say above a key, by its path.
+    comments: Mapping[FieldPath, str] = MappingProxyType({})
+
+
+def flow(value: object) -> str:
+    """YAML on one line."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow, value)) + "]"
+    if isinstance(value, str) and _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT:
+        return value
+    return json.dumps(value)
+
+
+def block(value: Any, manner: Manner | None = None) -> str:
+    """A mapping or a list that is not empty, as a document."""
+    return "".join(f"{line}\n" for line in lines_of(value, manner or Manner()))
+
+
+def lines_of(value: Any, manner: Manner, path: FieldPath = ()) -> Iterator[str]:
+    if type(value) is list:
+        for item in value:
+            first, *rest = lines_of(item, manner, (*path, 0)) if is_nested(item) else [flow(item)]
+            yield from (f"- {first}", *indented(rest, 2))
+        return
+    for key, item in value.items():
+        if comment := manner.comments.get((*path, key)):
+            yield from (f"# {line}".rstrip() for line in comment.split("\n"))
+        head, below = after_key(item, manner, (*path, key))
+        yield from (f"{flow(key)}: {head}".rstrip(), *below)
+
+
+def after_key(value: Any, manner: Manner, path: FieldPath) -> tuple[str, list[str]]:
+    """What stands on a key's line, and the lines below it, indented from the key."""
+    if is_nested(value):
+        depth = manner.dash_indent if type(value) is list else manner.indent
+        return "", indented(list(lines_of(value, manner, path)), depth)
+    if _is_paragraph(value):
+        sign = "|" if value.endswith("\n") else "|-"
+        return sign, indented(value.removesuffix("\n").split("\n"), manner.indent)
+    return flow(value), []
+
+
+def indented(lines: list[str], columns: int) -> list[str]:
+    return [line and " " * columns + line for line in lines]
+
+
+def is_nested(value: Any) -> bool:
+    return type(value) in (dict, list) and bool(value)
+
+
+def _is_paragraph(value: Any) -> bool:
+    if type(value) is not str or "\n" not in value or value.endswith("\n\n"):
+        return False
+    return not value[0].isspace() and value.replace("\n", "").isprintable()

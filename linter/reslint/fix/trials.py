@@ -1,0 +1,138 @@
+"""Fixes a release that is rendered, by trying each way to grant a wish and rendering again."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Generic, Protocol, TypeVar
+
+from reslint.engine.identity import object_id
+from reslint.errors import InputError
+from reslint.fix.data import UnsafeEditError
+from reslint.fix.drift import Drift, unwanted
+from reslint.fix.harm import Harm, harms
+from reslint.fix.plan import plan
+from reslint.fix.result import Repair
+from reslint.fix.state import Linter, Owner, State, owner_of
+from reslint.fix.subsets import LeftOut, largest_passing
+from reslint.fix.wishes import Wish, wishes_of
+from reslint.sources import Source
+
+_MOST_ROUNDS = 12
+Way = TypeVar("Way")
+
+
+class Medium(Protocol[Way]):
+    """What a release is rendered from. A way prints as a few words for the user."""
+
+    def ways(self, wishes: Sequence[Wish], state: State) -> Mapping[Wish, Sequence[Way]]:
+        """For each wish, what might grant it, the best first."""
+
+    def why_no_way(self, wish: Wish) -> str: ...
+
+    def render(self, ways: Sequence[Way]) -> Source:
+        """With these on top of what was kept. Raises InputError or UnsafeEditError."""
+
+    def is_noise(self, drift: Drift) -> bool:
+        """Whether it differs from one render to the next anyway."""
+
+    def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterable[Harm]:
+        """Harm that this release's own render does not show."""
+
+    def keep(self, ways: Mapping[Wish, Way]) -> None: ...
+
+
+class Trials(Generic[Way]):
+    def __init__(self, medium: Medium[Way], lint: Linter, state: State) -> None:
+        self._medium = medium
+        self._lint = lint
+        self._repair = Repair(state, state)
+        #: By fingerprint, why there is no way left to try.
+        self.closed: LeftOut = {}
+        #: By wish, how many of its ways have failed, and why the best one did.
+        self._failures = Counter[str]()
+        self._reasons: LeftOut = {}
+
+    def run(self) -> Repair:
+        repair = self._repair
+        for _ in range(_MOST_ROUNDS):
+            draft, repair.declined = plan(repair.after, self._lint, self.closed)
+            wishes = wishes_of(draft)
+            if not wishes:
+                break
+            offers = self._medium.ways(wishes, repair.after)
+            # Without one of them the plan may be another: a spread needs its toleration.
+            if not self._close_hopeless(offers):
+                self._try(offers)
+                self._close_hopeless(offers)
+        repair.declined |= self.closed
+        return repair
+
+    def _close_hopeless(self, offers: Mapping[Wish, Sequence[Way]]) -> bool:
+        hopeless = [wish for wish, ways in offers.items() if self._failures[wish.key] >= len(ways)]
+        for wish in hopeless:
+            reason = self._reasons.get(wish.key) or self._medium.why_no_way(wish)
+            self.closed |= {finding.fingerprint: reason for finding in wish.findings}
+        return bool(hopeless)
+
+    def _try(self, offers: Mapping[Wish, Sequence[Way]]) -> None:
+        groups: dict[Owner, list[str]] = {}
+        for wish in sorted(offers, key=_rank):
+            groups.setdefault(owner_of(wish.findings[0]), []).append(wish.key)
+
+        def chosen(left_out: LeftOut) -> dict[Wish, Way]:
+            return {w: offers[w][self._failures[w.key]] for w in offers if w.key not in left_out}
+
+        def trial(left_out: LeftOut) -> tuple[State, list[Harm]]:
+            while True:
+                after, found = self._trial(chosen(left_out))
+                idle = {harm.culprit for harm in found}
+                more = [w for w in offers if self._failures[w.key] + 1 < len(offers[w])]
+                if not (retried := [wish.key for wish in more if wish.key in idle]):
+                    return after, found
+                self._failures.update(retried)
+
+        after, left_out = largest_passing(groups, trial)
+        if after is not None:
+            self._medium.keep(chosen(left_out))
+            self._repair.after = after
+        for wish in (wish for wish in offers if wish.key in left_out):
+            way = offers[wish][self._failures[wish.key]]
+            self._reasons.setdefault(wish.key, f"with {way}, {left_out[wish.key]}")
+            self._failures[wish.key] += 1
+
+    def _trial(self, ways: Mapping[Wish, Way]) -> tuple[State, list[Harm]]:
+        before = self._repair.after
+        if not ways:
+            return before, []
+        try:
+            after = self._lint(self._medium.render(list(ways.values())))
+            found = [*_not_granted(ways, after), *harms(before.report, after.report)]
+            found += self._side_effects(after, list(ways))
+            return after, found or list(self._medium.objections(ways, after))
+        except InputError as error:
+            return before, [Harm(error.message.partition("; ")[0])]
+        except UnsafeEditError as error:
+            return before, [Harm(str(error))]
+
+    def _side_effects(self, after: State, wishes: Sequence[Wish]) -> Iterator[Harm]:
+        before = self._repair.after
+        for drift in unwanted(before, after, wishes):
+            if not self._medium.is_noise(drift):
+                owner = Owner(object_id(drift.document, before.release), drift.document.path)
+                yield Harm(f"it would also {drift}", owner)
+
+
+def _not_granted(wishes: Iterable[Wish], after: State) -> Iterator[Harm]:
+    for wish in wishes:
+        for finding in wish.findings:
+            left = after.findings.get(finding.fingerprint)
+            if left and (finding.fingerprint not in wish.lasting or left.fix):
+                yield Harm(f"the finding stays ({left.message})", culprit=wish.key)
+
+
+def _rank(wish: Wish) -> int:
+    """The plan did no harm in memory, so suspect first what templates make most of: a count."""
+    if any(type(slot.wanted) is int for slot in wish.slots) and not wish.is_for_a_budget:
+        return 0
+    return 2 if wish.findings[0].rule == "zone-toleration" else 1

@@ -1,0 +1,70 @@
+"""The user's files as they were read, and as they would be. Nothing is written before the end."""
+
+import os
+import sys
+from typing import NamedTuple
+
+from reslint.errors import InputError
+from reslint.read import limits
+from reslint.read.render.paths import content_of
+from reslint.write import write_atomically
+
+STDIN = "-"
+
+
+class FileChange(NamedTuple):
+    path: str
+    #: None for a new file.
+    before: bytes | None
+    after: bytes
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self._read: dict[str, bytes] = {}
+        self._pending: dict[str, bytes] = {}
+
+    def read(self, path: str) -> bytes:
+        """Raises OSError. A pipe is read only once."""
+        key = _key(path)
+        if key not in self._read and key not in self._pending:
+            self._read[key] = _content(path)
+        return self._pending[key] if key in self._pending else self._read[key]
+
+    def exists(self, path: str) -> bool:
+        return _key(path) in self._pending or os.path.lexists(path)
+
+    def put(self, path: str, content: bytes) -> None:
+        if os.path.isfile(path):
+            self.read(path)
+        self._pending[_key(path)] = content
+
+    @property
+    def changes(self) -> list[FileChange]:
+        """New files first, so that an interrupted run leaves no reference to a missing one."""
+        changes = (FileChange(k, self._read.get(k), after) for k, after in self._pending.items())
+        real = (change for change in changes if change.before != change.after)
+        return sorted(real, key=lambda change: (change.before is not None, change.path))
+
+
+def write(changes: list[FileChange]) -> None:
+    for path, before, _ in changes:
+        if content_of(path) != (before or b""):
+            raise InputError(f"{shown(path)} changed while reslint ran, so nothing was written")
+    for path, _, after in changes:
+        write_atomically(shown(path), after)
+
+
+def shown(path: str) -> str:
+    return path if path == STDIN else os.path.relpath(path).replace(os.sep, "/")
+
+
+def _key(path: str) -> str:
+    return path if path == STDIN else os.path.realpath(path)
+
+
+def _content(path: str) -> bytes:
+    if path == STDIN:
+        return sys.stdin.buffer.read(limits.MAX_BYTES + 1) if sys.stdin else b""
+    with open(path, "rb") as file:
+        return file.read(limits.MAX_BYTES + 1)

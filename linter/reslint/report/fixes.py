@@ -1,0 +1,160 @@
+"""What `fix` did, declined and left: for people, and for programs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from reslint.engine.result import Judged, Reported
+from reslint.fix.diff import WithheldError, unified
+from reslint.fix.result import Left, Repair, Result
+from reslint.fix.workspace import shown
+from reslint.report.json_report import VERSION, dump, error_data, finding_data
+from reslint.report.terminal import printable
+from reslint.rule import Severity
+from reslint.wording import count
+
+_GIVE = {
+    "priority-class": "Name one with --priority-class, or fix.priority_class in the config.",
+    "resource-requests": "Give sizes with --cpu and --memory, or under fix in the config.",
+}
+
+
+class FileDiff(NamedTuple):
+    path: str
+    text: str
+    #: Why there is no text.
+    withheld: str = ""
+
+
+def diffs_of(result: Result, overlay_path: str | None) -> list[FileDiff]:
+    """A values file may hold secrets that nothing marks as such, so it is never shown."""
+    diffs = []
+    for change in result.changes:
+        try:
+            if change.path != overlay_path:
+                diffs.append(FileDiff(shown(change.path), unified(change)))
+        except WithheldError as error:
+            diffs.append(FileDiff(shown(change.path), "", str(error)))
+    return diffs
+
+
+def for_a_terminal(text: str) -> str:
+    lines = (line.removesuffix("\r").expandtabs() for line in text.split("\n"))
+    return "\n".join(map(printable, lines))
+
+
+def as_json(result: Result, diffs: Sequence[FileDiff], written: Sequence[str]) -> str:
+    declined = [left for left in result.left if left.reason]
+    fixed = [finding for repair in result.repairs for finding in repair.fixed]
+    return dump(
+        {
+            "version": VERSION,
+            "fixed": list(map(_brief, fixed)),
+            "declined": [_brief(left.finding) | {"reason": left.reason} for left in declined],
+            "left": [_brief(x.finding) | {"new": x.is_new} for x in result.left if not x.reason],
+            "files": [
+                {"path": diff.path, "diff": diff.text or None, "withheld": diff.withheld or None}
+                for diff in diffs
+            ],
+            "charts": list(filter(None, map(_chart_data, result.repairs))),
+            "written": list(written),
+            "errors": list(map(error_data, result.errors)),
+            "summary": {
+                "fixed": len(fixed),
+                "declined": len(declined),
+                "errors": result.report.count(Severity.ERROR),
+                "warnings": result.report.count(Severity.WARNING),
+            },
+        }
+    )
+
+
+def as_text(result: Result, closing: Iterable[str]) -> str:
+    """`closing` says what was written, or how to have it written."""
+    sections: dict[str, list[str]] = {}
+    for repair in result.repairs:
+        _note_fixed(repair, sections)
+    for left in result.left:
+        rows = sections.setdefault(_title(left.finding), [])
+        rows += (row for row in _rows(left) if row not in rows)
+    lines = [line for title, rows in sections.items() for line in (title, *rows, "")]
+    for repair in (repair for repair in result.repairs if repair.patch):
+        name = repair.after.source.target.name
+        lines.append(f"# What the values of {name} cannot do, Kustomize can do to its output:")
+        lines += repair.patch.split("\n")
+    lines += [*_to_do(result.left), _totals(result), *closing]
+    return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def _note_fixed(repair: Repair, sections: dict[str, list[str]]) -> None:
+    fixed: dict[str, list[Reported]] = {}
+    for finding in repair.fixed:
+        fixed.setdefault(_title(finding), []).append(finding)
+    earlier = {judged.workload: judged for judged in repair.before.report.services}
+    later = {judged.key: judged for judged in repair.after.report.services}
+    for title, findings in fixed.items():
+        rules = Counter(finding.rule for finding in findings)
+        names = (rule if times == 1 else f"{rule} ×{times}" for rule, times in rules.items())
+        rows = sections.setdefault(title, [])
+        rows.append(f"  fixed     {', '.join(names)}")
+        old = earlier.get(findings[0].workload) if findings[0].workload else None
+        if old and (new := later.get(old.key)) and _survivors(old) != _survivors(new):
+            failure = "a node" if new.outcome.worst_zone is None else "a zone"
+            change = f"{_survivors(new)} pods are left (before: {_survivors(old)})"
+            rows.append(f"            if {failure} fails, {change}")
+
+
+def _survivors(judged: Judged) -> str:
+    return f"{judged.outcome.survivors} of {judged.outcome.replicas}"
+
+
+def _title(finding: Reported) -> str:
+    workload = finding.workload
+    component = f" ({workload.component})" if workload and workload.component else ""
+    path = workload.document.path if workload else finding.location.path
+    return f"{finding.object}{component}   {finding.target or path}"
+
+
+def _rows(left: Left) -> Iterator[str]:
+    finding = left.finding
+    if left.reason:
+        yield f"  declined  {finding.rule}: {left.reason}"
+    elif left.is_new or finding.severity is Severity.ERROR:
+        yield f"  {'new' if left.is_new else 'left':8}  {finding.rule}: {finding.message}"
+        if finding.hint and finding.rule not in _GIVE:
+            yield f"            {finding.hint}"
+    else:
+        yield f"  warning   {finding.rule}: {finding.message}"
+
+
+def _to_do(left: Sequence[Left]) -> Iterator[str]:
+    rules = {one.finding.rule for one in left if not one.finding.fix}
+    return (
+        f"To do: {rule} is never guessed. {how}" for rule, how in _GIVE.items() if rule in rules
+    )
+
+
+def _totals(result: Result) -> str:
+    fixed = sum(len(repair.fixed) for repair in result.repairs)
+    errors, warnings = (result.report.count(one) for one in (Severity.ERROR, Severity.WARNING))
+    done = f"{count(fixed, 'finding')} fixed" if fixed else "Nothing fixed"
+    return f"{done}. Left: {count(errors, 'error')}, {count(warnings, 'warning')}."
+
+
+def _brief(finding: Reported) -> dict[str, Any]:
+    """Without a line, which the changes would move."""
+    data = finding_data(finding)
+    return {key: value for key, value in data.items() if key not in ("location", "fixable")}
+
+
+def _chart_data(repair: Repair) -> dict[str, Any] | None:
+    if repair.overlay is None:
+        return None
+    return {
+        "target": repair.after.source.target.name,
+        "values": repair.overlay.values,
+        "patch": repair.patch or None,
+        "renders": repair.overlay.renders,
+    }
