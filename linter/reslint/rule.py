@@ -138,6 +138,29 @@ class Context:
         return self.severities.get(rule_id, Severity.OFF) is not Severity.OFF
 
 
+class Validation(NamedTuple):
+    """One thing that the API server tests for a rule."""
+
+    #: CEL that reads the workload `w`, or `budget`, and lists the parts at fault by name.
+    #: An update fails only for a part that the rule did not list before. See `policy.cel`.
+    faults: str
+    #: What will happen, and what to change.
+    message: str
+    #: Why it must never refuse a request, starting with "since" or "where".
+    only_warns: str = ""
+
+
+class Admission(NamedTuple):
+    """A rule as CEL, for one config."""
+
+    #: There are none where the rule cannot fire on this cluster.
+    validations: Sequence[Validation] = ()
+    #: What the rule reports that these do not, and why.
+    gap: str = ""
+    #: They judge PodDisruptionBudgets, rather than Deployments and StatefulSets.
+    on_budgets: bool = False
+
+
 Check = Callable[[Any, Context], Iterable[Finding]]
 
 
@@ -154,6 +177,8 @@ class Rule:
     options: Mapping[str, Option] = field(default_factory=dict)
     #: The module that defines it.
     module: str = ""
+    #: Without it the rule stays in CI. The context's release has only `cluster.objects`.
+    admission: Callable[[Context], Admission] | None = None
 
     @property
     def summary(self) -> str:
@@ -167,6 +192,7 @@ def rule(
     scope: Scope = Scope.SERVICE,
     group: str = "Other",
     options: Mapping[str, Option] | None = None,
+    admission: Callable[[Context], Admission] | None = None,
 ) -> Callable[[Callable[..., Iterable[Finding]]], Rule]:
     """Make a rule of `check(subject)` or `check(subject, context)`.
 
@@ -179,6 +205,7 @@ def rule(
         takes_context = function.__code__.co_argcount > 1
         check: Check = function if takes_context else lambda subject, _: function(subject)
         doc = cleandoc(function.__doc__ or function.__globals__.get("__doc__") or id)
-        return Rule(id, severity, scope, check, doc, group, options or {}, function.__module__)
+        module = function.__module__
+        return Rule(id, severity, scope, check, doc, group, options or {}, module, admission)
 
     return decorate

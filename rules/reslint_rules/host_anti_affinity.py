@@ -22,6 +22,8 @@ from typing import Any
 
 from reslint.api import Context, Edit, Finding, Option, Scope, Workload, rule
 from reslint.model.constraints import AFFINITY_KEYS_SINCE, HOSTNAME, REQUIRED, AffinityTerm
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
 from reslint_rules.advice.selectors import mismatch, own_selector
 from reslint_rules.advice.snippets import flow, short
 
@@ -34,7 +36,31 @@ OPTIONS = {
 }
 
 
-@rule("host-anti-affinity", scope=Scope.REPLICATED, group="Checklist", options=OPTIONS)
+def _in_cel(context: Context) -> Admission:
+    accepted = context.options["host-anti-affinity"]["accept"]
+    zone_keys = cel.zone_keys(context.cluster) if context.cluster.zones else "[]"
+    may_share = f"""!w.antiAffinity.exists(t, t.topologyKey in ['{HOSTNAME}'] + {zone_keys}
+        && t.selectsSelf{"" if "preferred" in accepted else " && t.required"})"""
+    if "spread" in accepted:
+        may_share += f""" && !w.spreads.exists(s,
+            s.topologyKey == '{HOSTNAME}' && s.hard && s.maxSkew == 1 && s.countsSelf)"""
+    rollout = "keep a spare node in each zone for rollouts"
+    if context.settings.minor >= AFFINITY_KEYS_SINCE:
+        rollout = "for a Deployment give it matchLabelKeys [pod-template-hash]"
+    message = (
+        f"the pods may share a node. Add a required podAntiAffinity term on {HOSTNAME} whose"
+        f" labelSelector matches the pods, and {rollout}."
+    )
+    return Admission([Validation(cel.whole(may_share), message)])
+
+
+@rule(
+    "host-anti-affinity",
+    scope=Scope.REPLICATED,
+    group="Checklist",
+    options=OPTIONS,
+    admission=_in_cel,
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, accepted = workload.pod, context.options["host-anti-affinity"]["accept"]
     terms = [term for term in pod.anti_affinity if _parts_nodes(term, context)]

@@ -11,12 +11,66 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Edit, Field, Finding, Scope, Workload, rule
+from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
 from reslint.model.quantity import format_quantity
 from reslint.model.resources import Amount
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
 
 
-@rule("memory-request-limit", scope=Scope.WORKLOAD, group="Checklist")
+def _in_cel(context: Context) -> Admission:
+    request, limit = cel.request("c.resources", "memory"), cel.limit("c.resources", "memory")
+    has_request, has_limit = cel.is_positive(request), cel.is_positive(limit)
+    is_bounded = "w.resources.?limits.?memory.hasValue()"
+    differs = f"""{is_bounded} ? ({_pod_differs_in_cel()} ? ['the pod'] : [])
+        : {cel.containers(f"{has_request} && {has_limit} && {request}.compareTo({limit}) != 0")}"""
+    unlimited = f"""{is_bounded} ? [] : {cel.containers(f"{has_request} && !{has_limit}")}
+        + ({cel.is_positive(cel.request("w.resources", "memory"))}
+            && !w.containers.exists(c, {has_limit}) ? ['the pod'] : [])"""
+    effect = "so the pods are among the first evicted from a full node"
+    return Admission(
+        [
+            Validation(
+                differs,
+                f"a memory limit differs from its request, {effect}."
+                " Set requests.memory and limits.memory to the same value.",
+            ),
+            Validation(
+                unlimited,
+                f"a memory request has no limit, {effect}. Set limits.memory to the request.",
+                only_warns="where the limit is missing, since a LimitRange may supply it",
+            ),
+        ]
+    )
+
+
+def _pod_differs_in_cel() -> str:
+    """`Pod.requests` against the pod's own limit. CEL can sum a list only as plain numbers."""
+
+    def size(quantity: str) -> str:
+        return f"{quantity}.asApproximateFloat()"
+
+    def total(condition: str) -> str:
+        asked = size(cel.request("c.resources", "memory"))
+        return f"([0.0] + w.containers.filter(c, {condition}).map(c, {asked})).sum()"
+
+    is_sidecar = "c.?restartPolicy.orValue('') == 'Always'"
+    is_earlier = "c.name in inits && inits.indexOf(c.name) < inits.indexOf(name)"
+    running = total(f"!(c.name in inits) || {is_sidecar}")
+    starting = total(f"c.name == name || {is_sidecar} && {is_earlier}")
+    return cel.let(
+        # Kubernetes rounds to thousandths, so anything closer is equal.
+        "charged > 0.0 && (charged - bound > 0.0005 || bound - charged > 0.0005)",
+        inits="w.pod.?initContainers.orValue([]).map(c, c.name)",
+        peak=f"([{running}] + inits.map(name, {starting})).max()",
+        own=size(cel.request("w.resources", "memory")),
+        bound=size(cel.limit("w.resources", "memory")),
+        charged=f"""(own > 0.0 && (peak == 0.0 || w.resources.?requests.?memory.hasValue())
+            ? own : peak) + {size("quantity(w.pod.?overhead.?memory.orValue('0'))")}""",
+    )
+
+
+@rule("memory-request-limit", scope=Scope.WORKLOAD, group="Checklist", admission=_in_cel)
 def check(workload: Workload) -> Iterator[Finding]:
     pod = workload.pod
     if "memory" in pod.resources.requests and "memory" in pod.resources.limits:

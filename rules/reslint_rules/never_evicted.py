@@ -13,15 +13,28 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Finding, Severity, Workload, rule
+from reslint.api import Context, Finding, Severity, Workload, rule
 from reslint.model.taints import Taint, read_toleration
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
 
 _DEAD_NODE = [
     Taint(f"node.kubernetes.io/{key}", "", "NoExecute") for key in ("unreachable", "not-ready")
 ]
+_HINT = "Limit it to effect NoSchedule, or to NoExecute with tolerationSeconds: 300."
 
 
-@rule("never-evicted", severity=Severity.WARNING, group="Outage and rollout")
+def _in_cel(context: Context) -> Admission:
+    stays = cel.let(
+        "size(matching) > 0 && !has(matching[0].tolerationSeconds)",
+        matching=f"w.tolerations.filter(t, {cel.tolerates('t', 'taint')})",
+    )
+    taints = cel.literal([taint._asdict() for taint in _DEAD_NODE])
+    message = f"a toleration keeps the pods on a dead node for ever. {_HINT}"
+    return Admission([Validation(cel.whole(f"{taints}.exists(taint, {stays})"), message)])
+
+
+@rule("never-evicted", severity=Severity.WARNING, group="Outage and rollout", admission=_in_cel)
 def check(workload: Workload) -> Iterator[Finding]:
     pod = workload.pod
     for taint in _DEAD_NODE:
@@ -31,6 +44,6 @@ def check(workload: Workload) -> Iterator[Finding]:
             yield Finding(
                 f"it tolerates {taint.key} for ever, so a pod on a dead node is never replaced",
                 next((at for at in tolerations if read_toleration(at) == first), tolerations),
-                "Limit it to effect NoSchedule, or to NoExecute with tolerationSeconds: 300.",
+                _HINT,
             )
             return

@@ -15,13 +15,29 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Finding, Scope, Workload, rule
+from reslint.api import Context, Finding, Scope, Workload, rule
 from reslint.model.budgets import Budget
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
 from reslint.wording import count, listed
 from reslint_rules.advice.budgets import one_at_a_time
 
 
-@rule("pdb-blocks-drain", scope=Scope.REPLICATED, group="Checklist")
+def _in_cel(context: Context) -> Admission:
+    # Operators such as Rook close a budget on purpose, while it is unsafe to move a pod.
+    is_closed = """has(budget.spec.selector)
+        && !budget.metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.contains('.'))
+        && (has(budget.spec.minAvailable) ? string(budget.spec.minAvailable).matches('^0*100%$')
+            : string(budget.spec.?maxUnavailable.orValue(0)).matches('^0+%?$'))"""
+    message = (
+        "the budget allows no eviction at any count, so no node with one of its pods can be"
+        " drained. Give it maxUnavailable: 1 instead."
+    )
+    gap = "a budget that is zero only at today's count, or a second one, which needs the workload"
+    return Admission([Validation(cel.whole(is_closed), message)], gap, on_budgets=True)
+
+
+@rule("pdb-blocks-drain", scope=Scope.REPLICATED, group="Checklist", admission=_in_cel)
 def check(workload: Workload) -> Iterator[Finding]:
     own = [budget for budget in workload.budgets if not budget.is_trusted]
     if not own:

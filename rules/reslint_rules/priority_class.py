@@ -15,13 +15,31 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Edit, Finding, Scope, Workload, rule
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
 from reslint.wording import listed, suggestion
 from reslint_rules.advice.snippets import short
 
 _BUILT_IN = ("system-cluster-critical", "system-node-critical")
 
 
-@rule("priority-class", scope=Scope.WORKLOAD, group="Checklist")
+def _in_cel(context: Context) -> Admission:
+    name, known = "w.pod.?priorityClassName.orValue('')", context.settings.cluster.priority_classes
+    if known is None:
+        message = (
+            "when room is short, any other pod may take these pods' place. Set priorityClassName."
+        )
+        return Admission([Validation(cel.whole(f"{name} == ''"), message)])
+    known += tuple(d.name for d in context.release.inventory.of_kind("PriorityClass") if d.name)
+    is_unknown = f"!({name} in {cel.literal({*known, *_BUILT_IN})})"
+    message = (
+        "the pods name no priority class that the config knows. Set priorityClassName to"
+        f" {listed(known or _BUILT_IN, 'or')}."
+    )
+    return Admission([Validation(cel.whole(is_unknown), message)])
+
+
+@rule("priority-class", scope=Scope.WORKLOAD, group="Checklist", admission=_in_cel)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     name, known = workload.pod.priority_class, context.settings.cluster.priority_classes
     if name and (known is None or name in (*known, *_BUILT_IN)):

@@ -12,7 +12,8 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Finding, Severity, Workload, rule
+from reslint.api import Context, Finding, Severity, Workload, rule
+from reslint.rule import Admission, Validation
 from reslint.wording import listed
 
 _EFFECTS = {
@@ -21,7 +22,17 @@ _EFFECTS = {
 }
 
 
-@rule("probe-missing", severity=Severity.OFF, group="Outage and rollout")
+def _in_cel(context: Context) -> Admission:
+    faults = """w.pod.containers.filter(c, !has(c.readinessProbe) || !has(c.livenessProbe))
+        .map(c, 'container ' + c.name)"""
+    message = (
+        "a container may get traffic too early, or hang unnoticed. Give it a readinessProbe and a"
+        " livenessProbe, with timeoutSeconds: 5."
+    )
+    return Admission([Validation(faults, message)])
+
+
+@rule("probe-missing", severity=Severity.OFF, group="Outage and rollout", admission=_in_cel)
 def check(workload: Workload) -> Iterator[Finding]:
     for container in workload.pod.containers:
         # An operator sets the probes of the containers that it makes itself.

@@ -11,13 +11,27 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Edit, Field, Finding, Severity, Workload, rule
+from reslint.api import Context, Edit, Field, Finding, Severity, Workload, rule
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
 from reslint.wording import count, listed
 
 _SHORTEST, _LONGEST, _ATTEMPTS = 5, 10, 3
 
 
-@rule("probe-timing", severity=Severity.OFF, group="Outage and rollout")
+def _in_cel(context: Context) -> Admission:
+    # The API server has filled in both fields by now.
+    is_hasty = f"""[?c.?readinessProbe, ?c.?livenessProbe].exists(p,
+        p.timeoutSeconds < {_SHORTEST} || p.timeoutSeconds > {_LONGEST}
+        || p.failureThreshold < {_ATTEMPTS})"""
+    message = (
+        "a probe fails a busy pod, or waits too long for a hung one. Set timeoutSeconds between"
+        f" {_SHORTEST} and {_LONGEST}, and failureThreshold to {_ATTEMPTS} or more."
+    )
+    return Admission([Validation(cel.containers(is_hasty), message)])
+
+
+@rule("probe-timing", severity=Severity.OFF, group="Outage and rollout", admission=_in_cel)
 def check(workload: Workload) -> Iterator[Finding]:
     for container in workload.pod.containers:
         probes = [container.at[name] for name in ("readinessProbe", "livenessProbe")]

@@ -13,12 +13,26 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Option, Scope, Workload, rule
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
 from reslint_rules.advice.counts import count_advice, floor_in_words
 
 OPTIONS = {"min": Option(2, "the fewest pods to run")}
 
 
-@rule("replicas-min", scope=Scope.REPLICATED, group="Checklist", options=OPTIONS)
+def _in_cel(context: Context) -> Admission:
+    minimum = context.options["replicas-min"]["min"]
+    is_too_few = f"""w.replicas > 0 && w.replicas < {cel.literal(minimum)}
+        && !(variables.isQuorum && w.replicas % 2 == 0)"""
+    message = (
+        f"too few pods to lose a node. Run {minimum} or more, in spec.replicas or as the"
+        " autoscaler's minimum; if it must be one pod, say why in the annotation reslint/singleton."
+    )
+    reason = "since admission cannot see an autoscaler"
+    return Admission([Validation(cel.whole(is_too_few), message, only_warns=reason)])
+
+
+@rule("replicas-min", scope=Scope.REPLICATED, group="Checklist", options=OPTIONS, admission=_in_cel)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     minimum, floor = context.options["replicas-min"]["min"], workload.floor
     is_quorum_size = workload.quorum is not None and floor > 0 and floor % 2 == 0

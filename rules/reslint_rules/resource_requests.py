@@ -15,13 +15,34 @@ from collections.abc import Iterator, Mapping
 
 from reslint.api import Container, Context, Edit, Finding, Option, Scope, Workload, rule
 from reslint.model.resources import Amount
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
 from reslint.wording import listed
 from reslint_rules.advice.snippets import short
 
 OPTIONS = {"require_cpu_limit": Option(False, "ask for a cpu limit too")}
 
 
-@rule("resource-requests", scope=Scope.WORKLOAD, group="Checklist", options=OPTIONS)
+def _in_cel(context: Context) -> Admission:
+    wanted, hint = (
+        [(cel.request, "cpu"), (cel.request, "memory")],
+        "requests.cpu and requests.memory",
+    )
+    if context.options["resource-requests"]["require_cpu_limit"]:
+        wanted, hint = [*wanted, (cel.limit, "cpu")], "requests.cpu, requests.memory and limits.cpu"
+    lacks_one = "\n|| ".join(
+        f"""!{cel.is_positive(amount("c.resources", name))}
+            && !{cel.is_positive(amount("w.resources", name))}"""
+        for amount, name in wanted
+    )
+    message = f"the pods may be packed onto a full node. In each container's resources set {hint}."
+    reason = "since admission cannot see a LimitRange"
+    return Admission([Validation(cel.containers(lacks_one), message, only_warns=reason)])
+
+
+@rule(
+    "resource-requests", scope=Scope.WORKLOAD, group="Checklist", options=OPTIONS, admission=_in_cel
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, wants_limit = workload.pod, context.options["resource-requests"]["require_cpu_limit"]
     for container in pod.containers:

@@ -23,6 +23,8 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Edit, Finding, Scope, Workload, rule
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
 from reslint_rules.advice.spreading import (
     has_zone_anti_affinity,
     is_binding,
@@ -31,7 +33,23 @@ from reslint_rules.advice.spreading import (
 )
 
 
-@rule("spread-revision-key", scope=Scope.REPLICATED, group="Checklist")
+def _in_cel(context: Context) -> Admission:
+    cluster = context.cluster
+    if not cluster.has_zones:
+        return Admission()
+    lacks_key = cel.let(
+        f"""w.kind == 'Deployment' && !{cel.has_zone_anti_affinity(cluster)} && size(binding) > 0
+            && !binding.exists(s, 'pod-template-hash' in s.matchLabelKeys)""",
+        binding=cel.binding_spreads(cluster),
+    )
+    message = (
+        "a rollout can leave the zones uneven. Add pod-template-hash to the matchLabelKeys of the"
+        " zone's entry in topologySpreadConstraints."
+    )
+    return Admission([Validation(cel.whole(lacks_key), message)])
+
+
+@rule("spread-revision-key", scope=Scope.REPLICATED, group="Checklist", admission=_in_cel)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     key = revision_key(workload, context)
     if not key or not context.cluster.has_zones or has_zone_anti_affinity(workload, context):

@@ -15,10 +15,34 @@ from reslint.api import Context, Field, Finding, Workload, rule
 from reslint.model.constraints import ANY_NODE, REQUIRED, ZONE, NodeSelection
 from reslint.model.reach import reach, reach_of
 from reslint.model.selector import Selector
+from reslint.policy import cel, nodes
+from reslint.rule import Admission, Validation
 from reslint.wording import listed
 
 
-@rule("zone-pinned", group="Checklist")
+def _in_cel(context: Context) -> Admission:
+    cluster = context.cluster
+    if not cluster.has_zones:
+        return Admission()
+    if not nodes.fits_a_policy(cluster):
+        return Admission(gap=nodes.TOO_MANY)
+    zones = cel.literal(cluster.zones)
+    names_one_foreign_zone = cel.let(
+        f"""size(first) == 1 && !(first[0] in {zones})
+            && size({nodes.first_zone_named("v != first[0]")}) == 0""",
+        first=nodes.first_zone_named("true"),
+    )
+    is_pinned = f"""size(selected) == 0 ? {names_one_foreign_zone}
+        : size({zones}.filter(zone, selected.exists(g, g.zone == zone))) == 1
+        || selected.exists(g, g.zone != selected[0].zone) && {nodes.has_pin(cluster)}"""
+    message = (
+        "node selection keeps every pod in one zone. Select a label that nodes in every zone"
+        " carry, or name a pool of each zone."
+    )
+    return Admission([Validation(cel.whole(nodes.with_reach(is_pinned, cluster)), message)])
+
+
+@rule("zone-pinned", group="Checklist", admission=_in_cel)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, cluster = workload.pod, context.cluster
     if not cluster.has_zones or pod.node_selection == ANY_NODE:

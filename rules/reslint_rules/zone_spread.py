@@ -27,6 +27,8 @@ from typing import Any
 from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
 from reslint.model.constraints import HOSTNAME, PER_POD_LABELS, ZONE, Spread
 from reslint.model.reach import reach_of
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
 from reslint_rules.advice.selectors import mismatch, own_selector
 from reslint_rules.advice.snippets import flow, short
 from reslint_rules.advice.spreading import (
@@ -37,7 +39,21 @@ from reslint_rules.advice.spreading import (
 )
 
 
-@rule("zone-spread", scope=Scope.REPLICATED, group="Checklist")
+def _in_cel(context: Context) -> Admission:
+    cluster = context.cluster
+    if not cluster.has_zones:
+        return Admission()
+    is_free = f"size({cel.binding_spreads(cluster)}) == 0 && !{cel.has_zone_anti_affinity(cluster)}"
+    message = (
+        f"every pod may land in one zone. Give topologySpreadConstraints an entry on {ZONE} with"
+        " maxSkew 1, DoNotSchedule, a labelSelector that matches the pods and, for a Deployment,"
+        " matchLabelKeys [pod-template-hash]."
+    )
+    gap = "a selector that also counts other pods, which needs the other workloads"
+    return Admission([Validation(cel.whole(is_free), message)], gap)
+
+
+@rule("zone-spread", scope=Scope.REPLICATED, group="Checklist", admission=_in_cel)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not context.cluster.has_zones or has_zone_anti_affinity(workload, context):
         return

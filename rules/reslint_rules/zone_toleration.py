@@ -15,14 +15,60 @@ from functools import lru_cache
 
 from reslint.api import Cluster, Context, Edit, Field, Finding, Role, Scope, Workload, rule
 from reslint.model.cluster import CONTROL_PLANE_LABELS, NodeGroup
-from reslint.model.constraints import NodeSelection
+from reslint.model.constraints import ANY_NODE, NodeSelection
 from reslint.model.reach import reach
 from reslint.model.taints import Taint, Toleration, untolerated
+from reslint.policy import cel, nodes
+from reslint.rule import Admission, Validation
 from reslint.wording import listed
 from reslint_rules.advice.snippets import flow, short
 
 
-@rule("zone-toleration", scope=Scope.WORKLOAD, group="Checklist")
+def _in_cel(context: Context) -> Admission:
+    cluster = context.cluster
+    groups = [group for group in cluster.groups if group.zone]
+    taints = list(dict.fromkeys(t for group in groups for t in nodes.lasting_taints(group)))
+    if not cluster.has_zones or not taints:
+        return Admission()
+    barred, gap = _is_barred_in_cel(groups, taints, cluster), ""
+    # Node selection matters only where the nodes of one zone differ in their taints.
+    sorts = {(group.zone, frozenset(nodes.lasting_taints(group))) for group in groups}
+    is_uniform = len(sorts) == len(cluster.zones)
+    if is_uniform:
+        barred = cel.let(barred, selected="[]")
+    elif nodes.fits_a_policy(cluster):
+        barred = nodes.with_reach(barred, cluster)
+    else:
+        barred = f"{nodes.written_terms()} == [[]] && {cel.let(barred, selected='[]')}"
+        gap = f"pods that select nodes, since {nodes.TOO_MANY}"
+    usual = _barred_zones(ANY_NODE, (), False, cluster).values()
+    wanted = dict.fromkeys(flow(_toleration_of(taint)) for zone in usual for taint in zone)
+    hint = f"Add to tolerations: {listed(wanted)}"
+    if not (is_uniform and wanted):
+        hint = f"Tolerate the taints of the nodes that they select there: {listed(taints, 'or')}"
+    message = f"a taint keeps the pods out of a whole zone. {hint}."
+    return Admission([Validation(cel.whole(barred), message)], gap)
+
+
+def _is_barred_in_cel(groups: list[NodeGroup], taints: list[Taint], cluster: Cluster) -> str:
+    """`_barred_zones`, given the groups that are `selected`."""
+    described = cel.literal([{"text": str(taint), **taint._asdict()} for taint in taints])
+    control_plane = cel.literal([str(t) for t in taints if t.key in CONTROL_PLANE_LABELS])
+    is_closed = cel.let(
+        "size(obstacles) > 0 && obstacles.all(taints, size(taints) > 0)",
+        obstacles=f"""(selected.exists(g, g.zone == zone) ? selected : groups)
+            .filter(g, g.zone == zone).map(g, g.taints.filter(taint, taint in barring))
+            .filter(taints, !taints.exists(taint, taint in {control_plane}))""",
+    )
+    return cel.let(
+        f"{cel.literal(cluster.zones)}.exists(zone, {is_closed})",
+        groups=nodes.groups(groups, with_labels=False),
+        barring=f"""{described}.filter(taint,
+            !w.tolerations.exists(t, {cel.tolerates("t", "taint")})).map(taint, taint.text)""",
+    )
+
+
+@rule("zone-toleration", scope=Scope.WORKLOAD, group="Checklist", admission=_in_cel)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, is_daemon = workload.pod, workload.role is Role.DAEMON
     barred = _barred_zones(pod.node_selection, pod.tolerations, is_daemon, context.cluster)

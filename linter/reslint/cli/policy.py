@@ -1,0 +1,49 @@
+"""`reslint policy`"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from reslint.cli.options import with_config, with_selection
+from reslint.cli.output import emit
+from reslint.config.settings import Config
+
+if TYPE_CHECKING:
+    from reslint.engine.rule_settings import Selection
+
+
+@click.command(short_help="Print the rules as admission policies.")
+@click.option(
+    "--action",
+    type=click.Choice(["warn", "deny"]),
+    default="warn",
+    show_default=True,
+    help="With deny, errors are refused and warnings still warn.",
+)
+@click.option(
+    "--exclude-namespace",
+    "excluded",
+    metavar="NAMES",
+    multiple=True,
+    help="Leave these alone too, like the system namespaces; * matches anything.",
+)
+@with_config(charts=False)
+@with_selection
+def policy(action: str, excluded: Sequence[str], config: Config, selection: Selection) -> None:
+    """Print ValidatingAdmissionPolicies that enforce the rules in the API server.
+
+    \b
+      reslint policy | kubectl apply -f -
+
+    An update that adds no new violation passes, and scaling is never refused.
+    """
+    from reslint.policy.header import header
+    from reslint.policy.manifests import as_yaml, manifests
+    from reslint.policy.plan import make_plan
+
+    names = [name.strip() for option in excluded for name in option.split(",")]
+    plan = make_plan(config.settings, selection, denies=action == "deny", excluded_namespaces=names)
+    emit(header(plan, config) + as_yaml(manifests(plan)))

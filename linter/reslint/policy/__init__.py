@@ -1,0 +1,1 @@
+"""The rules as ValidatingAdmissionPolicies. Rules import `cel`, so keep this file empty."""

@@ -1,0 +1,105 @@
+"""Puts the rules' CEL together into one policy's variables and validations."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from reslint.errors import InputError
+from reslint.policy import nodes
+from reslint.policy.cel import let, literal
+from reslint.policy.intent import applies, intent_variables
+from reslint.policy.plan import Exported, Plan
+from reslint.policy.workload import workloads
+from reslint.report.terminal import printable
+
+_LONGEST_EXPRESSION = 100_000  # CEL's parser takes no more.
+_NAMED_PARTS = """(size(parts) > 3
+    ? parts[0] + ', ' + parts[1] + ' and ' + string(size(parts) - 2) + ' more'
+    : parts.join(', '))"""
+
+
+def expressions(plan: Plan, *, errors: bool) -> dict[str, list[dict[str, str]]]:
+    """`variables` and `validations`, for the policy of the errors or that of the warnings."""
+    variables, messages = _shared_variables(plan), {}
+    for one in plan.exported:
+        name = re.sub(r"\W", "_", one.rule.id, flags=re.ASCII)
+        variables[f"faults_{name}"] = _faults(one)
+        for index, validation in enumerate(one.admission.validations):
+            if one.is_error(validation) == errors:
+                verdict = f"verdict_{name}_{index}"
+                messages[verdict] = printable(f"{one.rule.id}: {validation.message}")
+                variables[verdict] = _verdict(plan, one, name, index, messages[verdict])
+    # A refusal shows only the first validation that fails, so each one tells of them all.
+    verdicts = ",\n".join(f"string(variables.{verdict})" for verdict in messages)
+    variables["refusal"] = f"[{verdicts}].filter(verdict, verdict != '').join(' ')"
+    refuses = errors and plan.denies
+    validations = [
+        {
+            "expression": f"variables.{verdict} == ''",
+            "message": message,
+            "messageExpression": f"string(variables.{'refusal' if refuses else verdict})",
+        }
+        for verdict, message in messages.items()
+    ]
+    return {
+        "variables": list(_needed(variables, validations))[::-1],
+        # A policy with nothing to test is still written, to replace one that had.
+        "validations": validations or [{"expression": "true"}],
+    }
+
+
+def _shared_variables(plan: Plan) -> dict[str, str]:
+    settings = plan.context.settings
+    return {
+        **intent_variables(settings),
+        "objects": "oldObject == null ? [dyn(object)] : [dyn(object), dyn(oldObject)]",
+        "workloads": workloads(settings.minor),
+        "nodeGroups": nodes.groups(plan.context.cluster.groups),
+    }
+
+
+def _faults(one: Exported) -> str:
+    """For the new object and then the old, for each validation, the parts at fault.
+
+    The old object is judged even if it was switched off, a singleton or waived: what it
+    already had is not new, and so no change of its replicas alone can be refused.
+    """
+    each = (
+        "variables.objects.map(budget" if one.admission.on_budgets else "variables.workloads.map(w"
+    )
+    faults = ",\n".join(f"dyn({validation.faults})" for validation in one.admission.validations)
+    return f"{each}, [{faults}])"
+
+
+def _verdict(plan: Plan, one: Exported, name: str, index: int, message: str) -> str:
+    """The message, or nothing if no fault is new."""
+    faults = f"variables.faults_{name}"
+    verdict = let(
+        f"""size(parts) == 0 ? '' : {literal(message)}
+            + (parts == [''] ? '' : ' At fault: ' + {_NAMED_PARTS} + '.')""",
+        parts=f"""{faults}[0][{index}].filter(part,
+            oldObject == null || !{faults}[1].exists(old, part in old))""",
+    )
+    gate = applies(one.rule, one.admission.on_budgets, plan.context.settings, plan.today)
+    return f"{gate}\n? {verdict} : ''"
+
+
+def _needed(
+    variables: dict[str, str], validations: list[dict[str, str]]
+) -> Iterator[dict[str, str]]:
+    """Those that the validations use, from last to first: one may use only earlier ones."""
+    used = _uses(" ".join(text for validation in validations for text in validation.values()))
+    for name, source in reversed(variables.items()):
+        if name in used:
+            used |= _uses(source)
+            expression = "\n".join(line.strip() for line in source.split("\n"))
+            if len(expression) > _LONGEST_EXPRESSION:
+                raise InputError(
+                    f"the config is too long for a policy ({name}); join entries with wildcards"
+                )
+            yield {"name": name, "expression": expression}
+
+
+def _uses(source: str) -> set[str]:
+    return set(re.findall(r"variables\.(\w+)", source))

@@ -1,0 +1,142 @@
+"""The comment that opens the output: what is enforced, what stays in CI, and why."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from textwrap import wrap
+
+from reslint.config.settings import Config
+from reslint.policy.intent import holds_everywhere
+from reslint.policy.manifests import LABEL
+from reslint.policy.plan import Exported, Plan
+from reslint.report.terminal import printable
+from reslint.rule import Rule, Scope
+
+_WIDTH = 98
+_REASONS = {
+    "needs the workload's budgets": ("pdb-missing", "pdb-too-weak", "quorum-budget"),
+    "needs the claims and their classes": ("shared-block-volume",),
+    "needs the webhooks, their Services and their workloads": (
+        "webhook-replicas",
+        "webhook-self-lock",
+    ),
+    "needs a simulation of the pods' placement": (
+        *("replicas-capacity", "unschedulable", "pool-capacity", "rollout-deadlock"),
+        "quorum-placement",
+    ),
+    "needs the count that an autoscaler may set": ("rollout-downtime",),
+    "needs the quotas and every workload under them": ("quota-headroom",),
+    "needs the evidence of a quorum, often in a ConfigMap": (
+        *("quorum-size", "quorum-join", "quorum-unseal"),
+    ),
+    "judges other kinds than Deployments, StatefulSets and budgets": (
+        *("ceph-replication", "l2-announcers", "vip-in-pool"),
+    ),
+    "the API server makes these checks itself": ("invalid-manifest",),
+    "needs the text as written, which the API server does not keep": (
+        *("duplicate-key", "implausible-quantity"),
+    ),
+    "needs Ceph's placement and the control plane's nodes": ("quorum-overlap",),
+    "tells what CI could not judge": ("not-understood",),
+}
+_REASON_BY_RULE = {rule: reason for reason, rules in _REASONS.items() for rule in rules}
+_REASON_BY_SCOPE = {
+    Scope.RELEASE: "needs the other objects of the release",
+    Scope.CLUSTER: "needs everything that runs on the cluster",
+    Scope.WAIVER: "judges the waivers, not an object",
+    Scope.CHANGE: "needs the base revision and a simulation",
+    Scope.LIVE: "needs the running pods",
+}
+
+
+def header(plan: Plan, config: Config) -> str:
+    profile, action = config.settings.profile.name, "deny" if plan.denies else "warn"
+    silent = (
+        one.rule.id
+        for one in plan.exported
+        if not one.admission.validations and not one.admission.gap
+    )
+    lines = [
+        f"Made by reslint policy --action {action}, for the profile {profile}.",
+        "An update that adds no new violation passes, and scaling is never refused.",
+        *_wrapped(f"Excluded namespaces: {', '.join(plan.excluded_namespaces)}.", ""),
+        "To remove it all:",
+        "  kubectl delete validatingadmissionpolicybindings,validatingadmissionpolicies \\",
+        f"    -l {'='.join(LABEL)}",
+        *_section("Enforced at admission:", _enforced(plan)),
+        *_section("In CI only:", _in_ci_only(plan)),
+        *_section("Nothing to test on this cluster:", silent),
+        *_section("About the config:", _about_the_config(plan, config)),
+    ]
+    return "".join(f"# {line}".rstrip() + "\n" for line in lines)
+
+
+def _section(title: str, entries: Iterable[str]) -> list[str]:
+    lines = [line for entry in entries for line in _wrapped(entry, "  ")]
+    return ["", title, *lines] if lines else []
+
+
+def _wrapped(text: str, indent: str) -> list[str]:
+    # YAML refuses some characters even in a comment.
+    plain = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in printable(text))
+    return wrap(
+        plain,
+        _WIDTH,
+        initial_indent=indent,
+        subsequent_indent=f"{indent}    ",
+        break_on_hyphens=False,
+    )
+
+
+def _enforced(plan: Plan) -> Iterator[str]:
+    for one in plan.exported:
+        if one.admission.validations:
+            yield f"{one.rule.id}: {_effect(one, plan.denies)}"
+
+
+def _effect(one: Exported, denies: bool) -> str:
+    validations = one.admission.validations
+    reason = next((v.only_warns for v in validations if v.only_warns), "")
+    if not any(map(one.is_error, validations)):
+        return f"only warns, {reason}" if reason else "warns"
+    effect = "denies" if denies else "warns, and denies with --action deny"
+    return f"{effect}; only warns {reason}" if reason else effect
+
+
+def _in_ci_only(plan: Plan) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for rule in plan.left:
+        by_reason.setdefault(_reason(rule), []).append(rule.id)
+    for reason, rules in by_reason.items():
+        yield f"{', '.join(rules)}: {reason}"
+    for one in plan.exported:
+        if gap := one.admission.gap:
+            yield f"{one.rule.id}{', in part' if one.admission.validations else ''}: {gap}"
+
+
+def _reason(rule: Rule) -> str:
+    return _REASON_BY_RULE.get(rule.id) or _REASON_BY_SCOPE.get(rule.scope, "it carries no CEL")
+
+
+def _about_the_config(plan: Plan, config: Config) -> Iterator[str]:
+    exported = {one.rule.id for one in plan.exported if one.admission.validations}
+    bound = "is left out: admission cannot tell that an object is of the target"
+    for waiver in config.settings.waivers:
+        if not (rules := [rule for rule in waiver.rules if rule in exported]):
+            continue
+        what = f"The waiver of {', '.join(rules)} for {waiver.object} ({waiver.reason})"
+        if waiver.has_expired(plan.today):
+            yield f"{what} is left out: it expired on {waiver.until}."
+        elif not holds_everywhere(waiver):
+            yield f"{what} {bound} {waiver.target}."
+        elif waiver.until:
+            yield f"{what} ends on {waiver.until}, but holds here until you export again."
+    for entry in config.settings.workloads:
+        if not holds_everywhere(entry):
+            yield f"The entry of workloads for {entry.object} {bound} {entry.target}."
+    for target in config.targets:
+        keys = ("profile", "kubernetes", "cluster", "rules")
+        if own := [key for key in keys if target.at is not None and target.at[key]]:
+            yield f"What the target {target.name} sets for itself is left out: {', '.join(own)}."
+    if config.baseline:
+        yield "The baseline is left out: what is already in the cluster passes until it is deleted."

@@ -1,0 +1,72 @@
+"""Whom each rule applies to, by the config and the object's annotations, in CEL."""
+
+from __future__ import annotations
+
+from datetime import date
+from fnmatch import fnmatchcase
+from itertools import groupby
+
+from reslint.config.settings import Settings, Waiver, WorkloadSetting
+from reslint.model.intent import IGNORE, QUORUM, REASON, SINGLETON
+from reslint.policy.cel import let, literal
+from reslint.policy.patterns import BUDGET_KIND, covers_object
+from reslint.rule import Rule, Scope
+
+_HOOKS = ["helm.sh/hook", "argocd.argoproj.io/hook"]
+_WORD = r"[^,\s\p{Z}\v\x1c-\x1f\x85]+"
+
+
+def holds_everywhere(entry: Waiver | WorkloadSetting) -> bool:
+    """Admission cannot tell which target an object came from."""
+    return entry.target is None or fnmatchcase("", entry.target)
+
+
+def intent_variables(settings: Settings) -> dict[str, str]:
+    """All are about the new object only."""
+    entries = list(filter(holds_everywhere, settings.workloads))
+    singletons = covers_object(entry.object for entry in entries if entry.singleton)
+    return {
+        "subject": "request.kind.kind + '/' + request.namespace + '/' + dyn(object).metadata.name",
+        "annotations": "dyn(object).metadata.?annotations.orValue({})",
+        "ignored": f"""{_annotation(REASON)}.trim() == '' ? []
+            : {_annotation(IGNORE)}.findAll({literal(_WORD)})""",
+        "isBudget": f"request.kind.kind == '{BUDGET_KIND}'",
+        "isService": f"""!variables.isBudget && dyn(object).spec.replicas > 0
+            && !{literal(_HOOKS)}.exists(key, key in variables.annotations)""",
+        "isSingleton": f"""(variables.isBudget || dyn(object).spec.replicas == 1)
+            && (!({_annotation(SINGLETON)}.trim().lowerAscii() in ['', 'false'])
+                || {singletons})""",
+        "isQuorum": let(
+            f"word in ['true', 'false'] ? word == 'true' : {_is_declared_quorum(entries)}",
+            word=f"{_annotation(QUORUM)}.lowerAscii()",
+        ),
+    }
+
+
+def applies(rule: Rule, on_budgets: bool, settings: Settings, today: date) -> str:
+    waived = [
+        waiver.object
+        for waiver in settings.waivers
+        if rule.id in waiver.rules and holds_everywhere(waiver) and not waiver.has_expired(today)
+    ]
+    tests = ["variables.isBudget" if on_budgets else "variables.isService"]
+    if rule.scope is Scope.REPLICATED:
+        tests.append("!variables.isSingleton")
+    tests.append(f"!({literal(rule.id)} in variables.ignored)")
+    if waived:
+        tests.append(f"!{covers_object(waived)}")
+    return " && ".join(tests)
+
+
+def _annotation(key: str) -> str:
+    return f"variables.annotations[?'{key}'].orValue('')"
+
+
+def _is_declared_quorum(entries: list[WorkloadSetting]) -> str:
+    """The last entry that names the object decides."""
+    declared = (entry for entry in reversed(entries) if entry.quorum is not None)
+    verdicts = [
+        f"{covers_object(entry.object for entry in run)} ? '{'y' if votes else 'n'}' : ''"
+        for votes, run in groupby(declared, key=lambda entry: entry.quorum)
+    ]
+    return f"[{', '.join(verdicts)}].join().startsWith('y')" if verdicts else "false"

@@ -1,0 +1,126 @@
+"""Which node groups a pod's node selection leaves it: `model.reach`, in CEL."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from reslint.model.cluster import Cluster, NodeGroup
+from reslint.model.constraints import HOSTNAME, NODE_NAME, REGION, REQUIRED, ZONE
+from reslint.model.taints import Taint, untolerated
+from reslint.policy.cel import ABSENT, let, literal, meets, record
+
+_OLD_ZONE = "failure-domain.beta.kubernetes.io/zone"
+_KEYS_WITHIN_A_ZONE = (HOSTNAME, NODE_NAME, _OLD_ZONE)
+#: Every node has these, so a pool that leaves them out still does.
+_AUTOMATIC_KEYS = (
+    *(*_KEYS_WITHIN_A_ZONE, REGION, "node.kubernetes.io/instance-type"),
+    *("kubernetes.io/arch", "beta.kubernetes.io/arch", "beta.kubernetes.io/os"),
+)
+# Beyond these, the API server's limits on an expression's cost and length come near.
+_MOST_GROUPS = 100
+_LONGEST_TEXT = 80_000
+TOO_MANY = "the nodes' labels do not fit in a policy; describe the cluster with cluster.pools"
+
+
+def lasting_taints(group: NodeGroup) -> list[Taint]:
+    return [taint for taint in untolerated(group.taints, ()) if not taint.is_passing]
+
+
+def groups(chosen: Iterable[NodeGroup], *, with_labels: bool = True) -> str:
+    """Each with its `zone`, `labels` and lasting `taints`; those that are alike, once."""
+    records = (
+        record(
+            zone=literal(group.zone or ""),
+            labels=literal(group.labels if with_labels else {}),
+            taints=literal([str(taint) for taint in lasting_taints(group)]),
+        )
+        for group in chosen
+    )
+    return "[" + ",\n".join(dict.fromkeys(records)) + "]"
+
+
+def fits_a_policy(cluster: Cluster) -> bool:
+    return len(cluster.groups) <= _MOST_GROUPS and len(groups(cluster.groups)) <= _LONGEST_TEXT
+
+
+def written_terms() -> str:
+    """The terms of `w`, of which a node must match one. Each is a list of requirements."""
+    one_value = record(key="key", operator="'In'", values="[w.pod.nodeSelector[key]]")
+    named = record(key=literal(NODE_NAME), operator="'In'", values="[w.pod.nodeName]")
+    written = record(key="e.key", operator="e.operator", values="e.?values.orValue([])")
+    return let(
+        f"""size(alternatives) == 0 ? [common] : alternatives
+            .map(t, t.?matchExpressions.orValue([]) + t.?matchFields.orValue([]))
+            .filter(t, size(t) > 0).map(t, common + t.map(e, {written}))""",
+        common=f"""w.pod.?nodeSelector.orValue({{}}).map(key, {one_value})
+            + (has(w.pod.nodeName) ? [{named}] : [])""",
+        alternatives=f"w.pod.?affinity.?nodeAffinity.?{REQUIRED}.?nodeSelectorTerms.orValue([])",
+    )
+
+
+def with_reach(body: str, cluster: Cluster) -> str:
+    """`body`, which may use these names.
+
+    `written`: the pod's terms. `terms`: the same, in the cluster's words.
+    `selected`: the members of `variables.nodeGroups` that they leave.
+    """
+    holds = meets(f"g.labels[?r.key].orValue({ABSENT})", "r")
+    selected = f"""variables.nodeGroups.filter(g, terms.exists(t,
+        t.all(r, !({_is_known(cluster)}) || {holds})))"""
+    return let(body, written=written_terms(), terms=_respelt(cluster), selected=selected)
+
+
+def has_pin(cluster: Cluster) -> str:
+    """Whether all of `terms` ask for one value of a zone-bound label that we know nothing of."""
+    keys = literal({*_KEYS_WITHIN_A_ZONE, *cluster.profile.zone_bound_labels})
+    return f"""(size(terms) > 0 && terms[0].exists(r,
+        r.key in {keys} && !({_is_known(cluster)}) && r.operator == 'In'
+        && r.values.all(v, v == r.values[0]) && terms.all(t, r in t)))"""
+
+
+def names_zone(value: str) -> str:
+    """Whether one of the `written` requirements on the zone holds this value."""
+    return f"written.exists(t, t.exists(r, r.key == '{ZONE}' && {value} in r.values))"
+
+
+def first_zone_named(condition: str) -> str:
+    """In a list, the least value `v` that is named as a zone and meets the condition, if any."""
+    return let(
+        "size(least) == 0 ? [] : [least.min()]",
+        least=f"""written.map(t, t
+            .filter(r, r.key == '{ZONE}').map(r, r.values.filter(v, {condition}))
+            .filter(l, size(l) > 0).map(l, l.min())).filter(l, size(l) > 0).map(l, l.min())""",
+    )
+
+
+def _is_known(cluster: Cluster) -> str:
+    """Whether the cluster describes the label of the requirement `r`."""
+    if cluster.source == "profile":
+        return f"r.key in {literal(cluster.label_keys)}"
+    undescribed = {*_AUTOMATIC_KEYS, *cluster.profile.zone_bound_labels} - cluster.label_keys
+    return f"!(r.key in {literal(undescribed)})" if cluster.source == "pools" else "true"
+
+
+def _respelt(cluster: Cluster) -> str:
+    if cluster.source == "nodes":
+        return "written"
+    zones = literal(cluster.zones)
+    aliases = literal({_OLD_ZONE, *cluster.profile.zone_bound_labels} - cluster.label_keys)
+    is_on_zone = f"r.key == '{ZONE}' || r.key in {aliases} && r.values.exists(v, v in {zones})"
+    values, names = "r.values", {}
+    if cluster.source == "profile" and cluster.profile.placeholder_zones:
+        names = _placeholders(cluster)
+        values = """r.values.map(v, v in foreign && foreign.indexOf(v) < size(free)
+            ? free[foreign.indexOf(v)] : v)"""
+    on_zone = record(key=literal(ZONE), operator="r.operator", values=values)
+    return let(f"written.map(t, t.map(r, {is_on_zone} ? dyn({on_zone}) : r))", **names)
+
+
+def _placeholders(cluster: Cluster) -> dict[str, str]:
+    """`foreign`: the pod's own names for zones, in order. `free`: the zones they stand for."""
+    zones, taken = literal(cluster.zones), "[]"
+    values = {}
+    for rank in range(len(cluster.zones)):
+        values[f"name{rank}"] = first_zone_named(f"!(v in {zones}) && !(v in {taken})")
+        taken = " + ".join(values)
+    return {**values, "foreign": taken, "free": f"{zones}.filter(z, !{names_zone('z')})"}

@@ -1,0 +1,82 @@
+"""What is to be exported: each rule's CEL for this config, or why there is none."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from reslint.config.settings import Settings, Target
+from reslint.engine.assemble import assemble
+from reslint.engine.rule_settings import Selection, rule_settings
+from reslint.errors import InputError
+from reslint.policy.patterns import name_regex
+from reslint.read.document import Reading
+from reslint.rule import Admission, Context, Rule, Severity, Validation
+from reslint.sources import Source
+
+POLICIES_SINCE = 30
+SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease", "openshift", "openshift-*")
+
+
+class Exported(NamedTuple):
+    rule: Rule
+    severity: Severity
+    admission: Admission
+
+    def is_error(self, validation: Validation) -> bool:
+        """Whether `--action deny` refuses an object that fails it."""
+        return self.severity is Severity.ERROR and not validation.only_warns
+
+
+class Plan(NamedTuple):
+    context: Context
+    #: The rules that are on and carry CEL. One that has nothing to test here has no validation.
+    exported: list[Exported]
+    #: The rules that are on and carry none.
+    left: list[Rule]
+    denies: bool
+    #: Names, or patterns with shell wildcards.
+    excluded_namespaces: tuple[str, ...]
+    today: date
+
+
+def make_plan(
+    settings: Settings,
+    selection: Selection | None = None,
+    *,
+    denies: bool = False,
+    excluded_namespaces: Sequence[str] = (),
+    today: date | None = None,
+) -> Plan:
+    if settings.minor < POLICIES_SINCE:
+        needs = f"Kubernetes 1.{POLICIES_SINCE} or later"
+        raise InputError(f"admission policies need {needs}, not {settings.kubernetes}")
+    for name in excluded_namespaces:
+        if not (_is_namespace(name) or (has_wildcard(name) and name_regex(name))):
+            raise InputError(f'no namespace can be called "{name}"; give a name or a pattern')
+    rules = rule_settings(settings, selection)
+    # A release of no object still holds what the config says is already in the cluster.
+    _, release, cluster, simulator = assemble([Source(Target(settings), Reading())]).releases[0]
+    context = Context(release, cluster, rules.options, rules.severities, simulator)
+    return Plan(
+        context,
+        [
+            Exported(r, rules.severities[r.id], r.admission(context))
+            for r in rules.active
+            if r.admission
+        ],
+        [rule for rule in rules.active if rule.admission is None],
+        denies,
+        tuple(dict.fromkeys((*SYSTEM_NAMESPACES, *sorted(excluded_namespaces)))),
+        today or date.today(),
+    )
+
+
+def has_wildcard(name: str) -> bool:
+    return any(character in name for character in "*?[")
+
+
+def _is_namespace(name: str) -> bool:
+    return re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name) is not None
