@@ -1,12 +1,15 @@
 """Kustomize patches that grant wishes."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from reslint.fix.data import ABSENT, differences, with_value
 from reslint.fix.text.dump import block
-from reslint.fix.wishes import Slot
+from reslint.fix.wishes import BUDGET, Slot, Wish
 from reslint.read.document import Document, FieldPath
+
+RENDERED = "rendered.yaml"
 
 
 def patch_entries(slots: Iterable[Slot], affixes: tuple[str, str] = ("", "")) -> list[Any]:
@@ -21,6 +24,23 @@ def patch_entries(slots: Iterable[Slot], affixes: tuple[str, str] = ("", "")) ->
         }
         for document, data in wanted.items()
     ]
+
+
+def post_render_patch(wishes: Sequence[Wish]) -> str:
+    """A kustomization over a chart's output, followed by each file that it adds."""
+    if not wishes:
+        return ""
+    files = {f"{file_stem(d)}.yaml": d for wish in wishes for d, _ in wish.additions}
+    patches = patch_entries(slot for wish in wishes for slot in wish.slots)
+    kustomization = {"resources": [RENDERED, *files], **({"patches": patches} if patches else {})}
+    named = {"kustomization.yaml": kustomization, **files}
+    return "---\n".join(f"# {name}\n{block(data)}" for name, data in named.items())
+
+
+def file_stem(data: Mapping[str, Any]) -> str:
+    """For the file of a new object."""
+    kind = "pdb" if data["kind"] == BUDGET else data["kind"].lower()
+    return re.sub(r"[^\w.-]", "-", f"{data['metadata']['name']}-{kind}")
 
 
 def without(affixes: tuple[str, str], name: str) -> str:

@@ -36,6 +36,8 @@ class Wish:
     additions: list[tuple[dict[str, Any], Document]] = field(default_factory=list)
     #: Those of its findings that it can only lessen.
     lasting: set[str] = field(default_factory=set)
+    #: The count that its workload has once the whole plan is made.
+    floor: int = 0
 
     @property
     def key(self) -> str:
@@ -49,10 +51,12 @@ class Wish:
 
 def wishes_of(draft: Draft) -> list[Wish]:
     wishes: dict[tuple[Document, FieldPath], Wish] = {}
+    floors = {str(workload): workload.floor for workload in draft.state.release.workloads}
     for finding, places in draft.applied:
         cut = [(document, _slot_path(document, path)) for document, path in places]
         wish = next((wishes[place] for place in cut if place in wishes), None) or Wish()
         wish.findings.append(finding)
+        wish.floor = floors.get(str(finding.workload), 0)
         if finding.fingerprint in draft.state.findings:
             wish.lasting.add(finding.fingerprint)
         for document, path in cut:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from reslint.engine.result import Judged, Reported
 from reslint.fix.diff import WithheldError, unified
+from reslint.fix.patches import RENDERED
 from reslint.fix.result import Left, Repair, Result
 from reslint.fix.workspace import shown
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
@@ -82,7 +83,7 @@ def as_text(result: Result, closing: Iterable[str]) -> str:
     lines = [line for title, rows in sections.items() for line in (title, *rows, "")]
     for repair in (repair for repair in result.repairs if repair.patch):
         name = repair.after.source.target.name
-        lines.append(f"# What the values of {name} cannot do, Kustomize can do to its output:")
+        lines.append(f"# What the values of {name} cannot do, Kustomize can do to {RENDERED}.")
         lines += repair.patch.split("\n")
     lines += [*_to_do(result.left), _totals(result), *closing]
     return "".join(f"{printable(line)}\n" for line in lines)

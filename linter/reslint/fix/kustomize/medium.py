@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -19,7 +18,7 @@ from reslint.fix.harm import Harm, harms
 from reslint.fix.kustomize.in_place import Holders, InPlace
 from reslint.fix.kustomize.neighbours import neighbours_of
 from reslint.fix.kustomize.scratch import Scratch
-from reslint.fix.patches import patch_entries, without
+from reslint.fix.patches import file_stem, patch_entries, without
 from reslint.fix.result import Repair
 from reslint.fix.state import Linter, State
 from reslint.fix.text.dump import block
@@ -143,9 +142,11 @@ class _Medium:
         patches = patch_entries((slot for wish in wishes for slot in wish.slots), affixes)
         resources = []
         for data, _ in (addition for wish in wishes for addition in wish.additions):
-            name = without(affixes, data["metadata"]["name"])
-            path = self._free_path(f"{name}-{data['kind'].lower()}", contents)
-            contents[path] = block(with_value(data, ("metadata", "name"), name)).encode()
+            bare = with_value(
+                data, ("metadata", "name"), without(affixes, data["metadata"]["name"])
+            )
+            path = self._free_path(file_stem(bare), contents)
+            contents[path] = block(bare).encode()
             resources.append(os.path.basename(path))
         added = {"resources": resources, "patches": patches}
         lists = {
@@ -156,6 +157,6 @@ class _Medium:
         contents[self._file] = file.content()
 
     def _free_path(self, name: str, contents: Mapping[str, bytes]) -> str:
-        stem = os.path.join(os.path.dirname(self._file), re.sub(r"[^\w.-]", "-", name))
+        stem = os.path.join(os.path.dirname(self._file), name)
         paths = chain([f"{stem}.yaml"], (f"{stem}-{number}.yaml" for number in count(2)))
         return next(p for p in paths if p not in contents and not self._workspace.exists(p))

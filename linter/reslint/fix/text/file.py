@@ -19,6 +19,7 @@ from reslint.read.document import Document, FieldPath
 # UTF-32 comes first: its little-endian mark starts with that of UTF-16.
 _ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 _MARKER_LINE = re.compile(r"^(?:---|\.\.\.(?!\S))[^\n]*\n", re.MULTILINE)
+_EMPTY_DOCUMENT = re.compile(r"^(?:\{\s*\}|null|~)[ \t]*(?:\r?\n)?", re.MULTILINE)
 _SPACE = re.compile(r"\s*")
 _SECRET_WORD = re.compile(r"Secret|secretGenerator")
 
@@ -71,6 +72,12 @@ class TextFile:
             pieces += [self._text[done:start], text]
             done = end
         text = "".join([*pieces, self._text[done:]]).removesuffix(self._added_break)
+        return self._mark + text.encode(self.encoding, "surrogateescape")
+
+    def with_first_document(self, document: str) -> bytes:
+        """For a file that holds comments and at most an empty mapping."""
+        comments = _EMPTY_DOCUMENT.sub("", self._text) if self.text else ""
+        text = comments + document.replace("\n", line_break_of(self.text))
         return self._mark + text.encode(self.encoding, "surrogateescape")
 
     def secret_lines(self) -> set[int]:

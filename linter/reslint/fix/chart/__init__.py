@@ -1,0 +1,1 @@
+"""Fixes a chart with values, whose keys are found by experiment."""

@@ -1,0 +1,62 @@
+"""The keys that might give a workload its PodDisruptionBudget."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reslint.fix.chart.candidates import Candidates, Key
+from reslint.fix.chart.settings import Setting, Way
+from reslint.fix.chart.space import KeySpace, word_of
+from reslint.read.document import FieldPath
+
+_BUDGET_WORD = "pdb|disruption|budget"
+
+
+class Section(NamedTuple):
+    """The keys that describe one budget."""
+
+    #: The key that holds the others, or the first of them.
+    path: FieldPath
+    switches: tuple[FieldPath, ...]
+    maximum: FieldPath | None
+    minimum: FieldPath | None
+
+    def at_most(self, unavailable: int, space: KeySpace) -> Way | None:
+        return self._way(self.maximum, unavailable, self.minimum, space) if self.maximum else None
+
+    def at_least(self, available: int, space: KeySpace) -> Way | None:
+        return self._way(self.minimum, available, self.maximum, space) if self.minimum else None
+
+    @property
+    def switched_on(self) -> Way:
+        return Way(tuple(Setting(Key(switch), True) for switch in self.switches), self.path)
+
+    def _way(self, limit: FieldPath, value: int, other: FieldPath | None, space: KeySpace) -> Way:
+        settings = [*self.switched_on.settings, Setting(Key(limit), value)]
+        if other and space.value(other) not in (None, ""):
+            settings.append(Setting(Key(other), None))
+        return Way(tuple(settings), self.path)
+
+
+def sections(space: KeySpace, candidates: Candidates) -> Iterator[Section]:
+    named = [key for key in candidates.named(_BUDGET_WORD) if space.allows(key)]
+    nested = [key for key in named if space.type_of(key) in (dict, None)]
+    for path in nested:
+        limits = [(*path, "maxUnavailable"), (*path, "minAvailable")]
+        known = [_limit(space, path, word) for word in ("maxunavailable", "minavailable")]
+        # An empty mapping is most often printed as it is.
+        maximum, minimum = known if any(known) else (k if space.allows(k) else None for k in limits)
+        yield Section(path, tuple(space.switches_in(path)), maximum, minimum)
+    flags = [key for key in named if space.type_of(key) is bool]
+    loose = [key for key in candidates.named("minavailable$") if key[:-1] not in nested]
+    for parent in dict.fromkeys(key[:-1] for key in (*flags, *loose)):
+        own = [key for key in (*flags, *loose) if key[:-1] == parent]
+        off = tuple(key for key in own if key in flags and not space.value(key))
+        maximum, minimum = (_limit(space, parent, w) for w in ("maxunavailable", "minavailable"))
+        if parent not in nested:
+            yield Section(own[0], off, maximum, minimum)
+
+
+def _limit(space: KeySpace, parent: FieldPath, word: str) -> FieldPath | None:
+    return next((k for k in space.keys if k[:-1] == parent and word_of(k).endswith(word)), None)

@@ -1,0 +1,136 @@
+"""The keys that might set a field. Names only suggest them: a render decides."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reslint.fix.chart.space import KeySpace, word_of
+from reslint.fix.data import ABSENT
+from reslint.fix.wishes import Slot
+from reslint.read.document import FieldPath
+
+_COUNT = "replicas?(count)?|instances?(count)?"
+#: For a field's name, how a key's name usually ends, and what it may at least contain.
+_WORDS = {
+    **dict.fromkeys(("replicas", "instances", "count"), (_COUNT, "replica|instance|scale")),
+    **dict.fromkeys(("minReplicas", "minReplicaCount"), (_COUNT, "^min")),
+    **dict.fromkeys(("maxReplicas", "maxReplicaCount"), (_COUNT, "^max")),
+    "topologySpreadConstraints": ("spread(constraints?)?", "spread|topolog"),
+    "affinity": ("(?<!anti)(?<!node)(?<!pod)(?<!session)affinity", "affinit"),
+    "podAntiAffinity": ("antiaffinity", "antiaffinit"),
+    "priorityClassName": ("priority(class)?(name)?", "priorit"),
+    "tolerations": ("tolerations?", "tolerat|taint"),
+    "memory": ("memory", "mem"),
+    "spec": ("podspec", "podspec|podoverride|podextra"),
+}
+#: These are common words, and are only tried on their own once their parents have failed.
+_WEAK = ("requests", "limits", "cpu", "memory", "spec")
+_SWITCHED_SECTION = re.compile("^ha$|highavail|schedul|placement|resilien")
+_SIGNS_OF_A_WORKLOAD = re.compile("^(image|replicas|replicacount|resources|nodeselector)$")
+
+
+class Key(NamedTuple):
+    path: FieldPath
+    #: The way from its value down to the field's.
+    rest: FieldPath = ()
+    #: Its value is YAML in a string.
+    is_text: bool = False
+    #: What must be turned on for it to count.
+    switches: tuple[FieldPath, ...] = ()
+
+    @property
+    def leaf(self) -> FieldPath:
+        return (*self.path, *self.rest)
+
+
+class Candidates:
+    def __init__(self, space: KeySpace) -> None:
+        self._space = space
+        self._by_word: dict[str, list[FieldPath]] = {}
+        for key in space.keys:
+            self._by_word.setdefault(word_of(key), []).append(key)
+
+    def named(self, pattern: str) -> Iterator[FieldPath]:
+        search = re.compile(pattern).search
+        return (key for word, keys in self._by_word.items() if search(word) for key in keys)
+
+    def likely(self, slot: Slot) -> Iterator[Key]:
+        """Those named as the field or one of its parents is."""
+        for name, rest in _steps(slot):
+            if name not in _WEAK:
+                for path in self.named(f"(?:{_words(name)[0]})$"):
+                    yield from self._forms(path, rest, slot)[:1]
+
+    def unlikely(self, slot: Slot) -> Iterator[Key]:
+        """Other forms, looser names, keys behind a switch, and keys that nothing declares."""
+        space = self._space
+        for name, rest in _steps(slot):
+            loose = _words(name)[1]
+            for path in self.named(loose):
+                switches = space.switches_in(path[:-1])
+                if not re.search(f"{loose}|{_SWITCHED_SECTION.pattern}", word_of(path[:-1])):
+                    switches = []
+                for key in self._forms(path, rest, slot):
+                    yield key._replace(switches=(*switches, *space.switches_in(path)))
+            if name not in _WEAK:
+                yield from self._inside(set(self.named(loose)), rest, slot)
+                yield from self._undeclared(name, rest, slot)
+        if type(slot.present) is int:
+            same = (key for key in space.keys if _is_number(space.value(key), slot.present))
+            yield from map(Key, same)
+
+    def traced(self, slot: Slot) -> Iterator[Key]:
+        """The key that the templates seem to print there, whatever it is called."""
+        path = self._space.key_map.origin(slot.document.root.follow(slot.path)).key
+        for _, rest in reversed(list(_steps(slot))) if path else ():
+            yield from self._forms(path or (), rest, slot)[:1]
+
+    def _inside(self, sections: set[FieldPath], rest: FieldPath, slot: Slot) -> Iterator[Key]:
+        """`priorityClass.name`, `spread.constraints`"""
+        for path in (key for key in self._space.keys if key[:-1] in sections and not rest):
+            switches = tuple(self._space.switches_in(path[:-1]))
+            if path not in switches:
+                yield from (k._replace(switches=switches) for k in self._forms(path, (), slot)[:1])
+
+    def _undeclared(self, name: str, rest: FieldPath, slot: Slot) -> Iterator[Key]:
+        """A template may read it from a section that it holds in a variable."""
+        if self._space.is_mentioned(name):
+            for section in dict.fromkeys(k[:-1] for k in self.named(_SIGNS_OF_A_WORKLOAD.pattern)):
+                yield from self._forms((*section, name), rest, slot)[:1]
+
+    def _forms(self, path: FieldPath, rest: FieldPath, slot: Slot) -> list[Key]:
+        """The shapes that the key's value could take, the likeliest first."""
+        space, key = self._space, Key(path, rest)
+        kind, value = space.type_of(path), space.value(path)
+        wanted = dict if rest else type(slot.present if slot.wanted is ABSENT else slot.wanted)
+        if not space.allows(path) or slot.document.kind == "PodDisruptionBudget":
+            return []
+        if wanted not in (dict, list):
+            is_scalar = kind not in (dict, list) and (kind is bool) == (wanted is bool)
+            return [key] if is_scalar or kind is None else []
+        text = key._replace(is_text=True)
+        if kind is str:
+            return [text, key] if not value else [text] if ":" in value else []
+        if kind is None:
+            return [key, text]
+        return [key] if (kind is wanted or value in ({}, [])) and space.allows(key.leaf) else []
+
+
+def _steps(slot: Slot) -> Iterator[tuple[str, FieldPath]]:
+    """Each name on the way to the field that a key could stand for, and the way on from there."""
+    path = slot.path
+    cuts = [index for index, step in enumerate(path) if step == "spec" or isinstance(step, int)]
+    for index in range(cuts[-1] if cuts else 0, len(path)):
+        if isinstance(step := path[index], str):
+            yield step, path[index + 1 :]
+
+
+def _words(name: str) -> tuple[str, str]:
+    stem = word_of((name,)).removesuffix("s")
+    return _WORDS.get(name, (f"{stem}s?", stem))
+
+
+def _is_number(value: object, number: int) -> bool:
+    return type(value) is int and value == number

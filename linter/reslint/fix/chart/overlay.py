@@ -1,0 +1,46 @@
+"""The values file: written anew, or merged into the one that is there."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from reslint.errors import InputError, Location
+from reslint.fix.data import UnsafeEditError
+from reslint.fix.text.dump import Manner, block
+from reslint.fix.text.file import TextFile
+from reslint.fix.workspace import Workspace
+from reslint.read.document import FieldPath
+from reslint.read.mapping import read_mapping
+from reslint.read.origin.values import overlaid
+
+Comments = Mapping[FieldPath, str]
+
+
+def overlay_text(values: Mapping[str, Any], comments: Comments, chart: str) -> str:
+    heading = f"# Resilience values for {chart}, from `reslint fix`. Give this file to Helm last.\n"
+    return heading + block(values, Manner(comments=comments)) if values else ""
+
+
+class OverlayFile:
+    def __init__(self, path: str | None, workspace: Workspace) -> None:
+        """Raises InputError if the file is there, and is not values."""
+        try:
+            self._content = workspace.read(path) if path and workspace.exists(path) else b""
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", Location(path or "")) from None
+        self._document = read_mapping(self._content, path or "")
+        self.values = self._document.data
+
+    def merged(self, values: Mapping[str, Any], comments: Comments, chart: str) -> bytes:
+        """Raises UnsafeEditError if a key that must change is shared through an anchor."""
+        file = TextFile(self._content)
+        if self.values:
+            file.change(self._document, overlaid(self.values, dict(values)))
+            content = file.content(comments)
+        else:
+            content = file.with_first_document(overlay_text(values, comments, chart))
+        try:
+            if read_mapping(content, "").data == overlaid(self.values, dict(values)):
+                return content
+        except InputError:
+            pass
+        raise UnsafeEditError("the values file would not read back as intended")

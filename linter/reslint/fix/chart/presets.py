@@ -1,0 +1,65 @@
+"""Keys that choose among blocks which the chart writes itself, and so can carry no mark."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from reslint.fix.chart.candidates import Candidates, Key
+from reslint.fix.chart.settings import Setting, Way
+from reslint.fix.chart.space import KeySpace, word_of
+from reslint.fix.wishes import Slot
+from reslint.model.constraints import REQUIRED
+from reslint.read.document import FieldPath
+
+_WORDS = {
+    REQUIRED: "antiaffinit",
+    "topologySpreadConstraints": "spread|multiaz|multizone|zoneaware",
+    "tolerations": "tolerat|multiaz|multizone",
+}
+#: Each weak choice, and what the same chart would call the strong one.
+_STRONGER = {
+    "soft": "hard",
+    "Soft": "Hard",
+    "preferred": "required",
+    "Preferred": "Required",
+    "preferredDuringSchedulingIgnoredDuringExecution": REQUIRED,
+    "ScheduleAnyway": "DoNotSchedule",
+}
+_CHOOSER = re.compile("(type|mode|preset|policy|antiaffinity|spread)$")
+
+
+def presets(slot: Slot, space: KeySpace, candidates: Candidates) -> Iterator[Way]:
+    word = _WORDS.get(str(slot.path[-1]))
+    for path in candidates.named(word) if word else ():
+        value = space.value(path)
+        if type(value) is dict:
+            yield from _of_a_section(path, slot, space)
+        elif value is False:
+            yield Way((Setting(Key(path), True),), path)
+        elif type(value) is str:
+            yield from (Way((Setting(Key(path), word),), path) for word in _choices(path, value))
+
+
+def _of_a_section(path: FieldPath, slot: Slot, space: KeySpace) -> Iterator[Way]:
+    """`spread: {enabled: false, whenUnsatisfiable: ScheduleAnyway}`"""
+    settings = [Setting(Key(switch), True) for switch in space.switches_in(path)]
+    changed = [item for item in slot.wanted if item not in (slot.present or ())]
+    item = changed[-1] if changed and type(changed[-1]) is dict else {}
+    for name, value in space.value(path).items():
+        key = (*path, name)
+        if name in item and name != "labelSelector" and value != item[name]:
+            settings.append(Setting(Key(key), item[name]))
+        elif type(value) is str and name not in item:
+            settings += [Setting(Key(key), word) for word in _choices(key, value)[:1]]
+        elif value is False and name in ("hard", "required"):
+            settings.append(Setting(Key(key), True))
+    if settings:
+        yield Way(tuple(settings), path)
+
+
+def _choices(path: FieldPath, value: str) -> list[str]:
+    if value in _STRONGER:
+        return [_STRONGER[value]]
+    is_unset = value in ("", "none", "off", "disabled") and _CHOOSER.search(word_of(path))
+    return ["hard", "required"] if is_unset else []

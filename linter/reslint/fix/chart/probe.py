@@ -1,0 +1,158 @@
+"""Gives many keys a marked value each, renders once, and sees where the marks land."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+from reslint.errors import InputError
+from reslint.fix.chart.budgets import Section
+from reslint.fix.chart.candidates import Key
+from reslint.fix.chart.settings import Setting
+from reslint.fix.chart.space import KeySpace
+from reslint.fix.data import ABSENT, contains, differences, value_at
+from reslint.fix.drift import by_identity
+from reslint.fix.wishes import BUDGET, Slot
+from reslint.model.selector import read_selector
+from reslint.model.workload import Workload
+from reslint.read.document import Document, FieldPath, format_path
+
+_MOST_RENDERS = 30
+_UNITS = {"cpu": "m", "memory": "Mi"}
+
+
+class Mark(NamedTuple):
+    candidate: Key | Section
+    settings: tuple[Setting, ...]
+    #: What to look for in the output.
+    token: str | int
+
+
+class Landing(NamedTuple):
+    key: Key
+    #: Setting the key takes away what the chart would write there itself.
+    replaces: bool
+
+
+def place_of(slot: Slot) -> tuple[str, str, str, FieldPath]:
+    """The same from one render to the next."""
+    return slot.document.kind, slot.document.namespace, slot.document.name, slot.path
+
+
+class Probes:
+    def __init__(
+        self, space: KeySpace, render: Callable[[Iterable[Setting]], Sequence[Document]]
+    ) -> None:
+        self._space = space
+        self._render = render
+        self._renders = 0
+        self._serial = count(1)
+        #: The marks that rendered, each batch with its output.
+        self._batches: list[tuple[list[Mark], dict[Any, Document]]] = []
+        self._tried: set[Key | Section] = set()
+        #: Those with which the chart does not render. It may still take the real value.
+        self.refused: set[Key | Section] = set()
+
+    def run(self, keys: Iterable[tuple[Key, Slot]], sections: Iterable[Section]) -> None:
+        """A candidate is tried once. Of two for one key, the second waits for the next call."""
+        # Odd and low, for charts that check for a quorum or do something for each replica.
+        numbers, marks, taken = count(5, 2), [], set()
+        for key, slot in keys:
+            if key not in self._tried and key.leaf not in taken:
+                taken.add(key.leaf)
+                token, value = self._marked(slot, numbers)
+                marks.append(Mark(key, (Setting(key, value),), token))
+        for section in (section for section in sections if section not in self._tried):
+            number = next(numbers)
+            way = section.at_most(number, self._space) or section.at_least(number, self._space)
+            marks.append(Mark(section, (way or section.switched_on).settings, number))
+        self._tried.update(mark.candidate for mark in marks)
+        self._run(marks)
+
+    def landings(self, slot: Slot) -> list[Landing]:
+        found = []
+        for marks, documents in self._batches:
+            document = documents.get((*place_of(slot)[:3], 0))
+            value = value_at(document.data, slot.path) if document else None
+            for key, _, token in marks if document and value != slot.present else ():
+                if isinstance(key, Key) and document and _shows(value, token):
+                    found.append(Landing(key, _replaces(key, slot, document)))
+        return found
+
+    def budget_sections(self, workload: Workload) -> tuple[list[Section], bool]:
+        """Those whose mark is in a budget over these pods, and whether any budget appeared."""
+        found, appeared = [], False
+        for marks, documents in self._batches:
+            for spec in (d["spec"] for d in documents.values() if d.kind == BUDGET):
+                selector = read_selector(spec["selector"])
+                if selector and selector.matches(workload.pod.labels):
+                    appeared, limits = True, (spec["maxUnavailable"], spec["minAvailable"])
+                    found += [
+                        section
+                        for section, _, token in marks
+                        if isinstance(section, Section)
+                        and any(_shows(limit.value, token) for limit in limits)
+                    ]
+        return found, appeared
+
+    def _marked(self, slot: Slot, numbers: Iterator[int]) -> tuple[str | int, Any]:
+        example = slot.present if slot.wanted is ABSENT else slot.wanted
+        if type(example) is int:
+            number = next(numbers)
+            return number, number
+        serial = next(self._serial)
+        token = f"reslint-{serial}-mark"
+        if unit := _UNITS.get(str(slot.path[-1])):
+            token = f"{7001 + 2 * serial}{unit}"
+        if type(example) is not list:
+            return token, token
+        item = example[-1]
+        if type(item) is not dict:
+            return token, [token]
+        name = next((name for name in ("topologyKey", "key") if name in item), next(iter(item)))
+        return token, [{**item, name: token}]
+
+    def _run(self, marks: list[Mark]) -> None:
+        if not marks or self._renders >= _MOST_RENDERS:
+            return
+        self._renders += 1
+        try:
+            documents = self._render(setting for mark in marks for setting in mark.settings)
+        except InputError as error:
+            if len(marks) == 1:
+                self.refused.add(marks[0].candidate)
+                return
+            for half in _split(marks, error.message):
+                self._run(half)
+        else:
+            self._batches.append((marks, by_identity(documents)))
+
+
+def _split(marks: list[Mark], complaint: str) -> tuple[list[Mark], list[Mark]]:
+    """Those that Helm does not blame and those that it does; else two halves."""
+    spellings: tuple[Callable[[FieldPath], str], ...] = (
+        lambda path: "'/" + "/".join(map(str, path)),
+        lambda path: format_path(path[-2:]),
+        lambda path: str(path[-1]),
+    )
+    for spelt in spellings:
+        blamed = [mark for mark in marks if spelt(mark.candidate.path) in complaint]
+        if 0 < len(blamed) < len(marks):
+            return [mark for mark in marks if mark not in blamed], blamed
+    return marks[: len(marks) // 2], marks[len(marks) // 2 :]
+
+
+def _shows(value: Any, token: str | int) -> bool:
+    if type(value) is list:
+        return type(token) is str and token in repr(value)
+    return str(value) == str(token)
+
+
+def _replaces(key: Key, slot: Slot, probed: Document) -> bool:
+    path = slot.path[: len(slot.path) - len(key.rest)]
+    before, after = (value_at(document.data, path) for document in (slot.document, probed))
+    return any(
+        new is ABSENT or (type(old) is list and not contains(new, old))
+        for _, old, new in differences(before, after)
+    )

@@ -1,0 +1,69 @@
+"""Renders one chart with many sets of values, reading only what differs."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from reslint.config.settings import Target
+from reslint.errors import InputError, Location
+from reslint.read.document import Reading
+from reslint.read.origin.values import overlaid
+from reslint.read.render import helm
+from reslint.read.stream import read_bytes
+from reslint.sources import Source
+from reslint.sources.charts import installation_of
+
+_SEPARATOR = b"\n---\n"
+
+
+class Renderer:
+    def __init__(
+        self, target: Target, scratch: str, overlay_path: str | None, existing: Mapping[str, Any]
+    ) -> None:
+        """The overlay is a file in `scratch`. It stands where the user gives it, else last."""
+        self._target = target
+        self._existing = dict(existing)
+        self._overlay = os.path.join(scratch, "overlay.json")
+        real = overlay_path and os.path.realpath(overlay_path)
+        files = [self._overlay if os.path.realpath(p) == real else p for p in target.values]
+        files += [] if self._overlay in files else [self._overlay]
+        self.installation = replace(installation_of(target), values=tuple(files))
+        self.renders = 0
+        self._sources: dict[tuple[str, str], Source | InputError] = {}
+        self._readings: dict[tuple[bytes, int], Reading] = {}
+
+    def render(self, values: Mapping[str, Any], release: str | None = None) -> Source:
+        """Raises InputError. What was rendered before is not rendered again."""
+        key = json.dumps(values, sort_keys=True), release or self.installation.release
+        if key not in self._sources:
+            try:
+                self._sources[key] = self.render_afresh(values, key[1])
+            except InputError as error:
+                self._sources[key] = error
+        if isinstance(known := self._sources[key], InputError):
+            raise known
+        return known
+
+    def render_afresh(self, values: Mapping[str, Any], release: str) -> Source:
+        self.write_overlay(values)
+        self.renders += 1
+        output = helm.template(replace(self.installation, release=release))
+        return Source(self._target, self._read(output), is_rendered=True)
+
+    def write_overlay(self, values: Mapping[str, Any]) -> None:
+        with open(self._overlay, "w", encoding="utf-8") as file:
+            json.dump(overlaid(self._existing, dict(values)), file, ensure_ascii=False)
+
+    def _read(self, output: bytes) -> Reading:
+        reading, seen, home = Reading(), Counter[bytes](), self.installation.chart
+        for text in output.split(_SEPARATOR):
+            seen[text] += 1
+            if (key := (text, seen[text])) not in self._readings:
+                self._readings[key] = read_bytes(b"---\n" + text + b"\n", home)
+            reading.add(self._readings[key])
+        messages = (f"in the rendered output, {error.message}" for error in reading.errors)
+        reading.errors = [InputError(message, Location(home)) for message in messages]
+        return reading

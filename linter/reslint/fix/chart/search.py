@@ -1,0 +1,168 @@
+"""For each wish, the values that may grant it, the best first."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from reslint.fix.chart.blocks import setting_for
+from reslint.fix.chart.budgets import Section, sections
+from reslint.fix.chart.candidates import Candidates, Key
+from reslint.fix.chart.presets import presets
+from reslint.fix.chart.probe import Landing, Probes
+from reslint.fix.chart.selectors import Selectors
+from reslint.fix.chart.settings import Setting, Way
+from reslint.fix.chart.space import KeySpace
+from reslint.fix.data import overlap, starts_with
+from reslint.fix.state import State
+from reslint.fix.wishes import Slot, Wish
+from reslint.model.workload import Workload
+from reslint.read.document import Document, FieldPath, format_path
+
+_MOST_WAYS = 4
+
+
+class Search:
+    def __init__(
+        self,
+        space: KeySpace,
+        render: Callable[[Iterable[Setting]], Sequence[Document]],
+        selectors: Callable[[], Selectors],
+    ) -> None:
+        self._space = space
+        self._candidates = Candidates(space)
+        self._probes = Probes(space, render)
+        self._selectors = selectors
+        #: By workload, keys that are known to be its own, or those of its neighbours too.
+        self._homes: dict[str, set[FieldPath]] = defaultdict(set)
+        #: By leaf, the workloads that a key reaches.
+        self._reach: dict[FieldPath, dict[str, None]] = defaultdict(dict)
+
+    def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
+        slots = [slot for wish in wishes if not wish.is_for_a_budget for slot in wish.slots]
+        budgets = self._sections if any(wish.is_for_a_budget for wish in wishes) else []
+        candidates = self._candidates
+        for wave in (candidates.likely, candidates.unlikely, candidates.traced):
+            self._probes.run(((key, slot) for slot in slots for key in wave(slot)), budgets)
+            slots = [slot for slot in slots if not self._probes.landings(slot)]
+        for wish in (wish for wish in wishes if not wish.is_for_a_budget):
+            for key, _ in (one for slot in wish.slots for one in self._probes.landings(slot)):
+                self._homes[_name_of(wish)].add(key.path)
+                self._reach[key.leaf][_name_of(wish)] = None
+        return {wish: list(self._ways(wish, state))[:_MOST_WAYS] for wish in wishes}
+
+    def why_no_way(self, wish: Wish) -> str:
+        if wish.is_for_a_budget:
+            return "the chart exposes no value for a PodDisruptionBudget"
+        slot = next((slot for slot in wish.slots if not self._probes.landings(slot)), wish.slots[0])
+        for key in (key for key in self._candidates.likely(slot) if self._nearness(key.path, wish)):
+            if any(overlap(key.leaf, forced) for forced in self._space.forced):
+                return (
+                    f"{format_path(key.path)} is given with --set or `set`, which no file overrides"
+                )
+        field = format_path(slot.path).rpartition("template.spec.")[2]
+        return f"the chart exposes no value for {field}"
+
+    @cached_property
+    def _sections(self) -> list[Section]:
+        return list(sections(self._space, self._candidates))
+
+    def _ways(self, wish: Wish, state: State) -> Iterator[Way]:
+        if wish.is_for_a_budget:
+            yield from self._budget_ways(wish)
+            return
+        landings = [self._landings(slot, wish) for slot in wish.slots]
+        first = wish.slots[0]
+        found = self._near(presets(first, self._space, self._candidates), wish)
+        # A preset is shorter than the block that would replace it, but knows of no revisions.
+        if landings[0] and landings[0][0].replaces and "matchLabelKeys" not in repr(first.wanted):
+            home = landings[0][0].key.path[:-1]
+            yield from (way for way in found if way.heading[:-1] == home)
+            found = [way for way in found if way.heading[:-1] != home]
+        for rank in range(max(map(len, landings)) if all(landings) else 0):
+            chosen = (options[min(rank, len(options) - 1)] for options in landings)
+            pairs = zip(chosen, wish.slots, strict=True)
+            yield Way(tuple(self._setting(landing, slot, wish, state) for landing, slot in pairs))
+        yield from found
+
+    def _landings(self, slot: Slot, wish: Wish) -> list[Landing]:
+        """The narrowest key first. A chart that refused the mark may take the real value."""
+        landed = self._probes.landings(slot)
+        refused = [key for key in self._candidates.likely(slot) if key in self._probes.refused]
+        near = sorted(refused, key=lambda key: -self._nearness(key.path, wish))[:1]
+        unproven = [Landing(key, False) for key in near if self._nearness(key.path, wish)]
+        return sorted(landed, key=lambda one: self._breadth(one.key)) or unproven
+
+    def _breadth(self, key: Key) -> tuple[int, bool, int]:
+        return len(self._reach[key.leaf]), "global" in key.path, len(key.switches)
+
+    def _setting(self, landing: Landing, slot: Slot, wish: Wish, state: State) -> Setting:
+        workload, release = wish.findings[0].workload, state.release
+        own = next((w for w in release.workloads if str(w) == str(workload)), None)
+        written = self._space.value(landing.key.path)
+        if own is None or type(slot.wanted) is not list:
+            return setting_for(landing, slot, written, lambda value: value)
+        sharers = [w for w in release.workloads if str(w) in self._reach[landing.key.leaf]]
+        wanted = [self._portable(item, slot, sharers or [own], state) for item in slot.wanted]
+
+        def clean(value: Any) -> Any:
+            return self._selectors().without_passing_labels(value, own, release)
+
+        return setting_for(landing, slot._replace(wanted=wanted), written, clean)
+
+    def _portable(self, item: Any, slot: Slot, sharers: list[Workload], state: State) -> Any:
+        """Only a selector that the fix brings is rewritten."""
+        if type(item) is not dict or "labelSelector" not in item:
+            return item
+        index = slot.wanted.index(item)
+        present = slot.document.root.follow(slot.path)[index]["labelSelector"].value
+        if item["labelSelector"] == present:
+            return item
+        return self._selectors().portable(item, sharers, state.release)
+
+    def _budget_ways(self, wish: Wish) -> Iterator[Way]:
+        workload, space = wish.findings[0].workload, self._space
+        if workload is None:
+            return
+        landed, appeared = self._probes.budget_sections(workload)
+        unmarked = [s for s in self._sections if appeared or s in self._probes.refused]
+        near = self._near((section.switched_on for section in unmarked), wish)[:1]
+        guessed = [s for s in unmarked if near and s.path == near[0].heading]
+        for section in landed or guessed:
+            if wish.additions and not section.switches and _has_a_limit(section, space):
+                yield Way(())  # it only waits for a second replica
+            yield from filter(None, [section.at_most(1, space)])
+            if wish.floor > 1:
+                yield from filter(None, [section.at_least(wish.floor - 1, space)])
+            if section.switches:
+                yield section.switched_on
+        if appeared and wish.additions and not landed:
+            yield Way(())
+
+    def _near(self, ways: Iterable[Way], wish: Wish) -> list[Way]:
+        ranked = ((self._nearness(way.heading, wish), way) for way in ways)
+        return [way for nearness, way in sorted(ranked, key=lambda pair: -pair[0]) if nearness]
+
+    def _nearness(self, key: FieldPath, wish: Wish) -> int:
+        """0 unless it stands in or above a section that is known to be this workload's."""
+        workload = wish.findings[0].workload
+        scope = self._space.scope_of(workload.document) if workload else ()
+        homes = self._homes[_name_of(wish)] | {scope}
+        parent = key[:-1]
+        if starts_with(parent, scope) and any(starts_with(home, parent) for home in homes):
+            return len(parent) + 2
+        is_beside = starts_with(key, scope) and any(
+            home[:-1] == parent[: len(home) - 1] == key[:-2] for home in homes if home
+        )
+        return int(is_beside or homes == {scope})
+
+
+def _has_a_limit(section: Section, space: KeySpace) -> bool:
+    return any(key and space.value(key) for key in (section.maximum, section.minimum))
+
+
+def _name_of(wish: Wish) -> str:
+    finding = wish.findings[0]
+    return str(finding.workload or finding.object)

@@ -1,0 +1,93 @@
+"""Selectors that hold under any release name and any version of the chart."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from reslint.model.release import Release
+from reslint.model.selector import Selector
+from reslint.model.workload import Workload
+
+_VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version", "version")
+#: Every chart's pods have these, so they single out nothing.
+_COMMON_LABELS = ("app.kubernetes.io/managed-by", "heritage")
+
+
+class Selectors:
+    def __init__(self, renamed: Release | None, release_name: str, versions: Iterable[str]) -> None:
+        """`renamed` is the chart under another name; None if it does not render so."""
+        self._renamed = _by_template(renamed.all_workloads) if renamed else {}
+        self._release_name = release_name
+        self._versions = [version for version in versions if "." in version]
+
+    def lasting(self, workload: Workload, release: Release) -> dict[str, str]:
+        """The pods' labels that depend neither on the release's name nor on a version."""
+        key = _template_of(workload)
+        siblings, twins = _by_template(release.all_workloads)[key], self._renamed.get(key, [])
+        twin = twins[siblings.index(workload)] if len(twins) == len(siblings) else None
+        return {
+            name: value
+            for name, value in workload.pod.written_labels.items()
+            if name not in (*_VERSION_LABELS, *_COMMON_LABELS)
+            and not any(version in value for version in self._versions)
+            and (twin.pod.labels.get(name) == value if twin else self._release_name not in value)
+        }
+
+    def portable(self, item: Any, sharers: Sequence[Workload], release: Release) -> Any:
+        """A spread or an affinity term that selects each sharer's own pods, and no others.
+
+        Where no lasting label can, `matchLabelKeys` has the scheduler fill in the value.
+        """
+        labels = [self.lasting(workload, release) for workload in sharers]
+        common = {k: v for k, v in labels[0].items() if all(own.get(k) == v for own in labels)}
+        own_keys = list(dict.fromkeys(key for one in sharers for key in _selecting_keys(one)))
+        chosen = {key: value for key, value in common.items() if key in own_keys}
+        filled_in = [] if chosen else [key for key in own_keys if key not in common]
+        for workload in sharers:
+            written = workload.pod.written_labels
+            for key in (*common, *own_keys, *self.lasting(workload, release)):
+                known = chosen | {name: written[name] for name in filled_in if name in written}
+                selected = release.pods.select(workload.namespace, Selector.of(known))
+                others = release.pods.neighbours(workload, selected)
+                if key in written and any(o.pod.labels.get(key) != written[key] for o in others):
+                    if key in common:
+                        chosen[key] = common[key]
+                    else:
+                        filled_in.append(key)
+        keys = list(dict.fromkeys([*item.get("matchLabelKeys", ()), *filled_in]))
+        selector = {"matchLabels": chosen} if chosen else {}
+        return {**item, "labelSelector": selector, **({"matchLabelKeys": keys} if keys else {})}
+
+    def without_passing_labels(self, value: Any, workload: Workload, release: Release) -> Any:
+        """For what the chart wrote itself, and the values must now repeat."""
+        lasting, own = self.lasting(workload, release), workload.pod.written_labels
+
+        def cleaned(data: Any, name: str = "") -> Any:
+            if type(data) is list:
+                return list(map(cleaned, data))
+            if type(data) is not dict:
+                return data
+            if name == "matchLabels":
+                return {k: v for k, v in data.items() if k in lasting or own.get(k) != v} or data
+            return {key: cleaned(item, key) for key, item in data.items()}
+
+        return cleaned(value)
+
+
+def _selecting_keys(workload: Workload) -> list[str]:
+    written = workload.pod.written_labels
+    keys = [one.key for one in workload.selector.requirements] if workload.selector else written
+    return [key for key in keys if key in written and key not in _VERSION_LABELS]
+
+
+def _template_of(workload: Workload) -> tuple[str | None, str]:
+    return workload.document.template, workload.kind
+
+
+def _by_template(workloads: Iterable[Workload]) -> dict[tuple[str | None, str], list[Workload]]:
+    found = defaultdict(list)
+    for workload in workloads:
+        found[_template_of(workload)].append(workload)
+    return found

@@ -1,0 +1,65 @@
+"""Values to set, and the mapping that they add up to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from reslint.fix.chart.candidates import Key
+from reslint.fix.data import UnsafeEditError, value_at, with_value
+from reslint.fix.text.dump import block
+from reslint.read.document import FieldPath, format_path
+
+
+class Setting(NamedTuple):
+    key: Key
+    value: Any
+    #: What the key must hold besides, because setting it replaces what was there.
+    base: Any = None
+
+
+class Way(NamedTuple):
+    """The values that may grant one wish."""
+
+    settings: tuple[Setting, ...]
+    #: The key that the overlay's comment stands above.
+    heading: FieldPath = ()
+
+    def __str__(self) -> str:
+        names = dict.fromkeys(format_path(setting.key.path) for setting in self.settings)
+        return format_path(self.heading) or " and ".join(names) or "the other values"
+
+
+def as_values(settings: Iterable[Setting], onto: Any, current: Any) -> dict[str, Any]:
+    """`onto` with the settings. `current` are all the chart's values, without them.
+
+    Of two settings for one key the first counts, or else the higher number.
+    """
+    held: dict[FieldPath, Any] = {}
+    texts, given = set(), dict[FieldPath, Any]()
+    for key, value, base in settings:
+        earlier = given.setdefault(key.leaf, value)
+        is_count = type(earlier) is int and type(value) is int
+        given[key.leaf] = max(earlier, value) if is_count else earlier
+        start = held.get(key.path, base if base or key.is_text else value_at(onto, key.path))
+        held |= dict.fromkeys(key.switches, True)
+        try:
+            held[key.path] = with_value(start, key.rest, given[key.leaf])
+        except UnsafeEditError:
+            continue  # another setting takes this key for something else
+        texts |= {key.path} if key.is_text else set()
+    values = dict(onto)
+    for path, value in held.items():
+        try:
+            values = _laid(values, path, block(value) if path in texts else value, current)
+        except UnsafeEditError:
+            continue
+    return values
+
+
+def _laid(values: Any, path: FieldPath, value: Any, current: Any) -> Any:
+    """Helm replaces a list whole, so a key inside one brings all of the list along."""
+    depth = next((index for index, step in enumerate(path) if isinstance(step, int)), 0)
+    if depth and value_at(values, path[:depth]) is None:
+        values = with_value(values, path[:depth], value_at(current, path[:depth]))
+    return with_value(values, path, value)
