@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from reslint.fix.data import ABSENT, Difference, contains, differences, overlap, starts_with
@@ -12,6 +12,7 @@ from reslint.fix.state import State
 from reslint.fix.wishes import BUDGET, Slot, Wish
 from reslint.model.constraints import HOSTNAME, REQUIRED
 from reslint.read.document import Document, FieldPath, format_path
+from reslint.wording import listed
 
 _CHECKSUM_KEY = re.compile(r"checksum|hash|sha\d|digest", re.IGNORECASE)
 _CHECKSUM = re.compile(r"[0-9a-f]{32,128}")
@@ -38,9 +39,22 @@ class Drift(NamedTuple):
     def __str__(self) -> str:
         """Without the values, which may be secret."""
         name = f"{self.document.kind} {self.document.name}"
-        if self.path:
-            return f"change {format_path(self.path)} of {name}"
-        return f"{'add' if self.old is ABSENT else 'remove'} {name}"
+        if not self.path:
+            return f"{'add' if self.old is ABSENT else 'remove'} {name}"
+        old = self.old if type(self.old) is list else []
+        items = [i for i in self.new if i not in old] if type(self.new) is list else []
+        items += [at(self.document.data, self.path[:-1])] if self.path[-1] == "value" else []
+        names = listed(filter(None, (at(item, ("name",)) for item in items)))
+        field = format_path(self.path).rpartition("template.spec.")[2]
+        return f"change {field}{names and f' ({names})'} of {name}"
+
+    def is_copy_of(self, wish: Wish, rendered: Mapping[Identity, Document]) -> bool:
+        """Whether it is a list that the wish asked for, in an object that shares its key."""
+        for own, path, _ in wish.slots if type(self.new) is list else ():
+            document = rendered.get((own.kind, own.namespace, own.name, 0))
+            if document and path[-1] == self.path[-1] and at(document.data, path) == self.new:
+                return True
+        return False
 
 
 def by_identity(documents: Iterable[Document]) -> dict[Identity, Document]:

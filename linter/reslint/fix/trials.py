@@ -9,7 +9,7 @@ from typing import Generic, Protocol, TypeVar
 from reslint.engine.identity import object_id
 from reslint.errors import InputError
 from reslint.fix.data import UnsafeEditError
-from reslint.fix.drift import Drift, unwanted
+from reslint.fix.drift import Drift, by_identity, unwanted
 from reslint.fix.harm import Harm, harms
 from reslint.fix.plan import plan
 from reslint.fix.result import Repair
@@ -48,7 +48,9 @@ class Trials(Generic[Way]):
         self._lint = lint
         self._repair = Repair(state, state)
         #: By fingerprint, why there is no way left to try.
-        self.closed: LeftOut = {}
+        self._closed: LeftOut = {}
+        #: Those of them for which a way was found, and did harm or nothing.
+        self.rejected: LeftOut = {}
         #: By wish, how many of its ways have failed, and why the best one did.
         self._failures = Counter[str]()
         self._reasons: LeftOut = {}
@@ -56,7 +58,7 @@ class Trials(Generic[Way]):
     def run(self) -> Repair:
         repair = self._repair
         for _ in range(_MOST_ROUNDS):
-            draft, repair.declined = plan(repair.after, self._lint, self.closed)
+            draft, repair.declined = plan(repair.after, self._lint, self._closed)
             wishes = wishes_of(draft)
             if not wishes:
                 break
@@ -65,14 +67,16 @@ class Trials(Generic[Way]):
             if not self._close_hopeless(offers):
                 self._try(offers)
                 self._close_hopeless(offers)
-        repair.declined |= self.closed
+        repair.declined |= self._closed
         return repair
 
     def _close_hopeless(self, offers: Mapping[Wish, Sequence[Way]]) -> bool:
         hopeless = [wish for wish, ways in offers.items() if self._failures[wish.key] >= len(ways)]
         for wish in hopeless:
             reason = self._reasons.get(wish.key) or self._medium.why_no_way(wish)
-            self.closed |= {finding.fingerprint: reason for finding in wish.findings}
+            reasons = {finding.fingerprint: reason for finding in wish.findings}
+            self._closed |= reasons
+            self.rejected |= reasons if offers[wish] else {}
         return bool(hopeless)
 
     def _try(self, offers: Mapping[Wish, Sequence[Way]]) -> None:
@@ -116,11 +120,12 @@ class Trials(Generic[Way]):
             return before, [Harm(str(error))]
 
     def _side_effects(self, after: State, wishes: Sequence[Wish]) -> Iterator[Harm]:
-        before = self._repair.after
+        before, rendered = self._repair.after, by_identity(after.documents)
         for drift in unwanted(before, after, wishes):
             if not self._medium.is_noise(drift):
                 owner = Owner(object_id(drift.document, before.release), drift.document.path)
-                yield Harm(f"it would also {drift}", owner)
+                spilt = (wish.key for wish in wishes if drift.is_copy_of(wish, rendered))
+                yield Harm(f"it would also {drift}", owner, next(spilt, None))
 
 
 def _not_granted(wishes: Iterable[Wish], after: State) -> Iterator[Harm]:
@@ -132,7 +137,9 @@ def _not_granted(wishes: Iterable[Wish], after: State) -> Iterator[Harm]:
 
 
 def _rank(wish: Wish) -> int:
-    """The plan did no harm in memory, so suspect first what templates make most of: a count."""
+    """The plan did no harm in memory, so suspect first what templates derive other things from."""
     if any(type(slot.wanted) is int for slot in wish.slots) and not wish.is_for_a_budget:
         return 0
-    return 2 if wish.findings[0].rule == "zone-toleration" else 1
+    if any("resources" in slot.path for slot in wish.slots):
+        return 1
+    return 3 if wish.findings[0].rule == "zone-toleration" else 2

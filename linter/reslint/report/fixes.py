@@ -77,9 +77,12 @@ def as_text(result: Result, closing: Iterable[str]) -> str:
     sections: dict[str, list[str]] = {}
     for repair in result.repairs:
         _note_fixed(repair, sections)
+    alike: dict[tuple[str, str], list[Left]] = {}
     for left in result.left:
-        rows = sections.setdefault(_title(left.finding), [])
-        rows += (row for row in _rows(left) if row not in rows)
+        key = _title(left.finding), left.reason or left.finding.fingerprint
+        alike.setdefault(key, []).append(left)
+    for (title, _), group in alike.items():
+        sections.setdefault(title, []).extend(_rows(group))
     lines = [line for title, rows in sections.items() for line in (title, *rows, "")]
     for repair in (repair for repair in result.repairs if repair.patch):
         name = repair.after.source.target.name
@@ -118,10 +121,11 @@ def _title(finding: Reported) -> str:
     return f"{finding.object}{component}   {finding.target or path}"
 
 
-def _rows(left: Left) -> Iterator[str]:
-    finding = left.finding
+def _rows(alike: Sequence[Left]) -> Iterator[str]:
+    left, finding = alike[0], alike[0].finding
     if left.reason:
-        yield f"  declined  {finding.rule}: {left.reason}"
+        rules = ", ".join(dict.fromkeys(one.finding.rule for one in alike))
+        yield f"  declined  {rules}: {left.reason}"
     elif left.is_new or finding.severity is Severity.ERROR:
         yield f"  {'new' if left.is_new else 'left':8}  {finding.rule}: {finding.message}"
         if finding.hint and finding.rule not in _GIVE:

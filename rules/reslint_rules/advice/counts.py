@@ -7,7 +7,9 @@ _DATABASES = frozenset(
     {
         *("clickhouse", "clickhouse-server", "couchdb", "elasticsearch", "influxdb", "mariadb"),
         *("minio", "mongo", "mongodb", "mysql", "neo4j", "postgis", "postgres", "postgresql"),
-        *("rabbitmq", "redis", "timescaledb", "valkey"),
+        *("rabbitmq", "redis", "timescaledb", "valkey", "redis-stack", "redis-stack-server"),
+        *("cassandra", "cockroach", "keydb", "mongodb-community-server", "mssql-server"),
+        *("mysql-server", "opensearch", "percona", "percona-server", "pgvector", "surrealdb"),
     }
 )
 _SINGLETON = "declare it a singleton (annotation reslint/singleton, or workloads in the config)"

@@ -23,7 +23,7 @@ _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 def setting_for(landing: Landing, slot: Slot, written: Any, clean: Callable[[Any], Any]) -> Setting:
     """`written` is the key's value now. `clean` makes rendered data fit to be values."""
     key, wanted = landing.key, None if slot.wanted is ABSENT else slot.wanted
-    if key.is_text and written:
+    if type(written) is str and (key.is_text or key.rest):
         if not key.rest and (longer := _with_items(written, slot)):
             return Setting(key._replace(is_text=False), longer)
         written = _parsed(written)

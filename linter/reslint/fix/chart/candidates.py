@@ -109,13 +109,16 @@ class Candidates:
             return []
         if wanted not in (dict, list):
             is_scalar = kind not in (dict, list) and (kind is bool) == (wanted is bool)
-            return [key] if is_scalar or kind is None else []
+            is_a_word = wanted is int and type(value) is str and value[:1].isalpha()
+            return [key] if (is_scalar or kind is None) and not is_a_word else []
         text = key._replace(is_text=True)
         if kind is str:
             return [text, key] if not value else [text] if ":" in value else []
         if kind is None:
             return [key, text]
-        return [key] if (kind is wanted or value in ({}, [])) and space.allows(key.leaf) else []
+        # `tolerations: {}` is a common slip, and is printed as any other value would be.
+        is_a_slip = value in ({}, []) and path[-1] in slot.path
+        return [key] if (kind is wanted or is_a_slip) and space.allows(key.leaf) else []
 
 
 def _steps(slot: Slot) -> Iterator[tuple[str, FieldPath]]:

@@ -51,11 +51,13 @@ def fix_chart(target: Target, lint: Linter, workspace: Workspace, path: str | No
         if source.reading.errors:
             return Repair(state, state)
         medium = _Medium(renderer, lint, file, state)
-        repair = Trials(medium, lint, state).run()
+        trials = Trials(medium, lint, state)
+        repair = trials.run()
     name = " ".join((target.name or "").split())
     text = overlay_text(medium.values, medium.comments, name)
     repair.overlay = Overlay(medium.values, text, renderer.renders)
-    repair.patch = post_render_patch(wishes_of(plan(repair.after, lint, {}).draft))
+    # A patch must not do without the chart what the chart would not do without more.
+    repair.patch = post_render_patch(wishes_of(plan(repair.after, lint, trials.rejected).draft))
     if path and (medium.values or not workspace.exists(path)):
         workspace.put(path, file.merged(medium.values, medium.comments, name))
     return repair
@@ -116,10 +118,10 @@ class _Medium:
 
     def _values_with(self, ways: Iterable[Way]) -> dict[str, Any]:
         settings = (setting for way in ways for setting in way.settings)
-        return as_values(settings, self.values, self._space.values)
+        return as_values(settings, self.values, self._space)
 
     def _probe(self, settings: Iterable[Setting]) -> Sequence[Document]:
-        values = as_values(settings, self.values, self._space.values)
+        values = as_values(settings, self.values, self._space)
         return self._renderer.render(values).reading.documents
 
     @cached_property

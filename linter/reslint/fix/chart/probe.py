@@ -35,11 +35,6 @@ class Landing(NamedTuple):
     replaces: bool
 
 
-def place_of(slot: Slot) -> tuple[str, str, str, FieldPath]:
-    """The same from one render to the next."""
-    return slot.document.kind, slot.document.namespace, slot.document.name, slot.path
-
-
 class Probes:
     def __init__(
         self, space: KeySpace, render: Callable[[Iterable[Setting]], Sequence[Document]]
@@ -71,9 +66,9 @@ class Probes:
         self._run(marks)
 
     def landings(self, slot: Slot) -> list[Landing]:
-        found = []
+        found, own = [], slot.document
         for marks, documents in self._batches:
-            document = documents.get((*place_of(slot)[:3], 0))
+            document = documents.get((own.kind, own.namespace, own.name, 0))
             value = value_at(document.data, slot.path) if document else None
             for key, _, token in marks if document and value != slot.present else ():
                 if isinstance(key, Key) and document and _shows(value, token):
@@ -120,8 +115,10 @@ class Probes:
         try:
             documents = self._render(setting for mark in marks for setting in mark.settings)
         except InputError as error:
-            if len(marks) == 1:
-                self.refused.add(marks[0].candidate)
+            named = [m for m in marks if any(_is_named(s, error.message) for s in m.settings)]
+            if refused := marks if len(marks) == 1 else named:
+                self.refused.update(mark.candidate for mark in refused)
+                self._run([mark for mark in marks if mark not in refused])
                 return
             for half in _split(marks, error.message):
                 self._run(half)
@@ -129,10 +126,18 @@ class Probes:
             self._batches.append((marks, by_identity(documents)))
 
 
+def _is_named(setting: Setting, complaint: str) -> bool:
+    """As Helm 4 and Helm 3 name a value that the schema refuses."""
+    keys = {setting.key.path, setting.key.leaf}
+    pointers = (f"at '/{'/'.join(map(str, key))}': " for key in keys)
+    dotted = (f" - {format_path(key)}: " for key in keys)
+    return any(spelling in complaint for spelling in (*pointers, *dotted))
+
+
 def _split(marks: list[Mark], complaint: str) -> tuple[list[Mark], list[Mark]]:
     """Those that Helm does not blame and those that it does; else two halves."""
     spellings: tuple[Callable[[FieldPath], str], ...] = (
-        lambda path: "'/" + "/".join(map(str, path)),
+        lambda path: "/" + "/".join(map(str, path[-2:])),
         lambda path: format_path(path[-2:]),
         lambda path: str(path[-1]),
     )

@@ -41,16 +41,18 @@ class Search:
         self._reach: dict[FieldPath, dict[str, None]] = defaultdict(dict)
 
     def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
-        slots = [slot for wish in wishes if not wish.is_for_a_budget for slot in wish.slots]
+        open_slots = [(w, slot) for w in wishes if not w.is_for_a_budget for slot in w.slots]
         budgets = self._sections if any(wish.is_for_a_budget for wish in wishes) else []
         candidates = self._candidates
         for wave in (candidates.likely, candidates.unlikely, candidates.traced):
-            self._probes.run(((key, slot) for slot in slots for key in wave(slot)), budgets)
-            slots = [slot for slot in slots if not self._probes.landings(slot)]
-        for wish in (wish for wish in wishes if not wish.is_for_a_budget):
-            for key, _ in (one for slot in wish.slots for one in self._probes.landings(slot)):
-                self._homes[_name_of(wish)].add(key.path)
-                self._reach[key.leaf][_name_of(wish)] = None
+            keys = [
+                (key, slot)
+                for wish, slot in open_slots
+                for key in wave(slot)
+                if wave != candidates.unlikely or self._may_be_its_own(key.path, wish)
+            ]
+            self._probes.run(keys, budgets)
+            open_slots = [pair for pair in open_slots if not self._note_landings(*pair)]
         return {wish: list(self._ways(wish, state))[:_MOST_WAYS] for wish in wishes}
 
     def why_no_way(self, wish: Wish) -> str:
@@ -64,6 +66,19 @@ class Search:
                 )
         field = format_path(slot.path).rpartition("template.spec.")[2]
         return f"the chart exposes no value for {field}"
+
+    def _note_landings(self, wish: Wish, slot: Slot) -> bool:
+        landings = self._probes.landings(slot)
+        for key, _ in landings:
+            self._homes[_name_of(wish)].add(key.path)
+            self._reach[key.leaf][_name_of(wish)] = None
+        return bool(landings)
+
+    def _may_be_its_own(self, key: FieldPath, wish: Wish) -> bool:
+        """Loose guesses in other workloads' sections would only make renders fail."""
+        sections = {home[:-1] for home in self._homes[_name_of(wish)] if "global" not in home}
+        is_inside = any(starts_with(key, section) for section in sections)
+        return not sections or is_inside or self._nearness(key, wish) > 0
 
     @cached_property
     def _sections(self) -> list[Section]:
@@ -136,6 +151,9 @@ class Search:
             yield from filter(None, [section.at_most(1, space)])
             if wish.floor > 1:
                 yield from filter(None, [section.at_least(wish.floor - 1, space)])
+            if not section.maximum and section.minimum:  # the section may be printed whole
+                undeclared = section._replace(maximum=(*section.minimum[:-1], "maxUnavailable"))
+                yield from filter(None, [undeclared.at_most(1, space)])
             if section.switches:
                 yield section.switched_on
         if appeared and wish.additions and not landed:

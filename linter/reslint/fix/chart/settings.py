@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from reslint.fix.chart.candidates import Key
+from reslint.fix.chart.space import KeySpace
 from reslint.fix.data import UnsafeEditError, value_at, with_value
 from reslint.fix.text.dump import block
 from reslint.read.document import FieldPath, format_path
@@ -26,12 +27,14 @@ class Way(NamedTuple):
     heading: FieldPath = ()
 
     def __str__(self) -> str:
+        if len(self.settings) == 1 and type(self.settings[0].value) is int:
+            return f"{format_path(self.settings[0].key.leaf)}: {self.settings[0].value}"
         names = dict.fromkeys(format_path(setting.key.path) for setting in self.settings)
         return format_path(self.heading) or " and ".join(names) or "the other values"
 
 
-def as_values(settings: Iterable[Setting], onto: Any, current: Any) -> dict[str, Any]:
-    """`onto` with the settings. `current` are all the chart's values, without them.
+def as_values(settings: Iterable[Setting], onto: Any, space: KeySpace) -> dict[str, Any]:
+    """`onto` with the settings.
 
     Of two settings for one key the first counts, or else the higher number.
     """
@@ -44,14 +47,14 @@ def as_values(settings: Iterable[Setting], onto: Any, current: Any) -> dict[str,
         start = held.get(key.path, base if base or key.is_text else value_at(onto, key.path))
         held |= dict.fromkeys(key.switches, True)
         try:
-            held[key.path] = with_value(start, key.rest, given[key.leaf])
+            held[key.path] = with_value(start, key.rest, space.fitted(key.leaf, given[key.leaf]))
         except UnsafeEditError:
             continue  # another setting takes this key for something else
         texts |= {key.path} if key.is_text else set()
     values = dict(onto)
     for path, value in held.items():
         try:
-            values = _laid(values, path, block(value) if path in texts else value, current)
+            values = _laid(values, path, block(value) if path in texts else value, space.values)
         except UnsafeEditError:
             continue
     return values

@@ -52,6 +52,10 @@ class KeySpace:
             return type(value)
         return dict if key in self._parents else self._types.get(key)
 
+    def fitted(self, key: FieldPath, value: Any) -> Any:
+        """A number, as a string where the schema asks for one."""
+        return str(value) if type(value) is int and self._types.get(key) is str else value
+
     def allows(self, key: FieldPath) -> bool:
         """Whether it can be set without breaking the schema or replacing a parent."""
         for depth in range(len(key)):
@@ -108,8 +112,10 @@ class KeySpace:
             yield from self._properties(root, target, path, (*followed, reference))
         if schema.get("additionalProperties") is False and "patternProperties" not in schema:
             self._closed.add(path)
-        if str(schema.get("type")) in _TYPES:
-            self._types[path] = _TYPES[schema["type"]]
+        named = schema.get("type")
+        types = [name for name in (named if type(named) is list else [named]) if name != "null"]
+        if len(types) == 1 and str(types[0]) in _TYPES:
+            self._types[path] = _TYPES[types[0]]
         properties = schema.get("properties")
         for name, inner in properties.items() if type(properties) is dict else ():
             yield (*path, name)

@@ -39,8 +39,8 @@ def block(value: Any, manner: Manner | None = None) -> str:
 
 def lines_of(value: Any, manner: Manner, path: FieldPath = ()) -> Iterator[str]:
     if type(value) is list:
-        for item in value:
-            first, *rest = lines_of(item, manner, (*path, 0)) if is_nested(item) else [flow(item)]
+        for i, item in enumerate(value):
+            first, *rest = lines_of(item, manner, (*path, i)) if is_nested(item) else [flow(item)]
             yield from (f"- {first}", *indented(rest, 2))
         return
     for key, item in value.items():
