@@ -31,7 +31,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not short:
         return
     limit = min(short, key=lambda one: one.beside_others)
-    quota = f"quota {limit.at.document.name}"
+    quota = f"ResourceQuota {limit.at.document.name}"
     if limit.each is None:
         message = f"{quota} limits {limit.resource}, and refuses pods that do not state it"
         hint = f"Set {limit.resource} in every container, or add a LimitRange with defaults."

@@ -37,6 +37,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     # Pods that cannot start, and replicas that share a volume, are other rules' findings.
     if obstacle in (None, "pending") or (obstacle == "volume" and workload.ceiling != 1):
         return
+    if context.simulator.shortfall(workload, context.cluster, workload.floor):
+        return
     if strategy is not None and obstacle is not None:
         is_certain = outcome.rollout == "stuck"
         remedies = list(_remedies(workload, obstacle, context))

@@ -14,7 +14,6 @@ from reslint.simulate.placements import Placements
 from reslint.simulate.problem import Problem
 from reslint.simulate.scene import keeps_apart
 from reslint.simulate.search import search
-from reslint.simulate.traits import EVERYWHERE
 
 _UNREACHABLE = Taint("node.kubernetes.io/unreachable", "", "NoExecute")
 _WORST_FIRST: tuple[Aftermath, ...] = (
@@ -93,7 +92,8 @@ def _whatever_the_room(
     problem: Problem, lost_keys: tuple[str, ...], fate: Fate, lost: int
 ) -> Aftermath | None:
     kind = problem.alone.kinds[0]
-    if kind.home in lost_keys or keeps_apart(kind, (EVERYWHERE,)):
+    # The pod on the dead node keeps a block volume attached until that pod is gone.
+    if kind.home in lost_keys or kind.volume:
         return "held-by-volume"
     if fate.lingers:
         return "never-replaced"

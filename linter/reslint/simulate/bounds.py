@@ -65,6 +65,16 @@ class Bounds:
 
         return bisect_left(range(pods), pods, key=total)
 
+    def has_room_at_home(self, lost_nodes: int) -> bool:
+        """Whether each domain surely holds again the pods that their volumes bring back to it."""
+        capacity, kind = self.capacity, self.scene.kinds[0]
+        sure = capacity.sure(capacity.free_level, lost_nodes)
+        return (
+            capacity.key == kind.home
+            and capacity.pressure.only_restricts
+            and all(pods >= self.most_in(cell, kind.pods) for cell, pods in sure.items())
+        )
+
     def without_zone(self, zone: str) -> Range:
         fewest, most = self.ready
         # With one cell to a zone, one more pod in all is at most one more in the zone.

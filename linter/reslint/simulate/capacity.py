@@ -131,6 +131,10 @@ class Capacity:
         return max(least, sum(min(pods, lead) for pods in sure.values()) - balance.others)
 
     @property
+    def seeks_nobody(self) -> bool:
+        return not self.pressure.follows and any(not term.kinds for term in self.kind.attracts)
+
+    @property
     def sure_level(self) -> int:
         """A node holds this many before a spread over hostnames can block it for good."""
         least = self._least_on_nodes(self._sure_slots)
@@ -194,6 +198,8 @@ class Capacity:
 
     def _limited(self, slots: Sequence[int]) -> list[int]:
         most = 1 if keeps_apart(self.kind) else PLENTY
+        if self.seeks_nobody:
+            most = 0
         sites = zip(self.scene.sites, slots, strict=True)
         return [min(pods, most) if site.admits[0] and site.nodes else 0 for site, pods in sites]
 

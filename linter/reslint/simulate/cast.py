@@ -10,7 +10,7 @@ from reslint.model.constraints import HOSTNAME
 from reslint.model.reach import reach_of
 from reslint.model.release import Release
 from reslint.model.workload import Workload
-from reslint.simulate.doubts import find_doubts
+from reslint.simulate.doubts import find_doubts, term_for_outsiders
 from reslint.simulate.neighbours import NOBODY, Neighbours, Ties
 from reslint.simulate.nodes import domain_of
 from reslint.simulate.quotas import Admission, Quotas, admission
@@ -46,6 +46,8 @@ class Cast:
             unknown = [claim.name for claim in workload.claims if claim.storage is Storage.UNKNOWN]
             if unknown and pods > 1:
                 doubts.append(f"claim {unknown[0]} is not in the release, and may serve one node")
+        if traits.together and term_for_outsiders(workload, self.cluster, self.neighbours):
+            traits = traits._replace(together=())  # The pods that it seeks may be anywhere.
         member = Member(traits, ties, admission(limits, pods), doubts[0] if doubts else "")
         return self._among_daemons(member) if ties.shunned or traits.together else member
 
@@ -63,8 +65,6 @@ class Cast:
             else:
                 barred |= far
             traits, ties = traits._replace(together=()), ties._replace(sought=NOBODY)
-        elif ties.sought == NOBODY and not all(term.selects_self for term in traits.together):
-            traits = traits._replace(together=())  # The pods that it seeks may be anywhere.
         access = traits.access._replace(barred=frozenset(barred))
         return Member(traits._replace(access=access), ties, member.admission, doubt)
 

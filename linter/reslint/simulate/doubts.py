@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from reslint.model.cluster import Cluster
+from reslint.model.constraints import AffinityTerm
+from reslint.model.selector import Requirement
 from reslint.model.workload import Doubt, Workload
 from reslint.simulate.neighbours import NOBODY, Neighbours
 from reslint.simulate.traits import required_terms
@@ -29,9 +31,22 @@ def find_doubts(workload: Workload, cluster: Cluster, neighbours: Neighbours) ->
             message = f"nothing tells which nodes carry the label {key}, so pods may stay Pending"
             hint = "Describe the nodes with --nodes, or with labels under cluster.pools."
             yield Doubt(at["topologyKey"], message, hint)
-    strangers = [term for term in required_terms(pod.affinity, cluster) if not term.selects_self]
-    if strangers and neighbours.sought(workload) == NOBODY:
-        wanted = strangers[0].selector or "no selector"
-        message = f"the pods must run beside pods with {wanted}, which are not in this release"
+    if term := term_for_outsiders(workload, cluster, neighbours):
+        message = f"the pods must run beside pods with {term.selector}, and the release has none"
         hint = "List the manifests of those pods under cluster.objects."
-        yield Doubt(strangers[0].at, message, hint)
+        yield Doubt(term.at, message, hint)
+
+
+def term_for_outsiders(
+    workload: Workload, cluster: Cluster, neighbours: Neighbours
+) -> AffinityTerm | None:
+    """A required affinity term that only pods outside the release can satisfy."""
+    terms = required_terms(workload.pod.affinity, cluster)
+    foreign = [term for term in terms if not term.selects_self]
+    if not foreign or neighbours.sought(workload) != NOBODY:
+        return None
+    # No outsider matches a term without a selector, nor has this workload's revision.
+    label = workload.pod.revision_label or ""
+    own_revision = Requirement(label, "In", (workload.pod.labels.get(label, ""),))
+    is_hopeless = any(t.matched is None or own_revision in t.matched.requirements for t in terms)
+    return None if is_hopeless else foreign[0]

@@ -38,12 +38,7 @@ def is_replaceable(problem: Problem) -> bool:
         return False
     if capacity.sure_total(capacity.free_level, lost_nodes=1) < kind.pods:
         return False
-    sure = capacity.sure(capacity.free_level, lost_nodes=1)
-    return kind.home is None or (
-        capacity.key == kind.home
-        and capacity.pressure.only_restricts
-        and all(pods >= bounds.most_in(cell, kind.pods) for cell, pods in sure.items())
-    )
+    return kind.home is None or bounds.has_room_at_home(lost_nodes=1)
 
 
 @lru_cache(maxsize=1024)

@@ -18,7 +18,7 @@ def fewest_after_drift(problem: Problem, update: Update, zones: tuple[str, ...])
     losses = [placements.without_zone(zone) for zone in zones] or [placements.without_fullest(1)]
     fresh = min(loss.min for loss in losses)
     counts_old = any(skew.other_revision for skew in kind.skews) and update.surge > 0
-    is_shared = any(problem.pressure.counted)
+    is_shared = not problem.pressure.only_restricts
     if not fresh or kind.home or not (update.is_autoscaled or counts_old or is_shared):
         return fresh
     peak = update.peak if counts_old else update.highest
@@ -36,8 +36,9 @@ def _at_peak(bounds: Bounds, peak: int) -> Capacity:
     )
     scene = scene._replace(sites=tuple(sites), kinds=(kind._replace(pods=peak),))
     # The neighbours that a spread counts roll out and scale too.
-    counted = tuple(PLENTY if pods else 0 for pods in bounds.capacity.pressure.counted)
-    return Capacity(scene, Pressure.none(scene)._replace(counted=counted))
+    pressure = bounds.capacity.pressure
+    counted = tuple(PLENTY if pods else 0 for pods in pressure.counted)
+    return Capacity(scene, Pressure.none(scene)._replace(counted=counted, follows=pressure.follows))
 
 
 def _most_in(zone: str, capacity: Capacity) -> int:

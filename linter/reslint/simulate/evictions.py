@@ -66,16 +66,15 @@ class Evictions:
             return Eviction("blocked", "Kubernetes evicts no pod that two budgets select")
         budget = budgets[0]
         expected = _expected(budget, workload)
-        if not budget.allowed(expected):
-            if budget.daemon is not None and not budget.needs_scale:
-                return Eviction("unknown", "the budget also counts the pods of a DaemonSet")
+        counts_daemons = budget.daemon is not None and not budget.needs_scale
+        if not (budget.allowed(expected) or counts_daemons):
             return Eviction("blocked", f"the budget allows no eviction ({budget.limit})")
         missing, most_on_node, are_replaceable = self._health_of(budget)
         allowed = budget.allowed(expected, expected - missing.max)
         if allowed >= most_on_node or (allowed and are_replaceable):
             return Eviction("completes")
-        if member.doubt:
-            return Eviction("unknown", member.doubt)
+        if member.doubt or counts_daemons:
+            return Eviction("unknown", member.doubt or "the budget also counts a DaemonSet's pods")
         result = self._searched(workload, member)
         if result == "unknown" and not budget.allowed(expected, expected - missing.min):
             # Pods that cannot start now will not with a node less, unless it counted as a domain.

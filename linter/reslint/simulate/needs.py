@@ -5,10 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable
 
+from reslint.model.constraints import HOSTNAME, ZONE
 from reslint.simulate.outcome import NodesNeeded
 from reslint.simulate.problem import Problem
 from reslint.simulate.rollout import judge_rollout
-from reslint.simulate.scene import Scene, Site
+from reslint.simulate.scene import Kind, Scene, Site
+from reslint.simulate.traits import EVERYWHERE
 from reslint.simulate.update import Update
 
 
@@ -19,8 +21,7 @@ def nodes_needed(scene: Scene, update: Update, zones: tuple[str, ...]) -> dict[s
         if site.admits[0] and (site.zone or not zones):
             roomiest[site.zone] = site
     closed = [site._replace(nodes=1) for site in scene.sites if not site.admits[0]]
-    kind = scene.kinds[0]
-    kind = kind._replace(fewest=kind.pods, attracts=tuple(t for t in kind.attracts if t.kinds))
+    kind = _on_its_own(scene.kinds[0])
 
     def sized(nodes: int) -> Problem:
         sites = (*(site._replace(nodes=nodes) for site in roomiest.values()), *closed)
@@ -36,6 +37,17 @@ def nodes_needed(scene: Scene, update: Update, zones: tuple[str, ...]) -> dict[s
     needed = NodesNeeded(to_run, _fewest(to_run, plenty, rolls_out) if rolls_out(plenty) else None)
     idle = NodesNeeded(0, needed.to_roll_out and 0)
     return {zone or "": needed if zone in roomiest else idle for zone in zones or (None,)}
+
+
+def _on_its_own(kind: Kind) -> Kind:
+    """Without its neighbours, and without racks and the like, of which new nodes tell nothing."""
+    known = (HOSTNAME, ZONE, EVERYWHERE)
+    return kind._replace(
+        fewest=kind.pods,
+        skews=tuple(one if one.key in known else one._replace(kinds=()) for one in kind.skews),
+        repels=tuple(term for term in kind.repels if term.key in known),
+        attracts=tuple(term for term in kind.attracts if term.kinds),
+    )
 
 
 def _fewest(low: int, enough: int, suffices: Callable[[int], bool]) -> int:

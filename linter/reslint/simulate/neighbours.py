@@ -12,7 +12,13 @@ from reslint.model.cluster import Cluster
 from reslint.model.constraints import ANY_NODE, HOSTNAME, AffinityTerm
 from reslint.model.release import Release
 from reslint.model.workload import Role, Workload
-from reslint.simulate.traits import EVERYWHERE, hard_spreads, host_ports, required_terms
+from reslint.simulate.traits import (
+    EVERYWHERE,
+    hard_spreads,
+    host_ports,
+    is_bound_by_name,
+    required_terms,
+)
 
 #: The most workloads whose pods are placed together. Past it, only their number is used.
 MOST_TOGETHER = 5
@@ -59,7 +65,7 @@ class Neighbours:
 
     def ties(self, workload: Workload) -> Ties:
         pod, select = workload.pod, self._release.pods.select
-        if pod.scheduler:
+        if pod.scheduler or is_bound_by_name(pod):
             return Ties()
         counted = [
             self.company(workload, select(workload.namespace, spread.counted))

@@ -110,7 +110,7 @@ class Outcome(ABC):
     @property
     @abstractmethod
     def after_zone_loss(self) -> Mapping[str, Aftermath]:
-        """By zone, what becomes of the pods that its loss takes."""
+        """By zone, the worst that can become of the pods that its loss takes."""
 
     @property
     @abstractmethod

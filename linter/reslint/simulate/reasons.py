@@ -30,6 +30,8 @@ def why_pending(problem: Problem, member: Member, where: Reach, replicas: int) -
     ready, capacity = problem.placements.ready, problem.bounds.capacity
     if ready.max == member.admission.most < replicas:
         return f"a quota admits only {count(ready.max, 'pod')}"
+    if capacity.seeks_nobody:
+        return "their pod affinity matches no pod"
     if not any(capacity.node_room):
         return _why_nowhere(problem, member, where)
     if problem.alone.is_volume_contested or keeps_apart(capacity.kind, (EVERYWHERE,)):
@@ -84,7 +86,9 @@ def _why_too_few_places(capacity: Capacity, replicas: int) -> str:
         lead = balance.skew.max_skew
         return f"{smallest} can take {takes}, and the spread holds any other {noun} to {lead} more"
     if capacity.is_one_per_cell:
-        return f"anti-affinity allows one pod per {noun}, and they may use {sum(room.values())}"
+        return (
+            f"anti-affinity allows one pod per {noun}, and only {sum(room.values())} can take one"
+        )
     sites = zip(capacity.scene.sites, capacity.per_node, strict=True)
     nodes = count(sum(site.nodes for site, pods in sites if pods), "node")
     if keeps_apart(capacity.kind):

@@ -11,7 +11,7 @@ from reslint.simulate.capacity import Balance
 from reslint.simulate.outcome import Obstacle, Rollout
 from reslint.simulate.problem import Problem
 from reslint.simulate.rollout_search import search_rollout
-from reslint.simulate.scene import PLENTY, Kind, Scene
+from reslint.simulate.scene import PLENTY, Kind, Pressure, Scene
 from reslint.simulate.update import Update
 
 
@@ -50,12 +50,15 @@ def _scheduled(problem: Problem, update: Update) -> Rollout:
         return "stuck"
     if problem.together and (result := search_rollout(problem.together, update)):
         return result
+    if problem.is_solitary:
+        # With one spread and no more, the jam that the closed form found can come about.
+        is_jam_real = bounds.is_exact and bounds.capacity.free_level >= PLENTY
+        return "depends" if is_jam_real else "unknown"
+    if not problem.pressure.only_restricts:
+        return "unknown"
     # A crowd that only takes room cannot mend what hangs without it.
-    alone = search_rollout(problem.alone, update) if problem.pressure.only_restricts else None
-    if alone in ("stuck", "depends"):
-        return alone
-    is_checklist = bounds.is_exact and problem.is_solitary and bounds.capacity.free_level >= PLENTY
-    return "depends" if is_checklist and alone is None else "unknown"
+    alone = _scheduled(Problem.solitary(problem.alone), update)
+    return "unknown" if alone == "completes" else alone
 
 
 def _surely_completes(bounds: Bounds, update: Update) -> bool:
@@ -64,6 +67,9 @@ def _surely_completes(bounds: Bounds, update: Update) -> bool:
         return False
     per_revision = [skew for skew in kind.skews if 0 in skew.kinds and not skew.other_revision]
     is_swap = update.unavailable == 1 and (update.in_place or update.replicas == 1)
+    is_alone = capacity.pressure == Pressure.none(bounds.scene)
+    if kind.home and not (is_alone or bounds.has_room_at_home(lost_nodes=0)):
+        return False  # A neighbour that is Pending may take the place of the old pod.
     if is_swap and capacity.pressure.only_restricts and (not per_revision or update.replicas == 1):
         return True  # The place of the old pod is open to the new one.
     if kind.home or kind.volume:

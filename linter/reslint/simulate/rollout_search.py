@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 from reslint.model.constraints import HOSTNAME
@@ -60,39 +61,49 @@ class _Rollout:
         return placed[0] == self._update.updated and placed[0] + placed[-1] == self._update.replicas
 
     def step(self, moment: _Moment) -> tuple[list[_Moment], bool]:
-        (state, home), scheduler, update = moment, self._scheduler, self._update
+        (state, home), scheduler = moment, self._scheduler
         new, *others, old = totals(state, len(self._kinds))
-        following: list[State] = []
-        is_stuck = False
-        if self._kinds[0].home and update.in_place and old + new == update.replicas:
-            for spot in self._old_spots(state) if new < update.updated else ():
-                swapped = self._swapped(state, spot)
-                following += swapped
-                is_stuck = is_stuck or not swapped
+        if self._kinds[0].home and self._update.in_place:
+            following, may_rest = self._one_by_one(moment, new, old)
         else:
-            if new < update.updated and old + new < update.replicas + update.surge:
-                following += self._with_new_pod(state, home)
-            if old + new > update.replicas - update.unavailable and old > update.kept:
-                following += [
-                    scheduler.changed(state, s, self._old, -1) for s in self._old_spots(state)
-                ]
-        may_rest = is_stuck or not following
+            following = [(one, home) for one in self._surging(moment, new, old)]
+            may_rest = not following
         for kind, placed in enumerate(others, 1):
-            if placed < self._kinds[kind].pods:
-                following += [
-                    scheduler.changed(state, s, kind) for s in scheduler.spots(state, kind)
-                ]
-        return [(one, home) for one in following], may_rest
+            spots = scheduler.spots(state, kind) if placed < self._kinds[kind].pods else []
+            following += [(scheduler.changed(state, spot, kind), home) for spot in spots]
+            may_rest = may_rest and (not spots or placed >= self._kinds[kind].fewest)
+        return following, may_rest
+
+    def _surging(self, moment: _Moment, new: int, old: int) -> Iterator[State]:
+        (state, home), update = moment, self._update
+        if new < update.updated and old + new < update.replicas + update.surge:
+            yield from self._with_new_pod(state, home)
+        if old + new > update.replicas - update.unavailable and old > update.kept:
+            yield from (self._without(state, spot) for spot in self._old_spots(state))
+
+    def _one_by_one(self, moment: _Moment, new: int, old: int) -> tuple[list[_Moment], bool]:
+        """Each pod has a volume, which brings its successor back."""
+        (state, home), update = moment, self._update
+        if new == update.updated:
+            return [], True
+        if old + new < update.replicas:
+            placed = self._with_new_pod(state, home)
+            return [(one, None) for one in placed], not placed
+        spots = self._old_spots(state)
+        if self._kinds[0].home != HOSTNAME:
+            return [(self._without(state, spot), spot[0]) for spot in spots], False
+        swapped = [one for spot in spots for one in self._swapped_on_its_node(state, spot)]
+        return [(one, None) for one in swapped], len(swapped) < len(spots)
 
     def _old_spots(self, state: State) -> list[Spot]:
         spots = ((index, node) for index, site in enumerate(state) for node in site)
         return list(dict.fromkeys(spot for spot in spots if spot[1][self._old]))
 
-    def _swapped(self, state: State, spot: Spot) -> list[State]:
-        scheduler = self._scheduler
-        emptied = scheduler.changed(state, spot, self._old, -1)
-        if self._kinds[0].home != HOSTNAME:
-            return self._with_new_pod(emptied, spot[0])
+    def _without(self, state: State, spot: Spot) -> State:
+        return self._scheduler.changed(state, spot, self._old, -1)
+
+    def _swapped_on_its_node(self, state: State, spot: Spot) -> list[State]:
+        scheduler, emptied = self._scheduler, self._without(state, spot)
         same = (spot[0], with_pods(spot[1], self._old, -1))
         return [scheduler.changed(emptied, same, 0)] if same in scheduler.spots(emptied, 0) else []
 

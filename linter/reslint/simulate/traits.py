@@ -64,10 +64,18 @@ class Traits(NamedTuple):
     binds_early: bool = False
 
 
+_ONE_PER_NODE = TermTrait(HOSTNAME, True, True)
+
+
 def read_traits(workload: Workload, cluster: Cluster) -> Traits:
     pod, claims = workload.pod, workload.claims
     if pod.scheduler:
         return Traits(Access(ANY_NODE, (Toleration("", "Exists", "", ""),)))
+    if is_bound_by_name(pod):
+        tolerations = (*pod.tolerations, Toleration("", "Exists", "", "NoSchedule"))
+        ports = (_ONE_PER_NODE,) if host_ports(pod) else ()
+        traits = Traits(Access(pod.node_selection, tolerations), apart=ports)
+        return _with_volumes(traits, [claim for claim in claims if claim.is_block])
     spreads = [
         SpreadTrait(
             one.topology_key,
@@ -82,7 +90,7 @@ def read_traits(workload: Workload, cluster: Cluster) -> Traits:
     ]
     apart = [_term(term) for term in required_terms(pod.anti_affinity, cluster)]
     if host_ports(pod):
-        apart.append(TermTrait(HOSTNAME, True, True))
+        apart.append(_ONE_PER_NODE)
     if any(claim.is_single_pod and not claim.per_pod for claim in claims):
         apart.append(TermTrait(EVERYWHERE, True, True))
     together = [_term(term) for term in required_terms(pod.affinity, cluster)]
@@ -91,6 +99,11 @@ def read_traits(workload: Workload, cluster: Cluster) -> Traits:
     access = Access(pod.node_selection, pod.tolerations, volumes)
     traits = Traits(access, tuple(spreads), tuple(apart), tuple(together), tuple(keys))
     return _with_volumes(traits, [claim for claim in claims if claim.is_block])
+
+
+def is_bound_by_name(pod: Pod) -> bool:
+    """With `nodeName`, no scheduler sees the pod: only the kubelet's own checks apply."""
+    return pod.node_selection is not ANY_NODE and bool(pod.fields.spec["nodeName"].text)
 
 
 def hard_spreads(pod: Pod, cluster: Cluster) -> list[Spread]:

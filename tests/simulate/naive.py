@@ -1,0 +1,204 @@
+"""Plays the scheduler and the controllers pod by pod and node by node, in every order.
+
+It reads the generator's plans, not manifests, and shares no code with the simulator.
+"""
+
+import math
+from typing import NamedTuple
+
+from conformance.generate.plans import EVERY_TAINT, REVISION_KEYS, pod_labels
+from tests.simulate.support import ZONE
+
+
+class Pod(NamedTuple):
+    plan: int
+    node: int
+    revision: int = 0
+
+
+def rests(starts, following):
+    """The states that nothing follows."""
+    seen, waiting = set(starts), list(starts)
+    while waiting:
+        state = waiting.pop()
+        states = set(following(state))
+        if not states:
+            yield state
+        waiting += states - seen
+        seen |= states
+
+
+def plus(pods, pod):
+    return tuple(sorted((*pods, pod)))
+
+
+def minus(pods, pod):
+    index = pods.index(pod)
+    return pods[:index] + pods[index + 1 :]
+
+
+def count(pods, plan):
+    return sum(pod.plan == plan for pod in pods)
+
+
+class Naive:
+    def __init__(self, plans, machines):
+        self.plans, self.machines = plans, machines
+        self.placements = list(rests([()], self.starting))
+
+    def starting(self, pods, but=None, cordoned=None):
+        for index, plan in enumerate(self.plans):
+            if index != but and count(pods, index) < plan.replicas:
+                yield from self.placing(pods, index, cordoned=cordoned)
+
+    def placing(self, pods, plan, revision=0, cordoned=None, zone_of=None):
+        for node in range(len(self.machines)):
+            pod = Pod(plan, node, revision)
+            in_reach = zone_of is None or self.label(node, ZONE) == self.label(zone_of, ZONE)
+            if in_reach and self.fits(pod, pods, cordoned):
+                yield plus(pods, pod)
+
+    def label(self, node, key):
+        return self.machines[node].labels.get(key)
+
+    def fits(self, pod, pods, cordoned):
+        plan = self.plans[pod.plan]
+        used = sum(self.plans[one.plan].millicores for one in pods if one.node == pod.node)
+        siblings = [one for one in pods if one.plan == pod.plan]
+        return (
+            self.tolerates(plan, pod.node, cordoned)
+            and self.selects(plan, pod.node)
+            and used + plan.millicores <= self.machines[pod.node].millicores
+            and not any(self.repels(pod, one) or self.repels(one, pod) for one in pods)
+            and self.is_attracted(pod, pods)
+            and all(self.is_even(s, pod, pods, cordoned) for s in plan.spreads if s.hard)
+            and (plan.claim != "block" or all(self.meet(pod, one, ZONE) for one in siblings))
+        )
+
+    def tolerates(self, plan, node, cordoned):
+        machine = self.machines[node]
+        taints = {key for key, effect in machine.taints.items() if effect != "PreferNoSchedule"}
+        is_open = not machine.cordoned and node != cordoned and taints <= set(plan.tolerated)
+        return is_open or EVERY_TAINT in plan.tolerated
+
+    def selects(self, plan, node):
+        if plan.selection is None:
+            return True
+        value, operator = self.label(node, plan.selection.key), plan.selection.operator
+        if operator == "Exists":
+            return value is not None
+        return (value in plan.selection.values) != (operator == "NotIn")
+
+    def labels(self, pod):
+        plan = self.plans[pod.plan]
+        return {**pod_labels(plan.name), REVISION_KEYS[plan.kind]: (plan.name, pod.revision)}
+
+    def matches(self, owner, selector, pod):
+        wanted = {**selector.labels, **{key: self.labels(owner)[key] for key in selector.keys}}
+        return wanted.items() <= self.labels(pod).items()
+
+    def meet(self, one, other, key):
+        return self.label(one.node, key) == self.label(other.node, key) is not None
+
+    def repels(self, owner, pod):
+        return any(
+            term.repels and self.matches(owner, term.pods, pod) and self.meet(owner, pod, term.key)
+            for term in self.plans[owner.plan].terms
+        )
+
+    def is_attracted(self, pod, pods):
+        terms = [term for term in self.plans[pod.plan].terms if not term.repels]
+        if any(self.label(pod.node, term.key) is None for term in terms):
+            return False
+        sought = [one for one in pods if all(self.matches(pod, t.pods, one) for t in terms)]
+        if all(any(self.meet(pod, one, term.key) for one in sought) for term in terms):
+            return True
+        is_first = not any(self.label(one.node, term.key) for one in sought for term in terms)
+        return is_first and all(self.matches(pod, term.pods, pod) for term in terms)
+
+    def is_even(self, spread, pod, pods, cordoned):
+        plan = self.plans[pod.plan]
+        eligible = [
+            node
+            for node in range(len(self.machines))
+            if all(self.label(node, one.key) for one in plan.spreads if one.hard)
+            and (spread.affinity_policy == "Ignore" or self.selects(plan, node))
+            and (spread.taints_policy != "Honor" or self.tolerates(plan, node, cordoned))
+        ]
+        if pod.node not in eligible:
+            return False
+        counts = {self.label(node, spread.key): 0 for node in eligible}
+        for one in pods:
+            if one.node in eligible and self.matches(pod, spread.pods, one):
+                counts[self.label(one.node, spread.key)] += 1
+        least = min(counts.values()) if len(counts) >= (spread.min_domains or 1) else 0
+        own = counts[self.label(pod.node, spread.key)] + self.matches(pod, spread.pods, pod)
+        return own - least <= spread.max_skew
+
+    def ready(self, plan):
+        """For each way in which things may end, the node of each ready pod."""
+        for pods in self.placements:
+            nodes = [pod.node for pod in pods if pod.plan == plan]
+            if nodes and self.plans[plan].claim == "block":
+                yield from ([node] * nodes.count(node) for node in set(nodes))
+            else:
+                yield nodes
+
+    def rollouts(self, index):
+        """The pods at each end of an update that begins with all of them ready."""
+        plan = self.plans[index]
+        surge, unavailable = limits(plan)
+
+        def following(state):
+            pods, home = state
+            old = [pod for pod in pods if pod.plan == index and not pod.revision]
+            own = count(pods, index)
+            waits = plan.update.get("strategy") == {"type": "Recreate"} and old
+            if own < plan.replicas + surge and own - len(old) < plan.replicas and not waits:
+                yield from ((p, None) for p in self.placing(pods, index, 1, zone_of=home))
+            if own > plan.replicas - unavailable:
+                yield from (
+                    (minus(pods, p), p.node if plan.claim == "per-pod" else None) for p in old
+                )
+            yield from ((one, home) for one in self.starting(pods, but=index))
+
+        starts = [(pods, None) for pods in self.placements if count(pods, index) == plan.replicas]
+        return [pods for pods, _ in rests(starts, following)]
+
+    def drains(self, index, guards):
+        """Whether each drain completes. A guard is a set of plans, and the pods that must stay."""
+        for node in range(len(self.machines)):
+
+            def following(state, node=node):
+                pods, left, owed = state
+                for pod in left:
+                    mine = [(plans, stay) for plans, stay in guards if pod.plan in plans]
+                    if len(mine) < 2 and all(sum(p.plan in c for p in pods) > n for c, n in mine):
+                        yield minus(pods, pod), minus(left, pod), plus(owed, pod.plan)
+                for number, plan in enumerate(self.plans):
+                    home = node if plan.claim in ("per-pod", "block") else None
+                    if number in owed:
+                        placed = self.placing(pods, number, cordoned=node, zone_of=home)
+                        yield from ((one, left, minus(owed, number)) for one in placed)
+                    if count(pods, number) + owed.count(number) < plan.replicas:
+                        yield from ((p, left, owed) for p in self.placing(pods, number, 0, node))
+
+            starts = [
+                (pods, tuple(pod for pod in pods if pod.node == node), ())
+                for pods in self.placements
+                if Pod(index, node) in pods
+            ]
+            yield from (count(left, index) == 0 for _, left, _ in rests(starts, following))
+
+
+def limits(plan):
+    """The surge, and the pods that may be unavailable."""
+    strategy = plan.update.get("strategy", {})
+    if plan.kind == "StatefulSet" or strategy.get("type") == "Recreate":
+        return 0, plan.replicas if strategy else 1
+    written = strategy.get("rollingUpdate", {"maxSurge": "25%", "maxUnavailable": "25%"})
+    surge, unavailable = (
+        rounded(value if isinstance(value, int) else int(value[:-1]) * plan.replicas / 100)
+        for value, rounded in zip(written.values(), (math.ceil, math.floor), strict=True)
+    )
+    return surge, unavailable or (0 if surge else 1)

@@ -1,0 +1,82 @@
+"""On small clusters the simulator equals brute force; without its search, it still covers it."""
+
+import os
+
+import pytest
+
+from reslint.simulate import drain, rollout_search, scheduler, search
+from tests.simulate.small_cases import small_case
+from tests.simulate.support import simulate
+
+SEEDS = range(int(os.environ.get("RESLINT_SEEDS", "120")))
+SEARCHES = (search.search, rollout_search.search_rollout, drain.search_drain)
+
+
+def forget_searches():
+    for cached in SEARCHES:
+        cached.cache_clear()
+
+
+@pytest.fixture
+def without_search(monkeypatch):
+    monkeypatch.setattr(scheduler, "WORK", 0)
+    forget_searches()
+    yield
+    forget_searches()
+
+
+def judged(seed):
+    """For each workload: the truth, the outcome, and the outcome's ranges by the truth's names."""
+    case = small_case(seed)
+    simulator, workloads = simulate(case.objects, nodes=case.nodes)
+    for name, workload in workloads.items():
+        outcome = simulator.outcome(workload)
+        ranges = {"ready": outcome.ready, "node": outcome.node_loss, "share": outcome.share_loss}
+        ranges |= {f"zone {zone}": left for zone, left in outcome.zone_loss.items()}
+        for group in simulator.cluster.groups:
+            ranges[f"without {group.name}"] = simulator.survivors_without(workload, group.name)
+        yield case.truths[name], outcome, ranges
+
+
+def verdict(endings):
+    return "depends" if len(endings) > 1 else next(iter(endings))
+
+
+def assert_pictures_are_worst(outcome):
+    for zone, nodes in outcome.worst_for_zone.items():
+        assert sum(node.pods for node in nodes if node.zone != zone) == outcome.zone_loss[zone].min
+    loads = sorted(node.pods for node in outcome.worst_for_node)
+    assert sum(loads[:-1]) == outcome.node_loss.min
+    assert outcome.ready.min <= sum(loads) <= outcome.ready.max
+    assert len({node.name for node in outcome.worst_for_node}) == len(loads)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_ranges_and_verdicts_equal_brute_force(seed):
+    for truth, outcome, ranges in judged(seed):
+        assert ranges == truth.ranges
+        assert outcome.exact
+        assert_pictures_are_worst(outcome)
+        if truth.drains is not None:
+            assert outcome.drain == verdict(truth.drains)
+            assert outcome.rollout == verdict(truth.rollouts)
+        if truth.after_rollout is not None:
+            assert outcome.after_drift <= truth.after_rollout
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_closed_forms_alone_are_never_wrong(seed, without_search):
+    for truth, outcome, ranges in judged(seed):
+        for name, (low, high) in truth.ranges.items():
+            assert 0 <= ranges[name].min <= low <= high <= ranges[name].max, name
+            if outcome.exact and name.partition(" ")[0] in ("ready", "node", "zone"):
+                assert ranges[name] == (low, high), name
+        if truth.drains is not None and truth.ranges["ready"] != (0, 0):
+            assert outcome.drain in (verdict(truth.drains), "depends", "unknown")
+            assert outcome.rollout in (verdict(truth.rollouts), "depends", "unknown")
+        if truth.after_rollout is not None:
+            assert outcome.after_drift <= truth.after_rollout
+        assert outcome.after_node_loss and outcome.worst_for_zone.keys() == outcome.zone_loss.keys()
+        assert outcome.after_zone_loss.keys() == outcome.zone_loss.keys()
+        assert bool(outcome.pending_reason) == (outcome.ready.min < outcome.replicas)
+        assert outcome.nodes_needed
