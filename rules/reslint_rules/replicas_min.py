@@ -22,10 +22,9 @@ OPTIONS = {"min": Option(2, "the fewest pods to run")}
 
 def _in_cel(context: Context) -> Admission:
     minimum = context.options["replicas-min"]["min"]
-    is_too_few = f"""w.replicas > 0 && w.replicas < {cel.literal(minimum)}
-        && !(variables.isQuorum && w.replicas % 2 == 0)"""
+    is_too_few = f"w.replicas > 0 && w.replicas < {cel.literal(minimum)}"
     message = (
-        f"too few pods to lose a node. Run {minimum} or more, in spec.replicas or as the"
+        f"there are too few pods. Run {minimum} or more, in spec.replicas or as the"
         " autoscaler's minimum; if it must be one pod, say why in the annotation reslint/singleton."
     )
     reason = "since admission cannot see an autoscaler"
@@ -35,8 +34,7 @@ def _in_cel(context: Context) -> Admission:
 @rule("replicas-min", scope=Scope.REPLICATED, group="Checklist", options=OPTIONS, admission=_in_cel)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     minimum, floor = context.options["replicas-min"]["min"], workload.floor
-    is_quorum_size = workload.quorum is not None and floor > 0 and floor % 2 == 0
-    if floor >= minimum or is_quorum_size:
+    if floor >= minimum:
         return
     if floor == 0:
         problem = f"{workload.autoscaler} may stop every pod"
