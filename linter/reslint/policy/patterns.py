@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import cache
 from string import ascii_lowercase, digits
 
 from reslint.config.settings import ObjectPattern
@@ -19,17 +20,18 @@ _TOKEN = re.compile(r"\[(?:!\]|\]|![^\]]|[^!\]])[^\]]*\]|\*+|.", re.DOTALL)
 
 
 def name_regex(pattern: str) -> str | None:
-    """None if it matches no name. Each token is tried on the alphabet, so no text is copied."""
-    pieces = []
-    for token in _TOKEN.findall(pattern):
-        allowed = "".join(character for character in _ALPHABET if fnmatchcase(character, token))
-        if not allowed:
-            return None
-        if allowed == _ALPHABET:
-            pieces.append("[^/]*" if token.startswith("*") else "[^/]")
-        else:
-            pieces.append(allowed if len(allowed) == 1 and allowed != "." else f"[{allowed}]")
-    return "".join(pieces)
+    """None if it matches no name."""
+    pieces = [_token_regex(token) for token in _TOKEN.findall(pattern)]
+    return "".join(pieces) if all(pieces) else None
+
+
+@cache
+def _token_regex(token: str) -> str:
+    """Made of the characters that it matches, so that none of the user's text is copied."""
+    allowed = "".join(character for character in _ALPHABET if fnmatchcase(character, token))
+    if allowed == _ALPHABET:
+        return "[^/]*" if token.startswith("*") else "[^/]"
+    return f"[{allowed}]" if len(allowed) > 1 or allowed == "." else allowed
 
 
 def matches_any(text: str, regexes: Iterable[str | None]) -> str:

@@ -1,0 +1,117 @@
+"""The API server, with the exported policies, says what `reslint check` says."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from reslint import api
+from reslint.engine.registry import all_rules
+from tests.manifests import deployment
+from tests.policy.server import moved
+from tests.policy.setups import SETUPS
+from tests.policy.workloads import generated, stored
+
+pytestmark = pytest.mark.control_plane
+
+DENYING = ("pools", "nodes")
+EXPORTED = {rule.id for rule in all_rules().values() if rule.admission}
+NEVER_DENIED = {"replicas-min", "replicas-even", "resource-requests"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def installed(server):
+    for namespace, options in SETUPS.items():
+        flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+        server.install(namespace, *flags, f"--action={'deny' if namespace in DENYING else 'warn'}")
+    for namespace in SETUPS:
+        server.await_policies(namespace)
+
+
+def disagreements(server, namespace, obj, seen):
+    obj = moved(obj, namespace)
+    answer = server.dry_run(obj)
+    if answer is None:
+        seen["invalid"] += 1
+        return []
+    report = api.lint(text=json.dumps(obj), ignore=set(all_rules()) - EXPORTED, **SETUPS[namespace])
+    seen.update(["valid", *answer.rules])
+    differing = answer.rules ^ {finding.rule for finding in report.findings}
+    if any(is_undeclared_quorum(judged.workload) for judged in report.services):
+        differing -= {"replicas-even"} & answer.rules
+    errors = {f.rule for f in report.findings if f.severity == "error" and not lacks_a_limit(f)}
+    if namespace in DENYING:
+        differing |= set(answer.denied) ^ (errors - NEVER_DENIED)
+    else:
+        differing |= set(answer.denied)
+    return sorted(differing)
+
+
+def is_undeclared_quorum(workload):
+    """Or may be one, by evidence that only `check` reads."""
+    quorum = workload.quorum
+    return "replicas-even" in workload.exempt or (quorum and quorum.system != "declared")
+
+
+def lacks_a_limit(finding):
+    is_written = not finding.part and "memory" in finding.workload.pod.resources.limits
+    return "may use any amount" in finding.message and not is_written
+
+
+def compare(server, namespace, objects):
+    seen = Counter()
+    found = {origin: disagreements(server, namespace, obj, seen) for origin, obj in objects}
+    assert {origin: rules for origin, rules in found.items() if rules} == {}
+    return seen
+
+
+@pytest.mark.parametrize("namespace", ["two-zones", "three-zone", "single-site", "pools"])
+def test_the_server_agrees_on_the_stored_workloads(server, namespace):
+    seen = compare(server, namespace, stored())
+    assert seen["valid"] > 4 * seen["invalid"]
+
+
+@pytest.mark.parametrize("namespace", SETUPS)
+def test_the_server_agrees_on_generated_workloads(server, namespace):
+    seen = compare(server, namespace, generated(300))
+    assert seen.pop("valid") == 300
+    assert all(5 <= times <= 280 for times in seen.values()), seen
+    if namespace == "pools":
+        assert set(seen) == EXPORTED - {"pdb-blocks-drain", "probe-missing"}
+
+
+@pytest.mark.parametrize("namespace", ["three-zone", "pools"])
+def test_a_very_large_pod_stays_within_the_cost_limits(server, namespace):
+    values = [f"value-{n}" for n in range(30)]
+    others = [
+        {"key": f"example.com/key-{n}", "operator": "NotIn", "values": values} for n in range(10)
+    ]
+    required = "requiredDuringSchedulingIgnoredDuringExecution"
+    term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchExpressions": others}}
+    container = {
+        "image": "app",
+        "env": [{"name": f"V{n}", "value": "x" * 50} for n in range(50)],
+        "resources": {"requests": {"memory": "1Mi"}},
+    }
+    large = deployment(
+        annotations={"reslint/ignore": "no-such-rule, " * 5000, "reslint/reason": "long"},
+        containers=[{"name": f"main-{n}", **container} for n in range(100)],
+        initContainers=[
+            {"name": f"i{n}", "restartPolicy": "Always", **container} for n in range(30)
+        ],
+        resources={"limits": {"memory": "1Gi"}},
+        tolerations=[{"key": f"example.com/key-{n}", "operator": "Exists"} for n in range(100)],
+        affinity={
+            "podAntiAffinity": {required: [term] * 20},
+            "nodeAffinity": {required: {"nodeSelectorTerms": [{"matchExpressions": others}] * 10}},
+        },
+    )
+    assert compare(server, namespace, [("large", large)])["valid"] == 1
+    large = moved(large, namespace)
+    assert server.update(large, large).rules == set()
+
+
+def test_the_policies_have_no_type_check_warning(server):
+    warnings = server.type_warnings()
+    assert len(warnings) >= 2 * len(SETUPS)
+    assert not any(warnings.values())

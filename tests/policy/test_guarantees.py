@@ -1,0 +1,172 @@
+"""What the policies promise, with the output as it is, applied by kubectl."""
+
+import copy
+
+import pytest
+
+from tests.manifests import budget, deployment
+from tests.policy.server import SILENCE, eventually, export, moved, path_of
+from tests.policy.setups import CONFIGS, SETUPS, write_nodes
+
+pytestmark = pytest.mark.control_plane
+
+KINDS = "validatingadmissionpolicybindings,validatingadmissionpolicies"
+EXCLUDED = ["kube-system", "kube-public", "kube-node-lease", "openshift-dns", "no", "infra-logs"]
+EQUAL = {"requests": {"cpu": "1", "memory": "1Gi"}, "limits": {"memory": "1024Mi"}}
+UNEQUAL = {"requests": {"cpu": "1", "memory": "1Gi"}, "limits": {"memory": "2Gi"}}
+UNLIMITED = {"requests": {"cpu": "1", "memory": "1Gi"}}
+
+
+def apply(server, *args):
+    path = server.plane.processes.home / "policies.yaml"
+    others = ",".join([*SETUPS, "many-*"])
+    path.write_text(export("--exclude-namespace=no,infra-*", "--exclude-namespace", others, *args))
+    server.plane.kubectl("apply", "-f", str(path))
+
+
+def careless(replicas=4, annotations=None, kind="Deployment", image="app:1"):
+    made = deployment(replicas, annotations) | {"kind": kind}
+    made["spec"].pop("strategy", None)
+    made["spec"]["template"]["spec"] = {"containers": [{"name": "web", "image": image}]}
+    return made
+
+
+def with_containers(**resources):
+    return deployment(
+        containers=[{"name": name, "image": "app", "resources": r} for name, r in resources.items()]
+    )
+
+
+def apply_deny(server):
+    apply(server, "--action=deny")
+    eventually(lambda: all(server.dry_run(careless())))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def denying(server):
+    for namespace in ("shop", *EXCLUDED):
+        server.add_namespace(namespace)
+    apply_deny(server)
+
+
+def test_errors_deny_and_warnings_warn(server):
+    assert server.dry_run(deployment()) == SILENCE
+    denied, warned = server.dry_run(careless(3))
+    assert set(denied) == {"zone-toleration", "zone-spread", "host-anti-affinity", "priority-class"}
+    assert set(warned) == {"replicas-even", "resource-requests"}
+    assert "Add to tolerations: {key: k8s.scaleway.com/multiaz" in denied["zone-toleration"]
+
+
+def test_what_another_object_may_settle_only_warns(server):
+    denied, warned = server.dry_run(with_containers(a=UNLIMITED, b={}))
+    assert (denied, set(warned)) == ({}, {"memory-request-limit", "resource-requests"})
+    assert server.dry_run(deployment(1)).denied == {}
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
+def test_an_old_workload_can_be_patched(server, kind):
+    assert server.update(careless(kind=kind), careless(kind=kind, image="app:0")) == SILENCE
+
+
+def test_an_update_is_refused_only_for_what_it_adds(server):
+    old = deployment(priorityClassName="")
+    answer = server.update(old, deployment(priorityClassName="", tolerations=[]))
+    assert set(answer.denied) == {"zone-toleration"}
+
+
+def test_each_container_has_its_own_violations(server):
+    old = with_containers(a=UNEQUAL, b=EQUAL, c=UNLIMITED)
+    assert server.update(old, with_containers(c=UNEQUAL, b=EQUAL, a=UNEQUAL)) == SILENCE
+    denied, _ = server.update(old, with_containers(a=UNEQUAL, b=UNEQUAL))
+    assert denied["memory-request-limit"].endswith("At fault: container b.")
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
+@pytest.mark.parametrize(("before", "after"), [(0, 4), (1, 2), (4, 1), (4, 3), (4, 0)])
+def test_a_change_of_replicas_is_never_refused(server, kind, before, after):
+    singleton = {"reslint/singleton": "holds a lock"}
+    old, new = careless(before, singleton, kind), careless(after, singleton, kind)
+    assert server.update(old, new).denied == {}
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
+def test_the_scale_subresource_is_not_judged(server, kind):
+    stopped = careless(0, kind=kind)
+    path = f"{path_of(stopped)}/web"
+    server.api.create(stopped)
+    try:
+        for replicas in (3, 1):
+            assert server.ask("PATCH", f"{path}/scale", {"spec": {"replicas": replicas}}) == SILENCE
+            assert server.api.call("GET", path)["spec"]["replicas"] == replicas
+    finally:
+        server.api.call("DELETE", path)
+
+
+@pytest.mark.parametrize("namespace", EXCLUDED)
+def test_system_and_excluded_namespaces_are_left_alone(server, namespace):
+    assert server.dry_run(moved(careless(), namespace)) == SILENCE
+
+
+@pytest.mark.parametrize(
+    ("limit", "blocks"),
+    [
+        ({"maxUnavailable": 0}, True),
+        ({"maxUnavailable": "0%"}, True),
+        ({"minAvailable": "100%"}, True),
+        ({"unhealthyPodEvictionPolicy": "AlwaysAllow"}, True),
+        ({"maxUnavailable": "10%"}, False),
+        ({"maxUnavailable": 10}, False),
+        ({"minAvailable": 100}, False),
+        ({"minAvailable": 0}, False),
+        ({"maxUnavailable": 0, "selector": None}, False),
+    ],
+)
+def test_a_budget_that_is_zero_by_itself_is_refused(server, limit, blocks):
+    denied, warned = server.dry_run(budget(**limit))
+    assert (set(denied), warned) == ({"pdb-blocks-drain"} if blocks else set(), {})
+
+
+def test_a_closed_budget_passes_if_old_or_waived_or_an_operators(server):
+    closed = budget(maxUnavailable=0)
+    assert server.update(closed, budget(minAvailable="100%")) == SILENCE
+    assert server.update(budget(), closed).denied
+    owner = {"apiVersion": "ceph.rook.io/v1", "kind": "CephCluster", "name": "ceph", "uid": "1"}
+    ignore = {"reslint/ignore": "pdb-blocks-drain", "reslint/reason": "drained by hand"}
+    for metadata in ({"ownerReferences": [owner]}, {"annotations": ignore}):
+        excused = copy.deepcopy(closed)
+        excused["metadata"].update(metadata)
+        assert server.dry_run(excused) == SILENCE
+
+
+@pytest.mark.parametrize(("count", "rules"), [(100, {"zone-toleration"}), (102, set())])
+def test_node_selection_is_judged_up_to_the_most_nodes_that_fit(server, tmp_path, count, rules):
+    namespace = f"many-{count}"
+    server.install(namespace, "--nodes", write_nodes(tmp_path / "nodes.yaml", count))
+    server.await_policies(namespace)
+    tests = [{"key": f"key-{n}", "operator": "DoesNotExist"} for n in range(9)]
+    terms = [
+        {"matchExpressions": [*tests, {"key": "rank", "operator": "In", "values": [str(n)]}]}
+        for n in range(4)
+    ]
+    choosy = moved(deployment(), namespace)
+    choosy["spec"]["template"]["spec"]["affinity"]["nodeAffinity"] = {
+        "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}
+    }
+    assert server.dry_run(choosy).rules == rules
+    assert server.dry_run(moved(deployment(), namespace)) == SILENCE
+
+
+def test_applying_again_replaces_everything_and_the_label_removes_it(server):
+    closed = budget(maxUnavailable=0)
+    named = closed | {"metadata": {"name": "report-1", "namespace": "shop"}}
+    apply(server, "--action=deny", "--config", CONFIGS / "pools.yaml")
+    eventually(lambda: server.dry_run(named) == SILENCE)
+    assert server.dry_run(closed).denied
+    apply(server, "--action=deny", "--select=replicas-min")
+    eventually(lambda: server.dry_run(careless()) == SILENCE)
+    apply(server)
+    eventually(lambda: "zone-spread" in server.dry_run(careless()).warned)
+    assert not server.dry_run(careless()).denied
+    server.plane.kubectl("delete", KINDS, "-l", "app.kubernetes.io/managed-by=reslint")
+    eventually(lambda: server.dry_run(careless()) == SILENCE)
+    apply_deny(server)
