@@ -73,7 +73,7 @@ def after_node_loss(problem: Problem, fate: Fate) -> Aftermath:
     if len(occupied) > _MOST_SITES_TRIED:
         return "unknown"
     if problem.together and len(problem.together.kinds) > 1 and problem.searched:
-        return _among_neighbours(problem)
+        return _among_neighbours(problem.searched)
     pressure = problem.pressure._replace(slots=(*problem.pressure.slots, 0), zone_slots=())
     return worst(
         _compared(problem, problem.changed(scene.without_node(index, is_cordon=False), pressure))
@@ -81,8 +81,7 @@ def after_node_loss(problem: Problem, fate: Fate) -> Aftermath:
     )
 
 
-def _among_neighbours(problem: Problem) -> Aftermath:
-    before = problem.finest
+def _among_neighbours(before: Placements) -> Aftermath:
     occupied = filter(before.most_on_node, range(len(before.scene.sites)))
     afters = (search(before.scene.without_node(index, is_cordon=False)) for index in occupied)
     return worst(_fared(before, after) if after else "unknown" for after in afters)

@@ -42,7 +42,8 @@ class Problem:
 
     @property
     def finest(self) -> Placements:
-        return self.searched or self.bounds
+        # The closed form is exact only where the neighbours make no difference.
+        return (search(self.alone) if self.bounds.is_exact else self.searched) or self.bounds
 
     @property
     def most_on_any_node(self) -> int:
