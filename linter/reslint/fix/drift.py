@@ -102,7 +102,7 @@ def unwanted(before: State, after: State, wishes: Sequence[Wish]) -> Iterator[Dr
 def _leaves(drift: Drift) -> Iterator[Difference]:
     """A mapping that appears or goes is looked at key by key."""
     _, path, old, new = drift
-    sides = [{} if side is ABSENT or side is None else side for side in (old, new)]
+    sides: list[Any] = [{} if side is ABSENT or side is None else side for side in (old, new)]
     if path and all(type(side) is dict for side in sides):
         for inner in differences(sides[0], sides[1], path):
             yield from _leaves(Drift(drift.document, *inner))

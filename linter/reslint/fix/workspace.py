@@ -56,6 +56,7 @@ def write(changes: list[FileChange]) -> None:
 
 
 def shown(path: str) -> str:
+    """From the working folder, as a diff names it."""
     return path if path == STDIN else os.path.relpath(path).replace(os.sep, "/")
 
 

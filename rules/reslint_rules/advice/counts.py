@@ -1,6 +1,7 @@
 """How many pods to run, and when running more would break the workload."""
 
 from reslint.api import Context, Edit, Workload
+from reslint.model.claims import Storage
 from reslint.rule import Fix
 
 _DATABASES = frozenset(
@@ -42,6 +43,11 @@ def why_not_more(workload: Workload) -> str | None:
             return (
                 f"More pods cannot share its block volume {claim.name}: move the data to shared"
                 f" storage or a claim for each pod first, or {_SINGLETON}."
+            )
+        if claim.storage is Storage.UNKNOWN and not claim.per_pod and workload.floor <= 1:
+            return (
+                f"Its claim {claim.name} is not in the release, so it may be a block volume: add"
+                f" pods only if they can share it, or {_SINGLETON}."
             )
     if workload.floor > 1 or workload.document.group not in ("apps", ""):
         return None

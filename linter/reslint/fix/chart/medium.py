@@ -141,7 +141,7 @@ class _Medium:
 
     @cached_property
     def _selectors(self) -> Selectors:
-        renamed = self._renamed and assemble([self._renamed]).releases[0].release
+        renamed = assemble([self._renamed]).releases[0].release if self._renamed else None
         charts = [scope.chart.metadata for scope in self._space.key_map.scope.family()]
         versions = {chart[key].as_written for chart in charts for key in ("version", "appVersion")}
         return Selectors(renamed, self._renderer.installation.release, versions)

@@ -49,10 +49,12 @@ class Probes:
         #: Those with which the chart does not render. It may still take the real value.
         self.refused: set[Key | Section] = set()
 
-    def run(self, keys: Iterable[tuple[Key, Slot]], sections: Iterable[Section]) -> None:
+    def run(self, keys: Sequence[tuple[Key, Slot]], sections: Iterable[Section]) -> None:
         """A candidate is tried once. Of two for one key, the second waits for the next call."""
         # Odd and low, for charts that check for a quorum or do something for each replica.
-        numbers, marks, taken = count(5, 2), [], set()
+        present = [slot.present for _, slot in keys if type(slot.present) is int]
+        numbers = (number for number in count(5, 2) if number not in present)
+        marks, taken = [], set()
         for key, slot in keys:
             if key not in self._tried and key.leaf not in taken:
                 taken.add(key.leaf)

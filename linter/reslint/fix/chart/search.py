@@ -14,7 +14,7 @@ from reslint.fix.chart.presets import presets
 from reslint.fix.chart.probe import Landing, Probes
 from reslint.fix.chart.selectors import Selectors
 from reslint.fix.chart.settings import Setting, Way
-from reslint.fix.chart.space import KeySpace
+from reslint.fix.chart.space import KeySpace, word_of
 from reslint.fix.data import overlap, starts_with
 from reslint.fix.state import State
 from reslint.fix.wishes import Slot, Wish
@@ -106,8 +106,9 @@ class Search:
         """The narrowest key first. A chart that refused the mark may take the real value."""
         landed = self._probes.landings(slot)
         refused = [key for key in self._candidates.likely(slot) if key in self._probes.refused]
-        near = sorted(refused, key=lambda key: -self._nearness(key.path, wish))[:1]
-        unproven = [Landing(key, False) for key in near if self._nearness(key.path, wish)]
+        near = [key for key in refused if self._nearness(key.path, wish)]
+        near.sort(key=lambda key: self._kinship(key.path, wish), reverse=True)
+        unproven = [Landing(key, False) for key in near]
         return sorted(landed, key=lambda one: self._breadth(one.key)) or unproven
 
     def _breadth(self, key: Key) -> tuple[int, bool, int]:
@@ -160,8 +161,13 @@ class Search:
             yield Way(())
 
     def _near(self, ways: Iterable[Way], wish: Wish) -> list[Way]:
-        ranked = ((self._nearness(way.heading, wish), way) for way in ways)
-        return [way for nearness, way in sorted(ranked, key=lambda pair: -pair[0]) if nearness]
+        near = (way for way in ways if self._nearness(way.heading, wish))
+        return sorted(near, key=lambda way: self._kinship(way.heading, wish), reverse=True)
+
+    def _kinship(self, key: FieldPath, wish: Wish) -> tuple[int, int]:
+        """Of keys that are as near, the one whose sections are named as the workload is."""
+        name = word_of((wish.findings[0].object.name,))
+        return self._nearness(key, wish), sum(word_of((step,)) in name for step in key[:-1])
 
     def _nearness(self, key: FieldPath, wish: Wish) -> int:
         """0 unless it stands in or above a section that is known to be this workload's."""

@@ -115,7 +115,7 @@ class KeySpace:
         named = schema.get("type")
         types = [name for name in (named if type(named) is list else [named]) if name != "null"]
         if len(types) == 1 and str(types[0]) in _TYPES:
-            self._types[path] = _TYPES[types[0]]
+            self._types[path] = _TYPES[str(types[0])]
         properties = schema.get("properties")
         for name, inner in properties.items() if type(properties) is dict else ():
             yield (*path, name)

@@ -62,7 +62,7 @@ class _Splicer:
             self._replace(node, new, path, in_flow)
             return
         for step, child in node.children.items():
-            if type(new) is list or (step in new and step in old):
+            if node.is_list or (step in new and step in old):
                 self.change(child, old[step], new[step], (*path, step), in_flow=node.is_flow)
         if type(new) is list:
             self._extend(node, new[len(old) :], path)
@@ -87,13 +87,22 @@ class _Splicer:
         if is_block and node.key and (colon := _COLON.match(self._text, node.key.end)):
             start, head = colon.end(), f" {head}".rstrip()
         elif not head:
-            while self._text[start - 1] == " ":
-                start -= 1
+            start = self._start_of_gap(node)
         elif node.start == node.end and self._text[start - 1] != " ":
             head = f" {head}"
         self.cuts.append((start, node.end, head))
         if below and node.key:
             self._insert_lines(self._line_end(node.end), below, node.key)
+
+    def _start_of_gap(self, node: Node) -> int:
+        """A `[]` or `{}` that goes takes the spaces before it along, and a line of its own."""
+        is_alone = self._margin_before(node) is not None and self._line_end(node.end) == node.end
+        if is_alone:
+            return node.start - _column(self._text, node.start) - len(self._line_break)
+        start = node.start
+        while self._text[start - 1] == " ":
+            start -= 1
+        return start
 
     def _swap(self, parent: Node, node: Node, key: str, value: Any, path: FieldPath) -> None:
         """A key that takes another's place takes its line."""

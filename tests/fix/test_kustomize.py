@@ -1,0 +1,74 @@
+"""`fix` on kustomizations."""
+
+import pytest
+
+from tests.fix.helpers import GIVEN, WEB, contents, errors, fix, rules, write
+from tests.support import require
+
+BASE = {"base/web.yaml": WEB, "base/kustomization.yaml": "resources: [web.yaml]\n"}
+OVERLAY = "resources:\n  - ../base\n"
+
+
+@pytest.fixture(autouse=True)
+def _kustomize():
+    require("kustomize")
+
+
+def test_the_files_that_hold_the_fields_are_edited(tmp_path):
+    patch = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec:\n  template:\n"
+    patch += "    spec:\n      containers:\n        - name: app\n          resources:\n"
+    patch += "            requests: {cpu: 1, memory: 1Gi}\n            limits: {memory: 2Gi}\n"
+    own = "namePrefix: prod-\ncommonLabels: {env: prod}\npatches: [{path: size.yaml}]\n"
+    own += "replicas:\n  - {name: web, count: 3}  # busy\n"
+    write(tmp_path, {**BASE, "prod/kustomization.yaml": OVERLAY + own, "prod/size.yaml": patch})
+    before = contents(tmp_path)
+    assert len(fix(tmp_path, "prod", *GIVEN)["files"]) == 3
+    assert contents(tmp_path) == before
+    assert fix(tmp_path, "prod", "--write", *GIVEN)["status"] == 0
+    after = {name: content.decode() for name, content in contents(tmp_path).items()}
+    assert after["prod/kustomization.yaml"] == OVERLAY + own.replace("3", "4")
+    assert after["prod/size.yaml"] == patch.replace("1Gi", "2Gi")
+    assert "PodDisruptionBudget" in after["base/web.yaml"]
+    assert "prod" not in after["base/web.yaml"]
+    assert errors(tmp_path, "prod") == []
+    assert fix(tmp_path, "prod", "--write", *GIVEN)["written"] == []
+
+
+def test_what_would_harm_another_overlay_becomes_a_patch(tmp_path):
+    strip = "- {op: add, path: /spec/template/spec/tolerations, value: []}"
+    budget = "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: own}\n"
+    budget += "spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}\n"
+    staging = (
+        f"{OVERLAY}  - pdb.yaml\npatches: [{{target: {{kind: Deployment}}, patch: '{strip}'}}]"
+    )
+    files = {"staging/kustomization.yaml": staging, "staging/pdb.yaml": budget}
+    write(tmp_path, {**BASE, **files, "prod/kustomization.yaml": f"{OVERLAY}nameSuffix: -prod\n"})
+    known = rules(errors(tmp_path, "staging"))
+    assert fix(tmp_path, "prod", "--write", *GIVEN)["status"] == 0
+    assert errors(tmp_path, "prod") == []
+    assert rules(errors(tmp_path, "staging")) <= known
+    assert "topologySpreadConstraints" in (tmp_path / "prod/kustomization.yaml").read_text()
+    assert (tmp_path / "prod/web-pdb.yaml").exists()
+
+
+def test_a_shared_anchor_in_the_base_is_patched_around(tmp_path):
+    shared = WEB.replace("replicas: 4", "revisionHistoryLimit: &n 3\n  replicas: *n")
+    write(tmp_path, {**BASE, "base/web.yaml": shared, "prod/kustomization.yaml": OVERLAY})
+    assert fix(tmp_path, "prod", "--write", *GIVEN)["status"] == 0
+    assert "replicas: *n" in (tmp_path / "base/web.yaml").read_text()
+    assert errors(tmp_path, "prod") == []
+
+
+def test_overlays_that_share_a_base_are_fixed_in_one_run(tmp_path):
+    overlays = {f"{n}/kustomization.yaml": f"{OVERLAY}namespace: {n}\n" for n in ("one", "two")}
+    write(tmp_path, {**BASE, **overlays})
+    report = fix(tmp_path, ".", "--write", *GIVEN)
+    assert (report["status"], report["written"]) == (0, ["base/web.yaml"])
+    assert {finding["target"] for finding in report["fixed"]} == {"one", "two"}
+    assert errors(tmp_path, ".") == []
+
+
+def test_a_kustomization_that_does_not_build_is_an_error(tmp_path):
+    write(tmp_path, {"kustomization.yaml": "resources: [missing.yaml]\n"})
+    report = fix(tmp_path, ".", "--write")
+    assert (report["status"], report["written"]) == (2, [])
