@@ -12,12 +12,25 @@ from reslint.model.release import Release
 from reslint.model.resources import Container
 from reslint.model.workload import Role, Workload
 from reslint.read.document import Document, Field
-from reslint.rule import Context, Edit, Finding, NewObject, Option, Rule, Scope, Severity, rule
+from reslint.rule import (
+    Admission,
+    Context,
+    Edit,
+    Finding,
+    NewObject,
+    Option,
+    Rule,
+    Scope,
+    Severity,
+    Validation,
+    rule,
+)
 
 if TYPE_CHECKING:
     from reslint.engine.result import Report
 
 __all__ = [
+    "Admission",
     "Cluster",
     "Container",
     "Context",
@@ -34,6 +47,7 @@ __all__ = [
     "Rule",
     "Scope",
     "Severity",
+    "Validation",
     "Workload",
     "lint",
     "render",

@@ -84,6 +84,8 @@ class Finding:
     is_mild: bool = False
     #: The setting is simply absent. The text report folds these into one line.
     absent: bool = False
+    #: Until it is mended no pod is created, whatever the simulator says of the rest.
+    stops_pods: bool = False
     fix: Fix = ()
 
 
@@ -94,7 +96,7 @@ class IdleWaiver(NamedTuple):
     at: Field
     #: The objects that it names, in words.
     names: str
-    state: Literal["unused", "expired", "no-reason", "unknown-rule"]
+    state: Literal["unused", "expired", "no-reason", "unknown-rule", "no-workload"]
     about: Document | Cluster
 
 

@@ -84,7 +84,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         message = "the anti-affinity is only a preference: the pods may share a node"
         yield Finding(message, preferred.at, hint, fix=fix)
     else:
-        message = "no anti-affinity: the pods may share a node"
+        message = f"no anti-affinity on {HOSTNAME}: the pods may share a node"
         yield Finding(message, pod.fields.pod_anti_affinity, hint, absent=True, fix=fix)
 
 

@@ -1,7 +1,7 @@
 """The API server would refuse the object, or its pods.
 
 It may have an unknown field, a wrong type, a bad quantity, a removed API or contradictory
-fields. The other rules still judge what they can of it.
+fields, or break a LimitRange. The other rules still judge what they can of it.
 
 Why: `helm template` passes all of these, and the release fails halfway through. Where only the
 pods are refused, the release succeeds and nothing runs.
@@ -22,4 +22,7 @@ from reslint.validate import refusals
 def check(document: Document, context: Context) -> Iterator[Finding]:
     for at, message, hint in refusals(document, context.settings.kubernetes):
         keys = ".".join(step for step in at.path if isinstance(step, str))
-        yield Finding(message, at, hint, part=keys)
+        yield Finding(message, at, hint, part=keys, stops_pods=True)
+    if (workload := context.release.refused.get(document)) and workload.refusal:
+        at, message, hint = workload.refusal
+        yield Finding(f"the API server will refuse its pods: {message}", at, hint, about=workload)

@@ -93,17 +93,16 @@ def check(workload: Workload) -> Iterator[Finding]:
 def _compare(
     who: str, part: str, request: Amount, limit: Amount | None, at: Field
 ) -> Iterator[Finding]:
-    if not request.value or (limit is not None and limit.value in (None, request.value)):
+    # A limit that is unreadable or below the request is `invalid-manifest`'s to report.
+    if not request.value or (limit and (limit.value is None or 0 < limit.value <= request.value)):
         return
     asked = format_quantity("memory", request.value)
     effect = "so it is among the first evicted from a full node"
     request_at, limit_at = at["requests"]["memory"], at["limits"]["memory"]
     if limit is None or not limit.value:
         message = f"{who} requests {asked} of memory but may use any amount, {effect}"
-        hint, edit = f"Set limits.memory to {asked}.", Edit("set", limit_at, asked)
-    elif limit.value < request.value:
-        message = f"{who} requests {asked} of memory, above its limit of {limit}: no pod can start"
-        hint, edit = f"Set limits.memory to {asked}.", Edit("set", limit_at, asked)
+        hint = f"Set limits.memory to {asked}, or raise both if it needs more."
+        edit = Edit("set", limit_at, asked)
     else:
         message = f"{who} requests {asked} of memory but may use {limit}, {effect}"
         hint, edit = f"Set requests.memory to {limit}.", Edit("set", request_at, str(limit))

@@ -18,9 +18,7 @@ from reslint.model.taints import Taint, read_toleration
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
 
-_DEAD_NODE = [
-    Taint(f"node.kubernetes.io/{key}", "", "NoExecute") for key in ("unreachable", "not-ready")
-]
+_DEAD_NODE = Taint("node.kubernetes.io/unreachable", "", "NoExecute")
 _HINT = "Limit it to effect NoSchedule, or to NoExecute with tolerationSeconds: 300."
 
 
@@ -29,7 +27,7 @@ def _in_cel(context: Context) -> Admission:
         "size(matching) > 0 && !has(matching[0].tolerationSeconds)",
         matching=f"w.tolerations.filter(t, {cel.tolerates('t', 'taint')})",
     )
-    taints = cel.literal([taint._asdict() for taint in _DEAD_NODE])
+    taints = cel.literal([_DEAD_NODE._asdict()])
     message = f"a toleration keeps the pods on a dead node for ever. {_HINT}"
     return Admission([Validation(cel.whole(f"{taints}.exists(taint, {stays})"), message)])
 
@@ -37,13 +35,11 @@ def _in_cel(context: Context) -> Admission:
 @rule("never-evicted", severity=Severity.WARNING, group="Outage and rollout", admission=_in_cel)
 def check(workload: Workload) -> Iterator[Finding]:
     pod = workload.pod
-    for taint in _DEAD_NODE:
-        first = next((one for one in pod.tolerations if one.matches(taint)), None)
-        if first is not None and first.seconds is None:
-            tolerations = pod.fields.tolerations
-            yield Finding(
-                f"it tolerates {taint.key} for ever, so a pod on a dead node is never replaced",
-                next((at for at in tolerations if read_toleration(at) == first), tolerations),
-                _HINT,
-            )
-            return
+    first = next((one for one in pod.tolerations if one.matches(_DEAD_NODE)), None)
+    if first is not None and first.seconds is None:
+        tolerations = pod.fields.tolerations
+        yield Finding(
+            f"it tolerates {_DEAD_NODE.key} for ever, so a pod on a dead node is never replaced",
+            next((at for at in tolerations if read_toleration(at) == first), tolerations),
+            _HINT,
+        )

@@ -85,7 +85,10 @@ def _unknown_claims(workload: Workload) -> Iterator[Doubt]:
 def _unknown_pods(document: Document, release: Release) -> Field | None:
     if validate.is_built_in(document) or document.group.endswith(_ABOUT_OTHERS):
         return None
-    return None if release.kinds.describe(document) else _sign_of_pods(document["spec"])
+    sign = None if release.kinds.describe(document) else _sign_of_pods(document["spec"])
+    # A misspelt apiVersion is `invalid-manifest`'s to report.
+    refusals = validate.refusals(document, release.settings.kubernetes) if sign is not None else ()
+    return None if any(one.at.path == ("apiVersion",) for one in refusals) else sign
 
 
 def _sign_of_pods(field: Field) -> Field | None:

@@ -53,4 +53,11 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         message = f"the cluster has no priority class {name}, so its pods will be refused"
         message += suggestion(name, (*(known or ()), *_BUILT_IN))
     fix = [Edit("set", at, chosen)] if chosen else []
-    yield Finding(message, at, f"Set {short(at)} to {choices}.", absent=not name, fix=fix)
+    yield Finding(
+        message,
+        at,
+        f"Set {short(at)} to {choices}.",
+        absent=not name,
+        stops_pods=bool(name),
+        fix=fix,
+    )

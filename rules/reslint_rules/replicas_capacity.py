@@ -61,7 +61,7 @@ def _too_few(problem: str, workload: Workload, context: Context) -> Finding:
 def _is_explained(workload: Workload, outcome: Outcome, context: Context) -> bool:
     """Whether there is a cause that another rule stands for, be that rule on, off or waived."""
     simulator, pods = context.simulator, workload.floor
-    if pods < 2 or workload.quorum or not _is_spread(workload, context):
+    if pods < 2 or workload.quorum or workload.refusal or not _is_spread(workload, context):
         return True
     return bool(
         any(claim.is_block and not claim.per_pod for claim in workload.claims)

@@ -1,6 +1,7 @@
 """A waiver has expired, matches nothing, or cannot be applied.
 
-A waiver in the config is called unused only by a run that covers all the config's targets.
+An entry under `workloads` that matches nothing is reported too. Only a run that covers all the
+config's targets can tell that.
 
 Why: a waiver that outlives its cause will hide the next real finding.
 
@@ -33,6 +34,9 @@ def check(waiver: IdleWaiver, context: Context) -> Iterator[Finding]:
             f"reslint/ignore names unknown rule {rule_id}{suggestion(rule_id, context.severities)}"
         )
         hint = "reslint rules lists the ids."
+    elif state == "no-workload":
+        message = f"the entry for {names} under workloads matches nothing"
+        hint = "Correct its name, or remove it."
     else:
         message = f"the waiver of {rule_id} for {names} matches nothing"
         hint = "Remove it."

@@ -30,6 +30,7 @@ from reslint.model.reach import reach_of
 from reslint.model.taints import untolerated
 from reslint.wording import listed
 from reslint_rules.advice.capacity import own_shortfall, starting
+from reslint_rules.advice.spreading import STORAGE_HINT, pinning_claim
 
 
 @rule("unschedulable", group="Outage and rollout")
@@ -51,6 +52,8 @@ def _remedies(workload: Workload, context: Context) -> Iterator[tuple[Field, str
     taints = listed({t.key: 0 for g in closed for t in untolerated(g.taints, pod.tolerations)})
     if not reach.allowed:
         yield fields.tolerations, f"Tolerate {taints}."
+    if claim := pinning_claim(workload, context):
+        yield claim.at, STORAGE_HINT
     for spread in (one for one in pod.spreads if one.hard and one.topology_key != HOSTNAME):
         key = spread.topology_key
         domains = {context.cluster.label_of(group, key) for group in reach.selected} - {None}

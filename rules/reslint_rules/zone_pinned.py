@@ -1,4 +1,4 @@
-"""Node selection leaves a workload a single zone.
+"""Node selection, or the topology of a volume, leaves a workload a single zone.
 
 Why: a spread is then met trivially, and every pod is lost with that zone. A Scaleway pool
 lives in one zone, so selecting one pool by name pins the pods too.
@@ -18,6 +18,7 @@ from reslint.model.selector import Selector
 from reslint.policy import cel, nodes
 from reslint.rule import Admission, Validation
 from reslint.wording import listed
+from reslint_rules.advice.spreading import STORAGE_HINT, pinning_claim
 
 
 def _in_cel(context: Context) -> Admission:
@@ -45,7 +46,10 @@ def _in_cel(context: Context) -> Admission:
 @rule("zone-pinned", group="Checklist", admission=_in_cel)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, cluster = workload.pod, context.cluster
-    if not cluster.has_zones or pod.node_selection == ANY_NODE:
+    if not cluster.has_zones:
+        return
+    if pod.node_selection == ANY_NODE:
+        yield from _by_storage(workload, context)
         return
     left = reach_of(pod, cluster)
     named = {value for r in pod.node_selection.requirements if r.key == ZONE for value in r.values}
@@ -56,12 +60,24 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     elif not left.selected and len(named) == 1 and named.isdisjoint(cluster.zones):
         zone = f"one zone, which is not {listed(cluster.zones, 'or')}"
     else:
+        yield from _by_storage(workload, context)
         return
     yield Finding(
         f"selecting {left.unknown_zone or pod.node_selection} keeps every pod in {zone}",
         _culprit(workload, context),
         "Select a label that nodes in every zone carry, or name a pool of each zone.",
     )
+
+
+def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
+    # One pod's own disk is always in one zone; that its count is at fault is said elsewhere.
+    is_one_disk = any(claim.is_block and not claim.per_pod for claim in workload.claims)
+    if workload.is_replicated and not is_one_disk and (claim := pinning_claim(workload, context)):
+        yield Finding(
+            f"claim {claim.name} can be mounted only where {claim.nodes}, which is one zone",
+            claim.at,
+            STORAGE_HINT,
+        )
 
 
 def _culprit(workload: Workload, context: Context) -> Field:

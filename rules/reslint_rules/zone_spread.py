@@ -29,11 +29,13 @@ from reslint.model.constraints import HOSTNAME, PER_POD_LABELS, ZONE, Spread
 from reslint.model.reach import reach_of
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
+from reslint.wording import suggestion
 from reslint_rules.advice.selectors import mismatch, own_selector
 from reslint_rules.advice.snippets import flow, short
 from reslint_rules.advice.spreading import (
     has_zone_anti_affinity,
     is_binding,
+    pinning_claim,
     revision_key,
     zone_spreads,
 )
@@ -69,6 +71,10 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 def _add(workload: Workload, context: Context) -> Finding:
     spreads, wanted = workload.pod.fields.spread, _constraint(workload, context)
     other = next((s for s in workload.pod.spreads if s.topology_key != HOSTNAME), None)
+    if other is not None and suggestion(other.topology_key.rpartition("/")[2], ["zone"]):
+        at = other.at["topologyKey"]
+        message = f"the spread is over {other.topology_key}, which is not the zone label"
+        return Finding(message, at, f"Set it to {ZONE}.", fix=[Edit("set", at, ZONE)])
     cause = "no spread over zones"
     if other is not None:
         cause = f"the spread is over {other.topology_key}, which does not tell the zones apart"
@@ -135,6 +141,8 @@ def _constraint(workload: Workload, context: Context) -> dict[str, Any]:
 
 
 def _caveat(workload: Workload, context: Context) -> str:
+    if claim := pinning_claim(workload, context):
+        return f" (once claim {claim.name} is free of its zone, or pods will stay Pending)"
     reach = reach_of(workload.pod, context.cluster)
     if reach.allowed_zones == reach.selected_zones:
         return ""

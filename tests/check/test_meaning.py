@@ -163,3 +163,90 @@ def test_an_assumed_namespace_is_said_and_can_be_set():
     del anywhere["metadata"]["namespace"]
     assert "assumed to be in shop" in api.lint(text=dump(deployment(), anywhere)).notes[0]
     assert "pdb-missing" in rules(deployment(), anywhere, namespace="other")
+
+
+def limit_range(**item):
+    return other("v1", "LimitRange", spec={"limits": [{"type": "Container", **item}]})
+
+
+@pytest.mark.parametrize(
+    "bounds",
+    [
+        limit_range(default={"cpu": "50m"}),
+        limit_range(max={"memory": "128Mi"}),
+        limit_range(min={"cpu": "200m"}),
+        limit_range(default={"cpu": "1"}, maxLimitRequestRatio={"cpu": "2"}),
+        limit_range(type="Pod", max={"cpu": "4"}),
+    ],
+)
+def test_pods_that_a_limit_range_refuses_do_not_start(bounds):
+    report = api.lint(text=dump(deployment(), budget(), bounds))
+    assert [finding.rule for finding in report.findings] == ["invalid-manifest"]
+    assert report.services[0].outcome.ready == (0, 0)
+
+
+def test_pods_within_a_limit_range_pass():
+    bounds = limit_range(min={"cpu": "100m"}, max={"cpu": "200m"}, maxLimitRequestRatio={"cpu": 2})
+    assert rules(deployment(), budget(), bounds) == []
+
+
+def test_a_refused_workload_is_not_said_to_survive():
+    workload = with_resources(requests={"cpu": 1, "memory": "2Gi"}, limits={"memory": "1Gi"})
+    report = api.lint(text=dump(workload, budget()))
+    assert [finding.rule for finding in report.findings] == ["invalid-manifest"]
+    assert "no pod starts as it stands" in api.render(report) and not report.services[0].survives
+
+
+def test_what_is_not_understood_is_called_unknown():
+    shown = api.render(api.lint(text=dump(deployment(schedulerName="volcano"), budget())))
+    assert "is unknown" in shown and "1 of 1 workload could not be judged" in shown
+
+
+def test_node_selection_that_contradicts_itself():
+    affinity = in_zones("x")
+    required = affinity["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+    required["nodeSelectorTerms"][0]["matchExpressions"][0] |= {"key": "tier", "operator": "NotIn"}
+    assert rules(deployment(affinity=affinity, nodeSelector={"tier": "x"}), budget()) == [
+        "unschedulable"
+    ]
+
+
+def test_a_volume_in_one_zone_is_blamed_for_the_pods_that_wait():
+    zone = {"matchLabelExpressions": [{"key": ZONE, "values": ["fr-par-1"]}]}
+    storage = other(
+        "storage.k8s.io/v1",
+        "StorageClass",
+        "nfs",
+        provisioner="nfs.csi.k8s.io",
+        allowedTopologies=[zone],
+    )
+    found = findings(deployment(volumes=VOLUMES), budget(), claim("ReadWriteMany", "nfs"), storage)
+    assert {(f.rule, f.field.rpartition(".")[2]) for f in found} == {
+        ("zone-pinned", "claimName"),
+        ("unschedulable", "claimName"),
+    }
+
+
+def test_a_cloud_disk_without_a_claim_is_block():
+    volumes = [{"name": "data", "awsElasticBlockStore": {"volumeID": "vol-1"}}]
+    assert "shared-block-volume" in rules(deployment(volumes=volumes), budget())
+
+
+def test_a_misspelt_zone_key_is_replaced_rather_than_joined():
+    workload = deployment(topologySpreadConstraints=spread(topologyKey=f"{ZONE}s"))
+    (finding,) = findings(workload, select=["zone-spread"])
+    assert [(edit.operation, edit.value) for edit in finding.fix] == [("set", ZONE)]
+
+
+def test_only_an_unreachable_node_is_dead():
+    def tolerating(key):
+        tolerations = [{"key": f"node.kubernetes.io/{key}", "operator": "Exists"}]
+        return rules(deployment(tolerations=tolerations), select=["never-evicted"])
+
+    assert (tolerating("unreachable"), tolerating("not-ready")) == (["never-evicted"], [])
+
+
+def test_an_annotation_on_the_pod_template_is_not_dropped_in_silence():
+    workload = deployment()
+    workload["spec"]["template"]["metadata"]["annotations"] = {"reslint/pods-needed": "3"}
+    assert rules(workload, budget()) == ["not-understood"]

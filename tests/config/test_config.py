@@ -135,3 +135,9 @@ def test_the_documented_config_loads(configure):
     page = (ROOT / "docs/configuration.md").read_text(encoding="utf-8")
     configure(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
     assert [target.name for target in load_config().targets][:2] == ["prod", "staging"]
+
+
+def test_a_workloads_entry_that_matches_nothing_is_reported(configure):
+    configure("workloads: [{object: Deployment/shop/wbe, pods_needed: 3}]")
+    (finding,) = findings(deployment(), budget())
+    assert finding.rule == "stale-waiver" and "Deployment/shop/wbe" in finding.message

@@ -17,6 +17,7 @@ def one_or_more(field: Field) -> list[Field]:
 def read_workload_setting(entry: Field, targets: Sequence[str]) -> WorkloadSetting:
     return WorkloadSetting(
         object=_pattern(entry["object"]),
+        at=entry,
         target=_target(entry["target"], targets),
         pods_needed=entry["pods_needed"].integer,
         singleton=entry["singleton"].text or None,

@@ -60,6 +60,7 @@ class ObjectPattern(NamedTuple):
 
 class WorkloadSetting(NamedTuple):
     object: ObjectPattern
+    at: Field
     target: str | None = None
     pods_needed: int | None = None
     singleton: str | None = None

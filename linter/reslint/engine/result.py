@@ -55,6 +55,8 @@ class Judged(NamedTuple):
     outcome: Outcome
     #: The same in every revision, as a finding's fingerprint is.
     key: str
+    #: The API server refuses it or its pods; `outcome` holds once that is mended.
+    is_refused: bool = False
 
     @property
     def object(self) -> ObjectId:
@@ -63,6 +65,8 @@ class Judged(NamedTuple):
     @property
     def survives(self) -> bool:
         """Whether enough is guaranteed: a quorum's majority, `pods-needed`, or else one pod."""
+        if self.is_refused:
+            return False
         votes = self.outcome.quorum
         if votes and not (
             votes.survives_zone_loss if self.outcome.worst_zone else votes.survives_node_loss

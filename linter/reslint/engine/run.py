@@ -14,9 +14,11 @@ from reslint.engine.result import Judged, Report, Reported
 from reslint.engine.rule_settings import Selection, rule_settings
 from reslint.engine.waivers import Waivers
 from reslint.errors import InputError, Location
+from reslint.model.intent import applies_to
 from reslint.model.reach import reach_of
 from reslint.model.workload import Workload
-from reslint.rule import Change, Scope, Severity
+from reslint.read.document import Document
+from reslint.rule import Change, IdleWaiver, Scope, Severity
 from reslint.wording import listed
 
 # A waiver of such a rule is not idle merely because this run had no use for it.
@@ -42,13 +44,15 @@ def judge(
     """
     run = _Run(assembly, config, selection)
     services = list(judge_services(assembly.releases, run.fingerprints, run.report.errors))
-    run.report.services = services
     for checker in run.checkers:
         run.add(checker.check_release())
         run.add(checker.check(Scope.CHANGE, _changes(before, services, checker)))
     run.add(check_clusters(run.checkers))
     # With part of the input unread, a waiver that matched nothing may still be needed.
     run.add(_idle_waivers(run.checkers, run.waivers, is_partial or bool(run.report.errors)))
+    run.report.services = [
+        one._replace(is_refused=one.workload.document in run.refused) for one in services
+    ]
     run.report.notes += _label_notes(assembly.releases)
     return run.finish(locate, known)
 
@@ -85,6 +89,7 @@ class _Run:
         ]
         self.waivers = Waivers(config.settings.waivers, date.today())
         self.fingerprints = Fingerprints(os.path.dirname(config.path or ""))
+        self.refused: set[Document | None] = set()
         self._assembly = assembly
         self._hits: list[Hit] = []
 
@@ -97,6 +102,8 @@ class _Run:
                 self.report.waived.append(_reported(hit, None, self._fingerprint(hit)))
             else:
                 self._hits.append(hit)
+                if hit.finding.stops_pods:
+                    self.refused.add(document_of(hit.subject))
 
     def finish(self, locate: bool, known: Mapping[str, Severity] | None) -> Report:
         marked = [
@@ -154,7 +161,18 @@ def _idle_waivers(checkers: Sequence[Checker], waivers: Waivers, is_partial: boo
         yield from checker.check(Scope.WAIVER, idle)
     for checker in checkers[:1]:
         idle = list(waivers.idle_in_config(ran, checker.deployed.cluster, is_partial))
+        if not is_partial:
+            idle += _idle_settings(checkers)
         yield from checker.check(Scope.WAIVER, idle)
+
+
+def _idle_settings(checkers: Sequence[Checker]) -> Iterator[IdleWaiver]:
+    """A misspelt name under `workloads` would drop a `pods_needed` in silence."""
+    releases = [checker.deployed.release for checker in checkers]
+    for entry in releases[0].settings.workloads:
+        if not any(applies_to(entry, w, r.target) for r in releases for w in r.all_workloads):
+            cluster = checkers[0].deployed.cluster
+            yield IdleWaiver("", entry.at["object"], str(entry.object), "no-workload", cluster)
 
 
 def _in_input_order(hits: Iterable[Hit], assembly: Assembly) -> list[Hit]:

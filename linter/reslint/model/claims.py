@@ -19,6 +19,13 @@ if TYPE_CHECKING:
 
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 _MANY = frozenset({"ReadWriteMany", "ReadOnlyMany"})
+#: Cloud disks that a pod may name without a claim, and the key that names them.
+_DISKS = {
+    "awsElasticBlockStore": "volumeID",
+    "azureDisk": "diskURI",
+    "cinder": "volumeID",
+    "gcePersistentDisk": "pdName",
+}
 _NETWORK_FILE_SYSTEMS = ("nfs", "cephfs", "azureFile", "glusterfs")
 
 
@@ -84,6 +91,10 @@ def read_claims(
             )
             unknown = Claim(named.text, named, named["spec"], Storage.UNKNOWN)
             claims.append(claim(named.text, named, found["spec"]) if found else unknown)
+        elif disk := next(filter(None, (volume[kind][key] for kind, key in _DISKS.items())), None):
+            claims.append(
+                Claim(disk.text, disk, disk["spec"], Storage.ZONE, binds_immediately=True)
+            )
     return tuple(claims)
 
 

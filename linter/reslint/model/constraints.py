@@ -9,6 +9,7 @@ from reslint.model.selector import Labels, Requirement, Selector, read_requireme
 from reslint.read.document import Field
 
 ZONE = "topology.kubernetes.io/zone"
+OLD_ZONE = "failure-domain.beta.kubernetes.io/zone"
 REGION = "topology.kubernetes.io/region"
 HOSTNAME = "kubernetes.io/hostname"
 #: Stands among a node's labels for its name, which `matchFields` and `nodeName` test.

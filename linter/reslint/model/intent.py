@@ -2,7 +2,7 @@
 
 from fnmatch import fnmatchcase
 
-from reslint.config.settings import Settings
+from reslint.config.settings import Settings, WorkloadSetting
 from reslint.model.share import read_count
 from reslint.model.workload import Doubt, Role, Workload
 from reslint.read.document import Field
@@ -17,12 +17,16 @@ QUORUM = "reslint/quorum"
 _ANNOTATIONS = (IGNORE, REASON, PODS_NEEDED, SINGLETON, QUORUM)
 
 
+def applies_to(entry: WorkloadSetting, workload: Workload, target: str | None) -> bool:
+    in_target = entry.target is None or fnmatchcase(target or "", entry.target)
+    return in_target and entry.object.matches(workload.kind, workload.namespace, workload.name)
+
+
 def apply_intent(workload: Workload, settings: Settings, target: str | None) -> bool | None:
     """Set `singleton` and `pods_needed`. Returns the user's word on whether it is a quorum."""
     votes = None
     for entry in settings.workloads:
-        in_target = entry.target is None or fnmatchcase(target or "", entry.target)
-        if in_target and entry.object.matches(workload.kind, workload.namespace, workload.name):
+        if applies_to(entry, workload, target):
             workload.pods_needed = entry.pods_needed or workload.pods_needed
             workload.singleton = entry.singleton or workload.singleton
             votes = votes if entry.quorum is None else entry.quorum
@@ -37,12 +41,24 @@ def apply_intent(workload: Workload, settings: Settings, target: str | None) -> 
             votes = at.as_written.lower() == "true"
         elif key not in (IGNORE, REASON) and (key, at.as_written) != (SINGLETON, "false"):
             workload.doubts += (_unreadable(key, at),)
+    workload.doubts += _misplaced(workload)
     if workload.singleton and workload.role is Role.SERVICE and workload.floor > 1:
         message = f"it is declared a singleton but runs {workload.floor} pods, so all rules apply"
         hint = "Run one pod, or remove the declaration."
         workload.doubts += (Doubt(workload.floor_at, message, hint),)
         workload.singleton = None
     return votes
+
+
+def _misplaced(workload: Workload) -> tuple[Doubt, ...]:
+    labels, own = workload.pod.fields.labels, workload.document["metadata"]["annotations"]
+    on_pods = workload.document.root.follow(labels.path[:-1])["annotations"]
+    hint = f"Move it to the {workload.kind}'s own annotations, or say it in .reslint.yaml."
+    return tuple(
+        Doubt(at, f"{key} is not read from the pod template", hint)
+        for key, at in on_pods.entries()
+        if key.startswith(PREFIX) and key != REASON and not own[key]
+    )
 
 
 def _unreadable(key: str, at: Field) -> Doubt:

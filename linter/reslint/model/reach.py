@@ -6,19 +6,18 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import HOSTNAME, NODE_NAME, REGION, ZONE, NodeSelection
+from reslint.model.constraints import HOSTNAME, NODE_NAME, OLD_ZONE, REGION, ZONE, NodeSelection
 from reslint.model.pod import Pod
 from reslint.model.selector import Requirement, Selector
 from reslint.model.taints import Toleration, untolerated
 
-_OLD_ZONE = "failure-domain.beta.kubernetes.io/zone"
 _ONE_NODE_KEYS = (HOSTNAME, NODE_NAME)
 #: Every node has these, so a pool that leaves them out still does.
-_AUTOMATIC_KEYS = frozenset(
+AUTOMATIC_KEYS = frozenset(
     {
         *_ONE_NODE_KEYS,
         REGION,
-        _OLD_ZONE,
+        OLD_ZONE,
         "kubernetes.io/arch",
         "beta.kubernetes.io/arch",
         "beta.kubernetes.io/os",
@@ -57,11 +56,11 @@ def reach(selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster
     if cluster.source == "nodes":
         selected = tuple(group for group in cluster.groups if selection.matches(group.labels))
         return Reach(selected, _tolerated(selected, tolerations))
-    terms = _in_the_clusters_words(selection, cluster).terms
+    terms = list(filter(_can_hold, _in_the_clusters_words(selection, cluster).terms))
     known = [Selector(tuple(r for r in t.requirements if _is_known(r, cluster))) for t in terms]
     selected = tuple(g for g in cluster.groups if any(term.matches(g.labels) for term in known))
     unknown = [[r for r in term.requirements if not _is_known(r, cluster)] for term in terms]
-    pin = _common_pin(unknown, (*_ONE_NODE_KEYS, _OLD_ZONE, *cluster.profile.zone_bound_labels))
+    pin = _common_pin(unknown, (*_ONE_NODE_KEYS, OLD_ZONE, *cluster.profile.zone_bound_labels))
     assumed = dict.fromkeys(r for term in unknown for r in term if r != pin)
     return Reach(
         selected,
@@ -69,6 +68,22 @@ def reach(selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster
         assumed=tuple(assumed),
         unknown_zone=pin if len({group.zone for group in selected}) > 1 else None,
         named_nodes=_named_nodes(unknown),
+    )
+
+
+def _can_hold(term: Selector) -> bool:
+    """False where it asks for values of a label that it also rules out."""
+    return all(
+        any(
+            all(
+                other.matches({one.key: value})
+                for other in term.requirements
+                if other.key == one.key
+            )
+            for value in one.values
+        )
+        for one in term.requirements
+        if one.operator == "In"
     )
 
 
@@ -84,13 +99,13 @@ def _is_known(requirement: Requirement, cluster: Cluster) -> bool:
         return True
     if key == ZONE:
         return cluster.source == "pools"
-    undescribed = key in _AUTOMATIC_KEYS or key in cluster.profile.zone_bound_labels
+    undescribed = key in AUTOMATIC_KEYS or key in cluster.profile.zone_bound_labels
     return cluster.source == "pools" and not undescribed
 
 
 def _in_the_clusters_words(selection: NodeSelection, cluster: Cluster) -> NodeSelection:
     """Spell the zone with its usual key, and with the names that this cluster gives its zones."""
-    aliases = {_OLD_ZONE, *cluster.profile.zone_bound_labels} - cluster.label_keys
+    aliases = {OLD_ZONE, *cluster.profile.zone_bound_labels} - cluster.label_keys
 
     def is_on_zone(requirement: Requirement) -> bool:
         names_zone = any(value in cluster.zones for value in requirement.values)

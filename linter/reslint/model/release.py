@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from reslint.config.settings import Settings
 from reslint.model.autoscalers import join_autoscalers, read_autoscalers
@@ -13,6 +14,7 @@ from reslint.model.intent import apply_intent
 from reslint.model.inventory import Inventory
 from reslint.model.kinds import Kinds
 from reslint.model.kinds.operated import doubt_split_quorums
+from reslint.model.limit_ranges import limit_range_refusals
 from reslint.model.pod_index import PodIndex
 from reslint.model.proportional import read_proportional_autoscalers
 from reslint.model.quorum import recognise_quorum
@@ -58,6 +60,8 @@ class Release:
         join_webhooks(self.webhooks, self.all_workloads, self.pods, inventory)
         for workload in self.all_workloads:
             recognise_quorum(workload, apply_intent(workload, settings, target), inventory)
+            ranges = inventory.in_namespace("LimitRange", workload.namespace, workload.document)
+            workload.refusal = next(limit_range_refusals(workload.pod, ranges), None)
 
         #: Those that are judged: the release's own services and DaemonSets that run.
         self.workloads = [workload for workload in own if _runs(workload)]
@@ -67,6 +71,11 @@ class Release:
     @property
     def services(self) -> list[Workload]:
         return [workload for workload in self.workloads if workload.role is Role.SERVICE]
+
+    @cached_property
+    def refused(self) -> dict[Document, Workload]:
+        """The workloads whose pods their namespace refuses."""
+        return {one.document: one for one in (*self.workloads, *self.skipped) if one.refusal}
 
     def namespace_of(self, document: Document) -> str:
         return self.inventory.namespace_of(document)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reslint.model.inventory import Inventory
 from reslint.model.pod_index import PodIndex
 from reslint.model.selector import Selector
-from reslint.model.workload import Workload
+from reslint.model.workload import Doubt, Workload
 from reslint.read.document import Document, Field
 
 _CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
@@ -48,12 +48,21 @@ def join_webhooks(
         labels = service["spec"]["selector"].labels if service else {}
         if service is None or not labels:
             continue
-        for workload in pods.select(inventory.namespace_of(service), Selector.of(labels)):
+        selected = pods.select(inventory.namespace_of(service), Selector.of(labels))
+        for workload in selected:
             if inventory.belong(workload.document, webhook.at.document):
                 workload.webhooks += (webhook,)
+        _doubt_if_all_are_off(webhook, selected)
     for workload in workloads:
         if not workload.webhooks:
             workload.webhooks = _kyverno_webhooks(workload)
+
+
+def _doubt_if_all_are_off(webhook: Webhook, backends: Sequence[Workload]) -> None:
+    if backends and not webhook.fails_open and all(one.is_switched_off for one in backends):
+        message = f"it runs no pod, so the API server refuses all that {webhook.name} covers"
+        hint = "Run it, or remove the webhook."
+        backends[0].doubts += (Doubt(backends[0].floor_at, message, hint),)
 
 
 def _service(webhook: Webhook, inventory: Inventory) -> Document | None:

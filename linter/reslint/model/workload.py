@@ -51,12 +51,31 @@ class KindAdvice(NamedTuple):
 class Quorum(NamedTuple):
     #: `etcd`, `Vault Raft`, ...
     system: str
+    #: As configured: the majority is of these, whether or not each has a pod.
     voters: int
     #: Why we take the pods for voters, in words for the report.
     evidence: str
     at: Field
     #: The votes that it is configured to wait for, where it has such a setting.
     threshold: int = 0
+    #: The voters that its member list names, and for which no pod runs.
+    absent: int = 0
+    #: The voters' hosts, where a list names them.
+    members: tuple[str, ...] = ()
+    #: Its list only starts it, and members may have been added since.
+    can_grow: bool = False
+    #: Where several workloads hold its voters: all of them.
+    parts: tuple[Workload, ...] = ()
+
+    def run_by(self, pods: int) -> Quorum:
+        """With the voters that follow from its list, if it has one, and from this many pods."""
+        listed = len(self.members)
+        voters = max(listed, pods) if self.can_grow or not listed else listed
+        return self._replace(voters=voters, absent=max(voters - pods, 0))
+
+    @property
+    def running(self) -> int:
+        return self.voters - self.absent
 
     @property
     def majority(self) -> int:
@@ -65,7 +84,7 @@ class Quorum(NamedTuple):
     @property
     def tolerates(self) -> int:
         """How many voters may fail."""
-        return max(self.voters - self.majority, 0)
+        return max(self.running - self.majority, 0)
 
 
 @dataclass(slots=True, eq=False)
@@ -106,6 +125,8 @@ class Workload:
     singleton: str | None = None
     pods_needed: int | None = None
     doubts: tuple[Doubt, ...] = ()
+    #: Why its namespace lets none of its pods be created, if it does not.
+    refusal: Doubt | None = None
     #: By rule id.
     advice: Mapping[str, KindAdvice] = field(default_factory=dict)
     #: The ids of the rules that ask for something which this kind cannot express.

@@ -5,17 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import HOSTNAME, NODE_NAME, REGION, REQUIRED, ZONE
+from reslint.model.constraints import HOSTNAME, NODE_NAME, OLD_ZONE, REQUIRED, ZONE
+from reslint.model.reach import AUTOMATIC_KEYS
 from reslint.model.taints import Taint, untolerated
 from reslint.policy.cel import ABSENT, let, literal, meets, record
 
-_OLD_ZONE = "failure-domain.beta.kubernetes.io/zone"
-_KEYS_WITHIN_A_ZONE = (HOSTNAME, NODE_NAME, _OLD_ZONE)
-#: Every node has these, so a pool that leaves them out still does.
-_AUTOMATIC_KEYS = (
-    *(*_KEYS_WITHIN_A_ZONE, REGION, "node.kubernetes.io/instance-type"),
-    *("kubernetes.io/arch", "beta.kubernetes.io/arch", "beta.kubernetes.io/os"),
-)
+_KEYS_WITHIN_A_ZONE = (HOSTNAME, NODE_NAME, OLD_ZONE)
 # Beyond these, the API server's limits on an expression's cost and length come near.
 _MOST_GROUPS = 100
 _LONGEST_TEXT = 80_000
@@ -97,7 +92,7 @@ def _is_known(cluster: Cluster) -> str:
     """Whether the cluster describes the label of the requirement `r`."""
     if cluster.source == "profile":
         return f"r.key in {literal(cluster.label_keys)}"
-    undescribed = {*_AUTOMATIC_KEYS, *cluster.profile.zone_bound_labels} - cluster.label_keys
+    undescribed = {*AUTOMATIC_KEYS, *cluster.profile.zone_bound_labels} - cluster.label_keys
     return f"!(r.key in {literal(undescribed)})" if cluster.source == "pools" else "true"
 
 
@@ -105,7 +100,7 @@ def _respelt(cluster: Cluster) -> str:
     if cluster.source == "nodes":
         return "written"
     zones = literal(cluster.zones)
-    aliases = literal({_OLD_ZONE, *cluster.profile.zone_bound_labels} - cluster.label_keys)
+    aliases = literal({OLD_ZONE, *cluster.profile.zone_bound_labels} - cluster.label_keys)
     is_on_zone = f"r.key == '{ZONE}' || r.key in {aliases} && r.values.exists(v, v in {zones})"
     values, names = "r.values", {}
     if cluster.source == "profile" and cluster.profile.placeholder_zones:

@@ -11,6 +11,8 @@ def worst_case(judged: Judged) -> str:
     left, total = outcome.survivors, outcome.replicas
     if total == 0:
         return "it may be scaled down to no pod at all"
+    if not outcome.is_understood:
+        return f"what is left of {count(total, 'pod')} after a failure is unknown"
     if outcome.ready.max == 0:
         return f"0 of {count(total, 'pod')} can start"
     failure = outcome.worst_zone or "the worst node"
@@ -27,6 +29,8 @@ def worst_case(judged: Judged) -> str:
         remarks.append(f"a majority takes {workload.quorum.majority}")
     if workload.singleton:
         remarks.append(f"a singleton: {workload.singleton}")
+    if judged.is_refused:
+        sentence = f"no pod starts as it stands; once accepted, {sentence}"
     return f"{sentence} ({'; '.join(remarks)})" if remarks else sentence
 
 
@@ -50,9 +54,14 @@ def survival(report: Report) -> str | None:
         if True in zoned
         else "a node loss"
     )
-    lost = sum(not judged.survives for judged in services)
+    unknown = sum(not judged.outcome.is_understood for judged in services)
+    lost = sum(not judged.survives and judged.outcome.is_understood for judged in services)
+    of_all = f"of {count(len(services), 'workload')}"
     if lost:
-        return f"{lost} of {count(len(services), 'workload')} would not survive {loss}."
+        rest = f", and {unknown} could not be judged" if unknown else ""
+        return f"{lost} {of_all} would not survive {loss}{rest}."
+    if unknown:
+        return f"{unknown} {of_all} could not be judged."
     if len(services) == 1:
         return f"1 workload survives {loss}."
     return f"{len(services)} workloads survive {loss}."

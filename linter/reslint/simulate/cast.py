@@ -48,7 +48,9 @@ class Cast:
                 doubts.append(f"claim {unknown[0]} is not in the release, and may serve one node")
         if traits.together and term_for_outsiders(workload, self.cluster, self.neighbours):
             traits = traits._replace(together=())  # The pods that it seeks may be anywhere.
-        member = Member(traits, ties, admission(limits, pods), doubts[0] if doubts else "")
+        is_refused = workload.refusal is not None and not self._scheduling_only
+        admitted = Admission(0, 0, 0) if is_refused else admission(limits, pods)
+        member = Member(traits, ties, admitted, doubts[0] if doubts else "")
         return self._among_daemons(member) if ties.shunned or traits.together else member
 
     def _among_daemons(self, member: Member) -> Member:

@@ -29,6 +29,8 @@ OBSTACLES: dict[Obstacle, str] = {
 def why_pending(problem: Problem, member: Member, where: Reach, replicas: int) -> str:
     ready, capacity = problem.placements.ready, problem.bounds.capacity
     if ready.max == member.admission.most < replicas:
+        if not ready.max:
+            return "a quota or a LimitRange refuses them"
         return f"a quota admits only {count(ready.max, 'pod')}"
     if capacity.seeks_nobody:
         return "their pod affinity matches no pod"

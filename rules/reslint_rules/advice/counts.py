@@ -81,6 +81,8 @@ def count_advice(workload: Workload, context: Context) -> tuple[str, str, Fix]:
         if (minimum.integer or 0) < wanted:
             hint += f" and set {minimum} to {wanted}"
             fix.append(Edit("set", minimum, wanted))
+        else:
+            return "", f"{hint}.", fix
     if autoscaler.maximum is not None and autoscaler.maximum < wanted:
         hint += f", and {autoscaler.maximum_at} too"
         fix.append(Edit("set", autoscaler.maximum_at, wanted))

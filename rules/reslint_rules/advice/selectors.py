@@ -37,5 +37,7 @@ def mismatch(selector: Selector | None, workload: Workload) -> str:
     labels = workload.pod.labels
     for unmet in selector.unmet(labels):
         has = f"{unmet.key}={labels[unmet.key]}" if unmet.key in labels else f"no {unmet.key} label"
+        if unmet.key in labels and unmet.key not in workload.pod.written_labels:
+            has = f"a {unmet.key} that their controller chooses"
         return f"the selector asks for {unmet}, but the pods have {has}"
     return "its selector is empty" if not selector.requirements else "it leaves out these pods"
