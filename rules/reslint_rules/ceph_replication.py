@@ -3,7 +3,9 @@
 Why: with two copies, one failure leaves a single copy that still takes writes.
 With `failureDomain: osd`, all the copies may be disks of one host. A pool that
 lacks domains never has all its copies. Erasure coding with one coding chunk is
-a warning: it survives one failure, with nothing left to spare.
+a warning: it survives one failure, with nothing left to spare. A `min_size` must
+leave room for one failure, and take no write without redundancy. In a stretch
+cluster Rook accepts only pools of 4 copies.
 
 Bad:
     kind: CephBlockPool
@@ -16,19 +18,56 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Release, Scope, rule
-from reslint.model.platform.ceph import Pool, read_pools
+from reslint.model.platform.ceph import Pool, is_stretched, read_pools
 from reslint.model.platform.osds import failure_domains
 from reslint.wording import count
 
 _COPIES = 3
+_STRETCHED_COPIES = 4
 
 
 @rule("ceph-replication", scope=Scope.RELEASE, group="Quorum and platform")
 def check(release: Release, context: Context) -> Iterator[Finding]:
     for pool in read_pools(release.inventory):
-        if pool.pieces and pool.at.document not in release.inventory.given:
+        if not pool.pieces or pool.at.document in release.inventory.given:
+            continue
+        if is_stretched(pool, release.inventory):
+            # Rook places the copies itself, and Ceph lowers min_size when a zone is lost.
+            yield from _stretched(pool)
+            yield from _min_size(pool, lost=1)
+        else:
             yield from _redundancy(pool)
+            yield from _min_size(pool, lost=pool.per_domain)
             yield from _domains(pool, failure_domains(pool, release.inventory, context.cluster))
+
+
+def _stretched(pool: Pool) -> Iterator[Finding]:
+    if pool.data_chunks or pool.pieces != _STRETCHED_COPIES:
+        kept = "is erasure coded" if pool.data_chunks else f"has size {pool.pieces}"
+        replace = "Remove erasureCoded, and set" if pool.data_chunks else "Set"
+        yield Finding(
+            f"the {pool.name} {kept}, which Rook refuses in a stretch cluster",
+            at=pool.size_at,
+            hint=f"{replace} replicated.size to {_STRETCHED_COPIES}: two copies in each data zone.",
+            part=f"{pool.name} size",
+        )
+
+
+def _min_size(pool: Pool, lost: int) -> Iterator[Finding]:
+    """`lost` is the pieces that one failure takes."""
+    lowest, highest = max(pool.data_chunks, 1) + 1, pool.pieces - lost
+    # With too few pieces no min_size is good, and the size is at fault.
+    if not pool.min_size or highest < lowest or lowest <= pool.min_size <= highest:
+        return
+    effect = "one failure stops all I/O"
+    if pool.min_size < lowest:
+        effect = "it takes writes with no redundancy, and one more failure loses them"
+    yield Finding(
+        f"the {pool.name} has min_size {pool.min_size} of {pool.pieces}: {effect}",
+        at=pool.min_size_at,
+        hint=f'Set parameters.min_size to "{lowest}".',
+        part=f"{pool.name} min_size",
+    )
 
 
 def _redundancy(pool: Pool) -> Iterator[Finding]:

@@ -25,13 +25,18 @@ def check(survey: Survey) -> Iterator[Finding]:
         remarks = f"; {listed(votes.missing)}" if votes.missing else ""
         if votes.unplaced:
             remarks += f"; no pod matches {count(votes.unplaced, 'peer')}, so one may be here"
+        hint = "Have a majority of the voters on other nodes first."
+        if votes.missing:
+            hint = "Bring the missing voters back first."
+        elif votes.threshold >= votes.expected > 2:
+            hint = (
+                f"Lower the last number of `sentinel monitor` to {votes.expected // 2 + 1} first."
+            )
         yield Finding(
             f"{votes.system}: without {node}, {votes.without(node)} of "
             f"{count(votes.expected, 'vote')} left, short of the majority of {votes.majority}"
             f"{remarks}",
             at=votes.at,
-            hint="Bring the missing voters back first."
-            if votes.missing
-            else "Have a majority of the voters on other nodes first.",
+            hint=hint,
             about=votes.about,
         )

@@ -34,7 +34,10 @@ def check(workload: Workload) -> Iterator[Finding]:
 def _budget(workload: Workload, quorum: Quorum) -> Iterator[Finding]:
     budget = workload.budgets[0]
     evicted = budget.allowed(budget.pods_with(workload))
-    if not _is_too_many(evicted, quorum):
+    # A budget over several parts of the quorum is reported once.
+    covered = [part for part in quorum.parts if budget in part.budgets] or [workload]
+    evicted = min(evicted, sum(part.floor for part in covered))
+    if workload is not covered[0] or not _is_too_many(evicted, quorum):
         return
     is_its_own = not budget.is_trusted and len(budget.workloads) == 1
     yield Finding(

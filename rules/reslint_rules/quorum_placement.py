@@ -16,14 +16,19 @@ Good:
       labelSelector: {matchLabels: {app: db}}
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from reslint.api import Cluster, Context, Finding, Release, Scope, Workload, rule
 from reslint.model.reach import reach_of
 from reslint.model.workload import Quorum
-from reslint.simulate.outcome import Outcome
 from reslint.simulate.quorums import control_plane_quorum, has_room_for, quorums_of
-from reslint.wording import count
+from reslint.wording import count, listed
+
+if TYPE_CHECKING:
+    from reslint.simulate.simulator import Simulator
 
 _THIRD_ZONE = "Only a third zone cures this; more voters in the same two do not."
 
@@ -40,26 +45,39 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
         if quorums and release is not context.release:
             simulator = Simulator(release, cluster)
         for workload, quorum in quorums:
-            yield from _judge(workload, quorum, simulator.outcome(workload), cluster)
+            yield from _judge(workload, quorum, simulator)
     yield from _control_plane(cluster)
 
 
-def _judge(
-    workload: Workload, quorum: Quorum, outcome: Outcome, cluster: Cluster
-) -> Iterator[Finding]:
-    fields = workload.pod.fields
-    on_a_node = min(outcome.ready.min - outcome.node_loss.min, quorum.voters)
-    zone = outcome.worst_zone
-    in_a_zone = min(outcome.ready.min - outcome.survivors, quorum.voters)
+def _judge(workload: Workload, quorum: Quorum, simulator: Simulator) -> Iterator[Finding]:
+    fields, cluster = workload.pod.fields, simulator.cluster
+    on_a_node, zone, in_a_zone = _most_together(workload, quorum, simulator)
+    on_a_node, in_a_zone = min(on_a_node, quorum.running), min(in_a_zone, quorum.running)
     if on_a_node > quorum.tolerates:
-        message = _breaks("one node", "can hold", on_a_node, quorum.voters)
-        yield Finding(message, fields.pod_anti_affinity, _node_hint(workload, cluster), workload)
+        message = _breaks("one node", "can hold", on_a_node, quorum.voters, quorum.majority)
+        hint = _node_hint(workload, quorum, cluster)
+        yield Finding(message, fields.pod_anti_affinity, hint, workload)
     elif len(cluster.zones) == 2:
         message = _two_zones(f"{quorum.voters} voters", quorum.voters)
         yield Finding(message, quorum.at, _THIRD_ZONE, workload, part="two zones", is_mild=True)
-    elif zone and _is_avoidable(in_a_zone, quorum.voters, cluster):
-        message = _breaks(zone, "can hold", in_a_zone, quorum.voters)
+    elif zone and _is_avoidable(in_a_zone, quorum.running, quorum.tolerates, cluster):
+        message = _breaks(zone, "can hold", in_a_zone, quorum.voters, quorum.majority)
         yield Finding(message, fields.spread, _zone_hint(workload, quorum, cluster), workload)
+
+
+def _most_together(
+    workload: Workload, quorum: Quorum, simulator: Simulator
+) -> tuple[int, str | None, int]:
+    """The most pods on one node, the zone that can hold most, and how many that is."""
+    if quorum.parts:
+        from reslint.simulate.split_quorums import most_in_zones, most_on_a_node
+
+        zones = most_in_zones(quorum.parts, simulator)
+        fullest = max(zones, key=zones.__getitem__, default=None)
+        return most_on_a_node(quorum.parts, simulator), fullest, zones[fullest or ""]
+    outcome = simulator.outcome(workload)
+    ready = outcome.ready.min
+    return ready - outcome.node_loss.min, outcome.worst_zone, ready - outcome.survivors
 
 
 def _control_plane(cluster: Cluster) -> Iterator[Finding]:
@@ -70,20 +88,21 @@ def _control_plane(cluster: Cluster) -> Iterator[Finding]:
     if len(cluster.zones) == 2:
         message = _two_zones(f"the control plane's {voters} etcd members", voters)
         yield Finding(message, etcd.at, _THIRD_ZONE, cluster, part="two zones", is_mild=True)
-    elif _is_avoidable(etcd.zones[zone], voters, cluster):
-        message = f"in the control plane's etcd, {_breaks(zone, 'holds', etcd.zones[zone], voters)}"
+    elif _is_avoidable(etcd.zones[zone], voters, (voters - 1) // 2, cluster):
+        loss = _breaks(zone, "holds", etcd.zones[zone], voters, etcd.outcome.majority)
+        message = f"in the control plane's etcd, {loss}"
         hint = f"Put no more than {(voters - 1) // 2} of the {etcd.evidence} in one zone."
         yield Finding(message, etcd.at, hint, cluster)
 
 
-def _is_avoidable(held: int, voters: int, cluster: Cluster) -> bool:
+def _is_avoidable(held: int, voters: int, tolerated: int, cluster: Cluster) -> bool:
     """Four voters on three zones have no good placement: there the count is at fault."""
-    return held > max((voters - 1) // 2, -(-voters // len(cluster.zones)))
+    return held > max(tolerated, -(-voters // len(cluster.zones)))
 
 
-def _breaks(place: str, holds: str, held: int, voters: int) -> str:
+def _breaks(place: str, holds: str, held: int, voters: int, majority: int) -> str:
     share = f"all {voters}" if held == voters else f"{held} of the {voters}"
-    return f"{place} {holds} {share} voters, and its loss breaks the majority of {voters // 2 + 1}"
+    return f"{place} {holds} {share} voters, and its loss breaks the majority of {majority}"
 
 
 def _two_zones(subject: str, voters: int) -> str:
@@ -93,8 +112,12 @@ def _two_zones(subject: str, voters: int) -> str:
     )
 
 
-def _node_hint(workload: Workload, cluster: Cluster) -> str:
+def _node_hint(workload: Workload, quorum: Quorum, cluster: Cluster) -> str:
     hint = "Require pod anti-affinity on kubernetes.io/hostname"
+    if len(quorum.parts) > 1:
+        hint += f", in {listed(part.name for part in quorum.parts)}, against the pods of them all"
+    elif advice := workload.advice.get("host-anti-affinity"):
+        hint = advice.hint.removesuffix(".")
     if not has_room_for(workload, workload.floor, cluster):
         hint += f", and let the pods reach {workload.floor} nodes"
     if len(cluster.zones) == 2:
@@ -103,10 +126,22 @@ def _node_hint(workload: Workload, cluster: Cluster) -> str:
 
 
 def _zone_hint(workload: Workload, quorum: Quorum, cluster: Cluster) -> str:
+    if len(quorum.parts) > 1:
+        return (
+            f"Hold {listed(part.name for part in quorum.parts)} to different zones, or spread "
+            f"their pods together, so that no zone holds more than {quorum.tolerates}."
+        )
     reach = reach_of(workload.pod, cluster)
     zones = 1 if reach.unknown_zone else len(reach.allowed_zones)
     if zones < 3:
         return f"The pods can reach {count(zones, 'zone')}; let them into three, and spread them."
+    if workload.floor > quorum.voters:
+        return (
+            f"Move the {count(workload.floor - quorum.voters, 'pod')} without a vote (observers) "
+            "to another workload: a spread cannot tell voters from the rest."
+        )
+    if advice := workload.advice.get("zone-spread"):
+        return advice.hint
     return (
         "Spread the pods over the zones with maxSkew: 1 and DoNotSchedule, so that none holds "
         f"more than {quorum.tolerates}."

@@ -1,8 +1,9 @@
-"""A quorum has an even number of voters.
+"""A quorum has an even number of voters, or is set up so that it cannot spare one.
 
 Why: a majority of 4 is 3, so four voters tolerate one failure, as three do, with
-one more member that can fail. Two tolerate none. Where nodes are known, the
-control plane's own etcd is judged too.
+one more member that can fail. Two tolerate none. A listed member without a pod
+is a failure already, and a Sentinel threshold of all the voters allows none.
+Where nodes are known, the control plane's own etcd is judged too.
 
 Bad:
     metadata: {annotations: {reslint/quorum: "true"}}
@@ -16,8 +17,9 @@ from collections.abc import Iterator, Sequence
 
 from reslint.api import Context, Edit, Finding, Release, Scope, Workload, rule
 from reslint.model.quorum import VAULT
+from reslint.model.workload import Quorum
 from reslint.simulate.quorums import control_plane_quorum, has_room_for, quorums_of
-from reslint.wording import count
+from reslint.wording import count, listed
 
 
 @rule("quorum-size", scope=Scope.CLUSTER, group="Quorum and platform")
@@ -29,18 +31,58 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
 
 def _workloads(release: Release, context: Context) -> Iterator[Finding]:
     for workload, quorum in quorums_of(release):
-        if quorum.voters % 2:
-            continue
-        has_room = has_room_for(workload, workload.floor + 1, context.cluster)
-        can_grow = has_room and quorum.at.integer == quorum.voters and not workload.autoscaler
-        grows = can_grow and _joins_by_itself(workload, release)
-        yield Finding(
-            f"{quorum.voters} voters tolerate {_tolerance(quorum.voters)}",
-            at=quorum.at,
-            hint=_hint(quorum.voters, has_room),
-            about=workload,
-            fix=[Edit("set", quorum.at, quorum.voters + 1)] if grows else (),
-        )
+        pods = sum(part.floor for part in quorum.parts or [workload])
+        # One pod gets replicas-min.
+        if quorum.absent and pods > 1:
+            yield _short_of_pods(workload, quorum)
+        elif quorum.voters == 1 < pods:
+            message = (
+                f"only 1 of the {pods} pods votes ({quorum.evidence}): its loss stops them all"
+            )
+            yield Finding(message, quorum.at, "List 3 voters.", workload)
+        elif quorum.threshold >= quorum.voters > 2:
+            yield _unanimous(workload, quorum)
+        elif quorum.voters % 2 == 0 and not quorum.absent:
+            yield _even(workload, quorum, release, context)
+
+
+def _short_of_pods(workload: Workload, quorum: Quorum) -> Finding:
+    effect = f"tolerates {count(quorum.tolerates, 'failure') if quorum.tolerates else 'no failure'}"
+    if quorum.running < quorum.majority:
+        effect = "is never reached"
+    return Finding(
+        f"only {quorum.running} of the {quorum.voters} listed voters have a pod, so the majority "
+        f"of {quorum.majority} {effect}",
+        at=quorum.at,
+        hint=f"Run all {quorum.voters}, or remove the others from the quorum and from its list. "
+        "If they run elsewhere, check them together.",
+        about=workload,
+        is_mild=quorum.tolerates > 0 and quorum.running % 2 == 1,
+    )
+
+
+def _unanimous(workload: Workload, quorum: Quorum) -> Finding:
+    effect = "tolerates no failure" if quorum.threshold == quorum.voters else "can never happen"
+    return Finding(
+        f"a failover waits for {quorum.threshold} of {quorum.voters} Sentinels, so it {effect}",
+        at=quorum.at,
+        hint=f"Set the last number of `sentinel monitor` to {quorum.voters // 2 + 1}.",
+        about=workload,
+    )
+
+
+def _even(workload: Workload, quorum: Quorum, release: Release, context: Context) -> Finding:
+    has_room = has_room_for(workload, workload.floor + 1, context.cluster)
+    can_grow = has_room and quorum.at.integer == quorum.voters and not workload.autoscaler
+    grows = can_grow and _joins_by_itself(workload, release)
+    parts = f", in {listed(part.name for part in quorum.parts)}," if len(quorum.parts) > 1 else ""
+    return Finding(
+        f"{quorum.voters} voters{parts} tolerate {_tolerance(quorum.voters)}",
+        at=quorum.at,
+        hint=_hint(quorum.voters, has_room),
+        about=workload,
+        fix=[Edit("set", quorum.at, quorum.voters + 1)] if grows else (),
+    )
 
 
 def _control_plane(context: Context) -> Iterator[Finding]:

@@ -17,6 +17,12 @@ from reslint.api import Context, Finding, Scope, Severity, Workload, rule
 from reslint.model.quorum import VAULT
 from reslint.wording import count
 
+_FLAWS = {
+    "": ("Vault has no seal stanza", "Add a seal stanza (a KMS, or transit) to"),
+    "disabled": ("Vault's seal stanza is disabled", "Remove `disabled` from the seal stanza in"),
+    "shamir": ("Vault's seal is shamir", "Use a KMS or transit seal in"),
+}
+
 
 @rule(
     "quorum-unseal", severity=Severity.WARNING, scope=Scope.REPLICATED, group="Quorum and platform"
@@ -29,8 +35,9 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if gap := vault_gaps(workload, context.release.inventory).unseal:
         spare = workload.quorum.tolerates
         drains = f"{count(spare + 1, 'drain')} in a row cost" if spare else "one drain costs"
+        cause, remedy = _FLAWS[gap.flaw]
         yield Finding(
-            f"Vault has no seal stanza: a moved pod stays sealed, so {drains} the majority",
+            f"{cause}: a moved pod stays sealed, so {drains} the majority",
             at=gap.at,
-            hint=f"Add a seal stanza (a KMS, or transit) to {gap.file}, and migrate the seal.",
+            hint=f"{remedy} {gap.file}, and migrate the seal.",
         )

@@ -30,11 +30,14 @@ def _fewer_votes(change: Change) -> Iterator[tuple[str, Field]]:
     # Shrunk to one pod, it is often no longer recognised as a quorum.
     if before is None or (after is None and change.after.floor > 1):
         return
-    voters, tolerates = (after.voters, after.tolerates) if after else (change.after.floor, 0)
-    if tolerates < before.tolerates:
-        shrinks = f"the quorum shrinks from {before.voters} to {count(voters, 'voter')}"
-        effect = f"tolerates {count(tolerates, 'failure')} instead of {before.tolerates}"
-        yield f"{shrinks}, and {effect}", change.after.floor_at
+    voters, tolerates = (after.running, after.tolerates) if after else (change.after.floor, 0)
+    if tolerates >= before.tolerates:
+        return
+    cause = f"the quorum shrinks from {before.running} to {count(voters, 'voter')}"
+    if after and voters >= before.running:
+        cause = f"the quorum needs {count(after.majority, 'vote')} instead of {before.majority}"
+    effect = f"tolerates {count(tolerates, 'failure')} instead of {before.tolerates}"
+    yield f"{cause}, and {effect}", after.at if after else change.after.floor_at
 
 
 def _fewer_pods(change: Change) -> Iterator[tuple[str, Field]]:

@@ -174,9 +174,9 @@ def test_node_pools_share_a_budget_and_only_controllers_vote():
     assert [(one.pods, one.allowed()) for one in voters.budgets] == [(7, 1)]
 
 
-def test_controllers_in_several_pools_are_no_quorum_each():
+def test_controllers_in_several_pools_are_one_quorum():
     pools = workloads(KAFKA, *(pool(name, "controller", 1) for name in "abc"))
-    assert [one.quorum for one in pools] == [None] * 3
+    assert [(one.quorum.voters, len(one.quorum.parts)) for one in pools] == [(3, 3)] * 3
     assert "the 3 voters of Kafka k" in pools[0].doubts[0].message
 
 

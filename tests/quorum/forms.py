@@ -128,10 +128,10 @@ DOUBTS = {
     "no storage stanza": vault("ui = true"),
     "a script makes": run("vault", "echo 'storage \"raft\" {}' > a; vault server -config=a"),
     "s.json cannot be read": run("consul", "consul agent", {"s.json": '{"server": }'}),
-    "names 5 members but this runs 3": run("etcd", env={"ETCD_INITIAL_CLUSTER": etcd_members(5)}),
+    "names 2 members but this runs 3": run("etcd", env={"ETCD_INITIAL_CLUSTER": etcd_members(2)}),
     "no list of name=URL": run("etcd", env={"ETCD_INITIAL_CLUSTER": "a,b,c"}),
     "names no members": run("etcd", ["/opt/start.sh"]),
     "settled when a pod starts": run("kafka", env={"KAFKA_PROCESS_ROLES": "$(ROLES)"}),
     "cannot be read from s.conf": run("redis-sentinel", files={"s.conf": f"{MONITOR} $Q"}),
-    "wait for 3 of 3": run("redis-sentinel", files={"s.conf": f"{MONITOR} 3"}),
+    "wait for 4 of 5": servers(container("redis-sentinel"), {"s.conf": f"{MONITOR} 4"}, replicas=5),
 }

@@ -61,8 +61,7 @@ def test_members_in_workloads_of_their_own_are_not_told_to_multiply():
     main = container("etcd", env=MEMBERS)
     parts = [o for n in range(3) for o in servers(main, replicas=1, name=f"db-{n}")]
     for workload in release_of(parts).workloads:
-        assert workload.quorum is None
-        assert "split over several workloads" in workload.doubts[0].message
+        assert (workload.quorum.voters, len(workload.quorum.parts)) == (3, 3)
         assert "replicas-min" in workload.exempt
 
 
@@ -112,5 +111,5 @@ def test_public_charts(name, voters):
 
 
 def test_a_sentinel_threshold_above_the_majority_is_what_counts():
-    (workload,) = release_of(DOUBTS["wait for 3 of 3"]).workloads
-    assert (workload.quorum.majority, workload.quorum.tolerates) == (3, 0)
+    (workload,) = release_of(DOUBTS["wait for 4 of 5"]).workloads
+    assert (workload.quorum.majority, workload.quorum.tolerates) == (4, 1)

@@ -91,7 +91,7 @@ def plan_drain(
         votes
         for votes in quorums
         if votes.without(node.name) < min(votes.majority, votes.gathered)
-        and not any(part.workload.singleton for part in votes.placements)
+        and not (votes.expected == 1 and any(part.workload.singleton for part in votes.placements))
     ]
     # One cause, one finding.
     explained = {part for votes in broken for part in votes.placements}

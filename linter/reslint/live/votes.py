@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from reslint.live.placement import Placement
@@ -14,7 +14,7 @@ from reslint.model.quorum import VAULT
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.systems import examine
 from reslint.model.selector import Requirement, Selector
-from reslint.model.workload import Doubt, Workload
+from reslint.model.workload import Doubt, Quorum, Workload
 from reslint.read.document import Document, Field
 from reslint.simulate.quorums import control_plane_quorum
 from reslint.wording import count
@@ -48,10 +48,12 @@ class Votes:
     dead_peers: list[Peer] = field(default_factory=list)
     outsiders: list[LivePod] = field(default_factory=list)
     cleanup: Cleanup | None = None
+    #: The votes that it is configured to wait for, where it has such a setting.
+    threshold: int = 0
 
     @property
     def majority(self) -> int:
-        return self.expected // 2 + 1
+        return max(self.expected // 2 + 1, self.threshold)
 
     @property
     def has_majority(self) -> bool:
@@ -69,6 +71,7 @@ class Votes:
 def count_votes(snapshot: Snapshot, placements: Sequence[Placement]) -> Iterator[Votes]:
     yield from _control_plane(snapshot)
     parted: dict[tuple[str, str, str], list[Placement]] = defaultdict(list)
+    sharing: dict[Hashable, list[Placement]] = defaultdict(list)
     for placement in placements:
         workload = placement.workload
         labels = workload.pod.labels
@@ -76,10 +79,10 @@ def count_votes(snapshot: Snapshot, placements: Sequence[Placement]) -> Iterator
             cluster = labels.get("strimzi.io/cluster", "")
             parted[system, workload.namespace, cluster].append(placement)
         elif workload.quorum and placement.replicas:
-            observers = workload.floor - workload.quorum.voters
-            yield _tally(workload.quorum.system, [placement], placement.pods, observers)
+            sharing[_whole_of(workload, workload.quorum)].append(placement)
         elif placement.is_replicated and _is_vault_with_data(workload, snapshot):
             yield _tally(VAULT, [placement], placement.pods)
+    yield from map(_count_recognised, sharing.values())
     for (system, _, _), parts in parted.items():
         pods = [pod for part in parts for pod in part.pods if _NO_CANARY.matches(pod.labels)]
         if any(part.replicas for part in parts):
@@ -104,20 +107,45 @@ def absence(pod: LivePod) -> str:
     return f"{pod.name} {'is sealed' if pod.is_ready else pod.trouble}"
 
 
-def _tally(system: str, parts: list[Placement], pods: list[LivePod], observers: int = 0) -> Votes:
-    """Nothing tells an observer from a voter, so each pod that is down is taken for a voter."""
+def _whole_of(workload: Workload, quorum: Quorum) -> Hashable:
+    """Equal for the parts of one quorum, those known by their pods alone included."""
+    if len(quorum.members) > workload.floor:
+        return quorum.system, workload.namespace, quorum.members
+    return quorum.parts or workload
+
+
+def _count_recognised(parts: list[Placement]) -> Votes:
+    quorum = parts[0].workload.quorum
+    assert quorum is not None
+    pods = [pod for part in parts for pod in part.pods]
+    replicas = sum(part.replicas for part in parts)
+    listed = len(quorum.members)
+    if not listed or (quorum.can_grow and replicas >= listed):
+        votes = _tally(quorum.system, parts, pods)
+    elif len(named := [pod for pod in pods if pod.name in quorum.members]) == listed:
+        votes = _tally(quorum.system, parts, named, listed)
+    else:
+        votes = _tally(quorum.system, parts, pods, listed, max(replicas - listed, 0))
+    votes.threshold = quorum.threshold
+    return votes
+
+
+def _tally(
+    system: str, parts: list[Placement], pods: list[LivePod], listed: int = 0, observers: int = 0
+) -> Votes:
+    """Where nothing tells an observer from a voter, each pod that is down is taken for a voter."""
     voting = [pod for pod in pods if can_vote(pod)]
     # A mon whose Deployment is scaled to zero is still a member.
-    members = max(sum(max(part.replicas, 1) for part in parts), len(voting))
+    expected = listed or max(sum(max(part.replicas, 1) for part in parts), len(voting))
     missing = [absence(pod) for pod in pods if not can_vote(pod)]
-    if members > len(pods):
-        missing.append(f"no pod runs for {count(members - len(pods), 'member')}")
+    if (podless := expected + observers - len(pods)) > 0:
+        missing.append(f"no pod runs for {count(podless, 'member')}")
     return Votes(
         system,
         parts[0].workload,
         parts[0].at,
-        expected=max(members - observers, 1),
-        gathered=max(len(voting) - observers, 0),
+        expected=expected,
+        gathered=min(max(len(voting) - observers, 0), expected),
         by_node=Counter(pod.node_name for pod in voting),
         missing=missing,
         placements=parts,

@@ -67,7 +67,13 @@ class SharedNode(NamedTuple):
 
 
 def quorums_of(release: Release) -> list[tuple[Workload, Quorum]]:
-    return [(one, one.quorum) for one in release.workloads if one.quorum is not None]
+    """One that is split over several workloads comes once, with the first of them."""
+    judged = set(release.workloads)
+    return [
+        (one, one.quorum)
+        for one in release.workloads
+        if one.quorum and one is next((part for part in one.quorum.parts if part in judged), one)
+    ]
 
 
 def control_plane_quorum(cluster: Cluster) -> ControlPlaneQuorum | None:

@@ -118,7 +118,8 @@ class Simulator:
         member, problems = self._real.solve(workload, workload.floor)
         update = _doubted(read_update(workload, member.admission.spare), workload)
         fate, quorum = Fate(lingers(workload), member.admission.spare_objects), workload.quorum
-        shape = id(problems), update, fate, budget_shape(workload), quorum and quorum.voters
+        votes = quorum and (quorum.voters, quorum.majority)
+        shape = id(problems), update, fate, budget_shape(workload), votes
         if shape not in self._shapes:
             inquiries = Inquiries(
                 lambda: self._evictions.judge(workload, member),

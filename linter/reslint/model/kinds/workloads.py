@@ -81,7 +81,20 @@ def _strategy(
     if controller == "StatefulSet":
         strategy = stateful_strategy(field, source.document["spec"]["podManagementPolicy"], minor)
         return strategy._replace(ordered=False) if pods.get("parallel") else strategy
-    return deployment_strategy(field, limits) if controller == "Deployment" else None
+    if controller != "Deployment":
+        return None
+    strategy = deployment_strategy(field, limits)
+    return _with_lone_limit(strategy) if pods.get("lone_limit") else strategy
+
+
+def _with_lone_limit(strategy: Strategy) -> Strategy:
+    """One limit that is above 0 leaves the other at 0, not at its default."""
+    surge, unavailable = strategy.limits_at["maxSurge"], strategy.limits_at["maxUnavailable"]
+    if surge and not unavailable and strategy.surge(1):
+        return strategy._replace(max_unavailable=Share(0))
+    if unavailable and not surge and strategy.max_unavailable.of(1, round_up=True):
+        return strategy._replace(max_surge=Share(0))
+    return strategy
 
 
 def _selector(source: Source, pods: Description) -> Selector | None:

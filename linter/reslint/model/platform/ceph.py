@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -34,6 +35,16 @@ class Pool(NamedTuple):
         return self.at["replicated"]["size"]
 
     @property
+    def min_size_at(self) -> Field:
+        return self.at["parameters"]["min_size"]
+
+    @property
+    def min_size(self) -> int | None:
+        """The pieces without which I/O stops; None where that is left to Ceph, or unreadable."""
+        written = self.min_size_at.as_written.strip()
+        return int(written) if re.fullmatch("[0-9]{1,9}", written) else None
+
+    @property
     def domains_needed(self) -> int:
         return -(-self.pieces // self.per_domain)
 
@@ -56,6 +67,21 @@ def pool_doubts(release: Release) -> Iterator[Doubt]:
             message = f"the {pool.name} has no readable number of copies or chunks"
             hint = "Set replicated.size, or both dataChunks and codingChunks, to whole numbers."
             yield Doubt(pool.size_at, message, hint)
+        elif pool.min_size_at and pool.min_size is None:
+            message = f"the min_size of the {pool.name} cannot be read"
+            yield Doubt(pool.min_size_at, message, "Give it a whole number, or remove it.")
+
+
+def cluster_spec(pool: Pool, inventory: Inventory) -> Field:
+    """That of the CephCluster in the pool's namespace; absent if none is known."""
+    document = pool.at.document
+    owners = inventory.in_namespace("CephCluster", inventory.namespace_of(document), document)
+    specs = [owner["spec"] for owner in owners if owner.group == GROUP]
+    return specs[-1] if specs else Field(document, (), None)
+
+
+def is_stretched(pool: Pool, inventory: Inventory) -> bool:
+    return bool(cluster_spec(pool, inventory)["mon"]["stretchCluster"]["zones"].value)
 
 
 def _sizes(at: Field) -> tuple[Field, Field, Field]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from reslint.model.cluster import Cluster, NodeGroup
 from reslint.model.constraints import HOSTNAME, REGION, ZONE, read_node_selection
 from reslint.model.inventory import Inventory
-from reslint.model.platform.ceph import GROUP, Pool
+from reslint.model.platform.ceph import Pool, cluster_spec
 from reslint.model.reach import reach
 from reslint.model.taints import read_toleration, untolerated
 from reslint.read.document import Field
@@ -15,10 +15,7 @@ _LABELS = {"zone": ZONE, "region": REGION}
 
 def failure_domains(pool: Pool, inventory: Inventory, cluster: Cluster) -> int | None:
     """The most that the pool can use; None where that is not known."""
-    document = pool.at.document
-    owners = inventory.in_namespace("CephCluster", inventory.namespace_of(document), document)
-    specs = [owner["spec"] for owner in owners if owner.group == GROUP]
-    spec = specs[-1] if specs else Field(document, (), None)
+    spec = cluster_spec(pool, inventory)
     if spec["external"]["enable"].value is True:
         return None
     groups, listed = _osd_groups(spec, cluster), _listed_nodes(spec["storage"])

@@ -8,9 +8,6 @@ from reslint.model.workload import Quorum, Role, Workload
 
 VAULT = "Vault Raft"
 
-#: More replicas of one member would each claim its identity.
-_RULES_FOR_A_WHOLE = frozenset({"replicas-min", "replicas-even", "zone-pinned", "zone-spread"})
-
 _NAMES = "etcd|vault|bao|consul|zookeeper|zk|kafka|cp-server|confluent|rabbitmq|sentinel"
 _COMMAND_CLUE = re.compile(rf"{_NAMES}|initial-cluster|^server -config")
 _PORT_CLUES = (2380, 3888, 8201, 8300, 9093, 25672, 26379)
@@ -25,7 +22,11 @@ _VARIABLE_CLUES = (
 
 def recognise_quorum(workload: Workload, declared: bool | None, inventory: Inventory) -> None:
     """Set `workload.quorum`. `declared` is the user's word, which overrides any evidence."""
-    if declared is False or workload.role is not Role.SERVICE or workload.is_switched_off:
+    if declared is False or not _serves(workload):
+        if workload.quorum and workload.quorum.parts:
+            from reslint.model.quorum.parts import unmake_part
+
+            unmake_part(workload)
         workload.quorum = None
         return
     if workload.quorum is None and any(map(_has_clue, workload.pod.containers)):
@@ -34,19 +35,34 @@ def recognise_quorum(workload: Workload, declared: bool | None, inventory: Inven
         workload.quorum = Quorum("declared", workload.floor, "reslint/quorum", workload.floor_at)
 
 
-def _weigh_evidence(workload: Workload, declared: bool, inventory: Inventory) -> None:
+def short_of_members(workload: Workload, inventory: Inventory) -> Quorum | None:
+    """Its quorum, if that lists more voters than it has pods: other workloads may hold the rest."""
+    if not _serves(workload) or not any(map(_has_clue, workload.pod.containers)):
+        return None
     from reslint.model.quorum.systems import examine
 
     system, verdict = examine(workload, inventory)
-    voters = workload.floor - verdict.non_voters
-    if system and voters > 0:
-        workload.quorum = Quorum(
-            system, voters, verdict.evidence, workload.floor_at, verdict.threshold
+    return verdict.quorum(system, workload) if len(verdict.members) > workload.floor else None
+
+
+def _serves(workload: Workload) -> bool:
+    return workload.role is Role.SERVICE and not workload.is_switched_off
+
+
+def _weigh_evidence(workload: Workload, declared: bool, inventory: Inventory) -> None:
+    from reslint.model.quorum.parts import RULES_FOR_A_WHOLE
+    from reslint.model.quorum.systems import examine
+
+    system, verdict = examine(workload, inventory)
+    if system and workload.floor:
+        quorum = verdict.quorum(system, workload)
+        workload.quorum = (
+            quorum._replace(absent=0, parts=(workload,)) if verdict.is_part else quorum
         )
     if system or not declared:
         workload.doubts += verdict.doubts
     if verdict.is_part:
-        workload.exempt |= _RULES_FOR_A_WHOLE
+        workload.exempt |= RULES_FOR_A_WHOLE
     elif verdict.doubts:
         # Pods that may be voters must not be told to run an even number.
         workload.exempt |= {"replicas-even"}

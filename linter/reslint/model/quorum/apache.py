@@ -26,18 +26,15 @@ def zookeeper(process: Process) -> Verdict | None:
     observes = any(process.search(r"^[ \t]*peerType[ \t]*=[ \t]*observer", files))
     if observes or process.value("ZOO_PEER_TYPE", "ZOOKEEPER_PEER_TYPE") == "observer":
         return None
-    source = listed.name if listed else ""
-    if not servers:
-        lines = list(process.search(r"^[ \t]*server\.(\d+)[ \t]*=[ \t]*(\S+)", files))
-        servers = list({match[1]: match[2] for match, _ in lines}.values())
-        source = lines[0][1].label if lines else source
-    if servers:
-        observers = sum(":observer" in server for server in servers)
-        return by_members(process, source, servers, observers)
+    if listed and servers:
+        return by_members(process, listed, servers)
+    if lines := list(process.search(r"^[ \t]*server\.(\d+)[ \t]*=[ \t]*(\S+)", files)):
+        file, by_id = lines[0][1], {match[1]: match[2] for match, _ in lines}
+        return by_members(process, file._replace(name=file.label), by_id.values())
     if process.workload.floor < 2:
         return None
     if listed or _ELECTION_PORT in process.ports:
-        return Verdict(f"{source} is set" if listed else "ZooKeeper's election port 3888")
+        return Verdict(f"{listed.name} is set" if listed else "ZooKeeper's election port 3888")
     return undecided(process, "ZooKeeper's servers are not listed") if process.words else None
 
 
@@ -64,7 +61,7 @@ def kraft(process: Process) -> Verdict | None:
         return None
     evidence = f"{roles[0].name} has controller"
     if listed and re.fullmatch(r"\d+@[^,]+(, *\d+@[^,]+)*", _value(listed)):
-        return by_members(process, listed.name, _value(listed).split(","))
+        return by_members(process, listed, _value(listed).split(","))
     return Verdict(evidence)
 
 

@@ -57,16 +57,20 @@ def _with_threshold(evidence: str, process: Process) -> Verdict:
     variable = process.setting("REDIS_SENTINEL_QUORUM", "VALKEY_SENTINEL_QUORUM")
     if variable and not thresholds:
         thresholds = [(variable.value or "", variable)]
-    for threshold, text in thresholds if voters > 1 else ():
-        hint = f"Set the last number of `sentinel monitor` to {majority}."
-        if not re.fullmatch(r"[0-9]{1,9}", threshold):
-            message = f"the Sentinels that a failover needs cannot be read from {text.label}"
-            doubt = Doubt(text.at, f"{message}; a majority of {majority} is assumed", hint)
-            return Verdict(evidence, (doubt,))
-        if int(threshold) > majority:
-            message = (
-                f"{text.label} makes a failover wait for {int(threshold)} of {voters} Sentinels"
-            )
-            doubt = Doubt(text.at, f"{message}, which is more than a majority", hint)
-            return Verdict(evidence, (doubt,), threshold=int(threshold))
-    return Verdict(evidence)
+    if voters < 2 or not thresholds:
+        return Verdict(evidence)
+    hint = f"Set the last number of `sentinel monitor` to {majority}."
+    numbers = [(int(n), text) for n, text in thresholds if re.fullmatch(r"[0-9]{1,9}", n)]
+    # Of several monitored groups, the most demanding one fails first.
+    highest, text = max(numbers, key=lambda one: one[0], default=(0, thresholds[0][1]))
+    if highest >= voters > 2:  # quorum-size reports it
+        return Verdict(evidence, threshold=highest, at=text.at)
+    if highest > majority:
+        message = f"{text.label} makes a failover wait for {highest} of {voters} Sentinels"
+        doubt = Doubt(text.at, f"{message}, which is more than a majority", hint)
+        return Verdict(evidence, (doubt,), threshold=highest)
+    for text in (text for n, text in thresholds if not re.fullmatch(r"[0-9]{1,9}", n)):
+        message = f"the Sentinels that a failover needs cannot be read from {text.label}"
+        doubt = Doubt(text.at, f"{message}; a majority of {majority} is assumed", hint)
+        return Verdict(evidence, (doubt,), threshold=highest)
+    return Verdict(evidence, threshold=highest)

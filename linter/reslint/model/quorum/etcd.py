@@ -54,7 +54,7 @@ def _by_list(process: Process, members: Text) -> Verdict | None:
     if is_plain and len(names) == 1 and _LOOPBACK.search(entries[0]):
         return None
     if is_plain and (len(names) > 1 or "$" not in entries[0]):
-        return by_members(process, members.name, names.values())
+        return by_members(process, members, names.values(), can_grow=True)
     evidence = f"{members.name} is set"
     if re.search(r"[$`]", members.value or "$") or members.value in (">", ">-", "|", "|-"):
         return Verdict(evidence)

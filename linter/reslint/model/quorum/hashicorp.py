@@ -24,6 +24,8 @@ class Gap(NamedTuple):
 
     file: str
     at: Field
+    #: A seal stanza is there, and does not help: `disabled` or `shamir`.
+    flaw: str = ""
 
 
 class VaultGaps(NamedTuple):
@@ -123,8 +125,15 @@ def vault_gaps(workload: Workload, inventory: Inventory) -> VaultGaps:
             gap = Gap(raft.name, raft.at)
             joins = config.of_raft("retry_join") or _JOINER.search(helpers)
             unseals = _has_seal(config, process) or _UNSEALER.search(helpers)
-            return VaultGaps(None if joins else gap, None if unseals else gap)
+            return VaultGaps(None if joins else gap, None if unseals else _seal_gap(config, gap))
     return VaultGaps()
+
+
+def _seal_gap(config: _Config, absent: Gap) -> Gap:
+    for path, text in config.values.items():
+        if len(path) == 2 and path[0] == "seal":
+            return Gap(text.name, text.at, "shamir" if path[1] == "shamir" else "disabled")
+    return absent
 
 
 def _has_seal(config: _Config, process: Process) -> bool:

@@ -7,23 +7,35 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from reslint.model.quorum.process import Process
-from reslint.model.workload import Doubt
+from reslint.model.quorum.sources import Text
+from reslint.model.workload import Doubt, Quorum, Workload
 from reslint.read.document import Field
 from reslint.wording import count
 
 DECLARE = 'Say whether the pods vote with the annotation reslint/quorum: "true" or "false".'
+
+_HOST = re.compile(r"(\[[^\]]*\]|[^\s:/=@,;]+):\d")
 
 
 class Verdict(NamedTuple):
     #: Why the pods vote; empty where that could not be told.
     evidence: str = ""
     doubts: tuple[Doubt, ...] = ()
-    #: The pods that take part without a vote.
-    non_voters: int = 0
+    #: The voters' hosts, where a list names them.
+    members: tuple[str, ...] = ()
+    #: The list only starts the quorum, and pods beyond it join later.
+    can_grow: bool = False
     #: The pods are only some of the voters; other workloads hold the rest.
     is_part: bool = False
     #: The votes that it is configured to wait for, if that is known.
     threshold: int = 0
+    #: The setting that decides the votes, where that is not the count of pods.
+    at: Field | None = None
+
+    def quorum(self, system: str, workload: Workload) -> Quorum:
+        at = self.at or workload.floor_at
+        quorum = Quorum(system, 0, self.evidence, at, self.threshold)
+        return quorum._replace(members=self.members, can_grow=self.can_grow).run_by(workload.floor)
 
 
 def undecided(process: Process, reason: str, at: Field | None = None) -> Verdict | None:
@@ -35,24 +47,38 @@ def undecided(process: Process, reason: str, at: Field | None = None) -> Verdict
 
 
 def by_members(
-    process: Process, source: str, members: Collection[str], non_voters: int = 0
+    process: Process, source: Text, members: Collection[str], *, can_grow: bool = False
 ) -> Verdict:
     """A list of members sets the majority, however many pods there are."""
-    workload, evidence = process.workload, f"{source} names {count(len(members), 'member')}"
-    voters = len(members) - non_voters
-    if len(members) == workload.floor:
-        return Verdict(evidence, non_voters=non_voters)
-    if voters == workload.floor:
-        return Verdict(evidence)
-    if voters > workload.floor and _names_other_workloads(process, members):
+    workload, pods = process.workload, process.workload.floor
+    voters = tuple(sorted(_host(one, workload) for one in members if ":observer" not in one))
+    if not voters:
+        return Verdict()
+    evidence = f"{source.name} names {count(len(members), 'member')}"
+    verdict = Verdict(evidence, members=voters, can_grow=can_grow)
+    if pods < len(voters):
+        if not _names_other_workloads(process, members):
+            return verdict
         message = f"{evidence}, split over several workloads, so their quorum is not judged"
-        hint = f"Check that the total is odd, and that no zone holds over {(voters - 1) // 2}."
-        return Verdict(doubts=(Doubt(workload.floor_at, message, hint),), is_part=True)
-    message = (
-        f"{evidence} but this runs {count(workload.floor, 'pod')}, so the real majority may "
-        "differ from the one counted here"
-    )
-    return Verdict(evidence, (Doubt(workload.floor_at, message, "Make the two agree."),))
+        hint = f"Check that no single failure takes more than {(len(voters) - 1) // 2}."
+        return verdict._replace(doubts=(Doubt(workload.floor_at, message, hint),), is_part=True)
+    if not can_grow and pods > len(voters):
+        verdict = verdict._replace(at=source.at)
+    # A lone voter among several pods is quorum-size's to report.
+    if pods <= len(members) or (len(voters) == 1 and not can_grow):
+        return verdict
+    others = "to have joined since" if can_grow else "to have no vote"
+    message = f"{evidence} but this runs {count(pods, 'pod')}; the others are taken {others}"
+    return verdict._replace(doubts=(Doubt(workload.floor_at, message, "Make the two agree."),))
+
+
+def _host(member: str, workload: Workload) -> str:
+    """`db-0`, of `1@db-0.peers:9093`. A member may list itself as any address."""
+    match = _HOST.search(member)
+    host = match[1] if match else member
+    if host in ("0.0.0.0", "[::]"):
+        return f"{workload.name}-0" if workload.controller == "StatefulSet" else workload.name
+    return host if re.fullmatch(r"[\d.]+", host) else host.partition(".")[0]
 
 
 def _names_other_workloads(process: Process, members: Collection[str]) -> bool:

@@ -105,7 +105,10 @@ def consequence(judged: Judged, loss: Loss) -> str:
         votes = votes_among(judged, loss.left)
         fate = "may be lost" if votes.max >= quorum.majority else "lost"
         fate = "holds" if votes.min >= quorum.majority else fate
-        parts.append(f"majority {fate} ({votes} of {count(quorum.voters, 'vote')})")
+        tally = f"{votes} of {count(quorum.voters, 'vote')}"
+        if quorum.parts and fate != "holds":
+            fate, tally = "rests on other workloads", f"{tally} here"
+        parts.append(f"majority {fate} ({tally})")
     if (needed := judged.workload.pods_needed) and loss.left.min < needed:
         parts.append(f"short of the {needed} needed")
     if loss.aftermath:

@@ -1,0 +1,30 @@
+"""Quorums whose voters stand in several workloads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from reslint.model.workload import Doubt, Quorum, Workload
+from reslint.wording import listed
+
+#: Each of these would take one part of a quorum for the whole.
+RULES_FOR_A_WHOLE = frozenset({"replicas-min", "replicas-even", "zone-pinned", "zone-spread"})
+_HINT = "Check that no single failure, and no drain, takes more than"
+
+
+def make_part(workload: Workload, quorum: Quorum, parts: Sequence[Workload]) -> None:
+    """`quorum` is what the workload tells by itself; it is given the whole one."""
+    whole = quorum.run_by(sum(part.floor for part in parts))._replace(parts=tuple(parts))
+    workload.quorum = whole
+    workload.exempt |= RULES_FOR_A_WHOLE
+    if whole.tolerates and workload is parts[0]:
+        message = (
+            f"the {whole.voters} voters of {workload.votes_in or quorum.system} are split over "
+            f"{listed(part.name for part in parts)}, so no part is shown to keep the majority"
+        )
+        workload.doubts += (Doubt(workload.floor_at, message, f"{_HINT} {whole.tolerates}."),)
+
+
+def unmake_part(workload: Workload) -> None:
+    workload.doubts = tuple(one for one in workload.doubts if not one.hint.startswith(_HINT))
+    workload.exempt -= RULES_FOR_A_WHOLE

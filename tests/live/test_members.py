@@ -1,0 +1,60 @@
+"""Votes that a member list or a threshold decides."""
+
+import pytest
+
+from tests.live.objects import nodes, workload
+
+SITE = nodes("a1 a2 a3 a4 a5", zoned=False)
+
+
+def running(image, **env):
+    variables = [{"name": name, "value": value} for name, value in env.items()]
+    return {"containers": [{"name": "main", "image": image, "env": variables}]}
+
+
+def etcd(listed):
+    members = ",".join(f"m{n}=http://q-{n}.peers:2380" for n in range(listed))
+    return running("etcd:3", ETCD_INITIAL_CLUSTER=members)
+
+
+def kafka(host):
+    voters = f"0@{host}:9093"
+    return running("kafka", KAFKA_PROCESS_ROLES="controller", KAFKA_CONTROLLER_QUORUM_VOTERS=voters)
+
+
+def whole(spec, on="a1 a2 a3"):
+    return workload(on, "q", "StatefulSet", spec=spec)
+
+
+def split(on, **options):
+    parts = zip("abc", on.split(), strict=False)
+    return [o for n, at in parts for o in workload(at, n, "StatefulSet", spec=etcd(3), **options)]
+
+
+def pods_of(objects):
+    return [one for one in objects if one["kind"] == "Pod"]
+
+
+@pytest.mark.parametrize(
+    ("objects", "votes", "refused"),
+    [
+        (whole(etcd(5)), (3, 5), "a1 a2 a3"),
+        (whole(etcd(3), "a1 a2 a3 a4 a5"), (5, 5), ""),
+        (whole(etcd(3), "a1 a2 a3 a4! a5!"), (3, 5), "a1 a2 a3"),
+        (whole(kafka("q-0.peers")), (1, 1), "a1"),
+        (whole(kafka("10.0.0.1")), (1, 1), "a1 a2 a3"),
+        (whole(running("redis-sentinel", REDIS_SENTINEL_QUORUM="2")), (3, 3), ""),
+        (whole(running("redis-sentinel", REDIS_SENTINEL_QUORUM="3")), (3, 3), "a1 a2 a3"),
+        (split("a1 a2 a3"), (3, 3), ""),
+        (pods_of(split("a1 a2 a3")), (3, 3), ""),
+        (split("a1 a1 a3"), (3, 3), "a1"),
+        (split("a1 a2 a3!"), (2, 3), "a1 a2"),
+        (split("a1 a2"), (2, 3), "a1 a2"),
+        (split("a1 a2 a3!", annotations={"reslint/singleton": "A member"}), (2, 3), "a1 a2"),
+    ],
+)
+def test_a_drain_is_judged_by_the_configured_votes(verify, objects, votes, refused):
+    for name in ("a1", "a2", "a3", "a4"):
+        run = verify([*SITE, *objects], "--without", name)
+        assert run.votes == [votes]
+        assert run.errors == ({"live-drain-quorum"} if name in refused else set())
