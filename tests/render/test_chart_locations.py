@@ -39,7 +39,7 @@ def test_the_last_file_that_sets_a_key():
 
 def test_the_chart_of_helm_create():
     subprocess.run(["helm", "create", "new"], check=True)
-    source = read_one("new", set=("replicaCount=3",))
+    source = read_one("new")
     assert located(source, "spec.replicas") == ("new/values.yaml", "replicaCount: 1")
     assert located(source, "POD.affinity.podAntiAffinity")[1] == "affinity: {}"
     assert located(source, "POD.containers[0].resources.requests")[1] == "resources: {}"
@@ -145,6 +145,11 @@ def test_subcharts(is_packaged):
     assert located(read_one("all"), "spec.replicas")[0] == expected
 
 
+def test_a_key_that_a_flag_overrides_is_not_named():
+    assert located(read_one(CHART, set=("replicaCount=3",)), "spec.replicas")[0] == TEMPLATE
+    assert located(read_one(CHART, set=("replicaCount=4",)), "spec.replicas")[0] != TEMPLATE
+
+
 def test_piped_input(monkeypatch):
     text = subprocess.check_output(["helm", "template", "x", CHART, "--set", "replicaCount=3"])
 
@@ -153,7 +158,15 @@ def test_piped_input(monkeypatch):
         return read_one("-")
 
     Path(CHART).rename("charts/moved")
-    assert located(piped(), "spec.replicas") == ("charts/moved/values.yaml", "replicaCount: 4")
+    template = "charts/moved/templates/deployment.yaml"
+    assert located(piped(), "spec.replicas")[0] == template
+    write("envs/prod.yaml", "replicaCount: 3")
+    write("charts/moved/values-dev.yaml", "replicaCount: 1")
+    assert located(piped(), "spec.replicas") == ("envs/prod.yaml", "replicaCount: 3")
+    write("charts/moved/values-dev.yaml", "replicaCount: 3")
+    assert located(piped(), "spec.replicas")[0] == template
+    write("charts/moved/values.yaml", "replicaCount: 3")
+    assert located(piped(), "spec.replicas") == ("charts/moved/values.yaml", "replicaCount: 3")
     shutil.copytree("charts/moved", "namesake")
     source = piped()
     assert source.locate([deployment(source)["spec"]])[0].path == "-"

@@ -126,3 +126,22 @@ def test_init_quotes_what_yaml_would_misread(folder):
     reslint("init")
     [source] = read_targets(targets())
     assert (source.target.name, len(source.reading.documents)) == (folder, 2)
+
+
+def test_init_drops_no_values_file_in_silence():
+    for path in (
+        f"{CHART}/values-prod.yaml",
+        "envs/prod/storefront.yaml",
+        f"{CHART}/values-eu.yaml",
+    ):
+        write(path, "replicaCount: 6")
+    said = reslint("init").stderr
+    values = [target.values for target in targets() if target.chart]
+    assert values == [(f"{CHART}/values-prod.yaml",), ("envs/prod/storefront.yaml",)]
+    assert "each got a target" in said and f"No target uses {CHART}/values-eu.yaml;" in said
+
+
+def test_init_keeps_the_defaults_where_no_file_is_productions():
+    write(f"{CHART}/values-dev.yaml", "replicaCount: 1")
+    reslint("init")
+    assert names()[:2] == [CHART, f"{CHART}@dev"]

@@ -19,6 +19,7 @@ from reslint.cli.reporting import Reporting, with_reporting
 from reslint.config.settings import Config, Target
 
 if TYPE_CHECKING:
+    from reslint.engine.result import Report
     from reslint.engine.rule_settings import Selection
 
 _FILE = click.Path(dir_okay=False, readable=False)
@@ -49,23 +50,25 @@ def check(
     # A pipeline's standard input may be an empty pipe, and has no earlier revision anyway.
     targets = chosen_targets(paths, config, use_targets or (not paths and bool(adoption["base"])))
     is_partial = not {one.name for one in config.targets} <= {one.name for one in targets}
-    status = run_check(config, targets, selection, reporting, is_partial=is_partial, **adoption)
-    click.get_current_context().exit(status)
+    report = run_check(config, targets, selection, is_partial=is_partial, **adoption)
+    if not paths and any(target.at is not None for target in targets):
+        from reslint.sources.coverage import unlisted, unlisted_notes
+
+        rendered = (target for target in unlisted(config) if target.chart or target.kustomize)
+        report.notes += unlisted_notes(rendered, "not checked")
+    click.get_current_context().exit(reporting.deliver(report))
 
 
 def run_check(
     config: Config,
     targets: Sequence[Target],
     selection: Selection,
-    reporting: Reporting,
     *,
     is_partial: bool = False,
     **adoption: str | None,
-) -> int:
-    """Check the targets, write the reports, and return the exit status."""
+) -> Report:
     from reslint.engine.adoption import Adoption, check_targets
 
-    report = check_targets(
+    return check_targets(
         config, targets, selection, Adoption(**adoption), is_partial=is_partial, progress=progress()
     )
-    return reporting.deliver(report)

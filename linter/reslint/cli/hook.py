@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from reslint.cli.check import check, run_check
 from reslint.cli.options import with_config, with_selection
 from reslint.cli.reporting import Reporting, with_reporting
-from reslint.config.settings import Config
+from reslint.config.settings import Config, Target
 
 if TYPE_CHECKING:
     from reslint.engine.rule_settings import Selection
+    from reslint.sources.changes import Changes
+
+
+class _Run(NamedTuple):
+    config: Config
+    targets: list[Target]
+    notes: list[str]
 
 
 class _Hook(click.Command):
@@ -39,15 +46,46 @@ def hook(
     """Check, whole, every release that these changed files or the staged deletions touch."""
     from reslint.sources import targets_for
     from reslint.sources.changes import Changes
-    from reslint.sources.touched import touched
 
-    targets = targets_for([], config)
     # A baseline written from some of the releases would forget the others.
-    if not use_targets and not adoption.get("write_baseline"):
-        targets = touched(targets, Changes(paths), config, adoption.get("baseline"))
-    if targets:
-        status = run_check(config, targets, selection, reporting, is_partial=True, **adoption)
-        click.get_current_context().exit(status)
+    if use_targets or adoption.get("write_baseline"):
+        runs = [_Run(config, targets_for([], config), [])]
+    else:
+        changes = Changes(paths)
+        runs = [_run_of(one, changes, adoption["baseline"]) for one in _configs(config, changes)]
+    reports = []
+    for run in (run for run in runs if run.targets):
+        reports.append(run_check(run.config, run.targets, selection, is_partial=True, **adoption))
+        reports[-1].notes += run.notes
+    if reports:
+        from reslint.engine.adoption import joined
+
+        click.get_current_context().exit(reporting.deliver(joined(reports)))
+
+
+def _configs(config: Config, changes: Changes) -> Iterator[Config]:
+    """The working folder's, and without --config those that are nearer to a changed file."""
+    from reslint.config.load import load_config
+    from reslint.engine.rule_settings import check_rule_names
+    from reslint.sources.touched import nearest_configs
+
+    yield config
+    if not click.get_current_context().params["config_path"]:
+        for path in nearest_configs(changes):
+            if path != config.path:
+                check_rule_names(nearer := load_config(path, config.flags))
+                yield nearer
+
+
+def _run_of(config: Config, changes: Changes, baseline: str | None) -> _Run:
+    from reslint.sources import targets_for
+    from reslint.sources.coverage import unlisted_notes
+    from reslint.sources.touched import touched, touched_unlisted
+
+    listed = targets_for([], config)
+    others = touched_unlisted(listed, changes, config)
+    targets = [*touched(listed, changes, config, baseline), *others]
+    return _Run(config, targets, unlisted_notes(others, "checked on its own defaults"))
 
 
 # The hook's `args` are whatever `check` takes.

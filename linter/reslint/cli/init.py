@@ -56,9 +56,11 @@ def init(profile: str, force: bool) -> None:
     existing = [name for name in FILE_NAMES if os.path.lexists(name)]
     if existing and not force:
         raise InputError(f"{existing[0]} exists already; --force replaces it")
-    path, entries = (existing or FILE_NAMES)[0], propose()
+    path, (entries, notes) = (existing or FILE_NAMES)[0], propose()
     write_atomically(path, _config(profile, entries).encode(errors="backslashreplace"))
     tell(f"Wrote {path} with {count(len(entries), 'target')}.")
+    for note in notes:
+        tell(note)
     if not entries:
         tell("No chart, kustomization or manifest was found in this folder.")
         return

@@ -7,15 +7,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reslint.config.settings import Config, Target
-from reslint.engine.assemble import assemble
-from reslint.engine.baseline import read_baseline, write_baseline
+from reslint.engine.assemble import Assembly, assemble
+from reslint.engine.baseline import Entry, accepted, read_baseline, write_baseline
+from reslint.engine.identity import Fingerprints
+from reslint.engine.places import Places
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge
 from reslint.errors import InputError
-from reslint.rule import Severity
 from reslint.sources import read_targets
 from reslint.sources.reading import Progress
+from reslint.sources.targets import config_folder
 from reslint.wording import count
 
 
@@ -37,23 +39,19 @@ def check_targets(
     if adoption.write_baseline:
         if adoption.base:
             raise InputError("--write-baseline accepts every finding, so it takes no --base")
-        report = judge(
-            assemble(read_targets(targets, progress)),
-            config,
-            selection,
-            is_partial=True,
-            locate=False,
-        )
-        _accept_all(report, adoption.write_baseline, config, targets, selection, is_partial)
+        assembly = assemble(read_targets(targets, progress))
+        report = judge(assembly, config, selection, is_partial=True, locate=False)
+        _accept_all(report, adoption.write_baseline, config, assembly, selection, is_partial)
         return report
-    known, notes = _accepted(adoption.baseline, config)
+    entries, notes = _baseline(adoption.baseline, config)
     assembly = assemble(read_targets(targets, progress))
+    known = None if entries is None else accepted(entries, _places(assembly, config))
     if adoption.base is None:
         report = judge(assembly, config, selection, is_partial=is_partial, known=known)
     else:
         from reslint.engine.base import compare, judge_base
 
-        base = judge_base(adoption.base, config, targets, selection, is_partial)
+        base = judge_base(adoption.base, config, assembly, selection, is_partial)
         known = {finding.fingerprint: finding.severity for finding in base.findings} | (known or {})
         report = judge(
             assembly, config, selection, is_partial=is_partial, known=known, before=base.services
@@ -63,7 +61,25 @@ def check_targets(
     return report
 
 
-def _accepted(flag: str | None, config: Config) -> tuple[dict[str, Severity] | None, list[str]]:
+def joined(reports: Sequence[Report]) -> Report:
+    """One report, for checks under several configs."""
+    whole, *others = reports
+    for report in others:
+        for name, value in vars(report).items():
+            if type(value) in (list, int):
+                setattr(whole, name, (getattr(whole, name) or type(value)()) + value)
+        if whole.base and report.base:
+            whole.base.fixed.extend(report.base.fixed)
+            whole.base.services.extend(report.base.services)
+    whole.notes = list(dict.fromkeys(whole.notes))
+    return whole
+
+
+def _places(assembly: Assembly, config: Config) -> Places:
+    return Places(assembly, Fingerprints(config_folder(config)))
+
+
+def _baseline(flag: str | None, config: Config) -> tuple[list[Entry] | None, list[str]]:
     if flag:
         return read_baseline(flag), []
     if config.baseline is None:
@@ -79,11 +95,11 @@ def _accept_all(
     report: Report,
     path: str,
     config: Config,
-    targets: Sequence[Target],
+    assembly: Assembly,
     selection: Selection,
     is_partial: bool,
 ) -> None:
-    names = {target.name for target in targets}
+    names = {deployed.release.target for deployed in assembly.releases}
 
     def was_checked(target: str | None, rule_id: str) -> bool:
         # A whole run of the config also drops the entries of targets that it no longer has.
@@ -95,7 +111,7 @@ def _accept_all(
             InputError(f"{path} was not written, as part of the input was not checked")
         )
     else:
-        total = write_baseline(path, report.findings, was_checked)
+        total = write_baseline(path, report.findings, _places(assembly, config), was_checked)
         report.notes.append(f"{path} now accepts {count(total, 'finding')}.")
         if config.baseline is None or os.path.abspath(config.baseline) != os.path.abspath(path):
             report.notes.append("Use it with --baseline, or with `baseline:` in .reslint.yaml.")

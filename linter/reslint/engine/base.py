@@ -5,50 +5,51 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
 
 from reslint.config.load import load_config
 from reslint.config.settings import Config, Target
 from reslint.engine.assemble import Assembly, assemble
+from reslint.engine.identity import Fingerprints, moved
+from reslint.engine.places import Places
 from reslint.engine.result import Base, Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge
 from reslint.errors import InputError
 from reslint.read.git import Checkout, checkout
-from reslint.sources import read_targets, targets_for
-from reslint.sources.targets import cluster_files
+from reslint.sources import read_targets
+from reslint.sources.counterparts import Counterparts
+from reslint.sources.dependencies import supplier_for
+from reslint.sources.targets import cluster_files, config_folder, is_upstream
+
+
+class _Earlier(NamedTuple):
+    report: Report
+    places: Places
+    #: Targets that were read only because they may have moved.
+    gone: set[str | None]
 
 
 def judge_base(
-    ref: str, config: Config, targets: Sequence[Target], selection: Selection, is_partial: bool
+    ref: str, config: Config, assembly: Assembly, selection: Selection, is_partial: bool
 ) -> Report:
-    """Its `errors` are what could not be checked then; that fails nobody now."""
+    """With today's targets and fingerprints.
+
+    Its `errors` are what could not be checked then; that fails nobody now.
+    """
+    targets = [deployed.source.target for deployed in assembly.releases]
     if any("-" in target.paths for target in targets):
         raise InputError(
             "--base cannot tell what was piped in earlier; name the chart or the files"
         )
     with checkout(ref) as earlier:
-        places = _places(targets, config)
-        for place in places:
-            if not earlier.holds(place):
-                raise InputError(f"--base: {place} is outside this git repository")
-        earlier.lend(_not_in_git(config, targets, earlier))
-        config_path = config.path and _as_seen_from_copy(config.path, earlier)
-        flags = config.flags._replace(
-            nodes=config.flags.nodes and _as_seen_from_copy(config.flags.nodes, earlier),
-            values=tuple(_as_seen_from_copy(path, earlier) for path in config.flags.values),
-        )
-        places = [_as_seen_from_copy(place, earlier) for place in places]
-        with _working_in(earlier.place_of(".")):
-            try:
-                flags = flags._replace(values=tuple(filter(os.path.exists, flags.values)))
-                old_config = load_config(config_path, flags)
-                old_targets = _counterparts(targets, places, old_config)
-                assembly = (
-                    assemble(read_targets(old_targets)) if old_targets else Assembly([], [], [], 0)
-                )
-                return judge(assembly, old_config, selection, is_partial=is_partial, locate=False)
-            except InputError as error:
-                return Report(errors=[error])
+        counterparts = Counterparts(targets, config, earlier)
+        try:
+            found = _judge(counterparts, config, earlier, selection, is_partial)
+        except InputError as error:
+            return Report(errors=[error])
+    return _in_todays_terms(found, Places(assembly, Fingerprints(config_folder(config))))
 
 
 def compare(report: Report, base: Report, ref: str, assembly: Assembly) -> None:
@@ -64,34 +65,74 @@ def compare(report: Report, base: Report, ref: str, assembly: Assembly) -> None:
         )
 
 
-def _places(targets: Sequence[Target], config: Config) -> list[str]:
-    """The paths of the targets that the config does not list."""
-    listed = {target.name for target in config.targets}
-    unlisted = [target for target in targets if target.name not in listed]
-    return [path for t in unlisted for path in (t.paths or [t.chart or t.kustomize or "."])]
+def _judge(
+    counterparts: Counterparts,
+    config: Config,
+    earlier: Checkout,
+    selection: Selection,
+    is_partial: bool,
+) -> _Earlier:
+    is_config_new = bool(config.path and not os.path.lexists(earlier.place_of(config.path)))
+    earlier.lend(_not_in_git(config, counterparts.targets, earlier))
+    supplier = supplier_for(_local_charts(counterparts.targets), earlier)
+    config_path = config.path and earlier.as_seen_from_copy(config.path)
+    flags = config.flags._replace(
+        nodes=config.flags.nodes and earlier.as_seen_from_copy(config.flags.nodes),
+        values=tuple(map(earlier.as_seen_from_copy, config.flags.values)),
+    )
+    with _working_in(earlier.place_of(".")):
+        old_config = load_config(config_path, flags._replace(values=_existing(flags.values)))
+        same = counterparts.same(old_config)
+        everything = counterparts.everything(old_config, same)
+    gone = counterparts.gone(everything)
+    with _working_in(earlier.place_of(".")):
+        targets = [*same, *gone]
+        if is_config_new:  # it may name values files that are as new as itself
+            targets = [replace(target, values=_existing(target.values)) for target in targets]
+        errors = [error for chart in _local_charts(targets) for error in supplier.supply(chart)]
+        assembly = assemble(read_targets(targets)) if targets else Assembly([], [], [], 0)
+        report = judge(assembly, old_config, selection, is_partial=is_partial, locate=False)
+        report.errors[:0] = errors
+        places = Places(assembly, Fingerprints(config_folder(old_config)))
+    return _Earlier(report, places, {target.name for target in gone})
 
 
-def _counterparts(targets: Sequence[Target], places: Sequence[str], config: Config) -> list[Target]:
-    names = {target.name for target in targets}
-    existing = list(filter(os.path.exists, places))
-    found = [*config.targets, *(targets_for(existing, config) if existing else ())]
-    return list({target.name: target for target in found if target.name in names}.values())
+def _in_todays_terms(earlier: _Earlier, today: Places) -> Report:
+    report, places, gone = earlier
+    successors = places.successors(today)
+    taken = {(about, home) for (about, _), home in successors.items()}
+    result = Report(errors=report.errors)
+    for finding in report.findings:
+        old = places.of(finding)
+        if old and (new := successors.get((finding.object, old.home))):
+            mark = moved(finding.fingerprint, old.home, new)
+            result.findings.append(replace(finding, target=new.target, fingerprint=mark))
+        elif not old or (finding.target not in gone and (finding.object, old.home) not in taken):
+            result.findings.append(finding)
+    for judged in report.services:
+        old = places.at(judged.target, judged.object, judged.workload.document.path)
+        if old and (new := successors.get((judged.object, old.home))):
+            key = moved(judged.key, old.home, new)
+            result.services.append(judged._replace(target=new.target, key=key))
+    return result
 
 
 def _not_in_git(config: Config, targets: Sequence[Target], earlier: Checkout) -> Iterator[str]:
-    """What the earlier commit needs and may lack: a new config, and files made by the pipeline."""
+    """What the earlier commit needs and may lack: a new config, and files made by the pipeline.
+
+    A file that is merely not committed yet is part of the change.
+    """
     yield from filter(None, [config.path])
-    for target in targets:
-        yield from cluster_files(target.settings)
-        yield from (path for path in target.values if not earlier.is_tracked(path))
-        if target.chart and os.path.isdir(dependencies := os.path.join(target.chart, "charts")):
-            paths = (os.path.join(dependencies, name) for name in os.listdir(dependencies))
-            if os.path.isdir(earlier.place_of(target.chart)):
-                yield from (path for path in paths if not earlier.is_tracked(path))
+    yield from {path for target in targets for path in cluster_files(target.settings)}
+    yield from filter(earlier.is_ignored, {path for target in targets for path in target.values})
 
 
-def _as_seen_from_copy(path: str, earlier: Checkout) -> str:
-    return os.path.relpath(os.path.realpath(path)) if earlier.holds(path) else os.path.abspath(path)
+def _local_charts(targets: Sequence[Target]) -> list[str]:
+    return list(dict.fromkeys(t.chart for t in targets if t.chart and not is_upstream(t)))
+
+
+def _existing(values: Sequence[str]) -> tuple[str, ...]:
+    return tuple(path for path in values if "://" in path or os.path.exists(path))
 
 
 @contextmanager

@@ -4,41 +4,52 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from reslint.engine.result import Reported
+from reslint.engine.identity import Home, moved
+from reslint.engine.places import Places
+from reslint.engine.result import ObjectId, Reported
 from reslint.errors import InputError, Location
 from reslint.rule import Severity
 from reslint.write import write_atomically
 
 VERSION = 1
 _REMEDY = "write it again with --write-baseline"
+_MARK = re.compile("[0-9a-f]{32}")
 
 Entry = dict[str, Any]
 
 
-def read_baseline(path: str) -> dict[str, Severity]:
-    """By fingerprint, the severity at which each finding was accepted."""
-    return {
-        entry["fingerprint"]: Severity.WARNING
-        if entry.get("severity") == "warning"
-        else Severity.ERROR
-        for entry in _read_entries(path)
-    }
+def accepted(entries: Sequence[Entry], places: Places) -> dict[str, Severity]:
+    """By today's fingerprint, the severity at which each finding was accepted."""
+    files = {(place.home.target, _spelt(about), place.file) for about, place in places.copies()}
+    known = {}
+    for entry in entries:
+        mark, target, file = entry["fingerprint"], entry.get("target"), entry.get("file")
+        known[mark] = Severity.WARNING if entry.get("severity") == "warning" else Severity.ERROR
+        if file and (target, entry.get("object"), file) in files and _MARK.fullmatch(mark):
+            # It has not moved, but may have gained its first copy since, or lost its last.
+            known[moved(mark, Home(target), Home(target, file))] = known[mark]
+    return known
 
 
 def write_baseline(
-    path: str, findings: Iterable[Reported], was_checked: Callable[[str | None, str], bool]
+    path: str,
+    findings: Iterable[Reported],
+    places: Places,
+    was_checked: Callable[[str | None, str], bool],
 ) -> int:
     """Entries for a target and rule that were not checked stay. Returns how many there are."""
     is_there = os.path.isfile(path) and os.path.getsize(path) > 0
     kept = [
         entry
-        for entry in (_read_entries(path) if is_there else ())
+        for entry in (read_baseline(path) if is_there else ())
         if not was_checked(entry.get("target"), entry["rule"])
     ]
-    entries = {entry["fingerprint"]: entry for entry in (*kept, *map(_entry, findings))}
+    fresh = (_entry(finding, places) for finding in findings)
+    entries = {entry["fingerprint"]: entry for entry in (*kept, *fresh)}
     # One finding to a line, in a fixed order, so that diffs are short and merges are easy.
     lines = sorted(f"\n    {json.dumps(entry)}" for entry in entries.values())
     text = f'{{\n  "version": {VERSION},\n  "findings": [{",".join(lines)}\n  ]\n}}\n'
@@ -46,17 +57,23 @@ def write_baseline(
     return len(entries)
 
 
-def _entry(finding: Reported) -> Entry:
+def _spelt(about: ObjectId) -> str:
+    return "/".join(filter(None, about))
+
+
+def _entry(finding: Reported, places: Places) -> Entry:
+    place = places.of(finding)
     return {
         "target": finding.target,
-        "object": "/".join(filter(None, finding.object)),
+        "object": _spelt(finding.object),
+        **({"file": place.file} if place and place.file else {}),
         "rule": finding.rule,
         "severity": finding.severity.value,
         "fingerprint": finding.fingerprint,
     }
 
 
-def _read_entries(path: str) -> list[Entry]:
+def read_baseline(path: str) -> list[Entry]:
     try:
         with open(path, "rb") as stream:
             content = json.load(stream)
@@ -80,5 +97,5 @@ def _is_entry(entry: object) -> bool:
     return (
         isinstance(entry, dict)
         and all(isinstance(entry.get(key), str) for key in ("fingerprint", "rule"))
-        and isinstance(entry.get("target"), str | None)
+        and all(isinstance(entry.get(key), str | None) for key in ("target", "object", "file"))
     )

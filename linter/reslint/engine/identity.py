@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from functools import cache
 from hashlib import sha256
+from typing import NamedTuple
 
 from reslint.engine.result import ObjectId
 from reslint.model.cluster import Cluster
 from reslint.model.release import Release
 from reslint.model.workload import Workload
 from reslint.read.document import Document
+from reslint.read.render.paths import repository_root
 
 Subject = Workload | Document | Cluster
 
@@ -41,39 +44,47 @@ def object_id(subject: Subject, release: Release) -> ObjectId:
     return ObjectId(subject.kind, namespace, subject.name)
 
 
-class Fingerprints:
-    """Baselines store these, so what goes into one must never change."""
+class Home(NamedTuple):
+    """What a fingerprint says of where its object stands."""
 
-    def __init__(self, root: str) -> None:
-        """`root` is the folder from which paths are told: the config's, else the working one."""
-        self._root = root or "."
-        self._seen: Counter[str] = Counter()
+    target: str | None
+    #: Only its file tells apart an object that plain folders repeat.
+    file: str | None = None
+
+
+class Fingerprints:
+    """Baselines store these, so what goes into one must never change.
+
+    Each is the XOR of two digests, of the finding and of its home, so that `moved` can swap homes.
+    """
+
+    def __init__(self, folder: str) -> None:
+        """Paths lead from the repository that holds `folder`, the config's; else from `folder`."""
+        root = repository_root(folder or ".") or folder or "."
+        self.portable = cache(lambda path: os.path.relpath(path, root).replace(os.sep, "/"))
+        self._seen: Counter[object] = Counter()
 
     def make(self, rule_id: str, subject: Subject, release: Release, part: str = "") -> str:
-        kind, namespace, name = object_id(subject, release)
         component = subject.component if isinstance(subject, Workload) else None
-        target = None if isinstance(subject, Cluster) else release.target
-        words = [
-            target,
-            rule_id,
-            kind,
-            namespace,
-            name,
-            component,
-            part,
-            self._file(subject, release),
-        ]
-        text = "\0".join(word or "" for word in words)
-        self._seen[text] += 1
-        if self._seen[text] > 1:
-            text += f"\0{self._seen[text]}"
-        return sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+        words, home = (
+            (rule_id, *object_id(subject, release), component, part),
+            self.home(subject, release),
+        )
+        self._seen[words, home] += 1
+        return f"{_digest(*words, str(self._seen[words, home])) ^ _digest(*home):032x}"
 
-    def _file(self, subject: Subject, release: Release) -> str | None:
-        """Only its file tells apart an object that plain folders repeat."""
-        document = document_of(subject)
-        if document is None or all(
-            c.path == document.path for c in release.inventory.copies(document)
-        ):
-            return None
-        return os.path.relpath(document.path, self._root).replace(os.sep, "/")
+    def home(self, subject: Subject, release: Release) -> Home:
+        if (document := document_of(subject)) is None:
+            return Home(None)
+        is_repeated = any(copy.path != document.path for copy in release.inventory.copies(document))
+        return Home(release.target, self.portable(document.path) if is_repeated else None)
+
+
+def moved(fingerprint: str, old: Home, new: Home) -> str:
+    """The fingerprint that the same finding has in another home."""
+    return f"{int(fingerprint, 16) ^ _digest(*old) ^ _digest(*new):032x}"
+
+
+def _digest(*words: str | None) -> int:
+    text = "\0".join(word or "" for word in words)
+    return int.from_bytes(sha256(text.encode(errors="surrogatepass")).digest()[:16], "big")

@@ -40,8 +40,15 @@ class Checkout(NamedTuple):
             else:
                 shutil.copyfile(path, place)
 
-    def is_tracked(self, path: str) -> bool:
-        return self.holds(path) and bool(_git("ls-files", "--", f":(literal){path}").stdout)
+    def as_seen_from_copy(self, path: str) -> str:
+        """The same path, for when the working folder is its own counterpart in the copy."""
+        return (
+            os.path.relpath(os.path.realpath(path)) if self.holds(path) else os.path.abspath(path)
+        )
+
+    def is_ignored(self, path: str) -> bool:
+        real = os.path.realpath(path)
+        return self.holds(path) and _git("check-ignore", "--quiet", "--", real).returncode == 0
 
 
 @contextmanager
@@ -50,7 +57,7 @@ def checkout(ref: str) -> Iterator[Checkout]:
     commit = _commit(ref)
     with tempfile.TemporaryDirectory(prefix="reslint-base-") as scratch:
         found = Checkout(root, os.path.join(os.path.realpath(scratch), "tree"))
-        os.mkdir(found.copy)
+        os.makedirs(os.path.join(found.copy, ".git"))  # marks the top, from which names lead
         index = os.path.join(scratch, "index")
         whole = ("-C", root, "-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
         _required(*whole, "read-tree", commit, index=index)

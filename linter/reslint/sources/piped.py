@@ -10,59 +10,85 @@ from typing import TYPE_CHECKING
 
 from reslint.errors import Location
 from reslint.read.document import Document, Field
-from reslint.sources.tracing import chart_location
 
 if TYPE_CHECKING:
-    from reslint.read.origin.keys import KeyMap
     from reslint.read.render.chart import Chart
+    from reslint.sources.piped_values import PipedChart
 
 # The working folder may be a home folder, or the root.
 _DEEPEST = 4
 _MOST_FOLDERS = 1000
+_LARGEST_VALUES = 500_000
+_CHARTS_OWN = ("templates", "charts", "crds", "values.yaml", "Chart.yaml")
 
 
 class PipedTrace:
     def __init__(self, documents: Sequence[Document]) -> None:
         self._documents = documents
-        self._maps: dict[str, KeyMap | None] = {}
+        self._maps: dict[str, PipedChart | None] = {}
 
     def __call__(self, field: Field) -> Location:
         name = _chart_name(field.document)
         if name and name not in self._maps:
-            self._maps[name] = self._key_map(name)
-        keys = self._maps.get(name)
-        return (keys and chart_location(keys, field)) or field.location
+            self._maps[name] = self._chart(name)
+        chart = self._maps.get(name)
+        return (chart and chart.locate(field)) or field.location
 
     @cached_property
     def _charts(self) -> list[Chart]:
-        if not (folders := list(_chart_folders())):
+        if not (folders := list(filter(_is_chart, _folders(".")))):
             return []
         from reslint.read.render.chart import Chart
 
         return [Chart(folder) for folder in folders]
 
-    def _key_map(self, name: str) -> KeyMap | None:
+    def _chart(self, name: str) -> PipedChart | None:
         """Only if a single chart has that name and all the templates that the input names."""
         if not (namesakes := [chart for chart in self._charts if chart.name == name]):
             return None
         from reslint.read.origin.keys import KeyMap
+        from reslint.sources.piped_values import PipedChart
 
         documents = [document for document in self._documents if _chart_name(document) == name]
         maps = (KeyMap(chart, documents, None) for chart in namesakes)
         fitting = [keys for keys in maps if all(map(keys.template_of, documents))]
-        return fitting[0] if len(fitting) == 1 else None
+        if len(fitting) != 1:
+            return None
+        return PipedChart(fitting[0], documents, _values_files(fitting[0].scope.chart.path))
 
 
 def _chart_name(document: Document) -> str:
     return (document.template or "").partition("/")[0] if document.path == "-" else ""
 
 
-def _chart_folders() -> Iterator[str]:
-    queue = [(".", 0)]
+def _is_chart(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, "Chart.yaml"))
+
+
+def _values_files(chart: str) -> Iterator[str]:
+    """The YAML files of this chart and of the working folder, but not those of other charts."""
+    inner = [os.path.join(chart, name) for name in _names(chart) if name not in _CHARTS_OWN]
+    tops = [".", *filter(os.path.isdir, inner)]
+    folders = (folder for top in tops for folder in _folders(top) if not _is_chart(folder))
+    paths = [*inner, *(os.path.join(folder, name) for folder in folders for name in _names(folder))]
+    for path in dict.fromkeys(map(os.path.normpath, paths)):
+        is_yaml = path.endswith((".yaml", ".yml")) and os.path.isfile(path)
+        if is_yaml and os.path.getsize(path) < _LARGEST_VALUES:
+            yield path
+
+
+def _names(folder: str) -> list[str]:
+    with suppress(OSError):
+        return sorted(name for name in os.listdir(folder) if name[0] != ".")
+    return []
+
+
+def _folders(top: str) -> Iterator[str]:
+    """Charts are listed, but not entered."""
+    queue = [(top, 0)]
     for folder, depth in queue:
-        if os.path.isfile(os.path.join(folder, "Chart.yaml")):
-            yield os.path.normpath(folder)
-        elif depth < _DEEPEST and len(queue) < _MOST_FOLDERS:
+        yield os.path.normpath(folder)
+        if not _is_chart(folder) and depth < _DEEPEST and len(queue) < _MOST_FOLDERS:
             with suppress(OSError), os.scandir(folder) as entries:
                 inner = (entry for entry in entries if entry.is_dir(follow_symlinks=False))
                 names = sorted(

@@ -4,13 +4,15 @@ import os
 import re
 from collections.abc import Iterator
 from glob import escape, glob
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from reslint.read.files import read_file
 from reslint.read.render.chart import Chart
 from reslint.read.render.helm import default_release
 from reslint.read.render.paths import beside
-from reslint.sources.survey import survey
+from reslint.sources.survey import Survey, survey
+from reslint.wording import listed
 
 Entry = dict[str, Any]
 
@@ -18,14 +20,35 @@ _ENVIRONMENT = re.compile(
     r"(?:pre-?)?(?:prod|production|prd|live|stag|stage|staging|stg|dev|development|qa|uat"
     r"|sandbox|demo|integration|acceptance|recette)(?:[-_.]?\d+|[-_.][\w.-]+)?"
 )
+_PRODUCTION = re.compile("prod|prd|live")
+_MOST_NAMED = 20
 _FOLDERS = ("envs", "env", "environments", "values")
 _NOT_DEPLOYED = re.compile("secret|example|sample|sops|enc$")
 
 
-def propose() -> list[Entry]:
+class Proposal(NamedTuple):
+    entries: list[Entry]
+    #: What had to be guessed or left out.
+    notes: list[str]
+
+
+def propose() -> Proposal:
     """For the working folder."""
     found = survey(".")
-    entries = [entry for chart in found.charts for entry in _of_chart(chart, len(found.charts))]
+    entries: list[Entry] = []
+    notes = []
+    for chart in found.charts:
+        environments = _environments(chart, is_alone=len(found.charts) == 1)
+        entries += _of_chart(chart, environments)
+        notes += [
+            f"{listed(paths, most=len(paths))} each got a target; if they are deployed together,"
+            " list them in one."
+            for paths in environments.values()
+            if len(paths) > 1
+        ]
+    if left_out := _unused_values(found, entries):
+        names = listed(left_out, most=_MOST_NAMED)
+        notes.append(f"No target uses {names}; add to `values` what you deploy with.")
     entries += [{"kustomize": _portable(folder)} for folder in found.kustomizations]
     manifests = [path for path in found.files if read_file(path, lenient=True).documents]
     if manifests:
@@ -33,21 +56,40 @@ def propose() -> list[Entry]:
         common = os.path.commonpath([os.path.dirname(path) for path in manifests])
         is_taken = not common and any("." in entry.values() for entry in entries)
         entries.append({**({"name": "manifests"} if is_taken else {}), "path": _portable(common)})
-    return entries
+    return Proposal(entries, notes)
 
 
-def _of_chart(folder: str, charts: int) -> Iterator[Entry]:
+def _of_chart(folder: str, environments: dict[str, list[str]]) -> Iterator[Entry]:
     chart = _portable(folder)
     release = default_release(Chart(folder).name)
-    environments = _environments(folder, is_alone=charts == 1)
-    if not environments:
+    # With no file of its own, production presumably runs on the chart's defaults.
+    if not any(map(_PRODUCTION.match, environments)):
         yield {"chart": chart, "release": release}
-    for name, path in environments.items():
-        label = name if chart == "." else f"{chart}@{name}"
-        yield {"name": label, "chart": chart, "release": release, "values": [_portable(path)]}
+    for environment, paths in environments.items():
+        for path in map(_portable, paths):
+            name = environment if len(paths) == 1 else path
+            label = name if chart == "." else f"{chart}@{name}"
+            yield {"name": label, "chart": chart, "release": release, "values": [path]}
 
 
-def _environments(folder: str, *, is_alone: bool) -> dict[str, str]:
+def _unused_values(found: Survey, entries: list[Entry]) -> list[str]:
+    """Files that look like values, by their name or their folder."""
+    used = {path for entry in entries for path in entry.get("values", ())}
+    used |= {_portable(beside(chart, "values.yaml")) for chart in found.charts}
+    patterns = ["*.y*ml", *(f"{parent}/**/*.y*ml" for parent in _FOLDERS)]
+    inner = (glob(f"{escape(c)}/{p}", recursive=True) for c in found.charts for p in patterns)
+    paths = {*map(os.path.normpath, chain(*inner)), *(found.files if found.charts else ())}
+    return [
+        path
+        for path in sorted(paths)
+        if _portable(path) not in used
+        and path.endswith((".yaml", ".yml"))
+        and ("values" in path or _environment_of(path) or set(path.split(os.sep)) & {*_FOLDERS})
+        and not read_file(path, lenient=True).documents
+    ]
+
+
+def _environments(folder: str, *, is_alone: bool) -> dict[str, list[str]]:
     """Values files that are plainly one environment's, by its name."""
     own, name = escape(folder), escape(os.path.basename(os.path.abspath(folder)))
     patterns = [f"{own}/*.y*ml"]
@@ -64,7 +106,7 @@ def _environments(folder: str, *, is_alone: bool) -> dict[str, str]:
         )
         if environment and not read_file(path, lenient=True).documents:
             found.setdefault(environment, []).append(path)
-    return {environment: paths[0] for environment, paths in found.items() if len(paths) == 1}
+    return found
 
 
 def _is_in(path: str, folder: str) -> bool:

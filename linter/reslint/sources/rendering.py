@@ -10,6 +10,7 @@ from reslint.errors import InputError, Location
 from reslint.read.document import Document, FieldPath, Reading
 from reslint.read.render import helm, kustomize
 from reslint.read.render.chart import Chart
+from reslint.read.render.dependencies import mismatches
 from reslint.read.render.kustomization import kustomization_file
 from reslint.read.render.paths import beside
 from reslint.read.render.process import in_parallel
@@ -84,8 +85,12 @@ def _notes(
     if not target.release:
         # The same words for every chart, so that a report on many says it once.
         yield "The release name is the chart's name; --release or a target's release sets another."
-    for stale in [] if is_upstream(target) else Chart(installation.chart).stale_dependencies:
+    if is_upstream(target) or (chart := Chart(installation.chart)).is_packaged:
+        return
+    for stale in chart.stale_dependencies:
         yield f"{stale.path} is out of date, so {stale.source} was rendered in its place."
+    for mismatch in mismatches(chart):
+        yield f"{mismatch}; run `helm dependency update` there, and in the charts that use it."
 
 
 def _home(target: Target) -> Location:

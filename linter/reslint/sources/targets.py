@@ -8,7 +8,7 @@ from os.path import realpath
 from reslint.config.settings import Config, Settings, Target
 from reslint.errors import InputError
 from reslint.read.files import KUSTOMIZATION_FILES
-from reslint.read.render.paths import is_within
+from reslint.read.render.paths import is_within, repository_root
 from reslint.sources.survey import Survey, survey
 
 
@@ -55,6 +55,7 @@ def cluster_files(settings: Settings) -> list[str]:
 class _Finder:
     def __init__(self, config: Config) -> None:
         self.config = config
+        self.top = config_folder(config) if config.path else repository_root(".") or "."
         settings = [config.settings, *(target.settings for target in config.targets)]
         own = [config.path, config.baseline, *(p for s in settings for p in cluster_files(s))]
         own += [path for target in config.targets for path in target.values]
@@ -129,8 +130,8 @@ class _Finder:
         )
 
     def _name(self, path: str) -> str:
-        """From the config's folder, so that a baseline holds wherever reslint is run."""
-        name = os.path.relpath(path, config_folder(self.config)).replace(os.sep, "/")
+        """From the config or the repository, so that a baseline holds wherever reslint is run."""
+        name = os.path.relpath(path, self.top).replace(os.sep, "/")
         is_taken = any(target.name == name for target in self.config.targets)
         return f"./{name}" if is_taken else name
 

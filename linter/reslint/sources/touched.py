@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from os.path import realpath
 
-from reslint.config.file import FILE_NAMES
+from reslint.config.file import FILE_NAMES, find_config
 from reslint.config.settings import Config, Target
 from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, read_file
 from reslint.read.render.chart import Chart
@@ -13,19 +13,52 @@ from reslint.read.render.kustomization import Kustomization
 from reslint.read.render.paths import is_within
 from reslint.read.stream import read_bytes
 from reslint.sources.changes import Changes
+from reslint.sources.coverage import answers_for, narrowed, unlisted
 from reslint.sources.targets import PlainTarget, cluster_files, is_upstream
 
 _PROSE = (".md", ".rst", ".adoc")
+
+
+def nearest_configs(changes: Changes) -> list[str]:
+    """For each changed file, the config nearest above it."""
+    folders = {os.path.dirname(path) for path in _changed(changes)}
+    return sorted(set(filter(None, map(find_config, folders))))
 
 
 def touched(
     targets: Sequence[Target], changes: Changes, config: Config, baseline: str | None
 ) -> list[Target]:
     """Each is whole, but for plain files that git does not track."""
-    changed = [path for path in changes.paths if not path.lower().endswith(_PROSE)]
-    reach = _with_parents(changed)
+    changed = _changed(changes)
     rules = filter(None, (config.path or FILE_NAMES[0], baseline or config.baseline))
-    is_everything = not reach.isdisjoint(map(realpath, rules))
+    is_everything = not _with_parents(changed).isdisjoint(map(realpath, rules))
+    if config.targets:
+        return _reached(targets, changed, changes, is_everything)
+    is_own = answers_for(config)
+    changed = [path for path in changed if os.path.exists(path) or is_own(path)]
+    return _reached(list(narrowed(targets, is_own)), changed, changes, is_everything)
+
+
+def touched_unlisted(targets: Sequence[Target], changes: Changes, config: Config) -> list[Target]:
+    """The releases that the change touches, and that are not among the config's `targets`."""
+    places = [realpath(p) for t in targets for p in (*t.paths, t.chart, t.kustomize) if p]
+    places += [realpath(p) for t in targets for p in (*t.values, *cluster_files(t.settings))]
+    changed = [
+        path
+        for path in filter(answers_for(config), _changed(changes) if config.targets else ())
+        if not any(is_within(realpath(path), place) for place in places)
+    ]
+    return _reached(unlisted(config), changed, changes, False) if changed else []
+
+
+def _changed(changes: Changes) -> list[str]:
+    return [path for path in changes.paths if not path.lower().endswith(_PROSE)]
+
+
+def _reached(
+    targets: Sequence[Target], changed: Sequence[str], changes: Changes, is_everything: bool
+) -> list[Target]:
+    reach = _with_parents(changed)
     # A folder among the changes is a submodule, or was named in the hook's `args`.
     folders = [realpath(path) for path in changed if os.path.isdir(path)]
 

@@ -44,9 +44,13 @@ def key_map_of(target: Target, installation: Installation, documents: Sequence[D
 
 
 def chart_location(keys: KeyMap, field: Field) -> Location | None:
+    from reslint.read.origin.values import is_overridden
+
+    origin = keys.origin(field)
     # A missing budget has no field of its own, and is reported at the workload's name.
     if field.path == ("metadata", "name") and _SOUND_NAME.fullmatch(field.text):
         switch = keys.budget_origin(field.document)
-        if switch and switch.location:
-            return switch.location
-    return keys.origin(field).location
+        origin = switch if switch and switch.location else origin
+    if origin.key and is_overridden(keys.scope.layers, origin.key):
+        return keys.template_line(field) or origin.location
+    return origin.location

@@ -55,6 +55,11 @@ class KeyMap:
             return Origin(None, None)
         return self._settle(self._trail(field), *found)
 
+    def template_line(self, field: Field) -> Location | None:
+        """Where the template writes the field, whichever key it takes it from."""
+        found = self.template_of(field.document)
+        return self._settle(Trail((), self._trail(field).place), *found).location if found else None
+
     def budget_origin(self, workload: Document) -> Origin | None:
         """The switch that would give this workload a PodDisruptionBudget."""
         found, root = self.template_of(workload), self.outline_of(workload)

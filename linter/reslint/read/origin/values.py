@@ -65,6 +65,20 @@ def where_set(layers: Sequence[Layer], key: FieldPath) -> Location | None:
     return None
 
 
+def is_overridden(layers: Sequence[Layer], key: FieldPath) -> bool:
+    """Whether `--set` gives the key another value than the line that `where_set` names."""
+    written = [layer for layer in layers if layer.locate]
+    flags = (layer for layer in layers if not layer.locate and len(layer.prefix) <= len(key))
+    is_given = any(layer.sets(key) for layer in flags)
+    return is_given and value_at(merged(layers), key) != value_at(merged(written), key)
+
+
+def value_at(data: Any, key: FieldPath) -> Any:
+    for step in key:
+        data = data[step] if _holds(data, step) else None
+    return data
+
+
 def _holds(data: Any, step: str | int) -> bool:
     if type(data) is list:
         return type(step) is int and step < len(data)

@@ -87,18 +87,31 @@ class Chart:
     def source_of(self, dependency: Field) -> str | None:
         """The folder that a `file://` dependency is packaged from."""
         repository = dependency["repository"].text
-        if self.is_packaged or not repository.startswith("file://") or "\0" in repository:
+        folder = self.source if self.is_packaged else self.path
+        if not folder or not repository.startswith("file://") or "\0" in repository:
             return None
-        return beside(self.path, repository.removeprefix("file://"))
+        return beside(folder, repository.removeprefix("file://"))
 
     @property
     def local_dependencies(self) -> list[str]:
         return [path for entry in self.dependencies if (path := self.source_of(entry))]
 
     @property
+    def has_local_parts(self) -> bool:
+        """Whether a subchart may be edited here. Telling so unpacks nothing."""
+        paths = (beside(self.path, "charts", name) for name in self._vendored_names())
+        return bool(self.local_dependencies) or any(map(os.path.isdir, paths))
+
+    @property
     def stale_dependencies(self) -> list[Chart]:
-        subcharts = self.subcharts if self.local_dependencies else []
-        return list(dict.fromkeys(sub.chart for sub in subcharts if sub.chart.is_stale))
+        """The packages whose source has changed, or that of a package inside them."""
+        found: list[Chart] = []
+        for _, chart, _ in self.subcharts if self.has_local_parts else ():
+            if chart.is_stale:
+                found.append(chart)
+            elif not chart.is_packaged:
+                found += chart.stale_dependencies
+        return list(dict.fromkeys(found))
 
     @cached_property
     def subcharts(self) -> list[Subchart]:
@@ -131,6 +144,15 @@ class Chart:
         changed = {name: new for name in wanted if (new := source.read(name)) != self.read(name)}
         self._packaged.update(changed)
         self.source, self.is_stale = source.path, bool(changed)
+        for inner in self.stale_dependencies:
+            name = f"charts/{os.path.basename(inner.path)}"
+            if name.endswith(PACKAGE_SUFFIXES):
+                self._packaged[name] = inner.package()
+            else:
+                self._packaged.update(
+                    {f"{name}/{n}": c for n, c in (inner._packaged or {}).items()}
+                )
+            self.is_stale = True
 
     def _vendored(self) -> Iterator[Chart]:
         for name in self._vendored_names():

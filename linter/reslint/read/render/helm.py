@@ -15,9 +15,10 @@ from reslint.errors import InputError, Location
 from reslint.read.document import Reading
 from reslint.read.render.chart import Chart
 from reslint.read.render.complaint import complaint
-from reslint.read.render.paths import beside
+from reslint.read.render.paths import beside, content_of
 from reslint.read.render.process import ProgramError, run
-from reslint.read.render.set_values import as_option, assignments
+from reslint.read.render.secrets import chart_secrets, values_in
+from reslint.read.render.set_values import as_option, assignments, flag_assignments
 from reslint.read.stream import read_bytes
 
 # Offline, Helm knows group versions but no kinds. A chart that asks for a kind would fall back
@@ -84,9 +85,9 @@ def template(installation: Installation) -> bytes:
         with _up_to_date(installation.chart) as chart:
             return run_helm([*_options(installation), "--", installation.release, chart], stdin)
     except ProgramError as error:
-        said = complaint(error.message)
-        message = f"helm could not render the chart: {said}; {_remedy(said, installation)}"
-        raise InputError(message, _blamed(said, installation)) from None
+        said = complaint(error.message, _secrets(error.message, installation))
+        message = f"helm could not render the chart: {said}; {_remedy(error.message, installation)}"
+        raise InputError(message, _blamed(error.message, installation)) from None
 
 
 def run_helm(arguments: Sequence[str], stdin: bytes = b"") -> bytes:
@@ -160,13 +161,28 @@ def _remedy(said: str, installation: Installation) -> str:
     return f"`helm template --debug {chart}` with the same values shows more"
 
 
+def _secrets(said: str, installation: Installation) -> set[str]:
+    files = [*map(values_in, installation.values), dict(installation.extra_values)]
+    flags = (one for flag in installation.set_flags for one in flag_assignments(flag))
+    given = [(key, value) for key, value, _ in (*assignments(installation.set), *flags)]
+    found = chart_secrets(Chart(installation.chart), [*(((), data) for data in files), *given])
+    if "failed parsing --set" in said:  # what follows a comma in a value is taken for a key
+        found.update(installation.set_flags)
+    return found
+
+
 def _blamed(said: str, installation: Installation) -> Location | None:
-    """The local file that Helm's message names."""
+    """The local file that Helm's message names; of a chain of templates, the innermost."""
+    in_yaml = re.search(r"yaml: (?:unmarshal errors:\s+)?line (\d+)", said)
+    line = int(in_yaml[1]) if in_yaml else 1
     for path in installation.values:
         if os.path.abspath(path) in said:
-            line = re.search(r"line (\d+)", said)
-            return Location(path, int(line[1]) if line else 1)
-    for name, number in _TEMPLATE_LINE.findall(said):
+            return Location(path, line)
+    named = _TEMPLATE_LINE.findall(said)[::-1]
+    named.sort(key=lambda found: not found[1])
+    own = [(name, "") for name in ("values.yaml", "Chart.yaml") if f"cannot load {name}" in said]
+    for name, number in (*named, *own):
         if os.path.isfile(path := beside(installation.chart, name)):
-            return Location(path, int(number or 1))
+            # A YAML error counts the lines of the output, which may outnumber the template's.
+            return Location(path, min(int(number or line), len(content_of(path).splitlines()) or 1))
     return None

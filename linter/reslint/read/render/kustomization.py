@@ -69,9 +69,10 @@ class Kustomization:
             yield from (file.rpartition("=")[2] for file in generator["files"].texts)
             yield from (*generator["envs"].texts, generator["env"].text)
         for chart in root["helmCharts"]:
-            yield from self._chart_paths(chart)
+            yield from self.chart_paths(chart)
 
-    def _chart_paths(self, chart: Field) -> Iterator[str]:
+    def chart_paths(self, chart: Field) -> Iterator[str]:
+        """For a `helmCharts` entry: the two folders that may hold it, then its values files."""
         home, name = self.root["helmGlobals"]["chartHome"].text or "charts", chart["name"].text
         yield from (f"{home}/{name}", f"{home}/{name}-{chart['version'].as_written}/{name}")
         yield from (chart["valuesFile"].text, *chart["additionalValuesFiles"].texts)

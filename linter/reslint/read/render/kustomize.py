@@ -10,6 +10,7 @@ from reslint.read.render.complaint import complaint
 from reslint.read.render.helm import helm_program
 from reslint.read.render.kustomization import Kustomization
 from reslint.read.render.process import ProgramError, run
+from reslint.read.render.secrets import kustomization_secrets
 
 
 def build(folder: str) -> bytes:
@@ -20,7 +21,8 @@ def build(folder: str) -> bytes:
             return _build_with_charts(command, kustomization)
         return run([*command, os.path.abspath(folder)])
     except ProgramError as error:
-        said = complaint(error.message.replace(os.path.join(os.getcwd(), ""), ""))
+        stderr = error.message.replace(os.path.join(os.getcwd(), ""), "")
+        said = complaint(stderr, kustomization_secrets(kustomization))
         remedy = f"correct it until `{shlex.join([*command, folder])}` passes"
         raise InputError(f"kustomize could not build it: {said}; {remedy}") from None
 

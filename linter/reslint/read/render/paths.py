@@ -13,6 +13,16 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def repository_root(folder: str) -> str | None:
+    """The top of the git work tree that holds this folder."""
+    folder = os.path.abspath(folder)
+    while not os.path.lexists(os.path.join(folder, ".git")):
+        if (parent := os.path.dirname(folder)) == folder:
+            return None
+        folder = parent
+    return folder
+
+
 def beside(folder: str, *steps: str) -> str:
     return os.path.normpath(os.path.join(folder, *steps))
 

@@ -14,7 +14,7 @@ from reslint.read.render.process import ProgramError
 
 #: How long the answer to a version range, or to no version, is trusted.
 _UNPINNED_SECONDS = 3600
-_EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
+EXACT_VERSION = re.compile(r"v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
 _LOOPBACK_REGISTRY = re.compile(r"oci://(?:localhost|127\.0\.0\.1|\[::1\])[:/]")
 
 
@@ -53,7 +53,7 @@ def _is_fresh(package: str, version: str | None) -> bool:
         age = time.time() - os.path.getmtime(package)
     except OSError:
         return False
-    return bool(_EXACT_VERSION.fullmatch(version or "")) or age < _UNPINNED_SECONDS
+    return bool(EXACT_VERSION.fullmatch(version or "")) or age < _UNPINNED_SECONDS
 
 
 def _pull(chart: str, repo: str | None, version: str | None, folder: str) -> None:

@@ -1,0 +1,54 @@
+"""Which config answers for a release, and the releases that its targets leave out."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import cache
+
+from reslint.config.file import find_config
+from reslint.config.settings import Config, Target
+from reslint.read.render.paths import beside, content_of
+from reslint.sources.targets import PlainTarget, config_folder, targets_for
+from reslint.wording import listed
+
+#: Beside the config: the paths that are meant to be no target, one to a line.
+UNLISTED_FILE = ".reslint-unlisted"
+
+
+def unlisted(config: Config) -> list[Target]:
+    """What lies below a config that has targets, is none of them, and is not meant to be so."""
+    found = targets_for([config_folder(config)], config) if config.targets else []
+    return list(narrowed((target for target in found if target.at is None), answers_for(config)))
+
+
+def unlisted_notes(targets: Iterable[Target], fate: str) -> list[str]:
+    names = [target.name or "some manifests" for target in targets]
+    remedy = f"add a target to the config, or name the path in {UNLISTED_FILE} beside it"
+    return [f"No target covers {listed(names)} ({fate}); {remedy}."] if names else []
+
+
+def answers_for(config: Config) -> Callable[[str], bool]:
+    """Whether a path is neither a nearer config's, nor left out on purpose."""
+    folder = config_folder(config)
+    own = {find_config(folder), None}
+    nearest = cache(find_config)
+    text = content_of(beside(folder, UNLISTED_FILE)).decode("utf-8-sig", "replace")
+    lines = (line.strip() for line in text.splitlines() if config.targets)
+    patterns = [line.removeprefix("./").strip("/") for line in lines if not line.startswith("#")]
+
+    def is_own(path: str) -> bool:
+        name = os.path.relpath(path, folder).replace(os.sep, "/")
+        if any(fnmatchcase(f"{name}/", f"{pattern}/*") for pattern in patterns):
+            return False
+        return nearest(path if os.path.isdir(path) else os.path.dirname(path)) in own
+
+    return is_own
+
+
+def narrowed(targets: Iterable[Target], is_kept: Callable[[str], bool]) -> Iterator[Target]:
+    for target in targets:
+        if isinstance(target, PlainTarget):
+            yield replace(target, found=tuple(filter(is_kept, target.found)))
+        elif is_kept(target.chart or target.kustomize or "."):
+            yield target
