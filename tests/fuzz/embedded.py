@@ -75,7 +75,7 @@ def check(objects, changed):
     doubts = list(platform_doubts(release))
     for workload in release.all_workloads:
         vault_gaps(workload, release.inventory)
-        assert workload.quorum is None or 0 < workload.quorum.voters <= workload.floor
+        assert workload.quorum is None or 0 < workload.quorum.running <= workload.floor
         doubts += workload.doubts
     assert all(doubt.message and doubt.at.location.line for doubt in doubts)
     for block in pool_blocks(release):

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from reslint.errors import InputError
+from reslint.printable import printable
 from reslint.report import Style
-from reslint.report.terminal import paint, printable
+from reslint.report.terminal import paint
 
 _CLEAR_LINE = "\r\x1b[K"
 

@@ -9,14 +9,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import PodIdentity
+from reslint.model.constraints import OLD_ZONE, PodIdentity
 from reslint.model.pod import Pod, PodFields, read_pod
 from reslint.model.release import Release
 from reslint.model.resources import NO_RESOURCES
 from reslint.model.selector import LabelIndex, Labels, Selector
 from reslint.read.document import Document, Field
 
-_OLD_ZONE = "failure-domain.beta.kubernetes.io/zone"
 _MIRROR = "kubernetes.io/config.mirror"
 
 
@@ -153,4 +152,4 @@ def readiness(root: Field) -> Iterator[bool]:
 def _read_node(group: NodeGroup) -> Node:
     # Only a trimmed snapshot shows running pods on a node without conditions.
     is_ready = group.at is not None and all(readiness(group.at))
-    return Node(group.name, group.zone or group.labels.get(_OLD_ZONE) or None, is_ready, group)
+    return Node(group.name, group.zone or group.labels.get(OLD_ZONE) or None, is_ready, group)

@@ -11,7 +11,7 @@ from reslint.policy.cel import let, literal
 from reslint.policy.intent import applies, intent_variables
 from reslint.policy.plan import Exported, Plan
 from reslint.policy.workload import workloads
-from reslint.report.terminal import printable
+from reslint.printable import printable
 
 _LONGEST_EXPRESSION = 100_000  # CEL's parser takes no more.
 _NAMED_PARTS = """(size(parts) > 3

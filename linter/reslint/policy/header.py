@@ -9,7 +9,7 @@ from reslint.config.settings import Config
 from reslint.policy.intent import holds_everywhere
 from reslint.policy.manifests import LABEL
 from reslint.policy.plan import Exported, Plan
-from reslint.report.terminal import printable
+from reslint.printable import printable
 from reslint.rule import Rule, Scope
 
 _WIDTH = 98

@@ -8,11 +8,11 @@ from itertools import groupby
 
 from reslint.config.settings import Settings, Waiver, WorkloadSetting
 from reslint.model.intent import IGNORE, QUORUM, REASON, SINGLETON
+from reslint.model.kinds.workloads import HOOK_ANNOTATIONS
 from reslint.policy.cel import let, literal
 from reslint.policy.patterns import BUDGET_KIND, covers_object
 from reslint.rule import Rule, Scope
 
-_HOOKS = ["helm.sh/hook", "argocd.argoproj.io/hook"]
 _WORD = r"[^,\s\p{Z}\v\x1c-\x1f\x85]+"
 
 
@@ -32,7 +32,7 @@ def intent_variables(settings: Settings) -> dict[str, str]:
             : {_annotation(IGNORE)}.findAll({literal(_WORD)})""",
         "isBudget": f"request.kind.kind == '{BUDGET_KIND}'",
         "isService": f"""!variables.isBudget && dyn(object).spec.replicas > 0
-            && !{literal(_HOOKS)}.exists(key, key in variables.annotations)""",
+            && !{literal(HOOK_ANNOTATIONS)}.exists(key, key in variables.annotations)""",
         "isSingleton": f"""(variables.isBudget || dyn(object).spec.replicas == 1)
             && (!({_annotation(SINGLETON)}.trim().lowerAscii() in ['', 'false'])
                 || {singletons})""",

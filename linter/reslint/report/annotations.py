@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from reslint.engine.result import ObjectId, Report, Reported
 from reslint.errors import Location
+from reslint.printable import printable
 from reslint.report.places import Places
-from reslint.report.terminal import printable
 from reslint.rule import Severity
 
 #: Stands where a rule's id would, for what could not be checked.

@@ -11,8 +11,8 @@ from reslint.fix.diff import WithheldError, unified
 from reslint.fix.patches import RENDERED
 from reslint.fix.result import Left, Repair, Result
 from reslint.fix.workspace import shown
+from reslint.printable import printable
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
-from reslint.report.terminal import printable
 from reslint.rule import Severity
 from reslint.wording import count
 

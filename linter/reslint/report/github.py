@@ -3,9 +3,9 @@
 from collections import Counter
 
 from reslint.engine.result import Report
+from reslint.printable import printable
 from reslint.report import Style, sentences
 from reslint.report.annotations import Annotation, annotate, clipped
-from reslint.report.terminal import printable
 from reslint.wording import count
 
 #: The runner drops a step's further annotations of a level without a word.

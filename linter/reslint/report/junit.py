@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from reslint.engine.result import Report
+from reslint.printable import printable
 from reslint.report import Style
 from reslint.report.annotations import Annotation, annotate, subject, subject_of
-from reslint.report.terminal import printable
 
 #: All else that XML forbids is unprintable, and already spelt out.
 _NONCHARACTERS = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}

@@ -14,8 +14,9 @@ from reslint.live.snapshot import LivePod
 from reslint.live.survey import Survey
 from reslint.live.votes import Votes
 from reslint.model.workload import Workload
+from reslint.printable import printable
 from reslint.report import Style, text
-from reslint.report.terminal import paint, printable, wrapped
+from reslint.report.terminal import paint, wrapped
 from reslint.wording import count
 
 _MOST_WORKLOADS = 12

@@ -7,8 +7,8 @@ backslash does not stop them. Only a code span does.
 import re
 from itertools import groupby
 
+from reslint.printable import printable
 from reslint.report.annotations import clipped
-from reslint.report.terminal import printable
 
 _LONGEST_NAME = 200
 _LONGEST_SENTENCE = 600

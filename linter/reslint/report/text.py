@@ -9,8 +9,9 @@ from typing import NamedTuple
 from reslint.engine.result import Judged, ObjectId, Report, Reported
 from reslint.errors import Location
 from reslint.model.workload import Workload
+from reslint.printable import printable
 from reslint.report import Style, sentences
-from reslint.report.terminal import paint, printable, wrapped
+from reslint.report.terminal import paint, wrapped
 from reslint.rule import Severity
 from reslint.wording import listed
 

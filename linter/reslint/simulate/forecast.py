@@ -12,7 +12,7 @@ from reslint.simulate.cast import Member
 from reslint.simulate.drift import fewest_after_drift
 from reslint.simulate.evictions import Eviction
 from reslint.simulate.needs import nodes_needed
-from reslint.simulate.nodes import node_names
+from reslint.simulate.nodes import names_in
 from reslint.simulate.outcome import (
     Aftermath,
     Drain,
@@ -174,9 +174,7 @@ class Forecast(Outcome):
         return tuple(
             PlacedNode(name, site.zone, pods)
             for site, nodes in zip(placements.scene.sites, placements.worst(zone), strict=True)
-            for pods, name in zip(
-                nodes, node_names(site.classes, self._stage.cluster), strict=False
-            )
+            for pods, name in zip(nodes, names_in(site.classes, self._stage.cluster), strict=False)
         )
 
     @cached_property

@@ -64,7 +64,7 @@ def domain_of(group: NodeGroup, key: str, cluster: Cluster) -> str | None:
     return "the cluster" if key == EVERYWHERE else cluster.label_of(group, key)
 
 
-def node_names(classes: tuple[NodeClass, ...], cluster: Cluster) -> Iterator[str]:
+def names_in(classes: tuple[NodeClass, ...], cluster: Cluster) -> Iterator[str]:
     """Made up, where the cluster names no nodes."""
     for group in (group for one in classes for group in one.groups):
         if cluster.source == "nodes":

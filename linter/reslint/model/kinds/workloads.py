@@ -17,7 +17,7 @@ from reslint.model.strategy import Strategy, deployment_strategy, stateful_strat
 from reslint.model.workload import Controller, Role, Workload
 from reslint.read.document import Document
 
-_HOOK_ANNOTATIONS = ("helm.sh/hook", "argocd.argoproj.io/hook")
+HOOK_ANNOTATIONS = ("helm.sh/hook", "argocd.argoproj.io/hook")
 _REVISION_LABELS = {
     "Deployment": "pod-template-hash",
     "StatefulSet": "controller-revision-hash",
@@ -107,6 +107,6 @@ def _selector(source: Source, pods: Description) -> Selector | None:
 
 def _role(document: Document, controller: Controller) -> Role:
     annotations = document["metadata"]["annotations"]
-    if controller in ("Job", "Pod") or any(annotations[key] for key in _HOOK_ANNOTATIONS):
+    if controller in ("Job", "Pod") or any(annotations[key] for key in HOOK_ANNOTATIONS):
         return Role.TASK
     return Role.DAEMON if controller == "DaemonSet" else Role.SERVICE

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import TypeAlias
 
-from reslint.report.terminal import printable
+from reslint.printable import printable
 
 
 class Html(str):

@@ -37,8 +37,7 @@ def is_caveat(finding: Reported) -> bool:
 
 
 def caveat(finding: Reported) -> str:
-    refusal = "the API server would refuse it: " if finding.rule == "invalid-manifest" else ""
-    return f"{refusal}{finding.message} ({finding.location})"
+    return f"{finding.message} ({finding.location})"
 
 
 def caveats(report: Report) -> list[str]:

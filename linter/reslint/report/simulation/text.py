@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from reslint.engine.failure import Loss, Verdict
 from reslint.engine.result import Judged
 from reslint.engine.simulation import Simulation
+from reslint.printable import printable
 from reslint.report import Style
 from reslint.report.simulation import closing, words
 from reslint.report.simulation.drawing import MOST_MARKS, Run, zones_of
 from reslint.report.simulation.words import Fact
-from reslint.report.terminal import paint, printable, wrapped
+from reslint.report.terminal import paint, wrapped
 
 _COLOURS = {"down": "red", "at-risk": "yellow", "survives": "green"}
 _LABEL_WIDTH = len("lose worst 30% of nodes")
