@@ -29,7 +29,8 @@ def test_an_uncovered_release_is_checked_unless_that_is_meant(path):
     done = hook(path)
     assert done.returncode == 1 and "No target covers" in done.stdout
     assert hook(".reslint.yaml", "manifests/pdb.yaml").returncode == 0
-    write(".reslint-unlisted", "# not deployed\n\nne*/\n")
+    write(".reslint.yaml", "targets: [{path: manifests}]\nunlisted: [ne*/]")
+    commit()
     done = hook(path)
     assert (done.returncode, done.stdout) == (0, "")
 
@@ -38,7 +39,7 @@ def test_targets_names_what_it_leaves_out():
     write(".reslint.yaml", "targets: [{path: manifests}]")
     done = reslint("--targets")
     assert done.returncode == 0 and f"No target covers {CHART} and {OVERLAY}" in done.stdout
-    write(".reslint-unlisted", "charts\n")
+    write(".reslint.yaml", "targets: [{path: manifests}]\nunlisted: [charts]")
     write("kustomize/.reslint.yaml", "")
     assert "No target covers" not in reslint("--targets").stdout
 

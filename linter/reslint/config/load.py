@@ -41,6 +41,7 @@ def load_config(path: str | None = None, flags: Flags | None = None) -> Config:
         path=path,
         targets=_targets(root, flags),
         baseline=_path(root["baseline"]) if root["baseline"] else None,
+        unlisted=root["unlisted"].texts,
         rule_sections=tuple(filter(None, sections)),
     )
 

@@ -156,5 +156,7 @@ class Config:
     path: str | None = None
     targets: tuple[Target, ...] = ()
     baseline: str | None = None
+    #: Paths and shell patterns, from the config's folder, that are meant to be no target.
+    unlisted: tuple[str, ...] = ()
     #: Each `rules` mapping, for the engine to check against the rules that exist.
     rule_sections: tuple[Field, ...] = ()

@@ -8,12 +8,8 @@ from functools import cache
 
 from reslint.config.file import find_config
 from reslint.config.settings import Config, Target
-from reslint.read.render.paths import beside, content_of
 from reslint.sources.targets import PlainTarget, config_folder, targets_for
 from reslint.wording import listed
-
-#: Beside the config: the paths that are meant to be no target, one to a line.
-UNLISTED_FILE = ".reslint-unlisted"
 
 
 def unlisted(config: Config) -> list[Target]:
@@ -24,7 +20,7 @@ def unlisted(config: Config) -> list[Target]:
 
 def unlisted_notes(targets: Iterable[Target], fate: str) -> list[str]:
     names = [target.name or "some manifests" for target in targets]
-    remedy = f"add a target to the config, or name the path in {UNLISTED_FILE} beside it"
+    remedy = "add a target to the config, or name the path under `unlisted` there"
     return [f"No target covers {listed(names)} ({fate}); {remedy}."] if names else []
 
 
@@ -33,9 +29,7 @@ def answers_for(config: Config) -> Callable[[str], bool]:
     folder = config_folder(config)
     own = {find_config(folder), None}
     nearest = cache(find_config)
-    text = content_of(beside(folder, UNLISTED_FILE)).decode("utf-8-sig", "replace")
-    lines = (line.strip() for line in text.splitlines() if config.targets)
-    patterns = [line.removeprefix("./").strip("/") for line in lines if not line.startswith("#")]
+    patterns = [one.removeprefix("./").strip("/") for one in config.unlisted if config.targets]
 
     def is_own(path: str) -> bool:
         name = os.path.relpath(path, folder).replace(os.sep, "/")

@@ -1,0 +1,116 @@
+"""Turns what the rules hit into a report: waived or not, fingerprinted, ordered and located."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+
+from reslint.config.settings import Config
+from reslint.engine.assemble import Assembly
+from reslint.engine.checks import Checker, Hit
+from reslint.engine.identity import Fingerprints, document_of, object_id
+from reslint.engine.result import Report, Reported
+from reslint.engine.rule_settings import Selection, rule_settings
+from reslint.engine.waivers import Waivers
+from reslint.errors import Location
+from reslint.model.workload import Workload
+from reslint.read.document import Document
+from reslint.rule import Severity
+
+
+class Collector:
+    def __init__(self, assembly: Assembly, config: Config, selection: Selection | None) -> None:
+        releases = [deployed.release for deployed in assembly.releases]
+        self.report = Report(
+            errors=list(assembly.errors),
+            notes=list(assembly.notes),
+            objects=sum(len(release.documents) for release in releases),
+            workloads=sum(len(release.workloads) for release in releases),
+            skipped=sum(len(release.skipped) for release in releases),
+            passed_over=assembly.passed_over,
+        )
+        self.checkers = [
+            Checker(one, rule_settings(one.release.settings, selection), self.report.errors)
+            for one in assembly.releases
+        ]
+        self.waivers = Waivers(config.settings.waivers, date.today())
+        self.fingerprints = Fingerprints(os.path.dirname(config.path or ""))
+        self.refused: set[Document | None] = set()
+        self._assembly = assembly
+        self._hits: list[Hit] = []
+
+    def add(self, hits: Iterable[Hit]) -> None:
+        for hit in hits:
+            release = hit.deployed.release
+            documents = filter(None, {document_of(hit.subject), hit.finding.at.document})
+            about = object_id(hit.subject, release)
+            if self.waivers.waive(hit.rule.id, about, release.target, documents):
+                self.report.waived.append(_reported(hit, None, self._fingerprint(hit)))
+            else:
+                self._hits.append(hit)
+                if hit.finding.stops_pods:
+                    self.refused.add(document_of(hit.subject))
+
+    def finish(self, locate: bool, known: Mapping[str, Severity] | None) -> Report:
+        marked = [
+            (hit, self._fingerprint(hit)) for hit in _in_input_order(self._hits, self._assembly)
+        ]
+        if known is not None:
+            old = {
+                mark for hit, mark in marked if known.get(mark) in (hit.severity, Severity.ERROR)
+            }
+            self.report.hidden = [_reported(hit, None, mark) for hit, mark in marked if mark in old]
+            self.report.known = len(old)
+            marked = [(hit, mark) for hit, mark in marked if mark not in old]
+        locations = _locations([hit for hit, _ in marked]) if locate else {}
+        self.report.findings = [
+            _reported(hit, locations.get(id(hit)), mark) for hit, mark in marked
+        ]
+        return self.report
+
+    def _fingerprint(self, hit: Hit) -> str:
+        return self.fingerprints.make(
+            hit.rule.id, hit.subject, hit.deployed.release, hit.finding.part
+        )
+
+
+def _in_input_order(hits: Iterable[Hit], assembly: Assembly) -> list[Hit]:
+    documents = (d for deployed in assembly.releases for d in deployed.release.documents)
+    ranks: dict[object, int] = {document: rank for rank, document in enumerate(documents)}
+    return sorted(hits, key=lambda hit: ranks.get(document_of(hit.subject), len(ranks)))
+
+
+def _locations(hits: Sequence[Hit]) -> dict[int, Location]:
+    by_source: dict[int, list[Hit]] = {}
+    for hit in hits:
+        by_source.setdefault(id(hit.deployed), []).append(hit)
+    locations: dict[int, Location] = {}
+    for group in by_source.values():
+        source = group[0].deployed.source
+        own = set(source.reading.documents)
+        inside = [hit for hit in group if hit.finding.at.document in own]
+        found = source.locate([hit.finding.at for hit in inside])
+        locations.update(zip(map(id, inside), found, strict=True))
+    return {id(hit): locations.get(id(hit)) or hit.finding.at.location for hit in hits}
+
+
+def _reported(hit: Hit, location: Location | None, fingerprint: str) -> Reported:
+    rule, severity, finding, subject, deployed = hit
+    release = deployed.release
+    return Reported(
+        rule=rule.id,
+        severity=severity,
+        message=finding.message,
+        hint=finding.hint,
+        object=object_id(subject, release),
+        field=str(finding.at),
+        location=location or Location(finding.at.document.path),
+        target=release.target if document_of(subject) else None,
+        template=finding.at.document.template,
+        fingerprint=fingerprint,
+        part=finding.part,
+        absent=finding.absent,
+        fix=finding.fix,
+        workload=subject if isinstance(subject, Workload) else None,
+    )
