@@ -114,7 +114,8 @@ def measure(chart: Path, scratch: Path, rounds: int) -> Row:
     exposed = [finding for finding in advised if is_exposed(finding, chart)]
     fixed = (sum(f["fingerprint"] not in left for f in found) for found in (exposed, checklist))
     counts = len(checklist), len(advised), len(exposed), *fixed, worse
-    return Row(chart.name, *counts, fixing["charts"][0]["renders"], statistics.median(ratios))
+    renders = fixing["charts"][0]["renders"]
+    return Row._make((chart.name, *counts, renders, statistics.median(ratios)))
 
 
 def main() -> int:
@@ -130,7 +131,7 @@ def main() -> int:
             rows.append(measure(chart.resolve(), Path(scratch), options.rounds))
             print(f"| {' | '.join(map(str, rows[-1][:-1]))} | {rows[-1].ratio:.1f} |", flush=True)
     _, *counts, renders, ratios = zip(*rows, strict=True)
-    total = Row("All", *map(sum, counts), statistics.median(renders), statistics.median(ratios))
+    total = Row._make(("All", *map(sum, counts), *map(statistics.median, (renders, ratios))))
     medians = f"median {total.renders:g} | median {total.ratio:.1f}"
     print(f"| {' | '.join(map(str, total[:-2]))} | {medians} |")
     share = total.fixed / max(total.exposed, 1)

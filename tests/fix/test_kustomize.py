@@ -1,8 +1,10 @@
 """`fix` on kustomizations."""
 
+import subprocess
+
 import pytest
 
-from tests.fix.helpers import GIVEN, WEB, contents, errors, fix, rules, write
+from tests.fix.helpers import GIVEN, WEB, contents, errors, fix, rules, run, write
 from tests.support import require
 
 BASE = {"base/web.yaml": WEB, "base/kustomization.yaml": "resources: [web.yaml]\n"}
@@ -72,3 +74,16 @@ def test_a_kustomization_that_does_not_build_is_an_error(tmp_path):
     write(tmp_path, {"kustomization.yaml": "resources: [missing.yaml]\n"})
     report = fix(tmp_path, ".", "--write")
     assert (report["status"], report["written"]) == (2, [])
+
+
+def test_the_diff_of_a_kustomization_applies_and_hides_its_literals(tmp_path):
+    require("git")
+    literals = "secretGenerator:\n  - name: s\n    literals:\n      - password=hunter2\n"
+    shared = WEB.replace("replicas: 4", "revisionHistoryLimit: &n 3\n  replicas: *n")
+    write(
+        tmp_path, {**BASE, "base/web.yaml": shared, "prod/kustomization.yaml": OVERLAY + literals}
+    )
+    diff = run(tmp_path, "fix", "prod", *GIVEN).stdout_bytes
+    assert b"hunter2" not in diff
+    subprocess.run(["git", "apply"], input=diff, cwd=tmp_path, check=True)
+    assert errors(tmp_path, "prod") == []

@@ -117,13 +117,15 @@ def test_what_a_fix_uncovers_is_fixed_too(tmp_path):
 
 
 def test_only_the_workload_that_a_quota_refuses_goes_without(tmp_path):
-    quota = "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {pods: 3}}\n"
-    in_place = "replicas: 1\n  strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}"
-    one = WEB.replace("replicas: 4", in_place)
-    write(tmp_path, {"a.yaml": one, "b.yaml": one.replace("web", "api"), "q.yaml": quota})
-    report = fix(tmp_path, ".", "--write", *GIVEN)
-    assert [finding["rule"] for finding in report["declined"]] == ["replicas-min"]
-    assert rules(errors(tmp_path, ".")) == {"replicas-min"}
+    quota = "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {pods: 1}}\n"
+    one = WEB.replace("replicas: 4", "replicas: 1")
+    other = one.replace("name: web", "name: api\n  namespace: roomy")
+    write(tmp_path, {"a.yaml": one, "b.yaml": other, "q.yaml": quota})
+    report = fix(tmp_path, ".", "--write", "-n", "tight", *GIVEN)
+    assert [(f["object"]["name"], f["rule"]) for f in report["declined"]] == [
+        ("web", "replicas-min")
+    ]
+    assert "replicas: 2" in (tmp_path / "b.yaml").read_text()
 
 
 @pytest.mark.parametrize(

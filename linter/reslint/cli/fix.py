@@ -116,12 +116,17 @@ def _check_destinations(targets: Sequence[Target], write: bool, write_values: st
         )
     if write and len(charts) == len(targets) and charts and write_values is None:
         raise InputError("a chart's own files are never edited; use --write-values FILE")
-    for path in (path for target in targets for path in target.paths if write):
-        if path == "-" or (
-            os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
-        ):
+    if write_values is not None and (not write_values or _is_a_stream(write_values)):
+        raise InputError("--write-values takes a file; leave it out to have the values printed")
+    for path in (path for target in targets for path in target.paths):
+        if write and _is_a_stream(path):
             name = "standard input" if path == "-" else path
             raise InputError(f"{name} cannot be written; leave out --write to see the diff")
+
+
+def _is_a_stream(path: str) -> bool:
+    is_stored = os.path.isfile(path) or os.path.isdir(path)
+    return path == "-" or (os.path.exists(path) and not is_stored)
 
 
 def _print(
@@ -153,6 +158,8 @@ def _closing(
         yield f"Wrote {listed(written)}."
     if waiting := [diff.path for diff in diffs if diff.path not in written and diff.path != "-"]:
         yield f"Nothing is written yet: --write changes {count(len(waiting), 'file')}."
+    if any(path.startswith("../") for path in waiting):
+        yield "The diff leaves the working folder, which git and patch refuse: run it from above."
     for repair in (r for r in result.repairs if r.overlay and r.overlay.values):
         target = repair.after.source.target
         if not write_values:

@@ -38,7 +38,7 @@ def unified(change: FileChange) -> str:
     lines = [f"--- {source}\n", f"+++ {_quoted(f'b/{name}')}\n"]
     secret = original.secret_lines()
     for group in _grouped(_changes(old, new), secret):
-        lines += _hunk(group, old, new, _context(group, secret))
+        lines += _hunk(group, old, new, _context(group, secret, len(old)))
     return "".join(x if x.endswith("\n") else f"{x}\n\\ No newline at end of file\n" for x in lines)
 
 
@@ -75,8 +75,9 @@ def _grouped(changes: Iterator[_Change], secret: set[int]) -> list[list[_Change]
     return groups
 
 
-def _context(group: Sequence[_Change], secret: set[int]) -> int:
-    for context in range(_CONTEXT, 0, -1):
+def _context(group: Sequence[_Change], secret: set[int], length: int) -> int:
+    """git takes a hunk without context only at the end of a file."""
+    for context in range(_CONTEXT, -1 if group[-1].old.stop == length else 0, -1):
         if secret.isdisjoint(range(group[0].old.start - context, group[-1].old.stop + context)):
             return context
     raise WithheldError("a diff would show a Secret's values")

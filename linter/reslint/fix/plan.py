@@ -1,5 +1,6 @@
 """Decides which fixes to make, by trying them on the documents in memory."""
 
+import gc
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -37,6 +38,8 @@ def plan(state: State, lint: Linter, closed: Mapping[str, str], guard: Guard = _
             groups.setdefault(owner_of(finding), []).append(finding.fingerprint)
 
     def trial(left_out: LeftOut) -> tuple[Plan, list[Harm]]:
+        if left_out:
+            gc.collect()  # the command runs without the collector, and each trial leaves releases
         tried = _in_rounds(state, lint, {**closed, **left_out}, guard)
         found = harms(state.report, tried.draft.state.report)
         return tried, [*_without_effect(tried.draft), *found]

@@ -123,6 +123,10 @@ def _secrets_in(node: Node, text: str, list_kind: str) -> Iterator[Node]:
 
     kind = next((text[one.start : one.end] for one in children(node, "kind")), list_kind)
     yield from children(node, "secretGenerator")
+    for patches in children(node, "patches", "patchesStrategicMerge", "patchesJson6902"):
+        yield from (
+            one for one in patches.children.values() if "Secret" in text[one.start : one.end]
+        )
     for items in children(node, "items"):
         for item in items.children.values():
             yield from _secrets_in(item, text, kind)
