@@ -1,18 +1,22 @@
-"""Finds the rules: ours and other packages', all through one entry point."""
+"""Finds the rules: ours, and those that other packages name in an entry point."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from functools import cache
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache, partial
 from importlib import import_module
 from types import ModuleType
 
+from reslint import __version__
 from reslint.errors import InputError
 from reslint.rule import Rule
 from reslint.wording import suggestion
 
 ENTRY_POINT = "reslint.rules"
+_OUR_PACKAGE = "reslint_rules"
 _OUR_GROUPS = (
     "Checklist",
     "Outage and rollout",
@@ -26,19 +30,15 @@ _OUR_GROUPS = (
 @cache
 def all_rules() -> dict[str, Rule]:
     """By id, in the order in which they are listed."""
-    from importlib.metadata import entry_points
-
     rules: dict[str, Rule] = {}
-    for entry in entry_points(group=ENTRY_POINT):
+    for name, load in _entry_points():
         try:
-            found = list(_rules_in(entry.load()))
+            found = list(_rules_in(load()))
         except Exception as error:
-            raise InputError(f"cannot load the rules of {entry.value}: {error!r}") from error
+            raise InputError(f"cannot load the rules of {name}: {error!r}") from error
         for rule in found:
             if (first := rules.setdefault(rule.id, rule)) is not rule:
                 raise InputError(f"{first.module} and {rule.module} both define {rule.id}")
-    if not rules:
-        raise InputError("no rule is installed; install reslint with pip")
     return {rule.id: rule for rule in sorted(rules.values(), key=_listing_order)}
 
 
@@ -51,6 +51,33 @@ def find_rule(rule_id: str) -> Rule:
 
 def unknown_rule(rule_id: str) -> str:
     return f"unknown rule {rule_id}{suggestion(rule_id, all_rules()) or '; see reslint rules'}"
+
+
+def _entry_points() -> Iterator[tuple[str, Callable[[], object]]]:
+    yield _OUR_PACKAGE, partial(import_module, _OUR_PACKAGE)
+    if _others_may_have_rules():
+        from importlib.metadata import entry_points
+
+        entries = entry_points(group=ENTRY_POINT)
+        yield from ((entry.value, entry.load) for entry in entries if entry.value != _OUR_PACKAGE)
+
+
+def _others_may_have_rules() -> bool:
+    """A quick look, since `importlib.metadata` would take a tenth of a small run."""
+    for folder in sys.path:
+        try:
+            names = os.listdir(folder or ".")
+        except NotADirectoryError:  # an archive
+            return True
+        except OSError:
+            continue
+        for name in names:
+            if name.lower().endswith("-info") and not name.startswith(f"reslint-{__version__}."):
+                path = os.path.join(folder, name, "entry_points.txt")
+                with suppress(OSError), open(path, "rb") as stream:
+                    if ENTRY_POINT.encode() in stream.read():
+                        return True
+    return False
 
 
 def _rules_in(loaded: object) -> Iterator[Rule]:
