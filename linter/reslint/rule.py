@@ -150,6 +150,9 @@ class Validation(NamedTuple):
     message: str
     #: Why it must never refuse a request, starting with "since" or "where".
     only_warns: str = ""
+    #: CEL that reads an update's old workload `w` and the `new` one, and lists the parts where a
+    #: worse fault hid this one. Trading that for this is progress, so it only warns.
+    hidden: str = ""
 
 
 class Admission(NamedTuple):

@@ -44,13 +44,10 @@ def _in_cel(context: Context) -> Admission:
     if "spread" in accepted:
         may_share += f""" && !w.spreads.exists(s,
             s.topologyKey == '{HOSTNAME}' && s.hard && s.maxSkew == 1 && s.countsSelf)"""
-    rollout = "keep a spare node in each zone for rollouts"
+    rollout = "a spare node in each zone for rollouts"
     if context.settings.minor >= AFFINITY_KEYS_SINCE:
-        rollout = "for a Deployment give it matchLabelKeys [pod-template-hash]"
-    message = (
-        f"the pods may share a node. Add a required podAntiAffinity term on {HOSTNAME} whose"
-        f" labelSelector matches the pods, and {rollout}."
-    )
+        rollout = "matchLabelKeys [pod-template-hash] if a Deployment"
+    message = f"pods may share a node. Require podAntiAffinity by hostname, with {rollout}."
     return Admission([Validation(cel.whole(may_share), message)])
 
 

@@ -23,17 +23,17 @@ def _in_cel(context: Context) -> Admission:
     has_request, has_limit = cel.is_positive(request), cel.is_positive(limit)
     is_bounded = "w.resources.?limits.?memory.hasValue()"
     differs = f"""{is_bounded} ? ({_pod_differs_in_cel()} ? ['the pod'] : [])
-        : {cel.containers(f"{has_request} && {has_limit} && {request}.compareTo({limit}) != 0")}"""
+        : {cel.containers(f"{has_request} && {has_limit} && {request}.isLessThan({limit})")}"""
     unlimited = f"""{is_bounded} ? [] : {cel.containers(f"{has_request} && !{has_limit}")}
         + ({cel.is_positive(cel.request("w.resources", "memory"))}
             && !w.containers.exists(c, {has_limit}) ? ['the pod'] : [])"""
-    effect = "so the pods are among the first evicted from a full node"
+    effect = "so the pods are evicted early"
     return Admission(
         [
             Validation(
                 differs,
-                f"a memory limit differs from its request, {effect}."
-                " Set requests.memory and limits.memory to the same value.",
+                f"a memory limit exceeds its request, {effect}. Make them equal.",
+                hidden=_unsized_in_cel(),
             ),
             Validation(
                 unlimited,
@@ -42,6 +42,15 @@ def _in_cel(context: Context) -> Admission:
             ),
         ]
     )
+
+
+def _unsized_in_cel() -> str:
+    """The parts that had no bound on their memory, or no request to compare it with."""
+    request, limit = cel.request("c.resources", "memory"), cel.limit("c.resources", "memory")
+    is_unsized = f"!{cel.is_positive(request)} || !{cel.is_positive(limit)}"
+    return f"""{cel.is_positive(cel.limit("w.resources", "memory"))} ? []
+        : {cel.containers(is_unsized)}
+            + (w.containers.exists(c, {is_unsized}) ? ['the pod'] : [])"""
 
 
 def _pod_differs_in_cel() -> str:
@@ -60,7 +69,7 @@ def _pod_differs_in_cel() -> str:
     starting = total(f"c.name == name || {is_sidecar} && {is_earlier}")
     return cel.let(
         # Kubernetes rounds to thousandths, so anything closer is equal.
-        "charged > 0.0 && (charged - bound > 0.0005 || bound - charged > 0.0005)",
+        "charged > 0.0 && (bound == 0.0 || bound - charged > 0.0005)",
         inits="w.pod.?initContainers.orValue([]).map(c, c.name)",
         peak=f"([{running}] + inits.map(name, {starting})).max()",
         own=size(cel.request("w.resources", "memory")),

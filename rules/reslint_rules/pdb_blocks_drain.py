@@ -29,10 +29,7 @@ def _in_cel(context: Context) -> Admission:
         && !budget.metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.contains('.'))
         && (has(budget.spec.minAvailable) ? string(budget.spec.minAvailable).matches('^0*100%$')
             : string(budget.spec.?maxUnavailable.orValue(0)).matches('^0+%?$'))"""
-    message = (
-        "the budget allows no eviction at any count, so no node with one of its pods can be"
-        " drained. Give it maxUnavailable: 1 instead."
-    )
+    message = "the budget allows no eviction, so it blocks drains. Use maxUnavailable: 1."
     gap = "a budget that is zero only at today's count, or a second one, which needs the workload"
     return Admission([Validation(cel.whole(is_closed), message)], gap, on_budgets=True)
 

@@ -26,15 +26,12 @@ _BUILT_IN = ("system-cluster-critical", "system-node-critical")
 def _in_cel(context: Context) -> Admission:
     name, known = "w.pod.?priorityClassName.orValue('')", context.settings.cluster.priority_classes
     if known is None:
-        message = (
-            "when room is short, any other pod may take these pods' place. Set priorityClassName."
-        )
+        message = "other pods may displace these. Set priorityClassName."
         return Admission([Validation(cel.whole(f"{name} == ''"), message)])
     known += tuple(d.name for d in context.release.inventory.of_kind("PriorityClass") if d.name)
     is_unknown = f"!({name} in {cel.literal({*known, *_BUILT_IN})})"
     message = (
-        "the pods name no priority class that the config knows. Set priorityClassName to"
-        f" {listed(known or _BUILT_IN, 'or')}."
+        f"no known class is named. Set priorityClassName to {listed(known or _BUILT_IN, 'or')}."
     )
     return Admission([Validation(cel.whole(is_unknown), message)])
 

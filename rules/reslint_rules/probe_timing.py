@@ -21,14 +21,20 @@ _SHORTEST, _LONGEST, _ATTEMPTS = 5, 10, 3
 
 def _in_cel(context: Context) -> Admission:
     # The API server has filled in both fields by now.
-    is_hasty = f"""[?c.?readinessProbe, ?c.?livenessProbe].exists(p,
-        p.timeoutSeconds < {_SHORTEST} || p.timeoutSeconds > {_LONGEST}
-        || p.failureThreshold < {_ATTEMPTS})"""
-    message = (
-        "a probe fails a busy pod, or waits too long for a hung one. Set timeoutSeconds between"
-        f" {_SHORTEST} and {_LONGEST}, and failureThreshold to {_ATTEMPTS} or more."
+    is_off = f"""p.timeoutSeconds < {_SHORTEST} || p.timeoutSeconds > {_LONGEST}
+        || p.failureThreshold < {_ATTEMPTS}"""
+    faults = cel.containers(f"[?c.?readinessProbe, ?c.?livenessProbe].exists(p, {is_off})")
+    # Its only faults are in probes that it lacked.
+    hidden = cel.containers(
+        f"""new.containers.exists(n, n.name == c.name
+            && !(has(c.readinessProbe) && [?n.?readinessProbe].exists(p, {is_off}))
+            && !(has(c.livenessProbe) && [?n.?livenessProbe].exists(p, {is_off})))"""
     )
-    return Admission([Validation(cel.containers(is_hasty), message)])
+    message = (
+        "a probe is too hasty or too slow. Set timeoutSeconds to"
+        f" {_SHORTEST}-{_LONGEST} and failureThreshold to {_ATTEMPTS} or more."
+    )
+    return Admission([Validation(faults, message, hidden=hidden)])
 
 
 @rule("probe-timing", severity=Severity.OFF, group="Outage and rollout", admission=_in_cel)

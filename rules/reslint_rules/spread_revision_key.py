@@ -43,10 +43,11 @@ def _in_cel(context: Context) -> Admission:
         binding=cel.binding_spreads(cluster),
     )
     message = (
-        "a rollout can leave the zones uneven. Add pod-template-hash to the matchLabelKeys of the"
-        " zone's entry in topologySpreadConstraints."
+        "a rollout can leave the zones uneven."
+        " Add pod-template-hash to the zone spread's matchLabelKeys."
     )
-    return Admission([Validation(cel.whole(lacks_key), message)])
+    hidden = cel.whole(cel.lacks_zone_spread(cluster))
+    return Admission([Validation(cel.whole(lacks_key), message, hidden=hidden)])
 
 
 @rule("spread-revision-key", scope=Scope.REPLICATED, group="Checklist", admission=_in_cel)

@@ -36,11 +36,10 @@ def _in_cel(context: Context) -> Admission:
     is_pinned = f"""size(selected) == 0 ? {names_one_foreign_zone}
         : size({zones}.filter(zone, selected.exists(g, g.zone == zone))) == 1
         || selected.exists(g, g.zone != selected[0].zone) && {nodes.has_pin(cluster)}"""
-    message = (
-        "node selection keeps every pod in one zone. Select a label that nodes in every zone"
-        " carry, or name a pool of each zone."
-    )
-    return Admission([Validation(cel.whole(nodes.with_reach(is_pinned, cluster)), message)])
+    message = "node selection keeps all pods in one zone. Select nodes of every zone."
+    faults = cel.whole(nodes.with_reach(is_pinned, cluster))
+    ran_nowhere = cel.whole(nodes.with_reach("size(selected) == 0", cluster))
+    return Admission([Validation(faults, message, hidden=ran_nowhere)])
 
 
 @rule("zone-pinned", group="Checklist", admission=_in_cel)

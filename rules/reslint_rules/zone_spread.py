@@ -45,11 +45,10 @@ def _in_cel(context: Context) -> Admission:
     cluster = context.cluster
     if not cluster.has_zones:
         return Admission()
-    is_free = f"size({cel.binding_spreads(cluster)}) == 0 && !{cel.has_zone_anti_affinity(cluster)}"
+    is_free = cel.lacks_zone_spread(cluster)
     message = (
-        f"every pod may land in one zone. Give topologySpreadConstraints an entry on {ZONE} with"
-        " maxSkew 1, DoNotSchedule, a labelSelector that matches the pods and, for a Deployment,"
-        " matchLabelKeys [pod-template-hash]."
+        "all pods may land in one zone. Spread them by zone, with maxSkew 1, DoNotSchedule and"
+        " matchLabelKeys [pod-template-hash] if a Deployment."
     )
     gap = "a selector that also counts other pods, which needs the other workloads"
     return Admission([Validation(cel.whole(is_free), message)], gap)

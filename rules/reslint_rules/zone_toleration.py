@@ -30,7 +30,7 @@ def _in_cel(context: Context) -> Admission:
     taints = list(dict.fromkeys(t for group in groups for t in nodes.lasting_taints(group)))
     if not cluster.has_zones or not taints:
         return Admission()
-    barred, gap = _is_barred_in_cel(groups, taints, cluster), ""
+    barred, gap, hidden = _is_barred_in_cel(groups, taints, cluster), "", ""
     # Node selection matters only where the nodes of one zone differ in their taints.
     sorts = {(group.zone, frozenset(nodes.lasting_taints(group))) for group in groups}
     is_uniform = len(sorts) == len(cluster.zones)
@@ -38,6 +38,8 @@ def _in_cel(context: Context) -> Admission:
         barred = cel.let(barred, selected="[]")
     elif nodes.fits_a_policy(cluster):
         barred = nodes.with_reach(barred, cluster)
+        was_pinned = nodes.with_reach("selected.all(g, g.zone == selected[0].zone)", cluster)
+        hidden = cel.whole(f"w.tolerations.all(t, t in new.tolerations) && {was_pinned}")
     else:
         barred = f"{nodes.written_terms()} == [[]] && {cel.let(barred, selected='[]')}"
         gap = f"pods that select nodes, since {nodes.TOO_MANY}"
@@ -46,8 +48,8 @@ def _in_cel(context: Context) -> Admission:
     hint = f"Add to tolerations: {listed(wanted)}"
     if not (is_uniform and wanted):
         hint = f"Tolerate the taints of the nodes that they select there: {listed(taints, 'or')}"
-    message = f"a taint keeps the pods out of a whole zone. {hint}."
-    return Admission([Validation(cel.whole(barred), message)], gap)
+    message = f"a taint keeps the pods out of a zone. {hint}."
+    return Admission([Validation(cel.whole(barred), message, hidden=hidden)], gap)
 
 
 def _is_barred_in_cel(groups: list[NodeGroup], taints: list[Taint], cluster: Cluster) -> str:

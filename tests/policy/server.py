@@ -56,10 +56,12 @@ SILENCE = Answer({}, {})
 def _by_rule(texts):
     said = {}
     for text in filter(_PREAMBLE.match, texts):
-        ids = "|".join(all_rules())
-        before, *pieces = re.split(rf"(?:^|(?<=\. ))({ids}): ", _PREAMBLE.sub("", text))
-        assert not before, f"a CEL error, or a message without its rule: {text}"
-        said.update(zip(pieces[::2], pieces[1::2], strict=True))
+        for piece in _PREAMBLE.sub("", text).split(" | "):
+            rule, _, message = piece.partition(": ")
+            if rule in all_rules():
+                said[rule] = message
+            else:
+                assert "reslint/reason" in piece, f"a CEL error, or a message with no rule: {text}"
     return said
 
 
@@ -120,6 +122,11 @@ class Server:
     def dry_run(self, obj):
         """None if the object is not valid."""
         return self.ask("POST", f"{path_of(obj)}?dryRun=All&fieldValidation=Strict", obj)
+
+    def refusal(self, obj):
+        """All that the policy says in refusing it."""
+        response = self.api.request("POST", f"{path_of(obj)}?dryRun=All", obj)
+        return _PREAMBLE.sub("", response.body["message"])
 
     def update(self, old, new):
         """A dry run of the change to `new`, from an `old` that was there before the policies."""

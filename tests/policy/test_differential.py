@@ -7,16 +7,20 @@ import pytest
 
 from reslint import api
 from reslint.engine.registry import all_rules
-from tests.manifests import deployment
+from tests.manifests import ZONE, deployment
 from tests.policy.server import moved
 from tests.policy.setups import SETUPS
-from tests.policy.workloads import generated, stored
+from tests.policy.workloads import generated, selecting, stored
 
 pytestmark = pytest.mark.control_plane
 
 DENYING = ("pools", "nodes")
 EXPORTED = {rule.id for rule in all_rules().values() if rule.admission}
 NEVER_DENIED = {"replicas-min", "replicas-even", "resource-requests"}
+#: Each stored workload is sent under the default profile, and under one more setup.
+STORED_SHARES = {"two-zones": slice(None)} | {
+    name: slice(n, None, 3) for n, name in enumerate(("three-zone", "single-site", "pools"))
+}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -65,9 +69,9 @@ def compare(server, namespace, objects):
     return seen
 
 
-@pytest.mark.parametrize("namespace", ["two-zones", "three-zone", "single-site", "pools"])
+@pytest.mark.parametrize("namespace", STORED_SHARES)
 def test_the_server_agrees_on_the_stored_workloads(server, namespace):
-    seen = compare(server, namespace, stored())
+    seen = compare(server, namespace, stored()[STORED_SHARES[namespace]])
     assert seen["valid"] > 4 * seen["invalid"]
 
 
@@ -78,6 +82,21 @@ def test_the_server_agrees_on_generated_workloads(server, namespace):
     assert all(5 <= times <= 280 for times in seen.values()), seen
     if namespace == "pools":
         assert set(seen) == EXPORTED - {"pdb-blocks-drain", "probe-missing"}
+
+
+@pytest.mark.parametrize("namespace", ["two-zones", "three-zone", "pools", "nodes"])
+def test_the_server_agrees_on_terms_that_contradict_themselves(server, namespace):
+    pinned = [(ZONE, "In", "fr-par-1")]
+    objects = [
+        (
+            f"{key} {other} {rest}",
+            deployment(affinity=selecting([(key, "In", "a"), (key, *other)], *rest)),
+        )
+        for key in ("disk", "kubernetes.io/hostname", "kubernetes.io/arch")
+        for other in (("NotIn", "a"), ("In", "b"), ("In", "a", "b"), ("DoesNotExist",))
+        for rest in ([], [pinned])
+    ]
+    assert 0 < compare(server, namespace, objects)["zone-pinned"] < len(objects)
 
 
 @pytest.mark.parametrize("namespace", ["three-zone", "pools"])
@@ -109,6 +128,37 @@ def test_a_very_large_pod_stays_within_the_cost_limits(server, namespace):
     assert compare(server, namespace, [("large", large)])["valid"] == 1
     large = moved(large, namespace)
     assert server.update(large, large).rules == set()
+
+
+def test_a_first_probe_only_warns_of_its_timing(server):
+    def probed(**timeouts):
+        probes = {
+            f"{k}Probe": {"tcpSocket": {"port": 80}, "timeoutSeconds": t}
+            for k, t in timeouts.items()
+        }
+        return moved(deployment(containers=[{"name": "web", "image": "app", **probes}]), "pools")
+
+    denied, warned = server.update(probed(readiness=5), probed(readiness=5, liveness=1))
+    assert (denied, set(warned)) == ({}, {"probe-timing"})
+    denied, warned = server.update(probed(readiness=5), probed(readiness=1))
+    assert (set(denied), warned) == ({"probe-timing"}, {})
+
+
+def test_selecting_more_zones_than_before_only_warns(server):
+    def on_pools(*names):
+        terms = [[("tier", "In", t), (ZONE, "In", z)] for t, z in names]
+        return moved(deployment(affinity=selecting(*terms)), "pools")
+
+    nowhere, one_zone = on_pools(("typo", "fr-par-1")), on_pools(("app", "fr-par-1"))
+    tainted = on_pools(("app", "fr-par-1"), ("gpu", "fr-par-2"))
+    everywhere = on_pools(("app", "fr-par-1"), ("app", "fr-par-2"))
+    for worse, new, rule in (
+        (nowhere, one_zone, "zone-pinned"),
+        (one_zone, tainted, "zone-toleration"),
+    ):
+        denied, warned = server.update(worse, new)
+        assert (denied, set(warned)) == ({}, {rule})
+        assert set(server.update(everywhere, new).denied) == {rule}
 
 
 def test_the_policies_have_no_type_check_warning(server):

@@ -4,7 +4,8 @@ import copy
 
 import pytest
 
-from tests.manifests import budget, deployment
+from conformance.errors import ConformanceError
+from tests.manifests import LABELS, budget, deployment
 from tests.policy.server import SILENCE, eventually, export, moved, path_of
 from tests.policy.setups import CONFIGS, SETUPS, write_nodes
 
@@ -87,6 +88,89 @@ def test_a_change_of_replicas_is_never_refused(server, kind, before, after):
     singleton = {"reslint/singleton": "holds a lock"}
     old, new = careless(before, singleton, kind), careless(after, singleton, kind)
     assert server.update(old, new).denied == {}
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
+def test_the_update_that_brings_the_pods_back_warns(server, kind):
+    singleton, placement = {"reslint/singleton": "a lock"}, {"zone-spread", "host-anti-affinity"}
+    running = careless(4, kind=kind)
+    denied, warned = server.update(careless(0, kind=kind), running)
+    assert (denied, set(warned)) == ({}, server.dry_run(running).rules)
+    denied, warned = server.update(careless(1, singleton, kind), running)
+    assert (denied, set(warned)) == ({}, placement)
+    assert server.update(careless(2, kind=kind), running) == SILENCE
+    assert server.update(careless(1, singleton, kind), careless(1, singleton, kind, "b")) == SILENCE
+
+
+def test_a_lesser_fault_that_a_worse_one_hid_only_warns(server):
+    keyless = deployment()
+    del keyless["spec"]["template"]["spec"]["topologySpreadConstraints"][0]["matchLabelKeys"]
+    bounded = with_containers(a=UNLIMITED)
+    bounded["spec"]["template"]["spec"]["resources"] = {"limits": {"memory": "2Gi"}}
+    sound = with_containers(a=EQUAL)
+    for worse, new, rule in (
+        (deployment(topologySpreadConstraints=[]), keyless, "spread-revision-key"),
+        (with_containers(a={}), with_containers(a=UNEQUAL), "memory-request-limit"),
+        (with_containers(a=UNLIMITED), bounded, "memory-request-limit"),
+    ):
+        denied, warned = server.update(worse, new)
+        assert (denied, set(warned)) == ({}, {rule})
+        assert set(server.update(sound, new).denied) == {rule}
+    denied, warned = server.update(
+        with_containers(a={}, b=EQUAL), with_containers(a=UNEQUAL, b=UNEQUAL)
+    )
+    assert denied["memory-request-limit"].endswith("At fault: container b.")
+    assert warned["memory-request-limit"].endswith("At fault: container a.")
+
+
+def test_annotating_lets_kubectl_undo_a_fix(server):
+    def undo():
+        server.plane.kubectl("-n", "shop", "rollout", "undo", "deployment/web")
+
+    def annotate(*pairs):
+        server.plane.kubectl("-n", "shop", "annotate", "--overwrite", "deployment/web", *pairs)
+
+    stored = server.api.create(deployment())
+    owner = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web", "controller": True}
+    # The history that the Deployment's controller would have kept.
+    for revision, made in enumerate((deployment(priorityClassName=""), deployment()), 1):
+        metadata = {
+            "name": f"web-{revision}",
+            "namespace": "shop",
+            "labels": LABELS,
+            "annotations": {"deployment.kubernetes.io/revision": str(revision)},
+            "ownerReferences": [owner | {"uid": stored["metadata"]["uid"]}],
+        }
+        spec = {key: made["spec"][key] for key in ("selector", "template")}
+        server.api.create(made | {"kind": "ReplicaSet", "metadata": metadata, "spec": spec})
+    path = f"{path_of(stored)}/web"
+    try:
+        for pairs in (
+            ["reslint/ignore=priority-class"],
+            ["reslint/ignore=zone-spread", "reslint/reason=outage"],
+        ):
+            annotate(*pairs)
+            with pytest.raises(ConformanceError, match="priority-class"):
+                undo()
+        annotate("reslint/ignore=priority-class")
+        undo()
+        undone = server.api.call("GET", path)
+        assert "priorityClassName" not in undone["spec"]["template"]["spec"]
+        assert "reslint/ignore" not in undone["metadata"].get("annotations", {})
+    finally:
+        server.api.call("DELETE", path)
+
+
+def test_a_refusal_is_short_and_names_the_way_out(server):
+    bad = careless()
+    bad["spec"]["template"]["spec"]["containers"][0]["resources"] = UNEQUAL
+    refusal = server.refusal(bad)
+    *faults, way_out = refusal.split(" | ")
+    assert len(faults) == 5
+    assert len(refusal) < 750
+    assert way_out == "To waive, annotate it with reslint/ignore=RULE,... and reslint/reason=WHY."
+    unexplained = careless(annotations={"reslint/ignore": "zone-spread", "reslint/reason": " "})
+    assert server.refusal(unexplained).endswith("reslint/reason, which is missing.")
 
 
 @pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])

@@ -57,6 +57,15 @@ def generated(count):
     return [(f"seed {seed}", _Maker(seed).workload()) for seed in range(count)]
 
 
+def selecting(*terms):
+    """An affinity for nodes. A term is a list of `(key, operator, *values)`."""
+    written = [
+        {"matchExpressions": [{"key": k, "operator": o, "values": v} for k, o, *v in term]}
+        for term in terms
+    ]
+    return {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": written}}}
+
+
 class _Maker(random.Random):
     def sometimes(self, chance, **fields):
         return {key: value for key, value in fields.items() if self.random() < chance}

@@ -75,6 +75,10 @@ def has_zone_anti_affinity(cluster: Cluster) -> str:
         t.topologyKey in {zone_keys(cluster)} && t.required && t.selectsSelf)"""
 
 
+def lacks_zone_spread(cluster: Cluster) -> str:
+    return f"size({binding_spreads(cluster)}) == 0 && !{has_zone_anti_affinity(cluster)}"
+
+
 def limit(resources: str, name: str) -> str:
     """The limit on the resource that has this plain name, as a quantity; zero if there is none."""
     return f"quantity({resources}.?limits.?{name}.orValue('0'))"

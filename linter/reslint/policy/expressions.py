@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 
 from reslint.errors import InputError
+from reslint.model.intent import IGNORE, REASON
 from reslint.policy import nodes
 from reslint.policy.cel import let, literal
-from reslint.policy.intent import applies, intent_variables
+from reslint.policy.intent import applies, brings_pods_back, intent_variables
 from reslint.policy.plan import Exported, Plan
 from reslint.policy.workload import workloads
 from reslint.printable import printable
@@ -17,6 +18,8 @@ _LONGEST_EXPRESSION = 100_000  # CEL's parser takes no more.
 _NAMED_PARTS = """(size(parts) > 3
     ? parts[0] + ', ' + parts[1] + ' and ' + string(size(parts) - 2) + ' more'
     : parts.join(', '))"""
+_WAY_OUT = f"""variables.lacksReason ? '{IGNORE} counts only with a {REASON}, which is missing.'
+    : 'To waive, annotate it with {IGNORE}=RULE,... and {REASON}=WHY.'"""
 
 
 def expressions(plan: Plan, *, errors: bool) -> dict[str, list[dict[str, str]]]:
@@ -26,13 +29,18 @@ def expressions(plan: Plan, *, errors: bool) -> dict[str, list[dict[str, str]]]:
         name = re.sub(r"\W", "_", one.rule.id, flags=re.ASCII)
         variables[f"faults_{name}"] = _faults(one)
         for index, validation in enumerate(one.admission.validations):
-            if one.is_error(validation) == errors:
+            if validation.hidden:
+                variables[f"hidden_{name}_{index}"] = let(
+                    validation.hidden, new="variables.workloads[0]", w="variables.workloads[1]"
+                )
+            if parts := _parts(one, name, index, errors=errors):
                 verdict = f"verdict_{name}_{index}"
                 messages[verdict] = printable(f"{one.rule.id}: {validation.message}")
-                variables[verdict] = _verdict(plan, one, name, index, messages[verdict])
+                variables[verdict] = _verdict(plan, one, parts, messages[verdict])
     # A refusal shows only the first validation that fails, so each one tells of them all.
-    verdicts = ",\n".join(f"string(variables.{verdict})" for verdict in messages)
-    variables["refusal"] = f"[{verdicts}].filter(verdict, verdict != '').join(' ')"
+    # The API server takes no line break in a message.
+    said = ",\n".join([*(f"string(variables.{verdict})" for verdict in messages), _WAY_OUT])
+    variables["refusal"] = f"[{said}].filter(text, text != '').join(' | ')"
     refuses = errors and plan.denies
     validations = [
         {
@@ -72,14 +80,29 @@ def _faults(one: Exported) -> str:
     return f"{each}, [{faults}])"
 
 
-def _verdict(plan: Plan, one: Exported, name: str, index: int, message: str) -> str:
-    """The message, or nothing if no fault is new."""
-    faults = f"variables.faults_{name}"
+def _parts(one: Exported, name: str, index: int, *, errors: bool) -> str | None:
+    """The parts at fault that this policy tells of; None if it leaves all to the other.
+
+    An error that an update must not be refused for falls to the policy of the warnings.
+    """
+    validation, faults = one.admission.validations[index], f"variables.faults_{name}"
+    found, is_old = f"{faults}[0][{index}]", f"{faults}[1].exists(old, part in old)"
+    is_back = brings_pods_back(one.rule)
+    was_hidden = f"part in variables.hidden_{name}_{index}" if validation.hidden else "false"
+    if not one.is_error(validation):
+        is_news = f"oldObject == null || {is_back} || !{is_old}"
+        return None if errors else f"{found}.filter(part, {is_news})"
+    if errors:
+        return f"{found}.filter(part, oldObject == null || !({is_old} || {was_hidden}))"
+    return f"oldObject == null ? [] : {found}.filter(part, {is_old} ? {is_back} : {was_hidden})"
+
+
+def _verdict(plan: Plan, one: Exported, parts: str, message: str) -> str:
+    """The message, or nothing if there are no parts."""
     verdict = let(
         f"""size(parts) == 0 ? '' : {literal(message)}
             + (parts == [''] ? '' : ' At fault: ' + {_NAMED_PARTS} + '.')""",
-        parts=f"""{faults}[0][{index}].filter(part,
-            oldObject == null || !{faults}[1].exists(old, part in old))""",
+        parts=parts,
     )
     gate = applies(one.rule, one.admission.on_budgets, plan.context.settings, plan.today)
     return f"{gate}\n? {verdict} : ''"

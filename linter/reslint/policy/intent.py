@@ -22,20 +22,26 @@ def holds_everywhere(entry: Waiver | WorkloadSetting) -> bool:
 
 
 def intent_variables(settings: Settings) -> dict[str, str]:
-    """All are about the new object only."""
+    """They are about the new object, unless they say otherwise."""
     entries = list(filter(holds_everywhere, settings.workloads))
-    singletons = covers_object(entry.object for entry in entries if entry.singleton)
     return {
         "subject": "request.kind.kind + '/' + request.namespace + '/' + dyn(object).metadata.name",
         "annotations": "dyn(object).metadata.?annotations.orValue({})",
-        "ignored": f"""{_annotation(REASON)}.trim() == '' ? []
-            : {_annotation(IGNORE)}.findAll({literal(_WORD)})""",
+        "oldAnnotations": """oldObject == null ? dyn({})
+            : dyn(oldObject).metadata.?annotations.orValue({})""",
+        # The old object's waiver counts too: `kubectl rollout undo` drops it as it rolls back.
+        "ignored": f"{_ignored('annotations')} + {_ignored('oldAnnotations')}",
+        "lacksReason": f"{_annotation(IGNORE)}.trim() != '' && {_annotation(REASON)}.trim() == ''",
         "isBudget": f"request.kind.kind == '{BUDGET_KIND}'",
         "isService": f"""!variables.isBudget && dyn(object).spec.replicas > 0
             && !{literal(HOOK_ANNOTATIONS)}.exists(key, key in variables.annotations)""",
+        "isListedSingleton": covers_object(entry.object for entry in entries if entry.singleton),
         "isSingleton": f"""(variables.isBudget || dyn(object).spec.replicas == 1)
-            && (!({_annotation(SINGLETON)}.trim().lowerAscii() in ['', 'false'])
-                || {singletons})""",
+            && {_is_called_singleton("annotations")}""",
+        "wasStopped": "!variables.isBudget && dyn(oldObject).spec.replicas == 0",
+        "outgrowsSingleton": f"""!variables.isBudget
+            && dyn(oldObject).spec.replicas == 1 && dyn(object).spec.replicas > 1
+            && {_is_called_singleton("oldAnnotations")}""",
         "isQuorum": let(
             f"word in ['true', 'false'] ? word == 'true' : {_is_declared_quorum(entries)}",
             word=f"{_annotation(QUORUM)}.lowerAscii()",
@@ -58,8 +64,25 @@ def applies(rule: Rule, on_budgets: bool, settings: Settings, today: date) -> st
     return " && ".join(tests)
 
 
-def _annotation(key: str) -> str:
-    return f"variables.annotations[?'{key}'].orValue('')"
+def brings_pods_back(rule: Rule) -> str:
+    """Whether an update raises the replicas from a count at which the rule was not applied."""
+    if rule.scope is Scope.REPLICATED:
+        return "(variables.wasStopped || variables.outgrowsSingleton)"
+    return "variables.wasStopped"
+
+
+def _annotation(key: str, among: str = "annotations") -> str:
+    return f"variables.{among}[?'{key}'].orValue('')"
+
+
+def _ignored(among: str) -> str:
+    return f"""({_annotation(REASON, among)}.trim() == '' ? []
+        : {_annotation(IGNORE, among)}.findAll({literal(_WORD)}))"""
+
+
+def _is_called_singleton(among: str) -> str:
+    return f"""(!({_annotation(SINGLETON, among)}.trim().lowerAscii() in ['', 'false'])
+        || variables.isListedSingleton)"""
 
 
 def _is_declared_quorum(entries: list[WorkloadSetting]) -> str:

@@ -56,13 +56,14 @@ def written_terms() -> str:
 def with_reach(body: str, cluster: Cluster) -> str:
     """`body`, which may use these names.
 
-    `written`: the pod's terms. `terms`: the same, in the cluster's words.
+    `written`: the pod's terms. `terms`: the same, in the cluster's words, if they can hold.
     `selected`: the members of `variables.nodeGroups` that they leave.
     """
     holds = meets(f"g.labels[?r.key].orValue({ABSENT})", "r")
     selected = f"""variables.nodeGroups.filter(g, terms.exists(t,
         t.all(r, !({_is_known(cluster)}) || {holds})))"""
-    return let(body, written=written_terms(), terms=_respelt(cluster), selected=selected)
+    terms = "written" if cluster.source == "nodes" else _that_can_hold(_respelt(cluster))
+    return let(body, written=written_terms(), terms=terms, selected=selected)
 
 
 def has_pin(cluster: Cluster) -> str:
@@ -96,9 +97,13 @@ def _is_known(cluster: Cluster) -> str:
     return f"!(r.key in {literal(undescribed)})" if cluster.source == "pools" else "true"
 
 
+def _that_can_hold(terms: str) -> str:
+    """Without those that ask for values of a label that they also rule out."""
+    return f"""{terms}.filter(t, t.all(r, r.operator != 'In' || r.values.exists(value,
+        t.all(other, other.key != r.key || {meets("value", "other")}))))"""
+
+
 def _respelt(cluster: Cluster) -> str:
-    if cluster.source == "nodes":
-        return "written"
     zones = literal(cluster.zones)
     aliases = literal({OLD_ZONE, *cluster.profile.zone_bound_labels} - cluster.label_keys)
     is_on_zone = f"r.key == '{ZONE}' || r.key in {aliases} && r.values.exists(v, v in {zones})"
