@@ -84,15 +84,13 @@ def lint(
     from reslint.read.stream import read_bytes
     from reslint.sources import Source, read_targets, targets_for
 
-    nodes_path = None if nodes is None else os.fspath(nodes)
     flags = Flags(
-        profile,
-        nodes_path,
-        namespace,
-        kube_version,
-        tuple(os.fspath(v) for v in values),
-        (),
-        release,
+        profile=profile,
+        nodes=None if nodes is None else os.fspath(nodes),
+        namespace=namespace,
+        kubernetes=kube_version,
+        values=tuple(os.fspath(path) for path in values),
+        release=release,
     )
     loaded = load_config(None if config is None else os.fspath(config), flags)
     check_rule_names(loaded)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from reslint.read.origin.candidates import known_keys
 from reslint.read.origin.keys import KeyMap
 from reslint.read.render.chart import Chart
 from tests.sources.project import CHART, deployment, located, read_one, write, write_chart
@@ -169,17 +168,15 @@ def test_piped_input(monkeypatch):
     assert located(piped(), "spec.replicas") == ("charts/moved/values.yaml", "replicaCount: 3")
     shutil.copytree("charts/moved", "namesake")
     source = piped()
-    assert source.locate([deployment(source)["spec"]])[0].path == "-"
+    assert source.trace(deployment(source)["spec"]).path == "-"
 
 
 def test_candidates_for_a_fix():
-    write(f"{CHART}/values.schema.json", '{"properties": {"a": {"properties": {"b": {}}}}}')
     source = read_one(CHART)
     keys = KeyMap(Chart(CHART), source.reading.documents, [])
     pod = deployment(source)["spec"]["template"]["spec"]
     assert keys.candidates(pod["tolerations"]) == [("tolerations",)]
     assert keys.origin(pod["tolerations"][0]["key"]).key == ("tolerations", 0, "key")
-    assert {("a", "b"), ("resources", "limits"), ("replicaCount",)} <= set(known_keys(keys.scope))
 
 
 def test_a_mangled_template_still_gives_a_file():

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from reslint.read.render.helm import render
+from reslint.read.render.helm import template
+from reslint.read.stream import read_bytes
 from reslint.sources import read_targets
 from reslint.sources.charts import installation_of
 from tests.sources.project import (
@@ -75,7 +76,8 @@ def test_extra_values_are_one_more_file(helm):
     write("more.yaml", "a: file\nb: file")
     [target] = targets("echo", values=("more.yaml",), set=("c=flag",))
     extra = {"b": "é😀", "c": "extra"}
-    [echo] = render(replace(installation_of(target), release="x", extra_values=extra)).documents
+    output = template(replace(installation_of(target), release="x", extra_values=extra))
+    [echo] = read_bytes(output, "echo").documents
     assert (echo.name, echo["seen"].value) == ("x", {"a": "file", "b": "é😀", "c": "flag"})
 
 

@@ -75,7 +75,7 @@ def located(source, path, index=0):
     field = deployment(source, index).root.follow(
         split_key(path.replace("POD", "spec.template.spec"))
     )
-    [location] = source.locate([field])
+    location = source.trace(field)
     return location.path, Path(location.path).read_text().split("\n")[location.line - 1].strip()
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reslint.cli.options import (
+    FILE,
     chosen_targets,
     paths_argument,
     targets_option,
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from reslint.engine.result import Report
     from reslint.engine.rule_settings import Selection
 
-_FILE = click.Path(dir_okay=False, readable=False)
-
 
 @click.command(short_help="Report what would not survive, and what to change.")
 @paths_argument
@@ -31,8 +30,8 @@ _FILE = click.Path(dir_okay=False, readable=False)
 @with_config()
 @with_selection
 @with_reporting
-@click.option("--baseline", type=_FILE, help="Leave out the findings that this file accepts.")
-@click.option("--write-baseline", type=_FILE, help="Accept all of today's findings.")
+@click.option("--baseline", type=FILE, help="Leave out the findings that this file accepts.")
+@click.option("--write-baseline", type=FILE, help="Accept all of today's findings.")
 @click.option("--base", metavar="GIT_REF", help="Report only what is new or worse since then.")
 def check(
     paths: Sequence[str],

@@ -58,7 +58,7 @@ def hook(
         reports.append(run_check(run.config, run.targets, selection, is_partial=True, **adoption))
         reports[-1].notes += run.notes
     if reports:
-        from reslint.engine.adoption import joined
+        from reslint.engine.result import joined
 
         click.get_current_context().exit(reporting.deliver(joined(reports)))
 

@@ -20,22 +20,22 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 
-_FILE = click.Path(dir_okay=False, readable=False)
+FILE = click.Path(dir_okay=False, readable=False)
 _CONFIG_OPTIONS = (
     click.option(
-        "--config", "config_path", type=_FILE, help="Instead of the nearest .reslint.yaml."
+        "--config", "config_path", type=FILE, help="Instead of the nearest .reslint.yaml."
     ),
     click.option(
         "--profile",
         type=click.Choice(list(reslint_schemas.load("profiles"))),
         help="The zones and thresholds to judge by.",
     ),
-    click.option("--nodes", type=_FILE, help="The output of kubectl get nodes -o yaml."),
+    click.option("--nodes", type=FILE, help="The output of kubectl get nodes -o yaml."),
     click.option("-n", "--namespace", metavar="NAME", help="For objects that name none."),
     click.option("--kube-version", "kubernetes", metavar="1.NN", help="The cluster's version."),
 )
 _CHART_OPTIONS = (
-    click.option("-f", "--values", type=_FILE, multiple=True, help="Values for a chart."),
+    click.option("-f", "--values", type=FILE, multiple=True, help="Values for a chart."),
     click.option("--set", metavar="KEY=VALUE", multiple=True, help="A value for a chart."),
     click.option("--release", metavar="NAME", help="A chart's release name."),
 )

@@ -15,15 +15,17 @@ from reslint.config.settings import Config
 if TYPE_CHECKING:
     from reslint.engine.rule_settings import Selection
 
-_FILE = click.Path(dir_okay=False, readable=False, allow_dash=True)
+_FILE_OR_PIPE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 
 
 @click.command(short_help="Tell where pods really stand, and whether a node can be drained.")
 @paths_argument
 @click.option("--without", metavar="NODE", help="Ask only whether this node can be drained now.")
-@click.option("--vault-state", type=_FILE, help="JSON of vault operator raft autopilot state.")
 @click.option(
-    "--vault-config", type=_FILE, help="JSON of vault operator raft autopilot get-config."
+    "--vault-state", type=_FILE_OR_PIPE, help="JSON of vault operator raft autopilot state."
+)
+@click.option(
+    "--vault-config", type=_FILE_OR_PIPE, help="JSON of vault operator raft autopilot get-config."
 )
 @with_config(charts=False)
 @with_selection

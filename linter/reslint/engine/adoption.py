@@ -9,15 +9,13 @@ from typing import NamedTuple
 from reslint.config.settings import Config, Target
 from reslint.engine.assemble import Assembly, assemble
 from reslint.engine.baseline import Entry, accepted, read_baseline, write_baseline
-from reslint.engine.identity import Fingerprints
 from reslint.engine.places import Places
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge
 from reslint.errors import InputError
 from reslint.sources import read_targets
-from reslint.sources.reading import Progress
-from reslint.sources.targets import config_folder
+from reslint.sources.source import Progress
 from reslint.wording import count
 
 
@@ -45,7 +43,7 @@ def check_targets(
         return report
     entries, notes = _baseline(adoption.baseline, config)
     assembly = assemble(read_targets(targets, progress))
-    known = None if entries is None else accepted(entries, _places(assembly, config))
+    known = None if entries is None else accepted(entries, Places(assembly, config))
     if adoption.base is None:
         report = judge(assembly, config, selection, is_partial=is_partial, known=known)
     else:
@@ -59,24 +57,6 @@ def check_targets(
         compare(report, base, adoption.base, assembly)
     report.notes += notes
     return report
-
-
-def joined(reports: Sequence[Report]) -> Report:
-    """One report, for checks under several configs."""
-    whole, *others = reports
-    for report in others:
-        for name, value in vars(report).items():
-            if type(value) in (list, int):
-                setattr(whole, name, (getattr(whole, name) or type(value)()) + value)
-        if whole.base and report.base:
-            whole.base.fixed.extend(report.base.fixed)
-            whole.base.services.extend(report.base.services)
-    whole.notes = list(dict.fromkeys(whole.notes))
-    return whole
-
-
-def _places(assembly: Assembly, config: Config) -> Places:
-    return Places(assembly, Fingerprints(config_folder(config)))
 
 
 def _baseline(flag: str | None, config: Config) -> tuple[list[Entry] | None, list[str]]:
@@ -111,7 +91,7 @@ def _accept_all(
             InputError(f"{path} was not written, as part of the input was not checked")
         )
     else:
-        total = write_baseline(path, report.findings, _places(assembly, config), was_checked)
+        total = write_baseline(path, report.findings, Places(assembly, config), was_checked)
         report.notes.append(f"{path} now accepts {count(total, 'finding')}.")
         if config.baseline is None or os.path.abspath(config.baseline) != os.path.abspath(path):
             report.notes.append("Use it with --baseline, or with `baseline:` in .reslint.yaml.")

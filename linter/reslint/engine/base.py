@@ -11,7 +11,7 @@ from typing import NamedTuple
 from reslint.config.load import load_config
 from reslint.config.settings import Config, Target
 from reslint.engine.assemble import Assembly, assemble
-from reslint.engine.identity import Fingerprints, moved
+from reslint.engine.identity import moved
 from reslint.engine.places import Places
 from reslint.engine.result import Base, Report
 from reslint.engine.rule_settings import Selection
@@ -21,7 +21,7 @@ from reslint.read.git import Checkout, checkout
 from reslint.sources import read_targets
 from reslint.sources.counterparts import Counterparts
 from reslint.sources.dependencies import supplier_for
-from reslint.sources.targets import cluster_files, config_folder, is_upstream
+from reslint.sources.targets import cluster_files, is_upstream
 
 
 class _Earlier(NamedTuple):
@@ -34,7 +34,7 @@ class _Earlier(NamedTuple):
 def judge_base(
     ref: str, config: Config, assembly: Assembly, selection: Selection, is_partial: bool
 ) -> Report:
-    """With today's targets and fingerprints.
+    """The report on `ref`, given today's target names and fingerprints.
 
     Its `errors` are what could not be checked then; that fails nobody now.
     """
@@ -49,7 +49,7 @@ def judge_base(
             found = _judge(counterparts, config, earlier, selection, is_partial)
         except InputError as error:
             return Report(errors=[error])
-    return _in_todays_terms(found, Places(assembly, Fingerprints(config_folder(config))))
+    return _in_todays_terms(found, Places(assembly, config))
 
 
 def compare(report: Report, base: Report, ref: str, assembly: Assembly) -> None:
@@ -93,7 +93,7 @@ def _judge(
         assembly = assemble(read_targets(targets)) if targets else Assembly([], [], [], 0)
         report = judge(assembly, old_config, selection, is_partial=is_partial, locate=False)
         report.errors[:0] = errors
-        places = Places(assembly, Fingerprints(config_folder(old_config)))
+        places = Places(assembly, old_config)
     return _Earlier(report, places, {target.name for target in gone})
 
 

@@ -45,14 +45,11 @@ class Checker:
         yield from self.check(Scope.RELEASE, [release])
 
     def check(self, scope: Scope, subjects: Sequence[Any]) -> Iterator[Hit]:
-        for rule in self.rules.active:
-            for subject in subjects if rule.scope is scope else ():
+        for rule in (rule for rule in self.rules.active if rule.scope is scope):
+            for subject in subjects:
                 try:
                     for finding in rule.check(subject, self._context):
-                        hit = self._hit(rule, finding, subject)
-                        if not (
-                            isinstance(hit.subject, Workload) and rule.id in hit.subject.exempt
-                        ):
+                        if not _is_exempt(hit := self._hit(rule, finding, subject)):
                             yield hit
                 except Exception as error:
                     self._report_crash(rule, subject, error)
@@ -70,6 +67,10 @@ class Checker:
         if rule.id not in self._crashed:
             self._crashed.add(rule.id)
             self._errors.append(crash(f"rule {rule.id}", subject, error))
+
+
+def _is_exempt(hit: Hit) -> bool:
+    return isinstance(hit.subject, Workload) and hit.rule.id in hit.subject.exempt
 
 
 def crash(culprit: str, subject: object, error: Exception) -> InputError:
@@ -90,11 +91,14 @@ def check_clusters(checkers: Iterable[Checker]) -> Iterator[Hit]:
         releases = [checker.deployed.release for checker in group]
         seen = set()
         # Targets may set a rule differently, so each way of setting them is run once.
-        for settings in {repr(checker.rules[:2]): checker for checker in group}.values():
-            for hit in settings.check(Scope.CLUSTER, [releases]):
-                owner = _owner(hit, group) or settings
+        ways = {
+            checker: repr((checker.rules.severities, checker.rules.options)) for checker in group
+        }
+        for way, runner in {way: checker for checker, way in ways.items()}.items():
+            for hit in runner.check(Scope.CLUSTER, [releases]):
+                owner = _owner(hit, group) or runner
                 key = hit.rule.id, id(hit.subject), hit.finding.part, hit.finding.at.path
-                if owner.rules[:2] == settings.rules[:2] and key not in seen:
+                if ways[owner] == way and key not in seen:
                     seen.add(key)
                     yield hit._replace(deployed=owner.deployed)
 

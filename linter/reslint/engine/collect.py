@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import date
 
 from reslint.config.settings import Config
@@ -17,6 +16,7 @@ from reslint.errors import Location
 from reslint.model.workload import Workload
 from reslint.read.document import Document
 from reslint.rule import Severity
+from reslint.sources.targets import config_folder
 
 
 class Collector:
@@ -35,7 +35,7 @@ class Collector:
             for one in assembly.releases
         ]
         self.waivers = Waivers(config.settings.waivers, date.today())
-        self.fingerprints = Fingerprints(os.path.dirname(config.path or ""))
+        self.fingerprints = Fingerprints(config_folder(config))
         self.refused: set[Document | None] = set()
         self._assembly = assembly
         self._hits: list[Hit] = []
@@ -46,13 +46,13 @@ class Collector:
             documents = filter(None, {document_of(hit.subject), hit.finding.at.document})
             about = object_id(hit.subject, release)
             if self.waivers.waive(hit.rule.id, about, release.target, documents):
-                self.report.waived.append(_reported(hit, None, self._fingerprint(hit)))
+                self.report.waived.append(_reported(hit, self._fingerprint(hit)))
             else:
                 self._hits.append(hit)
                 if hit.finding.stops_pods:
                     self.refused.add(document_of(hit.subject))
 
-    def finish(self, locate: bool, known: Mapping[str, Severity] | None) -> Report:
+    def finish(self, *, locate: bool = True, known: Mapping[str, Severity] | None = None) -> Report:
         marked = [
             (hit, self._fingerprint(hit)) for hit in _in_input_order(self._hits, self._assembly)
         ]
@@ -60,13 +60,10 @@ class Collector:
             old = {
                 mark for hit, mark in marked if known.get(mark) in (hit.severity, Severity.ERROR)
             }
-            self.report.hidden = [_reported(hit, None, mark) for hit, mark in marked if mark in old]
+            self.report.hidden = [_reported(hit, mark) for hit, mark in marked if mark in old]
             self.report.known = len(old)
             marked = [(hit, mark) for hit, mark in marked if mark not in old]
-        locations = _locations([hit for hit, _ in marked]) if locate else {}
-        self.report.findings = [
-            _reported(hit, locations.get(id(hit)), mark) for hit, mark in marked
-        ]
+        self.report.findings = [_reported(hit, mark, locate=locate) for hit, mark in marked]
         return self.report
 
     def _fingerprint(self, hit: Hit) -> str:
@@ -81,21 +78,7 @@ def _in_input_order(hits: Iterable[Hit], assembly: Assembly) -> list[Hit]:
     return sorted(hits, key=lambda hit: ranks.get(document_of(hit.subject), len(ranks)))
 
 
-def _locations(hits: Sequence[Hit]) -> dict[int, Location]:
-    by_source: dict[int, list[Hit]] = {}
-    for hit in hits:
-        by_source.setdefault(id(hit.deployed), []).append(hit)
-    locations: dict[int, Location] = {}
-    for group in by_source.values():
-        source = group[0].deployed.source
-        own = set(source.reading.documents)
-        inside = [hit for hit in group if hit.finding.at.document in own]
-        found = source.locate([hit.finding.at for hit in inside])
-        locations.update(zip(map(id, inside), found, strict=True))
-    return {id(hit): locations.get(id(hit)) or hit.finding.at.location for hit in hits}
-
-
-def _reported(hit: Hit, location: Location | None, fingerprint: str) -> Reported:
+def _reported(hit: Hit, fingerprint: str, *, locate: bool = False) -> Reported:
     rule, severity, finding, subject, deployed = hit
     release = deployed.release
     return Reported(
@@ -105,7 +88,9 @@ def _reported(hit: Hit, location: Location | None, fingerprint: str) -> Reported
         hint=finding.hint,
         object=object_id(subject, release),
         field=str(finding.at),
-        location=location or Location(finding.at.document.path),
+        location=deployed.source.trace(finding.at)
+        if locate
+        else Location(finding.at.document.path),
         target=release.target if document_of(subject) else None,
         template=finding.at.document.template,
         fingerprint=fingerprint,

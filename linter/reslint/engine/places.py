@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from reslint.config.settings import Config
 from reslint.engine.assemble import Assembly
 from reslint.engine.identity import Fingerprints, Home, document_of, object_id
 from reslint.engine.result import ObjectId, Reported
 from reslint.model.workload import Workload
 from reslint.read.document import Document
+from reslint.sources.targets import config_folder
 
 
 class Place(NamedTuple):
@@ -27,7 +29,8 @@ class Place(NamedTuple):
 class Places:
     """Make it in the working folder that the assembly was read from."""
 
-    def __init__(self, assembly: Assembly, fingerprints: Fingerprints) -> None:
+    def __init__(self, assembly: Assembly, config: Config) -> None:
+        fingerprints = Fingerprints(config_folder(config))
         self._places: dict[ObjectId, dict[Home, Place]] = {}
         self._by_path: dict[tuple[str | None, ObjectId, str], Place] = {}
         for source, release, _, _ in assembly.releases:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -114,3 +115,17 @@ class Report:
             return 2
         failing = {"error": self.count(Severity.ERROR), "warning": len(self.findings), "never": 0}
         return 1 if failing[fail_on] else 0
+
+
+def joined(reports: Sequence[Report]) -> Report:
+    """One report, for checks under several configs."""
+    whole, *others = reports
+    for report in others:
+        for name, value in vars(report).items():
+            if type(value) in (list, int):
+                setattr(whole, name, (getattr(whole, name) or type(value)()) + value)
+        if whole.base and report.base:
+            whole.base.fixed.extend(report.base.fixed)
+            whole.base.services.extend(report.base.services)
+    whole.notes = list(dict.fromkeys(whole.notes))
+    return whole

@@ -83,12 +83,9 @@ def _expected(option: Option, value: object) -> str | None:
     if isinstance(default, bool):
         return None if isinstance(value, bool) else "true or false"
     if isinstance(default, int):
-        fits = type(value) is int and 0 <= value <= (value if option.most is None else option.most)
-        return (
-            None
-            if fits
-            else f"a whole number from 0 {f'to {option.most}' if option.most else 'up'}"
-        )
+        most = option.most
+        fits = type(value) is int and value >= 0 and (most is None or value <= most)
+        return None if fits else "a whole number from 0 " + (f"to {most}" if most else "up")
     if isinstance(default, list | tuple):
         fits = isinstance(value, list) and (not choices or all(item in choices for item in value))
         return None if fits else "a list" + (f" of {listed(choices, 'or')}" if choices else "")

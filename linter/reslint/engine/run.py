@@ -37,9 +37,10 @@ def judge(
     """
     run = Collector(assembly, config, selection)
     services = list(judge_services(assembly.releases, run.fingerprints, run.report.errors))
+    changes = _changes(before, services)
     for checker in run.checkers:
         run.add(checker.check_release())
-        run.add(checker.check(Scope.CHANGE, _changes(before, services, checker)))
+        run.add(checker.check(Scope.CHANGE, changes.get(checker.deployed.release.target, ())))
     run.add(check_clusters(run.checkers))
     # With part of the input unread, a waiver that matched nothing may still be needed.
     run.add(idle_waivers(run.checkers, run.waivers, is_partial or bool(run.report.errors)))
@@ -47,7 +48,7 @@ def judge(
         one._replace(is_refused=one.workload.document in run.refused) for one in services
     ]
     run.report.notes += _label_notes(assembly.releases)
-    return run.finish(locate, known)
+    return run.finish(locate=locate, known=known)
 
 
 def judge_with(
@@ -60,7 +61,7 @@ def judge_with(
     run = Collector(assembly, config, selection)
     for checker in run.checkers:
         run.add(find(checker))
-    return run.finish(True, None)
+    return run.finish()
 
 
 def judge_services(
@@ -75,14 +76,15 @@ def judge_services(
                 errors.append(crash("the simulator", workload, error))
 
 
-def _changes(before: Sequence[Judged], now: Sequence[Judged], checker: Checker) -> list[Change]:
-    target = checker.deployed.release.target
-    earlier = {judged.key: judged for judged in before if judged.target == target}
-    return [
-        Change(old.workload, old.outcome, new.workload, new.outcome)
-        for new in (now if earlier else ())
-        if (old := earlier.get(new.key))
-    ]
+def _changes(before: Sequence[Judged], now: Sequence[Judged]) -> dict[str | None, list[Change]]:
+    """By target, the services that both revisions have."""
+    earlier = {judged.key: judged for judged in before}
+    changes: dict[str | None, list[Change]] = {}
+    for new in now:
+        if old := earlier.get(new.key):
+            change = Change(old.workload, old.outcome, new.workload, new.outcome)
+            changes.setdefault(old.target, []).append(change)
+    return changes
 
 
 def _label_notes(releases: Iterable[Deployed]) -> list[str]:

@@ -33,7 +33,7 @@ class Waivers:
         matching: list[int | Document] = [
             index
             for index, waiver in self._by_rule.get(rule_id, ())
-            if covers_target(waiver, target)
+            if _covers_target(waiver, target)
             and waiver.object.matches(about.kind, about.namespace or "", about.name)
         ]
         matching += [d for d in documents if rule_id in _ignored(d) and _has_reason(d)]
@@ -53,7 +53,7 @@ class Waivers:
                 continue
             for rule_id in waiver.rules:
                 had_a_chance = any(
-                    rule_id in rules and covers_target(waiver, target)
+                    rule_id in rules and _covers_target(waiver, target)
                     for target, rules in ran.items()
                 )
                 if had_a_chance and not is_partial and (index, rule_id) not in self._used:
@@ -74,7 +74,7 @@ class Waivers:
                 yield IdleWaiver(rule_id, at, names, "unused", document)
 
 
-def covers_target(waiver: Waiver, target: str | None) -> bool:
+def _covers_target(waiver: Waiver, target: str | None) -> bool:
     return waiver.target is None or fnmatchcase(target or "", waiver.target)
 
 

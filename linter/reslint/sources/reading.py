@@ -1,16 +1,13 @@
 """Reads each target. One that fails costs only itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from reslint.config.settings import Config, Target
 from reslint.read.document import Reading
 from reslint.read.files import read_file, read_stdin
 from reslint.sources.piped import PipedTrace
-from reslint.sources.source import Source
+from reslint.sources.source import Progress, Source
 from reslint.sources.targets import PlainTarget, targets_for
-
-#: Told how many renders have ended, how many there are, and the name of the last.
-Progress = Callable[[int, int, str], None]
 
 
 def read_targets(targets: Sequence[Target], progress: Progress | None = None) -> list[Source]:

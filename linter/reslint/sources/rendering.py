@@ -1,7 +1,7 @@
 """Renders charts and kustomizations, several at a time."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from reslint.read.render.paths import beside
 from reslint.read.render.process import in_parallel
 from reslint.read.stream import read_bytes
 from reslint.sources.charts import installation_of
-from reslint.sources.source import Source, Trace
+from reslint.sources.source import Progress, Source, Trace
 from reslint.sources.targets import is_upstream
 from reslint.sources.tracing import rendered_trace
 
@@ -26,9 +26,7 @@ class _Output(NamedTuple):
     installation: helm.Installation | None = None
 
 
-def render_targets(
-    targets: Sequence[Target], progress: Callable[[int, int, str], None] | None
-) -> list[Source]:
+def render_targets(targets: Sequence[Target], progress: Progress | None) -> list[Source]:
     ended: list[int] = []
 
     def on_done(index: int) -> None:

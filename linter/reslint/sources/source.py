@@ -1,6 +1,6 @@
 """One target, once it has been read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from reslint.config.settings import Target
@@ -8,6 +8,8 @@ from reslint.errors import Location
 from reslint.read.document import Field, Reading
 
 Trace = Callable[[Field], Location]
+#: Told how many renders have ended, how many there are, and the name of the last.
+Progress = Callable[[int, int, str], None]
 
 
 @dataclass(eq=False)
@@ -19,6 +21,3 @@ class Source:
     is_rendered: bool = False
     #: The way back from a field to the line that a user would edit.
     trace: Trace = lambda found: found.location
-
-    def locate(self, fields: Sequence[Field]) -> list[Location]:
-        return [self.trace(found) for found in fields]

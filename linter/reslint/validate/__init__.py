@@ -13,8 +13,6 @@ from reslint.validate.schemas import OBJECT_META, POD_SPEC, Schemas, schemas_of
 from reslint.validate.shapes import checker
 from reslint.validate.unknown import explain
 
-__all__ = ["Refusal", "doubts", "is_built_in", "pod_spec_refusals", "refusals"]
-
 _BUDGET = "PodDisruptionBudget"
 _CUSTOM_WORKLOADS = {("argoproj.io", "Rollout"), ("apps.openshift.io", "DeploymentConfig")}
 # Files that programs read for themselves, and that are never sent to a server.
@@ -33,7 +31,7 @@ def is_built_in(document: Document) -> bool:
 
 
 def refusals(document: Document, version: str) -> Iterator[Refusal]:
-    """One refusal for each cause, on a version from `versions.shipped_versions()`."""
+    """One refusal for each cause, on a version from `config.versions.shipped_versions()`."""
     schemas = schemas_of(version)
     api_version = "policy/v1" if _may_be_a_fallback(document) else document.api_version
     definition = schemas.kinds.get((api_version, document.kind))

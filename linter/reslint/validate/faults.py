@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from reslint.read.document import FieldPath
+from reslint.wording import listed
 
 _LONGEST_QUOTE = 60
 
@@ -78,8 +79,8 @@ def exactly_one(*keys: str) -> StructCheck:
 
 
 def either(words: Sequence[str]) -> str:
-    """`a, b or c`"""
-    return " or ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+    """`a, b or c`, however many there are."""
+    return listed(words, "or", most=len(words))
 
 
 def shortened(text: str) -> str:

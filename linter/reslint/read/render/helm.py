@@ -12,14 +12,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reslint.errors import InputError, Location
-from reslint.read.document import Reading
 from reslint.read.render.chart import Chart
 from reslint.read.render.complaint import complaint
 from reslint.read.render.paths import beside, content_of
 from reslint.read.render.process import ProgramError, run
 from reslint.read.render.secrets import chart_secrets, values_in
 from reslint.read.render.set_values import as_option, assignments, flag_assignments
-from reslint.read.stream import read_bytes
 
 # Offline, Helm knows group versions but no kinds. A chart that asks for a kind would fall back
 # to an API that has been removed, or leave the object out.
@@ -69,13 +67,8 @@ class Installation:
     api_versions: tuple[str, ...] = ()
 
 
-def render(installation: Installation) -> Reading:
-    """The rendered objects, located in Helm's output. Raises InputError if Helm fails."""
-    return read_bytes(template(installation), installation.chart)
-
-
 def template(installation: Installation) -> bytes:
-    """What Helm prints. Safe to call from several threads."""
+    """What Helm prints; InputError if it fails. Safe to call from several threads."""
     for path in installation.values:
         if "://" not in path and not os.path.isfile(path):
             cause = "is not a regular file" if os.path.exists(path) else "does not exist"
