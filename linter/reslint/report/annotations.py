@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
-from reslint.engine.result import ObjectId, Report, Reported
+from reslint.engine.result import Report, Reported
 from reslint.errors import Location
 from reslint.printable import printable
-from reslint.report.places import Places
+from reslint.report.phrases import subject_of
+from reslint.report.repository_paths import RepositoryPaths
 from reslint.rule import Severity
 
 #: Stands where a rule's id would, for what could not be checked.
@@ -40,32 +41,16 @@ def annotate(report: Report) -> list[Annotation]:
     return sorted(found, key=lambda annotation: annotation.level != "error")
 
 
-def subject(about: ObjectId, target: str | None, component: str | None = None) -> str:
-    """`Deployment shop/web [prod]`"""
-    return (
-        str(about) + (f" ({component})" if component else "") + (f" [{target}]" if target else "")
-    )
-
-
-def subject_of(finding: Reported) -> str:
-    component = finding.workload.component if finding.workload else None
-    return subject(finding.object, finding.target, component)
-
-
-def clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
 class _Placer:
     def __init__(self) -> None:
-        self._places = Places()
-        self._stand_in = self._places.stand_in()
+        self._paths = RepositoryPaths()
+        self._stand_in = self._paths.stand_in()
 
     def place(
         self, text: str, written: Location | None, template: str | None = None
     ) -> tuple[str, Location, bool]:
         """An annotation's `text`, `location` and `has_file`."""
-        found = self._places.of(written, template)
+        found = self._paths.of(written, template)
         if written and not found:
             text += f" (line {written.line} of the piped input)"
         path, line, column = found or self._stand_in

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 
 from reslint.engine.result import ObjectId
 from reslint.errors import InputError, Location
-from reslint.report.annotations import subject
 from reslint.report.json_report import VERSION
-from reslint.report.places import Places
+from reslint.report.phrases import subject
+from reslint.report.repository_paths import RepositoryPaths
 
 _T = TypeVar("_T")
 _TYPE_NAMES = {str: "a string", int: "a whole number", bool: "true or false", list: "a list"}
@@ -62,16 +62,16 @@ class Digest(NamedTuple):
 
 def digest(data: object) -> Digest:
     """Raises an InputError that names the field at fault."""
-    report, places = _Fields(data, ""), Places()
+    report, paths = _Fields(data, ""), RepositoryPaths()
     if report.need("version", int) != VERSION:
         raise InputError(f"its version is not {VERSION}; write it with this release of reslint")
     report.need("findings", list)
     summary = report.child("summary")
     return Digest(
-        findings=[_remark(one, places) for one in report.each("findings")],
-        fixed=[_remark(one, places) for one in report.each("fixed")],
+        findings=[_remark(one, paths) for one in report.each("findings")],
+        fixed=[_remark(one, paths) for one in report.each("fixed")],
         unchecked=[
-            Unchecked(one.need("message", str), places.of(_location(one)))
+            Unchecked(one.need("message", str), paths.of(_location(one)))
             for one in report.each("errors")
         ],
         services=list(map(_service, report.each("workloads"))),
@@ -124,7 +124,7 @@ class _Fields:
         return InputError(f"{self._prefix}{key} {cause}")
 
 
-def _remark(finding: _Fields, places: Places) -> Remark:
+def _remark(finding: _Fields, paths: RepositoryPaths) -> Remark:
     about, severity = finding.child("object"), finding.need("severity", str)
     if about is None:
         raise finding.fault("object", "is missing")
@@ -136,7 +136,7 @@ def _remark(finding: _Fields, places: Places) -> Remark:
         subject=subject(_object(about), finding.get("target", str)),
         message=finding.need("message", str),
         hint=finding.get("hint", str) or "",
-        location=places.of(_location(finding), finding.get("template", str)),
+        location=paths.of(_location(finding), finding.get("template", str)),
         fingerprint=finding.need("fingerprint", str),
     )
 

@@ -5,7 +5,8 @@ from collections import Counter
 from reslint.engine.result import Report
 from reslint.printable import printable
 from reslint.report import Style, sentences
-from reslint.report.annotations import Annotation, annotate, clipped
+from reslint.report.annotations import Annotation, annotate
+from reslint.report.phrases import clipped
 from reslint.wording import count
 
 #: The runner drops a step's further annotations of a level without a word.
@@ -30,9 +31,8 @@ def render(report: Report, style: Style) -> str:
             f"::notice title=reslint::GitHub marks {_MOST_PER_LEVEL} findings of each level; "
             f"the log has {count(len(logged), 'more finding')}."
         )
-    verdict = " ".join(filter(None, (sentences.survival(report), sentences.tally(report))))
     notes = [printable(f"Note: {text}") for text in report.notes]
-    return "\n".join([*commands, *logged, *notes, verdict, ""])
+    return "\n".join([*commands, *logged, *notes, sentences.verdict(report), ""])
 
 
 def _rank(annotation: Annotation) -> tuple[bool, bool]:

@@ -8,7 +8,8 @@ from xml.etree.ElementTree import Element, SubElement
 from reslint.engine.result import Report
 from reslint.printable import printable
 from reslint.report import Style
-from reslint.report.annotations import Annotation, annotate, subject, subject_of
+from reslint.report.annotations import Annotation, annotate
+from reslint.report.phrases import subject, subject_of
 
 #: All else that XML forbids is unprintable, and already spelt out.
 _NONCHARACTERS = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}

@@ -16,6 +16,7 @@ from reslint.live.votes import Votes
 from reslint.model.workload import Workload
 from reslint.printable import printable
 from reslint.report import Style, text
+from reslint.report.phrases import subject
 from reslint.report.terminal import paint, wrapped
 from reslint.wording import count
 
@@ -51,8 +52,7 @@ def _drawings(survey: Survey, report: Report, style: Style) -> Iterator[str]:
 
 
 def _title(workload: Workload, survey: Survey) -> str:
-    name = object_id(workload, survey.snapshot.release)
-    return f"{name} ({workload.component})" if workload.component else str(name)
+    return subject(object_id(workload, survey.snapshot.release), None, workload.component)
 
 
 def _rows(placement: Placement, zones: list[str], style: Style) -> Iterator[str]:

@@ -11,6 +11,7 @@ from reslint.report import Style
 from reslint.report.digest import Digest, Pods, Remark, Service, digest
 from reslint.report.json_report import as_data
 from reslint.report.markdown_text import code, prose
+from reslint.report.sentences import loss_in_words
 from reslint.wording import count
 
 #: Of each list; with --verbose, all.
@@ -68,8 +69,7 @@ def _tally(found: Digest, is_compared: bool) -> str:
 
 
 def _survival(services: Sequence[Service]) -> str:
-    failures = {"zone" if service.worst_zone else "node" for service in services}
-    loss = f"a {' or '.join(sorted(failures, reverse=True))} loss"
+    loss = loss_in_words(service.worst_zone for service in services)
     total = count(len(services), "workload")
     if lost := sum(not service.survives for service in services):
         return f"**{lost} of {total} would not survive {loss}.**"

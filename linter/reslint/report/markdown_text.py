@@ -8,7 +8,7 @@ import re
 from itertools import groupby
 
 from reslint.printable import printable
-from reslint.report.annotations import clipped
+from reslint.report.phrases import clipped
 
 _LONGEST_NAME = 200
 _LONGEST_SENTENCE = 600

@@ -11,7 +11,8 @@ from reslint import __version__
 from reslint.engine.registry import all_rules
 from reslint.engine.result import Report
 from reslint.report import Style
-from reslint.report.annotations import NOT_CHECKED, Annotation, annotate, clipped
+from reslint.report.annotations import NOT_CHECKED, Annotation, annotate
+from reslint.report.phrases import clipped
 from reslint.report.rule_docs import sections
 from reslint.rule import Severity
 

@@ -1,5 +1,7 @@
 """The sentences about survival that every format for people shares."""
 
+from collections.abc import Iterable
+
 from reslint.engine.result import Judged, Report
 from reslint.rule import Severity
 from reslint.wording import count
@@ -41,19 +43,23 @@ def quorum_evidence(judged: Judged) -> str | None:
     return f"{quorum.system} quorum of {count(quorum.voters, 'voter')}: {quorum.evidence}"
 
 
+def verdict(report: Report) -> str:
+    """The line that closes a report."""
+    return " ".join(filter(None, (survival(report), tally(report))))
+
+
+def loss_in_words(worst_zones: Iterable[str | None]) -> str:
+    """`a zone loss`. A workload with no worst zone is judged by the loss of a node."""
+    failures = {"zone" if zone else "node" for zone in worst_zones}
+    return f"a {' or '.join(sorted(failures, reverse=True))} loss"
+
+
 def survival(report: Report) -> str | None:
     """`1 of 4 workloads would not survive a zone loss.`"""
     services = report.services
     if not services:
         return None
-    zoned = {judged.outcome.worst_zone is not None for judged in services}
-    loss = (
-        "a zone or node loss"
-        if len(zoned) == 2
-        else "a zone loss"
-        if True in zoned
-        else "a node loss"
-    )
+    loss = loss_in_words(judged.outcome.worst_zone for judged in services)
     unknown = sum(not judged.outcome.is_understood for judged in services)
     lost = sum(not judged.survives and judged.outcome.is_understood for judged in services)
     of_all = f"of {count(len(services), 'workload')}"

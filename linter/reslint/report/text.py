@@ -11,6 +11,7 @@ from reslint.errors import Location
 from reslint.model.workload import Workload
 from reslint.printable import printable
 from reslint.report import Style, sentences
+from reslint.report.phrases import subject
 from reslint.report.terminal import paint, wrapped
 from reslint.rule import Severity
 from reslint.wording import listed
@@ -75,9 +76,9 @@ def _groups(report: Report) -> list[_Group]:
 def _group(
     name: ObjectId, target: str | None, workload: Workload | None, template: str | None
 ) -> _Group:
-    component = f" ({workload.component})" if workload and workload.component else ""
+    title = subject(name, target, workload.component if workload else None)
     source = workload.document.template if workload else template
-    return _Group(f"{name}{component}" + (f" [{target}]" if target else ""), source or "")
+    return _Group(title, source or "")
 
 
 def _shown(groups: list[_Group], report: Report, style: Style) -> list[_Group]:
@@ -172,7 +173,7 @@ def _table(rows: Sequence[_Row], hints_given: set[str], style: Style) -> Iterato
 def _summary(report: Report, style: Style) -> Iterator[str]:
     for note in (*report.notes, sentences.coverage(report)):
         yield from (paint(line, "dim", style.color) for line in wrapped(note, style.width))
-    verdict = " ".join(filter(None, (sentences.survival(report), sentences.tally(report))))
+    verdict = sentences.verdict(report)
     yield from (paint(line, "bold", style.color) for line in wrapped(verdict, style.width))
     if not report.findings:
         return

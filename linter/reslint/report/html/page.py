@@ -16,6 +16,7 @@ from reslint.report import Style, sentences
 from reslint.report.html import card
 from reslint.report.html.markup import Content, Html, joined, tag
 from reslint.report.html.picker import Picker
+from reslint.report.phrases import subject
 from reslint.report.simulation import closing
 from reslint.report.simulation.words import Fact
 from reslint.wording import count, listed
@@ -43,7 +44,7 @@ def draw_page(simulation: Simulation, *, is_a_check: bool) -> str:
         tag("meta", charset="utf-8"),
         tag("meta", http_equiv="Content-Security-Policy", content=policy),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"What stays up: {_subject(simulation.report)}"),
+        tag("title", f"What stays up: {_what_was_checked(simulation.report)}"),
         tag("style", style),
     )
     body = tag("body", _Page(simulation, is_a_check).draw(), tag("script", script))
@@ -58,7 +59,7 @@ def _digest(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
 
 
-def _subject(report: Report) -> str:
+def _what_was_checked(report: Report) -> str:
     names = dict.fromkeys(one.target or one.workload.namespace for one in report.services)
     return listed(names) or "no workload"
 
@@ -83,7 +84,7 @@ class _Page:
 
     def draw(self) -> Content:
         report = self._report
-        about = f"{_subject(report)} · {count(len(report.services), 'workload')}"
+        about = f"{_what_was_checked(report)} · {count(len(report.services), 'workload')}"
         header = tag("header", tag("h1", "What stays up"), tag("p", about, class_="quiet"))
         main = tag(
             "main",
@@ -177,8 +178,7 @@ def _folded(findings: Sequence[Reported]) -> Html:
 def _object_cards(findings: Iterable[Reported]) -> Iterator[Html]:
     by_object: dict[str, list[Reported]] = {}
     for finding in findings:
-        title = str(finding.object) + (f" [{finding.target}]" if finding.target else "")
-        by_object.setdefault(title, []).append(finding)
+        by_object.setdefault(subject(finding.object, finding.target), []).append(finding)
     for title, own in by_object.items():
         yield tag("article", tag("h3", title), card.finding_list(own))
 

@@ -6,11 +6,12 @@ import os
 from pathlib import Path
 
 from reslint.errors import Location
+from reslint.read.render.paths import repository_root
 
 
-class Places:
+class RepositoryPaths:
     def __init__(self) -> None:
-        self._root = _repository_of(Path.cwd()) or _workspace() or Path.cwd()
+        self._root = Path(repository_root(".") or _workspace() or Path.cwd())
         self._paths: dict[str, str] = {}
 
     def of(self, location: Location | None, template: str | None = None) -> Location | None:
@@ -44,12 +45,8 @@ class Places:
         for file in (real, written):
             if file.is_relative_to(self._root):
                 return file.relative_to(self._root).as_posix()
-        root = _repository_of(real.parent)
+        root = repository_root(str(real.parent))
         return (real.relative_to(root) if root else real).as_posix()
-
-
-def _repository_of(folder: Path) -> Path | None:
-    return next((one for one in (folder, *folder.parents) if os.path.exists(one / ".git")), None)
 
 
 def _workspace() -> Path | None:

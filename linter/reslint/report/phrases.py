@@ -1,0 +1,19 @@
+"""How every format names what a finding is about, and cuts a long text."""
+
+from reslint.engine.result import ObjectId, Reported
+
+
+def subject(about: ObjectId, target: str | None, component: str | None = None) -> str:
+    """`Deployment shop/web [prod]`"""
+    return (
+        str(about) + (f" ({component})" if component else "") + (f" [{target}]" if target else "")
+    )
+
+
+def subject_of(finding: Reported) -> str:
+    component = finding.workload.component if finding.workload else None
+    return subject(finding.object, finding.target, component)
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
