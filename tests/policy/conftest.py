@@ -9,12 +9,4 @@ from tests.support import require
 def server():
     require(*API_SERVER_PROGRAMS, "kube-controller-manager", "kubectl")
     with api_server("--allow-privileged") as plane:
-        # It is this controller, not the API server, that type-checks a policy.
-        plane.processes.spawn(
-            "kube-controller-manager",
-            f"--kubeconfig={plane.kubeconfig}",
-            "--controllers=validatingadmissionpolicy-status-controller",
-            "--secure-port=0",
-            "--leader-elect=false",
-        )
         yield Server(plane)

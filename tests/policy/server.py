@@ -1,5 +1,6 @@
 """A real API server with exported policies, and what it says of an object."""
 
+import contextlib
 import copy
 import re
 import time
@@ -9,6 +10,7 @@ import yaml
 from click.testing import CliRunner
 
 from conformance.api import collection
+from conformance.processes import Processes
 from reslint.cli.group import cli
 from reslint.engine.registry import all_rules
 from tests.manifests import deployment
@@ -31,12 +33,12 @@ def export(*args):
     return result.stdout
 
 
-def eventually(condition):
+def eventually(condition, patience=120):
     """Policies take effect about a second after they are stored."""
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.2)
+        time.sleep(0.5)
     return result
 
 
@@ -114,10 +116,19 @@ class Server:
             policies = self.api.call("GET", _PATHS[POLICY])["items"]
             return all("typeChecking" in one["status"] for one in policies) and policies
 
-        return {
-            one["metadata"]["name"]: one["status"]["typeChecking"].get("expressionWarnings", [])
-            for one in eventually(checked)
-        }
+        # It is this controller, not the API server, that type-checks. It is costly to leave on.
+        with contextlib.ExitStack() as stack:
+            Processes(stack).spawn(
+                "kube-controller-manager",
+                f"--kubeconfig={self.plane.kubeconfig}",
+                "--controllers=validatingadmissionpolicy-status-controller",
+                "--secure-port=0",
+                "--leader-elect=false",
+            )
+            return {
+                one["metadata"]["name"]: one["status"]["typeChecking"].get("expressionWarnings", [])
+                for one in eventually(checked, patience=400)
+            }
 
     def dry_run(self, obj):
         """None if the object is not valid."""

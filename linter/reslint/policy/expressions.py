@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from reslint.errors import InputError
 from reslint.model.intent import IGNORE, REASON
@@ -24,7 +24,7 @@ _WAY_OUT = f"""variables.lacksReason ? '{IGNORE} counts only with a {REASON}, wh
 
 def expressions(plan: Plan, *, errors: bool) -> dict[str, list[dict[str, str]]]:
     """`variables` and `validations`, for the policy of the errors or that of the warnings."""
-    variables, messages = _shared_variables(plan), {}
+    variables, messages, excused = _shared_variables(plan), {}, []
     for one in plan.exported:
         name = re.sub(r"\W", "_", one.rule.id, flags=re.ASCII)
         variables[f"faults_{name}"] = _faults(one)
@@ -35,12 +35,18 @@ def expressions(plan: Plan, *, errors: bool) -> dict[str, list[dict[str, str]]]:
                 )
             if parts := _parts(one, name, index, errors=errors):
                 verdict = f"verdict_{name}_{index}"
-                messages[verdict] = printable(f"{one.rule.id}: {validation.message}")
-                variables[verdict] = _verdict(plan, one, parts, messages[verdict])
+                message = printable(f"{one.rule.id}: {validation.message}")
+                variables[verdict] = _verdict(plan, one, parts, message)
+                if one.is_error(validation) == errors:
+                    messages[verdict] = message
+                else:
+                    excused.append(verdict)
+    if excused:
+        # They share a validation, as the type checker compiles every variable again for each.
+        variables["excused"] = _joined(excused)
+        messages["excused"] = "the workload breaks a rule; reslint check says which."
     # A refusal shows only the first validation that fails, so each one tells of them all.
-    # The API server takes no line break in a message.
-    said = ",\n".join([*(f"string(variables.{verdict})" for verdict in messages), _WAY_OUT])
-    variables["refusal"] = f"[{said}].filter(text, text != '').join(' | ')"
+    variables["refusal"] = _joined(messages, _WAY_OUT)
     refuses = errors and plan.denies
     validations = [
         {
@@ -55,6 +61,12 @@ def expressions(plan: Plan, *, errors: bool) -> dict[str, list[dict[str, str]]]:
         # A policy with nothing to test is still written, to replace one that had.
         "validations": validations or [{"expression": "true"}],
     }
+
+
+def _joined(verdicts: Iterable[str], *more: str) -> str:
+    """On one line, since the API server takes no line break in a message."""
+    said = ",\n".join([*(f"string(variables.{verdict})" for verdict in verdicts), *more])
+    return f"[{said}].filter(text, text != '').join(' | ')"
 
 
 def _shared_variables(plan: Plan) -> dict[str, str]:
