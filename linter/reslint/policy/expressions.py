@@ -18,6 +18,8 @@ _LONGEST_EXPRESSION = 100_000  # CEL's parser takes no more.
 _NAMED_PARTS = """(size(parts) > 3
     ? parts[0] + ', ' + parts[1] + ' and ' + string(size(parts) - 2) + ' more'
     : parts.join(', '))"""
+#: Shown in place of joined messages that are longer than the API server allows.
+_FALLBACK = f"it breaks rules that reslint check names. Waive them with {IGNORE} and {REASON}."
 _WAY_OUT = f"""variables.lacksReason ? '{IGNORE} counts only with a {REASON}, which is missing.'
     : 'To waive, annotate it with {IGNORE}=RULE,... and {REASON}=WHY.'"""
 
@@ -44,15 +46,19 @@ def expressions(plan: Plan, *, errors: bool) -> dict[str, list[dict[str, str]]]:
     if excused:
         # They share a validation, as the type checker compiles every variable again for each.
         variables["excused"] = _joined(excused)
-        messages["excused"] = "the workload breaks a rule; reslint check says which."
-    # A refusal shows only the first validation that fails, so each one tells of them all.
-    variables["refusal"] = _joined(messages, _WAY_OUT)
-    refuses = errors and plan.denies
+        messages["excused"] = _FALLBACK
+    if errors and plan.denies and messages:
+        # A refusal shows only the first validation that fails, so a single one tells of them all.
+        variables["broken"] = _joined(messages)
+        variables["refusal"] = (
+            f"variables.broken == '' ? '' : variables.broken + ' | ' + ({_WAY_OUT})"
+        )
+        messages = {"refusal": _FALLBACK}
     validations = [
         {
             "expression": f"variables.{verdict} == ''",
             "message": message,
-            "messageExpression": f"string(variables.{'refusal' if refuses else verdict})",
+            "messageExpression": f"string(variables.{verdict})",
         }
         for verdict, message in messages.items()
     ]
@@ -63,9 +69,9 @@ def expressions(plan: Plan, *, errors: bool) -> dict[str, list[dict[str, str]]]:
     }
 
 
-def _joined(verdicts: Iterable[str], *more: str) -> str:
+def _joined(verdicts: Iterable[str]) -> str:
     """On one line, since the API server takes no line break in a message."""
-    said = ",\n".join([*(f"string(variables.{verdict})" for verdict in verdicts), *more])
+    said = ",\n".join(f"string(variables.{verdict})" for verdict in verdicts)
     return f"[{said}].filter(text, text != '').join(' | ')"
 
 
