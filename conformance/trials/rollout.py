@@ -8,14 +8,22 @@ from conformance.observe import states
 MARK = "conformance.example/rolled-out"
 
 
+def is_rolled_out(live: Obj) -> bool:
+    """As kubectl rollout status means it: the pods below a partition are not waited for."""
+    status, replicas = live["status"], replicas_of(live)
+    kept = live["spec"].get("updateStrategy", {}).get("rollingUpdate", {}).get("partition", 0)
+    return bool(
+        status.get("observedGeneration") == live["metadata"]["generation"]
+        and status.get("replicas", 0) == status.get("availableReplicas", 0) == replicas
+        and status.get("updatedReplicas", 0) >= replicas - kept
+    )
+
+
 def roll_out(cluster: Cluster, workload: Obj) -> Obj:
     key, path, before = key_of(workload), url(workload["kind"], workload), states(cluster)
 
     def complete() -> bool:
-        live = cluster.api.call("GET", path)
-        status, generation = live["status"], live["metadata"]["generation"]
-        counts = {status.get(f, 0) for f in ("replicas", "updatedReplicas", "availableReplicas")}
-        return status.get("observedGeneration") == generation and counts == {replicas_of(workload)}
+        return is_rolled_out(cluster.api.call("GET", path))
 
     cluster.mirror.track_min_ready(before)
     template = {"metadata": {"annotations": {MARK: "true"}}}
