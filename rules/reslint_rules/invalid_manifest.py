@@ -25,4 +25,4 @@ def check(document: Document, context: Context) -> Iterator[Finding]:
         yield Finding(message, at, hint, part=keys, stops_pods=True)
     if (workload := context.release.refused.get(document)) and workload.refusal:
         at, message, hint = workload.refusal
-        yield Finding(f"the API server will refuse its pods: {message}", at, hint, about=workload)
+        yield Finding(message, at, hint, about=workload)

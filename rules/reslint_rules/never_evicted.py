@@ -14,11 +14,10 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Severity, Workload, rule
-from reslint.model.taints import Taint, read_toleration
+from reslint.model.taints import UNREACHABLE, read_toleration, toleration_for
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
 
-_DEAD_NODE = Taint("node.kubernetes.io/unreachable", "", "NoExecute")
 _HINT = "Limit it to effect NoSchedule, or to NoExecute with tolerationSeconds: 300."
 
 
@@ -27,7 +26,7 @@ def _in_cel(context: Context) -> Admission:
         "size(matching) > 0 && !has(matching[0].tolerationSeconds)",
         matching=f"w.tolerations.filter(t, {cel.tolerates('t', 'taint')})",
     )
-    taints = cel.literal([_DEAD_NODE._asdict()])
+    taints = cel.literal([UNREACHABLE._asdict()])
     message = f"a toleration keeps the pods on a dead node for ever. {_HINT}"
     return Admission([Validation(cel.whole(f"{taints}.exists(taint, {stays})"), message)])
 
@@ -35,11 +34,11 @@ def _in_cel(context: Context) -> Admission:
 @rule("never-evicted", severity=Severity.WARNING, group="Outage and rollout", admission=_in_cel)
 def check(workload: Workload) -> Iterator[Finding]:
     pod = workload.pod
-    first = next((one for one in pod.tolerations if one.matches(_DEAD_NODE)), None)
+    first = toleration_for(UNREACHABLE, pod.tolerations)
     if first is not None and first.seconds is None:
         tolerations = pod.fields.tolerations
         yield Finding(
-            f"it tolerates {_DEAD_NODE.key} for ever, so a pod on a dead node is never replaced",
+            f"it tolerates {UNREACHABLE.key} for ever, so a pod on a dead node is never replaced",
             next((at for at in tolerations if read_toleration(at) == first), tolerations),
             _HINT,
         )

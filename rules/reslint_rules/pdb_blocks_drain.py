@@ -20,7 +20,7 @@ from reslint.model.budgets import Budget
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
 from reslint.wording import count, listed
-from reslint_rules.advice.budgets import one_at_a_time
+from reslint_rules.advice.budgets import one_at_a_time, one_at_a_time_hint
 
 
 def _in_cel(context: Context) -> Admission:
@@ -35,7 +35,7 @@ def _in_cel(context: Context) -> Admission:
 
 
 @rule("pdb-blocks-drain", scope=Scope.REPLICATED, group="Checklist", admission=_in_cel)
-def check(workload: Workload) -> Iterator[Finding]:
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
     own = [budget for budget in workload.budgets if not budget.is_trusted]
     if not own:
         return
@@ -57,10 +57,15 @@ def check(workload: Workload) -> Iterator[Finding]:
             "Narrow its selector to this workload's pods.",
         )
     elif not budget.allowed(pods := budget.pods_with(workload)):
+        # With a pod on every node, a DaemonSet may make up the number.
+        is_unsure = budget.daemon is not None and context.cluster.nodes is None
+        cause = _cause(budget, pods + budget.daemon_pods + budget.bare_pods)
+        message = f"{cause}, so no node with one of its pods can be drained"
         yield Finding(
-            f"{_cause(budget, pods)}, so no node with one of its pods can be drained",
+            f"{message}, unless {budget.daemon} runs on more nodes" if is_unsure else message,
             budget.at,
-            f"Give budget {budget.name} maxUnavailable: 1 instead.",
+            one_at_a_time_hint(budget),
+            is_mild=is_unsure,
             fix=one_at_a_time(budget),
         )
 

@@ -16,7 +16,7 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Option, Scope, Workload, rule
-from reslint_rules.advice.budgets import one_at_a_time
+from reslint_rules.advice.budgets import one_at_a_time, one_at_a_time_hint
 
 OPTIONS = {"min_available_percent": Option(0, "the share of the floor that must stay up", most=100)}
 
@@ -34,10 +34,11 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     effect = f"all {floor} pods go at once"
     if evictable < floor:
         effect = f"{evictable} of {floor} pods go at once, and {percent}% must stay"
-    shared = " (it counts other workloads' pods too)" if budget.pods_with(workload) > floor else ""
+    is_shared = budget.pods_with(workload) + budget.daemon_pods + budget.bare_pods > floor
+    shared = " (it counts other workloads' pods too)" if is_shared else ""
     yield Finding(
         f"{budget.limit} lets {effect}{shared}",
         budget.at,
-        f"Give budget {budget.name} maxUnavailable: 1 instead.",
+        one_at_a_time_hint(budget),
         fix=one_at_a_time(budget),
     )

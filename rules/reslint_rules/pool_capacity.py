@@ -20,7 +20,10 @@ from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Workload, rule
 from reslint.model.cluster import NodeGroup
+from reslint.model.constraints import HOSTNAME
+from reslint.model.reach import out_of_service, reach_of
 from reslint.simulate.simulator import Shortfall
+from reslint.simulate.traits import host_ports
 from reslint.wording import listed
 from reslint_rules.advice.capacity import ignored_pools, nodes_wanted, own_shortfall, starting
 
@@ -61,11 +64,7 @@ def _of_empty_zones(pools: list[NodeGroup], workload: Workload, context: Context
 
 def _of_floor(shortfall: Shortfall, workload: Workload, context: Context) -> Finding:
     cluster, pods = context.cluster, workload.floor
-    problem, hint = starting(shortfall.placed, pods), "Add nodes, or lower the pods' requests."
-    if shortfall.placed.max < pods and (
-        wanted := nodes_wanted(workload, context, to_roll_out=False)
-    ):
-        hint = f"Keep {wanted} that these pods may use."
+    problem, hint = starting(shortfall.placed, pods), _remedy(shortfall, workload, context)
     can_grow = cluster.grown is not cluster
     grown = context.simulator.shortfall(workload, cluster.grown, pods) if can_grow else shortfall
     if grown is None:
@@ -74,6 +73,31 @@ def _of_floor(shortfall: Shortfall, workload: Workload, context: Context) -> Fin
         problem = f"the nodes cannot hold every workload, and {problem}"
     is_mild = grown is None or not grown.is_certain
     return Finding(f"{problem}: {shortfall.reason}", workload.floor_at, hint, is_mild=is_mild)
+
+
+def _remedy(shortfall: Shortfall, workload: Workload, context: Context) -> str:
+    pod, reach = workload.pod, reach_of(workload.pod, context.cluster)
+    if closed := out_of_service(reach, pod.tolerations):
+        return f"Uncordon or repair {listed(group.name for group in closed)}, or add nodes."
+    if shortfall.placed.max < workload.floor and _lacks_nodes(workload, context):
+        wanted = nodes_wanted(workload, context, to_roll_out=False)
+        return f"Keep {wanted} that these pods may use."
+    if shortfall.rivals and not host_ports(pod):
+        return f"Add nodes, or make the anti-affinity with {listed(shortfall.rivals)} a preference."
+    keys = {spread.topology_key for spread in pod.spreads if spread.hard}
+    if HOSTNAME in keys and len(keys) > 1:
+        return "Give the zones equally many nodes, or make the spread over hostnames a preference."
+    return "Add nodes, or lower the pods' requests."
+
+
+def _lacks_nodes(workload: Workload, context: Context) -> bool:
+    """Whether some zone has fewer nodes than the workload would need on its own."""
+    allowed = reach_of(workload.pod, context.cluster).allowed
+    for zone, needed in context.simulator.outcome(workload).nodes_needed.items():
+        sizes = [group.size for group in allowed if (group.zone or "") == zone]
+        if None not in sizes and sum(filter(None, sizes)) < needed.to_run:
+            return True
+    return False
 
 
 def _of_ceiling(workload: Workload, context: Context) -> Iterator[Finding]:

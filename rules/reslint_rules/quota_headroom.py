@@ -1,4 +1,4 @@
-"""A ResourceQuota refuses some of a workload's pods.
+"""A ResourceQuota refuses some of a workload's pods, the workload itself or its claims.
 
 It is a warning where it refuses only the extra pods of an update, or those that replace lost ones.
 
@@ -17,12 +17,16 @@ from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Workload, rule
 from reslint.model.quantity import format_quantity
+from reslint.simulate.object_quotas import ObjectLimit
 from reslint.simulate.quotas import Limit
 from reslint.wording import count
 
 
 @rule("quota-headroom", group="Outage and rollout")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    if full := [one for one in context.simulator.object_limits(workload) if one.used > one.hard]:
+        yield _of_objects(full[0])
+        return
     limits, pods = context.simulator.quota_limits(workload), workload.floor
     if not limits or not pods:
         return
@@ -46,6 +50,14 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         spare = limit.beside_others - pods
         room = f"only {count(spare, 'more pod')}" if spare else "no more pods"
         yield Finding(f"{quota} has room for {room}, and {purpose}", limit.at, hint, is_mild=True)
+
+
+def _of_objects(limit: ObjectLimit) -> Finding:
+    used = format_quantity(limit.resource, limit.used)
+    quota = f"ResourceQuota {limit.at.document.name} ({limit.resource}: {limit.at.as_written})"
+    ending = "no pod starts" if limit.own > limit.hard else "these pods may never start"
+    message = f"{quota} is below the {used} that the namespace needs, so {ending}"
+    return Finding(message, limit.at, f"Raise {limit.resource} to {used} or more.")
 
 
 def _extra_pods(workload: Workload, context: Context) -> tuple[int, str]:

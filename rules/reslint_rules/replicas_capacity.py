@@ -67,6 +67,7 @@ def _is_explained(workload: Workload, outcome: Outcome, context: Context) -> boo
         any(claim.is_block and not claim.per_pod for claim in workload.claims)
         or ignored_pools(workload, context)
         or any(limit.beside_others < pods for limit in simulator.quota_limits(workload))
+        or any(limit.used > limit.hard for limit in simulator.object_limits(workload))
         or (outcome.ready.min < pods and simulator.shortfall(workload, context.cluster, pods))
     )
 

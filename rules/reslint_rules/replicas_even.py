@@ -40,5 +40,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         ending, hint, fix = count_advice(workload, context)
         leave = "leaves" if workload.autoscaler else "leave"
         left = f"{floor // 2} or {floor // 2 + 1} after a zone loss"
+        outcome = context.simulator.outcome(workload)
+        if outcome.survivors < floor // 2:
+            left = f"at best {left}"
         message = f"{floor_in_words(workload)} {leave} {left}{ending}"
         yield Finding(message, workload.floor_at, hint, fix=fix)

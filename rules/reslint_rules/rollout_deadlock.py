@@ -56,6 +56,12 @@ def _remedies(
     workload: Workload, obstacle: Obstacle, context: Context
 ) -> Iterator[tuple[str, Fix]]:
     """Each has been tried in the simulator."""
+    if obstacle == "revisions":
+        limit = next(o for o in context.simulator.object_limits(workload) if o.refuses_some_update)
+        yield f"raise {limit.resource} in ResourceQuota {limit.at.document.name}", ()
+        if not limit.refuses_first_update:
+            yield "lower revisionHistoryLimit", ()
+        return
     if obstacle == "quota":
         yield "raise the quota", ()
     if edits := _per_revision(workload, context):

@@ -62,7 +62,12 @@ def _remedies(workload: Workload, context: Context) -> Iterator[tuple[Field, str
         if taints and not spread.honors_taints:
             yield spread.at, f"Tolerate {taints}, so that the pods may run in every zone."
         if not spread.honors_affinity and len(reach.selected) < len(context.cluster.groups):
-            yield spread.at["nodeAffinityPolicy"], "Remove it, or select nodes in every zone."
+            yield (
+                spread.at["nodeAffinityPolicy"],
+                "Set nodeAffinityPolicy to Honor, or select nodes in every zone.",
+            )
+        if spread.min_domains > len(domains) and spread.is_listed:
+            yield spread.at, "List only zones that have nodes, or add nodes in the others."
         if spread.min_domains > len(domains):
             yield spread.at["minDomains"], f"Lower minDomains to {len(domains)}."
     for term in pod.anti_affinity:

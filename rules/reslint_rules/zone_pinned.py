@@ -87,4 +87,5 @@ def _culprit(workload: Workload, context: Context) -> Field:
             return at
     if fields.spec["nodeName"].text:
         return fields.spec["nodeName"]
-    return fields.node_affinity[REQUIRED] or fields.node_selector
+    selection = fields.node_affinity[REQUIRED] or fields.node_selector
+    return selection or fields.spec["runtimeClassName"] or selection

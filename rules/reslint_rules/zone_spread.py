@@ -78,7 +78,7 @@ def _add(workload: Workload, context: Context) -> Finding:
     if other is not None:
         cause = f"the spread is over {other.topology_key}, which does not tell the zones apart"
     return Finding(
-        f"{cause}: every pod may land in one zone",
+        f"{cause}: {_effect(workload, context)}",
         spreads if other is None else other.at["topologyKey"],
         f"Add to {short(spreads)}: {flow(wanted)}{_caveat(workload, context)}",
         absent=other is None,
@@ -119,13 +119,19 @@ def _faults(spread: Spread, workload: Workload, context: Context) -> Iterator[tu
     if not spread.hard:
         yield (
             at["whenUnsatisfiable"],
-            "the spread is only a preference: every pod may land in one zone",
+            f"the spread is only a preference: {_effect(workload, context)}",
         )
     if spread.max_skew > 1:
         yield (
             at["maxSkew"],
             f"maxSkew {spread.max_skew} lets one zone hold {spread.max_skew} pods more",
         )
+
+
+def _effect(workload: Workload, context: Context) -> str:
+    if context.simulator.outcome(workload).survivors:
+        return "only today's nodes keep the pods from sharing one zone"
+    return "every pod may land in one zone"
 
 
 def _constraint(workload: Workload, context: Context) -> dict[str, Any]:

@@ -25,7 +25,7 @@ def simulate(objects, nodes=None, pools=None, profile="scaleway-multi-az"):
         cluster = load_cluster(settings)
     else:
         cluster = cluster_of_nodes(map(document, nodes), settings.profile, "nodes.yaml")
-    release = Release([document(one) for one in objects], settings)
+    release = Release([document(one) for one in objects], settings, cluster=cluster)
     return Simulator(release, cluster), {one.name: one for one in release.workloads}
 
 

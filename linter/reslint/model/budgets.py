@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from reslint.model.cluster import Cluster
 from reslint.model.inventory import Inventory
 from reslint.model.pod_index import PodIndex
+from reslint.model.reach import daemon_pods
 from reslint.model.selector import Selector, read_selector
 from reslint.model.share import Share, read_share
 from reslint.model.workload import Doubt, Role, Workload
@@ -24,18 +26,23 @@ class Budget:
     at: Field
     #: Made by an operator, which knows when a pod may go.
     is_trusted: bool = False
+    #: The operator lifts it once it has moved the pod's duties elsewhere.
+    gives_way: bool = False
     #: The running workloads whose pods it covers.
     workloads: tuple[Workload, ...] = ()
-    #: Their pods together, each workload at its floor and at one pod or more.
+    #: The pods of those that have a count, each at its floor and at one pod or more.
     pods: int = 0
     floors: dict[tuple[str, str, str | None], int] = field(default_factory=dict)
     #: A DaemonSet among them. It has no scale, so only a plain `minAvailable` can be worked out.
     daemon: Workload | None = None
+    #: These add to its healthy pods, though no count expects them.
+    daemon_pods: int = 0
+    bare_pods: int = 0
 
     def allowed(self, expected: int | None = None, healthy: int | None = None) -> int:
         """The evictions allowed at once; by default at the floor, with all pods ready."""
         expected = self.pods if expected is None else expected
-        healthy = expected if healthy is None else healthy
+        healthy = expected + self.daemon_pods + self.bare_pods if healthy is None else healthy
         if self.needs_scale and self.daemon is not None:
             return 0
         if self.max_unavailable is not None:
@@ -76,7 +83,11 @@ def read_budget(document: Document) -> Budget:
 
 
 def join_budgets(
-    written: Sequence[Budget], workloads: Sequence[Workload], pods: PodIndex, inventory: Inventory
+    written: Sequence[Budget],
+    workloads: Sequence[Workload],
+    pods: PodIndex,
+    inventory: Inventory,
+    cluster: Cluster | None,
 ) -> None:
     """The operators' own budgets come first, so that a user's on top of one is the second."""
     with_roles: dict[str, list[Workload]] = {}
@@ -90,6 +101,9 @@ def join_budgets(
     for budget in written:
         candidates = with_roles.get(inventory.namespace_of(budget.document), ())
         join_budget(budget, pods, inventory, tuple(_selected_by_role(budget, candidates)))
+        if budget.daemon and cluster:
+            daemons = {one.name: one for one in budget.workloads if one.role is Role.DAEMON}
+            budget.daemon_pods = sum(daemon_pods(one.pod, cluster) for one in daemons.values())
 
 
 def _selected_by_role(budget: Budget, candidates: Sequence[Workload]) -> Iterator[Workload]:
@@ -111,9 +125,7 @@ def join_budget(
     budget.workloads = tuple(
         workload
         for workload in selected
-        if workload.role is not Role.TASK
-        and not workload.is_switched_off
-        and inventory.belong(workload.document, budget.document)
+        if workload.keeps_running and inventory.belong(workload.document, budget.document)
     )
     # Copies of one workload in several folders never run together.
     floors = budget.floors
@@ -124,10 +136,11 @@ def join_budget(
             workload.budgets += (budget,)
         if workload.role is Role.DAEMON:
             budget.daemon = workload
-        else:
+        elif workload.role is Role.SERVICE:
             key, floor = _identity(workload), max(workload.floor, 1)
             floors[key] = min(floor, floors.get(key, floor))
     budget.pods = sum(floors.values())
+    budget.bare_pods = len({one.name for one in budget.workloads if one.role is Role.BARE})
 
 
 def _doubt_partial_cover(workload: Workload, budget: Budget) -> None:

@@ -191,6 +191,11 @@ def _admitted_nodes(volume: Document | None, storage_class: Document | None) -> 
     return NodeSelection(terms) if terms else ANY_NODE
 
 
+def claims_to_create(workload: Workload, inventory: Inventory) -> list[Claim]:
+    """Those that admission has yet to accept."""
+    return [one for one in workload.claims if not inventory.is_given(one.spec.document)]
+
+
 def index_claim_users(workloads: Iterable[Workload]) -> dict[tuple[str, str], list[Workload]]:
     """By namespace and claim name, the workloads that mount it."""
     users: dict[tuple[str, str], list[Workload]] = defaultdict(list)

@@ -64,6 +64,8 @@ class Spread(NamedTuple):
     min_domains: int = 1
     honors_affinity: bool = True
     honors_taints: bool = False
+    #: It stands for an operator's list of zones, whose number is its `min_domains`.
+    is_listed: bool = False
 
 
 class AffinityTerm(NamedTuple):

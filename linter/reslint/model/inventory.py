@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from reslint.read.document import Document
 
-_NAMESPACE_NAME = "kubernetes.io/metadata.name"
+NAMESPACE_NAME = "kubernetes.io/metadata.name"
 # Groups that once served these kinds. The API server refuses them; the other rules go on.
 _FORMER_GROUPS = frozenset({"", "extensions", "app", "apps"})
 
@@ -30,12 +30,17 @@ class Inventory:
             self._add(document)
         # What the release brings replaces what the cluster has under the same name.
         self.given = [document for document in given if not self.copies(document)]
+        self._given = set(self.given)
         for document in self.given:
             self._add(document)
 
     def _add(self, document: Document) -> None:
         self._by_kind[document.kind].append(document)
         self._by_name[document.kind, self.namespace_of(document), document.name].append(document)
+
+    def is_given(self, document: Document) -> bool:
+        """Whether it is in the cluster already, and so past admission."""
+        return document in self._given
 
     def namespace_of(self, document: Document) -> str:
         return document.namespace or self.default_namespace
@@ -82,7 +87,7 @@ class Inventory:
     def namespace_labels(self, namespace: str, near: Document) -> dict[str, str]:
         document = self.find("Namespace", None, namespace, near)
         written = document["metadata"]["labels"].labels if document else {}
-        return written | {_NAMESPACE_NAME: namespace}
+        return written | {NAMESPACE_NAME: namespace}
 
 
 def is_of_group(document: Document, group: str) -> bool:

@@ -1,7 +1,8 @@
-"""What a namespace's LimitRanges hold against a pod, once their defaults are applied."""
+"""What a namespace's LimitRanges hold against a pod and its claims, defaults applied."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from reslint.model.claims import Claim
 from reslint.model.pod import Pod
 from reslint.model.quantity import UNIT, format_quantity
 from reslint.model.resources import Container, read_amounts, totals
@@ -9,13 +10,41 @@ from reslint.model.workload import Doubt
 from reslint.read.document import Document, Field
 
 
-def limit_range_refusals(pod: Pod, limit_ranges: Sequence[Document]) -> Iterator[Doubt]:
+def limit_range_refusal(
+    pod: Pod, claims: Sequence[Claim], limit_ranges: Sequence[Document]
+) -> Doubt | None:
+    """`claims` are those that have yet to be created."""
+    for what, refusals in (
+        ("its pods", _pod_refusals(pod, limit_ranges)),
+        ("a claim that its pods need", _claim_refusals(claims, limit_ranges)),
+    ):
+        if first := next(refusals, None):
+            return first._replace(message=f"the API server will refuse {what}: {first.message}")
+    return None
+
+
+def _claim_refusals(claims: Sequence[Claim], limit_ranges: Sequence[Document]) -> Iterator[Doubt]:
+    items = (item for document in limit_ranges for item in document["spec"]["limits"])
+    for item in (one for one in items if one["type"].text == "PersistentVolumeClaim"):
+        least, most = (read_amounts(item[end]).get("storage") for end in ("min", "max"))
+        for claim in claims:
+            size = read_amounts(claim.spec["resources"]["requests"]).get("storage")
+            if size is None or size.value is None:
+                continue
+            cause = f"claim {claim.name} requests {size}, and LimitRange {item.document.name}"
+            hint = "Change requests.storage, or the LimitRange."
+            if least and size.value < (least.value or 0):
+                yield Doubt(size.at, f"{cause} asks for {least} or more", hint)
+            if most and most.value is not None and size.value > most.value:
+                yield Doubt(size.at, f"{cause} allows {most} at most", hint)
+
+
+def _pod_refusals(pod: Pod, limit_ranges: Sequence[Document]) -> Iterator[Doubt]:
     for document in limit_ranges:
         for item in document["spec"]["limits"]:
             if item["type"].text == "Pod":
-                yield from _out_of_bounds(
-                    "the pod", pod.requests, pod.limits, item, pod.fields.spec
-                )
+                asked = _less_overhead(pod.requests, pod), _less_overhead(pod.limits, pod)
+                yield from _out_of_bounds("the pod", *asked, item, pod.fields.spec)
             elif item["type"].text == "Container":
                 for one in pod.containers:
                     asked = totals(one.requests), totals(one.limits)
@@ -23,6 +52,10 @@ def limit_range_refusals(pod: Pod, limit_ranges: Sequence[Document]) -> Iterator
                     yield from _out_of_bounds(
                         f"container {one.name}", *asked, item, one.resources_at
                     )
+
+
+def _less_overhead(amounts: Mapping[str, int], pod: Pod) -> dict[str, int]:
+    return {name: amount - pod.overhead.get(name, 0) for name, amount in amounts.items()}
 
 
 def _above_the_default(container: Container, limit_range: Document) -> Iterator[Doubt]:

@@ -80,6 +80,10 @@ class Pod:
     priority_class: str
     #: Empty for the default scheduler.
     scheduler: str
+    #: What its runtime takes beside the containers, in thousandths.
+    overhead: Mapping[str, int]
+    #: The RuntimeClass that it names, if that is neither in the release nor in the cluster.
+    unseen_runtime_class: str = ""
     #: Labels that an operator gives each pod by its role, with the values that they take.
     varying_labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
@@ -96,13 +100,14 @@ class Pod:
             # A request that is only copied from the pod's limit yields to the containers' sum.
             if amount.value and (name not in total or amount != self.resources.limits.get(name)):
                 total[name] = amount.value
-        for name, overhead in totals(read_amounts(self.fields.spec["overhead"])).items():
+        for name, overhead in self.overhead.items():
             total[name] = total.get(name, 0) + overhead
         return total
 
     @property
     def limits(self) -> dict[str, int]:
-        return {**pod_total(self.containers, limits=True), **totals(self.resources.limits)}
+        total = {**pod_total(self.containers, limits=True), **totals(self.resources.limits)}
+        return {name: amount + self.overhead.get(name, 0) for name, amount in total.items()}
 
 
 def read_pod(fields: PodFields, identity: PodIdentity, defaults: Resources) -> Pod:
@@ -127,4 +132,5 @@ def read_pod(fields: PodFields, identity: PodIdentity, defaults: Resources) -> P
         resources=read_resources(spec["resources"]) if has_own_resources else NO_RESOURCES,
         priority_class=fields.priority_class.text,
         scheduler="" if scheduler == "default-scheduler" else scheduler,
+        overhead=totals(read_amounts(spec["overhead"])),
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from reslint.model.constraints import AffinityTerm, Spread
 from reslint.model.inventory import Inventory
 from reslint.model.selector import LabelIndex, Selector
-from reslint.model.workload import Role, Workload
+from reslint.model.workload import Workload
 
 
 class PodIndex:
@@ -40,7 +40,7 @@ class PodIndex:
     def neighbours(self, owner: Workload, found: Iterable[Workload]) -> Iterator[Workload]:
         """Those of `found` that run beside the owner: not itself, nor a copy in another folder."""
         for other in found:
-            if other is owner or other.role is Role.TASK or other.is_switched_off:
+            if other is owner or not other.keeps_running:
                 continue
             if other.document is owner.document or (
                 self._inventory.belong(owner.document, other.document)

@@ -51,6 +51,17 @@ def reach_of(pod: Pod, cluster: Cluster) -> Reach:
     return reach(pod.node_selection, pod.tolerations, cluster)
 
 
+def daemon_pods(pod: Pod, cluster: Cluster) -> int:
+    """The fewest that a DaemonSet runs: a pool of unknown size has a node at least."""
+    return sum(1 if group.size is None else group.size for group in reach_of(pod, cluster).allowed)
+
+
+def out_of_service(where: Reach, tolerations: tuple[Toleration, ...]) -> list[NodeGroup]:
+    """The nodes that a pod could use, were they not cordoned or unready."""
+    barring = ((group, untolerated(group.taints, tolerations)) for group in where.selected)
+    return [group for group, taints in barring if taints and all(t.is_passing for t in taints)]
+
+
 @lru_cache(maxsize=1024)
 def reach(selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster) -> Reach:
     if cluster.source == "nodes":

@@ -8,16 +8,16 @@ from functools import cached_property
 from reslint.config.settings import Settings
 from reslint.model.autoscalers import join_autoscalers, read_autoscalers
 from reslint.model.budgets import join_budgets, read_budget
-from reslint.model.claims import Claim, index_claim_users
+from reslint.model.claims import Claim, claims_to_create, index_claim_users
 from reslint.model.cluster import Cluster
 from reslint.model.intent import apply_intent
 from reslint.model.inventory import Inventory
 from reslint.model.kinds import Kinds
-from reslint.model.kinds.operated import doubt_split_quorums
-from reslint.model.limit_ranges import limit_range_refusals
+from reslint.model.limit_ranges import limit_range_refusal
 from reslint.model.pod_index import PodIndex
 from reslint.model.proportional import read_proportional_autoscalers
 from reslint.model.quorum import recognise_quorum
+from reslint.model.split_quorums import join_split_quorums
 from reslint.model.webhooks import join_webhooks, read_webhooks
 from reslint.model.workload import Role, Workload
 from reslint.read.document import Document
@@ -54,19 +54,23 @@ class Release:
             for document in inventory.of_kind("PodDisruptionBudget")
             if not self.kinds.is_made_by_an_operator(document)
         ]
-        join_budgets(self.budgets, self.all_workloads, self.pods, inventory)
-        doubt_split_quorums(self.all_workloads, inventory)
+        join_budgets(self.budgets, self.all_workloads, self.pods, inventory, cluster)
+        join_split_quorums(self.all_workloads, inventory)
         self.webhooks = list(read_webhooks(inventory))
         join_webhooks(self.webhooks, self.all_workloads, self.pods, inventory)
         for workload in self.all_workloads:
             recognise_quorum(workload, apply_intent(workload, settings, target), inventory)
             ranges = inventory.in_namespace("LimitRange", workload.namespace, workload.document)
-            workload.refusal = next(limit_range_refusals(workload.pod, ranges), None)
+            if ranges:
+                claims = claims_to_create(workload, inventory)
+                workload.refusal = limit_range_refusal(workload.pod, claims, ranges)
 
         #: Those that are judged: the release's own services and DaemonSets that run.
-        self.workloads = [workload for workload in own if _runs(workload)]
-        self.skipped = [workload for workload in own if not _runs(workload)]
-        self._claim_users = index_claim_users(filter(_runs, self.all_workloads))
+        self.workloads = [workload for workload in own if _is_judged(workload)]
+        self.skipped = [workload for workload in own if not _is_judged(workload)]
+        self._claim_users = index_claim_users(
+            one for one in self.all_workloads if one.keeps_running
+        )
 
     @property
     def services(self) -> list[Workload]:
@@ -86,5 +90,5 @@ class Release:
         return self.pods.neighbours(owner, users)
 
 
-def _runs(workload: Workload) -> bool:
-    return workload.role is not Role.TASK and not workload.is_switched_off
+def _is_judged(workload: Workload) -> bool:
+    return workload.keeps_running and workload.role is not Role.BARE

@@ -32,6 +32,10 @@ class Taint(NamedTuple):
         )
 
 
+#: What Kubernetes puts on a node that has stopped answering.
+UNREACHABLE = Taint("node.kubernetes.io/unreachable", "", "NoExecute")
+
+
 class Toleration(NamedTuple):
     key: str
     operator: str
@@ -55,6 +59,11 @@ def read_toleration(field: Field) -> Toleration:
         field["effect"].text,
         field["tolerationSeconds"].integer,
     )
+
+
+def toleration_for(taint: Taint, tolerations: tuple[Toleration, ...]) -> Toleration | None:
+    """The first that matches: it alone decides how long a pod stays."""
+    return next((one for one in tolerations if one.matches(taint)), None)
 
 
 def untolerated(taints: Iterable[Taint], tolerations: tuple[Toleration, ...]) -> list[Taint]:

@@ -27,7 +27,9 @@ class Role(Enum):
     SERVICE = "service"
     #: One pod on each node.
     DAEMON = "daemon"
-    #: Jobs, bare Pods, hooks and tests, which serve nothing.
+    #: A Pod without a controller. It is not judged, but it stands among those that are.
+    BARE = "bare"
+    #: Jobs, hooks, tests and other pods that run to an end.
     TASK = "task"
 
 
@@ -139,6 +141,11 @@ class Workload:
     @property
     def is_switched_off(self) -> bool:
         return self.ceiling == 0
+
+    @property
+    def keeps_running(self) -> bool:
+        """Whether it has pods that take room, and that other pods and budgets count."""
+        return self.role is not Role.TASK and self.ceiling != 0
 
     @property
     def is_replicated(self) -> bool:

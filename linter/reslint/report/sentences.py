@@ -25,6 +25,8 @@ def worst_case(judged: Judged) -> str:
         remarks.append(f"only {outcome.ready} can start")
     if outcome.worst_zone and outcome.after_drift < left:
         remarks.append(f"{outcome.after_drift} after rollouts or scale-downs")
+    if workload.budgets and outcome.drain == "blocked":
+        remarks.append("drains are blocked")
     if workload.pods_needed:
         remarks.append(f"{workload.pods_needed} needed")
     if workload.quorum:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from reslint.model.constraints import HOSTNAME, ZONE
-from reslint.model.taints import Taint
+from reslint.model.taints import UNREACHABLE, toleration_for
 from reslint.model.workload import Workload
 from reslint.simulate.drain import is_replaceable
 from reslint.simulate.outcome import Aftermath
@@ -15,7 +15,7 @@ from reslint.simulate.problem import Problem
 from reslint.simulate.scene import keeps_apart
 from reslint.simulate.search import search
 
-_UNREACHABLE = Taint("node.kubernetes.io/unreachable", "", "NoExecute")
+_USUAL_SECONDS = 300
 _WORST_FIRST: tuple[Aftermath, ...] = (
     "held-by-volume",
     "never-replaced",
@@ -31,12 +31,16 @@ class Fate(NamedTuple):
     lingers: bool
     #: The successors that a quota lets be created.
     spare: int
+    #: How long a pod stays on a dead node, where that is not the usual time.
+    seconds: int | None
 
 
-def lingers(workload: Workload) -> bool:
+def read_fate(workload: Workload, spare: int) -> Fate:
     """A StatefulSet waits until its pod is gone, which a dead kubelet never confirms."""
-    first = next((one for one in workload.pod.tolerations if one.matches(_UNREACHABLE)), None)
-    return workload.controller == "StatefulSet" or (first is not None and first.seconds is None)
+    toleration = toleration_for(UNREACHABLE, workload.pod.tolerations)
+    seconds = toleration.seconds if toleration else _USUAL_SECONDS
+    lingers = workload.controller == "StatefulSet" or seconds is None
+    return Fate(lingers, spare, None if seconds == _USUAL_SECONDS else seconds)
 
 
 def worst(aftermaths: Iterable[Aftermath]) -> Aftermath:
@@ -52,7 +56,7 @@ def after_zone_loss(problem: Problem, zone: str, fate: Fate) -> Aftermath:
     if settled := _whatever_the_room(problem, (HOSTNAME, ZONE), fate, lost):
         return settled
     pressure = problem.pressure
-    pressure = pressure._replace(zone_slots=tuple(z for z in pressure.zone_slots if z[0] != zone))
+    pressure = pressure._replace(zone_slots=tuple(z for z in pressure.zone_slots if z.zone != zone))
     together = problem.together and problem.together.without_zone(zone)
     return _compared(problem, problem.changed(scene.without_zone(zone), pressure, together))
 

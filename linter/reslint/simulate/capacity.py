@@ -106,13 +106,12 @@ class Capacity:
                 fullest[cell] = max(fullest[cell], min(self.node_room[index], level))
             elif slots[index]:
                 held[cell] = PLENTY**3  # No number of other pods uses up these nodes.
-        for zone, pods in self.pressure.zone_slots if self.key == ZONE else ():
-            held[zone] = max(held[zone], pods) if zone in held else held[zone]
         lost = self._blockers + lost_nodes
-        return {
-            cell: self._one_if_apart(cell, max(pods - lost * fullest[cell], 0))
-            for cell, pods in held.items()
-        }
+        left = {cell: max(pods - lost * fullest[cell], 0) for cell, pods in held.items()}
+        for zone, pods, per_node in self.pressure.zone_slots if self.key == ZONE else ():
+            if zone in left:
+                left[zone] = max(left[zone], pods - lost * min(per_node, fullest[zone]))
+        return {cell: self._one_if_apart(cell, pods) for cell, pods in left.items()}
 
     def sure_total(self, level: int, lost_nodes: int = 0) -> int:
         """The pods that find a node before the scheduler runs out of places."""

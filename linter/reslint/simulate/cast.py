@@ -23,6 +23,7 @@ class Member(NamedTuple):
     admission: Admission
     #: Why any of its pods may fail to start, for all we know; empty if it is understood.
     doubt: str = ""
+    unseen_runtime_class: str = ""
 
 
 class Cast:
@@ -30,7 +31,7 @@ class Cast:
         """With `scheduling_only`, no quota refuses a pod and no volume is fought over."""
         self.cluster, self._scheduling_only = cluster, scheduling_only
         self.neighbours = Neighbours(release, cluster)
-        self.quotas = Quotas(release, cluster, self.neighbours.running)
+        self.quotas = Quotas(release, cluster)
 
     def member(self, workload: Workload, pods: int | None = None) -> Member:
         pods = workload.floor if pods is None else pods
@@ -40,18 +41,22 @@ class Cast:
             apart = tuple(term for term in traits.apart if term.key != EVERYWHERE)
             traits = traits._replace(apart=apart, common_volume=None, binds_early=False)
             shunned = tuple(pair for pair in ties.shunned if pair[0] != EVERYWHERE)
-            ties, limits = ties._replace(shunned=shunned, sharers=()), []
+            ties, admitted = ties._replace(shunned=shunned, sharers=()), Admission(pods, pods)
         else:
-            limits = self.quotas.limits(workload)
+            admitted = self._admission(workload, pods)
             unknown = [claim.name for claim in workload.claims if claim.storage is Storage.UNKNOWN]
             if unknown and pods > 1:
                 doubts.append(f"claim {unknown[0]} is not in the release, and may serve one node")
         if traits.together and term_for_outsiders(workload, self.cluster, self.neighbours):
             traits = traits._replace(together=())  # The pods that it seeks may be anywhere.
-        is_refused = workload.refusal is not None and not self._scheduling_only
-        admitted = Admission(0, 0, 0) if is_refused else admission(limits, pods)
-        member = Member(traits, ties, admitted, doubts[0] if doubts else "")
+        doubt = doubts[0] if doubts else ""
+        member = Member(traits, ties, admitted, doubt, workload.pod.unseen_runtime_class)
         return self._among_daemons(member) if ties.shunned or traits.together else member
+
+    def _admission(self, workload: Workload, pods: int) -> Admission:
+        if workload.refusal is not None:
+            return Admission(0, 0, 0)
+        return admission(self.quotas.limits(workload), self.quotas.object_limits(workload), pods)
 
     def _among_daemons(self, member: Member) -> Member:
         """DaemonSets stand still, so all they do is rule nodes in or out."""
@@ -68,7 +73,7 @@ class Cast:
                 barred |= far
             traits, ties = traits._replace(together=()), ties._replace(sought=NOBODY)
         access = traits.access._replace(barred=frozenset(barred))
-        return Member(traits._replace(access=access), ties, member.admission, doubt)
+        return member._replace(traits=traits._replace(access=access), ties=ties, doubt=doubt)
 
     def _beside(self, daemons: tuple[Workload, ...], key: str) -> set[NodeGroup]:
         cluster = self.cluster

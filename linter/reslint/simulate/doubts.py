@@ -1,13 +1,17 @@
 """What a workload asks of the scheduler that the simulator does not model."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from reslint.model.cluster import Cluster
 from reslint.model.constraints import AffinityTerm
+from reslint.model.reach import reach_of
 from reslint.model.selector import Requirement
+from reslint.model.taints import toleration_for
 from reslint.model.workload import Doubt, Workload
 from reslint.simulate.neighbours import NOBODY, Neighbours
 from reslint.simulate.traits import required_terms
+from reslint.wording import listed
 
 _CHECK = "Check where the pods stand with reslint verify."
 
@@ -31,10 +35,40 @@ def find_doubts(workload: Workload, cluster: Cluster, neighbours: Neighbours) ->
             message = f"nothing tells which nodes carry the label {key}, so pods may stay Pending"
             hint = "Describe the nodes with --nodes, or with labels under cluster.pools."
             yield Doubt(at["topologyKey"], message, hint)
-    if term := term_for_outsiders(workload, cluster, neighbours):
+    if any(one.seconds is not None for one in pod.tolerations):
+        yield from islice(_expiring_tolerations(workload, cluster), 1)
+    if unseen := neighbours.unseen_namespaces.get(workload):
+        message = (
+            f"a namespaceSelector tests the labels of Namespace {unseen[1]}, which is not shown"
+        )
+        hint = "Add the Namespace to the release, or list it under cluster.objects."
+        yield Doubt(unseen[0].at["namespaceSelector"], message, hint)
+    elif term := term_for_outsiders(workload, cluster, neighbours):
+        yield _of_outsiders(term, required_terms(pod.affinity, cluster))
+
+
+def _expiring_tolerations(workload: Workload, cluster: Cluster) -> Iterator[Doubt]:
+    pod = workload.pod
+    for taint in (t for group in reach_of(pod, cluster).allowed for t in group.taints):
+        if taint.effect == "NoExecute" and not taint.is_passing:
+            toleration = toleration_for(taint, pod.tolerations)
+            if toleration and toleration.seconds is not None:
+                message = f"on nodes with {taint}, the pods are evicted again and again"
+                hint = f"Remove tolerationSeconds from the toleration of {taint.key}."
+                yield Doubt(pod.fields.tolerations, message, hint)
+
+
+def _of_outsiders(term: AffinityTerm, terms: list[AffinityTerm]) -> Doubt:
+    selectors = dict.fromkeys(str(one.selector) for one in terms)
+    if len(selectors) == 1:
         message = f"the pods must run beside pods with {term.selector}, and the release has none"
-        hint = "List the manifests of those pods under cluster.objects."
-        yield Doubt(term.at, message, hint)
+        return Doubt(term.at, message, "List the manifests of those pods under cluster.objects.")
+    message = (
+        f"the scheduler counts only a pod that matches every affinity term ({listed(selectors)}),"
+        " and no pod of the release matches them all"
+    )
+    hint = "Keep one term and make the others preferences, or list such a pod in cluster.objects."
+    return Doubt(term.at, message, hint)
 
 
 def term_for_outsiders(

@@ -3,7 +3,7 @@
 from reslint.simulate.bounds import Bounds
 from reslint.simulate.capacity import Capacity
 from reslint.simulate.problem import Problem
-from reslint.simulate.scene import PLENTY, Pressure
+from reslint.simulate.scene import PLENTY, Kind, Pressure
 from reslint.simulate.update import Update
 
 
@@ -19,17 +19,38 @@ def fewest_after_drift(problem: Problem, update: Update, zones: tuple[str, ...])
     fresh = min(loss.min for loss in losses)
     counts_old = any(skew.other_revision for skew in kind.skews) and update.surge > 0
     is_shared = not problem.pressure.only_restricts
-    if not fresh or kind.home or not (update.is_autoscaled or counts_old or is_shared):
+    is_split = 0 < update.kept < update.highest and _per_revision(kind)
+    may_drift = update.is_autoscaled or counts_old or is_shared or is_split
+    if not fresh or kind.home or not may_drift:
         return fresh
-    peak = update.peak if counts_old else update.highest
-    capacity = _at_peak(problem.bounds, peak)
-    if not zones:
-        return max(min(fresh, ready - max(capacity.per_node)), 0)
-    return max(min(fresh, *(ready - _most_in(zone, capacity) for zone in zones)), 0)
+
+    def most(pods: int, kind: Kind = kind) -> list[int]:
+        capacity = _at_peak(problem.bounds, kind, pods)
+        return [_most_in(zone, capacity) for zone in zones] or [max(capacity.per_node)]
+
+    lost = most(update.peak if counts_old else update.highest)
+    if is_split:
+        # A partition keeps two revisions for good, and neither heeds where the other stands.
+        newer, both = most(update.highest - update.kept), most(update.highest, _blind(kind))
+        parts = zip(lost, newer, both, strict=True)
+        lost = [min(min(old, update.kept) + new, limit) for old, new, limit in parts]
+    return max(min(fresh, ready - max(lost)), 0)
 
 
-def _at_peak(bounds: Bounds, peak: int) -> Capacity:
-    scene, kind = bounds.scene, bounds.scene.kinds[0]
+def _per_revision(kind: Kind) -> bool:
+    return any(0 in one.kinds and not one.other_revision for one in kind.limits)
+
+
+def _blind(kind: Kind) -> Kind:
+    """With only the constraints that count the pods of every revision."""
+    return kind._replace(
+        skews=tuple(one if one.other_revision else one._replace(kinds=()) for one in kind.skews),
+        repels=tuple(one for one in kind.repels if one.other_revision),
+    )
+
+
+def _at_peak(bounds: Bounds, kind: Kind, peak: int) -> Capacity:
+    scene = bounds.scene
     # Room was counted up to twice the floor only.
     sites = (
         s._replace(room=(peak if s.room[0] > 2 * kind.pods else s.room[0],)) for s in scene.sites

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from reslint.model.budgets import Budget
@@ -13,7 +13,7 @@ from reslint.simulate.outcome import Drain, Range
 from reslint.simulate.placements import agreed, hull
 from reslint.simulate.pressure import gather
 from reslint.simulate.problem import Problem
-from reslint.simulate.staging import Stage
+from reslint.simulate.world import World
 
 _REASONS: dict[Drain, str] = {
     "completes": "",
@@ -40,7 +40,7 @@ class _Health(NamedTuple):
 def binding_budgets(workload: Workload) -> list[Budget]:
     """An operator's own budget gives way when it has moved the pod's duties elsewhere."""
     budgets = workload.budgets
-    return [] if len(budgets) == 1 and budgets[0].is_trusted else list(budgets)
+    return [] if len(budgets) == 1 and budgets[0].gives_way else list(budgets)
 
 
 def budget_shape(workload: Workload) -> Hashable:
@@ -54,35 +54,52 @@ def budget_shape(workload: Workload) -> Hashable:
 
 
 class Evictions:
-    def __init__(self, stage: Stage, problems: Callable[[Workload], list[Problem]]) -> None:
-        self._stage, self._problems = stage, problems
+    def __init__(self, world: World) -> None:
+        self._world, self._stage = world, world.stage
         self._health: dict[Budget, _Health] = {}
 
-    def judge(self, workload: Workload, member: Member) -> Eviction:
+    def judge(self, workload: Workload) -> Eviction:
         budgets, problems = binding_budgets(workload), self._problems(workload)
         if not budgets or not any(one.placements.ready.max for one in problems):
             return Eviction("completes")
         if len(budgets) > 1:
             return Eviction("blocked", "Kubernetes evicts no pod that two budgets select")
         budget = budgets[0]
+        eviction = self._without_bare_pods(workload, budget)
+        if eviction.result == "completes":
+            return eviction
+        if budget.daemon and not budget.needs_scale and self._stage.cluster.nodes is None:
+            return Eviction(
+                "unknown", "the budget also counts a DaemonSet's pods, one on each node"
+            )
+        if budget.bare_pods and budget.allowed(_expected(budget, workload)):
+            return Eviction("depends", "the budget counts on a bare Pod, which nothing replaces")
+        return eviction
+
+    def _without_bare_pods(self, workload: Workload, budget: Budget) -> Eviction:
+        """They may be the first to go. A DaemonSet's pods stay, and go on counting."""
         expected = _expected(budget, workload)
-        counts_daemons = budget.daemon is not None and not budget.needs_scale
-        if not (budget.allowed(expected) or counts_daemons):
+        healthy = expected + budget.daemon_pods
+        if not budget.allowed(expected, healthy):
             return Eviction("blocked", f"the budget allows no eviction ({budget.limit})")
         missing, most_on_node, are_replaceable = self._health_of(budget)
-        allowed = budget.allowed(expected, expected - missing.max)
+        allowed = budget.allowed(expected, healthy - missing.max)
         if allowed >= most_on_node or (allowed and are_replaceable):
             return Eviction("completes")
-        if member.doubt or counts_daemons:
-            return Eviction("unknown", member.doubt or "the budget also counts a DaemonSet's pods")
+        member = self._world.solve(workload, workload.floor)[0]
+        if member.doubt:
+            return Eviction("unknown", member.doubt)
         result = self._searched(workload, member)
-        if result == "unknown" and not budget.allowed(expected, expected - missing.min):
+        if result == "unknown" and not budget.allowed(expected, healthy - missing.min):
             # Pods that cannot start now will not with a node less, unless it counted as a domain.
             is_fixed = not any(spread.honors_taints for spread in member.traits.spreads)
             result = "blocked" if is_fixed and len(budget.workloads) == 1 else result
         if result == "unknown" and member.traits.common_volume:
             return Eviction("depends", "the budget may wait for a pod that cannot get the volume")
         return Eviction(result, _REASONS[result])
+
+    def _problems(self, workload: Workload) -> list[Problem]:
+        return self._world.solve(workload, workload.floor)[1]
 
     def _searched(self, workload: Workload, member: Member) -> Drain:
         stage = self._stage
@@ -120,11 +137,12 @@ def _expected(budget: Budget, workload: Workload) -> int:
 def _guards(members: Mapping[Workload, Member]) -> tuple[Guard, ...]:
     kinds: dict[Budget, list[int]] = {}
     for index, workload in enumerate(members):
-        for budget in binding_budgets(workload):
+        for budget in binding_budgets(workload) if workload.role is Role.SERVICE else ():
             kinds.setdefault(budget, []).append(index)
     floors = [workload.floor for workload in members]
     guards = []
     for budget, covered in kinds.items():
         expected = sum(floors[index] for index in covered)
-        guards.append(Guard(tuple(covered), expected - budget.allowed(expected)))
+        allowed = budget.allowed(expected, expected + budget.daemon_pods)
+        guards.append(Guard(tuple(covered), expected - allowed))
     return tuple(guards)

@@ -66,6 +66,7 @@ class Forecast(Outcome):
         self.node_loss = hull(one.without_fullest(1) for one in placements)
         self.is_understood = not member.doubt
         self.exact = self.is_understood and all(one.is_exact for one in placements)
+        self.tolerated_seconds = fate.seconds
         self.quorum = quorum and self._quorum(quorum)
 
     def _quorum(self, quorum: Quorum) -> QuorumOutcome:
@@ -78,10 +79,12 @@ class Forecast(Outcome):
 
     @cached_property
     def share_loss(self) -> Range:
-        nodes = self._stage.cluster.nodes
+        return self.without_share(self._stage.cluster.nodes, _share)
+
+    def without_share(self, nodes: int | None, share_of: Callable[[int], int]) -> Range:
         if nodes is None:  # In a large enough cluster, the lost nodes have all the pods.
-            return Range(0, self.ready.max - _share(self.ready.max))
-        return hull(problem.finest.without_fullest(_share(nodes)) for problem in self.problems)
+            return Range(0, self.ready.max - share_of(self.ready.max))
+        return hull(problem.finest.without_fullest(share_of(nodes)) for problem in self.problems)
 
     @cached_property
     def after_drift(self) -> int:
@@ -105,7 +108,12 @@ class Forecast(Outcome):
             return Ending("stuck", "pending")
         if self._update.unknown or not self.is_understood or not self.replicas:
             return Ending("unknown" if self.replicas else "completes")
+        admission = self._member.admission
+        if admission.refuses_first_update:
+            return Ending("stuck", "revisions")
         ending = self._ending_of(self.problems)
+        if ending.result == "completes" and admission.refuses_some_update:
+            return Ending("depends", "revisions")
         grown = self._inquiries.grown() if ending.obstacle in ("surge", "order") else []
         if grown and self._ending_of(grown).result == "completes":
             return Ending("depends", "autoscaler")
@@ -166,9 +174,8 @@ class Forecast(Outcome):
 
     def _worst(self, zone: str | None) -> tuple[PlacedNode, ...]:
         def left(one: Placements) -> tuple[Range, int]:
-            return one.without_fullest(1) if zone is None else one.without_zone(
-                zone
-            ), -one.ready.max
+            survivors = one.without_fullest(1) if zone is None else one.without_zone(zone)
+            return survivors, -one.ready.max
 
         placements = min((problem.placements for problem in self.problems), key=left)
         return tuple(

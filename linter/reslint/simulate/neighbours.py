@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from reslint.model.cluster import Cluster
 from reslint.model.constraints import ANY_NODE, HOSTNAME, AffinityTerm
+from reslint.model.inventory import NAMESPACE_NAME
 from reslint.model.release import Release
 from reslint.model.workload import Role, Workload
 from reslint.simulate.traits import (
@@ -27,7 +28,7 @@ Found = tuple[Workload, ...]
 
 
 class Company(NamedTuple):
-    #: No more than MOST_TOGETHER of them.
+    #: Bare Pods too. No more than MOST_TOGETHER of them.
     services: Found = ()
     #: The pods of all of them.
     pods: int = 0
@@ -48,6 +49,12 @@ class Ties(NamedTuple):
     sharers: tuple[Company, ...] = ()
 
     @property
+    def rivals(self) -> Found:
+        """Some of those whom anti-affinity or a host port keeps apart from it."""
+        companies = (company for key, company in self.shunned if key != EVERYWHERE)
+        return tuple(dict.fromkeys(one for company in companies for one in company.services))
+
+    @property
     def companies(self) -> list[Company]:
         return [*self.counted, *(one for _, one in self.shunned), self.sought, *self.sharers]
 
@@ -57,9 +64,7 @@ class Neighbours:
 
     def __init__(self, release: Release, cluster: Cluster) -> None:
         self._release, self._cluster = release, cluster
-        self.running = [
-            one for one in release.all_workloads if one.role is not Role.TASK and one.ceiling != 0
-        ]
+        self.running = [one for one in release.all_workloads if one.keeps_running]
         self._matches: dict[Hashable, Found] = {}
         self._totals: dict[int, tuple[Found, Company]] = {}
 
@@ -99,7 +104,7 @@ class Neighbours:
         if not found or found == (owner,):
             return NOBODY
         if id(found) not in self._totals:
-            services = tuple(w for w in found if w.role is Role.SERVICE and w.floor)
+            services = tuple(w for w in found if w.role in (Role.SERVICE, Role.BARE) and w.floor)
             daemons = tuple(w for w in found if w.role is Role.DAEMON)
             # Holding on to `found` keeps its id from being used again.
             self._totals[id(found)] = found, Company(services, _pods(services), daemons)
@@ -107,6 +112,38 @@ class Neighbours:
         services = tuple(islice(beside(owner, everybody.services), MOST_TOGETHER))
         pods = everybody.pods if len(services) == MOST_TOGETHER else _pods(services)
         return Company(services, pods, tuple(beside(owner, everybody.daemons)))
+
+    @cached_property
+    def unseen_namespaces(self) -> dict[Workload, tuple[AffinityTerm, str]]:
+        """Those on whom a term may bear or not, by the labels of a Namespace that is not shown."""
+        unsure: dict[Workload, tuple[AffinityTerm, str]] = {}
+        by_scope: dict[Hashable, list[Workload]] = {}
+        for owner in self.running:
+            pod = owner.pod
+            for term in (t for t in pod.affinity + pod.anti_affinity if t.namespace_selector):
+                repels = term in self._repelling(owner)
+                if not (term.required and (repels or term.selects_self or term in pod.affinity)):
+                    continue
+                key = _scope(term), repels
+                if key not in by_scope:
+                    by_scope[key] = list(self._perhaps_matching(term))
+                    unsure.update({one: (term, one.namespace) for one in by_scope[key] if repels})
+                if by_scope[key]:
+                    unsure[owner] = term, by_scope[key][0].namespace
+        return unsure
+
+    def _perhaps_matching(self, term: AffinityTerm) -> Iterator[Workload]:
+        wanted = term.namespace_selector.requirements if term.namespace_selector else ()
+        by_name = [one for one in wanted if one.key == NAMESPACE_NAME]
+        for name in self._namespaces if len(by_name) < len(wanted) else ():
+            is_open = name not in term.namespaces and all(
+                one.matches({NAMESPACE_NAME: name}) for one in by_name
+            )
+            if is_open and not self._release.inventory.find(
+                "Namespace", None, name, term.at.document
+            ):
+                found = self._release.pods.select(name, term.matched)
+                yield from (one for one in found if one.keeps_running)
 
     def _listed(self, others: Iterable[Workload]) -> Company:
         services = tuple(islice((one for one in others if one.floor), MOST_TOGETHER))

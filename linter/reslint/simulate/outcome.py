@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 Drain = Literal["completes", "blocked", "depends", "unknown"]
 Rollout = Literal["completes", "stuck", "depends", "unknown"]
-#: What an update can hang on: pods that never start, a quota, a volume, no place for the first
-#: new pod, no place for a later one, or a node that the autoscaler must add.
-Obstacle = Literal["pending", "quota", "volume", "surge", "order", "autoscaler"]
+#: What an update can hang on: pods that never start, a quota on pods or on revisions, a volume,
+#: no place for the first new pod, none for a later one, or a node that the autoscaler must add.
+Obstacle = Literal["pending", "quota", "revisions", "volume", "surge", "order", "autoscaler"]
 #: What becomes of the pods that a failure takes.
 Aftermath = Literal["replaced", "pending", "held-by-volume", "never-replaced", "unknown"]
 
@@ -63,6 +63,8 @@ class Outcome(ABC):
     #: False where something is not modelled, so that the ranges start at 0 for want of knowledge.
     is_understood: bool
     quorum: QuorumOutcome | None
+    #: How long its own toleration keeps a pod on a dead node; None for the usual five minutes.
+    tolerated_seconds: int | None
 
     @property
     @abstractmethod

@@ -11,7 +11,7 @@ from reslint.simulate.cast import Member
 from reslint.simulate.neighbours import MOST_TOGETHER, NOBODY, Company
 from reslint.simulate.nodes import NodeClass
 from reslint.simulate.room import Room, minus, sure_slots
-from reslint.simulate.scene import PLENTY, Pressure, Scene, fitting, keeps_apart
+from reslint.simulate.scene import PLENTY, Pressure, Scene, ZoneSlots, fitting, keeps_apart
 from reslint.simulate.staging import Guess, Stage
 
 
@@ -92,7 +92,7 @@ def _slots_left(workload: Workload, nodes: NodeClass, room: Room) -> int:
     return fitting(minus(free, room.load_beside(workload, crowds).node), room.needs(workload))
 
 
-def _zone_slots(workload: Workload, scene: Scene, room: Room) -> Iterator[tuple[str | None, int]]:
+def _zone_slots(workload: Workload, scene: Scene, room: Room) -> Iterator[ZoneSlots]:
     kind = scene.kinds[0]
     is_thin = keeps_apart(kind) or any(skew.key == HOSTNAME for skew in kind.skews)
     by_zone = defaultdict(list)
@@ -105,6 +105,7 @@ def _zone_slots(workload: Workload, scene: Scene, room: Room) -> Iterator[tuple[
         crowds = tuple(sorted({index for _, one in classes for index in one.crowds}))
         load = room.load_beside(workload, crowds).zone
         nodes = [(count, one.free) for count, one in classes]
-        tried = (1,) if is_thin else (1, kind.pods + 1)
-        slots = max(sure_slots(nodes, room.needs(workload), most, load) for most in tried)
-        yield zone, min(slots, 2 * kind.pods + 1)
+        for most in (1,) if is_thin else (1, kind.pods + 1):
+            slots = sure_slots(nodes, room.needs(workload), most, load)
+            # No more is ever asked than room for both revisions, with a node lost.
+            yield ZoneSlots(zone, min(slots, 2 * kind.pods + 1 + most), most)

@@ -7,15 +7,19 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from reslint.model.claims import claims_to_create
+from reslint.model.classes import priority_class_of
 from reslint.model.cluster import Cluster
+from reslint.model.inventory import Inventory
 from reslint.model.pod import Pod
 from reslint.model.quantity import UNIT, parse_quantity
-from reslint.model.reach import reach_of
+from reslint.model.reach import daemon_pods
 from reslint.model.release import Release
-from reslint.model.resources import read_amounts
+from reslint.model.resources import read_amounts, totals
 from reslint.model.selector import Requirement
 from reslint.model.workload import Role, Workload
 from reslint.read.document import Document, Field
+from reslint.simulate.object_quotas import ObjectLimit, Objects, object_charges, revision_resource
 from reslint.simulate.scene import PLENTY
 
 #: Under a quota on one of these, every container must state it.
@@ -58,9 +62,24 @@ class Admission(NamedTuple):
     spare: int = PLENTY
     #: The same while the pods of a dead node linger, which only `count/pods` goes on charging.
     spare_objects: int = PLENTY
+    #: There is no room for a second revision; or none once the old ones have piled up.
+    refuses_first_update: bool = False
+    refuses_some_update: bool = False
 
 
-def admission(limits: list[Limit], pods: int) -> Admission:
+def admission(limits: list[Limit], objects: list[ObjectLimit], pods: int) -> Admission:
+    admitted = _of_pods(limits, pods)
+    if not objects:
+        return admitted
+    return admitted._replace(
+        fewest=0 if any(one.used > one.hard for one in objects) else admitted.fewest,
+        most=0 if any(one.own > one.hard for one in objects) else admitted.most,
+        refuses_first_update=any(one.refuses_first_update for one in objects),
+        refuses_some_update=any(one.refuses_some_update for one in objects),
+    )
+
+
+def _of_pods(limits: list[Limit], pods: int) -> Admission:
     if not limits:
         return Admission(pods, pods)
     held = min(limit.beside_others for limit in limits)
@@ -74,18 +93,49 @@ def admission(limits: list[Limit], pods: int) -> Admission:
 
 
 class Quotas:
-    def __init__(self, release: Release, cluster: Cluster, running: list[Workload]) -> None:
-        self._inventory, self._cluster, self._running = release.inventory, cluster, running
+    def __init__(self, release: Release, cluster: Cluster) -> None:
+        self._inventory, self._cluster = release.inventory, cluster
+        self._workloads = release.all_workloads
+        self._objects: dict[Document, Objects] = {}
         self._exist = bool(self._inventory.of_kind("ResourceQuota"))
         self._usage: dict[Document, tuple[Counter[str], set[Workload]]] = {}
 
     def limits(self, workload: Workload) -> list[Limit]:
         return list(self._limits(workload)) if self._exist else []
 
+    def object_limits(self, workload: Workload) -> list[ObjectLimit]:
+        return list(self._object_limits(workload)) if self._exist else []
+
+    def _object_limits(self, workload: Workload) -> Iterator[ObjectLimit]:
+        inventory, document = self._inventory, workload.document
+        charges = Counter[str]() if inventory.is_given(document) else object_charges(document)
+        for claim in {one.name: one for one in claims_to_create(workload, inventory)}.values():
+            if claim.spec.document.kind == "PersistentVolumeClaim":
+                charges.update(_claim_charges(claim.spec, claim.spec["storageClassName"].text))
+        for quota in inventory.in_namespace("ResourceQuota", workload.namespace, document):
+            if _wanted_scopes(quota):
+                continue  # Only pods are in a scope.
+            for name, (hard, at) in read_amounts(quota["spec"]["hard"]).items():
+                if hard is not None and charges[name]:
+                    objects = self._objects_under(quota)
+                    used = objects.used[name] + self._used(quota)[0][name]
+                    history = objects.history[name] if name == revision_resource(document) else None
+                    yield ObjectLimit(at, name, hard, charges[name], used, history)
+
+    def _objects_under(self, quota: Document) -> Objects:
+        if quota not in self._objects:
+            self._objects[quota] = Objects(self._under(quota))
+        return self._objects[quota]
+
+    def _under(self, quota: Document) -> Iterator[Workload]:
+        inventory = self._inventory
+        workloads = self._by_namespace[inventory.namespace_of(quota)]
+        return (one for one in workloads if inventory.belong(quota, one.document))
+
     def _limits(self, workload: Workload) -> Iterator[Limit]:
         inventory = self._inventory
         for quota in inventory.in_namespace("ResourceQuota", workload.namespace, workload.document):
-            if not _in_scope(quota, workload.pod):
+            if not _in_scope(quota, workload.pod, inventory):
                 continue
             charges, (used, users) = _charges(workload), self._used(quota)
             pods = workload.floor if workload in users else 0
@@ -101,9 +151,9 @@ class Quotas:
             inventory, namespace = self._inventory, self._inventory.namespace_of(quota)
             users = {
                 one
-                for one in self._by_namespace[namespace]
-                if inventory.belong(quota, one.document)
-                and _in_scope(quota, one.pod)
+                for one in self._under(quota)
+                if one.keeps_running
+                and _in_scope(quota, one.pod, inventory)
                 and not any(_omits(one.pod, name) for name, _ in quota["spec"]["hard"].entries())
             }
             used: Counter[str] = Counter()
@@ -116,15 +166,13 @@ class Quotas:
         return self._usage[quota]
 
     def _pods(self, workload: Workload) -> int:
-        if workload.role is not Role.DAEMON:
-            return workload.floor
-        groups = reach_of(workload.pod, self._cluster).allowed
-        return sum(1 if group.size is None else group.size for group in groups)
+        is_daemon = workload.role is Role.DAEMON
+        return daemon_pods(workload.pod, self._cluster) if is_daemon else workload.floor
 
     @cached_property
     def _by_namespace(self) -> dict[str, list[Workload]]:
         by_namespace = defaultdict(list)
-        for workload in self._running:
+        for workload in self._workloads:
             by_namespace[workload.namespace].append(workload)
         return by_namespace
 
@@ -154,24 +202,32 @@ def _omits(pod: Pod, resource: str) -> bool:
     return any(name not in (one.limits if is_limit else one.requests) for one in pod.containers)
 
 
-def _in_scope(quota: Document, pod: Pod) -> bool:
+def _in_scope(quota: Document, pod: Pod, inventory: Inventory) -> bool:
+    return all(one.matches(_scopes(pod, inventory)) for one in _wanted_scopes(quota))
+
+
+def _wanted_scopes(quota: Document) -> list[Requirement]:
     spec = quota["spec"]
-    wanted = [Requirement(scope, "Exists") for scope in spec["scopes"].texts] + [
+    return [Requirement(scope, "Exists") for scope in spec["scopes"].texts] + [
         Requirement(item["scopeName"].text, item["operator"].text, item["values"].texts)
         for item in spec["scopeSelector"]["matchExpressions"]
     ]
-    return not wanted or all(one.matches(_scopes(pod)) for one in wanted)
 
 
-def _scopes(pod: Pod) -> dict[str, str]:
+def _scopes(pod: Pod, inventory: Inventory) -> dict[str, str]:
     """The quota scopes that a pod is in, as labels."""
-    asks = {"cpu", "memory"}.intersection({**pod.requests, **pod.limits})
+    # Overhead has no part in the QoS class.
+    stated = [
+        *pod.resources,
+        *(part for one in pod.containers for part in (one.requests, one.limits)),
+    ]
+    asks = any(name in ("cpu", "memory") for amounts in stated for name in totals(amounts))
     scopes = {
         "NotBestEffort" if asks else "BestEffort": "",
         "Terminating" if pod.fields.spec["activeDeadlineSeconds"] else "NotTerminating": "",
     }
-    if pod.priority_class:
-        scopes["PriorityClass"] = pod.priority_class
+    if priority_class := priority_class_of(pod, inventory):
+        scopes["PriorityClass"] = priority_class
     terms = (*pod.affinity, *pod.anti_affinity)
     if any(term.namespace_selector is not None or _names_namespaces(term.at) for term in terms):
         scopes["CrossNamespacePodAffinity"] = ""

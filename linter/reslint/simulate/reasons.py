@@ -6,19 +6,20 @@ from collections.abc import Iterator
 
 from reslint.model.cluster import Cluster
 from reslint.model.constraints import HOSTNAME, ZONE
-from reslint.model.reach import Reach
+from reslint.model.reach import Reach, out_of_service
 from reslint.model.taints import untolerated
 from reslint.simulate.capacity import Capacity
 from reslint.simulate.cast import Member
 from reslint.simulate.outcome import Obstacle
 from reslint.simulate.problem import Problem
 from reslint.simulate.scene import keeps_apart
-from reslint.simulate.traits import EVERYWHERE
+from reslint.simulate.traits import EVERYWHERE, host_ports
 from reslint.wording import count, listed
 
 OBSTACLES: dict[Obstacle, str] = {
     "pending": "not all the pods can be ready",
     "quota": "the quota refuses the surge pod, and no old pod may go first",
+    "revisions": "a quota counts the revisions, and leaves no room for a new one",
     "volume": "the new pod needs the volume, which the old pod keeps until the new one is ready",
     "surge": "the old pods leave a new one no place, and none of them may go first",
     "order": "the old pods that go first may not free a place where a new one is allowed",
@@ -39,13 +40,17 @@ def why_pending(problem: Problem, member: Member, where: Reach, replicas: int) -
     if problem.alone.is_volume_contested or keeps_apart(capacity.kind, (EVERYWHERE,)):
         return "the pods share a block volume, which serves one node"
     if sum(capacity.per_cell.values()) < replicas:
-        return _why_too_few_places(capacity, replicas)
+        cause, closed = _why_too_few_places(capacity, member, replicas), _closed(member, where)
+        return f"{cause} ({closed})" if closed else cause
     if member.doubt:
         return member.doubt
     if member.admission.fewest < replicas:
         return "other workloads may use up the quota first"
     if capacity.kind.attracts:
         return "pod affinity holds the pods where there may be no place for them"
+    if rivals := member.ties.rivals:
+        cause = "anti-affinity" + " or a host port" * any(host_ports(one.pod) for one in rivals)
+        return f"{cause} keeps them from the pods of {listed(rivals)}, which may take their places"
     if not problem.is_solitary:
         return "the pods of other workloads may take their places"
     return "the constraints may together leave a pod no place"
@@ -56,6 +61,8 @@ def _why_nowhere(problem: Problem, member: Member, where: Reach) -> str:
     if not where.selected:
         return f"no node matches {traits.access.selection}"
     if not where.allowed:
+        if closed := _closed(member, where):
+            return closed
         taints = (
             t for g in where.selected for t in untolerated(g.taints, traits.access.tolerations)
         )
@@ -73,20 +80,29 @@ def _why_nowhere(problem: Problem, member: Member, where: Reach) -> str:
     return "no node that they may use has room for one"
 
 
-def _why_too_few_places(capacity: Capacity, replicas: int) -> str:
+def _closed(member: Member, where: Reach) -> str:
+    names = [group.name for group in out_of_service(where, member.traits.access.tolerations)]
+    verb = "is" if len(names) == 1 else "are"
+    return f"{listed(names)} {verb} cordoned or not ready" if names else ""
+
+
+def _why_too_few_places(capacity: Capacity, member: Member, replicas: int) -> str:
     balance, room = capacity.balance, capacity.summed(capacity.per_node)
     noun = "zone" if capacity.key == ZONE else f"value of {capacity.key}"
     if balance is not None and sum(room.values()) > sum(capacity.per_cell.values()):
         if not balance.has_domains:
             domains = count(len(balance.cells), "domain")
-            return (
-                f"minDomains is {balance.skew.min_domains}, but the spread finds only {domains},"
-                f" so each takes at most {balance.skew.max_skew}"
-            )
+            wanted = balance.skew.min_domains
+            cause = f"minDomains is {wanted}, but the spread finds only {domains}"
+            if any(one.is_listed for one in member.traits.spreads):
+                cause = f"{count(wanted, 'zone')} are listed, but {len(balance.cells)} have nodes"
+            return f"{cause}, so each takes at most {balance.skew.max_skew}"
         smallest = min(balance.cells, key=room.__getitem__)
         takes = f"only {room[smallest]}" if room[smallest] else "none"
-        lead = balance.skew.max_skew
-        return f"{smallest} can take {takes}, and the spread holds any other {noun} to {lead} more"
+        lead, cause = balance.skew.max_skew, f"{smallest} can take {takes}, and the spread"
+        if capacity.summed(capacity.node_room)[smallest] > room[smallest]:
+            cause = f"the spread over hostnames lets {smallest} take {takes}, and the other spread"
+        return f"{cause} holds any other {noun} to {lead} more"
     if capacity.is_one_per_cell:
         return (
             f"anti-affinity allows one pod per {noun}, and only {sum(room.values())} can take one"
@@ -111,5 +127,7 @@ def assumptions(member: Member, where: Reach, cluster: Cluster) -> Iterator[str]
         yield f"the nodes with {where.unknown_zone} stand in one zone, which may be any"
     if member.traits.binds_early:
         yield "the volume binds immediately, so it may be made in any zone"
+    if name := member.unseen_runtime_class:
+        yield f"RuntimeClass {name} is not shown, and is taken to add no node selector or overhead"
     if member.doubt:
         yield f"nothing is guaranteed: {member.doubt}"

@@ -152,6 +152,15 @@ class Scene(NamedTuple):
         return Scene(self.keys, tuple(sites), tuple(kinds))
 
 
+class ZoneSlots(NamedTuple):
+    """The pods that a zone's nodes have room for together, whatever else lands on them."""
+
+    zone: str | None
+    pods: int
+    #: The most of them that stand on one node.
+    per_node: int
+
+
 class Pressure(NamedTuple):
     """The most that other workloads can do to a scene that holds kind 0 alone."""
 
@@ -159,8 +168,8 @@ class Pressure(NamedTuple):
     counted: tuple[int, ...]
     #: For each site, the pods that a node has room for whatever else lands on it.
     slots: tuple[int, ...]
-    #: By zone, the same for all its nodes together; often more than the sum of the above.
-    zone_slots: tuple[tuple[str | None, int], ...] = ()
+    #: Often more than the sum of the above. A zone may have several, each of which holds.
+    zone_slots: tuple[ZoneSlots, ...] = ()
     #: Other pods that each keep ours off one node.
     blockers: int = 0
     #: Other pods may keep ours out of whole domains.

@@ -10,11 +10,12 @@ from reslint.model.claims import Storage
 from reslint.model.cluster import Cluster, NodeGroup
 from reslint.model.release import Release
 from reslint.model.workload import Doubt, Workload
-from reslint.simulate.aftermath import Fate, lingers
+from reslint.simulate.aftermath import read_fate
 from reslint.simulate.doubts import find_doubts
-from reslint.simulate.evictions import Evictions, budget_shape
+from reslint.simulate.evictions import Eviction, Evictions, budget_shape
 from reslint.simulate.forecast import Forecast, Inquiries
 from reslint.simulate.nodes import group_named
+from reslint.simulate.object_quotas import ObjectLimit
 from reslint.simulate.outcome import Outcome, Range
 from reslint.simulate.placements import Placements, hull
 from reslint.simulate.problem import Problem
@@ -34,6 +35,8 @@ class Shortfall(NamedTuple):
     reason: str
     #: False where the workload, and those around it, are all placed in a lucky order.
     is_certain: bool
+    #: Some of the workloads that it must keep apart from.
+    rivals: tuple[Workload, ...]
 
 
 class Simulator:
@@ -65,6 +68,9 @@ class Simulator:
     def quota_limits(self, workload: Workload) -> list[Limit]:
         return self._real.cast.quotas.limits(workload)
 
+    def object_limits(self, workload: Workload) -> list[ObjectLimit]:
+        return self._real.cast.quotas.object_limits(workload)
+
     def shortfall(self, workload: Workload, cluster: Cluster, pods: int) -> Shortfall | None:
         """What the scheduler alone makes of that many pods on that cluster, quotas aside.
 
@@ -84,7 +90,7 @@ class Simulator:
         if not (is_certain or worst.placements.is_exact):
             return None
         reason = why_pending(worst, member, world.stage.reach(member.traits), pods)
-        return Shortfall(placed, reason, is_certain)
+        return Shortfall(placed, reason, is_certain, member.ties.rivals)
 
     def rolls_out_one_by_one(self, workload: Workload) -> bool:
         """Whether an update would finish with `maxSurge: 0` and `maxUnavailable: 1`."""
@@ -103,7 +109,18 @@ class Simulator:
 
     @cached_property
     def _evictions(self) -> Evictions:
-        return Evictions(self._real.stage, self._problems)
+        return Evictions(self._real)
+
+    @cached_property
+    def _evictions_once_grown(self) -> Evictions:
+        return Evictions(self._world(self.cluster.grown, scheduling_only=False))
+
+    def _eviction(self, workload: Workload) -> Eviction:
+        eviction = self._evictions.judge(workload)
+        may_grow = eviction.result == "blocked" and self.cluster.grown is not self.cluster
+        if may_grow and self._evictions_once_grown.judge(workload).result != "blocked":
+            return Eviction("depends", "the budget waits for the autoscaler to add a node")
+        return eviction
 
     def _world(self, cluster: Cluster, *, scheduling_only: bool) -> World:
         key = cluster, scheduling_only
@@ -117,12 +134,12 @@ class Simulator:
     def _forecast(self, workload: Workload) -> Forecast:
         member, problems = self._real.solve(workload, workload.floor)
         update = _doubted(read_update(workload, member.admission.spare), workload)
-        fate, quorum = Fate(lingers(workload), member.admission.spare_objects), workload.quorum
+        fate, quorum = read_fate(workload, member.admission.spare_objects), workload.quorum
         votes = quorum and (quorum.voters, quorum.majority)
         shape = id(problems), update, fate, budget_shape(workload), votes
         if shape not in self._shapes:
             inquiries = Inquiries(
-                lambda: self._evictions.judge(workload, member),
+                partial(self._eviction, workload),
                 partial(self._grown, workload),
                 partial(self._enlarged, workload),
             )

@@ -34,6 +34,8 @@ class SpreadTrait(NamedTuple):
     per_revision: bool
     honors_affinity: bool
     honors_taints: bool
+    #: It stands for an operator's list of zones, so no `minDomains` is written.
+    is_listed: bool
 
 
 class TermTrait(NamedTuple):
@@ -85,6 +87,7 @@ def read_traits(workload: Workload, cluster: Cluster) -> Traits:
             one.per_revision,
             one.honors_affinity,
             one.honors_taints,
+            one.is_listed,
         )
         for one in hard_spreads(pod, cluster)
     ]

@@ -56,7 +56,9 @@ class World:
         if guesses is None:
             doubt = "the pods name more nodes than can be tried in every zone"
             anywhere = member.traits._replace(spreads=(), required_keys=(), binds_early=False)
-            member = Member(anywhere, member.ties._replace(counted=()), member.admission, doubt)
+            member = member._replace(
+                traits=anywhere, ties=member.ties._replace(counted=()), doubt=doubt
+            )
         members = cache(partial(gather, workload, member, stage, with_budgets=False))
 
         def together(alone: Scene, guess: Guess) -> Scene | None:

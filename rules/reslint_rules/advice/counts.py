@@ -1,18 +1,21 @@
 """How many pods to run, and when running more would break the workload."""
 
+import re
+
+import reslint_schemas
 from reslint.api import Context, Edit, Workload
 from reslint.model.claims import Storage
 from reslint.rule import Fix
 
-_DATABASES = frozenset(
-    {
-        *("clickhouse", "clickhouse-server", "couchdb", "elasticsearch", "influxdb", "mariadb"),
-        *("minio", "mongo", "mongodb", "mysql", "neo4j", "postgis", "postgres", "postgresql"),
-        *("rabbitmq", "redis", "timescaledb", "valkey", "redis-stack", "redis-stack-server"),
-        *("cassandra", "cockroach", "keydb", "mongodb-community-server", "mssql-server"),
-        *("mysql-server", "opensearch", "percona", "percona-server", "pgvector", "surrealdb"),
-    }
+#: Their controllers run plain copies of a pod. An operator sets up replication itself.
+_PLAIN_GROUPS = ("", "apps", "argoproj.io", "apps.openshift.io", "apps.kruise.io")
+#: What a pod mounts to talk to its node, not to keep data.
+_NODE_PATH = re.compile(
+    r"/(dev|proc|sys|run|var/run|lib/modules|usr/share/(zoneinfo|ca-certificates))(/.*)?"
+    r"|/etc/(localtime|timezone|machine-id|os-release|hosts|resolv\.conf|ssl|pki)(/.*)?"
+    r"|/var/lib/kubelet(/.*)?|.*\.sock(et)?"
 )
+_NODE_TYPES = ("Socket", "CharDevice")
 _SINGLETON = "declare it a singleton (annotation reslint/singleton, or workloads in the config)"
 
 
@@ -49,12 +52,22 @@ def why_not_more(workload: Workload) -> str | None:
                 f"Its claim {claim.name} is not in the release, so it may be a block volume: add"
                 f" pods only if they can share it, or {_SINGLETON}."
             )
-    if workload.floor > 1 or workload.document.group not in ("apps", ""):
+    if workload.floor > 1 or workload.document.group not in _PLAIN_GROUPS:
         return None
+    if path := _written_host_path(workload):
+        return (
+            f"More pods would each write to their own node's {path}: move the data to shared"
+            f" storage or mount it read-only first, or {_SINGLETON}."
+        )
     keeps_data = any(claim.per_pod and not claim.is_ephemeral for claim in workload.claims)
-    if keeps_data or workload.quorum or _runs_a_database(workload):
+    if keeps_data or workload.quorum or _runs_a_stateful_image(workload):
         return (
             f"More pods would each keep their own data: set up replication first, or {_SINGLETON}."
+        )
+    if workload.controller == "StatefulSet":
+        return (
+            "A StatefulSet's pods usually keep their own state: add pods only if they replicate"
+            f" it, or {_SINGLETON}."
         )
     if workload.strategy is not None and workload.strategy.type == "Recreate":
         return f"Recreate suggests that two pods must never run at once: if so, {_SINGLETON}."
@@ -95,8 +108,18 @@ def floor_in_words(workload: Workload) -> str:
     return f"the autoscaler's minimum of {replicas}" if workload.autoscaler else replicas
 
 
-def _runs_a_database(workload: Workload) -> bool:
-    images = (c.image for c in workload.pod.containers if not c.is_init)
-    return any(
-        i.partition("@")[0].rpartition("/")[2].partition(":")[0] in _DATABASES for i in images
-    )
+def _written_host_path(workload: Workload) -> str | None:
+    mounts = (mount for one in workload.pod.containers for mount in one.at["volumeMounts"])
+    written = {mount["name"].text for mount in mounts if mount["readOnly"].value is not True}
+    for volume in workload.pod.fields.spec["volumes"]:
+        path, kind = volume["hostPath"]["path"].text, volume["hostPath"]["type"].text
+        holds_data = path and kind not in _NODE_TYPES and not _NODE_PATH.fullmatch(path)
+        if holds_data and volume["name"].text in written:
+            return path
+    return None
+
+
+def _runs_a_stateful_image(workload: Workload) -> bool:
+    endings = tuple(f"/{name}" for name in reslint_schemas.load("stateful")["images"])
+    images = (one.image for one in workload.pod.containers if not one.is_init)
+    return any(re.sub(r"(:[^/@]*)?(@.*)?$", "", f"/{image}").endswith(endings) for image in images)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterator
 
 from reslint.config.settings import ClusterSettings
 from reslint.model.budgets import Budget
 from reslint.model.claims import Claim, Storage, read_claim
 from reslint.model.inventory import Inventory
 from reslint.model.kinds.source import Description, Source, passes, steps
-from reslint.model.quorum import short_of_members
 from reslint.model.selector import Selector
 from reslint.model.share import Share, read_count, read_share
 from reslint.model.workload import Doubt, KindAdvice, Quorum, Role, Workload
@@ -29,9 +27,6 @@ def add_operator_behaviour(workload: Workload, source: Source, pods: Description
     }
     for budget in source.applying(pods.get("budgets", ()))[:1]:
         workload.operator_budget = _budget(workload, source, budget)
-        if budget.get("never_lifted"):
-            # It blocks drains as anyone's budget would, but the count is what to change.
-            workload.exempt |= {"pdb-blocks-drain"}
     for doubt in source.applying(pods.get("doubts", ())):
         message, hint = source.text(doubt["message"]), source.text(doubt["hint"])
         workload.doubts += (Doubt(source.at(doubt["at"]), message, hint),)
@@ -60,7 +55,8 @@ def _budget(workload: Workload, source: Source, budget: Description) -> Budget:
         min_available=limit if is_minimum else None,
         max_unavailable=None if is_minimum else limit,
         at=at,
-        is_trusted=not budget.get("never_lifted"),
+        is_trusted=True,
+        gives_way=not budget.get("never_lifted"),
     )
 
 
@@ -80,27 +76,3 @@ def operated_volumes(
             class_at = item.follow(steps(volume.get("class", "storageClassName")))
             claim = read_claim(name, item, spec, inventory, cluster, class_at)
             yield claim._replace(per_pod=True)
-
-
-def doubt_split_quorums(workloads: Iterable[Workload], inventory: Inventory) -> None:
-    """Where several objects each hold some of the voters, none of them is a quorum by itself."""
-    groups: dict[Hashable, dict[Workload, Quorum]] = defaultdict(dict)
-    for workload in workloads:
-        if workload.votes_in and workload.quorum:
-            groups[workload.kind, workload.namespace, workload.votes_in][workload] = workload.quorum
-        elif not workload.quorum and (quorum := short_of_members(workload, inventory)):
-            groups[quorum.system, workload.namespace, quorum.members][workload] = quorum
-    for group in (group for group in groups.values() if len(group) > 1):
-        from reslint.model.quorum.parts import make_part
-
-        for workload, quorum in group.items():
-            parts = [
-                one
-                for one in group
-                if one is workload or inventory.belong(workload.document, one.document)
-            ]
-            # Copies of one workload in several folders never run together.
-            rivals = set(inventory.copies(workload.document)) - {workload.document}
-            parts = [one for one in parts if one.document not in rivals]
-            if len(parts) > 1:
-                make_part(workload, quorum, parts)

@@ -150,5 +150,6 @@ def _force_zones(pod: Pod, source: Source, zones: Description, own: Selector) ->
         counts_self=True,
         per_revision=True,
         min_domains=len(names),
+        is_listed=True,
     )
     pod.spreads = (spread, *pod.spreads)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from reslint.config.settings import Settings
 from reslint.model.claims import read_claims
+from reslint.model.classes import add_runtime_class
 from reslint.model.constraints import PER_POD_LABELS, PodIdentity
 from reslint.model.inventory import Inventory
 from reslint.model.kinds.operated import add_operator_behaviour, operated_volumes
@@ -65,6 +66,7 @@ def read_workload(
         add_operator_settings(workload, source, pods, identity, defaults)
         add_operator_behaviour(workload, source, pods)
         workload.claims += tuple(operated_volumes(source, pods, inventory, settings.cluster))
+    add_runtime_class(workload.pod, inventory, document)
     return workload
 
 
@@ -107,6 +109,9 @@ def _selector(source: Source, pods: Description) -> Selector | None:
 
 def _role(document: Document, controller: Controller) -> Role:
     annotations = document["metadata"]["annotations"]
-    if controller in ("Job", "Pod") or any(annotations[key] for key in HOOK_ANNOTATIONS):
+    if controller == "Job" or any(annotations[key] for key in HOOK_ANNOTATIONS):
         return Role.TASK
+    if controller == "Pod":
+        ends = document["spec"]["restartPolicy"].text in ("Never", "OnFailure")
+        return Role.TASK if ends else Role.BARE
     return Role.DAEMON if controller == "DaemonSet" else Role.SERVICE

@@ -27,6 +27,8 @@ _AFTERMATH = {
     "never-replaced": "lost pods are never replaced",
     "unknown": "what happens next is not known",
 }
+#: Before a silent node is marked unreachable, and a toleration starts to run.
+_SECONDS_TO_NOTICE = 50
 _TONES: dict[str, Verdict] = {
     "blocked": "down",
     "stuck": "down",
@@ -113,7 +115,14 @@ def consequence(judged: Judged, loss: Loss) -> str:
         parts.append(f"short of the {needed} needed")
     if loss.aftermath:
         parts.append(_AFTERMATH[loss.aftermath].format(loss.failure.kind))
+    if loss.aftermath == "replaced" and (seconds := judged.outcome.tolerated_seconds) is not None:
+        parts[-1] = f"lost pods are replaced in about {_duration(seconds)}"
     return "; ".join(parts)
+
+
+def _duration(tolerated: int) -> str:
+    minutes = round((max(tolerated, 0) + _SECONDS_TO_NOTICE) / 60)
+    return count(minutes, "minute") if minutes < 120 else count(round(minutes / 60), "hour")
 
 
 def facts(judged: Judged) -> Iterator[Fact]:
