@@ -1,22 +1,12 @@
 """`--base`, in real git repositories."""
 
 import shutil
-import subprocess
 
 import pytest
 
+from tests.git import commit, git
 from tests.manifests import budget, deployment, dump
 from tests.support import FIXTURES, require, reslint, reslint_json
-
-
-def git(folder, *args):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    return subprocess.check_output(["git", *identity, *args], cwd=folder, text=True)
-
-
-def commit(folder):
-    git(folder, "add", "-A")
-    git(folder, "commit", "-qm", "Change")
 
 
 @pytest.fixture
@@ -24,7 +14,7 @@ def repo(tmp_path):
     require("git")
     folder = tmp_path / "repo"
     folder.mkdir()
-    git(folder, "init", "-q", "-b", "main")
+    git("init", "-q", "-b", "main", cwd=folder)
     return folder
 
 
@@ -64,7 +54,7 @@ def test_a_quorum_that_shrinks(repo, before, after):
 
 def test_the_work_tree_and_index_are_left_alone(repo):
     changed(repo, [deployment(4)], [deployment(2)])
-    git(repo, "add", "-A")
+    git("add", "-A", cwd=repo)
     (repo / "new.yaml").write_text(dump(budget()))
 
     def state():
@@ -96,16 +86,21 @@ def test_all_of_a_new_folder_is_new(repo):
 
 def test_a_shallow_clone_is_told_a_command_that_works(repo):
     changed(repo, [deployment(4), budget()], [deployment(2), budget()])
-    git(repo, "checkout", "-qb", "topic")
+    git("checkout", "-qb", "topic", cwd=repo)
     commit(repo)
-    git(repo.parent, "clone", "-q", "--depth=1", repo.as_uri(), "shallow")
+    git("clone", "-q", "--depth=1", repo.as_uri(), "shallow", cwd=repo.parent)
     clone = repo.parent / "shallow"
     done = reslint("--base", "origin/main", cwd=clone)
     assert done.returncode == 2
-    git(clone, *done.stderr.partition("run git ")[2].partition(" (")[0].split())
+    git(*done.stderr.partition("run git ")[2].partition(" (")[0].split(), cwd=clone)
     assert reslint("--base", "origin/main", cwd=clone).returncode == 1
 
 
 def test_piped_input_has_no_earlier_revision(repo):
     done = reslint("-", "--base", "main", stdin=dump(deployment()), cwd=repo)
     assert done.returncode == 2 and "name the chart" in done.stderr
+
+
+def test_a_folder_whose_name_starts_with_two_dots_is_inside(repo):
+    commit(repo, {"..data/web.yaml": dump(deployment(3), budget())})
+    assert reslint("..data", "--base", "main", cwd=repo).returncode == 0

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hook.repository import commit, git
+from tests.git import commit, git
 from tests.manifests import budget, deployment, dump
 from tests.sources.project import edit, write, write_chart
 from tests.support import require, reslint, reslint_json

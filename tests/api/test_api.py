@@ -30,7 +30,7 @@ def installed(tmp_path_factory):
 def check(site, module, *args):
     (site / "team_rules.py").write_text(module)
     env = {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}
-    return reslint(*args, env=env)
+    return reslint(*args, env=env, cwd=site)
 
 
 def test_linting_from_python():

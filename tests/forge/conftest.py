@@ -1,7 +1,12 @@
 import pytest
 
 from tests.forge.servers import GitHub, GitLab
-from tests.formats.conftest import outside_ci  # noqa: F401
+from tests.formats.conftest import in_empty_folder  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def _no_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ import pytest
 import yaml
 
 from tests.forge.servers import TOKEN
-from tests.formats.reports import commit, deployment, git
+from tests.formats.reports import deployment
+from tests.git import commit, git
 from tests.support import ROOT, require
 
 SOURCE = "git+https://git.example/platform/reslint.git@main"
@@ -76,13 +77,13 @@ class Project:
         require("git", "bash")
         self.origin, self.clone, self.temp = (folder / name for name in ("origin", "clone", "temp"))
         self.fork = commit(self.origin, {"k8s/web.yaml": deployment(4)})
-        git(self.origin, "config", "uploadpack.allowAnySHA1InWant", "true")
-        git(self.origin, "switch", "--create", "change")
+        git("config", "uploadpack.allowAnySHA1InWant", "true", cwd=self.origin)
+        git("switch", "--create", "change", cwd=self.origin)
         self.head = commit(self.origin, {"k8s/web.yaml": deployment(3)})
-        git(self.origin, "switch", "main")
+        git("switch", "main", cwd=self.origin)
         self.main = commit(self.origin, {"k8s/api.yaml": deployment(3, "api")})
-        git(self.origin, "switch", "--create", "merged")
-        git(self.origin, "merge", "change", "--message", "Merge")
+        git("switch", "--create", "merged", cwd=self.origin)
+        git("merge", "change", "--message", "Merge", cwd=self.origin)
         self.installed = self.temp / "installed"
         self.temp.mkdir()
         python = PYTHON.format(installed=self.installed, python=sys.executable)
@@ -91,7 +92,7 @@ class Project:
             (self.temp / name).chmod(0o755)
 
     def check_out(self, branch):
-        git(".", "clone", "--depth=1", "--branch", branch, self.origin.as_uri(), self.clone)
+        git("clone", "--depth=1", "--branch", branch, self.origin.as_uri(), self.clone)
 
     def run(self, shell, script, env, folder="."):
         ours = {"PATH": f"{self.temp}{os.pathsep}{os.environ['PATH']}", "TMPDIR": str(self.temp)}
@@ -123,7 +124,7 @@ def run_gitlab_job(project, env, **inputs):
 @pytest.mark.parametrize("branch", ["change", "merged"])
 def test_the_gitlab_job_on_a_merge_request(project, gitlab, branch):
     project.check_out(branch)
-    diff = git(project.origin, "diff", project.fork, project.head)
+    diff = git("diff", project.fork, project.head, cwd=project.origin)
     gitlab.diffs = [{"old_path": "k8s/web.yaml", "new_path": "k8s/web.yaml", "diff": diff}]
     bases = {
         "CI_MERGE_REQUEST_DIFF_BASE_SHA": project.fork,

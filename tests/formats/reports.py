@@ -1,6 +1,5 @@
-"""Reports to render, and a repository to make real ones in."""
+"""Reports to render, and a manifest to make real ones from."""
 
-import subprocess
 from hashlib import sha256
 
 from reslint.engine.result import ObjectId, Report, Reported
@@ -71,23 +70,3 @@ spec:
           labelSelector: {{matchLabels: {{app: {name}}}}}
       containers: [{{name: app, image: app}}]
 """
-
-
-def git(folder, *args):
-    settings = ("user.name=Test", "user.email=test@git.example", "commit.gpgsign=false")
-    command = ["git", *(word for setting in settings for word in ("-c", setting)), *map(str, args)]
-    done = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
-    return done.stdout.strip()
-
-
-def commit(folder, files):
-    """Returns the commit's id."""
-    if not (folder / ".git").exists():
-        folder.mkdir(exist_ok=True)
-        git(folder, "init", "--quiet", "--initial-branch=main")
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    git(folder, "add", "--all")
-    git(folder, "commit", "--quiet", "--message", "Change")
-    return git(folder, "rev-parse", "HEAD")

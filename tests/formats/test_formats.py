@@ -10,7 +10,8 @@ from reslint.engine.result import Report
 from reslint.errors import InputError, Location
 from reslint.report import render
 from reslint.rule import Severity
-from tests.formats.reports import AWKWARD, commit, deployment, finding, saying
+from tests.formats.reports import AWKWARD, deployment, finding, saying
+from tests.git import commit
 from tests.support import require, reslint
 
 FORMATS = ("gitlab", "github", "sarif", "junit", "markdown")

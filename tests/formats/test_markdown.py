@@ -11,7 +11,8 @@ from reslint.report.digest import Pods, Service, digest
 from reslint.report.json_report import as_data
 from reslint.report.markdown import note, thread
 from reslint.report.markdown_text import prose
-from tests.formats.reports import AWKWARD, commit, deployment, finding, saying
+from tests.formats.reports import AWKWARD, deployment, finding, saying
+from tests.git import commit
 from tests.support import require, reslint
 
 MARKDOWN = MarkdownIt("gfm-like")
@@ -98,3 +99,11 @@ def test_the_format_is_the_note_and_has_survivors_before_and_after(tmp_path):
     ]
     assert "`resilience-regression` at `web.yaml:5`" in done.stdout
     assert "#### Fixed\n\n- `Deployment shop/api`: `replicas-even`" in done.stdout
+
+
+def test_a_component_with_a_new_finding_is_in_the_table():
+    pods = {"replicas": 2, "survivors": 1}
+    about = finding().object._asdict()
+    service = {**about, **pods, "component": "proxy", "survives": True, "before": pods}
+    data = as_data(Report([finding()])) | {"base": "main", "workloads": [service]}
+    assert "| `Deployment shop/web (proxy)` |" in note(digest(data))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.hook.repository import commit, git
+from tests.git import commit, git
 from tests.manifests import budget, deployment, dump
 from tests.sources.project import CHART, OVERLAY, edit, write, write_chart
 from tests.support import require, reslint, reslint_json
@@ -56,3 +56,10 @@ def test_each_file_is_judged_by_the_config_nearest_above_it():
         (None, "pdb-missing"),
         ("prod", "replicas-even"),
     ]
+
+
+def test_a_path_of_charts_is_a_whole_run():
+    waiver = "{rules: [pdb-missing], object: Deployment/gone, reason: Retired}"
+    write(".reslint.yaml", f"targets: [{{path: charts}}]\nwaivers: [{waiver}]")
+    assert [one["rule"] for one in reslint_json("--targets")["findings"]] == ["stale-waiver"]
+    assert reslint_json(CHART)["findings"] == []

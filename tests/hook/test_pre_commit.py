@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.hook.repository import commit, git
+from tests.git import commit, git
 from tests.sources.project import CHART, OVERLAY, edit, write
 from tests.support import ROOT, require
 
@@ -24,7 +24,7 @@ def hook_repository(tmp_path_factory):
 
 @pytest.fixture
 def pre_commit(project, hook_repository):
-    revision = git("-C", hook_repository, "rev-parse", "HEAD").strip()
+    revision = git("rev-parse", "HEAD", cwd=hook_repository)
     hooks = "[{id: reslint, args: [--verbose]}]"
     write(
         ".pre-commit-config.yaml",

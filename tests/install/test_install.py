@@ -1,5 +1,6 @@
 """Installed away from the checkout, as users have it."""
 
+import shlex
 import subprocess
 import sys
 import venv
@@ -25,15 +26,27 @@ def git_url(folder):
     return f"git+{ROOT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_helm_template_piped_into_reslint(source, tmp_path):
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """Shared, so that the dependencies are installed once."""
     require("helm")
-    venv.create(tmp_path / "env")
-    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "env/bin/python"]
-    run(*pip, "install", "--no-compile", source(tmp_path))
+    folder = tmp_path_factory.mktemp("env")
+    venv.create(folder)
+    return folder
+
+
+@pytest.fixture(params=[wheel, git_url])
+def program(request, environment, tmp_path):
+    pip = [sys.executable, "-m", "pip", "--python", environment / "bin/python"]
+    run(*pip, "install", request.param(tmp_path))
+    yield environment / "bin/reslint"
+    run(*pip, "uninstall", "--yes", "reslint")
+
+
+def test_helm_template_piped_into_reslint(program, tmp_path):
     run("helm", "create", "shop", cwd=tmp_path)
     done = subprocess.run(
-        "helm template shop ./shop | env/bin/reslint",
+        f"helm template shop ./shop | {shlex.quote(str(program))}",
         shell=True,
         cwd=tmp_path,
         capture_output=True,
@@ -41,5 +54,5 @@ def test_helm_template_piped_into_reslint(source, tmp_path):
     )
     assert (done.returncode, done.stderr) == (1, "")
     assert "0 of 1 pod is left if fr-par-1 fails" in done.stdout and "replicas-min" in done.stdout
-    page = run("env/bin/reslint", "simulate", "shop", "--format", "html", cwd=tmp_path)
+    page = run(program, "simulate", "shop", "--format", "html", cwd=tmp_path)
     assert "<style" in page

@@ -33,6 +33,11 @@ def test_a_closed_pipe_is_silent(args):
     assert done.stderr == "" and done.returncode in (0, 1)
 
 
+def test_a_closed_standard_output_is_named():
+    done = run(SHOP, preexec_fn=lambda: os.close(1))
+    assert (done.returncode, done.stderr) == (2, "error: standard output is closed\n")
+
+
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
 def test_a_full_disk_under_standard_output():
     with open("/dev/full", "w") as full:

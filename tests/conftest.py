@@ -1,0 +1,25 @@
+"""Keeps every test out of the user's home, and apart from whatever started the run."""
+
+import os
+
+import pytest
+
+# A pipeline's addresses and tokens, a git hook's repository, and the user's taste in colour.
+_NOT_INHERITED = (
+    *("CI_", "GITLAB_", "GITHUB_", "GH_", "RESLINT_TOKEN", "RESLINT_DEBUG"),
+    *("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "PRE_COMMIT"),
+    *("NO_COLOR", "FORCE_COLOR"),
+)
+# HOME itself stays, since pip needs the user's index and certificates.
+_FOLDERS = ("XDG_CACHE_HOME", "XDG_DATA_HOME", "HELM_CACHE_HOME", "HELM_CONFIG_HOME")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(_NOT_INHERITED)]:
+            patch.delenv(name)
+        for name in _FOLDERS:
+            patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        patch.setenv("PIP_COMPILE", "0")  # most of what an install brings is never imported
+        yield
