@@ -101,7 +101,7 @@ def lint(
     if text is not None:
         content = text.encode() if isinstance(text, str) else text
         sources.append(Source(Target(loaded.settings, paths=("-",)), read_bytes(content, "-")))
-    is_partial = not {t.name for t in loaded.targets} <= {s.target.name for s in sources}
+    is_partial = loaded.has_more_than(source.target for source in sources)
     return judge(assemble(sources), loaded, selection, is_partial=is_partial)
 
 

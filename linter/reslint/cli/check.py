@@ -48,7 +48,7 @@ def check(
     """
     # A pipeline's standard input may be an empty pipe, and has no earlier revision anyway.
     targets = chosen_targets(paths, config, use_targets or (not paths and bool(adoption["base"])))
-    is_partial = not {one.name for one in config.targets} <= {one.name for one in targets}
+    is_partial = config.has_more_than(targets)
     report = run_check(config, targets, selection, is_partial=is_partial, **adoption)
     if not paths and any(target.at is not None for target in targets):
         from reslint.sources.coverage import unlisted, unlisted_notes

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -160,3 +160,7 @@ class Config:
     unlisted: tuple[str, ...] = ()
     #: Each `rules` mapping, for the engine to check against the rules that exist.
     rule_sections: tuple[Field, ...] = ()
+
+    def has_more_than(self, checked: Iterable[Target]) -> bool:
+        """Whether one of its targets is left out. A `path` may stand for charts of other names."""
+        return not {target.at for target in self.targets} <= {target.at for target in checked}
