@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TextIO
 
 from reslint.errors import InputError
 from reslint.printable import printable
@@ -17,7 +18,7 @@ _CLEAR_LINE = "\r\x1b[K"
 
 def emit(text: str) -> None:
     """Write to standard output, in UTF-8 unless it is a terminal that expects something else."""
-    stream = sys.stdout
+    stream = _stdout()
     encoding = stream.encoding if stream.isatty() else "utf-8"
     try:
         stream.buffer.write(text.encode(encoding, "backslashreplace"))
@@ -39,7 +40,7 @@ def complain(error: InputError) -> None:
 
 
 def terminal_style(*, verbose: bool = False) -> Style:
-    is_terminal = sys.stdout.isatty()
+    is_terminal = _stdout().isatty()
     width = None
     with suppress(OSError, ValueError):
         width = os.get_terminal_size(sys.stdout.fileno()).columns or None
@@ -54,6 +55,12 @@ def progress() -> Callable[[int, int, str], None] | None:
         _to_stderr(_CLEAR_LINE + line)
 
     return show if sys.stderr.isatty() else None
+
+
+def _stdout() -> TextIO:
+    if sys.stdout is None:
+        raise InputError("standard output is closed")
+    return sys.stdout
 
 
 def _wants_color(is_terminal: bool) -> bool:
