@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from reslint.errors import InputError
+from reslint.read.render.paths import is_within
 
 
 class Checkout(NamedTuple):
@@ -19,7 +20,7 @@ class Checkout(NamedTuple):
     copy: str
 
     def holds(self, path: str) -> bool:
-        return not os.path.relpath(os.path.realpath(path), self.root).startswith(os.pardir)
+        return is_within(os.path.realpath(path), self.root)
 
     def place_of(self, path: str) -> str:
         """Where a path of the work tree is in the copy."""
