@@ -46,6 +46,8 @@ class Service(NamedTuple):
     before: Pods | None
     worst_zone: str | None
     survives: bool
+    #: The `subject` of its findings, which name no component.
+    owner: str = ""
 
 
 class Digest(NamedTuple):
@@ -149,6 +151,7 @@ def _service(entry: _Fields) -> Service:
         before=_pods(before) if before else None,
         worst_zone=entry.get("worst_zone", str),
         survives=entry.need("survives", bool),
+        owner=subject(_object(entry), entry.get("target", str)),
     )
 
 

@@ -80,7 +80,7 @@ def _table(found: Digest, most: int | None) -> Iterator[list[str]]:
     """Beside a base revision, what changed; otherwise every workload, the worst first."""
     has_base = found.base is not None
     concerned = {finding.subject for finding in found.findings}
-    services = [s for s in found.services if s.before != s.now or s.subject in concerned]
+    services = [s for s in found.services if s.before != s.now or s.owner in concerned]
     if not services:
         return
     services.sort(key=lambda s: (not _is_worse(s), s.survives))
