@@ -29,6 +29,10 @@ class Section(NamedTuple):
         return self._way(self.minimum, available, self.maximum, space) if self.minimum else None
 
     @property
+    def keys(self) -> list[FieldPath]:
+        return [key for key in (*self.switches, self.maximum, self.minimum) if key]
+
+    @property
     def switched_on(self) -> Way:
         return Way(tuple(Setting(Key(switch), True) for switch in self.switches), self.path)
 

@@ -13,12 +13,14 @@ from reslint.config.settings import Target
 from reslint.engine.assemble import assemble
 from reslint.engine.result import Reported
 from reslint.errors import InputError, Location
+from reslint.fix.chart.copies import Secrets, copies_in
 from reslint.fix.chart.overlay import OverlayFile, overlay_text
-from reslint.fix.chart.renderer import Renderer
+from reslint.fix.chart.renderer import Naming, Renderer
 from reslint.fix.chart.search import Search
 from reslint.fix.chart.selectors import Selectors
 from reslint.fix.chart.settings import Setting, Way, as_values
 from reslint.fix.chart.space import KeySpace
+from reslint.fix.data import value_at
 from reslint.fix.drift import Drift, drifts
 from reslint.fix.harm import Harm
 from reslint.fix.patches import post_render_patch
@@ -34,6 +36,8 @@ from reslint.sources import Source
 from reslint.wording import listed
 
 _OTHER_NAMES = ("second-name", "third-name")
+_OTHER_NAMESPACES = ("second-space", "third-space")
+_FROZEN = "Helm replaces this whole, so it repeats values that now have to be changed here."
 
 
 def fix_chart(target: Target, lint: Linter, workspace: Workspace, path: str | None) -> Repair:
@@ -72,20 +76,33 @@ class _Medium:
         self._lint = lint
         self._file = file
         self._start = state
-        self._other_name = next(n for n in _OTHER_NAMES if n != renderer.installation.release)
+        #: The keys that repeat values from elsewhere.
+        self._copied: set[FieldPath] = set()
+        #: By wish, why a way was held back.
+        self._withheld: dict[str, str] = {}
 
     @property
     def comments(self) -> dict[FieldPath, str]:
-        return {
-            path: "\n".join(f"{listed(names)}: {rules}" for rules, names in reasons.items())
+        lines = {
+            path: [f"{listed(names)}: {rules}" for rules, names in reasons.items()]
             for path, reasons in self._reasons.items()
         }
+        for path in self._copied:
+            lines.setdefault(path, []).append(_FROZEN)
+        return {path: "\n".join(comment) for path, comment in lines.items()}
 
     def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
-        return self._search.ways(wishes, state)
+        offers: dict[Wish, list[Way]] = {wish: [] for wish in wishes}
+        for wish, ways in self._search.ways(wishes, state).items():
+            for way in ways:
+                if objection := self._secrets.objection(way):
+                    self._withheld[wish.key] = objection
+                else:
+                    offers[wish].append(way)
+        return offers
 
     def why_no_way(self, wish: Wish) -> str:
-        return self._search.why_no_way(wish)
+        return self._withheld.get(wish.key) or self._search.why_no_way(wish)
 
     def render(self, ways: Sequence[Way]) -> Source:
         values = self._values_with(ways)
@@ -96,18 +113,23 @@ class _Medium:
         return drift.place in self._noise
 
     def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
-        """The fix must hold under another release name too."""
+        """The fix must hold under another release name, and in another namespace, too."""
         if self._renamed is None:
             return
-        values = self._values_with(ways.values())
-        here, there = map(
-            _tally, (after, self._lint(self._renderer.render(values, self._other_name)))
-        )
+        naming, unfixed = self._renamed
+        there = self._lint(self._renderer.render(self._values_with(ways.values()), naming))
+        if more := _tally(there) - _tally(after):
+            # The config may excuse a workload by a name that it has only here.
+            more -= _tally(self._lint(unfixed)) - _tally(self._start)
         for wish in ways:
-            if any(there[key] > here[key] for key in map(_likeness, wish.findings)):
-                yield Harm("it would hold under this release name only", culprit=wish.key)
+            if any(key in more for key in map(_likeness, wish.findings)):
+                reason = "it would hold under this release name and namespace only"
+                yield Harm(reason, culprit=wish.key)
 
     def keep(self, ways: Mapping[Wish, Way]) -> None:
+        own = overlaid(self._file.values, self.values)
+        copied = (key for way in ways.values() for key, _ in copies_in(way, self._space))
+        self._copied.update(key for key in copied if value_at(own, key) is None)
         self.values = self._values_with(ways.values())
         self._space.values = overlaid(self._space.values, self.values)
         for wish, way in ways.items():
@@ -127,28 +149,36 @@ class _Medium:
     @cached_property
     def _space(self) -> KeySpace:
         self._renderer.write_overlay({})
-        return KeySpace(self._renderer.installation, self._start.documents)
+        renderer = self._renderer
+        return KeySpace(renderer.installation, renderer.overlay_path, self._start.documents)
+
+    @cached_property
+    def _secrets(self) -> Secrets:
+        return Secrets(self._space, self._renderer.installation.chart, self._start.documents)
 
     @cached_property
     def _search(self) -> Search:
         return Search(self._space, self._probe, lambda: self._selectors)
 
     @cached_property
-    def _renamed(self) -> Source | None:
-        with suppress(InputError):
-            return self._renderer.render({}, self._other_name)
+    def _renamed(self) -> tuple[Naming, Source] | None:
+        """A chart that insists on its namespace is rendered there."""
+        own = self._renderer.naming
+        release = next(name for name in _OTHER_NAMES if name != own.release)
+        namespace = next(name for name in _OTHER_NAMESPACES if name != own.namespace)
+        for naming in (Naming(release, namespace), own._replace(release=release)):
+            with suppress(InputError):
+                return naming, self._renderer.render({}, naming)
         return None
 
     @cached_property
     def _selectors(self) -> Selectors:
-        renamed = assemble([self._renamed]).releases[0].release if self._renamed else None
-        charts = [scope.chart.metadata for scope in self._space.key_map.scope.family()]
-        versions = {chart[key].as_written for chart in charts for key in ("version", "appVersion")}
-        return Selectors(renamed, self._renderer.installation.release, versions)
+        renamed = assemble([self._renamed[1]]).releases[0].release if self._renamed else None
+        return Selectors(renamed, self._renderer.naming, self._space)
 
     @cached_property
     def _noise(self) -> set[object]:
-        again = self._renderer.render_afresh({}, self._renderer.installation.release)
+        again = self._renderer.render_afresh({}, self._renderer.naming)
         return {drift.place for drift in drifts(self._start.documents, again.reading.documents)}
 
 

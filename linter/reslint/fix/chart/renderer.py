@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from reslint.config.settings import Target
 from reslint.errors import InputError, Location
@@ -19,6 +19,11 @@ from reslint.sources.charts import installation_of
 _SEPARATOR = b"\n---\n"
 
 
+class Naming(NamedTuple):
+    release: str
+    namespace: str | None
+
+
 class Renderer:
     def __init__(
         self, target: Target, scratch: str, overlay_path: str | None, existing: Mapping[str, Any]
@@ -26,18 +31,19 @@ class Renderer:
         """The overlay is a file in `scratch`. It stands where the user gives it, else last."""
         self._target = target
         self._existing = dict(existing)
-        self._overlay = os.path.join(scratch, "overlay.json")
+        self.overlay_path = os.path.join(scratch, "overlay.json")
         real = overlay_path and os.path.realpath(overlay_path)
-        files = [self._overlay if os.path.realpath(p) == real else p for p in target.values]
-        files += [] if self._overlay in files else [self._overlay]
+        files = [self.overlay_path if os.path.realpath(p) == real else p for p in target.values]
+        files += [] if self.overlay_path in files else [self.overlay_path]
         self.installation = replace(installation_of(target), values=tuple(files))
+        self.naming = Naming(self.installation.release, self.installation.namespace)
         self.renders = 0
-        self._sources: dict[tuple[str, str], Source | InputError] = {}
+        self._sources: dict[tuple[str, Naming], Source | InputError] = {}
         self._readings: dict[tuple[bytes, int], Reading] = {}
 
-    def render(self, values: Mapping[str, Any], release: str | None = None) -> Source:
+    def render(self, values: Mapping[str, Any], naming: Naming | None = None) -> Source:
         """Raises InputError. What was rendered before is not rendered again."""
-        key = json.dumps(values, sort_keys=True), release or self.installation.release
+        key = json.dumps(values, sort_keys=True), naming or self.naming
         if key not in self._sources:
             try:
                 self._sources[key] = self.render_afresh(values, key[1])
@@ -47,14 +53,18 @@ class Renderer:
             raise known
         return known
 
-    def render_afresh(self, values: Mapping[str, Any], release: str) -> Source:
+    def render_afresh(self, values: Mapping[str, Any], naming: Naming) -> Source:
         self.write_overlay(values)
         self.renders += 1
-        output = helm.template(replace(self.installation, release=release))
-        return Source(self._target, self._read(output), is_rendered=True)
+        release, namespace = naming
+        output = helm.template(replace(self.installation, release=release, namespace=namespace))
+        target = self._target
+        if namespace != self.naming.namespace:
+            target = replace(target, settings=replace(target.settings, namespace=namespace))
+        return Source(target, self._read(output), is_rendered=True)
 
     def write_overlay(self, values: Mapping[str, Any]) -> None:
-        with open(self._overlay, "w", encoding="utf-8") as file:
+        with open(self.overlay_path, "w", encoding="utf-8") as file:
             json.dump(overlaid(self._existing, dict(values)), file, ensure_ascii=False)
 
     def _read(self, output: bytes) -> Reading:

@@ -15,7 +15,7 @@ from reslint.fix.chart.probe import Landing, Probes
 from reslint.fix.chart.selectors import Selectors
 from reslint.fix.chart.settings import Setting, Way
 from reslint.fix.chart.space import KeySpace, word_of
-from reslint.fix.data import overlap, starts_with
+from reslint.fix.data import starts_with
 from reslint.fix.state import State
 from reslint.fix.wishes import Slot, Wish
 from reslint.model.workload import Workload
@@ -57,15 +57,16 @@ class Search:
 
     def why_no_way(self, wish: Wish) -> str:
         if wish.is_for_a_budget:
-            return "the chart exposes no value for a PodDisruptionBudget"
-        slot = next((slot for slot in wish.slots if not self._probes.landings(slot)), wish.slots[0])
-        for key in (key for key in self._candidates.likely(slot) if self._nearness(key.path, wish)):
-            if any(overlap(key.leaf, forced) for forced in self._space.forced):
-                return (
-                    f"{format_path(key.path)} is given with --set or `set`, which no file overrides"
-                )
-        field = format_path(slot.path).rpartition("template.spec.")[2]
-        return f"the chart exposes no value for {field}"
+            field = "a PodDisruptionBudget"
+            keys = [key for section in self._sections for key in section.keys]
+            keys = [key for key in keys if self._nearness(key[:-1], wish)]
+        else:
+            slot = next((s for s in wish.slots if not self._probes.landings(s)), wish.slots[0])
+            field = format_path(slot.path).rpartition("template.spec.")[2]
+            found = (*self._candidates.likely(slot), *self._candidates.traced(slot))
+            keys = [key.leaf for key in found if self._nearness(key.path, wish)]
+        reasons = filter(None, map(self._space.why_overridden, keys))
+        return next(reasons, f"the chart exposes no value for {field}")
 
     def _note_landings(self, wish: Wish, slot: Slot) -> bool:
         landings = self._probes.landings(slot)
@@ -124,7 +125,7 @@ class Search:
         wanted = [self._portable(item, slot, sharers or [own], state) for item in slot.wanted]
 
         def clean(value: Any) -> Any:
-            return self._selectors().without_passing_labels(value, own, release)
+            return self._selectors().without_changing_labels(value, own, release)
 
         return setting_for(landing, slot._replace(wanted=wanted), written, clean)
 

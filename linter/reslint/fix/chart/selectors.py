@@ -1,11 +1,14 @@
-"""Selectors that hold under any release name and any version of the chart."""
+"""Selectors that hold under any release name, in any namespace and at any version."""
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from reslint.fix.chart.renderer import Naming
+from reslint.fix.chart.space import KeySpace, word_of
 from reslint.model.release import Release
 from reslint.model.selector import Selector
 from reslint.model.workload import Workload
@@ -16,14 +19,21 @@ _COMMON_LABELS = ("app.kubernetes.io/managed-by", "heritage")
 
 
 class Selectors:
-    def __init__(self, renamed: Release | None, release_name: str, versions: Iterable[str]) -> None:
-        """`renamed` is the chart under another name; None if it does not render so."""
+    def __init__(self, renamed: Release | None, naming: Naming, space: KeySpace) -> None:
+        """`renamed` is the chart under another naming; None if it does not render so."""
         self._renamed = _by_template(renamed.all_workloads) if renamed else {}
-        self._release_name = release_name
-        self._versions = [version for version in versions if "." in version]
+        self._names = [name for name in naming if name]
+        charts = [scope.chart.metadata for scope in space.key_map.scope.family()]
+        tags = (space.value(key) for key in space.keys if word_of(key).endswith("tag"))
+        self._versions = {
+            *(chart[key].as_written for chart in charts for key in ("version", "appVersion")),
+            *(str(tag) for tag in tags if type(tag) in (str, int, float)),
+        }
 
     def lasting(self, workload: Workload, release: Release) -> dict[str, str]:
-        """The pods' labels that depend neither on the release's name nor on a version."""
+        """The pods' labels that depend on no release name, namespace, version or image tag."""
+        images = (one.image.partition("@")[0].rpartition("/")[2] for one in workload.pod.containers)
+        versions = {*self._versions, *(image.partition(":")[2] for image in images)}
         key = _template_of(workload)
         siblings, twins = _by_template(release.all_workloads)[key], self._renamed.get(key, [])
         twin = twins[siblings.index(workload)] if len(twins) == len(siblings) else None
@@ -31,8 +41,8 @@ class Selectors:
             name: value
             for name, value in workload.pod.written_labels.items()
             if name not in (*_VERSION_LABELS, *_COMMON_LABELS)
-            and not any(version in value for version in self._versions)
-            and (twin.pod.labels.get(name) == value if twin else self._release_name not in value)
+            and not any(_spells(value, version) for version in versions)
+            and (twin.pod.labels.get(name) == value if twin else not self._is_named_in(value))
         }
 
     def portable(self, item: Any, sharers: Sequence[Workload], release: Release) -> Any:
@@ -60,7 +70,7 @@ class Selectors:
         selector = {"matchLabels": chosen} if chosen else {}
         return {**item, "labelSelector": selector, **({"matchLabelKeys": keys} if keys else {})}
 
-    def without_passing_labels(self, value: Any, workload: Workload, release: Release) -> Any:
+    def without_changing_labels(self, value: Any, workload: Workload, release: Release) -> Any:
         """For what the chart wrote itself, and the values must now repeat."""
         lasting, own = self.lasting(workload, release), workload.pod.written_labels
 
@@ -74,6 +84,16 @@ class Selectors:
             return {key: cleaned(item, key) for key, item in data.items()}
 
         return cleaned(value)
+
+    def _is_named_in(self, value: str) -> bool:
+        return any(name in value for name in self._names)
+
+
+def _spells(value: str, version: str) -> bool:
+    """As whole words, with or without a `v`, and whatever stands in for its dots."""
+    words = re.findall("[a-z0-9]+", re.sub(r"^v(?=\d)", "", version.lower()))
+    start = "" if len(words) > 1 else "(?<![a-z0-9])v?"
+    return bool(words and re.search(f"{start}{'[-_.]'.join(words)}(?![a-z0-9])", value.lower()))
 
 
 def _selecting_keys(workload: Workload) -> list[str]:

@@ -60,9 +60,13 @@ def as_values(settings: Iterable[Setting], onto: Any, space: KeySpace) -> dict[s
     return values
 
 
+def enclosing_list(path: FieldPath) -> FieldPath:
+    """The key of the outermost list that it leads into; empty if there is none."""
+    return path[: next((index for index, step in enumerate(path) if isinstance(step, int)), 0)]
+
+
 def _laid(values: Any, path: FieldPath, value: Any, current: Any) -> Any:
     """Helm replaces a list whole, so a key inside one brings all of the list along."""
-    depth = next((index for index, step in enumerate(path) if isinstance(step, int)), 0)
-    if depth and value_at(values, path[:depth]) is None:
-        values = with_value(values, path[:depth], value_at(current, path[:depth]))
+    if (outer := enclosing_list(path)) and value_at(values, outer) is None:
+        values = with_value(values, outer, value_at(current, outer))
     return with_value(values, path, value)

@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from reslint.fix.data import starts_with, value_at
-from reslint.read.document import Document, FieldPath
+from reslint.fix.data import overlap, starts_with, value_at
+from reslint.read.document import Document, FieldPath, format_path
 from reslint.read.origin.keys import KeyMap
 from reslint.read.origin.scope import Scope
 from reslint.read.origin.values import given_layers, merged
@@ -24,11 +24,14 @@ _TYPES = {"object": dict, "array": list, "string": str, "integer": int, "boolean
 
 
 class KeySpace:
-    def __init__(self, installation: Installation, documents: Sequence[Document]) -> None:
+    def __init__(
+        self, installation: Installation, overlay_path: str, documents: Sequence[Document]
+    ) -> None:
         given = list(given_layers(installation))
         self.key_map = KeyMap(Chart(installation.chart), documents, given)
-        #: The keys that `--set` or the target's `set` decide, which no file overrides.
-        self.forced = [layer.prefix for layer in given if layer.prefix]
+        files = list(zip(installation.values, given, strict=False))
+        self._later_files = files[installation.values.index(overlay_path) + 1 :]
+        self._set_keys = [layer.prefix for layer in given if layer.prefix]
         family = list(self.key_map.scope.family())
         self.values = merged([*(scope.layers[0] for scope in reversed(family)), *given])
         rendering = {self.scope_of(document) for document in documents}
@@ -45,6 +48,17 @@ class KeySpace:
 
     def value(self, key: FieldPath) -> Any:
         return value_at(self.values, key)
+
+    def why_overridden(self, key: FieldPath) -> str | None:
+        """Why the overlay has no say about a key, if something stronger sets it."""
+        name = format_path(key)
+        if any(overlap(key, other) for other in self._set_keys):
+            return f"{name} is given with --set or `set`, which no file overrides"
+        for path, layer in reversed(self._later_files):
+            above = (value_at(layer.data, key[:depth], {}) for depth in range(1, len(key)))
+            if layer.sets(key) or any(type(parent) is not dict for parent in above):
+                return f"{path} comes later and overrides {name}: give the overlay last"
+        return None
 
     def type_of(self, key: FieldPath) -> type | None:
         """None where neither a default nor the schema tells."""
