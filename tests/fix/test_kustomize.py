@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.fix.helpers import GIVEN, WEB, contents, errors, fix, rules, run, write
+from tests.fix.helpers import GIVEN, WEB, contents, errors, fix, objects, rules, run, write
 from tests.support import require
 
 BASE = {"base/web.yaml": WEB, "base/kustomization.yaml": "resources: [web.yaml]\n"}
@@ -53,6 +53,37 @@ def test_what_would_harm_another_overlay_becomes_a_patch(tmp_path):
     assert (tmp_path / "prod/web-pdb.yaml").exists()
 
 
+def overlays(folder, other=""):
+    one = WEB.replace("replicas: 4", "replicas: 1")
+    files = {"prod/kustomization.yaml": OVERLAY, "dev/kustomization.yaml": OVERLAY + other}
+    write(folder, {**BASE, "base/web.yaml": one, **files})
+
+
+def test_counts_and_sizes_stay_in_the_overlay_and_the_others_are_named(tmp_path):
+    overlays(tmp_path, "namePrefix: dev-\n")
+    result = run(tmp_path, "fix", "prod", "--write", *GIVEN)
+    base = (tmp_path / "base/web.yaml").read_text()
+    assert "replicas: 1" in base
+    assert "memory" not in base
+    assert "tolerations" in base
+    assert "this also changes dev." in result.stderr
+    assert errors(tmp_path, "prod") == []
+
+
+@pytest.mark.parametrize("path", ["prod", ".", "base"])
+@pytest.mark.parametrize(
+    "other",
+    ["commonAnnotations: {reslint/singleton: Runs cron}", "images: [{name: web, newName: mysql}]"],
+)
+def test_another_overlays_single_pod_is_never_scaled(tmp_path, other, path):
+    overlays(tmp_path, other)
+    report = fix(tmp_path, path, "--write", *GIVEN)
+    built = objects(subprocess.check_output(["kustomize", "build", tmp_path / "dev"]))
+    assert built["Deployment", "web"]["spec"]["replicas"] == 1
+    assert (("PodDisruptionBudget", "web") in built) == ("mysql" in other)
+    assert ("replicas-min" in rules(report["fixed"])) == (path != "base")
+
+
 def test_a_shared_anchor_in_the_base_is_patched_around(tmp_path):
     shared = WEB.replace("replicas: 4", "revisionHistoryLimit: &n 3\n  replicas: *n")
     write(tmp_path, {**BASE, "base/web.yaml": shared, "prod/kustomization.yaml": OVERLAY})
@@ -62,8 +93,8 @@ def test_a_shared_anchor_in_the_base_is_patched_around(tmp_path):
 
 
 def test_overlays_that_share_a_base_are_fixed_in_one_run(tmp_path):
-    overlays = {f"{n}/kustomization.yaml": f"{OVERLAY}namespace: {n}\n" for n in ("one", "two")}
-    write(tmp_path, {**BASE, **overlays})
+    both = {f"{n}/kustomization.yaml": f"{OVERLAY}namespace: {n}\n" for n in ("one", "two")}
+    write(tmp_path, {**BASE, **both})
     report = fix(tmp_path, ".", "--write", *GIVEN)
     assert (report["status"], report["written"]) == (0, ["base/web.yaml"])
     assert {finding["target"] for finding in report["fixed"]} == {"one", "two"}

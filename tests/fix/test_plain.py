@@ -10,7 +10,7 @@ import yaml
 from reslint.errors import InputError
 from reslint.fix import workspace
 from reslint.report.fixes import for_a_terminal
-from tests.fix.helpers import GIVEN, WEB, contents, errors, fix, objects, reasons, rules, run, write
+from tests.fix.helpers import GIVEN, WEB, contents, errors, fix, reasons, rules, run, write
 from tests.support import FIXTURES, corpus_files, require, reslint
 
 DATA = yaml.safe_load(WEB)
@@ -34,6 +34,11 @@ FORMS = {
     "list": yaml.safe_dump({"apiVersion": "v1", "kind": "List", "items": [DATA]}).encode(),
     "empty": f"{WEB}          resources:\n      tolerations: []\n      affinity: {{}}\n".encode(),
 }
+
+
+def with_host_path(path, mount=""):
+    mounts = f"          volumeMounts: [{{name: d, mountPath: /d, {mount}}}]\n"
+    return f"{WEB}{mounts}      volumes: [{{name: d, hostPath: {{path: {path}}}}}]\n"
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -132,6 +137,13 @@ def test_only_the_workload_that_a_quota_refuses_goes_without(tmp_path):
     "manifest",
     [
         WEB.replace("web:1", "postgres:17"),
+        WEB.replace("web:1", "registry.example:5000/mssql/server:2022@sha256:00"),
+        WEB.replace("web:1", "jenkins/jenkins"),
+        WEB.replace("Deployment", "StatefulSet"),
+        WEB.replace("apps/v1", "argoproj.io/v1alpha1")
+        .replace("Deployment", "Rollout")
+        .replace("web:1", "qdrant/qdrant"),
+        with_host_path("/srv/data"),
         f"{WEB}          volumeMounts: [{{name: d, mountPath: /d}}]\n"
         "      volumes: [{name: d, persistentVolumeClaim: {claimName: d}}]\n",
     ],
@@ -139,11 +151,42 @@ def test_only_the_workload_that_a_quota_refuses_goes_without(tmp_path):
 def test_no_replica_is_added_where_the_data_would_not_follow(tmp_path, manifest):
     write(tmp_path, {"web.yaml": manifest.replace("replicas: 4", "replicas: 1")})
     result = run(tmp_path, "fix", "web.yaml", "--write", *GIVEN)
-    assert (
-        objects((tmp_path / "web.yaml").read_text())["Deployment", "web"]["spec"]["replicas"] == 1
-    )
+    assert "replicas: 1" in (tmp_path / "web.yaml").read_text()
     assert result.exit_code == 1
     assert "singleton" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        WEB.replace("web:1", "my-postgres-client:1"),
+        with_host_path("/srv/data", "readOnly: true"),
+        with_host_path("/etc/localtime"),
+        with_host_path("/opt/agent.sock"),
+    ],
+)
+def test_a_second_pod_comes_with_a_caution(tmp_path, manifest):
+    write(tmp_path, {"web.yaml": manifest.replace("replicas: 4", "replicas: 1")})
+    result = run(tmp_path, "fix", "web.yaml", *GIVEN)
+    assert "+  replicas: 2" in result.stdout
+    assert "Caution: A second pod is added to Deployment web." in result.stderr
+
+
+def test_a_request_that_becomes_the_limit_is_cautioned_once(tmp_path):
+    sized = f"{WEB}          resources: {{requests: {{cpu: 1, memory: 64Mi}}}}\n"
+    files = {"a.yaml": sized, "b.yaml": sized.replace("web", "api")}
+    write(tmp_path, files | {"c.yaml": WEB.replace("web", "unsized")})
+    (caution,) = fix(tmp_path, ".", *GIVEN)["cautions"]
+    assert "in Deployment web and Deployment api. A container that uses more is OOM" in caution
+
+
+@pytest.mark.parametrize("size", ["cpu=100Mi", "cpu=500", "memory=256", "memory=256m"])
+def test_a_size_in_the_wrong_unit_is_refused(tmp_path, size):
+    write(tmp_path, {"web.yaml": WEB, "config.yaml": f"fix: {{{size.replace('=', ': ')}}}"})
+    for option in (f"--{size}", "--config=config.yaml"):
+        result = run(tmp_path, "fix", "web.yaml", option)
+        assert (result.exit_code, result.stdout) == (2, "")
+        assert f"fix.{size.partition('=')[0]}" in result.stderr
 
 
 def test_select_fixes_only_those_rules(tmp_path):

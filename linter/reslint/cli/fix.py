@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -26,8 +25,6 @@ if TYPE_CHECKING:
     from reslint.engine.rule_settings import Selection
     from reslint.fix.result import Result
     from reslint.report.fixes import FileDiff
-
-_CLASS_NAME = re.compile(r"[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?")
 
 
 @click.command(short_help="Work out a change that is proven to work, and make it.")
@@ -63,14 +60,14 @@ def fix(
 
     Exit status: 0 no error is left, 1 some are, 2 something could not be checked.
     """
-    from reslint.fix import workspace
+    from reslint.fix import usage, workspace
     from reslint.fix.run import fix_targets
     from reslint.fix.state import Linter
     from reslint.report import fixes
 
-    _check_values(config)
+    usage.check_settings(config.settings.fix)
     targets = _named(chosen_targets(paths, config, use_targets or bool(names and not paths)), names)
-    _check_destinations(targets, write, write_values)
+    usage.check_destinations(targets, write, write_values)
     result = fix_targets(targets, Linter(config, selection), write_values)
     overlay_path = write_values and os.path.realpath(write_values)
     diffs = fixes.diffs_of(result, overlay_path)
@@ -86,47 +83,12 @@ def fix(
     click.get_current_context().exit(result.report.exit_status())
 
 
-def _check_values(config: Config) -> None:
-    from reslint.model.quantity import parse_quantity
-
-    name, cpu, memory = config.settings.fix
-    for option, size, example in (("--cpu", cpu, "100m"), ("--memory", memory, "256Mi")):
-        if size is not None and (parse_quantity(size) or 0) <= 0:
-            raise InputError(f"{option} must be a quantity above zero, such as {example}")
-    if name is not None and not _CLASS_NAME.fullmatch(name):
-        raise InputError("--priority-class must be a name of lower-case letters, digits, - and .")
-
-
 def _named(targets: list[Target], names: Sequence[str]) -> list[Target]:
     known = [target.name for target in targets if target.name]
     for name in names:
         if name not in known:
             raise InputError(f"no target is called {name}; there is {listed(known) or 'none'}")
     return [target for target in targets if not names or target.name in names]
-
-
-def _check_destinations(targets: Sequence[Target], write: bool, write_values: str | None) -> None:
-    charts = [target.name for target in targets if target.chart]
-    if write_values is not None and not charts:
-        raise InputError("--write-values is for a chart; manifests are edited with --write")
-    if write_values is not None and len(charts) > 1:
-        raise InputError(
-            f"one values file cannot serve {listed(charts)}; "
-            "run it for each, with --target NAME --write-values FILE"
-        )
-    if write and len(charts) == len(targets) and charts and write_values is None:
-        raise InputError("a chart's own files are never edited; use --write-values FILE")
-    if write_values is not None and (not write_values or _is_a_stream(write_values)):
-        raise InputError("--write-values takes a file; leave it out to have the values printed")
-    for path in (path for target in targets for path in target.paths):
-        if write and _is_a_stream(path):
-            name = "standard input" if path == "-" else path
-            raise InputError(f"{name} cannot be written; leave out --write to see the diff")
-
-
-def _is_a_stream(path: str) -> bool:
-    is_stored = os.path.isfile(path) or os.path.isdir(path)
-    return path == "-" or (os.path.exists(path) and not is_stored)
 
 
 def _print(

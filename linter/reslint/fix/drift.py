@@ -93,19 +93,19 @@ def unwanted(before: State, after: State, wishes: Sequence[Wish]) -> Iterator[Dr
         document = drift.document
         if document.kind == BUDGET and document.name in budgets:
             continue
-        for leaf in _leaves(drift):
+        for leaf in leaves(drift):
             is_shared = document not in waived and _is_shared_setting(leaf)
             if not (is_shared or _is_checksum(leaf) or _is_wished(leaf, slots.get(document, []))):
                 yield Drift(document, *leaf)
 
 
-def _leaves(drift: Drift) -> Iterator[Difference]:
+def leaves(drift: Drift) -> Iterator[Difference]:
     """A mapping that appears or goes is looked at key by key."""
     _, path, old, new = drift
     sides: list[Any] = [{} if side is ABSENT or side is None else side for side in (old, new)]
     if path and all(type(side) is dict for side in sides):
         for inner in differences(sides[0], sides[1], path):
-            yield from _leaves(Drift(drift.document, *inner))
+            yield from leaves(Drift(drift.document, *inner))
     elif not path or any(side not in ({}, [], "") for side in sides):
         yield Difference(path, old, new)
 
@@ -135,7 +135,7 @@ def _keeps_items(slot: Slot, rendered: Any) -> bool:
     if type(slot.present) is not list or type(slot.wanted) is not list:
         return True
     kept = [item for item in slot.present if item in slot.wanted]
-    return contains(_without_selectors(rendered), _without_selectors(kept))
+    return contains(without_selectors(rendered), without_selectors(kept))
 
 
 def _loses_only_what_is_now_required(leaf: Difference) -> bool:
@@ -144,13 +144,13 @@ def _loses_only_what_is_now_required(leaf: Difference) -> bool:
     if type(leaf.old) is not list:
         return False
     others = [term for term in leaf.old if at(term, ("podAffinityTerm", "topologyKey")) != HOSTNAME]
-    return contains(_without_selectors(leaf.new), _without_selectors(others))
+    return contains(without_selectors(leaf.new), without_selectors(others))
 
 
-def _without_selectors(value: Any) -> Any:
+def without_selectors(value: Any) -> Any:
     """Values that replace what a chart wrote itself cannot repeat the release's name."""
     if type(value) is list:
-        return list(map(_without_selectors, value))
+        return list(map(without_selectors, value))
     if type(value) is dict:
-        return {k: _without_selectors(v) for k, v in value.items() if k not in _SELECTING}
+        return {k: without_selectors(v) for k, v in value.items() if k not in _SELECTING}
     return value

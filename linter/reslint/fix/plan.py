@@ -17,7 +17,7 @@ from reslint.rule import Edit
 _MOST_ROUNDS = 8
 #: Where not all can be had, the first of these is given up first, and the toleration last.
 _DISPENSABLE = ("host-anti-affinity", "pdb-missing", "replicas-even", "zone-spread", "replicas-min")
-NO_EFFECT = "the change does not remove the finding"
+_NO_EFFECT = "the change does not remove the finding"
 
 
 class Plan(NamedTuple):
@@ -103,4 +103,4 @@ def _without_effect(draft: Draft) -> Iterator[Harm]:
     for finding, _ in draft.applied:
         left = draft.state.findings.get(finding.fingerprint)
         if left and (left.fix or left.message == finding.message):
-            yield Harm(NO_EFFECT, culprit=finding.fingerprint)
+            yield Harm(_NO_EFFECT, culprit=finding.fingerprint)

@@ -9,15 +9,13 @@ from reslint.fix.plain import fix_plain, read_plain
 from reslint.fix.result import Left, Repair, Result
 from reslint.fix.state import Linter
 from reslint.fix.workspace import Workspace
-from reslint.sources import Source, read_targets
+from reslint.sources import read_targets
 
 
 def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | None) -> Result:
     """Writes nothing. `overlay_path` is the values file of the one chart among the targets."""
     workspace = Workspace()
-    repairs = []
-    for target in targets:
-        repairs.append(_fix(target, lint, workspace, overlay_path))
+    repairs = [_fix(target, targets, lint, workspace, overlay_path) for target in targets]
     if workspace.changes:
         for repair in repairs[:-1]:
             _refresh(repair, lint, workspace)
@@ -29,7 +27,13 @@ def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | Non
     return Result(repairs, workspace.changes, report, left)
 
 
-def _fix(target: Target, lint: Linter, workspace: Workspace, overlay_path: str | None) -> Repair:
+def _fix(
+    target: Target,
+    targets: Sequence[Target],
+    lint: Linter,
+    workspace: Workspace,
+    overlay_path: str | None,
+) -> Repair:
     if target.chart:
         from reslint.fix.chart.medium import fix_chart
 
@@ -40,17 +44,13 @@ def _fix(target: Target, lint: Linter, workspace: Workspace, overlay_path: str |
 
     (source,) = read_targets([target])
     if source.reading.errors:
-        return unfixed(source, lint)
+        state = lint(source)
+        return Repair(state, state)
     is_first = not workspace.changes
-    repair = fix_kustomization(source, lint, workspace)
+    repair = fix_kustomization(source, lint, workspace, targets)
     if not is_first:  # another overlay's fixes to a base count for this one too
         repair.before = lint(source)
     return repair
-
-
-def unfixed(source: Source, lint: Linter) -> Repair:
-    state = lint(source)
-    return Repair(state, state)
 
 
 def _refresh(repair: Repair, lint: Linter, workspace: Workspace) -> None:

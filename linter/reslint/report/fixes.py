@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from reslint.engine.result import Judged, Reported
+from reslint.fix.cautions import cautions
 from reslint.fix.diff import WithheldError, unified
 from reslint.fix.patches import RENDERED
 from reslint.fix.result import Left, Repair, Result
@@ -14,7 +15,7 @@ from reslint.fix.workspace import shown
 from reslint.printable import printable
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
 from reslint.rule import Severity
-from reslint.wording import count
+from reslint.wording import count, listed
 
 _GIVE = {
     "priority-class": "Name one with --priority-class, or fix.priority_class in the config.",
@@ -60,6 +61,8 @@ def as_json(result: Result, diffs: Sequence[FileDiff], written: Sequence[str]) -
                 for diff in diffs
             ],
             "charts": list(filter(None, map(_chart_data, result.repairs))),
+            "also_changed": _also_changed(result),
+            "cautions": list(cautions(result.repairs)),
             "written": list(written),
             "errors": list(map(error_data, result.errors)),
             "summary": {
@@ -88,8 +91,15 @@ def as_text(result: Result, closing: Iterable[str]) -> str:
         name = repair.after.source.target.name
         lines.append(f"# What the values of {name} cannot do, Kustomize can do to {RENDERED}.")
         lines += repair.patch.split("\n")
+    lines += [f"Caution: {caution}" for caution in cautions(result.repairs)]
+    if others := _also_changed(result):
+        lines.append(f"Through shared files, this also changes {listed(others, most=len(others))}.")
     lines += [*_to_do(result.left), _totals(result), *closing]
     return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def _also_changed(result: Result) -> list[str]:
+    return sorted({name for repair in result.repairs for name in repair.also_changed})
 
 
 def _note_fixed(repair: Repair, sections: dict[str, list[str]]) -> None:

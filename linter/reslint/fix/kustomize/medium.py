@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.data import UnsafeEditError, with_value
-from reslint.fix.drift import Drift, drifts
-from reslint.fix.harm import Harm, harms
+from reslint.fix.drift import Drift
+from reslint.fix.harm import Harm
 from reslint.fix.kustomize.in_place import Holders, InPlace
 from reslint.fix.kustomize.neighbours import neighbours_of
 from reslint.fix.kustomize.scratch import Scratch
+from reslint.fix.kustomize.spill import Neighbour
 from reslint.fix.patches import file_stem, patch_entries, without
 from reslint.fix.result import Repair
 from reslint.fix.state import Linter, State
@@ -42,11 +43,18 @@ class Patched(NamedTuple):
 Way = InPlace | Patched
 
 
-def fix_kustomization(source: Source, lint: Linter, workspace: Workspace) -> Repair:
+def fix_kustomization(
+    source: Source, lint: Linter, workspace: Workspace, targets: Sequence[Target]
+) -> Repair:
+    """`targets` are all that this run fixes."""
+    in_run = {os.path.realpath(target.kustomize) for target in targets if target.kustomize}
     with tempfile.TemporaryDirectory(prefix="reslint-") as folder:
         scratch = Scratch(folder, workspace)
         state = lint(scratch.build(source.target, {}) if workspace.changes else source)
-        return Trials(_Medium(source.target, lint, workspace, scratch), lint, state).run()
+        medium = _Medium(source.target, lint, scratch, workspace, in_run)
+        repair = Trials(medium, lint, state).run()
+    repair.also_changed = sorted(medium.also_changed)
+    return repair
 
 
 def rebuilt(target: Target, workspace: Workspace) -> Source:
@@ -55,15 +63,19 @@ def rebuilt(target: Target, workspace: Workspace) -> Source:
 
 
 class _Medium:
-    def __init__(self, target: Target, lint: Linter, workspace: Workspace, scratch: Scratch):
+    def __init__(
+        self, target: Target, lint: Linter, scratch: Scratch, workspace: Workspace, in_run: set[str]
+    ) -> None:
+        #: The overlays outside this run that the kept changes reach.
+        self.also_changed: set[str] = set()
+        self._in_run = in_run
         self._target = target
         self._folder = target.kustomize or "."
         self._file = os.path.realpath(Kustomization(self._folder).file)
         self._lint = lint
         self._workspace = workspace
         self._scratch = scratch
-        #: The other kustomizations before this round; None for one that does not build.
-        self._earlier: dict[Target, State | None] = {}
+        self._neighbours: dict[Target, Neighbour] = {}
 
     def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
         holders = Holders(self._folder, self._scratch, self._workspace)
@@ -84,39 +96,43 @@ class _Medium:
 
     def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
         contents = self._contents(list(ways.values()))
-        for other, inputs in self._neighbours.items():
-            if not inputs.isdisjoint(contents) and (reason := self._harm_to(other, contents)):
-                yield Harm(f"in {other.name} {reason}")
+        edited = [wish for wish, way in ways.items() if isinstance(way, InPlace)]
+        for other, neighbour in self._readers(contents):
+            builds_on_this = self._file in self._inputs[other]
+            if neighbour.before:
+                yield from neighbour.objections(contents, ways if builds_on_this else edited)
+            elif not builds_on_this:
+                yield Harm(f"in {other.name} the effect cannot be checked")
 
     def keep(self, ways: Mapping[Wish, Way]) -> None:
-        for path, content in self._contents(list(ways.values())).items():
+        contents = self._contents(list(ways.values()))
+        for other, neighbour in self._readers(contents):
+            if not self._is_in_run(other) and neighbour.changes(contents):
+                self.also_changed.add(other.name or "")
+        for path, content in contents.items():
             self._workspace.put(path, content)
-        self._earlier.clear()
+        self._neighbours.clear()
 
     @cached_property
     def _noise(self) -> set[object]:
-        """A chart that the kustomization inflates may hold random values."""
-        if not any(member.root["helmCharts"] for member in Kustomization(self._folder).family()):
-            return set()
-        first, second = (self.render([]).reading.documents for _ in range(2))
-        return {drift.place for drift in drifts(first, second)}
+        return self._scratch.noise(self._target)
 
     @cached_property
-    def _neighbours(self) -> dict[Target, set[str]]:
+    def _inputs(self) -> dict[Target, set[str]]:
         return neighbours_of(self._target, self._lint.config)
 
-    def _harm_to(self, other: Target, contents: Mapping[str, bytes]) -> str | None:
-        if other not in self._earlier:
-            self._earlier[other] = None
-            with suppress(InputError):
-                self._earlier[other] = self._lint(self._scratch.build(other, {}))
-        if (before := self._earlier[other]) is None:
-            return None if self._file in self._neighbours[other] else "the effect cannot be checked"
-        try:
-            after = self._lint(self._scratch.build(other, contents))
-        except InputError:
-            return "the build would fail"
-        return next((harm.reason for harm in harms(before.report, after.report)), None)
+    def _readers(self, contents: Mapping[str, bytes]) -> Iterator[tuple[Target, Neighbour]]:
+        """The other kustomizations that read one of these files."""
+        for other, inputs in self._inputs.items():
+            if inputs.isdisjoint(contents):
+                continue
+            if other not in self._neighbours:
+                takes_sizes = self._is_in_run(other) or self._file in inputs
+                self._neighbours[other] = Neighbour(other, self._scratch, self._lint, takes_sizes)
+            yield other, self._neighbours[other]
+
+    def _is_in_run(self, other: Target) -> bool:
+        return os.path.realpath(other.kustomize or ".") in self._in_run
 
     def _contents(self, ways: Sequence[Way]) -> dict[str, bytes]:
         contents = self._edited([way for way in ways if isinstance(way, InPlace)])

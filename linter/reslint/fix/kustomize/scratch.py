@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from reslint.config.settings import Target
 from reslint.errors import InputError
+from reslint.fix.drift import drifts
 from reslint.fix.workspace import Workspace
 from reslint.read.render import kustomize
 from reslint.read.render.kustomization import Kustomization
@@ -49,6 +50,14 @@ class Scratch:
         except InputError as error:
             raise InputError(error.message.replace(self._folder, "")) from None
         return Source(target, read_bytes(output, Kustomization(folder).file), is_rendered=True)
+
+    def noise(self, target: Target) -> set[object]:
+        """The places that differ between builds: an inflated chart may hold random values."""
+        family = Kustomization(target.kustomize or ".").family()
+        if not any(member.root["helmCharts"] for member in family):
+            return set()
+        first, second = (self.build(target, {}).reading.documents for _ in range(2))
+        return {drift.place for drift in drifts(first, second)}
 
     def _copy(self, folder: str) -> None:
         kustomization = Kustomization(folder)

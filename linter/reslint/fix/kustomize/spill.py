@@ -1,0 +1,117 @@
+"""What an edit to a shared file does to another overlay, and whether that one may get it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from reslint.config.settings import Target
+from reslint.errors import InputError
+from reslint.fix.data import ABSENT, contains, overlap, value_at
+from reslint.fix.drift import Drift, Identity, by_identity, drifts, leaves, without_selectors
+from reslint.fix.harm import Harm, harms
+from reslint.fix.kustomize.scratch import Scratch
+from reslint.fix.plan import plan
+from reslint.fix.state import Linter, State
+from reslint.fix.wishes import Wish
+from reslint.read.document import Document, FieldPath
+
+_COUNT = re.compile("replica|instances|^count$", re.IGNORECASE)
+
+
+class Neighbour:
+    """Valid until the files change."""
+
+    def __init__(self, target: Target, scratch: Scratch, lint: Linter, takes_sizes: bool) -> None:
+        """`takes_sizes`: the user asked for this one to be fixed too, or for its base."""
+        self._target = target
+        self._scratch = scratch
+        self._lint = lint
+        self._takes_sizes = takes_sizes
+        self._built: dict[frozenset[tuple[str, bytes]], State] = {}
+
+    @cached_property
+    def before(self) -> State | None:
+        """None if it does not build."""
+        with suppress(InputError):
+            return self._with({})
+        return None
+
+    def changes(self, contents: Mapping[str, bytes]) -> list[Drift]:
+        """Raises InputError if it would no longer build."""
+        found = drifts(self.before.documents, self._with(contents).documents) if self.before else ()
+        split = (Drift(drift.document, *leaf) for drift in found for leaf in leaves(drift))
+        return [drift for drift in split if drift.place not in self._noise]
+
+    def objections(self, contents: Mapping[str, bytes], wishes: Iterable[Wish]) -> Iterator[Harm]:
+        """`wishes` are those that may be at fault."""
+        name, suspects = self._target.name, list(wishes)
+        try:
+            unasked = [drift for drift in self.changes(contents) if not self._is_welcome(drift)]
+        except InputError:
+            yield Harm(f"in {name} the build would fail")
+            return
+        for drift in unasked:
+            yield Harm(f"in {name} it would also {drift}", culprit=_culprit(drift, suspects))
+        if self.before and not unasked:
+            for harm in harms(self.before.report, self._with(contents).report):
+                yield Harm(f"in {name} {harm.reason}")
+
+    def _with(self, contents: Mapping[str, bytes]) -> State:
+        if (key := frozenset(contents.items())) not in self._built:
+            self._built[key] = self._lint(self._scratch.build(self._target, contents))
+        return self._built[key]
+
+    def _is_welcome(self, drift: Drift) -> bool:
+        """Whether its own `fix` would make this change too."""
+        document = drift.document
+        planned = self._planned.get((document.kind, document.namespace, document.name, 0))
+        if planned is None or (_is_a_size(drift.path) and not self._takes_sizes):
+            return False
+        if not drift.path:
+            spec = value_at(drift.new, ("spec",), {})
+            same = (
+                value == planned["spec"][k].value for k, value in spec.items() if k != "selector"
+            )
+            return drift.old is ABSENT and all(same)
+        wanted = value_at(planned.data, drift.path, ABSENT)
+        if drift.new is ABSENT:
+            return wanted is ABSENT
+        return contains(without_selectors(wanted), without_selectors(drift.new))
+
+    @cached_property
+    def _planned(self) -> dict[Identity, Document]:
+        return by_identity(plan(self._with({}), self._lint, {}).draft.state.documents)
+
+    @cached_property
+    def _noise(self) -> set[object]:
+        return self._scratch.noise(self._target)
+
+
+def _is_a_size(path: FieldPath) -> bool:
+    return "resources" in path[-3:] or bool(path and _COUNT.search(str(path[-1])))
+
+
+def _culprit(drift: Drift, wishes: Iterable[Wish]) -> str | None:
+    """Overlays rename objects and reorder containers, so the likest name counts, and no index."""
+    kind, path = drift.document.kind, _without_indices(drift.path)
+    names: dict[str, str] = {}
+    for wish in wishes:
+        for document, own, _ in wish.slots if path else ():
+            if document.kind == kind and overlap(_without_indices(own), path):
+                names[wish.key] = document.name
+        for data, _ in () if path else wish.additions:
+            if data["kind"] == kind:
+                names[wish.key] = data["metadata"]["name"]
+    return max(names, key=lambda key: _likeness(names[key], drift.document.name), default=None)
+
+
+def _without_indices(path: FieldPath) -> FieldPath:
+    return tuple(step for step in path if type(step) is str)
+
+
+def _likeness(name: str, other: str) -> float:
+    return SequenceMatcher(None, name, other).ratio()

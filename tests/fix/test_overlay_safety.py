@@ -1,0 +1,93 @@
+"""What a chart's overlay must not hold, and where it must not go."""
+
+import json
+
+import pytest
+
+from tests.fix.helpers import contents, fix, reasons, rules, run, write
+from tests.support import FIXTURES, require
+
+PRESETS = FIXTURES / "charts/presets"
+WRITE = ("--write-values", "out.yaml")
+DEPLOYMENT = """\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: {{ .replicas }}
+  selector: {matchLabels: {app: "LABEL"}}
+  template:
+    metadata: {labels: {app: "LABEL"}}
+    spec:
+      affinity: {{ toJson $.Values.affinity }}
+      containers: [{name: app, image: "web:{{ $.Values.build }}"}]
+"""
+SECRET = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: s}\ndata: {p: {{ PIPE | b64enc }} }\n"
+
+
+@pytest.fixture(autouse=True)
+def _helm():
+    require("helm")
+
+
+def chart(folder, label="web", more="", entry=""):
+    body = DEPLOYMENT.replace("LABEL", label) + more
+    files = {
+        "Chart.yaml": "apiVersion: v2\nname: app\nversion: 0.1.0\n",
+        "values.yaml": "affinity: {}\nbuild: 4f2a9c\ntag: v1.2.3\nservices: []\n",
+        "templates/all.yaml": f"{{{{ range .Values.services }}}}\n{body}{{{{ end }}}}\n",
+    }
+    write(folder / "app", files)
+    write(folder, {"own.yaml": f"services: [{{name: web, replicas: 1, {entry}}}]"})
+    return "app", "-f", "own.yaml"
+
+
+@pytest.mark.parametrize(
+    ("entry", "pipe"),
+    [
+        ("password: hunter2", ""),
+        ("env: [{name: API_TOKEN, value: hunter2}]", ""),
+        ("word: hunter2", ".word"),
+        ("word: hunter2", ".word | sha256sum"),
+    ],
+)
+def test_a_list_with_a_secret_is_not_copied(tmp_path, entry, pipe):
+    given = chart(tmp_path, more=pipe and SECRET.replace("PIPE", pipe), entry=entry)
+    report = fix(tmp_path, *given, *WRITE)
+    assert "repeat all of services" in reasons(report)["replicas-min"]
+    assert "hunter2" not in json.dumps(report) + (tmp_path / "out.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("entry", "more"),
+    [("tolerations: [{key: gpu, operator: Exists}]", ""), ("", SECRET.replace("PIPE", '"x"'))],
+)
+def test_a_copied_list_says_that_it_freezes_its_values(tmp_path, entry, more):
+    given = chart(tmp_path, more=more, entry=entry)
+    assert "replicas-min" in rules(fix(tmp_path, *given, *WRITE)["fixed"])
+    assert "have to be changed here.\nservices:" in (tmp_path / "out.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    "part", ["$.Release.Namespace", "$.Values.build", "$.Values.tag | replace `.` `-`"]
+)
+def test_no_selector_holds_a_namespace_or_a_tag(tmp_path, part):
+    report = fix(tmp_path, *chart(tmp_path, label=f"web-{{{{ {part} }}}}"))
+    ((term,),) = report["charts"][0]["values"]["affinity"]["podAntiAffinity"].values()
+    assert (term["labelSelector"], term["matchLabelKeys"][-1]) == ({}, "app")
+
+
+def test_a_later_file_that_overrides_the_overlay_is_named(tmp_path):
+    write(tmp_path, {"out.yaml": "", "late.yaml": "replicaCount: 3\npdb: {create: false}\n"})
+    report = fix(tmp_path, PRESETS, "-f", "out.yaml", "-f", "late.yaml", *WRITE)
+    assert "late.yaml comes later and overrides replicaCount" in reasons(report)["replicas-even"]
+    assert "late.yaml comes later and overrides pdb.create" in reasons(report)["pdb-missing"]
+
+
+@pytest.mark.parametrize("name", ["templates/x.yaml", "crds/x.yaml", "charts/x.yaml", "Chart.yaml"])
+def test_values_are_not_written_into_the_chart(tmp_path, name):
+    given = chart(tmp_path)
+    before = contents(tmp_path)
+    result = run(tmp_path, "fix", *given, "--write-values", f"app/{name}")
+    assert (result.exit_code, contents(tmp_path)) == (2, before)
+    assert "as part of a chart" in result.stderr
