@@ -6,12 +6,15 @@ from contextlib import suppress
 
 from reslint.errors import InputError
 
+# These may lead to the file that the shell opened, which must not be replaced under it.
+_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
+
 
 def write_atomically(path: str, content: bytes) -> None:
     """An existing file keeps its mode, and a symbolic link stays one."""
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # /dev/stdout, a FIFO
-            with open(path, "wb") as stream:
+        if path.startswith(_STREAMS) or (os.path.exists(path) and not os.path.isfile(path)):
+            with open(path, "ab") as stream:
                 stream.write(content)
         else:
             _replace(os.path.realpath(path), content)

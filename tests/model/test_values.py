@@ -1,6 +1,5 @@
 """Quantities and tolerations, as Kubernetes compares them."""
 
-
 import pytest
 
 from reslint.model.quantity import parse_quantity

@@ -118,3 +118,10 @@ def test_too_many_nodes_are_refused(tmp_path):
     (tmp_path / ".reslint.yaml").write_text("cluster: {pools: [{name: a, min_size: 1000000000}]}")
     done = reslint(SHOP, cwd=tmp_path)
     assert done.returncode == 2 and "the limit is 50,000" in done.stderr
+
+
+def test_a_report_sent_to_a_redirected_stream_does_not_replace_its_file(tmp_path):
+    with (tmp_path / "log").open("a") as log:
+        run(SHOP, "--output=json=/dev/stdout", stdout=log)
+    shown = (tmp_path / "log").read_text()
+    assert '"findings"' in shown and "would not survive" in shown
