@@ -138,7 +138,7 @@ def test_a_hint_has_the_workloads_own_labels():
 
 def test_a_helm_test_pod_with_the_same_labels_is_no_neighbour():
     pod = other("v1", "Pod", "test", spec={"containers": [{"name": "a", "image": "a"}]})
-    pod["metadata"]["labels"] = LABELS
+    pod["metadata"] |= {"labels": LABELS, "annotations": {"helm.sh/hook": "test"}}
     workload = deployment(topologySpreadConstraints=spread(matchLabelKeys=None))
     assert rules(workload, budget(), pod) == ["spread-revision-key"]
 
