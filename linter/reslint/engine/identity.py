@@ -13,7 +13,7 @@ from reslint.model.cluster import Cluster
 from reslint.model.release import Release
 from reslint.model.workload import Workload
 from reslint.read.document import Document
-from reslint.read.render.paths import repository_root
+from reslint.read.paths import repository_root
 
 Subject = Workload | Document | Cluster
 

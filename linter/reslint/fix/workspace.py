@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reslint.errors import InputError
 from reslint.read import limits
-from reslint.read.render.paths import content_of
+from reslint.read.paths import content_of
 from reslint.write import write_atomically
 
 STDIN = "-"

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from reslint.errors import InputError
-from reslint.read.render.paths import is_within
+from reslint.read.paths import is_within
 
 
 class Checkout(NamedTuple):

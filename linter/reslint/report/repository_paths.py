@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from reslint.errors import Location
-from reslint.read.render.paths import repository_root
+from reslint.read.paths import repository_root
 
 
 class RepositoryPaths:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from reslint.errors import InputError
 from reslint.read.document import Field
 from reslint.read.git import Checkout
+from reslint.read.paths import is_within
 from reslint.read.render.chart import Chart, Subchart
 from reslint.read.render.dependencies import has_version, pinned_version
-from reslint.read.render.paths import is_within
 from reslint.read.render.upstream import fetch
 
 

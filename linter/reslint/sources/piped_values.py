@@ -7,7 +7,7 @@ from reslint.errors import Location
 from reslint.read.document import Document, Field
 from reslint.read.origin.keys import KeyMap
 from reslint.read.origin.values import Layer, merged, value_at
-from reslint.read.render.paths import content_of, mapping_or_empty
+from reslint.read.paths import content_of, mapping_or_empty
 from reslint.sources.tracing import chart_location
 
 

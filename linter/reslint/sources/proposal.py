@@ -8,9 +8,9 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from reslint.read.files import read_file
+from reslint.read.paths import beside
 from reslint.read.render.chart import Chart
 from reslint.read.render.helm import default_release
-from reslint.read.render.paths import beside
 from reslint.sources.survey import Survey, survey
 from reslint.wording import listed
 

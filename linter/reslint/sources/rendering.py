@@ -8,11 +8,11 @@ from typing import NamedTuple
 from reslint.config.settings import Target
 from reslint.errors import InputError, Location
 from reslint.read.document import Document, FieldPath, Reading
+from reslint.read.paths import beside
 from reslint.read.render import helm, kustomize
 from reslint.read.render.chart import Chart
 from reslint.read.render.dependencies import mismatches
 from reslint.read.render.kustomization import kustomization_file
-from reslint.read.render.paths import beside
 from reslint.read.render.process import in_parallel
 from reslint.read.stream import read_bytes
 from reslint.sources.charts import installation_of

@@ -8,7 +8,7 @@ from os.path import realpath
 from reslint.config.settings import Config, Settings, Target
 from reslint.errors import InputError
 from reslint.read.files import KUSTOMIZATION_FILES
-from reslint.read.render.paths import is_within, repository_root
+from reslint.read.paths import is_within, repository_root
 from reslint.sources.survey import Survey, survey
 
 

@@ -8,9 +8,9 @@ from os.path import realpath
 from reslint.config.file import FILE_NAMES, find_config
 from reslint.config.settings import Config, Target
 from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, read_file
+from reslint.read.paths import is_within
 from reslint.read.render.chart import Chart
 from reslint.read.render.kustomization import Kustomization
-from reslint.read.render.paths import is_within
 from reslint.read.stream import read_bytes
 from reslint.sources.changes import Changes
 from reslint.sources.coverage import answers_for, narrowed, unlisted

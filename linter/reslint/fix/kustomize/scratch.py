@@ -8,9 +8,9 @@ from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.drift import drifts
 from reslint.fix.workspace import Workspace
+from reslint.read.paths import content_of
 from reslint.read.render import kustomize
 from reslint.read.render.kustomization import Kustomization
-from reslint.read.render.paths import content_of
 from reslint.read.stream import read_bytes
 from reslint.sources import Source
 

@@ -10,8 +10,8 @@ from reslint.read.construct import Constructor
 from reslint.read.document import Document, Field, FieldPath
 from reslint.read.encoding import to_utf8
 from reslint.read.passage import Passage
+from reslint.read.paths import content_of
 from reslint.read.render.kustomization import Kustomization
-from reslint.read.render.paths import content_of
 from reslint.read.split import split
 from reslint.read.yaml_document import parse_yaml
 

@@ -13,8 +13,8 @@ from reslint.read.origin.template.syntax import parse
 from reslint.read.origin.template.value import Value
 from reslint.read.origin.template.walk import Template, walk
 from reslint.read.origin.values import Layer, merged, overlaid
+from reslint.read.paths import beside
 from reslint.read.render.chart import Chart, Subchart
-from reslint.read.render.paths import beside
 
 _DEFINITION = re.compile(r'\{\{-?\s*(?:define|block)\s+"([^"]+)"')
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from reslint.errors import Location
 from reslint.read.document import Field, FieldPath
+from reslint.read.paths import content_of, mapping_or_empty
 from reslint.read.render.helm import Installation
-from reslint.read.render.paths import content_of, mapping_or_empty
 from reslint.read.render.set_values import Assignment, assignments, flag_assignments
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from reslint.read import limits
 from reslint.read.document import Document, Field
-from reslint.read.render.paths import beside, content_of, mapping_or_empty
+from reslint.read.paths import beside, content_of, mapping_or_empty
 
 PACKAGE_SUFFIXES = (".tgz", ".tar.gz")
 _DEEPEST = 10

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reslint.errors import InputError, Location
+from reslint.read.paths import beside, content_of
 from reslint.read.render.chart import Chart
 from reslint.read.render.complaint import complaint
-from reslint.read.render.paths import beside, content_of
 from reslint.read.render.process import ProgramError, run
 from reslint.read.render.secrets import chart_secrets, values_in
 from reslint.read.render.set_values import as_option, assignments, flag_assignments

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from reslint.read.document import Field
 from reslint.read.files import KUSTOMIZATION_FILES
-from reslint.read.render.paths import beside, content_of, mapping_or_empty
+from reslint.read.paths import beside, content_of, mapping_or_empty
 
 _LISTS_OF_PATHS = (
     *("resources", "bases", "components", "crds", "configurations"),

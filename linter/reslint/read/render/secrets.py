@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from reslint.read.document import FieldPath
+from reslint.read.paths import content_of, mapping_or_empty
 from reslint.read.render.chart import Chart
 from reslint.read.render.kustomization import Kustomization
-from reslint.read.render.paths import content_of, mapping_or_empty
 
 _SECRET_KEY = re.compile(
     r"pass|pwd?(?![a-z])|secret|token|credential|private|auth|cert|licen[cs]e|salt|dsn|cookie"
