@@ -42,6 +42,8 @@ def _slips(resources: Field, about: Workload | Document, owner: str = "") -> Ite
     """One finding for each resource, however many of the sections repeat the slip."""
     seen = set()
     for section, amounts in resources.value.items() if isinstance(resources.value, dict) else ():
+        if section == "maxLimitRequestRatio":  # factors, not amounts
+            continue
         for key, written in amounts.items() if isinstance(amounts, dict) else ():
             name = key.rpartition(".")[2]
             if name not in seen and (slip := _slip(name, written, is_total=section == "hard")):
