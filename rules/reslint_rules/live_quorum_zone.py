@@ -6,6 +6,7 @@ outside each zone. On two zones no placement achieves that, so the rule is silen
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -17,15 +18,19 @@ if TYPE_CHECKING:
 
 @rule("live-quorum-zone", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
 def check(survey: Survey) -> Iterator[Finding]:
-    nodes = survey.snapshot.nodes
-    for votes in survey.quorums if len(survey.snapshot.zones) > 2 and not survey.drain else ():
-        zones: dict[str, int] = {}
+    if survey.drain or len(survey.snapshot.zones) < 3:
+        return
+    for votes in survey.quorums:
+        zones: Counter[str] = Counter()
         for name, held in votes.by_node.items():
-            if zone := nodes[name].zone:
-                zones[zone] = zones.get(zone, 0) + held
+            if zone := survey.snapshot.nodes[name].zone:
+                zones[zone] += held
+        # live-one-zone names a workload's replicas, but not static pods, nor mons of one pod each.
+        if len(zones) == 1 and any(part.is_replicated for part in votes.placements):
+            continue
         fullest = max(zones, key=zones.__getitem__, default="")
-        # With all in one zone, or too few voters to spread, placement is not the cause to name.
-        if len(zones) > 1 and zones[fullest] > max(votes.expected - votes.majority, 1):
+        # Where moving a voter would not help, placement is not the cause to name.
+        if votes.expected > 2 and zones[fullest] > max(votes.expected - votes.majority, 1):
             yield Finding(
                 f"{votes.system}: {fullest} holds {zones[fullest]} of {votes.expected} votes, "
                 "so its loss costs the majority",

@@ -59,6 +59,26 @@ def test_a_majority_in_one_of_three_zones(verify):
     assert not verify([*nodes(), *objects]).warnings
 
 
+@pytest.mark.parametrize(
+    ("on", "warnings"), [("a1 a2 a3", {"live-quorum-zone"}), ("a1 b1 c1", set())]
+)
+def test_voters_that_are_no_replicas_of_one_workload(verify, on, warnings):
+    names, role = "a1 a2 a3 b1 c1", {"node-role.kubernetes.io/control-plane": ""}
+    control_plane = [node(name, labels=role if name in on else None) for name in names.split()]
+    assert verify([*control_plane, *workload("a1")]).warnings == warnings
+    mons = [
+        made
+        for name in on.split()
+        for made in workload(name, f"mon-{name}", labels={"app": "rook-ceph-mon", "mon": name})
+    ]
+    assert verify([*nodes(names), *mons]).warnings == warnings
+
+
+def test_replicas_in_one_zone_are_reported_once(verify):
+    run = verify([*nodes("a1 a2 a3 b1 c1"), *workload("a1 a2 a3", "e", "StatefulSet", spec=ETCD)])
+    assert (run.errors, run.warnings) == ({"live-one-zone"}, set())
+
+
 def test_the_control_planes_etcd(verify):
     role = {"node-role.kubernetes.io/control-plane": ""}
     cluster = [*nodes("a1 a2", labels=role), node("a4"), *workload("a4")]
