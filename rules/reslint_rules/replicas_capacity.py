@@ -25,6 +25,7 @@ from reslint.wording import count
 from reslint_rules.advice.capacity import ignored_pools
 from reslint_rules.advice.counts import advised_count, count_advice
 from reslint_rules.advice.spreading import has_zone_anti_affinity, is_binding, zone_spreads
+from reslint_rules.advice.volumes import has_one_disk
 
 
 @rule("replicas-capacity", scope=Scope.REPLICATED, group="Checklist")
@@ -64,7 +65,7 @@ def _is_explained(workload: Workload, outcome: Outcome, context: Context) -> boo
     if pods < 2 or workload.quorum or workload.refusal or not _is_spread(workload, context):
         return True
     return bool(
-        any(claim.is_block and not claim.per_pod for claim in workload.claims)
+        has_one_disk(workload)
         or ignored_pools(workload, context)
         or any(limit.beside_others < pods for limit in simulator.quota_limits(workload))
         or any(limit.used > limit.hard for limit in simulator.object_limits(workload))

@@ -28,28 +28,30 @@ from reslint.simulate.outcome import Obstacle
 from reslint.simulate.traits import host_ports
 from reslint_rules.advice.capacity import nodes_wanted
 from reslint_rules.advice.rollouts import one_by_one
+from reslint_rules.advice.volumes import has_one_disk
 
 
 @rule("rollout-deadlock", group="Outage and rollout")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     outcome, strategy = context.simulator.outcome(workload), workload.strategy
     obstacle = outcome.rollout_obstacle
+    if strategy is None or obstacle is None:
+        return
     # Pods that cannot start, and replicas that share a volume, are other rules' findings.
-    if obstacle in (None, "pending") or (obstacle == "volume" and workload.ceiling != 1):
+    if obstacle == "pending" or (obstacle == "volume" and workload.ceiling != 1):
         return
     if context.simulator.shortfall(workload, context.cluster, workload.floor):
         return
-    if strategy is not None and obstacle is not None:
-        is_certain = outcome.rollout == "stuck"
-        remedies = list(_remedies(workload, obstacle, context))
-        hint = ", or ".join(words for words, _ in remedies) or "loosen the pods' constraints"
-        yield Finding(
-            f"an update {'never finishes' if is_certain else 'may hang'}: {outcome.rollout_reason}",
-            strategy.at,
-            f"{hint[0].upper()}{hint[1:]}.",
-            is_mild=not is_certain,
-            fix=next((fix for _, fix in remedies if fix), ()),
-        )
+    is_certain = outcome.rollout == "stuck"
+    remedies = list(_remedies(workload, obstacle, context))
+    hint = ", or ".join(words for words, _ in remedies) or "loosen the pods' constraints"
+    yield Finding(
+        f"an update {'never finishes' if is_certain else 'may hang'}: {outcome.rollout_reason}",
+        strategy.at,
+        f"{hint[0].upper()}{hint[1:]}.",
+        is_mild=not is_certain,
+        fix=next((fix for _, fix in remedies if fix), ()),
+    )
 
 
 def _remedies(
@@ -85,7 +87,7 @@ def _per_revision(workload: Workload, context: Context) -> Fix:
     is_possible = (
         workload.controller == "Deployment" and context.settings.minor >= AFFINITY_KEYS_SINCE
     )
-    if not (terms and label and is_possible) or host_ports(pod) or _shares_a_volume(workload):
+    if not (terms and label and is_possible) or host_ports(pod) or has_one_disk(workload):
         return ()
     # The label would also stop a term from matching other workloads' pods.
     if any(any(context.release.pods.matched_by(t, workload)) or not t.selects_self for t in terms):
@@ -93,7 +95,3 @@ def _per_revision(workload: Workload, context: Context) -> Fix:
     if not context.simulator.rolls_out_per_revision(workload):
         return ()
     return [Edit("append", term.at["matchLabelKeys"], label) for term in terms]
-
-
-def _shares_a_volume(workload: Workload) -> bool:
-    return any(claim.is_block and not claim.per_pod for claim in workload.claims)

@@ -30,7 +30,7 @@ from reslint.model.reach import reach_of
 from reslint.model.taints import untolerated
 from reslint.wording import listed
 from reslint_rules.advice.capacity import own_shortfall, starting
-from reslint_rules.advice.spreading import STORAGE_HINT, pinning_claim
+from reslint_rules.advice.volumes import STORAGE_HINT, pinning_claim
 
 
 @rule("unschedulable", group="Outage and rollout")

@@ -18,7 +18,7 @@ from reslint.model.selector import Selector
 from reslint.policy import cel, nodes
 from reslint.rule import Admission, Validation
 from reslint.wording import listed
-from reslint_rules.advice.spreading import STORAGE_HINT, pinning_claim
+from reslint_rules.advice.volumes import STORAGE_HINT, has_one_disk, pinning_claim
 
 
 def _in_cel(context: Context) -> Admission:
@@ -70,8 +70,9 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
     # One pod's own disk is always in one zone; that its count is at fault is said elsewhere.
-    is_one_disk = any(claim.is_block and not claim.per_pod for claim in workload.claims)
-    if workload.is_replicated and not is_one_disk and (claim := pinning_claim(workload, context)):
+    if not workload.is_replicated or has_one_disk(workload):
+        return
+    if claim := pinning_claim(workload, context):
         yield Finding(
             f"claim {claim.name} can be mounted only where {claim.nodes}, which is one zone",
             claim.at,

@@ -35,10 +35,10 @@ from reslint_rules.advice.snippets import flow, short
 from reslint_rules.advice.spreading import (
     has_zone_anti_affinity,
     is_binding,
-    pinning_claim,
     revision_key,
     zone_spreads,
 )
+from reslint_rules.advice.volumes import pinning_claim
 
 
 def _in_cel(context: Context) -> Admission:

@@ -1,0 +1,23 @@
+"""The claims that hold a workload's pods to one node, or to one zone."""
+
+from reslint.api import Context, Workload
+from reslint.model.claims import Claim
+from reslint.model.constraints import ANY_NODE
+from reslint.model.reach import reach
+
+STORAGE_HINT = "Use storage that every zone can have: see its nodeAffinity or allowedTopologies."
+
+
+def has_one_disk(workload: Workload) -> bool:
+    """Whether all its pods mount the same block volume."""
+    return any(claim.is_block and not claim.per_pod for claim in workload.claims)
+
+
+def pinning_claim(workload: Workload, context: Context) -> Claim | None:
+    """A claim whose volume, or whose class, admits the nodes of one zone only."""
+    for claim in workload.claims:
+        if claim.nodes != ANY_NODE:
+            left = reach(claim.nodes, (), context.cluster)
+            if left.unknown_zone is not None or len(left.selected_zones) == 1:
+                return claim
+    return None
