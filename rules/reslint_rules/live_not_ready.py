@@ -2,7 +2,8 @@
 
 Why: a workload with no pod in any zone is not well spread. A pod is ready if
 it says so, is not terminating, and stands on a node that is in the snapshot
-and is Ready itself. A workload of one pod gets a warning at most.
+and is Ready itself. A workload of one pod gets a warning at most, unless
+it declares `pods-needed`.
 """
 
 from __future__ import annotations

@@ -84,11 +84,8 @@ def check(workload: Workload) -> Iterator[Finding]:
     pod = workload.pod
     if "memory" in pod.resources.requests and "memory" in pod.resources.limits:
         # The pod's own limit bounds all its containers.
-        total = pod.requests.get("memory", 0)
-        request, limit = (
-            Amount(total, pod.resources.requests["memory"].at),
-            pod.resources.limits["memory"],
-        )
+        request = Amount(pod.requests.get("memory", 0), pod.resources.requests["memory"].at)
+        limit = pod.resources.limits["memory"]
         yield from _compare("the pod", "", request, limit, pod.fields.spec["resources"])
     else:
         for one in pod.containers:

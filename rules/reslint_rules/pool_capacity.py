@@ -37,11 +37,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     own = own_shortfall(workload, context)
     if own and (own.is_certain or not (shortfall and shortfall.is_certain)):
         return
-    found = (
-        [_of_empty_zones(pools, workload, context)]
-        if (pools := ignored_pools(workload, context))
-        else []
-    )
+    pools = ignored_pools(workload, context)
+    found = [_of_empty_zones(pools, workload, context)] if pools else []
     if shortfall:
         found.append(_of_floor(shortfall, workload, context))
     elif cluster.source == "pools":
@@ -106,10 +103,8 @@ def _of_ceiling(workload: Workload, context: Context) -> Iterator[Finding]:
         return
     shortfall = context.simulator.shortfall(workload, cluster.grown, pods)
     if shortfall and shortfall.placed.max < pods:
-        most, regardless = (
-            shortfall.placed.max,
-            context.simulator.shortfall(workload, cluster.boundless, pods),
-        )
+        most = shortfall.placed.max
+        regardless = context.simulator.shortfall(workload, cluster.boundless, pods)
         yield Finding(
             f"at max_size, {starting(shortfall.placed, pods)}: {shortfall.reason}",
             autoscaler.maximum_at,

@@ -24,10 +24,8 @@ OPTIONS = {"require_cpu_limit": Option(False, "ask for a cpu limit too")}
 
 
 def _in_cel(context: Context) -> Admission:
-    wanted, hint = (
-        [(cel.request, "cpu"), (cel.request, "memory")],
-        "requests.cpu and requests.memory",
-    )
+    wanted = [(cel.request, "cpu"), (cel.request, "memory")]
+    hint = "requests.cpu and requests.memory"
     if context.options["resource-requests"]["require_cpu_limit"]:
         wanted, hint = [*wanted, (cel.limit, "cpu")], "requests.cpu, requests.memory and limits.cpu"
     lacks_one = "\n|| ".join(
@@ -59,9 +57,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 def _is_set(name: str, own: Mapping[str, Amount], of_the_pod: Mapping[str, Amount]) -> bool:
     """Zero counts as unset. What is no quantity is `invalid-manifest`'s to report."""
-    return (name in own and own[name].value != 0) or (
-        name in of_the_pod and of_the_pod[name].value != 0
-    )
+    return any(name in amounts and amounts[name].value != 0 for amounts in (own, of_the_pod))
 
 
 def _finding(container: Container, missing: list[tuple[str, str]], context: Context) -> Finding:

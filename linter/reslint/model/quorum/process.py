@@ -39,7 +39,7 @@ def is_true(value: str | None) -> bool:
     return (value or "").lower() in ("true", "yes", "on", "1", "t")
 
 
-def without_comments(text: str | None) -> str:
+def _without_comments(text: str | None) -> str:
     return _COMMENT.sub("", text or "")
 
 
@@ -68,8 +68,8 @@ class Process:
     @cached_property
     def command(self) -> str:
         """The command line, and after it the mounted scripts that it names."""
-        line = without_comments(" ".join(self.words))
-        scripts = (without_comments(f.value) for f in self.files if _is_named_script(f, line))
+        line = _without_comments(" ".join(self.words))
+        scripts = (_without_comments(f.value) for f in self.files if _is_named_script(f, line))
         return "\n".join((line, *scripts)).replace("\\\n", " ")
 
     def says(self, pattern: str) -> bool:
@@ -137,7 +137,7 @@ class Process:
     def search(self, pattern: str, files: list[Text]) -> Iterator[tuple[re.Match[str], Text]]:
         """The matches in the command and in these files, comments left out."""
         for text in (Text("its command", self.command, self.at), *files):
-            for match in re.finditer(pattern, without_comments(text.value), re.MULTILINE):
+            for match in re.finditer(pattern, _without_comments(text.value), re.MULTILINE):
                 yield match, text
 
     @cached_property

@@ -22,10 +22,6 @@ class Text(NamedTuple):
     def label(self) -> str:
         return posixpath.basename(self.name)
 
-    @property
-    def is_secret(self) -> bool:
-        return self.at.document.kind == "Secret"
-
 
 class Sources:
     """Those that one pod can refer to."""

@@ -1,4 +1,4 @@
-"""One self-contained page, on which one picks a failure and sees what stays up."""
+"""One self-contained page, where the reader picks a failure and sees what stays up."""
 
 from reslint.engine.result import Report
 from reslint.engine.simulation import Simulation
