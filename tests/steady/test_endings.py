@@ -125,3 +125,14 @@ def test_a_report_sent_to_a_redirected_stream_does_not_replace_its_file(tmp_path
         run(SHOP, "--output=json=/dev/stdout", stdout=log)
     shown = (tmp_path / "log").read_text()
     assert '"findings"' in shown and "would not survive" in shown
+
+
+def test_a_nodes_file_past_the_limit_is_refused_unparsed(tmp_path):
+    (tmp_path / "nodes.yaml").write_text("- kind: Node\n" * 50_001 + "\tbroken")
+    done = reslint(SHOP, "--nodes", tmp_path / "nodes.yaml")
+    assert done.returncode == 2 and "50,001 nodes; the limit is 50,000" in done.stderr
+
+
+def test_joined_files_with_byte_order_marks_are_named():
+    done = reslint(stdin=f"\ufeff---\n{dump(budget())}" * 2)
+    assert done.returncode == 2 and "-:12:1: a byte order mark" in done.stderr

@@ -1,5 +1,6 @@
 """The `reslint` command. Each subcommand is a module of this package."""
 
+import errno
 import gc
 import os
 import signal
@@ -45,6 +46,9 @@ def _run() -> int:
     except click.ClickException as error:
         error.show()
     except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:  # under click's own output
+            complain(InputError(f"cannot write: {error.strerror}"))
+            return 2
         if os.environ.get("RESLINT_DEBUG"):
             raise
         cause = f"{type(error).__name__}: {error}"

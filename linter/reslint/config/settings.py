@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reslint.read.document import Field
@@ -48,14 +50,20 @@ class ObjectPattern(NamedTuple):
     name: str = "*"
 
     def matches(self, kind: str, namespace: str, name: str) -> bool:
-        return (
-            fnmatchcase(name, self.name)
-            and fnmatchcase(namespace, self.namespace)
-            and fnmatchcase(kind.lower(), self.kind.lower())
+        return bool(
+            _glob(self.name)(name)
+            and _glob(self.namespace)(namespace)
+            and _glob(self.kind.lower())(kind.lower())
         )
 
     def __str__(self) -> str:
         return "/".join(self)
+
+
+@cache
+def _glob(pattern: str) -> Callable[[str], object]:
+    """Before Python 3.11, `fnmatch` keeps too few patterns for a config with many waivers."""
+    return re.compile(translate(pattern)).match
 
 
 class WorkloadSetting(NamedTuple):

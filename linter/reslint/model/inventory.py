@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 
+from reslint.model.copies import Copies
 from reslint.read.document import Document
 
 NAMESPACE_NAME = "kubernetes.io/metadata.name"
@@ -29,10 +28,15 @@ class Inventory:
         for document in documents:
             self._add(document)
         # What the release brings replaces what the cluster has under the same name.
-        self.given = [document for document in given if not self.copies(document)]
+        self.given = [document for document in given if not self._namesakes(document)]
         self._given = set(self.given)
         for document in self.given:
             self._add(document)
+        self._repeated: dict[Document, Copies] = {}
+        for namesakes in (found for found in self._by_name.values() if len(found) > 1):
+            for one in {document.group: document for document in namesakes}.values():
+                if len(alike := self._namesakes(one)) > 1:
+                    self._repeated |= dict.fromkeys(alike, Copies(alike))
 
     def _add(self, document: Document) -> None:
         self._by_kind[document.kind].append(document)
@@ -60,29 +64,35 @@ class Inventory:
     def find(self, kind: str, namespace: str | None, name: str, near: Document) -> Document | None:
         """The copy nearest to `near`. The namespace is None for a cluster-wide kind."""
         if namespace is None:
-            copies = self._by_name.get((kind, self.default_namespace, name)) or [
+            found = self._by_name.get((kind, self.default_namespace, name)) or [
                 document for document in self.of_kind(kind) if document.name == name
             ]
         else:
-            copies = self._by_name.get((kind, namespace, name), [])
-        return _nearest(copies, near) if copies else None
+            found = self._by_name.get((kind, namespace, name), [])
+        if not found:
+            return None
+        copies = self._repeated.get(found[-1])
+        return copies.nearest(near.path)[0] if copies else found[-1]
 
     def copies(self, document: Document) -> Sequence[Document]:
         """Every object of the same kind, namespace and name, itself included."""
-        copies = self._by_name.get((document.kind, self.namespace_of(document), document.name), [])
-        return [c for c in copies if c.group == document.group] if len(copies) > 1 else copies
+        copies = self._repeated.get(document)
+        return copies.documents if copies else self._namesakes(document)
+
+    def are_copies(self, one: Document, other: Document) -> bool:
+        return one in self._repeated and self._repeated[one] is self._repeated.get(other)
 
     def belong(self, user: Document, used: Document) -> bool:
         """Whether two objects are deployed together, where `prod/` and `staging/` repeat them."""
-        copies = self.copies(used)
-        if len(copies) > 1 and _nearest(copies, user) is not used:
+        copies, rivals = self._repeated.get(used), self._repeated.get(user)
+        if copies and copies.nearest(user.path)[0] is not used:
             return False
-        rivals = self.copies(user)
-        if len(rivals) < 2:
-            return True
-        closeness = _closeness(user.path, used.path)
         # An object that stands beside another copy of the user is that copy's.
-        return all(_closeness(rival.path, used.path)[0] <= closeness[0] for rival in rivals)
+        return not rivals or rivals.is_among_nearest(user, used.path)
+
+    def _namesakes(self, document: Document) -> list[Document]:
+        found = self._by_name.get((document.kind, self.namespace_of(document), document.name), [])
+        return [one for one in found if one.group == document.group]
 
     def namespace_labels(self, namespace: str, near: Document) -> dict[str, str]:
         document = self.find("Namespace", None, namespace, near)
@@ -92,19 +102,3 @@ class Inventory:
 
 def is_of_group(document: Document, group: str) -> bool:
     return document.group == group or ("." not in group and document.group in _FORMER_GROUPS)
-
-
-def _nearest(copies: Sequence[Document], near: Document) -> Document:
-    if len(copies) == 1:
-        return copies[0]
-    # Among equals the last one wins, as it does when they are applied.
-    return max(reversed(copies), key=lambda copy: _closeness(copy.path, near.path))
-
-
-@lru_cache(maxsize=65536)
-def _closeness(one: str, other: str) -> tuple[int, int]:
-    """The steps that two paths share, then how few they do not."""
-    steps = [os.path.abspath(path).split(os.sep) for path in (one, other)]
-    differing = (depth for depth, (a, b) in enumerate(zip(*steps, strict=False)) if a != b)
-    shared = next(differing, min(map(len, steps)))
-    return shared, 2 * shared - sum(map(len, steps))

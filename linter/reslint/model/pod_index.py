@@ -44,6 +44,6 @@ class PodIndex:
                 continue
             if other.document is owner.document or (
                 self._inventory.belong(owner.document, other.document)
-                and other.document not in self._inventory.copies(owner.document)
+                and not self._inventory.are_copies(owner.document, other.document)
             ):
                 yield other

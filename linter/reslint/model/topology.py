@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from reslint.config.settings import Profile, Settings
@@ -14,8 +15,10 @@ from reslint.model.resources import read_amounts
 from reslint.model.taints import EFFECTS, Taint
 from reslint.read.document import Document, Field
 from reslint.read.files import read_file
+from reslint.read.paths import content_of
 from reslint.wording import listed
 
+_NODE_KIND = re.compile(rb'kind"?: *"?Node\b')
 _PODS_ON_A_NODE = 110
 _CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 _NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")
@@ -24,6 +27,8 @@ _NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")
 def load_cluster(settings: Settings) -> Cluster:
     profile, wanted = settings.profile, settings.cluster
     if wanted.nodes is not None:
+        # Counted before they are parsed, so that too many are refused at once.
+        _require_few(len(_NODE_KIND.findall(content_of(wanted.nodes))), wanted.nodes)
         reading = read_file(wanted.nodes)
         for error in reading.errors:
             raise error
@@ -45,9 +50,13 @@ def cluster_of_nodes(documents: Iterable[Document], profile: Profile, path: str)
     nodes = {d.name: d for d in documents if d.kind == "Node" and not d.group}
     if not nodes:
         raise InputError(f"{path} holds no Node; make it with: kubectl get nodes -o yaml")
-    if len(nodes) > MOST_NODES:
-        raise InputError(f"{path} holds {len(nodes):,} nodes; the limit is {MOST_NODES:,}")
+    _require_few(len(nodes), path)
     return Cluster(profile, "nodes", [_read_node(document) for document in nodes.values()])
+
+
+def _require_few(nodes: int, path: str) -> None:
+    if nodes > MOST_NODES:
+        raise InputError(f"{path} holds {nodes:,} nodes; the limit is {MOST_NODES:,}")
 
 
 def _well_known_labels(zone: str, profile: Profile) -> dict[str, str]:

@@ -26,6 +26,9 @@ def to_utf8(content: bytes, path: str) -> bytes:
         message = "binary data, or UTF-16 without a byte order mark; save it as UTF-8"
         raise InputError(message, Location(path))
     content = content.removeprefix(codecs.BOM_UTF8)
+    if (joint := content.find(b"\n" + codecs.BOM_UTF8 + b"---")) >= 0:
+        message = "a byte order mark hides this --- from kubectl; save the joined files without one"
+        raise InputError(message, Location(path, content.count(b"\n", 0, joint) + 2))
     return content if b"\n" in content else _with_line_feeds(content, path)
 
 
