@@ -3,17 +3,15 @@
 import re
 
 # Control characters, line separators, the marks that reorder text, and lone surrogates.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-)
+_UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 # GitHub and Azure runners obey `::` at the start of a line, and `##[` or `##vso[` anywhere.
-_RUNNER_COMMAND = re.compile(r"(?<![^\s]):(?=:)|#(?=#(?:vso)?\[)")
+_RUNNER_COMMAND = r"(?<![^\s]):(?=:)|#(?=#(?:vso)?\[)"
 
 
 def printable(text: str) -> str:
     """One line, with whatever a terminal or a CI runner would act on spelt out."""
     if not text.isprintable():
-        text = _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+        text = re.sub(_UNPRINTABLE, lambda match: match[0].encode("unicode_escape").decode(), text)
     if "::" in text or "##" in text:
-        text = _RUNNER_COMMAND.sub(lambda match: f"{match[0]}\\", text)
+        text = re.sub(_RUNNER_COMMAND, lambda match: f"{match[0]}\\", text)
     return text

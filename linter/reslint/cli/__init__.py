@@ -1,5 +1,6 @@
 """The `reslint` command. Each subcommand is a module of this package."""
 
+import atexit
 import errno
 import gc
 import os
@@ -21,6 +22,8 @@ def main() -> NoReturn:
     gc.disable()
     # Unwinding, rather than dying, stops helm and removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    statuses: list[int] = []
+    atexit.register(_leave_at_once, statuses)  # First in, so that it runs after the others.
     try:
         status = _run()
     except KeyboardInterrupt:
@@ -29,8 +32,16 @@ def main() -> NoReturn:
         sys.stdout.flush()
     # After a closed pipe or a full disk, Python would try the same write again as it exits.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    gc.freeze()
+    statuses.append(status)
     sys.exit(status)
+
+
+def _leave_at_once(statuses: list[int]) -> None:
+    """Taking the interpreter apart object by object would only cost time."""
+    if statuses and "coverage" not in sys.modules:
+        with suppress(OSError, ValueError, AttributeError):
+            sys.stderr.flush()
+        os._exit(statuses[0])
 
 
 def _run() -> int:
