@@ -1,10 +1,14 @@
 import json
 from types import SimpleNamespace
 
+import jsonschema
 import pytest
 from click.testing import CliRunner
 
+import reslint_schemas
 from reslint.cli.group import cli
+
+REPORT = jsonschema.Draft202012Validator(reslint_schemas.load("report.schema"))
 
 
 @pytest.fixture
@@ -20,7 +24,9 @@ def verify(tmp_path, monkeypatch):
         report.unlink(missing_ok=True)
         command = ["verify", "--output", f"json={report}", *args]
         result = CliRunner().invoke(cli, command, input=listing, catch_exceptions=False)
-        data = json.loads(report.read_text()) if report.exists() else {"findings": []}
+        data = {"findings": []}
+        if report.exists():
+            REPORT.validate(data := json.loads(report.read_text()))
         return SimpleNamespace(
             status=result.exit_code,
             text=result.output,

@@ -31,7 +31,6 @@ _CONFIG_OPTIONS = (
         help="The zones and thresholds to judge by.",
     ),
     click.option("--nodes", type=FILE, help="The output of kubectl get nodes -o yaml."),
-    click.option("-n", "--namespace", metavar="NAME", help="For objects that name none."),
     click.option("--kube-version", "kubernetes", metavar="1.NN", help="The cluster's version."),
 )
 _CHART_OPTIONS = (
@@ -48,7 +47,9 @@ targets_option = click.option(
 )
 
 
-def with_config(*, charts: bool = True) -> Callable[[Command], Command]:
+def with_config(
+    *, charts: bool = True, namespace_help: str = "For objects that name none."
+) -> Callable[[Command], Command]:
     """Adds the common options, and passes the command a `config` in their place.
 
     Options of the command's own that are named as fields of `FixSettings` go into it too.
@@ -67,7 +68,8 @@ def with_config(*, charts: bool = True) -> Callable[[Command], Command]:
                 check_rule_names(config)
             return command(config=config, **options)
 
-        for option in reversed((*_CONFIG_OPTIONS, *(_CHART_OPTIONS if charts else ()))):
+        namespace = click.option("-n", "--namespace", metavar="NAME", help=namespace_help)
+        for option in reversed((*_CONFIG_OPTIONS, namespace, *(_CHART_OPTIONS if charts else ()))):
             call = option(call)
         return call
 

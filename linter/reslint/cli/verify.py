@@ -27,7 +27,7 @@ _FILE_OR_PIPE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 @click.option(
     "--vault-config", type=_FILE_OR_PIPE, help="JSON of vault operator raft autopilot get-config."
 )
-@with_config(charts=False)
+@with_config(charts=False, namespace_help="Judge only this namespace.")
 @with_selection
 @with_reporting
 def verify(
@@ -54,8 +54,3 @@ def verify(
     inputs = read_inputs(paths, config.flags.nodes, vault_state, vault_config)
     report, survey = verify_inputs(inputs, config, selection, without)
     click.get_current_context().exit(reporting.deliver(report, text=partial(render, survey)))
-
-
-for _option in verify.params:
-    if isinstance(_option, click.Option) and _option.name == "namespace":
-        _option.help = "Judge only this namespace."
