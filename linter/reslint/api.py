@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from reslint.errors import InputError, Location
 from reslint.model.cluster import Cluster
@@ -55,6 +55,7 @@ __all__ = [
 ]
 
 StrPath = str | os.PathLike[str]
+_Item = TypeVar("_Item")
 
 
 def lint(
@@ -84,17 +85,22 @@ def lint(
     from reslint.read.stream import read_bytes
     from reslint.sources import Source, read_targets, targets_for
 
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError("give each path as an argument of its own, as in lint(*paths)")
+    if not isinstance(kube_version, str | None):
+        raise InputError('give kube_version as text, such as "1.30"')
     flags = Flags(
         profile=profile,
         nodes=None if nodes is None else os.fspath(nodes),
         namespace=namespace,
         kubernetes=kube_version,
-        values=tuple(os.fspath(path) for path in values),
+        values=tuple(os.fspath(path) for path in _several(values)),
         release=release,
     )
     loaded = load_config(None if config is None else os.fspath(config), flags)
     check_rule_names(loaded)
-    selection = Selection(*(tuple(find_rule(one).id for one in ids) for ids in (select, ignore)))
+    chosen = (tuple(find_rule(one).id for one in _several(ids)) for ids in (select, ignore))
+    selection = Selection(*chosen)
     sources = []
     if paths or text is None:
         sources += read_targets(targets_for([os.fspath(path) for path in paths], loaded))
@@ -103,6 +109,11 @@ def lint(
         sources.append(Source(Target(loaded.settings, paths=("-",)), read_bytes(content, "-")))
     is_partial = loaded.has_more_than(source.target for source in sources)
     return judge(assemble(sources), loaded, selection, is_partial=is_partial)
+
+
+def _several(given: Iterable[_Item]) -> Iterable[_Item | str]:
+    """One string is one item, not its letters."""
+    return [given] if isinstance(given, str) else given
 
 
 def render(report: Report, format: str = "text") -> str:

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from reslint import api
 from tests.manifests import COMPLIANT
 from tests.support import ROOT, reslint
 
@@ -71,3 +72,21 @@ def test_a_rule_from_another_package_runs_and_takes_options(installed, tmp_path)
 def test_a_faulty_rule_exits_2(installed, module, cause):
     done = check(installed, module, COMPLIANT)
     assert done.returncode == 2 and cause in done.stderr and "Traceback" not in done.stderr
+
+
+def test_one_rule_may_be_named_without_a_list():
+    report = api.lint(ROOT / "fixtures/shop.yaml", select="replicas-even")
+    assert [finding.rule for finding in report.findings] == ["replicas-even"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: api.lint([COMPLIANT]),
+        lambda: api.lint(COMPLIANT, kube_version=1.3),
+        lambda: api.lint(COMPLIANT).exit_status("warn"),
+    ],
+)
+def test_a_bad_option_raises_the_documented_error(call):
+    with pytest.raises(api.InputError):
+        call()

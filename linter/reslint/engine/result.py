@@ -114,6 +114,8 @@ class Report:
         if self.errors:
             return 2
         failing = {"error": self.count(Severity.ERROR), "warning": len(self.findings), "never": 0}
+        if fail_on not in failing:
+            raise InputError(f"unknown level {fail_on}; use one of {', '.join(failing)}")
         return 1 if failing[fail_on] else 0
 
 
