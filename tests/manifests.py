@@ -10,6 +10,7 @@ from tests.support import FIXTURES
 COMPLIANT = FIXTURES / "rule-cases/checklist/compliant.yaml"
 LABELS = {"app.kubernetes.io/name": "web"}
 ZONE = "topology.kubernetes.io/zone"
+VOLUMES = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
 _DEPLOYMENT, _BUDGET = yaml.safe_load_all(COMPLIANT.read_text())
 
 
@@ -30,6 +31,22 @@ def budget(**limit):
 def other(api_version, kind, name="web", **fields):
     metadata = {"name": name, "namespace": "shop"}
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
+
+
+def with_resources(**resources):
+    return deployment(containers=[{"name": "app", "image": "app", "resources": resources}])
+
+
+def claim(mode="ReadWriteOnce", storage_class=None):
+    spec = {"accessModes": [mode], "storageClassName": storage_class}
+    spec["resources"] = {"requests": {"storage": "1Gi"}}
+    return other("v1", "PersistentVolumeClaim", "data", spec=spec)
+
+
+def autoscaler(minimum, maximum):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    spec = {"scaleTargetRef": target, "minReplicas": minimum, "maxReplicas": maximum}
+    return other("autoscaling/v2", "HorizontalPodAutoscaler", spec=spec)
 
 
 def dump(*objects):

@@ -26,6 +26,7 @@ from reslint.policy import cel
 from reslint.rule import Admission, Validation
 from reslint_rules.advice.selectors import mismatch, own_selector
 from reslint_rules.advice.snippets import flow, short
+from reslint_rules.advice.volumes import once_unshared
 
 OPTIONS = {
     "accept": Option(
@@ -69,10 +70,11 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     ):
         return
     required, wanted = pod.fields.pod_anti_affinity[REQUIRED], _term(workload, context)
-    hint = f"Add to {short(required)}: {flow(wanted)}"
+    first = once_unshared(workload)
+    hint = f"{first}Add to {short(required)}: {flow(wanted)}"
     if workload.controller == "Deployment" and "matchLabelKeys" not in wanted:
         hint += " (a rollout then needs a spare node in each zone)"
-    fix = [Edit("append", required, wanted)]
+    fix = [] if first else [Edit("append", required, wanted)]
     astray = next((term for term in terms if term.required), None)
     if astray is not None:
         message = f"{mismatch(astray.selector, workload)}, so they may share a node"

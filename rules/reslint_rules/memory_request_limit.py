@@ -16,6 +16,7 @@ from reslint.model.quantity import format_quantity
 from reslint.model.resources import Amount
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
+from reslint_rules.advice.slips import slip_in
 
 
 def _in_cel(context: Context) -> Admission:
@@ -112,4 +113,7 @@ def _compare(
     else:
         message = f"{who} requests {asked} of memory but may use {limit}, {effect}"
         hint, edit = f"Set requests.memory to {limit}.", Edit("set", request_at, str(limit))
-    yield Finding(message, request_at or limit_at or at, hint, part=part, fix=[edit])
+    fix = [edit]
+    if any(slip_in("memory", amount.at.value) for amount in (request, limit) if amount):
+        hint, fix = "Correct the unit, and make the request and the limit equal.", []
+    yield Finding(message, request_at or limit_at or at, hint, part=part, fix=fix)

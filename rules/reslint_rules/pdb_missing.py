@@ -11,10 +11,12 @@ Good:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reslint.api import Context, Document, Edit, Finding, NewObject, Scope, Workload, rule
+from reslint.model.hooks import is_passing_hook
 from reslint.model.selector import read_selector
-from reslint_rules.advice.selectors import mismatch, own_selector
+from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
 from reslint_rules.advice.snippets import flow
 
 _KIND = "PodDisruptionBudget"
@@ -25,24 +27,34 @@ _EFFECT = "a drain may evict every pod at once"
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if workload.budgets:
         return
+    finding, neighbour = _finding(workload, context), lookalike(workload, context)
+    # A pod under two budgets can never be evicted.
+    if neighbour is not None and neighbour.budgets:
+        finding = replace(finding, hint=once_told_apart(neighbour) + finding.hint, fix=())
+    yield finding
+
+
+def _finding(workload: Workload, context: Context) -> Finding:
     selector, document = own_selector(workload, context), workload.document
     name = "-".join(filter(None, (workload.name, workload.component)))
     namesake = context.release.inventory.find(_KIND, workload.namespace, name, document)
+    if namesake is not None and is_passing_hook(namesake):
+        message = f"budget {name} is a hook, and is not there once the release runs: {_EFFECT}"
+        return Finding(message, namesake["metadata"]["annotations"], "Remove its hook annotations.")
     if namesake is not None and _is_astray(namesake, workload, context):
         at = namesake["spec"]["selector"]
         message = (
             f"budget {name} misses the pods ({mismatch(read_selector(at), workload)}): {_EFFECT}"
         )
-        yield Finding(
+        return Finding(
             message, at, f"Set its selector to {flow(selector)}", fix=[Edit("set", at, selector)]
         )
-        return
     if namesake is not None and context.release.inventory.belong(document, namesake):
         name += f"-{workload.kind.lower()}"
     spec = {"maxUnavailable": 1, "selector": selector}
     metadata = {"name": name, **({"namespace": document.namespace} if document.namespace else {})}
     budget = {"apiVersion": "policy/v1", "kind": _KIND, "metadata": metadata, "spec": spec}
-    yield Finding(
+    return Finding(
         f"no budget selects the pods: {_EFFECT}",
         document["metadata"]["name"],
         f"Add a {_KIND} in namespace {workload.namespace} with the spec {flow(spec)}",

@@ -1,6 +1,7 @@
 """At a floor of 2 or more, the budget lets all the pods go at once.
 
-With `min_available_percent`, it also fires when the budget keeps less than that share up.
+With `min_available_percent`, it also fires when the budget keeps less than that share up, unless
+it lets only one pod go: anything stricter would block drains.
 A quorum's budget is left to `quorum-budget`.
 
 Why: such a budget passes a check for its presence, and protects nothing.

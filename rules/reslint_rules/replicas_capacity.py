@@ -2,7 +2,8 @@
 
 Say how many it needs with the annotation `reslint/pods-needed`, or under `workloads` in the config.
 Without that, it fires when no pod survives and no other rule says why. Where there are no zones,
-the loss is that of a node.
+the loss is that of a node. A cause that you have waived, switched off or allowed by an option does
+not come back as this rule.
 
 Why: with a hard spread the lost pods stay Pending until their zone returns, so the survivors carry
 all the load. On two zones that takes twice the pods that the load needs.
@@ -36,9 +37,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     loss = f"if {outcome.worst_zone or 'a node'} fails"
     if needed:
         left = f"{outcome.survivors} of {count(workload.floor, 'pod')}"
-        problem = (
-            f"{left} {'is' if outcome.survivors == 1 else 'are'} left {loss}, and it needs {needed}"
-        )
+        verb = "is" if 1 in (outcome.survivors, workload.floor) else "are"
+        problem = f"{left} {verb} left {loss}, and it needs {needed}"
         yield _too_few(problem, workload, context)
     elif outcome.exact and not _is_explained(workload, outcome, context):
         cause, hint = _cause(workload, outcome)
@@ -54,7 +54,7 @@ def _too_few(problem: str, workload: Workload, context: Context) -> Finding:
     ending, hint, fix = count_advice(workload, context)
     if not _is_spread(workload, context):
         hint += " They must also be spread: more pods alone guarantee nothing."
-    if shortfall := context.simulator.shortfall(workload, context.cluster.grown, wanted):
+    if fix and (shortfall := context.simulator.shortfall(workload, context.cluster.grown, wanted)):
         return Finding(problem + ending, at, f"{hint} First make room: {shortfall.reason}.")
     return Finding(problem + ending, at, hint, fix=fix)
 

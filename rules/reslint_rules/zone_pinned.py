@@ -61,8 +61,11 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     else:
         yield from _by_storage(workload, context)
         return
+    cause = f"selecting {left.unknown_zone or pod.node_selection}"
+    if node := pod.fields.spec["nodeName"].text:
+        cause = f"nodeName: {node}"
     yield Finding(
-        f"selecting {left.unknown_zone or pod.node_selection} keeps every pod in {zone}",
+        f"{cause} keeps every pod in {zone}",
         _culprit(workload, context),
         "Select a label that nodes in every zone carry, or name a pool of each zone.",
     )

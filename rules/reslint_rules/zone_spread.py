@@ -22,6 +22,7 @@ Good:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
@@ -30,7 +31,7 @@ from reslint.model.reach import reach_of
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
 from reslint.wording import suggestion
-from reslint_rules.advice.selectors import mismatch, own_selector
+from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
 from reslint_rules.advice.snippets import flow, short
 from reslint_rules.advice.spreading import (
     has_zone_anti_affinity,
@@ -38,7 +39,7 @@ from reslint_rules.advice.spreading import (
     revision_key,
     zone_spreads,
 )
-from reslint_rules.advice.volumes import pinning_claim
+from reslint_rules.advice.volumes import once_unshared, pinning_claim
 
 
 def _in_cel(context: Context) -> Admission:
@@ -62,9 +63,14 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if any(is_binding(spread, workload, context) for spread in attempts):
         return
     if attempts:
-        yield _mend(max(attempts, key=lambda spread: spread.hard), workload, context)
+        finding = _mend(max(attempts, key=lambda spread: spread.hard), workload, context)
     else:
-        yield _add(workload, context)
+        finding = _add(workload, context)
+    first = once_unshared(workload)
+    # The revision key tells the pods apart where their labels do not.
+    if not revision_key(workload, context) and (neighbour := lookalike(workload, context)):
+        first += once_told_apart(neighbour)
+    yield replace(finding, hint=first + finding.hint, fix=()) if first else finding
 
 
 def _add(workload: Workload, context: Context) -> Finding:

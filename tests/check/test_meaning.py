@@ -3,7 +3,20 @@
 import pytest
 
 from reslint import api
-from tests.manifests import LABELS, ZONE, budget, deployment, dump, findings, other, rules
+from tests.manifests import (
+    LABELS,
+    VOLUMES,
+    ZONE,
+    autoscaler,
+    budget,
+    claim,
+    deployment,
+    dump,
+    findings,
+    other,
+    rules,
+    with_resources,
+)
 
 
 def spread(**changes):
@@ -14,25 +27,6 @@ def in_zones(*zones):
     terms = [{"matchExpressions": [{"key": ZONE, "operator": "In", "values": list(zones)}]}]
     required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
     return deployment()["spec"]["template"]["spec"]["affinity"] | {"nodeAffinity": required}
-
-
-def with_resources(**resources):
-    return deployment(containers=[{"name": "app", "image": "app", "resources": resources}])
-
-
-def claim(mode="ReadWriteOnce", storage_class=None):
-    spec = {"accessModes": [mode], "storageClassName": storage_class}
-    spec["resources"] = {"requests": {"storage": "1Gi"}}
-    return other("v1", "PersistentVolumeClaim", "data", spec=spec)
-
-
-def autoscaler(minimum, maximum):
-    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
-    spec = {"scaleTargetRef": target, "minReplicas": minimum, "maxReplicas": maximum}
-    return other("autoscaling/v2", "HorizontalPodAutoscaler", spec=spec)
-
-
-VOLUMES = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,16 @@ class Autoscaler(NamedTuple):
     advice: str = ""
     #: Why its bounds are unknown. It then leaves its target's count as written.
     doubt: Doubt | None = None
+    #: The API version in which it looks for its target; empty where it names none.
+    target_api: str = ""
+
+    def can_scale(self, target: Document) -> bool:
+        """The controller finds its target by group and kind, whatever the version."""
+        group = self.target_api.rpartition("/")[0]
+        is_legacy = not group and target.group.endswith(".openshift.io")
+        # A group without a dot may be a removed API, which is `invalid-manifest`'s to report.
+        is_built_in = "." not in target.group and group in ("apps", target.group)
+        return not self.target_api or group == target.group or is_legacy or is_built_in
 
     def __str__(self) -> str:
         return f"{self.document.kind} {self.document.name}"
@@ -50,7 +60,8 @@ def _read_horizontal(document: Document) -> Autoscaler:
     lowest = read_count(minimum, 1)
     highest = max(read_count(maximum, lowest), lowest, 1)
     kind, name = target["kind"].text, target["name"].text
-    return Autoscaler(document, kind, name, target, lowest, minimum, highest, maximum)
+    bounds, api = (lowest, minimum, highest, maximum), target["apiVersion"].text
+    return Autoscaler(document, kind, name, target, *bounds, target_api=api)
 
 
 def _read_keda(document: Document) -> Autoscaler:
@@ -63,7 +74,9 @@ def _read_keda(document: Document) -> Autoscaler:
         minimum = maximum = paused
         lowest = highest = pinned
     kind, name = target["kind"].text or "Deployment", target["name"].text
-    return Autoscaler(document, kind, name, target, lowest, minimum, max(highest, lowest), maximum)
+    bounds = (lowest, minimum, max(highest, lowest), maximum)
+    api = target["apiVersion"].text or "apps/v1"
+    return Autoscaler(document, kind, name, target, *bounds, target_api=api)
 
 
 def join_autoscalers(
@@ -78,11 +91,14 @@ def join_autoscalers(
         namespace = autoscaler.target_namespace or inventory.namespace_of(autoscaler.document)
         kind, name = autoscaler.target_kind, autoscaler.target_name
         for workload in by_name.get((kind, namespace, name), ()):
-            if workload.role is Role.SERVICE and inventory.belong(
-                workload.document, autoscaler.document
+            if (
+                workload.role is Role.SERVICE
+                and autoscaler.can_scale(workload.document)
+                and inventory.belong(workload.document, autoscaler.document)
             ):
                 _hand_over(workload, autoscaler)
-        if inventory.find(kind, namespace, name, autoscaler.document) is None:
+        target = inventory.find(kind, namespace, name, autoscaler.document)
+        if target is None or not autoscaler.can_scale(target):
             idle.append(autoscaler)
     return idle
 

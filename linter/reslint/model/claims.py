@@ -19,13 +19,15 @@ if TYPE_CHECKING:
 
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 _MANY = frozenset({"ReadWriteMany", "ReadOnlyMany"})
-#: Cloud disks that a pod may name without a claim, and the key that names them.
-_DISKS = {
+_CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
+#: Disks that a pod may name without a claim, and the key that names them.
+_CLOUD_DISKS = {
     "awsElasticBlockStore": "volumeID",
     "azureDisk": "diskURI",
     "cinder": "volumeID",
     "gcePersistentDisk": "pdName",
 }
+_NETWORK_DISKS = {"iscsi": "iqn", "rbd": "image", "vsphereVolume": "volumePath"}
 _NETWORK_FILE_SYSTEMS = ("nfs", "cephfs", "azureFile", "glusterfs")
 
 
@@ -91,11 +93,21 @@ def read_claims(
             )
             unknown = Claim(named.text, named, named["spec"], Storage.UNKNOWN)
             claims.append(claim(named.text, named, found["spec"]) if found else unknown)
-        elif disk := next(filter(None, (volume[kind][key] for kind, key in _DISKS.items())), None):
-            claims.append(
-                Claim(disk.text, disk, disk["spec"], Storage.ZONE, binds_immediately=True)
-            )
+        elif disk := _inline_disk(volume):
+            claims.append(disk)
     return tuple(claims)
+
+
+def _inline_disk(volume: Field) -> Claim | None:
+    for kind, source in volume.entries():
+        if kind in _CLOUD_DISKS and (at := source[_CLOUD_DISKS[kind]]):
+            return Claim(at.text, at, at["spec"], Storage.ZONE, binds_immediately=True)
+        # Many nodes may read such a disk, as long as none writes.
+        is_written = kind in _NETWORK_DISKS and source["readOnly"].value is not True
+        if is_written and (at := source[_NETWORK_DISKS[kind]]):
+            name = "/".join(filter(None, (at.text, source["lun"].as_written)))
+            return Claim(name, at, at["spec"], Storage.ANYWHERE)
+    return None
 
 
 def read_claim(
@@ -107,7 +119,10 @@ def read_claim(
     class_at: Field | None = None,
 ) -> Claim:
     """`class_at` is where an operator's resource names the class, outside the claim's spec."""
-    near, class_at = spec.document, class_at or spec["storageClassName"]
+    near = spec.document
+    # Kubernetes reads the old annotation before the field.
+    annotated = near.root.follow(spec.path[:-1])["metadata"]["annotations"][_CLASS_ANNOTATION]
+    class_at = class_at or annotated or spec["storageClassName"]
     volume_name = spec["volumeName"].text
     volume = inventory.find("PersistentVolume", None, volume_name, near) if volume_name else None
     storage_class = _storage_class(class_at, inventory)

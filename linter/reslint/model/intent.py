@@ -25,11 +25,12 @@ def applies_to(entry: WorkloadSetting, workload: Workload, target: str | None) -
 def apply_intent(workload: Workload, settings: Settings, target: str | None) -> bool | None:
     """Set `singleton` and `pods_needed`. Returns the user's word on whether it is a quorum."""
     votes = None
-    for entry in settings.workloads:
-        if applies_to(entry, workload, target):
-            workload.pods_needed = entry.pods_needed or workload.pods_needed
-            workload.singleton = entry.singleton or workload.singleton
-            votes = votes if entry.quorum is None else entry.quorum
+    entries = [entry for entry in settings.workloads if applies_to(entry, workload, target)]
+    # An entry that names the workload wins over a wildcard, wherever it stands.
+    for entry in sorted(entries, key=lambda entry: entry.object.name == workload.name):
+        workload.pods_needed = entry.pods_needed or workload.pods_needed
+        workload.singleton = entry.singleton or workload.singleton
+        votes = votes if entry.quorum is None else entry.quorum
     for key, at in workload.document["metadata"]["annotations"].entries():
         if not key.startswith(PREFIX):
             continue

@@ -10,6 +10,7 @@ from reslint.model.autoscalers import join_autoscalers, read_autoscalers
 from reslint.model.budgets import join_budgets, read_budget
 from reslint.model.claims import Claim, claims_to_create, index_claim_users
 from reslint.model.cluster import Cluster
+from reslint.model.hooks import is_passing_hook
 from reslint.model.intent import apply_intent
 from reslint.model.inventory import Inventory
 from reslint.model.kinds import Kinds
@@ -52,12 +53,13 @@ class Release:
         self.budgets = [
             read_budget(document)
             for document in inventory.of_kind("PodDisruptionBudget")
-            if not self.kinds.is_made_by_an_operator(document)
+            if not self.kinds.is_made_by_an_operator(document) and not is_passing_hook(document)
         ]
         join_budgets(self.budgets, self.all_workloads, self.pods, inventory, cluster)
         join_split_quorums(self.all_workloads, inventory)
         self.webhooks = list(read_webhooks(inventory))
-        join_webhooks(self.webhooks, self.all_workloads, self.pods, inventory)
+        #: The Services behind webhooks that fail closed, which select no pod.
+        self.idle_services = join_webhooks(self.webhooks, self.all_workloads, self.pods, inventory)
         for workload in self.all_workloads:
             recognise_quorum(workload, apply_intent(workload, settings, target), inventory)
             ranges = inventory.in_namespace("LimitRange", workload.namespace, workload.document)

@@ -49,7 +49,12 @@ def read_amounts(field: Field) -> dict[str, Amount]:
 
 
 def read_resources(field: Field, defaults: Resources = NO_RESOURCES) -> Resources:
-    return _defaulted(read_amounts(field["requests"]), read_amounts(field["limits"]), defaults)
+    # The API server reads a null request as 0, and so copies no limit into it.
+    requests = {
+        name: Amount(parse_quantity(at.value) if at else 0, at)
+        for name, at in field["requests"].entries()
+    }
+    return _defaulted(requests, read_amounts(field["limits"]), defaults)
 
 
 def patched_resources(base: Field, patch: Field, defaults: Resources) -> Resources:

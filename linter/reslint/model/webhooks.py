@@ -42,7 +42,9 @@ def read_webhooks(inventory: Inventory) -> Iterator[Webhook]:
 
 def join_webhooks(
     webhooks: Sequence[Webhook], workloads: Sequence[Workload], pods: PodIndex, inventory: Inventory
-) -> None:
+) -> dict[Document, Webhook]:
+    """Returns the Services that leave a webhook which fails closed with no pod."""
+    idle: dict[Document, Webhook] = {}
     for webhook in webhooks:
         service = _service(webhook, inventory)
         labels = service["spec"]["selector"].labels if service else {}
@@ -53,9 +55,12 @@ def join_webhooks(
             if inventory.belong(workload.document, webhook.at.document):
                 workload.webhooks += (webhook,)
         _doubt_if_all_are_off(webhook, selected)
+        if not selected and not webhook.fails_open:
+            idle.setdefault(service, webhook)
     for workload in workloads:
         if not workload.webhooks:
             workload.webhooks = _kyverno_webhooks(workload)
+    return idle
 
 
 def _doubt_if_all_are_off(webhook: Webhook, backends: Sequence[Workload]) -> None:

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from itertools import groupby
 
 from reslint.config.settings import Settings, Waiver, WorkloadSetting
+from reslint.model.hooks import HOOK_ANNOTATIONS
 from reslint.model.intent import IGNORE, QUORUM, REASON, SINGLETON
-from reslint.model.kinds.workloads import HOOK_ANNOTATIONS
 from reslint.policy.cel import let, literal
 from reslint.policy.patterns import BUDGET_KIND, covers_object
 from reslint.rule import Rule, Scope
@@ -33,12 +33,16 @@ def intent_variables(settings: Settings) -> dict[str, str]:
         "ignored": f"{_ignored('annotations')} + {_ignored('oldAnnotations')}",
         "lacksReason": f"{_annotation(IGNORE)}.trim() != '' && {_annotation(REASON)}.trim() == ''",
         "isBudget": f"request.kind.kind == '{BUDGET_KIND}'",
-        "isService": f"""!variables.isBudget && dyn(object).spec.replicas > 0
-            && !{literal(HOOK_ANNOTATIONS)}.exists(key, key in variables.annotations)""",
+        "isStopped": "!variables.isBudget && dyn(object).spec.replicas == 0",
+        # An update of a stopped workload is judged, since the `scale` that starts it cannot be.
+        "isService": f"""!variables.isBudget && !(variables.isStopped && oldObject == null)
+            && !{literal(HOOK_ANNOTATIONS)}
+                .exists(key, variables.annotations[?key].orValue('').trim() != '')""",
         "isListedSingleton": covers_object(entry.object for entry in entries if entry.singleton),
-        "isSingleton": f"""(variables.isBudget || dyn(object).spec.replicas == 1)
+        "isSingleton": f"""(variables.isBudget || dyn(object).spec.replicas <= 1)
             && {_is_called_singleton("annotations")}""",
-        "wasStopped": "!variables.isBudget && dyn(oldObject).spec.replicas == 0",
+        "restarts": """!variables.isBudget
+            && dyn(oldObject).spec.replicas == 0 && !variables.isStopped""",
         "outgrowsSingleton": f"""!variables.isBudget
             && dyn(oldObject).spec.replicas == 1 && dyn(object).spec.replicas > 1
             && {_is_called_singleton("oldAnnotations")}""",
@@ -67,8 +71,8 @@ def applies(rule: Rule, on_budgets: bool, settings: Settings, today: date) -> st
 def brings_pods_back(rule: Rule) -> str:
     """Whether an update raises the replicas from a count at which the rule was not applied."""
     if rule.scope is Scope.REPLICATED:
-        return "(variables.wasStopped || variables.outgrowsSingleton)"
-    return "variables.wasStopped"
+        return "(variables.restarts || variables.outgrowsSingleton)"
+    return "variables.restarts"
 
 
 def _annotation(key: str, among: str = "annotations") -> str:

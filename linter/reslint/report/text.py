@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -21,6 +22,7 @@ _MOST_CLEAN_SHOWN = 5
 _NARROWEST_MESSAGE = 48
 _HANGING_INDENT = 6
 _SHORT_HINT = 80
+_MOST_HINTS = 3
 _BY_CONTAINER = ("memory-request-limit", "probe-timing")
 
 
@@ -70,6 +72,10 @@ def _groups(report: Report) -> list[_Group]:
     for workload, one in judged.items():
         groups[workload] = _group(one.object, one.target, workload, None)
         groups[workload].judged = one
+    titles = Counter(group.title for group in groups.values())
+    for group in groups.values():
+        if titles[group.title] > 1 and group.judged and not group.source:
+            group.source = group.judged.workload.document.path
     return list(groups.values())
 
 
@@ -129,9 +135,10 @@ def _rows(findings: Sequence[Reported], style: Style) -> list[_Row]:
 def _row(finding: Reported, *alike: Reported) -> _Row:
     more = f" (likewise {listed(one.part for one in alike)})" if alike else ""
     message = finding.message + more + (" [fixable]" if finding.fix else "")
-    return _Row(
-        finding.location, finding.severity, finding.rule, message, finding.hint, bool(finding.fix)
-    )
+    hint = finding.hint
+    if any(one.hint != hint for one in alike):
+        hint = " ".join(f"{one.part}: {one.hint}" for one in (finding, *alike)[:_MOST_HINTS])
+    return _Row(finding.location, finding.severity, finding.rule, message, hint, bool(finding.fix))
 
 
 def _errors_first(row: _Row) -> tuple[bool, Location]:

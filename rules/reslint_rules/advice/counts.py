@@ -3,6 +3,7 @@
 from reslint.api import Context, Edit, Workload
 from reslint.rule import Fix
 from reslint.wording import count
+from reslint_rules.advice.spreading import has_zone_anti_affinity
 from reslint_rules.advice.state import why_not_more
 
 
@@ -30,7 +31,15 @@ def count_advice(workload: Workload, context: Context) -> tuple[str, str, Fix]:
     """The end of a message, the hint and the fix, for a workload with the wrong count."""
     if caveat := why_not_more(workload):
         return "", caveat, ()
-    wanted = advised_count(workload, context)
+    wanted, zones = advised_count(workload, context), len(context.cluster.zones)
+    ending, hint, fix = _raise_to(wanted, workload)
+    if wanted > zones > 0 and has_zone_anti_affinity(workload, context):
+        first = "First turn the zone anti-affinity into a zone spread: it lets one pod a zone start"
+        return ending, f"{first}. {hint}", ()
+    return ending, hint, fix
+
+
+def _raise_to(wanted: int, workload: Workload) -> tuple[str, str, Fix]:
     at, autoscaler = workload.floor_at, workload.autoscaler
     if autoscaler is None:
         return f"; use {wanted}", f"Set {at} to {wanted}.", [Edit("set", at, wanted)]

@@ -26,6 +26,18 @@ def own_labels(workload: Workload, context: Context) -> dict[str, str]:
     return labels
 
 
+def lookalike(workload: Workload, context: Context) -> Workload | None:
+    """A neighbour whose pods have every label that these have, so that no selector parts them."""
+    pods = context.release.pods
+    selected = pods.select(workload.namespace, Selector.of(own_labels(workload, context)))
+    return next(pods.neighbours(workload, selected), None)
+
+
+def once_told_apart(neighbour: Workload) -> str:
+    """A hint's start."""
+    return f"First give the pods a label that {neighbour}'s lack, and put it in the selector. "
+
+
 def own_selector(workload: Workload, context: Context) -> dict[str, Any]:
     return {"matchLabels": own_labels(workload, context)}
 
@@ -40,4 +52,6 @@ def mismatch(selector: Selector | None, workload: Workload) -> str:
         if unmet.key in labels and unmet.key not in workload.pod.written_labels:
             has = f"a {unmet.key} that their controller chooses"
         return f"the selector asks for {unmet}, but the pods have {has}"
-    return "its selector is empty" if not selector.requirements else "it leaves out these pods"
+    if not selector.requirements:
+        return "its selector is empty"
+    return "its namespaces or its label keys are not shown to take in these pods"

@@ -13,6 +13,13 @@ def has_one_disk(workload: Workload) -> bool:
     return any(claim.is_block and not claim.per_pod for claim in workload.claims)
 
 
+def once_unshared(workload: Workload) -> str:
+    """Where several pods mount one block volume, a hint's start: parting them would stop them."""
+    if workload.ceiling == 1 or not has_one_disk(workload):
+        return ""
+    return "First stop the pods from sharing a block volume, or only one will start. "
+
+
 def pinning_claim(workload: Workload, context: Context) -> Claim | None:
     """A claim whose volume, or whose class, admits the nodes of one zone only."""
     for claim in workload.claims:

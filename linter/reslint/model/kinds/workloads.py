@@ -6,6 +6,7 @@ from reslint.config.settings import Settings
 from reslint.model.claims import read_claims
 from reslint.model.classes import add_runtime_class
 from reslint.model.constraints import PER_POD_LABELS, PodIdentity
+from reslint.model.hooks import is_hook
 from reslint.model.inventory import Inventory
 from reslint.model.kinds.operated import add_operator_behaviour, operated_volumes
 from reslint.model.kinds.pods import add_operator_settings, pod_fields, pod_labels
@@ -18,7 +19,6 @@ from reslint.model.strategy import Strategy, deployment_strategy, stateful_strat
 from reslint.model.workload import Controller, Role, Workload
 from reslint.read.document import Document
 
-HOOK_ANNOTATIONS = ("helm.sh/hook", "argocd.argoproj.io/hook")
 _REVISION_LABELS = {
     "Deployment": "pod-template-hash",
     "StatefulSet": "controller-revision-hash",
@@ -108,8 +108,7 @@ def _selector(source: Source, pods: Description) -> Selector | None:
 
 
 def _role(document: Document, controller: Controller) -> Role:
-    annotations = document["metadata"]["annotations"]
-    if controller == "Job" or any(annotations[key] for key in HOOK_ANNOTATIONS):
+    if controller == "Job" or is_hook(document):
         return Role.TASK
     if controller == "Pod":
         ends = document["spec"]["restartPolicy"].text in ("Never", "OnFailure")
