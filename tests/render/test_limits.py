@@ -54,7 +54,7 @@ def test_endless_output_is_refused(fake_helm, monkeypatch):
     assert "larger than the limit" in read_one(CHART).reading.errors[0].message
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 def test_a_signal_leaves_no_helm_running(fake_helm, number):
     with subprocess.Popen(
         [sys.executable, "-m", "reslint", "check", CHART],

@@ -85,6 +85,18 @@ def test_a_symlink_loop_and_a_dangling_link(tmp_path):
     assert "self.yaml" in json.dumps(report["errors"])
 
 
+@pytest.mark.parametrize("args", [["check", SHOP], ["policy"]])
+@pytest.mark.parametrize(
+    ("leads_to", "cause"),
+    [("moved.yaml", "a link to moved.yaml, which does not"), (".reslint.yaml", "symbolic links")],
+)
+def test_a_broken_link_is_not_taken_for_having_no_config(args, leads_to, cause, tmp_path):
+    (tmp_path / ".reslint.yaml").symlink_to(leads_to)
+    done = reslint(*args, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "the config .reslint.yaml" in done.stderr and cause in done.stderr
+
+
 @pytest.mark.parametrize("format_name", ["text", "json"])
 def test_an_accented_path_in_an_ascii_locale(format_name, tmp_path):
     path = tmp_path / "déploiement de l'été.yaml"
@@ -127,10 +139,17 @@ def test_a_report_sent_to_a_redirected_stream_does_not_replace_its_file(tmp_path
     assert '"findings"' in shown and "would not survive" in shown
 
 
-def test_a_nodes_file_past_the_limit_is_refused_unparsed(tmp_path):
-    (tmp_path / "nodes.yaml").write_text("- kind: Node\n" * 50_001 + "\tbroken")
-    done = reslint(SHOP, "--nodes", tmp_path / "nodes.yaml")
+@pytest.mark.parametrize("command", ["check", "verify"])
+@pytest.mark.parametrize("line", ["- kind: Node", "  kind: Node\r", " " * 12 + '"kind": "Node",'])
+def test_a_nodes_file_past_the_limit_is_refused_unparsed(command, line, tmp_path):
+    (tmp_path / "nodes.yaml").write_text("items:\n" + f"{line}\n" * 50_001 + "\tbroken")
+    done = reslint(command, SHOP, "--nodes", tmp_path / "nodes.yaml")
     assert done.returncode == 2 and "50,001 nodes; the limit is 50,000" in done.stderr
+
+
+def test_the_owners_of_pods_do_not_count_as_nodes():
+    done = reslint("verify", stdin="items:\n" + "      kind: Node\n" * 50_001 + "\tbroken")
+    assert "the limit is 50,000" not in done.stderr
 
 
 def test_joined_files_with_byte_order_marks_are_named():

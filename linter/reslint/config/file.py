@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from reslint.errors import InputError
+from reslint.read.bounded import read_bounded, why_unreadable
 from reslint.read.document import Document, format_path
 from reslint.read.mapping import read_mapping
 
@@ -15,7 +16,9 @@ def find_config(folder: str = ".") -> str | None:
     folder = os.path.abspath(folder)
     while True:
         for name in FILE_NAMES:
-            if os.path.isfile(path := os.path.join(folder, name)):
+            path = os.path.join(folder, name)
+            # A broken link counts, or the defaults would take the config's place in silence.
+            if os.path.isfile(path) or os.path.islink(path):
                 return os.path.relpath(path)
         if (parent := os.path.dirname(folder)) == folder:
             return None
@@ -28,9 +31,9 @@ def open_config(path: str) -> Document:
 
     try:
         with open(path, "rb") as stream:
-            document = read_mapping(stream.read(), path)
+            document = read_mapping(read_bounded(stream), path)
     except OSError as error:
-        raise InputError(f"cannot read the config {path}: {error.strerror}") from None
+        raise InputError(f"cannot read the config {path}: {why_unreadable(path, error)}") from None
     for key, first_line in document.duplicate_keys:
         message = f"{format_path(key)} is also set on line {first_line}, which would be lost"
         raise InputError(message, document.locate(key))

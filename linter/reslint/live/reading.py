@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from reslint.errors import InputError, Location
 from reslint.live.vault import COMMANDS, Output, read_output
+from reslint.model.limits import MOST_NODES
 from reslint.read import limits
+from reslint.read.bounded import why_unreadable
 from reslint.read.document import Document, Reading
 from reslint.read.files import walk
 from reslint.read.stream import read_bytes
 
 KUBECTL = "kubectl get nodes,pods,deploy,sts,rs,pdb -A -o yaml"
+# Only as far indented as kubectl prints an object's own kind: a pod's owner may be a Node too.
+_NODE_KIND = re.compile(rb'\n(?:(?:[- ] )?kind: Node| {1,12}"kind": "Node",?)\r?(?=\n)')
 
 
 @dataclass
@@ -43,6 +48,9 @@ class Inputs:
         except InputError as error:
             self.reading.errors.append(error)
             return
+        # Counted before they are parsed, so that too many are refused at once.
+        if (nodes := len(_NODE_KIND.findall(content))) > MOST_NODES:
+            raise InputError(f"{path} holds {nodes:,} nodes; the limit is {MOST_NODES:,}")
         reading = read_bytes(content, path, lenient=lenient)
         if not reading.documents and (found := read_output(content, path)):
             self._keep(*found)
@@ -93,5 +101,4 @@ def _content(path: str) -> bytes:
         with open(path, "rb") as file:
             return file.read(limits.MAX_BYTES + 1)
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or str(error)
-        raise InputError(f"cannot be read: {cause.lower()}", Location(path)) from None
+        raise InputError(f"cannot be read: {why_unreadable(path, error)}", Location(path)) from None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from reslint.errors import InputError, Location
 from reslint.read import limits
+from reslint.read.bounded import why_unreadable
 from reslint.read.document import Reading
 from reslint.read.stream import read_bytes
 
@@ -118,5 +119,4 @@ def _is_passed_over(folder: str) -> bool:
 
 
 def _unreadable(path: str, error: Exception) -> InputError:
-    cause = getattr(error, "strerror", None) or str(error)
-    return InputError(f"cannot be read: {cause[:1].lower()}{cause[1:]}", Location(path))
+    return InputError(f"cannot be read: {why_unreadable(path, error)}", Location(path))

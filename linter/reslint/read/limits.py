@@ -11,7 +11,8 @@ CHARACTERS_PER_VALUE = 64
 #: Broken documents in one input, after which the rest is not read.
 MAX_ERRORS = 100
 
-TOO_LARGE = f"larger than the limit of {MAX_BYTES // 2**20} MiB; check it in parts"
+PAST_THE_SIZE = f"larger than the limit of {MAX_BYTES // 2**20} MiB"
+TOO_LARGE = f"{PAST_THE_SIZE}; check it in parts"
 TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 TOO_MANY_ALIASES = f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values"
 TOO_MANY_ERRORS = f"stopped reading at the limit of {MAX_ERRORS} broken documents"

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reslint.errors import InputError, Location
+from reslint.read.bounded import require_fit, why_unreadable
 from reslint.read.paths import beside, content_of
 from reslint.read.render.chart import Chart
 from reslint.read.render.complaint import complaint
@@ -70,9 +72,8 @@ class Installation:
 def template(installation: Installation) -> bytes:
     """What Helm prints; InputError if it fails. Safe to call from several threads."""
     for path in installation.values:
-        if "://" not in path and not os.path.isfile(path):
-            cause = "is not a regular file" if os.path.exists(path) else "does not exist"
-            raise InputError(f"the values file {path} {cause}")
+        if "://" not in path and (fault := _values_fault(path)):
+            raise InputError(f"the values file {path} {fault}")
     stdin = json.dumps(installation.extra_values, ensure_ascii=False).encode()
     try:
         with _up_to_date(installation.chart) as chart:
@@ -98,6 +99,17 @@ def helm_program() -> str:
 def default_release(chart_name: str) -> str:
     """The chart's name, made fit for a release."""
     return re.sub(r"[^a-z0-9]+", "-", chart_name.lower())[:53].strip("-") or "release"
+
+
+def _values_fault(path: str) -> str | None:
+    try:
+        found = os.stat(path)
+        require_fit(found.st_size)
+    except (OSError, ValueError) as error:
+        if isinstance(error, FileNotFoundError) and not os.path.islink(path):
+            return "does not exist"
+        return f"cannot be read: {why_unreadable(path, error)}"
+    return None if stat.S_ISREG(found.st_mode) else "is not a regular file"
 
 
 @contextmanager

@@ -17,6 +17,7 @@ DEFAULT_SECONDS = 120.0
 SECONDS_VARIABLE = "RESLINT_RENDER_TIMEOUT"
 _MOST_AT_ONCE = 8
 _STDERR_BYTES = 16_384
+_ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGQUIT")
 
 _Result = TypeVar("_Result")
 _running: set["subprocess.Popen[bytes]"] = set()
@@ -122,13 +123,13 @@ def _stop_all() -> None:
 
 @contextmanager
 def _ended_by_signals() -> Iterator[None]:
-    """A cancelled CI job or a closed terminal unwinds as Ctrl-C does, and so cleans up."""
+    """A cancelled CI job, a closed terminal or a quit unwinds as Ctrl-C does, and so cleans up."""
 
     def leave(number: int, _frame: object) -> None:
         raise SystemExit(128 + number)
 
     is_main = threading.current_thread() is threading.main_thread()
-    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    known = [getattr(signal, name) for name in _ENDING_SIGNALS if hasattr(signal, name)]
     taken = [number for number in known if is_main and signal.getsignal(number) == signal.SIG_DFL]
     for number in taken:
         signal.signal(number, leave)
