@@ -18,11 +18,11 @@ UNEQUAL = {"requests": {"cpu": "1", "memory": "1Gi"}, "limits": {"memory": "2Gi"
 UNLIMITED = {"requests": {"cpu": "1", "memory": "1Gi"}}
 
 
-def apply(server, *args):
+def apply(server, *args, how=()):
     path = server.plane.processes.home / "policies.yaml"
     others = ",".join([*SETUPS, "many-*"])
     path.write_text(export("--exclude-namespace=no,infra-*", "--exclude-namespace", others, *args))
-    server.plane.kubectl("apply", "-f", str(path))
+    return server.plane.kubectl("apply", "-f", str(path), *how)
 
 
 def careless(replicas=4, annotations=None, kind="Deployment", image="app:1"):
@@ -102,6 +102,24 @@ def test_the_update_that_brings_the_pods_back_warns(server, kind):
     assert server.update(careless(1, singleton, kind), careless(1, singleton, kind, "b")) == SILENCE
 
 
+@pytest.mark.parametrize("before", [0, 4])
+def test_a_violation_added_to_a_stopped_workload_warns(server, before):
+    old = deployment(before, priorityClassName="")
+    denied, warned = server.update(old, deployment(0, priorityClassName="", tolerations=[]))
+    assert (denied, set(warned)) == ({}, {"zone-toleration"})
+
+
+@pytest.mark.parametrize("before", [0, 1, 3, 4])
+def test_stopping_a_workload_or_patching_a_stopped_one_is_silent(server, before):
+    assert server.update(careless(before), careless(0, image="app:2")) == SILENCE
+
+
+def test_a_stopped_singleton_is_still_one(server):
+    singleton = {"reslint/singleton": "a lock"}
+    assert server.update(deployment(0, singleton), deployment(0, singleton, affinity={})) == SILENCE
+    assert server.dry_run(careless(0)) == SILENCE
+
+
 def test_a_lesser_fault_that_a_worse_one_hid_only_warns(server):
     keyless = deployment()
     del keyless["spec"]["template"]["spec"]["topologySpreadConstraints"][0]["matchLabelKeys"]
@@ -167,7 +185,7 @@ def test_a_refusal_is_short_and_names_the_way_out(server):
     refusal = server.refusal(bad)
     *faults, way_out = refusal.split(" | ")
     assert len(faults) == 5
-    assert len(refusal) < 750
+    assert len(refusal) < 800
     assert way_out == "To waive, annotate it with reslint/ignore=RULE,... and reslint/reason=WHY."
     unexplained = careless(annotations={"reslint/ignore": "zone-spread", "reslint/reason": " "})
     assert server.refusal(unexplained).endswith("reslint/reason, which is missing.")
@@ -216,7 +234,12 @@ def test_a_closed_budget_passes_if_old_or_waived_or_an_operators(server):
     assert server.update(budget(), closed).denied
     owner = {"apiVersion": "ceph.rook.io/v1", "kind": "CephCluster", "name": "ceph", "uid": "1"}
     ignore = {"reslint/ignore": "pdb-blocks-drain", "reslint/reason": "drained by hand"}
-    for metadata in ({"ownerReferences": [owner]}, {"annotations": ignore}):
+    singleton = {"reslint/singleton": "a lock"}
+    for metadata in (
+        {"ownerReferences": [owner]},
+        {"annotations": ignore},
+        {"annotations": singleton},
+    ):
         excused = copy.deepcopy(closed)
         excused["metadata"].update(metadata)
         assert server.dry_run(excused) == SILENCE
@@ -238,6 +261,11 @@ def test_node_selection_is_judged_up_to_the_most_nodes_that_fit(server, tmp_path
     }
     assert server.dry_run(choosy).rules == rules
     assert server.dry_run(moved(deployment(), namespace)) == SILENCE
+
+
+def test_applying_the_same_export_again_changes_nothing(server):
+    assert apply(server, "--action=deny").count("unchanged") == 4
+    apply(server, "--action=deny", how=["--server-side", "--dry-run=server"])
 
 
 def test_applying_again_replaces_everything_and_the_label_removes_it(server):

@@ -119,3 +119,10 @@ def test_a_rule_of_another_package_is_exported_or_listed(monkeypatch):
     assert validation["message"] == "own/a: pin its tag."
     assert all(variable["name"].isidentifier() for variable in errors["spec"]["variables"])
     assert "own/b: it carries no CEL" in header()
+
+
+def test_a_namespace_is_not_offered_and_is_said_to_narrow_nothing():
+    assert "--namespace" not in reslint("policy", "--help").stdout
+    done = reslint("policy", "-n", "shop")
+    assert (done.returncode, done.stdout) == (0, export())
+    assert "does not narrow" in done.stderr

@@ -47,12 +47,11 @@ targets_option = click.option(
 )
 
 
-def with_config(
-    *, charts: bool = True, namespace_help: str = "For objects that name none."
-) -> Callable[[Command], Command]:
+def with_config(*, charts: bool = True, namespace_help: str = "") -> Callable[[Command], Command]:
     """Adds the common options, and passes the command a `config` in their place.
 
     Options of the command's own that are named as fields of `FixSettings` go into it too.
+    A command without `charts` reads no manifest, so it shows `-n` only if it has a use for it.
     """
 
     def decorate(command: Command) -> Command:
@@ -68,7 +67,13 @@ def with_config(
                 check_rule_names(config)
             return command(config=config, **options)
 
-        namespace = click.option("-n", "--namespace", metavar="NAME", help=namespace_help)
+        namespace = click.option(
+            "-n",
+            "--namespace",
+            metavar="NAME",
+            help=namespace_help or "For objects that name none.",
+            hidden=not (charts or namespace_help),
+        )
         for option in reversed((*_CONFIG_OPTIONS, namespace, *(_CHART_OPTIONS if charts else ()))):
             call = option(call)
         return call

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reslint.cli.options import with_config, with_selection
-from reslint.cli.output import emit
+from reslint.cli.output import emit, tell
 from reslint.config.settings import Config
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ def policy(action: str, excluded: Sequence[str], config: Config, selection: Sele
     from reslint.policy.manifests import as_yaml, manifests
     from reslint.policy.plan import make_plan
 
+    if config.flags.namespace:
+        tell("--namespace does not narrow the policies; --exclude-namespace does.")
     names = [name.strip() for option in excluded for name in option.split(",")]
     plan = make_plan(config.settings, selection, denies=action == "deny", excluded_namespaces=names)
     emit(header(plan, config) + as_yaml(manifests(plan)))

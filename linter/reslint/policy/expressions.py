@@ -106,13 +106,15 @@ def _parts(one: Exported, name: str, index: int, *, errors: bool) -> str | None:
     validation, faults = one.admission.validations[index], f"variables.faults_{name}"
     found, is_old = f"{faults}[0][{index}]", f"{faults}[1].exists(old, part in old)"
     is_back = brings_pods_back(one.rule)
-    was_hidden = f"part in variables.hidden_{name}_{index}" if validation.hidden else "false"
+    is_excused = "variables.isStopped"
+    if validation.hidden:
+        is_excused += f" || part in variables.hidden_{name}_{index}"
     if not one.is_error(validation):
         is_news = f"oldObject == null || {is_back} || !{is_old}"
         return None if errors else f"{found}.filter(part, {is_news})"
     if errors:
-        return f"{found}.filter(part, oldObject == null || !({is_old} || {was_hidden}))"
-    return f"oldObject == null ? [] : {found}.filter(part, {is_old} ? {is_back} : {was_hidden})"
+        return f"{found}.filter(part, oldObject == null || !({is_old} || {is_excused}))"
+    return f"oldObject == null ? [] : {found}.filter(part, {is_old} ? {is_back} : {is_excused})"
 
 
 def _verdict(plan: Plan, one: Exported, parts: str, message: str) -> str:

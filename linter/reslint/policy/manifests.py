@@ -62,13 +62,17 @@ def _matching(plan: Plan) -> dict[str, Any]:
             "apiVersions": ["v1"],
             "operations": ["CREATE", "UPDATE"],
             "resources": resources,
+            "scope": "*",
         }
         for group, resources in _RESOURCES.items()
     ]
     is_excluded = matches_any("request.namespace", patterns)
     return {
+        # The server's defaults are spelt out, or every apply would look like a change.
         "matchConstraints": {
+            "matchPolicy": "Equivalent",
             "namespaceSelector": {"matchExpressions": [others]},
+            "objectSelector": {},
             "resourceRules": rules,
         },
         "matchConditions": [{"name": "namespace-is-not-excluded", "expression": f"!{is_excluded}"}],
