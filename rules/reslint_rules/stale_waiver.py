@@ -1,7 +1,8 @@
 """A waiver has expired, matches nothing, or cannot be applied.
 
 An entry under `workloads` that matches nothing is reported too. Only a run that covers all the
-config's targets can tell that.
+config's targets can tell that. A waiver that a budget needs in order to pass `reslint policy` is
+not stale.
 
 Why: a waiver that outlives its cause will hide the next real finding.
 

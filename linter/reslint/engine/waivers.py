@@ -10,10 +10,14 @@ from fnmatch import fnmatchcase
 from reslint.config.settings import Waiver
 from reslint.engine.registry import all_rules
 from reslint.engine.result import ObjectId
+from reslint.model.budgets import read_budget
 from reslint.model.cluster import Cluster
 from reslint.model.intent import IGNORE, REASON
 from reslint.read.document import Document
 from reslint.rule import IdleWaiver
+
+_CLOSED_BUDGET = "pdb-blocks-drain"
+_ANY_COUNT = 2**32
 
 
 class Waivers:
@@ -60,7 +64,10 @@ class Waivers:
                     yield IdleWaiver(rule_id, waiver.at, names, "unused", cluster)
 
     def idle_on(self, document: Document, ran: Collection[str]) -> Iterator[IdleWaiver]:
+        """Call it on every document before `idle_in_config`."""
         rule_ids = _ignored(document)
+        if _CLOSED_BUDGET in rule_ids or _CLOSED_BUDGET in self._by_rule:
+            self._keep_for_admission(document)
         if not rule_ids:
             return
         at, names = document["metadata"]["annotations"][IGNORE], f"{document.kind} {document.name}"
@@ -72,6 +79,18 @@ class Waivers:
                 yield IdleWaiver(rule_id, at, names, "unknown-rule", document)
             elif rule_id in ran and (document, rule_id) not in self._used:
                 yield IdleWaiver(rule_id, at, names, "unused", document)
+
+    def _keep_for_admission(self, document: Document) -> None:
+        """Admission refuses a closed budget whatever it selects, so its waivers are of use."""
+        if document.kind != "PodDisruptionBudget" or read_budget(document).allowed(_ANY_COUNT):
+            return
+        self._used.add((document, _CLOSED_BUDGET))
+        for index, waiver in self._by_rule.get(_CLOSED_BUDGET, ()):
+            # There, a waiver covers the budget that has its object's namespace and name.
+            kind, namespace, _ = pattern = waiver.object
+            is_named = pattern.matches(kind, document.namespace or namespace, document.name)
+            if is_named and _covers_target(waiver, None):
+                self._used.add((index, _CLOSED_BUDGET))
 
 
 def _covers_target(waiver: Waiver, target: str | None) -> bool:
