@@ -50,12 +50,14 @@ def _short_of_pods(workload: Workload, quorum: Quorum) -> Finding:
     effect = f"tolerates {count(quorum.tolerates, 'failure') if quorum.tolerates else 'no failure'}"
     if quorum.running < quorum.majority:
         effect = "is never reached"
+    named, remedy = "listed", "remove the others from the quorum and from its list"
+    if quorum.system == "Consul":
+        named, remedy = "expected", "lower bootstrap_expect, or no first leader is elected"
     return Finding(
-        f"only {quorum.running} of the {quorum.voters} listed voters have a pod, so the majority "
+        f"only {quorum.running} of the {quorum.voters} {named} voters have a pod, so the majority "
         f"of {quorum.majority} {effect}",
         at=quorum.at,
-        hint=f"Run all {quorum.voters}, or remove the others from the quorum and from its list. "
-        "If they run elsewhere, check them together.",
+        hint=f"Run all {quorum.voters}, or {remedy}. If they run elsewhere, check them together.",
         about=workload,
         is_mild=quorum.tolerates > 0 and quorum.running % 2 == 1,
     )

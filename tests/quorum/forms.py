@@ -47,6 +47,11 @@ VOTERS = {
         "json": run("consul", "exec consul agent", {"s.json": '{"bootstrap_expect": 3}'}),
         "hcl": run("consul", "exec consul agent", {"s.hcl": "server = true"}),
         "variable": run("consul", env={"CONSUL_BOOTSTRAP_EXPECT": "3"}),
+        "-hcl": run("consul", args=["agent", "-hcl=server = true"]),
+        "-hcl in a script": run(
+            "consul", "consul agent -hcl 'ui = true' -hcl 'bootstrap_expect=3'"
+        ),
+        "grown since": run("consul", "consul agent -server -bootstrap-expect=1"),
     },
     "ZooKeeper": {
         "official": run("zookeeper", env={"ZOO_SERVERS": ZOO.replace("\n", ";2181 ")}),
@@ -78,7 +83,9 @@ VOTERS = {
     },
     "Redis Sentinel": {
         "image": run("redis-sentinel", env={"REDIS_SENTINEL_QUORUM": "2"}, kind="Deployment"),
-        "flag": run("redis", ["redis-server", "/config/s.conf", "--sentinel"]),
+        "flag": run(
+            "redis", ["redis-server", "/config/s.conf", "--sentinel"], {"s.conf": f"{MONITOR} 2"}
+        ),
         "port": run("valkey", files={"s.conf": f"{MONITOR} 2"}, ports=[26379]),
         "shell variable": run("redis", f'Q="2"\necho "{MONITOR} ${{Q}}" > s; redis-sentinel s'),
     },
@@ -103,6 +110,14 @@ BYSTANDERS = {
     "Vault non-voters": vault(env={"VAULT_RAFT_RETRY_JOIN_AS_NON_VOTER": "1"}),
     "Vault non-voters in HCL": vault('storage "raft" { retry_join_as_non_voter = true }'),
     "Consul client": run("consul", "consul agent -retry-join=db", {"a.json": '{"server": false}'}),
+    "Consul client by flags": run("consul", "consul agent -hcl='ports { server = 8300 }'"),
+    "Consul beside an application": servers(
+        {},
+        kind="Deployment",
+        pod={"containers": [container("app"), container("consul", "consul agent -config-dir=/c")]},
+    ),
+    "Kafka on ZooKeeper, by file": run("kafka", files={"s.properties": "zookeeper.connect=zk"}),
+    "Kafka's mirror": run("kafka", ["connect-mirror-maker.sh", "a"], kind="Deployment")[:1],
     "Consul read replica": run("consul", "consul agent -server -read-replica"),
     "ZooKeeper client": run("app", env={"ZOOKEEPER_SERVERS": "a:2181,b:2181,c:2181"}),
     "ZooKeeper alone": run("zookeeper", ports=[2888, 3888], replicas=1),
@@ -133,5 +148,19 @@ DOUBTS = {
     "names no members": run("etcd", ["/opt/start.sh"]),
     "settled when a pod starts": run("kafka", env={"KAFKA_PROCESS_ROLES": "$(ROLES)"}),
     "cannot be read from s.conf": run("redis-sentinel", files={"s.conf": f"{MONITOR} $Q"}),
+    "cannot be read from its command": run(
+        "redis", 'printf "sentinel monitor %s %s %s %s" m r 6379 3 > s; redis-sentinel s'
+    ),
+    "cannot be read from t.conf": run("redis-sentinel", files={"t.conf": f"{MONITOR} @Q@"}),
+    "cannot be read from the release": run("redis", ["redis-sentinel", "/etc/sentinel.conf"]),
+    "process.roles is not in the release": run("kafka", "kafka-server-start.sh /config/s")[:1],
+    "Consul's configuration is not": run("consul", args=["agent", "-config-dir=/consul/config"]),
+    "servers are not listed": run("zookeeper")[:1],
+    "etcd's script or configuration": run("etcd", envFrom=[{"secretRef": {"name": "elsewhere"}}]),
+    "RabbitMQ's configuration": run(
+        "rabbitmq",
+        kind="Deployment",
+        volumeMounts=[{"name": "config", "mountPath": "/etc/rabbitmq"}],
+    )[:1],
     "wait for 4 of 5": servers(container("redis-sentinel"), {"s.conf": f"{MONITOR} 4"}, replicas=5),
 }

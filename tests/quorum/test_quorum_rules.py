@@ -118,6 +118,10 @@ def test_update(options, version, expected):
     assert severities("quorum-budget", declared(**options), kube_version=version) == expected
 
 
+def after_start(script):
+    return {"postStart": {"exec": {"command": ["sh", "-c", script]}}}
+
+
 def with_sidecar(sidecar):
     objects = vault()
     objects[0]["spec"]["template"]["spec"]["containers"].append(sidecar)
@@ -136,6 +140,13 @@ def with_sidecar(sidecar):
         (vault(JOINS, {"VAULT_SEAL_TYPE": "awskms"}), [], []),
         (with_sidecar(container("vault", "vault operator unseal $KEY")), W, []),
         (with_sidecar(container("vault", "vault operator raft join http://db-0:8200")), [], W),
+        (with_sidecar(container("vault", 'echo "raft join; then unseal" >&2; sleep 9')), W, W),
+        (with_sidecar(container("vault", "vault status | grep unsealed # unseal by hand")), W, W),
+        (with_sidecar(container("vault", "echo $KEY | xargs vault operator unseal")), W, []),
+        (with_sidecar(container("vault", "echo 'vault operator unseal' > a; sh a")), W, []),
+        (with_sidecar(container("vault", 'echo "$(vault operator raft join a)"')), [], W),
+        (with_sidecar(container("vault", lifecycle=after_start("vault operator unseal"))), W, []),
+        (with_sidecar(container("vault", lifecycle=after_start("echo unseal me"))), W, W),
         (vault('storage "file" {}'), [], []),
     ],
 )

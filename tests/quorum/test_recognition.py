@@ -9,7 +9,7 @@ from reslint.config.settings import Settings
 from reslint.model.quorum.hcl import HclError, outline
 from reslint.model.release import Release
 from reslint.read.files import read_file
-from tests.quorum.forms import BYSTANDERS, DOUBTS, MEMBERS, VOTERS
+from tests.quorum.forms import BYSTANDERS, DOUBTS, MEMBERS, VOTERS, run
 from tests.quorum.manifests import (
     RAFT,
     container,
@@ -46,7 +46,9 @@ def test_what_cannot_be_understood_is_a_doubt(reason):
     assert reason in doubt.message
 
 
-@pytest.mark.parametrize("objects", [vault('storage "raft" {'), vault()[:1]])
+@pytest.mark.parametrize(
+    "objects", [vault('storage "raft" {'), vault()[:1], run("kafka")[:1], run("consul")[:1]]
+)
 def test_pods_that_may_be_voters_are_not_told_to_run_four(objects):
     assert findings("replicas-even", objects, "scaleway-multi-az") == []
     assert findings("not-understood", objects, "scaleway-multi-az")
@@ -113,3 +115,31 @@ def test_public_charts(name, voters):
 def test_a_sentinel_threshold_above_the_majority_is_what_counts():
     (workload,) = release_of(DOUBTS["wait for 4 of 5"]).workloads
     assert (workload.quorum.majority, workload.quorum.tolerates) == (4, 1)
+
+
+@pytest.mark.parametrize(
+    "host",
+    ['$(getent hosts r | cut -d" " -f1)', "`hostname -i`", "$(echo $(dig +short r) x)", "$(HOST)"],
+)
+def test_a_sentinel_threshold_after_a_substitution(host):
+    objects = run("redis", f'echo "sentinel monitor m {host} 6379 3" > s; redis-sentinel s')
+    assert workload_of(objects).quorum.threshold == 3
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        run("consul", args=["agent", "-server", "-bootstrap-expect=5"]),
+        run("consul", "consul agent -server", {"s.json": '{"bootstrap_expect": 5}'}),
+    ],
+)
+def test_consul_expects_more_servers_than_it_has_pods(objects):
+    (finding,) = findings("quorum-size", objects)
+    assert "only 3 of the 5 expected voters" in finding.message
+
+
+def test_consul_servers_in_several_workloads_are_one_quorum():
+    main = container("consul", args=["agent", "-server", "-bootstrap-expect=5"])
+    parts = [o for n, pods in enumerate((2, 2, 1)) for o in servers(main, None, pods, name=f"z{n}")]
+    assert {workload.quorum.running for workload in release_of(parts).workloads} == {5}
+    assert findings("quorum-size", parts) == []

@@ -10,6 +10,8 @@ from reslint.model.quorum.verdict import Verdict, by_members, undecided
 
 _ZOOKEEPER_PROGRAMS = r"zkServer(\.sh)?|start-zookeeper|zookeeper-server-start(\.sh)?"
 _ELECTION_PORT = 3888
+_KAFKA_PROGRAM = r"kafka-server-start(\.sh)?"
+_KAFKA_PORTS = {9092, 9093}
 _ROLES = ("KAFKA_CFG_PROCESS_ROLES", "KAFKA_PROCESS_ROLES")
 _VOTERS = ("KAFKA_CFG_CONTROLLER_QUORUM_VOTERS", "KAFKA_CONTROLLER_QUORUM_VOTERS")
 
@@ -35,7 +37,9 @@ def zookeeper(process: Process) -> Verdict | None:
         return None
     if listed or _ELECTION_PORT in process.ports:
         return Verdict(f"{listed.name} is set" if listed else "ZooKeeper's election port 3888")
-    return undecided(process, "ZooKeeper's servers are not listed") if process.words else None
+    if process.words or process.is_partly_unseen:
+        return undecided(process, "ZooKeeper's servers are not listed")
+    return None
 
 
 def _value(text: Text | None) -> str:
@@ -45,15 +49,17 @@ def _value(text: Text | None) -> str:
 def kraft(process: Process) -> Verdict | None:
     variable = process.setting(*_ROLES)
     images = r"(.*-)?kafka(-native)?|cp-server|confluent-local"
-    is_server = process.is_server(images, r"kafka-server-start(\.sh)?")
-    is_renamed = process.writes(variable) or process.ports & {9092, 9093}
+    is_server = process.is_server(images, _KAFKA_PROGRAM)
+    is_renamed = process.writes(variable) or process.ports & _KAFKA_PORTS
     if not is_server and (process.is_bystander or not is_renamed):
         return None
     roles = [variable] if variable else _properties(process, "process.roles")
     voters = [process.setting(*_VOTERS), *_properties(process, "controller.quorum.voters")]
     listed = next(filter(None, voters), None)
     if not roles:
-        return undecided(process, "Kafka's process.roles is not in the release") if listed else None
+        if listed or (is_server and _may_run_kraft(process)):
+            return undecided(process, "Kafka's process.roles is not in the release")
+        return None
     votes = {"controller" in _value(role).lower() for role in roles}
     if len(votes) > 1 or any("$" in (role.value or "$") for role in roles):
         return undecided(process, f"{roles[0].name} is only settled when a pod starts", roles[0].at)
@@ -63,6 +69,20 @@ def kraft(process: Process) -> Verdict | None:
     if listed and re.fullmatch(r"\d+@[^,]+(, *\d+@[^,]+)*", _value(listed)):
         return by_members(process, listed, _value(listed).split(","))
     return Verdict(evidence)
+
+
+def _may_run_kraft(process: Process) -> bool:
+    """Kafka's image also runs its tools, and brokers that leave the voting to ZooKeeper."""
+    workload = process.workload
+    # Strimzi's pods tell their roles by labels.
+    if "strimzi.io/cluster" in workload.pod.labels:
+        return False
+    if process.setting("KAFKA_ZOOKEEPER_CONNECT", "KAFKA_CFG_ZOOKEEPER_CONNECT"):
+        return False
+    is_node = workload.controller == "StatefulSet" or process.ports & _KAFKA_PORTS
+    return bool(is_node or process.runs(_KAFKA_PROGRAM)) and not any(
+        process.search(r"\bzookeeper\.connect\b", process.files)
+    )
 
 
 def _properties(process: Process, key: str) -> list[Text]:

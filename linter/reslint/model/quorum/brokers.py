@@ -5,13 +5,18 @@ from __future__ import annotations
 import re
 
 from reslint.model.quorum.process import Process
-from reslint.model.quorum.verdict import Verdict
+from reslint.model.quorum.sources import Text
+from reslint.model.quorum.verdict import Verdict, undecided
 from reslint.model.workload import Doubt
 
 _DISTRIBUTION_PORT = 25672
 _SENTINEL_PORT = 26379
 _SENTINEL = r"(redis|valkey)-sentinel"
-_MONITOR = r"""(?i)\bsentinel monitor["']?(?:[ \t]+\S+){3}[ \t]+["']?(\d+|\$[{(]?\w+[^\s"'\\/]*)"""
+_MONITOR = r"""(?i)\bsentinel[ \t]+monitor\b["']?(?=(.{0,1000}))"""
+#: After the group's name, host and port: a number, a variable or a printf format.
+_THRESHOLD = re.compile(r"""(?:[ \t]+\S+){3}[ \t]+["']?(\d+|[$%][{(]?\w+[^\s"'\\/]*)""")
+#: One word to the shell, though it holds spaces. `$(NAME)` is the kubelet's, and is kept.
+_SUBSTITUTION = re.compile(r"\$\((?!\w+\))(?:[^()]|\([^()]*\))*\)|`[^`]*`")
 
 
 def rabbitmq(process: Process) -> Verdict | None:
@@ -28,7 +33,12 @@ def rabbitmq(process: Process) -> Verdict | None:
     if process.workload.controller == "StatefulSet":
         return Verdict("RabbitMQ servers in a StatefulSet")
     cookie = process.setting("RABBITMQ_ERLANG_COOKIE", "RABBITMQ_ERL_COOKIE")
-    return Verdict("RabbitMQ servers that share a cookie") if cookie and has_port else None
+    if cookie and has_port:
+        return Verdict("RabbitMQ servers that share a cookie")
+    for file in process.files:
+        if file.value is None and re.search(r"/etc/rabbitmq(/conf\.d|/.*\.conf)?$", file.name):
+            return undecided(process, "RabbitMQ's configuration is not in the release", file.at)
+    return None
 
 
 def sentinel(process: Process) -> Verdict | None:
@@ -50,13 +60,7 @@ def _with_threshold(evidence: str, process: Process) -> Verdict:
     """A failover needs the configured number of Sentinels as well as a majority."""
     voters = process.workload.floor
     majority = voters // 2 + 1
-    thresholds = [
-        (process.expanded(match[1], match.string), text)
-        for match, text in process.search(_MONITOR, process.files)
-    ]
-    variable = process.setting("REDIS_SENTINEL_QUORUM", "VALKEY_SENTINEL_QUORUM")
-    if variable and not thresholds:
-        thresholds = [(variable.value or "", variable)]
+    thresholds = _thresholds(process)
     if voters < 2 or not thresholds:
         return Verdict(evidence)
     hint = f"Set the last number of `sentinel monitor` to {majority}."
@@ -74,3 +78,22 @@ def _with_threshold(evidence: str, process: Process) -> Verdict:
         doubt = Doubt(text.at, f"{message}; a majority of {majority} is assumed", hint)
         return Verdict(evidence, (doubt,), threshold=highest)
     return Verdict(evidence, threshold=highest)
+
+
+def _thresholds(process: Process) -> list[tuple[str, Text]]:
+    """Each as written, with its source; "" for one that is set where we cannot see it."""
+    lines = list(process.search(_MONITOR, process.files))
+    written = [
+        (process.expanded(threshold[1], line.string), text)
+        for line, text in lines
+        if (threshold := _THRESHOLD.match(_SUBSTITUTION.sub("$0", line[1])))
+    ]
+    if written:
+        return written
+    if variable := process.setting("REDIS_SENTINEL_QUORUM", "VALKEY_SENTINEL_QUORUM"):
+        return [(variable.value or "", variable)]
+    if lines:
+        return [("", lines[0][1])]
+    if process.says(r"\.conf\b") or process.is_partly_unseen:
+        return [("", Text("the release", None, process.at))]
+    return []

@@ -34,7 +34,7 @@ def etcd(process: Process) -> Verdict | None:
     peers = process.setting(*_PEER_URLS)
     if peers and not _LOOPBACK.search(peers.value or ""):
         return Verdict(f"{peers.name} is set")
-    if process.says(r"\.sh\b|--config-file"):
+    if process.says(r"\.sh\b|--config-file") or process.is_partly_unseen:
         return undecided(process, "etcd's script or configuration names no members that we can see")
     return None
 

@@ -15,8 +15,13 @@ from reslint.read.document import Field
 
 _VAULT_IMAGES = r"(hashicorp-)?(vault|openbao)(-(enterprise|ubi|fips|hsm)[\w-]*)?"
 _STORAGE = ("storage", "ha_storage", "backend", "ha_backend")
-_UNSEALER = re.compile(r"unseal|bank-vaults")
+_EXPECT = ("-bootstrap-expect", "CONSUL_BOOTSTRAP_EXPECT")
+_UNSEALER = re.compile(r"unseal(?!ed)|bank-vaults")
 _JOINER = re.compile(r"raft[ /]join|--raft-leader-address")
+_CONSUL_ROLE = re.compile(
+    r"(?<![\w.-])(server(?=\s*=\s*(?:true|false))|bootstrap_expect|read_replica|non_voting_server)"
+    r"\s*=\s*(\w+)"
+)
 
 
 class Gap(NamedTuple):
@@ -117,7 +122,7 @@ def _vault_config(process: Process) -> _Config | None:
 def vault_gaps(workload: Workload, inventory: Inventory) -> VaultGaps:
     """What is surely missing: nothing, where part of the configuration could not be read."""
     processes = [Process(workload, container, inventory) for container in workload.pod.containers]
-    helpers = "\n".join(f"{p.image} {p.command} {p.at['lifecycle'].value}" for p in processes)
+    helpers = "\n".join(f"{process.image} {process.actions}" for process in processes)
     for process in processes:
         config = _vault_config(process)
         raft = config.of_raft() if config else None
@@ -149,15 +154,39 @@ def consul(process: Process) -> Verdict | None:
     if process.setting("-dev") or process.value("CONSUL_AGENT_MODE") == "client":
         return None
     config = _Config(process, "CONSUL_LOCAL_CONFIG")
+    # The shell's quoting hides where a fragment ends, so only these keys are picked out.
+    for key, value in _CONSUL_ROLE.findall(process.command.partition("-hcl")[2]):
+        config.values[key,] = Text("-hcl", value, process.at)
     if config.is_on("read_replica") or config.is_on("non_voting_server"):
         return None
     if process.value("-read-replica", "-non-voting-server") not in ("", "false"):
         return None
-    if flag := process.setting("-bootstrap-expect", "CONSUL_BOOTSTRAP_EXPECT", "-server"):
-        return None if flag.value == "false" else Verdict(f"{flag.name} is set", config.doubts)
+    if flag := process.setting(*_EXPECT, "-server"):
+        return None if flag.value == "false" else _servers(f"{flag.name} is set", process, config)
     for key in ("bootstrap_expect", "server"):
         if (text := config.first((key,))) and text.value not in ("0", "false"):
-            return Verdict(f"{key} in {text.name}", config.doubts)
+            return _servers(f"{key} in {text.name}", process, config)
     if 8300 in process.ports and not config.first(("server",)):
         return Verdict("Consul's server port 8300", config.doubts)
+    is_unread = process.says("-config-(dir|file)") or process.is_partly_unseen
+    # An agent beside an application is a client.
+    is_main = process.workload.controller == "StatefulSet" or _stands_alone(process)
+    if is_unread and is_main and not (config.values or config.doubts):
+        return undecided(process, "Consul's configuration is not in the release")
     return Verdict(doubts=config.doubts)
+
+
+def _stands_alone(process: Process) -> bool:
+    return sum(one.is_sidecar or not one.is_init for one in process.workload.pod.containers) == 1
+
+
+def _servers(evidence: str, process: Process, config: _Config) -> Verdict:
+    """Consul elects no leader before it has the servers that it expects; more may join later."""
+    text = process.setting(*_EXPECT) or config.first(("bootstrap_expect",))
+    written = (text.value if text else None) or ""
+    expected = int(written) if re.fullmatch("[0-9]{1,3}", written) else 0
+    if expected <= process.workload.floor:
+        return Verdict(evidence, config.doubts)
+    # They have no names, so workloads that expect as many are taken for parts of one quorum.
+    members = tuple(f"server {number}" for number in range(expected))
+    return Verdict(f"bootstrap_expect is {expected}", config.doubts, members, can_grow=True)

@@ -33,6 +33,10 @@ _BEFORE_A_COMMAND = (
     r"|(?:gosu|su-exec) \S+|\S{0,80}(?:sh|tini|dumb-init|entrypoint))(?=\s))"
 )
 _HANDS_OVER = re.compile(r"(?<![\w-])exec\s|entrypoint|/run(\.sh)?(?![\w/-])")
+_MERE_WORDS = re.compile(
+    r"""(?<![\w/-])(?:echo|printf|logger)[ \t](?:"[^"]*"|'[^']*'|[^\n;&|>"'])*(\|(?!\|)|>(?!&))?"""
+    r"|[ \t]#[ \t].*"
+)
 
 
 def is_true(value: str | None) -> bool:
@@ -67,10 +71,25 @@ class Process:
 
     @cached_property
     def command(self) -> str:
-        """The command line, and after it the mounted scripts that it names."""
-        line = _without_comments(" ".join(self.words))
+        return self._with_scripts(self.words)
+
+    def _with_scripts(self, words: tuple[str, ...]) -> str:
+        """A command line, and after it the mounted scripts that it names."""
+        line = _without_comments(" ".join(words))
         scripts = (_without_comments(f.value) for f in self.files if _is_named_script(f, line))
         return "\n".join((line, *scripts)).replace("\\\n", " ")
+
+    @property
+    def actions(self) -> str:
+        """Its command and its postStart hook, without remarks and what they only print."""
+        hook = self.at["lifecycle"]["postStart"]["exec"]["command"].texts
+        return _MERE_WORDS.sub(_unless_used, f"{self.command}\n{self._with_scripts(hook)}")
+
+    @property
+    def is_partly_unseen(self) -> bool:
+        """Whether it takes files or variables from an object that is not in the release."""
+        lacks_files = any(file.value is None for file in self.files)
+        return lacks_files or self._sources.lacks_variables(self.at)
 
     def says(self, pattern: str) -> bool:
         return re.search(pattern, self.command) is not None
@@ -155,6 +174,11 @@ class Process:
         pattern = rf"(?<![\w-])--?{name.lstrip('-')}(?![\w-])(?:(?:=|[ \t]+(?!-)){_VALUE})?"
         match = re.search(pattern, self.command)
         return match and Text(name, (match[1] or "true").strip("\"'"), self.at)
+
+
+def _unless_used(words: re.Match[str]) -> str:
+    """What is piped or written to a file may be run later, and a substitution is run at once."""
+    return words[0] if words[1] or re.search(r"\$\(\w+\s|`", words[0]) else ""
 
 
 def _is_named_script(file: Text, line: str) -> bool:

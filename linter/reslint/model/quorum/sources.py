@@ -10,6 +10,8 @@ from typing import NamedTuple
 from reslint.model.inventory import Inventory
 from reslint.read.document import Document, Field
 
+_VARIABLE_SOURCES = (("ConfigMap", "configMapRef"), ("Secret", "secretRef"))
+
 
 class Text(NamedTuple):
     #: What a report may call it: a variable's name, a flag, a file's path.
@@ -33,13 +35,21 @@ class Sources:
     def environment(self, container: Field) -> dict[str, Text]:
         found = {}
         for source in container["envFrom"]:
-            for kind, key in (("ConfigMap", "configMapRef"), ("Secret", "secretRef")):
+            for kind, key in _VARIABLE_SOURCES:
                 for text in (self._entries(kind, source[key]["name"]) or {}).values():
                     name = source["prefix"].text + text.name
                     found[name] = text._replace(name=name)
         for item in container["env"]:
             found[item["name"].text] = self._variable(item)
         return found
+
+    def lacks_variables(self, container: Field) -> bool:
+        """Whether an `envFrom` names a source that is not in the release."""
+        return any(
+            source[key] and self._entries(kind, source[key]["name"]) is None
+            for source in container["envFrom"]
+            for kind, key in _VARIABLE_SOURCES
+        )
 
     def files(self, container: Field) -> Iterator[Text]:
         """A volume whose source is not in the release is one file without a value."""
