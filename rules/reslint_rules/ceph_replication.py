@@ -79,6 +79,10 @@ def _redundancy(pool: Pool) -> Iterator[Finding]:
         hint = f"Use 2 coding chunks, on {pool.data_chunks + 2} failure domains, or 3 copies."
     else:
         kept, hint = "2 copies" if spare else "1 copy", f"Set replicated.size to {_COPIES}."
+        if pool.size_at.path[-2] == "parameters":
+            hint = (
+                f"Remove parameters.size, which overrides replicated.size; keep {_COPIES} copies."
+            )
     effect = "leaves the data with no redundancy" if spare else "loses data"
     message = f"the {pool.name} has {kept}: one failure {effect}"
     yield Finding(message, pool.size_at, hint, part=part, is_mild=bool(pool.data_chunks and spare))

@@ -43,6 +43,17 @@ def advertisement(*hosts):
     return resource("metallb.io/v1beta1", "L2Advertisement", spec={"nodeSelectors": selectors})
 
 
+def device_sets(*counts, **storage):
+    sets = [{"count": count} for count in counts]
+    return ceph("CephCluster", storage={"storageClassDeviceSets": sets, **storage})
+
+
+def legacy_pool(addresses):
+    peers = "peers:\n- peer-address: 192.0.2.10\n"
+    config = f"{peers}address-pools:\n- addresses:\n  - {addresses}\n  # - 192.0.2.0/24\n"
+    return resource("v1", "ConfigMap", data={"config": config})
+
+
 def test_the_site_with_its_mistakes():
     report = reslint_json("check", "mistakes", cwd=SITE)
     assert sorted((f["rule"], f["object"]["name"]) for f in report["findings"]) == [
@@ -73,6 +84,12 @@ def test_the_corrected_site_has_no_finding():
         ([chunks(2, 2)], []),
         ([chunks(4, 2)], E),
         ([copies(3), ceph("CephCluster", storage={"nodes": [{"name": "cp1"}]})], E),
+        ([copies(3), device_sets(2)], E),
+        ([copies(3), device_sets(2, 1)], []),
+        ([copies(3), device_sets(2, nodes=[{"name": "cp1"}])], []),
+        ([copies(3), device_sets(2, useAllNodes=True)], []),
+        ([copies(3, parameters={"size": "2"})], E),
+        ([copies(2, parameters={"size": "3"})], []),
         ([copies(5), ceph("CephCluster", external={"enable": True})], []),
         ([ceph("CephFilesystem", dataPools=[copies(n)["spec"] for n in (2, 3, 2)])], E * 2),
         ([ceph("CephObjectStore", sharedPools={"dataPoolName": "a"}, dataPool={})], []),
@@ -97,6 +114,10 @@ def test_hosts_are_not_counted_where_they_are_not_known():
         ([kube_vip(variable="vip_address"), metallb("192.0.2.1 - 192.0.2.10")], E),
         ([kube_vip("192.0.2.99,2001:db8::a"), metallb("2001:db8::/120")], E),
         ([kube_vip(), metallb("::/64")], []),
+        ([kube_vip(), legacy_pool("192.0.2.0/27")], E),
+        ([kube_vip(), legacy_pool("192.0.2.9-192.0.2.11")], E),
+        ([kube_vip("2001:db8::a"), legacy_pool("2001:db8::/120")], E),
+        ([kube_vip(), legacy_pool("192.0.2.32/27")], []),
     ],
 )
 def test_addresses(objects, expected):

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from reslint.model.platform.ranges import Address, AddressRange
 
 _HOST_NAME = r"(?i)([a-z0-9-]{1,63}\.)*[a-z][a-z0-9-]{0,62}\.?"
+_ADDRESS = r"[0-9a-fA-F]{0,4}(?:[.:][0-9a-fA-F]{0,4}){2,8}"
+_RANGE = rf"(?<![\w.:]){_ADDRESS}(?:/[0-9]+| ?- ?{_ADDRESS})"
+_RANGE_HINT = "Write a CIDR such as 192.0.2.32/27, or a first and a last address."
 
 
 class Block(NamedTuple):
@@ -48,19 +51,32 @@ def _blocks(release: Release) -> Iterator[Block | Doubt]:
             yield from _entries(pool, pool["spec"]["blocks"] or pool["spec"]["cidrs"])
     for pool in release.inventory.of_kind("IPAddressPool", "metallb.io"):
         yield from _entries(pool, pool["spec"]["addresses"])
+    for config in release.inventory.of_kind("ConfigMap", ""):
+        if "address-pools:" in config["data"]["config"].text:
+            yield from _legacy_blocks(config["data"]["config"])
+
+
+def _legacy_blocks(at: Field) -> Iterator[Block | Doubt]:
+    """MetalLB's ConfigMap of old. Its only other addresses, the BGP peers', are no ranges."""
+    from reslint.model.platform.ranges import AddressError, parse_range
+
+    for written in re.findall(_RANGE, re.sub("#.*", "", at.text)):
+        try:
+            yield Block(at, written, parse_range(written))
+        except AddressError as error:
+            yield Doubt(at, f"an address range at {at} cannot be read: {error}", _RANGE_HINT)
 
 
 def _entries(pool: Document, entries: Field) -> Iterator[Block | Doubt]:
     from reslint.model.platform.ranges import AddressError
 
-    hint = "Write a CIDR such as 192.0.2.32/27, or a first and a last address."
     if entries and type(entries.value) is not list:
-        yield Doubt(entries, "the pool's addresses cannot be read: they are no list", hint)
+        yield Doubt(entries, "the pool's addresses cannot be read: they are no list", _RANGE_HINT)
     for entry in entries:
         try:
             yield _block(pool, entry)
         except AddressError as error:
-            yield Doubt(entry, f"the address range at {entry} cannot be read: {error}", hint)
+            yield Doubt(entry, f"the address range at {entry} cannot be read: {error}", _RANGE_HINT)
 
 
 def _block(pool: Document, entry: Field) -> Block:

@@ -32,7 +32,7 @@ class Pool(NamedTuple):
     def size_at(self) -> Field:
         if self.data_chunks:
             return self.at["erasureCoded"]["codingChunks"]
-        return self.at["replicated"]["size"]
+        return self.at["parameters"]["size"] or self.at["replicated"]["size"]
 
     @property
     def min_size_at(self) -> Field:
@@ -41,8 +41,7 @@ class Pool(NamedTuple):
     @property
     def min_size(self) -> int | None:
         """The pieces without which I/O stops; None where that is left to Ceph, or unreadable."""
-        written = self.min_size_at.as_written.strip()
-        return int(written) if re.fullmatch("[0-9]{1,9}", written) else None
+        return _parameter(self.min_size_at)
 
     @property
     def domains_needed(self) -> int:
@@ -89,10 +88,18 @@ def _sizes(at: Field) -> tuple[Field, Field, Field]:
     return at["replicated"]["size"], coded["dataChunks"], coded["codingChunks"]
 
 
+def _parameter(at: Field) -> int | None:
+    written = at.as_written.strip()
+    return int(written) if re.fullmatch("[0-9]{1,9}", written) else None
+
+
 def _read(at: Field, name: str) -> Pool:
     copies, data, coding = (read_count(size, 0) for size in _sizes(at))
     domain = at["failureDomain"].text or "host"
     if copies or not data:
+        # Rook applies the parameters last.
+        if size := at["parameters"]["size"]:
+            copies = _parameter(size) or 0
         per_domain = read_count(at["replicated"]["replicasPerFailureDomain"], 1)
         return Pool(at, name, copies, 0, domain, max(per_domain, 1))
     is_readable = coding or _sizes(at)[2].value in (None, 0)

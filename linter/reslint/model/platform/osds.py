@@ -18,20 +18,31 @@ def failure_domains(pool: Pool, inventory: Inventory, cluster: Cluster) -> int |
     spec = cluster_spec(pool, inventory)
     if spec["external"]["enable"].value is True:
         return None
-    groups, listed = _osd_groups(spec, cluster), _listed_nodes(spec["storage"])
-    if pool.failure_domain == "host":
+    bounds = (_domains_of_nodes(pool.failure_domain, spec, cluster), _most_hosts(spec["storage"]))
+    return min((bound for bound in bounds if bound is not None), default=None)
+
+
+def _most_hosts(storage: Field) -> int | None:
+    """Those that are listed, and one for each OSD of a device set."""
+    counts = [one["count"].integer for one in storage["storageClassDeviceSets"]]
+    if storage["useAllNodes"].value is True or None in counts:
+        return None
+    return max(len(_listed_nodes(storage)) + sum(filter(None, counts)), 0) or None
+
+
+def _domains_of_nodes(domain: str, spec: Field, cluster: Cluster) -> int | None:
+    groups = _osd_groups(spec, cluster)
+    if domain == "host":
         sizes = [group.size for group in groups if group.size is not None]
-        bounds = [sum(sizes)] if cluster.source != "profile" and len(sizes) == len(groups) else []
-        return min([*bounds, len(listed)] if listed else bounds, default=None)
-    key = _LABELS.get(pool.failure_domain, f"topology.rook.io/{pool.failure_domain}")
+        return sum(sizes) if cluster.source != "profile" and len(sizes) == len(groups) else None
+    key = _LABELS.get(domain, f"topology.rook.io/{domain}")
     if key != ZONE and cluster.source != "nodes" and key not in cluster.label_keys:
         return None
     return len({group.labels[key] for group in groups if key in group.labels})
 
 
 def _listed_nodes(storage: Field) -> set[str]:
-    """Empty where disks may be on any node."""
-    if storage["useAllNodes"].value is True or storage["storageClassDeviceSets"].value:
+    if storage["useAllNodes"].value is True:
         return set()
     return {node["name"].text for node in storage["nodes"]}
 
