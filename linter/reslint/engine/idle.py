@@ -10,16 +10,21 @@ from reslint.model.intent import applies_to
 from reslint.rule import IdleWaiver, Scope
 
 # A waiver of such a rule is not idle merely because this run had no use for it.
-_OCCASIONAL = (Scope.CHANGE, Scope.LIVE, Scope.WAIVER)
+_OCCASIONAL = (Scope.LIVE, Scope.WAIVER)
 
 
-def idle_waivers(checkers: Sequence[Checker], waivers: Waivers, is_partial: bool) -> Iterator[Hit]:
+def idle_waivers(
+    checkers: Sequence[Checker],
+    waivers: Waivers,
+    compared: Collection[str | None],
+    is_partial: bool,
+) -> Iterator[Hit]:
+    """`compared` has the targets with a service that the base revision has too."""
     ran: dict[str | None, Collection[str]] = {}
     for checker in checkers:
         release = checker.deployed.release
-        rules = ran[release.target] = {
-            r.id for r in checker.rules.active if r.scope not in _OCCASIONAL
-        }
+        unrun = _OCCASIONAL if release.target in compared else (*_OCCASIONAL, Scope.CHANGE)
+        rules = ran[release.target] = {r.id for r in checker.rules.active if r.scope not in unrun}
         idle = [one for document in release.documents for one in waivers.idle_on(document, rules)]
         yield from checker.check(Scope.WAIVER, idle)
     for checker in checkers[:1]:

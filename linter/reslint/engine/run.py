@@ -43,7 +43,7 @@ def judge(
         run.add(checker.check(Scope.CHANGE, changes.get(checker.deployed.release.target, ())))
     run.add(check_clusters(run.checkers))
     # With part of the input unread, a waiver that matched nothing may still be needed.
-    run.add(idle_waivers(run.checkers, run.waivers, is_partial or bool(run.report.errors)))
+    run.add(idle_waivers(run.checkers, run.waivers, changes, is_partial or bool(run.report.errors)))
     run.report.services = [
         one._replace(is_refused=one.workload.document in run.refused) for one in services
     ]
