@@ -13,7 +13,10 @@ from reslint.api import Field, Finding, Scope, rule
 from reslint.rule import Change
 from reslint.wording import count
 
-_HINT = "Undo it or, if it is meant, waive this rule for the object with a reason."
+_HINT = (
+    "Undo it or, if it is meant, waive this rule for the object with `until` a few days ahead:"
+    " a lasting waiver hides later regressions too."
+)
 _RANKS = {"completes": 2, "depends": 1, "blocked": 0, "stuck": 0}
 
 

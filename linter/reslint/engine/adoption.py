@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.config.settings import Config, Target
-from reslint.engine.assemble import Assembly, assemble
-from reslint.engine.baseline import Entry, accepted, read_baseline, write_baseline
-from reslint.engine.places import Places
+from reslint.engine.assemble import assemble
+from reslint.engine.baseline import Baseline, read_baseline, read_baseline_if_any, write_baseline
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge
@@ -17,6 +16,9 @@ from reslint.errors import InputError
 from reslint.sources import read_targets
 from reslint.sources.source import Progress
 from reslint.wording import count
+
+if TYPE_CHECKING:
+    from reslint.engine.acceptance import Acceptance
 
 
 class Adoption(NamedTuple):
@@ -34,65 +36,58 @@ def check_targets(
     is_partial: bool = False,
     progress: Progress | None = None,
 ) -> Report:
-    if adoption.write_baseline:
-        if adoption.base:
-            raise InputError("--write-baseline accepts every finding, so it takes no --base")
-        assembly = assemble(read_targets(targets, progress))
-        report = judge(assembly, config, selection, is_partial=True, locate=False)
-        _accept_all(report, adoption.write_baseline, config, assembly, selection, is_partial)
-        return report
-    entries, notes = _baseline(adoption.baseline, config)
+    if adoption.write_baseline and adoption.base:
+        raise InputError("--write-baseline accepts every finding, so it takes no --base")
+    path = adoption.write_baseline or adoption.baseline or config.baseline
+    baseline = _baseline(adoption, path) if path else None
     assembly = assemble(read_targets(targets, progress))
-    known = None if entries is None else accepted(entries, Places(assembly, config))
+    acceptance = None
+    if baseline:
+        from reslint.engine.acceptance import Acceptance
+
+        acceptance = Acceptance(baseline, assembly, config, selection, is_partial)
+    if adoption.write_baseline and acceptance:
+        report = judge(assembly, config, selection, is_partial=True, locate=False)
+        _accept_all(report, adoption.write_baseline, config, acceptance)
+        return report
+    entries = baseline.entries if baseline else []
     if adoption.base is None:
+        known = acceptance.accepted(entries) if acceptance else None
         report = judge(assembly, config, selection, is_partial=is_partial, known=known)
     else:
-        from reslint.engine.base import compare, judge_base
+        from reslint.engine.base import judge_base
 
-        base = judge_base(adoption.base, config, assembly, selection, is_partial)
-        known = {finding.fingerprint: finding.severity for finding in base.findings} | (known or {})
+        base = judge_base(adoption.base, config, assembly, selection, is_partial, path)
+        known = acceptance.accepted(base.undecided(entries)) if acceptance else {}
+        known = {finding.fingerprint: finding.severity for finding in base.findings} | known
         report = judge(
             assembly, config, selection, is_partial=is_partial, known=known, before=base.services
         )
-        compare(report, base, adoption.base, assembly)
-    report.notes += notes
+        base.compare(report, assembly)
+    if path and not acceptance:
+        report.notes.append(f"The baseline {path} does not exist yet; --write-baseline makes it.")
+    elif acceptance and not report.errors and (idle := acceptance.idle(report)):
+        report.notes.append(
+            f"{path} still accepts {count(idle, 'fixed finding')}, which could return unseen;"
+            " write it again with --write-baseline."
+        )
     return report
 
 
-def _baseline(flag: str | None, config: Config) -> tuple[list[Entry] | None, list[str]]:
-    if flag:
-        return read_baseline(flag), []
-    if config.baseline is None:
-        return None, []
-    if not os.path.lexists(config.baseline):
-        return None, [
-            f"The baseline {config.baseline} does not exist yet; --write-baseline makes it."
-        ]
-    return read_baseline(config.baseline), []
+def _baseline(adoption: Adoption, path: str) -> Baseline | None:
+    if adoption.write_baseline:
+        return read_baseline_if_any(path)
+    return read_baseline(path) if adoption.baseline or os.path.lexists(path) else None
 
 
-def _accept_all(
-    report: Report,
-    path: str,
-    config: Config,
-    assembly: Assembly,
-    selection: Selection,
-    is_partial: bool,
-) -> None:
-    names = {deployed.release.target for deployed in assembly.releases}
-
-    def was_checked(target: str | None, rule_id: str) -> bool:
-        # A whole run of the config also drops the entries of targets that it no longer has.
-        is_covered = target in names or (bool(config.targets) and not is_partial)
-        return is_covered and selection.includes(rule_id)
-
+def _accept_all(report: Report, path: str, config: Config, acceptance: Acceptance) -> None:
     if report.errors:
         report.errors.append(
             InputError(f"{path} was not written, as part of the input was not checked")
         )
-    else:
-        total = write_baseline(path, report.findings, Places(assembly, config), was_checked)
-        report.notes.append(f"{path} now accepts {count(total, 'finding')}.")
-        if config.baseline is None or os.path.abspath(config.baseline) != os.path.abspath(path):
-            report.notes.append("Use it with --baseline, or with `baseline:` in .reslint.yaml.")
-        report.hidden, report.findings, report.known = report.findings, [], len(report.findings)
+        return
+    write_baseline(path, baseline := acceptance.renewed(report))
+    report.notes.append(f"{path} now accepts {count(len(baseline.entries), 'finding')}.")
+    if config.baseline is None or os.path.abspath(config.baseline) != os.path.abspath(path):
+        report.notes.append("Use it with --baseline, or with `baseline:` in .reslint.yaml.")
+    report.hidden, report.findings, report.known = report.findings, [], len(report.findings)

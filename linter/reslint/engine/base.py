@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from reslint.config.load import load_config
 from reslint.config.settings import Config, Target
 from reslint.engine.assemble import Assembly, assemble
+from reslint.engine.baseline import Entry, read_baseline_if_any
 from reslint.engine.identity import moved
 from reslint.engine.places import Places
-from reslint.engine.result import Base, Report
+from reslint.engine.result import Base, Judged, Report, Reported
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge
 from reslint.errors import InputError
@@ -22,6 +23,7 @@ from reslint.sources import read_targets
 from reslint.sources.counterparts import Counterparts
 from reslint.sources.dependencies import supplier_for
 from reslint.sources.targets import cluster_files, is_upstream
+from reslint.wording import listed
 
 
 class _Earlier(NamedTuple):
@@ -29,15 +31,63 @@ class _Earlier(NamedTuple):
     places: Places
     #: Targets that were read only because they may have moved.
     gone: set[str | None]
+    unread: set[str | None]
+
+
+@dataclass
+class Revision:
+    """What an earlier commit had, given today's target names and fingerprints."""
+
+    ref: str
+    #: What could not be checked then; that fails nobody now.
+    errors: list[InputError]
+    unread: set[str | None] = field(default_factory=set)
+    findings: list[Reported] = field(default_factory=list)
+    services: list[Judged] = field(default_factory=list)
+    #: Services of which no object is left.
+    removed: list[Judged] = field(default_factory=list)
+    #: The entries that its baseline had.
+    accepted: list[Entry] = field(default_factory=list)
+
+    def undecided(self, entries: Iterable[Entry]) -> list[Entry]:
+        """The baseline's entries that the change itself adds, or whose target was not read then.
+
+        For the others this revision decides, as one may have outlived its finding.
+        """
+        old = {
+            (entry["fingerprint"], entry.get("severity"))
+            for entry in self.accepted
+            if entry.get("target") not in self.unread
+        }
+        return [one for one in entries if (one["fingerprint"], one.get("severity")) not in old]
+
+    def compare(self, report: Report, assembly: Assembly) -> None:
+        """Add to today's report what has been mended or removed since."""
+        present = {one.fingerprint for one in (*report.findings, *report.hidden, *report.waived)}
+        unread = _unread(assembly)
+        fixed = [
+            f for f in self.findings if f.fingerprint not in present and f.target not in unread
+        ]
+        report.base = Base(self.ref, fixed, self.services)
+        running = {one.key for one in report.services}
+        lost = [*self.removed, *(one for one in self.services if one.key not in running)]
+        if names := [_named(one) for one in lost if one.target not in unread]:
+            report.notes.append(f"Removed, renamed or switched off: {listed(names)}.")
+        for error in self.errors[:1]:
+            cause = error.message.partition("\n")[0]
+            report.notes.append(
+                f"Part of {self.ref} could not be checked, so its findings count as new: {cause}"
+            )
 
 
 def judge_base(
-    ref: str, config: Config, assembly: Assembly, selection: Selection, is_partial: bool
-) -> Report:
-    """The report on `ref`, given today's target names and fingerprints.
-
-    Its `errors` are what could not be checked then; that fails nobody now.
-    """
+    ref: str,
+    config: Config,
+    assembly: Assembly,
+    selection: Selection,
+    is_partial: bool,
+    baseline: str | None,
+) -> Revision:
     targets = [deployed.source.target for deployed in assembly.releases]
     if any("-" in target.paths for target in targets):
         raise InputError(
@@ -48,21 +98,28 @@ def judge_base(
         try:
             found = _judge(counterparts, config, earlier, selection, is_partial)
         except InputError as error:
-            return Report(errors=[error])
-    return _in_todays_terms(found, Places(assembly, config))
+            return Revision(ref, [error])
+        accepted = _accepted_then(baseline, earlier) if baseline else []
+    revision = Revision(ref, found.report.errors, found.unread, accepted=accepted)
+    _add_in_todays_terms(revision, found, Places(assembly, config))
+    return revision
 
 
-def compare(report: Report, base: Report, ref: str, assembly: Assembly) -> None:
-    """Add to the report what has been mended since the base."""
-    present = {one.fingerprint for one in (*report.findings, *report.hidden, *report.waived)}
-    unread = {one.release.target for one in assembly.releases if one.source.reading.errors}
-    fixed = [f for f in base.findings if f.fingerprint not in present and f.target not in unread]
-    report.base = Base(ref, fixed, base.services)
-    for error in base.errors[:1]:
-        cause = error.message.partition("\n")[0]
-        report.notes.append(
-            f"Part of {ref} could not be checked, so its findings count as new: {cause}"
-        )
+def _accepted_then(path: str, earlier: Checkout) -> list[Entry]:
+    """A baseline that git does not keep is no part of the change."""
+    is_kept = earlier.holds(path) and not earlier.is_ignored(path)
+    try:
+        return read_baseline_if_any(earlier.place_of(path) if is_kept else path).entries
+    except InputError:
+        return []
+
+
+def _unread(assembly: Assembly) -> set[str | None]:
+    return {one.release.target for one in assembly.releases if one.source.reading.errors}
+
+
+def _named(service: Judged) -> str:
+    return f"{service.object} [{service.target}]" if service.target else str(service.object)
 
 
 def _judge(
@@ -94,27 +151,27 @@ def _judge(
         report = judge(assembly, old_config, selection, is_partial=is_partial, locate=False)
         report.errors[:0] = errors
         places = Places(assembly, old_config)
-    return _Earlier(report, places, {target.name for target in gone})
+    return _Earlier(report, places, {target.name for target in gone}, _unread(assembly))
 
 
-def _in_todays_terms(earlier: _Earlier, today: Places) -> Report:
-    report, places, gone = earlier
+def _add_in_todays_terms(revision: Revision, earlier: _Earlier, today: Places) -> None:
+    report, places, gone, _ = earlier
     successors = places.successors(today)
-    taken = {(about, home) for (about, _), home in successors.items()}
-    result = Report(errors=report.errors)
+    taken = set(successors.values())
     for finding in report.findings:
         old = places.of(finding)
-        if old and (new := successors.get((finding.object, old.home))):
-            mark = moved(finding.fingerprint, old.home, new)
-            result.findings.append(replace(finding, target=new.target, fingerprint=mark))
-        elif not old or (finding.target not in gone and (finding.object, old.home) not in taken):
-            result.findings.append(finding)
+        if old and (new := successors.get(old.identity)):
+            mark = moved(finding.fingerprint, finding.rule, old.identity, new)
+            revision.findings.append(replace(finding, target=new.target, fingerprint=mark))
+        elif not old or (finding.target not in gone and old.identity not in taken):
+            revision.findings.append(finding)
     for judged in report.services:
         old = places.at(judged.target, judged.object, judged.workload.document.path)
-        if old and (new := successors.get((judged.object, old.home))):
-            key = moved(judged.key, old.home, new)
-            result.services.append(judged._replace(target=new.target, key=key))
-    return result
+        if old and (new := successors.get(old.identity)):
+            key = moved(judged.key, "", old.identity, new)
+            revision.services.append(judged._replace(target=new.target, key=key))
+        else:
+            revision.removed.append(judged)
 
 
 def _not_in_git(config: Config, targets: Sequence[Target], earlier: Checkout) -> Iterator[str]:

@@ -4,68 +4,32 @@ from __future__ import annotations
 
 import json
 import os
-import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
-from reslint.engine.identity import Home, moved
 from reslint.engine.places import Places
 from reslint.engine.result import ObjectId, Reported
 from reslint.errors import InputError, Location
-from reslint.rule import Severity
+from reslint.read import limits
 from reslint.write import write_atomically
 
 VERSION = 1
 _REMEDY = "write it again with --write-baseline"
-_MARK = re.compile("[0-9a-f]{32}")
 
 Entry = dict[str, Any]
 
 
-def accepted(entries: Sequence[Entry], places: Places) -> dict[str, Severity]:
-    """By today's fingerprint, the severity at which each finding was accepted."""
-    files = {(place.home.target, _spelt(about), place.file) for about, place in places.copies()}
-    known = {}
-    for entry in entries:
-        mark, target, file = entry["fingerprint"], entry.get("target"), entry.get("file")
-        known[mark] = Severity.WARNING if entry.get("severity") == "warning" else Severity.ERROR
-        if file and (target, entry.get("object"), file) in files and _MARK.fullmatch(mark):
-            # It has not moved, but may have gained its first copy since, or lost its last.
-            known[moved(mark, Home(target), Home(target, file))] = known[mark]
-    return known
+class Baseline(NamedTuple):
+    entries: list[Entry]
+    #: By name, a digest of what each target was made from, by which a renamed one is known.
+    targets: Mapping[str, str]
 
 
-def write_baseline(
-    path: str,
-    findings: Iterable[Reported],
-    places: Places,
-    was_checked: Callable[[str | None, str], bool],
-) -> int:
-    """Entries for a target and rule that were not checked stay. Returns how many there are."""
-    is_there = os.path.isfile(path) and os.path.getsize(path) > 0
-    kept = [
-        entry
-        for entry in (read_baseline(path) if is_there else ())
-        if not was_checked(entry.get("target"), entry["rule"])
-    ]
-    fresh = (_entry(finding, places) for finding in findings)
-    entries = {entry["fingerprint"]: entry for entry in (*kept, *fresh)}
-    # One finding to a line, in a fixed order, so that diffs are short and merges are easy.
-    lines = sorted(f"\n    {json.dumps(entry)}" for entry in entries.values())
-    text = f'{{\n  "version": {VERSION},\n  "findings": [{",".join(lines)}\n  ]\n}}\n'
-    write_atomically(path, text.encode())
-    return len(entries)
-
-
-def _spelt(about: ObjectId) -> str:
-    return "/".join(filter(None, about))
-
-
-def _entry(finding: Reported, places: Places) -> Entry:
+def entry_of(finding: Reported, places: Places) -> Entry:
     place = places.of(finding)
     return {
         "target": finding.target,
-        "object": _spelt(finding.object),
+        "object": "/".join(filter(None, place.identity.object if place else finding.object)),
         **({"file": place.file} if place and place.file else {}),
         "rule": finding.rule,
         "severity": finding.severity.value,
@@ -73,10 +37,37 @@ def _entry(finding: Reported, places: Places) -> Entry:
     }
 
 
-def read_baseline(path: str) -> list[Entry]:
+def object_of(entry: Entry) -> ObjectId:
+    kind, _, rest = (entry.get("object") or "").partition("/")
+    namespace, slash, name = rest.partition("/")
+    return ObjectId(kind, namespace, name) if slash else ObjectId(kind, None, rest)
+
+
+def write_baseline(path: str, baseline: Baseline) -> None:
+    def block(lines: Iterable[str]) -> str:
+        """One item to a line, in a fixed order, so that diffs are short and merges are easy."""
+        return ",".join(f"\n    {line}" for line in sorted(lines)) + "\n  "
+
+    findings = block(map(json.dumps, baseline.entries))
+    targets = block(
+        f"{json.dumps(name)}: {json.dumps(of)}" for name, of in baseline.targets.items()
+    )
+    keys = (f'"version": {VERSION}', f'"findings": [{findings}]', f'"targets": {{{targets}}}')
+    write_atomically(path, ("{\n  " + ",\n  ".join(keys) + "\n}\n").encode())
+
+
+def read_baseline_if_any(path: str) -> Baseline:
+    is_there = os.path.isfile(path) and os.path.getsize(path) > 0
+    return read_baseline(path) if is_there else Baseline([], {})
+
+
+def read_baseline(path: str) -> Baseline:
     try:
         with open(path, "rb") as stream:
-            content = json.load(stream)
+            text = stream.read(limits.MAX_BYTES + 1)
+        if len(text) > limits.MAX_BYTES:
+            raise InputError(f"the baseline is over {limits.MAX_BYTES >> 20} MiB", Location(path))
+        content = json.loads(text)
     except OSError as error:
         raise InputError(f"cannot read the baseline {path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
@@ -90,7 +81,9 @@ def read_baseline(path: str) -> list[Entry]:
     entries = content.get("findings") if version == VERSION else None
     if not isinstance(entries, list) or not all(map(_is_entry, entries)):
         raise InputError("this is not a reslint baseline", Location(path))
-    return entries
+    targets = content.get("targets")
+    named = targets.items() if isinstance(targets, dict) else ()
+    return Baseline(entries, {name: str(recipe) for name, recipe in named})
 
 
 def _is_entry(entry: object) -> bool:

@@ -17,6 +17,8 @@ from reslint.read.paths import repository_root
 
 Subject = Workload | Document | Cluster
 
+#: Ends the words of a fingerprint in baselines of format 1.
+_FORMAT = ("", "", "1")
 _CLUSTER_WIDE = frozenset(
     {
         *("APIService", "CSIDriver", "CustomResourceDefinition", "GatewayClass", "IngressClass"),
@@ -44,9 +46,11 @@ def object_id(subject: Subject, release: Release) -> ObjectId:
     return ObjectId(subject.kind, namespace, subject.name)
 
 
-class Home(NamedTuple):
-    """What a fingerprint says of where its object stands."""
+class Identity(NamedTuple):
+    """What a fingerprint says of its object."""
 
+    #: Without a namespace that was only assumed, which any other object may change.
+    object: ObjectId
     target: str | None
     #: Only its file tells apart an object that plain folders repeat.
     file: str | None = None
@@ -55,34 +59,44 @@ class Home(NamedTuple):
 class Fingerprints:
     """Baselines store these, so what goes into one must never change.
 
-    Each is the XOR of two digests, of the finding and of its home, so that `moved` can swap homes.
+    Each is an XOR of digests, so that `moved` can swap the identity without knowing the rest.
     """
 
     def __init__(self, folder: str) -> None:
         """Paths lead from the repository that holds `folder`, the config's; else from `folder`."""
-        root = repository_root(folder or ".") or folder or "."
+        self.root = root = repository_root(folder or ".") or folder or "."
         self.portable = cache(lambda path: os.path.relpath(path, root).replace(os.sep, "/"))
         self._seen: Counter[object] = Counter()
 
     def make(self, rule_id: str, subject: Subject, release: Release, part: str = "") -> str:
         component = subject.component if isinstance(subject, Workload) else None
-        words, home = (
-            (rule_id, *object_id(subject, release), component, part),
-            self.home(subject, release),
-        )
-        self._seen[words, home] += 1
-        return f"{_digest(*words, str(self._seen[words, home])) ^ _digest(*home):032x}"
+        identity = self.identity(subject, release)
+        key = rule_id, identity, component, part
+        repeats = self._seen[key]
+        self._seen[key] += 1
+        detail = _digest(component, part, str(repeats)) if component or part or repeats else 0
+        return f"{_mark(rule_id, identity) ^ detail:032x}"
 
-    def home(self, subject: Subject, release: Release) -> Home:
+    def identity(self, subject: Subject, release: Release) -> Identity:
+        about = object_id(subject, release)
         if (document := document_of(subject)) is None:
-            return Home(None)
+            return Identity(about, None)
+        if not (document.namespace or release.settings.namespace):
+            about = ObjectId(about.kind, None, about.name)
         is_repeated = any(copy.path != document.path for copy in release.inventory.copies(document))
-        return Home(release.target, self.portable(document.path) if is_repeated else None)
+        file = self.portable(document.path) if is_repeated else None
+        return Identity(about, release.target, file)
 
 
-def moved(fingerprint: str, old: Home, new: Home) -> str:
-    """The fingerprint that the same finding has in another home."""
-    return f"{int(fingerprint, 16) ^ _digest(*old) ^ _digest(*new):032x}"
+def moved(fingerprint: str, rule_id: str, old: Identity, new: Identity) -> str:
+    """The fingerprint that the same finding has once its object has another identity."""
+    if old == new:
+        return fingerprint
+    return f"{int(fingerprint, 16) ^ _mark(rule_id, old) ^ _mark(rule_id, new):032x}"
+
+
+def _mark(rule_id: str, identity: Identity) -> int:
+    return _digest(rule_id, *identity.object, *_FORMAT) ^ _digest(identity.target, identity.file)
 
 
 def _digest(*words: str | None) -> int:

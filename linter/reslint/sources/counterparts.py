@@ -20,7 +20,7 @@ class Counterparts:
         self._config = config
         self._top = os.path.relpath(earlier.root)
         listed = {target.name for target in config.targets}
-        unlisted = [target for target in targets if target.name not in listed]
+        unlisted = [target for target in targets if target.at is None or target.name not in listed]
         places = {t: t.paths or [t.chart or t.kustomize or "."] for t in unlisted}
         for place in (place for paths in places.values() for place in paths):
             if not earlier.holds(place):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os.path import realpath
 
 from reslint.config.settings import Config, Settings, Target
@@ -64,15 +64,29 @@ class _Finder:
         self.kustomizations = {place for target, place in self.places if target.kustomize}
 
     def on_command_line(self, paths: Sequence[str]) -> Iterator[Target]:
-        rest = []
+        whole: set[Target] = set()
+        parts: dict[Target, list[str]] = {}
+        unnamed = Target(self.config.settings)
         for path in map(_release_folder, paths):
             real = realpath(path)
             inside = [pair for pair in self.places if path != "-" and is_within(pair[1], real)]
             for target, _ in inside:
+                whole.add(target)
                 yield from self.configured(target)
             if not any(place == real for _, place in inside):
-                rest.append(path)
-        yield from self._expand(Target(self.config.settings, paths=tuple(rest)))
+                for owner in (path != "-" and self._owners(real)) or [unnamed]:
+                    parts.setdefault(owner, []).append(path)
+        for owner, some in parts.items():
+            if owner in whole:
+                yield from self._expand(replace(owner, paths=(*owner.paths, *some)))
+            else:
+                yield from self._expand(Target(owner.settings, owner.name, paths=tuple(some)))
+
+    def _owners(self, real: str) -> list[Target]:
+        """The `path` targets nearest above it, whose name and settings it takes."""
+        above = [(t, place) for t, place in self.places if t.paths and is_within(real, place)]
+        nearest = max((place for _, place in above), key=len, default=None)
+        return [target for target, place in above if place == nearest]
 
     def configured(self, target: Target) -> Iterator[Target]:
         return self._expand(target) if target.paths else iter([target])
