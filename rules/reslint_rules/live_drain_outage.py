@@ -1,8 +1,8 @@
 """With `--without`: the drain takes a workload's last ready pod, or goes below `pods-needed`.
 
 Why: no budget holds the eviction back, so the workload is down until a
-replacement is ready. That is only a warning for a workload of one pod, and
-nothing for a declared singleton.
+replacement is ready. That is only a warning for a workload of one pod, unless
+no other node can take it, and nothing for a declared singleton.
 """
 
 from __future__ import annotations
@@ -28,12 +28,10 @@ def check(survey: Survey) -> Iterator[Finding]:
             message = f"the drain leaves {count(outage.left, 'pod')}, {workload.pods_needed} needed"
         elif len(placement.ready) > 1:
             message = f"the drain takes all its {len(placement.ready)} ready pods at once"
-        yield Finding(
-            message,
-            at=placement.at,
-            hint="Expect a pause while it moves."
-            if outage.is_expected
-            else "Get a pod ready on another node first, and add a budget.",
-            about=workload,
-            is_mild=outage.is_expected,
-        )
+        hint = "Get a pod ready on another node first, and add a budget."
+        if outage.obstacle:
+            message += f", and the replacement would stay Pending: {outage.obstacle}"
+            hint = "Give it another node. If it may be down, annotate it with reslint/singleton."
+        elif outage.is_expected:
+            hint = "Expect a pause while it moves."
+        yield Finding(message, placement.at, hint, about=workload, is_mild=outage.is_expected)

@@ -1,7 +1,8 @@
 """With `--without`: the replacement of an evicted pod has no node to go to.
 
 Why: the drain finishes, but the workload runs short until the node returns,
-and its budget may block the next drain.
+and its budget may block the next drain. Where a custom scheduler places the
+replacement, that cannot be ruled out.
 """
 
 from __future__ import annotations
@@ -24,4 +25,13 @@ def check(survey: Survey) -> Iterator[Finding]:
             at=placement.at,
             hint="Add a node, or uncordon this one before draining the next.",
             about=placement.workload,
+        )
+    for placement in survey.drain.unmodelled if survey.drain else ():
+        yield Finding(
+            f"a replacement may stay Pending: the scheduler {placement.workload.pod.scheduler} "
+            "is not modelled",
+            at=placement.at,
+            hint="Give kubectl drain a --timeout, and watch the replacement.",
+            about=placement.workload,
+            part="scheduler",
         )

@@ -2,6 +2,7 @@
 
 Why: the votes on the node are gone for as long as the work lasts, on top of
 those that are missing already. No budget guards the control plane's etcd.
+Pods that may be voters are taken for voters.
 """
 
 from __future__ import annotations
@@ -26,7 +27,9 @@ def check(survey: Survey) -> Iterator[Finding]:
         if votes.unplaced:
             remarks += f"; no pod matches {count(votes.unplaced, 'peer')}, so one may be here"
         hint = "Have a majority of the voters on other nodes first."
-        if votes.missing:
+        if votes.is_supposed:
+            hint = "Add configmaps to kubectl get, or set the annotation reslint/quorum."
+        elif votes.missing:
             hint = "Bring the missing voters back first."
         elif votes.threshold >= votes.expected > 2:
             hint = (

@@ -18,12 +18,15 @@ if TYPE_CHECKING:
 
 @rule("live-one-zone", scope=Scope.LIVE, group="Live cluster")
 def check(survey: Survey) -> Iterator[Finding]:
-    for placement in survey.judged if len(survey.snapshot.zones) > 1 else ():
+    hint = "Run reslint check on its manifests; once they pass, restart it."
+    if len(survey.snapshot.zones) == 1:
+        hint = "Add nodes in another zone; if one zone is meant, use the profile single-site."
+    for placement in survey.judged if survey.snapshot.is_zoned else ():
         if placement.is_replicated and placement.ready and len(placement.by_zone) < 2:
             yield Finding(
                 _message(placement),
                 at=placement.at,
-                hint="Run reslint check on its manifests; once they pass, restart it.",
+                hint=hint,
                 about=placement.workload,
                 is_mild=placement.is_guess,
             )

@@ -1,6 +1,7 @@
 """A workload may be a quorum, but the snapshot does not tell, or not of how many.
 
-Why: votes that are not counted cannot hold up a drain that costs the majority.
+Why: its votes are not counted, so a lost majority goes unseen. With `--without`,
+`live-drain-quorum` takes each of its pods for a voter.
 """
 
 from __future__ import annotations

@@ -1,6 +1,7 @@
 """A workload of 2 or more replicas has two ready pods on one node.
 
 Why: one machine's failure, or its drain, takes several replicas at once.
+Voters of one quorum in workloads of their own, such as Rook's mons, get a warning.
 """
 
 from __future__ import annotations
@@ -13,6 +14,9 @@ from reslint.wording import listed
 
 if TYPE_CHECKING:
     from reslint.live.survey import Survey
+    from reslint.live.votes import Votes
+
+_HINT = "Require anti-affinity on kubernetes.io/hostname, with a node for each pod."
 
 
 @rule("live-same-node", scope=Scope.LIVE, group="Live cluster")
@@ -26,7 +30,25 @@ def check(survey: Survey) -> Iterator[Finding]:
             yield Finding(
                 f"{where}: {ready - held} of {ready} left if {worst} fails",
                 at=placement.at,
-                hint="Require anti-affinity on kubernetes.io/hostname, with a node for each pod.",
+                hint=_HINT,
                 about=placement.workload,
                 is_mild=placement.is_guess,
+            )
+    for votes in () if survey.drain else survey.quorums:
+        yield from _voters_of_several_workloads(votes)
+
+
+def _voters_of_several_workloads(votes: Votes) -> Iterator[Finding]:
+    for node, held in votes.by_node.most_common():
+        parts = [part for part in votes.placements if part.by_node[node]]
+        if held > 1 and len(parts) > 1:
+            yield Finding(
+                f"{votes.system}: {listed(part.workload.name for part in parts)} share {node}: "
+                f"{votes.without(node)} of {votes.expected} votes left if it fails, "
+                f"and the majority is {votes.majority}",
+                at=parts[0].at,
+                hint="Move one voter to another node, and keep them apart with anti-affinity.",
+                about=parts[0].workload,
+                part="votes",
+                is_mild=True,
             )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.live.objects import ZONE, apart, budget, node, nodes, owned_by, pod, workload
+from tests.live.objects import HOSTNAME, ZONE, apart, budget, node, nodes, owned_by, pod, workload
 
 BLOCKED, OUTAGE, PENDING = "live-drain-blocked", "live-drain-outage", "live-drain-pending"
 
@@ -122,3 +122,23 @@ def test_a_namespace_does_not_speak_for_the_node(verify):
     assert run.status == 0
     assert "Other namespaces stand in the way" in run.text
     assert "a1 can be drained" not in run.text
+
+
+def test_one_pod_with_nowhere_to_go_is_an_outage(drain):
+    pinned = {"nodeSelector": {HOSTNAME: "a1"}}
+    run = drain(*workload("a1", spec=pinned))
+    assert (run.errors, run.warnings) == ({OUTAGE}, set())
+    assert "would stay Pending: its node selection" in run.text
+    for options in (
+        {"annotations": {"reslint/singleton": "SQLite"}},
+        {"labels": {"app": "rook-ceph-osd"}},
+    ):
+        run = drain(*workload("a1", spec=pinned, **options))
+        assert (run.status, PENDING in run.warnings) == (0, True)
+
+
+def test_a_custom_scheduler_qualifies_the_verdict(drain):
+    run = drain(*workload("a1 b1", spec={"schedulerName": "volcano"}))
+    assert (run.status, run.warnings) == (0, {PENDING})
+    assert "a1 can be drained now, if replacements get a node from volcano" in run.text
+    assert not drain(*workload("a1 b1", spec={"schedulerName": "default-scheduler"})).warnings

@@ -58,3 +58,33 @@ def test_a_drain_is_judged_by_the_configured_votes(verify, objects, votes, refus
         run = verify([*SITE, *objects], "--without", name)
         assert run.votes == [votes]
         assert run.errors == ({"live-drain-quorum"} if name in refused else set())
+
+
+@pytest.mark.parametrize("image", ["apache/kafka", "hashicorp/consul"])
+def test_pods_that_may_vote_hold_up_a_drain_that_would_cost_the_majority(verify, image):
+    spec = running(image) | {"volumes": [{"name": "c", "configMap": {"name": "unseen"}}]}
+    spec["containers"][0]["volumeMounts"] = [{"name": "c", "mountPath": "/config"}]
+    run = verify([*SITE, *whole(spec, "a1 a2 a3!")], "--without=a1")
+    assert (run.errors, run.data["drain"]["safe"]) == ({"live-drain-quorum"}, False)
+    assert "Cannot tell whether a1 may be drained" in run.text
+    run = verify([*SITE, *whole(spec)], "--without=a1")
+    assert (run.status, run.warnings, run.votes) == (0, {"live-quorum-unknown"}, [])
+
+
+def test_strimzis_brokers_are_not_doubted(verify):
+    labels = {"strimzi.io/cluster": "k", "strimzi.io/controller-role": "false"}
+    brokers = workload("a1 a2", "k", "StatefulSet", spec=running("strimzi/kafka"), labels=labels)
+    assert verify([*SITE, *brokers], "--without=a1").data["findings"] == []
+
+
+def mons(on):
+    parts = zip("abc", on.split(), strict=True)
+    return [o for n, at in parts for o in workload(at, n, labels={"app": "rook-ceph-mon", "n": n})]
+
+
+@pytest.mark.parametrize("voters", [split, mons])
+def test_voters_of_one_pod_each_that_share_a_node(verify, voters):
+    run = verify([*SITE, *voters("a1 a1 a3")])
+    assert (run.status, run.warnings) == (0, {"live-same-node"})
+    assert "a and b share a1: 1 of 3 votes left" in run.text
+    assert verify([*SITE, *voters("a1 a2 a3")]).data["findings"] == []

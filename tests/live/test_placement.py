@@ -2,10 +2,14 @@
 
 import pytest
 
-from tests.live.objects import node, nodes, owned_by, pod, thing, workload
+from tests.live.objects import ZONE, node, nodes, owned_by, pod, thing, workload
 
 ONE_ZONE, SAME_NODE, NOT_READY = "live-one-zone", "live-same-node", "live-not-ready"
 CNPG = "postgresql.cnpg.io/v1"
+
+
+def pool(zone):
+    return {"name": zone, "zone": zone, "min_size": 1}
 
 
 @pytest.mark.parametrize(
@@ -115,3 +119,20 @@ def test_a_large_snapshot_stays_short(verify):
     text = verify([*nodes(), *many, *workload("a1 a2")]).text
     assert text.startswith("Deployment shop/web")
     assert len(text.splitlines()) < 50
+
+
+@pytest.mark.parametrize(
+    ("zone", "config", "errors"),
+    [
+        ("fr-par-1", {}, {ONE_ZONE}),
+        ("elsewhere", {}, set()),
+        ("elsewhere", {"profile": "three-zone"}, {ONE_ZONE}),
+        ("fr-par-1", {"profile": "single-site"}, set()),
+        ("a", {"cluster": {"pools": [pool("a"), pool("b")]}}, {ONE_ZONE}),
+        ("fr-par-1", {"cluster": {"pools": [pool("fr-par-1")]}}, set()),
+    ],
+)
+def test_nodes_in_one_zone_of_the_several_that_are_meant(verify, zone, config, errors):
+    objects = [*nodes("a1 a2", labels={ZONE: zone}), *workload("a1 a2")]
+    run = verify(objects, "--config=c.yaml", files={"c.yaml": config})
+    assert (run.errors, "zones are not judged" in run.text) == (errors, not errors)

@@ -36,11 +36,14 @@ class Outage(NamedTuple):
 
     placement: Placement
     left: int
+    #: What keeps it down until the node returns; empty if a replacement starts.
+    obstacle: str = ""
 
     @property
     def is_expected(self) -> bool:
         """One pod cannot move without a pause."""
-        return not self.placement.is_replicated and not self.placement.workload.pods_needed
+        placement = self.placement
+        return not (placement.is_replicated or placement.workload.pods_needed or self.obstacle)
 
 
 class Stranded(NamedTuple):
@@ -59,13 +62,19 @@ class Drain:
     refusals: list[Refusal]
     outages: list[Outage]
     stranded: list[Stranded]
-    #: The quorums that it costs their majority.
+    #: The quorums that it costs their majority, supposed ones included.
     broken: list[Votes]
+    #: The workloads whose replacements a scheduler of their own places.
+    unmodelled: list[Placement]
 
     @property
     def is_safe(self) -> bool:
-        return (
-            not self.broken
+        return not self.broken and not self.is_surely_unsafe
+
+    @property
+    def is_surely_unsafe(self) -> bool:
+        return not (
+            all(votes.is_supposed for votes in self.broken)
             and all(refusal.is_lifted for refusal in self.refusals)
             and all(outage.is_expected for outage in self.outages)
         )
@@ -78,6 +87,7 @@ class Drain:
             [one for one in self.outages if one.placement.workload.namespace == namespace],
             [one for one in self.stranded if one.placement.workload.namespace == namespace],
             [votes for votes in self.broken if votes.namespace in (None, namespace)],
+            [one for one in self.unmodelled if one.workload.namespace == namespace],
         )
 
 
@@ -94,11 +104,27 @@ def plan_drain(
         and not (votes.expected == 1 and any(part.workload.singleton for part in votes.placements))
     ]
     # One cause, one finding.
-    explained = {part for votes in broken for part in votes.placements}
-    blocked = {refusal.about for refusal in refusals}
-    outages = [o for o in play.outages() if o.placement not in explained]
-    stranded = [one for one in play.stranded() if one.placement.workload not in blocked]
-    return Drain(node, play.pods, refusals, outages, stranded, broken)
+    explained = {part for votes in broken if not votes.is_supposed for part in votes.placements}
+    voters = {part for votes in quorums for part in votes.placements}
+    pending = list(play.stranded())
+    lasting = {
+        one.placement: one.obstacle for one in pending if _stands_alone(one.placement, voters)
+    }
+    outages = [
+        outage._replace(obstacle=lasting.get(outage.placement, ""))
+        for outage in play.outages()
+        if outage.placement not in explained
+    ]
+    told = {one.about for one in refusals} | {o.placement.workload for o in outages if o.obstacle}
+    stranded = [one for one in pending if one.placement.workload not in told]
+    return Drain(node, play.pods, refusals, outages, stranded, broken, play.unmodelled())
+
+
+def _stands_alone(placement: Placement, voters: set[Placement]) -> bool:
+    """One pod that nothing stands in for, as Ceph's daemons and a quorum's voters do for theirs."""
+    workload = placement.workload
+    has_peers = placement in voters or workload.pod.labels.get("app", "").startswith("rook-ceph-")
+    return not (placement.is_replicated or has_peers or workload.singleton)
 
 
 class _Play:
@@ -190,6 +216,11 @@ class _Play:
             if pod in self._placements:
                 obstacles[self._placements[pod]].append(obstacle)
         yield from (Stranded(one, len(why), why[0]) for one, why in obstacles.items())
+
+    def unmodelled(self) -> list[Placement]:
+        moved = (p for p in self.pods if p not in self._refused and p not in self._obstacles)
+        placements = dict.fromkeys(self._placements.get(pod) for pod in moved)
+        return [one for one in placements if one and one.workload.pod.scheduler]
 
 
 def _is_guarded(pod: LivePod) -> bool:

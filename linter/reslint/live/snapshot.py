@@ -91,6 +91,18 @@ class Snapshot:
             self.pods_on[pod.node_name].append(pod)
         self._namespace_labels: dict[str, Labels] = {}
 
+    @cached_property
+    def is_zoned(self) -> bool:
+        """Whether it has several zones, or is what a pool scaled to zero leaves of several."""
+        if len(self.zones) != 1:
+            return bool(self.zones)
+        settings = self.release.settings
+        profile, pools = settings.profile, settings.cluster.pools
+        meant = {pool["zone"].text for pool in pools} if pools else set(profile.zones)
+        return len(meant) > 1 and (
+            self.zones[0] in meant or (profile.placeholder_zones and not pools)
+        )
+
     def select(self, namespace: str, selector: Selector | None) -> tuple[LivePod, ...]:
         index = self.by_namespace.get(namespace)
         return () if index is None or selector is None else index.select(selector)

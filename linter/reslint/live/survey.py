@@ -11,7 +11,7 @@ from reslint.live.placement import Placement, find_placements
 from reslint.live.snapshot import Node, Snapshot
 from reslint.live.vault import Output
 from reslint.live.vault_votes import with_vaults_word
-from reslint.live.votes import Votes, count_votes, quorum_doubts
+from reslint.live.votes import Votes, count_votes, quorum_doubts, suppose_votes
 from reslint.model.workload import Doubt, Workload
 from reslint.read.document import Document
 from reslint.wording import count, listed, suggestion
@@ -55,7 +55,8 @@ def take_survey(
         if namespace:
             quorums = [votes for votes in quorums if votes.about is not snapshot.cluster]
         return Survey(snapshot, namespace, shown, quorums, None, notes)
-    drain = plan_drain(_node(without, snapshot), snapshot, everything, quorums)
+    at_stake = [*quorums, *suppose_votes(snapshot, placements, quorums)]
+    drain = plan_drain(_node(without, snapshot), snapshot, everything, at_stake)
     if namespace:
         whole, drain = drain, drain.within(namespace)
         if drain.is_safe and not whole.is_safe:
@@ -93,7 +94,7 @@ def _notes(snapshot: Snapshot, placements: list[Placement]) -> Iterator[str]:
         yield f"Not Ready, so their pods do not count: {listed(down)}."
     if lacking := [name for name in snapshot.pods_on if name and name not in nodes]:
         yield f"Not in the snapshot, so their pods do not count: {listed(lacking)}."
-    if len(snapshot.zones) < 2:
+    if not snapshot.is_zoned:
         where = f"are all in {snapshot.zones[0]}" if snapshot.zones else "have no zone label"
         yield f"The nodes {where}, so zones are not judged."
     inventory = snapshot.release.inventory

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Snapshot
@@ -50,6 +50,8 @@ class Votes:
     cleanup: Cleanup | None = None
     #: The votes that it is configured to wait for, where it has such a setting.
     threshold: int = 0
+    #: The snapshot does not tell whether these pods vote.
+    is_supposed: bool = False
 
     @property
     def majority(self) -> int:
@@ -87,6 +89,16 @@ def count_votes(snapshot: Snapshot, placements: Sequence[Placement]) -> Iterator
         pods = [pod for part in parts for pod in part.pods if _NO_CANARY.matches(pod.labels)]
         if any(part.replicas for part in parts):
             yield _tally(system, parts, pods)
+
+
+def suppose_votes(
+    snapshot: Snapshot, placements: Sequence[Placement], counted: Sequence[Votes]
+) -> Iterator[Votes]:
+    """Of the workloads that may be quorums, as if they were."""
+    known = {part for votes in counted for part in votes.placements}
+    for one in placements:
+        if one.is_replicated and one not in known and quorum_doubts(one.workload, snapshot):
+            yield replace(_tally("if its pods vote", [one], one.pods), is_supposed=True)
 
 
 def quorum_doubts(workload: Workload, snapshot: Snapshot) -> list[Doubt]:

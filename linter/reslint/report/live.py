@@ -18,7 +18,7 @@ from reslint.printable import printable
 from reslint.report import Style, text
 from reslint.report.phrases import subject
 from reslint.report.terminal import paint, wrapped
-from reslint.wording import count
+from reslint.wording import count, listed
 
 _MOST_WORKLOADS = 12
 _MOST_NODES = 6
@@ -100,14 +100,19 @@ def _verdict(drain: Drain, survey: Survey, report: Report, style: Style) -> Iter
     name, colour = drain.node.name, "red"
     if not drain.is_safe:
         verdict = f"{name} cannot be drained now."
+        if not drain.is_surely_unsafe:
+            verdict = f"Cannot tell whether {name} may be drained: it may cost a majority."
         if not report.exit_status():
             verdict += " What stands in the way is waived, ignored or only a warning."
     elif report.errors:
         verdict = f"Cannot tell whether {name} may be drained: part of the input was not read."
-    elif survey.namespace:
-        verdict, colour = f"Namespace {survey.namespace} lets {name} be drained now.", "green"
     else:
-        verdict, colour = f"{name} can be drained now: {_command(drain)}", "green"
+        schedulers = sorted({str(one.workload.pod.scheduler) for one in drain.unmodelled})
+        now = f"now, if replacements get a node from {listed(schedulers)}" if schedulers else "now"
+        colour = "yellow" if schedulers else "green"
+        verdict = f"{name} can be drained {now}: {_command(drain)}"
+        if survey.namespace:
+            verdict = f"Namespace {survey.namespace} lets {name} be drained {now}."
     yield paint(printable(verdict), colour, style.color)
 
 
