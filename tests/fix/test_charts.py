@@ -43,9 +43,9 @@ def test_helm_create_leaves_what_it_does_not_expose_and_the_patch_does_that(tmp_
     report = fix(tmp_path, "app", *WRITE, *GIVEN)
     assert (report["status"], report["left"]) == (1, [])
     assert reasons(report) == {
-        "pdb-missing": "the chart exposes no value for a PodDisruptionBudget",
-        "priority-class": "the chart exposes no value for priorityClassName",
-        "zone-spread": "the chart exposes no value for topologySpreadConstraints",
+        "pdb-missing": "found no value of the chart for a PodDisruptionBudget",
+        "priority-class": "found no value of the chart for priorityClassName",
+        "zone-spread": "found no value of the chart for topologySpreadConstraints",
     }
     files = {text.split()[1]: text for text in report["charts"][0]["patch"].split("---\n")}
     rendered = output_of("helm", "template", "app", "app", "-f", "out.yaml", cwd=tmp_path)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.fix.helpers import GIVEN, WEB, contents, errors, fix, objects, rules, run, write
+from tests.fix.helpers import GIVEN, WEB, contents, errors, fix, objects, reasons, rules, run, write
 from tests.support import require
 
 BASE = {"base/web.yaml": WEB, "base/kustomization.yaml": "resources: [web.yaml]\n"}
@@ -118,3 +118,26 @@ def test_the_diff_of_a_kustomization_applies_and_hides_its_literals(tmp_path):
     assert b"hunter2" not in diff
     subprocess.run(["git", "apply"], input=diff, cwd=tmp_path, check=True)
     assert errors(tmp_path, "prod") == []
+
+
+def test_a_file_of_a_base_is_guarded_as_the_base_is(tmp_path):
+    overlays(tmp_path, "  - pdb.yaml\n")
+    budget = "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web}\n"
+    budget += "spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}\n"
+    write(tmp_path, {"dev/pdb.yaml": budget})
+    report = fix(tmp_path, "base/web.yaml", "--write", *GIVEN)
+    assert reasons(report) == {"pdb-missing": "in dev the build would fail"}
+    assert report["also_changed"] == ["base", "dev", "prod"]
+    assert errors(tmp_path, "dev") == []
+
+
+def test_a_patch_that_runs_later_is_named(tmp_path):
+    side = "- {op: add, path: /spec/template/spec/containers/0, value: {name: side, image: s}}"
+    target = "{group: apps, version: v1, kind: Deployment, name: web}"
+    later = f"patchesJson6902: [{{target: {target}, patch: '{side}'}}]"
+    write(tmp_path, {**BASE, "prod/kustomization.yaml": OVERLAY + later})
+    declined = fix(tmp_path, "prod", *GIVEN)["declined"]
+    assert declined
+    for reason in (finding["reason"] for finding in declined):
+        assert "before its patchesJson6902" in reason
+        assert "test" not in reason

@@ -84,7 +84,9 @@ def test_a_later_file_that_overrides_the_overlay_is_named(tmp_path):
     assert "late.yaml comes later and overrides pdb.create" in reasons(report)["pdb-missing"]
 
 
-@pytest.mark.parametrize("name", ["templates/x.yaml", "crds/x.yaml", "charts/x.yaml", "Chart.yaml"])
+@pytest.mark.parametrize(
+    "name", ["templates/x.yaml", "crds/x.yaml", "charts/x.yaml", "Chart.yaml", "values.yaml"]
+)
 def test_values_are_not_written_into_the_chart(tmp_path, name):
     given = chart(tmp_path)
     before = contents(tmp_path)

@@ -228,10 +228,37 @@ def test_a_file_that_changed_meanwhile_is_not_overwritten(tmp_path):
 
 @pytest.mark.parametrize("path", [FIXTURES / "shop.yaml", *corpus_files()], ids=lambda p: p.stem)
 def test_real_manifests_gain_no_error_and_lose_no_line(tmp_path, path):
-    shutil.copy(path, tmp_path / "all.yaml")
+    shutil.copyfile(path, tmp_path / "all.yaml")
     known = {finding["fingerprint"] for finding in errors(tmp_path, "all.yaml")}
     report = fix(tmp_path, "all.yaml", "--write", *GIVEN)
     assert {finding["fingerprint"] for finding in errors(tmp_path, "all.yaml")} <= known
     assert fix(tmp_path, "all.yaml", "--write", *GIVEN)["files"] == []
     diff = "".join(file["diff"] for file in report["files"]).splitlines()[2:]
     assert {line[1:].split(":")[0].strip(" -") for line in diff if line[0] == "-"} <= REWRITTEN
+
+
+def test_a_read_only_file_stops_every_write(tmp_path):
+    write(tmp_path, {"a.yaml": WEB.replace("web", "api"), "web.yaml": WEB})
+    (tmp_path / "web.yaml").chmod(0o444)
+    before = contents(tmp_path)
+    result = run(tmp_path, "fix", ".", "--write")
+    assert (result.exit_code, contents(tmp_path)) == (2, before)
+    assert "web.yaml is read-only" in result.stderr
+
+
+@pytest.mark.parametrize("dump", [yaml.safe_dump, json.dumps])
+def test_a_budget_is_no_item_of_a_typed_list(tmp_path, dump):
+    typed = {"apiVersion": "apps/v1", "kind": "DeploymentList", "items": [DATA]}
+    write(tmp_path, {"web.yaml": dump(typed)})
+    assert fix(tmp_path, "web.yaml", "--write", *GIVEN)["status"] == 0
+    typed, budget = yaml.safe_load_all(
+        (tmp_path / "web.yaml").read_text().replace("}\n{", "}\n---\n{")
+    )
+    assert (len(typed["items"]), budget["kind"]) == (1, "PodDisruptionBudget")
+
+
+@pytest.mark.parametrize(("limit", "is_steep"), [("128Mi", False), ("64Gi", True)])
+def test_a_request_that_rises_steeply_is_cautioned(tmp_path, limit, is_steep):
+    sizes = f"{{requests: {{cpu: 1, memory: 64Mi}}, limits: {{memory: {limit}}}}}"
+    write(tmp_path, {"web.yaml": f"{WEB}          resources: {sizes}\n"})
+    assert ("request rises" in "".join(fix(tmp_path, ".")["cautions"])) == is_steep

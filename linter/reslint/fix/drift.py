@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from reslint.fix.data import ABSENT, Difference, contains, differences, overlap, starts_with
+from reslint.fix.data import ABSENT, Difference, contains, differences, starts_with
 from reslint.fix.data import value_at as at
+from reslint.fix.entries import keeps_entries
 from reslint.fix.state import State
 from reslint.fix.wishes import BUDGET, Slot, Wish
 from reslint.model.constraints import HOSTNAME, REQUIRED
-from reslint.read.document import Document, FieldPath, format_path
+from reslint.model.selector import read_selector
+from reslint.read.document import Document, Field, FieldPath, format_path
 from reslint.wording import listed
 
 _CHECKSUM_KEY = re.compile(r"checksum|hash|sha\d|digest", re.IGNORECASE)
@@ -30,12 +32,6 @@ class Drift(NamedTuple):
     old: Any
     new: Any
 
-    @property
-    def place(self) -> tuple[str | None, str, str, FieldPath]:
-        """The same in every render, even for an object with a random name."""
-        document = self.document
-        return document.template, document.kind, document.name if self.path else "", self.path
-
     def __str__(self) -> str:
         """Without the values, which may be secret."""
         name = f"{self.document.kind} {self.document.name}"
@@ -46,7 +42,9 @@ class Drift(NamedTuple):
         items += [at(self.document.data, self.path[:-1])] if self.path[-1] == "value" else []
         names = listed(filter(None, (at(item, ("name",)) for item in items)))
         field = format_path(self.path).rpartition("template.spec.")[2]
-        return f"change {field}{names and f' ({names})'} of {name}"
+        is_lost = any(item not in (self.new if type(self.new) is list else ()) for item in old)
+        verb = "drop or change an entry in" if is_lost and not names else "change"
+        return f"{verb} {field}{names and f' ({names})'} of {name}"
 
     def is_copy_of(self, wish: Wish, rendered: Mapping[Identity, Document]) -> bool:
         """Whether it is a list that the wish asked for, in an object that shares its key."""
@@ -69,6 +67,8 @@ def by_identity(documents: Iterable[Document]) -> dict[Identity, Document]:
 
 def drifts(before: Sequence[Document], after: Sequence[Document]) -> Iterator[Drift]:
     old, new = by_identity(before), by_identity(after)
+    for was, now in _renamed(old, new):
+        new[was] = new.pop(now)
     for key, document in (new | old).items():
         if key not in old or key not in new:
             yield Drift(document, (), *(d[key].data if key in d else ABSENT for d in (old, new)))
@@ -76,10 +76,27 @@ def drifts(before: Sequence[Document], after: Sequence[Document]) -> Iterator[Dr
             yield from (Drift(document, *one) for one in differences(document.data, new[key].data))
 
 
+def _renamed(
+    old: Mapping[Identity, Document], new: Mapping[Identity, Document]
+) -> list[tuple[Identity, Identity]]:
+    """Objects that one template makes under another name each time, as hooks often are."""
+    groups: dict[tuple[str, str], tuple[list[Identity], list[Identity]]] = {}
+    for side, (own, other) in enumerate(((old, new), (new, old))):
+        for key, document in own.items():
+            if key not in other and document.template:
+                groups.setdefault((document.template, document.kind), ([], []))[side].append(key)
+    even = (sides for sides in groups.values() if len(sides[0]) == len(sides[1]))
+    return [pair for sides in even for pair in zip(*sides, strict=True)]
+
+
 def unwanted(before: State, after: State, wishes: Sequence[Wish]) -> Iterator[Drift]:
-    slots: dict[Document, list[Slot]] = {}
-    for slot in (slot for wish in wishes for slot in wish.slots):
-        slots.setdefault(slot.document, []).append(slot)
+    slots: dict[Document, list[tuple[Slot, Wish]]] = {}
+    rendered = by_identity(after.documents)
+    for wish in wishes:
+        for slot in wish.slots:
+            slots.setdefault(slot.document, []).append((slot, wish))
+            if not keeps_entries(slot.present, slot.wanted, now := value_in(rendered, slot)):
+                yield Drift(slot.document, slot.path, slot.present, now)
     helped = {finding.object for wish in wishes for finding in wish.findings}
     # A chart may bring its budget along with a second replica.
     budgets = {
@@ -97,6 +114,12 @@ def unwanted(before: State, after: State, wishes: Sequence[Wish]) -> Iterator[Dr
             is_shared = document not in waived and _is_shared_setting(leaf)
             if not (is_shared or _is_checksum(leaf) or _is_wished(leaf, slots.get(document, []))):
                 yield Drift(document, *leaf)
+
+
+def value_in(rendered: Mapping[Identity, Document], slot: Slot) -> Any:
+    own = slot.document
+    document = rendered.get((own.kind, own.namespace, own.name, 0))
+    return at(document.data, slot.path) if document else slot.wanted
 
 
 def leaves(drift: Drift) -> Iterator[Difference]:
@@ -122,29 +145,32 @@ def _is_shared_setting(leaf: Difference) -> bool:
     return is_of_a_pod and is_setting and contains(leaf.new, leaf.old)
 
 
-def _is_wished(leaf: Difference, slots: Sequence[Slot]) -> bool:
-    for slot in slots:
-        if overlap(leaf.path, slot.path):
-            return leaf.path != slot.path or _keeps_items(slot, leaf.new)
+def _is_wished(leaf: Difference, slots: Sequence[tuple[Slot, Wish]]) -> bool:
+    for slot, wish in slots:
+        if starts_with(leaf.path, slot.path):
+            return True
         if slot.path[-1] == REQUIRED and starts_with(leaf.path, slot.path[:-1]):
-            return _loses_only_what_is_now_required(leaf)
+            terms = slot.document.root.follow(leaf.path)
+            return _loses_only_what_is_now_required(leaf, terms, wish.pod_labels)
     return False
 
 
-def _keeps_items(slot: Slot, rendered: Any) -> bool:
-    if type(slot.present) is not list or type(slot.wanted) is not list:
-        return True
-    kept = [item for item in slot.present if item in slot.wanted]
-    return contains(without_selectors(rendered), without_selectors(kept))
-
-
-def _loses_only_what_is_now_required(leaf: Difference) -> bool:
-    if any(step in _SELECTING for step in leaf.path):
-        return True
+def _loses_only_what_is_now_required(
+    leaf: Difference, terms: Field, labels: Mapping[str, str]
+) -> bool:
+    if "matchLabels" in leaf.path:
+        return leaf.new is ABSENT
     if type(leaf.old) is not list:
         return False
-    others = [term for term in leaf.old if at(term, ("podAffinityTerm", "topologyKey")) != HOSTNAME]
-    return contains(without_selectors(leaf.new), without_selectors(others))
+    others = [term.value for term in terms if not is_idle_preference(term, labels)]
+    return keeps_entries(others, others, leaf.new)
+
+
+def is_idle_preference(term: Field, labels: Mapping[str, str]) -> bool:
+    """Whether it only prefers the pods with these labels on separate nodes."""
+    selector = read_selector(term["podAffinityTerm"]["labelSelector"])
+    is_own = selector is None or selector.matches(labels)
+    return is_own and term["podAffinityTerm"]["topologyKey"].text == HOSTNAME
 
 
 def without_selectors(value: Any) -> Any:

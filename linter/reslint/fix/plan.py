@@ -2,7 +2,7 @@
 
 import gc
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from reslint.engine.result import Reported
@@ -30,8 +30,17 @@ def _allow_all(_document: Document, _path: FieldPath | None) -> None:
     pass
 
 
-def plan(state: State, lint: Linter, closed: Mapping[str, str], guard: Guard = _allow_all) -> Plan:
-    """The fixes, and those that they uncover, that do no harm. `closed` are not to be tried."""
+def plan(
+    state: State,
+    lint: Linter,
+    closed: Mapping[str, str],
+    guard: Guard = _allow_all,
+    objections: Callable[[Draft], Iterable[Harm]] = lambda _: (),
+) -> Plan:
+    """The fixes, and those that they uncover, that do no harm.
+
+    `closed` are not to be tried. `objections` tells of harm outside the release.
+    """
     groups: dict[Owner, list[str]] = {}
     for finding in sorted(state.fixable, key=_rank):
         if finding.fingerprint not in closed:
@@ -41,8 +50,8 @@ def plan(state: State, lint: Linter, closed: Mapping[str, str], guard: Guard = _
         if left_out:
             gc.collect()  # the command runs without the collector, and each trial leaves releases
         tried = _in_rounds(state, lint, {**closed, **left_out}, guard)
-        found = harms(state.report, tried.draft.state.report)
-        return tried, [*_without_effect(tried.draft), *found]
+        found = [*_without_effect(tried.draft), *harms(state.report, tried.draft.state.report)]
+        return tried, found or list(objections(tried.draft))
 
     passed, left_out = largest_passing(groups, trial)
     return passed or Plan(Draft(state), {**closed, **left_out})

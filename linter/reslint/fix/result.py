@@ -30,7 +30,7 @@ class Repair:
     overlay: Overlay | None = None
     #: A kustomization that would do what a chart's values cannot.
     patch: str = ""
-    #: The overlays outside the run that change with it, through a file that they share.
+    #: The overlays and targets outside the run that change with it, through a file that they share.
     also_changed: list[str] = field(default_factory=list)
 
     @property

@@ -112,7 +112,7 @@ class Trials(Generic[Way]):
         try:
             after = self._lint(self._medium.render(list(ways.values())))
             found = [*_not_granted(ways, after), *harms(before.report, after.report)]
-            found += self._side_effects(after, list(ways))
+            found += [*self._side_effects(after, list(ways)), *_keys_doubled(before, after)]
             return after, found or list(self._medium.objections(ways, after))
         except InputError as error:
             return before, [Harm(error.message.partition("; ")[0])]
@@ -126,6 +126,16 @@ class Trials(Generic[Way]):
                 owner = Owner(object_id(drift.document, before.release), drift.document.path)
                 spilt = (wish.key for wish in wishes if drift.is_copy_of(wish, rendered))
                 yield Harm(f"it would also {drift}", owner, next(spilt, None))
+
+
+def _keys_doubled(before: State, after: State) -> Iterator[Harm]:
+    """Helm lets a key be written twice, but Kustomize and strict validation refuse it."""
+    known = {(d.template, path[-1]) for d in before.documents for path, _ in d.duplicate_keys}
+    for document in after.documents:
+        for path, _ in document.duplicate_keys:
+            if (document.template, path[-1]) not in known:
+                reason = f"{path[-1]} would be written twice in {document.kind} {document.name}"
+                yield Harm(reason, Owner(object_id(document, after.release), document.path))
 
 
 def _not_granted(wishes: Iterable[Wish], after: State) -> Iterator[Harm]:

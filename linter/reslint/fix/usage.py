@@ -14,9 +14,10 @@ _CLASS_NAME = re.compile(r"[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?")
 #: Outside these the unit is surely wrong: `256m` of memory is a quarter of a byte.
 _CORES = range(1, 100 * UNIT)
 _BYTES = range(2**20 * UNIT, 2**46 * UNIT)
-#: What Helm takes for something other than values, from a chart's root.
+#: A chart's own files, from a chart's root.
 _PART_OF_A_CHART = re.compile(
-    r"(templates|crds)/.*|charts/[^/]*|(Chart|requirements)\.(yaml|lock)|values\.schema\.json"
+    r"(templates|crds)/.*|charts/[^/]*|(Chart|requirements)\.(yaml|lock)"
+    r"|values\.(yaml|schema\.json)"
 )
 
 
@@ -58,7 +59,7 @@ def _check_values_file(path: str, charts: Sequence[str | None]) -> None:
         raise InputError("--write-values takes a file; leave it out to have the values printed")
     if any(_is_part_of_a_chart(Path(form(path))) for form in (os.path.abspath, os.path.realpath)):
         raise InputError(
-            f"Helm would read {path} as part of a chart, not as values; "
+            f"Helm would read {path} as part of a chart, whose files are never edited; "
             "give --write-values a file beside your other values"
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -42,6 +43,11 @@ class Wish:
     @property
     def key(self) -> str:
         return self.findings[0].fingerprint
+
+    @property
+    def pod_labels(self) -> Mapping[str, str]:
+        workload = self.findings[0].workload
+        return workload.pod.labels if workload else {}
 
     @property
     def is_for_a_budget(self) -> bool:

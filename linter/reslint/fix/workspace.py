@@ -51,6 +51,9 @@ def write(changes: list[FileChange]) -> None:
     for path, before, _ in changes:
         if content_of(path) != (before or b""):
             raise InputError(f"{shown(path)} changed while reslint ran, so nothing was written")
+        # Replacing a file needs no right to write it, and root has every right.
+        if before is not None and not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise InputError(f"{shown(path)} is read-only, so nothing was written")
     for path, _, after in changes:
         write_atomically(shown(path), after)
 

@@ -9,10 +9,11 @@ from typing import Any
 from reslint.errors import InputError
 from reslint.fix.chart.probe import Landing
 from reslint.fix.chart.settings import Setting
-from reslint.fix.data import ABSENT, value_at
+from reslint.fix.data import ABSENT, value_at, with_value
+from reslint.fix.drift import is_idle_preference
 from reslint.fix.text.dump import block, indented
-from reslint.fix.wishes import Slot, carried_over
-from reslint.model.constraints import HOSTNAME, REQUIRED
+from reslint.fix.wishes import Slot, Wish, carried_over
+from reslint.model.constraints import REQUIRED
 from reslint.read.construct import Constructor
 from reslint.read.passage import Passage
 from reslint.read.yaml_document import parse_yaml
@@ -20,7 +21,9 @@ from reslint.read.yaml_document import parse_yaml
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
-def setting_for(landing: Landing, slot: Slot, written: Any, clean: Callable[[Any], Any]) -> Setting:
+def setting_for(
+    landing: Landing, slot: Slot, wish: Wish, written: Any, clean: Callable[[Any], Any]
+) -> Setting:
     """`written` is the key's value now. `clean` makes rendered data fit to be values."""
     key, wanted = landing.key, None if slot.wanted is ABSENT else slot.wanted
     if type(written) is str and (key.is_text or key.rest):
@@ -28,9 +31,9 @@ def setting_for(landing: Landing, slot: Slot, written: Any, clean: Callable[[Any
             return Setting(key._replace(is_text=False), longer)
         written = _parsed(written)
     if not written and landing.replaces:
-        rendered = value_at(slot.document.data, slot.path[: len(slot.path) - len(key.rest)])
-        base = _without_preference(rendered) if slot.path[-1] == REQUIRED else rendered
-        return Setting(key, clean(wanted), clean(base) if key.rest else None)
+        data = _without_preference(slot, wish) if slot.path[-1] == REQUIRED else slot.document.data
+        base = value_at(data, slot.path[: len(slot.path) - len(key.rest)])
+        return Setting(key, clean(wanted), clean(base))
     value = carried_over(value_at(written, key.rest), slot.present, wanted)
     return Setting(key, value, written if key.is_text and key.rest else None)
 
@@ -54,13 +57,8 @@ def _parsed(text: str) -> Any:
     return None
 
 
-def _without_preference(affinity: Any) -> Any:
-    """The preference for separate nodes, which the requirement makes idle."""
-    if type(affinity) is not dict:
-        return affinity
-    if "podAntiAffinity" in affinity:
-        return affinity | {"podAntiAffinity": _without_preference(affinity["podAntiAffinity"])}
-    terms = affinity.get(_PREFERRED) or ()
-    kept = [t for t in terms if value_at(t, ("podAffinityTerm", "topologyKey")) != HOSTNAME]
-    others = {key: value for key, value in affinity.items() if key != _PREFERRED}
-    return others | ({_PREFERRED: kept} if kept else {})
+def _without_preference(slot: Slot, wish: Wish) -> Any:
+    """The object, less the preference for separate nodes that the requirement makes idle."""
+    terms = slot.document.root.follow((*slot.path[:-1], _PREFERRED))
+    kept = [term.value for term in terms if not is_idle_preference(term, wish.pod_labels)]
+    return with_value(slot.document.data, terms.path, kept or ABSENT)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from reslint.fix.chart.space import KeySpace, word_of
 from reslint.read.document import FieldPath
 
 _BUDGET_WORD = "pdb|disruption|budget"
+_ENABLING = re.compile("enable|create", re.IGNORECASE)
 
 
 class Section(NamedTuple):
@@ -18,7 +20,8 @@ class Section(NamedTuple):
 
     #: The key that holds the others, or the first of them.
     path: FieldPath
-    switches: tuple[FieldPath, ...]
+    #: What turns it on.
+    switches: tuple[Setting, ...]
     maximum: FieldPath | None
     minimum: FieldPath | None
 
@@ -30,14 +33,19 @@ class Section(NamedTuple):
 
     @property
     def keys(self) -> list[FieldPath]:
-        return [key for key in (*self.switches, self.maximum, self.minimum) if key]
+        switches = (switch.key.path for switch in self.switches)
+        return [key for key in (*switches, self.maximum, self.minimum) if key]
 
     @property
     def switched_on(self) -> Way:
-        return Way(tuple(Setting(Key(switch), True) for switch in self.switches), self.path)
+        return Way(self.switches, self.path)
+
+    def as_declared(self, space: KeySpace) -> Section:
+        maximum, minimum = (k if k in space.keys else None for k in (self.maximum, self.minimum))
+        return self._replace(maximum=maximum, minimum=minimum)
 
     def _way(self, limit: FieldPath, value: int, other: FieldPath | None, space: KeySpace) -> Way:
-        settings = [*self.switched_on.settings, Setting(Key(limit), value)]
+        settings = [*self.switches, Setting(Key(limit), value)]
         if other and space.value(other) not in (None, ""):
             settings.append(Setting(Key(other), None))
         return Way(tuple(settings), self.path)
@@ -51,15 +59,24 @@ def sections(space: KeySpace, candidates: Candidates) -> Iterator[Section]:
         known = [_limit(space, path, word) for word in ("maxunavailable", "minavailable")]
         # An empty mapping is most often printed as it is.
         maximum, minimum = known if any(known) else (k if space.allows(k) else None for k in limits)
-        yield Section(path, tuple(space.switches_in(path)), maximum, minimum)
+        yield Section(path, _switches(space, path), maximum, minimum)
     flags = [key for key in named if space.type_of(key) is bool]
     loose = [key for key in candidates.named("minavailable$") if key[:-1] not in nested]
     for parent in dict.fromkeys(key[:-1] for key in (*flags, *loose)):
         own = [key for key in (*flags, *loose) if key[:-1] == parent]
-        off = tuple(key for key in own if key in flags and not space.value(key))
+        off = tuple(Setting(Key(k), True) for k in own if k in flags and not space.value(k))
         maximum, minimum = (_limit(space, parent, w) for w in ("maxunavailable", "minavailable"))
         if parent not in nested:
             yield Section(own[0], off, maximum, minimum)
+
+
+def _switches(space: KeySpace, section: FieldPath) -> tuple[Setting, ...]:
+    """A section's only flag is its switch under any name, such as `disabled`."""
+    keys, value = space.switches_in(section), space.value(section)
+    flags = [k for k, v in value.items() if type(v) is bool] if type(value) is dict else []
+    if not keys and len(flags) == 1 and not _ENABLING.search(flags[0]):
+        keys = [(*section, flags[0])]
+    return tuple(Setting(Key(key), not space.value(key)) for key in keys)
 
 
 def _limit(space: KeySpace, parent: FieldPath, word: str) -> FieldPath | None:

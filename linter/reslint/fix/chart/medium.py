@@ -19,9 +19,10 @@ from reslint.fix.chart.renderer import Naming, Renderer
 from reslint.fix.chart.search import Search
 from reslint.fix.chart.selectors import Selectors
 from reslint.fix.chart.settings import Setting, Way, as_values
+from reslint.fix.chart.sharers import Sharer, sharers_of
 from reslint.fix.chart.space import KeySpace
 from reslint.fix.data import value_at
-from reslint.fix.drift import Drift, drifts
+from reslint.fix.drift import Drift
 from reslint.fix.harm import Harm
 from reslint.fix.patches import post_render_patch
 from reslint.fix.plan import plan
@@ -47,6 +48,7 @@ def fix_chart(target: Target, lint: Linter, workspace: Workspace, path: str | No
         try:
             renderer = Renderer(target, scratch, path, file.values)
             source = renderer.render({})
+            sharers = list(sharers_of(target, path, file.values, lint, scratch))
         except InputError as error:
             location = error.location or Location(target.chart or ".")
             failure = InputError(f"{target.name}: {error.message}", location)
@@ -54,9 +56,11 @@ def fix_chart(target: Target, lint: Linter, workspace: Workspace, path: str | No
         state = lint(source)
         if source.reading.errors:
             return Repair(state, state)
-        medium = _Medium(renderer, lint, file, state)
+        medium = _Medium(renderer, lint, file, state, sharers)
         trials = Trials(medium, lint, state)
         repair = trials.run()
+        if medium.values:
+            repair.also_changed = [one.name for one in sharers if one.is_changed_by(medium.values)]
     name = " ".join((target.name or "").split())
     text = overlay_text(medium.values, medium.comments, name)
     repair.overlay = Overlay(medium.values, text, renderer.renders)
@@ -68,7 +72,14 @@ def fix_chart(target: Target, lint: Linter, workspace: Workspace, path: str | No
 
 
 class _Medium:
-    def __init__(self, renderer: Renderer, lint: Linter, file: OverlayFile, state: State) -> None:
+    def __init__(
+        self,
+        renderer: Renderer,
+        lint: Linter,
+        file: OverlayFile,
+        state: State,
+        sharers: Sequence[Sharer],
+    ) -> None:
         #: What has been kept.
         self.values: dict[str, Any] = {}
         self._reasons: dict[FieldPath, dict[str, dict[str, None]]] = {}
@@ -76,6 +87,7 @@ class _Medium:
         self._lint = lint
         self._file = file
         self._start = state
+        self._sharers = sharers
         #: The keys that repeat values from elsewhere.
         self._copied: set[FieldPath] = set()
         #: By wish, why a way was held back.
@@ -110,9 +122,14 @@ class _Medium:
         return self._renderer.render(values)
 
     def is_noise(self, drift: Drift) -> bool:
-        return drift.place in self._noise
+        return self._renderer.noise.explains(drift)
 
     def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
+        yield from self._under_another_name(ways, after)
+        for sharer in self._sharers:
+            yield from sharer.objections(self._values_with(ways.values()))
+
+    def _under_another_name(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
         """The fix must hold under another release name, and in another namespace, too."""
         if self._renamed is None:
             return
@@ -175,11 +192,6 @@ class _Medium:
     def _selectors(self) -> Selectors:
         renamed = assemble([self._renamed[1]]).releases[0].release if self._renamed else None
         return Selectors(renamed, self._renderer.naming, self._space)
-
-    @cached_property
-    def _noise(self) -> set[object]:
-        again = self._renderer.render_afresh({}, self._renderer.naming)
-        return {drift.place for drift in drifts(self._start.documents, again.reading.documents)}
 
 
 def _likeness(finding: Reported) -> tuple[str | None, str]:

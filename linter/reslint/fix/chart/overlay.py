@@ -29,6 +29,9 @@ class OverlayFile:
             raise InputError(f"cannot be read: {error.strerror}", Location(path or "")) from None
         self._document = read_mapping(self._content, path or "")
         self.values = self._document.data
+        if self._document.api_version and self._document.kind and self._document.name:
+            message = f"holds a {self._document.kind}, not values; give --write-values another file"
+            raise InputError(message, Location(path or ""))
 
     def merged(self, values: Mapping[str, Any], comments: Comments, chart: str) -> bytes:
         """Raises UnsafeEditError if a key that must change is shared through an anchor."""

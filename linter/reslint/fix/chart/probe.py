@@ -11,7 +11,7 @@ from reslint.fix.chart.budgets import Section
 from reslint.fix.chart.candidates import Key
 from reslint.fix.chart.settings import Setting
 from reslint.fix.chart.space import KeySpace
-from reslint.fix.data import ABSENT, contains, differences, value_at
+from reslint.fix.data import ABSENT, contains, value_at
 from reslint.fix.drift import by_identity
 from reslint.fix.wishes import BUDGET, Slot
 from reslint.model.selector import read_selector
@@ -33,6 +33,8 @@ class Landing(NamedTuple):
     key: Key
     #: Setting the key takes away what the chart would write there itself.
     replaces: bool
+    #: The keys that the chart itself adds to each entry of the list.
+    supplied: frozenset[str | int] = frozenset()
 
 
 class Probes:
@@ -71,10 +73,16 @@ class Probes:
         found, own = [], slot.document
         for marks, documents in self._batches:
             document = documents.get((own.kind, own.namespace, own.name, 0))
-            value = value_at(document.data, slot.path) if document else None
-            for key, _, token in marks if document and value != slot.present else ():
-                if isinstance(key, Key) and document and _shows(value, token):
-                    found.append(Landing(key, _replaces(key, slot, document)))
+            if document is None or (value := value_at(document.data, slot.path)) == slot.present:
+                continue
+            keys = [key for key, _, token in marks if isinstance(key, Key) and _shows(value, token)]
+            twice = (path for path, _ in document.duplicate_keys if path[:-2] == slot.path)
+            supplied = frozenset(path[-1] for path in twice)
+            # Lists whose marks show side by side are joined: neither hides the other.
+            is_joined = len(keys) > 1 and type(value) is list
+            for key in keys:
+                replaces = not is_joined and _replaces(key, slot, document)
+                found.append(Landing(key, replaces, supplied))
         return found
 
     def budget_sections(self, workload: Workload) -> tuple[list[Section], bool]:
@@ -159,7 +167,10 @@ def _shows(value: Any, token: str | int) -> bool:
 def _replaces(key: Key, slot: Slot, probed: Document) -> bool:
     path = slot.path[: len(slot.path) - len(key.rest)]
     before, after = (value_at(document.data, path) for document in (slot.document, probed))
-    return any(
-        new is ABSENT or (type(old) is list and not contains(new, old))
-        for _, old, new in differences(before, after)
-    )
+    return _loses(before, after)
+
+
+def _loses(before: Any, after: Any) -> bool:
+    if type(before) is dict and type(after) is dict:
+        return any(key not in after or _loses(item, after[key]) for key, item in before.items())
+    return type(before) is list and not contains(after, before)

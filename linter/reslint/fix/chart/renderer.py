@@ -5,10 +5,12 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from reslint.config.settings import Target
 from reslint.errors import InputError, Location
+from reslint.fix.noise import Noise
 from reslint.read.document import Reading
 from reslint.read.origin.values import overlaid
 from reslint.read.render import helm
@@ -62,6 +64,11 @@ class Renderer:
         if namespace != self.naming.namespace:
             target = replace(target, settings=replace(target.settings, namespace=namespace))
         return Source(target, self._read(output), is_rendered=True)
+
+    @cached_property
+    def noise(self) -> Noise:
+        first, second = self.render({}), self.render_afresh({}, self.naming)
+        return Noise(first.reading.documents, second.reading.documents)
 
     def write_overlay(self, values: Mapping[str, Any]) -> None:
         with open(self.overlay_path, "w", encoding="utf-8") as file:

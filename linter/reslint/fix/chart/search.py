@@ -66,11 +66,11 @@ class Search:
             found = (*self._candidates.likely(slot), *self._candidates.traced(slot))
             keys = [key.leaf for key in found if self._nearness(key.path, wish)]
         reasons = filter(None, map(self._space.why_overridden, keys))
-        return next(reasons, f"the chart exposes no value for {field}")
+        return next(reasons, f"found no value of the chart for {field}")
 
     def _note_landings(self, wish: Wish, slot: Slot) -> bool:
         landings = self._probes.landings(slot)
-        for key, _ in landings:
+        for key in (landing.key for landing in landings):
             self._homes[_name_of(wish)].add(key.path)
             self._reach[key.leaf][_name_of(wish)] = None
         return bool(landings)
@@ -120,14 +120,16 @@ class Search:
         own = next((w for w in release.workloads if str(w) == str(workload)), None)
         written = self._space.value(landing.key.path)
         if own is None or type(slot.wanted) is not list:
-            return setting_for(landing, slot, written, lambda value: value)
+            return setting_for(landing, slot, wish, written, lambda value: value)
         sharers = [w for w in release.workloads if str(w) in self._reach[landing.key.leaf]]
-        wanted = [self._portable(item, slot, sharers or [own], state) for item in slot.wanted]
+        wanted = [_without(landing.supplied, item, slot) for item in slot.wanted]
+        slot = slot._replace(wanted=wanted)
+        wanted = [self._portable(item, slot, sharers or [own], state) for item in wanted]
 
         def clean(value: Any) -> Any:
             return self._selectors().without_changing_labels(value, own, release)
 
-        return setting_for(landing, slot._replace(wanted=wanted), written, clean)
+        return setting_for(landing, slot._replace(wanted=wanted), wish, written, clean)
 
     def _portable(self, item: Any, slot: Slot, sharers: list[Workload], state: State) -> Any:
         """Only a selector that the fix brings is rewritten."""
@@ -146,7 +148,12 @@ class Search:
         landed, appeared = self._probes.budget_sections(workload)
         unmarked = [s for s in self._sections if appeared or s in self._probes.refused]
         near = self._near((section.switched_on for section in unmarked), wish)[:1]
-        guessed = [s for s in unmarked if near and s.path == near[0].heading]
+        guessed = [
+            # Where the mark was taken and did not show, a key that nothing declares is not read.
+            section if section in self._probes.refused else section.as_declared(space)
+            for section in unmarked
+            if near and section.path == near[0].heading
+        ]
         for section in landed or guessed:
             if wish.additions and not section.switches and _has_a_limit(section, space):
                 yield Way(())  # it only waits for a second replica
@@ -182,6 +189,13 @@ class Search:
             home[:-1] == parent[: len(home) - 1] == key[:-2] for home in homes if home
         )
         return int(is_beside or homes == {scope})
+
+
+def _without(supplied: frozenset[str | int], item: Any, slot: Slot) -> Any:
+    """A new entry, less the keys that would be written twice."""
+    if type(item) is not dict or slot.wanted.index(item) < len(slot.present or ()):
+        return item
+    return {key: value for key, value in item.items() if key not in supplied}
 
 
 def _has_a_limit(section: Section, space: KeySpace) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -16,9 +17,10 @@ from reslint.fix.data import UnsafeEditError, with_value
 from reslint.fix.drift import Drift
 from reslint.fix.harm import Harm
 from reslint.fix.kustomize.in_place import Holders, InPlace
-from reslint.fix.kustomize.neighbours import neighbours_of
+from reslint.fix.kustomize.neighbours import kustomizations_around
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.kustomize.spill import Neighbour
+from reslint.fix.noise import Noise
 from reslint.fix.patches import file_stem, patch_entries, without
 from reslint.fix.result import Repair
 from reslint.fix.state import Linter, State
@@ -31,13 +33,21 @@ from reslint.read.document import Document
 from reslint.read.mapping import read_mapping
 from reslint.read.render.kustomization import Kustomization
 from reslint.sources import Source
+from reslint.wording import listed
+
+#: How kustomize reports the `test` that guards an index in a patch of ours.
+_FAILED_TEST = re.compile("testing value|test operation")
+_AFTER_PATCHES = ("patchesJson6902", "replacements", "transformers")
 
 
 class Patched(NamedTuple):
     wish: Wish
+    #: The kustomization's keys that may undo it, or move what it points at.
+    later: Sequence[str]
 
     def __str__(self) -> str:
-        return "a patch in the kustomization"
+        order = f" (which runs before its {listed(self.later)})" if self.later else ""
+        return f"a patch in the kustomization{order}"
 
 
 Way = InPlace | Patched
@@ -79,7 +89,8 @@ class _Medium:
 
     def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
         holders = Holders(self._folder, self._scratch, self._workspace)
-        offers: dict[Wish, list[Way]] = {wish: [Patched(wish)] for wish in wishes}
+        later = [key for key in _AFTER_PATCHES if Kustomization(self._folder).root[key]]
+        offers: dict[Wish, list[Way]] = {wish: [Patched(wish, later)] for wish in wishes}
         for wish in wishes:
             with suppress(UnsafeEditError, InputError, OSError):
                 offers[wish].insert(0, holders.way(wish))
@@ -89,10 +100,17 @@ class _Medium:
         return "neither an edit nor a patch has that effect"
 
     def render(self, ways: Sequence[Way]) -> Source:
-        return self._scratch.build(self._target, self._contents(ways))
+        try:
+            return self._scratch.build(self._target, self._contents(ways))
+        except InputError as error:
+            if not _FAILED_TEST.search(error.message):
+                raise
+            raise UnsafeEditError(
+                "the entry to change is not yet where the output has it"
+            ) from None
 
     def is_noise(self, drift: Drift) -> bool:
-        return drift.place in self._noise
+        return self._noise.explains(drift)
 
     def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
         contents = self._contents(list(ways.values()))
@@ -114,12 +132,13 @@ class _Medium:
         self._neighbours.clear()
 
     @cached_property
-    def _noise(self) -> set[object]:
+    def _noise(self) -> Noise:
         return self._scratch.noise(self._target)
 
     @cached_property
     def _inputs(self) -> dict[Target, set[str]]:
-        return neighbours_of(self._target, self._lint.config)
+        around = kustomizations_around(self._folder, self._lint.config)
+        return dict(pair for at, pair in around.items() if at != os.path.realpath(self._folder))
 
     def _readers(self, contents: Mapping[str, bytes]) -> Iterator[tuple[Target, Neighbour]]:
         """The other kustomizations that read one of these files."""

@@ -1,4 +1,4 @@
-"""The other kustomizations that read the same files."""
+"""The kustomizations that may read the same files."""
 
 import os
 
@@ -8,17 +8,17 @@ from reslint.sources.survey import survey
 from reslint.sources.targets import config_folder
 
 
-def neighbours_of(target: Target, config: Config) -> dict[Target, set[str]]:
-    """Each, with the real paths of the files that it reads."""
-    own = os.path.realpath(target.kustomize or ".")
+def kustomizations_around(folder: str, config: Config) -> dict[str, tuple[Target, set[str]]]:
+    """By real path, this one and the others of its project, each with the files that it reads."""
+    own = os.path.realpath(folder)
     configured = {os.path.realpath(t.kustomize): t for t in config.targets if t.kustomize}
-    folders = {*map(os.path.realpath, survey(_project(own, config)).kustomizations), *configured}
+    found = map(os.path.realpath, survey(_project(own, config)).kustomizations)
     return {
-        configured.get(folder)
-        or Target(config.settings, os.path.relpath(folder), kustomize=folder): set(
-            map(os.path.realpath, Kustomization(folder).inputs())
+        path: (
+            configured.get(path) or Target(config.settings, os.path.relpath(path), kustomize=path),
+            set(map(os.path.realpath, Kustomization(path).inputs())),
         )
-        for folder in sorted(folders - {own})
+        for path in sorted({own, *found, *configured})
     }
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from reslint.config.settings import Target
 from reslint.errors import InputError
-from reslint.fix.drift import drifts
+from reslint.fix.noise import Noise
 from reslint.fix.workspace import Workspace
 from reslint.read.paths import content_of
 from reslint.read.render import kustomize
@@ -51,13 +51,12 @@ class Scratch:
             raise InputError(error.message.replace(self._folder, "")) from None
         return Source(target, read_bytes(output, Kustomization(folder).file), is_rendered=True)
 
-    def noise(self, target: Target) -> set[object]:
-        """The places that differ between builds: an inflated chart may hold random values."""
+    def noise(self, target: Target) -> Noise:
+        """An inflated chart may hold random values."""
         family = Kustomization(target.kustomize or ".").family()
         if not any(member.root["helmCharts"] for member in family):
-            return set()
-        first, second = (self.build(target, {}).reading.documents for _ in range(2))
-        return {drift.place for drift in drifts(first, second)}
+            return Noise()
+        return Noise(*(self.build(target, {}).reading.documents for _ in range(2)))
 
     def _copy(self, folder: str) -> None:
         kustomization = Kustomization(folder)

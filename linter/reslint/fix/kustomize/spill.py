@@ -12,8 +12,10 @@ from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.data import ABSENT, contains, overlap, value_at
 from reslint.fix.drift import Drift, Identity, by_identity, drifts, leaves, without_selectors
+from reslint.fix.entries import keeps_entries
 from reslint.fix.harm import Harm, harms
 from reslint.fix.kustomize.scratch import Scratch
+from reslint.fix.noise import Noise
 from reslint.fix.plan import plan
 from reslint.fix.state import Linter, State
 from reslint.fix.wishes import Wish
@@ -44,7 +46,7 @@ class Neighbour:
         """Raises InputError if it would no longer build."""
         found = drifts(self.before.documents, self._with(contents).documents) if self.before else ()
         split = (Drift(drift.document, *leaf) for drift in found for leaf in leaves(drift))
-        return [drift for drift in split if drift.place not in self._noise]
+        return [drift for drift in split if not self._noise.explains(drift)]
 
     def objections(self, contents: Mapping[str, bytes], wishes: Iterable[Wish]) -> Iterator[Harm]:
         """`wishes` are those that may be at fault."""
@@ -80,14 +82,15 @@ class Neighbour:
         wanted = value_at(planned.data, drift.path, ABSENT)
         if drift.new is ABSENT:
             return wanted is ABSENT
-        return contains(without_selectors(wanted), without_selectors(drift.new))
+        is_asked_for = contains(without_selectors(wanted), without_selectors(drift.new))
+        return is_asked_for and keeps_entries(drift.old, wanted, drift.new)
 
     @cached_property
     def _planned(self) -> dict[Identity, Document]:
         return by_identity(plan(self._with({}), self._lint, {}).draft.state.documents)
 
     @cached_property
-    def _noise(self) -> set[object]:
+    def _noise(self) -> Noise:
         return self._scratch.noise(self._target)
 
 

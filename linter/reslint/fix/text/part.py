@@ -49,7 +49,7 @@ class Part:
         self._new = with_value(self._new, path, value)
 
     def add(self, data: Mapping[str, Any], *, as_item: bool) -> None:
-        if as_item:
+        if as_item and self._old.get("kind") == "List":  # a DeploymentList holds nothing else
             self.change(("items",), [*self._new["items"], data])
         else:
             self._neighbours.append(data)
@@ -71,6 +71,9 @@ class Part:
         manner, line_break = manner_of(self.text, self.root), line_break_of(text)
         if not is_whole_json:
             added = "".join(f"---\n{block(data, manner)}" for data in self._neighbours)
+            return text + added.replace("\n", line_break)
+        if self._items:  # a typed list cannot become an item, so the values follow each other
+            added = "".join(f"\n{json.dumps(data, indent=2)}" for data in self._neighbours)
             return text + added.replace("\n", line_break)
         # JSON has no separator, and a List is still one value to every other tool.
         added = "".join(f",\n{json.dumps(data, indent=2)}" for data in self._neighbours)

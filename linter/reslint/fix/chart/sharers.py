@@ -1,0 +1,76 @@
+"""The other targets that read the same values file, and what a change to it does to them."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from reslint.config.settings import Target
+from reslint.errors import InputError
+from reslint.fix.chart.renderer import Renderer
+from reslint.fix.drift import by_identity, drifts, unwanted, value_in
+from reslint.fix.harm import Harm, harms
+from reslint.fix.plan import plan
+from reslint.fix.state import Linter, State
+from reslint.fix.wishes import Slot, Wish, wishes_of
+
+
+class Sharer:
+    def __init__(self, name: str, renderer: Renderer, lint: Linter) -> None:
+        self.name = name
+        self._renderer = renderer
+        self._lint = lint
+
+    def objections(self, values: Mapping[str, Any]) -> Iterator[Harm]:
+        """It may get only what its own `fix` would accept."""
+        if self._before is None:
+            yield Harm(f"in {self.name} the effect cannot be checked")
+            return
+        try:
+            after = self._lint(self._renderer.render(values))
+        except InputError:
+            yield Harm(f"in {self.name} the render would fail")
+            return
+        rendered = by_identity(after.documents)
+        # A count or a size that it has may become only the one that its own fix asks for.
+        wishes = [
+            replace(wish, slots=[s for s in wish.slots if _is_open(s, value_in(rendered, s))])
+            for wish in self._wishes
+        ]
+        for drift in unwanted(self._before, after, wishes):
+            if not self._renderer.noise.explains(drift):
+                yield Harm(f"in {self.name} it would also {drift}")
+        for harm in harms(self._before.report, after.report):
+            yield Harm(f"in {self.name} {harm.reason}")
+
+    def is_changed_by(self, values: Mapping[str, Any]) -> bool:
+        before, after = (self._renderer.render(one).reading.documents for one in ({}, values))
+        return not all(map(self._renderer.noise.explains, drifts(before, after)))
+
+    @cached_property
+    def _before(self) -> State | None:
+        with suppress(InputError):
+            return self._lint(self._renderer.render({}))
+        return None
+
+    @cached_property
+    def _wishes(self) -> list[Wish]:
+        return wishes_of(plan(self._before, self._lint, {}).draft) if self._before else []
+
+
+def _is_open(slot: Slot, value: Any) -> bool:
+    return slot.present is None or type(slot.present) is list or value == slot.wanted
+
+
+def sharers_of(
+    target: Target, path: str | None, existing: Mapping[str, Any], lint: Linter, scratch: str
+) -> Iterator[Sharer]:
+    """Raises InputError if one of their charts cannot be had."""
+    real = path and os.path.realpath(path)
+    for other in lint.config.targets:
+        if other.name != target.name and real in [os.path.realpath(p) for p in other.values]:
+            renderer = Renderer(other, tempfile.mkdtemp(dir=scratch), path, existing)
+            yield Sharer(other.name or "", renderer, lint)

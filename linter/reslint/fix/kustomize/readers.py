@@ -1,0 +1,50 @@
+"""The kustomizations that read files which are being fixed as plain manifests."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from reslint.config.settings import Target
+from reslint.fix.harm import Harm
+from reslint.fix.kustomize.neighbours import kustomizations_around
+from reslint.fix.kustomize.scratch import Scratch
+from reslint.fix.kustomize.spill import Neighbour
+from reslint.fix.state import Linter
+from reslint.read.render.kustomization import kustomization_file
+
+
+class Readers:
+    """Valid until the files change."""
+
+    def __init__(self, paths: Iterable[str], scratch: Scratch, lint: Linter) -> None:
+        real = set(map(os.path.realpath, paths))
+        # Kustomize reads a file only from a kustomization in its folder or above it.
+        above = {str(folder) for path in real for folder in Path(path).parents}
+        found: dict[str, tuple[Target, set[str]]] = {}
+        for folder in sorted(filter(kustomization_file, above)):
+            if folder not in found:
+                found |= kustomizations_around(folder, lint.config)
+        self._readers = [
+            (target.name or "", inputs, Neighbour(target, scratch, lint, takes_sizes=True))
+            for target, inputs in found.values()
+            if not inputs.isdisjoint(real)
+        ]
+
+    def __bool__(self) -> bool:
+        return bool(self._readers)
+
+    def objections(self, contents: Mapping[str, bytes]) -> Iterator[Harm]:
+        real = _by_real_path(contents)
+        for _, inputs, neighbour in self._readers:
+            if not inputs.isdisjoint(real) and neighbour.before:
+                yield from neighbour.objections(real, ())
+
+    def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[str]:
+        real = _by_real_path(contents)
+        for name, inputs, neighbour in self._readers:
+            if not inputs.isdisjoint(real) and (not neighbour.before or neighbour.changes(real)):
+                yield name
+
+
+def _by_real_path(contents: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {os.path.realpath(path): content for path, content in contents.items()}
