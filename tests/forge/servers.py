@@ -34,7 +34,7 @@ class Forge(HTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.link_origin = self.origin
-        self.notes, self.requests, self.ids = [], [], count(1)
+        self.notes, self.threads, self.requests, self.ids = [], [], [], count(1)
         #: By method, answers to give before the real ones.
         self.mishaps = {}
 
@@ -69,7 +69,7 @@ class Forge(HTTPServer):
 
     def edit(self, note_id, body):
         """Like the real ones, it lets a token that may write edit anyone's note."""
-        (note,) = (note for note in self.notes if note["id"] == int(note_id))
+        (note,) = (note for note in self.notes + self.threads if note["id"] == int(note_id))
         note["body"] = body["body"]
         return 200, note
 
@@ -83,7 +83,7 @@ class GitLab(Forge):
 
     def __init__(self, tls=None):
         super().__init__(tls)
-        self.threads, self.diffs = [], []
+        self.diffs = []
         self.env = {
             "GITLAB_CI": "true",
             "CI_API_V4_URL": f"{self.origin}/api/v4",

@@ -75,3 +75,10 @@ def test_no_thread_from_an_outdated_pipeline_or_when_unwanted(gitlab):
     assert "another commit" in comment(gitlab.env | {"CI_COMMIT_SHA": "older"}, at(5)).stderr
     comment(gitlab.env, at(5), args=["--no-threads"])
     assert (len(gitlab.notes), gitlab.threads) == (1, [])
+
+
+def test_a_thread_says_what_the_finding_says_now(gitlab):
+    comment(gitlab.env, finding(message="from 2 to 1"))
+    assert "Updated 1 thread" in comment(gitlab.env, finding(message="from 2 to 0")).stderr
+    assert "Updated" not in comment(gitlab.env, finding(message="from 2 to 0")).stderr
+    assert ["from 2 to 0" in thread["body"] for thread in gitlab.threads] == [True]

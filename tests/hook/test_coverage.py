@@ -1,10 +1,12 @@
 """Releases that the config leaves out, and configs below the repository's root."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.git import commit, git
 from tests.manifests import budget, deployment, dump
-from tests.sources.project import CHART, OVERLAY, edit, write, write_chart
+from tests.sources.project import CHART, OVERLAY, edit, targets, write, write_chart
 from tests.support import require, reslint, reslint_json
 
 
@@ -63,3 +65,34 @@ def test_a_path_of_charts_is_a_whole_run():
     write(".reslint.yaml", f"targets: [{{path: charts}}]\nwaivers: [{waiver}]")
     assert [one["rule"] for one in reslint_json("--targets")["findings"]] == ["stale-waiver"]
     assert reslint_json(CHART)["findings"] == []
+
+
+def test_uncovered_manifests_and_environments_are_listed_as_not_checked():
+    config = f"targets: [{{chart: {CHART}, values: envs/dev.yaml}}]\nunlisted: [kustomize%s]"
+    write(".reslint.yaml", config % ", manifests/pdb.yaml")
+    for path in ("envs/dev.yaml", f"{CHART}/values-prod-us.yaml", "notes.yaml"):
+        write(path, "replicaCount: 4")
+    names = ["manifests/deployment.yaml", f"{CHART}/values-prod-us.yaml"]
+    assert reslint_json("--targets")["uncovered"] == names
+    note = reslint("--targets", "--format", "markdown").stdout
+    assert "2 paths not checked" in note and f"- `{names[0]}`: no target" in note
+    write(".reslint.yaml", config % ", manifests, '*-us.yaml'")
+    assert reslint_json("--targets")["uncovered"] == []
+
+
+@pytest.mark.parametrize("folder", [".helm", "app/.deploy/charts/web"])
+def test_a_chart_in_a_hidden_folder(folder):
+    write(".gitignore", ".cache")
+    for path in (folder, f"{folder}/charts/inner", ".cache/theirs"):
+        write_chart(path, dump(deployment(3), budget()) if path == folder else "")
+    assert "replicas-even" in hook(f"{folder}/values.yaml").stdout
+    reslint("init")
+    assert {target.chart for target in targets()} == {None, CHART, folder}
+
+
+@pytest.mark.parametrize("end", ["a.yaml", "absent.yaml"])
+def test_a_path_that_cannot_be_examined_is_not_taken_for_deleted(end):
+    Path("a.yaml").symlink_to(end)
+    done = hook("a.yaml")
+    assert done.returncode == 2 and done.stderr.count("a.yaml:1:1: cannot be read") == 1
+    assert "a.yaml: cannot be read" in reslint("init").stderr

@@ -193,3 +193,28 @@ def test_a_mangled_template_still_gives_a_file():
         Path(TEMPLATE).write_text(" ".join(mangled))
         keys = KeyMap(Chart(CHART), documents, None)
         assert all(Path(keys.origin(field).location.path).is_file() for field in fields)
+
+
+def test_a_values_file_of_several_documents():
+    write("a.yaml", "replicaCount: 2\npriorityClassName: high\n---\nreplicaCount: 3")
+    source = read_one(CHART, values=("a.yaml",))
+    assert located(source, "spec.replicas") == ("a.yaml", "replicaCount: 3")
+    assert located(source, "POD.priorityClassName") == ("a.yaml", "priorityClassName: high")
+
+
+def test_of_two_fields_the_one_in_the_later_file():
+    write("a.yaml", "resources: {requests: {memory: 1Gi}}")
+    write("b.yaml", "resources: {limits: {memory: 2Gi}}")
+    for files in (("a.yaml", "b.yaml"), ("b.yaml", "a.yaml"), ("b.yaml",)):
+        source = read_one(CHART, values=files)
+        sizes = deployment(source)["spec"]["template"]["spec"]["containers"][0]["resources"]
+        fields = [sizes[side]["memory"] for side in ("requests", "limits")]
+        assert source.trace_latest(fields).path == files[-1]
+
+
+def test_values_that_are_laid_over_a_targets_are_named():
+    write(".reslint.yaml", f"targets: [{{name: prod, chart: {CHART}, values: a.yaml}}]")
+    for name in "ab":
+        write(f"{name}.yaml", "replicaCount: 4")
+    assert "a.yaml" not in " ".join(read_one(CHART).notes)
+    assert "with a.yaml, then b.yaml" in " ".join(read_one(CHART, values=("b.yaml",)).notes)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.sources.project import read_one, write, write_chart
-from tests.support import require
+from tests.support import require, reslint
 
 SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  p: %s\n"
 FAIL = '{{ fail (printf "%%v is too short for %%s" %s %s) }}'
@@ -62,3 +62,15 @@ def test_a_broken_inline_patch_is_not_echoed(project, head, body):
     require("kustomize")
     write("k/kustomization.yaml", f"{head}\n    kind: Secret\n    stringData: {body}\n")
     assert "could not build" in failure("k").message
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [(b"A=hunter2-caf\xe9", "not UTF-8"), (b"A=b\r\n hunter2+b/c==\r\n", "line 2 of a.env")],
+)
+def test_no_line_of_an_env_file_is_repeated(project, content, said):
+    require("kustomize")
+    write("k/kustomization.yaml", "secretGenerator: [{name: s, envs: [a.env]}]")
+    (project / "k/a.env").write_bytes(content)
+    report = reslint("k", "--format", "json").stdout
+    assert said in report and "hunter2" not in report and "104 117" not in report

@@ -145,3 +145,18 @@ def test_init_keeps_the_defaults_where_no_file_is_productions():
     write(f"{CHART}/values-dev.yaml", "replicaCount: 1")
     reslint("init")
     assert names()[:2] == [CHART, f"{CHART}@dev"]
+
+
+def test_init_names_the_kustomizations_that_others_build_on():
+    write("kustomize/canary/kustomization.yaml", "resources: [../overlays/prod]")
+    assert f"No target for kustomize/base and {OVERLAY}," in reslint("init").stderr
+
+
+def test_init_finds_values_beside_a_chart_and_under_its_name():
+    for name in "ab":
+        write(f"apps/{name}/chart/Chart.yaml", f"apiVersion: v2\nname: {name}\nversion: 1.0.0")
+    files = ["apps/a/values-prod.yaml", "environments/production/b/values.yaml"]
+    for path in (*files, "apps/values-prod.yaml"):
+        write(path, "replicaCount: 6")
+    reslint("init")
+    assert [target.values for target in targets()[:2]] == [(path,) for path in files]

@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 @click.command(short_help="Report what would not survive, and what to change.")
 @paths_argument
 @targets_option
+@with_reporting
 @with_config()
 @with_selection
-@with_reporting
 @click.option("--baseline", type=FILE, help="Leave out the findings that this file accepts.")
 @click.option("--write-baseline", type=FILE, help="Accept all of today's findings.")
 @click.option("--base", metavar="GIT_REF", help="Report only what is new or worse since then.")
@@ -51,10 +51,10 @@ def check(
     is_partial = config.has_more_than(targets)
     report = run_check(config, targets, selection, is_partial=is_partial, **adoption)
     if not paths and any(target.at is not None for target in targets):
-        from reslint.sources.coverage import unlisted, unlisted_notes
+        from reslint.sources.coverage import uncovered, uncovered_notes
 
-        rendered = (target for target in unlisted(config) if target.chart or target.kustomize)
-        report.notes += unlisted_notes(rendered, "not checked")
+        report.extra["uncovered"] = names = uncovered(config)
+        report.notes += uncovered_notes(names, "not checked")
     click.get_current_context().exit(reporting.deliver(report))
 
 

@@ -10,6 +10,7 @@ import click
 
 from reslint.cli.output import emit, tell
 from reslint.errors import InputError, Location
+from reslint.read.limits import MAX_BYTES
 
 if TYPE_CHECKING:
     from reslint.forge.client import Client
@@ -77,7 +78,10 @@ def _read(path: str) -> Digest:
 
     try:
         with click.open_file(path, "rb") as file:
-            return digest(json.load(file))
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"it is over {MAX_BYTES >> 20} MiB")
+        return digest(json.loads(content))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; {_HOW_TO_WRITE}") from None
     except json.JSONDecodeError as error:

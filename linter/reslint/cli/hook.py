@@ -32,9 +32,9 @@ class _Hook(click.Command):
 
 
 @click.command(cls=_Hook, hidden=True)
+@with_reporting
 @with_config()
 @with_selection
-@with_reporting
 def hook(
     paths: Sequence[str],
     use_targets: bool,
@@ -47,20 +47,24 @@ def hook(
     from reslint.sources import targets_for
     from reslint.sources.changes import Changes
 
+    changes = Changes(paths)
     # A baseline written from some of the releases would forget the others.
     if use_targets or adoption.get("write_baseline"):
         runs = [_Run(config, targets_for([], config), [])]
     else:
-        changes = Changes(paths)
         runs = [_run_of(one, changes, adoption["baseline"]) for one in _configs(config, changes)]
     reports = []
     for run in (run for run in runs if run.targets):
         reports.append(run_check(run.config, run.targets, selection, is_partial=True, **adoption))
         reports[-1].notes += run.notes
-    if reports:
-        from reslint.engine.result import joined
+    unreadable = list(changes.unreadable())
+    if reports or unreadable:
+        from reslint.engine.result import Report, joined
 
-        click.get_current_context().exit(reporting.deliver(joined(reports)))
+        report = joined(reports or [Report()])
+        told = {error.location for error in report.errors}
+        report.errors += [error for error in unreadable if error.location not in told]
+        click.get_current_context().exit(reporting.deliver(report))
 
 
 def _configs(config: Config, changes: Changes) -> Iterator[Config]:
@@ -79,13 +83,15 @@ def _configs(config: Config, changes: Changes) -> Iterator[Config]:
 
 def _run_of(config: Config, changes: Changes, baseline: str | None) -> _Run:
     from reslint.sources import targets_for
-    from reslint.sources.coverage import unlisted_notes
+    from reslint.sources.coverage import names_of, uncovered_notes
     from reslint.sources.touched import touched, touched_unlisted
 
     listed = targets_for([], config)
     others = touched_unlisted(listed, changes, config)
     targets = [*touched(listed, changes, config, baseline), *others]
-    return _Run(config, targets, unlisted_notes(others, "checked on its own defaults"))
+    return _Run(
+        config, targets, uncovered_notes([*names_of(others)], "checked on its own defaults")
+    )
 
 
 # The hook's `args` are whatever `check` takes.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -37,6 +37,19 @@ class Reporting(NamedTuple):
         def rendered(name: str, style: Style) -> str:
             return text(report, style) if text and name == "text" else render(report, name, style)
 
+        unwritten = self.write_files(report, rendered)
+        try:
+            emit(rendered(self.format, terminal_style(verbose=self.verbose)))
+        except InputError as error:
+            unwritten.append(error)
+        for fault in (*report.errors, *unwritten):
+            complain(fault)
+        return 2 if unwritten else report.exit_status(self.fail_on)
+
+    def write_files(
+        self, report: Report, rendered: Callable[[str, Style], str]
+    ) -> list[InputError]:
+        """Returns what could not be written."""
         unwritten = []
         for name, path in self.outputs:
             content = rendered(name, Style(verbose=self.verbose))
@@ -46,10 +59,7 @@ class Reporting(NamedTuple):
                 unwritten.append(error)
         if "github" in (self.format, *dict(self.outputs)):
             unwritten += _append_job_summary(report)
-        emit(rendered(self.format, terminal_style(verbose=self.verbose)))
-        for fault in (*report.errors, *unwritten):
-            complain(fault)
-        return 2 if unwritten else report.exit_status(self.fail_on)
+        return unwritten
 
 
 def with_reporting(command: Command) -> Command:
@@ -71,7 +81,16 @@ def with_reporting(command: Command) -> Command:
         format_name: str, output: Sequence[str], fail_on: FailOn, verbose: bool, **options: Any
     ) -> Any:
         reporting = Reporting(format_name, tuple(map(_output, output)), fail_on, verbose)
-        return command(reporting=reporting, **options)
+        try:
+            return command(reporting=reporting, **options)
+        except InputError as error:
+            from reslint.engine.result import Report
+
+            # Otherwise the last run's report, or its note, would pass for this one's.
+            report = Report(errors=[error])
+            for fault in reporting.write_files(report, partial(render, report)):
+                complain(fault)
+            raise
 
     return call
 
@@ -92,4 +111,15 @@ def _output(option: str) -> tuple[str, str]:
     if name not in FORMATS or not path:
         formats = listed(FORMATS, "or", most=20)
         raise InputError(f"--output takes FORMAT=FILE, with {formats}; not {option}")
+    if os.path.isfile(path) and _is_input(path):
+        raise InputError(f"--output would replace {path}, which is no report; name another file")
     return name, path
+
+
+def _is_input(path: str) -> bool:
+    """A manifest, a values file or a config. No report is YAML."""
+    from reslint.read.files import read_file
+
+    if path.lower().endswith((".yaml", ".yml")):
+        return os.path.getsize(path) > 0
+    return not path.startswith("/dev/") and bool(read_file(path, lenient=True).documents)

@@ -37,6 +37,11 @@ def update_threads(request: MergeRequest, found: Digest, key: str | None) -> str
     wanted = {thread_marker(key, finding.fingerprint): finding for finding in by_gravity}
     threads = list(_our_threads(request, key))
     done = Counter(_settle(request, one, one.marker in wanted, found) for one in threads)
+    for one in threads:
+        body = _body(one.marker, wanted[one.marker]) if one.marker in wanted else None
+        if body and body.split() != one.note["body"].split():
+            request.edit(id_of(one.note), body)
+            done["updated"] += 1
     begun = {one.marker for one in threads}
     room = _MOST_OPEN - sum(not one.note.get("resolved") for one in threads)
     room += done["resolved"] - done["reopened"]
@@ -44,6 +49,10 @@ def update_threads(request: MergeRequest, found: Digest, key: str | None) -> str
     done["opened"] = _open(request, missing, version, room) if missing and room > 0 else 0
     deeds = [f"{verb} {count(n, 'thread')}" for verb, n in sorted(done.items()) if verb and n]
     return f"{', '.join(deeds).capitalize()}." if deeds else "No thread to open or resolve."
+
+
+def _body(marker: str, finding: Remark) -> str:
+    return f"{marker}\n{thread(finding)}"
 
 
 def _our_threads(request: MergeRequest, key: str | None) -> Iterator[_Thread]:
@@ -80,7 +89,7 @@ def _open(request: MergeRequest, findings: Mapping[str, Remark], version: Json, 
     ]
     opened = 0
     for marker, finding, position in placed[:room]:
-        content = {"body": f"{marker}\n{thread(finding)}", "position": position}
+        content = {"body": _body(marker, finding), "position": position}
         try:
             request.client.call("POST", f"{request.path}/discussions", content)
             opened += 1

@@ -60,6 +60,8 @@ class Digest(NamedTuple):
     known: int
     #: What was assumed, in words.
     notes: list[str]
+    #: The releases and files that no target covers.
+    uncovered: list[str]
 
 
 def digest(data: object) -> Digest:
@@ -80,6 +82,7 @@ def digest(data: object) -> Digest:
         base=report.get("base", str),
         known=(summary.get("known", int) if summary else None) or 0,
         notes=report.strings("notes"),
+        uncovered=report.strings("uncovered"),
     )
 
 

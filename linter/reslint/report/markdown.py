@@ -65,7 +65,8 @@ def _tally(found: Digest, is_compared: bool) -> str:
     if found.unchecked:
         return ", ".join(["not all was checked", *parts])
     fixed = [f"{len(found.fixed)} fixed"] if found.fixed else []
-    return ", ".join([*(parts or [f"no {new}findings"]), *fixed])
+    uncovered = [f"{count(len(found.uncovered), 'path')} not checked"] if found.uncovered else []
+    return ", ".join([*(parts or [f"no {new}findings"]), *fixed, *uncovered])
 
 
 def _survival(services: Sequence[Service]) -> str:
@@ -121,7 +122,10 @@ def _findings(title: str, findings: Sequence[Remark], most: int | None) -> Itera
 
 
 def _unchecked(found: Digest) -> list[str]:
-    return [f"- **error**{_at(one.location)}: {prose(one.message)}" for one in found.unchecked]
+    return [
+        *(f"- **error**{_at(one.location)}: {prose(one.message)}" for one in found.unchecked),
+        *(f"- {code(name)}: no target covers it" for name in found.uncovered),
+    ]
 
 
 def _fixed_title(found: Digest) -> str:

@@ -2,10 +2,11 @@
 
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from reslint.errors import InputError
+from reslint.read.files import SUFFIXES, read_file
 
 
 class Changes:
@@ -34,6 +35,16 @@ class Changes:
         listed = _git("ls-files", "-z")
         return None if listed is None else [*_names(listed), *self.given]
 
+    def unreadable(self) -> Iterator[InputError]:
+        """The given paths that cannot be examined, and so must not pass for deleted ones."""
+        for path in self.given:
+            try:
+                os.stat(path)
+            except OSError as error:
+                is_broken_link = os.path.islink(path) and path.lower().endswith(SUFFIXES)
+                if is_broken_link or isinstance(error, PermissionError):
+                    yield from read_file(path).errors
+
     def content_before(self, path: str) -> bytes:
         return _git("cat-file", "blob", f"{self._base}:./{os.path.relpath(path)}") or b""
 
@@ -41,6 +52,14 @@ class Changes:
     def _base(self) -> str:
         found = _git("merge-base", "--end-of-options", *self._range) if all(self._range) else None
         return found.decode().strip() if found else "HEAD"
+
+
+def tracked_in(folders: Sequence[str]) -> list[str]:
+    """The files that git tracks there, each spelt as its folder is."""
+    top = os.path.commonpath([os.path.dirname(folder) for folder in folders]) or "."
+    inner = (os.path.relpath(folder, top) for folder in folders)
+    listed = _git("-C", top, "--literal-pathspecs", "ls-files", "-z", "--", *inner)
+    return [os.path.normpath(os.path.join(top, name)) for name in _names(listed or b"")]
 
 
 def _git(*arguments: str) -> bytes | None:

@@ -1,14 +1,15 @@
 """Which config answers for a release, and the releases that its targets leave out."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 
 from reslint.config.file import find_config
 from reslint.config.settings import Config, Target
-from reslint.sources.targets import PlainTarget, config_folder, targets_for
+from reslint.read.files import read_file
+from reslint.sources.targets import PlainTarget, config_folder, is_upstream, targets_for
 from reslint.wording import listed
 
 
@@ -18,8 +19,37 @@ def unlisted(config: Config) -> list[Target]:
     return list(narrowed((target for target in found if target.at is None), answers_for(config)))
 
 
-def unlisted_notes(targets: Iterable[Target], fate: str) -> list[str]:
-    names = [target.name or "some manifests" for target in targets]
+def uncovered(config: Config) -> list[str]:
+    """The names of the unlisted releases, manifests and environments' values files."""
+    others = unlisted(config)
+    names = list(names_of(others))
+    charts = [t.chart for t in config.targets if t.chart and not is_upstream(t)]
+    if not charts:
+        return names
+    from reslint.sources.environments import environments_of
+
+    every = list({*charts, *(target.chart for target in others if target.chart)})
+    used = {os.path.realpath(path) for target in config.targets for path in target.values}
+    found = (environments_of(chart, every, config_folder(config)) for chart in set(charts))
+    files = {path for one in found for paths in one.values() for path in paths}
+    unused = (path for path in files if os.path.realpath(path) not in used)
+    return [*names, *sorted(filter(answers_for(config), unused))]
+
+
+def names_of(targets: Iterable[Target]) -> Iterator[str]:
+    for target in targets:
+        if isinstance(target, PlainTarget):
+            yield from filter(is_manifest, target.found)
+        elif target.name:
+            yield target.name
+
+
+def is_manifest(path: str) -> bool:
+    reading = read_file(path, lenient=True)
+    return bool(reading.documents or reading.errors)
+
+
+def uncovered_notes(names: Sequence[str], fate: str) -> list[str]:
     remedy = "add a target to the config, or name the path under `unlisted` there"
     return [f"No target covers {listed(names)} ({fate}); {remedy}."] if names else []
 

@@ -7,7 +7,8 @@ from reslint.errors import Location
 from reslint.read.document import Document, Field
 from reslint.read.origin.keys import KeyMap
 from reslint.read.origin.values import Layer, merged, value_at
-from reslint.read.paths import content_of, mapping_or_empty
+from reslint.read.paths import content_of
+from reslint.read.render.values_file import read_values
 from reslint.sources.tracing import chart_location
 
 
@@ -45,7 +46,7 @@ class PipedChart:
 
     @cached_property
     def _with_each_file(self) -> list[tuple[Document, KeyMap]]:
-        documents = (mapping_or_empty(content_of(path), path) for path in self._files)
+        documents = (read_values(content_of(path), path) for path in self._files)
         chart = self._keys.scope.chart
         return [
             (one, KeyMap(chart, self._documents, [Layer((), one.data, one.locate)]))

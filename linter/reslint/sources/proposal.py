@@ -11,19 +11,14 @@ from reslint.read.files import read_file
 from reslint.read.paths import beside
 from reslint.read.render.chart import Chart
 from reslint.read.render.helm import default_release
+from reslint.sources.environments import FOLDERS, environment_of, environments_of
 from reslint.sources.survey import Survey, survey
 from reslint.wording import listed
 
 Entry = dict[str, Any]
 
-_ENVIRONMENT = re.compile(
-    r"(?:pre-?)?(?:prod|production|prd|live|stag|stage|staging|stg|dev|development|qa|uat"
-    r"|sandbox|demo|integration|acceptance|recette)(?:[-_.]?\d+|[-_.][\w.-]+)?"
-)
 _PRODUCTION = re.compile("prod|prd|live")
 _MOST_NAMED = 20
-_FOLDERS = ("envs", "env", "environments", "values")
-_NOT_DEPLOYED = re.compile("secret|example|sample|sops|enc$")
 
 
 class Proposal(NamedTuple):
@@ -36,9 +31,9 @@ def propose() -> Proposal:
     """For the working folder."""
     found = survey(".")
     entries: list[Entry] = []
-    notes = []
+    notes = [f"{error.location.path}: {error.message}." for error in found.errors if error.location]
     for chart in found.charts:
-        environments = _environments(chart, is_alone=len(found.charts) == 1)
+        environments = environments_of(chart, found.charts)
         entries += _of_chart(chart, environments)
         notes += [
             f"{listed(paths, most=len(paths))} each got a target; if they are deployed together,"
@@ -50,6 +45,9 @@ def propose() -> Proposal:
         names = listed(left_out, most=_MOST_NAMED)
         notes.append(f"No target uses {names}; add to `values` what you deploy with.")
     entries += [{"kustomize": _portable(folder)} for folder in found.kustomizations]
+    if found.bases:
+        names = listed(found.bases, most=_MOST_NAMED)
+        notes.append(f"No target for {names}, which others build on; add any that you deploy too.")
     manifests = [path for path in found.files if read_file(path, lenient=True).documents]
     if manifests:
         # One release, as without a config: a budget may stand in another folder.
@@ -76,7 +74,7 @@ def _unused_values(found: Survey, entries: list[Entry]) -> list[str]:
     """Files that look like values, by their name or their folder."""
     used = {path for entry in entries for path in entry.get("values", ())}
     used |= {_portable(beside(chart, "values.yaml")) for chart in found.charts}
-    patterns = ["*.y*ml", *(f"{parent}/**/*.y*ml" for parent in _FOLDERS)]
+    patterns = ["*.y*ml", *(f"{parent}/**/*.y*ml" for parent in FOLDERS)]
     inner = (glob(f"{escape(c)}/{p}", recursive=True) for c in found.charts for p in patterns)
     paths = {*map(os.path.normpath, chain(*inner)), *(found.files if found.charts else ())}
     return [
@@ -84,40 +82,9 @@ def _unused_values(found: Survey, entries: list[Entry]) -> list[str]:
         for path in sorted(paths)
         if _portable(path) not in used
         and path.endswith((".yaml", ".yml"))
-        and ("values" in path or _environment_of(path) or set(path.split(os.sep)) & {*_FOLDERS})
+        and ("values" in path or environment_of(path) or set(path.split(os.sep)) & {*FOLDERS})
         and not read_file(path, lenient=True).documents
     ]
-
-
-def _environments(folder: str, *, is_alone: bool) -> dict[str, list[str]]:
-    """Values files that are plainly one environment's, by its name."""
-    own, name = escape(folder), escape(os.path.basename(os.path.abspath(folder)))
-    patterns = [f"{own}/*.y*ml"]
-    for parent in _FOLDERS:
-        patterns += [f"{own}/{parent}/*.y*ml", f"{own}/{parent}/*/values.y*ml"]
-        patterns += [f"{parent}/*/{name}.y*ml", f"{parent}/{name}/*.y*ml"]
-        patterns += [f"{parent}/*/{name}/values.y*ml"]
-        if is_alone:
-            patterns += [f"{parent}/*.y*ml", f"{parent}/*/values.y*ml", "values[-_.]*.y*ml"]
-    found: dict[str, list[str]] = {}
-    for path in sorted({os.path.normpath(path) for pattern in patterns for path in glob(pattern)}):
-        environment = _environment_of(
-            os.path.relpath(path, folder) if _is_in(path, folder) else path
-        )
-        if environment and not read_file(path, lenient=True).documents:
-            found.setdefault(environment, []).append(path)
-    return found
-
-
-def _is_in(path: str, folder: str) -> bool:
-    return path.startswith(beside(folder) + os.sep)
-
-
-def _environment_of(path: str) -> str | None:
-    stem = os.path.splitext(path)[0]
-    words = (re.sub(r"^values[-_.]|[-_.]values$", "", part) for part in stem.split(os.sep))
-    names = [word for word in words if _ENVIRONMENT.fullmatch(word)]
-    return names[-1] if names and not _NOT_DEPLOYED.search(stem) else None
 
 
 def _portable(path: str) -> str:

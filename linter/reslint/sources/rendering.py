@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from reslint.config.entries import one_or_more
 from reslint.config.settings import Target
 from reslint.errors import InputError, Location
 from reslint.read.document import Document, FieldPath, Reading
@@ -14,11 +15,12 @@ from reslint.read.render.chart import Chart
 from reslint.read.render.dependencies import mismatches
 from reslint.read.render.kustomization import kustomization_file
 from reslint.read.render.process import in_parallel
+from reslint.read.render.secrets import hide_stray_lines
 from reslint.read.stream import read_bytes
 from reslint.sources.charts import installation_of
 from reslint.sources.source import Progress, Source, Trace
 from reslint.sources.targets import is_upstream
-from reslint.sources.tracing import rendered_trace
+from reslint.sources.tracing import layers_of, rendered_trace
 
 
 class _Output(NamedTuple):
@@ -62,11 +64,13 @@ def _source(target: Target, output: _Output | InputError) -> Source:
         InputError(f"{target.name}: in the rendered output, {error.message}", home)
         for error in reading.errors
     ]
+    if target.kustomize:
+        hide_stray_lines(reading.documents, target.kustomize)
     trace = rendered_trace(target, output.installation, reading.documents, home)
     for document in reading.documents:  # nobody can open a line of the output
         document.locate = partial(_traced, trace, document)
     notes = list(_notes(target, output.installation, reading))
-    return Source(target, reading, notes, is_rendered=True)
+    return Source(target, reading, notes, is_rendered=True, layer_of=layers_of(target))
 
 
 def _traced(trace: Trace, document: Document, path: FieldPath) -> Location:
@@ -80,6 +84,13 @@ def _notes(
         yield f"{target.name} renders no object."
     if not installation:
         return
+    own = len(one_or_more(target.at["values"])) if target.at is not None else 0
+    if len(target.values) > own and (own or target.set):
+        layers = [*target.values, *(["its `set`"] if target.set else [])]
+        yield (
+            f"{target.name} is rendered with {', then '.join(layers)}: -f adds to a target's"
+            f" values. For yours alone, add --config {os.devnull}."
+        )
     if not target.release:
         # The same words for every chart, so that a report on many says it once.
         yield "The release name is the chart's name; --release or a target's release sets another."

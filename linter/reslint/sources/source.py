@@ -1,6 +1,6 @@
 """One target, once it has been read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from reslint.config.settings import Target
@@ -21,3 +21,9 @@ class Source:
     is_rendered: bool = False
     #: The way back from a field to the line that a user would edit.
     trace: Trace = lambda found: found.location
+    #: How late a file is laid over the others that the release is made from.
+    layer_of: Callable[[str], int] = lambda path: 0
+
+    def trace_latest(self, fields: Iterable[Field]) -> Location:
+        """For a fault between several fields: the one that was set last, else the first."""
+        return max(map(self.trace, fields), key=lambda location: self.layer_of(location.path))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from reslint.errors import InputError
 from reslint.read.files import walk
+from reslint.sources.hidden import hidden_releases
 
 
 @dataclass
@@ -15,11 +16,15 @@ class Survey:
     kustomizations: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     errors: list[InputError] = field(default_factory=list)
+    #: The kustomizations that were passed over because another builds on them.
+    bases: list[str] = field(default_factory=list)
 
 
 def survey(folder: str) -> Survey:
     """A chart or kustomization that is `folder` itself is always kept."""
-    contents = walk(folder)
+    contents, hidden = walk(folder), hidden_releases(folder)
+    contents.charts += hidden.charts
+    contents.kustomizations += hidden.kustomizations
     if not contents.charts and not contents.kustomizations:
         return Survey(files=contents.files, errors=contents.errors)
     from reslint.read.render.chart import Chart
@@ -44,4 +49,5 @@ def survey(folder: str) -> Survey:
         kustomizations=[path for path in contents.kustomizations if real(path) not in used],
         files=[path for path in loose if real(path) not in used],
         errors=contents.errors,
+        bases=[k.folder for k in kustomizations if real(k.folder) in used and not k.is_component],
     )

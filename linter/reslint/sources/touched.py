@@ -7,13 +7,13 @@ from os.path import realpath
 
 from reslint.config.file import FILE_NAMES, find_config
 from reslint.config.settings import Config, Target
-from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, read_file
+from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES
 from reslint.read.paths import is_within
 from reslint.read.render.chart import Chart
 from reslint.read.render.kustomization import Kustomization
 from reslint.read.stream import read_bytes
 from reslint.sources.changes import Changes
-from reslint.sources.coverage import answers_for, narrowed, unlisted
+from reslint.sources.coverage import answers_for, is_manifest, narrowed, unlisted
 from reslint.sources.targets import PlainTarget, cluster_files, is_upstream
 
 _PROSE = (".md", ".rst", ".adoc")
@@ -122,7 +122,7 @@ def _has_changed_manifest(
     """A file that was a manifest counts too: its budget may have been commented out."""
     own = set(map(realpath, target.found))
     present = [path for path in changed if realpath(path) in own]
-    if any(map(_is_manifest, present)):
+    if any(map(is_manifest, present)):
         return True
     gone = [path for path in changed if _was_among(path, target, targets)]
     earlier = (read_bytes(changes.content_before(p), p, lenient=True) for p in (*gone, *present))
@@ -156,12 +156,7 @@ def _committed(targets: Sequence[Target], changes: Changes) -> Iterator[Target]:
     for target in targets:
         if isinstance(target, PlainTarget):
             kept = replace(target, found=tuple(filter(is_tracked, target.found)))
-            if kept.named or kept.errors or any(map(_is_manifest, kept.found)):
+            if kept.named or kept.errors or any(map(is_manifest, kept.found)):
                 yield kept
         elif target.at is not None or is_tracked(target.chart or target.kustomize or "."):
             yield target
-
-
-def _is_manifest(path: str) -> bool:
-    reading = read_file(path, lenient=True)
-    return bool(reading.documents or reading.errors)

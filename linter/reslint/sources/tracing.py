@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -32,6 +32,22 @@ def rendered_trace(
         return lambda field: chart_location(keys, field) or home
 
     return lambda field: prepared()(field)
+
+
+def layers_of(target: Target) -> Callable[[str], int]:
+    """Ranks the files that a target is made from. A chart's own files come before them all."""
+
+    @cache
+    def ranks() -> dict[str, int]:
+        paths = [*target.values, *([] if target.at is None else [target.at.document.path])]
+        if target.kustomize:
+            from reslint.read.render.kustomization import Kustomization
+
+            family = reversed(Kustomization(target.kustomize).family())
+            paths = [path for member in family for path in (*member.references, member.file)]
+        return {path: rank for rank, path in enumerate(paths, 1)}
+
+    return lambda path: ranks().get(path, 0)
 
 
 def key_map_of(target: Target, installation: Installation, documents: Sequence[Document]) -> KeyMap:

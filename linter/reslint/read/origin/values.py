@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 from reslint.errors import Location
 from reslint.read.document import Field, FieldPath
-from reslint.read.paths import content_of, mapping_or_empty
+from reslint.read.paths import content_of
 from reslint.read.render.helm import Installation
 from reslint.read.render.set_values import Assignment, assignments, flag_assignments
+from reslint.read.render.values_file import depth_in, holds, read_values
+from reslint.read.render.values_file import overlaid as overlaid
 
 
 class Layer(NamedTuple):
@@ -20,20 +22,14 @@ class Layer(NamedTuple):
 
     def sets(self, key: FieldPath) -> bool:
         shared = min(len(key), len(self.prefix))
-        if key[:shared] != self.prefix[:shared]:
-            return False
-        data = self.data
-        for step in key[shared:]:
-            if not _holds(data, step):
-                return False
-            data = data[step]
-        return True
+        below = key[shared:]
+        return key[:shared] == self.prefix[:shared] and depth_in(self.data, below) == len(below)
 
 
 def given_layers(installation: Installation, set_at: Field | None = None) -> Iterator[Layer]:
     """What is laid over a chart's own values, the weakest first. `set_at` is the config's `set`."""
     for path in installation.values:
-        document = mapping_or_empty(content_of(path), path)
+        document = read_values(content_of(path), path)
         yield Layer((), document.data, document.locate)
     yield Layer((), dict(installation.extra_values))
     for assignment in assignments(installation.set):
@@ -47,13 +43,6 @@ def merged(layers: Iterable[Layer]) -> Any:
     for layer in layers:
         values = _overlaid_at(values, layer.prefix, layer.data)
     return values
-
-
-def overlaid(lower: Any, upper: Any) -> Any:
-    """As Helm does it: mappings merge, and anything else replaces."""
-    if type(lower) is not dict or type(upper) is not dict:
-        return upper
-    return {**lower, **{key: overlaid(lower.get(key), value) for key, value in upper.items()}}
 
 
 def where_set(layers: Sequence[Layer], key: FieldPath) -> Location | None:
@@ -75,21 +64,15 @@ def is_overridden(layers: Sequence[Layer], key: FieldPath) -> bool:
 
 def value_at(data: Any, key: FieldPath) -> Any:
     for step in key:
-        data = data[step] if _holds(data, step) else None
+        data = data[step] if holds(data, step) else None
     return data
-
-
-def _holds(data: Any, step: str | int) -> bool:
-    if type(data) is list:
-        return type(step) is int and step < len(data)
-    return type(data) is dict and step in data
 
 
 def _overlaid_at(lower: Any, path: FieldPath, upper: Any) -> Any:
     if not path:
         return overlaid(lower, upper)
     step = path[0]
-    inner = _overlaid_at(lower[step] if _holds(lower, step) else None, path[1:], upper)
+    inner = _overlaid_at(lower[step] if holds(lower, step) else None, path[1:], upper)
     if isinstance(step, str):
         return {**(lower if type(lower) is dict else {}), step: inner}
     items = list(lower) if type(lower) is list else []

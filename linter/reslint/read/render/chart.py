@@ -13,6 +13,7 @@ from typing import NamedTuple
 from reslint.read import limits
 from reslint.read.document import Document, Field
 from reslint.read.paths import beside, content_of, mapping_or_empty
+from reslint.read.render.values_file import read_values
 
 PACKAGE_SUFFIXES = (".tgz", ".tar.gz")
 _DEEPEST = 10
@@ -69,7 +70,7 @@ class Chart:
 
     @cached_property
     def values(self) -> Document:
-        return self.mapping("values.yaml")
+        return read_values(self.read("values.yaml"), beside(self.path, "values.yaml"))
 
     @property
     def name(self) -> str:

@@ -12,6 +12,11 @@ _NOISE = re.compile(
 # Both programs quote whole objects, literals and addresses, and those may hold secrets.
 _QUOTED_DATA = (
     (re.compile(r"(?<=://)[^/\s]+@"), ""),
+    (re.compile(r"line \[[\d ]*\] has invalid utf8.*", re.DOTALL), "a line is not UTF-8"),
+    (
+        re.compile(r"(env source files: \[.*?\]: )(?!a line|evalsymlink|security).*", re.DOTALL),
+        r"\1…",
+    ),
     (re.compile(r"with config: `.*`:", re.DOTALL), "with config …:"),
     (re.compile(r"with config: `.*", re.DOTALL), "with config …"),
     (re.compile(r"\b(anchor) '.*' (referenced|value contains)"), r"\1 … \2"),

@@ -1,19 +1,21 @@
-"""The values that a failed render must not repeat."""
+"""The values that a report must not repeat."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from reslint.read.document import FieldPath
-from reslint.read.paths import content_of, mapping_or_empty
+from reslint.read.document import Document, FieldPath
+from reslint.read.paths import content_of
 from reslint.read.render.chart import Chart
 from reslint.read.render.kustomization import Kustomization
+from reslint.read.render.values_file import read_values
 
 _SECRET_KEY = re.compile(
     r"pass|pwd?(?![a-z])|secret|token|credential|private|auth|cert|licen[cs]e|salt|dsn|cookie"
     r"|connection|webhook|keys?$",
     re.IGNORECASE,
 )
+_SOUND_KEY = re.compile(r"(?!\.\.)[-.\w]{1,253}", re.ASCII)
 _MAKES_SECRET = re.compile(r"kind:\s*[\"']?\w*Secret\b")
 _REFERENCE = re.compile(r'\.Values((?:\.\w+)*)((?:\s+"[^"]+")*)')
 _CALL = re.compile(r'\b(?:include|template)\s+"([^"]+)"')
@@ -46,8 +48,30 @@ def kustomization_secrets(kustomization: Kustomization) -> set[str]:
     return found
 
 
+def hide_stray_lines(documents: Iterable[Document], folder: str) -> None:
+    """Kustomize makes a key of each line of an env file, even of the rest of a wrapped value.
+
+    One that would be reported gives way to its place, which is no valid key either.
+    """
+    for data in (one["data"].value for one in documents if one.kind == "Secret"):
+        if type(data) is dict and (odd := [key for key in data if not _SOUND_KEY.fullmatch(key)]):
+            places = dict(_env_keys(Kustomization(folder)))
+            for key in filter(places.__contains__, odd):
+                data[places[key]] = data.pop(key)
+
+
+def _env_keys(kustomization: Kustomization) -> Iterator[tuple[str, str]]:
+    for member in kustomization.family():
+        for generator in member.root["secretGenerator"]:
+            for name in (*generator["envs"].texts, generator["env"].text):
+                text = content_of(member.path_of(name) or "").decode("utf-8-sig", "replace")
+                for number, line in enumerate(text.split("\n"), 1):
+                    key = line.removesuffix("\r").lstrip().partition("=")[0]
+                    yield key, f"(line {number} of {name})"
+
+
 def values_in(path: str) -> Any:
-    return mapping_or_empty(content_of(path), path).data
+    return read_values(content_of(path), path).data
 
 
 def _family(chart: Chart, prefix: FieldPath) -> Iterator[tuple[FieldPath, Chart]]:
