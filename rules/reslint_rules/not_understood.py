@@ -1,7 +1,9 @@
 """Something that bears on survival could not be judged.
 
 It may be an unknown custom resource with a pod template or a replica count, a custom scheduler,
-a claim that is not in the release, or embedded configuration that cannot be read.
+a claim that is not in the release, or embedded configuration that cannot be read. A release gets
+one finding for the workloads whose placements are too many to try, and one for those whose
+surviving pods may be preempted.
 
 Why: what is unknown is never reported as safe.
 
@@ -30,6 +32,7 @@ from reslint.api import (
 from reslint.model.claims import Storage
 from reslint.model.platform import platform_doubts
 from reslint.model.workload import Doubt
+from reslint.wording import listed
 
 _COUNTS = frozenset({"replicas", "instances", "replicaCount"})
 _DEEPEST = 5
@@ -49,6 +52,7 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
         of_placement = context.simulator.doubts(workload) if workload.role is Role.SERVICE else ()
         for doubt in chain(workload.doubts, _unknown_claims(workload), of_placement):
             yield _finding(doubt, workload)
+    yield from _unsettled(release.services, context)
     for workload in release.skipped:
         yield from (_finding(doubt, workload) for doubt in workload.doubts)
     for document in release.documents:
@@ -65,6 +69,30 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
 def _finding(doubt: Doubt, about: Workload | Document) -> Finding:
     keys = ".".join(step for step in doubt.at.path if isinstance(step, str))
     return Finding(doubt.message, doubt.at, doubt.hint, about=about, part=keys)
+
+
+def _unsettled(services: list[Workload], context: Context) -> Iterator[Finding]:
+    """A crowded cluster leaves many workloads open for one reason, so it is told once."""
+    simulator = context.simulator
+    starts = list(filter(simulator.is_start_in_doubt, services))
+    updates = [one for one in services if simulator.outcome(one).is_rollout_in_doubt]
+    claims = [f"all pods of {_names(starts)} start"] if starts else []
+    claims += [f"an update of {_names(updates)} finishes"] if updates else []
+    if claims:
+        first = (starts + updates)[0]
+        message = f"too many placements to try: it is not shown that {', or that '.join(claims)}"
+        hint = "Add nodes or loosen the constraints, or check the pods with reslint verify."
+        yield Finding(message, first.floor_at, hint, about=first, part="placements")
+    if victims := list(filter(simulator.may_be_preempted, services)):
+        loss = "zone" if context.cluster.has_zones else "node"
+        left = f"what is left of {_names(victims)}"
+        message = f"after a {loss} loss, pods of higher priority may preempt {left}"
+        at, hint = victims[0].pod.fields.priority_class, "Add nodes, or raise the priority."
+        yield Finding(message, at, hint, about=victims[0], part="preemption")
+
+
+def _names(workloads: list[Workload]) -> str:
+    return listed(dict.fromkeys(one.name for one in workloads))
 
 
 def _unknown_claims(workload: Workload) -> Iterator[Doubt]:

@@ -25,7 +25,13 @@ from reslint.model.reach import out_of_service, reach_of
 from reslint.simulate.simulator import Shortfall
 from reslint.simulate.traits import host_ports
 from reslint.wording import listed
-from reslint_rules.advice.capacity import ignored_pools, nodes_wanted, own_shortfall, starting
+from reslint_rules.advice.capacity import (
+    ignored_pools,
+    lacks_nodes,
+    nodes_wanted,
+    own_shortfall,
+    starting,
+)
 
 
 @rule("pool-capacity", group="Outage and rollout")
@@ -76,7 +82,7 @@ def _remedy(shortfall: Shortfall, workload: Workload, context: Context) -> str:
     pod, reach = workload.pod, reach_of(workload.pod, context.cluster)
     if closed := out_of_service(reach, pod.tolerations):
         return f"Uncordon or repair {listed(group.name for group in closed)}, or add nodes."
-    if shortfall.placed.max < workload.floor and _lacks_nodes(workload, context):
+    if shortfall.placed.max < workload.floor and lacks_nodes(workload, context, to_roll_out=False):
         wanted = nodes_wanted(workload, context, to_roll_out=False)
         return f"Keep {wanted} that these pods may use."
     if shortfall.rivals and not host_ports(pod):
@@ -85,16 +91,6 @@ def _remedy(shortfall: Shortfall, workload: Workload, context: Context) -> str:
     if HOSTNAME in keys and len(keys) > 1:
         return "Give the zones equally many nodes, or make the spread over hostnames a preference."
     return "Add nodes, or lower the pods' requests."
-
-
-def _lacks_nodes(workload: Workload, context: Context) -> bool:
-    """Whether some zone has fewer nodes than the workload would need on its own."""
-    allowed = reach_of(workload.pod, context.cluster).allowed
-    for zone, needed in context.simulator.outcome(workload).nodes_needed.items():
-        sizes = [group.size for group in allowed if (group.zone or "") == zone]
-        if None not in sizes and sum(filter(None, sizes)) < needed.to_run:
-            return True
-    return False
 
 
 def _of_ceiling(workload: Workload, context: Context) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """A ResourceQuota refuses some of a workload's pods, the workload itself or its claims.
 
 It is a warning where it refuses only the extra pods of an update, or those that replace lost ones.
+Where an update hangs for that reason, the finding is `rollout-deadlock`.
 
 Why: the workload is accepted and its pods are not, which shows only in an event. A pod on a dead
 node is still charged while it terminates, so its replacement needs room of its own.
@@ -20,6 +21,7 @@ from reslint.model.quantity import format_quantity
 from reslint.simulate.object_quotas import ObjectLimit
 from reslint.simulate.quotas import Limit
 from reslint.wording import count
+from reslint_rules.advice.quotas import enough_quota, extra_pods, update_hangs_on_quota
 
 
 @rule("quota-headroom", group="Outage and rollout")
@@ -30,7 +32,9 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     limits, pods = context.simulator.quota_limits(workload), workload.floor
     if not limits or not pods:
         return
-    extra, purpose = _extra_pods(workload, context)
+    if update_hangs_on_quota(workload, context):
+        return
+    extra, purpose = extra_pods(workload, context)
     short = [one for one in limits if one.beside_others < pods + extra * (not one.is_on_claims)]
     if not short:
         return
@@ -41,8 +45,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         hint = f"Set {limit.resource} in every container, or add a LimitRange with defaults."
         yield Finding(message, limit.at, hint)
         return
-    wanted = limit.others + limit.each * (pods + extra * (not limit.is_on_claims))
-    hint = f"Raise {limit.resource} to {format_quantity(limit.resource, wanted)}."
+    hint = f"Raise {enough_quota(limit, pods, extra)}."
     quota += f" ({limit.resource}: {limit.at.as_written})"
     if limit.beside_others < pods:
         yield Finding(f"{quota} {_holds(limit, pods)}", limit.at, hint)
@@ -58,18 +61,6 @@ def _of_objects(limit: ObjectLimit) -> Finding:
     ending = "no pod starts" if limit.own > limit.hard else "these pods may never start"
     message = f"{quota} is below the {used} that the namespace needs, so {ending}"
     return Finding(message, limit.at, f"Raise {limit.resource} to {used} or more.")
-
-
-def _extra_pods(workload: Workload, context: Context) -> tuple[int, str]:
-    """How many pods are charged on top of the floor at the worst of times, and when."""
-    strategy, pods = workload.strategy, workload.floor
-    surge = min(strategy.surge(pods), pods) if strategy and strategy.type == "RollingUpdate" else 0
-    outcome = context.simulator.outcome(workload)
-    # A StatefulSet's pod is replaced only once it is gone.
-    lost = 0 if workload.controller == "StatefulSet" else outcome.ready.min - outcome.survivors
-    if surge >= lost:
-        return surge, f"an update adds {surge}"
-    return lost, f"the loss of a {'zone' if outcome.worst_zone else 'node'} calls for {lost}"
 
 
 def _holds(limit: Limit, pods: int) -> str:

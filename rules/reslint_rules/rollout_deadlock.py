@@ -26,7 +26,8 @@ from reslint.model.constraints import AFFINITY_KEYS_SINCE
 from reslint.rule import Fix
 from reslint.simulate.outcome import Obstacle
 from reslint.simulate.traits import host_ports
-from reslint_rules.advice.capacity import nodes_wanted
+from reslint_rules.advice.capacity import lacks_nodes, nodes_wanted
+from reslint_rules.advice.quotas import enough_quota, extra_pods, is_refused_by_quota
 from reslint_rules.advice.rollouts import one_by_one
 from reslint_rules.advice.volumes import has_one_disk
 
@@ -41,6 +42,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if obstacle == "pending" or (obstacle == "volume" and workload.ceiling != 1):
         return
     if context.simulator.shortfall(workload, context.cluster, workload.floor):
+        return
+    if is_refused_by_quota(workload, context):
         return
     is_certain = outcome.rollout == "stuck"
     remedies = list(_remedies(workload, obstacle, context))
@@ -65,7 +68,10 @@ def _remedies(
             yield "lower revisionHistoryLimit", ()
         return
     if obstacle == "quota":
-        yield "raise the quota", ()
+        limits = (one for one in context.simulator.quota_limits(workload) if not one.is_on_claims)
+        if tight := min(limits, key=lambda one: one.beside_others, default=None):
+            enough = enough_quota(tight, workload.floor, extra_pods(workload, context)[0])
+            yield f"in ResourceQuota {tight.at.document.name}, raise {enough}", ()
     if edits := _per_revision(workload, context):
         yield f"add {workload.pod.revision_label} to the anti-affinity's matchLabelKeys", edits
     if workload.controller == "Deployment" and context.simulator.rolls_out_one_by_one(workload):
@@ -78,7 +84,10 @@ def _remedies(
         yield "take the revision label out of the spread's matchLabelKeys", ()
     needs_nodes = obstacle in ("surge", "order", "autoscaler") and context.cluster.nodes
     if needs_nodes and (wanted := nodes_wanted(workload, context, to_roll_out=True)):
-        yield f"keep {wanted} free for these pods", ()
+        if lacks_nodes(workload, context, to_roll_out=True):
+            yield f"keep {wanted} free for these pods", ()
+        else:  # There are nodes enough, so other pods are in the way.
+            yield "add nodes that these pods may use", ()
 
 
 def _per_revision(workload: Workload, context: Context) -> Fix:

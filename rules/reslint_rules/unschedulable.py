@@ -59,7 +59,7 @@ def _remedies(workload: Workload, context: Context) -> Iterator[tuple[Field, str
         domains = {context.cluster.label_of(group, key) for group in reach.selected} - {None}
         if not domains:
             yield spread.at["topologyKey"], "Spread over a label that the nodes carry."
-        if taints and not spread.honors_taints:
+        if taints and (not spread.honors_taints or len(reach.allowed_zones) < spread.min_domains):
             yield spread.at, f"Tolerate {taints}, so that the pods may run in every zone."
         if not spread.honors_affinity and len(reach.selected) < len(context.cluster.groups):
             yield (

@@ -4,6 +4,7 @@ It reads the generator's plans, not manifests, and shares no code with the simul
 """
 
 import math
+from itertools import permutations
 from typing import NamedTuple
 
 from conformance.generate.plans import EVERY_TAINT, REVISION_KEYS, pod_labels
@@ -42,8 +43,9 @@ def count(pods, plan):
 
 
 class Naive:
-    def __init__(self, plans, machines):
+    def __init__(self, plans, machines, priorities=None):
         self.plans, self.machines = plans, machines
+        self.priorities = priorities or [0] * len(plans)
         self.placements = list(rests([()], self.starting))
 
     def starting(self, pods, but=None, cordoned=None):
@@ -52,11 +54,24 @@ class Naive:
                 yield from self.placing(pods, index, cordoned=cordoned)
 
     def placing(self, pods, plan, revision=0, cordoned=None, zone_of=None):
-        for node in range(len(self.machines)):
-            pod = Pod(plan, node, revision)
-            in_reach = zone_of is None or self.label(node, ZONE) == self.label(zone_of, ZONE)
-            if in_reach and self.fits(pod, pods, cordoned):
-                yield plus(pods, pod)
+        tries = [
+            Pod(plan, node, revision)
+            for node in range(len(self.machines))
+            if zone_of is None or self.label(node, ZONE) == self.label(zone_of, ZONE)
+        ]
+        placed = [plus(pods, pod) for pod in tries if self.fits(pod, pods, cordoned)]
+        return placed or [one for pod in tries for one in self.preempting(pod, pods, cordoned)]
+
+    def preempting(self, pod, pods, cordoned):
+        """Every lower pod of the node is taken off, and put back while the new one still fits."""
+        rank = self.priorities
+        lower = [one for one in pods if one.node == pod.node and rank[one.plan] < rank[pod.plan]]
+        rest = tuple(one for one in pods if one not in lower)
+        for order in set(permutations(lower)) if lower and self.fits(pod, rest, cordoned) else ():
+            kept = rest
+            for one in sorted(order, key=lambda one: -rank[one.plan]):
+                kept = plus(kept, one) if self.fits(pod, plus(kept, one), cordoned) else kept
+            yield plus(kept, pod)
 
     def label(self, node, key):
         return self.machines[node].labels.get(key)

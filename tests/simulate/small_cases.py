@@ -20,6 +20,8 @@ class Truth(NamedTuple):
     drains: set | None
     rollouts: set | None
     after_rollout: int | None
+    #: Whether there is an order in which every pod of every workload is placed.
+    can_all_start: bool
 
 
 class Case(NamedTuple):
@@ -42,7 +44,7 @@ def small_case(seed):
         if plan.claim in ("block", "shared")
     ]
     naive = Naive(plans, machines)
-    truths = {plan.name: _truth(naive, index, guards) for index, plan in enumerate(plans)}
+    truths = {plan.name: truth_of(naive, index, guards) for index, plan in enumerate(plans)}
     return Case([*map(workload, plans), *budgets, *claims], [m.node() for m in machines], truths)
 
 
@@ -69,7 +71,7 @@ def _budgets(rng, plans):
     return budgets, [({i}, plan.replicas - may_go) for i, (plan, may_go) in enumerate(pairs)]
 
 
-def _truth(naive, index, guards):
+def truth_of(naive, index, guards):
     plan, machines = naive.plans[index], naive.machines
     zones = {machine.labels.get(ZONE) for machine in machines} - {None}
     seen = {}
@@ -77,8 +79,9 @@ def _truth(naive, index, guards):
         for name, pods in _survivors(nodes, machines, zones):
             seen.setdefault(name, []).append(pods)
     ranges = {name: (min(counts), max(counts)) for name, counts in seen.items()}
+    can_all_start = sum(one.replicas for one in naive.plans) in map(len, naive.placements)
     if any(one.claim == "block" for one in naive.plans):
-        return Truth(ranges, None, None, None)
+        return Truth(ranges, None, None, None, can_all_start)
     drains = {"completes" if done else "blocked" for done in naive.drains(index, guards)}
     ends = [[pod for pod in pods if pod.plan == index] for pods in naive.rollouts(index)]
     done = [pods for pods in ends if [pod.revision for pod in pods] == [1] * plan.replicas]
@@ -86,7 +89,7 @@ def _truth(naive, index, guards):
     if len(done) < len(ends) or any(count(p, index) < plan.replicas for p in naive.placements):
         rollouts.add("stuck")
     left = [sum(naive.label(p.node, ZONE) != z for p in pods) for pods in done for z in zones]
-    return Truth(ranges, drains or {"completes"}, rollouts, min(left, default=None))
+    return Truth(ranges, drains or {"completes"}, rollouts, min(left, default=None), can_all_start)
 
 
 def _survivors(nodes, machines, zones):

@@ -104,6 +104,11 @@ def quota(hard, **spec):
     return other("v1", "ResourceQuota", "room", spec={"hard": hard, **spec})
 
 
+def priority_class(name, value, **fields):
+    made = other("scheduling.k8s.io/v1", "PriorityClass", value=value, **fields)
+    return {**made, "metadata": {"name": name}}
+
+
 def autoscaler(lowest, highest):
     target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
     spec = {"scaleTargetRef": target, "minReplicas": lowest, "maxReplicas": highest}

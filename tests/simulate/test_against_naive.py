@@ -5,6 +5,7 @@ import os
 import pytest
 
 from reslint.simulate import drain, rollout_search, scheduler, search
+from tests.simulate.crowded_cases import crowded_case
 from tests.simulate.small_cases import small_case
 from tests.simulate.support import simulate
 
@@ -25,9 +26,8 @@ def without_search(monkeypatch):
     forget_searches()
 
 
-def judged(seed):
+def judged(case):
     """For each workload: the truth, the outcome, and the outcome's ranges by the truth's names."""
-    case = small_case(seed)
     simulator, workloads = simulate(case.objects, nodes=case.nodes)
     for name, workload in workloads.items():
         outcome = simulator.outcome(workload)
@@ -35,6 +35,8 @@ def judged(seed):
         ranges |= {f"zone {zone}": left for zone, left in outcome.zone_loss.items()}
         for group in simulator.cluster.groups:
             ranges[f"without {group.name}"] = simulator.survivors_without(workload, group.name)
+        shortfall = simulator.shortfall(workload, simulator.cluster, workload.floor)
+        assert not (shortfall and shortfall.is_certain and case.truths[name].can_all_start)
         yield case.truths[name], outcome, ranges
 
 
@@ -53,7 +55,7 @@ def assert_pictures_are_worst(outcome):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_ranges_and_verdicts_equal_brute_force(seed):
-    for truth, outcome, ranges in judged(seed):
+    for truth, outcome, ranges in judged(small_case(seed)):
         assert ranges == truth.ranges
         assert outcome.exact
         assert_pictures_are_worst(outcome)
@@ -66,7 +68,22 @@ def test_ranges_and_verdicts_equal_brute_force(seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_closed_forms_alone_are_never_wrong(seed, without_search):
-    for truth, outcome, ranges in judged(seed):
+    assert_never_wrong(small_case(seed))
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
+@pytest.mark.parametrize("ranked", [False, True])
+def test_counting_is_never_wrong_on_crowded_nodes(seed, ranked, without_search):
+    assert_never_wrong(crowded_case(seed, ranked=ranked))
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
+def test_the_search_covers_preemption(seed):
+    assert_never_wrong(crowded_case(seed, ranked=True))
+
+
+def assert_never_wrong(case):
+    for truth, outcome, ranges in judged(case):
         for name, (low, high) in truth.ranges.items():
             assert 0 <= ranges[name].min <= low <= high <= ranges[name].max, name
             if outcome.exact and name.partition(" ")[0] in ("ready", "node", "zone"):

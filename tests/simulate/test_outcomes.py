@@ -195,7 +195,7 @@ def test_thousands_may_share_a_selector():
         ([quota({"requests.cpu": "400m"})], (4, 4), "completes"),
         ([quota({"limits.memory": "1Ti"})], (0, 0), "stuck"),
         ([quota({"pods": 1}, scopes=["BestEffort"])], (4, 4), "completes"),
-        ([quota({"pods": 5}), workload(2, "api")], (3, 4), "unknown"),
+        ([quota({"pods": 5}), workload(2, "api")], (3, 4), "depends"),
     ],
 )
 def test_quotas(objects, ready, rollout):
@@ -270,3 +270,26 @@ def test_a_pools_nodes_have_made_up_names():
     assert simulator.survivors_without(web, "par1-2") == (0, 3)
     assert simulator.survivors_without(web, "par2-1") == (3, 3)
     assert [simulator.most_on_node(web, group) for group in simulator.cluster.groups] == [3, 0]
+
+
+@pytest.mark.parametrize(("profile", "needed"), [("single-site", 4), ("scaleway-multi-az", 2)])
+def test_the_figures_hold_on_the_nodes_needed(profile, needed):
+    result = outcome(workload(4, spreads=[spread(HOSTNAME)]), profile=profile)
+    assert result.node_loss == (3, 3)
+    assert {one.to_run for one in result.nodes_needed.values()} == {needed}
+
+
+def test_a_pod_that_may_be_bound_to_a_dead_node_is_not_counted_on():
+    live, dead = nodes(1, 1)
+    dead["spec"] = {"taints": [{"key": "node.kubernetes.io/unreachable", "effect": "NoSchedule"}]}
+    result = outcome(checklist(2, tolerations=[{"operator": "Exists"}]), nodes=[live, dead])
+    assert result.zone_loss["fr-par-1"].min == 0 and "node-1" in result.pending_reason
+
+
+def test_volumes_that_bind_immediately_are_named_as_the_cause():
+    early = {"storageClassName": "early", **claim()["spec"]}
+    templates = {"volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": early}]}
+    members = workload(2, kind="StatefulSet", spreads=[spread()], spec=templates)
+    storage = other("storage.k8s.io/v1", "StorageClass", "early", provisioner="csi.scaleway.com")
+    del storage["metadata"]["namespace"]
+    assert "bind immediately" in outcome(members, storage).pending_reason

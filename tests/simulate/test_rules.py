@@ -107,7 +107,22 @@ CASES = {
     "no room to surge": (
         [checklist(2), quota({"pods": 2})],
         {},
-        ["quota-headroom warning", "rollout-deadlock error"],
+        ["rollout-deadlock error"],
+    ),
+    "no room to start": (
+        [checklist(2), checklist(2, "api"), quota({"pods": 3})],
+        {},
+        ["quota-headroom error"] * 2,
+    ),
+    "a DaemonSet on every node that the pods need": (
+        [checklist(4), workload(None, "agent", kind="DaemonSet"), quota({"pods": 7})],
+        {},
+        ["quota-headroom error"],
+    ),
+    "a DaemonSet that fits no node": (
+        [checklist(2, cpu="1"), workload(None, "agent", kind="DaemonSet", cpu="3")],
+        {"sizes": (2, 2), "cpu": 2},
+        ["cluster-headroom warning"],
     ),
     "30% spare": ([workload(7, cpu="1")], {"sizes": (5, 5), "cpu": 1}, []),
     "20% spare": (
@@ -124,6 +139,30 @@ def test_one_cause_gives_one_finding(found, name):
     reported = found(*objects, **cluster)
     assert sorted(f"{one.rule} {one.severity.value}" for one in reported) == expected
     assert all(one.hint for one in reported)
+
+
+@pytest.mark.parametrize(
+    ("objects", "cluster", "advice"),
+    [
+        ([checklist(2), quota({"pods": 2})], {}, "In ResourceQuota room, raise pods to 3"),
+        (
+            [
+                checklist(
+                    4, tolerations=[], spreads=[spread(minDomains=2, nodeTaintsPolicy="Honor")]
+                )
+            ],
+            {},
+            "Tolerate",
+        ),
+        (
+            [workload(2, cpu="1"), workload(2, "api", cpu="1")],
+            {"sizes": (1, 1), "cpu": 2, "max_size": 1},
+            "add nodes",
+        ),
+    ],
+)
+def test_the_hint_names_the_cause(found, objects, cluster, advice):
+    assert any(advice in one.hint for one in found(*objects, **cluster))
 
 
 def test_a_cause_that_no_other_rule_knows_is_reported(found):

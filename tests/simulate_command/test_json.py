@@ -106,3 +106,13 @@ def test_the_nodes_on_which_two_quorums_meet(tmp_path):
     assert data["workloads"][0]["quorum"]["survives_node_loss"]
     shared = data["clusters"][0]["shared_voter_nodes"]
     assert [(one["node"], one["certain"]) for one in shared] == [(f"m{n}", True) for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("pod", [{"priorityClassName": "nope"}, {"restartPolicy": "Never"}])
+def test_pods_that_will_be_refused_do_not_survive(tmp_path, pod):
+    (tmp_path / ".reslint.yaml").write_text("cluster: {priority_classes: [app]}")
+    release = stream(spread("web", 2, **pod), spread("api", 2))
+    data = simulate(stdin=release, cwd=tmp_path)
+    verdicts = [(one["verdict"], one["refused"]) for one in data["workloads"]]
+    assert verdicts == [("down", True), ("survives", False)]
+    assert len(data["not_judged"]) == 1

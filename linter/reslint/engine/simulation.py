@@ -8,19 +8,20 @@ from dataclasses import dataclass, field
 from reslint.config.settings import Config
 from reslint.engine.assemble import Assembly, Deployed
 from reslint.engine.checks import Checker, Hit, crash
+from reslint.engine.collect import Collector
 from reslint.engine.failure import WORST_NODE, WORST_SHARE, Failure, Loss, loss_of, worst_failure
 from reslint.engine.identity import Fingerprints
 from reslint.engine.registry import find_rule
 from reslint.engine.result import Judged, Report
 from reslint.engine.rule_settings import Selection
-from reslint.engine.run import judge_services, judge_with
+from reslint.engine.run import judge_services
 from reslint.engine.sites import Site, require_known, sites_of
 from reslint.model.workload import Workload
 from reslint.simulate.outcome import Outcome
 from reslint.simulate.what_if import groups_like, without_share
 
 #: What these rules find puts the figures in doubt.
-_CAVEATS = Selection(select=("not-understood", "invalid-manifest"))
+_CAVEATS = Selection(select=("not-understood", "invalid-manifest", "priority-class"))
 
 
 @dataclass
@@ -34,7 +35,10 @@ class Simulation:
 
     def loss(self, judged: Judged, failure: Failure | None = None) -> Loss:
         """With no `failure`, the one that was asked for, else the workload's worst."""
-        failure = failure or self.failure or worst_failure(judged.outcome)
+        loss = self._loss(judged, failure or self.failure or worst_failure(judged.outcome))
+        return loss._replace(verdict="down") if judged.is_refused else loss
+
+    def _loss(self, judged: Judged, failure: Failure) -> Loss:
         if failure.kind == "zone" or failure in (WORST_NODE, WORST_SHARE):
             return loss_of(judged, failure)
         deployed, site = self._homes[judged.workload]
@@ -53,12 +57,19 @@ def simulate(assembly: Assembly, config: Config, failure: Failure | None = None)
     sites = sites_of(assembly.releases)
     if failure:
         require_known(failure, sites)
-    report = judge_with(assembly, config, _CAVEATS, _caveats)
+    run = Collector(assembly, config, _CAVEATS)
+    for checker in run.checkers:
+        run.add(_caveats(checker))
+    report = run.finish()
     # To waive a doubt is to accept it, but the figures are no surer for that.
     report.findings += [one for one in report.waived if one.rule == "not-understood"]
     report.waived = []
     services = judge_services(assembly.releases, Fingerprints(""), report.errors)
-    report.services = [judged for judged in services if _is_worked_out(judged, report)]
+    report.services = [
+        judged._replace(is_refused=judged.workload.document in run.refused)
+        for judged in services
+        if _is_worked_out(judged, report)
+    ]
     by_cluster = {site.cluster: site for site in sites}
     homes = {
         workload: (deployed, by_cluster[deployed.cluster])
@@ -86,4 +97,5 @@ def _caveats(checker: Checker) -> Iterator[Hit]:
         active=tuple({rule.id: rule for rule in (doubts, *checker.rules.active)}.values()),
         severities={**checker.rules.severities, doubts.id: doubts.severity},
     )
-    return checker.check_release()
+    hits = checker.check_release()
+    return (hit for hit in hits if hit.rule.id != "priority-class" or hit.finding.stops_pods)

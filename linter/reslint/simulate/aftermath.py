@@ -8,6 +8,7 @@ from typing import NamedTuple
 from reslint.model.constraints import HOSTNAME, ZONE
 from reslint.model.taints import UNREACHABLE, toleration_for
 from reslint.model.workload import Workload
+from reslint.simulate.bounds import bounds
 from reslint.simulate.drain import is_replaceable
 from reslint.simulate.outcome import Aftermath
 from reslint.simulate.placements import Placements
@@ -17,6 +18,7 @@ from reslint.simulate.search import search
 
 _USUAL_SECONDS = 300
 _WORST_FIRST: tuple[Aftermath, ...] = (
+    "preempted",
     "held-by-volume",
     "never-replaced",
     "pending",
@@ -48,17 +50,24 @@ def worst(aftermaths: Iterable[Aftermath]) -> Aftermath:
 
 
 def after_zone_loss(problem: Problem, zone: str, fate: Fate) -> Aftermath:
-    scene, placements = problem.alone, problem.placements
+    placements = problem.placements
     sites = enumerate(placements.scene.sites)
     if not any(placements.most_on_node(index) for index, site in sites if site.zone == zone):
         return "replaced"  # There is nothing to lose.
     lost = placements.ready.min - placements.without_zone(zone).min
     if settled := _whatever_the_room(problem, (HOSTNAME, ZONE), fate, lost):
         return settled
-    pressure = problem.pressure
-    pressure = pressure._replace(zone_slots=tuple(z for z in pressure.zone_slots if z.zone != zone))
-    together = problem.together and problem.together.without_zone(zone)
-    return _compared(problem, problem.changed(scene.without_zone(zone), pressure, together))
+    return _compared(problem, problem.without_zone(zone))
+
+
+def may_lose_more(problem: Problem, zone: str | None) -> bool:
+    """Whether a pod that is evicted after the loss of this zone, or of a node, may stay Pending."""
+    if zone is None:
+        return not is_replaceable(problem)
+    # The pods that evict it come from the lost zone, so the others hold more than their share.
+    pressure = problem.pressure.without_shares()
+    after = bounds(problem.alone.without_zone(zone), pressure)
+    return after.ready.min < problem.placements.without_zone(zone).max
 
 
 def after_node_loss(problem: Problem, fate: Fate) -> Aftermath:
@@ -78,11 +87,7 @@ def after_node_loss(problem: Problem, fate: Fate) -> Aftermath:
         return "unknown"
     if problem.together and len(problem.together.kinds) > 1 and problem.searched:
         return _among_neighbours(problem.searched)
-    pressure = problem.pressure._replace(slots=(*problem.pressure.slots, 0), zone_slots=())
-    return worst(
-        _compared(problem, problem.changed(scene.without_node(index, is_cordon=False), pressure))
-        for index in occupied
-    )
+    return worst(_compared(problem, problem.without_node(index)) for index in occupied)
 
 
 def _among_neighbours(before: Placements) -> Aftermath:

@@ -15,7 +15,9 @@ from reslint.simulate.scene import PLENTY, Pressure, Scene
 @lru_cache(maxsize=4096)
 def bounds(scene: Scene, pressure: Pressure) -> Bounds:
     shared = scene.kinds[0].volume and (scene.is_volume_contested or pressure.follows)
-    return (OneNodeBounds if shared else Bounds)(scene, pressure)
+    if shared:
+        return OneNodeBounds(scene, pressure)
+    return (PreemptedBounds if pressure.preempts else Bounds)(scene, pressure)
 
 
 class Bounds:
@@ -80,7 +82,7 @@ class Bounds:
         # With one cell to a zone, one more pod in all is at most one more in the zone.
         worst, best = (fewest, most) if self._cells_are_zones else (most, fewest)
         return Range(
-            max(fewest - self._most_in_zone(zone, worst), 0), most - self._least_in_zone(zone, best)
+            max(fewest - self._most_in_zone(zone, worst), 0), most - self.least_in_zone(zone, best)
         )
 
     def without_fullest(self, nodes: int) -> Range:
@@ -142,7 +144,7 @@ class Bounds:
         elsewhere = self._floor * (self._zone_nodes.total() - self._zone_nodes[zone])
         return min(by_cell, self._zone_room[zone], pods - elsewhere)
 
-    def _least_in_zone(self, zone: str, pods: int) -> int:
+    def least_in_zone(self, zone: str, pods: int) -> int:
         inside = [cell for cell in self._cells_of.get(zone, ()) if self._zones_of[cell] == {zone}]
         return max(
             sum(self.least_in(cell, pods) for cell in inside),
@@ -177,6 +179,21 @@ class Bounds:
         # The rest is at best even over the other nodes.
         each, more = divmod(pods - top, usable - 1)
         return top + each * (nodes - 1) + min(more, nodes - 1)
+
+
+class PreemptedBounds(Bounds):
+    """For pods that may be evicted: a domain keeps what it got while the others had pods too."""
+
+    def most_in(self, cell: Cell, pods: int) -> int:
+        return min(super().most_in(cell, self.scene.kinds[0].pods), pods)
+
+    def least_in(self, cell: Cell, pods: int) -> int:
+        others = (self.most_in(other, pods) for other in self.capacity.per_cell if other != cell)
+        return max(pods - sum(others), 0)
+
+    @property
+    def _floor(self) -> int:
+        return 0
 
 
 class OneNodeBounds(Bounds):

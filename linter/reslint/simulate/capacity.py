@@ -106,7 +106,8 @@ class Capacity:
                 fullest[cell] = max(fullest[cell], min(self.node_room[index], level))
             elif slots[index]:
                 held[cell] = PLENTY**3  # No number of other pods uses up these nodes.
-        lost = self._blockers + lost_nodes
+        elsewhere = max(self.pressure.blockers - self.pressure.zone_blockers, 0)
+        lost = max(self._blockers - elsewhere * (self.key == ZONE) + lost_nodes, 0)
         left = {cell: max(pods - lost * fullest[cell], 0) for cell, pods in held.items()}
         for zone, pods, per_node in self.pressure.zone_slots if self.key == ZONE else ():
             if zone in left:

@@ -14,6 +14,7 @@ from reslint.simulate.doubts import find_doubts, term_for_outsiders
 from reslint.simulate.neighbours import NOBODY, Neighbours, Ties
 from reslint.simulate.nodes import domain_of
 from reslint.simulate.quotas import Admission, Quotas, admission
+from reslint.simulate.ranks import Order
 from reslint.simulate.traits import EVERYWHERE, Traits, read_traits
 
 
@@ -27,10 +28,13 @@ class Member(NamedTuple):
 
 
 class Cast:
-    def __init__(self, release: Release, cluster: Cluster, *, scheduling_only: bool) -> None:
+    def __init__(
+        self, release: Release, cluster: Cluster, *, scheduling_only: bool, order: Order
+    ) -> None:
         """With `scheduling_only`, no quota refuses a pod and no volume is fought over."""
         self.cluster, self._scheduling_only = cluster, scheduling_only
-        self.neighbours = Neighbours(release, cluster)
+        self.neighbours = Neighbours(release, cluster, order.displaced)
+        self._unsure = order.unsure
         self.quotas = Quotas(release, cluster)
 
     def member(self, workload: Workload, pods: int | None = None) -> Member:
@@ -47,6 +51,8 @@ class Cast:
             unknown = [claim.name for claim in workload.claims if claim.storage is Storage.UNKNOWN]
             if unknown and pods > 1:
                 doubts.append(f"claim {unknown[0]} is not in the release, and may serve one node")
+        if workload in self._unsure:
+            admitted = admitted._replace(fewest=0)
         if traits.together and term_for_outsiders(workload, self.cluster, self.neighbours):
             traits = traits._replace(together=())  # The pods that it seeks may be anywhere.
         doubt = doubts[0] if doubts else ""

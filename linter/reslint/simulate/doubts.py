@@ -1,19 +1,21 @@
 """What a workload asks of the scheduler that the simulator does not model."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from reslint.model.cluster import Cluster
-from reslint.model.constraints import AffinityTerm
-from reslint.model.reach import reach_of
+from reslint.model.constraints import AffinityTerm, NodeSelection
+from reslint.model.reach import reach, reach_of
 from reslint.model.selector import Requirement
-from reslint.model.taints import toleration_for
+from reslint.model.taints import UNREACHABLE, Toleration, toleration_for
 from reslint.model.workload import Doubt, Workload
 from reslint.simulate.neighbours import NOBODY, Neighbours
 from reslint.simulate.traits import required_terms
 from reslint.wording import listed
 
 _CHECK = "Check where the pods stand with reslint verify."
+_DEAD = (UNREACHABLE.key, "node.kubernetes.io/not-ready")
 
 
 def find_doubts(workload: Workload, cluster: Cluster, neighbours: Neighbours) -> Iterator[Doubt]:
@@ -37,6 +39,12 @@ def find_doubts(workload: Workload, cluster: Cluster, neighbours: Neighbours) ->
             yield Doubt(at["topologyKey"], message, hint)
     if any(one.seconds is not None for one in pod.tolerations):
         yield from islice(_expiring_tolerations(workload, cluster), 1)
+    if cluster.source == "nodes" and (
+        dead := _dead_nodes(pod.node_selection, pod.tolerations, cluster)
+    ):
+        message = f"the pods may be bound to {dead}, where nothing starts until the node is ready"
+        hint = "Tolerate only the taints that the pods need, or repair or delete the node."
+        yield Doubt(pod.fields.tolerations, message, hint)
     if unseen := neighbours.unseen_namespaces.get(workload):
         message = (
             f"a namespaceSelector tests the labels of Namespace {unseen[1]}, which is not shown"
@@ -45,6 +53,15 @@ def find_doubts(workload: Workload, cluster: Cluster, neighbours: Neighbours) ->
         yield Doubt(unseen[0].at["namespaceSelector"], message, hint)
     elif term := term_for_outsiders(workload, cluster, neighbours):
         yield _of_outsiders(term, required_terms(pod.affinity, cluster))
+
+
+@lru_cache(maxsize=256)
+def _dead_nodes(
+    selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster
+) -> str:
+    allowed = reach(selection, tolerations, cluster).allowed
+    dead = [group.name for group in allowed if any(t.key in _DEAD for t in group.taints)]
+    return listed(dead, "or") if dead else ""
 
 
 def _expiring_tolerations(workload: Workload, cluster: Cluster) -> Iterator[Doubt]:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from reslint.model.workload import Quorum
 from reslint.simulate import aftermath, reasons
+from reslint.simulate.bounds import bounds
 from reslint.simulate.cast import Member
+from reslint.simulate.census import Fullness
 from reslint.simulate.drift import fewest_after_drift
 from reslint.simulate.evictions import Eviction
 from reslint.simulate.needs import nodes_needed
@@ -25,9 +27,10 @@ from reslint.simulate.outcome import (
     Rollout,
 )
 from reslint.simulate.placements import Placements, agreed, hull
+from reslint.simulate.preemption import NODE, START, Occasion, zone_loss
 from reslint.simulate.problem import Problem
-from reslint.simulate.rollout import Ending, judge_rollout
-from reslint.simulate.scene import Scene
+from reslint.simulate.rollout import Ending, judge_rollout, surely_completes
+from reslint.simulate.scene import Pressure, Scene
 from reslint.simulate.staging import Stage
 from reslint.simulate.update import Update
 
@@ -42,6 +45,10 @@ class Inquiries(NamedTuple):
     grown: Callable[[], list[Problem]]
     #: The workload alone, on as many nodes as it takes.
     enlarged: Callable[[], Scene]
+    #: Where counting shows that no node has a place for one more of its pods.
+    fullness: Callable[[], Fullness]
+    #: What the neighbours do to a problem when they fill the nodes evenly.
+    evenly: Callable[[Scene, Pressure], Pressure]
 
 
 class Forecast(Outcome):
@@ -54,8 +61,13 @@ class Forecast(Outcome):
         inquiries: Inquiries,
         fate: aftermath.Fate,
         quorum: Quorum | None,
+        threats: frozenset[Occasion],
     ) -> None:
-        """There is a problem for each guess at what the manifests leave open."""
+        """There is a problem for each guess at what the manifests leave open.
+
+        `threats` are the occasions on which pods of higher priority may evict its own.
+        """
+        self._threats = threats
         self.problems, self._member, self._update = problems, member, update
         self._stage, self._inquiries, self._fate = stage, inquiries, fate
         self._zones = stage.cluster.zones
@@ -112,6 +124,10 @@ class Forecast(Outcome):
         if admission.refuses_first_update:
             return Ending("stuck", "revisions")
         ending = self._ending_of(self.problems)
+        must_surge = self._update.updated and not self._update.unavailable
+        is_open = ending.result in ("unknown", "depends") and START not in self._threats
+        if must_surge and is_open and self._inquiries.fullness() == "everywhere":
+            ending = Ending("stuck", "surge")
         if ending.result == "completes" and admission.refuses_some_update:
             return Ending("depends", "revisions")
         grown = self._inquiries.grown() if ending.obstacle in ("surge", "order") else []
@@ -137,32 +153,64 @@ class Forecast(Outcome):
         result, obstacle = self._ending
         if obstacle is not None:
             return reasons.OBSTACLES[obstacle]
-        known = self._update.unknown or self._member.doubt
-        return (known or "there are too many placements to try") if result == "unknown" else ""
+        if result != "unknown":
+            return ""
+        if known := self._update.unknown or self._member.doubt:
+            return known
+        if self.ready.min < self.replicas:
+            return "it is not shown that all the pods start"
+        if self.is_rollout_in_doubt:
+            return "there are too many placements to try"
+        return "it completes on evenly filled nodes, but other pods could pack those that it needs"
+
+    @cached_property
+    def is_rollout_in_doubt(self) -> bool:
+        if self.rollout != "unknown" or self._update.unknown or not self.is_understood:
+            return False
+        if self.ready.min < self.replicas:
+            return False  # It is the start that is in doubt.
+        if self._inquiries.fullness() != "nowhere":
+            return True
+        evenly = self._inquiries.evenly
+        eased = (bounds(one.alone, evenly(one.alone, one.pressure)) for one in self.problems)
+        return not all(surely_completes(one, self._update) for one in eased)
 
     @cached_property
     def pending_reason(self) -> str:
         if self.ready.min == self.replicas:
             return ""
         problem = min(self.problems, key=lambda one: one.placements.ready)
+        if (
+            self._member.traits.binds_early
+            and self.problems[0].placements.ready.min == self.replicas
+        ):
+            return reasons.EARLY_VOLUMES  # The first guess leaves the volumes free.
         where = self._stage.reach(self._member.traits)
         return reasons.why_pending(problem, self._member, where, self.replicas)
 
     @cached_property
     def after_zone_loss(self) -> dict[str, Aftermath]:
-        return {
-            zone: self._aftermath(aftermath.after_zone_loss, zone, self._fate)
-            for zone in self._zones
-        }
+        return {zone: self._aftermath(zone) for zone in self._zones}
 
     @cached_property
     def after_node_loss(self) -> Aftermath:
-        return self._aftermath(aftermath.after_node_loss, self._fate)
+        return self._aftermath(None)
 
-    def _aftermath(self, judge: Callable[..., Aftermath], *arguments: object) -> Aftermath:
+    def _aftermath(self, zone: str | None) -> Aftermath:
+        """Of the loss of this zone, or else of a node."""
         if not self.is_understood:
             return "unknown"
-        return aftermath.worst(judge(problem, *arguments) for problem in self.problems)
+        if self.is_preempted_after(zone):
+            return "preempted"
+        if zone is None:
+            return aftermath.worst(aftermath.after_node_loss(p, self._fate) for p in self.problems)
+        return aftermath.worst(
+            aftermath.after_zone_loss(p, zone, self._fate) for p in self.problems
+        )
+
+    def is_preempted_after(self, zone: str | None) -> bool:
+        is_threatened = (NODE if zone is None else zone_loss(zone)) in self._threats
+        return is_threatened and any(aftermath.may_lose_more(one, zone) for one in self.problems)
 
     @cached_property
     def worst_for_zone(self) -> dict[str, tuple[PlacedNode, ...]]:
@@ -188,7 +236,8 @@ class Forecast(Outcome):
     def nodes_needed(self) -> dict[str, NodesNeeded]:
         if not self.replicas:
             return dict.fromkeys(self._zones or ("",), NodesNeeded(0, 0))
-        return nodes_needed(self._inquiries.enlarged(), self._update, self._zones)
+        scene, is_assumed = self._inquiries.enlarged(), self._stage.cluster.nodes is None
+        return nodes_needed(scene, self._update, self._zones, is_assumed=is_assumed)
 
     @cached_property
     def assumptions(self) -> tuple[str, ...]:

@@ -14,8 +14,13 @@ from reslint.simulate.traits import EVERYWHERE
 from reslint.simulate.update import Update
 
 
-def nodes_needed(scene: Scene, update: Update, zones: tuple[str, ...]) -> dict[str, NodesNeeded]:
-    """The same number in each zone that the pods may use. `scene` has nodes without end."""
+def nodes_needed(
+    scene: Scene, update: Update, zones: tuple[str, ...], *, is_assumed: bool
+) -> dict[str, NodesNeeded]:
+    """The same number in each zone that the pods may use. `scene` has nodes without end.
+
+    Where the figures assume enough nodes, it takes as many as make them true.
+    """
     roomiest: dict[str | None, Site] = {}
     for site in sorted(scene.sites, key=lambda one: one.room):
         if site.admits[0] and (site.zone or not zones):
@@ -32,8 +37,15 @@ def nodes_needed(scene: Scene, update: Update, zones: tuple[str, ...]) -> dict[s
         return ending.result == "completes" or ending == ("depends", "volume")
 
     plenty = 2 * update.replicas + 1
-    most = sized(plenty).placements.ready.min
-    to_run = _fewest(1, plenty, lambda nodes: sized(nodes).placements.ready.min >= most)
+    best = sized(plenty).placements
+
+    def runs(nodes: int) -> bool:
+        placements = sized(nodes).placements
+        return placements.ready.min >= best.ready.min and not (
+            is_assumed and placements.without_fullest(1).min < best.without_fullest(1).min
+        )
+
+    to_run = _fewest(1, plenty, runs)
     needed = NodesNeeded(to_run, _fewest(to_run, plenty, rolls_out) if rolls_out(plenty) else None)
     idle = NodesNeeded(0, needed.to_roll_out and 0)
     return {zone or "": needed if zone in roomiest else idle for zone in zones or (None,)}

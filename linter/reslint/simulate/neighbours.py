@@ -62,9 +62,12 @@ class Ties(NamedTuple):
 class Neighbours:
     """Each distinct selector is looked up once, however many workloads carry it."""
 
-    def __init__(self, release: Release, cluster: Cluster) -> None:
-        self._release, self._cluster = release, cluster
+    def __init__(self, release: Release, cluster: Cluster, displaced: frozenset[Workload]) -> None:
+        """The `displaced` give up a node to any other pod that wants it."""
+        self._release, self._cluster, self._displaced = release, cluster, displaced
         self.running = [one for one in release.all_workloads if one.keeps_running]
+        self.standing = [one for one in self.running if one not in displaced]
+        self._holders: dict[int, tuple[Found, Found]] = {}
         self._matches: dict[Hashable, Found] = {}
         self._totals: dict[int, tuple[Found, Company]] = {}
 
@@ -76,7 +79,11 @@ class Neighbours:
             self.company(workload, select(workload.namespace, spread.counted))
             for spread in hard_spreads(pod, self._cluster)
         ]
-        shunned = [(key, self.company(workload, found)) for key, found in self._shunned(workload)]
+        shunned = [
+            (key, self.company(workload, self._holding(found) if key == HOSTNAME else found))
+            for key, found in self._shunned(workload)
+            if key != HOSTNAME or workload not in self._displaced
+        ]
         sharers = []
         for claim in workload.claims:
             if claim.is_block and not claim.per_pod:
@@ -88,6 +95,10 @@ class Neighbours:
             self.sought(workload),
             tuple(sharers),
         )
+
+    def blockers(self, workload: Workload) -> Iterator[Found]:
+        """All of those with whom it cannot share a node. It may be among them."""
+        return (self._holding(found) for key, found in self._shunned(workload) if key == HOSTNAME)
 
     def sought(self, workload: Workload) -> Company:
         terms = required_terms(workload.pod.affinity, self._cluster)
@@ -144,6 +155,11 @@ class Neighbours:
             ):
                 found = self._release.pods.select(name, term.matched)
                 yield from (one for one in found if one.keeps_running)
+
+    def _holding(self, found: Found) -> Found:
+        if self._displaced and id(found) not in self._holders:
+            self._holders[id(found)] = found, tuple(w for w in found if w not in self._displaced)
+        return self._holders[id(found)][1] if self._displaced else found
 
     def _listed(self, others: Iterable[Workload]) -> Company:
         services = tuple(islice((one for one in others if one.floor), MOST_TOGETHER))

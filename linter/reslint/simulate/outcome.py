@@ -11,8 +11,10 @@ Rollout = Literal["completes", "stuck", "depends", "unknown"]
 #: What an update can hang on: pods that never start, a quota on pods or on revisions, a volume,
 #: no place for the first new pod, none for a later one, or a node that the autoscaler must add.
 Obstacle = Literal["pending", "quota", "revisions", "volume", "surge", "order", "autoscaler"]
-#: What becomes of the pods that a failure takes.
-Aftermath = Literal["replaced", "pending", "held-by-volume", "never-replaced", "unknown"]
+#: What becomes of the pods that a failure takes; "preempted" is said of those that it leaves.
+Aftermath = Literal[
+    "replaced", "pending", "held-by-volume", "never-replaced", "preempted", "unknown"
+]
 
 
 class Range(NamedTuple):
@@ -103,6 +105,11 @@ class Outcome(ABC):
     @abstractmethod
     def rollout_obstacle(self) -> Obstacle | None:
         """The same for a program."""
+
+    @property
+    @abstractmethod
+    def is_rollout_in_doubt(self) -> bool:
+        """Whether the search gave up, and it may hang even where the nodes are evenly filled."""
 
     @property
     @abstractmethod

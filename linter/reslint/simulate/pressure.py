@@ -10,9 +10,13 @@ from reslint.model.workload import Workload
 from reslint.simulate.cast import Member
 from reslint.simulate.neighbours import MOST_TOGETHER, NOBODY, Company
 from reslint.simulate.nodes import NodeClass
-from reslint.simulate.room import Room, minus, sure_slots
+from reslint.simulate.room import Room, minus
 from reslint.simulate.scene import PLENTY, Pressure, Scene, ZoneSlots, fitting, keeps_apart
+from reslint.simulate.slots import sure_slots, sure_slots_among
 from reslint.simulate.staging import Guess, Stage
+
+#: Past this many sorts of neighbour, only the sum of their requests is used.
+_MOST_SHARES = 128
 
 
 def pressure_on(workload: Workload, member: Member, scene: Scene, room: Room) -> Pressure:
@@ -23,6 +27,8 @@ def pressure_on(workload: Workload, member: Member, scene: Scene, room: Room) ->
         may_bar=any(company.pods for key, company in ties.shunned if key != HOSTNAME),
         follows=any(company != NOBODY for company in (ties.sought, *ties.sharers)),
     )
+    if pressure.blockers:
+        pressure = pressure._replace(zone_blockers=room.blockers_in_zone(workload))
     if not room.is_limited:
         return pressure
     slots = tuple(
@@ -33,7 +39,30 @@ def pressure_on(workload: Workload, member: Member, scene: Scene, room: Room) ->
     )
     if slots == pressure.slots:
         return pressure
-    return pressure._replace(slots=slots, zone_slots=tuple(_zone_slots(workload, scene, room)))
+    pressure = pressure._replace(slots=slots, zone_slots=tuple(_zone_slots(workload, scene, room)))
+    if any(one.other_revision for one in scene.kinds[0].limits):
+        return pressure
+    return pressure._replace(slots_amid_old=tuple(_zone_slots(workload, scene, room, is_new=True)))
+
+
+def even_pressure(workload: Workload, scene: Scene, pressure: Pressure, room: Room) -> Pressure:
+    """With every node as full as the next. The scheduler prefers that, and guarantees nothing."""
+    classes = [one for site in scene.sites if site.admits[0] for one in site.classes]
+    if not (room.is_limited and all(one.nodes for one in classes)):
+        return pressure
+    nodes = [(one.nodes or 0, room.of(one.groups[0])) for one in classes]
+    crowds = tuple(sorted({index for _, one in nodes for index in one.crowds}))
+    load = room.load_beside(workload, crowds).total
+    whole = [sum(count * one.free[i] for count, one in nodes) or 1 for i in range(len(load))]
+
+    def slots(one: NodeClass) -> int:
+        parts = zip(room.of(one.groups[0]).free, load, whole, strict=True)
+        left = tuple(free - free * taken // total for free, taken, total in parts)
+        return fitting(left, room.needs(workload))
+
+    pairs = zip(scene.sites, pressure.slots, strict=True)
+    even = (max(sure, min(site.room[0], *map(slots, site.classes))) for site, sure in pairs)
+    return pressure._replace(slots=tuple(even))
 
 
 def gather(
@@ -92,8 +121,11 @@ def _slots_left(workload: Workload, nodes: NodeClass, room: Room) -> int:
     return fitting(minus(free, room.load_beside(workload, crowds).node), room.needs(workload))
 
 
-def _zone_slots(workload: Workload, scene: Scene, room: Room) -> Iterator[ZoneSlots]:
-    kind = scene.kinds[0]
+def _zone_slots(
+    workload: Workload, scene: Scene, room: Room, *, is_new: bool = False
+) -> Iterator[ZoneSlots]:
+    """With `is_new`, the workload's own pods are among the others."""
+    kind, needs = scene.kinds[0], room.needs(workload)
     is_thin = keeps_apart(kind) or any(skew.key == HOSTNAME for skew in kind.skews)
     by_zone = defaultdict(list)
     for site in scene.sites:
@@ -103,9 +135,13 @@ def _zone_slots(workload: Workload, scene: Scene, room: Room) -> Iterator[ZoneSl
             )
     for zone, classes in by_zone.items():
         crowds = tuple(sorted({index for _, one in classes for index in one.crowds}))
-        load = room.load_beside(workload, crowds).zone
+        load = room.load(crowds) if is_new else room.load_beside(workload, crowds)
         nodes = [(count, one.free) for count, one in classes]
         for most in (1,) if is_thin else (1, kind.pods + 1):
-            slots = sure_slots(nodes, room.needs(workload), most, load)
             # No more is ever asked than room for both revisions, with a node lost.
-            yield ZoneSlots(zone, min(slots, 2 * kind.pods + 1 + most), most)
+            enough = 2 * kind.pods + 1 + most
+            slots = sure_slots(nodes, needs, most, load.zone)
+            if slots < enough and any(needs) and len(room.shares(crowds)) <= _MOST_SHARES:
+                others = room.shares(crowds) if is_new else room.shares_beside(workload, crowds)
+                slots = max(slots, sure_slots_among(nodes, needs, most, others))
+            yield ZoneSlots(zone, min(slots, enough), most)

@@ -27,6 +27,13 @@ class Problem:
     def is_solitary(self) -> bool:
         return self.pressure == Pressure.none(self.alone)
 
+    @property
+    def is_crowded(self) -> bool:
+        """Whether other pods may hold a node that its own could use."""
+        return (
+            bool(self.pressure.blockers) or self.pressure.slots != Pressure.none(self.alone).slots
+        )
+
     @cached_property
     def together(self) -> Scene | None:
         return self._together()
@@ -54,6 +61,22 @@ class Problem:
         together = self.together and self.together.apart_per_revision()
         return Problem(self.alone.apart_per_revision(), self.pressure, lambda: together)
 
-    def changed(self, alone: Scene, pressure: Pressure, together: Scene | None = None) -> Problem:
+    def preempted(self) -> Problem:
+        """The search knows nothing of evictions."""
+        return Problem(self.alone, self.pressure._replace(preempts=True), lambda: None)
+
+    def without_zone(self, zone: str) -> Problem:
+        slots = tuple(one for one in self.pressure.zone_slots if one.zone != zone)
+        pressure = self.pressure.without_shares()._replace(zone_slots=slots)
+        together = self.together and self.together.without_zone(zone)
+        return self._changed(self.alone.without_zone(zone), pressure, together)
+
+    def without_node(self, site: int) -> Problem:
+        """One node of this site is dead."""
+        slots = (*self.pressure.slots, 0)
+        pressure = self.pressure.without_shares()._replace(slots=slots)
+        return self._changed(self.alone.without_node(site, is_cordon=False), pressure)
+
+    def _changed(self, alone: Scene, pressure: Pressure, together: Scene | None = None) -> Problem:
         """The same workload on other nodes."""
         return Problem(alone, pressure, lambda: together or (alone if self.is_solitary else None))

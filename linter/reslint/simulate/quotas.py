@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from reslint.model.claims import claims_to_create
 from reslint.model.classes import priority_class_of
-from reslint.model.cluster import Cluster
+from reslint.model.cluster import Cluster, NodeGroup
+from reslint.model.constraints import HOSTNAME
 from reslint.model.inventory import Inventory
 from reslint.model.pod import Pod
 from reslint.model.quantity import UNIT, parse_quantity
-from reslint.model.reach import daemon_pods
+from reslint.model.reach import daemon_pods, reach_of
 from reslint.model.release import Release
 from reslint.model.resources import read_amounts, totals
 from reslint.model.selector import Requirement
@@ -21,6 +22,7 @@ from reslint.model.workload import Role, Workload
 from reslint.read.document import Document, Field
 from reslint.simulate.object_quotas import ObjectLimit, Objects, object_charges, revision_resource
 from reslint.simulate.scene import PLENTY
+from reslint.simulate.traits import read_traits
 
 #: Under a quota on one of these, every container must state it.
 _MANDATORY = {
@@ -40,6 +42,8 @@ class Limit(NamedTuple):
     each: int | None
     #: What the rest of the release is charged.
     others: int
+    #: Where pool sizes are not known, the nodes on which that takes a DaemonSet to run.
+    assumed_nodes: int = 0
 
     @property
     def alone(self) -> int:
@@ -65,6 +69,7 @@ class Admission(NamedTuple):
     #: There is no room for a second revision; or none once the old ones have piled up.
     refuses_first_update: bool = False
     refuses_some_update: bool = False
+    assumed_nodes: int = 0
 
 
 def admission(limits: list[Limit], objects: list[ObjectLimit], pods: int) -> Admission:
@@ -89,6 +94,7 @@ def _of_pods(limits: list[Limit], pods: int) -> Admission:
         min(pods, *(limit.alone for limit in limits)),
         min(max(held - pods, 0), pods),
         min(max(objects - pods, 0), pods) if objects else PLENTY,
+        assumed_nodes=max(limit.assumed_nodes for limit in limits),
     )
 
 
@@ -98,6 +104,7 @@ class Quotas:
         self._workloads = release.all_workloads
         self._objects: dict[Document, Objects] = {}
         self._exist = bool(self._inventory.of_kind("ResourceQuota"))
+        self._assumed: dict[Document, int] = {}
         self._usage: dict[Document, tuple[Counter[str], set[Workload]]] = {}
 
     def limits(self, workload: Workload) -> list[Limit]:
@@ -144,7 +151,9 @@ class Quotas:
                     yield Limit(at, name, hard, None, used[name])
                 elif hard is not None and charges[name]:
                     others = used[name] - pods * charges[name]
-                    yield Limit(at, name, max(hard, 0), charges[name], others)
+                    yield Limit(
+                        at, name, max(hard, 0), charges[name], others, self._assumed.get(quota, 0)
+                    )
 
     def _used(self, quota: Document) -> tuple[Counter[str], set[Workload]]:
         if quota not in self._usage:
@@ -159,6 +168,8 @@ class Quotas:
             used: Counter[str] = Counter()
             for user in users:
                 pods = self._pods(user)
+                if user.role is Role.DAEMON and self._cluster.nodes is None:
+                    self._assumed[quota] = max(self._assumed.get(quota, 0), pods)
                 used.update({name: pods * amount for name, amount in _charges(user).items()})
             for claim in inventory.in_namespace("PersistentVolumeClaim", namespace, quota):
                 used.update(_claim_charges(claim["spec"], claim["spec"]["storageClassName"].text))
@@ -166,8 +177,24 @@ class Quotas:
         return self._usage[quota]
 
     def _pods(self, workload: Workload) -> int:
-        is_daemon = workload.role is Role.DAEMON
-        return daemon_pods(workload.pod, self._cluster) if is_daemon else workload.floor
+        if workload.role is not Role.DAEMON:
+            return workload.floor
+        allowed = set(reach_of(workload.pod, self._cluster).allowed)
+        needed = [pods for groups, pods in self._nodes_needed.items() if allowed.issuperset(groups)]
+        return max([daemon_pods(workload.pod, self._cluster), *needed])
+
+    @cached_property
+    def _nodes_needed(self) -> dict[tuple[NodeGroup, ...], int]:
+        """Of pools of unknown size, by the workloads that have a node for each pod."""
+        needed: dict[tuple[NodeGroup, ...], int] = {}
+        for one in self._workloads:
+            groups = reach_of(one.pod, self._cluster).allowed
+            is_open = one.role is Role.SERVICE and any(group.size is None for group in groups)
+            if is_open and any(
+                t.key == HOSTNAME and t.selects_self for t in read_traits(one, self._cluster).apart
+            ):
+                needed[groups] = max(needed.get(groups, 0), one.floor)
+        return needed
 
     @cached_property
     def _by_namespace(self) -> dict[str, list[Workload]]:

@@ -25,6 +25,7 @@ OBSTACLES: dict[Obstacle, str] = {
     "order": "the old pods that go first may not free a place where a new one is allowed",
     "autoscaler": "a new pod may have to wait for the autoscaler to add a node",
 }
+EARLY_VOLUMES = "the volumes bind immediately, and may be made where the pods cannot use them"
 
 
 def why_pending(problem: Problem, member: Member, where: Reach, replicas: int) -> str:
@@ -46,6 +47,8 @@ def why_pending(problem: Problem, member: Member, where: Reach, replicas: int) -
         return member.doubt
     if member.admission.fewest < replicas:
         return "other workloads may use up the quota first"
+    if problem.pressure.preempts:
+        return "pods of higher priority may preempt them"
     if capacity.kind.attracts:
         return "pod affinity holds the pods where there may be no place for them"
     if rivals := member.ties.rivals:
@@ -121,6 +124,8 @@ def assumptions(member: Member, where: Reach, cluster: Cluster) -> Iterator[str]
         yield "pool sizes are not known, so each zone is taken to have enough nodes"
     if any(group.size != group.max_size for group in cluster.groups):
         yield "each pool is at its min_size"
+    if nodes := member.admission.assumed_nodes:
+        yield f"a quota is charged for DaemonSets on {count(nodes, 'node')}, the fewest possible"
     if where.assumed:
         yield f"nodes with {listed(where.assumed)} are taken to exist in every zone"
     if where.unknown_zone:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reslint.model.constraints import HOSTNAME
 from reslint.simulate.bounds import Bounds
-from reslint.simulate.capacity import Balance
+from reslint.simulate.capacity import Balance, Capacity
 from reslint.simulate.outcome import Obstacle, Rollout
 from reslint.simulate.problem import Problem
 from reslint.simulate.rollout_search import search_rollout
@@ -32,7 +32,8 @@ def judge_rollout(problem: Problem, update: Update) -> Ending:
     result = _scheduled(problem, update)
     if result == "stuck":
         return Ending(result, "order" if update.unavailable else "surge")
-    if ready.min < update.replicas and problem.placements.is_exact:
+    is_shown = problem.placements.is_exact or kind.fewest < update.replicas
+    if ready.min < update.replicas and is_shown:
         return Ending("depends", "pending")
     if hands_over and not _has_one_node(problem.alone):
         return Ending("depends", "volume")
@@ -44,7 +45,7 @@ def judge_rollout(problem: Problem, update: Update) -> Ending:
 def _scheduled(problem: Problem, update: Update) -> Rollout:
     """Whether the scheduler finds a node for each new pod."""
     bounds = problem.bounds
-    if update.updated == 0 or _surely_completes(bounds, update):
+    if update.updated == 0 or surely_completes(bounds, update):
         return "completes"
     if update.unavailable == 0 and _is_full(bounds, update):
         return "stuck"
@@ -61,7 +62,7 @@ def _scheduled(problem: Problem, update: Update) -> Rollout:
     return "unknown" if alone == "completes" else alone
 
 
-def _surely_completes(bounds: Bounds, update: Update) -> bool:
+def surely_completes(bounds: Bounds, update: Update) -> bool:
     capacity, kind = bounds.capacity, bounds.scene.kinds[0]
     if bounds.ready.min < update.replicas or not capacity.is_plain or _shuns_only_the_old(kind):
         return False
@@ -114,10 +115,18 @@ def _shuns_only_the_old(kind: Kind) -> bool:
 
 def _ignores_the_old(bounds: Bounds) -> bool:
     kind, capacity = bounds.scene.kinds[0], bounds.capacity
-    rooms = zip(bounds.scene.sites, capacity.pressure.slots, capacity.per_node, strict=True)
-    return not any(one.other_revision for one in kind.limits) and all(
+    pressure = capacity.pressure
+    if any(one.other_revision for one in kind.limits):
+        return False
+    rooms = zip(bounds.scene.sites, pressure.slots, capacity.per_node, strict=True)
+    if all(
         site.nodes >= PLENTY or slots >= 2 * min(pods, kind.pods) for site, slots, pods in rooms
+    ):
+        return True
+    amid_old = pressure._replace(
+        slots=(0,) * len(pressure.slots), zone_slots=pressure.slots_amid_old
     )
+    return Capacity(bounds.scene, amid_old).sure_total(capacity.free_level) >= kind.pods
 
 
 def _is_full(bounds: Bounds, update: Update) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,9 +15,8 @@ from reslint.model.taints import Toleration
 from reslint.model.workload import Role, Workload
 from reslint.simulate.neighbours import MOST_TOGETHER, NOBODY, Neighbours
 from reslint.simulate.scene import PLENTY, fitting
+from reslint.simulate.slots import Share, Vector
 
-#: An amount of each of `Room.resources`.
-Vector = tuple[int, ...]
 #: Every real node has these, so a description that leaves one out sets no limit on it.
 _UNIVERSAL = ("pods", "cpu", "memory", "ephemeral-storage")
 
@@ -40,7 +39,7 @@ class Room:
     def __init__(self, neighbours: Neighbours, cluster: Cluster) -> None:
         self._neighbours, self._cluster = neighbours, cluster
         self.is_limited = any(group.allocatable for group in cluster.groups)
-        running = neighbours.running if self.is_limited else []
+        running = neighbours.standing if self.is_limited else []
         asked = {workload: {**workload.pod.requests, "pods": UNIT} for workload in running}
         self.resources = sorted({name for one in asked.values() for name in one})
         self._nothing = (0,) * len(self.resources)
@@ -49,12 +48,17 @@ class Room:
         self._loads: list[Load] = []
         self._own: dict[Workload, Load] = {}
         self._crowded: set[Workload] = set()
-        self._excess: dict[tuple[NodeGroup, ...], Vector] = {}
+        self._share: dict[Workload, Share] = {}
+        self._shares: list[Counter[Share]] = []
+        self._share_sums: dict[tuple[int, ...], Counter[Share]] = {}
         self._sums: dict[tuple[int, ...], Load] = {}
+        self._groups: dict[int, tuple[tuple[Workload, ...], frozenset[Workload]]] = {}
+        self._interned: dict[frozenset[Workload], frozenset[Workload]] = {}
+        self._in_zone: dict[frozenset[Workload], int] = {}
         self._rooms = self._survey(running)
 
     def needs(self, workload: Workload) -> Vector:
-        return self._needs.get(workload, ())
+        return self._needs.get(workload, self._nothing)
 
     def of(self, group: NodeGroup) -> NodeRoom:
         return self._rooms[group]
@@ -69,26 +73,6 @@ class Room:
     def shape_of(self, workload: Workload) -> Hashable:
         return self._needs[workload], self._own[workload]
 
-    def is_overbooked(self, workload: Workload) -> bool:
-        """Whether the workloads that are confined to its nodes ask for more than those have."""
-        if not self.is_limited:
-            return False
-        allowed = reach_of(workload.pod, self._cluster).allowed
-        if allowed not in self._excess:
-            self._excess[allowed] = self._excess_on(set(allowed))
-        return any(map(min, self._excess[allowed], self.needs(workload)))
-
-    def _excess_on(self, groups: set[NodeGroup]) -> Vector:
-        inside = {index for group in groups for index in self.of(group).crowds}
-        outside = {
-            i for group, room in self._rooms.items() if group not in groups for i in room.crowds
-        }
-        excess = self.load(tuple(sorted(inside - outside))).total
-        for group in groups:
-            nodes = PLENTY if group.size is None else group.size
-            excess = minus(excess, tuple(nodes * amount for amount in self.of(group).free))
-        return excess
-
     def load(self, crowds: tuple[int, ...]) -> Load:
         if crowds not in self._sums:
             self._sums[crowds] = self._added(self._loads[index] for index in crowds)
@@ -99,6 +83,34 @@ class Room:
         own = self._own.get(workload) or self._added(())
         return Load(*map(minus, self.load(crowds), own))
 
+    def shares(self, crowds: tuple[int, ...]) -> Counter[Share]:
+        """How many workloads take each."""
+        if crowds not in self._share_sums:
+            self._share_sums[crowds] = Counter()
+            for index in crowds:
+                self._share_sums[crowds].update(self._shares[index])
+        return self._share_sums[crowds]
+
+    def shares_beside(self, workload: Workload, crowds: tuple[int, ...]) -> Counter[Share]:
+        own = [self._share[workload]] if workload in self._share else []
+        return self.shares(crowds) - Counter(own)
+
+    def blockers_in_zone(self, workload: Workload) -> int:
+        """The most pods in one zone that each keep this workload's off a node."""
+        groups = {self._group(found) for found in self._neighbours.blockers(workload)}
+        own = self._most_in_zone(workload)
+        return sum(self._in_zone[group] - own * (workload in group) for group in groups)
+
+    def _group(self, found: tuple[Workload, ...]) -> frozenset[Workload]:
+        """The very same set for equal lists, so that a long one is counted and compared once."""
+        if id(found) not in self._groups:
+            group = frozenset(w for w in found if w.keeps_running and w.role is not Role.DAEMON)
+            group = self._interned.setdefault(group, group)
+            self._groups[id(found)] = found, group  # Holding `found` keeps its id from reuse.
+            if group not in self._in_zone:
+                self._in_zone[group] = sum(map(self._most_in_zone, group))
+        return self._groups[id(found)][1]
+
     def _survey(self, running: Sequence[Workload]) -> dict[NodeGroup, NodeRoom]:
         free = {group: self._allocatable(group) for group in self._cluster.groups}
         crowds: dict[NodeGroup, list[int]] = defaultdict(list)
@@ -107,14 +119,18 @@ class Room:
             pod = workload.pod
             by_reach[pod.node_selection, pod.tolerations, workload.role].append(workload)
         for (*_, role), workloads in by_reach.items():
-            load = self._added(self._loads_of(workloads))
+            loads = dict(self._loads_of(workloads))
             for group in reach_of(workloads[0].pod, self._cluster).allowed:
                 if role is Role.DAEMON:
-                    free[group] = minus(free[group], load.node)
+                    # A pod that is too large for the node stays Pending, and takes nothing.
+                    whole = self._allocatable(group)
+                    placed = (load for load in loads.values() if fitting(whole, load.node))
+                    free[group] = minus(free[group], self._added(placed).node)
                 else:
                     crowds[group].append(len(self._crowds))
             self._crowds.append(tuple(workloads))
-            self._loads.append(load)
+            self._loads.append(self._added(loads.values()))
+            self._shares.append(Counter(self._share[one] for one in loads))
             if len({(w.namespace, w.name) for w in workloads if w.floor}) > MOST_TOGETHER:
                 self._crowded.update(workloads)
         return {group: NodeRoom(room, tuple(crowds[group])) for group, room in free.items()}
@@ -127,25 +143,31 @@ class Room:
             for name in self.resources
         )
 
-    def _loads_of(self, workloads: list[Workload]) -> Iterator[Load]:
+    def _loads_of(self, workloads: list[Workload]) -> Iterator[tuple[Workload, Load]]:
         """Copies of a workload in several folders never run together: the largest counts."""
         copies = defaultdict(list)
         for one in workloads:
             copies[one.kind, one.namespace, one.name, one.component].append(one)
         for same in copies.values():
-            loads = [self._load_of(one) for one in same]
-            parts = zip(*loads, strict=True)
-            load = Load(*(tuple(map(max, self._nothing, *part)) for part in parts))
+            counts = [self._counts_of(one) for one in same]
+            needs = [self._needs[one] for one in same]
+            loads = [
+                [tuple(need * n for need in own) for n in pods]
+                for own, pods in zip(needs, counts, strict=True)
+            ]
+            load = Load(*map(_largest, zip(*loads, strict=True)))
             self._own.update(dict.fromkeys(same, load))
-            yield load
+            self._share.update(dict.fromkeys(same, Share(_largest(needs), *_largest(counts)[:2])))
+            yield same[0], load
 
-    def _load_of(self, workload: Workload) -> Load:
+    def _counts_of(self, workload: Workload) -> tuple[int, ...]:
+        """The most pods on one node, in one zone, and in all."""
         pods = 1 if workload.role is Role.DAEMON else workload.floor
         apart = {
             t.topology_key for t in workload.pod.anti_affinity if t.required and t.selects_self
         }
-        counts = (min(pods, 1) if HOSTNAME in apart else pods, self._most_in_zone(workload), pods)
-        return Load(*(tuple(need * n for need in self._needs[workload]) for n in counts))
+        in_zone = self._most_in_zone(workload)
+        return min(pods, 1) if HOSTNAME in apart else pods, in_zone, pods
 
     def _most_in_zone(self, workload: Workload) -> int:
         pod, pods = workload.pod, workload.floor
@@ -177,26 +199,5 @@ def minus(room: Vector, taken: Vector) -> Vector:
     return tuple([max(free - amount, 0) for free, amount in zip(room, taken, strict=True)])
 
 
-def sure_slots(nodes: list[tuple[int, Vector]], needs: Vector, most: int, load: Vector) -> int:
-    """The pods, at `most` to a node, that fit on (count, room) nodes wherever `load` lands."""
-    held = [(count, room, min(most, fitting(room, needs))) for count, room in nodes]
-    lost = sum(
-        _lost_slots([(n, room[index], pods) for n, room, pods in held if pods], need, load[index])
-        for index, need in enumerate(needs)
-        if need and load[index]
-    )
-    return max(sum(count * pods for count, _, pods in held) - lost, 0)
-
-
-def _lost_slots(nodes: list[tuple[int, int, int]], need: int, load: int) -> int:
-    """A node loses its first slot once its slack is used up, and one more with each `need`."""
-    # The least that a slot can cost on each sort of node: as the first, or as one of all.
-    prices = sorted(
-        (min(room - pods * need + 1, (room - need + 1) // pods) or 1, count * pods)
-        for count, room, pods in nodes
-    )
-    lost, left = 0, load
-    for price, slots in prices:
-        taken = min(slots, left // price)
-        lost, left = lost + taken, left - taken * price
-    return min(lost, sum(count for count, _, _ in nodes) + load // need)
+def _largest(vectors: Iterable[Vector]) -> Vector:
+    return tuple(map(max, zip(*vectors, strict=True)))

@@ -172,19 +172,29 @@ class Pressure(NamedTuple):
     zone_slots: tuple[ZoneSlots, ...] = ()
     #: Other pods that each keep ours off one node.
     blockers: int = 0
+    #: The most of those that stand in one zone.
+    zone_blockers: int = PLENTY
     #: Other pods may keep ours out of whole domains.
     may_bar: bool = False
     #: Our pods follow other pods, by affinity or to a volume.
     follows: bool = False
+    #: As `zone_slots`, while our old pods stand there too. Only where they do no more than that.
+    slots_amid_old: tuple[ZoneSlots, ...] = ()
+    #: Other pods may evict ours, which upsets a spread.
+    preempts: bool = False
 
     @classmethod
     def none(cls, scene: Scene) -> Pressure:
         return cls((0,) * len(scene.kinds[0].skews), tuple(site.room[0] for site in scene.sites))
 
+    def without_shares(self) -> Pressure:
+        """For when the other pods may no longer be spread over the zones."""
+        return self._replace(zone_slots=(), slots_amid_old=(), zone_blockers=PLENTY)
+
     @property
     def only_restricts(self) -> bool:
         """Whether the others allow no placement that the workload could not reach alone."""
-        return not (self.follows or any(self.counted))
+        return not (self.follows or self.preempts or any(self.counted))
 
 
 def keeps_apart(kind: Kind, keys: Collection[str | None] = (HOSTNAME,)) -> bool:

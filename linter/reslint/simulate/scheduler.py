@@ -28,11 +28,11 @@ class TooCostlyError(Exception):
 
 class Meter:
     def __init__(self) -> None:
-        self._left = WORK
+        self.left = WORK
 
     def charge(self, work: int) -> None:
-        self._left -= work
-        if self._left < 0:
+        self.left -= work
+        if self.left < 0:
             raise TooCostlyError
 
 

@@ -14,7 +14,6 @@ from reslint.simulate.scheduler import (
     Scheduler,
     State,
     TooCostlyError,
-    explore,
     poolable,
     totals,
 )
@@ -32,21 +31,33 @@ def search(scene: Scene, *, by_node: bool = False) -> Search | None:
     pooled = (False,) * len(scene.sites) if by_node else poolable(scene)
     if not all(pooled) and sum(kind.pods for kind in scene.kinds) > _MOST_PODS:
         return None
-    scheduler, kinds = Scheduler(scene, pooled, Meter()), scene.kinds
-
-    def step(state: State) -> tuple[list[State], bool]:
-        following, may_rest = [], True
-        for index, placed in enumerate(totals(state, len(kinds))):
-            spots = scheduler.spots(state, index) if placed < kinds[index].pods else []
-            following += [scheduler.changed(state, spot, index) for spot in spots]
-            may_rest = may_rest and (not spots or placed >= kinds[index].fewest)
-        return following, may_rest
-
-    empty: State = ((),) * len(scene.sites)
+    meter = Meter()
     try:
-        return Search(scene, pooled, list(explore([empty], step)))
+        return Search(scene, pooled, list(_resting(Scheduler(scene, pooled, meter), meter)))
     except TooCostlyError:
         return None
+
+
+def _resting(scheduler: Scheduler, meter: Meter) -> Iterator[State]:
+    """Goes round by round, a pod at a time, so that it sees early when the work will run out."""
+    kinds = scheduler.scene.kinds
+    states: dict[State, None] = {((),) * len(scheduler.scene.sites): None}
+    for rounds_left in range(sum(kind.pods for kind in kinds), -1, -1):
+        following, before = [], meter.left
+        for state in states:
+            may_rest = True
+            for index, placed in enumerate(totals(state, len(kinds))):
+                spots = scheduler.spots(state, index) if placed < kinds[index].pods else []
+                following += [scheduler.changed(state, spot, index) for spot in spots]
+                may_rest = may_rest and (not spots or placed >= kinds[index].fewest)
+            if may_rest:
+                yield state
+        each, states = (before - meter.left) / len(states), dict.fromkeys(following)
+        if not states:
+            return
+        # Rounds seldom shrink before half of the remaining pods are placed.
+        if each * len(states) * rounds_left / 2 > meter.left:
+            raise TooCostlyError
 
 
 class Search:

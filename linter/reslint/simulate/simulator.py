@@ -12,12 +12,15 @@ from reslint.model.release import Release
 from reslint.model.workload import Doubt, Workload
 from reslint.simulate.aftermath import read_fate
 from reslint.simulate.doubts import find_doubts
-from reslint.simulate.evictions import Eviction, Evictions, budget_shape
+from reslint.simulate.drain import is_replaceable
+from reslint.simulate.evictions import Eviction, Evictions, binding_budgets, budget_shape
 from reslint.simulate.forecast import Forecast, Inquiries
 from reslint.simulate.nodes import group_named
 from reslint.simulate.object_quotas import ObjectLimit
 from reslint.simulate.outcome import Outcome, Range
 from reslint.simulate.placements import Placements, hull
+from reslint.simulate.preemption import NODE, START, Worlds
+from reslint.simulate.pressure import even_pressure
 from reslint.simulate.problem import Problem
 from reslint.simulate.quotas import Limit
 from reslint.simulate.reasons import why_pending
@@ -42,7 +45,8 @@ class Shortfall(NamedTuple):
 class Simulator:
     def __init__(self, release: Release, cluster: Cluster) -> None:
         self._release, self.cluster = release, cluster
-        self._worlds: dict[tuple[Cluster, bool], World] = {}
+        self._worlds: dict[tuple[Cluster, bool], Worlds] = {}
+        self._evictions: dict[World, Evictions] = {}
         self._outcomes: dict[Workload, Forecast] = {}
         self._shapes: dict[Hashable, Forecast] = {}
 
@@ -52,7 +56,7 @@ class Simulator:
         return self._outcomes[workload]
 
     def doubts(self, workload: Workload) -> Iterable[Doubt]:
-        return find_doubts(workload, self.cluster, self._real.cast.neighbours)
+        return find_doubts(workload, self.cluster, self._real.level.cast.neighbours)
 
     def survivors_without(self, workload: Workload, node_name: str) -> Range:
         """A pool's nodes are called `pool-1` and so on. An unknown node has no pods to lose."""
@@ -66,10 +70,10 @@ class Simulator:
         return max((placements.most_on_node(site) for placements, site in found), default=0)
 
     def quota_limits(self, workload: Workload) -> list[Limit]:
-        return self._real.cast.quotas.limits(workload)
+        return self._real.level.cast.quotas.limits(workload)
 
     def object_limits(self, workload: Workload) -> list[ObjectLimit]:
-        return self._real.cast.quotas.object_limits(workload)
+        return self._real.level.cast.quotas.object_limits(workload)
 
     def shortfall(self, workload: Workload, cluster: Cluster, pods: int) -> Shortfall | None:
         """What the scheduler alone makes of that many pods on that cluster, quotas aside.
@@ -80,17 +84,33 @@ class Simulator:
             workload
         ).ready.min == pods:
             return None
-        world = self._world(cluster, scheduling_only=True)
-        member, problems = world.solve(workload, pods)
+        worlds = self._worlds_on(cluster, scheduling_only=True)
+        world, (member, problems) = worlds.of(workload), worlds.solve(workload, pods)
         placed = hull(problem.placements.ready for problem in problems)
         worst = min(problems, key=lambda problem: problem.placements.ready)
         if placed.min == pods:
             return None
-        is_certain = placed.max < pods or world.is_overbooked(workload, problems)
+        is_certain = placed.max < pods or world.is_overbooked(workload, pods)
         if not (is_certain or worst.placements.is_exact):
             return None
         reason = why_pending(worst, member, world.stage.reach(member.traits), pods)
         return Shortfall(placed, reason, is_certain, member.ties.rivals)
+
+    def is_start_in_doubt(self, workload: Workload) -> bool:
+        """Whether the search gave up, and it is shown neither that all pods start nor why not."""
+        outcome, pods = self.outcome(workload), workload.floor
+        if outcome.exact or outcome.ready.min == pods or not outcome.is_understood:
+            return False
+        problems = self._worlds_on(self.cluster, scheduling_only=True).solve(workload, pods)[1]
+        is_open = any(problem.placements.ready.min < pods for problem in problems)
+        return is_open and not self.shortfall(workload, self.cluster, pods)
+
+    def may_be_preempted(self, workload: Workload) -> bool:
+        """Whether it may lose further pods for good after the loss of a zone, or else of a node."""
+        if self.outcome(workload).ready.min < workload.floor:
+            return False  # It has a graver finding.
+        zones = self.cluster.zones if self.cluster.has_zones else (None,)
+        return any(map(self._outcomes[workload].is_preempted_after, zones))
 
     def rolls_out_one_by_one(self, workload: Workload) -> bool:
         """Whether an update would finish with `maxSurge: 0` and `maxUnavailable: 1`."""
@@ -104,28 +124,30 @@ class Simulator:
         return _completes([problem.apart_per_revision() for problem in problems], update)
 
     @cached_property
-    def _real(self) -> World:
-        return self._world(self.cluster, scheduling_only=False)
-
-    @cached_property
-    def _evictions(self) -> Evictions:
-        return Evictions(self._real)
-
-    @cached_property
-    def _evictions_once_grown(self) -> Evictions:
-        return Evictions(self._world(self.cluster.grown, scheduling_only=False))
+    def _real(self) -> Worlds:
+        return self._worlds_on(self.cluster, scheduling_only=False)
 
     def _eviction(self, workload: Workload) -> Eviction:
-        eviction = self._evictions.judge(workload)
+        eviction = self._eviction_on(self.cluster, workload)
         may_grow = eviction.result == "blocked" and self.cluster.grown is not self.cluster
-        if may_grow and self._evictions_once_grown.judge(workload).result != "blocked":
+        if may_grow and self._eviction_on(self.cluster.grown, workload).result != "blocked":
             return Eviction("depends", "the budget waits for the autoscaler to add a node")
+        is_threatened = not self._real.threats(workload).isdisjoint((START, NODE))
+        is_at_stake = is_threatened and eviction.result == "completes" and binding_budgets(workload)
+        if is_at_stake and not all(map(is_replaceable, self._problems(workload))):
+            return Eviction("unknown", "the budget may wait for a pod that was preempted")
         return eviction
 
-    def _world(self, cluster: Cluster, *, scheduling_only: bool) -> World:
+    def _eviction_on(self, cluster: Cluster, workload: Workload) -> Eviction:
+        world = self._worlds_on(cluster, scheduling_only=False).of(workload)
+        if world not in self._evictions:
+            self._evictions[world] = Evictions(world)
+        return self._evictions[world].judge(workload)
+
+    def _worlds_on(self, cluster: Cluster, *, scheduling_only: bool) -> Worlds:
         key = cluster, scheduling_only
         if key not in self._worlds:
-            self._worlds[key] = World(self._release, cluster, scheduling_only=scheduling_only)
+            self._worlds[key] = Worlds(self._release, cluster, scheduling_only=scheduling_only)
         return self._worlds[key]
 
     def _problems(self, workload: Workload) -> list[Problem]:
@@ -136,26 +158,30 @@ class Simulator:
         update = _doubted(read_update(workload, member.admission.spare), workload)
         fate, quorum = read_fate(workload, member.admission.spare_objects), workload.quorum
         votes = quorum and (quorum.voters, quorum.majority)
-        shape = id(problems), update, fate, budget_shape(workload), votes
+        threats = self._real.threats(workload)
+        shape = id(problems), update, fate, budget_shape(workload), votes, threats
         if shape not in self._shapes:
+            world = self._real.of(workload)
             inquiries = Inquiries(
                 partial(self._eviction, workload),
                 partial(self._grown, workload),
                 partial(self._enlarged, workload),
+                partial(world.census.fullness, workload),
+                partial(even_pressure, workload, room=world.stage.room),
             )
-            stage = self._real.stage
-            self._shapes[shape] = Forecast(problems, member, update, stage, inquiries, fate, quorum)
+            self._shapes[shape] = Forecast(
+                problems, member, update, world.stage, inquiries, fate, quorum, threats
+            )
         return self._shapes[shape]
 
     def _grown(self, workload: Workload) -> list[Problem]:
         if self.cluster.grown is self.cluster:
             return []
-        return self._world(self.cluster.grown, scheduling_only=False).solve(
-            workload, workload.floor
-        )[1]
+        worlds = self._worlds_on(self.cluster.grown, scheduling_only=False)
+        return worlds.solve(workload, workload.floor)[1]
 
     def _enlarged(self, workload: Workload) -> Scene:
-        world = self._world(self.cluster.enlarged, scheduling_only=True)
+        world = self._worlds_on(self.cluster.enlarged, scheduling_only=True).level
         stage, member = world.stage, world.cast.member(workload)
         guess = (stage.guesses(member.traits) or [Guess()])[0]
         return stage.alone(member, stage.room.needs(workload), guess)

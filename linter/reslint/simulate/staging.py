@@ -15,8 +15,9 @@ from reslint.model.workload import Workload
 from reslint.simulate.cast import Cast, Member
 from reslint.simulate.neighbours import Company
 from reslint.simulate.nodes import NodeClass, Standing, classify
-from reslint.simulate.room import Room, Vector
+from reslint.simulate.room import Room
 from reslint.simulate.scene import PLENTY, Kind, Scene, Site, Skew, Term, fitting
+from reslint.simulate.slots import Vector
 from reslint.simulate.traits import Access, Traits
 
 _CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")

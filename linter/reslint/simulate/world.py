@@ -8,17 +8,22 @@ from reslint.model.cluster import Cluster
 from reslint.model.release import Release
 from reslint.model.workload import Workload
 from reslint.simulate.cast import Cast, Member
+from reslint.simulate.census import Census
 from reslint.simulate.neighbours import MOST_TOGETHER, NOBODY
 from reslint.simulate.pressure import gather, pressure_on
 from reslint.simulate.problem import Problem
+from reslint.simulate.ranks import Order
 from reslint.simulate.scene import Scene
 from reslint.simulate.staging import Guess, Stage
 
 
 class World:
-    def __init__(self, release: Release, cluster: Cluster, *, scheduling_only: bool) -> None:
-        self.cast = Cast(release, cluster, scheduling_only=scheduling_only)
+    def __init__(
+        self, release: Release, cluster: Cluster, *, scheduling_only: bool, order: Order
+    ) -> None:
+        self.cast = Cast(release, cluster, scheduling_only=scheduling_only, order=order)
         self.stage = Stage(self.cast)
+        self.census = Census(self.stage, lambda one: self.solve(one, one.floor)[1])
         self._shapes: dict[object, tuple[Member, list[Problem]]] = {}
         self._solved: dict[tuple[Workload, int], tuple[Member, list[Problem]]] = {}
 
@@ -33,12 +38,12 @@ class World:
             solved = self._solved[workload, pods] = self._shapes[shape]
         return solved
 
-    def is_overbooked(self, workload: Workload, problems: list[Problem]) -> bool:
+    def is_overbooked(self, workload: Workload, pods: int) -> bool:
         """Whether some pod stays Pending in every order, though perhaps another workload's."""
-        searched = [problem.searched for problem in problems]
-        if all(one is not None and one.is_exact and not one.can_all_start for one in searched):
-            return True
-        return self.stage.room.is_overbooked(workload)
+        searched = (problem.searched for problem in self.solve(workload, pods)[1])
+        return self.census.is_overbooked(workload) or all(
+            one is not None and one.is_exact and not one.can_all_start for one in searched
+        )
 
     def _identity(self, workload: Workload, member: Member) -> object:
         """What, beside its member, tells a workload's problems from those of another."""

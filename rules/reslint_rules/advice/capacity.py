@@ -37,6 +37,17 @@ def starting(placed: Range, pods: int) -> str:
     return f"only {placed} of {pods} pods can start" if placed.max else "no pod can start"
 
 
+def lacks_nodes(workload: Workload, context: Context, *, to_roll_out: bool) -> bool:
+    """Whether some zone has fewer nodes than the workload would need on its own."""
+    allowed = reach_of(workload.pod, context.cluster).allowed
+    for zone, needed in context.simulator.outcome(workload).nodes_needed.items():
+        sizes = [group.size for group in allowed if (group.zone or "") == zone]
+        wanted = needed.to_roll_out if to_roll_out else needed.to_run
+        if None not in sizes and sum(filter(None, sizes)) < (wanted or 0):
+            return True
+    return False
+
+
 def nodes_wanted(workload: Workload, context: Context, *, to_roll_out: bool) -> str:
     """`3 nodes in each of fr-par-1 and fr-par-2`; empty if no number is enough."""
     needed = context.simulator.outcome(workload).nodes_needed

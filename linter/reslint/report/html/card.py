@@ -65,14 +65,12 @@ def _nodes(run: Run) -> Html:
 
 def card_body(judged: Judged, simulation: Simulation, more: Iterable[Fact]) -> Html:
     """All that holds whatever is picked; without the script, it stands in for the picker."""
-    outcome = judged.outcome
-    is_whole = outcome.ready.min == outcome.replicas > 0
     losses = [
         Fact(f"lose {label}", _result(judged, loss), loss.verdict)
         for label, loss in words.rows(judged, simulation)
     ]
     facts = [
-        Fact("at the start", words.readiness(judged), None if is_whole else "down"),
+        Fact("at the start", words.readiness(judged), None if words.is_whole(judged) else "down"),
         *words.facts(judged),
         *more,
     ]

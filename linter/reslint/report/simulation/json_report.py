@@ -43,6 +43,7 @@ def _workload(judged: Judged, simulation: Simulation) -> Data:
         "pods_needed": workload.pods_needed,
         "ready": outcome.ready._asdict(),
         **({"lost": loss.left._asdict()} if simulation.failure else {}),
+        "refused": judged.is_refused,
         "verdict": loss.verdict,
         "zone_loss": {zone: left._asdict() for zone, left in outcome.zone_loss.items()},
         "node_loss": outcome.node_loss._asdict(),

@@ -44,7 +44,7 @@ def render(simulation: Simulation, style: Style) -> str:
 
 def _body(judged: Judged, simulation: Simulation, style: Style) -> Iterator[str]:
     outcome = judged.outcome
-    tone: Verdict | None = None if outcome.ready.min == outcome.replicas > 0 else "down"
+    tone: Verdict | None = None if words.is_whole(judged) else "down"
     yield from (f"  {line}" for line in _lines(words.readiness(judged), tone, 2, style))
     if outcome.ready.max:
         rows = words.rows(judged, simulation, simulation.failure)

@@ -25,6 +25,7 @@ _AFTERMATH = {
     "pending": "lost pods stay Pending until the {} returns",
     "held-by-volume": "lost pods are held by a volume until the {} returns",
     "never-replaced": "lost pods are never replaced",
+    "preempted": "pods of higher priority may then preempt those that are left",
     "unknown": "what happens next is not known",
 }
 #: Before a silent node is marked unreachable, and a toleration starts to run.
@@ -61,6 +62,10 @@ def title(judged: Judged) -> str:
     return f"{judged.object}{suffixes}"
 
 
+def is_whole(judged: Judged) -> bool:
+    return not judged.is_refused and judged.outcome.ready.min == judged.outcome.replicas > 0
+
+
 def readiness(judged: Judged) -> str:
     workload, outcome = judged.workload, judged.outcome
     if outcome.replicas == 0:
@@ -68,6 +73,8 @@ def readiness(judged: Judged) -> str:
     parts = [f"{outcome.ready} of {count(outcome.replicas, 'pod')} ready"]
     if outcome.pending_reason:
         parts[0] += f": {outcome.pending_reason}"
+    if judged.is_refused and outcome.ready.max:
+        parts[0] = f"no pod starts as it stands; once accepted, {parts[0]}"
     if workload.pods_needed:
         parts.append(f"{workload.pods_needed} needed")
     if workload.singleton:
@@ -93,7 +100,7 @@ def _label(losses: list[Loss], outcome: Outcome) -> str:
 def verdict_in_words(judged: Judged, loss: Loss) -> str:
     if loss.verdict == "survives":
         return "survives"
-    if judged.outcome.ready.max == 0 < judged.outcome.replicas:
+    if judged.is_refused or judged.outcome.ready.max == 0 < judged.outcome.replicas:
         return "never starts"
     if loss.left.min and not judged.workload.quorum:
         return "falls short" if loss.verdict == "down" else "may fall short"
@@ -161,7 +168,9 @@ def _nodes_needed(outcome: Outcome) -> str:
         where = "each zone" if is_everywhere else listed(zones, most=len(zones))
         text = f"{to_run} in {where}" if where else str(to_run)
         if to_roll_out is None:
-            text += " (no number lets a rollout finish)"
+            # Nodes that are in no zone are not counted, and may be what lets it finish.
+            is_hopeless = outcome.rollout != "completes"
+            text += is_hopeless * " (no number lets a rollout finish)"
         elif to_roll_out != to_run:
             text += f" ({to_roll_out} to roll out)"
         parts.append(text)

@@ -1,0 +1,202 @@
+"""Releases with too many workloads to search, and those whose pods preempt each other."""
+
+from itertools import product
+from random import Random
+
+import pytest
+import yaml
+
+from reslint.simulate import scheduler
+from reslint.simulate.scene import fitting
+from reslint.simulate.search import search
+from reslint.simulate.slots import Share, sure_slots_among
+from tests.manifests import findings
+from tests.simulate.support import (
+    checklist,
+    nodes,
+    outcome,
+    priority_class,
+    simulate,
+    spread,
+    term,
+    workload,
+)
+
+RULES = ["replicas-capacity", "pool-capacity", "rollout-deadlock", "not-understood"]
+ONE_BY_ONE = {"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}}
+
+
+@pytest.fixture
+def found(tmp_path):
+    def find(objects, *sizes):
+        pools = [
+            {"name": f"par{number}", "zone": f"fr-par-{number}", "min_size": size, "cpu": 4}
+            for number, size in enumerate(sizes, 1)
+        ]
+        for pool in pools:
+            pool["max_size"] = pool["min_size"]
+        config = tmp_path / "config.yaml"
+        config.write_text(yaml.safe_dump({"cluster": {"pools": pools}}))
+        reported = findings(*objects, config=config, select=RULES)
+        return sorted(f"{one.rule} {one.severity.value}" for one in reported)
+
+    return find
+
+
+def crowd(workloads, replicas, **more):
+    return [checklist(replicas, f"w{number}", **more) for number in range(workloads)]
+
+
+PORT = {"ports": [{"containerPort": 80, "hostPort": 80}]}
+TEAM = {"labels": {"team": "a"}, "apart": [term(labelSelector={"matchLabels": {"team": "a"}})]}
+
+
+@pytest.mark.parametrize(
+    ("objects", "sizes"),
+    [
+        (crowd(6, 2, cpu="1"), (5, 1)),
+        (crowd(40, 2, cpu="1"), (50, 9)),
+        (crowd(3, 10, cpu="1200m"), (20, 4)),
+        (crowd(6, 2, cpu="2100m"), (5, 5)),
+        (crowd(6, 2, container=PORT), (5, 5)),
+        (crowd(6, 2, container=PORT), (20, 5)),
+        (crowd(6, 2, **TEAM), (20, 5)),
+    ],
+)
+def test_counting_shows_that_a_crowd_does_not_fit(found, objects, sizes):
+    assert found(objects, *sizes) == ["pool-capacity error"] * len(objects)
+
+
+@pytest.mark.parametrize(
+    ("objects", "size"),
+    [
+        (crowd(6, 2, cpu="2100m"), 6),
+        (crowd(60, 2, cpu="2100m"), 60),
+        (crowd(8, 2, cpu="1"), 2),
+        (crowd(6, 2, container=PORT), 6),
+    ],
+)
+def test_counting_shows_that_no_surge_pod_fits(found, objects, size):
+    assert found(objects, size, size) == ["rollout-deadlock error"] * len(objects)
+    assert "rollout-deadlock error" not in found(objects, size + 1, size + 1)
+
+
+def test_a_small_pod_is_not_blamed_for_large_ones(found):
+    objects = [*crowd(6, 2, cpu="2100m"), checklist(2)]
+    assert found(objects, 5, 5) == ["pool-capacity error"] * 6
+
+
+def test_what_cannot_be_shown_is_told_once(found):
+    assert found(crowd(6, 4, cpu="1"), 3, 3) == ["not-understood warning"]
+
+
+def test_so_is_an_update_that_may_hang_on_evenly_filled_nodes(found):
+    assert found(crowd(6, 4, cpu="2100m"), 12, 12) == ["not-understood warning"]
+
+
+def test_an_update_that_only_packed_nodes_could_hang_is_no_finding(found):
+    assert found(crowd(5, 4, cpu="1"), 4, 4) == []
+    result = outcome(checklist(4, cpu="1"), *crowd(4, 4, cpu="1"), nodes=nodes(4, 4))
+    assert result.rollout == "unknown" and "evenly filled" in result.rollout_reason
+
+
+@pytest.mark.parametrize(
+    ("web", "others", "size"),
+    [
+        (checklist(2, cpu="2100m"), crowd(9, 2, cpu="2100m"), 11),
+        (checklist(4, cpu="500m"), crowd(7, 4, cpu="1"), 6),
+        (
+            checklist(4, cpu="1", apart=[term(matchLabelKeys=["pod-template-hash"])]),
+            crowd(6, 2, cpu="1"),
+            4,
+        ),
+        (
+            checklist(6, cpu="500m", apart=[term(matchLabelKeys=["pod-template-hash"])]),
+            crowd(6, 2, cpu="750m"),
+            4,
+        ),
+    ],
+)
+def test_counting_free_room_shows_that_an_update_completes(web, others, size):
+    assert outcome(web, *others, nodes=nodes(size, size)).rollout == "completes"
+
+
+def test_a_hopeless_search_stops_early(monkeypatch):
+    spent = []
+    charge = scheduler.Meter.charge
+    monkeypatch.setattr(scheduler.Meter, "charge", lambda m, n: (spent.append(n), charge(m, n)))
+    search.cache_clear()
+    assert outcome(checklist(4, cpu="1"), *crowd(4, 4, cpu="1"), nodes=nodes(4, 4)).rollout
+    assert 0 < sum(spent) < scheduler.WORK / 4
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_sure_slots_hold_wherever_the_neighbours_land(seed):
+    rng = Random(seed)
+
+    def vector(low, high):
+        return rng.randint(low, high), rng.randint(low, high)
+
+    rooms, needs, most = [vector(5, 9) for _ in range(3)], vector(1, 4), rng.choice([1, 1, 3])
+    shares = [Share(vector(0, 5), rng.randint(1, 2), rng.randint(1, 2)) for _ in range(3)]
+    pods = [index for index, share in enumerate(shares) for _ in range(share.in_zone)]
+    counted = {share: shares.count(share) for share in shares}
+    sure = sure_slots_among([(1, room) for room in rooms], needs, most, counted)
+    for places in product(range(3), repeat=len(pods)):
+        placed = list(zip(pods, places, strict=True))
+        if all(placed.count(pair) <= shares[pair[0]].on_node for pair in placed):
+            free = [
+                [room[r] - sum(shares[p].needs[r] for p, at in placed if at == n) for r in (0, 1)]
+                for n, room in enumerate(rooms)
+            ]
+            assert sure <= sum(min(most, fitting(one, needs)) for one in free)
+
+
+def ranked(cpu, *classes, web="high", low="low", taints="Ignore"):
+    return [
+        *(classes or (priority_class("high", 1000), priority_class("low", 1))),
+        workload(2, cpu=cpu, priorityClassName=web, spreads=[spread(nodeTaintsPolicy=taints)]),
+        workload(
+            2, "low", cpu=cpu, priorityClassName=low, spreads=[spread(app="low")], spec=ONE_BY_ONE
+        ),
+    ]
+
+
+def outcomes(objects, *sizes):
+    simulator, workloads = simulate(objects, nodes=nodes(*sizes))
+    return simulator.outcome(workloads["web"]), simulator.outcome(workloads["low"])
+
+
+@pytest.mark.parametrize(
+    ("objects", "preempts"),
+    [
+        (ranked("3"), True),
+        (ranked("3", low=""), True),
+        (ranked("3", web="system-cluster-critical", low="not-shown"), True),
+        (ranked("3", low="not-shown"), False),
+        (ranked("3", low="high"), False),
+        (ranked("3", priority_class("high", 9, preemptionPolicy="Never"), low=""), False),
+        (ranked("3", priority_class("high", 9, globalDefault=True), low=""), False),
+    ],
+)
+def test_only_a_priority_known_to_be_higher_takes_the_room(objects, preempts):
+    web, low = outcomes(objects, 1, 1)
+    assert (web.ready, low.ready.min) == ((2 * preempts, 2), 0)
+
+
+def test_a_surge_pod_preempts(found):
+    assert found(ranked("2"), 1, 1) == []
+
+
+def test_survivors_that_a_replacement_preempts_are_told(found):
+    objects = ranked("2", taints="Honor")
+    web, low = outcomes(objects, 1, 1)
+    assert web.after_zone_loss["fr-par-1"] == "replaced"
+    assert low.after_zone_loss["fr-par-1"] == "preempted"
+    assert found(objects, 1, 1) == ["not-understood warning"]
+
+
+def test_priorities_change_nothing_where_there_is_room(found):
+    objects = ranked("1", taints="Honor")
+    assert found(objects, 2, 2) == []
+    assert all(one.exact and one.ready == (2, 2) for one in outcomes(objects, 2, 2))
