@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from reslint.errors import InputError
 from reslint.read.files import walk
-from reslint.sources.hidden import hidden_releases
 
 
 @dataclass
@@ -22,6 +21,8 @@ class Survey:
 
 def survey(folder: str) -> Survey:
     """A chart or kustomization that is `folder` itself is always kept."""
+    from reslint.sources.hidden import hidden_releases
+
     contents, hidden = walk(folder), hidden_releases(folder)
     contents.charts += hidden.charts
     contents.kustomizations += hidden.kustomizations
