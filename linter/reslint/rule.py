@@ -87,6 +87,8 @@ class Finding:
     #: Until it is mended no pod is created, whatever the simulator says of the rest.
     stops_pods: bool = False
     fix: Fix = ()
+    #: Other fields that share the fault. Of them all, the one that was set last is pointed at.
+    also: Sequence[Field] = ()
 
 
 class IdleWaiver(NamedTuple):

@@ -116,4 +116,5 @@ def _compare(
     fix = [edit]
     if any(slip_in("memory", amount.at.value) for amount in (request, limit) if amount):
         hint, fix = "Correct the unit, and make the request and the limit equal.", []
-    yield Finding(message, request_at or limit_at or at, hint, part=part, fix=fix)
+    first, *others = [one for one in (request_at, limit_at) if one] or [at]
+    yield Finding(message, first, hint, part=part, fix=fix, also=others)

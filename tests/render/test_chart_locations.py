@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from reslint import api
 from reslint.read.origin.keys import KeyMap
 from reslint.read.render.chart import Chart
 from tests.sources.project import CHART, deployment, located, read_one, write, write_chart
@@ -206,10 +207,8 @@ def test_of_two_fields_the_one_in_the_later_file():
     write("a.yaml", "resources: {requests: {memory: 1Gi}}")
     write("b.yaml", "resources: {limits: {memory: 2Gi}}")
     for files in (("a.yaml", "b.yaml"), ("b.yaml", "a.yaml"), ("b.yaml",)):
-        source = read_one(CHART, values=files)
-        sizes = deployment(source)["spec"]["template"]["spec"]["containers"][0]["resources"]
-        fields = [sizes[side]["memory"] for side in ("requests", "limits")]
-        assert source.trace_latest(fields).path == files[-1]
+        report = api.lint(CHART, values=files, select="memory-request-limit")
+        assert report.findings[0].location.path == files[-1]
 
 
 def test_values_that_are_laid_over_a_targets_are_named():

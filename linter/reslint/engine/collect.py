@@ -88,7 +88,7 @@ def _reported(hit: Hit, fingerprint: str, *, locate: bool = False) -> Reported:
         hint=finding.hint,
         object=object_id(subject, release),
         field=str(finding.at),
-        location=deployed.source.trace(finding.at)
+        location=deployed.source.trace_latest([finding.at, *finding.also])
         if locate
         else Location(finding.at.document.path),
         target=release.target if document_of(subject) else None,
