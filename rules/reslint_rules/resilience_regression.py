@@ -1,7 +1,7 @@
 """With `--base`: a change leaves a workload less able to survive than it was.
 
 Fewer pods start or survive, a drain or a rollout stops finishing, or a quorum tolerates fewer
-failures.
+failures. Dropping an even quorum's spare voter, as `quorum-size` advises, is no regression.
 
 Why: going from 4 replicas to 2, or from 5 voters to 3, breaks no other rule, and halves what is
 left after a failure. It should be a decision, not a side effect.
@@ -43,7 +43,23 @@ def _fewer_votes(change: Change) -> Iterator[tuple[str, Field]]:
     yield f"{cause}, and {effect}", after.at if after else change.after.floor_at
 
 
+def _only_drops_an_even_voter(change: Change) -> bool:
+    """As `quorum-size` advises: 3 voters tolerate what 4 did."""
+    before, after = change.before.quorum, change.after.quorum
+    if not before or not after or before.voters % 2 or after.voters != before.voters - 1:
+        return False
+    old, new = change.outcome_before, change.outcome_after
+    counts = (
+        (old.ready.min, new.ready.min),
+        (old.survivors, new.survivors),
+        (old.node_loss.min, new.node_loss.min),
+    )
+    return after.tolerates > 0 and all(now >= was - 1 for was, now in counts)
+
+
 def _fewer_pods(change: Change) -> Iterator[tuple[str, Field]]:
+    if _only_drops_an_even_voter(change):
+        return
     old, new = change.outcome_before, change.outcome_after
     is_resized = change.before.floor != change.after.floor
     at = change.after.floor_at if is_resized else change.after.pod.fields.spec

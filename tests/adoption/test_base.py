@@ -52,6 +52,12 @@ def test_a_quorum_that_shrinks(repo, before, after):
     assert f"the quorum shrinks from {before} to {after} voters" in finding["message"]
 
 
+def test_a_quorum_may_drop_its_even_voter(repo):
+    votes = {"reslint/quorum": "true"}
+    report = changed(repo, [deployment(4, votes)], [deployment(3, votes)])
+    assert "resilience-regression" not in [finding["rule"] for finding in report["findings"]]
+
+
 def test_the_work_tree_and_index_are_left_alone(repo):
     changed(repo, [deployment(4)], [deployment(2)])
     git("add", "-A", cwd=repo)
