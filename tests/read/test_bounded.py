@@ -6,6 +6,8 @@ from reslint.errors import InputError
 from reslint.read import limits
 from reslint.read.bounded import read_bounded
 from reslint.read.render.helm import Installation, template
+from tests.manifests import COMPLIANT
+from tests.support import reslint
 
 
 def test_reading_stops_one_byte_past_the_limit(monkeypatch):
@@ -32,3 +34,12 @@ def test_a_bad_values_file_is_named_before_helm_runs(name, cause, tmp_path):
     (tmp_path / "dangling").symlink_to("moved")
     with pytest.raises(InputError, match=cause):
         template(Installation("chart", "shop", "1.34", values=(str(tmp_path / name),)))
+
+
+@pytest.mark.parametrize("command", [("comment", "--dry-run"), (COMPLIANT, "--baseline")])
+def test_a_report_or_a_baseline_past_the_limit_is_refused(command, tmp_path):
+    with (tmp_path / "large").open("wb") as large:
+        large.truncate(limits.MAX_BYTES + 1)
+    done = reslint(*command, "large", cwd=tmp_path)
+    assert done.returncode == 2
+    assert "larger than the limit" in done.stderr

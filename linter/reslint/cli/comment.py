@@ -10,7 +10,7 @@ import click
 
 from reslint.cli.output import emit, tell
 from reslint.errors import InputError, Location
-from reslint.read.limits import MAX_BYTES
+from reslint.read.bounded import read_bounded
 
 if TYPE_CHECKING:
     from reslint.forge.client import Client
@@ -78,10 +78,7 @@ def _read(path: str) -> Digest:
 
     try:
         with click.open_file(path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"it is over {MAX_BYTES >> 20} MiB")
-        return digest(json.loads(content))
+            return digest(json.loads(read_bounded(file)))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; {_HOW_TO_WRITE}") from None
     except json.JSONDecodeError as error:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from reslint.engine.places import Places
 from reslint.engine.result import ObjectId, Reported
 from reslint.errors import InputError, Location
-from reslint.read import limits
+from reslint.read.bounded import read_bounded
 from reslint.write import write_atomically
 
 VERSION = 1
@@ -64,10 +64,7 @@ def read_baseline_if_any(path: str) -> Baseline:
 def read_baseline(path: str) -> Baseline:
     try:
         with open(path, "rb") as stream:
-            text = stream.read(limits.MAX_BYTES + 1)
-        if len(text) > limits.MAX_BYTES:
-            raise InputError(f"the baseline is over {limits.MAX_BYTES >> 20} MiB", Location(path))
-        content = json.loads(text)
+            content = json.loads(read_bounded(stream))
     except OSError as error:
         raise InputError(f"cannot read the baseline {path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
