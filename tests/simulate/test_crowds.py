@@ -104,6 +104,7 @@ def test_an_update_that_only_packed_nodes_could_hang_is_no_finding(found):
     ("web", "others", "size"),
     [
         (checklist(2, cpu="2100m"), crowd(9, 2, cpu="2100m"), 11),
+        (workload(4, cpu="1"), [workload(4, f"w{n}", cpu="1") for n in range(6)], 4),
         (checklist(4, cpu="500m"), crowd(7, 4, cpu="1"), 6),
         (
             checklist(4, cpu="1", apart=[term(matchLabelKeys=["pod-template-hash"])]),
@@ -138,7 +139,7 @@ def test_sure_slots_hold_wherever_the_neighbours_land(seed):
         return rng.randint(low, high), rng.randint(low, high)
 
     rooms, needs, most = [vector(5, 9) for _ in range(3)], vector(1, 4), rng.choice([1, 1, 3])
-    shares = [Share(vector(0, 5), rng.randint(1, 2), rng.randint(1, 2)) for _ in range(3)]
+    shares = [Share(vector(0, 5), rng.randint(1, 2), rng.randint(1, 2), 2) for _ in range(3)]
     pods = [index for index, share in enumerate(shares) for _ in range(share.in_zone)]
     counted = {share: shares.count(share) for share in shares}
     sure = sure_slots_among([(1, room) for room in rooms], needs, most, counted)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from reslint.model.constraints import HOSTNAME, ZONE
 from reslint.simulate.scene import PLENTY, Pressure, Scene, Skew, keeps_apart
+from reslint.simulate.traits import EVERYWHERE
 
 #: A domain of the main topology key; None for the nodes that lack the key.
 Cell = str | None
@@ -123,7 +124,13 @@ class Capacity:
             # A node that is lost is lost in one cell, not in each.
             whole = sum(self.sure(level, -self._blockers).values())
             fullest = min(max(self.node_room, default=0), level)
-            return max(sum(sure.values()), whole - (self._blockers + lost_nodes) * fullest)
+            lost = self._blockers + lost_nodes
+            anywhere = (
+                pods - lost * min(per_node, fullest)
+                for zone, pods, per_node in self.pressure.zone_slots
+                if zone == EVERYWHERE and fullest and not self.is_one_per_cell
+            )
+            return max(sum(sure.values()), whole - lost * fullest, *anywhere)
         least = balance.least(sure)
         if not balance.counts_self:
             return least

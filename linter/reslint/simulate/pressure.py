@@ -12,8 +12,9 @@ from reslint.simulate.neighbours import MOST_TOGETHER, NOBODY, Company
 from reslint.simulate.nodes import NodeClass
 from reslint.simulate.room import Room, minus
 from reslint.simulate.scene import PLENTY, Pressure, Scene, ZoneSlots, fitting, keeps_apart
-from reslint.simulate.slots import sure_slots, sure_slots_among
+from reslint.simulate.slots import in_one_zone, sure_slots, sure_slots_among
 from reslint.simulate.staging import Guess, Stage
+from reslint.simulate.traits import EVERYWHERE
 
 #: Past this many sorts of neighbour, only the sum of their requests is used.
 _MOST_SHARES = 128
@@ -133,6 +134,8 @@ def _zone_slots(
             by_zone[site.zone].append(
                 (min(one.nodes or PLENTY, site.nodes), room.of(one.groups[0]))
             )
+    if len(by_zone) > 1 and all(skew.key == HOSTNAME for skew in kind.skews):
+        by_zone[EVERYWHERE] = [one for classes in by_zone.values() for one in classes]
     for zone, classes in by_zone.items():
         crowds = tuple(sorted({index for _, one in classes for index in one.crowds}))
         load = room.load(crowds) if is_new else room.load_beside(workload, crowds)
@@ -140,8 +143,9 @@ def _zone_slots(
         for most in (1,) if is_thin else (1, kind.pods + 1):
             # No more is ever asked than room for both revisions, with a node lost.
             enough = 2 * kind.pods + 1 + most
-            slots = sure_slots(nodes, needs, most, load.zone)
+            slots = sure_slots(nodes, needs, most, load.total if zone == EVERYWHERE else load.zone)
             if slots < enough and any(needs) and len(room.shares(crowds)) <= _MOST_SHARES:
                 others = room.shares(crowds) if is_new else room.shares_beside(workload, crowds)
+                others = in_one_zone(others) if zone == EVERYWHERE else others
                 slots = max(slots, sure_slots_among(nodes, needs, most, others))
             yield ZoneSlots(zone, min(slots, enough), most)

@@ -9,6 +9,7 @@ from reslint.simulate.bounds import bounds
 from reslint.simulate.placements import Placements
 from reslint.simulate.scene import Pressure, Scene
 from reslint.simulate.search import Search, search
+from reslint.simulate.traits import EVERYWHERE
 
 
 class Problem:
@@ -66,7 +67,7 @@ class Problem:
         return Problem(self.alone, self.pressure._replace(preempts=True), lambda: None)
 
     def without_zone(self, zone: str) -> Problem:
-        slots = tuple(one for one in self.pressure.zone_slots if one.zone != zone)
+        slots = tuple(one for one in self.pressure.zone_slots if one.zone not in (zone, EVERYWHERE))
         pressure = self.pressure.without_shares()._replace(zone_slots=slots)
         together = self.together and self.together.without_zone(zone)
         return self._changed(self.alone.without_zone(zone), pressure, together)

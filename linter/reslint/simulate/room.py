@@ -157,7 +157,7 @@ class Room:
             ]
             load = Load(*map(_largest, zip(*loads, strict=True)))
             self._own.update(dict.fromkeys(same, load))
-            self._share.update(dict.fromkeys(same, Share(_largest(needs), *_largest(counts)[:2])))
+            self._share.update(dict.fromkeys(same, Share(_largest(needs), *_largest(counts))))
             yield same[0], load
 
     def _counts_of(self, workload: Workload) -> tuple[int, ...]:

@@ -155,6 +155,7 @@ class Scene(NamedTuple):
 class ZoneSlots(NamedTuple):
     """The pods that a zone's nodes have room for together, whatever else lands on them."""
 
+    #: EVERYWHERE for all the zones together.
     zone: str | None
     pods: int
     #: The most of them that stand on one node.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping
 from math import gcd
 from typing import NamedTuple
@@ -16,11 +17,20 @@ _CLOSED = 10**6
 
 
 class Share(NamedTuple):
-    """What one pod of a workload needs, and the most of them on one node and in one zone."""
+    """What one pod of a workload needs, and the most of them on a node, in a zone and in all."""
 
     needs: Vector
     on_node: int
     in_zone: int
+    in_all: int
+
+
+def in_one_zone(shares: Mapping[Share, int]) -> Counter[Share]:
+    """As if the whole cluster were one zone."""
+    merged: Counter[Share] = Counter()
+    for share, workloads in shares.items():
+        merged[share._replace(in_zone=share.in_all)] += workloads
+    return merged
 
 
 def sure_slots(nodes: list[tuple[int, Vector]], needs: Vector, most: int, load: Vector) -> int:
