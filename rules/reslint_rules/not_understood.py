@@ -34,17 +34,6 @@ from reslint.model.platform import platform_doubts
 from reslint.model.workload import Doubt
 from reslint.wording import listed
 
-_COUNTS = frozenset({"replicas", "instances", "replicaCount"})
-_DEEPEST = 5
-# These speak of other objects' pods, and run none.
-_ABOUT_OTHERS = (
-    "kyverno.io",
-    "gatekeeper.sh",
-    "keda.sh",
-    "autoscaling.k8s.io",
-    "kustomize.config.k8s.io",
-)
-
 
 @rule("not-understood", severity=Severity.WARNING, scope=Scope.RELEASE, group="Manifest")
 def check(release: Release, context: Context) -> Iterator[Finding]:
@@ -61,6 +50,8 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
         if (pods := _unknown_pods(document, release)) is not None:
             message = f"{document.kind} seems to run pods ({pods}), which are not judged"
             hint = "Describe the kind under `kinds` in .reslint.yaml, or waive this finding."
+            if document.group == "template.openshift.io":
+                hint = "Check the output of `oc process` instead."
             yield Finding(message, pods, hint)
     for doubt in platform_doubts(release):
         yield _finding(doubt, doubt.at.document)
@@ -111,20 +102,11 @@ def _unknown_claims(workload: Workload) -> Iterator[Doubt]:
 
 
 def _unknown_pods(document: Document, release: Release) -> Field | None:
-    if validate.is_built_in(document) or document.group.endswith(_ABOUT_OTHERS):
+    if validate.is_built_in(document) or release.kinds.describe(document):
         return None
-    sign = None if release.kinds.describe(document) else _sign_of_pods(document["spec"])
+    from reslint.model.kinds.undescribed import sign_of_pods
+
+    sign = sign_of_pods(document)
     # A misspelt apiVersion is `invalid-manifest`'s to report.
     refusals = validate.refusals(document, release.settings.kubernetes) if sign is not None else ()
     return None if any(one.at.path == ("apiVersion",) for one in refusals) else sign
-
-
-def _sign_of_pods(field: Field) -> Field | None:
-    if len(field.path) > _DEEPEST:
-        return None
-    for key, child in field.entries():
-        is_template = key == "podTemplate" or (key == "containers" and child[0]["image"])
-        if is_template or (key in _COUNTS and child.integer):
-            return child
-    children = chain(field, (child for _, child in field.entries()))
-    return next((sign for sign in map(_sign_of_pods, children) if sign is not None), None)

@@ -1,8 +1,10 @@
 """Custom resources without a description. The answers are model-labelled."""
 
 import pytest
+import yaml
 
 from reslint.model.kinds.undescribed import sign_of_pods
+from tests.manifests import findings
 from tests.model.kinds_support import documents
 
 PODS = "{template: {spec: {containers: [{image: a}]}}}"
@@ -67,3 +69,17 @@ def test_what_runs_no_pods(group, kind, spec):
 def test_an_openshift_template(second, field):
     body = f"objects: [{{kind: Service, spec: {{ports: [{{port: 80}}]}}}}, {second}]"
     assert sign("Template", body, "template.openshift.io") == field
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "advice"),
+    [
+        ("example.com/v1, kind: EtcdCluster", "spec: {size: 2}", "under `kinds`"),
+        ("template.openshift.io/v1, kind: Template", f"objects: [{{spec: {PODS}}}]", "oc process"),
+    ],
+)
+def test_check_reports_a_sign(head, body, advice):
+    text = f"{{apiVersion: {head}, metadata: {{name: x}}, {body}}}"
+    (finding,) = findings(yaml.safe_load(text))
+    assert finding.rule == "not-understood"
+    assert advice in finding.hint
