@@ -5,6 +5,7 @@ import os
 import pytest
 
 from reslint.simulate import drain, rollout_search, scheduler, search
+from reslint.simulate.problem import Problem
 from tests.simulate.crowded_cases import crowded_case
 from tests.simulate.small_cases import small_case
 from tests.simulate.support import simulate
@@ -80,6 +81,13 @@ def test_counting_is_never_wrong_on_crowded_nodes(seed, ranked, without_search):
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
 def test_the_search_covers_preemption(seed):
     assert_never_wrong(crowded_case(seed, ranked=True))
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
+@pytest.mark.parametrize("ranked", [False, True])
+def test_a_search_of_the_heaviest_is_never_wrong(seed, ranked, monkeypatch):
+    monkeypatch.setattr(Problem, "searched", None)
+    assert_never_wrong(crowded_case(seed, ranked=ranked))
 
 
 def assert_never_wrong(case):

@@ -201,3 +201,18 @@ def test_priorities_change_nothing_where_there_is_room(found):
     objects = ranked("1", taints="Honor")
     assert found(objects, 2, 2) == []
     assert all(one.exact and one.ready == (2, 2) for one in outcomes(objects, 2, 2))
+
+
+@pytest.mark.parametrize(
+    ("heavy", "size"),
+    [
+        # Shown by counting: no two of these share a node.
+        ([checklist(60, "a", cpu="2300m"), checklist(2, "b", cpu="1800m")], 30),
+        # Shown by a search: each node has room for two pods of a, but may hold only one.
+        ([checklist(8, "a", cpu="1500m"), checklist(2, "b", cpu="2600m")], 4),
+    ],
+)
+def test_small_workloads_do_not_hide_that_large_ones_clash(found, heavy, size):
+    small = crowd(6, 2, cpu="10m")
+    assert found([*heavy, *small], size, size).count("pool-capacity error") == 2
+    assert "pool-capacity error" not in found([*heavy, *small], size + 1, size + 1)

@@ -85,12 +85,14 @@ class Census:
             heaviest = sorted(filter(None, asked), key=lambda need: -need * asked[need])
             for size in {1, *heaviest[:_MOST_SIZES]}:
                 held = sum(count * (free[index] // size) for count, free in nodes)
-                pieces[index, size] = held - sum(n * (need // size) for need, n in asked.items())
-        taken: Counter[Hashable] = Counter()
+                rooms = {free[index] for count, free in nodes if count}
+                taken = (n * _pieces(need, size, rooms) for need, n in asked.items())
+                pieces[index, size] = held - sum(taken)
+        seated: Counter[Hashable] = Counter()
         for workload, pods in owed:
-            taken.update(dict.fromkeys(_seats(workload), pods))
+            seated.update(dict.fromkeys(_seats(workload), pods))
         seats = sum(count for count, _ in nodes)
-        return _Tally(pieces, {seat: seats - pods for seat, pods in taken.items()})
+        return _Tally(pieces, {seat: seats - pods for seat, pods in seated.items()})
 
     def _debts(self, region: _Region, at_best: bool) -> list[tuple[Workload, int]]:
         """Copies of a workload in several folders never run together, so one of them counts."""
@@ -128,6 +130,14 @@ class Census:
 
     def _allowed(self, workload: Workload) -> Groups:
         return reach_of(workload.pod, self._stage.cluster).allowed
+
+
+def _pieces(need: int, size: int, rooms: set[int]) -> int:
+    """No node holds two pods that each take over half of it, so one pays for its waste too."""
+    if 2 * need <= max(rooms, default=0):
+        return need // size
+    costs = (room // size - (room - need) // size for room in rooms if room >= need)
+    return min(costs, default=need // size)
 
 
 def _regions(allowed: Groups) -> list[_Region]:

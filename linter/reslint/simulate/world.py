@@ -9,6 +9,7 @@ from reslint.model.release import Release
 from reslint.model.workload import Workload
 from reslint.simulate.cast import Cast, Member
 from reslint.simulate.census import Census
+from reslint.simulate.heaviest import Heaviest
 from reslint.simulate.neighbours import MOST_TOGETHER, NOBODY
 from reslint.simulate.pressure import gather, pressure_on
 from reslint.simulate.problem import Problem
@@ -24,6 +25,7 @@ class World:
         self.cast = Cast(release, cluster, scheduling_only=scheduling_only, order=order)
         self.stage = Stage(self.cast)
         self.census = Census(self.stage, lambda one: self.solve(one, one.floor)[1])
+        self._heaviest = Heaviest(self.stage, lambda one: self.solve(one, one.floor))
         self._shapes: dict[object, tuple[Member, list[Problem]]] = {}
         self._solved: dict[tuple[Workload, int], tuple[Member, list[Problem]]] = {}
 
@@ -40,10 +42,12 @@ class World:
 
     def is_overbooked(self, workload: Workload, pods: int) -> bool:
         """Whether some pod stays Pending in every order, though perhaps another workload's."""
-        searched = (problem.searched for problem in self.solve(workload, pods)[1])
-        return self.census.is_overbooked(workload) or all(
-            one is not None and one.is_exact and not one.can_all_start for one in searched
-        )
+        if self.census.is_overbooked(workload):
+            return True
+        searched = [problem.searched for problem in self.solve(workload, pods)[1]]
+        if None in searched:
+            return self._heaviest.is_overbooked(workload)
+        return all(one and one.is_exact and not one.can_all_start for one in searched)
 
     def _identity(self, workload: Workload, member: Member) -> object:
         """What, beside its member, tells a workload's problems from those of another."""
