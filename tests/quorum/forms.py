@@ -92,6 +92,11 @@ VOTERS = {
 }
 
 BYSTANDERS = {
+    "one MongoDB member": run("mongo", args=["--replSet", "rs0"], replicas=1),
+    "mongos": run("mongo", ["mongos", "--configdb", "a"], env={"MONGODB_REPLICA_SET_NAME": "a"}),
+    "search data nodes": run("opensearch", env={"discovery.seed_hosts": "a", "node.roles": "data"}),
+    "core NATS": run("nats"),
+    "plain MariaDB": run("mariadb"),
     "etcd client": run("app", env={"ETCD_ENDPOINTS": "db:2379"}),
     "etcd as an argument": run("app", ["app", "--backend", "etcd"], ports=[2380]),
     "etcd's settings shared": run("etcd-app", files=MEMBERS, envFrom=SHARED_ENV),
@@ -137,6 +142,14 @@ BYSTANDERS = {
 }
 
 DOUBTS = {
+    "a MongoDB replica set": run("mongo", args=["--replSet", "rs0"], replicas=4),
+    "MongoDB replica set needs": run("mongodb", env={"MONGODB_REPLICA_SET_NAME": "rs0"}),
+    "CockroachDB": run("cockroach", args=["start", "--join=db-0,db-1"]),
+    "Galera": run("mariadb", files={"my.cnf": "wsrep_cluster_address=gcomm://db"}),
+    "Elasticsearch": run("elasticsearch", env={"discovery.seed_hosts": "db"}),
+    "OpenSearch": run("opensearch", env={"discovery.seed_hosts": "db", "node.roles": "master"}),
+    "JetStream": run("nats", files={"nats.conf": "jetstream {}"}),
+    "MinIO": run("minio", args=["server", "http://db-{0...3}.db/data"], replicas=4),
     "a block is left open on its line 1": vault('storage "raft" {\n path = "/data"\n'),
     "a string is left open on its line 2": vault('storage "raft" {\n path = "/data\n}'),
     "is not in the release": vault()[:1],

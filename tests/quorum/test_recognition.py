@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 from reslint.config.load import load_profile
 from reslint.config.settings import Settings
@@ -12,6 +13,7 @@ from reslint.read.files import read_file
 from tests.quorum.forms import BYSTANDERS, DOUBTS, MEMBERS, VOTERS, run
 from tests.quorum.manifests import (
     RAFT,
+    SELECTOR,
     container,
     declared,
     findings,
@@ -143,3 +145,15 @@ def test_consul_servers_in_several_workloads_are_one_quorum():
     parts = [o for n, pods in enumerate((2, 2, 1)) for o in servers(main, None, pods, name=f"z{n}")]
     assert {workload.quorum.running for workload in release_of(parts).workloads} == {5}
     assert findings("quorum-size", parts) == []
+
+
+def test_a_possible_quorum_qualifies_the_verdict():
+    spread = {"maxSkew": 1, "topologyKey": "topology.kubernetes.io/zone"}
+    spread |= {"whenUnsatisfiable": "DoNotSchedule", "labelSelector": SELECTOR}
+    main = container("mongo", args=["--replSet", "rs0"])
+    objects = servers(main, replicas=4, pod={"topologySpreadConstraints": [spread]})
+    command = [sys.executable, "-m", "reslint", "--profile", "three-zone"]
+    done = subprocess.run(
+        command, input=yaml.safe_dump_all(objects), capture_output=True, text=True
+    )
+    assert "1 workload survives a zone loss, as far as is understood." in done.stdout

@@ -23,6 +23,8 @@ def worst_case(judged: Judged) -> str:
     remarks = []
     if outcome.ready.max < total:
         remarks.append(f"only {outcome.ready} can start")
+    elif outcome.ready.min < total:
+        remarks.append("some may not start")
     if outcome.worst_zone and outcome.after_drift < left:
         remarks.append(f"{outcome.after_drift} after rollouts or scale-downs")
     if workload.budgets and outcome.drain == "blocked":
@@ -70,9 +72,10 @@ def survival(report: Report) -> str | None:
         return f"{lost} {of_all} would not survive {loss}{rest}."
     if unknown:
         return f"{unknown} {of_all} could not be judged."
+    caveat = ", as far as is understood" if any(one.workload.doubts for one in services) else ""
     if len(services) == 1:
-        return f"1 workload survives {loss}."
-    return f"{len(services)} workloads survive {loss}."
+        return f"1 workload survives {loss}{caveat}."
+    return f"{len(services)} workloads survive {loss}{caveat}."
 
 
 def tally(report: Report) -> str:

@@ -10,6 +10,9 @@ VAULT = "Vault Raft"
 
 _NAMES = "etcd|vault|bao|consul|zookeeper|zk|kafka|cp-server|confluent|rabbitmq|sentinel"
 _COMMAND_CLUE = re.compile(rf"{_NAMES}|initial-cluster|^server -config")
+_IMAGE_CLUE = re.compile(
+    f"{_NAMES}|mongo|cockroach|mariadb|mysql|xtradb|(elastic|open)search|nats|keeper|redpanda|minio"
+)
 _PORT_CLUES = (2380, 3888, 8201, 8300, 9093, 25672, 26379)
 _VARIABLE_CLUES = (
     "ETCD_INITIAL_CLUSTER",
@@ -72,7 +75,7 @@ def _has_clue(container: Container) -> bool:
     """A quick look that spares ordinary workloads the search of their configuration."""
     at = container.at
     written = at.value if type(at.value) is dict else {}
-    if _COMMAND_CLUE.search(container.image):
+    if _IMAGE_CLUE.search(container.image):
         return True
     if "command" in written or "args" in written:
         command = " ".join((*at["command"].texts, *at["args"].texts))

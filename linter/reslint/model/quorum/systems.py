@@ -8,6 +8,7 @@ from reslint.model.quorum.apache import kraft, zookeeper
 from reslint.model.quorum.brokers import rabbitmq, sentinel
 from reslint.model.quorum.etcd import etcd
 from reslint.model.quorum.hashicorp import consul, vault
+from reslint.model.quorum.others import other_majority
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.verdict import Verdict
 from reslint.model.workload import Workload
@@ -20,6 +21,7 @@ _SYSTEMS = {
     "Kafka KRaft": kraft,
     "RabbitMQ": rabbitmq,
     "Redis Sentinel": sentinel,
+    "another system": other_majority,
 }
 
 
