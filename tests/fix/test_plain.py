@@ -177,7 +177,7 @@ def test_a_request_that_becomes_the_limit_is_cautioned_once(tmp_path):
     files = {"a.yaml": sized, "b.yaml": sized.replace("web", "api")}
     write(tmp_path, files | {"c.yaml": WEB.replace("web", "unsized")})
     (caution,) = fix(tmp_path, ".", *GIVEN)["cautions"]
-    assert "in Deployment web and Deployment api. A container that uses more is OOM" in caution
+    assert "Deployment api and Deployment unsized. A container that uses more is OOM" in caution
 
 
 @pytest.mark.parametrize("size", ["cpu=100Mi", "cpu=500", "memory=256", "memory=256m"])
@@ -262,3 +262,12 @@ def test_a_request_that_rises_steeply_is_cautioned(tmp_path, limit, is_steep):
     sizes = f"{{requests: {{cpu: 1, memory: 64Mi}}, limits: {{memory: {limit}}}}}"
     write(tmp_path, {"web.yaml": f"{WEB}          resources: {sizes}\n"})
     assert ("request rises" in "".join(fix(tmp_path, ".")["cautions"])) == is_steep
+
+
+@pytest.mark.parametrize(("most", "is_cautioned"), [(20, True), (4, False)])
+def test_one_pod_a_node_under_an_autoscaler_is_cautioned(tmp_path, most, is_cautioned):
+    scaler = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\n"
+    target = "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}"
+    scaler += f"spec: {{minReplicas: 4, maxReplicas: {most}, {target}}}\n"
+    write(tmp_path, {"web.yaml": WEB, "hpa.yaml": scaler})
+    assert ("autoscaling stops" in "".join(fix(tmp_path, ".")["cautions"])) == is_cautioned

@@ -26,7 +26,7 @@ def report_on(folder, image, setting="", replicas=3, mode="ReadWriteOnce", profi
         ("registry.redhat.io/rhel9/postgresql-15", "", "Nothing shows"),
         ("centos/mysql-80-centos7:8", "", "Nothing shows"),
         ("redis", "env: [{name: REDIS_REPLICATION_MODE, value: master}]", "Nothing shows"),
-        ("mongo:7", "args: [--replSet, rs0]", "reslint/quorum"),
+        ("mongo:7", "", "reslint/quorum"),
         ("cockroachdb/cockroach", "", "reslint/quorum"),
         ("own:1", "args: ['http://web-{0...2}.web/data']", "list its members"),
         ("own:1", "env: [{name: PEERS, value: 'web-0.web,web-1.web,web-2.web'}]", "list its"),
@@ -65,3 +65,15 @@ def test_a_spread_over_zonal_volumes_is_cautioned(tmp_path, replicas, mode, is_c
     report = report_on(tmp_path, "own:1", replicas=replicas, mode=mode)
     assert "zone-spread" in rules(report["fixed"])
     assert ("Existing volumes" in "".join(report["cautions"])) == is_cautioned
+
+
+@pytest.mark.parametrize(("replicas", "is_cautioned"), [(3, True), (4, False)])
+def test_a_new_member_with_a_volume_is_cautioned(tmp_path, replicas, is_cautioned):
+    report = report_on(tmp_path, "own:1", replicas=replicas)
+    assert ("empty volume" in "".join(report["cautions"])) == is_cautioned
+
+
+def test_pods_that_may_vote_stay_odd(tmp_path):
+    report = report_on(tmp_path, "elasticsearch", "env: [{name: discovery.seed_hosts, value: web}]")
+    assert "replicas-even" not in rules(report["fixed"])
+    assert rules(report["left"]) == {"not-understood"}

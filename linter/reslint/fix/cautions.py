@@ -6,6 +6,7 @@ from reslint.engine.result import Reported
 from reslint.fix.result import Repair
 from reslint.model.claims import Storage
 from reslint.model.quantity import parse_quantity
+from reslint.model.workload import Workload
 from reslint.rule import Edit
 from reslint.wording import listed
 
@@ -25,7 +26,17 @@ def cautions(repairs: Sequence[Repair]) -> Iterator[str]:
             f"A second pod is added to {listed(scaled)}. If one keeps state of its own, or does"
             " work that must happen once, declare it a singleton instead."
         )
+    if grown := dict.fromkeys(name for repair in repairs for name in _with_new_members(repair)):
+        yield (
+            f"A pod with an empty volume is added to {listed(grown)}. If the pods vote, or share"
+            " out data by their number, add it by the application's own procedure instead."
+        )
     fixed = [finding for repair in repairs for finding in repair.fixed]
+    if apart := dict.fromkeys(str(f.workload) for f in fixed if _ties_autoscaler(f)):
+        yield (
+            f"Each pod of {listed(apart)} now needs a node of its own, so autoscaling stops at the"
+            " number of nodes that it may use."
+        )
     if bound := dict.fromkeys(str(f.workload) for f in fixed if _may_strand(f)):
         yield (
             f"Existing volumes of {listed(bound)} stay where they are. The counts above hold for a"
@@ -44,11 +55,29 @@ def cautions(repairs: Sequence[Repair]) -> Iterator[str]:
         )
 
 
+def _scaled_up(repair: Repair) -> Iterator[tuple[int, Workload]]:
+    """Each with the floor that it had."""
+    floors = {one.key: one.workload.floor for one in repair.before.report.services}
+    for one in repair.after.report.services:
+        if floors.get(one.key, one.workload.floor) < one.workload.floor:
+            yield floors[one.key], one.workload
+
+
 def _no_longer_alone(repair: Repair) -> Iterator[str]:
-    alone = {one.key for one in repair.before.report.services if one.workload.floor <= 1}
-    for key, workload in ((one.key, one.workload) for one in repair.after.report.services):
-        if key in alone and workload.floor > 1:
-            yield str(workload)
+    return (str(one) for was, one in _scaled_up(repair) if was <= 1 < one.floor)
+
+
+def _with_new_members(repair: Repair) -> Iterator[str]:
+    for was, one in _scaled_up(repair):
+        keeps_data = any(claim.per_pod and not claim.is_ephemeral for claim in one.claims)
+        if was > 1 and keeps_data and not (one.quorum or one.is_operated_database):
+            yield str(one)
+
+
+def _ties_autoscaler(finding: Reported) -> bool:
+    workload = finding.workload
+    may_grow = workload is not None and workload.autoscaler and workload.ceiling != workload.floor
+    return finding.rule == "host-anti-affinity" and bool(may_grow)
 
 
 def _may_strand(finding: Reported) -> bool:
@@ -67,5 +96,4 @@ def _multiplies_request(finding: Reported) -> bool:
 
 def _caps_memory(finding: Reported) -> bool:
     edits = (step for step in finding.fix if isinstance(step, Edit))
-    sets_a_limit = any(edit.at.path[-2:] == ("limits", "memory") for edit in edits)
-    return finding.rule == "memory-request-limit" and sets_a_limit
+    return any(edit.at.path[-2:] == ("limits", "memory") for edit in edits)
