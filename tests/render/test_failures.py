@@ -2,6 +2,7 @@
 
 import pytest
 
+from reslint.read.render.complaint import complaint
 from tests.sources.project import read_one, write, write_chart
 from tests.support import require, reslint
 
@@ -74,3 +75,8 @@ def test_no_line_of_an_env_file_is_repeated(project, content, said):
     (project / "k/a.env").write_bytes(content)
     report = reslint("k", "--format", "json").stdout
     assert said in report and "hunter2" not in report and "104 117" not in report
+
+
+def test_helms_own_advice_is_not_taken_for_a_secret():
+    said = "You may need to run 'helm dependency build'; got helm"
+    assert complaint(said, {"helm"}) == "You may need to run 'helm dependency build'; got ***"

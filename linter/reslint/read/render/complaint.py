@@ -28,8 +28,11 @@ _QUOTED_DATA = (
 )
 _SHORTEST_SECRET = 3
 _MASK = "***"
-# A template's name and the action that failed are the chart's text, not values.
-_OWN_WORDS = re.compile(r"""((?<![^\s("])[\w./-]+/templates/[\w./-]+(?::\d+)*|at <[^>\n]*>:)""")
+# A template's name and the action that failed are the chart's text, and Helm's advice is its own.
+_OWN_WORDS = re.compile(
+    r"""((?<![^\s("])[\w./-]+/templates/[\w./-]+(?::\d+)*|at <[^>\n]*>:"""
+    r"|['`]helm dependency build['`])"
+)
 _QUOTED = re.compile(r""""(?:\\.|[^"\\\n])*"|(?<!\w)'[^'\n]*'|`[^`\n]*`""")
 
 
