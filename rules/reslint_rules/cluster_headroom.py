@@ -88,7 +88,7 @@ def _requests(running: list[Workload], usable: list[NodeGroup], cluster: Cluster
         if workload.role is Role.DAEMON:
             groups = counted.intersection(reach_of(workload.pod, cluster).allowed)
             pods = sum(group.size or 0 for group in groups)
-        identity = workload.kind, workload.namespace, workload.name, workload.component
+        identity = workload.full_name
         for resource, amounts in largest.items():
             amounts[identity] = max(amounts.get(identity, 0), pods * requests.get(resource, 0))
     return {resource: sum(amounts.values()) for resource, amounts in largest.items()}

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from reslint.live.survey import Survey
     from reslint.live.votes import Votes
 
-_HINT = "Require anti-affinity on kubernetes.io/hostname, with a node for each pod."
-
 
 @rule("live-same-node", scope=Scope.LIVE, group="Live cluster")
 def check(survey: Survey) -> Iterator[Finding]:
@@ -30,7 +28,7 @@ def check(survey: Survey) -> Iterator[Finding]:
             yield Finding(
                 f"{where}: {ready - held} of {ready} left if {worst} fails",
                 at=placement.at,
-                hint=_HINT,
+                hint="Require anti-affinity on kubernetes.io/hostname, with a node for each pod.",
                 about=placement.workload,
                 is_mild=placement.is_guess,
             )

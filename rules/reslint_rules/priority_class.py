@@ -15,12 +15,13 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Edit, Finding, Scope, Workload, rule
+from reslint.model.classes import BUILT_IN_PRIORITIES
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
 from reslint.wording import listed, suggestion
 from reslint_rules.advice.snippets import short
 
-_BUILT_IN = ("system-cluster-critical", "system-node-critical")
+_BUILT_IN = tuple(BUILT_IN_PRIORITIES)
 _RESERVED = "system-"
 
 

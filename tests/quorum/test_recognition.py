@@ -3,13 +3,13 @@ import subprocess
 import sys
 
 import pytest
-import yaml
 
 from reslint.config.load import load_profile
 from reslint.config.settings import Settings
 from reslint.model.quorum.hcl import HclError, outline
 from reslint.model.release import Release
 from reslint.read.files import read_file
+from tests.manifests import dump
 from tests.quorum.forms import BYSTANDERS, DOUBTS, MEMBERS, VOTERS, run
 from tests.quorum.manifests import (
     RAFT,
@@ -22,7 +22,7 @@ from tests.quorum.manifests import (
     servers,
     vault,
 )
-from tests.support import ROOT, corpus_file
+from tests.support import ROOT, corpus_file, reslint
 
 
 def workload_of(objects):
@@ -152,8 +152,5 @@ def test_a_possible_quorum_qualifies_the_verdict():
     spread |= {"whenUnsatisfiable": "DoNotSchedule", "labelSelector": SELECTOR}
     main = container("mongo", args=["--replSet", "rs0"])
     objects = servers(main, replicas=4, pod={"topologySpreadConstraints": [spread]})
-    command = [sys.executable, "-m", "reslint", "--profile", "three-zone"]
-    done = subprocess.run(
-        command, input=yaml.safe_dump_all(objects), capture_output=True, text=True
-    )
+    done = reslint("--profile", "three-zone", stdin=dump(*objects))
     assert "1 workload survives a zone loss, as far as is understood." in done.stdout

@@ -7,6 +7,7 @@ from reslint.model.release import Release
 from reslint.model.topology import cluster_of_nodes, load_cluster
 from reslint.read.document import Document
 from reslint.simulate.simulator import Simulator
+from tests.manifests import other
 
 ZONE, HOSTNAME = "topology.kubernetes.io/zone", "kubernetes.io/hostname"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -90,11 +91,6 @@ def checklist(replicas, name="web", **more):
     return workload(replicas, name, **{"spreads": spreads, "apart": [term(app=name)], **more})
 
 
-def other(api_version, kind, name="web", **fields):
-    metadata = {"name": name, "namespace": "shop"}
-    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
-
-
 def budget(app="web", **limit):
     spec = {"selector": {"matchLabels": {"app": app}}, **(limit or {"maxUnavailable": 1})}
     return other("policy/v1", "PodDisruptionBudget", app, spec=spec)
@@ -107,12 +103,6 @@ def quota(hard, **spec):
 def priority_class(name, value, **fields):
     made = other("scheduling.k8s.io/v1", "PriorityClass", value=value, **fields)
     return {**made, "metadata": {"name": name}}
-
-
-def autoscaler(lowest, highest):
-    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
-    spec = {"scaleTargetRef": target, "minReplicas": lowest, "maxReplicas": highest}
-    return other("autoscaling/v2", "HorizontalPodAutoscaler", spec=spec)
 
 
 def claim(mode="ReadWriteOnce", **spec):

@@ -2,18 +2,17 @@
 
 import pytest
 
+from tests.manifests import autoscaler, other
 from tests.simulate.support import (
     HOSTNAME,
     MOUNT,
     OWN_CLAIMS,
     TAINT,
     ZONE,
-    autoscaler,
     budget,
     checklist,
     claim,
     nodes,
-    other,
     outcome,
     quota,
     simulate,

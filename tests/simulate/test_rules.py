@@ -3,18 +3,8 @@
 import pytest
 import yaml
 
-from tests.manifests import findings
-from tests.simulate.support import (
-    MOUNT,
-    ZONE,
-    autoscaler,
-    checklist,
-    claim,
-    quota,
-    spread,
-    term,
-    workload,
-)
+from tests.manifests import autoscaler, findings
+from tests.simulate.support import MOUNT, ZONE, checklist, claim, quota, spread, term, workload
 
 OURS = [
     *("replicas-capacity", "unschedulable", "pool-capacity", "rollout-deadlock"),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.manifests import other
 from tests.simulate.support import (
     HOSTNAME,
     MOUNT,
@@ -11,7 +12,6 @@ from tests.simulate.support import (
     checklist,
     claim,
     nodes,
-    other,
     outcome,
     quota,
     simulate,

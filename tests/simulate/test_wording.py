@@ -3,14 +3,13 @@
 import pytest
 import yaml
 
-from tests.manifests import dump, findings
+from tests.manifests import dump, findings, other
 from tests.simulate.support import (
     HOSTNAME,
     ZONE,
     budget,
     checklist,
     nodes,
-    other,
     quota,
     spread,
     term,

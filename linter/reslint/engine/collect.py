@@ -9,7 +9,7 @@ from reslint.config.settings import Config
 from reslint.engine.assemble import Assembly
 from reslint.engine.checks import Checker, Hit
 from reslint.engine.identity import Fingerprints, document_of, object_id
-from reslint.engine.result import Report, Reported
+from reslint.engine.result import Judged, Report, Reported
 from reslint.engine.rule_settings import Selection, rule_settings
 from reslint.engine.waivers import Waivers
 from reslint.errors import Location
@@ -36,7 +36,7 @@ class Collector:
         ]
         self.waivers = Waivers(config.settings.waivers, date.today())
         self.fingerprints = Fingerprints(config_folder(config))
-        self.refused: set[Document | None] = set()
+        self._refused: set[Document | None] = set()
         self._assembly = assembly
         self._hits: list[Hit] = []
 
@@ -50,7 +50,13 @@ class Collector:
             else:
                 self._hits.append(hit)
                 if hit.finding.stops_pods:
-                    self.refused.add(document_of(hit.subject))
+                    self._refused.add(document_of(hit.subject))
+
+    def add_services(self, services: Iterable[Judged]) -> None:
+        """Call it after the last `add`, whose hits tell which of them are refused."""
+        self.report.services += [
+            one._replace(is_refused=one.workload.document in self._refused) for one in services
+        ]
 
     def finish(self, *, locate: bool = True, known: Mapping[str, Severity] | None = None) -> Report:
         marked = [

@@ -44,9 +44,7 @@ def judge(
     run.add(check_clusters(run.checkers))
     # With part of the input unread, a waiver that matched nothing may still be needed.
     run.add(idle_waivers(run.checkers, run.waivers, changes, is_partial or bool(run.report.errors)))
-    run.report.services = [
-        one._replace(is_refused=one.workload.document in run.refused) for one in services
-    ]
+    run.add_services(services)
     run.report.notes += _label_notes(assembly.releases)
     return run.finish(locate=locate, known=known)
 

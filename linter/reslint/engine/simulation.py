@@ -65,11 +65,7 @@ def simulate(assembly: Assembly, config: Config, failure: Failure | None = None)
     report.findings += [one for one in report.waived if one.rule == "not-understood"]
     report.waived = []
     services = judge_services(assembly.releases, Fingerprints(""), report.errors)
-    report.services = [
-        judged._replace(is_refused=judged.workload.document in run.refused)
-        for judged in services
-        if _is_worked_out(judged, report)
-    ]
+    run.add_services(judged for judged in services if _is_worked_out(judged, report))
     by_cluster = {site.cluster: site for site in sites}
     homes = {
         workload: (deployed, by_cluster[deployed.cluster])

@@ -1,6 +1,6 @@
 """What was fixed, and yet needs a look from someone who knows the application."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from reslint.engine.result import Reported
 from reslint.fix.result import Repair
@@ -21,38 +21,47 @@ _STEEP = 4
 
 def cautions(repairs: Sequence[Repair]) -> Iterator[str]:
     """Each is said once, however many workloads it is about."""
-    if scaled := dict.fromkeys(name for repair in repairs for name in _no_longer_alone(repair)):
+    resized = [pair for repair in repairs for pair in _scaled_up(repair)]
+    fixed = [finding for repair in repairs for finding in repair.fixed]
+
+    def where(holds: Callable[[Reported], bool]) -> str:
+        return _names(finding.workload for finding in fixed if holds(finding))
+
+    if scaled := _names(one for was, one in resized if was <= 1 < one.floor):
         yield (
-            f"A second pod is added to {listed(scaled)}. If one keeps state of its own, or does"
+            f"A second pod is added to {scaled}. If one keeps state of its own, or does"
             " work that must happen once, declare it a singleton instead."
         )
-    if grown := dict.fromkeys(name for repair in repairs for name in _with_new_members(repair)):
+    if grown := _names(one for was, one in resized if was > 1 and _gains_a_member(one)):
         yield (
-            f"A pod with an empty volume is added to {listed(grown)}. If the pods vote, or share"
+            f"A pod with an empty volume is added to {grown}. If the pods vote, or share"
             " out data by their number, add it by the application's own procedure instead."
         )
-    fixed = [finding for repair in repairs for finding in repair.fixed]
-    if apart := dict.fromkeys(str(f.workload) for f in fixed if _ties_autoscaler(f)):
+    if apart := where(_ties_autoscaler):
         yield (
-            f"Each pod of {listed(apart)} now needs a node of its own, so autoscaling stops at the"
+            f"Each pod of {apart} now needs a node of its own, so autoscaling stops at the"
             " number of nodes that it may use."
         )
-    if bound := dict.fromkeys(str(f.workload) for f in fixed if _may_strand(f)):
+    if bound := where(_may_strand):
         yield (
-            f"Existing volumes of {listed(bound)} stay where they are. The counts above hold for a"
+            f"Existing volumes of {bound} stay where they are. The counts above hold for a"
             " new install: where it already runs, spread the volumes first, or a pod that may no"
             " longer stand beside its volume stays Pending and the rollout hangs."
         )
-    if capped := dict.fromkeys(str(f.workload) for f in fixed if _caps_memory(f)):
+    if capped := where(_caps_memory):
         yield (
-            f"The memory request becomes the limit in {listed(capped)}. A container that uses more"
+            f"The memory request becomes the limit in {capped}. A container that uses more"
             " is OOM-killed: compare with its real peak, and raise both if need be."
         )
-    if raised := dict.fromkeys(str(f.workload) for f in fixed if _multiplies_request(f)):
+    if raised := where(_multiplies_request):
         yield (
-            f"A memory request rises over {_STEEP}-fold, to its limit, in {listed(raised)}."
+            f"A memory request rises over {_STEEP}-fold, to its limit, in {raised}."
             " Each pod reserves that on its node: if it needs less, lower both."
         )
+
+
+def _names(workloads: Iterable[Workload | None]) -> str:
+    return listed(dict.fromkeys(map(str, workloads)))
 
 
 def _scaled_up(repair: Repair) -> Iterator[tuple[int, Workload]]:
@@ -63,15 +72,9 @@ def _scaled_up(repair: Repair) -> Iterator[tuple[int, Workload]]:
             yield floors[one.key], one.workload
 
 
-def _no_longer_alone(repair: Repair) -> Iterator[str]:
-    return (str(one) for was, one in _scaled_up(repair) if was <= 1 < one.floor)
-
-
-def _with_new_members(repair: Repair) -> Iterator[str]:
-    for was, one in _scaled_up(repair):
-        keeps_data = any(claim.per_pod and not claim.is_ephemeral for claim in one.claims)
-        if was > 1 and keeps_data and not (one.quorum or one.is_operated_database):
-            yield str(one)
+def _gains_a_member(workload: Workload) -> bool:
+    keeps_data = any(claim.keeps_own_data for claim in workload.claims)
+    return keeps_data and not (workload.quorum or workload.is_operated_database)
 
 
 def _ties_autoscaler(finding: Reported) -> bool:
@@ -82,7 +85,7 @@ def _ties_autoscaler(finding: Reported) -> bool:
 
 def _may_strand(finding: Reported) -> bool:
     claims = finding.workload.claims if finding.workload and finding.workload.floor > 1 else ()
-    kept = (claim.storage for claim in claims if claim.per_pod and not claim.is_ephemeral)
+    kept = (claim.storage for claim in claims if claim.keeps_own_data)
     return any(storage in _STRANDED_BY.get(finding.rule, ()) for storage in kept)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from reslint.errors import InputError, Location
 from reslint.live.vault import COMMANDS, Output, read_output
-from reslint.model.limits import MOST_NODES
+from reslint.model.limits import require_few_nodes
 from reslint.read import limits
 from reslint.read.bounded import why_unreadable
 from reslint.read.document import Document, Reading
@@ -49,8 +49,7 @@ class Inputs:
             self.reading.errors.append(error)
             return
         # Counted before they are parsed, so that too many are refused at once.
-        if (nodes := len(_NODE_KIND.findall(content))) > MOST_NODES:
-            raise InputError(f"{path} holds {nodes:,} nodes; the limit is {MOST_NODES:,}")
+        require_few_nodes(len(_NODE_KIND.findall(content)), path)
         reading = read_bytes(content, path, lenient=lenient)
         if not reading.documents and (found := read_output(content, path)):
             self._keep(*found)

@@ -64,6 +64,11 @@ class Claim(NamedTuple):
         return self.storage in (Storage.NODE, Storage.ZONE, Storage.ANYWHERE)
 
     @property
+    def keeps_own_data(self) -> bool:
+        """Each pod has one of its own, which outlives it."""
+        return self.per_pod and not self.is_ephemeral
+
+    @property
     def is_single_pod(self) -> bool:
         return "ReadWriteOncePod" in self.spec["accessModes"].texts
 

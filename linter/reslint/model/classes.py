@@ -8,6 +8,11 @@ from reslint.model.selector import Selector
 from reslint.model.taints import read_toleration
 from reslint.read.document import Document
 
+BUILT_IN_PRIORITIES = {
+    "system-cluster-critical": 2_000_000_000,
+    "system-node-critical": 2_000_001_000,
+}
+
 
 def add_runtime_class(pod: Pod, inventory: Inventory, near: Document) -> None:
     name = pod.fields.spec["runtimeClassName"].text

@@ -9,7 +9,7 @@ from reslint.config.settings import Profile, Settings
 from reslint.errors import InputError
 from reslint.model.cluster import Cluster, NodeGroup
 from reslint.model.constraints import HOSTNAME, NODE_NAME, REGION, ZONE
-from reslint.model.limits import MOST_NODES
+from reslint.model.limits import MOST_NODES, require_few_nodes
 from reslint.model.quantity import UNIT, parse_quantity
 from reslint.model.resources import read_amounts
 from reslint.model.taints import EFFECTS, Taint
@@ -28,7 +28,7 @@ def load_cluster(settings: Settings) -> Cluster:
     profile, wanted = settings.profile, settings.cluster
     if wanted.nodes is not None:
         # Counted before they are parsed, so that too many are refused at once.
-        _require_few(len(_NODE_KIND.findall(content_of(wanted.nodes))), wanted.nodes)
+        require_few_nodes(len(_NODE_KIND.findall(content_of(wanted.nodes))), wanted.nodes)
         reading = read_file(wanted.nodes)
         for error in reading.errors:
             raise error
@@ -50,13 +50,8 @@ def cluster_of_nodes(documents: Iterable[Document], profile: Profile, path: str)
     nodes = {d.name: d for d in documents if d.kind == "Node" and not d.group}
     if not nodes:
         raise InputError(f"{path} holds no Node; make it with: kubectl get nodes -o yaml")
-    _require_few(len(nodes), path)
+    require_few_nodes(len(nodes), path)
     return Cluster(profile, "nodes", [_read_node(document) for document in nodes.values()])
-
-
-def _require_few(nodes: int, path: str) -> None:
-    if nodes > MOST_NODES:
-        raise InputError(f"{path} holds {nodes:,} nodes; the limit is {MOST_NODES:,}")
 
 
 def _well_known_labels(zone: str, profile: Profile) -> dict[str, str]:

@@ -139,6 +139,11 @@ class Workload:
         return self.document.kind
 
     @property
+    def full_name(self) -> tuple[str, str, str, str | None]:
+        """Copies of a workload in several folders share it, and never run together."""
+        return self.kind, self.namespace, self.name, self.component
+
+    @property
     def is_switched_off(self) -> bool:
         return self.ceiling == 0
 

@@ -83,9 +83,9 @@ class Census:
             for workload, pods in owed:
                 asked[room.needs(workload)[index]] += pods
             heaviest = sorted(filter(None, asked), key=lambda need: -need * asked[need])
+            rooms = {free[index] for count, free in nodes if count}
             for size in {1, *heaviest[:_MOST_SIZES]}:
                 held = sum(count * (free[index] // size) for count, free in nodes)
-                rooms = {free[index] for count, free in nodes if count}
                 taken = (n * _pieces(need, size, rooms) for need, n in asked.items())
                 pieces[index, size] = held - sum(taken)
         seated: Counter[Hashable] = Counter()
@@ -101,7 +101,7 @@ class Census:
             for groups, workloads in self._confined.get((region.zone, first), ()):
                 for one in workloads if inside.issuperset(groups) else ():
                     debt = one, self._owed(one, region.zone, at_best=at_best)
-                    copies[one.kind, one.namespace, one.name, one.component].append(debt)
+                    copies[one.full_name].append(debt)
         pick, needs = max if at_best else min, self._stage.room.needs
         return [pick(same, key=lambda d: (d[1], needs(d[0]))) for same in copies.values()]
 

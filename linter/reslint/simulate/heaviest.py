@@ -59,11 +59,10 @@ class Heaviest:
         names = set()  # Copies of a workload in several folders never run together.
         crowd = (one for index in sorted(crowds) for one in room.crowd(index) if one.floor)
         for workload in sorted(crowd, key=share, reverse=True):
-            name = workload.kind, workload.namespace, workload.name, workload.component
             member, problems = self._solve(workload)
             may_fit = all(one.bounds.ready.max == workload.floor for one in problems)
-            if name not in names and may_fit and self._is_self_contained(member):
-                names.add(name)
+            if workload.full_name not in names and may_fit and self._is_self_contained(member):
+                names.add(workload.full_name)
                 yield workload, member
 
     def _is_self_contained(self, member: Member) -> bool:

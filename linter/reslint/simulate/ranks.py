@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from reslint.model.classes import priority_class_of
+from reslint.model.classes import BUILT_IN_PRIORITIES, priority_class_of
 from reslint.model.inventory import Inventory
 from reslint.model.workload import Role, Workload
 
-_BUILT_IN = {"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
 _HIGHEST_OF_USERS = 1_000_000_000
 _LOWEST = -(2**31)
 
@@ -51,7 +50,7 @@ def read_ranks(workloads: Iterable[Workload], inventory: Inventory) -> dict[Work
 def _rank(workload: Workload, inventory: Inventory) -> Rank:
     pod, name = workload.pod, priority_class_of(workload.pod, inventory)
     shown = inventory.find("PriorityClass", None, name, workload.document) if name else None
-    value = shown["value"].integer or 0 if shown else _BUILT_IN.get(name) if name else 0
+    value = shown["value"].integer or 0 if shown else BUILT_IN_PRIORITIES.get(name) if name else 0
     if value is None:
         return Rank(_LOWEST, _HIGHEST_OF_USERS)
     waits = shown is not None and shown["preemptionPolicy"].text == "Never"

@@ -147,7 +147,7 @@ class Room:
         """Copies of a workload in several folders never run together: the largest counts."""
         copies = defaultdict(list)
         for one in workloads:
-            copies[one.kind, one.namespace, one.name, one.component].append(one)
+            copies[one.full_name].append(one)
         for same in copies.values():
             counts = [self._counts_of(one) for one in same]
             needs = [self._needs[one] for one in same]

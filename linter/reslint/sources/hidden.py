@@ -23,9 +23,10 @@ def hidden_releases(folder: str) -> Contents:
         found = (path for path in paths if os.path.basename(path) in names)
         return sorted({os.path.dirname(path) for path in found if os.path.isfile(path)})
 
-    inside = tuple(os.path.join(chart, "") for chart in holding("Chart.yaml"))
+    charts = holding("Chart.yaml")
+    inside = tuple(os.path.join(chart, "") for chart in charts)
     return Contents(
-        charts=[one for one in holding("Chart.yaml") if not one.startswith(inside)],
+        charts=[one for one in charts if not one.startswith(inside)],
         kustomizations=[
             one
             for one in holding(*KUSTOMIZATION_FILES)

@@ -71,7 +71,7 @@ def _why_not_a_second(workload: Workload) -> str | None:
             f"More pods would each write to their own node's {path}: move the data to shared"
             f" storage or mount it read-only first, or {_SINGLETON}."
         )
-    keeps_data = any(claim.per_pod and not claim.is_ephemeral for claim in workload.claims)
+    keeps_data = any(claim.keeps_own_data for claim in workload.claims)
     is_known = _runs(workload, "majority_systems", "databases", "applications")
     if keeps_data or workload.quorum or is_known:
         return (

@@ -32,7 +32,7 @@ from reslint.fix.trials import Trials
 from reslint.fix.wishes import Wish, wishes_of
 from reslint.fix.workspace import Workspace
 from reslint.read.document import Document, FieldPath, Reading
-from reslint.read.origin.values import overlaid
+from reslint.read.render.values_file import overlaid
 from reslint.sources import Source
 from reslint.wording import listed
 

@@ -10,7 +10,7 @@ from reslint.fix.text.file import TextFile
 from reslint.fix.workspace import Workspace
 from reslint.read.document import FieldPath
 from reslint.read.mapping import read_mapping
-from reslint.read.origin.values import overlaid
+from reslint.read.render.values_file import overlaid
 
 Comments = Mapping[FieldPath, str]
 

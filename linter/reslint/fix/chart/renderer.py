@@ -12,8 +12,8 @@ from reslint.config.settings import Target
 from reslint.errors import InputError, Location
 from reslint.fix.noise import Noise
 from reslint.read.document import Reading
-from reslint.read.origin.values import overlaid
 from reslint.read.render import helm
+from reslint.read.render.values_file import overlaid
 from reslint.read.stream import read_bytes
 from reslint.sources import Source
 from reslint.sources.charts import installation_of

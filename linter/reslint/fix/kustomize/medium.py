@@ -89,7 +89,8 @@ class _Medium:
 
     def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
         holders = Holders(self._folder, self._scratch, self._workspace)
-        later = [key for key in _AFTER_PATCHES if Kustomization(self._folder).root[key]]
+        root = Kustomization(self._folder).root
+        later = [key for key in _AFTER_PATCHES if root[key]]
         offers: dict[Wish, list[Way]] = {wish: [Patched(wish, later)] for wish in wishes}
         for wish in wishes:
             with suppress(UnsafeEditError, InputError, OSError):

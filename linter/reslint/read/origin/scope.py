@@ -12,9 +12,10 @@ from reslint.read.origin.template.outline import Node, outline
 from reslint.read.origin.template.syntax import parse
 from reslint.read.origin.template.value import Value
 from reslint.read.origin.template.walk import Template, walk
-from reslint.read.origin.values import Layer, merged, overlaid
+from reslint.read.origin.values import Layer, merged
 from reslint.read.paths import beside
 from reslint.read.render.chart import Chart, Subchart
+from reslint.read.render.values_file import overlaid
 
 _DEFINITION = re.compile(r'\{\{-?\s*(?:define|block)\s+"([^"]+)"')
 

@@ -8,8 +8,7 @@ from reslint.read.document import Field, FieldPath
 from reslint.read.paths import content_of
 from reslint.read.render.helm import Installation
 from reslint.read.render.set_values import Assignment, assignments, flag_assignments
-from reslint.read.render.values_file import depth_in, holds, read_values
-from reslint.read.render.values_file import overlaid as overlaid
+from reslint.read.render.values_file import depth_in, holds, overlaid, read_values
 
 
 class Layer(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from reslint.model.classes import BUILT_IN_PRIORITIES
 from reslint.read.document import FieldPath
 from reslint.validate.faults import (
     Fault,
@@ -169,7 +170,7 @@ def _affinity_terms(affinity: Struct) -> Iterator[tuple[FieldPath, Struct]]:
 
 def _priority_class(priority: Struct, _minor: int) -> Faults:
     name = (priority.get("metadata") or {}).get("name") or ""
-    if name in ("system-cluster-critical", "system-node-critical"):
+    if name in BUILT_IN_PRIORITIES:
         return
     if name.startswith("system-"):
         yield Fault(("metadata", "name"), "has the reserved prefix system-", "Rename the class.")
