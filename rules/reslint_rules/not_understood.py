@@ -45,8 +45,6 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
     for workload in release.skipped:
         yield from (_finding(doubt, workload) for doubt in workload.doubts)
     for document in release.documents:
-        for at, message, hint in validate.doubts(document):
-            yield _finding(Doubt(at, message, hint), document)
         if (pods := _unknown_pods(document, release)) is not None:
             message = f"{document.kind} seems to run pods ({pods}), which are not judged"
             hint = "Describe the kind under `kinds` in .reslint.yaml, or waive this finding."

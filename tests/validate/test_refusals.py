@@ -7,7 +7,7 @@ import pytest
 from reslint.config.versions import shipped_versions
 from reslint.errors import InputError
 from reslint.read.stream import read_bytes
-from reslint.validate import doubts, is_built_in, pod_spec_refusals, refusals
+from reslint.validate import is_built_in, pod_spec_refusals, refusals
 from reslint.validate.apis import BUILT_IN_GROUPS
 from reslint.validate.checks import CHECKS
 from reslint.validate.fields import OPTIONAL, REQUIRED, VALUES
@@ -127,15 +127,12 @@ _SPREAD = {
 }
 
 
-def test_an_old_budget_from_a_chart_is_a_doubt_and_its_fields_are_still_checked():
+def test_a_removed_api_in_helms_output_is_refused_and_may_be_a_fallback():
     data = changed("PodDisruptionBudget", {"apiVersion": "policy/v1beta1"})
-    assert refused(data)
-    assert not list(doubts(document(data)))
-    rendered = document(data, "web/templates/pdb.yaml")
-    assert not list(refusals(rendered, "1.34"))
-    assert "--api-versions" in next(doubts(rendered)).hint
-    data["spec"] = {"minAvailable": -1}
-    assert len(list(refusals(rendered, "1.34"))) == 1
+    [written] = refusals(document(data), "1.34")
+    [piped] = refusals(document(data, "web/templates/pdb.yaml"), "1.34")
+    assert written.message == piped.message and "--api-versions" not in written.hint
+    assert "--api-versions policy/v1/PodDisruptionBudget" in piped.hint
 
 
 @pytest.mark.parametrize(
@@ -223,7 +220,8 @@ def test_real_charts_and_rule_cases_are_refused_only_where_expected(path):
     fires = [line for line in content.splitlines() if line.startswith(b"# fires:")]
     documents = read_bytes(content, str(path)).documents
     found = [refusal.message for one in documents for refusal in refusals(one, "1.34")]
-    assert bool(found) == any(b"invalid-manifest" in line for line in fires), found
+    is_expected = any(b"invalid-manifest" in line for line in fires)
+    assert bool(found) == (is_expected or b"\napiVersion: policy/v1beta1" in content), found
 
 
 def test_the_slow_libraries_stay_unloaded():

@@ -21,7 +21,16 @@ class DuplicateKey(NamedTuple):
 class Document:
     """A mapping with the values that Kubernetes would see: JSON types, and string keys."""
 
-    __slots__ = ("api_version", "data", "duplicate_keys", "kind", "locate", "path", "template")
+    __slots__ = (
+        "api_version",
+        "data",
+        "duplicate_keys",
+        "kind",
+        "locate",
+        "may_fall_back",
+        "path",
+        "template",
+    )
 
     def __init__(
         self,
@@ -37,6 +46,8 @@ class Document:
         self.locate = locate
         #: Helm's `# Source:` line.
         self.template = template
+        #: Helm printed it, and may not have been told which APIs the cluster serves.
+        self.may_fall_back = template is not None
         self.duplicate_keys = duplicate_keys
         self.api_version = _text(data.get("apiVersion"))
         self.kind = _text(data.get("kind"))

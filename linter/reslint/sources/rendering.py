@@ -69,6 +69,7 @@ def _source(target: Target, output: _Output | InputError) -> Source:
     trace = rendered_trace(target, output.installation, reading.documents, home)
     for document in reading.documents:  # nobody can open a line of the output
         document.locate = partial(_traced, trace, document)
+        document.may_fall_back = False
     notes = list(_notes(target, output.installation, reading))
     return Source(target, reading, notes, is_rendered=True, layer_of=layers_of(target))
 

@@ -13,7 +13,6 @@ from reslint.validate.schemas import OBJECT_META, POD_SPEC, Schemas, schemas_of
 from reslint.validate.shapes import checker
 from reslint.validate.unknown import explain
 
-_BUDGET = "PodDisruptionBudget"
 _CUSTOM_WORKLOADS = {("argoproj.io", "Rollout"), ("apps.openshift.io", "DeploymentConfig")}
 # Files that programs read for themselves, and that are never sent to a server.
 _LOCAL_GROUPS = ("config.k8s.io", "audit.k8s.io", "kubeadm.k8s.io", "backstage.io")
@@ -33,8 +32,7 @@ def is_built_in(document: Document) -> bool:
 def refusals(document: Document, version: str) -> Iterator[Refusal]:
     """One refusal for each cause, on a version from `config.versions.shipped_versions()`."""
     schemas = schemas_of(version)
-    api_version = "policy/v1" if _may_be_a_fallback(document) else document.api_version
-    definition = schemas.kinds.get((api_version, document.kind))
+    definition = schemas.kinds.get((document.api_version, document.kind))
     if definition:
         found = _built_in_faults(document, schemas, definition)
     else:
@@ -47,18 +45,6 @@ def refusals(document: Document, version: str) -> Iterator[Refusal]:
     return iter(every)
 
 
-def doubts(document: Document) -> Iterator[Refusal]:
-    """What is refused as it stands, but may be rendered otherwise when Helm sees the cluster."""
-    if _may_be_a_fallback(document):
-        yield Refusal(
-            document["apiVersion"],
-            "policy/v1beta1 was removed in 1.25: the API server will refuse this budget, "
-            "unless the chart writes policy/v1 when it sees the cluster",
-            "Render with `--api-versions policy/v1/PodDisruptionBudget`; "
-            "if nothing changes, write policy/v1 in the chart.",
-        )
-
-
 def pod_spec_refusals(spec: Field, labels: dict[str, str], version: str) -> Iterator[Refusal]:
     """For the pod spec in a custom resource; `labels` are those that its pods will have."""
     schemas = schemas_of(version)
@@ -67,12 +53,6 @@ def pod_spec_refusals(spec: Field, labels: dict[str, str], version: str) -> Iter
     if _is_well_formed(faults):
         faults += pod_faults(value, labels, schemas.minor)
     return iter(_worded(spec, [fault._replace(stage=Stage.POD) for fault in faults]))
-
-
-def _may_be_a_fallback(document: Document) -> bool:
-    """Charts ask Helm whether policy/v1 has budgets, and with no cluster to ask, it says no."""
-    is_old_budget = document.api_version == "policy/v1beta1" and document.kind == _BUDGET
-    return is_old_budget and document.template is not None
 
 
 def _built_in_faults(document: Document, schemas: Schemas, definition: str) -> list[Fault]:
@@ -99,7 +79,7 @@ def _api_faults(document: Document, schemas: Schemas) -> list[Fault]:
         or is_built_in(document)
         or is_slip(schemas, document.group, document.kind)
     ):
-        return [not_served(schemas, document.api_version, document.kind)]
+        return [not_served(schemas, document.api_version, document.kind, document.may_fall_back)]
     return []
 
 

@@ -49,7 +49,7 @@ def is_slip(schemas: Schemas, group: str, kind: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def not_served(schemas: Schemas, api_version: str, kind: str) -> Fault:
+def not_served(schemas: Schemas, api_version: str, kind: str, may_fall_back: bool) -> Fault:
     right = _served_as(schemas, kind)
     if not api_version:
         hint = f"Add `apiVersion: {right}`." if right else "Set apiVersion."
@@ -59,9 +59,14 @@ def not_served(schemas: Schemas, api_version: str, kind: str) -> Fault:
     if kind == "PodSecurityPolicy":
         hint = "Remove it, and label the namespace for Pod Security Admission."
         return Fault(("kind",), f"{kind} was removed in 1.25", hint)
-    return _of_another_version(schemas, api_version, kind, right) or _misspelt(
-        schemas, api_version, kind, right
-    )
+    fault = _of_another_version(schemas, api_version, kind, right)
+    if fault and right and may_fall_back:
+        return fault._replace(
+            hint="Without a cluster, `helm template` may make a chart fall back to it. Pass the"
+            f" chart itself to reslint, or give Helm `--api-versions {right}/{kind}`."
+            f" If it stays, write {right} in the chart."
+        )
+    return fault or _misspelt(schemas, api_version, kind, right)
 
 
 def _of_another_version(schemas: Schemas, api_version: str, kind: str, right: str) -> Fault | None:
