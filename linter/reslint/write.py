@@ -1,8 +1,11 @@
-"""Writes a file whole or not at all."""
+"""Writes files: all of them whole, or none."""
 
 import os
-import stat
-from contextlib import suppress
+import shutil
+import signal
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 
 from reslint.errors import InputError
 
@@ -10,31 +13,158 @@ from reslint.errors import InputError
 _STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
 
 
+def is_stream(path: str) -> bool:
+    """Whether writing to `path` adds to a pipe, a device or a descriptor, and replaces nothing."""
+    return path.startswith(_STREAMS) or (os.path.exists(path) and not os.path.isfile(path))
+
+
 def write_atomically(path: str, content: bytes) -> None:
-    """An existing file keeps its mode, and a symbolic link stays one."""
-    try:
-        if path.startswith(_STREAMS) or (os.path.exists(path) and not os.path.isfile(path)):
-            with open(path, "ab") as stream:
-                stream.write(content)
-        else:
-            _replace(os.path.realpath(path), content)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-
-
-def _replace(path: str, content: bytes) -> None:
-    folder, name = os.path.split(path)
-    os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
-    try:
-        with open(draft, "xb") as stream:
-            with suppress(FileNotFoundError):
-                os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+    if is_stream(path):
+        with _blaming(path), open(path, "ab") as stream:
             stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        os.replace(draft, path)
-    except BaseException:
+    else:
+        write_all({path: content})
+
+
+def write_all(contents: Mapping[str, bytes]) -> None:
+    """Each file keeps its owner, group, mode and links. A failure or a signal undoes them all."""
+    with _signals_held() as is_interrupted, ExitStack() as undo:
+        writes = [_Write(path, content) for path, content in contents.items()]
+        # A full disk shows here, before any file has changed.
+        for write in writes:
+            undo.callback(write.undo)
+            write.prepare()
+        for write in writes:
+            write.commit()
+        if not is_interrupted():
+            undo.pop_all()
+
+
+@contextmanager
+def locked(path: str) -> Iterator[None]:
+    """Keeps other runs from writing `path` meanwhile.
+
+    The lock is on its folder: the file is replaced, and a lock file would litter the work tree.
+    """
+    folder = os.path.dirname(os.path.realpath(path))
+    with ExitStack() as stack:
+        # Where there are no locks, as on some network shares, the write still goes ahead.
         with suppress(OSError):
-            os.unlink(draft)
-        raise
+            if sys.platform != "win32":
+                import fcntl
+
+                os.makedirs(folder, exist_ok=True)
+                stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
+class _Write:
+    """One file's new content: renamed into place if a draft can pass for the file, else copied."""
+
+    def __init__(self, path: str, content: bytes) -> None:
+        self._name = path
+        self._path = os.path.realpath(path)
+        self._content = content
+        self._before: bytes | None = None
+        self._draft: str | None = None
+        self._new_folders: list[str] = []
+        self._is_committed = False
+
+    def prepare(self) -> None:
+        with _blaming(self._name):
+            if not os.path.exists(self._path):
+                self._make_folders(os.path.dirname(self._path))
+                self._write_draft()
+                return
+            with open(self._path, "rb") as file:
+                self._before = file.read()
+            # A rename would part the file from its other hard links.
+            if os.stat(self._path).st_nlink == 1:
+                try:
+                    self._write_draft()
+                except PermissionError:  # The file is another user's, or its folder is closed.
+                    self._drop_draft()
+
+    def commit(self) -> None:
+        with _blaming(self._name):
+            if self._draft:
+                os.replace(self._draft, self._path)
+                self._draft, self._is_committed = None, True
+            else:
+                self._overwrite(self._content)
+
+    def undo(self) -> None:
+        self._drop_draft()
+        if self._is_committed:
+            with _blaming(f"the earlier content back to {self._name}"):
+                if self._before is None:
+                    os.unlink(self._path)
+                else:
+                    self._overwrite(self._before)
+        for folder in reversed(self._new_folders):
+            with suppress(OSError):
+                os.rmdir(folder)
+
+    def _make_folders(self, folder: str) -> None:
+        if not os.path.exists(folder):
+            self._make_folders(os.path.dirname(folder))
+            os.makedirs(folder, exist_ok=True)
+            self._new_folders.append(folder)
+
+    def _write_draft(self) -> None:
+        folder, name = os.path.split(self._path)
+        self._draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
+        with open(self._draft, "xb") as draft:
+            if self._before is not None:
+                _copy_owner(self._path, self._draft)
+                shutil.copystat(self._path, self._draft)
+            draft.write(self._content)
+            draft.flush()
+            os.fsync(draft.fileno())
+
+    def _drop_draft(self) -> None:
+        if self._draft:
+            with suppress(OSError):
+                os.unlink(self._draft)
+        self._draft = None
+
+    def _overwrite(self, content: bytes) -> None:
+        with open(self._path, "r+b") as file:
+            self._is_committed = True
+            file.write(content)
+            file.truncate()
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _copy_owner(source: str, copy: str) -> None:
+    wanted, found = os.stat(source), os.stat(copy)
+    if (wanted.st_uid, wanted.st_gid) != (found.st_uid, found.st_gid):
+        try:
+            os.chown(copy, wanted.st_uid, wanted.st_gid)
+        except OSError:  # In a container, an owner that is not mapped is "invalid".
+            raise PermissionError from None
+
+
+@contextmanager
+def _blaming(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {what}: {error.strerror}") from None
+
+
+@contextmanager
+def _signals_held() -> Iterator[Callable[[], bool]]:
+    """Delays the signals that end a run, and yields a test of whether one is waiting."""
+    if sys.platform == "win32":
+        yield lambda: False
+        return
+    ending = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
+    heeded = {number for number in ending if signal.getsignal(number) != signal.SIG_IGN}
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, heeded)
+    try:
+        yield lambda: not (heeded - earlier).isdisjoint(signal.sigpending())
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)

@@ -1,4 +1,8 @@
 import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
 
 import jsonschema
 import pytest
@@ -77,3 +81,34 @@ def test_a_config_and_baseline_of_format_1_still_hold():
     report = reslint_json("--targets", cwd=FIXTURES / "stored/v1")
     assert (report["findings"], report["errors"]) == ([], [])
     assert (report["summary"]["known"], report["summary"]["waived"]) == (2, 1)
+
+
+def test_runs_at_the_same_time_keep_each_others_entries(tmp_path):
+    names = [f"{name}.yaml" for name in "abcdef"]
+    for name in names:
+        os.mkfifo(tmp_path / name)
+    command = [sys.executable, "-m", "reslint", "--write-baseline", "known.json"]
+    runs = [subprocess.Popen([*command, n], cwd=tmp_path, stdout=subprocess.PIPE) for n in names]
+    # Each pipe opens only once its run has read the baseline, which is not there yet.
+    with ExitStack() as stack:
+        for name in names:
+            pipe = stack.enter_context((tmp_path / name).open("w"))
+            pipe.write(dump(deployment(3)).replace("web", name[0]))
+    assert [run.communicate(timeout=120) and run.returncode for run in runs] == [0] * len(names)
+    assert sorted({entry["file"] for entry in entries(tmp_path)}) == names
+    assert sorted(os.listdir(tmp_path)) == [*names, "known.json"]
+
+
+def test_a_whole_config_keeps_the_entries_of_another_and_of_other_files(project):
+    def write(*args):
+        reslint(*args, "--write-baseline", "known.json", cwd=project)
+        return {entry["target"] or entry["file"] for entry in entries(project)}
+
+    (project / "other.yaml").write_text("targets: [{name: c, path: a.yaml}]\n")
+    (project / "loose.yaml").write_text(dump(deployment(3)))
+    write("loose.yaml")
+    assert write("--targets", "--config", "other.yaml") == {"a", "b", "c", "loose.yaml"}
+    assert write("--targets") == {"a", "b", "c", "loose.yaml"}
+    (project / "other.yaml").unlink()
+    (project / "loose.yaml").unlink()
+    assert write("--targets") == {"a", "b"}

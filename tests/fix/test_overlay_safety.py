@@ -3,8 +3,9 @@
 import json
 
 import pytest
+import yaml
 
-from tests.fix.helpers import contents, fix, reasons, rules, run, write
+from tests.fix.helpers import WEB, contents, fix, reasons, rules, run, write
 from tests.support import FIXTURES, require
 
 PRESETS = FIXTURES / "charts/presets"
@@ -93,3 +94,56 @@ def test_values_are_not_written_into_the_chart(tmp_path, name):
     result = run(tmp_path, "fix", *given, "--write-values", f"app/{name}")
     assert (result.exit_code, contents(tmp_path)) == (2, before)
     assert "as part of a chart" in result.stderr
+
+
+SIGNED = "word: ENC[AES256_GCM,data:AA]\nsops:\n  mac: ENC[AES256_GCM,data:AA]\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (".reslint.yaml", "profile: three-zone\n"),
+        (".reslint.yaml", None),
+        ("other-config.yaml", "targets: [{chart: app}]\n"),
+        ("base/kustomization.yaml", "resources: [web.yaml]\n"),
+        ("secrets.yaml", SIGNED),
+        ("secrets.json", json.dumps(yaml.safe_load(SIGNED))),
+        ("known.json", '{"version": 1, "findings": []}'),
+        ("web.yaml", WEB),
+        ("skaffold.yaml", "apiVersion: skaffold/v4\nkind: Config\n"),
+        ("deploy.yaml", "releases: []\n"),
+        (".gitlab-ci.yml", "build: {script: [make]}\n"),
+        ("docker-compose.yml", "services: {web: {image: web}}\n"),
+        ("mkdocs.yml", "site_name: a\nnav: []\ntheme: b\n"),
+        ("README.md", "# Shop\n"),
+    ],
+)
+def test_values_are_not_merged_into_another_kind_of_file(tmp_path, name, content):
+    given = chart(tmp_path)
+    write(tmp_path, {name: content} if content else {})
+    (tmp_path / "link.yaml").symlink_to(name)
+    before = contents(tmp_path)
+    for path in (name, "link.yaml"):
+        result = run(tmp_path, "fix", *given, "--write-values", path)
+        assert (result.exit_code, contents(tmp_path)) == (2, before)
+        assert "give --write-values another file" in result.stderr
+
+
+def test_a_signed_file_is_refused_though_helm_is_given_it(tmp_path):
+    write(tmp_path, {"out.yaml": SIGNED})
+    assert run(tmp_path, "fix", *chart(tmp_path), "-f", "out.yaml", *WRITE).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("# none yet\n", ()),
+        ("tag: v2\nold: 1\nolder: 2\noldest: 3\n", ()),
+        ("sops: {enabled: true}\n", ()),
+        ("apiVersion: apps/v1\nkind: Deployment\ntargets: []\n", ("-f", "out.yaml")),
+    ],
+)
+def test_values_of_any_shape_are_merged(tmp_path, content, options):
+    write(tmp_path, {"out.yaml": content})
+    assert fix(tmp_path, *chart(tmp_path), *options, *WRITE)["written"] == ["out.yaml"]
+    assert (tmp_path / "out.yaml").read_text().startswith(content)

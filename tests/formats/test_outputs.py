@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from tests.manifests import deployment
+from reslint.report.formats import FORMATS
+from tests.fix.helpers import contents, run, write
+from tests.manifests import budget, deployment, dump
 from tests.support import reslint
 
 
@@ -24,3 +26,89 @@ def test_a_report_replaces_a_report_but_no_manifest(tmp_path, name):
     assert (tmp_path / name).read_text() == text
     for _ in range(2):
         assert reslint(".", "--output", "json=report.json", cwd=tmp_path).returncode == 1
+
+
+CHART = {
+    "chart/Chart.yaml": "apiVersion: v2\nname: web\nversion: 0.1.0\n",
+    "chart/templates/web.yaml": dump(deployment()),
+    "chart/templates/_helpers.tpl": "{{/* none */}}\n",
+    "chart/files/app.conf": "listen 80\n",
+}
+KUSTOMIZATION = "configMapGenerator: [{name: c, envs: [app.env]}]\n"
+PROJECT = CHART | {
+    ".reslint.yaml": "baseline: known.json\ncluster: {objects: objects}\n"
+    "targets: [{chart: chart, values: [values.json, empty.yaml]}, {kustomize: base}]\n",
+    "known.json": '{"version": 1, "findings": []}',
+    "values.json": '{"replicas": 2}',
+    "empty.yaml": "",
+    "objects/notes.json": '{"a": 1}',
+    "base/kustomization.yaml": KUSTOMIZATION,
+    "base/app.env": "A=b\n",
+    "flag.txt": "replicas: 2\n",
+    "config.json": '{"profile": "three-zone"}',
+    "live/state.json": '{"Healthy": true, "Servers": {}}',
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "path"),
+    [
+        *(("check --targets", path) for path in PROJECT if path.startswith(("chart", "base", "."))),
+        ("check --targets", "known.json"),
+        ("check --targets", "values.json"),
+        ("check --targets", "empty.yaml"),
+        ("check --targets", "objects/notes.json"),
+        ("check --targets", "chart/templates/new.txt"),
+        ("check --targets", "base/../values.json"),
+        ("check --targets", "soft"),
+        ("check --targets", "hard"),
+        ("check --targets --write-baseline new.json", "./new.json"),
+        ("check --targets --output text=new.txt", "new.txt"),
+        ("check chart -f flag.txt", "flag.txt"),
+        ("check chart --config config.json", "config.json"),
+        ("check chart --config missing.yaml", "values.json"),
+        ("hook base/kustomization.yaml", "base/app.env"),
+        ("verify live", "live/state.json"),
+        ("verify --vault-state live/state.json", "live/state.json"),
+    ],
+)
+def test_no_report_replaces_what_the_run_reads(tmp_path, command, path):
+    write(tmp_path, PROJECT)
+    (tmp_path / "soft").symlink_to("values.json")
+    (tmp_path / "hard").hardlink_to(tmp_path / "values.json")
+    before = contents(tmp_path)
+    result = run(tmp_path, *command.split(), "--output", f"json={path}")
+    assert (result.exit_code, contents(tmp_path)) == (2, before)
+    assert path in result.stderr and "name " in result.stderr
+
+
+@pytest.mark.parametrize("path", ["empty.yaml", "values.json", "chart/templates/new.json"])
+def test_no_baseline_replaces_what_the_run_reads(tmp_path, path):
+    write(tmp_path, PROJECT)
+    before = contents(tmp_path)
+    result = run(tmp_path, "check", "--targets", "--write-baseline", path)
+    assert (result.exit_code, contents(tmp_path)) == (2, before)
+
+
+def test_a_baseline_is_safe_even_where_the_run_does_not_use_it(tmp_path):
+    write(tmp_path, {"app/web.yaml": dump(deployment(3))})
+    run(tmp_path, "app", "--write-baseline", "known.json")
+    assert run(tmp_path, "app", "--output", "json=known.json").exit_code == 2
+    assert run(tmp_path, "app", "--baseline", "known.json").exit_code == 0
+
+
+@pytest.mark.parametrize("manifest", [dump(deployment(), budget()), dump(deployment(3)), "kind: ["])
+def test_every_format_is_known_for_a_report_when_the_next_run_cannot_start(tmp_path, manifest):
+    write(tmp_path, {"web.yaml": manifest})
+    outputs = [f"--output={name}={name}.out" for name in FORMATS]
+    run(tmp_path, "web.yaml", *outputs)
+    for key in ("profil", "waiver"):
+        write(tmp_path, {".reslint.yaml": f"{key}: x"})
+        run(tmp_path, "web.yaml", *outputs)
+        assert [n for n in FORMATS if key not in (tmp_path / f"{n}.out").read_text()] == ["text"]
+
+
+def test_a_file_that_the_run_makes_nothing_of_is_replaced(tmp_path):
+    write(tmp_path, {"web.yaml": dump(deployment(3)), "old.json": "stale", "log": "stale"})
+    assert run(tmp_path, ".", "--output=json=old.json", "--output=text=log").exit_code == 1
+    assert b"stale" not in b"".join(contents(tmp_path).values())

@@ -67,7 +67,7 @@ def fix(
 
     usage.check_settings(config.settings.fix)
     targets = _named(chosen_targets(paths, config, use_targets or bool(names and not paths)), names)
-    usage.check_destinations(targets, write, write_values)
+    usage.check_destinations(targets, config, write, write_values)
     result = fix_targets(targets, Linter(config, selection), write_values)
     overlay_path = write_values and os.path.realpath(write_values)
     diffs = fixes.diffs_of(result, overlay_path)

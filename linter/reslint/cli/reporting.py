@@ -81,6 +81,10 @@ def with_reporting(command: Command) -> Command:
         format_name: str, output: Sequence[str], fail_on: FailOn, verbose: bool, **options: Any
     ) -> Any:
         reporting = Reporting(format_name, tuple(map(_output, output)), fail_on, verbose)
+        if output or options.get("write_baseline"):
+            from reslint.cli.destinations import check_destinations
+
+            check_destinations(reporting.outputs, click.get_current_context())
         try:
             return command(reporting=reporting, **options)
         except InputError as error:
@@ -111,15 +115,4 @@ def _output(option: str) -> tuple[str, str]:
     if name not in FORMATS or not path:
         formats = listed(FORMATS, "or", most=20)
         raise InputError(f"--output takes FORMAT=FILE, with {formats}; not {option}")
-    if os.path.isfile(path) and _is_input(path):
-        raise InputError(f"--output would replace {path}, which is no report; name another file")
     return name, path
-
-
-def _is_input(path: str) -> bool:
-    """A manifest, a values file or a config. No report is YAML."""
-    from reslint.read.files import read_file
-
-    if path.lower().endswith((".yaml", ".yml")):
-        return os.path.getsize(path) > 0
-    return not path.startswith("/dev/") and bool(read_file(path, lenient=True).documents)

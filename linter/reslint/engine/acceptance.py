@@ -39,6 +39,8 @@ class Acceptance:
         self._portable = self._places.fingerprints.portable
         self._targets = {one.release.target: one.source.target for one in assembly.releases}
         self._present = {target.name: target for target in config.targets} | self._targets
+        self._config_path = config.path
+        self._of_other_runs = self._targets_of_other_runs()
         self._renamed = self._renamed_targets()
         self._files = {
             (target.name, self._portable(path))
@@ -74,14 +76,39 @@ class Acceptance:
         kept = [entry for entry in self._baseline.entries if not self._was_checked(entry)]
         fresh = (entry_of(finding, self._places) for finding in report.findings)
         entries = {(e["fingerprint"], e.get("file")): e for e in (*kept, *fresh)}
-        recipes = {} if self._is_whole_config else dict(self._baseline.targets)
-        recipes |= {name: self._recipe(t) for name, t in self._targets.items() if name}
-        return Baseline(list(entries.values()), recipes)
+        recipes = {
+            name: recipe
+            for name, recipe in self._baseline.targets.items()
+            if not self._is_whole_config or name in self._of_other_runs
+        }
+        origins = {name: path for name, path in self._baseline.origins.items() if name in recipes}
+        for name, target in self._targets.items():
+            if name:
+                recipes[name], origins[name] = self._recipe(target), self._origin(target)
+        return Baseline(list(entries.values()), recipes, origins)
+
+    def _origin(self, target: Target) -> str:
+        folder = (target.chart or target.kustomize) if target.at is None else None
+        return self._portable(folder or self._config_path or ".")
+
+    def _targets_of_other_runs(self) -> set[str]:
+        """Those of another config that still exists, and the charts that this one leaves out."""
+        folders = (target.chart or target.kustomize for target in self._present.values())
+        own = set(map(self._portable, filter(None, (self._config_path, *folders))))
+        return {
+            name
+            for name, origin in self._baseline.origins.items()
+            if name not in self._present and origin not in own and self._exists(origin)
+        }
+
+    def _exists(self, portable_path: str) -> bool:
+        return os.path.lexists(os.path.join(self._places.fingerprints.root, portable_path))
 
     def _renamed_targets(self) -> dict[str | None, str]:
         """A name that is gone, and the one new name that is made from the very same things."""
         before = self._baseline.targets
-        gone = {name: recipe for name, recipe in before.items() if name not in self._present}
+        alive = self._present.keys() | self._of_other_runs
+        gone = {name: recipe for name, recipe in before.items() if name not in alive}
         if not gone:
             return {}
         new = {n: self._recipe(t) for n, t in self._present.items() if n and n not in before}
@@ -125,16 +152,17 @@ class Acceptance:
     def _was_checked(self, entry: Entry) -> bool:
         if not self._selection.includes(entry["rule"]):
             return False
-        if self._is_whole_config:  # which also answers for the targets that it no longer has
-            return True
         name, file, about = self._target_now(entry), entry.get("file"), object_of(entry)
+        if self._is_whole_config:  # which also answers for the targets that it no longer has
+            if name is None and about.kind != "Cluster":
+                return bool(file and not self._exists(file))
+            return name not in self._of_other_runs
         if not (target := self._targets.get(name)):
             return False
         if target.at is not None or not isinstance(target, PlainTarget):
             return True
         if file:
-            is_gone = not os.path.lexists(os.path.join(self._places.fingerprints.root, file))
-            return is_gone or (name, file) in self._files
+            return not self._exists(file) or (name, file) in self._files
         if about.kind == "Cluster":
             return not self._is_partial
         return Identity(about, name) in self._places.by_identity  # It was piped in.

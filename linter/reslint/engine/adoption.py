@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.config.settings import Config, Target
@@ -16,6 +16,7 @@ from reslint.errors import InputError
 from reslint.sources import read_targets
 from reslint.sources.source import Progress
 from reslint.wording import count
+from reslint.write import locked
 
 if TYPE_CHECKING:
     from reslint.engine.acceptance import Acceptance
@@ -41,15 +42,17 @@ def check_targets(
     path = adoption.write_baseline or adoption.baseline or config.baseline
     baseline = _baseline(adoption, path) if path else None
     assembly = assemble(read_targets(targets, progress))
-    acceptance = None
-    if baseline:
+
+    def acceptance_of(stored: Baseline) -> Acceptance:
         from reslint.engine.acceptance import Acceptance
 
-        acceptance = Acceptance(baseline, assembly, config, selection, is_partial)
-    if adoption.write_baseline and acceptance:
+        return Acceptance(stored, assembly, config, selection, is_partial)
+
+    if adoption.write_baseline:
         report = judge(assembly, config, selection, is_partial=True, locate=False)
-        _accept_all(report, adoption.write_baseline, config, acceptance)
+        _accept_all(report, adoption.write_baseline, config, acceptance_of)
         return report
+    acceptance = acceptance_of(baseline) if baseline else None
     entries = baseline.entries if baseline else []
     if adoption.base is None:
         known = acceptance.accepted(entries) if acceptance else None
@@ -80,13 +83,17 @@ def _baseline(adoption: Adoption, path: str) -> Baseline | None:
     return read_baseline(path) if adoption.baseline or os.path.lexists(path) else None
 
 
-def _accept_all(report: Report, path: str, config: Config, acceptance: Acceptance) -> None:
+def _accept_all(
+    report: Report, path: str, config: Config, acceptance_of: Callable[[Baseline], Acceptance]
+) -> None:
     if report.errors:
         report.errors.append(
             InputError(f"{path} was not written, as part of the input was not checked")
         )
         return
-    write_baseline(path, baseline := acceptance.renewed(report))
+    with locked(path):  # Another run may have written it since this one began.
+        baseline = acceptance_of(read_baseline_if_any(path)).renewed(report)
+        write_baseline(path, baseline)
     report.notes.append(f"{path} now accepts {count(len(baseline.entries), 'finding')}.")
     if config.baseline is None or os.path.abspath(config.baseline) != os.path.abspath(path):
         report.notes.append("Use it with --baseline, or with `baseline:` in .reslint.yaml.")

@@ -23,6 +23,8 @@ class Baseline(NamedTuple):
     entries: list[Entry]
     #: By name, a digest of what each target was made from, by which a renamed one is known.
     targets: Mapping[str, str]
+    #: By target, the config that lists it, or else its own folder. Several may share a baseline.
+    origins: Mapping[str, str]
 
 
 def entry_of(finding: Reported, places: Places) -> Entry:
@@ -48,17 +50,21 @@ def write_baseline(path: str, baseline: Baseline) -> None:
         """One item to a line, in a fixed order, so that diffs are short and merges are easy."""
         return ",".join(f"\n    {line}" for line in sorted(lines)) + "\n  "
 
-    findings = block(map(json.dumps, baseline.entries))
-    targets = block(
-        f"{json.dumps(name)}: {json.dumps(of)}" for name, of in baseline.targets.items()
+    def mapping(texts: Mapping[str, str]) -> str:
+        return "{" + block(json.dumps({name: text})[1:-1] for name, text in texts.items()) + "}"
+
+    keys = (
+        f'"version": {VERSION}',
+        f'"findings": [{block(map(json.dumps, baseline.entries))}]',
+        f'"targets": {mapping(baseline.targets)}',
+        f'"origins": {mapping(baseline.origins)}',
     )
-    keys = (f'"version": {VERSION}', f'"findings": [{findings}]', f'"targets": {{{targets}}}')
     write_atomically(path, ("{\n  " + ",\n  ".join(keys) + "\n}\n").encode())
 
 
 def read_baseline_if_any(path: str) -> Baseline:
     is_there = os.path.isfile(path) and os.path.getsize(path) > 0
-    return read_baseline(path) if is_there else Baseline([], {})
+    return read_baseline(path) if is_there else Baseline([], {}, {})
 
 
 def read_baseline(path: str) -> Baseline:
@@ -78,9 +84,11 @@ def read_baseline(path: str) -> Baseline:
     entries = content.get("findings") if version == VERSION else None
     if not isinstance(entries, list) or not all(map(_is_entry, entries)):
         raise InputError("this is not a reslint baseline", Location(path))
-    targets = content.get("targets")
-    named = targets.items() if isinstance(targets, dict) else ()
-    return Baseline(entries, {name: str(recipe) for name, recipe in named})
+    return Baseline(entries, _texts(content.get("targets")), _texts(content.get("origins")))
+
+
+def _texts(mapping: object) -> dict[str, str]:
+    return {name: str(text) for name, text in mapping.items()} if isinstance(mapping, dict) else {}
 
 
 def _is_entry(entry: object) -> bool:

@@ -3,22 +3,18 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
-from reslint.config.settings import FixSettings, Target
+from reslint.config.settings import Config, FixSettings, Target
 from reslint.errors import InputError
 from reslint.model.quantity import UNIT, parse_quantity
+from reslint.read.paths import is_part_of_a_chart, is_same_file
+from reslint.sources.targets import cluster_files
 from reslint.wording import listed
 
 _CLASS_NAME = re.compile(r"[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?")
 #: Outside these the unit is surely wrong: `256m` of memory is a quarter of a byte.
 _CORES = range(1, 100 * UNIT)
 _BYTES = range(2**20 * UNIT, 2**46 * UNIT)
-#: A chart's own files, from a chart's root.
-_PART_OF_A_CHART = re.compile(
-    r"(templates|crds)/.*|charts/[^/]*|(Chart|requirements)\.(yaml|lock)"
-    r"|values\.(yaml|schema\.json)"
-)
 
 
 def check_settings(settings: FixSettings) -> None:
@@ -31,10 +27,12 @@ def check_settings(settings: FixSettings) -> None:
         raise _bad("priority_class", "a name of lower-case letters, digits, - and .")
 
 
-def check_destinations(targets: Sequence[Target], write: bool, write_values: str | None) -> None:
-    charts = [target.name for target in targets if target.chart]
+def check_destinations(
+    targets: Sequence[Target], config: Config, write: bool, write_values: str | None
+) -> None:
+    charts = [target for target in targets if target.chart]
     if write_values is not None:
-        _check_values_file(write_values, charts)
+        _check_values_file(write_values, charts, config)
     elif write and charts and len(charts) == len(targets):
         raise InputError("a chart's own files are never edited; use --write-values FILE")
     for path in (path for target in targets for path in target.paths):
@@ -47,26 +45,34 @@ def _bad(key: str, expected: str) -> InputError:
     return InputError(f"--{key.replace('_', '-')} (fix.{key} in the config) must be {expected}")
 
 
-def _check_values_file(path: str, charts: Sequence[str | None]) -> None:
+def _check_values_file(path: str, charts: Sequence[Target], config: Config) -> None:
     if not charts:
         raise InputError("--write-values is for a chart; manifests are edited with --write")
     if len(charts) > 1:
         raise InputError(
-            f"one values file cannot serve {listed(charts)}; "
+            f"one values file cannot serve {listed(chart.name for chart in charts)}; "
             "run it for each, with --target NAME --write-values FILE"
         )
     if not path or _is_a_stream(path):
         raise InputError("--write-values takes a file; leave it out to have the values printed")
-    if any(_is_part_of_a_chart(Path(form(path))) for form in (os.path.abspath, os.path.realpath)):
+    (chart,) = charts
+    if is_part_of_a_chart(path) or is_same_file(
+        path, os.path.join(chart.chart or "", "values.yaml")
+    ):
         raise InputError(
             f"Helm would read {path} as part of a chart, whose files are never edited; "
             "give --write-values a file beside your other values"
         )
+    from reslint.fix.chart.other_files import other_content
 
-
-def _is_part_of_a_chart(path: Path) -> bool:
-    roots = (folder for folder in path.parents if os.path.isfile(folder / "Chart.yaml"))
-    return any(_PART_OF_A_CHART.fullmatch(path.relative_to(root).as_posix()) for root in roots)
+    own = [config.path, config.baseline, *cluster_files(chart.settings)]
+    is_listed = any(is_same_file(path, p) for t in (chart, *config.targets) for p in t.values)
+    if any(is_same_file(path, other) for other in filter(None, own)):
+        content: str | None = "the config, or a file that it names for another purpose"
+    else:
+        content = other_content(path, chart, is_listed=is_listed)
+    if content:
+        raise InputError(f"{path} is {content}; give --write-values another file")
 
 
 def _is_a_stream(path: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reslint.errors import InputError
 from reslint.read import limits
 from reslint.read.paths import content_of
-from reslint.write import write_atomically
+from reslint.write import write_all
 
 STDIN = "-"
 
@@ -48,14 +48,24 @@ class Workspace:
 
 
 def write(changes: list[FileChange]) -> None:
-    for path, before, _ in changes:
-        if content_of(path) != (before or b""):
+    """All of them, or none."""
+    by_inode: dict[tuple[int, int], FileChange] = {}
+    for change in changes:
+        path, before, after = change
+        if (content_of(path) if os.path.exists(path) else None) != before:
             raise InputError(f"{shown(path)} changed while reslint ran, so nothing was written")
+        if before is None:
+            continue
+        found = os.stat(path)
         # Replacing a file needs no right to write it, and root has every right.
-        if before is not None and not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK)):
+        if not (found.st_mode & 0o222 and os.access(path, os.W_OK)):
             raise InputError(f"{shown(path)} is read-only, so nothing was written")
-    for path, _, after in changes:
-        write_atomically(shown(path), after)
+        if (first := by_inode.setdefault((found.st_dev, found.st_ino), change)).after != after:
+            raise InputError(
+                f"{shown(first.path)} and {shown(path)} are hard links to one file, "
+                "and need different changes, so nothing was written"
+            )
+    write_all({shown(path): after for path, _, after in changes})
 
 
 def shown(path: str) -> str:

@@ -1,11 +1,39 @@
 """Small questions about local files, none of which can fail."""
 
 import os
+import re
+from pathlib import Path
 
 from reslint.errors import InputError, Location
 from reslint.read import limits
 from reslint.read.document import Document
 from reslint.read.mapping import read_mapping
+
+#: A chart's own files, from a chart's root.
+_PART_OF_A_CHART = re.compile(
+    r"(templates|crds)/.*|charts/[^/]*|(Chart|requirements)\.(yaml|lock)"
+    r"|values\.(yaml|schema\.json)|\.helmignore"
+)
+
+
+def is_same_file(one: str, other: str) -> bool:
+    """Through links of both kinds; neither file need exist yet."""
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)
+    except ValueError:
+        return False
+
+
+def is_part_of_a_chart(path: str) -> bool:
+    """Whether Helm would take a file at this path for a template, a subchart or the like."""
+    return any(
+        _PART_OF_A_CHART.fullmatch(form.relative_to(root).as_posix())
+        for form in (Path(os.path.abspath(path)), Path(os.path.realpath(path)))
+        for root in form.parents
+        if os.path.isfile(root / "Chart.yaml")
+    )
 
 
 def is_within(path: str, folder: str) -> bool:

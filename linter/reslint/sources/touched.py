@@ -63,7 +63,7 @@ def _reached(
     folders = [realpath(path) for path in changed if os.path.isdir(path)]
 
     def is_touched(target: Target) -> bool:
-        inputs = [realpath(path) for path in _inputs(target)]
+        inputs = [realpath(path) for path in inputs_of(target)]
         if is_everything or not reach.isdisjoint(inputs):
             return True
         if isinstance(target, PlainTarget):
@@ -87,7 +87,7 @@ def _with_parents(paths: Iterable[str]) -> set[str]:
     return found
 
 
-def _inputs(target: Target) -> Iterator[str]:
+def inputs_of(target: Target) -> Iterator[str]:
     """The files and folders in which any change bears on the release."""
     yield from (*target.values, *cluster_files(target.settings))
     if isinstance(target, PlainTarget):

@@ -13,25 +13,23 @@ from reslint.read.mapping import read_mapping
 from reslint.read.render.values_file import overlaid
 
 Comments = Mapping[FieldPath, str]
+HEADING = "# Resilience values for"
 
 
 def overlay_text(values: Mapping[str, Any], comments: Comments, chart: str) -> str:
-    heading = f"# Resilience values for {chart}, from `reslint fix`. Give this file to Helm last.\n"
+    heading = f"{HEADING} {chart}, from `reslint fix`. Give this file to Helm last.\n"
     return heading + block(values, Manner(comments=comments)) if values else ""
 
 
 class OverlayFile:
     def __init__(self, path: str | None, workspace: Workspace) -> None:
-        """Raises InputError if the file is there, and is not values."""
+        """Raises InputError if the file is there, and is no mapping."""
         try:
             self._content = workspace.read(path) if path and workspace.exists(path) else b""
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", Location(path or "")) from None
         self._document = read_mapping(self._content, path or "")
         self.values = self._document.data
-        if self._document.api_version and self._document.kind and self._document.name:
-            message = f"holds a {self._document.kind}, not values; give --write-values another file"
-            raise InputError(message, Location(path or ""))
 
     def merged(self, values: Mapping[str, Any], comments: Comments, chart: str) -> bytes:
         """Raises UnsafeEditError if a key that must change is shared through an anchor."""

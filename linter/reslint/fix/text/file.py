@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -21,6 +22,9 @@ _ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 _MARKER_LINE = re.compile(r"^(?:---|\.\.\.(?!\S))[^\n]*\n", re.MULTILINE)
 _EMPTY_DOCUMENT = re.compile(r"^(?:\{\s*\}|null|~)[ \t]*(?:\r?\n)?", re.MULTILINE)
 _SPACE = re.compile(r"\s*")
+# SOPS adds a top-level `sops` mapping, whose `mac` covers every value of the file.
+_SOPS = re.compile(r"""(?:^|[{,]\s*)["']?sops["']?\s*:""", re.MULTILINE)
+_SOPS_MAC = re.compile(r"""\bmac["']?\s*:\s*["']?ENC\[""")
 _SECRET_WORD = re.compile(r"Secret|secretGenerator")
 
 
@@ -46,6 +50,11 @@ class TextFile:
         self._spans = json_spans or _yaml_spans(self._text)
         self._parts: dict[int, Part] = {}
         self._changed: dict[int, list[Document]] = {}
+
+    @cached_property
+    def is_signed(self) -> bool:
+        """By SOPS, which refuses to decrypt a file that was edited without it."""
+        return bool(_SOPS_MAC.search(self.text) and _SOPS.search(self.text))
 
     def check(self, document: Document, path: FieldPath) -> None:
         """Raises UnsafeEditError if that field cannot be changed on its own."""
@@ -102,6 +111,8 @@ class TextFile:
         return self._part(index), prefix
 
     def _find(self, location: Location) -> tuple[int, FieldPath]:
+        if self.is_signed:
+            raise UnsafeEditError("SOPS signs the file, and would no longer decrypt it")
         if location.line >= len(self._line_starts):
             raise UnsafeEditError("its lines end in bare carriage returns")
         offset = self._line_starts[location.line - 1] + location.column - 1

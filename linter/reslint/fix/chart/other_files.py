@@ -1,0 +1,56 @@
+"""Tells a values file from the other YAML of a repository, which values must not be merged into."""
+
+import os
+import re
+from contextlib import suppress
+
+import reslint_schemas
+from reslint.config.settings import Target
+from reslint.errors import InputError
+from reslint.fix.chart.overlay import HEADING
+from reslint.fix.text.file import TextFile
+from reslint.read.files import SUFFIXES
+from reslint.read.paths import content_of, mapping_or_empty
+from reslint.read.render.chart import Chart
+from reslint.sources.charts import installation_of
+
+#: One or two keys that the chart ignores may be left over from an older version of it.
+_MOST_STRANGE_KEYS = 2
+_REMEDY = " (if it is values, give it with -f too)"
+
+
+def other_content(path: str, target: Target, *, is_listed: bool) -> str | None:
+    """What the file is, unless it is values. `is_listed`: a target gives it to Helm."""
+    facts, content = reslint_schemas.load("other_tools"), content_of(path)
+    spellings = (form(path).replace(os.sep, "/") for form in (os.path.abspath, os.path.realpath))
+    for spelling in spellings:
+        for name, pattern in facts["paths"].items():
+            if re.search(rf"/(?:{pattern})\Z", spelling):
+                return str(name)
+    file, document = TextFile(content), mapping_or_empty(content, path)
+    if file.is_signed:
+        return "signed by SOPS, which would no longer decrypt it"
+    if document.api_version and document.kind and document.name:
+        return f"a {document.kind}, not values"
+    if is_listed or HEADING in file.text or not file.text.strip():
+        return None
+    if not os.path.realpath(path).lower().endswith(SUFFIXES):
+        return f"not named as YAML{_REMEDY}"
+    keys = set(document.data)
+    strange = keys - _keys_read_by(target, keys)
+    for name, signatures in facts["keys"].items():
+        if any(keys.issuperset(signs) and strange.intersection(signs) for signs in signatures):
+            return f"{name}{_REMEDY}"
+    if strange == keys and len(keys) > _MOST_STRANGE_KEYS:
+        return f"made of keys that the chart does not know{_REMEDY}"
+    return None
+
+
+def _keys_read_by(target: Target, keys: set[str]) -> set[str]:
+    """All of them if the chart cannot be had: the run will say so, and write nothing."""
+    with suppress(InputError):
+        chart = Chart(installation_of(target).chart)
+        templates = b"\n".join(map(chart.read, chart.names("templates"))).decode(errors="replace")
+        named = re.findall(r'\.Values(?:\.|\s+")([\w-]+)', templates)
+        return {"global", *chart.values.data, *named, *(sub.key for sub in chart.subcharts)}
+    return keys
