@@ -158,7 +158,7 @@ def test_the_base_gets_its_own_version_of_a_dependency():
         shutil.move("app", "moved")
         assert since() == []  # lent: the repository does not answer yet
         edit("moved/Chart.yaml", "0.1.0", "0.2.0")
-        assert "asks for db 0.2.0, but 0.1.0 was rendered" in reslint("moved").stdout
+        assert "asks for db 0.2.0, but 0.1.0 was rendered" in reslint("moved").stderr
         shutil.rmtree("moved/charts")
         package("0.2.0", 2, "moved/charts")
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -1,4 +1,4 @@
-"""The files of an earlier commit, in a scratch folder. The work tree and index are only read."""
+"""What git knows of the files, and an earlier commit in a scratch folder. It is only read."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from reslint.errors import InputError
-from reslint.read.paths import is_within
+from reslint.read.paths import is_within, repository_root
 
 
 class Checkout(NamedTuple):
@@ -70,6 +70,39 @@ def checkout(ref: str) -> Iterator[Checkout]:
                     os.rmdir(place)
                     found.lend([submodule])
         yield found
+
+
+def is_tracked(path: str) -> bool:
+    """In a repository that git cannot read, every file is taken to be."""
+    path = os.path.join(os.path.realpath(os.path.dirname(path) or "."), os.path.basename(path))
+    if not os.path.lexists(path) or not (root := repository_root(path)):
+        return False
+    return _ask(root, "--literal-pathspecs", "ls-files", "--", path) != ""
+
+
+def untracked(folder: str, *, ignored: bool) -> set[str]:
+    """The real paths below a folder that git does not track: the ignored ones, or the others."""
+    folder = os.path.realpath(folder)
+    if not (root := repository_root(folder)):
+        return set()
+    which = ["--ignored", "--directory"] if ignored else []
+    command = ["--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", *which]
+    names = (_ask(root, *command, "--", folder) or "").split("\0")
+    return {os.path.join(root, name.rstrip("/")) for name in names if name}
+
+
+def remotes(root: str) -> list[str]:
+    """The addresses that a repository is fetched from."""
+    lines = (_ask(root, "config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
+    return [line.partition(" ")[2] for line in lines]
+
+
+def _ask(root: str, *arguments: str) -> str | None:
+    """None if git is missing, or fails."""
+    with suppress(InputError):
+        if (done := _git("-C", root, *arguments)).returncode == 0:
+            return done.stdout
+    return None
 
 
 def _commit(ref: str) -> str:

@@ -71,7 +71,10 @@ def _source(target: Target, output: _Output | InputError) -> Source:
         document.locate = partial(_traced, trace, document)
         document.may_fall_back = False
     notes = list(_notes(target, output.installation, reading))
-    return Source(target, reading, notes, is_rendered=True, layer_of=layers_of(target))
+    source = Source(target, reading, notes, is_rendered=True, layer_of=layers_of(target))
+    if output.installation and not is_upstream(target) and os.path.isdir(output.installation.chart):
+        _check_dependencies(source, Chart(output.installation.chart), home)
+    return source
 
 
 def _traced(trace: Trace, document: Document, path: FieldPath) -> Location:
@@ -95,12 +98,20 @@ def _notes(
     if not target.release:
         # The same words for every chart, so that a report on many says it once.
         yield "The release name is the chart's name; --release or a target's release sets another."
-    if is_upstream(target) or (chart := Chart(installation.chart)).is_packaged:
-        return
-    for stale in chart.stale_dependencies:
-        yield f"{stale.path} is out of date, so {stale.source} was rendered in its place."
-    for mismatch in mismatches(chart):
-        yield f"{mismatch}; run `helm dependency update` there, and in the charts that use it."
+
+
+def _check_dependencies(source: Source, chart: Chart, home: Location) -> None:
+    source.notes += [
+        f"{stale.path} is out of date, so {stale.source} was rendered in its place."
+        for stale in chart.stale_dependencies
+    ]
+    remedy = "run `helm dependency update` in each chart that depends on it"
+    for words, is_deployed in mismatches(chart):
+        if is_deployed:
+            source.notes.append(f"{words}; {remedy}.")
+        else:
+            message = f"{source.target.name}: what will be deployed was not judged: {words}"
+            source.reading.errors.append(InputError(f"{message}; {remedy}", home))
 
 
 def _home(target: Target) -> Location:

@@ -6,13 +6,14 @@ import io
 import os
 import tarfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from reslint.read import limits
 from reslint.read.document import Document, Field
-from reslint.read.paths import beside, content_of, mapping_or_empty
+from reslint.read.git import is_tracked
+from reslint.read.paths import beside, content_of, is_within, mapping_or_empty
 from reslint.read.render.values_file import read_values
 
 PACKAGE_SUFFIXES = (".tgz", ".tar.gz")
@@ -40,6 +41,8 @@ class Chart:
         self.source: str | None = None
         #: Whether that folder has changed since. `read` then gives what the folder holds.
         self.is_stale = False
+        #: In place of `source`, if that has changed but the package is committed, and so stays.
+        self.newer_source: str | None = None
 
     @property
     def is_packaged(self) -> bool:
@@ -60,6 +63,25 @@ class Chart:
             for parent, _, names in os.walk(os.path.join(self.path, folder))
             for name in names
         )
+
+    def loaded_names(self) -> Iterator[str]:
+        """The files that Helm may load from it, through links too."""
+        if self._packaged is not None:
+            yield from self._packaged
+            return
+        # A chart at the top of a repository may stand beside far more than it needs.
+        ignored = [line.strip() for line in self.read(".helmignore").splitlines()]
+        skipped = {os.fsdecode(line).removesuffix("/") for line in ignored} | {".git"}
+        if any(line.startswith(b"!") for line in ignored):
+            skipped = {".git"}
+        for parent, folders, names in os.walk(self.path, followlinks=True):
+            real = os.path.realpath(parent)
+            folders[:] = [
+                name
+                for name in folders
+                if name not in skipped and not is_within(real, os.path.realpath(beside(real, name)))
+            ]
+            yield from (os.path.relpath(os.path.join(parent, name), self.path) for name in names)
 
     def mapping(self, name: str) -> Document:
         return mapping_or_empty(self.read(name), beside(self.path, name))
@@ -117,24 +139,43 @@ class Chart:
     @cached_property
     def subcharts(self) -> list[Subchart]:
         found = []
-        for chart in self._vendored() if self._depth < _DEEPEST else ():
-            entries = [entry for entry in self.dependencies if entry["name"].text == chart.name]
-            for source in filter(None, map(self.source_of, entries[:1])):
-                chart._follow(Chart(source))
+        for held in self._vendored() if self._depth < _DEEPEST else ():
+            entries = [entry for entry in self.dependencies if entry["name"].text == held.name]
+            source = self.source_of(entries[0]) if entries else None
+            chart = self._as_deployed(held, Chart(source)) if source else held
             found += [Subchart(e["alias"].text or chart.name, chart, e) for e in entries]
             if chart.name and not entries:
                 found.append(Subchart(chart.name, chart, None))
         return found
 
-    def package(self) -> bytes:
+    def package(self, more: Mapping[str, bytes] | None = None) -> bytes:
         """Its files as `helm package` would pack them."""
         packed = io.BytesIO()
-        with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-            for name, content in (self._packaged or {}).items():
+        with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
+            for name, content in {**(self._packaged or {}), **(more or {})}.items():
                 member = tarfile.TarInfo(f"{self.name}/{name}")
                 member.size = len(content)
                 archive.addfile(member, io.BytesIO(content))
         return packed.getvalue()
+
+    def _as_deployed(self, held: Chart, source: Chart) -> Chart:
+        """Helm installs a committed package as it is. Any other is built anew before that."""
+        if self.source and (committed := Chart(self.source).committed(held.name)):
+            # This package is built anew, and takes that one in as it is.
+            files = committed._packaged or {}
+            held.is_stale = held._packaged != files
+            held._packaged = dict.fromkeys(held._packaged or (), b"") | files
+            return held
+        held._follow(source)
+        if held.is_stale and not self.is_packaged and (committed := self.committed(held.name)):
+            committed.newer_source = source.path
+            return committed
+        return held
+
+    def committed(self, name: str) -> Chart | None:
+        """The package of this dependency that git tracks in the chart's folder."""
+        packages = (chart for chart in self._vendored() if chart.is_packaged and chart.name == name)
+        return next((package for package in packages if is_tracked(package.path)), None)
 
     def _follow(self, source: Chart) -> None:
         """Take the templates and values that the next `helm dependency build` would bring."""

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from reslint.read.document import Field
+from reslint.read.paths import repository_root
 from reslint.read.render.chart import Chart
 from reslint.read.render.upstream import EXACT_VERSION
 
@@ -25,8 +27,15 @@ def has_version(chart: Chart, version: str) -> bool:
     return bare(chart.metadata["version"].as_written) == bare(version)
 
 
-def mismatches(chart: Chart) -> Iterator[str]:
-    """In words, each dependency that Helm renders at another version than is asked for."""
+class Mismatch(NamedTuple):
+    """A dependency that Helm renders otherwise than its chart asks for."""
+
+    words: str
+    #: What was rendered is also what will be deployed.
+    is_deployed: bool
+
+
+def mismatches(chart: Chart) -> Iterator[Mismatch]:
     asking = Chart(chart.source) if chart.source else chart
     for entry in asking.dependencies:
         name, version = entry["name"].text, pinned_version(asking, entry)
@@ -34,10 +43,21 @@ def mismatches(chart: Chart) -> Iterator[str]:
             continue  # spares unpacking it
         held = [sub.chart for sub in chart.subcharts if sub.chart.name == name]
         if not held:
-            yield f"{asking.path} asks for {name}, which was not rendered"
-        elif version and not any(has_version(one, version) for one in held):
+            yield Mismatch(f"{asking.path} asks for {name}, which was not rendered", False)
+        elif version and not any(has_version(subchart, version) for subchart in held):
             found = held[0].metadata["version"].as_written
-            yield f"{asking.path} asks for {name} {version}, but {found} was rendered"
-    for sub in chart.subcharts if chart.has_local_parts else ():
-        if sub.chart.source or not sub.chart.is_packaged:
-            yield from mismatches(sub.chart)
+            words = f"{asking.path} asks for {name} {version}, but {found} was rendered"
+            yield Mismatch(words, _is_deployed(held[0], asking))
+    for _, subchart, _ in chart.subcharts if chart.has_local_parts else ():
+        if subchart.newer_source:
+            words = f"{subchart.newer_source} has changed, but the committed {subchart.path}"
+            yield Mismatch(f"{words} is what Helm deploys, and what was judged", True)
+        if subchart.source or not subchart.is_packaged:
+            yield from mismatches(subchart)
+
+
+def _is_deployed(subchart: Chart, parent: Chart) -> bool:
+    """A download that git does not keep is made anew, at the version that is asked for."""
+    if subchart.source or not subchart.is_packaged or not repository_root(parent.path):
+        return True
+    return parent.committed(subchart.name) is not None

@@ -10,43 +10,19 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from reslint.errors import InputError, Location
 from reslint.read.bounded import require_fit, why_unreadable
 from reslint.read.paths import beside, content_of
+from reslint.read.render import capabilities
 from reslint.read.render.chart import Chart
 from reslint.read.render.complaint import complaint
 from reslint.read.render.process import ProgramError, run
 from reslint.read.render.secrets import chart_secrets, values_in
 from reslint.read.render.set_values import as_option, assignments, flag_assignments
 
-# Offline, Helm knows group versions but no kinds. A chart that asks for a kind would fall back
-# to an API that has been removed, or leave the object out.
-_BUILT_IN_KINDS = {
-    "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration"
-    " ValidatingWebhookConfiguration",
-    "apiextensions.k8s.io/v1": "CustomResourceDefinition",
-    "apiregistration.k8s.io/v1": "APIService",
-    "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
-    "autoscaling/v1": "HorizontalPodAutoscaler",
-    "autoscaling/v2": "HorizontalPodAutoscaler",
-    "batch/v1": "CronJob Job",
-    "certificates.k8s.io/v1": "CertificateSigningRequest",
-    "coordination.k8s.io/v1": "Lease",
-    "discovery.k8s.io/v1": "EndpointSlice",
-    "networking.k8s.io/v1": "Ingress IngressClass NetworkPolicy",
-    "node.k8s.io/v1": "RuntimeClass",
-    "policy/v1": "PodDisruptionBudget",
-    "rbac.authorization.k8s.io/v1": "ClusterRole ClusterRoleBinding Role RoleBinding",
-    "scheduling.k8s.io/v1": "PriorityClass",
-    "storage.k8s.io/v1": "CSIDriver StorageClass",
-    "v1": "ConfigMap PersistentVolumeClaim Pod Secret Service ServiceAccount",
-}
-_BUILT_IN_APIS = (
-    "apiregistration.k8s.io/v1",
-    *(f"{api}/{kind}" for api, kinds in _BUILT_IN_KINDS.items() for kind in kinds.split()),
-)
 _TEMPLATE_LINE = re.compile(r"[^\s/(\"]+/((?:charts/[^\s/]+/)*templates/[^\s:\"]+)(?::(\d+))?")
 
 
@@ -76,7 +52,7 @@ def template(installation: Installation) -> bytes:
             raise InputError(f"the values file {path} {fault}")
     stdin = json.dumps(installation.extra_values, ensure_ascii=False).encode()
     try:
-        with _up_to_date(installation.chart) as chart:
+        with _prepared(installation) as chart:
             return run_helm([*_options(installation), "--", installation.release, chart], stdin)
     except ProgramError as error:
         said = complaint(error.message, _secrets(error.message, installation))
@@ -113,21 +89,45 @@ def _values_fault(path: str) -> str | None:
 
 
 @contextmanager
-def _up_to_date(chart: str) -> Iterator[str]:
-    """The chart, or a copy in which `file://` dependencies that have changed are packed anew."""
-    stale = Chart(chart).stale_dependencies if os.path.isdir(chart) else []
-    if not stale:
-        yield os.path.abspath(chart)
+def _prepared(installation: Installation) -> Iterator[str]:
+    """The chart; or a copy, if dependencies must be packed anew or its APIs cut down."""
+    chart = Chart(installation.chart)
+    files = {
+        os.path.relpath(dependency.path, chart.path): dependency.package()
+        for dependency in ([] if chart.is_packaged else chart.stale_dependencies)
+    }
+    if capabilities.asks_for_apis(chart, installation.values):
+        narrowing = capabilities.narrowing_template(len(_api_versions(installation)))
+        files[capabilities.FIRST_TEMPLATE] = narrowing
+    if not files:
+        yield os.path.abspath(chart.path)
         return
     try:
         with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
-            copy = shutil.copytree(chart, os.path.join(scratch, "chart"))
-            for dependency in stale:
-                with open(beside(copy, os.path.relpath(dependency.path, chart)), "wb") as file:
-                    file.write(dependency.package())
-            yield copy
+            yield _copy(chart, files, scratch)
     except OSError as error:
         raise InputError(f"cannot copy the chart to a temporary folder: {error}") from None
+
+
+def _copy(chart: Chart, files: Mapping[str, bytes], scratch: str) -> str:
+    """A copy of the chart with these files added or replaced."""
+    if chart.is_packaged:
+        package = Path(scratch, "chart.tgz")
+        package.write_bytes(chart.package(files))
+        return str(package)
+    copy = Path(scratch, "chart")
+    # Not copytree: a read-only chart must give a copy that can be added to.
+    for name in chart.loaded_names():
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(beside(chart.path, name), copy / name)
+    for name, content in files.items():
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        (copy / name).write_bytes(content)
+    return str(copy)
+
+
+def _api_versions(installation: Installation) -> list[str]:
+    return [*capabilities.served_apis(installation.kubernetes), *installation.api_versions]
 
 
 def _options(installation: Installation) -> list[str]:
@@ -138,7 +138,7 @@ def _options(installation: Installation) -> list[str]:
         f"--kube-version={installation.kubernetes}.0",
         # Without it, Helm would take the namespace of whichever cluster was last used.
         f"--namespace={installation.namespace or 'default'}",
-        f"--api-versions={_csv([*_BUILT_IN_APIS, *installation.api_versions])}",
+        f"--api-versions={_csv(_api_versions(installation))}",
         *([f"--values={_csv(files)}"] if files else []),
         *(["--values=-"] if installation.extra_values else []),
         *map(as_option, assignments(installation.set)),
