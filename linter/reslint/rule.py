@@ -68,6 +68,17 @@ class NewObject(NamedTuple):
 Fix = Sequence[Edit | NewObject]
 
 
+class Harmful(tuple[Edit, ...]):
+    """In place of a fix that the manifests show to do harm: no change, and the reason."""
+
+    reason: str
+
+    def __new__(cls, reason: str) -> Harmful:
+        declined = super().__new__(cls)
+        declined.reason = reason
+        return declined
+
+
 @dataclass(frozen=True)
 class Finding:
     #: What will happen, as one lower-case sentence.
@@ -82,10 +93,18 @@ class Finding:
     part: str = ""
     #: A lesser case, which is at most a warning.
     is_mild: bool = False
+    #: A case that is an error though its rule is a warning, unless the config sets the severity.
+    is_grave: bool = False
     #: The setting is simply absent. The text report folds these into one line.
     absent: bool = False
-    #: Until it is mended no pod is created, whatever the simulator says of the rest.
+    #: Until it is mended no pod starts, whatever the simulator says of the rest.
     stops_pods: bool = False
+    #: It names something that was not judged.
+    is_doubt: bool = False
+    #: If the workload does not survive, this is why: to accept it is to accept that.
+    is_cause: bool = False
+    #: It only says that the workload does not survive, and gives way to any cause.
+    is_last_resort: bool = False
     fix: Fix = ()
     #: Other fields that share the fault. Of them all, the one that was set last is pointed at.
     also: Sequence[Field] = ()
@@ -186,6 +205,10 @@ class Rule:
     module: str = ""
     #: Without it the rule stays in CI. The context's release has only `cluster.objects`.
     admission: Callable[[Context], Admission] | None = None
+    #: It finds doubts, or what stops pods, so every command runs it, selected or not.
+    bears_on_verdict: bool = False
+    #: Stored baselines hold its findings as warnings, and still accept them.
+    was_a_warning: bool = False
 
     @property
     def summary(self) -> str:
@@ -200,6 +223,8 @@ def rule(
     group: str = "Other",
     options: Mapping[str, Option] | None = None,
     admission: Callable[[Context], Admission] | None = None,
+    bears_on_verdict: bool = False,
+    was_a_warning: bool = False,
 ) -> Callable[[Callable[..., Iterable[Finding]]], Rule]:
     """Make a rule of `check(subject)` or `check(subject, context)`.
 
@@ -213,6 +238,7 @@ def rule(
         check: Check = function if takes_context else lambda subject, _: function(subject)
         doc = cleandoc(function.__doc__ or function.__globals__.get("__doc__") or id)
         module = function.__module__
-        return Rule(id, severity, scope, check, doc, group, options or {}, module, admission)
+        facts = admission, bears_on_verdict, was_a_warning
+        return Rule(id, severity, scope, check, doc, group, options or {}, module, *facts)
 
     return decorate

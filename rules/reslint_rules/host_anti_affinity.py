@@ -18,6 +18,7 @@ Good:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from reslint.api import Context, Edit, Finding, Option, Scope, Workload, rule
@@ -60,6 +61,12 @@ def _in_cel(context: Context) -> Admission:
     admission=_in_cel,
 )
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    # Among zones, a node's loss is part of a zone's.
+    is_cause = context.simulator.survival(workload).worst_zone is None
+    return (replace(finding, is_cause=is_cause) for finding in _findings(workload, context))
+
+
+def _findings(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, accepted = workload.pod, context.options["host-anti-affinity"]["accept"]
     terms = [term for term in pod.anti_affinity if _parts_nodes(term, context)]
     if any(term.selects_self and (term.required or "preferred" in accepted) for term in terms):

@@ -18,11 +18,11 @@ from reslint.api import Context, Document, Finding, Scope, rule
 from reslint.validate import refusals
 
 
-@rule("invalid-manifest", scope=Scope.OBJECT, group="Manifest")
+@rule("invalid-manifest", scope=Scope.OBJECT, group="Manifest", bears_on_verdict=True)
 def check(document: Document, context: Context) -> Iterator[Finding]:
     for at, message, hint in refusals(document, context.settings.kubernetes):
         keys = ".".join(step for step in at.path if isinstance(step, str))
         yield Finding(message, at, hint, part=keys, stops_pods=True)
     if (workload := context.release.refused.get(document)) and workload.refusal:
-        at, message, hint = workload.refusal
-        yield Finding(message, at, hint, about=workload)
+        refusal = workload.refusal
+        yield Finding(refusal.message, refusal.at, refusal.hint, about=workload, stops_pods=True)

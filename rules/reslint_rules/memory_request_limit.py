@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
 from reslint.model.quantity import format_quantity
 from reslint.model.resources import Amount
+from reslint.model.slips import slip_in
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
-from reslint_rules.advice.slips import slip_in
 
 
 def _in_cel(context: Context) -> Admission:

@@ -3,7 +3,10 @@
 It may be an unknown custom resource with a pod template or a replica count, a custom scheduler,
 a claim that is not in the release, or embedded configuration that cannot be read. A release gets
 one finding for the workloads whose placements are too many to try, and one for those whose
-surviving pods may be preempted.
+surviving pods may be preempted. It is a warning where only the end of an update is in doubt.
+
+Each finding says how to settle it. Where the manifests cannot, check the running pods with
+`reslint verify`, and waive the finding: the verdict then stays `unknown`, and `check` passes.
 
 Why: what is unknown is never reported as safe.
 
@@ -14,7 +17,7 @@ Good:
 """
 
 from collections.abc import Iterator
-from itertools import chain
+from dataclasses import replace
 
 from reslint import validate
 from reslint.api import (
@@ -25,21 +28,30 @@ from reslint.api import (
     Release,
     Role,
     Scope,
-    Severity,
     Workload,
     rule,
 )
-from reslint.model.claims import Storage
 from reslint.model.platform import platform_doubts
 from reslint.model.workload import Doubt
+from reslint.simulate.doubts import WAIVE_ONCE_VERIFIED
 from reslint.wording import listed
 
 
-@rule("not-understood", severity=Severity.WARNING, scope=Scope.RELEASE, group="Manifest")
+@rule(
+    "not-understood",
+    scope=Scope.RELEASE,
+    group="Manifest",
+    bears_on_verdict=True,
+    was_a_warning=True,
+)
 def check(release: Release, context: Context) -> Iterator[Finding]:
+    return (replace(finding, is_doubt=True) for finding in _findings(release, context))
+
+
+def _findings(release: Release, context: Context) -> Iterator[Finding]:
     for workload in release.workloads:
-        of_placement = context.simulator.doubts(workload) if workload.role is Role.SERVICE else ()
-        for doubt in chain(workload.doubts, _unknown_claims(workload), of_placement):
+        is_simulated = workload.role is Role.SERVICE
+        for doubt in context.simulator.doubts(workload) if is_simulated else workload.doubts:
             yield _finding(doubt, workload)
     yield from _unsettled(release.services, context)
     for workload in release.skipped:
@@ -64,14 +76,19 @@ def _unsettled(services: list[Workload], context: Context) -> Iterator[Finding]:
     """A crowded cluster leaves many workloads open for one reason, so it is told once."""
     simulator = context.simulator
     starts = list(filter(simulator.is_start_in_doubt, services))
-    updates = [one for one in services if simulator.outcome(one).is_rollout_in_doubt]
+    updates = [service for service in services if simulator.outcome(service).is_rollout_in_doubt]
     claims = [f"all pods of {_names(starts)} start"] if starts else []
     claims += [f"an update of {_names(updates)} finishes"] if updates else []
     if claims:
         first = (starts + updates)[0]
-        message = f"too many placements to try: it is not shown that {', or that '.join(claims)}"
-        hint = "Add nodes or loosen the constraints, or check the pods with reslint verify."
-        yield Finding(message, first.floor_at, hint, about=first, part="placements")
+        yield Finding(
+            f"too many placements to try: it is not shown that {', or that '.join(claims)}",
+            first.floor_at,
+            f"Add nodes, or loosen the constraints. Or else: {WAIVE_ONCE_VERIFIED}",
+            about=first,
+            part="placements",
+            is_mild=not starts,
+        )
     if victims := list(filter(simulator.may_be_preempted, services)):
         loss = "zone" if context.cluster.has_zones else "node"
         left = f"what is left of {_names(victims)}"
@@ -81,22 +98,7 @@ def _unsettled(services: list[Workload], context: Context) -> Iterator[Finding]:
 
 
 def _names(workloads: list[Workload]) -> str:
-    return listed(dict.fromkeys(one.name for one in workloads))
-
-
-def _unknown_claims(workload: Workload) -> Iterator[Doubt]:
-    for claim in workload.claims:
-        if (
-            claim.storage is Storage.UNKNOWN
-            and workload.role is Role.SERVICE
-            and workload.ceiling != 1
-        ):
-            message = (
-                f"claim {claim.name} is not in the release, so its pods may be unable to share it"
-            )
-            yield Doubt(
-                claim.at, message, "Check it with the claim, or list that in cluster.objects."
-            )
+    return listed(dict.fromkeys(workload.name for workload in workloads))
 
 
 def _unknown_pods(document: Document, release: Release) -> Field | None:

@@ -1,6 +1,7 @@
 """At a workload's floor its budget allows no eviction, or two budgets select its pods.
 
-An operator's own budgets are trusted.
+A `maxUnavailable` or a percentage allows none while the budget also selects the pods of a DaemonSet
+or a Job, finished ones too. An operator's own budgets are trusted.
 
 Why: a node that cannot be drained cannot be upgraded or replaced, until someone deletes the
 pods by hand. Percentages round up, so `minAvailable: 90%` of 4 pods is all of them.
@@ -20,7 +21,8 @@ from reslint.model.budgets import Budget
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
 from reslint.wording import count, listed
-from reslint_rules.advice.budgets import one_at_a_time, one_at_a_time_hint
+from reslint_rules.advice.budgets import no_job, one_at_a_time, one_at_a_time_hint, without_jobs
+from reslint_rules.advice.snippets import flow
 
 
 def _in_cel(context: Context) -> Admission:
@@ -49,12 +51,15 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
             budget.document["spec"]["selector"],
             f"Remove budget {budget.name}, or narrow its selector.",
         )
-    elif budget.needs_scale and budget.daemon is not None:
+    elif budget.needs_scale and budget.unscaled is not None:
         yield Finding(
-            f"budget {budget.name} also selects {budget.daemon}, which has no count to apply"
+            f"budget {budget.name} also selects {budget.unscaled}, which has no count to apply"
             f" {budget.limit} to, so it allows no eviction",
             budget.document["spec"]["selector"],
-            "Narrow its selector to this workload's pods.",
+            "Narrow its selector to this workload's pods."
+            if budget.daemon
+            else f"Add to its selector's matchExpressions: {flow(no_job(context))}",
+            fix=[] if budget.daemon else without_jobs(budget, context),
         )
     elif not budget.allowed(pods := budget.pods_with(workload)):
         # With a pod on every node, a DaemonSet may make up the number.

@@ -12,10 +12,12 @@ Good:
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from reslint.api import Context, Document, Edit, Finding, NewObject, Scope, Workload, rule
 from reslint.model.hooks import is_passing_hook
-from reslint.model.selector import read_selector
+from reslint.model.selector import Selector, read_selector
+from reslint_rules.advice.budgets import no_job
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
 from reslint_rules.advice.snippets import flow
 
@@ -35,7 +37,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 
 def _finding(workload: Workload, context: Context) -> Finding:
-    selector, document = own_selector(workload, context), workload.document
+    selector, document = _selector(workload, context), workload.document
     name = "-".join(filter(None, (workload.name, workload.component)))
     namesake = context.release.inventory.find(_KIND, workload.namespace, name, document)
     if namesake is not None and is_passing_hook(namesake):
@@ -61,6 +63,15 @@ def _finding(workload: Workload, context: Context) -> Finding:
         absent=True,
         fix=[NewObject(budget, document)],
     )
+
+
+def _selector(workload: Workload, context: Context) -> dict[str, Any]:
+    """While a budget selects a Job's pod, even a finished one, it allows no eviction."""
+    selector = own_selector(workload, context)
+    selected = context.release.pods.select(workload.namespace, Selector.of(selector["matchLabels"]))
+    if any(other.controller == "Job" for other in selected):
+        return {**selector, "matchExpressions": [no_job(context)]}
+    return selector
 
 
 def _is_astray(budget: Document, workload: Workload, context: Context) -> bool:

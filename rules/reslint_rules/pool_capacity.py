@@ -1,7 +1,7 @@
 """The known pools or nodes cannot hold a workload's pods.
 
-It is a warning where the autoscaler can make room, where it depends on which pods are placed
-first, and where only the workload's maximum does not fit into `max_size`.
+While enough pods survive, it is a warning where the autoscaler can make room, where it depends on
+which pods are placed first, and where only the workload's maximum does not fit into `max_size`.
 
 Why: guarantees rest on each pool's `min_size`. A zone with no node is no spread domain, so unless
 `minDomains` demands it, every pod starts in the other zone and the autoscaler never acts.
@@ -17,6 +17,7 @@ Good:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reslint.api import Context, Finding, Workload, rule
 from reslint.model.cluster import NodeGroup
@@ -28,6 +29,7 @@ from reslint.wording import listed
 from reslint_rules.advice.capacity import (
     ignored_pools,
     lacks_nodes,
+    may_fall_short,
     nodes_wanted,
     own_shortfall,
     starting,
@@ -49,7 +51,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         found.append(_of_floor(shortfall, workload, context))
     elif cluster.source == "pools":
         found += _of_ceiling(workload, context)
-    yield from sorted(found, key=lambda finding: finding.is_mild)[:1]
+    for finding in sorted(found, key=lambda finding: finding.is_mild)[:1]:
+        yield replace(finding, is_cause=not finding.is_mild)
 
 
 def _of_empty_zones(pools: list[NodeGroup], workload: Workload, context: Context) -> Finding:
@@ -74,7 +77,7 @@ def _of_floor(shortfall: Shortfall, workload: Workload, context: Context) -> Fin
         problem += " until the autoscaler adds nodes"
     elif shortfall.is_certain and shortfall.placed.max == pods:
         problem = f"the nodes cannot hold every workload, and {problem}"
-    is_mild = grown is None or not grown.is_certain
+    is_mild = (grown is None or not grown.is_certain) and not may_fall_short(workload, context)
     return Finding(f"{problem}: {shortfall.reason}", workload.floor_at, hint, is_mild=is_mild)
 
 

@@ -39,7 +39,13 @@ def _in_cel(context: Context) -> Admission:
     return Admission([Validation(cel.whole(is_unknown), message)])
 
 
-@rule("priority-class", scope=Scope.WORKLOAD, group="Checklist", admission=_in_cel)
+@rule(
+    "priority-class",
+    scope=Scope.WORKLOAD,
+    group="Checklist",
+    admission=_in_cel,
+    bears_on_verdict=True,
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     name, known = workload.pod.priority_class, context.settings.cluster.priority_classes
     may_exist = not name.startswith(_RESERVED) if known is None else name in known

@@ -19,6 +19,7 @@ Good:
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from reslint.api import Cluster, Context, Finding, Release, Scope, Workload, rule
@@ -43,9 +44,10 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
         quorums = [(one, quorum) for one, quorum in quorums_of(release) if quorum.tolerates]
         simulator = context.simulator
         if quorums and release is not context.release:
-            simulator = Simulator(release, cluster)
+            simulator = Simulator(release, release.cluster or cluster)
         for workload, quorum in quorums:
-            yield from _judge(workload, quorum, simulator)
+            for finding in _judge(workload, quorum, simulator):
+                yield replace(finding, is_cause=True)
     yield from _control_plane(cluster)
 
 

@@ -14,6 +14,7 @@ Good:
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from reslint.api import Context, Edit, Finding, Release, Scope, Workload, rule
 from reslint.model.quorum import VAULT
@@ -25,7 +26,8 @@ from reslint.wording import count, listed
 @rule("quorum-size", scope=Scope.CLUSTER, group="Quorum and platform")
 def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     for release in releases:
-        yield from _workloads(release, context)
+        for finding in _workloads(release, context):
+            yield replace(finding, is_cause=not finding.is_mild)
     yield from _control_plane(context)
 
 
@@ -74,7 +76,7 @@ def _unanimous(workload: Workload, quorum: Quorum) -> Finding:
 
 
 def _even(workload: Workload, quorum: Quorum, release: Release, context: Context) -> Finding:
-    has_room = has_room_for(workload, workload.floor + 1, context.cluster)
+    has_room = has_room_for(workload, workload.floor + 1, release.cluster or context.cluster)
     can_grow = has_room and quorum.at.integer == quorum.voters and not workload.autoscaler
     grows = can_grow and _joins_by_itself(workload, release)
     parts = f", in {listed(part.name for part in quorum.parts)}," if len(quorum.parts) > 1 else ""

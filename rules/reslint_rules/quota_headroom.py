@@ -43,12 +43,12 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if limit.each is None:
         message = f"{quota} limits {limit.resource}, and refuses pods that do not state it"
         hint = f"Set {limit.resource} in every container, or add a LimitRange with defaults."
-        yield Finding(message, limit.at, hint)
+        yield Finding(message, limit.at, hint, is_cause=True)
         return
     hint = f"Raise {enough_quota(limit, pods, extra)}."
     quota += f" ({limit.resource}: {limit.at.as_written})"
     if limit.beside_others < pods:
-        yield Finding(f"{quota} {_holds(limit, pods)}", limit.at, hint)
+        yield Finding(f"{quota} {_holds(limit, pods)}", limit.at, hint, is_cause=True)
     else:
         spare = limit.beside_others - pods
         room = f"only {count(spare, 'more pod')}" if spare else "no more pods"
@@ -60,7 +60,7 @@ def _of_objects(limit: ObjectLimit) -> Finding:
     quota = f"ResourceQuota {limit.at.document.name} ({limit.resource}: {limit.at.as_written})"
     ending = "no pod starts" if limit.own > limit.hard else "these pods may never start"
     message = f"{quota} is below the {used} that the namespace needs, so {ending}"
-    return Finding(message, limit.at, f"Raise {limit.resource} to {used} or more.")
+    return Finding(message, limit.at, f"Raise {limit.resource} to {used} or more.", is_cause=True)
 
 
 def _holds(limit: Limit, pods: int) -> str:

@@ -43,4 +43,4 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     else:
         problem = f"{floor_in_words(workload)} is fewer than the {minimum} required here"
     ending, hint, fix = count_advice(workload, context)
-    yield Finding(problem + ending, workload.floor_at, hint, fix=fix)
+    yield Finding(problem + ending, workload.floor_at, hint, fix=fix, is_cause=floor < 2)

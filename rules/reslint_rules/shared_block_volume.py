@@ -40,4 +40,4 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         message = (
             f"{users} mount block claim {claim.name}{kind}: {effect}, and the rest never start"
         )
-        yield Finding(message, claim.at, _HINT, part=claim.name)
+        yield Finding(message, claim.at, _HINT, part=claim.name, is_cause=True)

@@ -63,4 +63,6 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
             at,
             f"Add {key} to the constraint's matchLabelKeys.",
             fix=[Edit("append", at, key)],
+            is_cause=workload.ceiling == workload.floor
+            and context.simulator.survival(workload).only_drifts,
         )

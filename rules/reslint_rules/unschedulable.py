@@ -1,6 +1,7 @@
 """However many nodes there are, a workload's own constraints keep some of its pods Pending.
 
-It is a warning where that depends on the order in which the pods are placed.
+It is a warning where that depends on the order in which the pods are placed, and enough of
+them survive in any order.
 
 Why: Kubernetes accepts the manifest, and the pods that do start look healthy. A hard zone spread
 counts a tainted zone as a zone with no pods, so without the toleration only one pod starts.
@@ -29,7 +30,7 @@ from reslint.model.constraints import HOSTNAME, REQUIRED
 from reslint.model.reach import reach_of
 from reslint.model.taints import untolerated
 from reslint.wording import listed
-from reslint_rules.advice.capacity import own_shortfall, starting
+from reslint_rules.advice.capacity import may_fall_short, own_shortfall, starting
 from reslint_rules.advice.volumes import STORAGE_HINT, pinning_claim
 
 
@@ -38,7 +39,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if shortfall := own_shortfall(workload, context):
         at, hint = next(_remedies(workload, context))
         message = f"{starting(shortfall.placed, workload.floor)}: {shortfall.reason}"
-        yield Finding(message, at, hint, is_mild=not shortfall.is_certain)
+        is_mild = not shortfall.is_certain and not may_fall_short(workload, context)
+        yield Finding(message, at, hint, is_mild=is_mild, is_cause=not is_mild)
 
 
 def _remedies(workload: Workload, context: Context) -> Iterator[tuple[Field, str]]:

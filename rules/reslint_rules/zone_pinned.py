@@ -68,6 +68,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         f"{cause} keeps every pod in {zone}",
         _culprit(workload, context),
         "Select a label that nodes in every zone carry, or name a pool of each zone.",
+        is_cause=True,
     )
 
 
@@ -80,6 +81,7 @@ def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
             f"claim {claim.name} can be mounted only where {claim.nodes}, which is one zone",
             claim.at,
             STORAGE_HINT,
+            is_cause=True,
         )
 
 

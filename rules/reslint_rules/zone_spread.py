@@ -66,7 +66,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         finding = _mend(max(attempts, key=lambda spread: spread.hard), workload, context)
     else:
         finding = _add(workload, context)
-    first = once_unshared(workload)
+    finding, first = replace(finding, is_cause=True), once_unshared(workload)
     # The revision key tells the pods apart where their labels do not.
     if not revision_key(workload, context) and (neighbour := lookalike(workload, context)):
         first += once_told_apart(neighbour)

@@ -88,6 +88,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         near_miss or at,
         f"Add to {short(at)}: {', '.join(map(flow, wanted))}",
         absent=near_miss is None,
+        is_cause=len(context.cluster.zones) - len(barred) < (3 if workload.quorum else 2),
         fix=[Edit("append", at, toleration) for toleration in wanted],
     )
 

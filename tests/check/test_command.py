@@ -32,7 +32,7 @@ def test_piped_input_needs_no_command():
     assert done.returncode == 1
     assert lines[:2] == [
         "Deployment shop/web   shop/templates/deployment.yaml",
-        "  0 of 3 pods are left if fr-par-1 fails",
+        "  down: 0 of 3 pods are left if fr-par-1 fails",
     ]
     assert "1 of 2 workloads would not survive a zone loss. 3 errors." in lines
 

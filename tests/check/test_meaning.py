@@ -39,7 +39,7 @@ def in_zones(*zones):
             ["zone-spread"],
         ),
         (deployment(affinity=in_zones("fr-par-1", "fr-par-2")), []),
-        (deployment(affinity=in_zones("fr-par-1", "fr-par-3")), ["zone-pinned"]),
+        (deployment(affinity=in_zones("fr-par-1", "fr-par2")), ["zone-pinned"]),
         (deployment(nodeSelector={"topology.csi.scaleway.com/zone": "fr-par-2"}), ["zone-pinned"]),
         (deployment(nodeSelector={"tier": "app"}), []),
         (
@@ -188,7 +188,8 @@ def test_a_refused_workload_is_not_said_to_survive():
     workload = with_resources(requests={"cpu": 1, "memory": "2Gi"}, limits={"memory": "1Gi"})
     report = api.lint(text=dump(workload, budget()))
     assert [finding.rule for finding in report.findings] == ["invalid-manifest"]
-    assert "no pod starts as it stands" in api.render(report) and not report.services[0].survives
+    assert "no pod starts as it stands" in api.render(report)
+    assert report.services[0].verdict == "down"
 
 
 def test_what_is_not_understood_is_called_unknown():

@@ -51,7 +51,7 @@ def webhook(selector, policy="Fail"):
     ],
 )
 def test_an_autoscaler_finds_its_target_by_group(api_version, expected):
-    scaler = autoscaler(4, 8)
+    scaler = autoscaler(4, 6)
     scaler["spec"]["scaleTargetRef"]["apiVersion"] = api_version
     assert rules(deployment(None), budget(), scaler) == expected
 

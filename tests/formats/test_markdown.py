@@ -22,12 +22,12 @@ def assert_stays_text(text):
     report = saying(text)
     report.base = Base(text, report.findings, [])
     found = digest(as_data(report))
-    found = found._replace(services=[Service(text, Pods(1, 2), Pods(2, 4), text, True)])
+    found = found._replace(services=[Service(text, Pods(1, 2), Pods(2, 4), text, "at-risk")])
     source = f"{note(found, text)}\n{thread(found.findings[0]._replace(rule=text))}"
     assert all(re.match(r"$|#+ |\| | *- |\*\*|1 workload|Compared", x) for x in source.splitlines())
     assert not re.search(r"@\w|##\[", source)
     html = MARKDOWN.render(source)
-    assert html.count("<td>") == 4
+    assert html.count("<td>") == 5
     assert "<td><strong>1 of 2" in html
     outside_code = re.sub("<code>.*?</code>", "", html)
     words = re.sub(
@@ -93,9 +93,9 @@ def test_the_format_is_the_note_and_has_survivors_before_and_after(tmp_path):
     assert done.stdout == reslint("comment", "report.json", "--dry-run").stdout
     rows = [line for line in done.stdout.splitlines() if line.startswith("| `")]
     assert rows == [
-        "| `Deployment shop/web` | `fr-par-1` | 2 of 4 | **1 of 2** |",
-        "| `Deployment shop/api` | `fr-par-1` | 1 of 3 | 2 of 4 |",
-        "| `Deployment shop/cart` | `fr-par-1` | new | 2 of 4 |",
+        "| `Deployment shop/web` | `fr-par-1` | 2 of 4 | **1 of 2** | at-risk |",
+        "| `Deployment shop/api` | `fr-par-1` | 1 of 3 | 2 of 4 | survives |",
+        "| `Deployment shop/cart` | `fr-par-1` | new | 2 of 4 | survives |",
     ]
     assert "`resilience-regression` at `web.yaml:5`" in done.stdout
     assert "#### Fixed\n\n- `Deployment shop/api`: `replicas-even`" in done.stdout
@@ -104,6 +104,6 @@ def test_the_format_is_the_note_and_has_survivors_before_and_after(tmp_path):
 def test_a_component_with_a_new_finding_is_in_the_table():
     pods = {"replicas": 2, "survivors": 1}
     about = finding().object._asdict()
-    service = {**about, **pods, "component": "proxy", "survives": True, "before": pods}
+    service = {**about, **pods, "component": "proxy", "verdict": "survives", "before": pods}
     data = as_data(Report([finding()])) | {"base": "main", "workloads": [service]}
     assert "| `Deployment shop/web (proxy)` |" in note(digest(data))

@@ -56,7 +56,8 @@ def pinned(*zones):
 
 
 def survival(objects):
-    return [one.survives for one in lint(text=as_text(objects), profile="three-zone").services]
+    services = lint(text=as_text(objects), profile="three-zone").services
+    return [service.verdict == "survives" for service in services]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,7 @@ def survival(objects):
         (etcd(3, 2), 3, False, ["error"]),
         (etcd(3, 1), 3, False, []),
         (etcd(7, 5), 7, False, ["warning"]),
-        (etcd(3, 5), 5, True, []),
+        (etcd(3, 5), 5, False, []),
         (kafka(3), 3, True, []),
         (kafka(1), 1, False, ["error"]),
         (kafka(2), 2, False, ["error"]),

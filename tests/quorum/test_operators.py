@@ -57,7 +57,7 @@ def test_pools(objects, words):
 
 
 def test_an_unreadable_min_size_is_not_understood():
-    assert severities("not-understood", [with_min_size(copies(3), "two")]) == ["warning"]
+    assert severities("not-understood", [with_min_size(copies(3), "two")]) == ["error"]
 
 
 def test_a_misspelt_mon_zone(tmp_path):

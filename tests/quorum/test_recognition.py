@@ -153,4 +153,4 @@ def test_a_possible_quorum_qualifies_the_verdict():
     main = container("mongo", args=["--replSet", "rs0"])
     objects = servers(main, replicas=4, pod={"topologySpreadConstraints": [spread]})
     done = reslint("--profile", "three-zone", stdin=dump(*objects))
-    assert "1 workload survives a zone loss, as far as is understood." in done.stdout
+    assert "1 of 1 workload could not be judged." in done.stdout

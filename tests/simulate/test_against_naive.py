@@ -14,6 +14,10 @@ SEEDS = range(int(os.environ.get("RESLINT_SEEDS", "120")))
 SEARCHES = (search.search, rollout_search.search_rollout, drain.search_drain)
 
 
+def least_after_drift(outcome):
+    return min(map(outcome.left_after_drift, outcome.zone_loss or [None]))
+
+
 def forget_searches():
     for cached in SEARCHES:
         cached.cache_clear()
@@ -64,7 +68,7 @@ def test_ranges_and_verdicts_equal_brute_force(seed):
             assert outcome.drain == verdict(truth.drains)
             assert outcome.rollout == verdict(truth.rollouts)
         if truth.after_rollout is not None:
-            assert outcome.after_drift <= truth.after_rollout
+            assert least_after_drift(outcome) <= truth.after_rollout
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -100,7 +104,7 @@ def assert_never_wrong(case):
             assert outcome.drain in (verdict(truth.drains), "depends", "unknown")
             assert outcome.rollout in (verdict(truth.rollouts), "depends", "unknown")
         if truth.after_rollout is not None:
-            assert outcome.after_drift <= truth.after_rollout
+            assert least_after_drift(outcome) <= truth.after_rollout
         assert outcome.after_node_loss and outcome.worst_for_zone.keys() == outcome.zone_loss.keys()
         assert outcome.after_zone_loss.keys() == outcome.zone_loss.keys()
         assert bool(outcome.pending_reason) == (outcome.ready.min < outcome.replicas)

@@ -87,7 +87,7 @@ def test_a_small_pod_is_not_blamed_for_large_ones(found):
 
 
 def test_what_cannot_be_shown_is_told_once(found):
-    assert found(crowd(6, 4, cpu="1"), 3, 3) == ["not-understood warning"]
+    assert found(crowd(6, 4, cpu="1"), 3, 3) == ["not-understood error"]
 
 
 def test_so_is_an_update_that_may_hang_on_evenly_filled_nodes(found):
@@ -194,7 +194,7 @@ def test_survivors_that_a_replacement_preempts_are_told(found):
     web, low = outcomes(objects, 1, 1)
     assert web.after_zone_loss["fr-par-1"] == "replaced"
     assert low.after_zone_loss["fr-par-1"] == "preempted"
-    assert found(objects, 1, 1) == ["not-understood warning"]
+    assert found(objects, 1, 1) == ["not-understood error"]
 
 
 def test_priorities_change_nothing_where_there_is_room(found):

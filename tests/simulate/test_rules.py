@@ -59,7 +59,7 @@ CASES = {
     "an empty pool, and minDomains": (
         [checklist(4, spreads=[spread(minDomains=2)])],
         {"sizes": (5, 0), "max_size": 5},
-        ["pool-capacity warning"],
+        ["pool-capacity error"],
     ),
     "a maximum past max_size": (
         [checklist(None), autoscaler(2, 10)],

@@ -60,11 +60,13 @@ def load_profile(name: str) -> Profile:
 def _settings(layers: Sequence[Field], flags: Flags) -> Settings:
     """`layers` is the config's top level, and after it a target's entry."""
     root = layers[0]
-    profile = load_profile(flags.profile or _last(layers, "profile").text or DEFAULT_PROFILE)
+    named = flags.profile or _last(layers, "profile").text
+    profile = load_profile(named or DEFAULT_PROFILE)
     names = [_target_name(entry) for entry in root["targets"]]
     configured = (root["fix"][key].as_written or None for key in FixSettings._fields)
     return Settings(
         profile=profile,
+        is_profile_assumed=not named,
         kubernetes=_kubernetes(flags.kubernetes, _last(layers, "kubernetes")),
         namespace=flags.namespace or _last(layers, "namespace").text or None,
         cluster=_cluster([layer["cluster"] for layer in layers], flags, layers[-1]["profile"]),

@@ -29,7 +29,7 @@ class Profile(NamedTuple):
     placeholder_zones: bool = False
     #: The node label that holds a pool's name.
     pool_label: str | None = None
-    #: Node labels of which each value is found in one zone only.
+    #: Beside the clouds' zone labels, those of which each value is found in one zone only.
     zone_bound_labels: tuple[str, ...] = ()
 
 
@@ -101,6 +101,8 @@ class Settings:
 
     profile: Profile
     kubernetes: str = DEFAULT_KUBERNETES
+    #: No flag and no config names the profile.
+    is_profile_assumed: bool = False
     namespace: str | None = None
     cluster: ClusterSettings = field(default_factory=ClusterSettings)
     #: By rule id, `severity` and options: the profile's, overlaid with the config's.

@@ -12,6 +12,7 @@ from reslint.model.autoscalers import Autoscaler
 from reslint.model.budgets import Budget
 from reslint.model.cluster import Cluster
 from reslint.model.limits import MOST_REPLICAS
+from reslint.model.named_zones import cluster_named_by
 from reslint.model.release import Release
 from reslint.model.topology import load_cluster
 from reslint.model.workload import Workload
@@ -48,6 +49,9 @@ def assemble(sources: Sequence[Source]) -> Assembly:
             clusters[key] = load_cluster(settings), _read_given(settings.cluster.objects)
         cluster, given = clusters[key]
         release = Release(documents, settings, given, source.target.name, cluster=cluster)
+        if (named := cluster_named_by(release, cluster)) is not cluster:
+            cluster = named
+            release = Release(documents, settings, given, source.target.name, cluster=cluster)
         errors += _drop_oversized(release)
         notes += [*source.notes, *_namespace_notes(release)]
         releases.append(Deployed(source, release, cluster, Simulator(release, cluster)))

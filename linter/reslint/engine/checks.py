@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from reslint.engine.assemble import Deployed
 from reslint.engine.identity import Subject
-from reslint.engine.rule_settings import RuleSettings
+from reslint.engine.rule_settings import RuleSettings, shipped_settings
 from reslint.errors import InputError
 from reslint.model.workload import Workload
 from reslint.read.document import Document
@@ -60,8 +60,20 @@ class Checker:
         if isinstance(subject, Workload) and (advice := subject.advice.get(rule.id)):
             fix = () if advice.at is None else (Edit("set", advice.at, advice.value),)
             finding = replace(finding, hint=advice.hint, fix=fix)
-        severity = Severity.WARNING if finding.is_mild else self.rules.severities[rule.id]
-        return Hit(rule, severity, finding, subject, self.deployed)
+        return Hit(rule, self._severity(rule, finding), finding, subject, self.deployed)
+
+    def _severity(self, rule: Rule, finding: Finding) -> Severity:
+        if finding.is_mild:
+            return Severity.WARNING
+        is_configured = "severity" in self.deployed.release.settings.rules.get(rule.id, {})
+        if finding.is_grave and not is_configured:
+            return Severity.ERROR
+        return self.rules.severities[rule.id]
+
+    def with_defaults(self, rules: Iterable[Rule]) -> Checker:
+        """One that runs just these rules, as they are shipped."""
+        settings = shipped_settings()._replace(active=tuple(rules))
+        return Checker(self.deployed, settings, self._errors)
 
     def _report_crash(self, rule: Rule, subject: object, error: Exception) -> None:
         if rule.id not in self._crashed:
@@ -86,7 +98,8 @@ def check_clusters(checkers: Iterable[Checker]) -> Iterator[Hit]:
     """Rules about a cluster see all the releases that share it."""
     sharing: dict[int, list[Checker]] = {}
     for checker in checkers:
-        sharing.setdefault(id(checker.deployed.cluster), []).append(checker)
+        cluster = checker.deployed.cluster
+        sharing.setdefault(id(cluster.assumed or cluster), []).append(checker)
     for group in sharing.values():
         releases = [checker.deployed.release for checker in group]
         seen = set()

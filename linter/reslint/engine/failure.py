@@ -5,21 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from heapq import nlargest
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from reslint.engine.result import Judged
 from reslint.errors import InputError
 from reslint.simulate.forecast import LOST_PERCENT
 from reslint.simulate.outcome import Aftermath, Outcome, PlacedNode, Range
+from reslint.simulate.verdict import FailureKind, Verdict
 
-#: `at-risk`: enough is left in some placements only.
-Verdict = Literal["down", "at-risk", "survives"]
-VERDICTS: tuple[Verdict, ...] = ("down", "at-risk", "survives")
 Placement = tuple[PlacedNode, ...]
 
 
 class Failure(NamedTuple):
-    kind: Literal["zone", "node", "share"]
+    kind: FailureKind
     #: None for the node, or the nodes, that each workload can least spare.
     name: str | None = None
     #: For a share of the nodes.
@@ -37,6 +35,10 @@ class Failure(NamedTuple):
         raise InputError(
             f"--lose takes zone=NAME, node=NAME, node, or a whole 1% to 100%; not {written}"
         )
+
+    @property
+    def zone(self) -> str | None:
+        return self.name if self.kind == "zone" else None
 
     def share_of(self, number: int) -> int:
         """Rounded up."""
@@ -69,9 +71,10 @@ class Loss(NamedTuple):
         return _left_in(self.placement, self.lost) == self.left.min
 
 
-def worst_failure(outcome: Outcome) -> Failure:
-    """The one that `check` leads with."""
-    return WORST_NODE if outcome.worst_zone is None else Failure("zone", outcome.worst_zone)
+def worst_failure(judged: Judged) -> Failure:
+    """The one that its verdict is about."""
+    zone = judged.survival.worst_zone
+    return WORST_NODE if zone is None else Failure("zone", zone)
 
 
 def usual_failures(outcome: Outcome) -> list[Failure]:
@@ -94,17 +97,8 @@ def loss_of(
     placement, lost = _hardest_hit(outcome, failure, is_like)
     is_spared = left == outcome.ready and not lost
     aftermath = None if is_spared else _aftermath(outcome, failure)
-    return Loss(failure, left, verdict_on(judged, left), aftermath, placement, lost)
-
-
-def verdict_on(judged: Judged, left: Range) -> Verdict:
-    needed = judged.workload.pods_needed or 1
-    votes, majority = left, 1
-    if quorum := judged.workload.quorum:
-        votes, majority = votes_among(judged, left), quorum.majority
-    if left.min >= needed and votes.min >= majority:
-        return "survives"
-    return "at-risk" if left.max >= needed and votes.max >= majority else "down"
+    verdict = judged.survival.after(failure.kind, failure.zone, left)
+    return Loss(failure, left, verdict, aftermath, placement, lost)
 
 
 def votes_among(judged: Judged, left: Range) -> Range:

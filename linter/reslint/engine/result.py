@@ -10,6 +10,7 @@ from reslint.errors import InputError, Location
 from reslint.model.workload import Workload
 from reslint.rule import Fix, Severity
 from reslint.simulate.outcome import Outcome
+from reslint.simulate.verdict import Survival, Verdict
 
 FailOn = Literal["error", "warning", "never"]
 
@@ -44,6 +45,9 @@ class Reported:
     fingerprint: str
     part: str = ""
     absent: bool = False
+    is_doubt: bool = False
+    stops_pods: bool = False
+    is_last_resort: bool = False
     fix: Fix = ()
     workload: Workload | None = None
 
@@ -52,28 +56,25 @@ class Judged(NamedTuple):
     """A service, and what is left of it after a failure."""
 
     target: str | None
-    workload: Workload
-    outcome: Outcome
+    survival: Survival
     #: The same in every revision, as a finding's fingerprint is.
     key: str
-    #: The API server refuses it or its pods; `outcome` holds once that is mended.
-    is_refused: bool = False
+
+    @property
+    def workload(self) -> Workload:
+        return self.survival.workload
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.survival.outcome
 
     @property
     def object(self) -> ObjectId:
         return ObjectId(self.workload.kind, self.workload.namespace, self.workload.name)
 
     @property
-    def survives(self) -> bool:
-        """Whether enough is guaranteed: a quorum's majority, `pods-needed`, or else one pod."""
-        if self.is_refused:
-            return False
-        votes = self.outcome.quorum
-        if votes and not (
-            votes.survives_zone_loss if self.outcome.worst_zone else votes.survives_node_loss
-        ):
-            return False
-        return self.outcome.survivors >= (self.workload.pods_needed or 1)
+    def verdict(self) -> Verdict:
+        return self.survival.verdict
 
 
 class Base(NamedTuple):
@@ -93,6 +94,8 @@ class Report:
     services: list[Judged] = field(default_factory=list)
     #: What was assumed, in words.
     notes: list[str] = field(default_factory=list)
+    #: The clusters that the verdicts rest on, in words.
+    clusters: list[str] = field(default_factory=list)
     waived: list[Reported] = field(default_factory=list)
     objects: int = 0
     workloads: int = 0
@@ -109,6 +112,13 @@ class Report:
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)
+
+    @property
+    def has_unjudged_objects(self) -> bool:
+        """Whether something that has no verdict of its own was not read or not understood."""
+        judged = {service.workload for service in self.services}
+        findings = (*self.findings, *self.waived, *self.hidden)
+        return bool(self.errors) or any(f.is_doubt and f.workload not in judged for f in findings)
 
     def exit_status(self, fail_on: FailOn = "error") -> int:
         if self.errors:
@@ -130,4 +140,5 @@ def joined(reports: Sequence[Report]) -> Report:
             whole.base.fixed.extend(report.base.fixed)
             whole.base.services.extend(report.base.services)
     whole.notes = list(dict.fromkeys(whole.notes))
+    whole.clusters = list(dict.fromkeys(whole.clusters))
     return whole

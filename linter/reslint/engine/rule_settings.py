@@ -50,6 +50,16 @@ def rule_settings(settings: Settings, selection: Selection | None = None) -> Rul
     return RuleSettings(severities, options, active)
 
 
+def shipped_settings() -> RuleSettings:
+    """With no profile, config or selection."""
+    rules = all_rules().values()
+    return RuleSettings(
+        {rule.id: rule.severity for rule in rules},
+        {rule.id: {key: option.default for key, option in rule.options.items()} for rule in rules},
+        tuple(rule for rule in rules if rule.severity is not Severity.OFF),
+    )
+
+
 def check_rule_names(config: Config) -> None:
     for waiver in config.settings.waivers:
         for at in one_or_more(waiver.at["rules"]):

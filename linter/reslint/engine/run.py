@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from reslint.config.settings import Config
 from reslint.engine.assemble import Assembly, Deployed
+from reslint.engine.causes import without_repeats
 from reslint.engine.checks import Checker, Hit, check_clusters, crash
 from reslint.engine.collect import Collector
 from reslint.engine.identity import Fingerprints
@@ -15,6 +16,7 @@ from reslint.engine.rule_settings import Selection
 from reslint.errors import InputError
 from reslint.model.reach import reach_of
 from reslint.rule import Change, Scope, Severity
+from reslint.simulate.verdict import Survival
 from reslint.wording import listed
 
 
@@ -38,10 +40,11 @@ def judge(
     run = Collector(assembly, config, selection)
     services = list(judge_services(assembly.releases, run.fingerprints, run.report.errors))
     changes = _changes(before, services)
+    hits: list[Hit] = []
     for checker in run.checkers:
-        run.add(checker.check_release())
-        run.add(checker.check(Scope.CHANGE, changes.get(checker.deployed.release.target, ())))
-    run.add(check_clusters(run.checkers))
+        hits += checker.check_release()
+        hits += checker.check(Scope.CHANGE, changes.get(checker.deployed.release.target, ()))
+    run.add(without_repeats([*hits, *check_clusters(run.checkers)], run.checkers))
     # With part of the input unread, a waiver that matched nothing may still be needed.
     run.add(idle_waivers(run.checkers, run.waivers, changes, is_partial or bool(run.report.errors)))
     run.add_services(services)
@@ -69,9 +72,15 @@ def judge_services(
         for workload in release.services:
             key = fingerprints.make("", workload, release)
             try:
-                yield Judged(release.target, workload, simulator.outcome(workload), key)
+                yield Judged(release.target, _settled(simulator.survival(workload)), key)
             except Exception as error:
                 errors.append(crash("the simulator", workload, error))
+
+
+def _settled(survival: Survival) -> Survival:
+    """The verdict is lazy, and a crash halfway through a report would lose the other workloads."""
+    survival.verdict  # noqa: B018
+    return survival
 
 
 def _changes(before: Sequence[Judged], now: Sequence[Judged]) -> dict[str | None, list[Change]]:

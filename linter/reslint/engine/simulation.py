@@ -11,17 +11,13 @@ from reslint.engine.checks import Checker, Hit, crash
 from reslint.engine.collect import Collector
 from reslint.engine.failure import WORST_NODE, WORST_SHARE, Failure, Loss, loss_of, worst_failure
 from reslint.engine.identity import Fingerprints
-from reslint.engine.registry import find_rule
+from reslint.engine.registry import all_rules
 from reslint.engine.result import Judged, Report
-from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge_services
 from reslint.engine.sites import Site, require_known, sites_of
 from reslint.model.workload import Workload
 from reslint.simulate.outcome import Outcome
 from reslint.simulate.what_if import groups_like, without_share
-
-#: What these rules find puts the figures in doubt.
-_CAVEATS = Selection(select=("not-understood", "invalid-manifest", "priority-class"))
 
 
 @dataclass
@@ -35,10 +31,7 @@ class Simulation:
 
     def loss(self, judged: Judged, failure: Failure | None = None) -> Loss:
         """With no `failure`, the one that was asked for, else the workload's worst."""
-        loss = self._loss(judged, failure or self.failure or worst_failure(judged.outcome))
-        return loss._replace(verdict="down") if judged.is_refused else loss
-
-    def _loss(self, judged: Judged, failure: Failure) -> Loss:
+        failure = failure or self.failure or worst_failure(judged)
         if failure.kind == "zone" or failure in (WORST_NODE, WORST_SHARE):
             return loss_of(judged, failure)
         deployed, site = self._homes[judged.workload]
@@ -57,12 +50,12 @@ def simulate(assembly: Assembly, config: Config, failure: Failure | None = None)
     sites = sites_of(assembly.releases)
     if failure:
         require_known(failure, sites)
-    run = Collector(assembly, config, _CAVEATS)
+    run = Collector(assembly, config, None)
     for checker in run.checkers:
         run.add(_caveats(checker))
     report = run.finish()
     # To waive a doubt is to accept it, but the figures are no surer for that.
-    report.findings += [one for one in report.waived if one.rule == "not-understood"]
+    report.findings += [one for one in report.waived if one.is_doubt]
     report.waived = []
     services = judge_services(assembly.releases, Fingerprints(""), report.errors)
     run.add_services(judged for judged in services if _is_worked_out(judged, report))
@@ -87,11 +80,8 @@ def _is_worked_out(judged: Judged, report: Report) -> bool:
 
 
 def _caveats(checker: Checker) -> Iterator[Hit]:
-    """Doubts are told even where the config switches their rule off."""
-    doubts = find_rule("not-understood")
-    checker.rules = checker.rules._replace(
-        active=tuple({rule.id: rule for rule in (doubts, *checker.rules.active)}.values()),
-        severities={**checker.rules.severities, doubts.id: doubts.severity},
-    )
-    hits = checker.check_release()
-    return (hit for hit in hits if hit.rule.id != "priority-class" or hit.finding.stops_pods)
+    """What puts the figures in doubt. Doubts are told even where their rule is off."""
+    rules = (rule for rule in all_rules().values() if rule.bears_on_verdict)
+    for hit in checker.with_defaults(rules).check_release():
+        if hit.finding.is_doubt or (hit.finding.stops_pods and hit.rule in checker.rules.active):
+            yield hit

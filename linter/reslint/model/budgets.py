@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from reslint.model.cluster import Cluster
+from reslint.model.hooks import is_passing_hook
 from reslint.model.inventory import Inventory
 from reslint.model.pod_index import PodIndex
 from reslint.model.reach import daemon_pods
@@ -35,6 +36,8 @@ class Budget:
     floors: dict[tuple[str, str, str | None], int] = field(default_factory=dict)
     #: A DaemonSet among them. It has no scale, so only a plain `minAvailable` can be worked out.
     daemon: Workload | None = None
+    #: A Job or CronJob whose pods it selects. That has no scale either, and finished pods count.
+    job: Workload | None = None
     #: These add to its healthy pods, though no count expects them.
     daemon_pods: int = 0
     bare_pods: int = 0
@@ -43,7 +46,7 @@ class Budget:
         """The evictions allowed at once; by default at the floor, with all pods ready."""
         expected = self.pods if expected is None else expected
         healthy = expected + self.daemon_pods + self.bare_pods if healthy is None else healthy
-        if self.needs_scale and self.daemon is not None:
+        if self.needs_scale and self.unscaled is not None:
             return 0
         if self.max_unavailable is not None:
             desired = max(expected - self.max_unavailable.of(expected, round_up=True), 0)
@@ -57,6 +60,11 @@ class Budget:
         """`pods`, where this copy of a repeated workload is the one that is deployed."""
         floor = max(workload.floor, 1)
         return self.pods - self.floors.get(_identity(workload), floor) + floor
+
+    @property
+    def unscaled(self) -> Workload | None:
+        """A workload with no count, for which the disruption controller allows no eviction."""
+        return self.daemon or self.job
 
     @property
     def needs_scale(self) -> bool:
@@ -127,6 +135,10 @@ def join_budget(
         for workload in selected
         if workload.keeps_running and inventory.belong(workload.document, budget.document)
     )
+    jobs = filter(_leaves_job_pods, selected)
+    budget.job = next(
+        (job for job in jobs if inventory.belong(job.document, budget.document)), None
+    )
     # Copies of one workload in several folders never run together.
     floors = budget.floors
     for workload in budget.workloads:
@@ -143,10 +155,18 @@ def join_budget(
     budget.bare_pods = len({one.name for one in budget.workloads if one.role is Role.BARE})
 
 
+def _leaves_job_pods(workload: Workload) -> bool:
+    """Whether a Job's pods stay beside the release, rather than go as soon as it is installed."""
+    if workload.controller != "Job" or is_passing_hook(workload.document):
+        return False
+    return workload.kind != "Job" or workload.document["spec"]["ttlSecondsAfterFinished"].value != 0
+
+
 def _doubt_partial_cover(workload: Workload, budget: Budget) -> None:
     message = f"budget {budget.name} selects its pods by their role, so drains are not judged"
     hint = f"Select all of them, with {workload.selector}, or use the operator's own budget."
-    workload.doubts += (Doubt(budget.document["spec"]["selector"], message, hint),)
+    at = budget.document["spec"]["selector"]
+    workload.doubts += (Doubt(at, message, hint, bears_on_a_loss=False),)
     workload.exempt |= {"pdb-missing"}
 
 

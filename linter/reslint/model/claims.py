@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from reslint.model.workload import Workload
 
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
+_NO_PROVISIONER = "kubernetes.io/no-provisioner"
 _MANY = frozenset({"ReadWriteMany", "ReadOnlyMany"})
 _CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
 #: Disks that a pod may name without a claim, and the key that names them.
@@ -58,6 +59,8 @@ class Claim(NamedTuple):
     binds_immediately: bool = False
     #: The nodes that its volume, or its class's `allowedTopologies`, admit.
     nodes: NodeSelection = ANY_NODE
+    #: It binds to any of the PersistentVolumes that were made beforehand, wherever those are.
+    is_static: bool = False
 
     @property
     def is_block(self) -> bool:
@@ -145,7 +148,15 @@ def read_claim(
         class_name,
         binds_immediately=mode != "WaitForFirstConsumer",
         nodes=_admitted_nodes(volume, storage_class),
+        is_static=not volume_name and _is_static(class_name, storage_class, inventory),
     )
+
+
+def _is_static(class_name: str, storage_class: Document | None, inventory: Inventory) -> bool:
+    if storage_class is not None:
+        return storage_class["provisioner"].text == _NO_PROVISIONER
+    volumes = (volume["spec"] for volume in inventory.of_kind("PersistentVolume"))
+    return any(v["nodeAffinity"] and v["storageClassName"].text == class_name for v in volumes)
 
 
 def _storage_class(name: Field, inventory: Inventory) -> Document | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+import reslint_schemas
 from reslint.config.settings import Profile
 from reslint.model.constraints import HOSTNAME, REGION, ZONE
 from reslint.model.selector import Labels
@@ -14,6 +15,10 @@ from reslint.model.taints import Taint
 from reslint.read.document import Field
 
 CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+_ZONES = reslint_schemas.load("zones")
+#: Beside the standard one, the labels that hold a zone's name, and those that hold its id.
+ZONE_NAME_LABELS = frozenset(_ZONES["name_labels"])
+ZONE_ID_LABELS = frozenset(_ZONES["id_labels"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,8 @@ class NodeGroup:
     allocatable: Mapping[str, int] | None = None
     #: The pool's entry in the config, or the Node.
     at: Field | None = None
+    #: Its zone label holds an Azure fault domain: the scheduler spreads over it, within one site.
+    is_in_fault_domain: bool = False
 
     @property
     def zone(self) -> str | None:
@@ -49,12 +56,16 @@ class Cluster:
         profile: Profile,
         source: Literal["profile", "pools", "nodes"],
         groups: Sequence[NodeGroup],
+        assumed: Cluster | None = None,
     ) -> None:
+        """`assumed` is the profile's cluster, where the manifests name other zones."""
+        self.assumed = assumed
         self.profile = profile
         self.source = source
         self.groups = tuple(groups)
         #: Empty where nodes have no zone, and the node is what fails.
-        self.zones = tuple(sorted({group.zone for group in groups if group.zone}))
+        zoned = (group for group in groups if not group.is_in_fault_domain)
+        self.zones = tuple(sorted({group.zone for group in zoned if group.zone}))
         self._zone_keys: dict[str, bool] = {ZONE: True}
 
     @property
@@ -76,10 +87,20 @@ class Cluster:
     def label_keys(self) -> frozenset[str]:
         return frozenset(key for group in self.groups for key in group.labels)
 
+    @cached_property
+    def zone_bound_labels(self) -> frozenset[str]:
+        """Beside the zone label, those of which each value is found in one zone only."""
+        return ZONE_NAME_LABELS | ZONE_ID_LABELS | set(self.profile.zone_bound_labels)
+
+    @cached_property
+    def groups_in_no_zone(self) -> list[NodeGroup]:
+        return [group for group in self.groups if group.zone not in self.zones and group.size != 0]
+
     def is_zone_key(self, key: str) -> bool:
         """Whether this label parts the nodes exactly as the zone label does."""
         if key not in self._zone_keys:
-            pairs = {(group.zone, group.labels.get(key)) for group in self.groups if group.zone}
+            zoned = (group for group in self.groups if group.zone in self.zones)
+            pairs = {(group.zone, group.labels.get(key)) for group in zoned}
             values = {value for _, value in pairs}
             is_equal = None not in values and len(pairs) == len(values) == len(self.zones)
             # One node a zone is an accident of today's size, not a zone label.

@@ -46,7 +46,7 @@ def apply_intent(workload: Workload, settings: Settings, target: str | None) -> 
     if workload.singleton and workload.role is Role.SERVICE and workload.floor > 1:
         message = f"it is declared a singleton but runs {workload.floor} pods, so all rules apply"
         hint = "Run one pod, or remove the declaration."
-        workload.doubts += (Doubt(workload.floor_at, message, hint),)
+        workload.doubts += (Doubt(workload.floor_at, message, hint, bears_on_a_loss=False),)
         workload.singleton = None
     return votes
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
-from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import HOSTNAME, NODE_NAME, OLD_ZONE, REGION, ZONE, NodeSelection
+from reslint.model.cluster import ZONE_ID_LABELS, ZONE_NAME_LABELS, Cluster, NodeGroup
+from reslint.model.constraints import HOSTNAME, NODE_NAME, REGION, ZONE, NodeSelection
 from reslint.model.pod import Pod
 from reslint.model.selector import Requirement, Selector
 from reslint.model.taints import Toleration, untolerated
@@ -17,7 +17,6 @@ AUTOMATIC_KEYS = frozenset(
     {
         *_ONE_NODE_KEYS,
         REGION,
-        OLD_ZONE,
         "kubernetes.io/arch",
         "beta.kubernetes.io/arch",
         "beta.kubernetes.io/os",
@@ -71,7 +70,7 @@ def reach(selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster
     known = [Selector(tuple(r for r in t.requirements if _is_known(r, cluster))) for t in terms]
     selected = tuple(g for g in cluster.groups if any(term.matches(g.labels) for term in known))
     unknown = [[r for r in term.requirements if not _is_known(r, cluster)] for term in terms]
-    pin = _common_pin(unknown, (*_ONE_NODE_KEYS, OLD_ZONE, *cluster.profile.zone_bound_labels))
+    pin = _common_pin(unknown, (*_ONE_NODE_KEYS, *cluster.zone_bound_labels))
     assumed = dict.fromkeys(r for term in unknown for r in term if r != pin)
     return Reach(
         selected,
@@ -110,27 +109,30 @@ def _is_known(requirement: Requirement, cluster: Cluster) -> bool:
         return True
     if key == ZONE:
         return cluster.source == "pools"
-    undescribed = key in AUTOMATIC_KEYS or key in cluster.profile.zone_bound_labels
+    undescribed = key in AUTOMATIC_KEYS or key in cluster.zone_bound_labels
     return cluster.source == "pools" and not undescribed
 
 
 def _in_the_clusters_words(selection: NodeSelection, cluster: Cluster) -> NodeSelection:
     """Spell the zone with its usual key, and with the names that this cluster gives its zones."""
-    aliases = {OLD_ZONE, *cluster.profile.zone_bound_labels} - cluster.label_keys
+    aliases = cluster.zone_bound_labels - cluster.label_keys
+    has_placeholders = cluster.source == "profile" and cluster.profile.placeholder_zones
 
-    def is_on_zone(requirement: Requirement) -> bool:
-        names_zone = any(value in cluster.zones for value in requirement.values)
-        return requirement.key == ZONE or (requirement.key in aliases and names_zone)
-
-    names: dict[str, str] = {}
-    if cluster.source == "profile" and cluster.profile.placeholder_zones:
-        used = {value for r in selection.requirements if r.key == ZONE for value in r.values}
+    def stand_ins(key: str) -> dict[str, str]:
+        """For each value that is no zone's name here, the zone that stands for it."""
+        used = {value for r in selection.requirements if r.key == key for value in r.values}
+        # One value of a cloud's label pins the pods to a zone, and every zone is tried for it.
+        names_several = key in ZONE_NAME_LABELS | ZONE_ID_LABELS and len(used) > 1
+        if not (has_placeholders if key == ZONE else names_several and key in aliases):
+            return {}
         free = [zone for zone in cluster.zones if zone not in used]
-        names = dict(zip(sorted(used.difference(cluster.zones)), free, strict=False))
+        return dict(zip(sorted(used.difference(cluster.zones)), free, strict=False))
 
-    def respelt(one: Requirement) -> Requirement:
-        values = tuple(names.get(value, value) for value in one.values)
-        return Requirement(ZONE, one.operator, values) if is_on_zone(one) else one
+    def respelt(written: Requirement) -> Requirement:
+        key, names = written.key, stand_ins(written.key)
+        values = tuple(names.get(value, value) for value in written.values)
+        is_on_zone = key == ZONE or (key in aliases and any(v in cluster.zones for v in values))
+        return Requirement(ZONE, written.operator, values) if is_on_zone else written
 
     return NodeSelection(
         tuple(Selector(tuple(map(respelt, t.requirements))) for t in selection.terms)

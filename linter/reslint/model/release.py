@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
 
 from reslint.config.settings import Settings
@@ -37,6 +38,7 @@ class Release:
         self.documents = documents
         self.settings = settings
         self.target = target
+        self.cluster = cluster
         self.inventory = inventory = Inventory(documents, given, settings.namespace)
         self.kinds = Kinds(settings, inventory)
         own = [workload for d in documents for workload in self.kinds.workloads(d)]
@@ -82,6 +84,14 @@ class Release:
     def refused(self) -> dict[Document, Workload]:
         """The workloads whose pods their namespace refuses."""
         return {one.document: one for one in (*self.workloads, *self.skipped) if one.refusal}
+
+    def running(self, workloads: Sequence[Workload]) -> Release:
+        """The release with these workloads in place of its own, for the scheduler to place."""
+        variant = copy(self)
+        variant.all_workloads = variant.workloads = list(workloads)
+        variant.pods = PodIndex(workloads, self.inventory)
+        variant._claim_users = index_claim_users(w for w in workloads if w.keeps_running)
+        return variant
 
     def namespace_of(self, document: Document) -> str:
         return self.inventory.namespace_of(document)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+import reslint_schemas
 from reslint.config.settings import Profile, Settings
 from reslint.errors import InputError
 from reslint.model.cluster import Cluster, NodeGroup
@@ -35,15 +36,23 @@ def load_cluster(settings: Settings) -> Cluster:
         return cluster_of_nodes(reading.documents, profile, wanted.nodes)
     if wanted.pools is not None:
         return _cluster_of_pools(wanted.pools, profile)
+    return cluster_of_zones(profile.zones, profile)
+
+
+def cluster_of_zones(
+    zones: Iterable[str], profile: Profile, assumed: Cluster | None = None
+) -> Cluster:
+    """Enough nodes in each. A zone of the profile has its taints."""
     groups = [
         NodeGroup(
-            zone, _well_known_labels(zone, profile), tuple(filter(None, map(Taint.parse, taints)))
+            zone,
+            _well_known_labels(zone, profile),
+            tuple(filter(None, map(Taint.parse, profile.zones.get(zone, ())))),
         )
-        for zone, taints in profile.zones.items()
+        for zone in zones
     ]
-    return Cluster(
-        profile, "profile", groups or [NodeGroup("site", _well_known_labels("", profile))]
-    )
+    site = NodeGroup("site", _well_known_labels("", profile))
+    return Cluster(profile, "profile", groups or [site], assumed)
 
 
 def cluster_of_nodes(documents: Iterable[Document], profile: Profile, path: str) -> Cluster:
@@ -79,7 +88,17 @@ def _read_node(document: Document) -> NodeGroup:
         max_size=1,
         allocatable={resource: amount.value or 0 for resource, amount in room.items()} or None,
         at=document.root,
+        is_in_fault_domain=_is_in_fault_domain(document),
     )
+
+
+def _is_in_fault_domain(node: Document) -> bool:
+    labels = node["metadata"]["labels"].labels
+    if not labels.get(ZONE, "").isdecimal():
+        return False
+    prefixes = tuple(reslint_schemas.load("zones")["azure_label_prefixes"])
+    is_on_azure = node["spec"]["providerID"].text.startswith("azure://")
+    return is_on_azure or any(key.startswith(prefixes) for key in labels)
 
 
 def _cluster_of_pools(pools: Field, profile: Profile) -> Cluster:

@@ -38,7 +38,10 @@ class Doubt(NamedTuple):
 
     at: Field
     message: str
+    #: How to settle it.
     hint: str
+    #: False where it leaves only drains, or nothing, in doubt: the verdict then stands.
+    bears_on_a_loss: bool = True
 
 
 class KindAdvice(NamedTuple):

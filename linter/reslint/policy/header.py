@@ -22,7 +22,7 @@ _REASONS = {
     ),
     "needs a simulation of the pods' placement": (
         *("replicas-capacity", "unschedulable", "pool-capacity", "rollout-deadlock"),
-        "quorum-placement",
+        *("quorum-placement", "scale-down-drift"),
     ),
     "needs the count that an autoscaler may set": ("rollout-downtime",),
     "needs the quotas and every workload under them": ("quota-headroom",),

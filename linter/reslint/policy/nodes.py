@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import HOSTNAME, NODE_NAME, OLD_ZONE, REQUIRED, ZONE
+from reslint.model.constraints import HOSTNAME, NODE_NAME, REQUIRED, ZONE
 from reslint.model.reach import AUTOMATIC_KEYS
 from reslint.model.taints import Taint, untolerated
 from reslint.policy.cel import ABSENT, let, literal, meets, record
 
-_KEYS_WITHIN_A_ZONE = (HOSTNAME, NODE_NAME, OLD_ZONE)
+_KEYS_WITHIN_A_ZONE = (HOSTNAME, NODE_NAME)
 # Beyond these, the API server's limits on an expression's cost and length come near.
 _MOST_GROUPS = 100
 _LONGEST_TEXT = 80_000
@@ -68,7 +68,7 @@ def with_reach(body: str, cluster: Cluster) -> str:
 
 def has_pin(cluster: Cluster) -> str:
     """Whether all of `terms` ask for one value of a zone-bound label that we know nothing of."""
-    keys = literal({*_KEYS_WITHIN_A_ZONE, *cluster.profile.zone_bound_labels})
+    keys = literal({*_KEYS_WITHIN_A_ZONE, *cluster.zone_bound_labels})
     return f"""(size(terms) > 0 && terms[0].exists(r,
         r.key in {keys} && !({_is_known(cluster)}) && r.operator == 'In'
         && r.values.all(v, v == r.values[0]) && terms.all(t, r in t)))"""
@@ -93,7 +93,7 @@ def _is_known(cluster: Cluster) -> str:
     """Whether the cluster describes the label of the requirement `r`."""
     if cluster.source == "profile":
         return f"r.key in {literal(cluster.label_keys)}"
-    undescribed = {*AUTOMATIC_KEYS, *cluster.profile.zone_bound_labels} - cluster.label_keys
+    undescribed = {*AUTOMATIC_KEYS, *cluster.zone_bound_labels} - cluster.label_keys
     return f"!(r.key in {literal(undescribed)})" if cluster.source == "pools" else "true"
 
 
@@ -105,7 +105,7 @@ def _that_can_hold(terms: str) -> str:
 
 def _respelt(cluster: Cluster) -> str:
     zones = literal(cluster.zones)
-    aliases = literal({OLD_ZONE, *cluster.profile.zone_bound_labels} - cluster.label_keys)
+    aliases = literal(cluster.zone_bound_labels - cluster.label_keys)
     is_on_zone = f"r.key == '{ZONE}' || r.key in {aliases} && r.values.exists(v, v in {zones})"
     values, names = "r.values", {}
     if cluster.source == "profile" and cluster.profile.placeholder_zones:

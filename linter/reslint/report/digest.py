@@ -10,6 +10,7 @@ from reslint.errors import InputError, Location
 from reslint.report.json_report import VERSION
 from reslint.report.phrases import subject
 from reslint.report.repository_paths import RepositoryPaths
+from reslint.simulate.verdict import VERDICTS, Verdict
 
 _T = TypeVar("_T")
 _TYPE_NAMES = {str: "a string", int: "a whole number", bool: "true or false", list: "a list"}
@@ -45,7 +46,7 @@ class Service(NamedTuple):
     #: None for a new workload, and without a base revision.
     before: Pods | None
     worst_zone: str | None
-    survives: bool
+    verdict: Verdict
     #: The `subject` of its findings, which name no component.
     owner: str = ""
 
@@ -60,6 +61,8 @@ class Digest(NamedTuple):
     known: int
     #: What was assumed, in words.
     notes: list[str]
+    clusters: list[str]
+    conclusion: str | None
     #: The releases and files that no target covers.
     uncovered: list[str]
 
@@ -82,6 +85,8 @@ def digest(data: object) -> Digest:
         base=report.get("base", str),
         known=(summary.get("known", int) if summary else None) or 0,
         notes=report.strings("notes"),
+        clusters=report.strings("assumed"),
+        conclusion=report.get("conclusion", str),
         uncovered=report.strings("uncovered"),
     )
 
@@ -153,9 +158,17 @@ def _service(entry: _Fields) -> Service:
         now=_pods(entry),
         before=_pods(before) if before else None,
         worst_zone=entry.get("worst_zone", str),
-        survives=entry.need("survives", bool),
+        verdict=_verdict(entry),
         owner=subject(_object(entry), entry.get("target", str)),
     )
+
+
+def _verdict(entry: _Fields) -> Verdict:
+    written = entry.need("verdict", str)
+    for verdict in VERDICTS:
+        if verdict == written:
+            return verdict
+    raise entry.fault("verdict", f"is none of {', '.join(VERDICTS)}")
 
 
 def _object(about: _Fields) -> ObjectId:

@@ -63,6 +63,7 @@ def as_json(result: Result, diffs: Sequence[FileDiff], written: Sequence[str]) -
             "charts": list(filter(None, map(_chart_data, result.repairs))),
             "also_changed": _also_changed(result),
             "cautions": list(cautions(result.repairs)),
+            "assumed": result.report.clusters,
             "written": list(written),
             "errors": list(map(error_data, result.errors)),
             "summary": {
@@ -94,7 +95,7 @@ def as_text(result: Result, closing: Iterable[str]) -> str:
     lines += [f"Caution: {caution}" for caution in cautions(result.repairs)]
     if others := _also_changed(result):
         lines.append(f"Through shared files, this also changes {listed(others, most=len(others))}.")
-    lines += [*_to_do(result.left), _totals(result), *closing]
+    lines += [*_to_do(result.left), *result.report.clusters, _totals(result), *closing]
     return "".join(f"{printable(line)}\n" for line in lines)
 
 

@@ -31,8 +31,8 @@ def render(report: Report, style: Style) -> str:
             f"::notice title=reslint::GitHub marks {_MOST_PER_LEVEL} findings of each level; "
             f"the log has {count(len(logged), 'more finding')}."
         )
-    notes = [printable(f"Note: {text}") for text in report.notes]
-    return "\n".join([*commands, *logged, *notes, sentences.verdict(report), ""])
+    notes = [printable(f"Note: {text}") for text in (*report.notes, *report.clusters)]
+    return "\n".join([*commands, *logged, *notes, sentences.closing_line(report), ""])
 
 
 def _rank(annotation: Annotation) -> tuple[bool, bool]:

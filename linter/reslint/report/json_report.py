@@ -6,6 +6,7 @@ from typing import Any
 from reslint.engine.result import Judged, Report, Reported
 from reslint.errors import InputError
 from reslint.report import Style
+from reslint.report.sentences import conclusion
 from reslint.rule import Severity
 
 VERSION = 1
@@ -23,6 +24,8 @@ def as_data(report: Report) -> dict[str, Any]:
         "errors": [error_data(error) for error in report.errors],
         "workloads": services,
         "notes": report.notes,
+        "assumed": report.clusters,
+        "conclusion": conclusion(report),
         "summary": {
             "objects": report.objects,
             "workloads": report.workloads,
@@ -35,10 +38,10 @@ def as_data(report: Report) -> dict[str, Any]:
         },
     }
     if report.base is not None:
-        before = {judged.key: judged.outcome for judged in report.base.services}
+        before = {judged.key: judged.survival for judged in report.base.services}
         for judged, entry in zip(report.services, services, strict=True):
             old = before.get(judged.key)
-            entry["before"] = old and {"replicas": old.replicas, "survivors": old.survivors}
+            entry["before"] = old and {"replicas": old.outcome.replicas, "survivors": old.survivors}
         data |= {"base": report.base.ref, "fixed": list(map(finding_data, report.base.fixed))}
     return data | report.extra
 
@@ -80,7 +83,8 @@ def _service_data(judged: Judged) -> dict[str, Any]:
         "component": judged.workload.component,
         "target": judged.target,
         "replicas": judged.outcome.replicas,
-        "survivors": judged.outcome.survivors,
-        "worst_zone": judged.outcome.worst_zone,
-        "survives": judged.survives,
+        "survivors": judged.survival.survivors,
+        "worst_zone": judged.survival.worst_zone,
+        "verdict": judged.verdict,
+        "survives": judged.verdict == "survives",
     }

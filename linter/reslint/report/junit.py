@@ -25,7 +25,10 @@ def render(report: Report, style: Style) -> str:
         "errors": str(len(report.errors)),
     }
     root = Element("testsuites", totals)
-    SubElement(root, "testsuite", totals).extend(cases)
+    suite = SubElement(root, "testsuite", totals)
+    suite.extend(cases)
+    if report.clusters:
+        SubElement(suite, "system-out").text = "\n".join(map(printable, report.clusters))
     ElementTree.indent(root)
     text = ElementTree.tostring(root, encoding="unicode").translate(_NONCHARACTERS)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'

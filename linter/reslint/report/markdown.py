@@ -11,7 +11,7 @@ from reslint.report import Style
 from reslint.report.digest import Digest, Pods, Remark, Service, digest
 from reslint.report.json_report import as_data
 from reslint.report.markdown_text import code, prose
-from reslint.report.sentences import loss_in_words
+from reslint.simulate.verdict import VERDICTS
 from reslint.wording import count
 
 #: Of each list; with --verbose, all.
@@ -45,7 +45,7 @@ def _note(found: Digest, key: str | None, most: int | None) -> str:
     is_compared = found.base is not None or found.known > 0
     blocks = [
         [f"### reslint{f' {code(key)}' if key else ''}: {_tally(found, is_compared)}"],
-        [_survival(found.services)] if found.services else [],
+        _conclusion(found),
         *_section("Not checked, so findings may be missing", _unchecked(found), most),
         *_table(found, most),
         *_findings("New findings" if is_compared else "Findings", found.findings, most),
@@ -69,12 +69,11 @@ def _tally(found: Digest, is_compared: bool) -> str:
     return ", ".join([*(parts or [f"no {new}findings"]), *fixed, *uncovered])
 
 
-def _survival(services: Sequence[Service]) -> str:
-    loss = loss_in_words(service.worst_zone for service in services)
-    total = count(len(services), "workload")
-    if lost := sum(not service.survives for service in services):
-        return f"**{lost} of {total} would not survive {loss}.**"
-    return f"{total} {'survives' if len(services) == 1 else 'survive'} {loss}."
+def _conclusion(found: Digest) -> list[str]:
+    if not found.conclusion:
+        return []
+    is_well = all(service.verdict == "survives" for service in found.services)
+    return [prose(found.conclusion) if is_well else f"**{prose(found.conclusion)}**"]
 
 
 def _table(found: Digest, most: int | None) -> Iterator[list[str]]:
@@ -84,15 +83,15 @@ def _table(found: Digest, most: int | None) -> Iterator[list[str]]:
     services = [s for s in found.services if s.before != s.now or s.owner in concerned]
     if not services:
         return
-    services.sort(key=lambda s: (not _is_worse(s), s.survives))
+    services.sort(key=lambda s: (not _is_worse(s), VERDICTS.index(s.verdict)))
     columns = ["Pods left before", "Pods left after"] if has_base else ["Pods left"]
-    rows = [["Workload", "If this fails", *columns], ["---"] * (2 + len(columns))]
+    rows = [["Workload", "If this fails", *columns, "Verdict"], ["---"] * (3 + len(columns))]
     for service in services[:most]:
         before = [_pods(service.before) if service.before else "new"] if has_base else []
-        is_alarming = _is_worse(service) or not service.survives
+        is_alarming = _is_worse(service) or service.verdict != "survives"
         now = f"**{_pods(service.now)}**" if is_alarming else _pods(service.now)
         failure = code(service.worst_zone) if service.worst_zone else "the worst node"
-        rows.append([code(service.subject), failure, *before, now])
+        rows.append([code(service.subject), failure, *before, now, service.verdict])
     yield [f"| {' | '.join(row)} |" for row in rows]
     yield _rest(len(services), most)
 
@@ -160,6 +159,7 @@ def _footer(found: Digest) -> str:
         parts.append(f"{count(found.known, 'known finding')} not shown.")
     # The last are about the run as a whole, such as a base revision that could not be checked.
     parts += (f"Note: {prose(text)}" for text in found.notes[-_MOST_NOTES:])
+    parts += map(prose, found.clusters[-_MOST_NOTES:])
     if found.findings:
         parts.append("Try `reslint fix`, or `reslint explain RULE`.")
     return " ".join(parts)

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from reslint import __version__
 from reslint.engine.registry import all_rules
 from reslint.engine.result import Report
+from reslint.printable import printable
 from reslint.report import Style
 from reslint.report.annotations import NOT_CHECKED, Annotation, annotate
 from reslint.report.phrases import clipped
@@ -32,6 +33,7 @@ def render(report: Report, style: Style) -> str:
     remarks = [("error", one.text) for one in kept if one.rule == NOT_CHECKED]
     if len(found) > len(kept):
         remarks.append(("warning", f"Only the {len(kept)} gravest of {len(found)} are listed."))
+    remarks += (("note", printable(sentence)) for sentence in report.clusters)
     invocation = {
         "executionSuccessful": not report.errors,
         "toolExecutionNotifications": [

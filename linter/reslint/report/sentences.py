@@ -1,23 +1,25 @@
 """The sentences about survival that every format for people shares."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from reslint.engine.result import Judged, Report
 from reslint.rule import Severity
+from reslint.simulate.verdict import Verdict
 from reslint.wording import count
 
 
 def worst_case(judged: Judged) -> str:
     """`0 of 3 pods are left if fr-par-1 fails`"""
-    workload, outcome = judged.workload, judged.outcome
-    left, total = outcome.survivors, outcome.replicas
+    workload, outcome, zone = judged.workload, judged.outcome, judged.survival.worst_zone
+    left, total = judged.survival.survivors, outcome.replicas
     if total == 0:
         return "it may be scaled down to no pod at all"
-    if not outcome.is_understood:
+    if not outcome.is_understood and not judged.survival.is_stopped:
         return f"what is left of {count(total, 'pod')} after a failure is unknown"
     if outcome.ready.max == 0:
         return f"0 of {count(total, 'pod')} can start"
-    failure = outcome.worst_zone or "the worst node"
+    failure = zone or "the worst node"
     verb = "is" if 1 in (left, total) else "are"
     sentence = f"{left} of {count(total, 'pod')} {verb} left if {failure} fails"
     remarks = []
@@ -25,8 +27,12 @@ def worst_case(judged: Judged) -> str:
         remarks.append(f"only {outcome.ready} can start")
     elif outcome.ready.min < total:
         remarks.append("some may not start")
-    if outcome.worst_zone and outcome.after_drift < left:
-        remarks.append(f"{outcome.after_drift} after rollouts or scale-downs")
+    if (drifted := outcome.left_after_drift(zone)) < left:
+        remarks.append(f"{drifted} after rollouts or scale-downs")
+    if outcome.preempts_after(zone):
+        remarks.append("those may then be preempted")
+    if judged.verdict == "unknown":
+        remarks.append("not all was judged")
     if workload.budgets and outcome.drain == "blocked":
         remarks.append("drains are blocked")
     if workload.pods_needed:
@@ -35,8 +41,8 @@ def worst_case(judged: Judged) -> str:
         remarks.append(f"a majority takes {workload.quorum.majority}")
     if workload.singleton:
         remarks.append(f"a singleton: {workload.singleton}")
-    if judged.is_refused:
-        sentence = f"no pod starts as it stands; once accepted, {sentence}"
+    if judged.survival.is_stopped:
+        sentence = f"no pod starts as it stands; once that is mended, {sentence}"
     return f"{sentence} ({'; '.join(remarks)})" if remarks else sentence
 
 
@@ -47,35 +53,39 @@ def quorum_evidence(judged: Judged) -> str | None:
     return f"{quorum.system} quorum of {count(quorum.voters, 'voter')}: {quorum.evidence}"
 
 
-def verdict(report: Report) -> str:
-    """The line that closes a report."""
-    return " ".join(filter(None, (survival(report), tally(report))))
+def closing_line(report: Report) -> str:
+    return " ".join(filter(None, (conclusion(report), tally(report))))
 
 
-def loss_in_words(worst_zones: Iterable[str | None]) -> str:
-    """`a zone loss`. A workload with no worst zone is judged by the loss of a node."""
-    failures = {"zone" if zone else "node" for zone in worst_zones}
-    return f"a {' or '.join(sorted(failures, reverse=True))} loss"
-
-
-def survival(report: Report) -> str | None:
-    """`1 of 4 workloads would not survive a zone loss.`"""
-    services = report.services
-    if not services:
+def conclusion(report: Report) -> str | None:
+    """The verdicts of a check, each on its workload's worst failure."""
+    if not report.services:
         return None
-    loss = loss_in_words(judged.outcome.worst_zone for judged in services)
-    unknown = sum(not judged.outcome.is_understood for judged in services)
-    lost = sum(not judged.survives and judged.outcome.is_understood for judged in services)
-    of_all = f"of {count(len(services), 'workload')}"
-    if lost:
-        rest = f", and {unknown} could not be judged" if unknown else ""
-        return f"{lost} {of_all} would not survive {loss}{rest}."
+    kinds = ("zone" if judged.survival.worst_zone else "node" for judged in report.services)
+    return verdicts_in_words(report, [judged.verdict for judged in report.services], a_loss(kinds))
+
+
+def a_loss(kinds: Iterable[str]) -> str:
+    """`a zone loss`"""
+    return f"a {' or '.join(sorted(set(kinds), reverse=True))} loss"
+
+
+def verdicts_in_words(report: Report, verdicts: Sequence[Verdict], event: str) -> str:
+    """`1 of 4 workloads would not survive a zone loss, and 2 more may not.`"""
+    total, counts = count(len(verdicts), "workload"), Counter(verdicts)
+    down, at_risk, unknown = counts["down"], counts["at-risk"], counts["unknown"]
+    if not (down or at_risk or unknown):
+        doubt = ", but not all could be judged" if report.has_unjudged_objects else ""
+        return f"{total} {'survives' if len(verdicts) == 1 else 'survive'} {event}{doubt}."
+    if not (down or at_risk):
+        return f"{unknown} of {total} could not be judged."
+    parts = [f"{down or at_risk} of {total} {'would' if down else 'may'} not survive {event}"]
+    if down and at_risk:
+        parts.append(f"{at_risk} more may not")
     if unknown:
-        return f"{unknown} {of_all} could not be judged."
-    caveat = ", as far as is understood" if any(one.workload.doubts for one in services) else ""
-    if len(services) == 1:
-        return f"1 workload survives {loss}{caveat}."
-    return f"{len(services)} workloads survive {loss}{caveat}."
+        parts.append(f"{unknown} could not be judged")
+    *first, last = parts
+    return f"{', '.join([*first, f'and {last}']) if first else last}."
 
 
 def tally(report: Report) -> str:

@@ -5,6 +5,7 @@ from textwrap import wrap
 from reslint.printable import printable
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+VERDICT_COLOURS = {"down": "red", "at-risk": "yellow", "unknown": "yellow", "survives": "green"}
 
 
 def paint(text: str, style: str, enabled: bool) -> str:

@@ -13,7 +13,7 @@ from reslint.model.workload import Workload
 from reslint.printable import printable
 from reslint.report import Style, sentences
 from reslint.report.phrases import subject
-from reslint.report.terminal import paint, wrapped
+from reslint.report.terminal import VERDICT_COLOURS, paint, wrapped
 from reslint.rule import Severity
 from reslint.wording import listed
 
@@ -94,7 +94,7 @@ def _shown(groups: list[_Group], report: Report, style: Style) -> list[_Group]:
         return [group for group in groups if group.findings]
     if sum(not group.findings for group in groups) <= _MOST_CLEAN_SHOWN:
         return groups
-    return [g for g in groups if g.findings or (g.judged and not g.judged.survives)]
+    return [g for g in groups if g.findings or (g.judged and g.judged.verdict != "survives")]
 
 
 def _heading(group: _Group, style: Style) -> Iterator[str]:
@@ -103,8 +103,9 @@ def _heading(group: _Group, style: Style) -> Iterator[str]:
     if group.judged is None:
         return
     width = style.width and style.width - 2
-    for line in wrapped(sentences.worst_case(group.judged), width):
-        yield f"  {paint(line, 'green' if group.judged.survives else 'red', style.color)}"
+    verdict = group.judged.verdict
+    for line in wrapped(f"{verdict}: {sentences.worst_case(group.judged)}", width):
+        yield f"  {paint(line, VERDICT_COLOURS[verdict], style.color)}"
     if evidence := sentences.quorum_evidence(group.judged):
         yield from (f"  {line}" for line in wrapped(evidence, width))
 
@@ -178,10 +179,10 @@ def _table(rows: Sequence[_Row], hints_given: set[str], style: Style) -> Iterato
 
 
 def _summary(report: Report, style: Style) -> Iterator[str]:
-    for note in (*report.notes, sentences.coverage(report)):
+    for note in (*report.notes, *report.clusters, sentences.coverage(report)):
         yield from (paint(line, "dim", style.color) for line in wrapped(note, style.width))
-    verdict = sentences.verdict(report)
-    yield from (paint(line, "bold", style.color) for line in wrapped(verdict, style.width))
+    closing = sentences.closing_line(report)
+    yield from (paint(line, "bold", style.color) for line in wrapped(closing, style.width))
     if not report.findings:
         return
     fixable = sum(bool(finding.fix) for finding in report.findings)

@@ -77,7 +77,7 @@ class Bounds:
             and all(pods >= self.most_in(cell, kind.pods) for cell, pods in sure.items())
         )
 
-    def without_zone(self, zone: str) -> Range:
+    def without_zone(self, zone: str | None) -> Range:
         fewest, most = self.ready
         # With one cell to a zone, one more pod in all is at most one more in the zone.
         worst, best = (fewest, most) if self._cells_are_zones else (most, fewest)
@@ -144,7 +144,7 @@ class Bounds:
         elsewhere = self._floor * (self._zone_nodes.total() - self._zone_nodes[zone])
         return min(by_cell, self._zone_room[zone], pods - elsewhere)
 
-    def least_in_zone(self, zone: str, pods: int) -> int:
+    def least_in_zone(self, zone: str | None, pods: int) -> int:
         inside = [cell for cell in self._cells_of.get(zone, ()) if self._zones_of[cell] == {zone}]
         return max(
             sum(self.least_in(cell, pods) for cell in inside),
@@ -205,7 +205,7 @@ class OneNodeBounds(Bounds):
         self.ready = Range(min(self.ready.min, 1), most)
         self.is_exact = most == 0
 
-    def without_zone(self, zone: str) -> Range:
+    def without_zone(self, zone: str | None) -> Range:
         fewest = 0 if self._zone_room[zone] else self.ready.min
         return Range(fewest, self.ready.max if self._zone_room.keys() - {zone} else 0)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
+from reslint.model.claims import Storage
 from reslint.model.cluster import Cluster
 from reslint.model.constraints import AffinityTerm, NodeSelection
 from reslint.model.reach import reach, reach_of
@@ -14,7 +15,7 @@ from reslint.simulate.neighbours import NOBODY, Neighbours
 from reslint.simulate.traits import required_terms
 from reslint.wording import listed
 
-_CHECK = "Check where the pods stand with reslint verify."
+WAIVE_ONCE_VERIFIED = "Check where the pods stand with reslint verify, then waive this finding."
 _DEAD = (UNREACHABLE.key, "node.kubernetes.io/not-ready")
 
 
@@ -22,14 +23,14 @@ def find_doubts(workload: Workload, cluster: Cluster, neighbours: Neighbours) ->
     pod, spec = workload.pod, workload.pod.fields.spec
     if pod.scheduler:
         message = f"the scheduler {pod.scheduler} may place the pods anywhere"
-        yield Doubt(spec["schedulerName"], message, _CHECK)
+        yield Doubt(spec["schedulerName"], message, WAIVE_ONCE_VERIFIED)
         return
     if spec["schedulingGates"].value:
         message = "the pods stay Pending until something removes their scheduling gates"
-        yield Doubt(spec["schedulingGates"], message, _CHECK)
+        yield Doubt(spec["schedulingGates"], message, WAIVE_ONCE_VERIFIED)
     if spec["resourceClaims"].value:
         message = "the pods claim devices, and nothing tells which nodes have them"
-        yield Doubt(spec["resourceClaims"], message, _CHECK)
+        yield Doubt(spec["resourceClaims"], message, WAIVE_ONCE_VERIFIED)
     hard = [(one.at, one.topology_key) for one in pod.spreads if one.hard]
     hard += [(t.at, t.topology_key) for t in pod.affinity + pod.anti_affinity if t.required]
     for at, key in hard:
@@ -53,6 +54,23 @@ def find_doubts(workload: Workload, cluster: Cluster, neighbours: Neighbours) ->
         yield Doubt(unseen[0].at["namespaceSelector"], message, hint)
     elif term := term_for_outsiders(workload, cluster, neighbours):
         yield _of_outsiders(term, required_terms(pod.affinity, cluster))
+
+
+def claim_doubts(workload: Workload) -> Iterator[Doubt]:
+    """One pod is lost with its node wherever its volume is, so these are about several."""
+    for claim in workload.claims if workload.ceiling != 1 else ():
+        if claim.storage is Storage.UNKNOWN:
+            message = (
+                f"claim {claim.name} is not in the release, so its pods may be unable to share it"
+            )
+            hint = "Check it with the claim, or list that in cluster.objects."
+            yield Doubt(claim.at, message, hint)
+        elif claim.is_static and claim.per_pod:
+            message = (
+                f"claim {claim.name} binds to PersistentVolumes that are made beforehand, which"
+                " may be too few or all in one place"
+            )
+            yield Doubt(claim.at, message, WAIVE_ONCE_VERIFIED)
 
 
 @lru_cache(maxsize=256)

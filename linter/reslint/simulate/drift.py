@@ -7,16 +7,15 @@ from reslint.simulate.scene import PLENTY, Kind, Pressure
 from reslint.simulate.update import Update
 
 
-def fewest_after_drift(problem: Problem, update: Update, zones: tuple[str, ...]) -> int:
-    """The survivors of the worst zone; of the worst node where there are no zones.
+def fewest_after_drift(problem: Problem, update: Update, zone: str | None) -> int:
+    """The survivors of the loss of this zone, or else of the worst node.
 
     A spread holds only as each pod is placed, and the pods that go are picked without regard
     to it. So a domain can keep all that it got while the most pods were being counted.
     """
     placements, kind = problem.placements, problem.alone.kinds[0]
     ready = placements.ready.min
-    losses = [placements.without_zone(zone) for zone in zones] or [placements.without_fullest(1)]
-    fresh = min(loss.min for loss in losses)
+    fresh = (placements.without_fullest(1) if zone is None else placements.without_zone(zone)).min
     counts_old = any(skew.other_revision for skew in kind.skews) and update.surge > 0
     is_shared = not problem.pressure.only_restricts
     is_split = 0 < update.kept < update.highest and _per_revision(kind)
@@ -24,17 +23,16 @@ def fewest_after_drift(problem: Problem, update: Update, zones: tuple[str, ...])
     if not fresh or kind.home or not may_drift:
         return fresh
 
-    def most(pods: int, kind: Kind = kind) -> list[int]:
+    def most(pods: int, kind: Kind = kind) -> int:
         capacity = _at_peak(problem.bounds, kind, pods)
-        return [_most_in(zone, capacity) for zone in zones] or [max(capacity.per_node)]
+        return max(capacity.per_node) if zone is None else _most_in(zone, capacity)
 
     lost = most(update.peak if counts_old else update.highest)
     if is_split:
         # A partition keeps two revisions for good, and neither heeds where the other stands.
         newer, both = most(update.highest - update.kept), most(update.highest, _blind(kind))
-        parts = zip(lost, newer, both, strict=True)
-        lost = [min(min(old, update.kept) + new, limit) for old, new, limit in parts]
-    return max(min(fresh, ready - max(lost)), 0)
+        lost = min(min(lost, update.kept) + newer, both)
+    return max(min(fresh, ready - lost), 0)
 
 
 def _per_revision(kind: Kind) -> bool:

@@ -47,7 +47,9 @@ def budget_shape(workload: Workload) -> Hashable:
     """Equal for workloads whose drains are judged alike."""
     return tuple(
         [
-            (one.min_available, one.max_unavailable) if len(one.workloads) == 1 else one
+            (one.min_available, one.max_unavailable)
+            if len(one.workloads) == 1 and one.job is None
+            else one
             for one in binding_budgets(workload)
         ]
     )
@@ -65,6 +67,8 @@ class Evictions:
         if len(budgets) > 1:
             return Eviction("blocked", "Kubernetes evicts no pod that two budgets select")
         budget = budgets[0]
+        if budget.job and budget.needs_scale and not budget.daemon:
+            return Eviction("depends", "the budget allows no eviction while a Job's pod exists")
         eviction = self._without_bare_pods(workload, budget)
         if eviction.result == "completes":
             return eviction

@@ -68,6 +68,7 @@ class Forecast(Outcome):
         `threats` are the occasions on which pods of higher priority may evict its own.
         """
         self._threats = threats
+        self._drifted: dict[str | None, int] = {}
         self.problems, self._member, self._update = problems, member, update
         self._stage, self._inquiries, self._fate = stage, inquiries, fate
         self._zones = stage.cluster.zones
@@ -98,9 +99,19 @@ class Forecast(Outcome):
             return Range(0, self.ready.max - share_of(self.ready.max))
         return hull(problem.finest.without_fullest(share_of(nodes)) for problem in self.problems)
 
+    def left_after_drift(self, zone: str | None) -> int:
+        if zone not in self._drifted:
+            left = (fewest_after_drift(problem, self._update, zone) for problem in self.problems)
+            self._drifted[zone] = min(left)
+        return self._drifted[zone]
+
     @cached_property
-    def after_drift(self) -> int:
-        return min(fewest_after_drift(one, self._update, self._zones) for one in self.problems)
+    def most_in_no_zone(self) -> int:
+        labels = {group.zone for group in self._stage.cluster.groups_in_no_zone}
+        return max(
+            sum(placed.ready.max - placed.without_zone(label).min for label in labels)
+            for placed in (problem.placements for problem in self.problems)
+        )
 
     @cached_property
     def _eviction(self) -> Eviction:
@@ -200,7 +211,7 @@ class Forecast(Outcome):
         """Of the loss of this zone, or else of a node."""
         if not self.is_understood:
             return "unknown"
-        if self.is_preempted_after(zone):
+        if self.preempts_after(zone):
             return "preempted"
         if zone is None:
             return aftermath.worst(aftermath.after_node_loss(p, self._fate) for p in self.problems)
@@ -208,7 +219,7 @@ class Forecast(Outcome):
             aftermath.after_zone_loss(p, zone, self._fate) for p in self.problems
         )
 
-    def is_preempted_after(self, zone: str | None) -> bool:
+    def preempts_after(self, zone: str | None) -> bool:
         is_threatened = (NODE if zone is None else zone_loss(zone)) in self._threats
         return is_threatened and any(aftermath.may_lose_more(one, zone) for one in self.problems)
 

@@ -73,13 +73,18 @@ class Outcome(ABC):
     def share_loss(self) -> Range:
         """The pods left by the loss of the 30% of nodes that have most of them."""
 
+    @abstractmethod
+    def left_after_drift(self, zone: str | None) -> int:
+        """The fewest left without this zone, else a node, after rollouts and scale-downs."""
+
+    @abstractmethod
+    def preempts_after(self, zone: str | None) -> bool:
+        """Whether other pods may evict more of these after the loss of this zone, else a node."""
+
     @property
     @abstractmethod
-    def after_drift(self) -> int:
-        """The fewest that survive a zone loss once rollouts and scale-downs have moved pods.
-
-        Where there are no zones, a node loss.
-        """
+    def most_in_no_zone(self) -> int:
+        """The most pods on nodes that are in no zone."""
 
     @property
     @abstractmethod
@@ -152,6 +157,11 @@ class Outcome(ABC):
         if len(self.zone_loss) < 2:
             return None
         return min(self.zone_loss, key=self.zone_loss.__getitem__)
+
+    @property
+    def after_drift(self) -> int:
+        """`survivors`, once rollouts and scale-downs have moved pods."""
+        return min(map(self.left_after_drift, self.zone_loss if self.worst_zone else [None]))
 
     @property
     def survivors(self) -> int:

@@ -74,7 +74,7 @@ class Search:
         wanted = [kind.pods for kind in self.scene.kinds]
         return any(totals(state, len(wanted)) == wanted for state in self.states)
 
-    def without_zone(self, zone: str) -> Range:
+    def without_zone(self, zone: str | None) -> Range:
         return span(self._outside(picture, zone) for picture in self._pictures)
 
     def without_fullest(self, nodes: int) -> Range:
@@ -96,7 +96,7 @@ class Search:
             return min(self._pictures, key=lambda one: (_beyond_fullest(one, 1), -_pods(one)))
         return min(self._pictures, key=lambda one: (self._outside(one, zone), -_pods(one)))
 
-    def _outside(self, picture: Picture, zone: str) -> int:
+    def _outside(self, picture: Picture, zone: str | None) -> int:
         sites = zip(self.scene.sites, picture, strict=True)
         return sum(sum(nodes) for site, nodes in sites if site.zone != zone)
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from reslint.model.claims import Storage
 from reslint.model.cluster import Cluster, NodeGroup
+from reslint.model.limits import MOST_REPLICAS
 from reslint.model.release import Release
+from reslint.model.slips import fatal_slips
 from reslint.model.workload import Doubt, Workload
 from reslint.simulate.aftermath import read_fate
-from reslint.simulate.doubts import find_doubts
+from reslint.simulate.doubts import claim_doubts, find_doubts
 from reslint.simulate.drain import is_replaceable
 from reslint.simulate.evictions import Eviction, Evictions, binding_budgets, budget_shape
 from reslint.simulate.forecast import Forecast, Inquiries
@@ -23,12 +26,15 @@ from reslint.simulate.preemption import NODE, START, Worlds
 from reslint.simulate.pressure import even_pressure
 from reslint.simulate.problem import Problem
 from reslint.simulate.quotas import Limit
+from reslint.simulate.ranks import read_ranks
 from reslint.simulate.reasons import why_pending
 from reslint.simulate.rollout import judge_rollout
 from reslint.simulate.scene import Scene
 from reslint.simulate.staging import Guess
 from reslint.simulate.update import Update, read_update
+from reslint.simulate.verdict import Survival
 from reslint.simulate.world import World
+from reslint.wording import listed
 
 
 class Shortfall(NamedTuple):
@@ -49,14 +55,81 @@ class Simulator:
         self._evictions: dict[World, Evictions] = {}
         self._outcomes: dict[Workload, Forecast] = {}
         self._shapes: dict[Hashable, Forecast] = {}
+        self._doubts: dict[Workload, tuple[Doubt, ...]] = {}
+        self._survivals: dict[Workload, Survival] = {}
 
     def outcome(self, workload: Workload) -> Outcome:
         if workload not in self._outcomes:
             self._outcomes[workload] = self._forecast(workload)
         return self._outcomes[workload]
 
-    def doubts(self, workload: Workload) -> Iterable[Doubt]:
-        return find_doubts(workload, self.cluster, self._real.level.cast.neighbours)
+    def survival(self, workload: Workload) -> Survival:
+        """As the manifests tell it; the engine adds what the API server would refuse."""
+        if workload not in self._survivals:
+            outcome = self.outcome(workload)
+            is_open = not outcome.is_understood or self.is_start_in_doubt(workload)
+            doubts = self.doubts(workload)
+            self._survivals[workload] = Survival(
+                workload,
+                outcome,
+                is_stopped=any(fatal_slips(workload.pod)),
+                is_in_doubt=is_open or any(doubt.bears_on_a_loss for doubt in doubts),
+                are_ranges_open=is_open,
+            )
+        return self._survivals[workload]
+
+    def doubts(self, workload: Workload) -> tuple[Doubt, ...]:
+        """All that was not judged of a workload that keeps a number of pods up."""
+        if workload not in self._doubts:
+            self._doubts[workload] = (
+                *workload.doubts,
+                *claim_doubts(workload),
+                *find_doubts(workload, self.cluster, self._real.level.cast.neighbours),
+                *self._doubts_of_nodes(workload),
+            )
+        return self._doubts[workload]
+
+    def _doubts_of_nodes(self, workload: Workload) -> Iterator[Doubt]:
+        """What known nodes show, of a workload that would survive otherwise."""
+        cluster = self.cluster
+        if cluster.source == "profile":
+            return
+        plain = Survival(workload, self.outcome(workload))
+        if plain.verdict != "survives":
+            return
+        unzoned = plain.outcome.most_in_no_zone if cluster.has_zones else 0
+        if plain.survivors - unzoned < plain.needed:
+            names = listed((group.name for group in cluster.groups_in_no_zone), "or")
+            message = f"pods may run on {names}, in no known zone, and be lost with any zone"
+            hint = "Keep the pods on nodes that are in a zone, or give every node its zone label."
+            yield Doubt(workload.pod.fields.node_affinity, message, hint)
+        elif workload in self._preempted_at_peak:
+            message = "at their autoscalers' maximum, pods of higher priority may preempt these"
+            hint = "Add nodes, lower that maximum, or raise this priority."
+            yield Doubt(workload.pod.fields.priority_class, message, hint)
+
+    @cached_property
+    def _preempted_at_peak(self) -> set[Workload]:
+        release = self._release
+        ranks = read_ranks(release.all_workloads, release.inventory)
+        lowest = min((rank.priority for rank in ranks.values()), default=0)
+        peaks = {
+            workload: replace(workload, floor=min(workload.ceiling or MOST_REPLICAS, MOST_REPLICAS))
+            for workload, rank in ranks.items()
+            if workload.autoscaler and workload.ceiling != workload.floor and rank.power > lowest
+        }
+        if not peaks or all(group.size is None for group in self.cluster.groups):
+            return set()
+        crowded = release.running([peaks.get(own, own) for own in release.all_workloads])
+        simulator = Simulator(crowded, self.cluster.grown)
+        highest = max(ranks[workload].power for workload in peaks)
+        lower = (w for w in release.services if w in ranks and ranks[w].priority < highest)
+        at_peak = {workload: peaks.get(workload, workload) for workload in lower}
+        return {
+            workload
+            for workload, peak in at_peak.items()
+            if Survival(peak, simulator.outcome(peak)).verdict != "survives"
+        }
 
     def survivors_without(self, workload: Workload, node_name: str) -> Range:
         """A pool's nodes are called `pool-1` and so on. An unknown node has no pods to lose."""
@@ -110,7 +183,7 @@ class Simulator:
         if self.outcome(workload).ready.min < workload.floor:
             return False  # It has a graver finding.
         zones = self.cluster.zones if self.cluster.has_zones else (None,)
-        return any(map(self._outcomes[workload].is_preempted_after, zones))
+        return any(map(self.outcome(workload).preempts_after, zones))
 
     def rolls_out_one_by_one(self, workload: Workload) -> bool:
         """Whether an update would finish with `maxSurge: 0` and `maxUnavailable: 1`."""

@@ -1,19 +1,37 @@
 """The budget that protects a workload and still lets a drain finish."""
 
-from reslint.api import Edit
+from typing import Any
+
+from reslint.api import Context, Edit
 from reslint.model.budgets import Budget
+from reslint.rule import Fix, Harmful
+
+_PREFIXED_JOB_LABEL_SINCE = 27
 
 
 def one_at_a_time_hint(budget: Budget) -> str:
-    if budget.daemon is not None:
-        return f"Keep {budget.daemon} out of its selector, then give it maxUnavailable: 1."
+    if budget.unscaled is not None:
+        return f"Keep {budget.unscaled} out of its selector, then give it maxUnavailable: 1."
     return f"Give budget {budget.name} maxUnavailable: 1 instead."
 
 
-def one_at_a_time(budget: Budget) -> list[Edit]:
-    """Nothing where it selects a DaemonSet, with which `maxUnavailable` allows no eviction."""
-    if budget.daemon is not None:
-        return []
+def one_at_a_time(budget: Budget) -> Fix:
+    if budget.unscaled is not None:
+        return Harmful(
+            f"maxUnavailable would allow no eviction: the budget also selects {budget.unscaled}"
+        )
     spec = budget.document["spec"]
     removal = [Edit("remove", spec["minAvailable"])] if spec["minAvailable"] else []
     return [*removal, Edit("set", spec["maxUnavailable"], 1)]
+
+
+def no_job(context: Context) -> dict[str, Any]:
+    """The requirement that no Job's pod meets."""
+    prefix = "batch.kubernetes.io/" if context.settings.minor >= _PREFIXED_JOB_LABEL_SINCE else ""
+    return {"key": f"{prefix}job-name", "operator": "DoesNotExist"}
+
+
+def without_jobs(budget: Budget, context: Context) -> Fix:
+    return [
+        Edit("append", budget.document["spec"]["selector"]["matchExpressions"], no_job(context))
+    ]

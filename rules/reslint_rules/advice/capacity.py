@@ -6,7 +6,7 @@ from reslint.model.reach import reach_of
 from reslint.simulate.outcome import Range
 from reslint.simulate.simulator import Shortfall
 from reslint.wording import count, listed
-from reslint_rules.advice.spreading import zone_spreads
+from reslint_rules.advice.spreading import is_spread, zone_spreads
 
 
 def own_shortfall(workload: Workload, context: Context) -> Shortfall | None:
@@ -15,6 +15,14 @@ def own_shortfall(workload: Workload, context: Context) -> Shortfall | None:
     if simulator.outcome(workload).ready.min == workload.floor:
         return None
     return simulator.shortfall(workload, context.cluster.boundless, workload.floor)
+
+
+def may_fall_short(workload: Workload, context: Context) -> bool:
+    """Whether a failure may leave too few pods only because some do not start."""
+    survival = context.simulator.survival(workload)
+    if workload.floor < 2 or (workload.quorum and len(context.cluster.zones) == 2):
+        return False
+    return survival.survivors < survival.needed and is_spread(workload, context)
 
 
 def ignored_pools(workload: Workload, context: Context) -> list[NodeGroup]:

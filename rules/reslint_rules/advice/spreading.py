@@ -1,7 +1,8 @@
 """What forces a workload's pods into different zones."""
 
 from reslint.api import Context, Workload
-from reslint.model.constraints import SPREAD_KEYS_SINCE, Spread
+from reslint.model.constraints import HOSTNAME, SPREAD_KEYS_SINCE, Spread
+from reslint.model.reach import reach_of
 
 
 def zone_spreads(workload: Workload, context: Context) -> list[Spread]:
@@ -19,6 +20,19 @@ def has_zone_anti_affinity(workload: Workload, context: Context) -> bool:
     return any(
         term.required and term.selects_self and context.cluster.is_zone_key(term.topology_key)
         for term in workload.pod.anti_affinity
+    )
+
+
+def is_spread(workload: Workload, context: Context) -> bool:
+    """Whether its constraints part its pods over zones, or over nodes where there are none."""
+    if not context.cluster.has_zones:
+        terms = workload.pod.anti_affinity
+        return any(t.required and t.selects_self and t.topology_key == HOSTNAME for t in terms)
+    reach = reach_of(workload.pod, context.cluster.boundless)
+    if len(reach.allowed_zones) < 2 or reach.unknown_zone:
+        return False
+    return has_zone_anti_affinity(workload, context) or any(
+        is_binding(spread, workload, context) for spread in zone_spreads(workload, context)
     )
 
 

@@ -26,6 +26,9 @@ _REVISION_LABELS = {
 }
 
 
+_JOB_LABELS = ("batch.kubernetes.io/job-name", "job-name")
+
+
 def read_workload(
     source: Source, pods: Description, inventory: Inventory, settings: Settings
 ) -> Workload:
@@ -38,6 +41,8 @@ def read_workload(
         labels[revision_label] = f"({document.kind}/{document.name})"
         if controller == "StatefulSet":
             labels |= dict.fromkeys(sorted(PER_POD_LABELS), f"({document.name}-N)")
+    if controller == "Job":
+        labels |= dict.fromkeys(_JOB_LABELS, f"({document.name})")
     namespace_labels = inventory.namespace_labels(namespace, document)
     identity = PodIdentity(labels, revision_label, namespace, namespace_labels, settings.minor)
     defaults = limit_range_defaults(inventory.in_namespace("LimitRange", namespace, document))

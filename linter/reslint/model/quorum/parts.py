@@ -9,7 +9,7 @@ from reslint.wording import listed
 
 #: Each of these would take one part of a quorum for the whole.
 RULES_FOR_A_WHOLE = frozenset({"replicas-min", "replicas-even", "zone-pinned", "zone-spread"})
-_HINT = "Check that no single failure, and no drain, takes more than"
+_HINT = "Waive this finding once you have checked that no failure, and no drain, takes more than"
 
 
 def make_part(workload: Workload, quorum: Quorum, parts: Sequence[Workload]) -> None:

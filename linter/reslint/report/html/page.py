@@ -9,7 +9,7 @@ from hashlib import sha256
 from importlib.resources import files
 
 from reslint import __version__
-from reslint.engine.failure import VERDICTS, Failure, Loss, worst_failure
+from reslint.engine.failure import Failure, Loss, worst_failure
 from reslint.engine.result import Judged, Report, Reported
 from reslint.engine.simulation import Simulation
 from reslint.report import Style, sentences
@@ -19,6 +19,7 @@ from reslint.report.html.picker import Picker
 from reslint.report.phrases import subject
 from reslint.report.simulation import closing
 from reslint.report.simulation.words import Fact
+from reslint.simulate.verdict import VERDICTS
 from reslint.wording import count, listed
 
 #: With more workloads, the page offers a filter.
@@ -76,7 +77,7 @@ class _Page:
         self._views: dict[Html, int] = {}
         self._losses = {
             failure: [
-                simulation.loss(judged, failure or worst_failure(judged.outcome))
+                simulation.loss(judged, failure or worst_failure(judged))
                 for judged in self._report.services
             ]
             for failure in self._picker.failures

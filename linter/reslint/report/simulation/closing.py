@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from reslint.engine.failure import WORST_NODE, Failure, Loss
 from reslint.engine.result import Judged, Report, Reported
 from reslint.engine.simulation import Simulation
 from reslint.engine.sites import Site
+from reslint.report.sentences import a_loss, verdicts_in_words
 from reslint.report.simulation.words import Fact
 from reslint.simulate.quorums import CONTROL_PLANE, Vote
 from reslint.wording import count, listed
@@ -18,22 +18,12 @@ def headline(report: Report, losses: Sequence[Loss], failure: Failure | None) ->
     """`2 of 4 workloads would not survive a zone loss.`"""
     if not losses:
         return "No workload to simulate."
-    kinds = sorted({loss.failure.kind for loss in losses}, reverse=True)
-    event = f"the loss of {failure}" if failure else f"a {' or '.join(kinds)} loss"
-    verdicts, total = Counter(loss.verdict for loss in losses), count(len(losses), "workload")
-    down, at_risk = verdicts["down"], verdicts["at-risk"]
-    if down:
-        more = f", and {at_risk} more may not" if at_risk else ""
-        return f"{down} of {total} would not survive {event}{more}."
-    if at_risk:
-        return f"{at_risk} of {total} may not survive {event}."
-    is_partial = report.errors or any(map(is_caveat, report.findings))
-    doubt = ", but not all could be judged" if is_partial else ""
-    return f"{total} {'survives' if len(losses) == 1 else 'survive'} {event}{doubt}."
+    event = f"the loss of {failure}" if failure else a_loss(loss.failure.kind for loss in losses)
+    return verdicts_in_words(report, [loss.verdict for loss in losses], event)
 
 
 def is_caveat(finding: Reported) -> bool:
-    return finding.rule in ("not-understood", "invalid-manifest")
+    return finding.is_doubt or finding.stops_pods
 
 
 def caveat(finding: Reported) -> str:
@@ -75,7 +65,7 @@ def shared_assumptions(services: Sequence[Judged]) -> list[str]:
 
 def footnotes(simulation: Simulation) -> list[str]:
     report = simulation.report
-    notes = [*shared_assumptions(report.services), *report.notes]
+    notes = [*shared_assumptions(report.services), *report.notes, *report.clusters]
     if others := report.workloads + report.skipped - len(report.services):
         notes.append(
             f"Not simulated: {count(others, 'other workload')}"

@@ -23,6 +23,7 @@ def render(simulation: Simulation, style: Style) -> str:
             "not_judged": list(map(_caveat, report.findings)),
             "errors": list(map(error_data, report.errors)),
             "notes": report.notes,
+            "assumed": report.clusters,
             "summary": {
                 "objects": report.objects,
                 "simulated": len(report.services),
@@ -43,7 +44,7 @@ def _workload(judged: Judged, simulation: Simulation) -> Data:
         "pods_needed": workload.pods_needed,
         "ready": outcome.ready._asdict(),
         **({"lost": loss.left._asdict()} if simulation.failure else {}),
-        "refused": judged.is_refused,
+        "refused": judged.survival.is_stopped,
         "verdict": loss.verdict,
         "zone_loss": {zone: left._asdict() for zone, left in outcome.zone_loss.items()},
         "node_loss": outcome.node_loss._asdict(),

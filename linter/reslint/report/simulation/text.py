@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from reslint.engine.failure import Loss, Verdict
+from reslint.engine.failure import Loss
 from reslint.engine.result import Judged
 from reslint.engine.simulation import Simulation
 from reslint.printable import printable
@@ -12,9 +12,9 @@ from reslint.report import Style
 from reslint.report.simulation import closing, words
 from reslint.report.simulation.drawing import MOST_MARKS, Run, zones_of
 from reslint.report.simulation.words import Fact
-from reslint.report.terminal import paint, wrapped
+from reslint.report.terminal import VERDICT_COLOURS, paint, wrapped
+from reslint.simulate.verdict import Verdict
 
-_COLOURS = {"down": "red", "at-risk": "yellow", "survives": "green"}
 _LABEL_WIDTH = len("lose worst 30% of nodes")
 _INDENT = 2 + _LABEL_WIDTH + 2
 #: On a narrower terminal, the text goes below its label.
@@ -46,6 +46,8 @@ def _body(judged: Judged, simulation: Simulation, style: Style) -> Iterator[str]
     outcome = judged.outcome
     tone: Verdict | None = None if words.is_whole(judged) else "down"
     yield from (f"  {line}" for line in _lines(words.readiness(judged), tone, 2, style))
+    verdict = simulation.loss(judged).verdict
+    yield from _facts([Fact("verdict", verdict, verdict)], style)
     if outcome.ready.max:
         rows = words.rows(judged, simulation, simulation.failure)
         width = max(len(str(row.loss.left)) for row in rows)
@@ -97,7 +99,7 @@ def _facts(facts: Iterable[Fact], style: Style) -> Iterator[str]:
 
 def _lines(text: str, tone: Verdict | None, indent: int, style: Style) -> list[str]:
     lines = wrapped(text, style.width and style.width - indent)
-    return [paint(line, _COLOURS[tone], style.color) for line in lines] if tone else lines
+    return [paint(line, VERDICT_COLOURS[tone], style.color) for line in lines] if tone else lines
 
 
 def _indent(style: Style) -> int:

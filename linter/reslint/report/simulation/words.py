@@ -8,16 +8,14 @@ from typing import NamedTuple
 from reslint.engine.failure import (
     Failure,
     Loss,
-    Verdict,
     usual_failures,
-    verdict_on,
     votes_among,
-    worst_failure,
 )
 from reslint.engine.result import Judged
 from reslint.engine.simulation import Simulation
 from reslint.report.sentences import quorum_evidence
-from reslint.simulate.outcome import NodesNeeded, Outcome, Range
+from reslint.simulate.outcome import NodesNeeded, Outcome
+from reslint.simulate.verdict import Verdict
 from reslint.wording import count, listed
 
 _AFTERMATH = {
@@ -63,7 +61,8 @@ def title(judged: Judged) -> str:
 
 
 def is_whole(judged: Judged) -> bool:
-    return not judged.is_refused and judged.outcome.ready.min == judged.outcome.replicas > 0
+    outcome = judged.outcome
+    return not judged.survival.is_stopped and outcome.ready.min == outcome.replicas > 0
 
 
 def readiness(judged: Judged) -> str:
@@ -73,8 +72,8 @@ def readiness(judged: Judged) -> str:
     parts = [f"{outcome.ready} of {count(outcome.replicas, 'pod')} ready"]
     if outcome.pending_reason:
         parts[0] += f": {outcome.pending_reason}"
-    if judged.is_refused and outcome.ready.max:
-        parts[0] = f"no pod starts as it stands; once accepted, {parts[0]}"
+    if judged.survival.is_stopped and outcome.ready.max:
+        parts[0] = f"no pod starts as it stands; once that is mended, {parts[0]}"
     if workload.pods_needed:
         parts.append(f"{workload.pods_needed} needed")
     if workload.singleton:
@@ -100,9 +99,11 @@ def _label(losses: list[Loss], outcome: Outcome) -> str:
 def verdict_in_words(judged: Judged, loss: Loss) -> str:
     if loss.verdict == "survives":
         return "survives"
-    if judged.is_refused or judged.outcome.ready.max == 0 < judged.outcome.replicas:
+    if loss.verdict == "unknown":
+        return "not judged"
+    if judged.survival.is_stopped or judged.outcome.ready.max == 0 < judged.outcome.replicas:
         return "never starts"
-    if loss.left.min and not judged.workload.quorum:
+    if 0 < loss.left.min < (judged.workload.pods_needed or 0) and not judged.workload.quorum:
         return "falls short" if loss.verdict == "down" else "may fall short"
     return "goes down" if loss.verdict == "down" else "may go down"
 
@@ -136,10 +137,10 @@ def facts(judged: Judged) -> Iterator[Fact]:
     """What holds whichever part fails."""
     outcome = judged.outcome
     if outcome.after_drift < outcome.survivors:
-        kind = worst_failure(outcome).kind
+        kind = "zone" if outcome.worst_zone else "node"
         text = f"rollouts and scale-downs can leave {outcome.after_drift} after a {kind} loss"
-        drifted = Range(outcome.after_drift, outcome.after_drift)
-        yield Fact("drift", text, "at-risk" if verdict_on(judged, drifted) == "down" else None)
+        is_too_few = outcome.after_drift < judged.survival.needed
+        yield Fact("drift", text, "at-risk" if is_too_few else None)
     if outcome.drain == outcome.rollout == "completes":
         yield Fact("drain, rollout", "both complete")
     else:

@@ -1,10 +1,16 @@
 """Quantities that are valid, and surely not what was meant."""
 
+from collections.abc import Iterator
+
+from reslint.model.pod import Pod
 from reslint.model.quantity import UNIT, parse_quantity
+from reslint.read.document import Field
 
 _LEAST_BYTES = 2**20 * UNIT * 9 // 10
 _MOST_MEMORY = 2**46 * UNIT
 _SLIPPED_CORES = 100 * UNIT
+#: A slip of up to this many cores may still fit one of the largest nodes.
+_MOST_CORES = 192 * UNIT
 
 
 def slip_in(resource: str, written: object, *, is_total: bool = False) -> tuple[str, str] | None:
@@ -24,3 +30,15 @@ def slip_in(resource: str, written: object, *, is_total: bool = False) -> tuple[
         if resource == "memory" and amount > _MOST_MEMORY and not is_total:
             return "more than any node has", "Mi"
     return None
+
+
+def fatal_slips(pod: Pod) -> Iterator[Field]:
+    """The memory limits that no container starts under, and the requests that no node can meet."""
+    for requests, limits in (*((c.requests, c.limits) for c in pod.containers), pod.resources):
+        limit = limits.get("memory")
+        if limit and limit.value and 0 < limit.value < _LEAST_BYTES:
+            yield limit.at
+        for resource, most in (("cpu", _MOST_CORES), ("memory", _MOST_MEMORY)):
+            request = requests.get(resource)
+            if request and (request.value or 0) > most and slip_in(resource, request.at.value):
+                yield request.at

@@ -1,0 +1,45 @@
+"""Says which cluster a run's verdicts rest on, and how to change it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from reslint.engine.assemble import Deployed
+from reslint.model.cluster import Cluster
+from reslint.wording import count, listed
+
+_HOW = "--profile, --nodes or cluster.pools in .reslint.yaml names another."
+
+
+def clusters_in_words(releases: Sequence[Deployed]) -> list[str]:
+    """A sentence for each cluster. Of several, each names its targets."""
+    targets: dict[str, list[str]] = {}
+    for deployed in releases:
+        if deployed.release.documents:
+            name = deployed.release.target or "the plain manifests"
+            targets.setdefault(_described(deployed), []).append(name)
+    sentences = [
+        f"Assumed cluster{f' of {listed(names)}' if len(targets) > 1 else ''}: {description}."
+        for description, names in targets.items()
+    ]
+    return [*sentences[:-1], *(f"{last} {_HOW}" for last in sentences[-1:])]
+
+
+def _described(deployed: Deployed) -> str:
+    cluster, nodes_file = deployed.cluster, deployed.release.settings.cluster.nodes
+    if cluster.assumed:
+        return f"{_zones(cluster)}, as the manifests name, with the thresholds of {cluster.name}"
+    if cluster.source == "profile":
+        return f"profile {cluster.name} ({_zones(cluster)})"
+    if cluster.source == "pools":
+        return f"the config's {count(len(cluster.groups), 'pool')} ({_zones(cluster)})"
+    return f"the {count(len(cluster.groups), 'node')} of {nodes_file} ({_zones(cluster)})"
+
+
+def _zones(cluster: Cluster) -> str:
+    if cluster.source == "profile" and cluster.profile.placeholder_zones:
+        return count(len(cluster.zones), "zone")
+    if cluster.zones:
+        return listed(cluster.zones)
+    has_fault_domains = any(group.is_in_fault_domain for group in cluster.groups)
+    return "no zones, only Azure fault domains" if has_fault_domains else "no zones"

@@ -1,0 +1,214 @@
+"""One verdict: what it is, that every output repeats it, and that the exit status follows it."""
+
+import json
+
+import pytest
+
+from conformance.generate import write_case
+from reslint import api
+from tests.fix.helpers import run
+from tests.manifests import autoscaler, budget, deployment, dump, other, with_resources
+from tests.simulate import support as made
+from tests.support import FIXTURES
+
+ZONE = made.ZONE
+NEEDS_TWO = {"reslint/pods-needed": "2"}
+
+
+def judged(*objects, **options):
+    """The verdict on the first workload, the errors, and the warnings."""
+    report = api.lint(text=dump(*objects), **options)
+    assert not report.errors
+    found = [
+        sorted(finding.rule for finding in report.findings if finding.severity.value == severity)
+        for severity in ("error", "warning")
+    ]
+    return report.services[0].verdict, *found
+
+
+def saved(folder, name, *objects):
+    (folder / name).write_text(dump(*objects))
+    return folder / name
+
+
+def limited(**limits):
+    return with_resources(limits={"cpu": 1, "memory": "1Gi"} | limits)
+
+
+def with_init(memory):
+    sizes = {"limits": {"cpu": 1, "memory": memory}}
+    return deployment(initContainers=[{"name": "init", "image": "init", "resources": sizes}])
+
+
+def defaulted(memory):
+    limits = [{"type": "Container", "default": {"cpu": 1, "memory": memory}}]
+    return [with_resources(), other("v1", "LimitRange", spec={"limits": limits})]
+
+
+def on_static_volumes():
+    store = deployment()
+    store["kind"] = "StatefulSet"
+    template = made.claim(storageClassName="local")
+    store["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "d"}, "spec": template["spec"]}]
+    disks = other("storage.k8s.io/v1", "StorageClass", provisioner="kubernetes.io/no-provisioner")
+    disks |= {"metadata": {"name": "local"}, "volumeBindingMode": "WaitForFirstConsumer"}
+    return [store, disks]
+
+
+STOPPED = ("down", ["implausible-quantity"], [])
+CASES = {
+    "the checklist": ([deployment()], ("survives", [], [])),
+    "one pod": ([deployment(1)], ("at-risk", ["replicas-min"], [])),
+    "a custom scheduler": ([deployment(schedulerName="x")], ("unknown", ["not-understood"], [])),
+    "one pod, whatever places it": (
+        [deployment(1, schedulerName="x")],
+        ("at-risk", ["not-understood", "replicas-min"], []),
+    ),
+    "a misspelt annotation": (
+        [deployment(annotations={"reslint/pods-neded": "3"})],
+        ("unknown", ["not-understood"], []),
+    ),
+    "static volumes": (on_static_volumes(), ("unknown", ["not-understood"], [])),
+    "half a byte": ([limited(memory="512m")], STOPPED),
+    "bytes for mebibytes": ([limited(memory=512)], STOPPED),
+    "an init container that cannot start": ([with_init("64m")], STOPPED),
+    "a pod's own limit": ([deployment(resources={"limits": {"memory": "900m"}})], None),
+    "a default limit": (defaulted("512m"), (*STOPPED[:2], ["implausible-quantity"])),
+    "cores for millicores": ([limited(cpu=500)], STOPPED),
+    "a small limit": ([limited(memory="8Mi")], ("survives", [], [])),
+    "a limit that is only useless": (
+        [with_resources(requests={"cpu": 1}, limits={"cpu": 500, "memory": "1Gi"})],
+        ("survives", [], ["implausible-quantity"]),
+    ),
+    "drift": ([deployment(None), autoscaler(4, 10)], ("at-risk", [], ["scale-down-drift"])),
+    "drift below the need": (
+        [deployment(None, NEEDS_TWO), autoscaler(4, 6)],
+        ("at-risk", ["scale-down-drift"], []),
+    ),
+    "drift that leaves enough": ([deployment(None), autoscaler(4, 6)], ("survives", [], [])),
+    "a quorum on two zones": (
+        [deployment(3, {"reslint/quorum": "true"})],
+        ("at-risk", [], ["quorum-placement"]),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_output_repeats_the_verdict(name, tmp_path):
+    objects, expected = CASES[name]
+    verdict, errors, warnings = judged(*objects, budget())
+    assert (verdict, errors, warnings) == expected if expected else verdict == "down"
+    saved(tmp_path, "app.yaml", *objects, budget())
+
+    def output(command, *options):
+        return run(tmp_path, command, "app.yaml", *options).stdout
+
+    report = json.loads(output("check", "--format=json"))
+    assert report["workloads"][0]["survives"] == (verdict == "survives")
+    for command in (["check"], ["check", "--select=duplicate-key"], ["simulate"]):
+        assert json.loads(output(*command, "--format=json"))["workloads"][0]["verdict"] == verdict
+    for command in ("check", "simulate"):
+        for format_name in ("text", "markdown", "html"):
+            assert report["conclusion"] in output(command, f"--format={format_name}")
+    assert f"  {verdict}: " in output("check")
+    assert f"panel {verdict}" in output("check", "--format=html")
+    assert run(tmp_path, "check", "app.yaml").exit_code == bool(errors)
+
+
+def test_the_minimum_that_drift_advises_is_enough():
+    objects = deployment(None, NEEDS_TWO), budget()
+    (finding,) = api.lint(text=dump(*objects, autoscaler(4, 10))).findings
+    assert "Raise the minimum to 8" in finding.hint
+    assert judged(*objects, autoscaler(8, 10)) == ("survives", [], [])
+
+
+@pytest.mark.parametrize(
+    "accepted",
+    [
+        {"rules": {"replicas-min": "off"}},
+        {"rules": {"replicas-min": {"min": 1}}},
+        {"rules": {"replicas-min": "warning"}},
+        {"workloads": [{"object": "Deployment/web", "singleton": "One is enough"}]},
+        {"waivers": [{"rules": "replicas-min", "object": "*", "reason": "One is enough"}]},
+    ],
+)
+def test_an_accepted_loss_passes_and_keeps_its_verdict(accepted, tmp_path):
+    config = saved(tmp_path, "config.yaml", accepted)
+    assert judged(deployment(1), budget(), config=config)[:2] == ("at-risk", [])
+
+
+def test_accepting_something_else_accepts_no_loss(tmp_path):
+    """The kind cannot express a spread, so no rule of the checklist asks for one."""
+    kind = {"group": "x.example", "kind": "App", "replicas": "spec.replicas"}
+    kind |= {"template": "spec.template", "exempt": ["zone-spread"]}
+    config = saved(tmp_path, "config.yaml", {"kinds": [kind], "rules": {"pdb-missing": "off"}})
+    app = deployment(topologySpreadConstraints=[]) | {"apiVersion": "x.example/v1", "kind": "App"}
+    assert judged(app, config=config) == ("at-risk", ["replicas-capacity"], [])
+
+
+def test_a_waived_doubt_stays_unknown():
+    waiver = {"reslint/ignore": "not-understood", "reslint/reason": "Checked on the cluster"}
+    assert judged(deployment(4, waiver, schedulerName="x"), budget()) == ("unknown", [], [])
+
+
+def test_a_baseline_that_holds_a_doubt_as_a_warning_still_accepts_it(tmp_path):
+    saved(tmp_path, "app.yaml", deployment(schedulerName="x"), budget())
+    run(tmp_path, "check", "app.yaml", "--write-baseline", "known.json")
+    stored = tmp_path / "known.json"
+    assert stored.read_text().count('"error"') == 1
+    stored.write_text(stored.read_text().replace('"error"', '"warning"'))
+    assert run(tmp_path, "check", "app.yaml", "--baseline", "known.json").exit_code == 0
+
+
+def test_what_has_no_verdict_qualifies_the_closing_line():
+    broker = other("x.example/v1", "Broker", "jobs", spec={"replicas": 3})
+    closing = api.render(api.lint(text=dump(deployment(), budget(), broker)))
+    assert "1 workload survives a zone loss, but not all could be judged. 1 error." in closing
+
+
+def test_pods_on_a_node_in_no_zone_are_not_said_to_survive(tmp_path):
+    nodes = made.nodes(2, 2, 2, labels=lambda number: {"disk": "fast"} if number > 3 else {})
+    for node in nodes[4:]:
+        del node["metadata"]["labels"][ZONE]
+    file = saved(tmp_path, "nodes.yaml", *nodes)
+    pinned = {"nodeSelector": {"disk": "fast"}, "topologySpreadConstraints": []}
+    verdict, errors, _ = judged(deployment(2, **pinned), budget(), nodes=file)
+    assert (verdict, "not-understood" in errors) == ("unknown", True)
+    assert judged(deployment(2, **pinned, affinity={}), budget(), nodes=file)[0] == "at-risk"
+    assert judged(deployment(2), budget(), nodes=file) == ("survives", [], [])
+
+
+@pytest.mark.parametrize(("maximum", "verdict"), [(2, "survives"), (8, "unknown")])
+def test_a_neighbour_that_may_preempt_at_its_maximum_is_a_doubt(maximum, verdict, tmp_path):
+    classes = made.priority_class("high", 1000), made.priority_class("low", 10)
+    web = made.checklist(2, cpu="1", priorityClassName="low")
+    pay = made.workload(None, "pay", cpu="1750m", priorityClassName="high")
+    scaler = autoscaler(1, maximum)
+    scaler["spec"]["scaleTargetRef"]["name"] = "pay"
+    nodes = saved(tmp_path, "nodes.yaml", *made.nodes(2, 2))
+    assert judged(web, pay, scaler, *classes, nodes=nodes)[0] == verdict
+
+
+def _is_excused(workload, findings):
+    """By an error, or by one of the two warnings that may stand for a loss."""
+    return any(
+        finding["severity"] == "error"
+        or finding["rule"] in ("scale-down-drift", "quorum-placement")
+        for finding in findings
+        if finding["object"]["name"] == workload["name"] or finding["rule"] == "not-understood"
+    )
+
+
+def test_no_recorded_or_random_workload_passes_without_surviving(tmp_path):
+    """Without the rules that ask for good practice only, which would fail nearly all of them."""
+    advisory = "priority-class,resource-requests,memory-request-limit,replicas-even,pdb-missing"
+    cases = [write_case(tmp_path, 11, index) for index in range(40)]
+    cases += sorted(path.parent for path in FIXTURES.glob("scheduler-cases/*/nodes.yaml"))
+    lost = 0
+    for case in cases:
+        options = "manifests.yaml", "--nodes=nodes.yaml", "--format=json"
+        report = json.loads(run(case, "check", *options, f"--ignore={advisory}").stdout)
+        for workload in (w for w in report["workloads"] if w["verdict"] != "survives"):
+            lost += 1
+            assert _is_excused(workload, report["findings"]), case
+    assert lost > 40
