@@ -1,6 +1,9 @@
 """Why something could not be checked, and where."""
 
+import os
 from typing import NamedTuple
+
+from reslint.printable import without_credentials
 
 
 class Location(NamedTuple):
@@ -18,9 +21,23 @@ class InputError(Exception):
     """A fault in what the user gave us. Raised or collected, it ends the run with status 2."""
 
     def __init__(self, message: str, location: Location | None = None) -> None:
+        message = without_credentials(message)
+        location = location and location._replace(path=without_credentials(location.path))
         super().__init__(message, location)
         self.message = message
         self.location = location
 
     def __str__(self) -> str:
         return f"{self.location}: {self.message}" if self.location else self.message
+
+
+def crash_cause(error: BaseException) -> str:
+    """An unforeseen error's type and place. Its text may quote input, unless it is a literal."""
+    name, trace = type(error).__name__, error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    if trace is None:
+        return name
+    code = trace.tb_frame.f_code
+    words = f": {error}" if str(error) in code.co_consts else ""
+    return f"{name}{words}, in {os.path.basename(code.co_filename)}:{trace.tb_lineno}"

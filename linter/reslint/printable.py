@@ -6,6 +6,18 @@ import re
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 # GitHub and Azure runners obey `::` at the start of a line, and `##[` or `##vso[` anywhere.
 _RUNNER_COMMAND = r"(?<![^\s]):(?=:)|#(?=#(?:vso)?\[)"
+# A URL that was taken for a path has lost a slash.
+_SCHEME = r"(://|(?<=http):/|(?<=https):/|(?<=oci):/)"
+# A password may hold any sign unescaped, so the last `@` ends it. An image's digest is none.
+_USER = r"""(?:[^\s/:]*:(?!\d+/)[^\s"']+|[^\s/]+)@(?!sha256:)"""
+_QUERY = r"""([^\s?"']*\?)(?!(?:ref|version)=[^\s&]*(?:\s|$))[^\s"']*[^\s"':;,.)]"""
+
+
+def without_credentials(text: str) -> str:
+    """The text, with the user, the password and the query cut from each URL in it."""
+    if ":/" not in text:
+        return text
+    return re.sub(_SCHEME + _QUERY, r"\1\2…", re.sub(_SCHEME + _USER, r"\1", text))
 
 
 def printable(text: str) -> str:

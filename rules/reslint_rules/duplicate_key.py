@@ -13,12 +13,14 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Document, Finding, Scope, Severity, rule
+from reslint.read.secrets import shown_key, without_stray_key
 
 
 @rule("duplicate-key", severity=Severity.WARNING, scope=Scope.OBJECT, group="Manifest")
 def check(document: Document) -> Iterator[Finding]:
     for path, first_line in document.duplicate_keys:
-        at = document.root.follow(path)
+        written = document.root.follow(path)
+        at = without_stray_key(written)
         first = "the first value" if document.template else f"the value on line {first_line}"
-        message = f"{path[-1]} is written twice, and {first} is lost"
-        yield Finding(message, at, "Keep one of them, or merge the two.", part=str(at))
+        message = f"{shown_key(at)} is written twice, and {first} is lost"
+        yield Finding(message, at, "Keep one of them, or merge the two.", part=str(written))

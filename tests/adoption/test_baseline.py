@@ -2,7 +2,8 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
 
 import jsonschema
 import pytest
@@ -83,6 +84,14 @@ def test_a_config_and_baseline_of_format_1_still_hold():
     assert (report["summary"]["known"], report["summary"]["waived"]) == (2, 1)
 
 
+def opened_once_read(pipe, run):
+    while run.poll() is None:
+        with suppress(OSError):
+            return open(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK), "w")
+        time.sleep(0.01)
+    pytest.fail("the run ended without reading its input")
+
+
 def test_runs_at_the_same_time_keep_each_others_entries(tmp_path):
     names = [f"{name}.yaml" for name in "abcdef"]
     for name in names:
@@ -91,8 +100,8 @@ def test_runs_at_the_same_time_keep_each_others_entries(tmp_path):
     runs = [subprocess.Popen([*command, n], cwd=tmp_path, stdout=subprocess.PIPE) for n in names]
     # Each pipe opens only once its run has read the baseline, which is not there yet.
     with ExitStack() as stack:
-        for name in names:
-            pipe = stack.enter_context((tmp_path / name).open("w"))
+        for name, run in zip(names, runs, strict=True):
+            pipe = stack.enter_context(opened_once_read(tmp_path / name, run))
             pipe.write(dump(deployment(3)).replace("web", name[0]))
     assert [run.communicate(timeout=120) and run.returncode for run in runs] == [0] * len(names)
     assert sorted({entry["file"] for entry in entries(tmp_path)}) == names

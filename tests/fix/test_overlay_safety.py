@@ -48,6 +48,9 @@ def chart(folder, label="web", more="", entry=""):
     [
         ("password: hunter2", ""),
         ("env: [{name: API_TOKEN, value: hunter2}]", ""),
+        ("env: [{name: MOTTO, value: hunter2}]", ""),
+        ("args: [--word=opensesame]", ""),
+        ("url: 'db://me:a@web'", ""),
         ("word: hunter2", ".word"),
         ("word: hunter2", ".word | sha256sum"),
     ],
@@ -61,7 +64,11 @@ def test_a_list_with_a_secret_is_not_copied(tmp_path, entry, pipe):
 
 @pytest.mark.parametrize(
     ("entry", "more"),
-    [("tolerations: [{key: gpu, operator: Exists}]", ""), ("", SECRET.replace("PIPE", '"x"'))],
+    [
+        ("tolerations: [{key: gpu, operator: Exists}]", ""),
+        ("image: shop/checkout:1.2, env: [{name: A, value: 'http://web:8080'}, {value: info}]", ""),
+        ("", SECRET.replace("PIPE", '"x"')),
+    ],
 )
 def test_a_copied_list_says_that_it_freezes_its_values(tmp_path, entry, more):
     given = chart(tmp_path, more=more, entry=entry)

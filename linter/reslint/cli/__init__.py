@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-from reslint.errors import InputError
+from reslint.errors import InputError, crash_cause
 
 _INTERRUPTED = 128 + signal.SIGINT
 
@@ -62,7 +62,7 @@ def _run() -> int:
             return 2
         if os.environ.get("RESLINT_DEBUG"):
             raise
-        cause = f"{type(error).__name__}: {error}"
+        cause = crash_cause(error)
         complain(InputError(f"reslint failed ({cause}); RESLINT_DEBUG=1 shows where"))
     else:
         return status if isinstance(status, int) else 0

@@ -23,6 +23,7 @@ from reslint.config.settings import (
 )
 from reslint.config.versions import shipped_versions
 from reslint.errors import InputError, Location
+from reslint.printable import without_credentials
 from reslint.read.document import Document, Field
 from reslint.wording import listed, suggestion
 
@@ -139,7 +140,7 @@ def _targets(root: Field, flags: Flags) -> tuple[Target, ...]:
 
 def _target_name(entry: Field) -> str:
     source = entry["chart"].text or entry["kustomize"].text or entry["path"].text
-    return entry["name"].text or source.removeprefix("./").rstrip("/") or "."
+    return entry["name"].text or without_credentials(source).removeprefix("./").rstrip("/") or "."
 
 
 def _target(entry: Field, settings: Settings, flags: Flags) -> Target:

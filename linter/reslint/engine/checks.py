@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from reslint.engine.assemble import Deployed
 from reslint.engine.identity import Subject
 from reslint.engine.rule_settings import RuleSettings, shipped_settings
-from reslint.errors import InputError
+from reslint.errors import InputError, crash_cause
 from reslint.model.workload import Workload
 from reslint.read.document import Document
 from reslint.rule import Context, Edit, Finding, Rule, Scope, Severity
@@ -87,7 +87,7 @@ def _is_exempt(hit: Hit) -> bool:
 
 def crash(culprit: str, subject: object, error: Exception) -> InputError:
     document = subject.document if isinstance(subject, Workload) else subject
-    cause = f"{type(error).__name__}: {error}"
+    cause = crash_cause(error)
     if not isinstance(document, Document):
         return InputError(f"{culprit} crashed ({cause})")
     message = f"{culprit} crashed on {document.kind} {document.name} ({cause})"

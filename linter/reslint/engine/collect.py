@@ -17,6 +17,8 @@ from reslint.engine.rule_settings import Selection, rule_settings
 from reslint.engine.waivers import Waivers
 from reslint.errors import Location
 from reslint.model.workload import Workload
+from reslint.printable import without_credentials
+from reslint.read.secrets import UnnamedField
 from reslint.rule import Severity
 from reslint.sources.targets import config_folder
 
@@ -26,7 +28,7 @@ class Collector:
         releases = [deployed.release for deployed in assembly.releases]
         self.report = Report(
             errors=list(assembly.errors),
-            notes=list(assembly.notes),
+            notes=list(map(without_credentials, assembly.notes)),
             objects=sum(len(release.documents) for release in releases),
             workloads=sum(len(release.workloads) for release in releases),
             skipped=sum(len(release.skipped) for release in releases),
@@ -118,7 +120,7 @@ def _reported(hit: Hit, fingerprint: str, *, locate: bool = False) -> Reported:
         target=release.target if document_of(subject) else None,
         template=finding.at.document.template,
         fingerprint=fingerprint,
-        part=finding.part,
+        part="" if isinstance(finding.at, UnnamedField) else finding.part,
         absent=finding.absent,
         is_doubt=finding.is_doubt,
         stops_pods=finding.stops_pods,

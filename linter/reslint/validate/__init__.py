@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reslint.read.document import Document, Field, FieldPath, format_path
+from reslint.read.secrets import shown_key, without_stray_key
 from reslint.validate import scalars
 from reslint.validate.apis import BUILT_IN_GROUPS, is_slip, not_served
 from reslint.validate.checks.pods import pod_faults
@@ -129,14 +130,17 @@ def _worded(base: Field, faults: Sequence[Fault]) -> list[Refusal]:
     by_path: dict[FieldPath, Refusal] = {}
     for fault in faults:
         at = base.follow(fault.path)
+        if fault.is_about_the_key:
+            at = without_stray_key(at)
         refused = "its pods" if fault.stage is Stage.POD else "it"
-        message = f"the API server will refuse {refused}: {_short_name(at.path)} {fault.text}"
+        message = f"the API server will refuse {refused}: {_short_name(at)} {fault.text}"
         by_path.setdefault(at.path, Refusal(at, message, fault.hint))
     return list(by_path.values())
 
 
-def _short_name(path: FieldPath) -> str:
+def _short_name(at: Field) -> str:
     """The last two keys, which tell a field apart; the finding has the whole path."""
+    path = (*at.path[:-1], shown_key(at)) if at.path else ()
     keys = [index for index, step in enumerate(path) if isinstance(step, str)]
     tail = path[keys[-2:][0] :] if keys else path
     return format_path(tuple(shortened(s) if isinstance(s, str) else s for s in tail))

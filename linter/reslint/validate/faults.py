@@ -28,9 +28,11 @@ class Fault(NamedTuple):
     text: str
     hint: str
     stage: Stage = Stage.VALUE
+    #: The last key of the path is at fault, and may be anything that the user typed.
+    is_about_the_key: bool = False
 
     def under(self, *steps: str | int) -> Fault:
-        return Fault((*steps, *self.path), self.text, self.hint, self.stage)
+        return self._replace(path=(*steps, *self.path))
 
 
 Struct = dict[str, Any]

@@ -147,7 +147,7 @@ def amounts(resources: Struct) -> Sequence[Fault]:
 def labels(mapping: Struct) -> Sequence[Fault]:
     faults: list[Fault] = []
     for key, value in mapping.items():
-        if found := (label_key(key) or label_value(value or "")) if key else _EMPTY_KEY:
+        if found := _key_faults(key, label_key) or label_value(value or ""):
             faults += under(found, key)
     return faults
 
@@ -163,4 +163,9 @@ def data_keys(mapping: Struct) -> Sequence[Fault]:
 
 
 def _keys(mapping: Struct, check: ValueCheck) -> list[Fault]:
-    return [fault.under(key) for key in mapping for fault in (check(key) if key else _EMPTY_KEY)]
+    return [fault.under(key) for key in mapping for fault in _key_faults(key, check)]
+
+
+def _key_faults(key: str, check: ValueCheck) -> Sequence[Fault]:
+    faults = check(key) if key else _EMPTY_KEY
+    return faults and [fault._replace(is_about_the_key=True) for fault in faults]

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from reslint.config.versions import shipped_versions
 from reslint.read.document import FieldPath
+from reslint.read.secrets import is_field_name
 from reslint.validate.faults import Fault, Stage, closest, did_you_mean
 from reslint.validate.schemas import Schemas, reference, schemas_of
 
@@ -11,6 +12,8 @@ _DEEPEST_SEARCH = 3
 _NEAR_CERTAIN = 0.85
 # They are in many definitions, so that finding one nearby says nothing.
 _COMMON_FIELDS = ("apiVersion", "key", "kind", "name", "status", "type", "value")
+_UNKNOWN = "is not a known field"
+_A_LABEL = f"{_UNKNOWN}; did you mean to put it under matchLabels?"
 
 #: A definition, and the field that leads to it.
 _Step = tuple[str, str]
@@ -19,7 +22,10 @@ _Step = tuple[str, str]
 def explain(schemas: Schemas, root: str, path: FieldPath) -> Fault:
     """The fault for the unknown field at this path below the definition `root`."""
     keys = tuple(step for step in path if isinstance(step, str))
-    return Fault(path, *_explain(schemas, root, keys), Stage.UNKNOWN_FIELD)
+    text, hint = _explain(schemas, root, keys)
+    # A near miss of one of Kubernetes' own fields is no stray text.
+    is_stray = text in (_UNKNOWN, _A_LABEL) or not is_field_name(keys[-1])
+    return Fault(path, text, hint, Stage.UNKNOWN_FIELD, is_stray)
 
 
 @lru_cache(maxsize=1024)
@@ -34,9 +40,9 @@ def _explain(schemas: Schemas, root: str, keys: tuple[str, ...]) -> tuple[str, s
         return f"does not belong here; did you mean to put it {home}?", f"Move it {home}."
     spelling = spelling or closest(key, schemas.properties(owner))
     if not spelling and owner.endswith(".LabelSelector"):
-        return "is not a known field; did you mean to put it under matchLabels?", "Move it there."
+        return _A_LABEL, "Move it there."
     hint = f"Rename it to {spelling}." if spelling else "Remove it, or check its indentation."
-    return f"is not a known field{did_you_mean(spelling)}", hint
+    return _UNKNOWN + did_you_mean(spelling), hint
 
 
 def _chain(schemas: Schemas, root: str, keys: tuple[str, ...]) -> tuple[_Step, ...]:

@@ -11,13 +11,16 @@ from typing import Any
 
 from reslint.fix.chart.settings import Way, enclosing_list
 from reslint.fix.chart.space import KeySpace, word_of
+from reslint.printable import without_credentials
 from reslint.read.document import Document, FieldPath, format_path
 from reslint.read.render.chart import Chart
 from reslint.read.render.secrets import chart_secrets
+from reslint.read.secrets import is_prose, is_public, scalars_in, words_of
 
 _PLACEMENT = re.compile("tolerat|affinit|spread")
 #: These name labels, however secret a "key" looks.
 _LABEL_KEYS = ("topologyKey", "matchLabelKeys", "mismatchLabelKeys")
+_SHORTEST_CREDENTIAL = 8
 
 
 def copies_in(way: Way, space: KeySpace) -> Iterator[tuple[FieldPath, Any]]:
@@ -43,7 +46,7 @@ class Secrets:
             is_placement = _PLACEMENT.search(word_of(key))
             if not is_placement and self._holds_one(key, _without_label_keys(copy)):
                 return (
-                    f"the overlay would have to repeat all of {format_path(key)}, which seems to"
+                    f"the overlay would have to repeat all of {format_path(key)}, which may"
                     " hold a secret: make the change where that is set"
                 )
         return None
@@ -51,6 +54,8 @@ class Secrets:
     def _holds_one(self, key: FieldPath, copy: Any) -> bool:
         # With no chart and no key above it, only the names inside the copy count.
         if chart_secrets(Chart("", packaged={}), [((), copy)]):
+            return True
+        if any(self._may_be_one(path, text) for path, text in scalars_in(copy, key)):
             return True
         texts = set(_texts_in(copy))
         if not texts.isdisjoint(self._payloads):
@@ -60,6 +65,19 @@ class Secrets:
         if any(text in payload for text in hidden for payload in self._payloads):
             return True
         return bool(hidden) and not hidden.isdisjoint(chart_secrets(self._chart, [(key, copy)]))
+
+    def _may_be_one(self, path: FieldPath, text: str) -> bool:
+        """A private value is none if it adds only a few letters to what is public anyway."""
+        if is_public(path, text):
+            return False
+        unknown = [word for word in words_of(text) if word not in self._public_words]
+        is_long = sum(len(word) for word in unknown if not word.isdigit()) >= _SHORTEST_CREDENTIAL
+        return is_long or without_credentials(text) != text or not is_prose(" ".join(unknown))
+
+    @cached_property
+    def _public_words(self) -> set[str]:
+        scalars = (scalar for document in self._documents for scalar in scalars_in(document.data))
+        return {word for path, text in scalars if is_public(path, text) for word in words_of(text)}
 
     @cached_property
     def _payloads(self) -> set[str]:
@@ -80,11 +98,7 @@ class Secrets:
 
 
 def _texts_in(data: Any) -> Iterator[str]:
-    if type(data) in (dict, list):
-        for inner in data.values() if type(data) is dict else data:
-            yield from _texts_in(inner)
-    elif data not in (None, "") and type(data) is not bool:
-        yield str(data)
+    return (text for _, text in scalars_in(data))
 
 
 def _without_label_keys(data: Any) -> Any:

@@ -4,16 +4,17 @@ import codecs
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from reslint.errors import Location
+from reslint.errors import InputError, Location
 from reslint.fix.data import UnsafeEditError, differences
-from reslint.fix.text.nodes import Node
+from reslint.fix.text.nodes import outline
 from reslint.fix.text.part import Part
+from reslint.fix.text.privacy import all_private, masked
 from reslint.fix.text.splice import line_break_of
 from reslint.read.document import Document, FieldPath
 
@@ -25,7 +26,6 @@ _SPACE = re.compile(r"\s*")
 # SOPS adds a top-level `sops` mapping, whose `mac` covers every value of the file.
 _SOPS = re.compile(r"""(?:^|[{,]\s*)["']?sops["']?\s*:""", re.MULTILINE)
 _SOPS_MAC = re.compile(r"""\bmac["']?\s*:\s*["']?ENC\[""")
-_SECRET_WORD = re.compile(r"Secret|secretGenerator")
 
 
 class UnsafeDocumentError(UnsafeEditError):
@@ -89,21 +89,17 @@ class TextFile:
         text = comments + document.replace("\n", line_break_of(self.text))
         return self._mark + text.encode(self.encoding, "surrogateescape")
 
-    def secret_lines(self) -> set[int]:
-        """The lines, counted from 0, that hold or may hold a Secret's values."""
-        lines: set[int] = set()
-        for index, (start, end) in enumerate(self._spans):
-            if _SECRET_WORD.search(self._text, start, end):
-                for first, last in self._secret_spans(index, end - start):
-                    lines.update(range(self._line(start + first), self._line(start + last) + 1))
-        return lines
-
-    def _secret_spans(self, index: int, length: int) -> list[tuple[int, int]]:
-        try:
-            part = self._part(index)
-        except UnsafeEditError:
-            return [(0, length - 1)]
-        return [(node.start, node.end) for node in _secrets_in(part.root, part.text, "")]
+    def masked_lines(self) -> list[str]:
+        """For `privacy` to judge."""
+        pieces, done = [], 0
+        for start, end in self._spans:
+            text = self._text[start:end]
+            try:
+                pieces += [self._text[done:start], masked(text, outline(text))]
+            except InputError:
+                pieces += [self._text[done:start], all_private(text)]
+            done = end
+        return "".join([*pieces, self._text[done:]]).split("\n")
 
     def _take(self, document: Document) -> tuple[Part, FieldPath]:
         index, prefix = self._find(document.root.location)
@@ -123,28 +119,6 @@ class TextFile:
         if index not in self._parts:
             self._parts[index] = Part(self._text[slice(*self._spans[index])])
         return self._parts[index]
-
-    def _line(self, offset: int) -> int:
-        return bisect_right(self._line_starts, offset) - 1
-
-
-def _secrets_in(node: Node, text: str, list_kind: str) -> Iterator[Node]:
-    def children(parent: Node, *names: str) -> list[Node]:
-        return [parent.children[name] for name in names if name in parent.children]
-
-    kind = next((text[one.start : one.end] for one in children(node, "kind")), list_kind)
-    yield from children(node, "secretGenerator")
-    for patches in children(node, "patches", "patchesStrategicMerge", "patchesJson6902"):
-        yield from (
-            one for one in patches.children.values() if "Secret" in text[one.start : one.end]
-        )
-    for items in children(node, "items"):
-        for item in items.children.values():
-            yield from _secrets_in(item, text, kind)
-    if "Secret" in kind:
-        yield from children(node, "data", "stringData")
-        for metadata in children(node, "metadata"):
-            yield from children(metadata, "annotations")  # kubectl's copy of the last apply
 
 
 def _yaml_spans(text: str) -> list[tuple[int, int]]:

@@ -4,10 +4,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from reslint.fix.text.dump import Manner, after_key, flow, indented, is_nested, lines_of
 from reslint.fix.text.nodes import Node
+from reslint.fix.text.privacy import is_public_line, masked
 from reslint.read.document import FieldPath
 
 _COLON = re.compile(r"\s*:")
@@ -48,6 +50,7 @@ class _Splicer:
         #: Of two insertions at one place, the deeper comes first.
         self.cuts: list[tuple[int, int, str]] = []
         self._text = text
+        self._root = root
         self._manner = manner
         self._line_break = line_break_of(text)
         first = next(iter(root.children.values()), root)
@@ -115,7 +118,7 @@ class _Splicer:
         index, start = siblings.index(node), (node.key or node).start
         starts_line = self._margin_before(node.key or node) is not None
         if starts_line and not parent.is_flow:
-            end = self._text.find("\n", node.end) + 1 or len(self._text)
+            end = self._next_line(node.end)
             self.cuts.append((start - _column(self._text, start), end, ""))
         elif index + 1 < len(siblings):
             following = siblings[index + 1]
@@ -136,7 +139,29 @@ class _Splicer:
         offset, column = self._line_end(node.end), _column(self._text, node.start)
         while (comment := _COMMENT_LINE.match(self._text, offset)) and len(comment[1]) > column:
             offset = comment.end()
+        if type(added) is dict and not self._is_public_line(self._next_line(offset)):
+            offset = self._above_a_public_key(node) or offset
         self._insert_lines(offset, list(lines_of(added, self._manner, path)), node)
+
+    def _above_a_public_key(self, mapping: Node) -> int | None:
+        """A diff has to show the line after an insertion, so that line must be no private one."""
+        for child in reversed(mapping.children.values()):
+            if child.key and self._margin_before(child.key) is not None:
+                start = child.key.start - _column(self._text, child.key.start)
+                above = self._text[start - 1 - _column(self._text, start - 1) : start]
+                if self._is_public_line(start) and not above.lstrip().startswith("#"):
+                    return start - (2 if above.endswith("\r\n") else 1)
+        return None
+
+    def _is_public_line(self, start: int) -> bool:
+        return is_public_line(self._masked[start : self._line_end(start)])
+
+    def _next_line(self, offset: int) -> int:
+        return self._text.find("\n", offset) + 1 or len(self._text)
+
+    @cached_property
+    def _masked(self) -> str:
+        return masked(self._text, self._root)
 
     def _extend_flow(self, node: Node, added: Any) -> None:
         last = list(node.children.values())[-1]

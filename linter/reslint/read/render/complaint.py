@@ -5,13 +5,14 @@ import json
 import re
 from collections.abc import Collection
 
+from reslint.printable import without_credentials
+
 _LONGEST = 1200
 _NOISE = re.compile(
     r"Use --debug flag|# Warning: |WARNING: |level=(?:DEBUG|INFO|WARN)|\w+\.go:\d+: |Pulled: "
 )
 # Both programs quote whole objects, literals and addresses, and those may hold secrets.
 _QUOTED_DATA = (
-    (re.compile(r"(?<=://)[^/\s]+@"), ""),
     (re.compile(r"line \[[\d ]*\] has invalid utf8.*", re.DOTALL), "a line is not UTF-8"),
     (
         re.compile(r"(env source files: \[.*?\]: )(?!a line|evalsymlink|security).*", re.DOTALL),
@@ -37,7 +38,7 @@ _QUOTED = re.compile(r""""(?:\\.|[^"\\\n])*"|(?<!\w)'[^'\n]*'|`[^`\n]*`""")
 
 
 def complaint(stderr: str, secrets: Collection[str] = ()) -> str:
-    stderr = _masked(stderr, secrets)
+    stderr = _masked(without_credentials(stderr), secrets)
     lines = [line.strip() for line in stderr.splitlines() if not _NOISE.match(line)]
     text = re.sub(r"^[Ee]rror: ", "", " ".join(filter(None, lines)))
     for pattern, replacement in _QUOTED_DATA:

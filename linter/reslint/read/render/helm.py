@@ -20,7 +20,7 @@ from reslint.read.render import capabilities
 from reslint.read.render.chart import Chart
 from reslint.read.render.complaint import complaint
 from reslint.read.render.process import ProgramError, run
-from reslint.read.render.secrets import chart_secrets, values_in
+from reslint.read.render.secrets import values_in, values_to_mask
 from reslint.read.render.set_values import as_option, assignments, flag_assignments
 
 _TEMPLATE_LINE = re.compile(r"[^\s/(\"]+/((?:charts/[^\s/]+/)*templates/[^\s:\"]+)(?::(\d+))?")
@@ -170,7 +170,7 @@ def _secrets(said: str, installation: Installation) -> set[str]:
     files = [*map(values_in, installation.values), dict(installation.extra_values)]
     flags = (one for flag in installation.set_flags for one in flag_assignments(flag))
     given = [(key, value) for key, value, _ in (*assignments(installation.set), *flags)]
-    found = chart_secrets(Chart(installation.chart), [*(((), data) for data in files), *given])
+    found = values_to_mask(Chart(installation.chart), [*(((), data) for data in files), *given])
     if "failed parsing --set" in said:  # what follows a comma in a value is taken for a key
         found.update(installation.set_flags)
     return found

@@ -1,7 +1,7 @@
 """The values that a report must not repeat."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from reslint.read.document import Document, FieldPath
@@ -9,12 +9,8 @@ from reslint.read.paths import content_of
 from reslint.read.render.chart import Chart
 from reslint.read.render.kustomization import Kustomization
 from reslint.read.render.values_file import read_values
+from reslint.read.secrets import SECRET_WORD, is_prose, is_public, scalars_in
 
-_SECRET_KEY = re.compile(
-    r"pass|pwd?(?![a-z])|secret|token|credential|private|auth|cert|licen[cs]e|salt|dsn|cookie"
-    r"|connection|webhook|keys?$",
-    re.IGNORECASE,
-)
 _SOUND_KEY = re.compile(r"(?!\.\.)[-.\w]{1,253}", re.ASCII)
 _MAKES_SECRET = re.compile(r"kind:\s*[\"']?\w*Secret\b")
 _REFERENCE = re.compile(r'\.Values((?:\.\w+)*)((?:\s+"[^"]+")*)')
@@ -33,6 +29,14 @@ def chart_secrets(chart: Chart, given: Iterable[tuple[FieldPath, Any]]) -> set[s
     return {text for key, data in layers for text in _secrets_in(data, key, used)}
 
 
+def values_to_mask(chart: Chart, given: Sequence[tuple[FieldPath, Any]]) -> set[str]:
+    """For Helm's messages: the secrets, and the odd words of private values under any key."""
+    layers = [((), chart.values.data), *given]
+    scalars = (scalar for key, data in layers for scalar in scalars_in(data, key))
+    words = (word for path, text in scalars if not is_public(path, text) for word in text.split())
+    return chart_secrets(chart, given) | {word for word in words if not is_prose(word)}
+
+
 def kustomization_secrets(kustomization: Kustomization) -> set[str]:
     """The lines of patches that are written in place, and the secrets of its charts."""
     found: set[str] = set()
@@ -44,7 +48,7 @@ def kustomization_secrets(kustomization: Kustomization) -> set[str]:
             paths = list(filter(None, map(member.path_of, member.chart_paths(entry))))
             given = [entry["valuesInline"].value, *map(values_in, paths)]
             for path in paths[:2]:
-                found |= chart_secrets(Chart(path), [((), data) for data in given])
+                found |= values_to_mask(Chart(path), [((), data) for data in given])
     return found
 
 
@@ -114,5 +118,5 @@ def _secrets_in(data: Any, key: FieldPath, used: set[FieldPath]) -> Iterator[str
 
 def _is_secret(key: FieldPath, used: set[FieldPath]) -> bool:
     return any(
-        key[: depth + 1] in used or _SECRET_KEY.search(str(step)) for depth, step in enumerate(key)
+        key[: depth + 1] in used or SECRET_WORD.search(str(step)) for depth, step in enumerate(key)
     )
