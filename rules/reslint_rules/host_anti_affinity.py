@@ -24,9 +24,9 @@ from typing import Any
 from reslint.api import Context, Edit, Finding, Option, Scope, Workload, rule
 from reslint.model.constraints import AFFINITY_KEYS_SINCE, HOSTNAME, REQUIRED, AffinityTerm
 from reslint.policy import cel
-from reslint.rule import Admission, Validation
+from reslint.rule import Admission, Fix, Validation
 from reslint_rules.advice.selectors import mismatch, own_selector
-from reslint_rules.advice.snippets import flow, short
+from reslint_rules.advice.snippets import flow, not_before, short
 from reslint_rules.advice.volumes import once_unshared
 
 OPTIONS = {
@@ -81,7 +81,7 @@ def _findings(workload: Workload, context: Context) -> Iterator[Finding]:
     hint = f"{first}Add to {short(required)}: {flow(wanted)}"
     if workload.controller == "Deployment" and "matchLabelKeys" not in wanted:
         hint += " (a rollout then needs a spare node in each zone)"
-    fix = [] if first else [Edit("append", required, wanted)]
+    fix: Fix = not_before(first) if first else [Edit("append", required, wanted)]
     astray = next((term for term in terms if term.required), None)
     if astray is not None:
         message = f"{mismatch(astray.selector, workload)}, so they may share a node"

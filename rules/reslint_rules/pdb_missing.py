@@ -17,6 +17,7 @@ from typing import Any
 from reslint.api import Context, Document, Edit, Finding, NewObject, Scope, Workload, rule
 from reslint.model.hooks import is_passing_hook
 from reslint.model.selector import Selector, read_selector
+from reslint.rule import Harmful
 from reslint_rules.advice.budgets import no_job
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
 from reslint_rules.advice.snippets import flow
@@ -32,7 +33,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     finding, neighbour = _finding(workload, context), lookalike(workload, context)
     # A pod under two budgets can never be evicted.
     if neighbour is not None and neighbour.budgets:
-        finding = replace(finding, hint=once_told_apart(neighbour) + finding.hint, fix=())
+        harm = Harmful(f"the pods of {neighbour} would be under two budgets, and never be evicted")
+        finding = replace(finding, hint=once_told_apart(neighbour) + finding.hint, fix=harm)
     yield finding
 
 

@@ -53,8 +53,15 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         strategy.at,
         f"{hint[0].upper()}{hint[1:]}.",
         is_mild=not is_certain,
-        fix=next((fix for _, fix in remedies if fix), ()),
+        fix=_first_to_finish([fix for _, fix in remedies if fix], obstacle),
     )
+
+
+def _first_to_finish(fixes: list[Fix], obstacle: Obstacle) -> Fix:
+    """The running pods keep their old anti-affinity, so where they fill the nodes one must go."""
+    if not fixes:
+        return ()
+    return fixes[-1] if obstacle == "surge" else fixes[0]
 
 
 def _remedies(

@@ -32,7 +32,7 @@ from reslint.policy import cel
 from reslint.rule import Admission, Validation
 from reslint.wording import suggestion
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
-from reslint_rules.advice.snippets import flow, short
+from reslint_rules.advice.snippets import flow, not_before, short
 from reslint_rules.advice.spreading import (
     has_zone_anti_affinity,
     is_binding,
@@ -70,7 +70,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     # The revision key tells the pods apart where their labels do not.
     if not revision_key(workload, context) and (neighbour := lookalike(workload, context)):
         first += once_told_apart(neighbour)
-    yield replace(finding, hint=first + finding.hint, fix=()) if first else finding
+    yield replace(finding, hint=first + finding.hint, fix=not_before(first)) if first else finding
 
 
 def _add(workload: Workload, context: Context) -> Finding:

@@ -9,7 +9,9 @@ from click.testing import CliRunner
 
 from reslint.cli.group import cli
 
-GIVEN = ("--cpu", "100m", "--memory", "128Mi", "--priority-class", "high")
+SIZES = ("--cpu", "100m", "--memory", "128Mi", "--priority-class", "high")
+#: All that only the user can say.
+GIVEN = (*SIZES, "--unsafe")
 WEB = """\
 apiVersion: apps/v1
 kind: Deployment

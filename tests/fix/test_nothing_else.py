@@ -8,7 +8,7 @@ from reslint.fix.entries import keeps_entries
 from tests.fix.helpers import fix, objects, reasons, rules, run, write
 from tests.support import require
 
-WRITE = ("--write-values", "out.yaml")
+WRITE = ("--unsafe", "--write-values", "out.yaml")
 VALUES = """\
 replicas: 3
 tolerations: []

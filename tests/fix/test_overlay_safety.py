@@ -9,7 +9,7 @@ from tests.fix.helpers import WEB, contents, fix, reasons, rules, run, write
 from tests.support import FIXTURES, require
 
 PRESETS = FIXTURES / "charts/presets"
-WRITE = ("--write-values", "out.yaml")
+WRITE = ("--unsafe", "--write-values", "out.yaml")
 DEPLOYMENT = """\
 apiVersion: apps/v1
 kind: Deployment
@@ -80,7 +80,7 @@ def test_a_copied_list_says_that_it_freezes_its_values(tmp_path, entry, more):
     "part", ["$.Release.Namespace", "$.Values.build", "$.Values.tag | replace `.` `-`"]
 )
 def test_no_selector_holds_a_namespace_or_a_tag(tmp_path, part):
-    report = fix(tmp_path, *chart(tmp_path, label=f"web-{{{{ {part} }}}}"))
+    report = fix(tmp_path, *chart(tmp_path, label=f"web-{{{{ {part} }}}}"), "--unsafe")
     ((term,),) = report["charts"][0]["values"]["affinity"]["podAntiAffinity"].values()
     assert (term["labelSelector"], term["matchLabelKeys"][-1]) == ({}, "app")
 

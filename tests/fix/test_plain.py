@@ -86,7 +86,7 @@ def test_a_terminal_gets_no_control_characters():
 
 def test_sizes_and_the_class_are_left_as_a_to_do(tmp_path):
     write(tmp_path, {"web.yaml": WEB})
-    result = run(tmp_path, "fix", "web.yaml", "--write", "--cpu", "1")
+    result = run(tmp_path, "fix", "web.yaml", "--write", "--cpu", "1", "--unsafe")
     assert result.exit_code == 1
     assert "--priority-class" in result.stderr
     assert "--memory" in result.stderr
@@ -127,9 +127,8 @@ def test_only_the_workload_that_a_quota_refuses_goes_without(tmp_path):
     other = one.replace("name: web", "name: api\n  namespace: roomy")
     write(tmp_path, {"a.yaml": one, "b.yaml": other, "q.yaml": quota})
     report = fix(tmp_path, ".", "--write", "-n", "tight", *GIVEN)
-    assert [(f["object"]["name"], f["rule"]) for f in report["declined"]] == [
-        ("web", "replicas-min")
-    ]
+    assert {finding["object"]["name"] for finding in report["declined"]} == {"web"}
+    assert "quota-headroom" in reasons(report)["replicas-min"]
     assert "replicas: 2" in (tmp_path / "b.yaml").read_text()
 
 
@@ -169,15 +168,10 @@ def test_a_second_pod_comes_with_a_caution(tmp_path, manifest):
     write(tmp_path, {"web.yaml": manifest.replace("replicas: 4", "replicas: 1")})
     result = run(tmp_path, "fix", "web.yaml", *GIVEN)
     assert "+  replicas: 2" in result.stdout
-    assert "Caution: A second pod is added to Deployment web." in result.stderr
-
-
-def test_a_request_that_becomes_the_limit_is_cautioned_once(tmp_path):
-    sized = f"{WEB}          resources: {{requests: {{cpu: 1, memory: 64Mi}}}}\n"
-    files = {"a.yaml": sized, "b.yaml": sized.replace("web", "api")}
-    write(tmp_path, files | {"c.yaml": WEB.replace("web", "unsized")})
-    (caution,) = fix(tmp_path, ".", *GIVEN)["cautions"]
-    assert "Deployment api and Deployment unsized. A container that uses more is OOM" in caution
+    assert (
+        "For Deployment web, this rests on your word that the program may run twice"
+        in result.stderr
+    )
 
 
 @pytest.mark.parametrize("size", ["cpu=100Mi", "cpu=500", "memory=256", "memory=256m"])
@@ -255,19 +249,3 @@ def test_a_budget_is_no_item_of_a_typed_list(tmp_path, dump):
         (tmp_path / "web.yaml").read_text().replace("}\n{", "}\n---\n{")
     )
     assert (len(typed["items"]), budget["kind"]) == (1, "PodDisruptionBudget")
-
-
-@pytest.mark.parametrize(("limit", "is_steep"), [("128Mi", False), ("64Gi", True)])
-def test_a_request_that_rises_steeply_is_cautioned(tmp_path, limit, is_steep):
-    sizes = f"{{requests: {{cpu: 1, memory: 64Mi}}, limits: {{memory: {limit}}}}}"
-    write(tmp_path, {"web.yaml": f"{WEB}          resources: {sizes}\n"})
-    assert ("request rises" in "".join(fix(tmp_path, ".")["cautions"])) == is_steep
-
-
-@pytest.mark.parametrize(("most", "is_cautioned"), [(20, True), (4, False)])
-def test_one_pod_a_node_under_an_autoscaler_is_cautioned(tmp_path, most, is_cautioned):
-    scaler = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\n"
-    target = "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}"
-    scaler += f"spec: {{minReplicas: 4, maxReplicas: {most}, {target}}}\n"
-    write(tmp_path, {"web.yaml": WEB, "hpa.yaml": scaler})
-    assert ("autoscaling stops" in "".join(fix(tmp_path, ".")["cautions"])) == is_cautioned

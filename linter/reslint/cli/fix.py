@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     type=click.Path(dir_okay=False, readable=False),
     help="Write a chart's values to this file, or merge them into it.",
 )
+@click.option("--unsafe", is_flag=True, help="Also make the fixes that rest on what only you know.")
 @click.option("--priority-class", metavar="NAME", help="For workloads that name none.")
 @click.option("--cpu", metavar="QUANTITY", help="The request of containers that have none.")
 @click.option("--memory", metavar="QUANTITY", help="Their memory request and limit.")
@@ -48,6 +49,7 @@ def fix(
     use_targets: bool,
     write: bool,
     write_values: str | None,
+    unsafe: bool,
     names: Sequence[str],
     format_name: str,
     config: Config,
@@ -58,17 +60,24 @@ def fix(
     For manifests and kustomizations it prints a diff, and for a chart the values to add.
     Nothing is written without --write or --write-values.
 
+    Only safe fixes are made: those whose upgrade is proven to finish with no fewer ready pods.
+    The others are listed with their premise, and on a terminal --write asks about each.
+
     Exit status: 0 no error is left, 1 some are, 2 something could not be checked.
     """
+    from reslint.cli.consent import can_ask, vouched_for
     from reslint.fix import usage, workspace
     from reslint.fix.run import fix_targets
-    from reslint.fix.state import Linter
+    from reslint.fix.state import Consent, Linter
     from reslint.report import fixes
 
     usage.check_settings(config.settings.fix)
     targets = _named(chosen_targets(paths, config, use_targets or bool(names and not paths)), names)
     usage.check_destinations(targets, config, write, write_values)
-    result = fix_targets(targets, Linter(config, selection), write_values)
+    lint = Linter(config, selection, Consent(to_all=unsafe))
+    result = fix_targets(targets, lint, write_values)
+    if (write or write_values) and can_ask() and (keys := vouched_for(result)):
+        result = fix_targets(targets, lint._replace(consent=Consent(keys=keys)), write_values)
     overlay_path = write_values and os.path.realpath(write_values)
     diffs = fixes.diffs_of(result, overlay_path)
     to_write = [change for change in result.changes if write or change.path == overlay_path]

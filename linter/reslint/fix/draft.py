@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from reslint.engine.result import Reported
 from reslint.fix.data import ABSENT, UnsafeEditError, value_at, with_value
+from reslint.fix.safety.risk import Place
 from reslint.fix.state import State
 from reslint.read.document import Document, FieldPath
 from reslint.rule import Edit, NewObject
 from reslint.sources import Source
 
+_VARIABLE = re.compile(r'\$[{(A-Za-z_]|\{\{|#\{|"(__\w+__|<[^<>"]+>|%\w+%|@\w+@)"')
 #: Raises UnsafeEditError if a field cannot be changed; with no path, if nothing can be added.
 Guard = Callable[[Document, FieldPath | None], None]
 
@@ -50,6 +54,7 @@ class Draft:
                 places.append((first, ()))
                 continue
             first = self._first_of(step.at.document)
+            _refuse_a_variable(step)
             if first not in self.beside:
                 guard(first, step.at.path)
             drafts[first] = _edited(drafts.get(first, self.changed.get(first, first).data), step)
@@ -60,6 +65,10 @@ class Draft:
         self.beside |= added
         self.applied.append(Applied(finding, places))
 
+    @property
+    def places(self) -> list[Place]:
+        return [(a.finding.fingerprint, *place) for a in self.applied for place in a.places]
+
     def source(self) -> Source:
         reading = self._start.reading
         documents = [self.changed.get(first, first) for first in (*reading.documents, *self.beside)]
@@ -69,6 +78,16 @@ class Draft:
         if document not in self._first:
             raise UnsafeEditError(f"{document.kind} {document.name} is no part of this release")
         return self._first[document]
+
+
+def _refuse_a_variable(edit: Edit) -> None:
+    """Flux, envsubst or a pipeline fills it in, with a value that may differ for each cluster."""
+    written = edit.at.value
+    if written is None or (edit.operation == "append" and type(written) is list):
+        return
+    stands_for_a_number = type(edit.value) is int and not re.fullmatch(r"(\d+%?)?", edit.at.text)
+    if stands_for_a_number or _VARIABLE.search(json.dumps(written)):
+        raise UnsafeEditError(f"{edit.at} is a variable, whose real value is set elsewhere")
 
 
 def _edited(data: Any, edit: Edit) -> Any:

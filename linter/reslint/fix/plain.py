@@ -6,90 +6,93 @@ from collections.abc import Iterable
 from reslint.config.settings import Target
 from reslint.fix.data import UnsafeEditError
 from reslint.fix.draft import Draft
-from reslint.fix.harm import Harm, harms
+from reslint.fix.harm import Harm, objections
 from reslint.fix.kustomize.readers import Readers
 from reslint.fix.kustomize.scratch import Scratch
+from reslint.fix.other_targets import OtherTargets
+from reslint.fix.pending import read_plain
 from reslint.fix.plan import plan
 from reslint.fix.result import Repair
 from reslint.fix.state import Linter, State
 from reslint.fix.text.file import TextFile, UnsafeDocumentError
+from reslint.fix.unsafe import hold_unsafe
 from reslint.fix.workspace import STDIN, Workspace
-from reslint.read.document import Document, FieldPath, Reading
-from reslint.read.files import read_file
-from reslint.read.stream import read_bytes
-from reslint.sources import Source
-from reslint.sources.targets import PlainTarget
+from reslint.read.document import Document, FieldPath
 
 _MOST_PASSES = 5
 
 
 def fix_plain(target: Target, lint: Linter, workspace: Workspace) -> Repair:
-    before = lint(read_plain(target, workspace))
-    repair = Repair(before, before)
-    paths = {document.path for document in before.documents} - {STDIN}
+    # Another target's fixes to a file that both reach count for this one too.
+    state = lint(read_plain(target, workspace))
+    is_first = not workspace.changes or STDIN in target.paths
+    repair = Repair(state if is_first else lint(read_plain(target, Workspace())), state)
+    paths = (state.named or {document.path for document in state.documents}) - {STDIN}
+    others = OtherTargets(target, lint, workspace)
     with tempfile.TemporaryDirectory(prefix="reslint-") as folder:
         scratch = Scratch(folder, workspace)
         # A fix that did harm may do none once the others are made; a second run must find nothing.
         for _ in range(_MOST_PASSES):
-            if not _Pass(repair.after, workspace, Readers(paths, scratch, lint)).run(repair, lint):
+            last = _Pass(repair.after, workspace, Readers(paths, scratch, lint), others)
+            if not last.run(repair, lint):
                 break
+    hold_unsafe(repair, lint, {}, last.guard)
     return repair
 
 
-def read_plain(target: Target, workspace: Workspace) -> Source:
-    """As `check` would, were the pending changes made."""
-    assert isinstance(target, PlainTarget)
-    reading = Reading(errors=list(target.errors))
-    for paths, lenient in ((target.named, False), (target.found, True)):
-        for path in paths:
-            try:
-                reading.add(read_bytes(workspace.read(path), path, lenient=lenient))
-            except (OSError, ValueError):
-                reading.add(read_file(path))  # which says why it cannot be read
-    return Source(target, reading)
-
-
 class _Pass:
-    def __init__(self, state: State, workspace: Workspace, readers: Readers) -> None:
+    def __init__(
+        self, state: State, workspace: Workspace, readers: Readers, others: OtherTargets
+    ) -> None:
         self._state = state
         self._readers = readers
+        self._others = others
         self._workspace = workspace
         self._files: dict[str, TextFile] = {}
         self._unsafe: dict[Document, str] = {}
 
     def run(self, repair: Repair, lint: Linter) -> bool:
         """Whether anything changed."""
+        state, today = self._state, repair.before
         while True:
             try:
-                draft, repair.declined = plan(self._state, lint, {}, self._guard, self._objections)
+                draft, repair.declined = plan(state, lint, {}, self.guard, self._elsewhere, today)
                 contents = self._spliced(draft)
                 break
             except UnsafeDocumentError as error:
                 self._unsafe |= dict.fromkeys(error.documents, str(error))
         if not contents:
             return False
-        reached = list(self._readers.changed_by(contents))
+        reached = [*self._readers.changed_by(contents), *self._others.changed_by(contents)]
         earlier = {path: self._workspace.read(path) for path in contents}
         for path, content in contents.items():
             self._workspace.put(path, content)
-        after = lint(read_plain(self._state.source.target, self._workspace))
-        if harm := next(harms(self._state.report, after.report), None):
+        after = lint(read_plain(state.source.target, self._workspace))
+        for harm in objections(today, state, after, lint.consent):
             for path, content in earlier.items():
                 self._workspace.put(path, content)
-            repair.declined |= {one.finding.fingerprint: harm.reason for one in draft.applied}
+            repair.declined |= {made.finding.fingerprint: harm.reason for made in draft.applied}
             return False
         repair.after = after
         repair.also_changed += reached
         return True
 
-    def _objections(self, draft: Draft) -> Iterable[Harm]:
-        return self._readers.objections(self._spliced(draft)) if self._readers else ()
+    def _elsewhere(self, draft: Draft) -> Iterable[Harm]:
+        edited = {document.path for document in draft.changed} - {STDIN}
+        if not self._readers and not self._others.may_reach(edited):
+            return ()
+        contents = self._spliced(draft)
+        return [*self._readers.objections(contents), *self._others.objections(contents)]
 
-    def _guard(self, document: Document, path: FieldPath | None) -> None:
+    def guard(self, document: Document, path: FieldPath | None) -> None:
+        named, errors = self._state.named, self._state.source.reading.errors
         if document in self._unsafe:
             raise UnsafeEditError(self._unsafe[document])
-        if path is None and self._state.source.reading.errors:
-            raise UnsafeEditError("part of the input could not be read, and may already hold it")
+        if named is not None and document.path not in named:
+            raise UnsafeEditError(f"the change belongs in {document.path}: fix that file too")
+        if path is None and errors:
+            unread = errors[0].location.path if errors[0].location else "part of the input"
+            raise UnsafeEditError(f"{unread} could not be read whole, and may already hold it")
         self._file(document.path).check(document, path or ())
 
     def _spliced(self, draft: Draft) -> dict[str, bytes]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reslint.engine.result import Reported
 from reslint.fix.data import UnsafeEditError, overlap
 from reslint.fix.draft import Applied, Draft, Guard
-from reslint.fix.harm import Harm, harms
+from reslint.fix.harm import Harm, objections
 from reslint.fix.state import Linter, Owner, State, owner_of
 from reslint.fix.subsets import LeftOut, largest_passing
 from reslint.read.document import Document, FieldPath
@@ -26,7 +26,7 @@ class Plan(NamedTuple):
     declined: LeftOut
 
 
-def _allow_all(_document: Document, _path: FieldPath | None) -> None:
+def allow_all(_document: Document, _path: FieldPath | None) -> None:
     pass
 
 
@@ -34,12 +34,14 @@ def plan(
     state: State,
     lint: Linter,
     closed: Mapping[str, str],
-    guard: Guard = _allow_all,
-    objections: Callable[[Draft], Iterable[Harm]] = lambda _: (),
+    guard: Guard = allow_all,
+    elsewhere: Callable[[Draft], Iterable[Harm]] = lambda _: (),
+    today: State | None = None,
 ) -> Plan:
     """The fixes, and those that they uncover, that do no harm.
 
-    `closed` are not to be tried. `objections` tells of harm outside the release.
+    `closed` are not to be tried. `elsewhere` tells of harm outside the release. `today` is what
+    runs, where `state` has some fixes already.
     """
     groups: dict[Owner, list[str]] = {}
     for finding in sorted(state.fixable, key=_rank):
@@ -50,8 +52,9 @@ def plan(
         if left_out:
             gc.collect()  # the command runs without the collector, and each trial leaves releases
         tried = _in_rounds(state, lint, {**closed, **left_out}, guard)
-        found = [*_without_effect(tried.draft), *harms(state.report, tried.draft.state.report)]
-        return tried, found or list(objections(tried.draft))
+        draft = tried.draft
+        found = objections(today or state, state, draft.state, lint.consent, draft.places)
+        return tried, [*_without_effect(draft), *found] or list(elsewhere(draft))
 
     passed, left_out = largest_passing(groups, trial)
     return passed or Plan(Draft(state), {**closed, **left_out})

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from reslint.engine.result import Report, Reported
 from reslint.errors import InputError
+from reslint.fix.safety.risk import Risk
 from reslint.fix.state import State
 from reslint.fix.workspace import FileChange
 
@@ -19,6 +20,13 @@ class Overlay(NamedTuple):
     renders: int
 
 
+class Held(NamedTuple):
+    """A premise that the user has not vouched for, and the rules whose fixes wait for it."""
+
+    risk: Risk
+    rules: tuple[str, ...]
+
+
 @dataclass
 class Repair:
     """One release, before and after."""
@@ -27,6 +35,9 @@ class Repair:
     after: State
     #: By fingerprint, why a fix was not made.
     declined: dict[str, str] = field(default_factory=dict)
+    #: For those that were only unsafe, what they rest on.
+    premises: dict[str, str] = field(default_factory=dict)
+    held: list[Held] = field(default_factory=list)
     overlay: Overlay | None = None
     #: A kustomization that would do what a chart's values cannot.
     patch: str = ""
@@ -46,6 +57,8 @@ class Left(NamedTuple):
     reason: str | None
     #: It came with a fix: a warning that could not be avoided.
     is_new: bool
+    #: What would make its fix safe, where that is all that it lacks.
+    premise: str | None = None
 
 
 class Result(NamedTuple):

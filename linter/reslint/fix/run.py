@@ -4,27 +4,53 @@ from collections.abc import Sequence
 
 from reslint.config.settings import Target
 from reslint.engine.assemble import assemble
+from reslint.engine.result import Report
 from reslint.engine.run import judge
-from reslint.fix.plain import fix_plain, read_plain
+from reslint.fix.pending import read_plain
+from reslint.fix.plain import fix_plain
 from reslint.fix.result import Left, Repair, Result
 from reslint.fix.state import Linter
+from reslint.fix.whole_release import PartOfRelease, with_its_release
 from reslint.fix.workspace import Workspace
+from reslint.rule import Harmful
 from reslint.sources import read_targets
 
 
 def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | None) -> Result:
     """Writes nothing. `overlay_path` is the values file of the one chart among the targets."""
     workspace = Workspace()
+    targets = [with_its_release(target, lint.config) for target in targets]
     repairs = [_fix(target, targets, lint, workspace, overlay_path) for target in targets]
     if workspace.changes:
         for repair in repairs[:-1]:
             _refresh(repair, lint, workspace)
     sources = [repair.after.source for repair in repairs]
     report = judge(assemble(sources), lint.config, lint.selection, is_partial=True, locate=False)
+    _keep_to_named_files(report, repairs)
     reasons = {key: reason for repair in repairs for key, reason in repair.declined.items()}
+    premises = {key: premise for repair in repairs for key, premise in repair.premises.items()}
     new = {key for r in repairs for key in r.after.findings.keys() - r.before.findings.keys()}
-    left = [Left(f, reasons.get(f.fingerprint), f.fingerprint in new) for f in report.findings]
+    left = []
+    for finding in report.findings:
+        key, fix = finding.fingerprint, finding.fix
+        reason = fix.reason if isinstance(fix, Harmful) else reasons.get(key)
+        left.append(Left(finding, reason, key in new, premises.get(key)))
     return Result(repairs, workspace.changes, report, left)
+
+
+def _keep_to_named_files(report: Report, repairs: Sequence[Repair]) -> None:
+    for state in (repair.after for repair in repairs):
+        if isinstance(target := state.source.target, PartOfRelease):
+            report.findings = [
+                finding
+                for finding in report.findings
+                if finding.target != target.name or state.concerns_named_files(finding)
+            ]
+            report.errors = [
+                error
+                for error in report.errors
+                if not error.location or error.location.path not in target.around
+            ]
 
 
 def _fix(
@@ -46,11 +72,7 @@ def _fix(
     if source.reading.errors:
         state = lint(source)
         return Repair(state, state)
-    is_first = not workspace.changes
-    repair = fix_kustomization(source, lint, workspace, targets)
-    if not is_first:  # another overlay's fixes to a base count for this one too
-        repair.before = lint(source)
-    return repair
+    return fix_kustomization(source, lint, workspace, targets)
 
 
 def _refresh(repair: Repair, lint: Linter, workspace: Workspace) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,8 +12,11 @@ from reslint.engine.assemble import assemble
 from reslint.engine.result import ObjectId, Report, Reported
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge
+from reslint.fix.safety.risk import Risk
+from reslint.fix.whole_release import PartOfRelease
 from reslint.model.release import Release
 from reslint.read.document import Document
+from reslint.simulate.simulator import Simulator
 from reslint.sources import Source
 
 
@@ -36,6 +39,18 @@ class State:
     #: Of every rule that is on: one that was not selected may still object to a fix.
     report: Report
     selection: Selection
+    simulator: Simulator
+    #: The files that are being fixed, where the release has others too.
+    named: frozenset[str] | None = None
+
+    @cached_property
+    def stopped(self) -> set[Document]:
+        """The workloads of which no pod starts as they stand."""
+        return {j.workload.document for j in self.report.services if j.survival.is_stopped}
+
+    def concerns_named_files(self, finding: Reported) -> bool:
+        paths = (owner_of(finding).path, finding.location.path)
+        return self.named is None or not self.named.isdisjoint(paths)
 
     @property
     def documents(self) -> Sequence[Document]:
@@ -48,14 +63,33 @@ class State:
 
     @property
     def fixable(self) -> list[Reported]:
-        return [f for f in self.report.findings if f.fix and self.selection.includes(f.rule)]
+        selected = (f for f in self.report.findings if f.fix and self.selection.includes(f.rule))
+        return list(filter(self.concerns_named_files, selected))
+
+
+class Consent(NamedTuple):
+    """The premises that the user vouches for."""
+
+    to_all: bool = False
+    keys: frozenset[Hashable] = frozenset()
+
+    def covers(self, risk: Risk, target: str | None) -> bool:
+        return not risk.is_harm and (self.to_all or risk.key(target) in self.keys)
 
 
 class Linter(NamedTuple):
     config: Config
     selection: Selection
+    consent: Consent = Consent()
+
+    @property
+    def consenting(self) -> Linter:
+        """As under `--unsafe`."""
+        return self._replace(consent=Consent(to_all=True))
 
     def __call__(self, source: Source) -> State:
         assembly = assemble([source])
         report = judge(assembly, self.config, is_partial=True, locate=False)
-        return State(source, assembly.releases[0].release, report, self.selection)
+        _, release, _, simulator = assembly.releases[0]
+        named = source.target.own_paths if isinstance(source.target, PartOfRelease) else None
+        return State(source, release, report, self.selection, simulator, named)

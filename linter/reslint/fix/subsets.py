@@ -30,7 +30,9 @@ def largest_passing(
     while True:
         left_out = {k: why for choice in chosen.values() for k, why in choice.items()} | ruled_out
         result, harms = trial(left_out)
-        if culprits := {h.culprit: h.reason for h in harms if h.culprit not in (None, *left_out)}:
+        # A harm that only comes of leaving another fix out speaks against that choice.
+        settled = (h for h in harms if not (h.is_conditional and h.owner and chosen.get(h.owner)))
+        if culprits := {h.culprit: h.reason for h in settled if h.culprit not in (None, *left_out)}:
             ruled_out |= {key: reason for key, reason in culprits.items() if key}
             continue
         active = {o: keys for o, keys in groups.items() if not all(k in left_out for k in keys)}

@@ -10,11 +10,12 @@ from reslint.engine.identity import object_id
 from reslint.errors import InputError
 from reslint.fix.data import UnsafeEditError
 from reslint.fix.drift import Drift, by_identity, unwanted
-from reslint.fix.harm import Harm, harms
+from reslint.fix.harm import Harm, objections
 from reslint.fix.plan import plan
 from reslint.fix.result import Repair
 from reslint.fix.state import Linter, Owner, State, owner_of
 from reslint.fix.subsets import LeftOut, largest_passing
+from reslint.fix.unsafe import hold_unsafe
 from reslint.fix.wishes import Wish, wishes_of
 from reslint.sources import Source
 
@@ -43,10 +44,11 @@ class Medium(Protocol[Way]):
 
 
 class Trials(Generic[Way]):
-    def __init__(self, medium: Medium[Way], lint: Linter, state: State) -> None:
+    def __init__(self, medium: Medium[Way], lint: Linter, today: State, state: State) -> None:
+        """`state` differs from `today` where another release's fixes have reached this one."""
         self._medium = medium
         self._lint = lint
-        self._repair = Repair(state, state)
+        self._repair = Repair(today, state)
         #: By fingerprint, why there is no way left to try.
         self._closed: LeftOut = {}
         #: Those of them for which a way was found, and did harm or nothing.
@@ -58,7 +60,9 @@ class Trials(Generic[Way]):
     def run(self) -> Repair:
         repair = self._repair
         for _ in range(_MOST_ROUNDS):
-            draft, repair.declined = plan(repair.after, self._lint, self._closed)
+            draft, repair.declined = plan(
+                repair.after, self._lint, self._closed, today=repair.before
+            )
             wishes = wishes_of(draft)
             if not wishes:
                 break
@@ -68,6 +72,7 @@ class Trials(Generic[Way]):
                 self._try(offers)
                 self._close_hopeless(offers)
         repair.declined |= self._closed
+        hold_unsafe(repair, self._lint, self._closed)
         return repair
 
     def _close_hopeless(self, offers: Mapping[Wish, Sequence[Way]]) -> bool:
@@ -87,10 +92,13 @@ class Trials(Generic[Way]):
         def chosen(left_out: LeftOut) -> dict[Wish, Way]:
             return {w: offers[w][self._failures[w.key]] for w in offers if w.key not in left_out}
 
+        conditional: set[str | None] = set()
+
         def trial(left_out: LeftOut) -> tuple[State, list[Harm]]:
             while True:
                 after, found = self._trial(chosen(left_out))
-                idle = {harm.culprit for harm in found}
+                conditional.update(harm.culprit for harm in found if harm.is_conditional)
+                idle = {harm.culprit for harm in found if not harm.is_conditional}
                 more = [w for w in offers if self._failures[w.key] + 1 < len(offers[w])]
                 if not (retried := [wish.key for wish in more if wish.key in idle]):
                     return after, found
@@ -100,7 +108,9 @@ class Trials(Generic[Way]):
         if after is not None:
             self._medium.keep(chosen(left_out))
             self._repair.after = after
-        for wish in (wish for wish in offers if wish.key in left_out):
+        # What may only have lacked a wish that failed gets another try, under a fresh plan.
+        failed = (left_out.keys() - conditional) or left_out.keys()
+        for wish in (wish for wish in offers if wish.key in failed):
             way = offers[wish][self._failures[wish.key]]
             self._reasons.setdefault(wish.key, f"with {way}, {left_out[wish.key]}")
             self._failures[wish.key] += 1
@@ -111,7 +121,11 @@ class Trials(Generic[Way]):
             return before, []
         try:
             after = self._lint(self._medium.render(list(ways.values())))
-            found = [*_not_granted(ways, after), *harms(before.report, after.report)]
+            places = [(wish.key, s.document, s.path) for wish in ways for s in wish.slots]
+            found = [
+                *_not_granted(ways, after),
+                *objections(self._repair.before, before, after, self._lint.consent, places),
+            ]
             found += [*self._side_effects(after, list(ways)), *_keys_doubled(before, after)]
             return after, found or list(self._medium.objections(ways, after))
         except InputError as error:

@@ -57,8 +57,7 @@ def write(changes: list[FileChange]) -> None:
         if before is None:
             continue
         found = os.stat(path)
-        # Replacing a file needs no right to write it, and root has every right.
-        if not (found.st_mode & 0o222 and os.access(path, os.W_OK)):
+        if _is_read_only(path):
             raise InputError(f"{shown(path)} is read-only, so nothing was written")
         if (first := by_inode.setdefault((found.st_dev, found.st_ino), change)).after != after:
             raise InputError(
@@ -66,6 +65,16 @@ def write(changes: list[FileChange]) -> None:
                 "and need different changes, so nothing was written"
             )
     write_all({shown(path): after for path, _, after in changes})
+
+
+def _is_read_only(path: str) -> bool:
+    """Replacing a file needs no right to write it, and root has every right.
+
+    Where its folder has no write bit either, the tree is a copy of a read-only one: the bits then
+    single out no file, and only root can write there.
+    """
+    is_marked = not os.stat(path).st_mode & 0o222 and os.stat(os.path.dirname(path)).st_mode & 0o222
+    return bool(is_marked) or not os.access(path, os.W_OK)
 
 
 def shown(path: str) -> str:

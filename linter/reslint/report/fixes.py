@@ -54,7 +54,10 @@ def as_json(result: Result, diffs: Sequence[FileDiff], written: Sequence[str]) -
         {
             "version": VERSION,
             "fixed": list(map(_brief, fixed)),
-            "declined": [_brief(left.finding) | {"reason": left.reason} for left in declined],
+            "declined": [
+                _brief(left.finding) | {"reason": left.reason, "premise": left.premise}
+                for left in declined
+            ],
             "left": [_brief(x.finding) | {"new": x.is_new} for x in result.left if not x.reason],
             "files": [
                 {"path": diff.path, "diff": diff.text or None, "withheld": diff.withheld or None}
@@ -69,6 +72,7 @@ def as_json(result: Result, diffs: Sequence[FileDiff], written: Sequence[str]) -
             "summary": {
                 "fixed": len(fixed),
                 "declined": len(declined),
+                "unsafe": sum(left.premise is not None for left in declined),
                 "errors": result.report.count(Severity.ERROR),
                 "warnings": result.report.count(Severity.WARNING),
             },
@@ -82,12 +86,14 @@ def as_text(result: Result, closing: Iterable[str]) -> str:
     for repair in result.repairs:
         _note_fixed(repair, sections)
     alike: dict[tuple[str, str], list[Left]] = {}
-    for left in result.left:
-        key = _title(left.finding), left.reason or left.finding.fingerprint
+    for left in (left for left in result.left if left.premise is None):
+        to_give = "to give" if _wants_a_value(left) else None
+        key = _title(left.finding), left.reason or to_give or left.finding.fingerprint
         alike.setdefault(key, []).append(left)
     for (title, _), group in alike.items():
         sections.setdefault(title, []).extend(_rows(group))
     lines = [line for title, rows in sections.items() for line in (title, *rows, "")]
+    lines += _unsafe(result)
     for repair in (repair for repair in result.repairs if repair.patch):
         name = repair.after.source.target.name
         lines.append(f"# What the values of {name} cannot do, Kustomize can do to {RENDERED}.")
@@ -97,6 +103,27 @@ def as_text(result: Result, closing: Iterable[str]) -> str:
         lines.append(f"Through shared files, this also changes {listed(others, most=len(others))}.")
     lines += [*_to_do(result.left), *result.report.clusters, _totals(result), *closing]
     return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def _unsafe(result: Result) -> Iterator[str]:
+    """Each premise once, with all the workloads that wait for it."""
+    rules: dict[str, dict[str, None]] = {}
+    waiting: dict[str, dict[str, dict[str, None]]] = {}
+    for repair in result.repairs:
+        target = repair.after.release.target if len(result.repairs) > 1 else None
+        for risk, own in repair.held:
+            rules.setdefault(risk.text, {}).update(dict.fromkeys(own))
+            name = f"{risk.workload}{f' [{target}]' if target else ''}"
+            waiting.setdefault(risk.text, {}).setdefault(name, {})[risk.detail] = None
+    if not waiting:
+        return
+    yield "Unsafe, and not made. --unsafe makes them all; on a terminal, --write asks about each."
+    for premise, workloads in waiting.items():
+        yield f"  {', '.join(rules[premise])}: if {premise}"
+        details = {name: ", ".join(filter(None, found)) for name, found in workloads.items()}
+        names = (f"{name} ({detail})" if detail else name for name, detail in details.items())
+        yield f"      {', '.join(names)}"
+    yield ""
 
 
 def _also_changed(result: Result) -> list[str]:
@@ -137,12 +164,19 @@ def _rows(alike: Sequence[Left]) -> Iterator[str]:
     if left.reason:
         rules = ", ".join(dict.fromkeys(one.finding.rule for one in alike))
         yield f"  declined  {rules}: {left.reason}"
+    elif _wants_a_value(left):
+        yield f"  left      {', '.join(dict.fromkeys(other.finding.rule for other in alike))}"
     elif left.is_new or finding.severity is Severity.ERROR:
         yield f"  {'new' if left.is_new else 'left':8}  {finding.rule}: {finding.message}"
         if finding.hint and finding.rule not in _GIVE:
             yield f"            {finding.hint}"
     else:
         yield f"  warning   {finding.rule}: {finding.message}"
+
+
+def _wants_a_value(left: Left) -> bool:
+    """The closing to-do says all that there is to say of it."""
+    return left.finding.rule in _GIVE and left.finding.absent and not (left.reason or left.is_new)
 
 
 def _to_do(left: Sequence[Left]) -> Iterator[str]:
@@ -156,6 +190,8 @@ def _totals(result: Result) -> str:
     fixed = sum(len(repair.fixed) for repair in result.repairs)
     errors, warnings = (result.report.count(one) for one in (Severity.ERROR, Severity.WARNING))
     done = f"{count(fixed, 'finding')} fixed" if fixed else "Nothing fixed"
+    if unsafe := sum(left.premise is not None for left in result.left):
+        done += f", {unsafe} more with --unsafe"
     return f"{done}. Left: {count(errors, 'error')}, {count(warnings, 'warning')}."
 
 

@@ -50,7 +50,7 @@ class Shortfall(NamedTuple):
 
 class Simulator:
     def __init__(self, release: Release, cluster: Cluster) -> None:
-        self._release, self.cluster = release, cluster
+        self.release, self.cluster = release, cluster
         self._worlds: dict[tuple[Cluster, bool], Worlds] = {}
         self._evictions: dict[World, Evictions] = {}
         self._outcomes: dict[Workload, Forecast] = {}
@@ -110,7 +110,7 @@ class Simulator:
 
     @cached_property
     def _preempted_at_peak(self) -> set[Workload]:
-        release = self._release
+        release = self.release
         ranks = read_ranks(release.all_workloads, release.inventory)
         lowest = min((rank.priority for rank in ranks.values()), default=0)
         peaks = {
@@ -220,7 +220,7 @@ class Simulator:
     def _worlds_on(self, cluster: Cluster, *, scheduling_only: bool) -> Worlds:
         key = cluster, scheduling_only
         if key not in self._worlds:
-            self._worlds[key] = Worlds(self._release, cluster, scheduling_only=scheduling_only)
+            self._worlds[key] = Worlds(self.release, cluster, scheduling_only=scheduling_only)
         return self._worlds[key]
 
     def _problems(self, workload: Workload) -> list[Problem]:

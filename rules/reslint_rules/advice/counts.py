@@ -1,7 +1,7 @@
 """How many pods to run."""
 
 from reslint.api import Context, Edit, Workload
-from reslint.rule import Fix
+from reslint.rule import Fix, Harmful
 from reslint.wording import count
 from reslint_rules.advice.spreading import has_zone_anti_affinity
 from reslint_rules.advice.state import why_not_more
@@ -29,8 +29,8 @@ def advised_count(workload: Workload, context: Context) -> int:
 
 def count_advice(workload: Workload, context: Context) -> tuple[str, str, Fix]:
     """The end of a message, the hint and the fix, for a workload with the wrong count."""
-    if caveat := why_not_more(workload):
-        return "", caveat, ()
+    if objection := why_not_more(workload, context):
+        return "", objection.hint, Harmful(": ".join(objection))
     wanted, zones = advised_count(workload, context), len(context.cluster.zones)
     ending, hint, fix = _raise_to(wanted, workload)
     if wanted > zones > 0 and has_zone_anti_affinity(workload, context):

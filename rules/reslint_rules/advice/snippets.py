@@ -2,10 +2,16 @@
 
 from reslint.api import Field
 from reslint.fix.text.dump import flow
+from reslint.rule import Harmful
 
-__all__ = ["flow", "short"]
+__all__ = ["flow", "not_before", "short"]
 
 
 def short(field: Field) -> str:
     """A field's path from the pod's spec, where it has one."""
     return str(field).rpartition("template.spec.")[2]
+
+
+def not_before(first: str) -> Harmful:
+    """In place of a fix whose hint starts with what has to be done first."""
+    return Harmful(f"{first[0].lower()}{first[1:].rstrip('. ')}")

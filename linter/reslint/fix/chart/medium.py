@@ -57,7 +57,7 @@ def fix_chart(target: Target, lint: Linter, workspace: Workspace, path: str | No
         if source.reading.errors:
             return Repair(state, state)
         medium = _Medium(renderer, lint, file, state, sharers)
-        trials = Trials(medium, lint, state)
+        trials = Trials(medium, lint, state, state)
         repair = trials.run()
         if medium.values:
             repair.also_changed = [one.name for one in sharers if one.is_changed_by(medium.values)]
@@ -65,7 +65,8 @@ def fix_chart(target: Target, lint: Linter, workspace: Workspace, path: str | No
     text = overlay_text(medium.values, medium.comments, name)
     repair.overlay = Overlay(medium.values, text, renderer.renders)
     # A patch must not do without the chart what the chart would not do without more.
-    repair.patch = post_render_patch(wishes_of(plan(repair.after, lint, trials.rejected).draft))
+    rest = plan(repair.after, lint, trials.rejected, today=state)
+    repair.patch = post_render_patch(wishes_of(rest.draft))
     if path and (medium.values or not workspace.exists(path)):
         workspace.put(path, file.merged(medium.values, medium.comments, name))
     return repair

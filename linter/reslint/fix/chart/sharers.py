@@ -12,7 +12,7 @@ from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.chart.renderer import Renderer
 from reslint.fix.drift import by_identity, drifts, unwanted, value_in
-from reslint.fix.harm import Harm, harms
+from reslint.fix.harm import Harm, objections
 from reslint.fix.plan import plan
 from reslint.fix.state import Linter, State
 from reslint.fix.wishes import Slot, Wish, wishes_of
@@ -43,7 +43,7 @@ class Sharer:
         for drift in unwanted(self._before, after, wishes):
             if not self._renderer.noise.explains(drift):
                 yield Harm(f"in {self.name} it would also {drift}")
-        for harm in harms(self._before.report, after.report):
+        for harm in objections(self._before, self._before, after, self._lint.consent):
             yield Harm(f"in {self.name} {harm.reason}")
 
     def is_changed_by(self, values: Mapping[str, Any]) -> bool:

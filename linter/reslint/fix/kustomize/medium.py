@@ -21,6 +21,7 @@ from reslint.fix.kustomize.neighbours import kustomizations_around
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.kustomize.spill import Neighbour
 from reslint.fix.noise import Noise
+from reslint.fix.other_targets import OtherTargets
 from reslint.fix.patches import file_stem, patch_entries, without
 from reslint.fix.result import Repair
 from reslint.fix.state import Linter, State
@@ -60,9 +61,11 @@ def fix_kustomization(
     in_run = {os.path.realpath(target.kustomize) for target in targets if target.kustomize}
     with tempfile.TemporaryDirectory(prefix="reslint-") as folder:
         scratch = Scratch(folder, workspace)
-        state = lint(scratch.build(source.target, {}) if workspace.changes else source)
+        state = today = lint(source)
+        if workspace.changes:  # Another overlay's fixes to a base count for this one too.
+            state = lint(scratch.build(source.target, {}))
         medium = _Medium(source.target, lint, scratch, workspace, in_run)
-        repair = Trials(medium, lint, state).run()
+        repair = Trials(medium, lint, today, state).run()
     repair.also_changed = sorted(medium.also_changed)
     return repair
 
@@ -85,6 +88,7 @@ class _Medium:
         self._lint = lint
         self._workspace = workspace
         self._scratch = scratch
+        self._others = OtherTargets(target, lint, workspace)
         self._neighbours: dict[Target, Neighbour] = {}
 
     def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
@@ -122,12 +126,14 @@ class _Medium:
                 yield from neighbour.objections(contents, ways if builds_on_this else edited)
             elif not builds_on_this:
                 yield Harm(f"in {other.name} the effect cannot be checked")
+        yield from self._others.objections(contents)
 
     def keep(self, ways: Mapping[Wish, Way]) -> None:
         contents = self._contents(list(ways.values()))
         for other, neighbour in self._readers(contents):
             if not self._is_in_run(other) and neighbour.changes(contents):
                 self.also_changed.add(other.name or "")
+        self.also_changed.update(self._others.changed_by(contents))
         for path, content in contents.items():
             self._workspace.put(path, content)
         self._neighbours.clear()

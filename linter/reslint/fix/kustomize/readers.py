@@ -35,9 +35,13 @@ class Readers:
 
     def objections(self, contents: Mapping[str, bytes]) -> Iterator[Harm]:
         real = _by_real_path(contents)
-        for _, inputs, neighbour in self._readers:
-            if not inputs.isdisjoint(real) and neighbour.before:
+        for name, inputs, neighbour in self._readers:
+            if inputs.isdisjoint(real):
+                continue
+            if neighbour.before:
                 yield from neighbour.objections(real, ())
+            else:
+                yield Harm(f"{name} reads the file and does not build, so the effect is not known")
 
     def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[str]:
         real = _by_real_path(contents)

@@ -13,7 +13,7 @@ from reslint.errors import InputError
 from reslint.fix.data import ABSENT, contains, overlap, value_at
 from reslint.fix.drift import Drift, Identity, by_identity, drifts, leaves, without_selectors
 from reslint.fix.entries import keeps_entries
-from reslint.fix.harm import Harm, harms
+from reslint.fix.harm import Harm, objections
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.noise import Noise
 from reslint.fix.plan import plan
@@ -59,7 +59,8 @@ class Neighbour:
         for drift in unasked:
             yield Harm(f"in {name} it would also {drift}", culprit=_culprit(drift, suspects))
         if self.before and not unasked:
-            for harm in harms(self.before.report, self._with(contents).report):
+            after = self._with(contents)
+            for harm in objections(self.before, self.before, after, self._lint.consent):
                 yield Harm(f"in {name} {harm.reason}")
 
     def _with(self, contents: Mapping[str, bytes]) -> State:

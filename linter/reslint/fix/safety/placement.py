@@ -1,0 +1,98 @@
+"""The risks of asking more of the scheduler: further pods, spreads and anti-affinity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reslint.fix.safety.risk import Risk
+from reslint.fix.safety.upgrade import Upgrade
+from reslint.model.claims import Storage
+from reslint.model.constraints import HOSTNAME
+from reslint.model.programs import written_host_path
+from reslint.model.reach import reach_of
+from reslint.read.document import Field
+from reslint.wording import count
+
+SECOND_POD = "the program may run twice"
+_OWN_NODES = "there is a node for each pod"
+_ZONES = "the nodes carry the zone label, and each zone has room"
+
+
+def count_risks(upgrade: Upgrade) -> Iterator[Risk]:
+    old, new, added = upgrade.old, upgrade.new, upgrade.added_pods
+    if not added:
+        return
+    at, pods = (new.floor_at,), count(new.floor, "pod")
+    if old.ceiling == 1:
+        yield Risk(new, SECOND_POD, at)
+    elif new.quorum or new.controller == "StatefulSet" or new.is_operated_database:
+        yield Risk(new, "a new pod joins the others by itself", at, pods)
+    # An autoscaler may go that far on any day.
+    if old.ceiling is None or new.floor <= old.ceiling or upgrade.are_nodes_counted:
+        return
+    # Every update takes room for its surge.
+    surge = old.strategy.surge(old.floor) if old.strategy else 0
+    must_surge = upgrade.replaces_pods and new.strategy and not new.strategy.unavailable(new.floor)
+    if upgrade.needs_own_nodes_today:
+        yield Risk(new, _OWN_NODES, at, count(new.floor, "node"))
+    elif added + bool(must_surge) > surge and old.ceiling != 1:
+        yield Risk(new, "the nodes have room for more pods", at, pods)
+
+
+def constraint_risks(upgrade: Upgrade) -> Iterator[Risk]:
+    new, fields = upgrade.new, upgrade.new.pod.fields
+    is_opened = upgrade.old.pod.fields.spread.value == fields.spread.value
+    for spread in upgrade.new_spreads:
+        at = fields.tolerations if is_opened and not spread.is_listed else spread.at
+        yield from _of_constraint(upgrade, spread.topology_key, at, is_a_spread=True)
+    for term in upgrade.new_terms:
+        yield from _of_constraint(upgrade, term.topology_key, term.at, is_a_spread=False)
+    if upgrade.selects_other_nodes and (new.claims or not upgrade.nodes):
+        premise = "the nodes that it now selects exist, and can mount its volumes"
+        yield Risk(new, premise, (fields.node_selector, fields.node_affinity))
+    # The controller may free a node in one zone while the spread demands the other.
+    if upgrade.needs_own_nodes_today and not upgrade.are_nodes_counted and _shuns_old_pods(upgrade):
+        for at in (at for at in upgrade.new_revision_keys if at.path[:-1] == fields.spread.path):
+            yield Risk(new, "each zone has a spare node for an update", (at,))
+
+
+def _of_constraint(upgrade: Upgrade, key: str, at: Field, *, is_a_spread: bool) -> Iterator[Risk]:
+    new, is_by_node = upgrade.new, key == HOSTNAME
+    is_asked_for = at is not new.pod.fields.tolerations
+    if new.floor_at.text and not new.floor_at.text.isdecimal() and not new.autoscaler:
+        harm = f"{new.floor_at} is a variable, so the pods that would need a place are not known"
+        yield Risk(new, harm, (at,), is_harm=True)
+    elif new.ceiling == 1 and is_asked_for:
+        harm = "it gains one pod nothing, and could keep that pod from starting"
+        yield Risk(new, harm, (at,), is_harm=True)
+    if new.ceiling == 1:
+        return
+    if _is_held_by_volumes(upgrade):
+        where = "on different nodes, or zones with a node each" if is_by_node else "spread evenly"
+        yield Risk(
+            new, f"it is not installed yet, or its volumes are {where}", (at,), _zone(upgrade)
+        )
+    if is_a_spread and not upgrade.nodes and is_asked_for:
+        yield Risk(new, "each node has room for a pod" if is_by_node else _ZONES, (at,))
+    elif not is_a_spread and not upgrade.are_nodes_counted:
+        nodes = count(new.ceiling, "node") if new.ceiling else "any number of nodes"
+        yield Risk(new, _OWN_NODES if is_by_node else _ZONES, (at,), nodes * is_by_node)
+
+
+def _shuns_old_pods(upgrade: Upgrade) -> bool:
+    terms = [term for term in upgrade.old.pod.anti_affinity if term.required and term.selects_self]
+    return not terms or any(term.selects_other_revisions for term in terms)
+
+
+def _is_held_by_volumes(upgrade: Upgrade) -> bool:
+    """Whether a replaced pod must come back to a zone or a node that nothing here names."""
+    claims = (claim for claim in upgrade.new.claims if not claim.is_ephemeral)
+    held = (Storage.NODE, Storage.ZONE, Storage.UNKNOWN)
+    keeps_data = upgrade.new.controller == "StatefulSet" and written_host_path(upgrade.new)
+    return bool(keeps_data) or any(claim.storage in held for claim in claims)
+
+
+def _zone(upgrade: Upgrade) -> str:
+    cluster = upgrade.state.simulator.cluster
+    zones = reach_of(upgrade.old.pod, cluster).allowed_zones
+    return f"today they can only be in {zones[0]}" if cluster.has_zones and len(zones) == 1 else ""

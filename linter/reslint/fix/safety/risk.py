@@ -1,0 +1,56 @@
+"""What stands between a fix and its being safe."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from reslint.fix.data import overlap
+from reslint.model.workload import Workload
+from reslint.read.document import Document, Field, FieldPath
+
+#: A fix, by its key, and one field that it changes.
+Place = tuple[str, Document, FieldPath]
+
+
+class Risk(NamedTuple):
+    #: As the fixes would leave it.
+    workload: Workload
+    #: The premise that only the user can vouch for, the same for every workload; or the harm.
+    text: str
+    #: The fields whose change brings it.
+    at: tuple[Field, ...]
+    #: This workload's own figures: `12 nodes`.
+    detail: str = ""
+    #: The manifests show harm, so no consent helps.
+    is_harm: bool = False
+
+    def key(self, target: str | None) -> Hashable:
+        """The same in every run on these files."""
+        return target, self.workload.full_name, self.workload.document.path, self.text
+
+    @property
+    def premise(self) -> str:
+        return f"{self.text} ({self.detail})" if self.detail else self.text
+
+    @property
+    def is_about_placement(self) -> bool:
+        """Whether it comes of spreads and anti-affinity alone."""
+        fields = self.workload.pod.fields
+        places = fields.spread.path, fields.pod_anti_affinity.path
+        return bool(self.at) and all(any(overlap(at.path, p) for p in places) for at in self.at)
+
+    def brought_by(self, places: Iterable[Place]) -> list[str]:
+        """The keys of the fixes that change one of its fields."""
+        found = (
+            key
+            for key, document, path in places
+            for at in self.at
+            if overlap(at.path, path) and object_key(at.document) == object_key(document)
+        )
+        return list(dict.fromkeys(found))
+
+
+def object_key(document: Document) -> Hashable:
+    """The same for each version of an object."""
+    return document.kind, document.namespace, document.name, document.path

@@ -1,0 +1,51 @@
+"""All that keeps the upgrade from today's spec from being proven safe."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reslint.fix.safety.placement import constraint_risks, count_risks
+from reslint.fix.safety.risk import Risk
+from reslint.fix.safety.rollout import rollout_risks
+from reslint.fix.safety.sizes import size_risks
+from reslint.fix.safety.upgrade import Upgrade, upgrades
+from reslint.fix.state import State
+from reslint.model.workload import Role
+from reslint.simulate.upgrade import unproven_upgrades
+
+_FINDERS = (count_risks, constraint_risks, size_risks, rollout_risks)
+
+
+def risks(today: State, fixed: State) -> list[Risk]:
+    """A risk with no field comes of a workload's fixes together, so a part of them may be safe."""
+    changed = list(upgrades(today, fixed))
+    shown = [risk for upgrade in changed for find in _FINDERS for risk in find(upgrade)]
+    services = [up for up in changed if up.new.role is Role.SERVICE and up.new.keeps_running]
+    return [*shown, *_simulated(services)]
+
+
+def _simulated(changed: list[Upgrade]) -> Iterator[Risk]:
+    to_prove = {}
+    for upgrade in changed:
+        new, simulator = upgrade.new, upgrade.state.simulator
+        outcome, demands = simulator.outcome(new), _demands(upgrade)
+        if (demands or upgrade.added_pods) and outcome.ready.min < new.floor:
+            reason = outcome.pending_reason if outcome.is_understood else ""
+            yield Risk(new, "all its pods start", (), reason)
+        elif upgrade.replaces_pods and outcome.rollout in ("stuck", "depends"):
+            yield Risk(new, "its update finishes", upgrade.template_at, outcome.rollout_reason)
+        elif upgrade.nodes and upgrade.replaces_pods and (demands or upgrade.added_pods):
+            to_prove[new] = upgrade.old
+    if to_prove:
+        unproven = unproven_upgrades(changed[0].state.simulator, to_prove)
+        for new in (new for new in to_prove if new in unproven):
+            peak = "at its autoscaler's maximum too" if new.ceiling != new.floor else ""
+            yield Risk(new, "the new pods find nodes while the old ones still run", (), peak)
+
+
+def _demands(upgrade: Upgrade) -> bool:
+    """Whether a new pod asks for anything that an old one does not."""
+    old, new = upgrade.old.pod.requests, upgrade.new.pod.requests
+    is_larger = any(amount > old.get(resource, 0) for resource, amount in new.items())
+    is_stricter = upgrade.new_spreads or upgrade.new_terms or upgrade.selects_other_nodes
+    return bool(is_larger or is_stricter or upgrade.new_revision_keys)

@@ -1,0 +1,177 @@
+"""One workload, as it runs today and as the fixes would leave it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from reslint.fix.state import State
+from reslint.model.cluster import NodeGroup
+from reslint.model.constraints import AffinityTerm, Spread
+from reslint.model.reach import reach_of
+from reslint.model.resources import Container, Resources
+from reslint.model.workload import Workload
+from reslint.read.document import Field
+from reslint.simulate.traits import host_ports
+
+PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
+
+
+class Resized(NamedTuple):
+    """A container whose requests or limits change; None stands for the pod's own."""
+
+    container: Container | None
+    at: Field
+    old: Resources
+    new: Resources
+
+
+@dataclass(eq=False)
+class Upgrade:
+    old: Workload
+    new: Workload
+    today: State
+    #: The release once it is fixed.
+    state: State
+
+    @property
+    def added_pods(self) -> int:
+        return max(self.new.floor - self.old.floor, 0)
+
+    @cached_property
+    def replaces_pods(self) -> bool:
+        return _template(self.old) != _template(self.new)
+
+    @property
+    def template_at(self) -> tuple[Field, ...]:
+        pod = self.new.pod
+        return (*pod.fields, *(container.resources_at for container in pod.containers))
+
+    @cached_property
+    def new_spreads(self) -> list[Spread]:
+        """The hard ones that may refuse a node which today's pods may use."""
+        old, new = self.old.pod, self.new.pod
+        known = {_demand(spread) for spread in old.spreads if spread.hard}
+        # A toleration shows such a spread a further zone, which then has to be filled first.
+        sees_more = old.tolerations != new.tolerations
+        return [
+            spread
+            for spread in new.spreads
+            if spread.hard
+            and (_demand(spread) not in known or (sees_more and spread.honors_taints))
+        ]
+
+    @cached_property
+    def new_terms(self) -> list[AffinityTerm]:
+        """The required terms of affinity and anti-affinity that today's pods do not have."""
+        old, new = self.old.pod, self.new.pod
+        known = {_demand(term) for term in old.affinity + old.anti_affinity if term.required}
+        terms = new.affinity + new.anti_affinity
+        return [term for term in terms if term.required and _demand(term) not in known]
+
+    @cached_property
+    def new_revision_keys(self) -> list[Field]:
+        """The spreads and terms that stop counting the old pods."""
+        old, new = self.old.pod, self.new.pod
+        spreads = {_demand(s) for s in old.spreads if s.hard and not s.per_revision}
+        terms = {_demand(t) for t in old.anti_affinity if t.required and t.selects_other_revisions}
+        return [
+            *(s.at for s in new.spreads if s.hard and s.per_revision and _demand(s) in spreads),
+            *(
+                t.at
+                for t in new.anti_affinity
+                if not t.selects_other_revisions and _demand(t) in terms
+            ),
+        ]
+
+    @property
+    def selects_other_nodes(self) -> bool:
+        return self.old.pod.node_selection != self.new.pod.node_selection
+
+    @cached_property
+    def resized(self) -> list[Resized]:
+        old, new = self.old.pod, self.new.pod
+        earlier = {each.name: Resources(each.requests, each.limits) for each in old.containers}
+        parts = [
+            Resized(None, new.fields.spec["resources"], old.resources, new.resources),
+            *(
+                Resized(c, c.resources_at, earlier.get(c.name, Resources({}, {})), _resources(c))
+                for c in new.containers
+            ),
+        ]
+        return [part for part in parts if _sizes(part.old) != _sizes(part.new)]
+
+    @property
+    def needs_own_nodes_today(self) -> bool:
+        """Whether each pod, old or new, takes a node or a zone for itself."""
+        pod = self.old.pod
+        is_apart = any(term.required and term.selects_self for term in pod.anti_affinity)
+        return is_apart or bool(host_ports(pod))
+
+    @cached_property
+    def nodes(self) -> tuple[NodeGroup, ...]:
+        """Those that the new pods may use. A profile's are no evidence, whoever named it."""
+        cluster = self.state.simulator.cluster
+        return () if cluster.source == "profile" else reach_of(self.new.pod, cluster).allowed
+
+    @property
+    def are_nodes_counted(self) -> bool:
+        return bool(self.nodes) and all(group.size is not None for group in self.nodes)
+
+    def is_room_known(self, resource: str) -> bool:
+        return bool(self.nodes) and all(resource in (g.allocatable or ()) for g in self.nodes)
+
+
+def upgrades(today: State, fixed: State) -> Iterator[Upgrade]:
+    """Those of the workloads that change. Jobs are among them, as a chart's keys may reach one."""
+    earlier = dict(_by_name(today))
+    for name, new in _by_name(fixed):
+        old = earlier.get(name)
+        if old and _state(old) != _state(new):
+            yield Upgrade(old, new, today, fixed)
+
+
+def _by_name(state: State) -> Iterator[tuple[Hashable, Workload]]:
+    """Copies in several folders come in the same order before and after."""
+    seen: Counter[Hashable] = Counter()
+    for workload in (*state.release.workloads, *state.release.skipped):
+        seen[workload.full_name] += 1
+        yield (workload.full_name, seen[workload.full_name]), workload
+
+
+def _state(workload: Workload) -> tuple[object, ...]:
+    strategy = workload.strategy and workload.strategy.at.value
+    return workload.floor, workload.ceiling, strategy, _template(workload)
+
+
+def _template(workload: Workload) -> list[Any]:
+    """Without variables and annotations, which may differ from one render to the next."""
+    pod, spec = workload.pod, workload.pod.fields.spec
+    is_plain = bool(spec["containers"]) and spec.path[-2:] == ("template", "spec")
+    parts = ("containers", "initContainers", "volumes")
+    return [
+        *(field.value for field in pod.fields[1:]),
+        *(_demand(term) for term in pod.anti_affinity if term.required),
+        *(_sizes(_resources(container)) for container in pod.containers),
+        *(c.at[key].value for c in pod.containers for key in (*PROBES, "image", "lifecycle")),
+        {key: at.value for key, at in spec.entries() if is_plain and key not in parts},
+    ]
+
+
+def _demand(constraint: Spread | AffinityTerm) -> Hashable:
+    """What it asks of the nodes, whichever revisions it counts."""
+    if isinstance(constraint, AffinityTerm):
+        return constraint.topology_key, constraint.selector, constraint.selects_self
+    counted = constraint.selector, constraint.counts_self
+    return constraint.topology_key, constraint.max_skew, constraint.min_domains, counted
+
+
+def _resources(container: Container) -> Resources:
+    return Resources(container.requests, container.limits)
+
+
+def _sizes(resources: Resources) -> list[dict[str, int | None]]:
+    return [{name: amount.value for name, amount in amounts.items()} for amounts in resources]

@@ -1,0 +1,44 @@
+"""The fixes that only the user's word can make safe: those left for want of it, and those made."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from reslint.fix.draft import Guard
+from reslint.fix.harm import unsafe_unless
+from reslint.fix.plan import allow_all, plan
+from reslint.fix.result import Held, Repair
+from reslint.fix.safety.risks import risks
+from reslint.fix.state import Linter
+
+
+def hold_unsafe(
+    repair: Repair, lint: Linter, closed: Mapping[str, str], guard: Guard = allow_all
+) -> None:
+    """Work out what `--unsafe` would add, and give each fix that is left its real reason."""
+    if lint.consent.to_all or not repair.declined.keys() - closed.keys():
+        return
+    today, target = repair.before, repair.after.release.target
+    draft, declined = plan(repair.after, lint.consenting, closed, guard, today=today)
+    repair.declined |= declined
+    places, findings = draft.places, {a.finding.fingerprint: a.finding for a in draft.applied}
+    by_workload: dict[object, list[str]] = {}
+    for key, finding in findings.items():
+        if finding.workload:
+            name = finding.workload.full_name, finding.workload.document.path
+            by_workload.setdefault(name, []).append(key)
+    premises: dict[str, dict[str, None]] = {}
+    for risk in risks(today, draft.state):
+        if not lint.consent.covers(risk, target):
+            own = by_workload.get((risk.workload.full_name, risk.workload.document.path), [])
+            keys = risk.brought_by(place for place in places if place[0] in own) or own
+            repair.held.append(Held(risk, tuple(dict.fromkeys(findings[k].rule for k in keys))))
+            for key in keys:
+                premises.setdefault(key, {})[risk.premise] = None
+    for held in repair.held:
+        # What rests on no premise of its own can only be made together with what does.
+        workload = held.risk.workload
+        for key in by_workload.get((workload.full_name, workload.document.path), ()):
+            premises.setdefault(key, {held.risk.premise: None})
+    repair.premises = {key: ", and ".join(texts) for key, texts in premises.items()}
+    repair.declined |= {key: unsafe_unless(text) for key, text in repair.premises.items()}

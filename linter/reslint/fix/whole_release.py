@@ -1,0 +1,135 @@
+"""The rest of the release that the files named for fixing belong to.
+
+A budget or an autoscaler in the next file decides whether a fix is needed, and whether it harms.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from os.path import dirname, realpath
+from pathlib import Path
+
+from reslint.config.settings import Config, Target
+from reslint.model.release import Release
+from reslint.model.workload import Workload
+from reslint.read.document import Document
+from reslint.read.files import SUFFIXES, read_file
+from reslint.read.paths import is_within, repository_root
+from reslint.read.render.kustomization import Kustomization, kustomization_file
+from reslint.sources.survey import survey
+from reslint.sources.targets import PlainTarget, cluster_files, config_folder
+
+
+@dataclass(frozen=True, eq=False)
+class PartOfRelease(PlainTarget):
+    #: These are judged with it, and never edited.
+    around: tuple[str, ...] = ()
+
+    @property
+    def own_paths(self) -> frozenset[str]:
+        return frozenset((*self.named, *self.found))
+
+
+def with_its_release(target: Target, config: Config) -> Target:
+    """A folder is a release of its own, unless it lies in a target of the config."""
+    if not isinstance(target, PlainTarget) or target.at is not None:
+        return target
+    files = [path for path in target.named if os.path.isfile(path)]
+    owner = next((other for other in config.targets if other.name == target.name), None)
+    if owner and os.path.isdir(owner.paths[0]):
+        around = survey(owner.paths[0]).files
+    else:
+        around = [path for file in files for path in _built_with(file)]
+        built = set(map(realpath, around))
+        around += _applied_with([f for f in files if realpath(f) not in built], target, config)
+    taken = set(map(realpath, (*target.named, *target.found, *cluster_files(target.settings))))
+    others = {realpath(path): path for path in around if realpath(path) not in taken}
+    return PartOfRelease(**vars(target), around=tuple(others.values())) if others else target
+
+
+def _built_with(file: str) -> list[str]:
+    """The resources of the nearest kustomization that has this file among them."""
+    for folder in filter(kustomization_file, map(str, Path(os.path.abspath(file)).parents)):
+        family = Kustomization(os.path.relpath(folder)).family()
+        paths = (k.path_of(item.text) for k in family for item in k.root["resources"])
+        resources = [path for path in paths if path and os.path.isfile(path)]
+        if realpath(file) in map(realpath, resources):
+            return resources
+    return []
+
+
+def _applied_with(files: list[str], target: Target, config: Config) -> list[str]:
+    """The files of their folders, and those of the repository that hold what bears on them."""
+    if not files:
+        return []
+    own = _documents(files)
+    places = [realpath(path) for other in config.targets for path in other.paths]
+    seen = set(map(realpath, files))
+    near, far = [], []
+    folders = {dirname(realpath(file)) for file in files}
+    names = {_name(document) for document in own}
+    for path in _candidates(files, config):
+        real = realpath(path)
+        if real in seen or any(is_within(real, place) for place in places):
+            continue
+        seen.add(real)
+        documents = _documents([path])
+        if dirname(real) not in folders:
+            far += documents
+        elif names.isdisjoint(map(_name, documents)):  # Otherwise it is an alternative to them.
+            near.append(path)
+    release = Release([*own, *_documents(near), *far], target.settings) if far else None
+    return [*near, *(_joined_to(set(own), release) if release else ())]
+
+
+def _candidates(files: list[str], config: Config) -> Iterator[str]:
+    for folder in dict.fromkeys(dirname(file) or "." for file in files):
+        root = repository_root(folder)
+        if root is None and config.path:
+            top = realpath(config_folder(config))
+            root = top if is_within(realpath(folder), top) else None
+        paths = (
+            os.path.normpath(os.path.join(folder, name)) for name in sorted(os.listdir(folder))
+        )
+        yield from (
+            path for path in paths if path.lower().endswith(SUFFIXES) and os.path.isfile(path)
+        )
+        yield from survey(os.path.relpath(root)).files if root else ()
+
+
+def _joined_to(own: set[Document], release: Release) -> Iterator[str]:
+    """Without what already has a workload in its own folder: that is another release's."""
+    joined = {workload: _joined(workload, release) for workload in release.all_workloads}
+    at_home = {
+        found
+        for workload, documents in joined.items()
+        for found in documents
+        if dirname(found.path) == dirname(workload.document.path)
+    }
+    for workload, documents in joined.items():
+        if workload.document in own:
+            yield from (found.path for found in documents if found not in at_home)
+        elif not (own - at_home).isdisjoint(documents):
+            yield workload.document.path
+
+
+def _joined(workload: Workload, release: Release) -> list[Document]:
+    """The objects that bear on what a fix may do to it."""
+    selected = release.pods.select(workload.namespace, workload.selector)
+    jobs = (job.document for job in selected if job.controller == "Job")
+    return [
+        *(budget.document for budget in workload.budgets),
+        *(claim.spec.document for claim in workload.claims),
+        *([workload.autoscaler.document] if workload.autoscaler else ()),
+        *(job for job in jobs if release.inventory.belong(workload.document, job)),
+    ]
+
+
+def _documents(paths: Iterable[str]) -> list[Document]:
+    return [document for path in paths for document in read_file(path, lenient=True).documents]
+
+
+def _name(document: Document) -> tuple[str, str, str]:
+    return document.kind, document.namespace, document.name

@@ -1,0 +1,98 @@
+"""A file is fixed as part of its release, and for every target that reaches it."""
+
+import pytest
+
+from tests.fix.helpers import contents, fix, reasons, rules, write
+from tests.manifests import autoscaler, budget, deployment, dump
+from tests.support import require
+
+WEB = dump(deployment(None))
+REST = dump(budget(), autoscaler(6, 10))
+LAYOUTS = {
+    "the same folder": {"k/rest.yaml": REST},
+    "a target": {"k/more/rest.yaml": REST, ".reslint.yaml": "targets: [{path: k}]"},
+    "the repository": {"policies/rest.yaml": REST, ".git/HEAD": ""},
+    "a kustomization": {
+        "k/more/rest.yaml": REST,
+        "k/kustomization.yaml": "resources: [web.yaml, more/rest.yaml]",
+    },
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_budget_and_an_autoscaler_elsewhere_count(tmp_path, layout):
+    require("kustomize")
+    write(tmp_path, {"k/web.yaml": WEB, **LAYOUTS[layout]})
+    report = fix(tmp_path, "k/web.yaml", "--unsafe")
+    assert (report["status"], report["files"], report["declined"]) == (0, [], [])
+
+
+def test_only_the_named_files_are_edited_or_reported(tmp_path):
+    api = dump(deployment(1)).replace("web", "api")
+    write(tmp_path, {"web.yaml": WEB, "hpa.yaml": dump(autoscaler(1, 2)), "api.yaml": api})
+    report = fix(tmp_path, "web.yaml", "--unsafe")
+    assert [file["path"] for file in report["files"]] == ["web.yaml"]
+    assert "hpa.yaml" in reasons(report)["replicas-min"]
+    assert {left["object"]["name"] for left in report["declined"] + report["left"]} == {"web"}
+    assert rules(fix(tmp_path, "hpa.yaml")["fixed"]) == {"replicas-min"}
+
+
+@pytest.mark.parametrize("other_file", ["prod/web.yaml", "staging/web-old.yaml"])
+def test_the_budget_of_another_copy_does_not_count(tmp_path, other_file):
+    files = {"staging/web.yaml": dump(deployment()), other_file: dump(deployment(), budget())}
+    write(tmp_path, files | {".git/HEAD": ""})
+    assert rules(fix(tmp_path, "staging/web.yaml")["fixed"]) == {"pdb-missing"}
+
+
+def test_a_broken_file_beside_it_may_hold_the_budget(tmp_path):
+    write(tmp_path, {"web.yaml": dump(deployment()), "pdb.yaml": dump(budget()) + "  x: [\n"})
+    report = fix(tmp_path, "web.yaml")
+    assert report["status"] == 1
+    assert "pdb.yaml" in reasons(report)["pdb-missing"]
+
+
+@pytest.mark.parametrize("is_built", [False, True], ids=["plain", "kustomization"])
+def test_a_fix_is_verified_on_each_target_that_links_to_the_file(tmp_path, is_built):
+    require("kustomize")
+    first = "kustomize" if is_built else "path"
+    config = f"targets: [{{name: a, {first}: a}}, {{name: b, path: b}}]"
+    write(tmp_path, {"a/web.yaml": dump(deployment()), ".reslint.yaml": config})
+    write(
+        tmp_path,
+        {"b/pdb.yaml": dump(budget() | {"metadata": {"name": "own", "namespace": "shop"}})},
+    )
+    if is_built:
+        write(tmp_path, {"a/kustomization.yaml": "resources: [web.yaml]\n"})
+    (tmp_path / "b/web.yaml").symlink_to("../a/web.yaml")
+    report = fix(tmp_path, "--target", "a", "--write")
+    assert "PodDisruptionBudget" not in (tmp_path / "a/web.yaml").read_text()
+    assert (
+        rules(report["fixed"]) == {"pdb-missing"}
+        if is_built
+        else "in b" in reasons(report)["pdb-missing"]
+    )
+
+
+def test_what_is_safe_on_one_cluster_is_not_made_for_another(tmp_path):
+    pools = "[{name: a, zone: a, min_size: 4}, {name: b, zone: b, min_size: 4}]"
+    config = (
+        f"targets: [{{name: big, path: k, cluster: {{pools: {pools}}}}}, {{name: dev, path: k}}]"
+    )
+    write(
+        tmp_path, {"k/web.yaml": dump(deployment(affinity={}), budget()), ".reslint.yaml": config}
+    )
+    assert fix(tmp_path, "--targets")["files"] == []
+    write(tmp_path, {".reslint.yaml": config.replace(", {name: dev, path: k}", "")})
+    assert rules(fix(tmp_path, "--targets")["fixed"]) == {"host-anti-affinity"}
+
+
+def test_a_file_that_a_chart_links_to_is_left_alone(tmp_path):
+    chart = {"c/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", ".git/HEAD": ""}
+    write(
+        tmp_path,
+        {"k/web.yaml": dump(deployment()), "c/templates/pdb.yaml": dump(budget()), **chart},
+    )
+    (tmp_path / "c/templates/web.yaml").symlink_to("../../k/web.yaml")
+    before = contents(tmp_path)
+    assert "a chart reads" in reasons(fix(tmp_path, "k", "--write"))["pdb-missing"]
+    assert contents(tmp_path) == before
