@@ -84,6 +84,7 @@ def lint(
     from reslint.engine.run import judge
     from reslint.read.stream import read_bytes
     from reslint.sources import Source, read_targets, targets_for
+    from reslint.sources.accounting import account_for, extent_of
 
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("give each path as an argument of its own, as in lint(*paths)")
@@ -101,14 +102,15 @@ def lint(
     check_rule_names(loaded)
     chosen = (tuple(find_rule(one).id for one in _several(ids)) for ids in (select, ignore))
     selection = Selection(*chosen)
-    sources = []
+    sources, named = [], [os.fspath(path) for path in paths]
     if paths or text is None:
-        sources += read_targets(targets_for([os.fspath(path) for path in paths], loaded))
+        sources += read_targets(targets_for(named, loaded))
     if text is not None:
         content = text.encode() if isinstance(text, str) else text
         sources.append(Source(Target(loaded.settings, paths=("-",)), read_bytes(content, "-")))
-    is_partial = loaded.has_more_than(source.target for source in sources)
-    return judge(assemble(sources), loaded, selection, is_partial=is_partial)
+    targets = [source.target for source in sources]
+    assembly = assemble(sources, account_for(sources, loaded, extent_of(named, targets, loaded)))
+    return judge(assembly, loaded, selection, is_partial=loaded.has_more_than(targets))
 
 
 def _several(given: Iterable[_Item]) -> Iterable[_Item | str]:

@@ -1,6 +1,7 @@
 """Why something could not be checked, and where."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from reslint.printable import without_credentials
@@ -41,3 +42,19 @@ def crash_cause(error: BaseException) -> str:
     code = trace.tb_frame.f_code
     words = f": {error}" if str(error) in code.co_consts else ""
     return f"{name}{words}, in {os.path.basename(code.co_filename)}:{trace.tb_lineno}"
+
+
+class Unjudged(NamedTuple):
+    """A release, or a file of one, that a repository declares."""
+
+    kind: str
+    name: str
+    location: Location
+
+
+class NotJudgedError(InputError):
+    """Releases that were not judged, for one reason. What was found in the others is complete."""
+
+    def __init__(self, message: str, releases: Sequence[Unjudged]) -> None:
+        super().__init__(message, releases[0].location)
+        self.releases = releases

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.git import commit, git
-from tests.manifests import budget, deployment, dump
+from tests.manifests import budget, deployment, dump, other
 from tests.sources.project import CHART, OVERLAY, edit, targets, write, write_chart
 from tests.support import require, reslint, reslint_json
 
@@ -40,10 +40,11 @@ def test_an_uncovered_release_is_checked_unless_that_is_meant(path):
 def test_targets_names_what_it_leaves_out():
     write(".reslint.yaml", "targets: [{path: manifests}]")
     done = reslint("--targets")
-    assert done.returncode == 0 and f"No target covers {CHART} and {OVERLAY}" in done.stdout
+    assert done.returncode == 2 and "No findings" not in done.stdout
+    assert f"chart {CHART} is not judged" in done.stderr and OVERLAY in done.stderr
     write(".reslint.yaml", "targets: [{path: manifests}]\nunlisted: [charts]")
     write("kustomize/.reslint.yaml", "")
-    assert "No target covers" not in reslint("--targets").stdout
+    assert reslint("--targets").returncode == 0
 
 
 def test_each_file_is_judged_by_the_config_nearest_above_it():
@@ -62,7 +63,7 @@ def test_each_file_is_judged_by_the_config_nearest_above_it():
 
 def test_a_path_of_charts_is_a_whole_run():
     waiver = "{rules: [pdb-missing], object: Deployment/gone, reason: Retired}"
-    write(".reslint.yaml", f"targets: [{{path: charts}}]\nwaivers: [{waiver}]")
+    write(".reslint.yaml", f"targets: [{{path: charts}}]\nunlisted: ['*']\nwaivers: [{waiver}]")
     assert [one["rule"] for one in reslint_json("--targets")["findings"]] == ["stale-waiver"]
     assert reslint_json(CHART)["findings"] == []
 
@@ -70,12 +71,13 @@ def test_a_path_of_charts_is_a_whole_run():
 def test_uncovered_manifests_and_environments_are_listed_as_not_checked():
     config = f"targets: [{{chart: {CHART}, values: envs/dev.yaml}}]\nunlisted: [kustomize%s]"
     write(".reslint.yaml", config % ", manifests/pdb.yaml")
-    for path in ("envs/dev.yaml", f"{CHART}/values-prod-us.yaml", "notes.yaml"):
+    for path in ("envs/dev.yaml", f"{CHART}/values-prod-us.yaml"):
         write(path, "replicaCount: 4")
+    write("notes.yaml", "todo: []")
     names = ["manifests/deployment.yaml", f"{CHART}/values-prod-us.yaml"]
     assert reslint_json("--targets")["uncovered"] == names
     note = reslint("--targets", "--format", "markdown").stdout
-    assert "2 paths not checked" in note and f"- `{names[0]}`: no target" in note
+    assert "not all was checked" in note and all(name in note for name in names)
     write(".reslint.yaml", config % ", manifests, '*-us.yaml'")
     assert reslint_json("--targets")["uncovered"] == []
 
@@ -96,3 +98,70 @@ def test_a_path_that_cannot_be_examined_is_not_taken_for_deleted(end):
     done = hook("a.yaml")
     assert done.returncode == 2 and done.stderr.count("a.yaml:1:1: cannot be read") == 1
     assert "a.yaml: cannot be read" in reslint("init").stderr
+
+
+@pytest.mark.parametrize("path", [f"{CHART}/values-prod.yaml", "envs/prod/storefront.yaml"])
+def test_a_new_values_file_is_judged_or_with_targets_named(path):
+    commit()
+    write(path, "replicaCount: 1")
+    done = hook(path)
+    assert done.returncode == 1 and f"{path}:1" in done.stdout
+    write(".reslint.yaml", f"targets: [{{chart: {CHART}}}]")
+    commit()
+    done = hook(path)
+    assert done.returncode == 2 and f"values file {path} is not judged" in done.stderr
+    assert hook("manifests/pdb.yaml").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("changed", "status"),
+    [
+        ("infra/main.tf", 2),
+        ("infra/helm/scaling.yaml.tftpl", 2),
+        ("stacks/prod/terraform.tfvars", 2),
+        ("infra/README.md", 0),
+        ("manifests/pdb.yaml", 0),
+    ],
+)
+def test_terraform_is_named_when_a_change_may_bear_on_it(changed, status):
+    write("infra/main.tf", 'resource "helm_release" "cache" {}')
+    if not Path(changed).exists():
+        write(changed, "a")
+    assert hook(changed).returncode == status
+    write(".reslint.yaml", "unlisted: [infra]")
+    assert hook(changed).returncode == 0
+
+
+def test_an_application_is_named_when_its_values_change():
+    source = {"path": CHART, "helm": {"valueFiles": ["/settings/a.yaml"]}}
+    write(
+        "argo/a.yaml", dump(other("argoproj.io/v1alpha1", "Application", spec={"source": source}))
+    )
+    write("settings/a.yaml", "replicaCount: 4\nunknown: 1\nresources: {limits: {cpu: 9}}")
+    done = hook("settings/a.yaml")
+    assert done.returncode == 2 and "Application web is not judged" in done.stderr
+    assert hook(f"{OVERLAY}/memory.yaml").returncode == 0
+
+
+@pytest.mark.parametrize("path", [f"{CHART}/templates/pdb.yaml", "kustomize/base/pdb.yaml"])
+def test_an_untracked_budget_does_not_earn_a_pass(path):
+    commit()
+    git("rm", "--cached", path)
+    done = reslint("hook")
+    assert done.returncode == 2 and f"{path}:1:1: this is not in the commit" in done.stderr
+
+
+def test_an_untracked_values_file_neither_alarms_nor_hides_the_defaults():
+    commit()
+    write(f"{CHART}/values-prod.yaml", "replicaCount: 1")
+    edit(f"{CHART}/values.yaml", "replicaCount: 4", "replicaCount: 3")
+    [finding] = reslint_json("hook", f"{CHART}/values.yaml")["findings"]
+    assert (finding["target"], finding["rule"]) == (CHART, "replicas-even")
+
+
+def test_manifests_that_git_tracks_in_a_hidden_folder_are_checked():
+    write(".github/test/web.yaml", dump(deployment(1)))
+    commit()
+    assert reslint(".").returncode == 0
+    write(".deploy/web.yaml", dump(deployment(1)))
+    assert ".deploy/web.yaml" in hook(".deploy/web.yaml").stdout

@@ -22,6 +22,7 @@ from reslint.config.settings import Config, Target
 if TYPE_CHECKING:
     from reslint.engine.result import Report
     from reslint.engine.rule_settings import Selection
+    from reslint.sources.ledger import Extent
 
 
 @click.command(short_help="Report what would not survive, and what to change.")
@@ -46,21 +47,22 @@ def check(
     PATH is a file, a folder, a chart, a kustomization, or - for standard input. With none,
     what is piped in is checked, or else the config's targets.
     """
+    from reslint.sources.accounting import extent_of, uncovered_paths
+
     # A pipeline's standard input may be an empty pipe, and has no earlier revision anyway.
     targets = chosen_targets(paths, config, use_targets or (not paths and bool(adoption["base"])))
     is_partial = config.has_more_than(targets)
-    report = run_check(config, targets, selection, is_partial=is_partial, **adoption)
-    if not paths and any(target.at is not None for target in targets):
-        from reslint.sources.coverage import uncovered, uncovered_notes
-
-        report.extra["uncovered"] = names = uncovered(config)
-        report.notes += uncovered_notes(names, "not checked")
+    extent = extent_of(paths, targets, config)
+    report = run_check(config, targets, extent, selection, is_partial=is_partial, **adoption)
+    if extent.is_config:
+        report.extra["uncovered"] = uncovered_paths(report.errors)
     click.get_current_context().exit(reporting.deliver(report))
 
 
 def run_check(
     config: Config,
     targets: Sequence[Target],
+    extent: Extent,
     selection: Selection,
     *,
     is_partial: bool = False,
@@ -69,5 +71,11 @@ def run_check(
     from reslint.engine.adoption import Adoption, check_targets
 
     return check_targets(
-        config, targets, selection, Adoption(**adoption), is_partial=is_partial, progress=progress()
+        config,
+        targets,
+        extent,
+        selection,
+        Adoption(**adoption),
+        is_partial=is_partial,
+        progress=progress(),
     )

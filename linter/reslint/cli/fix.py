@@ -67,17 +67,23 @@ def fix(
     """
     from reslint.cli.consent import can_ask, vouched_for
     from reslint.fix import usage, workspace
-    from reslint.fix.run import fix_targets
+    from reslint.fix.run import fix_targets, not_judged
     from reslint.fix.state import Consent, Linter
     from reslint.report import fixes
+    from reslint.sources.accounting import extent_of
+    from reslint.sources.ledger import Extent
+    from reslint.sources.targets import as_named
 
     usage.check_settings(config.settings.fix)
     targets = _named(chosen_targets(paths, config, use_targets or bool(names and not paths)), names)
+    targets = targets if names else as_named(targets, paths)
     usage.check_destinations(targets, config, write, write_values)
     lint = Linter(config, selection, Consent(to_all=unsafe))
     result = fix_targets(targets, lint, write_values)
     if (write or write_values) and can_ask() and (keys := vouched_for(result)):
         result = fix_targets(targets, lint._replace(consent=Consent(keys=keys)), write_values)
+    extent = Extent() if names else extent_of(paths, targets, config)._replace(written=write_values)
+    result.report.errors += not_judged(result, config, extent)
     overlay_path = write_values and os.path.realpath(write_values)
     diffs = fixes.diffs_of(result, overlay_path)
     to_write = [change for change in result.changes if write or change.path == overlay_path]

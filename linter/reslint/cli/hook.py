@@ -16,11 +16,13 @@ from reslint.config.settings import Config, Target
 if TYPE_CHECKING:
     from reslint.engine.rule_settings import Selection
     from reslint.sources.changes import Changes
+    from reslint.sources.ledger import Extent
 
 
 class _Run(NamedTuple):
     config: Config
     targets: list[Target]
+    extent: Extent
     notes: list[str]
 
 
@@ -44,26 +46,32 @@ def hook(
     **adoption: str | None,
 ) -> None:
     """Check, whole, every release that these changed files or the staged deletions touch."""
+    from reslint.engine.result import Report, joined
     from reslint.sources import targets_for
+    from reslint.sources.accounting import account_for, extent_of
     from reslint.sources.changes import Changes
+    from reslint.sources.touched import uncommitted_parts
 
     changes = Changes(paths)
+    faults = list(changes.unreadable())
     # A baseline written from some of the releases would forget the others.
     if use_targets or adoption.get("write_baseline"):
-        runs = [_Run(config, targets_for([], config), [])]
+        targets = targets_for([], config)
+        runs = [_Run(config, targets, extent_of([], targets, config), [])]
     else:
-        runs = [_run_of(one, changes, adoption["baseline"]) for one in _configs(config, changes)]
+        runs = [_run_of(own, changes, adoption["baseline"]) for own in _configs(config, changes)]
+        faults += uncommitted_parts([target for run in runs for target in run.targets])
     reports = []
-    for run in (run for run in runs if run.targets):
-        reports.append(run_check(run.config, run.targets, selection, is_partial=True, **adoption))
-        reports[-1].notes += run.notes
-    unreadable = list(changes.unreadable())
-    if reports or unreadable:
-        from reslint.engine.result import Report, joined
-
+    for own, targets, extent, notes in runs:
+        if targets:
+            reports.append(run_check(own, targets, extent, selection, is_partial=True, **adoption))
+            reports[-1].notes += notes
+        else:
+            faults += account_for([], own, extent).errors
+    if reports or faults:
         report = joined(reports or [Report()])
         told = {error.location for error in report.errors}
-        report.errors += [error for error in unreadable if error.location not in told]
+        report.errors += [error for error in faults if error.location not in told]
         click.get_current_context().exit(reporting.deliver(report))
 
 
@@ -84,14 +92,15 @@ def _configs(config: Config, changes: Changes) -> Iterator[Config]:
 def _run_of(config: Config, changes: Changes, baseline: str | None) -> _Run:
     from reslint.sources import targets_for
     from reslint.sources.coverage import names_of, uncovered_notes
-    from reslint.sources.touched import touched, touched_unlisted
+    from reslint.sources.ledger import Extent
+    from reslint.sources.targets import config_folder
+    from reslint.sources.touched import changed_files, touched, touched_unlisted
 
     listed = targets_for([], config)
     others = touched_unlisted(listed, changes, config)
     targets = [*touched(listed, changes, config, baseline), *others]
-    return _Run(
-        config, targets, uncovered_notes([*names_of(others)], "checked on its own defaults")
-    )
+    extent = Extent([config_folder(config)], bool(config.targets), changed_files(changes))
+    return _Run(config, targets, extent, uncovered_notes([*names_of(others)]))
 
 
 # The hook's `args` are whatever `check` takes.

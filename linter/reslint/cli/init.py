@@ -10,7 +10,7 @@ import click
 
 from reslint.cli.output import tell
 from reslint.config.file import FILE_NAMES
-from reslint.config.load import load_profile, profile_names
+from reslint.config.load import load_config, load_profile, profile_names
 from reslint.config.settings import DEFAULT_KUBERNETES, DEFAULT_PROFILE
 from reslint.errors import InputError
 from reslint.wording import count, listed
@@ -31,11 +31,16 @@ baseline: {baseline}
 # Each target is one release. Give it the release name, namespace and values that it is
 # deployed with. Without targets, everything in this folder is checked.
 {targets}
-
+{unlisted}
 # rules:
 #   priority-class: off
 # waivers:
 #   - {{rules: [pdb-missing], object: Deployment/shop/report, reason: Being retired}}
+"""
+_UNLISTED = """
+# No target judges what these files declare, so they fail the check. Give each a target, or
+# uncomment it to accept that it is not judged.
+# unlisted:
 """
 _EXAMPLE = "# targets:\n#   - {chart: charts/shop, release: shop, values: [envs/prod.yaml]}"
 
@@ -51,16 +56,23 @@ _EXAMPLE = "# targets:\n#   - {chart: charts/shop, release: shop, values: [envs/
 @click.option("--force", is_flag=True, help="Replace an existing config.")
 def init(profile: str, force: bool) -> None:
     """Write a .reslint.yaml that lists the charts, kustomizations and manifests found here."""
-    from reslint.sources.proposal import propose
+    from reslint.sources.proposal import propose, unjudged_files
 
     existing = [name for name in FILE_NAMES if os.path.lexists(name)]
     if existing and not force:
         raise InputError(f"{existing[0]} exists already; --force replaces it")
     path, (entries, notes) = (existing or FILE_NAMES)[0], propose()
-    write_atomically(path, _config(profile, entries).encode(errors="backslashreplace"))
+    write_atomically(path, _config(profile, entries, []))
+    if unjudged := unjudged_files(load_config(path)):
+        write_atomically(path, _config(profile, entries, unjudged))
     tell(f"Wrote {path} with {count(len(entries), 'target')}.")
     for note in notes:
         tell(note)
+    if unjudged:
+        tell(
+            f"No target judges {listed(unjudged)}, so the check will fail. Add targets,"
+            f" or uncomment `unlisted` in {path} to accept that."
+        )
     if not entries:
         tell("No chart, kustomization or manifest was found in this folder.")
         return
@@ -68,8 +80,9 @@ def init(profile: str, force: bool) -> None:
     tell(f"  reslint check --targets --write-baseline {_BASELINE}")
 
 
-def _config(profile: str, entries: Sequence[Mapping[str, Any]]) -> str:
+def _config(profile: str, entries: Sequence[Mapping[str, Any]], unjudged: Sequence[str]) -> bytes:
     lines = [f"  - {_flow(entry)}" for entry in entries]
+    unlisted = "".join(f"#   - {_flow(path)}\n" for path in unjudged)
     return _CONFIG.format(
         description=load_profile(profile).description,
         profiles=listed(profile_names()),
@@ -77,7 +90,8 @@ def _config(profile: str, entries: Sequence[Mapping[str, Any]]) -> str:
         kubernetes=DEFAULT_KUBERNETES,
         baseline=_BASELINE,
         targets="\n".join(["targets:", *lines]) if lines else _EXAMPLE,
-    )
+        unlisted=_UNLISTED + unlisted if unlisted else "",
+    ).encode(errors="backslashreplace")
 
 
 def _flow(value: Any) -> str:

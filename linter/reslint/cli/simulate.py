@@ -35,12 +35,15 @@ def simulate(
     from reslint.engine.assemble import assemble
     from reslint.engine.failure import Failure
     from reslint.sources import read_targets
+    from reslint.sources.accounting import account_for, extent_of
 
     if len(lose) > 1:
         raise click.UsageError("give --lose once: failures are simulated one at a time")
     failure = Failure.parse(lose[0]) if lose else None
     targets = chosen_targets(paths, config, use_targets)
-    result = simulation.simulate(assemble(read_targets(targets, progress())), config, failure)
+    sources = read_targets(targets, progress())
+    account = account_for(sources, config, extent_of(paths, targets, config))
+    result = simulation.simulate(assemble(sources, account), config, failure)
     text = render(result, format_name, terminal_style())
     emit(for_encoding(text, sys.stdout.encoding) if format_name == "text" else text)
     for error in result.report.errors:

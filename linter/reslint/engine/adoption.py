@@ -12,8 +12,10 @@ from reslint.engine.baseline import Baseline, read_baseline, read_baseline_if_an
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge
-from reslint.errors import InputError
+from reslint.errors import InputError, NotJudgedError
 from reslint.sources import read_targets
+from reslint.sources.accounting import account_for
+from reslint.sources.ledger import Extent
 from reslint.sources.source import Progress
 from reslint.wording import count
 from reslint.write import locked
@@ -31,6 +33,7 @@ class Adoption(NamedTuple):
 def check_targets(
     config: Config,
     targets: Sequence[Target],
+    extent: Extent,
     selection: Selection,
     adoption: Adoption,
     *,
@@ -41,7 +44,8 @@ def check_targets(
         raise InputError("--write-baseline accepts every finding, so it takes no --base")
     path = adoption.write_baseline or adoption.baseline or config.baseline
     baseline = _baseline(adoption, path) if path else None
-    assembly = assemble(read_targets(targets, progress))
+    sources = read_targets(targets, progress)
+    assembly = assemble(sources, account_for(sources, config, extent))
 
     def acceptance_of(stored: Baseline) -> Acceptance:
         from reslint.engine.acceptance import Acceptance
@@ -86,7 +90,7 @@ def _baseline(adoption: Adoption, path: str) -> Baseline | None:
 def _accept_all(
     report: Report, path: str, config: Config, acceptance_of: Callable[[Baseline], Acceptance]
 ) -> None:
-    if report.errors:
+    if not all(isinstance(error, NotJudgedError) for error in report.errors):
         report.errors.append(
             InputError(f"{path} was not written, as part of the input was not checked")
         )

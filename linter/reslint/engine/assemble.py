@@ -20,7 +20,8 @@ from reslint.read.document import Document, Reading
 from reslint.read.files import read_file, walk
 from reslint.simulate.simulator import Simulator
 from reslint.sources import Source
-from reslint.wording import count
+from reslint.sources.accounting import Account
+from reslint.wording import count, listed
 
 
 class Deployed(NamedTuple):
@@ -39,12 +40,12 @@ class Assembly(NamedTuple):
     passed_over: int
 
 
-def assemble(sources: Sequence[Source]) -> Assembly:
+def assemble(sources: Sequence[Source], account: Account | None = None) -> Assembly:
+    """`account` tells of the releases that the run answers for, and does not judge."""
     clusters: dict[Hashable, tuple[Cluster, list[Document]]] = {}
-    releases, errors, notes = [], [], []
+    releases, errors, notes = [], _reading_errors(sources), []
     for source in sources:
         settings, documents = source.target.settings, source.reading.documents
-        errors += source.reading.errors
         if (key := _cluster_key(settings)) not in clusters:
             clusters[key] = load_cluster(settings), _read_given(settings.cluster.objects)
         cluster, given = clusters[key]
@@ -55,10 +56,30 @@ def assemble(sources: Sequence[Source]) -> Assembly:
         errors += _drop_oversized(release)
         notes += [*source.notes, *_namespace_notes(release)]
         releases.append(Deployed(source, release, cluster, Simulator(release, cluster)))
+    if account:
+        errors += account.errors
+        notes += account.notes
     passed_over = sum(source.reading.passed_over for source in sources)
     if not errors and not any(s.reading.documents or s.is_rendered for s in sources):
         errors.append(_nothing_read(sources, passed_over))
     return Assembly(releases, errors, list(dict.fromkeys(notes)), passed_over)
+
+
+def _reading_errors(sources: Sequence[Source]) -> list[InputError]:
+    """A chart that fails alike in each of its environments is told of once."""
+    alike: dict[Hashable, list[tuple[str | None, InputError]]] = {}
+    for source in sources:
+        name, chart = source.target.name, source.target.chart
+        for error in source.reading.errors:
+            cause = error.message.removeprefix(f"{name}: ")
+            key = (chart, error.location, cause) if chart and cause != error.message else id(error)
+            alike.setdefault(key, []).append((name, error))
+    errors = []
+    for (name, error), *others in alike.values():
+        names = listed(dict.fromkeys([name, *(other for other, _ in others)]), most=3)
+        message = f"{names}{error.message.removeprefix(name or '')}"
+        errors.append(InputError(message, error.location) if others else error)
+    return errors
 
 
 def _cluster_key(settings: Settings) -> Hashable:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from reslint.config.settings import Target
+from reslint.config.settings import Config, Target
 from reslint.engine.assemble import assemble
 from reslint.engine.result import Report
 from reslint.engine.run import judge
+from reslint.errors import NotJudgedError
 from reslint.fix.pending import read_plain
 from reslint.fix.plain import fix_plain
 from reslint.fix.result import Left, Repair, Result
@@ -14,6 +15,9 @@ from reslint.fix.whole_release import PartOfRelease, with_its_release
 from reslint.fix.workspace import Workspace
 from reslint.rule import Harmful
 from reslint.sources import read_targets
+from reslint.sources.accounting import account_for
+from reslint.sources.ledger import Extent
+from reslint.sources.reading import with_lines
 
 
 def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | None) -> Result:
@@ -36,6 +40,15 @@ def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | Non
         reason = fix.reason if isinstance(fix, Harmful) else reasons.get(key)
         left.append(Left(finding, reason, key in new, premises.get(key)))
     return Result(repairs, workspace.changes, report, left)
+
+
+def not_judged(result: Result, config: Config, extent: Extent) -> list[NotJudgedError]:
+    """The releases that `check` would name. The files around the named ones are not asked for."""
+    sources = [with_lines(repair.after.source) for repair in result.repairs]
+    parts = (source.target for source in sources if isinstance(source.target, PartOfRelease))
+    around = {path for part in parts for path in part.around}
+    errors = account_for(sources, config, extent).errors
+    return [e for e in errors if any(found.location.path not in around for found in e.releases)]
 
 
 def _keep_to_named_files(report: Report, repairs: Sequence[Repair]) -> None:

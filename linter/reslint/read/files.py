@@ -1,9 +1,12 @@
 """Files, standard input and folders."""
 
 import os
+import re
 import stat
 import sys
 from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from reslint.errors import InputError, Location
@@ -14,6 +17,8 @@ from reslint.read.stream import read_bytes
 
 SUFFIXES = (".yaml", ".yml", ".json")
 KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_HELMFILE = re.compile(r"(?:.*[-_.])?helmfile(?:[-_.].*)?\.(?:ya?ml|gotmpl)")
+_OF_A_CHART = ("templates", "charts", "crds", "Chart.yaml", "values.yaml", "requirements.yaml")
 
 
 @dataclass
@@ -25,7 +30,22 @@ class Contents:
     charts: list[str] = field(default_factory=list)
     #: Folders with a kustomization file. Their files are in `files` too.
     kustomizations: list[str] = field(default_factory=list)
+    #: Terraform files and helmfiles.
+    deployers: list[str] = field(default_factory=list)
     errors: list[InputError] = field(default_factory=list)
+
+
+def is_terraform(path: str) -> bool:
+    return path.endswith((".tf", ".tf.json", ".tofu", ".tofu.json"))
+
+
+def is_helmfile(path: str) -> bool:
+    if "helmfile" not in path:
+        return False
+    folder, name = os.path.split(path)
+    if os.path.basename(folder) == "helmfile.d":
+        return name.endswith((".yaml", ".yml", ".gotmpl"))
+    return bool(_HELMFILE.fullmatch(name))
 
 
 def read_file(path: str, *, lenient: bool = False) -> Reading:
@@ -51,15 +71,15 @@ def walk(folder: str) -> Contents:
     """Links are followed last, so what can be reached twice is listed under its real name."""
     walker = _Walker()
     walker.folders.append(os.path.normpath(folder))
-    while walker.folders or walker.links:
-        if walker.folders:
-            walker.enter(walker.folders.pop())
-        else:
-            walker.note(walker.links.popleft())
-    contents = walker.contents
-    for paths in (contents.files, contents.charts, contents.kustomizations):
-        paths.sort()
-    return contents
+    return walker.finish()
+
+
+def walk_chart(folder: str) -> Contents:
+    """What stands in a chart's folder beside the chart's own parts."""
+    walker = _Walker()
+    with suppress(OSError):
+        walker.note_all(folder, (name for name in os.listdir(folder) if name not in _OF_A_CHART))
+    return walker.finish()
 
 
 class _Walker:
@@ -68,6 +88,17 @@ class _Walker:
         self.folders: list[str] = []
         self.links: deque[str] = deque()
         self._seen: set[str] = set()
+
+    def finish(self) -> Contents:
+        while self.folders or self.links:
+            if self.folders:
+                self.enter(self.folders.pop())
+            else:
+                self.note(self.links.popleft())
+        found = self.contents
+        for paths in (found.files, found.charts, found.kustomizations, found.deployers):
+            paths.sort()
+        return found
 
     def enter(self, folder: str) -> None:
         if not self._is_new(folder):
@@ -82,6 +113,9 @@ class _Walker:
             return
         if any(name in names for name in KUSTOMIZATION_FILES):
             self.contents.kustomizations.append(folder)
+        self.note_all(folder, names)
+
+    def note_all(self, folder: str, names: Iterable[str]) -> None:
         for name in names:
             path = os.path.normpath(os.path.join(folder, name))
             if os.path.islink(path):
@@ -101,8 +135,11 @@ class _Walker:
             return
         if stat.S_ISDIR(mode) and not _is_passed_over(path):
             self.folders.append(path)
-        elif stat.S_ISREG(mode) and is_manifest and self._is_new(path):
-            self.contents.files.append(path)
+        elif stat.S_ISREG(mode):
+            is_deployer = is_terraform(path) or is_helmfile(path)
+            if (is_manifest or is_deployer) and self._is_new(path):
+                self.contents.files += [path] if is_manifest else []
+                self.contents.deployers += [path] if is_deployer else []
 
     def _is_new(self, path: str) -> bool:
         real = os.path.realpath(path)

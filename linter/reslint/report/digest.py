@@ -63,8 +63,6 @@ class Digest(NamedTuple):
     notes: list[str]
     clusters: list[str]
     conclusion: str | None
-    #: The releases and files that no target covers.
-    uncovered: list[str]
 
 
 def digest(data: object) -> Digest:
@@ -87,7 +85,6 @@ def digest(data: object) -> Digest:
         notes=report.strings("notes"),
         clusters=report.strings("assumed"),
         conclusion=report.get("conclusion", str),
-        uncovered=report.strings("uncovered"),
     )
 
 

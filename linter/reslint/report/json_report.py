@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from reslint.engine.result import Judged, Report, Reported
-from reslint.errors import InputError
+from reslint.errors import InputError, NotJudgedError
 from reslint.report import Style
 from reslint.report.sentences import conclusion
 from reslint.rule import Severity
@@ -74,7 +74,15 @@ def finding_data(finding: Reported) -> dict[str, Any]:
 
 
 def error_data(error: InputError) -> dict[str, Any]:
-    return {"message": error.message, "location": error.location and error.location._asdict()}
+    data: dict[str, Any] = {
+        "message": error.message,
+        "location": error.location and error.location._asdict(),
+    }
+    if isinstance(error, NotJudgedError):
+        data["releases"] = [
+            r._asdict() | {"location": r.location._asdict()} for r in error.releases
+        ]
+    return data
 
 
 def _service_data(judged: Judged) -> dict[str, Any]:

@@ -65,8 +65,7 @@ def _tally(found: Digest, is_compared: bool) -> str:
     if found.unchecked:
         return ", ".join(["not all was checked", *parts])
     fixed = [f"{len(found.fixed)} fixed"] if found.fixed else []
-    uncovered = [f"{count(len(found.uncovered), 'path')} not checked"] if found.uncovered else []
-    return ", ".join([*(parts or [f"no {new}findings"]), *fixed, *uncovered])
+    return ", ".join([*(parts or [f"no {new}findings"]), *fixed])
 
 
 def _conclusion(found: Digest) -> list[str]:
@@ -121,10 +120,7 @@ def _findings(title: str, findings: Sequence[Remark], most: int | None) -> Itera
 
 
 def _unchecked(found: Digest) -> list[str]:
-    return [
-        *(f"- **error**{_at(one.location)}: {prose(one.message)}" for one in found.unchecked),
-        *(f"- {code(name)}: no target covers it" for name in found.uncovered),
-    ]
+    return [f"- **error**{_at(one.location)}: {prose(one.message)}" for one in found.unchecked]
 
 
 def _fixed_title(found: Digest) -> str:

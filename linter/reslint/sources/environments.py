@@ -1,56 +1,26 @@
-"""The values files that are plainly one environment's, by their names."""
+"""What the names in a path say of the environment that it is for."""
 
-import os
 import re
 from collections.abc import Sequence
-from glob import escape, glob
+from itertools import pairwise
 
-from reslint.read.files import read_file
-from reslint.read.paths import beside, is_within
-from reslint.read.render.chart import Chart
-
-FOLDERS = ("envs", "env", "environments", "values")
-_ENVIRONMENT = re.compile(
-    r"(?:pre-?)?(?:prod|production|prd|live|stag|stage|staging|stg|dev|development|qa|uat"
-    r"|sandbox|demo|integration|acceptance|recette)(?:[-_.]?\d+|[-_.][\w.-]+)?"
+#: Each child of such a folder is an environment, whatever it is called.
+FOLDERS = frozenset({"envs", "env", "environments", "clusters", "overlays", "stages"})
+_PRODUCTION = "prod|production|prd|live"
+_OTHER = (
+    "preprod|nonprod|stag|stage|staging|stg|dev|development|qa|uat|sandbox|demo|integration"
+    "|acceptance|recette|canary|preview"
 )
-_NOT_DEPLOYED = re.compile("secret|example|sample|sops|enc$")
+_ENVIRONMENT = re.compile(rf"(?:^|[-_.])(?:{_PRODUCTION}|{_OTHER})(?:\d*$|\d*[-_.])")
+_IS_PRODUCTION = re.compile(rf"(?:^|(?<!pre)(?<!non)[-_.])(?:{_PRODUCTION})(?:\d*$|\d*[-_.])")
 
 
-def environments_of(chart: str, charts: Sequence[str], top: str = ".") -> dict[str, list[str]]:
-    """By environment. `charts` are all those below `top`, the project's folder."""
-    found: dict[str, list[str]] = {}
-    matches = (path for pattern in _patterns(chart, charts, top) for path in glob(pattern))
-    for path in sorted(set(map(os.path.normpath, matches))):
-        home = chart if path.startswith(beside(chart) + os.sep) else top
-        environment = environment_of(os.path.relpath(path, home))
-        if environment and not read_file(path, lenient=True).documents:
-            found.setdefault(environment, []).append(path)
-    return found
+def environment_of(names: Sequence[str]) -> str | None:
+    """Of the steps of a path, the last that is named like an environment, or stands for one."""
+    named = [name for name in names if _ENVIRONMENT.search(name.lower())]
+    placed = [name for parent, name in pairwise(names) if parent in FOLDERS]
+    return (named or placed or [""])[-1] or None
 
 
-def _patterns(chart: str, charts: Sequence[str], top: str) -> list[str]:
-    real, root = os.path.abspath(chart), os.path.abspath(top)
-    others = [path for path in map(os.path.abspath, charts) if path != real]
-    names = {Chart(chart).name} - {"", *map(os.path.basename, others)} | {os.path.basename(real)}
-    # Values in a folder above the chart are its own, if no other chart is below that folder.
-    homes = [
-        escape(folder)
-        for folder in (chart, beside(chart, ".."), top)
-        if is_within(path := os.path.abspath(folder), root)
-        and (folder == chart or not any(is_within(other, path) for other in others))
-    ]
-    patterns = [f"{escape(chart)}/*.y*ml", *(f"{home}/values[-_.]*.y*ml" for home in homes)]
-    for parent in FOLDERS:
-        patterns += [f"{home}/{parent}/{end}.y*ml" for home in homes for end in ("*", "*/values")]
-        for name in map(escape, names):
-            ends = (f"*/{name}", f"{name}/*", f"*/{name}/values")
-            patterns += [f"{escape(top)}/{parent}/{end}.y*ml" for end in ends]
-    return patterns
-
-
-def environment_of(path: str) -> str | None:
-    stem = os.path.splitext(path)[0]
-    words = (re.sub(r"^values[-_.]|[-_.]values$", "", part) for part in stem.split(os.sep))
-    names = [word for word in words if _ENVIRONMENT.fullmatch(word)]
-    return names[-1] if names and not _NOT_DEPLOYED.search(stem) else None
+def is_production(environment: str) -> bool:
+    return bool(_IS_PRODUCTION.search(environment.lower()))

@@ -1,4 +1,4 @@
-"""The charts and kustomizations in hidden folders, such as werf's `.helm`.
+"""What is deployed from hidden folders, such as werf's `.helm`.
 
 Most hidden folders are caches, full of other people's charts. So one counts only if it is
 itself a chart, or as far as git tracks it.
@@ -7,32 +7,36 @@ itself a chart, or as far as git tracks it.
 import os
 from collections.abc import Iterator
 
-from reslint.read.files import KUSTOMIZATION_FILES, Contents
+from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, Contents, is_helmfile, is_terraform
 
 _NOT_ENTERED = ("Chart.yaml", "pyvenv.cfg", "conda-meta")
+#: What plain manifests these hold is for tests.
+_TOOLS = frozenset({".github", ".gitlab", ".circleci", ".devcontainer", ".vscode", ".idea"})
 
 
-def hidden_releases(folder: str) -> Contents:
+def add_hidden(contents: Contents, folder: str) -> None:
     if not (hidden := list(_hidden_folders(folder))):
-        return Contents()
+        return
     from reslint.sources.changes import tracked_in
 
-    paths = {os.path.join(one, "Chart.yaml") for one in hidden} | set(tracked_in(hidden))
+    named = {os.path.join(path, "Chart.yaml") for path in hidden} | set(tracked_in(hidden))
+    paths = sorted(filter(os.path.isfile, named))
 
-    def holding(*names: str) -> list[str]:
-        found = (path for path in paths if os.path.basename(path) in names)
-        return sorted({os.path.dirname(path) for path in found if os.path.isfile(path)})
+    def holding(files: list[str], *names: str) -> list[str]:
+        return sorted({os.path.dirname(path) for path in files if os.path.basename(path) in names})
 
-    charts = holding("Chart.yaml")
+    charts = holding(paths, "Chart.yaml")
     inside = tuple(os.path.join(chart, "") for chart in charts)
-    return Contents(
-        charts=[one for one in charts if not one.startswith(inside)],
-        kustomizations=[
-            one
-            for one in holding(*KUSTOMIZATION_FILES)
-            if not os.path.join(one, "").startswith(inside)
-        ],
-    )
+    outside = [path for path in paths if not path.startswith(inside)]
+    contents.charts += [chart for chart in charts if not chart.startswith(inside)]
+    contents.kustomizations += holding(outside, *KUSTOMIZATION_FILES)
+    others = [
+        path
+        for path in outside
+        if _TOOLS.isdisjoint(path.split(os.sep)) and not os.path.islink(path)
+    ]
+    contents.files += [path for path in others if path.lower().endswith(SUFFIXES)]
+    contents.deployers += [path for path in others if is_terraform(path) or is_helmfile(path)]
 
 
 def _hidden_folders(top: str) -> Iterator[str]:

@@ -1,23 +1,19 @@
 """The targets that a new config should list."""
 
 import os
-import re
 from collections.abc import Iterator
-from glob import escape, glob
-from itertools import chain
 from typing import Any, NamedTuple
 
+from reslint.config.settings import Config
 from reslint.read.files import read_file
-from reslint.read.paths import beside
 from reslint.read.render.chart import Chart
 from reslint.read.render.helm import default_release
-from reslint.sources.environments import FOLDERS, environment_of, environments_of
+from reslint.sources.ledger import Extent, Ledger
 from reslint.sources.survey import Survey, survey
 from reslint.wording import listed
 
 Entry = dict[str, Any]
 
-_PRODUCTION = re.compile("prod|prd|live")
 _MOST_NAMED = 20
 
 
@@ -30,20 +26,13 @@ class Proposal(NamedTuple):
 def propose() -> Proposal:
     """For the working folder."""
     found = survey(".")
-    entries: list[Entry] = []
     notes = [f"{error.location.path}: {error.message}." for error in found.errors if error.location]
-    for chart in found.charts:
-        environments = environments_of(chart, found.charts)
-        entries += _of_chart(chart, environments)
-        notes += [
-            f"{listed(paths, most=len(paths))} each got a target; if they are deployed together,"
-            " list them in one."
-            for paths in environments.values()
-            if len(paths) > 1
-        ]
-    if left_out := _unused_values(found, entries):
-        names = listed(left_out, most=_MOST_NAMED)
-        notes.append(f"No target uses {names}; add to `values` what you deploy with.")
+    charts = (*found.charts, *found.dependencies)
+    entries = [entry for chart in charts for entry in _of_chart(chart, found)]
+    if sum("values" in entry for entry in entries) > 1:
+        notes.append(
+            "Values files each got a target; list those that are deployed together in one."
+        )
     entries += [{"kustomize": _portable(folder)} for folder in found.kustomizations]
     if found.bases:
         names = listed(found.bases, most=_MOST_NAMED)
@@ -57,34 +46,28 @@ def propose() -> Proposal:
     return Proposal(entries, notes)
 
 
-def _of_chart(folder: str, environments: dict[str, list[str]]) -> Iterator[Entry]:
+def unjudged_files(config: Config) -> list[str]:
+    """The files that declare what the working folder's new config does not judge."""
+    ledger = Ledger([], config, Extent(["."], is_config=True))
+    declarations = (found for folder in ledger.surveys for found in folder.declarations)
+    paths = [declaration.location.path for _, declaration in ledger.gaps(declarations)]
+    return sorted({*map(_portable, (*paths, *ledger.unused_values()))})
+
+
+def _of_chart(folder: str, found: Survey) -> Iterator[Entry]:
     chart = _portable(folder)
     release = default_release(Chart(folder).name)
-    # With no file of its own, production presumably runs on the chart's defaults.
-    if not any(map(_PRODUCTION.match, environments)):
+    environments = found.environments(folder)
+    if found.runs_on_defaults(folder, environments):
         yield {"chart": chart, "release": release}
-    for environment, paths in environments.items():
-        for path in map(_portable, paths):
-            name = environment if len(paths) == 1 else path
-            label = name if chart == "." else f"{chart}@{name}"
-            yield {"name": label, "chart": chart, "release": release, "values": [path]}
-
-
-def _unused_values(found: Survey, entries: list[Entry]) -> list[str]:
-    """Files that look like values, by their name or their folder."""
-    used = {path for entry in entries for path in entry.get("values", ())}
-    used |= {_portable(beside(chart, "values.yaml")) for chart in found.charts}
-    patterns = ["*.y*ml", *(f"{parent}/**/*.y*ml" for parent in FOLDERS)]
-    inner = (glob(f"{escape(c)}/{p}", recursive=True) for c in found.charts for p in patterns)
-    paths = {*map(os.path.normpath, chain(*inner)), *(found.files if found.charts else ())}
-    return [
-        path
-        for path in sorted(paths)
-        if _portable(path) not in used
-        and path.endswith((".yaml", ".yml"))
-        and ("values" in path or environment_of(path) or set(path.split(os.sep)) & {*FOLDERS})
-        and not read_file(path, lenient=True).documents
-    ]
+    for name, values, _ in environments:
+        label = _portable(name if chart == "." else f"{chart}@{name}")
+        yield {
+            "name": label,
+            "chart": chart,
+            "release": release,
+            "values": [*map(_portable, values)],
+        }
 
 
 def _portable(path: str) -> str:

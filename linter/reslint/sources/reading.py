@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from reslint.config.settings import Config, Target
 from reslint.read.document import Reading
 from reslint.read.files import read_file, read_stdin
+from reslint.sources.declared import is_deployer
 from reslint.sources.piped import PipedTrace
 from reslint.sources.source import Progress, Source
 from reslint.sources.targets import PlainTarget, targets_for
@@ -18,6 +19,13 @@ def read_targets(targets: Sequence[Target], progress: Progress | None = None) ->
 
         sources = dict(zip(to_render, render_targets(to_render, progress), strict=True))
     return [sources.get(target) or _read_plain(target) for target in targets]
+
+
+def with_lines(source: Source) -> Source:
+    """A fix's own renders lead back to no file, and a declaration is `unlisted` by its file."""
+    if source.is_rendered and any(map(is_deployer, source.reading.documents)):
+        return read_targets([source.target])[0]
+    return source
 
 
 def _read_plain(target: Target) -> Source:

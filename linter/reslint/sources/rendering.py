@@ -19,7 +19,7 @@ from reslint.read.render.secrets import hide_stray_lines
 from reslint.read.stream import read_bytes
 from reslint.sources.charts import installation_of
 from reslint.sources.source import Progress, Source, Trace
-from reslint.sources.targets import is_upstream
+from reslint.sources.targets import EnvironmentTarget, is_upstream
 from reslint.sources.tracing import layers_of, rendered_trace
 
 
@@ -89,7 +89,14 @@ def _notes(
     if not installation:
         return
     own = len(one_or_more(target.at["values"])) if target.at is not None else 0
-    if len(target.values) > own and (own or target.set):
+    if isinstance(target, EnvironmentTarget):
+        if len(target.values) > 1:
+            yield f"{target.values[0]} is taken to lie under its chart's other values files."
+        yield (
+            "Each values file is taken for a release of its own, named CHART@ENVIRONMENT;"
+            " -f or a target says how a chart is really deployed."
+        )
+    elif len(target.values) > own and (own or target.set):
         layers = [*target.values, *(["its `set`"] if target.set else [])]
         yield (
             f"{target.name} is rendered with {', then '.join(layers)}: -f adds to a target's"

@@ -7,9 +7,10 @@ from os.path import realpath
 
 from reslint.config.settings import Config, Settings, Target
 from reslint.errors import InputError
-from reslint.read.files import KUSTOMIZATION_FILES
+from reslint.read.files import KUSTOMIZATION_FILES, is_helmfile, is_terraform
 from reslint.read.paths import is_within, repository_root
 from reslint.sources.survey import Survey, survey
+from reslint.sources.unlisted import is_unlisted
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,14 @@ class PlainTarget(Target):
     #: Read leniently, as they may not be meant for Kubernetes.
     found: tuple[str, ...] = ()
     errors: tuple[InputError, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class EnvironmentTarget(Target):
+    """A chart with values files that were found for it."""
+
+    #: The name of the target for the chart's defaults, if this one takes its place.
+    stands_for_defaults: str | None = None
 
 
 def targets_for(paths: Sequence[str], config: Config) -> list[Target]:
@@ -37,6 +46,16 @@ def targets_for(paths: Sequence[str], config: Config) -> list[Target]:
             "name manifests without -f, as in `reslint check FILE`"
         )
     return list({target.name: target for target in targets}.values())
+
+
+def as_named(targets: Sequence[Target], paths: Sequence[str]) -> list[Target]:
+    """Without the environments that were found in a chart that is itself one of the paths."""
+    named = {realpath(release_folder(path)) for path in paths}
+    return [
+        target
+        for target in targets
+        if not (isinstance(target, EnvironmentTarget) and realpath(target.chart or ".") in named)
+    ]
 
 
 def config_folder(config: Config) -> str:
@@ -67,7 +86,7 @@ class _Finder:
         whole: set[Target] = set()
         parts: dict[Target, list[str]] = {}
         unnamed = Target(self.config.settings)
-        for path in map(_release_folder, paths):
+        for path in map(release_folder, paths):
             real = realpath(path)
             inside = [pair for pair in self.places if path != "-" and is_within(pair[1], real)]
             for target, _ in inside:
@@ -95,16 +114,19 @@ class _Finder:
         """Its plain files as one target, after the charts and kustomizations among them."""
         named, found, errors, is_rendered = [], [], [], False
         for path in target.paths:
+            if os.path.isfile(path) and (is_terraform(path) or is_helmfile(path)):
+                continue  # No target can read it; the run accounts for what it declares.
             if path == "-" or not (os.path.isdir(path) or _is_package(path)):
                 named.append(path)
                 continue
-            contents = survey(path) if os.path.isdir(path) else Survey(charts=[path])
+            contents = survey(path) if os.path.isdir(path) else Survey(path, [path])
             is_rendered |= bool(contents.charts or contents.kustomizations)
             taken = self._taken_within(path, target)
-            for chart in _without(contents.charts, taken):
-                yield self._chart(chart, target)
+            for chart in _without([*contents.charts, *contents.dependencies], taken):
+                yield from self._releases(chart, contents, target)
             for folder in _without(contents.kustomizations, taken):
-                if realpath(folder) not in self.kustomizations:
+                is_only_a_base = folder in contents.built_on and is_unlisted(self.config, folder)
+                if realpath(folder) not in self.kustomizations and not is_only_a_base:
                     name = self._name(folder)
                     yield Target(target.settings, name, kustomize=folder, at=target.at)
             found += _without(contents.files, taken | self.own_files)
@@ -131,17 +153,40 @@ class _Finder:
             if is_within(place, real) and not (other.paths and place == real)
         }
 
-    def _chart(self, path: str, parent: Target) -> Target:
-        flags = self.config.flags
-        return Target(
-            parent.settings,
-            self._name(path),
-            chart=path,
-            release=flags.release,
-            values=flags.values,
-            set_flags=flags.set,
-            at=parent.at,
-        )
+    def _releases(self, chart: str, contents: Survey, parent: Target) -> Iterator[Target]:
+        """One for each environment, and one for the defaults if it is named or runs on them."""
+        flags, name = self.config.flags, self._name(chart)
+        environments = [] if flags.values else contents.environments(chart, self._is_free)
+        is_named = realpath(chart) == realpath(contents.folder)
+        has_defaults = is_named or contents.runs_on_defaults(chart, environments)
+        if has_defaults:
+            yield Target(
+                parent.settings,
+                name,
+                chart=chart,
+                release=flags.release,
+                values=flags.values,
+                set_flags=flags.set,
+                at=parent.at,
+            )
+        for environment, values, is_production in environments:
+            label = self._name(environment) if environment in values else environment
+            is_instead = is_production and not has_defaults and chart in contents.charts
+            yield EnvironmentTarget(
+                parent.settings,
+                f"{name}@{label}",
+                chart=chart,
+                release=flags.release,
+                values=values,
+                set_flags=flags.set,
+                at=parent.at,
+                stands_for_defaults=name if is_instead else None,
+            )
+
+    def _is_free(self, values_file: str) -> bool:
+        """Whether the config neither uses it nor leaves it out."""
+        is_used = realpath(values_file) in self.own_files
+        return not is_used and not is_unlisted(self.config, values_file)
 
     def _name(self, path: str) -> str:
         """From the config or the repository, so that a baseline holds wherever reslint is run."""
@@ -155,7 +200,7 @@ class _Finder:
         return target.chart or target.kustomize or target.paths[0]
 
 
-def _release_folder(path: str) -> str:
+def release_folder(path: str) -> str:
     """A Chart.yaml or a kustomization file stands for its folder."""
     if os.path.basename(path) in ("Chart.yaml", *KUSTOMIZATION_FILES) and os.path.isfile(path):
         return os.path.dirname(path) or "."

@@ -1,27 +1,29 @@
 """Which releases a change touches."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from os.path import realpath
 
 from reslint.config.file import FILE_NAMES, find_config
 from reslint.config.settings import Config, Target
+from reslint.errors import InputError, Location
 from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES
-from reslint.read.paths import is_within
+from reslint.read.git import untracked
+from reslint.read.paths import is_within, repository_root, with_parents
 from reslint.read.render.chart import Chart
 from reslint.read.render.kustomization import Kustomization
 from reslint.read.stream import read_bytes
 from reslint.sources.changes import Changes
 from reslint.sources.coverage import answers_for, is_manifest, narrowed, unlisted
-from reslint.sources.targets import PlainTarget, cluster_files, is_upstream
+from reslint.sources.targets import EnvironmentTarget, PlainTarget, cluster_files, is_upstream
 
 _PROSE = (".md", ".rst", ".adoc")
 
 
 def nearest_configs(changes: Changes) -> list[str]:
     """For each changed file, the config nearest above it."""
-    folders = {os.path.dirname(path) for path in _changed(changes)}
+    folders = {os.path.dirname(path) for path in changed_files(changes)}
     return sorted(set(filter(None, map(find_config, folders))))
 
 
@@ -29,12 +31,12 @@ def touched(
     targets: Sequence[Target], changes: Changes, config: Config, baseline: str | None
 ) -> list[Target]:
     """Each is whole, but for plain files that git does not track."""
-    changed = _changed(changes)
+    changed = changed_files(changes)
     rules = filter(None, (config.path or FILE_NAMES[0], baseline or config.baseline))
-    is_everything = not _with_parents(changed).isdisjoint(map(realpath, rules))
+    is_everything = not with_parents(changed).isdisjoint(map(realpath, rules))
     if config.targets:
         return _reached(targets, changed, changes, is_everything)
-    is_own = answers_for(config)
+    is_own = answers_for(replace(config, unlisted=()))
     changed = [path for path in changed if os.path.exists(path) or is_own(path)]
     return _reached(list(narrowed(targets, is_own)), changed, changes, is_everything)
 
@@ -45,20 +47,20 @@ def touched_unlisted(targets: Sequence[Target], changes: Changes, config: Config
     places += [realpath(p) for t in targets for p in (*t.values, *cluster_files(t.settings))]
     changed = [
         path
-        for path in filter(answers_for(config), _changed(changes) if config.targets else ())
+        for path in filter(answers_for(config), changed_files(changes) if config.targets else ())
         if not any(is_within(realpath(path), place) for place in places)
     ]
     return _reached(unlisted(config), changed, changes, False) if changed else []
 
 
-def _changed(changes: Changes) -> list[str]:
+def changed_files(changes: Changes) -> list[str]:
     return [path for path in changes.paths if not path.lower().endswith(_PROSE)]
 
 
 def _reached(
     targets: Sequence[Target], changed: Sequence[str], changes: Changes, is_everything: bool
 ) -> list[Target]:
-    reach = _with_parents(changed)
+    reach = with_parents(changed)
     # A folder among the changes is a submodule, or was named in the hook's `args`.
     folders = [realpath(path) for path in changed if os.path.isdir(path)]
 
@@ -74,17 +76,6 @@ def _reached(
 
     found = [target for target in targets if is_touched(target)]
     return list(_committed(found, changes)) if found else []
-
-
-def _with_parents(paths: Iterable[str]) -> set[str]:
-    """Each path and the folders above it; for a link, on both of its ends."""
-    found: set[str] = set()
-    for path in paths:
-        for end in (realpath(path), realpath(os.path.dirname(path) or ".")):
-            while end not in found:
-                found.add(end)
-                end = os.path.dirname(end)
-    return found
 
 
 def inputs_of(target: Target) -> Iterator[str]:
@@ -146,7 +137,7 @@ def _committed(targets: Sequence[Target], changes: Changes) -> Iterator[Target]:
     if changes.tracked is None:
         yield from targets
         return
-    tracked = _with_parents(changes.tracked)
+    tracked = with_parents(changes.tracked)
     submodules = [realpath(path) for path in changes.tracked if os.path.isdir(path)]
 
     def is_tracked(path: str) -> bool:
@@ -158,5 +149,23 @@ def _committed(targets: Sequence[Target], changes: Changes) -> Iterator[Target]:
             kept = replace(target, found=tuple(filter(is_tracked, target.found)))
             if kept.named or kept.errors or any(map(is_manifest, kept.found)):
                 yield kept
+        elif isinstance(target, EnvironmentTarget) and not all(map(is_tracked, target.values)):
+            # It must not keep the chart's defaults from being judged either.
+            if target.stands_for_defaults and is_tracked(target.chart or "."):
+                yield replace(target, name=target.stands_for_defaults, values=())
         elif target.at is not None or is_tracked(target.chart or target.kustomize or "."):
             yield target
+
+
+def uncommitted_parts(targets: Sequence[Target]) -> Iterator[InputError]:
+    """Helm and kustomize would read these files, and so judge what the commit does not hold."""
+    rendered = [target for target in targets if not isinstance(target, PlainTarget)]
+    if not rendered or not (others := untracked(repository_root(".") or ".", ignored=False)):
+        return
+    inputs = {realpath(path) for target in rendered for path in inputs_of(target)}
+    templates = tuple(os.path.join(path, "templates", "") for path in inputs)
+    for path in sorted(others):
+        is_template = path.startswith(templates) and not os.path.basename(path).startswith(".")
+        if path in inputs or (is_template and not path.lower().endswith(_PROSE)):
+            message = "this is not in the commit, yet was rendered; git add it, or move it away"
+            yield InputError(message, Location(os.path.relpath(path)))

@@ -6,6 +6,7 @@ import re
 from itertools import chain
 
 from reslint.read.document import Document, Field
+from reslint.sources.declared import is_deployer
 
 _DEEPEST = 4
 #: These speak of other objects' pods, and run none.
@@ -42,7 +43,7 @@ _NO_PROGRAM = (
 
 def sign_of_pods(document: Document) -> Field | None:
     """Its pod template or its count of pods, if it seems to have one."""
-    if document.group.endswith(_ABOUT_OTHERS):
+    if document.group.endswith(_ABOUT_OTHERS) or is_deployer(document):
         return None
     if (document.group, document.kind) == ("template.openshift.io", "Template"):
         held = document["objects"]

@@ -1,0 +1,195 @@
+"""What the objects of Flux, Argo CD and other controllers deploy."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from reslint.read.document import Document, Field
+from reslint.read.files import walk
+from reslint.read.git import remotes
+from reslint.read.paths import beside, content_of, is_within, repository_root
+from reslint.read.render.kustomization import Kustomization, kustomization_file
+from reslint.read.render.values_file import read_values
+from reslint.sources.declared.declaration import ELSEWHERE, NOT_RENDERED, OVERRIDDEN, Declaration
+
+#: A version or a commit. A branch will get the work tree's changes; these never do.
+_PINNED = re.compile(r"(refs/tags/.*|[v^~>=<\s]*\d+\.[\d*x].*|[0-9a-f]{7,64})")
+_FLUX_OVERRIDES = ("patches", "patchesStrategicMerge", "patchesJson6902", "components")
+_ARGO_OVERRIDES = {
+    "kustomize": ("patches", "replicas", "components", "commonLabels"),
+    "directory": ("include", "exclude", "jsonnet"),
+}
+
+
+class GitOps:
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self._remotes = cache(lambda root: set(map(_repository_name, remotes(root))))
+        self._git_repositories: dict[str, list[Field]] = defaultdict(list)
+        for document in documents:
+            if (document.group, document.kind) == ("source.toolkit.fluxcd.io", "GitRepository"):
+                self._git_repositories[document.name].append(document["spec"])
+
+    def declarations(self, document: Document) -> Iterator[Declaration]:
+        bare = Declaration(document.kind, document.name, document["spec"].location, document)
+        spec = document["spec"]
+        match document.group, document.kind:
+            case "argoproj.io", "Application":
+                yield from self._application(bare, spec)
+            case "kustomize.toolkit.fluxcd.io", _:
+                yield self._flux_kustomization(bare, spec)
+            case "helm.toolkit.fluxcd.io", _:
+                yield self._helm_release(bare, spec)
+            case "helm.cattle.io", _:
+                yield _helm_chart(bare, spec)
+            case _:
+                yield replace(bare, obstacle=NOT_RENDERED)
+
+    def _flux_kustomization(self, bare: Declaration, spec: Field) -> Declaration:
+        if not (path := self._flux_path(spec["sourceRef"], spec["path"].text)):
+            return replace(bare, obstacle=ELSEWHERE)
+        is_changed = any(spec[key].value for key in _FLUX_OVERRIDES) or (
+            spec["postBuild"].value and _has_variables(path)
+        )
+        return replace(bare, path=path, obstacle=OVERRIDDEN if is_changed else None)
+
+    def _helm_release(self, bare: Declaration, spec: Field) -> Declaration:
+        chart, namespace = spec["chart"]["spec"], spec["targetNamespace"].text
+        source = chart["sourceRef"]
+        written = chart["valuesFiles"].texts
+        files = tuple(filter(None, (self._flux_path(source, path) for path in written)))
+        return replace(
+            bare,
+            obstacle=OVERRIDDEN if spec["postRenderers"].value else None,
+            path=self._flux_path(source, chart["chart"].text),
+            release=spec["releaseName"].text or "-".join(filter(None, (namespace, bare.name))),
+            namespace=namespace or spec.document.namespace,
+            chart=os.path.basename(chart["chart"].text),
+            values_files=files,
+            values=_mapping(spec["values"]),
+            has_unread_values=bool(spec["valuesFrom"].value) or len(files) < len(written),
+        )
+
+    def _flux_path(self, source: Field, path: str) -> str | None:
+        if source["kind"].text != "GitRepository":
+            return None
+        if not (specs := self._git_repositories.get(source["name"].text)):
+            # `flux bootstrap` gives this name to the repository that it is run for.
+            is_own = source["name"].text == "flux-system"
+            return self._local(source.document, None if is_own else "", path)
+        followed = (spec for spec in specs if not _is_pinned(spec["ref"]))
+        paths = (self._local(source.document, spec["url"].text, path) for spec in followed)
+        return next(filter(None, paths), None)
+
+    def _application(self, bare: Declaration, spec: Field) -> Iterator[Declaration]:
+        sources = list(spec["sources"]) or [spec["source"]]
+        roots = {f"${source['ref'].text}": source for source in sources if source["ref"]}
+        for source in sources:
+            if source["ref"] and not (source["path"] or source["chart"]):
+                continue
+            path = None if source["chart"] else self._argo_path(source, source["path"].text)
+            found = replace(bare, path=path, namespace=spec["destination"]["namespace"].text)
+            is_chart = os.path.isfile(beside(path, "Chart.yaml")) if path else False
+            if is_chart or source["chart"] or (source["helm"] and not path):
+                found = self._argo_chart(found, source, roots)
+            elif not path:
+                found = replace(found, obstacle=ELSEWHERE)
+            yield replace(found, obstacle=OVERRIDDEN) if _is_overridden(source, path) else found
+
+    def _argo_chart(
+        self, found: Declaration, source: Field, roots: dict[str, Field]
+    ) -> Declaration:
+        helm = source["helm"]
+
+        def file_of(written: str) -> str | None:
+            root, _, rest = written.partition("/")
+            if root in roots:
+                return self._argo_path(roots[root], rest)
+            if written.startswith("/"):
+                return self._argo_path(source, written)
+            return beside(found.path, written) if found.path and "://" not in written else None
+
+        files = list(map(file_of, helm["valueFiles"].texts))
+        return replace(
+            found,
+            release=helm["releaseName"].text or found.name,
+            chart=os.path.basename(source["chart"].text),
+            values_files=tuple(filter(None, files)),
+            values=_mapping(helm["valuesObject"] or helm["values"]),
+            set={entry["name"].text: entry["value"].value for entry in helm["parameters"]},
+            has_unread_values=not all(files) or bool(helm["fileParameters"].value),
+        )
+
+    def _argo_path(self, source: Field, path: str) -> str | None:
+        if _PINNED.fullmatch(source["targetRevision"].as_written):
+            return None
+        return self._local(source.document, source["repoURL"].text, path)
+
+    def _local(self, document: Document, url: str | None, path: str) -> str | None:
+        """Where a repository's path is in this work tree. No `url` stands for this repository.
+
+        Where the address cannot be compared, a path that exists is taken as proof.
+        """
+        folder = os.path.realpath(os.path.dirname(document.path) or ".")
+        root, path = repository_root(folder), os.path.normpath(path.strip("/"))
+        if url and root and self._remotes(root):
+            if _repository_name(url) not in self._remotes(root):
+                return None
+        elif path == "." and not (root and url is None):
+            return None
+        tops = [root] if root else [folder, *map(str, Path(folder).parents)]
+        places = (place for top in tops if is_within(place := beside(top, path), top))
+        return next((os.path.relpath(place) for place in places if os.path.exists(place)), None)
+
+
+def _helm_chart(bare: Declaration, spec: Field) -> Declaration:
+    """The HelmChart of k3s and RKE2."""
+    return replace(
+        bare,
+        release=bare.name,
+        namespace=spec["targetNamespace"].text,
+        chart="" if spec["chart"].text.endswith(".tgz") else os.path.basename(spec["chart"].text),
+        values=_mapping(spec["valuesContent"]),
+        set=_mapping(spec["set"]),
+        has_unread_values=bool(spec["valuesSecrets"].value or spec["values"].value),
+    )
+
+
+def _is_overridden(source: Field, path: str | None) -> bool:
+    if source["plugin"] or any(
+        source[tool][key].value for tool, keys in _ARGO_OVERRIDES.items() for key in keys
+    ):
+        return True
+    names = os.listdir(path) if path and os.access(os.path.join(path, ""), os.R_OK) else []
+    return any(name.startswith(".argocd-source") or name.endswith(".jsonnet") for name in names)
+
+
+def _is_pinned(ref: Field) -> bool:
+    return bool(ref["tag"] or ref["semver"] or ref["commit"] or _PINNED.match(ref["name"].text))
+
+
+def _has_variables(folder: str) -> bool:
+    if kustomization_file(folder):
+        kustomizations, files = [folder], []
+    else:
+        contents = walk(folder)
+        kustomizations, files = contents.kustomizations, contents.files
+    files += [path for found in kustomizations for path in Kustomization(found).inputs()]
+    return any(b"${" in content_of(path) for path in files)
+
+
+def _repository_name(url: str) -> str:
+    """`team/repository`, whether it is reached through https, ssh or a mirror."""
+    path = re.sub(r"^(?:[\w+]+://[^/]*|[^/:]*:)", "", url.strip())
+    return path.strip("/").removesuffix(".git").lower()
+
+
+def _mapping(values: Field) -> dict[str, Any]:
+    """Values that are written in place, or in a string."""
+    if type(values.value) is dict:
+        return values.value
+    return read_values(values.text.encode(errors="replace"), values.document.path).data
