@@ -61,7 +61,7 @@ class Nodes:
         live = self._live()
         for pod in self._mirror.items("Pod"):
             node = live.get(node_of(pod))
-            if not node or is_ready(pod):
+            if not node or is_ready(pod) or pod["status"].get("phase") == "Succeeded":
                 continue
             if is_terminating(pod) or self._volumes_attached(pod, node):
                 yield pod

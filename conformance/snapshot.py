@@ -9,6 +9,7 @@ from conformance.case import Case
 from conformance.cluster import Cluster
 from conformance.control_plane import ControlPlane, control_plane
 from conformance.timers import Timers
+from reslint.live import KINDS
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class RunningCase(ControlPlane):
     cluster: Cluster
 
     def snapshot(self) -> str:
-        return self.kubectl("get", "nodes,pods,deploy,sts,rs,pdb", "-A", "-o", "yaml")
+        return self.kubectl("get", KINDS, "-A", "-o", "yaml")
 
 
 @contextlib.contextmanager

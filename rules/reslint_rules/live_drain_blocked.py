@@ -1,9 +1,9 @@
 """With `--without`: a pod on the node cannot be evicted now.
 
-Why: `kubectl drain` waits for ever on a budget that allows nothing, or that
-waits for a replacement which no node can take. It fails on a pod under two
-budgets, and on one that no controller would recreate. A budget that its
-operator lifts during a drain gets a warning.
+Why: `kubectl drain` waits for ever on a budget that allows nothing, that
+cannot be computed, or that waits for a replacement which never starts. It fails
+on a pod under two budgets, and on one that no controller would recreate. A
+budget that its operator lifts during a drain gets a warning.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ def check(survey: Survey) -> Iterator[Finding]:
         budgets = [allowance.budget for allowance in refusal.allowances]
         yield Finding(
             f"{pods} cannot be evicted: {cause}",
-            at=at if refusal.cause == "ownerless" else budgets[-1].at,
+            at=at if refusal.cause in ("ownerless", "orphaned") else budgets[-1].at,
             hint="Its operator should lift this as the drain starts."
             if refusal.is_lifted
             else hint,
@@ -42,12 +42,19 @@ def _explained(refusal: Refusal) -> tuple[str, str]:
     """The cause, and the hint."""
     if refusal.cause == "ownerless":
         return "no controller would recreate it", "Delete it yourself, or drain with --force."
+    if refusal.cause == "orphaned":
+        return "kubectl cannot find its DaemonSet", "Delete it yourself, or drain with --force."
     if refusal.cause == "two-budgets":
         names = listed(allowance.budget.name for allowance in refusal.allowances)
         return f"budgets {names} overlap", "Keep one budget for each pod."
     allowance = refusal.allowances[0]
     budget = f"budget {allowance.budget.name} ({allowance.budget.limit})"
     healthy = count(allowance.healthy, "healthy pod")
+    if allowance.failure:
+        return (
+            f"{budget} cannot be computed, and allows no eviction: {allowance.failure}",
+            "Select only the workload's own pods, or give minAvailable as a number.",
+        )
     if refusal.cause == "unready":
         return (
             f"with {healthy}, {budget} holds even a pod that is not ready",
@@ -57,7 +64,7 @@ def _explained(refusal: Refusal) -> tuple[str, str]:
         return (
             f"{budget} lets {allowance.allowed} go, then waits for a replacement, "
             f"and {refusal.obstacle}",
-            "Add a node that can take the replacement.",
+            "Clear the way for the replacement first, as by adding a node.",
         )
     return (
         f"{budget} allows no eviction with {healthy}",

@@ -1,8 +1,8 @@
 """With `--without`: the replacement of an evicted pod has no node to go to.
 
 Why: the drain finishes, but the workload runs short until the node returns,
-and its budget may block the next drain. Where a custom scheduler places the
-replacement, that cannot be ruled out.
+and its budget may block the next drain. It is also reported where the snapshot
+cannot rule that out, as under a custom scheduler.
 """
 
 from __future__ import annotations
@@ -26,12 +26,7 @@ def check(survey: Survey) -> Iterator[Finding]:
             hint="Add a node, or uncordon this one before draining the next.",
             about=placement.workload,
         )
-    for placement in survey.drain.unmodelled if survey.drain else ():
-        yield Finding(
-            f"a replacement may stay Pending: the scheduler {placement.workload.pod.scheduler} "
-            "is not modelled",
-            at=placement.at,
-            hint="Give kubectl drain a --timeout, and watch the replacement.",
-            about=placement.workload,
-            part="scheduler",
-        )
+    for about, at, unknown, is_decisive in survey.drain.unknowns if survey.drain else ():
+        if not is_decisive:
+            message = f"a replacement may stay Pending: {unknown.cause}"
+            yield Finding(message, at, unknown.hint, about=about, part=unknown.topic)

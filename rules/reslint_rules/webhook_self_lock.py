@@ -28,13 +28,11 @@ import json
 from collections.abc import Iterator, Sequence
 
 from reslint.api import Field, Finding, Release, Scope, Severity, Workload, rule
-from reslint.model.selector import Selector, read_selector
-from reslint.model.webhooks import Webhook
+from reslint.model.webhooks import Webhook, refuses_new_pods, selects_namespace
 from reslint.wording import listed
 from reslint_rules.advice.snippets import flow
 
 _SYSTEM = "kube-system"
-_POD_RESOURCES = frozenset({"pods", "*", "*/*", "pods/*"})
 
 
 @rule(
@@ -43,25 +41,13 @@ _POD_RESOURCES = frozenset({"pods", "*", "*/*", "pods/*"})
 def check(release: Release) -> Iterator[Finding]:
     serving = [workload for workload in release.all_workloads if workload.webhooks]
     for webhook in release.webhooks:
-        if not webhook.fails_open and any(map(_covers_new_pods, webhook.at["rules"])):
-            backends = [workload for workload in serving if webhook in workload.webhooks]
-            locked = [
-                ns for ns in _at_stake(webhook) if _intercepts(webhook, ns, backends, release)
-            ]
-            if locked and webhook.at.document not in release.inventory.given:
-                yield _finding(webhook.name, locked, webhook.at["namespaceSelector"])
+        backends = [workload for workload in serving if webhook in workload.webhooks]
+        locked = [ns for ns in _at_stake(webhook) if _intercepts(webhook, ns, backends, release)]
+        if locked and webhook.at.document not in release.inventory.given:
+            yield _finding(webhook.name, locked, webhook.at["namespaceSelector"])
     for workload in release.workloads:
         if any(w.is_registered_at_run_time and not w.fails_open for w in workload.webhooks):
             yield from _kyverno(workload, release)
-
-
-def _covers_new_pods(entry: Field) -> bool:
-    wanted = {"apiGroups": {"", "*"}, "apiVersions": {"v1", "*"}, "operations": {"CREATE", "*"}}
-    return (
-        all(values.intersection(entry[key].texts) for key, values in wanted.items())
-        and bool(_POD_RESOURCES.intersection(entry["resources"].texts))
-        and entry["scope"].text != "Cluster"
-    )
 
 
 def _at_stake(webhook: Webhook) -> list[str]:
@@ -71,21 +57,8 @@ def _at_stake(webhook: Webhook) -> list[str]:
 def _intercepts(
     webhook: Webhook, namespace: str, backends: Sequence[Workload], release: Release
 ) -> bool:
-    at = webhook.at
-    # CEL is not evaluated: a condition that names the namespace is taken to spare it.
-    conditions = (condition["expression"].text for condition in at["matchConditions"])
-    if any(f"'{namespace}'" in text.replace('"', "'") for text in conditions):
-        return False
-    objects = read_selector(at["objectSelector"]) or Selector()
     pods = [w.pod.labels for w in backends if w.namespace == namespace and namespace != _SYSTEM]
-    return any(map(objects.matches, pods or [{}])) and _selects(
-        at["namespaceSelector"], namespace, release
-    )
-
-
-def _selects(selector: Field, namespace: str, release: Release) -> bool:
-    labels = release.inventory.namespace_labels(namespace, selector.document)
-    return (read_selector(selector) or Selector()).matches(labels)
+    return refuses_new_pods(webhook, namespace, pods or [{}], release.inventory)
 
 
 def _kyverno(workload: Workload, release: Release) -> Iterator[Finding]:
@@ -103,7 +76,9 @@ def _kyverno(workload: Workload, release: Release) -> Iterator[Finding]:
         selector = (scope[0] or scope)["namespaceSelector"]
         at_stake = dict.fromkeys((workload.namespace, _SYSTEM))
         if locked := [
-            namespace for namespace in at_stake if _selects(selector, namespace, release)
+            namespace
+            for namespace in at_stake
+            if selects_namespace(selector, namespace, release.inventory)
         ]:
             yield _finding("Kyverno's webhook", locked, at)
 

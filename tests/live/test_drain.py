@@ -1,10 +1,32 @@
 """`--without NODE`"""
 
+import copy
+from functools import reduce
+
 import pytest
 
-from tests.live.objects import HOSTNAME, ZONE, apart, budget, node, nodes, owned_by, pod, workload
+from tests.live.objects import (
+    HOSTNAME,
+    REQUIRED,
+    ZONE,
+    apart,
+    budget,
+    node,
+    nodes,
+    owned_by,
+    pod,
+    thing,
+    workload,
+)
 
 BLOCKED, OUTAGE, PENDING = "live-drain-blocked", "live-drain-outage", "live-drain-pending"
+UNKNOWN = "live-drain-unknown"
+ROOT_CA = "kube-root-ca.crt"
+
+
+def disk(**volume):
+    claim = thing("v1", "PersistentVolumeClaim", "data", {"volumeName": "pv"})
+    return [claim, thing("v1", "PersistentVolume", "pv", volume, None)]
 
 
 def status(allowed, desired, generation=2):
@@ -68,7 +90,7 @@ DISK = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
         ({"nodeSelector": {ZONE: "a"}}, [node("a2", unschedulable=True)], "cordon"),
         ({"containers": LARGE}, [], "room"),
         ({"topologySpreadConstraints": [SPREAD]}, [], "spread"),
-        ({"volumes": DISK}, [], "volume's zone"),
+        ({"volumes": DISK}, disk(csi={"driver": "ebs.csi.aws.com"}), "volume's zone"),
         (apart(), [], "its anti-affinity"),
         ({}, [pod("loner", "b1", spec=apart())], "another pod's anti-affinity"),
         (apart(ZONE, "db", "podAffinity"), [pod("db", "a1", phase="Failed")], "pod affinity"),
@@ -79,7 +101,7 @@ def test_a_budget_waits_for_a_replacement_with_nowhere_to_go(drain, spec, others
     run = drain(*objects, cluster=nodes("a1 b1"))
     assert run.errors == {BLOCKED}
     assert obstacle in run.text
-    if "podAffinity" not in str(spec):
+    if "podAffinity" not in str(spec) and "volumes" not in spec:
         assert drain(*objects, cluster=nodes("a1 a3 a4 b1")).status == 0
 
 
@@ -137,8 +159,217 @@ def test_one_pod_with_nowhere_to_go_is_an_outage(drain):
         assert (run.status, PENDING in run.warnings) == (0, True)
 
 
-def test_a_custom_scheduler_qualifies_the_verdict(drain):
+def test_a_doubt_that_holds_nothing_up_is_a_warning(drain):
     run = drain(*workload("a1 b1", spec={"schedulerName": "volcano"}))
     assert (run.status, run.warnings) == (0, {PENDING})
-    assert "a1 can be drained now, if replacements get a node from volcano" in run.text
     assert not drain(*workload("a1 b1", spec={"schedulerName": "default-scheduler"})).warnings
+
+
+def test_a_dead_node_gets_a_command_that_ends(drain):
+    run = drain(*workload("a1 b1"), cluster=[node("a1", ready=False), *nodes("b1 b2")])
+    assert "--skip-wait-for-delete-timeout" in run.text
+
+
+def ended(on, kind="Job", api_version="batch/v1"):
+    return pod("j", on, owned_by(kind, "migrate", api_version), {"app": "web"}, phase="Succeeded")
+
+
+FAILED = status(0, 0, None) | {"conditions": [{"reason": "SyncFailed"}]}
+
+
+@pytest.mark.parametrize(
+    ("others", "errors"),
+    [
+        ([ended("b1"), budget(maxUnavailable=1)], {BLOCKED}),
+        ([ended("b1"), budget(minAvailable="50%", status=status(1, 1))], {BLOCKED}),
+        ([budget(maxUnavailable=1, status=FAILED)], {BLOCKED}),
+        ([ended("b1"), budget(minAvailable=1)], set()),
+        ([ended("a1"), budget(maxUnavailable=1, status=FAILED)], set()),
+        ([ended("b1", "Workflow", "argoproj.io/v1"), budget(maxUnavailable=1)], {UNKNOWN}),
+    ],
+)
+def test_a_budget_that_selects_a_finished_pod(drain, others, errors):
+    assert drain(*workload("a1 b1"), *others).errors == errors
+
+
+def on_nodes(*names):
+    term = {"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": names}]}
+    return {"nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}
+
+
+@pytest.mark.parametrize(
+    ("storage", "errors"),
+    [
+        ([], {UNKNOWN}),
+        (disk()[:1], {UNKNOWN}),
+        (disk(csi={"driver": "ebs.csi.aws.com"}), set()),
+        (disk(nfs={"path": "/"}), set()),
+        (disk(local={"path": "/d"}, **on_nodes("a1")), {OUTAGE}),
+        (disk(csi={"driver": "linstor"}, **on_nodes("a1", "b1")), set()),
+        (disk(hostPath={"path": "/d"}), {OUTAGE}),
+    ],
+)
+def test_the_only_pod_needs_its_volume_shown(drain, storage, errors):
+    run = drain(*workload("a1", spec={"volumes": DISK}), *storage)
+    assert run.errors == errors
+    assert ("Add pvc,pv" in run.text) == ("Cannot tell" in run.text) == (errors == {UNKNOWN})
+
+
+def test_a_disk_stays_with_the_pod_that_the_budget_holds_back(drain):
+    objects = [*workload("a1 a1", spec={"volumes": DISK}), budget(maxUnavailable=1)]
+    assert drain(*objects, *disk(csi={"driver": "ebs.csi.aws.com"})).errors == {BLOCKED}
+    assert drain(*objects, *disk(nfs={"path": "/"})).status == 0
+
+
+def changed(objects, path, value):
+    """The first of them."""
+    first = copy.deepcopy(objects[0])
+    *parents, key = path.split(".")
+    reduce(lambda data, step: data.setdefault(step, {}), parents, first)[key] = value
+    return [first, *objects[1:]]
+
+
+def by_namespace_label():
+    spec = apart(app="other")
+    spec["affinity"]["podAntiAffinity"][REQUIRED][0]["namespaceSelector"] = {
+        "matchLabels": {"team": "a"}
+    }
+    return spec
+
+
+def sized(cpu, **spec):
+    return {"containers": [{"name": "app", "resources": {"requests": {"cpu": cpu}}}], **spec}
+
+
+OLD_REVISION = workload("a1", kind="StatefulSet", labels={"controller-revision-hash": "1"})
+
+
+@pytest.mark.parametrize(
+    ("objects", "says"),
+    [
+        (workload("a1", spec={"schedulerName": "volcano"}), "volcano"),
+        ([*workload("a1 a1", spec={"schedulerName": "x"}), budget(minAvailable=1)], "scheduler"),
+        (workload("a1", spec={"resourceClaims": [{"name": "gpu"}]}), "devices"),
+        (workload("a1", spec={"schedulingGates": [{"name": "g"}]}), "gates"),
+        (workload("a1", spec={"tolerations": [{"operator": "Exists"}]}), "cordon"),
+        (workload("a1", spec=by_namespace_label()), "Add ns"),
+        (workload("a1 b1")[1:], "Add deployment.apps,pdb"),
+        ([pod("db", "a1", owned_by("Db", "db", "x.example/v1"))], "Add db.x.example"),
+        (changed(workload("", replicas=2), "status.readyReplicas", 2) + workload("b1", "x"), "-A"),
+        (changed(OLD_REVISION, "status.updateRevision", "2"), "newer template"),
+        (workload("a1 b1", annotations={"reslint/pods-needed": "two"}), "cannot be read"),
+    ],
+)
+def test_no_yes_on_a_guess(drain, objects, says):
+    run = drain(*objects)
+    assert run.errors == {UNKNOWN} and says in run.text
+
+
+def test_a_snapshot_of_one_namespace_does_not_speak_for_a_real_node(drain):
+    cluster = changed(nodes(), "status.images", [{"names": ["pause"]}])
+    assert drain(*workload("a1 b1"), cluster=cluster).errors == {UNKNOWN}
+    dns = workload("b1", "dns", namespace="kube-system")
+    assert drain(*workload("a1 b1"), *dns, cluster=cluster).status == 0
+
+
+def test_a_replacement_that_would_preempt(drain):
+    full = workload("b1", "batch", spec=sized(3))
+    for priority, errors in ((0, set()), (1000, {UNKNOWN})):
+        urgent = workload("a1 b1", spec=sized(1, priority=priority))
+        assert drain(*full, *urgent, cluster=nodes("a1 b1")).errors == errors
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(sized(3), sized(2)), (apart(app="small"), {})], ids=["room", "affinity"]
+)
+def test_another_pod_may_take_the_only_place(drain, first, second):
+    picky = workload("a1", spec=first | {"nodeSelector": {ZONE: "b"}})
+    objects = [*picky, *workload("a1", "small", spec=second)]
+    assert drain(*objects, cluster=nodes("a1 a2 b1")).errors == {UNKNOWN}
+    assert drain(*objects, cluster=nodes("a1 a2 b1 b2")).status == 0
+
+
+def test_pods_that_fit_in_any_order_get_a_yes(drain):
+    objects = [*workload("a1 a1 a1 a1", spec=sized(2)), budget(maxUnavailable=1)]
+    assert drain(*objects, cluster=nodes("a1 b1 b2")).data["findings"] == []
+
+
+def with_port(**port):
+    return {"containers": [{"name": "app", "ports": [{"containerPort": 80, **port}]}]}
+
+
+@pytest.mark.parametrize(
+    ("holder", "errors"),
+    [
+        (with_port(hostPort=80), {OUTAGE}),
+        (with_port() | {"hostNetwork": True}, {OUTAGE}),
+        (with_port(hostPort=80, protocol="UDP"), set()),
+        (with_port(), set()),
+    ],
+)
+def test_host_ports(drain, holder, errors):
+    objects = [*workload("a1", spec=with_port(hostPort=80)), *workload("b1", "edge", spec=holder)]
+    assert drain(*objects, cluster=nodes("a1 b1")).errors == errors
+
+
+def quota(pods):
+    return thing("v1", "ResourceQuota", "q", {"hard": {"pods": str(pods)}})
+
+
+def named(kind, *names):
+    return [thing("v1", kind, name, {}) for name in names]
+
+
+CLASS, CONFIG = {"priorityClassName": "high"}, {"volumes": [{"configMap": {"name": "c"}}]}
+
+
+@pytest.mark.parametrize(
+    ("spec", "refusing", "admitting"),
+    [
+        ({}, [quota(1)], [quota(2)]),
+        (CLASS, named("PriorityClass", "system-cluster-critical"), []),
+        (CONFIG, named("ConfigMap", ROOT_CA), named("ConfigMap", ROOT_CA, "c")),
+    ],
+)
+def test_a_replacement_that_is_never_created_or_started(drain, spec, refusing, admitting):
+    objects = [*workload("a1 a1", spec=spec), budget(maxUnavailable=1)]
+    assert drain(*objects, *refusing).errors == {BLOCKED}
+    assert drain(*objects, *admitting).status == 0
+
+
+def test_a_stateful_set_waits_for_its_earlier_pods(drain):
+    objects = [*workload("b1! a1 a1", kind="StatefulSet"), budget(minAvailable=1)]
+    assert drain(*objects).errors == {BLOCKED}
+    assert drain(*changed(objects, "spec.podManagementPolicy", "Parallel")).status == 0
+
+
+def test_a_template_that_names_the_node(drain):
+    assert drain(*workload("a1", spec={"nodeName": "a1"})).errors == {OUTAGE}
+
+
+@pytest.mark.parametrize(("policy", "errors"), [("Fail", {OUTAGE}), ("Ignore", set())])
+def test_a_webhook_that_refuses_its_own_replacement(drain, policy, errors):
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["*"], "resources": ["pods"]}
+    service = {"service": {"namespace": "shop", "name": "web"}}
+    hook = {"name": "h", "failurePolicy": policy, "rules": [rule], "clientConfig": service}
+    config = thing("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "h", None)
+    front = thing("v1", "Service", "web", {"selector": {"app": "web"}})
+    assert drain(*workload("a1"), front, config | {"webhooks": [hook]}).errors == errors
+
+
+def test_one_budget_over_two_workloads_is_spent_in_the_worst_order(drain):
+    def part(on, name, **spec):
+        return workload(on, name, labels={"app": "web", "part": name}, spec=spec)
+
+    first, second = part("a1 a1", "x"), part("a1 a1 b1", "y")
+    assert drain(*second, *first, budget(maxUnavailable=2)).errors == {OUTAGE}
+    pinned = part("a1 b1", "x", nodeSelector={HOSTNAME: "a1"})
+    assert drain(*second, *pinned, budget(maxUnavailable=1)).errors == {BLOCKED}
+
+
+def test_what_kubectl_refuses_before_it_evicts(drain):
+    owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "c", "uid": "1"}
+    assert drain(pod("owned", "a1", [owner])).errors == {BLOCKED}
+    agent = pod("agent", "a1", owned_by("DaemonSet", "agent"))
+    assert drain(agent, thing("apps/v1", "DaemonSet", "other", {})).errors == {BLOCKED}
+    assert drain(agent, thing("apps/v1", "DaemonSet", "agent", {})).status == 0

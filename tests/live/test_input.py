@@ -14,7 +14,7 @@ HEALTHY = [*nodes(), *workload("a1 b1")]
 @pytest.mark.parametrize(
     ("objects", "args", "says"),
     [
-        (nodes(), [], "no Pods; run: kubectl get nodes,pods,deploy,sts,rs,pdb -A -o yaml"),
+        (nodes(), [], "no Pods; run: kubectl get nodes,pods,deploy,sts,rs,pdb,"),
         (workload("a1"), [], "no Nodes; run: kubectl get"),
         ([], [], "no Nodes and no Pods"),
         ([], ["absent.yaml"], "absent.yaml:1:1: cannot be read"),

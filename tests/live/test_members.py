@@ -46,7 +46,6 @@ def pods_of(objects):
         (whole(running("redis-sentinel", REDIS_SENTINEL_QUORUM="2")), (3, 3), ""),
         (whole(running("redis-sentinel", REDIS_SENTINEL_QUORUM="3")), (3, 3), "a1 a2 a3"),
         (split("a1 a2 a3"), (3, 3), ""),
-        (pods_of(split("a1 a2 a3")), (3, 3), ""),
         (split("a1 a1 a3"), (3, 3), "a1"),
         (split("a1 a2 a3!"), (2, 3), "a1 a2"),
         (split("a1 a2"), (2, 3), "a1 a2"),
@@ -58,6 +57,17 @@ def test_a_drain_is_judged_by_the_configured_votes(verify, objects, votes, refus
         run = verify([*SITE, *objects], "--without", name)
         assert run.votes == [votes]
         assert run.errors == ({"live-drain-quorum"} if name in refused else set())
+
+
+def test_members_are_joined_by_their_pods_alone(verify):
+    assert verify([*SITE, *pods_of(split("a1 a2 a3"))]).votes == [(3, 3)]
+
+
+def test_sentinels_whose_threshold_is_not_shown_may_all_be_needed(verify):
+    spec = running("redis-sentinel")
+    spec["containers"][0]["envFrom"] = [{"configMapRef": {"name": "unseen"}}]
+    run = verify([*SITE, *whole(spec)], "--without=a1")
+    assert run.errors == {"live-drain-quorum"} and "Cannot tell" in run.text
 
 
 @pytest.mark.parametrize("image", ["apache/kafka", "hashicorp/consul"])

@@ -11,6 +11,7 @@ import click
 from reslint.cli.options import paths_argument, with_config, with_selection
 from reslint.cli.reporting import Reporting, with_reporting
 from reslint.config.settings import Config
+from reslint.live import KUBECTL
 
 if TYPE_CHECKING:
     from reslint.engine.rule_settings import Selection
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
 _FILE_OR_PIPE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 
 
-@click.command(short_help="Tell where pods really stand, and whether a node can be drained.")
+@click.command(
+    short_help="Tell where pods really stand, and whether a node can be drained.",
+    epilog=f"\b\n{KUBECTL} | reslint verify",
+)
 @paths_argument
 @click.option("--without", metavar="NODE", help="Ask only whether this node can be drained now.")
 @click.option(
@@ -41,11 +45,8 @@ def verify(
 ) -> None:
     """Tell where pods really stand, and whether a node can be drained.
 
-    \b
-      kubectl get nodes,pods,deploy,sts,rs,pdb -A -o yaml | reslint verify
-
-    PATH is a file or a folder with that output, or - for standard input. Vault's JSON is
-    recognised among the paths too.
+    PATH is a file or a folder with the output of the command below, or - for standard input.
+    Vault's JSON is recognised among the paths too.
     """
     from reslint.live.reading import read_inputs
     from reslint.live.run import verify_inputs

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from reslint.live.placement import Placement
-from reslint.live.snapshot import LivePod, Snapshot, owner_of
+from reslint.live.snapshot import LivePod, Owner, Snapshot, owner_of
 from reslint.model.budgets import Budget, read_budget
 
 #: More pods than any budget asks for.
 _PLENTY = 10**12
+_WITHOUT_A_SCALE = (("batch", "Job"), ("apps", "DaemonSet"), ("v1", "Node"))
 
 
 @dataclass(eq=False)
@@ -21,6 +22,10 @@ class Allowance:
     #: The pods that must stay healthy; None where that cannot be worked out, and none may go.
     desired: int | None
     allowed: int
+    #: Why the disruption controller cannot work it out, and so allows no eviction.
+    failure: str = ""
+    #: An owner of a custom kind, whose scale it needs, where it has no status to tell that.
+    unscaled: Owner | None = None
 
     @property
     def lets_unready_pods_go(self) -> bool:
@@ -44,11 +49,39 @@ def allowances_on(
     """Of the budgets that select a pod on this node."""
     for document in snapshot.release.inventory.of_kind("PodDisruptionBudget"):
         budget = read_budget(document)
-        pods = snapshot.select(snapshot.release.namespace_of(document), budget.selector)
-        if any(pod.node_name == node for pod in pods):
-            # The status lags behind a node that has just died, so the pods are counted afresh.
-            healthy = sum(p.says_ready if p.node_name == node else p.is_ready for p in pods)
-            yield _by_status(budget, pods, healthy) or _computed(budget, pods, healthy, placements)
+        namespace = snapshot.release.namespace_of(document)
+        pods = snapshot.select(namespace, budget.selector)
+        if not (budget.selector and any(pod.node_name == node for pod in pods)):
+            continue
+        # The status lags behind a node that has just died, so the pods are counted afresh.
+        healthy = sum(p.says_ready if p.node_name == node else p.is_ready for p in pods)
+        ended = [p for p in snapshot.finished[namespace] if budget.selector.matches(p.labels)]
+        # The drain deletes the finished pods of its own node, whatever the budget says.
+        lasting = [*pods, *(pod for pod in ended if pod.node_name != node)]
+        failure = _failure(budget, lasting)
+        if not failure and not _failure(budget, ended) and _has_failed(budget):
+            failure = "its status says SyncFailed"
+        if failure:
+            desired = document["status"]["desiredHealthy"].integer
+            yield Allowance(budget, pods, healthy, desired, 0, failure)
+        else:
+            stated = None if _has_failed(budget) else _by_status(budget, pods, healthy)
+            yield stated or _computed(budget, pods, healthy, placements, lasting)
+
+
+def _failure(budget: Budget, pods: Sequence[LivePod]) -> str:
+    """As in the controller's getExpectedScale, to which a finished pod counts like any other."""
+    for pod in pods if budget.needs_scale else ():
+        owner = pod.controller
+        if owner and (owner.api_version.partition("/")[0], owner.kind) in _WITHOUT_A_SCALE:
+            return f"it also selects {pod.name} of {owner.kind} {owner.name}, which has no scale"
+    return ""
+
+
+def _has_failed(budget: Budget) -> bool:
+    """The controller then leaves the rest of the status as it was, observedGeneration too."""
+    conditions = budget.document["status"]["conditions"]
+    return any(condition["reason"].text == "SyncFailed" for condition in conditions)
 
 
 def _by_status(budget: Budget, pods: Sequence[LivePod], healthy: int) -> Allowance | None:
@@ -62,14 +95,22 @@ def _by_status(budget: Budget, pods: Sequence[LivePod], healthy: int) -> Allowan
 
 
 def _computed(
-    budget: Budget, pods: Sequence[LivePod], healthy: int, placements: Mapping[LivePod, Placement]
+    budget: Budget,
+    pods: Sequence[LivePod],
+    healthy: int,
+    placements: Mapping[LivePod, Placement],
+    lasting: Sequence[LivePod],
 ) -> Allowance:
-    expected = len(pods)
+    """`lasting` adds to the pods those that have finished on other nodes."""
+    expected, unscaled = len(pods), None
     if budget.needs_scale:
-        owners = {placements.get(pod) for pod in pods if pod.owner}
-        # An owner without a scale, such as a DaemonSet or a Job, fails the whole budget.
-        expected = 0 if None in owners else sum(one.replicas for one in owners if one)
+        owners = {placements.get(pod) for pod in pods if pod.controller}
+        expected = 0 if None in owners else sum(owner.replicas for owner in owners if owner)
+        controllers = filter(None, (pod.controller for pod in lasting))
+        unscaled = next((owner for owner in controllers if "." in owner.api_version), None)
     if not expected or (budget.min_available is None and budget.max_unavailable is None):
         return Allowance(budget, pods, healthy, None, 0)
     desired = _PLENTY - budget.allowed(expected, _PLENTY)
-    return Allowance(budget, pods, healthy, desired, budget.allowed(expected, healthy))
+    return Allowance(
+        budget, pods, healthy, desired, budget.allowed(expected, healthy), "", unscaled
+    )

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from reslint.live.allowance import Allowance, allowances_on
+from reslint.live.creation import Creation, ordinal
 from reslint.live.placement import Placement
 from reslint.live.replacement import Rescheduler
 from reslint.live.snapshot import LivePod, Node, Snapshot
+from reslint.live.unknowns import Open, Unknown, of_a_replacement, of_the_snapshot
 from reslint.live.votes import Votes
 from reslint.model.workload import Workload
-from reslint.read.document import Document
+from reslint.read.document import Document, Field
 
-Cause = Literal["ownerless", "two-budgets", "none-allowed", "unready", "no-replacement"]
+Cause = Literal["ownerless", "orphaned", "two-budgets", "none-allowed", "unready", "no-replacement"]
 
 
 class Refusal(NamedTuple):
@@ -64,20 +66,24 @@ class Drain:
     stranded: list[Stranded]
     #: The quorums that it costs their majority, supposed ones included.
     broken: list[Votes]
-    #: The workloads whose replacements a scheduler of their own places.
-    unmodelled: list[Placement]
+    #: What the snapshot does not tell.
+    unknowns: list[Open]
 
     @property
     def is_safe(self) -> bool:
-        return not self.broken and not self.is_surely_unsafe
+        is_open = any(question.is_decisive for question in self.unknowns)
+        return not (self.broken or is_open or self.is_surely_unsafe)
+
+    @property
+    def obstructed(self) -> set[Workload | Document]:
+        """What stands in the way, but for quorums."""
+        return {refusal.about for refusal in self.refusals if not refusal.is_lifted} | {
+            outage.placement.workload for outage in self.outages if not outage.is_expected
+        }
 
     @property
     def is_surely_unsafe(self) -> bool:
-        return not (
-            all(votes.is_supposed for votes in self.broken)
-            and all(refusal.is_lifted for refusal in self.refusals)
-            and all(outage.is_expected for outage in self.outages)
-        )
+        return bool(self.obstructed) or not all(votes.is_supposed for votes in self.broken)
 
     def within(self, namespace: str) -> Drain:
         return Drain(
@@ -87,15 +93,41 @@ class Drain:
             [one for one in self.outages if one.placement.workload.namespace == namespace],
             [one for one in self.stranded if one.placement.workload.namespace == namespace],
             [votes for votes in self.broken if votes.namespace in (None, namespace)],
-            [one for one in self.unmodelled if one.workload.namespace == namespace],
+            [question for question in self.unknowns if question.namespace == namespace],
         )
 
 
 def plan_drain(
     node: Node, snapshot: Snapshot, placements: Sequence[Placement], quorums: Sequence[Votes]
 ) -> Drain:
-    play = _Play(node, snapshot, {pod: one for one in placements for pod in one.pods})
+    """Played as if all that is unknown went well, and again as if it went badly."""
+    owners = {pod: placement for placement in placements for pod in placement.pods}
+    creation = Creation(snapshot)
+    play = _Play(node, snapshot, owners, creation)
+    drain = _played(play, quorums)
+    doubted = play.doubted()
+    worst = _played(_Play(node, snapshot, owners, creation, doubted), quorums) if doubted else drain
+    at_stake = worst.obstructed - drain.obstructed
+    # Under one budget, the pods of one workload wait for the replacements of another.
+    held = (refusal for refusal in worst.refusals if refusal.about in at_stake)
+    awaited = {pod for refusal in held for budget in refusal.allowances for pod in budget.pods}
+    found = [*of_the_snapshot(node, snapshot, placements), *play.unknowns()]
+    for pod, causes in doubted.items():
+        about, at = play.subject(pod)
+        is_decisive = about in at_stake or pod in awaited
+        if is_decisive or pod in owners:
+            found += [Open(about, at, cause, is_decisive) for cause in causes]
+    # One cause, one finding.
+    first: dict[object, Open] = {}
+    for question in (question for question in found if question.about not in drain.obstructed):
+        first.setdefault((question.about, question.unknown.topic), question)
+    drain.unknowns = list(first.values())
+    return drain
+
+
+def _played(play: _Play, quorums: Sequence[Votes]) -> Drain:
     play.run()
+    node = play.node
     refusals = list(play.refusals())
     broken = [
         votes
@@ -117,7 +149,7 @@ def plan_drain(
     ]
     told = {one.about for one in refusals} | {o.placement.workload for o in outages if o.obstacle}
     stranded = [one for one in pending if one.placement.workload not in told]
-    return Drain(node, play.pods, refusals, outages, stranded, broken, play.unmodelled())
+    return Drain(node, play.pods, refusals, outages, stranded, broken, [])
 
 
 def _stands_alone(placement: Placement, voters: set[Placement]) -> bool:
@@ -131,18 +163,30 @@ class _Play:
     """Evicts all that the budgets allow at once, then one more for each ready replacement."""
 
     def __init__(
-        self, node: Node, snapshot: Snapshot, placements: Mapping[LivePod, Placement]
+        self,
+        node: Node,
+        snapshot: Snapshot,
+        placements: Mapping[LivePod, Placement],
+        creation: Creation,
+        doomed: Collection[LivePod] = (),
     ) -> None:
-        self._node = node
+        """`doomed` are the pods that get no replacement, whatever the snapshot shows."""
+        self.node = node
+        self._snapshot = snapshot
+        self._creation = creation
+        self._doomed = doomed
         self._placements = placements
         self._scheduler = Rescheduler(snapshot, node)
-        self.pods = [p for p in snapshot.pods_on.get(node.name, ()) if not p.stays_on_its_node]
+        here = snapshot.pods_on.get(node.name, ())
+        self.pods = sorted((pod for pod in here if not pod.stays_on_its_node), key=ordinal)
         self._budgets: dict[LivePod, list[Allowance]] = defaultdict(list)
         for allowance in allowances_on(node.name, snapshot, placements):
             for pod in allowance.pods:
                 if pod.node_name == node.name and _is_guarded(pod):
                     self._budgets[pod].append(allowance)
-        self._refused: dict[LivePod, Cause] = {}
+        self._refused: dict[LivePod, Cause] = {
+            pod: "orphaned" for pod in here if _lacks_its_daemon_set(pod, snapshot)
+        }
         self._at_once: list[LivePod] = []
         self._obstacles: dict[LivePod, str] = {}
 
@@ -155,7 +199,9 @@ class _Play:
                 waiting[allowance].append(pod)
             else:
                 self._at_once.append(pod)
-        for allowance, queue in waiting.items():
+        for allowance, pods in waiting.items():
+            # kubectl evicts in any order. The worst starts with those that hold the budget up.
+            queue = waiting[allowance] = deque(sorted(pods, key=self._would_be_replaced))
             self._at_once += [queue.popleft() for _ in range(min(allowance.allowed, len(queue)))]
         for pod in self._at_once:
             self._scheduler.evict(pod)
@@ -171,7 +217,7 @@ class _Play:
 
     def _outright_refusal(self, pod: LivePod) -> Cause | None:
         budgets = self._budgets[pod]
-        if pod.owner is None and not pod.is_terminating:
+        if pod.controller is None:
             return "ownerless"
         if len(budgets) != 1:
             return "two-budgets" if budgets else None
@@ -185,25 +231,48 @@ class _Play:
     def _is_replaced(self, pod: LivePod) -> bool:
         if pod.is_terminating:
             return False
-        if obstacle := self._scheduler.replace(pod):
+        if obstacle := self._never_starts(pod) or self._scheduler.replace(pod):
             self._obstacles[pod] = obstacle
         return obstacle is None
+
+    def _would_be_replaced(self, pod: LivePod) -> bool:
+        return not self._never_starts(pod) and self._scheduler.would_fit(pod)
+
+    def _never_starts(self, pod: LivePod) -> str | None:
+        if pod in self._doomed:
+            return "nothing tells whether it starts"
+        if pod not in self._placements:
+            return None
+        placement = self._placements[pod]
+        template = placement.workload.pod.fields.spec
+        if template.document.kind != "Pod" and template["nodeName"].text == self.node.name:
+            return "its nodeName brings it back to this node"
+        return next(self._creation.obstacles(pod, placement, self._obstacles), None)
 
     def refusals(self) -> Iterator[Refusal]:
         groups: dict[object, Refusal] = {}
         awaited = {self._charged_to(pod): why for pod, why in self._obstacles.items()}
         for pod, cause in self._refused.items():
             placement, budgets = self._placements.get(pod), self._budgets[pod]
-            about = placement.workload if placement else pod.document
+            about = self.subject(pod)[0]
             is_budgets = cause in ("none-allowed", "no-replacement")
-            is_lifted = is_budgets and budgets[0].is_lifted(placement, self._node.name)
+            is_lifted = (
+                is_budgets
+                and not budgets[0].failure
+                and budgets[0].is_lifted(placement, self.node.name)
+            )
             obstacle = awaited.get(self._charged_to(pod), "")
             refusal = Refusal(cause, [], about, budgets, obstacle, is_lifted)
             groups.setdefault((cause, about, *budgets), refusal).pods.append(pod)
         yield from groups.values()
 
     def outages(self) -> Iterator[Outage]:
-        gone = Counter(self._placements.get(pod) for pod in self._at_once if pod.is_ready)
+        """A budget of several workloads may spend all that it allows on any one of them."""
+        evicted = (pod for pod in self.pods if pod.is_ready and pod not in self._refused)
+        groups = Counter((self._placements.get(pod), self._charged_to(pod)) for pod in evicted)
+        gone: Counter[Placement | None] = Counter()
+        for (placement, allowance), pods in groups.items():
+            gone[placement] += min(pods, allowance.allowed) if allowance else pods
         for placement, lost in gone.items():
             if placement and placement.replicas:
                 left = len(placement.ready) - lost
@@ -217,10 +286,47 @@ class _Play:
                 obstacles[self._placements[pod]].append(obstacle)
         yield from (Stranded(one, len(why), why[0]) for one, why in obstacles.items())
 
-    def unmodelled(self) -> list[Placement]:
-        moved = (p for p in self.pods if p not in self._refused and p not in self._obstacles)
-        placements = dict.fromkeys(self._placements.get(pod) for pod in moved)
-        return [one for one in placements if one and one.workload.pod.scheduler]
+    def doubted(self) -> dict[LivePod, list[Unknown]]:
+        """The pods that were replaced here, and may not be in the cluster."""
+        stuck = self._refused.keys() | self._obstacles.keys()
+        found = {
+            pod: [
+                *of_a_replacement(pod, self._placements.get(pod), self._snapshot, self._creation),
+                *self._scheduler.unknowns(pod),
+            ]
+            for pod in self.pods
+            if pod not in stuck and not pod.is_terminating
+        }
+        return {pod: causes for pod, causes in found.items() if causes}
+
+    def unknowns(self) -> Iterator[Open]:
+        """Those that are about more than one pod's replacement."""
+        for pod in self._scheduler.preempting:
+            cause = "its replacement has no room, and may preempt pods whatever their budgets"
+            yield Open(*self.subject(pod), Unknown("preemption", cause, "Add a node first."))
+        for pod, allowances in self._budgets.items():
+            for allowance in allowances if pod in self.pods else ():
+                if owner := allowance.unscaled:
+                    cause = (
+                        f"PodDisruptionBudget {allowance.budget.name} has no current status, "
+                        f"and allows nothing if {owner.kind} has no scale"
+                    )
+                    hint = "Take the snapshot again, with the budgets' status."
+                    yield Open(*self.subject(pod), Unknown("budget", cause, hint))
+
+    def subject(self, pod: LivePod) -> tuple[Workload | Document, Field]:
+        if placement := self._placements.get(pod):
+            return placement.workload, placement.at
+        return pod.document, pod.document["metadata"]["name"]
+
+
+def _lacks_its_daemon_set(pod: LivePod, snapshot: Snapshot) -> bool:
+    """kubectl looks it up even with --ignore-daemonsets. Only known if others are shown."""
+    inventory, owner = snapshot.release.inventory, pod.controller
+    if not (owner and owner.kind == "DaemonSet" and inventory.of_kind("DaemonSet", "apps")):
+        return False
+    found = inventory.find("DaemonSet", pod.namespace, owner.name, pod.document)
+    return found is None or found.group != "apps"
 
 
 def _is_guarded(pod: LivePod) -> bool:

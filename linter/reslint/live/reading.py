@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from reslint.errors import InputError, Location
+from reslint.live import KUBECTL
 from reslint.live.vault import COMMANDS, Output, read_output
 from reslint.model.limits import require_few_nodes
 from reslint.read import limits
@@ -17,7 +18,6 @@ from reslint.read.document import Document, Reading
 from reslint.read.files import walk
 from reslint.read.stream import read_bytes
 
-KUBECTL = "kubectl get nodes,pods,deploy,sts,rs,pdb -A -o yaml"
 # Only as far indented as kubectl prints an object's own kind: a pod's owner may be a Node too.
 _NODE_KIND = re.compile(rb'\n(?:(?:[- ] )?kind: Node| {1,12}"kind": "Node",?)\r?(?=\n)')
 

@@ -5,24 +5,29 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 
+from reslint.live.rivals import Mover, may_be_crowded_out
 from reslint.live.snapshot import LivePod, Node, Snapshot
-from reslint.model.claims import Storage, read_claims
+from reslint.live.unknowns import WATCH, Unknown, fetch
+from reslint.live.volumes import Filter, Volumes, mounts
+from reslint.model.claims import Claim
 from reslint.model.constraints import (
+    HOSTNAME,
+    NODE_NAME,
     REQUIRED,
     AffinityTerm,
     Spread,
     read_affinity_terms,
-    read_node_selection,
 )
+from reslint.model.inventory import NAMESPACE_NAME
 from reslint.model.pod import Pod
 from reslint.model.quantity import UNIT
 from reslint.model.taints import Taint, untolerated
 
-#: What keeps a pod off a node, in words, and the test that a node must pass.
-Filter = tuple[str, Callable[[Node], bool]]
-
 _CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
+_NO_ROOM = "no node that it may use has room for its requests"
+_ANY_ADDRESS = "0.0.0.0"
 
 
 class Rescheduler:
@@ -34,40 +39,129 @@ class Rescheduler:
         self._others = [n for n in snapshot.nodes.values() if n.is_ready and n is not drained]
         self._moved: dict[LivePod, Node | None] = {}
         self._used: dict[str, Counter[str]] = {}
+        self._added: dict[str, Counter[str]] = defaultdict(Counter)
+        self._movers: dict[LivePod, Mover] = {}
+        #: The replacements that have no room, and may make some by evicting other pods.
+        self.preempting: list[LivePod] = []
 
     def evict(self, pod: LivePod) -> None:
         self._moved[pod] = None
 
+    def would_fit(self, pod: LivePod) -> bool:
+        """Whether its replacement would find a node if it were the first to go."""
+        self.evict(pod)
+        nodes, needs = self._feasible(pod)[0], _needs(self._snapshot.spec_of(pod))
+        del self._moved[pod]
+        return any(self._has_room(node, needs) for node in nodes)
+
     def replace(self, pod: LivePod) -> str | None:
         """Place its replacement, or say what stands in the way."""
-        spec = self._snapshot.spec_of(pod)
-        fields = spec.fields
-        spec.node_selection = read_node_selection(fields.node_selector, fields.node_affinity, "")
-        nodes = self._others
+        nodes, obstacle = self._feasible(pod)
         if not nodes:
-            return "no other node is Ready"
-        for reason, admits in self._filters(pod, spec):
-            nodes = list(filter(admits, nodes))
-            if not nodes:
-                return f"{reason} leaves it no node"
-        needs = _needs(spec)
+            return obstacle
+        needs = _needs(self._snapshot.spec_of(pod))
         chosen = next((node for node in nodes if self._has_room(node, needs)), None)
         if chosen is None:
-            return "no node that it may use has room for its requests"
+            if self._may_preempt(pod, nodes):
+                self.preempting.append(pod)
+            return _NO_ROOM
+        # No more rivals can come than the node has pods, and each fills one node at most.
+        enough = len(self._snapshot.pods_on[self._drained.name])
+        spares = ((node.name, self._spare(node, needs)) for node in nodes)
+        fitting = ((name, left) for name, left in spares if min(left.values(), default=0) >= 0)
+        names = frozenset(node.name for node in nodes)
+        self._movers[pod] = Mover(pod, needs, names, dict(islice(fitting, enough)))
         self._moved[pod] = chosen
-        self._use_of(chosen).update(needs)
+        self._added[chosen.name].update(needs)
         return None
+
+    def unknowns(self, pod: LivePod) -> Iterator[Unknown]:
+        """Why a replacement that was placed here may fare otherwise in the cluster."""
+        if pod not in self._movers:
+            return
+        mover, spec = self._movers[pod], self._snapshot.spec_of(pod)
+        if not untolerated((*self._drained.group.taints, _CORDON), spec.tolerations):
+            cause = "it tolerates the cordon, and may return to this node"
+            yield Unknown("cordon", cause, "Tolerate only the taints that the pods need.")
+        if spec.requests and not any(mover.spare.values()):
+            cause = "the nodes do not say what is allocatable"
+            yield Unknown("room", cause, "Keep the nodes' status in the snapshot.")
+        terms = (*spec.affinity, *spec.anti_affinity, *self._terms_against(pod))
+        if not self._snapshot.release.inventory.of_kind("Namespace") and any(
+            requirement.key != NAMESPACE_NAME
+            for term in terms
+            if term.required and term.namespace_selector
+            for requirement in term.namespace_selector.requirements
+        ):
+            cause = "a namespaceSelector tests the labels of Namespaces, which the snapshot lacks"
+            yield Unknown("namespaces", cause, fetch("ns"))
+        for claim in Volumes(pod, self._snapshot).claims:
+            if self._sharers(pod, claim):
+                cause = f"it may not land beside the other pod that mounts {claim.name}"
+                yield Unknown("shared volume", cause, WATCH)
+        rivals = [
+            rival
+            for rival in self._movers.values()
+            if rival is not mover and not rival.nodes.isdisjoint(mover.spare)
+        ]
+        if may_be_crowded_out(mover, rivals) or self._may_be_shut_out(mover):
+            cause = "other evicted pods may take the last place that fits it"
+            yield Unknown("rivals", cause, "Add a node, or evict this pod first.")
+
+    def _may_be_shut_out(self, mover: Mover) -> bool:
+        """Each pod of another owner that it cannot stand beside closes one domain."""
+        nodes = [self._snapshot.nodes[name] for name in mover.spare]
+        keys: list[str] = []
+        for rival in (pod for pod in self._movers if pod.owner != mover.pod.owner):
+            apart, selection = (
+                self._keys_apart(mover.pod, rival),
+                self._snapshot.spec_of(rival).node_selection,
+            )
+            if apart != {HOSTNAME} or any(selection.matches(node.group.labels) for node in nodes):
+                keys += apart
+        return any(len({node.group.labels.get(key) for node in nodes}) <= len(keys) for key in keys)
+
+    def _keys_apart(self, first: LivePod, second: LivePod) -> set[str]:
+        keys = {HOSTNAME} if _share_a_port(first, second) else set()
+        for carrier, other in ((first, second), (second, first)):
+            terms = self._snapshot.spec_of(carrier).anti_affinity
+            keys |= {t.topology_key for t in terms if t.required and self._repels(t, other)}
+        return keys
+
+    def _feasible(self, pod: LivePod) -> tuple[list[Node], str]:
+        """The nodes that pass all but the test for room; with none, why."""
+        nodes = self._others
+        if not nodes:
+            return [], "no other node is Ready"
+        for reason, admits in self._filters(pod, self._snapshot.spec_of(pod)):
+            nodes = list(filter(admits, nodes))
+            if not nodes:
+                return [], f"{reason} leaves it no node"
+        return nodes, ""
+
+    def _may_preempt(self, pod: LivePod, nodes: Iterable[Node]) -> bool:
+        """Pods of a negative priority are placeholders, which exist to give way."""
+        if pod.document["spec"]["preemptionPolicy"].text == "Never":
+            return False
+        others = (other for node in nodes for other in self._snapshot.pods_on.get(node.name, ()))
+        return any(0 <= _priority(other) < _priority(pod) for other in others)
 
     def _filters(self, pod: LivePod, spec: Pod) -> Iterator[Filter]:
         yield "its node selection", lambda node: spec.node_selection.matches(node.group.labels)
         yield "a taint or cordon", lambda node: not untolerated(node.group.taints, spec.tolerations)
-        yield from self._volume_filters(spec)
+        volumes = Volumes(pod, self._snapshot)
+        yield from volumes.filters()
+        for claim in volumes.claims:
+            if self._drained in self._nodes_of(self._sharers(pod, claim)):
+                yield f"the other pod that keeps {claim.name} attached", lambda _: False
+        if _host_ports(pod):
+            holders = [other for other in self._with_ports if _share_a_port(pod, other)]
+            yield "its host port", _outside(NODE_NAME, self._domains(holders, NODE_NAME))
         for term in spec.anti_affinity:
             if term.required:
                 yield "its anti-affinity", _outside(term.topology_key, self._domains_matching(term))
         for term, holders in self._repelling:
-            is_near = term.covers(pod.namespace, self._snapshot.namespace_labels(pod.namespace))
-            if is_near and term.matched is not None and term.matched.matches(pod.labels):
+            if self._repels(term, pod):
                 taken = self._domains(holders, term.topology_key)
                 yield "another pod's anti-affinity", _outside(term.topology_key, taken)
         for term in spec.affinity:
@@ -78,18 +172,25 @@ class Rescheduler:
                 domains = self._within_skew(spread, pod, spec)
                 yield "its spread constraint", _inside(spread.topology_key, domains)
 
-    def _volume_filters(self, spec: Pod) -> Iterator[Filter]:
-        """A claim that the snapshot does not describe is taken for a disk of the pod's zone."""
-        release, at = self._snapshot.release, spec.fields.spec
-        claims = read_claims(at, at["none"], release.inventory, release.settings.cluster)
-        kept = [claim for claim in claims if not claim.is_ephemeral]
-        reaches = {claim.storage for claim in kept}
-        if Storage.NODE in reaches:
-            yield "its local volume", lambda node: False
-        if reaches & {Storage.ZONE, Storage.UNKNOWN}:
-            yield "its volume's zone", lambda node: node.zone == self._drained.zone
-        if kept:
-            yield "its volume", lambda node: all(c.nodes.matches(node.group.labels) for c in kept)
+    def _repels(self, term: AffinityTerm, pod: LivePod) -> bool:
+        is_near = term.covers(pod.namespace, self._snapshot.namespace_labels(pod.namespace))
+        return is_near and term.matched is not None and term.matched.matches(pod.labels)
+
+    def _terms_against(self, pod: LivePod) -> Iterator[AffinityTerm]:
+        """Other pods' anti-affinity that matches its labels, in whichever namespace."""
+        return (t for t, _ in self._repelling if t.matched and t.matched.matches(pod.labels))
+
+    def _sharers(self, pod: LivePod, claim: Claim) -> list[LivePod]:
+        """The other pods that mount a volume which attaches to one node at a time."""
+        if not claim.is_block or claim.per_pod:
+            return []
+        beside = self._snapshot.pods_on[self._drained.name]
+        others = (p for p in beside if p is not pod and p.namespace == pod.namespace)
+        return [other for other in others if not other.is_terminating and mounts(other, claim)]
+
+    @cached_property
+    def _with_ports(self) -> list[LivePod]:
+        return list(filter(_host_ports, self._snapshot.pods))
 
     @cached_property
     def _repelling(self) -> list[tuple[AffinityTerm, list[LivePod]]]:
@@ -141,12 +242,17 @@ class Rescheduler:
         )
 
     def _has_room(self, node: Node, needs: dict[str, int]) -> bool:
+        added = self._added[node.name]
+        return all(added[name] <= left for name, left in self._spare(node, needs).items())
+
+    def _spare(self, node: Node, needs: dict[str, int]) -> dict[str, int]:
+        """What it has left with this one pod more; nothing is known without `allocatable`."""
         room = node.group.allocatable
         if room is None:
-            return True
+            return {}
         used = self._use_of(node)
         limited = (name for name in needs if name in room or name != "pods")
-        return all(used[name] + needs[name] <= room.get(name, 0) for name in limited)
+        return {name: room.get(name, 0) - used[name] - needs[name] for name in limited}
 
     def _use_of(self, node: Node) -> Counter[str]:
         if node.name not in self._used:
@@ -158,6 +264,32 @@ class Rescheduler:
 
 def _needs(spec: Pod) -> dict[str, int]:
     return {name: amount for name, amount in spec.requests.items() if amount} | {"pods": UNIT}
+
+
+def _priority(pod: LivePod) -> int:
+    return pod.document["spec"]["priority"].integer or 0
+
+
+def _host_ports(pod: LivePod) -> list[tuple[int, str, str]]:
+    """Number, protocol and address. On the host's network, every port is one."""
+    spec = pod.document["spec"]
+    key = "containerPort" if spec["hostNetwork"].value is True else "hostPort"
+    sidecars = (c for c in spec["initContainers"] if c["restartPolicy"].text == "Always")
+    return [
+        (number, port["protocol"].text or "TCP", port["hostIP"].text or _ANY_ADDRESS)
+        for container in (*sidecars, *spec["containers"])
+        for port in container["ports"]
+        if (number := port[key].integer)
+    ]
+
+
+def _share_a_port(first: LivePod, second: LivePod) -> bool:
+    """As NodePorts has it."""
+    return any(
+        own[:2] == other[:2] and (own[2] == other[2] or _ANY_ADDRESS in (own[2], other[2]))
+        for own in _host_ports(first)
+        for other in _host_ports(second)
+    )
 
 
 def _inside(key: str, domains: set[str]) -> Callable[[Node], bool]:

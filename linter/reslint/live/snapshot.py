@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import OLD_ZONE, PodIdentity
+from reslint.model.constraints import OLD_ZONE, PodIdentity, read_node_selection
 from reslint.model.pod import Pod, PodFields, read_pod
 from reslint.model.release import Release
 from reslint.model.resources import NO_RESOURCES
@@ -69,6 +69,13 @@ class LivePod:
         return is_mirror or (self.owner is not None and self.owner.kind in ("DaemonSet", "Node"))
 
     @property
+    def controller(self) -> Owner | None:
+        """The owner that Kubernetes heeds. A reference without a uid was written by hand."""
+        references = self.document["metadata"]["ownerReferences"]
+        is_heeded = any(ref["controller"].value is True or not ref["uid"] for ref in references)
+        return self.owner if is_heeded else None
+
+    @property
     def is_task(self) -> bool:
         ends = self.document["spec"]["restartPolicy"].text in ("Never", "OnFailure")
         return ends or (self.owner is not None and self.owner.kind == "Job")
@@ -81,15 +88,17 @@ class Snapshot:
         self.nodes = {group.name: _read_node(group) for group in cluster.groups}
         self.zones = sorted({node.zone for node in self.nodes.values() if node.zone})
         #: Those that have not finished.
-        self.pods = [
-            self._read_pod(document)
-            for document in release.inventory.of_kind("Pod", "")
-            if document["status"]["phase"].text not in ("Succeeded", "Failed")
-        ]
+        self.pods: list[LivePod] = []
+        #: By namespace. Budgets still select them.
+        self.finished: dict[str, list[LivePod]] = defaultdict(list)
+        for pod in map(self._read_pod, release.inventory.of_kind("Pod", "")):
+            has_ended = pod.document["status"]["phase"].text in ("Succeeded", "Failed")
+            (self.finished[pod.namespace] if has_ended else self.pods).append(pod)
         self.pods_on: dict[str, list[LivePod]] = defaultdict(list)
         for pod in self.pods:
             self.pods_on[pod.node_name].append(pod)
         self._namespace_labels: dict[str, Labels] = {}
+        self._specs: dict[LivePod, Pod] = {}
 
     @cached_property
     def is_zoned(self) -> bool:
@@ -102,6 +111,10 @@ class Snapshot:
         return len(meant) > 1 and (
             self.zones[0] in meant or (profile.placeholder_zones and not pools)
         )
+
+    def shows(self, document: Document) -> bool:
+        """False for an owner that only its pods tell of."""
+        return bool(self.release.inventory.copies(document))
 
     def select(self, namespace: str, selector: Selector | None) -> tuple[LivePod, ...]:
         index = self.by_namespace.get(namespace)
@@ -125,8 +138,14 @@ class Snapshot:
         return PodIdentity(pod.labels, None, pod.namespace, around, self.release.settings.minor)
 
     def spec_of(self, pod: LivePod) -> Pod:
-        fields = PodFields.of(pod.document["spec"], pod.document["metadata"]["labels"])
-        return read_pod(fields, self.identity(pod), NO_RESOURCES)
+        """As its replacement would have it: not yet bound to a node."""
+        if pod not in self._specs:
+            fields = PodFields.of(pod.document["spec"], pod.document["metadata"]["labels"])
+            spec = self._specs[pod] = read_pod(fields, self.identity(pod), NO_RESOURCES)
+            spec.node_selection = read_node_selection(
+                fields.node_selector, fields.node_affinity, ""
+            )
+        return self._specs[pod]
 
     def _read_pod(self, document: Document) -> LivePod:
         metadata, node_name = document["metadata"], document["spec"]["nodeName"].text

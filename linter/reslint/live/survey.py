@@ -63,6 +63,8 @@ def take_survey(
             notes.append(f"Other namespaces stand in the way of draining {without}; leave out -n.")
     if not drain.node.is_ready:
         notes.append(f"{without} is not Ready: its pods stay Terminating until it returns.")
+    if drain.pods and not snapshot.release.inventory.of_kind("PodDisruptionBudget"):
+        notes.append("The snapshot holds no PodDisruptionBudget; if the cluster has any, add pdb.")
     shown = [one for one in shown if any(pod.node_name == without for pod in one.pods)]
     return Survey(snapshot, namespace, shown, quorums, drain, notes)
 
@@ -97,7 +99,6 @@ def _notes(snapshot: Snapshot, placements: list[Placement]) -> Iterator[str]:
     if not snapshot.is_zoned:
         where = f"are all in {snapshot.zones[0]}" if snapshot.zones else "have no zone label"
         yield f"The nodes {where}, so zones are not judged."
-    inventory = snapshot.release.inventory
-    if implied := [one for one in placements if not inventory.copies(one.workload.document)]:
+    if implied := [one for one in placements if not snapshot.shows(one.workload.document)]:
         kinds = listed(sorted({one.workload.kind for one in implied}))
         yield f"{count(len(implied), 'workload')} ({kinds}) known by pods alone; add the kind."

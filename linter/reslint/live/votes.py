@@ -11,6 +11,7 @@ from reslint.live.snapshot import LivePod, Snapshot
 from reslint.live.vault import Cleanup, Peer
 from reslint.model.cluster import Cluster
 from reslint.model.quorum import VAULT
+from reslint.model.quorum.brokers import UNREAD_THRESHOLD
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.systems import examine
 from reslint.model.selector import Requirement, Selector
@@ -94,11 +95,16 @@ def count_votes(snapshot: Snapshot, placements: Sequence[Placement]) -> Iterator
 def suppose_votes(
     snapshot: Snapshot, placements: Sequence[Placement], counted: Sequence[Votes]
 ) -> Iterator[Votes]:
-    """Of the workloads that may be quorums, as if they were."""
+    """Of the workloads that may be quorums, as if they were; of an unread threshold, its worst."""
     known = {part for votes in counted for part in votes.placements}
     for one in placements:
         if one.is_replicated and one not in known and quorum_doubts(one.workload, snapshot):
             yield replace(_tally("if its pods vote", [one], one.pods), is_supposed=True)
+    for votes in counted:
+        doubts = (d for part in votes.placements for d in quorum_doubts(part.workload, snapshot))
+        if votes.expected > 2 and any(UNREAD_THRESHOLD in doubt.message for doubt in doubts):
+            system = f"{votes.system}, if a failover waits for all"
+            yield replace(votes, system=system, threshold=votes.expected, is_supposed=True)
 
 
 def quorum_doubts(workload: Workload, snapshot: Snapshot) -> list[Doubt]:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from reslint.model.inventory import Inventory
 from reslint.model.pod_index import PodIndex
-from reslint.model.selector import Selector
+from reslint.model.selector import Labels, Selector, read_selector
 from reslint.model.workload import Doubt, Workload
 from reslint.read.document import Document, Field
 
 _CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
+_POD_RESOURCES = frozenset({"pods", "*", "*/*", "pods/*"})
 
 
 class Webhook(NamedTuple):
@@ -38,6 +39,36 @@ def read_webhooks(inventory: Inventory) -> Iterator[Webhook]:
         if at["strategy"].text == "Webhook":
             service = at["webhook"]["clientConfig"]["service"]
             yield Webhook(document.name, at, False, service, is_conversion=True)
+
+
+def refuses_new_pods(
+    webhook: Webhook, namespace: str, pods: Sequence[Labels], inventory: Inventory
+) -> bool:
+    """Whether one of these pods cannot be created while the webhook is down."""
+    at = webhook.at
+    if webhook.fails_open or not any(map(_covers_new_pods, at["rules"])):
+        return False
+    # CEL is not evaluated: a condition that names the namespace is taken to spare it.
+    conditions = (condition["expression"].text for condition in at["matchConditions"])
+    if any(f"'{namespace}'" in text.replace('"', "'") for text in conditions):
+        return False
+    objects = read_selector(at["objectSelector"]) or Selector()
+    is_selected = selects_namespace(at["namespaceSelector"], namespace, inventory)
+    return is_selected and any(map(objects.matches, pods))
+
+
+def selects_namespace(selector: Field, namespace: str, inventory: Inventory) -> bool:
+    labels = inventory.namespace_labels(namespace, selector.document)
+    return (read_selector(selector) or Selector()).matches(labels)
+
+
+def _covers_new_pods(entry: Field) -> bool:
+    wanted = {"apiGroups": {"", "*"}, "apiVersions": {"v1", "*"}, "operations": {"CREATE", "*"}}
+    return (
+        all(values.intersection(entry[key].texts) for key, values in wanted.items())
+        and bool(_POD_RESOURCES.intersection(entry["resources"].texts))
+        and entry["scope"].text != "Cluster"
+    )
 
 
 def join_webhooks(

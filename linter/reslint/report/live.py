@@ -18,7 +18,7 @@ from reslint.printable import printable
 from reslint.report import Style, text
 from reslint.report.phrases import subject
 from reslint.report.terminal import paint, wrapped
-from reslint.wording import count, listed
+from reslint.wording import count
 
 _MOST_WORKLOADS = 12
 _MOST_NODES = 6
@@ -101,22 +101,22 @@ def _verdict(drain: Drain, survey: Survey, report: Report, style: Style) -> Iter
     if not drain.is_safe:
         verdict = f"{name} cannot be drained now."
         if not drain.is_surely_unsafe:
-            verdict = f"Cannot tell whether {name} may be drained: it may cost a majority."
+            reason = "it may cost a majority" if drain.broken else "the snapshot does not show it"
+            verdict = f"Cannot tell whether {name} may be drained: {reason}."
         if not report.exit_status():
             verdict += " What stands in the way is waived, ignored or only a warning."
     elif report.errors:
         verdict = f"Cannot tell whether {name} may be drained: part of the input was not read."
     else:
-        schedulers = sorted({str(one.workload.pod.scheduler) for one in drain.unmodelled})
-        now = f"now, if replacements get a node from {listed(schedulers)}" if schedulers else "now"
-        colour = "yellow" if schedulers else "green"
-        verdict = f"{name} can be drained {now}: {_command(drain)}"
+        colour, verdict = "green", f"{name} can be drained now: {_command(drain)}"
         if survey.namespace:
-            verdict = f"Namespace {survey.namespace} lets {name} be drained {now}."
+            verdict = f"Namespace {survey.namespace} lets {name} be drained now."
     yield paint(printable(verdict), colour, style.color)
 
 
 def _command(drain: Drain) -> str:
     volumes = (volume for pod in drain.pods for volume in pod.document["spec"]["volumes"])
     scratch = " --delete-emptydir-data" if any(volume["emptyDir"] for volume in volumes) else ""
-    return f"kubectl drain {shlex.quote(drain.node.name)} --ignore-daemonsets{scratch}"
+    # No kubelet confirms that the pods are gone, and kubectl would wait for that for ever.
+    impatient = "" if drain.node.is_ready else " --skip-wait-for-delete-timeout=60"
+    return f"kubectl drain {shlex.quote(drain.node.name)} --ignore-daemonsets{scratch}{impatient}"

@@ -10,6 +10,7 @@ from reslint.model.quorum.verdict import Verdict, undecided
 from reslint.model.workload import Doubt
 
 _DISTRIBUTION_PORT = 25672
+UNREAD_THRESHOLD = "the Sentinels that a failover needs cannot be read"
 _SENTINEL_PORT = 26379
 _SENTINEL = r"(redis|valkey)-sentinel"
 _MONITOR = r"""(?i)\bsentinel[ \t]+monitor\b["']?(?=(.{0,1000}))"""
@@ -74,7 +75,7 @@ def _with_threshold(evidence: str, process: Process) -> Verdict:
         doubt = Doubt(text.at, f"{message}, which is more than a majority", hint)
         return Verdict(evidence, (doubt,), threshold=highest)
     for text in (text for n, text in thresholds if not re.fullmatch(r"[0-9]{1,9}", n)):
-        message = f"the Sentinels that a failover needs cannot be read from {text.label}"
+        message = f"{UNREAD_THRESHOLD} from {text.label}"
         doubt = Doubt(text.at, f"{message}; a majority of {majority} is assumed", hint)
         return Verdict(evidence, (doubt,), threshold=highest)
     return Verdict(evidence, threshold=highest)

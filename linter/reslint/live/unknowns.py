@@ -1,0 +1,115 @@
+"""What a snapshot leaves open about a drain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from reslint.live import KUBECTL
+from reslint.live.creation import Creation, ordinal
+from reslint.live.placement import Placement
+from reslint.live.snapshot import LivePod, Node, Snapshot
+from reslint.live.volumes import Volumes
+from reslint.model.cluster import Cluster
+from reslint.model.intent import PODS_NEEDED
+from reslint.model.workload import Workload
+from reslint.read.document import Document, Field
+
+WATCH = "Give kubectl drain a --timeout, and watch the replacement."
+_BUILT_IN_OWNERS = ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationController")
+
+
+class Unknown(NamedTuple):
+    #: Tells apart the findings of one workload.
+    topic: str
+    #: A clause.
+    cause: str
+    #: What to fetch, or else how to go on.
+    hint: str
+
+
+class Open(NamedTuple):
+    """An unknown, and what it is about."""
+
+    about: Workload | Document | Cluster
+    at: Field
+    unknown: Unknown
+    #: The answer depends on it. Otherwise a replacement may stay Pending, and holds nothing up.
+    is_decisive: bool = True
+
+    @property
+    def namespace(self) -> str | None:
+        return None if isinstance(self.about, Cluster) else self.about.namespace
+
+
+def fetch(kinds: str) -> str:
+    return f"Add {kinds} to kubectl get."
+
+
+def of_a_replacement(
+    pod: LivePod, placement: Placement | None, snapshot: Snapshot, creation: Creation
+) -> Iterator[Unknown]:
+    """Why it may get no node, or never be created."""
+    for name in Volumes(pod, snapshot).unseen():
+        cause = f"the snapshot lacks {name}, which may be a disk of this node"
+        yield Unknown("volume", cause, fetch("pvc,pv,storageclasses"))
+    if scheduler := snapshot.spec_of(pod).scheduler:
+        yield Unknown("scheduler", f"the scheduler {scheduler} is not modelled", WATCH)
+    if pod.document["spec"]["resourceClaims"].value:
+        yield Unknown("devices", "nothing tells which nodes have the devices that it claims", WATCH)
+    if placement is None:
+        return
+    workload, owner = placement.workload, placement.workload.document
+    if not snapshot.shows(owner):
+        cause = f"the snapshot lacks {owner.kind} {owner.name}, which may not replace it"
+        yield Unknown("owner", cause, fetch(_resource(workload)))
+    if workload.pod.fields.spec["schedulingGates"].value:
+        yield Unknown("gates", "it waits until something removes its scheduling gates", WATCH)
+    if _comes_back_changed(pod, workload):
+        cause = "its StatefulSet has a newer template, which may not fit or start"
+        yield Unknown("revision", cause, "Finish the update first.")
+    for limit in creation.unstated_resources(pod, placement):
+        cause = f"ResourceQuota {limit.at.document.name} refuses pods without {limit.resource}"
+        yield Unknown("quota", cause, f"Set {limit.resource}, unless a LimitRange gives it.")
+
+
+def of_the_snapshot(
+    node: Node, snapshot: Snapshot, placements: Sequence[Placement]
+) -> Iterator[Open]:
+    """Signs that pods, budgets or requirements are missing from it."""
+    everything = f"Take the snapshot with: {KUBECTL}"
+    # Only a real kubelet lists images, and no real cluster runs in one namespace.
+    at = node.group.at
+    if at is not None and at["status"]["images"].value and len(snapshot.by_namespace) < 2:
+        cause = "the snapshot has the pods of one namespace only"
+        yield Open(snapshot.cluster, at["metadata"]["name"], Unknown("pods", cause, everything))
+    for placement in placements:
+        workload, owner = placement.workload, placement.workload.document
+        if not placement.pods and owner["status"]["readyReplicas"].integer:
+            cause = "the snapshot lacks its pods, which may be on this node"
+            yield Open(workload, placement.at, Unknown("pods", cause, everything))
+        if not any(pod.node is node and not pod.is_terminating for pod in placement.pods):
+            continue
+        if owner.kind in _BUILT_IN_OWNERS and not snapshot.shows(owner):
+            cause = f"the snapshot lacks this {owner.kind}, and may lack its PodDisruptionBudget"
+            hint = fetch(f"{_resource(workload)},pdb")
+            yield Open(workload, placement.at, Unknown("owner", cause, hint))
+        for doubt in workload.doubts:
+            if doubt.at.path[-1:] == (PODS_NEEDED,):
+                yield Open(workload, doubt.at, Unknown("pods-needed", doubt.message, doubt.hint))
+
+
+def _comes_back_changed(pod: LivePod, workload: Workload) -> bool:
+    owner = workload.document
+    wanted = owner["status"]["updateRevision"].text
+    if not wanted or pod.labels.get("controller-revision-hash", wanted) == wanted:
+        return False
+    return ordinal(pod) >= (
+        owner["spec"]["updateStrategy"]["rollingUpdate"]["partition"].integer or 0
+    )
+
+
+def _resource(workload: Workload) -> str:
+    """As kubectl takes it: it knows a kind by its singular too."""
+    document = workload.document
+    return ".".join(filter(None, (document.kind.lower(), document.group)))

@@ -1,0 +1,23 @@
+"""With `--without`: the answer depends on something that the snapshot does not show.
+
+Why: a claim that is not shown may be a disk of this very node, and a custom scheduler may never
+place the replacement that a budget waits for. A yes would be a guess. The hint says what to fetch.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reslint.api import Finding, Scope, rule
+
+if TYPE_CHECKING:
+    from reslint.live.survey import Survey
+
+
+@rule("live-drain-unknown", scope=Scope.LIVE, group="Live cluster")
+def check(survey: Survey) -> Iterator[Finding]:
+    for about, at, unknown, is_decisive in survey.drain.unknowns if survey.drain else ():
+        if is_decisive:
+            message = f"the drain may hang, or cause an outage: {unknown.cause}"
+            yield Finding(message, at, unknown.hint, about=about, part=unknown.topic)
