@@ -15,7 +15,7 @@ from reslint.config.load import load_config
 from reslint.config.settings import Config
 from reslint.engine.baseline import read_baseline
 from reslint.errors import InputError
-from reslint.read.files import read_file
+from reslint.read.files import SUFFIXES, is_helmfile, is_terraform, read_file
 from reslint.read.paths import (
     content_of,
     is_part_of_a_chart,
@@ -23,7 +23,7 @@ from reslint.read.paths import (
     is_within,
     mapping_or_empty,
 )
-from reslint.sources.targets import PlainTarget, cluster_files, targets_for
+from reslint.sources.targets import cluster_files, config_folder, targets_for
 from reslint.write import is_stream
 
 #: How each format begins, and the line that closes `text` and `github`.
@@ -69,7 +69,7 @@ def _objection(path: str, context: click.Context, *, is_baseline: bool) -> str |
         return "is no report"
     if _REPORT.search(content):
         return None
-    if content and path.lower().endswith((".yaml", ".yml")):
+    if content and any(map(_is_named_as_a_source, (path, os.path.realpath(path)))):
         return "is no report"
     try:
         for config in _configs(path, context):
@@ -81,6 +81,11 @@ def _objection(path: str, context: click.Context, *, is_baseline: bool) -> str |
         # The run will say what is wrong. Until then, nothing tells which files it reads.
         return "is no report" if content else None
     return None
+
+
+def _is_named_as_a_source(path: str) -> bool:
+    is_yaml = path.lower().endswith((".yaml", ".yml"))
+    return is_yaml or is_terraform(path) or is_helmfile(path) or path.endswith(".tfvars")
 
 
 def _named_by_options(context: click.Context, is_baseline: bool) -> Iterator[str]:
@@ -125,10 +130,8 @@ def _is_in_a_release(path: str, content: bytes, config: Config, context: click.C
         for read in inputs_of(target):
             if is_same_file(path, read) or (content and is_within(real, os.path.realpath(read))):
                 return True
-        found = target.found if isinstance(target, PlainTarget) else ()
-        if any(is_same_file(path, read) for read in found):
-            # The search of a folder opens every JSON file, but makes nothing of plain text.
-            return bool(
-                mapping_or_empty(content, path).data or read_file(path, lenient=True).errors
-            )
+    # The search of a folder opens every JSON file, but makes nothing of plain text.
+    is_searched = any(is_within(real, os.path.realpath(p)) for p in (*paths, config_folder(config)))
+    if is_searched and real.lower().endswith(SUFFIXES):
+        return bool(mapping_or_empty(content, path).data or read_file(path, lenient=True).errors)
     return False
