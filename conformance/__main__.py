@@ -1,4 +1,4 @@
-"""python -m conformance: record cases, compare the simulator with them, take snapshots."""
+"""python -m conformance: record cases, compare the simulator with them, try upgrades."""
 
 import sys
 from collections.abc import Sequence
@@ -7,12 +7,16 @@ from pathlib import Path
 import click
 
 from conformance.case import case_folders, is_recorded
+from conformance.cluster import Cluster
 from conformance.compare import Comparison, compare_folder, total
+from conformance.control_plane import control_plane
 from conformance.errors import ConformanceError
 from conformance.generate import write_case
+from conformance.generate.unhardened import write_unhardened
 from conformance.record import ROLLOUTS, record
 from conformance.snapshot import running_case
 from conformance.timers import Timers
+from conformance.upgrade import try_upgrades
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 folders_argument = click.argument("folders", nargs=-1, required=True, type=FOLDER)
@@ -68,6 +72,35 @@ def random_command(
     cases = [write_case(into, seed, index) for index in range(count)]
     record([case for case in cases if not is_recorded(case)], Timers(quiet=quiet), rollouts, jobs)
     sys.exit(1 if _print_comparisons(cases).faults else 0)
+
+
+@cli.command("upgrade")
+@click.argument("folders", nargs=-1, type=FOLDER)
+@click.option("--seed", type=click.IntRange(min=0), default=1)
+@click.option("--count", type=click.IntRange(min=0), default=0, help="Random cases to add.")
+@click.option("--into", type=click.Path(file_okay=False, path_type=Path), default="random-cases")
+@click.option("--unsafe", is_flag=True, help="Apply the unsafe fixes too, to see what they do.")
+@quiet_option
+def upgrade_command(
+    folders: Sequence[Path], seed: int, count: int, into: Path, unsafe: bool, quiet: float
+) -> None:
+    """Apply reslint fix to each case while it runs, and compare with an ordinary update."""
+    cases = [*case_folders(folders), *(write_unhardened(into, seed, n) for n in range(count))]
+    timers, trials = Timers(quiet=quiet), []
+    with control_plane(timers) as plane:
+        cluster = Cluster(plane, timers)
+        for case in cases:
+            trials.append(trial := try_upgrades(cluster, case, ["--unsafe"] if unsafe else []))
+            result = "; ".join(trial.faults) or f"{trial.upgrades} applied"
+            click.echo(f"{case.name}: {result if trial.is_running else 'no pod starts'}")
+    upgraded = [trial for trial in trials if trial.upgrades]
+    harmed = sum(bool(trial.faults) for trial in upgraded)
+    upgrades, rollouts = sum(t.upgrades for t in trials), sum(t.rollouts for t in trials)
+    click.echo(
+        f"{harmed} of {len(upgraded)} upgraded releases were harmed;"
+        f" {upgrades} upgrades, {rollouts} with a rollout"
+    )
+    sys.exit(1 if harmed else 0)
 
 
 @cli.command("snapshot")
