@@ -102,7 +102,7 @@ def measure(chart: Path, scratch: Path, rounds: int) -> Row:
     for _ in range(rounds):
         overlay.unlink(missing_ok=True)
         _, floor = run("helm", "template", "x", chart, "--kube-version=1.34.0")
-        fixing, cost = reslint("fix", "--write-values", overlay)
+        fixing, cost = reslint("fix", "--unsafe", "--write-values", overlay)
         ratios.append(cost / floor)
     before, after = (reslint("check", *o)[0]["findings"] for o in ((), ("-f", overlay)))
     old, new = (reslint("simulate", *o)[0]["workloads"] for o in ((), ("-f", overlay)))

@@ -3,6 +3,9 @@
 It may have an unknown field, a wrong type, a bad quantity, a removed API or contradictory
 fields, or break a LimitRange. The other rules still judge what they can of it.
 
+A `policy/v1beta1` budget in the output of `helm template` is a warning, since many charts fall back
+to it when Helm has no cluster to ask. Pass the chart itself to settle that.
+
 Why: `helm template` passes all of these, and the release fails halfway through. Where only the
 pods are refused, the release succeeds and nothing runs.
 
@@ -22,7 +25,16 @@ from reslint.validate import refusals
 def check(document: Document, context: Context) -> Iterator[Finding]:
     for at, message, hint in refusals(document, context.settings.kubernetes):
         keys = ".".join(step for step in at.path if isinstance(step, str))
-        yield Finding(message, at, hint, part=keys, stops_pods=True)
+        if keys == "apiVersion" and _is_a_likely_fallback(document):
+            message = f"unless the chart only fell back to this version, {message}"
+            yield Finding(message, at, hint, part=keys, is_mild=True)
+        else:
+            yield Finding(message, at, hint, part=keys, stops_pods=True)
     if (workload := context.release.refused.get(document)) and workload.refusal:
         refusal = workload.refusal
         yield Finding(refusal.message, refusal.at, refusal.hint, about=workload, stops_pods=True)
+
+
+def _is_a_likely_fallback(document: Document) -> bool:
+    is_a_budget = (document.api_version, document.kind) == ("policy/v1beta1", "PodDisruptionBudget")
+    return is_a_budget and document.may_fall_back

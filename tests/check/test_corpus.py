@@ -16,9 +16,7 @@ def test_is_read_whole_and_found_valid(path):
 
 @pytest.mark.parametrize("name", ["traefik", "cert-manager", "kyverno"])
 def test_a_chart_that_meets_the_checklist_passes(name):
-    # Helm had no cluster to ask when these were rendered, and traefik's budget fell back.
-    text = corpus_file(f"{name}-checklist").read_text().replace("policy/v1beta1", "policy/v1")
-    assert api.lint(text=text).exit_status() == 0
+    assert api.lint(corpus_file(f"{name}-checklist")).exit_status() == 0
 
 
 @pytest.mark.parametrize(

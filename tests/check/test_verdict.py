@@ -9,7 +9,7 @@ from reslint import api
 from tests.fix.helpers import run
 from tests.manifests import autoscaler, budget, deployment, dump, other, with_resources
 from tests.simulate import support as made
-from tests.support import FIXTURES
+from tests.support import FIXTURES, SHARED
 
 ZONE = made.ZONE
 NEEDS_TWO = {"reslint/pods-needed": "2"}
@@ -212,3 +212,17 @@ def test_no_recorded_or_random_workload_passes_without_surviving(tmp_path):
             lost += 1
             assert _is_excused(workload, report["findings"]), case
     assert lost > 40
+
+
+@pytest.mark.parametrize(
+    "recording",
+    sorted(SHARED.glob("scheduler-cases/*/observed.json")),
+    ids=lambda path: path.parent.name,
+)
+def test_what_a_real_zone_loss_took_down_is_not_said_to_survive(recording):
+    report = api.lint(recording.parent / "manifests.yaml", nodes=recording.parent / "nodes.yaml")
+    verdicts = {f"{j.workload.kind}/{j.workload.name}": j.verdict for j in report.services}
+    for name, observed in json.loads(recording.read_text())["workloads"].items():
+        losses = [loss for loss in observed["zone_loss"] if loss["lost"]]
+        left = [loss[moment]["ready"] for loss in losses for moment in ("right_after", "settled")]
+        assert all(left) or verdicts[name] != "survives"

@@ -96,3 +96,11 @@ def test_a_file_that_a_chart_links_to_is_left_alone(tmp_path):
     before = contents(tmp_path)
     assert "a chart reads" in reasons(fix(tmp_path, "k", "--write"))["pdb-missing"]
     assert contents(tmp_path) == before
+
+
+def test_a_file_that_another_release_holds_by_a_hard_link_is_left_alone(tmp_path):
+    write(
+        tmp_path, {"a/web.yaml": dump(deployment()), "b/pdb.yaml": dump(budget()), ".git/HEAD": ""}
+    )
+    (tmp_path / "b/web.yaml").hardlink_to(tmp_path / "a/web.yaml")
+    assert "b/web.yaml" in reasons(fix(tmp_path, "a", "--write"))["pdb-missing"]

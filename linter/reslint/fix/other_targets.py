@@ -12,7 +12,8 @@ from reslint.fix.harm import Harm, objections
 from reslint.fix.pending import read_plain
 from reslint.fix.state import Linter, State
 from reslint.fix.workspace import Workspace
-from reslint.read.paths import is_within, repository_root
+from reslint.read.files import walk
+from reslint.read.paths import is_same_file, is_within, repository_root
 from reslint.sources.survey import survey
 from reslint.sources.targets import PlainTarget, config_folder, is_upstream
 
@@ -26,8 +27,8 @@ class OtherTargets:
 
     def objections(self, contents: Mapping[str, bytes]) -> Iterator[Harm]:
         real = {realpath(path): content for path, content in contents.items()}
-        for link in self._links_to(real):
-            yield Harm(f"a chart reads the file through {link}, so the effect is not known")
+        for reader in self._links_to(real):
+            yield Harm(f"{reader}, so the effect is not known")
         for target in self._reaching(real):
             if target not in self._today:
                 self._today[target] = self._lint(read_plain(target, Workspace()))
@@ -45,7 +46,11 @@ class OtherTargets:
     def _links_to(self, paths: Collection[str]) -> Iterator[str]:
         for link, linked in self._links_in_charts.items():
             if any(is_within(realpath(path), linked) for path in paths):
-                yield link
+                yield f"a chart reads the file through {link}"
+        for path in (path for path in paths if os.path.isfile(path) and os.stat(path).st_nlink > 1):
+            for other in self._project_files:
+                if realpath(other) != realpath(path) and is_same_file(other, path):
+                    yield f"the file is also {other}, through a hard link"
 
     def _reaching(self, paths: Collection[str]) -> Iterator[Target]:
         edited = set(map(realpath, paths))
@@ -64,12 +69,21 @@ class OtherTargets:
         return found
 
     @cached_property
-    def _links_in_charts(self) -> dict[str, str]:
-        """Helm follows a link, and what it leads to is then a template."""
+    def _root(self) -> str | None:
         config = self._lint.config
         root = config_folder(config) if config.path else repository_root(".")
+        return root and os.path.relpath(root)
+
+    @cached_property
+    def _project_files(self) -> list[str]:
+        return walk(self._root).files if self._root else []
+
+    @cached_property
+    def _links_in_charts(self) -> dict[str, str]:
+        """Helm follows a link, and what it leads to is then a template."""
+        config, root = self._lint.config, self._root
         charts = {t.chart for t in config.targets if t.chart and not is_upstream(t)}
-        charts.update(survey(os.path.relpath(root)).charts if root else ())
+        charts.update(survey(root).charts if root else ())
         paths = (
             os.path.join(folder, name)
             for chart in sorted(charts)

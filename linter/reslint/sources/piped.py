@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from reslint.errors import Location
 from reslint.read.document import Document, Field
+from reslint.read.paths import content_of
 
 if TYPE_CHECKING:
     from reslint.read.render.chart import Chart
@@ -33,6 +34,12 @@ class PipedTrace:
             self._maps[name] = self._chart(name)
         chart = self._maps.get(name)
         return (chart and chart.locate(field)) or field.location
+
+    def rule_out_fallbacks(self) -> None:
+        """A chart that is here, and never asks which APIs are served, has no fallback."""
+        for document in (d for d in self._documents if d.may_fall_back and "beta" in d.api_version):
+            namesakes = [chart for chart in self._charts if chart.name == _chart_name(document)]
+            document.may_fall_back = not namesakes or any(_asks_for_apis(c.path) for c in namesakes)
 
     @cached_property
     def _charts(self) -> list[Chart]:
@@ -59,6 +66,12 @@ class PipedTrace:
 
 def _chart_name(document: Document) -> str:
     return (document.template or "").partition("/")[0] if document.path == "-" else ""
+
+
+def _asks_for_apis(chart: str) -> bool:
+    """A packaged subchart may."""
+    paths = (os.path.join(folder, name) for folder, _, names in os.walk(chart) for name in names)
+    return any(path.endswith(".tgz") or b"APIVersions" in content_of(path) for path in paths)
 
 
 def _is_chart(folder: str) -> bool:

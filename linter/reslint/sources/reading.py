@@ -38,7 +38,9 @@ def _read_plain(target: Target) -> Source:
             reading.add(read_file(path, lenient=True))
     if "-" not in target.paths:
         return Source(target, reading)
-    return Source(target, reading, trace=PipedTrace(reading.documents))
+    trace = PipedTrace(reading.documents)
+    trace.rule_out_fallbacks()
+    return Source(target, reading, trace=trace)
 
 
 def _searched(target: Target) -> list[PlainTarget]:
