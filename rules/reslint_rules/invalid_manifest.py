@@ -1,7 +1,8 @@
 """The API server would refuse the object, or its pods.
 
 It may have an unknown field, a wrong type, a bad quantity, a removed API or contradictory
-fields, or break a LimitRange. The other rules still judge what they can of it.
+fields, or break a LimitRange or its Namespace's Pod Security level. The other rules still judge
+what they can of it.
 
 A `policy/v1beta1` budget in the output of `helm template` is a warning, since many charts fall back
 to it when Helm has no cluster to ask. Pass the chart itself to settle that.

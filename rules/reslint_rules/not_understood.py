@@ -58,7 +58,8 @@ def _findings(release: Release, context: Context) -> Iterator[Finding]:
         yield from (_finding(doubt, workload) for doubt in workload.doubts)
     for document in release.documents:
         if (pods := _unknown_pods(document, release)) is not None:
-            message = f"{document.kind} seems to run pods ({pods}), which are not judged"
+            sign = "" if pods.path == ("kind",) else f" ({pods})"
+            message = f"{document.kind} seems to run pods{sign}, which are not judged"
             hint = "Describe the kind under `kinds` in .reslint.yaml, or waive this finding."
             if document.group == "template.openshift.io":
                 hint = "Check the output of `oc process` instead."

@@ -166,6 +166,26 @@ def test_what_has_no_verdict_qualifies_the_closing_line():
     assert "1 workload survives a zone loss, but not all could be judged. 1 error." in closing
 
 
+@pytest.mark.parametrize(
+    "unjudged",
+    [
+        other("rabbitmq.com/v1beta1", "RabbitmqCluster", "queue"),
+        deployment(annotations={"helm.sh/hook": "post-install,post-upgrade"}),
+        deployment(
+            6,
+            containers=[
+                {"name": "a", "image": "redis:7", "args": ["--cluster-enabled", "yes"]}
+                | {"resources": {"limits": {"cpu": 1, "memory": "1Gi"}}}
+            ],
+        ),
+    ],
+    ids=["an operator's default", "a hook that serves", "a Redis Cluster"],
+)
+def test_what_runs_and_is_not_modelled_fails_the_check(unjudged):
+    report = api.lint(text=dump(unjudged, budget()))
+    assert [f.rule for f in report.findings if f.severity.value == "error"] == ["not-understood"]
+
+
 def test_pods_on_a_node_in_no_zone_are_not_said_to_survive(tmp_path):
     nodes = made.nodes(2, 2, 2, labels=lambda number: {"disk": "fast"} if number > 3 else {})
     for node in nodes[4:]:

@@ -44,11 +44,12 @@ def test_a_fresh_recording_agrees_with_the_stored_one_and_the_simulator(name, tm
     assert compare_folder(case).faults == ()
 
 
-def test_a_snapshot_holds_the_case_and_nothing_else():
+def test_a_snapshot_holds_the_cases_pods_and_no_others():
     require(*CONTROL_PLANE_PROGRAMS, "kubectl")
     with running_case(CASES / "full-pools-2") as running:
         items = yaml.safe_load(running.snapshot())["items"]
     kinds = ["Node", "Node", "Pod", "Pod", "Deployment", "ReplicaSet", "PodDisruptionBudget"]
-    assert [item["kind"] for item in items] == kinds
+    assert [item["kind"] for item in items[: len(kinds)]] == kinds
+    assert set(kinds).isdisjoint(item["kind"] for item in items[len(kinds) :])
     assert {pod["spec"]["nodeName"] for pod in items[2:4]} == {"par1-0", "par2-0"}
     assert items[4]["status"]["readyReplicas"] == 2

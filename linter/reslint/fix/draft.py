@@ -61,6 +61,7 @@ class Draft:
             places.append((first, step.at.path))
         for first, data in drafts.items():
             latest = Document(data, first.path, first.locate, first.template, first.duplicate_keys)
+            latest.may_fall_back = first.may_fall_back
             self.changed[first], self._first[latest] = latest, first
         self.beside |= added
         self.applied.append(Applied(finding, places))

@@ -121,9 +121,7 @@ def _in_the_clusters_words(selection: NodeSelection, cluster: Cluster) -> NodeSe
     def stand_ins(key: str) -> dict[str, str]:
         """For each value that is no zone's name here, the zone that stands for it."""
         used = {value for r in selection.requirements if r.key == key for value in r.values}
-        # One value of a cloud's label pins the pods to a zone, and every zone is tried for it.
-        names_several = key in ZONE_NAME_LABELS | ZONE_ID_LABELS and len(used) > 1
-        if not (has_placeholders if key == ZONE else names_several and key in aliases):
+        if not (has_placeholders if key == ZONE else _only_lists_zones(selection, key, cluster)):
             return {}
         free = [zone for zone in cluster.zones if zone not in used]
         return dict(zip(sorted(used.difference(cluster.zones)), free, strict=False))
@@ -137,6 +135,19 @@ def _in_the_clusters_words(selection: NodeSelection, cluster: Cluster) -> NodeSe
     return NodeSelection(
         tuple(Selector(tuple(map(respelt, t.requirements))) for t in selection.terms)
     )
+
+
+def _only_lists_zones(selection: NodeSelection, key: str, cluster: Cluster) -> bool:
+    """Whether all that it says of zones is one list, in a cloud's label that is not described.
+
+    A single value pins the pods instead, and every zone is tried for it.
+    """
+    keys = {ZONE, *cluster.zone_bound_labels}
+    on_zones = {found for found in selection.requirements if found.key in keys}
+    if len(on_zones) != 1 or key not in (ZONE_NAME_LABELS | ZONE_ID_LABELS) - cluster.label_keys:
+        return False
+    ((_, operator, values),) = on_zones
+    return operator == "In" and len(set(values)) > 1 and set(values).isdisjoint(cluster.zones)
 
 
 def _common_pin(terms: list[list[Requirement]], keys: tuple[str, ...]) -> Requirement | None:

@@ -17,6 +17,7 @@ from reslint.model.inventory import Inventory
 from reslint.model.kinds import Kinds
 from reslint.model.limit_ranges import limit_range_refusal
 from reslint.model.pod_index import PodIndex
+from reslint.model.pod_security import pod_security_refusal
 from reslint.model.proportional import read_proportional_autoscalers
 from reslint.model.quorum import recognise_quorum
 from reslint.model.split_quorums import join_split_quorums
@@ -62,12 +63,17 @@ class Release:
         self.webhooks = list(read_webhooks(inventory))
         #: The Services behind webhooks that fail closed, which select no pod.
         self.idle_services = join_webhooks(self.webhooks, self.all_workloads, self.pods, inventory)
+        has_namespaces = bool(inventory.of_kind("Namespace"))
         for workload in self.all_workloads:
             recognise_quorum(workload, apply_intent(workload, settings, target), inventory)
             ranges = inventory.in_namespace("LimitRange", workload.namespace, workload.document)
             if ranges:
                 claims = claims_to_create(workload, inventory)
                 workload.refusal = limit_range_refusal(workload.pod, claims, ranges)
+            # An operator sets the security context of its pods itself.
+            if has_namespaces and not workload.refusal and "." not in workload.document.group:
+                labels = inventory.namespace_labels(workload.namespace, workload.document)
+                workload.refusal = pod_security_refusal(workload.pod, labels)
 
         #: Those that are judged: the release's own services and DaemonSets that run.
         self.workloads = [workload for workload in own if _is_judged(workload)]

@@ -81,6 +81,8 @@ class Renderer:
             if (key := (text, seen[text])) not in self._readings:
                 self._readings[key] = read_bytes(b"---\n" + text + b"\n", home)
             reading.add(self._readings[key])
+        for document in reading.documents:
+            document.may_fall_back = False  # Helm was told which APIs are served.
         messages = (f"in the rendered output, {error.message}" for error in reading.errors)
         reading.errors = [InputError(message, Location(home)) for message in messages]
         return reading

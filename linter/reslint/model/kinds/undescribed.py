@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from itertools import chain
 
+import reslint_schemas
 from reslint.read.document import Document, Field
 from reslint.sources.declared import is_deployer
 
@@ -42,7 +43,7 @@ _NO_PROGRAM = (
 
 
 def sign_of_pods(document: Document) -> Field | None:
-    """Its pod template or its count of pods, if it seems to have one."""
+    """Its pod template or its count of pods; for a kind that is known to run some, its `kind`."""
     if document.group.endswith(_ABOUT_OTHERS) or is_deployer(document):
         return None
     if (document.group, document.kind) == ("template.openshift.io", "Template"):
@@ -51,7 +52,9 @@ def sign_of_pods(document: Document) -> Field | None:
     is_podless = document.group.endswith(_OUTSIDE_THE_CLUSTER) or re.search(
         _NO_PROGRAM, document.kind.replace("NodePool", "Nodes")
     )
-    return _search(document["spec"], with_vague=not is_podless)
+    sign = _search(document["spec"], with_vague=not is_podless)
+    is_known = document.kind in reslint_schemas.load("undescribed")["kinds"].get(document.group, ())
+    return document["kind"] if sign is None and is_known else sign
 
 
 def _search(field: Field, *, with_vague: bool, depth: int = 0) -> Field | None:

@@ -6,7 +6,7 @@ from reslint.config.settings import Settings
 from reslint.model.claims import read_claims
 from reslint.model.classes import add_runtime_class
 from reslint.model.constraints import PER_POD_LABELS, PodIdentity
-from reslint.model.hooks import is_hook
+from reslint.model.hooks import is_hook, is_passing_hook
 from reslint.model.inventory import Inventory
 from reslint.model.kinds.operated import add_operator_behaviour, operated_volumes
 from reslint.model.kinds.pods import add_operator_settings, pod_fields, pod_labels
@@ -16,7 +16,7 @@ from reslint.model.resources import limit_range_defaults
 from reslint.model.selector import Selector, read_selector
 from reslint.model.share import Share, read_count
 from reslint.model.strategy import Strategy, deployment_strategy, stateful_strategy
-from reslint.model.workload import Controller, Role, Workload
+from reslint.model.workload import Controller, Doubt, Role, Workload
 from reslint.read.document import Document
 
 _REVISION_LABELS = {
@@ -71,6 +71,13 @@ def read_workload(
         add_operator_settings(workload, source, pods, identity, defaults)
         add_operator_behaviour(workload, source, pods)
         workload.claims += tuple(operated_volumes(source, pods, inventory, settings.cluster))
+    keeps_pods_up = controller in ("Deployment", "StatefulSet") and replicas
+    if keeps_pods_up and is_hook(document) and not is_passing_hook(document):
+        message = "it is a hook that keeps running, and hooks are not judged"
+        hint = (
+            "Remove its hook annotations: Helm may delete a hook, with all its pods, to remake it."
+        )
+        workload.doubts += (Doubt(document["metadata"]["annotations"], message, hint),)
     add_runtime_class(workload.pod, inventory, document)
     return workload
 

@@ -12,6 +12,7 @@ _NAMES = "etcd|vault|bao|consul|zookeeper|zk|kafka|cp-server|confluent|rabbitmq|
 _COMMAND_CLUE = re.compile(rf"{_NAMES}|initial-cluster|^server -config")
 _IMAGE_CLUE = re.compile(
     f"{_NAMES}|mongo|cockroach|mariadb|mysql|xtradb|(elastic|open)search|nats|keeper|redpanda|minio"
+    "|redis|valkey"
 )
 _PORT_CLUES = (2380, 3888, 8201, 8300, 9093, 25672, 26379)
 _VARIABLE_CLUES = (
@@ -79,9 +80,7 @@ def _has_clue(container: Container) -> bool:
         return True
     if "command" in written or "args" in written:
         command = " ".join((*at["command"].texts, *at["args"].texts))
-        # Only its script tells whether a plain Redis image runs a Sentinel.
-        is_scripted = ".sh" in command and re.search("redis|valkey", container.image)
-        if is_scripted or _COMMAND_CLUE.search(command):
+        if _COMMAND_CLUE.search(command):
             return True
     return _has_any(written.get("ports"), "containerPort", _PORT_CLUES) or _has_any(
         written.get("env"), "name", _VARIABLE_CLUES

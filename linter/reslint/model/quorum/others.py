@@ -35,6 +35,8 @@ _SYSTEMS = (
         r"(node\.roles|SEARCH_NODE_ROLES)=(?!.*(master|manager))|node\.master=false",
     ),
     _System("a NATS JetStream cluster", "nats", r"jetstream|(?<!\S)--?js\b"),
+    _System("a Redis Cluster", "(redis|valkey)-cluster"),
+    _System("a Redis Cluster", r"(redis|valkey)[\w-]*", r"cluster-enabled[\s=]+\W?yes"),
     _System("ClickHouse Keeper", "clickhouse-keeper"),
     _System("Redpanda", "redpanda", "seed_servers|--seeds"),
     _System("distributed MinIO", "minio", r"\{\d+\.\.\.\d+\}|MINIO_DISTRIBUTED_NODES=\S"),
