@@ -22,7 +22,9 @@ _SAMPLE_FILE = re.compile(
     r"(?:^|[-_.])(?:ci|lint|e2e|unittests?|examples?|samples?|templates?|schema|compose)(?:$|[-_.])"
     r"|^tests?[-_.]|_test$|^\.|^kustomization$"
 )
-_SAMPLE_FOLDER = re.compile(r"ci|tests?|unittests?|e2e|examples?|samples?|docs?|fixtures|testdata")
+_SAMPLE_FOLDER = re.compile(
+    r"ci|tests?|unittests?|e2e|examples?|samples?|docs?|fixtures|testdata|hack"
+)
 _SECRET = re.compile(r"secret|sops|\benc$")
 _SOPS = re.compile(rb'^sops:|"sops":', re.MULTILINE)
 _SHARED = ("", "common", "shared", "global", "default", "defaults")
