@@ -104,7 +104,17 @@ class Trials(Generic[Way]):
                     return after, found
                 self._failures.update(retried)
 
-        after, left_out = largest_passing(groups, trial)
+        def hasty(left_out: LeftOut) -> tuple[State, list[Harm]]:
+            """Saves renders: what rests on a wish that is left out goes with it."""
+            after, found = trial(left_out)
+            return after, [harm._replace(is_conditional=False) for harm in found]
+
+        after, left_out = largest_passing(groups, hasty)
+        dependent = {key: reason for key, reason in left_out.items() if key in conditional}
+        blamed = {reason for key, reason in left_out.items() if key not in dependent}
+        # The harm may have gone with a dependent wish, and not with the one that is blamed.
+        if dependent and blamed and not blamed <= {harm.reason for harm in trial(dependent)[1]}:
+            after, left_out = largest_passing(groups, trial)
         if after is not None:
             self._medium.keep(chosen(left_out))
             self._repair.after = after
