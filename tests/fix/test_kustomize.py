@@ -141,3 +141,23 @@ def test_a_patch_that_runs_later_is_named(tmp_path):
     for reason in (finding["reason"] for finding in declined):
         assert "before its patchesJson6902" in reason
         assert "test" not in reason
+
+
+def test_a_word_for_one_overlay_does_not_cover_another(tmp_path):
+    overlays(tmp_path, "replicas: [{name: web, count: 40}]")
+    write(tmp_path, {"base/web.yaml": WEB})
+    assert fix(tmp_path, "prod", "--write", *GIVEN)["status"] == 0
+    assert b"podAntiAffinity" not in subprocess.check_output(
+        ["kustomize", "build", tmp_path / "dev"]
+    )
+
+
+def test_an_outage_in_another_overlay_is_named(tmp_path):
+    patch = "- {op: add, path: /spec/strategy, value: {type: Recreate}}"
+    overlays(tmp_path, f"patches: [{{target: {{kind: Deployment}}, patch: '{patch}'}}]")
+    assert "an outage of Deployment web in dev" in "".join(fix(tmp_path, "prod")["cautions"])
+
+
+def test_a_base_says_what_a_second_pod_would_do_in_its_overlay(tmp_path):
+    overlays(tmp_path, "images: [{name: web, newName: mysql}]")
+    assert "split or corrupt" in reasons(fix(tmp_path, "base", *GIVEN))["replicas-min"]

@@ -122,6 +122,9 @@ SIGNED = "word: ENC[AES256_GCM,data:AA]\nsops:\n  mac: ENC[AES256_GCM,data:AA]\n
         (".gitlab-ci.yml", "build: {script: [make]}\n"),
         ("docker-compose.yml", "services: {web: {image: web}}\n"),
         ("mkdocs.yml", "site_name: a\nnav: []\ntheme: b\n"),
+        ("database.yml", "production: {adapter: postgresql}\n"),
+        ("application.yml", "tag: a\nspring: {main: {}}\n"),
+        ("prometheus.yml", "global: {}\nscrape_configs: []\n"),
         ("README.md", "# Shop\n"),
     ],
 )
@@ -146,7 +149,8 @@ def test_a_signed_file_is_refused_though_helm_is_given_it(tmp_path):
     [
         ("# none yet\n", ()),
         ("tag: v2\nold: 1\nolder: 2\noldest: 3\n", ()),
-        ("sops: {enabled: true}\n", ()),
+        ("old: 1\n", ()),
+        ("tag: v2\nsops: {enabled: true}\n", ()),
         ("apiVersion: apps/v1\nkind: Deployment\ntargets: []\n", ("-f", "out.yaml")),
     ],
 )
@@ -154,3 +158,21 @@ def test_values_of_any_shape_are_merged(tmp_path, content, options):
     write(tmp_path, {"out.yaml": content})
     assert fix(tmp_path, *chart(tmp_path), *options, *WRITE)["written"] == ["out.yaml"]
     assert (tmp_path / "out.yaml").read_text().startswith(content)
+
+
+def test_a_word_for_two_nodes_does_not_cover_another_targets_forty(tmp_path):
+    chart(tmp_path)
+    targets = [{"name": n, "chart": "app", "values": [f"{n}.yaml", "out.yaml"]} for n in ("a", "b")]
+    write(tmp_path, {".reslint.yaml": json.dumps({"targets": targets}), "out.yaml": ""})
+    write(tmp_path, {"a.yaml": "services: [{name: web, replicas: 2}]"})
+    options = (
+        "--target",
+        "a",
+        "--unsafe",
+        "--select=host-anti-affinity",
+        "--write-values=out.yaml",
+    )
+    write(tmp_path, {"b.yaml": "services: [{name: web, replicas: 40}]"})
+    assert "(40 nodes); give it a values" in reasons(fix(tmp_path, *options))["host-anti-affinity"]
+    write(tmp_path, {"b.yaml": "services: [{name: web, replicas: 2}]"})
+    assert "Deployment web in b" in "".join(fix(tmp_path, *options)["cautions"])

@@ -4,6 +4,7 @@ import os
 import pty
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 
@@ -170,6 +171,10 @@ def test_a_request_above_the_known_nodes_is_never_made(tmp_path, kind):
         {"env": [{"name": "GOMEMLIMIT", "value": "900MiB"}]},
         {"envFrom": [{"configMapRef": {"name": "web"}}]},
         {"args": ["--maxmemory", "1gb"]},
+        {"args": ["-Xmx128m", "-XX:MaxDirectMemorySize=1g"]},
+        {"args": ["-s", "malloc,2G"]},
+        {"env": [{"name": "DOTNET_GCHeapHardLimit", "value": "0x20000000"}]},
+        {"env": [{"name": "JVM_XMX", "value": "2g"}]},
         {"image": "memcached:1", "args": ["-m 512"]},
     ],
 )
@@ -285,3 +290,82 @@ def test_on_a_terminal_each_premise_is_asked_about(
     assert spec["replicas"] == replicas
     assert ("topologySpreadConstraints" in spec["template"]["spec"]) == is_spread
     assert "affinity" not in spec["template"]["spec"]
+
+
+def tainted_zone(taint, **labels):
+    key, _, value = taint.partition("=")
+    nodes = made.nodes(4, 4)
+    for node in nodes[4:]:
+        node["spec"] = {"taints": [{"key": key, "value": value, "effect": "NoSchedule"}]}
+        node["metadata"]["labels"] |= {f"kubernetes.io/{k}": v for k, v in labels.items()}
+    return nodes
+
+
+@pytest.mark.parametrize(
+    ("taint", "is_safe"),
+    [
+        ("k8s.scaleway.com/multiaz=true", True),
+        ("example.com/zone=second", True),
+        ("pool=fr-par-2", True),
+        ("dedicated=pci", False),
+        ("nvidia.com/gpu", False),
+        ("kubernetes.io/arch=arm64", False),
+    ],
+)
+def test_only_a_zones_own_taint_is_tolerated_by_default(tmp_path, taint, is_safe):
+    workload = deployment(tolerations=[], **BARE)
+    fixed, premises, _ = outcome(tmp_path, workload, budget(), nodes=tainted_zone(taint))
+    assert ("zone-toleration" in fixed) == is_safe
+    assert is_safe or f"a taint reserves ({taint}" in premises["zone-toleration"]
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        tainted_zone("os=windows", os="windows"),
+        tainted_zone("ToBeDeletedByClusterAutoscaler=1700000"),
+        tainted_zone("node.cilium.io/agent-not-ready=true"),
+        tainted_zone("karpenter.sh/disrupted"),
+    ],
+)
+def test_no_pod_is_let_onto_windows_or_a_node_that_is_coming_or_going(tmp_path, nodes):
+    workload = deployment(tolerations=[], **BARE)
+    outcome(tmp_path, workload, budget(), nodes=nodes, options=["--unsafe", "--write"])
+    assert "NoSchedule" not in (tmp_path / "app/all.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("image", "scratch", "claimed", "data", "is_safe"),
+    [
+        ("postgres:16", "/var/lib/postgresql/data", "/mnt/share", None, False),
+        ("redis:7", "/data", "/backup", None, False),
+        ("postgres:16", "/tmp", "/var/log/postgresql", None, False),
+        ("postgres:16", "/tmp", "/var/lib/postgresql/data", None, True),
+        ("redis:7", "/tmp", "/data", None, True),
+        ("postgres:16", "/var/lib/postgresql", "/mnt/pg", "/mnt/pg/data", True),
+    ],
+)
+def test_a_claim_saves_only_the_data_on_it(tmp_path, image, scratch, claimed, data, is_safe):
+    mounts = [{"name": "scratch", "mountPath": scratch}, {"name": "d", "mountPath": claimed}]
+    env = [{"name": "PGDATA", "value": data}] if data else []
+    containers = [{"name": "a", "image": image, "volumeMounts": mounts, "env": env}]
+    volumes = [{"name": "scratch", "emptyDir": {}}]
+    store = stateful(1, containers=containers, volumes=volumes, tolerations=[], **BARE)
+    fixed, premises, _ = outcome(tmp_path, store)
+    assert ("zone-toleration" in fixed) == is_safe
+    assert is_safe or "can spare its data" in premises["zone-toleration"]
+
+
+def test_pods_that_are_bound_by_name_get_no_spread_and_no_further_pod(tmp_path):
+    workload = deployment(3, nodeName="node-1", **BARE)
+    fixed, _, harms = outcome(tmp_path, workload, budget(), options=["--unsafe"])
+    assert fixed == set()
+    assert all("nodeName" in harms[rule] for rule in (*PLACEMENT, "replicas-even"))
+
+
+def test_each_workload_is_listed_under_the_fixes_that_it_would_get(tmp_path):
+    api = dump(deployment(affinity={}), budget()).replace("web", "api")
+    write(tmp_path, {"api.yaml": api, "web.yaml": dump(deployment(1, affinity={}), budget())})
+    lines = run(tmp_path, "fix", ".").stderr.splitlines()
+    headings = [line for line, names in pairwise(lines) if names.startswith("      Deployment api")]
+    assert headings == ["  host-anti-affinity: if there is a node for each pod"]

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fix.helpers import contents, fix, reasons, rules, write
-from tests.manifests import autoscaler, budget, deployment, dump
+from tests.manifests import autoscaler, budget, deployment, dump, other
 from tests.support import require
 
 WEB = dump(deployment(None))
@@ -104,3 +104,42 @@ def test_a_file_that_another_release_holds_by_a_hard_link_is_left_alone(tmp_path
     )
     (tmp_path / "b/web.yaml").hardlink_to(tmp_path / "a/web.yaml")
     assert "b/web.yaml" in reasons(fix(tmp_path, "a", "--write"))["pdb-missing"]
+
+
+@pytest.mark.parametrize("home", ["common", "dev", "prod"])
+@pytest.mark.parametrize("named", ["dev", "dev/web.yaml"])
+def test_a_folder_that_links_to_the_file_is_a_release_too(tmp_path, home, named):
+    own = budget() | {"metadata": {"name": "own", "namespace": "shop"}}
+    files = {"prod/pdb.yaml": dump(own), "dev/notes.txt": "", ".git/HEAD": ""}
+    write(tmp_path, {f"{home}/web.yaml": dump(deployment()), **files})
+    for folder in {"dev", "prod"} - {home}:
+        (tmp_path / folder / "web.yaml").symlink_to(f"../{home}/web.yaml")
+    report = fix(tmp_path, named)
+    assert report["files"] == []
+    if named == "dev":
+        assert "in prod" in reasons(report)["pdb-missing"]
+        assert report["summary"]["unsafe"] == 0
+
+
+def test_a_quota_elsewhere_counts_with_the_workloads_under_it(tmp_path):
+    def sized(request, limit):
+        resources = {"requests": {"cpu": "100m", "memory": request}, "limits": {"memory": limit}}
+        return dump(deployment(2, containers=[{"name": "a", "image": "a", "resources": resources}]))
+
+    quota = other("v1", "ResourceQuota", spec={"hard": {"requests.memory": "5Gi"}})
+    write(
+        tmp_path,
+        {"web/all.yaml": sized("256Mi", "1Gi"), "ns/quota.yaml": dump(quota), ".git/HEAD": ""},
+    )
+    options = "web/all.yaml", "--select=memory-request-limit", "--unsafe"
+    assert rules(fix(tmp_path, *options)["fixed"]) == {"memory-request-limit"}
+    write(tmp_path, {"api/all.yaml": sized("2Gi", "2Gi").replace("web", "api")})
+    assert fix(tmp_path, *options)["files"] == []
+
+
+def test_settings_elsewhere_count(tmp_path):
+    container = {"name": "a", "image": "a", "envFrom": [{"configMapRef": {"name": "web"}}]}
+    settings = other("v1", "ConfigMap", data={"DATABASE_URL": "sqlite:///a.db"})
+    files = {"config/web.yaml": dump(settings), ".git/HEAD": ""}
+    write(tmp_path, {"k/web.yaml": dump(deployment(1, containers=[container])), **files})
+    assert "SQLite" in reasons(fix(tmp_path, "k/web.yaml", "--unsafe"))["replicas-min"]

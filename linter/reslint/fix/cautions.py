@@ -11,14 +11,19 @@ from reslint.wording import listed
 
 def cautions(repairs: Sequence[Repair]) -> Iterator[str]:
     """Each is said once, however many workloads it is about."""
-    stopped = (up.new for r in repairs for up in upgrades(r.before, r.after) if is_an_outage(up))
-    if names := list(dict.fromkeys(map(str, stopped))):
-        yield (
-            f"Applying this is an outage of {listed(names, most=len(names))}: as in every update,"
-            " all the old pods stop before a new one starts."
-        )
+    changes = [("", repair.before, repair.after) for repair in repairs]
+    others = (other for repair in repairs for other in repair.also_changed)
+    changes += [(f" in {other.name}", *other.states) for other in others if other.states]
+    stopped: dict[str, None] = {}
     assumed: dict[str, dict[str, None]] = {}
-    for risk in (risk for repair in repairs for risk in risks(repair.before, repair.after)):
-        assumed.setdefault(risk.text, {})[str(risk.workload)] = None
+    for where, before, after in changes:
+        stopped |= {f"{up.new}{where}": None for up in upgrades(before, after) if is_an_outage(up)}
+        for risk in risks(before, after):
+            assumed.setdefault(risk.text, {})[f"{risk.workload}{where}"] = None
+    if stopped:
+        yield (
+            f"Applying this is an outage of {listed(stopped, most=len(stopped))}: as in every"
+            " update, all the old pods stop before a new one starts."
+        )
     for premise, workloads in assumed.items():
         yield f"For {listed(workloads)}, this rests on your word that {premise}."

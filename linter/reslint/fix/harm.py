@@ -11,6 +11,7 @@ from reslint.fix.safety.risks import risks
 from reslint.fix.state import Consent, Owner, State, owner_of
 from reslint.rule import Severity
 
+WITH_UNSAFE = "; --unsafe makes it"
 _RANKS = {"completes": 0, "depends": 1, "unknown": 1, "blocked": 2, "stuck": 2}
 
 
@@ -51,7 +52,7 @@ def objections(
 
 
 def unsafe_unless(premise: str) -> str:
-    return f"it is safe only if {premise}; --unsafe makes it"
+    return f"it is safe only if {premise}{WITH_UNSAFE}"
 
 
 def _harms(before: Report, after: Report) -> Iterator[Harm]:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
-from os.path import realpath
+from os.path import dirname, realpath, relpath
 
 from reslint.config.settings import Target
 from reslint.fix.harm import Harm, objections
 from reslint.fix.pending import read_plain
-from reslint.fix.state import Linter, State
+from reslint.fix.result import Reached
+from reslint.fix.state import Consent, Linter, State
 from reslint.fix.workspace import Workspace
-from reslint.read.files import walk
+from reslint.read.files import Contents, walk
 from reslint.read.paths import is_same_file, is_within, repository_root
 from reslint.sources.survey import survey
 from reslint.sources.targets import PlainTarget, config_folder, is_upstream
@@ -24,21 +25,28 @@ class OtherTargets:
         self._lint = lint
         self._workspace = workspace
         self._today: dict[Target, State] = {}
+        #: By name, each with the real paths of its files.
+        self._plain: dict[str | None, tuple[Target, set[str]]] = {}
 
-    def objections(self, contents: Mapping[str, bytes]) -> Iterator[Harm]:
+    def objections(self, contents: Mapping[str, bytes], consent: Consent) -> Iterator[Harm]:
         real = {realpath(path): content for path, content in contents.items()}
         for reader in self._links_to(real):
             yield Harm(f"{reader}, so the effect is not known")
         for target in self._reaching(real):
             if target not in self._today:
                 self._today[target] = self._lint(read_plain(target, Workspace()))
-            before = self._lint(read_plain(target, self._workspace))
-            after = self._lint(read_plain(target, self._workspace, real))
-            for harm in objections(self._today[target], before, after, self._lint.consent):
+            states = self._states(target, real)
+            for harm in objections(self._today[target], *states, consent):
                 yield Harm(f"in {target.name}, {harm.reason}")
 
-    def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[str]:
-        return (target.name or "" for target in self._reaching(contents))
+    def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[Reached]:
+        real = {realpath(path): content for path, content in contents.items()}
+        for target in self._reaching(real):
+            yield Reached(target.name or "", self._states(target, real))
+
+    def _states(self, target: Target, real: Mapping[str, bytes]) -> tuple[State, State]:
+        before, after = (read_plain(target, self._workspace, trial) for trial in ({}, real))
+        return self._lint(before), self._lint(after)
 
     def may_reach(self, paths: Collection[str]) -> bool:
         return bool(paths) and (any(self._reaching(paths)) or any(self._links_to(paths)))
@@ -48,35 +56,48 @@ class OtherTargets:
             if any(is_within(realpath(path), linked) for path in paths):
                 yield f"a chart reads the file through {link}"
         for path in (path for path in paths if os.path.isfile(path) and os.stat(path).st_nlink > 1):
-            for other in self._project_files:
+            for other in self._project.files:
                 if realpath(other) != realpath(path) and is_same_file(other, path):
                     yield f"the file is also {other}, through a hard link"
 
     def _reaching(self, paths: Collection[str]) -> Iterator[Target]:
         edited = set(map(realpath, paths))
-        return (target for target, files in self._plain.items() if not files.isdisjoint(edited))
-
-    @cached_property
-    def _plain(self) -> dict[Target, set[str]]:
-        """Each with the real paths of its files."""
-        found: dict[Target, set[str]] = {}
-        for entry in self._lint.config.targets:
-            if entry.paths and entry.name != self._own.name:
+        entries = [e for e in self._lint.config.targets if e.paths and e.name != self._own.name]
+        for entry in (*entries, *self._linked_folders(edited)):
+            if entry.name not in self._plain:
                 (path,) = entry.paths
                 files = tuple(survey(path).files) if os.path.isdir(path) else (path,)
                 target = PlainTarget(entry.settings, entry.name, paths=entry.paths, found=files)
-                found[target] = set(map(realpath, files))
-        return found
+                self._plain[entry.name] = target, set(map(realpath, files))
+            other, real = self._plain[entry.name]
+            if not real.isdisjoint(edited):
+                yield other
+
+    def _linked_folders(self, edited: set[str]) -> Iterator[Target]:
+        """Those at either end of a link, that no target covers: each may be applied as it is."""
+        config, folders = self._lint.config, set()
+        for link, real in self._links.items():
+            if any(is_within(path, real) for path in edited):
+                folders |= {realpath(dirname(link)), real if os.path.isdir(real) else dirname(real)}
+        own = (dirname(path) if os.path.isfile(path) else path for path in self._own.paths)
+        covered = [*own, *(path for entry in config.targets for path in entry.paths)]
+        for folder in sorted(folders):
+            if not any(is_within(folder, realpath(path)) for path in covered):
+                yield Target(config.settings, relpath(folder), paths=(relpath(folder),))
+
+    @cached_property
+    def _links(self) -> dict[str, str]:
+        return {link: realpath(link) for link in self._project.links}
 
     @cached_property
     def _root(self) -> str | None:
         config = self._lint.config
         root = config_folder(config) if config.path else repository_root(".")
-        return root and os.path.relpath(root)
+        return root and relpath(root)
 
     @cached_property
-    def _project_files(self) -> list[str]:
-        return walk(self._root).files if self._root else []
+    def _project(self) -> Contents:
+        return walk(self._root) if self._root else Contents()
 
     @cached_property
     def _links_in_charts(self) -> dict[str, str]:

@@ -11,9 +11,9 @@ from reslint.fix.kustomize.readers import Readers
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.other_targets import OtherTargets
 from reslint.fix.pending import read_plain
-from reslint.fix.plan import plan
+from reslint.fix.plan import Plan, plan
 from reslint.fix.result import Repair
-from reslint.fix.state import Linter, State
+from reslint.fix.state import Linter
 from reslint.fix.text.file import TextFile, UnsafeDocumentError
 from reslint.fix.unsafe import hold_unsafe
 from reslint.fix.workspace import STDIN, Workspace
@@ -31,36 +31,52 @@ def fix_plain(target: Target, lint: Linter, workspace: Workspace) -> Repair:
     others = OtherTargets(target, lint, workspace)
     with tempfile.TemporaryDirectory(prefix="reslint-") as folder:
         scratch = Scratch(folder, workspace)
+
+        def new_pass(lint: Linter) -> _Pass:
+            readers = Readers(paths, scratch, lint)
+            return _Pass(repair, lint, workspace, readers, others)
+
         # A fix that did harm may do none once the others are made; a second run must find nothing.
         for _ in range(_MOST_PASSES):
-            last = _Pass(repair.after, workspace, Readers(paths, scratch, lint), others)
-            if not last.run(repair, lint):
+            if not new_pass(lint).run():
                 break
-    hold_unsafe(repair, lint, {}, last.guard)
+        hold_unsafe(repair, lint, (), lambda consenting: new_pass(consenting).plan()[0])
     return repair
 
 
 class _Pass:
     def __init__(
-        self, state: State, workspace: Workspace, readers: Readers, others: OtherTargets
+        self,
+        repair: Repair,
+        lint: Linter,
+        workspace: Workspace,
+        readers: Readers,
+        others: OtherTargets,
     ) -> None:
-        self._state = state
+        self._repair = repair
+        self._state = repair.after
+        self._lint = lint
         self._readers = readers
         self._others = others
         self._workspace = workspace
         self._files: dict[str, TextFile] = {}
         self._unsafe: dict[Document, str] = {}
 
-    def run(self, repair: Repair, lint: Linter) -> bool:
-        """Whether anything changed."""
-        state, today = self._state, repair.before
+    def plan(self) -> tuple[Plan, dict[str, bytes]]:
+        """With the files as it would leave them."""
         while True:
             try:
-                draft, repair.declined = plan(state, lint, {}, self.guard, self._elsewhere, today)
-                contents = self._spliced(draft)
-                break
+                made = plan(
+                    self._state, self._lint, {}, self._guard, self._elsewhere, self._repair.before
+                )
+                return made, self._spliced(made.draft)
             except UnsafeDocumentError as error:
                 self._unsafe |= dict.fromkeys(error.documents, str(error))
+
+    def run(self) -> bool:
+        """Whether anything changed."""
+        repair, lint, state, today = self._repair, self._lint, self._state, self._repair.before
+        (draft, repair.declined), contents = self.plan()
         if not contents:
             return False
         reached = [*self._readers.changed_by(contents), *self._others.changed_by(contents)]
@@ -82,9 +98,12 @@ class _Pass:
         if not self._readers and not self._others.may_reach(edited):
             return ()
         contents = self._spliced(draft)
-        return [*self._readers.objections(contents), *self._others.objections(contents)]
+        return [
+            *self._readers.objections(contents),
+            *self._others.objections(contents, self._lint.consent),
+        ]
 
-    def guard(self, document: Document, path: FieldPath | None) -> None:
+    def _guard(self, document: Document, path: FieldPath | None) -> None:
         named, errors = self._state.named, self._state.source.reading.errors
         if document in self._unsafe:
             raise UnsafeEditError(self._unsafe[document])

@@ -27,6 +27,14 @@ class Held(NamedTuple):
     rules: tuple[str, ...]
 
 
+class Reached(NamedTuple):
+    """An overlay or a target outside the run that changes with it, through a shared file."""
+
+    name: str
+    #: Before and after; None if it does not build.
+    states: tuple[State, State] | None
+
+
 @dataclass
 class Repair:
     """One release, before and after."""
@@ -41,8 +49,7 @@ class Repair:
     overlay: Overlay | None = None
     #: A kustomization that would do what a chart's values cannot.
     patch: str = ""
-    #: The overlays and targets outside the run that change with it, through a file that they share.
-    also_changed: list[str] = field(default_factory=list)
+    also_changed: list[Reached] = field(default_factory=list)
 
     @property
     def fixed(self) -> list[Reported]:

@@ -72,9 +72,12 @@ class Consent(NamedTuple):
 
     to_all: bool = False
     keys: frozenset[Hashable] = frozenset()
+    #: With their figures, for whichever workload rests on them.
+    premises: frozenset[str] = frozenset()
 
     def covers(self, risk: Risk, target: str | None) -> bool:
-        return not risk.is_harm and (self.to_all or risk.key(target) in self.keys)
+        is_named = risk.key(target) in self.keys or risk.premise in self.premises
+        return not risk.is_harm and (self.to_all or is_named)
 
 
 class Linter(NamedTuple):

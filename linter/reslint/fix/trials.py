@@ -11,7 +11,7 @@ from reslint.errors import InputError
 from reslint.fix.data import UnsafeEditError
 from reslint.fix.drift import Drift, by_identity, unwanted
 from reslint.fix.harm import Harm, objections
-from reslint.fix.plan import plan
+from reslint.fix.plan import Plan, plan
 from reslint.fix.result import Repair
 from reslint.fix.state import Linter, Owner, State, owner_of
 from reslint.fix.subsets import LeftOut, largest_passing
@@ -60,9 +60,7 @@ class Trials(Generic[Way]):
     def run(self) -> Repair:
         repair = self._repair
         for _ in range(_MOST_ROUNDS):
-            draft, repair.declined = plan(
-                repair.after, self._lint, self._closed, today=repair.before
-            )
+            draft, repair.declined = self._plan(self._lint)
             wishes = wishes_of(draft)
             if not wishes:
                 break
@@ -72,8 +70,11 @@ class Trials(Generic[Way]):
                 self._try(offers)
                 self._close_hopeless(offers)
         repair.declined |= self._closed
-        hold_unsafe(repair, self._lint, self._closed)
+        hold_unsafe(repair, self._lint, self._closed, self._plan)
         return repair
+
+    def _plan(self, lint: Linter) -> Plan:
+        return plan(self._repair.after, lint, self._closed, today=self._repair.before)
 
     def _close_hopeless(self, offers: Mapping[Wish, Sequence[Way]]) -> bool:
         hopeless = [wish for wish, ways in offers.items() if self._failures[wish.key] >= len(ways)]

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection
 
-from reslint.fix.draft import Guard
 from reslint.fix.harm import unsafe_unless
-from reslint.fix.plan import allow_all, plan
+from reslint.fix.plan import Plan
 from reslint.fix.result import Held, Repair
 from reslint.fix.safety.risks import risks
 from reslint.fix.state import Linter
 
 
 def hold_unsafe(
-    repair: Repair, lint: Linter, closed: Mapping[str, str], guard: Guard = allow_all
+    repair: Repair, lint: Linter, closed: Collection[str], plan: Callable[[Linter], Plan]
 ) -> None:
     """Work out what `--unsafe` would add, and give each fix that is left its real reason."""
-    if lint.consent.to_all or not repair.declined.keys() - closed.keys():
+    if lint.consent.to_all or not repair.declined.keys() - closed:
         return
     today, target = repair.before, repair.after.release.target
-    draft, declined = plan(repair.after, lint.consenting, closed, guard, today=today)
+    draft, declined = plan(lint.consenting)
     repair.declined |= declined
     places, findings = draft.places, {a.finding.fingerprint: a.finding for a in draft.applied}
     by_workload: dict[object, list[str]] = {}

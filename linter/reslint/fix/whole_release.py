@@ -12,7 +12,9 @@ from os.path import dirname, realpath
 from pathlib import Path
 
 from reslint.config.settings import Config, Target
+from reslint.model.inventory import Inventory
 from reslint.model.release import Release
+from reslint.model.selector import Selector
 from reslint.model.workload import Workload
 from reslint.read.document import Document
 from reslint.read.files import SUFFIXES, read_file
@@ -20,6 +22,11 @@ from reslint.read.paths import is_within, repository_root
 from reslint.read.render.kustomization import Kustomization, kustomization_file
 from reslint.sources.survey import survey
 from reslint.sources.targets import PlainTarget, cluster_files, config_folder
+
+_FOUND_BY_NAME = (
+    *("ConfigMap", "Secret", "Namespace"),
+    *("PriorityClass", "RuntimeClass", "StorageClass"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,9 +115,11 @@ def _joined_to(own: set[Document], release: Release) -> Iterator[str]:
         for found in documents
         if dirname(found.path) == dirname(workload.document.path)
     }
+    homes = {dirname(workload.document.path) for workload in joined}
     for workload, documents in joined.items():
         if workload.document in own:
             yield from (found.path for found in documents if found not in at_home)
+            yield from (found.path for found in _shared(workload, release, homes))
         elif not (own - at_home).isdisjoint(documents):
             yield workload.document.path
 
@@ -125,6 +134,47 @@ def _joined(workload: Workload, release: Release) -> list[Document]:
         *([workload.autoscaler.document] if workload.autoscaler else ()),
         *(job for job in jobs if release.inventory.belong(workload.document, job)),
     ]
+
+
+def _shared(workload: Workload, release: Release, homes: set[str]) -> Iterator[Document]:
+    """The objects that bear on it and may serve others too, and the others under its quotas.
+
+    One in another workload's folder, among `homes`, counts only if this one names its namespace.
+    """
+    inventory, own = release.inventory, workload.document
+    for found in _within_reach(workload, inventory):
+        is_named = own.namespace and own.namespace == (found.namespace or found.name)
+        if is_named or dirname(found.path) not in homes:
+            yield found
+            for other in release.all_workloads if found.kind == "ResourceQuota" else ():
+                if other.document.namespace == own.namespace and inventory.belong(
+                    own, other.document
+                ):
+                    yield other.document
+
+
+def _within_reach(workload: Workload, inventory: Inventory) -> Iterator[Document]:
+    own, namespace = workload.document, workload.namespace
+    words = {namespace, *_words(own.data), *(claim.class_name for claim in workload.claims)}
+    for kind in _FOUND_BY_NAME:
+        near = inventory.of_kind(kind)
+        if kind in ("ConfigMap", "Secret"):
+            near = inventory.in_namespace(kind, namespace, own)
+        yield from (found for found in near if found.name in words and inventory.belong(own, found))
+    for service in inventory.in_namespace("Service", namespace, own):
+        selected = service["spec"]["selector"].labels
+        if selected and Selector.of(selected).matches(workload.pod.labels):
+            yield service
+    for kind in ("LimitRange", "ResourceQuota"):
+        yield from inventory.in_namespace(kind, namespace, own)
+
+
+def _words(data: object) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict | list):
+        for part in data.values() if isinstance(data, dict) else data:
+            yield from _words(part)
 
 
 def _documents(paths: Iterable[str]) -> list[Document]:

@@ -27,7 +27,13 @@ _NODE_PATH = (
     r"|/etc/(localtime|timezone|machine-id|os-release|hosts|resolv\.conf|ssl|pki)(/.*)?"
     r"|/var/lib/kubelet(/.*)?|.*\.sock(et)?"
 )
+_OTHER_HOST = (
+    r"""\s(-h ?|--host[= ])(?!["']?(localhost|127\.|0\.|::1|/|\$[({]?(?i:hostname|pod_ip)))"""
+)
+_NO_STORAGE = ("emptyDir", "ephemeral", "configMap", "secret", "projected", "downwardAPI")
 _NODE_TYPES = ("Socket", "CharDevice")
+_SIZE = r"(?P<number>\d{1,15}(?:\.\d+)?)(?P<unit>[kKmMgGtT])?"
+_HEX_SIZE = r"(?:0[xX])?(?P<number>[\da-fA-F]{1,15})"
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
@@ -59,10 +65,15 @@ def run_once_evidence(workload: Workload, inventory: Inventory) -> str | None:
     """`Celery beat`: what it runs that would do its work twice in two pods."""
     for container in _lasting(workload):
         process = Process(workload, container, inventory)
-        command = f"{container.image} {process.actions}"
+        shown = {
+            "command": f"{container.image} {process.actions}",
+            "settings": _settings(process),
+            "workload": workload.name,
+        }
         for program in reslint_schemas.load("stateful")["run_once"]:
-            is_excepted = re.search(program.get("unless", "(?!)"), _settings(process))
-            if re.search(program["command"], command) and not is_excepted:
+            is_excepted = re.search(program.get("unless", "(?!)"), shown["settings"])
+            is_shown = any(re.search(program.get(key, "(?!)"), text) for key, text in shown.items())
+            if is_shown and not is_excepted:
                 return str(program["name"])
     return None
 
@@ -79,16 +90,41 @@ def written_host_path(workload: Workload) -> str | None:
     return None
 
 
+def saves_its_data(workload: Workload, inventory: Inventory) -> bool:
+    """Whether a volume that outlives the pod holds its data, and not just its backups or logs."""
+    volumes = workload.pod.fields.spec["volumes"]
+    has_claim = any(not claim.is_ephemeral for claim in workload.claims)
+    if not has_claim and not any(volume["nfs"] for volume in volumes):
+        return False
+    scratch = {v["name"].text for v in volumes if v["emptyDir"] or v["ephemeral"]}
+    scratch -= {claim.name for claim in workload.claims if claim.keeps_own_data}
+    lasting = {v["name"].text for v in volumes if not any(v[kind] for kind in _NO_STORAGE)}
+    lasting |= {claim.name for claim in workload.claims if claim.keeps_own_data}
+    mounts = [(m, c) for c in workload.pod.containers for m in c.at["volumeMounts"]]
+    kept = [mount for mount, _ in mounts if mount["name"].text in lasting]
+    if not kept:  # An operator mounts it, or it is a raw device.
+        return True
+    written = (mount["mountPath"].text for mount in kept if mount["readOnly"].value is not True)
+    paths = [path for path in written if not re.fullmatch(f".*({_any_of('side_paths')})/?", path)]
+    for mount, container in mounts:
+        if mount["name"].text in scratch and _is_data_path(mount["mountPath"].text):
+            settings = _settings(Process(workload, container, inventory))
+            return any(_is_data_path(path) or path in settings for path in paths)
+    return bool(paths)
+
+
 def heap_of(workload: Workload, container: Container, inventory: Inventory) -> int:
     """The most memory that its settings give one heap or cache, in thousandths; 0 if none do."""
     process = Process(workload, container, inventory)
     files = (re.sub(r"(?m)^\s*#.*", "", file.value or "") for file in process.files)
     settings = "\n".join((f"{process.image} {_settings(process)}", *files))
     sizes = [
-        float(match["number"]) * _UNITS[(match["unit"] or heap["unit"]).lower()]
+        int(match["number"], 16)
+        if heap["unit"] == "hex"
+        else float(match["number"]) * _UNITS[(match["unit"] or heap["unit"]).lower()]
         for heap in reslint_schemas.load("stateful")["heaps"]
         for match in re.finditer(
-            rf"(?:{heap['setting']})(?P<number>\d{{1,15}}(?:\.\d+)?)(?P<unit>[kKmMgGtT])?", settings
+            f"(?:{heap['setting']}){_HEX_SIZE if heap['unit'] == 'hex' else _SIZE}", settings
         )
     ]
     return int(max(sizes, default=0)) * UNIT
@@ -124,13 +160,21 @@ def _sure_signs(process: Process) -> Iterator[str]:
         yield "its command starts a data store"
     if re.search(_any_of("embedded_databases"), _settings(process)):
         yield "its settings name an embedded database, such as SQLite"
-    if not _ports(process) and (name := _variable(process, "server_variables")):
+    if _is_a_client(process):
+        return
+    if _is_probed_as_a_server(process):
+        yield "it is probed as a data store"
+    if _ports(process):
+        return
+    if name := _variable(process, "server_variables"):
         yield f"it has the server's variable {name}"
+    if re.fullmatch(rf".*[-_.]({_any_of('server_names')})", process.image):
+        yield "its image is named after a data store"
 
 
 def _weak_signs(process: Process) -> Iterator[str]:
     """Each of these is found in clients too."""
-    ending = rf"(.*[-_.])?({_any_of('name_endings')})"
+    ending = rf"(.*[-_.])?({_any_of('name_endings')}|{_any_of('server_names')})"
     if any(re.fullmatch(ending, name) for name in (process.image, process.workload.name)):
         yield "it is named like a data store"
     if ports := _ports(process).intersection(reslint_schemas.load("stateful")["shared_ports"]):
@@ -142,13 +186,26 @@ def _weak_signs(process: Process) -> Iterator[str]:
 def _data_path(process: Process) -> str | None:
     mounts = (mount for mount in process.at["volumeMounts"] if mount["readOnly"].value is not True)
     paths = (mount["mountPath"].text for mount in mounts)
-    return next((p for p in paths if re.fullmatch(f"({_any_of('data_paths')})(/.*)?", p)), None)
+    return next(filter(_is_data_path, paths), None)
+
+
+def _is_data_path(path: str) -> bool:
+    return re.fullmatch(f"({_any_of('data_paths')})(/.*)?", path) is not None
+
+
+def _is_a_client(process: Process) -> bool:
+    return any(re.fullmatch(_ADDRESS_VARIABLE, name) for name in process.environment)
+
+
+def _is_probed_as_a_server(process: Process) -> bool:
+    """By a data store's own client, which names no other host."""
+    commands = (" ".join(process.at[probe]["exec"]["command"].texts) for probe in _PROBES)
+    probing = (command for command in commands if re.search(_any_of("server_probes"), command))
+    return any(not re.search(_OTHER_HOST, command) for command in probing)
 
 
 def _variable(process: Process, key: str) -> str | None:
-    names = process.environment
-    if any(re.fullmatch(_ADDRESS_VARIABLE, name) for name in names):
-        return None
+    names = () if _is_a_client(process) else process.environment
     return next((name for name in names if re.fullmatch(_any_of(key), name)), None)
 
 

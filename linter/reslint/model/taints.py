@@ -1,8 +1,11 @@
 """Taints, and the tolerations that match them."""
 
+import re
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
+import reslint_schemas
 from reslint.model.selector import Requirement
 from reslint.read.document import Field
 
@@ -23,13 +26,18 @@ class Taint(NamedTuple):
 
     @property
     def is_passing(self) -> bool:
-        """Set by Kubernetes for a node's present condition, rather than by its owner."""
-        return self.key.startswith(("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/"))
+        """Set by a controller for a node's present condition, rather than by its owner."""
+        return _is_passing(self.key)
 
     def __str__(self) -> str:
         return (
             f"{self.key}={self.value}:{self.effect}" if self.value else f"{self.key}:{self.effect}"
         )
+
+
+@cache
+def _is_passing(key: str) -> bool:
+    return any(re.match(start, key) for start in reslint_schemas.load("taints")["passing"])
 
 
 #: What Kubernetes puts on a node that has stopped answering.

@@ -32,6 +32,8 @@ class Contents:
     kustomizations: list[str] = field(default_factory=list)
     #: Terraform files and helmfiles.
     deployers: list[str] = field(default_factory=list)
+    #: Symbolic links, whatever they lead to.
+    links: list[str] = field(default_factory=list)
     errors: list[InputError] = field(default_factory=list)
 
 
@@ -96,7 +98,8 @@ class _Walker:
             else:
                 self.note(self.links.popleft())
         found = self.contents
-        for paths in (found.files, found.charts, found.kustomizations, found.deployers):
+        lists = found.files, found.charts, found.kustomizations, found.deployers, found.links
+        for paths in lists:
             paths.sort()
         return found
 
@@ -120,6 +123,7 @@ class _Walker:
             path = os.path.normpath(os.path.join(folder, name))
             if os.path.islink(path):
                 self.links.append(path)
+                self.contents.links.append(path)
             else:
                 self.note(path)
 

@@ -106,28 +106,30 @@ def as_text(result: Result, closing: Iterable[str]) -> str:
 
 
 def _unsafe(result: Result) -> Iterator[str]:
-    """Each premise once, with all the workloads that wait for it."""
-    rules: dict[str, dict[str, None]] = {}
-    waiting: dict[str, dict[str, dict[str, None]]] = {}
+    """Each premise with all the workloads for which the same fixes wait for it."""
+    waiting: dict[tuple[str, str], tuple[set[str], dict[str, None]]] = {}
     for repair in result.repairs:
         target = repair.after.release.target if len(result.repairs) > 1 else None
         for risk, own in repair.held:
-            rules.setdefault(risk.text, {}).update(dict.fromkeys(own))
             name = f"{risk.workload}{f' [{target}]' if target else ''}"
-            waiting.setdefault(risk.text, {}).setdefault(name, {})[risk.detail] = None
-    if not waiting:
+            rules, details = waiting.setdefault((risk.text, name), (set(), {}))
+            rules.update(own)
+            details[risk.detail] = None
+    rows: dict[str, list[str]] = {}
+    for (premise, name), (rules, details) in waiting.items():
+        detail = ", ".join(filter(None, details))
+        heading = f"  {', '.join(sorted(rules))}: if {premise}"
+        rows.setdefault(heading, []).append(f"{name} ({detail})" if detail else name)
+    if not rows:
         return
     yield "Unsafe, and not made. --unsafe makes them all; on a terminal, --write asks about each."
-    for premise, workloads in waiting.items():
-        yield f"  {', '.join(rules[premise])}: if {premise}"
-        details = {name: ", ".join(filter(None, found)) for name, found in workloads.items()}
-        names = (f"{name} ({detail})" if detail else name for name, detail in details.items())
-        yield f"      {', '.join(names)}"
+    for heading, names in rows.items():
+        yield from (heading, f"      {', '.join(names)}")
     yield ""
 
 
 def _also_changed(result: Result) -> list[str]:
-    return sorted({name for repair in result.repairs for name in repair.also_changed})
+    return sorted({other.name for repair in result.repairs for other in repair.also_changed})
 
 
 def _note_fixed(repair: Repair, sections: dict[str, list[str]]) -> None:

@@ -27,7 +27,8 @@ from reslint.fix.harm import Harm
 from reslint.fix.patches import post_render_patch
 from reslint.fix.plan import plan
 from reslint.fix.result import Overlay, Repair
-from reslint.fix.state import Linter, State
+from reslint.fix.safety.risks import risks
+from reslint.fix.state import Consent, Linter, State
 from reslint.fix.trials import Trials
 from reslint.fix.wishes import Wish, wishes_of
 from reslint.fix.workspace import Workspace
@@ -60,7 +61,7 @@ def fix_chart(target: Target, lint: Linter, workspace: Workspace, path: str | No
         trials = Trials(medium, lint, state, state)
         repair = trials.run()
         if medium.values:
-            repair.also_changed = [one.name for one in sharers if one.is_changed_by(medium.values)]
+            repair.also_changed = [found for s in sharers for found in s.changed_by(medium.values)]
     name = " ".join((target.name or "").split())
     text = overlay_text(medium.values, medium.comments, name)
     repair.overlay = Overlay(medium.values, text, renderer.renders)
@@ -128,7 +129,9 @@ class _Medium:
     def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
         yield from self._under_another_name(ways, after)
         for sharer in self._sharers:
-            yield from sharer.objections(self._values_with(ways.values()))
+            # The user vouched for two nodes here, and not for the forty that it may take there.
+            vouched = Consent(premises=frozenset(r.premise for r in risks(self._start, after)))
+            yield from sharer.objections(self._values_with(ways.values()), vouched)
 
     def _under_another_name(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
         """The fix must hold under another release name, and in another namespace, too."""

@@ -16,6 +16,7 @@ from reslint.sources.charts import installation_of
 
 #: One or two keys that the chart ignores may be left over from an older version of it.
 _MOST_STRANGE_KEYS = 2
+_NAMED_AS_VALUES = re.compile("values|overlay|override|resilien|reslint")
 _REMEDY = " (if it is values, give it with -f too)"
 
 
@@ -41,7 +42,9 @@ def other_content(path: str, target: Target, *, is_listed: bool) -> str | None:
     for name, signatures in facts["keys"].items():
         if any(keys.issuperset(signs) and strange.intersection(signs) for signs in signatures):
             return f"{name}{_REMEDY}"
-    if strange == keys and len(keys) > _MOST_STRANGE_KEYS:
+    has_sections = any(type(document.data[key]) in (dict, list) for key in strange)
+    is_foreign = has_sections and not _NAMED_AS_VALUES.search(os.path.basename(path))
+    if keys - {"global"} <= strange and (is_foreign or len(strange) > _MOST_STRANGE_KEYS):
         return f"made of keys that the chart does not know{_REMEDY}"
     return None
 

@@ -12,9 +12,10 @@ from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.chart.renderer import Renderer
 from reslint.fix.drift import by_identity, drifts, unwanted, value_in
-from reslint.fix.harm import Harm, objections
+from reslint.fix.harm import WITH_UNSAFE, Harm, objections
 from reslint.fix.plan import plan
-from reslint.fix.state import Linter, State
+from reslint.fix.result import Reached
+from reslint.fix.state import Consent, Linter, State
 from reslint.fix.wishes import Slot, Wish, wishes_of
 
 
@@ -24,8 +25,8 @@ class Sharer:
         self._renderer = renderer
         self._lint = lint
 
-    def objections(self, values: Mapping[str, Any]) -> Iterator[Harm]:
-        """It may get only what its own `fix` would accept."""
+    def objections(self, values: Mapping[str, Any], consent: Consent) -> Iterator[Harm]:
+        """It may get only what its own `fix` would accept, with that consent."""
         if self._before is None:
             yield Harm(f"in {self.name} the effect cannot be checked")
             return
@@ -43,12 +44,14 @@ class Sharer:
         for drift in unwanted(self._before, after, wishes):
             if not self._renderer.noise.explains(drift):
                 yield Harm(f"in {self.name} it would also {drift}")
-        for harm in objections(self._before, self._before, after, self._lint.consent):
-            yield Harm(f"in {self.name} {harm.reason}")
+        for harm in objections(self._before, self._before, after, consent):
+            reason = harm.reason.replace(WITH_UNSAFE, "; give it a values file of its own")
+            yield Harm(f"in {self.name} {reason}")
 
-    def is_changed_by(self, values: Mapping[str, Any]) -> bool:
-        before, after = (self._renderer.render(one).reading.documents for one in ({}, values))
-        return not all(map(self._renderer.noise.explains, drifts(before, after)))
+    def changed_by(self, values: Mapping[str, Any]) -> Iterator[Reached]:
+        before, after = (self._lint(self._renderer.render(given)) for given in ({}, values))
+        if not all(map(self._renderer.noise.explains, drifts(before.documents, after.documents))):
+            yield Reached(self.name, (before, after))
 
     @cached_property
     def _before(self) -> State | None:

@@ -23,7 +23,7 @@ from reslint.fix.kustomize.spill import Neighbour
 from reslint.fix.noise import Noise
 from reslint.fix.other_targets import OtherTargets
 from reslint.fix.patches import file_stem, patch_entries, without
-from reslint.fix.result import Repair
+from reslint.fix.result import Reached, Repair
 from reslint.fix.state import Linter, State
 from reslint.fix.text.dump import block
 from reslint.fix.text.file import TextFile
@@ -66,7 +66,7 @@ def fix_kustomization(
             state = lint(scratch.build(source.target, {}))
         medium = _Medium(source.target, lint, scratch, workspace, in_run)
         repair = Trials(medium, lint, today, state).run()
-    repair.also_changed = sorted(medium.also_changed)
+    repair.also_changed = medium.also_changed
     return repair
 
 
@@ -80,7 +80,7 @@ class _Medium:
         self, target: Target, lint: Linter, scratch: Scratch, workspace: Workspace, in_run: set[str]
     ) -> None:
         #: The overlays outside this run that the kept changes reach.
-        self.also_changed: set[str] = set()
+        self.also_changed: list[Reached] = []
         self._in_run = in_run
         self._target = target
         self._folder = target.kustomize or "."
@@ -126,14 +126,14 @@ class _Medium:
                 yield from neighbour.objections(contents, ways if builds_on_this else edited)
             elif not builds_on_this:
                 yield Harm(f"in {other.name} the effect cannot be checked")
-        yield from self._others.objections(contents)
+        yield from self._others.objections(contents, self._lint.consent)
 
     def keep(self, ways: Mapping[Wish, Way]) -> None:
         contents = self._contents(list(ways.values()))
         for other, neighbour in self._readers(contents):
             if not self._is_in_run(other) and neighbour.changes(contents):
-                self.also_changed.add(other.name or "")
-        self.also_changed.update(self._others.changed_by(contents))
+                self.also_changed.append(neighbour.reached(contents))
+        self.also_changed += self._others.changed_by(contents)
         for path, content in contents.items():
             self._workspace.put(path, content)
         self._neighbours.clear()
@@ -153,8 +153,8 @@ class _Medium:
             if inputs.isdisjoint(contents):
                 continue
             if other not in self._neighbours:
-                takes_sizes = self._is_in_run(other) or self._file in inputs
-                self._neighbours[other] = Neighbour(other, self._scratch, self._lint, takes_sizes)
+                is_asked_for = self._is_in_run(other) or self._file in inputs
+                self._neighbours[other] = Neighbour(other, self._scratch, self._lint, is_asked_for)
             yield other, self._neighbours[other]
 
     def _is_in_run(self, other: Target) -> bool:

@@ -9,6 +9,7 @@ from reslint.fix.harm import Harm
 from reslint.fix.kustomize.neighbours import kustomizations_around
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.kustomize.spill import Neighbour
+from reslint.fix.result import Reached
 from reslint.fix.state import Linter
 from reslint.read.render.kustomization import kustomization_file
 
@@ -25,7 +26,7 @@ class Readers:
             if folder not in found:
                 found |= kustomizations_around(folder, lint.config)
         self._readers = [
-            (target.name or "", inputs, Neighbour(target, scratch, lint, takes_sizes=True))
+            (target.name or "", inputs, Neighbour(target, scratch, lint, is_asked_for=True))
             for target, inputs in found.values()
             if not inputs.isdisjoint(real)
         ]
@@ -43,11 +44,11 @@ class Readers:
             else:
                 yield Harm(f"{name} reads the file and does not build, so the effect is not known")
 
-    def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[str]:
+    def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[Reached]:
         real = _by_real_path(contents)
-        for name, inputs, neighbour in self._readers:
+        for _, inputs, neighbour in self._readers:
             if not inputs.isdisjoint(real) and (not neighbour.before or neighbour.changes(real)):
-                yield name
+                yield neighbour.reached(real)
 
 
 def _by_real_path(contents: Mapping[str, bytes]) -> dict[str, bytes]:

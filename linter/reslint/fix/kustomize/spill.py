@@ -17,9 +17,11 @@ from reslint.fix.harm import Harm, objections
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.noise import Noise
 from reslint.fix.plan import plan
-from reslint.fix.state import Linter, State
+from reslint.fix.result import Reached
+from reslint.fix.state import Consent, Linter, State
 from reslint.fix.wishes import Wish
 from reslint.read.document import Document, FieldPath
+from reslint.rule import Harmful
 
 _COUNT = re.compile("replica|instances|^count$", re.IGNORECASE)
 
@@ -27,12 +29,13 @@ _COUNT = re.compile("replica|instances|^count$", re.IGNORECASE)
 class Neighbour:
     """Valid until the files change."""
 
-    def __init__(self, target: Target, scratch: Scratch, lint: Linter, takes_sizes: bool) -> None:
-        """`takes_sizes`: the user asked for this one to be fixed too, or for its base."""
+    def __init__(self, target: Target, scratch: Scratch, lint: Linter, is_asked_for: bool) -> None:
+        """`is_asked_for`: the user asked for this one to be fixed too, or for its base."""
         self._target = target
         self._scratch = scratch
-        self._lint = lint
-        self._takes_sizes = takes_sizes
+        # What the user vouches for in one overlay says nothing of another.
+        self._lint = lint if is_asked_for else lint._replace(consent=Consent())
+        self._is_asked_for = is_asked_for
         self._built: dict[frozenset[tuple[str, bytes]], State] = {}
 
     @cached_property
@@ -48,6 +51,10 @@ class Neighbour:
         split = (Drift(drift.document, *leaf) for drift in found for leaf in leaves(drift))
         return [drift for drift in split if not self._noise.explains(drift)]
 
+    def reached(self, contents: Mapping[str, bytes]) -> Reached:
+        states = (self.before, self._with(contents)) if self.before else None
+        return Reached(self._target.name or "", states)
+
     def objections(self, contents: Mapping[str, bytes], wishes: Iterable[Wish]) -> Iterator[Harm]:
         """`wishes` are those that may be at fault."""
         name, suspects = self._target.name, list(wishes)
@@ -57,7 +64,8 @@ class Neighbour:
             yield Harm(f"in {name} the build would fail")
             return
         for drift in unasked:
-            yield Harm(f"in {name} it would also {drift}", culprit=_culprit(drift, suspects))
+            reason = f"in {name} it would also {drift}{self._why_not(drift)}"
+            yield Harm(reason, culprit=_culprit(drift, suspects))
         if self.before and not unasked:
             after = self._with(contents)
             for harm in objections(self.before, self.before, after, self._lint.consent):
@@ -72,7 +80,7 @@ class Neighbour:
         """Whether its own `fix` would make this change too."""
         document = drift.document
         planned = self._planned.get((document.kind, document.namespace, document.name, 0))
-        if planned is None or (_is_a_size(drift.path) and not self._takes_sizes):
+        if planned is None or (_is_a_size(drift.path) and not self._is_asked_for):
             return False
         if not drift.path:
             spec = value_at(drift.new, ("spec",), {})
@@ -85,6 +93,20 @@ class Neighbour:
             return wanted is ABSENT
         is_asked_for = contains(without_selectors(wanted), without_selectors(drift.new))
         return is_asked_for and keeps_entries(drift.old, wanted, drift.new)
+
+    def _why_not(self, drift: Drift) -> str:
+        """The harm for which its own `fix` leaves a count alone, if there is one."""
+        is_a_count = drift.path and _COUNT.search(str(drift.path[-1]))
+        for finding in self._with({}).report.findings if is_a_count else ():
+            at = finding.workload and finding.workload.floor_at.document
+            is_its_own = at and (at.kind, at.name) == (drift.document.kind, drift.document.name)
+            if (
+                is_its_own
+                and finding.rule.startswith("replicas-")
+                and isinstance(finding.fix, Harmful)
+            ):
+                return f", and {finding.fix.reason}"
+        return ""
 
     @cached_property
     def _planned(self) -> dict[Identity, Document]:

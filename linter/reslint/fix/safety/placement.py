@@ -11,9 +11,11 @@ from reslint.model.constraints import HOSTNAME
 from reslint.model.programs import written_host_path
 from reslint.model.reach import reach_of
 from reslint.read.document import Field
+from reslint.simulate.traits import is_bound_by_name
 from reslint.wording import count
 
 SECOND_POD = "the program may run twice"
+_BOUND_BY_NAME = "nodeName puts all its pods on one node, past the scheduler: remove that first"
 _OWN_NODES = "there is a node for each pod"
 _ZONES = "the nodes carry the zone label, and each zone has room"
 
@@ -23,7 +25,9 @@ def count_risks(upgrade: Upgrade) -> Iterator[Risk]:
     if not added:
         return
     at, pods = (new.floor_at,), count(new.floor, "pod")
-    if old.ceiling == 1:
+    if is_bound_by_name(new.pod):
+        yield Risk(new, _BOUND_BY_NAME, at, is_harm=True)
+    elif old.ceiling == 1:
         yield Risk(new, SECOND_POD, at)
     elif new.quorum or new.controller == "StatefulSet" or new.is_operated_database:
         yield Risk(new, "a new pod joins the others by itself", at, pods)
@@ -59,7 +63,9 @@ def constraint_risks(upgrade: Upgrade) -> Iterator[Risk]:
 def _of_constraint(upgrade: Upgrade, key: str, at: Field, *, is_a_spread: bool) -> Iterator[Risk]:
     new, is_by_node = upgrade.new, key == HOSTNAME
     is_asked_for = at is not new.pod.fields.tolerations
-    if new.floor_at.text and not new.floor_at.text.isdecimal() and not new.autoscaler:
+    if is_bound_by_name(new.pod):
+        yield Risk(new, _BOUND_BY_NAME, (at,), is_harm=True)
+    elif new.floor_at.text and not new.floor_at.text.isdecimal() and not new.autoscaler:
         harm = f"{new.floor_at} is a variable, so the pods that would need a place are not known"
         yield Risk(new, harm, (at,), is_harm=True)
     elif new.ceiling == 1 and is_asked_for:

@@ -7,7 +7,12 @@ from collections.abc import Iterator
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import PROBES, Upgrade
 from reslint.model.classes import BUILT_IN_PRIORITIES
-from reslint.model.programs import data_store_evidence, runs_image, written_host_path
+from reslint.model.programs import (
+    data_store_evidence,
+    runs_image,
+    saves_its_data,
+    written_host_path,
+)
 from reslint.model.workload import Role, Workload
 from reslint.wording import count
 
@@ -59,16 +64,15 @@ def _waits_for_a_pending_pod(upgrade: Upgrade) -> bool:
 
 def _unsaved_data(upgrade: Upgrade) -> str | None:
     workload = upgrade.old
-    if workload.floor != 1 or any(not claim.is_ephemeral for claim in workload.claims):
-        return None
-    if any(volume["nfs"] for volume in workload.pod.fields.spec["volumes"]):
+    inventory = upgrade.state.release.inventory
+    if workload.floor != 1 or saves_its_data(workload, inventory):
         return None
     if path := written_host_path(workload):
         is_pinned = workload.pod.node_selection.terms[0].requirements
         return None if is_pinned else f"it writes to its node's {path}"
     if image := runs_image(workload, "applications"):
         return f"it runs {image}"
-    return data_store_evidence(workload, upgrade.state.release.inventory)
+    return data_store_evidence(workload, inventory)
 
 
 def _of_probes(upgrade: Upgrade) -> Iterator[Risk]:

@@ -30,7 +30,7 @@ _ENDS_IDLE = re.compile(r"(?<![\w-])(sleep|tail) [^;&\n]{1,80}([;&\s]{1,20}(done
 #: What stands before a program's name, as against an argument's.
 _BEFORE_A_COMMAND = (
     r"(?:^|[;&|]|(?<!\S)(?:exec|then|else|do|env|eval|--|-[a-z]{0,4}c[a-z]{0,4}|\w+=\S{0,200}"
-    r"|(?:gosu|su-exec) \S+|\S{0,80}(?:sh|tini|dumb-init|entrypoint))(?=\s))"
+    r"|(?:gosu|su-exec) \S+|(?!\S{0,80}wait)\S{0,80}(?:sh|tini|dumb-init|entrypoint))(?=\s))"
 )
 _HANDS_OVER = re.compile(r"(?<![\w-])exec\s|entrypoint|/run(\.sh)?(?![\w/-])")
 _MERE_WORDS = re.compile(

@@ -1,0 +1,47 @@
+"""The risks of letting pods onto nodes that a taint kept them from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import reslint_schemas
+from reslint.fix.safety.risk import Risk
+from reslint.fix.safety.upgrade import Upgrade
+from reslint.model.cluster import NodeGroup
+from reslint.model.reach import reach_of
+from reslint.model.taints import Taint, untolerated
+
+_OS, _ARCH = "kubernetes.io/os", "kubernetes.io/arch"
+
+
+def toleration_risks(upgrade: Upgrade) -> Iterator[Risk]:
+    old, new, cluster = upgrade.old.pod, upgrade.new, upgrade.state.simulator.cluster
+    if old.tolerations == new.pod.tolerations:
+        return
+    usual = reach_of(old, cluster).allowed
+    barred = (
+        (g, untolerated(g.taints, old.tolerations)) for g in reach_of(new.pod, cluster).allowed
+    )
+    opened = [(group, taints) for group, taints in barred if taints]
+    at = (new.pod.fields.tolerations,)
+    systems, chips = ({group.labels.get(key) for group in usual} for key in (_OS, _ARCH))
+    selected = {r.key for term in new.pod.node_selection.terms for r in term.requirements}
+    reserved: dict[str, None] = {}
+    for group, taints in opened:
+        if group.labels.get(_OS) == "windows" and "windows" not in systems and _OS not in selected:
+            harm = f"its pods could go to {group.name}, which runs Windows"
+            yield Risk(new, harm, at, is_harm=True)
+        if (chip := group.labels.get(_ARCH)) and chips - {None} and chip not in chips:
+            reserved[chip] = None
+        reserved |= dict.fromkeys(str(t) for t in taints if not _marks_a_zone(t, group))
+    if reserved:
+        premise = "its pods can and may run on the nodes that a taint reserves"
+        yield Risk(new, premise, at, ", ".join(reserved))
+
+
+def _marks_a_zone(taint: Taint, group: NodeGroup) -> bool:
+    """Any other keeps the nodes for some hardware, or for some team."""
+    words = "|".join(reslint_schemas.load("taints")["zone_words"])
+    name = f"{taint.key.rpartition('/')[2]} {taint.value}".lower()
+    return taint.value == group.zone or bool(re.search(rf"(?<![a-z])({words})(?![a-z])", name))
