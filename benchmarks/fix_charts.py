@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from reslint.engine.registry import all_rules
 
 SHARE_TARGET, RATIO_TARGET = 0.85, 20
-CONFIG = "fix: {priority_class: app-high, cpu: 100m, memory: 128Mi}\n"
+CONFIG = "fix: {priority_class: app-high, cpu: 100m, memory: 128Mi}\nunlisted: ['*']\n"
 RANKS = {"completes": 0, "depends": 1, "unknown": 1, "blocked": 2, "stuck": 2}
 #: What a template must mention, at the least, for values to have any say about a rule.
 WORDS = {
