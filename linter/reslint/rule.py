@@ -207,6 +207,8 @@ class Rule:
     admission: Callable[[Context], Admission] | None = None
     #: It finds doubts, or what stops pods, so every command runs it, selected or not.
     bears_on_verdict: bool = False
+    #: It can forbid a drain, so `verify --without` runs it whatever `--select` names.
+    answers_a_drain: bool = False
     #: Stored baselines hold its findings as warnings, and still accept them.
     was_a_warning: bool = False
 
@@ -224,6 +226,7 @@ def rule(
     options: Mapping[str, Option] | None = None,
     admission: Callable[[Context], Admission] | None = None,
     bears_on_verdict: bool = False,
+    answers_a_drain: bool = False,
     was_a_warning: bool = False,
 ) -> Callable[[Callable[..., Iterable[Finding]]], Rule]:
     """Make a rule of `check(subject)` or `check(subject, context)`.
@@ -238,7 +241,7 @@ def rule(
         check: Check = function if takes_context else lambda subject, _: function(subject)
         doc = cleandoc(function.__doc__ or function.__globals__.get("__doc__") or id)
         module = function.__module__
-        facts = admission, bears_on_verdict, was_a_warning
+        facts = admission, bears_on_verdict, answers_a_drain, was_a_warning
         return Rule(id, severity, scope, check, doc, group, options or {}, module, *facts)
 
     return decorate

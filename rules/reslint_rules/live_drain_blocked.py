@@ -2,8 +2,9 @@
 
 Why: `kubectl drain` waits for ever on a budget that allows nothing, that
 cannot be computed, or that waits for a replacement which never starts. It fails
-on a pod under two budgets, and on one that no controller would recreate. A
-budget that its operator lifts during a drain gets a warning.
+on a pod under two budgets, on one that no controller would recreate, and while a
+webhook that covers evictions is down. A budget that its operator lifts during
+a drain gets a warning.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from reslint.live.survey import Survey
 
 
-@rule("live-drain-blocked", scope=Scope.LIVE, group="Live cluster")
+@rule("live-drain-blocked", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
 def check(survey: Survey) -> Iterator[Finding]:
     for refusal in survey.drain.refusals if survey.drain else ():
         pods = listed(pod.name for pod in refusal.pods)
@@ -28,7 +29,7 @@ def check(survey: Survey) -> Iterator[Finding]:
         budgets = [allowance.budget for allowance in refusal.allowances]
         yield Finding(
             f"{pods} cannot be evicted: {cause}",
-            at=at if refusal.cause in ("ownerless", "orphaned") else budgets[-1].at,
+            at=budgets[-1].at if budgets and refusal.cause not in ("ownerless", "orphaned") else at,
             hint="Its operator should lift this as the drain starts."
             if refusal.is_lifted
             else hint,
@@ -44,6 +45,9 @@ def _explained(refusal: Refusal) -> tuple[str, str]:
         return "no controller would recreate it", "Delete it yourself, or drain with --force."
     if refusal.cause == "orphaned":
         return "kubectl cannot find its DaemonSet", "Delete it yourself, or drain with --force."
+    if refusal.cause == "webhook":
+        cause = f"webhook {refusal.obstacle} covers evictions, and has no ready pod"
+        return cause, "Get a pod of the webhook ready first."
     if refusal.cause == "two-budgets":
         names = listed(allowance.budget.name for allowance in refusal.allowances)
         return f"budgets {names} overlap", "Keep one budget for each pod."
@@ -64,7 +68,7 @@ def _explained(refusal: Refusal) -> tuple[str, str]:
         return (
             f"{budget} lets {allowance.allowed} go, then waits for a replacement, "
             f"and {refusal.obstacle}",
-            "Clear the way for the replacement first, as by adding a node.",
+            "Clear the way for the replacement first.",
         )
     return (
         f"{budget} allows no eviction with {healthy}",

@@ -2,7 +2,8 @@
 
 Why: no budget holds the eviction back, so the workload is down until a
 replacement is ready. That is only a warning for a workload of one pod, unless
-no other node can take it, and nothing for a declared singleton.
+no other node can take it, and nothing for a declared singleton. A replacement
+that would be refused makes it an error for both.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from reslint.live.survey import Survey
 
 
-@rule("live-drain-outage", scope=Scope.LIVE, group="Live cluster")
+@rule("live-drain-outage", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
 def check(survey: Survey) -> Iterator[Finding]:
     for outage in survey.drain.outages if survey.drain else ():
         placement, workload = outage.placement, outage.placement.workload
@@ -30,8 +31,10 @@ def check(survey: Survey) -> Iterator[Finding]:
             message = f"the drain takes all its {len(placement.ready)} ready pods at once"
         hint = "Get a pod ready on another node first, and add a budget."
         if outage.obstacle:
-            message += f", and the replacement would stay Pending: {outage.obstacle}"
+            message += f", and the replacement would not start: {outage.obstacle}"
             hint = "Give it another node. If it may be down, annotate it with reslint/singleton."
+            if outage.is_permanent:
+                hint = "Mend that first: the node's return does not start it."
         elif outage.is_expected:
             hint = "Expect a pause while it moves."
         yield Finding(message, placement.at, hint, about=workload, is_mild=outage.is_expected)

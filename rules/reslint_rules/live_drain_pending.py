@@ -1,4 +1,4 @@
-"""With `--without`: the replacement of an evicted pod has no node to go to.
+"""With `--without`: the replacement of an evicted pod is refused, or has no node to go to.
 
 Why: the drain finishes, but the workload runs short until the node returns,
 and its budget may block the next drain. It is also reported where the snapshot
@@ -19,11 +19,13 @@ if TYPE_CHECKING:
 
 @rule("live-drain-pending", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
 def check(survey: Survey) -> Iterator[Finding]:
-    for placement, pods, obstacle in survey.drain.stranded if survey.drain else ():
+    for placement, pods, obstacle, is_permanent in survey.drain.stranded if survey.drain else ():
         yield Finding(
-            f"{count(pods, 'replacement')} would stay Pending: {obstacle}",
+            f"{count(pods, 'replacement')} would not start: {obstacle}",
             at=placement.at,
-            hint="Add a node, or uncordon this one before draining the next.",
+            hint="Mend that first: the node's return does not start them."
+            if is_permanent
+            else "Add a node, or uncordon this one before draining the next.",
             about=placement.workload,
         )
     for about, at, unknown, is_decisive in survey.drain.unknowns if survey.drain else ():

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from reslint.live.survey import Survey
 
 
-@rule("live-drain-quorum", scope=Scope.LIVE, group="Live cluster")
+@rule("live-drain-quorum", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
 def check(survey: Survey) -> Iterator[Finding]:
     if survey.drain is None:
         return

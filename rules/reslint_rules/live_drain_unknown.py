@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from reslint.live.survey import Survey
 
 
-@rule("live-drain-unknown", scope=Scope.LIVE, group="Live cluster")
+@rule("live-drain-unknown", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
 def check(survey: Survey) -> Iterator[Finding]:
     for about, at, unknown, is_decisive in survey.drain.unknowns if survey.drain else ():
         if is_decisive:

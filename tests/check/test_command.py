@@ -136,3 +136,25 @@ def test_completion(words, offer):
     assert reslint(env=env | {"_RESLINT_COMPLETE": "bash_complete"}).stdout.split() == [
         f"plain,{offer}"
     ]
+
+
+@pytest.mark.parametrize(
+    ("command", "first", "second"),
+    [
+        ("verify", "--without=a1", "--without=b1"),
+        ("verify", "--vault-state=a.json", "--vault-state=b.json"),
+        ("check", "--nodes=a.yaml", "--nodes=b.yaml"),
+        ("check", "-vna", "--namespace=b"),
+        ("check", "--fail-on=error", "--fail-on=never"),
+        ("simulate", "--lose=node", "--lose=30%"),
+        ("fix", "--write-values=a.yaml", "--write-values=b.yaml"),
+    ],
+)
+def test_no_value_of_an_option_is_dropped(command, first, second, tmp_path):
+    done = reslint(command, first, "app.yaml", second, cwd=tmp_path)
+    assert done.returncode == 2 and f"give {second.partition('=')[0]} once" in done.stderr
+
+
+def test_a_repeat_that_loses_nothing_is_taken():
+    options = "-n shop -n shop --select pdb-missing --select zone-spread --format text"
+    assert reslint_json("check", COMPLIANT, *options.split())["findings"] == []

@@ -111,6 +111,7 @@ def test_every_output_repeats_the_verdict(name, tmp_path):
         for format_name in ("text", "markdown", "html"):
             assert report["conclusion"] in output(command, f"--format={format_name}")
     assert f"  {verdict}: " in output("check")
+    assert f"` | {verdict} | " in output("simulate", "--format=markdown")
     assert f"panel {verdict}" in output("check", "--format=html")
     assert run(tmp_path, "check", "app.yaml").exit_code == bool(errors)
 

@@ -150,7 +150,7 @@ def test_one_pod_with_nowhere_to_go_is_an_outage(drain):
     pinned = {"nodeSelector": {HOSTNAME: "a1"}}
     run = drain(*workload("a1", spec=pinned))
     assert (run.errors, run.warnings) == ({OUTAGE}, set())
-    assert "would stay Pending: its node selection" in run.text
+    assert "would not start: its node selection" in run.text
     for options in (
         {"annotations": {"reslint/singleton": "SQLite"}},
         {"labels": {"app": "rook-ceph-osd"}},
@@ -320,6 +320,16 @@ def named(kind, *names):
     return [thing("v1", kind, name, {}) for name in names]
 
 
+def enforcing(level):
+    labels = {"pod-security.kubernetes.io/enforce": level}
+    return thing("v1", "Namespace", "shop", {}, None, labels=labels)
+
+
+def limit_range(**item):
+    return thing("v1", "LimitRange", "sizes", {"limits": [{"type": "Container", **item}]})
+
+
+PROJECTED = {"volumes": [{"projected": {"sources": [{"configMap": {"name": "c"}}]}}]}
 CLASS, CONFIG = {"priorityClassName": "high"}, {"volumes": [{"configMap": {"name": "c"}}]}
 
 
@@ -329,12 +339,56 @@ CLASS, CONFIG = {"priorityClassName": "high"}, {"volumes": [{"configMap": {"name
         ({}, [quota(1)], [quota(2)]),
         (CLASS, named("PriorityClass", "system-cluster-critical"), []),
         (CONFIG, named("ConfigMap", ROOT_CA), named("ConfigMap", ROOT_CA, "c")),
+        (PROJECTED, named("ConfigMap", ROOT_CA), []),
+        ({"serviceAccountName": "a"}, named("ServiceAccount", "default"), []),
+        ({"runtimeClassName": "r"}, named("RuntimeClass", "x"), named("RuntimeClass", "r")),
+        ({}, [enforcing("restricted")], [enforcing("baseline")]),
+        (sized(1), [limit_range(max={"cpu": "500m"})], [limit_range(max={"cpu": "1"})]),
+        ({}, [limit_range(type="Pod", min={"cpu": "1"})], [limit_range(min={"cpu": "1"})]),
     ],
 )
 def test_a_replacement_that_is_never_created_or_started(drain, spec, refusing, admitting):
     objects = [*workload("a1 a1", spec=spec), budget(maxUnavailable=1)]
     assert drain(*objects, *refusing).errors == {BLOCKED}
     assert drain(*objects, *admitting).status == 0
+
+
+def test_a_refused_replacement_is_an_outage_of_a_singleton_too(drain):
+    for notes in ({}, {"reslint/singleton": "SQLite"}):
+        run = drain(*workload("a1", annotations=notes), enforcing("restricted"))
+        assert run.errors == {OUTAGE} and "enforces the restricted level" in run.text
+    run = drain(*workload("a1 b1"), enforcing("restricted"))
+    assert (run.status, run.warnings) == (0, {PENDING})
+
+
+def test_pod_security_sees_an_injected_sidecar(drain):
+    owner, running = workload("a1")
+    proxy = {"name": "init", "securityContext": {"capabilities": {"add": ["NET_ADMIN"]}}}
+    injected = changed([running], "spec.initContainers", [proxy])
+    assert drain(owner, *injected, enforcing("baseline")).errors == {OUTAGE}
+
+
+def test_a_replacement_gets_todays_defaults(drain):
+    owner, running = workload("a1")
+    large = changed([running], "spec.containers", sized(2)["containers"])
+    lowered = limit_range(max={"cpu": "1"})
+    assert drain(owner, *large, lowered).errors == {OUTAGE}
+    note = {"kubernetes.io/limit-ranger": "LimitRanger plugin set: cpu request for container app"}
+    assert drain(owner, *changed(large, "metadata.annotations", note), lowered).status == 0
+
+
+@pytest.mark.parametrize(("ready", "errors"), [(3, {UNKNOWN}), (2, set()), (1, set())])
+def test_every_ready_pod_must_be_shown(drain, ready, errors):
+    objects = changed(workload("b1 b2", replicas=3), "status.readyReplicas", ready)
+    assert drain(*objects).errors == errors
+
+
+def test_selecting_other_rules_gives_no_yes(verify):
+    objects = [*nodes(), *workload("a1 a1")]
+    for rule in ("live-one-zone", BLOCKED):
+        run = verify(objects, "--without", "a1", "--select", rule)
+        assert (run.status, run.errors) == (1, {OUTAGE})
+    assert verify(objects, "--without", "a1", "--ignore", OUTAGE).status == 0
 
 
 def test_a_stateful_set_waits_for_its_earlier_pods(drain):
@@ -347,14 +401,61 @@ def test_a_template_that_names_the_node(drain):
     assert drain(*workload("a1", spec={"nodeName": "a1"})).errors == {OUTAGE}
 
 
-@pytest.mark.parametrize(("policy", "errors"), [("Fail", {OUTAGE}), ("Ignore", set())])
-def test_a_webhook_that_refuses_its_own_replacement(drain, policy, errors):
-    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["*"], "resources": ["pods"]}
-    service = {"service": {"namespace": "shop", "name": "web"}}
-    hook = {"name": "h", "failurePolicy": policy, "rules": [rule], "clientConfig": service}
-    config = thing("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "h", None)
-    front = thing("v1", "Service", "web", {"selector": {"app": "web"}})
-    assert drain(*workload("a1"), front, config | {"webhooks": [hook]}).errors == errors
+def webhook(on, name="hook", covers="shop", resource="pods", spec=None, **fields):
+    """Its configuration, its Service and its pods, in a namespace of its own name."""
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["*"], "resources": [resource]}
+    entry = {
+        "name": name,
+        "rules": [rule],
+        "clientConfig": {"service": {"namespace": name, "name": name}},
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": covers}},
+        **fields,
+    }
+    config = thing("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", name, None)
+    service = thing("v1", "Service", name, {"selector": {"app": name}}, name)
+    notes = {"reslint/singleton": "It may pause"} if spec else {}
+    pods = workload(on, name, spec=spec, namespace=name, annotations=notes)
+    return [config | {"webhooks": [entry]}, service, *pods]
+
+
+def only_if(expression):
+    return webhook("b1!", matchConditions=[{"name": "c", "expression": expression}])
+
+
+API_SERVICE = thing("v1", "Service", "kubernetes", {}, "default")
+ONE_AT_A_TIME = changed([budget("hook", "hook", maxUnavailable=1)], "metadata.namespace", "hook")
+WEBHOOKS = {
+    "up": (webhook("b1"), set()),
+    "down": (webhook("b1!"), {OUTAGE}),
+    "scaled to zero": (webhook(""), {OUTAGE}),
+    "down, and fails open": (webhook("b1!", failurePolicy="Ignore"), set()),
+    "down, for another namespace": (webhook("b1!", covers="other"), set()),
+    "down, for another resource": (webhook("b1!", resource="pods/exec"), set()),
+    "down, for bindings": (webhook("b1!", resource="pods/binding"), {OUTAGE}),
+    "down, for evictions": (webhook("b1!", resource="pods/eviction"), {BLOCKED}),
+    "spared by a condition": (only_if("request.namespace != 'shop'"), set()),
+    "chosen by a condition": (only_if("request.namespace == 'shop'"), {OUTAGE}),
+    "namespaces not shown": (
+        webhook("b1!", namespaceSelector={"matchLabels": {"mesh": "on"}}),
+        {UNKNOWN},
+    ),
+    "by URL": (webhook("b1!", clientConfig={"url": "https://hook.example"}), set()),
+    "Services not shown": (webhook("")[:1], {UNKNOWN}),
+    "its Service is gone": ([webhook("")[0], API_SERVICE], {OUTAGE}),
+    "moves": (webhook("a1"), set()),
+    "cannot move": (webhook("a1", spec={"nodeSelector": {HOSTNAME: "a1"}}), {OUTAGE}),
+    "may not move": (webhook("a1", spec={"schedulerName": "volcano"}), {UNKNOWN}),
+    "covers itself": (webhook("a1", covers="hook"), {OUTAGE}),
+    "covers itself, under a budget": ([*webhook("a1 a1", covers="hook"), *ONE_AT_A_TIME], set()),
+    "covers another": ([*webhook("a1", covers="x"), *webhook("a1", "x")], set()),
+    "two cover each other": ([*webhook("a1", covers="x"), *webhook("a1", "x", "hook")], {OUTAGE}),
+}
+
+
+@pytest.mark.parametrize("name", WEBHOOKS)
+def test_a_webhook_that_fails_closed(drain, name):
+    objects, errors = WEBHOOKS[name]
+    assert drain(*workload("a1"), *objects).errors == errors
 
 
 def test_one_budget_over_two_workloads_is_spent_in_the_worst_order(drain):

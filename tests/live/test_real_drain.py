@@ -12,7 +12,7 @@ from conformance.snapshot import running_case
 from tests.live.objects import APP, HOSTNAME, budget, pod, thing, workload
 from tests.support import require, reslint_json
 
-BLOCKED = {"job-there", "quota", "class"}
+BLOCKED = {"job-there", "quota", "class", "level", "sizes", "hook", "evictions"}
 ON_A1 = {"nodeSelector": {"first": "true"}}
 CLAIM = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
 PORT = {"containers": [APP[0] | {"ports": [{"containerPort": 80, "hostPort": 80}]}]}
@@ -58,6 +58,27 @@ def finish_a_job(case, namespace, on):
     case.api.call("PATCH", f"{url('Pod', made)}/status", {"status": status})
 
 
+def refuse_replacements(case):
+    """In three namespaces, and evictions in a fourth. The webhooks' Service does not exist."""
+    case.kubectl("label", "namespace", "level", "pod-security.kubernetes.io/enforce=restricted")
+    least = {"limits": [{"type": "Pod", "min": {"cpu": "1"}}]}
+    case.api.create(thing("v1", "LimitRange", "least", least, "sizes"))
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"]}
+    webhooks = [
+        {
+            "name": f"{namespace}.reslint.example",
+            "rules": [rule | {"resources": [resource]}],
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
+            "clientConfig": {"service": {"namespace": namespace, "name": "gone"}},
+            "sideEffects": "None",
+            "admissionReviewVersions": ["v1"],
+        }
+        for namespace, resource in (("hook", "pods"), ("evictions", "pods/eviction"))
+    ]
+    path = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
+    case.api.call("POST", path, {"metadata": {"name": "down"}, "webhooks": webhooks})
+
+
 @pytest.mark.control_plane
 def test_kubectl_drain_does_as_predicted(tmp_path):
     require(*API_SERVER_PROGRAMS, "kube-scheduler", "kube-controller-manager", "kubectl")
@@ -65,6 +86,7 @@ def test_kubectl_drain_does_as_predicted(tmp_path):
     del doomed["spec"]
     objects = [
         *(made for name in ("plain", "job-there", "job-here", "quota") for made in release(name)),
+        *(made for name in ("level", "sizes", "hook", "evictions") for made in release(name)),
         *release("job-and-number", minAvailable=1),
         *release("ordered", kind="StatefulSet"),
         *release("class", spec={"priorityClassName": "doomed"}),
@@ -83,6 +105,7 @@ def test_kubectl_drain_does_as_predicted(tmp_path):
         case.kubectl("label", "node", "b1", "first=true")
         case.kubectl("delete", "priorityclass", "doomed")
         case.kubectl("create", "quota", "q", "-n", "quota", "--hard=pods=1")
+        refuse_replacements(case)
         for namespace, on in (("job-there", "b1"), ("job-here", "a1"), ("job-and-number", "b1")):
             finish_a_job(case, namespace, on)
         case.cluster.wait.settle()

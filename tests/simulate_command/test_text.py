@@ -103,6 +103,6 @@ def test_what_is_not_judged_qualifies_the_verdict():
 def test_markdown_has_a_table_in_which_names_stay_text():
     release = stream(spread("web", 3), deployment("a|<img>@all", 1))
     text = simulate(release, "--format", "markdown")
-    assert "| `Deployment shop/web` | 3 of 3 | 1–2 | 1–2 | 2 |" in text
+    assert "| `Deployment shop/web` | survives | 3 of 3 | 1–2 | 1–2 | 2 |" in text
     assert "| `Deployment shop/a¦<img>@" in text
     assert "@all" not in text

@@ -1,6 +1,7 @@
 """Pod Security levels, against the real API server."""
 
 import copy
+from itertools import product
 
 import pytest
 
@@ -8,6 +9,11 @@ from conformance.control_plane import api_server
 from tests.manifests import deployment, findings
 from tests.support import require
 
+ENFORCE = "pod-security.kubernetes.io/enforce"
+LEVELS = [
+    *product(("privileged", "baseline", "restricted"), ["latest"]),
+    *product(["restricted"], (f"v1.{minor}" for minor in (7, 18, 21, 22, 24, 27, 29, 31, 32))),
+]
 HARDENED = {
     "allowPrivilegeEscalation": False,
     "runAsNonRoot": True,
@@ -36,6 +42,19 @@ CHANGES = [
         for name in ("NET_BIND_SERVICE", "CHOWN", "NET_RAW")
     ),
     ({}, {"ports": [{"containerPort": 80, "hostPort": 80}]}, {}),
+    *(
+        ({"seLinuxOptions": options}, {}, {})
+        for options in ({"level": "s0"}, {"user": "u"}, {"type": "container_engine_t"})
+    ),
+    ({"appArmorProfile": {"type": "Unconfined"}}, {}, {}),
+    ({}, {"readinessProbe": {"tcpSocket": {"port": 80, "host": "db.example"}}}, {}),
+    *(
+        ({}, {}, {"securityContext": {"sysctls": [{"name": f"net.{name}", "value": "1"}]}})
+        for name in (
+            *("core.somaxconn", "ipv4.tcp_syncookies", "ipv4.ip_local_reserved_ports"),
+            *("ipv4.tcp_keepalive_time", "ipv4.tcp_rmem"),
+        )
+    ),
     ({}, {}, {"hostNetwork": True}),
     ({}, {}, {"hostPID": False}),
     ({}, {}, {"initContainers": [{"name": "init", "image": "init"}]}),
@@ -56,8 +75,9 @@ def test_pods_are_refused_exactly_where_the_server_refuses_them():
     require("etcd", "kube-apiserver", "openssl")
     refusals = 0
     with api_server() as server:
-        for level in ("privileged", "baseline", "restricted"):
-            metadata = {"name": level, "labels": {"pod-security.kubernetes.io/enforce": level}}
+        for enforced, version in LEVELS:
+            level = f"{enforced}-{version.replace('.', '-')}"
+            metadata = {"name": level, "labels": {ENFORCE: enforced, f"{ENFORCE}-version": version}}
             namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
             server.api.create(namespace)
             account = {"name": "default", "namespace": level}

@@ -10,6 +10,7 @@ import click
 
 from reslint import __version__
 from reslint.cli.output import complain
+from reslint.cli.repeats import refuse_repeats
 from reslint.errors import InputError
 from reslint.wording import suggestion
 
@@ -38,6 +39,14 @@ class _Commands(click.Group):
         if is_a_word and (hint := suggestion(args[0], COMMANDS)):
             ctx.fail(f"no command or file is called {args[0]}{hint}")
         return super().parse_args(ctx, ["check", *args])
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            refuse_repeats(command, rest, ctx)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

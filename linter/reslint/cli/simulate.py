@@ -19,13 +19,12 @@ from reslint.report.simulation import FORMATS, for_encoding, render
 @click.option(
     "--lose",
     metavar="FAILURE",
-    multiple=True,
     help="Report on one failure: zone=NAME, node=NAME, node (the worst) or a share, as 30%.",
 )
 @with_config()
 @click.option("--format", "format_name", type=click.Choice(list(FORMATS)), default="text")
 def simulate(
-    paths: Sequence[str], use_targets: bool, lose: Sequence[str], config: Config, format_name: str
+    paths: Sequence[str], use_targets: bool, lose: str | None, config: Config, format_name: str
 ) -> None:
     """Say how many pods survive the loss of a zone or a node, and what happens next.
 
@@ -37,9 +36,7 @@ def simulate(
     from reslint.sources import read_targets
     from reslint.sources.accounting import account_for, extent_of
 
-    if len(lose) > 1:
-        raise click.UsageError("give --lose once: failures are simulated one at a time")
-    failure = Failure.parse(lose[0]) if lose else None
+    failure = None if lose is None else Failure.parse(lose)
     targets = chosen_targets(paths, config, use_targets)
     sources = read_targets(targets, progress())
     account = account_for(sources, config, extent_of(paths, targets, config))

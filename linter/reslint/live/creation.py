@@ -8,12 +8,18 @@ from dataclasses import replace
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Snapshot
 from reslint.model.classes import BUILT_IN_PRIORITIES
+from reslint.model.limit_ranges import limit_range_refusal
+from reslint.model.pod import read_pod
+from reslint.model.pod_security import pod_security_refusal
 from reslint.model.quantity import parse_quantity
-from reslint.model.webhooks import refuses_new_pods
+from reslint.model.resources import limit_range_defaults
+from reslint.model.workload import Doubt
 from reslint.simulate.quotas import Limit, Quotas
 
 #: Every namespace has it, so it tells that ConfigMaps were fetched.
 _ROOT_CA = "kube-root-ca.crt"
+#: On a pod that got a request or a limit from a LimitRange.
+_DEFAULTED = "kubernetes.io/limit-ranger"
 
 
 class Creation:
@@ -22,24 +28,31 @@ class Creation:
         self._inventory = snapshot.release.inventory
         self._quotas = Quotas(snapshot.release, snapshot.cluster)
 
-    def obstacles(
-        self, pod: LivePod, placement: Placement, stranded: Collection[LivePod]
-    ) -> Iterator[str]:
-        """`stranded` are the evicted pods that got no replacement."""
+    def obstacles(self, pod: LivePod, placement: Placement) -> Iterator[str]:
         for limit in self._limits(pod, placement):
             status = limit.at.document["status"]
             used = parse_quantity(status["used"][limit.resource].value)
             # The evicted pod makes room for its own replacement, unless the quota was lowered.
             if limit.each and (limit.others if used is None else used) > limit.hard:
                 yield f"ResourceQuota {limit.at.document.name} refuses it, for {limit.resource}"
+        if refusal := self._refusal(pod, placement):
+            yield refusal.message
         yield from (f"{name} is gone" for name in self._deleted(pod))
-        if blocker := _earlier_pod_that_is_down(pod, placement, stranded):
-            yield f"its StatefulSet waits for {blocker.name} first"
-        if any(other.is_ready and other.node is not pod.node for other in placement.pods):
-            return
-        for webhook in placement.workload.webhooks:
-            if refuses_new_pods(webhook, pod.namespace, [pod.labels], self._inventory):
-                yield f"its own webhook {webhook.name} refuses new pods while it is down"
+
+    def _refusal(self, pod: LivePod, placement: Placement) -> Doubt | None:
+        """By Pod Security or a LimitRange, neither of which touches a pod that already runs."""
+        snapshot = self._snapshot
+        spec = snapshot.spec_of(pod)
+        if refusal := pod_security_refusal(spec, snapshot.namespace_labels(pod.namespace)):
+            return refusal
+        ranges = self._inventory.in_namespace("LimitRange", pod.namespace, pod.document)
+        if not ranges:
+            return None
+        # The pod has the sidecars that its template lacks, but may have the defaults of its day.
+        if pod.document["metadata"]["annotations"][_DEFAULTED]:
+            return limit_range_refusal(placement.workload.pod, (), ranges)
+        defaulted = read_pod(spec.fields, snapshot.identity(pod), limit_range_defaults(ranges))
+        return limit_range_refusal(defaulted, (), ranges)
 
     def unstated_resources(self, pod: LivePod, placement: Placement) -> list[Limit]:
         """The lines of a quota, younger than the pod, that only a LimitRange could satisfy."""
@@ -65,9 +78,17 @@ class Creation:
         name = spec["priorityClassName"].text
         if lacks("PriorityClass", None, name, next(iter(BUILT_IN_PRIORITIES))):
             yield f"PriorityClass {name}"
+        name = spec["serviceAccountName"].text
+        if lacks("ServiceAccount", pod.namespace, name, "default"):
+            yield f"ServiceAccount {name}"
+        name = spec["runtimeClassName"].text
+        runtimes = [runtime.name for runtime in self._inventory.of_kind("RuntimeClass")]
+        if name and runtimes and name not in runtimes:
+            yield f"RuntimeClass {name}"
         containers = (*spec["initContainers"], *spec["containers"])
         for reference in (
             *(volume["configMap"] for volume in spec["volumes"]),
+            *(source["configMap"] for v in spec["volumes"] for source in v["projected"]["sources"]),
             *(source["configMapRef"] for c in containers for source in c["envFrom"]),
             *(entry["valueFrom"]["configMapKeyRef"] for c in containers for entry in c["env"]),
         ):
@@ -83,10 +104,13 @@ def ordinal(pod: LivePod) -> int:
     return int(suffix) if is_numbered and pod.owner and pod.owner.kind == "StatefulSet" else 0
 
 
-def _earlier_pod_that_is_down(
+def earlier_pod_that_is_down(
     pod: LivePod, placement: Placement, stranded: Collection[LivePod]
 ) -> LivePod | None:
-    """Under OrderedReady, a pod is created only once all those before it are ready."""
+    """Under OrderedReady, a pod is created only once all those before it are ready.
+
+    `stranded` are the evicted pods that got no replacement.
+    """
     owner = placement.workload.document
     if owner.kind != "StatefulSet" or owner["spec"]["podManagementPolicy"].text == "Parallel":
         return None

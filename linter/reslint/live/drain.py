@@ -8,16 +8,19 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from reslint.live.allowance import Allowance, allowances_on
-from reslint.live.creation import Creation, ordinal
+from reslint.live.creation import Creation, earlier_pod_that_is_down, ordinal
 from reslint.live.placement import Placement
 from reslint.live.replacement import Rescheduler
 from reslint.live.snapshot import LivePod, Node, Snapshot
 from reslint.live.unknowns import Open, Unknown, of_a_replacement, of_the_snapshot
 from reslint.live.votes import Votes
+from reslint.live.webhooks import ServedWebhook, Webhooks
 from reslint.model.workload import Workload
 from reslint.read.document import Document, Field
 
-Cause = Literal["ownerless", "orphaned", "two-budgets", "none-allowed", "unready", "no-replacement"]
+Cause = Literal[
+    "ownerless", "orphaned", "webhook", "two-budgets", "none-allowed", "unready", "no-replacement"
+]
 
 
 class Refusal(NamedTuple):
@@ -28,6 +31,7 @@ class Refusal(NamedTuple):
     about: Workload | Document
     allowances: Sequence[Allowance]
     #: For `no-replacement`: what stands in the way of the one that the budget waits for.
+    #: For `webhook`: its name.
     obstacle: str
     #: An operator will change the budget once the drain starts.
     is_lifted: bool
@@ -40,6 +44,8 @@ class Outage(NamedTuple):
     left: int
     #: What keeps it down until the node returns; empty if a replacement starts.
     obstacle: str = ""
+    #: The node's return does not end it either.
+    is_permanent: bool = False
 
     @property
     def is_expected(self) -> bool:
@@ -49,11 +55,13 @@ class Outage(NamedTuple):
 
 
 class Stranded(NamedTuple):
-    """A workload with replacements that stay Pending."""
+    """A workload with replacements that do not start."""
 
     placement: Placement
     pods: int
     obstacle: str
+    #: The node's return does not start them either.
+    is_permanent: bool
 
 
 @dataclass
@@ -106,11 +114,14 @@ def plan_drain(
     play = _Play(node, snapshot, owners, creation)
     drain = _played(play, quorums)
     doubted = play.doubted()
-    worst = _played(_Play(node, snapshot, owners, creation, doubted), quorums) if doubted else drain
+    badly = _Play(node, snapshot, owners, creation, doubted) if doubted else play
+    worst = _played(badly, quorums) if doubted else drain
     at_stake = worst.obstructed - drain.obstructed
     # Under one budget, the pods of one workload wait for the replacements of another.
     held = (refusal for refusal in worst.refusals if refusal.about in at_stake)
     awaited = {pod for refusal in held for budget in refusal.allowances for pod in budget.pods}
+    if at_stake:  # Others' replacements wait for a webhook's, too.
+        awaited.update(pod for served in badly.webhooks_down for pod in served.pods)
     found = [*of_the_snapshot(node, snapshot, placements), *play.unknowns()]
     for pod, causes in doubted.items():
         about, at = play.subject(pod)
@@ -140,10 +151,12 @@ def _played(play: _Play, quorums: Sequence[Votes]) -> Drain:
     voters = {part for votes in quorums for part in votes.placements}
     pending = list(play.stranded())
     lasting = {
-        one.placement: one.obstacle for one in pending if _stands_alone(one.placement, voters)
+        placement: (obstacle, is_permanent)
+        for placement, _, obstacle, is_permanent in pending
+        if _stands_alone(placement, voters) or (is_permanent and not placement.is_replicated)
     }
     outages = [
-        outage._replace(obstacle=lasting.get(outage.placement, ""))
+        Outage(outage.placement, outage.left, *lasting.get(outage.placement, ("", False)))
         for outage in play.outages()
         if outage.placement not in explained
     ]
@@ -187,10 +200,15 @@ class _Play:
         self._refused: dict[LivePod, Cause] = {
             pod: "orphaned" for pod in here if _lacks_its_daemon_set(pod, snapshot)
         }
+        self._webhooks = Webhooks(snapshot)
+        #: Those that have no ready pod now, or none from the first evictions on.
+        self.webhooks_down: list[ServedWebhook] = []
+        self._never_created: set[LivePod] = set()
         self._at_once: list[LivePod] = []
         self._obstacles: dict[LivePod, str] = {}
 
     def run(self) -> None:
+        self._find_webhooks_down()
         waiting: dict[Allowance, deque[LivePod]] = defaultdict(deque)
         for pod in self.pods:
             if cause := self._outright_refusal(pod):
@@ -215,10 +233,25 @@ class _Play:
         for queue in waiting.values():
             self._refused |= dict.fromkeys(queue, "no-replacement")
 
+    def _find_webhooks_down(self) -> None:
+        """A webhook that loses every pod returns only if those that are still down let it."""
+        down = [served for served in self._webhooks.served if self._may_go_at_once(served.pods)]
+        while len(down) != len(self.webhooks_down):
+            self.webhooks_down = down
+            down = [served for served in down if not any(map(self._would_be_replaced, served.pods))]
+
+    def _may_go_at_once(self, pods: Sequence[LivePod]) -> bool:
+        if any(pod not in self.pods or self._outright_refusal(pod) for pod in pods):
+            return False
+        charges = Counter(filter(None, map(self._charged_to, pods)))
+        return all(charged <= allowance.allowed for allowance, charged in charges.items())
+
     def _outright_refusal(self, pod: LivePod) -> Cause | None:
         budgets = self._budgets[pod]
         if pod.controller is None:
             return "ownerless"
+        if self._webhooks.refusing_eviction(pod):
+            return "webhook"
         if len(budgets) != 1:
             return "two-budgets" if budgets else None
         if pod.says_ready:
@@ -231,6 +264,8 @@ class _Play:
     def _is_replaced(self, pod: LivePod) -> bool:
         if pod.is_terminating:
             return False
+        if self._refusal_of_replacement(pod):
+            self._never_created.add(pod)
         if obstacle := self._never_starts(pod) or self._scheduler.replace(pod):
             self._obstacles[pod] = obstacle
         return obstacle is None
@@ -247,7 +282,15 @@ class _Play:
         template = placement.workload.pod.fields.spec
         if template.document.kind != "Pod" and template["nodeName"].text == self.node.name:
             return "its nodeName brings it back to this node"
-        return next(self._creation.obstacles(pod, placement, self._obstacles), None)
+        if blocker := earlier_pod_that_is_down(pod, placement, self._obstacles):
+            return f"its StatefulSet waits for {blocker.name} first"
+        return self._refusal_of_replacement(pod)
+
+    def _refusal_of_replacement(self, pod: LivePod) -> str | None:
+        if pod not in self._placements:
+            return None
+        by_webhook = next(self._webhooks.obstacles(pod, self.webhooks_down), None)
+        return next(self._creation.obstacles(pod, self._placements[pod]), by_webhook)
 
     def refusals(self) -> Iterator[Refusal]:
         groups: dict[object, Refusal] = {}
@@ -262,6 +305,8 @@ class _Play:
                 and budgets[0].is_lifted(placement, self.node.name)
             )
             obstacle = awaited.get(self._charged_to(pod), "")
+            if cause == "webhook" and (webhook := self._webhooks.refusing_eviction(pod)):
+                obstacle, budgets = webhook.name, []
             refusal = Refusal(cause, [], about, budgets, obstacle, is_lifted)
             groups.setdefault((cause, about, *budgets), refusal).pods.append(pod)
         yield from groups.values()
@@ -284,7 +329,9 @@ class _Play:
         for pod, obstacle in self._obstacles.items():
             if pod in self._placements:
                 obstacles[self._placements[pod]].append(obstacle)
-        yield from (Stranded(one, len(why), why[0]) for one, why in obstacles.items())
+        for placement, why in obstacles.items():
+            is_permanent = not self._never_created.isdisjoint(placement.pods)
+            yield Stranded(placement, len(why), why[0], is_permanent)
 
     def doubted(self) -> dict[LivePod, list[Unknown]]:
         """The pods that were replaced here, and may not be in the cluster."""
@@ -293,6 +340,7 @@ class _Play:
             pod: [
                 *of_a_replacement(pod, self._placements.get(pod), self._snapshot, self._creation),
                 *self._scheduler.unknowns(pod),
+                *self._webhooks.unknowns(pod, self.webhooks_down),
             ]
             for pod in self.pods
             if pod not in stuck and not pod.is_terminating

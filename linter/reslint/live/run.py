@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from reslint.config.settings import Config, Target
 from reslint.engine.assemble import Assembly, Deployed
+from reslint.engine.registry import all_rules
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge_with
@@ -27,6 +28,9 @@ def verify_inputs(
     release = Release(reading.documents, settings, cluster=cluster)
     # Only the flag filters: the config's namespace is for objects that name none.
     survey = take_survey(Snapshot(release, cluster), inputs.vault, config.flags.namespace, without)
+    if without and selection and selection.select:
+        answering = (rule.id for rule in all_rules().values() if rule.answers_a_drain)
+        selection = selection._replace(select=(*selection.select, *answering))
     source = Source(Target(settings), reading)
     deployed = Deployed(source, release, cluster, Simulator(release, cluster))
     assembly = Assembly([deployed], reading.errors, survey.notes, reading.passed_over)

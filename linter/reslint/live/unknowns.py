@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from reslint.model.cluster import Cluster
 from reslint.model.intent import PODS_NEEDED
 from reslint.model.workload import Workload
 from reslint.read.document import Document, Field
+from reslint.wording import count
 
 WATCH = "Give kubectl drain a --timeout, and watch the replacement."
 _BUILT_IN_OWNERS = ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationController")
@@ -83,10 +85,13 @@ def of_the_snapshot(
     if at is not None and at["status"]["images"].value and len(snapshot.by_namespace) < 2:
         cause = "the snapshot has the pods of one namespace only"
         yield Open(snapshot.cluster, at["metadata"]["name"], Unknown("pods", cause, everything))
+    shown = Counter(part.workload.document for part in placements for _ in part.pods)
     for placement in placements:
         workload, owner = placement.workload, placement.workload.document
-        if not placement.pods and owner["status"]["readyReplicas"].integer:
-            cause = "the snapshot lacks its pods, which may be on this node"
+        ready = owner["status"]["readyReplicas"].integer or 0
+        if ready > shown[owner]:
+            lacking = f"{ready - shown[owner]} of its {count(ready, 'ready pod')}"
+            cause = f"the snapshot lacks {lacking}, which may be on this node"
             yield Open(workload, placement.at, Unknown("pods", cause, everything))
         if not any(pod.node is node and not pod.is_terminating for pod in placement.pods):
             continue

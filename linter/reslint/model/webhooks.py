@@ -12,7 +12,6 @@ from reslint.model.workload import Doubt, Workload
 from reslint.read.document import Document, Field
 
 _CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
-_POD_RESOURCES = frozenset({"pods", "*", "*/*", "pods/*"})
 
 
 class Webhook(NamedTuple):
@@ -42,15 +41,19 @@ def read_webhooks(inventory: Inventory) -> Iterator[Webhook]:
 
 
 def refuses_new_pods(
-    webhook: Webhook, namespace: str, pods: Sequence[Labels], inventory: Inventory
+    webhook: Webhook,
+    namespace: str,
+    pods: Sequence[Labels],
+    inventory: Inventory,
+    subresource: str = "",
 ) -> bool:
-    """Whether one of these pods cannot be created while the webhook is down."""
+    """Whether one of these pods, or its `subresource`, is refused while the webhook is down."""
     at = webhook.at
-    if webhook.fails_open or not any(map(_covers_new_pods, at["rules"])):
+    if webhook.fails_open or not covers_creation(webhook, subresource):
         return False
-    # CEL is not evaluated: a condition that names the namespace is taken to spare it.
+    # CEL is not evaluated: a negation that names the namespace is taken to spare it.
     conditions = (condition["expression"].text for condition in at["matchConditions"])
-    if any(f"'{namespace}'" in text.replace('"', "'") for text in conditions):
+    if any("!" in text and f"'{namespace}'" in text.replace('"', "'") for text in conditions):
         return False
     objects = read_selector(at["objectSelector"]) or Selector()
     is_selected = selects_namespace(at["namespaceSelector"], namespace, inventory)
@@ -62,12 +65,19 @@ def selects_namespace(selector: Field, namespace: str, inventory: Inventory) -> 
     return (read_selector(selector) or Selector()).matches(labels)
 
 
-def _covers_new_pods(entry: Field) -> bool:
-    wanted = {"apiGroups": {"", "*"}, "apiVersions": {"v1", "*"}, "operations": {"CREATE", "*"}}
-    return (
-        all(values.intersection(entry[key].texts) for key, values in wanted.items())
-        and bool(_POD_RESOURCES.intersection(entry["resources"].texts))
-        and entry["scope"].text != "Cluster"
+def covers_creation(webhook: Webhook, subresource: str = "") -> bool:
+    """Whether a rule of it matches the creation of a pod, or of that subresource of one."""
+    suffixes = ("/*", f"/{subresource}" if subresource else "")
+    wanted = {
+        "apiGroups": {"", "*"},
+        "apiVersions": {"v1", "*"},
+        "operations": {"CREATE", "*"},
+        "resources": {name + suffix for name in ("pods", "*") for suffix in suffixes},
+    }
+    return any(
+        entry["scope"].text != "Cluster"
+        and all(values.intersection(entry[key].texts) for key, values in wanted.items())
+        for entry in webhook.at["rules"]
     )
 
 
@@ -77,7 +87,7 @@ def join_webhooks(
     """Returns the Services that leave a webhook which fails closed with no pod."""
     idle: dict[Document, Webhook] = {}
     for webhook in webhooks:
-        service = _service(webhook, inventory)
+        service = service_of(webhook, inventory)
         labels = service["spec"]["selector"].labels if service else {}
         if service is None or not labels:
             continue
@@ -101,7 +111,7 @@ def _doubt_if_all_are_off(webhook: Webhook, backends: Sequence[Workload]) -> Non
         backends[0].doubts += (Doubt(backends[0].floor_at, message, hint),)
 
 
-def _service(webhook: Webhook, inventory: Inventory) -> Document | None:
+def service_of(webhook: Webhook, inventory: Inventory) -> Document | None:
     name, near = webhook.service["name"].text, webhook.at.document
     named = inventory.find("Service", webhook.service["namespace"].text, name, near)
     if named is not None:

@@ -33,14 +33,16 @@ def _table(simulation: Simulation) -> Iterator[str]:
         return
     usual = {failure for judged in services for failure in usual_failures(judged.outcome)}
     failures = [simulation.failure] if simulation.failure else sorted(usual, key=_column_order)
-    headings = ["Workload", "Ready", *(f"Left without {f}" for f in failures), "Drain", "Rollout"]
+    losses = (f"Left without {failure}" for failure in failures)
+    headings = ["Workload", "Verdict", "Ready", *losses, "Drain", "Rollout"]
     yield _row(map(prose, headings))
     yield _row("---" for _ in headings)
     for judged in services:
         outcome = judged.outcome
         cells = (_cell(judged, failure, simulation) for failure in failures)
         ready = f"{outcome.ready} of {outcome.replicas}"
-        yield _row([code(words.title(judged)), ready, *cells, outcome.drain, outcome.rollout])
+        title, verdict = code(words.title(judged)), simulation.loss(judged).verdict
+        yield _row([title, verdict, ready, *cells, outcome.drain, outcome.rollout])
 
 
 def _column_order(failure: Failure) -> tuple[bool, Failure]:
