@@ -121,3 +121,34 @@ def test_a_whole_config_keeps_the_entries_of_another_and_of_other_files(project)
     (project / "other.yaml").unlink()
     (project / "loose.yaml").unlink()
     assert write("--targets") == {"a", "b"}
+
+
+def spread_by(skew):
+    made = deployment(8)
+    spreads = made["spec"]["template"]["spec"]["topologySpreadConstraints"]
+    spreads[:] = [spreads[0] | {"maxSkew": skew}] if skew else []
+    return dump(made, budget())
+
+
+def test_a_cause_is_new_once_the_verdict_is_graver(project):
+    (project / "a.yaml").write_text(spread_by(2))
+    reslint("--targets", "--write-baseline", "known.json", cwd=project)
+    (project / "a.yaml").write_text(spread_by(None))
+    done = reslint("--targets", cwd=project)
+    assert done.returncode == 1 and "zone-spread" in done.stdout
+    assert "Deployment shop/web (survives, now at-risk)" in done.stdout
+    reslint("--targets", "--write-baseline", "known.json", cwd=project)
+    done = reslint("--targets", cwd=project)
+    assert done.returncode == 0 and "survive: Deployment shop/web [a]" in done.stdout
+    (project / "a.yaml").write_text(spread_by(2))
+    assert reslint("--targets", cwd=project).returncode == 0
+
+
+def test_an_entry_without_a_verdict_accepts_any_and_is_named(project):
+    (project / "a.yaml").write_text(spread_by(None))
+    reslint("--targets", "--write-baseline", "known.json", cwd=project)
+    path = project / "known.json"
+    path.write_text(path.read_text().replace('"verdict": "at-risk", ', ""))
+    done = reslint("--targets", cwd=project)
+    assert done.returncode == 0
+    assert "records no verdict for Deployment shop/web (at-risk)" in done.stdout

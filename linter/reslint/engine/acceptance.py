@@ -14,7 +14,7 @@ from reslint.engine.assemble import Assembly
 from reslint.engine.baseline import Baseline, Entry, entry_of, object_of
 from reslint.engine.identity import Identity, moved
 from reslint.engine.places import Places
-from reslint.engine.result import Report
+from reslint.engine.result import Accepted, Report
 from reslint.engine.rule_settings import Selection
 from reslint.rule import Severity
 from reslint.sources.targets import PlainTarget, is_upstream
@@ -57,10 +57,13 @@ class Acceptance:
         self._owners = {file: target for target, file in self._files}
         self._listed = {(e.get("target"), e.get("file"), object_of(e)) for e in baseline.entries}
 
-    def accepted(self, entries: Iterable[Entry]) -> dict[str, Severity]:
-        """By today's fingerprint, the severity at which each finding was accepted."""
+    def accepted(self, entries: Iterable[Entry]) -> dict[str, Accepted]:
+        """By today's fingerprint, how grave each finding was when it was accepted."""
         return {
-            mark: Severity.WARNING if entry.get("severity") == "warning" else Severity.ERROR
+            mark: Accepted(
+                Severity.WARNING if entry.get("severity") == "warning" else Severity.ERROR,
+                entry.get("verdict"),
+            )
             for entry in entries
             for mark in self._marks(entry)
         }

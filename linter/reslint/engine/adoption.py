@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from reslint.config.settings import Config, Target
 from reslint.engine.assemble import assemble
 from reslint.engine.baseline import Baseline, read_baseline, read_baseline_if_any, write_baseline
-from reslint.engine.result import Report
+from reslint.engine.result import Accepted, Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge
 from reslint.errors import InputError, NotJudgedError
@@ -66,7 +66,7 @@ def check_targets(
 
         base = judge_base(adoption.base, config, assembly, selection, is_partial, path)
         known = acceptance.accepted(base.undecided(entries)) if acceptance else {}
-        known = {finding.fingerprint: finding.severity for finding in base.findings} | known
+        known = {f.fingerprint: Accepted(f.severity, f.verdict) for f in base.findings} | known
         report = judge(
             assembly, config, selection, is_partial=is_partial, known=known, before=base.services
         )

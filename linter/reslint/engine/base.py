@@ -54,12 +54,8 @@ class Revision:
 
         For the others this revision decides, as one may have outlived its finding.
         """
-        old = {
-            (entry["fingerprint"], entry.get("severity"))
-            for entry in self.accepted
-            if entry.get("target") not in self.unread
-        }
-        return [one for one in entries if (one["fingerprint"], one.get("severity")) not in old]
+        old = {_terms(entry) for entry in self.accepted if entry.get("target") not in self.unread}
+        return [entry for entry in entries if _terms(entry) not in old]
 
     def compare(self, report: Report, assembly: Assembly) -> None:
         """Add to today's report what has been mended or removed since."""
@@ -103,6 +99,10 @@ def judge_base(
     revision = Revision(ref, found.report.errors, found.unread, accepted=accepted)
     _add_in_todays_terms(revision, found, Places(assembly, config))
     return revision
+
+
+def _terms(entry: Entry) -> tuple[object, ...]:
+    return entry["fingerprint"], entry.get("severity"), entry.get("verdict")
 
 
 def _accepted_then(path: str, earlier: Checkout) -> list[Entry]:

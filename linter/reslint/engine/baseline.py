@@ -11,6 +11,7 @@ from reslint.engine.places import Places
 from reslint.engine.result import ObjectId, Reported
 from reslint.errors import InputError, Location
 from reslint.read.bounded import read_bounded
+from reslint.simulate.verdict import VERDICTS
 from reslint.write import write_atomically
 
 VERSION = 1
@@ -35,6 +36,7 @@ def entry_of(finding: Reported, places: Places) -> Entry:
         **({"file": place.file} if place and place.file else {}),
         "rule": finding.rule,
         "severity": finding.severity.value,
+        **({"verdict": finding.verdict} if finding.verdict else {}),
         "fingerprint": finding.fingerprint,
     }
 
@@ -96,4 +98,5 @@ def _is_entry(entry: object) -> bool:
         isinstance(entry, dict)
         and all(isinstance(entry.get(key), str) for key in ("fingerprint", "rule"))
         and all(isinstance(entry.get(key), str | None) for key in ("target", "object", "file"))
+        and entry.get("verdict") in (None, *VERDICTS)
     )

@@ -10,9 +10,9 @@ from reslint.config.settings import Config
 from reslint.engine.assemble import Assembly
 from reslint.engine.assumed import clusters_in_words
 from reslint.engine.checks import Checker, Hit
-from reslint.engine.identity import Fingerprints, document_of, object_id
+from reslint.engine.identity import Fingerprints, Subject, document_of, object_id
 from reslint.engine.registry import all_rules
-from reslint.engine.result import Judged, Report, Reported
+from reslint.engine.result import Accepted, Judged, Report, Reported
 from reslint.engine.rule_settings import Selection, rule_settings
 from reslint.engine.waivers import Waivers
 from reslint.errors import Location
@@ -20,7 +20,9 @@ from reslint.model.workload import Workload
 from reslint.printable import without_credentials
 from reslint.read.secrets import UnnamedField
 from reslint.rule import Severity
+from reslint.simulate.verdict import VERDICTS, Verdict
 from reslint.sources.targets import config_folder
+from reslint.wording import listed
 
 
 class Collector:
@@ -42,6 +44,7 @@ class Collector:
         self.fingerprints = Fingerprints(config_folder(config))
         self._assembly = assembly
         self._hits: list[Hit] = []
+        self._verdicts: dict[Subject, Verdict] = {}
 
     def add(self, hits: Iterable[Hit]) -> None:
         for hit in hits:
@@ -64,6 +67,9 @@ class Collector:
             if judged.workload.document in stopped:
                 judged = judged._replace(survival=replace(judged.survival, is_stopped=True))
             self.report.services.append(judged)
+            for subject in (judged.workload, judged.workload.document):
+                verdicts = judged.verdict, self._verdicts.get(subject, "survives")
+                self._verdicts[subject] = min(verdicts, key=VERDICTS.index)
         self.report.clusters = clusters_in_words(self._assembly.releases)
 
     def _unselected(self) -> Iterator[Hit]:
@@ -74,28 +80,62 @@ class Collector:
             if left_out := [rule for rule in rules if severities[rule.id] is not Severity.OFF]:
                 yield from checker.with_defaults(left_out).check_release()
 
-    def finish(self, *, locate: bool = True, known: Mapping[str, Severity] | None = None) -> Report:
+    def finish(self, *, locate: bool = True, known: Mapping[str, Accepted] | None = None) -> Report:
         marked = [
             (hit, self._fingerprint(hit)) for hit in _in_input_order(self._hits, self._assembly)
         ]
         if known is not None:
-            old = {mark for hit, mark in marked if _is_accepted(hit, known.get(mark))}
-            self.report.hidden = [_reported(hit, mark) for hit, mark in marked if mark in old]
+            found = [(hit, known[mark], mark) for hit, mark in marked if mark in known]
+            old = {mark for hit, then, mark in found if self._is_accepted(hit, then)}
+            self.report.notes += self._verdict_notes([(hit, then) for hit, then, _ in found])
+            self.report.hidden = [
+                _reported(hit, mark, self._verdicts.get(hit.subject))
+                for hit, mark in marked
+                if mark in old
+            ]
             self.report.known = len(old)
             marked = [(hit, mark) for hit, mark in marked if mark not in old]
-        self.report.findings = [_reported(hit, mark, locate=locate) for hit, mark in marked]
+        self.report.findings = [
+            _reported(hit, mark, self._verdicts.get(hit.subject), locate=locate)
+            for hit, mark in marked
+        ]
         return self.report
+
+    def _is_accepted(self, hit: Hit, then: Accepted) -> bool:
+        is_as_mild = then.severity in (hit.severity, Severity.ERROR) or hit.rule.was_a_warning
+        return is_as_mild and not self._is_graver(hit, then)
+
+    def _loss_explained_by(self, hit: Hit) -> Verdict | None:
+        """The verdict that would pass unreported if this finding were left out."""
+        finding, verdict = hit.finding, self._verdicts.get(hit.subject)
+        flags = finding.is_cause, finding.stops_pods, finding.is_doubt, finding.is_last_resort
+        return verdict if any(flags) and verdict != "survives" else None
+
+    def _is_graver(self, hit: Hit, then: Accepted) -> bool:
+        now = self._loss_explained_by(hit)
+        return bool(now and then.verdict and VERDICTS.index(now) < VERDICTS.index(then.verdict))
+
+    def _verdict_notes(self, known: list[tuple[Hit, Accepted]]) -> Iterator[str]:
+        graver, unrecorded = {}, {}
+        for hit, then in known:
+            if now := self._loss_explained_by(hit):
+                name = object_id(hit.subject, hit.deployed.release)
+                if then.verdict is None:
+                    unrecorded[name] = f"{name} ({now})"
+                elif self._is_graver(hit, then):
+                    graver[name] = f"{name} ({then.verdict}, now {now})"
+        if graver:
+            yield f"Known findings are shown again for a graver verdict: {listed(graver.values())}."
+        if unrecorded:
+            yield (
+                f"The baseline records no verdict for {listed(unrecorded.values())}, and so accepts"
+                " any; write it again with --write-baseline."
+            )
 
     def _fingerprint(self, hit: Hit) -> str:
         return self.fingerprints.make(
             hit.rule.id, hit.subject, hit.deployed.release, hit.finding.part
         )
-
-
-def _is_accepted(hit: Hit, accepted_as: Severity | None) -> bool:
-    if accepted_as is Severity.WARNING and hit.rule.was_a_warning:
-        return True
-    return accepted_as in (hit.severity, Severity.ERROR)
 
 
 def _in_input_order(hits: Iterable[Hit], assembly: Assembly) -> list[Hit]:
@@ -104,7 +144,9 @@ def _in_input_order(hits: Iterable[Hit], assembly: Assembly) -> list[Hit]:
     return sorted(hits, key=lambda hit: ranks.get(document_of(hit.subject), len(ranks)))
 
 
-def _reported(hit: Hit, fingerprint: str, *, locate: bool = False) -> Reported:
+def _reported(
+    hit: Hit, fingerprint: str, verdict: Verdict | None = None, *, locate: bool = False
+) -> Reported:
     rule, severity, finding, subject, deployed = hit
     release = deployed.release
     return Reported(
@@ -127,4 +169,5 @@ def _reported(hit: Hit, fingerprint: str, *, locate: bool = False) -> Reported:
         is_last_resort=finding.is_last_resort,
         fix=finding.fix,
         workload=subject if isinstance(subject, Workload) else None,
+        verdict=verdict,
     )

@@ -50,6 +50,16 @@ class Reported:
     is_last_resort: bool = False
     fix: Fix = ()
     workload: Workload | None = None
+    #: That of its workload; the gravest, where its object has several.
+    verdict: Verdict | None = None
+
+
+class Accepted(NamedTuple):
+    """A finding as a baseline or the base revision has it."""
+
+    severity: Severity
+    #: None where none was recorded.
+    verdict: Verdict | None
 
 
 class Judged(NamedTuple):

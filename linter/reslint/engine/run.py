@@ -11,11 +11,11 @@ from reslint.engine.checks import Checker, Hit, check_clusters, crash
 from reslint.engine.collect import Collector
 from reslint.engine.identity import Fingerprints
 from reslint.engine.idle import idle_waivers
-from reslint.engine.result import Judged, Report
+from reslint.engine.result import Accepted, Judged, Report
 from reslint.engine.rule_settings import Selection
 from reslint.errors import InputError
 from reslint.model.reach import reach_of
-from reslint.rule import Change, Scope, Severity
+from reslint.rule import Change, Scope
 from reslint.simulate.verdict import Survival
 from reslint.wording import listed
 
@@ -27,14 +27,14 @@ def judge(
     *,
     is_partial: bool = False,
     locate: bool = True,
-    known: Mapping[str, Severity] | None = None,
+    known: Mapping[str, Accepted] | None = None,
     before: Sequence[Judged] = (),
 ) -> Report:
     """Run the rules of `check`.
 
     `is_partial`: the config has other releases, so a waiver may be of use elsewhere.
     `locate`: give findings their lines, which is costly for a chart.
-    `known`: by fingerprint, the findings to leave out unless they have grown more severe.
+    `known`: by fingerprint, the findings to leave out unless they have grown graver.
     `before`: the services of the base revision.
     """
     run = Collector(assembly, config, selection)

@@ -178,8 +178,23 @@ def _table(rows: Sequence[_Row], hints_given: set[str], style: Style) -> Iterato
         yield from (" " * indent + line for line in body)
 
 
+def _left_out(report: Report, style: Style) -> Iterator[str]:
+    """Names the workloads that the closing line counts, and that have no new finding."""
+    if report.known is None or style.verbose:
+        return
+    quiet = (group for group in _groups(report) if not group.findings)
+    names = [g.title for g in quiet if g.judged and g.judged.verdict != "survives"]
+    if names:
+        yield f"Already known, and may not survive: {listed(names)}; --verbose shows them."
+
+
 def _summary(report: Report, style: Style) -> Iterator[str]:
-    for note in (*report.notes, *report.clusters, sentences.coverage(report)):
+    for note in (
+        *report.notes,
+        *_left_out(report, style),
+        *report.clusters,
+        sentences.coverage(report),
+    ):
         yield from (paint(line, "dim", style.color) for line in wrapped(note, style.width))
     closing = sentences.closing_line(report)
     yield from (paint(line, "bold", style.color) for line in wrapped(closing, style.width))
