@@ -1,7 +1,8 @@
 """Node selection, or the topology of a volume, leaves a workload a single zone.
 
 Why: a spread is then met trivially, and every pod is lost with that zone. A Scaleway pool
-lives in one zone, so selecting one pool by name pins the pods too.
+lives in one zone, so selecting one pool by name pins the pods too. So does a Namespace's node
+selector, a zone label on a PersistentVolume, and a zone among a StorageClass's parameters.
 
 Bad:
     nodeSelector: {topology.kubernetes.io/zone: fr-par-1}
@@ -12,6 +13,7 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Field, Finding, Workload, rule
+from reslint.model.cluster import ZONE_NAME_LABELS
 from reslint.model.constraints import ANY_NODE, REQUIRED, ZONE, NodeSelection
 from reslint.model.reach import reach, reach_of
 from reslint.model.selector import Selector
@@ -51,7 +53,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         yield from _by_storage(workload, context)
         return
     left = reach_of(pod, cluster)
-    named = {value for r in pod.node_selection.requirements if r.key == ZONE for value in r.values}
+    keys = {ZONE, *(ZONE_NAME_LABELS if cluster.has_placeholder_zones else ())}
+    named = {value for r in pod.node_selection.requirements if r.key in keys for value in r.values}
     if left.unknown_zone is not None:
         zone = "one zone"
     elif len(left.selected_zones) == 1:
@@ -64,12 +67,11 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     cause = f"selecting {left.unknown_zone or pod.node_selection}"
     if node := pod.fields.spec["nodeName"].text:
         cause = f"nodeName: {node}"
-    yield Finding(
-        f"{cause} keeps every pod in {zone}",
-        _culprit(workload, context),
-        "Select a label that nodes in every zone carry, or name a pool of each zone.",
-        is_cause=True,
-    )
+    hint = "Select a label that nodes in every zone carry, or name a pool of each zone."
+    if pod.namespace_selector:
+        hint += f" Namespace {workload.namespace} adds its own, by {pod.namespace_selector}."
+    at = _culprit(workload, context)
+    yield Finding(f"{cause} keeps every pod in {zone}", at, hint, is_cause=True)
 
 
 def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
@@ -77,8 +79,9 @@ def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
     if not workload.is_replicated or has_one_disk(workload):
         return
     if claim := pinning_claim(workload, context):
+        where = claim.nodes_in(context.cluster)
         yield Finding(
-            f"claim {claim.name} can be mounted only where {claim.nodes}, which is one zone",
+            f"claim {claim.name} can be mounted only where {where}, which is one zone",
             claim.at,
             STORAGE_HINT,
             is_cause=True,

@@ -26,7 +26,7 @@ from dataclasses import replace
 from typing import Any
 
 from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
-from reslint.model.constraints import HOSTNAME, PER_POD_LABELS, ZONE, Spread
+from reslint.model.constraints import HOSTNAME, PER_POD_LABELS, Spread
 from reslint.model.reach import reach_of
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
@@ -79,7 +79,8 @@ def _add(workload: Workload, context: Context) -> Finding:
     if other is not None and suggestion(other.topology_key.rpartition("/")[2], ["zone"]):
         at = other.at["topologyKey"]
         message = f"the spread is over {other.topology_key}, which is not the zone label"
-        return Finding(message, at, f"Set it to {ZONE}.", fix=[Edit("set", at, ZONE)])
+        key = context.cluster.zone_key
+        return Finding(message, at, f"Set it to {key}.", fix=[Edit("set", at, key)])
     cause = "no spread over zones"
     if other is not None:
         cause = f"the spread is over {other.topology_key}, which does not tell the zones apart"
@@ -144,7 +145,7 @@ def _constraint(workload: Workload, context: Context) -> dict[str, Any]:
     key = revision_key(workload, context)
     return {
         "maxSkew": 1,
-        "topologyKey": ZONE,
+        "topologyKey": context.cluster.zone_key,
         "whenUnsatisfiable": "DoNotSchedule",
         "labelSelector": own_selector(workload, context),
         **({"matchLabelKeys": [key]} if key else {}),

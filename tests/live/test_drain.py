@@ -353,6 +353,13 @@ def test_a_replacement_that_is_never_created_or_started(drain, spec, refusing, a
     assert drain(*objects, *admitting).status == 0
 
 
+def test_a_replacement_gets_its_namespaces_node_selector(drain):
+    for zone, errors in (("b", set()), ("c", {OUTAGE})):
+        notes = {"openshift.io/node-selector": f"{ZONE}={zone}"}
+        namespace = thing("v1", "Namespace", "shop", {}, None, annotations=notes)
+        assert drain(*workload("a1"), namespace).errors == errors
+
+
 def test_a_refused_replacement_is_an_outage_of_a_singleton_too(drain):
     for notes in ({}, {"reslint/singleton": "SQLite"}):
         run = drain(*workload("a1", annotations=notes), enforcing("restricted"))

@@ -1,5 +1,6 @@
 """On small clusters the simulator equals brute force; without its search, it still covers it."""
 
+import json
 import os
 
 import pytest
@@ -8,7 +9,7 @@ from reslint.simulate import drain, rollout_search, scheduler, search
 from reslint.simulate.problem import Problem
 from tests.simulate.crowded_cases import crowded_case
 from tests.simulate.small_cases import small_case
-from tests.simulate.support import simulate
+from tests.simulate.support import ZONE, simulate
 
 SEEDS = range(int(os.environ.get("RESLINT_SEEDS", "120")))
 SEARCHES = (search.search, rollout_search.search_rollout, drain.search_drain)
@@ -109,3 +110,15 @@ def assert_never_wrong(case):
         assert outcome.after_zone_loss.keys() == outcome.zone_loss.keys()
         assert bool(outcome.pending_reason) == (outcome.ready.min < outcome.replicas)
         assert outcome.nodes_needed
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_the_beta_zone_label_gives_the_same(seed):
+    case = small_case(seed)
+    text = json.dumps(case[:2]).replace(ZONE, "failure-domain.beta.kubernetes.io/zone")
+    renamed = case._make((*json.loads(text), case.truths))
+    for (truth, outcome, ranges), (_, usual, _) in zip(judged(renamed), judged(case), strict=True):
+        assert ranges == truth.ranges
+        for name in ("drain", "rollout", "after_zone_loss", "after_node_loss"):
+            assert getattr(outcome, name) == getattr(usual, name)
+        assert least_after_drift(outcome) == least_after_drift(usual)

@@ -37,7 +37,7 @@ def _described(deployed: Deployed) -> str:
 
 
 def _zones(cluster: Cluster) -> str:
-    if cluster.source == "profile" and cluster.profile.placeholder_zones:
+    if cluster.has_placeholder_zones:
         return count(len(cluster.zones), "zone")
     if cluster.zones:
         return listed(cluster.zones)

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from reslint.model.classes import add_namespace_selector
 from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import OLD_ZONE, PodIdentity, read_node_selection
+from reslint.model.constraints import PodIdentity, read_node_selection
 from reslint.model.pod import Pod, PodFields, read_pod
 from reslint.model.release import Release
 from reslint.model.resources import NO_RESOURCES
@@ -145,6 +146,7 @@ class Snapshot:
             spec.node_selection = read_node_selection(
                 fields.node_selector, fields.node_affinity, ""
             )
+            add_namespace_selector(spec, pod.namespace, self.release.inventory, pod.document)
         return self._specs[pod]
 
     def _read_pod(self, document: Document) -> LivePod:
@@ -183,4 +185,4 @@ def readiness(root: Field) -> Iterator[bool]:
 def _read_node(group: NodeGroup) -> Node:
     # Only a trimmed snapshot shows running pods on a node without conditions.
     is_ready = group.at is not None and all(readiness(group.at))
-    return Node(group.name, group.zone or group.labels.get(OLD_ZONE) or None, is_ready, group)
+    return Node(group.name, group.zone, is_ready, group)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from reslint.live.snapshot import LivePod, Node, Snapshot
 from reslint.model.claims import Claim, Storage, read_claims
-from reslint.model.constraints import ANY_NODE, OLD_ZONE, ZONE
+from reslint.model.constraints import ANY_NODE
 from reslint.read.document import Document
 
 #: What keeps a pod off a node, in words, and the test that a node must pass.
@@ -34,12 +34,11 @@ class Volumes:
     def _filters_of(self, claim: Claim) -> Iterator[Filter]:
         """As VolumeBinding and VolumeZone do; failing what they read, by the kind of storage."""
         volume, own_zone = self._volume_of(claim), self._pod.node and self._pod.node.zone
-        labels = volume["metadata"]["labels"].labels if volume else {}
-        zones = labels.get(ZONE) or labels.get(OLD_ZONE)
+        zones = claim.zones if volume else ()
         is_stated = bool(volume and (zones or claim.nodes != ANY_NODE))
         yield "its volume's node affinity", lambda node: claim.nodes.matches(node.group.labels)
         if zones:
-            yield "its volume's zone", lambda node: node.zone in zones.split("__")
+            yield "its volume's zone", lambda node: node.zone in zones
         if is_stated or claim.is_ephemeral:
             return
         # A pod may start beside another node's hostPath, but its data is not there.

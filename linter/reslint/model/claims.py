@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import reslint_schemas
 from reslint.config.settings import ClusterSettings
-from reslint.model.constraints import ANY_NODE, HOSTNAME, NodeSelection, read_node_terms
+from reslint.model.cluster import Cluster
+from reslint.model.constraints import (
+    ANY_NODE,
+    HOSTNAME,
+    OLD_ZONE,
+    ZONE,
+    NodeSelection,
+    read_node_terms,
+)
 from reslint.model.inventory import Inventory
 from reslint.model.selector import Requirement, Selector
 from reslint.read.document import Document, Field
@@ -59,8 +67,21 @@ class Claim(NamedTuple):
     binds_immediately: bool = False
     #: The nodes that its volume, or its class's `allowedTopologies`, admit.
     nodes: NodeSelection = ANY_NODE
+    #: The zones that its volume's labels, or its class's parameters, name.
+    zones: tuple[str, ...] = ()
     #: It binds to any of the PersistentVolumes that were made beforehand, wherever those are.
     is_static: bool = False
+
+    def nodes_in(self, cluster: Cluster) -> NodeSelection:
+        """Those that can mount it, as VolumeBinding and VolumeZone have it."""
+        if not (self.zones and cluster.zones) or self.is_in_foreign_zones(cluster):
+            return self.nodes
+        return self.nodes.narrowed((Requirement(cluster.zone_key, "In", self.zones),))
+
+    def is_in_foreign_zones(self, cluster: Cluster) -> bool:
+        """Storage may have zones of its own, as on OpenStack, and serve the nodes of others."""
+        are_named = bool(self.zones and cluster.zones) and not cluster.has_placeholder_zones
+        return are_named and set(self.zones).isdisjoint(cluster.zones)
 
     @property
     def is_block(self) -> bool:
@@ -132,7 +153,7 @@ def read_claim(
     annotated = near.root.follow(spec.path[:-1])["metadata"]["annotations"][_CLASS_ANNOTATION]
     class_at = class_at or annotated or spec["storageClassName"]
     volume_name = spec["volumeName"].text
-    volume = inventory.find("PersistentVolume", None, volume_name, near) if volume_name else None
+    volume = _volume(spec, inventory)
     storage_class = _storage_class(class_at, inventory)
     class_name = storage_class.name if storage_class else class_at.text
     declared = dict(cluster.storage_classes).get(class_name)
@@ -148,15 +169,57 @@ def read_claim(
         class_name,
         binds_immediately=mode != "WaitForFirstConsumer",
         nodes=_admitted_nodes(volume, storage_class),
-        is_static=not volume_name and _is_static(class_name, storage_class, inventory),
+        zones=_volume_zones(volume) if volume else _class_zones(storage_class),
+        is_static=not (volume or volume_name)
+        and _is_static(spec, class_name, storage_class, inventory),
     )
 
 
-def _is_static(class_name: str, storage_class: Document | None, inventory: Inventory) -> bool:
-    if storage_class is not None:
-        return storage_class["provisioner"].text == _NO_PROVISIONER
-    volumes = (volume["spec"] for volume in inventory.of_kind("PersistentVolume"))
-    return any(v["nodeAffinity"] and v["storageClassName"].text == class_name for v in volumes)
+def _volume(spec: Field, inventory: Inventory) -> Document | None:
+    """The one that the claim names, or else one that is reserved for it."""
+    claim = spec.document
+    if name := spec["volumeName"].text:
+        return inventory.find("PersistentVolume", None, name, claim)
+    for volume in inventory.of_kind("PersistentVolume") if _is_an_object(spec) else ():
+        reserved = volume["spec"]["claimRef"]
+        is_near = reserved["namespace"].text in ("", inventory.namespace_of(claim))
+        if reserved["name"].text == claim.name and is_near and inventory.belong(claim, volume):
+            return volume
+    return None
+
+
+def _is_an_object(spec: Field) -> bool:
+    """False for a template."""
+    return spec.document.kind == "PersistentVolumeClaim"
+
+
+def _is_static(
+    spec: Field, class_name: str, storage_class: Document | None, inventory: Inventory
+) -> bool:
+    if storage_class is not None and storage_class["provisioner"].text != _NO_PROVISIONER:
+        return False
+    return (storage_class is not None and not _is_an_object(spec)) or any(
+        volume["spec"]["storageClassName"].text == class_name
+        and (volume["spec"]["nodeAffinity"] or _volume_zones(volume))
+        and not (_is_an_object(spec) and volume["spec"]["claimRef"])
+        for volume in inventory.of_kind("PersistentVolume")
+    )
+
+
+def _volume_zones(volume: Document) -> tuple[str, ...]:
+    labels = volume["metadata"]["labels"].labels
+    written = labels.get(ZONE) or labels.get(OLD_ZONE)
+    return tuple(written.split("__")) if written else ()
+
+
+def _class_zones(storage_class: Document | None) -> tuple[str, ...]:
+    if storage_class is None:
+        return ()
+    facts = reslint_schemas.load("storage")["zone_parameters"]
+    keys = facts.get(storage_class["provisioner"].text, facts["*"])
+    parameters = storage_class["parameters"].labels
+    written = ",".join(value for key, value in parameters.items() if key.lower() in keys)
+    return tuple(written.replace(",", " ").split())
 
 
 def _storage_class(name: Field, inventory: Inventory) -> Document | None:

@@ -1,6 +1,5 @@
-"""What the API server adds to a pod from its RuntimeClass and from the default PriorityClass."""
+"""What the API server adds to a pod from its Namespace, RuntimeClass and default priority."""
 
-from reslint.model.constraints import NodeSelection
 from reslint.model.inventory import Inventory
 from reslint.model.pod import Pod
 from reslint.model.resources import read_amounts, totals
@@ -12,6 +11,18 @@ BUILT_IN_PRIORITIES = {
     "system-cluster-critical": 2_000_000_000,
     "system-node-critical": 2_000_001_000,
 }
+#: PodNodeSelector's annotation, and OpenShift's, which yields to it.
+_NODE_SELECTORS = ("scheduler.alpha.kubernetes.io/node-selector", "openshift.io/node-selector")
+
+
+def add_namespace_selector(pod: Pod, namespace: str, inventory: Inventory, near: Document) -> None:
+    document = inventory.find("Namespace", None, namespace, near)
+    annotations = document["metadata"]["annotations"].labels if document else {}
+    if key := next(filter(annotations.__contains__, _NODE_SELECTORS), None):
+        pairs = (entry.partition("=") for entry in annotations[key].split(","))
+        labels = {name.strip(): value.strip(" =") for name, sign, value in pairs if sign}
+        pod.node_selection = pod.node_selection.narrowed(Selector.of(labels).requirements)
+        pod.namespace_selector = key if labels else ""
 
 
 def add_runtime_class(pod: Pod, inventory: Inventory, near: Document) -> None:
@@ -23,10 +34,8 @@ def add_runtime_class(pod: Pod, inventory: Inventory, near: Document) -> None:
         pod.unseen_runtime_class = name
         return
     scheduling = runtime["scheduling"]
-    if wanted := Selector.of(scheduling["nodeSelector"].labels).requirements:
-        pod.node_selection = NodeSelection(
-            tuple(Selector((*term.requirements, *wanted)) for term in pod.node_selection.terms)
-        )
+    wanted = Selector.of(scheduling["nodeSelector"].labels)
+    pod.node_selection = pod.node_selection.narrowed(wanted.requirements)
     pod.tolerations += tuple(map(read_toleration, scheduling["tolerations"]))
     pod.overhead = totals(read_amounts(runtime["overhead"]["podFixed"])) or pod.overhead
 

@@ -19,6 +19,8 @@ _ZONES = reslint_schemas.load("zones")
 #: Beside the standard one, the labels that hold a zone's name, and those that hold its id.
 ZONE_NAME_LABELS = frozenset(_ZONES["name_labels"])
 ZONE_ID_LABELS = frozenset(_ZONES["id_labels"])
+#: The standard one first.
+_ZONE_KEYS = (ZONE, *_ZONES["name_labels"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +43,10 @@ class NodeGroup:
     #: Its zone label holds an Azure fault domain: the scheduler spreads over it, within one site.
     is_in_fault_domain: bool = False
 
-    @property
+    @cached_property
     def zone(self) -> str | None:
-        return self.labels.get(ZONE)
+        """By the standard label; failing that, by the beta one or a cloud's own."""
+        return next(filter(None, map(self.labels.get, _ZONE_KEYS)), None)
 
     @property
     def is_control_plane(self) -> bool:
@@ -73,6 +76,11 @@ class Cluster:
         return self.profile.name
 
     @property
+    def has_placeholder_zones(self) -> bool:
+        """Whether its zones stand for whatever the manifests call theirs."""
+        return self.source == "profile" and self.profile.placeholder_zones
+
+    @property
     def has_zones(self) -> bool:
         """Whether there is another zone to survive in."""
         return len(self.zones) > 1
@@ -95,6 +103,13 @@ class Cluster:
     @cached_property
     def groups_in_no_zone(self) -> list[NodeGroup]:
         return [group for group in self.groups if group.zone not in self.zones and group.size != 0]
+
+    @cached_property
+    def zone_key(self) -> str:
+        """The label to spread over: the standard one, unless only another tells every zone."""
+        zoned = [group for group in self.groups if group.zone]
+        keys = (k for k in _ZONE_KEYS if all(g.labels.get(k) == g.zone for g in zoned))
+        return next(keys, ZONE)
 
     def is_zone_key(self, key: str) -> bool:
         """Whether this label parts the nodes exactly as the zone label does."""

@@ -39,6 +39,11 @@ class NodeSelection(NamedTuple):
     def requirements(self) -> Iterator[Requirement]:
         return (requirement for term in self.terms for requirement in term.requirements)
 
+    def narrowed(self, requirements: tuple[Requirement, ...]) -> NodeSelection:
+        if not requirements:
+            return self
+        return NodeSelection(tuple(Selector(t.requirements + requirements) for t in self.terms))
+
     def __str__(self) -> str:
         return " or ".join(map(str, self.terms)) or "an empty term"
 

@@ -34,6 +34,7 @@ def cluster_named_by(release: Release, assumed: Cluster) -> Cluster:
 
 def _requirements(release: Release) -> Iterator[Requirement]:
     for workload in release.all_workloads:
+        yield from (Requirement(ZONE, "In", c.zones) for c in workload.claims if c.zones)
         for selection in (workload.pod.node_selection, *(c.nodes for c in workload.claims)):
             if selection is not ANY_NODE:
                 yield from (found for found in selection.requirements if found.operator == "In")

@@ -84,6 +84,8 @@ class Pod:
     overhead: Mapping[str, int]
     #: The RuntimeClass that it names, if that is neither in the release nor in the cluster.
     unseen_runtime_class: str = ""
+    #: The annotation of its Namespace that adds to `node_selection`, if one does.
+    namespace_selector: str = ""
     #: Labels that an operator gives each pod by its role, with the values that they take.
     varying_labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
 

@@ -116,7 +116,9 @@ def _is_known(requirement: Requirement, cluster: Cluster) -> bool:
 def _in_the_clusters_words(selection: NodeSelection, cluster: Cluster) -> NodeSelection:
     """Spell the zone with its usual key, and with the names that this cluster gives its zones."""
     aliases = cluster.zone_bound_labels - cluster.label_keys
-    has_placeholders = cluster.source == "profile" and cluster.profile.placeholder_zones
+    has_placeholders = cluster.has_placeholder_zones
+    if has_placeholders:
+        selection = _on_the_standard_label(selection)
 
     def stand_ins(key: str) -> dict[str, str]:
         """For each value that is no zone's name here, the zone that stands for it."""
@@ -134,6 +136,16 @@ def _in_the_clusters_words(selection: NodeSelection, cluster: Cluster) -> NodeSe
 
     return NodeSelection(
         tuple(Selector(tuple(map(respelt, t.requirements))) for t in selection.terms)
+    )
+
+
+def _on_the_standard_label(selection: NodeSelection) -> NodeSelection:
+    def moved(written: Requirement) -> Requirement:
+        names_zones = written.key in ZONE_NAME_LABELS and written.values
+        return written._replace(key=ZONE) if names_zones else written
+
+    return NodeSelection(
+        tuple(Selector(tuple(map(moved, term.requirements))) for term in selection.terms)
     )
 
 

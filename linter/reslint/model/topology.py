@@ -9,7 +9,7 @@ import reslint_schemas
 from reslint.config.settings import Profile, Settings
 from reslint.errors import InputError
 from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import HOSTNAME, NODE_NAME, REGION, ZONE
+from reslint.model.constraints import HOSTNAME, NODE_NAME, OLD_ZONE, REGION, ZONE
 from reslint.model.limits import MOST_NODES, require_few_nodes
 from reslint.model.quantity import UNIT, parse_quantity
 from reslint.model.resources import read_amounts
@@ -94,7 +94,7 @@ def _read_node(document: Document) -> NodeGroup:
 
 def _is_in_fault_domain(node: Document) -> bool:
     labels = node["metadata"]["labels"].labels
-    if not labels.get(ZONE, "").isdecimal():
+    if not (labels.get(ZONE) or labels.get(OLD_ZONE, "")).isdecimal():
         return False
     prefixes = tuple(reslint_schemas.load("zones")["azure_label_prefixes"])
     is_on_azure = node["spec"]["providerID"].text.startswith("azure://")

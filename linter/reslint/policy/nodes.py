@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from reslint.model.cluster import Cluster, NodeGroup
+from reslint.model.cluster import ZONE_NAME_LABELS, Cluster, NodeGroup
 from reslint.model.constraints import HOSTNAME, NODE_NAME, REQUIRED, ZONE
 from reslint.model.reach import AUTOMATIC_KEYS
 from reslint.model.taints import Taint, untolerated
@@ -63,7 +63,12 @@ def with_reach(body: str, cluster: Cluster) -> str:
     selected = f"""variables.nodeGroups.filter(g, terms.exists(t,
         t.all(r, !({_is_known(cluster)}) || {holds})))"""
     terms = "written" if cluster.source == "nodes" else _that_can_hold(_respelt(cluster))
-    return let(body, written=written_terms(), terms=terms, selected=selected)
+    written = written_terms()
+    if cluster.has_placeholder_zones:
+        moved = record(key=literal(ZONE), operator="r.operator", values="r.values")
+        names_zones = f"r.key in {literal(ZONE_NAME_LABELS)} && size(r.values) > 0"
+        written = f"({written}).map(t, t.map(r, {names_zones} ? dyn({moved}) : r))"
+    return let(body, written=written, terms=terms, selected=selected)
 
 
 def has_pin(cluster: Cluster) -> str:
@@ -108,7 +113,7 @@ def _respelt(cluster: Cluster) -> str:
     aliases = literal(cluster.zone_bound_labels - cluster.label_keys)
     is_on_zone = f"r.key == '{ZONE}' || r.key in {aliases} && r.values.exists(v, v in {zones})"
     values, names = "r.values", {}
-    if cluster.source == "profile" and cluster.profile.placeholder_zones:
+    if cluster.has_placeholder_zones:
         names = _placeholders(cluster)
         values = """r.values.map(v, v in foreign && foreign.indexOf(v) < size(free)
             ? free[foreign.indexOf(v)] : v)"""

@@ -55,7 +55,7 @@ def after_zone_loss(problem: Problem, zone: str, fate: Fate) -> Aftermath:
     if not any(placements.most_on_node(index) for index, site in sites if site.zone == zone):
         return "replaced"  # There is nothing to lose.
     lost = placements.ready.min - placements.without_zone(zone).min
-    if settled := _whatever_the_room(problem, (HOSTNAME, ZONE), fate, lost):
+    if settled := _whatever_the_room(problem, (HOSTNAME, ZONE, problem.alone.zone_key), fate, lost):
         return settled
     return _compared(problem, problem.without_zone(zone))
 
@@ -77,7 +77,7 @@ def after_node_loss(problem: Problem, fate: Fate) -> Aftermath:
     if settled := _whatever_the_room(problem, (HOSTNAME,), fate, problem.most_on_any_node):
         return settled
     occupied = [index for index in range(len(scene.sites)) if placements.most_on_node(index)]
-    if keeps_apart(scene.kinds[0], (ZONE,)):
+    if keeps_apart(scene.kinds[0], (ZONE, scene.zone_key)):
         # The pod on the dead node goes on keeping its successor out of the zone.
         zones = dict.fromkeys(scene.sites[index].zone for index in occupied)
         return worst(after_zone_loss(problem, zone, fate) for zone in zones if zone)

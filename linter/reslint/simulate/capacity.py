@@ -54,7 +54,8 @@ class Capacity:
         wide = [i for i in skews if kind.skews[i].key != HOSTNAME]
         keys = [kind.skews[i].key for i in wide]
         keys += [term.key for term in kind.repels if term.key != HOSTNAME and 0 in term.kinds]
-        self.key = ZONE if ZONE in keys or not keys else keys[0]
+        self.key = scene.zone_key if scene.zone_key in keys or not keys else keys[0]
+        self.is_by_zone = self.key in (ZONE, scene.zone_key)
         self.cells = [scene.domain(site, self.key) for site in scene.sites]
         self.is_one_per_cell = keeps_apart(kind, (self.key,))
         main = next((i for i in wide if kind.skews[i].key == self.key), None)
@@ -108,9 +109,9 @@ class Capacity:
             elif slots[index]:
                 held[cell] = PLENTY**3  # No number of other pods uses up these nodes.
         elsewhere = max(self.pressure.blockers - self.pressure.zone_blockers, 0)
-        lost = max(self._blockers - elsewhere * (self.key == ZONE) + lost_nodes, 0)
+        lost = max(self._blockers - elsewhere * self.is_by_zone + lost_nodes, 0)
         left = {cell: max(pods - lost * fullest[cell], 0) for cell, pods in held.items()}
-        for zone, pods, per_node in self.pressure.zone_slots if self.key == ZONE else ():
+        for zone, pods, per_node in self.pressure.zone_slots if self.is_by_zone else ():
             if zone in left:
                 left[zone] = max(left[zone], pods - lost * min(per_node, fullest[zone]))
         return {cell: self._one_if_apart(cell, pods) for cell, pods in left.items()}

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
+from reslint.config.settings import Settings
 from reslint.model.claims import Storage
-from reslint.model.cluster import Cluster
-from reslint.model.constraints import AffinityTerm, NodeSelection
+from reslint.model.cluster import ZONE_ID_LABELS, ZONE_NAME_LABELS, Cluster
+from reslint.model.constraints import ANY_NODE, ZONE, AffinityTerm, NodeSelection
 from reslint.model.reach import reach, reach_of
 from reslint.model.selector import Requirement
 from reslint.model.taints import UNREACHABLE, Toleration, toleration_for
@@ -16,6 +17,9 @@ from reslint.simulate.traits import required_terms
 from reslint.wording import listed
 
 WAIVE_ONCE_VERIFIED = "Check where the pods stand with reslint verify, then waive this finding."
+_DESCRIBE_NODES = "Describe the nodes with --nodes, or with labels under cluster.pools."
+#: Most regions have no more.
+_USUAL_ZONES = 3
 _DEAD = (UNREACHABLE.key, "node.kubernetes.io/not-ready")
 
 
@@ -36,8 +40,7 @@ def find_doubts(workload: Workload, cluster: Cluster, neighbours: Neighbours) ->
     for at, key in hard:
         if not cluster.describes(key):
             message = f"nothing tells which nodes carry the label {key}, so pods may stay Pending"
-            hint = "Describe the nodes with --nodes, or with labels under cluster.pools."
-            yield Doubt(at["topologyKey"], message, hint)
+            yield Doubt(at["topologyKey"], message, _DESCRIBE_NODES)
     if any(one.seconds is not None for one in pod.tolerations):
         yield from islice(_expiring_tolerations(workload, cluster), 1)
     if cluster.source == "nodes" and (
@@ -56,7 +59,7 @@ def find_doubts(workload: Workload, cluster: Cluster, neighbours: Neighbours) ->
         yield _of_outsiders(term, required_terms(pod.affinity, cluster))
 
 
-def claim_doubts(workload: Workload) -> Iterator[Doubt]:
+def claim_doubts(workload: Workload, cluster: Cluster) -> Iterator[Doubt]:
     """One pod is lost with its node wherever its volume is, so these are about several."""
     for claim in workload.claims if workload.ceiling != 1 else ():
         if claim.storage is Storage.UNKNOWN:
@@ -65,12 +68,45 @@ def claim_doubts(workload: Workload) -> Iterator[Doubt]:
             )
             hint = "Check it with the claim, or list that in cluster.objects."
             yield Doubt(claim.at, message, hint)
-        elif claim.is_static and claim.per_pod:
+        elif claim.is_static and (claim.per_pod or not claim.is_block):
             message = (
                 f"claim {claim.name} binds to PersistentVolumes that are made beforehand, which"
                 " may be too few or all in one place"
             )
             yield Doubt(claim.at, message, WAIVE_ONCE_VERIFIED)
+        elif cluster.has_zones and claim.is_in_foreign_zones(cluster):
+            message = (
+                f"claim {claim.name} is kept in {listed(claim.zones, 'or')}, which no node is in,"
+                " so its pods may not start, or may all be lost at once"
+            )
+            yield Doubt(claim.at, message, "Name the nodes' zones in its storage, or no zone.")
+        elif pin := reach(claim.nodes, (), cluster).unknown_zone:
+            message = f"claim {claim.name} needs {pin}, and nothing tells which zone that is"
+            yield Doubt(claim.at, message, _DESCRIBE_NODES)
+
+
+def excluded_zone_doubts(
+    workload: Workload, cluster: Cluster, settings: Settings
+) -> Iterator[Doubt]:
+    """Keeping off zones by names that the cluster does not have may leave the pods only one."""
+    pod = workload.pod
+    if pod.node_selection is ANY_NODE or cluster.source == "nodes":
+        return
+    keys = ZONE_ID_LABELS - cluster.label_keys
+    zones = len(reach_of(pod, cluster).selected_zones)
+    if zones < 2:
+        return
+    if cluster.source == "profile" and settings.is_profile_assumed and not cluster.assumed:
+        keys |= {ZONE, *ZONE_NAME_LABELS}
+        zones = _USUAL_ZONES
+    excluded = [
+        {v for r in term.requirements if r.key in keys and r.operator == "NotIn" for v in r.values}
+        for term in pod.node_selection.terms
+    ]
+    names = sorted(set.intersection(*excluded).difference(cluster.zones)) if excluded else []
+    if names and zones - len(names) < 2:
+        message = f"the pods keep off {listed(names)}, which may leave them one zone"
+        yield Doubt(pod.fields.node_affinity, message, _DESCRIBE_NODES)
 
 
 @lru_cache(maxsize=256)

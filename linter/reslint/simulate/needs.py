@@ -26,11 +26,11 @@ def nodes_needed(
         if site.admits[0] and (site.zone or not zones):
             roomiest[site.zone] = site
     closed = [site._replace(nodes=1) for site in scene.sites if not site.admits[0]]
-    kind = _on_its_own(scene.kinds[0])
+    kind = _on_its_own(scene.kinds[0], scene.zone_key)
 
     def sized(nodes: int) -> Problem:
         sites = (*(site._replace(nodes=nodes) for site in roomiest.values()), *closed)
-        return Problem.solitary(Scene(scene.keys, sites, (kind,)))
+        return Problem.solitary(scene._replace(sites=sites, kinds=(kind,)))
 
     def rolls_out(nodes: int) -> bool:
         ending = judge_rollout(sized(nodes), update)
@@ -51,9 +51,9 @@ def nodes_needed(
     return {zone or "": needed if zone in roomiest else idle for zone in zones or (None,)}
 
 
-def _on_its_own(kind: Kind) -> Kind:
+def _on_its_own(kind: Kind, zone_key: str) -> Kind:
     """Without its neighbours, and without racks and the like, of which new nodes tell nothing."""
-    known = (HOSTNAME, ZONE, EVERYWHERE)
+    known = (HOSTNAME, ZONE, zone_key, EVERYWHERE)
     return kind._replace(
         fewest=kind.pods,
         skews=tuple(one if one.key in known else one._replace(kinds=()) for one in kind.skews),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from reslint.model.cluster import Cluster
-from reslint.model.constraints import HOSTNAME, ZONE
+from reslint.model.constraints import HOSTNAME
 from reslint.model.reach import Reach, out_of_service
 from reslint.model.taints import untolerated
 from reslint.simulate.capacity import Capacity
@@ -91,7 +91,7 @@ def _closed(member: Member, where: Reach) -> str:
 
 def _why_too_few_places(capacity: Capacity, member: Member, replicas: int) -> str:
     balance, room = capacity.balance, capacity.summed(capacity.per_node)
-    noun = "zone" if capacity.key == ZONE else f"value of {capacity.key}"
+    noun = "zone" if capacity.is_by_zone else f"value of {capacity.key}"
     if balance is not None and sum(room.values()) > sum(capacity.per_cell.values()):
         if not balance.has_domains:
             domains = count(len(balance.cells), "domain")

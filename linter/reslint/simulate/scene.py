@@ -90,6 +90,8 @@ class Scene(NamedTuple):
     keys: tuple[str, ...]
     sites: tuple[Site, ...]
     kinds: tuple[Kind, ...]
+    #: The one of `keys` that holds the zone.
+    zone_key: str
 
     def domain(self, site: Site, key: str) -> str | None:
         return site.domains[self.keys.index(key)]
@@ -149,7 +151,7 @@ class Scene(NamedTuple):
             s._replace(admits=(*s.admits, False), eligible=(*s.eligible, s.eligible[0]))
             for s in self.sites
         )
-        return Scene(self.keys, tuple(sites), tuple(kinds))
+        return self._replace(sites=tuple(sites), kinds=tuple(kinds))
 
 
 class ZoneSlots(NamedTuple):

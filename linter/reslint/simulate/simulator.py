@@ -14,7 +14,7 @@ from reslint.model.release import Release
 from reslint.model.slips import fatal_slips
 from reslint.model.workload import Doubt, Workload
 from reslint.simulate.aftermath import read_fate
-from reslint.simulate.doubts import claim_doubts, find_doubts
+from reslint.simulate.doubts import claim_doubts, excluded_zone_doubts, find_doubts
 from reslint.simulate.drain import is_replaceable
 from reslint.simulate.evictions import Eviction, Evictions, binding_budgets, budget_shape
 from reslint.simulate.forecast import Forecast, Inquiries
@@ -83,7 +83,8 @@ class Simulator:
         if workload not in self._doubts:
             self._doubts[workload] = (
                 *workload.doubts,
-                *claim_doubts(workload),
+                *claim_doubts(workload, self.cluster),
+                *excluded_zone_doubts(workload, self.cluster, self.release.settings),
                 *find_doubts(workload, self.cluster, self._real.level.cast.neighbours),
                 *self._doubts_of_nodes(workload),
             )

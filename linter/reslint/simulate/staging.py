@@ -8,7 +8,7 @@ from functools import cache
 from itertools import combinations_with_replacement, islice
 from typing import NamedTuple
 
-from reslint.model.constraints import HOSTNAME, ZONE
+from reslint.model.constraints import HOSTNAME
 from reslint.model.reach import Reach, reach
 from reslint.model.taints import Taint, untolerated
 from reslint.model.workload import Workload
@@ -67,7 +67,7 @@ class Stage:
             site._replace(room=(min(fitting(site.room, needs), most),))
             for site in self._sites([member.traits], [needs], guess)
         ]
-        return Scene(_keys([member.traits]), _merged(sites), (kind,))
+        return Scene(self._keys([member.traits]), _merged(sites), (kind,), self.cluster.zone_key)
 
     def together(self, members: Mapping[Workload, Member], guess: Guess) -> Scene:
         places = {workload: index for index, workload in enumerate(members)}
@@ -84,7 +84,16 @@ class Stage:
             for index, member in enumerate(members.values())
         ]
         sites = [s._replace(room=tuple(min(s.room[i], asked[i]) for i in scarce)) for s in sites]
-        return Scene(_keys(traits, shunned), _merged(sites), tuple(kinds))
+        return Scene(
+            self._keys(traits, shunned), _merged(sites), tuple(kinds), self.cluster.zone_key
+        )
+
+    def _keys(self, traits: Sequence[Traits], more: set[str] | None = None) -> tuple[str, ...]:
+        keys = {self.cluster.zone_key, *(more or ())}
+        for one in traits:
+            keys.update(one.required_keys, (term.key for term in one.apart))
+            keys.add(one.common_volume or self.cluster.zone_key)
+        return tuple(sorted(keys - {HOSTNAME}))
 
     def _classify(
         self, accesses: tuple[Access, ...], keys: tuple[str, ...]
@@ -92,7 +101,7 @@ class Stage:
         return classify(self.cluster, accesses, keys, self.room.of)
 
     def _namings(self, traits: Traits, where: Reach) -> Iterator[Guess]:
-        classes = self._classes((traits.access,), _keys([traits]))
+        classes = self._classes((traits.access,), self._keys([traits]))
         usable = [one for one in classes if all(one.standings[0][:2])]
         count = min(where.named_nodes or 0, sum(one.nodes or PLENTY for one in usable))
         for named in combinations_with_replacement(usable, count):
@@ -107,7 +116,7 @@ class Stage:
         guess: Guess,
         more_keys: set[str] | None = None,
     ) -> Iterator[Site]:
-        keys = _keys(traits, more_keys)
+        keys = self._keys(traits, more_keys)
         pinned = [guess.pinned_zone and self.reach(one).unknown_zone for one in traits]
         for one in self._classes(tuple(each.access for each in traits), keys):
             room = self.room.of(one.groups[0]).free
@@ -154,14 +163,6 @@ def _eligible(standing: Standing, traits: Traits, carried: set[str]) -> tuple[bo
         and (standing.is_tolerated or not spread.honors_taints)
         for spread in traits.spreads
     )
-
-
-def _keys(traits: Sequence[Traits], more: set[str] | None = None) -> tuple[str, ...]:
-    keys = {ZONE, *(more or ())}
-    for one in traits:
-        keys.update(one.required_keys, (term.key for term in one.apart))
-        keys.add(one.common_volume or ZONE)
-    return tuple(sorted(keys - {HOSTNAME}))
 
 
 def _merged(sites: list[Site]) -> tuple[Site, ...]:

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from reslint.model.claims import Claim, Storage
 from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import ANY_NODE, HOSTNAME, ZONE, AffinityTerm, NodeSelection, Spread
+from reslint.model.constraints import ANY_NODE, HOSTNAME, AffinityTerm, NodeSelection, Spread
 from reslint.model.pod import Pod
 from reslint.model.taints import Toleration
 from reslint.model.workload import Workload
 
 #: A topology key with one domain, the cluster.
 EVERYWHERE = "(cluster)"
-_VOLUME_KEYS = {Storage.NODE: HOSTNAME, Storage.ZONE: ZONE, Storage.ANYWHERE: EVERYWHERE}
 
 
 class Access(NamedTuple):
@@ -77,7 +76,7 @@ def read_traits(workload: Workload, cluster: Cluster) -> Traits:
         tolerations = (*pod.tolerations, Toleration("", "Exists", "", "NoSchedule"))
         ports = (_ONE_PER_NODE,) if host_ports(pod) else ()
         traits = Traits(Access(pod.node_selection, tolerations), apart=ports)
-        return _with_volumes(traits, [claim for claim in claims if claim.is_block])
+        return _with_volumes(traits, [claim for claim in claims if claim.is_block], cluster)
     spreads = [
         SpreadTrait(
             one.topology_key,
@@ -98,10 +97,10 @@ def read_traits(workload: Workload, cluster: Cluster) -> Traits:
         apart.append(TermTrait(EVERYWHERE, True, True))
     together = [_term(term) for term in required_terms(pod.affinity, cluster)]
     keys = [spread.key for spread in spreads] + [term.key for term in together]
-    volumes = tuple([claim.nodes for claim in claims if claim.nodes != ANY_NODE])
+    volumes = tuple([nodes for c in claims if (nodes := c.nodes_in(cluster)) != ANY_NODE])
     access = Access(pod.node_selection, pod.tolerations, volumes)
     traits = Traits(access, tuple(spreads), tuple(apart), tuple(together), tuple(keys))
-    return _with_volumes(traits, [claim for claim in claims if claim.is_block])
+    return _with_volumes(traits, [claim for claim in claims if claim.is_block], cluster)
 
 
 def is_bound_by_name(pod: Pod) -> bool:
@@ -137,17 +136,18 @@ def _term(term: AffinityTerm) -> TermTrait:
     return TermTrait(term.topology_key, term.selects_self, term.selects_other_revisions)
 
 
-def _with_volumes(traits: Traits, block: list[Claim]) -> Traits:
+def _with_volumes(traits: Traits, block: list[Claim], cluster: Cluster) -> Traits:
     if not block:
         return traits
-    home = _narrowest([claim for claim in block if not claim.is_ephemeral])
+    home = _narrowest([claim for claim in block if not claim.is_ephemeral], cluster)
     return traits._replace(
         home=None if home == EVERYWHERE else home,
-        common_volume=_narrowest([claim for claim in block if not claim.per_pod]),
+        common_volume=_narrowest([claim for claim in block if not claim.per_pod], cluster),
         binds_early=any(c.binds_immediately and c.storage is Storage.ZONE for c in block),
     )
 
 
-def _narrowest(claims: list[Claim]) -> str | None:
+def _narrowest(claims: list[Claim], cluster: Cluster) -> str | None:
     used = {claim.storage for claim in claims}
-    return next((key for storage, key in _VOLUME_KEYS.items() if storage in used), None)
+    keys = {Storage.NODE: HOSTNAME, Storage.ZONE: cluster.zone_key, Storage.ANYWHERE: EVERYWHERE}
+    return next((key for storage, key in keys.items() if storage in used), None)

@@ -5,7 +5,7 @@ from reslint.model.claims import Claim
 from reslint.model.constraints import ANY_NODE
 from reslint.model.reach import reach
 
-STORAGE_HINT = "Use storage that every zone can have: see its nodeAffinity or allowedTopologies."
+STORAGE_HINT = "Use storage that every zone can have: see its topology, zone label or parameters."
 
 
 def has_one_disk(workload: Workload) -> bool:
@@ -23,8 +23,8 @@ def once_unshared(workload: Workload) -> str:
 def pinning_claim(workload: Workload, context: Context) -> Claim | None:
     """A claim whose volume, or whose class, admits the nodes of one zone only."""
     for claim in workload.claims:
-        if claim.nodes != ANY_NODE:
-            left = reach(claim.nodes, (), context.cluster)
+        if (nodes := claim.nodes_in(context.cluster)) != ANY_NODE:
+            left = reach(nodes, (), context.cluster)
             if left.unknown_zone is not None or len(left.selected_zones) == 1:
                 return claim
     return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from reslint.config.settings import Settings
 from reslint.model.claims import read_claims
-from reslint.model.classes import add_runtime_class
+from reslint.model.classes import add_namespace_selector, add_runtime_class
 from reslint.model.constraints import PER_POD_LABELS, PodIdentity
 from reslint.model.hooks import is_hook, is_passing_hook
 from reslint.model.inventory import Inventory
@@ -79,6 +79,7 @@ def read_workload(
         )
         workload.doubts += (Doubt(document["metadata"]["annotations"], message, hint),)
     add_runtime_class(workload.pod, inventory, document)
+    add_namespace_selector(workload.pod, namespace, inventory, document)
     return workload
 
 
