@@ -221,6 +221,8 @@ def test_real_charts_and_rule_cases_are_refused_only_where_expected(path):
     documents = read_bytes(content, str(path)).documents
     found = [refusal.message for one in documents for refusal in refusals(one, "1.34")]
     is_expected = any(b"invalid-manifest" in line for line in fires)
+    # Pod Security refuses the pods, and admits their workload.
+    is_expected &= b"pod-security.kubernetes.io/enforce" not in content
     assert bool(found) == (is_expected or b"\napiVersion: policy/v1beta1" in content), found
 
 
