@@ -84,7 +84,7 @@ def lint(
     from reslint.engine.run import judge
     from reslint.read.stream import read_bytes
     from reslint.sources import Source, read_targets, targets_for
-    from reslint.sources.accounting import account_for, extent_of
+    from reslint.sources.accounting import extent_of, read_and_account
 
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("give each path as an argument of its own, as in lint(*paths)")
@@ -109,7 +109,7 @@ def lint(
         content = text.encode() if isinstance(text, str) else text
         sources.append(Source(Target(loaded.settings, paths=("-",)), read_bytes(content, "-")))
     targets = [source.target for source in sources]
-    assembly = assemble(sources, account_for(sources, loaded, extent_of(named, targets, loaded)))
+    assembly = assemble(*read_and_account(sources, loaded, extent_of(named, targets, loaded)))
     return judge(assembly, loaded, selection, is_partial=loaded.has_more_than(targets))
 
 

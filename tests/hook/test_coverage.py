@@ -132,12 +132,14 @@ def test_terraform_is_named_when_a_change_may_bear_on_it(changed, status):
     assert hook(changed).returncode == 0
 
 
-def test_an_application_is_named_when_its_values_change():
+def test_an_application_is_judged_or_named_when_its_values_change():
     source = {"path": CHART, "helm": {"valueFiles": ["/settings/a.yaml"]}}
     write(
         "argo/a.yaml", dump(other("argoproj.io/v1alpha1", "Application", spec={"source": source}))
     )
-    write("settings/a.yaml", "replicaCount: 4\nunknown: 1\nresources: {limits: {cpu: 9}}")
+    write("settings/a.yaml", "replicaCount: 1\nunknown: 1")
+    assert hook("settings/a.yaml").returncode == 1
+    write(".reslint.yaml", f"targets: [{{chart: {CHART}, release: web}}]")
     done = hook("settings/a.yaml")
     assert done.returncode == 2 and "Application web is not judged" in done.stderr
     assert hook(f"{OVERLAY}/memory.yaml").returncode == 0
@@ -165,3 +167,39 @@ def test_manifests_that_git_tracks_in_a_hidden_folder_are_checked():
     assert reslint(".").returncode == 0
     write(".deploy/web.yaml", dump(deployment(1)))
     assert ".deploy/web.yaml" in hook(".deploy/web.yaml").stdout
+
+
+SMALL = f"{{chart: {CHART}, release: web, values: {CHART}/values-small.yaml}}"
+
+
+@pytest.mark.parametrize("config", ["", f"targets: [{SMALL}, {{path: argo}}]"])
+@pytest.mark.parametrize("kustomized", [False, True])
+def test_a_changed_application_has_what_it_deploys_checked(config, kustomized):
+    source = {"path": CHART, "helm": {"valueFiles": ["values-small.yaml"]}}
+    application = other("argoproj.io/v1alpha1", "Application", spec={"source": source})
+    write(".reslint.yaml", config)
+    write(f"{CHART}/values-small.yaml", "replicaCount: 1")
+    write("argo/a.yaml", dump(application))
+    write("argo/b.yaml", dump(other("v1", "ConfigMap")))
+    if kustomized:
+        write("argo/kustomization.yaml", "resources: [a.yaml]")
+    done = hook("argo/a.yaml")
+    assert done.returncode == 1 and "values-small.yaml:1" in done.stdout
+    assert hook("argo/b.yaml").returncode == 0
+    assert reslint("argo").returncode == (1 if config else 2)
+
+
+def test_a_changed_terraform_release_has_its_target_checked():
+    write(f"{CHART}/values-small.yaml", "replicaCount: 1")
+    write(".reslint.yaml", f"targets: [{SMALL}]")
+    values = f'values = [file("{CHART}/values-small.yaml")]'
+    write("a.tf", f'resource "helm_release" "a" {{\n chart = "./{CHART}"\n {values}\n}}')
+    assert hook("a.tf").returncode == 1
+
+
+def test_a_changed_flux_kustomization_has_its_path_checked():
+    edit(f"{OVERLAY}/kustomization.yaml", "count: 4", "count: 1")
+    spec = {"path": OVERLAY, "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}
+    write("flux/a.yaml", dump(other("kustomize.toolkit.fluxcd.io/v1", "Kustomization", spec=spec)))
+    assert hook("flux/a.yaml").returncode == 1
+    assert hook("manifests/pdb.yaml").returncode == 0

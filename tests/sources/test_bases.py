@@ -4,7 +4,9 @@ import os
 
 import pytest
 
-from tests.sources.project import targets, write
+from reslint import api
+from tests.sources.project import CHART, targets, write, write_chart
+from tests.support import require
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -33,7 +35,14 @@ def judged(*links):
         (["dev > base"], ["dev"]),
         (["prod > app", "dev > app"], ["dev", "prod"]),
         (["overlays/a > app"], ["overlays/a"]),
-        (["default > manager"], ["default"]),
+        (["loadtest > deploy"], ["deploy", "loadtest"]),
+        (["overlays/perf > deploy", "local > deploy"], ["deploy", "local", "overlays/perf"]),
+        (["prod-test > deploy"], ["deploy", "prod-test"]),
+        (["bigger > deploy"], ["bigger", "deploy"]),
+        (["prod > deploy", "loadtest > deploy"], ["loadtest", "prod"]),
+        (["paris > app", "lyon > app"], ["lyon", "paris"]),
+        (["tests/overlays/a > tests/app"], ["tests/overlays/a"]),
+        (["shop > shop/web"], ["shop"]),
         (["prod-eu > prod-base"], ["prod-eu"]),
         (["overlays/a > overlays/common", "overlays/common > base"], ["overlays/a"]),
         (["clusters/prod > web/overlays/prod"], ["clusters/prod"]),
@@ -46,3 +55,24 @@ def test_which_are_judged(links, expected):
 def test_one_that_is_only_a_base_can_be_unlisted():
     write(".reslint.yaml", "unlisted: [k/prod]")
     assert judged("prod-eu > prod") == ["prod-eu"]
+
+
+def test_the_parts_that_one_assembles_are_not_judged_alone():
+    for part in ("manager", "rbac"):
+        write(f"k/{part}/kustomization.yaml", "resources: []")
+    write("k/default/kustomization.yaml", "resources: [../manager, ../rbac]")
+    assert judged() == ["default"]
+
+
+def test_a_base_that_no_production_builds_on_is_mentioned():
+    require("kustomize")
+    assert not any("kustomize/base" in note for note in api.lint("kustomize").notes)
+    os.rename("kustomize/overlays/prod", "kustomize/overlays/loadtest")
+    assert any("kustomize/base" in note for note in api.lint("kustomize").notes)
+
+
+@pytest.mark.parametrize(("wrapper", "is_judged"), [("loadtest", True), ("shop", False)])
+def test_a_chart_that_only_a_trial_wraps_is_judged_too(wrapper, is_judged):
+    entry = "{name: storefront, repository: 'file://../storefront'}"
+    write_chart(f"charts/{wrapper}", more=f"dependencies: [{entry}]")
+    assert (CHART in {target.chart for target in targets("charts")}) == is_judged

@@ -145,10 +145,13 @@ def test_each_source_counts_and_values_may_come_from_another():
     [
         ({}, "release: cache", True),
         ({}, "release: other", False),
-        ({}, "release: cache, namespace: other", False),
         ({"targetNamespace": "a"}, "release: a-cache, namespace: a", True),
+        ({"targetNamespace": "a"}, "release: a-cache", False),
         ({"chart": {"spec": {"chart": "redis"}}}, "release: cache", False),
-        ({"values": {"replicaCount": 6, "host": "a"}}, "name: cache, set: {replicaCount: 6}", True),
+        ({"chart": {"spec": {"version": "0.0.9"}}}, "release: cache", False),
+        ({"chart": {"spec": {"version": ">=0.0.9"}}}, "release: cache", True),
+        ({}, "name: cache", False),
+        ({"values": {"replicaCount": 6, "a": "a"}}, "release: cache, set: {replicaCount: 6}", True),
         ({"values": {"replicaCount": 1}}, "release: cache", False),
         ({}, "release: cache, set: {replicaCount: 6}", False),
         ({"valuesFrom": [{"name": "a"}]}, "release: cache", False),
@@ -158,7 +161,7 @@ def test_each_source_counts_and_values_may_come_from_another():
 def test_a_target_stands_for_a_release_with_its_name_and_values(spec, target, is_judged):
     write("manifests/release.yaml", dump(release(**spec)))
     config = f"targets: [{{chart: {CHART}, {target}}}, {{path: manifests}}]\nunlisted: [kustomize]"
-    write(".reslint.yaml", config)
+    write(".reslint.yaml", f"{config}\nnamespace: shop")
     assert unjudged() == ([] if is_judged else ["HelmRelease/cache"])
 
 

@@ -71,6 +71,9 @@ def test_a_values_file_is_judged(path, environment):
         ("docker-compose.prod.yml", "services: {web: {deploy: {replicas: 1}}}"),
         ("playbooks/production.yml", "- hosts: all"),
         ("prod/kustomization.yml", "kind: Component\nresources: []"),
+        ("locales/en/values.json", '{"image": "Image", "service": "Service"}'),
+        ("config/default-values.yml", "timeout: 5"),
+        ("data/values/colours.yaml", "red: {hex: f00}"),
         ("ignored/values-prod.yaml", ONE),
         ("values-mine.yaml", ONE),
     ],
@@ -104,6 +107,65 @@ def test_a_common_file_lies_under_the_others():
     assert "replicas-min" not in reslint(".").stdout
 
 
+@pytest.mark.parametrize(
+    ("path", "is_plain"),
+    [
+        ("values/prod/storefront.yaml", True),
+        ("deploy/helm/values-prod-eu.yaml", True),
+        ("envs/prod/replicas.yaml", True),
+        (f"{CHART}/values-prod-paris.yaml", True),
+        ("values/prod/redis.yaml", False),
+        ("values/prod/search.yaml", False),
+        ("search/values-prod.yaml", False),
+        ("values/search-prod.yaml", False),
+    ],
+)
+def test_a_file_that_may_be_another_charts_does_not_hide_the_defaults(path, is_plain):
+    write(path, "replicaCount: 6")
+    assert ("" not in releases(".")) == is_plain
+
+
+@pytest.mark.parametrize("own", ["values/prod/storefront.yaml", "envs/prod.yaml"])
+@pytest.mark.parametrize("path", ["values/prod/search.yaml", "search/values.yaml"])
+def test_nor_does_it_lie_under_the_charts_own(own, path):
+    write(path, "replicaCount: 6")
+    write(own, "priorityClassName: a")
+    assert [own] in releases(".").values()
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [["values/prod/redis.yaml"], ["values/prod/search.yaml", "values/prod/storefront.yaml"]],
+)
+def test_a_file_that_is_plainly_another_charts_is_named(paths):
+    for path in paths:
+        write(path, "replicaCount: 4")
+    [error] = api.lint(".").errors
+    assert error.location.path == paths[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"prod/image": "image: a"}, ["prod/values prod/image"]),
+        ({"prod/eu": "image: a"}, ["prod/values", "prod/values prod/eu"]),
+        ({"prod/eu/values": "image: a"}, ["prod/values", "prod/values prod/eu/values"]),
+        ({"prod/replicas": "replicaCount: 6"}, ["prod/values", "prod/values prod/replicas"]),
+        ({"dev/image": "image: a"}, ["dev/image", "prod/values"]),
+        (
+            {"dev": "replicaCount: 2", "dev-image": "image: a"},
+            ["dev dev-image", "prod/values"],
+        ),
+    ],
+)
+def test_the_files_of_one_environment_are_layers(files, expected):
+    edit(f"{CHART}/values.yaml", "replicaCount: 4", f"{ONE}\nimage: b")
+    for name, text in {"prod/values": "replicaCount: 4", **files}.items():
+        write(f"envs/{name}.yaml", text)
+    found = (" ".join(path[5:-5] for path in paths) for paths in releases(".").values())
+    assert sorted(filter(None, found)) == expected
+
+
 def test_a_dependency_with_values_of_its_own_is_a_release_too():
     entry = "{name: storefront, repository: 'file://../storefront'}"
     write_chart("charts/all", more=f"dependencies: [{entry}]")
@@ -117,6 +179,8 @@ def test_a_dependency_with_values_of_its_own_is_a_release_too():
         ("ingress-nginx-values.yaml", "controller: {replicaCount: 1}"),
         ("values/prod/external-secrets.yaml", "webhook: {replicaCount: 1}"),
         ("envs/prod.yaml", ONE),
+        ("cert-manager-values.yaml", "installCRDs: true"),
+        ("helm/dex/values.yaml", "issuer: a"),
         ("traefik/values.yaml", "deployment: {replicas: 1}"),
     ],
 )
@@ -155,6 +219,12 @@ def test_fix_writes_values_for_the_named_chart_and_names_the_others():
     assert done.returncode == 2 and "values-prod.yaml is not judged" in done.stderr
     done = reslint("fix", CHART, "--write-values", f"{CHART}/values-prod.yaml")
     assert "is not judged" not in done.stderr
+
+
+def test_a_variant_that_a_named_chart_ships_is_checked_and_does_not_fail_a_fix():
+    write(f"{CHART}/values.openshift.yaml", ONE)
+    assert reslint(CHART).returncode == 1
+    assert reslint("fix", CHART).returncode == 0
 
 
 @pytest.mark.parametrize("path", [f"{CHART}/values-prod.yaml", "envs/prod.yaml"])

@@ -50,6 +50,7 @@ def hook(
     from reslint.sources import targets_for
     from reslint.sources.accounting import account_for, extent_of
     from reslint.sources.changes import Changes
+    from reslint.sources.ledger import may_declare
     from reslint.sources.touched import uncommitted_parts
 
     changes = Changes(paths)
@@ -66,7 +67,7 @@ def hook(
         if targets:
             reports.append(run_check(own, targets, extent, selection, is_partial=True, **adoption))
             reports[-1].notes += notes
-        else:
+        elif extent.changed is None or any(map(may_declare, extent.changed)):
             faults += account_for([], own, extent).errors
     if reports or faults:
         report = joined(reports or [Report()])
@@ -92,14 +93,17 @@ def _configs(config: Config, changes: Changes) -> Iterator[Config]:
 def _run_of(config: Config, changes: Changes, baseline: str | None) -> _Run:
     from reslint.sources import targets_for
     from reslint.sources.coverage import names_of, uncovered_notes
-    from reslint.sources.ledger import Extent
+    from reslint.sources.ledger import Extent, Ledger, may_declare
     from reslint.sources.targets import config_folder
     from reslint.sources.touched import changed_files, touched, touched_unlisted
 
     listed = targets_for([], config)
     others = touched_unlisted(listed, changes, config)
     targets = [*touched(listed, changes, config, baseline), *others]
-    extent = Extent([config_folder(config)], bool(config.targets), changed_files(changes))
+    changed = changed_files(changes)
+    extent = Extent([config_folder(config)], bool(config.targets), changed)
+    if not targets and any(map(may_declare, changed)):  # Most commits need no search.
+        targets = Ledger([], config, extent).unread_stand_ins()
     return _Run(config, targets, extent, uncovered_notes([*names_of(others)]))
 
 

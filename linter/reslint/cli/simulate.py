@@ -34,12 +34,12 @@ def simulate(
     from reslint.engine.assemble import assemble
     from reslint.engine.failure import Failure
     from reslint.sources import read_targets
-    from reslint.sources.accounting import account_for, extent_of
+    from reslint.sources.accounting import extent_of, read_and_account
 
     failure = None if lose is None else Failure.parse(lose)
     targets = chosen_targets(paths, config, use_targets)
     sources = read_targets(targets, progress())
-    account = account_for(sources, config, extent_of(paths, targets, config))
+    sources, account = read_and_account(sources, config, extent_of(paths, targets, config))
     result = simulation.simulate(assemble(sources, account), config, failure)
     text = render(result, format_name, terminal_style())
     emit(for_encoding(text, sys.stdout.encoding) if format_name == "text" else text)

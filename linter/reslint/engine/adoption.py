@@ -14,7 +14,7 @@ from reslint.engine.rule_settings import Selection
 from reslint.engine.run import judge
 from reslint.errors import InputError, NotJudgedError
 from reslint.sources import read_targets
-from reslint.sources.accounting import account_for
+from reslint.sources.accounting import read_and_account
 from reslint.sources.ledger import Extent
 from reslint.sources.source import Progress
 from reslint.wording import count
@@ -44,8 +44,9 @@ def check_targets(
         raise InputError("--write-baseline accepts every finding, so it takes no --base")
     path = adoption.write_baseline or adoption.baseline or config.baseline
     baseline = _baseline(adoption, path) if path else None
-    sources = read_targets(targets, progress)
-    assembly = assemble(sources, account_for(sources, config, extent))
+    assembly = assemble(
+        *read_and_account(read_targets(targets, progress), config, extent, progress)
+    )
 
     def acceptance_of(stored: Baseline) -> Acceptance:
         from reslint.engine.acceptance import Acceptance

@@ -10,8 +10,9 @@ from reslint.config.file import FILE_NAMES
 from reslint.config.settings import Config, Target
 from reslint.errors import InputError, Location, NotJudgedError, Unjudged
 from reslint.sources.declared.declaration import Reason
-from reslint.sources.ledger import Extent, Ledger, may_declare
-from reslint.sources.source import Source
+from reslint.sources.ledger import Extent, Ledger
+from reslint.sources.reading import read_targets
+from reslint.sources.source import Progress, Source
 from reslint.sources.targets import config_folder, release_folder
 from reslint.wording import count, listed
 
@@ -32,22 +33,40 @@ class Account(NamedTuple):
     notes: list[str]
 
 
-def account_for(sources: Sequence[Source], config: Config, extent: Extent) -> Account:
-    if not sources and extent.changed is not None and not any(map(may_declare, extent.changed)):
-        return Account([], [])  # Most commits need no search.
+def read_and_account(
+    sources: Sequence[Source], config: Config, extent: Extent, progress: Progress | None = None
+) -> tuple[list[Source], Account]:
+    """Also reads the targets that judge what the sources declare, so that their verdicts count."""
     ledger = Ledger(sources, config, extent)
-    declared = list(ledger.gaps(ledger.declarations()))
+    while targets := ledger.unread_stand_ins():
+        ledger.add(read_targets(targets, progress))
+    return ledger.sources, _account(ledger, config)
+
+
+def account_for(sources: Sequence[Source], config: Config, extent: Extent) -> Account:
+    """For `fix`, or for no source. A target of the config counts without being read."""
+    return _account(Ledger(sources, config, extent, are_fixed=True), config)
+
+
+def _account(ledger: Ledger, config: Config) -> Account:
+    declared = [(cover, found) for found, cover in ledger.covers if isinstance(cover, Reason)]
     named = [(reason, found) for reason, found in declared if not ledger.is_unlisted(found)]
     gaps = [(reason, Unjudged(d.kind, d.name, d.location)) for reason, d in named]
     gaps += [(_UNCOVERED, found) for found in (*ledger.uncovered(), *ledger.hidden_by_charts())]
     gaps += [(_UNUSED, Unjudged("values file", p, Location(p))) for p in ledger.unused_values()]
-    groups: dict[tuple[str, Reason], list[Unjudged]] = defaultdict(list)
-    for reason, unjudged in dict.fromkeys(gaps):
-        groups[unjudged.kind, reason].append(unjudged)
+    groups: dict[tuple[str, Reason], dict[Unjudged, str]] = defaultdict(dict)
+    for reason, unjudged in gaps:
+        groups[unjudged.kind, reason.about("")].setdefault(unjudged, reason.detail)
     errors = [_error(members, reason, config) for (_, reason), members in groups.items()]
-    skipped = len(declared) - len(named)
-    note = f"Not judged, as `unlisted` in the config: {count(skipped, 'declared release')}."
-    return Account(errors, [note] if skipped else [])
+    notes = []
+    if skipped := len(declared) - len(named):
+        notes.append(
+            f"Not judged, as `unlisted` in the config: {count(skipped, 'declared release')}."
+        )
+    judged = (found for found, cover in ledger.covers if not isinstance(cover, Reason))
+    if trusted := dict.fromkeys(f"{d.kind} {d.name}" for d in judged if d.has_unread_values):
+        notes.append(f"Values of {listed(trusted)} that cannot be read are taken from the config.")
+    return Account(errors, notes + ledger.notes())
 
 
 def uncovered_paths(errors: Iterable[InputError]) -> list[str]:
@@ -57,24 +76,30 @@ def uncovered_paths(errors: Iterable[InputError]) -> list[str]:
     return [release.name for release in releases if release.kind in kinds]
 
 
-def _error(members: list[Unjudged], reason: Reason, config: Config) -> NotJudgedError:
+def _error(details: dict[Unjudged, str], reason: Reason, config: Config) -> NotJudgedError:
+    members = list(details)
     kind, name, first = members[0]
     entry = f"{kind}/{name}" if first.path == "-" else "the path"
     remedy = f"{reason.remedy} name {entry} under `unlisted` in {config.path or FILE_NAMES[0]}"
     if len(members) == 1:
-        message = f"{kind} {name} is not judged, as {reason.cause}; {remedy}"
+        cause = _with_remarks(reason.cause, details[members[0]])
+        message = f"{kind} {name} is not judged, as {cause}; {remedy}"
     else:
         subject = count(len(members), kind)
-        message = f"{subject} are not judged, as {reason.cause}: {_names(members)}; {remedy}"
+        message = f"{subject} are not judged, as {reason.cause}: {_names(details)}; {remedy}"
     return NotJudgedError(message, members)
 
 
-def _names(members: list[Unjudged]) -> str:
-    if len(members) > _MOST_NAMED:
-        names = listed((member.name for member in members), most=_MOST_NAMED)
+def _names(details: dict[Unjudged, str]) -> str:
+    if len(details) > _MOST_NAMED:
+        names = listed((member.name for member in details), most=_MOST_NAMED)
         return f"{names} (--format json lists all)"
     placed = (
-        name if at.path == "-" or at.path.startswith(name) else f"{name} ({at.path})"
-        for _, name, at in members
+        _with_remarks(name, "" if at.path == "-" or at.path.startswith(name) else at.path, detail)
+        for (_, name, at), detail in details.items()
     )
     return listed(placed, most=_MOST_NAMED)
+
+
+def _with_remarks(text: str, *remarks: str) -> str:
+    return f"{text} ({': '.join(filter(None, remarks))})" if any(remarks) else text

@@ -9,7 +9,13 @@ from reslint.config.settings import Config, Target
 from reslint.errors import InputError
 from reslint.read.git import Checkout
 from reslint.read.render.kustomization import Kustomization
-from reslint.sources.targets import PlainTarget, targets_for
+from reslint.sources.targets import ChartTarget, PlainTarget, targets_for
+
+
+def _found_in(target: Target) -> str:
+    """The folder whose search gives the same target."""
+    declared_in = target.declared_in if isinstance(target, ChartTarget) else None
+    return declared_in or target.chart or target.kustomize or "."
 
 
 class Counterparts:
@@ -21,7 +27,7 @@ class Counterparts:
         self._top = os.path.relpath(earlier.root)
         listed = {target.name for target in config.targets}
         unlisted = [target for target in targets if target.at is None or target.name not in listed]
-        places = {t: t.paths or [t.chart or t.kustomize or "."] for t in unlisted}
+        places = {t: t.paths or [_found_in(t)] for t in unlisted}
         for place in (place for paths in places.values() for place in paths):
             if not earlier.holds(place):
                 raise InputError(f"--base: {place} is outside this git repository")

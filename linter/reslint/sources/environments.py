@@ -6,6 +6,9 @@ from itertools import pairwise
 
 #: Each child of such a folder is an environment, whatever it is called.
 FOLDERS = frozenset({"envs", "env", "environments", "clusters", "overlays", "stages"})
+#: The names of values that lie under those of every environment.
+SHARED = ("", "common", "shared", "global", "default", "defaults")
+REGION = re.compile(r"(?:eu|us|ap|ca|uk|fr|de|asia|europe)(?:-[\w-]+)?")
 _PRODUCTION = "prod|production|prd|live"
 _OTHER = (
     "preprod|nonprod|stag|stage|staging|stg|dev|development|qa|uat|sandbox|demo|integration"

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from os.path import realpath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.config.settings import Config, Target
 from reslint.errors import Location, Unjudged
@@ -15,11 +15,15 @@ from reslint.read.files import is_helmfile, is_terraform, read_file
 from reslint.read.paths import is_within, with_parents
 from reslint.sources.coverage import answers_for, is_manifest, unlisted
 from reslint.sources.declared import Declaration, declared_by, declared_in
-from reslint.sources.declared.declaration import Reason
+from reslint.sources.environments import environment_of
 from reslint.sources.source import Source
 from reslint.sources.survey import Survey, survey
 from reslint.sources.targets import PlainTarget, config_folder, targets_for
 from reslint.sources.unlisted import is_unlisted, is_unlisted_name
+from reslint.wording import listed
+
+if TYPE_CHECKING:
+    from reslint.sources.declared.coverage import Cover, Coverage
 
 _WORKLOADS = ("Deployment", "StatefulSet")
 _SETTINGS = (".yaml", ".yml", ".json", ".gotmpl", ".tpl", ".tftpl", ".tmpl")
@@ -42,12 +46,54 @@ class Extent(NamedTuple):
 class Ledger:
     """What is declared within an extent, and what a run and its config judge of that."""
 
-    def __init__(self, sources: Sequence[Source], config: Config, extent: Extent) -> None:
-        self._sources, self._config, self._extent = sources, config, extent
+    def __init__(
+        self, sources: Sequence[Source], config: Config, extent: Extent, *, are_fixed: bool = False
+    ) -> None:
+        """A fix's render of a chart is not what its target gives."""
+        self._read = {s.target: s.reading for s in sources if not (are_fixed and s.target.chart)}
+        self.sources, self._config, self._extent = list(sources), config, extent
         self._owners = {d: source.target for source in sources for d in source.reading.documents}
         self._answers_for = answers_for(config)
+        #: The targets that were read for a declaration's sake.
+        self._added: set[Target] = set()
 
-    def declarations(self) -> Iterator[Declaration]:
+    def add(self, sources: Sequence[Source]) -> None:
+        self.sources += sources
+        self._read.update((source.target, source.reading) for source in sources)
+        self._added.update(source.target for source in sources)
+        self._owners |= {d: source.target for source in sources for d in source.reading.documents}
+        del self.covers
+
+    @cached_property
+    def covers(self) -> list[tuple[Declaration, Cover]]:
+        return self.covers_of(list(self._declarations()))
+
+    def covers_of(self, declarations: Sequence[Declaration]) -> list[tuple[Declaration, Cover]]:
+        if not declarations:
+            return []
+        return list(zip(declarations, self._coverage.covers(declarations), strict=True))
+
+    def unread_stand_ins(self) -> list[Target]:
+        """The targets that judge the run's declarations, and that it has not read."""
+        names = {source.target.name for source in self.sources}
+        covers = (cover for d, cover in self.covers if type(cover) is list and self._is_asked(d))
+        found = {target.name: target for cover in covers for target in cover}
+        return [target for name, target in found.items() if name not in names]
+
+    def _is_asked(self, declaration: Declaration) -> bool:
+        """A change to the deployed path itself touches just the targets that it bears on."""
+        owner = self._owners.get(declaration.document) if declaration.document else None
+        if owner and (owner.chart or owner.kustomize or owner in self._added):
+            return True
+        return self._is_touched(replace(declaration, path=None))
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        from reslint.sources.declared.coverage import Coverage
+
+        return Coverage(self._targets, self._config, self._read)
+
+    def _declarations(self) -> Iterator[Declaration]:
         """Those among the objects that were read, and in files that no target can read."""
         yield from declared_by(self._owners)
         files = [path for path in self._extent.paths if is_terraform(path) or is_helmfile(path)]
@@ -64,16 +110,6 @@ class Ledger:
         written = (d for found in self.surveys for d in found.declarations if d.document)
         others += [d for d in written if self._is_touched(d, itself=False)]
         yield from (d for d in others if self._is_in_reach(d.location.path) and self._is_touched(d))
-
-    def gaps(self, declarations: Iterable[Declaration]) -> Iterator[tuple[Reason, Declaration]]:
-        if not (declarations := list(declarations)):
-            return
-        from reslint.sources.declared.coverage import Coverage
-
-        coverage = Coverage(self._targets, partial(is_unlisted, self._config))
-        for declaration in declarations:
-            if reason := coverage.gap(declaration):
-                yield reason, declaration
 
     def is_unlisted(self, declaration: Declaration) -> bool:
         """By its file, the chart or kustomization that renders it, or its name."""
@@ -134,15 +170,44 @@ class Ledger:
             declarations = found.declarations if unused else []
             declared = {realpath(path) for d in declarations for path in d.values_files}
             homes = {_folder_of(d) for d in declarations if not d.document}
-            for path, chart, _ in unused:
+            for path, chart, environment, *_ in unused:
                 real = realpath(path)
                 if real in declared or (not chart and any(is_within(real, h) for h in homes)):
                     continue
                 if not chart and self._stands_beside_its_render(path):
                     continue
+                if (
+                    chart
+                    and not environment_of([environment])
+                    and self._is_named_alone(chart, found)
+                ):
+                    continue
                 paths = list(filter(None, (path, chart)))
                 if all(map(self._is_own, paths)) and any(map(self._has_changed, paths)):
                     yield path
+
+    def notes(self) -> list[str]:
+        """Where no target says what is deployed, the bases that discovery may have misjudged."""
+        if self._config.targets or self._extent.changed is not None:
+            return []
+        built = {realpath(target.kustomize) for target in self._targets if target.kustomize}
+        bases = [b for found in self.surveys for b in found.doubtful_bases if self._is_own(b)]
+        names = listed(base for base in bases if realpath(base) not in built)
+        remedy = "name a base, or give it a target, to have it judged as it is"
+        return (
+            [f"Judged only through overlays, none for production: {names}; {remedy}."]
+            if names
+            else []
+        )
+
+    def _is_named_alone(self, chart: str, found: Survey) -> bool:
+        """`fix CHART` is about that chart as it is, not about variants such as `openshift`."""
+        is_listed = any(
+            t.chart and realpath(t.chart) == realpath(chart) for t in self._config.targets
+        )
+        return realpath(chart) == realpath(found.folder) and not (
+            is_listed or self._extent.is_config
+        )
 
     def _stands_beside_its_render(self, path: str) -> bool:
         """As `helm template -f values.yaml > web.yaml` leaves it."""
@@ -161,7 +226,7 @@ class Ledger:
     @cached_property
     def _targets(self) -> list[Target]:
         """The run's own, and those that a whole run would add."""
-        targets = [source.target for source in self._sources]
+        targets = [source.target for source in self.sources]
         if self._config.targets or self._extent.changed is not None:
             unflagged = self._config.flags._replace(values=(), set=())
             targets += targets_for([], replace(self._config, flags=unflagged))
@@ -189,7 +254,7 @@ class Ledger:
         return self._is_own(path) or is_unlisted(self._config, path)
 
     def _is_touched(self, declaration: Declaration, *, itself: bool = True) -> bool:
-        paths = [declaration.path, *declaration.values_files]
+        paths = [declaration.path, *declaration.values_files, *declaration.referenced_files]
         paths += [declaration.location.path] if itself else []
         if any(self._has_changed(path) for path in paths if path):
             return True

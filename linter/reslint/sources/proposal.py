@@ -8,8 +8,9 @@ from reslint.config.settings import Config
 from reslint.read.files import read_file
 from reslint.read.render.chart import Chart
 from reslint.read.render.helm import default_release
+from reslint.sources.declared.declaration import Reason
 from reslint.sources.ledger import Extent, Ledger
-from reslint.sources.survey import Survey, survey
+from reslint.sources.survey import Survey, set_apart, survey
 from reslint.wording import listed
 
 Entry = dict[str, Any]
@@ -43,31 +44,33 @@ def propose() -> Proposal:
         common = os.path.commonpath([os.path.dirname(path) for path in manifests])
         is_taken = not common and any("." in entry.values() for entry in entries)
         entries.append({**({"name": "manifests"} if is_taken else {}), "path": _portable(common)})
+    for part in set_apart(manifests, [found]):
+        entries.append({"path": _portable(part)})
+        notes.append(f"{part} has a target of its own, as nothing that is declared deploys it.")
     return Proposal(entries, notes)
 
 
 def unjudged_files(config: Config) -> list[str]:
     """The files that declare what the working folder's new config does not judge."""
     ledger = Ledger([], config, Extent(["."], is_config=True))
-    declarations = (found for folder in ledger.surveys for found in folder.declarations)
-    paths = [declaration.location.path for _, declaration in ledger.gaps(declarations)]
+    declarations = [found for folder in ledger.surveys for found in folder.declarations]
+    covers = ledger.covers_of(declarations)
+    paths = [found.location.path for found, cover in covers if isinstance(cover, Reason)]
     return sorted({*map(_portable, (*paths, *ledger.unused_values()))})
 
 
 def _of_chart(folder: str, found: Survey) -> Iterator[Entry]:
     chart = _portable(folder)
-    release = default_release(Chart(folder).name)
-    environments = found.environments(folder)
-    if found.runs_on_defaults(folder, environments):
-        yield {"chart": chart, "release": release}
-    for name, values, _ in environments:
-        label = _portable(name if chart == "." else f"{chart}@{name}")
-        yield {
-            "name": label,
+    for label, values, _, declaration in found.releases(folder):
+        name = _portable(label if chart == "." else f"{chart}@{label}") if label else None
+        entry = {
+            "name": name,
             "chart": chart,
-            "release": release,
+            "release": (declaration and declaration.release) or default_release(Chart(folder).name),
+            "namespace": declaration and declaration.namespace,
             "values": [*map(_portable, values)],
         }
+        yield {key: value for key, value in entry.items() if value}
 
 
 def _portable(path: str) -> str:

@@ -36,6 +36,9 @@ def _read_plain(target: Target) -> Source:
             reading.add(read_stdin() if path == "-" else read_file(path))
         for path in plain.found:
             reading.add(read_file(path, lenient=True))
+    if isinstance(target, PlainTarget) and target.is_undeployed:
+        note = f"{target.name} is judged apart: no Application or Flux Kustomization deploys it."
+        return Source(target, reading, [note])
     if "-" not in target.paths:
         return Source(target, reading)
     trace = PipedTrace(reading.documents)

@@ -89,9 +89,9 @@ def _notes(
     if not installation:
         return
     own = len(one_or_more(target.at["values"])) if target.at is not None else 0
-    if isinstance(target, EnvironmentTarget):
+    if isinstance(target, EnvironmentTarget) and not target.declared_in:
         if len(target.values) > 1:
-            yield f"{target.values[0]} is taken to lie under its chart's other values files."
+            yield f"{target.values[0]} is taken to lie under other values files of its chart."
         yield (
             "Each values file is taken for a release of its own, named CHART@ENVIRONMENT;"
             " -f or a target says how a chart is really deployed."

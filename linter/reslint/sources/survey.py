@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os.path import realpath
@@ -15,9 +15,11 @@ from reslint.read.files import KUSTOMIZATION_FILES, Contents, is_helmfile, walk,
 from reslint.read.paths import beside, content_of
 
 if TYPE_CHECKING:
+    from reslint.read.render.chart import Chart
     from reslint.read.render.kustomization import Kustomization
+    from reslint.sources.chart_releases import ChartRelease
     from reslint.sources.declared import Declaration
-    from reslint.sources.values_files import Environment, ValuesFile
+    from reslint.sources.values_files import ValuesFile
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Survey:
     errors: list[InputError] = field(default_factory=list)
     #: The kustomizations that were passed over because another builds on them.
     bases: list[str] = field(default_factory=list)
+    #: Those of `bases` that nothing for production builds on, and whose name does not settle it.
+    doubtful_bases: list[str] = field(default_factory=list)
     #: Those of `kustomizations` that another builds on too.
     built_on: list[str] = field(default_factory=list)
     #: The charts that were passed over because another uses them.
@@ -91,23 +95,45 @@ class Survey:
         return list(declared_in(dict.fromkeys(paths)))
 
     @cached_property
-    def deployed(self) -> set[str]:
-        """The real paths that a declaration deploys just as they are."""
-        plain = (found for found in self.declarations if not (found.obstacle or found.has_values))
-        return {realpath(found.path) for found in plain if found.path}
+    def deployed(self) -> dict[str, list[Declaration]]:
+        """By the real path of what they deploy."""
+        found = defaultdict(list)
+        for declaration in self.declarations:
+            if declaration.path:
+                found[realpath(declaration.path)].append(declaration)
+        return dict(found)
 
-    def environments(
-        self, chart: str, is_kept: Callable[[str], bool] = lambda path: True
-    ) -> list[Environment]:
-        from reslint.sources.values_files import environments_in
+    @cached_property
+    def _declared_values(self) -> dict[str, set[str | None]]:
+        """By a file's real path, those of the charts that are given it; None if upstream."""
+        found = defaultdict(set)
+        for declaration in self.declarations:
+            for path in declaration.values_files:
+                found[realpath(path)].add(declaration.path and realpath(declaration.path))
+        return dict(found)
 
-        files = [file for file in self.values if file.chart == chart and is_kept(file.path)]
-        return list(environments_in(files))
+    def releases(
+        self, chart: str, is_kept: Callable[[str], bool] = lambda path: True, is_named: bool = False
+    ) -> list[ChartRelease]:
+        from reslint.sources.chart_releases import releases_of
 
-    def runs_on_defaults(self, chart: str, environments: list[Environment]) -> bool:
-        """With no file of its own, production presumably does."""
-        has_production = any(environment.is_production for environment in environments)
-        return (chart in self.charts and not has_production) or realpath(chart) in self.deployed
+        real = realpath(chart)
+        files = [
+            file
+            for file in self.values
+            if file.chart == chart
+            and is_kept(file.path)
+            and real in self._declared_values.get(realpath(file.path), [real])
+        ]
+        declarations = [
+            declaration
+            for declaration in self.deployed.get(real, ())
+            if declaration.release is not None and all(map(is_kept, declaration.values_files))
+        ]
+        is_dependency = chart not in self.charts
+        return releases_of(
+            chart, files, declarations, is_named=is_named, is_dependency=is_dependency
+        )
 
 
 def survey(folder: str) -> Survey:
@@ -128,6 +154,7 @@ def survey(folder: str) -> Survey:
     used = {realpath(path) for chart in charts for path in chart.local_dependencies} | set(users)
     libraries = {realpath(chart.path) for chart in charts if chart.is_library}
     used |= libraries | {realpath(k.folder) for k in kustomizations if k.is_component}
+    used -= _only_tried_out(charts, folder) - libraries - set(users)
     used.discard(realpath(folder))
     homes = set(contents.kustomizations)
     loose = (path for path in contents.files if (os.path.dirname(path) or ".") not in homes)
@@ -137,14 +164,34 @@ def survey(folder: str) -> Survey:
     parts = used - libraries
     found.dependencies = [path for path in contents.charts if realpath(path) in parts]
     bases = [k for k in kustomizations if realpath(k.folder) in used and not k.is_component]
-    found.built_on = list(_deployed_too(bases, users, found)) if bases else []
-    found.bases = [base.folder for base in bases if base.folder not in found.built_on]
+    for base in bases:
+        _sort_base(base, users[realpath(base.folder)], found)
     found.kustomizations = [
         path
         for path in contents.kustomizations
         if realpath(path) not in used or path in found.built_on
     ]
     return found
+
+
+def _only_tried_out(charts: list[Chart], top: str) -> set[str]:
+    """The real paths of the dependencies that only a stage such as `loadtest` wraps."""
+    wrapped = [(chart.path, path) for chart in charts for path in chart.local_dependencies]
+    if not wrapped:
+        return set()
+    from reslint.sources.bases import is_a_stage
+
+    parts = {realpath(path) for user, path in wrapped if not is_a_stage(user, path, top)}
+    return {realpath(path) for _, path in wrapped} - parts
+
+
+def set_apart(files: Sequence[str], surveys: Sequence[Survey]) -> dict[str, tuple[str, ...]]:
+    """The folders and files that must not count towards what is declared, each with its files."""
+    if not (declarations := [found for folder in surveys for found in folder.declarations]):
+        return {}
+    from reslint.sources.declared.folders import undeployed_parts
+
+    return {part.path: part.files for part in undeployed_parts(files, declarations)}
 
 
 def _users(kustomizations: list[Kustomization]) -> dict[str, list[Kustomization]]:
@@ -159,12 +206,14 @@ def _users(kustomizations: list[Kustomization]) -> dict[str, list[Kustomization]
     return users
 
 
-def _deployed_too(
-    bases: list[Kustomization], users: dict[str, list[Kustomization]], found: Survey
-) -> Iterator[str]:
-    from reslint.sources.bases import is_deployed_too
+def _sort_base(base: Kustomization, users: list[Kustomization], found: Survey) -> None:
+    from reslint.sources.bases import is_deployed_too, is_doubtful
 
-    for base in bases:
-        real = realpath(base.folder)
-        if real in found.deployed or is_deployed_too(base, users[real], found.folder):
-            yield base.folder
+    own = found.deployed.get(realpath(base.folder), ())
+    declared = [user for user in users if realpath(user.folder) in found.deployed]
+    if any(not d.obstacle for d in own) or is_deployed_too(base, users, declared, found.folder):
+        found.built_on.append(base.folder)
+        return
+    found.bases.append(base.folder)
+    if not declared and is_doubtful(base, users, found.folder):
+        found.doubtful_bases.append(base.folder)

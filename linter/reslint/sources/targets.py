@@ -9,7 +9,7 @@ from reslint.config.settings import Config, Settings, Target
 from reslint.errors import InputError
 from reslint.read.files import KUSTOMIZATION_FILES, is_helmfile, is_terraform
 from reslint.read.paths import is_within, repository_root
-from reslint.sources.survey import Survey, survey
+from reslint.sources.survey import Survey, set_apart, survey
 from reslint.sources.unlisted import is_unlisted
 
 
@@ -22,10 +22,20 @@ class PlainTarget(Target):
     #: Read leniently, as they may not be meant for Kubernetes.
     found: tuple[str, ...] = ()
     errors: tuple[InputError, ...] = ()
+    #: It was taken out of the other manifests, as no declaration deploys it with them.
+    is_undeployed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
-class EnvironmentTarget(Target):
+class ChartTarget(Target):
+    """A chart that no target of the config describes."""
+
+    #: The folder whose search found the declaration that gives its name, namespace and files.
+    declared_in: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class EnvironmentTarget(ChartTarget):
     """A chart with values files that were found for it."""
 
     #: The name of the target for the chart's defaults, if this one takes its place.
@@ -113,6 +123,7 @@ class _Finder:
     def _expand(self, target: Target) -> Iterator[Target]:
         """Its plain files as one target, after the charts and kustomizations among them."""
         named, found, errors, is_rendered = [], [], [], False
+        surveys = []
         for path in target.paths:
             if os.path.isfile(path) and (is_terraform(path) or is_helmfile(path)):
                 continue  # No target can read it; the run accounts for what it declares.
@@ -131,6 +142,14 @@ class _Finder:
                     yield Target(target.settings, name, kustomize=folder, at=target.at)
             found += _without(contents.files, taken | self.own_files)
             errors += contents.errors
+            surveys.append(contents)
+        if target.name is None and found:
+            for part, files in set_apart(found, surveys).items():
+                found = _without(found, {realpath(part)})
+                name = self._name(part)
+                yield PlainTarget(
+                    target.settings, name, paths=(part,), found=files, is_undeployed=True
+                )
         if named or found or errors or (target.paths and not is_rendered):
             named = _unique(named)
             yield PlainTarget(
@@ -156,30 +175,38 @@ class _Finder:
     def _releases(self, chart: str, contents: Survey, parent: Target) -> Iterator[Target]:
         """One for each environment, and one for the defaults if it is named or runs on them."""
         flags, name = self.config.flags, self._name(chart)
-        environments = [] if flags.values else contents.environments(chart, self._is_free)
+        own = ChartTarget(
+            parent.settings,
+            name,
+            chart=chart,
+            release=flags.release,
+            set_flags=flags.set,
+            at=parent.at,
+        )
         is_named = realpath(chart) == realpath(contents.folder)
-        has_defaults = is_named or contents.runs_on_defaults(chart, environments)
-        if has_defaults:
-            yield Target(
-                parent.settings,
-                name,
-                chart=chart,
-                release=flags.release,
-                values=flags.values,
-                set_flags=flags.set,
-                at=parent.at,
-            )
-        for environment, values, is_production in environments:
-            label = self._name(environment) if environment in values else environment
+        if flags.values:
+            if is_named or chart in contents.charts:
+                yield replace(own, values=flags.values)
+            return
+        releases = contents.releases(chart, self._is_free, is_named)
+        has_defaults = not all(release.values for release in releases)
+        for label, values, is_production, declaration in releases:
+            target = own
+            if declaration:
+                namespace = flags.namespace or declaration.namespace or own.settings.namespace
+                target = replace(
+                    own,
+                    settings=replace(own.settings, namespace=namespace),
+                    release=flags.release or declaration.release or None,
+                    declared_in=contents.folder,
+                )
+            if not label:
+                yield target
+                continue
+            label = self._name(label) if label in values else label
             is_instead = is_production and not has_defaults and chart in contents.charts
             yield EnvironmentTarget(
-                parent.settings,
-                f"{name}@{label}",
-                chart=chart,
-                release=flags.release,
-                values=values,
-                set_flags=flags.set,
-                at=parent.at,
+                **vars(replace(target, name=f"{name}@{label}", values=values)),
                 stands_for_defaults=name if is_instead else None,
             )
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
+import reslint_schemas
 from reslint.read.git import untracked
 from reslint.read.paths import content_of, is_within
 from reslint.read.render.chart import Chart
 from reslint.read.render.values_file import read_values
 from reslint.read.resemblance import resembles_manifest
-from reslint.sources.environments import FOLDERS, environment_of, is_production
+from reslint.sources.environments import FOLDERS, REGION, SHARED, environment_of
 
 _VALUES = re.compile(r"(?:^|[-_.])values(?:$|[-_.])", re.IGNORECASE)
 _SAMPLE_FILE = re.compile(
@@ -27,9 +27,11 @@ _SAMPLE_FOLDER = re.compile(
 )
 _SECRET = re.compile(r"secret|sops|\benc$")
 _SOPS = re.compile(rb'^sops:|"sops":', re.MULTILINE)
-_SHARED = ("", "common", "shared", "global", "default", "defaults")
 _COUNT = re.compile(rb"\b(?:replicas|replicaCount|minReplicas)[\"']?\s*:")
 _READ_KEY = re.compile(rb'\.Values\.(\w+)|\.Values "([^"]+)"')
+
+#: Within its environment: `values.yaml`, one like `image.yaml`, or one like `eu.yaml`.
+Role = Literal["base", "part", "variant"]
 
 
 class ValuesFile(NamedTuple):
@@ -38,25 +40,60 @@ class ValuesFile(NamedTuple):
     chart: str | None
     #: What its name or its folder calls it; empty for a bare `values.yaml`.
     environment: str
-
-
-class Environment(NamedTuple):
-    """One way in which a chart is presumably deployed."""
-
-    name: str
-    values: tuple[str, ...]
-    is_production: bool
+    #: Nothing in its path suggests another chart.
+    is_plain: bool = False
+    role: Role = "variant"
+    keys: frozenset[str] = frozenset()
 
 
 def find_values(paths: Iterable[str], charts: Sequence[str], top: str) -> list[ValuesFile]:
     """`charts` are all those below `top`. What git ignores is not the repository's."""
-    owners = [_Owner(chart) for chart in charts]
-    found = [file for path in sorted(paths) if (file := _Candidate(path, owners, top).as_values())]
+    owners = {chart: _Owner(chart) for chart in charts}
+    candidates = (_Candidate(path, list(owners.values()), top) for path in sorted(paths))
+    found = [file for candidate in candidates if (file := candidate.as_values())]
     ignored = untracked(top, ignored=True) if found else ()
     below = tuple(os.path.join(path, "") for path in ignored)
+    # Beside `shop.yaml`, `search.yaml` is for the chart of that name.
+    by_chart = {
+        os.path.dirname(f.path) for f in found if f.chart and _stem(f.path) in owners[f.chart].names
+    }
     return [
-        file for file in found if not f"{os.path.realpath(file.path)}{os.sep}".startswith(below)
+        file
+        if file.is_plain or os.path.dirname(file.path) not in by_chart
+        else file._replace(chart=None)
+        for file in found
+        if not f"{os.path.realpath(file.path)}{os.sep}".startswith(below)
     ]
+
+
+def _stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
+def _words(*names: str) -> list[str]:
+    return re.findall(r"[^\W_]+", " ".join(names).lower())
+
+
+def _vocabulary(name: str) -> list[str]:
+    words: list[str] = reslint_schemas.load("values_files")[name]
+    return words
+
+
+def _has_helm_keys(value: Any) -> bool:
+    """At any depth. A translation has `image` or `service` too, but as a text."""
+    return type(value) is dict and any(
+        key.lower() in _vocabulary("setting_keys")
+        or (key.lower() in _vocabulary("section_keys") and type(item) is not str)
+        or _has_helm_keys(item)
+        for key, item in value.items()
+    )
+
+
+def _names_other_software(words: Iterable[str]) -> bool:
+    known = reslint_schemas.load("stateful")
+    return not {*known["majority_systems"], *known["databases"], *known["applications"]}.isdisjoint(
+        words
+    )
 
 
 def stand_apart(chart: str, paths: Iterable[str]) -> Iterator[str]:
@@ -74,20 +111,6 @@ def _is_among_samples(folders: Sequence[str]) -> bool:
         _SAMPLE_FOLDER.fullmatch(name) and parent not in (*FOLDERS, "values")
         for parent, name in pairwise(["", *folders])
     )
-
-
-def environments_in(files: Sequence[ValuesFile]) -> Iterator[Environment]:
-    """Each file of one chart, laid over the one that is named like `values-common.yaml`."""
-    shared = [file.path for file in files if file.environment in _SHARED]
-    lower = tuple(shared) if len(shared) == 1 else ()
-    has_production = any(is_production(file.environment) for file in files)
-    namesakes = Counter(file.environment for file in files)
-    for path, _, environment in files:
-        name = environment if environment and namesakes[environment] == 1 else path
-        if path not in lower:
-            yield Environment(name, (*lower, path), is_production(environment))
-        elif not has_production:
-            yield Environment(name, lower, False)
 
 
 class _Owner:
@@ -113,7 +136,7 @@ class _Owner:
         handed = {entry["alias"].text or entry["name"].text for entry in self._chart.dependencies}
         return {*self._chart.values.data, *read, *handed}
 
-    def knows(self, keys: set[str], share: float) -> bool:
+    def knows(self, keys: frozenset[str], share: float) -> bool:
         keys = keys - {"global"}
         return len(keys & self.keys) >= share * len(keys)
 
@@ -130,6 +153,7 @@ class _Candidate:
     def __init__(self, path: str, owners: Sequence[_Owner], top: str) -> None:
         self._path, self._absolute, self._owners = path, os.path.abspath(path), owners
         self._home = next((o for o in owners if is_within(self._absolute, o.absolute)), None)
+        self._keys: frozenset[str] = frozenset()
         start = self._home.folder if self._home else top
         *self._folders, self._stem = os.path.splitext(os.path.relpath(path, start))[0].split(os.sep)
         above = [] if self._home else [os.path.basename(os.path.abspath(top))]
@@ -153,37 +177,62 @@ class _Candidate:
             return None
         if _SOPS.search(content) or (_SECRET.search(self._stem) and not has_count):
             return None
+        data = read_values(content, self._path).data
+        keys = self._keys = frozenset(data)
         if self._home and self._is_called_values and not self._folders:
             return self._for(self._home)
-        keys = set(read_values(content, self._path).data)
         if not (keys or self._is_called_values):
             return None
         if self._home:
-            return self._of_home(self._home, keys, is_named)
+            return self._of_home(self._home, is_named)
         owners = [
             owner
             for owner in self._nearest()
             if owner.knows(keys, 0.5 if is_named else 1)
             or (self._is_called_values and not owner.keys)
         ]
-        if len(owners) == 1:
+        if len(owners) == 1 and not _names_other_software(self._other_words(owners[0])):
             return self._for(owners[0])
-        is_helms = self._is_called_values or (has_count and owners) or b"replicaCount" in content
-        return self._for(None) if keys and is_helms else None
+        is_placed = not set(_words(*self._folders)).isdisjoint(_vocabulary("deployment_words"))
+        has_signs = owners or is_placed or _has_helm_keys(data)
+        is_helms = (self._is_called_values and has_signs) or (has_count and owners)
+        return self._for(None) if keys and (is_helms or b"replicaCount" in content) else None
 
-    def _of_home(self, home: _Owner, keys: set[str], is_named: bool) -> ValuesFile | None:
-        if home.knows(keys, 0.5 if is_named else 1):
+    def _of_home(self, home: _Owner, is_named: bool) -> ValuesFile | None:
+        if home.knows(self._keys, 0.5 if is_named else 1):
             return self._for(home)
         return self._for(None) if self._is_called_values else None
 
+    def _other_words(self, owner: _Owner) -> list[str]:
+        """What its path names beside an environment, unless it names the chart or lies in it."""
+        if self._home or self._longest_name(owner):
+            return []
+        common = os.path.commonpath([owner.absolute, self._absolute])
+        steps = os.path.splitext(os.path.relpath(self._absolute, common))[0].split(os.sep)
+        return [
+            word
+            for word in _words(*(step for step in steps if not REGION.fullmatch(step)))
+            if not (_is_of_an_environment(word) or REGION.fullmatch(word) or self._is_aspect(word))
+            and word not in _vocabulary("folder_words")
+        ]
+
+    def _is_aspect(self, word: str) -> bool:
+        """Whether the word says what the file sets, as `image` or `replicas` does."""
+        is_key = all(word.removesuffix("s") in key.lower() for key in self._keys)
+        return (is_key and bool(self._keys)) or word in _vocabulary("part_words")
+
+    def _longest_name(self, owner: _Owner) -> int:
+        """The length of the chart's name, if its path has that."""
+        words = "-" + re.sub(r"[_./]", "-", "/".join([*self._folders, self._stem])) + "-"
+        names = (name for name in owner.names if f"-{re.sub('[_.]', '-', name)}-" in words)
+        return max(map(len, names), default=0)
+
     def _nearest(self) -> list[_Owner]:
         """The charts that its path names, else all; of those, the nearest."""
-        words = "-" + re.sub(r"[_./]", "-", "/".join([*self._folders, self._stem])) + "-"
 
         def rank(owner: _Owner) -> tuple[int, int]:
             common = os.path.commonpath([owner.absolute, self._absolute])
-            names = (name for name in owner.names if f"-{re.sub('[_.]', '-', name)}-" in words)
-            return max(map(len, names), default=0), len(common)
+            return self._longest_name(owner), len(common)
 
         ranks = [rank(owner) for owner in self._owners]
         best = max(ranks, default=None)
@@ -194,8 +243,27 @@ class _Candidate:
         steps = [step for step in self._steps if step not in names]
         is_bare = self._stem.lower() == "values" or self._stem in names
         parent = self._folders[-1] if self._folders else ""
-        own = "" if is_bare and parent not in _SHARED else (steps or [""])[-1]
+        own = "" if is_bare and parent not in SHARED else (steps or [""])[-1]
         environment = environment_of(steps) or own
         for name in names:
             environment = environment.removeprefix(f"{name}-").removeprefix(f"{name}.")
-        return ValuesFile(self._path, owner.folder if owner else None, environment)
+        if owner is None:
+            return ValuesFile(self._path, None, environment)
+        role: Role = "variant"
+        rest = [
+            w
+            for w in _words(self._stem)
+            if w not in _words(*names) and not _is_of_an_environment(w)
+        ]
+        if not rest:
+            role = "base"
+        elif environment_of(steps) and all(map(self._is_aspect, rest)):
+            role = "part"
+            for word in rest:  # `prod-image` is of `prod`
+                environment = re.sub(rf"[-_.]{word}\b|\b{word}[-_.]", "", environment)
+        is_plain = not self._other_words(owner)
+        return ValuesFile(self._path, owner.folder, environment, is_plain, role, self._keys)
+
+
+def _is_of_an_environment(word: str) -> bool:
+    return word in ("values", *SHARED) or environment_of([word]) is not None

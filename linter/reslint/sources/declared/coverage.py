@@ -1,115 +1,129 @@
-"""Whether targets judge what a declaration deploys."""
+"""Which targets judge what a declaration deploys."""
 
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, reduce
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from os.path import realpath
-from typing import Any
+from typing import TYPE_CHECKING
 
-from reslint.config.settings import Target
-from reslint.read.document import FieldPath
-from reslint.read.paths import content_of
-from reslint.read.render.chart import Chart
+from reslint.config.settings import Config, Target
+from reslint.read.document import Document, Reading
 from reslint.read.render.kustomization import kustomization_file
-from reslint.read.render.set_values import assignments
-from reslint.read.render.values_file import overlaid, read_values
 from reslint.sources.coverage import is_manifest
 from reslint.sources.declared.declaration import (
-    NO_TARGET,
     NOT_CHECKED,
-    OTHER_VALUES,
+    OTHER_NAMESPACE,
+    WITH_UNDEPLOYED,
     Declaration,
     Reason,
 )
+from reslint.sources.declared.folders import UndeployedPart, Workloads, deploys, undeployed_parts
 from reslint.sources.survey import Survey, survey
-from reslint.sources.targets import PlainTarget, is_upstream
+from reslint.sources.targets import PlainTarget, config_folder
+from reslint.sources.unlisted import is_unlisted
+from reslint.wording import listed
 
-#: The keys of values that may bear on a verdict. A target need not repeat hosts or passwords.
-_BEARING = re.compile(
-    r"replica|instance|count|size|scal|hpa|keda|affinity|topology|spread|zone|tolerat|selector"
-    r"|disruption|pdb|budget|available|resources|priority|strategy|enabled|persist|storage|probe"
-    r"|scheduler|^(kind|mode|architecture|ha|members|nodes|min|max)$",
-    re.IGNORECASE,
-)
+if TYPE_CHECKING:
+    from reslint.sources.declared.chart_coverage import ChartCoverage
+
+#: The targets that judge a declaration, or why none does.
+Cover = list[Target] | Reason
 
 
 class Coverage:
-    def __init__(self, targets: Sequence[Target], is_unlisted: Callable[[str], bool]) -> None:
-        self._is_unlisted = is_unlisted
-        self._charts = [(realpath(target.chart), target) for target in targets if target.chart]
-        plain = (target for target in targets if isinstance(target, PlainTarget))
-        paths = [path for target in plain for path in (*target.named, *target.found)]
-        paths += [target.kustomize for target in targets if target.kustomize]
-        self._checked = set(map(realpath, paths))
-        self._is_checked = cache(self._is_path_checked)
-        self._file = cache(lambda path: read_values(content_of(path), path).data)
-        self._chart = cache(Chart)
+    def __init__(
+        self, targets: Sequence[Target], config: Config, read: Mapping[Target, Reading]
+    ) -> None:
+        """Of several targets that would do, the first is taken. `read` may grow."""
+        self._targets, self._config, self._read = targets, config, read
+        self._owners: dict[str, list[Target]] = defaultdict(list)
+        for target in targets:
+            paths = _files_of(target) or filter(None, [target.kustomize])
+            for path in paths:
+                self._owners[realpath(path)].append(target)
+        self._survey = cache(survey)
 
-    def gap(self, declaration: Declaration) -> Reason | None:
-        """Why it is not judged; None if it is."""
-        if declaration.obstacle:
-            return declaration.obstacle
-        if declaration.release is None:
-            return None if self._is_checked(declaration.path or ".") else NOT_CHECKED
-        if not (targets := list(self._targets_of(declaration))):
-            return NO_TARGET
-        is_judged = any(self._has_same_values(target, declaration) for target in targets)
-        return None if is_judged else OTHER_VALUES
+    def covers(self, declarations: Sequence[Declaration]) -> list[Cover]:
+        """One for each declaration."""
+        undeployed = cache(lambda target: self._undeployed(target, declarations))
+        by_path = cache(lambda target: _by_path(self._read.get(target, Reading()).documents))
+        covers: dict[Declaration, Cover] = {d: d.obstacle for d in declarations if d.obstacle}
+        for declaration in declarations:
+            if declaration.release is None and not declaration.obstacle:
+                covers[declaration] = self._path_cover(declaration, by_path, undeployed)
+        if charts := [declaration for declaration in declarations if declaration not in covers]:
+            from reslint.read.render.process import in_parallel
 
-    def _is_path_checked(self, path: str) -> bool:
+            jobs = [partial(self._charts.stand_in, declaration) for declaration in charts]
+            for declaration, found in zip(charts, in_parallel(jobs), strict=True):
+                covers[declaration] = found if isinstance(found, Reason) else [found]
+        return [covers[declaration] for declaration in declarations]
+
+    @cached_property
+    def _charts(self) -> "ChartCoverage":
+        from reslint.sources.declared.chart_coverage import ChartCoverage
+
+        return ChartCoverage(self._targets, self._read)
+
+    def _path_cover(
+        self,
+        declaration: Declaration,
+        by_path: Callable[[Target], dict[str, list[Document]]],
+        undeployed: Callable[[Target], list[UndeployedPart]],
+    ) -> Cover:
+        owned: dict[Target, set[str]] = defaultdict(set)
+        for part in self._parts(declaration):
+            if owners := self._owners.get(realpath(part)):
+                namesakes = (t for t in owners if t.settings.namespace == declaration.namespace)
+                owned[next(namesakes, owners[0])].add(realpath(part))
+            elif not is_unlisted(self._config, part) and (os.path.isdir(part) or is_manifest(part)):
+                return NOT_CHECKED
+        for target, parts in owned.items():
+            others = undeployed(target)
+            if lifting := [p.path for p in others if parts & set(map(realpath, p.workload_files))]:
+                return WITH_UNDEPLOYED.about(listed(lifting))
+            if declaration.namespace not in ("", target.settings.namespace):
+                by_file = by_path(target)
+                own = [
+                    d for path in (by_file if target.kustomize else parts) for d in by_file[path]
+                ]
+                if _is_split(own, declaration.namespace):
+                    return OTHER_NAMESPACE.about(f"it is deployed in {declaration.namespace}")
+        return list(owned)
+
+    def _parts(self, declaration: Declaration) -> list[str]:
+        """The kustomizations and the plain files that it deploys."""
+        path = declaration.path or "."
         is_whole = not os.path.isdir(path) or kustomization_file(path)
-        found = Survey(kustomizations=[path]) if is_whole else survey(path)
+        found = Survey(kustomizations=[path]) if is_whole else self._survey(path)
+        inner = found.kustomizations if is_whole or declaration.is_recursive else []
+        return [*inner, *(file for file in found.files if deploys(declaration, file))]
 
-        def is_left_out(part: str) -> bool:
-            return realpath(part) not in self._checked and not self._is_unlisted(part)
-
-        files = filter(is_manifest, filter(is_left_out, found.files))
-        return not any(map(is_left_out, found.kustomizations)) and not any(files)
-
-    def _targets_of(self, declaration: Declaration) -> Iterator[Target]:
-        if declaration.path:
-            real = realpath(declaration.path)
-            yield from (target for chart, target in self._charts if chart == real)
-            return
-        for _, target in self._charts:
-            if target.at is None:
-                continue  # A chart that only has the same name may be another one.
-            chart = target.chart or ""
-            own = {os.path.basename(chart), "" if is_upstream(target) else self._chart(chart).name}
-            names = {target.name, *([target.release] if target.release else own)}
-            namespaces = {target.settings.namespace or "", declaration.namespace} - {""}
-            if (
-                not names.isdisjoint({declaration.release, declaration.name} - {""})
-                and len(namespaces) < 2
-                and declaration.chart in ("", *own)
-            ):
-                yield target
-
-    def _has_same_values(self, target: Target, declaration: Declaration) -> bool:
-        defaults = {} if is_upstream(target) else self._chart(target.chart or ".").values.data
-        checked = _bearing([defaults, *map(self._file, target.values)], target.set)
-        layers = [*map(self._file, declaration.values_files), dict(declaration.values)]
-        if not declaration.has_unread_values:
-            return checked == _bearing([defaults, *layers], declaration.set)
-        # For the values that cannot be read, the config's word is taken.
-        is_vouched = target.at is not None and bool(target.values or target.set)
-        return is_vouched and _bearing(layers, declaration.set).items() <= checked.items()
+    def _undeployed(
+        self, target: Target, declarations: Sequence[Declaration]
+    ) -> list[UndeployedPart]:
+        if not undeployed_parts(_files_of(target), declarations):
+            return []
+        # What deploys them may stand in a file that the run has not read.
+        others = self._survey(config_folder(self._config)).declarations if self._config.path else []
+        return undeployed_parts(_files_of(target), [*declarations, *others])
 
 
-def _bearing(layers: Iterable[dict[str, Any]], paths: Mapping[str, Any]) -> dict[FieldPath, str]:
-    """Each value that may bear on a verdict, as text: Argo CD's parameters are all strings."""
-    leaves = dict(_leaves((), reduce(overlaid, layers, {})))
-    for assignment in assignments(paths):
-        leaves.update(_leaves(assignment.key, assignment.value))
-    return {
-        key: value for key, value in leaves.items() if any(_BEARING.search(str(s)) for s in key)
-    }
+def _files_of(target: Target) -> tuple[str, ...]:
+    files = (*target.named, *target.found) if isinstance(target, PlainTarget) else ()
+    return tuple(file for file in files if file != "-")
 
 
-def _leaves(key: FieldPath, value: Any) -> Iterator[tuple[FieldPath, str]]:
-    if type(value) in (dict, list):
-        for step, item in value.items() if type(value) is dict else enumerate(value):
-            yield from _leaves((*key, step), item)
-    elif value is not None:
-        yield key, str(value).lower()
+def _by_path(documents: Sequence[Document]) -> dict[str, list[Document]]:
+    found, real = defaultdict(list), cache(realpath)
+    for document in documents:
+        found[real(document.path)].append(document)
+    return found
+
+
+def _is_split(documents: Sequence[Document], namespace: str) -> bool:
+    """Whether an object lands in another namespace than its workload, for naming none itself."""
+    pairs = Workloads(documents).attachments(documents)
+    written = ({attached.namespace, workload.namespace} for attached, workload in pairs)
+    return any("" in names and names - {"", namespace} for names in written)

@@ -1,11 +1,17 @@
 """One declared release, and the reasons for which it may go unjudged."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reslint.errors import Location
-from reslint.read.document import Document
+from reslint.read.document import Document, FieldPath
+
+#: Stands in a value for the part that only the deploying program can work out.
+UNKNOWN = "RESLINT_UNKNOWN"
+#: A values file's path, values as they are written, or None for values that cannot be read.
+ValuesLayer = str | dict[str, Any] | None
 
 
 class Reason(NamedTuple):
@@ -13,6 +19,11 @@ class Reason(NamedTuple):
     cause: str
     #: How to have it judged. It leads up to "name it under `unlisted`".
     remedy: str
+    #: What is true of this one release. It quotes no value, which may be secret.
+    detail: str = ""
+
+    def about(self, detail: str) -> "Reason":
+        return self._replace(detail=detail)
 
 
 _PIPE = "pipe the rendered manifests to reslint instead, and"
@@ -23,10 +34,24 @@ ELSEWHERE = Reason(
     "check that source where it is kept, and",
 )
 NOT_CHECKED = Reason("the deployed path is not checked", "give that path a target, or")
+WITH_UNDEPLOYED = Reason(
+    "the path is checked with an autoscaler or a PodDisruptionBudget that nothing deploys",
+    "delete that, give it a target of its own, or",
+)
 NO_TARGET = Reason(
     "no target stands for the chart", "add a target with the same chart, release and values, or"
 )
+OTHER_NAMESPACE = Reason(
+    "the check assumes another namespace", "give a target the same `namespace`, or"
+)
+OTHER_VERSION = Reason(
+    "another version of the chart is checked", "give a target the same `version`, or"
+)
+OTHER_RELEASE = Reason(
+    "the chart is checked under another release name", "give a target the same `release`, or"
+)
 OTHER_VALUES = Reason("the chart is checked with other values", "give a target the same values, or")
+UNREAD_VALUES = Reason("some values cannot be read", "state them in a target, or")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +65,48 @@ class Declaration:
     obstacle: Reason | None = None
     #: The chart, folder or file of this work tree that it deploys.
     path: str | None = None
-    #: Helm's name for it; None if it deploys no chart.
+    #: Whether it takes in the subfolders of a plain folder.
+    is_recursive: bool = True
+    #: Helm's name for it; empty if that cannot be read, and None if it deploys no chart.
     release: str | None = None
+    #: Where objects without a namespace land; empty if that is not stated.
     namespace: str = ""
-    #: The name of an upstream chart, if it is stated.
+    #: The name and the version of an upstream chart, as far as they are stated.
     chart: str = ""
-    values_files: tuple[str, ...] = ()
-    #: Laid over the files.
-    values: Mapping[str, Any] = field(default_factory=dict)
+    version: str = ""
+    #: The weakest first.
+    layers: tuple[ValuesLayer, ...] = ()
     #: Laid over those; a key is a dotted path.
     set: Mapping[str, Any] = field(default_factory=dict)
-    #: It has further values, which only its own program can work out.
-    has_unread_values: bool = False
+    #: The files of the ConfigMaps and other objects that it refers to.
+    referenced_files: tuple[str, ...] = ()
 
     @property
-    def has_values(self) -> bool:
-        return bool(self.values_files or self.values or self.set or self.has_unread_values)
+    def values_files(self) -> tuple[str, ...]:
+        return tuple(layer for layer in self.layers if isinstance(layer, str))
+
+    @property
+    def has_only_files(self) -> bool:
+        """Whether values files give all its values."""
+        return not self.set and all(type(layer) is str or layer == {} for layer in self.layers)
+
+    @property
+    def has_unread_values(self) -> bool:
+        return None in self.layers or any(unknown_keys([*self.layers, dict(self.set)]))
+
+
+def unknown_keys(value: Any, key: FieldPath = ()) -> Iterator[FieldPath]:
+    if type(value) in (dict, list):
+        for step, item in value.items() if type(value) is dict else enumerate(value):
+            yield from unknown_keys(item, (*key, step))
+    elif type(value) is str and UNKNOWN in value:
+        yield key
+
+
+def as_set(text: str) -> Any:
+    """The value that Helm's `--set` makes of this text."""
+    from reslint.read.render.set_values import flag_assignments
+
+    is_list = text.startswith("{") and text.endswith("}")
+    escaped = text if is_list else re.sub(r"(?<!\\),", r"\\,", text)
+    return next(flag_assignments(f"key={escaped}")).value

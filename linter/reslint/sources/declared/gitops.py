@@ -3,9 +3,9 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,17 @@ from reslint.read.files import walk
 from reslint.read.git import remotes
 from reslint.read.paths import beside, content_of, is_within, repository_root
 from reslint.read.render.kustomization import Kustomization, kustomization_file
-from reslint.read.render.values_file import read_values
-from reslint.sources.declared.declaration import ELSEWHERE, NOT_RENDERED, OVERRIDDEN, Declaration
+from reslint.read.render.values_file import overlaid, read_values
+from reslint.sources.declared.declaration import (
+    ELSEWHERE,
+    NOT_RENDERED,
+    OVERRIDDEN,
+    UNKNOWN,
+    Declaration,
+    ValuesLayer,
+    as_set,
+)
+from reslint.sources.declared.references import References, nearest, text_in
 
 #: A version or a commit. A branch will get the work tree's changes; these never do.
 _PINNED = re.compile(r"(refs/tags/.*|[v^~>=<\s]*\d+\.[\d*x].*|[0-9a-f]{7,64})")
@@ -27,7 +36,8 @@ _ARGO_OVERRIDES = {
 
 
 class GitOps:
-    def __init__(self, documents: Iterable[Document]) -> None:
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self._references = References(documents)
         self._remotes = cache(lambda root: set(map(_repository_name, remotes(root))))
         self._git_repositories: dict[str, list[Field]] = defaultdict(list)
         for document in documents:
@@ -43,9 +53,9 @@ class GitOps:
             case "kustomize.toolkit.fluxcd.io", _:
                 yield self._flux_kustomization(bare, spec)
             case "helm.toolkit.fluxcd.io", _:
-                yield self._helm_release(bare, spec)
+                yield from _with_values(self._helm_release(bare, spec), spec, self._references)
             case "helm.cattle.io", _:
-                yield _helm_chart(bare, spec)
+                yield _helm_chart(bare, spec, self._references)
             case _:
                 yield replace(bare, obstacle=NOT_RENDERED)
 
@@ -58,20 +68,29 @@ class GitOps:
         return replace(bare, path=path, obstacle=OVERRIDDEN if is_changed else None)
 
     def _helm_release(self, bare: Declaration, spec: Field) -> Declaration:
+        """With its chart's values files, and no other values yet."""
         chart, namespace = spec["chart"]["spec"], spec["targetNamespace"].text
-        source = chart["sourceRef"]
-        written = chart["valuesFiles"].texts
-        files = tuple(filter(None, (self._flux_path(source, path) for path in written)))
+        name, version, origin = chart["chart"].text, chart["version"].as_written, None
+        if reference := spec["chartRef"]:
+            home = reference["namespace"].text or spec.document.namespace
+            kind, called = reference["kind"].text, reference["name"].text
+            found = self._references.candidates(kind, called, spec.document, home)
+            if origin := found[0] if len(found) == 1 else None:
+                chart = origin["spec"]
+                name = chart["chart"].text or chart["url"].text
+                version = chart["version"].as_written or chart["ref"]["tag"].as_written
+        path = self._flux_path(chart["sourceRef"], name)
+        files = [self._flux_path(chart["sourceRef"], file) for file in chart["valuesFiles"].texts]
         return replace(
             bare,
             obstacle=OVERRIDDEN if spec["postRenderers"].value else None,
-            path=self._flux_path(source, chart["chart"].text),
+            path=path,
             release=spec["releaseName"].text or "-".join(filter(None, (namespace, bare.name))),
             namespace=namespace or spec.document.namespace,
-            chart=os.path.basename(chart["chart"].text),
-            values_files=files,
-            values=_mapping(spec["values"]),
-            has_unread_values=bool(spec["valuesFrom"].value) or len(files) < len(written),
+            chart=os.path.basename(name),
+            version=version,
+            layers=(_dropped_defaults(path, files), *files) if path and files else (*files,),
+            referenced_files=(origin.path,) if origin else (),
         )
 
     def _flux_path(self, source: Field, path: str) -> str | None:
@@ -92,7 +111,12 @@ class GitOps:
             if source["ref"] and not (source["path"] or source["chart"]):
                 continue
             path = None if source["chart"] else self._argo_path(source, source["path"].text)
-            found = replace(bare, path=path, namespace=spec["destination"]["namespace"].text)
+            found = replace(
+                bare,
+                path=path,
+                is_recursive=source["directory"]["recurse"].value is True,
+                namespace=spec["destination"]["namespace"].text,
+            )
             is_chart = os.path.isfile(beside(path, "Chart.yaml")) if path else False
             if is_chart or source["chart"] or (source["helm"] and not path):
                 found = self._argo_chart(found, source, roots)
@@ -114,14 +138,18 @@ class GitOps:
             return beside(found.path, written) if found.path and "://" not in written else None
 
         files = list(map(file_of, helm["valueFiles"].texts))
+        if helm["ignoreMissingValueFiles"].value is True:
+            files = [file for file in files if not file or "*" in file or os.path.exists(file)]
+        layers = (file if file and os.path.isfile(file) else None for file in files)
+        assigned = {entry["name"].text: _parameter(entry) for entry in helm["parameters"]}
         return replace(
             found,
             release=helm["releaseName"].text or found.name,
+            namespace=helm["namespace"].text or found.namespace,
             chart=os.path.basename(source["chart"].text),
-            values_files=tuple(filter(None, files)),
-            values=_mapping(helm["valuesObject"] or helm["values"]),
-            set={entry["name"].text: entry["value"].value for entry in helm["parameters"]},
-            has_unread_values=not all(files) or bool(helm["fileParameters"].value),
+            version=source["targetRevision"].as_written if source["chart"] else "",
+            layers=(*layers, _mapping(helm["valuesObject"] or helm["values"])),
+            set=assigned | {entry["name"].text: UNKNOWN for entry in helm["fileParameters"]},
         )
 
     def _argo_path(self, source: Field, path: str) -> str | None:
@@ -146,17 +174,85 @@ class GitOps:
         return next((os.path.relpath(place) for place in places if os.path.exists(place)), None)
 
 
-def _helm_chart(bare: Declaration, spec: Field) -> Declaration:
-    """The HelmChart of k3s and RKE2."""
+def _with_values(
+    release: Declaration, spec: Field, references: References
+) -> Iterator[Declaration]:
+    """A HelmRelease, once for each environment that has its own copy of a `valuesFrom` object."""
+    user, entries = spec.document, list(spec["valuesFrom"])
+    candidates = [
+        references.candidates(entry["kind"].text, entry["name"].text, user, user.namespace)
+        for entry in entries
+    ]
+    for home in max(candidates, key=len, default=[]) or [user]:
+        holders = [nearest(found, home) for found in candidates]
+        layers: list[ValuesLayer] = []
+        assigned = {}
+        for entry, holder in zip(entries, holders, strict=True):
+            text = text_in(holder, entry["valuesKey"].text or "values.yaml")
+            if key := entry["targetPath"].text:
+                assigned[key] = UNKNOWN if text is None else _flux_value(text)
+            else:
+                layers.append(None if text is None else _read(text, user))
+        yield replace(
+            release,
+            layers=(*release.layers, *layers, _mapping(spec["values"])),
+            set=assigned,
+            referenced_files=(*release.referenced_files, *(h.path for h in holders if h)),
+        )
+
+
+def _flux_value(text: str) -> Any:
+    is_quoted = text[:1] in ("'", '"') and text.endswith(text[0])
+    return text.strip("'\"") if is_quoted else as_set(text)
+
+
+def _dropped_defaults(chart: str, files: Sequence[str | None]) -> dict[str, Any]:
+    """Flux's `valuesFiles` take the place of the chart's own. A null drops a default."""
+
+    def dropped(defaults: dict[str, Any], own: Any) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in defaults.items():
+            if key not in own:
+                found[key] = None
+            elif type(value) is type(own[key]) is dict and (inner := dropped(value, own[key])):
+                found[key] = inner
+        return found
+
+    paths = [beside(chart, "values.yaml"), *filter(None, files)]
+    defaults, *layers = (read_values(content_of(path), path).data for path in paths)
+    return dropped(defaults, reduce(overlaid, layers, {}))
+
+
+def _parameter(entry: Field) -> Any:
+    text = entry["value"].as_written
+    if "$ARGOCD_" in text.replace("{", ""):
+        return UNKNOWN
+    return text if entry["forceString"].value is True else as_set(text)
+
+
+def _helm_chart(bare: Declaration, spec: Field, references: References) -> Declaration:
+    """The HelmChart of k3s and RKE2, under the HelmChartConfig of the same name."""
+    user = spec.document
+    configs = references.candidates("HelmChartConfig", bare.name, user, user.namespace)
+    layers: list[ValuesLayer] = []
+    for part in (spec, *(config["spec"] for config in configs)):
+        layers += [_mapping(part["valuesContent"]), _mapping(part["values"])]
+        layers += [None] if part["valuesSecrets"].value else []
     return replace(
         bare,
         release=bare.name,
         namespace=spec["targetNamespace"].text,
         chart="" if spec["chart"].text.endswith(".tgz") else os.path.basename(spec["chart"].text),
-        values=_mapping(spec["valuesContent"]),
-        set=_mapping(spec["set"]),
-        has_unread_values=bool(spec["valuesSecrets"].value or spec["values"].value),
+        version=spec["version"].as_written,
+        layers=tuple(layers),
+        set={key: _k3s_value(value) for key, value in spec["set"].entries()},
+        referenced_files=tuple(config.path for config in configs),
     )
+
+
+def _k3s_value(value: Field) -> Any:
+    """Other strings, even of digits, go through `--set-string`."""
+    return as_set(value.text) if value.text in ("true", "false", "null") else value.value
 
 
 def _is_overridden(source: Field, path: str | None) -> bool:
@@ -192,4 +288,8 @@ def _mapping(values: Field) -> dict[str, Any]:
     """Values that are written in place, or in a string."""
     if type(values.value) is dict:
         return values.value
-    return read_values(values.text.encode(errors="replace"), values.document.path).data
+    return _read(values.text, values.document)
+
+
+def _read(text: str, home: Document) -> dict[str, Any]:
+    return read_values(text.encode(errors="replace"), home.path).data

@@ -3,12 +3,20 @@
 import os
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from reslint.errors import Location
 from reslint.read.document import Field
 from reslint.read.paths import beside, content_of
 from reslint.read.render.values_file import read_values
-from reslint.sources.declared.declaration import NOT_RENDERED, OVERRIDDEN, Declaration
+from reslint.sources.declared.declaration import (
+    NOT_RENDERED,
+    OVERRIDDEN,
+    UNKNOWN,
+    Declaration,
+    ValuesLayer,
+    as_set,
+)
 
 _KIND = "helmfile release"
 _RELEASES = re.compile(
@@ -16,7 +24,7 @@ _RELEASES = re.compile(
 )
 _COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 _OVERRIDES = ("jsonPatches", "strategicMergePatches", "transformers", "postRenderer")
-_UNREAD = ("secrets", "set", "setString", "setTemplate", "valuesTemplate", "inherit")
+_UNREAD = ("secrets", "setTemplate", "valuesTemplate", "inherit")
 
 
 def helmfile_declarations(path: str) -> Iterator[Declaration]:
@@ -35,10 +43,11 @@ def helmfile_declarations(path: str) -> Iterator[Declaration]:
 
 
 def _declaration(release: Field, folder: str) -> Declaration:
-    chart, layers = beside(folder, release["chart"].text), list(release["values"])
-    files = [layer.text for layer in layers if layer.text.endswith((".yaml", ".yml"))]
-    # One mapping may follow the files; any other order is left to helmfile.
-    inline = layers[-1].value if layers and type(layers[-1].value) is dict else {}
+    chart = beside(folder, release["chart"].text)
+    layers = [_layer(entry, folder) for entry in release["values"]]
+    layers += [None for key in _UNREAD if release[key].value]
+    assigned = {entry["name"].text: _set_value(entry) for entry in release["set"]}
+    assigned |= {entry["name"].text: entry["value"].as_written for entry in release["setString"]}
     return Declaration(
         _KIND,
         release["name"].as_written,
@@ -48,8 +57,21 @@ def _declaration(release: Field, folder: str) -> Declaration:
         release=release["name"].as_written,
         namespace=release["namespace"].text,
         chart=os.path.basename(release["chart"].text),
-        values_files=tuple(beside(folder, file) for file in files),
-        values=inline,
-        has_unread_values=len(files) + bool(inline) < len(layers)
-        or any(release[key].value for key in _UNREAD),
+        version=release["version"].as_written,
+        layers=tuple(layers),
+        set=assigned,
     )
+
+
+def _layer(entry: Field, folder: str) -> ValuesLayer:
+    if type(entry.value) is dict:
+        return entry.value
+    path = beside(folder, entry.text)
+    return path if os.path.isfile(path) and not path.endswith(".gotmpl") else None
+
+
+def _set_value(entry: Field) -> Any:
+    if entry["values"]:
+        return list(map(as_set, entry["values"].texts))
+    text = entry["value"].as_written
+    return UNKNOWN if entry["file"] or text.startswith("ref+") else as_set(text)

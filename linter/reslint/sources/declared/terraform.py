@@ -14,7 +14,9 @@ from typing import Any, NamedTuple
 import reslint_schemas
 from reslint.errors import Location
 from reslint.read.paths import beside, content_of
-from reslint.sources.declared.declaration import NOT_RENDERED, OVERRIDDEN, Declaration
+from reslint.sources.declared.declaration import NOT_RENDERED, OVERRIDDEN, UNKNOWN, Declaration
+from reslint.sources.declared.hcl import read_body
+from reslint.sources.declared.terraform_values import values_of
 
 _SIGN = re.compile(r"helm|kube|k8s|kustomiz|argocd|rancher", re.IGNORECASE)
 _IN_CODE = re.compile(r'(?:#|//)[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|<<-?([\w-]+)[ \t]*\n|["{}]')
@@ -32,6 +34,7 @@ class _Block(NamedTuple):
     line: int
     #: The first line of each argument and nested block, without the quotes of a string.
     arguments: dict[str, str]
+    #: In its braces, and without comments.
     text: str
 
 
@@ -40,20 +43,18 @@ def terraform_declarations(path: str) -> Iterator[Declaration]:
     if not _SIGN.search(text):
         return
     try:
-        blocks = list(_json_blocks(text) if path.endswith(".json") else _hcl_blocks(text))
+        blocks = _json_blocks(text) if path.endswith(".json") else _hcl_blocks(text)
+        found = [_declaration(b, path) for b in blocks if b.arguments.get("count") != "0"]
     except (ValueError, RecursionError):
-        yield Declaration("Terraform file", path, Location(path), obstacle=NOT_RENDERED)
-        return
-    for block in blocks:
-        if block.arguments.get("count") != "0" and (found := _declaration(block, path)):
-            yield found
+        found = [Declaration("Terraform file", path, Location(path), obstacle=NOT_RENDERED)]
+    yield from filter(None, found)
 
 
 def _declaration(block: _Block, path: str) -> Declaration | None:
     known, arguments = reslint_schemas.load("deployers")["terraform"], block.arguments
     bare = Declaration(block.type, block.name, Location(path, block.line), obstacle=NOT_RENDERED)
     if block.type == "helm_release":
-        return _helm_release(bare, arguments)
+        return _helm_release(bare, read_body(block.text))
     if block.type == "module":  # A local one is read in its own folder.
         source = arguments.get("source", "")
         is_helm = not source.startswith(".") and re.search(r"\bhelm\b", source)
@@ -67,20 +68,23 @@ def _declaration(block: _Block, path: str) -> Declaration | None:
     return bare if re.sub(r"_v\d(beta\d)?$", "", block.type) in known["workloads"] else None
 
 
-def _helm_release(bare: Declaration, arguments: dict[str, str]) -> Declaration:
+def _helm_release(bare: Declaration, body: dict[str, Any]) -> Declaration:
     def literal(key: str) -> str:
-        value = arguments.get(key, "")
-        return value if re.fullmatch(r"[a-z0-9-]+", value) else ""
+        value = body.get(key)
+        return value if type(value) is str and UNKNOWN not in value else ""
 
-    chart = "repository" not in arguments and _local(arguments.get("chart", ""), bare.location.path)
+    chart = "repository" not in body and _local(literal("chart"), bare.location.path)
+    layers, assigned = values_of(body, os.path.dirname(bare.location.path))
     return replace(
         bare,
-        obstacle=OVERRIDDEN if "postrender" in arguments else None,
+        obstacle=OVERRIDDEN if body.get("postrender") else None,
         path=chart if chart and os.path.isfile(beside(chart, "Chart.yaml")) else None,
-        release=literal("name") or bare.name,
+        release=literal("name"),
         namespace=literal("namespace"),
-        chart=literal("chart"),
-        has_unread_values=any(key.startswith(("values", "set")) for key in arguments),
+        chart="" if literal("chart").endswith(".tgz") else os.path.basename(literal("chart")),
+        version=literal("version"),
+        layers=layers,
+        set=assigned,
     )
 
 
@@ -102,9 +106,8 @@ def _hcl_blocks(text: str) -> Iterator[_Block]:
             if header:
                 found = _ARGUMENT.findall("".join(own))
                 arguments = {key: _unquoted(value.strip()) for key, value in found}
-                yield _Block(
-                    header[1] or "module", header[2], first_line, arguments, "".join(whole)
-                )
+                body = "".join(["{", *whole, "}"])
+                yield _Block(header[1] or "module", header[2], first_line, arguments, body)
         elif depth == 0:
             before = (before + piece).rpartition("\n")[2][-1000:]
         else:
@@ -158,7 +161,7 @@ def _json_blocks(text: str) -> Iterator[_Block]:
         for block_type, blocks in types:
             for name, body in _entries(blocks):
                 arguments = {key: str(value) for key, value in _entries(body)}
-                yield _Block(block_type, name, 1, arguments, json.dumps(body))
+                yield _Block(block_type, name, 1, arguments, json.dumps(body, ensure_ascii=False))
 
 
 def _entries(value: Any) -> list[tuple[str, Any]]:

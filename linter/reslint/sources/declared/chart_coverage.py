@@ -1,0 +1,157 @@
+"""Whether a chart target renders what a declaration deploys.
+
+It does if Helm is given the same, or else if Helm makes the same of both.
+"""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from os.path import realpath
+
+from reslint.config.settings import Target
+from reslint.errors import InputError
+from reslint.read.document import Document, Reading, format_path
+from reslint.read.origin.values import Layer, given_layers, merged, value_at
+from reslint.read.render import helm
+from reslint.read.render.chart import Chart
+from reslint.read.render.dependencies import has_version
+from reslint.read.render.secrets import values_in
+from reslint.read.render.set_values import assignments
+from reslint.read.render.upstream import EXACT_VERSION
+from reslint.read.stream import read_bytes
+from reslint.sources.charts import installation_of
+from reslint.sources.declared.declaration import (
+    NO_TARGET,
+    OTHER_NAMESPACE,
+    OTHER_RELEASE,
+    OTHER_VALUES,
+    OTHER_VERSION,
+    UNREAD_VALUES,
+    Declaration,
+    Reason,
+    unknown_keys,
+)
+from reslint.sources.declared.renders import differences
+from reslint.sources.targets import is_upstream
+from reslint.wording import listed
+
+
+class ChartCoverage:
+    def __init__(self, targets: Sequence[Target], read: Mapping[Target, Reading]) -> None:
+        """`read` has the targets that need no rendering again."""
+        self._read = read
+        self._charts = [(realpath(target.chart), target) for target in targets if target.chart]
+        self._chart = cache(Chart)
+        self._file = cache(values_in)
+        self._installation = cache(installation_of)
+        self._given = cache(lambda target: merged(given_layers(self._installation(target))))
+        self._renders: dict[tuple[str, bool], Reading] = {}
+
+    def stand_in(self, declaration: Declaration) -> Target | Reason:
+        """The target that judges it, or why the likeliest one does not."""
+        reasons, alike = [], []
+        for target in self._targets_of(declaration):
+            try:
+                deployed = self._as_deployed(target, declaration)
+            except InputError:
+                return target  # Its chart cannot be had, which the run reports.
+            if isinstance(deployed, Reason):
+                reasons.append(deployed)
+            elif not any(self._mismatches(target, deployed)):
+                return target
+            else:
+                alike.append((target, deployed))
+        gaps = []
+        for target, deployed in sorted(alike, key=lambda pair: self._mismatches(*pair)):
+            if not (reason := self._render_gap(target, deployed)):
+                return target
+            gaps.append(reason)
+        return (gaps or reasons or [NO_TARGET])[0]
+
+    def _targets_of(self, declaration: Declaration) -> Iterator[Target]:
+        if declaration.path:
+            real = realpath(declaration.path)
+            yield from (target for chart, target in self._charts if chart == real)
+            return
+        for _, target in self._charts:
+            if target.at is None:
+                continue  # A chart that only has the same name may be another one.
+            chart = target.chart or ""
+            own = {os.path.basename(chart), "" if is_upstream(target) else self._chart(chart).name}
+            names = {target.name, *([target.release] if target.release else own)}
+            is_namesake = not names.isdisjoint({declaration.release, declaration.name} - {""})
+            if is_namesake and declaration.chart in ("", *own):
+                yield target
+
+    def _as_deployed(self, target: Target, declaration: Declaration) -> helm.Installation | Reason:
+        """What cannot be read is taken from a target of the config, which must state it."""
+        own, version = self._installation(target), declaration.version
+        is_pinned = not declaration.path and EXACT_VERSION.fullmatch(version)
+        if is_pinned and not has_version(self._chart(own.chart), version):
+            return OTHER_VERSION.about(f"{version} is deployed")
+        stated = self._given(target) if target.at is not None else {}
+        if None in declaration.layers and not stated:
+            return UNREAD_VALUES
+        layers = [stated] if None in declaration.layers else []
+        layers += [self._file(x) if type(x) is str else x or {} for x in declaration.layers]
+        assigned = (Layer(key, value) for key, value, _ in assignments(declaration.set))
+        values = merged([*(Layer((), layer) for layer in layers), *assigned])
+        unknown = list(unknown_keys(values))
+        if missing := [key for key in unknown if value_at(stated, key) is None]:
+            return UNREAD_VALUES.about(listed(map(format_path, missing)))
+        filled = (Layer(key, value_at(stated, key)) for key in unknown)
+        return replace(
+            own,
+            release=declaration.release or own.release,
+            namespace=declaration.namespace or own.namespace,
+            values=(),
+            extra_values=merged([Layer((), values), *filled]),
+            # Only `--set` gives a template a true integer.
+            set={key: value for key, value in declaration.set.items() if type(value) is int},
+            set_flags=(),
+        )
+
+    def _mismatches(self, target: Target, deployed: helm.Installation) -> tuple[bool, bool, bool]:
+        """Whether the namespace differs, the release's name, and its values."""
+        own, sides = self._installation(target), (self._given(target), deployed.extra_values)
+        given, declared = (json.dumps(values, sort_keys=True) for values in sides)
+        is_elsewhere = (own.namespace or "default") != (deployed.namespace or "default")
+        return is_elsewhere, own.release != deployed.release, given != declared
+
+    def _render_gap(self, target: Target, deployed: helm.Installation) -> Reason | None:
+        own = self._installation(target)
+        is_elsewhere, is_renamed, _ = self._mismatches(target, deployed)
+        reading = self._read.get(target) or self._render(own)
+        if reading.errors:
+            return None  # The run reports them, and fails.
+        checked = reading.documents
+        if is_elsewhere and not _lands_in(checked, own, deployed.namespace):
+            return OTHER_NAMESPACE.about(f"it is deployed in {deployed.namespace}")
+        if (declared := self._render(deployed)).errors:
+            return OTHER_VALUES.about("Helm refuses the declared ones")
+        found = differences(checked, declared.documents)
+        if found and all(difference.is_of_texts for difference in found):
+            # Passwords, certificates and the names of hooks may be drawn anew each time.
+            random = {
+                d.place for d in differences(checked, self._render(own, again=True).documents)
+            }
+            found = [difference for difference in found if difference.place not in random]
+        if found and is_renamed:
+            return OTHER_RELEASE.about(f"it is deployed as {deployed.release}")
+        return OTHER_VALUES.about(str(found[0])) if found else None
+
+    def _render(self, installation: helm.Installation, *, again: bool = False) -> Reading:
+        if (key := (repr(installation), again)) not in self._renders:
+            try:
+                self._renders[key] = read_bytes(helm.template(installation), installation.chart)
+            except InputError as error:
+                self._renders[key] = Reading(errors=[error])
+        return self._renders[key]
+
+
+def _lands_in(documents: Sequence[Document], own: helm.Installation, namespace: str | None) -> bool:
+    """Whether a chart that is checked with another namespace writes the right one itself."""
+    written = {document.namespace for document in documents}
+    return written - {""} == {namespace} and not (own.namespace and "" in written)

@@ -1,0 +1,120 @@
+"""Which plain manifests the declarations deploy, and which others would count towards them."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from os.path import dirname, realpath
+from pathlib import Path
+from typing import NamedTuple
+
+from reslint.read.document import Document
+from reslint.read.files import read_file
+from reslint.read.paths import content_of, is_within, with_parents
+from reslint.read.render.kustomization import kustomization_file
+from reslint.sources.declared.declaration import Declaration
+
+#: The kinds that count towards a workload without being named by it.
+_ATTACHED = ("HorizontalPodAutoscaler", "PodDisruptionBudget", "ScaledObject")
+_ARGO_SKIPS = b"+argocd:skip-file-rendering"
+
+
+class UndeployedPart(NamedTuple):
+    """A folder or a file that no declaration deploys."""
+
+    path: str
+    files: tuple[str, ...]
+    #: The files of the deployed workloads that it would count towards.
+    workload_files: set[str]
+
+
+def deploys(declaration: Declaration, file: str) -> bool:
+    """Whether it applies this file, which lies below its path."""
+    top = realpath(declaration.path or ".")
+    if top == realpath(file):
+        return True
+    if kustomization_file(top):
+        return False
+    if declaration.kind == "Kustomization":
+        # Flux does not search below a kustomization.
+        folders = (path for path in with_parents([dirname(file) or "."]) if is_within(path, top))
+        return file.endswith((".yaml", ".yml")) and not any(map(kustomization_file, folders))
+    is_reached = declaration.is_recursive or realpath(dirname(file) or ".") == top
+    return is_reached and _ARGO_SKIPS not in content_of(file)
+
+
+def undeployed_parts(
+    files: Sequence[str], declarations: Iterable[Declaration]
+) -> list[UndeployedPart]:
+    """Those with an autoscaler or a budget that would count towards a deployed workload.
+
+    Classes, quotas and claims are not sought: the cluster has those from elsewhere.
+    """
+    deployed = _deployed(files, declarations)
+    if not deployed:
+        return []
+    shared = with_parents(deployed)
+    parts: dict[str, list[str]] = defaultdict(list)
+    for file in (file for file in files if file not in deployed):
+        parts[_widest_part(file, shared)].append(file)
+    workloads = cache(lambda: Workloads(_documents(deployed)))
+    found: dict[str, set[str]] = defaultdict(set)
+    for part, members in parts.items():
+        if not any(kind.encode() in content_of(file) for file in members for kind in _ATTACHED):
+            continue
+        documents = _documents(members)
+        # With a copy of the workload beside them, they count towards that copy alone.
+        copies = {(document.kind, document.name) for document in documents}
+        for attached, workload in workloads().attachments(documents):
+            is_near = len({attached.namespace, workload.namespace} - {""}) < 2
+            if is_near and (workload.kind, workload.name) not in copies:
+                found[part].add(workload.path)
+    return [UndeployedPart(part, tuple(parts[part]), lifted) for part, lifted in found.items()]
+
+
+class Workloads:
+    """Finds at least those that an autoscaler or a budget is for, in any namespace."""
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        sizes = ("template", "replicas", "instances")
+        self._all = {d: None for d in documents if any(d["spec"][key] for key in sizes)}
+        self._by_word: dict[str, set[Document]] = defaultdict(set)
+        for document in self._all:
+            labels = document["spec"]["template"]["metadata"]["labels"].labels
+            for word in (document.name, *labels.values()):
+                self._by_word[word].add(document)
+
+    def attachments(self, documents: Iterable[Document]) -> Iterator[tuple[Document, Document]]:
+        """Each autoscaler and budget among the documents, with each of its workloads."""
+        for document in (document for document in documents if document.kind in _ATTACHED):
+            spec = document["spec"]
+            if name := spec["scaleTargetRef"]["name"].as_written:
+                found = {workload for workload in self._by_word[name] if workload.name == name}
+            elif words := spec["selector"]["matchLabels"].labels.values():
+                found = set.intersection(*(self._by_word[word] for word in words))
+            else:
+                found = set(self._all)
+            yield from ((document, workload) for workload in found)
+
+
+def _deployed(files: Sequence[str], declarations: Iterable[Declaration]) -> dict[str, None]:
+    by_path: dict[str, list[Declaration]] = defaultdict(list)
+    for declaration in declarations:
+        if declaration.path and declaration.release is None:
+            by_path[realpath(declaration.path)].append(declaration)
+    return {
+        file: None
+        for file in (files if by_path else ())
+        if any(deploys(d, file) for path in with_parents([file]) for d in by_path.get(path, ()))
+    }
+
+
+def _widest_part(file: str, shared: set[str]) -> str:
+    """The highest folder above it that holds no deployed file; else the file."""
+    folders = (str(folder) for folder in reversed(Path(file).parents))
+    inner = (folder for folder in folders if os.path.basename(folder) not in ("", ".", ".."))
+    return next((folder for folder in inner if realpath(folder) not in shared), file)
+
+
+def _documents(files: Iterable[str]) -> list[Document]:
+    return [document for file in files for document in read_file(file, lenient=True).documents]

@@ -1,0 +1,284 @@
+"""A declared chart counts as judged only where the check renders what it deploys."""
+
+import base64
+import json
+import shutil
+
+import pytest
+
+from reslint import api
+from tests.git import commit, git
+from tests.manifests import dump, other
+from tests.sources.project import CHART, edit, targets, write
+from tests.sources.test_declared import OWN, application, local_release, release, unjudged
+from tests.support import require, reslint, reslint_json
+
+EXTRAS = """
+apiVersion: v1
+kind: Secret
+metadata: {name: a}
+stringData: {password: {{ .Values.password | default "a" }} }
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: a
+  labels: {version: {{ .Values.tag | quote }} }
+  annotations: {checksum: {{ .Values.password | default "a" | sha256sum | quote }} }
+data: {drawn: a{{ randAlpha 20 }}, mode: {{ .Values.tier }} }
+{{- with .Values.host }}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: a}
+spec: {rules: [{host: {{ . }} }]}
+{{- end }}
+"""
+
+
+@pytest.fixture(autouse=True)
+def _chart_alone(project):
+    require("git", "helm")
+    git("init", "-q")
+    shutil.rmtree("kustomize")
+    shutil.rmtree("manifests")
+    write(f"{CHART}/templates/extras.yaml", EXTRAS)
+    edit(
+        f"{CHART}/values.yaml", "replicaCount: 4", "replicaCount: 4\nlarge: true\ntier: a\ntag: v1"
+    )
+    template = f"{CHART}/templates/deployment.yaml"
+    edit(template, "storefront:1", "storefront:{{ .Values.tag }}")
+    edit(template, ".Values.replicaCount }}", "ternary .Values.replicaCount 1 .Values.large }}")
+
+
+def is_judged(given="", name="cache"):
+    target = f"{{chart: {CHART}, release: {name}, namespace: shop, set: {{{given}}}}}"
+    write(".reslint.yaml", f"targets: [{target}]")
+    return not any("elm" in found for found in unjudged("."))
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ({"large": False}, False),
+        ({"tier": "b"}, False),
+        ({"tolerations": None}, False),
+        ({"tolerations": []}, False),
+        ({"podDisruptionBudget": {"enabled": False}}, False),
+        ({"resources": "Helm refuses this"}, False),
+        ({"large": True, "unread": {"replicas": 1}}, True),
+        ({"tag": "v2", "host": "shop.example", "password": "b"}, True),
+    ],
+)
+def test_values_count_by_what_they_render(values, expected):
+    write("flux/a.yaml", dump(local_release(values=values)))
+    assert unjudged(".") == ([] if expected else ["HelmRelease/cache"])
+    assert is_judged(json.dumps(values)[1:-1])
+
+
+def test_a_fix_is_no_difference_from_what_is_deployed():
+    edit(f"{CHART}/values.yaml", "  enabled: true", "  enabled: false")
+    write("flux/a.yaml", dump(local_release(values={"tag": "v2"})))
+    done = reslint("fix", ".")
+    assert done.returncode == 0 and "enabled: true" in done.stdout + done.stderr
+
+
+def test_the_message_names_the_field_and_no_value():
+    write("flux/a.yaml", dump(local_release(values={"tier": "x7Qp2"})))
+    [error] = api.lint(".").errors
+    assert "data.mode of ConfigMap a differs" in error.message and "x7Qp2" not in error.message
+
+
+@pytest.mark.parametrize(
+    ("parameter", "expected"),
+    [
+        ({"name": "large", "value": "true"}, []),
+        ({"name": "large", "value": "false"}, ["Application/web"]),
+        ({"name": "tolerations[0].key", "value": "a,b"}, ["Application/web"]),
+        ({"name": "replicaCount", "value": "$ARGOCD_ENV_A"}, ["Application/web"]),
+    ],
+)
+def test_parameters_are_read_as_helm_reads_them(parameter, expected):
+    write("argo/a.yaml", dump(application(CHART, helm={"parameters": [parameter]})))
+    assert unjudged(".") == expected
+
+
+def test_the_values_files_of_flux_replace_the_defaults():
+    write("settings/a.yaml", "replicaCount: 4\nlarge: true\npodDisruptionBudget: {enabled: true}")
+    for files, expected in (([], ["HelmRelease/cache"]), ([f"{CHART}/values.yaml"], [])):
+        chart = {"chart": CHART, "sourceRef": OWN, "valuesFiles": [*files, "settings/a.yaml"]}
+        write("flux/a.yaml", dump(release(chart={"spec": chart})))
+        assert unjudged(".") == expected
+
+
+def deployed_as(name, namespace, **helm):
+    found = application(CHART, helm=helm)
+    found["metadata"]["name"], found["spec"]["destination"] = name, {"namespace": namespace}
+    return found
+
+
+def test_a_chart_is_judged_under_each_declared_name_and_namespace():
+    write("settings/a.yaml", "replicaCount: 6")
+    big = deployed_as("big", "b", valueFiles=["/settings/a.yaml"], releaseName="c")
+    write("argo/a.yaml", dump(deployed_as("eu", "a"), deployed_as("us", "b"), big))
+    expected = {("eu", "a", 4), ("us", "b", 4), ("c", "b", 6)}
+    for arguments in (["."], ["--targets"]):
+        report = reslint_json("simulate", *arguments)
+        assert {(w["name"], w["namespace"], w["replicas"]) for w in report["workloads"]} == expected
+        assert not report["errors"]
+        reslint("init")
+
+
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [("release: shop, namespace: a", "deployed as eu"), ("release: eu", "deployed in a")],
+)
+def test_a_target_must_have_the_declared_name_and_namespace(target, words):
+    write("argo/a.yaml", dump(deployed_as("eu", "a")))
+    write(".reslint.yaml", f"targets: [{{chart: {CHART}, {target}}}, {{path: argo}}]")
+    [error] = api.lint().errors
+    assert words in error.message
+
+
+def test_a_chart_may_write_its_namespace_itself():
+    for name in ("deployment", "pdb"):
+        edit(f"{CHART}/templates/{name}.yaml", "\nmetadata:", "\nmetadata:\n  namespace: a")
+    write("argo/a.yaml", dump(deployed_as("eu", "a")))
+    write(".reslint.yaml", f"targets: [{{chart: {CHART}, release: eu}}, {{path: argo}}]")
+    assert unjudged() == []
+
+
+def test_a_file_that_is_declared_for_another_chart_is_not_this_ones():
+    write("envs/prod.yaml", "replicaCount: 6")
+    write("helmfile.yaml", "releases: [{name: a, chart: x/a, values: [envs/prod.yaml]}]")
+    assert [target.values for target in targets(".") if target.chart] == [()]
+
+
+def test_a_declared_release_is_compared_with_its_earlier_self():
+    edit(f"{CHART}/values.yaml", "replicaCount: 4", "replicaCount: 1")
+    body = f'name = "eu"\n namespace = "a"\n chart = "./{CHART}"'
+    commit(files={"a.tf": f'resource "helm_release" "a" {{\n {body}\n}}'})
+    assert [reslint(".", *more).returncode for more in ([], ["--base", "HEAD"])] == [1, 0]
+
+
+ONE = "replicaCount: 1"
+FROM_A_MAP = {"kind": "ConfigMap", "name": "v"}
+FROM_A_SECRET = {"kind": "Secret", "name": "v"}
+ENCODED = base64.b64encode(ONE.encode()).decode()
+
+
+@pytest.mark.parametrize(
+    ("references", "holder"),
+    [
+        ([FROM_A_MAP], other("v1", "ConfigMap", "v", data={"values.yaml": ONE})),
+        ([FROM_A_MAP, FROM_A_SECRET], other("v1", "ConfigMap", "v", data={"values.yaml": ONE})),
+        ([FROM_A_SECRET], other("v1", "Secret", "v", data={"values.yaml": ENCODED})),
+        ([FROM_A_SECRET | {"valuesKey": "a"}], other("v1", "Secret", "v", stringData={"a": ONE})),
+        (
+            [FROM_A_MAP | {"valuesKey": "a", "targetPath": "replicaCount"}],
+            other("v1", "ConfigMap", "v", data={"a": "1"}),
+        ),
+    ],
+)
+def test_values_from_objects_of_the_repository_are_read(references, holder):
+    write("flux/a.yaml", dump(local_release(valuesFrom=references)))
+    write("settings/v.yaml", dump(holder))
+    assert not is_judged("tag: v2") and not is_judged("replicaCount: 4")
+    assert unjudged("flux/a.yaml") == ["HelmRelease/cache"]
+    assert is_judged(ONE)
+
+
+def test_each_environments_copy_of_a_config_map_counts():
+    write("flux/a.yaml", dump(local_release(valuesFrom=[FROM_A_MAP])))
+    for folder, text in (("a", "replicaCount: 4"), ("b", ONE), ("c", "replicaCount: 4")):
+        write(f"{folder}/v.yaml", dump(other("v1", "ConfigMap", "v", data={"values.yaml": text})))
+    assert not is_judged("replicaCount: 4")
+
+
+def test_a_generated_config_map_is_read():
+    require("kustomize")
+    write("flux/a.yaml", dump(local_release(valuesFrom=[FROM_A_MAP])))
+    write("flux/values.yaml", ONE)
+    generator = "{name: v, files: [values.yaml], options: {disableNameSuffixHash: true}}"
+    write("flux/kustomization.yaml", f"resources: [a.yaml]\nconfigMapGenerator: [{generator}]")
+    assert not is_judged("replicaCount: 4") and is_judged(ONE)
+
+
+def test_encrypted_values_are_taken_from_the_target_with_a_note():
+    secret = other("v1", "Secret", "v", stringData={"values.yaml": "ENC[a]"}, sops={"mac": "a"})
+    write("flux/a.yaml", dump(local_release(valuesFrom=[FROM_A_SECRET]), secret))
+    assert not is_judged() and is_judged("replicaCount: 6")
+    assert any("HelmRelease cache" in note for note in api.lint(".").notes)
+
+
+def terraform(body):
+    head = f'name = "cache"\n namespace = "shop"\n chart = "${{path.module}}/../{CHART}"'
+    write("infra/a.tf", f'resource "helm_release" "a" {{\n {head}\n {body}\n}}')
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'set {\n name = "replicaCount" # "a\n value = "1"\n }\n set { name = "tag", value = "b" }',
+        'set = [\n { name = "replicaCount", value = 1 },\n ]',
+        'set_sensitive {\n name = "replicaCount"\n value = "1"\n }',
+        'values = [yamlencode({ "replicaCount" : 1, unread = "}" })]',
+        'values = [var.more, file("${path.module}/a.txt")]',
+        'values = [templatefile("a.txt", { a = "b" })]',
+        'values = ["large: true\\nreplicaCount: 1"]',
+        "values = [<<-EOT\n   large: true\n   replicaCount: 1\n   EOT\n ]",
+        'set { name = "replicaCount", value = 1 }\n dynamic "set" { for_each = var.a }',
+    ],
+)
+def test_terraforms_literal_values_are_read(body):
+    write("infra/a.txt", ONE)
+    terraform(body)
+    assert not is_judged("replicaCount: 4") and is_judged(ONE)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'set {\n name = "replicaCount"\n value = var.large ? 4 : 1\n }',
+        "values = [yamlencode({ replicaCount = max(var.a, 1) })]",
+        'values = [<<EOT\nreplicaCount: ${lookup(var.a, "}")}\nEOT\n]',
+    ],
+)
+def test_a_value_that_terraform_works_out_must_be_stated(body):
+    terraform(body)
+    assert not is_judged("tag: v2")
+    assert "(replicaCount)" in api.lint(".").errors[0].message
+    assert is_judged("replicaCount: 6")
+
+
+def test_terraform_in_json():
+    body = {"name": "cache", "chart": CHART, "set": [{"name": "replicaCount", "value": "1"}]}
+    write("a.tf.json", json.dumps({"resource": {"helm_release": {"a": body}}}))
+    assert not is_judged("replicaCount: 4") and is_judged(ONE)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        "set: [{name: replicaCount, value: 1}]",
+        "values: [{replicaCount: 6}, a.txt], secrets: [b.yaml]",
+    ],
+)
+def test_a_helmfiles_literal_values_are_read(values):
+    write("a.txt", ONE)
+    write("helmfile.yaml", f"releases: [{{name: cache, chart: ./{CHART}, {values}}}]")
+    assert not is_judged("replicaCount: 4") and is_judged(ONE)
+
+
+def test_a_helm_chart_config_lies_over_its_helm_chart():
+    chart = other("helm.cattle.io/v1", "HelmChart", "cache", spec={"chart": "storefront"})
+    config = other("helm.cattle.io/v1", "HelmChartConfig", "cache", spec={"valuesContent": ONE})
+    write("k3s/a.yaml", dump(chart, config))
+    assert not is_judged() and is_judged(ONE)
+
+
+@pytest.mark.parametrize(("url", "expected"), [("oci://a/storefront", True), ("oci://a/b", False)])
+def test_a_chart_ref_names_the_chart(url, expected):
+    source = other("source.toolkit.fluxcd.io/v1", "OCIRepository", "a", spec={"url": url})
+    write("flux/a.yaml", dump(release(chartRef={"kind": "OCIRepository", "name": "a"}), source))
+    assert is_judged() == expected
