@@ -143,3 +143,11 @@ def test_settings_elsewhere_count(tmp_path):
     files = {"config/web.yaml": dump(settings), ".git/HEAD": ""}
     write(tmp_path, {"k/web.yaml": dump(deployment(1, containers=[container])), **files})
     assert "SQLite" in reasons(fix(tmp_path, "k/web.yaml", "--unsafe"))["replicas-min"]
+
+
+def test_a_budget_that_nothing_deploys_does_not_count(tmp_path):
+    spec = {"path": "./apps", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}
+    flux = other("kustomize.toolkit.fluxcd.io/v1", "Kustomization", spec=spec)
+    files = {"clusters/apps.yaml": dump(flux), "archive/pdb.yaml": dump(budget()), ".git/HEAD": ""}
+    write(tmp_path, {"apps/web.yaml": dump(deployment()), **files})
+    assert rules(fix(tmp_path, "apps/web.yaml")["fixed"]) == {"pdb-missing"}

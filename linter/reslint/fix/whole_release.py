@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from os.path import dirname, realpath
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from reslint.read.document import Document
 from reslint.read.files import SUFFIXES, read_file
 from reslint.read.paths import is_within, repository_root
 from reslint.read.render.kustomization import Kustomization, kustomization_file
-from reslint.sources.survey import survey
+from reslint.sources.survey import set_apart, survey
 from reslint.sources.targets import PlainTarget, cluster_files, config_folder
 
 _FOUND_BY_NAME = (
@@ -103,7 +104,13 @@ def _candidates(files: list[str], config: Config) -> Iterator[str]:
         yield from (
             path for path in paths if path.lower().endswith(SUFFIXES) and os.path.isfile(path)
         )
-        yield from survey(os.path.relpath(root)).files if root else ()
+        if root:
+            found = survey(os.path.relpath(root))
+            undeployed = set(chain(*set_apart(found.files, [found]).values()))
+            # What nothing deploys goes with a file that is itself not deployed.
+            if not set(map(realpath, undeployed)).isdisjoint(map(realpath, files)):
+                undeployed.clear()
+            yield from (path for path in found.files if path not in undeployed)
 
 
 def _joined_to(own: set[Document], release: Release) -> Iterator[str]:
