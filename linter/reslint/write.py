@@ -1,7 +1,6 @@
 """Writes files: all of them whole, or none."""
 
 import os
-import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -113,6 +112,8 @@ class _Write:
             self._new_folders.append(folder)
 
     def _write_draft(self) -> None:
+        import shutil  # Most runs write no file.
+
         folder, name = os.path.split(self._path)
         self._draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
         with open(self._draft, "xb") as draft:

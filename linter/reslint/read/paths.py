@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from reslint.errors import InputError, Location
 from reslint.read import limits
@@ -29,6 +28,8 @@ def is_same_file(one: str, other: str) -> bool:
 
 def is_part_of_a_chart(path: str) -> bool:
     """Whether Helm would take a file at this path for a template, a subchart or the like."""
+    from pathlib import Path  # It is slow to import, and a plain check does not need it.
+
     return any(
         _PART_OF_A_CHART.fullmatch(form.relative_to(root).as_posix())
         for form in (Path(os.path.abspath(path)), Path(os.path.realpath(path)))
