@@ -26,7 +26,7 @@ class Plan(NamedTuple):
     declined: LeftOut
 
 
-def allow_all(_document: Document, _path: FieldPath | None) -> None:
+def _allow_all(_document: Document, _path: FieldPath | None) -> None:
     pass
 
 
@@ -34,7 +34,7 @@ def plan(
     state: State,
     lint: Linter,
     closed: Mapping[str, str],
-    guard: Guard = allow_all,
+    guard: Guard = _allow_all,
     elsewhere: Callable[[Draft], Iterable[Harm]] = lambda _: (),
     today: State | None = None,
 ) -> Plan:

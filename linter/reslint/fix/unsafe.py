@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from reslint.fix.harm import unsafe_unless
 from reslint.fix.plan import Plan
 from reslint.fix.result import Held, Repair
+from reslint.fix.safety.risk import workload_key
 from reslint.fix.safety.risks import risks
 from reslint.fix.state import Linter
 
@@ -24,20 +25,18 @@ def hold_unsafe(
     by_workload: dict[object, list[str]] = {}
     for key, finding in findings.items():
         if finding.workload:
-            name = finding.workload.full_name, finding.workload.document.path
-            by_workload.setdefault(name, []).append(key)
+            by_workload.setdefault(workload_key(finding.workload), []).append(key)
     premises: dict[str, dict[str, None]] = {}
     for risk in risks(today, draft.state):
         if not lint.consent.covers(risk, target):
-            own = by_workload.get((risk.workload.full_name, risk.workload.document.path), [])
+            own = by_workload.get(workload_key(risk.workload), [])
             keys = risk.brought_by(place for place in places if place[0] in own) or own
             repair.held.append(Held(risk, tuple(dict.fromkeys(findings[k].rule for k in keys))))
             for key in keys:
                 premises.setdefault(key, {})[risk.premise] = None
     for held in repair.held:
         # What rests on no premise of its own can only be made together with what does.
-        workload = held.risk.workload
-        for key in by_workload.get((workload.full_name, workload.document.path), ()):
+        for key in by_workload.get(workload_key(held.risk.workload), ()):
             premises.setdefault(key, {held.risk.premise: None})
     repair.premises = {key: ", and ".join(texts) for key, texts in premises.items()}
     repair.declined |= {key: unsafe_unless(text) for key, text in repair.premises.items()}

@@ -6,7 +6,7 @@ A budget or an autoscaler in the next file decides whether a fix is needed, and 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from os.path import dirname, realpath
@@ -14,13 +14,14 @@ from pathlib import Path
 
 from reslint.config.settings import Config, Target
 from reslint.model.inventory import Inventory
+from reslint.model.programs import services_of
 from reslint.model.release import Release
-from reslint.model.selector import Selector
 from reslint.model.workload import Workload
 from reslint.read.document import Document
-from reslint.read.files import SUFFIXES, read_file
+from reslint.read.files import SUFFIXES, documents_in
 from reslint.read.paths import is_within, repository_root
 from reslint.read.render.kustomization import Kustomization, kustomization_file
+from reslint.read.secrets import scalars_in
 from reslint.sources.survey import set_apart, survey
 from reslint.sources.targets import PlainTarget, cluster_files, config_folder
 
@@ -72,10 +73,11 @@ def _applied_with(files: list[str], target: Target, config: Config) -> list[str]
     """The files of their folders, and those of the repository that hold what bears on them."""
     if not files:
         return []
-    own = _documents(files)
+    own = documents_in(files)
     places = [realpath(path) for other in config.targets for path in other.paths]
     seen = set(map(realpath, files))
-    near, far = [], []
+    near: dict[str, list[Document]] = {}
+    far: list[Document] = []
     folders = {dirname(realpath(file)) for file in files}
     names = {_name(document) for document in own}
     for path in _candidates(files, config):
@@ -83,16 +85,17 @@ def _applied_with(files: list[str], target: Target, config: Config) -> list[str]
         if real in seen or any(is_within(real, place) for place in places):
             continue
         seen.add(real)
-        documents = _documents([path])
+        documents = documents_in([path])
         if dirname(real) not in folders:
             far += documents
         elif names.isdisjoint(map(_name, documents)):  # Otherwise it is an alternative to them.
-            near.append(path)
-    release = Release([*own, *_documents(near), *far], target.settings) if far else None
+            near[path] = documents
+    release = Release([*own, *chain(*near.values()), *far], target.settings) if far else None
     return [*near, *(_joined_to(set(own), release) if release else ())]
 
 
 def _candidates(files: list[str], config: Config) -> Iterator[str]:
+    searched = set()
     for folder in dict.fromkeys(dirname(file) or "." for file in files):
         root = repository_root(folder)
         if root is None and config.path:
@@ -104,13 +107,18 @@ def _candidates(files: list[str], config: Config) -> Iterator[str]:
         yield from (
             path for path in paths if path.lower().endswith(SUFFIXES) and os.path.isfile(path)
         )
-        if root:
-            found = survey(os.path.relpath(root))
-            undeployed = set(chain(*set_apart(found.files, [found]).values()))
-            # What nothing deploys goes with a file that is itself not deployed.
-            if not set(map(realpath, undeployed)).isdisjoint(map(realpath, files)):
-                undeployed.clear()
-            yield from (path for path in found.files if path not in undeployed)
+        if root and root not in searched:
+            searched.add(root)
+            yield from _deployed_below(root, files)
+
+
+def _deployed_below(root: str, files: list[str]) -> list[str]:
+    found = survey(os.path.relpath(root))
+    undeployed = set(chain(*set_apart(found.files, [found]).values()))
+    # What nothing deploys goes with a file that is itself not deployed.
+    if not set(map(realpath, undeployed)).isdisjoint(map(realpath, files)):
+        return found.files
+    return [path for path in found.files if path not in undeployed]
 
 
 def _joined_to(own: set[Document], release: Release) -> Iterator[str]:
@@ -162,30 +170,16 @@ def _shared(workload: Workload, release: Release, homes: set[str]) -> Iterator[D
 
 def _within_reach(workload: Workload, inventory: Inventory) -> Iterator[Document]:
     own, namespace = workload.document, workload.namespace
-    words = {namespace, *_words(own.data), *(claim.class_name for claim in workload.claims)}
+    words = {text for _, text in scalars_in(own.data)}
+    words |= {namespace, *(claim.class_name for claim in workload.claims)}
     for kind in _FOUND_BY_NAME:
         near = inventory.of_kind(kind)
         if kind in ("ConfigMap", "Secret"):
             near = inventory.in_namespace(kind, namespace, own)
         yield from (found for found in near if found.name in words and inventory.belong(own, found))
-    for service in inventory.in_namespace("Service", namespace, own):
-        selected = service["spec"]["selector"].labels
-        if selected and Selector.of(selected).matches(workload.pod.labels):
-            yield service
+    yield from services_of(workload, inventory)
     for kind in ("LimitRange", "ResourceQuota"):
         yield from inventory.in_namespace(kind, namespace, own)
-
-
-def _words(data: object) -> Iterator[str]:
-    if isinstance(data, str):
-        yield data
-    elif isinstance(data, dict | list):
-        for part in data.values() if isinstance(data, dict) else data:
-            yield from _words(part)
-
-
-def _documents(paths: Iterable[str]) -> list[Document]:
-    return [document for path in paths for document in read_file(path, lenient=True).documents]
 
 
 def _name(document: Document) -> tuple[str, str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 
 from reslint.live.rivals import Mover, may_be_crowded_out
 from reslint.live.snapshot import LivePod, Node, Snapshot
@@ -24,10 +24,10 @@ from reslint.model.inventory import NAMESPACE_NAME
 from reslint.model.pod import Pod
 from reslint.model.quantity import UNIT
 from reslint.model.taints import Taint, untolerated
+from reslint.simulate.traits import host_ports
 
 _CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 _NO_ROOM = "no node that it may use has room for its requests"
-_ANY_ADDRESS = "0.0.0.0"
 
 
 class Rescheduler:
@@ -122,11 +122,15 @@ class Rescheduler:
         return any(len({node.group.labels.get(key) for node in nodes}) <= len(keys) for key in keys)
 
     def _keys_apart(self, first: LivePod, second: LivePod) -> set[str]:
-        keys = {HOSTNAME} if _share_a_port(first, second) else set()
+        keys = {HOSTNAME} if self._share_a_port(first, second) else set()
         for carrier, other in ((first, second), (second, first)):
             terms = self._snapshot.spec_of(carrier).anti_affinity
             keys |= {t.topology_key for t in terms if t.required and self._repels(t, other)}
         return keys
+
+    def _share_a_port(self, first: LivePod, second: LivePod) -> bool:
+        ports = (host_ports(self._snapshot.spec_of(pod)) for pod in (first, second))
+        return any(own.conflicts_with(other) for own, other in product(*ports))
 
     def _feasible(self, pod: LivePod) -> tuple[list[Node], str]:
         """The nodes that pass all but the test for room; with none, why."""
@@ -154,8 +158,8 @@ class Rescheduler:
         for claim in volumes.claims:
             if self._drained in self._nodes_of(self._sharers(pod, claim)):
                 yield f"the other pod that keeps {claim.name} attached", lambda _: False
-        if _host_ports(pod):
-            holders = [other for other in self._with_ports if _share_a_port(pod, other)]
+        if host_ports(spec):
+            holders = [other for other in self._with_ports if self._share_a_port(pod, other)]
             yield "its host port", _outside(NODE_NAME, self._domains(holders, NODE_NAME))
         for term in spec.anti_affinity:
             if term.required:
@@ -190,7 +194,7 @@ class Rescheduler:
 
     @cached_property
     def _with_ports(self) -> list[LivePod]:
-        return list(filter(_host_ports, self._snapshot.pods))
+        return [pod for pod in self._snapshot.pods if host_ports(self._snapshot.spec_of(pod))]
 
     @cached_property
     def _repelling(self) -> list[tuple[AffinityTerm, list[LivePod]]]:
@@ -268,28 +272,6 @@ def _needs(spec: Pod) -> dict[str, int]:
 
 def _priority(pod: LivePod) -> int:
     return pod.document["spec"]["priority"].integer or 0
-
-
-def _host_ports(pod: LivePod) -> list[tuple[int, str, str]]:
-    """Number, protocol and address. On the host's network, every port is one."""
-    spec = pod.document["spec"]
-    key = "containerPort" if spec["hostNetwork"].value is True else "hostPort"
-    sidecars = (c for c in spec["initContainers"] if c["restartPolicy"].text == "Always")
-    return [
-        (number, port["protocol"].text or "TCP", port["hostIP"].text or _ANY_ADDRESS)
-        for container in (*sidecars, *spec["containers"])
-        for port in container["ports"]
-        if (number := port[key].integer)
-    ]
-
-
-def _share_a_port(first: LivePod, second: LivePod) -> bool:
-    """As NodePorts has it."""
-    return any(
-        own[:2] == other[:2] and (own[2] == other[2] or _ANY_ADDRESS in (own[2], other[2]))
-        for own in _host_ports(first)
-        for other in _host_ports(second)
-    )
 
 
 def _inside(key: str, domains: set[str]) -> Callable[[Node], bool]:

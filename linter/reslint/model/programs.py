@@ -12,15 +12,15 @@ import reslint_schemas
 from reslint.model.inventory import Inventory
 from reslint.model.quantity import UNIT
 from reslint.model.quorum.process import Process
-from reslint.model.resources import Container
+from reslint.model.resources import PROBES, Container
 from reslint.model.selector import Selector
 from reslint.model.workload import Workload
+from reslint.read.document import Document
 
 #: A tag or a digest, and before it a version in the name, as in `rhel9/postgresql-15`.
 _VERSION = re.compile(r"(-\d+(-(rhel\d+|centos\d+|c\d+s|el\d+))?)?(:[^/@]*)?(@.*)?$")
 #: Clients have a server's variables too, and one of these beside them.
 _ADDRESS_VARIABLE = r"(?i).*(?<!ROOT_)(HOST(NAME)?|URL|URI|DSN|ADDR(ESS)?|SERVER|ENDPOINT)S?"
-_PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 #: What a pod mounts to talk to its node, not to keep data.
 _NODE_PATH = (
     r"/(dev|proc|sys|run|var/run|lib/modules|usr/share/(zoneinfo|ca-certificates))(/.*)?"
@@ -96,10 +96,10 @@ def saves_its_data(workload: Workload, inventory: Inventory) -> bool:
     has_claim = any(not claim.is_ephemeral for claim in workload.claims)
     if not has_claim and not any(volume["nfs"] for volume in volumes):
         return False
-    scratch = {v["name"].text for v in volumes if v["emptyDir"] or v["ephemeral"]}
-    scratch -= {claim.name for claim in workload.claims if claim.keeps_own_data}
-    lasting = {v["name"].text for v in volumes if not any(v[kind] for kind in _NO_STORAGE)}
-    lasting |= {claim.name for claim in workload.claims if claim.keeps_own_data}
+    # A claim template takes the place of a volume of the same name.
+    templates = {claim.name for claim in workload.claims if claim.keeps_own_data}
+    scratch = {v["name"].text for v in volumes if v["emptyDir"] or v["ephemeral"]} - templates
+    lasting = templates | {v["name"].text for v in volumes if not any(v[k] for k in _NO_STORAGE)}
     mounts = [(m, c) for c in workload.pod.containers for m in c.at["volumeMounts"]]
     kept = [mount for mount, _ in mounts if mount["name"].text in lasting]
     if not kept:  # An operator mounts it, or it is a raw device.
@@ -130,6 +130,14 @@ def heap_of(workload: Workload, container: Container, inventory: Inventory) -> i
     return int(max(sizes, default=0)) * UNIT
 
 
+def services_of(workload: Workload, inventory: Inventory) -> Iterator[Document]:
+    """The Services that select its pods."""
+    for service in inventory.in_namespace("Service", workload.namespace, workload.document):
+        selected = service["spec"]["selector"].labels
+        if selected and Selector.of(selected).matches(workload.pod.labels):
+            yield service
+
+
 def _lasting(workload: Workload) -> Iterator[Container]:
     return (container for container in workload.pod.containers if not container.is_init)
 
@@ -154,7 +162,8 @@ def _is_go_between(container: Container, process: Process) -> bool:
 def _sure_signs(process: Process) -> Iterator[str]:
     if path := _data_path(process):
         yield f"it keeps data in {path}"
-    if ports := _ports(process).intersection(reslint_schemas.load("stateful")["ports"]):
+    served = _ports(process)
+    if ports := served.intersection(reslint_schemas.load("stateful")["ports"]):
         yield f"it serves port {min(ports)}"
     if process.runs(_any_of("server_programs")) or process.says(_any_of("server_arguments")):
         yield "its command starts a data store"
@@ -164,7 +173,7 @@ def _sure_signs(process: Process) -> Iterator[str]:
         return
     if _is_probed_as_a_server(process):
         yield "it is probed as a data store"
-    if _ports(process):
+    if served:
         return
     if name := _variable(process, "server_variables"):
         yield f"it has the server's variable {name}"
@@ -199,7 +208,7 @@ def _is_a_client(process: Process) -> bool:
 
 def _is_probed_as_a_server(process: Process) -> bool:
     """By a data store's own client, which names no other host."""
-    commands = (" ".join(process.at[probe]["exec"]["command"].texts) for probe in _PROBES)
+    commands = (" ".join(process.at[probe]["exec"]["command"].texts) for probe in PROBES)
     probing = (command for command in commands if re.search(_any_of("server_probes"), command))
     return any(not re.search(_OTHER_HOST, command) for command in probing)
 
@@ -213,11 +222,8 @@ def _ports(process: Process) -> set[int]:
     """Those that it declares or is probed on; with none, those that its Services lead to."""
     at, workload = process.at, process.workload
     declared = [port["containerPort"] for port in at["ports"] if "metric" not in port["name"].text]
-    ports = [*declared, *(at[probe]["tcpSocket"]["port"] for probe in _PROBES)]
+    ports = [*declared, *(at[probe]["tcpSocket"]["port"] for probe in PROBES)]
     if not any(ports) and len(list(_lasting(workload))) == 1:
-        services = process.inventory.in_namespace("Service", workload.namespace, workload.document)
-        for spec in (service["spec"] for service in services):
-            selected = spec["selector"].labels
-            if selected and Selector.of(selected).matches(workload.pod.labels):
-                ports += (port["targetPort"] or port["port"] for port in spec["ports"])
+        for service in services_of(workload, process.inventory):
+            ports += (port["targetPort"] or port["port"] for port in service["spec"]["ports"])
     return {port.integer for port in ports if port.integer}

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from reslint.model.quantity import parse_quantity
 from reslint.read.document import Document, Field
 
+PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
+
 
 class Amount(NamedTuple):
     #: Thousandths; None when what is written is no quantity.

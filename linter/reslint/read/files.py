@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from reslint.errors import InputError, Location
 from reslint.read import limits
 from reslint.read.bounded import why_unreadable
-from reslint.read.document import Reading
+from reslint.read.document import Document, Reading
 from reslint.read.stream import read_bytes
 
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -57,6 +57,11 @@ def read_file(path: str, *, lenient: bool = False) -> Reading:
     except (OSError, ValueError) as error:
         return Reading(errors=[_unreadable(path, error)])
     return read_bytes(content, path, lenient=lenient)
+
+
+def documents_in(paths: Iterable[str]) -> list[Document]:
+    """The objects that these files hold, whatever else they hold."""
+    return [document for path in paths for document in read_file(path, lenient=True).documents]
 
 
 def read_stdin() -> Reading:

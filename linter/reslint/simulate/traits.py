@@ -49,6 +49,11 @@ class HostPort(NamedTuple):
     #: Empty for every address.
     address: str
 
+    def conflicts_with(self, other: HostPort) -> bool:
+        """As NodePorts has it."""
+        is_same_address = self.address == other.address or "" in (self.address, other.address)
+        return (self.port, self.protocol) == (other.port, other.protocol) and is_same_address
+
 
 class Traits(NamedTuple):
     access: Access

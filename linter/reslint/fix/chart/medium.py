@@ -128,10 +128,13 @@ class _Medium:
 
     def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
         yield from self._under_another_name(ways, after)
+        if not self._sharers:
+            return
+        # The user vouched for two nodes here, and not for the forty that it may take there.
+        vouched = Consent(premises=frozenset(r.premise for r in risks(self._start, after)))
+        values = self._values_with(ways.values())
         for sharer in self._sharers:
-            # The user vouched for two nodes here, and not for the forty that it may take there.
-            vouched = Consent(premises=frozenset(r.premise for r in risks(self._start, after)))
-            yield from sharer.objections(self._values_with(ways.values()), vouched)
+            yield from sharer.objections(values, vouched)
 
     def _under_another_name(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
         """The fix must hold under another release name, and in another namespace, too."""

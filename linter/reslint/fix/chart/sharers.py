@@ -49,9 +49,12 @@ class Sharer:
             yield Harm(f"in {self.name} {reason}")
 
     def changed_by(self, values: Mapping[str, Any]) -> Iterator[Reached]:
-        before, after = (self._lint(self._renderer.render(given)) for given in ({}, values))
-        if not all(map(self._renderer.noise.explains, drifts(before.documents, after.documents))):
-            yield Reached(self.name, (before, after))
+        """For values to which it had no objection."""
+        before, source = self._before, self._renderer.render(values)
+        assert before
+        found = drifts(before.documents, source.reading.documents)
+        if not all(map(self._renderer.noise.explains, found)):
+            yield Reached(self.name, (before, self._lint(source)))
 
     @cached_property
     def _before(self) -> State | None:

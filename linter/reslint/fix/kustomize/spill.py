@@ -96,8 +96,7 @@ class Neighbour:
 
     def _why_not(self, drift: Drift) -> str:
         """The harm for which its own `fix` leaves a count alone, if there is one."""
-        is_a_count = drift.path and _COUNT.search(str(drift.path[-1]))
-        for finding in self._with({}).report.findings if is_a_count else ():
+        for finding in self._with({}).report.findings if _is_a_count(drift.path) else ():
             at = finding.workload and finding.workload.floor_at.document
             is_its_own = at and (at.kind, at.name) == (drift.document.kind, drift.document.name)
             if (
@@ -118,7 +117,11 @@ class Neighbour:
 
 
 def _is_a_size(path: FieldPath) -> bool:
-    return "resources" in path[-3:] or bool(path and _COUNT.search(str(path[-1])))
+    return "resources" in path[-3:] or _is_a_count(path)
+
+
+def _is_a_count(path: FieldPath) -> bool:
+    return bool(path and _COUNT.search(str(path[-1])))
 
 
 def _culprit(drift: Drift, wishes: Iterable[Wish]) -> str | None:

@@ -27,7 +27,7 @@ class Risk(NamedTuple):
 
     def key(self, target: str | None) -> Hashable:
         """The same in every run on these files."""
-        return target, self.workload.full_name, self.workload.document.path, self.text
+        return target, workload_key(self.workload), self.text
 
     @property
     def premise(self) -> str:
@@ -49,6 +49,11 @@ class Risk(NamedTuple):
             if overlap(at.path, path) and object_key(at.document) == object_key(document)
         )
         return list(dict.fromkeys(found))
+
+
+def workload_key(workload: Workload) -> Hashable:
+    """The same for each version of a workload."""
+    return workload.full_name, workload.document.path
 
 
 def object_key(document: Document) -> Hashable:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from reslint.fix.safety.risk import Risk
-from reslint.fix.safety.upgrade import PROBES, Upgrade
+from reslint.fix.safety.upgrade import Upgrade
 from reslint.model.classes import BUILT_IN_PRIORITIES
 from reslint.model.programs import (
     data_store_evidence,
@@ -13,6 +13,7 @@ from reslint.model.programs import (
     saves_its_data,
     written_host_path,
 )
+from reslint.model.resources import PROBES
 from reslint.model.workload import Role, Workload
 from reslint.wording import count
 

@@ -12,12 +12,10 @@ from reslint.fix.state import State
 from reslint.model.cluster import NodeGroup
 from reslint.model.constraints import AffinityTerm, Spread
 from reslint.model.reach import reach_of
-from reslint.model.resources import Container, Resources
+from reslint.model.resources import PROBES, Container, Resources
 from reslint.model.workload import Workload
 from reslint.read.document import Field
 from reslint.simulate.traits import host_ports
-
-PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 
 
 class Resized(NamedTuple):
@@ -94,7 +92,7 @@ class Upgrade:
     @cached_property
     def resized(self) -> list[Resized]:
         old, new = self.old.pod, self.new.pod
-        earlier = {each.name: Resources(each.requests, each.limits) for each in old.containers}
+        earlier = {each.name: _resources(each) for each in old.containers}
         parts = [
             Resized(None, new.fields.spec["resources"], old.resources, new.resources),
             *(

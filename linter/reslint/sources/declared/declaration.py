@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from reslint.errors import Location
 from reslint.read.document import Document, FieldPath
+from reslint.read.secrets import scalars_in
 
 #: Stands in a value for the part that only the deploying program can work out.
 UNKNOWN = "RESLINT_UNKNOWN"
@@ -95,12 +96,8 @@ class Declaration:
         return None in self.layers or any(unknown_keys([*self.layers, dict(self.set)]))
 
 
-def unknown_keys(value: Any, key: FieldPath = ()) -> Iterator[FieldPath]:
-    if type(value) in (dict, list):
-        for step, item in value.items() if type(value) is dict else enumerate(value):
-            yield from unknown_keys(item, (*key, step))
-    elif type(value) is str and UNKNOWN in value:
-        yield key
+def unknown_keys(values: Any) -> Iterator[FieldPath]:
+    return (key for key, text in scalars_in(values) if UNKNOWN in text)
 
 
 def as_set(text: str) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reslint.read.document import Document
-from reslint.read.files import read_file
+from reslint.read.files import documents_in
 from reslint.read.paths import content_of, is_within, with_parents
 from reslint.read.render.kustomization import kustomization_file
 from reslint.sources.declared.declaration import Declaration
@@ -57,12 +57,12 @@ def undeployed_parts(
     parts: dict[str, list[str]] = defaultdict(list)
     for file in (file for file in files if file not in deployed):
         parts[_widest_part(file, shared)].append(file)
-    workloads = cache(lambda: Workloads(_documents(deployed)))
+    workloads = cache(lambda: Workloads(documents_in(deployed)))
     found: dict[str, set[str]] = defaultdict(set)
     for part, members in parts.items():
         if not any(kind.encode() in content_of(file) for file in members for kind in _ATTACHED):
             continue
-        documents = _documents(members)
+        documents = documents_in(members)
         # With a copy of the workload beside them, they count towards that copy alone.
         copies = {(document.kind, document.name) for document in documents}
         for attached, workload in workloads().attachments(documents):
@@ -114,7 +114,3 @@ def _widest_part(file: str, shared: set[str]) -> str:
     folders = (str(folder) for folder in reversed(Path(file).parents))
     inner = (folder for folder in folders if os.path.basename(folder) not in ("", ".", ".."))
     return next((folder for folder in inner if realpath(folder) not in shared), file)
-
-
-def _documents(files: Iterable[str]) -> list[Document]:
-    return [document for file in files for document in read_file(file, lenient=True).documents]

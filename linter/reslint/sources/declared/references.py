@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from reslint.read.document import Document
-from reslint.read.files import read_file, walk
+from reslint.read.files import documents_in, walk
 from reslint.read.paths import content_of, repository_root
 
 
@@ -57,7 +57,7 @@ def _closeness(document: Document, other: Document) -> int:
 
 def _search(top: str, kind: str) -> dict[tuple[str, str], list[Document]]:
     paths = (path for path in walk(top).files if kind.encode(errors="replace") in content_of(path))
-    return _by_name(d for path in paths for d in read_file(path, lenient=True).documents)
+    return _by_name(documents_in(paths))
 
 
 def _by_name(documents: Iterable[Document]) -> dict[tuple[str, str], list[Document]]:
