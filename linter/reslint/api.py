@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from reslint.errors import InputError, Location
-from reslint.model.cluster import Cluster
+from reslint.model.cluster.nodes import Cluster
+from reslint.model.kube.resources import Container
 from reslint.model.release import Release
-from reslint.model.resources import Container
-from reslint.model.workload import Role, Workload
+from reslint.model.workloads.workload import Role, Workload
 from reslint.read.document import Document, Field
 from reslint.rule import (
     Admission,
@@ -84,7 +84,7 @@ def lint(
     from reslint.engine.run import judge
     from reslint.read.stream import read_bytes
     from reslint.sources import Source, read_targets, targets_for
-    from reslint.sources.accounting import extent_of, read_and_account
+    from reslint.sources.declared.accounting import extent_of, read_and_account
 
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("give each path as an argument of its own, as in lint(*paths)")

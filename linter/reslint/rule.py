@@ -8,9 +8,9 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from reslint.config.settings import Settings
-from reslint.model.cluster import Cluster
+from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
-from reslint.model.workload import Role, Workload
+from reslint.model.workloads.workload import Role, Workload
 from reslint.read.document import Document, Field
 
 if TYPE_CHECKING:

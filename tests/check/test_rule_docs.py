@@ -94,7 +94,7 @@ def test_the_bad_example_fires_and_the_good_one_does_not(rule):
 @pytest.mark.parametrize("rule", OURS, ids=lambda rule: rule.id)
 def test_every_rule_says_why_in_a_file_of_its_own(rule):
     assert sections(rule)["Why"]
-    assert rule.module == f"reslint_rules.{rule.id.replace('-', '_')}"
+    assert rule.module.endswith("." + rule.id.replace("-", "_"))
 
 
 def test_the_reference_is_current():

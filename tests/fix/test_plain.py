@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from reslint.errors import InputError
-from reslint.fix import workspace
+from reslint.fix.files import workspace
 from reslint.report.fixes import for_a_terminal
 from tests.fix.helpers import GIVEN, WEB, contents, errors, fix, reasons, rules, run, write
 from tests.support import FIXTURES, corpus_files, require, reslint

@@ -6,8 +6,8 @@ import random
 import pytest
 import yaml
 
-from reslint.fix.data import ABSENT, UnsafeEditError, value_at, with_value
-from reslint.fix.text.part import Part
+from reslint.fix.files.data import ABSENT, UnsafeEditError, value_at, with_value
+from reslint.fix.files.part import Part
 
 ITEM = {"k": "v"}
 

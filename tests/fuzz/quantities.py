@@ -8,7 +8,7 @@ import math
 import random
 from fractions import Fraction
 
-from reslint.model.quantity import format_quantity, parse_quantity
+from reslint.model.kube.quantity import format_quantity, parse_quantity
 from tests.fuzz.runner import run
 
 SCALES = {

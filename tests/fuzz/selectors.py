@@ -7,7 +7,7 @@ import itertools
 import random
 
 from reslint.errors import Location
-from reslint.model.selector import LabelIndex, read_selector
+from reslint.model.kube.selector import LabelIndex, read_selector
 from reslint.read.document import Document
 from tests.fuzz.runner import run
 

@@ -5,8 +5,8 @@ import pytest
 
 from reslint.config.load import load_config
 from reslint.sources import targets_for
-from reslint.sources.changes import Changes
-from reslint.sources.touched import touched
+from reslint.sources.changed.touched import touched
+from reslint.sources.programs.git_changes import Changes
 from tests.git import commit, git
 from tests.sources.project import CHART, OVERLAY, write, write_chart
 from tests.support import require, reslint

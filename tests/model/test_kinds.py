@@ -2,9 +2,9 @@
 
 import pytest
 
-from reslint.model.claims import Storage
-from reslint.model.constraints import HOSTNAME, ZONE
+from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.model.release import Release
+from reslint.model.workloads.pvcs import Storage
 from reslint.read.files import read_file
 from tests.model.kinds_support import (
     SETTINGS,

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from reslint.model.cluster.load import cluster_of_nodes
 from reslint.model.release import Release
-from reslint.model.topology import cluster_of_nodes
 from reslint.read.files import read_file
 from tests.model.kinds_support import SETTINGS, TEMPLATE, documents, release, resource
 from tests.support import corpus_file

@@ -2,8 +2,8 @@
 
 import pytest
 
-from reslint.model.quantity import parse_quantity
-from reslint.model.taints import Taint, Toleration
+from reslint.model.kube.quantity import parse_quantity
+from reslint.model.kube.taints import Taint, Toleration
 
 
 @pytest.mark.parametrize(

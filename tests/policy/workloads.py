@@ -4,7 +4,7 @@ import json
 import random
 from functools import cache
 
-from reslint.model.constraints import HOSTNAME, PREFERRED, REGION, REQUIRED, ZONE
+from reslint.model.kube.constraints import HOSTNAME, PREFERRED, REGION, REQUIRED, ZONE
 from reslint.read.files import read_file
 from tests.support import FIXTURES, SHARED, corpus_files
 

@@ -5,7 +5,7 @@ import pytest
 from reslint.errors import InputError
 from reslint.read import limits
 from reslint.read.bounded import read_bounded
-from reslint.read.render.helm import Installation, template
+from reslint.sources.helm.command import Installation, template
 from tests.manifests import COMPLIANT
 from tests.support import reslint
 

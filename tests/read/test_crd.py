@@ -2,7 +2,7 @@
 
 import pytest
 
-from reslint.read import crd
+from reslint.read.parse import crd
 from tests.read.samples import SERVICE, documents, only, place
 from tests.support import corpus_files
 

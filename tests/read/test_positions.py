@@ -3,8 +3,8 @@
 import pytest
 
 from reslint.errors import InputError
-from reslint.read import yaml_document
 from reslint.read.mapping import read_mapping
+from reslint.read.parse import yaml_document
 from tests.read.samples import HEAD, RELEASE, documents, only, place
 
 CONTAINER = ("spec", "template", "spec", "containers", 0)

@@ -6,7 +6,7 @@ import pytest
 
 from conformance.control_plane import API_SERVER_PROGRAMS, api_server
 from reslint.config.versions import shipped_versions
-from reslint.read.render.capabilities import served_apis
+from reslint.sources.helm.capabilities import served_apis
 from reslint.validate.schemas import schemas_of
 from tests.manifests import budget, deployment, dump
 from tests.sources.project import read_one, snapshot, write, write_chart

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from reslint import api
-from reslint.read.origin.keys import KeyMap
-from reslint.read.render.chart import Chart
+from reslint.sources.helm.chart import Chart
+from reslint.sources.helm.trace.keys import KeyMap
 from tests.sources.project import CHART, deployment, located, read_one, write, write_chart
 from tests.support import require
 

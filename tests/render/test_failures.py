@@ -2,7 +2,7 @@
 
 import pytest
 
-from reslint.read.render.complaint import complaint
+from reslint.sources.programs.stderr import complaint
 from tests.sources.project import read_one, write, write_chart
 from tests.support import require, reslint
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from reslint.read.render.helm import template
 from reslint.read.stream import read_bytes
 from reslint.sources import read_targets
-from reslint.sources.charts import installation_of
+from reslint.sources.helm.command import template
+from reslint.sources.helm.installation import installation_of
 from tests.sources.project import (
     CHART,
     deployment,

@@ -3,8 +3,8 @@
 from reslint.config.load import load_profile
 from reslint.config.settings import ClusterSettings, Settings
 from reslint.errors import Location
+from reslint.model.cluster.load import cluster_of_nodes, load_cluster
 from reslint.model.release import Release
-from reslint.model.topology import cluster_of_nodes, load_cluster
 from reslint.read.document import Document
 from reslint.simulate.simulator import Simulator
 from tests.manifests import other

@@ -6,10 +6,10 @@ from random import Random
 import pytest
 import yaml
 
-from reslint.simulate import scheduler
-from reslint.simulate.scene import fitting
-from reslint.simulate.search import search
-from reslint.simulate.slots import Share, sure_slots_among
+from reslint.simulate.scheduling import filters as scheduler
+from reslint.simulate.scheduling.problem import fitting
+from reslint.simulate.scheduling.search import search
+from reslint.simulate.scheduling.slots import Share, sure_slots_among
 from tests.manifests import findings
 from tests.simulate.support import (
     checklist,

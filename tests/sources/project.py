@@ -9,8 +9,8 @@ import pytest
 
 from reslint.config.load import load_config
 from reslint.config.settings import Flags
-from reslint.read.render.set_values import split_key
 from reslint.sources import read_targets, targets_for
+from reslint.sources.helm.set_values import split_key
 from tests.support import FIXTURES, require
 
 CHART = "charts/storefront"

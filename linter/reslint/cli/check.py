@@ -22,7 +22,7 @@ from reslint.config.settings import Config, Target
 if TYPE_CHECKING:
     from reslint.engine.result import Report
     from reslint.engine.rule_settings import Selection
-    from reslint.sources.ledger import Extent
+    from reslint.sources.declared.ledger import Extent
 
 
 @click.command(short_help="Report what would not survive, and what to change.")
@@ -47,7 +47,7 @@ def check(
     PATH is a file, a folder, a chart, a kustomization, or - for standard input. With none,
     what is piped in is checked, or else the config's targets.
     """
-    from reslint.sources.accounting import extent_of, uncovered_paths
+    from reslint.sources.declared.accounting import extent_of, uncovered_paths
 
     # A pipeline's standard input may be an empty pipe, and has no earlier revision anyway.
     targets = chosen_targets(paths, config, use_targets or (not paths and bool(adoption["base"])))
@@ -68,7 +68,7 @@ def run_check(
     is_partial: bool = False,
     **adoption: str | None,
 ) -> Report:
-    from reslint.engine.adoption import Adoption, check_targets
+    from reslint.project.check import Adoption, check_targets
 
     return check_targets(
         config,

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 
 import click
 
-from reslint.fix.result import Result
+from reslint.fix.plan.result import Result
 from reslint.fix.safety.placement import SECOND_POD
 from reslint.printable import printable
 

@@ -13,8 +13,8 @@ import click
 from reslint.config.file import find_config
 from reslint.config.load import load_config
 from reslint.config.settings import Config
-from reslint.engine.baseline import read_baseline
 from reslint.errors import InputError
+from reslint.project.history.baseline import read_baseline
 from reslint.read.files import SUFFIXES, is_helmfile, is_terraform, read_file
 from reslint.read.paths import (
     content_of,
@@ -23,7 +23,7 @@ from reslint.read.paths import (
     is_within,
     mapping_or_empty,
 )
-from reslint.sources.targets import cluster_files, config_folder, targets_for
+from reslint.sources.discover.targets import cluster_files, config_folder, targets_for
 from reslint.write import is_stream
 
 #: How each format begins, and the line that closes `text` and `github`.
@@ -123,7 +123,7 @@ def _named_by_config(config: Config, is_baseline: bool) -> Iterator[str]:
 
 def _is_in_a_release(path: str, content: bytes, config: Config, context: click.Context) -> bool:
     """Of the paths or the config. Helm reads every file of a chart's folder."""
-    from reslint.sources.touched import inputs_of
+    from reslint.sources.changed.touched import inputs_of
 
     paths, real = context.params.get("paths", ()), os.path.realpath(path)
     for target in (*targets_for(paths, config), *(targets_for([], config) if paths else ())):

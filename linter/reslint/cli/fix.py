@@ -23,7 +23,7 @@ from reslint.wording import count, listed
 
 if TYPE_CHECKING:
     from reslint.engine.rule_settings import Selection
-    from reslint.fix.result import Result
+    from reslint.fix.plan.result import Result
     from reslint.report.fixes import FileDiff
 
 
@@ -66,13 +66,14 @@ def fix(
     Exit status: 0 no error is left, 1 some are, 2 something could not be checked.
     """
     from reslint.cli.consent import can_ask, vouched_for
-    from reslint.fix import usage, workspace
+    from reslint.fix import usage
+    from reslint.fix.files import workspace
+    from reslint.fix.plan.state import Consent, Linter
     from reslint.fix.run import fix_targets, not_judged
-    from reslint.fix.state import Consent, Linter
     from reslint.report import fixes
-    from reslint.sources.accounting import extent_of
-    from reslint.sources.ledger import Extent
-    from reslint.sources.targets import as_named
+    from reslint.sources.declared.accounting import extent_of
+    from reslint.sources.declared.ledger import Extent
+    from reslint.sources.discover.targets import as_named
 
     usage.check_settings(config.settings.fix)
     targets = _named(chosen_targets(paths, config, use_targets or bool(names and not paths)), names)

@@ -15,8 +15,8 @@ from reslint.config.settings import Config, Target
 
 if TYPE_CHECKING:
     from reslint.engine.rule_settings import Selection
-    from reslint.sources.changes import Changes
-    from reslint.sources.ledger import Extent
+    from reslint.sources.declared.ledger import Extent
+    from reslint.sources.programs.git_changes import Changes
 
 
 class _Run(NamedTuple):
@@ -48,10 +48,10 @@ def hook(
     """Check, whole, every release that these changed files or the staged deletions touch."""
     from reslint.engine.result import Report, joined
     from reslint.sources import targets_for
-    from reslint.sources.accounting import account_for, extent_of
-    from reslint.sources.changes import Changes
-    from reslint.sources.ledger import may_declare
-    from reslint.sources.touched import uncommitted_parts
+    from reslint.sources.changed.touched import uncommitted_parts
+    from reslint.sources.declared.accounting import account_for, extent_of
+    from reslint.sources.declared.ledger import may_declare
+    from reslint.sources.programs.git_changes import Changes
 
     changes = Changes(paths)
     faults = list(changes.unreadable())
@@ -80,7 +80,7 @@ def _configs(config: Config, changes: Changes) -> Iterator[Config]:
     """The working folder's, and without --config those that are nearer to a changed file."""
     from reslint.config.load import load_config
     from reslint.engine.rule_settings import check_rule_names
-    from reslint.sources.touched import nearest_configs
+    from reslint.sources.changed.touched import nearest_configs
 
     yield config
     if not click.get_current_context().params["config_path"]:
@@ -92,10 +92,10 @@ def _configs(config: Config, changes: Changes) -> Iterator[Config]:
 
 def _run_of(config: Config, changes: Changes, baseline: str | None) -> _Run:
     from reslint.sources import targets_for
-    from reslint.sources.coverage import names_of, uncovered_notes
-    from reslint.sources.ledger import Extent, Ledger, may_declare
-    from reslint.sources.targets import config_folder
-    from reslint.sources.touched import changed_files, touched, touched_unlisted
+    from reslint.sources.changed.touched import changed_files, touched, touched_unlisted
+    from reslint.sources.declared.ledger import Extent, Ledger, may_declare
+    from reslint.sources.discover.coverage import names_of, uncovered_notes
+    from reslint.sources.discover.targets import config_folder
 
     listed = targets_for([], config)
     others = touched_unlisted(listed, changes, config)

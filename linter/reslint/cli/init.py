@@ -56,7 +56,7 @@ _EXAMPLE = "# targets:\n#   - {chart: charts/shop, release: shop, values: [envs/
 @click.option("--force", is_flag=True, help="Replace an existing config.")
 def init(profile: str, force: bool) -> None:
     """Write a .reslint.yaml that lists the charts, kustomizations and manifests found here."""
-    from reslint.sources.proposal import propose, unjudged_files
+    from reslint.sources.discover.proposal import propose, unjudged_files
 
     existing = [name for name in FILE_NAMES if os.path.lexists(name)]
     if existing and not force:

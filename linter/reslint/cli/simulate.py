@@ -30,11 +30,11 @@ def simulate(
 
     PATH is as for check. The status is 0 whatever survives, and 2 if something could not be read.
     """
-    from reslint.engine import simulation
     from reslint.engine.assemble import assemble
-    from reslint.engine.failure import Failure
+    from reslint.project import simulate as simulation
+    from reslint.project.failure import Failure
     from reslint.sources import read_targets
-    from reslint.sources.accounting import extent_of, read_and_account
+    from reslint.sources.declared.accounting import extent_of, read_and_account
 
     failure = None if lose is None else Failure.parse(lose)
     targets = chosen_targets(paths, config, use_targets)

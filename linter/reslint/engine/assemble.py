@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 from reslint.config.settings import Settings
 from reslint.errors import InputError
-from reslint.model.autoscalers import Autoscaler
-from reslint.model.budgets import Budget
-from reslint.model.cluster import Cluster
-from reslint.model.limits import MOST_REPLICAS
-from reslint.model.named_zones import cluster_named_by
+from reslint.model.cluster.load import load_cluster
+from reslint.model.cluster.named_zones import cluster_named_by
+from reslint.model.cluster.nodes import Cluster
+from reslint.model.kube.limits import MOST_REPLICAS
 from reslint.model.release import Release
-from reslint.model.topology import load_cluster
-from reslint.model.workload import Workload
+from reslint.model.workloads.autoscalers import Autoscaler
+from reslint.model.workloads.pdbs import Budget
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Reading
 from reslint.read.files import read_file, walk
 from reslint.simulate.simulator import Simulator
 from reslint.sources import Source
-from reslint.sources.accounting import Account
+from reslint.sources.declared.accounting import Account
 from reslint.wording import count, listed
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from reslint.engine.assemble import Deployed
-from reslint.model.cluster import Cluster
+from reslint.model.cluster.nodes import Cluster
 from reslint.wording import count, listed
 
 _HOW = "--profile, --nodes or cluster.pools in .reslint.yaml names another."

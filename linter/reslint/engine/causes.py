@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from reslint.engine.checks import Checker, Hit, check_clusters
 from reslint.engine.rule_settings import shipped_settings
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 
 

@@ -10,7 +10,7 @@ from reslint.engine.assemble import Deployed
 from reslint.engine.identity import Subject
 from reslint.engine.rule_settings import RuleSettings, shipped_settings
 from reslint.errors import InputError, crash_cause
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 from reslint.rule import Context, Edit, Finding, Rule, Scope, Severity
 

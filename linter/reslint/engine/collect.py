@@ -16,12 +16,12 @@ from reslint.engine.result import Accepted, Judged, Report, Reported
 from reslint.engine.rule_settings import Selection, rule_settings
 from reslint.engine.waivers import Waivers
 from reslint.errors import Location
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 from reslint.printable import without_credentials
 from reslint.read.secrets import UnnamedField
 from reslint.rule import Severity
 from reslint.simulate.verdict import VERDICTS, Verdict
-from reslint.sources.targets import config_folder
+from reslint.sources.discover.targets import config_folder
 from reslint.wording import listed
 
 

@@ -9,9 +9,9 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from reslint.engine.result import ObjectId
-from reslint.model.cluster import Cluster
+from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 from reslint.read.paths import repository_root
 

@@ -17,14 +17,15 @@ from reslint.wording import suggestion
 
 ENTRY_POINT = "reslint.rules"
 _OUR_PACKAGE = "reslint_rules"
-_OUR_GROUPS = (
-    "Checklist",
-    "Outage and rollout",
-    "Quorum and platform",
-    "Manifest",
-    "Live cluster",
-    "Waivers",
-)
+#: The headings of our own rules, in order, and the folder of each.
+_OUR_GROUPS = {
+    "Checklist": "checklist",
+    "Outage and rollout": "outage",
+    "Quorum and platform": "quorum",
+    "Manifest": "manifest",
+    "Live cluster": "live",
+    "Waivers": "waivers",
+}
 
 
 @cache
@@ -54,7 +55,8 @@ def unknown_rule(rule_id: str) -> str:
 
 
 def _entry_points() -> Iterator[tuple[str, Callable[[], object]]]:
-    yield _OUR_PACKAGE, partial(import_module, _OUR_PACKAGE)
+    for folder in _OUR_GROUPS.values():
+        yield _OUR_PACKAGE, partial(import_module, f"{_OUR_PACKAGE}.{folder}")
     if _others_may_have_rules():
         from importlib.metadata import entry_points
 
@@ -95,5 +97,4 @@ def _rules_in(loaded: object) -> Iterator[Rule]:
 
 
 def _listing_order(rule: Rule) -> tuple[int, str, str]:
-    rank = _OUR_GROUPS.index(rule.group) if rule.group in _OUR_GROUPS else len(_OUR_GROUPS)
-    return rank, rule.group, rule.id
+    return [*_OUR_GROUPS, rule.group].index(rule.group), rule.group, rule.id

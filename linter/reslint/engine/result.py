@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from reslint.errors import InputError, Location
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 from reslint.rule import Fix, Severity
 from reslint.simulate.outcome import Outcome
 from reslint.simulate.verdict import Survival, Verdict

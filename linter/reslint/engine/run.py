@@ -10,11 +10,11 @@ from reslint.engine.causes import without_repeats
 from reslint.engine.checks import Checker, Hit, check_clusters, crash
 from reslint.engine.collect import Collector
 from reslint.engine.identity import Fingerprints
-from reslint.engine.idle import idle_waivers
 from reslint.engine.result import Accepted, Judged, Report
 from reslint.engine.rule_settings import Selection
+from reslint.engine.unused_waivers import idle_waivers
 from reslint.errors import InputError
-from reslint.model.reach import reach_of
+from reslint.model.cluster.eligible import reach_of
 from reslint.rule import Change, Scope
 from reslint.simulate.verdict import Survival
 from reslint.wording import listed

@@ -10,9 +10,9 @@ from fnmatch import fnmatchcase
 from reslint.config.settings import Waiver
 from reslint.engine.registry import all_rules
 from reslint.engine.result import ObjectId
-from reslint.model.budgets import read_budget
-from reslint.model.cluster import Cluster
-from reslint.model.intent import IGNORE, REASON
+from reslint.model.cluster.nodes import Cluster
+from reslint.model.workloads.annotations import IGNORE, REASON
+from reslint.model.workloads.pdbs import read_budget
 from reslint.read.document import Document
 from reslint.rule import IdleWaiver
 

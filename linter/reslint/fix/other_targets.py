@@ -8,15 +8,15 @@ from functools import cached_property
 from os.path import dirname, realpath, relpath
 
 from reslint.config.settings import Target
-from reslint.fix.harm import Harm, objections
+from reslint.fix.files.workspace import Workspace
 from reslint.fix.pending import read_plain
-from reslint.fix.result import Reached
-from reslint.fix.state import Consent, Linter, State
-from reslint.fix.workspace import Workspace
+from reslint.fix.plan.regressions import Harm, objections
+from reslint.fix.plan.result import Reached
+from reslint.fix.plan.state import Consent, Linter, State
 from reslint.read.files import Contents, walk
 from reslint.read.paths import is_same_file, is_within, repository_root
-from reslint.sources.survey import survey
-from reslint.sources.targets import PlainTarget, config_folder, is_upstream
+from reslint.sources.discover.scan import survey
+from reslint.sources.discover.targets import PlainTarget, config_folder, is_upstream
 
 
 class OtherTargets:

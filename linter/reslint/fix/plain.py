@@ -4,19 +4,19 @@ import tempfile
 from collections.abc import Iterable
 
 from reslint.config.settings import Target
-from reslint.fix.data import UnsafeEditError
-from reslint.fix.draft import Draft
-from reslint.fix.harm import Harm, objections
+from reslint.fix.files.data import UnsafeEditError
+from reslint.fix.files.file import TextFile, UnsafeDocumentError
+from reslint.fix.files.workspace import STDIN, Workspace
 from reslint.fix.kustomize.readers import Readers
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.other_targets import OtherTargets
 from reslint.fix.pending import read_plain
-from reslint.fix.plan import Plan, plan
-from reslint.fix.result import Repair
-from reslint.fix.state import Linter
-from reslint.fix.text.file import TextFile, UnsafeDocumentError
+from reslint.fix.plan.draft import Draft
+from reslint.fix.plan.planner import Plan, plan
+from reslint.fix.plan.regressions import Harm, objections
+from reslint.fix.plan.result import Repair
+from reslint.fix.plan.state import Linter
 from reslint.fix.unsafe import hold_unsafe
-from reslint.fix.workspace import STDIN, Workspace
 from reslint.read.document import Document, FieldPath
 
 _MOST_PASSES = 5

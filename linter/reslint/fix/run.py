@@ -7,17 +7,17 @@ from reslint.engine.assemble import assemble
 from reslint.engine.result import Report
 from reslint.engine.run import judge
 from reslint.errors import NotJudgedError
+from reslint.fix.files.workspace import Workspace
 from reslint.fix.pending import read_plain
 from reslint.fix.plain import fix_plain
-from reslint.fix.result import Left, Repair, Result
-from reslint.fix.state import Linter
+from reslint.fix.plan.result import Left, Repair, Result
+from reslint.fix.plan.state import Linter
 from reslint.fix.whole_release import PartOfRelease, with_its_release
-from reslint.fix.workspace import Workspace
 from reslint.rule import Harmful
 from reslint.sources import read_targets
-from reslint.sources.accounting import account_for
-from reslint.sources.ledger import Extent
-from reslint.sources.reading import with_lines
+from reslint.sources.declared.accounting import account_for
+from reslint.sources.declared.ledger import Extent
+from reslint.sources.load.reading import with_lines
 
 
 def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | None) -> Result:
@@ -74,12 +74,12 @@ def _fix(
     overlay_path: str | None,
 ) -> Repair:
     if target.chart:
-        from reslint.fix.chart.medium import fix_chart
+        from reslint.fix.chart.backend import fix_chart
 
         return fix_chart(target, lint, workspace, overlay_path)
     if not target.kustomize:
         return fix_plain(target, lint, workspace)
-    from reslint.fix.kustomize.medium import fix_kustomization
+    from reslint.fix.kustomize.backend import fix_kustomization
 
     (source,) = read_targets([target])
     if source.reading.errors:
@@ -92,7 +92,7 @@ def _refresh(repair: Repair, lint: Linter, workspace: Workspace) -> None:
     """A later target may have changed files that this one reads."""
     source = repair.after.source
     if source.target.kustomize and not source.reading.errors:
-        from reslint.fix.kustomize.medium import rebuilt
+        from reslint.fix.kustomize.backend import rebuilt
 
         repair.after = lint(rebuilt(source.target, workspace))
     elif not source.is_rendered:

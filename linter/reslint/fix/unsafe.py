@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 
-from reslint.fix.harm import unsafe_unless
-from reslint.fix.plan import Plan
-from reslint.fix.result import Held, Repair
+from reslint.fix.plan.planner import Plan
+from reslint.fix.plan.regressions import unsafe_unless
+from reslint.fix.plan.result import Held, Repair
+from reslint.fix.plan.state import Linter
 from reslint.fix.safety.risk import workload_key
 from reslint.fix.safety.risks import risks
-from reslint.fix.state import Linter
 
 
 def hold_unsafe(

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from reslint.config.settings import Config, FixSettings, Target
 from reslint.errors import InputError
-from reslint.model.quantity import UNIT, parse_quantity
+from reslint.model.kube.quantity import UNIT, parse_quantity
 from reslint.read.paths import is_part_of_a_chart, is_same_file
-from reslint.sources.targets import cluster_files
+from reslint.sources.discover.targets import cluster_files
 from reslint.wording import listed
 
 _CLASS_NAME = re.compile(r"[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?")

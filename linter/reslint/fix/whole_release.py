@@ -13,17 +13,17 @@ from os.path import dirname, realpath
 from pathlib import Path
 
 from reslint.config.settings import Config, Target
-from reslint.model.inventory import Inventory
-from reslint.model.programs import services_of
+from reslint.model.kube.inventory import Inventory
 from reslint.model.release import Release
-from reslint.model.workload import Workload
+from reslint.model.workloads.programs import services_of
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 from reslint.read.files import SUFFIXES, documents_in
 from reslint.read.paths import is_within, repository_root
-from reslint.read.render.kustomization import Kustomization, kustomization_file
 from reslint.read.secrets import scalars_in
-from reslint.sources.survey import set_apart, survey
-from reslint.sources.targets import PlainTarget, cluster_files, config_folder
+from reslint.sources.discover.scan import set_apart, survey
+from reslint.sources.discover.targets import PlainTarget, cluster_files, config_folder
+from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
 
 _FOUND_BY_NAME = (
     *("ConfigMap", "Secret", "Namespace"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Owner, Snapshot, owner_of
-from reslint.model.budgets import Budget, read_budget
+from reslint.model.workloads.pdbs import Budget, read_budget
 
 #: More pods than any budget asks for.
 _PLENTY = 10**12

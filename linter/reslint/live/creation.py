@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Snapshot
-from reslint.model.classes import BUILT_IN_PRIORITIES
-from reslint.model.limit_ranges import limit_range_refusal
-from reslint.model.pod import read_pod
-from reslint.model.pod_security import pod_security_refusal
-from reslint.model.quantity import parse_quantity
-from reslint.model.resources import limit_range_defaults
-from reslint.model.workload import Doubt
-from reslint.simulate.quotas import Limit, Quotas
+from reslint.model.kube.classes import BUILT_IN_PRIORITIES
+from reslint.model.kube.pod import read_pod
+from reslint.model.kube.quantity import parse_quantity
+from reslint.model.kube.resources import limit_range_defaults
+from reslint.model.workloads.limit_ranges import limit_range_refusal
+from reslint.model.workloads.pod_security import pod_security_refusal
+from reslint.model.workloads.workload import Doubt
+from reslint.simulate.cluster.quotas import Limit, Quotas
 
 #: Every namespace has it, so it tells that ConfigMaps were fetched.
 _ROOT_CA = "kube-root-ca.crt"

@@ -15,7 +15,7 @@ from reslint.live.snapshot import LivePod, Node, Snapshot
 from reslint.live.unknowns import Open, Unknown, of_a_replacement, of_the_snapshot
 from reslint.live.votes import Votes
 from reslint.live.webhooks import ServedWebhook, Webhooks
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
 
 Cause = Literal[

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from reslint.live.snapshot import LivePod, Owner, Snapshot, owner_of
-from reslint.model.intent import apply_intent
+from reslint.model.kube.int_or_percent import read_count
 from reslint.model.quorum import recognise_quorum
-from reslint.model.share import read_count
-from reslint.model.workload import Role, Workload
+from reslint.model.workloads.annotations import apply_intent
+from reslint.model.workloads.workload import Role, Workload
 from reslint.read.document import Document, Field
 
 #: The label by which a ReplicaSet's name differs from its owner's.

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from reslint.errors import InputError, Location
 from reslint.live import KUBECTL
 from reslint.live.vault import COMMANDS, Output, read_output
-from reslint.model.limits import require_few_nodes
+from reslint.model.kube.limits import require_few_nodes
 from reslint.read import limits
 from reslint.read.bounded import why_unreadable
 from reslint.read.document import Document, Reading

@@ -11,8 +11,7 @@ from reslint.live.rivals import Mover, may_be_crowded_out
 from reslint.live.snapshot import LivePod, Node, Snapshot
 from reslint.live.unknowns import WATCH, Unknown, fetch
 from reslint.live.volumes import Filter, Volumes, mounts
-from reslint.model.claims import Claim
-from reslint.model.constraints import (
+from reslint.model.kube.constraints import (
     HOSTNAME,
     NODE_NAME,
     REQUIRED,
@@ -20,11 +19,12 @@ from reslint.model.constraints import (
     Spread,
     read_affinity_terms,
 )
-from reslint.model.inventory import NAMESPACE_NAME
-from reslint.model.pod import Pod
-from reslint.model.quantity import UNIT
-from reslint.model.taints import Taint, untolerated
-from reslint.simulate.traits import host_ports
+from reslint.model.kube.inventory import NAMESPACE_NAME
+from reslint.model.kube.pod import Pod
+from reslint.model.kube.quantity import UNIT
+from reslint.model.kube.taints import Taint, untolerated
+from reslint.model.workloads.pvcs import Claim
+from reslint.simulate.inputs.constraints import host_ports
 
 _CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 _NO_ROOM = "no node that it may use has room for its requests"

@@ -12,8 +12,8 @@ from reslint.live.data import survey_data
 from reslint.live.reading import Inputs, require_nodes_and_pods
 from reslint.live.snapshot import Snapshot
 from reslint.live.survey import Survey, take_survey
+from reslint.model.cluster.load import cluster_of_nodes
 from reslint.model.release import Release
-from reslint.model.topology import cluster_of_nodes
 from reslint.rule import Scope
 from reslint.simulate.simulator import Simulator
 from reslint.sources import Source

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from reslint.model.classes import add_namespace_selector
-from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import PodIdentity, read_node_selection
-from reslint.model.pod import Pod, PodFields, read_pod
+from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.kube.classes import add_namespace_selector
+from reslint.model.kube.constraints import PodIdentity, read_node_selection
+from reslint.model.kube.pod import Pod, PodFields, read_pod
+from reslint.model.kube.resources import NO_RESOURCES
+from reslint.model.kube.selector import LabelIndex, Labels, Selector
 from reslint.model.release import Release
-from reslint.model.resources import NO_RESOURCES
-from reslint.model.selector import LabelIndex, Labels, Selector
 from reslint.read.document import Document, Field
 
 _MIRROR = "kubernetes.io/config.mirror"

@@ -12,7 +12,7 @@ from reslint.live.snapshot import Node, Snapshot
 from reslint.live.vault import Output
 from reslint.live.vault_votes import with_vaults_word
 from reslint.live.votes import Votes, count_votes, quorum_doubts, suppose_votes
-from reslint.model.workload import Doubt, Workload
+from reslint.model.workloads.workload import Doubt, Workload
 from reslint.read.document import Document
 from reslint.wording import count, listed, suggestion
 

@@ -11,9 +11,9 @@ from reslint.live.creation import Creation, ordinal
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Node, Snapshot
 from reslint.live.volumes import Volumes
-from reslint.model.cluster import Cluster
-from reslint.model.intent import PODS_NEEDED
-from reslint.model.workload import Workload
+from reslint.model.cluster.nodes import Cluster
+from reslint.model.workloads.annotations import PODS_NEEDED
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
 from reslint.wording import count
 

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from reslint.errors import InputError
 from reslint.read.document import Document, Field
 from reslint.read.encoding import to_utf8
-from reslint.read.json_stream import parse_json
-from reslint.read.passage import Passage
+from reslint.read.parse.json_stream import parse_json
+from reslint.read.parse.span import Passage
 
 Output = Literal["state", "peers", "config"]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from reslint.live.snapshot import LivePod, Node, Snapshot
-from reslint.model.claims import Claim, Storage, read_claims
-from reslint.model.constraints import ANY_NODE
+from reslint.model.kube.constraints import ANY_NODE
+from reslint.model.workloads.pvcs import Claim, Storage, read_claims
 from reslint.read.document import Document
 
 #: What keeps a pod off a node, in words, and the test that a node must pass.

@@ -9,15 +9,15 @@ from dataclasses import dataclass, field, replace
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Snapshot
 from reslint.live.vault import Cleanup, Peer
-from reslint.model.cluster import Cluster
+from reslint.model.cluster.nodes import Cluster
+from reslint.model.kube.selector import Requirement, Selector
 from reslint.model.quorum import VAULT
 from reslint.model.quorum.brokers import UNREAD_THRESHOLD
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.systems import examine
-from reslint.model.selector import Requirement, Selector
-from reslint.model.workload import Doubt, Quorum, Workload
+from reslint.model.workloads.workload import Doubt, Quorum, Workload
 from reslint.read.document import Document, Field
-from reslint.simulate.quorums import control_plane_quorum
+from reslint.simulate.quorum.voters import control_plane_quorum
 from reslint.wording import count
 
 _NO_CANARY = Requirement("mon_canary", "DoesNotExist")

@@ -7,22 +7,22 @@ from copy import copy
 from functools import cached_property
 
 from reslint.config.settings import Settings
-from reslint.model.autoscalers import join_autoscalers, read_autoscalers
-from reslint.model.budgets import join_budgets, read_budget
-from reslint.model.claims import Claim, claims_to_create, index_claim_users
-from reslint.model.cluster import Cluster
-from reslint.model.hooks import is_passing_hook
-from reslint.model.intent import apply_intent
-from reslint.model.inventory import Inventory
+from reslint.model.cluster.nodes import Cluster
 from reslint.model.kinds import Kinds
-from reslint.model.limit_ranges import limit_range_refusal
-from reslint.model.pod_index import PodIndex
-from reslint.model.pod_security import pod_security_refusal
-from reslint.model.proportional import read_proportional_autoscalers
+from reslint.model.kube.hooks import is_passing_hook
+from reslint.model.kube.inventory import Inventory
 from reslint.model.quorum import recognise_quorum
-from reslint.model.split_quorums import join_split_quorums
-from reslint.model.webhooks import join_webhooks, read_webhooks
-from reslint.model.workload import Role, Workload
+from reslint.model.quorum.split import join_split_quorums
+from reslint.model.workloads.annotations import apply_intent
+from reslint.model.workloads.autoscalers import join_autoscalers, read_autoscalers
+from reslint.model.workloads.limit_ranges import limit_range_refusal
+from reslint.model.workloads.pdbs import join_budgets, read_budget
+from reslint.model.workloads.pod_index import PodIndex
+from reslint.model.workloads.pod_security import pod_security_refusal
+from reslint.model.workloads.proportional import read_proportional_autoscalers
+from reslint.model.workloads.pvcs import Claim, claims_to_create, index_claim_users
+from reslint.model.workloads.webhooks import join_webhooks, read_webhooks
+from reslint.model.workloads.workload import Role, Workload
 from reslint.read.document import Document
 
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from reslint.model.cluster import Cluster
-from reslint.model.constraints import ZONE
+from reslint.model.cluster.nodes import Cluster
+from reslint.model.kube.constraints import ZONE
 
 #: Stands for a label that is not there. No label can have this value.
 ABSENT = "'(absent)'"

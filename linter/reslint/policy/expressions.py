@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from reslint.errors import InputError
-from reslint.model.intent import IGNORE, REASON
+from reslint.model.workloads.annotations import IGNORE, REASON
 from reslint.policy import nodes
 from reslint.policy.cel import let, literal
 from reslint.policy.intent import applies, brings_pods_back, intent_variables

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from itertools import groupby
 
 from reslint.config.settings import Settings, Waiver, WorkloadSetting
-from reslint.model.hooks import HOOK_ANNOTATIONS
-from reslint.model.intent import IGNORE, QUORUM, REASON, SINGLETON
+from reslint.model.kube.hooks import HOOK_ANNOTATIONS
+from reslint.model.workloads.annotations import IGNORE, QUORUM, REASON, SINGLETON
 from reslint.policy.cel import let, literal
 from reslint.policy.patterns import BUDGET_KIND, covers_object
 from reslint.rule import Rule, Scope

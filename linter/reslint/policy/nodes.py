@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from reslint.model.cluster import ZONE_NAME_LABELS, Cluster, NodeGroup
-from reslint.model.constraints import HOSTNAME, NODE_NAME, REQUIRED, ZONE
-from reslint.model.reach import AUTOMATIC_KEYS
-from reslint.model.taints import Taint, untolerated
+from reslint.model.cluster.eligible import AUTOMATIC_KEYS
+from reslint.model.cluster.nodes import ZONE_NAME_LABELS, Cluster, NodeGroup
+from reslint.model.kube.constraints import HOSTNAME, NODE_NAME, REQUIRED, ZONE
+from reslint.model.kube.taints import Taint, untolerated
 from reslint.policy.cel import ABSENT, let, literal, meets, record
 
 _KEYS_WITHIN_A_ZONE = (HOSTNAME, NODE_NAME)

@@ -1,7 +1,7 @@
 """The workload `w` that a rule's CEL reads: what `model.workload` is to its Python."""
 
-from reslint.model.constraints import AFFINITY_KEYS_SINCE, PER_POD_LABELS, PREFERRED, REQUIRED
-from reslint.model.pod import POD_RESOURCES_SINCE
+from reslint.model.kube.constraints import AFFINITY_KEYS_SINCE, PER_POD_LABELS, PREFERRED, REQUIRED
+from reslint.model.kube.pod import POD_RESOURCES_SINCE
 from reslint.policy.cel import ABSENT, let, literal, record, selects
 
 #: The labels that each kind's controller gives its pods. No selector can know their values.

@@ -3,12 +3,12 @@
 import re
 
 from reslint.errors import InputError
-from reslint.read.construct import Constructor
 from reslint.read.document import Document
 from reslint.read.encoding import to_utf8
-from reslint.read.passage import Passage
-from reslint.read.split import SeparatorError, split
-from reslint.read.yaml_document import parse_yaml
+from reslint.read.parse.construct import Constructor
+from reslint.read.parse.span import Passage
+from reslint.read.parse.split import SeparatorError, split
+from reslint.read.parse.yaml_document import parse_yaml
 
 _DIRECTIVE = re.compile(rb"^%YAML [^\n]*", re.MULTILINE)
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from reslint.errors import InputError, Location
-from reslint.read import crd
 from reslint.read.document import Document, DuplicateKey, FieldPath
-from reslint.read.helm_output import UNRENDERED
+from reslint.read.parse import crd
+from reslint.read.parse.helm_output import UNRENDERED
 from reslint.read.positions import Parsed
 
 # These files borrow apiVersion and kind, but no API server ever sees them.

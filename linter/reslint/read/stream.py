@@ -7,16 +7,17 @@ from contextlib import contextmanager, suppress
 from itertools import chain, islice
 
 from reslint.errors import InputError
-from reslint.read import crd, helm_output, limits
-from reslint.read.construct import Constructor
+from reslint.read import limits
 from reslint.read.document import Document, Reading
 from reslint.read.encoding import to_utf8
 from reslint.read.objects import ForeignError, ToolConfigError, objects_in
-from reslint.read.passage import Passage
+from reslint.read.parse import crd, helm_output
+from reslint.read.parse.construct import Constructor
+from reslint.read.parse.resemblance import mentions_a_type, resembles_manifest
+from reslint.read.parse.span import Passage
+from reslint.read.parse.split import split
+from reslint.read.parse.yaml_document import parse_yaml
 from reslint.read.positions import Parsed
-from reslint.read.resemblance import mentions_a_type, resembles_manifest
-from reslint.read.split import split
-from reslint.read.yaml_document import parse_yaml
 
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*["}]')
 _HELM_FAILED = "Helm failed, and printed its error in place of the manifests; run it alone"
@@ -80,7 +81,7 @@ def _parse(text: bytes, path: str) -> Iterator[Parsed | InputError]:
 
 def _parse_json(passage: Passage) -> Iterator[Parsed | InputError]:
     """Like kubectl, take what is not quite JSON for YAML, which allows comments and last commas."""
-    from reslint.read.json_stream import parse_json
+    from reslint.read.parse.json_stream import parse_json
 
     results = parse_json(passage)
     head = list(islice(results, 2))

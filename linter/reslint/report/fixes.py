@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from reslint.engine.result import Judged, Reported
-from reslint.fix.cautions import cautions
-from reslint.fix.diff import WithheldError, unified
-from reslint.fix.patches import RENDERED
-from reslint.fix.result import Left, Repair, Result
-from reslint.fix.workspace import shown
+from reslint.fix.files.diff import WithheldError, unified
+from reslint.fix.files.workspace import shown
+from reslint.fix.plan.cautions import cautions
+from reslint.fix.plan.patches import RENDERED
+from reslint.fix.plan.result import Left, Repair, Result
 from reslint.printable import printable
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
 from reslint.rule import Severity

@@ -13,7 +13,7 @@ from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod
 from reslint.live.survey import Survey
 from reslint.live.votes import Votes
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 from reslint.printable import printable
 from reslint.report import Style, text
 from reslint.report.phrases import subject

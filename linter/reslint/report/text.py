@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from reslint.engine.result import Judged, ObjectId, Report, Reported
 from reslint.errors import Location
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 from reslint.printable import printable
 from reslint.report import Style, sentences
 from reslint.report.phrases import subject

@@ -7,33 +7,33 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from reslint.model.claims import Storage
-from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.limits import MOST_REPLICAS
+from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.kube.limits import MOST_REPLICAS
+from reslint.model.kube.slips import fatal_slips
 from reslint.model.release import Release
-from reslint.model.slips import fatal_slips
-from reslint.model.workload import Doubt, Workload
-from reslint.simulate.aftermath import read_fate
-from reslint.simulate.doubts import claim_doubts, excluded_zone_doubts, find_doubts
-from reslint.simulate.drain import is_replaceable
-from reslint.simulate.evictions import Eviction, Evictions, binding_budgets, budget_shape
-from reslint.simulate.forecast import Forecast, Inquiries
-from reslint.simulate.nodes import group_named
-from reslint.simulate.object_quotas import ObjectLimit
+from reslint.model.workloads.pvcs import Storage
+from reslint.model.workloads.workload import Doubt, Workload
+from reslint.simulate.cluster.build import Guess
+from reslint.simulate.cluster.contention import even_pressure
+from reslint.simulate.cluster.object_quotas import ObjectLimit
+from reslint.simulate.cluster.preemption import NODE, START, Worlds
+from reslint.simulate.cluster.quotas import Limit
+from reslint.simulate.cluster.state import World
+from reslint.simulate.events.drain import Eviction, Evictions, binding_budgets, budget_shape
+from reslint.simulate.events.reasons import why_pending
+from reslint.simulate.events.recovery import read_fate
+from reslint.simulate.events.rollout import judge_rollout
+from reslint.simulate.inputs.node_classes import group_named
+from reslint.simulate.inputs.priorities import read_ranks
+from reslint.simulate.inputs.strategy import Update, read_update
+from reslint.simulate.inputs.unsupported import claim_doubts, excluded_zone_doubts, find_doubts
+from reslint.simulate.lazy_outcome import Forecast, Inquiries
 from reslint.simulate.outcome import Outcome, Range
-from reslint.simulate.placements import Placements, hull
-from reslint.simulate.preemption import NODE, START, Worlds
-from reslint.simulate.pressure import even_pressure
-from reslint.simulate.problem import Problem
-from reslint.simulate.quotas import Limit
-from reslint.simulate.ranks import read_ranks
-from reslint.simulate.reasons import why_pending
-from reslint.simulate.rollout import judge_rollout
-from reslint.simulate.scene import Scene
-from reslint.simulate.staging import Guess
-from reslint.simulate.update import Update, read_update
+from reslint.simulate.scheduling.drain_search import is_replaceable
+from reslint.simulate.scheduling.placements import Placements, hull
+from reslint.simulate.scheduling.problem import Scene
+from reslint.simulate.scheduling.solver import Problem
 from reslint.simulate.verdict import Survival
-from reslint.simulate.world import World
 from reslint.wording import listed
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 from reslint.simulate.outcome import Outcome, Range
 
 Verdict = Literal["down", "at-risk", "unknown", "survives"]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from reslint.model.cluster import Cluster, NodeGroup
-from reslint.simulate.forecast import Forecast
+from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.simulate.lazy_outcome import Forecast
 from reslint.simulate.outcome import Outcome, Range
 
 

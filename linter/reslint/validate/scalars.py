@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from reslint.model.quantity import parse_quantity
+from reslint.model.kube.quantity import parse_quantity
 from reslint.validate.faults import Fault, Stage, ValueCheck, did_you_mean, shortened
 
 _TYPE_NAMES = {

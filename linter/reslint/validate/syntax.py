@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from reslint.model.quantity import parse_quantity
+from reslint.model.kube.quantity import parse_quantity
 from reslint.validate.faults import (
     Fault,
     Struct,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from reslint.api import Context, Edit
-from reslint.model.budgets import Budget
+from reslint.model.workloads.pdbs import Budget
 from reslint.rule import Fix, Harmful
 
 _PREFIXED_JOB_LABEL_SINCE = 27

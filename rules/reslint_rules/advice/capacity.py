@@ -1,8 +1,8 @@
 """Why pods do not start, told once: by their own constraints, or by the size of the pools."""
 
 from reslint.api import Context, Workload
-from reslint.model.cluster import NodeGroup
-from reslint.model.reach import reach_of
+from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.nodes import NodeGroup
 from reslint.simulate.outcome import Range
 from reslint.simulate.simulator import Shortfall
 from reslint.wording import count, listed

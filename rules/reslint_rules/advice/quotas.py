@@ -1,8 +1,8 @@
 """The room that a workload needs in a quota, and the one rule that says so."""
 
 from reslint.api import Context, Workload
-from reslint.model.quantity import format_quantity
-from reslint.simulate.quotas import Limit
+from reslint.model.kube.quantity import format_quantity
+from reslint.simulate.cluster.quotas import Limit
 from reslint.wording import count
 
 

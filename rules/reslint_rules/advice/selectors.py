@@ -3,7 +3,7 @@
 from typing import Any
 
 from reslint.api import Context, Workload
-from reslint.model.selector import Selector
+from reslint.model.kube.selector import Selector
 
 # These change with every release of the chart or of the application.
 _PASSING_LABELS = frozenset({"helm.sh/chart", "chart", "app.kubernetes.io/version", "version"})

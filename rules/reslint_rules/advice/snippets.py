@@ -1,7 +1,7 @@
 """Values as they are written in a hint: YAML on one line, ready to paste."""
 
 from reslint.api import Field
-from reslint.fix.text.dump import flow
+from reslint.fix.files.dump import flow
 from reslint.rule import Harmful
 
 __all__ = ["flow", "not_before", "short"]

@@ -1,8 +1,8 @@
 """What forces a workload's pods into different zones."""
 
 from reslint.api import Context, Workload
-from reslint.model.constraints import HOSTNAME, SPREAD_KEYS_SINCE, Spread
-from reslint.model.reach import reach_of
+from reslint.model.cluster.eligible import reach_of
+from reslint.model.kube.constraints import HOSTNAME, SPREAD_KEYS_SINCE, Spread
 
 
 def zone_spreads(workload: Workload, context: Context) -> list[Spread]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reslint.api import Context, Workload
-from reslint.model.claims import Storage
+from reslint.model.workloads.pvcs import Storage
 
 #: Their controllers run plain copies of a pod. An operator sets up replication itself.
 _PLAIN_GROUPS = ("", "apps", "argoproj.io", "apps.openshift.io", "apps.kruise.io")
@@ -42,7 +42,7 @@ def why_not_more(workload: Workload, context: Context) -> Objection | None:
 
 def _why_not_another(workload: Workload, context: Context) -> Objection | None:
     """Several pods show that copies can run, but not that a new one would join them."""
-    from reslint.model.programs import data_store_evidence, runs_image
+    from reslint.model.workloads.programs import data_store_evidence, runs_image
 
     quorum = workload.quorum
     if _lists_its_members(workload):
@@ -63,7 +63,7 @@ def _why_not_another(workload: Workload, context: Context) -> Objection | None:
 
 
 def _why_not_a_second(workload: Workload, context: Context) -> Objection | None:
-    from reslint.model import programs
+    from reslint.model.workloads import programs
 
     inventory = context.release.inventory
     if path := programs.written_host_path(workload):

@@ -1,9 +1,9 @@
 """The claims that hold a workload's pods to one node, or to one zone."""
 
 from reslint.api import Context, Workload
-from reslint.model.claims import Claim
-from reslint.model.constraints import ANY_NODE
-from reslint.model.reach import reach
+from reslint.model.cluster.eligible import reach
+from reslint.model.kube.constraints import ANY_NODE
+from reslint.model.workloads.pvcs import Claim
 
 STORAGE_HINT = "Use storage that every zone can have: see its topology, zone label or parameters."
 

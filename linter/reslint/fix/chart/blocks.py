@@ -9,14 +9,14 @@ from typing import Any
 from reslint.errors import InputError
 from reslint.fix.chart.probe import Landing
 from reslint.fix.chart.settings import Setting
-from reslint.fix.data import ABSENT, value_at, with_value
-from reslint.fix.drift import is_idle_preference
-from reslint.fix.text.dump import block, indented
-from reslint.fix.wishes import Slot, Wish, carried_over
-from reslint.model.constraints import REQUIRED
-from reslint.read.construct import Constructor
-from reslint.read.passage import Passage
-from reslint.read.yaml_document import parse_yaml
+from reslint.fix.files.data import ABSENT, value_at, with_value
+from reslint.fix.files.dump import block, indented
+from reslint.fix.plan.changes import Slot, Wish, carried_over
+from reslint.fix.plan.side_effects import is_idle_preference
+from reslint.model.kube.constraints import REQUIRED
+from reslint.read.parse.construct import Constructor
+from reslint.read.parse.span import Passage
+from reslint.read.parse.yaml_document import parse_yaml
 
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 

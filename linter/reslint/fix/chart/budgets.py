@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reslint.fix.chart.candidates import Candidates, Key
+from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.settings import Setting, Way
-from reslint.fix.chart.space import KeySpace, word_of
 from reslint.read.document import FieldPath
 
 _BUDGET_WORD = "pdb|disruption|budget"

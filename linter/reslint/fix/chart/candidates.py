@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reslint.fix.chart.space import KeySpace, word_of
-from reslint.fix.data import ABSENT
-from reslint.fix.wishes import Slot
+from reslint.fix.chart.keys import KeySpace, word_of
+from reslint.fix.files.data import ABSENT
+from reslint.fix.plan.changes import Slot
 from reslint.read.document import FieldPath
 
 _COUNT = "replicas?(count)?|instances?(count)?"

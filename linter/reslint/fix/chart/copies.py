@@ -9,13 +9,13 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.settings import Way, enclosing_list
-from reslint.fix.chart.space import KeySpace, word_of
 from reslint.printable import without_credentials
 from reslint.read.document import Document, FieldPath, format_path
-from reslint.read.render.chart import Chart
-from reslint.read.render.secrets import chart_secrets
 from reslint.read.secrets import is_prose, is_public, scalars_in, words_of
+from reslint.sources.helm.chart import Chart
+from reslint.sources.programs.redact import chart_secrets
 
 _PLACEMENT = re.compile("tolerat|affinit|spread")
 #: These name labels, however secret a "key" looks.

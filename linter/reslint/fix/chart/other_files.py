@@ -8,11 +8,11 @@ import reslint_schemas
 from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.chart.overlay import HEADING
-from reslint.fix.text.file import TextFile
+from reslint.fix.files.file import TextFile
 from reslint.read.files import SUFFIXES
 from reslint.read.paths import content_of, mapping_or_empty
-from reslint.read.render.chart import Chart
-from reslint.sources.charts import installation_of
+from reslint.sources.helm.chart import Chart
+from reslint.sources.helm.installation import installation_of
 
 #: One or two keys that the chart ignores may be left over from an older version of it.
 _MOST_STRANGE_KEYS = 2

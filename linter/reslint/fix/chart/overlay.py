@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from reslint.errors import InputError, Location
-from reslint.fix.data import UnsafeEditError
-from reslint.fix.text.dump import Manner, block
-from reslint.fix.text.file import TextFile
-from reslint.fix.workspace import Workspace
+from reslint.fix.files.data import UnsafeEditError
+from reslint.fix.files.dump import Manner, block
+from reslint.fix.files.file import TextFile
+from reslint.fix.files.workspace import Workspace
 from reslint.read.document import FieldPath
 from reslint.read.mapping import read_mapping
-from reslint.read.render.values_file import overlaid
+from reslint.sources.helm.values_file import overlaid
 
 Comments = Mapping[FieldPath, str]
 HEADING = "# Resilience values for"

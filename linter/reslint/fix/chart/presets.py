@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 
 from reslint.fix.chart.candidates import Candidates, Key
+from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.settings import Setting, Way
-from reslint.fix.chart.space import KeySpace, word_of
-from reslint.fix.wishes import Slot
-from reslint.model.constraints import REQUIRED
+from reslint.fix.plan.changes import Slot
+from reslint.model.kube.constraints import REQUIRED
 from reslint.read.document import FieldPath
 
 _WORDS = {

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from reslint.errors import InputError
 from reslint.fix.chart.budgets import Section
 from reslint.fix.chart.candidates import Key
+from reslint.fix.chart.keys import KeySpace
 from reslint.fix.chart.settings import Setting
-from reslint.fix.chart.space import KeySpace
-from reslint.fix.data import ABSENT, contains, value_at
-from reslint.fix.drift import by_identity
-from reslint.fix.wishes import BUDGET, Slot
-from reslint.model.selector import read_selector
-from reslint.model.workload import Workload
+from reslint.fix.files.data import ABSENT, contains, value_at
+from reslint.fix.plan.changes import BUDGET, Slot
+from reslint.fix.plan.side_effects import by_identity
+from reslint.model.kube.selector import read_selector
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, FieldPath, format_path
 
 _MOST_RENDERS = 30

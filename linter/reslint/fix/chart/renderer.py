@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from reslint.config.settings import Target
 from reslint.errors import InputError, Location
-from reslint.fix.noise import Noise
+from reslint.fix.plan.nondeterminism import Noise
 from reslint.read.document import Reading
-from reslint.read.render import helm
-from reslint.read.render.values_file import overlaid
 from reslint.read.stream import read_bytes
 from reslint.sources import Source
-from reslint.sources.charts import installation_of
+from reslint.sources.helm import command as helm
+from reslint.sources.helm.installation import installation_of
+from reslint.sources.helm.values_file import overlaid
 
 _SEPARATOR = b"\n---\n"
 

@@ -10,15 +10,15 @@ from typing import Any
 from reslint.fix.chart.blocks import setting_for
 from reslint.fix.chart.budgets import Section, sections
 from reslint.fix.chart.candidates import Candidates, Key
+from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.presets import presets
 from reslint.fix.chart.probe import Landing, Probes
 from reslint.fix.chart.selectors import Selectors
 from reslint.fix.chart.settings import Setting, Way
-from reslint.fix.chart.space import KeySpace, word_of
-from reslint.fix.data import starts_with
-from reslint.fix.state import State
-from reslint.fix.wishes import Slot, Wish
-from reslint.model.workload import Workload
+from reslint.fix.files.data import starts_with
+from reslint.fix.plan.changes import Slot, Wish
+from reslint.fix.plan.state import State
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, FieldPath, format_path
 
 _MOST_WAYS = 4

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.renderer import Naming
-from reslint.fix.chart.space import KeySpace, word_of
+from reslint.model.kube.selector import Selector
 from reslint.model.release import Release
-from reslint.model.selector import Selector
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 
 _VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version", "version")
 #: Every chart's pods have these, so they single out nothing.

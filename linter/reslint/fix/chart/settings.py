@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from reslint.fix.chart.candidates import Key
-from reslint.fix.chart.space import KeySpace
-from reslint.fix.data import UnsafeEditError, value_at, with_value
-from reslint.fix.text.dump import block
+from reslint.fix.chart.keys import KeySpace
+from reslint.fix.files.data import UnsafeEditError, value_at, with_value
+from reslint.fix.files.dump import block
 from reslint.read.document import FieldPath, format_path
 
 

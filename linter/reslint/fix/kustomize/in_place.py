@@ -7,16 +7,16 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from reslint.errors import Location
-from reslint.fix.data import UnsafeEditError, value_at
+from reslint.fix.files.data import UnsafeEditError, value_at
+from reslint.fix.files.file import TextFile
+from reslint.fix.files.workspace import Workspace, shown
 from reslint.fix.kustomize.scratch import Scratch
-from reslint.fix.text.file import TextFile
-from reslint.fix.wishes import Slot, Wish, carried_over
-from reslint.fix.workspace import Workspace, shown
+from reslint.fix.plan.changes import Slot, Wish, carried_over
 from reslint.read.document import Document, Field, FieldPath
 from reslint.read.files import KUSTOMIZATION_FILES
 from reslint.read.mapping import read_mapping
-from reslint.read.origin.kustomize import KustomizeOrigins
 from reslint.read.stream import read_bytes
+from reslint.sources.kustomize.trace import KustomizeOrigins
 
 _ELSEWHERE = "no file of the kustomization holds the field as plain YAML"
 

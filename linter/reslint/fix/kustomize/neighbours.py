@@ -3,9 +3,9 @@
 import os
 
 from reslint.config.settings import Config, Target
-from reslint.read.render.kustomization import Kustomization
-from reslint.sources.survey import survey
-from reslint.sources.targets import config_folder
+from reslint.sources.discover.scan import survey
+from reslint.sources.discover.targets import config_folder
+from reslint.sources.kustomize.kustomization import Kustomization
 
 
 def kustomizations_around(folder: str, config: Config) -> dict[str, tuple[Target, set[str]]]:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from reslint.config.settings import Target
-from reslint.fix.harm import Harm
 from reslint.fix.kustomize.neighbours import kustomizations_around
+from reslint.fix.kustomize.other_overlays import Neighbour
 from reslint.fix.kustomize.scratch import Scratch
-from reslint.fix.kustomize.spill import Neighbour
-from reslint.fix.result import Reached
-from reslint.fix.state import Linter
-from reslint.read.render.kustomization import kustomization_file
+from reslint.fix.plan.regressions import Harm
+from reslint.fix.plan.result import Reached
+from reslint.fix.plan.state import Linter
+from reslint.sources.kustomize.kustomization import kustomization_file
 
 
 class Readers:

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 
 from reslint.config.settings import Target
 from reslint.errors import InputError
-from reslint.fix.noise import Noise
-from reslint.fix.workspace import Workspace
+from reslint.fix.files.workspace import Workspace
+from reslint.fix.plan.nondeterminism import Noise
 from reslint.read.paths import content_of
-from reslint.read.render import kustomize
-from reslint.read.render.kustomization import Kustomization
 from reslint.read.stream import read_bytes
 from reslint.sources import Source
+from reslint.sources.kustomize import command as kustomize
+from reslint.sources.kustomize.kustomization import Kustomization
 
 
 class Scratch:

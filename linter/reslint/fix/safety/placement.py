@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Upgrade
-from reslint.model.claims import Storage
-from reslint.model.constraints import HOSTNAME
-from reslint.model.programs import written_host_path
-from reslint.model.reach import reach_of
+from reslint.model.cluster.eligible import reach_of
+from reslint.model.kube.constraints import HOSTNAME
+from reslint.model.workloads.programs import written_host_path
+from reslint.model.workloads.pvcs import Storage
 from reslint.read.document import Field
-from reslint.simulate.traits import is_bound_by_name
+from reslint.simulate.inputs.constraints import is_bound_by_name
 from reslint.wording import count
 
 SECOND_POD = "the program may run twice"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from reslint.fix.data import overlap
-from reslint.model.workload import Workload
+from reslint.fix.files.data import overlap
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field, FieldPath
 
 #: A fix, by its key, and one field that it changes.

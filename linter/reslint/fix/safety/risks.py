@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from reslint.fix.plan.state import State
 from reslint.fix.safety.placement import constraint_risks, count_risks
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.rollout import rollout_risks
 from reslint.fix.safety.sizes import size_risks
 from reslint.fix.safety.tolerations import toleration_risks
 from reslint.fix.safety.upgrade import Upgrade, upgrades
-from reslint.fix.state import State
-from reslint.model.workload import Role
-from reslint.simulate.upgrade import unproven_upgrades
+from reslint.model.workloads.workload import Role
+from reslint.simulate.events.upgrade import unproven_upgrades
 
 _FINDERS = (count_risks, constraint_risks, toleration_risks, size_risks, rollout_risks)
 

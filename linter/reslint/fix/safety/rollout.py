@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Upgrade
-from reslint.model.classes import BUILT_IN_PRIORITIES
-from reslint.model.programs import (
+from reslint.model.kube.classes import BUILT_IN_PRIORITIES
+from reslint.model.kube.resources import PROBES
+from reslint.model.workloads.programs import (
     data_store_evidence,
     runs_image,
     saves_its_data,
     written_host_path,
 )
-from reslint.model.resources import PROBES
-from reslint.model.workload import Role, Workload
+from reslint.model.workloads.workload import Role, Workload
 from reslint.wording import count
 
 #: What a probe's settings are when they are left out. Less of any makes it fail sooner.

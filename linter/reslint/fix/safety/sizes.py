@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Resized, Upgrade
-from reslint.model.programs import heap_of
-from reslint.model.quantity import format_quantity, parse_quantity
-from reslint.model.resources import Amounts
-from reslint.model.workload import Role
+from reslint.model.kube.quantity import format_quantity, parse_quantity
+from reslint.model.kube.resources import Amounts
+from reslint.model.workloads.programs import heap_of
+from reslint.model.workloads.workload import Role
 
 
 def size_risks(upgrade: Upgrade) -> Iterator[Risk]:

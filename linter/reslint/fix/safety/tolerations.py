@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import reslint_schemas
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Upgrade
-from reslint.model.cluster import NodeGroup
-from reslint.model.reach import reach_of
-from reslint.model.taints import Taint, untolerated
+from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.nodes import NodeGroup
+from reslint.model.kube.taints import Taint, untolerated
 
 _OS, _ARCH = "kubernetes.io/os", "kubernetes.io/arch"
 

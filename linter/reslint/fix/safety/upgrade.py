@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from reslint.fix.state import State
-from reslint.model.cluster import NodeGroup
-from reslint.model.constraints import AffinityTerm, Spread
-from reslint.model.reach import reach_of
-from reslint.model.resources import PROBES, Container, Resources
-from reslint.model.workload import Workload
+from reslint.fix.plan.state import State
+from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.nodes import NodeGroup
+from reslint.model.kube.constraints import AffinityTerm, Spread
+from reslint.model.kube.resources import PROBES, Container, Resources
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Field
-from reslint.simulate.traits import host_ports
+from reslint.simulate.inputs.constraints import host_ports
 
 
 class Resized(NamedTuple):

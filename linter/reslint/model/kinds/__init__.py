@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import reslint_schemas
 from reslint.config.settings import Settings
-from reslint.model.inventory import Inventory, is_of_group
 from reslint.model.kinds.source import Description, Source, find_related, runs_pods
 from reslint.model.kinds.workloads import read_workload
-from reslint.model.workload import Workload
+from reslint.model.kube.inventory import Inventory, is_of_group
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 
 __all__ = ["Description", "Kinds"]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from reslint.config.settings import ClusterSettings
-from reslint.model.budgets import Budget
-from reslint.model.claims import Claim, Storage, read_claim
-from reslint.model.inventory import Inventory
 from reslint.model.kinds.source import Description, Source, passes, steps
-from reslint.model.selector import Selector
-from reslint.model.share import Share, read_count, read_share
-from reslint.model.workload import Doubt, KindAdvice, Quorum, Role, Workload
+from reslint.model.kube.int_or_percent import Share, read_count, read_share
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.selector import Selector
+from reslint.model.workloads.pdbs import Budget
+from reslint.model.workloads.pvcs import Claim, Storage, read_claim
+from reslint.model.workloads.workload import Doubt, KindAdvice, Quorum, Role, Workload
 from reslint.read.document import Field
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from reslint.model.constraints import (
+from reslint.model.kinds.source import Description, Source, steps
+from reslint.model.kube.constraints import (
     HOSTNAME,
     ZONE,
     AffinityTerm,
@@ -13,18 +14,17 @@ from reslint.model.constraints import (
     Spread,
     read_spread,
 )
-from reslint.model.kinds.source import Description, Source, steps
-from reslint.model.pod import Pod, PodFields
-from reslint.model.resources import (
+from reslint.model.kube.pod import Pod, PodFields
+from reslint.model.kube.resources import (
     NO_RESOURCES,
     Container,
     Resources,
     patched_resources,
     read_resources,
 )
-from reslint.model.selector import Requirement, Selector
-from reslint.model.taints import read_toleration
-from reslint.model.workload import Workload
+from reslint.model.kube.selector import Requirement, Selector
+from reslint.model.kube.taints import read_toleration
+from reslint.model.workloads.workload import Workload
 from reslint.read.document import Field
 
 

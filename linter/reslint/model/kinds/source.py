@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from reslint.model.inventory import Inventory
-from reslint.model.selector import Selector
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.selector import Selector
 from reslint.read.document import Document, Field, FieldPath
 
 #: An entry of kinds.json or of the config's `kinds`, or a part of one. See kind.schema.json.

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from reslint.config.settings import Settings
-from reslint.model.claims import read_claims
-from reslint.model.classes import add_namespace_selector, add_runtime_class
-from reslint.model.constraints import PER_POD_LABELS, PodIdentity
-from reslint.model.hooks import is_hook, is_passing_hook
-from reslint.model.inventory import Inventory
 from reslint.model.kinds.operated import add_operator_behaviour, operated_volumes
 from reslint.model.kinds.pods import add_operator_settings, pod_fields, pod_labels
 from reslint.model.kinds.source import Description, Source
-from reslint.model.pod import read_pod
-from reslint.model.resources import limit_range_defaults
-from reslint.model.selector import Selector, read_selector
-from reslint.model.share import Share, read_count
-from reslint.model.strategy import Strategy, deployment_strategy, stateful_strategy
-from reslint.model.workload import Controller, Doubt, Role, Workload
+from reslint.model.kube.classes import add_namespace_selector, add_runtime_class
+from reslint.model.kube.constraints import PER_POD_LABELS, PodIdentity
+from reslint.model.kube.hooks import is_hook, is_passing_hook
+from reslint.model.kube.int_or_percent import Share, read_count
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.pod import read_pod
+from reslint.model.kube.resources import limit_range_defaults
+from reslint.model.kube.selector import Selector, read_selector
+from reslint.model.kube.strategy import Strategy, deployment_strategy, stateful_strategy
+from reslint.model.workloads.pvcs import read_claims
+from reslint.model.workloads.workload import Controller, Doubt, Role, Workload
 from reslint.read.document import Document
 
 _REVISION_LABELS = {

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from reslint.model.platform.addresses import address_doubts
 from reslint.model.platform.ceph import pool_doubts
 from reslint.model.release import Release
-from reslint.model.workload import Doubt
+from reslint.model.workloads.workload import Doubt
 
 
 def platform_doubts(release: Release) -> Iterator[Doubt]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.model.release import Release
-from reslint.model.workload import Doubt, Workload
+from reslint.model.workloads.workload import Doubt, Workload
 from reslint.read.document import Document, Field
 
 if TYPE_CHECKING:

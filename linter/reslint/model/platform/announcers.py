@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import NodeSelection
-from reslint.model.inventory import Inventory
-from reslint.model.reach import reach
-from reslint.model.selector import Selector, read_selector
+from reslint.model.cluster.eligible import reach
+from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.kube.constraints import NodeSelection
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.selector import Selector, read_selector
 from reslint.read.document import Field
 
 #: MetalLB's speakers stay silent on a node with this label, which kubeadm gives control planes.

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reslint.model.inventory import Inventory
+from reslint.model.kube.int_or_percent import read_count
+from reslint.model.kube.inventory import Inventory
 from reslint.model.release import Release
-from reslint.model.share import read_count
-from reslint.model.workload import Doubt
+from reslint.model.workloads.workload import Doubt
 from reslint.read.document import Field
 
 GROUP = "ceph.rook.io"

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from reslint.model.cluster import Cluster, NodeGroup
-from reslint.model.constraints import HOSTNAME, REGION, ZONE, read_node_selection
-from reslint.model.inventory import Inventory
+from reslint.model.cluster.eligible import reach
+from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.kube.constraints import HOSTNAME, REGION, ZONE, read_node_selection
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.taints import read_toleration, untolerated
 from reslint.model.platform.ceph import Pool, cluster_spec
-from reslint.model.reach import reach
-from reslint.model.taints import read_toleration, untolerated
 from reslint.read.document import Field
 
 _LABELS = {"zone": ZONE, "region": REGION}

@@ -3,9 +3,9 @@
 import re
 
 import reslint_schemas
-from reslint.model.inventory import Inventory
-from reslint.model.resources import Container
-from reslint.model.workload import Quorum, Role, Workload
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.resources import Container
+from reslint.model.workloads.workload import Quorum, Role, Workload
 from reslint.read.document import Field
 
 VAULT = "Vault Raft"

@@ -7,7 +7,7 @@ import re
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.sources import Text
 from reslint.model.quorum.verdict import Verdict, undecided
-from reslint.model.workload import Doubt
+from reslint.model.workloads.workload import Doubt
 
 _DISTRIBUTION_PORT = 25672
 UNREAD_THRESHOLD = "the Sentinels that a failover needs cannot be read"

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from reslint.model.inventory import Inventory
+from reslint.model.kube.inventory import Inventory
 from reslint.model.quorum.hcl import HclError, outline
 from reslint.model.quorum.process import Process, is_true
 from reslint.model.quorum.sources import Text
 from reslint.model.quorum.verdict import DECLARE, Verdict, undecided
-from reslint.model.workload import Doubt, Workload
+from reslint.model.workloads.workload import Doubt, Workload
 from reslint.read.document import Field
 
 _VAULT_IMAGES = r"(hashicorp-)?(vault|openbao)(-(enterprise|ubi|fips|hsm)[\w-]*)?"

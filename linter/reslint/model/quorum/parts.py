@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from reslint.model.workload import Doubt, Quorum, Workload
+from reslint.model.workloads.workload import Doubt, Quorum, Workload
 from reslint.wording import listed
 
 #: Each of these would take one part of a quorum for the whole.

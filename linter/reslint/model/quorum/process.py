@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from reslint.model.inventory import Inventory
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.resources import Container
 from reslint.model.quorum.sources import Sources, Text
-from reslint.model.resources import Container
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _VARIABLE = re.compile(r"\$(?:\((\w+)\)|\{(\w+)(?::?-([^{}$]*))?\}|(\w+))")

@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reslint.model.inventory import Inventory
+from reslint.model.kube.inventory import Inventory
 from reslint.read.document import Document, Field
 
 _VARIABLE_SOURCES = (("ConfigMap", "configMapRef"), ("Secret", "secretRef"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from reslint.model.inventory import Inventory
+from reslint.model.kube.inventory import Inventory
 from reslint.model.quorum import KNOWN_IMAGE, VAULT
 from reslint.model.quorum.apache import kraft, zookeeper
 from reslint.model.quorum.brokers import rabbitmq, sentinel
@@ -11,7 +11,7 @@ from reslint.model.quorum.hashicorp import consul, vault
 from reslint.model.quorum.others import other_majority, unnamed_raft
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.verdict import Verdict
-from reslint.model.workload import Workload
+from reslint.model.workloads.workload import Workload
 
 _SYSTEMS = {
     "etcd": etcd,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.sources import Text
-from reslint.model.workload import Doubt, Quorum, Workload
+from reslint.model.workloads.workload import Doubt, Quorum, Workload
 from reslint.read.document import Field
 from reslint.wording import count
 

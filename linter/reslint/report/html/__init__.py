@@ -1,7 +1,7 @@
 """One self-contained page, where the reader picks a failure and sees what stays up."""
 
 from reslint.engine.result import Report
-from reslint.engine.simulation import Simulation
+from reslint.project.simulate import Simulation
 from reslint.report import Style
 from reslint.report.html.page import draw_page
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from reslint.engine.failure import Loss
 from reslint.engine.result import Judged, Reported
-from reslint.engine.simulation import Simulation
+from reslint.project.failure import Loss
+from reslint.project.simulate import Simulation
 from reslint.report.html.markup import Content, Html, joined, tag
 from reslint.report.simulation import closing, words
 from reslint.report.simulation.drawing import MOST_MARKS, Run, Zone, zones_of

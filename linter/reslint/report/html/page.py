@@ -9,9 +9,9 @@ from hashlib import sha256
 from importlib.resources import files
 
 from reslint import __version__
-from reslint.engine.failure import Failure, Loss, worst_failure
 from reslint.engine.result import Judged, Report, Reported
-from reslint.engine.simulation import Simulation
+from reslint.project.failure import Failure, Loss, worst_failure
+from reslint.project.simulate import Simulation
 from reslint.report import Style, sentences
 from reslint.report.html import card
 from reslint.report.html.markup import Content, Html, joined, tag

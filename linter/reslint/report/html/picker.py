@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from reslint.engine.failure import WORST_NODE, WORST_SHARE, Failure
-from reslint.engine.simulation import Simulation
+from reslint.project.failure import WORST_NODE, WORST_SHARE, Failure
+from reslint.project.simulate import Simulation
 from reslint.report.html.markup import Html, tag
 
 #: The page holds an answer for each workload and each node, up to this many.

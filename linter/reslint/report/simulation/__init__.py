@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from reslint.report import Style
 
 if TYPE_CHECKING:
-    from reslint.engine.simulation import Simulation
+    from reslint.project.simulate import Simulation
 
 FORMATS = {
     "text": "simulation.text",

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from reslint.engine.failure import WORST_NODE, Failure, Loss
 from reslint.engine.result import Judged, Report, Reported
-from reslint.engine.simulation import Simulation
-from reslint.engine.sites import Site
+from reslint.project.clusters import Site
+from reslint.project.failure import WORST_NODE, Failure, Loss
+from reslint.project.simulate import Simulation
 from reslint.report.sentences import a_loss, verdicts_in_words
 from reslint.report.simulation.words import Fact
-from reslint.simulate.quorums import CONTROL_PLANE, Vote
+from reslint.simulate.quorum.voters import CONTROL_PLANE, Vote
 from reslint.wording import count, listed
 
 

@@ -3,11 +3,11 @@
 from typing import Any
 
 from reslint.engine.result import Judged, Reported
-from reslint.engine.simulation import Simulation
-from reslint.engine.sites import Site
+from reslint.project.clusters import Site
+from reslint.project.simulate import Simulation
 from reslint.report import Style
 from reslint.report.json_report import VERSION, dump, error_data
-from reslint.simulate.quorums import Vote
+from reslint.simulate.quorum.voters import Vote
 
 Data = dict[str, Any]
 

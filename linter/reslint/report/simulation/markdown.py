@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from reslint.engine.failure import Failure, usual_failures
 from reslint.engine.result import Judged
-from reslint.engine.simulation import Simulation
+from reslint.project.failure import Failure, usual_failures
+from reslint.project.simulate import Simulation
 from reslint.report import Style
 from reslint.report.markdown_text import code, prose
 from reslint.report.simulation import closing, words

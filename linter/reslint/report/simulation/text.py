@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from reslint.engine.failure import Loss
 from reslint.engine.result import Judged
-from reslint.engine.simulation import Simulation
 from reslint.printable import printable
+from reslint.project.failure import Loss
+from reslint.project.simulate import Simulation
 from reslint.report import Style
 from reslint.report.simulation import closing, words
 from reslint.report.simulation.drawing import MOST_MARKS, Run, zones_of

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reslint.engine.failure import (
+from reslint.engine.result import Judged
+from reslint.project.failure import (
     Failure,
     Loss,
     usual_failures,
     votes_among,
 )
-from reslint.engine.result import Judged
-from reslint.engine.simulation import Simulation
+from reslint.project.simulate import Simulation
 from reslint.report.sentences import quorum_evidence
 from reslint.simulate.outcome import NodesNeeded, Outcome
 from reslint.simulate.verdict import Verdict

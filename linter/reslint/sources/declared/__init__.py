@@ -33,11 +33,11 @@ def declared_in(paths: Iterable[str]) -> Iterator[Declaration]:
     documents = []
     for path in paths:
         if is_terraform(path):
-            from reslint.sources.declared.terraform import terraform_declarations
+            from reslint.sources.terraform.declarations import terraform_declarations
 
             yield from terraform_declarations(path)
         elif is_helmfile(path):
-            from reslint.sources.declared.helmfile import helmfile_declarations
+            from reslint.sources.helmfile.declarations import helmfile_declarations
 
             yield from helmfile_declarations(path)
         elif any(map(content_of(path).__contains__, signs)):

@@ -13,15 +13,7 @@ from os.path import realpath
 from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.read.document import Document, Reading, format_path
-from reslint.read.origin.values import Layer, given_layers, merged, value_at
-from reslint.read.render import helm
-from reslint.read.render.chart import Chart
-from reslint.read.render.dependencies import has_version
-from reslint.read.render.secrets import values_in
-from reslint.read.render.set_values import assignments
-from reslint.read.render.upstream import EXACT_VERSION
 from reslint.read.stream import read_bytes
-from reslint.sources.charts import installation_of
 from reslint.sources.declared.declaration import (
     NO_TARGET,
     OTHER_NAMESPACE,
@@ -34,7 +26,15 @@ from reslint.sources.declared.declaration import (
     unknown_keys,
 )
 from reslint.sources.declared.renders import differences
-from reslint.sources.targets import is_upstream
+from reslint.sources.discover.targets import is_upstream
+from reslint.sources.helm import command as helm
+from reslint.sources.helm.chart import Chart
+from reslint.sources.helm.dependencies import has_version
+from reslint.sources.helm.installation import installation_of
+from reslint.sources.helm.repository import EXACT_VERSION
+from reslint.sources.helm.set_values import assignments
+from reslint.sources.helm.trace.values import Layer, given_layers, merged, value_at
+from reslint.sources.programs.redact import values_in
 from reslint.wording import listed
 
 

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING
 
 from reslint.config.settings import Config, Target
 from reslint.read.document import Document, Reading
-from reslint.read.render.kustomization import kustomization_file
-from reslint.sources.coverage import is_manifest
 from reslint.sources.declared.declaration import (
     NOT_CHECKED,
     OTHER_NAMESPACE,
@@ -19,9 +17,11 @@ from reslint.sources.declared.declaration import (
     Reason,
 )
 from reslint.sources.declared.folders import UndeployedPart, Workloads, deploys, undeployed_parts
-from reslint.sources.survey import Survey, survey
-from reslint.sources.targets import PlainTarget, config_folder
-from reslint.sources.unlisted import is_unlisted
+from reslint.sources.declared.unlisted import is_unlisted
+from reslint.sources.discover.coverage import is_manifest
+from reslint.sources.discover.scan import Survey, survey
+from reslint.sources.discover.targets import PlainTarget, config_folder
+from reslint.sources.kustomize.kustomization import kustomization_file
 from reslint.wording import listed
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Coverage:
             if declaration.release is None and not declaration.obstacle:
                 covers[declaration] = self._path_cover(declaration, by_path, undeployed)
         if charts := [declaration for declaration in declarations if declaration not in covers]:
-            from reslint.read.render.process import in_parallel
+            from reslint.sources.programs.process import in_parallel
 
             jobs = [partial(self._charts.stand_in, declaration) for declaration in charts]
             for declaration, found in zip(charts, in_parallel(jobs), strict=True):

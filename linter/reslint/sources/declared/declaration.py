@@ -102,7 +102,7 @@ def unknown_keys(values: Any) -> Iterator[FieldPath]:
 
 def as_set(text: str) -> Any:
     """The value that Helm's `--set` makes of this text."""
-    from reslint.read.render.set_values import flag_assignments
+    from reslint.sources.helm.set_values import flag_assignments
 
     is_list = text.startswith("{") and text.endswith("}")
     escaped = text if is_list else re.sub(r"(?<!\\),", r"\\,", text)

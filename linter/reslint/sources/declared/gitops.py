@@ -11,10 +11,7 @@ from typing import Any
 
 from reslint.read.document import Document, Field
 from reslint.read.files import walk
-from reslint.read.git import remotes
 from reslint.read.paths import beside, content_of, is_within, repository_root
-from reslint.read.render.kustomization import Kustomization, kustomization_file
-from reslint.read.render.values_file import overlaid, read_values
 from reslint.sources.declared.declaration import (
     ELSEWHERE,
     NOT_RENDERED,
@@ -25,6 +22,9 @@ from reslint.sources.declared.declaration import (
     as_set,
 )
 from reslint.sources.declared.references import References, nearest, text_in
+from reslint.sources.helm.values_file import overlaid, read_values
+from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
+from reslint.sources.programs.git import remotes
 
 #: A version or a commit. A branch will get the work tree's changes; these never do.
 _PINNED = re.compile(r"(refs/tags/.*|[v^~>=<\s]*\d+\.[\d*x].*|[0-9a-f]{7,64})")

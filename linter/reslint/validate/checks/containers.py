@@ -2,7 +2,7 @@
 
 import re
 
-from reslint.model.quantity import UNIT, format_quantity, parse_quantity
+from reslint.model.kube.quantity import UNIT, format_quantity, parse_quantity
 from reslint.validate.faults import (
     Fault,
     Faults,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from reslint.model.classes import BUILT_IN_PRIORITIES
+from reslint.model.kube.classes import BUILT_IN_PRIORITIES
 from reslint.read.document import FieldPath
 from reslint.validate.faults import (
     Fault,

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from reslint.model.quantity import parse_quantity
+from reslint.model.kube.quantity import parse_quantity
 from reslint.validate.faults import (
     Fault,
     Faults,

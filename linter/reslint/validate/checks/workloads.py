@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from reslint.model.selector import Requirement
+from reslint.model.kube.selector import Requirement
 from reslint.validate.checks.pods import pod_faults
 from reslint.validate.checks.schedule import schedule_faults
 from reslint.validate.faults import (

@@ -1,0 +1,43 @@
+"""Finds the waivers and `workloads` entries that did nothing in a run."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+
+from reslint.engine.checks import Checker, Hit
+from reslint.engine.waivers import Waivers
+from reslint.model.workloads.annotations import applies_to
+from reslint.rule import IdleWaiver, Scope
+
+# A waiver of such a rule is not idle merely because this run had no use for it.
+_OCCASIONAL = (Scope.LIVE, Scope.WAIVER)
+
+
+def idle_waivers(
+    checkers: Sequence[Checker],
+    waivers: Waivers,
+    compared: Collection[str | None],
+    is_partial: bool,
+) -> Iterator[Hit]:
+    """`compared` has the targets with a service that the base revision has too."""
+    ran: dict[str | None, Collection[str]] = {}
+    for checker in checkers:
+        release = checker.deployed.release
+        unrun = _OCCASIONAL if release.target in compared else (*_OCCASIONAL, Scope.CHANGE)
+        rules = ran[release.target] = {r.id for r in checker.rules.active if r.scope not in unrun}
+        idle = [one for document in release.documents for one in waivers.idle_on(document, rules)]
+        yield from checker.check(Scope.WAIVER, idle)
+    for checker in checkers[:1]:
+        idle = list(waivers.idle_in_config(ran, checker.deployed.cluster, is_partial))
+        if not is_partial:
+            idle += _idle_settings(checkers)
+        yield from checker.check(Scope.WAIVER, idle)
+
+
+def _idle_settings(checkers: Sequence[Checker]) -> Iterator[IdleWaiver]:
+    """A misspelt name under `workloads` would drop a `pods_needed` in silence."""
+    releases = [checker.deployed.release for checker in checkers]
+    for entry in releases[0].settings.workloads:
+        if not any(applies_to(entry, w, r.target) for r in releases for w in r.all_workloads):
+            cluster = checkers[0].deployed.cluster
+            yield IdleWaiver("", entry.at["object"], str(entry.object), "no-workload", cluster)

@@ -1,0 +1,82 @@
+"""The other targets that read the same values file, and what a change to it does to them."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from reslint.config.settings import Target
+from reslint.errors import InputError
+from reslint.fix.chart.renderer import Renderer
+from reslint.fix.plan.changes import Slot, Wish, wishes_of
+from reslint.fix.plan.planner import plan
+from reslint.fix.plan.regressions import WITH_UNSAFE, Harm, objections
+from reslint.fix.plan.result import Reached
+from reslint.fix.plan.side_effects import by_identity, drifts, unwanted, value_in
+from reslint.fix.plan.state import Consent, Linter, State
+
+
+class Sharer:
+    def __init__(self, name: str, renderer: Renderer, lint: Linter) -> None:
+        self.name = name
+        self._renderer = renderer
+        self._lint = lint
+
+    def objections(self, values: Mapping[str, Any], consent: Consent) -> Iterator[Harm]:
+        """It may get only what its own `fix` would accept, with that consent."""
+        if self._before is None:
+            yield Harm(f"in {self.name} the effect cannot be checked")
+            return
+        try:
+            after = self._lint(self._renderer.render(values))
+        except InputError:
+            yield Harm(f"in {self.name} the render would fail")
+            return
+        rendered = by_identity(after.documents)
+        # A count or a size that it has may become only the one that its own fix asks for.
+        wishes = [
+            replace(wish, slots=[s for s in wish.slots if _is_open(s, value_in(rendered, s))])
+            for wish in self._wishes
+        ]
+        for drift in unwanted(self._before, after, wishes):
+            if not self._renderer.noise.explains(drift):
+                yield Harm(f"in {self.name} it would also {drift}")
+        for harm in objections(self._before, self._before, after, consent):
+            reason = harm.reason.replace(WITH_UNSAFE, "; give it a values file of its own")
+            yield Harm(f"in {self.name} {reason}")
+
+    def changed_by(self, values: Mapping[str, Any]) -> Iterator[Reached]:
+        """For values to which it had no objection."""
+        before, source = self._before, self._renderer.render(values)
+        assert before
+        found = drifts(before.documents, source.reading.documents)
+        if not all(map(self._renderer.noise.explains, found)):
+            yield Reached(self.name, (before, self._lint(source)))
+
+    @cached_property
+    def _before(self) -> State | None:
+        with suppress(InputError):
+            return self._lint(self._renderer.render({}))
+        return None
+
+    @cached_property
+    def _wishes(self) -> list[Wish]:
+        return wishes_of(plan(self._before, self._lint, {}).draft) if self._before else []
+
+
+def _is_open(slot: Slot, value: Any) -> bool:
+    return slot.present is None or type(slot.present) is list or value == slot.wanted
+
+
+def sharers_of(
+    target: Target, path: str | None, existing: Mapping[str, Any], lint: Linter, scratch: str
+) -> Iterator[Sharer]:
+    """Raises InputError if one of their charts cannot be had."""
+    real = path and os.path.realpath(path)
+    for other in lint.config.targets:
+        if other.name != target.name and real in [os.path.realpath(p) for p in other.values]:
+            renderer = Renderer(other, tempfile.mkdtemp(dir=scratch), path, existing)
+            yield Sharer(other.name or "", renderer, lint)

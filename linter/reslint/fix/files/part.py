@@ -1,0 +1,94 @@
+"""One YAML document or JSON value of a file, and the changes that are asked of it."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from reslint.errors import InputError
+from reslint.fix.files.data import UnsafeEditError, differences, with_value
+from reslint.fix.files.dump import block
+from reslint.fix.files.nodes import Node, obstacle, outline
+from reslint.fix.files.splice import line_break_of, manner_of, splice
+from reslint.read.document import FieldPath
+from reslint.read.parse.construct import Constructor
+from reslint.read.parse.span import Passage
+from reslint.read.parse.yaml_document import parse_yaml
+
+_UNSURE = "the text would not read back as intended after the edit"
+
+
+class Part:
+    def __init__(self, text: str) -> None:
+        """Raises UnsafeEditError if the text is no document."""
+        self.text = text
+        try:
+            root, self._old = outline(text), _value_of(text)
+        except InputError:
+            root = None
+        if root is None:
+            raise UnsafeEditError("the text around it is not plain YAML or JSON")
+        self.root: Node = root
+        self._new = self._old
+        self._neighbours: list[Mapping[str, Any]] = []
+
+    def path_to(self, offset: int) -> FieldPath:
+        """The way to the object that starts there: the document, or an item of a List."""
+        if offset <= self.root.start or not self._items:
+            return ()
+        if offset not in self._items:
+            raise UnsafeEditError("the item of the List carries an anchor or a tag")
+        return "items", self._items[offset]
+
+    def check(self, path: FieldPath) -> None:
+        if reason := obstacle(self.root, self._old, path):
+            raise UnsafeEditError(reason)
+
+    def change(self, path: FieldPath, value: Any) -> None:
+        self._new = with_value(self._new, path, value)
+
+    def add(self, data: Mapping[str, Any], *, as_item: bool) -> None:
+        if as_item and self._old.get("kind") == "List":  # a DeploymentList holds nothing else
+            self.change(("items",), [*self._new["items"], data])
+        else:
+            self._neighbours.append(data)
+
+    def rewritten(self, comments: Mapping[FieldPath, str], *, is_whole_json: bool) -> str:
+        """Raises UnsafeEditError unless the result reads as what was asked for."""
+        for difference in differences(self._old, self._new):
+            self.check(difference.path)
+        manner = manner_of(self.text, self.root)._replace(comments=comments)
+        text = splice(self.text, self.root, self._old, self._new, manner)
+        with suppress(InputError):
+            if _value_of(text) == self._new:
+                return self._with_neighbours(text, is_whole_json)
+        raise UnsafeEditError(_UNSURE)
+
+    def _with_neighbours(self, text: str, is_whole_json: bool) -> str:
+        if not self._neighbours:
+            return text
+        manner, line_break = manner_of(self.text, self.root), line_break_of(text)
+        if not is_whole_json:
+            added = "".join(f"---\n{block(data, manner)}" for data in self._neighbours)
+            return text + added.replace("\n", line_break)
+        if self._items:  # a typed list cannot become an item, so the values follow each other
+            added = "".join(f"\n{json.dumps(data, indent=2)}" for data in self._neighbours)
+            return text + added.replace("\n", line_break)
+        # JSON has no separator, and a List is still one value to every other tool.
+        added = "".join(f",\n{json.dumps(data, indent=2)}" for data in self._neighbours)
+        opening = f'{{"apiVersion": "v1", "kind": "List", "items": [{line_break}'
+        body = text.rstrip()
+        return opening + body + f"{added}\n]}}".replace("\n", line_break) + text[len(body) :]
+
+    @cached_property
+    def _items(self) -> dict[int, str | int]:
+        items = self.root.children.get("items")
+        return {item.start: step for step, item in items.children.items()} if items else {}
+
+
+def _value_of(text: str) -> Any:
+    if text.lstrip().startswith("{"):
+        with suppress(ValueError):
+            return json.loads(text)
+    return parse_yaml(Passage(text.encode(errors="replace"), ""), Constructor()).value

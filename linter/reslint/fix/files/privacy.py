@@ -1,0 +1,60 @@
+"""Which lines of a document a diff may show."""
+
+import re
+from collections.abc import Iterator
+
+from reslint.fix.files.nodes import Node
+from reslint.read.document import FieldPath
+from reslint.read.secrets import is_field_name, is_free_form, is_prose, is_public
+
+_PRIVATE = "\0"
+_NOT_A_LINE_BREAK = re.compile(r"[^\n]")
+#: A masked line with nothing left but punctuation, anchors and a comment.
+_BARE_LINE = re.compile(r"(?:[-\s:,.\[\]{}]|&[\w-]+(?![\w-]))*(#[^\0]*)?")
+
+
+def masked(text: str, root: Node | None) -> str:
+    """The text with what is public blanked out, and what is private made unlike any syntax."""
+    pieces, done = [], 0
+    for start, end, may_show in sorted(_spans(text, root, ())) if root else ():
+        pieces += [text[done:start], _blanked(text[start:end], " " if may_show else _PRIVATE)]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def all_private(text: str) -> str:
+    return _blanked(text, _PRIVATE)
+
+
+def is_public_line(masked_line: str) -> bool:
+    """Whether it holds nothing private, and no comment either."""
+    found = _BARE_LINE.fullmatch(masked_line)
+    return found is not None and not found[1]
+
+
+def is_tolerable_line(masked_line: str) -> bool:
+    """For a line that a diff cannot do without: it may have a comment in plain words."""
+    found = _BARE_LINE.fullmatch(masked_line)
+    return found is not None and is_prose((found[1] or "").rstrip())
+
+
+def _spans(text: str, node: Node, path: FieldPath) -> Iterator[tuple[int, int, bool]]:
+    """The first of two equal keys has no span, and so stays in the mask as it is written."""
+    written = text[node.start : node.end] if not node.children else ""
+    if node.children or node.is_flow or written.startswith("*"):
+        may_show = not is_free_form(path[:-1])
+        if written.startswith("*"):
+            yield node.start, node.end, may_show
+        for step, child in node.children.items():
+            yield from _spans(text, child, (*path, step))
+    else:
+        scalar = written[1:-1] if node.style in ("'", '"') else written
+        may_show = is_public(path, "" if scalar in ("null", "~") else scalar)
+        yield node.start, node.end, may_show
+    if node.key:
+        is_sound = path[-1] == "<<" or is_field_name(str(path[-1]))
+        yield node.key.start, node.key.end, may_show and is_sound
+
+
+def _blanked(text: str, filler: str) -> str:
+    return _NOT_A_LINE_BREAK.sub(filler, text) if "\n" in text else filler * len(text)

@@ -1,0 +1,204 @@
+"""The ways to change a kustomization, and how each is built and proven."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain, count
+from typing import Any, NamedTuple
+
+from reslint.config.settings import Target
+from reslint.errors import InputError
+from reslint.fix.files.data import UnsafeEditError, with_value
+from reslint.fix.files.dump import block
+from reslint.fix.files.file import TextFile
+from reslint.fix.files.workspace import Workspace
+from reslint.fix.kustomize.in_place import Holders, InPlace
+from reslint.fix.kustomize.neighbours import kustomizations_around
+from reslint.fix.kustomize.other_overlays import Neighbour
+from reslint.fix.kustomize.scratch import Scratch
+from reslint.fix.other_targets import OtherTargets
+from reslint.fix.plan.changes import Wish
+from reslint.fix.plan.nondeterminism import Noise
+from reslint.fix.plan.patches import file_stem, patch_entries, without
+from reslint.fix.plan.regressions import Harm
+from reslint.fix.plan.result import Reached, Repair
+from reslint.fix.plan.side_effects import Drift
+from reslint.fix.plan.state import Linter, State
+from reslint.fix.plan.trials import Trials
+from reslint.read.document import Document
+from reslint.read.mapping import read_mapping
+from reslint.sources import Source
+from reslint.sources.kustomize.kustomization import Kustomization
+from reslint.wording import listed
+
+#: How kustomize reports the `test` that guards an index in a patch of ours.
+_FAILED_TEST = re.compile("testing value|test operation")
+_AFTER_PATCHES = ("patchesJson6902", "replacements", "transformers")
+
+
+class Patched(NamedTuple):
+    wish: Wish
+    #: The kustomization's keys that may undo it, or move what it points at.
+    later: Sequence[str]
+
+    def __str__(self) -> str:
+        order = f" (which runs before its {listed(self.later)})" if self.later else ""
+        return f"a patch in the kustomization{order}"
+
+
+Way = InPlace | Patched
+
+
+def fix_kustomization(
+    source: Source, lint: Linter, workspace: Workspace, targets: Sequence[Target]
+) -> Repair:
+    """`targets` are all that this run fixes."""
+    in_run = {os.path.realpath(target.kustomize) for target in targets if target.kustomize}
+    with tempfile.TemporaryDirectory(prefix="reslint-") as folder:
+        scratch = Scratch(folder, workspace)
+        state = today = lint(source)
+        if workspace.changes:  # Another overlay's fixes to a base count for this one too.
+            state = lint(scratch.build(source.target, {}))
+        medium = _Medium(source.target, lint, scratch, workspace, in_run)
+        repair = Trials(medium, lint, today, state).run()
+    repair.also_changed = medium.also_changed
+    return repair
+
+
+def rebuilt(target: Target, workspace: Workspace) -> Source:
+    with tempfile.TemporaryDirectory(prefix="reslint-") as folder:
+        return Scratch(folder, workspace).build(target, {})
+
+
+class _Medium:
+    def __init__(
+        self, target: Target, lint: Linter, scratch: Scratch, workspace: Workspace, in_run: set[str]
+    ) -> None:
+        #: The overlays outside this run that the kept changes reach.
+        self.also_changed: list[Reached] = []
+        self._in_run = in_run
+        self._target = target
+        self._folder = target.kustomize or "."
+        self._file = os.path.realpath(Kustomization(self._folder).file)
+        self._lint = lint
+        self._workspace = workspace
+        self._scratch = scratch
+        self._others = OtherTargets(target, lint, workspace)
+        self._neighbours: dict[Target, Neighbour] = {}
+
+    def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
+        holders = Holders(self._folder, self._scratch, self._workspace)
+        root = Kustomization(self._folder).root
+        later = [key for key in _AFTER_PATCHES if root[key]]
+        offers: dict[Wish, list[Way]] = {wish: [Patched(wish, later)] for wish in wishes}
+        for wish in wishes:
+            with suppress(UnsafeEditError, InputError, OSError):
+                offers[wish].insert(0, holders.way(wish))
+        return offers
+
+    def why_no_way(self, wish: Wish) -> str:
+        return "neither an edit nor a patch has that effect"
+
+    def render(self, ways: Sequence[Way]) -> Source:
+        try:
+            return self._scratch.build(self._target, self._contents(ways))
+        except InputError as error:
+            if not _FAILED_TEST.search(error.message):
+                raise
+            raise UnsafeEditError(
+                "the entry to change is not yet where the output has it"
+            ) from None
+
+    def is_noise(self, drift: Drift) -> bool:
+        return self._noise.explains(drift)
+
+    def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
+        contents = self._contents(list(ways.values()))
+        edited = [wish for wish, way in ways.items() if isinstance(way, InPlace)]
+        for other, neighbour in self._readers(contents):
+            builds_on_this = self._file in self._inputs[other]
+            if neighbour.before:
+                yield from neighbour.objections(contents, ways if builds_on_this else edited)
+            elif not builds_on_this:
+                yield Harm(f"in {other.name} the effect cannot be checked")
+        yield from self._others.objections(contents, self._lint.consent)
+
+    def keep(self, ways: Mapping[Wish, Way]) -> None:
+        contents = self._contents(list(ways.values()))
+        for other, neighbour in self._readers(contents):
+            if not self._is_in_run(other) and neighbour.changes(contents):
+                self.also_changed.append(neighbour.reached(contents))
+        self.also_changed += self._others.changed_by(contents)
+        for path, content in contents.items():
+            self._workspace.put(path, content)
+        self._neighbours.clear()
+
+    @cached_property
+    def _noise(self) -> Noise:
+        return self._scratch.noise(self._target)
+
+    @cached_property
+    def _inputs(self) -> dict[Target, set[str]]:
+        around = kustomizations_around(self._folder, self._lint.config)
+        return dict(pair for at, pair in around.items() if at != os.path.realpath(self._folder))
+
+    def _readers(self, contents: Mapping[str, bytes]) -> Iterator[tuple[Target, Neighbour]]:
+        """The other kustomizations that read one of these files."""
+        for other, inputs in self._inputs.items():
+            if inputs.isdisjoint(contents):
+                continue
+            if other not in self._neighbours:
+                is_asked_for = self._is_in_run(other) or self._file in inputs
+                self._neighbours[other] = Neighbour(other, self._scratch, self._lint, is_asked_for)
+            yield other, self._neighbours[other]
+
+    def _is_in_run(self, other: Target) -> bool:
+        return os.path.realpath(other.kustomize or ".") in self._in_run
+
+    def _contents(self, ways: Sequence[Way]) -> dict[str, bytes]:
+        contents = self._edited([way for way in ways if isinstance(way, InPlace)])
+        if wishes := [way.wish for way in ways if isinstance(way, Patched)]:
+            self._add_patches(wishes, contents)
+        return contents
+
+    def _edited(self, ways: Sequence[InPlace]) -> dict[str, bytes]:
+        files = {path: TextFile(self._workspace.read(path)) for way in ways for path in way.paths}
+        wanted: dict[Document, Any] = {}
+        for document, path, value in (slot for way in ways for slot in way.slots):
+            wanted[document] = with_value(wanted.get(document, document.data), path, value)
+        for document, data in wanted.items():
+            files[document.path].change(document, data)
+        for data, beside in (addition for way in ways for addition in way.additions):
+            files[beside.path].add(data, beside)
+        return {path: file.content() for path, file in files.items()}
+
+    def _add_patches(self, wishes: Sequence[Wish], contents: dict[str, bytes]) -> None:
+        content = contents.get(self._file) or self._workspace.read(self._file)
+        document = read_mapping(content, self._file)
+        affixes = document["namePrefix"].text, document["nameSuffix"].text
+        patches = patch_entries((slot for wish in wishes for slot in wish.slots), affixes)
+        resources = []
+        for data, _ in (addition for wish in wishes for addition in wish.additions):
+            bare = with_value(
+                data, ("metadata", "name"), without(affixes, data["metadata"]["name"])
+            )
+            path = self._free_path(file_stem(bare), contents)
+            contents[path] = block(bare).encode()
+            resources.append(os.path.basename(path))
+        added = {"resources": resources, "patches": patches}
+        lists = {
+            k: [*(item.value for item in document[k]), *new] for k, new in added.items() if new
+        }
+        file = TextFile(content)
+        file.change(document, document.data | lists)
+        contents[self._file] = file.content()
+
+    def _free_path(self, name: str, contents: Mapping[str, bytes]) -> str:
+        stem = os.path.join(os.path.dirname(self._file), name)
+        paths = chain([f"{stem}.yaml"], (f"{stem}-{number}.yaml" for number in count(2)))
+        return next(p for p in paths if p not in contents and not self._workspace.exists(p))

@@ -1,0 +1,110 @@
+"""A plan, as the settings that a chart or a kustomization should come to render."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from reslint.engine.result import Reported
+from reslint.fix.files.data import ABSENT, differences, value_at, with_value
+from reslint.fix.plan.draft import Draft
+from reslint.read.document import Document, FieldPath
+
+BUDGET = "PodDisruptionBudget"
+
+
+class Slot(NamedTuple):
+    """A scalar, or a whole list, in a rendered object."""
+
+    document: Document
+    path: FieldPath
+    #: ABSENT if it is to go.
+    wanted: Any
+
+    @property
+    def present(self) -> Any:
+        return value_at(self.document.data, self.path)
+
+
+@dataclass(eq=False)
+class Wish:
+    """What the findings about one setting ask for. It is granted whole or not at all."""
+
+    findings: list[Reported] = field(default_factory=list)
+    slots: list[Slot] = field(default_factory=list)
+    #: Each object to add, and the one that it goes beside.
+    additions: list[tuple[dict[str, Any], Document]] = field(default_factory=list)
+    #: Those of its findings that it can only lessen.
+    lasting: set[str] = field(default_factory=set)
+    #: The count that its workload has once the whole plan is made.
+    floor: int = 0
+
+    @property
+    def key(self) -> str:
+        return self.findings[0].fingerprint
+
+    @property
+    def pod_labels(self) -> Mapping[str, str]:
+        workload = self.findings[0].workload
+        return workload.pod.labels if workload else {}
+
+    @property
+    def is_for_a_budget(self) -> bool:
+        kinds = [*(d["kind"] for d, _ in self.additions), *(s.document.kind for s in self.slots)]
+        return BUDGET in kinds
+
+
+def wishes_of(draft: Draft) -> list[Wish]:
+    wishes: dict[tuple[Document, FieldPath], Wish] = {}
+    floors = {str(workload): workload.floor for workload in draft.state.release.workloads}
+    for finding, places in draft.applied:
+        cut = [(document, _slot_path(document, path)) for document, path in places]
+        wish = next((wishes[place] for place in cut if place in wishes), None) or Wish()
+        wish.findings.append(finding)
+        wish.floor = floors.get(str(finding.workload), 0)
+        if finding.fingerprint in draft.state.findings:
+            wish.lasting.add(finding.fingerprint)
+        for document, path in cut:
+            if (document, path) in wishes:
+                continue
+            wishes[document, path], data = wish, draft.changed[document].data
+            if document not in draft.beside:
+                wish.slots.append(Slot(document, path, value_at(data, path, ABSENT)))
+            elif not path:
+                wish.additions.append((data, draft.beside[document]))
+    return [wish for wish in dict.fromkeys(wishes.values()) if wish.slots or wish.additions]
+
+
+def carried_over(written: Any, present: Any, wanted: Any) -> Any:
+    """What to write in place of `written`, so that what renders as `present` becomes `wanted`.
+
+    A list keeps its items as they are written, since templates and patches may add to them.
+    """
+    if type(wanted) is not list:
+        return wanted
+    items, present = list(written) if type(written) is list else [], present or []
+    for old, new in zip(present, wanted, strict=False):
+        index = next((i for i, item in enumerate(items) if _is_same_item(item, old)), None)
+        if old != new and index is None:
+            items.append(new)
+        elif index is not None:
+            for path, _, value in differences(old, new):
+                whole = path[:1]
+                items[index] = with_value(items[index], whole, value_at(new, whole, value))
+    return items + wanted[len(present) :]
+
+
+def _is_same_item(written: Any, rendered: Any) -> bool:
+    if type(written) is not dict or type(rendered) is not dict:
+        return bool(written == rendered)
+    scalars = (key for key, value in written.items() if type(value) not in (dict, list))
+    return all(written[key] == rendered.get(key) or "{{" in str(written[key]) for key in scalars)
+
+
+def _slot_path(document: Document, path: FieldPath) -> FieldPath:
+    """Items with a name, such as containers, are told apart; any other list is one value."""
+    for depth, step in enumerate(path):
+        if isinstance(step, int) and not document.root.follow(path[: depth + 1])["name"]:
+            return path[:depth]
+    return path

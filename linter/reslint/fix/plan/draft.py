@@ -1,0 +1,101 @@
+"""A release's documents with fixes applied to them, in memory."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from reslint.engine.result import Reported
+from reslint.fix.files.data import ABSENT, UnsafeEditError, value_at, with_value
+from reslint.fix.plan.state import State
+from reslint.fix.safety.risk import Place
+from reslint.read.document import Document, FieldPath
+from reslint.rule import Edit, NewObject
+from reslint.sources import Source
+
+_VARIABLE = re.compile(r'\$[{(A-Za-z_]|\{\{|#\{|"(__\w+__|<[^<>"]+>|%\w+%|@\w+@)"')
+#: Raises UnsafeEditError if a field cannot be changed; with no path, if nothing can be added.
+Guard = Callable[[Document, FieldPath | None], None]
+
+
+class Applied(NamedTuple):
+    finding: Reported
+    #: The first version of each document that it changed or added, and the field.
+    places: list[tuple[Document, FieldPath]]
+
+
+class Draft:
+    """A document is known by its first version."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.applied: list[Applied] = []
+        #: The latest version of each document that has changed or is new.
+        self.changed: dict[Document, Document] = {}
+        #: For each new document, the one that it goes beside.
+        self.beside: dict[Document, Document] = {}
+        self._start = state.source
+        self._first = {document: document for document in state.documents}
+
+    def apply(self, finding: Reported, guard: Guard) -> None:
+        """All of its fix, or UnsafeEditError and none of it."""
+        drafts: dict[Document, Any] = {}
+        added: dict[Document, Document] = {}
+        places: list[tuple[Document, FieldPath]] = []
+        for step in finding.fix:
+            if isinstance(step, NewObject):
+                beside = self._first_of(step.beside)
+                guard(beside, None)
+                first = Document(dict(step.data), beside.path, beside.locate)
+                added[first], drafts[first] = beside, first.data
+                places.append((first, ()))
+                continue
+            first = self._first_of(step.at.document)
+            _refuse_a_variable(step)
+            if first not in self.beside:
+                guard(first, step.at.path)
+            drafts[first] = _edited(drafts.get(first, self.changed.get(first, first).data), step)
+            places.append((first, step.at.path))
+        for first, data in drafts.items():
+            latest = Document(data, first.path, first.locate, first.template, first.duplicate_keys)
+            latest.may_fall_back = first.may_fall_back
+            self.changed[first], self._first[latest] = latest, first
+        self.beside |= added
+        self.applied.append(Applied(finding, places))
+
+    @property
+    def places(self) -> list[Place]:
+        return [(a.finding.fingerprint, *place) for a in self.applied for place in a.places]
+
+    def source(self) -> Source:
+        reading = self._start.reading
+        documents = [self.changed.get(first, first) for first in (*reading.documents, *self.beside)]
+        return replace(self._start, reading=replace(reading, documents=documents))
+
+    def _first_of(self, document: Document) -> Document:
+        if document not in self._first:
+            raise UnsafeEditError(f"{document.kind} {document.name} is no part of this release")
+        return self._first[document]
+
+
+def _refuse_a_variable(edit: Edit) -> None:
+    """Flux, envsubst or a pipeline fills it in, with a value that may differ for each cluster."""
+    written = edit.at.value
+    if written is None or (edit.operation == "append" and type(written) is list):
+        return
+    stands_for_a_number = type(edit.value) is int and not re.fullmatch(r"(\d+%?)?", edit.at.text)
+    if stands_for_a_number or _VARIABLE.search(json.dumps(written)):
+        raise UnsafeEditError(f"{edit.at} is a variable, whose real value is set elsewhere")
+
+
+def _edited(data: Any, edit: Edit) -> Any:
+    path = edit.at.path
+    if edit.operation != "append":
+        return with_value(data, path, edit.value if edit.operation == "set" else ABSENT)
+    items = value_at(data, path)
+    if items is not None and type(items) is not list:
+        raise UnsafeEditError(f"{edit.at} is not a list")
+    return with_value(data, path, [*(items or ()), edit.value])

@@ -1,0 +1,60 @@
+"""What differs between two renders of the same input, and so is no effect of a fix."""
+
+import base64
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from reslint.fix.plan.side_effects import Drift, by_identity, drifts
+from reslint.read.document import Document
+
+#: A new key or certificate may have a line more than the last.
+_PEM_BODY = re.compile(r"(?<=-----)\s[\sA-Za-z0-9+/=]+(?=-----END)")
+_WORD = re.compile(r"""[^\s,;&"']+""")
+
+
+class Noise:
+    def __init__(self, first: Sequence[Document] = (), second: Sequence[Document] = ()) -> None:
+        lasting = by_identity(first).keys() & by_identity(second).keys()
+        self._lasting_names = {name for _, _, name, _ in lasting}
+        self._samples: dict[object, list[Drift]] = {}
+        for drift in drifts(first, second):
+            self._samples.setdefault(self._place(drift), []).append(drift)
+
+    def explains(self, drift: Drift) -> bool:
+        """In a text, only the words that are random may differ."""
+        for sample in self._samples.get(self._place(drift), ()):
+            texts = sample.old, sample.new, drift.new
+            if any(type(text) is not str for text in texts):
+                return True
+            is_encoded = drift.document.kind == "Secret" and drift.path[0] == "data"
+            if _varies_alike(*(_lines(text, is_encoded) for text in texts)):
+                return True
+        return False
+
+    def _place(self, drift: Drift) -> object:
+        """The same in every render, even for an object with a random name."""
+        document = drift.document
+        name = document.name if document.name in self._lasting_names else ""
+        return document.template, document.kind, name, drift.path
+
+
+def _lines(text: str, is_encoded: bool) -> list[str]:
+    if is_encoded:
+        with suppress(ValueError):
+            text = base64.b64decode(text).decode()
+    return _PEM_BODY.sub("", text).split("\n")
+
+
+def _varies_alike(first: list[str], second: list[str], third: list[str]) -> bool:
+    if len(first) != len(second):
+        return set(first) & set(second) <= set(third)
+    return len(third) == len(first) and all(
+        one == three if one == two else _words(one) & _words(two) <= _words(three)
+        for one, two, three in zip(first, second, third, strict=True)
+    )
+
+
+def _words(line: str) -> Counter[str]:
+    return Counter(_WORD.findall(line))

@@ -1,0 +1,118 @@
+"""Decides which fixes to make, by trying them on the documents in memory."""
+
+import gc
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from reslint.engine.result import Reported
+from reslint.fix.files.data import UnsafeEditError, overlap
+from reslint.fix.plan.draft import Applied, Draft, Guard
+from reslint.fix.plan.regressions import Harm, objections
+from reslint.fix.plan.state import Linter, Owner, State, owner_of
+from reslint.fix.plan.subsets import LeftOut, largest_passing
+from reslint.read.document import Document, FieldPath
+from reslint.rule import Edit
+
+_MOST_ROUNDS = 8
+#: Where not all can be had, the first of these is given up first, and the toleration last.
+_DISPENSABLE = ("host-anti-affinity", "pdb-missing", "replicas-even", "zone-spread", "replicas-min")
+_NO_EFFECT = "the change does not remove the finding"
+
+
+class Plan(NamedTuple):
+    draft: Draft
+    #: By fingerprint, the reason why a fix is not made.
+    declined: LeftOut
+
+
+def _allow_all(_document: Document, _path: FieldPath | None) -> None:
+    pass
+
+
+def plan(
+    state: State,
+    lint: Linter,
+    closed: Mapping[str, str],
+    guard: Guard = _allow_all,
+    elsewhere: Callable[[Draft], Iterable[Harm]] = lambda _: (),
+    today: State | None = None,
+) -> Plan:
+    """The fixes, and those that they uncover, that do no harm.
+
+    `closed` are not to be tried. `elsewhere` tells of harm outside the release. `today` is what
+    runs, where `state` has some fixes already.
+    """
+    groups: dict[Owner, list[str]] = {}
+    for finding in sorted(state.fixable, key=_rank):
+        if finding.fingerprint not in closed:
+            groups.setdefault(owner_of(finding), []).append(finding.fingerprint)
+
+    def trial(left_out: LeftOut) -> tuple[Plan, list[Harm]]:
+        if left_out:
+            gc.collect()  # the command runs without the collector, and each trial leaves releases
+        tried = _in_rounds(state, lint, {**closed, **left_out}, guard)
+        draft = tried.draft
+        found = objections(today or state, state, draft.state, lint.consent, draft.places)
+        return tried, [*_without_effect(draft), *found] or list(elsewhere(draft))
+
+    passed, left_out = largest_passing(groups, trial)
+    return passed or Plan(Draft(state), {**closed, **left_out})
+
+
+def _rank(finding: Reported) -> int:
+    if finding.rule in _DISPENSABLE:
+        return _DISPENSABLE.index(finding.rule)
+    return len(_DISPENSABLE) + (finding.rule == "zone-toleration")
+
+
+def _in_rounds(state: State, lint: Linter, declined: LeftOut, guard: Guard) -> Plan:
+    draft, times = Draft(state), Counter[str]()
+    for _ in range(_MOST_ROUNDS):
+        # What a fix uncovers is fixed even if its rule was not selected, or the fix could not stay.
+        uncovered = [
+            finding
+            for key, finding in draft.state.findings.items()
+            if finding.fix and key not in state.findings
+        ]
+        due = {finding.fingerprint: finding for finding in (*draft.state.fixable, *uncovered)}
+        fresh = [f for key, f in due.items() if key not in declined and times[key] < 2]
+        applied = _one_round(draft, fresh, declined, guard)
+        if not applied:
+            break
+        times.update(applied)
+        draft.state = lint(draft.source())
+    return Plan(draft, declined)
+
+
+def _one_round(draft: Draft, due: Iterable[Reported], declined: LeftOut, guard: Guard) -> list[str]:
+    """A fix that meets another's field waits for the next round, and fresh advice."""
+    applied: list[str] = []
+    touched: dict[Document, list[FieldPath]] = {}
+    made: dict[Hashable, Applied] = {}
+    for finding in due:
+        edits = [step for step in finding.fix if isinstance(step, Edit)]
+        identity = tuple((e.at.document, e.at.path, e.operation, repr(e.value)) for e in edits)
+        if len(edits) == len(finding.fix) and identity in made:
+            draft.applied.append(made[identity]._replace(finding=finding))
+            continue
+        if any(overlap(e.at.path, path) for e in edits for path in touched.get(e.at.document, ())):
+            continue
+        try:
+            draft.apply(finding, guard)
+        except UnsafeEditError as error:
+            declined[finding.fingerprint] = str(error)
+            continue
+        applied.append(finding.fingerprint)
+        made[identity] = draft.applied[-1]
+        for edit in edits:
+            touched.setdefault(edit.at.document, []).append(edit.at.path)
+    return applied
+
+
+def _without_effect(draft: Draft) -> Iterator[Harm]:
+    """A fix that does a part, such as the cpu where no memory is given, leaves no fix behind."""
+    for finding, _ in draft.applied:
+        left = draft.state.findings.get(finding.fingerprint)
+        if left and (left.fix or left.message == finding.message):
+            yield Harm(_NO_EFFECT, culprit=finding.fingerprint)

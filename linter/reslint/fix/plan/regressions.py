@@ -1,0 +1,98 @@
+"""What a change makes worse."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from reslint.engine.identity import object_id
+from reslint.engine.result import Judged, Report, Reported
+from reslint.fix.plan.state import Consent, Owner, State, owner_of
+from reslint.fix.safety.risk import Place, object_key
+from reslint.fix.safety.risks import risks
+from reslint.rule import Severity
+
+WITH_UNSAFE = "; --unsafe makes it"
+_RANKS = {"completes": 0, "depends": 1, "unknown": 1, "blocked": 2, "stuck": 2}
+
+
+class Harm(NamedTuple):
+    #: Why the change is not kept, in words for the user.
+    reason: str
+    #: Whom it is done to, which is most often whose fixes did it.
+    owner: Owner | None = None
+    #: The one fix that is known to be at fault.
+    culprit: str | None = None
+    #: It may be harmless beside other fixes, as a spread is beside a second pod.
+    is_conditional: bool = False
+
+
+def objections(
+    today: State, before: State, after: State, consent: Consent, places: Iterable[Place] = ()
+) -> list[Harm]:
+    """Why a step from `before` to `after` may not be made, for what runs as `today` has it.
+
+    `places` are the fields that the step's fixes change, by which a risk finds its culprits.
+    """
+    target, by_object = after.release.target, defaultdict(list)
+    for place in places:
+        by_object[object_key(place[1])].append(place)
+    found = []
+    for risk in (risk for risk in risks(today, after) if not consent.covers(risk, target)):
+        workload = risk.workload
+        owner = Owner(object_id(workload, after.release), workload.document.path)
+        reason = risk.text if risk.is_harm else unsafe_unless(risk.premise)
+        near = (
+            place for key in {object_key(at.document) for at in risk.at} for place in by_object[key]
+        )
+        if culprits := risk.brought_by(near):
+            found += [Harm(reason, owner, culprit, is_conditional=True) for culprit in culprits]
+        else:
+            found.append(Harm(f"for {workload}, {reason}", owner))
+    return [*_harms(before.report, after.report), *found]
+
+
+def unsafe_unless(premise: str) -> str:
+    return f"it is safe only if {premise}{WITH_UNSAFE}"
+
+
+def _harms(before: Report, after: Report) -> Iterator[Harm]:
+    for error in after.errors[len(before.errors) :]:
+        yield Harm(f"the result could not be checked: {error.message}")
+    known = {finding.fingerprint for finding in _errors(before)}
+    for finding in _errors(after):
+        # A last resort only comes to light as the plainer causes go.
+        if finding.fingerprint not in known and not finding.is_last_resort:
+            reason = f"it would bring {finding.rule} on {finding.object} ({finding.message})"
+            yield Harm(reason, owner_of(finding))
+    earlier = {judged.key: judged for judged in before.services}
+    for judged in after.services:
+        if judged.key in earlier and (loss := _loss(earlier[judged.key], judged)):
+            owner = Owner(judged.object, judged.workload.document.path)
+            yield Harm(f"for {judged.object}, {loss}", owner)
+
+
+def _errors(report: Report) -> list[Reported]:
+    """A waiver accepts what was there, and no error that a fix brings."""
+    return [f for f in (*report.findings, *report.waived) if f.severity is Severity.ERROR]
+
+
+def _loss(before: Judged, after: Judged) -> str | None:
+    old, new = before.outcome, after.outcome
+    if before.verdict == "survives" != after.verdict:
+        return f"the verdict would go from survives to {after.verdict}"
+    counts = {
+        "start": (old.ready.min, new.ready.min),
+        "survive": (old.survivors, new.survivors),
+        "survive the loss of a node": (old.node_loss.min, new.node_loss.min),
+    }
+    for verb, (was, now) in counts.items():
+        if now < was:
+            return f"the pods that {verb} would go from {was} to {now}"
+    verdicts = {
+        "drain": (old.drain, new.drain, new.drain_reason),
+        "rollout": (old.rollout, new.rollout, new.rollout_reason),
+    }
+    for event, (earlier, later, reason) in verdicts.items():
+        if _RANKS[later] > _RANKS[earlier]:
+            return f"a {event} would go from {earlier} to {later}" + (reason and f" ({reason})")
+    return None

@@ -1,0 +1,80 @@
+"""What fixing came to."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from reslint.engine.result import Report, Reported
+from reslint.errors import InputError
+from reslint.fix.files.workspace import FileChange
+from reslint.fix.plan.state import State
+from reslint.fix.safety.risk import Risk
+
+
+class Overlay(NamedTuple):
+    """The values that fix one chart."""
+
+    values: dict[str, Any]
+    #: Those values alone, with their comments.
+    text: str
+    #: How many times Helm was run to find and prove them.
+    renders: int
+
+
+class Held(NamedTuple):
+    """A premise that the user has not vouched for, and the rules whose fixes wait for it."""
+
+    risk: Risk
+    rules: tuple[str, ...]
+
+
+class Reached(NamedTuple):
+    """An overlay or a target outside the run that changes with it, through a shared file."""
+
+    name: str
+    #: Before and after; None if it does not build.
+    states: tuple[State, State] | None
+
+
+@dataclass
+class Repair:
+    """One release, before and after."""
+
+    before: State
+    after: State
+    #: By fingerprint, why a fix was not made.
+    declined: dict[str, str] = field(default_factory=dict)
+    #: For those that were only unsafe, what they rest on.
+    premises: dict[str, str] = field(default_factory=dict)
+    held: list[Held] = field(default_factory=list)
+    overlay: Overlay | None = None
+    #: A kustomization that would do what a chart's values cannot.
+    patch: str = ""
+    also_changed: list[Reached] = field(default_factory=list)
+
+    @property
+    def fixed(self) -> list[Reported]:
+        wanted = self.before.selection.includes
+        gone = (f for key, f in self.before.findings.items() if key not in self.after.findings)
+        return [finding for finding in gone if wanted(finding.rule)]
+
+
+class Left(NamedTuple):
+    finding: Reported
+    #: Why its fix was not made; None if it has none.
+    reason: str | None
+    #: It came with a fix: a warning that could not be avoided.
+    is_new: bool
+    #: What would make its fix safe, where that is all that it lacks.
+    premise: str | None = None
+
+
+class Result(NamedTuple):
+    repairs: list[Repair]
+    changes: list[FileChange]
+    #: What `check` will say once the changes are made.
+    report: Report
+    left: list[Left]
+
+    @property
+    def errors(self) -> list[InputError]:
+        return self.report.errors

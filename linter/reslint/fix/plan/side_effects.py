@@ -1,0 +1,182 @@
+"""What differs between two renders, beyond what was wished for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from reslint.fix.files.data import ABSENT, Difference, contains, differences, starts_with
+from reslint.fix.files.data import value_at as at
+from reslint.fix.plan.changes import BUDGET, Slot, Wish
+from reslint.fix.plan.entries import keeps_entries
+from reslint.fix.plan.state import State
+from reslint.model.kube.constraints import HOSTNAME, REQUIRED
+from reslint.model.kube.selector import read_selector
+from reslint.read.document import Document, Field, FieldPath, format_path
+from reslint.wording import listed
+
+_CHECKSUM_KEY = re.compile(r"checksum|hash|sha\d|digest", re.IGNORECASE)
+_CHECKSUM = re.compile(r"[0-9a-f]{32,128}")
+#: Harmless where a shared key also gives them to a pod that had none.
+_SHAREABLE = ("tolerations", "priorityClassName", "resources")
+_SELECTING = ("labelSelector", "matchLabelKeys")
+
+Identity = tuple[str, str, str, int]
+
+
+class Drift(NamedTuple):
+    document: Document
+    #: Empty where the whole object comes or goes.
+    path: FieldPath
+    old: Any
+    new: Any
+
+    def __str__(self) -> str:
+        """Without the values, which may be secret."""
+        name = f"{self.document.kind} {self.document.name}"
+        if not self.path:
+            return f"{'add' if self.old is ABSENT else 'remove'} {name}"
+        old = self.old if type(self.old) is list else []
+        items = [i for i in self.new if i not in old] if type(self.new) is list else []
+        items += [at(self.document.data, self.path[:-1])] if self.path[-1] == "value" else []
+        names = listed(filter(None, (at(item, ("name",)) for item in items)))
+        field = format_path(self.path).rpartition("template.spec.")[2]
+        is_lost = any(item not in (self.new if type(self.new) is list else ()) for item in old)
+        verb = "drop or change an entry in" if is_lost and not names else "change"
+        return f"{verb} {field}{names and f' ({names})'} of {name}"
+
+    def is_copy_of(self, wish: Wish, rendered: Mapping[Identity, Document]) -> bool:
+        """Whether it is a list that the wish asked for, in an object that shares its key."""
+        for own, path, _ in wish.slots if type(self.new) is list else ():
+            document = rendered.get((own.kind, own.namespace, own.name, 0))
+            if document and path[-1] == self.path[-1] and at(document.data, path) == self.new:
+                return True
+        return False
+
+
+def by_identity(documents: Iterable[Document]) -> dict[Identity, Document]:
+    found: dict[Identity, Document] = {}
+    for document in documents:
+        key = (document.kind, document.namespace, document.name, 0)
+        while key in found:
+            key = (*key[:3], key[3] + 1)
+        found[key] = document
+    return found
+
+
+def drifts(before: Sequence[Document], after: Sequence[Document]) -> Iterator[Drift]:
+    old, new = by_identity(before), by_identity(after)
+    for was, now in _renamed(old, new):
+        new[was] = new.pop(now)
+    for key, document in (new | old).items():
+        if key not in old or key not in new:
+            yield Drift(document, (), *(d[key].data if key in d else ABSENT for d in (old, new)))
+        else:
+            yield from (Drift(document, *one) for one in differences(document.data, new[key].data))
+
+
+def _renamed(
+    old: Mapping[Identity, Document], new: Mapping[Identity, Document]
+) -> list[tuple[Identity, Identity]]:
+    """Objects that one template makes under another name each time, as hooks often are."""
+    groups: dict[tuple[str, str], tuple[list[Identity], list[Identity]]] = {}
+    for side, (own, other) in enumerate(((old, new), (new, old))):
+        for key, document in own.items():
+            if key not in other and document.template:
+                groups.setdefault((document.template, document.kind), ([], []))[side].append(key)
+    even = (sides for sides in groups.values() if len(sides[0]) == len(sides[1]))
+    return [pair for sides in even for pair in zip(*sides, strict=True)]
+
+
+def unwanted(before: State, after: State, wishes: Sequence[Wish]) -> Iterator[Drift]:
+    slots: dict[Document, list[tuple[Slot, Wish]]] = {}
+    rendered = by_identity(after.documents)
+    for wish in wishes:
+        for slot in wish.slots:
+            slots.setdefault(slot.document, []).append((slot, wish))
+            if not keeps_entries(slot.present, slot.wanted, now := value_in(rendered, slot)):
+                yield Drift(slot.document, slot.path, slot.present, now)
+    helped = {finding.object for wish in wishes for finding in wish.findings}
+    # A chart may bring its budget along with a second replica.
+    budgets = {
+        budget.name
+        for judged in after.report.services
+        if judged.object in helped
+        for budget in judged.workload.budgets
+    }
+    waived = {finding.workload.document for finding in before.report.waived if finding.workload}
+    for drift in drifts(before.documents, after.documents):
+        document = drift.document
+        if document.kind == BUDGET and document.name in budgets:
+            continue
+        for leaf in leaves(drift):
+            is_shared = document not in waived and _is_shared_setting(leaf)
+            if not (is_shared or _is_checksum(leaf) or _is_wished(leaf, slots.get(document, []))):
+                yield Drift(document, *leaf)
+
+
+def value_in(rendered: Mapping[Identity, Document], slot: Slot) -> Any:
+    own = slot.document
+    document = rendered.get((own.kind, own.namespace, own.name, 0))
+    return at(document.data, slot.path) if document else slot.wanted
+
+
+def leaves(drift: Drift) -> Iterator[Difference]:
+    """A mapping that appears or goes is looked at key by key."""
+    _, path, old, new = drift
+    sides: list[Any] = [{} if side is ABSENT or side is None else side for side in (old, new)]
+    if path and all(type(side) is dict for side in sides):
+        for inner in differences(sides[0], sides[1], path):
+            yield from leaves(Drift(drift.document, *inner))
+    elif not path or any(side not in ({}, [], "") for side in sides):
+        yield Difference(path, old, new)
+
+
+def _is_checksum(leaf: Difference) -> bool:
+    if leaf.path[-2:-1] != ("annotations",) or type(leaf.old) is not str:
+        return False
+    return bool(_CHECKSUM_KEY.search(str(leaf.path[-1])) or _CHECKSUM.fullmatch(leaf.old))
+
+
+def _is_shared_setting(leaf: Difference) -> bool:
+    is_of_a_pod = "spec" in leaf.path and "volumeClaimTemplates" not in leaf.path
+    is_setting = any(step in _SHAREABLE for step in leaf.path[-3:]) and "storage" not in leaf.path
+    return is_of_a_pod and is_setting and contains(leaf.new, leaf.old)
+
+
+def _is_wished(leaf: Difference, slots: Sequence[tuple[Slot, Wish]]) -> bool:
+    for slot, wish in slots:
+        if starts_with(leaf.path, slot.path):
+            return True
+        if slot.path[-1] == REQUIRED and starts_with(leaf.path, slot.path[:-1]):
+            terms = slot.document.root.follow(leaf.path)
+            return _loses_only_what_is_now_required(leaf, terms, wish.pod_labels)
+    return False
+
+
+def _loses_only_what_is_now_required(
+    leaf: Difference, terms: Field, labels: Mapping[str, str]
+) -> bool:
+    if "matchLabels" in leaf.path:
+        return leaf.new is ABSENT
+    if type(leaf.old) is not list:
+        return False
+    others = [term.value for term in terms if not is_idle_preference(term, labels)]
+    return keeps_entries(others, others, leaf.new)
+
+
+def is_idle_preference(term: Field, labels: Mapping[str, str]) -> bool:
+    """Whether it only prefers the pods with these labels on separate nodes."""
+    selector = read_selector(term["podAffinityTerm"]["labelSelector"])
+    is_own = selector is None or selector.matches(labels)
+    return is_own and term["podAffinityTerm"]["topologyKey"].text == HOSTNAME
+
+
+def without_selectors(value: Any) -> Any:
+    """Values that replace what a chart wrote itself cannot repeat the release's name."""
+    if type(value) is list:
+        return list(map(without_selectors, value))
+    if type(value) is dict:
+        return {k: without_selectors(v) for k, v in value.items() if k not in _SELECTING}
+    return value

@@ -1,0 +1,163 @@
+"""The nodes that a release runs on, as groups of identical ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import reslint_schemas
+from reslint.config.settings import Profile
+from reslint.model.kube.constraints import HOSTNAME, REGION, ZONE
+from reslint.model.kube.selector import Labels
+from reslint.model.kube.taints import Taint
+from reslint.read.document import Field
+
+CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+_ZONES = reslint_schemas.load("zones")
+#: Beside the standard one, the labels that hold a zone's name, and those that hold its id.
+ZONE_NAME_LABELS = frozenset(_ZONES["name_labels"])
+ZONE_ID_LABELS = frozenset(_ZONES["id_labels"])
+#: The standard one first.
+_ZONE_KEYS = (ZONE, *_ZONES["name_labels"])
+
+
+@dataclass(frozen=True, eq=False)
+class NodeGroup:
+    """A profile's zone, a pool, or one node of a nodes file."""
+
+    name: str
+    #: A real node has its hostname here, and its name under `NODE_NAME`; other groups have neither.
+    labels: Labels
+    #: A cordoned or unready node has the taint that Kubernetes gives it.
+    taints: tuple[Taint, ...] = ()
+    #: The nodes that are guaranteed; None for "as many as it takes".
+    size: int | None = None
+    #: What the autoscaler may grow it to; None if unknown.
+    max_size: int | None = None
+    #: On each node, in thousandths. In a pool or a profile, a resource left out has no limit.
+    allocatable: Mapping[str, int] | None = None
+    #: The pool's entry in the config, or the Node.
+    at: Field | None = None
+    #: Its zone label holds an Azure fault domain: the scheduler spreads over it, within one site.
+    is_in_fault_domain: bool = False
+
+    @cached_property
+    def zone(self) -> str | None:
+        """By the standard label; failing that, by the beta one or a cloud's own."""
+        return next(filter(None, map(self.labels.get, _ZONE_KEYS)), None)
+
+    @property
+    def is_control_plane(self) -> bool:
+        return any(label in self.labels for label in CONTROL_PLANE_LABELS)
+
+
+class Cluster:
+    def __init__(
+        self,
+        profile: Profile,
+        source: Literal["profile", "pools", "nodes"],
+        groups: Sequence[NodeGroup],
+        assumed: Cluster | None = None,
+    ) -> None:
+        """`assumed` is the profile's cluster, where the manifests name other zones."""
+        self.assumed = assumed
+        self.profile = profile
+        self.source = source
+        self.groups = tuple(groups)
+        #: Empty where nodes have no zone, and the node is what fails.
+        zoned = (group for group in groups if not group.is_in_fault_domain)
+        self.zones = tuple(sorted({group.zone for group in zoned if group.zone}))
+        self._zone_keys: dict[str, bool] = {ZONE: True}
+
+    @property
+    def name(self) -> str:
+        return self.profile.name
+
+    @property
+    def has_placeholder_zones(self) -> bool:
+        """Whether its zones stand for whatever the manifests call theirs."""
+        return self.source == "profile" and self.profile.placeholder_zones
+
+    @property
+    def has_zones(self) -> bool:
+        """Whether there is another zone to survive in."""
+        return len(self.zones) > 1
+
+    @cached_property
+    def nodes(self) -> int | None:
+        """How many are guaranteed; None where the size of some pool is not known."""
+        sizes = [group.size for group in self.groups]
+        return None if None in sizes else sum(filter(None, sizes))
+
+    @cached_property
+    def label_keys(self) -> frozenset[str]:
+        return frozenset(key for group in self.groups for key in group.labels)
+
+    @cached_property
+    def zone_bound_labels(self) -> frozenset[str]:
+        """Beside the zone label, those of which each value is found in one zone only."""
+        return ZONE_NAME_LABELS | ZONE_ID_LABELS | set(self.profile.zone_bound_labels)
+
+    @cached_property
+    def groups_in_no_zone(self) -> list[NodeGroup]:
+        return [group for group in self.groups if group.zone not in self.zones and group.size != 0]
+
+    @cached_property
+    def zone_key(self) -> str:
+        """The label to spread over: the standard one, unless only another tells every zone."""
+        zoned = [group for group in self.groups if group.zone]
+        keys = (k for k in _ZONE_KEYS if all(g.labels.get(k) == g.zone for g in zoned))
+        return next(keys, ZONE)
+
+    def is_zone_key(self, key: str) -> bool:
+        """Whether this label parts the nodes exactly as the zone label does."""
+        if key not in self._zone_keys:
+            zoned = (group for group in self.groups if group.zone in self.zones)
+            pairs = {(group.zone, group.labels.get(key)) for group in zoned}
+            values = {value for _, value in pairs}
+            is_equal = None not in values and len(pairs) == len(values) == len(self.zones)
+            # One node a zone is an accident of today's size, not a zone label.
+            self._zone_keys[key] = is_equal and self.source != "profile" and key != HOSTNAME
+        return self._zone_keys[key]
+
+    def describes(self, key: str) -> bool:
+        """Whether we know how this topology key parts the nodes."""
+        return key in (HOSTNAME, ZONE, REGION) or self.source == "nodes" or key in self.label_keys
+
+    def label_of(self, group: NodeGroup, key: str) -> str | None:
+        """A well-known label that the description leaves out has one value on every node."""
+        is_implied = self.source == "profile" or (self.source == "pools" and key == REGION)
+        return group.labels.get(key, "the site" if is_implied else None)
+
+    @cached_property
+    def grown(self) -> Cluster:
+        """With every pool at its `max_size`; itself if none can grow."""
+        if all(group.size == group.max_size for group in self.groups):
+            return self
+        groups = [replace(group, size=group.max_size) for group in self.groups]
+        return Cluster(self.profile, self.source, groups)
+
+    @cached_property
+    def enlarged(self) -> Cluster:
+        """With any number of healthy nodes of each sort."""
+        return self._with_any_number(keeps_room=True)
+
+    @cached_property
+    def boundless(self) -> Cluster:
+        """The same, and each node holds any number of pods."""
+        return self._with_any_number(keeps_room=False)
+
+    def _with_any_number(self, *, keeps_room: bool) -> Cluster:
+        groups = [
+            replace(
+                group,
+                taints=tuple(taint for taint in group.taints if not taint.is_passing),
+                size=None,
+                max_size=None,
+                allocatable=group.allocatable if keeps_room else None,
+            )
+            for group in self.groups
+        ]
+        return self if self.source == "profile" else Cluster(self.profile, self.source, groups)

@@ -1,0 +1,1 @@
+"""Kubernetes' own value types: quantities, selectors, taints and pod specs."""

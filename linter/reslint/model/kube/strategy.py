@@ -1,0 +1,53 @@
+"""How a workload replaces its pods on an update."""
+
+from typing import Literal, NamedTuple
+
+from reslint.model.kube.int_or_percent import Share, read_share
+from reslint.read.document import Field
+
+STATEFUL_MAX_UNAVAILABLE_SINCE = 37
+_QUARTER = Share(25, is_percent=True)
+
+
+class Strategy(NamedTuple):
+    #: `Managed`: an operator decides, in ways that we do not model.
+    type: Literal["RollingUpdate", "Recreate", "OnDelete", "Managed"]
+    at: Field
+    #: The mapping that holds, or would hold, `maxSurge` and `maxUnavailable`.
+    limits_at: Field
+    max_surge: Share = Share(0)
+    max_unavailable: Share = Share(1)
+    #: StatefulSets: pods below this ordinal are not updated.
+    partition: int = 0
+    #: StatefulSets: a pod is not created until those before it are ready.
+    ordered: bool = False
+
+    def surge(self, replicas: int) -> int:
+        return self.max_surge.of(replicas, round_up=True)
+
+    def unavailable(self, replicas: int) -> int:
+        if self.type == "Recreate":
+            return replicas
+        allowed = self.max_unavailable.of(replicas, round_up=False)
+        return min(replicas, allowed if allowed or self.surge(replicas) else 1)
+
+
+def deployment_strategy(field: Field, limits: Field) -> Strategy:
+    if field["type"].text == "Recreate":
+        return Strategy("Recreate", field, limits)
+    surge, unavailable = read_share(limits["maxSurge"]), read_share(limits["maxUnavailable"])
+    return Strategy("RollingUpdate", field, limits, surge or _QUARTER, unavailable or _QUARTER)
+
+
+def stateful_strategy(field: Field, policy: Field, minor: int) -> Strategy:
+    limits = field["rollingUpdate"]
+    # 1.35.0 to 1.35.3 honour maxUnavailable too; taking it at its word errs on the safe side.
+    honoured = minor >= STATEFUL_MAX_UNAVAILABLE_SINCE or minor == 35
+    return Strategy(
+        "OnDelete" if field["type"].text == "OnDelete" else "RollingUpdate",
+        field,
+        limits,
+        max_unavailable=(read_share(limits["maxUnavailable"]) if honoured else None) or Share(1),
+        partition=max(limits["partition"].integer or 0, 0),
+        ordered=policy.text != "Parallel",
+    )

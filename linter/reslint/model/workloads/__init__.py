@@ -1,0 +1,1 @@
+"""A workload, and the objects of its release that bear on it."""

@@ -1,0 +1,74 @@
+"""What the user says about a workload, in the config or in annotations."""
+
+from fnmatch import fnmatchcase
+
+from reslint.config.settings import Settings, WorkloadSetting
+from reslint.model.kube.int_or_percent import read_count
+from reslint.model.workloads.workload import Doubt, Role, Workload
+from reslint.read.document import Field
+from reslint.wording import suggestion
+
+PREFIX = "reslint/"
+IGNORE = "reslint/ignore"
+REASON = "reslint/reason"
+PODS_NEEDED = "reslint/pods-needed"
+SINGLETON = "reslint/singleton"
+QUORUM = "reslint/quorum"
+_ANNOTATIONS = (IGNORE, REASON, PODS_NEEDED, SINGLETON, QUORUM)
+
+
+def applies_to(entry: WorkloadSetting, workload: Workload, target: str | None) -> bool:
+    in_target = entry.target is None or fnmatchcase(target or "", entry.target)
+    return in_target and entry.object.matches(workload.kind, workload.namespace, workload.name)
+
+
+def apply_intent(workload: Workload, settings: Settings, target: str | None) -> bool | None:
+    """Set `singleton` and `pods_needed`. Returns the user's word on whether it is a quorum."""
+    votes = None
+    entries = [entry for entry in settings.workloads if applies_to(entry, workload, target)]
+    # An entry that names the workload wins over a wildcard, wherever it stands.
+    for entry in sorted(entries, key=lambda entry: entry.object.name == workload.name):
+        workload.pods_needed = entry.pods_needed or workload.pods_needed
+        workload.singleton = entry.singleton or workload.singleton
+        votes = votes if entry.quorum is None else entry.quorum
+    for key, at in workload.document["metadata"]["annotations"].entries():
+        if not key.startswith(PREFIX):
+            continue
+        if key == PODS_NEEDED and read_count(at, 0):
+            workload.pods_needed = read_count(at, 0)
+        elif key == SINGLETON and at.as_written.strip().lower() not in ("", "false"):
+            workload.singleton = at.as_written.strip()
+        elif key == QUORUM and at.as_written.lower() in ("true", "false"):
+            votes = at.as_written.lower() == "true"
+        elif key not in (IGNORE, REASON) and (key, at.as_written) != (SINGLETON, "false"):
+            workload.doubts += (_unreadable(key, at),)
+    workload.doubts += _misplaced(workload)
+    if workload.singleton and workload.role is Role.SERVICE and workload.floor > 1:
+        message = f"it is declared a singleton but runs {workload.floor} pods, so all rules apply"
+        hint = "Run one pod, or remove the declaration."
+        workload.doubts += (Doubt(workload.floor_at, message, hint, bears_on_a_loss=False),)
+        workload.singleton = None
+    return votes
+
+
+def _misplaced(workload: Workload) -> tuple[Doubt, ...]:
+    labels, own = workload.pod.fields.labels, workload.document["metadata"]["annotations"]
+    on_pods = workload.document.root.follow(labels.path[:-1])["annotations"]
+    hint = f"Move it to the {workload.kind}'s own annotations, or say it in .reslint.yaml."
+    return tuple(
+        Doubt(at, f"{key} is not read from the pod template", hint)
+        for key, at in on_pods.entries()
+        if key.startswith(PREFIX) and key != REASON and not own[key]
+    )
+
+
+def _unreadable(key: str, at: Field) -> Doubt:
+    expected = {
+        PODS_NEEDED: 'a whole number above 0, such as "2"',
+        SINGLETON: "the reason why it is one pod",
+        QUORUM: '"true" or "false"',
+    }
+    if key in expected:
+        return Doubt(at, f"{key} cannot be read, and is not applied", f"Give it {expected[key]}.")
+    message = f"unknown annotation {key}{suggestion(key, _ANNOTATIONS)}"
+    return Doubt(at, message, f"The annotations are {', '.join(_ANNOTATIONS)}.")

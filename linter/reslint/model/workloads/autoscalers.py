@@ -1,0 +1,120 @@
+"""Autoscalers, which take the count out of a workload's own hands."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from reslint.model.kube.int_or_percent import read_count
+from reslint.model.kube.inventory import Inventory
+from reslint.model.workloads.workload import Doubt, KindAdvice, Role, Workload
+from reslint.read.document import Document, Field
+
+_KEDA_PAUSE = "autoscaling.keda.sh/paused-replicas"
+_KEDA_MAXIMUM = 100
+_COUNT_RULES = ("replicas-min", "replicas-even", "replicas-capacity", "webhook-replicas")
+
+
+class Autoscaler(NamedTuple):
+    document: Document
+    target_kind: str
+    target_name: str
+    target_at: Field
+    minimum: int
+    minimum_at: Field
+    maximum: int | None
+    maximum_at: Field
+    #: Where its target lives; empty for its own namespace.
+    target_namespace: str = ""
+    #: How to raise the minimum, where `minimum_at` is no plain number to be set.
+    advice: str = ""
+    #: Why its bounds are unknown. It then leaves its target's count as written.
+    doubt: Doubt | None = None
+    #: The API version in which it looks for its target; empty where it names none.
+    target_api: str = ""
+
+    def can_scale(self, target: Document) -> bool:
+        """The controller finds its target by group and kind, whatever the version."""
+        group = self.target_api.rpartition("/")[0]
+        is_legacy = not group and target.group.endswith(".openshift.io")
+        # A group without a dot may be a removed API, which is `invalid-manifest`'s to report.
+        is_built_in = "." not in target.group and group in ("apps", target.group)
+        return not self.target_api or group == target.group or is_legacy or is_built_in
+
+    def __str__(self) -> str:
+        return f"{self.document.kind} {self.document.name}"
+
+
+def read_autoscalers(inventory: Inventory) -> Iterator[Autoscaler]:
+    yield from map(_read_keda, inventory.of_kind("ScaledObject", "keda.sh"))
+    for document in inventory.of_kind("HorizontalPodAutoscaler"):
+        owners = document["metadata"]["ownerReferences"]
+        if not any(owner["kind"].text == "ScaledObject" for owner in owners):
+            yield _read_horizontal(document)
+
+
+def _read_horizontal(document: Document) -> Autoscaler:
+    spec = document["spec"]
+    target, minimum, maximum = spec["scaleTargetRef"], spec["minReplicas"], spec["maxReplicas"]
+    lowest = read_count(minimum, 1)
+    highest = max(read_count(maximum, lowest), lowest, 1)
+    kind, name = target["kind"].text, target["name"].text
+    bounds, api = (lowest, minimum, highest, maximum), target["apiVersion"].text
+    return Autoscaler(document, kind, name, target, *bounds, target_api=api)
+
+
+def _read_keda(document: Document) -> Autoscaler:
+    spec = document["spec"]
+    target, maximum = spec["scaleTargetRef"], spec["maxReplicaCount"]
+    minimum = spec["idleReplicaCount"] or spec["minReplicaCount"]
+    lowest, highest = read_count(minimum, 0), max(read_count(maximum, _KEDA_MAXIMUM), 1)
+    paused = document["metadata"]["annotations"][_KEDA_PAUSE]
+    if (pinned := read_count(paused, -1)) >= 0:
+        minimum = maximum = paused
+        lowest = highest = pinned
+    kind, name = target["kind"].text or "Deployment", target["name"].text
+    bounds = (lowest, minimum, max(highest, lowest), maximum)
+    api = target["apiVersion"].text or "apps/v1"
+    return Autoscaler(document, kind, name, target, *bounds, target_api=api)
+
+
+def join_autoscalers(
+    autoscalers: Sequence[Autoscaler], workloads: Sequence[Workload], inventory: Inventory
+) -> list[Autoscaler]:
+    """Give each workload its floor and ceiling. Returns the autoscalers that found no target."""
+    by_name: dict[tuple[str, str, str], list[Workload]] = defaultdict(list)
+    for workload in workloads if autoscalers else ():
+        by_name[workload.kind, workload.namespace, workload.name].append(workload)
+    idle = []
+    for autoscaler in autoscalers:
+        namespace = autoscaler.target_namespace or inventory.namespace_of(autoscaler.document)
+        kind, name = autoscaler.target_kind, autoscaler.target_name
+        for workload in by_name.get((kind, namespace, name), ()):
+            if (
+                workload.role is Role.SERVICE
+                and autoscaler.can_scale(workload.document)
+                and inventory.belong(workload.document, autoscaler.document)
+            ):
+                _hand_over(workload, autoscaler)
+        target = inventory.find(kind, namespace, name, autoscaler.document)
+        if target is None or not autoscaler.can_scale(target):
+            idle.append(autoscaler)
+    return idle
+
+
+def _hand_over(workload: Workload, autoscaler: Autoscaler) -> None:
+    if autoscaler.doubt is not None:
+        workload.doubts += (autoscaler.doubt,)
+        return
+    if workload.autoscaler is not None and workload.autoscaler.minimum <= autoscaler.minimum:
+        return
+    if workload.replicas_at.value == 0 and autoscaler.document.kind == "HorizontalPodAutoscaler":
+        message = f"replicas: 0 switches {autoscaler} off, so no pod runs until someone scales it"
+        workload.doubts += (Doubt(workload.replicas_at, message, "Remove the replicas field."),)
+    workload.autoscaler = autoscaler
+    workload.floor, workload.floor_at = autoscaler.minimum, autoscaler.minimum_at
+    workload.ceiling = autoscaler.maximum
+    if autoscaler.advice:
+        advice = dict.fromkeys(_COUNT_RULES, KindAdvice(autoscaler.advice))
+        workload.advice = {**workload.advice, **advice}

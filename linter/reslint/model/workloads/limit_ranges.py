@@ -1,0 +1,94 @@
+"""What a namespace's LimitRanges hold against a pod and its claims, defaults applied."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from reslint.model.kube.pod import Pod
+from reslint.model.kube.quantity import UNIT, format_quantity
+from reslint.model.kube.resources import Container, read_amounts, totals
+from reslint.model.workloads.pvcs import Claim
+from reslint.model.workloads.workload import Doubt
+from reslint.read.document import Document, Field
+
+
+def limit_range_refusal(
+    pod: Pod, claims: Sequence[Claim], limit_ranges: Sequence[Document]
+) -> Doubt | None:
+    """`claims` are those that have yet to be created."""
+    for what, refusals in (
+        ("its pods", _pod_refusals(pod, limit_ranges)),
+        ("a claim that its pods need", _claim_refusals(claims, limit_ranges)),
+    ):
+        if first := next(refusals, None):
+            return first._replace(message=f"the API server will refuse {what}: {first.message}")
+    return None
+
+
+def _claim_refusals(claims: Sequence[Claim], limit_ranges: Sequence[Document]) -> Iterator[Doubt]:
+    items = (item for document in limit_ranges for item in document["spec"]["limits"])
+    for item in (one for one in items if one["type"].text == "PersistentVolumeClaim"):
+        least, most = (read_amounts(item[end]).get("storage") for end in ("min", "max"))
+        for claim in claims:
+            size = read_amounts(claim.spec["resources"]["requests"]).get("storage")
+            if size is None or size.value is None:
+                continue
+            cause = f"claim {claim.name} requests {size}, and LimitRange {item.document.name}"
+            hint = "Change requests.storage, or the LimitRange."
+            if least and size.value < (least.value or 0):
+                yield Doubt(size.at, f"{cause} asks for {least} or more", hint)
+            if most and most.value is not None and size.value > most.value:
+                yield Doubt(size.at, f"{cause} allows {most} at most", hint)
+
+
+def _pod_refusals(pod: Pod, limit_ranges: Sequence[Document]) -> Iterator[Doubt]:
+    for document in limit_ranges:
+        for item in document["spec"]["limits"]:
+            if item["type"].text == "Pod":
+                asked = _less_overhead(pod.requests, pod), _less_overhead(pod.limits, pod)
+                yield from _out_of_bounds("the pod", *asked, item, pod.fields.spec)
+            elif item["type"].text == "Container":
+                for one in pod.containers:
+                    asked = totals(one.requests), totals(one.limits)
+                    yield from _above_the_default(one, document)
+                    yield from _out_of_bounds(
+                        f"container {one.name}", *asked, item, one.resources_at
+                    )
+
+
+def _less_overhead(amounts: Mapping[str, int], pod: Pod) -> dict[str, int]:
+    return {name: amount - pod.overhead.get(name, 0) for name, amount in amounts.items()}
+
+
+def _above_the_default(container: Container, limit_range: Document) -> Iterator[Doubt]:
+    for name, limit in container.limits.items():
+        request = container.requests[name]
+        if limit.at.document is limit_range and (request.value or 0) > (limit.value or 0):
+            message = (
+                f"container {container.name} requests {request} of {name}, above the limit of"
+                f" {limit} that LimitRange {limit_range.name} gives it"
+            )
+            yield Doubt(request.at, message, f"Set limits.{name} to {request} or more.")
+
+
+def _out_of_bounds(
+    who: str, requests: Mapping[str, int], limits: Mapping[str, int], item: Field, at: Field
+) -> Iterator[Doubt]:
+    def refusal(section: str, name: str, fault: str) -> Doubt:
+        amount = (limits if section == "limits" else requests).get(name)
+        has = (
+            f"a {name} {section[:-1]} of {format_quantity(name, amount)}"
+            if amount
+            else f"no {name} {section[:-1]}"
+        )
+        message = f"{who} has {has}, and LimitRange {item.document.name} {fault}"
+        return Doubt(at[section][name], message, f"Change {section}.{name}, or the LimitRange.")
+
+    for name, least in read_amounts(item["min"]).items():
+        if requests.get(name, 0) < (least.value or 0):
+            yield refusal("requests", name, f"asks for {least} or more")
+    for name, most in read_amounts(item["max"]).items():
+        if most.value is not None and limits.get(name, most.value + 1) > most.value:
+            yield refusal("limits", name, f"allows {most} at most")
+    for name, ratio in read_amounts(item["maxLimitRequestRatio"]).items():
+        limit, request = limits.get(name), requests.get(name, 0)
+        if ratio.value and (not limit or limit * UNIT > ratio.value * request):
+            yield refusal("limits", name, f"allows {ratio} times the request at most")

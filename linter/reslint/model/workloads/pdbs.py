@@ -1,0 +1,174 @@
+"""PodDisruptionBudgets, and how many evictions they allow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from reslint.model.cluster.eligible import daemon_pods
+from reslint.model.cluster.nodes import Cluster
+from reslint.model.kube.hooks import is_passing_hook
+from reslint.model.kube.int_or_percent import Share, read_share
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.selector import Selector, read_selector
+from reslint.model.workloads.pod_index import PodIndex
+from reslint.model.workloads.workload import Doubt, Role, Workload
+from reslint.read.document import Document, Field
+
+
+@dataclass(slots=True, eq=False)
+class Budget:
+    document: Document
+    name: str
+    selector: Selector | None
+    min_available: Share | None
+    max_unavailable: Share | None
+    #: The field that sets its limit, or would.
+    at: Field
+    #: Made by an operator, which knows when a pod may go.
+    is_trusted: bool = False
+    #: The operator lifts it once it has moved the pod's duties elsewhere.
+    gives_way: bool = False
+    #: The running workloads whose pods it covers.
+    workloads: tuple[Workload, ...] = ()
+    #: The pods of those that have a count, each at its floor and at one pod or more.
+    pods: int = 0
+    floors: dict[tuple[str, str, str | None], int] = field(default_factory=dict)
+    #: A DaemonSet among them. It has no scale, so only a plain `minAvailable` can be worked out.
+    daemon: Workload | None = None
+    #: A Job or CronJob whose pods it selects. That has no scale either, and finished pods count.
+    job: Workload | None = None
+    #: These add to its healthy pods, though no count expects them.
+    daemon_pods: int = 0
+    bare_pods: int = 0
+
+    def allowed(self, expected: int | None = None, healthy: int | None = None) -> int:
+        """The evictions allowed at once; by default at the floor, with all pods ready."""
+        expected = self.pods if expected is None else expected
+        healthy = expected + self.daemon_pods + self.bare_pods if healthy is None else healthy
+        if self.needs_scale and self.unscaled is not None:
+            return 0
+        if self.max_unavailable is not None:
+            desired = max(expected - self.max_unavailable.of(expected, round_up=True), 0)
+        elif self.min_available is not None:
+            desired = self.min_available.of(expected, round_up=True)
+        else:
+            return 0
+        return max(healthy - desired, 0)
+
+    def pods_with(self, workload: Workload) -> int:
+        """`pods`, where this copy of a repeated workload is the one that is deployed."""
+        floor = max(workload.floor, 1)
+        return self.pods - self.floors.get(_identity(workload), floor) + floor
+
+    @property
+    def unscaled(self) -> Workload | None:
+        """A workload with no count, for which the disruption controller allows no eviction."""
+        return self.daemon or self.job
+
+    @property
+    def needs_scale(self) -> bool:
+        return self.min_available is None or self.min_available.is_percent
+
+    @property
+    def limit(self) -> str:
+        if self.max_unavailable is not None:
+            return f"maxUnavailable: {self.max_unavailable}"
+        return "no limit" if self.min_available is None else f"minAvailable: {self.min_available}"
+
+
+def read_budget(document: Document) -> Budget:
+    spec = document["spec"]
+    minimum, maximum = spec["minAvailable"], spec["maxUnavailable"]
+    return Budget(
+        document,
+        document.name,
+        read_selector(spec["selector"]),
+        read_share(minimum),
+        read_share(maximum),
+        at=minimum if minimum and not maximum else maximum,
+    )
+
+
+def join_budgets(
+    written: Sequence[Budget],
+    workloads: Sequence[Workload],
+    pods: PodIndex,
+    inventory: Inventory,
+    cluster: Cluster | None,
+) -> None:
+    """The operators' own budgets come first, so that a user's on top of one is the second."""
+    with_roles: dict[str, list[Workload]] = {}
+    for workload in workloads:
+        if workload.pod.varying_labels:
+            with_roles.setdefault(workload.namespace, []).append(workload)
+        own = workload.operator_budget
+        # Several objects may share one budget, which the first of them has then joined.
+        if own is not None and not any(other.name == own.name for other in workload.budgets):
+            join_budget(own, pods, inventory)
+    for budget in written:
+        candidates = with_roles.get(inventory.namespace_of(budget.document), ())
+        join_budget(budget, pods, inventory, tuple(_selected_by_role(budget, candidates)))
+        if budget.daemon and cluster:
+            daemons = {one.name: one for one in budget.workloads if one.role is Role.DAEMON}
+            budget.daemon_pods = sum(daemon_pods(one.pod, cluster) for one in daemons.values())
+
+
+def _selected_by_role(budget: Budget, candidates: Sequence[Workload]) -> Iterator[Workload]:
+    """Those of which the budget selects only the primary, say, or only the standbys."""
+    selector = budget.selector
+    for workload in candidates:
+        labels = workload.pod.labels
+        roles = workload.pod.varying_labels.items()
+        variants = ({**labels, key: value} for key, values in roles for value in values)
+        if selector and not selector.matches(labels) and any(map(selector.matches, variants)):
+            yield workload
+
+
+def join_budget(
+    budget: Budget, pods: PodIndex, inventory: Inventory, in_part: tuple[Workload, ...] = ()
+) -> None:
+    """`in_part` are the workloads of which it selects only some pods."""
+    selected = pods.select(inventory.namespace_of(budget.document), budget.selector) + in_part
+    budget.workloads = tuple(
+        workload
+        for workload in selected
+        if workload.keeps_running and inventory.belong(workload.document, budget.document)
+    )
+    jobs = filter(_leaves_job_pods, selected)
+    budget.job = next(
+        (job for job in jobs if inventory.belong(job.document, budget.document)), None
+    )
+    # Copies of one workload in several folders never run together.
+    floors = budget.floors
+    for workload in budget.workloads:
+        if workload in in_part and workload.operator_budget is None:
+            _doubt_partial_cover(workload, budget)
+        else:
+            workload.budgets += (budget,)
+        if workload.role is Role.DAEMON:
+            budget.daemon = workload
+        elif workload.role is Role.SERVICE:
+            key, floor = _identity(workload), max(workload.floor, 1)
+            floors[key] = min(floor, floors.get(key, floor))
+    budget.pods = sum(floors.values())
+    budget.bare_pods = len({one.name for one in budget.workloads if one.role is Role.BARE})
+
+
+def _leaves_job_pods(workload: Workload) -> bool:
+    """Whether a Job's pods stay beside the release, rather than go as soon as it is installed."""
+    if workload.controller != "Job" or is_passing_hook(workload.document):
+        return False
+    return workload.kind != "Job" or workload.document["spec"]["ttlSecondsAfterFinished"].value != 0
+
+
+def _doubt_partial_cover(workload: Workload, budget: Budget) -> None:
+    message = f"budget {budget.name} selects its pods by their role, so drains are not judged"
+    hint = f"Select all of them, with {workload.selector}, or use the operator's own budget."
+    at = budget.document["spec"]["selector"]
+    workload.doubts += (Doubt(at, message, hint, bears_on_a_loss=False),)
+    workload.exempt |= {"pdb-missing"}
+
+
+def _identity(workload: Workload) -> tuple[str, str, str | None]:
+    return workload.kind, workload.name, workload.component

@@ -1,0 +1,49 @@
+"""Finds the workloads whose pods a selector matches."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from reslint.model.kube.constraints import AffinityTerm, Spread
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.selector import LabelIndex, Selector
+from reslint.model.workloads.workload import Workload
+
+
+class PodIndex:
+    def __init__(self, workloads: Iterable[Workload], inventory: Inventory) -> None:
+        self._inventory = inventory
+        self._by_namespace: dict[str, LabelIndex[Workload]] = defaultdict(LabelIndex)
+        for workload in workloads:
+            self._by_namespace[workload.namespace].add(workload.pod.labels, workload)
+
+    def select(self, namespace: str, selector: Selector | None) -> tuple[Workload, ...]:
+        """Tasks and workloads that are switched off are among them."""
+        index = self._by_namespace.get(namespace)
+        return () if index is None or selector is None else index.select(selector)
+
+    def counted_by(self, spread: Spread, owner: Workload) -> Iterator[Workload]:
+        """The other running workloads whose pods a spread constraint counts."""
+        return self.neighbours(owner, self.select(owner.namespace, spread.counted))
+
+    def matched_by(self, term: AffinityTerm, owner: Workload) -> Iterator[Workload]:
+        """The other running workloads whose pods an affinity term matches."""
+        namespaces: Iterable[str] = dict.fromkeys(term.namespaces)
+        if term.namespace_selector is not None:
+            namespaces = [
+                name
+                for name in self._by_namespace
+                if term.covers(name, self._inventory.namespace_labels(name, owner.document))
+            ]
+        for namespace in namespaces:
+            yield from self.neighbours(owner, self.select(namespace, term.matched))
+
+    def neighbours(self, owner: Workload, found: Iterable[Workload]) -> Iterator[Workload]:
+        """Those of `found` that run beside the owner: not itself, nor a copy in another folder."""
+        for other in found:
+            if other is owner or not other.keeps_running:
+                continue
+            if other.document is owner.document or (
+                self._inventory.belong(owner.document, other.document)
+                and not self._inventory.are_copies(owner.document, other.document)
+            ):
+                yield other

@@ -1,0 +1,229 @@
+"""What a manifest shows of the program in a pod: its data, whether it may run twice, its heap.
+
+The facts are in `stateful.json`. Evidence names a port, a path or a variable, and never a value.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import reslint_schemas
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.quantity import UNIT
+from reslint.model.kube.resources import PROBES, Container
+from reslint.model.kube.selector import Selector
+from reslint.model.quorum.process import Process
+from reslint.model.workloads.workload import Workload
+from reslint.read.document import Document
+
+#: A tag or a digest, and before it a version in the name, as in `rhel9/postgresql-15`.
+_VERSION = re.compile(r"(-\d+(-(rhel\d+|centos\d+|c\d+s|el\d+))?)?(:[^/@]*)?(@.*)?$")
+#: Clients have a server's variables too, and one of these beside them.
+_ADDRESS_VARIABLE = r"(?i).*(?<!ROOT_)(HOST(NAME)?|URL|URI|DSN|ADDR(ESS)?|SERVER|ENDPOINT)S?"
+#: What a pod mounts to talk to its node, not to keep data.
+_NODE_PATH = (
+    r"/(dev|proc|sys|run|var/run|lib/modules|usr/share/(zoneinfo|ca-certificates))(/.*)?"
+    r"|/etc/(localtime|timezone|machine-id|os-release|hosts|resolv\.conf|ssl|pki)(/.*)?"
+    r"|/var/lib/kubelet(/.*)?|.*\.sock(et)?"
+)
+_OTHER_HOST = (
+    r"""\s(-h ?|--host[= ])(?!["']?(localhost|127\.|0\.|::1|/|\$[({]?(?i:hostname|pod_ip)))"""
+)
+_NO_STORAGE = ("emptyDir", "ephemeral", "configMap", "secret", "projected", "downwardAPI")
+_NODE_TYPES = ("Socket", "CharDevice")
+_SIZE = r"(?P<number>\d{1,15}(?:\.\d+)?)(?P<unit>[kKmMgGtT])?"
+_HEX_SIZE = r"(?:0[xX])?(?P<number>[\da-fA-F]{1,15})"
+_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
+
+
+def runs_image(workload: Workload, *groups: str) -> str | None:
+    """The name of an image of these groups that it runs."""
+    names = [name for group in groups for name in reslint_schemas.load("stateful")[group]]
+    for container in _lasting(workload):
+        image = _VERSION.sub("", f"/{container.image}")
+        if found := next((name for name in names if image.endswith(f"/{name}")), None):
+            return str(found)
+    return None
+
+
+def data_store_evidence(workload: Workload, inventory: Inventory) -> str | None:
+    """`it serves port 3306`: why its pods are taken to hold a database, a queue or a cache."""
+    if image := runs_image(workload, "majority_systems", "databases"):
+        return f"it runs {image}"
+    for container in _lasting(workload):
+        process = Process(workload, container, inventory)
+        if not _is_go_between(container, process):
+            if sure := next(_sure_signs(process), None):
+                return sure
+            if len(signs := list(_weak_signs(process))) > 1:
+                return " and ".join(signs[:2])
+    return None
+
+
+def run_once_evidence(workload: Workload, inventory: Inventory) -> str | None:
+    """`Celery beat`: what it runs that would do its work twice in two pods."""
+    for container in _lasting(workload):
+        process = Process(workload, container, inventory)
+        shown = {
+            "command": f"{container.image} {process.actions}",
+            "settings": _settings(process),
+            "workload": workload.name,
+        }
+        for program in reslint_schemas.load("stateful")["run_once"]:
+            is_excepted = re.search(program.get("unless", "(?!)"), shown["settings"])
+            is_shown = any(re.search(program.get(key, "(?!)"), text) for key, text in shown.items())
+            if is_shown and not is_excepted:
+                return str(program["name"])
+    return None
+
+
+def written_host_path(workload: Workload) -> str | None:
+    """A folder of the node in which the pods keep data."""
+    mounts = (mount for each in workload.pod.containers for mount in each.at["volumeMounts"])
+    written = {mount["name"].text for mount in mounts if mount["readOnly"].value is not True}
+    for volume in workload.pod.fields.spec["volumes"]:
+        path, kind = volume["hostPath"]["path"].text, volume["hostPath"]["type"].text
+        holds_data = path and kind not in _NODE_TYPES and not re.fullmatch(_NODE_PATH, path)
+        if holds_data and volume["name"].text in written:
+            return path
+    return None
+
+
+def saves_its_data(workload: Workload, inventory: Inventory) -> bool:
+    """Whether a volume that outlives the pod holds its data, and not just its backups or logs."""
+    volumes = workload.pod.fields.spec["volumes"]
+    has_claim = any(not claim.is_ephemeral for claim in workload.claims)
+    if not has_claim and not any(volume["nfs"] for volume in volumes):
+        return False
+    # A claim template takes the place of a volume of the same name.
+    templates = {claim.name for claim in workload.claims if claim.keeps_own_data}
+    scratch = {v["name"].text for v in volumes if v["emptyDir"] or v["ephemeral"]} - templates
+    lasting = templates | {v["name"].text for v in volumes if not any(v[k] for k in _NO_STORAGE)}
+    mounts = [(m, c) for c in workload.pod.containers for m in c.at["volumeMounts"]]
+    kept = [mount for mount, _ in mounts if mount["name"].text in lasting]
+    if not kept:  # An operator mounts it, or it is a raw device.
+        return True
+    written = (mount["mountPath"].text for mount in kept if mount["readOnly"].value is not True)
+    paths = [path for path in written if not re.fullmatch(f".*({_any_of('side_paths')})/?", path)]
+    for mount, container in mounts:
+        if mount["name"].text in scratch and _is_data_path(mount["mountPath"].text):
+            settings = _settings(Process(workload, container, inventory))
+            return any(_is_data_path(path) or path in settings for path in paths)
+    return bool(paths)
+
+
+def heap_of(workload: Workload, container: Container, inventory: Inventory) -> int:
+    """The most memory that its settings give one heap or cache, in thousandths; 0 if none do."""
+    process = Process(workload, container, inventory)
+    files = (re.sub(r"(?m)^\s*#.*", "", file.value or "") for file in process.files)
+    settings = "\n".join((f"{process.image} {_settings(process)}", *files))
+    sizes = [
+        int(match["number"], 16)
+        if heap["unit"] == "hex"
+        else float(match["number"]) * _UNITS[(match["unit"] or heap["unit"]).lower()]
+        for heap in reslint_schemas.load("stateful")["heaps"]
+        for match in re.finditer(
+            f"(?:{heap['setting']}){_HEX_SIZE if heap['unit'] == 'hex' else _SIZE}", settings
+        )
+    ]
+    return int(max(sizes, default=0)) * UNIT
+
+
+def services_of(workload: Workload, inventory: Inventory) -> Iterator[Document]:
+    """The Services that select its pods."""
+    for service in inventory.in_namespace("Service", workload.namespace, workload.document):
+        selected = service["spec"]["selector"].labels
+        if selected and Selector.of(selected).matches(workload.pod.labels):
+            yield service
+
+
+def _lasting(workload: Workload) -> Iterator[Container]:
+    return (container for container in workload.pod.containers if not container.is_init)
+
+
+def _any_of(key: str) -> str:
+    return "|".join(reslint_schemas.load("stateful")[key])
+
+
+def _settings(process: Process) -> str:
+    variables = (f"{name}={text.value or ''}" for name, text in process.environment.items())
+    return "\n".join((process.expanded(process.command), *variables))
+
+
+def _is_go_between(container: Container, process: Process) -> bool:
+    """A proxy or a pooler listens on a database's port, and keeps nothing."""
+    names = f"{process.image} {container.name} {process.workload.name}"
+    image_path = container.image.rpartition("/")[0].rpartition("/")[2]
+    is_named = re.search(rf"(?<![a-z])({_any_of('go_betweens')})(?![a-z])", f"{image_path} {names}")
+    return bool(is_named) and not _data_path(process)
+
+
+def _sure_signs(process: Process) -> Iterator[str]:
+    if path := _data_path(process):
+        yield f"it keeps data in {path}"
+    served = _ports(process)
+    if ports := served.intersection(reslint_schemas.load("stateful")["ports"]):
+        yield f"it serves port {min(ports)}"
+    if process.runs(_any_of("server_programs")) or process.says(_any_of("server_arguments")):
+        yield "its command starts a data store"
+    if re.search(_any_of("embedded_databases"), _settings(process)):
+        yield "its settings name an embedded database, such as SQLite"
+    if _is_a_client(process):
+        return
+    if _is_probed_as_a_server(process):
+        yield "it is probed as a data store"
+    if served:
+        return
+    if name := _variable(process, "server_variables"):
+        yield f"it has the server's variable {name}"
+    if re.fullmatch(rf".*[-_.]({_any_of('server_names')})", process.image):
+        yield "its image is named after a data store"
+
+
+def _weak_signs(process: Process) -> Iterator[str]:
+    """Each of these is found in clients too."""
+    ending = rf"(.*[-_.])?({_any_of('name_endings')}|{_any_of('server_names')})"
+    if any(re.fullmatch(ending, name) for name in (process.image, process.workload.name)):
+        yield "it is named like a data store"
+    if ports := _ports(process).intersection(reslint_schemas.load("stateful")["shared_ports"]):
+        yield f"it serves port {min(ports)}"
+    if name := _variable(process, "server_variables") or _variable(process, "shared_variables"):
+        yield f"it has the variable {name}"
+
+
+def _data_path(process: Process) -> str | None:
+    mounts = (mount for mount in process.at["volumeMounts"] if mount["readOnly"].value is not True)
+    paths = (mount["mountPath"].text for mount in mounts)
+    return next(filter(_is_data_path, paths), None)
+
+
+def _is_data_path(path: str) -> bool:
+    return re.fullmatch(f"({_any_of('data_paths')})(/.*)?", path) is not None
+
+
+def _is_a_client(process: Process) -> bool:
+    return any(re.fullmatch(_ADDRESS_VARIABLE, name) for name in process.environment)
+
+
+def _is_probed_as_a_server(process: Process) -> bool:
+    """By a data store's own client, which names no other host."""
+    commands = (" ".join(process.at[probe]["exec"]["command"].texts) for probe in PROBES)
+    probing = (command for command in commands if re.search(_any_of("server_probes"), command))
+    return any(not re.search(_OTHER_HOST, command) for command in probing)
+
+
+def _variable(process: Process, key: str) -> str | None:
+    names = () if _is_a_client(process) else process.environment
+    return next((name for name in names if re.fullmatch(_any_of(key), name)), None)
+
+
+def _ports(process: Process) -> set[int]:
+    """Those that it declares or is probed on; with none, those that its Services lead to."""
+    at, workload = process.at, process.workload
+    declared = [port["containerPort"] for port in at["ports"] if "metric" not in port["name"].text]
+    ports = [*declared, *(at[probe]["tcpSocket"]["port"] for probe in PROBES)]
+    if not any(ports) and len(list(_lasting(workload))) == 1:
+        for service in services_of(workload, process.inventory):
+            ports += (port["targetPort"] or port["port"] for port in service["spec"]["ports"])
+    return {port.integer for port in ports if port.integer}

@@ -1,0 +1,299 @@
+"""The persistent volumes of a workload, and how far each can be reached."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import Enum
+from typing import TYPE_CHECKING, NamedTuple
+
+import reslint_schemas
+from reslint.config.settings import ClusterSettings
+from reslint.model.cluster.nodes import Cluster
+from reslint.model.kube.constraints import (
+    ANY_NODE,
+    HOSTNAME,
+    OLD_ZONE,
+    ZONE,
+    NodeSelection,
+    read_node_terms,
+)
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.selector import Requirement, Selector
+from reslint.read.document import Document, Field
+
+if TYPE_CHECKING:
+    from reslint.model.workloads.workload import Workload
+
+_DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
+_NO_PROVISIONER = "kubernetes.io/no-provisioner"
+_MANY = frozenset({"ReadWriteMany", "ReadOnlyMany"})
+_CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
+#: Disks that a pod may name without a claim, and the key that names them.
+_CLOUD_DISKS = {
+    "awsElasticBlockStore": "volumeID",
+    "azureDisk": "diskURI",
+    "cinder": "volumeID",
+    "gcePersistentDisk": "pdName",
+}
+_NETWORK_DISKS = {"iscsi": "iqn", "rbd": "image", "vsphereVolume": "volumePath"}
+_NETWORK_FILE_SYSTEMS = ("nfs", "cephfs", "azureFile", "glusterfs")
+
+
+class Storage(Enum):
+    #: Block storage attaches to one node at a time: its own, one of its zone, or any.
+    NODE = "node"
+    ZONE = "zone"
+    ANYWHERE = "anywhere"
+    #: A file system that many nodes mount.
+    SHARED = "shared"
+    #: The claim is not in the release, so nothing is known of it.
+    UNKNOWN = "unknown"
+
+
+class Claim(NamedTuple):
+    name: str
+    #: The volume, or the claim template, in the workload.
+    at: Field
+    #: The claim's own spec; absent if the claim is not in the release.
+    spec: Field
+    storage: Storage
+    class_name: str = ""
+    #: Each pod has a claim of its own.
+    per_pod: bool = False
+    #: It dies with its pod, and so holds no replacement back.
+    is_ephemeral: bool = False
+    #: The zone is chosen before the pod is placed, whatever the pod's constraints.
+    binds_immediately: bool = False
+    #: The nodes that its volume, or its class's `allowedTopologies`, admit.
+    nodes: NodeSelection = ANY_NODE
+    #: The zones that its volume's labels, or its class's parameters, name.
+    zones: tuple[str, ...] = ()
+    #: It binds to any of the PersistentVolumes that were made beforehand, wherever those are.
+    is_static: bool = False
+
+    def nodes_in(self, cluster: Cluster) -> NodeSelection:
+        """Those that can mount it, as VolumeBinding and VolumeZone have it."""
+        if not (self.zones and cluster.zones) or self.is_in_foreign_zones(cluster):
+            return self.nodes
+        return self.nodes.narrowed((Requirement(cluster.zone_key, "In", self.zones),))
+
+    def is_in_foreign_zones(self, cluster: Cluster) -> bool:
+        """Storage may have zones of its own, as on OpenStack, and serve the nodes of others."""
+        are_named = bool(self.zones and cluster.zones) and not cluster.has_placeholder_zones
+        return are_named and set(self.zones).isdisjoint(cluster.zones)
+
+    @property
+    def is_block(self) -> bool:
+        return self.storage in (Storage.NODE, Storage.ZONE, Storage.ANYWHERE)
+
+    @property
+    def keeps_own_data(self) -> bool:
+        """Each pod has one of its own, which outlives it."""
+        return self.per_pod and not self.is_ephemeral
+
+    @property
+    def is_single_pod(self) -> bool:
+        return "ReadWriteOncePod" in self.spec["accessModes"].texts
+
+
+def read_claims(
+    pod_spec: Field, templates: Field, inventory: Inventory, cluster: ClusterSettings
+) -> tuple[Claim, ...]:
+    def claim(name: str, at: Field, spec: Field) -> Claim:
+        return read_claim(name, at, spec, inventory, cluster)
+
+    # An operator's resource may hold one template where a StatefulSet holds a list.
+    per_pod = [templates] if type(templates.value) is dict else list(templates)
+    claims = [
+        claim(at["metadata"]["name"].text, at, at["spec"])._replace(per_pod=True) for at in per_pod
+    ]
+    overridden = {one.name for one in claims}
+    for volume in pod_spec["volumes"]:
+        if volume["name"].text in overridden:
+            continue
+        if spec := volume["ephemeral"]["volumeClaimTemplate"]["spec"]:
+            own = claim(volume["name"].text, volume, spec)
+            claims.append(own._replace(per_pod=True, is_ephemeral=True))
+        elif (named := volume["persistentVolumeClaim"]["claimName"]).text:
+            owner = pod_spec.document
+            found = inventory.find(
+                "PersistentVolumeClaim", inventory.namespace_of(owner), named.text, owner
+            )
+            unknown = Claim(named.text, named, named["spec"], Storage.UNKNOWN)
+            claims.append(claim(named.text, named, found["spec"]) if found else unknown)
+        elif disk := _inline_disk(volume):
+            claims.append(disk)
+    return tuple(claims)
+
+
+def _inline_disk(volume: Field) -> Claim | None:
+    for kind, source in volume.entries():
+        if kind in _CLOUD_DISKS and (at := source[_CLOUD_DISKS[kind]]):
+            return Claim(at.text, at, at["spec"], Storage.ZONE, binds_immediately=True)
+        # Many nodes may read such a disk, as long as none writes.
+        is_written = kind in _NETWORK_DISKS and source["readOnly"].value is not True
+        if is_written and (at := source[_NETWORK_DISKS[kind]]):
+            name = "/".join(filter(None, (at.text, source["lun"].as_written)))
+            return Claim(name, at, at["spec"], Storage.ANYWHERE)
+    return None
+
+
+def read_claim(
+    name: str,
+    at: Field,
+    spec: Field,
+    inventory: Inventory,
+    cluster: ClusterSettings,
+    class_at: Field | None = None,
+) -> Claim:
+    """`class_at` is where an operator's resource names the class, outside the claim's spec."""
+    near = spec.document
+    # Kubernetes reads the old annotation before the field.
+    annotated = near.root.follow(spec.path[:-1])["metadata"]["annotations"][_CLASS_ANNOTATION]
+    class_at = class_at or annotated or spec["storageClassName"]
+    volume_name = spec["volumeName"].text
+    volume = _volume(spec, inventory)
+    storage_class = _storage_class(class_at, inventory)
+    class_name = storage_class.name if storage_class else class_at.text
+    declared = dict(cluster.storage_classes).get(class_name)
+    storage = _storage(spec, declared, class_name, storage_class, volume)
+    if storage is Storage.SHARED and "ReadWriteOncePod" in spec["accessModes"].texts:
+        storage = Storage.ANYWHERE
+    mode = storage_class["volumeBindingMode"].text if storage_class else "WaitForFirstConsumer"
+    return Claim(
+        name,
+        at,
+        spec,
+        storage,
+        class_name,
+        binds_immediately=mode != "WaitForFirstConsumer",
+        nodes=_admitted_nodes(volume, storage_class),
+        zones=_volume_zones(volume) if volume else _class_zones(storage_class),
+        is_static=not (volume or volume_name)
+        and _is_static(spec, class_name, storage_class, inventory),
+    )
+
+
+def _volume(spec: Field, inventory: Inventory) -> Document | None:
+    """The one that the claim names, or else one that is reserved for it."""
+    claim = spec.document
+    if name := spec["volumeName"].text:
+        return inventory.find("PersistentVolume", None, name, claim)
+    for volume in inventory.of_kind("PersistentVolume") if _is_an_object(spec) else ():
+        reserved = volume["spec"]["claimRef"]
+        is_near = reserved["namespace"].text in ("", inventory.namespace_of(claim))
+        if reserved["name"].text == claim.name and is_near and inventory.belong(claim, volume):
+            return volume
+    return None
+
+
+def _is_an_object(spec: Field) -> bool:
+    """False for a template."""
+    return spec.document.kind == "PersistentVolumeClaim"
+
+
+def _is_static(
+    spec: Field, class_name: str, storage_class: Document | None, inventory: Inventory
+) -> bool:
+    if storage_class is not None and storage_class["provisioner"].text != _NO_PROVISIONER:
+        return False
+    return (storage_class is not None and not _is_an_object(spec)) or any(
+        volume["spec"]["storageClassName"].text == class_name
+        and (volume["spec"]["nodeAffinity"] or _volume_zones(volume))
+        and not (_is_an_object(spec) and volume["spec"]["claimRef"])
+        for volume in inventory.of_kind("PersistentVolume")
+    )
+
+
+def _volume_zones(volume: Document) -> tuple[str, ...]:
+    labels = volume["metadata"]["labels"].labels
+    written = labels.get(ZONE) or labels.get(OLD_ZONE)
+    return tuple(written.split("__")) if written else ()
+
+
+def _class_zones(storage_class: Document | None) -> tuple[str, ...]:
+    if storage_class is None:
+        return ()
+    facts = reslint_schemas.load("storage")["zone_parameters"]
+    keys = facts.get(storage_class["provisioner"].text, facts["*"])
+    parameters = storage_class["parameters"].labels
+    written = ",".join(value for key, value in parameters.items() if key.lower() in keys)
+    return tuple(written.replace(",", " ").split())
+
+
+def _storage_class(name: Field, inventory: Inventory) -> Document | None:
+    if name:
+        return inventory.find("StorageClass", None, name.text, name.document)
+    for document in inventory.of_kind("StorageClass"):
+        is_default = document["metadata"]["annotations"][_DEFAULT_CLASS].as_written == "true"
+        if is_default and inventory.belong(name.document, document):
+            return document
+    return None
+
+
+def _storage(
+    spec: Field,
+    declared: str | None,
+    class_name: str,
+    storage_class: Document | None,
+    volume: Document | None,
+) -> Storage:
+    facts = reslint_schemas.load("storage")
+    provisioner = facts["classes"].get(class_name.removesuffix("-retain"), "")
+    if storage_class is not None:
+        provisioner = storage_class["provisioner"].text
+    if volume is not None:
+        provisioner = volume["spec"]["csi"]["driver"].text or provisioner
+        if any(volume["spec"][source] for source in _NETWORK_FILE_SYSTEMS):
+            return Storage.SHARED
+        if volume["spec"]["local"] or HOSTNAME in str(_admitted_nodes(volume, None)):
+            return Storage.NODE
+    known = _provisioned_storage(provisioner, facts["provisioners"])
+    if declared == "shared" or (known is Storage.SHARED and not declared):
+        return Storage.SHARED
+    may_share = (
+        known is None
+        or provisioner in facts["shares_block_over_nfs"]
+        or (known is Storage.ANYWHERE and spec["volumeMode"].text == "Block")
+    )
+    if may_share and not declared and _MANY.intersection(spec["accessModes"].texts):
+        return Storage.SHARED
+    return Storage.ZONE if known in (None, Storage.SHARED) else known or Storage.ZONE
+
+
+def _provisioned_storage(provisioner: str, known: dict[str, str]) -> Storage | None:
+    # Rook puts its namespace before the names of the Ceph drivers.
+    name = provisioner.partition(".")[2] if provisioner.endswith(".csi.ceph.com") else ""
+    reach = known.get(provisioner) or known.get(name)
+    return Storage(reach) if reach else None
+
+
+def _admitted_nodes(volume: Document | None, storage_class: Document | None) -> NodeSelection:
+    if volume is not None:
+        terms = read_node_terms(volume["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"])
+    else:
+        terms = tuple(
+            Selector(
+                tuple(
+                    Requirement(item["key"].text, "In", item["values"].texts)
+                    for item in topology["matchLabelExpressions"]
+                )
+            )
+            for topology in (storage_class["allowedTopologies"] if storage_class else ())
+        )
+    return NodeSelection(terms) if terms else ANY_NODE
+
+
+def claims_to_create(workload: Workload, inventory: Inventory) -> list[Claim]:
+    """Those that admission has yet to accept."""
+    return [one for one in workload.claims if not inventory.is_given(one.spec.document)]
+
+
+def index_claim_users(workloads: Iterable[Workload]) -> dict[tuple[str, str], list[Workload]]:
+    """By namespace and claim name, the workloads that mount it."""
+    users: dict[tuple[str, str], list[Workload]] = defaultdict(list)
+    for workload in workloads:
+        for name in {claim.name for claim in workload.claims if not claim.per_pod}:
+            users[workload.namespace, name].append(workload)
+    return users

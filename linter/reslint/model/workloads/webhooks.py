@@ -1,0 +1,144 @@
+"""Admission and conversion webhooks, and the workloads that answer them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.selector import Labels, Selector, read_selector
+from reslint.model.workloads.pod_index import PodIndex
+from reslint.model.workloads.workload import Doubt, Workload
+from reslint.read.document import Document, Field
+
+_CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
+
+
+class Webhook(NamedTuple):
+    name: str
+    #: Its entry in `webhooks`, or a CRD's `conversion`; Kyverno's container.
+    at: Field
+    fails_open: bool
+    #: `clientConfig.service`; absent for a webhook that is called by URL.
+    service: Field
+    is_conversion: bool = False
+    #: Registered by its own pods as they start, so no manifest shows its rules.
+    is_registered_at_run_time: bool = False
+
+
+def read_webhooks(inventory: Inventory) -> Iterator[Webhook]:
+    for kind in _CONFIGURATIONS:
+        for document in inventory.of_kind(kind):
+            default = "Ignore" if document.api_version.endswith("v1beta1") else "Fail"
+            for at in document["webhooks"]:
+                fails_open = (at["failurePolicy"].text or default) == "Ignore"
+                yield Webhook(at["name"].text, at, fails_open, at["clientConfig"]["service"])
+    for document in inventory.of_kind("CustomResourceDefinition"):
+        at = document["spec"]["conversion"]
+        if at["strategy"].text == "Webhook":
+            service = at["webhook"]["clientConfig"]["service"]
+            yield Webhook(document.name, at, False, service, is_conversion=True)
+
+
+def refuses_new_pods(
+    webhook: Webhook,
+    namespace: str,
+    pods: Sequence[Labels],
+    inventory: Inventory,
+    subresource: str = "",
+) -> bool:
+    """Whether one of these pods, or its `subresource`, is refused while the webhook is down."""
+    at = webhook.at
+    if webhook.fails_open or not covers_creation(webhook, subresource):
+        return False
+    # CEL is not evaluated: a negation that names the namespace is taken to spare it.
+    conditions = (condition["expression"].text for condition in at["matchConditions"])
+    if any("!" in text and f"'{namespace}'" in text.replace('"', "'") for text in conditions):
+        return False
+    objects = read_selector(at["objectSelector"]) or Selector()
+    is_selected = selects_namespace(at["namespaceSelector"], namespace, inventory)
+    return is_selected and any(map(objects.matches, pods))
+
+
+def selects_namespace(selector: Field, namespace: str, inventory: Inventory) -> bool:
+    labels = inventory.namespace_labels(namespace, selector.document)
+    return (read_selector(selector) or Selector()).matches(labels)
+
+
+def covers_creation(webhook: Webhook, subresource: str = "") -> bool:
+    """Whether a rule of it matches the creation of a pod, or of that subresource of one."""
+    suffixes = ("/*", f"/{subresource}" if subresource else "")
+    wanted = {
+        "apiGroups": {"", "*"},
+        "apiVersions": {"v1", "*"},
+        "operations": {"CREATE", "*"},
+        "resources": {name + suffix for name in ("pods", "*") for suffix in suffixes},
+    }
+    return any(
+        entry["scope"].text != "Cluster"
+        and all(values.intersection(entry[key].texts) for key, values in wanted.items())
+        for entry in webhook.at["rules"]
+    )
+
+
+def join_webhooks(
+    webhooks: Sequence[Webhook], workloads: Sequence[Workload], pods: PodIndex, inventory: Inventory
+) -> dict[Document, Webhook]:
+    """Returns the Services that leave a webhook which fails closed with no pod."""
+    idle: dict[Document, Webhook] = {}
+    for webhook in webhooks:
+        service = service_of(webhook, inventory)
+        labels = service["spec"]["selector"].labels if service else {}
+        if service is None or not labels:
+            continue
+        selected = pods.select(inventory.namespace_of(service), Selector.of(labels))
+        for workload in selected:
+            if inventory.belong(workload.document, webhook.at.document):
+                workload.webhooks += (webhook,)
+        _doubt_if_all_are_off(webhook, selected)
+        if not selected and not webhook.fails_open:
+            idle.setdefault(service, webhook)
+    for workload in workloads:
+        if not workload.webhooks:
+            workload.webhooks = _kyverno_webhooks(workload)
+    return idle
+
+
+def _doubt_if_all_are_off(webhook: Webhook, backends: Sequence[Workload]) -> None:
+    if backends and not webhook.fails_open and all(one.is_switched_off for one in backends):
+        message = f"it runs no pod, so the API server refuses all that {webhook.name} covers"
+        hint = "Run it, or remove the webhook."
+        backends[0].doubts += (Doubt(backends[0].floor_at, message, hint),)
+
+
+def service_of(webhook: Webhook, inventory: Inventory) -> Document | None:
+    name, near = webhook.service["name"].text, webhook.at.document
+    named = inventory.find("Service", webhook.service["namespace"].text, name, near)
+    if named is not None:
+        return named
+    # A chart may write the release's namespace in the webhook, and leave it out of the Service.
+    unnamed = inventory.find("Service", inventory.default_namespace, name, near)
+    return unnamed if unnamed is not None and not unnamed.namespace else None
+
+
+def _kyverno_webhooks(workload: Workload) -> tuple[Webhook, ...]:
+    labels = workload.pod.labels
+    for container in workload.pod.containers:
+        if container.is_init or "kyverno" not in container.image + workload.name + container.name:
+            continue
+        program = container.image.partition("@")[0].rpartition("/")[2].partition(":")[0]
+        component = labels.get("app.kubernetes.io/component")
+        if program == "kyverno" or component == "admission-controller":
+            name = "Kyverno's admission webhooks"
+        elif "cleanup-controller" in (program, component):
+            name = "Kyverno's cleanup webhooks"
+        else:
+            continue
+        flags = container.at["args"].texts
+        fails_open = not {
+            "--forceFailurePolicyIgnore",
+            "--forceFailurePolicyIgnore=true",
+        }.isdisjoint(flags)
+        at = container.at
+        return (Webhook(name, at, fails_open, at["service"], is_registered_at_run_time=True),)
+    return ()

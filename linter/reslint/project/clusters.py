@@ -1,0 +1,77 @@
+"""A cluster as the simulation shows it: its nodes, and the quorums that stand on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reslint.engine.assemble import Deployed
+from reslint.errors import InputError
+from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.project.failure import Failure
+from reslint.simulate.quorum.voters import (
+    ControlPlaneQuorum,
+    SharedNode,
+    control_plane_quorum,
+    node_names,
+    shared_voter_nodes,
+)
+from reslint.wording import listed, suggestion
+
+_MOST_NAMES_LISTED = 30
+
+
+class Site(NamedTuple):
+    cluster: Cluster
+    #: Those that are deployed on it.
+    targets: list[str]
+    #: By name. Empty under a profile, whose nodes are not known.
+    nodes: dict[str, NodeGroup]
+    control_plane: ControlPlaneQuorum | None
+    shared_nodes: list[SharedNode]
+
+    def control_plane_votes(self, failure: Failure) -> int:
+        """The fewest members of the control plane's etcd that this failure leaves."""
+        voting = self.control_plane.groups if self.control_plane else ()
+        voters = sum(group.size or 0 for group in voting)
+        if failure.kind == "share":
+            return max(voters - failure.share_of(len(self.nodes)), 0)
+        if failure.kind == "node":
+            return voters - (failure.name is None or self.nodes.get(failure.name) in voting)
+        if failure.name not in self.cluster.zones:
+            return voters
+        # A member whose zone is not known may be in this one.
+        return sum(group.size or 0 for group in voting if group.zone not in (None, failure.name))
+
+
+def sites_of(releases: Sequence[Deployed]) -> list[Site]:
+    sharing: dict[Cluster, list[Deployed]] = {}
+    for deployed in releases:
+        sharing.setdefault(deployed.cluster, []).append(deployed)
+    return [
+        Site(
+            cluster,
+            [one.release.target for one in group if one.release.target],
+            {name: nodes for nodes in cluster.groups for name in node_names(nodes)},
+            control_plane_quorum(cluster),
+            shared_voter_nodes((w for one in group for w in one.release.services), cluster),
+        )
+        for cluster, group in sharing.items()
+    ]
+
+
+def require_known(failure: Failure, sites: Sequence[Site]) -> None:
+    """A misspelt name would take no pod, and everything would seem to survive."""
+    kind, name, _ = failure
+    names = (site.cluster.zones if kind == "zone" else site.nodes for site in sites)
+    known = list(dict.fromkeys(one for some in names for one in some))
+    if name is None or name in known or not sites:
+        return
+    if known:
+        cause = f"the known {kind}s are {listed(known, most=_MOST_NAMES_LISTED)}"
+        cause += suggestion(name, known)
+    elif kind == "zone":
+        cause = "the cluster has no zones; try --lose node"
+    else:
+        cause = "no node is known; give --nodes or cluster.pools, or --lose node for the worst one"
+    raise InputError(f"no {kind} is called {name}: {cause}")

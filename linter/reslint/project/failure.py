@@ -1,0 +1,141 @@
+"""A failure, and what it leaves of one workload. Every figure is the simulator's own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from heapq import nlargest
+from typing import NamedTuple
+
+from reslint.engine.result import Judged
+from reslint.errors import InputError
+from reslint.simulate.lazy_outcome import LOST_PERCENT
+from reslint.simulate.outcome import Aftermath, Outcome, PlacedNode, Range
+from reslint.simulate.verdict import FailureKind, Verdict
+
+Placement = tuple[PlacedNode, ...]
+
+
+class Failure(NamedTuple):
+    kind: FailureKind
+    #: None for the node, or the nodes, that each workload can least spare.
+    name: str | None = None
+    #: For a share of the nodes.
+    percent: int | None = None
+
+    @classmethod
+    def parse(cls, written: str) -> Failure:
+        kind, _, name = written.partition("=")
+        if kind == "zone" and name:
+            return cls("zone", name)
+        if written == "node" or (kind == "node" and name):
+            return cls("node", name or None)
+        if re.fullmatch(r"([1-9][0-9]?|100)%", written):
+            return cls("share", percent=int(written[:-1]))
+        raise InputError(
+            f"--lose takes zone=NAME, node=NAME, node, or a whole 1% to 100%; not {written}"
+        )
+
+    @property
+    def zone(self) -> str | None:
+        return self.name if self.kind == "zone" else None
+
+    def share_of(self, number: int) -> int:
+        """Rounded up."""
+        return -(-number * (self.percent or 0) // 100)
+
+    def __str__(self) -> str:
+        if self.kind == "share":
+            return f"the worst {self.percent}% of nodes"
+        return self.name or "the worst node"
+
+
+WORST_NODE = Failure("node")
+WORST_SHARE = Failure("share", percent=LOST_PERCENT)
+
+
+class Loss(NamedTuple):
+    failure: Failure
+    left: Range
+    verdict: Verdict
+    #: None where no pod is lost, or where the simulator does not say.
+    aftermath: Aftermath | None
+    #: Of the placements that the simulator gave, the one that suffers most.
+    placement: Placement
+    #: The nodes of that placement that fail.
+    lost: frozenset[PlacedNode]
+
+    @property
+    def is_drawn_at_worst(self) -> bool:
+        """Whether `placement` leaves no more than is guaranteed."""
+        return _left_in(self.placement, self.lost) == self.left.min
+
+
+def worst_failure(judged: Judged) -> Failure:
+    """The one that its verdict is about."""
+    zone = judged.survival.worst_zone
+    return WORST_NODE if zone is None else Failure("zone", zone)
+
+
+def usual_failures(outcome: Outcome) -> list[Failure]:
+    return [*(Failure("zone", zone) for zone in outcome.zone_loss), WORST_NODE, WORST_SHARE]
+
+
+def loss_of(
+    judged: Judged,
+    failure: Failure,
+    left: Range | None = None,
+    is_like: Callable[[PlacedNode], bool] = lambda _: True,
+) -> Loss:
+    """`left` is needed for a named node or another share, of which an `Outcome` knows nothing.
+
+    `is_like` tells the nodes that may stand for the failed one in a drawing.
+    """
+    outcome = judged.outcome
+    if left is None:
+        left = _left_after(outcome, failure)
+    placement, lost = _hardest_hit(outcome, failure, is_like)
+    is_spared = left == outcome.ready and not lost
+    aftermath = None if is_spared else _aftermath(outcome, failure)
+    verdict = judged.survival.after(failure.kind, failure.zone, left)
+    return Loss(failure, left, verdict, aftermath, placement, lost)
+
+
+def votes_among(judged: Judged, left: Range) -> Range:
+    """Where only some pods vote, the lost ones may all be voters."""
+    quorum = judged.workload.quorum
+    voters = quorum.voters if quorum else 0
+    others = max(judged.outcome.replicas - voters, 0)
+    return Range(max(left.min - others, 0), min(left.max, voters))
+
+
+def _left_after(outcome: Outcome, failure: Failure) -> Range:
+    if failure.kind == "zone":
+        # A zone that it does not know belongs to another target's cluster.
+        return outcome.zone_loss.get(failure.name or "", outcome.ready)
+    return outcome.share_loss if failure.kind == "share" else outcome.node_loss
+
+
+def _aftermath(outcome: Outcome, failure: Failure) -> Aftermath | None:
+    if failure.kind == "zone":
+        return outcome.after_zone_loss.get(failure.name or "", "unknown")
+    return outcome.after_node_loss if failure.kind == "node" else None
+
+
+def _hardest_hit(
+    outcome: Outcome, failure: Failure, is_like: Callable[[PlacedNode], bool]
+) -> tuple[Placement, frozenset[PlacedNode]]:
+    if failure.kind == "share":
+        return outcome.worst_for_node, frozenset()
+    if failure.kind == "zone":
+        placement = outcome.worst_for_zone.get(failure.name or "", outcome.worst_for_node)
+        return placement, frozenset(node for node in placement if node.zone == failure.name)
+    hits = [
+        (placement, frozenset(nlargest(1, filter(is_like, placement), key=lambda node: node.pods)))
+        for placement in (outcome.worst_for_node, *outcome.worst_for_zone.values())
+    ]
+    return min(hits, key=lambda hit: _left_in(*hit))
+
+
+def _left_in(placement: Placement, lost: frozenset[PlacedNode]) -> int:
+    return sum(node.pods for node in placement if node not in lost)

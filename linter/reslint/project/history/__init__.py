@@ -1,0 +1,1 @@
+"""What was there before: the baseline, and the base revision."""

@@ -1,0 +1,171 @@
+"""What a baseline's entries mean for one run: which findings they accept, and which are idle."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+
+from reslint.config.settings import Config, Target
+from reslint.engine.assemble import Assembly
+from reslint.engine.identity import Identity, moved
+from reslint.engine.result import Accepted, Report
+from reslint.engine.rule_settings import Selection
+from reslint.project.history.baseline import Baseline, Entry, entry_of, object_of
+from reslint.project.history.renames import Places
+from reslint.rule import Severity
+from reslint.sources.discover.targets import PlainTarget, is_upstream
+
+_MARK = re.compile("[0-9a-f]{32}")
+
+
+class Acceptance:
+    def __init__(
+        self,
+        baseline: Baseline,
+        assembly: Assembly,
+        config: Config,
+        selection: Selection,
+        is_partial: bool,
+    ) -> None:
+        self._baseline = baseline
+        self._selection = selection
+        self._is_partial = is_partial
+        self._is_whole_config = bool(config.targets) and not is_partial
+        self._places = Places(assembly, config)
+        self._portable = self._places.fingerprints.portable
+        self._targets = {one.release.target: one.source.target for one in assembly.releases}
+        self._present = {target.name: target for target in config.targets} | self._targets
+        self._config_path = config.path
+        self._of_other_runs = self._targets_of_other_runs()
+        self._renamed = self._renamed_targets()
+        self._files = {
+            (target.name, self._portable(path))
+            for target in self._targets.values()
+            if isinstance(target, PlainTarget)
+            for path in (*target.named, *target.found)
+        }
+        #: By target, file, kind and name. What is piped in has no place to be known by.
+        self._namesakes: dict[tuple[str | None, ...], list[Identity]] = {}
+        for identity, place in self._places.by_identity.items():
+            if identity.target or place.file:
+                key = identity.target, place.file, identity.object.kind, identity.object.name
+                self._namesakes.setdefault(key, []).append(identity)
+        self._owners = {file: target for target, file in self._files}
+        self._listed = {(e.get("target"), e.get("file"), object_of(e)) for e in baseline.entries}
+
+    def accepted(self, entries: Iterable[Entry]) -> dict[str, Accepted]:
+        """By today's fingerprint, how grave each finding was when it was accepted."""
+        return {
+            mark: Accepted(
+                Severity.WARNING if entry.get("severity") == "warning" else Severity.ERROR,
+                entry.get("verdict"),
+            )
+            for entry in entries
+            for mark in self._marks(entry)
+        }
+
+    def idle(self, report: Report) -> int:
+        """How many entries were checked, and match no finding."""
+        found = {one.fingerprint for one in (*report.findings, *report.hidden, *report.waived)}
+        checked = filter(self._was_checked, self._baseline.entries)
+        return sum(found.isdisjoint(self._marks(entry)) for entry in checked)
+
+    def renewed(self, report: Report) -> Baseline:
+        """Accepts the report's findings, and keeps the entries for what was not checked."""
+        kept = [entry for entry in self._baseline.entries if not self._was_checked(entry)]
+        fresh = (entry_of(finding, self._places) for finding in report.findings)
+        entries = {(e["fingerprint"], e.get("file")): e for e in (*kept, *fresh)}
+        recipes = {
+            name: recipe
+            for name, recipe in self._baseline.targets.items()
+            if not self._is_whole_config or name in self._of_other_runs
+        }
+        origins = {name: path for name, path in self._baseline.origins.items() if name in recipes}
+        for name, target in self._targets.items():
+            if name:
+                recipes[name], origins[name] = self._recipe(target), self._origin(target)
+        return Baseline(list(entries.values()), recipes, origins)
+
+    def _origin(self, target: Target) -> str:
+        folder = (target.chart or target.kustomize) if target.at is None else None
+        return self._portable(folder or self._config_path or ".")
+
+    def _targets_of_other_runs(self) -> set[str]:
+        """Those of another config that still exists, and the charts that this one leaves out."""
+        folders = (target.chart or target.kustomize for target in self._present.values())
+        own = set(map(self._portable, filter(None, (self._config_path, *folders))))
+        return {
+            name
+            for name, origin in self._baseline.origins.items()
+            if name not in self._present and origin not in own and self._exists(origin)
+        }
+
+    def _exists(self, portable_path: str) -> bool:
+        return os.path.lexists(os.path.join(self._places.fingerprints.root, portable_path))
+
+    def _renamed_targets(self) -> dict[str | None, str]:
+        """A name that is gone, and the one new name that is made from the very same things."""
+        before = self._baseline.targets
+        alive = self._present.keys() | self._of_other_runs
+        gone = {name: recipe for name, recipe in before.items() if name not in alive}
+        if not gone:
+            return {}
+        new = {n: self._recipe(t) for n, t in self._present.items() if n and n not in before}
+        claims, heirs = Counter(gone.values()), Counter(new.values())
+        names = {recipe: name for name, recipe in new.items()}
+        return {old: names[of] for old, of in gone.items() if claims[of] == heirs[of] == 1}
+
+    def _recipe(self, target: Target) -> str:
+        remote = [target.repo, target.chart] if is_upstream(target) else []
+        paths = [None if remote else target.chart, target.kustomize, *target.paths, *target.values]
+        words = [*remote, *map(self._portable, filter(None, paths)), target.set, target.set_flags]
+        return sha256(json.dumps(words, sort_keys=True).encode()).hexdigest()[:16]
+
+    def _target_now(self, entry: Entry) -> str | None:
+        target: str | None = entry.get("target")
+        if target is None:  # Its file may have got a target since.
+            return self._owners.get(entry.get("file") or "")
+        return self._renamed.get(target, target)
+
+    def _marks(self, entry: Entry) -> Iterator[str]:
+        """The fingerprints that its finding may have today."""
+        yield (mark := entry["fingerprint"])
+        if _MARK.fullmatch(mark) and (now := self._successor(entry)):
+            # The entry does not say whether the object had copies, and so its file in the mark.
+            for file in {None, entry.get("file")}:
+                then = Identity(object_of(entry), entry.get("target"), file)
+                yield moved(mark, entry["rule"], then, now)
+
+    def _successor(self, entry: Entry) -> Identity | None:
+        """In the same place: itself, else a sole namesake that has no entries of its own."""
+        about, file = object_of(entry), entry.get("file")
+        found = self._namesakes.get((self._target_now(entry), file, about.kind, about.name), [])
+        if len(found) > 1:
+            alike = (Identity(about, found[0].target, one) for one in (file, None))
+            return next(filter(self._places.by_identity.__contains__, alike), None)
+        for now in found:
+            if now.object == about or (entry.get("target"), file, now.object) not in self._listed:
+                return now
+        return None
+
+    def _was_checked(self, entry: Entry) -> bool:
+        if not self._selection.includes(entry["rule"]):
+            return False
+        name, file, about = self._target_now(entry), entry.get("file"), object_of(entry)
+        if self._is_whole_config:  # which also answers for the targets that it no longer has
+            if name is None and about.kind != "Cluster":
+                return bool(file and not self._exists(file))
+            return name not in self._of_other_runs
+        if not (target := self._targets.get(name)):
+            return False
+        if target.at is not None or not isinstance(target, PlainTarget):
+            return True
+        if file:
+            return not self._exists(file) or (name, file) in self._files
+        if about.kind == "Cluster":
+            return not self._is_partial
+        return Identity(about, name) in self._places.by_identity  # It was piped in.

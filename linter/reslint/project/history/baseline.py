@@ -1,0 +1,102 @@
+"""The file of accepted findings, which lets a team see only what is new."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from reslint.engine.result import ObjectId, Reported
+from reslint.errors import InputError, Location
+from reslint.project.history.renames import Places
+from reslint.read.bounded import read_bounded
+from reslint.simulate.verdict import VERDICTS
+from reslint.write import write_atomically
+
+VERSION = 1
+_REMEDY = "write it again with --write-baseline"
+
+Entry = dict[str, Any]
+
+
+class Baseline(NamedTuple):
+    entries: list[Entry]
+    #: By name, a digest of what each target was made from, by which a renamed one is known.
+    targets: Mapping[str, str]
+    #: By target, the config that lists it, or else its own folder. Several may share a baseline.
+    origins: Mapping[str, str]
+
+
+def entry_of(finding: Reported, places: Places) -> Entry:
+    place = places.of(finding)
+    return {
+        "target": finding.target,
+        "object": "/".join(filter(None, place.identity.object if place else finding.object)),
+        **({"file": place.file} if place and place.file else {}),
+        "rule": finding.rule,
+        "severity": finding.severity.value,
+        **({"verdict": finding.verdict} if finding.verdict else {}),
+        "fingerprint": finding.fingerprint,
+    }
+
+
+def object_of(entry: Entry) -> ObjectId:
+    kind, _, rest = (entry.get("object") or "").partition("/")
+    namespace, slash, name = rest.partition("/")
+    return ObjectId(kind, namespace, name) if slash else ObjectId(kind, None, rest)
+
+
+def write_baseline(path: str, baseline: Baseline) -> None:
+    def block(lines: Iterable[str]) -> str:
+        """One item to a line, in a fixed order, so that diffs are short and merges are easy."""
+        return ",".join(f"\n    {line}" for line in sorted(lines)) + "\n  "
+
+    def mapping(texts: Mapping[str, str]) -> str:
+        return "{" + block(json.dumps({name: text})[1:-1] for name, text in texts.items()) + "}"
+
+    keys = (
+        f'"version": {VERSION}',
+        f'"findings": [{block(map(json.dumps, baseline.entries))}]',
+        f'"targets": {mapping(baseline.targets)}',
+        f'"origins": {mapping(baseline.origins)}',
+    )
+    write_atomically(path, ("{\n  " + ",\n  ".join(keys) + "\n}\n").encode())
+
+
+def read_baseline_if_any(path: str) -> Baseline:
+    is_there = os.path.isfile(path) and os.path.getsize(path) > 0
+    return read_baseline(path) if is_there else Baseline([], {}, {})
+
+
+def read_baseline(path: str) -> Baseline:
+    try:
+        with open(path, "rb") as stream:
+            content = json.loads(read_bounded(stream))
+    except OSError as error:
+        raise InputError(f"cannot read the baseline {path}: {error.strerror}") from None
+    except json.JSONDecodeError as error:
+        message = f"the baseline is not JSON ({error.msg}); mend it, or delete it and {_REMEDY}"
+        raise InputError(message, Location(path, error.lineno, error.colno)) from None
+    except (ValueError, RecursionError):
+        content = None
+    version = content.get("version") if isinstance(content, dict) else None
+    if type(version) is int and version > VERSION:
+        raise InputError(f"the baseline has format {version}; upgrade reslint", Location(path))
+    entries = content.get("findings") if version == VERSION else None
+    if not isinstance(entries, list) or not all(map(_is_entry, entries)):
+        raise InputError("this is not a reslint baseline", Location(path))
+    return Baseline(entries, _texts(content.get("targets")), _texts(content.get("origins")))
+
+
+def _texts(mapping: object) -> dict[str, str]:
+    return {name: str(text) for name, text in mapping.items()} if isinstance(mapping, dict) else {}
+
+
+def _is_entry(entry: object) -> bool:
+    return (
+        isinstance(entry, dict)
+        and all(isinstance(entry.get(key), str) for key in ("fingerprint", "rule"))
+        and all(isinstance(entry.get(key), str | None) for key in ("target", "object", "file"))
+        and entry.get("verdict") in (None, *VERDICTS)
+    )

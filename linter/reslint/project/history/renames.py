@@ -1,0 +1,106 @@
+"""Follows an object from one revision to the next, when its target, file or namespace is new."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from reslint.config.settings import Config
+from reslint.engine.assemble import Assembly
+from reslint.engine.identity import Fingerprints, Identity, document_of, object_id
+from reslint.engine.result import ObjectId, Reported
+from reslint.model.workloads.workload import Workload
+from reslint.read.document import Document
+from reslint.sources.discover.targets import config_folder
+
+
+class Place(NamedTuple):
+    """Where one copy of an object stands."""
+
+    identity: Identity
+    #: For a plain manifest, its file as a fingerprint would name it.
+    file: str | None
+    #: Those of its target's name and paths, by which `prod` finds `prod` again.
+    words: frozenset[str]
+    document: Document
+    is_workload: bool
+
+    @property
+    def name(self) -> tuple[str | None, str]:
+        """With its kind, unless it is a workload: a Deployment may become a Rollout."""
+        kind, _, name = self.identity.object
+        return None if self.is_workload else kind, name
+
+
+class Places:
+    """Make it in the working folder that the assembly was read from."""
+
+    def __init__(self, assembly: Assembly, config: Config) -> None:
+        self.fingerprints = fingerprints = Fingerprints(config_folder(config))
+        self.by_identity: dict[Identity, Place] = {}
+        self._by_path: dict[tuple[str | None, ObjectId, str | None], Place] = {}
+        for source, release, _, _ in assembly.releases:
+            target = source.target
+            label = [target.name, target.chart, target.kustomize, *target.values]
+            subjects: list[Workload | Document] = [*release.workloads, *release.documents]
+            for subject in subjects:
+                document, identity = document_of(subject), fingerprints.identity(subject, release)
+                assert document is not None
+                is_plain = not source.is_rendered and document.path != "-"
+                file = fingerprints.portable(document.path) if is_plain else None
+                words = frozenset(re.findall(r"[^\W_]+", " ".join(filter(None, [*label, file]))))
+                place = Place(identity, file, words, document, isinstance(subject, Workload))
+                key = target.name, object_id(subject, release), identity.file and document.path
+                self._by_path[key] = self.by_identity.setdefault(identity, place)
+
+    def at(self, target: str | None, about: ObjectId, path: str) -> Place | None:
+        return self._by_path.get((target, about, None)) or self._by_path.get((target, about, path))
+
+    def of(self, finding: Reported) -> Place | None:
+        path = finding.workload.document.path if finding.workload else finding.location.path
+        return self.at(finding.target, finding.object, path)
+
+    def successors(self, later: Places) -> dict[Identity, Identity]:
+        """What each copy of an object is now. One that is gone may have become one that is new."""
+        gone, arrived, found = dict(self.by_identity), dict(later.by_identity), {}
+        for key in _SHARED:
+            for old, new in _likeliest_first(gone.values(), arrived.values(), key):
+                if old.identity in gone and new.identity in arrived:
+                    found[gone.pop(old.identity).identity] = arrived.pop(new.identity).identity
+        return found
+
+
+#: What an object may share with its earlier self, the surest first.
+_SHARED: tuple[Callable[[Place], Hashable], ...] = (
+    lambda place: (place.identity.target, place.file, place.name, place.identity.object),
+    lambda place: (place.identity.target, place.file, place.name),
+    lambda place: place.identity.object,
+    lambda place: place.name,
+)
+
+
+def _likeliest_first(
+    before: Iterable[Place], now: Iterable[Place], key: Callable[[Place], Hashable]
+) -> Iterator[tuple[Place, Place]]:
+    groups: dict[Hashable, tuple[list[Place], list[Place]]] = {}
+    for side, places in enumerate((before, now)):
+        for place in places:
+            groups.setdefault(key(place), ([], []))[side].append(place)
+    for olds, news in groups.values():
+        pairs = [(old, new) for old in olds for new in news if _may_be_one(old, new)]
+        yield from sorted(pairs, key=_likeness, reverse=True) if len(pairs) > 1 else pairs
+
+
+def _may_be_one(old: Place, new: Place) -> bool:
+    """Namesakes in two places, each with a namespace of its own, are two teams' objects."""
+    namespaces = {place.identity.object.namespace for place in (old, new)} - {None, "default"}
+    return len(namespaces) < 2 or (old.identity.target, old.file) == (new.identity.target, new.file)
+
+
+def _likeness(pair: tuple[Place, Place]) -> tuple[bool, float, bool]:
+    """Names count before content: a shrunk `prod` may be the very image of `staging`."""
+    old, new = pair
+    shared = len(old.words & new.words) / (len(old.words | new.words) or 1)
+    is_same_target = old.identity.target == new.identity.target
+    return is_same_target, shared, old.document.data == new.document.data

@@ -1,0 +1,1 @@
+"""YAML and JSON, parsed as kubectl and Helm parse them."""

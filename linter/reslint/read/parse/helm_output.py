@@ -1,0 +1,71 @@
+"""What Helm prints around manifests, and what its templates look like before it renders them."""
+
+import re
+
+from reslint.errors import InputError, Location
+from reslint.read.parse.span import Passage
+
+_LOG_LINES = (
+    rb"Pulled: |Digest: sha256:",
+    # --dependency-update
+    rb"Getting updates for unmanaged Helm|Hang tight while we grab|Update Complete\. ",
+    rb"\.\.\.(?:Successfully got|Unable to get) an update[^\n]*(?:\n\t[^\n]*)*",
+    rb"Saving \d+ charts|Downloading \S+ from repo |Already downloaded \S+ from repo ",
+    rb"Deleting outdated charts|Dependency \S+ did not declare a repository",
+    # --debug and warnings, when standard error is piped too
+    rb"\w+\.go:\d+: |level=(?:DEBUG|INFO|WARN) |time=\S+ level=(?:DEBUG|INFO|WARN) |WARNING: ",
+    rb'Release "[^"\n]+" (?:has been upgraded|does not exist)',
+)
+_LOG = re.compile(rb"\n(?=[^ ])(?:" + b"|".join(_LOG_LINES) + rb")[^\n]*")
+_RELEASE = re.compile(rb"(?=\nNAME: [^\n]*\n(?:LAST DEPLOYED|NAMESPACE): )")
+_SECTION = re.compile(rb"\n(?:HOOKS|MANIFEST):(?=\r?\n|\Z)")
+_NOTES = re.compile(rb"\nNOTES:\r?\n.*?(?=\n---\r?\n# Source: |\Z)", re.DOTALL)
+_SOURCE = re.compile(rb"(?:[ \t\r]*\n|#[^\n]*\n)*?# Source: ([^\r\n]+)")
+_FAILURE = re.compile(rb"^Error: ", re.MULTILINE)
+_ACTION = re.compile(
+    rb"^[^\"'#]*\{\{|\{\{[^{}]*(?:\.Values|\.Release|\.Chart|\binclude |\btemplate )"
+)
+
+UNRENDERED = (
+    "an unrendered Helm template; check its chart with `reslint check CHART` or "
+    "`helm template CHART | reslint` (if the braces are meant as text, quote the value)"
+)
+
+
+def without_chatter(text: bytes) -> bytes:
+    """Blank out Helm's logs and the frame of `install --dry-run`. Lines keep their numbers."""
+    quiet, logs = _LOG.subn(_blank, b"\n" + text)
+    if b"\nMANIFEST:" not in quiet:
+        return quiet[1:] if logs else text
+    before, *releases = _RELEASE.split(quiet)
+    return b"".join([before, *map(_manifests_of_release, releases)])[1:]
+
+
+def template_name(passage: Passage) -> str | None:
+    match = _SOURCE.match(passage.text)
+    return match[1].decode(errors="replace").strip() if match else None
+
+
+def is_unrendered(passage: Passage, error: InputError) -> bool:
+    """Whether a template action broke the YAML. Braces in a sound string break nothing."""
+    return error.location is not None and bool(
+        _ACTION.search(passage.line(error.location.line)[:1000])
+    )
+
+
+def failure(passage: Passage) -> Location | None:
+    """Where Helm's own error stands, when standard error was piped along."""
+    match = _FAILURE.search(passage.text)
+    return passage.at_offset(match.start()) if match else None
+
+
+def _manifests_of_release(text: bytes) -> bytes:
+    section = _SECTION.search(text)
+    if not section:
+        return text
+    header = b"\n" * text.count(b"\n", 0, section.start())
+    return header + _SECTION.sub(_blank, _NOTES.sub(_blank, text[section.start() :]))
+
+
+def _blank(match: re.Match[bytes]) -> bytes:
+    return b"\n" * match[0].count(b"\n")

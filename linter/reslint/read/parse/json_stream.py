@@ -1,0 +1,147 @@
+"""JSON values, one after another, as `kubectl get -o json` and `jq` print them."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from reslint.errors import InputError, Location
+from reslint.read import limits
+from reslint.read.document import DuplicateKey, FieldPath
+from reslint.read.parse.scalars import Scalar, ScalarError, as_value
+from reslint.read.parse.span import Passage
+from reslint.read.positions import Children, Outline, Parsed, Place, Positions
+
+_VALUE_START = re.compile(r"[^ \t\r\n]")
+_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]]|[^\s,:{}\[\]]+')
+_SURROGATE = re.compile(
+    r"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<lone>ud[89a-f][0-9a-f]{2}))", re.I
+)
+
+
+class _Span(NamedTuple):
+    text: str
+    offset: int
+    location: Location
+
+
+def parse_json(passage: Passage) -> Iterator[Parsed | InputError]:
+    try:
+        text = passage.text.decode()
+    except UnicodeDecodeError as error:
+        yield InputError("not valid UTF-8; save it as UTF-8", passage.at_offset(error.start))
+        return
+    # As in Go, half of a surrogate pair becomes the replacement character.
+    text = _SURROGATE.sub(lambda match: r"\ufffd" if match["lone"] else match[0], text)
+    cursor, offset = _Cursor(_Span(text, 0, Location(passage.path))), 0
+    decoder = _Decoder()
+    while match := _VALUE_START.search(text, offset):
+        span = _Span(text, match.start(), Location(passage.path, *cursor.move_to(match.start())))
+        try:
+            value, offset = decoder.decode(span)
+        except InputError as error:
+            yield error
+            offset = text.find("\n{", span.offset)
+            if offset < 0:
+                return
+        else:
+            yield Parsed(value, Positions(passage.path, _read_outline, span), decoder.repeats_keys)
+
+
+class _Decoder:
+    def __init__(self) -> None:
+        self.repeats_keys = False
+        self._decoder = json.JSONDecoder(
+            object_pairs_hook=self._mapping,
+            parse_int=_integer,
+            parse_float=_number,
+            parse_constant=_number,
+        )
+
+    def decode(self, span: _Span) -> tuple[Any, int]:
+        self.repeats_keys = False
+        try:
+            value, end = self._decoder.raw_decode(span.text, span.offset)
+        except json.JSONDecodeError as error:
+            problem = error.msg.removesuffix(" at").removesuffix(" starting")
+            location = Location(span.location.path, error.lineno, error.colno)
+            raise InputError(
+                f"not valid JSON: {problem[0].lower()}{problem[1:]}", location
+            ) from None
+        except ScalarError as error:
+            raise InputError(str(error), span.location) from None
+        except RecursionError:
+            raise InputError(limits.TOO_DEEP, span.location) from None
+        if _is_too_deep(value):
+            raise InputError(limits.TOO_DEEP, span.location)
+        return value, end
+
+    def _mapping(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        mapping = dict(pairs)
+        if len(mapping) < len(pairs):
+            self.repeats_keys = True
+        return mapping
+
+
+def _integer(text: str) -> Scalar:
+    return int(text) if len(text) <= 20 else _number(text)
+
+
+def _number(text: str) -> Scalar:
+    return as_value(float(text))
+
+
+def _is_too_deep(value: Any) -> bool:
+    level: list[Any] = [[value]]
+    for _ in range(limits.MAX_DEPTH + 1):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return False
+    return True
+
+
+class _Cursor:
+    """Lines and columns of offsets that only ever grow."""
+
+    def __init__(self, span: _Span) -> None:
+        self._text, self._offset, self._line = span.text, span.offset, span.location.line
+        self._line_start = span.offset - span.location.column + 1
+
+    def move_to(self, offset: int) -> tuple[int, int]:
+        if breaks := self._text.count("\n", self._offset, offset):
+            self._line += breaks
+            self._line_start = self._text.rfind("\n", self._offset, offset) + 1
+        self._offset = offset
+        return self._line, offset - self._line_start + 1
+
+
+def _read_outline(span: _Span) -> Outline:
+    """The text is known to be sound, so its tokens alone give the structure."""
+    tokens, cursor = _TOKEN.finditer(span.text, span.offset), _Cursor(span)
+    duplicates = []
+
+    def children_of(opening: str, path: FieldPath) -> Children | None:
+        if opening not in ("{", "["):
+            return None
+        children: Children = {}
+        first_lines: dict[str | int, int] = {}
+        while (token := next(tokens))[0] not in ("}", "]"):
+            line, column = cursor.move_to(token.start())
+            step: str | int = len(children)
+            if opening == "{":
+                step = sys.intern(json.loads(token[0]) if "\\" in token[0] else token[0][1:-1])
+                token = next(tokens)
+                if step in first_lines:
+                    duplicates.append(DuplicateKey((*path, step), first_lines[step]))
+                first_lines.setdefault(step, line)
+            children[step] = Place(line, column, children_of(token[0], (*path, step)))
+        return children
+
+    root = Place(span.location.line, span.location.column, children_of(next(tokens)[0], ()))
+    return Outline(root, duplicates)

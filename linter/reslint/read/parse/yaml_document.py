@@ -1,0 +1,99 @@
+"""One YAML document: its value now, and the places of its fields when they are wanted."""
+
+import sys
+from typing import Any
+
+from ruamel.yaml.events import (
+    AliasEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
+
+from reslint.read.document import DuplicateKey, FieldPath
+from reslint.read.parse.construct import Constructor
+from reslint.read.parse.events import NextEvent, consume, is_merge_key, scalar_of
+from reslint.read.parse.scalars import as_key, as_value
+from reslint.read.parse.span import LineNumbers, Passage
+from reslint.read.positions import Children, Outline, Parsed, Place, Positions
+
+
+def parse_yaml(passage: Passage, constructor: Constructor, template: str | None = None) -> Parsed:
+    value = consume(passage, constructor.build)
+    positions = Positions(passage.path, _read_outline, passage)
+    return Parsed(value, positions, value is not None and constructor.repeats_keys, template)
+
+
+def _read_outline(passage: Passage) -> Outline:
+    outline = consume(passage, lambda events, first: _Outliner(passage, events).outline(first))
+    return outline or Outline(Place(passage.first_line, 1, None), [])
+
+
+class _Outliner:
+    """Follows the events of a document that the constructor has already found sound."""
+
+    def __init__(self, passage: Passage, next_event: NextEvent) -> None:
+        self._lines = LineNumbers(passage)
+        self._next_event = next_event
+        self._anchored_children: dict[str, Children | None] = {}
+        self._anchored_scalars: dict[str, Any] = {}
+        self._duplicates: list[DuplicateKey] = []
+
+    def outline(self, event: Any) -> Outline:
+        return Outline(self._place(event, self._children(event, ())), self._duplicates)
+
+    def _place(self, event: Any, children: Children | None) -> Place:
+        mark = event.start_mark
+        return Place(self._lines[mark.line], mark.column + 1, children)
+
+    def _children(self, event: Any, path: FieldPath) -> Children | None:
+        kind, children = type(event), None
+        if kind is AliasEvent:
+            return self._anchored_children[event.anchor]
+        if kind is MappingStartEvent:
+            children = self._mapping(path)
+        elif kind is SequenceStartEvent:
+            children = self._sequence(path)
+        if event.anchor:
+            self._anchored_children[event.anchor] = children
+            self._anchored_scalars[event.anchor] = event
+        return children
+
+    def _sequence(self, path: FieldPath) -> Children:
+        items: Children = {}
+        while type(event := self._next_event()) is not SequenceEndEvent:
+            index = len(items)
+            items[index] = self._place(event, self._children(event, (*path, index)))
+        return items
+
+    def _mapping(self, path: FieldPath) -> Children:
+        entries: Children = {}
+        first_lines: dict[str, int] = {}
+        while type(event := self._next_event()) is not MappingEndEvent:
+            if type(event) is ScalarEvent and is_merge_key(event):
+                self._merge(entries, path)
+                continue
+            key = self._key(event)
+            place = self._place(event, self._children(self._next_event(), (*path, key)))
+            if key in first_lines:
+                self._duplicates.append(DuplicateKey((*path, key), first_lines[key]))
+            first_lines.setdefault(key, place.line)
+            entries[key] = place
+        return entries
+
+    def _key(self, event: Any) -> str:
+        if type(event) is AliasEvent:
+            return as_key(as_value(scalar_of(self._anchored_scalars[event.anchor])))
+        if event.anchor:
+            self._children(event, ())
+        return sys.intern(as_key(scalar_of(event)))
+
+    def _merge(self, entries: Children, path: FieldPath) -> None:
+        merged = self._children(self._next_event(), path) or {}
+        is_list = 0 in merged
+        for source in (
+            [item.children for item in reversed(merged.values())] if is_list else [merged]
+        ):
+            entries.update(source or {})

@@ -1,0 +1,72 @@
+"""Quotas on what a workload needs beside its pods: itself, its revisions and its named claims."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from reslint.model.kube.int_or_percent import read_count
+from reslint.model.kube.quantity import UNIT
+from reslint.model.workloads.workload import Workload
+from reslint.read.document import Document, Field
+
+#: By kind, the objects of which its controller makes one for each revision.
+_REVISIONS = {
+    "Deployment": "count/replicasets.apps",
+    "Rollout": "count/replicasets.apps",
+    "StatefulSet": "count/controllerrevisions.apps",
+    "DaemonSet": "count/controllerrevisions.apps",
+}
+_DEFAULT_HISTORY = 10
+
+
+class ObjectLimit(NamedTuple):
+    """One line of a quota, as it bears on one workload. Amounts are in thousandths."""
+
+    at: Field
+    resource: str
+    hard: int
+    #: What the workload is charged before any pod starts, and what the whole namespace is.
+    own: int
+    used: int
+    #: What old revisions add in time; None where an update of the workload is not charged.
+    history: int | None
+
+    @property
+    def refuses_first_update(self) -> bool:
+        return self.history is not None and self.used + UNIT > self.hard
+
+    @property
+    def refuses_some_update(self) -> bool:
+        return self.history is not None and self.used + self.history + UNIT > self.hard
+
+
+def object_charges(document: Document) -> Counter[str]:
+    """The object itself, and its first revision."""
+    plural = document.kind.lower() + ("es" if document.kind.endswith("s") else "s")
+    names = [f"count/{plural}.{document.group}" if document.group else f"count/{plural}"]
+    if document.kind == "Pod":
+        return Counter()  # It is charged as a pod.
+    if document.kind == "ReplicationController":
+        names.append(plural)
+    if revisions := revision_resource(document):
+        names.append(revisions)
+    return Counter(dict.fromkeys(names, UNIT))
+
+
+def revision_resource(document: Document) -> str | None:
+    return _REVISIONS.get(document.kind)
+
+
+class Objects:
+    """What the workloads of one namespace are charged as objects, running or not."""
+
+    def __init__(self, workloads: Iterable[Workload]) -> None:
+        self.used: Counter[str] = Counter()
+        self.history: Counter[str] = Counter()
+        for document in {workload.document for workload in workloads}:
+            self.used.update(object_charges(document))
+            if revisions := revision_resource(document):
+                kept = read_count(document["spec"]["revisionHistoryLimit"], _DEFAULT_HISTORY)
+                self.history[revisions] += kept * UNIT

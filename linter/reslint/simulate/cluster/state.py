@@ -1,0 +1,83 @@
+"""A release on one cluster, real or supposed, and the problems that its workloads pose there."""
+
+from __future__ import annotations
+
+from functools import cache, partial
+
+from reslint.model.cluster.nodes import Cluster
+from reslint.model.release import Release
+from reslint.model.workloads.workload import Workload
+from reslint.simulate.cluster.build import Guess, Stage
+from reslint.simulate.cluster.contention import gather, pressure_on
+from reslint.simulate.cluster.largest_pods import Heaviest
+from reslint.simulate.cluster.overcommit import Census
+from reslint.simulate.cluster.workloads import Cast, Member
+from reslint.simulate.inputs.priorities import Order
+from reslint.simulate.inputs.related import MOST_TOGETHER, NOBODY
+from reslint.simulate.scheduling.problem import Scene
+from reslint.simulate.scheduling.solver import Problem
+
+
+class World:
+    def __init__(
+        self, release: Release, cluster: Cluster, *, scheduling_only: bool, order: Order
+    ) -> None:
+        self.cast = Cast(release, cluster, scheduling_only=scheduling_only, order=order)
+        self.stage = Stage(self.cast)
+        self.census = Census(self.stage, lambda one: self.solve(one, one.floor)[1])
+        self._heaviest = Heaviest(self.stage, lambda one: self.solve(one, one.floor))
+        self._shapes: dict[object, tuple[Member, list[Problem]]] = {}
+        self._solved: dict[tuple[Workload, int], tuple[Member, list[Problem]]] = {}
+
+    def solve(self, workload: Workload, pods: int) -> tuple[Member, list[Problem]]:
+        """A problem for each guess. Workloads of one shape get the very same list."""
+        solved = self._solved.get((workload, pods))
+        if solved is None:
+            member = self.cast.member(workload, pods)
+            shape = (member, pods, self._identity(workload, member))
+            if shape not in self._shapes:
+                self._shapes[shape] = self._solve(workload, member)
+            solved = self._solved[workload, pods] = self._shapes[shape]
+        return solved
+
+    def is_overbooked(self, workload: Workload, pods: int) -> bool:
+        """Whether some pod stays Pending in every order, though perhaps another workload's."""
+        if self.census.is_overbooked(workload):
+            return True
+        searched = [problem.searched for problem in self.solve(workload, pods)[1]]
+        if None in searched:
+            return self._heaviest.is_overbooked(workload)
+        return all(one and one.is_exact and not one.can_all_start for one in searched)
+
+    def _identity(self, workload: Workload, member: Member) -> object:
+        """What, beside its member, tells a workload's problems from those of another."""
+        room, companies = self.stage.room, member.ties.companies
+        is_in_crowd = any(len(one.services) == MOST_TOGETHER for one in companies)
+        if not is_in_crowd and any(one != NOBODY for one in companies):
+            return workload
+        if room.is_limited:
+            return room.shape_of(workload) if room.is_in_crowd(workload) else workload
+        return None
+
+    def _solve(self, workload: Workload, member: Member) -> tuple[Member, list[Problem]]:
+        stage = self.stage
+        guesses = stage.guesses(member.traits)
+        if guesses is None:
+            doubt = "the pods name more nodes than can be tried in every zone"
+            anywhere = member.traits._replace(spreads=(), required_keys=(), binds_early=False)
+            member = member._replace(
+                traits=anywhere, ties=member.ties._replace(counted=()), doubt=doubt
+            )
+        members = cache(partial(gather, workload, member, stage, with_budgets=False))
+
+        def together(alone: Scene, guess: Guess) -> Scene | None:
+            if (found := members()) is None or member.doubt:
+                return None
+            return stage.together(found, guess) if len(found) > 1 else alone
+
+        problems = []
+        for guess in guesses or [Guess()]:
+            alone = stage.alone(member, stage.room.needs(workload), guess)
+            pressure = pressure_on(workload, member, alone, stage.room)
+            problems.append(Problem(alone, pressure, partial(together, alone, guess)))
+        return member, problems

@@ -1,0 +1,1 @@
+"""What the scheduler reads of each workload and each node."""

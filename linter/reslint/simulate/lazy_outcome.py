@@ -1,0 +1,261 @@
+"""The outcome for one shape of workload: ranges at once, and the rest when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from reslint.model.workloads.workload import Quorum
+from reslint.simulate.cluster.build import Stage
+from reslint.simulate.cluster.overcommit import Fullness
+from reslint.simulate.cluster.preemption import NODE, START, Occasion, zone_loss
+from reslint.simulate.cluster.workloads import Member
+from reslint.simulate.events import reasons
+from reslint.simulate.events import recovery as aftermath
+from reslint.simulate.events.drain import Eviction
+from reslint.simulate.events.nodes_needed import nodes_needed
+from reslint.simulate.events.rollout import Ending, judge_rollout, surely_completes
+from reslint.simulate.events.skew_drift import fewest_after_drift
+from reslint.simulate.inputs.node_classes import names_in
+from reslint.simulate.inputs.strategy import Update
+from reslint.simulate.outcome import (
+    Aftermath,
+    Drain,
+    NodesNeeded,
+    Obstacle,
+    Outcome,
+    PlacedNode,
+    QuorumOutcome,
+    Range,
+    Rollout,
+)
+from reslint.simulate.scheduling.bounds import bounds
+from reslint.simulate.scheduling.placements import Placements, agreed, hull
+from reslint.simulate.scheduling.problem import Pressure, Scene
+from reslint.simulate.scheduling.solver import Problem
+
+LOST_PERCENT = 30
+
+
+class Inquiries(NamedTuple):
+    """What takes more than the workload's own problems to answer."""
+
+    eviction: Callable[[], Eviction]
+    #: The problems with every pool at its largest; none if no pool can grow.
+    grown: Callable[[], list[Problem]]
+    #: The workload alone, on as many nodes as it takes.
+    enlarged: Callable[[], Scene]
+    #: Where counting shows that no node has a place for one more of its pods.
+    fullness: Callable[[], Fullness]
+    #: What the neighbours do to a problem when they fill the nodes evenly.
+    evenly: Callable[[Scene, Pressure], Pressure]
+
+
+class Forecast(Outcome):
+    def __init__(
+        self,
+        problems: list[Problem],
+        member: Member,
+        update: Update,
+        stage: Stage,
+        inquiries: Inquiries,
+        fate: aftermath.Fate,
+        quorum: Quorum | None,
+        threats: frozenset[Occasion],
+    ) -> None:
+        """There is a problem for each guess at what the manifests leave open.
+
+        `threats` are the occasions on which pods of higher priority may evict its own.
+        """
+        self._threats = threats
+        self._drifted: dict[str | None, int] = {}
+        self.problems, self._member, self._update = problems, member, update
+        self._stage, self._inquiries, self._fate = stage, inquiries, fate
+        self._zones = stage.cluster.zones
+        placements = [problem.placements for problem in problems]
+        self.replicas = update.replicas
+        self.ready = hull(one.ready for one in placements)
+        self.zone_loss = {z: hull(one.without_zone(z) for one in placements) for z in self._zones}
+        self.node_loss = hull(one.without_fullest(1) for one in placements)
+        self.is_understood = not member.doubt
+        self.exact = self.is_understood and all(one.is_exact for one in placements)
+        self.tolerated_seconds = fate.seconds
+        self.quorum = quorum and self._quorum(quorum)
+
+    def _quorum(self, quorum: Quorum) -> QuorumOutcome:
+        # Where some pods do not vote, they may be the ones that survive.
+        needed = quorum.majority + max(self.replicas - quorum.voters, 0)
+        in_zones = min((left.min for left in self.zone_loss.values()), default=0)
+        return QuorumOutcome(
+            quorum.voters, quorum.majority, in_zones >= needed, self.node_loss.min >= needed
+        )
+
+    @cached_property
+    def share_loss(self) -> Range:
+        return self.without_share(self._stage.cluster.nodes, _share)
+
+    def without_share(self, nodes: int | None, share_of: Callable[[int], int]) -> Range:
+        if nodes is None:  # In a large enough cluster, the lost nodes have all the pods.
+            return Range(0, self.ready.max - share_of(self.ready.max))
+        return hull(problem.finest.without_fullest(share_of(nodes)) for problem in self.problems)
+
+    def left_after_drift(self, zone: str | None) -> int:
+        if zone not in self._drifted:
+            left = (fewest_after_drift(problem, self._update, zone) for problem in self.problems)
+            self._drifted[zone] = min(left)
+        return self._drifted[zone]
+
+    @cached_property
+    def most_in_no_zone(self) -> int:
+        labels = {group.zone for group in self._stage.cluster.groups_in_no_zone}
+        return max(
+            sum(placed.ready.max - placed.without_zone(label).min for label in labels)
+            for placed in (problem.placements for problem in self.problems)
+        )
+
+    @cached_property
+    def _eviction(self) -> Eviction:
+        return self._inquiries.eviction()
+
+    @property
+    def drain(self) -> Drain:
+        return self._eviction.result
+
+    @property
+    def drain_reason(self) -> str:
+        return self._eviction.reason
+
+    @cached_property
+    def _ending(self) -> Ending:
+        if self.ready.max < self.replicas:
+            return Ending("stuck", "pending")
+        if self._update.unknown or not self.is_understood or not self.replicas:
+            return Ending("unknown" if self.replicas else "completes")
+        admission = self._member.admission
+        if admission.refuses_first_update:
+            return Ending("stuck", "revisions")
+        ending = self._ending_of(self.problems)
+        must_surge = self._update.updated and not self._update.unavailable
+        is_open = ending.result in ("unknown", "depends") and START not in self._threats
+        if must_surge and is_open and self._inquiries.fullness() == "everywhere":
+            ending = Ending("stuck", "surge")
+        if ending.result == "completes" and admission.refuses_some_update:
+            return Ending("depends", "revisions")
+        grown = self._inquiries.grown() if ending.obstacle in ("surge", "order") else []
+        if grown and self._ending_of(grown).result == "completes":
+            return Ending("depends", "autoscaler")
+        return ending
+
+    def _ending_of(self, problems: list[Problem]) -> Ending:
+        endings = [judge_rollout(problem, self._update) for problem in problems]
+        obstacle = next((one.obstacle for one in endings if one.obstacle), None)
+        return Ending(agreed(one.result for one in endings), obstacle)
+
+    @property
+    def rollout(self) -> Rollout:
+        return self._ending.result
+
+    @property
+    def rollout_obstacle(self) -> Obstacle | None:
+        return self._ending.obstacle
+
+    @property
+    def rollout_reason(self) -> str:
+        result, obstacle = self._ending
+        if obstacle is not None:
+            return reasons.OBSTACLES[obstacle]
+        if result != "unknown":
+            return ""
+        if known := self._update.unknown or self._member.doubt:
+            return known
+        if self.ready.min < self.replicas:
+            return "it is not shown that all the pods start"
+        if self.is_rollout_in_doubt:
+            return "there are too many placements to try"
+        return "it completes on evenly filled nodes, but other pods could pack those that it needs"
+
+    @cached_property
+    def is_rollout_in_doubt(self) -> bool:
+        if self.rollout != "unknown" or self._update.unknown or not self.is_understood:
+            return False
+        if self.ready.min < self.replicas:
+            return False  # It is the start that is in doubt.
+        if self._inquiries.fullness() != "nowhere":
+            return True
+        evenly = self._inquiries.evenly
+        eased = (bounds(one.alone, evenly(one.alone, one.pressure)) for one in self.problems)
+        return not all(surely_completes(one, self._update) for one in eased)
+
+    @cached_property
+    def pending_reason(self) -> str:
+        if self.ready.min == self.replicas:
+            return ""
+        problem = min(self.problems, key=lambda one: one.placements.ready)
+        if (
+            self._member.traits.binds_early
+            and self.problems[0].placements.ready.min == self.replicas
+        ):
+            return reasons.EARLY_VOLUMES  # The first guess leaves the volumes free.
+        where = self._stage.reach(self._member.traits)
+        return reasons.why_pending(problem, self._member, where, self.replicas)
+
+    @cached_property
+    def after_zone_loss(self) -> dict[str, Aftermath]:
+        return {zone: self._aftermath(zone) for zone in self._zones}
+
+    @cached_property
+    def after_node_loss(self) -> Aftermath:
+        return self._aftermath(None)
+
+    def _aftermath(self, zone: str | None) -> Aftermath:
+        """Of the loss of this zone, or else of a node."""
+        if not self.is_understood:
+            return "unknown"
+        if self.preempts_after(zone):
+            return "preempted"
+        if zone is None:
+            return aftermath.worst(aftermath.after_node_loss(p, self._fate) for p in self.problems)
+        return aftermath.worst(
+            aftermath.after_zone_loss(p, zone, self._fate) for p in self.problems
+        )
+
+    def preempts_after(self, zone: str | None) -> bool:
+        is_threatened = (NODE if zone is None else zone_loss(zone)) in self._threats
+        return is_threatened and any(aftermath.may_lose_more(one, zone) for one in self.problems)
+
+    @cached_property
+    def worst_for_zone(self) -> dict[str, tuple[PlacedNode, ...]]:
+        return {zone: self._worst(zone) for zone in self._zones}
+
+    @cached_property
+    def worst_for_node(self) -> tuple[PlacedNode, ...]:
+        return self._worst(None)
+
+    def _worst(self, zone: str | None) -> tuple[PlacedNode, ...]:
+        def left(one: Placements) -> tuple[Range, int]:
+            survivors = one.without_fullest(1) if zone is None else one.without_zone(zone)
+            return survivors, -one.ready.max
+
+        placements = min((problem.placements for problem in self.problems), key=left)
+        return tuple(
+            PlacedNode(name, site.zone, pods)
+            for site, nodes in zip(placements.scene.sites, placements.worst(zone), strict=True)
+            for pods, name in zip(nodes, names_in(site.classes, self._stage.cluster), strict=False)
+        )
+
+    @cached_property
+    def nodes_needed(self) -> dict[str, NodesNeeded]:
+        if not self.replicas:
+            return dict.fromkeys(self._zones or ("",), NodesNeeded(0, 0))
+        scene, is_assumed = self._inquiries.enlarged(), self._stage.cluster.nodes is None
+        return nodes_needed(scene, self._update, self._zones, is_assumed=is_assumed)
+
+    @cached_property
+    def assumptions(self) -> tuple[str, ...]:
+        where = self._stage.reach(self._member.traits)
+        return tuple(reasons.assumptions(self._member, where, self._stage.cluster))
+
+
+def _share(number: int) -> int:
+    return -(-number * LOST_PERCENT // 100)

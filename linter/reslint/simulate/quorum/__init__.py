@@ -1,0 +1,1 @@
+"""Where the voters of a quorum can stand."""

@@ -1,0 +1,53 @@
+"""How many voters can stand together, where several workloads hold them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.workloads.workload import Workload
+from reslint.simulate.quorum.voters import voter_groups
+from reslint.simulate.simulator import Simulator
+
+
+def most_on_a_node(parts: Sequence[Workload], simulator: Simulator) -> int:
+    """0 where the parts may keep away from each other, so that their shares do not add up."""
+    cluster = simulator.cluster
+    if _is_selection_unknown(parts, cluster) or any(_keys_between(parts)):
+        return 0
+    held: Counter[NodeGroup] = Counter()
+    for part in parts:
+        outcome = simulator.outcome(part)
+        for group in voter_groups(part, cluster):
+            held[group] += outcome.ready.min - outcome.node_loss.min
+    return max(held.values(), default=0)
+
+
+def most_in_zones(parts: Sequence[Workload], simulator: Simulator) -> Counter[str]:
+    """Empty where the parts may keep out of each other's zones."""
+    cluster = simulator.cluster
+    held: Counter[str] = Counter()
+    if _is_selection_unknown(parts, cluster) or any(map(cluster.is_zone_key, _keys_between(parts))):
+        return held
+    for outcome in map(simulator.outcome, parts):
+        for zone, left in outcome.zone_loss.items():
+            held[zone] += outcome.ready.min - left.min
+    return held
+
+
+def _is_selection_unknown(parts: Sequence[Workload], cluster: Cluster) -> bool:
+    reaches = (reach_of(part.pod, cluster) for part in parts)
+    return any(one.assumed or one.unknown_zone or one.named_nodes is not None for one in reaches)
+
+
+def _keys_between(parts: Sequence[Workload]) -> Iterator[str]:
+    """The topology keys of the hard constraints by which one part heeds another's pods."""
+    for part in parts:
+        others = [other.pod.labels for other in parts if other is not part]
+        terms = [(t.topology_key, t.matched) for t in part.pod.anti_affinity if t.required]
+        spreads = [(s.topology_key, s.counted) for s in part.pod.spreads if s.hard]
+        for key, selector in (*terms, *spreads):
+            if selector and any(map(selector.matches, others)):
+                yield key

@@ -1,0 +1,168 @@
+"""The control plane's own etcd, and the nodes on which two quorums meet."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.kube.constraints import HOSTNAME
+from reslint.model.kube.taints import untolerated
+from reslint.model.release import Release
+from reslint.model.workloads.workload import Quorum, Workload
+from reslint.read.document import Field
+from reslint.simulate.outcome import QuorumOutcome
+
+CONTROL_PLANE = "the control plane's etcd"
+#: RKE and k3s mark their members, which need not be the control-plane nodes.
+_ETCD_ROLE = "node-role.kubernetes.io/etcd"
+
+
+class ControlPlaneQuorum(NamedTuple):
+    outcome: QuorumOutcome
+    #: Each node of these holds one vote.
+    groups: tuple[NodeGroup, ...]
+    #: The votes in each zone; empty where some voter's zone is not known.
+    zones: dict[str, int]
+    #: False where we take every control-plane node for a member, though etcd may be external.
+    is_labelled: bool
+
+    @property
+    def nodes(self) -> list[str]:
+        return [name for group in self.groups for name in node_names(group)]
+
+    @property
+    def at(self) -> Field:
+        """The last member's Node, or its pool in the config."""
+        at = self.groups[-1].at
+        assert at is not None  # Only a profile's zones have no place, and they have no size.
+        return at
+
+    @property
+    def evidence(self) -> str:
+        return "nodes with the etcd role" if self.is_labelled else "control-plane nodes"
+
+
+class Vote(NamedTuple):
+    #: None for the control plane's etcd.
+    workload: Workload | None
+    #: Whether every placement puts a voter on the node.
+    is_certain: bool
+
+    def __str__(self) -> str:
+        return str(self.workload or CONTROL_PLANE)
+
+
+class SharedNode(NamedTuple):
+    node: str
+    #: Two or more, the certain ones first.
+    votes: tuple[Vote, ...]
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether its loss costs a vote in two quorums, wherever the pods were placed."""
+        return self.votes[1].is_certain
+
+
+def quorums_of(release: Release) -> list[tuple[Workload, Quorum]]:
+    """One that is split over several workloads comes once, with the first of them."""
+    judged = set(release.workloads)
+    return [
+        (one, one.quorum)
+        for one in release.workloads
+        if one.quorum and one is next((part for part in one.quorum.parts if part in judged), one)
+    ]
+
+
+def control_plane_quorum(cluster: Cluster) -> ControlPlaneQuorum | None:
+    """None where no control-plane node is known, as on a managed cluster."""
+    known = [group for group in cluster.groups if group.size]
+    labelled = [group for group in known if group.labels.get(_ETCD_ROLE, "false") != "false"]
+    groups = tuple(labelled or (group for group in known if group.is_control_plane))
+    if not groups:
+        return None
+    voters = nodes_in(groups)
+    majority = voters // 2 + 1
+    zones: Counter[str] = Counter()
+    for group in groups if all(group.zone for group in groups) else ():
+        zones[group.zone or ""] += group.size or 0
+    in_one_zone = max(zones.values(), default=voters)
+    outcome = QuorumOutcome(voters, majority, voters - in_one_zone >= majority, voters > majority)
+    return ControlPlaneQuorum(outcome, groups, dict(zones), bool(labelled))
+
+
+def shared_voter_nodes(workloads: Iterable[Workload], cluster: Cluster) -> list[SharedNode]:
+    """The known nodes whose loss costs, or may cost, a vote in two quorums at once.
+
+    Workloads that are no quorum are passed over.
+    """
+    votes: dict[NodeGroup, list[Vote]] = defaultdict(list)
+    control_plane = control_plane_quorum(cluster)
+    for group in control_plane.groups if control_plane else ():
+        votes[group].append(Vote(None, True))
+    for workload in workloads:
+        if workload.quorum is not None:
+            groups = voter_groups(workload, cluster)
+            vote = Vote(workload, _fills(workload, groups, cluster))
+            for group in groups:
+                votes[group].append(vote)
+    shared = [
+        SharedNode(name, tuple(sorted(votes[group], key=lambda vote: not vote.is_certain)))
+        for group in cluster.groups
+        if len(votes[group]) > 1
+        for name in node_names(group)
+    ]
+    return sorted(shared, key=lambda node: not node.is_certain)
+
+
+def voter_groups(workload: Workload, cluster: Cluster) -> list[NodeGroup]:
+    """Where a voter may stand. A cordoned node counts: it keeps the voter that it has."""
+    tolerations = workload.pod.tolerations
+    return [
+        group
+        for group in reach_of(workload.pod, cluster).selected
+        if all(taint.is_passing for taint in untolerated(group.taints, tolerations))
+    ]
+
+
+def has_room_for(workload: Workload, pods: int, cluster: Cluster) -> bool:
+    """Whether so many could each have a node, and a zone if they ask for one, of their own."""
+    reach = reach_of(workload.pod, cluster)
+    limits = [] if reach.named_nodes is None else [reach.named_nodes]
+    if all(group.size is not None for group in reach.allowed):
+        limits.append(nodes_in(reach.allowed))
+    if any(map(cluster.is_zone_key, _parting_keys(workload))):
+        limits.append(len(reach.allowed_zones))
+    return all(limit >= pods for limit in limits)
+
+
+def nodes_in(groups: Iterable[NodeGroup]) -> int:
+    return sum(group.size or 0 for group in groups)
+
+
+def node_names(group: NodeGroup) -> list[str]:
+    """A pool's nodes get made-up names; those of a profile's zone are not known."""
+    if HOSTNAME in group.labels:
+        return [group.name]
+    return [f"{group.name}-{number + 1}" for number in range(group.size or 0)]
+
+
+def _fills(workload: Workload, groups: list[NodeGroup], cluster: Cluster) -> bool:
+    """Whether each of these nodes must hold one of its voters."""
+    if workload.quorum is None or any(g.size is None or g.max_size != g.size for g in groups):
+        return False
+    if workload.quorum.voters < workload.floor or reach_of(workload.pod, cluster).assumed:
+        return False
+    nodes = nodes_in(groups)
+    one_each = HOSTNAME in _parting_keys(workload) or (
+        len({group.zone for group in groups}) == nodes
+        and any(map(cluster.is_zone_key, _parting_keys(workload)))
+    )
+    return nodes == 1 or (one_each and nodes <= workload.floor)
+
+
+def _parting_keys(workload: Workload) -> list[str]:
+    """The node labels of which no two of its pods may share a value."""
+    return [t.topology_key for t in workload.pod.anti_affinity if t.required and t.selects_self]

@@ -1,0 +1,202 @@
+"""The scheduler's filters, on states in which identical nodes are not told apart."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeVar
+
+from reslint.model.kube.constraints import HOSTNAME
+from reslint.simulate.scheduling.problem import PLENTY, Scene, Skew
+
+#: The pods of each kind on one node.
+Node = tuple[int, ...]
+#: For each site, its occupied nodes, sorted. A pooled site has all its pods on one.
+State = tuple[tuple[Node, ...], ...]
+#: A node: its site, and what it holds.
+Spot = tuple[int, Node]
+Filter = Callable[[int, Node], bool]
+T = TypeVar("T", bound=Hashable)
+
+#: The nodes that one search may look at. Counting work, not time, keeps answers repeatable.
+WORK = 250_000
+
+
+class TooCostlyError(Exception):
+    """The search has used up its work."""
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.left = WORK
+
+    def charge(self, work: int) -> None:
+        self.left -= work
+        if self.left < 0:
+            raise TooCostlyError
+
+
+class Scheduler:
+    def __init__(self, scene: Scene, pooled: tuple[bool, ...], meter: Meter) -> None:
+        self.scene, self._pooled, self._meter = scene, pooled, meter
+        self._empty: Node = (0,) * len(scene.kinds)
+        self._domains = {
+            key: [s.domains[i] for s in scene.sites] for i, key in enumerate(scene.keys)
+        }
+        self._conflicts: list[dict[str, set[int]]] = [defaultdict(set) for _ in scene.kinds]
+        for index, kind in enumerate(scene.kinds):
+            for term in kind.repels:
+                for other in term.kinds:
+                    self._conflicts[index][term.key].add(other)
+                    self._conflicts[other][term.key].add(index)
+
+    def spots(self, state: State, kind: int) -> list[Spot]:
+        """Where the next pod of this kind may go."""
+        self._meter.charge(len(state) + sum(map(len, state)))
+        spots = [spot for spot in self._candidates(state, kind) if self._has_room(*spot, kind)]
+        for passes in self._filters(state, kind):
+            if not spots:
+                break
+            spots = [spot for spot in spots if passes(*spot)]
+        self._meter.charge(len(spots))
+        return spots
+
+    def changed(self, state: State, spot: Spot, kind: int, by: int = 1) -> State:
+        site, node = spot
+        if self._pooled[site] and state[site]:
+            node = state[site][0]
+        nodes = list(state[site])
+        if node != self._empty:
+            nodes.remove(node)
+        node = with_pods(node, kind, by)
+        if node != self._empty:
+            nodes.append(node)
+            nodes.sort()
+        return (*state[:site], tuple(nodes), *state[site + 1 :])
+
+    def _candidates(self, state: State, kind: int) -> Iterator[Spot]:
+        for index, site in enumerate(self.scene.sites):
+            if site.admits[kind]:
+                if self._has_empty_node(state, index):
+                    yield index, self._empty
+                if not self._pooled[index]:
+                    yield from ((index, node) for node in dict.fromkeys(state[index]))
+
+    def _has_empty_node(self, state: State, site: int) -> bool:
+        return self._pooled[site] or len(state[site]) < self.scene.sites[site].nodes
+
+    def _has_room(self, site: int, node: Node, kind: int) -> bool:
+        kinds = self.scene.kinds
+        for index, room in enumerate(self.scene.sites[site].room):
+            if need := kinds[kind].needs[index]:
+                for pods, one in zip(node, kinds, strict=True):
+                    room -= pods * one.needs[index]
+                if need > room:
+                    return False
+        return True
+
+    def _filters(self, state: State, index: int) -> Iterator[Filter]:
+        kind = self.scene.kinds[index]
+        for key, kinds in self._conflicts[index].items():
+            yield self._apart(state, key, kinds)
+        for position, skew in enumerate(kind.skews):
+            eligible = [
+                number
+                for number, site in enumerate(self.scene.sites)
+                if site.eligible[index][position] and site.nodes
+            ]
+            spread = self._spread_on_nodes if skew.key == HOSTNAME else self._spread
+            yield spread(state, skew, eligible, skew.max_skew - (index in skew.kinds))
+        if kind.attracts and not self._is_first_of_its_sort(state, index):
+            yield from (self._beside(state, term.key, term.kinds) for term in kind.attracts)
+        if kind.volume and any(_count(nodes, kind.volume.kinds) for nodes in state):
+            yield self._beside(state, kind.volume.key, kind.volume.kinds)
+
+    def _is_first_of_its_sort(self, state: State, index: int) -> bool:
+        """A pod that seeks its own like may go anywhere while there is none."""
+        terms = self.scene.kinds[index].attracts
+        return index in terms[0].kinds and not any(
+            term.key == HOSTNAME or self._domains[term.key][site] is not None
+            for site, nodes in enumerate(state)
+            if _count(nodes, terms[0].kinds)
+            for term in terms
+        )
+
+    def _apart(self, state: State, key: str, kinds: Iterable[int]) -> Filter:
+        if key == HOSTNAME:
+            return lambda _, node: not any(node[kind] for kind in kinds)
+        domains, taken = self._domains[key], self._occupied(state, key, kinds) - {None}
+        return lambda site, _: domains[site] not in taken
+
+    def _beside(self, state: State, key: str, kinds: Iterable[int]) -> Filter:
+        if key == HOSTNAME:
+            return lambda _, node: any(node[kind] for kind in kinds)
+        domains, taken = self._domains[key], self._occupied(state, key, kinds)
+        return lambda site, _: domains[site] in taken
+
+    def _occupied(self, state: State, key: str, kinds: Iterable[int]) -> set[str | None]:
+        domains = self._domains[key]
+        return {domains[site] for site, nodes in enumerate(state) if _count(nodes, kinds)}
+
+    def _spread(self, state: State, skew: Skew, eligible: list[int], lead: int) -> Filter:
+        domains = self._domains[skew.key]
+        counts: Counter[str | None] = Counter()
+        for site in eligible:
+            counts[domains[site]] += _count(state[site], skew.kinds)
+        most = lead + (min(counts.values()) if len(counts) >= skew.min_domains else 0)
+        return lambda site, _: counts[domains[site]] <= most
+
+    def _spread_on_nodes(self, state: State, skew: Skew, eligible: list[int], lead: int) -> Filter:
+        most = lead
+        has_domains = sum(self.scene.sites[site].nodes for site in eligible) >= skew.min_domains
+        if has_domains and not any(self._has_empty_node(state, site) for site in eligible):
+            most += min(_count((node,), skew.kinds) for site in eligible for node in state[site])
+        return lambda _, node: _count((node,), skew.kinds) <= most
+
+
+def poolable(scene: Scene) -> tuple[bool, ...]:
+    """The sites that never run out of suitable nodes, where only the number of pods matters."""
+    kinds = scene.kinds
+    seeks_nodes = scene.is_volume_contested or any(
+        kind.home == HOSTNAME or any(term.key == HOSTNAME for term in kind.attracts)
+        for kind in kinds
+    )
+    shuns_nodes = any(one.key == HOSTNAME for kind in kinds for one in kind.limits)
+    asked = [
+        sum(kind.pods * kind.needs[index] for kind in (kinds[0], *kinds))
+        for index in range(len(kinds[0].needs))
+    ]
+    return tuple(
+        not seeks_nodes
+        and (site.nodes >= PLENTY or not (shuns_nodes or any(map(int.__lt__, site.room, asked))))
+        for site in scene.sites
+    )
+
+
+def with_pods(node: Node, kind: int, by: int) -> Node:
+    return (*node[:kind], node[kind] + by, *node[kind + 1 :])
+
+
+def totals(state: State, kinds: int) -> list[int]:
+    """The placed pods of each kind."""
+    nodes = [node for site in state for node in site]
+    return [sum(column) for column in zip(*nodes, strict=True)] if nodes else [0] * kinds
+
+
+def explore(starts: Iterable[T], step: Callable[[T], tuple[list[T], bool]]) -> Iterator[T]:
+    """The states where things may rest. `step` gives the next states, and whether this is one."""
+    seen = dict.fromkeys(starts)
+    waiting = list(seen)
+    while waiting:
+        state = waiting.pop()
+        following, may_rest = step(state)
+        if may_rest:
+            yield state
+        for one in following:
+            if one not in seen:
+                seen[one] = None
+                waiting.append(one)
+
+
+def _count(nodes: Iterable[Node], kinds: Iterable[int]) -> int:
+    return sum([node[kind] for node in nodes for kind in kinds])

@@ -1,0 +1,149 @@
+"""Every placement of a small scene, found by trying every order of scheduling."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from reslint.model.kube.constraints import HOSTNAME
+from reslint.simulate.outcome import Range
+from reslint.simulate.scheduling.filters import (
+    Meter,
+    Scheduler,
+    State,
+    TooCostlyError,
+    poolable,
+    totals,
+)
+from reslint.simulate.scheduling.placements import Picture, levelled, packed, span
+from reslint.simulate.scheduling.problem import PLENTY, Scene, fitting
+
+# Past these, a search would use up its work, so it is not begun.
+_MOST_SITES = 64
+_MOST_PODS = 48
+
+
+@lru_cache(maxsize=256)
+def search(scene: Scene, *, by_node: bool = False) -> Search | None:
+    """None where it costs too much. `by_node` pools no site."""
+    if len(scene.sites) > _MOST_SITES:
+        return None
+    pooled = (False,) * len(scene.sites) if by_node else poolable(scene)
+    if not all(pooled) and sum(kind.pods for kind in scene.kinds) > _MOST_PODS:
+        return None
+    meter = Meter()
+    try:
+        return Search(scene, pooled, list(_resting(Scheduler(scene, pooled, meter), meter)))
+    except TooCostlyError:
+        return None
+
+
+def _resting(scheduler: Scheduler, meter: Meter) -> Iterator[State]:
+    """Goes round by round, a pod at a time, so that it sees early when the work will run out."""
+    kinds = scheduler.scene.kinds
+    states: dict[State, None] = {((),) * len(scheduler.scene.sites): None}
+    for rounds_left in range(sum(kind.pods for kind in kinds), -1, -1):
+        following, before = [], meter.left
+        for state in states:
+            may_rest = True
+            for index, placed in enumerate(totals(state, len(kinds))):
+                spots = scheduler.spots(state, index) if placed < kinds[index].pods else []
+                following += [scheduler.changed(state, spot, index) for spot in spots]
+                may_rest = may_rest and (not spots or placed >= kinds[index].fewest)
+            if may_rest:
+                yield state
+        each, states = (before - meter.left) / len(states), dict.fromkeys(following)
+        if not states:
+            return
+        # Rounds seldom shrink before half of the remaining pods are placed.
+        if each * len(states) * rounds_left / 2 > meter.left:
+            raise TooCostlyError
+
+
+class Search:
+    def __init__(self, scene: Scene, pooled: tuple[bool, ...], states: list[State]) -> None:
+        self.scene, self.pooled, self.states = scene, pooled, states
+        self.is_exact = all(kind.fewest == kind.pods for kind in scene.kinds)
+
+    @cached_property
+    def ready(self) -> Range:
+        return span(map(_pods, self._pictures))
+
+    @property
+    def can_all_start(self) -> bool:
+        wanted = [kind.pods for kind in self.scene.kinds]
+        return any(totals(state, len(wanted)) == wanted for state in self.states)
+
+    def without_zone(self, zone: str | None) -> Range:
+        return span(self._outside(picture, zone) for picture in self._pictures)
+
+    def without_fullest(self, nodes: int) -> Range:
+        return span(_beyond_fullest(picture, nodes) for picture in self._pictures)
+
+    def without_node(self, site: int) -> Range:
+        nodes = self.scene.sites[site].nodes
+        return span(
+            _pods(picture) - lost
+            for picture in self._pictures
+            for lost in (*picture[site], *[0] * (len(picture[site]) < nodes))
+        )
+
+    def most_on_node(self, site: int) -> int:
+        return max(max(picture[site], default=0) for picture in self._pictures)
+
+    def worst(self, zone: str | None) -> Picture:
+        if zone is None:
+            return min(self._pictures, key=lambda one: (_beyond_fullest(one, 1), -_pods(one)))
+        return min(self._pictures, key=lambda one: (self._outside(one, zone), -_pods(one)))
+
+    def _outside(self, picture: Picture, zone: str | None) -> int:
+        sites = zip(self.scene.sites, picture, strict=True)
+        return sum(sum(nodes) for site, nodes in sites if site.zone != zone)
+
+    @cached_property
+    def _pictures(self) -> list[Picture]:
+        draw = self._attached if self.scene.is_volume_contested else self._extremes
+        return list(dict.fromkeys(picture for state in self.states for picture in draw(state)))
+
+    def _extremes(self, state: State) -> Iterator[Picture]:
+        """The pods of a pooled site may stand as close, or as far apart, as they like."""
+        close, apart = [], []
+        for index, nodes in enumerate(state):
+            own = tuple(sorted((node[0] for node in nodes if node[0]), reverse=True))
+            if own and self.pooled[index]:
+                spread = min(own[0], self.scene.sites[index].nodes)
+                close.append(packed(own[0], self._most_together(index)))
+                apart.append(tuple(levelled(own[0], [PLENTY] * spread)))
+            else:
+                close.append(own)
+                apart.append(own)
+        yield from (tuple(close), tuple(apart))
+
+    def _attached(self, state: State) -> Iterator[Picture]:
+        """Only the pods on the node that gets the volume start, and any node may get it."""
+        volume = self.scene.kinds[0].volume
+        holders = [
+            (index, node[0])
+            for index, nodes in enumerate(state)
+            for node in nodes
+            if volume and any(node[kind] for kind in volume.kinds)
+        ]
+        for site, pods in holders or [(0, 0)]:
+            yield tuple((pods,) if pods and index == site else () for index in range(len(state)))
+
+    def _most_together(self, index: int) -> int:
+        kind, site = self.scene.kinds[0], self.scene.sites[index]
+        for term in kind.repels:
+            has_key = term.key == HOSTNAME or self.scene.domain(site, term.key) is not None
+            if 0 in term.kinds and has_key:
+                return 1
+        skews = [one.max_skew for one in kind.skews if one.key == HOSTNAME and 0 in one.kinds]
+        return min([fitting(site.room, kind.needs), *skews])
+
+
+def _pods(picture: Picture) -> int:
+    return sum(map(sum, picture))
+
+
+def _beyond_fullest(picture: Picture, nodes: int) -> int:
+    return sum(sorted((pods for site in picture for pods in site), reverse=True)[nodes:])

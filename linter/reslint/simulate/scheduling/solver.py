@@ -1,0 +1,83 @@
+"""One workload under one guess, solved by the cheapest means that is exact."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+from reslint.simulate.inputs.constraints import EVERYWHERE
+from reslint.simulate.scheduling.bounds import bounds
+from reslint.simulate.scheduling.placements import Placements
+from reslint.simulate.scheduling.problem import Pressure, Scene
+from reslint.simulate.scheduling.search import Search, search
+
+
+class Problem:
+    def __init__(
+        self, alone: Scene, pressure: Pressure, together: Callable[[], Scene | None]
+    ) -> None:
+        """`together` gives the scene with the neighbours in it, unless they are too many."""
+        self.alone, self.pressure, self._together = alone, pressure, together
+        self.bounds = bounds(alone, pressure)
+
+    @classmethod
+    def solitary(cls, scene: Scene) -> Problem:
+        return cls(scene, Pressure.none(scene), lambda: scene)
+
+    @property
+    def is_solitary(self) -> bool:
+        return self.pressure == Pressure.none(self.alone)
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether other pods may hold a node that its own could use."""
+        return (
+            bool(self.pressure.blockers) or self.pressure.slots != Pressure.none(self.alone).slots
+        )
+
+    @cached_property
+    def together(self) -> Scene | None:
+        return self._together()
+
+    @cached_property
+    def searched(self) -> Search | None:
+        return self.together and search(self.together)
+
+    @property
+    def placements(self) -> Placements:
+        """The closed form is exact for zones and the fullest node; elsewhere, see `finest`."""
+        return self.bounds if self.bounds.is_exact else self.finest
+
+    @property
+    def finest(self) -> Placements:
+        # The closed form is exact only where the neighbours make no difference.
+        return (search(self.alone) if self.bounds.is_exact else self.searched) or self.bounds
+
+    @property
+    def most_on_any_node(self) -> int:
+        placements = self.placements
+        return max(map(placements.most_on_node, range(len(placements.scene.sites))), default=0)
+
+    def apart_per_revision(self) -> Problem:
+        together = self.together and self.together.apart_per_revision()
+        return Problem(self.alone.apart_per_revision(), self.pressure, lambda: together)
+
+    def preempted(self) -> Problem:
+        """The search knows nothing of evictions."""
+        return Problem(self.alone, self.pressure._replace(preempts=True), lambda: None)
+
+    def without_zone(self, zone: str) -> Problem:
+        slots = tuple(one for one in self.pressure.zone_slots if one.zone not in (zone, EVERYWHERE))
+        pressure = self.pressure.without_shares()._replace(zone_slots=slots)
+        together = self.together and self.together.without_zone(zone)
+        return self._changed(self.alone.without_zone(zone), pressure, together)
+
+    def without_node(self, site: int) -> Problem:
+        """One node of this site is dead."""
+        slots = (*self.pressure.slots, 0)
+        pressure = self.pressure.without_shares()._replace(slots=slots)
+        return self._changed(self.alone.without_node(site, is_cordon=False), pressure)
+
+    def _changed(self, alone: Scene, pressure: Pressure, together: Scene | None = None) -> Problem:
+        """The same workload on other nodes."""
+        return Problem(alone, pressure, lambda: together or (alone if self.is_solitary else None))

@@ -1,0 +1,97 @@
+"""Gives the charts of an earlier commit the dependencies that git does not hold."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from os.path import realpath
+from typing import NamedTuple
+
+from reslint.errors import InputError
+from reslint.read.document import Field
+from reslint.read.paths import is_within
+from reslint.sources.helm.chart import Chart, Subchart
+from reslint.sources.helm.dependencies import has_version, pinned_version
+from reslint.sources.helm.repository import fetch
+from reslint.sources.programs.git import Checkout
+
+
+class Supplier(NamedTuple):
+    earlier: Checkout
+    #: Today's dependencies. Each is lent only to a chart that asks for its version.
+    at_hand: list[Subchart]
+
+    def supply(self, folder: str, callers: tuple[str, ...] = ()) -> list[InputError]:
+        """Do in the copy what `helm dependency build` would. Returns what could not be had."""
+        folder = realpath(folder)
+        inside = realpath(os.path.join(folder, "charts"))
+        if folder in callers or not os.path.isdir(folder):
+            return []
+        if not is_within(inside, self.earlier.copy):
+            return []
+        chart, errors, callers = Chart(folder), [], (*callers, folder)
+        for sub in chart.subcharts:
+            errors += [] if sub.chart.is_packaged else self.supply(sub.chart.path, callers)
+        held = {sub.chart.name for sub in chart.subcharts}
+        missing = {
+            (entry["name"].text, entry["version"].as_written): entry
+            for entry in chart.dependencies
+            if entry["name"].text not in held
+        }
+        for index, ((name, version), entry) in enumerate(missing.items()):
+            try:
+                source = self._find(chart, entry)
+                errors += self.supply(source, callers)
+                _copy(source, os.path.join(inside, f"supplied-{index}"))
+            except (InputError, OSError):
+                errors.append(
+                    InputError(f"{name} {version}, which {chart.name} used, is not at hand")
+                )
+        return errors
+
+    def _find(self, chart: Chart, entry: Field) -> str:
+        local = chart.source_of(entry)
+        if local and os.path.isdir(local) and not is_within(chart.path, realpath(local)):
+            return local
+        name, pinned = entry["name"].text, pinned_version(chart, entry)
+        version = pinned or entry["version"].as_written
+        for _, found, asked in self.at_hand:
+            is_same_range = asked is not None and asked["version"].as_written == version
+            if found.name == name and (has_version(found, pinned) if pinned else is_same_range):
+                return found.path
+        repository = re.sub("^(@|alias:)", "", entry["repository"].text)
+        if local or not repository:
+            raise InputError(f"{name} has no repository")
+        return fetch(name, repository, version or None)
+
+
+def supplier_for(charts: Iterable[str], earlier: Checkout) -> Supplier:
+    """`charts` are today's. What is ignored and no entry of theirs names is lent as it is."""
+    at_hand = []
+    for sub in _vendored(charts):
+        if sub.entry is not None:
+            # A package is what its version says; a folder that git sees may be part of the change.
+            if sub.chart.is_packaged or earlier.is_ignored(sub.chart.path):
+                at_hand.append(sub)
+        elif earlier.is_ignored(path := sub.chart.path):
+            owner = earlier.place_of(os.path.dirname(os.path.dirname(path)))
+            asked = {entry["name"].text for entry in Chart(owner).dependencies}
+            earlier.lend([path] if os.path.isdir(owner) and sub.chart.name not in asked else [])
+    return Supplier(earlier, at_hand)
+
+
+def _vendored(charts: Iterable[str]) -> Iterator[Subchart]:
+    folders = list(dict.fromkeys(map(realpath, charts)))
+    for chart in map(Chart, filter(os.path.isdir, folders)):
+        yield from chart.subcharts
+        inner = [*chart.local_dependencies, *(sub.chart.path for sub in chart.subcharts)]
+        folders += [path for path in dict.fromkeys(map(realpath, inner)) if path not in folders]
+
+
+def _copy(source: str, place: str) -> None:
+    os.makedirs(os.path.dirname(place), exist_ok=True)
+    if os.path.isdir(source):
+        shutil.copytree(source, place)
+    else:
+        with open(source, "rb") as package, open(f"{place}.tgz", "xb") as copy:
+            shutil.copyfileobj(package, copy)

@@ -1,0 +1,176 @@
+"""Which releases a change touches."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from os.path import realpath
+
+from reslint.config.file import FILE_NAMES, find_config
+from reslint.config.settings import Config, Target
+from reslint.errors import InputError, Location
+from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES
+from reslint.read.paths import is_within, repository_root, with_parents
+from reslint.read.stream import read_bytes
+from reslint.sources.discover.coverage import answers_for, is_manifest, narrowed, unlisted
+from reslint.sources.discover.targets import (
+    EnvironmentTarget,
+    PlainTarget,
+    cluster_files,
+    is_upstream,
+)
+from reslint.sources.helm.chart import Chart
+from reslint.sources.kustomize.kustomization import Kustomization
+from reslint.sources.programs.git import untracked
+from reslint.sources.programs.git_changes import Changes
+
+_PROSE = (".md", ".rst", ".adoc")
+
+
+def nearest_configs(changes: Changes) -> list[str]:
+    """For each changed file, the config nearest above it."""
+    folders = {os.path.dirname(path) for path in changed_files(changes)}
+    return sorted(set(filter(None, map(find_config, folders))))
+
+
+def touched(
+    targets: Sequence[Target], changes: Changes, config: Config, baseline: str | None
+) -> list[Target]:
+    """Each is whole, but for plain files that git does not track."""
+    changed = changed_files(changes)
+    rules = filter(None, (config.path or FILE_NAMES[0], baseline or config.baseline))
+    is_everything = not with_parents(changed).isdisjoint(map(realpath, rules))
+    if config.targets:
+        return _reached(targets, changed, changes, is_everything)
+    is_own = answers_for(replace(config, unlisted=()))
+    changed = [path for path in changed if os.path.exists(path) or is_own(path)]
+    return _reached(list(narrowed(targets, is_own)), changed, changes, is_everything)
+
+
+def touched_unlisted(targets: Sequence[Target], changes: Changes, config: Config) -> list[Target]:
+    """The releases that the change touches, and that are not among the config's `targets`."""
+    places = [realpath(p) for t in targets for p in (*t.paths, t.chart, t.kustomize) if p]
+    places += [realpath(p) for t in targets for p in (*t.values, *cluster_files(t.settings))]
+    changed = [
+        path
+        for path in filter(answers_for(config), changed_files(changes) if config.targets else ())
+        if not any(is_within(realpath(path), place) for place in places)
+    ]
+    return _reached(unlisted(config), changed, changes, False) if changed else []
+
+
+def changed_files(changes: Changes) -> list[str]:
+    return [path for path in changes.paths if not path.lower().endswith(_PROSE)]
+
+
+def _reached(
+    targets: Sequence[Target], changed: Sequence[str], changes: Changes, is_everything: bool
+) -> list[Target]:
+    reach = with_parents(changed)
+    # A folder among the changes is a submodule, or was named in the hook's `args`.
+    folders = [realpath(path) for path in changed if os.path.isdir(path)]
+
+    def is_touched(target: Target) -> bool:
+        inputs = [realpath(path) for path in inputs_of(target)]
+        if is_everything or not reach.isdisjoint(inputs):
+            return True
+        if isinstance(target, PlainTarget):
+            inputs += map(realpath, target.found if folders else ())
+            if _has_changed_manifest(target, changed, changes, targets):
+                return True
+        return any(is_within(path, folder) for folder in folders for path in inputs)
+
+    found = [target for target in targets if is_touched(target)]
+    return list(_committed(found, changes)) if found else []
+
+
+def inputs_of(target: Target) -> Iterator[str]:
+    """The files and folders in which any change bears on the release."""
+    yield from (*target.values, *cluster_files(target.settings))
+    if isinstance(target, PlainTarget):
+        yield from target.named
+    elif target.kustomize:
+        for path in Kustomization(target.kustomize).inputs():
+            yield from _chart_inputs(path) if os.path.isdir(path) else [path]
+    elif target.chart and not is_upstream(target):
+        yield from _chart_inputs(target.chart)
+
+
+def _chart_inputs(chart: str) -> list[str]:
+    """Its folder, its `file://` dependencies at any depth, and whatever it links to."""
+    paths = [realpath(chart)]
+    for path in filter(os.path.isdir, paths):
+        inner = (os.path.join(top, n) for top, dirs, files in _walk(path) for n in (*dirs, *files))
+        for linked in (*Chart(path).local_dependencies, *filter(os.path.islink, inner)):
+            if realpath(linked) not in paths:
+                paths.append(realpath(linked))
+    return paths
+
+
+def _walk(chart: str) -> Iterator[tuple[str, list[str], list[str]]]:
+    for top, folders, files in os.walk(chart):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield top, folders, files
+
+
+def _has_changed_manifest(
+    target: PlainTarget, changed: Sequence[str], changes: Changes, targets: Sequence[Target]
+) -> bool:
+    """A file that was a manifest counts too: its budget may have been commented out."""
+    own = set(map(realpath, target.found))
+    present = [path for path in changed if realpath(path) in own]
+    if any(map(is_manifest, present)):
+        return True
+    gone = [path for path in changed if _was_among(path, target, targets)]
+    earlier = (read_bytes(changes.content_before(p), p, lenient=True) for p in (*gone, *present))
+    return any(reading.documents for reading in earlier)
+
+
+def _was_among(path: str, target: PlainTarget, targets: Sequence[Target]) -> bool:
+    if os.path.exists(path) or not path.lower().endswith(SUFFIXES):
+        return False
+    real, folder = realpath(path), os.path.dirname(path)
+    charts = (realpath(other.chart) for other in targets if other.chart)
+    return (
+        any(is_within(real, realpath(root)) for root in target.paths)
+        and not any(is_within(real, chart) for chart in charts)
+        and not any(os.path.exists(os.path.join(folder, name)) for name in KUSTOMIZATION_FILES)
+    )
+
+
+def _committed(targets: Sequence[Target], changes: Changes) -> Iterator[Target]:
+    """An untracked file must neither raise an alarm nor stand in for a missing budget."""
+    if changes.tracked is None:
+        yield from targets
+        return
+    tracked = with_parents(changes.tracked)
+    submodules = [realpath(path) for path in changes.tracked if os.path.isdir(path)]
+
+    def is_tracked(path: str) -> bool:
+        real = realpath(path)
+        return real in tracked or any(is_within(real, folder) for folder in submodules)
+
+    for target in targets:
+        if isinstance(target, PlainTarget):
+            kept = replace(target, found=tuple(filter(is_tracked, target.found)))
+            if kept.named or kept.errors or any(map(is_manifest, kept.found)):
+                yield kept
+        elif isinstance(target, EnvironmentTarget) and not all(map(is_tracked, target.values)):
+            # It must not keep the chart's defaults from being judged either.
+            if target.stands_for_defaults and is_tracked(target.chart or "."):
+                yield replace(target, name=target.stands_for_defaults, values=())
+        elif target.at is not None or is_tracked(target.chart or target.kustomize or "."):
+            yield target
+
+
+def uncommitted_parts(targets: Sequence[Target]) -> Iterator[InputError]:
+    """Helm and kustomize would read these files, and so judge what the commit does not hold."""
+    rendered = [target for target in targets if not isinstance(target, PlainTarget)]
+    if not rendered or not (others := untracked(repository_root(".") or ".", ignored=False)):
+        return
+    inputs = {realpath(path) for target in rendered for path in inputs_of(target)}
+    templates = tuple(os.path.join(path, "templates", "") for path in inputs)
+    for path in sorted(others):
+        is_template = path.startswith(templates) and not os.path.basename(path).startswith(".")
+        if path in inputs or (is_template and not path.lower().endswith(_PROSE)):
+            message = "this is not in the commit, yet was rendered; git add it, or move it away"
+            yield InputError(message, Location(os.path.relpath(path)))

@@ -1,0 +1,48 @@
+"""What is deployed from hidden folders, such as werf's `.helm`.
+
+Most hidden folders are caches, full of other people's charts. So one counts only if it is
+itself a chart, or as far as git tracks it.
+"""
+
+import os
+from collections.abc import Iterator
+
+from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, Contents, is_helmfile, is_terraform
+
+_NOT_ENTERED = ("Chart.yaml", "pyvenv.cfg", "conda-meta")
+#: What plain manifests these hold is for tests.
+_TOOLS = frozenset({".github", ".gitlab", ".circleci", ".devcontainer", ".vscode", ".idea"})
+
+
+def add_hidden(contents: Contents, folder: str) -> None:
+    if not (hidden := list(_hidden_folders(folder))):
+        return
+    from reslint.sources.programs.git_changes import tracked_in
+
+    named = {os.path.join(path, "Chart.yaml") for path in hidden} | set(tracked_in(hidden))
+    paths = sorted(filter(os.path.isfile, named))
+
+    def holding(files: list[str], *names: str) -> list[str]:
+        return sorted({os.path.dirname(path) for path in files if os.path.basename(path) in names})
+
+    charts = holding(paths, "Chart.yaml")
+    inside = tuple(os.path.join(chart, "") for chart in charts)
+    outside = [path for path in paths if not path.startswith(inside)]
+    contents.charts += [chart for chart in charts if not chart.startswith(inside)]
+    contents.kustomizations += holding(outside, *KUSTOMIZATION_FILES)
+    others = [
+        path
+        for path in outside
+        if _TOOLS.isdisjoint(path.split(os.sep)) and not os.path.islink(path)
+    ]
+    contents.files += [path for path in others if path.lower().endswith(SUFFIXES)]
+    contents.deployers += [path for path in others if is_terraform(path) or is_helmfile(path)]
+
+
+def _hidden_folders(top: str) -> Iterator[str]:
+    for folder, inner, files in os.walk(top):
+        if any(sign in files or sign in inner for sign in _NOT_ENTERED):
+            inner.clear()
+        hidden = (name for name in inner if name[0] == "." and name != ".git")
+        yield from (os.path.normpath(os.path.join(folder, name)) for name in hidden)
+        inner[:] = [name for name in inner if name[0] != "." and name != "node_modules"]

@@ -1,0 +1,231 @@
+"""The files of a chart, in a folder or packaged, and its subcharts."""
+
+from __future__ import annotations
+
+import io
+import os
+import tarfile
+import zlib
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from reslint.read import limits
+from reslint.read.document import Document, Field
+from reslint.read.paths import beside, content_of, is_within, mapping_or_empty
+from reslint.sources.helm.values_file import read_values
+from reslint.sources.programs.git import is_tracked
+
+PACKAGE_SUFFIXES = (".tgz", ".tar.gz")
+_DEEPEST = 10
+
+
+class Subchart(NamedTuple):
+    #: Its alias or name: its key in the parent's values, and its folder in `# Source:`.
+    key: str
+    chart: Chart
+    #: Its entry under the parent's `dependencies`, if it has one.
+    entry: Field | None
+
+
+class Chart:
+    """Reading never fails: what is broken reads as empty, and Helm is left to report it."""
+
+    def __init__(self, path: str, packaged: dict[str, bytes] | None = None, depth: int = 0) -> None:
+        self.path = path
+        if packaged is None and os.path.isfile(path):
+            packaged = _unpack(content_of(path))
+        self._packaged = packaged
+        self._depth = depth
+        #: For a packaged `file://` dependency, the folder that it is packaged from.
+        self.source: str | None = None
+        #: Whether that folder has changed since. `read` then gives what the folder holds.
+        self.is_stale = False
+        #: In place of `source`, if that has changed but the package is committed, and so stays.
+        self.newer_source: str | None = None
+
+    @property
+    def is_packaged(self) -> bool:
+        return self._packaged is not None
+
+    def read(self, name: str) -> bytes:
+        """`name` leads from the chart's root, with forward slashes."""
+        if self._packaged is not None:
+            return self._packaged.get(name, b"")
+        return content_of(beside(self.path, name))
+
+    def names(self, folder: str) -> list[str]:
+        """The files at any depth below one of its folders."""
+        if self._packaged is not None:
+            return sorted(name for name in self._packaged if name.startswith(f"{folder}/"))
+        return sorted(
+            os.path.relpath(os.path.join(parent, name), self.path).replace(os.sep, "/")
+            for parent, _, names in os.walk(os.path.join(self.path, folder))
+            for name in names
+        )
+
+    def loaded_names(self) -> Iterator[str]:
+        """The files that Helm may load from it, through links too."""
+        if self._packaged is not None:
+            yield from self._packaged
+            return
+        # A chart at the top of a repository may stand beside far more than it needs.
+        ignored = [line.strip() for line in self.read(".helmignore").splitlines()]
+        skipped = {os.fsdecode(line).removesuffix("/") for line in ignored} | {".git"}
+        if any(line.startswith(b"!") for line in ignored):
+            skipped = {".git"}
+        for parent, folders, names in os.walk(self.path, followlinks=True):
+            real = os.path.realpath(parent)
+            folders[:] = [
+                name
+                for name in folders
+                if name not in skipped and not is_within(real, os.path.realpath(beside(real, name)))
+            ]
+            yield from (os.path.relpath(os.path.join(parent, name), self.path) for name in names)
+
+    def mapping(self, name: str) -> Document:
+        return mapping_or_empty(self.read(name), beside(self.path, name))
+
+    @cached_property
+    def metadata(self) -> Document:
+        return self.mapping("Chart.yaml")
+
+    @cached_property
+    def values(self) -> Document:
+        return read_values(self.read("values.yaml"), beside(self.path, "values.yaml"))
+
+    @property
+    def name(self) -> str:
+        return self.metadata["name"].as_written
+
+    @property
+    def is_library(self) -> bool:
+        return self.metadata["type"].text == "library"
+
+    @cached_property
+    def dependencies(self) -> list[Field]:
+        listed = self.metadata["dependencies"] or self.mapping("requirements.yaml")["dependencies"]
+        return list(listed)
+
+    def source_of(self, dependency: Field) -> str | None:
+        """The folder that a `file://` dependency is packaged from."""
+        repository = dependency["repository"].text
+        folder = self.source if self.is_packaged else self.path
+        if not folder or not repository.startswith("file://") or "\0" in repository:
+            return None
+        return beside(folder, repository.removeprefix("file://"))
+
+    @property
+    def local_dependencies(self) -> list[str]:
+        return [path for entry in self.dependencies if (path := self.source_of(entry))]
+
+    @property
+    def has_local_parts(self) -> bool:
+        """Whether a subchart may be edited here. Telling so unpacks nothing."""
+        paths = (beside(self.path, "charts", name) for name in self._vendored_names())
+        return bool(self.local_dependencies) or any(map(os.path.isdir, paths))
+
+    @property
+    def stale_dependencies(self) -> list[Chart]:
+        """The packages whose source has changed, or that of a package inside them."""
+        found: list[Chart] = []
+        for _, chart, _ in self.subcharts if self.has_local_parts else ():
+            if chart.is_stale:
+                found.append(chart)
+            elif not chart.is_packaged:
+                found += chart.stale_dependencies
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def subcharts(self) -> list[Subchart]:
+        found = []
+        for held in self._vendored() if self._depth < _DEEPEST else ():
+            entries = [entry for entry in self.dependencies if entry["name"].text == held.name]
+            source = self.source_of(entries[0]) if entries else None
+            chart = self._as_deployed(held, Chart(source)) if source else held
+            found += [Subchart(e["alias"].text or chart.name, chart, e) for e in entries]
+            if chart.name and not entries:
+                found.append(Subchart(chart.name, chart, None))
+        return found
+
+    def package(self, more: Mapping[str, bytes] | None = None) -> bytes:
+        """Its files as `helm package` would pack them."""
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
+            for name, content in {**(self._packaged or {}), **(more or {})}.items():
+                member = tarfile.TarInfo(f"{self.name}/{name}")
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+        return packed.getvalue()
+
+    def _as_deployed(self, held: Chart, source: Chart) -> Chart:
+        """Helm installs a committed package as it is. Any other is built anew before that."""
+        if self.source and (committed := Chart(self.source).committed(held.name)):
+            # This package is built anew, and takes that one in as it is.
+            files = committed._packaged or {}
+            held.is_stale = held._packaged != files
+            held._packaged = dict.fromkeys(held._packaged or (), b"") | files
+            return held
+        held._follow(source)
+        if held.is_stale and not self.is_packaged and (committed := self.committed(held.name)):
+            committed.newer_source = source.path
+            return committed
+        return held
+
+    def committed(self, name: str) -> Chart | None:
+        """The package of this dependency that git tracks in the chart's folder."""
+        packages = (chart for chart in self._vendored() if chart.is_packaged and chart.name == name)
+        return next((package for package in packages if is_tracked(package.path)), None)
+
+    def _follow(self, source: Chart) -> None:
+        """Take the templates and values that the next `helm dependency build` would bring."""
+        if self._packaged is None or source.is_packaged or source.name != self.name:
+            return
+        names = (*self.names("templates"), *source.names("templates"), "values.yaml")
+        wanted = (name for name in names if not os.path.basename(name).startswith("."))
+        changed = {name: new for name in wanted if (new := source.read(name)) != self.read(name)}
+        self._packaged.update(changed)
+        self.source, self.is_stale = source.path, bool(changed)
+        for inner in self.stale_dependencies:
+            name = f"charts/{os.path.basename(inner.path)}"
+            if name.endswith(PACKAGE_SUFFIXES):
+                self._packaged[name] = inner.package()
+            else:
+                self._packaged.update(
+                    {f"{name}/{n}": c for n, c in (inner._packaged or {}).items()}
+                )
+            self.is_stale = True
+
+    def _vendored(self) -> Iterator[Chart]:
+        for name in self._vendored_names():
+            path, prefix = beside(self.path, "charts", name), f"charts/{name}/"
+            if name.endswith(PACKAGE_SUFFIXES):
+                yield Chart(path, _unpack(self.read(f"charts/{name}")), self._depth + 1)
+            elif self._packaged is not None:
+                files = {n.removeprefix(prefix): self.read(n) for n in self.names(prefix[:-1])}
+                yield Chart(path, files, self._depth + 1)
+            elif os.path.isdir(path):
+                yield Chart(path, None, self._depth + 1)
+
+    def _vendored_names(self) -> list[str]:
+        if self._packaged is not None:
+            return sorted({name.split("/")[1] for name in self.names("charts")})
+        try:
+            return sorted(os.listdir(os.path.join(self.path, "charts")))
+        except OSError:
+            return []
+
+
+def _unpack(package: bytes) -> dict[str, bytes]:
+    """In memory, without the folder that holds everything."""
+    files, size = {}, 0
+    try:
+        with tarfile.open(fileobj=io.BytesIO(package), mode="r:gz") as archive:
+            for member in archive:
+                if (size := size + member.size + tarfile.BLOCKSIZE) > limits.MAX_BYTES:
+                    return {}
+                if member.isfile() and (file := archive.extractfile(member)):
+                    files[member.name.partition("/")[2]] = file.read()
+    except (tarfile.TarError, zlib.error, OSError, EOFError):
+        return {}
+    return files

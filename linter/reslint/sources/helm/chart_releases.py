@@ -1,0 +1,122 @@
+"""The ways in which a chart is deployed, where no target says so."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from os.path import realpath
+from typing import TYPE_CHECKING, NamedTuple
+
+from reslint.read.paths import is_within
+from reslint.sources.helm.environments import SHARED, is_production
+
+if TYPE_CHECKING:
+    from reslint.sources.declared import Declaration
+    from reslint.sources.helm.find_values import ValuesFile
+
+
+class ChartRelease(NamedTuple):
+    #: What follows `CHART@` in its name; empty for the chart's defaults.
+    label: str = ""
+    values: tuple[str, ...] = ()
+    #: Production plainly runs this, and so not the defaults.
+    is_production: bool = False
+    #: What gives it its name and namespace.
+    declaration: Declaration | None = None
+
+
+def releases_of(
+    chart: str,
+    files: Sequence[ValuesFile],
+    declarations: Sequence[Declaration],
+    *,
+    is_named: bool,
+    is_dependency: bool,
+) -> list[ChartRelease]:
+    """`files` and `declarations` are the chart's own. A declaration outranks a guess."""
+    declared = list(_declared(chart, files, declarations))
+    used = {realpath(path) for release in declared for path in release.values}
+    guessed = [r for r in _guessed(files) if realpath(r.values[-1]) not in used]
+    others = [release for release in (*declared, *guessed) if release.values]
+    defaults = [release for release in declared if not release.values]
+    if is_named or not (is_dependency or any(release.is_production for release in others)):
+        defaults = defaults or [ChartRelease()]
+    else:
+        defaults = [r for r in defaults if r.declaration and r.declaration.has_only_files]
+    return list(_with_distinct_labels([*defaults, *others]))
+
+
+def _declared(
+    chart: str, files: Sequence[ValuesFile], declarations: Sequence[Declaration]
+) -> Iterator[ChartRelease]:
+    """Values that are written in place are not rendered, so one release stands for all such."""
+    environments = {realpath(file.path): file.environment for file in files}
+    own = realpath(os.path.join(chart, "values.yaml"))
+    seen: dict[tuple[str, ...], set[tuple[str | None, str]]] = defaultdict(set)
+    for declaration in sorted(declarations, key=lambda found: not found.has_only_files):
+        values = declaration.values_files
+        values = values[1:] if values and realpath(values[0]) == own else values
+        name = declaration.release, declaration.namespace
+        if name in seen[values] or (seen[values] and not declaration.has_only_files):
+            continue
+        seen[values].add(name)
+        labels = [environments.get(realpath(path)) or path for path in values]
+        steps = (os.path.splitext(os.path.basename(label))[0] for label in labels)
+        yield ChartRelease(
+            labels[-1] if values else "", values, any(map(is_production, steps)), declaration
+        )
+
+
+def _guessed(files: Sequence[ValuesFile]) -> Iterator[ChartRelease]:
+    """Each file, over its environment's own and one like `values-common.yaml`."""
+    shared = [file for file in files if file.environment in SHARED and file.is_plain]
+    lower = shared if len(shared) == 1 else []
+    environments: dict[str, list[ValuesFile]] = defaultdict(list)
+    for file in (file for file in files if file not in lower):
+        environments[file.environment].append(file)
+    if lower and not any(file.is_plain and is_production(file.environment) for file in files):
+        yield ChartRelease(lower[0].environment or lower[0].path, (lower[0].path,))
+    for environment, members in environments.items():
+        for stack in _stacks(members):
+            paths = tuple(file.path for file in (*lower, *stack))
+            is_live = is_production(environment) and stack[-1].is_plain
+            yield ChartRelease(environment or paths[-1], paths, is_live)
+
+
+def _stacks(files: Sequence[ValuesFile]) -> Iterator[list[ValuesFile]]:
+    """The files of one environment, each over the base and the parts of its folder.
+
+    Those are judged without it too, as it may be an alternative, or another chart's.
+    """
+    folders: dict[str, list[ValuesFile]] = defaultdict(list)
+    for file in files:
+        folders[os.path.dirname(os.path.abspath(file.path))].append(file)
+    stacks: dict[str, list[ValuesFile]] = {}
+    for folder in sorted(folders):
+        above = max((other for other in stacks if is_within(folder, other)), key=len, default="")
+        members = folders[folder]
+        bases = [file for file in members if file.role == "base"]
+        own = bases if len(bases) == 1 else []
+        for file in members:
+            if file.role == "part" and all(file.keys.isdisjoint(other.keys) for other in own):
+                own = [*own, file]
+        stack = [*stacks.get(above, []), *own]
+        if os.path.basename(folder) == members[0].environment:
+            stacks[folder] = stack  # `prod/values.yaml` lies under `prod/eu/values.yaml` too.
+        rest = [file for file in members if file not in own]
+        if own and (len(bases) == 1 or not rest):
+            yield stack
+        yield from ([*stack, file] for file in rest)
+
+
+def _with_distinct_labels(releases: Sequence[ChartRelease]) -> Iterator[ChartRelease]:
+    """Namesakes are called after their declaration or their file. The first defaults need none."""
+    namesakes = Counter(release.label for release in releases)
+    taken: Counter[str] = Counter()
+    for release in releases:
+        label, declaration = release.label, release.declaration
+        if namesakes[label] > 1 and (label or taken[label]):
+            label = declaration.name if declaration else release.values[-1]
+        taken[label] += 1
+        yield release._replace(label=label if taken[label] == 1 else f"{label}-{taken[label]}")

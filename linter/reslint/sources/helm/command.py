@@ -1,0 +1,193 @@
+"""`helm template`, for Helm 3 and 4."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reslint.errors import InputError, Location
+from reslint.read.bounded import require_fit, why_unreadable
+from reslint.read.paths import beside, content_of
+from reslint.sources.helm import capabilities
+from reslint.sources.helm.chart import Chart
+from reslint.sources.helm.set_values import as_option, assignments, flag_assignments
+from reslint.sources.programs.process import ProgramError, run
+from reslint.sources.programs.redact import values_in, values_to_mask
+from reslint.sources.programs.stderr import complaint
+
+_TEMPLATE_LINE = re.compile(r"[^\s/(\"]+/((?:charts/[^\s/]+/)*templates/[^\s:\"]+)(?::(\d+))?")
+
+
+@dataclass(frozen=True)
+class Installation:
+    """A chart and all that goes into rendering it. Vary it with `dataclasses.replace`."""
+
+    #: A local folder or package.
+    chart: str
+    release: str
+    kubernetes: str
+    namespace: str | None = None
+    values: tuple[str, ...] = ()
+    #: Laid over `values`, as one more file would be.
+    extra_values: Mapping[str, Any] = field(default_factory=dict)
+    #: Laid over those; a key may be a dotted path.
+    set: Mapping[str, Any] = field(default_factory=dict)
+    #: In the syntax of `--set`, and laid over everything.
+    set_flags: tuple[str, ...] = ()
+    api_versions: tuple[str, ...] = ()
+
+
+def template(installation: Installation) -> bytes:
+    """What Helm prints; InputError if it fails. Safe to call from several threads."""
+    for path in installation.values:
+        if "://" not in path and (fault := _values_fault(path)):
+            raise InputError(f"the values file {path} {fault}")
+    stdin = json.dumps(installation.extra_values, ensure_ascii=False).encode()
+    try:
+        with _prepared(installation) as chart:
+            return run_helm([*_options(installation), "--", installation.release, chart], stdin)
+    except ProgramError as error:
+        said = complaint(error.message, _secrets(error.message, installation))
+        message = f"helm could not render the chart: {said}; {_remedy(error.message, installation)}"
+        raise InputError(message, _blamed(error.message, installation)) from None
+
+
+def run_helm(arguments: Sequence[str], stdin: bytes = b"") -> bytes:
+    return run([helm_program(), *arguments], stdin)
+
+
+def helm_program() -> str:
+    program = os.environ.get("HELM_BIN") or "helm"  # Helm sets it for its plugins
+    if not shutil.which(program):
+        remedy = "install Helm 3 or 4 (https://helm.sh/docs/intro/install/), or set HELM_BIN"
+        raise InputError(f"{program} is not on PATH, and is needed to render a chart; {remedy}")
+    return program
+
+
+def default_release(chart_name: str) -> str:
+    """The chart's name, made fit for a release."""
+    return re.sub(r"[^a-z0-9]+", "-", chart_name.lower())[:53].strip("-") or "release"
+
+
+def _values_fault(path: str) -> str | None:
+    try:
+        found = os.stat(path)
+        require_fit(found.st_size)
+    except (OSError, ValueError) as error:
+        if isinstance(error, FileNotFoundError) and not os.path.islink(path):
+            return "does not exist"
+        return f"cannot be read: {why_unreadable(path, error)}"
+    return None if stat.S_ISREG(found.st_mode) else "is not a regular file"
+
+
+@contextmanager
+def _prepared(installation: Installation) -> Iterator[str]:
+    """The chart; or a copy, if dependencies must be packed anew or its APIs cut down."""
+    chart = Chart(installation.chart)
+    files = {
+        os.path.relpath(dependency.path, chart.path): dependency.package()
+        for dependency in ([] if chart.is_packaged else chart.stale_dependencies)
+    }
+    if capabilities.asks_for_apis(chart, installation.values):
+        narrowing = capabilities.narrowing_template(len(_api_versions(installation)))
+        files[capabilities.FIRST_TEMPLATE] = narrowing
+    if not files:
+        yield os.path.abspath(chart.path)
+        return
+    try:
+        with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
+            yield _copy(chart, files, scratch)
+    except OSError as error:
+        raise InputError(f"cannot copy the chart to a temporary folder: {error}") from None
+
+
+def _copy(chart: Chart, files: Mapping[str, bytes], scratch: str) -> str:
+    """A copy of the chart with these files added or replaced."""
+    if chart.is_packaged:
+        package = Path(scratch, "chart.tgz")
+        package.write_bytes(chart.package(files))
+        return str(package)
+    copy = Path(scratch, "chart")
+    # Not copytree: a read-only chart must give a copy that can be added to.
+    for name in chart.loaded_names():
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(beside(chart.path, name), copy / name)
+    for name, content in files.items():
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        (copy / name).write_bytes(content)
+    return str(copy)
+
+
+def _api_versions(installation: Installation) -> list[str]:
+    return [*capabilities.served_apis(installation.kubernetes), *installation.api_versions]
+
+
+def _options(installation: Installation) -> list[str]:
+    files = [path if "://" in path else os.path.abspath(path) for path in installation.values]
+    return [
+        "template",
+        "--include-crds",
+        f"--kube-version={installation.kubernetes}.0",
+        # Without it, Helm would take the namespace of whichever cluster was last used.
+        f"--namespace={installation.namespace or 'default'}",
+        f"--api-versions={_csv(_api_versions(installation))}",
+        *([f"--values={_csv(files)}"] if files else []),
+        *(["--values=-"] if installation.extra_values else []),
+        *map(as_option, assignments(installation.set)),
+        *(f"--set={flag}" for flag in installation.set_flags),
+    ]
+
+
+def _csv(items: Sequence[str]) -> str:
+    return ",".join('"{}"'.format(i.replace('"', '""')) if set(i) & set(',"') else i for i in items)
+
+
+def _remedy(said: str, installation: Installation) -> str:
+    chart = installation.chart
+    chart = shlex.quote(f"./{chart}" if chart.startswith("-") else chart)
+    if "missing in charts/ directory" in said:
+        return f"run `helm dependency build {chart}`"
+    if "requires kubeVersion" in said:
+        return "give the cluster's version with --kube-version, or `kubernetes` in the config"
+    if "release name" in said:
+        return "choose another with --release, or `release` in the target"
+    if "library charts" in said:
+        return "check a chart that uses it"
+    if "execution error" in said or "specifications of the schema" in said:
+        return "give the values it needs with -f or --set, or in a target of .reslint.yaml"
+    return f"`helm template --debug {chart}` with the same values shows more"
+
+
+def _secrets(said: str, installation: Installation) -> set[str]:
+    files = [*map(values_in, installation.values), dict(installation.extra_values)]
+    flags = (one for flag in installation.set_flags for one in flag_assignments(flag))
+    given = [(key, value) for key, value, _ in (*assignments(installation.set), *flags)]
+    found = values_to_mask(Chart(installation.chart), [*(((), data) for data in files), *given])
+    if "failed parsing --set" in said:  # what follows a comma in a value is taken for a key
+        found.update(installation.set_flags)
+    return found
+
+
+def _blamed(said: str, installation: Installation) -> Location | None:
+    """The local file that Helm's message names; of a chain of templates, the innermost."""
+    in_yaml = re.search(r"yaml: (?:unmarshal errors:\s+)?line (\d+)", said)
+    line = int(in_yaml[1]) if in_yaml else 1
+    for path in installation.values:
+        if os.path.abspath(path) in said:
+            return Location(path, line)
+    named = _TEMPLATE_LINE.findall(said)[::-1]
+    named.sort(key=lambda found: not found[1])
+    own = [(name, "") for name in ("values.yaml", "Chart.yaml") if f"cannot load {name}" in said]
+    for name, number in (*named, *own):
+        if os.path.isfile(path := beside(installation.chart, name)):
+            # A YAML error counts the lines of the output, which may outnumber the template's.
+            return Location(path, min(int(number or line), len(content_of(path).splitlines()) or 1))
+    return None

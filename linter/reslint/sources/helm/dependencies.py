@@ -1,0 +1,63 @@
+"""Which version of each dependency a chart asks for, and whether `charts/` holds it."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reslint.read.document import Field
+from reslint.read.paths import repository_root
+from reslint.sources.helm.chart import Chart
+from reslint.sources.helm.repository import EXACT_VERSION
+
+
+def pinned_version(chart: Chart, dependency: Field) -> str | None:
+    """None for a range that no lock file settles."""
+    if EXACT_VERSION.fullmatch(written := dependency["version"].as_written):
+        return written
+    locks = (chart.mapping(name)["dependencies"] for name in ("Chart.lock", "requirements.lock"))
+    name = dependency["name"].text
+    versions = {e["version"].as_written for lock in locks for e in lock if e["name"].text == name}
+    return versions.pop() if len(versions) == 1 else None
+
+
+def has_version(chart: Chart, version: str) -> bool:
+    def bare(text: str) -> str:
+        return text.removeprefix("v").partition("+")[0]
+
+    return bare(chart.metadata["version"].as_written) == bare(version)
+
+
+class Mismatch(NamedTuple):
+    """A dependency that Helm renders otherwise than its chart asks for."""
+
+    words: str
+    #: What was rendered is also what will be deployed.
+    is_deployed: bool
+
+
+def mismatches(chart: Chart) -> Iterator[Mismatch]:
+    asking = Chart(chart.source) if chart.source else chart
+    for entry in asking.dependencies:
+        name, version = entry["name"].text, pinned_version(asking, entry)
+        if os.path.isfile(os.path.join(chart.path, "charts", f"{name}-{version}.tgz")):
+            continue  # spares unpacking it
+        held = [sub.chart for sub in chart.subcharts if sub.chart.name == name]
+        if not held:
+            yield Mismatch(f"{asking.path} asks for {name}, which was not rendered", False)
+        elif version and not any(has_version(subchart, version) for subchart in held):
+            found = held[0].metadata["version"].as_written
+            words = f"{asking.path} asks for {name} {version}, but {found} was rendered"
+            yield Mismatch(words, _is_deployed(held[0], asking))
+    for _, subchart, _ in chart.subcharts if chart.has_local_parts else ():
+        if subchart.newer_source:
+            words = f"{subchart.newer_source} has changed, but the committed {subchart.path}"
+            yield Mismatch(f"{words} is what Helm deploys, and what was judged", True)
+        if subchart.source or not subchart.is_packaged:
+            yield from mismatches(subchart)
+
+
+def _is_deployed(subchart: Chart, parent: Chart) -> bool:
+    """A download that git does not keep is made anew, at the version that is asked for."""
+    if subchart.source or not subchart.is_packaged or not repository_root(parent.path):
+        return True
+    return parent.committed(subchart.name) is not None

@@ -1,0 +1,55 @@
+"""Guesses which values file went into `helm template`, from what came out."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from reslint.errors import Location
+from reslint.read.document import Document, Field
+from reslint.read.paths import content_of
+from reslint.sources.helm.trace.keys import KeyMap
+from reslint.sources.helm.trace.values import Layer, merged, value_at
+from reslint.sources.helm.values_file import read_values
+from reslint.sources.load.tracing import chart_location
+
+
+class PipedChart:
+    """`keys` knows nothing of the values; `files` may be values files, and are read on demand."""
+
+    def __init__(self, keys: KeyMap, documents: Sequence[Document], files: Iterable[str]) -> None:
+        self._keys = keys
+        self._documents = documents
+        self._files = files
+        self._defaults = KeyMap(keys.scope.chart, documents, [])
+
+    def locate(self, field: Field) -> Location | None:
+        origin = self._keys.origin(field)
+        if not origin.key:
+            return chart_location(self._keys, field)
+        differs = origin != self._defaults.origin(field)
+        # An empty key agrees with whatever is laid over it.
+        if not differs and value_at(self._default_values, origin.key):
+            return origin.location
+        found = [
+            location
+            for document, keys in self._with_each_file
+            if value_at(document.data, origin.key) not in (None, {}, [], "")
+            and (location := keys.origin(field).location)
+            and location.path == document.path
+        ]
+        if len(found) == 1:
+            return found[0]
+        return self._keys.template_line(field) if differs or found else origin.location
+
+    @cached_property
+    def _default_values(self) -> object:
+        return merged(scope.layers[0] for scope in [*self._keys.scope.family()][::-1])
+
+    @cached_property
+    def _with_each_file(self) -> list[tuple[Document, KeyMap]]:
+        documents = (read_values(content_of(path), path) for path in self._files)
+        chart = self._keys.scope.chart
+        return [
+            (one, KeyMap(chart, self._documents, [Layer((), one.data, one.locate)]))
+            for one in documents
+            if not (one["apiVersion"] and one["kind"])
+        ]

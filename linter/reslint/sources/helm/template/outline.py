@@ -1,0 +1,150 @@
+"""Arranges a template's output by its indentation: the YAML it makes, and could make."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from reslint.errors import Location
+from reslint.read.document import FieldPath
+from reslint.sources.helm.template.value import Ghost, Hole, Piece, Text, Value
+
+#: Names for nodes that are no key: a list item, and a block that an action prints.
+ITEM, SPLICE = "- ", "{{}}"
+_HOLE = "\0"
+_LINE = re.compile(r"""( *)((?:-(?: +|$))*)(?:("[^"]*"|'[^']*'|[^\s"'{\[#][^:]*?) *:(?: +|$))?""")
+
+
+@dataclass(eq=False)
+class Node:
+    name: str
+    indent: int
+    place: Location | None = None
+    is_live: bool = True
+    #: The keys that keep it out of the output.
+    blockers: tuple[FieldPath, ...] = ()
+    #: What follows the key on its line: the values printed there, and the text around them.
+    values: list[Value] = field(default_factory=list)
+    text: str = ""
+    children: list[Node] = field(default_factory=list)
+
+    def named(self, name: str) -> list[Node]:
+        """Those that are in the output come first."""
+        found = [child for child in self.children if child.name == name]
+        return sorted(found, key=lambda child: not child.is_live)
+
+    def descendants(self) -> Iterator[Node]:
+        yield self
+        for child in self.children:
+            yield from child.descendants()
+
+    def word(self, name: str) -> str | None:
+        """The scalar under this key, if it is known."""
+        for child in self.named(name)[:1]:
+            words = [child.text, *(Hole(value, None).text for value in child.values)]
+            return None if None in words else "".join(filter(None, words))
+        return None
+
+
+def outline(pieces: list[Piece]) -> list[Node]:
+    """The root of each document."""
+    cursor = _Cursor([], [Node("", -1)])
+    cursor.roots.append(cursor.stack[0])
+    cursor.feed(pieces)
+    cursor.end_line()
+    return [root for root in cursor.roots if root.children]
+
+
+@dataclass
+class _Cursor:
+    roots: list[Node]
+    stack: list[Node]
+    is_live: bool = True
+    blockers: tuple[FieldPath, ...] = ()
+    line: str = ""
+    values: tuple[Value, ...] = ()
+    place: Location | None = None
+    #: Ghosts that start on the open line. They hang below it, so they wait for its end.
+    waiting: tuple[tuple[Ghost, str], ...] = ()
+
+    def feed(self, pieces: list[Piece]) -> None:
+        for piece in pieces:
+            if isinstance(piece, Text):
+                self._text(piece)
+            elif isinstance(piece, Ghost):
+                self.waiting += ((piece, self.line),)
+            elif piece.text != "" or piece.value.key:
+                self._write(_HOLE, piece.place)
+                self.values += (piece.value,)
+
+    def end_line(self) -> None:
+        before = self.stack.copy()
+        node = self._add_line()
+        waiting, self.waiting = self.waiting, ()
+        self.line, self.values, self.place = "", (), None
+        for ghost, start in waiting:
+            blockers = self.blockers + ghost.blockers
+            is_on_key = node is not None and bool(start.strip())
+            stack = self.stack.copy() if is_on_key else before.copy()
+            # What it prints on the key's own line counts as a block below that key.
+            margin = " " * (stack[-1].indent + 1) if is_on_key else start
+            cursor = replace(self, stack=stack, is_live=False, blockers=blockers, line=margin)
+            cursor.feed(ghost.pieces)
+            cursor.end_line()
+
+    def _text(self, piece: Text) -> None:
+        for offset, part in enumerate(piece.text.split("\n")):
+            if offset:
+                self.end_line()
+            self._write(part, piece.place and piece.place._replace(line=piece.place.line + offset))
+
+    def _write(self, text: str, place: Location | None) -> None:
+        if not self.line.strip():
+            self.place = place
+        self.line += text
+
+    def _add_line(self) -> Node | None:
+        line = self.line.rstrip()
+        if line.startswith("---"):
+            self.stack = [Node("", -1, None, self.is_live, self.blockers)]
+            self.roots.append(self.stack[0])
+            return None
+        match = _LINE.match(line)
+        if not match or line.lstrip()[:1] in ("", "#"):
+            return None
+        node = None
+        for dash in re.finditer("-", match[2]):
+            node = self._open(ITEM, match.end(1) + dash.start(), is_list=True)
+        values = list(self.values[line.count(_HOLE, 0, match.end()) :])
+        if match[3]:
+            node = self._open(match[3].strip("\"'"), match.end(2), is_list=False)
+        elif node is None and values and line[match.end()] == _HOLE:
+            is_mapping = type(values[0].data) is dict and bool(values[0].data)
+            node = self._open(SPLICE, match.end(), is_list=not is_mapping)
+            self.stack.pop()
+        if node is not None:
+            rest = line[match.end() :].partition(" #")[0]
+            node.values = values[: rest.count(_HOLE)]
+            node.text = rest.replace(_HOLE, "").strip(" \"'")
+        return node
+
+    def _open(self, name: str, indent: int, *, is_list: bool) -> Node:
+        stack = self.stack
+        while stack[-1].indent > indent:
+            stack.pop()
+        if stack[-1].indent == indent and stack[-1].name == ITEM:
+            stack.pop()
+        if stack[-1].indent == indent and not (is_list and _may_hold_list(stack[-1])):
+            stack.pop()
+        place = self.place and self.place._replace(column=1)
+        node = Node(name, indent, place, self.is_live, self.blockers)
+        stack[-1].children.append(node)
+        stack.append(node)
+        return node
+
+
+def _may_hold_list(node: Node) -> bool:
+    """A list may stand at the indentation of its own key."""
+    last = node.children[-1:]
+    return not node.text and not node.values and all(c.indent == node.indent for c in last)

@@ -1,0 +1,183 @@
+"""Which values key sets which rendered field."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import zip_longest
+from typing import NamedTuple
+
+from reslint.errors import Location
+from reslint.read.document import Document, Field, FieldPath
+from reslint.sources.helm.chart import Chart
+from reslint.sources.helm.template.outline import ITEM, SPLICE, Node
+from reslint.sources.helm.trace import WHOLE_OBJECT
+from reslint.sources.helm.trace.descent import Trail, descend
+from reslint.sources.helm.trace.scope import Scope
+from reslint.sources.helm.trace.values import Layer, where_set
+
+_BUDGET = "PodDisruptionBudget"
+_BUDGET_WORD = re.compile("pdb|disruption|budget", re.IGNORECASE)
+_BUDGET_KEYS = ("enabled", "enable", "create", "minAvailable", "maxUnavailable")
+_WORKLOAD_FIELDS = ("replicas", "resources", "tolerations", "affinity", "nodeSelector")
+_WORKLOAD_KINDS = ("Deployment", "StatefulSet", "Rollout")
+
+
+class Origin(NamedTuple):
+    #: The key that sets the field, or the empty or switched-off one that would; if it can be told.
+    key: FieldPath | None
+    #: Where that key is written, else the template's line. None if the user can open neither.
+    location: Location | None
+
+
+class KeyMap:
+    """For one chart and what was rendered from it. It reads templates, and never runs Helm.
+
+    `given` is what was laid over the chart's values; None if that is not known.
+    """
+
+    def __init__(
+        self, chart: Chart, documents: Sequence[Document], given: Sequence[Layer] | None
+    ) -> None:
+        self.scope = Scope(chart, given or ())
+        self._knows_values = given is not None
+        self._templates: dict[str, tuple[Scope, str] | None] = {}
+        self._outlines: dict[Document, Node | None] = {}
+        self._switches: dict[Scope, dict[FieldPath | None, list[FieldPath]]] = {}
+        self._siblings: dict[tuple[str | None, str], list[Document]] = {}
+        for document in documents:
+            self._siblings.setdefault((document.template, document.kind), []).append(document)
+
+    def origin(self, field: Field) -> Origin:
+        found = self.template_of(field.document)
+        if not found:
+            return Origin(None, None)
+        return self._settle(self._trail(field), *found)
+
+    def template_line(self, field: Field) -> Location | None:
+        """Where the template writes the field, whichever key it takes it from."""
+        found = self.template_of(field.document)
+        return self._settle(Trail((), self._trail(field).place), *found).location if found else None
+
+    def budget_origin(self, workload: Document) -> Origin | None:
+        """The switch that would give this workload a PodDisruptionBudget."""
+        found, root = self.template_of(workload), self.outline_of(workload)
+        if not found or not root:
+            return None
+        scope, name = found
+        is_alone = sum(len(d) for (_, k), d in self._siblings.items() if k in _WORKLOAD_KINDS) == 1
+        owners = [_home(root), *([scope.prefix] if is_alone else [])]
+        if scope not in self._switches:
+            self._switches[scope] = _budget_switches(scope)
+        keys = [key for owner in owners for key in self._switches[scope].get(owner, ())]
+        origin = self._settle(Trail(tuple(keys)), scope, name)
+        return origin if origin.key else None
+
+    def candidates(self, field: Field) -> list[FieldPath]:
+        """Keys that may bear on a field, the likeliest first. Only a render proves one."""
+        trail, root = self._trail(field), self.outline_of(field.document)
+        nodes = [root] if root else []
+        for step in field.path:
+            name = step if isinstance(step, str) else ITEM
+            below = [child for node in nodes for child in node.named(name)]
+            if not below:
+                nodes = [n for node in nodes for n in (_alone(node), *node.named(SPLICE))]
+                break
+            nodes = below
+        lines = [line for node in nodes for line in node.descendants()]
+        printed = [key for line in lines for value in line.values for key in value.keys]
+        blockers = [key for line in lines for key in line.blockers]
+        return list(dict.fromkeys([*trail.keys, *printed, *blockers]))
+
+    def template_of(self, document: Document) -> tuple[Scope, str] | None:
+        """The chart or subchart that made this object, and the file in it."""
+        source = document.template or ""
+        if source not in self._templates:
+            found = self.scope.find(source.partition("/")[2])
+            self._templates[source] = found if found and found[0].chart.read(found[1]) else None
+        return self._templates[source]
+
+    def outline_of(self, document: Document) -> Node | None:
+        """The part of its template that made this object."""
+        if document not in self._outlines:
+            siblings = self._siblings.get((document.template, document.kind), [document])
+            self._outlines.update(zip_longest(siblings, self._roots(document, len(siblings))))
+        return self._outlines.get(document)
+
+    def _roots(self, like: Document, wanted: int) -> list[Node]:
+        """Helm sorts by kind and keeps the order within one, so equal counts pair them up."""
+        found = self.template_of(like)
+        if not found or not found[1].startswith("templates/"):
+            return []
+        roots = [root for root in found[0].documents(found[1]) if _may_be(root, like.kind)]
+        live = [root for root in roots if root.named("kind")[0].is_live]
+        return next((candidates for candidates in (live, roots) if len(candidates) == wanted), [])
+
+    def _trail(self, field: Field) -> Trail:
+        root = self.outline_of(field.document)
+        if not root:
+            return Trail()
+        if field.path in WHOLE_OBJECT:
+            return Trail((), root.named("kind")[0].place)
+        with suppress(RecursionError):  # a template can put a dictionary inside itself
+            return descend(root, field.document.root, field.path, knows_values=self._knows_values)
+        return Trail()
+
+    def _settle(self, trail: Trail, scope: Scope, name: str) -> Origin:
+        for candidate in trail.keys:
+            if location := where_set(scope.layers, candidate):
+                return Origin(candidate, location)
+        key = trail.keys[0] if trail.keys else None
+        if trail.place or (path := scope.path_of(name)):
+            return Origin(key, trail.place or Location(path or ""))
+        # In a package. The nearest thing is where the user's own values for it stand.
+        wanted = key or ()
+        for length in range(len(wanted) - 1, max(len(scope.prefix), 1) - 1, -1):
+            if location := where_set(scope.layers, wanted[:length]):
+                return Origin(key, location)
+        own = where_set(scope.layers[1:], scope.prefix) if scope.prefix else None
+        return Origin(key, own or scope.declared_at)
+
+
+def _alone(node: Node) -> Node:
+    return replace(node, children=[])
+
+
+def _may_be(root: Node, kind: str) -> bool:
+    words = [Node("", 0, children=[node]).word("kind") for node in root.named("kind")]
+    live = [word for word, node in zip(words, root.named("kind"), strict=True) if node.is_live]
+    return any(word in (kind, None) for word in live or words) or (len(words) > 1 and kind in words)
+
+
+def _budget_switches(scope: Scope) -> dict[FieldPath | None, list[FieldPath]]:
+    """The keys that keep budgets out of the output, by the section that they belong to."""
+    keys = []
+    for name in scope.templates:
+        if _BUDGET in scope.text_of(name) or _BUDGET_WORD.search(name):
+            kinds = (node for root in scope.documents(name) for node in root.named("kind"))
+            keys += [key for node in kinds if node.text == _BUDGET for key in node.blockers]
+    switches: dict[FieldPath | None, list[FieldPath]] = {}
+    for key in keys:
+        if _owner(key) != key:
+            switches.setdefault(_owner(key), []).append(key)
+    return switches
+
+
+def _owner(key: FieldPath) -> FieldPath:
+    """`web`, for `web.pdb.enabled` and for `pdb.web.minAvailable`."""
+    others = tuple(step for step in key if not _BUDGET_WORD.search(str(step)))
+    return others[:-1] if others != key and others[-1:] and others[-1] in _BUDGET_KEYS else others
+
+
+def _home(root: Node) -> FieldPath | None:
+    """The section of the values that describes this workload."""
+    sections = Counter(
+        value.key[:-1]
+        for node in root.descendants()
+        if node.name in _WORKLOAD_FIELDS
+        for line in (node, *node.children)
+        for value in line.values
+        if value.key
+    )
+    return sections.most_common(1)[0][0] if sections else None

@@ -1,0 +1,125 @@
+"""A chart or subchart as its own templates see it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from reslint.errors import Location
+from reslint.read.document import FieldPath
+from reslint.read.paths import beside
+from reslint.sources.helm.chart import Chart, Subchart
+from reslint.sources.helm.template.outline import Node, outline
+from reslint.sources.helm.template.syntax import parse
+from reslint.sources.helm.template.value import Value
+from reslint.sources.helm.template.walk import Template, walk
+from reslint.sources.helm.trace.values import Layer, merged
+from reslint.sources.helm.values_file import overlaid
+
+_DEFINITION = re.compile(r'\{\{-?\s*(?:define|block)\s+"([^"]+)"')
+
+
+class Scope:
+    def __init__(
+        self,
+        chart: Chart,
+        given: Sequence[Layer],
+        parent: Scope | None = None,
+        subchart: Subchart | None = None,
+    ) -> None:
+        self.chart = chart
+        self.parent = parent
+        self.subchart = subchart
+        #: Where its values stand in those of the release.
+        self.prefix: FieldPath = (*parent.prefix, subchart.key) if parent and subchart else ()
+        self._given = given
+        self._outlines: dict[str, list[Node]] = {}
+        self._named: dict[str, Template | None] = {}
+
+    @cached_property
+    def children(self) -> dict[str, Scope]:
+        return {sub.key: Scope(sub.chart, self._given, self, sub) for sub in self.chart.subcharts}
+
+    def family(self) -> Iterator[Scope]:
+        yield self
+        for child in self.children.values():
+            yield from child.family()
+
+    def find(self, source: str) -> tuple[Scope, str] | None:
+        """The owner and file of a `# Source:` path that has lost its first part."""
+        if not source.startswith("charts/"):
+            return (self, source) if ".." not in source.split("/") else None
+        key, _, rest = source.removeprefix("charts/").partition("/")
+        return self.children[key].find(rest) if key in self.children else None
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        """The weakest first: its own values, its parents', then what the user gives."""
+        own = Layer(self.prefix, self.chart.values.data)
+        if path := self.path_of("values.yaml"):
+            locate = self.chart.values.locate
+            own = own._replace(locate=lambda key: locate(key)._replace(path=path))
+        return [own, *(self.parent.layers if self.parent else self._given)]
+
+    @cached_property
+    def values(self) -> Value:
+        everything = merged(self.layers)
+        values = Value(everything, ())
+        for step in self.prefix:
+            values = values[step]
+        if not self.parent or type(values.data) is not dict:
+            return values
+        shared = overlaid(values["global"].data or {}, self.parent.values["global"].data or {})
+        return Value({**values.data, "global": Value(shared, ("global",))}, self.prefix)
+
+    def path_of(self, name: str) -> str | None:
+        """A file that the user can open: its own, or the one that it was packaged from."""
+        folder = self.chart.source if self.chart.is_packaged else self.chart.path
+        return beside(folder, name) if folder and self.chart.read(name) else None
+
+    @property
+    def declared_at(self) -> Location | None:
+        """The `dependencies` entry that brings it in, in the nearest chart that is a folder."""
+        if not self.parent or self.parent.chart.is_packaged:
+            return self.parent.declared_at if self.parent else None
+        entry = self.subchart and self.subchart.entry
+        return entry.location if entry else Location(self.parent.chart.metadata.path)
+
+    def documents(self, name: str) -> list[Node]:
+        """The outline of each document that one template makes, or could make."""
+        if name not in self._outlines:
+            template = Template(parse(self.text_of(name)), self.path_of(name))
+            unknown = dict.fromkeys(("Release", "Capabilities", "Files", "Template"), Value())
+            root = Value({"Values": self.values, "Chart": Value(), "Subcharts": Value(), **unknown})
+            self._outlines[name] = outline(walk(template, root, self._top._template_called))
+        return self._outlines[name]
+
+    def text_of(self, name: str) -> str:
+        return self.chart.read(name).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+    @cached_property
+    def templates(self) -> list[str]:
+        return self.chart.names("templates")
+
+    @property
+    def _top(self) -> Scope:
+        return self.parent._top if self.parent else self
+
+    @cached_property
+    def _definitions(self) -> dict[str, tuple[Scope, str]]:
+        """Names are shared by the whole release, and a parent's definition wins."""
+        found: dict[str, tuple[Scope, str]] = {}
+        for scope in self.family():
+            for file in scope.templates:
+                for name in _DEFINITION.findall(scope.text_of(file)):
+                    found.setdefault(name, (scope, file))
+        return found
+
+    def _template_called(self, name: str) -> Template | None:
+        if name not in self._named and name in self._definitions:
+            scope, file = self._definitions[name]
+            for statement in parse(scope.text_of(file)):
+                if statement.keyword == "define" and statement.source.startswith(f'"{name}"'):
+                    self._named[name] = Template(statement.body, scope.path_of(file))
+        return self._named.setdefault(name, None)

@@ -1,0 +1,55 @@
+"""A values file, as Helm reads it."""
+
+from contextlib import suppress
+from functools import reduce
+from typing import Any
+
+from reslint.errors import InputError, Location
+from reslint.read.document import Document, FieldPath
+from reslint.read.encoding import to_utf8
+from reslint.read.mapping import read_mapping
+from reslint.read.parse.construct import Constructor
+from reslint.read.parse.span import Passage
+from reslint.read.parse.split import split
+from reslint.read.parse.yaml_document import parse_yaml
+
+
+def read_values(content: bytes, path: str) -> Document:
+    """Several documents are laid over each other. What is broken is left for Helm to report."""
+    with suppress(InputError):
+        return read_mapping(content, path)
+    parts: list[Document] = []
+    with suppress(InputError):
+        for passage in split(to_utf8(content, path), path):
+            if isinstance(passage, Passage):
+                parsed = parse_yaml(passage, Constructor())
+                if type(parsed.value) is dict:
+                    parts.append(Document(parsed.value, path, parsed.positions.locate))
+
+    def locate(key: FieldPath) -> Location:
+        last = max(reversed(parts), key=lambda part: depth_in(part.data, key), default=None)
+        return last.locate(key) if last else Location(path)
+
+    return Document(reduce(overlaid, (part.data for part in parts), {}), path, locate)
+
+
+def overlaid(lower: Any, upper: Any) -> Any:
+    """As Helm does it: mappings merge, and anything else replaces."""
+    if type(lower) is not dict or type(upper) is not dict:
+        return upper
+    return {**lower, **{key: overlaid(lower.get(key), value) for key, value in upper.items()}}
+
+
+def depth_in(data: Any, key: FieldPath) -> int:
+    """How many steps of the key are written."""
+    for depth, step in enumerate(key):
+        if not holds(data, step):
+            return depth
+        data = data[step]
+    return len(key)
+
+
+def holds(data: Any, step: str | int) -> bool:
+    if type(data) is list:
+        return type(step) is int and step < len(data)
+    return type(data) is dict and step in data

@@ -1,0 +1,155 @@
+"""The changes that one kustomization makes, and which fields each of them writes."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from reslint.errors import InputError, Location
+from reslint.read.document import Document, Field, FieldPath
+from reslint.read.encoding import to_utf8
+from reslint.read.parse.construct import Constructor
+from reslint.read.parse.span import Passage
+from reslint.read.parse.split import split
+from reslint.read.parse.yaml_document import parse_yaml
+from reslint.read.paths import content_of
+from reslint.sources.kustomize.kustomization import Kustomization
+
+#: What tells the items of a list apart, when a patch is merged into it.
+_MERGE_KEYS = ("name", "topologyKey", "mountPath", "containerPort", "port")
+
+
+class Holder(NamedTuple):
+    """How far down a field's path a file goes, and its line there."""
+
+    depth: int
+    location: Location
+
+
+class Patch(NamedTuple):
+    #: Patterns for what it applies to; an empty one matches all.
+    kind: str
+    name: str
+    namespace: str
+    labels: str
+    #: Given the built object and a path in it.
+    holder: Callable[[Field, FieldPath], Holder | None]
+    new_name: str = ""
+
+
+def holder_in(written: Field, built: Field, path: FieldPath) -> Holder:
+    """Follows a path of the built object through a file that went into it."""
+    depth = 0
+    for step in path:
+        if isinstance(step, int):
+            child = _same_item(written, built[step])
+        else:
+            child = written[step] if type(written.value) is dict and step in written.value else None
+        built = built[step]
+        if child is None or _was_overwritten(child, built):
+            break
+        written, depth = child, depth + 1
+        if not written or written["$patch"].text == "delete":
+            return Holder(len(path), written.location)
+    return Holder(depth, written.location)
+
+
+def patches_of(kustomization: Kustomization) -> Iterator[Patch]:
+    """In the order in which they are applied."""
+    root = kustomization.root
+    for entry in (*root["patchesStrategicMerge"], *root["patches"], *root["patchesJson6902"]):
+        for body in _bodies(kustomization, entry):
+            yield _patch(body, entry["target"])
+    for entry in root["replicas"]:
+        yield Patch("", re.escape(entry["name"].text), "", "", _replicas(entry["count"]))
+
+
+def _patch(body: Field, target: Field) -> Patch:
+    def merged(built: Field, path: FieldPath) -> Holder:
+        return holder_in(body, built, path)
+
+    def operations(built: Field, path: FieldPath) -> Holder | None:
+        found = filter(None, (_operation(operation, built, path) for operation in body))
+        return max(reversed(list(found)), key=lambda holder: holder.depth, default=None)
+
+    holder = operations if type(body.value) is list else merged
+    if not target:
+        name, namespace = (re.escape(body["metadata"][key].text) for key in ("name", "namespace"))
+        return Patch(body["kind"].text, name, namespace, "", holder)
+    renames = [step["value"].text for step in body if step["path"].text == "/metadata/name"]
+    kind, name, namespace = (target[key].text for key in ("kind", "name", "namespace"))
+    return Patch(kind, name, namespace, target["labelSelector"].text, holder, "".join(renames[-1:]))
+
+
+def _replicas(count: Field) -> Callable[[Field, FieldPath], Holder | None]:
+    def holder(built: Field, path: FieldPath) -> Holder | None:
+        is_its_doing = path == ("spec", "replicas") and built.follow(path).value == count.value
+        return Holder(len(path), count.location) if is_its_doing else None
+
+    return holder
+
+
+def _operation(operation: Field, built: Field, path: FieldPath) -> Holder | None:
+    """One step of a JSON patch."""
+    steps = [s.replace("~1", "/").replace("~0", "~") for s in operation["path"].text.split("/")[1:]]
+    pairs = zip(steps, path, strict=False)
+    if len(steps) > len(path) or any(own not in (str(step), "-") for own, step in pairs):
+        return None
+    built, value = built.follow(path[: len(steps)]), operation["value"]
+    if operation["op"].text == "remove":
+        return None if built else Holder(len(path), operation.location)
+    if (
+        not value
+        or _was_overwritten(value, built)
+        or (steps[-1:] == ["-"] and value.value != built.value)
+    ):
+        return None
+    # It wrote the whole value, so it also answers for what that lacks.
+    return Holder(len(path), holder_in(value, built, path[len(steps) :]).location)
+
+
+def _same_item(written: Field, built: Field) -> Field | None:
+    items = list(written)
+    for key in _MERGE_KEYS:
+        if built[key] and (same := [i for i in items if i[key].value == built[key].value]):
+            return next((item for item in same if item.value == built.value), same[0])
+    return next((item for item in items if item.value == built.value), None)
+
+
+def _was_overwritten(written: Field, built: Field) -> bool:
+    if type(written.value) in (dict, list):
+        return not built and written["$patch"].text != "delete"
+    return written.as_written != built.as_written or bool(written) != bool(built)
+
+
+def _bodies(kustomization: Kustomization, entry: Field) -> Iterator[Field]:
+    """Each document of a patch, which is a file or is written in place."""
+    path = kustomization.path_of(entry.text or entry["path"].text)
+    if path:
+        yield from _documents(content_of(path), path, lambda location: location)
+        return
+    inline = entry["patch"] or entry
+    start = inline.location
+    lines = content_of(start.path).decode(errors="replace").split("\n")[start.line - 1 :]
+    is_block = bool(lines and re.search(r"\|[-+]?\s*(#.*)?$", lines[0]))
+
+    def outer(inner: Location) -> Location:
+        if not is_block or inner.line >= len(lines):
+            return start
+        margin = len(lines[1]) - len(lines[1].lstrip(" "))
+        return Location(start.path, start.line + inner.line, margin + inner.column)
+
+    yield from _documents(inline.text.encode(), start.path, outer)
+
+
+def _documents(content: bytes, path: str, place: Callable[[Location], Location]) -> Iterator[Field]:
+    with suppress(InputError):
+        for passage in split(to_utf8(content, path), path):
+            if isinstance(passage, Passage) and (root := _root(passage, place)):
+                yield root
+
+
+def _root(passage: Passage, place: Callable[[Location], Location]) -> Field:
+    parsed = parse_yaml(passage, Constructor())
+    document = Document({}, parsed.positions.path, lambda key: place(parsed.positions.locate(key)))
+    return Field(document, (), parsed.value)

@@ -1,0 +1,111 @@
+"""Which base, patch or `replicas` entry holds a field that kustomize built."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from reslint.errors import Location
+from reslint.read.document import Document, Field, FieldPath
+from reslint.read.files import read_file
+from reslint.sources.helm.trace import WHOLE_OBJECT
+from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
+from reslint.sources.kustomize.patches import Patch, holder_in, patches_of
+
+
+@dataclass
+class _Resource:
+    """An object on its way from a base to the output."""
+
+    base: Document
+    #: Each that it has had, the present one last. Patches may use any.
+    names: list[str]
+    namespaces: list[str]
+    changes: list[Patch] = field(default_factory=list)
+
+    def is_target_of(self, patch: Patch) -> bool:
+        labels = self.base["metadata"]["labels"].labels
+        wanted = [term.partition("=") for term in patch.labels.replace("==", "=").split(",")]
+        return (
+            _matches(patch.kind, [self.base.kind])
+            and _matches(patch.name, self.names)
+            and _matches(patch.namespace, [name or "default" for name in self.namespaces])
+            and all(labels.get(key.strip(), value) == value for key, _, value in wanted if value)
+        )
+
+
+class KustomizeOrigins:
+    """Reads the kustomization's own files, and never runs kustomize."""
+
+    def __init__(self, folder: str) -> None:
+        self._kustomization = Kustomization(folder)
+        self._resources: dict[tuple[str, str], list[_Resource]] = {}
+        for resource in _gather(self._kustomization, [], ()):
+            key = (resource.base.kind, resource.names[-1])
+            self._resources.setdefault(key, []).append(resource)
+
+    def locate(self, built: Field) -> Location:
+        resource = self._resource_of(built.document)
+        if not resource:  # generated, remote, or from a chart
+            return Location(self._kustomization.file)
+        root, path = built.document.root, built.path
+        if path in WHOLE_OBJECT:
+            return resource.base.locate(path)
+        best = holder_in(resource.base.root, root, path)
+        for patch in resource.changes:
+            found = patch.holder(root, path)
+            if found and found.depth >= best.depth and _counts(found.depth, path, best.depth):
+                best = found
+        return best.location
+
+    def _resource_of(self, built: Document) -> _Resource | None:
+        found = self._resources.get((built.kind, built.name), [])
+        if len(found) > 1:
+            found = [resource for resource in found if resource.namespaces[-1] == built.namespace]
+        return found[0] if len(found) == 1 else None
+
+
+def _counts(depth: int, path: FieldPath, depth_so_far: int) -> bool:
+    """A patch that only passes through the parent of an absent field does not hold it."""
+    return depth == len(path) or depth > depth_so_far
+
+
+def _gather(
+    kustomization: Kustomization, resources: list[_Resource], callers: tuple[str, ...]
+) -> list[_Resource]:
+    """In kustomize's own order. A component is handed the resources of its user."""
+    real, root = os.path.realpath(kustomization.folder), kustomization.root
+    if real in callers:
+        return resources
+    for path in _paths(kustomization, "resources", "bases"):
+        if kustomization_file(path):
+            resources += _gather(Kustomization(path), [], (*callers, real))
+        elif os.path.isfile(path):
+            resources += [_Resource(d, [d.name], [d.namespace]) for d in read_file(path).documents]
+    for path in filter(kustomization_file, _paths(kustomization, "components")):
+        _gather(Kustomization(path), resources, (*callers, real))
+    for patch in patches_of(kustomization):
+        for resource in resources:
+            if resource.is_target_of(patch):
+                resource.changes.append(patch)
+                resource.names += filter(None, [patch.new_name])
+    for resource in resources:
+        resource.names.append(
+            root["namePrefix"].text + resource.names[-1] + root["nameSuffix"].text
+        )
+        resource.namespaces.append(root["namespace"].text or resource.namespaces[-1])
+    return resources
+
+
+def _paths(kustomization: Kustomization, *keys: str) -> Iterator[str]:
+    written = (text for key in keys for text in kustomization.root[key].texts)
+    return filter(None, map(kustomization.path_of, written))
+
+
+def _matches(pattern: str, names: Sequence[str]) -> bool:
+    with suppress(re.error):
+        return not pattern or any(re.fullmatch(pattern, name) for name in names)
+    return False

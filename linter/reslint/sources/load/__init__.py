@@ -1,0 +1,1 @@
+"""Reads or renders each target."""

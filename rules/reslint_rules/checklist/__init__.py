@@ -1,0 +1,1 @@
+"""What every replicated workload should have."""

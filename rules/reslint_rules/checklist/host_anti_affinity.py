@@ -1,0 +1,108 @@
+"""No required anti-affinity keeps a workload's pods on different nodes.
+
+A required zone anti-affinity does so too.
+
+Why: pods that share a node are lost together. With one pod per node a rollout needs room for
+the new pods: put the revision label in the term's `matchLabelKeys` (Kubernetes 1.31 and later),
+or keep a spare node in each zone.
+
+Bad:
+    affinity: {}
+Good:
+    affinity:
+      podAntiAffinity:
+        requiredDuringSchedulingIgnoredDuringExecution:
+          - topologyKey: kubernetes.io/hostname
+            labelSelector: {matchLabels: {app: web}}
+            matchLabelKeys: [pod-template-hash]
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from reslint.api import Context, Edit, Finding, Option, Scope, Workload, rule
+from reslint.model.kube.constraints import AFFINITY_KEYS_SINCE, HOSTNAME, REQUIRED, AffinityTerm
+from reslint.policy import cel
+from reslint.rule import Admission, Fix, Validation
+from reslint_rules.advice.selectors import mismatch, own_selector
+from reslint_rules.advice.snippets import flow, not_before, short
+from reslint_rules.advice.volumes import once_unshared
+
+OPTIONS = {
+    "accept": Option(
+        ["required"],
+        "what is enough; may add `spread` (hard, `maxSkew: 1`, over hostnames) and `preferred`",
+        choices=("required", "spread", "preferred"),
+    )
+}
+
+
+def _in_cel(context: Context) -> Admission:
+    accepted = context.options["host-anti-affinity"]["accept"]
+    zone_keys = cel.zone_keys(context.cluster) if context.cluster.zones else "[]"
+    may_share = f"""!w.antiAffinity.exists(t, t.topologyKey in ['{HOSTNAME}'] + {zone_keys}
+        && t.selectsSelf{"" if "preferred" in accepted else " && t.required"})"""
+    if "spread" in accepted:
+        may_share += f""" && !w.spreads.exists(s,
+            s.topologyKey == '{HOSTNAME}' && s.hard && s.maxSkew == 1 && s.countsSelf)"""
+    rollout = "a spare node in each zone for rollouts"
+    if context.settings.minor >= AFFINITY_KEYS_SINCE:
+        rollout = "matchLabelKeys [pod-template-hash] if a Deployment"
+    message = f"pods may share a node. Require podAntiAffinity by hostname, with {rollout}."
+    return Admission([Validation(cel.whole(may_share), message)])
+
+
+@rule(
+    "host-anti-affinity",
+    scope=Scope.REPLICATED,
+    group="Checklist",
+    options=OPTIONS,
+    admission=_in_cel,
+)
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    # Among zones, a node's loss is part of a zone's.
+    is_cause = context.simulator.survival(workload).worst_zone is None
+    return (replace(finding, is_cause=is_cause) for finding in _findings(workload, context))
+
+
+def _findings(workload: Workload, context: Context) -> Iterator[Finding]:
+    pod, accepted = workload.pod, context.options["host-anti-affinity"]["accept"]
+    terms = [term for term in pod.anti_affinity if _parts_nodes(term, context)]
+    if any(term.selects_self and (term.required or "preferred" in accepted) for term in terms):
+        return
+    if "spread" in accepted and any(
+        s.topology_key == HOSTNAME and s.hard and s.max_skew == 1 and s.counts_self
+        for s in pod.spreads
+    ):
+        return
+    required, wanted = pod.fields.pod_anti_affinity[REQUIRED], _term(workload, context)
+    first = once_unshared(workload)
+    hint = f"{first}Add to {short(required)}: {flow(wanted)}"
+    if workload.controller == "Deployment" and "matchLabelKeys" not in wanted:
+        hint += " (a rollout then needs a spare node in each zone)"
+    fix: Fix = not_before(first) if first else [Edit("append", required, wanted)]
+    astray = next((term for term in terms if term.required), None)
+    if astray is not None:
+        message = f"{mismatch(astray.selector, workload)}, so they may share a node"
+        yield Finding(message, astray.at["labelSelector"], hint, fix=fix)
+    elif preferred := next((term for term in terms if term.selects_self), None):
+        message = "the anti-affinity is only a preference: the pods may share a node"
+        yield Finding(message, preferred.at, hint, fix=fix)
+    else:
+        message = f"no anti-affinity on {HOSTNAME}: the pods may share a node"
+        yield Finding(message, pod.fields.pod_anti_affinity, hint, absent=True, fix=fix)
+
+
+def _parts_nodes(term: AffinityTerm, context: Context) -> bool:
+    # A node without the key is never barred, so with no zones a zone term does nothing.
+    is_on_zone = bool(context.cluster.zones) and context.cluster.is_zone_key(term.topology_key)
+    return term.topology_key == HOSTNAME or is_on_zone
+
+
+def _term(workload: Workload, context: Context) -> dict[str, Any]:
+    term = {"topologyKey": HOSTNAME, "labelSelector": own_selector(workload, context)}
+    has_revisions = workload.controller == "Deployment" and workload.pod.revision_label
+    if has_revisions and context.settings.minor >= AFFINITY_KEYS_SINCE:
+        return {**term, "matchLabelKeys": [workload.pod.revision_label]}
+    return term

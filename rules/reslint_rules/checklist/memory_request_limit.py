@@ -1,0 +1,120 @@
+"""A container has a memory request, and its limit is absent or different.
+
+Why: when a zone is lost the other nodes fill up, and the kubelet first evicts the pods that use
+more than they requested.
+
+Bad:
+    resources: {requests: {cpu: 100m, memory: 512Mi}, limits: {memory: 1Gi}}
+Good:
+    resources: {requests: {cpu: 100m, memory: 1Gi}, limits: {memory: 1Gi}}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
+from reslint.model.kube.quantity import format_quantity
+from reslint.model.kube.resources import Amount
+from reslint.model.kube.slips import slip_in
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
+
+
+def _in_cel(context: Context) -> Admission:
+    request, limit = cel.request("c.resources", "memory"), cel.limit("c.resources", "memory")
+    has_request, has_limit = cel.is_positive(request), cel.is_positive(limit)
+    is_bounded = "w.resources.?limits.?memory.hasValue()"
+    differs = f"""{is_bounded} ? ({_pod_differs_in_cel()} ? ['the pod'] : [])
+        : {cel.containers(f"{has_request} && {has_limit} && {request}.isLessThan({limit})")}"""
+    unlimited = f"""{is_bounded} ? [] : {cel.containers(f"{has_request} && !{has_limit}")}
+        + ({cel.is_positive(cel.request("w.resources", "memory"))}
+            && !w.containers.exists(c, {has_limit}) ? ['the pod'] : [])"""
+    effect = "so the pods are evicted early"
+    return Admission(
+        [
+            Validation(
+                differs,
+                f"a memory limit exceeds its request, {effect}. Make them equal.",
+                hidden=_unsized_in_cel(),
+            ),
+            Validation(
+                unlimited,
+                f"a memory request has no limit, {effect}. Set limits.memory to the request.",
+                only_warns="where the limit is missing, since a LimitRange may supply it",
+            ),
+        ]
+    )
+
+
+def _unsized_in_cel() -> str:
+    """The parts that had no bound on their memory, or no request to compare it with."""
+    request, limit = cel.request("c.resources", "memory"), cel.limit("c.resources", "memory")
+    is_unsized = f"!{cel.is_positive(request)} || !{cel.is_positive(limit)}"
+    return f"""{cel.is_positive(cel.limit("w.resources", "memory"))} ? []
+        : {cel.containers(is_unsized)}
+            + (w.containers.exists(c, {is_unsized}) ? ['the pod'] : [])"""
+
+
+def _pod_differs_in_cel() -> str:
+    """`Pod.requests` against the pod's own limit. CEL can sum a list only as plain numbers."""
+
+    def size(quantity: str) -> str:
+        return f"{quantity}.asApproximateFloat()"
+
+    def total(condition: str) -> str:
+        asked = size(cel.request("c.resources", "memory"))
+        return f"([0.0] + w.containers.filter(c, {condition}).map(c, {asked})).sum()"
+
+    is_sidecar = "c.?restartPolicy.orValue('') == 'Always'"
+    is_earlier = "c.name in inits && inits.indexOf(c.name) < inits.indexOf(name)"
+    running = total(f"!(c.name in inits) || {is_sidecar}")
+    starting = total(f"c.name == name || {is_sidecar} && {is_earlier}")
+    return cel.let(
+        # Kubernetes rounds to thousandths, so anything closer is equal.
+        "charged > 0.0 && (bound == 0.0 || bound - charged > 0.0005)",
+        inits="w.pod.?initContainers.orValue([]).map(c, c.name)",
+        peak=f"([{running}] + inits.map(name, {starting})).max()",
+        own=size(cel.request("w.resources", "memory")),
+        bound=size(cel.limit("w.resources", "memory")),
+        charged=f"""(own > 0.0 && (peak == 0.0 || w.resources.?requests.?memory.hasValue())
+            ? own : peak) + {size("quantity(w.pod.?overhead.?memory.orValue('0'))")}""",
+    )
+
+
+@rule("memory-request-limit", scope=Scope.WORKLOAD, group="Checklist", admission=_in_cel)
+def check(workload: Workload) -> Iterator[Finding]:
+    pod = workload.pod
+    if "memory" in pod.resources.requests and "memory" in pod.resources.limits:
+        # The pod's own limit bounds all its containers.
+        request = Amount(pod.requests.get("memory", 0), pod.resources.requests["memory"].at)
+        limit = pod.resources.limits["memory"]
+        yield from _compare("the pod", "", request, limit, pod.fields.spec["resources"])
+    else:
+        for one in pod.containers:
+            if own := one.requests.get("memory"):
+                who = f"container {one.name}"
+                yield from _compare(who, one.name, own, one.limits.get("memory"), one.resources_at)
+        if (shared := pod.resources.requests.get("memory")) and "memory" not in pod.limits:
+            yield from _compare("the pod", "", shared, None, pod.fields.spec["resources"])
+
+
+def _compare(
+    who: str, part: str, request: Amount, limit: Amount | None, at: Field
+) -> Iterator[Finding]:
+    # A limit that is unreadable or below the request is `invalid-manifest`'s to report.
+    if not request.value or (limit and (limit.value is None or 0 < limit.value <= request.value)):
+        return
+    asked = format_quantity("memory", request.value)
+    effect = "so it is among the first evicted from a full node"
+    request_at, limit_at = at["requests"]["memory"], at["limits"]["memory"]
+    if limit is None or not limit.value:
+        message = f"{who} requests {asked} of memory but may use any amount, {effect}"
+        hint = f"Set limits.memory to {asked}, or raise both if it needs more."
+        edit = Edit("set", limit_at, asked)
+    else:
+        message = f"{who} requests {asked} of memory but may use {limit}, {effect}"
+        hint, edit = f"Set requests.memory to {limit}.", Edit("set", request_at, str(limit))
+    fix = [edit]
+    if any(slip_in("memory", amount.at.value) for amount in (request, limit) if amount):
+        hint, fix = "Correct the unit, and make the request and the limit equal.", []
+    first, *others = [one for one in (request_at, limit_at) if one] or [at]
+    yield Finding(message, first, hint, part=part, fix=fix, also=others)

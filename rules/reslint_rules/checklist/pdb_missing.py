@@ -1,0 +1,82 @@
+"""No PodDisruptionBudget selects a workload's pods.
+
+Why: without one, draining nodes for an upgrade or a scale-down may evict every pod at once.
+
+Bad:
+    kind: PodDisruptionBudget
+    spec: {maxUnavailable: 1, selector: {matchLabels: {app: another}}}
+Good:
+    kind: PodDisruptionBudget
+    spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from reslint.api import Context, Document, Edit, Finding, NewObject, Scope, Workload, rule
+from reslint.model.kube.hooks import is_passing_hook
+from reslint.model.kube.selector import Selector, read_selector
+from reslint.rule import Harmful
+from reslint_rules.advice.budgets import no_job
+from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
+from reslint_rules.advice.snippets import flow
+
+_KIND = "PodDisruptionBudget"
+_EFFECT = "a drain may evict every pod at once"
+
+
+@rule("pdb-missing", scope=Scope.REPLICATED, group="Checklist")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    if workload.budgets:
+        return
+    finding, neighbour = _finding(workload, context), lookalike(workload, context)
+    # A pod under two budgets can never be evicted.
+    if neighbour is not None and neighbour.budgets:
+        harm = Harmful(f"the pods of {neighbour} would be under two budgets, and never be evicted")
+        finding = replace(finding, hint=once_told_apart(neighbour) + finding.hint, fix=harm)
+    yield finding
+
+
+def _finding(workload: Workload, context: Context) -> Finding:
+    selector, document = _selector(workload, context), workload.document
+    name = "-".join(filter(None, (workload.name, workload.component)))
+    namesake = context.release.inventory.find(_KIND, workload.namespace, name, document)
+    if namesake is not None and is_passing_hook(namesake):
+        message = f"budget {name} is a hook, and is not there once the release runs: {_EFFECT}"
+        return Finding(message, namesake["metadata"]["annotations"], "Remove its hook annotations.")
+    if namesake is not None and _is_astray(namesake, workload, context):
+        at = namesake["spec"]["selector"]
+        message = (
+            f"budget {name} misses the pods ({mismatch(read_selector(at), workload)}): {_EFFECT}"
+        )
+        return Finding(
+            message, at, f"Set its selector to {flow(selector)}", fix=[Edit("set", at, selector)]
+        )
+    if namesake is not None and context.release.inventory.belong(document, namesake):
+        name += f"-{workload.kind.lower()}"
+    spec = {"maxUnavailable": 1, "selector": selector}
+    metadata = {"name": name, **({"namespace": document.namespace} if document.namespace else {})}
+    budget = {"apiVersion": "policy/v1", "kind": _KIND, "metadata": metadata, "spec": spec}
+    return Finding(
+        f"no budget selects the pods: {_EFFECT}",
+        document["metadata"]["name"],
+        f"Add a {_KIND} in namespace {workload.namespace} with the spec {flow(spec)}",
+        absent=True,
+        fix=[NewObject(budget, document)],
+    )
+
+
+def _selector(workload: Workload, context: Context) -> dict[str, Any]:
+    """While a budget selects a Job's pod, even a finished one, it allows no eviction."""
+    selector = own_selector(workload, context)
+    selected = context.release.pods.select(workload.namespace, Selector.of(selector["matchLabels"]))
+    if any(other.controller == "Job" for other in selected):
+        return {**selector, "matchExpressions": [no_job(context)]}
+    return selector
+
+
+def _is_astray(budget: Document, workload: Workload, context: Context) -> bool:
+    release = context.release
+    selected = release.pods.select(workload.namespace, read_selector(budget["spec"]["selector"]))
+    return not selected and release.inventory.belong(workload.document, budget)

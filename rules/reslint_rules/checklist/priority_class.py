@@ -1,0 +1,73 @@
+"""No priority class is named, or one that the cluster does not have.
+
+A name is checked only if `cluster.priority_classes` lists some. Built-in classes and those that
+the release defines are always known. The prefix `system-` is reserved for the built-in ones.
+
+Why: when a zone is lost there is less room, and priority decides which pods get it. The API
+server accepts a Deployment that names an unknown class, and then refuses its pods.
+
+Bad:
+    priorityClassName: ""
+Good:
+    priorityClassName: app-high
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Edit, Finding, Scope, Workload, rule
+from reslint.model.kube.classes import BUILT_IN_PRIORITIES
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
+from reslint.wording import listed, suggestion
+from reslint_rules.advice.snippets import short
+
+_BUILT_IN = tuple(BUILT_IN_PRIORITIES)
+_RESERVED = "system-"
+
+
+def _in_cel(context: Context) -> Admission:
+    name, known = "w.pod.?priorityClassName.orValue('')", context.settings.cluster.priority_classes
+    if known is None:
+        message = "other pods may displace these. Set priorityClassName to a class that exists."
+        is_false = f"{name}.startsWith('{_RESERVED}') && !({name} in {cel.literal(_BUILT_IN)})"
+        return Admission([Validation(cel.whole(f"{name} == '' || {is_false}"), message)])
+    known += tuple(d.name for d in context.release.inventory.of_kind("PriorityClass") if d.name)
+    is_unknown = f"!({name} in {cel.literal({*known, *_BUILT_IN})})"
+    message = (
+        f"no known class is named. Set priorityClassName to {listed(known or _BUILT_IN, 'or')}."
+    )
+    return Admission([Validation(cel.whole(is_unknown), message)])
+
+
+@rule(
+    "priority-class",
+    scope=Scope.WORKLOAD,
+    group="Checklist",
+    admission=_in_cel,
+    bears_on_verdict=True,
+)
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    name, known = workload.pod.priority_class, context.settings.cluster.priority_classes
+    may_exist = not name.startswith(_RESERVED) if known is None else name in known
+    if name and (may_exist or name in _BUILT_IN):
+        return
+    if name and context.release.inventory.find("PriorityClass", None, name, workload.document):
+        return
+    at, chosen = workload.pod.fields.priority_class, context.settings.fix.priority_class
+    choices = chosen or listed(known or (), "or") or "one of the cluster's classes"
+    message = "no priority class: when room is short, any other pod may take its place"
+    if name:
+        message = f"the cluster has no priority class {name}, so its pods will be refused"
+        message += suggestion(name, (*(known or ()), *_BUILT_IN))
+    fix = [Edit("set", at, chosen)] if chosen else []
+    # The API server refuses a pod whose number differs from its class's.
+    if fix and (number := workload.pod.fields.spec["priority"]):
+        fix.append(Edit("remove", number))
+    yield Finding(
+        message,
+        at,
+        f"Set {short(at)} to {choices}.",
+        absent=not name,
+        stops_pods=bool(name),
+        fix=fix,
+    )

@@ -1,0 +1,100 @@
+"""Node selection, or the topology of a volume, leaves a workload a single zone.
+
+Why: a spread is then met trivially, and every pod is lost with that zone. A Scaleway pool
+lives in one zone, so selecting one pool by name pins the pods too. So does a Namespace's node
+selector, a zone label on a PersistentVolume, and a zone among a StorageClass's parameters.
+
+Bad:
+    nodeSelector: {topology.kubernetes.io/zone: fr-par-1}
+Good:
+    nodeSelector: {tier: app}  # a label that pools in every zone carry
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Field, Finding, Workload, rule
+from reslint.model.cluster.eligible import reach, reach_of
+from reslint.model.cluster.nodes import ZONE_NAME_LABELS
+from reslint.model.kube.constraints import ANY_NODE, REQUIRED, ZONE, NodeSelection
+from reslint.model.kube.selector import Selector
+from reslint.policy import cel, nodes
+from reslint.rule import Admission, Validation
+from reslint.wording import listed
+from reslint_rules.advice.volumes import STORAGE_HINT, has_one_disk, pinning_claim
+
+
+def _in_cel(context: Context) -> Admission:
+    cluster = context.cluster
+    if not cluster.has_zones:
+        return Admission()
+    if not nodes.fits_a_policy(cluster):
+        return Admission(gap=nodes.TOO_MANY)
+    zones = cel.literal(cluster.zones)
+    names_one_foreign_zone = cel.let(
+        f"""size(first) == 1 && !(first[0] in {zones})
+            && size({nodes.first_zone_named("v != first[0]")}) == 0""",
+        first=nodes.first_zone_named("true"),
+    )
+    is_pinned = f"""size(selected) == 0 ? {names_one_foreign_zone}
+        : size({zones}.filter(zone, selected.exists(g, g.zone == zone))) == 1
+        || selected.exists(g, g.zone != selected[0].zone) && {nodes.has_pin(cluster)}"""
+    message = "node selection keeps all pods in one zone. Select nodes of every zone."
+    faults = cel.whole(nodes.with_reach(is_pinned, cluster))
+    ran_nowhere = cel.whole(nodes.with_reach("size(selected) == 0", cluster))
+    return Admission([Validation(faults, message, hidden=ran_nowhere)])
+
+
+@rule("zone-pinned", group="Checklist", admission=_in_cel)
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    pod, cluster = workload.pod, context.cluster
+    if not cluster.has_zones:
+        return
+    if pod.node_selection == ANY_NODE:
+        yield from _by_storage(workload, context)
+        return
+    left = reach_of(pod, cluster)
+    keys = {ZONE, *(ZONE_NAME_LABELS if cluster.has_placeholder_zones else ())}
+    named = {value for r in pod.node_selection.requirements if r.key in keys for value in r.values}
+    if left.unknown_zone is not None:
+        zone = "one zone"
+    elif len(left.selected_zones) == 1:
+        zone = "one zone" if named and named.isdisjoint(cluster.zones) else left.selected_zones[0]
+    elif not left.selected and len(named) == 1 and named.isdisjoint(cluster.zones):
+        zone = f"one zone, which is not {listed(cluster.zones, 'or')}"
+    else:
+        yield from _by_storage(workload, context)
+        return
+    cause = f"selecting {left.unknown_zone or pod.node_selection}"
+    if node := pod.fields.spec["nodeName"].text:
+        cause = f"nodeName: {node}"
+    hint = "Select a label that nodes in every zone carry, or name a pool of each zone."
+    if pod.namespace_selector:
+        hint += f" Namespace {workload.namespace} adds its own, by {pod.namespace_selector}."
+    at = _culprit(workload, context)
+    yield Finding(f"{cause} keeps every pod in {zone}", at, hint, is_cause=True)
+
+
+def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
+    # One pod's own disk is always in one zone; that its count is at fault is said elsewhere.
+    if not workload.is_replicated or has_one_disk(workload):
+        return
+    if claim := pinning_claim(workload, context):
+        where = claim.nodes_in(context.cluster)
+        yield Finding(
+            f"claim {claim.name} can be mounted only where {where}, which is one zone",
+            claim.at,
+            STORAGE_HINT,
+            is_cause=True,
+        )
+
+
+def _culprit(workload: Workload, context: Context) -> Field:
+    fields = workload.pod.fields
+    for key, at in fields.node_selector.entries():
+        alone = reach(NodeSelection((Selector.of({key: at.as_written}),)), (), context.cluster)
+        if alone.unknown_zone is not None or len(alone.selected_zones) < 2:
+            return at
+    if fields.spec["nodeName"].text:
+        return fields.spec["nodeName"]
+    selection = fields.node_affinity[REQUIRED] or fields.node_selector
+    return selection or fields.spec["runtimeClassName"] or selection

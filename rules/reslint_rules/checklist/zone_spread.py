@@ -1,0 +1,161 @@
+"""Nothing forces a workload's pods across zones.
+
+That takes a `DoNotSchedule` zone constraint with `maxSkew: 1` which counts these pods and no
+other workload's, or a required zone anti-affinity that selects them.
+
+Why: preferences spread pods on an empty cluster and guarantee nothing on a busy one. A
+selector that names other pods passes every check for the field, and spreads nothing.
+
+Bad:
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector: {matchLabels: {app: web}}
+Good:
+    topologySpreadConstraints:
+      - maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: DoNotSchedule
+        labelSelector: {matchLabels: {app: web}}
+        matchLabelKeys: [pod-template-hash]
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
+from reslint.model.cluster.eligible import reach_of
+from reslint.model.kube.constraints import HOSTNAME, PER_POD_LABELS, Spread
+from reslint.policy import cel
+from reslint.rule import Admission, Validation
+from reslint.wording import suggestion
+from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
+from reslint_rules.advice.snippets import flow, not_before, short
+from reslint_rules.advice.spreading import (
+    has_zone_anti_affinity,
+    is_binding,
+    revision_key,
+    zone_spreads,
+)
+from reslint_rules.advice.volumes import once_unshared, pinning_claim
+
+
+def _in_cel(context: Context) -> Admission:
+    cluster = context.cluster
+    if not cluster.has_zones:
+        return Admission()
+    is_free = cel.lacks_zone_spread(cluster)
+    message = (
+        "all pods may land in one zone. Spread them by zone, with maxSkew 1, DoNotSchedule and"
+        " matchLabelKeys [pod-template-hash] if a Deployment."
+    )
+    gap = "a selector that also counts other pods, which needs the other workloads"
+    return Admission([Validation(cel.whole(is_free), message)], gap)
+
+
+@rule("zone-spread", scope=Scope.REPLICATED, group="Checklist", admission=_in_cel)
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    if not context.cluster.has_zones or has_zone_anti_affinity(workload, context):
+        return
+    attempts = zone_spreads(workload, context)
+    if any(is_binding(spread, workload, context) for spread in attempts):
+        return
+    if attempts:
+        finding = _mend(max(attempts, key=lambda spread: spread.hard), workload, context)
+    else:
+        finding = _add(workload, context)
+    finding, first = replace(finding, is_cause=True), once_unshared(workload)
+    # The revision key tells the pods apart where their labels do not.
+    if not revision_key(workload, context) and (neighbour := lookalike(workload, context)):
+        first += once_told_apart(neighbour)
+    yield replace(finding, hint=first + finding.hint, fix=not_before(first)) if first else finding
+
+
+def _add(workload: Workload, context: Context) -> Finding:
+    spreads, wanted = workload.pod.fields.spread, _constraint(workload, context)
+    other = next((s for s in workload.pod.spreads if s.topology_key != HOSTNAME), None)
+    if other is not None and suggestion(other.topology_key.rpartition("/")[2], ["zone"]):
+        at = other.at["topologyKey"]
+        message = f"the spread is over {other.topology_key}, which is not the zone label"
+        key = context.cluster.zone_key
+        return Finding(message, at, f"Set it to {key}.", fix=[Edit("set", at, key)])
+    cause = "no spread over zones"
+    if other is not None:
+        cause = f"the spread is over {other.topology_key}, which does not tell the zones apart"
+    return Finding(
+        f"{cause}: {_effect(workload, context)}",
+        spreads if other is None else other.at["topologyKey"],
+        f"Add to {short(spreads)}: {flow(wanted)}{_caveat(workload, context)}",
+        absent=other is None,
+        fix=[Edit("append", spreads, wanted)],
+    )
+
+
+def _mend(spread: Spread, workload: Workload, context: Context) -> Finding:
+    wanted = _constraint(workload, context)
+    faults = list(_faults(spread, workload, context))
+    changes = {at.path[-1]: wanted.get(str(at.path[-1]), []) for at, _ in faults}
+    key = revision_key(workload, context)
+    if key and not spread.per_revision:
+        changes.setdefault("matchLabelKeys", [*spread.match_label_keys, key])
+    at, cause = faults[0]
+    return Finding(
+        cause,
+        at,
+        f"In this constraint set {flow(changes)[1:-1]}{_caveat(workload, context)}",
+        fix=[Edit("set", spread.at[name], value) for name, value in changes.items()],
+    )
+
+
+def _faults(spread: Spread, workload: Workload, context: Context) -> Iterator[tuple[Field, str]]:
+    at = spread.at
+    if PER_POD_LABELS.intersection(spread.match_label_keys, workload.pod.labels):
+        yield (
+            at["matchLabelKeys"],
+            "matchLabelKeys differs for each pod, so each counts only itself",
+        )
+    elif not spread.counts_self:
+        yield at["labelSelector"], f"{mismatch(spread.selector, workload)}, so nothing is spread"
+    elif neighbour := next(context.release.pods.counted_by(spread, workload), None):
+        yield (
+            at["labelSelector"],
+            f"it also counts the pods of {neighbour}, so each may fill one zone",
+        )
+    if not spread.hard:
+        yield (
+            at["whenUnsatisfiable"],
+            f"the spread is only a preference: {_effect(workload, context)}",
+        )
+    if spread.max_skew > 1:
+        yield (
+            at["maxSkew"],
+            f"maxSkew {spread.max_skew} lets one zone hold {spread.max_skew} pods more",
+        )
+
+
+def _effect(workload: Workload, context: Context) -> str:
+    if context.simulator.outcome(workload).survivors:
+        return "only today's nodes keep the pods from sharing one zone"
+    return "every pod may land in one zone"
+
+
+def _constraint(workload: Workload, context: Context) -> dict[str, Any]:
+    key = revision_key(workload, context)
+    return {
+        "maxSkew": 1,
+        "topologyKey": context.cluster.zone_key,
+        "whenUnsatisfiable": "DoNotSchedule",
+        "labelSelector": own_selector(workload, context),
+        **({"matchLabelKeys": [key]} if key else {}),
+    }
+
+
+def _caveat(workload: Workload, context: Context) -> str:
+    if claim := pinning_claim(workload, context):
+        return f" (once claim {claim.name} is free of its zone, or pods will stay Pending)"
+    reach = reach_of(workload.pod, context.cluster)
+    if reach.allowed_zones == reach.selected_zones:
+        return ""
+    return " (together with the toleration, or pods will stay Pending)"

@@ -1,0 +1,127 @@
+"""A taint that the pods do not tolerate keeps them out of a whole zone.
+
+Why: all the pods then run in the other zones, and with a hard zone spread most of them
+stay Pending. A DaemonSet leaves that zone's nodes without its service.
+
+Bad:
+    tolerations: []
+Good:
+    tolerations:
+      - {key: k8s.scaleway.com/multiaz, operator: Equal, value: "true", effect: NoSchedule}
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from reslint.api import Cluster, Context, Edit, Field, Finding, Role, Scope, Workload, rule
+from reslint.model.cluster.eligible import reach
+from reslint.model.cluster.nodes import CONTROL_PLANE_LABELS, NodeGroup
+from reslint.model.kube.constraints import ANY_NODE, NodeSelection
+from reslint.model.kube.taints import Taint, Toleration, untolerated
+from reslint.policy import cel, nodes
+from reslint.rule import Admission, Validation
+from reslint.wording import listed
+from reslint_rules.advice.snippets import flow, short
+
+
+def _in_cel(context: Context) -> Admission:
+    cluster = context.cluster
+    groups = [group for group in cluster.groups if group.zone]
+    taints = list(dict.fromkeys(t for group in groups for t in nodes.lasting_taints(group)))
+    if not cluster.has_zones or not taints:
+        return Admission()
+    barred, gap, hidden = _is_barred_in_cel(groups, taints, cluster), "", ""
+    # Node selection matters only where the nodes of one zone differ in their taints.
+    sorts = {(group.zone, frozenset(nodes.lasting_taints(group))) for group in groups}
+    is_uniform = len(sorts) == len(cluster.zones)
+    if is_uniform:
+        barred = cel.let(barred, selected="[]")
+    elif nodes.fits_a_policy(cluster):
+        barred = nodes.with_reach(barred, cluster)
+        was_pinned = nodes.with_reach("selected.all(g, g.zone == selected[0].zone)", cluster)
+        hidden = cel.whole(f"w.tolerations.all(t, t in new.tolerations) && {was_pinned}")
+    else:
+        barred = f"{nodes.written_terms()} == [[]] && {cel.let(barred, selected='[]')}"
+        gap = f"pods that select nodes, since {nodes.TOO_MANY}"
+    usual = _barred_zones(ANY_NODE, (), False, cluster).values()
+    wanted = dict.fromkeys(flow(_toleration_of(taint)) for zone in usual for taint in zone)
+    hint = f"Add to tolerations: {listed(wanted)}"
+    if not (is_uniform and wanted):
+        hint = f"Tolerate the taints of the nodes that they select there: {listed(taints, 'or')}"
+    message = f"a taint keeps the pods out of a zone. {hint}."
+    return Admission([Validation(cel.whole(barred), message, hidden=hidden)], gap)
+
+
+def _is_barred_in_cel(groups: list[NodeGroup], taints: list[Taint], cluster: Cluster) -> str:
+    """`_barred_zones`, given the groups that are `selected`."""
+    described = cel.literal([{"text": str(taint), **taint._asdict()} for taint in taints])
+    control_plane = cel.literal([str(t) for t in taints if t.key in CONTROL_PLANE_LABELS])
+    is_closed = cel.let(
+        "size(obstacles) > 0 && obstacles.all(taints, size(taints) > 0)",
+        obstacles=f"""(selected.exists(g, g.zone == zone) ? selected : groups)
+            .filter(g, g.zone == zone).map(g, g.taints.filter(taint, taint in barring))
+            .filter(taints, !taints.exists(taint, taint in {control_plane}))""",
+    )
+    return cel.let(
+        f"{cel.literal(cluster.zones)}.exists(zone, {is_closed})",
+        groups=nodes.groups(groups, with_labels=False),
+        barring=f"""{described}.filter(taint,
+            !w.tolerations.exists(t, {cel.tolerates("t", "taint")})).map(taint, taint.text)""",
+    )
+
+
+@rule("zone-toleration", scope=Scope.WORKLOAD, group="Checklist", admission=_in_cel)
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    pod, is_daemon = workload.pod, workload.role is Role.DAEMON
+    barred = _barred_zones(pod.node_selection, pod.tolerations, is_daemon, context.cluster)
+    if not barred:
+        return
+    taints = list(dict.fromkeys(taint for zone in barred.values() for taint in zone))
+    wanted = [_toleration_of(taint) for taint in taints]
+    at = pod.fields.tolerations
+    near_miss = next((item for item in at if item["key"].text == taints[0].key), None)
+    cause = f"no toleration for {listed(taint.key for taint in taints)}"
+    if near_miss is not None:
+        cause = _fault(near_miss, taints[0])
+    yield Finding(
+        f"{cause}: no pod can run in {listed(barred, 'or')}",
+        near_miss or at,
+        f"Add to {short(at)}: {', '.join(map(flow, wanted))}",
+        absent=near_miss is None,
+        is_cause=len(context.cluster.zones) - len(barred) < (3 if workload.quorum else 2),
+        fix=[Edit("append", at, toleration) for toleration in wanted],
+    )
+
+
+@lru_cache(maxsize=256)
+def _barred_zones(
+    selection: NodeSelection, tolerations: tuple[Toleration, ...], is_daemon: bool, cluster: Cluster
+) -> dict[str, list[Taint]]:
+    """For each zone that is closed to the pods, the fewest taints that would open it."""
+    selected, barred = reach(selection, tolerations, cluster).selected, {}
+    for zone in cluster.zones if cluster.has_zones else ():
+        groups = [group for group in selected if group.zone == zone]
+        # A DaemonSet that selects no node of a zone does not want to be there.
+        if not groups and not is_daemon:
+            groups = [group for group in cluster.groups if group.zone == zone]
+        obstacles = [_lasting_taints(group, tolerations) for group in groups]
+        for_workers = [t for t in obstacles if all(x.key not in CONTROL_PLANE_LABELS for x in t)]
+        if for_workers and all(for_workers):
+            barred[zone] = min(for_workers, key=len)
+    return barred
+
+
+def _lasting_taints(group: NodeGroup, tolerations: tuple[Toleration, ...]) -> list[Taint]:
+    return [taint for taint in untolerated(group.taints, tolerations) if not taint.is_passing]
+
+
+def _toleration_of(taint: Taint) -> dict[str, str]:
+    test = {"operator": "Equal", "value": taint.value} if taint.value else {"operator": "Exists"}
+    return {"key": taint.key, **test, "effect": taint.effect}
+
+
+def _fault(toleration: Field, taint: Taint) -> str:
+    effect, value = toleration["effect"].text, toleration["value"].as_written
+    if effect not in ("", taint.effect):
+        return f"the toleration is for {effect}, but the taint is {taint}"
+    return f'the toleration asks for the value "{value}", but the taint is {taint}'

@@ -1,0 +1,1 @@
+"""What `verify` finds in a running cluster."""

@@ -1,0 +1,1 @@
+"""Manifests that do not say what their author meant."""

@@ -1,0 +1,83 @@
+"""A quantity is valid, but surely a slip.
+
+It is an error where no pod of a workload can start for it. The workload's verdict is then `down`.
+
+Why: `m` means thousandths, so `memory: 512m` is half a byte and the container cannot start.
+`cpu: 100Mi` is a hundred million cores, and the pod stays Pending.
+
+Bad:
+    resources: {requests: {cpu: 100m, memory: 512m}}
+Good:
+    resources: {requests: {cpu: 100m, memory: 512Mi}}
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reslint.api import Document, Field, Finding, Release, Scope, Severity, Workload, rule
+from reslint.model.kube.slips import fatal_slips, slip_in
+
+
+@rule(
+    "implausible-quantity",
+    severity=Severity.WARNING,
+    scope=Scope.RELEASE,
+    group="Manifest",
+    bears_on_verdict=True,
+)
+def check(release: Release) -> Iterator[Finding]:
+    for workload in (*release.workloads, *release.skipped):
+        pod = workload.pod
+        fatal = list(fatal_slips(pod)) if workload.keeps_running else []
+        owners = [(container.name, container.resources_at) for container in pod.containers]
+        if pod.resources.requests:
+            owners.append(("(the pod)", pod.fields.spec["resources"]))
+        for owner, resources in owners:
+            for finding in _slips(resources, workload, owner):
+                yield _stopping(finding) if _is_among(finding.at, fatal) else finding
+        for default in (at for at in fatal if at.document.kind == "LimitRange"):
+            message = (
+                f"no pod starts with the {default.path[-1]} of LimitRange {default.document.name}"
+            )
+            hint = f"Correct the unit of {default.as_written}."
+            yield _stopping(Finding(message, default, hint, about=workload, part="default"))
+            break
+        for claim in workload.claims:
+            if claim.per_pod:
+                yield from _slips(claim.spec["resources"], workload, claim.name)
+    for document in release.documents:
+        if document.kind == "PersistentVolumeClaim":
+            yield from _slips(document["spec"]["resources"], document)
+        elif document.kind == "LimitRange":
+            for item in document["spec"]["limits"]:
+                yield from _slips(item, document, item["type"].text)
+        elif document.kind == "ResourceQuota":
+            yield from _slips(document["spec"], document)
+
+
+def _is_among(slip: Field, fatal: list[Field]) -> bool:
+    """A request and its limit share one finding."""
+    return any((at.path[:-2], at.path[-1]) == (slip.path[:-2], slip.path[-1]) for at in fatal)
+
+
+def _stopping(finding: Finding) -> Finding:
+    return replace(finding, is_grave=True, stops_pods=True)
+
+
+def _slips(resources: Field, about: Workload | Document, owner: str = "") -> Iterator[Finding]:
+    """One finding for each resource, however many of the sections repeat the slip."""
+    seen = set()
+    for section, amounts in resources.value.items() if isinstance(resources.value, dict) else ():
+        if section == "maxLimitRequestRatio":  # factors, not amounts
+            continue
+        for key, written in amounts.items() if isinstance(amounts, dict) else ():
+            name = key.rpartition(".")[2]
+            if name not in seen and (slip := slip_in(name, written, is_total=section == "hard")):
+                seen.add(name)
+                at = resources[section][key]
+                meaning, unit = slip
+                number = re.sub(r"[A-Za-z]+$", "", at.as_written)
+                message = f"{key}: {at.as_written} is {meaning}"
+                hint = f"Did you mean {number}{unit}?"
+                yield Finding(message, at, hint, about=about, part=f"{owner} {name}")

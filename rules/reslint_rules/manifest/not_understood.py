@@ -1,0 +1,113 @@
+"""Something that bears on survival could not be judged.
+
+It may be an unknown custom resource with a pod template or a replica count, a custom scheduler,
+a claim that is not in the release, or embedded configuration that cannot be read. A release gets
+one finding for the workloads whose placements are too many to try, and one for those whose
+surviving pods may be preempted. It is a warning where only the end of an update is in doubt.
+
+Each finding says how to settle it. Where the manifests cannot, check the running pods with
+`reslint verify`, and waive the finding: the verdict then stays `unknown`, and `check` passes.
+
+Why: what is unknown is never reported as safe.
+
+Bad:
+    schedulerName: volcano
+Good:
+    schedulerName: default-scheduler
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reslint import validate
+from reslint.api import (
+    Context,
+    Document,
+    Field,
+    Finding,
+    Release,
+    Role,
+    Scope,
+    Workload,
+    rule,
+)
+from reslint.model.platform import platform_doubts
+from reslint.model.workloads.workload import Doubt
+from reslint.simulate.inputs.unsupported import WAIVE_ONCE_VERIFIED
+from reslint.wording import listed
+
+
+@rule(
+    "not-understood",
+    scope=Scope.RELEASE,
+    group="Manifest",
+    bears_on_verdict=True,
+    was_a_warning=True,
+)
+def check(release: Release, context: Context) -> Iterator[Finding]:
+    return (replace(finding, is_doubt=True) for finding in _findings(release, context))
+
+
+def _findings(release: Release, context: Context) -> Iterator[Finding]:
+    for workload in release.workloads:
+        is_simulated = workload.role is Role.SERVICE
+        for doubt in context.simulator.doubts(workload) if is_simulated else workload.doubts:
+            yield _finding(doubt, workload)
+    yield from _unsettled(release.services, context)
+    for workload in release.skipped:
+        yield from (_finding(doubt, workload) for doubt in workload.doubts)
+    for document in release.documents:
+        if (pods := _unknown_pods(document, release)) is not None:
+            sign = "" if pods.path == ("kind",) else f" ({pods})"
+            message = f"{document.kind} seems to run pods{sign}, which are not judged"
+            hint = "Describe the kind under `kinds` in .reslint.yaml, or waive this finding."
+            if document.group == "template.openshift.io":
+                hint = "Check the output of `oc process` instead."
+            yield Finding(message, pods, hint)
+    for doubt in platform_doubts(release):
+        yield _finding(doubt, doubt.at.document)
+
+
+def _finding(doubt: Doubt, about: Workload | Document) -> Finding:
+    keys = ".".join(step for step in doubt.at.path if isinstance(step, str))
+    return Finding(doubt.message, doubt.at, doubt.hint, about=about, part=keys)
+
+
+def _unsettled(services: list[Workload], context: Context) -> Iterator[Finding]:
+    """A crowded cluster leaves many workloads open for one reason, so it is told once."""
+    simulator = context.simulator
+    starts = list(filter(simulator.is_start_in_doubt, services))
+    updates = [service for service in services if simulator.outcome(service).is_rollout_in_doubt]
+    claims = [f"all pods of {_names(starts)} start"] if starts else []
+    claims += [f"an update of {_names(updates)} finishes"] if updates else []
+    if claims:
+        first = (starts + updates)[0]
+        yield Finding(
+            f"too many placements to try: it is not shown that {', or that '.join(claims)}",
+            first.floor_at,
+            f"Add nodes, or loosen the constraints. Or else: {WAIVE_ONCE_VERIFIED}",
+            about=first,
+            part="placements",
+            is_mild=not starts,
+        )
+    if victims := list(filter(simulator.may_be_preempted, services)):
+        loss = "zone" if context.cluster.has_zones else "node"
+        left = f"what is left of {_names(victims)}"
+        message = f"after a {loss} loss, pods of higher priority may preempt {left}"
+        at, hint = victims[0].pod.fields.priority_class, "Add nodes, or raise the priority."
+        yield Finding(message, at, hint, about=victims[0], part="preemption")
+
+
+def _names(workloads: list[Workload]) -> str:
+    return listed(dict.fromkeys(workload.name for workload in workloads))
+
+
+def _unknown_pods(document: Document, release: Release) -> Field | None:
+    if validate.is_built_in(document) or release.kinds.describe(document):
+        return None
+    from reslint.model.kinds.undescribed import sign_of_pods
+
+    sign = sign_of_pods(document)
+    # A misspelt apiVersion is `invalid-manifest`'s to report.
+    refusals = validate.refusals(document, release.settings.kubernetes) if sign is not None else ()
+    return None if any(one.at.path == ("apiVersion",) for one in refusals) else sign

@@ -1,0 +1,1 @@
+"""What turns a failure, a drain or a rollout into an outage."""

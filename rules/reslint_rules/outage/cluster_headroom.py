@@ -1,0 +1,94 @@
+"""With known node sizes, less than 30% of the cluster's cpu or memory is spare.
+
+It counts the requests of every release on the cluster, each workload at its floor, against the
+nodes that some service may use, each pool at its `min_size`.
+
+Why: the pods of lost nodes can start again only where there is room for them.
+
+Bad:
+    pools:  # in .reslint.yaml, for pods that request 56Gi together
+      - {name: main, min_size: 4, cpu: 4, memory: 16Gi}
+Good:
+    pools:
+      - {name: main, min_size: 5, cpu: 4, memory: 16Gi}
+"""
+
+from collections.abc import Iterator, Sequence
+
+from reslint.api import (
+    Cluster,
+    Context,
+    Finding,
+    Option,
+    Release,
+    Role,
+    Scope,
+    Severity,
+    Workload,
+    rule,
+)
+from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.nodes import NodeGroup
+from reslint.model.kube.quantity import UNIT
+
+OPTIONS = {"spare_percent": Option(30, "the share of cpu and of memory to keep free", most=99)}
+_UNITS = {"cpu": (UNIT, " cores"), "memory": (UNIT * 2**30, "Gi")}
+
+
+@rule(
+    "cluster-headroom",
+    severity=Severity.WARNING,
+    scope=Scope.CLUSTER,
+    group="Outage and rollout",
+    options=OPTIONS,
+)
+def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
+    cluster, wanted = context.cluster, context.options["cluster-headroom"]["spare_percent"]
+    if not any(group.allocatable for group in cluster.groups):
+        return
+    running = [w for release in releases for w in release.all_workloads if w.role is not Role.TASK]
+    usable = _usable([one for one in running if one.role is Role.SERVICE and one.floor], cluster)
+    asked = _requests(running, usable, cluster)
+    for resource, (unit, suffix) in _UNITS.items():
+        room = _room(usable, resource)
+        if room and usable[0].at and (spare := 100 * (room - asked[resource]) // room) < wanted:
+            has, takes = (
+                f"{round(amount / unit, 1):g}{suffix}" for amount in (room, asked[resource])
+            )
+            enough = -(-100 * asked[resource] // (100 - wanted) // unit)
+            yield Finding(
+                f"the pods request {takes} of {resource}, and the nodes have {has}:"
+                f" {f'only {spare}%' if spare > 0 else 'nothing'} is spare",
+                usable[0].at,
+                f"To keep {wanted}% spare, grow the nodes to {enough}{suffix} or request less.",
+                about=cluster,
+                part=resource,
+            )
+
+
+def _usable(services: list[Workload], cluster: Cluster) -> list[NodeGroup]:
+    pods = {(one.pod.node_selection, one.pod.tolerations): one.pod for one in services}
+    allowed = {group for pod in pods.values() for group in reach_of(pod, cluster).allowed}
+    return [group for group in cluster.groups if group in allowed and group.size != 0]
+
+
+def _room(groups: list[NodeGroup], resource: str) -> int | None:
+    """None unless it is known of every node."""
+    amounts = [(group.size, (group.allocatable or {}).get(resource)) for group in groups]
+    known = [nodes * each for nodes, each in amounts if nodes is not None and each is not None]
+    return sum(known) if len(known) == len(groups) else None
+
+
+def _requests(running: list[Workload], usable: list[NodeGroup], cluster: Cluster) -> dict[str, int]:
+    """A workload that several releases or folders hold counts once, at its largest."""
+    largest: dict[str, dict[object, int]] = {resource: {} for resource in _UNITS}
+    counted = set(usable)
+    for workload in running:
+        pods, requests = workload.floor, workload.pod.requests
+        if workload.role is Role.DAEMON:
+            groups = counted.intersection(reach_of(workload.pod, cluster).allowed)
+            pods = sum(group.size or 0 for group in groups)
+        identity = workload.full_name
+        for resource, amounts in largest.items():
+            amounts[identity] = max(amounts.get(identity, 0), pods * requests.get(resource, 0))
+    return {resource: sum(amounts.values()) for resource, amounts in largest.items()}

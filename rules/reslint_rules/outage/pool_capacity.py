@@ -1,0 +1,112 @@
+"""The known pools or nodes cannot hold a workload's pods.
+
+While enough pods survive, it is a warning where the autoscaler can make room, where it depends on
+which pods are placed first, and where only the workload's maximum does not fit into `max_size`.
+
+Why: guarantees rest on each pool's `min_size`. A zone with no node is no spread domain, so unless
+`minDomains` demands it, every pod starts in the other zone and the autoscaler never acts.
+
+Bad:
+    pools:  # in .reslint.yaml, for 4 pods that each need a node
+      - {name: par1, zone: fr-par-1, min_size: 3, max_size: 6}
+      - {name: par2, zone: fr-par-2, min_size: 0, max_size: 6}
+Good:
+    pools:
+      - {name: par1, zone: fr-par-1, min_size: 3, max_size: 6}
+      - {name: par2, zone: fr-par-2, min_size: 3, max_size: 6}
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reslint.api import Context, Finding, Workload, rule
+from reslint.model.cluster.eligible import out_of_service, reach_of
+from reslint.model.cluster.nodes import NodeGroup
+from reslint.model.kube.constraints import HOSTNAME
+from reslint.simulate.inputs.constraints import host_ports
+from reslint.simulate.simulator import Shortfall
+from reslint.wording import listed
+from reslint_rules.advice.capacity import (
+    ignored_pools,
+    lacks_nodes,
+    may_fall_short,
+    nodes_wanted,
+    own_shortfall,
+    starting,
+)
+
+
+@rule("pool-capacity", group="Outage and rollout")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    cluster = context.cluster
+    if cluster.source == "profile":
+        return
+    shortfall = context.simulator.shortfall(workload, cluster, workload.floor)
+    own = own_shortfall(workload, context)
+    if own and (own.is_certain or not (shortfall and shortfall.is_certain)):
+        return
+    pools = ignored_pools(workload, context)
+    found = [_of_empty_zones(pools, workload, context)] if pools else []
+    if shortfall:
+        found.append(_of_floor(shortfall, workload, context))
+    elif cluster.source == "pools":
+        found += _of_ceiling(workload, context)
+    for finding in sorted(found, key=lambda finding: finding.is_mild)[:1]:
+        yield replace(finding, is_cause=not finding.is_mild)
+
+
+def _of_empty_zones(pools: list[NodeGroup], workload: Workload, context: Context) -> Finding:
+    zones = sorted({pool.zone or "" for pool in pools})
+    survivors = context.simulator.outcome(workload).survivors
+    wanted = nodes_wanted(workload, context, to_roll_out=False) or "a node in each zone"
+    return Finding(
+        f"with min_size 0, the spread overlooks {listed(zones)}: the pods all start elsewhere,"
+        " and the autoscaler never acts",
+        pools[0].at["min_size"] if pools[0].at else workload.floor_at,
+        f"Raise min_size to keep {wanted}.",
+        is_mild=survivors > 0,
+    )
+
+
+def _of_floor(shortfall: Shortfall, workload: Workload, context: Context) -> Finding:
+    cluster, pods = context.cluster, workload.floor
+    problem, hint = starting(shortfall.placed, pods), _remedy(shortfall, workload, context)
+    can_grow = cluster.grown is not cluster
+    grown = context.simulator.shortfall(workload, cluster.grown, pods) if can_grow else shortfall
+    if grown is None:
+        problem += " until the autoscaler adds nodes"
+    elif shortfall.is_certain and shortfall.placed.max == pods:
+        problem = f"the nodes cannot hold every workload, and {problem}"
+    is_mild = (grown is None or not grown.is_certain) and not may_fall_short(workload, context)
+    return Finding(f"{problem}: {shortfall.reason}", workload.floor_at, hint, is_mild=is_mild)
+
+
+def _remedy(shortfall: Shortfall, workload: Workload, context: Context) -> str:
+    pod, reach = workload.pod, reach_of(workload.pod, context.cluster)
+    if closed := out_of_service(reach, pod.tolerations):
+        return f"Uncordon or repair {listed(group.name for group in closed)}, or add nodes."
+    if shortfall.placed.max < workload.floor and lacks_nodes(workload, context, to_roll_out=False):
+        wanted = nodes_wanted(workload, context, to_roll_out=False)
+        return f"Keep {wanted} that these pods may use."
+    if shortfall.rivals and not host_ports(pod):
+        return f"Add nodes, or make the anti-affinity with {listed(shortfall.rivals)} a preference."
+    keys = {spread.topology_key for spread in pod.spreads if spread.hard}
+    if HOSTNAME in keys and len(keys) > 1:
+        return "Give the zones equally many nodes, or make the spread over hostnames a preference."
+    return "Add nodes, or lower the pods' requests."
+
+
+def _of_ceiling(workload: Workload, context: Context) -> Iterator[Finding]:
+    autoscaler, pods, cluster = workload.autoscaler, workload.ceiling, context.cluster
+    if autoscaler is None or pods is None or pods == workload.floor:
+        return
+    shortfall = context.simulator.shortfall(workload, cluster.grown, pods)
+    if shortfall and shortfall.placed.max < pods:
+        most = shortfall.placed.max
+        regardless = context.simulator.shortfall(workload, cluster.boundless, pods)
+        yield Finding(
+            f"at max_size, {starting(shortfall.placed, pods)}: {shortfall.reason}",
+            autoscaler.maximum_at,
+            f"Lower the maximum to {most}{'' if regardless else ', or raise max_size'}.",
+            is_mild=True,
+        )

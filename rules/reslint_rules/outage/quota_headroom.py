@@ -1,0 +1,68 @@
+"""A ResourceQuota refuses some of a workload's pods, the workload itself or its claims.
+
+It is a warning where it refuses only the extra pods of an update, or those that replace lost ones.
+Where an update hangs for that reason, the finding is `rollout-deadlock`.
+
+Why: the workload is accepted and its pods are not, which shows only in an event. A pod on a dead
+node is still charged while it terminates, so its replacement needs room of its own.
+
+Bad:
+    kind: ResourceQuota  # for 4 replicas
+    spec: {hard: {pods: "4"}}
+Good:
+    kind: ResourceQuota
+    spec: {hard: {pods: "8"}}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Finding, Workload, rule
+from reslint.model.kube.quantity import format_quantity
+from reslint.simulate.cluster.object_quotas import ObjectLimit
+from reslint.simulate.cluster.quotas import Limit
+from reslint.wording import count
+from reslint_rules.advice.quotas import enough_quota, extra_pods, update_hangs_on_quota
+
+
+@rule("quota-headroom", group="Outage and rollout")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    if full := [one for one in context.simulator.object_limits(workload) if one.used > one.hard]:
+        yield _of_objects(full[0])
+        return
+    limits, pods = context.simulator.quota_limits(workload), workload.floor
+    if not limits or not pods:
+        return
+    if update_hangs_on_quota(workload, context):
+        return
+    extra, purpose = extra_pods(workload, context)
+    short = [one for one in limits if one.beside_others < pods + extra * (not one.is_on_claims)]
+    if not short:
+        return
+    limit = min(short, key=lambda one: one.beside_others)
+    quota = f"ResourceQuota {limit.at.document.name}"
+    if limit.each is None:
+        message = f"{quota} limits {limit.resource}, and refuses pods that do not state it"
+        hint = f"Set {limit.resource} in every container, or add a LimitRange with defaults."
+        yield Finding(message, limit.at, hint, is_cause=True)
+        return
+    hint = f"Raise {enough_quota(limit, pods, extra)}."
+    quota += f" ({limit.resource}: {limit.at.as_written})"
+    if limit.beside_others < pods:
+        yield Finding(f"{quota} {_holds(limit, pods)}", limit.at, hint, is_cause=True)
+    else:
+        spare = limit.beside_others - pods
+        room = f"only {count(spare, 'more pod')}" if spare else "no more pods"
+        yield Finding(f"{quota} has room for {room}, and {purpose}", limit.at, hint, is_mild=True)
+
+
+def _of_objects(limit: ObjectLimit) -> Finding:
+    used = format_quantity(limit.resource, limit.used)
+    quota = f"ResourceQuota {limit.at.document.name} ({limit.resource}: {limit.at.as_written})"
+    ending = "no pod starts" if limit.own > limit.hard else "these pods may never start"
+    message = f"{quota} is below the {used} that the namespace needs, so {ending}"
+    return Finding(message, limit.at, f"Raise {limit.resource} to {used} or more.", is_cause=True)
+
+
+def _holds(limit: Limit, pods: int) -> str:
+    beside = ", beside the other workloads" if limit.beside_others < limit.alone else ""
+    return f"holds {limit.beside_others} of {count(pods, 'pod')}{beside}"

@@ -1,0 +1,113 @@
+"""An update of a workload can never finish.
+
+It is a warning where that depends on placement, on which old pod goes first, or on the autoscaler.
+
+Why: a rolling update starts a new pod before it removes an old one. If the old pods hold every
+place where the new one is allowed, or the volume that it needs, each waits for the other. With one
+node per pod, the controller may also free a node in one zone while the spread demands the other.
+
+Bad:
+    podAntiAffinity:  # with as many nodes as pods
+      requiredDuringSchedulingIgnoredDuringExecution:
+        - topologyKey: kubernetes.io/hostname
+          labelSelector: {matchLabels: {app: web}}
+Good:
+    podAntiAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        - topologyKey: kubernetes.io/hostname
+          labelSelector: {matchLabels: {app: web}}
+          matchLabelKeys: [pod-template-hash]
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Edit, Finding, Workload, rule
+from reslint.model.kube.constraints import AFFINITY_KEYS_SINCE
+from reslint.rule import Fix
+from reslint.simulate.inputs.constraints import host_ports
+from reslint.simulate.outcome import Obstacle
+from reslint_rules.advice.capacity import lacks_nodes, nodes_wanted
+from reslint_rules.advice.quotas import enough_quota, extra_pods, is_refused_by_quota
+from reslint_rules.advice.rollouts import one_by_one
+from reslint_rules.advice.volumes import has_one_disk
+
+
+@rule("rollout-deadlock", group="Outage and rollout")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    outcome, strategy = context.simulator.outcome(workload), workload.strategy
+    obstacle = outcome.rollout_obstacle
+    if strategy is None or obstacle is None:
+        return
+    # Pods that cannot start, and replicas that share a volume, are other rules' findings.
+    if obstacle == "pending" or (obstacle == "volume" and workload.ceiling != 1):
+        return
+    if context.simulator.shortfall(workload, context.cluster, workload.floor):
+        return
+    if is_refused_by_quota(workload, context):
+        return
+    is_certain = outcome.rollout == "stuck"
+    remedies = list(_remedies(workload, obstacle, context))
+    hint = ", or ".join(words for words, _ in remedies) or "loosen the pods' constraints"
+    yield Finding(
+        f"an update {'never finishes' if is_certain else 'may hang'}: {outcome.rollout_reason}",
+        strategy.at,
+        f"{hint[0].upper()}{hint[1:]}.",
+        is_mild=not is_certain,
+        fix=_first_to_finish([fix for _, fix in remedies if fix], obstacle),
+    )
+
+
+def _first_to_finish(fixes: list[Fix], obstacle: Obstacle) -> Fix:
+    """The running pods keep their old anti-affinity, so where they fill the nodes one must go."""
+    if not fixes:
+        return ()
+    return fixes[-1] if obstacle == "surge" else fixes[0]
+
+
+def _remedies(
+    workload: Workload, obstacle: Obstacle, context: Context
+) -> Iterator[tuple[str, Fix]]:
+    """Each has been tried in the simulator."""
+    if obstacle == "revisions":
+        limit = next(o for o in context.simulator.object_limits(workload) if o.refuses_some_update)
+        yield f"raise {limit.resource} in ResourceQuota {limit.at.document.name}", ()
+        if not limit.refuses_first_update:
+            yield "lower revisionHistoryLimit", ()
+        return
+    if obstacle == "quota":
+        limits = (one for one in context.simulator.quota_limits(workload) if not one.is_on_claims)
+        if tight := min(limits, key=lambda one: one.beside_others, default=None):
+            enough = enough_quota(tight, workload.floor, extra_pods(workload, context)[0])
+            yield f"in ResourceQuota {tight.at.document.name}, raise {enough}", ()
+    if edits := _per_revision(workload, context):
+        yield f"add {workload.pod.revision_label} to the anti-affinity's matchLabelKeys", edits
+    if workload.controller == "Deployment" and context.simulator.rolls_out_one_by_one(workload):
+        words = "set maxSurge: 0 and maxUnavailable: 1"
+        if workload.floor > 1:
+            yield words, () if workload.quorum else one_by_one(workload)
+        else:  # With a volume to hand over, there is no update without a gap.
+            yield f"{words}, and accept a gap", one_by_one(workload) * (obstacle == "volume")
+    elif workload.controller == "StatefulSet" and any(s.per_revision for s in workload.pod.spreads):
+        yield "take the revision label out of the spread's matchLabelKeys", ()
+    needs_nodes = obstacle in ("surge", "order", "autoscaler") and context.cluster.nodes
+    if needs_nodes and (wanted := nodes_wanted(workload, context, to_roll_out=True)):
+        if lacks_nodes(workload, context, to_roll_out=True):
+            yield f"keep {wanted} free for these pods", ()
+        else:  # There are nodes enough, so other pods are in the way.
+            yield "add nodes that these pods may use", ()
+
+
+def _per_revision(workload: Workload, context: Context) -> Fix:
+    pod, label = workload.pod, workload.pod.revision_label
+    terms = [term for term in pod.anti_affinity if term.required and term.selects_other_revisions]
+    is_possible = (
+        workload.controller == "Deployment" and context.settings.minor >= AFFINITY_KEYS_SINCE
+    )
+    if not (terms and label and is_possible) or host_ports(pod) or has_one_disk(workload):
+        return ()
+    # The label would also stop a term from matching other workloads' pods.
+    if any(any(context.release.pods.matched_by(t, workload)) or not t.selects_self for t in terms):
+        return ()
+    if not context.simulator.rolls_out_per_revision(workload):
+        return ()
+    return [Edit("append", term.at["matchLabelKeys"], label) for term in terms]

@@ -1,0 +1,1 @@
+"""Quorums, and the platform under them."""

@@ -1,0 +1,84 @@
+"""A quorum's disruption budget or update strategy lets the majority go.
+
+Why: drains and updates take as many pods at once as they are allowed to. Three
+voters can spare one, five can spare two; one more and the quorum stops.
+
+Bad:
+    kind: PodDisruptionBudget
+    spec: {maxUnavailable: 2}  # of 3 voters
+Good:
+    kind: PodDisruptionBudget
+    spec: {maxUnavailable: 1}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Edit, Finding, Scope, Workload, rule
+from reslint.model.kube.int_or_percent import read_share
+from reslint.model.kube.strategy import STATEFUL_MAX_UNAVAILABLE_SINCE, Strategy
+from reslint.model.workloads.workload import Quorum
+from reslint_rules.advice.budgets import one_at_a_time
+
+
+@rule("quorum-budget", scope=Scope.REPLICATED, group="Quorum and platform")
+def check(workload: Workload) -> Iterator[Finding]:
+    if workload.quorum is None:
+        return
+    # Two budgets on one pod refuse every eviction, which pdb-blocks-drain reports.
+    if len(workload.budgets) == 1:
+        yield from _budget(workload, workload.quorum)
+    if workload.strategy is not None:
+        yield from _update(workload, workload.quorum, workload.strategy)
+
+
+def _budget(workload: Workload, quorum: Quorum) -> Iterator[Finding]:
+    budget = workload.budgets[0]
+    evicted = budget.allowed(budget.pods_with(workload))
+    # A budget over several parts of the quorum is reported once.
+    covered = [part for part in quorum.parts if budget in part.budgets] or [workload]
+    evicted = min(evicted, sum(part.floor for part in covered))
+    if workload is not covered[0] or not _is_too_many(evicted, quorum):
+        return
+    is_its_own = not budget.is_trusted and len(budget.workloads) == 1
+    yield Finding(
+        f"budget {budget.name} ({budget.limit}) lets a drain take {_share(evicted, quorum)}",
+        at=budget.at,
+        hint="Use maxUnavailable: 1, which lets drains through one voter at a time.",
+        part="budget",
+        fix=one_at_a_time(budget) if is_its_own else (),
+    )
+
+
+def _update(workload: Workload, quorum: Quorum, strategy: Strategy) -> Iterator[Finding]:
+    at = strategy.limits_at["maxUnavailable"]
+    if strategy.type == "Recreate" and _is_too_many(workload.floor, quorum):
+        message = f"an update with Recreate stops {_share(workload.floor, quorum)}"
+        hint = "Replace one voter at a time, as a StatefulSet's RollingUpdate does."
+        yield Finding(message, strategy.at["type"], hint, part="update")
+    if strategy.type != "RollingUpdate":
+        return
+    updated = max(workload.floor - strategy.partition, 0)
+    stopped = min(strategy.unavailable(workload.floor), updated)
+    hint = "Set maxUnavailable to 1."
+    if _is_too_many(stopped, quorum):
+        message = f"an update can stop {_share(stopped, quorum)}"
+        yield Finding(message, at, hint, part="update", fix=[Edit("set", at, 1)])
+    elif workload.controller == "StatefulSet" and (written := read_share(at)):
+        stopped = min(written.of(workload.floor, round_up=False), updated)
+        if _is_too_many(stopped, quorum):
+            message = (
+                f"from Kubernetes 1.{STATEFUL_MAX_UNAVAILABLE_SINCE}, or with its feature gate, "
+                f"an update can stop {_share(stopped, quorum)}"
+            )
+            yield Finding(message, at, hint, part="update", is_mild=True, fix=[Edit("set", at, 1)])
+
+
+def _is_too_many(pods: int, quorum: Quorum) -> bool:
+    """One at a time is the least that lets drains through: with two voters, blame the count."""
+    return min(pods, quorum.voters) > max(quorum.tolerates, 1)
+
+
+def _share(pods: int, quorum: Quorum) -> str:
+    voters = quorum.voters
+    taken = f"all {voters}" if pods >= voters else f"{pods} of the {voters}"
+    return f"{taken} voters at once, and the majority is {quorum.majority}"

@@ -1,0 +1,55 @@
+"""Ceph's mons can share more nodes with etcd than the cluster's size forces.
+
+Why: a node that holds both costs a vote in each quorum when it fails, and then
+neither the API nor the storage can spare another. On four machines two such
+nodes are unavoidable; a third is not. It needs known control-plane nodes.
+
+Bad:
+    kind: CephCluster  # etcd runs on cp1, node1 and node2
+    spec: {mon: {count: 3}}
+Good:
+    kind: CephCluster
+    spec:
+      mon: {count: 3}
+      placement:
+        mon:
+          nodeAffinity:
+            requiredDuringSchedulingIgnoredDuringExecution:
+              nodeSelectorTerms:
+              - matchExpressions:
+                - {key: kubernetes.io/hostname, operator: In, values: [node1, node2, node3]}
+"""
+
+from collections.abc import Iterator
+
+from reslint.api import Context, Finding, Severity, Workload, rule
+from reslint.model.cluster.eligible import reach_of
+from reslint.simulate.quorum.voters import control_plane_quorum, node_names, nodes_in, voter_groups
+from reslint.wording import count, listed
+
+
+@rule("quorum-overlap", severity=Severity.WARNING, group="Quorum and platform")
+def check(workload: Workload, context: Context) -> Iterator[Finding]:
+    if workload.quorum is None or workload.component != "mon":
+        return
+    cluster, mons = context.cluster, workload.quorum.voters
+    etcd = control_plane_quorum(cluster)
+    # Pools do not tell which nodes a selection by host name leaves.
+    if etcd is None or reach_of(workload.pod, cluster).named_nodes is not None:
+        return
+    shared = min(nodes_in(g for g in voter_groups(workload, cluster) if g in etcd.groups), mons)
+    others = [group for group in cluster.groups if group not in etcd.groups]
+    is_ample = any(group.size is None for group in others)
+    forced = 0 if is_ample else max(mons - nodes_in(others), 0)
+    if shared <= forced:
+        return
+    hint = "Keep the mons off the nodes that run etcd."
+    if forced:
+        choice = [*etcd.nodes[-forced:], *(name for g in others for name in node_names(g))]
+        hint = f"Hold the mons to {listed(choice, most=9)} with a required node affinity."
+    yield Finding(
+        f"the mons can share {count(shared, 'node')} with etcd where {forced or 'none'} would do; "
+        "losing such a node costs a vote in both",
+        at=workload.pod.fields.node_affinity,
+        hint=hint,
+    )

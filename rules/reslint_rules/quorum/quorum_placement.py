@@ -1,0 +1,150 @@
+"""One zone or node can hold enough voters to break the majority.
+
+Why: without its majority a quorum stops, however many pods still run. On two
+zones one of them always holds half of the votes or more, so no placement
+survives the loss of either: that is a warning, and only a third zone cures it.
+Where nodes are known, the control plane's own etcd is judged too.
+
+Bad:
+    metadata: {annotations: {reslint/quorum: "true"}}
+    spec: {replicas: 3}  # and nothing that parts the pods
+Good:
+    topologySpreadConstraints:  # on three zones
+    - maxSkew: 1
+      topologyKey: topology.kubernetes.io/zone
+      whenUnsatisfiable: DoNotSchedule
+      labelSelector: {matchLabels: {app: db}}
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from reslint.api import Cluster, Context, Finding, Release, Scope, Workload, rule
+from reslint.model.cluster.eligible import reach_of
+from reslint.model.workloads.workload import Quorum
+from reslint.simulate.quorum.voters import control_plane_quorum, has_room_for, quorums_of
+from reslint.wording import count, listed
+
+if TYPE_CHECKING:
+    from reslint.simulate.simulator import Simulator
+
+_THIRD_ZONE = "Only a third zone cures this; more voters in the same two do not."
+
+
+@rule("quorum-placement", scope=Scope.CLUSTER, group="Quorum and platform")
+def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
+    from reslint.simulate.simulator import Simulator
+
+    cluster = context.cluster
+    for release in releases:
+        # One or two voters survive nothing wherever they stand: their count is at fault.
+        quorums = [(one, quorum) for one, quorum in quorums_of(release) if quorum.tolerates]
+        simulator = context.simulator
+        if quorums and release is not context.release:
+            simulator = Simulator(release, release.cluster or cluster)
+        for workload, quorum in quorums:
+            for finding in _judge(workload, quorum, simulator):
+                yield replace(finding, is_cause=True)
+    yield from _control_plane(cluster)
+
+
+def _judge(workload: Workload, quorum: Quorum, simulator: Simulator) -> Iterator[Finding]:
+    fields, cluster = workload.pod.fields, simulator.cluster
+    on_a_node, zone, in_a_zone = _most_together(workload, quorum, simulator)
+    on_a_node, in_a_zone = min(on_a_node, quorum.running), min(in_a_zone, quorum.running)
+    if on_a_node > quorum.tolerates:
+        message = _breaks("one node", "can hold", on_a_node, quorum.voters, quorum.majority)
+        hint = _node_hint(workload, quorum, cluster)
+        yield Finding(message, fields.pod_anti_affinity, hint, workload)
+    elif len(cluster.zones) == 2:
+        message = _two_zones(f"{quorum.voters} voters", quorum.voters)
+        yield Finding(message, quorum.at, _THIRD_ZONE, workload, part="two zones", is_mild=True)
+    elif zone and _is_avoidable(in_a_zone, quorum.running, quorum.tolerates, cluster):
+        message = _breaks(zone, "can hold", in_a_zone, quorum.voters, quorum.majority)
+        yield Finding(message, fields.spread, _zone_hint(workload, quorum, cluster), workload)
+
+
+def _most_together(
+    workload: Workload, quorum: Quorum, simulator: Simulator
+) -> tuple[int, str | None, int]:
+    """The most pods on one node, the zone that can hold most, and how many that is."""
+    if quorum.parts:
+        from reslint.simulate.quorum.split import most_in_zones, most_on_a_node
+
+        zones = most_in_zones(quorum.parts, simulator)
+        fullest = max(zones, key=zones.__getitem__, default=None)
+        return most_on_a_node(quorum.parts, simulator), fullest, zones[fullest or ""]
+    outcome = simulator.outcome(workload)
+    ready = outcome.ready.min
+    return ready - outcome.node_loss.min, outcome.worst_zone, ready - outcome.survivors
+
+
+def _control_plane(cluster: Cluster) -> Iterator[Finding]:
+    etcd = control_plane_quorum(cluster)
+    if etcd is None or not (etcd.zones and cluster.has_zones and etcd.outcome.survives_node_loss):
+        return
+    voters, zone = etcd.outcome.voters, max(etcd.zones, key=etcd.zones.__getitem__)
+    if len(cluster.zones) == 2:
+        message = _two_zones(f"the control plane's {voters} etcd members", voters)
+        yield Finding(message, etcd.at, _THIRD_ZONE, cluster, part="two zones", is_mild=True)
+    elif _is_avoidable(etcd.zones[zone], voters, (voters - 1) // 2, cluster):
+        loss = _breaks(zone, "holds", etcd.zones[zone], voters, etcd.outcome.majority)
+        message = f"in the control plane's etcd, {loss}"
+        hint = f"Put no more than {(voters - 1) // 2} of the {etcd.evidence} in one zone."
+        yield Finding(message, etcd.at, hint, cluster)
+
+
+def _is_avoidable(held: int, voters: int, tolerated: int, cluster: Cluster) -> bool:
+    """Four voters on three zones have no good placement: there the count is at fault."""
+    return held > max(tolerated, -(-voters // len(cluster.zones)))
+
+
+def _breaks(place: str, holds: str, held: int, voters: int, majority: int) -> str:
+    share = f"all {voters}" if held == voters else f"{held} of the {voters}"
+    return f"{place} {holds} {share} voters, and its loss breaks the majority of {majority}"
+
+
+def _two_zones(subject: str, voters: int) -> str:
+    return (
+        f"on two zones, no placement of {subject} survives the loss of either zone: "
+        f"one always holds {-(-voters // 2)} or more"
+    )
+
+
+def _node_hint(workload: Workload, quorum: Quorum, cluster: Cluster) -> str:
+    hint = "Require pod anti-affinity on kubernetes.io/hostname"
+    if len(quorum.parts) > 1:
+        hint += f", in {listed(part.name for part in quorum.parts)}, against the pods of them all"
+    elif advice := workload.advice.get("host-anti-affinity"):
+        hint = advice.hint.removesuffix(".")
+    if not has_room_for(workload, workload.floor, cluster):
+        hint += f", and let the pods reach {workload.floor} nodes"
+    if len(cluster.zones) == 2:
+        return f"{hint}. No placement survives the loss of either zone: that takes a third zone."
+    return f"{hint}."
+
+
+def _zone_hint(workload: Workload, quorum: Quorum, cluster: Cluster) -> str:
+    if len(quorum.parts) > 1:
+        return (
+            f"Hold {listed(part.name for part in quorum.parts)} to different zones, or spread "
+            f"their pods together, so that no zone holds more than {quorum.tolerates}."
+        )
+    reach = reach_of(workload.pod, cluster)
+    zones = 1 if reach.unknown_zone else len(reach.allowed_zones)
+    if zones < 3:
+        return f"The pods can reach {count(zones, 'zone')}; let them into three, and spread them."
+    if workload.floor > quorum.voters:
+        return (
+            f"Move the {count(workload.floor - quorum.voters, 'pod')} without a vote (observers) "
+            "to another workload: a spread cannot tell voters from the rest."
+        )
+    if advice := workload.advice.get("zone-spread"):
+        return advice.hint
+    return (
+        "Spread the pods over the zones with maxSkew: 1 and DoNotSchedule, so that none holds "
+        f"more than {quorum.tolerates}."
+    )

@@ -1,0 +1,130 @@
+"""A quorum has an even number of voters, or is set up so that it cannot spare one.
+
+Why: a majority of 4 is 3, so four voters tolerate one failure, as three do, with
+one more member that can fail. Two tolerate none. A listed member without a pod
+is a failure already, and a Sentinel threshold of all the voters allows none.
+Where nodes are known, the control plane's own etcd is judged too.
+
+Bad:
+    metadata: {annotations: {reslint/quorum: "true"}}
+    spec: {replicas: 4}
+Good:
+    metadata: {annotations: {reslint/quorum: "true"}}
+    spec: {replicas: 3}
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reslint.api import Context, Edit, Finding, Release, Scope, Workload, rule
+from reslint.model.quorum import VAULT
+from reslint.model.workloads.workload import Quorum
+from reslint.simulate.quorum.voters import control_plane_quorum, has_room_for, quorums_of
+from reslint.wording import count, listed
+
+
+@rule("quorum-size", scope=Scope.CLUSTER, group="Quorum and platform")
+def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
+    for release in releases:
+        for finding in _workloads(release, context):
+            yield replace(finding, is_cause=not finding.is_mild)
+    yield from _control_plane(context)
+
+
+def _workloads(release: Release, context: Context) -> Iterator[Finding]:
+    for workload, quorum in quorums_of(release):
+        pods = sum(part.floor for part in quorum.parts or [workload])
+        # One pod gets replicas-min.
+        if quorum.absent and pods > 1:
+            yield _short_of_pods(workload, quorum)
+        elif quorum.voters == 1 < pods:
+            message = (
+                f"only 1 of the {pods} pods votes ({quorum.evidence}): its loss stops them all"
+            )
+            yield Finding(message, quorum.at, "List 3 voters.", workload)
+        elif quorum.threshold >= quorum.voters > 2:
+            yield _unanimous(workload, quorum)
+        elif quorum.voters % 2 == 0 and not quorum.absent:
+            yield _even(workload, quorum, release, context)
+
+
+def _short_of_pods(workload: Workload, quorum: Quorum) -> Finding:
+    effect = f"tolerates {count(quorum.tolerates, 'failure') if quorum.tolerates else 'no failure'}"
+    if quorum.running < quorum.majority:
+        effect = "is never reached"
+    named, remedy = "listed", "remove the others from the quorum and from its list"
+    if quorum.system == "Consul":
+        named, remedy = "expected", "lower bootstrap_expect, or no first leader is elected"
+    return Finding(
+        f"only {quorum.running} of the {quorum.voters} {named} voters have a pod, so the majority "
+        f"of {quorum.majority} {effect}",
+        at=quorum.at,
+        hint=f"Run all {quorum.voters}, or {remedy}. If they run elsewhere, check them together.",
+        about=workload,
+        is_mild=quorum.tolerates > 0 and quorum.running % 2 == 1,
+    )
+
+
+def _unanimous(workload: Workload, quorum: Quorum) -> Finding:
+    effect = "tolerates no failure" if quorum.threshold == quorum.voters else "can never happen"
+    return Finding(
+        f"a failover waits for {quorum.threshold} of {quorum.voters} Sentinels, so it {effect}",
+        at=quorum.at,
+        hint=f"Set the last number of `sentinel monitor` to {quorum.voters // 2 + 1}.",
+        about=workload,
+    )
+
+
+def _even(workload: Workload, quorum: Quorum, release: Release, context: Context) -> Finding:
+    has_room = has_room_for(workload, workload.floor + 1, release.cluster or context.cluster)
+    can_grow = has_room and quorum.at.integer == quorum.voters and not workload.autoscaler
+    grows = can_grow and _joins_by_itself(workload, release)
+    parts = f", in {listed(part.name for part in quorum.parts)}," if len(quorum.parts) > 1 else ""
+    return Finding(
+        f"{quorum.voters} voters{parts} tolerate {_tolerance(quorum.voters)}",
+        at=quorum.at,
+        hint=_hint(quorum.voters, has_room),
+        about=workload,
+        fix=[Edit("set", quorum.at, quorum.voters + 1)] if grows else (),
+    )
+
+
+def _control_plane(context: Context) -> Iterator[Finding]:
+    etcd = control_plane_quorum(context.cluster)
+    if etcd is None or etcd.outcome.voters % 2:
+        return
+    voters = etcd.outcome.voters
+    hint = f"Run etcd on {max(voters - 1, 3)} nodes."
+    yield Finding(
+        f"etcd on {voters} {etcd.evidence} tolerates {_tolerance(voters)}",
+        at=etcd.at,
+        hint=hint if etcd.is_labelled else f"{hint} If etcd runs elsewhere, waive this.",
+        about=context.cluster,
+        # Two API servers in front of an external etcd are a sound and common layout.
+        is_mild=voters == 2 and not etcd.is_labelled,
+    )
+
+
+def _tolerance(voters: int) -> str:
+    if voters == 2:
+        return "no failure: the majority is both"
+    return f"{count(voters // 2 - 1, 'failure')}, no more than {voters - 1} would"
+
+
+def _hint(voters: int, has_room: bool) -> str:
+    if voters == 2:
+        return "Run 3 voters." if has_room else "Run 3 voters, and make room for the third."
+    choice = f"{voters - 1} or {voters + 1}" if has_room else voters - 1
+    return f"Run {choice} voters. Remove a member from the quorum before you take its pod away."
+
+
+def _joins_by_itself(workload: Workload, release: Release) -> bool:
+    """Elsewhere a new pod needs a member list changed, or a command run, before it votes."""
+    system = workload.quorum.system if workload.quorum else ""
+    if workload.doubts or any(not claim.per_pod for claim in workload.claims):
+        return False
+    if system == VAULT:
+        from reslint.model.quorum.hashicorp import vault_gaps
+
+        return not any(vault_gaps(workload, release.inventory))
+    return system in ("Consul", "Redis Sentinel") or workload.component == "mon"
