@@ -14,6 +14,7 @@ LAYERS = [
     {"simulate"},
     {"rule"},
     {"engine"},
+    {"project"},
     {"fix", "policy", "live"},
     {"report"},
     {"forge"},

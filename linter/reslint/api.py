@@ -10,7 +10,7 @@ from reslint.errors import InputError, Location
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.resources import Container
 from reslint.model.release import Release
-from reslint.model.workloads.workload import Role, Workload
+from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document, Field
 from reslint.rule import (
     Admission,
@@ -43,12 +43,12 @@ __all__ = [
     "NewObject",
     "Option",
     "Release",
-    "Role",
     "Rule",
     "Scope",
     "Severity",
     "Validation",
     "Workload",
+    "WorkloadType",
     "lint",
     "render",
     "rule",
@@ -81,9 +81,9 @@ def lint(
     from reslint.engine.assemble import assemble
     from reslint.engine.registry import find_rule
     from reslint.engine.rule_settings import Selection, check_rule_names
-    from reslint.engine.run import judge
+    from reslint.engine.run import run_rules
     from reslint.read.stream import read_bytes
-    from reslint.sources import Source, read_targets, targets_for
+    from reslint.sources import LoadedTarget, read_targets, targets_for
     from reslint.sources.declared.accounting import extent_of, read_and_account
 
     if not all(isinstance(path, str | os.PathLike) for path in paths):
@@ -107,10 +107,12 @@ def lint(
         sources += read_targets(targets_for(named, loaded))
     if text is not None:
         content = text.encode() if isinstance(text, str) else text
-        sources.append(Source(Target(loaded.settings, paths=("-",)), read_bytes(content, "-")))
+        sources.append(
+            LoadedTarget(Target(loaded.settings, paths=("-",)), read_bytes(content, "-"))
+        )
     targets = [source.target for source in sources]
     assembly = assemble(*read_and_account(sources, loaded, extent_of(named, targets, loaded)))
-    return judge(assembly, loaded, selection, is_partial=loaded.has_more_than(targets))
+    return run_rules(assembly, loaded, selection, is_partial=loaded.has_more_than(targets))
 
 
 def _several(given: Iterable[_Item]) -> Iterable[_Item | str]:

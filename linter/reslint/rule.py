@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from reslint.config.settings import Settings
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
-from reslint.model.workloads.workload import Role, Workload
+from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document, Field
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Scope(Enum):
     RELEASE = "release"
     #: The list of the releases that share a cluster.
     CLUSTER = "cluster"
-    #: An `IdleWaiver`, once the other rules have run.
+    #: An `UnusedWaiver`, once the other rules have run.
     WAIVER = "waiver"
     #: A `Change` to a service since the base revision; only with `--base`.
     CHANGE = "change"
@@ -48,7 +48,9 @@ class Scope(Enum):
     def covers(self, workload: Workload) -> bool:
         if self is Scope.REPLICATED:
             return workload.is_replicated
-        return self is Scope.WORKLOAD or (self is Scope.SERVICE and workload.role is Role.SERVICE)
+        return self is Scope.WORKLOAD or (
+            self is Scope.SERVICE and workload.type is WorkloadType.SCALABLE
+        )
 
 
 class Edit(NamedTuple):
@@ -110,7 +112,7 @@ class Finding:
     also: Sequence[Field] = ()
 
 
-class IdleWaiver(NamedTuple):
+class UnusedWaiver(NamedTuple):
     """A rule id, in a waiver or in a `reslint/ignore` annotation, that waived nothing."""
 
     rule_id: str

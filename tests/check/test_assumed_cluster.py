@@ -41,7 +41,7 @@ def test_manifests_that_name_other_zones_are_judged_on_those(key):
     objects = selecting(key, *IRELAND, replicas=3, tolerations=[]), budget()
     assert judged(*objects) == ("survives", [], [])
     report = api.lint(text=dump(*objects))
-    assert tuple(report.services[0].outcome.zone_loss) == IRELAND
+    assert tuple(report.results[0].outcome.zone_loss) == IRELAND
     assert "eu-west-1a, eu-west-1b and eu-west-1c, as the manifests name" in api.render(report)
 
 
@@ -88,7 +88,7 @@ ON_AZURE = {"kubernetes.azure.com/agentpool": "a"}
 def test_a_fault_domain_is_no_zone_and_still_spreads(tmp_path):
     file = saved(tmp_path, "nodes.yaml", *labelled("010101", **ON_AZURE))
     report = api.lint(text=dump(deployment(), budget()), nodes=file)
-    assert report.services[0].outcome.ready.min == 4
+    assert report.results[0].outcome.ready.min == 4
     assert "1 workload survives a node loss. No findings." in api.render(report)
     saved(tmp_path, "app.yaml", deployment(), budget())
     assert run(tmp_path, "simulate", "app.yaml", "--nodes", file).exit_code == 0

@@ -176,7 +176,7 @@ def limit_range(**item):
 def test_pods_that_a_limit_range_refuses_do_not_start(bounds):
     report = api.lint(text=dump(deployment(), budget(), bounds))
     assert [finding.rule for finding in report.findings] == ["invalid-manifest"]
-    assert report.services[0].outcome.ready == (0, 0)
+    assert report.results[0].outcome.ready == (0, 0)
 
 
 def test_pods_within_a_limit_range_pass():
@@ -189,7 +189,7 @@ def test_a_refused_workload_is_not_said_to_survive():
     report = api.lint(text=dump(workload, budget()))
     assert [finding.rule for finding in report.findings] == ["invalid-manifest"]
     assert "no pod starts as it stands" in api.render(report)
-    assert report.services[0].verdict == "down"
+    assert report.results[0].verdict == "down"
 
 
 def test_what_is_not_understood_is_called_unknown():

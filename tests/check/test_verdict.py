@@ -23,7 +23,7 @@ def judged(*objects, **options):
         sorted(finding.rule for finding in report.findings if finding.severity.value == severity)
         for severity in ("error", "warning")
     ]
-    return report.services[0].verdict, *found
+    return report.results[0].verdict, *found
 
 
 def saved(folder, name, *objects):
@@ -242,7 +242,7 @@ def test_no_recorded_or_random_workload_passes_without_surviving(tmp_path):
 )
 def test_what_a_real_zone_loss_took_down_is_not_said_to_survive(recording):
     report = api.lint(recording.parent / "manifests.yaml", nodes=recording.parent / "nodes.yaml")
-    verdicts = {f"{j.workload.kind}/{j.workload.name}": j.verdict for j in report.services}
+    verdicts = {f"{j.workload.kind}/{j.workload.name}": j.verdict for j in report.results}
     for name, observed in json.loads(recording.read_text())["workloads"].items():
         losses = [loss for loss in observed["zone_loss"] if loss["lost"]]
         left = [loss[moment]["ready"] for loss in losses for moment in ("right_after", "settled")]

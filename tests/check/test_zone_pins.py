@@ -149,7 +149,7 @@ def test_nodes_without_the_standard_label_still_have_zones(key, tmp_path):
     file = saved(tmp_path, "nodes.yaml", *relabelled(key, nodes(5, 5)))
     report = api.lint(text=dump(deployment(topologySpreadConstraints=[]), budget()), nodes=file)
     (finding,) = report.findings
-    assert (report.services[0].verdict, finding.rule) == ("at-risk", "zone-spread")
+    assert (report.results[0].verdict, finding.rule) == ("at-risk", "zone-spread")
     assert key in finding.hint
     assert judged(relabelled(key, deployment()), budget(), nodes=file)[:2] == SURVIVES
     # The scheduler knows no other name for the label that a spread gives.

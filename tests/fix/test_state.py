@@ -168,9 +168,9 @@ def test_in_public_renders_only_the_stateless_gain_a_pod(tmp_path, path):
     write(tmp_path, {"app.yaml": path.read_bytes()})
     before = api.lint(tmp_path / "app.yaml")
     fix(tmp_path, "app.yaml", "--write", "--unsafe", "--select=replicas-min,replicas-even")
-    after = api.lint(tmp_path / "app.yaml").services
+    after = api.lint(tmp_path / "app.yaml").results
     too_few = {f.workload for f in before.findings if f.rule in ("replicas-min", "replicas-even")}
-    for old, new in zip(before.services, after, strict=True):
+    for old, new in zip(before.results, after, strict=True):
         workload, has_gained = old.workload, new.workload.floor > old.workload.floor
         if workload.name.endswith(STORES):
             assert not has_gained, workload

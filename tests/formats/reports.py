@@ -2,7 +2,7 @@
 
 from hashlib import sha256
 
-from reslint.engine.result import ObjectId, Report, Reported
+from reslint.engine.result import ObjectId, Report, ReportedFinding
 from reslint.errors import InputError, Location
 from reslint.rule import Severity
 
@@ -40,7 +40,7 @@ def finding(name="web", **changes):
         "template": None,
         "fingerprint": sha256(ascii(name).encode()).hexdigest()[:32],
     }
-    return Reported(**fields | changes)
+    return ReportedFinding(**fields | changes)
 
 
 def saying(text):

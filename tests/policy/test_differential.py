@@ -41,7 +41,7 @@ def disagreements(server, namespace, obj, seen):
     report = api.lint(text=json.dumps(obj), ignore=set(all_rules()) - EXPORTED, **SETUPS[namespace])
     seen.update(["valid", *answer.rules])
     differing = answer.rules ^ {finding.rule for finding in report.findings}
-    if any(is_undeclared_quorum(judged.workload) for judged in report.services):
+    if any(is_undeclared_quorum(judged.workload) for judged in report.results):
         differing -= {"replicas-even"} & answer.rules
     errors = {f.rule for f in report.findings if f.severity == "error" and not lacks_a_limit(f)}
     if namespace in DENYING:

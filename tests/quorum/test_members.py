@@ -56,7 +56,7 @@ def pinned(*zones):
 
 
 def survival(objects):
-    services = lint(text=as_text(objects), profile="three-zone").services
+    services = lint(text=as_text(objects), profile="three-zone").results
     return [service.verdict == "survives" for service in services]
 
 

@@ -127,7 +127,7 @@ def test_a_seal_that_does_not_help_is_named(seal, words):
 def test_a_primary_without_a_standby_blocks_drains(spec, drain):
     cluster = resource("postgresql.cnpg.io/v1", "Cluster", spec=spec)
     report = lint(text=as_text([cluster]), profile="single-site")
-    assert [one.outcome.drain for one in report.services] == [drain]
+    assert [one.outcome.drain for one in report.results] == [drain]
     assert findings("pdb-blocks-drain", [cluster], "single-site") == []
 
 

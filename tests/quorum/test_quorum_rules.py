@@ -82,7 +82,7 @@ def test_placement_agrees_with_the_simulator():
     for profile, voters, pod in itertools.product(["three-zone", TWO_ZONES], [3, 5, 7], pods):
         text = as_text(declared(voters, pod=pod))
         report = lint(text=text, profile=profile, select=["quorum-placement"])
-        quorum = report.services[0].outcome.quorum
+        quorum = report.results[0].outcome.quorum
         assert bool(report.findings) != (quorum.survives_zone_loss and quorum.survives_node_loss)
 
 

@@ -8,7 +8,7 @@ import pytest
 from reslint.simulate.scheduling import drain_search as drain
 from reslint.simulate.scheduling import filters as scheduler
 from reslint.simulate.scheduling import rollout_search, search
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.solver import Solver
 from tests.simulate.crowded_cases import crowded_case
 from tests.simulate.small_cases import small_case
 from tests.simulate.support import ZONE, simulate
@@ -93,7 +93,7 @@ def test_the_search_covers_preemption(seed):
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
 @pytest.mark.parametrize("ranked", [False, True])
 def test_a_search_of_the_heaviest_is_never_wrong(seed, ranked, monkeypatch):
-    monkeypatch.setattr(Problem, "searched", None)
+    monkeypatch.setattr(Solver, "searched", None)
     assert_never_wrong(crowded_case(seed, ranked=ranked))
 
 

@@ -124,8 +124,8 @@ def test_counting_free_room_shows_that_an_update_completes(web, others, size):
 
 def test_a_hopeless_search_stops_early(monkeypatch):
     spent = []
-    charge = scheduler.Meter.charge
-    monkeypatch.setattr(scheduler.Meter, "charge", lambda m, n: (spent.append(n), charge(m, n)))
+    charge = scheduler.WorkLimit.charge
+    monkeypatch.setattr(scheduler.WorkLimit, "charge", lambda m, n: (spent.append(n), charge(m, n)))
     search.cache_clear()
     assert outcome(checklist(4, cpu="1"), *crowd(4, 4, cpu="1"), nodes=nodes(4, 4)).rollout
     assert 0 < sum(spent) < scheduler.WORK / 4

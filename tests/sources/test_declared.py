@@ -123,7 +123,7 @@ def test_variables_that_are_used_are_an_override():
 
 def test_a_base_that_is_deployed_is_judged():
     write("gitops/a.yaml", dump(application("kustomize/base")))
-    assert "kustomize/base" in {judged.target for judged in api.lint(".").services}
+    assert "kustomize/base" in {judged.target for judged in api.lint(".").results}
 
 
 def test_each_source_counts_and_values_may_come_from_another():

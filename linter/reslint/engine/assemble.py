@@ -19,28 +19,28 @@ from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Reading
 from reslint.read.files import read_file, walk
 from reslint.simulate.simulator import Simulator
-from reslint.sources import Source
+from reslint.sources import LoadedTarget
 from reslint.sources.declared.accounting import Account
 from reslint.wording import count, listed
 
 
-class Deployed(NamedTuple):
+class LoadedRelease(NamedTuple):
     """One release, ready to be judged."""
 
-    source: Source
+    source: LoadedTarget
     release: Release
     cluster: Cluster
     simulator: Simulator
 
 
 class Assembly(NamedTuple):
-    releases: list[Deployed]
+    releases: list[LoadedRelease]
     errors: list[InputError]
     notes: list[str]
     passed_over: int
 
 
-def assemble(sources: Sequence[Source], account: Account | None = None) -> Assembly:
+def assemble(sources: Sequence[LoadedTarget], account: Account | None = None) -> Assembly:
     """`account` tells of the releases that the run answers for, and does not judge."""
     clusters: dict[Hashable, tuple[Cluster, list[Document]]] = {}
     releases, errors, notes = [], _reading_errors(sources), []
@@ -55,7 +55,7 @@ def assemble(sources: Sequence[Source], account: Account | None = None) -> Assem
             release = Release(documents, settings, given, source.target.name, cluster=cluster)
         errors += _drop_oversized(release)
         notes += [*source.notes, *_namespace_notes(release)]
-        releases.append(Deployed(source, release, cluster, Simulator(release, cluster)))
+        releases.append(LoadedRelease(source, release, cluster, Simulator(release, cluster)))
     if account:
         errors += account.errors
         notes += account.notes
@@ -65,7 +65,7 @@ def assemble(sources: Sequence[Source], account: Account | None = None) -> Assem
     return Assembly(releases, errors, list(dict.fromkeys(notes)), passed_over)
 
 
-def _reading_errors(sources: Sequence[Source]) -> list[InputError]:
+def _reading_errors(sources: Sequence[LoadedTarget]) -> list[InputError]:
     """A chart that fails alike in each of its environments is told of once."""
     alike: dict[Hashable, list[tuple[str | None, InputError]]] = {}
     for source in sources:
@@ -127,7 +127,7 @@ def _namespace_notes(release: Release) -> list[str]:
     ]
 
 
-def _nothing_read(sources: Sequence[Source], passed_over: int) -> InputError:
+def _nothing_read(sources: Sequence[LoadedTarget], passed_over: int) -> InputError:
     paths = [path for source in sources for path in source.target.paths]
     if paths == ["-"]:
         return InputError(

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from reslint.engine.assemble import Deployed
+from reslint.engine.assemble import LoadedRelease
 from reslint.model.cluster.nodes import Cluster
 from reslint.wording import count, listed
 
 _HOW = "--profile, --nodes or cluster.pools in .reslint.yaml names another."
 
 
-def clusters_in_words(releases: Sequence[Deployed]) -> list[str]:
+def clusters_in_words(releases: Sequence[LoadedRelease]) -> list[str]:
     """A sentence for each cluster. Of several, each names its targets."""
     targets: dict[str, list[str]] = {}
     for deployed in releases:
@@ -25,7 +25,7 @@ def clusters_in_words(releases: Sequence[Deployed]) -> list[str]:
     return [*sentences[:-1], *(f"{last} {_HOW}" for last in sentences[-1:])]
 
 
-def _described(deployed: Deployed) -> str:
+def _described(deployed: LoadedRelease) -> str:
     cluster, nodes_file = deployed.cluster, deployed.release.settings.cluster.nodes
     if cluster.assumed:
         return f"{_zones(cluster)}, as the manifests name, with the thresholds of {cluster.name}"

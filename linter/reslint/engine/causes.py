@@ -8,17 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from reslint.engine.checks import Checker, Hit, check_clusters
+from reslint.engine.checks import Checker, RawFinding, check_clusters
 from reslint.engine.rule_settings import shipped_settings
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 
 
-def without_repeats(hits: list[Hit], checkers: Sequence[Checker]) -> list[Hit]:
+def without_repeats(hits: list[RawFinding], checkers: Sequence[Checker]) -> list[RawFinding]:
     """Without each last resort that a cause stands for."""
     explained = set(_explained(hits))
 
-    def is_repeat(hit: Hit) -> bool:
+    def is_repeat(hit: RawFinding) -> bool:
         subject = hit.subject
         return isinstance(subject, Workload) and not explained.isdisjoint(
             (subject, subject.document)
@@ -29,7 +29,7 @@ def without_repeats(hits: list[Hit], checkers: Sequence[Checker]) -> list[Hit]:
     return [hit for hit in hits if not (hit.finding.is_last_resort and is_repeat(hit))]
 
 
-def _explained(hits: Iterable[Hit]) -> Iterator[Workload | Document]:
+def _explained(hits: Iterable[RawFinding]) -> Iterator[Workload | Document]:
     for _, _, finding, subject, _ in hits:
         if not (finding.is_cause or finding.stops_pods):
             continue
@@ -39,7 +39,7 @@ def _explained(hits: Iterable[Hit]) -> Iterator[Workload | Document]:
             yield subject
 
 
-def _silenced(checkers: Sequence[Checker]) -> Iterator[Hit]:
+def _silenced(checkers: Sequence[Checker]) -> Iterator[RawFinding]:
     """What the rules that are off, not selected or set otherwise would find as they are shipped."""
     shipped = shipped_settings()
     silent = [

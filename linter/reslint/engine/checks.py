@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from reslint.engine.assemble import Deployed
+from reslint.engine.assemble import LoadedRelease
 from reslint.engine.identity import Subject
 from reslint.engine.rule_settings import RuleSettings, shipped_settings
 from reslint.errors import InputError, crash_cause
@@ -15,20 +15,22 @@ from reslint.read.document import Document
 from reslint.rule import Context, Edit, Finding, Rule, Scope, Severity
 
 
-class Hit(NamedTuple):
+class RawFinding(NamedTuple):
     """A finding, before it is waived or given its line."""
 
     rule: Rule
     severity: Severity
     finding: Finding
     subject: Subject
-    deployed: Deployed
+    deployed: LoadedRelease
 
 
 class Checker:
     """Runs rules on one release."""
 
-    def __init__(self, deployed: Deployed, rules: RuleSettings, errors: list[InputError]) -> None:
+    def __init__(
+        self, deployed: LoadedRelease, rules: RuleSettings, errors: list[InputError]
+    ) -> None:
         self.deployed = deployed
         self.rules = rules
         self._errors = errors
@@ -37,14 +39,14 @@ class Checker:
             deployed.release, deployed.cluster, rules.options, rules.severities, deployed.simulator
         )
 
-    def check_release(self) -> Iterator[Hit]:
+    def check_release(self) -> Iterator[RawFinding]:
         release = self.deployed.release
         for scope in (Scope.REPLICATED, Scope.SERVICE, Scope.WORKLOAD):
             yield from self.check(scope, list(filter(scope.covers, release.workloads)))
         yield from self.check(Scope.OBJECT, release.documents)
         yield from self.check(Scope.RELEASE, [release])
 
-    def check(self, scope: Scope, subjects: Sequence[Any]) -> Iterator[Hit]:
+    def check(self, scope: Scope, subjects: Sequence[Any]) -> Iterator[RawFinding]:
         for rule in (rule for rule in self.rules.active if rule.scope is scope):
             for subject in subjects:
                 try:
@@ -54,13 +56,13 @@ class Checker:
                 except Exception as error:
                     self._report_crash(rule, subject, error)
 
-    def _hit(self, rule: Rule, finding: Finding, checked: object) -> Hit:
+    def _hit(self, rule: Rule, finding: Finding, checked: object) -> RawFinding:
         own = checked if isinstance(checked, Workload | Document) else finding.at.document
         subject = own if finding.about is None else finding.about
         if isinstance(subject, Workload) and (advice := subject.advice.get(rule.id)):
             fix = () if advice.at is None else (Edit("set", advice.at, advice.value),)
             finding = replace(finding, hint=advice.hint, fix=fix)
-        return Hit(rule, self._severity(rule, finding), finding, subject, self.deployed)
+        return RawFinding(rule, self._severity(rule, finding), finding, subject, self.deployed)
 
     def _severity(self, rule: Rule, finding: Finding) -> Severity:
         if finding.is_mild:
@@ -81,7 +83,7 @@ class Checker:
             self._errors.append(crash(f"rule {rule.id}", subject, error))
 
 
-def _is_exempt(hit: Hit) -> bool:
+def _is_exempt(hit: RawFinding) -> bool:
     return isinstance(hit.subject, Workload) and hit.rule.id in hit.subject.exempt
 
 
@@ -94,7 +96,7 @@ def crash(culprit: str, subject: object, error: Exception) -> InputError:
     return InputError(message, document.root.location)
 
 
-def check_clusters(checkers: Iterable[Checker]) -> Iterator[Hit]:
+def check_clusters(checkers: Iterable[Checker]) -> Iterator[RawFinding]:
     """Rules about a cluster see all the releases that share it."""
     sharing: dict[int, list[Checker]] = {}
     for checker in checkers:
@@ -116,7 +118,7 @@ def check_clusters(checkers: Iterable[Checker]) -> Iterator[Hit]:
                     yield hit._replace(deployed=owner.deployed)
 
 
-def _owner(hit: Hit, group: Sequence[Checker]) -> Checker | None:
+def _owner(hit: RawFinding, group: Sequence[Checker]) -> Checker | None:
     """The release that holds the field to change."""
     document = hit.finding.at.document
     holders = (c for c in group if document in c.deployed.release.inventory.of_kind(document.kind))

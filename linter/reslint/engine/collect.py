@@ -9,10 +9,10 @@ from datetime import date
 from reslint.config.settings import Config
 from reslint.engine.assemble import Assembly
 from reslint.engine.assumed import clusters_in_words
-from reslint.engine.checks import Checker, Hit
+from reslint.engine.checks import Checker, RawFinding
 from reslint.engine.identity import Fingerprints, Subject, document_of, object_id
 from reslint.engine.registry import all_rules
-from reslint.engine.result import Accepted, Judged, Report, Reported
+from reslint.engine.result import Accepted, Report, ReportedFinding, WorkloadResult
 from reslint.engine.rule_settings import Selection, rule_settings
 from reslint.engine.waivers import Waivers
 from reslint.errors import Location
@@ -43,36 +43,36 @@ class Collector:
         self.waivers = Waivers(config.settings.waivers, date.today())
         self.fingerprints = Fingerprints(config_folder(config))
         self._assembly = assembly
-        self._hits: list[Hit] = []
+        self._hits: list[RawFinding] = []
         self._verdicts: dict[Subject, Verdict] = {}
 
-    def add(self, hits: Iterable[Hit]) -> None:
+    def add(self, hits: Iterable[RawFinding]) -> None:
         for hit in hits:
             if self._is_waived(hit):
                 self.report.waived.append(_reported(hit, self._fingerprint(hit)))
             else:
                 self._hits.append(hit)
 
-    def _is_waived(self, hit: Hit) -> bool:
+    def _is_waived(self, hit: RawFinding) -> bool:
         release = hit.deployed.release
         documents = filter(None, {document_of(hit.subject), hit.finding.at.document})
         about = object_id(hit.subject, release)
         return self.waivers.waive(hit.rule.id, about, release.target, documents)
 
-    def add_services(self, services: Iterable[Judged]) -> None:
+    def add_results(self, services: Iterable[WorkloadResult]) -> None:
         """Call it after the last `add`, whose hits tell which of them no pod starts for."""
         hits = [*self._hits, *(hit for hit in self._unselected() if not self._is_waived(hit))]
         stopped = {document_of(hit.subject) for hit in hits if hit.finding.stops_pods}
         for judged in services:
             if judged.workload.document in stopped:
                 judged = judged._replace(survival=replace(judged.survival, is_stopped=True))
-            self.report.services.append(judged)
+            self.report.results.append(judged)
             for subject in (judged.workload, judged.workload.document):
                 verdicts = judged.verdict, self._verdicts.get(subject, "survives")
                 self._verdicts[subject] = min(verdicts, key=VERDICTS.index)
         self.report.clusters = clusters_in_words(self._assembly.releases)
 
-    def _unselected(self) -> Iterator[Hit]:
+    def _unselected(self) -> Iterator[RawFinding]:
         """`--select` and `--ignore` choose the findings, and change no verdict."""
         for checker in self.checkers:
             severities, _, active = checker.rules
@@ -101,21 +101,21 @@ class Collector:
         ]
         return self.report
 
-    def _is_accepted(self, hit: Hit, then: Accepted) -> bool:
+    def _is_accepted(self, hit: RawFinding, then: Accepted) -> bool:
         is_as_mild = then.severity in (hit.severity, Severity.ERROR) or hit.rule.was_a_warning
         return is_as_mild and not self._is_graver(hit, then)
 
-    def _loss_explained_by(self, hit: Hit) -> Verdict | None:
+    def _loss_explained_by(self, hit: RawFinding) -> Verdict | None:
         """The verdict that would pass unreported if this finding were left out."""
         finding, verdict = hit.finding, self._verdicts.get(hit.subject)
         flags = finding.is_cause, finding.stops_pods, finding.is_doubt, finding.is_last_resort
         return verdict if any(flags) and verdict != "survives" else None
 
-    def _is_graver(self, hit: Hit, then: Accepted) -> bool:
+    def _is_graver(self, hit: RawFinding, then: Accepted) -> bool:
         now = self._loss_explained_by(hit)
         return bool(now and then.verdict and VERDICTS.index(now) < VERDICTS.index(then.verdict))
 
-    def _verdict_notes(self, known: list[tuple[Hit, Accepted]]) -> Iterator[str]:
+    def _verdict_notes(self, known: list[tuple[RawFinding, Accepted]]) -> Iterator[str]:
         graver, unrecorded = {}, {}
         for hit, then in known:
             if now := self._loss_explained_by(hit):
@@ -132,24 +132,24 @@ class Collector:
                 " any; write it again with --write-baseline."
             )
 
-    def _fingerprint(self, hit: Hit) -> str:
+    def _fingerprint(self, hit: RawFinding) -> str:
         return self.fingerprints.make(
             hit.rule.id, hit.subject, hit.deployed.release, hit.finding.part
         )
 
 
-def _in_input_order(hits: Iterable[Hit], assembly: Assembly) -> list[Hit]:
+def _in_input_order(hits: Iterable[RawFinding], assembly: Assembly) -> list[RawFinding]:
     documents = (d for deployed in assembly.releases for d in deployed.release.documents)
     ranks: dict[object, int] = {document: rank for rank, document in enumerate(documents)}
     return sorted(hits, key=lambda hit: ranks.get(document_of(hit.subject), len(ranks)))
 
 
 def _reported(
-    hit: Hit, fingerprint: str, verdict: Verdict | None = None, *, locate: bool = False
-) -> Reported:
+    hit: RawFinding, fingerprint: str, verdict: Verdict | None = None, *, locate: bool = False
+) -> ReportedFinding:
     rule, severity, finding, subject, deployed = hit
     release = deployed.release
-    return Reported(
+    return ReportedFinding(
         rule=rule.id,
         severity=severity,
         message=finding.message,

@@ -30,7 +30,7 @@ class ObjectId(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reported:
+class ReportedFinding:
     """A rule's finding, with all that the engine adds to it."""
 
     rule: str
@@ -62,7 +62,7 @@ class Accepted(NamedTuple):
     verdict: Verdict | None
 
 
-class Judged(NamedTuple):
+class WorkloadResult(NamedTuple):
     """A service, and what is left of it after a failure."""
 
     target: str | None
@@ -92,21 +92,21 @@ class Base(NamedTuple):
 
     ref: str
     #: Its findings that are gone now.
-    fixed: list[Reported]
-    services: list[Judged]
+    fixed: list[ReportedFinding]
+    results: list[WorkloadResult]
 
 
 @dataclass
 class Report:
-    findings: list[Reported] = field(default_factory=list)
+    findings: list[ReportedFinding] = field(default_factory=list)
     #: What could not be checked.
     errors: list[InputError] = field(default_factory=list)
-    services: list[Judged] = field(default_factory=list)
+    results: list[WorkloadResult] = field(default_factory=list)
     #: What was assumed, in words.
     notes: list[str] = field(default_factory=list)
     #: The clusters that the verdicts rest on, in words.
     clusters: list[str] = field(default_factory=list)
-    waived: list[Reported] = field(default_factory=list)
+    waived: list[ReportedFinding] = field(default_factory=list)
     objects: int = 0
     workloads: int = 0
     #: Jobs, bare Pods, hooks and workloads that are switched off.
@@ -115,7 +115,7 @@ class Report:
     passed_over: int = 0
     #: Findings left out because a baseline or the base revision has them; None with neither.
     known: int | None = None
-    hidden: list[Reported] = field(default_factory=list)
+    hidden: list[ReportedFinding] = field(default_factory=list)
     base: Base | None = None
     #: More keys for the JSON report, from a command that has more to say.
     extra: dict[str, Any] = field(default_factory=dict)
@@ -126,7 +126,7 @@ class Report:
     @property
     def has_unjudged_objects(self) -> bool:
         """Whether something that has no verdict of its own was not read or not understood."""
-        judged = {service.workload for service in self.services}
+        judged = {service.workload for service in self.results}
         findings = (*self.findings, *self.waived, *self.hidden)
         return bool(self.errors) or any(f.is_doubt and f.workload not in judged for f in findings)
 
@@ -148,7 +148,7 @@ def joined(reports: Sequence[Report]) -> Report:
                 setattr(whole, name, (getattr(whole, name) or type(value)()) + value)
         if whole.base and report.base:
             whole.base.fixed.extend(report.base.fixed)
-            whole.base.services.extend(report.base.services)
+            whole.base.results.extend(report.base.services)
     whole.notes = list(dict.fromkeys(whole.notes))
     whole.clusters = list(dict.fromkeys(whole.clusters))
     return whole

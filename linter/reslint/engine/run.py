@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from reslint.config.settings import Config
-from reslint.engine.assemble import Assembly, Deployed
+from reslint.engine.assemble import Assembly, LoadedRelease
 from reslint.engine.causes import without_repeats
-from reslint.engine.checks import Checker, Hit, check_clusters, crash
+from reslint.engine.checks import Checker, RawFinding, check_clusters, crash
 from reslint.engine.collect import Collector
 from reslint.engine.identity import Fingerprints
-from reslint.engine.result import Accepted, Judged, Report
+from reslint.engine.result import Accepted, Report, WorkloadResult
 from reslint.engine.rule_settings import Selection
-from reslint.engine.unused_waivers import idle_waivers
+from reslint.engine.unused_waivers import unused_waivers
 from reslint.errors import InputError
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.rule import Change, Scope
 from reslint.simulate.verdict import Survival
 from reslint.wording import listed
 
 
-def judge(
+def run_rules(
     assembly: Assembly,
     config: Config,
     selection: Selection | None = None,
@@ -28,7 +28,7 @@ def judge(
     is_partial: bool = False,
     locate: bool = True,
     known: Mapping[str, Accepted] | None = None,
-    before: Sequence[Judged] = (),
+    before: Sequence[WorkloadResult] = (),
 ) -> Report:
     """Run the rules of `check`.
 
@@ -38,25 +38,27 @@ def judge(
     `before`: the services of the base revision.
     """
     run = Collector(assembly, config, selection)
-    services = list(judge_services(assembly.releases, run.fingerprints, run.report.errors))
+    services = list(workload_results(assembly.releases, run.fingerprints, run.report.errors))
     changes = _changes(before, services)
-    hits: list[Hit] = []
+    hits: list[RawFinding] = []
     for checker in run.checkers:
         hits += checker.check_release()
         hits += checker.check(Scope.CHANGE, changes.get(checker.deployed.release.target, ()))
     run.add(without_repeats([*hits, *check_clusters(run.checkers)], run.checkers))
     # With part of the input unread, a waiver that matched nothing may still be needed.
-    run.add(idle_waivers(run.checkers, run.waivers, changes, is_partial or bool(run.report.errors)))
-    run.add_services(services)
+    run.add(
+        unused_waivers(run.checkers, run.waivers, changes, is_partial or bool(run.report.errors))
+    )
+    run.add_results(services)
     run.report.notes += _label_notes(assembly.releases)
     return run.finish(locate=locate, known=known)
 
 
-def judge_with(
+def run_rules_with(
     assembly: Assembly,
     config: Config,
     selection: Selection | None,
-    find: Callable[[Checker], Iterable[Hit]],
+    find: Callable[[Checker], Iterable[RawFinding]],
 ) -> Report:
     """Report what `find` finds in each release, in place of the rules of `check`."""
     run = Collector(assembly, config, selection)
@@ -65,14 +67,14 @@ def judge_with(
     return run.finish()
 
 
-def judge_services(
-    releases: Iterable[Deployed], fingerprints: Fingerprints, errors: list[InputError]
-) -> Iterator[Judged]:
+def workload_results(
+    releases: Iterable[LoadedRelease], fingerprints: Fingerprints, errors: list[InputError]
+) -> Iterator[WorkloadResult]:
     for _, release, _, simulator in releases:
-        for workload in release.services:
+        for workload in release.scalable:
             key = fingerprints.make("", workload, release)
             try:
-                yield Judged(release.target, _settled(simulator.survival(workload)), key)
+                yield WorkloadResult(release.target, _settled(simulator.survival(workload)), key)
             except Exception as error:
                 errors.append(crash("the simulator", workload, error))
 
@@ -83,7 +85,9 @@ def _settled(survival: Survival) -> Survival:
     return survival
 
 
-def _changes(before: Sequence[Judged], now: Sequence[Judged]) -> dict[str | None, list[Change]]:
+def _changes(
+    before: Sequence[WorkloadResult], now: Sequence[WorkloadResult]
+) -> dict[str | None, list[Change]]:
     """By target, the services that both revisions have."""
     earlier = {judged.key: judged for judged in before}
     changes: dict[str | None, list[Change]] = {}
@@ -94,12 +98,12 @@ def _changes(before: Sequence[Judged], now: Sequence[Judged]) -> dict[str | None
     return changes
 
 
-def _label_notes(releases: Iterable[Deployed]) -> list[str]:
+def _label_notes(releases: Iterable[LoadedRelease]) -> list[str]:
     keys = {
         requirement.key
         for _, release, cluster, _ in releases
         for workload in release.workloads
-        for requirement in reach_of(workload.pod, cluster).assumed
+        for requirement in eligible_nodes(workload.pod, cluster).assumed
         if not requirement.matches({})  # Keeping off nodes with a rare label needs no remark.
     }
     if not keys:

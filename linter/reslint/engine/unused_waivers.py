@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
-from reslint.engine.checks import Checker, Hit
+from reslint.engine.checks import Checker, RawFinding
 from reslint.engine.waivers import Waivers
 from reslint.model.workloads.annotations import applies_to
-from reslint.rule import IdleWaiver, Scope
+from reslint.rule import Scope, UnusedWaiver
 
 # A waiver of such a rule is not idle merely because this run had no use for it.
 _OCCASIONAL = (Scope.LIVE, Scope.WAIVER)
 
 
-def idle_waivers(
+def unused_waivers(
     checkers: Sequence[Checker],
     waivers: Waivers,
     compared: Collection[str | None],
     is_partial: bool,
-) -> Iterator[Hit]:
+) -> Iterator[RawFinding]:
     """`compared` has the targets with a service that the base revision has too."""
     ran: dict[str | None, Collection[str]] = {}
     for checker in checkers:
@@ -34,10 +34,10 @@ def idle_waivers(
         yield from checker.check(Scope.WAIVER, idle)
 
 
-def _idle_settings(checkers: Sequence[Checker]) -> Iterator[IdleWaiver]:
+def _idle_settings(checkers: Sequence[Checker]) -> Iterator[UnusedWaiver]:
     """A misspelt name under `workloads` would drop a `pods_needed` in silence."""
     releases = [checker.deployed.release for checker in checkers]
     for entry in releases[0].settings.workloads:
         if not any(applies_to(entry, w, r.target) for r in releases for w in r.all_workloads):
             cluster = checkers[0].deployed.cluster
-            yield IdleWaiver("", entry.at["object"], str(entry.object), "no-workload", cluster)
+            yield UnusedWaiver("", entry.at["object"], str(entry.object), "no-workload", cluster)

@@ -14,7 +14,7 @@ from reslint.model.cluster.nodes import Cluster
 from reslint.model.workloads.annotations import IGNORE, REASON
 from reslint.model.workloads.pdbs import read_budget
 from reslint.read.document import Document
-from reslint.rule import IdleWaiver
+from reslint.rule import UnusedWaiver
 
 _CLOSED_BUDGET = "pdb-blocks-drain"
 _ANY_COUNT = 2**32
@@ -46,12 +46,12 @@ class Waivers:
 
     def idle_in_config(
         self, ran: dict[str | None, Collection[str]], cluster: Cluster, is_partial: bool
-    ) -> Iterator[IdleWaiver]:
+    ) -> Iterator[UnusedWaiver]:
         """`ran` has the rules that ran, by target. A partial run cannot call a waiver unused."""
         for index, waiver in enumerate(self._waivers):
             names = str(waiver.object)
             if waiver.has_expired(self._today):
-                yield IdleWaiver(
+                yield UnusedWaiver(
                     ", ".join(waiver.rules), waiver.at["until"], names, "expired", cluster
                 )
                 continue
@@ -61,9 +61,9 @@ class Waivers:
                     for target, rules in ran.items()
                 )
                 if had_a_chance and not is_partial and (index, rule_id) not in self._used:
-                    yield IdleWaiver(rule_id, waiver.at, names, "unused", cluster)
+                    yield UnusedWaiver(rule_id, waiver.at, names, "unused", cluster)
 
-    def idle_on(self, document: Document, ran: Collection[str]) -> Iterator[IdleWaiver]:
+    def idle_on(self, document: Document, ran: Collection[str]) -> Iterator[UnusedWaiver]:
         """Call it on every document before `idle_in_config`."""
         rule_ids = _ignored(document)
         if _CLOSED_BUDGET in rule_ids or _CLOSED_BUDGET in self._by_rule:
@@ -72,13 +72,13 @@ class Waivers:
             return
         at, names = document["metadata"]["annotations"][IGNORE], f"{document.kind} {document.name}"
         if not _has_reason(document):
-            yield IdleWaiver(", ".join(rule_ids), at, names, "no-reason", document)
+            yield UnusedWaiver(", ".join(rule_ids), at, names, "no-reason", document)
             return
         for rule_id in rule_ids:
             if rule_id not in all_rules():
-                yield IdleWaiver(rule_id, at, names, "unknown-rule", document)
+                yield UnusedWaiver(rule_id, at, names, "unknown-rule", document)
             elif rule_id in ran and (document, rule_id) not in self._used:
-                yield IdleWaiver(rule_id, at, names, "unused", document)
+                yield UnusedWaiver(rule_id, at, names, "unused", document)
 
     def _keep_for_admission(self, document: Document) -> None:
         """Admission refuses a closed budget whatever it selects, so its waivers are of use."""

@@ -10,7 +10,7 @@ from os.path import dirname, realpath, relpath
 from reslint.config.settings import Target
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.pending import read_plain
-from reslint.fix.plan.regressions import Harm, objections
+from reslint.fix.plan.regressions import Regression, objections
 from reslint.fix.plan.result import Reached
 from reslint.fix.plan.state import Consent, Linter, State
 from reslint.read.files import Contents, walk
@@ -28,16 +28,16 @@ class OtherTargets:
         #: By name, each with the real paths of its files.
         self._plain: dict[str | None, tuple[Target, set[str]]] = {}
 
-    def objections(self, contents: Mapping[str, bytes], consent: Consent) -> Iterator[Harm]:
+    def objections(self, contents: Mapping[str, bytes], consent: Consent) -> Iterator[Regression]:
         real = {realpath(path): content for path, content in contents.items()}
         for reader in self._links_to(real):
-            yield Harm(f"{reader}, so the effect is not known")
+            yield Regression(f"{reader}, so the effect is not known")
         for target in self._reaching(real):
             if target not in self._today:
                 self._today[target] = self._lint(read_plain(target, Workspace()))
             states = self._states(target, real)
             for harm in objections(self._today[target], *states, consent):
-                yield Harm(f"in {target.name}, {harm.reason}")
+                yield Regression(f"in {target.name}, {harm.reason}")
 
     def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[Reached]:
         real = {realpath(path): content for path, content in contents.items()}

@@ -9,13 +9,13 @@ from reslint.fix.whole_release import PartOfRelease
 from reslint.read.document import Reading
 from reslint.read.files import read_file
 from reslint.read.stream import read_bytes
-from reslint.sources import Source
+from reslint.sources import LoadedTarget
 from reslint.sources.discover.targets import PlainTarget
 
 
 def read_plain(
     target: Target, workspace: Workspace, trial: Mapping[str, bytes] | None = None
-) -> Source:
+) -> LoadedTarget:
     """`trial` has further contents, by real path."""
     assert isinstance(target, PlainTarget)
     around = target.around if isinstance(target, PartOfRelease) else ()
@@ -27,4 +27,4 @@ def read_plain(
                 reading.add(read_bytes(content, path, lenient=lenient))
             except (OSError, ValueError):
                 reading.add(read_file(path))  # which says why it cannot be read
-    return Source(target, reading)
+    return LoadedTarget(target, reading)

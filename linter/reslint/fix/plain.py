@@ -13,7 +13,7 @@ from reslint.fix.other_targets import OtherTargets
 from reslint.fix.pending import read_plain
 from reslint.fix.plan.draft import Draft
 from reslint.fix.plan.planner import Plan, plan
-from reslint.fix.plan.regressions import Harm, objections
+from reslint.fix.plan.regressions import Regression, objections
 from reslint.fix.plan.result import Repair
 from reslint.fix.plan.state import Linter
 from reslint.fix.unsafe import hold_unsafe
@@ -93,7 +93,7 @@ class _Pass:
         repair.also_changed += reached
         return True
 
-    def _elsewhere(self, draft: Draft) -> Iterable[Harm]:
+    def _elsewhere(self, draft: Draft) -> Iterable[Regression]:
         edited = {document.path for document in draft.changed} - {STDIN}
         if not self._readers and not self._others.may_reach(edited):
             return ()

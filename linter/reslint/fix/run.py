@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reslint.config.settings import Config, Target
 from reslint.engine.assemble import assemble
 from reslint.engine.result import Report
-from reslint.engine.run import judge
+from reslint.engine.run import run_rules
 from reslint.errors import NotJudgedError
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.pending import read_plain
@@ -29,7 +29,9 @@ def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | Non
         for repair in repairs[:-1]:
             _refresh(repair, lint, workspace)
     sources = [repair.after.source for repair in repairs]
-    report = judge(assemble(sources), lint.config, lint.selection, is_partial=True, locate=False)
+    report = run_rules(
+        assemble(sources), lint.config, lint.selection, is_partial=True, locate=False
+    )
     _keep_to_named_files(report, repairs)
     reasons = {key: reason for repair in repairs for key, reason in repair.declined.items()}
     premises = {key: premise for repair in repairs for key, premise in repair.premises.items()}

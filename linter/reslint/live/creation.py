@@ -13,7 +13,7 @@ from reslint.model.kube.quantity import parse_quantity
 from reslint.model.kube.resources import limit_range_defaults
 from reslint.model.workloads.limit_ranges import limit_range_refusal
 from reslint.model.workloads.pod_security import pod_security_refusal
-from reslint.model.workloads.workload import Doubt
+from reslint.model.workloads.workload import Unsupported
 from reslint.simulate.cluster.quotas import Limit, Quotas
 
 #: Every namespace has it, so it tells that ConfigMaps were fetched.
@@ -39,7 +39,7 @@ class Creation:
             yield refusal.message
         yield from (f"{name} is gone" for name in self._deleted(pod))
 
-    def _refusal(self, pod: LivePod, placement: Placement) -> Doubt | None:
+    def _refusal(self, pod: LivePod, placement: Placement) -> Unsupported | None:
         """By Pod Security or a LimitRange, neither of which touches a pod that already runs."""
         snapshot = self._snapshot
         spec = snapshot.spec_of(pod)

@@ -6,11 +6,11 @@ from typing import Any
 
 from reslint.engine.identity import object_id
 from reslint.live.placement import Placement
-from reslint.live.survey import Survey
+from reslint.live.survey import LiveCluster
 from reslint.live.votes import Votes
 
 
-def survey_data(survey: Survey) -> dict[str, Any]:
+def survey_data(survey: LiveCluster) -> dict[str, Any]:
     drain = survey.drain
     return {
         "placements": [_placement(one, survey.snapshot.zones) for one in survey.placements],
@@ -34,7 +34,7 @@ def _placement(placement: Placement, zones: list[str]) -> dict[str, Any]:
     }
 
 
-def _votes(votes: Votes, survey: Survey) -> dict[str, Any]:
+def _votes(votes: Votes, survey: LiveCluster) -> dict[str, Any]:
     return {
         "system": votes.system,
         "object": object_id(votes.about, survey.snapshot.release)._asdict(),

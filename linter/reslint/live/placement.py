@@ -11,7 +11,7 @@ from reslint.live.snapshot import LivePod, Owner, Snapshot, owner_of
 from reslint.model.kube.int_or_percent import read_count
 from reslint.model.quorum import recognise_quorum
 from reslint.model.workloads.annotations import apply_intent
-from reslint.model.workloads.workload import Role, Workload
+from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document, Field
 
 #: The label by which a ReplicaSet's name differs from its owner's.
@@ -60,7 +60,9 @@ class Placement:
 def find_placements(snapshot: Snapshot) -> list[Placement]:
     """Of every service, those that are scaled to zero included."""
     owners = _Owners(snapshot)
-    placements = {w: Placement(w, _replicas(w)) for w in owners.workloads if w.role is Role.SERVICE}
+    placements = {
+        w: Placement(w, _replicas(w)) for w in owners.workloads if w.type is WorkloadType.SCALABLE
+    }
     strays: dict[tuple[str, Owner], list[LivePod]] = defaultdict(list)
     for pod in snapshot.pods:
         if pod.stays_on_its_node:
@@ -147,7 +149,7 @@ def _implied(owner: Owner, pods: list[LivePod], snapshot: Snapshot) -> Placement
         document=document,
         namespace=first.namespace,
         name=owner.name,
-        role=Role.SERVICE,
+        type=WorkloadType.SCALABLE,
         controller="StatefulSet" if owner.kind == "StatefulSet" else "Deployment",
         pod=snapshot.spec_of(first),
         selector=None,

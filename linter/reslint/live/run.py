@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 from reslint.config.settings import Config, Target
-from reslint.engine.assemble import Assembly, Deployed
+from reslint.engine.assemble import Assembly, LoadedRelease
 from reslint.engine.registry import all_rules
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
-from reslint.engine.run import judge_with
+from reslint.engine.run import run_rules_with
 from reslint.live.data import survey_data
 from reslint.live.reading import Inputs, require_nodes_and_pods
 from reslint.live.snapshot import Snapshot
-from reslint.live.survey import Survey, take_survey
+from reslint.live.survey import LiveCluster, take_survey
 from reslint.model.cluster.load import cluster_of_nodes
 from reslint.model.release import Release
 from reslint.rule import Scope
 from reslint.simulate.simulator import Simulator
-from reslint.sources import Source
+from reslint.sources import LoadedTarget
 
 
 def verify_inputs(
     inputs: Inputs, config: Config, selection: Selection | None = None, without: str | None = None
-) -> tuple[Report, Survey]:
+) -> tuple[Report, LiveCluster]:
     reading, settings = inputs.reading, config.settings
     require_nodes_and_pods(reading)
     cluster = cluster_of_nodes(reading.documents, settings.profile, "the input")
@@ -31,10 +31,12 @@ def verify_inputs(
     if without and selection and selection.select:
         answering = (rule.id for rule in all_rules().values() if rule.answers_a_drain)
         selection = selection._replace(select=(*selection.select, *answering))
-    source = Source(Target(settings), reading)
-    deployed = Deployed(source, release, cluster, Simulator(release, cluster))
+    source = LoadedTarget(Target(settings), reading)
+    deployed = LoadedRelease(source, release, cluster, Simulator(release, cluster))
     assembly = Assembly([deployed], reading.errors, survey.notes, reading.passed_over)
-    report = judge_with(assembly, config, selection, lambda one: one.check(Scope.LIVE, [survey]))
+    report = run_rules_with(
+        assembly, config, selection, lambda one: one.check(Scope.LIVE, [survey])
+    )
     report.workloads = len(survey.placements)
     report.extra = survey_data(survey)
     return report, survey

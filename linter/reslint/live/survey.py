@@ -12,13 +12,13 @@ from reslint.live.snapshot import Node, Snapshot
 from reslint.live.vault import Output
 from reslint.live.vault_votes import with_vaults_word
 from reslint.live.votes import Votes, count_votes, quorum_doubts, suppose_votes
-from reslint.model.workloads.workload import Doubt, Workload
+from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.read.document import Document
 from reslint.wording import count, listed, suggestion
 
 
 @dataclass
-class Survey:
+class LiveCluster:
     snapshot: Snapshot
     namespace: str | None
     #: With a drain, only those that have a pod on its node.
@@ -32,7 +32,7 @@ class Survey:
         """Those whose placement is in question: none, when the question is a drain."""
         return [] if self.drain else self.placements
 
-    def doubts(self) -> Iterator[tuple[Workload, Doubt]]:
+    def doubts(self) -> Iterator[tuple[Workload, Unsupported]]:
         """Why a workload's votes are not counted, or may be miscounted."""
         counted = {part for votes in self.quorums for part in votes.placements}
         for placement in self.placements:
@@ -45,7 +45,7 @@ class Survey:
 
 def take_survey(
     snapshot: Snapshot, vault: Mapping[Output, Document], namespace: str | None, without: str | None
-) -> Survey:
+) -> LiveCluster:
     everything = find_placements(snapshot)
     placements = _in_namespace(everything, namespace, snapshot)
     quorums = with_vaults_word(list(count_votes(snapshot, placements)), placements, vault)
@@ -54,7 +54,7 @@ def take_survey(
     if without is None:
         if namespace:
             quorums = [votes for votes in quorums if votes.about is not snapshot.cluster]
-        return Survey(snapshot, namespace, shown, quorums, None, notes)
+        return LiveCluster(snapshot, namespace, shown, quorums, None, notes)
     at_stake = [*quorums, *suppose_votes(snapshot, placements, quorums)]
     drain = plan_drain(_node(without, snapshot), snapshot, everything, at_stake)
     if namespace:
@@ -66,7 +66,7 @@ def take_survey(
     if drain.pods and not snapshot.release.inventory.of_kind("PodDisruptionBudget"):
         notes.append("The snapshot holds no PodDisruptionBudget; if the cluster has any, add pdb.")
     shown = [one for one in shown if any(pod.node_name == without for pod in one.pods)]
-    return Survey(snapshot, namespace, shown, quorums, drain, notes)
+    return LiveCluster(snapshot, namespace, shown, quorums, drain, notes)
 
 
 def _in_namespace(

@@ -8,7 +8,7 @@ from reslint.errors import InputError
 from reslint.read.document import Document, Field
 from reslint.read.encoding import to_utf8
 from reslint.read.parse.json_stream import parse_json
-from reslint.read.parse.span import Passage
+from reslint.read.parse.span import DocumentSpan
 
 Output = Literal["state", "peers", "config"]
 
@@ -39,7 +39,7 @@ class Cleanup(NamedTuple):
 def read_output(content: bytes, path: str) -> tuple[Output, Document] | None:
     """None unless it is one JSON value, of a shape that Vault prints."""
     try:
-        values = list(parse_json(Passage(to_utf8(content, path), path)))
+        values = list(parse_json(DocumentSpan(to_utf8(content, path), path)))
     except InputError:
         return None
     parsed = values[0] if len(values) == 1 else None

@@ -15,7 +15,7 @@ from reslint.model.quorum import VAULT
 from reslint.model.quorum.brokers import UNREAD_THRESHOLD
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.systems import examine
-from reslint.model.workloads.workload import Doubt, Quorum, Workload
+from reslint.model.workloads.workload import Quorum, Unsupported, Workload
 from reslint.read.document import Document, Field
 from reslint.simulate.quorum.voters import control_plane_quorum
 from reslint.wording import count
@@ -107,7 +107,7 @@ def suppose_votes(
             yield replace(votes, system=system, threshold=votes.expected, is_supposed=True)
 
 
-def quorum_doubts(workload: Workload, snapshot: Snapshot) -> list[Doubt]:
+def quorum_doubts(workload: Workload, snapshot: Snapshot) -> list[Unsupported]:
     """Those of its doubts that are about its votes."""
     if not workload.doubts:
         return []

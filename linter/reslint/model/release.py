@@ -22,7 +22,7 @@ from reslint.model.workloads.pod_security import pod_security_refusal
 from reslint.model.workloads.proportional import read_proportional_autoscalers
 from reslint.model.workloads.pvcs import Claim, claims_to_create, index_claim_users
 from reslint.model.workloads.webhooks import join_webhooks, read_webhooks
-from reslint.model.workloads.workload import Role, Workload
+from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document
 
 
@@ -83,8 +83,8 @@ class Release:
         )
 
     @property
-    def services(self) -> list[Workload]:
-        return [workload for workload in self.workloads if workload.role is Role.SERVICE]
+    def scalable(self) -> list[Workload]:
+        return [workload for workload in self.workloads if workload.type is WorkloadType.SCALABLE]
 
     @cached_property
     def refused(self) -> dict[Document, Workload]:
@@ -109,4 +109,4 @@ class Release:
 
 
 def _is_judged(workload: Workload) -> bool:
-    return workload.keeps_running and workload.role is not Role.BARE
+    return workload.keeps_running and workload.type is not WorkloadType.BARE_POD

@@ -14,7 +14,7 @@ from reslint.errors import InputError
 from reslint.policy.patterns import name_regex
 from reslint.read.document import Reading
 from reslint.rule import Admission, Context, Rule, Severity, Validation
-from reslint.sources import Source
+from reslint.sources import LoadedTarget
 
 POLICIES_SINCE = 30
 SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease", "openshift", "openshift-*")
@@ -58,7 +58,9 @@ def make_plan(
             raise InputError(f'no namespace can be called "{name}"; give a name or a pattern')
     rules = rule_settings(settings, selection)
     # A release of no object still holds what the config says is already in the cluster.
-    _, release, cluster, simulator = assemble([Source(Target(settings), Reading())]).releases[0]
+    _, release, cluster, simulator = assemble([LoadedTarget(Target(settings), Reading())]).releases[
+        0
+    ]
     context = Context(release, cluster, rules.options, rules.severities, simulator)
     return Plan(
         context,

@@ -10,7 +10,7 @@ from reslint.config.settings import Config, Target
 from reslint.engine.assemble import assemble
 from reslint.engine.result import Accepted, Report
 from reslint.engine.rule_settings import Selection
-from reslint.engine.run import judge
+from reslint.engine.run import run_rules
 from reslint.errors import InputError, NotJudgedError
 from reslint.project.history.baseline import (
     Baseline,
@@ -59,22 +59,22 @@ def check_targets(
         return Acceptance(stored, assembly, config, selection, is_partial)
 
     if adoption.write_baseline:
-        report = judge(assembly, config, selection, is_partial=True, locate=False)
+        report = run_rules(assembly, config, selection, is_partial=True, locate=False)
         _accept_all(report, adoption.write_baseline, config, acceptance_of)
         return report
     acceptance = acceptance_of(baseline) if baseline else None
     entries = baseline.entries if baseline else []
     if adoption.base is None:
         known = acceptance.accepted(entries) if acceptance else None
-        report = judge(assembly, config, selection, is_partial=is_partial, known=known)
+        report = run_rules(assembly, config, selection, is_partial=is_partial, known=known)
     else:
         from reslint.project.history.base_revision import judge_base
 
         base = judge_base(adoption.base, config, assembly, selection, is_partial, path)
         known = acceptance.accepted(base.undecided(entries)) if acceptance else {}
         known = {f.fingerprint: Accepted(f.severity, f.verdict) for f in base.findings} | known
-        report = judge(
-            assembly, config, selection, is_partial=is_partial, known=known, before=base.services
+        report = run_rules(
+            assembly, config, selection, is_partial=is_partial, known=known, before=base.results
         )
         base.compare(report, assembly)
     if path and not acceptance:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reslint.engine.assemble import Deployed
+from reslint.engine.assemble import LoadedRelease
 from reslint.errors import InputError
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.project.failure import Failure
@@ -21,7 +21,7 @@ from reslint.wording import listed, suggestion
 _MOST_NAMES_LISTED = 30
 
 
-class Site(NamedTuple):
+class ClusterView(NamedTuple):
     cluster: Cluster
     #: Those that are deployed on it.
     targets: list[str]
@@ -44,23 +44,23 @@ class Site(NamedTuple):
         return sum(group.size or 0 for group in voting if group.zone not in (None, failure.name))
 
 
-def sites_of(releases: Sequence[Deployed]) -> list[Site]:
-    sharing: dict[Cluster, list[Deployed]] = {}
+def cluster_views(releases: Sequence[LoadedRelease]) -> list[ClusterView]:
+    sharing: dict[Cluster, list[LoadedRelease]] = {}
     for deployed in releases:
         sharing.setdefault(deployed.cluster, []).append(deployed)
     return [
-        Site(
+        ClusterView(
             cluster,
             [one.release.target for one in group if one.release.target],
             {name: nodes for nodes in cluster.groups for name in node_names(nodes)},
             control_plane_quorum(cluster),
-            shared_voter_nodes((w for one in group for w in one.release.services), cluster),
+            shared_voter_nodes((w for one in group for w in one.release.scalable), cluster),
         )
         for cluster, group in sharing.items()
     ]
 
 
-def require_known(failure: Failure, sites: Sequence[Site]) -> None:
+def require_known(failure: Failure, sites: Sequence[ClusterView]) -> None:
     """A misspelt name would take no pod, and everything would seem to survive."""
     kind, name, _ = failure
     names = (site.cluster.zones if kind == "zone" else site.nodes for site in sites)

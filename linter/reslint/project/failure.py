@@ -7,10 +7,10 @@ from collections.abc import Callable
 from heapq import nlargest
 from typing import NamedTuple
 
-from reslint.engine.result import Judged
+from reslint.engine.result import WorkloadResult
 from reslint.errors import InputError
 from reslint.simulate.lazy_outcome import LOST_PERCENT
-from reslint.simulate.outcome import Aftermath, Outcome, PlacedNode, Range
+from reslint.simulate.outcome import Outcome, PlacedNode, Range, Recovery
 from reslint.simulate.verdict import FailureKind, Verdict
 
 Placement = tuple[PlacedNode, ...]
@@ -59,7 +59,7 @@ class Loss(NamedTuple):
     left: Range
     verdict: Verdict
     #: None where no pod is lost, or where the simulator does not say.
-    aftermath: Aftermath | None
+    aftermath: Recovery | None
     #: Of the placements that the simulator gave, the one that suffers most.
     placement: Placement
     #: The nodes of that placement that fail.
@@ -71,7 +71,7 @@ class Loss(NamedTuple):
         return _left_in(self.placement, self.lost) == self.left.min
 
 
-def worst_failure(judged: Judged) -> Failure:
+def worst_failure(judged: WorkloadResult) -> Failure:
     """The one that its verdict is about."""
     zone = judged.survival.worst_zone
     return WORST_NODE if zone is None else Failure("zone", zone)
@@ -82,7 +82,7 @@ def usual_failures(outcome: Outcome) -> list[Failure]:
 
 
 def loss_of(
-    judged: Judged,
+    judged: WorkloadResult,
     failure: Failure,
     left: Range | None = None,
     is_like: Callable[[PlacedNode], bool] = lambda _: True,
@@ -101,7 +101,7 @@ def loss_of(
     return Loss(failure, left, verdict, aftermath, placement, lost)
 
 
-def votes_among(judged: Judged, left: Range) -> Range:
+def votes_among(judged: WorkloadResult, left: Range) -> Range:
     """Where only some pods vote, the lost ones may all be voters."""
     quorum = judged.workload.quorum
     voters = quorum.voters if quorum else 0
@@ -116,7 +116,7 @@ def _left_after(outcome: Outcome, failure: Failure) -> Range:
     return outcome.share_loss if failure.kind == "share" else outcome.node_loss
 
 
-def _aftermath(outcome: Outcome, failure: Failure) -> Aftermath | None:
+def _aftermath(outcome: Outcome, failure: Failure) -> Recovery | None:
     if failure.kind == "zone":
         return outcome.after_zone_loss.get(failure.name or "", "unknown")
     return outcome.after_node_loss if failure.kind == "node" else None

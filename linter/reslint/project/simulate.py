@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from reslint.config.settings import Config
-from reslint.engine.assemble import Assembly, Deployed
-from reslint.engine.checks import Checker, Hit, crash
+from reslint.engine.assemble import Assembly, LoadedRelease
+from reslint.engine.checks import Checker, RawFinding, crash
 from reslint.engine.collect import Collector
 from reslint.engine.identity import Fingerprints
 from reslint.engine.registry import all_rules
-from reslint.engine.result import Judged, Report
-from reslint.engine.run import judge_services
+from reslint.engine.result import Report, WorkloadResult
+from reslint.engine.run import workload_results
 from reslint.model.workloads.workload import Workload
-from reslint.project.clusters import Site, require_known, sites_of
+from reslint.project.clusters import ClusterView, cluster_views, require_known
 from reslint.project.failure import WORST_NODE, WORST_SHARE, Failure, Loss, loss_of, worst_failure
 from reslint.simulate.outcome import Outcome
 from reslint.simulate.what_if import groups_like, without_share
@@ -24,12 +24,12 @@ from reslint.simulate.what_if import groups_like, without_share
 class Simulation:
     #: Under `simulate`, its findings are what was not judged.
     report: Report
-    sites: Sequence[Site] = ()
+    sites: Sequence[ClusterView] = ()
     #: What `--lose` asked for.
     failure: Failure | None = None
-    _homes: Mapping[Workload, tuple[Deployed, Site]] = field(default_factory=dict)
+    _homes: Mapping[Workload, tuple[LoadedRelease, ClusterView]] = field(default_factory=dict)
 
-    def loss(self, judged: Judged, failure: Failure | None = None) -> Loss:
+    def loss(self, judged: WorkloadResult, failure: Failure | None = None) -> Loss:
         """With no `failure`, the one that was asked for, else the workload's worst."""
         failure = failure or self.failure or worst_failure(judged)
         if failure.kind == "zone" or failure in (WORST_NODE, WORST_SHARE):
@@ -47,7 +47,7 @@ class Simulation:
 
 
 def simulate(assembly: Assembly, config: Config, failure: Failure | None = None) -> Simulation:
-    sites = sites_of(assembly.releases)
+    sites = cluster_views(assembly.releases)
     if failure:
         require_known(failure, sites)
     run = Collector(assembly, config, None)
@@ -57,18 +57,18 @@ def simulate(assembly: Assembly, config: Config, failure: Failure | None = None)
     # To waive a doubt is to accept it, but the figures are no surer for that.
     report.findings += [one for one in report.waived if one.is_doubt]
     report.waived = []
-    services = judge_services(assembly.releases, Fingerprints(""), report.errors)
-    run.add_services(judged for judged in services if _is_worked_out(judged, report))
+    services = workload_results(assembly.releases, Fingerprints(""), report.errors)
+    run.add_results(judged for judged in services if _is_worked_out(judged, report))
     by_cluster = {site.cluster: site for site in sites}
     homes = {
         workload: (deployed, by_cluster[deployed.cluster])
         for deployed in assembly.releases
-        for workload in deployed.release.services
+        for workload in deployed.release.scalable
     }
     return Simulation(report, sites, failure, homes)
 
 
-def _is_worked_out(judged: Judged, report: Report) -> bool:
+def _is_worked_out(judged: WorkloadResult, report: Report) -> bool:
     """An outcome is lazy, and a crash halfway through a report would lose the other workloads."""
     try:
         for name in Outcome.__abstractmethods__:
@@ -79,7 +79,7 @@ def _is_worked_out(judged: Judged, report: Report) -> bool:
     return True
 
 
-def _caveats(checker: Checker) -> Iterator[Hit]:
+def _caveats(checker: Checker) -> Iterator[RawFinding]:
     """What puts the figures in doubt. Doubts are told even where their rule is off."""
     rules = (rule for rule in all_rules().values() if rule.bears_on_verdict)
     for hit in checker.with_defaults(rules).check_release():

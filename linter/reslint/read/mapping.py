@@ -6,7 +6,7 @@ from reslint.errors import InputError
 from reslint.read.document import Document
 from reslint.read.encoding import to_utf8
 from reslint.read.parse.construct import Constructor
-from reslint.read.parse.span import Passage
+from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.split import SeparatorError, split
 from reslint.read.parse.yaml_document import parse_yaml
 
@@ -17,7 +17,7 @@ def read_mapping(content: bytes, path: str) -> Document:
     """Scalars read as they do in a manifest. An empty file gives an empty mapping."""
     text = _DIRECTIVE.sub(b"", to_utf8(content, path))
     constructor = Constructor()
-    found = parse_yaml(Passage(b"", path), constructor)
+    found = parse_yaml(DocumentSpan(b"", path), constructor)
     for passage in split(text, path):
         if isinstance(passage, SeparatorError):
             continue

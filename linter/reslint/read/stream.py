@@ -14,7 +14,7 @@ from reslint.read.objects import ForeignError, ToolConfigError, objects_in
 from reslint.read.parse import crd, helm_output
 from reslint.read.parse.construct import Constructor
 from reslint.read.parse.resemblance import mentions_a_type, resembles_manifest
-from reslint.read.parse.span import Passage
+from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.split import split
 from reslint.read.parse.yaml_document import parse_yaml
 from reslint.read.positions import Parsed
@@ -75,11 +75,11 @@ def _collect(results: Iterator[Parsed | InputError]) -> Reading:
 
 def _parse(text: bytes, path: str) -> Iterator[Parsed | InputError]:
     if _JSON_START.match(text) and b"\n---" not in text:
-        return _parse_json(Passage(text, path))
+        return _parse_json(DocumentSpan(text, path))
     return _parse_yaml(helm_output.without_chatter(text), path)
 
 
-def _parse_json(passage: Passage) -> Iterator[Parsed | InputError]:
+def _parse_json(passage: DocumentSpan) -> Iterator[Parsed | InputError]:
     """Like kubectl, take what is not quite JSON for YAML, which allows comments and last commas."""
     from reslint.read.parse.json_stream import parse_json
 
@@ -104,7 +104,7 @@ def _parse_yaml(text: bytes, path: str) -> Iterator[Parsed | InputError]:
 
 
 def _parse_passage(
-    passage: Passage, constructor: Constructor, template: str | None
+    passage: DocumentSpan, constructor: Constructor, template: str | None
 ) -> Parsed | InputError:
     try:
         parsed = crd.parse_without_schemas(passage, constructor, template) or parse_yaml(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
-from reslint.engine.result import Report, Reported
+from reslint.engine.result import Report, ReportedFinding
 from reslint.errors import Location
 from reslint.printable import printable
 from reslint.report.phrases import subject_of
@@ -28,7 +28,7 @@ class Annotation(NamedTuple):
     has_file: bool
     fingerprint: str
     #: None for what could not be checked.
-    finding: Reported | None = None
+    finding: ReportedFinding | None = None
 
 
 def annotate(report: Report) -> list[Annotation]:
@@ -66,7 +66,7 @@ def _unchecked(report: Report, placer: _Placer) -> Iterator[Annotation]:
         yield Annotation(NOT_CHECKED, "error", *placer.place(text, error.location), fingerprint)
 
 
-def _found(finding: Reported, placer: _Placer) -> Annotation:
+def _found(finding: ReportedFinding, placer: _Placer) -> Annotation:
     text = printable(f"{subject_of(finding)}: {finding.message}. {finding.hint}".rstrip())
     return Annotation(
         finding.rule,

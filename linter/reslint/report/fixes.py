@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from reslint.engine.result import Judged, Reported
+from reslint.engine.result import ReportedFinding, WorkloadResult
 from reslint.fix.files.diff import WithheldError, unified
 from reslint.fix.files.workspace import shown
 from reslint.fix.plan.cautions import cautions
@@ -133,11 +133,11 @@ def _also_changed(result: Result) -> list[str]:
 
 
 def _note_fixed(repair: Repair, sections: dict[str, list[str]]) -> None:
-    fixed: dict[str, list[Reported]] = {}
+    fixed: dict[str, list[ReportedFinding]] = {}
     for finding in repair.fixed:
         fixed.setdefault(_title(finding), []).append(finding)
-    earlier = {judged.workload: judged for judged in repair.before.report.services}
-    later = {judged.key: judged for judged in repair.after.report.services}
+    earlier = {judged.workload: judged for judged in repair.before.report.results}
+    later = {judged.key: judged for judged in repair.after.report.results}
     for title, findings in fixed.items():
         rules = Counter(finding.rule for finding in findings)
         names = (rule if times == 1 else f"{rule} ×{times}" for rule, times in rules.items())
@@ -150,11 +150,11 @@ def _note_fixed(repair: Repair, sections: dict[str, list[str]]) -> None:
             rows.append(f"            if {failure} fails, {change}")
 
 
-def _survivors(judged: Judged) -> str:
+def _survivors(judged: WorkloadResult) -> str:
     return f"{judged.outcome.survivors} of {judged.outcome.replicas}"
 
 
-def _title(finding: Reported) -> str:
+def _title(finding: ReportedFinding) -> str:
     workload = finding.workload
     component = f" ({workload.component})" if workload and workload.component else ""
     path = workload.document.path if workload else finding.location.path
@@ -197,7 +197,7 @@ def _totals(result: Result) -> str:
     return f"{done}. Left: {count(errors, 'error')}, {count(warnings, 'warning')}."
 
 
-def _brief(finding: Reported) -> dict[str, Any]:
+def _brief(finding: ReportedFinding) -> dict[str, Any]:
     """Without a line, which the changes would move."""
     data = finding_data(finding)
     return {key: value for key, value in data.items() if key not in ("location", "fixable")}

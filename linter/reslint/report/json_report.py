@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from reslint.engine.result import Judged, Report, Reported
+from reslint.engine.result import Report, ReportedFinding, WorkloadResult
 from reslint.errors import InputError, NotJudgedError
 from reslint.report import Style
 from reslint.report.sentences import conclusion
@@ -17,7 +17,7 @@ def render(report: Report, style: Style) -> str:
 
 
 def as_data(report: Report) -> dict[str, Any]:
-    services = [_service_data(judged) for judged in report.services]
+    services = [_service_data(judged) for judged in report.results]
     data: dict[str, Any] = {
         "version": VERSION,
         "findings": [finding_data(finding) for finding in report.findings],
@@ -38,8 +38,8 @@ def as_data(report: Report) -> dict[str, Any]:
         },
     }
     if report.base is not None:
-        before = {judged.key: judged.survival for judged in report.base.services}
-        for judged, entry in zip(report.services, services, strict=True):
+        before = {judged.key: judged.survival for judged in report.base.results}
+        for judged, entry in zip(report.results, services, strict=True):
             old = before.get(judged.key)
             entry["before"] = old and {"replicas": old.outcome.replicas, "survivors": old.survivors}
         data |= {"base": report.base.ref, "fixed": list(map(finding_data, report.base.fixed))}
@@ -57,7 +57,7 @@ def dump(data: dict[str, Any]) -> str:
     return "{\n" + ",\n".join(f'  "{key}": {value(item)}' for key, item in data.items()) + "\n}\n"
 
 
-def finding_data(finding: Reported) -> dict[str, Any]:
+def finding_data(finding: ReportedFinding) -> dict[str, Any]:
     return {
         "rule": finding.rule,
         "severity": finding.severity.value,
@@ -85,7 +85,7 @@ def error_data(error: InputError) -> dict[str, Any]:
     return data
 
 
-def _service_data(judged: Judged) -> dict[str, Any]:
+def _service_data(judged: WorkloadResult) -> dict[str, Any]:
     return {
         **judged.object._asdict(),
         "component": judged.workload.component,

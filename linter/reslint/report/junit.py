@@ -55,7 +55,7 @@ def _failed(annotation: Annotation) -> Element:
 def _passed(report: Report) -> Iterator[Element]:
     faulted = {finding.workload for finding in report.findings}
     check = "no findings" if report.known is None else "no new findings"
-    for judged in report.services:
+    for judged in report.results:
         if judged.workload not in faulted:
             yield _case(subject(judged.object, judged.target, judged.workload.component), check)
 

@@ -11,7 +11,7 @@ from reslint.engine.result import Report
 from reslint.live.drain import Drain
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod
-from reslint.live.survey import Survey
+from reslint.live.survey import LiveCluster
 from reslint.live.votes import Votes
 from reslint.model.workloads.workload import Workload
 from reslint.printable import printable
@@ -25,7 +25,7 @@ _MOST_NODES = 6
 _MOST_DOTS = 6
 
 
-def render(survey: Survey, report: Report, style: Style) -> str:
+def render(survey: LiveCluster, report: Report, style: Style) -> str:
     blocks = [
         list(_drawings(survey, report, style)),
         [line for votes in survey.quorums for line in _votes(votes, survey, style)],
@@ -35,7 +35,7 @@ def render(survey: Survey, report: Report, style: Style) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
-def _drawings(survey: Survey, report: Report, style: Style) -> Iterator[str]:
+def _drawings(survey: LiveCluster, report: Report, style: Style) -> Iterator[str]:
     faulty = {finding.workload for finding in report.findings}
     shown = placements = survey.placements
     if len(shown) > _MOST_WORKLOADS and not style.verbose:
@@ -51,7 +51,7 @@ def _drawings(survey: Survey, report: Report, style: Style) -> Iterator[str]:
         yield paint(f"● ready  ○ not ready{more}", "dim", style.color)
 
 
-def _title(workload: Workload, survey: Survey) -> str:
+def _title(workload: Workload, survey: LiveCluster) -> str:
     return subject(object_id(workload, survey.snapshot.release), None, workload.component)
 
 
@@ -82,7 +82,7 @@ def _dots(pods: list[LivePod]) -> str:
     return "".join(mark * n if n <= _MOST_DOTS else f"{mark}×{n}" for mark, n in marks)
 
 
-def _votes(votes: Votes, survey: Survey, style: Style) -> Iterator[str]:
+def _votes(votes: Votes, survey: LiveCluster, style: Style) -> Iterator[str]:
     name, left = votes.system, votes.gathered
     if len(votes.placements) == 1:
         name += f" of {_title(votes.placements[0].workload, survey)}"
@@ -96,7 +96,7 @@ def _votes(votes: Votes, survey: Survey, style: Style) -> Iterator[str]:
     yield from (paint(part, colour, style.color) for part in wrapped(line, style.width))
 
 
-def _verdict(drain: Drain, survey: Survey, report: Report, style: Style) -> Iterator[str]:
+def _verdict(drain: Drain, survey: LiveCluster, report: Report, style: Style) -> Iterator[str]:
     name, colour = drain.node.name, "red"
     if not drain.is_safe:
         verdict = f"{name} cannot be drained now."

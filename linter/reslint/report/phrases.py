@@ -1,6 +1,6 @@
 """How every format names what a finding is about, and cuts a long text."""
 
-from reslint.engine.result import ObjectId, Reported
+from reslint.engine.result import ObjectId, ReportedFinding
 
 
 def subject(about: ObjectId, target: str | None, component: str | None = None) -> str:
@@ -10,7 +10,7 @@ def subject(about: ObjectId, target: str | None, component: str | None = None) -
     )
 
 
-def subject_of(finding: Reported) -> str:
+def subject_of(finding: ReportedFinding) -> str:
     component = finding.workload.component if finding.workload else None
     return subject(finding.object, finding.target, component)
 

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from reslint.engine.result import Judged, Report
+from reslint.engine.result import Report, WorkloadResult
 from reslint.rule import Severity
 from reslint.simulate.verdict import Verdict
 from reslint.wording import count
 
 
-def worst_case(judged: Judged) -> str:
+def worst_case(judged: WorkloadResult) -> str:
     """`0 of 3 pods are left if fr-par-1 fails`"""
     workload, outcome, zone = judged.workload, judged.outcome, judged.survival.worst_zone
     left, total = judged.survival.survivors, outcome.replicas
@@ -46,7 +46,7 @@ def worst_case(judged: Judged) -> str:
     return f"{sentence} ({'; '.join(remarks)})" if remarks else sentence
 
 
-def quorum_evidence(judged: Judged) -> str | None:
+def quorum_evidence(judged: WorkloadResult) -> str | None:
     quorum = judged.workload.quorum
     if quorum is None:
         return None
@@ -59,10 +59,10 @@ def closing_line(report: Report) -> str:
 
 def conclusion(report: Report) -> str | None:
     """The verdicts of a check, each on its workload's worst failure."""
-    if not report.services:
+    if not report.results:
         return None
-    kinds = ("zone" if judged.survival.worst_zone else "node" for judged in report.services)
-    return verdicts_in_words(report, [judged.verdict for judged in report.services], a_loss(kinds))
+    kinds = ("zone" if judged.survival.worst_zone else "node" for judged in report.results)
+    return verdicts_in_words(report, [judged.verdict for judged in report.results], a_loss(kinds))
 
 
 def a_loss(kinds: Iterable[str]) -> str:

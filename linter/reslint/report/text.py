@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reslint.engine.result import Judged, ObjectId, Report, Reported
+from reslint.engine.result import ObjectId, Report, ReportedFinding, WorkloadResult
 from reslint.errors import Location
 from reslint.model.workloads.workload import Workload
 from reslint.printable import printable
@@ -30,8 +30,8 @@ _BY_CONTAINER = ("memory-request-limit", "probe-timing")
 class _Group:
     title: str
     source: str
-    judged: Judged | None = None
-    findings: list[Reported] = field(default_factory=list)
+    judged: WorkloadResult | None = None
+    findings: list[ReportedFinding] = field(default_factory=list)
 
 
 class _Row(NamedTuple):
@@ -57,11 +57,11 @@ def render(report: Report, style: Style) -> str:
 
 def _groups(report: Report) -> list[_Group]:
     """Those with findings come first, in the order of the input."""
-    judged = {one.workload: one for one in report.services}
+    judged = {one.workload: one for one in report.results}
     groups: dict[object, _Group] = {}
     # What is wrong with an object goes under its workload, where it is one.
     owners = {(f.target, f.object): f.workload for f in reversed(report.findings) if f.workload}
-    owners = {(one.target, one.object): one.workload for one in reversed(report.services)} | owners
+    owners = {(one.target, one.object): one.workload for one in reversed(report.results)} | owners
     for finding in report.findings:
         workload = finding.workload or owners.get((finding.target, finding.object))
         key = workload or (finding.target, finding.object)
@@ -110,13 +110,13 @@ def _heading(group: _Group, style: Style) -> Iterator[str]:
         yield from (f"  {line}" for line in wrapped(evidence, width))
 
 
-def _rows(findings: Sequence[Reported], style: Style) -> list[_Row]:
+def _rows(findings: Sequence[ReportedFinding], style: Style) -> list[_Row]:
     if style.verbose:
         return sorted(map(_row, findings), key=_errors_first)
     absent = [finding for finding in findings if finding.absent]
     if len(absent) < 2:
         absent = []
-    alike: dict[object, list[Reported]] = {}
+    alike: dict[object, list[ReportedFinding]] = {}
     for finding in findings:
         if not (absent and finding.absent):
             key = finding.rule if finding.rule in _BY_CONTAINER else id(finding)
@@ -133,7 +133,7 @@ def _rows(findings: Sequence[Reported], style: Style) -> list[_Row]:
     return sorted(rows, key=lambda row: row.severity is not Severity.ERROR)
 
 
-def _row(finding: Reported, *alike: Reported) -> _Row:
+def _row(finding: ReportedFinding, *alike: ReportedFinding) -> _Row:
     more = f" (likewise {listed(one.part for one in alike)})" if alike else ""
     message = finding.message + more + (" [fixable]" if finding.fix else "")
     hint = finding.hint

@@ -7,20 +7,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reslint.model.workloads.workload import Quorum
-from reslint.simulate.cluster.build import Stage
+from reslint.simulate.cluster.build import ProblemBuilder
 from reslint.simulate.cluster.overcommit import Fullness
 from reslint.simulate.cluster.preemption import NODE, START, Occasion, zone_loss
-from reslint.simulate.cluster.workloads import Member
+from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.events import reasons
 from reslint.simulate.events import recovery as aftermath
 from reslint.simulate.events.drain import Eviction
 from reslint.simulate.events.nodes_needed import nodes_needed
-from reslint.simulate.events.rollout import Ending, judge_rollout, surely_completes
+from reslint.simulate.events.rollout import RolloutResult, judge_rollout, surely_completes
 from reslint.simulate.events.skew_drift import fewest_after_drift
 from reslint.simulate.inputs.node_classes import names_in
 from reslint.simulate.inputs.strategy import Update
 from reslint.simulate.outcome import (
-    Aftermath,
     Drain,
     NodesNeeded,
     Obstacle,
@@ -28,12 +27,13 @@ from reslint.simulate.outcome import (
     PlacedNode,
     QuorumOutcome,
     Range,
+    Recovery,
     Rollout,
 )
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.placements import Placements, agreed, hull
-from reslint.simulate.scheduling.problem import Pressure, Scene
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.problem import Contention, SchedulingProblem
+from reslint.simulate.scheduling.solver import Solver
 
 LOST_PERCENT = 30
 
@@ -43,24 +43,24 @@ class Inquiries(NamedTuple):
 
     eviction: Callable[[], Eviction]
     #: The problems with every pool at its largest; none if no pool can grow.
-    grown: Callable[[], list[Problem]]
+    grown: Callable[[], list[Solver]]
     #: The workload alone, on as many nodes as it takes.
-    enlarged: Callable[[], Scene]
+    enlarged: Callable[[], SchedulingProblem]
     #: Where counting shows that no node has a place for one more of its pods.
     fullness: Callable[[], Fullness]
     #: What the neighbours do to a problem when they fill the nodes evenly.
-    evenly: Callable[[Scene, Pressure], Pressure]
+    evenly: Callable[[SchedulingProblem, Contention], Contention]
 
 
 class Forecast(Outcome):
     def __init__(
         self,
-        problems: list[Problem],
-        member: Member,
+        problems: list[Solver],
+        member: WorkloadInput,
         update: Update,
-        stage: Stage,
+        stage: ProblemBuilder,
         inquiries: Inquiries,
-        fate: aftermath.Fate,
+        fate: aftermath.ReplacementPolicy,
         quorum: Quorum | None,
         threats: frozenset[Occasion],
     ) -> None:
@@ -127,30 +127,30 @@ class Forecast(Outcome):
         return self._eviction.reason
 
     @cached_property
-    def _ending(self) -> Ending:
+    def _ending(self) -> RolloutResult:
         if self.ready.max < self.replicas:
-            return Ending("stuck", "pending")
+            return RolloutResult("stuck", "pending")
         if self._update.unknown or not self.is_understood or not self.replicas:
-            return Ending("unknown" if self.replicas else "completes")
+            return RolloutResult("unknown" if self.replicas else "completes")
         admission = self._member.admission
         if admission.refuses_first_update:
-            return Ending("stuck", "revisions")
+            return RolloutResult("stuck", "revisions")
         ending = self._ending_of(self.problems)
         must_surge = self._update.updated and not self._update.unavailable
         is_open = ending.result in ("unknown", "depends") and START not in self._threats
         if must_surge and is_open and self._inquiries.fullness() == "everywhere":
-            ending = Ending("stuck", "surge")
+            ending = RolloutResult("stuck", "surge")
         if ending.result == "completes" and admission.refuses_some_update:
-            return Ending("depends", "revisions")
+            return RolloutResult("depends", "revisions")
         grown = self._inquiries.grown() if ending.obstacle in ("surge", "order") else []
         if grown and self._ending_of(grown).result == "completes":
-            return Ending("depends", "autoscaler")
+            return RolloutResult("depends", "autoscaler")
         return ending
 
-    def _ending_of(self, problems: list[Problem]) -> Ending:
+    def _ending_of(self, problems: list[Solver]) -> RolloutResult:
         endings = [judge_rollout(problem, self._update) for problem in problems]
         obstacle = next((one.obstacle for one in endings if one.obstacle), None)
-        return Ending(agreed(one.result for one in endings), obstacle)
+        return RolloutResult(agreed(one.result for one in endings), obstacle)
 
     @property
     def rollout(self) -> Rollout:
@@ -201,14 +201,14 @@ class Forecast(Outcome):
         return reasons.why_pending(problem, self._member, where, self.replicas)
 
     @cached_property
-    def after_zone_loss(self) -> dict[str, Aftermath]:
+    def after_zone_loss(self) -> dict[str, Recovery]:
         return {zone: self._aftermath(zone) for zone in self._zones}
 
     @cached_property
-    def after_node_loss(self) -> Aftermath:
+    def after_node_loss(self) -> Recovery:
         return self._aftermath(None)
 
-    def _aftermath(self, zone: str | None) -> Aftermath:
+    def _aftermath(self, zone: str | None) -> Recovery:
         """Of the loss of this zone, or else of a node."""
         if not self.is_understood:
             return "unknown"

@@ -12,7 +12,7 @@ Rollout = Literal["completes", "stuck", "depends", "unknown"]
 #: no place for the first new pod, none for a later one, or a node that the autoscaler must add.
 Obstacle = Literal["pending", "quota", "revisions", "volume", "surge", "order", "autoscaler"]
 #: What becomes of the pods that a failure takes; "preempted" is said of those that it leaves.
-Aftermath = Literal[
+Recovery = Literal[
     "replaced", "pending", "held-by-volume", "never-replaced", "preempted", "unknown"
 ]
 
@@ -123,12 +123,12 @@ class Outcome(ABC):
 
     @property
     @abstractmethod
-    def after_zone_loss(self) -> Mapping[str, Aftermath]:
+    def after_zone_loss(self) -> Mapping[str, Recovery]:
         """By zone, the worst that can become of the pods that its loss takes."""
 
     @property
     @abstractmethod
-    def after_node_loss(self) -> Aftermath:
+    def after_node_loss(self) -> Recovery:
         """The same for the worst node."""
 
     @property

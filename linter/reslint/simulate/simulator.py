@@ -12,13 +12,13 @@ from reslint.model.kube.limits import MOST_REPLICAS
 from reslint.model.kube.slips import fatal_slips
 from reslint.model.release import Release
 from reslint.model.workloads.pvcs import Storage
-from reslint.model.workloads.workload import Doubt, Workload
-from reslint.simulate.cluster.build import Guess
+from reslint.model.workloads.workload import Unsupported, Workload
+from reslint.simulate.cluster.build import Assumption
 from reslint.simulate.cluster.contention import even_pressure
 from reslint.simulate.cluster.object_quotas import ObjectLimit
-from reslint.simulate.cluster.preemption import NODE, START, Worlds
+from reslint.simulate.cluster.preemption import NODE, START, StatesByPriority
 from reslint.simulate.cluster.quotas import Limit
-from reslint.simulate.cluster.state import World
+from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.events.drain import Eviction, Evictions, binding_budgets, budget_shape
 from reslint.simulate.events.reasons import why_pending
 from reslint.simulate.events.recovery import read_fate
@@ -31,8 +31,8 @@ from reslint.simulate.lazy_outcome import Forecast, Inquiries
 from reslint.simulate.outcome import Outcome, Range
 from reslint.simulate.scheduling.drain_search import is_replaceable
 from reslint.simulate.scheduling.placements import Placements, hull
-from reslint.simulate.scheduling.problem import Scene
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.problem import SchedulingProblem
+from reslint.simulate.scheduling.solver import Solver
 from reslint.simulate.verdict import Survival
 from reslint.wording import listed
 
@@ -51,11 +51,11 @@ class Shortfall(NamedTuple):
 class Simulator:
     def __init__(self, release: Release, cluster: Cluster) -> None:
         self.release, self.cluster = release, cluster
-        self._worlds: dict[tuple[Cluster, bool], Worlds] = {}
-        self._evictions: dict[World, Evictions] = {}
+        self._worlds: dict[tuple[Cluster, bool], StatesByPriority] = {}
+        self._evictions: dict[ClusterState, Evictions] = {}
         self._outcomes: dict[Workload, Forecast] = {}
         self._shapes: dict[Hashable, Forecast] = {}
-        self._doubts: dict[Workload, tuple[Doubt, ...]] = {}
+        self._doubts: dict[Workload, tuple[Unsupported, ...]] = {}
         self._survivals: dict[Workload, Survival] = {}
 
     def outcome(self, workload: Workload) -> Outcome:
@@ -78,7 +78,7 @@ class Simulator:
             )
         return self._survivals[workload]
 
-    def doubts(self, workload: Workload) -> tuple[Doubt, ...]:
+    def doubts(self, workload: Workload) -> tuple[Unsupported, ...]:
         """All that was not judged of a workload that keeps a number of pods up."""
         if workload not in self._doubts:
             self._doubts[workload] = (
@@ -90,7 +90,7 @@ class Simulator:
             )
         return self._doubts[workload]
 
-    def _doubts_of_nodes(self, workload: Workload) -> Iterator[Doubt]:
+    def _doubts_of_nodes(self, workload: Workload) -> Iterator[Unsupported]:
         """What known nodes show, of a workload that would survive otherwise."""
         cluster = self.cluster
         if cluster.source == "profile":
@@ -103,11 +103,11 @@ class Simulator:
             names = listed((group.name for group in cluster.groups_in_no_zone), "or")
             message = f"pods may run on {names}, in no known zone, and be lost with any zone"
             hint = "Keep the pods on nodes that are in a zone, or give every node its zone label."
-            yield Doubt(workload.pod.fields.node_affinity, message, hint)
+            yield Unsupported(workload.pod.fields.node_affinity, message, hint)
         elif workload in self._preempted_at_peak:
             message = "at their autoscalers' maximum, pods of higher priority may preempt these"
             hint = "Add nodes, lower that maximum, or raise this priority."
-            yield Doubt(workload.pod.fields.priority_class, message, hint)
+            yield Unsupported(workload.pod.fields.priority_class, message, hint)
 
     @cached_property
     def _preempted_at_peak(self) -> set[Workload]:
@@ -124,7 +124,7 @@ class Simulator:
         crowded = release.running([peaks.get(own, own) for own in release.all_workloads])
         simulator = Simulator(crowded, self.cluster.grown)
         highest = max(ranks[workload].power for workload in peaks)
-        lower = (w for w in release.services if w in ranks and ranks[w].priority < highest)
+        lower = (w for w in release.scalable if w in ranks and ranks[w].priority < highest)
         at_peak = {workload: peaks.get(workload, workload) for workload in lower}
         return {
             workload
@@ -198,7 +198,7 @@ class Simulator:
         return _completes([problem.apart_per_revision() for problem in problems], update)
 
     @cached_property
-    def _real(self) -> Worlds:
+    def _real(self) -> StatesByPriority:
         return self._worlds_on(self.cluster, scheduling_only=False)
 
     def _eviction(self, workload: Workload) -> Eviction:
@@ -218,13 +218,15 @@ class Simulator:
             self._evictions[world] = Evictions(world)
         return self._evictions[world].judge(workload)
 
-    def _worlds_on(self, cluster: Cluster, *, scheduling_only: bool) -> Worlds:
+    def _worlds_on(self, cluster: Cluster, *, scheduling_only: bool) -> StatesByPriority:
         key = cluster, scheduling_only
         if key not in self._worlds:
-            self._worlds[key] = Worlds(self.release, cluster, scheduling_only=scheduling_only)
+            self._worlds[key] = StatesByPriority(
+                self.release, cluster, scheduling_only=scheduling_only
+            )
         return self._worlds[key]
 
-    def _problems(self, workload: Workload) -> list[Problem]:
+    def _problems(self, workload: Workload) -> list[Solver]:
         return self._real.solve(workload, workload.floor)[1]
 
     def _forecast(self, workload: Workload) -> Forecast:
@@ -248,16 +250,16 @@ class Simulator:
             )
         return self._shapes[shape]
 
-    def _grown(self, workload: Workload) -> list[Problem]:
+    def _grown(self, workload: Workload) -> list[Solver]:
         if self.cluster.grown is self.cluster:
             return []
         worlds = self._worlds_on(self.cluster.grown, scheduling_only=False)
         return worlds.solve(workload, workload.floor)[1]
 
-    def _enlarged(self, workload: Workload) -> Scene:
+    def _enlarged(self, workload: Workload) -> SchedulingProblem:
         world = self._worlds_on(self.cluster.enlarged, scheduling_only=True).level
         stage, member = world.stage, world.cast.member(workload)
-        guess = (stage.guesses(member.traits) or [Guess()])[0]
+        guess = (stage.guesses(member.traits) or [Assumption()])[0]
         return stage.alone(member, stage.room.needs(workload), guess)
 
     def _sites_of(self, workload: Workload, group: NodeGroup) -> Iterator[tuple[Placements, int]]:
@@ -268,7 +270,7 @@ class Simulator:
                     yield placements, index
 
 
-def _completes(problems: list[Problem], update: Update) -> bool:
+def _completes(problems: list[Solver], update: Update) -> bool:
     return all(judge_rollout(problem, update).result == "completes" for problem in problems)
 
 

@@ -2,6 +2,6 @@
 
 from reslint.sources.discover.targets import targets_for
 from reslint.sources.load.reading import read_targets
-from reslint.sources.source import Source
+from reslint.sources.source import LoadedTarget
 
-__all__ = ["Source", "read_targets", "targets_for"]
+__all__ = ["LoadedTarget", "read_targets", "targets_for"]

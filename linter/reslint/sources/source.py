@@ -13,7 +13,7 @@ Progress = Callable[[int, int, str], None]
 
 
 @dataclass(eq=False)
-class Source:
+class LoadedTarget:
     target: Target
     reading: Reading
     #: What the user should know about how it was rendered.

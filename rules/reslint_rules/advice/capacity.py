@@ -1,7 +1,7 @@
 """Why pods do not start, told once: by their own constraints, or by the size of the pools."""
 
 from reslint.api import Context, Workload
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.simulate.outcome import Range
 from reslint.simulate.simulator import Shortfall
@@ -29,7 +29,7 @@ def ignored_pools(workload: Workload, context: Context) -> list[NodeGroup]:
     """The pools of zones that start with no node, and that the spread therefore overlooks."""
     if context.cluster.source != "pools" or workload.floor < 2:
         return []
-    reach = reach_of(workload.pod, context.cluster)
+    reach = eligible_nodes(workload.pod, context.cluster)
     domains = {group.zone for group in reach.selected if group.zone and group.size != 0}
     spreads = [one for one in zone_spreads(workload, context) if one.hard and one.counts_self]
     if not spreads or any(one.min_domains > max(len(domains), 1) for one in spreads):
@@ -47,7 +47,7 @@ def starting(placed: Range, pods: int) -> str:
 
 def lacks_nodes(workload: Workload, context: Context, *, to_roll_out: bool) -> bool:
     """Whether some zone has fewer nodes than the workload would need on its own."""
-    allowed = reach_of(workload.pod, context.cluster).allowed
+    allowed = eligible_nodes(workload.pod, context.cluster).allowed
     for zone, needed in context.simulator.outcome(workload).nodes_needed.items():
         sizes = [group.size for group in allowed if (group.zone or "") == zone]
         wanted = needed.to_roll_out if to_roll_out else needed.to_run

@@ -1,7 +1,7 @@
 """What forces a workload's pods into different zones."""
 
 from reslint.api import Context, Workload
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.kube.constraints import HOSTNAME, SPREAD_KEYS_SINCE, Spread
 
 
@@ -28,7 +28,7 @@ def is_spread(workload: Workload, context: Context) -> bool:
     if not context.cluster.has_zones:
         terms = workload.pod.anti_affinity
         return any(t.required and t.selects_self and t.topology_key == HOSTNAME for t in terms)
-    reach = reach_of(workload.pod, context.cluster.boundless)
+    reach = eligible_nodes(workload.pod, context.cluster.boundless)
     if len(reach.allowed_zones) < 2 or reach.unknown_zone:
         return False
     return has_zone_anti_affinity(workload, context) or any(

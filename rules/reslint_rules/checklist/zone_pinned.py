@@ -13,7 +13,7 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Field, Finding, Workload, rule
-from reslint.model.cluster.eligible import reach, reach_of
+from reslint.model.cluster.eligible import eligible_nodes, reach
 from reslint.model.cluster.nodes import ZONE_NAME_LABELS
 from reslint.model.kube.constraints import ANY_NODE, REQUIRED, ZONE, NodeSelection
 from reslint.model.kube.selector import Selector
@@ -52,7 +52,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if pod.node_selection == ANY_NODE:
         yield from _by_storage(workload, context)
         return
-    left = reach_of(pod, cluster)
+    left = eligible_nodes(pod, cluster)
     keys = {ZONE, *(ZONE_NAME_LABELS if cluster.has_placeholder_zones else ())}
     named = {value for r in pod.node_selection.requirements if r.key in keys for value in r.values}
     if left.unknown_zone is not None:

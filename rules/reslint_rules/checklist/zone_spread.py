@@ -26,7 +26,7 @@ from dataclasses import replace
 from typing import Any
 
 from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.kube.constraints import HOSTNAME, PER_POD_LABELS, Spread
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
@@ -155,7 +155,7 @@ def _constraint(workload: Workload, context: Context) -> dict[str, Any]:
 def _caveat(workload: Workload, context: Context) -> str:
     if claim := pinning_claim(workload, context):
         return f" (once claim {claim.name} is free of its zone, or pods will stay Pending)"
-    reach = reach_of(workload.pod, context.cluster)
+    reach = eligible_nodes(workload.pod, context.cluster)
     if reach.allowed_zones == reach.selected_zones:
         return ""
     return " (together with the toleration, or pods will stay Pending)"

@@ -13,7 +13,7 @@ Good:
 from collections.abc import Iterator
 from functools import lru_cache
 
-from reslint.api import Cluster, Context, Edit, Field, Finding, Role, Scope, Workload, rule
+from reslint.api import Cluster, Context, Edit, Field, Finding, Scope, Workload, WorkloadType, rule
 from reslint.model.cluster.eligible import reach
 from reslint.model.cluster.nodes import CONTROL_PLANE_LABELS, NodeGroup
 from reslint.model.kube.constraints import ANY_NODE, NodeSelection
@@ -72,7 +72,7 @@ def _is_barred_in_cel(groups: list[NodeGroup], taints: list[Taint], cluster: Clu
 
 @rule("zone-toleration", scope=Scope.WORKLOAD, group="Checklist", admission=_in_cel)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
-    pod, is_daemon = workload.pod, workload.role is Role.DAEMON
+    pod, is_daemon = workload.pod, workload.type is WorkloadType.DAEMON_SET
     barred = _barred_zones(pod.node_selection, pod.tolerations, is_daemon, context.cluster)
     if not barred:
         return

@@ -17,11 +17,11 @@ from reslint.wording import count, listed
 
 if TYPE_CHECKING:
     from reslint.live.drain import Refusal
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-drain-blocked", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     for refusal in survey.drain.refusals if survey.drain else ():
         pods = listed(pod.name for pod in refusal.pods)
         cause, hint = _explained(refusal)

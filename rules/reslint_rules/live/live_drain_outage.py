@@ -15,11 +15,11 @@ from reslint.api import Finding, Scope, rule
 from reslint.wording import count
 
 if TYPE_CHECKING:
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-drain-outage", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     for outage in survey.drain.outages if survey.drain else ():
         placement, workload = outage.placement, outage.placement.workload
         if outage.is_expected and workload.singleton:

@@ -14,11 +14,11 @@ from reslint.api import Finding, Scope, Severity, rule
 from reslint.wording import count
 
 if TYPE_CHECKING:
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-drain-pending", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     for placement, pods, obstacle, is_permanent in survey.drain.stranded if survey.drain else ():
         yield Finding(
             f"{count(pods, 'replacement')} would not start: {obstacle}",

@@ -14,11 +14,11 @@ from reslint.api import Finding, Scope, rule
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-drain-quorum", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     if survey.drain is None:
         return
     node = survey.drain.node.name

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 from reslint.api import Finding, Scope, rule
 
 if TYPE_CHECKING:
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-drain-unknown", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     for about, at, unknown, is_decisive in survey.drain.unknowns if survey.drain else ():
         if is_decisive:
             message = f"the drain may hang, or cause an outage: {unknown.cause}"

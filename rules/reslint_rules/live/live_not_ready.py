@@ -15,11 +15,11 @@ from reslint.api import Finding, Scope, rule
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-not-ready", scope=Scope.LIVE, group="Live cluster")
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     voters = {part for votes in survey.quorums if votes.missing for part in votes.placements}
     for placement in survey.judged:
         ready, needed = len(placement.ready), placement.workload.pods_needed or 0

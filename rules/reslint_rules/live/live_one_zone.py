@@ -13,11 +13,11 @@ from reslint.api import Finding, Scope, rule
 
 if TYPE_CHECKING:
     from reslint.live.placement import Placement
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-one-zone", scope=Scope.LIVE, group="Live cluster")
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     hint = "Run reslint check on its manifests; once they pass, restart it."
     if len(survey.snapshot.zones) == 1:
         hint = "Add nodes in another zone; if one zone is meant, use the profile single-site."

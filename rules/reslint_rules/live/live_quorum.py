@@ -14,11 +14,11 @@ from reslint.api import Finding, Scope, rule
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-quorum", scope=Scope.LIVE, group="Live cluster")
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     for votes in survey.quorums:
         spare = votes.gathered - votes.majority
         # live-vault-peer names the dead peers.

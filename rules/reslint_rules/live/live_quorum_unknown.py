@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 from reslint.api import Finding, Scope, Severity, rule
 
 if TYPE_CHECKING:
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-quorum-unknown", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     for workload, doubt in survey.doubts():
         hint = "Add configmaps to kubectl get, or set the annotation reslint/quorum."
         if doubt.at is workload.floor_at:

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 from reslint.api import Finding, Scope, Severity, rule
 
 if TYPE_CHECKING:
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-quorum-zone", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     if survey.drain or len(survey.snapshot.zones) < 3:
         return
     for votes in survey.quorums:

@@ -13,12 +13,12 @@ from reslint.api import Finding, Scope, rule
 from reslint.wording import listed
 
 if TYPE_CHECKING:
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
     from reslint.live.votes import Votes
 
 
 @rule("live-same-node", scope=Scope.LIVE, group="Live cluster")
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     for placement in survey.judged:
         crowded = [(node, held) for node, held in placement.by_node.most_common() if held > 1]
         if crowded and placement.is_replicated:

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 from reslint.api import Finding, Scope, Severity, rule
 
 if TYPE_CHECKING:
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-vault-cleanup", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     for votes in survey.quorums:
         pods = sum(part.replicas for part in votes.placements)
         size = max(pods, votes.gathered) if pods else votes.expected

@@ -13,11 +13,11 @@ from reslint.api import Finding, Scope, Severity, rule
 from reslint.wording import count
 
 if TYPE_CHECKING:
-    from reslint.live.survey import Survey
+    from reslint.live.survey import LiveCluster
 
 
 @rule("live-vault-peer", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: LiveCluster) -> Iterator[Finding]:
     for votes in survey.quorums:
         tally = f"{votes.gathered} of {count(votes.expected, 'vote')} gathered"
         for peer in votes.dead_peers:

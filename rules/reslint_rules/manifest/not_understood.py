@@ -26,13 +26,13 @@ from reslint.api import (
     Field,
     Finding,
     Release,
-    Role,
     Scope,
     Workload,
+    WorkloadType,
     rule,
 )
 from reslint.model.platform import platform_doubts
-from reslint.model.workloads.workload import Doubt
+from reslint.model.workloads.workload import Unsupported
 from reslint.simulate.inputs.unsupported import WAIVE_ONCE_VERIFIED
 from reslint.wording import listed
 
@@ -50,10 +50,10 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
 
 def _findings(release: Release, context: Context) -> Iterator[Finding]:
     for workload in release.workloads:
-        is_simulated = workload.role is Role.SERVICE
+        is_simulated = workload.type is WorkloadType.SCALABLE
         for doubt in context.simulator.doubts(workload) if is_simulated else workload.doubts:
             yield _finding(doubt, workload)
-    yield from _unsettled(release.services, context)
+    yield from _unsettled(release.scalable, context)
     for workload in release.skipped:
         yield from (_finding(doubt, workload) for doubt in workload.doubts)
     for document in release.documents:
@@ -68,7 +68,7 @@ def _findings(release: Release, context: Context) -> Iterator[Finding]:
         yield _finding(doubt, doubt.at.document)
 
 
-def _finding(doubt: Doubt, about: Workload | Document) -> Finding:
+def _finding(doubt: Unsupported, about: Workload | Document) -> Finding:
     keys = ".".join(step for step in doubt.at.path if isinstance(step, str))
     return Finding(doubt.message, doubt.at, doubt.hint, about=about, part=keys)
 

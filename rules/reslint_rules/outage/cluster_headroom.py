@@ -21,13 +21,13 @@ from reslint.api import (
     Finding,
     Option,
     Release,
-    Role,
     Scope,
     Severity,
     Workload,
+    WorkloadType,
     rule,
 )
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.quantity import UNIT
 
@@ -46,8 +46,12 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     cluster, wanted = context.cluster, context.options["cluster-headroom"]["spare_percent"]
     if not any(group.allocatable for group in cluster.groups):
         return
-    running = [w for release in releases for w in release.all_workloads if w.role is not Role.TASK]
-    usable = _usable([one for one in running if one.role is Role.SERVICE and one.floor], cluster)
+    running = [
+        w for release in releases for w in release.all_workloads if w.type is not WorkloadType.TASK
+    ]
+    usable = _usable(
+        [one for one in running if one.type is WorkloadType.SCALABLE and one.floor], cluster
+    )
     asked = _requests(running, usable, cluster)
     for resource, (unit, suffix) in _UNITS.items():
         room = _room(usable, resource)
@@ -68,7 +72,7 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
 
 def _usable(services: list[Workload], cluster: Cluster) -> list[NodeGroup]:
     pods = {(one.pod.node_selection, one.pod.tolerations): one.pod for one in services}
-    allowed = {group for pod in pods.values() for group in reach_of(pod, cluster).allowed}
+    allowed = {group for pod in pods.values() for group in eligible_nodes(pod, cluster).allowed}
     return [group for group in cluster.groups if group in allowed and group.size != 0]
 
 
@@ -85,8 +89,8 @@ def _requests(running: list[Workload], usable: list[NodeGroup], cluster: Cluster
     counted = set(usable)
     for workload in running:
         pods, requests = workload.floor, workload.pod.requests
-        if workload.role is Role.DAEMON:
-            groups = counted.intersection(reach_of(workload.pod, cluster).allowed)
+        if workload.type is WorkloadType.DAEMON_SET:
+            groups = counted.intersection(eligible_nodes(workload.pod, cluster).allowed)
             pods = sum(group.size or 0 for group in groups)
         identity = workload.full_name
         for resource, amounts in largest.items():

@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reslint.api import Context, Finding, Workload, rule
-from reslint.model.cluster.eligible import out_of_service, reach_of
+from reslint.model.cluster.eligible import eligible_nodes, out_of_service
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.inputs.constraints import host_ports
@@ -82,7 +82,7 @@ def _of_floor(shortfall: Shortfall, workload: Workload, context: Context) -> Fin
 
 
 def _remedy(shortfall: Shortfall, workload: Workload, context: Context) -> str:
-    pod, reach = workload.pod, reach_of(workload.pod, context.cluster)
+    pod, reach = workload.pod, eligible_nodes(workload.pod, context.cluster)
     if closed := out_of_service(reach, pod.tolerations):
         return f"Uncordon or repair {listed(group.name for group in closed)}, or add nodes."
     if shortfall.placed.max < workload.floor and lacks_nodes(workload, context, to_roll_out=False):

@@ -26,7 +26,7 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Field, Finding, Workload, rule
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.kube.constraints import HOSTNAME, REQUIRED
 from reslint.model.kube.taints import untolerated
 from reslint.wording import listed
@@ -46,7 +46,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 def _remedies(workload: Workload, context: Context) -> Iterator[tuple[Field, str]]:
     """The likeliest first."""
     pod, fields = workload.pod, workload.pod.fields
-    reach = reach_of(pod, context.cluster.boundless)
+    reach = eligible_nodes(pod, context.cluster.boundless)
     selection = fields.node_affinity[REQUIRED] or fields.node_selector
     if not reach.selected:
         yield selection, "Select labels that the nodes carry, or describe the nodes with --nodes."

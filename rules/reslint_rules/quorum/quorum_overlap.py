@@ -23,7 +23,7 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Severity, Workload, rule
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.simulate.quorum.voters import control_plane_quorum, node_names, nodes_in, voter_groups
 from reslint.wording import count, listed
 
@@ -35,7 +35,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     cluster, mons = context.cluster, workload.quorum.voters
     etcd = control_plane_quorum(cluster)
     # Pools do not tell which nodes a selection by host name leaves.
-    if etcd is None or reach_of(workload.pod, cluster).named_nodes is not None:
+    if etcd is None or eligible_nodes(workload.pod, cluster).named_nodes is not None:
         return
     shared = min(nodes_in(g for g in voter_groups(workload, cluster) if g in etcd.groups), mons)
     others = [group for group in cluster.groups if group not in etcd.groups]

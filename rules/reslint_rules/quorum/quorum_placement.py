@@ -23,7 +23,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from reslint.api import Cluster, Context, Finding, Release, Scope, Workload, rule
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.workloads.workload import Quorum
 from reslint.simulate.quorum.voters import control_plane_quorum, has_room_for, quorums_of
 from reslint.wording import count, listed
@@ -133,7 +133,7 @@ def _zone_hint(workload: Workload, quorum: Quorum, cluster: Cluster) -> str:
             f"Hold {listed(part.name for part in quorum.parts)} to different zones, or spread "
             f"their pods together, so that no zone holds more than {quorum.tolerates}."
         )
-    reach = reach_of(workload.pod, cluster)
+    reach = eligible_nodes(workload.pod, cluster)
     zones = 1 if reach.unknown_zone else len(reach.allowed_zones)
     if zones < 3:
         return f"The pods can reach {count(zones, 'zone')}; let them into three, and spread them."

@@ -17,12 +17,12 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Scope, Severity, rule
-from reslint.rule import IdleWaiver
+from reslint.rule import UnusedWaiver
 from reslint.wording import suggestion
 
 
 @rule("stale-waiver", severity=Severity.WARNING, scope=Scope.WAIVER, group="Waivers")
-def check(waiver: IdleWaiver, context: Context) -> Iterator[Finding]:
+def check(waiver: UnusedWaiver, context: Context) -> Iterator[Finding]:
     rule_id, at, names, state, about = waiver
     if state == "expired":
         message = f"the waiver of {rule_id} for {names} expired on {at.text}, and no longer applies"

@@ -11,7 +11,7 @@ from typing import Any
 
 from reslint.config.settings import Target
 from reslint.engine.assemble import assemble
-from reslint.engine.result import Reported
+from reslint.engine.result import ReportedFinding
 from reslint.errors import InputError, Location
 from reslint.fix.chart.copies import Secrets, copies_in
 from reslint.fix.chart.keys import KeySpace
@@ -23,17 +23,17 @@ from reslint.fix.chart.selectors import Selectors
 from reslint.fix.chart.settings import Setting, Way, as_values
 from reslint.fix.files.data import value_at
 from reslint.fix.files.workspace import Workspace
-from reslint.fix.plan.changes import Wish, wishes_of
+from reslint.fix.plan.changes import DesiredChange, wishes_of
 from reslint.fix.plan.patches import post_render_patch
 from reslint.fix.plan.planner import plan
-from reslint.fix.plan.regressions import Harm
+from reslint.fix.plan.regressions import Regression
 from reslint.fix.plan.result import Overlay, Repair
-from reslint.fix.plan.side_effects import Drift
+from reslint.fix.plan.side_effects import SideEffect
 from reslint.fix.plan.state import Consent, Linter, State
 from reslint.fix.plan.trials import Trials
 from reslint.fix.safety.risks import risks
 from reslint.read.document import Document, FieldPath, Reading
-from reslint.sources import Source
+from reslint.sources import LoadedTarget
 from reslint.sources.helm.values_file import overlaid
 from reslint.wording import listed
 
@@ -53,7 +53,7 @@ def fix_chart(target: Target, lint: Linter, workspace: Workspace, path: str | No
         except InputError as error:
             location = error.location or Location(target.chart or ".")
             failure = InputError(f"{target.name}: {error.message}", location)
-            source = Source(target, Reading(errors=[failure]), is_rendered=True)
+            source = LoadedTarget(target, Reading(errors=[failure]), is_rendered=True)
         state = lint(source)
         if source.reading.errors:
             return Repair(state, state)
@@ -105,8 +105,8 @@ class _Medium:
             lines.setdefault(path, []).append(_FROZEN)
         return {path: "\n".join(comment) for path, comment in lines.items()}
 
-    def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
-        offers: dict[Wish, list[Way]] = {wish: [] for wish in wishes}
+    def ways(self, wishes: Sequence[DesiredChange], state: State) -> dict[DesiredChange, list[Way]]:
+        offers: dict[DesiredChange, list[Way]] = {wish: [] for wish in wishes}
         for wish, ways in self._search.ways(wishes, state).items():
             for way in ways:
                 if objection := self._secrets.objection(way):
@@ -115,18 +115,18 @@ class _Medium:
                     offers[wish].append(way)
         return offers
 
-    def why_no_way(self, wish: Wish) -> str:
+    def why_no_way(self, wish: DesiredChange) -> str:
         return self._withheld.get(wish.key) or self._search.why_no_way(wish)
 
-    def render(self, ways: Sequence[Way]) -> Source:
+    def render(self, ways: Sequence[Way]) -> LoadedTarget:
         values = self._values_with(ways)
         self._file.merged(values, {}, "")  # what cannot be written need not be tried
         return self._renderer.render(values)
 
-    def is_noise(self, drift: Drift) -> bool:
+    def is_noise(self, drift: SideEffect) -> bool:
         return self._renderer.noise.explains(drift)
 
-    def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
+    def objections(self, ways: Mapping[DesiredChange, Way], after: State) -> Iterator[Regression]:
         yield from self._under_another_name(ways, after)
         if not self._sharers:
             return
@@ -136,7 +136,9 @@ class _Medium:
         for sharer in self._sharers:
             yield from sharer.objections(values, vouched)
 
-    def _under_another_name(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
+    def _under_another_name(
+        self, ways: Mapping[DesiredChange, Way], after: State
+    ) -> Iterator[Regression]:
         """The fix must hold under another release name, and in another namespace, too."""
         if self._renamed is None:
             return
@@ -148,9 +150,9 @@ class _Medium:
         for wish in ways:
             if any(key in more for key in map(_likeness, wish.findings)):
                 reason = "it would hold under this release name and namespace only"
-                yield Harm(reason, culprit=wish.key)
+                yield Regression(reason, culprit=wish.key)
 
-    def keep(self, ways: Mapping[Wish, Way]) -> None:
+    def keep(self, ways: Mapping[DesiredChange, Way]) -> None:
         own = overlaid(self._file.values, self.values)
         copied = (key for way in ways.values() for key, _ in copies_in(way, self._space))
         self._copied.update(key for key in copied if value_at(own, key) is None)
@@ -185,7 +187,7 @@ class _Medium:
         return Search(self._space, self._probe, lambda: self._selectors)
 
     @cached_property
-    def _renamed(self) -> tuple[Naming, Source] | None:
+    def _renamed(self) -> tuple[Naming, LoadedTarget] | None:
         """A chart that insists on its namespace is rendered there."""
         own = self._renderer.naming
         release = next(name for name in _OTHER_NAMES if name != own.release)
@@ -201,7 +203,7 @@ class _Medium:
         return Selectors(renamed, self._renderer.naming, self._space)
 
 
-def _likeness(finding: Reported) -> tuple[str | None, str]:
+def _likeness(finding: ReportedFinding) -> tuple[str | None, str]:
     """What is the same about a finding under any release name."""
     return finding.workload.document.template if finding.workload else None, finding.rule
 

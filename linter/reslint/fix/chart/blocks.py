@@ -7,22 +7,26 @@ from contextlib import suppress
 from typing import Any
 
 from reslint.errors import InputError
-from reslint.fix.chart.probe import Landing
+from reslint.fix.chart.probe import KeyEffect
 from reslint.fix.chart.settings import Setting
 from reslint.fix.files.data import ABSENT, value_at, with_value
 from reslint.fix.files.dump import block, indented
-from reslint.fix.plan.changes import Slot, Wish, carried_over
+from reslint.fix.plan.changes import DesiredChange, FieldChange, carried_over
 from reslint.fix.plan.side_effects import is_idle_preference
 from reslint.model.kube.constraints import REQUIRED
 from reslint.read.parse.construct import Constructor
-from reslint.read.parse.span import Passage
+from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.yaml_document import parse_yaml
 
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
 def setting_for(
-    landing: Landing, slot: Slot, wish: Wish, written: Any, clean: Callable[[Any], Any]
+    landing: KeyEffect,
+    slot: FieldChange,
+    wish: DesiredChange,
+    written: Any,
+    clean: Callable[[Any], Any],
 ) -> Setting:
     """`written` is the key's value now. `clean` makes rendered data fit to be values."""
     key, wanted = landing.key, None if slot.wanted is ABSENT else slot.wanted
@@ -38,7 +42,7 @@ def setting_for(
     return Setting(key, value, written if key.is_text and key.rest else None)
 
 
-def _with_items(text: str, slot: Slot) -> str | None:
+def _with_items(text: str, slot: FieldChange) -> str | None:
     """A list in a string, templates and all, with more items below it."""
     present = slot.present or []
     if type(slot.wanted) is not list or slot.wanted[: len(present)] != present:
@@ -53,11 +57,11 @@ def _with_items(text: str, slot: Slot) -> str | None:
 def _parsed(text: str) -> Any:
     """None if it only becomes YAML once Helm has filled it in."""
     with suppress(InputError):
-        return parse_yaml(Passage(text.encode(), ""), Constructor()).value
+        return parse_yaml(DocumentSpan(text.encode(), ""), Constructor()).value
     return None
 
 
-def _without_preference(slot: Slot, wish: Wish) -> Any:
+def _without_preference(slot: FieldChange, wish: DesiredChange) -> Any:
     """The object, less the preference for separate nodes that the requirement makes idle."""
     terms = slot.document.root.follow((*slot.path[:-1], _PREFERRED))
     kept = [term.value for term in terms if not is_idle_preference(term, wish.pod_labels)]

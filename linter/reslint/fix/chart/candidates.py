@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.files.data import ABSENT
-from reslint.fix.plan.changes import Slot
+from reslint.fix.plan.changes import FieldChange
 from reslint.read.document import FieldPath
 
 _COUNT = "replicas?(count)?|instances?(count)?"
@@ -56,14 +56,14 @@ class Candidates:
         search = re.compile(pattern).search
         return (key for word, keys in self._by_word.items() if search(word) for key in keys)
 
-    def likely(self, slot: Slot) -> Iterator[Key]:
+    def likely(self, slot: FieldChange) -> Iterator[Key]:
         """Those named as the field or one of its parents is."""
         for name, rest in _steps(slot):
             if name not in _WEAK:
                 for path in self.named(f"(?:{_words(name)[0]})$"):
                     yield from self._forms(path, rest, slot)[:1]
 
-    def unlikely(self, slot: Slot) -> Iterator[Key]:
+    def unlikely(self, slot: FieldChange) -> Iterator[Key]:
         """Other forms, looser names, keys behind a switch, and keys that nothing declares."""
         space = self._space
         for name, rest in _steps(slot):
@@ -81,26 +81,28 @@ class Candidates:
             same = (key for key in space.keys if _is_number(space.value(key), slot.present))
             yield from map(Key, same)
 
-    def traced(self, slot: Slot) -> Iterator[Key]:
+    def traced(self, slot: FieldChange) -> Iterator[Key]:
         """The key that the templates seem to print there, whatever it is called."""
         path = self._space.key_map.origin(slot.document.root.follow(slot.path)).key
         for _, rest in reversed(list(_steps(slot))) if path else ():
             yield from self._forms(path or (), rest, slot)[:1]
 
-    def _inside(self, sections: set[FieldPath], rest: FieldPath, slot: Slot) -> Iterator[Key]:
+    def _inside(
+        self, sections: set[FieldPath], rest: FieldPath, slot: FieldChange
+    ) -> Iterator[Key]:
         """`priorityClass.name`, `spread.constraints`"""
         for path in (key for key in self._space.keys if key[:-1] in sections and not rest):
             switches = tuple(self._space.switches_in(path[:-1]))
             if path not in switches:
                 yield from (k._replace(switches=switches) for k in self._forms(path, (), slot)[:1])
 
-    def _undeclared(self, name: str, rest: FieldPath, slot: Slot) -> Iterator[Key]:
+    def _undeclared(self, name: str, rest: FieldPath, slot: FieldChange) -> Iterator[Key]:
         """A template may read it from a section that it holds in a variable."""
         if self._space.is_mentioned(name):
             for section in dict.fromkeys(k[:-1] for k in self.named(_SIGNS_OF_A_WORKLOAD.pattern)):
                 yield from self._forms((*section, name), rest, slot)[:1]
 
-    def _forms(self, path: FieldPath, rest: FieldPath, slot: Slot) -> list[Key]:
+    def _forms(self, path: FieldPath, rest: FieldPath, slot: FieldChange) -> list[Key]:
         """The shapes that the key's value could take, the likeliest first."""
         space, key = self._space, Key(path, rest)
         kind, value = space.type_of(path), space.value(path)
@@ -121,7 +123,7 @@ class Candidates:
         return [key] if (kind is wanted or is_a_slip) and space.allows(key.leaf) else []
 
 
-def _steps(slot: Slot) -> Iterator[tuple[str, FieldPath]]:
+def _steps(slot: FieldChange) -> Iterator[tuple[str, FieldPath]]:
     """Each name on the way to the field that a key could stand for, and the way on from there."""
     path = slot.path
     cuts = [index for index, step in enumerate(path) if step == "spec" or isinstance(step, int)]

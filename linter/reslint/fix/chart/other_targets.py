@@ -11,9 +11,9 @@ from typing import Any
 from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.chart.renderer import Renderer
-from reslint.fix.plan.changes import Slot, Wish, wishes_of
+from reslint.fix.plan.changes import DesiredChange, FieldChange, wishes_of
 from reslint.fix.plan.planner import plan
-from reslint.fix.plan.regressions import WITH_UNSAFE, Harm, objections
+from reslint.fix.plan.regressions import WITH_UNSAFE, Regression, objections
 from reslint.fix.plan.result import Reached
 from reslint.fix.plan.side_effects import by_identity, drifts, unwanted, value_in
 from reslint.fix.plan.state import Consent, Linter, State
@@ -25,15 +25,15 @@ class Sharer:
         self._renderer = renderer
         self._lint = lint
 
-    def objections(self, values: Mapping[str, Any], consent: Consent) -> Iterator[Harm]:
+    def objections(self, values: Mapping[str, Any], consent: Consent) -> Iterator[Regression]:
         """It may get only what its own `fix` would accept, with that consent."""
         if self._before is None:
-            yield Harm(f"in {self.name} the effect cannot be checked")
+            yield Regression(f"in {self.name} the effect cannot be checked")
             return
         try:
             after = self._lint(self._renderer.render(values))
         except InputError:
-            yield Harm(f"in {self.name} the render would fail")
+            yield Regression(f"in {self.name} the render would fail")
             return
         rendered = by_identity(after.documents)
         # A count or a size that it has may become only the one that its own fix asks for.
@@ -43,10 +43,10 @@ class Sharer:
         ]
         for drift in unwanted(self._before, after, wishes):
             if not self._renderer.noise.explains(drift):
-                yield Harm(f"in {self.name} it would also {drift}")
+                yield Regression(f"in {self.name} it would also {drift}")
         for harm in objections(self._before, self._before, after, consent):
             reason = harm.reason.replace(WITH_UNSAFE, "; give it a values file of its own")
-            yield Harm(f"in {self.name} {reason}")
+            yield Regression(f"in {self.name} {reason}")
 
     def changed_by(self, values: Mapping[str, Any]) -> Iterator[Reached]:
         """For values to which it had no objection."""
@@ -63,11 +63,11 @@ class Sharer:
         return None
 
     @cached_property
-    def _wishes(self) -> list[Wish]:
+    def _wishes(self) -> list[DesiredChange]:
         return wishes_of(plan(self._before, self._lint, {}).draft) if self._before else []
 
 
-def _is_open(slot: Slot, value: Any) -> bool:
+def _is_open(slot: FieldChange, value: Any) -> bool:
     return slot.present is None or type(slot.present) is list or value == slot.wanted
 
 

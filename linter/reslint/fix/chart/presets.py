@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from reslint.fix.chart.candidates import Candidates, Key
 from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.settings import Setting, Way
-from reslint.fix.plan.changes import Slot
+from reslint.fix.plan.changes import FieldChange
 from reslint.model.kube.constraints import REQUIRED
 from reslint.read.document import FieldPath
 
@@ -29,7 +29,7 @@ _STRONGER = {
 _CHOOSER = re.compile("(type|mode|preset|policy|antiaffinity|spread)$")
 
 
-def presets(slot: Slot, space: KeySpace, candidates: Candidates) -> Iterator[Way]:
+def presets(slot: FieldChange, space: KeySpace, candidates: Candidates) -> Iterator[Way]:
     word = _WORDS.get(str(slot.path[-1]))
     for path in candidates.named(word) if word else ():
         value = space.value(path)
@@ -41,7 +41,7 @@ def presets(slot: Slot, space: KeySpace, candidates: Candidates) -> Iterator[Way
             yield from (Way((Setting(Key(path), word),), path) for word in _choices(path, value))
 
 
-def _of_a_section(path: FieldPath, slot: Slot, space: KeySpace) -> Iterator[Way]:
+def _of_a_section(path: FieldPath, slot: FieldChange, space: KeySpace) -> Iterator[Way]:
     """`spread: {enabled: false, whenUnsatisfiable: ScheduleAnyway}`"""
     settings = [Setting(Key(switch), True) for switch in space.switches_in(path)]
     changed = [item for item in slot.wanted if item not in (slot.present or ())]

@@ -12,7 +12,7 @@ from reslint.fix.chart.candidates import Key
 from reslint.fix.chart.keys import KeySpace
 from reslint.fix.chart.settings import Setting
 from reslint.fix.files.data import ABSENT, contains, value_at
-from reslint.fix.plan.changes import BUDGET, Slot
+from reslint.fix.plan.changes import BUDGET, FieldChange
 from reslint.fix.plan.side_effects import by_identity
 from reslint.model.kube.selector import read_selector
 from reslint.model.workloads.workload import Workload
@@ -22,14 +22,14 @@ _MOST_RENDERS = 30
 _UNITS = {"cpu": "m", "memory": "Mi"}
 
 
-class Mark(NamedTuple):
+class Sentinel(NamedTuple):
     candidate: Key | Section
     settings: tuple[Setting, ...]
     #: What to look for in the output.
     token: str | int
 
 
-class Landing(NamedTuple):
+class KeyEffect(NamedTuple):
     key: Key
     #: Setting the key takes away what the chart would write there itself.
     replaces: bool
@@ -46,12 +46,12 @@ class Probes:
         self._renders = 0
         self._serial = count(1)
         #: The marks that rendered, each batch with its output.
-        self._batches: list[tuple[list[Mark], dict[Any, Document]]] = []
+        self._batches: list[tuple[list[Sentinel], dict[Any, Document]]] = []
         self._tried: set[Key | Section] = set()
         #: Those with which the chart does not render. It may still take the real value.
         self.refused: set[Key | Section] = set()
 
-    def run(self, keys: Sequence[tuple[Key, Slot]], sections: Iterable[Section]) -> None:
+    def run(self, keys: Sequence[tuple[Key, FieldChange]], sections: Iterable[Section]) -> None:
         """A candidate is tried once. Of two for one key, the second waits for the next call."""
         # Odd and low, for charts that check for a quorum or do something for each replica.
         present = [slot.present for _, slot in keys if type(slot.present) is int]
@@ -61,15 +61,15 @@ class Probes:
             if key not in self._tried and key.leaf not in taken:
                 taken.add(key.leaf)
                 token, value = self._marked(slot, numbers)
-                marks.append(Mark(key, (Setting(key, value),), token))
+                marks.append(Sentinel(key, (Setting(key, value),), token))
         for section in (section for section in sections if section not in self._tried):
             number = next(numbers)
             way = section.at_most(number, self._space) or section.at_least(number, self._space)
-            marks.append(Mark(section, (way or section.switched_on).settings, number))
+            marks.append(Sentinel(section, (way or section.switched_on).settings, number))
         self._tried.update(mark.candidate for mark in marks)
         self._run(marks)
 
-    def landings(self, slot: Slot) -> list[Landing]:
+    def landings(self, slot: FieldChange) -> list[KeyEffect]:
         found, own = [], slot.document
         for marks, documents in self._batches:
             document = documents.get((own.kind, own.namespace, own.name, 0))
@@ -82,7 +82,7 @@ class Probes:
             is_joined = len(keys) > 1 and type(value) is list
             for key in keys:
                 replaces = not is_joined and _replaces(key, slot, document)
-                found.append(Landing(key, replaces, supplied))
+                found.append(KeyEffect(key, replaces, supplied))
         return found
 
     def budget_sections(self, workload: Workload) -> tuple[list[Section], bool]:
@@ -101,7 +101,7 @@ class Probes:
                     ]
         return found, appeared
 
-    def _marked(self, slot: Slot, numbers: Iterator[int]) -> tuple[str | int, Any]:
+    def _marked(self, slot: FieldChange, numbers: Iterator[int]) -> tuple[str | int, Any]:
         example = slot.present if slot.wanted is ABSENT else slot.wanted
         if type(example) is int:
             number = next(numbers)
@@ -118,7 +118,7 @@ class Probes:
         name = next((name for name in ("topologyKey", "key") if name in item), next(iter(item)))
         return token, [{**item, name: token}]
 
-    def _run(self, marks: list[Mark]) -> None:
+    def _run(self, marks: list[Sentinel]) -> None:
         if not marks or self._renders >= _MOST_RENDERS:
             return
         self._renders += 1
@@ -144,7 +144,7 @@ def _is_named(setting: Setting, complaint: str) -> bool:
     return any(spelling in complaint for spelling in (*pointers, *dotted))
 
 
-def _split(marks: list[Mark], complaint: str) -> tuple[list[Mark], list[Mark]]:
+def _split(marks: list[Sentinel], complaint: str) -> tuple[list[Sentinel], list[Sentinel]]:
     """Those that Helm does not blame and those that it does; else two halves."""
     spellings: tuple[Callable[[FieldPath], str], ...] = (
         lambda path: "/" + "/".join(map(str, path[-2:])),
@@ -164,7 +164,7 @@ def _shows(value: Any, token: str | int) -> bool:
     return str(value) == str(token)
 
 
-def _replaces(key: Key, slot: Slot, probed: Document) -> bool:
+def _replaces(key: Key, slot: FieldChange, probed: Document) -> bool:
     path = slot.path[: len(slot.path) - len(key.rest)]
     before, after = (value_at(document.data, path) for document in (slot.document, probed))
     return _loses(before, after)

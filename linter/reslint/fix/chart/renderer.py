@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from reslint.config.settings import Target
 from reslint.errors import InputError, Location
-from reslint.fix.plan.nondeterminism import Noise
+from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.read.document import Reading
 from reslint.read.stream import read_bytes
-from reslint.sources import Source
+from reslint.sources import LoadedTarget
 from reslint.sources.helm import command as helm
 from reslint.sources.helm.installation import installation_of
 from reslint.sources.helm.values_file import overlaid
@@ -40,10 +40,10 @@ class Renderer:
         self.installation = replace(installation_of(target), values=tuple(files))
         self.naming = Naming(self.installation.release, self.installation.namespace)
         self.renders = 0
-        self._sources: dict[tuple[str, Naming], Source | InputError] = {}
+        self._sources: dict[tuple[str, Naming], LoadedTarget | InputError] = {}
         self._readings: dict[tuple[bytes, int], Reading] = {}
 
-    def render(self, values: Mapping[str, Any], naming: Naming | None = None) -> Source:
+    def render(self, values: Mapping[str, Any], naming: Naming | None = None) -> LoadedTarget:
         """Raises InputError. What was rendered before is not rendered again."""
         key = json.dumps(values, sort_keys=True), naming or self.naming
         if key not in self._sources:
@@ -55,7 +55,7 @@ class Renderer:
             raise known
         return known
 
-    def render_afresh(self, values: Mapping[str, Any], naming: Naming) -> Source:
+    def render_afresh(self, values: Mapping[str, Any], naming: Naming) -> LoadedTarget:
         self.write_overlay(values)
         self.renders += 1
         release, namespace = naming
@@ -63,12 +63,12 @@ class Renderer:
         target = self._target
         if namespace != self.naming.namespace:
             target = replace(target, settings=replace(target.settings, namespace=namespace))
-        return Source(target, self._read(output), is_rendered=True)
+        return LoadedTarget(target, self._read(output), is_rendered=True)
 
     @cached_property
-    def noise(self) -> Noise:
+    def noise(self) -> Nondeterminism:
         first, second = self.render({}), self.render_afresh({}, self.naming)
-        return Noise(first.reading.documents, second.reading.documents)
+        return Nondeterminism(first.reading.documents, second.reading.documents)
 
     def write_overlay(self, values: Mapping[str, Any]) -> None:
         with open(self.overlay_path, "w", encoding="utf-8") as file:

@@ -12,11 +12,11 @@ from reslint.fix.chart.budgets import Section, sections
 from reslint.fix.chart.candidates import Candidates, Key
 from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.presets import presets
-from reslint.fix.chart.probe import Landing, Probes
+from reslint.fix.chart.probe import KeyEffect, Probes
 from reslint.fix.chart.selectors import Selectors
 from reslint.fix.chart.settings import Setting, Way
 from reslint.fix.files.data import starts_with
-from reslint.fix.plan.changes import Slot, Wish
+from reslint.fix.plan.changes import DesiredChange, FieldChange
 from reslint.fix.plan.state import State
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, FieldPath, format_path
@@ -40,7 +40,7 @@ class Search:
         #: By leaf, the workloads that a key reaches.
         self._reach: dict[FieldPath, dict[str, None]] = defaultdict(dict)
 
-    def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
+    def ways(self, wishes: Sequence[DesiredChange], state: State) -> dict[DesiredChange, list[Way]]:
         open_slots = [(w, slot) for w in wishes if not w.is_for_a_budget for slot in w.slots]
         budgets = self._sections if any(wish.is_for_a_budget for wish in wishes) else []
         candidates = self._candidates
@@ -55,7 +55,7 @@ class Search:
             open_slots = [pair for pair in open_slots if not self._note_landings(*pair)]
         return {wish: list(self._ways(wish, state))[:_MOST_WAYS] for wish in wishes}
 
-    def why_no_way(self, wish: Wish) -> str:
+    def why_no_way(self, wish: DesiredChange) -> str:
         if wish.is_for_a_budget:
             field = "a PodDisruptionBudget"
             keys = [key for section in self._sections for key in section.keys]
@@ -68,14 +68,14 @@ class Search:
         reasons = filter(None, map(self._space.why_overridden, keys))
         return next(reasons, f"found no value of the chart for {field}")
 
-    def _note_landings(self, wish: Wish, slot: Slot) -> bool:
+    def _note_landings(self, wish: DesiredChange, slot: FieldChange) -> bool:
         landings = self._probes.landings(slot)
         for key in (landing.key for landing in landings):
             self._homes[_name_of(wish)].add(key.path)
             self._reach[key.leaf][_name_of(wish)] = None
         return bool(landings)
 
-    def _may_be_its_own(self, key: FieldPath, wish: Wish) -> bool:
+    def _may_be_its_own(self, key: FieldPath, wish: DesiredChange) -> bool:
         """Loose guesses in other workloads' sections would only make renders fail."""
         sections = {home[:-1] for home in self._homes[_name_of(wish)] if "global" not in home}
         is_inside = any(starts_with(key, section) for section in sections)
@@ -85,7 +85,7 @@ class Search:
     def _sections(self) -> list[Section]:
         return list(sections(self._space, self._candidates))
 
-    def _ways(self, wish: Wish, state: State) -> Iterator[Way]:
+    def _ways(self, wish: DesiredChange, state: State) -> Iterator[Way]:
         if wish.is_for_a_budget:
             yield from self._budget_ways(wish)
             return
@@ -103,19 +103,21 @@ class Search:
             yield Way(tuple(self._setting(landing, slot, wish, state) for landing, slot in pairs))
         yield from found
 
-    def _landings(self, slot: Slot, wish: Wish) -> list[Landing]:
+    def _landings(self, slot: FieldChange, wish: DesiredChange) -> list[KeyEffect]:
         """The narrowest key first. A chart that refused the mark may take the real value."""
         landed = self._probes.landings(slot)
         refused = [key for key in self._candidates.likely(slot) if key in self._probes.refused]
         near = [key for key in refused if self._nearness(key.path, wish)]
         near.sort(key=lambda key: self._kinship(key.path, wish), reverse=True)
-        unproven = [Landing(key, False) for key in near]
+        unproven = [KeyEffect(key, False) for key in near]
         return sorted(landed, key=lambda one: self._breadth(one.key)) or unproven
 
     def _breadth(self, key: Key) -> tuple[int, bool, int]:
         return len(self._reach[key.leaf]), "global" in key.path, len(key.switches)
 
-    def _setting(self, landing: Landing, slot: Slot, wish: Wish, state: State) -> Setting:
+    def _setting(
+        self, landing: KeyEffect, slot: FieldChange, wish: DesiredChange, state: State
+    ) -> Setting:
         workload, release = wish.findings[0].workload, state.release
         own = next((w for w in release.workloads if str(w) == str(workload)), None)
         written = self._space.value(landing.key.path)
@@ -131,7 +133,7 @@ class Search:
 
         return setting_for(landing, slot._replace(wanted=wanted), wish, written, clean)
 
-    def _portable(self, item: Any, slot: Slot, sharers: list[Workload], state: State) -> Any:
+    def _portable(self, item: Any, slot: FieldChange, sharers: list[Workload], state: State) -> Any:
         """Only a selector that the fix brings is rewritten."""
         if type(item) is not dict or "labelSelector" not in item:
             return item
@@ -141,7 +143,7 @@ class Search:
             return item
         return self._selectors().portable(item, sharers, state.release)
 
-    def _budget_ways(self, wish: Wish) -> Iterator[Way]:
+    def _budget_ways(self, wish: DesiredChange) -> Iterator[Way]:
         workload, space = wish.findings[0].workload, self._space
         if workload is None:
             return
@@ -168,16 +170,16 @@ class Search:
         if appeared and wish.additions and not landed:
             yield Way(())
 
-    def _near(self, ways: Iterable[Way], wish: Wish) -> list[Way]:
+    def _near(self, ways: Iterable[Way], wish: DesiredChange) -> list[Way]:
         near = (way for way in ways if self._nearness(way.heading, wish))
         return sorted(near, key=lambda way: self._kinship(way.heading, wish), reverse=True)
 
-    def _kinship(self, key: FieldPath, wish: Wish) -> tuple[int, int]:
+    def _kinship(self, key: FieldPath, wish: DesiredChange) -> tuple[int, int]:
         """Of keys that are as near, the one whose sections are named as the workload is."""
         name = word_of((wish.findings[0].object.name,))
         return self._nearness(key, wish), sum(word_of((step,)) in name for step in key[:-1])
 
-    def _nearness(self, key: FieldPath, wish: Wish) -> int:
+    def _nearness(self, key: FieldPath, wish: DesiredChange) -> int:
         """0 unless it stands in or above a section that is known to be this workload's."""
         workload = wish.findings[0].workload
         scope = self._space.scope_of(workload.document) if workload else ()
@@ -191,7 +193,7 @@ class Search:
         return int(is_beside or homes == {scope})
 
 
-def _without(supplied: frozenset[str | int], item: Any, slot: Slot) -> Any:
+def _without(supplied: frozenset[str | int], item: Any, slot: FieldChange) -> Any:
     """A new entry, less the keys that would be written twice."""
     if type(item) is not dict or slot.wanted.index(item) < len(slot.present or ()):
         return item
@@ -202,6 +204,6 @@ def _has_a_limit(section: Section, space: KeySpace) -> bool:
     return any(key and space.value(key) for key in (section.maximum, section.minimum))
 
 
-def _name_of(wish: Wish) -> str:
+def _name_of(wish: DesiredChange) -> str:
     finding = wish.findings[0]
     return str(finding.workload or finding.object)

@@ -12,7 +12,7 @@ from ruamel.yaml.events import AliasEvent, CollectionEndEvent, MappingStartEvent
 from reslint.read.document import FieldPath, format_path
 from reslint.read.parse.events import NextEvent, consume, is_merge_key, scalar_of
 from reslint.read.parse.scalars import as_key
-from reslint.read.parse.span import Passage
+from reslint.read.parse.span import DocumentSpan
 
 _PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s|#[^\n]*)*)*")
 _SURROGATE = re.compile(r"(?<=\\u)[dD](?=[89a-fA-F])")
@@ -50,7 +50,7 @@ class Node:
 def outline(text: str) -> Node | None:
     """None if the text holds only comments. Raises InputError if it is not YAML."""
     # JSON may hold surrogate pairs, which YAML refuses. Only their length matters here.
-    passage = Passage(_SURROGATE.sub("0", text).encode(errors="replace"), "")
+    passage = DocumentSpan(_SURROGATE.sub("0", text).encode(errors="replace"), "")
     return consume(passage, lambda events, first: _Outliner(text, events).node(first))
 
 

@@ -13,7 +13,7 @@ from reslint.fix.files.nodes import Node, obstacle, outline
 from reslint.fix.files.splice import line_break_of, manner_of, splice
 from reslint.read.document import FieldPath
 from reslint.read.parse.construct import Constructor
-from reslint.read.parse.span import Passage
+from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.yaml_document import parse_yaml
 
 _UNSURE = "the text would not read back as intended after the edit"
@@ -91,4 +91,4 @@ def _value_of(text: str) -> Any:
     if text.lstrip().startswith("{"):
         with suppress(ValueError):
             return json.loads(text)
-    return parse_yaml(Passage(text.encode(errors="replace"), ""), Constructor()).value
+    return parse_yaml(DocumentSpan(text.encode(errors="replace"), ""), Constructor()).value

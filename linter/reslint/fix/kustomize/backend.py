@@ -22,17 +22,17 @@ from reslint.fix.kustomize.neighbours import kustomizations_around
 from reslint.fix.kustomize.other_overlays import Neighbour
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.other_targets import OtherTargets
-from reslint.fix.plan.changes import Wish
-from reslint.fix.plan.nondeterminism import Noise
+from reslint.fix.plan.changes import DesiredChange
+from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.fix.plan.patches import file_stem, patch_entries, without
-from reslint.fix.plan.regressions import Harm
+from reslint.fix.plan.regressions import Regression
 from reslint.fix.plan.result import Reached, Repair
-from reslint.fix.plan.side_effects import Drift
+from reslint.fix.plan.side_effects import SideEffect
 from reslint.fix.plan.state import Linter, State
 from reslint.fix.plan.trials import Trials
 from reslint.read.document import Document
 from reslint.read.mapping import read_mapping
-from reslint.sources import Source
+from reslint.sources import LoadedTarget
 from reslint.sources.kustomize.kustomization import Kustomization
 from reslint.wording import listed
 
@@ -42,7 +42,7 @@ _AFTER_PATCHES = ("patchesJson6902", "replacements", "transformers")
 
 
 class Patched(NamedTuple):
-    wish: Wish
+    wish: DesiredChange
     #: The kustomization's keys that may undo it, or move what it points at.
     later: Sequence[str]
 
@@ -55,7 +55,7 @@ Way = InPlace | Patched
 
 
 def fix_kustomization(
-    source: Source, lint: Linter, workspace: Workspace, targets: Sequence[Target]
+    source: LoadedTarget, lint: Linter, workspace: Workspace, targets: Sequence[Target]
 ) -> Repair:
     """`targets` are all that this run fixes."""
     in_run = {os.path.realpath(target.kustomize) for target in targets if target.kustomize}
@@ -70,7 +70,7 @@ def fix_kustomization(
     return repair
 
 
-def rebuilt(target: Target, workspace: Workspace) -> Source:
+def rebuilt(target: Target, workspace: Workspace) -> LoadedTarget:
     with tempfile.TemporaryDirectory(prefix="reslint-") as folder:
         return Scratch(folder, workspace).build(target, {})
 
@@ -91,20 +91,20 @@ class _Medium:
         self._others = OtherTargets(target, lint, workspace)
         self._neighbours: dict[Target, Neighbour] = {}
 
-    def ways(self, wishes: Sequence[Wish], state: State) -> dict[Wish, list[Way]]:
+    def ways(self, wishes: Sequence[DesiredChange], state: State) -> dict[DesiredChange, list[Way]]:
         holders = Holders(self._folder, self._scratch, self._workspace)
         root = Kustomization(self._folder).root
         later = [key for key in _AFTER_PATCHES if root[key]]
-        offers: dict[Wish, list[Way]] = {wish: [Patched(wish, later)] for wish in wishes}
+        offers: dict[DesiredChange, list[Way]] = {wish: [Patched(wish, later)] for wish in wishes}
         for wish in wishes:
             with suppress(UnsafeEditError, InputError, OSError):
                 offers[wish].insert(0, holders.way(wish))
         return offers
 
-    def why_no_way(self, wish: Wish) -> str:
+    def why_no_way(self, wish: DesiredChange) -> str:
         return "neither an edit nor a patch has that effect"
 
-    def render(self, ways: Sequence[Way]) -> Source:
+    def render(self, ways: Sequence[Way]) -> LoadedTarget:
         try:
             return self._scratch.build(self._target, self._contents(ways))
         except InputError as error:
@@ -114,10 +114,10 @@ class _Medium:
                 "the entry to change is not yet where the output has it"
             ) from None
 
-    def is_noise(self, drift: Drift) -> bool:
+    def is_noise(self, drift: SideEffect) -> bool:
         return self._noise.explains(drift)
 
-    def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterator[Harm]:
+    def objections(self, ways: Mapping[DesiredChange, Way], after: State) -> Iterator[Regression]:
         contents = self._contents(list(ways.values()))
         edited = [wish for wish, way in ways.items() if isinstance(way, InPlace)]
         for other, neighbour in self._readers(contents):
@@ -125,10 +125,10 @@ class _Medium:
             if neighbour.before:
                 yield from neighbour.objections(contents, ways if builds_on_this else edited)
             elif not builds_on_this:
-                yield Harm(f"in {other.name} the effect cannot be checked")
+                yield Regression(f"in {other.name} the effect cannot be checked")
         yield from self._others.objections(contents, self._lint.consent)
 
-    def keep(self, ways: Mapping[Wish, Way]) -> None:
+    def keep(self, ways: Mapping[DesiredChange, Way]) -> None:
         contents = self._contents(list(ways.values()))
         for other, neighbour in self._readers(contents):
             if not self._is_in_run(other) and neighbour.changes(contents):
@@ -139,7 +139,7 @@ class _Medium:
         self._neighbours.clear()
 
     @cached_property
-    def _noise(self) -> Noise:
+    def _noise(self) -> Nondeterminism:
         return self._scratch.noise(self._target)
 
     @cached_property
@@ -177,7 +177,7 @@ class _Medium:
             files[beside.path].add(data, beside)
         return {path: file.content() for path, file in files.items()}
 
-    def _add_patches(self, wishes: Sequence[Wish], contents: dict[str, bytes]) -> None:
+    def _add_patches(self, wishes: Sequence[DesiredChange], contents: dict[str, bytes]) -> None:
         content = contents.get(self._file) or self._workspace.read(self._file)
         document = read_mapping(content, self._file)
         affixes = document["namePrefix"].text, document["nameSuffix"].text

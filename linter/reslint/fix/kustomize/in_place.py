@@ -11,7 +11,7 @@ from reslint.fix.files.data import UnsafeEditError, value_at
 from reslint.fix.files.file import TextFile
 from reslint.fix.files.workspace import Workspace, shown
 from reslint.fix.kustomize.scratch import Scratch
-from reslint.fix.plan.changes import Slot, Wish, carried_over
+from reslint.fix.plan.changes import DesiredChange, FieldChange, carried_over
 from reslint.read.document import Document, Field, FieldPath
 from reslint.read.files import KUSTOMIZATION_FILES
 from reslint.read.mapping import read_mapping
@@ -24,7 +24,7 @@ _ELSEWHERE = "no file of the kustomization holds the field as plain YAML"
 class InPlace(NamedTuple):
     """The documents are those of the files as they are written."""
 
-    slots: list[Slot]
+    slots: list[FieldChange]
     additions: list[tuple[dict[str, Any], Document]]
 
     @property
@@ -45,7 +45,7 @@ class Holders:
         self._workspace = workspace
         self._files: dict[str, tuple[TextFile, list[Document]]] = {}
 
-    def way(self, wish: Wish) -> InPlace:
+    def way(self, wish: DesiredChange) -> InPlace:
         """Raises UnsafeEditError if there is none."""
         workload = wish.findings[0].workload
         portable = self._portable(workload.pod.fields.labels if workload else None)
@@ -57,10 +57,12 @@ class Holders:
             metadata = {"name": name} | (
                 {"namespace": beside.namespace} if beside.namespace else {}
             )
-            additions.append((portable(Slot(built, (), data)) | {"metadata": metadata}, beside))
+            additions.append(
+                (portable(FieldChange(built, (), data)) | {"metadata": metadata}, beside)
+            )
         return InPlace(slots, additions)
 
-    def _written(self, slot: Slot) -> Slot:
+    def _written(self, slot: FieldChange) -> FieldChange:
         built = slot.document.root
         holder, location = self._holder(built.follow(slot.path))
         if holder.kind == slot.document.kind:
@@ -71,7 +73,9 @@ class Holders:
         if not path:
             raise UnsafeEditError(_ELSEWHERE)
         self._files[holder.path][0].check(holder, path)
-        return Slot(holder, path, carried_over(value_at(holder.data, path), slot.present, slot[2]))
+        return FieldChange(
+            holder, path, carried_over(value_at(holder.data, path), slot.present, slot[2])
+        )
 
     def _holder(self, built: Field) -> tuple[Document, Location]:
         location = self._origins.locate(built)
@@ -86,7 +90,7 @@ class Holders:
             raise UnsafeEditError(_ELSEWHERE)
         return above[-1], location
 
-    def _portable(self, labels: Field | None) -> Callable[[Slot], Any]:
+    def _portable(self, labels: Field | None) -> Callable[[FieldChange], Any]:
         """A base must not select by labels that only one overlay adds."""
 
         def trimmed(value: Any, present: Any) -> Any:

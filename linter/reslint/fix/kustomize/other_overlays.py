@@ -12,15 +12,15 @@ from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.files.data import ABSENT, contains, overlap, value_at
 from reslint.fix.kustomize.scratch import Scratch
-from reslint.fix.plan.changes import Wish
+from reslint.fix.plan.changes import DesiredChange
 from reslint.fix.plan.entries import keeps_entries
-from reslint.fix.plan.nondeterminism import Noise
+from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.fix.plan.planner import plan
-from reslint.fix.plan.regressions import Harm, objections
+from reslint.fix.plan.regressions import Regression, objections
 from reslint.fix.plan.result import Reached
 from reslint.fix.plan.side_effects import (
-    Drift,
     Identity,
+    SideEffect,
     by_identity,
     drifts,
     leaves,
@@ -52,38 +52,40 @@ class Neighbour:
             return self._with({})
         return None
 
-    def changes(self, contents: Mapping[str, bytes]) -> list[Drift]:
+    def changes(self, contents: Mapping[str, bytes]) -> list[SideEffect]:
         """Raises InputError if it would no longer build."""
         found = drifts(self.before.documents, self._with(contents).documents) if self.before else ()
-        split = (Drift(drift.document, *leaf) for drift in found for leaf in leaves(drift))
+        split = (SideEffect(drift.document, *leaf) for drift in found for leaf in leaves(drift))
         return [drift for drift in split if not self._noise.explains(drift)]
 
     def reached(self, contents: Mapping[str, bytes]) -> Reached:
         states = (self.before, self._with(contents)) if self.before else None
         return Reached(self._target.name or "", states)
 
-    def objections(self, contents: Mapping[str, bytes], wishes: Iterable[Wish]) -> Iterator[Harm]:
+    def objections(
+        self, contents: Mapping[str, bytes], wishes: Iterable[DesiredChange]
+    ) -> Iterator[Regression]:
         """`wishes` are those that may be at fault."""
         name, suspects = self._target.name, list(wishes)
         try:
             unasked = [drift for drift in self.changes(contents) if not self._is_welcome(drift)]
         except InputError:
-            yield Harm(f"in {name} the build would fail")
+            yield Regression(f"in {name} the build would fail")
             return
         for drift in unasked:
             reason = f"in {name} it would also {drift}{self._why_not(drift)}"
-            yield Harm(reason, culprit=_culprit(drift, suspects))
+            yield Regression(reason, culprit=_culprit(drift, suspects))
         if self.before and not unasked:
             after = self._with(contents)
             for harm in objections(self.before, self.before, after, self._lint.consent):
-                yield Harm(f"in {name} {harm.reason}")
+                yield Regression(f"in {name} {harm.reason}")
 
     def _with(self, contents: Mapping[str, bytes]) -> State:
         if (key := frozenset(contents.items())) not in self._built:
             self._built[key] = self._lint(self._scratch.build(self._target, contents))
         return self._built[key]
 
-    def _is_welcome(self, drift: Drift) -> bool:
+    def _is_welcome(self, drift: SideEffect) -> bool:
         """Whether its own `fix` would make this change too."""
         document = drift.document
         planned = self._planned.get((document.kind, document.namespace, document.name, 0))
@@ -101,7 +103,7 @@ class Neighbour:
         is_asked_for = contains(without_selectors(wanted), without_selectors(drift.new))
         return is_asked_for and keeps_entries(drift.old, wanted, drift.new)
 
-    def _why_not(self, drift: Drift) -> str:
+    def _why_not(self, drift: SideEffect) -> str:
         """The harm for which its own `fix` leaves a count alone, if there is one."""
         for finding in self._with({}).report.findings if _is_a_count(drift.path) else ():
             at = finding.workload and finding.workload.floor_at.document
@@ -119,7 +121,7 @@ class Neighbour:
         return by_identity(plan(self._with({}), self._lint, {}).draft.state.documents)
 
     @cached_property
-    def _noise(self) -> Noise:
+    def _noise(self) -> Nondeterminism:
         return self._scratch.noise(self._target)
 
 
@@ -131,7 +133,7 @@ def _is_a_count(path: FieldPath) -> bool:
     return bool(path and _COUNT.search(str(path[-1])))
 
 
-def _culprit(drift: Drift, wishes: Iterable[Wish]) -> str | None:
+def _culprit(drift: SideEffect, wishes: Iterable[DesiredChange]) -> str | None:
     """Overlays rename objects and reorder containers, so the likest name counts, and no index."""
     kind, path = drift.document.kind, _without_indices(drift.path)
     names: dict[str, str] = {}

@@ -8,7 +8,7 @@ from reslint.config.settings import Target
 from reslint.fix.kustomize.neighbours import kustomizations_around
 from reslint.fix.kustomize.other_overlays import Neighbour
 from reslint.fix.kustomize.scratch import Scratch
-from reslint.fix.plan.regressions import Harm
+from reslint.fix.plan.regressions import Regression
 from reslint.fix.plan.result import Reached
 from reslint.fix.plan.state import Linter
 from reslint.sources.kustomize.kustomization import kustomization_file
@@ -34,7 +34,7 @@ class Readers:
     def __bool__(self) -> bool:
         return bool(self._readers)
 
-    def objections(self, contents: Mapping[str, bytes]) -> Iterator[Harm]:
+    def objections(self, contents: Mapping[str, bytes]) -> Iterator[Regression]:
         real = _by_real_path(contents)
         for name, inputs, neighbour in self._readers:
             if inputs.isdisjoint(real):
@@ -42,7 +42,9 @@ class Readers:
             if neighbour.before:
                 yield from neighbour.objections(real, ())
             else:
-                yield Harm(f"{name} reads the file and does not build, so the effect is not known")
+                yield Regression(
+                    f"{name} reads the file and does not build, so the effect is not known"
+                )
 
     def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[Reached]:
         real = _by_real_path(contents)

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.files.workspace import Workspace
-from reslint.fix.plan.nondeterminism import Noise
+from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.read.paths import content_of
 from reslint.read.stream import read_bytes
-from reslint.sources import Source
+from reslint.sources import LoadedTarget
 from reslint.sources.kustomize import command as kustomize
 from reslint.sources.kustomize.kustomization import Kustomization
 
@@ -43,20 +43,22 @@ class Scratch:
         self._shown = set(contents)
         return self.copy_of(folder)
 
-    def build(self, target: Target, trial: Mapping[str, bytes]) -> Source:
+    def build(self, target: Target, trial: Mapping[str, bytes]) -> LoadedTarget:
         folder = target.kustomize or "."
         try:
             output = kustomize.build(self.show(folder, trial))
         except InputError as error:
             raise InputError(error.message.replace(self._folder, "")) from None
-        return Source(target, read_bytes(output, Kustomization(folder).file), is_rendered=True)
+        return LoadedTarget(
+            target, read_bytes(output, Kustomization(folder).file), is_rendered=True
+        )
 
-    def noise(self, target: Target) -> Noise:
+    def noise(self, target: Target) -> Nondeterminism:
         """An inflated chart may hold random values."""
         family = Kustomization(target.kustomize or ".").family()
         if not any(member.root["helmCharts"] for member in family):
-            return Noise()
-        return Noise(*(self.build(target, {}).reading.documents for _ in range(2)))
+            return Nondeterminism()
+        return Nondeterminism(*(self.build(target, {}).reading.documents for _ in range(2)))
 
     def _copy(self, folder: str) -> None:
         kustomization = Kustomization(folder)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from reslint.engine.result import Reported
+from reslint.engine.result import ReportedFinding
 from reslint.fix.files.data import ABSENT, differences, value_at, with_value
 from reslint.fix.plan.draft import Draft
 from reslint.read.document import Document, FieldPath
@@ -14,7 +14,7 @@ from reslint.read.document import Document, FieldPath
 BUDGET = "PodDisruptionBudget"
 
 
-class Slot(NamedTuple):
+class FieldChange(NamedTuple):
     """A scalar, or a whole list, in a rendered object."""
 
     document: Document
@@ -28,11 +28,11 @@ class Slot(NamedTuple):
 
 
 @dataclass(eq=False)
-class Wish:
+class DesiredChange:
     """What the findings about one setting ask for. It is granted whole or not at all."""
 
-    findings: list[Reported] = field(default_factory=list)
-    slots: list[Slot] = field(default_factory=list)
+    findings: list[ReportedFinding] = field(default_factory=list)
+    slots: list[FieldChange] = field(default_factory=list)
     #: Each object to add, and the one that it goes beside.
     additions: list[tuple[dict[str, Any], Document]] = field(default_factory=list)
     #: Those of its findings that it can only lessen.
@@ -55,12 +55,12 @@ class Wish:
         return BUDGET in kinds
 
 
-def wishes_of(draft: Draft) -> list[Wish]:
-    wishes: dict[tuple[Document, FieldPath], Wish] = {}
+def wishes_of(draft: Draft) -> list[DesiredChange]:
+    wishes: dict[tuple[Document, FieldPath], DesiredChange] = {}
     floors = {str(workload): workload.floor for workload in draft.state.release.workloads}
     for finding, places in draft.applied:
         cut = [(document, _slot_path(document, path)) for document, path in places]
-        wish = next((wishes[place] for place in cut if place in wishes), None) or Wish()
+        wish = next((wishes[place] for place in cut if place in wishes), None) or DesiredChange()
         wish.findings.append(finding)
         wish.floor = floors.get(str(finding.workload), 0)
         if finding.fingerprint in draft.state.findings:
@@ -70,7 +70,7 @@ def wishes_of(draft: Draft) -> list[Wish]:
                 continue
             wishes[document, path], data = wish, draft.changed[document].data
             if document not in draft.beside:
-                wish.slots.append(Slot(document, path, value_at(data, path, ABSENT)))
+                wish.slots.append(FieldChange(document, path, value_at(data, path, ABSENT)))
             elif not path:
                 wish.additions.append((data, draft.beside[document]))
     return [wish for wish in dict.fromkeys(wishes.values()) if wish.slots or wish.additions]

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from reslint.engine.result import Reported
+from reslint.engine.result import ReportedFinding
 from reslint.fix.files.data import ABSENT, UnsafeEditError, value_at, with_value
 from reslint.fix.plan.state import State
 from reslint.fix.safety.risk import Place
 from reslint.read.document import Document, FieldPath
 from reslint.rule import Edit, NewObject
-from reslint.sources import Source
+from reslint.sources import LoadedTarget
 
 _VARIABLE = re.compile(r'\$[{(A-Za-z_]|\{\{|#\{|"(__\w+__|<[^<>"]+>|%\w+%|@\w+@)"')
 #: Raises UnsafeEditError if a field cannot be changed; with no path, if nothing can be added.
@@ -22,7 +22,7 @@ Guard = Callable[[Document, FieldPath | None], None]
 
 
 class Applied(NamedTuple):
-    finding: Reported
+    finding: ReportedFinding
     #: The first version of each document that it changed or added, and the field.
     places: list[tuple[Document, FieldPath]]
 
@@ -40,7 +40,7 @@ class Draft:
         self._start = state.source
         self._first = {document: document for document in state.documents}
 
-    def apply(self, finding: Reported, guard: Guard) -> None:
+    def apply(self, finding: ReportedFinding, guard: Guard) -> None:
         """All of its fix, or UnsafeEditError and none of it."""
         drafts: dict[Document, Any] = {}
         added: dict[Document, Document] = {}
@@ -70,7 +70,7 @@ class Draft:
     def places(self) -> list[Place]:
         return [(a.finding.fingerprint, *place) for a in self.applied for place in a.places]
 
-    def source(self) -> Source:
+    def source(self) -> LoadedTarget:
         reading = self._start.reading
         documents = [self.changed.get(first, first) for first in (*reading.documents, *self.beside)]
         return replace(self._start, reading=replace(reading, documents=documents))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from reslint.fix.plan.side_effects import Drift, by_identity, drifts
+from reslint.fix.plan.side_effects import SideEffect, by_identity, drifts
 from reslint.read.document import Document
 
 #: A new key or certificate may have a line more than the last.
@@ -14,15 +14,15 @@ _PEM_BODY = re.compile(r"(?<=-----)\s[\sA-Za-z0-9+/=]+(?=-----END)")
 _WORD = re.compile(r"""[^\s,;&"']+""")
 
 
-class Noise:
+class Nondeterminism:
     def __init__(self, first: Sequence[Document] = (), second: Sequence[Document] = ()) -> None:
         lasting = by_identity(first).keys() & by_identity(second).keys()
         self._lasting_names = {name for _, _, name, _ in lasting}
-        self._samples: dict[object, list[Drift]] = {}
+        self._samples: dict[object, list[SideEffect]] = {}
         for drift in drifts(first, second):
             self._samples.setdefault(self._place(drift), []).append(drift)
 
-    def explains(self, drift: Drift) -> bool:
+    def explains(self, drift: SideEffect) -> bool:
         """In a text, only the words that are random may differ."""
         for sample in self._samples.get(self._place(drift), ()):
             texts = sample.old, sample.new, drift.new
@@ -33,7 +33,7 @@ class Noise:
                 return True
         return False
 
-    def _place(self, drift: Drift) -> object:
+    def _place(self, drift: SideEffect) -> object:
         """The same in every render, even for an object with a random name."""
         document = drift.document
         name = document.name if document.name in self._lasting_names else ""

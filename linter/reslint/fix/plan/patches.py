@@ -6,13 +6,13 @@ from typing import Any
 
 from reslint.fix.files.data import ABSENT, differences, with_value
 from reslint.fix.files.dump import block
-from reslint.fix.plan.changes import BUDGET, Slot, Wish
+from reslint.fix.plan.changes import BUDGET, DesiredChange, FieldChange
 from reslint.read.document import Document, FieldPath
 
 RENDERED = "rendered.yaml"
 
 
-def patch_entries(slots: Iterable[Slot], affixes: tuple[str, str] = ("", "")) -> list[Any]:
+def patch_entries(slots: Iterable[FieldChange], affixes: tuple[str, str] = ("", "")) -> list[Any]:
     """Items for `patches`. `affixes` are what the kustomization adds to names after patching."""
     wanted: dict[Document, Any] = {}
     for document, path, value in slots:
@@ -26,7 +26,7 @@ def patch_entries(slots: Iterable[Slot], affixes: tuple[str, str] = ("", "")) ->
     ]
 
 
-def post_render_patch(wishes: Sequence[Wish]) -> str:
+def post_render_patch(wishes: Sequence[DesiredChange]) -> str:
     """A kustomization over a chart's output, followed by each file that it adds."""
     if not wishes:
         return ""

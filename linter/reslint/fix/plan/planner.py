@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from reslint.engine.result import Reported
+from reslint.engine.result import ReportedFinding
 from reslint.fix.files.data import UnsafeEditError, overlap
 from reslint.fix.plan.draft import Applied, Draft, Guard
-from reslint.fix.plan.regressions import Harm, objections
+from reslint.fix.plan.regressions import Regression, objections
 from reslint.fix.plan.state import Linter, Owner, State, owner_of
 from reslint.fix.plan.subsets import LeftOut, largest_passing
 from reslint.read.document import Document, FieldPath
@@ -35,7 +35,7 @@ def plan(
     lint: Linter,
     closed: Mapping[str, str],
     guard: Guard = _allow_all,
-    elsewhere: Callable[[Draft], Iterable[Harm]] = lambda _: (),
+    elsewhere: Callable[[Draft], Iterable[Regression]] = lambda _: (),
     today: State | None = None,
 ) -> Plan:
     """The fixes, and those that they uncover, that do no harm.
@@ -48,7 +48,7 @@ def plan(
         if finding.fingerprint not in closed:
             groups.setdefault(owner_of(finding), []).append(finding.fingerprint)
 
-    def trial(left_out: LeftOut) -> tuple[Plan, list[Harm]]:
+    def trial(left_out: LeftOut) -> tuple[Plan, list[Regression]]:
         if left_out:
             gc.collect()  # the command runs without the collector, and each trial leaves releases
         tried = _in_rounds(state, lint, {**closed, **left_out}, guard)
@@ -60,7 +60,7 @@ def plan(
     return passed or Plan(Draft(state), {**closed, **left_out})
 
 
-def _rank(finding: Reported) -> int:
+def _rank(finding: ReportedFinding) -> int:
     if finding.rule in _DISPENSABLE:
         return _DISPENSABLE.index(finding.rule)
     return len(_DISPENSABLE) + (finding.rule == "zone-toleration")
@@ -85,7 +85,9 @@ def _in_rounds(state: State, lint: Linter, declined: LeftOut, guard: Guard) -> P
     return Plan(draft, declined)
 
 
-def _one_round(draft: Draft, due: Iterable[Reported], declined: LeftOut, guard: Guard) -> list[str]:
+def _one_round(
+    draft: Draft, due: Iterable[ReportedFinding], declined: LeftOut, guard: Guard
+) -> list[str]:
     """A fix that meets another's field waits for the next round, and fresh advice."""
     applied: list[str] = []
     touched: dict[Document, list[FieldPath]] = {}
@@ -110,9 +112,9 @@ def _one_round(draft: Draft, due: Iterable[Reported], declined: LeftOut, guard: 
     return applied
 
 
-def _without_effect(draft: Draft) -> Iterator[Harm]:
+def _without_effect(draft: Draft) -> Iterator[Regression]:
     """A fix that does a part, such as the cpu where no memory is given, leaves no fix behind."""
     for finding, _ in draft.applied:
         left = draft.state.findings.get(finding.fingerprint)
         if left and (left.fix or left.message == finding.message):
-            yield Harm(_NO_EFFECT, culprit=finding.fingerprint)
+            yield Regression(_NO_EFFECT, culprit=finding.fingerprint)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from reslint.engine.identity import object_id
-from reslint.engine.result import Judged, Report, Reported
+from reslint.engine.result import Report, ReportedFinding, WorkloadResult
 from reslint.fix.plan.state import Consent, Owner, State, owner_of
 from reslint.fix.safety.risk import Place, object_key
 from reslint.fix.safety.risks import risks
@@ -15,7 +15,7 @@ WITH_UNSAFE = "; --unsafe makes it"
 _RANKS = {"completes": 0, "depends": 1, "unknown": 1, "blocked": 2, "stuck": 2}
 
 
-class Harm(NamedTuple):
+class Regression(NamedTuple):
     #: Why the change is not kept, in words for the user.
     reason: str
     #: Whom it is done to, which is most often whose fixes did it.
@@ -28,7 +28,7 @@ class Harm(NamedTuple):
 
 def objections(
     today: State, before: State, after: State, consent: Consent, places: Iterable[Place] = ()
-) -> list[Harm]:
+) -> list[Regression]:
     """Why a step from `before` to `after` may not be made, for what runs as `today` has it.
 
     `places` are the fields that the step's fixes change, by which a risk finds its culprits.
@@ -45,9 +45,11 @@ def objections(
             place for key in {object_key(at.document) for at in risk.at} for place in by_object[key]
         )
         if culprits := risk.brought_by(near):
-            found += [Harm(reason, owner, culprit, is_conditional=True) for culprit in culprits]
+            found += [
+                Regression(reason, owner, culprit, is_conditional=True) for culprit in culprits
+            ]
         else:
-            found.append(Harm(f"for {workload}, {reason}", owner))
+            found.append(Regression(f"for {workload}, {reason}", owner))
     return [*_harms(before.report, after.report), *found]
 
 
@@ -55,28 +57,28 @@ def unsafe_unless(premise: str) -> str:
     return f"it is safe only if {premise}{WITH_UNSAFE}"
 
 
-def _harms(before: Report, after: Report) -> Iterator[Harm]:
+def _harms(before: Report, after: Report) -> Iterator[Regression]:
     for error in after.errors[len(before.errors) :]:
-        yield Harm(f"the result could not be checked: {error.message}")
+        yield Regression(f"the result could not be checked: {error.message}")
     known = {finding.fingerprint for finding in _errors(before)}
     for finding in _errors(after):
         # A last resort only comes to light as the plainer causes go.
         if finding.fingerprint not in known and not finding.is_last_resort:
             reason = f"it would bring {finding.rule} on {finding.object} ({finding.message})"
-            yield Harm(reason, owner_of(finding))
-    earlier = {judged.key: judged for judged in before.services}
-    for judged in after.services:
+            yield Regression(reason, owner_of(finding))
+    earlier = {judged.key: judged for judged in before.results}
+    for judged in after.results:
         if judged.key in earlier and (loss := _loss(earlier[judged.key], judged)):
             owner = Owner(judged.object, judged.workload.document.path)
-            yield Harm(f"for {judged.object}, {loss}", owner)
+            yield Regression(f"for {judged.object}, {loss}", owner)
 
 
-def _errors(report: Report) -> list[Reported]:
+def _errors(report: Report) -> list[ReportedFinding]:
     """A waiver accepts what was there, and no error that a fix brings."""
     return [f for f in (*report.findings, *report.waived) if f.severity is Severity.ERROR]
 
 
-def _loss(before: Judged, after: Judged) -> str | None:
+def _loss(before: WorkloadResult, after: WorkloadResult) -> str | None:
     old, new = before.outcome, after.outcome
     if before.verdict == "survives" != after.verdict:
         return f"the verdict would go from survives to {after.verdict}"

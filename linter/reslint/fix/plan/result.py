@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from reslint.engine.result import Report, Reported
+from reslint.engine.result import Report, ReportedFinding
 from reslint.errors import InputError
 from reslint.fix.files.workspace import FileChange
 from reslint.fix.plan.state import State
@@ -52,14 +52,14 @@ class Repair:
     also_changed: list[Reached] = field(default_factory=list)
 
     @property
-    def fixed(self) -> list[Reported]:
+    def fixed(self) -> list[ReportedFinding]:
         wanted = self.before.selection.includes
         gone = (f for key, f in self.before.findings.items() if key not in self.after.findings)
         return [finding for finding in gone if wanted(finding.rule)]
 
 
 class Left(NamedTuple):
-    finding: Reported
+    finding: ReportedFinding
     #: Why its fix was not made; None if it has none.
     reason: str | None
     #: It came with a fix: a warning that could not be avoided.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from reslint.fix.files.data import ABSENT, Difference, contains, differences, starts_with
 from reslint.fix.files.data import value_at as at
-from reslint.fix.plan.changes import BUDGET, Slot, Wish
+from reslint.fix.plan.changes import BUDGET, DesiredChange, FieldChange
 from reslint.fix.plan.entries import keeps_entries
 from reslint.fix.plan.state import State
 from reslint.model.kube.constraints import HOSTNAME, REQUIRED
@@ -25,7 +25,7 @@ _SELECTING = ("labelSelector", "matchLabelKeys")
 Identity = tuple[str, str, str, int]
 
 
-class Drift(NamedTuple):
+class SideEffect(NamedTuple):
     document: Document
     #: Empty where the whole object comes or goes.
     path: FieldPath
@@ -46,7 +46,7 @@ class Drift(NamedTuple):
         verb = "drop or change an entry in" if is_lost and not names else "change"
         return f"{verb} {field}{names and f' ({names})'} of {name}"
 
-    def is_copy_of(self, wish: Wish, rendered: Mapping[Identity, Document]) -> bool:
+    def is_copy_of(self, wish: DesiredChange, rendered: Mapping[Identity, Document]) -> bool:
         """Whether it is a list that the wish asked for, in an object that shares its key."""
         for own, path, _ in wish.slots if type(self.new) is list else ():
             document = rendered.get((own.kind, own.namespace, own.name, 0))
@@ -65,15 +65,19 @@ def by_identity(documents: Iterable[Document]) -> dict[Identity, Document]:
     return found
 
 
-def drifts(before: Sequence[Document], after: Sequence[Document]) -> Iterator[Drift]:
+def drifts(before: Sequence[Document], after: Sequence[Document]) -> Iterator[SideEffect]:
     old, new = by_identity(before), by_identity(after)
     for was, now in _renamed(old, new):
         new[was] = new.pop(now)
     for key, document in (new | old).items():
         if key not in old or key not in new:
-            yield Drift(document, (), *(d[key].data if key in d else ABSENT for d in (old, new)))
+            yield SideEffect(
+                document, (), *(d[key].data if key in d else ABSENT for d in (old, new))
+            )
         else:
-            yield from (Drift(document, *one) for one in differences(document.data, new[key].data))
+            yield from (
+                SideEffect(document, *one) for one in differences(document.data, new[key].data)
+            )
 
 
 def _renamed(
@@ -89,19 +93,19 @@ def _renamed(
     return [pair for sides in even for pair in zip(*sides, strict=True)]
 
 
-def unwanted(before: State, after: State, wishes: Sequence[Wish]) -> Iterator[Drift]:
-    slots: dict[Document, list[tuple[Slot, Wish]]] = {}
+def unwanted(before: State, after: State, wishes: Sequence[DesiredChange]) -> Iterator[SideEffect]:
+    slots: dict[Document, list[tuple[FieldChange, DesiredChange]]] = {}
     rendered = by_identity(after.documents)
     for wish in wishes:
         for slot in wish.slots:
             slots.setdefault(slot.document, []).append((slot, wish))
             if not keeps_entries(slot.present, slot.wanted, now := value_in(rendered, slot)):
-                yield Drift(slot.document, slot.path, slot.present, now)
+                yield SideEffect(slot.document, slot.path, slot.present, now)
     helped = {finding.object for wish in wishes for finding in wish.findings}
     # A chart may bring its budget along with a second replica.
     budgets = {
         budget.name
-        for judged in after.report.services
+        for judged in after.report.results
         if judged.object in helped
         for budget in judged.workload.budgets
     }
@@ -113,22 +117,22 @@ def unwanted(before: State, after: State, wishes: Sequence[Wish]) -> Iterator[Dr
         for leaf in leaves(drift):
             is_shared = document not in waived and _is_shared_setting(leaf)
             if not (is_shared or _is_checksum(leaf) or _is_wished(leaf, slots.get(document, []))):
-                yield Drift(document, *leaf)
+                yield SideEffect(document, *leaf)
 
 
-def value_in(rendered: Mapping[Identity, Document], slot: Slot) -> Any:
+def value_in(rendered: Mapping[Identity, Document], slot: FieldChange) -> Any:
     own = slot.document
     document = rendered.get((own.kind, own.namespace, own.name, 0))
     return at(document.data, slot.path) if document else slot.wanted
 
 
-def leaves(drift: Drift) -> Iterator[Difference]:
+def leaves(drift: SideEffect) -> Iterator[Difference]:
     """A mapping that appears or goes is looked at key by key."""
     _, path, old, new = drift
     sides: list[Any] = [{} if side is ABSENT or side is None else side for side in (old, new)]
     if path and all(type(side) is dict for side in sides):
         for inner in differences(sides[0], sides[1], path):
-            yield from leaves(Drift(drift.document, *inner))
+            yield from leaves(SideEffect(drift.document, *inner))
     elif not path or any(side not in ({}, [], "") for side in sides):
         yield Difference(path, old, new)
 
@@ -145,7 +149,7 @@ def _is_shared_setting(leaf: Difference) -> bool:
     return is_of_a_pod and is_setting and contains(leaf.new, leaf.old)
 
 
-def _is_wished(leaf: Difference, slots: Sequence[tuple[Slot, Wish]]) -> bool:
+def _is_wished(leaf: Difference, slots: Sequence[tuple[FieldChange, DesiredChange]]) -> bool:
     for slot, wish in slots:
         if starts_with(leaf.path, slot.path):
             return True

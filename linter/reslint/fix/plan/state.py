@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from reslint.config.settings import Config
 from reslint.engine.assemble import assemble
-from reslint.engine.result import ObjectId, Report, Reported
+from reslint.engine.result import ObjectId, Report, ReportedFinding
 from reslint.engine.rule_settings import Selection
-from reslint.engine.run import judge
+from reslint.engine.run import run_rules
 from reslint.fix.safety.risk import Risk
 from reslint.fix.whole_release import PartOfRelease
 from reslint.model.release import Release
 from reslint.read.document import Document
 from reslint.simulate.simulator import Simulator
-from reslint.sources import Source
+from reslint.sources import LoadedTarget
 
 
 class Owner(NamedTuple):
@@ -27,14 +27,14 @@ class Owner(NamedTuple):
     path: str
 
 
-def owner_of(finding: Reported) -> Owner:
+def owner_of(finding: ReportedFinding) -> Owner:
     workload = finding.workload
     return Owner(finding.object, workload.document.path if workload else finding.location.path)
 
 
 @dataclass(eq=False)
 class State:
-    source: Source
+    source: LoadedTarget
     release: Release
     #: Of every rule that is on: one that was not selected may still object to a fix.
     report: Report
@@ -46,9 +46,9 @@ class State:
     @cached_property
     def stopped(self) -> set[Document]:
         """The workloads of which no pod starts as they stand."""
-        return {j.workload.document for j in self.report.services if j.survival.is_stopped}
+        return {j.workload.document for j in self.report.results if j.survival.is_stopped}
 
-    def concerns_named_files(self, finding: Reported) -> bool:
+    def concerns_named_files(self, finding: ReportedFinding) -> bool:
         paths = (owner_of(finding).path, finding.location.path)
         return self.named is None or not self.named.isdisjoint(paths)
 
@@ -57,12 +57,12 @@ class State:
         return self.source.reading.documents
 
     @cached_property
-    def findings(self) -> dict[str, Reported]:
+    def findings(self) -> dict[str, ReportedFinding]:
         """By fingerprint."""
         return {finding.fingerprint: finding for finding in self.report.findings}
 
     @property
-    def fixable(self) -> list[Reported]:
+    def fixable(self) -> list[ReportedFinding]:
         selected = (f for f in self.report.findings if f.fix and self.selection.includes(f.rule))
         return list(filter(self.concerns_named_files, selected))
 
@@ -90,9 +90,9 @@ class Linter(NamedTuple):
         """As under `--unsafe`."""
         return self._replace(consent=Consent(to_all=True))
 
-    def __call__(self, source: Source) -> State:
+    def __call__(self, source: LoadedTarget) -> State:
         assembly = assemble([source])
-        report = judge(assembly, self.config, is_partial=True, locate=False)
+        report = run_rules(assembly, self.config, is_partial=True, locate=False)
         _, release, _, simulator = assembly.releases[0]
         named = source.target.own_paths if isinstance(source.target, PartOfRelease) else None
         return State(source, release, report, self.selection, simulator, named)

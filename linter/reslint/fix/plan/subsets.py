@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import TypeVar
 
-from reslint.fix.plan.regressions import Harm
+from reslint.fix.plan.regressions import Regression
 from reslint.fix.plan.state import Owner
 
 #: The fixes that are left out, each with its reason.
@@ -17,7 +17,8 @@ _MOST_BISECTIONS = 40
 
 
 def largest_passing(
-    groups: Mapping[Owner, Sequence[str]], trial: Callable[[LeftOut], tuple[_Result, list[Harm]]]
+    groups: Mapping[Owner, Sequence[str]],
+    trial: Callable[[LeftOut], tuple[_Result, list[Regression]]],
 ) -> tuple[_Result | None, LeftOut]:
     """Each group lists its fixes, the first to be given up first.
 
@@ -78,7 +79,7 @@ def _first_to_cause(
     reason: str,
     groups: Sequence[Sequence[str]],
     left_out: LeftOut,
-    trial: Callable[[LeftOut], tuple[object, list[Harm]]],
+    trial: Callable[[LeftOut], tuple[object, list[Regression]]],
 ) -> int:
     def is_caused_up_to(last: int) -> bool:
         later = {key: reason for keys in groups[last + 1 :] for key in keys}

@@ -9,42 +9,44 @@ from typing import Generic, Protocol, TypeVar
 from reslint.engine.identity import object_id
 from reslint.errors import InputError
 from reslint.fix.files.data import UnsafeEditError
-from reslint.fix.plan.changes import Wish, wishes_of
+from reslint.fix.plan.changes import DesiredChange, wishes_of
 from reslint.fix.plan.planner import Plan, plan
-from reslint.fix.plan.regressions import Harm, objections
+from reslint.fix.plan.regressions import Regression, objections
 from reslint.fix.plan.result import Repair
-from reslint.fix.plan.side_effects import Drift, by_identity, unwanted
+from reslint.fix.plan.side_effects import SideEffect, by_identity, unwanted
 from reslint.fix.plan.state import Linter, Owner, State, owner_of
 from reslint.fix.plan.subsets import LeftOut, largest_passing
 from reslint.fix.unsafe import hold_unsafe
-from reslint.sources import Source
+from reslint.sources import LoadedTarget
 
 _MOST_ROUNDS = 12
 Way = TypeVar("Way")
 
 
-class Medium(Protocol[Way]):
+class FixBackend(Protocol[Way]):
     """What a release is rendered from. A way prints as a few words for the user."""
 
-    def ways(self, wishes: Sequence[Wish], state: State) -> Mapping[Wish, Sequence[Way]]:
+    def ways(
+        self, wishes: Sequence[DesiredChange], state: State
+    ) -> Mapping[DesiredChange, Sequence[Way]]:
         """For each wish, what might grant it, the best first."""
 
-    def why_no_way(self, wish: Wish) -> str: ...
+    def why_no_way(self, wish: DesiredChange) -> str: ...
 
-    def render(self, ways: Sequence[Way]) -> Source:
+    def render(self, ways: Sequence[Way]) -> LoadedTarget:
         """With these on top of what was kept. Raises InputError or UnsafeEditError."""
 
-    def is_noise(self, drift: Drift) -> bool:
+    def is_noise(self, drift: SideEffect) -> bool:
         """Whether it differs from one render to the next anyway."""
 
-    def objections(self, ways: Mapping[Wish, Way], after: State) -> Iterable[Harm]:
+    def objections(self, ways: Mapping[DesiredChange, Way], after: State) -> Iterable[Regression]:
         """Harm that this release's own render does not show."""
 
-    def keep(self, ways: Mapping[Wish, Way]) -> None: ...
+    def keep(self, ways: Mapping[DesiredChange, Way]) -> None: ...
 
 
 class Trials(Generic[Way]):
-    def __init__(self, medium: Medium[Way], lint: Linter, today: State, state: State) -> None:
+    def __init__(self, medium: FixBackend[Way], lint: Linter, today: State, state: State) -> None:
         """`state` differs from `today` where another release's fixes have reached this one."""
         self._medium = medium
         self._lint = lint
@@ -76,7 +78,7 @@ class Trials(Generic[Way]):
     def _plan(self, lint: Linter) -> Plan:
         return plan(self._repair.after, lint, self._closed, today=self._repair.before)
 
-    def _close_hopeless(self, offers: Mapping[Wish, Sequence[Way]]) -> bool:
+    def _close_hopeless(self, offers: Mapping[DesiredChange, Sequence[Way]]) -> bool:
         hopeless = [wish for wish, ways in offers.items() if self._failures[wish.key] >= len(ways)]
         for wish in hopeless:
             reason = self._reasons.get(wish.key) or self._medium.why_no_way(wish)
@@ -85,17 +87,17 @@ class Trials(Generic[Way]):
             self.rejected |= reasons if offers[wish] else {}
         return bool(hopeless)
 
-    def _try(self, offers: Mapping[Wish, Sequence[Way]]) -> None:
+    def _try(self, offers: Mapping[DesiredChange, Sequence[Way]]) -> None:
         groups: dict[Owner, list[str]] = {}
         for wish in sorted(offers, key=_rank):
             groups.setdefault(owner_of(wish.findings[0]), []).append(wish.key)
 
-        def chosen(left_out: LeftOut) -> dict[Wish, Way]:
+        def chosen(left_out: LeftOut) -> dict[DesiredChange, Way]:
             return {w: offers[w][self._failures[w.key]] for w in offers if w.key not in left_out}
 
         conditional: set[str | None] = set()
 
-        def trial(left_out: LeftOut) -> tuple[State, list[Harm]]:
+        def trial(left_out: LeftOut) -> tuple[State, list[Regression]]:
             while True:
                 after, found = self._trial(chosen(left_out))
                 conditional.update(harm.culprit for harm in found if harm.is_conditional)
@@ -105,7 +107,7 @@ class Trials(Generic[Way]):
                     return after, found
                 self._failures.update(retried)
 
-        def hasty(left_out: LeftOut) -> tuple[State, list[Harm]]:
+        def hasty(left_out: LeftOut) -> tuple[State, list[Regression]]:
             """Saves renders: what rests on a wish that is left out goes with it."""
             after, found = trial(left_out)
             return after, [harm._replace(is_conditional=False) for harm in found]
@@ -126,7 +128,7 @@ class Trials(Generic[Way]):
             self._reasons.setdefault(wish.key, f"with {way}, {left_out[wish.key]}")
             self._failures[wish.key] += 1
 
-    def _trial(self, ways: Mapping[Wish, Way]) -> tuple[State, list[Harm]]:
+    def _trial(self, ways: Mapping[DesiredChange, Way]) -> tuple[State, list[Regression]]:
         before = self._repair.after
         if not ways:
             return before, []
@@ -140,38 +142,38 @@ class Trials(Generic[Way]):
             found += [*self._side_effects(after, list(ways)), *_keys_doubled(before, after)]
             return after, found or list(self._medium.objections(ways, after))
         except InputError as error:
-            return before, [Harm(error.message.partition("; ")[0])]
+            return before, [Regression(error.message.partition("; ")[0])]
         except UnsafeEditError as error:
-            return before, [Harm(str(error))]
+            return before, [Regression(str(error))]
 
-    def _side_effects(self, after: State, wishes: Sequence[Wish]) -> Iterator[Harm]:
+    def _side_effects(self, after: State, wishes: Sequence[DesiredChange]) -> Iterator[Regression]:
         before, rendered = self._repair.after, by_identity(after.documents)
         for drift in unwanted(before, after, wishes):
             if not self._medium.is_noise(drift):
                 owner = Owner(object_id(drift.document, before.release), drift.document.path)
                 spilt = (wish.key for wish in wishes if drift.is_copy_of(wish, rendered))
-                yield Harm(f"it would also {drift}", owner, next(spilt, None))
+                yield Regression(f"it would also {drift}", owner, next(spilt, None))
 
 
-def _keys_doubled(before: State, after: State) -> Iterator[Harm]:
+def _keys_doubled(before: State, after: State) -> Iterator[Regression]:
     """Helm lets a key be written twice, but Kustomize and strict validation refuse it."""
     known = {(d.template, path[-1]) for d in before.documents for path, _ in d.duplicate_keys}
     for document in after.documents:
         for path, _ in document.duplicate_keys:
             if (document.template, path[-1]) not in known:
                 reason = f"{path[-1]} would be written twice in {document.kind} {document.name}"
-                yield Harm(reason, Owner(object_id(document, after.release), document.path))
+                yield Regression(reason, Owner(object_id(document, after.release), document.path))
 
 
-def _not_granted(wishes: Iterable[Wish], after: State) -> Iterator[Harm]:
+def _not_granted(wishes: Iterable[DesiredChange], after: State) -> Iterator[Regression]:
     for wish in wishes:
         for finding in wish.findings:
             left = after.findings.get(finding.fingerprint)
             if left and (finding.fingerprint not in wish.lasting or left.fix):
-                yield Harm(f"the finding stays ({left.message})", culprit=wish.key)
+                yield Regression(f"the finding stays ({left.message})", culprit=wish.key)
 
 
-def _rank(wish: Wish) -> int:
+def _rank(wish: DesiredChange) -> int:
     """The plan did no harm in memory, so suspect first what templates derive other things from."""
     if any(type(slot.wanted) is int for slot in wish.slots) and not wish.is_for_a_budget:
         return 0

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Upgrade
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.programs import written_host_path
 from reslint.model.workloads.pvcs import Storage
@@ -100,5 +100,5 @@ def _is_held_by_volumes(upgrade: Upgrade) -> bool:
 
 def _zone(upgrade: Upgrade) -> str:
     cluster = upgrade.state.simulator.cluster
-    zones = reach_of(upgrade.old.pod, cluster).allowed_zones
+    zones = eligible_nodes(upgrade.old.pod, cluster).allowed_zones
     return f"today they can only be in {zones[0]}" if cluster.has_zones and len(zones) == 1 else ""

@@ -11,7 +11,7 @@ from reslint.fix.safety.rollout import rollout_risks
 from reslint.fix.safety.sizes import size_risks
 from reslint.fix.safety.tolerations import toleration_risks
 from reslint.fix.safety.upgrade import Upgrade, upgrades
-from reslint.model.workloads.workload import Role
+from reslint.model.workloads.workload import WorkloadType
 from reslint.simulate.events.upgrade import unproven_upgrades
 
 _FINDERS = (count_risks, constraint_risks, toleration_risks, size_risks, rollout_risks)
@@ -21,7 +21,9 @@ def risks(today: State, fixed: State) -> list[Risk]:
     """A risk with no field comes of a workload's fixes together, so a part of them may be safe."""
     changed = list(upgrades(today, fixed))
     shown = [risk for upgrade in changed for find in _FINDERS for risk in find(upgrade)]
-    services = [up for up in changed if up.new.role is Role.SERVICE and up.new.keeps_running]
+    services = [
+        up for up in changed if up.new.type is WorkloadType.SCALABLE and up.new.keeps_running
+    ]
     return [*shown, *_simulated(services)]
 
 

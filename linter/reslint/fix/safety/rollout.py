@@ -14,7 +14,7 @@ from reslint.model.workloads.programs import (
     saves_its_data,
     written_host_path,
 )
-from reslint.model.workloads.workload import Role, Workload
+from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.wording import count
 
 #: What a probe's settings are when they are left out. Less of any makes it fail sooner.
@@ -36,7 +36,7 @@ def rollout_risks(upgrade: Upgrade) -> Iterator[Risk]:
         yield Risk(new, premise, upgrade.template_at)
     yield from _of_probes(upgrade)
     yield from _of_priority(upgrade)
-    if new.role is Role.SERVICE and (place := _unsaved_data(upgrade)):
+    if new.type is WorkloadType.SCALABLE and (place := _unsaved_data(upgrade)):
         premise = "it can spare its data: no claim holds that, and an update stops its only pod"
         yield Risk(new, premise, upgrade.template_at, place)
 
@@ -55,7 +55,7 @@ def _fewest_available(workload: Workload) -> int:
 
 def _waits_for_a_pending_pod(upgrade: Upgrade) -> bool:
     old = upgrade.old
-    if old.role is not Role.SERVICE or not (old.strategy and old.strategy.ordered):
+    if old.type is not WorkloadType.SCALABLE or not (old.strategy and old.strategy.ordered):
         return False
     return (
         upgrade.today.simulator.shortfall(old, upgrade.today.simulator.cluster, old.floor)

@@ -9,7 +9,7 @@ from reslint.fix.safety.upgrade import Resized, Upgrade
 from reslint.model.kube.quantity import format_quantity, parse_quantity
 from reslint.model.kube.resources import Amounts
 from reslint.model.workloads.programs import heap_of
-from reslint.model.workloads.workload import Role
+from reslint.model.workloads.workload import WorkloadType
 
 
 def size_risks(upgrade: Upgrade) -> Iterator[Risk]:
@@ -43,13 +43,13 @@ def _of_request(upgrade: Upgrade, part: Resized, resource: str) -> Iterator[Risk
     size = format_quantity(resource, total)
     sized = [group for group in upgrade.nodes if resource in (group.allocatable or ())]
     small = [group for group in sized if (group.allocatable or {})[resource] < total]
-    if small and (workload.role is Role.DAEMON or len(small) == len(upgrade.nodes)):
+    if small and (workload.type is WorkloadType.DAEMON_SET or len(small) == len(upgrade.nodes)):
         harm = f"a pod would request {size} of {resource}, more than {small[0].name} can allocate"
         yield Risk(workload, harm, at, is_harm=True)
     if _is_given(upgrade, part, resource):
         return
     # Only a Deployment's or a StatefulSet's pods are placed by the simulator.
-    if not upgrade.is_room_known(resource) or workload.role is not Role.SERVICE:
+    if not upgrade.is_room_known(resource) or workload.type is not WorkloadType.SCALABLE:
         detail = f"{size} of {resource} a pod"
         yield Risk(workload, "the nodes have room for the larger requests", at, detail)
     if _scales_by_utilization(upgrade, resource):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import reslint_schemas
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Upgrade
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.taints import Taint, untolerated
 
@@ -19,9 +19,10 @@ def toleration_risks(upgrade: Upgrade) -> Iterator[Risk]:
     old, new, cluster = upgrade.old.pod, upgrade.new, upgrade.state.simulator.cluster
     if old.tolerations == new.pod.tolerations:
         return
-    usual = reach_of(old, cluster).allowed
+    usual = eligible_nodes(old, cluster).allowed
     barred = (
-        (g, untolerated(g.taints, old.tolerations)) for g in reach_of(new.pod, cluster).allowed
+        (g, untolerated(g.taints, old.tolerations))
+        for g in eligible_nodes(new.pod, cluster).allowed
     )
     opened = [(group, taints) for group, taints in barred if taints]
     at = (new.pod.fields.tolerations,)

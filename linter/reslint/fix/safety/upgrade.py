@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from reslint.fix.plan.state import State
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import AffinityTerm, Spread
 from reslint.model.kube.resources import PROBES, Container, Resources
@@ -113,7 +113,7 @@ class Upgrade:
     def nodes(self) -> tuple[NodeGroup, ...]:
         """Those that the new pods may use. A profile's are no evidence, whoever named it."""
         cluster = self.state.simulator.cluster
-        return () if cluster.source == "profile" else reach_of(self.new.pod, cluster).allowed
+        return () if cluster.source == "profile" else eligible_nodes(self.new.pod, cluster).allowed
 
     @property
     def are_nodes_counted(self) -> bool:

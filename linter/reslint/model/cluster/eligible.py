@@ -25,7 +25,7 @@ AUTOMATIC_KEYS = frozenset(
 )
 
 
-class Reach(NamedTuple):
+class EligibleNodes(NamedTuple):
     #: The groups that node selection leaves, tainted or not.
     selected: tuple[NodeGroup, ...]
     #: Those of them whose taints are tolerated: where the pod may run.
@@ -46,33 +46,37 @@ class Reach(NamedTuple):
         return sorted({group.zone for group in self.allowed if group.zone})
 
 
-def reach_of(pod: Pod, cluster: Cluster) -> Reach:
+def eligible_nodes(pod: Pod, cluster: Cluster) -> EligibleNodes:
     return reach(pod.node_selection, pod.tolerations, cluster)
 
 
 def daemon_pods(pod: Pod, cluster: Cluster) -> int:
     """The fewest that a DaemonSet runs: a pool of unknown size has a node at least."""
-    return sum(1 if group.size is None else group.size for group in reach_of(pod, cluster).allowed)
+    return sum(
+        1 if group.size is None else group.size for group in eligible_nodes(pod, cluster).allowed
+    )
 
 
-def out_of_service(where: Reach, tolerations: tuple[Toleration, ...]) -> list[NodeGroup]:
+def out_of_service(where: EligibleNodes, tolerations: tuple[Toleration, ...]) -> list[NodeGroup]:
     """The nodes that a pod could use, were they not cordoned or unready."""
     barring = ((group, untolerated(group.taints, tolerations)) for group in where.selected)
     return [group for group, taints in barring if taints and all(t.is_passing for t in taints)]
 
 
 @lru_cache(maxsize=1024)
-def reach(selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster) -> Reach:
+def reach(
+    selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster
+) -> EligibleNodes:
     if cluster.source == "nodes":
         selected = tuple(group for group in cluster.groups if selection.matches(group.labels))
-        return Reach(selected, _tolerated(selected, tolerations))
+        return EligibleNodes(selected, _tolerated(selected, tolerations))
     terms = list(filter(_can_hold, _in_the_clusters_words(selection, cluster).terms))
     known = [Selector(tuple(r for r in t.requirements if _is_known(r, cluster))) for t in terms]
     selected = tuple(g for g in cluster.groups if any(term.matches(g.labels) for term in known))
     unknown = [[r for r in term.requirements if not _is_known(r, cluster)] for term in terms]
     pin = _common_pin(unknown, (*_ONE_NODE_KEYS, *cluster.zone_bound_labels))
     assumed = dict.fromkeys(r for term in unknown for r in term if r != pin)
-    return Reach(
+    return EligibleNodes(
         selected,
         _tolerated(selected, tolerations),
         assumed=tuple(assumed),

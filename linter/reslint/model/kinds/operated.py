@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from reslint.config.settings import ClusterSettings
 from reslint.model.kinds.source import Description, Source, passes, steps
-from reslint.model.kube.int_or_percent import Share, read_count, read_share
+from reslint.model.kube.int_or_percent import IntOrPercent, read_count, read_share
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import Selector
 from reslint.model.workloads.pdbs import Budget
 from reslint.model.workloads.pvcs import Claim, Storage, read_claim
-from reslint.model.workloads.workload import Doubt, KindAdvice, Quorum, Role, Workload
+from reslint.model.workloads.workload import KindAdvice, Quorum, Unsupported, Workload, WorkloadType
 from reslint.read.document import Field
 
 
@@ -29,12 +29,12 @@ def add_operator_behaviour(workload: Workload, source: Source, pods: Description
         workload.operator_budget = _budget(workload, source, budget)
     for doubt in source.applying(pods.get("doubts", ())):
         message, hint = source.text(doubt["message"]), source.text(doubt["hint"])
-        workload.doubts += (Doubt(source.at(doubt["at"]), message, hint),)
+        workload.doubts += (Unsupported(source.at(doubt["at"]), message, hint),)
         if doubt.get("skips"):
-            workload.role = Role.TASK
+            workload.type = WorkloadType.TASK
     if workload.replicas_at and read_count(workload.replicas_at, -1) < 0:
         message = f"{workload.replicas_at} is no count, so {workload.floor} is assumed"
-        workload.doubts += (Doubt(workload.replicas_at, message, "Give it a whole number."),)
+        workload.doubts += (Unsupported(workload.replicas_at, message, "Give it a whole number."),)
     votes = pods.get("quorum")
     if votes and workload.floor and source.holds(votes.get("when")):
         evidence = source.text(votes.get("evidence", f"its kind, {workload.kind}"))
@@ -46,7 +46,7 @@ def _budget(workload: Workload, source: Source, budget: Description) -> Budget:
     at = source.at(budget.get("at"))
     is_minimum = "min_available" in budget
     written = budget["min_available"] if is_minimum else budget.get("max_unavailable", 1)
-    limit = read_share(Field(at.document, at.path, source.text(str(written)))) or Share(1)
+    limit = read_share(Field(at.document, at.path, source.text(str(written)))) or IntOrPercent(1)
     selector = workload.selector or Selector.of(workload.pod.written_labels)
     return Budget(
         at.document,

@@ -9,14 +9,14 @@ from reslint.model.kinds.source import Description, Source
 from reslint.model.kube.classes import add_namespace_selector, add_runtime_class
 from reslint.model.kube.constraints import PER_POD_LABELS, PodIdentity
 from reslint.model.kube.hooks import is_hook, is_passing_hook
-from reslint.model.kube.int_or_percent import Share, read_count
+from reslint.model.kube.int_or_percent import IntOrPercent, read_count
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.pod import read_pod
 from reslint.model.kube.resources import limit_range_defaults
 from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.kube.strategy import Strategy, deployment_strategy, stateful_strategy
 from reslint.model.workloads.pvcs import read_claims
-from reslint.model.workloads.workload import Controller, Doubt, Role, Workload
+from reslint.model.workloads.workload import Controller, Unsupported, Workload, WorkloadType
 from reslint.read.document import Document
 
 _REVISION_LABELS = {
@@ -54,7 +54,7 @@ def read_workload(
         document=document,
         namespace=namespace,
         name=document.name,
-        role=_role(document, controller),
+        type=_type(document, controller),
         controller=controller,
         pod=read_pod(fields, identity, defaults),
         selector=_selector(source, pods),
@@ -77,7 +77,7 @@ def read_workload(
         hint = (
             "Remove its hook annotations: Helm may delete a hook, with all its pods, to remake it."
         )
-        workload.doubts += (Doubt(document["metadata"]["annotations"], message, hint),)
+        workload.doubts += (Unsupported(document["metadata"]["annotations"], message, hint),)
     add_runtime_class(workload.pod, inventory, document)
     add_namespace_selector(workload.pod, namespace, inventory, document)
     return workload
@@ -92,7 +92,9 @@ def _strategy(
     if updates == "managed":
         return Strategy("Managed", field, limits)
     if updates == "blue-green":
-        return Strategy("Managed", field, limits, Share(100, is_percent=True), Share(0))
+        return Strategy(
+            "Managed", field, limits, IntOrPercent(100, is_percent=True), IntOrPercent(0)
+        )
     if controller == "StatefulSet":
         strategy = stateful_strategy(field, source.document["spec"]["podManagementPolicy"], minor)
         return strategy._replace(ordered=False) if pods.get("parallel") else strategy
@@ -106,9 +108,9 @@ def _with_lone_limit(strategy: Strategy) -> Strategy:
     """One limit that is above 0 leaves the other at 0, not at its default."""
     surge, unavailable = strategy.limits_at["maxSurge"], strategy.limits_at["maxUnavailable"]
     if surge and not unavailable and strategy.surge(1):
-        return strategy._replace(max_unavailable=Share(0))
+        return strategy._replace(max_unavailable=IntOrPercent(0))
     if unavailable and not surge and strategy.max_unavailable.of(1, round_up=True):
-        return strategy._replace(max_surge=Share(0))
+        return strategy._replace(max_surge=IntOrPercent(0))
     return strategy
 
 
@@ -120,10 +122,10 @@ def _selector(source: Source, pods: Description) -> Selector | None:
     return Selector.of(labels) if labels else None
 
 
-def _role(document: Document, controller: Controller) -> Role:
+def _type(document: Document, controller: Controller) -> WorkloadType:
     if controller == "Job" or is_hook(document):
-        return Role.TASK
+        return WorkloadType.TASK
     if controller == "Pod":
         ends = document["spec"]["restartPolicy"].text in ("Never", "OnFailure")
-        return Role.TASK if ends else Role.BARE
-    return Role.DAEMON if controller == "DaemonSet" else Role.SERVICE
+        return WorkloadType.TASK if ends else WorkloadType.BARE_POD
+    return WorkloadType.DAEMON_SET if controller == "DaemonSet" else WorkloadType.SCALABLE

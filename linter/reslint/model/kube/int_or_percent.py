@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reslint.read.document import Field
 
 
-class Share(NamedTuple):
+class IntOrPercent(NamedTuple):
     number: int
     is_percent: bool = False
 
@@ -19,10 +19,10 @@ class Share(NamedTuple):
         return f"{self.number}%" if self.is_percent else str(self.number)
 
 
-def read_share(field: Field) -> Share | None:
+def read_share(field: Field) -> IntOrPercent | None:
     """A quoted count is refused by the API server, but its meaning is plain."""
     match = re.fullmatch(r"([0-9]{1,10})(%?)", field.as_written)
-    return Share(int(match[1]), bool(match[2])) if match else None
+    return IntOrPercent(int(match[1]), bool(match[2])) if match else None
 
 
 def read_count(field: Field, default: int) -> int:

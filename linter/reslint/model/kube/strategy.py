@@ -2,11 +2,11 @@
 
 from typing import Literal, NamedTuple
 
-from reslint.model.kube.int_or_percent import Share, read_share
+from reslint.model.kube.int_or_percent import IntOrPercent, read_share
 from reslint.read.document import Field
 
 STATEFUL_MAX_UNAVAILABLE_SINCE = 37
-_QUARTER = Share(25, is_percent=True)
+_QUARTER = IntOrPercent(25, is_percent=True)
 
 
 class Strategy(NamedTuple):
@@ -15,8 +15,8 @@ class Strategy(NamedTuple):
     at: Field
     #: The mapping that holds, or would hold, `maxSurge` and `maxUnavailable`.
     limits_at: Field
-    max_surge: Share = Share(0)
-    max_unavailable: Share = Share(1)
+    max_surge: IntOrPercent = IntOrPercent(0)
+    max_unavailable: IntOrPercent = IntOrPercent(1)
     #: StatefulSets: pods below this ordinal are not updated.
     partition: int = 0
     #: StatefulSets: a pod is not created until those before it are ready.
@@ -47,7 +47,8 @@ def stateful_strategy(field: Field, policy: Field, minor: int) -> Strategy:
         "OnDelete" if field["type"].text == "OnDelete" else "RollingUpdate",
         field,
         limits,
-        max_unavailable=(read_share(limits["maxUnavailable"]) if honoured else None) or Share(1),
+        max_unavailable=(read_share(limits["maxUnavailable"]) if honoured else None)
+        or IntOrPercent(1),
         partition=max(limits["partition"].integer or 0, 0),
         ordered=policy.text != "Parallel",
     )

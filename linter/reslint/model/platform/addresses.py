@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.model.release import Release
-from reslint.model.workloads.workload import Doubt, Workload
+from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.read.document import Document, Field
 
 if TYPE_CHECKING:
@@ -41,11 +41,11 @@ def virtual_addresses(release: Release) -> list[VirtualAddress]:
     return [one for one in _virtual(release) if isinstance(one, VirtualAddress)]
 
 
-def address_doubts(release: Release) -> list[Doubt]:
-    return [one for one in (*_blocks(release), *_virtual(release)) if isinstance(one, Doubt)]
+def address_doubts(release: Release) -> list[Unsupported]:
+    return [one for one in (*_blocks(release), *_virtual(release)) if isinstance(one, Unsupported)]
 
 
-def _blocks(release: Release) -> Iterator[Block | Doubt]:
+def _blocks(release: Release) -> Iterator[Block | Unsupported]:
     for pool in release.inventory.of_kind("CiliumLoadBalancerIPPool", "cilium.io"):
         if pool["spec"]["disabled"].value is not True:
             yield from _entries(pool, pool["spec"]["blocks"] or pool["spec"]["cidrs"])
@@ -56,7 +56,7 @@ def _blocks(release: Release) -> Iterator[Block | Doubt]:
             yield from _legacy_blocks(config["data"]["config"])
 
 
-def _legacy_blocks(at: Field) -> Iterator[Block | Doubt]:
+def _legacy_blocks(at: Field) -> Iterator[Block | Unsupported]:
     """MetalLB's ConfigMap of old. Its only other addresses, the BGP peers', are no ranges."""
     from reslint.model.platform.ranges import AddressError, parse_range
 
@@ -64,19 +64,23 @@ def _legacy_blocks(at: Field) -> Iterator[Block | Doubt]:
         try:
             yield Block(at, written, parse_range(written))
         except AddressError as error:
-            yield Doubt(at, f"an address range at {at} cannot be read: {error}", _RANGE_HINT)
+            yield Unsupported(at, f"an address range at {at} cannot be read: {error}", _RANGE_HINT)
 
 
-def _entries(pool: Document, entries: Field) -> Iterator[Block | Doubt]:
+def _entries(pool: Document, entries: Field) -> Iterator[Block | Unsupported]:
     from reslint.model.platform.ranges import AddressError
 
     if entries and type(entries.value) is not list:
-        yield Doubt(entries, "the pool's addresses cannot be read: they are no list", _RANGE_HINT)
+        yield Unsupported(
+            entries, "the pool's addresses cannot be read: they are no list", _RANGE_HINT
+        )
     for entry in entries:
         try:
             yield _block(pool, entry)
         except AddressError as error:
-            yield Doubt(entry, f"the address range at {entry} cannot be read: {error}", _RANGE_HINT)
+            yield Unsupported(
+                entry, f"the address range at {entry} cannot be read: {error}", _RANGE_HINT
+            )
 
 
 def _block(pool: Document, entry: Field) -> Block:
@@ -92,7 +96,7 @@ def _block(pool: Document, entry: Field) -> Block:
     return Block(entry, start if start == stop else f"{start}-{stop}", parse_span(start, stop))
 
 
-def _virtual(release: Release) -> Iterator[VirtualAddress | Doubt]:
+def _virtual(release: Release) -> Iterator[VirtualAddress | Unsupported]:
     for workload in release.all_workloads:
         for container in workload.pod.containers:
             if "kube-vip" in container.image or container.name == "kube-vip":
@@ -106,7 +110,7 @@ def _virtual(release: Release) -> Iterator[VirtualAddress | Doubt]:
 
 def _held(
     written: str | None, at: Field, holder: Workload, release: Release
-) -> Iterator[VirtualAddress | Doubt]:
+) -> Iterator[VirtualAddress | Unsupported]:
     from reslint.model.platform.ranges import AddressError, parse_address
 
     hint = "Give kube-vip an IP address, or check by hand that no pool holds it."
@@ -115,7 +119,9 @@ def _held(
             yield VirtualAddress(at, parse_address(item.partition("/")[0]), holder)
         except AddressError as error:
             if not re.fullmatch(_HOST_NAME, item.strip()):
-                yield Doubt(at, f"the kube-vip address cannot be read: {error}", hint)
+                yield Unsupported(at, f"the kube-vip address cannot be read: {error}", hint)
             elif pool_blocks(release):
                 reason = "a host name" if written else "not in the release"
-                yield Doubt(at, f"the kube-vip address is {reason}, so a pool may hold it", hint)
+                yield Unsupported(
+                    at, f"the kube-vip address is {reason}, so a pool may hold it", hint
+                )

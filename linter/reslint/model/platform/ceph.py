@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reslint.model.kube.int_or_percent import read_count
 from reslint.model.kube.inventory import Inventory
 from reslint.model.release import Release
-from reslint.model.workloads.workload import Doubt
+from reslint.model.workloads.workload import Unsupported
 from reslint.read.document import Field
 
 GROUP = "ceph.rook.io"
@@ -60,15 +60,15 @@ def read_pools(inventory: Inventory) -> Iterator[Pool]:
                     yield _read(at, str(at).removeprefix("spec."))
 
 
-def pool_doubts(release: Release) -> Iterator[Doubt]:
+def pool_doubts(release: Release) -> Iterator[Unsupported]:
     for pool in read_pools(release.inventory):
         if not pool.pieces:
             message = f"the {pool.name} has no readable number of copies or chunks"
             hint = "Set replicated.size, or both dataChunks and codingChunks, to whole numbers."
-            yield Doubt(pool.size_at, message, hint)
+            yield Unsupported(pool.size_at, message, hint)
         elif pool.min_size_at and pool.min_size is None:
             message = f"the min_size of the {pool.name} cannot be read"
-            yield Doubt(pool.min_size_at, message, "Give it a whole number, or remove it.")
+            yield Unsupported(pool.min_size_at, message, "Give it a whole number, or remove it.")
 
 
 def cluster_spec(pool: Pool, inventory: Inventory) -> Field:

@@ -5,7 +5,7 @@ import re
 import reslint_schemas
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.resources import Container
-from reslint.model.workloads.workload import Quorum, Role, Workload
+from reslint.model.workloads.workload import Quorum, Workload, WorkloadType
 from reslint.read.document import Field
 
 VAULT = "Vault Raft"
@@ -58,7 +58,7 @@ def short_of_members(workload: Workload, inventory: Inventory) -> Quorum | None:
 
 
 def _serves(workload: Workload) -> bool:
-    return workload.role is Role.SERVICE and not workload.is_switched_off
+    return workload.type is WorkloadType.SCALABLE and not workload.is_switched_off
 
 
 def _weigh_evidence(workload: Workload, declared: bool, inventory: Inventory) -> None:

@@ -7,7 +7,7 @@ import re
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.sources import Text
 from reslint.model.quorum.verdict import Verdict, undecided
-from reslint.model.workloads.workload import Doubt
+from reslint.model.workloads.workload import Unsupported
 
 _DISTRIBUTION_PORT = 25672
 UNREAD_THRESHOLD = "the Sentinels that a failover needs cannot be read"
@@ -72,11 +72,11 @@ def _with_threshold(evidence: str, process: Process) -> Verdict:
         return Verdict(evidence, threshold=highest, at=text.at)
     if highest > majority:
         message = f"{text.label} makes a failover wait for {highest} of {voters} Sentinels"
-        doubt = Doubt(text.at, f"{message}, which is more than a majority", hint)
+        doubt = Unsupported(text.at, f"{message}, which is more than a majority", hint)
         return Verdict(evidence, (doubt,), threshold=highest)
     for text in (text for n, text in thresholds if not re.fullmatch(r"[0-9]{1,9}", n)):
         message = f"{UNREAD_THRESHOLD} from {text.label}"
-        doubt = Doubt(text.at, f"{message}; a majority of {majority} is assumed", hint)
+        doubt = Unsupported(text.at, f"{message}; a majority of {majority} is assumed", hint)
         return Verdict(evidence, (doubt,), threshold=highest)
     return Verdict(evidence, threshold=highest)
 

@@ -10,7 +10,7 @@ from reslint.model.quorum.hcl import HclError, outline
 from reslint.model.quorum.process import Process, is_true
 from reslint.model.quorum.sources import Text
 from reslint.model.quorum.verdict import DECLARE, Verdict, undecided
-from reslint.model.workloads.workload import Doubt, Workload
+from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.read.document import Field
 
 _VAULT_IMAGES = r"(hashicorp-)?(vault|openbao)(-(enterprise|ubi|fips|hsm)[\w-]*)?"
@@ -43,7 +43,7 @@ class _Config:
 
     def __init__(self, process: Process, *variables: str) -> None:
         self.values: dict[tuple[str, ...], Text] = {}
-        self.doubts: tuple[Doubt, ...] = ()
+        self.doubts: tuple[Unsupported, ...] = ()
         inline = process.setting(*variables)
         files = process.configs(".hcl", ".json")
         for text in (*files, *([inline] if inline else ())):
@@ -57,13 +57,13 @@ class _Config:
         if text.value is None:
             message = f"the configuration in {text.name} is not in the release, and was not read"
             hint = f"List its ConfigMap under cluster.objects. {DECLARE}"
-            self.doubts += (Doubt(text.at, message, hint),)
+            self.doubts += (Unsupported(text.at, message, hint),)
             return
         try:
             found = outline(text.value)
         except HclError as error:
             message = f"{text.label} cannot be read: {error}"
-            self.doubts += (Doubt(text.at, message, "Correct the HCL or JSON."),)
+            self.doubts += (Unsupported(text.at, message, "Correct the HCL or JSON."),)
             return
         for path, value in found.items():
             self.values[path] = Text(text.label, value, text.at)
@@ -101,9 +101,11 @@ def vault(process: Process) -> Verdict | None:
     return Verdict(f'storage "raft" in {raft.name}', config.doubts)
 
 
-def _written_by_script(text: Text) -> Doubt:
+def _written_by_script(text: Text) -> Unsupported:
     message = "a script makes Vault's configuration, so its retry_join and seal were not checked"
-    return Doubt(text.at, message, "Mount the configuration from a ConfigMap, as a .hcl file.")
+    return Unsupported(
+        text.at, message, "Mount the configuration from a ConfigMap, as a .hcl file."
+    )
 
 
 def _vault_config(process: Process) -> _Config | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from reslint.model.workloads.workload import Doubt, Quorum, Workload
+from reslint.model.workloads.workload import Quorum, Unsupported, Workload
 from reslint.wording import listed
 
 #: Each of these would take one part of a quorum for the whole.
@@ -22,7 +22,7 @@ def make_part(workload: Workload, quorum: Quorum, parts: Sequence[Workload]) -> 
             f"the {whole.voters} voters of {workload.votes_in or quorum.system} are split over "
             f"{listed(part.name for part in parts)}, so no part is shown to keep the majority"
         )
-        workload.doubts += (Doubt(workload.floor_at, message, f"{_HINT} {whole.tolerates}."),)
+        workload.doubts += (Unsupported(workload.floor_at, message, f"{_HINT} {whole.tolerates}."),)
 
 
 def unmake_part(workload: Workload) -> None:

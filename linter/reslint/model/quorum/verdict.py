@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.sources import Text
-from reslint.model.workloads.workload import Doubt, Quorum, Workload
+from reslint.model.workloads.workload import Quorum, Unsupported, Workload
 from reslint.read.document import Field
 from reslint.wording import count
 
@@ -20,7 +20,7 @@ _HOST = re.compile(r"(\[[^\]]*\]|[^\s:/=@,;]+):\d")
 class Verdict(NamedTuple):
     #: Why the pods vote; empty where that could not be told.
     evidence: str = ""
-    doubts: tuple[Doubt, ...] = ()
+    doubts: tuple[Unsupported, ...] = ()
     #: The voters' hosts, where a list names them.
     members: tuple[str, ...] = ()
     #: The list only starts the quorum, and pods beyond it join later.
@@ -43,7 +43,7 @@ def undecided(process: Process, reason: str, at: Field | None = None) -> Verdict
     if process.workload.floor < 2:
         return None
     message = f"cannot tell whether the pods form a quorum: {reason}"
-    return Verdict(doubts=(Doubt(at or process.at, message, DECLARE),))
+    return Verdict(doubts=(Unsupported(at or process.at, message, DECLARE),))
 
 
 def by_members(
@@ -61,7 +61,9 @@ def by_members(
             return verdict
         message = f"{evidence}, split over several workloads, so their quorum is not judged"
         hint = f"Check that no single failure takes more than {(len(voters) - 1) // 2}."
-        return verdict._replace(doubts=(Doubt(workload.floor_at, message, hint),), is_part=True)
+        return verdict._replace(
+            doubts=(Unsupported(workload.floor_at, message, hint),), is_part=True
+        )
     if not can_grow and pods > len(voters):
         verdict = verdict._replace(at=source.at)
     # A lone voter among several pods is quorum-size's to report.
@@ -69,7 +71,9 @@ def by_members(
         return verdict
     others = "to have joined since" if can_grow else "to have no vote"
     message = f"{evidence} but this runs {count(pods, 'pod')}; the others are taken {others}"
-    return verdict._replace(doubts=(Doubt(workload.floor_at, message, "Make the two agree."),))
+    return verdict._replace(
+        doubts=(Unsupported(workload.floor_at, message, "Make the two agree."),)
+    )
 
 
 def _host(member: str, workload: Workload) -> str:

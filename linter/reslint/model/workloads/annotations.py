@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 from reslint.config.settings import Settings, WorkloadSetting
 from reslint.model.kube.int_or_percent import read_count
-from reslint.model.workloads.workload import Doubt, Role, Workload
+from reslint.model.workloads.workload import Unsupported, Workload, WorkloadType
 from reslint.read.document import Field
 from reslint.wording import suggestion
 
@@ -43,32 +43,34 @@ def apply_intent(workload: Workload, settings: Settings, target: str | None) -> 
         elif key not in (IGNORE, REASON) and (key, at.as_written) != (SINGLETON, "false"):
             workload.doubts += (_unreadable(key, at),)
     workload.doubts += _misplaced(workload)
-    if workload.singleton and workload.role is Role.SERVICE and workload.floor > 1:
+    if workload.singleton and workload.type is WorkloadType.SCALABLE and workload.floor > 1:
         message = f"it is declared a singleton but runs {workload.floor} pods, so all rules apply"
         hint = "Run one pod, or remove the declaration."
-        workload.doubts += (Doubt(workload.floor_at, message, hint, bears_on_a_loss=False),)
+        workload.doubts += (Unsupported(workload.floor_at, message, hint, bears_on_a_loss=False),)
         workload.singleton = None
     return votes
 
 
-def _misplaced(workload: Workload) -> tuple[Doubt, ...]:
+def _misplaced(workload: Workload) -> tuple[Unsupported, ...]:
     labels, own = workload.pod.fields.labels, workload.document["metadata"]["annotations"]
     on_pods = workload.document.root.follow(labels.path[:-1])["annotations"]
     hint = f"Move it to the {workload.kind}'s own annotations, or say it in .reslint.yaml."
     return tuple(
-        Doubt(at, f"{key} is not read from the pod template", hint)
+        Unsupported(at, f"{key} is not read from the pod template", hint)
         for key, at in on_pods.entries()
         if key.startswith(PREFIX) and key != REASON and not own[key]
     )
 
 
-def _unreadable(key: str, at: Field) -> Doubt:
+def _unreadable(key: str, at: Field) -> Unsupported:
     expected = {
         PODS_NEEDED: 'a whole number above 0, such as "2"',
         SINGLETON: "the reason why it is one pod",
         QUORUM: '"true" or "false"',
     }
     if key in expected:
-        return Doubt(at, f"{key} cannot be read, and is not applied", f"Give it {expected[key]}.")
+        return Unsupported(
+            at, f"{key} cannot be read, and is not applied", f"Give it {expected[key]}."
+        )
     message = f"unknown annotation {key}{suggestion(key, _ANNOTATIONS)}"
-    return Doubt(at, message, f"The annotations are {', '.join(_ANNOTATIONS)}.")
+    return Unsupported(at, message, f"The annotations are {', '.join(_ANNOTATIONS)}.")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reslint.model.kube.int_or_percent import read_count
 from reslint.model.kube.inventory import Inventory
-from reslint.model.workloads.workload import Doubt, KindAdvice, Role, Workload
+from reslint.model.workloads.workload import KindAdvice, Unsupported, Workload, WorkloadType
 from reslint.read.document import Document, Field
 
 _KEDA_PAUSE = "autoscaling.keda.sh/paused-replicas"
@@ -30,7 +30,7 @@ class Autoscaler(NamedTuple):
     #: How to raise the minimum, where `minimum_at` is no plain number to be set.
     advice: str = ""
     #: Why its bounds are unknown. It then leaves its target's count as written.
-    doubt: Doubt | None = None
+    doubt: Unsupported | None = None
     #: The API version in which it looks for its target; empty where it names none.
     target_api: str = ""
 
@@ -92,7 +92,7 @@ def join_autoscalers(
         kind, name = autoscaler.target_kind, autoscaler.target_name
         for workload in by_name.get((kind, namespace, name), ()):
             if (
-                workload.role is Role.SERVICE
+                workload.type is WorkloadType.SCALABLE
                 and autoscaler.can_scale(workload.document)
                 and inventory.belong(workload.document, autoscaler.document)
             ):
@@ -111,7 +111,9 @@ def _hand_over(workload: Workload, autoscaler: Autoscaler) -> None:
         return
     if workload.replicas_at.value == 0 and autoscaler.document.kind == "HorizontalPodAutoscaler":
         message = f"replicas: 0 switches {autoscaler} off, so no pod runs until someone scales it"
-        workload.doubts += (Doubt(workload.replicas_at, message, "Remove the replicas field."),)
+        workload.doubts += (
+            Unsupported(workload.replicas_at, message, "Remove the replicas field."),
+        )
     workload.autoscaler = autoscaler
     workload.floor, workload.floor_at = autoscaler.minimum, autoscaler.minimum_at
     workload.ceiling = autoscaler.maximum

@@ -6,13 +6,13 @@ from reslint.model.kube.pod import Pod
 from reslint.model.kube.quantity import UNIT, format_quantity
 from reslint.model.kube.resources import Container, read_amounts, totals
 from reslint.model.workloads.pvcs import Claim
-from reslint.model.workloads.workload import Doubt
+from reslint.model.workloads.workload import Unsupported
 from reslint.read.document import Document, Field
 
 
 def limit_range_refusal(
     pod: Pod, claims: Sequence[Claim], limit_ranges: Sequence[Document]
-) -> Doubt | None:
+) -> Unsupported | None:
     """`claims` are those that have yet to be created."""
     for what, refusals in (
         ("its pods", _pod_refusals(pod, limit_ranges)),
@@ -23,7 +23,9 @@ def limit_range_refusal(
     return None
 
 
-def _claim_refusals(claims: Sequence[Claim], limit_ranges: Sequence[Document]) -> Iterator[Doubt]:
+def _claim_refusals(
+    claims: Sequence[Claim], limit_ranges: Sequence[Document]
+) -> Iterator[Unsupported]:
     items = (item for document in limit_ranges for item in document["spec"]["limits"])
     for item in (one for one in items if one["type"].text == "PersistentVolumeClaim"):
         least, most = (read_amounts(item[end]).get("storage") for end in ("min", "max"))
@@ -34,12 +36,12 @@ def _claim_refusals(claims: Sequence[Claim], limit_ranges: Sequence[Document]) -
             cause = f"claim {claim.name} requests {size}, and LimitRange {item.document.name}"
             hint = "Change requests.storage, or the LimitRange."
             if least and size.value < (least.value or 0):
-                yield Doubt(size.at, f"{cause} asks for {least} or more", hint)
+                yield Unsupported(size.at, f"{cause} asks for {least} or more", hint)
             if most and most.value is not None and size.value > most.value:
-                yield Doubt(size.at, f"{cause} allows {most} at most", hint)
+                yield Unsupported(size.at, f"{cause} allows {most} at most", hint)
 
 
-def _pod_refusals(pod: Pod, limit_ranges: Sequence[Document]) -> Iterator[Doubt]:
+def _pod_refusals(pod: Pod, limit_ranges: Sequence[Document]) -> Iterator[Unsupported]:
     for document in limit_ranges:
         for item in document["spec"]["limits"]:
             if item["type"].text == "Pod":
@@ -58,7 +60,7 @@ def _less_overhead(amounts: Mapping[str, int], pod: Pod) -> dict[str, int]:
     return {name: amount - pod.overhead.get(name, 0) for name, amount in amounts.items()}
 
 
-def _above_the_default(container: Container, limit_range: Document) -> Iterator[Doubt]:
+def _above_the_default(container: Container, limit_range: Document) -> Iterator[Unsupported]:
     for name, limit in container.limits.items():
         request = container.requests[name]
         if limit.at.document is limit_range and (request.value or 0) > (limit.value or 0):
@@ -66,13 +68,13 @@ def _above_the_default(container: Container, limit_range: Document) -> Iterator[
                 f"container {container.name} requests {request} of {name}, above the limit of"
                 f" {limit} that LimitRange {limit_range.name} gives it"
             )
-            yield Doubt(request.at, message, f"Set limits.{name} to {request} or more.")
+            yield Unsupported(request.at, message, f"Set limits.{name} to {request} or more.")
 
 
 def _out_of_bounds(
     who: str, requests: Mapping[str, int], limits: Mapping[str, int], item: Field, at: Field
-) -> Iterator[Doubt]:
-    def refusal(section: str, name: str, fault: str) -> Doubt:
+) -> Iterator[Unsupported]:
+    def refusal(section: str, name: str, fault: str) -> Unsupported:
         amount = (limits if section == "limits" else requests).get(name)
         has = (
             f"a {name} {section[:-1]} of {format_quantity(name, amount)}"
@@ -80,7 +82,9 @@ def _out_of_bounds(
             else f"no {name} {section[:-1]}"
         )
         message = f"{who} has {has}, and LimitRange {item.document.name} {fault}"
-        return Doubt(at[section][name], message, f"Change {section}.{name}, or the LimitRange.")
+        return Unsupported(
+            at[section][name], message, f"Change {section}.{name}, or the LimitRange."
+        )
 
     for name, least in read_amounts(item["min"]).items():
         if requests.get(name, 0) < (least.value or 0):

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from reslint.model.cluster.eligible import daemon_pods
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.hooks import is_passing_hook
-from reslint.model.kube.int_or_percent import Share, read_share
+from reslint.model.kube.int_or_percent import IntOrPercent, read_share
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.workloads.pod_index import PodIndex
-from reslint.model.workloads.workload import Doubt, Role, Workload
+from reslint.model.workloads.workload import Unsupported, Workload, WorkloadType
 from reslint.read.document import Document, Field
 
 
@@ -21,8 +21,8 @@ class Budget:
     document: Document
     name: str
     selector: Selector | None
-    min_available: Share | None
-    max_unavailable: Share | None
+    min_available: IntOrPercent | None
+    max_unavailable: IntOrPercent | None
     #: The field that sets its limit, or would.
     at: Field
     #: Made by an operator, which knows when a pod may go.
@@ -110,7 +110,9 @@ def join_budgets(
         candidates = with_roles.get(inventory.namespace_of(budget.document), ())
         join_budget(budget, pods, inventory, tuple(_selected_by_role(budget, candidates)))
         if budget.daemon and cluster:
-            daemons = {one.name: one for one in budget.workloads if one.role is Role.DAEMON}
+            daemons = {
+                one.name: one for one in budget.workloads if one.type is WorkloadType.DAEMON_SET
+            }
             budget.daemon_pods = sum(daemon_pods(one.pod, cluster) for one in daemons.values())
 
 
@@ -146,13 +148,15 @@ def join_budget(
             _doubt_partial_cover(workload, budget)
         else:
             workload.budgets += (budget,)
-        if workload.role is Role.DAEMON:
+        if workload.type is WorkloadType.DAEMON_SET:
             budget.daemon = workload
-        elif workload.role is Role.SERVICE:
+        elif workload.type is WorkloadType.SCALABLE:
             key, floor = _identity(workload), max(workload.floor, 1)
             floors[key] = min(floor, floors.get(key, floor))
     budget.pods = sum(floors.values())
-    budget.bare_pods = len({one.name for one in budget.workloads if one.role is Role.BARE})
+    budget.bare_pods = len(
+        {one.name for one in budget.workloads if one.type is WorkloadType.BARE_POD}
+    )
 
 
 def _leaves_job_pods(workload: Workload) -> bool:
@@ -166,7 +170,7 @@ def _doubt_partial_cover(workload: Workload, budget: Budget) -> None:
     message = f"budget {budget.name} selects its pods by their role, so drains are not judged"
     hint = f"Select all of them, with {workload.selector}, or use the operator's own budget."
     at = budget.document["spec"]["selector"]
-    workload.doubts += (Doubt(at, message, hint, bears_on_a_loss=False),)
+    workload.doubts += (Unsupported(at, message, hint, bears_on_a_loss=False),)
     workload.exempt |= {"pdb-missing"}
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from reslint.model.kube.pod import Pod
-from reslint.model.workloads.workload import Doubt
+from reslint.model.workloads.workload import Unsupported
 from reslint.read.document import Field
 
 _ENFORCE = "pod-security.kubernetes.io/enforce"
@@ -41,7 +41,7 @@ _APPARMOR = "container.apparmor.security.beta.kubernetes.io/"
 _Breach = tuple[Field, str]
 
 
-def pod_security_refusal(pod: Pod, namespace_labels: Mapping[str, str]) -> Doubt | None:
+def pod_security_refusal(pod: Pod, namespace_labels: Mapping[str, str]) -> Unsupported | None:
     level = namespace_labels.get(_ENFORCE)
     if level not in ("baseline", "restricted"):
         return None
@@ -50,7 +50,9 @@ def pod_security_refusal(pod: Pod, namespace_labels: Mapping[str, str]) -> Doubt
     restricted = _restricted(pod, minor) if level == "restricted" else ()
     for at, wanted in (*_baseline(pod, minor), *_confinement(pod, minor), *restricted):
         message = f"the API server will refuse its pods: their Namespace enforces the {level} level"
-        return Doubt(at, f"{message}, which {wanted}", f"Change {at}, or the label {_ENFORCE}.")
+        return Unsupported(
+            at, f"{message}, which {wanted}", f"Change {at}, or the label {_ENFORCE}."
+        )
     return None
 
 

@@ -12,7 +12,7 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.resources import Container
 from reslint.model.workloads.autoscalers import Autoscaler
-from reslint.model.workloads.workload import Doubt, Role, Workload
+from reslint.model.workloads.workload import Unsupported, Workload, WorkloadType
 from reslint.read.document import Field
 
 _PROGRAM = "cluster-proportional-autoscaler"
@@ -49,7 +49,7 @@ def read_proportional_autoscalers(
     for workload in workloads:
         for container in workload.pod.containers:
             is_one = _PROGRAM in container.image or _PROGRAM in container.at["command"][0].text
-            if is_one and workload.role is not Role.TASK and not workload.is_switched_off:
+            if is_one and workload.type is not WorkloadType.TASK and not workload.is_switched_off:
                 yield from _read(workload, _flags(container), inventory, cluster)
 
 
@@ -79,7 +79,9 @@ def _read(
     except _UnreadableError as error:
         lowest, highest, at = 1, None, error.at
         message = f"{runner} sets its count, but {error.reason}"
-        doubt = Doubt(at, message, "Give the autoscaler valid linear or ladder parameters as JSON.")
+        doubt = Unsupported(
+            at, message, "Give the autoscaler valid linear or ladder parameters as JSON."
+        )
     for one in target.value.split(","):
         kind, _, name = one.strip().lower().partition("/")
         kind = kind.removesuffix("s")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import Labels, Selector, read_selector
 from reslint.model.workloads.pod_index import PodIndex
-from reslint.model.workloads.workload import Doubt, Workload
+from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.read.document import Document, Field
 
 _CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
@@ -108,7 +108,7 @@ def _doubt_if_all_are_off(webhook: Webhook, backends: Sequence[Workload]) -> Non
     if backends and not webhook.fails_open and all(one.is_switched_off for one in backends):
         message = f"it runs no pod, so the API server refuses all that {webhook.name} covers"
         hint = "Run it, or remove the webhook."
-        backends[0].doubts += (Doubt(backends[0].floor_at, message, hint),)
+        backends[0].doubts += (Unsupported(backends[0].floor_at, message, hint),)
 
 
 def service_of(webhook: Webhook, inventory: Inventory) -> Document | None:

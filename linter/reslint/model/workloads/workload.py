@@ -22,18 +22,18 @@ if TYPE_CHECKING:
 Controller = Literal["Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "Job", "Pod"]
 
 
-class Role(Enum):
+class WorkloadType(Enum):
     #: Keeps a number of pods up, and gets the whole checklist.
-    SERVICE = "service"
+    SCALABLE = "scalable"
     #: One pod on each node.
-    DAEMON = "daemon"
+    DAEMON_SET = "daemon-set"
     #: A Pod without a controller. It is not judged, but it stands among those that are.
-    BARE = "bare"
+    BARE_POD = "bare-pod"
     #: Jobs, hooks, tests and other pods that run to an end.
     TASK = "task"
 
 
-class Doubt(NamedTuple):
+class Unsupported(NamedTuple):
     """Something that bears on survival and could not be judged."""
 
     at: Field
@@ -99,7 +99,7 @@ class Workload:
     document: Document
     namespace: str
     name: str
-    role: Role
+    type: WorkloadType
     controller: Controller
     pod: Pod
     #: Its own selector, if it has one.
@@ -129,9 +129,9 @@ class Workload:
     #: The reason why it is meant to be one pod.
     singleton: str | None = None
     pods_needed: int | None = None
-    doubts: tuple[Doubt, ...] = ()
+    doubts: tuple[Unsupported, ...] = ()
     #: Why its namespace lets none of its pods be created, if it does not.
-    refusal: Doubt | None = None
+    refusal: Unsupported | None = None
     #: By rule id.
     advice: Mapping[str, KindAdvice] = field(default_factory=dict)
     #: The ids of the rules that ask for something which this kind cannot express.
@@ -153,12 +153,12 @@ class Workload:
     @property
     def keeps_running(self) -> bool:
         """Whether it has pods that take room, and that other pods and budgets count."""
-        return self.role is not Role.TASK and self.ceiling != 0
+        return self.type is not WorkloadType.TASK and self.ceiling != 0
 
     @property
     def is_replicated(self) -> bool:
         """Whether the replica, spread, anti-affinity and budget rules apply."""
-        return self.role is Role.SERVICE and self.singleton is None
+        return self.type is WorkloadType.SCALABLE and self.singleton is None
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}" + (f" ({self.component})" if self.component else "")

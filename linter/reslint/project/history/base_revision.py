@@ -12,9 +12,9 @@ from reslint.config.load import load_config
 from reslint.config.settings import Config, Target
 from reslint.engine.assemble import Assembly, assemble
 from reslint.engine.identity import moved
-from reslint.engine.result import Base, Judged, Report, Reported
+from reslint.engine.result import Base, Report, ReportedFinding, WorkloadResult
 from reslint.engine.rule_settings import Selection
-from reslint.engine.run import judge
+from reslint.engine.run import run_rules
 from reslint.errors import InputError
 from reslint.project.history.baseline import Entry, read_baseline_if_any
 from reslint.project.history.renames import Places
@@ -42,10 +42,10 @@ class Revision:
     #: What could not be checked then; that fails nobody now.
     errors: list[InputError]
     unread: set[str | None] = field(default_factory=set)
-    findings: list[Reported] = field(default_factory=list)
-    services: list[Judged] = field(default_factory=list)
+    findings: list[ReportedFinding] = field(default_factory=list)
+    results: list[WorkloadResult] = field(default_factory=list)
     #: Services of which no object is left.
-    removed: list[Judged] = field(default_factory=list)
+    removed: list[WorkloadResult] = field(default_factory=list)
     #: The entries that its baseline had.
     accepted: list[Entry] = field(default_factory=list)
 
@@ -64,9 +64,9 @@ class Revision:
         fixed = [
             f for f in self.findings if f.fingerprint not in present and f.target not in unread
         ]
-        report.base = Base(self.ref, fixed, self.services)
-        running = {one.key for one in report.services}
-        lost = [*self.removed, *(one for one in self.services if one.key not in running)]
+        report.base = Base(self.ref, fixed, self.results)
+        running = {one.key for one in report.results}
+        lost = [*self.removed, *(one for one in self.results if one.key not in running)]
         if names := [_named(one) for one in lost if one.target not in unread]:
             report.notes.append(f"Removed, renamed or switched off: {listed(names)}.")
         for error in self.errors[:1]:
@@ -118,7 +118,7 @@ def _unread(assembly: Assembly) -> set[str | None]:
     return {one.release.target for one in assembly.releases if one.source.reading.errors}
 
 
-def _named(service: Judged) -> str:
+def _named(service: WorkloadResult) -> str:
     return f"{service.object} [{service.target}]" if service.target else str(service.object)
 
 
@@ -148,7 +148,7 @@ def _judge(
             targets = [replace(target, values=_existing(target.values)) for target in targets]
         errors = [error for chart in _local_charts(targets) for error in supplier.supply(chart)]
         assembly = assemble(read_targets(targets)) if targets else Assembly([], [], [], 0)
-        report = judge(assembly, old_config, selection, is_partial=is_partial, locate=False)
+        report = run_rules(assembly, old_config, selection, is_partial=is_partial, locate=False)
         report.errors[:0] = errors
         places = Places(assembly, old_config)
     return _Earlier(report, places, {target.name for target in gone}, _unread(assembly))
@@ -165,11 +165,11 @@ def _add_in_todays_terms(revision: Revision, earlier: _Earlier, today: Places) -
             revision.findings.append(replace(finding, target=new.target, fingerprint=mark))
         elif not old or (finding.target not in gone and old.identity not in taken):
             revision.findings.append(finding)
-    for judged in report.services:
+    for judged in report.results:
         old = places.at(judged.target, judged.object, judged.workload.document.path)
         if old and (new := successors.get(old.identity)):
             key = moved(judged.key, "", old.identity, new)
-            revision.services.append(judged._replace(target=new.target, key=key))
+            revision.results.append(judged._replace(target=new.target, key=key))
         else:
             revision.removed.append(judged)
 

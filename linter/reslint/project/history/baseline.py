@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from reslint.engine.result import ObjectId, Reported
+from reslint.engine.result import ObjectId, ReportedFinding
 from reslint.errors import InputError, Location
 from reslint.project.history.renames import Places
 from reslint.read.bounded import read_bounded
@@ -28,7 +28,7 @@ class Baseline(NamedTuple):
     origins: Mapping[str, str]
 
 
-def entry_of(finding: Reported, places: Places) -> Entry:
+def entry_of(finding: ReportedFinding, places: Places) -> Entry:
     place = places.of(finding)
     return {
         "target": finding.target,

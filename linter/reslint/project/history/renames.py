@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reslint.config.settings import Config
 from reslint.engine.assemble import Assembly
 from reslint.engine.identity import Fingerprints, Identity, document_of, object_id
-from reslint.engine.result import ObjectId, Reported
+from reslint.engine.result import ObjectId, ReportedFinding
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 from reslint.sources.discover.targets import config_folder
@@ -57,7 +57,7 @@ class Places:
     def at(self, target: str | None, about: ObjectId, path: str) -> Place | None:
         return self._by_path.get((target, about, None)) or self._by_path.get((target, about, path))
 
-    def of(self, finding: Reported) -> Place | None:
+    def of(self, finding: ReportedFinding) -> Place | None:
         path = finding.workload.document.path if finding.workload else finding.location.path
         return self.at(finding.target, finding.object, path)
 

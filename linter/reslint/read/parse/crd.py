@@ -5,7 +5,7 @@ from typing import Any
 
 from reslint.errors import InputError
 from reslint.read.parse.construct import Constructor
-from reslint.read.parse.span import Passage
+from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.yaml_document import parse_yaml
 from reslint.read.positions import Parsed
 
@@ -17,7 +17,7 @@ _STAND_IN = "schema-left-out"
 
 
 def parse_without_schemas(
-    passage: Passage, constructor: Constructor, template: str | None
+    passage: DocumentSpan, constructor: Constructor, template: str | None
 ) -> Parsed | None:
     """Parse a CRD with its schemas cut from the text; None if that is not sure to be right.
 

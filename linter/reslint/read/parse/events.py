@@ -11,7 +11,7 @@ from ruamel.yaml.reader import ReaderError
 
 from reslint.errors import InputError, Location
 from reslint.read.parse.scalars import Scalar, resolve
-from reslint.read.parse.span import LineNumbers, Passage
+from reslint.read.parse.span import DocumentSpan, LineNumbers
 
 NextEvent = Callable[[], Any]
 T = TypeVar("T")
@@ -54,7 +54,7 @@ class EventError(Exception):
         self.mark = event.start_mark
 
 
-def consume(passage: Passage, build: Callable[[NextEvent, Any], T]) -> T | None:
+def consume(passage: DocumentSpan, build: Callable[[NextEvent, Any], T]) -> T | None:
     """Have `build` make something of the passage's root node, given the node's first event."""
     try:
         try:
@@ -110,12 +110,12 @@ def _undisguised(next_event: NextEvent) -> NextEvent:
     return restored
 
 
-def _location(passage: Passage, mark: Any) -> Location:
+def _location(passage: DocumentSpan, mark: Any) -> Location:
     last_line = passage.first_line + passage.text.rstrip().count(b"\n")
     return Location(passage.path, min(LineNumbers(passage)[mark.line], last_line), mark.column + 1)
 
 
-def _syntax_error(passage: Passage, error: MarkedYAMLError) -> InputError:
+def _syntax_error(passage: DocumentSpan, error: MarkedYAMLError) -> InputError:
     problem = str(error.problem)
     # The parser notices these only further on; the fault is where the key, quote or bracket began.
     noticed_late = problem.startswith(
@@ -131,7 +131,7 @@ def _syntax_error(passage: Passage, error: MarkedYAMLError) -> InputError:
     return InputError(f"not valid YAML: {problem}{advice}", location)
 
 
-def _character_error(passage: Passage, error: ReaderError) -> InputError:
+def _character_error(passage: DocumentSpan, error: ReaderError) -> InputError:
     if "control characters" in error.reason:
         message = "not valid YAML: it holds a control character, such as a colour code"
     else:

@@ -3,7 +3,7 @@
 import re
 
 from reslint.errors import InputError, Location
-from reslint.read.parse.span import Passage
+from reslint.read.parse.span import DocumentSpan
 
 _LOG_LINES = (
     rb"Pulled: |Digest: sha256:",
@@ -41,19 +41,19 @@ def without_chatter(text: bytes) -> bytes:
     return b"".join([before, *map(_manifests_of_release, releases)])[1:]
 
 
-def template_name(passage: Passage) -> str | None:
+def template_name(passage: DocumentSpan) -> str | None:
     match = _SOURCE.match(passage.text)
     return match[1].decode(errors="replace").strip() if match else None
 
 
-def is_unrendered(passage: Passage, error: InputError) -> bool:
+def is_unrendered(passage: DocumentSpan, error: InputError) -> bool:
     """Whether a template action broke the YAML. Braces in a sound string break nothing."""
     return error.location is not None and bool(
         _ACTION.search(passage.line(error.location.line)[:1000])
     )
 
 
-def failure(passage: Passage) -> Location | None:
+def failure(passage: DocumentSpan) -> Location | None:
     """Where Helm's own error stands, when standard error was piped along."""
     match = _FAILURE.search(passage.text)
     return passage.at_offset(match.start()) if match else None

@@ -10,7 +10,7 @@ from reslint.errors import InputError, Location
 from reslint.read import limits
 from reslint.read.document import DuplicateKey, FieldPath
 from reslint.read.parse.scalars import Scalar, ScalarError, as_value
-from reslint.read.parse.span import Passage
+from reslint.read.parse.span import DocumentSpan
 from reslint.read.positions import Children, Outline, Parsed, Place, Positions
 
 _VALUE_START = re.compile(r"[^ \t\r\n]")
@@ -26,7 +26,7 @@ class _Span(NamedTuple):
     location: Location
 
 
-def parse_json(passage: Passage) -> Iterator[Parsed | InputError]:
+def parse_json(passage: DocumentSpan) -> Iterator[Parsed | InputError]:
     try:
         text = passage.text.decode()
     except UnicodeDecodeError as error:

@@ -12,7 +12,7 @@ _ODD_BREAK = re.compile(rb"\r(?!\n)|\xc2\x85|\xe2\x80[\xa8\xa9]")
 _ANY_BREAK = re.compile(rb"\n|" + _ODD_BREAK.pattern)
 
 
-class Passage(NamedTuple):
+class DocumentSpan(NamedTuple):
     text: bytes
     path: str
     first_line: int = 1
@@ -38,7 +38,7 @@ class Passage(NamedTuple):
 class LineNumbers:
     """Turns the YAML parser's count of lines within a passage into lines of the input."""
 
-    def __init__(self, passage: Passage) -> None:
+    def __init__(self, passage: DocumentSpan) -> None:
         self._first = passage.first_line
         self._table: list[int] = []
         if _ODD_BREAK.search(passage.text):

@@ -16,17 +16,19 @@ from reslint.read.document import DuplicateKey, FieldPath
 from reslint.read.parse.construct import Constructor
 from reslint.read.parse.events import NextEvent, consume, is_merge_key, scalar_of
 from reslint.read.parse.scalars import as_key, as_value
-from reslint.read.parse.span import LineNumbers, Passage
+from reslint.read.parse.span import DocumentSpan, LineNumbers
 from reslint.read.positions import Children, Outline, Parsed, Place, Positions
 
 
-def parse_yaml(passage: Passage, constructor: Constructor, template: str | None = None) -> Parsed:
+def parse_yaml(
+    passage: DocumentSpan, constructor: Constructor, template: str | None = None
+) -> Parsed:
     value = consume(passage, constructor.build)
     positions = Positions(passage.path, _read_outline, passage)
     return Parsed(value, positions, value is not None and constructor.repeats_keys, template)
 
 
-def _read_outline(passage: Passage) -> Outline:
+def _read_outline(passage: DocumentSpan) -> Outline:
     outline = consume(passage, lambda events, first: _Outliner(passage, events).outline(first))
     return outline or Outline(Place(passage.first_line, 1, None), [])
 
@@ -34,7 +36,7 @@ def _read_outline(passage: Passage) -> Outline:
 class _Outliner:
     """Follows the events of a document that the constructor has already found sound."""
 
-    def __init__(self, passage: Passage, next_event: NextEvent) -> None:
+    def __init__(self, passage: DocumentSpan, next_event: NextEvent) -> None:
         self._lines = LineNumbers(passage)
         self._next_event = next_event
         self._anchored_children: dict[str, Children | None] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from reslint.engine.result import Judged, Reported
+from reslint.engine.result import ReportedFinding, WorkloadResult
 from reslint.project.failure import Loss
 from reslint.project.simulate import Simulation
 from reslint.report.html.markup import Content, Html, joined, tag
@@ -14,14 +14,14 @@ from reslint.report.simulation.words import Fact
 from reslint.wording import count
 
 
-def card_heading(judged: Judged) -> Html:
+def card_heading(judged: WorkloadResult) -> Html:
     workload = judged.workload
     name = workload.name + (f" ({workload.component})" if workload.component else "")
     place = " · ".join(filter(None, (workload.kind, workload.namespace, judged.target)))
     return tag("header", tag("h3", name), tag("p", place, class_="quiet"))
 
 
-def panel(judged: Judged, loss: Loss) -> Html:
+def panel(judged: WorkloadResult, loss: Loss) -> Html:
     """The part that changes with the failure. It names no node, so that many can share it."""
     failure, total = loss.failure, count(judged.outcome.replicas, "pod")
     subject = "this node" if failure.kind == "node" and failure.name else failure
@@ -40,7 +40,7 @@ def panel(judged: Judged, loss: Loss) -> Html:
     )
 
 
-def _drawing(judged: Judged, loss: Loss) -> Html:
+def _drawing(judged: WorkloadResult, loss: Loss) -> Html:
     zones = tag("div", map(_zone, zones_of(loss, judged.outcome.zone_loss)), class_="zones")
     caption = "Worst placement" if loss.is_drawn_at_worst else "One placement"
     if not loss.is_drawn_at_worst:
@@ -63,7 +63,7 @@ def _nodes(run: Run) -> Html:
     return tag("span", f"{run.nodes}×", node, class_="run") if run.nodes > 1 else node
 
 
-def card_body(judged: Judged, simulation: Simulation, more: Iterable[Fact]) -> Html:
+def card_body(judged: WorkloadResult, simulation: Simulation, more: Iterable[Fact]) -> Html:
     """All that holds whatever is picked; without the script, it stands in for the picker."""
     losses = [
         Fact(f"lose {label}", _result(judged, loss), loss.verdict)
@@ -81,7 +81,7 @@ def card_body(judged: Judged, simulation: Simulation, more: Iterable[Fact]) -> H
     return joined([fact_list(urgent), details])
 
 
-def _result(judged: Judged, loss: Loss) -> str:
+def _result(judged: WorkloadResult, loss: Loss) -> str:
     return "; ".join(filter(None, (f"{loss.left} left", words.consequence(judged, loss))))
 
 
@@ -90,12 +90,12 @@ def fact_list(facts: Iterable[Fact]) -> Html | None:
     return tag("dl", rows) if rows else None
 
 
-def finding_list(findings: Sequence[Reported]) -> Html:
+def finding_list(findings: Sequence[ReportedFinding]) -> Html:
     in_order = sorted(findings, key=lambda finding: finding.severity.value)
     return tag("ul", map(_finding, in_order), class_="findings")
 
 
-def _finding(finding: Reported) -> Html:
+def _finding(finding: ReportedFinding) -> Html:
     severity = finding.severity.value
     return tag(
         "li",

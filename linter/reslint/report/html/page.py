@@ -9,7 +9,7 @@ from hashlib import sha256
 from importlib.resources import files
 
 from reslint import __version__
-from reslint.engine.result import Judged, Report, Reported
+from reslint.engine.result import Report, ReportedFinding, WorkloadResult
 from reslint.project.failure import Failure, Loss, worst_failure
 from reslint.project.simulate import Simulation
 from reslint.report import Style, sentences
@@ -61,7 +61,7 @@ def _digest(source: str) -> str:
 
 
 def _what_was_checked(report: Report) -> str:
-    names = dict.fromkeys(one.target or one.workload.namespace for one in report.services)
+    names = dict.fromkeys(one.target or one.workload.namespace for one in report.results)
     return listed(names) or "no workload"
 
 
@@ -72,27 +72,27 @@ class _Page:
         self._is_a_check = is_a_check
         self._picker = Picker(simulation)
         self._findings = closing.Findings(self._report)
-        self._assumed_of_all = closing.shared_assumptions(self._report.services)
+        self._assumed_of_all = closing.shared_assumptions(self._report.results)
         #: Each different answer once, with its number.
         self._views: dict[Html, int] = {}
         self._losses = {
             failure: [
                 simulation.loss(judged, failure or worst_failure(judged))
-                for judged in self._report.services
+                for judged in self._report.results
             ]
             for failure in self._picker.failures
         }
 
     def draw(self) -> Content:
         report = self._report
-        about = f"{_what_was_checked(report)} · {count(len(report.services), 'workload')}"
+        about = f"{_what_was_checked(report)} · {count(len(report.results), 'workload')}"
         header = tag("header", tag("h1", "What stays up"), tag("p", about, class_="quiet"))
         main = tag(
             "main",
             _section("Could not be read", map(str, report.errors), "notice down"),
-            self._picker.draw() if report.services else None,
+            self._picker.draw() if report.results else None,
             self._slot(self._summary, role="status"),
-            self._workloads() if report.services else None,
+            self._workloads() if report.results else None,
             self._other_objects(),
         )
         views = tag("template", self._views, id="views")
@@ -114,7 +114,7 @@ class _Page:
         )
 
     def _workloads(self) -> Html:
-        services = self._report.services
+        services = self._report.results
         tools = tag(
             "div",
             tag("input", type="search", id="filter", placeholder="Filter", aria_label="Filter"),
@@ -134,7 +134,7 @@ class _Page:
             tag("p", "No workload matches.", id="nothing", class_="quiet", hidden=True),
         )
 
-    def _card(self, index: int, judged: Judged) -> Html:
+    def _card(self, index: int, judged: WorkloadResult) -> Html:
         findings = self._findings.of(judged)
         assumed = (one for one in judged.outcome.assumptions if one not in self._assumed_of_all)
         more = [
@@ -170,14 +170,14 @@ def _gravest(losses: Sequence[Loss]) -> str:
     return min((loss.verdict for loss in losses), key=VERDICTS.index, default="at-risk")
 
 
-def _folded(findings: Sequence[Reported]) -> Html:
+def _folded(findings: Sequence[ReportedFinding]) -> Html:
     severities = sorted(Counter(finding.severity.value for finding in findings).items())
     summary = ", ".join(count(number, severity) for severity, number in severities)
     return tag("details", tag("summary", summary), card.finding_list(findings))
 
 
-def _object_cards(findings: Iterable[Reported]) -> Iterator[Html]:
-    by_object: dict[str, list[Reported]] = {}
+def _object_cards(findings: Iterable[ReportedFinding]) -> Iterator[Html]:
+    by_object: dict[str, list[ReportedFinding]] = {}
     for finding in findings:
         by_object.setdefault(subject(finding.object, finding.target), []).append(finding)
     for title, own in by_object.items():

@@ -14,7 +14,7 @@ _MOST_NODES_SHOWN = 12
 
 class Picker:
     def __init__(self, simulation: Simulation) -> None:
-        services, asked = simulation.report.services, simulation.failure
+        services, asked = simulation.report.results, simulation.failure
         zones = [zone for site in simulation.sites for zone in site.cluster.zones]
         zones += (zone for judged in services for zone in judged.outcome.zone_loss)
         nodes = {name: g.zone for site in simulation.sites for name, g in site.nodes.items()}

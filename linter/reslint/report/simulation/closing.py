@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from reslint.engine.result import Judged, Report, Reported
-from reslint.project.clusters import Site
+from reslint.engine.result import Report, ReportedFinding, WorkloadResult
+from reslint.project.clusters import ClusterView
 from reslint.project.failure import WORST_NODE, Failure, Loss
 from reslint.project.simulate import Simulation
 from reslint.report.sentences import a_loss, verdicts_in_words
@@ -22,11 +22,11 @@ def headline(report: Report, losses: Sequence[Loss], failure: Failure | None) ->
     return verdicts_in_words(report, [loss.verdict for loss in losses], event)
 
 
-def is_caveat(finding: Reported) -> bool:
+def is_caveat(finding: ReportedFinding) -> bool:
     return finding.is_doubt or finding.stops_pods
 
 
-def caveat(finding: Reported) -> str:
+def caveat(finding: ReportedFinding) -> str:
     return f"{finding.message} ({finding.location})"
 
 
@@ -39,12 +39,14 @@ class Findings:
     """A report's findings, sorted by the workload that they concern."""
 
     def __init__(self, report: Report) -> None:
-        self._own: dict[object, list[Reported]] = {one.workload: [] for one in report.services}
+        self._own: dict[object, list[ReportedFinding]] = {
+            one.workload: [] for one in report.results
+        }
         # A finding on a whole object, such as a refusal, bears on each of its workloads.
         of_object: dict[object, list[object]] = {}
-        for judged in report.services:
+        for judged in report.results:
             of_object.setdefault((judged.target, judged.object), []).append(judged.workload)
-        self.others: list[Reported] = []
+        self.others: list[ReportedFinding] = []
         for finding in report.findings:
             owners = of_object.get((finding.target, finding.object), [])
             if finding.workload is not None:
@@ -52,11 +54,11 @@ class Findings:
             # Of several, we cannot tell which is meant.
             (self._own[owners[0]] if len(owners) == 1 else self.others).append(finding)
 
-    def of(self, judged: Judged) -> list[Reported]:
+    def of(self, judged: WorkloadResult) -> list[ReportedFinding]:
         return self._own[judged.workload]
 
 
-def shared_assumptions(services: Sequence[Judged]) -> list[str]:
+def shared_assumptions(services: Sequence[WorkloadResult]) -> list[str]:
     if not services:
         return []
     first, *rest = (judged.outcome.assumptions for judged in services)
@@ -65,8 +67,8 @@ def shared_assumptions(services: Sequence[Judged]) -> list[str]:
 
 def footnotes(simulation: Simulation) -> list[str]:
     report = simulation.report
-    notes = [*shared_assumptions(report.services), *report.notes, *report.clusters]
-    if others := report.workloads + report.skipped - len(report.services):
+    notes = [*shared_assumptions(report.results), *report.notes, *report.clusters]
+    if others := report.workloads + report.skipped - len(report.results):
         notes.append(
             f"Not simulated: {count(others, 'other workload')}"
             " (DaemonSets, jobs, hooks, bare pods, switched off)."
@@ -85,7 +87,7 @@ def cluster_facts(simulation: Simulation, failure: Failure | None) -> Iterator[F
             yield fact._replace(text=f"[{label}] {fact.text}") if label else fact
 
 
-def _control_plane(site: Site, failure: Failure | None) -> Iterator[Fact]:
+def _control_plane(site: ClusterView, failure: Failure | None) -> Iterator[Fact]:
     if site.control_plane is None:
         return
     voters, majority, *_ = site.control_plane.outcome
@@ -103,7 +105,7 @@ def _control_plane(site: Site, failure: Failure | None) -> Iterator[Fact]:
         yield Fact("control plane", text)
 
 
-def _shared_nodes(site: Site, failure: Failure | None) -> Iterator[Fact]:
+def _shared_nodes(site: ClusterView, failure: Failure | None) -> Iterator[Fact]:
     alike: dict[tuple[Vote, ...], list[str]] = {}
     for shared in site.shared_nodes:
         if failure in (None, WORST_NODE, Failure("node", shared.node)):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from reslint.engine.result import Judged, Reported
-from reslint.project.clusters import Site
+from reslint.engine.result import ReportedFinding, WorkloadResult
+from reslint.project.clusters import ClusterView
 from reslint.project.simulate import Simulation
 from reslint.report import Style
 from reslint.report.json_report import VERSION, dump, error_data
@@ -18,7 +18,7 @@ def render(simulation: Simulation, style: Style) -> str:
         {
             "version": VERSION,
             "failure": failure and failure._asdict(),
-            "workloads": [_workload(judged, simulation) for judged in report.services],
+            "workloads": [_workload(judged, simulation) for judged in report.results],
             "clusters": list(map(_cluster, simulation.sites)),
             "not_judged": list(map(_caveat, report.findings)),
             "errors": list(map(error_data, report.errors)),
@@ -26,14 +26,14 @@ def render(simulation: Simulation, style: Style) -> str:
             "assumed": report.clusters,
             "summary": {
                 "objects": report.objects,
-                "simulated": len(report.services),
-                "not_simulated": report.workloads + report.skipped - len(report.services),
+                "simulated": len(report.results),
+                "not_simulated": report.workloads + report.skipped - len(report.results),
             },
         }
     )
 
 
-def _workload(judged: Judged, simulation: Simulation) -> Data:
+def _workload(judged: WorkloadResult, simulation: Simulation) -> Data:
     workload, outcome = judged.workload, judged.outcome
     loss = simulation.loss(judged)
     return {
@@ -68,7 +68,7 @@ def _workload(judged: Judged, simulation: Simulation) -> Data:
     }
 
 
-def _cluster(site: Site) -> Data:
+def _cluster(site: ClusterView) -> Data:
     etcd = site.control_plane
     return {
         "profile": site.cluster.name,
@@ -89,7 +89,7 @@ def _vote(vote: Vote) -> Data:
     return {"quorum": str(vote), "namespace": namespace, "certain": vote.is_certain}
 
 
-def _caveat(finding: Reported) -> Data:
+def _caveat(finding: ReportedFinding) -> Data:
     return {
         "rule": finding.rule,
         "object": finding.object._asdict(),

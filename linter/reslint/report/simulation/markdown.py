@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from reslint.engine.result import Judged
+from reslint.engine.result import WorkloadResult
 from reslint.project.failure import Failure, usual_failures
 from reslint.project.simulate import Simulation
 from reslint.report import Style
@@ -14,7 +14,7 @@ from reslint.report.simulation import closing, words
 
 def render(simulation: Simulation, style: Style) -> str:
     report, failure = simulation.report, simulation.failure
-    headline = closing.headline(report, list(map(simulation.loss, report.services)), failure)
+    headline = closing.headline(report, list(map(simulation.loss, report.results)), failure)
     cluster = closing.cluster_facts(simulation, failure)
     blocks = [
         f"**{prose(headline)}**",
@@ -28,7 +28,7 @@ def render(simulation: Simulation, style: Style) -> str:
 
 
 def _table(simulation: Simulation) -> Iterator[str]:
-    services = simulation.report.services
+    services = simulation.report.results
     if not services:
         return
     usual = {failure for judged in services for failure in usual_failures(judged.outcome)}
@@ -49,7 +49,7 @@ def _column_order(failure: Failure) -> tuple[bool, Failure]:
     return failure.kind != "zone", failure
 
 
-def _cell(judged: Judged, failure: Failure, simulation: Simulation) -> str:
+def _cell(judged: WorkloadResult, failure: Failure, simulation: Simulation) -> str:
     loss = simulation.loss(judged, failure)
     if loss.verdict == "survives":
         return str(loss.left)
@@ -58,8 +58,8 @@ def _cell(judged: Judged, failure: Failure, simulation: Simulation) -> str:
 
 def _details(simulation: Simulation) -> Iterator[str]:
     report = simulation.report
-    shared, findings = closing.shared_assumptions(report.services), closing.Findings(report)
-    for judged in report.services:
+    shared, findings = closing.shared_assumptions(report.results), closing.Findings(report)
+    for judged in report.results:
         rows = words.rows(judged, simulation, simulation.failure)
         results = ((label, words.consequence(judged, loss)) for label, loss in rows)
         items = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from reslint.engine.result import Judged
+from reslint.engine.result import WorkloadResult
 from reslint.printable import printable
 from reslint.project.failure import Loss
 from reslint.project.simulate import Simulation
@@ -27,10 +27,10 @@ def render(simulation: Simulation, style: Style) -> str:
     report = simulation.report
     if not report.objects and report.errors:
         return ""
-    shared = closing.shared_assumptions(report.services)
+    shared = closing.shared_assumptions(report.results)
     findings = closing.Findings(report)
-    alike: dict[tuple[str, ...], list[Judged]] = {}
-    for judged in report.services:
+    alike: dict[tuple[str, ...], list[WorkloadResult]] = {}
+    for judged in report.results:
         doubts = [Fact("not judged", closing.caveat(one), "at-risk") for one in findings.of(judged)]
         own = [Fact("assumed", one) for one in judged.outcome.assumptions if one not in shared]
         body = (*_body(judged, simulation, style), *_facts([*own, *doubts], style))
@@ -42,7 +42,7 @@ def render(simulation: Simulation, style: Style) -> str:
     return "\n".join([*lines, *_closing(simulation, style), ""])
 
 
-def _body(judged: Judged, simulation: Simulation, style: Style) -> Iterator[str]:
+def _body(judged: WorkloadResult, simulation: Simulation, style: Style) -> Iterator[str]:
     outcome = judged.outcome
     tone: Verdict | None = None if words.is_whole(judged) else "down"
     yield from (f"  {line}" for line in _lines(words.readiness(judged), tone, 2, style))
@@ -70,7 +70,7 @@ def _is_drawn(loss: Loss) -> bool:
     return bool(loss.placement) and loss.failure.kind != "share"
 
 
-def _drawing(judged: Judged, loss: Loss, style: Style) -> list[str]:
+def _drawing(judged: WorkloadResult, loss: Loss, style: Style) -> list[str]:
     zones = zones_of(loss, judged.outcome.zone_loss)
     names = [printable(zone.name) or ("no zone" if len(zones) > 1 else "") for zone in zones]
 
@@ -129,7 +129,7 @@ def _closing(simulation: Simulation, style: Style) -> Iterator[str]:
     for heading, lines in sections.items():
         if lines:
             yield from (paint(heading, "bold", style.color), *lines, "")
-    losses = list(map(simulation.loss, report.services))
+    losses = list(map(simulation.loss, report.results))
     is_drawn = any(map(_is_drawn, losses))
     for note in [_LEGEND] * is_drawn + closing.footnotes(simulation):
         yield from (paint(line, "dim", style.color) for line in wrapped(note, style.width))

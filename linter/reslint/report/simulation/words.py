@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reslint.engine.result import Judged
+from reslint.engine.result import WorkloadResult
 from reslint.project.failure import (
     Failure,
     Loss,
@@ -54,18 +54,18 @@ class Fact(NamedTuple):
         return self.label in ("drift", "quorum", "not exact")
 
 
-def title(judged: Judged) -> str:
+def title(judged: WorkloadResult) -> str:
     component, target = judged.workload.component, judged.target
     suffixes = (f" ({component})" if component else "") + (f" [{target}]" if target else "")
     return f"{judged.object}{suffixes}"
 
 
-def is_whole(judged: Judged) -> bool:
+def is_whole(judged: WorkloadResult) -> bool:
     outcome = judged.outcome
     return not judged.survival.is_stopped and outcome.ready.min == outcome.replicas > 0
 
 
-def readiness(judged: Judged) -> str:
+def readiness(judged: WorkloadResult) -> str:
     workload, outcome = judged.workload, judged.outcome
     if outcome.replicas == 0:
         return "it may be scaled down to no pod at all"
@@ -81,7 +81,7 @@ def readiness(judged: Judged) -> str:
     return "; ".join(parts)
 
 
-def rows(judged: Judged, simulation: Simulation, only: Failure | None = None) -> list[Row]:
+def rows(judged: WorkloadResult, simulation: Simulation, only: Failure | None = None) -> list[Row]:
     alike: dict[object, list[Loss]] = {}
     for failure in [only] if only else usual_failures(judged.outcome):
         loss = simulation.loss(judged, failure)
@@ -96,7 +96,7 @@ def _label(losses: list[Loss], outcome: Outcome) -> str:
     return listed(names, "or", most=len(losses))
 
 
-def verdict_in_words(judged: Judged, loss: Loss) -> str:
+def verdict_in_words(judged: WorkloadResult, loss: Loss) -> str:
     if loss.verdict == "survives":
         return "survives"
     if loss.verdict == "unknown":
@@ -108,7 +108,7 @@ def verdict_in_words(judged: Judged, loss: Loss) -> str:
     return "goes down" if loss.verdict == "down" else "may go down"
 
 
-def consequence(judged: Judged, loss: Loss) -> str:
+def consequence(judged: WorkloadResult, loss: Loss) -> str:
     """`majority lost (0 of 3 votes); lost pods stay Pending until the zone returns`"""
     parts = []
     if quorum := judged.workload.quorum:
@@ -133,7 +133,7 @@ def _duration(tolerated: int) -> str:
     return count(minutes, "minute") if minutes < 120 else count(round(minutes / 60), "hour")
 
 
-def facts(judged: Judged) -> Iterator[Fact]:
+def facts(judged: WorkloadResult) -> Iterator[Fact]:
     """What holds whichever part fails."""
     outcome = judged.outcome
     if outcome.after_drift < outcome.survivors:

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload
-from reslint.simulate.cluster.build import Guess, Stage
-from reslint.simulate.cluster.resources import Room, minus
-from reslint.simulate.cluster.workloads import Member
+from reslint.simulate.cluster.build import Assumption, ProblemBuilder
+from reslint.simulate.cluster.resources import NodeResources, minus
+from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.inputs.constraints import EVERYWHERE
 from reslint.simulate.inputs.node_classes import NodeClass
-from reslint.simulate.inputs.related import MOST_TOGETHER, NOBODY, Company
+from reslint.simulate.inputs.related import MOST_TOGETHER, NO_PODS, MatchedPods
 from reslint.simulate.scheduling.problem import (
-    PLENTY,
-    Pressure,
-    Scene,
+    UNLIMITED,
+    Contention,
+    SchedulingProblem,
     ZoneSlots,
     fitting,
     keeps_apart,
@@ -27,13 +27,15 @@ from reslint.simulate.scheduling.slots import in_one_zone, sure_slots, sure_slot
 _MOST_SHARES = 128
 
 
-def pressure_on(workload: Workload, member: Member, scene: Scene, room: Room) -> Pressure:
+def pressure_on(
+    workload: Workload, member: WorkloadInput, scene: SchedulingProblem, room: NodeResources
+) -> Contention:
     ties = member.ties
-    pressure = Pressure.none(scene)._replace(
-        counted=tuple(PLENTY if company.daemons else company.pods for company in ties.counted),
+    pressure = Contention.none(scene)._replace(
+        counted=tuple(UNLIMITED if company.daemons else company.pods for company in ties.counted),
         blockers=_pods([company for key, company in ties.shunned if key == HOSTNAME]),
         may_bar=any(company.pods for key, company in ties.shunned if key != HOSTNAME),
-        follows=any(company != NOBODY for company in (ties.sought, *ties.sharers)),
+        follows=any(company != NO_PODS for company in (ties.sought, *ties.sharers)),
     )
     if pressure.blockers:
         pressure = pressure._replace(zone_blockers=room.blockers_in_zone(workload))
@@ -41,7 +43,7 @@ def pressure_on(workload: Workload, member: Member, scene: Scene, room: Room) ->
         return pressure
     slots = tuple(
         min(site.room[0], *(_slots_left(workload, one, room) for one in site.classes))
-        if site.admits[0] and site.nodes < PLENTY
+        if site.admits[0] and site.nodes < UNLIMITED
         else site.room[0]
         for site in scene.sites
     )
@@ -53,7 +55,9 @@ def pressure_on(workload: Workload, member: Member, scene: Scene, room: Room) ->
     return pressure._replace(slots_amid_old=tuple(_zone_slots(workload, scene, room, is_new=True)))
 
 
-def even_pressure(workload: Workload, scene: Scene, pressure: Pressure, room: Room) -> Pressure:
+def even_pressure(
+    workload: Workload, scene: SchedulingProblem, pressure: Contention, room: NodeResources
+) -> Contention:
     """With every node as full as the next. The scheduler prefers that, and guarantees nothing."""
     classes = [one for site in scene.sites if site.admits[0] for one in site.classes]
     if not (room.is_limited and all(one.nodes for one in classes)):
@@ -74,8 +78,8 @@ def even_pressure(workload: Workload, scene: Scene, pressure: Pressure, room: Ro
 
 
 def gather(
-    workload: Workload, member: Member, stage: Stage, *, with_budgets: bool
-) -> dict[Workload, Member] | None:
+    workload: Workload, member: WorkloadInput, stage: ProblemBuilder, *, with_budgets: bool
+) -> dict[Workload, WorkloadInput] | None:
     """The workload and all that bear on it, however indirectly; None if they are too many."""
     members = {workload: member}
     waiting = [workload]
@@ -94,7 +98,7 @@ def gather(
     return members if is_settled or len(members) == 1 else None
 
 
-def _is_settled(member: Member, first: Member, stage: Stage) -> bool:
+def _is_settled(member: WorkloadInput, first: WorkloadInput, stage: ProblemBuilder) -> bool:
     """Whether the guesses, which are made for the first workload, leave nothing open for this."""
     where, pin = stage.reach(member.traits), stage.reach(first.traits).unknown_zone
     binds_early = member.traits.binds_early and member is not first
@@ -102,35 +106,35 @@ def _is_settled(member: Member, first: Member, stage: Stage) -> bool:
 
 
 def _companies(
-    workload: Workload, member: Member, stage: Stage, with_budgets: bool
-) -> Iterator[Company]:
+    workload: Workload, member: WorkloadInput, stage: ProblemBuilder, with_budgets: bool
+) -> Iterator[MatchedPods]:
     yield from member.ties.companies
     room, company = stage.room, stage.cast.neighbours.company
     for budget in workload.budgets if with_budgets else ():
         yield company(workload, budget.workloads)
     if room.is_limited:
-        scene = stage.alone(member, room.needs(workload), Guess())
+        scene = stage.alone(member, room.needs(workload), Assumption())
         # In a rollout, a node may hold a pod of each revision.
-        most = 2 if keeps_apart(scene.kinds[0]) else PLENTY
+        most = 2 if keeps_apart(scene.kinds[0]) else UNLIMITED
         for site in scene.sites:
-            for one in site.classes if site.admits[0] and site.nodes < PLENTY else ():
+            for one in site.classes if site.admits[0] and site.nodes < UNLIMITED else ():
                 if _slots_left(workload, one, room) < min(site.room[0], most):
                     crowds = room.of(one.groups[0]).crowds
                     yield from (company(workload, room.crowd(index)) for index in crowds)
 
 
-def _pods(companies: list[Company]) -> int:
+def _pods(companies: list[MatchedPods]) -> int:
     """Where two workloads shun each other, each is met twice."""
     return sum(company.pods for company in set(companies))
 
 
-def _slots_left(workload: Workload, nodes: NodeClass, room: Room) -> int:
+def _slots_left(workload: Workload, nodes: NodeClass, room: NodeResources) -> int:
     free, crowds = room.of(nodes.groups[0])
     return fitting(minus(free, room.load_beside(workload, crowds).node), room.needs(workload))
 
 
 def _zone_slots(
-    workload: Workload, scene: Scene, room: Room, *, is_new: bool = False
+    workload: Workload, scene: SchedulingProblem, room: NodeResources, *, is_new: bool = False
 ) -> Iterator[ZoneSlots]:
     """With `is_new`, the workload's own pods are among the others."""
     kind, needs = scene.kinds[0], room.needs(workload)
@@ -139,7 +143,7 @@ def _zone_slots(
     for site in scene.sites:
         for one in site.classes if site.admits[0] else ():
             by_zone[site.zone].append(
-                (min(one.nodes or PLENTY, site.nodes), room.of(one.groups[0]))
+                (min(one.nodes or UNLIMITED, site.nodes), room.of(one.groups[0]))
             )
     if len(by_zone) > 1 and all(skew.key == HOSTNAME for skew in kind.skews):
         by_zone[EVERYWHERE] = [one for classes in by_zone.values() for one in classes]

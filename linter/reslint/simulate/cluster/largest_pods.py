@@ -6,20 +6,20 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
 
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.workloads.workload import Workload
-from reslint.simulate.cluster.build import Guess, Stage
-from reslint.simulate.cluster.workloads import Member
-from reslint.simulate.inputs.related import MOST_TOGETHER, NOBODY
+from reslint.simulate.cluster.build import Assumption, ProblemBuilder
+from reslint.simulate.cluster.workloads import WorkloadInput
+from reslint.simulate.inputs.related import MOST_TOGETHER, NO_PODS
 from reslint.simulate.scheduling.search import search
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.solver import Solver
 
 _MOST_TRIED = 8
 
 
 class Heaviest:
     def __init__(
-        self, stage: Stage, solve: Callable[[Workload], tuple[Member, list[Problem]]]
+        self, stage: ProblemBuilder, solve: Callable[[Workload], tuple[WorkloadInput, list[Solver]]]
     ) -> None:
         self._stage, self._solve = stage, solve
         self._clash = cache(self._find_clash)
@@ -27,16 +27,18 @@ class Heaviest:
     def is_overbooked(self, workload: Workload) -> bool:
         """Whether it is one of a few workloads that cannot all start, even with no others."""
         room = self._stage.room
-        groups = reach_of(workload.pod, self._stage.cluster).allowed if room.is_limited else ()
+        groups = (
+            eligible_nodes(workload.pod, self._stage.cluster).allowed if room.is_limited else ()
+        )
         crowds = frozenset(index for group in groups for index in room.of(group).crowds)
         return workload in self._clash(crowds)
 
     def _find_clash(self, crowds: frozenset[int]) -> frozenset[Workload]:
-        members: dict[Workload, Member] = {}
+        members: dict[Workload, WorkloadInput] = {}
         for workload, member in islice(self._candidates(crowds), _MOST_TRIED):
             tried = members | {workload: member}
             if members:
-                searched = search(self._stage.together(tried, Guess()))
+                searched = search(self._stage.together(tried, Assumption()))
                 if searched is None:
                     continue
                 if not searched.can_all_start:
@@ -46,7 +48,7 @@ class Heaviest:
                 break
         return frozenset()
 
-    def _candidates(self, crowds: frozenset[int]) -> Iterator[tuple[Workload, Member]]:
+    def _candidates(self, crowds: frozenset[int]) -> Iterator[tuple[Workload, WorkloadInput]]:
         """By the share of a node that one pod takes, the largest first."""
         room = self._stage.room
         rooms = (room.of(group) for group in self._stage.cluster.groups)
@@ -65,10 +67,10 @@ class Heaviest:
                 names.add(workload.full_name)
                 yield workload, member
 
-    def _is_self_contained(self, member: Member) -> bool:
+    def _is_self_contained(self, member: WorkloadInput) -> bool:
         """Whether leaving other pods out can only give it more places."""
-        counts_others = any(company != NOBODY for company in member.ties.counted)
+        counts_others = any(company != NO_PODS for company in member.ties.counted)
         is_sure = member.admission.fewest == member.admission.most and not member.doubt
         is_drawn = member.traits.together or member.ties.sharers
-        has_one_guess = self._stage.guesses(member.traits) == [Guess()]
+        has_one_guess = self._stage.guesses(member.traits) == [Assumption()]
         return is_sure and has_one_guess and not (counts_others or is_drawn)

@@ -10,14 +10,14 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.model.workloads.workload import Role, Workload
-from reslint.simulate.cluster.build import Stage
+from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.simulate.cluster.build import ProblemBuilder
 from reslint.simulate.inputs.constraints import host_ports, is_bound_by_name
-from reslint.simulate.scheduling.problem import PLENTY
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.problem import UNLIMITED
+from reslint.simulate.scheduling.solver import Solver
 
 Groups = tuple[NodeGroup, ...]
 Fullness = Literal["everywhere", "in-a-zone", "nowhere"]
@@ -40,8 +40,8 @@ class _Tally(NamedTuple):
     seats: dict[Hashable, int]
 
 
-class Census:
-    def __init__(self, stage: Stage, problems: Callable[[Workload], list[Problem]]) -> None:
+class OvercommitCheck:
+    def __init__(self, stage: ProblemBuilder, problems: Callable[[Workload], list[Solver]]) -> None:
         self._stage, self._problems = stage, problems
         self._tally, self._regions = cache(self._count), cache(_regions)
 
@@ -66,7 +66,7 @@ class Census:
 
     def _exceeds(self, tally: _Tally, workload: Workload, more: int) -> bool:
         needs = self._stage.room.needs(workload)
-        return any(tally.seats.get(seat, PLENTY) < more for seat in _seats(workload)) or any(
+        return any(tally.seats.get(seat, UNLIMITED) < more for seat in _seats(workload)) or any(
             needs[index] >= size and left < more * (needs[index] // size)
             for (index, size), left in tally.pieces.items()
         )
@@ -74,7 +74,7 @@ class Census:
     def _count(self, region: _Region, at_best: bool) -> _Tally:
         room, owed = self._stage.room, self._debts(region, at_best)
         nodes = [
-            (PLENTY if group.size is None else group.size, room.of(group).free)
+            (UNLIMITED if group.size is None else group.size, room.of(group).free)
             for group in region.groups
         ]
         pieces = {}
@@ -119,7 +119,7 @@ class Census:
         """The workloads of each region, filed under its zone and its first group."""
         by_reach = defaultdict(list)
         for one in self._stage.cast.neighbours.standing:
-            if one.role is not Role.DAEMON and one.floor:
+            if one.type is not WorkloadType.DAEMON_SET and one.floor:
                 by_reach[one.pod.node_selection, one.pod.tolerations].append(one)
         confined: dict[Hashable, list[tuple[Groups, list[Workload]]]] = defaultdict(list)
         for workloads in by_reach.values():
@@ -129,7 +129,7 @@ class Census:
         return confined
 
     def _allowed(self, workload: Workload) -> Groups:
-        return reach_of(workload.pod, self._stage.cluster).allowed
+        return eligible_nodes(workload.pod, self._stage.cluster).allowed
 
 
 def _pieces(need: int, size: int, rooms: set[int]) -> int:

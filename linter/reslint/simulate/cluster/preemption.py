@@ -9,15 +9,15 @@ from __future__ import annotations
 from collections.abc import Hashable
 from functools import partial
 
-from reslint.model.cluster.eligible import reach, reach_of
+from reslint.model.cluster.eligible import eligible_nodes, reach
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
-from reslint.simulate.cluster.state import World
-from reslint.simulate.cluster.workloads import Member
-from reslint.simulate.inputs.priorities import Order, read_ranks
+from reslint.simulate.cluster.state import ClusterState
+from reslint.simulate.cluster.workloads import WorkloadInput
+from reslint.simulate.inputs.priorities import PreemptionVictims, read_ranks
 from reslint.simulate.scheduling.drain_search import is_replaceable
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.solver import Solver
 
 #: When a pod may find no place: at the start, when a node is closed, or when this zone is lost.
 Occasion = tuple[str, str]
@@ -30,31 +30,33 @@ def zone_loss(zone: str) -> Occasion:
     return "zone", zone
 
 
-class Worlds:
+class StatesByPriority:
     """One for each priority that preempts."""
 
     def __init__(self, release: Release, cluster: Cluster, *, scheduling_only: bool) -> None:
         self._cluster = cluster
-        self._world = partial(World, release, cluster, scheduling_only=scheduling_only)
+        self._world = partial(ClusterState, release, cluster, scheduling_only=scheduling_only)
         #: Where no pod preempts another.
-        self.level = self._world(order=Order())
+        self.level = self._world(order=PreemptionVictims())
         is_sized = any(group.size is not None for group in cluster.groups)
         self._ranks = read_ranks(release.all_workloads, release.inventory) if is_sized else {}
         self._lowest = min((rank.priority for rank in self._ranks.values()), default=0)
-        self._by_power: dict[int, World] = {}
+        self._by_power: dict[int, ClusterState] = {}
         self._powers: dict[Occasion, dict[NodeGroup, int]] = {}
         self._answers: dict[Hashable, bool] = {}
-        self._preempted: dict[int, list[Problem]] = {}
+        self._preempted: dict[int, list[Solver]] = {}
 
-    def of(self, workload: Workload) -> World:
+    def of(self, workload: Workload) -> ClusterState:
         rank = self._ranks.get(workload)
         if rank is None or rank.power <= self._lowest or not self._is_crowded(workload):
             return self.level
         if rank.power not in self._by_power:
-            self._by_power[rank.power] = self._world(order=Order.below(rank.power, self._ranks))
+            self._by_power[rank.power] = self._world(
+                order=PreemptionVictims.below(rank.power, self._ranks)
+            )
         return self._by_power[rank.power]
 
-    def solve(self, workload: Workload, pods: int) -> tuple[Member, list[Problem]]:
+    def solve(self, workload: Workload, pods: int) -> tuple[WorkloadInput, list[Solver]]:
         member, problems = self.of(workload).solve(workload, pods)
         if not self._is_threatened(workload, START):
             return member, problems
@@ -75,7 +77,7 @@ class Worlds:
         if occasion not in self._powers:
             self._powers[occasion] = self._strongest(occasion)
         powers, priority = self._powers[occasion], self._ranks[workload].priority
-        groups = reach_of(workload.pod, self._cluster).allowed if powers else ()
+        groups = eligible_nodes(workload.pod, self._cluster).allowed if powers else ()
         return any(powers.get(group, priority) > priority for group in groups)
 
     def _strongest(self, occasion: Occasion) -> dict[NodeGroup, int]:
@@ -106,7 +108,7 @@ class Worlds:
         return any(one.is_crowded for one in self.level.solve(workload, workload.floor)[1])
 
 
-def _gains(level: Problem, lifted: Problem, occasion: Occasion) -> bool:
+def _gains(level: Solver, lifted: Solver, occasion: Occasion) -> bool:
     """Whether a workload may place more pods by preempting than it is sure to have without."""
     if occasion == START:
         return level.placements.ready.min < lifted.placements.ready.max

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from reslint.model.cluster.eligible import daemon_pods, reach_of
+from reslint.model.cluster.eligible import daemon_pods, eligible_nodes
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.classes import priority_class_of
 from reslint.model.kube.constraints import HOSTNAME
@@ -18,7 +18,7 @@ from reslint.model.kube.resources import read_amounts, totals
 from reslint.model.kube.selector import Requirement
 from reslint.model.release import Release
 from reslint.model.workloads.pvcs import claims_to_create
-from reslint.model.workloads.workload import Role, Workload
+from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document, Field
 from reslint.simulate.cluster.object_quotas import (
     ObjectLimit,
@@ -27,7 +27,7 @@ from reslint.simulate.cluster.object_quotas import (
     revision_resource,
 )
 from reslint.simulate.inputs.constraints import read_traits
-from reslint.simulate.scheduling.problem import PLENTY
+from reslint.simulate.scheduling.problem import UNLIMITED
 
 #: Under a quota on one of these, every container must state it.
 _MANDATORY = {
@@ -64,20 +64,20 @@ class Limit(NamedTuple):
         return self.resource.endswith(("requests.storage", "persistentvolumeclaims"))
 
 
-class Admission(NamedTuple):
+class QuotaAllowance(NamedTuple):
     fewest: int
     most: int
     #: The pods that can be created beyond the floor.
-    spare: int = PLENTY
+    spare: int = UNLIMITED
     #: The same while the pods of a dead node linger, which only `count/pods` goes on charging.
-    spare_objects: int = PLENTY
+    spare_objects: int = UNLIMITED
     #: There is no room for a second revision; or none once the old ones have piled up.
     refuses_first_update: bool = False
     refuses_some_update: bool = False
     assumed_nodes: int = 0
 
 
-def admission(limits: list[Limit], objects: list[ObjectLimit], pods: int) -> Admission:
+def admission(limits: list[Limit], objects: list[ObjectLimit], pods: int) -> QuotaAllowance:
     admitted = _of_pods(limits, pods)
     if not objects:
         return admitted
@@ -89,16 +89,16 @@ def admission(limits: list[Limit], objects: list[ObjectLimit], pods: int) -> Adm
     )
 
 
-def _of_pods(limits: list[Limit], pods: int) -> Admission:
+def _of_pods(limits: list[Limit], pods: int) -> QuotaAllowance:
     if not limits:
-        return Admission(pods, pods)
+        return QuotaAllowance(pods, pods)
     held = min(limit.beside_others for limit in limits)
     objects = min((one.beside_others for one in limits if one.resource == "count/pods"), default=0)
-    return Admission(
+    return QuotaAllowance(
         min(pods, held),
         min(pods, *(limit.alone for limit in limits)),
         min(max(held - pods, 0), pods),
-        min(max(objects - pods, 0), pods) if objects else PLENTY,
+        min(max(objects - pods, 0), pods) if objects else UNLIMITED,
         assumed_nodes=max(limit.assumed_nodes for limit in limits),
     )
 
@@ -173,7 +173,7 @@ class Quotas:
             used: Counter[str] = Counter()
             for user in users:
                 pods = self._pods(user)
-                if user.role is Role.DAEMON and self._cluster.nodes is None:
+                if user.type is WorkloadType.DAEMON_SET and self._cluster.nodes is None:
                     self._assumed[quota] = max(self._assumed.get(quota, 0), pods)
                 used.update({name: pods * amount for name, amount in _charges(user).items()})
             for claim in inventory.in_namespace("PersistentVolumeClaim", namespace, quota):
@@ -182,9 +182,9 @@ class Quotas:
         return self._usage[quota]
 
     def _pods(self, workload: Workload) -> int:
-        if workload.role is not Role.DAEMON:
+        if workload.type is not WorkloadType.DAEMON_SET:
             return workload.floor
-        allowed = set(reach_of(workload.pod, self._cluster).allowed)
+        allowed = set(eligible_nodes(workload.pod, self._cluster).allowed)
         needed = [pods for groups, pods in self._nodes_needed.items() if allowed.issuperset(groups)]
         return max([daemon_pods(workload.pod, self._cluster), *needed])
 
@@ -193,8 +193,10 @@ class Quotas:
         """Of pools of unknown size, by the workloads that have a node for each pod."""
         needed: dict[tuple[NodeGroup, ...], int] = {}
         for one in self._workloads:
-            groups = reach_of(one.pod, self._cluster).allowed
-            is_open = one.role is Role.SERVICE and any(group.size is None for group in groups)
+            groups = eligible_nodes(one.pod, self._cluster).allowed
+            is_open = one.type is WorkloadType.SCALABLE and any(
+                group.size is None for group in groups
+            )
             if is_open and any(
                 t.key == HOSTNAME and t.selects_self for t in read_traits(one, self._cluster).apart
             ):

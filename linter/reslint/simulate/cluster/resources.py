@@ -7,14 +7,14 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from reslint.model.cluster.eligible import reach, reach_of
+from reslint.model.cluster.eligible import eligible_nodes, reach
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, ZONE, NodeSelection
 from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.taints import Toleration
-from reslint.model.workloads.workload import Role, Workload
-from reslint.simulate.inputs.related import MOST_TOGETHER, NOBODY, Neighbours
-from reslint.simulate.scheduling.problem import PLENTY, fitting
+from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.simulate.inputs.related import MOST_TOGETHER, NO_PODS, Neighbours
+from reslint.simulate.scheduling.problem import UNLIMITED, fitting
 from reslint.simulate.scheduling.slots import Share, Vector
 
 #: Every real node has these, so a description that leaves one out sets no limit on it.
@@ -35,7 +35,7 @@ class NodeRoom(NamedTuple):
     crowds: tuple[int, ...]
 
 
-class Room:
+class NodeResources:
     def __init__(self, neighbours: Neighbours, cluster: Cluster) -> None:
         self._neighbours, self._cluster = neighbours, cluster
         self.is_limited = any(group.allocatable for group in cluster.groups)
@@ -104,7 +104,9 @@ class Room:
     def _group(self, found: tuple[Workload, ...]) -> frozenset[Workload]:
         """The very same set for equal lists, so that a long one is counted and compared once."""
         if id(found) not in self._groups:
-            group = frozenset(w for w in found if w.keeps_running and w.role is not Role.DAEMON)
+            group = frozenset(
+                w for w in found if w.keeps_running and w.type is not WorkloadType.DAEMON_SET
+            )
             group = self._interned.setdefault(group, group)
             self._groups[id(found)] = found, group  # Holding `found` keeps its id from reuse.
             if group not in self._in_zone:
@@ -117,11 +119,11 @@ class Room:
         by_reach = defaultdict(list)
         for workload in running:
             pod = workload.pod
-            by_reach[pod.node_selection, pod.tolerations, workload.role].append(workload)
-        for (*_, role), workloads in by_reach.items():
+            by_reach[pod.node_selection, pod.tolerations, workload.type].append(workload)
+        for (*_, workload_type), workloads in by_reach.items():
             loads = dict(self._loads_of(workloads))
-            for group in reach_of(workloads[0].pod, self._cluster).allowed:
-                if role is Role.DAEMON:
+            for group in eligible_nodes(workloads[0].pod, self._cluster).allowed:
+                if workload_type is WorkloadType.DAEMON_SET:
                     # A pod that is too large for the node stays Pending, and takes nothing.
                     whole = self._allocatable(group)
                     placed = (load for load in loads.values() if fitting(whole, load.node))
@@ -139,7 +141,7 @@ class Room:
         stated = group.allocatable or {}
         is_complete = bool(stated) and self._cluster.source == "nodes"
         return tuple(
-            stated.get(name, 0 if is_complete and name not in _UNIVERSAL else PLENTY)
+            stated.get(name, 0 if is_complete and name not in _UNIVERSAL else UNLIMITED)
             for name in self.resources
         )
 
@@ -162,7 +164,7 @@ class Room:
 
     def _counts_of(self, workload: Workload) -> tuple[int, ...]:
         """The most pods on one node, in one zone, and in all."""
-        pods = 1 if workload.role is Role.DAEMON else workload.floor
+        pods = 1 if workload.type is WorkloadType.DAEMON_SET else workload.floor
         apart = {
             t.topology_key for t in workload.pod.anti_affinity if t.required and t.selects_self
         }
@@ -174,7 +176,7 @@ class Room:
         spreads = [one for one in pod.spreads if one.hard and one.topology_key != HOSTNAME]
         if len(spreads) != 1 or spreads[0].topology_key != ZONE or not spreads[0].counts_self:
             return pods
-        if pod.scheduler or any(one != NOBODY for one in self._neighbours.ties(workload).counted):
+        if pod.scheduler or any(one != NO_PODS for one in self._neighbours.ties(workload).counted):
             return pods
         zones = _zones_with_nodes(pod.node_selection, pod.tolerations, self._cluster)
         return min(pods, (pods + (zones - 1) * spreads[0].max_skew) // zones)

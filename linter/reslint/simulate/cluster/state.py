@@ -7,29 +7,29 @@ from functools import cache, partial
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
-from reslint.simulate.cluster.build import Guess, Stage
+from reslint.simulate.cluster.build import Assumption, ProblemBuilder
 from reslint.simulate.cluster.contention import gather, pressure_on
 from reslint.simulate.cluster.largest_pods import Heaviest
-from reslint.simulate.cluster.overcommit import Census
-from reslint.simulate.cluster.workloads import Cast, Member
-from reslint.simulate.inputs.priorities import Order
-from reslint.simulate.inputs.related import MOST_TOGETHER, NOBODY
-from reslint.simulate.scheduling.problem import Scene
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.cluster.overcommit import OvercommitCheck
+from reslint.simulate.cluster.workloads import WorkloadInput, WorkloadInputs
+from reslint.simulate.inputs.priorities import PreemptionVictims
+from reslint.simulate.inputs.related import MOST_TOGETHER, NO_PODS
+from reslint.simulate.scheduling.problem import SchedulingProblem
+from reslint.simulate.scheduling.solver import Solver
 
 
-class World:
+class ClusterState:
     def __init__(
-        self, release: Release, cluster: Cluster, *, scheduling_only: bool, order: Order
+        self, release: Release, cluster: Cluster, *, scheduling_only: bool, order: PreemptionVictims
     ) -> None:
-        self.cast = Cast(release, cluster, scheduling_only=scheduling_only, order=order)
-        self.stage = Stage(self.cast)
-        self.census = Census(self.stage, lambda one: self.solve(one, one.floor)[1])
+        self.cast = WorkloadInputs(release, cluster, scheduling_only=scheduling_only, order=order)
+        self.stage = ProblemBuilder(self.cast)
+        self.census = OvercommitCheck(self.stage, lambda one: self.solve(one, one.floor)[1])
         self._heaviest = Heaviest(self.stage, lambda one: self.solve(one, one.floor))
-        self._shapes: dict[object, tuple[Member, list[Problem]]] = {}
-        self._solved: dict[tuple[Workload, int], tuple[Member, list[Problem]]] = {}
+        self._shapes: dict[object, tuple[WorkloadInput, list[Solver]]] = {}
+        self._solved: dict[tuple[Workload, int], tuple[WorkloadInput, list[Solver]]] = {}
 
-    def solve(self, workload: Workload, pods: int) -> tuple[Member, list[Problem]]:
+    def solve(self, workload: Workload, pods: int) -> tuple[WorkloadInput, list[Solver]]:
         """A problem for each guess. Workloads of one shape get the very same list."""
         solved = self._solved.get((workload, pods))
         if solved is None:
@@ -49,17 +49,19 @@ class World:
             return self._heaviest.is_overbooked(workload)
         return all(one and one.is_exact and not one.can_all_start for one in searched)
 
-    def _identity(self, workload: Workload, member: Member) -> object:
+    def _identity(self, workload: Workload, member: WorkloadInput) -> object:
         """What, beside its member, tells a workload's problems from those of another."""
         room, companies = self.stage.room, member.ties.companies
         is_in_crowd = any(len(one.services) == MOST_TOGETHER for one in companies)
-        if not is_in_crowd and any(one != NOBODY for one in companies):
+        if not is_in_crowd and any(one != NO_PODS for one in companies):
             return workload
         if room.is_limited:
             return room.shape_of(workload) if room.is_in_crowd(workload) else workload
         return None
 
-    def _solve(self, workload: Workload, member: Member) -> tuple[Member, list[Problem]]:
+    def _solve(
+        self, workload: Workload, member: WorkloadInput
+    ) -> tuple[WorkloadInput, list[Solver]]:
         stage = self.stage
         guesses = stage.guesses(member.traits)
         if guesses is None:
@@ -70,14 +72,14 @@ class World:
             )
         members = cache(partial(gather, workload, member, stage, with_budgets=False))
 
-        def together(alone: Scene, guess: Guess) -> Scene | None:
+        def together(alone: SchedulingProblem, guess: Assumption) -> SchedulingProblem | None:
             if (found := members()) is None or member.doubt:
                 return None
             return stage.together(found, guess) if len(found) > 1 else alone
 
         problems = []
-        for guess in guesses or [Guess()]:
+        for guess in guesses or [Assumption()]:
             alone = stage.alone(member, stage.room.needs(workload), guess)
             pressure = pressure_on(workload, member, alone, stage.room)
-            problems.append(Problem(alone, pressure, partial(together, alone, guess)))
+            problems.append(Solver(alone, pressure, partial(together, alone, guess)))
         return member, problems

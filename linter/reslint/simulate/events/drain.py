@@ -6,14 +6,14 @@ from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from reslint.model.workloads.pdbs import Budget
-from reslint.model.workloads.workload import Role, Workload
+from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.cluster.contention import gather
-from reslint.simulate.cluster.state import World
-from reslint.simulate.cluster.workloads import Member
+from reslint.simulate.cluster.state import ClusterState
+from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.outcome import Drain, Range
 from reslint.simulate.scheduling.drain_search import Guard, is_replaceable, search_drain
 from reslint.simulate.scheduling.placements import agreed, hull
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.solver import Solver
 
 _REASONS: dict[Drain, str] = {
     "completes": "",
@@ -56,7 +56,7 @@ def budget_shape(workload: Workload) -> Hashable:
 
 
 class Evictions:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: ClusterState) -> None:
         self._world, self._stage = world, world.stage
         self._health: dict[Budget, _Health] = {}
 
@@ -102,10 +102,10 @@ class Evictions:
             return Eviction("depends", "the budget may wait for a pod that cannot get the volume")
         return Eviction(result, _REASONS[result])
 
-    def _problems(self, workload: Workload) -> list[Problem]:
+    def _problems(self, workload: Workload) -> list[Solver]:
         return self._world.solve(workload, workload.floor)[1]
 
-    def _searched(self, workload: Workload, member: Member) -> Drain:
+    def _searched(self, workload: Workload, member: WorkloadInput) -> Drain:
         stage = self._stage
         members = gather(workload, member, stage, with_budgets=True)
         guesses = stage.guesses(member.traits)
@@ -123,7 +123,7 @@ class Evictions:
             fewest = most = on_node = 0
             are_replaceable = True
             for workload in budget.workloads:
-                if workload.role is Role.SERVICE and workload.floor:
+                if workload.type is WorkloadType.SCALABLE and workload.floor:
                     problems = self._problems(workload)
                     ready = hull(one.placements.ready for one in problems)
                     fewest += workload.floor - ready.max
@@ -138,10 +138,10 @@ def _expected(budget: Budget, workload: Workload) -> int:
     return max(budget.pods_with(workload), workload.floor)
 
 
-def _guards(members: Mapping[Workload, Member]) -> tuple[Guard, ...]:
+def _guards(members: Mapping[Workload, WorkloadInput]) -> tuple[Guard, ...]:
     kinds: dict[Budget, list[int]] = {}
     for index, workload in enumerate(members):
-        for budget in binding_budgets(workload) if workload.role is Role.SERVICE else ():
+        for budget in binding_budgets(workload) if workload.type is WorkloadType.SCALABLE else ():
             kinds.setdefault(budget, []).append(index)
     floors = [workload.floor for workload in members]
     guards = []

@@ -10,27 +10,27 @@ from reslint.simulate.events.rollout import judge_rollout
 from reslint.simulate.inputs.constraints import EVERYWHERE
 from reslint.simulate.inputs.strategy import Update
 from reslint.simulate.outcome import NodesNeeded
-from reslint.simulate.scheduling.problem import Kind, Scene, Site
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.problem import NodeSet, PodGroup, SchedulingProblem
+from reslint.simulate.scheduling.solver import Solver
 
 
 def nodes_needed(
-    scene: Scene, update: Update, zones: tuple[str, ...], *, is_assumed: bool
+    scene: SchedulingProblem, update: Update, zones: tuple[str, ...], *, is_assumed: bool
 ) -> dict[str, NodesNeeded]:
     """The same number in each zone that the pods may use. `scene` has nodes without end.
 
     Where the figures assume enough nodes, it takes as many as make them true.
     """
-    roomiest: dict[str | None, Site] = {}
+    roomiest: dict[str | None, NodeSet] = {}
     for site in sorted(scene.sites, key=lambda one: one.room):
         if site.admits[0] and (site.zone or not zones):
             roomiest[site.zone] = site
     closed = [site._replace(nodes=1) for site in scene.sites if not site.admits[0]]
     kind = _on_its_own(scene.kinds[0], scene.zone_key)
 
-    def sized(nodes: int) -> Problem:
+    def sized(nodes: int) -> Solver:
         sites = (*(site._replace(nodes=nodes) for site in roomiest.values()), *closed)
-        return Problem.solitary(scene._replace(sites=sites, kinds=(kind,)))
+        return Solver.solitary(scene._replace(sites=sites, kinds=(kind,)))
 
     def rolls_out(nodes: int) -> bool:
         ending = judge_rollout(sized(nodes), update)
@@ -51,7 +51,7 @@ def nodes_needed(
     return {zone or "": needed if zone in roomiest else idle for zone in zones or (None,)}
 
 
-def _on_its_own(kind: Kind, zone_key: str) -> Kind:
+def _on_its_own(kind: PodGroup, zone_key: str) -> PodGroup:
     """Without its neighbours, and without racks and the like, of which new nodes tell nothing."""
     known = (HOSTNAME, ZONE, zone_key, EVERYWHERE)
     return kind._replace(

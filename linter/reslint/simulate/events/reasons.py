@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from reslint.model.cluster.eligible import Reach, out_of_service
+from reslint.model.cluster.eligible import EligibleNodes, out_of_service
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.taints import untolerated
-from reslint.simulate.cluster.workloads import Member
+from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.inputs.constraints import EVERYWHERE, host_ports
 from reslint.simulate.outcome import Obstacle
 from reslint.simulate.scheduling.capacity import Capacity
 from reslint.simulate.scheduling.problem import keeps_apart
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.solver import Solver
 from reslint.wording import count, listed
 
 OBSTACLES: dict[Obstacle, str] = {
@@ -28,7 +28,7 @@ OBSTACLES: dict[Obstacle, str] = {
 EARLY_VOLUMES = "the volumes bind immediately, and may be made where the pods cannot use them"
 
 
-def why_pending(problem: Problem, member: Member, where: Reach, replicas: int) -> str:
+def why_pending(problem: Solver, member: WorkloadInput, where: EligibleNodes, replicas: int) -> str:
     ready, capacity = problem.placements.ready, problem.bounds.capacity
     if ready.max == member.admission.most < replicas:
         if not ready.max:
@@ -59,7 +59,7 @@ def why_pending(problem: Problem, member: Member, where: Reach, replicas: int) -
     return "the constraints may together leave a pod no place"
 
 
-def _why_nowhere(problem: Problem, member: Member, where: Reach) -> str:
+def _why_nowhere(problem: Solver, member: WorkloadInput, where: EligibleNodes) -> str:
     traits, scene = member.traits, problem.alone
     if not where.selected:
         return f"no node matches {traits.access.selection}"
@@ -83,13 +83,13 @@ def _why_nowhere(problem: Problem, member: Member, where: Reach) -> str:
     return "no node that they may use has room for one"
 
 
-def _closed(member: Member, where: Reach) -> str:
+def _closed(member: WorkloadInput, where: EligibleNodes) -> str:
     names = [group.name for group in out_of_service(where, member.traits.access.tolerations)]
     verb = "is" if len(names) == 1 else "are"
     return f"{listed(names)} {verb} cordoned or not ready" if names else ""
 
 
-def _why_too_few_places(capacity: Capacity, member: Member, replicas: int) -> str:
+def _why_too_few_places(capacity: Capacity, member: WorkloadInput, replicas: int) -> str:
     balance, room = capacity.balance, capacity.summed(capacity.per_node)
     noun = "zone" if capacity.is_by_zone else f"value of {capacity.key}"
     if balance is not None and sum(room.values()) > sum(capacity.per_cell.values()):
@@ -119,7 +119,7 @@ def _why_too_few_places(capacity: Capacity, member: Member, replicas: int) -> st
     return f"there is room for no more on the {nodes} that they may use"
 
 
-def assumptions(member: Member, where: Reach, cluster: Cluster) -> Iterator[str]:
+def assumptions(member: WorkloadInput, where: EligibleNodes, cluster: Cluster) -> Iterator[str]:
     if cluster.nodes is None:
         yield "pool sizes are not known, so each zone is taken to have enough nodes"
     if any(group.size != group.max_size for group in cluster.groups):

@@ -8,16 +8,16 @@ from typing import NamedTuple
 from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.model.kube.taints import UNREACHABLE, toleration_for
 from reslint.model.workloads.workload import Workload
-from reslint.simulate.outcome import Aftermath
+from reslint.simulate.outcome import Recovery
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.drain_search import is_replaceable
 from reslint.simulate.scheduling.placements import Placements
 from reslint.simulate.scheduling.problem import keeps_apart
 from reslint.simulate.scheduling.search import search
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.solver import Solver
 
 _USUAL_SECONDS = 300
-_WORST_FIRST: tuple[Aftermath, ...] = (
+_WORST_FIRST: tuple[Recovery, ...] = (
     "preempted",
     "held-by-volume",
     "never-replaced",
@@ -28,7 +28,7 @@ _WORST_FIRST: tuple[Aftermath, ...] = (
 _MOST_SITES_TRIED = 32
 
 
-class Fate(NamedTuple):
+class ReplacementPolicy(NamedTuple):
     #: No successor is created while the node is dead.
     lingers: bool
     #: The successors that a quota lets be created.
@@ -37,19 +37,19 @@ class Fate(NamedTuple):
     seconds: int | None
 
 
-def read_fate(workload: Workload, spare: int) -> Fate:
+def read_fate(workload: Workload, spare: int) -> ReplacementPolicy:
     """A StatefulSet waits until its pod is gone, which a dead kubelet never confirms."""
     toleration = toleration_for(UNREACHABLE, workload.pod.tolerations)
     seconds = toleration.seconds if toleration else _USUAL_SECONDS
     lingers = workload.controller == "StatefulSet" or seconds is None
-    return Fate(lingers, spare, None if seconds == _USUAL_SECONDS else seconds)
+    return ReplacementPolicy(lingers, spare, None if seconds == _USUAL_SECONDS else seconds)
 
 
-def worst(aftermaths: Iterable[Aftermath]) -> Aftermath:
+def worst(aftermaths: Iterable[Recovery]) -> Recovery:
     return min(aftermaths, key=_WORST_FIRST.index, default="replaced")
 
 
-def after_zone_loss(problem: Problem, zone: str, fate: Fate) -> Aftermath:
+def after_zone_loss(problem: Solver, zone: str, fate: ReplacementPolicy) -> Recovery:
     placements = problem.placements
     sites = enumerate(placements.scene.sites)
     if not any(placements.most_on_node(index) for index, site in sites if site.zone == zone):
@@ -60,7 +60,7 @@ def after_zone_loss(problem: Problem, zone: str, fate: Fate) -> Aftermath:
     return _compared(problem, problem.without_zone(zone))
 
 
-def may_lose_more(problem: Problem, zone: str | None) -> bool:
+def may_lose_more(problem: Solver, zone: str | None) -> bool:
     """Whether a pod that is evicted after the loss of this zone, or of a node, may stay Pending."""
     if zone is None:
         return not is_replaceable(problem)
@@ -70,7 +70,7 @@ def may_lose_more(problem: Problem, zone: str | None) -> bool:
     return after.ready.min < problem.placements.without_zone(zone).max
 
 
-def after_node_loss(problem: Problem, fate: Fate) -> Aftermath:
+def after_node_loss(problem: Solver, fate: ReplacementPolicy) -> Recovery:
     scene, placements = problem.alone, problem.bounds
     if not problem.placements.ready.max:
         return "replaced"
@@ -90,15 +90,15 @@ def after_node_loss(problem: Problem, fate: Fate) -> Aftermath:
     return worst(_compared(problem, problem.without_node(index)) for index in occupied)
 
 
-def _among_neighbours(before: Placements) -> Aftermath:
+def _among_neighbours(before: Placements) -> Recovery:
     occupied = filter(before.most_on_node, range(len(before.scene.sites)))
     afters = (search(before.scene.without_node(index, is_cordon=False)) for index in occupied)
     return worst(_fared(before, after) if after else "unknown" for after in afters)
 
 
 def _whatever_the_room(
-    problem: Problem, lost_keys: tuple[str, ...], fate: Fate, lost: int
-) -> Aftermath | None:
+    problem: Solver, lost_keys: tuple[str, ...], fate: ReplacementPolicy, lost: int
+) -> Recovery | None:
     kind = problem.alone.kinds[0]
     # The pod on the dead node keeps a block volume attached until that pod is gone.
     if kind.home in lost_keys or kind.volume:
@@ -110,11 +110,11 @@ def _whatever_the_room(
     return "pending" if is_drawn_back or fate.spare < lost else None
 
 
-def _compared(before: Problem, after: Problem) -> Aftermath:
+def _compared(before: Solver, after: Solver) -> Recovery:
     return _fared(before.placements, after.placements)
 
 
-def _fared(before: Placements, after: Placements) -> Aftermath:
+def _fared(before: Placements, after: Placements) -> Recovery:
     if after.ready.min >= before.ready.max:
         return "replaced"
     return "pending" if after.is_exact or after.ready.max < before.ready.min else "unknown"

@@ -10,39 +10,39 @@ from reslint.simulate.inputs.strategy import Update
 from reslint.simulate.outcome import Obstacle, Rollout
 from reslint.simulate.scheduling.bounds import Bounds
 from reslint.simulate.scheduling.capacity import Balance, Capacity
-from reslint.simulate.scheduling.problem import PLENTY, Kind, Pressure, Scene
+from reslint.simulate.scheduling.problem import UNLIMITED, Contention, PodGroup, SchedulingProblem
 from reslint.simulate.scheduling.rollout_search import search_rollout
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.solver import Solver
 
 
-class Ending(NamedTuple):
+class RolloutResult(NamedTuple):
     result: Rollout
     obstacle: Obstacle | None = None
 
 
-def judge_rollout(problem: Problem, update: Update) -> Ending:
+def judge_rollout(problem: Solver, update: Update) -> RolloutResult:
     ready, kind = problem.placements.ready, problem.alone.kinds[0]
     if ready.max < update.replicas:
-        return Ending("stuck", "pending")
+        return RolloutResult("stuck", "pending")
     if update.surge == update.unavailable == 0:
-        return Ending("stuck", "quota")
+        return RolloutResult("stuck", "quota")
     hands_over = kind.volume is not None and update.unavailable == 0
     if hands_over and not _may_share_a_node(problem.bounds):
-        return Ending("stuck", "volume")
+        return RolloutResult("stuck", "volume")
     result = _scheduled(problem, update)
     if result == "stuck":
-        return Ending(result, "order" if update.unavailable else "surge")
+        return RolloutResult(result, "order" if update.unavailable else "surge")
     is_shown = problem.placements.is_exact or kind.fewest < update.replicas
     if ready.min < update.replicas and is_shown:
-        return Ending("depends", "pending")
+        return RolloutResult("depends", "pending")
     if hands_over and not _has_one_node(problem.alone):
-        return Ending("depends", "volume")
+        return RolloutResult("depends", "volume")
     if ready.min < update.replicas:
-        return Ending("unknown")
-    return Ending(result, "order" if result == "depends" else None)
+        return RolloutResult("unknown")
+    return RolloutResult(result, "order" if result == "depends" else None)
 
 
-def _scheduled(problem: Problem, update: Update) -> Rollout:
+def _scheduled(problem: Solver, update: Update) -> Rollout:
     """Whether the scheduler finds a node for each new pod."""
     bounds = problem.bounds
     if update.updated == 0 or surely_completes(bounds, update):
@@ -53,12 +53,12 @@ def _scheduled(problem: Problem, update: Update) -> Rollout:
         return result
     if problem.is_solitary:
         # With one spread and no more, the jam that the closed form found can come about.
-        is_jam_real = bounds.is_exact and bounds.capacity.free_level >= PLENTY
+        is_jam_real = bounds.is_exact and bounds.capacity.free_level >= UNLIMITED
         return "depends" if is_jam_real else "unknown"
     if not problem.pressure.only_restricts:
         return "unknown"
     # A crowd that only takes room cannot mend what hangs without it.
-    alone = _scheduled(Problem.solitary(problem.alone), update)
+    alone = _scheduled(Solver.solitary(problem.alone), update)
     return "unknown" if alone == "completes" else alone
 
 
@@ -68,7 +68,7 @@ def surely_completes(bounds: Bounds, update: Update) -> bool:
         return False
     per_revision = [skew for skew in kind.skews if 0 in skew.kinds and not skew.other_revision]
     is_swap = update.unavailable == 1 and (update.in_place or update.replicas == 1)
-    is_alone = capacity.pressure == Pressure.none(bounds.scene)
+    is_alone = capacity.pressure == Contention.none(bounds.scene)
     if kind.home and not (is_alone or bounds.has_room_at_home(lost_nodes=0)):
         return False  # A neighbour that is Pending may take the place of the old pod.
     if is_swap and capacity.pressure.only_restricts and (not per_revision or update.replicas == 1):
@@ -102,14 +102,14 @@ def _returns_in_rounds(bounds: Bounds, update: Update) -> bool:
     return (
         update.is_ordered
         and balance is not None
-        and capacity.free_level >= PLENTY
+        and capacity.free_level >= UNLIMITED
         and balance.skew.max_skew == 1
         and not balance.others
         and update.replicas % len(balance.cells) == 0
     )
 
 
-def _shuns_only_the_old(kind: Kind) -> bool:
+def _shuns_only_the_old(kind: PodGroup) -> bool:
     return any(term.other_revision and 0 not in term.kinds for term in kind.repels)
 
 
@@ -120,7 +120,7 @@ def _ignores_the_old(bounds: Bounds) -> bool:
         return False
     rooms = zip(bounds.scene.sites, pressure.slots, capacity.per_node, strict=True)
     if all(
-        site.nodes >= PLENTY or slots >= 2 * min(pods, kind.pods) for site, slots, pods in rooms
+        site.nodes >= UNLIMITED or slots >= 2 * min(pods, kind.pods) for site, slots, pods in rooms
     ):
         return True
     amid_old = pressure._replace(
@@ -145,7 +145,7 @@ def _may_share_a_node(bounds: Bounds) -> bool:
     return any(site.admits[0] and site.room[0] > scene.kinds[0].pods for site in scene.sites)
 
 
-def _has_one_node(scene: Scene) -> bool:
+def _has_one_node(scene: SchedulingProblem) -> bool:
     """Whether the volume's domain leaves a new pod no other node than the old pod's."""
     volume = scene.kinds[0].volume
     if volume is None or volume.key == HOSTNAME:

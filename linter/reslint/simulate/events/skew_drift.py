@@ -3,11 +3,11 @@
 from reslint.simulate.inputs.strategy import Update
 from reslint.simulate.scheduling.bounds import Bounds
 from reslint.simulate.scheduling.capacity import Capacity
-from reslint.simulate.scheduling.problem import PLENTY, Kind, Pressure
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.problem import UNLIMITED, Contention, PodGroup
+from reslint.simulate.scheduling.solver import Solver
 
 
-def fewest_after_drift(problem: Problem, update: Update, zone: str | None) -> int:
+def fewest_after_drift(problem: Solver, update: Update, zone: str | None) -> int:
     """The survivors of the loss of this zone, or else of the worst node.
 
     A spread holds only as each pod is placed, and the pods that go are picked without regard
@@ -23,7 +23,7 @@ def fewest_after_drift(problem: Problem, update: Update, zone: str | None) -> in
     if not fresh or kind.home or not may_drift:
         return fresh
 
-    def most(pods: int, kind: Kind = kind) -> int:
+    def most(pods: int, kind: PodGroup = kind) -> int:
         capacity = _at_peak(problem.bounds, kind, pods)
         return max(capacity.per_node) if zone is None else _most_in(zone, capacity)
 
@@ -35,11 +35,11 @@ def fewest_after_drift(problem: Problem, update: Update, zone: str | None) -> in
     return max(min(fresh, ready - lost), 0)
 
 
-def _per_revision(kind: Kind) -> bool:
+def _per_revision(kind: PodGroup) -> bool:
     return any(0 in one.kinds and not one.other_revision for one in kind.limits)
 
 
-def _blind(kind: Kind) -> Kind:
+def _blind(kind: PodGroup) -> PodGroup:
     """With only the constraints that count the pods of every revision."""
     return kind._replace(
         skews=tuple(one if one.other_revision else one._replace(kinds=()) for one in kind.skews),
@@ -47,7 +47,7 @@ def _blind(kind: Kind) -> Kind:
     )
 
 
-def _at_peak(bounds: Bounds, kind: Kind, peak: int) -> Capacity:
+def _at_peak(bounds: Bounds, kind: PodGroup, peak: int) -> Capacity:
     scene = bounds.scene
     # Room was counted up to twice the floor only.
     sites = (
@@ -56,8 +56,10 @@ def _at_peak(bounds: Bounds, kind: Kind, peak: int) -> Capacity:
     scene = scene._replace(sites=tuple(sites), kinds=(kind._replace(pods=peak),))
     # The neighbours that a spread counts roll out and scale too.
     pressure = bounds.capacity.pressure
-    counted = tuple(PLENTY if pods else 0 for pods in pressure.counted)
-    return Capacity(scene, Pressure.none(scene)._replace(counted=counted, follows=pressure.follows))
+    counted = tuple(UNLIMITED if pods else 0 for pods in pressure.counted)
+    return Capacity(
+        scene, Contention.none(scene)._replace(counted=counted, follows=pressure.follows)
+    )
 
 
 def _most_in(zone: str, capacity: Capacity) -> int:

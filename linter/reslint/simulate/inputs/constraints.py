@@ -15,7 +15,7 @@ from reslint.model.workloads.workload import Workload
 EVERYWHERE = "(cluster)"
 
 
-class Access(NamedTuple):
+class NodeConstraints(NamedTuple):
     """What decides whether a pod may run on a node, whatever else runs there."""
 
     selection: NodeSelection
@@ -55,8 +55,8 @@ class HostPort(NamedTuple):
         return (self.port, self.protocol) == (other.port, other.protocol) and is_same_address
 
 
-class Traits(NamedTuple):
-    access: Access
+class SchedulingConstraints(NamedTuple):
+    access: NodeConstraints
     spreads: tuple[SpreadTrait, ...] = ()
     apart: tuple[TermTrait, ...] = ()
     together: tuple[TermTrait, ...] = ()
@@ -73,14 +73,16 @@ class Traits(NamedTuple):
 _ONE_PER_NODE = TermTrait(HOSTNAME, True, True)
 
 
-def read_traits(workload: Workload, cluster: Cluster) -> Traits:
+def read_traits(workload: Workload, cluster: Cluster) -> SchedulingConstraints:
     pod, claims = workload.pod, workload.claims
     if pod.scheduler:
-        return Traits(Access(ANY_NODE, (Toleration("", "Exists", "", ""),)))
+        return SchedulingConstraints(NodeConstraints(ANY_NODE, (Toleration("", "Exists", "", ""),)))
     if is_bound_by_name(pod):
         tolerations = (*pod.tolerations, Toleration("", "Exists", "", "NoSchedule"))
         ports = (_ONE_PER_NODE,) if host_ports(pod) else ()
-        traits = Traits(Access(pod.node_selection, tolerations), apart=ports)
+        traits = SchedulingConstraints(
+            NodeConstraints(pod.node_selection, tolerations), apart=ports
+        )
         return _with_volumes(traits, [claim for claim in claims if claim.is_block], cluster)
     spreads = [
         SpreadTrait(
@@ -103,8 +105,10 @@ def read_traits(workload: Workload, cluster: Cluster) -> Traits:
     together = [_term(term) for term in required_terms(pod.affinity, cluster)]
     keys = [spread.key for spread in spreads] + [term.key for term in together]
     volumes = tuple([nodes for c in claims if (nodes := c.nodes_in(cluster)) != ANY_NODE])
-    access = Access(pod.node_selection, pod.tolerations, volumes)
-    traits = Traits(access, tuple(spreads), tuple(apart), tuple(together), tuple(keys))
+    access = NodeConstraints(pod.node_selection, pod.tolerations, volumes)
+    traits = SchedulingConstraints(
+        access, tuple(spreads), tuple(apart), tuple(together), tuple(keys)
+    )
     return _with_volumes(traits, [claim for claim in claims if claim.is_block], cluster)
 
 
@@ -141,7 +145,9 @@ def _term(term: AffinityTerm) -> TermTrait:
     return TermTrait(term.topology_key, term.selects_self, term.selects_other_revisions)
 
 
-def _with_volumes(traits: Traits, block: list[Claim], cluster: Cluster) -> Traits:
+def _with_volumes(
+    traits: SchedulingConstraints, block: list[Claim], cluster: Cluster
+) -> SchedulingConstraints:
     if not block:
         return traits
     home = _narrowest([claim for claim in block if not claim.is_ephemeral], cluster)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from reslint.model.cluster.eligible import reach
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import ANY_NODE
-from reslint.simulate.inputs.constraints import EVERYWHERE, Access
+from reslint.simulate.inputs.constraints import EVERYWHERE, NodeConstraints
 
 
 class Standing(NamedTuple):
@@ -43,7 +43,7 @@ class NodeClass:
 
 def classify(
     cluster: Cluster,
-    accesses: tuple[Access, ...],
+    accesses: tuple[NodeConstraints, ...],
     keys: tuple[str, ...],
     room_of: Callable[[NodeGroup], Hashable],
 ) -> tuple[NodeClass, ...]:
@@ -85,7 +85,7 @@ def _by_name(cluster: Cluster) -> dict[str, NodeGroup]:
     return {group.name: group for group in cluster.groups}
 
 
-def _judge(access: Access, cluster: Cluster) -> Callable[[NodeGroup], Standing]:
+def _judge(access: NodeConstraints, cluster: Cluster) -> Callable[[NodeGroup], Standing]:
     selected = set(reach(access.selection, access.tolerations, cluster).selected)
     tolerated = set(reach(ANY_NODE, access.tolerations, cluster).allowed)
     usable = set(cluster.groups) - access.barred

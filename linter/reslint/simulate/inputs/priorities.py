@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES, priority_class_of
 from reslint.model.kube.inventory import Inventory
-from reslint.model.workloads.workload import Role, Workload
+from reslint.model.workloads.workload import Workload, WorkloadType
 
 _HIGHEST_OF_USERS = 1_000_000_000
 _LOWEST = -(2**31)
@@ -20,7 +20,7 @@ class Rank(NamedTuple):
     priority: int
 
 
-class Order(NamedTuple):
+class PreemptionVictims(NamedTuple):
     """How the other workloads stand to one that preempts."""
 
     #: Their pods give way.
@@ -29,7 +29,7 @@ class Order(NamedTuple):
     unsure: frozenset[Workload] = frozenset()
 
     @classmethod
-    def below(cls, power: int, ranks: Mapping[Workload, Rank]) -> Order:
+    def below(cls, power: int, ranks: Mapping[Workload, Rank]) -> PreemptionVictims:
         return cls(
             frozenset(one for one, rank in ranks.items() if rank.priority < power),
             frozenset(one for one, rank in ranks.items() if rank.power < power),
@@ -41,7 +41,7 @@ def read_ranks(workloads: Iterable[Workload], inventory: Inventory) -> dict[Work
     ranks = {
         one: _rank(one, inventory)
         for one in workloads
-        if one.keeps_running and one.role is not Role.DAEMON
+        if one.keeps_running and one.type is not WorkloadType.DAEMON_SET
     }
     lowest = min((rank.priority for rank in ranks.values()), default=0)
     return ranks if any(rank.power > lowest for rank in ranks.values()) else {}

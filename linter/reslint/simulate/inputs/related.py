@@ -12,7 +12,7 @@ from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import ANY_NODE, HOSTNAME, AffinityTerm
 from reslint.model.kube.inventory import NAMESPACE_NAME
 from reslint.model.release import Release
-from reslint.model.workloads.workload import Role, Workload
+from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.inputs.constraints import (
     EVERYWHERE,
     hard_spreads,
@@ -27,7 +27,7 @@ MOST_TOGETHER = 5
 Found = tuple[Workload, ...]
 
 
-class Company(NamedTuple):
+class MatchedPods(NamedTuple):
     #: Bare Pods too. No more than MOST_TOGETHER of them.
     services: Found = ()
     #: The pods of all of them.
@@ -35,18 +35,18 @@ class Company(NamedTuple):
     daemons: Found = ()
 
 
-NOBODY = Company()
+NO_PODS = MatchedPods()
 
 
-class Ties(NamedTuple):
+class RelatedPods(NamedTuple):
     #: For each hard spread, those whom it counts.
-    counted: tuple[Company, ...] = ()
+    counted: tuple[MatchedPods, ...] = ()
     #: By topology key, those with whom it cannot share a domain, whichever of the two asks.
-    shunned: tuple[tuple[str, Company], ...] = ()
+    shunned: tuple[tuple[str, MatchedPods], ...] = ()
     #: Those who match all its affinity terms.
-    sought: Company = NOBODY
+    sought: MatchedPods = NO_PODS
     #: Those who mount one of its block volumes.
-    sharers: tuple[Company, ...] = ()
+    sharers: tuple[MatchedPods, ...] = ()
 
     @property
     def rivals(self) -> Found:
@@ -55,7 +55,7 @@ class Ties(NamedTuple):
         return tuple(dict.fromkeys(one for company in companies for one in company.services))
 
     @property
-    def companies(self) -> list[Company]:
+    def companies(self) -> list[MatchedPods]:
         return [*self.counted, *(one for _, one in self.shunned), self.sought, *self.sharers]
 
 
@@ -69,12 +69,12 @@ class Neighbours:
         self.standing = [one for one in self.running if one not in displaced]
         self._holders: dict[int, tuple[Found, Found]] = {}
         self._matches: dict[Hashable, Found] = {}
-        self._totals: dict[int, tuple[Found, Company]] = {}
+        self._totals: dict[int, tuple[Found, MatchedPods]] = {}
 
-    def ties(self, workload: Workload) -> Ties:
+    def ties(self, workload: Workload) -> RelatedPods:
         pod, select = workload.pod, self._release.pods.select
         if pod.scheduler or is_bound_by_name(pod):
-            return Ties()
+            return RelatedPods()
         counted = [
             self.company(workload, select(workload.namespace, spread.counted))
             for spread in hard_spreads(pod, self._cluster)
@@ -89,9 +89,9 @@ class Neighbours:
             if claim.is_block and not claim.per_pod:
                 sharers.append(self._listed(self._release.sharers_of(claim, workload)))
                 shunned += [(EVERYWHERE, sharers[-1])] * claim.is_single_pod
-        return Ties(
+        return RelatedPods(
             tuple(counted),
-            tuple([pair for pair in shunned if pair[1] != NOBODY]),
+            tuple([pair for pair in shunned if pair[1] != NO_PODS]),
             self.sought(workload),
             tuple(sharers),
         )
@@ -100,10 +100,10 @@ class Neighbours:
         """All of those with whom it cannot share a node. It may be among them."""
         return (self._holding(found) for key, found in self._shunned(workload) if key == HOSTNAME)
 
-    def sought(self, workload: Workload) -> Company:
+    def sought(self, workload: Workload) -> MatchedPods:
         terms = required_terms(workload.pod.affinity, self._cluster)
         if not terms:
-            return NOBODY
+            return NO_PODS
         key = tuple(map(_scope, terms))
         if key not in self._matches:
             first, *others = (self._matching(term) for term in terms)
@@ -111,18 +111,22 @@ class Neighbours:
             self._matches[key] = tuple(one for one in first if one in common)
         return self.company(workload, self._matches[key])
 
-    def company(self, owner: Workload, found: Found) -> Company:
+    def company(self, owner: Workload, found: Found) -> MatchedPods:
         if not found or found == (owner,):
-            return NOBODY
+            return NO_PODS
         if id(found) not in self._totals:
-            services = tuple(w for w in found if w.role in (Role.SERVICE, Role.BARE) and w.floor)
-            daemons = tuple(w for w in found if w.role is Role.DAEMON)
+            services = tuple(
+                w
+                for w in found
+                if w.type in (WorkloadType.SCALABLE, WorkloadType.BARE_POD) and w.floor
+            )
+            daemons = tuple(w for w in found if w.type is WorkloadType.DAEMON_SET)
             # Holding on to `found` keeps its id from being used again.
-            self._totals[id(found)] = found, Company(services, _pods(services), daemons)
+            self._totals[id(found)] = found, MatchedPods(services, _pods(services), daemons)
         everybody, beside = self._totals[id(found)][1], self._release.pods.neighbours
         services = tuple(islice(beside(owner, everybody.services), MOST_TOGETHER))
         pods = everybody.pods if len(services) == MOST_TOGETHER else _pods(services)
-        return Company(services, pods, tuple(beside(owner, everybody.daemons)))
+        return MatchedPods(services, pods, tuple(beside(owner, everybody.daemons)))
 
     @cached_property
     def unseen_namespaces(self) -> dict[Workload, tuple[AffinityTerm, str]]:
@@ -161,9 +165,9 @@ class Neighbours:
             self._holders[id(found)] = found, tuple(w for w in found if w not in self._displaced)
         return self._holders[id(found)][1] if self._displaced else found
 
-    def _listed(self, others: Iterable[Workload]) -> Company:
+    def _listed(self, others: Iterable[Workload]) -> MatchedPods:
         services = tuple(islice((one for one in others if one.floor), MOST_TOGETHER))
-        return Company(services, _pods(services))
+        return MatchedPods(services, _pods(services))
 
     def _shunned(self, workload: Workload) -> Iterator[tuple[str, Found]]:
         for term in self._repelling(workload):
@@ -183,7 +187,7 @@ class Neighbours:
     def _nodes_matter(self) -> bool:
         """With nodes to spare, a pod that needs one to itself hinders nobody."""
         return any(group.size is not None for group in self._cluster.groups) or any(
-            one.role is Role.DAEMON
+            one.type is WorkloadType.DAEMON_SET
             or one.pod.affinity
             or one.claims
             or one.pod.node_selection != ANY_NODE

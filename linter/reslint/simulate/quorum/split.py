@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.quorum.voters import voter_groups
@@ -38,7 +38,7 @@ def most_in_zones(parts: Sequence[Workload], simulator: Simulator) -> Counter[st
 
 
 def _is_selection_unknown(parts: Sequence[Workload], cluster: Cluster) -> bool:
-    reaches = (reach_of(part.pod, cluster) for part in parts)
+    reaches = (eligible_nodes(part.pod, cluster) for part in parts)
     return any(one.assumed or one.unknown_zone or one.named_nodes is not None for one in reaches)
 
 

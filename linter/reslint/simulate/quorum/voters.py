@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reslint.model.cluster.eligible import reach_of
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.taints import untolerated
@@ -122,14 +122,14 @@ def voter_groups(workload: Workload, cluster: Cluster) -> list[NodeGroup]:
     tolerations = workload.pod.tolerations
     return [
         group
-        for group in reach_of(workload.pod, cluster).selected
+        for group in eligible_nodes(workload.pod, cluster).selected
         if all(taint.is_passing for taint in untolerated(group.taints, tolerations))
     ]
 
 
 def has_room_for(workload: Workload, pods: int, cluster: Cluster) -> bool:
     """Whether so many could each have a node, and a zone if they ask for one, of their own."""
-    reach = reach_of(workload.pod, cluster)
+    reach = eligible_nodes(workload.pod, cluster)
     limits = [] if reach.named_nodes is None else [reach.named_nodes]
     if all(group.size is not None for group in reach.allowed):
         limits.append(nodes_in(reach.allowed))
@@ -153,7 +153,7 @@ def _fills(workload: Workload, groups: list[NodeGroup], cluster: Cluster) -> boo
     """Whether each of these nodes must hold one of its voters."""
     if workload.quorum is None or any(g.size is None or g.max_size != g.size for g in groups):
         return False
-    if workload.quorum.voters < workload.floor or reach_of(workload.pod, cluster).assumed:
+    if workload.quorum.voters < workload.floor or eligible_nodes(workload.pod, cluster).assumed:
         return False
     nodes = nodes_in(groups)
     one_each = HOSTNAME in _parting_keys(workload) or (

@@ -9,11 +9,11 @@ from functools import lru_cache
 from reslint.simulate.outcome import Range
 from reslint.simulate.scheduling.capacity import Capacity, Cell
 from reslint.simulate.scheduling.placements import Picture, levelled, packed
-from reslint.simulate.scheduling.problem import PLENTY, Pressure, Scene
+from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem
 
 
 @lru_cache(maxsize=4096)
-def bounds(scene: Scene, pressure: Pressure) -> Bounds:
+def bounds(scene: SchedulingProblem, pressure: Contention) -> Bounds:
     shared = scene.kinds[0].volume and (scene.is_volume_contested or pressure.follows)
     if shared:
         return OneNodeBounds(scene, pressure)
@@ -21,7 +21,7 @@ def bounds(scene: Scene, pressure: Pressure) -> Bounds:
 
 
 class Bounds:
-    def __init__(self, scene: Scene, pressure: Pressure) -> None:
+    def __init__(self, scene: SchedulingProblem, pressure: Contention) -> None:
         self.scene = scene
         self.capacity = capacity = Capacity(scene, pressure)
         kind = scene.kinds[0]
@@ -59,7 +59,7 @@ class Bounds:
     def least_in(self, cell: Cell, pods: int) -> int:
         balance = self.capacity.balance
         is_held = balance is not None and balance.counts_self and balance.has_domains
-        lead = balance.skew.max_skew + balance.others if balance and is_held else PLENTY
+        lead = balance.skew.max_skew + balance.others if balance and is_held else UNLIMITED
         others = [most for other, most in self.capacity.per_cell.items() if other != cell]
 
         def total(own: int) -> int:
@@ -199,7 +199,7 @@ class PreemptedBounds(Bounds):
 class OneNodeBounds(Bounds):
     """For pods that share a block volume: only those on the node that gets it start."""
 
-    def __init__(self, scene: Scene, pressure: Pressure) -> None:
+    def __init__(self, scene: SchedulingProblem, pressure: Contention) -> None:
         super().__init__(scene, pressure)
         most = max(map(self.most_on_node, range(len(scene.sites))), default=0)
         self.ready = Range(min(self.ready.min, 1), most)

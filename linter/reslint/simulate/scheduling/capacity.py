@@ -8,7 +8,13 @@ from typing import NamedTuple
 
 from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.simulate.inputs.constraints import EVERYWHERE
-from reslint.simulate.scheduling.problem import PLENTY, Pressure, Scene, Skew, keeps_apart
+from reslint.simulate.scheduling.problem import (
+    UNLIMITED,
+    Contention,
+    SchedulingProblem,
+    TopologySpread,
+    keeps_apart,
+)
 
 #: A domain of the main topology key; None for the nodes that lack the key.
 Cell = str | None
@@ -17,7 +23,7 @@ Cell = str | None
 class Balance(NamedTuple):
     """The spread constraint over the cells."""
 
-    skew: Skew
+    skew: TopologySpread
     cells: tuple[Cell, ...]
     #: The other pods that it counts.
     others: int
@@ -47,7 +53,7 @@ class Capacity:
     only take placements away, so the upper limits hold without them, and nothing is sure.
     """
 
-    def __init__(self, scene: Scene, pressure: Pressure) -> None:
+    def __init__(self, scene: SchedulingProblem, pressure: Contention) -> None:
         self.scene, self.pressure = scene, pressure
         self.kind = kind = scene.kinds[0]
         skews = [i for i in range(len(kind.skews)) if self._binds(i)]
@@ -76,7 +82,7 @@ class Capacity:
         self._node_skew = next((i for i in self._on_nodes if 0 in kind.skews[i].kinds), None)
         #: Below this count, no spread over hostnames keeps a pod off a node.
         self.free_level = (
-            PLENTY if self._node_skew is None else kind.skews[self._node_skew].max_skew
+            UNLIMITED if self._node_skew is None else kind.skews[self._node_skew].max_skew
         )
         #: For each site, the most on one node: without the spread over hostnames, and with it.
         self.node_room = own
@@ -104,10 +110,10 @@ class Capacity:
         fullest: Counter[Cell] = Counter()
         for index, (site, cell) in enumerate(zip(self.scene.sites, self.cells, strict=True)):
             held[cell] += site.nodes * slots[index]
-            if site.nodes < PLENTY:
+            if site.nodes < UNLIMITED:
                 fullest[cell] = max(fullest[cell], min(self.node_room[index], level))
             elif slots[index]:
-                held[cell] = PLENTY**3  # No number of other pods uses up these nodes.
+                held[cell] = UNLIMITED**3  # No number of other pods uses up these nodes.
         elsewhere = max(self.pressure.blockers - self.pressure.zone_blockers, 0)
         lost = max(self._blockers - elsewhere * self.is_by_zone + lost_nodes, 0)
         left = {cell: max(pods - lost * fullest[cell], 0) for cell, pods in held.items()}
@@ -168,20 +174,20 @@ class Capacity:
 
     def _top_level(self) -> int:
         if self._node_skew is None:
-            return PLENTY
+            return UNLIMITED
         skew, others = self.kind.skews[self._node_skew], self.pressure.counted[self._node_skew]
         nodes, pods = self._eligible_nodes(self._node_skew), self.kind.pods
-        if nodes >= PLENTY:
+        if nodes >= UNLIMITED:
             return skew.max_skew
         lead = self._least_on_nodes(self.node_room) + others + skew.max_skew
-        return min(lead, _share(pods + others, nodes, skew, PLENTY))
+        return min(lead, _share(pods + others, nodes, skew, UNLIMITED))
 
     def _least_on_nodes(self, per_node: Sequence[int]) -> int:
         """The lowest of these among the domains of the spread over hostnames."""
         index = self._node_skew
         if (
             index is None
-            or not self.kind.skews[index].min_domains <= self._eligible_nodes(index) < PLENTY
+            or not self.kind.skews[index].min_domains <= self._eligible_nodes(index) < UNLIMITED
         ):
             return 0
         sites = zip(self.scene.sites, per_node, strict=True)
@@ -205,7 +211,7 @@ class Capacity:
         return Balance(self.kind.skews[index], self._domains(index), self.pressure.counted[index])
 
     def _limited(self, slots: Sequence[int]) -> list[int]:
-        most = 1 if keeps_apart(self.kind) else PLENTY
+        most = 1 if keeps_apart(self.kind) else UNLIMITED
         if self.seeks_nobody:
             most = 0
         sites = zip(self.scene.sites, slots, strict=True)
@@ -215,7 +221,7 @@ class Capacity:
         return min(pods, 1) if self.is_one_per_cell and cell is not None else pods
 
 
-def _share(counted: int, domains: int, skew: Skew, limit: int) -> int:
+def _share(counted: int, domains: int, skew: TopologySpread, limit: int) -> int:
     if domains < skew.min_domains:
         return min(skew.max_skew, limit)
     return min((counted + (domains - 1) * skew.max_skew) // domains, limit)

@@ -9,18 +9,18 @@ from typing import NamedTuple
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.outcome import Drain
 from reslint.simulate.scheduling.filters import (
-    Meter,
     Node,
     Scheduler,
     State,
     TooCostlyError,
+    WorkLimit,
     explore,
     totals,
     with_pods,
 )
-from reslint.simulate.scheduling.problem import Scene
+from reslint.simulate.scheduling.problem import SchedulingProblem
 from reslint.simulate.scheduling.search import search
-from reslint.simulate.scheduling.solver import Problem
+from reslint.simulate.scheduling.solver import Solver
 
 
 class Guard(NamedTuple):
@@ -30,7 +30,7 @@ class Guard(NamedTuple):
     needed: int
 
 
-def is_replaceable(problem: Problem) -> bool:
+def is_replaceable(problem: Solver) -> bool:
     """Whether each pod of a closed node surely finds another."""
     bounds, kind = problem.bounds, problem.alone.kinds[0]
     capacity = bounds.capacity
@@ -42,12 +42,12 @@ def is_replaceable(problem: Problem) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def search_drain(scene: Scene, guards: tuple[Guard, ...]) -> Drain | None:
+def search_drain(scene: SchedulingProblem, guards: tuple[Guard, ...]) -> Drain | None:
     """None where it costs too much."""
     placed = search(scene, by_node=True)
     if placed is None:
         return None
-    meter, endings = Meter(), set()
+    meter, endings = WorkLimit(), set()
     try:
         for site in range(len(scene.sites)):
             cordoned = scene.without_node(site, is_cordon=True)

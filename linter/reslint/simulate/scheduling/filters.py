@@ -7,14 +7,14 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeVar
 
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.simulate.scheduling.problem import PLENTY, Scene, Skew
+from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem, TopologySpread
 
 #: The pods of each kind on one node.
 Node = tuple[int, ...]
 #: For each site, its occupied nodes, sorted. A pooled site has all its pods on one.
 State = tuple[tuple[Node, ...], ...]
 #: A node: its site, and what it holds.
-Spot = tuple[int, Node]
+FeasibleNode = tuple[int, Node]
 Filter = Callable[[int, Node], bool]
 T = TypeVar("T", bound=Hashable)
 
@@ -26,7 +26,7 @@ class TooCostlyError(Exception):
     """The search has used up its work."""
 
 
-class Meter:
+class WorkLimit:
     def __init__(self) -> None:
         self.left = WORK
 
@@ -37,7 +37,9 @@ class Meter:
 
 
 class Scheduler:
-    def __init__(self, scene: Scene, pooled: tuple[bool, ...], meter: Meter) -> None:
+    def __init__(
+        self, scene: SchedulingProblem, pooled: tuple[bool, ...], meter: WorkLimit
+    ) -> None:
         self.scene, self._pooled, self._meter = scene, pooled, meter
         self._empty: Node = (0,) * len(scene.kinds)
         self._domains = {
@@ -50,7 +52,7 @@ class Scheduler:
                     self._conflicts[index][term.key].add(other)
                     self._conflicts[other][term.key].add(index)
 
-    def spots(self, state: State, kind: int) -> list[Spot]:
+    def spots(self, state: State, kind: int) -> list[FeasibleNode]:
         """Where the next pod of this kind may go."""
         self._meter.charge(len(state) + sum(map(len, state)))
         spots = [spot for spot in self._candidates(state, kind) if self._has_room(*spot, kind)]
@@ -61,7 +63,7 @@ class Scheduler:
         self._meter.charge(len(spots))
         return spots
 
-    def changed(self, state: State, spot: Spot, kind: int, by: int = 1) -> State:
+    def changed(self, state: State, spot: FeasibleNode, kind: int, by: int = 1) -> State:
         site, node = spot
         if self._pooled[site] and state[site]:
             node = state[site][0]
@@ -74,7 +76,7 @@ class Scheduler:
             nodes.sort()
         return (*state[:site], tuple(nodes), *state[site + 1 :])
 
-    def _candidates(self, state: State, kind: int) -> Iterator[Spot]:
+    def _candidates(self, state: State, kind: int) -> Iterator[FeasibleNode]:
         for index, site in enumerate(self.scene.sites):
             if site.admits[kind]:
                 if self._has_empty_node(state, index):
@@ -138,7 +140,7 @@ class Scheduler:
         domains = self._domains[key]
         return {domains[site] for site, nodes in enumerate(state) if _count(nodes, kinds)}
 
-    def _spread(self, state: State, skew: Skew, eligible: list[int], lead: int) -> Filter:
+    def _spread(self, state: State, skew: TopologySpread, eligible: list[int], lead: int) -> Filter:
         domains = self._domains[skew.key]
         counts: Counter[str | None] = Counter()
         for site in eligible:
@@ -146,7 +148,9 @@ class Scheduler:
         most = lead + (min(counts.values()) if len(counts) >= skew.min_domains else 0)
         return lambda site, _: counts[domains[site]] <= most
 
-    def _spread_on_nodes(self, state: State, skew: Skew, eligible: list[int], lead: int) -> Filter:
+    def _spread_on_nodes(
+        self, state: State, skew: TopologySpread, eligible: list[int], lead: int
+    ) -> Filter:
         most = lead
         has_domains = sum(self.scene.sites[site].nodes for site in eligible) >= skew.min_domains
         if has_domains and not any(self._has_empty_node(state, site) for site in eligible):
@@ -154,7 +158,7 @@ class Scheduler:
         return lambda _, node: _count((node,), skew.kinds) <= most
 
 
-def poolable(scene: Scene) -> tuple[bool, ...]:
+def poolable(scene: SchedulingProblem) -> tuple[bool, ...]:
     """The sites that never run out of suitable nodes, where only the number of pods matters."""
     kinds = scene.kinds
     seeks_nodes = scene.is_volume_contested or any(
@@ -168,7 +172,7 @@ def poolable(scene: Scene) -> tuple[bool, ...]:
     ]
     return tuple(
         not seeks_nodes
-        and (site.nodes >= PLENTY or not (shuns_nodes or any(map(int.__lt__, site.room, asked))))
+        and (site.nodes >= UNLIMITED or not (shuns_nodes or any(map(int.__lt__, site.room, asked))))
         for site in scene.sites
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, Protocol, TypeVar
 
 from reslint.simulate.outcome import Range
-from reslint.simulate.scheduling.problem import Scene
+from reslint.simulate.scheduling.problem import SchedulingProblem
 
 #: For each site, the workload's ready pods on each node that has any.
 Picture = tuple[tuple[int, ...], ...]
@@ -15,7 +15,7 @@ Verdict = TypeVar("Verdict", bound=str)
 
 class Placements(Protocol):
     @property
-    def scene(self) -> Scene: ...
+    def scene(self) -> SchedulingProblem: ...
 
     @property
     def is_exact(self) -> bool: ...

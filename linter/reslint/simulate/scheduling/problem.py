@@ -12,10 +12,10 @@ from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.inputs.node_classes import NodeClass
 
 #: More pods, nodes or room than any input can ask for.
-PLENTY = 10**30
+UNLIMITED = 10**30
 
 
-class Skew(NamedTuple):
+class TopologySpread(NamedTuple):
     """A hard spread constraint."""
 
     key: str
@@ -28,7 +28,7 @@ class Skew(NamedTuple):
     honors_taints: bool
 
 
-class Term(NamedTuple):
+class PodAffinityTerm(NamedTuple):
     """The pods that a pod must stand with, or apart from."""
 
     key: str
@@ -36,28 +36,28 @@ class Term(NamedTuple):
     other_revision: bool
 
 
-class Kind(NamedTuple):
+class PodGroup(NamedTuple):
     pods: int
     #: A shared quota, or something not modelled, may stop it at this many.
     fewest: int
     #: What one pod takes of a site's `room`.
     needs: tuple[int, ...]
-    skews: tuple[Skew, ...]
-    repels: tuple[Term, ...]
-    attracts: tuple[Term, ...]
+    skews: tuple[TopologySpread, ...]
+    repels: tuple[PodAffinityTerm, ...]
+    attracts: tuple[PodAffinityTerm, ...]
     #: A volume brings a pod's replacement back to the same domain of this key.
     home: str | None
     #: The pods that mount one block volume with it, and the key that the volume is bound to.
-    volume: Term | None
+    volume: PodAffinityTerm | None
     tolerates_cordon: bool
 
     @property
-    def limits(self) -> tuple[Skew | Term, ...]:
+    def limits(self) -> tuple[TopologySpread | PodAffinityTerm, ...]:
         """The constraints that keep its pods from gathering."""
         return (*self.skews, *self.repels)
 
 
-class Site(NamedTuple):
+class NodeSet(NamedTuple):
     zone: str | None
     #: PLENTY for "as many as it takes".
     nodes: int
@@ -70,7 +70,7 @@ class Site(NamedTuple):
     eligible: tuple[tuple[bool, ...], ...]
     classes: tuple[NodeClass, ...]
 
-    def closed(self, kinds: tuple[Kind, ...], *, is_cordon: bool) -> Site:
+    def closed(self, kinds: tuple[PodGroup, ...], *, is_cordon: bool) -> NodeSet:
         """The same nodes, cordoned or dead."""
         stays = [is_cordon and kind.tolerates_cordon for kind in kinds]
         return self._replace(
@@ -85,15 +85,15 @@ class Site(NamedTuple):
         )
 
 
-class Scene(NamedTuple):
+class SchedulingProblem(NamedTuple):
     #: The topology keys in use, other than the hostname.
     keys: tuple[str, ...]
-    sites: tuple[Site, ...]
-    kinds: tuple[Kind, ...]
+    sites: tuple[NodeSet, ...]
+    kinds: tuple[PodGroup, ...]
     #: The one of `keys` that holds the zone.
     zone_key: str
 
-    def domain(self, site: Site, key: str) -> str | None:
+    def domain(self, site: NodeSet, key: str) -> str | None:
         return site.domains[self.keys.index(key)]
 
     def is_at_home(self, kind: int, site: int, origin: int) -> bool:
@@ -109,31 +109,31 @@ class Scene(NamedTuple):
         volume = self.kinds[0].volume
         return volume is not None and sum(self.kinds[kind].pods for kind in volume.kinds) > 1
 
-    def without_zone(self, zone: str) -> Scene:
+    def without_zone(self, zone: str) -> SchedulingProblem:
         sites = (s.closed(self.kinds, is_cordon=False) if s.zone == zone else s for s in self.sites)
         return self._replace(sites=tuple(sites))
 
-    def without_node(self, index: int, *, is_cordon: bool) -> Scene:
+    def without_node(self, index: int, *, is_cordon: bool) -> SchedulingProblem:
         """One node of this site is closed, and becomes the last site."""
         sites, site = list(self.sites), self.sites[index]
-        sites[index] = site._replace(nodes=site.nodes - (site.nodes < PLENTY))
+        sites[index] = site._replace(nodes=site.nodes - (site.nodes < UNLIMITED))
         sites.append(site._replace(nodes=1).closed(self.kinds, is_cordon=is_cordon))
         return self._replace(sites=tuple(sites))
 
-    def apart_per_revision(self) -> Scene:
+    def apart_per_revision(self) -> SchedulingProblem:
         """As if the anti-affinity terms of kind 0 matched its own revision only."""
         repels = tuple(term._replace(other_revision=False) for term in self.kinds[0].repels)
         return self._replace(kinds=(self.kinds[0]._replace(repels=repels), *self.kinds[1:]))
 
-    def with_old_revision(self) -> Scene:
+    def with_old_revision(self) -> SchedulingProblem:
         """Kind 0 becomes the new revision, and a last kind stands for the old."""
         old = len(self.kinds)
 
         def own(kinds: tuple[int, ...], other_revision: bool) -> tuple[int, ...]:
             return (*kinds, old) if other_revision else kinds
 
-        def revised(kind: Kind, is_subject: bool) -> Kind:
-            def seen(one: Skew | Term) -> tuple[int, ...]:
+        def revised(kind: PodGroup, is_subject: bool) -> PodGroup:
+            def seen(one: TopologySpread | PodAffinityTerm) -> tuple[int, ...]:
                 return own(one.kinds, one.other_revision if is_subject else 0 in one.kinds)
 
             return kind._replace(
@@ -164,7 +164,7 @@ class ZoneSlots(NamedTuple):
     per_node: int
 
 
-class Pressure(NamedTuple):
+class Contention(NamedTuple):
     """The most that other workloads can do to a scene that holds kind 0 alone."""
 
     #: For each skew, the other pods that it counts.
@@ -176,7 +176,7 @@ class Pressure(NamedTuple):
     #: Other pods that each keep ours off one node.
     blockers: int = 0
     #: The most of those that stand in one zone.
-    zone_blockers: int = PLENTY
+    zone_blockers: int = UNLIMITED
     #: Other pods may keep ours out of whole domains.
     may_bar: bool = False
     #: Our pods follow other pods, by affinity or to a volume.
@@ -187,12 +187,12 @@ class Pressure(NamedTuple):
     preempts: bool = False
 
     @classmethod
-    def none(cls, scene: Scene) -> Pressure:
+    def none(cls, scene: SchedulingProblem) -> Contention:
         return cls((0,) * len(scene.kinds[0].skews), tuple(site.room[0] for site in scene.sites))
 
-    def without_shares(self) -> Pressure:
+    def without_shares(self) -> Contention:
         """For when the other pods may no longer be spread over the zones."""
-        return self._replace(zone_slots=(), slots_amid_old=(), zone_blockers=PLENTY)
+        return self._replace(zone_slots=(), slots_amid_old=(), zone_blockers=UNLIMITED)
 
     @property
     def only_restricts(self) -> bool:
@@ -200,11 +200,11 @@ class Pressure(NamedTuple):
         return not (self.follows or self.preempts or any(self.counted))
 
 
-def keeps_apart(kind: Kind, keys: Collection[str | None] = (HOSTNAME,)) -> bool:
+def keeps_apart(kind: PodGroup, keys: Collection[str | None] = (HOSTNAME,)) -> bool:
     """Whether no two pods of kind 0 share a domain of one of these keys."""
     return any(term.key in keys and 0 in term.kinds for term in kind.repels)
 
 
 def fitting(room: tuple[int, ...], needs: tuple[int, ...]) -> int:
     fits = (max(free, 0) // need for free, need in zip(room, needs, strict=True) if need)
-    return min(fits, default=PLENTY)
+    return min(fits, default=UNLIMITED)

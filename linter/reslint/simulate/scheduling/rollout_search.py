@@ -9,25 +9,25 @@ from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.inputs.strategy import Update
 from reslint.simulate.outcome import Rollout
 from reslint.simulate.scheduling.filters import (
-    Meter,
+    FeasibleNode,
     Scheduler,
-    Spot,
     State,
     TooCostlyError,
+    WorkLimit,
     explore,
     totals,
     with_pods,
 )
-from reslint.simulate.scheduling.problem import Scene
+from reslint.simulate.scheduling.problem import SchedulingProblem
 from reslint.simulate.scheduling.search import search
 
 
 @lru_cache(maxsize=1024)
-def search_rollout(scene: Scene, update: Update) -> Rollout | None:
+def search_rollout(scene: SchedulingProblem, update: Update) -> Rollout | None:
     placed = search(scene)
     if placed is None:
         return None
-    rollout = _Rollout(Scheduler(scene.with_old_revision(), placed.pooled, Meter()), update)
+    rollout = _Rollout(Scheduler(scene.with_old_revision(), placed.pooled, WorkLimit()), update)
     endings = set()
     try:
         for state, _ in explore(map(rollout.start, placed.states), rollout.step):
@@ -95,14 +95,14 @@ class _Rollout:
         swapped = [one for spot in spots for one in self._swapped_on_its_node(state, spot)]
         return [(one, None) for one in swapped], len(swapped) < len(spots)
 
-    def _old_spots(self, state: State) -> list[Spot]:
+    def _old_spots(self, state: State) -> list[FeasibleNode]:
         spots = ((index, node) for index, site in enumerate(state) for node in site)
         return list(dict.fromkeys(spot for spot in spots if spot[1][self._old]))
 
-    def _without(self, state: State, spot: Spot) -> State:
+    def _without(self, state: State, spot: FeasibleNode) -> State:
         return self._scheduler.changed(state, spot, self._old, -1)
 
-    def _swapped_on_its_node(self, state: State, spot: Spot) -> list[State]:
+    def _swapped_on_its_node(self, state: State, spot: FeasibleNode) -> list[State]:
         scheduler, emptied = self._scheduler, self._without(state, spot)
         same = (spot[0], with_pods(spot[1], self._old, -1))
         return [scheduler.changed(emptied, same, 0)] if same in scheduler.spots(emptied, 0) else []

@@ -8,15 +8,15 @@ from functools import cached_property, lru_cache
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.outcome import Range
 from reslint.simulate.scheduling.filters import (
-    Meter,
     Scheduler,
     State,
     TooCostlyError,
+    WorkLimit,
     poolable,
     totals,
 )
 from reslint.simulate.scheduling.placements import Picture, levelled, packed, span
-from reslint.simulate.scheduling.problem import PLENTY, Scene, fitting
+from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem, fitting
 
 # Past these, a search would use up its work, so it is not begun.
 _MOST_SITES = 64
@@ -24,21 +24,21 @@ _MOST_PODS = 48
 
 
 @lru_cache(maxsize=256)
-def search(scene: Scene, *, by_node: bool = False) -> Search | None:
+def search(scene: SchedulingProblem, *, by_node: bool = False) -> Search | None:
     """None where it costs too much. `by_node` pools no site."""
     if len(scene.sites) > _MOST_SITES:
         return None
     pooled = (False,) * len(scene.sites) if by_node else poolable(scene)
     if not all(pooled) and sum(kind.pods for kind in scene.kinds) > _MOST_PODS:
         return None
-    meter = Meter()
+    meter = WorkLimit()
     try:
         return Search(scene, pooled, list(_resting(Scheduler(scene, pooled, meter), meter)))
     except TooCostlyError:
         return None
 
 
-def _resting(scheduler: Scheduler, meter: Meter) -> Iterator[State]:
+def _resting(scheduler: Scheduler, meter: WorkLimit) -> Iterator[State]:
     """Goes round by round, a pod at a time, so that it sees early when the work will run out."""
     kinds = scheduler.scene.kinds
     states: dict[State, None] = {((),) * len(scheduler.scene.sites): None}
@@ -61,7 +61,9 @@ def _resting(scheduler: Scheduler, meter: Meter) -> Iterator[State]:
 
 
 class Search:
-    def __init__(self, scene: Scene, pooled: tuple[bool, ...], states: list[State]) -> None:
+    def __init__(
+        self, scene: SchedulingProblem, pooled: tuple[bool, ...], states: list[State]
+    ) -> None:
         self.scene, self.pooled, self.states = scene, pooled, states
         self.is_exact = all(kind.fewest == kind.pods for kind in scene.kinds)
 
@@ -113,7 +115,7 @@ class Search:
             if own and self.pooled[index]:
                 spread = min(own[0], self.scene.sites[index].nodes)
                 close.append(packed(own[0], self._most_together(index)))
-                apart.append(tuple(levelled(own[0], [PLENTY] * spread)))
+                apart.append(tuple(levelled(own[0], [UNLIMITED] * spread)))
             else:
                 close.append(own)
                 apart.append(own)

@@ -8,35 +8,38 @@ from functools import cached_property
 from reslint.simulate.inputs.constraints import EVERYWHERE
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.placements import Placements
-from reslint.simulate.scheduling.problem import Pressure, Scene
+from reslint.simulate.scheduling.problem import Contention, SchedulingProblem
 from reslint.simulate.scheduling.search import Search, search
 
 
-class Problem:
+class Solver:
     def __init__(
-        self, alone: Scene, pressure: Pressure, together: Callable[[], Scene | None]
+        self,
+        alone: SchedulingProblem,
+        pressure: Contention,
+        together: Callable[[], SchedulingProblem | None],
     ) -> None:
         """`together` gives the scene with the neighbours in it, unless they are too many."""
         self.alone, self.pressure, self._together = alone, pressure, together
         self.bounds = bounds(alone, pressure)
 
     @classmethod
-    def solitary(cls, scene: Scene) -> Problem:
-        return cls(scene, Pressure.none(scene), lambda: scene)
+    def solitary(cls, scene: SchedulingProblem) -> Solver:
+        return cls(scene, Contention.none(scene), lambda: scene)
 
     @property
     def is_solitary(self) -> bool:
-        return self.pressure == Pressure.none(self.alone)
+        return self.pressure == Contention.none(self.alone)
 
     @property
     def is_crowded(self) -> bool:
         """Whether other pods may hold a node that its own could use."""
         return (
-            bool(self.pressure.blockers) or self.pressure.slots != Pressure.none(self.alone).slots
+            bool(self.pressure.blockers) or self.pressure.slots != Contention.none(self.alone).slots
         )
 
     @cached_property
-    def together(self) -> Scene | None:
+    def together(self) -> SchedulingProblem | None:
         return self._together()
 
     @cached_property
@@ -58,26 +61,31 @@ class Problem:
         placements = self.placements
         return max(map(placements.most_on_node, range(len(placements.scene.sites))), default=0)
 
-    def apart_per_revision(self) -> Problem:
+    def apart_per_revision(self) -> Solver:
         together = self.together and self.together.apart_per_revision()
-        return Problem(self.alone.apart_per_revision(), self.pressure, lambda: together)
+        return Solver(self.alone.apart_per_revision(), self.pressure, lambda: together)
 
-    def preempted(self) -> Problem:
+    def preempted(self) -> Solver:
         """The search knows nothing of evictions."""
-        return Problem(self.alone, self.pressure._replace(preempts=True), lambda: None)
+        return Solver(self.alone, self.pressure._replace(preempts=True), lambda: None)
 
-    def without_zone(self, zone: str) -> Problem:
+    def without_zone(self, zone: str) -> Solver:
         slots = tuple(one for one in self.pressure.zone_slots if one.zone not in (zone, EVERYWHERE))
         pressure = self.pressure.without_shares()._replace(zone_slots=slots)
         together = self.together and self.together.without_zone(zone)
         return self._changed(self.alone.without_zone(zone), pressure, together)
 
-    def without_node(self, site: int) -> Problem:
+    def without_node(self, site: int) -> Solver:
         """One node of this site is dead."""
         slots = (*self.pressure.slots, 0)
         pressure = self.pressure.without_shares()._replace(slots=slots)
         return self._changed(self.alone.without_node(site, is_cordon=False), pressure)
 
-    def _changed(self, alone: Scene, pressure: Pressure, together: Scene | None = None) -> Problem:
+    def _changed(
+        self,
+        alone: SchedulingProblem,
+        pressure: Contention,
+        together: SchedulingProblem | None = None,
+    ) -> Solver:
         """The same workload on other nodes."""
-        return Problem(alone, pressure, lambda: together or (alone if self.is_solitary else None))
+        return Solver(alone, pressure, lambda: together or (alone if self.is_solitary else None))

@@ -13,7 +13,7 @@ from reslint.sources.declared.declaration import Reason
 from reslint.sources.declared.ledger import Extent, Ledger
 from reslint.sources.discover.targets import config_folder, release_folder
 from reslint.sources.load.reading import read_targets
-from reslint.sources.source import Progress, Source
+from reslint.sources.source import LoadedTarget, Progress
 from reslint.wording import count, listed
 
 _UNCOVERED = Reason("no target covers that path", "add a target, or")
@@ -34,8 +34,11 @@ class Account(NamedTuple):
 
 
 def read_and_account(
-    sources: Sequence[Source], config: Config, extent: Extent, progress: Progress | None = None
-) -> tuple[list[Source], Account]:
+    sources: Sequence[LoadedTarget],
+    config: Config,
+    extent: Extent,
+    progress: Progress | None = None,
+) -> tuple[list[LoadedTarget], Account]:
     """Also reads the targets that judge what the sources declare, so that their verdicts count."""
     ledger = Ledger(sources, config, extent)
     while targets := ledger.unread_stand_ins():
@@ -43,7 +46,7 @@ def read_and_account(
     return ledger.sources, _account(ledger, config)
 
 
-def account_for(sources: Sequence[Source], config: Config, extent: Extent) -> Account:
+def account_for(sources: Sequence[LoadedTarget], config: Config, extent: Extent) -> Account:
     """For `fix`, or for no source. A target of the config counts without being read."""
     return _account(Ledger(sources, config, extent, are_fixed=True), config)
 

@@ -19,7 +19,7 @@ from reslint.sources.declared.declaration import (
 from reslint.sources.declared.folders import UndeployedPart, Workloads, deploys, undeployed_parts
 from reslint.sources.declared.unlisted import is_unlisted
 from reslint.sources.discover.coverage import is_manifest
-from reslint.sources.discover.scan import Survey, survey
+from reslint.sources.discover.scan import FolderScan, survey
 from reslint.sources.discover.targets import PlainTarget, config_folder
 from reslint.sources.kustomize.kustomization import kustomization_file
 from reslint.wording import listed
@@ -96,7 +96,7 @@ class Coverage:
         """The kustomizations and the plain files that it deploys."""
         path = declaration.path or "."
         is_whole = not os.path.isdir(path) or kustomization_file(path)
-        found = Survey(kustomizations=[path]) if is_whole else self._survey(path)
+        found = FolderScan(kustomizations=[path]) if is_whole else self._survey(path)
         inner = found.kustomizations if is_whole or declaration.is_recursive else []
         return [*inner, *(file for file in found.files if deploys(declaration, file))]
 

@@ -16,10 +16,10 @@ from reslint.read.paths import is_within, with_parents
 from reslint.sources.declared import Declaration, declared_by, declared_in
 from reslint.sources.declared.unlisted import is_unlisted, is_unlisted_name
 from reslint.sources.discover.coverage import answers_for, is_manifest, unlisted
-from reslint.sources.discover.scan import Survey, survey
+from reslint.sources.discover.scan import FolderScan, survey
 from reslint.sources.discover.targets import PlainTarget, config_folder, targets_for
 from reslint.sources.helm.environments import environment_of
-from reslint.sources.source import Source
+from reslint.sources.source import LoadedTarget
 from reslint.wording import listed
 
 if TYPE_CHECKING:
@@ -47,7 +47,12 @@ class Ledger:
     """What is declared within an extent, and what a run and its config judge of that."""
 
     def __init__(
-        self, sources: Sequence[Source], config: Config, extent: Extent, *, are_fixed: bool = False
+        self,
+        sources: Sequence[LoadedTarget],
+        config: Config,
+        extent: Extent,
+        *,
+        are_fixed: bool = False,
     ) -> None:
         """A fix's render of a chart is not what its target gives."""
         self._read = {s.target: s.reading for s in sources if not (are_fixed and s.target.chart)}
@@ -57,7 +62,7 @@ class Ledger:
         #: The targets that were read for a declaration's sake.
         self._added: set[Target] = set()
 
-    def add(self, sources: Sequence[Source]) -> None:
+    def add(self, sources: Sequence[LoadedTarget]) -> None:
         self.sources += sources
         self._read.update((source.target, source.reading) for source in sources)
         self._added.update(source.target for source in sources)
@@ -200,7 +205,7 @@ class Ledger:
             else []
         )
 
-    def _is_named_alone(self, chart: str, found: Survey) -> bool:
+    def _is_named_alone(self, chart: str, found: FolderScan) -> bool:
         """`fix CHART` is about that chart as it is, not about variants such as `openshift`."""
         is_listed = any(
             t.chart and realpath(t.chart) == realpath(chart) for t in self._config.targets
@@ -220,7 +225,7 @@ class Ledger:
         return {os.path.dirname(os.path.abspath(path)) for path in paths}
 
     @cached_property
-    def surveys(self) -> list[Survey]:
+    def surveys(self) -> list[FolderScan]:
         return [survey(path) for path in self._extent.paths if os.path.isdir(path)]
 
     @cached_property

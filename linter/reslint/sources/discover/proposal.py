@@ -8,7 +8,7 @@ from reslint.config.settings import Config
 from reslint.read.files import read_file
 from reslint.sources.declared.declaration import Reason
 from reslint.sources.declared.ledger import Extent, Ledger
-from reslint.sources.discover.scan import Survey, set_apart, survey
+from reslint.sources.discover.scan import FolderScan, set_apart, survey
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import default_release
 from reslint.wording import listed
@@ -59,7 +59,7 @@ def unjudged_files(config: Config) -> list[str]:
     return sorted({*map(_portable, (*paths, *ledger.unused_values()))})
 
 
-def _of_chart(folder: str, found: Survey) -> Iterator[Entry]:
+def _of_chart(folder: str, found: FolderScan) -> Iterator[Entry]:
     chart = _portable(folder)
     for label, values, _, declaration in found.releases(folder):
         name = _portable(label if chart == "." else f"{chart}@{label}") if label else None

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Survey:
+class FolderScan:
     """Without subcharts, library charts, bases, components, and the files that belong to them."""
 
     folder: str = "."
@@ -136,13 +136,13 @@ class Survey:
         )
 
 
-def survey(folder: str) -> Survey:
+def survey(folder: str) -> FolderScan:
     """A chart or kustomization that is `folder` itself is always kept."""
     from reslint.sources.discover.hidden import add_hidden
 
     contents = walk(folder)
     add_hidden(contents, folder)
-    found = Survey(folder, files=contents.files, errors=contents.errors, contents=contents)
+    found = FolderScan(folder, files=contents.files, errors=contents.errors, contents=contents)
     if not contents.charts and not contents.kustomizations:
         return found
     from reslint.sources.helm.chart import Chart
@@ -185,7 +185,7 @@ def _only_tried_out(charts: list[Chart], top: str) -> set[str]:
     return {realpath(path) for _, path in wrapped} - parts
 
 
-def set_apart(files: Sequence[str], surveys: Sequence[Survey]) -> dict[str, tuple[str, ...]]:
+def set_apart(files: Sequence[str], surveys: Sequence[FolderScan]) -> dict[str, tuple[str, ...]]:
     """The folders and files that must not count towards what is declared, each with its files."""
     if not (declarations := [found for folder in surveys for found in folder.declarations]):
         return {}
@@ -206,7 +206,7 @@ def _users(kustomizations: list[Kustomization]) -> dict[str, list[Kustomization]
     return users
 
 
-def _sort_base(base: Kustomization, users: list[Kustomization], found: Survey) -> None:
+def _sort_base(base: Kustomization, users: list[Kustomization], found: FolderScan) -> None:
     from reslint.sources.kustomize.bases import is_deployed_too, is_doubtful
 
     own = found.deployed.get(realpath(base.folder), ())

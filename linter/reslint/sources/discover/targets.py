@@ -10,7 +10,7 @@ from reslint.errors import InputError
 from reslint.read.files import KUSTOMIZATION_FILES, is_helmfile, is_terraform
 from reslint.read.paths import is_within, repository_root
 from reslint.sources.declared.unlisted import is_unlisted
-from reslint.sources.discover.scan import Survey, set_apart, survey
+from reslint.sources.discover.scan import FolderScan, set_apart, survey
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,7 @@ class _Finder:
             if path == "-" or not (os.path.isdir(path) or _is_package(path)):
                 named.append(path)
                 continue
-            contents = survey(path) if os.path.isdir(path) else Survey(path, [path])
+            contents = survey(path) if os.path.isdir(path) else FolderScan(path, [path])
             is_rendered |= bool(contents.charts or contents.kustomizations)
             taken = self._taken_within(path, target)
             for chart in _without([*contents.charts, *contents.dependencies], taken):
@@ -172,7 +172,7 @@ class _Finder:
             if is_within(place, real) and not (other.paths and place == real)
         }
 
-    def _releases(self, chart: str, contents: Survey, parent: Target) -> Iterator[Target]:
+    def _releases(self, chart: str, contents: FolderScan, parent: Target) -> Iterator[Target]:
         """One for each environment, and one for the defaults if it is named or runs on them."""
         flags, name = self.config.flags, self._name(chart)
         own = ChartTarget(

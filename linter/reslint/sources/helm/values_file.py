@@ -9,7 +9,7 @@ from reslint.read.document import Document, FieldPath
 from reslint.read.encoding import to_utf8
 from reslint.read.mapping import read_mapping
 from reslint.read.parse.construct import Constructor
-from reslint.read.parse.span import Passage
+from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.split import split
 from reslint.read.parse.yaml_document import parse_yaml
 
@@ -21,7 +21,7 @@ def read_values(content: bytes, path: str) -> Document:
     parts: list[Document] = []
     with suppress(InputError):
         for passage in split(to_utf8(content, path), path):
-            if isinstance(passage, Passage):
+            if isinstance(passage, DocumentSpan):
                 parsed = parse_yaml(passage, Constructor())
                 if type(parsed.value) is dict:
                     parts.append(Document(parsed.value, path, parsed.positions.locate))

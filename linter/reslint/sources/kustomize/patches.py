@@ -9,7 +9,7 @@ from reslint.errors import InputError, Location
 from reslint.read.document import Document, Field, FieldPath
 from reslint.read.encoding import to_utf8
 from reslint.read.parse.construct import Constructor
-from reslint.read.parse.span import Passage
+from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.split import split
 from reslint.read.parse.yaml_document import parse_yaml
 from reslint.read.paths import content_of
@@ -145,11 +145,11 @@ def _bodies(kustomization: Kustomization, entry: Field) -> Iterator[Field]:
 def _documents(content: bytes, path: str, place: Callable[[Location], Location]) -> Iterator[Field]:
     with suppress(InputError):
         for passage in split(to_utf8(content, path), path):
-            if isinstance(passage, Passage) and (root := _root(passage, place)):
+            if isinstance(passage, DocumentSpan) and (root := _root(passage, place)):
                 yield root
 
 
-def _root(passage: Passage, place: Callable[[Location], Location]) -> Field:
+def _root(passage: DocumentSpan, place: Callable[[Location], Location]) -> Field:
     parsed = parse_yaml(passage, Constructor())
     document = Document({}, parsed.positions.path, lambda key: place(parsed.positions.locate(key)))
     return Field(document, (), parsed.value)

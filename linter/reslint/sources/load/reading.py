@@ -8,10 +8,10 @@ from reslint.read.files import read_file, read_stdin
 from reslint.sources.declared import is_deployer
 from reslint.sources.discover.targets import PlainTarget, targets_for
 from reslint.sources.helm.piped import PipedTrace
-from reslint.sources.source import Progress, Source
+from reslint.sources.source import LoadedTarget, Progress
 
 
-def read_targets(targets: Sequence[Target], progress: Progress | None = None) -> list[Source]:
+def read_targets(targets: Sequence[Target], progress: Progress | None = None) -> list[LoadedTarget]:
     """One source for each target, in order."""
     sources = {}
     if to_render := [target for target in targets if target.chart or target.kustomize]:
@@ -21,14 +21,14 @@ def read_targets(targets: Sequence[Target], progress: Progress | None = None) ->
     return [sources.get(target) or _read_plain(target) for target in targets]
 
 
-def with_lines(source: Source) -> Source:
+def with_lines(source: LoadedTarget) -> LoadedTarget:
     """A fix's own renders lead back to no file, and a declaration is `unlisted` by its file."""
     if source.is_rendered and any(map(is_deployer, source.reading.documents)):
         return read_targets([source.target])[0]
     return source
 
 
-def _read_plain(target: Target) -> Source:
+def _read_plain(target: Target) -> LoadedTarget:
     reading = Reading()
     for plain in _searched(target):
         reading.errors += plain.errors
@@ -38,12 +38,12 @@ def _read_plain(target: Target) -> Source:
             reading.add(read_file(path, lenient=True))
     if isinstance(target, PlainTarget) and target.is_undeployed:
         note = f"{target.name} is judged apart: no Application or Flux Kustomization deploys it."
-        return Source(target, reading, [note])
+        return LoadedTarget(target, reading, [note])
     if "-" not in target.paths:
-        return Source(target, reading)
+        return LoadedTarget(target, reading)
     trace = PipedTrace(reading.documents)
     trace.rule_out_fallbacks()
-    return Source(target, reading, trace=trace)
+    return LoadedTarget(target, reading, trace=trace)
 
 
 def _searched(target: Target) -> list[PlainTarget]:

@@ -21,7 +21,7 @@ from reslint.sources.kustomize.kustomization import kustomization_file
 from reslint.sources.load.tracing import layers_of, rendered_trace
 from reslint.sources.programs.process import in_parallel
 from reslint.sources.programs.redact import hide_stray_lines
-from reslint.sources.source import Progress, Source, Trace
+from reslint.sources.source import LoadedTarget, Progress, Trace
 
 
 class _Output(NamedTuple):
@@ -29,7 +29,7 @@ class _Output(NamedTuple):
     installation: helm.Installation | None = None
 
 
-def render_targets(targets: Sequence[Target], progress: Progress | None) -> list[Source]:
+def render_targets(targets: Sequence[Target], progress: Progress | None) -> list[LoadedTarget]:
     ended: list[int] = []
 
     def on_done(index: int) -> None:
@@ -55,11 +55,11 @@ def _render(target: Target) -> _Output | InputError:
         return error
 
 
-def _source(target: Target, output: _Output | InputError) -> Source:
+def _source(target: Target, output: _Output | InputError) -> LoadedTarget:
     home = _home(target)
     if isinstance(output, InputError):
         error = InputError(f"{target.name}: {output.message}", output.location or home)
-        return Source(target, Reading(errors=[error]), is_rendered=True)
+        return LoadedTarget(target, Reading(errors=[error]), is_rendered=True)
     reading = read_bytes(output.text, home.path)
     reading.errors = [
         InputError(f"{target.name}: in the rendered output, {error.message}", home)
@@ -72,7 +72,7 @@ def _source(target: Target, output: _Output | InputError) -> Source:
         document.locate = partial(_traced, trace, document)
         document.may_fall_back = False
     notes = list(_notes(target, output.installation, reading))
-    source = Source(target, reading, notes, is_rendered=True, layer_of=layers_of(target))
+    source = LoadedTarget(target, reading, notes, is_rendered=True, layer_of=layers_of(target))
     if output.installation and not is_upstream(target) and os.path.isdir(output.installation.chart):
         _check_dependencies(source, Chart(output.installation.chart), home)
     return source
@@ -108,7 +108,7 @@ def _notes(
         yield "The release name is the chart's name; --release or a target's release sets another."
 
 
-def _check_dependencies(source: Source, chart: Chart, home: Location) -> None:
+def _check_dependencies(source: LoadedTarget, chart: Chart, home: Location) -> None:
     source.notes += [
         f"{stale.path} is out of date, so {stale.source} was rendered in its place."
         for stale in chart.stale_dependencies
