@@ -148,7 +148,7 @@ def joined(reports: Sequence[Report]) -> Report:
                 setattr(whole, name, (getattr(whole, name) or type(value)()) + value)
         if whole.base and report.base:
             whole.base.fixed.extend(report.base.fixed)
-            whole.base.results.extend(report.base.services)
+            whole.base.results.extend(report.base.results)
     whole.notes = list(dict.fromkeys(whole.notes))
     whole.clusters = list(dict.fromkeys(whole.clusters))
     return whole
