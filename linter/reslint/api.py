@@ -78,10 +78,10 @@ def lint(
     """
     from reslint.config.load import load_config
     from reslint.config.settings import Flags, Target
-    from reslint.engine.assemble import assemble
     from reslint.engine.registry import find_rule
     from reslint.engine.rule_settings import Selection, check_rule_names
     from reslint.engine.run import run_rules
+    from reslint.project.assemble import assemble
     from reslint.read.stream import read_bytes
     from reslint.sources import LoadedTarget, read_targets, targets_for
     from reslint.sources.declared.accounting import extent_of, read_and_account

@@ -30,8 +30,8 @@ def simulate(
 
     PATH is as for check. The status is 0 whatever survives, and 2 if something could not be read.
     """
-    from reslint.engine.assemble import assemble
     from reslint.project import simulate as simulation
+    from reslint.project.assemble import assemble
     from reslint.project.failure import Failure
     from reslint.sources import read_targets
     from reslint.sources.declared.accounting import extent_of, read_and_account

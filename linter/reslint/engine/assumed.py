@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from reslint.engine.assemble import LoadedRelease
+from reslint.engine.releases import LoadedRelease
 from reslint.model.cluster.nodes import Cluster
 from reslint.wording import count, listed
 

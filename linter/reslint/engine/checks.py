@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from reslint.engine.assemble import LoadedRelease
 from reslint.engine.identity import Subject
+from reslint.engine.releases import LoadedRelease
 from reslint.engine.rule_settings import RuleSettings, shipped_settings
 from reslint.errors import InputError, crash_cause
 from reslint.model.workloads.workload import Workload

@@ -7,11 +7,11 @@ from dataclasses import replace
 from datetime import date
 
 from reslint.config.settings import Config
-from reslint.engine.assemble import Assembly
 from reslint.engine.assumed import clusters_in_words
 from reslint.engine.checks import Checker, RawFinding
 from reslint.engine.identity import Fingerprints, Subject, document_of, object_id
 from reslint.engine.registry import all_rules
+from reslint.engine.releases import Assembly
 from reslint.engine.result import Accepted, Report, ReportedFinding, WorkloadResult
 from reslint.engine.rule_settings import Selection, rule_settings
 from reslint.engine.waivers import Waivers

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from reslint.config.settings import Config
-from reslint.engine.assemble import Assembly, LoadedRelease
 from reslint.engine.causes import without_repeats
 from reslint.engine.checks import Checker, RawFinding, check_clusters, crash
 from reslint.engine.collect import Collector
 from reslint.engine.identity import Fingerprints
+from reslint.engine.releases import Assembly, LoadedRelease
 from reslint.engine.result import Accepted, Report, WorkloadResult
 from reslint.engine.rule_settings import Selection
 from reslint.engine.unused_waivers import unused_waivers

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from reslint.config.settings import Config, Target
-from reslint.engine.assemble import assemble
 from reslint.engine.result import Report
 from reslint.engine.run import run_rules
 from reslint.errors import NotJudgedError
@@ -13,6 +12,7 @@ from reslint.fix.plain import fix_plain
 from reslint.fix.plan.result import Left, Repair, Result
 from reslint.fix.plan.state import Linter
 from reslint.fix.whole_release import PartOfRelease, with_its_release
+from reslint.project.assemble import assemble
 from reslint.rule import Harmful
 from reslint.sources import read_targets
 from reslint.sources.declared.accounting import account_for

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from reslint.config.settings import Config, Target
-from reslint.engine.assemble import Assembly, LoadedRelease
 from reslint.engine.registry import all_rules
+from reslint.engine.releases import Assembly, LoadedRelease
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_rules_with

@@ -8,10 +8,10 @@ from datetime import date
 from typing import NamedTuple
 
 from reslint.config.settings import Settings, Target
-from reslint.engine.assemble import assemble
 from reslint.engine.rule_settings import Selection, rule_settings
 from reslint.errors import InputError
 from reslint.policy.patterns import name_regex
+from reslint.project.assemble import assemble
 from reslint.read.document import Reading
 from reslint.rule import Admission, Context, Rule, Severity, Validation
 from reslint.sources import LoadedTarget

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.config.settings import Config, Target
-from reslint.engine.assemble import assemble
 from reslint.engine.result import Accepted, Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_rules
 from reslint.errors import InputError, NotJudgedError
+from reslint.project.assemble import assemble
 from reslint.project.history.baseline import (
     Baseline,
     read_baseline,

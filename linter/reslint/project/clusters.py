@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reslint.engine.assemble import LoadedRelease
+from reslint.engine.releases import LoadedRelease
 from reslint.errors import InputError
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.project.failure import Failure

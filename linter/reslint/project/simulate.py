@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from reslint.config.settings import Config
-from reslint.engine.assemble import Assembly, LoadedRelease
 from reslint.engine.checks import Checker, RawFinding, crash
 from reslint.engine.collect import Collector
 from reslint.engine.identity import Fingerprints
 from reslint.engine.registry import all_rules
+from reslint.engine.releases import Assembly, LoadedRelease
 from reslint.engine.result import Report, WorkloadResult
 from reslint.engine.run import workload_results
 from reslint.model.workloads.workload import Workload

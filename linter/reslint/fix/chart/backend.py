@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import Any
 
 from reslint.config.settings import Target
-from reslint.engine.assemble import assemble
 from reslint.engine.result import ReportedFinding
 from reslint.errors import InputError, Location
 from reslint.fix.chart.copies import Secrets, copies_in
@@ -32,6 +31,7 @@ from reslint.fix.plan.side_effects import SideEffect
 from reslint.fix.plan.state import Consent, Linter, State
 from reslint.fix.plan.trials import Trials
 from reslint.fix.safety.risks import risks
+from reslint.project.assemble import assemble
 from reslint.read.document import Document, FieldPath, Reading
 from reslint.sources import LoadedTarget
 from reslint.sources.helm.values_file import overlaid

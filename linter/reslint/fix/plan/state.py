@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reslint.config.settings import Config
-from reslint.engine.assemble import assemble
 from reslint.engine.result import ObjectId, Report, ReportedFinding
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_rules
 from reslint.fix.safety.risk import Risk
 from reslint.fix.whole_release import PartOfRelease
 from reslint.model.release import Release
+from reslint.project.assemble import assemble
 from reslint.read.document import Document
 from reslint.simulate.simulator import Simulator
 from reslint.sources import LoadedTarget

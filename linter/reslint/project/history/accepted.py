@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
 from reslint.config.settings import Config, Target
-from reslint.engine.assemble import Assembly
 from reslint.engine.identity import Identity, moved
+from reslint.engine.releases import Assembly
 from reslint.engine.result import Accepted, Report
 from reslint.engine.rule_settings import Selection
 from reslint.project.history.baseline import Baseline, Entry, entry_of, object_of

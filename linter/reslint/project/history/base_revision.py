@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from reslint.config.load import load_config
 from reslint.config.settings import Config, Target
-from reslint.engine.assemble import Assembly, assemble
 from reslint.engine.identity import moved
+from reslint.engine.releases import Assembly
 from reslint.engine.result import Base, Report, ReportedFinding, WorkloadResult
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_rules
 from reslint.errors import InputError
+from reslint.project.assemble import assemble
 from reslint.project.history.baseline import Entry, read_baseline_if_any
 from reslint.project.history.renames import Places
 from reslint.sources import read_targets

@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from reslint.config.settings import Config
-from reslint.engine.assemble import Assembly
 from reslint.engine.identity import Fingerprints, Identity, document_of, object_id
+from reslint.engine.releases import Assembly
 from reslint.engine.result import ObjectId, ReportedFinding
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
