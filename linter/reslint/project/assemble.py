@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
 
 from reslint.config.settings import Settings
+from reslint.engine.releases import Assembly, LoadedRelease
 from reslint.errors import InputError
 from reslint.model.cluster.load import load_cluster
 from reslint.model.cluster.named_zones import cluster_named_by
@@ -22,22 +22,6 @@ from reslint.simulate.simulator import Simulator
 from reslint.sources import LoadedTarget
 from reslint.sources.declared.accounting import Account
 from reslint.wording import count, listed
-
-
-class LoadedRelease(NamedTuple):
-    """One release, ready to be judged."""
-
-    source: LoadedTarget
-    release: Release
-    cluster: Cluster
-    simulator: Simulator
-
-
-class Assembly(NamedTuple):
-    releases: list[LoadedRelease]
-    errors: list[InputError]
-    notes: list[str]
-    passed_over: int
 
 
 def assemble(sources: Sequence[LoadedTarget], account: Account | None = None) -> Assembly:
