@@ -17,7 +17,7 @@ _TOOLS = frozenset({".github", ".gitlab", ".circleci", ".devcontainer", ".vscode
 def add_hidden(contents: Contents, folder: str) -> None:
     if not (hidden := list(_hidden_folders(folder))):
         return
-    from reslint.sources.programs.git_changes import tracked_in
+    from reslint.sources.programs.git import tracked_in
 
     named = {os.path.join(path, "Chart.yaml") for path in hidden} | set(tracked_in(hidden))
     paths = sorted(filter(os.path.isfile, named))

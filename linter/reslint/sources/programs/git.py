@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import os
 import shutil
-import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from reslint.errors import InputError
 from reslint.read.paths import is_within, repository_root
+from reslint.sources.programs.process import NotStartedError, ProgramError, run
+
+#: The variables by which git tells a hook which repository, and which index, it is run for.
+_OF_ONE_REPOSITORY = (
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"),
+)
 
 
 class Checkout(NamedTuple):
@@ -49,21 +55,21 @@ class Checkout(NamedTuple):
 
     def is_ignored(self, path: str) -> bool:
         real = os.path.realpath(path)
-        return self.holds(path) and _git("check-ignore", "--quiet", "--", real).returncode == 0
+        return self.holds(path) and bool(ask_git(self.root, "check-ignore", "--", real))
 
 
 @contextmanager
-def checkout(ref: str) -> Iterator[Checkout]:
-    root = os.path.realpath(_required("rev-parse", "--show-toplevel").rstrip("\n"))
-    commit = _commit(ref)
+def checkout(ref: str, folder: str = ".") -> Iterator[Checkout]:
+    root = os.path.realpath(_required(folder, "rev-parse", "--show-toplevel").rstrip("\n"))
+    commit = _commit(root, ref)
     with tempfile.TemporaryDirectory(prefix="reslint-base-") as scratch:
         found = Checkout(root, os.path.join(os.path.realpath(scratch), "tree"))
         os.makedirs(os.path.join(found.copy, ".git"))  # marks the top, from which names lead
         index = os.path.join(scratch, "index")
-        whole = ("-C", root, "-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
-        _required(*whole, "read-tree", commit, index=index)
-        _required(*whole, "checkout-index", "--all", f"--prefix={found.copy}/", index=index)
-        for line in _required("-C", root, "ls-files", "--stage", "-z", index=index).split("\0"):
+        whole = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
+        _required(root, *whole, "read-tree", commit, index=index)
+        _required(root, *whole, "checkout-index", "--all", f"--prefix={found.copy}/", index=index)
+        for line in _required(root, "ls-files", "--stage", "-z", index=index).split("\0"):
             if line.startswith("160000"):  # A submodule: today's content stands in for it.
                 submodule = os.path.join(root, line.partition("\t")[2])
                 if os.path.isdir(place := found.place_of(submodule)) and not os.listdir(place):
@@ -77,7 +83,7 @@ def is_tracked(path: str) -> bool:
     path = os.path.join(os.path.realpath(os.path.dirname(path) or "."), os.path.basename(path))
     if not os.path.lexists(path) or not (root := repository_root(path)):
         return False
-    return _ask(root, "--literal-pathspecs", "ls-files", "--", path) != ""
+    return ask_git(root, "--literal-pathspecs", "ls-files", "--", path) != b""
 
 
 def untracked(folder: str, *, ignored: bool) -> set[str]:
@@ -87,31 +93,41 @@ def untracked(folder: str, *, ignored: bool) -> set[str]:
         return set()
     which = ["--ignored", "--directory"] if ignored else []
     command = ["--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", *which]
-    names = (_ask(root, *command, "--", folder) or "").split("\0")
-    return {os.path.join(root, name.rstrip("/")) for name in names if name}
+    names = names_in(ask_git(root, *command, "--", folder))
+    return {os.path.join(root, name.rstrip("/")) for name in names}
+
+
+def tracked_in(folders: Sequence[str]) -> list[str]:
+    """The files that git tracks in these folders, each spelt as its folder is."""
+    top = os.path.commonpath([os.path.dirname(folder) for folder in folders]) or "."
+    inner = (os.path.relpath(folder, top) for folder in folders)
+    names = names_in(ask_git(top, "--literal-pathspecs", "ls-files", "-z", "--", *inner))
+    return [os.path.normpath(os.path.join(top, name)) for name in names]
 
 
 def remotes(root: str) -> list[str]:
     """The addresses that a repository is fetched from."""
-    lines = (_ask(root, "config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
-    return [line.partition(" ")[2] for line in lines]
+    settings = names_in(ask_git(root, "config", "-z", "--get-regexp", r"^remote\..*\.url$"))
+    return [setting.partition("\n")[2] for setting in settings]
 
 
-def _ask(root: str, *arguments: str) -> str | None:
-    """None if git is missing, or fails."""
-    with suppress(InputError):
-        if (done := _git("-C", root, *arguments)).returncode == 0:
-            return done.stdout
+def ask_git(folder: str, *arguments: str) -> bytes | None:
+    """What git prints in a folder; None if it is missing or fails. A timeout is an InputError."""
+    with suppress(NotStartedError, ProgramError):
+        return run(["git", *arguments], folder=folder, environment=_environment(folder))
     return None
 
 
-def _commit(ref: str) -> str:
-    found = _git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    if found.returncode == 0:
-        return found.stdout.strip()
+def names_in(listing: bytes | None) -> list[str]:
+    """The entries of what git prints with `-z`."""
+    return [os.fsdecode(name) for name in (listing or b"").split(b"\0") if name]
+
+
+def _commit(root: str, ref: str) -> str:
+    if commit := ask_git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}"):
+        return commit.decode().strip()
     branch = ref.removeprefix("origin/")
-    is_shallow = _git("rev-parse", "--is-shallow-repository").stdout.strip() == "true"
-    if not is_shallow:
+    if _required(root, "rev-parse", "--is-shallow-repository").strip() != "true":
         raise InputError(f"--base: git knows no commit {ref}; check the name, or run git fetch")
     if "~" in ref or "^" in ref:
         fetch = "git fetch --unshallow"
@@ -126,26 +142,32 @@ def _commit(ref: str) -> str:
     )
 
 
-def _required(*arguments: str, index: str | None = None) -> str:
-    done = _git(*arguments, index=index)
-    if done.returncode:
-        raise InputError(f"--base: git failed: {done.stderr.strip()}")
-    return done.stdout
-
-
-def _git(*arguments: str, index: str | None = None) -> subprocess.CompletedProcess[str]:
-    environment = (
-        os.environ | {"GIT_LFS_SKIP_SMUDGE": "1"} | ({"GIT_INDEX_FILE": index} if index else {})
-    )
+def _required(folder: str, *arguments: str, index: str | None = None) -> str:
+    """What git prints for `--base`, which cannot do without it."""
+    environment = _environment(folder) | ({"GIT_INDEX_FILE": index} if index else {})
     try:
-        return subprocess.run(
-            ["git", *arguments],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            check=False,
+        return os.fsdecode(run(["git", *arguments], folder=folder, environment=environment))
+    except NotStartedError as error:
+        raise InputError(f"--base needs git on PATH; {error.message}") from None
+    except ProgramError as error:
+        raise InputError(f"--base: git failed: {error.message}") from None
+
+
+def _environment(folder: str) -> dict[str, str]:
+    """A hook's variables hold for the repository that we were started in, and for no other.
+
+    There they must be kept: `git commit -a` stages into an index of its own.
+    """
+    environment = os.environ | {"GIT_LFS_SKIP_SMUDGE": "1"}
+    if environment.keys().isdisjoint(_OF_ONE_REPOSITORY):
+        return environment
+    root = repository_root(".")
+    if root != repository_root(os.path.realpath(folder)):
+        return {name: text for name, text in environment.items() if name not in _OF_ONE_REPOSITORY}
+    if "GIT_DIR" in environment:
+        # With GIT_DIR alone, git takes whichever folder it runs in for the top of the work tree.
+        environment["GIT_WORK_TREE"] = os.path.abspath(
+            environment.get("GIT_WORK_TREE", root or ".")
         )
-    except FileNotFoundError:
-        raise InputError("--base needs git, which is not on PATH") from None
+        environment["GIT_DIR"] = os.path.abspath(environment["GIT_DIR"])
+    return environment

@@ -1,16 +1,19 @@
 """What a commit changes, beyond the file names that pre-commit hands over."""
 
 import os
-import subprocess
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from reslint.errors import InputError
 from reslint.read.files import SUFFIXES, read_file
+from reslint.sources.programs.git import ask_git, names_in
 
 
 class Changes:
-    """Outside a git repository, only the given paths have changed."""
+    """The files that a commit changes below the working folder, which is where hooks are run.
+
+    Outside a git repository, only the given paths have changed.
+    """
 
     def __init__(self, given: Sequence[str]) -> None:
         self.given = given
@@ -21,19 +24,19 @@ class Changes:
         """With the deleted files, and the old names of moved ones, which pre-commit leaves out."""
         span = ["--end-of-options", "...".join(self._range)] if all(self._range) else ["--cached"]
         options = ["--name-only", "-z", "--no-renames", "--relative", "--diff-filter=D"]
-        deleted = _git("diff", *options, *span, "--")
+        deleted = ask_git(".", "diff", *options, *span, "--")
         if deleted is None and all(self._range):
             raise InputError(
                 f"cannot tell what was deleted between {' and '.join(self._range)}; "
                 "in a shallow clone, run `git fetch --unshallow` first"
             )
-        return [*self.given, *_names(deleted or b"")]
+        return [*self.given, *names_in(deleted)]
 
     @cached_property
     def tracked(self) -> list[str] | None:
         """What will be in the commit; None outside a repository."""
-        listed = _git("ls-files", "-z")
-        return None if listed is None else [*_names(listed), *self.given]
+        listed = ask_git(".", "ls-files", "-z")
+        return None if listed is None else [*names_in(listed), *self.given]
 
     def unreadable(self) -> Iterator[InputError]:
         """The given paths that cannot be examined, and so must not pass for deleted ones."""
@@ -46,29 +49,9 @@ class Changes:
                     yield from read_file(path).errors
 
     def content_before(self, path: str) -> bytes:
-        return _git("cat-file", "blob", f"{self._base}:./{os.path.relpath(path)}") or b""
+        return ask_git(".", "cat-file", "blob", f"{self._base}:./{os.path.relpath(path)}") or b""
 
     @cached_property
     def _base(self) -> str:
-        found = _git("merge-base", "--end-of-options", *self._range) if all(self._range) else None
+        found = all(self._range) and ask_git(".", "merge-base", "--end-of-options", *self._range)
         return found.decode().strip() if found else "HEAD"
-
-
-def tracked_in(folders: Sequence[str]) -> list[str]:
-    """The files that git tracks there, each spelt as its folder is."""
-    top = os.path.commonpath([os.path.dirname(folder) for folder in folders]) or "."
-    inner = (os.path.relpath(folder, top) for folder in folders)
-    listed = _git("-C", top, "--literal-pathspecs", "ls-files", "-z", "--", *inner)
-    return [os.path.normpath(os.path.join(top, name)) for name in _names(listed or b"")]
-
-
-def _git(*arguments: str) -> bytes | None:
-    try:
-        done = subprocess.run(["git", *arguments], stdin=subprocess.DEVNULL, capture_output=True)
-    except OSError:
-        return None
-    return done.stdout if done.returncode == 0 else None
-
-
-def _names(listing: bytes) -> list[str]:
-    return [os.fsdecode(name) for name in listing.split(b"\0") if name]

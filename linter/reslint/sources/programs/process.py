@@ -1,14 +1,12 @@
-"""Runs helm and kustomize within limits, and leaves none of them behind."""
+"""Runs another program within limits of time and output, and leaves no process behind."""
 
 import os
 import signal
 import subprocess
-import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from reslint.errors import InputError
 from reslint.read import limits
@@ -28,28 +26,42 @@ class ProgramError(InputError):
     """The program ran and failed. The message is what it wrote to standard error."""
 
 
-def run(command: Sequence[str], stdin: bytes = b"") -> bytes:
-    """The program's standard output."""
+class NotStartedError(InputError):
+    """The program could not be started, most often because it is not installed."""
+
+
+def run(
+    command: Sequence[str],
+    stdin: bytes = b"",
+    *,
+    folder: str | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> bytes:
+    """The program's standard output. `environment` takes the place of our own."""
     try:
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as stderr:
+        with _scratch_file() as given, _scratch_file() as stderr:
             given.write(stdin)
             given.seek(0)
             with _ended_by_signals():
-                status, output = _supervise(command, given, stderr)
+                status, output = _supervise(
+                    command, stdin=given, stderr=stderr, cwd=folder, env=environment
+                )
             if status == 0:
                 return output
             stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_BYTES))
-            said = stderr.read().decode(errors="replace").strip()
+            message = stderr.read().decode(errors="replace").strip()
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot run {command[0]}: {cause}") from None
-    raise ProgramError(said or f"it ended with status {status}")
+        raise NotStartedError(f"cannot run {command[0]}: {cause}") from None
+    raise ProgramError(message or f"it ended with status {status}")
 
 
 def in_parallel(
     jobs: Sequence[Callable[[], _Result]], on_done: Callable[[int], None] = lambda _: None
 ) -> list[_Result]:
     """The results, in order. `on_done` gets the index of each job as it ends."""
+    from concurrent.futures import ThreadPoolExecutor, as_completed
+
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE) + 1)
     with _ended_by_signals():
         try:
@@ -66,7 +78,16 @@ def in_parallel(
             _stopping.clear()
 
 
-def _supervise(command: Sequence[str], stdin: IO[bytes], stderr: IO[bytes]) -> tuple[int, bytes]:
+def _scratch_file() -> IO[bytes]:
+    """In memory where possible, since a read-only container has no temporary folder."""
+    with suppress(AttributeError, OSError):
+        return open(os.memfd_create("reslint"), "w+b")
+    import tempfile
+
+    return tempfile.TemporaryFile()
+
+
+def _supervise(command: Sequence[str], **options: Any) -> tuple[int, bytes]:
     seconds, is_late = _time_limit(), threading.Event()
 
     def expire() -> None:
@@ -77,7 +98,7 @@ def _supervise(command: Sequence[str], stdin: IO[bytes], stderr: IO[bytes]) -> t
     timer.daemon = True
     # In a session of its own, the program can be ended together with whatever it starts.
     with subprocess.Popen(
-        command, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True
+        command, stdout=subprocess.PIPE, start_new_session=True, **options
     ) as process:
         try:
             _running.add(process)
