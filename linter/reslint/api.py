@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, TypeVar
 from reslint.errors import InputError, Location
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.resources import Container
+from reslint.model.majority import failures_tolerated, majority_of
 from reslint.model.release import Release
-from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.model.workloads.workload import Workload, WorkloadFact, WorkloadType
 from reslint.read.document import Document, Field
 from reslint.rule import (
     Admission,
@@ -48,8 +49,11 @@ __all__ = [
     "Severity",
     "Validation",
     "Workload",
+    "WorkloadFact",
     "WorkloadType",
+    "failures_tolerated",
     "lint",
+    "majority_of",
     "render",
     "rule",
 ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from reslint.config.settings import Settings
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
-from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.model.workloads.workload import Workload, WorkloadFact, WorkloadType
 from reslint.read.document import Document, Field
 
 if TYPE_CHECKING:
@@ -213,6 +213,11 @@ class Rule:
     answers_a_drain: bool = False
     #: Stored baselines hold its findings as warnings, and still accept them.
     was_a_warning: bool = False
+    #: A workload with one of these facts gets no finding from it.
+    exempt: Collection[WorkloadFact] = ()
+
+    def exempts(self, workload: Workload) -> bool:
+        return self.id in workload.kind_exempt or not workload.facts.isdisjoint(self.exempt)
 
     @property
     def summary(self) -> str:
@@ -230,6 +235,7 @@ def rule(
     bears_on_verdict: bool = False,
     answers_a_drain: bool = False,
     was_a_warning: bool = False,
+    exempt: Collection[WorkloadFact] = (),
 ) -> Callable[[Callable[..., Iterable[Finding]]], Rule]:
     """Make a rule of `check(subject)` or `check(subject, context)`.
 
@@ -243,7 +249,7 @@ def rule(
         check: Check = function if takes_context else lambda subject, _: function(subject)
         doc = cleandoc(function.__doc__ or function.__globals__.get("__doc__") or id)
         module = function.__module__
-        facts = admission, bears_on_verdict, answers_a_drain, was_a_warning
+        facts = admission, bears_on_verdict, answers_a_drain, was_a_warning, exempt
         return Rule(id, severity, scope, check, doc, group, options or {}, module, *facts)
 
     return decorate

@@ -86,7 +86,7 @@ def test_workload_ref_lends_its_template_but_not_its_count():
 )
 def test_pods_that_come_from_a_missing_object_are_doubted(text):
     (workload,) = release(text).all_workloads
-    assert "not judged" in workload.doubts[0].message
+    assert "not judged" in workload.unsupported[0].message
 
 
 def test_prometheus_pods_are_labelled_with_the_name_of_the_resource():
@@ -121,7 +121,7 @@ def test_prometheus_may_fill_in_a_spread_selector(key, counts):
 
 
 def test_shards_are_doubted():
-    assert str(only(resource("Prometheus", "shards: 2")).doubts[0].at) == "spec.shards"
+    assert str(only(resource("Prometheus", "shards: 2")).unsupported[0].at) == "spec.shards"
 
 
 def test_postgres_names_its_own_fields():
@@ -156,7 +156,7 @@ def test_a_budget_on_top_of_the_operators_is_the_second(labels):
 def test_a_lone_budget_by_role_is_doubted():
     workload = only(resource("Cluster", "enablePDB: false"), budget("role: primary"))
     assert not workload.budgets
-    assert "by their role" in workload.doubts[0].message
+    assert "by their role" in workload.unsupported[0].message
 
 
 def test_the_pooler_carries_the_clusters_label_but_not_its_budget():
@@ -177,7 +177,7 @@ def test_node_pools_share_a_budget_and_only_controllers_vote():
 def test_controllers_in_several_pools_are_one_quorum():
     pools = workloads(KAFKA, *(pool(name, "controller", 1) for name in "abc"))
     assert [(one.quorum.voters, len(one.quorum.parts)) for one in pools] == [(3, 3)] * 3
-    assert "the 3 voters of Kafka k" in pools[0].doubts[0].message
+    assert "the 3 voters of Kafka k" in pools[0].unsupported[0].message
 
 
 def test_only_persistent_kafka_volumes_are_claims():
@@ -236,7 +236,7 @@ def test_gateways_get_a_budget_from_their_cluster():
     store = resource("CephObjectStore", "gateway: {instances: 2}")
     assert workloads(store, resource("CephCluster", MANAGED))[0].budgets
     assert not workloads(store, resource("CephCluster"))[0].budgets
-    assert "CephCluster is not in the release" in only(store).doubts[0].message
+    assert "CephCluster is not in the release" in only(store).unsupported[0].message
 
 
 def test_what_a_resource_owns_is_judged_only_without_it():
@@ -259,5 +259,5 @@ def test_public_charts(name, floors):
     made = Release(read_file(str(corpus_file(name))).documents, SETTINGS)
     operated = [workload for workload in made.workloads if "." in workload.document.group]
     assert {one.component or one.kind: one.floor for one in operated} == floors
-    assert not any(workload.doubts for workload in operated)
+    assert not any(workload.unsupported for workload in operated)
     assert all(one.workloads for one in made.budgets)

@@ -54,7 +54,8 @@ def test_bounds(mode, text, cluster, bounds):
     made = release(DNS, scaler(), config(**{mode: text}), cluster=cluster and nodes(*cluster))
     dns = made.workloads[0]
     assert (dns.floor, dns.ceiling) == bounds
-    assert (str(dns.floor_at), dns.advice["replicas-min"].at) == (f"data.{mode}", None)
+    assert str(dns.floor_at) == f"data.{mode}"
+    assert f"data.{mode}" in dns.autoscaler.advice
 
 
 def test_default_parameters_yield_to_the_config_map():
@@ -80,7 +81,7 @@ def test_default_parameters_yield_to_the_config_map():
 def test_unreadable_parameters_are_doubted(data, reason):
     dns = release(DNS, scaler(), *([config(**data)] if data else [])).workloads[0]
     assert dns.autoscaler is None
-    assert reason in dns.doubts[0].message
+    assert reason in dns.unsupported[0].message
 
 
 def test_the_coredns_chart():

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from reslint import api
-from reslint.engine.registry import all_rules
+from reslint.engine.registry import all_rules, find_rule
 from tests.manifests import ZONE, deployment
 from tests.policy.server import moved
 from tests.policy.setups import SETUPS
@@ -54,7 +54,7 @@ def disagreements(server, namespace, obj, seen):
 def is_undeclared_quorum(workload):
     """Or may be one, by evidence that only `check` reads."""
     quorum = workload.quorum
-    return "replicas-even" in workload.exempt or (quorum and quorum.system != "declared")
+    return find_rule("replicas-even").exempts(workload) or (quorum and quorum.system != "declared")
 
 
 def lacks_a_limit(finding):

@@ -6,6 +6,7 @@ import pytest
 
 from reslint.config.load import load_profile
 from reslint.config.settings import Settings
+from reslint.engine.registry import find_rule
 from reslint.model.quorum.hcl import HclError, outline
 from reslint.model.release import Release
 from reslint.read.files import read_file
@@ -32,19 +33,19 @@ def workload_of(objects):
 @pytest.mark.parametrize(("system", "form"), [(s, f) for s in VOTERS for f in VOTERS[s]])
 def test_voters(system, form):
     workload = workload_of(VOTERS[system][form])
-    assert (workload.quorum[:2], workload.doubts) == ((system, 3), ())
+    assert (workload.quorum[:2], workload.unsupported) == ((system, 3), ())
     assert len(workload.quorum.evidence) < 70
 
 
 @pytest.mark.parametrize("form", BYSTANDERS)
 def test_no_quorum(form):
     workload = workload_of(BYSTANDERS[form])
-    assert (workload.quorum, workload.doubts) == (None, ())
+    assert (workload.quorum, workload.unsupported) == (None, ())
 
 
 @pytest.mark.parametrize("reason", DOUBTS)
 def test_what_cannot_be_understood_is_a_doubt(reason):
-    (doubt,) = workload_of(DOUBTS[reason]).doubts
+    (doubt,) = workload_of(DOUBTS[reason]).unsupported
     assert reason in doubt.message
 
 
@@ -66,7 +67,7 @@ def test_members_in_workloads_of_their_own_are_not_told_to_multiply():
     parts = [o for n in range(3) for o in servers(main, replicas=1, name=f"db-{n}")]
     for workload in release_of(parts).workloads:
         assert (workload.quorum.voters, len(workload.quorum.parts)) == (3, 3)
-        assert "replicas-min" in workload.exempt
+        assert find_rule("replicas-min").exempts(workload)
 
 
 @pytest.mark.parametrize("config", [f'{RAFT}token = "hunter2"', f"{RAFT}hunter2 hunter2 = @"])
@@ -74,8 +75,8 @@ def test_a_secret_is_read_but_never_quoted(config):
     objects = vault(pod={"volumes": [{"name": "config", "secret": {"secretName": "db"}}]})
     data = {"vault.hcl": base64.b64encode(config.encode()).decode()}
     workload = workload_of([objects[0], resource("v1", "Secret", data=data)])
-    assert workload.quorum or workload.doubts
-    assert "hunter2" not in repr((workload.quorum, workload.doubts))
+    assert workload.quorum or workload.unsupported
+    assert "hunter2" not in repr((workload.quorum, workload.unsupported))
 
 
 def test_outline():

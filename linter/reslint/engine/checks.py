@@ -84,7 +84,7 @@ class Checker:
 
 
 def _is_exempt(hit: RawFinding) -> bool:
-    return isinstance(hit.subject, Workload) and hit.rule.id in hit.subject.exempt
+    return isinstance(hit.subject, Workload) and hit.rule.exempts(hit.subject)
 
 
 def crash(culprit: str, subject: object, error: Exception) -> InputError:

@@ -10,7 +10,7 @@ from functools import cached_property
 from reslint.live.snapshot import LivePod, Owner, Snapshot, owner_of
 from reslint.model.kube.int_or_percent import read_count
 from reslint.model.quorum import recognise_quorum
-from reslint.model.workloads.annotations import apply_intent
+from reslint.model.workloads.annotations import apply_workload_settings
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document, Field
 
@@ -159,7 +159,9 @@ def _implied(owner: Owner, pods: list[LivePod], snapshot: Snapshot) -> Placement
         floor_at=at,
         ceiling=replicas,
     )
-    recognise_quorum(workload, apply_intent(workload, release.settings, None), release.inventory)
+    recognise_quorum(
+        workload, apply_workload_settings(workload, release.settings, None), release.inventory
+    )
     return Placement(workload, replicas, pods, is_guess=release.kinds.describe(document) is None)
 
 

@@ -99,7 +99,7 @@ def of_the_snapshot(
             cause = f"the snapshot lacks this {owner.kind}, and may lack its PodDisruptionBudget"
             hint = fetch(f"{_resource(workload)},pdb")
             yield Open(workload, placement.at, Unknown("owner", cause, hint))
-        for doubt in workload.doubts:
+        for doubt in workload.unsupported:
             if doubt.at.path[-1:] == (PODS_NEEDED,):
                 yield Open(workload, doubt.at, Unknown("pods-needed", doubt.message, doubt.hint))
 

@@ -11,6 +11,7 @@ from reslint.live.snapshot import LivePod, Snapshot
 from reslint.live.vault import Cleanup, Peer
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.selector import Requirement, Selector
+from reslint.model.majority import majority_of
 from reslint.model.quorum import VAULT
 from reslint.model.quorum.brokers import UNREAD_THRESHOLD
 from reslint.model.quorum.process import Process
@@ -56,7 +57,7 @@ class Votes:
 
     @property
     def majority(self) -> int:
-        return max(self.expected // 2 + 1, self.threshold)
+        return majority_of(self.expected, self.threshold)
 
     @property
     def has_majority(self) -> bool:
@@ -109,11 +110,11 @@ def suppose_votes(
 
 def quorum_doubts(workload: Workload, snapshot: Snapshot) -> list[Unsupported]:
     """Those of its doubts that are about its votes."""
-    if not workload.doubts:
+    if not workload.unsupported:
         return []
-    kept = {doubt.message for doubt in workload.doubts}
+    kept = {doubt.message for doubt in workload.unsupported}
     _, verdict = examine(workload, snapshot.release.inventory)
-    return [doubt for doubt in verdict.doubts if doubt.message in kept]
+    return [doubt for doubt in verdict.unsupported if doubt.message in kept]
 
 
 def can_vote(pod: LivePod) -> bool:

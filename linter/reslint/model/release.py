@@ -13,7 +13,7 @@ from reslint.model.kube.hooks import is_passing_hook
 from reslint.model.kube.inventory import Inventory
 from reslint.model.quorum import recognise_quorum
 from reslint.model.quorum.split import join_split_quorums
-from reslint.model.workloads.annotations import apply_intent
+from reslint.model.workloads.annotations import apply_workload_settings
 from reslint.model.workloads.autoscalers import join_autoscalers, read_autoscalers
 from reslint.model.workloads.limit_ranges import limit_range_refusal
 from reslint.model.workloads.pdbs import join_budgets, read_budget
@@ -65,7 +65,9 @@ class Release:
         self.idle_services = join_webhooks(self.webhooks, self.all_workloads, self.pods, inventory)
         has_namespaces = bool(inventory.of_kind("Namespace"))
         for workload in self.all_workloads:
-            recognise_quorum(workload, apply_intent(workload, settings, target), inventory)
+            recognise_quorum(
+                workload, apply_workload_settings(workload, settings, target), inventory
+            )
             ranges = inventory.in_namespace("LimitRange", workload.namespace, workload.document)
             if ranges:
                 claims = claims_to_create(workload, inventory)
@@ -75,7 +77,7 @@ class Release:
                 labels = inventory.namespace_labels(workload.namespace, workload.document)
                 workload.refusal = pod_security_refusal(workload.pod, labels)
 
-        #: Those that are judged: the release's own services and DaemonSets that run.
+        #: Those that are judged: the release's own scalable workloads and DaemonSets that run.
         self.workloads = [workload for workload in own if _is_judged(workload)]
         self.skipped = [workload for workload in own if not _is_judged(workload)]
         self._claim_users = index_claim_users(

@@ -1,4 +1,4 @@
-"""Which node groups a pod's node selection leaves it: `model.reach`, in CEL."""
+"""Which node groups a pod's node selection leaves it: `nodes_matching`, in CEL."""
 
 from __future__ import annotations
 

@@ -193,7 +193,7 @@ class Forecast(Outcome):
             return ""
         problem = min(self.problems, key=lambda one: one.placements.ready)
         if (
-            self._member.traits.binds_early
+            self._member.traits.immediate_binding
             and self.problems[0].placements.ready.min == self.replicas
         ):
             return reasons.EARLY_VOLUMES  # The first guess leaves the volumes free.

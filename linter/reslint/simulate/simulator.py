@@ -82,7 +82,7 @@ class Simulator:
         """All that was not judged of a workload that keeps a number of pods up."""
         if workload not in self._doubts:
             self._doubts[workload] = (
-                *workload.doubts,
+                *workload.unsupported,
                 *claim_doubts(workload, self.cluster),
                 *excluded_zone_doubts(workload, self.cluster, self.release.settings),
                 *find_doubts(workload, self.cluster, self._real.level.cast.neighbours),

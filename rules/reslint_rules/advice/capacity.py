@@ -29,13 +29,13 @@ def ignored_pools(workload: Workload, context: Context) -> list[NodeGroup]:
     """The pools of zones that start with no node, and that the spread therefore overlooks."""
     if context.cluster.source != "pools" or workload.floor < 2:
         return []
-    reach = eligible_nodes(workload.pod, context.cluster)
-    domains = {group.zone for group in reach.selected if group.zone and group.size != 0}
+    eligible = eligible_nodes(workload.pod, context.cluster)
+    domains = {group.zone for group in eligible.selected if group.zone and group.size != 0}
     spreads = [one for one in zone_spreads(workload, context) if one.hard and one.counts_self]
     if not spreads or any(one.min_domains > max(len(domains), 1) for one in spreads):
         return []
-    empty = [group for group in reach.allowed if group.zone and group.zone not in domains]
-    return empty if len(reach.allowed_zones) > 1 and not reach.unknown_zone else []
+    empty = [group for group in eligible.allowed if group.zone and group.zone not in domains]
+    return empty if len(eligible.allowed_zones) > 1 and not eligible.unknown_zone else []
 
 
 def starting(placed: Range, pods: int) -> str:

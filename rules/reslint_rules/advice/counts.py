@@ -44,7 +44,8 @@ def _raise_to(wanted: int, workload: Workload) -> tuple[str, str, Fix]:
     if autoscaler is None:
         return f"; use {wanted}", f"Set {at} to {wanted}.", [Edit("set", at, wanted)]
     if at.text:  # a pause annotation, or JSON in a ConfigMap
-        return f"; use {wanted}", f"Raise the minimum to {wanted} in {at} of {autoscaler}.", ()
+        hint = autoscaler.advice or f"Raise the minimum to {wanted} in {at} of {autoscaler}."
+        return f"; use {wanted}", hint, ()
     hint, fix = f"Set {at} to {wanted} in {autoscaler}", [Edit("set", at, wanted)]
     if at.path[-1:] == ("idleReplicaCount",):
         minimum = at.document["spec"]["minReplicaCount"]

@@ -28,8 +28,8 @@ def is_spread(workload: Workload, context: Context) -> bool:
     if not context.cluster.has_zones:
         terms = workload.pod.anti_affinity
         return any(t.required and t.selects_self and t.topology_key == HOSTNAME for t in terms)
-    reach = eligible_nodes(workload.pod, context.cluster.boundless)
-    if len(reach.allowed_zones) < 2 or reach.unknown_zone:
+    eligible = eligible_nodes(workload.pod, context.cluster.boundless)
+    if len(eligible.allowed_zones) < 2 or eligible.unknown_zone:
         return False
     return has_zone_anti_affinity(workload, context) or any(
         is_binding(spread, workload, context) for spread in zone_spreads(workload, context)

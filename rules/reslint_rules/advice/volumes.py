@@ -1,7 +1,7 @@
 """The claims that hold a workload's pods to one node, or to one zone."""
 
 from reslint.api import Context, Workload
-from reslint.model.cluster.eligible import reach
+from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.kube.constraints import ANY_NODE
 from reslint.model.workloads.pvcs import Claim
 
@@ -24,7 +24,7 @@ def pinning_claim(workload: Workload, context: Context) -> Claim | None:
     """A claim whose volume, or whose class, admits the nodes of one zone only."""
     for claim in workload.claims:
         if (nodes := claim.nodes_in(context.cluster)) != ANY_NODE:
-            left = reach(nodes, (), context.cluster)
+            left = nodes_matching(nodes, (), context.cluster)
             if left.unknown_zone is not None or len(left.selected_zones) == 1:
                 return claim
     return None

@@ -14,7 +14,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from reslint.api import Context, Document, Edit, Finding, NewObject, Scope, Workload, rule
+from reslint.api import (
+    Context,
+    Document,
+    Edit,
+    Finding,
+    NewObject,
+    Scope,
+    Workload,
+    WorkloadFact,
+    rule,
+)
 from reslint.model.kube.hooks import is_passing_hook
 from reslint.model.kube.selector import Selector, read_selector
 from reslint.rule import Harmful
@@ -26,7 +36,7 @@ _KIND = "PodDisruptionBudget"
 _EFFECT = "a drain may evict every pod at once"
 
 
-@rule("pdb-missing", scope=Scope.REPLICATED, group="Checklist")
+@rule("pdb-missing", scope=Scope.REPLICATED, group="Checklist", exempt={WorkloadFact.PDB_BY_ROLE})
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if workload.budgets:
         return

@@ -60,7 +60,7 @@ def _too_few(problem: str, workload: Workload, context: Context) -> Finding:
 
 def _cause(workload: Workload, outcome: Outcome) -> tuple[str, str]:
     for claim in workload.claims:
-        if claim.is_block and claim.binds_immediately:
+        if claim.is_block and claim.immediate_binding:
             return (
                 f"class {claim.class_name} may make every volume in one zone",
                 "Use a storage class with volumeBindingMode: WaitForFirstConsumer.",

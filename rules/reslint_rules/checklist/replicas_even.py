@@ -13,7 +13,7 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Scope, Workload, rule
+from reslint.api import Context, Finding, Scope, Workload, WorkloadFact, rule
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
 from reslint_rules.advice.counts import count_advice, floor_in_words, must_be_even
@@ -32,7 +32,13 @@ def _in_cel(context: Context) -> Admission:
     return Admission([Validation(cel.whole(is_odd), message, only_warns=reason)])
 
 
-@rule("replicas-even", scope=Scope.REPLICATED, group="Checklist", admission=_in_cel)
+@rule(
+    "replicas-even",
+    scope=Scope.REPLICATED,
+    group="Checklist",
+    admission=_in_cel,
+    exempt={WorkloadFact.QUORUM_PART, WorkloadFact.POSSIBLE_QUORUM},
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     floor = workload.floor
     is_too_few = floor < max(context.options["replicas-min"]["min"], 2)

@@ -12,7 +12,7 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Option, Scope, Workload, rule
+from reslint.api import Context, Finding, Option, Scope, Workload, WorkloadFact, rule
 from reslint.policy import cel
 from reslint.rule import Admission, Validation
 from reslint_rules.advice.counts import count_advice, floor_in_words
@@ -31,7 +31,14 @@ def _in_cel(context: Context) -> Admission:
     return Admission([Validation(cel.whole(is_too_few), message, only_warns=reason)])
 
 
-@rule("replicas-min", scope=Scope.REPLICATED, group="Checklist", options=OPTIONS, admission=_in_cel)
+@rule(
+    "replicas-min",
+    scope=Scope.REPLICATED,
+    group="Checklist",
+    options=OPTIONS,
+    admission=_in_cel,
+    exempt={WorkloadFact.QUORUM_PART},
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     minimum, floor = context.options["replicas-min"]["min"], workload.floor
     if floor >= minimum:

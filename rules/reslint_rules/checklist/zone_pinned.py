@@ -12,8 +12,8 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Field, Finding, Workload, rule
-from reslint.model.cluster.eligible import eligible_nodes, reach
+from reslint.api import Context, Field, Finding, Workload, WorkloadFact, rule
+from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import ZONE_NAME_LABELS
 from reslint.model.kube.constraints import ANY_NODE, REQUIRED, ZONE, NodeSelection
 from reslint.model.kube.selector import Selector
@@ -44,7 +44,7 @@ def _in_cel(context: Context) -> Admission:
     return Admission([Validation(faults, message, hidden=ran_nowhere)])
 
 
-@rule("zone-pinned", group="Checklist", admission=_in_cel)
+@rule("zone-pinned", group="Checklist", admission=_in_cel, exempt={WorkloadFact.QUORUM_PART})
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, cluster = workload.pod, context.cluster
     if not cluster.has_zones:
@@ -91,7 +91,9 @@ def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
 def _culprit(workload: Workload, context: Context) -> Field:
     fields = workload.pod.fields
     for key, at in fields.node_selector.entries():
-        alone = reach(NodeSelection((Selector.of({key: at.as_written}),)), (), context.cluster)
+        alone = nodes_matching(
+            NodeSelection((Selector.of({key: at.as_written}),)), (), context.cluster
+        )
         if alone.unknown_zone is not None or len(alone.selected_zones) < 2:
             return at
     if fields.spec["nodeName"].text:

@@ -25,7 +25,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
+from reslint.api import Context, Edit, Field, Finding, Scope, Workload, WorkloadFact, rule
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.kube.constraints import HOSTNAME, PER_POD_LABELS, Spread
 from reslint.policy import cel
@@ -55,7 +55,13 @@ def _in_cel(context: Context) -> Admission:
     return Admission([Validation(cel.whole(is_free), message)], gap)
 
 
-@rule("zone-spread", scope=Scope.REPLICATED, group="Checklist", admission=_in_cel)
+@rule(
+    "zone-spread",
+    scope=Scope.REPLICATED,
+    group="Checklist",
+    admission=_in_cel,
+    exempt={WorkloadFact.QUORUM_PART},
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not context.cluster.has_zones or has_zone_anti_affinity(workload, context):
         return
@@ -155,7 +161,7 @@ def _constraint(workload: Workload, context: Context) -> dict[str, Any]:
 def _caveat(workload: Workload, context: Context) -> str:
     if claim := pinning_claim(workload, context):
         return f" (once claim {claim.name} is free of its zone, or pods will stay Pending)"
-    reach = eligible_nodes(workload.pod, context.cluster)
-    if reach.allowed_zones == reach.selected_zones:
+    eligible = eligible_nodes(workload.pod, context.cluster)
+    if eligible.allowed_zones == eligible.selected_zones:
         return ""
     return " (together with the toleration, or pods will stay Pending)"

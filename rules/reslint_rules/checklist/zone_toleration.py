@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from reslint.api import Cluster, Context, Edit, Field, Finding, Scope, Workload, WorkloadType, rule
-from reslint.model.cluster.eligible import reach
+from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import CONTROL_PLANE_LABELS, NodeGroup
 from reslint.model.kube.constraints import ANY_NODE, NodeSelection
 from reslint.model.kube.taints import Taint, Toleration, untolerated
@@ -98,7 +98,7 @@ def _barred_zones(
     selection: NodeSelection, tolerations: tuple[Toleration, ...], is_daemon: bool, cluster: Cluster
 ) -> dict[str, list[Taint]]:
     """For each zone that is closed to the pods, the fewest taints that would open it."""
-    selected, barred = reach(selection, tolerations, cluster).selected, {}
+    selected, barred = nodes_matching(selection, tolerations, cluster).selected, {}
     for zone in cluster.zones if cluster.has_zones else ():
         groups = [group for group in selected if group.zone == zone]
         # A DaemonSet that selects no node of a zone does not want to be there.

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reslint.api import Finding, Scope, rule
+from reslint.api import Finding, Scope, majority_of, rule
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
@@ -32,9 +32,8 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
         elif votes.missing:
             hint = "Bring the missing voters back first."
         elif votes.threshold >= votes.expected > 2:
-            hint = (
-                f"Lower the last number of `sentinel monitor` to {votes.expected // 2 + 1} first."
-            )
+            majority = majority_of(votes.expected)
+            hint = f"Lower the last number of `sentinel monitor` to {majority} first."
         yield Finding(
             f"{votes.system}: without {node}, {votes.without(node)} of "
             f"{count(votes.expected, 'vote')} left, short of the majority of {votes.majority}"

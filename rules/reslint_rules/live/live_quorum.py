@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reslint.api import Finding, Scope, rule
+from reslint.api import Finding, Scope, failures_tolerated, rule
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @rule("live-quorum", scope=Scope.LIVE, group="Live cluster")
 def check(survey: LiveCluster) -> Iterator[Finding]:
     for votes in survey.quorums:
-        spare = votes.gathered - votes.majority
+        spare = failures_tolerated(votes.expected, votes.gathered, votes.threshold)
         # live-vault-peer names the dead peers.
         is_explained = len(votes.dead_peers) == len(votes.missing) and votes.has_majority
         if votes.gathered < votes.expected and not is_explained:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reslint.api import Finding, Scope, Severity, rule
+from reslint.api import Finding, Scope, Severity, failures_tolerated, rule
 
 if TYPE_CHECKING:
     from reslint.live.survey import LiveCluster
@@ -30,7 +30,8 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
             continue
         fullest = max(zones, key=zones.__getitem__, default="")
         # Where moving a voter would not help, placement is not the cause to name.
-        if votes.expected > 2 and zones[fullest] > max(votes.expected - votes.majority, 1):
+        tolerated = failures_tolerated(votes.expected, threshold=votes.threshold)
+        if votes.expected > 2 and zones[fullest] > max(tolerated, 1):
             yield Finding(
                 f"{votes.system}: {fullest} holds {zones[fullest]} of {votes.expected} votes, "
                 "so its loss costs the majority",

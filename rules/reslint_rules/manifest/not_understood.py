@@ -31,7 +31,7 @@ from reslint.api import (
     WorkloadType,
     rule,
 )
-from reslint.model.platform import platform_doubts
+from reslint.model.platform import unsupported_platform_settings
 from reslint.model.workloads.workload import Unsupported
 from reslint.simulate.inputs.unsupported import WAIVE_ONCE_VERIFIED
 from reslint.wording import listed
@@ -51,11 +51,11 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
 def _findings(release: Release, context: Context) -> Iterator[Finding]:
     for workload in release.workloads:
         is_simulated = workload.type is WorkloadType.SCALABLE
-        for doubt in context.simulator.doubts(workload) if is_simulated else workload.doubts:
+        for doubt in context.simulator.doubts(workload) if is_simulated else workload.unsupported:
             yield _finding(doubt, workload)
     yield from _unsettled(release.scalable, context)
     for workload in release.skipped:
-        yield from (_finding(doubt, workload) for doubt in workload.doubts)
+        yield from (_finding(doubt, workload) for doubt in workload.unsupported)
     for document in release.documents:
         if (pods := _unknown_pods(document, release)) is not None:
             sign = "" if pods.path == ("kind",) else f" ({pods})"
@@ -64,7 +64,7 @@ def _findings(release: Release, context: Context) -> Iterator[Finding]:
             if document.group == "template.openshift.io":
                 hint = "Check the output of `oc process` instead."
             yield Finding(message, pods, hint)
-    for doubt in platform_doubts(release):
+    for doubt in unsupported_platform_settings(release):
         yield _finding(doubt, doubt.at.document)
 
 

@@ -46,24 +46,26 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 def _remedies(workload: Workload, context: Context) -> Iterator[tuple[Field, str]]:
     """The likeliest first."""
     pod, fields = workload.pod, workload.pod.fields
-    reach = eligible_nodes(pod, context.cluster.boundless)
+    eligible = eligible_nodes(pod, context.cluster.boundless)
     selection = fields.node_affinity[REQUIRED] or fields.node_selector
-    if not reach.selected:
+    if not eligible.selected:
         yield selection, "Select labels that the nodes carry, or describe the nodes with --nodes."
-    closed = [group for group in reach.selected if group.zone not in reach.allowed_zones]
+    closed = [group for group in eligible.selected if group.zone not in eligible.allowed_zones]
     taints = listed({t.key: 0 for g in closed for t in untolerated(g.taints, pod.tolerations)})
-    if not reach.allowed:
+    if not eligible.allowed:
         yield fields.tolerations, f"Tolerate {taints}."
     if claim := pinning_claim(workload, context):
         yield claim.at, STORAGE_HINT
     for spread in (one for one in pod.spreads if one.hard and one.topology_key != HOSTNAME):
         key = spread.topology_key
-        domains = {context.cluster.label_of(group, key) for group in reach.selected} - {None}
+        domains = {context.cluster.label_of(group, key) for group in eligible.selected} - {None}
         if not domains:
             yield spread.at["topologyKey"], "Spread over a label that the nodes carry."
-        if taints and (not spread.honors_taints or len(reach.allowed_zones) < spread.min_domains):
+        if taints and (
+            not spread.honors_taints or len(eligible.allowed_zones) < spread.min_domains
+        ):
             yield spread.at, f"Tolerate {taints}, so that the pods may run in every zone."
-        if not spread.honors_affinity and len(reach.selected) < len(context.cluster.groups):
+        if not spread.honors_affinity and len(eligible.selected) < len(context.cluster.groups):
             yield (
                 spread.at["nodeAffinityPolicy"],
                 "Set nodeAffinityPolicy to Honor, or select nodes in every zone.",
@@ -78,7 +80,7 @@ def _remedies(workload: Workload, context: Context) -> Iterator[tuple[Field, str
                 term.at,
                 "Spread the pods with a topology spread constraint, and part them by node.",
             )
-    if reach.named_nodes is not None:
+    if eligible.named_nodes is not None:
         yield selection or fields.spec["nodeName"], "Select the nodes by a label, not by name."
     for term in pod.affinity + pod.anti_affinity:
         if term.required:

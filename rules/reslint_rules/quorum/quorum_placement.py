@@ -22,7 +22,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from reslint.api import Cluster, Context, Finding, Release, Scope, Workload, rule
+from reslint.api import (
+    Cluster,
+    Context,
+    Finding,
+    Release,
+    Scope,
+    Workload,
+    failures_tolerated,
+    rule,
+)
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.workloads.workload import Quorum
 from reslint.simulate.quorum.voters import control_plane_quorum, has_room_for, quorums_of
@@ -90,10 +99,10 @@ def _control_plane(cluster: Cluster) -> Iterator[Finding]:
     if len(cluster.zones) == 2:
         message = _two_zones(f"the control plane's {voters} etcd members", voters)
         yield Finding(message, etcd.at, _THIRD_ZONE, cluster, part="two zones", is_mild=True)
-    elif _is_avoidable(etcd.zones[zone], voters, (voters - 1) // 2, cluster):
+    elif _is_avoidable(etcd.zones[zone], voters, failures_tolerated(voters), cluster):
         loss = _breaks(zone, "holds", etcd.zones[zone], voters, etcd.outcome.majority)
         message = f"in the control plane's etcd, {loss}"
-        hint = f"Put no more than {(voters - 1) // 2} of the {etcd.evidence} in one zone."
+        hint = f"Put no more than {failures_tolerated(voters)} of the {etcd.evidence} in one zone."
         yield Finding(message, etcd.at, hint, cluster)
 
 
@@ -133,8 +142,8 @@ def _zone_hint(workload: Workload, quorum: Quorum, cluster: Cluster) -> str:
             f"Hold {listed(part.name for part in quorum.parts)} to different zones, or spread "
             f"their pods together, so that no zone holds more than {quorum.tolerates}."
         )
-    reach = eligible_nodes(workload.pod, cluster)
-    zones = 1 if reach.unknown_zone else len(reach.allowed_zones)
+    eligible = eligible_nodes(workload.pod, cluster)
+    zones = 1 if eligible.unknown_zone else len(eligible.allowed_zones)
     if zones < 3:
         return f"The pods can reach {count(zones, 'zone')}; let them into three, and spread them."
     if workload.floor > quorum.voters:

@@ -16,7 +16,17 @@ Good:
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reslint.api import Context, Edit, Finding, Release, Scope, Workload, rule
+from reslint.api import (
+    Context,
+    Edit,
+    Finding,
+    Release,
+    Scope,
+    Workload,
+    failures_tolerated,
+    majority_of,
+    rule,
+)
 from reslint.model.quorum import VAULT
 from reslint.model.workloads.workload import Quorum
 from reslint.simulate.quorum.voters import control_plane_quorum, has_room_for, quorums_of
@@ -70,7 +80,7 @@ def _unanimous(workload: Workload, quorum: Quorum) -> Finding:
     return Finding(
         f"a failover waits for {quorum.threshold} of {quorum.voters} Sentinels, so it {effect}",
         at=quorum.at,
-        hint=f"Set the last number of `sentinel monitor` to {quorum.voters // 2 + 1}.",
+        hint=f"Set the last number of `sentinel monitor` to {majority_of(quorum.voters)}.",
         about=workload,
     )
 
@@ -108,7 +118,7 @@ def _control_plane(context: Context) -> Iterator[Finding]:
 def _tolerance(voters: int) -> str:
     if voters == 2:
         return "no failure: the majority is both"
-    return f"{count(voters // 2 - 1, 'failure')}, no more than {voters - 1} would"
+    return f"{count(failures_tolerated(voters), 'failure')}, no more than {voters - 1} would"
 
 
 def _hint(voters: int, has_room: bool) -> str:
@@ -121,7 +131,7 @@ def _hint(voters: int, has_room: bool) -> str:
 def _joins_by_itself(workload: Workload, release: Release) -> bool:
     """Elsewhere a new pod needs a member list changed, or a command run, before it votes."""
     system = workload.quorum.system if workload.quorum else ""
-    if workload.doubts or any(not claim.per_pod for claim in workload.claims):
+    if workload.unsupported or any(not claim.per_pod for claim in workload.claims):
         return False
     if system == VAULT:
         from reslint.model.quorum.hashicorp import vault_gaps

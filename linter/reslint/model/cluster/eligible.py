@@ -47,7 +47,7 @@ class EligibleNodes(NamedTuple):
 
 
 def eligible_nodes(pod: Pod, cluster: Cluster) -> EligibleNodes:
-    return reach(pod.node_selection, pod.tolerations, cluster)
+    return nodes_matching(pod.node_selection, pod.tolerations, cluster)
 
 
 def daemon_pods(pod: Pod, cluster: Cluster) -> int:
@@ -64,7 +64,7 @@ def out_of_service(where: EligibleNodes, tolerations: tuple[Toleration, ...]) ->
 
 
 @lru_cache(maxsize=1024)
-def reach(
+def nodes_matching(
     selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster
 ) -> EligibleNodes:
     if cluster.source == "nodes":

@@ -17,7 +17,7 @@ from reslint.read.document import Field
 
 def add_operator_behaviour(workload: Workload, source: Source, pods: Description) -> None:
     workload.is_operated_database = pods.get("database", False)
-    workload.exempt = frozenset(pods.get("exempt", ()))
+    workload.kind_exempt = frozenset(pods.get("exempt", ()))
     workload.advice = {
         rule: KindAdvice(
             source.text(one["hint"]), source.at(one["set"]) if "set" in one else None, one.get("to")
@@ -27,14 +27,16 @@ def add_operator_behaviour(workload: Workload, source: Source, pods: Description
     }
     for budget in source.applying(pods.get("budgets", ()))[:1]:
         workload.operator_budget = _budget(workload, source, budget)
-    for doubt in source.applying(pods.get("doubts", ())):
-        message, hint = source.text(doubt["message"]), source.text(doubt["hint"])
-        workload.doubts += (Unsupported(source.at(doubt["at"]), message, hint),)
-        if doubt.get("skips"):
+    for unsupported in source.applying(pods.get("doubts", ())):
+        message, hint = source.text(unsupported["message"]), source.text(unsupported["hint"])
+        workload.unsupported += (Unsupported(source.at(unsupported["at"]), message, hint),)
+        if unsupported.get("skips"):
             workload.type = WorkloadType.TASK
     if workload.replicas_at and read_count(workload.replicas_at, -1) < 0:
         message = f"{workload.replicas_at} is no count, so {workload.floor} is assumed"
-        workload.doubts += (Unsupported(workload.replicas_at, message, "Give it a whole number."),)
+        workload.unsupported += (
+            Unsupported(workload.replicas_at, message, "Give it a whole number."),
+        )
     votes = pods.get("quorum")
     if votes and workload.floor and source.holds(votes.get("when")):
         evidence = source.text(votes.get("evidence", f"its kind, {workload.kind}"))

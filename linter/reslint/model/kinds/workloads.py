@@ -77,7 +77,7 @@ def read_workload(
         hint = (
             "Remove its hook annotations: Helm may delete a hook, with all its pods, to remake it."
         )
-        workload.doubts += (Unsupported(document["metadata"]["annotations"], message, hint),)
+        workload.unsupported += (Unsupported(document["metadata"]["annotations"], message, hint),)
     add_runtime_class(workload.pod, inventory, document)
     add_namespace_selector(workload.pod, namespace, inventory, document)
     return workload

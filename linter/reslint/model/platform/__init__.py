@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from reslint.model.platform.addresses import address_doubts
-from reslint.model.platform.ceph import pool_doubts
+from reslint.model.platform.addresses import unsupported_addresses
+from reslint.model.platform.ceph import unsupported_pools
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Unsupported
 
 
-def platform_doubts(release: Release) -> Iterator[Unsupported]:
+def unsupported_platform_settings(release: Release) -> Iterator[Unsupported]:
     """About the release's own objects, not those that are already in the cluster."""
-    for doubt in (*address_doubts(release), *pool_doubts(release)):
-        if doubt.at.document not in release.inventory.given:
-            yield doubt
+    for unsupported in (*unsupported_addresses(release), *unsupported_pools(release)):
+        if unsupported.at.document not in release.inventory.given:
+            yield unsupported

@@ -41,7 +41,7 @@ def virtual_addresses(release: Release) -> list[VirtualAddress]:
     return [one for one in _virtual(release) if isinstance(one, VirtualAddress)]
 
 
-def address_doubts(release: Release) -> list[Unsupported]:
+def unsupported_addresses(release: Release) -> list[Unsupported]:
     return [one for one in (*_blocks(release), *_virtual(release)) if isinstance(one, Unsupported)]
 
 

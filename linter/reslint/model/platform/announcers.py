@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reslint.model.cluster.eligible import reach
+from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import NodeSelection
 from reslint.model.kube.inventory import Inventory
@@ -31,7 +31,7 @@ class Announcement(NamedTuple):
 
     def selected(self, cluster: Cluster) -> tuple[NodeGroup, ...]:
         """Taints do not count: the announcing agents are DaemonSets, made to run everywhere."""
-        return reach(self.selection, (), cluster).selected
+        return nodes_matching(self.selection, (), cluster).selected
 
     def covers(self, other: Announcement) -> bool:
         """Whether its nodes announce all of the other's addresses too."""

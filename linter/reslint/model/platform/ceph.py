@@ -60,7 +60,7 @@ def read_pools(inventory: Inventory) -> Iterator[Pool]:
                     yield _read(at, str(at).removeprefix("spec."))
 
 
-def pool_doubts(release: Release) -> Iterator[Unsupported]:
+def unsupported_pools(release: Release) -> Iterator[Unsupported]:
     for pool in read_pools(release.inventory):
         if not pool.pieces:
             message = f"the {pool.name} has no readable number of copies or chunks"

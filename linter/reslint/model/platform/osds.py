@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from reslint.model.cluster.eligible import reach
+from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, REGION, ZONE, read_node_selection
 from reslint.model.kube.inventory import Inventory
@@ -56,7 +56,7 @@ def _osd_groups(spec: Field, cluster: Cluster) -> list[NodeGroup]:
     placements = [spec["placement"][key] for key in (("osd",) if only_own else ("all", "osd"))]
     for placement in placements:
         selection = read_node_selection(placement["nodeSelector"], placement["nodeAffinity"], "")
-        selected = set(reach(selection, (), cluster).selected)
+        selected = set(nodes_matching(selection, (), cluster).selected)
         groups = [group for group in groups if group in selected]
     if cluster.source == "nodes" and (listed := _listed_nodes(spec["storage"])):
         groups = [group for group in groups if listed & {group.name, group.labels[HOSTNAME]}]

@@ -5,7 +5,7 @@ import re
 import reslint_schemas
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.resources import Container
-from reslint.model.workloads.workload import Quorum, Workload, WorkloadType
+from reslint.model.workloads.workload import Quorum, Workload, WorkloadFact, WorkloadType
 from reslint.read.document import Field
 
 VAULT = "Vault Raft"
@@ -62,7 +62,6 @@ def _serves(workload: Workload) -> bool:
 
 
 def _weigh_evidence(workload: Workload, declared: bool, inventory: Inventory) -> None:
-    from reslint.model.quorum.parts import RULES_FOR_A_WHOLE
     from reslint.model.quorum.systems import examine
 
     system, verdict = examine(workload, inventory)
@@ -72,12 +71,11 @@ def _weigh_evidence(workload: Workload, declared: bool, inventory: Inventory) ->
             quorum._replace(absent=0, parts=(workload,)) if verdict.is_part else quorum
         )
     if system or not declared:
-        workload.doubts += verdict.doubts
+        workload.unsupported += verdict.unsupported
     if verdict.is_part:
-        workload.exempt |= RULES_FOR_A_WHOLE
-    elif verdict.doubts:
-        # Pods that may be voters must not be told to run an even number.
-        workload.exempt |= {"replicas-even"}
+        workload.facts |= {WorkloadFact.QUORUM_PART}
+    elif verdict.unsupported:
+        workload.facts |= {WorkloadFact.POSSIBLE_QUORUM}
 
 
 def _has_clue(container: Container) -> bool:

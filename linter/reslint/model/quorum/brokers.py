@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from reslint.model.majority import majority_of
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.sources import Text
 from reslint.model.quorum.verdict import Verdict, undecided
@@ -60,7 +61,7 @@ def sentinel(process: Process) -> Verdict | None:
 def _with_threshold(evidence: str, process: Process) -> Verdict:
     """A failover needs the configured number of Sentinels as well as a majority."""
     voters = process.workload.floor
-    majority = voters // 2 + 1
+    majority = majority_of(voters)
     thresholds = _thresholds(process)
     if voters < 2 or not thresholds:
         return Verdict(evidence)
@@ -72,12 +73,12 @@ def _with_threshold(evidence: str, process: Process) -> Verdict:
         return Verdict(evidence, threshold=highest, at=text.at)
     if highest > majority:
         message = f"{text.label} makes a failover wait for {highest} of {voters} Sentinels"
-        doubt = Unsupported(text.at, f"{message}, which is more than a majority", hint)
-        return Verdict(evidence, (doubt,), threshold=highest)
+        unsupported = Unsupported(text.at, f"{message}, which is more than a majority", hint)
+        return Verdict(evidence, (unsupported,), threshold=highest)
     for text in (text for n, text in thresholds if not re.fullmatch(r"[0-9]{1,9}", n)):
         message = f"{UNREAD_THRESHOLD} from {text.label}"
-        doubt = Unsupported(text.at, f"{message}; a majority of {majority} is assumed", hint)
-        return Verdict(evidence, (doubt,), threshold=highest)
+        unsupported = Unsupported(text.at, f"{message}; a majority of {majority} is assumed", hint)
+        return Verdict(evidence, (unsupported,), threshold=highest)
     return Verdict(evidence, threshold=highest)
 
 

@@ -58,5 +58,5 @@ def _by_list(process: Process, members: Text) -> Verdict | None:
     evidence = f"{members.name} is set"
     if re.search(r"[$`]", members.value or "$") or members.value in (">", ">-", "|", "|-"):
         return Verdict(evidence)
-    doubt = undecided(process, f"{members.name} is no list of name=URL", members.at)
-    return Verdict(evidence, doubt.doubts if doubt else ())
+    unsupported = undecided(process, f"{members.name} is no list of name=URL", members.at)
+    return Verdict(evidence, unsupported.unsupported if unsupported else ())

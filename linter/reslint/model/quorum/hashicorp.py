@@ -43,7 +43,7 @@ class _Config:
 
     def __init__(self, process: Process, *variables: str) -> None:
         self.values: dict[tuple[str, ...], Text] = {}
-        self.doubts: tuple[Unsupported, ...] = ()
+        self.unsupported: tuple[Unsupported, ...] = ()
         inline = process.setting(*variables)
         files = process.configs(".hcl", ".json")
         for text in (*files, *([inline] if inline else ())):
@@ -57,13 +57,13 @@ class _Config:
         if text.value is None:
             message = f"the configuration in {text.name} is not in the release, and was not read"
             hint = f"List its ConfigMap under cluster.objects. {DECLARE}"
-            self.doubts += (Unsupported(text.at, message, hint),)
+            self.unsupported += (Unsupported(text.at, message, hint),)
             return
         try:
             found = outline(text.value)
         except HclError as error:
             message = f"{text.label} cannot be read: {error}"
-            self.doubts += (Unsupported(text.at, message, "Correct the HCL or JSON."),)
+            self.unsupported += (Unsupported(text.at, message, "Correct the HCL or JSON."),)
             return
         for path, value in found.items():
             self.values[path] = Text(text.label, value, text.at)
@@ -84,10 +84,10 @@ def vault(process: Process) -> Verdict | None:
         return None
     raft = config.of_raft()
     if raft is None:
-        if config.doubts:
+        if config.unsupported:
             stanzas = process.search(r'^[ \t]*storage[ \t]+"?raft\b', process.configs(".hcl"))
             evidence = next((f'storage "raft" in {text.label}' for _, text in stanzas), "")
-            return Verdict(evidence, config.doubts)
+            return Verdict(evidence, config.unsupported)
         if any(path[0] in _STORAGE for path in config.values if path):
             return None
         for _, text in process.search(r"""storage\s+\\?["']?raft\b""", process.files):
@@ -98,7 +98,7 @@ def vault(process: Process) -> Verdict | None:
         abstains and is_true(abstains.value)
     ):
         return None
-    return Verdict(f'storage "raft" in {raft.name}', config.doubts)
+    return Verdict(f'storage "raft" in {raft.name}', config.unsupported)
 
 
 def _written_by_script(text: Text) -> Unsupported:
@@ -118,7 +118,7 @@ def _vault_config(process: Process) -> _Config | None:
         return None
     config = _Config(process, "VAULT_LOCAL_CONFIG", "BAO_LOCAL_CONFIG")
     # Left to itself, the official image starts a development server.
-    return config if process.words or config.values or config.doubts else None
+    return config if process.words or config.values or config.unsupported else None
 
 
 def vault_gaps(workload: Workload, inventory: Inventory) -> VaultGaps:
@@ -128,7 +128,7 @@ def vault_gaps(workload: Workload, inventory: Inventory) -> VaultGaps:
     for process in processes:
         config = _vault_config(process)
         raft = config.of_raft() if config else None
-        if config and raft and not config.doubts:
+        if config and raft and not config.unsupported:
             gap = Gap(raft.name, raft.at)
             joins = config.of_raft("retry_join") or _JOINER.search(helpers)
             unseals = _has_seal(config, process) or _UNSEALER.search(helpers)
@@ -169,13 +169,13 @@ def consul(process: Process) -> Verdict | None:
         if (text := config.first((key,))) and text.value not in ("0", "false"):
             return _servers(f"{key} in {text.name}", process, config)
     if 8300 in process.ports and not config.first(("server",)):
-        return Verdict("Consul's server port 8300", config.doubts)
+        return Verdict("Consul's server port 8300", config.unsupported)
     is_unread = process.says("-config-(dir|file)") or process.is_partly_unseen
     # An agent beside an application is a client.
     is_main = process.workload.controller == "StatefulSet" or _stands_alone(process)
-    if is_unread and is_main and not (config.values or config.doubts):
+    if is_unread and is_main and not (config.values or config.unsupported):
         return undecided(process, "Consul's configuration is not in the release")
-    return Verdict(doubts=config.doubts)
+    return Verdict(unsupported=config.unsupported)
 
 
 def _stands_alone(process: Process) -> bool:
@@ -188,7 +188,7 @@ def _servers(evidence: str, process: Process, config: _Config) -> Verdict:
     written = (text.value if text else None) or ""
     expected = int(written) if re.fullmatch("[0-9]{1,3}", written) else 0
     if expected <= process.workload.floor:
-        return Verdict(evidence, config.doubts)
+        return Verdict(evidence, config.unsupported)
     # They have no names, so workloads that expect as many are taken for parts of one quorum.
     members = tuple(f"server {number}" for number in range(expected))
-    return Verdict(f"bootstrap_expect is {expected}", config.doubts, members, can_grow=True)
+    return Verdict(f"bootstrap_expect is {expected}", config.unsupported, members, can_grow=True)

@@ -26,7 +26,7 @@ _SYSTEMS = {
 
 
 def examine(workload: Workload, inventory: Inventory) -> tuple[str, Verdict]:
-    """The first system with evidence; failing that, only the doubts."""
+    """The first system with evidence; failing that, only the unsupported."""
     open_question = Verdict()
     for container in workload.pod.containers:
         if container.is_init and not container.is_sidecar:
@@ -38,8 +38,8 @@ def examine(workload: Workload, inventory: Inventory) -> tuple[str, Verdict]:
             is_known |= verdict is not None
             if verdict and verdict.evidence:
                 return system, verdict
-            if verdict and not open_question.doubts:
+            if verdict and not open_question.unsupported:
                 open_question = verdict
-        if not (is_known or open_question.doubts or KNOWN_IMAGE.search(container.image)):
+        if not (is_known or open_question.unsupported or KNOWN_IMAGE.search(container.image)):
             open_question = unnamed_raft(process) or open_question
     return "", open_question

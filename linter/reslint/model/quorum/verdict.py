@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from reslint.model.majority import failures_tolerated
 from reslint.model.quorum.process import Process
 from reslint.model.quorum.sources import Text
 from reslint.model.workloads.workload import Quorum, Unsupported, Workload
@@ -20,7 +21,7 @@ _HOST = re.compile(r"(\[[^\]]*\]|[^\s:/=@,;]+):\d")
 class Verdict(NamedTuple):
     #: Why the pods vote; empty where that could not be told.
     evidence: str = ""
-    doubts: tuple[Unsupported, ...] = ()
+    unsupported: tuple[Unsupported, ...] = ()
     #: The voters' hosts, where a list names them.
     members: tuple[str, ...] = ()
     #: The list only starts the quorum, and pods beyond it join later.
@@ -43,7 +44,7 @@ def undecided(process: Process, reason: str, at: Field | None = None) -> Verdict
     if process.workload.floor < 2:
         return None
     message = f"cannot tell whether the pods form a quorum: {reason}"
-    return Verdict(doubts=(Unsupported(at or process.at, message, DECLARE),))
+    return Verdict(unsupported=(Unsupported(at or process.at, message, DECLARE),))
 
 
 def by_members(
@@ -60,9 +61,9 @@ def by_members(
         if not _names_other_workloads(process, members):
             return verdict
         message = f"{evidence}, split over several workloads, so their quorum is not judged"
-        hint = f"Check that no single failure takes more than {(len(voters) - 1) // 2}."
+        hint = f"Check that no single failure takes more than {failures_tolerated(len(voters))}."
         return verdict._replace(
-            doubts=(Unsupported(workload.floor_at, message, hint),), is_part=True
+            unsupported=(Unsupported(workload.floor_at, message, hint),), is_part=True
         )
     if not can_grow and pods > len(voters):
         verdict = verdict._replace(at=source.at)
@@ -72,7 +73,7 @@ def by_members(
     others = "to have joined since" if can_grow else "to have no vote"
     message = f"{evidence} but this runs {count(pods, 'pod')}; the others are taken {others}"
     return verdict._replace(
-        doubts=(Unsupported(workload.floor_at, message, "Make the two agree."),)
+        unsupported=(Unsupported(workload.floor_at, message, "Make the two agree."),)
     )
 
 

@@ -22,7 +22,9 @@ def applies_to(entry: WorkloadSetting, workload: Workload, target: str | None) -
     return in_target and entry.object.matches(workload.kind, workload.namespace, workload.name)
 
 
-def apply_intent(workload: Workload, settings: Settings, target: str | None) -> bool | None:
+def apply_workload_settings(
+    workload: Workload, settings: Settings, target: str | None
+) -> bool | None:
     """Set `singleton` and `pods_needed`. Returns the user's word on whether it is a quorum."""
     votes = None
     entries = [entry for entry in settings.workloads if applies_to(entry, workload, target)]
@@ -41,12 +43,14 @@ def apply_intent(workload: Workload, settings: Settings, target: str | None) -> 
         elif key == QUORUM and at.as_written.lower() in ("true", "false"):
             votes = at.as_written.lower() == "true"
         elif key not in (IGNORE, REASON) and (key, at.as_written) != (SINGLETON, "false"):
-            workload.doubts += (_unreadable(key, at),)
-    workload.doubts += _misplaced(workload)
+            workload.unsupported += (_unreadable(key, at),)
+    workload.unsupported += _misplaced(workload)
     if workload.singleton and workload.type is WorkloadType.SCALABLE and workload.floor > 1:
         message = f"it is declared a singleton but runs {workload.floor} pods, so all rules apply"
         hint = "Run one pod, or remove the declaration."
-        workload.doubts += (Unsupported(workload.floor_at, message, hint, bears_on_a_loss=False),)
+        workload.unsupported += (
+            Unsupported(workload.floor_at, message, hint, bears_on_a_loss=False),
+        )
         workload.singleton = None
     return votes
 

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from reslint.model.kube.int_or_percent import read_count
 from reslint.model.kube.inventory import Inventory
-from reslint.model.workloads.workload import KindAdvice, Unsupported, Workload, WorkloadType
+from reslint.model.workloads.workload import Unsupported, Workload, WorkloadType
 from reslint.read.document import Document, Field
 
 _KEDA_PAUSE = "autoscaling.keda.sh/paused-replicas"
 _KEDA_MAXIMUM = 100
-_COUNT_RULES = ("replicas-min", "replicas-even", "replicas-capacity", "webhook-replicas")
 
 
 class Autoscaler(NamedTuple):
@@ -30,7 +29,7 @@ class Autoscaler(NamedTuple):
     #: How to raise the minimum, where `minimum_at` is no plain number to be set.
     advice: str = ""
     #: Why its bounds are unknown. It then leaves its target's count as written.
-    doubt: Unsupported | None = None
+    unsupported: Unsupported | None = None
     #: The API version in which it looks for its target; empty where it names none.
     target_api: str = ""
 
@@ -104,19 +103,16 @@ def join_autoscalers(
 
 
 def _hand_over(workload: Workload, autoscaler: Autoscaler) -> None:
-    if autoscaler.doubt is not None:
-        workload.doubts += (autoscaler.doubt,)
+    if autoscaler.unsupported is not None:
+        workload.unsupported += (autoscaler.unsupported,)
         return
     if workload.autoscaler is not None and workload.autoscaler.minimum <= autoscaler.minimum:
         return
     if workload.replicas_at.value == 0 and autoscaler.document.kind == "HorizontalPodAutoscaler":
         message = f"replicas: 0 switches {autoscaler} off, so no pod runs until someone scales it"
-        workload.doubts += (
+        workload.unsupported += (
             Unsupported(workload.replicas_at, message, "Remove the replicas field."),
         )
     workload.autoscaler = autoscaler
     workload.floor, workload.floor_at = autoscaler.minimum, autoscaler.minimum_at
     workload.ceiling = autoscaler.maximum
-    if autoscaler.advice:
-        advice = dict.fromkeys(_COUNT_RULES, KindAdvice(autoscaler.advice))
-        workload.advice = {**workload.advice, **advice}

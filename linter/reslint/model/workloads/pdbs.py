@@ -12,7 +12,7 @@ from reslint.model.kube.int_or_percent import IntOrPercent, read_share
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.workloads.pod_index import PodIndex
-from reslint.model.workloads.workload import Unsupported, Workload, WorkloadType
+from reslint.model.workloads.workload import Unsupported, Workload, WorkloadFact, WorkloadType
 from reslint.read.document import Document, Field
 
 
@@ -145,7 +145,7 @@ def join_budget(
     floors = budget.floors
     for workload in budget.workloads:
         if workload in in_part and workload.operator_budget is None:
-            _doubt_partial_cover(workload, budget)
+            _note_partial_cover(workload, budget)
         else:
             workload.budgets += (budget,)
         if workload.type is WorkloadType.DAEMON_SET:
@@ -166,12 +166,12 @@ def _leaves_job_pods(workload: Workload) -> bool:
     return workload.kind != "Job" or workload.document["spec"]["ttlSecondsAfterFinished"].value != 0
 
 
-def _doubt_partial_cover(workload: Workload, budget: Budget) -> None:
+def _note_partial_cover(workload: Workload, budget: Budget) -> None:
     message = f"budget {budget.name} selects its pods by their role, so drains are not judged"
     hint = f"Select all of them, with {workload.selector}, or use the operator's own budget."
     at = budget.document["spec"]["selector"]
-    workload.doubts += (Unsupported(at, message, hint, bears_on_a_loss=False),)
-    workload.exempt |= {"pdb-missing"}
+    workload.unsupported += (Unsupported(at, message, hint, bears_on_a_loss=False),)
+    workload.facts |= {WorkloadFact.PDB_BY_ROLE}
 
 
 def _identity(workload: Workload) -> tuple[str, str, str | None]:

@@ -71,7 +71,7 @@ def _read(
     namespace = flags["namespace"].value if "namespace" in flags else runner.namespace
     if "$(" in namespace:
         namespace = runner.namespace  # From the downward API.
-    target, doubt, advice = flags["target"], None, ""
+    target, unsupported, advice = flags["target"], None, ""
     try:
         parameters = _parameters(runner, flags, namespace, inventory)
         lowest, highest = _range(parameters, cluster, flags.get("nodelabels"))
@@ -79,7 +79,7 @@ def _read(
     except _UnreadableError as error:
         lowest, highest, at = 1, None, error.at
         message = f"{runner} sets its count, but {error.reason}"
-        doubt = Unsupported(
+        unsupported = Unsupported(
             at, message, "Give the autoscaler valid linear or ladder parameters as JSON."
         )
     for one in target.value.split(","):
@@ -97,7 +97,7 @@ def _read(
             at,
             namespace,
             advice,
-            doubt,
+            unsupported,
         )
 
 

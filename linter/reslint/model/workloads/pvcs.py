@@ -64,7 +64,7 @@ class Claim(NamedTuple):
     #: It dies with its pod, and so holds no replacement back.
     is_ephemeral: bool = False
     #: The zone is chosen before the pod is placed, whatever the pod's constraints.
-    binds_immediately: bool = False
+    immediate_binding: bool = False
     #: The nodes that its volume, or its class's `allowedTopologies`, admit.
     nodes: NodeSelection = ANY_NODE
     #: The zones that its volume's labels, or its class's parameters, name.
@@ -130,7 +130,7 @@ def read_claims(
 def _inline_disk(volume: Field) -> Claim | None:
     for kind, source in volume.entries():
         if kind in _CLOUD_DISKS and (at := source[_CLOUD_DISKS[kind]]):
-            return Claim(at.text, at, at["spec"], Storage.ZONE, binds_immediately=True)
+            return Claim(at.text, at, at["spec"], Storage.ZONE, immediate_binding=True)
         # Many nodes may read such a disk, as long as none writes.
         is_written = kind in _NETWORK_DISKS and source["readOnly"].value is not True
         if is_written and (at := source[_NETWORK_DISKS[kind]]):
@@ -167,7 +167,7 @@ def read_claim(
         spec,
         storage,
         class_name,
-        binds_immediately=mode != "WaitForFirstConsumer",
+        immediate_binding=mode != "WaitForFirstConsumer",
         nodes=_admitted_nodes(volume, storage_class),
         zones=_volume_zones(volume) if volume else _class_zones(storage_class),
         is_static=not (volume or volume_name)
@@ -265,8 +265,8 @@ def _storage(
 def _provisioned_storage(provisioner: str, known: dict[str, str]) -> Storage | None:
     # Rook puts its namespace before the names of the Ceph drivers.
     name = provisioner.partition(".")[2] if provisioner.endswith(".csi.ceph.com") else ""
-    reach = known.get(provisioner) or known.get(name)
-    return Storage(reach) if reach else None
+    storage = known.get(provisioner) or known.get(name)
+    return Storage(storage) if storage else None
 
 
 def _admitted_nodes(volume: Document | None, storage_class: Document | None) -> NodeSelection:

@@ -95,7 +95,7 @@ def join_webhooks(
         for workload in selected:
             if inventory.belong(workload.document, webhook.at.document):
                 workload.webhooks += (webhook,)
-        _doubt_if_all_are_off(webhook, selected)
+        _note_if_all_are_off(webhook, selected)
         if not selected and not webhook.fails_open:
             idle.setdefault(service, webhook)
     for workload in workloads:
@@ -104,11 +104,11 @@ def join_webhooks(
     return idle
 
 
-def _doubt_if_all_are_off(webhook: Webhook, backends: Sequence[Workload]) -> None:
+def _note_if_all_are_off(webhook: Webhook, backends: Sequence[Workload]) -> None:
     if backends and not webhook.fails_open and all(one.is_switched_off for one in backends):
         message = f"it runs no pod, so the API server refuses all that {webhook.name} covers"
         hint = "Run it, or remove the webhook."
-        backends[0].doubts += (Unsupported(backends[0].floor_at, message, hint),)
+        backends[0].unsupported += (Unsupported(backends[0].floor_at, message, hint),)
 
 
 def service_of(webhook: Webhook, inventory: Inventory) -> Document | None:

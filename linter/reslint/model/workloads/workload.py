@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from reslint.model.kube.pod import Pod
 from reslint.model.kube.selector import Selector
 from reslint.model.kube.strategy import Strategy
+from reslint.model.majority import failures_tolerated, majority_of
 from reslint.read.document import Document, Field
 
 if TYPE_CHECKING:
@@ -31,6 +32,17 @@ class WorkloadType(Enum):
     BARE_POD = "bare-pod"
     #: Jobs, hooks, tests and other pods that run to an end.
     TASK = "task"
+
+
+class WorkloadFact(Enum):
+    """Something about a workload that makes some advice wrong. See `Rule.exempt`."""
+
+    #: Its pods are only some of a quorum's voters; other workloads hold the rest.
+    QUORUM_PART = "quorum-part"
+    #: Its pods may be voters, but not all of their configuration could be understood.
+    POSSIBLE_QUORUM = "possible-quorum"
+    #: A PodDisruptionBudget selects some of its pods by their role, such as the primary.
+    PDB_BY_ROLE = "pdb-by-role"
 
 
 class Unsupported(NamedTuple):
@@ -84,12 +96,12 @@ class Quorum(NamedTuple):
 
     @property
     def majority(self) -> int:
-        return max(self.voters // 2 + 1, self.threshold)
+        return majority_of(self.voters, self.threshold)
 
     @property
     def tolerates(self) -> int:
         """How many voters may fail."""
-        return max(self.running - self.majority, 0)
+        return failures_tolerated(self.voters, self.running, self.threshold)
 
 
 @dataclass(slots=True, eq=False)
@@ -129,13 +141,13 @@ class Workload:
     #: The reason why it is meant to be one pod.
     singleton: str | None = None
     pods_needed: int | None = None
-    doubts: tuple[Unsupported, ...] = ()
+    unsupported: tuple[Unsupported, ...] = ()
     #: Why its namespace lets none of its pods be created, if it does not.
     refusal: Unsupported | None = None
-    #: By rule id.
+    facts: frozenset[WorkloadFact] = frozenset()
+    #: The `advice` and `exempt` of its kind's description, which name rules by id.
     advice: Mapping[str, KindAdvice] = field(default_factory=dict)
-    #: The ids of the rules that ask for something which this kind cannot express.
-    exempt: frozenset[str] = frozenset()
+    kind_exempt: frozenset[str] = frozenset()
 
     @property
     def kind(self) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import combinations_with_replacement, islice
 from typing import NamedTuple
 
-from reslint.model.cluster.eligible import EligibleNodes, reach
+from reslint.model.cluster.eligible import EligibleNodes, nodes_matching
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.taints import Taint, untolerated
 from reslint.model.workloads.workload import Workload
@@ -50,7 +50,7 @@ class ProblemBuilder:
         self._classes = cache(self._classify)
 
     def reach(self, traits: SchedulingConstraints) -> EligibleNodes:
-        return reach(traits.access.selection, traits.access.tolerations, self.cluster)
+        return nodes_matching(traits.access.selection, traits.access.tolerations, self.cluster)
 
     def guesses(self, traits: SchedulingConstraints) -> list[Assumption] | None:
         """None where there are too many to try."""
@@ -60,10 +60,10 @@ class ProblemBuilder:
             guesses = list(islice(self._namings(traits, where), _MOST_GUESSES + 1)) or guesses
         elif where.unknown_zone:
             guesses = [Assumption(zone) for zone in where.allowed_zones] or guesses
-        if traits.binds_early:
+        if traits.immediate_binding:
             zones = set(self.cluster.zones)
             for volume in traits.access.volumes:
-                zones.intersection_update(reach(volume, (), self.cluster).selected_zones)
+                zones.intersection_update(nodes_matching(volume, (), self.cluster).selected_zones)
             guesses += [one._replace(volume_zone=z) for one in guesses for z in sorted(zones)]
         return guesses if len(guesses) <= _MOST_GUESSES else None
 
@@ -231,7 +231,7 @@ def _kind(
         skews=tuple(skews),
         repels=tuple(dict.fromkeys(term for term in repels if term.kinds or term.other_revision)),
         attracts=tuple(PodAffinityTerm(term.key, sought, seeks_old) for term in traits.together),
-        home=traits.home,
+        volume_topology_key=traits.volume_topology_key,
         volume=PodAffinityTerm(volume, kinds(True, *ties.sharers), True) if volume else None,
         tolerates_cordon=not untolerated([_CORDON], traits.access.tolerations),
     )

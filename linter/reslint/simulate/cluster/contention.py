@@ -101,8 +101,8 @@ def gather(
 def _is_settled(member: WorkloadInput, first: WorkloadInput, stage: ProblemBuilder) -> bool:
     """Whether the guesses, which are made for the first workload, leave nothing open for this."""
     where, pin = stage.reach(member.traits), stage.reach(first.traits).unknown_zone
-    binds_early = member.traits.binds_early and member is not first
-    return where.unknown_zone in (None, pin) and not (where.named_nodes or binds_early)
+    immediate_binding = member.traits.immediate_binding and member is not first
+    return where.unknown_zone in (None, pin) and not (where.named_nodes or immediate_binding)
 
 
 def _companies(

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from functools import partial
 
-from reslint.model.cluster.eligible import eligible_nodes, reach
+from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
@@ -90,7 +90,7 @@ class StatesByPriority:
         return {
             group: power
             for power, selection, tolerations in sorted(preemptors, key=lambda one: one[0])
-            for group in reach(selection, tolerations, self._cluster).allowed
+            for group in nodes_matching(selection, tolerations, self._cluster).allowed
         }
 
     def _must_preempt(self, workload: Workload, occasion: Occasion) -> bool:

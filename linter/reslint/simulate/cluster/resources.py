@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from reslint.model.cluster.eligible import eligible_nodes, reach
+from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, ZONE, NodeSelection
 from reslint.model.kube.quantity import UNIT
@@ -191,7 +191,7 @@ def _zones_with_nodes(
     selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster
 ) -> int:
     """The zones that are sure to be domains of a zone spread."""
-    where = reach(selection, tolerations, cluster)
+    where = nodes_matching(selection, tolerations, cluster)
     if where.unknown_zone or where.named_nodes:
         return 1
     return len({group.zone for group in where.allowed if group.zone and group.size != 0}) or 1

@@ -66,7 +66,7 @@ class ClusterState:
         guesses = stage.guesses(member.traits)
         if guesses is None:
             doubt = "the pods name more nodes than can be tried in every zone"
-            anywhere = member.traits._replace(spreads=(), required_keys=(), binds_early=False)
+            anywhere = member.traits._replace(spreads=(), required_keys=(), immediate_binding=False)
             member = member._replace(
                 traits=anywhere, ties=member.ties._replace(counted=()), doubt=doubt
             )

@@ -43,7 +43,7 @@ class WorkloadInputs:
         doubts = [doubt.message for doubt in find_doubts(workload, self.cluster, self.neighbours)]
         if self._scheduling_only:
             apart = tuple(term for term in traits.apart if term.key != EVERYWHERE)
-            traits = traits._replace(apart=apart, common_volume=None, binds_early=False)
+            traits = traits._replace(apart=apart, common_volume=None, immediate_binding=False)
             shunned = tuple(pair for pair in ties.shunned if pair[0] != EVERYWHERE)
             ties, admitted = ties._replace(shunned=shunned, sharers=()), QuotaAllowance(pods, pods)
         else:

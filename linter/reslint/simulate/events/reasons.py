@@ -78,7 +78,7 @@ def _why_nowhere(problem: Solver, member: WorkloadInput, where: EligibleNodes) -
     for key in traits.required_keys:
         if key != HOSTNAME and all(scene.domain(site, key) is None for site in usable):
             return f"no node that they may use has the label {key}"
-    if member.traits.binds_early:
+    if member.traits.immediate_binding:
         return "the volume may be made in a zone where the pods cannot run"
     return "no node that they may use has room for one"
 
@@ -130,7 +130,7 @@ def assumptions(member: WorkloadInput, where: EligibleNodes, cluster: Cluster) -
         yield f"nodes with {listed(where.assumed)} are taken to exist in every zone"
     if where.unknown_zone:
         yield f"the nodes with {where.unknown_zone} stand in one zone, which may be any"
-    if member.traits.binds_early:
+    if member.traits.immediate_binding:
         yield "the volume binds immediately, so it may be made in any zone"
     if name := member.unseen_runtime_class:
         yield f"RuntimeClass {name} is not shown, and is taken to add no node selector or overhead"

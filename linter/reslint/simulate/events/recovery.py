@@ -101,7 +101,7 @@ def _whatever_the_room(
 ) -> Recovery | None:
     kind = problem.alone.kinds[0]
     # The pod on the dead node keeps a block volume attached until that pod is gone.
-    if kind.home in lost_keys or kind.volume:
+    if kind.volume_topology_key in lost_keys or kind.volume:
         return "held-by-volume"
     if fate.lingers:
         return "never-replaced"

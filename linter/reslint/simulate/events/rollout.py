@@ -69,11 +69,11 @@ def surely_completes(bounds: Bounds, update: Update) -> bool:
     per_revision = [skew for skew in kind.skews if 0 in skew.kinds and not skew.other_revision]
     is_swap = update.unavailable == 1 and (update.in_place or update.replicas == 1)
     is_alone = capacity.pressure == Contention.none(bounds.scene)
-    if kind.home and not (is_alone or bounds.has_room_at_home(lost_nodes=0)):
+    if kind.volume_topology_key and not (is_alone or bounds.has_room_at_home(lost_nodes=0)):
         return False  # A neighbour that is Pending may take the place of the old pod.
     if is_swap and capacity.pressure.only_restricts and (not per_revision or update.replicas == 1):
         return True  # The place of the old pod is open to the new one.
-    if kind.home or kind.volume:
+    if kind.volume_topology_key or kind.volume:
         return is_swap and _returns_in_rounds(bounds, update)
     if update.is_recreate or _ignores_the_old(bounds):
         return True

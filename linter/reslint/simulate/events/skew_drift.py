@@ -20,7 +20,7 @@ def fewest_after_drift(problem: Solver, update: Update, zone: str | None) -> int
     is_shared = not problem.pressure.only_restricts
     is_split = 0 < update.kept < update.highest and _per_revision(kind)
     may_drift = update.is_autoscaled or counts_old or is_shared or is_split
-    if not fresh or kind.home or not may_drift:
+    if not fresh or kind.volume_topology_key or not may_drift:
         return fresh
 
     def most(pods: int, kind: PodGroup = kind) -> int:

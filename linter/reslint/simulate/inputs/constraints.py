@@ -63,11 +63,11 @@ class SchedulingConstraints(NamedTuple):
     #: The topology keys that a node must carry.
     required_keys: tuple[str, ...] = ()
     #: The key of the domain that a volume brings a replacement back to.
-    home: str | None = None
+    volume_topology_key: str | None = None
     #: The same for a block volume that all the pods mount.
     common_volume: str | None = None
     #: A volume picks its zone before the pod is placed.
-    binds_early: bool = False
+    immediate_binding: bool = False
 
 
 _ONE_PER_NODE = TermTrait(HOSTNAME, True, True)
@@ -152,9 +152,9 @@ def _with_volumes(
         return traits
     home = _narrowest([claim for claim in block if not claim.is_ephemeral], cluster)
     return traits._replace(
-        home=None if home == EVERYWHERE else home,
+        volume_topology_key=None if home == EVERYWHERE else home,
         common_volume=_narrowest([claim for claim in block if not claim.per_pod], cluster),
-        binds_early=any(c.binds_immediately and c.storage is Storage.ZONE for c in block),
+        immediate_binding=any(c.immediate_binding and c.storage is Storage.ZONE for c in block),
     )
 
 

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from itertools import count, islice
 from typing import NamedTuple
 
-from reslint.model.cluster.eligible import reach
+from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import ANY_NODE
 from reslint.simulate.inputs.constraints import EVERYWHERE, NodeConstraints
@@ -86,9 +86,9 @@ def _by_name(cluster: Cluster) -> dict[str, NodeGroup]:
 
 
 def _judge(access: NodeConstraints, cluster: Cluster) -> Callable[[NodeGroup], Standing]:
-    selected = set(reach(access.selection, access.tolerations, cluster).selected)
-    tolerated = set(reach(ANY_NODE, access.tolerations, cluster).allowed)
+    selected = set(nodes_matching(access.selection, access.tolerations, cluster).selected)
+    tolerated = set(nodes_matching(ANY_NODE, access.tolerations, cluster).allowed)
     usable = set(cluster.groups) - access.barred
     for volume in access.volumes:
-        usable.intersection_update(reach(volume, (), cluster).selected)
+        usable.intersection_update(nodes_matching(volume, (), cluster).selected)
     return lambda group: Standing(group in selected, group in tolerated, group in usable)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import islice
 
 from reslint.config.settings import Settings
-from reslint.model.cluster.eligible import eligible_nodes, reach
+from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import ZONE_ID_LABELS, ZONE_NAME_LABELS, Cluster
 from reslint.model.kube.constraints import ANY_NODE, ZONE, AffinityTerm, NodeSelection
 from reslint.model.kube.selector import Requirement
@@ -84,7 +84,7 @@ def claim_doubts(workload: Workload, cluster: Cluster) -> Iterator[Unsupported]:
             yield Unsupported(
                 claim.at, message, "Name the nodes' zones in its storage, or no zone."
             )
-        elif pin := reach(claim.nodes, (), cluster).unknown_zone:
+        elif pin := nodes_matching(claim.nodes, (), cluster).unknown_zone:
             message = f"claim {claim.name} needs {pin}, and nothing tells which zone that is"
             yield Unsupported(claim.at, message, _DESCRIBE_NODES)
 
@@ -117,7 +117,7 @@ def excluded_zone_doubts(
 def _dead_nodes(
     selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster
 ) -> str:
-    allowed = reach(selection, tolerations, cluster).allowed
+    allowed = nodes_matching(selection, tolerations, cluster).allowed
     dead = [group.name for group in allowed if any(t.key in _DEAD for t in group.taints)]
     return listed(dead, "or") if dead else ""
 

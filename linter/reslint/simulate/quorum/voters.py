@@ -10,6 +10,7 @@ from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.taints import untolerated
+from reslint.model.majority import majority_of
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Quorum, Workload
 from reslint.read.document import Field
@@ -84,7 +85,7 @@ def control_plane_quorum(cluster: Cluster) -> ControlPlaneQuorum | None:
     if not groups:
         return None
     voters = nodes_in(groups)
-    majority = voters // 2 + 1
+    majority = majority_of(voters)
     zones: Counter[str] = Counter()
     for group in groups if all(group.zone for group in groups) else ():
         zones[group.zone or ""] += group.size or 0
@@ -129,12 +130,12 @@ def voter_groups(workload: Workload, cluster: Cluster) -> list[NodeGroup]:
 
 def has_room_for(workload: Workload, pods: int, cluster: Cluster) -> bool:
     """Whether so many could each have a node, and a zone if they ask for one, of their own."""
-    reach = eligible_nodes(workload.pod, cluster)
-    limits = [] if reach.named_nodes is None else [reach.named_nodes]
-    if all(group.size is not None for group in reach.allowed):
-        limits.append(nodes_in(reach.allowed))
+    eligible = eligible_nodes(workload.pod, cluster)
+    limits = [] if eligible.named_nodes is None else [eligible.named_nodes]
+    if all(group.size is not None for group in eligible.allowed):
+        limits.append(nodes_in(eligible.allowed))
     if any(map(cluster.is_zone_key, _parting_keys(workload))):
-        limits.append(len(reach.allowed_zones))
+        limits.append(len(eligible.allowed_zones))
     return all(limit >= pods for limit in limits)
 
 

@@ -72,7 +72,7 @@ class Bounds:
         capacity, kind = self.capacity, self.scene.kinds[0]
         sure = capacity.sure(capacity.free_level, lost_nodes)
         return (
-            capacity.key == kind.home
+            capacity.key == kind.volume_topology_key
             and capacity.pressure.only_restricts
             and all(pods >= self.most_in(cell, kind.pods) for cell, pods in sure.items())
         )

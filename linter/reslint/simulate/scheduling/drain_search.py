@@ -34,11 +34,11 @@ def is_replaceable(problem: Solver) -> bool:
     """Whether each pod of a closed node surely finds another."""
     bounds, kind = problem.bounds, problem.alone.kinds[0]
     capacity = bounds.capacity
-    if kind.home == HOSTNAME or problem.alone.is_volume_contested:
+    if kind.volume_topology_key == HOSTNAME or problem.alone.is_volume_contested:
         return False
     if capacity.sure_total(capacity.free_level, lost_nodes=1) < kind.pods:
         return False
-    return kind.home is None or bounds.has_room_at_home(lost_nodes=1)
+    return kind.volume_topology_key is None or bounds.has_room_at_home(lost_nodes=1)
 
 
 @lru_cache(maxsize=1024)

@@ -162,7 +162,7 @@ def poolable(scene: SchedulingProblem) -> tuple[bool, ...]:
     """The sites that never run out of suitable nodes, where only the number of pods matters."""
     kinds = scene.kinds
     seeks_nodes = scene.is_volume_contested or any(
-        kind.home == HOSTNAME or any(term.key == HOSTNAME for term in kind.attracts)
+        kind.volume_topology_key == HOSTNAME or any(term.key == HOSTNAME for term in kind.attracts)
         for kind in kinds
     )
     shuns_nodes = any(one.key == HOSTNAME for kind in kinds for one in kind.limits)

@@ -46,7 +46,7 @@ class PodGroup(NamedTuple):
     repels: tuple[PodAffinityTerm, ...]
     attracts: tuple[PodAffinityTerm, ...]
     #: A volume brings a pod's replacement back to the same domain of this key.
-    home: str | None
+    volume_topology_key: str | None
     #: The pods that mount one block volume with it, and the key that the volume is bound to.
     volume: PodAffinityTerm | None
     tolerates_cordon: bool
@@ -98,7 +98,7 @@ class SchedulingProblem(NamedTuple):
 
     def is_at_home(self, kind: int, site: int, origin: int) -> bool:
         """Whether the volume that a pod had at one site lets its replacement run at another."""
-        key = self.kinds[kind].home
+        key = self.kinds[kind].volume_topology_key
         if key is None or key == HOSTNAME:
             return key is None or site == origin
         return self.domain(self.sites[site], key) == self.domain(self.sites[origin], key)

@@ -63,7 +63,7 @@ class _Rollout:
     def step(self, moment: _Moment) -> tuple[list[_Moment], bool]:
         (state, home), scheduler = moment, self._scheduler
         new, *others, old = totals(state, len(self._kinds))
-        if self._kinds[0].home and self._update.in_place:
+        if self._kinds[0].volume_topology_key and self._update.in_place:
             following, may_rest = self._one_by_one(moment, new, old)
         else:
             following = [(one, home) for one in self._surging(moment, new, old)]
@@ -90,7 +90,7 @@ class _Rollout:
             placed = self._with_new_pod(state, home)
             return [(one, None) for one in placed], not placed
         spots = self._old_spots(state)
-        if self._kinds[0].home != HOSTNAME:
+        if self._kinds[0].volume_topology_key != HOSTNAME:
             return [(self._without(state, spot), spot[0]) for spot in spots], False
         swapped = [one for spot in spots for one in self._swapped_on_its_node(state, spot)]
         return [(one, None) for one in swapped], len(swapped) < len(spots)
@@ -110,6 +110,6 @@ class _Rollout:
     def _with_new_pod(self, state: State, home: int | None) -> list[State]:
         scheduler = self._scheduler
         spots = scheduler.spots(state, 0)
-        if home is not None and self._kinds[0].home != HOSTNAME:
+        if home is not None and self._kinds[0].volume_topology_key != HOSTNAME:
             spots = [spot for spot in spots if scheduler.scene.is_at_home(0, spot[0], home)]
         return [scheduler.changed(state, spot, 0) for spot in spots]
