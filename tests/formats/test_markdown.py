@@ -7,9 +7,9 @@ from markdown_it import MarkdownIt
 from reslint.engine.result import Base, Report
 from reslint.errors import InputError, Location
 from reslint.report import Style, render
-from reslint.report.digest import Pods, Service, digest
+from reslint.report.digest import Pods, StoredWorkload, digest
 from reslint.report.json_report import as_data
-from reslint.report.markdown import note, thread
+from reslint.report.markdown import note, thread_text
 from reslint.report.markdown_text import prose
 from tests.formats.reports import AWKWARD, deployment, finding, saying
 from tests.git import commit
@@ -22,8 +22,10 @@ def assert_stays_text(text):
     report = saying(text)
     report.base = Base(text, report.findings, [])
     found = digest(as_data(report))
-    found = found._replace(services=[Service(text, Pods(1, 2), Pods(2, 4), text, "at-risk")])
-    source = f"{note(found, text)}\n{thread(found.findings[0]._replace(rule=text))}"
+    found = found._replace(
+        workloads=[StoredWorkload(text, Pods(1, 2), Pods(2, 4), text, "at-risk")]
+    )
+    source = f"{note(found, text)}\n{thread_text(found.findings[0]._replace(rule=text))}"
     assert all(re.match(r"$|#+ |\| | *- |\*\*|1 workload|Compared", x) for x in source.splitlines())
     assert not re.search(r"@\w|##\[", source)
     html = MARKDOWN.render(source)
@@ -104,6 +106,7 @@ def test_the_format_is_the_note_and_has_survivors_before_and_after(tmp_path):
 def test_a_component_with_a_new_finding_is_in_the_table():
     pods = {"replicas": 2, "survivors": 1}
     about = finding().object._asdict()
-    service = {**about, **pods, "component": "proxy", "verdict": "survives", "before": pods}
-    data = as_data(Report([finding()])) | {"base": "main", "workloads": [service]}
+    workload = {**about, **pods, "component": "proxy", "verdict": "survives", "before": pods}
+    workload |= {"target": None, "worst_zone": None}
+    data = as_data(Report([finding()])) | {"base": "main", "workloads": [workload]}
     assert "| `Deployment shop/web (proxy)` |" in note(digest(data))

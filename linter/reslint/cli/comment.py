@@ -74,11 +74,18 @@ def _publish(client: Client, found: Digest, key: str | None, *, with_threads: bo
 
 
 def _read(path: str) -> Digest:
+    from reslint.config.schema import check_schema
+    from reslint.read.document import Document
     from reslint.report.digest import digest
+    from reslint.report.json_report import VERSION
 
     try:
         with click.open_file(path, "rb") as file:
-            return digest(json.loads(read_bounded(file)))
+            report = json.loads(read_bounded(file))
+        if not isinstance(report, dict) or report.get("version") != VERSION:
+            raise InputError(f"it is not a JSON object whose version is {VERSION}")
+        check_schema(Document(report, path, lambda _: Location(path)), "report")
+        return digest(report)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; {_HOW_TO_WRITE}") from None
     except json.JSONDecodeError as error:

@@ -1,4 +1,4 @@
-"""Checks a config file against its JSON Schema, and words the first fault."""
+"""Checks a file against one of our JSON Schemas, and words the first fault."""
 
 from collections.abc import Iterator
 
@@ -17,13 +17,14 @@ _TYPE_NAMES = {
     "integer": "a whole number",
     "number": "a number",
     "boolean": "true or false",
+    "null": "null",
 }
 
 
-def check_schema(document: Document) -> None:
+def check_schema(document: Document, name: str = "config") -> None:
     kind = Resource.from_contents(reslint_schemas.load("kind.schema"))
     registry: Registry = Registry().with_resource("kind.schema.json", kind)
-    validator = Draft202012Validator(reslint_schemas.load("config.schema"), registry=registry)
+    validator = Draft202012Validator(reslint_schemas.load(f"{name}.schema"), registry=registry)
     # A misspelt key often explains a missing one, so it is named first.
     errors = sorted(validator.iter_errors(document.data), key=lambda e: e.validator == "required")
     for error in errors:
@@ -40,7 +41,8 @@ def _explain(error: ValidationError, at: Field) -> Iterator[tuple[Field, str]]:
                 hint = suggestion(key, known) or f"; the keys are {listed(known, most=20)}"
                 yield entry, f"unknown key {entry}{hint}"
     elif error.validator == "required" and isinstance(expected, list):
-        yield at, f"{at} needs {listed(key for key in expected if key not in at.value)}"
+        missing = listed(key for key in expected if key not in at.value)
+        yield at, f"{at if at.path else 'the top level'} needs {missing}"
     elif error.validator == "enum" and isinstance(expected, list):
         choices = [choice for choice in expected if isinstance(choice, str)]
         yield at, f"{at} must be {listed(choices, 'or', 20)}{suggestion(at.text, choices)}"

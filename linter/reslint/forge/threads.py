@@ -11,8 +11,8 @@ from reslint.forge.diff import shown_lines
 from reslint.forge.gitlab import MergeRequest
 from reslint.forge.markers import marker_of, thread_marker, thread_prefix
 from reslint.forge.notes import id_of
-from reslint.report.digest import Digest, Remark
-from reslint.report.markdown import thread
+from reslint.report.digest import Digest, StoredFinding
+from reslint.report.markdown import thread_text
 from reslint.wording import count
 
 #: More would bury the review, and GitLab.com takes 60 notes a minute.
@@ -36,14 +36,14 @@ def update_threads(request: MergeRequest, found: Digest, key: str | None) -> str
     by_gravity = sorted(found.findings, key=lambda finding: finding.severity != "error")
     wanted = {thread_marker(key, finding.fingerprint): finding for finding in by_gravity}
     threads = list(_our_threads(request, key))
-    done = Counter(_settle(request, one, one.marker in wanted, found) for one in threads)
-    for one in threads:
-        body = _body(one.marker, wanted[one.marker]) if one.marker in wanted else None
-        if body and body.split() != one.note["body"].split():
-            request.edit(id_of(one.note), body)
+    done = Counter(_settle(request, thread, thread.marker in wanted, found) for thread in threads)
+    for thread in threads:
+        body = _body(thread.marker, wanted[thread.marker]) if thread.marker in wanted else None
+        if body and body.split() != thread.note["body"].split():
+            request.edit(id_of(thread.note), body)
             done["updated"] += 1
-    begun = {one.marker for one in threads}
-    room = _MOST_OPEN - sum(not one.note.get("resolved") for one in threads)
+    begun = {thread.marker for thread in threads}
+    room = _MOST_OPEN - sum(not thread.note.get("resolved") for thread in threads)
     room += done["resolved"] - done["reopened"]
     missing = {marker: finding for marker, finding in wanted.items() if marker not in begun}
     done["opened"] = _open(request, missing, version, room) if missing and room > 0 else 0
@@ -51,8 +51,8 @@ def update_threads(request: MergeRequest, found: Digest, key: str | None) -> str
     return f"{', '.join(deeds).capitalize()}." if deeds else "No thread to open or resolve."
 
 
-def _body(marker: str, finding: Remark) -> str:
-    return f"{marker}\n{thread(finding)}"
+def _body(marker: str, finding: StoredFinding) -> str:
+    return f"{marker}\n{thread_text(finding)}"
 
 
 def _our_threads(request: MergeRequest, key: str | None) -> Iterator[_Thread]:
@@ -64,22 +64,26 @@ def _our_threads(request: MergeRequest, key: str | None) -> Iterator[_Thread]:
                     yield _Thread(id_of(discussion), marker, first)
 
 
-def _settle(request: MergeRequest, one: _Thread, is_found: bool, found: Digest) -> str:
+def _settle(request: MergeRequest, thread: _Thread, is_found: bool, found: Digest) -> str:
     """Resolve or reopen a thread, and say which."""
-    is_resolved = bool(one.note.get("resolved"))
+    is_resolved = bool(thread.note.get("resolved"))
     if is_found:
         # One that a reviewer resolved is their decision.
-        must_change = is_resolved and request.is_us(one.note.get("resolved_by"))
+        must_change = is_resolved and request.is_us(thread.note.get("resolved_by"))
     else:
         # What was not checked may hide the finding.
         must_change = not is_resolved and not found.unchecked
     if not must_change:
         return ""
-    request.client.call("PUT", f"{request.path}/discussions/{one.id}", {"resolved": not is_found})
+    request.client.call(
+        "PUT", f"{request.path}/discussions/{thread.id}", {"resolved": not is_found}
+    )
     return "reopened" if is_found else "resolved"
 
 
-def _open(request: MergeRequest, findings: Mapping[str, Remark], version: Json, room: int) -> int:
+def _open(
+    request: MergeRequest, findings: Mapping[str, StoredFinding], version: Json, room: int
+) -> int:
     paths = {finding.location.path for finding in findings.values() if finding.location}
     positions = _positions(request, version, paths)
     placed = [

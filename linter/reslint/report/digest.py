@@ -1,24 +1,20 @@
-"""What a note needs of a JSON report. The file may have been edited, so none of it is trusted."""
+"""What the note on a merge request shows of a JSON report."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from reslint.engine.result import ObjectId
-from reslint.errors import InputError, Location
-from reslint.report.json_report import VERSION
+from reslint.errors import Location
 from reslint.report.phrases import subject
 from reslint.report.repository_paths import RepositoryPaths
-from reslint.simulate.verdict import VERDICTS, Verdict
+from reslint.simulate.verdict import Verdict
 
-_T = TypeVar("_T")
-_TYPE_NAMES = {str: "a string", int: "a whole number", bool: "true or false", list: "a list"}
-_LARGEST_NUMBER = 2**63
+_Json = dict[str, Any]
 
 
-class Remark(NamedTuple):
-    """A finding."""
+class StoredFinding(NamedTuple):
+    """A finding, as the JSON report holds it."""
 
     rule: str
     severity: str
@@ -30,17 +26,16 @@ class Remark(NamedTuple):
     fingerprint: str
 
 
-class Unchecked(NamedTuple):
-    message: str
-    location: Location | None
-
-
 class Pods(NamedTuple):
+    """How many of a workload's replicas survive its worst failure."""
+
     survivors: int
     replicas: int
 
 
-class Service(NamedTuple):
+class StoredWorkload(NamedTuple):
+    """A workload's result, as the JSON report holds it."""
+
     subject: str
     now: Pods
     #: None for a new workload, and without a base revision.
@@ -52,10 +47,13 @@ class Service(NamedTuple):
 
 
 class Digest(NamedTuple):
-    findings: list[Remark]
-    fixed: list[Remark]
-    unchecked: list[Unchecked]
-    services: list[Service]
+    """The parts of a JSON report that a note shows."""
+
+    findings: list[StoredFinding]
+    fixed: list[StoredFinding]
+    #: Why something could not be checked, and where.
+    unchecked: list[tuple[str, Location | None]]
+    workloads: list[StoredWorkload]
     base: str | None
     #: How many findings a baseline or the base revision hides.
     known: int
@@ -65,117 +63,50 @@ class Digest(NamedTuple):
     conclusion: str | None
 
 
-def digest(data: object) -> Digest:
-    """Raises an InputError that names the field at fault."""
-    report, paths = _Fields(data, ""), RepositoryPaths()
-    if report.need("version", int) != VERSION:
-        raise InputError(f"its version is not {VERSION}; write it with this release of reslint")
-    report.need("findings", list)
-    summary = report.child("summary")
+def digest(report: _Json) -> Digest:
+    """`report` must fit `report.schema.json`."""
+    paths = RepositoryPaths()
     return Digest(
-        findings=[_remark(one, paths) for one in report.each("findings")],
-        fixed=[_remark(one, paths) for one in report.each("fixed")],
-        unchecked=[
-            Unchecked(one.need("message", str), paths.of(_location(one)))
-            for one in report.each("errors")
-        ],
-        services=list(map(_service, report.each("workloads"))),
-        base=report.get("base", str),
-        known=(summary.get("known", int) if summary else None) or 0,
-        notes=report.strings("notes"),
-        clusters=report.strings("assumed"),
-        conclusion=report.get("conclusion", str),
+        findings=[_finding(finding, paths) for finding in report["findings"]],
+        fixed=[_finding(finding, paths) for finding in report.get("fixed", ())],
+        unchecked=[(error["message"], paths.of(_location(error))) for error in report["errors"]],
+        workloads=list(map(_workload, report["workloads"])),
+        base=report.get("base"),
+        known=report["summary"]["known"],
+        notes=report["notes"],
+        clusters=report.get("assumed", []),
+        conclusion=report.get("conclusion"),
     )
 
 
-class _Fields:
-    """One JSON object, and the way to it."""
-
-    def __init__(self, data: object, path: str) -> None:
-        if not isinstance(data, dict):
-            raise InputError(f"{path or 'it'} is not a JSON object")
-        self._data = data
-        self._prefix = f"{path}." if path else ""
-
-    def get(self, key: str, kind: type[_T]) -> _T | None:
-        value = self._data.get(key)
-        if value is None:
-            return None
-        if type(value) is not kind:
-            raise self.fault(key, f"is not {_TYPE_NAMES[kind]}")
-        if isinstance(value, int) and not 0 <= value < _LARGEST_NUMBER:
-            raise self.fault(key, "is out of range")
-        return value
-
-    def need(self, key: str, kind: type[_T]) -> _T:
-        value = self.get(key, kind)
-        if value is None:
-            raise self.fault(key, "is missing")
-        return value
-
-    def child(self, key: str) -> _Fields | None:
-        value = self._data.get(key)
-        return None if value is None else _Fields(value, self._prefix + key)
-
-    def each(self, key: str) -> Iterator[_Fields]:
-        for index, item in enumerate(self.get(key, list) or ()):
-            yield _Fields(item, f"{self._prefix}{key}[{index}]")
-
-    def strings(self, key: str) -> list[str]:
-        items = self.get(key, list) or []
-        if not all(isinstance(item, str) for item in items):
-            raise self.fault(key, "is not a list of strings")
-        return items
-
-    def fault(self, key: str, cause: str) -> InputError:
-        return InputError(f"{self._prefix}{key} {cause}")
-
-
-def _remark(finding: _Fields, paths: RepositoryPaths) -> Remark:
-    about, severity = finding.child("object"), finding.need("severity", str)
-    if about is None:
-        raise finding.fault("object", "is missing")
-    if severity not in ("error", "warning"):
-        raise finding.fault("severity", "is neither error nor warning")
-    return Remark(
-        rule=finding.need("rule", str),
-        severity=severity,
-        subject=subject(_object(about), finding.get("target", str)),
-        message=finding.need("message", str),
-        hint=finding.get("hint", str) or "",
-        location=paths.of(_location(finding), finding.get("template", str)),
-        fingerprint=finding.need("fingerprint", str),
+def _finding(finding: _Json, paths: RepositoryPaths) -> StoredFinding:
+    return StoredFinding(
+        rule=finding["rule"],
+        severity=finding["severity"],
+        subject=subject(_object(finding["object"]), finding["target"]),
+        message=finding["message"],
+        hint=finding["hint"],
+        location=paths.of(_location(finding), finding["template"]),
+        fingerprint=finding["fingerprint"],
     )
 
 
-def _service(entry: _Fields) -> Service:
-    before = entry.child("before")
-    return Service(
-        subject=subject(_object(entry), entry.get("target", str), entry.get("component", str)),
-        now=_pods(entry),
-        before=_pods(before) if before else None,
-        worst_zone=entry.get("worst_zone", str),
-        verdict=_verdict(entry),
-        owner=subject(_object(entry), entry.get("target", str)),
+def _workload(entry: _Json) -> StoredWorkload:
+    before = entry.get("before")
+    return StoredWorkload(
+        subject=subject(_object(entry), entry["target"], entry["component"]),
+        now=Pods(entry["survivors"], entry["replicas"]),
+        before=before and Pods(before["survivors"], before["replicas"]),
+        worst_zone=entry["worst_zone"],
+        verdict=entry["verdict"],
+        owner=subject(_object(entry), entry["target"]),
     )
 
 
-def _verdict(entry: _Fields) -> Verdict:
-    written = entry.need("verdict", str)
-    for verdict in VERDICTS:
-        if verdict == written:
-            return verdict
-    raise entry.fault("verdict", f"is none of {', '.join(VERDICTS)}")
+def _object(entry: _Json) -> ObjectId:
+    return ObjectId(entry["kind"], entry["namespace"], entry["name"])
 
 
-def _object(about: _Fields) -> ObjectId:
-    return ObjectId(about.need("kind", str), about.get("namespace", str), about.need("name", str))
-
-
-def _pods(entry: _Fields) -> Pods:
-    return Pods(entry.need("survivors", int), entry.need("replicas", int))
-
-
-def _location(entry: _Fields) -> Location | None:
-    place = entry.child("location")
-    return Location(place.need("path", str), place.get("line", int) or 1) if place else None
+def _location(entry: _Json) -> Location | None:
+    place = entry["location"]
+    return Location(place["path"], int(place["line"])) if place else None

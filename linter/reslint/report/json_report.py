@@ -17,12 +17,12 @@ def render(report: Report, style: Style) -> str:
 
 
 def as_data(report: Report) -> dict[str, Any]:
-    services = [_service_data(judged) for judged in report.results]
+    results = [_workload_data(result) for result in report.results]
     data: dict[str, Any] = {
         "version": VERSION,
         "findings": [finding_data(finding) for finding in report.findings],
         "errors": [error_data(error) for error in report.errors],
-        "workloads": services,
+        "workloads": results,
         "notes": report.notes,
         "assumed": report.clusters,
         "conclusion": conclusion(report),
@@ -38,9 +38,9 @@ def as_data(report: Report) -> dict[str, Any]:
         },
     }
     if report.base is not None:
-        before = {judged.key: judged.survival for judged in report.base.results}
-        for judged, entry in zip(report.results, services, strict=True):
-            old = before.get(judged.key)
+        before = {result.key: result.survival for result in report.base.results}
+        for result, entry in zip(report.results, results, strict=True):
+            old = before.get(result.key)
             entry["before"] = old and {"replicas": old.outcome.replicas, "survivors": old.survivors}
         data |= {"base": report.base.ref, "fixed": list(map(finding_data, report.base.fixed))}
     return data | report.extra
@@ -85,14 +85,14 @@ def error_data(error: InputError) -> dict[str, Any]:
     return data
 
 
-def _service_data(judged: WorkloadResult) -> dict[str, Any]:
+def _workload_data(result: WorkloadResult) -> dict[str, Any]:
     return {
-        **judged.object._asdict(),
-        "component": judged.workload.component,
-        "target": judged.target,
-        "replicas": judged.outcome.replicas,
-        "survivors": judged.survival.survivors,
-        "worst_zone": judged.survival.worst_zone,
-        "verdict": judged.verdict,
-        "survives": judged.verdict == "survives",
+        **result.object._asdict(),
+        "component": result.workload.component,
+        "target": result.target,
+        "replicas": result.outcome.replicas,
+        "survivors": result.survival.survivors,
+        "worst_zone": result.survival.worst_zone,
+        "verdict": result.verdict,
+        "survives": result.verdict == "survives",
     }

@@ -9,7 +9,7 @@ from reslint.engine.result import Report
 from reslint.printable import printable
 from reslint.report import Style
 from reslint.report.annotations import Annotation, annotate
-from reslint.report.phrases import subject, subject_of
+from reslint.report.phrases import subject_of
 
 #: All else that XML forbids is unprintable, and already spelt out.
 _NONCHARACTERS = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
@@ -55,9 +55,9 @@ def _failed(annotation: Annotation) -> Element:
 def _passed(report: Report) -> Iterator[Element]:
     faulted = {finding.workload for finding in report.findings}
     check = "no findings" if report.known is None else "no new findings"
-    for judged in report.results:
-        if judged.workload not in faulted:
-            yield _case(subject(judged.object, judged.target, judged.workload.component), check)
+    for result in report.results:
+        if result.workload not in faulted:
+            yield _case(subject_of(result), check)
 
 
 def _case(about: str, check: str) -> Element:

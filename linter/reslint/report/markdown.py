@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from reslint.engine.result import Report
 from reslint.errors import Location
 from reslint.report import Style
-from reslint.report.digest import Digest, Pods, Remark, Service, digest
+from reslint.report.digest import Digest, Pods, StoredFinding, StoredWorkload, digest
 from reslint.report.json_report import as_data
 from reslint.report.markdown_text import code, prose
 from reslint.simulate.verdict import VERDICTS
@@ -34,7 +34,7 @@ def note(found: Digest, key: str | None = None) -> str:
     return text
 
 
-def thread(finding: Remark) -> str:
+def thread_text(finding: StoredFinding) -> str:
     """What is said on the finding's own line."""
     hint = f"\n\n**To fix:** {prose(finding.hint)}" if finding.hint else ""
     lead = f"**{finding.severity}** {code(finding.rule)} in {code(finding.subject)}"
@@ -71,7 +71,7 @@ def _tally(found: Digest, is_compared: bool) -> str:
 def _conclusion(found: Digest) -> list[str]:
     if not found.conclusion:
         return []
-    is_well = all(service.verdict == "survives" for service in found.services)
+    is_well = all(workload.verdict == "survives" for workload in found.workloads)
     return [prose(found.conclusion) if is_well else f"**{prose(found.conclusion)}**"]
 
 
@@ -79,31 +79,33 @@ def _table(found: Digest, most: int | None) -> Iterator[list[str]]:
     """Beside a base revision, what changed; otherwise every workload, the worst first."""
     has_base = found.base is not None
     concerned = {finding.subject for finding in found.findings}
-    services = [s for s in found.services if s.before != s.now or s.owner in concerned]
-    if not services:
+    workloads = [w for w in found.workloads if w.before != w.now or w.owner in concerned]
+    if not workloads:
         return
-    services.sort(key=lambda s: (not _is_worse(s), VERDICTS.index(s.verdict)))
+    workloads.sort(key=lambda w: (not _is_worse(w), VERDICTS.index(w.verdict)))
     columns = ["Pods left before", "Pods left after"] if has_base else ["Pods left"]
     rows = [["Workload", "If this fails", *columns, "Verdict"], ["---"] * (3 + len(columns))]
-    for service in services[:most]:
-        before = [_pods(service.before) if service.before else "new"] if has_base else []
-        is_alarming = _is_worse(service) or service.verdict != "survives"
-        now = f"**{_pods(service.now)}**" if is_alarming else _pods(service.now)
-        failure = code(service.worst_zone) if service.worst_zone else "the worst node"
-        rows.append([code(service.subject), failure, *before, now, service.verdict])
+    for workload in workloads[:most]:
+        before = [_pods(workload.before) if workload.before else "new"] if has_base else []
+        is_alarming = _is_worse(workload) or workload.verdict != "survives"
+        now = f"**{_pods(workload.now)}**" if is_alarming else _pods(workload.now)
+        failure = code(workload.worst_zone) if workload.worst_zone else "the worst node"
+        rows.append([code(workload.subject), failure, *before, now, workload.verdict])
     yield [f"| {' | '.join(row)} |" for row in rows]
-    yield _rest(len(services), most)
+    yield _rest(len(workloads), most)
 
 
-def _is_worse(service: Service) -> bool:
-    return service.before is not None and service.now.survivors < service.before.survivors
+def _is_worse(workload: StoredWorkload) -> bool:
+    return workload.before is not None and workload.now.survivors < workload.before.survivors
 
 
 def _pods(pods: Pods) -> str:
     return f"{pods.survivors} of {pods.replicas}"
 
 
-def _findings(title: str, findings: Sequence[Remark], most: int | None) -> Iterator[list[str]]:
+def _findings(
+    title: str, findings: Sequence[StoredFinding], most: int | None
+) -> Iterator[list[str]]:
     if not findings:
         return
     groups: dict[str, list[str]] = {}
@@ -120,7 +122,7 @@ def _findings(title: str, findings: Sequence[Remark], most: int | None) -> Itera
 
 
 def _unchecked(found: Digest) -> list[str]:
-    return [f"- **error**{_at(one.location)}: {prose(one.message)}" for one in found.unchecked]
+    return [f"- **error**{_at(at)}: {prose(message)}" for message, at in found.unchecked]
 
 
 def _fixed_title(found: Digest) -> str:

@@ -1,6 +1,6 @@
 """How every format names what a finding is about, and cuts a long text."""
 
-from reslint.engine.result import ObjectId, ReportedFinding
+from reslint.engine.result import ObjectId, ReportedFinding, WorkloadResult
 
 
 def subject(about: ObjectId, target: str | None, component: str | None = None) -> str:
@@ -10,9 +10,9 @@ def subject(about: ObjectId, target: str | None, component: str | None = None) -
     )
 
 
-def subject_of(finding: ReportedFinding) -> str:
-    component = finding.workload.component if finding.workload else None
-    return subject(finding.object, finding.target, component)
+def subject_of(about: ReportedFinding | WorkloadResult) -> str:
+    component = about.workload.component if about.workload else None
+    return subject(about.object, about.target, component)
 
 
 def clipped(text: str, most: int) -> str:

@@ -29,8 +29,8 @@ _NOT_CHECKED_SUMMARY = "Part of the input could not be checked, so findings may 
 def render(report: Report, style: Style) -> str:
     found = annotate(report)
     kept = found[:_MOST_RESULTS]
-    indexes = {rule: index for index, rule in enumerate(sorted({one.rule for one in kept}))}
-    remarks = [("error", one.text) for one in kept if one.rule == NOT_CHECKED]
+    indexes = {rule: index for index, rule in enumerate(sorted({each.rule for each in kept}))}
+    remarks = [("error", each.text) for each in kept if each.rule == NOT_CHECKED]
     if len(found) > len(kept):
         remarks.append(("warning", f"Only the {len(kept)} gravest of {len(found)} are listed."))
     remarks += (("note", printable(sentence)) for sentence in report.clusters)
@@ -45,7 +45,7 @@ def render(report: Report, style: Style) -> str:
         "tool": {"driver": driver},
         "invocations": [invocation],
         "columnKind": "unicodeCodePoints",
-        "results": [_result(one, indexes[one.rule]) for one in kept],
+        "results": [_result(annotation, indexes[annotation.rule]) for annotation in kept],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
 

@@ -1,21 +1,25 @@
 """The sentences about survival that every format for people shares."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from reslint.engine.result import Report, WorkloadResult
+from reslint.model.workloads.workload import Workload
 from reslint.rule import Severity
 from reslint.simulate.verdict import Verdict
 from reslint.wording import count
 
+SCALED_TO_ZERO = "it may be scaled down to no pod at all"
+ONCE_MENDED = "no pod starts as it stands; once that is mended, "
 
-def worst_case(judged: WorkloadResult) -> str:
+
+def worst_case(result: WorkloadResult) -> str:
     """`0 of 3 pods are left if fr-par-1 fails`"""
-    workload, outcome, zone = judged.workload, judged.outcome, judged.survival.worst_zone
-    left, total = judged.survival.survivors, outcome.replicas
+    workload, outcome, zone = result.workload, result.outcome, result.survival.worst_zone
+    left, total = result.survival.survivors, outcome.replicas
     if total == 0:
-        return "it may be scaled down to no pod at all"
-    if not outcome.is_understood and not judged.survival.is_stopped:
+        return SCALED_TO_ZERO
+    if not outcome.is_understood and not result.survival.is_stopped:
         return f"what is left of {count(total, 'pod')} after a failure is unknown"
     if outcome.ready.max == 0:
         return f"0 of {count(total, 'pod')} can start"
@@ -31,23 +35,28 @@ def worst_case(judged: WorkloadResult) -> str:
         remarks.append(f"{drifted} after rollouts or scale-downs")
     if outcome.preempts_after(zone):
         remarks.append("those may then be preempted")
-    if judged.verdict == "unknown":
+    if result.verdict == "unknown":
         remarks.append("not all was judged")
     if workload.budgets and outcome.drain == "blocked":
         remarks.append("drains are blocked")
-    if workload.pods_needed:
-        remarks.append(f"{workload.pods_needed} needed")
+    remarks += declarations(workload)
     if workload.quorum:
         remarks.append(f"a majority takes {workload.quorum.majority}")
-    if workload.singleton:
-        remarks.append(f"a singleton: {workload.singleton}")
-    if judged.survival.is_stopped:
-        sentence = f"no pod starts as it stands; once that is mended, {sentence}"
+    if result.survival.is_stopped:
+        sentence = ONCE_MENDED + sentence
     return f"{sentence} ({'; '.join(remarks)})" if remarks else sentence
 
 
-def quorum_evidence(judged: WorkloadResult) -> str | None:
-    quorum = judged.workload.quorum
+def declarations(workload: Workload) -> Iterator[str]:
+    """What the user has said of a workload."""
+    if workload.pods_needed:
+        yield f"{workload.pods_needed} needed"
+    if workload.singleton:
+        yield f"a singleton: {workload.singleton}"
+
+
+def quorum_evidence(result: WorkloadResult) -> str | None:
+    quorum = result.workload.quorum
     if quorum is None:
         return None
     return f"{quorum.system} quorum of {count(quorum.voters, 'voter')}: {quorum.evidence}"
@@ -61,8 +70,8 @@ def conclusion(report: Report) -> str | None:
     """The verdicts of a check, each on its workload's worst failure."""
     if not report.results:
         return None
-    kinds = ("zone" if judged.survival.worst_zone else "node" for judged in report.results)
-    return verdicts_in_words(report, [judged.verdict for judged in report.results], a_loss(kinds))
+    kinds = ("zone" if result.survival.worst_zone else "node" for result in report.results)
+    return verdicts_in_words(report, [result.verdict for result in report.results], a_loss(kinds))
 
 
 def a_loss(kinds: Iterable[str]) -> str:
@@ -75,8 +84,8 @@ def verdicts_in_words(report: Report, verdicts: Sequence[Verdict], event: str) -
     total, counts = count(len(verdicts), "workload"), Counter(verdicts)
     down, at_risk, unknown = counts["down"], counts["at-risk"], counts["unknown"]
     if not (down or at_risk or unknown):
-        doubt = ", but not all could be judged" if report.has_unjudged_objects else ""
-        return f"{total} {'survives' if len(verdicts) == 1 else 'survive'} {event}{doubt}."
+        caveat = ", but not all could be judged" if report.has_unjudged_objects else ""
+        return f"{total} {'survives' if len(verdicts) == 1 else 'survive'} {event}{caveat}."
     if not (down or at_risk):
         return f"{unknown} of {total} could not be judged."
     parts = [f"{down or at_risk} of {total} {'would' if down else 'may'} not survive {event}"]
@@ -91,7 +100,9 @@ def verdicts_in_words(report: Report, verdicts: Sequence[Verdict], event: str) -
 def tally(report: Report) -> str:
     """`3 errors, 1 warning.`"""
     new = "" if report.known is None else "new "
-    counts = [(report.count(one), new + one.value) for one in (Severity.ERROR, Severity.WARNING)]
+    counts = [
+        (report.count(level), new + level.value) for level in (Severity.ERROR, Severity.WARNING)
+    ]
     found = ", ".join(count(number, noun) for number, noun in counts if number)
     if not report.errors:
         return f"{found or f'No {new}findings'}."

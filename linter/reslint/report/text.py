@@ -12,7 +12,7 @@ from reslint.errors import Location
 from reslint.model.workloads.workload import Workload
 from reslint.printable import printable
 from reslint.report import Style, sentences
-from reslint.report.phrases import subject
+from reslint.report.phrases import subject, subject_of
 from reslint.report.terminal import VERDICT_COLOURS, paint, wrapped
 from reslint.rule import Severity
 from reslint.wording import listed
@@ -30,7 +30,7 @@ _BY_CONTAINER = ("memory-request-limit", "probe-timing")
 class _Group:
     title: str
     source: str
-    judged: WorkloadResult | None = None
+    result: WorkloadResult | None = None
     findings: list[ReportedFinding] = field(default_factory=list)
 
 
@@ -57,25 +57,24 @@ def render(report: Report, style: Style) -> str:
 
 def _groups(report: Report) -> list[_Group]:
     """Those with findings come first, in the order of the input."""
-    judged = {one.workload: one for one in report.results}
+    unseen = {result.workload: result for result in report.results}
     groups: dict[object, _Group] = {}
     # What is wrong with an object goes under its workload, where it is one.
     owners = {(f.target, f.object): f.workload for f in reversed(report.findings) if f.workload}
-    owners = {(one.target, one.object): one.workload for one in reversed(report.results)} | owners
+    owners = {(r.target, r.object): r.workload for r in reversed(report.results)} | owners
     for finding in report.findings:
         workload = finding.workload or owners.get((finding.target, finding.object))
         key = workload or (finding.target, finding.object)
         if key not in groups:
             groups[key] = _group(finding.object, finding.target, workload, finding.template)
-            groups[key].judged = judged.pop(workload, None) if workload else None
+            groups[key].result = unseen.pop(workload, None) if workload else None
         groups[key].findings.append(finding)
-    for workload, one in judged.items():
-        groups[workload] = _group(one.object, one.target, workload, None)
-        groups[workload].judged = one
+    for workload, result in unseen.items():
+        groups[workload] = _Group(subject_of(result), workload.document.template or "", result)
     titles = Counter(group.title for group in groups.values())
     for group in groups.values():
-        if titles[group.title] > 1 and group.judged and not group.source:
-            group.source = group.judged.workload.document.path
+        if titles[group.title] > 1 and group.result and not group.source:
+            group.source = group.result.workload.document.path
     return list(groups.values())
 
 
@@ -94,19 +93,19 @@ def _shown(groups: list[_Group], report: Report, style: Style) -> list[_Group]:
         return [group for group in groups if group.findings]
     if sum(not group.findings for group in groups) <= _MOST_CLEAN_SHOWN:
         return groups
-    return [g for g in groups if g.findings or (g.judged and g.judged.verdict != "survives")]
+    return [g for g in groups if g.findings or (g.result and g.result.verdict != "survives")]
 
 
 def _heading(group: _Group, style: Style) -> Iterator[str]:
     title = paint(printable(group.title), "bold", style.color)
     yield f"{title}   {paint(printable(group.source), 'dim', style.color)}".rstrip()
-    if group.judged is None:
+    if group.result is None:
         return
     width = style.width and style.width - 2
-    verdict = group.judged.verdict
-    for line in wrapped(f"{verdict}: {sentences.worst_case(group.judged)}", width):
+    verdict = group.result.verdict
+    for line in wrapped(f"{verdict}: {sentences.worst_case(group.result)}", width):
         yield f"  {paint(line, VERDICT_COLOURS[verdict], style.color)}"
-    if evidence := sentences.quorum_evidence(group.judged):
+    if evidence := sentences.quorum_evidence(group.result):
         yield from (f"  {line}" for line in wrapped(evidence, width))
 
 
@@ -134,11 +133,11 @@ def _rows(findings: Sequence[ReportedFinding], style: Style) -> list[_Row]:
 
 
 def _row(finding: ReportedFinding, *alike: ReportedFinding) -> _Row:
-    more = f" (likewise {listed(one.part for one in alike)})" if alike else ""
+    more = f" (likewise {listed(other.part for other in alike)})" if alike else ""
     message = finding.message + more + (" [fixable]" if finding.fix else "")
     hint = finding.hint
-    if any(one.hint != hint for one in alike):
-        hint = " ".join(f"{one.part}: {one.hint}" for one in (finding, *alike)[:_MOST_HINTS])
+    if any(other.hint != hint for other in alike):
+        hint = " ".join(f"{each.part}: {each.hint}" for each in (finding, *alike)[:_MOST_HINTS])
     return _Row(finding.location, finding.severity, finding.rule, message, hint, bool(finding.fix))
 
 
@@ -183,7 +182,7 @@ def _left_out(report: Report, style: Style) -> Iterator[str]:
     if report.known is None or style.verbose:
         return
     quiet = (group for group in _groups(report) if not group.findings)
-    names = [g.title for g in quiet if g.judged and g.judged.verdict != "survives"]
+    names = [g.title for g in quiet if g.result and g.result.verdict != "survives"]
     if names:
         yield f"Already known, and may not survive: {listed(names)}; --verbose shows them."
 

@@ -9,40 +9,40 @@ from reslint.project.failure import Loss
 from reslint.project.simulate import Simulation
 from reslint.report.html.markup import Content, Html, joined, tag
 from reslint.report.simulation import closing, words
-from reslint.report.simulation.drawing import MOST_MARKS, Run, Zone, zones_of
+from reslint.report.simulation.drawing import MOST_MARKS, NodeRun, Zone, zones_of
 from reslint.report.simulation.words import Fact
 from reslint.wording import count
 
 
-def card_heading(judged: WorkloadResult) -> Html:
-    workload = judged.workload
+def card_heading(result: WorkloadResult) -> Html:
+    workload = result.workload
     name = workload.name + (f" ({workload.component})" if workload.component else "")
-    place = " · ".join(filter(None, (workload.kind, workload.namespace, judged.target)))
+    place = " · ".join(filter(None, (workload.kind, workload.namespace, result.target)))
     return tag("header", tag("h3", name), tag("p", place, class_="quiet"))
 
 
-def panel(judged: WorkloadResult, loss: Loss) -> Html:
+def panel(result: WorkloadResult, loss: Loss) -> Html:
     """The part that changes with the failure. It names no node, so that many can share it."""
-    failure, total = loss.failure, count(judged.outcome.replicas, "pod")
+    failure, total = loss.failure, count(result.outcome.replicas, "pod")
     subject = "this node" if failure.kind == "node" and failure.name else failure
     event = f"if {subject} {'fail' if failure.kind == 'share' else 'fails'}"
-    consequence = words.consequence(judged, loss)
-    if not consequence and loss.left == judged.outcome.ready and loss.left.max:
+    consequence = words.consequence(result, loss)
+    if not consequence and loss.left == result.outcome.ready and loss.left.max:
         consequence = "no pod is lost"
     figure = tag("p", tag("strong", str(loss.left)), f" of {total} left {event}", class_="left")
     return tag(
         "div",
-        tag("span", words.verdict_in_words(judged, loss), class_="badge"),
+        tag("span", words.verdict_in_words(result, loss), class_="badge"),
         figure,
         tag("p", closing.sentence(consequence), class_="next") if consequence else None,
-        _drawing(judged, loss) if loss.placement else None,
+        _drawing(result, loss) if loss.placement else None,
         class_=f"panel {loss.verdict}",
     )
 
 
-def _drawing(judged: WorkloadResult, loss: Loss) -> Html:
-    zones = tag("div", map(_zone, zones_of(loss, judged.outcome.zone_loss)), class_="zones")
-    caption = "Worst placement" if loss.is_drawn_at_worst else "One placement"
+def _drawing(result: WorkloadResult, loss: Loss) -> Html:
+    zones = tag("div", map(_zone, zones_of(loss, result.outcome.zone_loss)), class_="zones")
+    caption = words.caption(loss).capitalize()
     if not loss.is_drawn_at_worst:
         caption += ", before the loss" if loss.failure.kind == "share" else "; others leave fewer"
     return tag("figure", zones, tag("figcaption", caption))
@@ -55,7 +55,7 @@ def _zone(zone: Zone) -> Html:
     return tag("div", name, tag("div", nodes, class_="nodes"), class_=kind)
 
 
-def _nodes(run: Run) -> Html:
+def _nodes(run: NodeRun) -> Html:
     marks: Content = [tag("i")] * run.pods if run.pods <= MOST_MARKS else [str(run.pods), tag("i")]
     label = f"node with {count(run.pods, 'pod')} {'lost' if run.is_lost else 'up'}"
     kind = "node lost" if run.is_lost else "node"
@@ -63,15 +63,15 @@ def _nodes(run: Run) -> Html:
     return tag("span", f"{run.nodes}×", node, class_="run") if run.nodes > 1 else node
 
 
-def card_body(judged: WorkloadResult, simulation: Simulation, more: Iterable[Fact]) -> Html:
+def card_body(result: WorkloadResult, simulation: Simulation, more: Iterable[Fact]) -> Html:
     """All that holds whatever is picked; without the script, it stands in for the picker."""
     losses = [
-        Fact(f"lose {label}", _result(judged, loss), loss.verdict)
-        for label, loss in words.rows(judged, simulation)
+        Fact(f"lose {label}", _result(result, loss), loss.verdict)
+        for label, loss in words.rows(result, simulation)
     ]
     facts = [
-        Fact("at the start", words.readiness(judged), None if words.is_whole(judged) else "down"),
-        *words.facts(judged),
+        Fact("at the start", words.readiness(result), None if words.is_whole(result) else "down"),
+        *words.facts(result),
         *more,
     ]
     # What is wrong whatever fails must not hide behind a click.
@@ -81,8 +81,8 @@ def card_body(judged: WorkloadResult, simulation: Simulation, more: Iterable[Fac
     return joined([fact_list(urgent), details])
 
 
-def _result(judged: WorkloadResult, loss: Loss) -> str:
-    return "; ".join(filter(None, (f"{loss.left} left", words.consequence(judged, loss))))
+def _result(result: WorkloadResult, loss: Loss) -> str:
+    return "; ".join(filter(None, (f"{loss.left} left", words.consequence(result, loss))))
 
 
 def fact_list(facts: Iterable[Fact]) -> Html | None:

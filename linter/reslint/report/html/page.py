@@ -18,7 +18,6 @@ from reslint.report.html.markup import Content, Html, joined, tag
 from reslint.report.html.picker import Picker
 from reslint.report.phrases import subject
 from reslint.report.simulation import closing
-from reslint.report.simulation.words import Fact
 from reslint.simulate.verdict import VERDICTS
 from reslint.wording import count, listed
 
@@ -61,7 +60,7 @@ def _digest(source: str) -> str:
 
 
 def _what_was_checked(report: Report) -> str:
-    names = dict.fromkeys(one.target or one.workload.namespace for one in report.results)
+    names = dict.fromkeys(result.target or result.workload.namespace for result in report.results)
     return listed(names) or "no workload"
 
 
@@ -71,14 +70,13 @@ class _Page:
         self._report = simulation.report
         self._is_a_check = is_a_check
         self._picker = Picker(simulation)
-        self._findings = closing.Findings(self._report)
-        self._assumed_of_all = closing.shared_assumptions(self._report.results)
+        self._remarks = closing.Remarks(self._report)
         #: Each different answer once, with its number.
         self._views: dict[Html, int] = {}
         self._losses = {
             failure: [
-                simulation.loss(judged, failure or worst_failure(judged))
-                for judged in self._report.results
+                simulation.loss(result, failure or worst_failure(result))
+                for result in self._report.results
             ]
             for failure in self._picker.failures
         }
@@ -114,7 +112,7 @@ class _Page:
         )
 
     def _workloads(self) -> Html:
-        services = self._report.results
+        results = self._report.results
         tools = tag(
             "div",
             tag("input", type="search", id="filter", placeholder="Filter", aria_label="Filter"),
@@ -127,35 +125,27 @@ class _Page:
             tag(
                 "div",
                 tag("h2", "Workloads"),
-                tools if len(services) > _MOST_WITHOUT_FILTER else None,
+                tools if len(results) > _MOST_WITHOUT_FILTER else None,
                 class_="bar",
             ),
-            tag("div", (self._card(*pair) for pair in enumerate(services)), class_="cards"),
+            tag("div", (self._card(*pair) for pair in enumerate(results)), class_="cards"),
             tag("p", "No workload matches.", id="nothing", class_="quiet", hidden=True),
         )
 
-    def _card(self, index: int, judged: WorkloadResult) -> Html:
-        findings = self._findings.of(judged)
-        assumed = (one for one in judged.outcome.assumptions if one not in self._assumed_of_all)
-        more = [
-            *(Fact("assumed", one) for one in assumed),
-            *(
-                Fact("not judged", closing.caveat(one), "at-risk")
-                for one in filter(closing.is_caveat, findings)
-            ),
-        ]
+    def _card(self, index: int, result: WorkloadResult) -> Html:
+        findings = self._remarks.findings_of(result)
         return tag(
             "article",
-            card.card_heading(judged),
-            self._slot(lambda failure: card.panel(judged, self._losses[failure][index])),
-            card.card_body(judged, self._simulation, more),
+            card.card_heading(result),
+            self._slot(lambda failure: card.panel(result, self._losses[failure][index])),
+            card.card_body(result, self._simulation, self._remarks.caveats_of(result)),
             _folded(findings) if self._is_a_check and findings else None,
         )
 
     def _other_objects(self) -> Html | None:
         if not self._is_a_check:
-            return _section("Not judged", closing.caveats(self._report), "notice at-risk")
-        cards = list(_object_cards(self._findings.others))
+            return _section("Not judged", self._remarks.other_caveats(), "notice at-risk")
+        cards = list(_object_cards(self._remarks.other_findings))
         heading = tag("h2", "Findings on other objects")
         return tag("section", heading, tag("div", cards, class_="cards others")) if cards else None
 

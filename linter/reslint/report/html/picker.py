@@ -14,11 +14,11 @@ _MOST_NODES_SHOWN = 12
 
 class Picker:
     def __init__(self, simulation: Simulation) -> None:
-        services, asked = simulation.report.results, simulation.failure
-        zones = [zone for site in simulation.sites for zone in site.cluster.zones]
-        zones += (zone for judged in services for zone in judged.outcome.zone_loss)
-        nodes = {name: g.zone for site in simulation.sites for name, g in site.nodes.items()}
-        self._has_too_many_nodes = len(nodes) * len(services) > _MOST_ANSWERS
+        results, asked = simulation.report.results, simulation.failure
+        zones = [zone for view in simulation.sites for zone in view.cluster.zones]
+        zones += (zone for result in results for zone in result.outcome.zone_loss)
+        nodes = {name: g.zone for view in simulation.sites for name, g in view.nodes.items()}
+        self._has_too_many_nodes = len(nodes) * len(results) > _MOST_ANSWERS
         if self._has_too_many_nodes:
             nodes = {name: zone for name, zone in nodes.items() if Failure("node", name) == asked}
         self._nodes_by_zone: dict[str | None, list[Failure]] = {zone: [] for zone in zones}

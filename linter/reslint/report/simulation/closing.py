@@ -22,52 +22,54 @@ def headline(report: Report, losses: Sequence[Loss], failure: Failure | None) ->
     return verdicts_in_words(report, [loss.verdict for loss in losses], event)
 
 
-def is_caveat(finding: ReportedFinding) -> bool:
-    return finding.is_doubt or finding.stops_pods
-
-
-def caveat(finding: ReportedFinding) -> str:
+def _caveat(finding: ReportedFinding) -> str:
     return f"{finding.message} ({finding.location})"
 
 
-def caveats(report: Report) -> list[str]:
-    """Those about anything but a simulated workload, which shows its own."""
-    return [f"{one.object}: {caveat(one)}" for one in Findings(report).others]
-
-
-class Findings:
-    """A report's findings, sorted by the workload that they concern."""
+class Remarks:
+    """A report's findings and assumptions, sorted by the workload that they concern."""
 
     def __init__(self, report: Report) -> None:
-        self._own: dict[object, list[ReportedFinding]] = {
-            one.workload: [] for one in report.results
-        }
+        self._own: dict[object, list[ReportedFinding]] = {r.workload: [] for r in report.results}
+        self._assumed_of_all = _shared_assumptions(report.results)
         # A finding on a whole object, such as a refusal, bears on each of its workloads.
         of_object: dict[object, list[object]] = {}
-        for judged in report.results:
-            of_object.setdefault((judged.target, judged.object), []).append(judged.workload)
-        self.others: list[ReportedFinding] = []
+        for result in report.results:
+            of_object.setdefault((result.target, result.object), []).append(result.workload)
+        self.other_findings: list[ReportedFinding] = []
         for finding in report.findings:
             owners = of_object.get((finding.target, finding.object), [])
             if finding.workload is not None:
                 owners = [finding.workload] if finding.workload in self._own else []
             # Of several, we cannot tell which is meant.
-            (self._own[owners[0]] if len(owners) == 1 else self.others).append(finding)
+            (self._own[owners[0]] if len(owners) == 1 else self.other_findings).append(finding)
 
-    def of(self, judged: WorkloadResult) -> list[ReportedFinding]:
-        return self._own[judged.workload]
+    def findings_of(self, result: WorkloadResult) -> list[ReportedFinding]:
+        return self._own[result.workload]
+
+    def caveats_of(self, result: WorkloadResult) -> Iterator[Fact]:
+        """What was assumed of this workload alone, and what was not judged."""
+        for assumption in result.outcome.assumptions:
+            if assumption not in self._assumed_of_all:
+                yield Fact("assumed", assumption)
+        for finding in self.findings_of(result):
+            if finding.is_doubt or finding.stops_pods:
+                yield Fact("not judged", _caveat(finding), "at-risk")
+
+    def other_caveats(self) -> list[str]:
+        return [f"{finding.object}: {_caveat(finding)}" for finding in self.other_findings]
 
 
-def shared_assumptions(services: Sequence[WorkloadResult]) -> list[str]:
-    if not services:
+def _shared_assumptions(results: Sequence[WorkloadResult]) -> list[str]:
+    if not results:
         return []
-    first, *rest = (judged.outcome.assumptions for judged in services)
-    return [one for one in first if all(one in other for other in rest)]
+    first, *rest = (result.outcome.assumptions for result in results)
+    return [assumption for assumption in first if all(assumption in other for other in rest)]
 
 
 def footnotes(simulation: Simulation) -> list[str]:
     report = simulation.report
-    notes = [*shared_assumptions(report.results), *report.notes, *report.clusters]
+    notes = [*_shared_assumptions(report.results), *report.notes, *report.clusters]
     if others := report.workloads + report.skipped - len(report.results):
         notes.append(
             f"Not simulated: {count(others, 'other workload')}"
@@ -81,23 +83,23 @@ def sentence(text: str) -> str:
 
 
 def cluster_facts(simulation: Simulation, failure: Failure | None) -> Iterator[Fact]:
-    for site in simulation.sites:
-        label = listed(site.targets) if len(simulation.sites) > 1 else ""
-        for fact in (*_control_plane(site, failure), *_shared_nodes(site, failure)):
+    for view in simulation.sites:
+        label = listed(view.targets) if len(simulation.sites) > 1 else ""
+        for fact in (*_control_plane(view, failure), *_shared_nodes(view, failure)):
             yield fact._replace(text=f"[{label}] {fact.text}") if label else fact
 
 
-def _control_plane(site: ClusterView, failure: Failure | None) -> Iterator[Fact]:
-    if site.control_plane is None:
+def _control_plane(view: ClusterView, failure: Failure | None) -> Iterator[Fact]:
+    if view.control_plane is None:
         return
-    voters, majority, *_ = site.control_plane.outcome
-    zones = site.cluster.zones if site.cluster.has_zones else ()
+    voters, majority, *_ = view.control_plane.outcome
+    zones = view.cluster.zones if view.cluster.has_zones else ()
     usual = [Failure("zone", zone) for zone in zones] or [WORST_NODE]
-    failure = failure or min(usual, key=site.control_plane_votes)
-    left = site.control_plane_votes(failure)
+    failure = failure or min(usual, key=view.control_plane_votes)
+    left = view.control_plane_votes(failure)
     text = (
         f"without {failure}, {CONTROL_PLANE} keeps {left} of {count(voters, 'vote')}"
-        f" ({site.control_plane.evidence}); a majority takes {majority}"
+        f" ({view.control_plane.evidence}); a majority takes {majority}"
     )
     if left < majority:
         yield Fact("control plane", f"{text}, so no lost pod is replaced", "down")
@@ -105,9 +107,9 @@ def _control_plane(site: ClusterView, failure: Failure | None) -> Iterator[Fact]
         yield Fact("control plane", text)
 
 
-def _shared_nodes(site: ClusterView, failure: Failure | None) -> Iterator[Fact]:
+def _shared_nodes(view: ClusterView, failure: Failure | None) -> Iterator[Fact]:
     alike: dict[tuple[Vote, ...], list[str]] = {}
-    for shared in site.shared_nodes:
+    for shared in view.shared_nodes:
         if failure in (None, WORST_NODE, Failure("node", shared.node)):
             alike.setdefault(shared.votes, []).append(shared.node)
     for votes, nodes in alike.items():

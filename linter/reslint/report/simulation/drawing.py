@@ -15,7 +15,7 @@ MOST_MARKS = 4
 _MOST_NODES = 6
 
 
-class Run(NamedTuple):
+class NodeRun(NamedTuple):
     """Nodes that are drawn as one."""
 
     nodes: int
@@ -27,7 +27,7 @@ class Run(NamedTuple):
 class Zone(NamedTuple):
     #: Empty for nodes that are in no zone.
     name: str
-    runs: list[Run]
+    runs: list[NodeRun]
     is_lost: bool
 
 
@@ -42,8 +42,8 @@ def zones_of(loss: Loss, all_zones: Iterable[str]) -> list[Zone]:
     ]
 
 
-def _runs(nodes: list[PlacedNode], loss: Loss) -> list[Run]:
+def _runs(nodes: list[PlacedNode], loss: Loss) -> list[NodeRun]:
     if len(nodes) <= _MOST_NODES:
-        return [Run(1, node.pods, node in loss.lost) for node in nodes]
+        return [NodeRun(1, node.pods, node in loss.lost) for node in nodes]
     alike = Counter((node.pods, node in loss.lost) for node in nodes)
-    return [Run(number, *key) for key, number in sorted(alike.items(), reverse=True)]
+    return [NodeRun(number, *key) for key, number in sorted(alike.items(), reverse=True)]

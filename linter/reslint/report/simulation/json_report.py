@@ -18,7 +18,7 @@ def render(simulation: Simulation, style: Style) -> str:
         {
             "version": VERSION,
             "failure": failure and failure._asdict(),
-            "workloads": [_workload(judged, simulation) for judged in report.results],
+            "workloads": [_workload(result, simulation) for result in report.results],
             "clusters": list(map(_cluster, simulation.sites)),
             "not_judged": list(map(_caveat, report.findings)),
             "errors": list(map(error_data, report.errors)),
@@ -33,18 +33,18 @@ def render(simulation: Simulation, style: Style) -> str:
     )
 
 
-def _workload(judged: WorkloadResult, simulation: Simulation) -> Data:
-    workload, outcome = judged.workload, judged.outcome
-    loss = simulation.loss(judged)
+def _workload(result: WorkloadResult, simulation: Simulation) -> Data:
+    workload, outcome = result.workload, result.outcome
+    loss = simulation.loss(result)
     return {
-        **judged.object._asdict(),
+        **result.object._asdict(),
         "component": workload.component,
-        "target": judged.target,
+        "target": result.target,
         "replicas": outcome.replicas,
         "pods_needed": workload.pods_needed,
         "ready": outcome.ready._asdict(),
         **({"lost": loss.left._asdict()} if simulation.failure else {}),
-        "refused": judged.survival.is_stopped,
+        "refused": result.survival.is_stopped,
         "verdict": loss.verdict,
         "zone_loss": {zone: left._asdict() for zone, left in outcome.zone_loss.items()},
         "node_loss": outcome.node_loss._asdict(),
@@ -68,18 +68,18 @@ def _workload(judged: WorkloadResult, simulation: Simulation) -> Data:
     }
 
 
-def _cluster(site: ClusterView) -> Data:
-    etcd = site.control_plane
+def _cluster(view: ClusterView) -> Data:
+    etcd = view.control_plane
     return {
-        "profile": site.cluster.name,
-        "source": site.cluster.source,
-        "targets": site.targets,
-        "zones": site.cluster.zones,
-        "nodes": len(site.nodes) or None,
+        "profile": view.cluster.name,
+        "source": view.cluster.source,
+        "targets": view.targets,
+        "zones": view.cluster.zones,
+        "nodes": len(view.nodes) or None,
         "control_plane": etcd and {**etcd.outcome._asdict(), "nodes": etcd.nodes},
         "shared_voter_nodes": [
-            {"node": one.node, "certain": one.is_certain, "votes": list(map(_vote, one.votes))}
-            for one in site.shared_nodes
+            {"node": node.node, "certain": node.is_certain, "votes": list(map(_vote, node.votes))}
+            for node in view.shared_nodes
         ],
     }
 

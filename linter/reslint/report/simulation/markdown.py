@@ -9,39 +9,40 @@ from reslint.project.failure import Failure, usual_failures
 from reslint.project.simulate import Simulation
 from reslint.report import Style
 from reslint.report.markdown_text import code, prose
+from reslint.report.phrases import subject_of
 from reslint.report.simulation import closing, words
 
 
 def render(simulation: Simulation, style: Style) -> str:
     report, failure = simulation.report, simulation.failure
     headline = closing.headline(report, list(map(simulation.loss, report.results)), failure)
-    cluster = closing.cluster_facts(simulation, failure)
+    cluster, remarks = closing.cluster_facts(simulation, failure), closing.Remarks(report)
     blocks = [
         f"**{prose(headline)}**",
         "\n".join(_table(simulation)),
-        *_details(simulation),
+        *_details(simulation, remarks),
         _section("Cluster", (f"{fact.label}: {fact.text}" for fact in cluster)),
-        _section("Not judged", [*map(str, report.errors), *closing.caveats(report)]),
+        _section("Not judged", [*map(str, report.errors), *remarks.other_caveats()]),
         _section("Notes", closing.footnotes(simulation)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _table(simulation: Simulation) -> Iterator[str]:
-    services = simulation.report.results
-    if not services:
+    results = simulation.report.results
+    if not results:
         return
-    usual = {failure for judged in services for failure in usual_failures(judged.outcome)}
+    usual = {failure for result in results for failure in usual_failures(result.outcome)}
     failures = [simulation.failure] if simulation.failure else sorted(usual, key=_column_order)
     losses = (f"Left without {failure}" for failure in failures)
     headings = ["Workload", "Verdict", "Ready", *losses, "Drain", "Rollout"]
     yield _row(map(prose, headings))
     yield _row("---" for _ in headings)
-    for judged in services:
-        outcome = judged.outcome
-        cells = (_cell(judged, failure, simulation) for failure in failures)
+    for result in results:
+        outcome = result.outcome
+        cells = (_cell(result, failure, simulation) for failure in failures)
         ready = f"{outcome.ready} of {outcome.replicas}"
-        title, verdict = code(words.title(judged)), simulation.loss(judged).verdict
+        title, verdict = code(subject_of(result)), simulation.loss(result).verdict
         yield _row([title, verdict, ready, *cells, outcome.drain, outcome.rollout])
 
 
@@ -49,27 +50,24 @@ def _column_order(failure: Failure) -> tuple[bool, Failure]:
     return failure.kind != "zone", failure
 
 
-def _cell(judged: WorkloadResult, failure: Failure, simulation: Simulation) -> str:
-    loss = simulation.loss(judged, failure)
+def _cell(result: WorkloadResult, failure: Failure, simulation: Simulation) -> str:
+    loss = simulation.loss(result, failure)
     if loss.verdict == "survives":
         return str(loss.left)
-    return f"**{loss.left}, {words.verdict_in_words(judged, loss)}**"
+    return f"**{loss.left}, {words.verdict_in_words(result, loss)}**"
 
 
-def _details(simulation: Simulation) -> Iterator[str]:
-    report = simulation.report
-    shared, findings = closing.shared_assumptions(report.results), closing.Findings(report)
-    for judged in report.results:
-        rows = words.rows(judged, simulation, simulation.failure)
-        results = ((label, words.consequence(judged, loss)) for label, loss in rows)
+def _details(simulation: Simulation, remarks: closing.Remarks) -> Iterator[str]:
+    for result in simulation.report.results:
+        rows = words.rows(result, simulation, simulation.failure)
+        consequences = ((label, words.consequence(result, loss)) for label, loss in rows)
+        facts = (*words.facts(result), *remarks.caveats_of(result))
         items = [
-            words.readiness(judged),
-            *(f"lose {label}: {result}" for label, result in results if result),
-            *(f"{fact.label}: {fact.text}" for fact in words.facts(judged)),
-            *(f"assumed: {one}" for one in judged.outcome.assumptions if one not in shared),
-            *(f"not judged: {closing.caveat(one)}" for one in findings.of(judged)),
+            words.readiness(result),
+            *(f"lose {label}: {text}" for label, text in consequences if text),
+            *(f"{fact.label}: {fact.text}" for fact in facts),
         ]
-        yield _section(code(words.title(judged)), items)
+        yield _section(code(subject_of(result)), items)
 
 
 def _section(heading: str, items: Iterable[str]) -> str:

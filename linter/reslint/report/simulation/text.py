@@ -9,8 +9,9 @@ from reslint.printable import printable
 from reslint.project.failure import Loss
 from reslint.project.simulate import Simulation
 from reslint.report import Style
+from reslint.report.phrases import subject_of
 from reslint.report.simulation import closing, words
-from reslint.report.simulation.drawing import MOST_MARKS, Run, zones_of
+from reslint.report.simulation.drawing import MOST_MARKS, NodeRun, zones_of
 from reslint.report.simulation.words import Fact
 from reslint.report.terminal import VERDICT_COLOURS, paint, wrapped
 from reslint.simulate.verdict import Verdict
@@ -27,42 +28,39 @@ def render(simulation: Simulation, style: Style) -> str:
     report = simulation.report
     if not report.objects and report.errors:
         return ""
-    shared = closing.shared_assumptions(report.results)
-    findings = closing.Findings(report)
+    remarks = closing.Remarks(report)
     alike: dict[tuple[str, ...], list[WorkloadResult]] = {}
-    for judged in report.results:
-        doubts = [Fact("not judged", closing.caveat(one), "at-risk") for one in findings.of(judged)]
-        own = [Fact("assumed", one) for one in judged.outcome.assumptions if one not in shared]
-        body = (*_body(judged, simulation, style), *_facts([*own, *doubts], style))
-        alike.setdefault(body, []).append(judged)
+    for result in report.results:
+        body = (*_body(result, simulation, style), *_facts(remarks.caveats_of(result), style))
+        alike.setdefault(body, []).append(result)
     lines = []
-    for body, services in alike.items():
-        lines += [paint(printable(words.title(one)), "bold", style.color) for one in services]
+    for body, results in alike.items():
+        lines += [paint(printable(subject_of(each)), "bold", style.color) for each in results]
         lines += [*body, ""]
-    return "\n".join([*lines, *_closing(simulation, style), ""])
+    return "\n".join([*lines, *_closing(simulation, remarks, style), ""])
 
 
-def _body(judged: WorkloadResult, simulation: Simulation, style: Style) -> Iterator[str]:
-    outcome = judged.outcome
-    tone: Verdict | None = None if words.is_whole(judged) else "down"
-    yield from (f"  {line}" for line in _lines(words.readiness(judged), tone, 2, style))
-    verdict = simulation.loss(judged).verdict
+def _body(result: WorkloadResult, simulation: Simulation, style: Style) -> Iterator[str]:
+    outcome = result.outcome
+    tone: Verdict | None = None if words.is_whole(result) else "down"
+    yield from (f"  {line}" for line in _lines(words.readiness(result), tone, 2, style))
+    verdict = simulation.loss(result).verdict
     yield from _facts([Fact("verdict", verdict, verdict)], style)
     if outcome.ready.max:
-        rows = words.rows(judged, simulation, simulation.failure)
+        rows = words.rows(result, simulation, simulation.failure)
         width = max(len(str(row.loss.left)) for row in rows)
         for label, loss in rows:
-            text = f"{loss.left!s:>{width}} left  {words.consequence(judged, loss)}".rstrip()
+            text = f"{loss.left!s:>{width}} left  {words.consequence(result, loss)}".rstrip()
             yield from _entry(
                 f"lose {label}", _lines(text, loss.verdict, _indent(style), style), style
             )
-        loss = simulation.loss(judged)
+        loss = simulation.loss(result)
         if _is_drawn(loss):
-            yield from _entry(words.caption(loss), _drawing(judged, loss, style), style)
+            yield from _entry(words.caption(loss), _drawing(result, loss, style), style)
     if outcome.replicas and not simulation.failure:
-        yield from _facts(words.facts(judged), style)
+        yield from _facts(words.facts(result), style)
     else:
-        yield from _facts((one for one in words.facts(judged) if one.bears_on_a_loss), style)
+        yield from _facts((fact for fact in words.facts(result) if fact.bears_on_a_loss), style)
 
 
 def _is_drawn(loss: Loss) -> bool:
@@ -70,8 +68,8 @@ def _is_drawn(loss: Loss) -> bool:
     return bool(loss.placement) and loss.failure.kind != "share"
 
 
-def _drawing(judged: WorkloadResult, loss: Loss, style: Style) -> list[str]:
-    zones = zones_of(loss, judged.outcome.zone_loss)
+def _drawing(result: WorkloadResult, loss: Loss, style: Style) -> list[str]:
+    zones = zones_of(loss, result.outcome.zone_loss)
     names = [printable(zone.name) or ("no zone" if len(zones) > 1 else "") for zone in zones]
 
     def draw(color: bool, name_width: int = 0) -> list[str]:
@@ -85,7 +83,7 @@ def _drawing(judged: WorkloadResult, loss: Loss, style: Style) -> list[str]:
     return draw(style.color, max(map(len, names)))
 
 
-def _run(run: Run, color: bool) -> str:
+def _run(run: NodeRun, color: bool) -> str:
     mark = "✕" if run.is_lost else "●"
     pods = mark * run.pods if run.pods <= MOST_MARKS else f"{run.pods}{mark}"
     times = f"{run.nodes}×" if run.nodes > 1 else ""
@@ -116,13 +114,13 @@ def _entry(label: str, lines: list[str], style: Style) -> Iterator[str]:
     yield from (" " * indent + line for line in lines)
 
 
-def _closing(simulation: Simulation, style: Style) -> Iterator[str]:
+def _closing(simulation: Simulation, remarks: closing.Remarks, style: Style) -> Iterator[str]:
     report, failure = simulation.report, simulation.failure
     sections = {
         "Cluster": list(_facts(closing.cluster_facts(simulation, failure), style)),
         "Not judged": [
             f"  {line}"
-            for text in closing.caveats(report)
+            for text in remarks.other_caveats()
             for line in _lines(text, "at-risk", 2, style)
         ],
     }
@@ -130,8 +128,8 @@ def _closing(simulation: Simulation, style: Style) -> Iterator[str]:
         if lines:
             yield from (paint(heading, "bold", style.color), *lines, "")
     losses = list(map(simulation.loss, report.results))
-    is_drawn = any(map(_is_drawn, losses))
-    for note in [_LEGEND] * is_drawn + closing.footnotes(simulation):
+    legend = [_LEGEND] if any(map(_is_drawn, losses)) else []
+    for note in (*legend, *closing.footnotes(simulation)):
         yield from (paint(line, "dim", style.color) for line in wrapped(note, style.width))
     headline = closing.headline(report, losses, failure)
     yield from (paint(line, "bold", style.color) for line in wrapped(headline, style.width))

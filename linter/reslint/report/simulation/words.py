@@ -13,12 +13,12 @@ from reslint.project.failure import (
     votes_among,
 )
 from reslint.project.simulate import Simulation
-from reslint.report.sentences import quorum_evidence
+from reslint.report.sentences import ONCE_MENDED, SCALED_TO_ZERO, declarations, quorum_evidence
 from reslint.simulate.outcome import NodesNeeded, Outcome
 from reslint.simulate.verdict import Verdict
 from reslint.wording import count, listed
 
-_AFTERMATH = {
+_RECOVERY = {
     "replaced": "lost pods are replaced in about five minutes",
     "pending": "lost pods stay Pending until the {} returns",
     "held-by-volume": "lost pods are held by a volume until the {} returns",
@@ -36,7 +36,7 @@ _TONES: dict[str, Verdict] = {
 }
 
 
-class Row(NamedTuple):
+class LossRow(NamedTuple):
     """Failures that have the same result."""
 
     label: str
@@ -44,6 +44,8 @@ class Row(NamedTuple):
 
 
 class Fact(NamedTuple):
+    """One labelled line of a report, coloured as the verdict `tone` is."""
+
     label: str
     text: str
     tone: Verdict | None = None
@@ -54,39 +56,31 @@ class Fact(NamedTuple):
         return self.label in ("drift", "quorum", "not exact")
 
 
-def title(judged: WorkloadResult) -> str:
-    component, target = judged.workload.component, judged.target
-    suffixes = (f" ({component})" if component else "") + (f" [{target}]" if target else "")
-    return f"{judged.object}{suffixes}"
+def is_whole(result: WorkloadResult) -> bool:
+    outcome = result.outcome
+    return not result.survival.is_stopped and outcome.ready.min == outcome.replicas > 0
 
 
-def is_whole(judged: WorkloadResult) -> bool:
-    outcome = judged.outcome
-    return not judged.survival.is_stopped and outcome.ready.min == outcome.replicas > 0
-
-
-def readiness(judged: WorkloadResult) -> str:
-    workload, outcome = judged.workload, judged.outcome
+def readiness(result: WorkloadResult) -> str:
+    outcome = result.outcome
     if outcome.replicas == 0:
-        return "it may be scaled down to no pod at all"
+        return SCALED_TO_ZERO
     parts = [f"{outcome.ready} of {count(outcome.replicas, 'pod')} ready"]
     if outcome.pending_reason:
         parts[0] += f": {outcome.pending_reason}"
-    if judged.survival.is_stopped and outcome.ready.max:
-        parts[0] = f"no pod starts as it stands; once that is mended, {parts[0]}"
-    if workload.pods_needed:
-        parts.append(f"{workload.pods_needed} needed")
-    if workload.singleton:
-        parts.append(f"a singleton: {workload.singleton}")
-    return "; ".join(parts)
+    if result.survival.is_stopped and outcome.ready.max:
+        parts[0] = ONCE_MENDED + parts[0]
+    return "; ".join([*parts, *declarations(result.workload)])
 
 
-def rows(judged: WorkloadResult, simulation: Simulation, only: Failure | None = None) -> list[Row]:
+def rows(
+    result: WorkloadResult, simulation: Simulation, only: Failure | None = None
+) -> list[LossRow]:
     alike: dict[object, list[Loss]] = {}
-    for failure in [only] if only else usual_failures(judged.outcome):
-        loss = simulation.loss(judged, failure)
+    for failure in [only] if only else usual_failures(result.outcome):
+        loss = simulation.loss(result, failure)
         alike.setdefault((failure.kind, loss.left, loss.aftermath), []).append(loss)
-    return [Row(_label(losses, judged.outcome), losses[0]) for losses in alike.values()]
+    return [LossRow(_label(losses, result.outcome), losses[0]) for losses in alike.values()]
 
 
 def _label(losses: list[Loss], outcome: Outcome) -> str:
@@ -96,34 +90,34 @@ def _label(losses: list[Loss], outcome: Outcome) -> str:
     return listed(names, "or", most=len(losses))
 
 
-def verdict_in_words(judged: WorkloadResult, loss: Loss) -> str:
+def verdict_in_words(result: WorkloadResult, loss: Loss) -> str:
     if loss.verdict == "survives":
         return "survives"
     if loss.verdict == "unknown":
         return "not judged"
-    if judged.survival.is_stopped or judged.outcome.ready.max == 0 < judged.outcome.replicas:
+    if result.survival.is_stopped or result.outcome.ready.max == 0 < result.outcome.replicas:
         return "never starts"
-    if 0 < loss.left.min < (judged.workload.pods_needed or 0) and not judged.workload.quorum:
+    if 0 < loss.left.min < (result.workload.pods_needed or 0) and not result.workload.quorum:
         return "falls short" if loss.verdict == "down" else "may fall short"
     return "goes down" if loss.verdict == "down" else "may go down"
 
 
-def consequence(judged: WorkloadResult, loss: Loss) -> str:
+def consequence(result: WorkloadResult, loss: Loss) -> str:
     """`majority lost (0 of 3 votes); lost pods stay Pending until the zone returns`"""
     parts = []
-    if quorum := judged.workload.quorum:
-        votes = votes_among(judged, loss.left)
-        fate = "may be lost" if votes.max >= quorum.majority else "lost"
-        fate = "holds" if votes.min >= quorum.majority else fate
+    if quorum := result.workload.quorum:
+        votes = votes_among(result, loss.left)
+        state = "may be lost" if votes.max >= quorum.majority else "lost"
+        state = "holds" if votes.min >= quorum.majority else state
         tally = f"{votes} of {count(quorum.voters, 'vote')}"
-        if quorum.parts and fate != "holds":
-            fate, tally = "rests on other workloads", f"{tally} here"
-        parts.append(f"majority {fate} ({tally})")
-    if (needed := judged.workload.pods_needed) and loss.left.min < needed:
+        if quorum.parts and state != "holds":
+            state, tally = "rests on other workloads", f"{tally} here"
+        parts.append(f"majority {state} ({tally})")
+    if (needed := result.workload.pods_needed) and loss.left.min < needed:
         parts.append(f"short of the {needed} needed")
     if loss.aftermath:
-        parts.append(_AFTERMATH[loss.aftermath].format(loss.failure.kind))
-    if loss.aftermath == "replaced" and (seconds := judged.outcome.tolerated_seconds) is not None:
+        parts.append(_RECOVERY[loss.aftermath].format(loss.failure.kind))
+    if loss.aftermath == "replaced" and (seconds := result.outcome.tolerated_seconds) is not None:
         parts[-1] = f"lost pods are replaced in about {_duration(seconds)}"
     return "; ".join(parts)
 
@@ -133,13 +127,13 @@ def _duration(tolerated: int) -> str:
     return count(minutes, "minute") if minutes < 120 else count(round(minutes / 60), "hour")
 
 
-def facts(judged: WorkloadResult) -> Iterator[Fact]:
+def facts(result: WorkloadResult) -> Iterator[Fact]:
     """What holds whichever part fails."""
-    outcome = judged.outcome
+    outcome = result.outcome
     if outcome.after_drift < outcome.survivors:
         kind = "zone" if outcome.worst_zone else "node"
         text = f"rollouts and scale-downs can leave {outcome.after_drift} after a {kind} loss"
-        is_too_few = outcome.after_drift < judged.survival.needed
+        is_too_few = outcome.after_drift < result.survival.needed
         yield Fact("drift", text, "at-risk" if is_too_few else None)
     if outcome.drain == outcome.rollout == "completes":
         yield Fact("drain, rollout", "both complete")
@@ -148,8 +142,8 @@ def facts(judged: WorkloadResult) -> Iterator[Fact]:
         yield _operation("rollout", outcome.rollout, outcome.rollout_reason)
     if needed := _nodes_needed(outcome):
         yield Fact("nodes needed", needed)
-    if quorum := judged.workload.quorum:
-        yield Fact("quorum", f"{quorum_evidence(judged)}; a majority takes {quorum.majority}")
+    if quorum := result.workload.quorum:
+        yield Fact("quorum", f"{quorum_evidence(result)}; a majority takes {quorum.majority}")
     if outcome.is_understood and not outcome.exact:
         yield Fact("not exact", "these ranges may be wider than need be")
 
@@ -170,8 +164,8 @@ def _nodes_needed(outcome: Outcome) -> str:
         text = f"{to_run} in {where}" if where else str(to_run)
         if to_roll_out is None:
             # Nodes that are in no zone are not counted, and may be what lets it finish.
-            is_hopeless = outcome.rollout != "completes"
-            text += is_hopeless * " (no number lets a rollout finish)"
+            if outcome.rollout != "completes":
+                text += " (no number lets a rollout finish)"
         elif to_roll_out != to_run:
             text += f" ({to_roll_out} to roll out)"
         parts.append(text)
