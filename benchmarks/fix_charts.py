@@ -2,7 +2,7 @@
 
     python benchmarks/fix_charts.py [--rounds N] CHART...
 
-Each CHART is a folder with its dependencies in place. docs/fix.md explains the columns.
+Each CHART is a folder with its dependencies in place. docs/guides/fix.md explains the columns.
 Exits 1 if a chart gets worse or a target is missed.
 """
 

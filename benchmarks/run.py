@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [--corpus FOLDER] [--rounds N]
 
-FOLDER holds renders of public charts; docs/performance.md says how to make them.
+FOLDER holds renders of public charts; docs/evidence.md says how to make them.
 Exits 1 if a target is missed, or if a fleet's findings are not exactly its planted defects.
 """
 

@@ -1,4 +1,4 @@
-# The GitLab CI job. Include it as a component, or with `include: project` or `remote`: docs/ci.md.
+# The GitLab CI job. Include it as a component, or with `include: project` or `remote`: docs/guides/ci.md.
 spec:
   inputs:
     source:

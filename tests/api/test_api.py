@@ -1,4 +1,4 @@
-"""The examples of docs/api.md, run as they stand."""
+"""The examples of docs/reference/api.md, run as they stand."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from reslint import api
 from tests.manifests import COMPLIANT
 from tests.support import ROOT, reslint
 
-PAGE = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/reference/api.md").read_text(encoding="utf-8")
 LINTING, RULE = re.findall(r"```python\n(.*?)```", PAGE, re.S)
 (PYPROJECT,) = re.findall(r"```toml\n(.*?)```", PAGE, re.S)
 

@@ -98,8 +98,8 @@ def test_every_rule_says_why_in_a_file_of_its_own(rule):
 
 
 def test_the_reference_is_current():
-    remedy = "run: reslint rules --format markdown > docs/rules.md"
-    assert (ROOT / "docs/rules.md").read_text(encoding="utf-8") == reference(OURS), remedy
+    remedy = "run: reslint rules --format markdown > docs/reference/rules.md"
+    assert (ROOT / "docs/reference/rules.md").read_text(encoding="utf-8") == reference(OURS), remedy
 
 
 def test_explain_shows_the_reason_and_the_options():

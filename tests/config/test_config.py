@@ -132,7 +132,7 @@ def test_a_target_overrides_the_top_level_and_flags_override_both(configure, tmp
 
 
 def test_the_documented_config_loads(configure):
-    page = (ROOT / "docs/configuration.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/configuration.md").read_text(encoding="utf-8")
     configure(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
     assert [target.name for target in load_config().targets][:2] == ["prod", "staging"]
 

@@ -16,7 +16,7 @@ from tests.support import ROOT
 
 SCHEMA = reslint_schemas.load("kind.schema")
 SHIPPED = reslint_schemas.load("kinds")
-MANUAL = (ROOT / "docs" / "operators.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/guides/operators.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
 ODD_VALUES = (None, "", "x", "{name}", True, -1, 0, 7, 1.5, [], {}, [None, 1, [], {}], {"a": [1]})
 

@@ -30,7 +30,7 @@ def reference(rules: Iterable[Rule]) -> str:
     lines = [
         "# Rules",
         "",
-        "<!-- Generated: reslint rules --format markdown > docs/rules.md -->",
+        "<!-- Generated: reslint rules --format markdown > docs/reference/rules.md -->",
         "",
         "Severities are the default profile's; the [config](configuration.md) changes them.",
         "",
