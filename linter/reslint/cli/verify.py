@@ -53,5 +53,5 @@ def verify(
     from reslint.report.live import render
 
     inputs = read_inputs(paths, config.flags.nodes, vault_state, vault_config)
-    report, survey = verify_inputs(inputs, config, selection, without)
-    click.get_current_context().exit(reporting.deliver(report, text=partial(render, survey)))
+    report, live = verify_inputs(inputs, config, selection, without)
+    click.get_current_context().exit(reporting.deliver(report, text=partial(render, live)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from reslint.live.placement import Placement
+from reslint.live.placement import WorkloadPlacement
 from reslint.live.snapshot import LivePod, Snapshot
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES
 from reslint.model.kube.pod import read_pod
@@ -22,13 +22,13 @@ _ROOT_CA = "kube-root-ca.crt"
 _DEFAULTED = "kubernetes.io/limit-ranger"
 
 
-class Creation:
+class PodCreation:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._inventory = snapshot.release.inventory
         self._quotas = Quotas(snapshot.release, snapshot.cluster)
 
-    def obstacles(self, pod: LivePod, placement: Placement) -> Iterator[str]:
+    def obstacles(self, pod: LivePod, placement: WorkloadPlacement) -> Iterator[str]:
         for limit in self._limits(pod, placement):
             status = limit.at.document["status"]
             used = parse_quantity(status["used"][limit.resource].value)
@@ -39,7 +39,7 @@ class Creation:
             yield refusal.message
         yield from (f"{name} is gone" for name in self._deleted(pod))
 
-    def _refusal(self, pod: LivePod, placement: Placement) -> Unsupported | None:
+    def _refusal(self, pod: LivePod, placement: WorkloadPlacement) -> Unsupported | None:
         """By Pod Security or a LimitRange, neither of which touches a pod that already runs."""
         snapshot = self._snapshot
         spec = snapshot.spec_of(pod)
@@ -54,11 +54,11 @@ class Creation:
         defaulted = read_pod(spec.fields, snapshot.identity(pod), limit_range_defaults(ranges))
         return limit_range_refusal(defaulted, (), ranges)
 
-    def unstated_resources(self, pod: LivePod, placement: Placement) -> list[Limit]:
+    def unstated_resources(self, pod: LivePod, placement: WorkloadPlacement) -> list[Limit]:
         """The lines of a quota, younger than the pod, that only a LimitRange could satisfy."""
         return [limit for limit in self._limits(pod, placement) if limit.each is None]
 
-    def _limits(self, pod: LivePod, placement: Placement) -> list[Limit]:
+    def _limits(self, pod: LivePod, placement: WorkloadPlacement) -> list[Limit]:
         if not self._inventory.of_kind("ResourceQuota"):
             return []
         # The pod has the defaults and the sidecars that its template lacks.
@@ -105,7 +105,7 @@ def ordinal(pod: LivePod) -> int:
 
 
 def earlier_pod_that_is_down(
-    pod: LivePod, placement: Placement, stranded: Collection[LivePod]
+    pod: LivePod, placement: WorkloadPlacement, stranded: Collection[LivePod]
 ) -> LivePod | None:
     """Under OrderedReady, a pod is created only once all those before it are ready.
 

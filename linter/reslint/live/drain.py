@@ -7,29 +7,29 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from reslint.live.allowance import Allowance, allowances_on
-from reslint.live.creation import Creation, earlier_pod_that_is_down, ordinal
-from reslint.live.placement import Placement
+from reslint.live.budgets import LiveBudget, budgets_on
+from reslint.live.creation import PodCreation, earlier_pod_that_is_down, ordinal
+from reslint.live.placement import WorkloadPlacement
 from reslint.live.replacement import Rescheduler
-from reslint.live.snapshot import LivePod, Node, Snapshot
-from reslint.live.unknowns import Open, Unknown, of_a_replacement, of_the_snapshot
+from reslint.live.snapshot import LiveNode, LivePod, Snapshot
+from reslint.live.unknowns import OpenQuestion, Unknown, of_a_replacement, of_the_snapshot
 from reslint.live.votes import Votes
 from reslint.live.webhooks import ServedWebhook, Webhooks
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
 
-Cause = Literal[
+RefusalCause = Literal[
     "ownerless", "orphaned", "webhook", "two-budgets", "none-allowed", "unready", "no-replacement"
 ]
 
 
-class Refusal(NamedTuple):
+class RefusedEviction(NamedTuple):
     """Pods of one workload that the drain cannot evict."""
 
-    cause: Cause
+    cause: RefusalCause
     pods: list[LivePod]
     about: Workload | Document
-    allowances: Sequence[Allowance]
+    budgets: Sequence[LiveBudget]
     #: For `no-replacement`: what stands in the way of the one that the budget waits for.
     #: For `webhook`: its name.
     obstacle: str
@@ -40,7 +40,7 @@ class Refusal(NamedTuple):
 class Outage(NamedTuple):
     """A workload that the drain leaves with no ready pod, or fewer than it needs."""
 
-    placement: Placement
+    placement: WorkloadPlacement
     left: int
     #: What keeps it down until the node returns; empty if a replacement starts.
     obstacle: str = ""
@@ -54,10 +54,10 @@ class Outage(NamedTuple):
         return not (placement.is_replicated or placement.workload.pods_needed or self.obstacle)
 
 
-class Stranded(NamedTuple):
+class PendingReplacements(NamedTuple):
     """A workload with replacements that do not start."""
 
-    placement: Placement
+    placement: WorkloadPlacement
     pods: int
     obstacle: str
     #: The node's return does not start them either.
@@ -65,22 +65,22 @@ class Stranded(NamedTuple):
 
 
 @dataclass
-class Drain:
-    node: Node
+class DrainPlan:
+    node: LiveNode
     #: Those that it would evict.
     pods: list[LivePod]
-    refusals: list[Refusal]
+    refusals: list[RefusedEviction]
     outages: list[Outage]
-    stranded: list[Stranded]
+    pending: list[PendingReplacements]
     #: The quorums that it costs their majority, supposed ones included.
-    broken: list[Votes]
+    lost_quorums: list[Votes]
     #: What the snapshot does not tell.
-    unknowns: list[Open]
+    unknowns: list[OpenQuestion]
 
     @property
     def is_safe(self) -> bool:
         is_open = any(question.is_decisive for question in self.unknowns)
-        return not (self.broken or is_open or self.is_surely_unsafe)
+        return not (self.lost_quorums or is_open or self.is_surely_unsafe)
 
     @property
     def obstructed(self) -> set[Workload | Document]:
@@ -91,26 +91,29 @@ class Drain:
 
     @property
     def is_surely_unsafe(self) -> bool:
-        return bool(self.obstructed) or not all(votes.is_supposed for votes in self.broken)
+        return bool(self.obstructed) or not all(votes.is_assumed for votes in self.lost_quorums)
 
-    def within(self, namespace: str) -> Drain:
-        return Drain(
+    def within(self, namespace: str) -> DrainPlan:
+        return DrainPlan(
             self.node,
             [pod for pod in self.pods if pod.namespace == namespace],
             [one for one in self.refusals if one.pods[0].namespace == namespace],
             [one for one in self.outages if one.placement.workload.namespace == namespace],
-            [one for one in self.stranded if one.placement.workload.namespace == namespace],
-            [votes for votes in self.broken if votes.namespace in (None, namespace)],
+            [one for one in self.pending if one.placement.workload.namespace == namespace],
+            [votes for votes in self.lost_quorums if votes.namespace in (None, namespace)],
             [question for question in self.unknowns if question.namespace == namespace],
         )
 
 
 def plan_drain(
-    node: Node, snapshot: Snapshot, placements: Sequence[Placement], quorums: Sequence[Votes]
-) -> Drain:
+    node: LiveNode,
+    snapshot: Snapshot,
+    placements: Sequence[WorkloadPlacement],
+    quorums: Sequence[Votes],
+) -> DrainPlan:
     """Played as if all that is unknown went well, and again as if it went badly."""
     owners = {pod: placement for placement in placements for pod in placement.pods}
-    creation = Creation(snapshot)
+    creation = PodCreation(snapshot)
     play = _Play(node, snapshot, owners, creation)
     drain = _played(play, quorums)
     doubted = play.doubted()
@@ -119,7 +122,7 @@ def plan_drain(
     at_stake = worst.obstructed - drain.obstructed
     # Under one budget, the pods of one workload wait for the replacements of another.
     held = (refusal for refusal in worst.refusals if refusal.about in at_stake)
-    awaited = {pod for refusal in held for budget in refusal.allowances for pod in budget.pods}
+    awaited = {pod for refusal in held for budget in refusal.budgets for pod in budget.pods}
     if at_stake:  # Others' replacements wait for a webhook's, too.
         awaited.update(pod for served in badly.webhooks_down for pod in served.pods)
     found = [*of_the_snapshot(node, snapshot, placements), *play.unknowns()]
@@ -127,16 +130,16 @@ def plan_drain(
         about, at = play.subject(pod)
         is_decisive = about in at_stake or pod in awaited
         if is_decisive or pod in owners:
-            found += [Open(about, at, cause, is_decisive) for cause in causes]
+            found += [OpenQuestion(about, at, cause, is_decisive) for cause in causes]
     # One cause, one finding.
-    first: dict[object, Open] = {}
+    first: dict[object, OpenQuestion] = {}
     for question in (question for question in found if question.about not in drain.obstructed):
         first.setdefault((question.about, question.unknown.topic), question)
     drain.unknowns = list(first.values())
     return drain
 
 
-def _played(play: _Play, quorums: Sequence[Votes]) -> Drain:
+def _played(play: _Play, quorums: Sequence[Votes]) -> DrainPlan:
     play.run()
     node = play.node
     refusals = list(play.refusals())
@@ -147,7 +150,7 @@ def _played(play: _Play, quorums: Sequence[Votes]) -> Drain:
         and not (votes.expected == 1 and any(part.workload.singleton for part in votes.placements))
     ]
     # One cause, one finding.
-    explained = {part for votes in broken if not votes.is_supposed for part in votes.placements}
+    explained = {part for votes in broken if not votes.is_assumed for part in votes.placements}
     voters = {part for votes in quorums for part in votes.placements}
     pending = list(play.stranded())
     lasting = {
@@ -162,10 +165,10 @@ def _played(play: _Play, quorums: Sequence[Votes]) -> Drain:
     ]
     told = {one.about for one in refusals} | {o.placement.workload for o in outages if o.obstacle}
     stranded = [one for one in pending if one.placement.workload not in told]
-    return Drain(node, play.pods, refusals, outages, stranded, broken, [])
+    return DrainPlan(node, play.pods, refusals, outages, stranded, broken, [])
 
 
-def _stands_alone(placement: Placement, voters: set[Placement]) -> bool:
+def _stands_alone(placement: WorkloadPlacement, voters: set[WorkloadPlacement]) -> bool:
     """One pod that nothing stands in for, as Ceph's daemons and a quorum's voters do for theirs."""
     workload = placement.workload
     has_peers = placement in voters or workload.pod.labels.get("app", "").startswith("rook-ceph-")
@@ -177,10 +180,10 @@ class _Play:
 
     def __init__(
         self,
-        node: Node,
+        node: LiveNode,
         snapshot: Snapshot,
-        placements: Mapping[LivePod, Placement],
-        creation: Creation,
+        placements: Mapping[LivePod, WorkloadPlacement],
+        creation: PodCreation,
         doomed: Collection[LivePod] = (),
     ) -> None:
         """`doomed` are the pods that get no replacement, whatever the snapshot shows."""
@@ -192,12 +195,12 @@ class _Play:
         self._scheduler = Rescheduler(snapshot, node)
         here = snapshot.pods_on.get(node.name, ())
         self.pods = sorted((pod for pod in here if not pod.stays_on_its_node), key=ordinal)
-        self._budgets: dict[LivePod, list[Allowance]] = defaultdict(list)
-        for allowance in allowances_on(node.name, snapshot, placements):
+        self._budgets: dict[LivePod, list[LiveBudget]] = defaultdict(list)
+        for allowance in budgets_on(node.name, snapshot, placements):
             for pod in allowance.pods:
                 if pod.node_name == node.name and _is_guarded(pod):
                     self._budgets[pod].append(allowance)
-        self._refused: dict[LivePod, Cause] = {
+        self._refused: dict[LivePod, RefusalCause] = {
             pod: "orphaned" for pod in here if _lacks_its_daemon_set(pod, snapshot)
         }
         self._webhooks = Webhooks(snapshot)
@@ -209,7 +212,7 @@ class _Play:
 
     def run(self) -> None:
         self._find_webhooks_down()
-        waiting: dict[Allowance, deque[LivePod]] = defaultdict(deque)
+        waiting: dict[LiveBudget, deque[LivePod]] = defaultdict(deque)
         for pod in self.pods:
             if cause := self._outright_refusal(pod):
                 self._refused[pod] = cause
@@ -246,7 +249,7 @@ class _Play:
         charges = Counter(filter(None, map(self._charged_to, pods)))
         return all(charged <= allowance.allowed for allowance, charged in charges.items())
 
-    def _outright_refusal(self, pod: LivePod) -> Cause | None:
+    def _outright_refusal(self, pod: LivePod) -> RefusalCause | None:
         budgets = self._budgets[pod]
         if pod.controller is None:
             return "ownerless"
@@ -258,7 +261,7 @@ class _Play:
             return None if budgets[0].allowed else "none-allowed"
         return None if budgets[0].lets_unready_pods_go else "unready"
 
-    def _charged_to(self, pod: LivePod) -> Allowance | None:
+    def _charged_to(self, pod: LivePod) -> LiveBudget | None:
         return self._budgets[pod][0] if self._budgets[pod] and pod.says_ready else None
 
     def _is_replaced(self, pod: LivePod) -> bool:
@@ -292,8 +295,8 @@ class _Play:
         by_webhook = next(self._webhooks.obstacles(pod, self.webhooks_down), None)
         return next(self._creation.obstacles(pod, self._placements[pod]), by_webhook)
 
-    def refusals(self) -> Iterator[Refusal]:
-        groups: dict[object, Refusal] = {}
+    def refusals(self) -> Iterator[RefusedEviction]:
+        groups: dict[object, RefusedEviction] = {}
         awaited = {self._charged_to(pod): why for pod, why in self._obstacles.items()}
         for pod, cause in self._refused.items():
             placement, budgets = self._placements.get(pod), self._budgets[pod]
@@ -307,7 +310,7 @@ class _Play:
             obstacle = awaited.get(self._charged_to(pod), "")
             if cause == "webhook" and (webhook := self._webhooks.refusing_eviction(pod)):
                 obstacle, budgets = webhook.name, []
-            refusal = Refusal(cause, [], about, budgets, obstacle, is_lifted)
+            refusal = RefusedEviction(cause, [], about, budgets, obstacle, is_lifted)
             groups.setdefault((cause, about, *budgets), refusal).pods.append(pod)
         yield from groups.values()
 
@@ -315,7 +318,7 @@ class _Play:
         """A budget of several workloads may spend all that it allows on any one of them."""
         evicted = (pod for pod in self.pods if pod.is_ready and pod not in self._refused)
         groups = Counter((self._placements.get(pod), self._charged_to(pod)) for pod in evicted)
-        gone: Counter[Placement | None] = Counter()
+        gone: Counter[WorkloadPlacement | None] = Counter()
         for (placement, allowance), pods in groups.items():
             gone[placement] += min(pods, allowance.allowed) if allowance else pods
         for placement, lost in gone.items():
@@ -324,14 +327,14 @@ class _Play:
                 if left < (placement.workload.pods_needed or 1):
                     yield Outage(placement, left)
 
-    def stranded(self) -> Iterator[Stranded]:
-        obstacles: dict[Placement, list[str]] = defaultdict(list)
+    def stranded(self) -> Iterator[PendingReplacements]:
+        obstacles: dict[WorkloadPlacement, list[str]] = defaultdict(list)
         for pod, obstacle in self._obstacles.items():
             if pod in self._placements:
                 obstacles[self._placements[pod]].append(obstacle)
         for placement, why in obstacles.items():
             is_permanent = not self._never_created.isdisjoint(placement.pods)
-            yield Stranded(placement, len(why), why[0], is_permanent)
+            yield PendingReplacements(placement, len(why), why[0], is_permanent)
 
     def doubted(self) -> dict[LivePod, list[Unknown]]:
         """The pods that were replaced here, and may not be in the cluster."""
@@ -347,11 +350,13 @@ class _Play:
         }
         return {pod: causes for pod, causes in found.items() if causes}
 
-    def unknowns(self) -> Iterator[Open]:
+    def unknowns(self) -> Iterator[OpenQuestion]:
         """Those that are about more than one pod's replacement."""
         for pod in self._scheduler.preempting:
             cause = "its replacement has no room, and may preempt pods whatever their budgets"
-            yield Open(*self.subject(pod), Unknown("preemption", cause, "Add a node first."))
+            yield OpenQuestion(
+                *self.subject(pod), Unknown("preemption", cause, "Add a node first.")
+            )
         for pod, allowances in self._budgets.items():
             for allowance in allowances if pod in self.pods else ():
                 if owner := allowance.unscaled:
@@ -360,7 +365,7 @@ class _Play:
                         f"and allows nothing if {owner.kind} has no scale"
                     )
                     hint = "Take the snapshot again, with the budgets' status."
-                    yield Open(*self.subject(pod), Unknown("budget", cause, hint))
+                    yield OpenQuestion(*self.subject(pod), Unknown("budget", cause, hint))
 
     def subject(self, pod: LivePod) -> tuple[Workload | Document, Field]:
         if placement := self._placements.get(pod):

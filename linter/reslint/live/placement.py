@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from reslint.live.snapshot import LivePod, Owner, Snapshot, owner_of
+from reslint.live.snapshot import LivePod, OwnerReference, Snapshot, owner_of
 from reslint.model.kube.int_or_percent import read_count
 from reslint.model.quorum import recognise_quorum
 from reslint.model.workloads.annotations import apply_workload_settings
@@ -24,7 +24,7 @@ _LONGEST_CHAIN = 6
 
 
 @dataclass(eq=False)
-class Placement:
+class WorkloadPlacement:
     """A workload and its pods."""
 
     workload: Workload
@@ -32,7 +32,7 @@ class Placement:
     replicas: int
     pods: list[LivePod] = field(default_factory=list)
     #: The pods share an owner of a kind that we do not know, so they need not be replicas.
-    is_guess: bool = False
+    has_unknown_owner: bool = False
 
     @cached_property
     def ready(self) -> list[LivePod]:
@@ -57,13 +57,15 @@ class Placement:
         return self.workload.document["metadata"]["name"]
 
 
-def find_placements(snapshot: Snapshot) -> list[Placement]:
+def find_placements(snapshot: Snapshot) -> list[WorkloadPlacement]:
     """Of every service, those that are scaled to zero included."""
     owners = _Owners(snapshot)
     placements = {
-        w: Placement(w, _replicas(w)) for w in owners.workloads if w.type is WorkloadType.SCALABLE
+        w: WorkloadPlacement(w, _replicas(w))
+        for w in owners.workloads
+        if w.type is WorkloadType.SCALABLE
     }
-    strays: dict[tuple[str, Owner], list[LivePod]] = defaultdict(list)
+    strays: dict[tuple[str, OwnerReference], list[LivePod]] = defaultdict(list)
     for pod in snapshot.pods:
         if pod.stays_on_its_node:
             continue
@@ -91,7 +93,7 @@ class _Owners:
                 pods = snapshot.select(workload.namespace, workload.selector)
                 self._by_labels |= {pod: workload for pod in pods if not pod.is_task}
 
-    def chain(self, pod: LivePod) -> Iterator[Owner]:
+    def chain(self, pod: LivePod) -> Iterator[OwnerReference]:
         """Its owner, that one's owner, and so on."""
         owner = pod.owner
         for _ in range(_LONGEST_CHAIN):
@@ -101,7 +103,7 @@ class _Owners:
             document = self._inventory.find(owner.kind, pod.namespace, owner.name, pod.document)
             owner = owner_of(document) if document else self._behind_replica_set(owner, pod)
 
-    def workload_of(self, pod: LivePod, chain: list[Owner]) -> Workload | None:
+    def workload_of(self, pod: LivePod, chain: list[OwnerReference]) -> Workload | None:
         for owner in chain:
             for workload in self._by_name.get((pod.namespace, owner.kind, owner.name), ()):
                 selector = workload.selector if _is_operated(workload) else None
@@ -109,14 +111,14 @@ class _Owners:
                     return workload
         return self._by_labels.get(pod)
 
-    def _behind_replica_set(self, owner: Owner, pod: LivePod) -> Owner | None:
+    def _behind_replica_set(self, owner: OwnerReference, pod: LivePod) -> OwnerReference | None:
         """The owner of a ReplicaSet that the snapshot lacks, told by its name."""
         if owner.kind != "ReplicaSet":
             return None
         name, _, suffix = owner.name.rpartition("-")
         for label, (api_version, kind) in _HASHES.items():
             if pod.labels.get(label) == suffix or (pod.namespace, kind, name) in self._by_name:
-                return Owner(api_version, kind, name)
+                return OwnerReference(api_version, kind, name)
         return None
 
 
@@ -130,7 +132,7 @@ def _replicas(workload: Workload) -> int:
     return read_count(workload.replicas_at, workload.floor)
 
 
-def _implied(owner: Owner, pods: list[LivePod], snapshot: Snapshot) -> Placement:
+def _implied(owner: OwnerReference, pods: list[LivePod], snapshot: Snapshot) -> WorkloadPlacement:
     """A workload that only its pods tell of."""
     release, first = snapshot.release, pods[0]
     metadata = {"name": owner.name, "namespace": first.namespace}
@@ -162,10 +164,12 @@ def _implied(owner: Owner, pods: list[LivePod], snapshot: Snapshot) -> Placement
     recognise_quorum(
         workload, apply_workload_settings(workload, release.settings, None), release.inventory
     )
-    return Placement(workload, replicas, pods, is_guess=release.kinds.describe(document) is None)
+    return WorkloadPlacement(
+        workload, replicas, pods, has_unknown_owner=release.kinds.describe(document) is None
+    )
 
 
-def _by_shard(placement: Placement) -> list[Placement]:
+def _by_shard(placement: WorkloadPlacement) -> list[WorkloadPlacement]:
     """The shards of a Prometheus hold different data, so none stands in for another."""
     shards: dict[str, list[LivePod]] = defaultdict(list)
     for pod in placement.pods:
@@ -173,6 +177,8 @@ def _by_shard(placement: Placement) -> list[Placement]:
     if len(shards) < 2:
         return [placement]
     return [
-        Placement(replace(placement.workload, component=f"shard {name}"), placement.replicas, pods)
+        WorkloadPlacement(
+            replace(placement.workload, component=f"shard {name}"), placement.replicas, pods
+        )
         for name, pods in shards.items()
     ]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from reslint.errors import InputError, Location
 from reslint.live import KUBECTL
-from reslint.live.vault import COMMANDS, Output, read_output
+from reslint.live.vault import COMMANDS, VaultOutput, read_output
 from reslint.model.kube.limits import require_few_nodes
 from reslint.read import limits
 from reslint.read.bounded import why_unreadable
@@ -23,9 +23,9 @@ _NODE_KIND = re.compile(rb'\n(?:(?:[- ] )?kind: Node| {1,12}"kind": "Node",?)\r?
 
 
 @dataclass
-class Inputs:
+class VerifyInputs:
     reading: Reading = field(default_factory=Reading)
-    vault: dict[Output, Document] = field(default_factory=dict)
+    vault: dict[VaultOutput, Document] = field(default_factory=dict)
 
     def add_path(self, path: str) -> None:
         if not os.path.isdir(path):
@@ -36,7 +36,7 @@ class Inputs:
         for file in contents.files:
             self._add_file(file, lenient=True)
 
-    def add_vault(self, path: str, *expected: Output) -> None:
+    def add_vault(self, path: str, *expected: VaultOutput) -> None:
         found = read_output(_content(path), path)
         if found is None or found[0] not in expected:
             raise InputError(f"not the output of: {COMMANDS[expected[0]]}", Location(path))
@@ -56,7 +56,7 @@ class Inputs:
         else:
             self.reading.add(reading)
 
-    def _keep(self, output: Output, document: Document) -> None:
+    def _keep(self, output: VaultOutput, document: Document) -> None:
         first = self.vault.setdefault(output, document)
         if first.data != document.data:
             message = f"{first.path} is Vault's {output} too; verify one Vault at a time"
@@ -65,9 +65,9 @@ class Inputs:
 
 def read_inputs(
     paths: Sequence[str], nodes: str | None, vault_state: str | None, vault_config: str | None
-) -> Inputs:
+) -> VerifyInputs:
     """Standard input is read too, unless a path holds Kubernetes objects."""
-    inputs = Inputs()
+    inputs = VerifyInputs()
     if vault_state:
         inputs.add_vault(vault_state, "state", "peers")
     if vault_config:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice, product
 
-from reslint.live.rivals import Mover, may_be_crowded_out
-from reslint.live.snapshot import LivePod, Node, Snapshot
+from reslint.live.contention import Mover, may_be_crowded_out
+from reslint.live.snapshot import LiveNode, LivePod, Snapshot
 from reslint.live.unknowns import WATCH, Unknown, fetch
-from reslint.live.volumes import Filter, Volumes, mounts
+from reslint.live.volumes import Filter, PodVolumes, mounts
 from reslint.model.kube.constraints import (
     HOSTNAME,
     NODE_NAME,
@@ -33,11 +33,11 @@ _NO_ROOM = "no node that it may use has room for its requests"
 class Rescheduler:
     """The cluster while one node is drained. A replacement is its pod, on another node."""
 
-    def __init__(self, snapshot: Snapshot, drained: Node) -> None:
+    def __init__(self, snapshot: Snapshot, drained: LiveNode) -> None:
         self._snapshot = snapshot
         self._drained = drained
         self._others = [n for n in snapshot.nodes.values() if n.is_ready and n is not drained]
-        self._moved: dict[LivePod, Node | None] = {}
+        self._moved: dict[LivePod, LiveNode | None] = {}
         self._used: dict[str, Counter[str]] = {}
         self._added: dict[str, Counter[str]] = defaultdict(Counter)
         self._movers: dict[LivePod, Mover] = {}
@@ -95,7 +95,7 @@ class Rescheduler:
         ):
             cause = "a namespaceSelector tests the labels of Namespaces, which the snapshot lacks"
             yield Unknown("namespaces", cause, fetch("ns"))
-        for claim in Volumes(pod, self._snapshot).claims:
+        for claim in PodVolumes(pod, self._snapshot).claims:
             if self._sharers(pod, claim):
                 cause = f"it may not land beside the other pod that mounts {claim.name}"
                 yield Unknown("shared volume", cause, WATCH)
@@ -132,7 +132,7 @@ class Rescheduler:
         ports = (host_ports(self._snapshot.spec_of(pod)) for pod in (first, second))
         return any(own.conflicts_with(other) for own, other in product(*ports))
 
-    def _feasible(self, pod: LivePod) -> tuple[list[Node], str]:
+    def _feasible(self, pod: LivePod) -> tuple[list[LiveNode], str]:
         """The nodes that pass all but the test for room; with none, why."""
         nodes = self._others
         if not nodes:
@@ -143,7 +143,7 @@ class Rescheduler:
                 return [], f"{reason} leaves it no node"
         return nodes, ""
 
-    def _may_preempt(self, pod: LivePod, nodes: Iterable[Node]) -> bool:
+    def _may_preempt(self, pod: LivePod, nodes: Iterable[LiveNode]) -> bool:
         """Pods of a negative priority are placeholders, which exist to give way."""
         if pod.document["spec"]["preemptionPolicy"].text == "Never":
             return False
@@ -153,7 +153,7 @@ class Rescheduler:
     def _filters(self, pod: LivePod, spec: Pod) -> Iterator[Filter]:
         yield "its node selection", lambda node: spec.node_selection.matches(node.group.labels)
         yield "a taint or cordon", lambda node: not untolerated(node.group.taints, spec.tolerations)
-        volumes = Volumes(pod, self._snapshot)
+        volumes = PodVolumes(pod, self._snapshot)
         yield from volumes.filters()
         for claim in volumes.claims:
             if self._drained in self._nodes_of(self._sharers(pod, claim)):
@@ -218,7 +218,7 @@ class Rescheduler:
     def _domains(self, pods: Iterable[LivePod], key: str) -> set[str]:
         return {node.group.labels[key] for node in self._nodes_of(pods) if key in node.group.labels}
 
-    def _nodes_of(self, pods: Iterable[LivePod]) -> Iterator[Node]:
+    def _nodes_of(self, pods: Iterable[LivePod]) -> Iterator[LiveNode]:
         return filter(None, (self._moved.get(pod, pod.node) for pod in pods))
 
     def _within_skew(self, spread: Spread, pod: LivePod, spec: Pod) -> set[str]:
@@ -236,7 +236,7 @@ class Rescheduler:
         own = spread.counted is not None and spread.counted.matches(pod.labels)
         return {name for name, held in counts.items() if held + own - fewest <= spread.max_skew}
 
-    def _is_eligible(self, node: Node, spread: Spread, spec: Pod) -> bool:
+    def _is_eligible(self, node: LiveNode, spread: Spread, spec: Pod) -> bool:
         labels = node.group.labels
         taints = (*node.group.taints, _CORDON) if node is self._drained else node.group.taints
         return (
@@ -245,11 +245,11 @@ class Rescheduler:
             and not (spread.honors_taints and untolerated(taints, spec.tolerations))
         )
 
-    def _has_room(self, node: Node, needs: dict[str, int]) -> bool:
+    def _has_room(self, node: LiveNode, needs: dict[str, int]) -> bool:
         added = self._added[node.name]
         return all(added[name] <= left for name, left in self._spare(node, needs).items())
 
-    def _spare(self, node: Node, needs: dict[str, int]) -> dict[str, int]:
+    def _spare(self, node: LiveNode, needs: dict[str, int]) -> dict[str, int]:
         """What it has left with this one pod more; nothing is known without `allocatable`."""
         room = node.group.allocatable
         if room is None:
@@ -258,7 +258,7 @@ class Rescheduler:
         limited = (name for name in needs if name in room or name != "pods")
         return {name: room.get(name, 0) - used[name] - needs[name] for name in limited}
 
-    def _use_of(self, node: Node) -> Counter[str]:
+    def _use_of(self, node: LiveNode) -> Counter[str]:
         if node.name not in self._used:
             used = self._used[node.name] = Counter()
             for pod in self._snapshot.pods_on.get(node.name, ()):
@@ -274,9 +274,9 @@ def _priority(pod: LivePod) -> int:
     return pod.document["spec"]["priority"].integer or 0
 
 
-def _inside(key: str, domains: set[str]) -> Callable[[Node], bool]:
+def _inside(key: str, domains: set[str]) -> Callable[[LiveNode], bool]:
     return lambda node: node.group.labels.get(key) in domains
 
 
-def _outside(key: str, domains: set[str]) -> Callable[[Node], bool]:
+def _outside(key: str, domains: set[str]) -> Callable[[LiveNode], bool]:
     return lambda node: node.group.labels.get(key) not in domains

@@ -8,10 +8,10 @@ from reslint.engine.releases import Assembly, LoadedRelease
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_rules_with
-from reslint.live.data import survey_data
-from reslint.live.reading import Inputs, require_nodes_and_pods
+from reslint.live.cluster import LiveCluster, inspect_cluster
+from reslint.live.json_keys import json_keys
+from reslint.live.reading import VerifyInputs, require_nodes_and_pods
 from reslint.live.snapshot import Snapshot
-from reslint.live.survey import LiveCluster, take_survey
 from reslint.model.cluster.load import cluster_of_nodes
 from reslint.model.release import Release
 from reslint.rule import Scope
@@ -20,23 +20,26 @@ from reslint.sources import LoadedTarget
 
 
 def verify_inputs(
-    inputs: Inputs, config: Config, selection: Selection | None = None, without: str | None = None
+    inputs: VerifyInputs,
+    config: Config,
+    selection: Selection | None = None,
+    without: str | None = None,
 ) -> tuple[Report, LiveCluster]:
     reading, settings = inputs.reading, config.settings
     require_nodes_and_pods(reading)
     cluster = cluster_of_nodes(reading.documents, settings.profile, "the input")
     release = Release(reading.documents, settings, cluster=cluster)
     # Only the flag filters: the config's namespace is for objects that name none.
-    survey = take_survey(Snapshot(release, cluster), inputs.vault, config.flags.namespace, without)
+    live = inspect_cluster(
+        Snapshot(release, cluster), inputs.vault, config.flags.namespace, without
+    )
     if without and selection and selection.select:
         answering = (rule.id for rule in all_rules().values() if rule.answers_a_drain)
         selection = selection._replace(select=(*selection.select, *answering))
     source = LoadedTarget(Target(settings), reading)
     deployed = LoadedRelease(source, release, cluster, Simulator(release, cluster))
-    assembly = Assembly([deployed], reading.errors, survey.notes, reading.passed_over)
-    report = run_rules_with(
-        assembly, config, selection, lambda one: one.check(Scope.LIVE, [survey])
-    )
-    report.workloads = len(survey.placements)
-    report.extra = survey_data(survey)
-    return report, survey
+    assembly = Assembly([deployed], reading.errors, live.notes, reading.passed_over)
+    report = run_rules_with(assembly, config, selection, lambda one: one.check(Scope.LIVE, [live]))
+    report.workloads = len(live.placements)
+    report.extra = json_keys(live)
+    return report, live

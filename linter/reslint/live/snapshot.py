@@ -20,14 +20,14 @@ from reslint.read.document import Document, Field
 _MIRROR = "kubernetes.io/config.mirror"
 
 
-class Node(NamedTuple):
+class LiveNode(NamedTuple):
     name: str
     zone: str | None
     is_ready: bool
     group: NodeGroup
 
 
-class Owner(NamedTuple):
+class OwnerReference(NamedTuple):
     api_version: str
     kind: str
     name: str
@@ -39,11 +39,11 @@ class LivePod:
     namespace: str
     name: str
     labels: Labels
-    owner: Owner | None
+    owner: OwnerReference | None
     #: Empty until it is scheduled.
     node_name: str
     #: None too where the snapshot lacks it.
-    node: Node | None
+    node: LiveNode | None
     is_terminating: bool
     #: Its own word, which outlives its node by a while.
     says_ready: bool
@@ -53,7 +53,7 @@ class LivePod:
         return self.says_ready and self.node is not None and self.node.is_ready
 
     @property
-    def trouble(self) -> str:
+    def why_not_ready(self) -> str:
         """Why it is not ready, in words that follow its name."""
         if not self.node_name:
             return "has no node"
@@ -70,7 +70,7 @@ class LivePod:
         return is_mirror or (self.owner is not None and self.owner.kind in ("DaemonSet", "Node"))
 
     @property
-    def controller(self) -> Owner | None:
+    def controller(self) -> OwnerReference | None:
         """The owner that Kubernetes heeds. A reference without a uid was written by hand."""
         references = self.document["metadata"]["ownerReferences"]
         is_heeded = any(ref["controller"].value is True or not ref["uid"] for ref in references)
@@ -165,13 +165,13 @@ class Snapshot:
         )
 
 
-def owner_of(document: Document) -> Owner | None:
+def owner_of(document: Document) -> OwnerReference | None:
     """Its controller; failing that, an owner that does not say whether it is one."""
     references = list(document["metadata"]["ownerReferences"])
     controllers = [one for one in references if one["controller"].value is True]
     for one in controllers or (one for one in references if not one["controller"]):
         if one["kind"].text and one["name"].text:
-            return Owner(one["apiVersion"].text, one["kind"].text, one["name"].text)
+            return OwnerReference(one["apiVersion"].text, one["kind"].text, one["name"].text)
     return None
 
 
@@ -182,7 +182,7 @@ def readiness(root: Field) -> Iterator[bool]:
             yield condition["status"].as_written.lower() == "true"
 
 
-def _read_node(group: NodeGroup) -> Node:
+def _read_node(group: NodeGroup) -> LiveNode:
     # Only a trimmed snapshot shows running pods on a node without conditions.
     is_ready = group.at is not None and all(readiness(group.at))
-    return Node(group.name, group.zone, is_ready, group)
+    return LiveNode(group.name, group.zone, is_ready, group)

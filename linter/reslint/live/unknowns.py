@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reslint.live import KUBECTL
-from reslint.live.creation import Creation, ordinal
-from reslint.live.placement import Placement
-from reslint.live.snapshot import LivePod, Node, Snapshot
-from reslint.live.volumes import Volumes
+from reslint.live.creation import PodCreation, ordinal
+from reslint.live.placement import WorkloadPlacement
+from reslint.live.snapshot import LiveNode, LivePod, Snapshot
+from reslint.live.volumes import PodVolumes
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.workloads.annotations import PODS_NEEDED
 from reslint.model.workloads.workload import Workload
@@ -30,7 +30,7 @@ class Unknown(NamedTuple):
     hint: str
 
 
-class Open(NamedTuple):
+class OpenQuestion(NamedTuple):
     """An unknown, and what it is about."""
 
     about: Workload | Document | Cluster
@@ -49,10 +49,10 @@ def fetch(kinds: str) -> str:
 
 
 def of_a_replacement(
-    pod: LivePod, placement: Placement | None, snapshot: Snapshot, creation: Creation
+    pod: LivePod, placement: WorkloadPlacement | None, snapshot: Snapshot, creation: PodCreation
 ) -> Iterator[Unknown]:
     """Why it may get no node, or never be created."""
-    for name in Volumes(pod, snapshot).unseen():
+    for name in PodVolumes(pod, snapshot).unseen():
         cause = f"the snapshot lacks {name}, which may be a disk of this node"
         yield Unknown("volume", cause, fetch("pvc,pv,storageclasses"))
     if scheduler := snapshot.spec_of(pod).scheduler:
@@ -76,15 +76,17 @@ def of_a_replacement(
 
 
 def of_the_snapshot(
-    node: Node, snapshot: Snapshot, placements: Sequence[Placement]
-) -> Iterator[Open]:
+    node: LiveNode, snapshot: Snapshot, placements: Sequence[WorkloadPlacement]
+) -> Iterator[OpenQuestion]:
     """Signs that pods, budgets or requirements are missing from it."""
     everything = f"Take the snapshot with: {KUBECTL}"
     # Only a real kubelet lists images, and no real cluster runs in one namespace.
     at = node.group.at
     if at is not None and at["status"]["images"].value and len(snapshot.by_namespace) < 2:
         cause = "the snapshot has the pods of one namespace only"
-        yield Open(snapshot.cluster, at["metadata"]["name"], Unknown("pods", cause, everything))
+        yield OpenQuestion(
+            snapshot.cluster, at["metadata"]["name"], Unknown("pods", cause, everything)
+        )
     shown = Counter(part.workload.document for part in placements for _ in part.pods)
     for placement in placements:
         workload, owner = placement.workload, placement.workload.document
@@ -92,16 +94,18 @@ def of_the_snapshot(
         if ready > shown[owner]:
             lacking = f"{ready - shown[owner]} of its {count(ready, 'ready pod')}"
             cause = f"the snapshot lacks {lacking}, which may be on this node"
-            yield Open(workload, placement.at, Unknown("pods", cause, everything))
+            yield OpenQuestion(workload, placement.at, Unknown("pods", cause, everything))
         if not any(pod.node is node and not pod.is_terminating for pod in placement.pods):
             continue
         if owner.kind in _BUILT_IN_OWNERS and not snapshot.shows(owner):
             cause = f"the snapshot lacks this {owner.kind}, and may lack its PodDisruptionBudget"
             hint = fetch(f"{_resource(workload)},pdb")
-            yield Open(workload, placement.at, Unknown("owner", cause, hint))
+            yield OpenQuestion(workload, placement.at, Unknown("owner", cause, hint))
         for doubt in workload.unsupported:
             if doubt.at.path[-1:] == (PODS_NEEDED,):
-                yield Open(workload, doubt.at, Unknown("pods-needed", doubt.message, doubt.hint))
+                yield OpenQuestion(
+                    workload, doubt.at, Unknown("pods-needed", doubt.message, doubt.hint)
+                )
 
 
 def _comes_back_changed(pod: LivePod, workload: Workload) -> bool:

@@ -10,16 +10,16 @@ from reslint.read.encoding import to_utf8
 from reslint.read.parse.json_stream import parse_json
 from reslint.read.parse.span import DocumentSpan
 
-Output = Literal["state", "peers", "config"]
+VaultOutput = Literal["state", "peers", "config"]
 
-COMMANDS: dict[Output, str] = {
+COMMANDS: dict[VaultOutput, str] = {
     "state": "vault operator raft autopilot state -format=json",
     "peers": "vault operator raft list-peers -format=json",
     "config": "vault operator raft autopilot get-config -format=json",
 }
 
 
-class Peer(NamedTuple):
+class RaftPeer(NamedTuple):
     name: str
     #: Of its cluster address, without the port.
     host: str
@@ -29,14 +29,14 @@ class Peer(NamedTuple):
     at: Field
 
 
-class Cleanup(NamedTuple):
+class DeadServerCleanup(NamedTuple):
     """Autopilot removes dead servers for as long as `min_quorum` voters remain."""
 
     min_quorum: int
     at: Field
 
 
-def read_output(content: bytes, path: str) -> tuple[Output, Document] | None:
+def read_output(content: bytes, path: str) -> tuple[VaultOutput, Document] | None:
     """None unless it is one JSON value, of a shape that Vault prints."""
     try:
         values = list(parse_json(DocumentSpan(to_utf8(content, path), path)))
@@ -55,11 +55,11 @@ def read_output(content: bytes, path: str) -> tuple[Output, Document] | None:
     return ("config", document) if _get(body, "cleanup_dead_servers") else None
 
 
-def read_peers(document: Document) -> list[Peer]:
+def read_peers(document: Document) -> list[RaftPeer]:
     body = _body(document)
     if listed := body["config"]["servers"]:
         peers = [
-            Peer(at["node_id"].as_written, _host(at), at["voter"].value is True, None, at)
+            RaftPeer(at["node_id"].as_written, _host(at), at["voter"].value is True, None, at)
             for at in listed
         ]
     else:
@@ -69,18 +69,18 @@ def read_peers(document: Document) -> list[Peer]:
     return peers
 
 
-def read_cleanup(document: Document) -> Cleanup | None:
+def read_cleanup(document: Document) -> DeadServerCleanup | None:
     body = _body(document)
     if _get(body, "cleanup_dead_servers").as_written.lower() == "false":
         return None
     minimum = _get(body, "min_quorum")
-    return Cleanup(minimum.integer or 0, minimum)
+    return DeadServerCleanup(minimum.integer or 0, minimum)
 
 
-def _peers_of_state(body: Field) -> list[Peer]:
+def _peers_of_state(body: Field) -> list[RaftPeer]:
     voters = {at.as_written: at for at in _get(body, "voters")}
     peers = {
-        name: Peer(
+        name: RaftPeer(
             name,
             _host(at),
             name in voters or _get(at, "status").text in ("leader", "voter"),
@@ -89,7 +89,7 @@ def _peers_of_state(body: Field) -> list[Peer]:
         )
         for name, at in _get(body, "servers").entries()
     }
-    undescribed = (Peer(name, "", True, False, at) for name, at in voters.items())
+    undescribed = (RaftPeer(name, "", True, False, at) for name, at in voters.items())
     return [*peers.values(), *(peer for peer in undescribed if peer.name not in peers)]
 
 

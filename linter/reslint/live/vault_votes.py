@@ -6,17 +6,19 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from reslint.errors import InputError, Location
-from reslint.live.placement import Placement
+from reslint.live.placement import WorkloadPlacement
 from reslint.live.snapshot import LivePod
-from reslint.live.vault import COMMANDS, Output, Peer, read_cleanup, read_peers
+from reslint.live.vault import COMMANDS, RaftPeer, VaultOutput, read_cleanup, read_peers
 from reslint.live.votes import Votes, absence, can_vote
 from reslint.model.quorum import VAULT
 from reslint.read.document import Document
 from reslint.wording import listed
 
 
-def with_vaults_word(
-    quorums: list[Votes], placements: Sequence[Placement], outputs: Mapping[Output, Document]
+def with_vault_output(
+    quorums: list[Votes],
+    placements: Sequence[WorkloadPlacement],
+    outputs: Mapping[VaultOutput, Document],
 ) -> list[Votes]:
     vaults = [votes for votes in quorums if votes.system == VAULT]
     if members := outputs.get("state") or outputs.get("peers"):
@@ -33,8 +35,11 @@ def with_vaults_word(
 
 
 def _described(
-    peers: list[Peer], placements: Sequence[Placement], vaults: list[Placement], output: Document
-) -> Placement | None:
+    peers: list[RaftPeer],
+    placements: Sequence[WorkloadPlacement],
+    vaults: list[WorkloadPlacement],
+    output: Document,
+) -> WorkloadPlacement | None:
     """The workload whose pods are these peers."""
     names = {name for peer in peers for name in _names(peer)}
     domains = {label for peer in peers for label in peer.host.split(".")[2:3]}
@@ -51,7 +56,7 @@ def _described(
     return candidates[0] if candidates else None
 
 
-def _tally(peers: list[Peer], placement: Placement | None, output: Document) -> Votes:
+def _tally(peers: list[RaftPeer], placement: WorkloadPlacement | None, output: Document) -> Votes:
     pods = placement.pods if placement else []
     voters = [peer for peer in peers if peer.is_voter]
     paired = _pair(voters, pods)
@@ -85,17 +90,17 @@ def _tally(peers: list[Peer], placement: Placement | None, output: Document) -> 
         for node, held in Counter(pod.node_name for pod in spare).items():
             votes.by_node[node] += min(held, podless)
     else:
-        votes.unplaced, votes.outsiders = podless, spare
+        votes.unplaced, votes.non_voters = podless, spare
     return votes
 
 
-def _pair(voters: list[Peer], pods: Sequence[LivePod]) -> dict[Peer, LivePod]:
+def _pair(voters: list[RaftPeer], pods: Sequence[LivePod]) -> dict[RaftPeer, LivePod]:
     """A pod that came back under a new id leaves two peers at one address, and has one vote."""
     by_alias: dict[str, list[LivePod]] = defaultdict(list)
     for pod in pods:
         for alias in _aliases(pod):
             by_alias[alias].append(pod)
-    peers: dict[LivePod, Peer] = {}
+    peers: dict[LivePod, RaftPeer] = {}
     for peer in sorted(voters, key=lambda peer: not peer.is_healthy):
         named = [pod for name in _names(peer) for pod in by_alias[name] if pod not in peers]
         if named:
@@ -103,7 +108,7 @@ def _pair(voters: list[Peer], pods: Sequence[LivePod]) -> dict[Peer, LivePod]:
     return {peer: pod for pod, peer in peers.items()}
 
 
-def _names(peer: Peer) -> list[str]:
+def _names(peer: RaftPeer) -> list[str]:
     return list(filter(None, (peer.name, peer.host, peer.host.partition(".")[0])))
 
 

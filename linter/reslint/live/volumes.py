@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from reslint.live.snapshot import LivePod, Node, Snapshot
+from reslint.live.snapshot import LiveNode, LivePod, Snapshot
 from reslint.model.kube.constraints import ANY_NODE
 from reslint.model.workloads.pvcs import Claim, Storage, read_claims
 from reslint.read.document import Document
 
 #: What keeps a pod off a node, in words, and the test that a node must pass.
-Filter = tuple[str, Callable[[Node], bool]]
+Filter = tuple[str, Callable[[LiveNode], bool]]
 
 
-class Volumes:
+class PodVolumes:
     def __init__(self, pod: LivePod, snapshot: Snapshot) -> None:
         self._pod = pod
         self._inventory = inventory = snapshot.release.inventory
@@ -71,5 +71,5 @@ def _is_named(claim: Claim) -> bool:
     return claim.spec.document.kind == "PersistentVolumeClaim"
 
 
-def _nowhere(_: Node) -> bool:
+def _nowhere(_: LiveNode) -> bool:
     return False

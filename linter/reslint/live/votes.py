@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from reslint.live.placement import Placement
+from reslint.live.placement import WorkloadPlacement
 from reslint.live.snapshot import LivePod, Snapshot
-from reslint.live.vault import Cleanup, Peer
+from reslint.live.vault import DeadServerCleanup, RaftPeer
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.selector import Requirement, Selector
 from reslint.model.majority import majority_of
@@ -43,17 +43,17 @@ class Votes:
     by_node: Counter[str]
     #: Why each of the other votes is missing.
     missing: list[str]
-    placements: Sequence[Placement] = ()
+    placements: Sequence[WorkloadPlacement] = ()
     #: Votes of which nothing tells the node.
     unplaced: int = 0
     #: What Vault's own output adds.
-    dead_peers: list[Peer] = field(default_factory=list)
-    outsiders: list[LivePod] = field(default_factory=list)
-    cleanup: Cleanup | None = None
+    dead_peers: list[RaftPeer] = field(default_factory=list)
+    non_voters: list[LivePod] = field(default_factory=list)
+    cleanup: DeadServerCleanup | None = None
     #: The votes that it is configured to wait for, where it has such a setting.
     threshold: int = 0
     #: The snapshot does not tell whether these pods vote.
-    is_supposed: bool = False
+    is_assumed: bool = False
 
     @property
     def majority(self) -> int:
@@ -72,10 +72,10 @@ class Votes:
         return max(self.gathered - self.by_node[node] - min(self.unplaced, 1), 0)
 
 
-def count_votes(snapshot: Snapshot, placements: Sequence[Placement]) -> Iterator[Votes]:
+def count_votes(snapshot: Snapshot, placements: Sequence[WorkloadPlacement]) -> Iterator[Votes]:
     yield from _control_plane(snapshot)
-    parted: dict[tuple[str, str, str], list[Placement]] = defaultdict(list)
-    sharing: dict[Hashable, list[Placement]] = defaultdict(list)
+    parted: dict[tuple[str, str, str], list[WorkloadPlacement]] = defaultdict(list)
+    sharing: dict[Hashable, list[WorkloadPlacement]] = defaultdict(list)
     for placement in placements:
         workload = placement.workload
         labels = workload.pod.labels
@@ -93,19 +93,19 @@ def count_votes(snapshot: Snapshot, placements: Sequence[Placement]) -> Iterator
             yield _tally(system, parts, pods)
 
 
-def suppose_votes(
-    snapshot: Snapshot, placements: Sequence[Placement], counted: Sequence[Votes]
+def assume_votes(
+    snapshot: Snapshot, placements: Sequence[WorkloadPlacement], counted: Sequence[Votes]
 ) -> Iterator[Votes]:
     """Of the workloads that may be quorums, as if they were; of an unread threshold, its worst."""
     known = {part for votes in counted for part in votes.placements}
     for one in placements:
         if one.is_replicated and one not in known and quorum_doubts(one.workload, snapshot):
-            yield replace(_tally("if its pods vote", [one], one.pods), is_supposed=True)
+            yield replace(_tally("if its pods vote", [one], one.pods), is_assumed=True)
     for votes in counted:
         doubts = (d for part in votes.placements for d in quorum_doubts(part.workload, snapshot))
         if votes.expected > 2 and any(UNREAD_THRESHOLD in doubt.message for doubt in doubts):
             system = f"{votes.system}, if a failover waits for all"
-            yield replace(votes, system=system, threshold=votes.expected, is_supposed=True)
+            yield replace(votes, system=system, threshold=votes.expected, is_assumed=True)
 
 
 def quorum_doubts(workload: Workload, snapshot: Snapshot) -> list[Unsupported]:
@@ -123,7 +123,7 @@ def can_vote(pod: LivePod) -> bool:
 
 
 def absence(pod: LivePod) -> str:
-    return f"{pod.name} {'is sealed' if pod.is_ready else pod.trouble}"
+    return f"{pod.name} {'is sealed' if pod.is_ready else pod.why_not_ready}"
 
 
 def _whole_of(workload: Workload, quorum: Quorum) -> Hashable:
@@ -133,7 +133,7 @@ def _whole_of(workload: Workload, quorum: Quorum) -> Hashable:
     return quorum.parts or workload
 
 
-def _count_recognised(parts: list[Placement]) -> Votes:
+def _count_recognised(parts: list[WorkloadPlacement]) -> Votes:
     quorum = parts[0].workload.quorum
     assert quorum is not None
     pods = [pod for part in parts for pod in part.pods]
@@ -150,7 +150,11 @@ def _count_recognised(parts: list[Placement]) -> Votes:
 
 
 def _tally(
-    system: str, parts: list[Placement], pods: list[LivePod], listed: int = 0, observers: int = 0
+    system: str,
+    parts: list[WorkloadPlacement],
+    pods: list[LivePod],
+    listed: int = 0,
+    observers: int = 0,
 ) -> Votes:
     """Where nothing tells an observer from a voter, each pod that is down is taken for a voter."""
     voting = [pod for pod in pods if can_vote(pod)]

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from reslint.engine.identity import object_id
 from reslint.engine.result import Report
-from reslint.live.drain import Drain
-from reslint.live.placement import Placement
+from reslint.live.cluster import LiveCluster
+from reslint.live.drain import DrainPlan
+from reslint.live.placement import WorkloadPlacement
 from reslint.live.snapshot import LivePod
-from reslint.live.survey import LiveCluster
 from reslint.live.votes import Votes
 from reslint.model.workloads.workload import Workload
 from reslint.printable import printable
@@ -25,37 +25,37 @@ _MOST_NODES = 6
 _MOST_DOTS = 6
 
 
-def render(survey: LiveCluster, report: Report, style: Style) -> str:
+def render(live: LiveCluster, report: Report, style: Style) -> str:
     blocks = [
-        list(_drawings(survey, report, style)),
-        [line for votes in survey.quorums for line in _votes(votes, survey, style)],
+        list(_drawings(live, report, style)),
+        [line for votes in live.quorums for line in _votes(votes, live, style)],
         text.render(report, style).splitlines(),
-        list(_verdict(survey.drain, survey, report, style)) if survey.drain else [],
+        list(_verdict(live.drain, live, report, style)) if live.drain else [],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
-def _drawings(survey: LiveCluster, report: Report, style: Style) -> Iterator[str]:
+def _drawings(live: LiveCluster, report: Report, style: Style) -> Iterator[str]:
     faulty = {finding.workload for finding in report.findings}
-    shown = placements = survey.placements
+    shown = placements = live.placements
     if len(shown) > _MOST_WORKLOADS and not style.verbose:
         shown = sorted(shown, key=lambda one: (one.workload not in faulty, not one.is_replicated))
         shown = shown[:_MOST_WORKLOADS]
     for placement in shown:
-        title = paint(printable(_title(placement.workload, survey)), "bold", style.color)
+        title = paint(printable(_title(placement.workload, live)), "bold", style.color)
         yield f"{title}   {len(placement.ready)} of {placement.replicas} ready"
-        yield from _rows(placement, survey.snapshot.zones, style)
+        yield from _rows(placement, live.snapshot.zones, style)
     if shown:
         hidden = len(placements) - len(shown)
         more = f"; --verbose draws {count(hidden, 'more workload')}" if hidden else ""
         yield paint(f"● ready  ○ not ready{more}", "dim", style.color)
 
 
-def _title(workload: Workload, survey: LiveCluster) -> str:
-    return subject(object_id(workload, survey.snapshot.release), None, workload.component)
+def _title(workload: Workload, live: LiveCluster) -> str:
+    return subject(object_id(workload, live.snapshot.release), None, workload.component)
 
 
-def _rows(placement: Placement, zones: list[str], style: Style) -> Iterator[str]:
+def _rows(placement: WorkloadPlacement, zones: list[str], style: Style) -> Iterator[str]:
     """A line for each zone; an empty zone has one too where it matters."""
     rows: dict[str, dict[str, list[LivePod]]] = defaultdict(lambda: defaultdict(list))
     for zone in zones if placement.is_replicated else ():
@@ -82,26 +82,28 @@ def _dots(pods: list[LivePod]) -> str:
     return "".join(mark * n if n <= _MOST_DOTS else f"{mark}×{n}" for mark, n in marks)
 
 
-def _votes(votes: Votes, survey: LiveCluster, style: Style) -> Iterator[str]:
+def _votes(votes: Votes, live: LiveCluster, style: Style) -> Iterator[str]:
     name, left = votes.system, votes.gathered
     if len(votes.placements) == 1:
-        name += f" of {_title(votes.placements[0].workload, survey)}"
+        name += f" of {_title(votes.placements[0].workload, live)}"
     elif votes.namespace:
         name += f" in {votes.namespace}"
     line = f"{name}: {left} of {count(votes.expected, 'vote')}, majority {votes.majority}"
-    if survey.drain:
-        left = votes.without(survey.drain.node.name)
-        line += f"; {left} without {survey.drain.node.name}"
+    if live.drain:
+        left = votes.without(live.drain.node.name)
+        line += f"; {left} without {live.drain.node.name}"
     colour = "red" if left < votes.majority else "yellow" if left < votes.expected else "green"
     yield from (paint(part, colour, style.color) for part in wrapped(line, style.width))
 
 
-def _verdict(drain: Drain, survey: LiveCluster, report: Report, style: Style) -> Iterator[str]:
+def _verdict(drain: DrainPlan, live: LiveCluster, report: Report, style: Style) -> Iterator[str]:
     name, colour = drain.node.name, "red"
     if not drain.is_safe:
         verdict = f"{name} cannot be drained now."
         if not drain.is_surely_unsafe:
-            reason = "it may cost a majority" if drain.broken else "the snapshot does not show it"
+            reason = (
+                "it may cost a majority" if drain.lost_quorums else "the snapshot does not show it"
+            )
             verdict = f"Cannot tell whether {name} may be drained: {reason}."
         if not report.exit_status():
             verdict += " What stands in the way is waived, ignored or only a warning."
@@ -109,12 +111,12 @@ def _verdict(drain: Drain, survey: LiveCluster, report: Report, style: Style) ->
         verdict = f"Cannot tell whether {name} may be drained: part of the input was not read."
     else:
         colour, verdict = "green", f"{name} can be drained now: {_command(drain)}"
-        if survey.namespace:
-            verdict = f"Namespace {survey.namespace} lets {name} be drained now."
+        if live.namespace:
+            verdict = f"Namespace {live.namespace} lets {name} be drained now."
     yield paint(printable(verdict), colour, style.color)
 
 
-def _command(drain: Drain) -> str:
+def _command(drain: DrainPlan) -> str:
     volumes = (volume for pod in drain.pods for volume in pod.document["spec"]["volumes"])
     scratch = " --delete-emptydir-data" if any(volume["emptyDir"] for volume in volumes) else ""
     # No kubelet confirms that the pods are gone, and kubectl would wait for that for ever.

@@ -16,8 +16,8 @@ from reslint.api import Finding, Scope, rule
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
-    from reslint.live.drain import Refusal
-    from reslint.live.survey import LiveCluster
+    from reslint.live.cluster import LiveCluster
+    from reslint.live.drain import RefusedEviction
 
 
 @rule("live-drain-blocked", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
@@ -26,7 +26,7 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
         pods = listed(pod.name for pod in refusal.pods)
         cause, hint = _explained(refusal)
         at = refusal.pods[0].document["metadata"]["name"]
-        budgets = [allowance.budget for allowance in refusal.allowances]
+        budgets = [allowance.budget for allowance in refusal.budgets]
         yield Finding(
             f"{pods} cannot be evicted: {cause}",
             at=budgets[-1].at if budgets and refusal.cause not in ("ownerless", "orphaned") else at,
@@ -39,7 +39,7 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
         )
 
 
-def _explained(refusal: Refusal) -> tuple[str, str]:
+def _explained(refusal: RefusedEviction) -> tuple[str, str]:
     """The cause, and the hint."""
     if refusal.cause == "ownerless":
         return "no controller would recreate it", "Delete it yourself, or drain with --force."
@@ -49,9 +49,9 @@ def _explained(refusal: Refusal) -> tuple[str, str]:
         cause = f"webhook {refusal.obstacle} covers evictions, and has no ready pod"
         return cause, "Get a pod of the webhook ready first."
     if refusal.cause == "two-budgets":
-        names = listed(allowance.budget.name for allowance in refusal.allowances)
+        names = listed(allowance.budget.name for allowance in refusal.budgets)
         return f"budgets {names} overlap", "Keep one budget for each pod."
-    allowance = refusal.allowances[0]
+    allowance = refusal.budgets[0]
     budget = f"budget {allowance.budget.name} ({allowance.budget.limit})"
     healthy = count(allowance.healthy, "healthy pod")
     if allowance.failure:

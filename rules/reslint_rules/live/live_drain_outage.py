@@ -15,7 +15,7 @@ from reslint.api import Finding, Scope, rule
 from reslint.wording import count
 
 if TYPE_CHECKING:
-    from reslint.live.survey import LiveCluster
+    from reslint.live.cluster import LiveCluster
 
 
 @rule("live-drain-outage", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)

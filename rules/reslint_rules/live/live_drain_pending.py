@@ -14,12 +14,12 @@ from reslint.api import Finding, Scope, Severity, rule
 from reslint.wording import count
 
 if TYPE_CHECKING:
-    from reslint.live.survey import LiveCluster
+    from reslint.live.cluster import LiveCluster
 
 
 @rule("live-drain-pending", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
 def check(survey: LiveCluster) -> Iterator[Finding]:
-    for placement, pods, obstacle, is_permanent in survey.drain.stranded if survey.drain else ():
+    for placement, pods, obstacle, is_permanent in survey.drain.pending if survey.drain else ():
         yield Finding(
             f"{count(pods, 'replacement')} would not start: {obstacle}",
             at=placement.at,

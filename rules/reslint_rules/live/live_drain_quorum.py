@@ -14,7 +14,7 @@ from reslint.api import Finding, Scope, majority_of, rule
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
-    from reslint.live.survey import LiveCluster
+    from reslint.live.cluster import LiveCluster
 
 
 @rule("live-drain-quorum", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
@@ -22,12 +22,12 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
     if survey.drain is None:
         return
     node = survey.drain.node.name
-    for votes in survey.drain.broken:
+    for votes in survey.drain.lost_quorums:
         remarks = f"; {listed(votes.missing)}" if votes.missing else ""
         if votes.unplaced:
             remarks += f"; no pod matches {count(votes.unplaced, 'peer')}, so one may be here"
         hint = "Have a majority of the voters on other nodes first."
-        if votes.is_supposed:
+        if votes.is_assumed:
             hint = "Add configmaps to kubectl get, or set the annotation reslint/quorum."
         elif votes.missing:
             hint = "Bring the missing voters back first."

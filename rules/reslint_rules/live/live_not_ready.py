@@ -15,7 +15,7 @@ from reslint.api import Finding, Scope, rule
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
-    from reslint.live.survey import LiveCluster
+    from reslint.live.cluster import LiveCluster
 
 
 @rule("live-not-ready", scope=Scope.LIVE, group="Live cluster")
@@ -26,7 +26,9 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
         is_down = ready < needed or (not ready and placement.is_replicated)
         # live-quorum names the missing voters.
         if is_down or (ready < placement.replicas and placement not in voters):
-            troubles = (f"{pod.name} {pod.trouble}" for pod in placement.pods if not pod.is_ready)
+            troubles = (
+                f"{pod.name} {pod.why_not_ready}" for pod in placement.pods if not pod.is_ready
+            )
             need = f", {needed} needed" if needed else ""
             yield Finding(
                 f"{ready} of {count(placement.replicas, 'pod')} ready{need}: "
@@ -34,5 +36,5 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
                 at=placement.at,
                 hint="kubectl describe tells why, on the pod or on its owner.",
                 about=placement.workload,
-                is_mild=not is_down or placement.is_guess,
+                is_mild=not is_down or placement.has_unknown_owner,
             )

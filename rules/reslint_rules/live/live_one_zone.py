@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from reslint.api import Finding, Scope, rule
 
 if TYPE_CHECKING:
-    from reslint.live.placement import Placement
-    from reslint.live.survey import LiveCluster
+    from reslint.live.cluster import LiveCluster
+    from reslint.live.placement import WorkloadPlacement
 
 
 @rule("live-one-zone", scope=Scope.LIVE, group="Live cluster")
@@ -28,11 +28,11 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
                 at=placement.at,
                 hint=hint,
                 about=placement.workload,
-                is_mild=placement.is_guess,
+                is_mild=placement.has_unknown_owner,
             )
 
 
-def _message(placement: Placement) -> str:
+def _message(placement: WorkloadPlacement) -> str:
     ready = len(placement.ready)
     pods = "its only ready pod is" if ready == 1 else f"all {ready} ready pods are"
     for zone, held in placement.by_zone.items():

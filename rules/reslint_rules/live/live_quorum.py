@@ -14,7 +14,7 @@ from reslint.api import Finding, Scope, failures_tolerated, rule
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
-    from reslint.live.survey import LiveCluster
+    from reslint.live.cluster import LiveCluster
 
 
 @rule("live-quorum", scope=Scope.LIVE, group="Live cluster")

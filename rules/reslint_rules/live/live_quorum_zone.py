@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from reslint.api import Finding, Scope, Severity, failures_tolerated, rule
 
 if TYPE_CHECKING:
-    from reslint.live.survey import LiveCluster
+    from reslint.live.cluster import LiveCluster
 
 
 @rule("live-quorum-zone", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")

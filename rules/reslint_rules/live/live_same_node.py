@@ -13,7 +13,7 @@ from reslint.api import Finding, Scope, rule
 from reslint.wording import listed
 
 if TYPE_CHECKING:
-    from reslint.live.survey import LiveCluster
+    from reslint.live.cluster import LiveCluster
     from reslint.live.votes import Votes
 
 
@@ -30,7 +30,7 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
                 at=placement.at,
                 hint="Require anti-affinity on kubernetes.io/hostname, with a node for each pod.",
                 about=placement.workload,
-                is_mild=placement.is_guess,
+                is_mild=placement.has_unknown_owner,
             )
     for votes in () if survey.drain else survey.quorums:
         yield from _voters_of_several_workloads(votes)

@@ -13,7 +13,7 @@ from reslint.api import Finding, Scope, Severity, rule
 from reslint.wording import count
 
 if TYPE_CHECKING:
-    from reslint.live.survey import LiveCluster
+    from reslint.live.cluster import LiveCluster
 
 
 @rule("live-vault-peer", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
@@ -30,7 +30,7 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
                 about=votes.about,
                 part=peer.name,
             )
-        for pod in votes.outsiders:
+        for pod in votes.non_voters:
             yield Finding(
                 f"{pod.name} is ready but is not among Vault's {count(votes.expected, 'voter')}",
                 at=votes.at,

@@ -1,26 +1,26 @@
-"""A survey as the keys that `verify` adds to the JSON report."""
+"""A live as the keys that `verify` adds to the JSON report."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from reslint.engine.identity import object_id
-from reslint.live.placement import Placement
-from reslint.live.survey import LiveCluster
+from reslint.live.cluster import LiveCluster
+from reslint.live.placement import WorkloadPlacement
 from reslint.live.votes import Votes
 
 
-def survey_data(survey: LiveCluster) -> dict[str, Any]:
-    drain = survey.drain
+def json_keys(live: LiveCluster) -> dict[str, Any]:
+    drain = live.drain
     return {
-        "placements": [_placement(one, survey.snapshot.zones) for one in survey.placements],
-        "quorums": [_votes(votes, survey) for votes in survey.quorums],
+        "placements": [_placement(one, live.snapshot.zones) for one in live.placements],
+        "quorums": [_votes(votes, live) for votes in live.quorums],
         "drain": drain
         and {"node": drain.node.name, "safe": drain.is_safe, "pods": len(drain.pods)},
     }
 
 
-def _placement(placement: Placement, zones: list[str]) -> dict[str, Any]:
+def _placement(placement: WorkloadPlacement, zones: list[str]) -> dict[str, Any]:
     workload = placement.workload
     return {
         "kind": workload.kind,
@@ -34,13 +34,13 @@ def _placement(placement: Placement, zones: list[str]) -> dict[str, Any]:
     }
 
 
-def _votes(votes: Votes, survey: LiveCluster) -> dict[str, Any]:
+def _votes(votes: Votes, live: LiveCluster) -> dict[str, Any]:
     return {
         "system": votes.system,
-        "object": object_id(votes.about, survey.snapshot.release)._asdict(),
+        "object": object_id(votes.about, live.snapshot.release)._asdict(),
         "expected": votes.expected,
         "gathered": votes.gathered,
         "majority": votes.majority,
         "missing": votes.missing,
-        "without": survey.drain and votes.without(survey.drain.node.name),
+        "without": live.drain and votes.without(live.drain.node.name),
     }

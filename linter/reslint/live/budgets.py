@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from reslint.live.placement import Placement
-from reslint.live.snapshot import LivePod, Owner, Snapshot, owner_of
+from reslint.live.placement import WorkloadPlacement
+from reslint.live.snapshot import LivePod, OwnerReference, Snapshot, owner_of
 from reslint.model.workloads.pdbs import Budget, read_budget
 
 #: More pods than any budget asks for.
@@ -15,7 +15,7 @@ _WITHOUT_A_SCALE = (("batch", "Job"), ("apps", "DaemonSet"), ("v1", "Node"))
 
 
 @dataclass(eq=False)
-class Allowance:
+class LiveBudget:
     budget: Budget
     pods: Sequence[LivePod]
     healthy: int
@@ -25,7 +25,7 @@ class Allowance:
     #: Why the disruption controller cannot work it out, and so allows no eviction.
     failure: str = ""
     #: An owner of a custom kind, whose scale it needs, where it has no status to tell that.
-    unscaled: Owner | None = None
+    unscaled: OwnerReference | None = None
 
     @property
     def lets_unready_pods_go(self) -> bool:
@@ -33,7 +33,7 @@ class Allowance:
             return True
         return self.allowed > 0 or 0 < (self.desired or 0) <= self.healthy
 
-    def is_lifted(self, placement: Placement | None, node: str) -> bool:
+    def is_lifted(self, placement: WorkloadPlacement | None, node: str) -> bool:
         """CloudNativePG moves a primary off a cordoned node; Rook frees the OSDs of one host."""
         if self.budget.name == "rook-ceph-osd":
             return self.allowed > 0
@@ -43,9 +43,9 @@ class Allowance:
         return is_cnpg and has_standby and self.budget.name.endswith("-primary")
 
 
-def allowances_on(
-    node: str, snapshot: Snapshot, placements: Mapping[LivePod, Placement]
-) -> Iterator[Allowance]:
+def budgets_on(
+    node: str, snapshot: Snapshot, placements: Mapping[LivePod, WorkloadPlacement]
+) -> Iterator[LiveBudget]:
     """Of the budgets that select a pod on this node."""
     for document in snapshot.release.inventory.of_kind("PodDisruptionBudget"):
         budget = read_budget(document)
@@ -63,7 +63,7 @@ def allowances_on(
             failure = "its status says SyncFailed"
         if failure:
             desired = document["status"]["desiredHealthy"].integer
-            yield Allowance(budget, pods, healthy, desired, 0, failure)
+            yield LiveBudget(budget, pods, healthy, desired, 0, failure)
         else:
             stated = None if _has_failed(budget) else _by_status(budget, pods, healthy)
             yield stated or _computed(budget, pods, healthy, placements, lasting)
@@ -84,23 +84,23 @@ def _has_failed(budget: Budget) -> bool:
     return any(condition["reason"].text == "SyncFailed" for condition in conditions)
 
 
-def _by_status(budget: Budget, pods: Sequence[LivePod], healthy: int) -> Allowance | None:
+def _by_status(budget: Budget, pods: Sequence[LivePod], healthy: int) -> LiveBudget | None:
     status, generation = budget.document["status"], budget.document["metadata"]["generation"]
     allowed, desired = status["disruptionsAllowed"].integer, status["desiredHealthy"].integer
     if allowed is None or (status["observedGeneration"].integer or 0) < (generation.integer or 0):
         return None
     if desired is not None:
         allowed = min(allowed, healthy - desired)
-    return Allowance(budget, pods, healthy, desired, max(allowed, 0))
+    return LiveBudget(budget, pods, healthy, desired, max(allowed, 0))
 
 
 def _computed(
     budget: Budget,
     pods: Sequence[LivePod],
     healthy: int,
-    placements: Mapping[LivePod, Placement],
+    placements: Mapping[LivePod, WorkloadPlacement],
     lasting: Sequence[LivePod],
-) -> Allowance:
+) -> LiveBudget:
     """`lasting` adds to the pods those that have finished on other nodes."""
     expected, unscaled = len(pods), None
     if budget.needs_scale:
@@ -109,8 +109,8 @@ def _computed(
         controllers = filter(None, (pod.controller for pod in lasting))
         unscaled = next((owner for owner in controllers if "." in owner.api_version), None)
     if not expected or (budget.min_available is None and budget.max_unavailable is None):
-        return Allowance(budget, pods, healthy, None, 0)
+        return LiveBudget(budget, pods, healthy, None, 0)
     desired = _PLENTY - budget.allowed(expected, _PLENTY)
-    return Allowance(
+    return LiveBudget(
         budget, pods, healthy, desired, budget.allowed(expected, healthy), "", unscaled
     )

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from reslint.errors import InputError
-from reslint.live.drain import Drain, plan_drain
-from reslint.live.placement import Placement, find_placements
-from reslint.live.snapshot import Node, Snapshot
-from reslint.live.vault import Output
-from reslint.live.vault_votes import with_vaults_word
-from reslint.live.votes import Votes, count_votes, quorum_doubts, suppose_votes
+from reslint.live.drain import DrainPlan, plan_drain
+from reslint.live.placement import WorkloadPlacement, find_placements
+from reslint.live.snapshot import LiveNode, Snapshot
+from reslint.live.vault import VaultOutput
+from reslint.live.vault_votes import with_vault_output
+from reslint.live.votes import Votes, assume_votes, count_votes, quorum_doubts
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.read.document import Document
 from reslint.wording import count, listed, suggestion
@@ -22,13 +22,13 @@ class LiveCluster:
     snapshot: Snapshot
     namespace: str | None
     #: With a drain, only those that have a pod on its node.
-    placements: list[Placement]
+    placements: list[WorkloadPlacement]
     quorums: list[Votes]
-    drain: Drain | None
+    drain: DrainPlan | None
     notes: list[str]
 
     @property
-    def judged(self) -> list[Placement]:
+    def judged(self) -> list[WorkloadPlacement]:
         """Those whose placement is in question: none, when the question is a drain."""
         return [] if self.drain else self.placements
 
@@ -43,19 +43,22 @@ class LiveCluster:
                     yield workload, doubt
 
 
-def take_survey(
-    snapshot: Snapshot, vault: Mapping[Output, Document], namespace: str | None, without: str | None
+def inspect_cluster(
+    snapshot: Snapshot,
+    vault: Mapping[VaultOutput, Document],
+    namespace: str | None,
+    without: str | None,
 ) -> LiveCluster:
     everything = find_placements(snapshot)
     placements = _in_namespace(everything, namespace, snapshot)
-    quorums = with_vaults_word(list(count_votes(snapshot, placements)), placements, vault)
+    quorums = with_vault_output(list(count_votes(snapshot, placements)), placements, vault)
     notes = list(_notes(snapshot, placements))
     shown = [placement for placement in placements if placement.replicas]
     if without is None:
         if namespace:
             quorums = [votes for votes in quorums if votes.about is not snapshot.cluster]
         return LiveCluster(snapshot, namespace, shown, quorums, None, notes)
-    at_stake = [*quorums, *suppose_votes(snapshot, placements, quorums)]
+    at_stake = [*quorums, *assume_votes(snapshot, placements, quorums)]
     drain = plan_drain(_node(without, snapshot), snapshot, everything, at_stake)
     if namespace:
         whole, drain = drain, drain.within(namespace)
@@ -70,8 +73,8 @@ def take_survey(
 
 
 def _in_namespace(
-    placements: list[Placement], namespace: str | None, snapshot: Snapshot
-) -> list[Placement]:
+    placements: list[WorkloadPlacement], namespace: str | None, snapshot: Snapshot
+) -> list[WorkloadPlacement]:
     if not namespace:
         return placements
     release = snapshot.release
@@ -82,7 +85,7 @@ def _in_namespace(
     return [one for one in placements if one.workload.namespace == namespace]
 
 
-def _node(name: str, snapshot: Snapshot) -> Node:
+def _node(name: str, snapshot: Snapshot) -> LiveNode:
     nodes = snapshot.nodes
     if node := nodes.get(name):
         return node
@@ -90,7 +93,7 @@ def _node(name: str, snapshot: Snapshot) -> Node:
     raise InputError(f"the snapshot has no node {name}{hint}")
 
 
-def _notes(snapshot: Snapshot, placements: list[Placement]) -> Iterator[str]:
+def _notes(snapshot: Snapshot, placements: list[WorkloadPlacement]) -> Iterator[str]:
     nodes = snapshot.nodes
     if down := [node.name for node in nodes.values() if not node.is_ready]:
         yield f"Not Ready, so their pods do not count: {listed(down)}."
