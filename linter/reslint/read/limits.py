@@ -1,4 +1,4 @@
-"""How much input is read. Each limit lies well above real use; docs/reference/input.md lists them."""
+"""How much input is read. The limits lie well above real use: see docs/reference/input.md."""
 
 #: One file, or standard input.
 MAX_BYTES = 128 * 2**20
