@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import pytest
 
-from reslint.simulate.events.upgrade import unproven_upgrades
+from reslint.simulate.upgrade import unproven_upgrades
 from tests.fix.helpers import SIZES, WEB, fix, objects, reasons, rules, run, write
 from tests.manifests import autoscaler, budget, deployment, dump, other
 from tests.simulate import support as made

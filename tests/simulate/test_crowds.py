@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from reslint.simulate.scheduling import filters as scheduler
-from reslint.simulate.scheduling.problem import fitting
+from reslint.simulate.scheduling.problem import pods_that_fit
 from reslint.simulate.scheduling.search import search
 from reslint.simulate.scheduling.slots import Share, sure_slots_among
 from tests.manifests import findings
@@ -150,7 +150,7 @@ def test_sure_slots_hold_wherever_the_neighbours_land(seed):
                 [room[r] - sum(shares[p].needs[r] for p, at in placed if at == n) for r in (0, 1)]
                 for n, room in enumerate(rooms)
             ]
-            assert sure <= sum(min(most, fitting(one, needs)) for one in free)
+            assert sure <= sum(min(most, pods_that_fit(one, needs)) for one in free)
 
 
 def ranked(cpu, *classes, web="high", low="low", taints="Ignore"):

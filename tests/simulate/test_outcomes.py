@@ -259,7 +259,7 @@ def test_what_is_not_modelled_is_never_safe(more):
     result = simulator.outcome(workloads["web"])
     assert (result.ready, result.survivors, result.rollout) == ((0, 4), 0, "unknown")
     assert not (result.exact or result.is_understood)
-    assert len(list(simulator.doubts(workloads["web"]))) == 1
+    assert len(list(simulator.unsupported(workloads["web"]))) == 1
 
 
 def test_a_pools_nodes_have_made_up_names():

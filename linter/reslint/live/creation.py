@@ -14,7 +14,7 @@ from reslint.model.kube.resources import limit_range_defaults
 from reslint.model.workloads.limit_ranges import limit_range_refusal
 from reslint.model.workloads.pod_security import pod_security_refusal
 from reslint.model.workloads.workload import Unsupported
-from reslint.simulate.cluster.quotas import Limit, Quotas
+from reslint.simulate.cluster.quotas import QuotaLimit, Quotas
 
 #: Every namespace has it, so it tells that ConfigMaps were fetched.
 _ROOT_CA = "kube-root-ca.crt"
@@ -33,7 +33,7 @@ class PodCreation:
             status = limit.at.document["status"]
             used = parse_quantity(status["used"][limit.resource].value)
             # The evicted pod makes room for its own replacement, unless the quota was lowered.
-            if limit.each and (limit.others if used is None else used) > limit.hard:
+            if limit.per_pod and (limit.others if used is None else used) > limit.hard:
                 yield f"ResourceQuota {limit.at.document.name} refuses it, for {limit.resource}"
         if refusal := self._refusal(pod, placement):
             yield refusal.message
@@ -54,11 +54,11 @@ class PodCreation:
         defaulted = read_pod(spec.fields, snapshot.identity(pod), limit_range_defaults(ranges))
         return limit_range_refusal(defaulted, (), ranges)
 
-    def unstated_resources(self, pod: LivePod, placement: WorkloadPlacement) -> list[Limit]:
+    def unstated_resources(self, pod: LivePod, placement: WorkloadPlacement) -> list[QuotaLimit]:
         """The lines of a quota, younger than the pod, that only a LimitRange could satisfy."""
-        return [limit for limit in self._limits(pod, placement) if limit.each is None]
+        return [limit for limit in self._limits(pod, placement) if limit.per_pod is None]
 
-    def _limits(self, pod: LivePod, placement: WorkloadPlacement) -> list[Limit]:
+    def _limits(self, pod: LivePod, placement: WorkloadPlacement) -> list[QuotaLimit]:
         if not self._inventory.of_kind("ResourceQuota"):
             return []
         # The pod has the defaults and the sidecars that its template lacks.

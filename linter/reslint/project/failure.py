@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from reslint.engine.result import WorkloadResult
 from reslint.errors import InputError
-from reslint.simulate.lazy_outcome import LOST_PERCENT
-from reslint.simulate.outcome import Outcome, PlacedNode, Range, Recovery
+from reslint.simulate.events.recovery import Recovery
+from reslint.simulate.outcome import LOST_PERCENT, Outcome, PlacedNode
+from reslint.simulate.scheduling.results import Range
 from reslint.simulate.verdict import FailureKind, Verdict
 
 Placement = tuple[PlacedNode, ...]

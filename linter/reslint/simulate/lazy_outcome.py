@@ -14,28 +14,25 @@ from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.events import reasons
 from reslint.simulate.events import recovery as aftermath
 from reslint.simulate.events.drain import Eviction
-from reslint.simulate.events.nodes_needed import nodes_needed
-from reslint.simulate.events.rollout import RolloutResult, judge_rollout, surely_completes
+from reslint.simulate.events.nodes_needed import NodesNeeded, nodes_needed
+from reslint.simulate.events.recovery import Recovery
+from reslint.simulate.events.rollout import Obstacle, RolloutResult, judge_rollout, surely_completes
 from reslint.simulate.events.skew_drift import fewest_after_drift
 from reslint.simulate.inputs.node_classes import names_in
 from reslint.simulate.inputs.strategy import Update
-from reslint.simulate.outcome import (
-    Drain,
-    NodesNeeded,
-    Obstacle,
-    Outcome,
-    PlacedNode,
-    QuorumOutcome,
-    Range,
-    Recovery,
-    Rollout,
-)
+from reslint.simulate.outcome import LOST_PERCENT, Outcome, PlacedNode
+from reslint.simulate.quorum.voters import QuorumOutcome
 from reslint.simulate.scheduling.bounds import bounds
-from reslint.simulate.scheduling.placements import Placements, agreed, hull
+from reslint.simulate.scheduling.placements import Placements
 from reslint.simulate.scheduling.problem import Contention, SchedulingProblem
+from reslint.simulate.scheduling.results import (
+    DrainStatus,
+    Range,
+    RolloutStatus,
+    combined_status,
+    hull,
+)
 from reslint.simulate.scheduling.solver import Solver
-
-LOST_PERCENT = 30
 
 
 class Inquiries(NamedTuple):
@@ -78,7 +75,7 @@ class Forecast(Outcome):
         self.ready = hull(one.ready for one in placements)
         self.zone_loss = {z: hull(one.without_zone(z) for one in placements) for z in self._zones}
         self.node_loss = hull(one.without_fullest(1) for one in placements)
-        self.is_understood = not member.doubt
+        self.is_understood = not member.unsupported
         self.exact = self.is_understood and all(one.is_exact for one in placements)
         self.tolerated_seconds = fate.seconds
         self.quorum = quorum and self._quorum(quorum)
@@ -98,7 +95,9 @@ class Forecast(Outcome):
     def without_share(self, nodes: int | None, share_of: Callable[[int], int]) -> Range:
         if nodes is None:  # In a large enough cluster, the lost nodes have all the pods.
             return Range(0, self.ready.max - share_of(self.ready.max))
-        return hull(problem.finest.without_fullest(share_of(nodes)) for problem in self.problems)
+        return hull(
+            problem.node_placements.without_fullest(share_of(nodes)) for problem in self.problems
+        )
 
     def left_after_drift(self, zone: str | None) -> int:
         if zone not in self._drifted:
@@ -119,7 +118,7 @@ class Forecast(Outcome):
         return self._inquiries.eviction()
 
     @property
-    def drain(self) -> Drain:
+    def drain(self) -> DrainStatus:
         return self._eviction.result
 
     @property
@@ -132,7 +131,7 @@ class Forecast(Outcome):
             return RolloutResult("stuck", "pending")
         if self._update.unknown or not self.is_understood or not self.replicas:
             return RolloutResult("unknown" if self.replicas else "completes")
-        admission = self._member.admission
+        admission = self._member.quota
         if admission.refuses_first_update:
             return RolloutResult("stuck", "revisions")
         ending = self._ending_of(self.problems)
@@ -150,10 +149,10 @@ class Forecast(Outcome):
     def _ending_of(self, problems: list[Solver]) -> RolloutResult:
         endings = [judge_rollout(problem, self._update) for problem in problems]
         obstacle = next((one.obstacle for one in endings if one.obstacle), None)
-        return RolloutResult(agreed(one.result for one in endings), obstacle)
+        return RolloutResult(combined_status(one.result for one in endings), obstacle)
 
     @property
-    def rollout(self) -> Rollout:
+    def rollout(self) -> RolloutStatus:
         return self._ending.result
 
     @property
@@ -167,7 +166,7 @@ class Forecast(Outcome):
             return reasons.OBSTACLES[obstacle]
         if result != "unknown":
             return ""
-        if known := self._update.unknown or self._member.doubt:
+        if known := self._update.unknown or self._member.unsupported:
             return known
         if self.ready.min < self.replicas:
             return "it is not shown that all the pods start"
@@ -184,7 +183,7 @@ class Forecast(Outcome):
         if self._inquiries.fullness() != "nowhere":
             return True
         evenly = self._inquiries.evenly
-        eased = (bounds(one.alone, evenly(one.alone, one.pressure)) for one in self.problems)
+        eased = (bounds(one.alone, evenly(one.alone, one.contention)) for one in self.problems)
         return not all(surely_completes(one, self._update) for one in eased)
 
     @cached_property
@@ -193,11 +192,11 @@ class Forecast(Outcome):
             return ""
         problem = min(self.problems, key=lambda one: one.placements.ready)
         if (
-            self._member.traits.immediate_binding
+            self._member.constraints.immediate_binding
             and self.problems[0].placements.ready.min == self.replicas
         ):
             return reasons.EARLY_VOLUMES  # The first guess leaves the volumes free.
-        where = self._stage.reach(self._member.traits)
+        where = self._stage.eligible_nodes(self._member.constraints)
         return reasons.why_pending(problem, self._member, where, self.replicas)
 
     @cached_property
@@ -240,7 +239,9 @@ class Forecast(Outcome):
         placements = min((problem.placements for problem in self.problems), key=left)
         return tuple(
             PlacedNode(name, site.zone, pods)
-            for site, nodes in zip(placements.scene.sites, placements.worst(zone), strict=True)
+            for site, nodes in zip(
+                placements.problem.node_sets, placements.worst(zone), strict=True
+            )
             for pods, name in zip(nodes, names_in(site.classes, self._stage.cluster), strict=False)
         )
 
@@ -253,7 +254,7 @@ class Forecast(Outcome):
 
     @cached_property
     def assumptions(self) -> tuple[str, ...]:
-        where = self._stage.reach(self._member.traits)
+        where = self._stage.eligible_nodes(self._member.constraints)
         return tuple(reasons.assumptions(self._member, where, self._stage.cluster))
 
 

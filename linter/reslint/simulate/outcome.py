@@ -4,27 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Drain = Literal["completes", "blocked", "depends", "unknown"]
-Rollout = Literal["completes", "stuck", "depends", "unknown"]
-#: What an update can hang on: pods that never start, a quota on pods or on revisions, a volume,
-#: no place for the first new pod, none for a later one, or a node that the autoscaler must add.
-Obstacle = Literal["pending", "quota", "revisions", "volume", "surge", "order", "autoscaler"]
-#: What becomes of the pods that a failure takes; "preempted" is said of those that it leaves.
-Recovery = Literal[
-    "replaced", "pending", "held-by-volume", "never-replaced", "preempted", "unknown"
-]
+from reslint.simulate.events.nodes_needed import NodesNeeded
+from reslint.simulate.events.recovery import Recovery
+from reslint.simulate.events.rollout import Obstacle
+from reslint.simulate.quorum.voters import QuorumOutcome
+from reslint.simulate.scheduling.results import DrainStatus, Range, RolloutStatus
 
-
-class Range(NamedTuple):
-    """Covers every placement that the hard constraints allow."""
-
-    min: int
-    max: int
-
-    def __str__(self) -> str:
-        return str(self.min) if self.min == self.max else f"{self.min}–{self.max}"
+LOST_PERCENT = 30
 
 
 class PlacedNode(NamedTuple):
@@ -32,19 +20,6 @@ class PlacedNode(NamedTuple):
     name: str
     zone: str | None
     pods: int
-
-
-class NodesNeeded(NamedTuple):
-    to_run: int
-    #: None where no number of nodes lets a rollout finish.
-    to_roll_out: int | None
-
-
-class QuorumOutcome(NamedTuple):
-    voters: int
-    majority: int
-    survives_zone_loss: bool
-    survives_node_loss: bool
 
 
 class Outcome(ABC):
@@ -88,7 +63,7 @@ class Outcome(ABC):
 
     @property
     @abstractmethod
-    def drain(self) -> Drain:
+    def drain(self) -> DrainStatus:
         """Whether the pods can be evicted from each node that has some."""
 
     @property
@@ -98,7 +73,7 @@ class Outcome(ABC):
 
     @property
     @abstractmethod
-    def rollout(self) -> Rollout:
+    def rollout(self) -> RolloutStatus:
         """Whether an update finishes."""
 
     @property

@@ -17,7 +17,7 @@ from reslint.simulate.cluster.build import Assumption
 from reslint.simulate.cluster.contention import even_pressure
 from reslint.simulate.cluster.object_quotas import ObjectLimit
 from reslint.simulate.cluster.preemption import NODE, START, StatesByPriority
-from reslint.simulate.cluster.quotas import Limit
+from reslint.simulate.cluster.quotas import QuotaLimit
 from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.events.drain import Eviction, Evictions, binding_budgets, budget_shape
 from reslint.simulate.events.reasons import why_pending
@@ -28,10 +28,11 @@ from reslint.simulate.inputs.priorities import read_ranks
 from reslint.simulate.inputs.strategy import Update, read_update
 from reslint.simulate.inputs.unsupported import claim_doubts, excluded_zone_doubts, find_doubts
 from reslint.simulate.lazy_outcome import Forecast, Inquiries
-from reslint.simulate.outcome import Outcome, Range
+from reslint.simulate.outcome import Outcome
 from reslint.simulate.scheduling.drain_search import is_replaceable
-from reslint.simulate.scheduling.placements import Placements, hull
+from reslint.simulate.scheduling.placements import Placements
 from reslint.simulate.scheduling.problem import SchedulingProblem
+from reslint.simulate.scheduling.results import Range, hull
 from reslint.simulate.scheduling.solver import Solver
 from reslint.simulate.verdict import Survival
 from reslint.wording import listed
@@ -45,7 +46,7 @@ class Shortfall(NamedTuple):
     #: False where the workload, and those around it, are all placed in a lucky order.
     is_certain: bool
     #: Some of the workloads that it must keep apart from.
-    rivals: tuple[Workload, ...]
+    conflicting: tuple[Workload, ...]
 
 
 class Simulator:
@@ -68,7 +69,7 @@ class Simulator:
         if workload not in self._survivals:
             outcome = self.outcome(workload)
             is_open = not outcome.is_understood or self.is_start_in_doubt(workload)
-            doubts = self.doubts(workload)
+            doubts = self.unsupported(workload)
             self._survivals[workload] = Survival(
                 workload,
                 outcome,
@@ -78,14 +79,16 @@ class Simulator:
             )
         return self._survivals[workload]
 
-    def doubts(self, workload: Workload) -> tuple[Unsupported, ...]:
+    def unsupported(self, workload: Workload) -> tuple[Unsupported, ...]:
         """All that was not judged of a workload that keeps a number of pods up."""
         if workload not in self._doubts:
             self._doubts[workload] = (
                 *workload.unsupported,
                 *claim_doubts(workload, self.cluster),
                 *excluded_zone_doubts(workload, self.cluster, self.release.settings),
-                *find_doubts(workload, self.cluster, self._real.level.cast.neighbours),
+                *find_doubts(
+                    workload, self.cluster, self._real.without_preemption.inputs.neighbours
+                ),
                 *self._doubts_of_nodes(workload),
             )
         return self._doubts[workload]
@@ -143,11 +146,11 @@ class Simulator:
         found = self._sites_of(workload, group)
         return max((placements.most_on_node(site) for placements, site in found), default=0)
 
-    def quota_limits(self, workload: Workload) -> list[Limit]:
-        return self._real.level.cast.quotas.limits(workload)
+    def quota_limits(self, workload: Workload) -> list[QuotaLimit]:
+        return self._real.without_preemption.inputs.quotas.limits(workload)
 
     def object_limits(self, workload: Workload) -> list[ObjectLimit]:
-        return self._real.level.cast.quotas.object_limits(workload)
+        return self._real.without_preemption.inputs.quotas.object_limits(workload)
 
     def shortfall(self, workload: Workload, cluster: Cluster, pods: int) -> Shortfall | None:
         """What the scheduler alone makes of that many pods on that cluster, quotas aside.
@@ -167,8 +170,8 @@ class Simulator:
         is_certain = placed.max < pods or world.is_overbooked(workload, pods)
         if not (is_certain or worst.placements.is_exact):
             return None
-        reason = why_pending(worst, member, world.stage.reach(member.traits), pods)
-        return Shortfall(placed, reason, is_certain, member.ties.rivals)
+        reason = why_pending(worst, member, world.builder.eligible_nodes(member.constraints), pods)
+        return Shortfall(placed, reason, is_certain, member.related.rivals)
 
     def is_start_in_doubt(self, workload: Workload) -> bool:
         """Whether the search gave up, and it is shown neither that all pods start nor why not."""
@@ -194,8 +197,10 @@ class Simulator:
     def rolls_out_per_revision(self, workload: Workload) -> bool:
         """Whether it would, were the revision label in the anti-affinity's `matchLabelKeys`."""
         member, problems = self._real.solve(workload, workload.floor)
-        update = read_update(workload, member.admission.spare)
-        return _completes([problem.apart_per_revision() for problem in problems], update)
+        update = read_update(workload, member.quota.spare)
+        return _completes(
+            [problem.with_anti_affinity_per_revision() for problem in problems], update
+        )
 
     @cached_property
     def _real(self) -> StatesByPriority:
@@ -206,7 +211,7 @@ class Simulator:
         may_grow = eviction.result == "blocked" and self.cluster.grown is not self.cluster
         if may_grow and self._eviction_on(self.cluster.grown, workload).result != "blocked":
             return Eviction("depends", "the budget waits for the autoscaler to add a node")
-        is_threatened = not self._real.threats(workload).isdisjoint((START, NODE))
+        is_threatened = not self._real.preemption_risks(workload).isdisjoint((START, NODE))
         is_at_stake = is_threatened and eviction.result == "completes" and binding_budgets(workload)
         if is_at_stake and not all(map(is_replaceable, self._problems(workload))):
             return Eviction("unknown", "the budget may wait for a pod that was preempted")
@@ -231,10 +236,10 @@ class Simulator:
 
     def _forecast(self, workload: Workload) -> Forecast:
         member, problems = self._real.solve(workload, workload.floor)
-        update = _doubted(read_update(workload, member.admission.spare), workload)
-        fate, quorum = read_fate(workload, member.admission.spare_objects), workload.quorum
+        update = _doubted(read_update(workload, member.quota.spare), workload)
+        fate, quorum = read_fate(workload, member.quota.spare_objects), workload.quorum
         votes = quorum and (quorum.voters, quorum.majority)
-        threats = self._real.threats(workload)
+        threats = self._real.preemption_risks(workload)
         shape = id(problems), update, fate, budget_shape(workload), votes, threats
         if shape not in self._shapes:
             world = self._real.of(workload)
@@ -242,11 +247,11 @@ class Simulator:
                 partial(self._eviction, workload),
                 partial(self._grown, workload),
                 partial(self._enlarged, workload),
-                partial(world.census.fullness, workload),
-                partial(even_pressure, workload, room=world.stage.room),
+                partial(world.overcommit.fullness, workload),
+                partial(even_pressure, workload, room=world.builder.resources),
             )
             self._shapes[shape] = Forecast(
-                problems, member, update, world.stage, inquiries, fate, quorum, threats
+                problems, member, update, world.builder, inquiries, fate, quorum, threats
             )
         return self._shapes[shape]
 
@@ -257,15 +262,15 @@ class Simulator:
         return worlds.solve(workload, workload.floor)[1]
 
     def _enlarged(self, workload: Workload) -> SchedulingProblem:
-        world = self._worlds_on(self.cluster.enlarged, scheduling_only=True).level
-        stage, member = world.stage, world.cast.member(workload)
-        guess = (stage.guesses(member.traits) or [Assumption()])[0]
-        return stage.alone(member, stage.room.needs(workload), guess)
+        world = self._worlds_on(self.cluster.enlarged, scheduling_only=True).without_preemption
+        stage, member = world.builder, world.inputs.of(workload)
+        guess = (stage.assumptions(member.constraints) or [Assumption()])[0]
+        return stage.alone(member, stage.resources.needs(workload), guess)
 
     def _sites_of(self, workload: Workload, group: NodeGroup) -> Iterator[tuple[Placements, int]]:
         for problem in self._problems(workload):
-            placements = problem.finest
-            for index, site in enumerate(placements.scene.sites):
+            placements = problem.node_placements
+            for index, site in enumerate(placements.problem.node_sets):
                 if any(group in one.members for one in site.classes):
                     yield placements, index
 

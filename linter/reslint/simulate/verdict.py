@@ -11,7 +11,8 @@ from functools import cached_property
 from typing import Literal
 
 from reslint.model.workloads.workload import Workload
-from reslint.simulate.outcome import Outcome, Range
+from reslint.simulate.outcome import Outcome
+from reslint.simulate.scheduling.results import Range
 
 Verdict = Literal["down", "at-risk", "unknown", "survives"]
 #: The gravest first.

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.simulate.lazy_outcome import Forecast
-from reslint.simulate.outcome import Outcome, Range
+from reslint.simulate.outcome import Outcome
+from reslint.simulate.scheduling.results import Range
 
 
 def without_share(outcome: Outcome, cluster: Cluster, share_of: Callable[[int], int]) -> Range:
@@ -19,7 +20,7 @@ def groups_like(outcome: Outcome, group: NodeGroup) -> frozenset[NodeGroup]:
     like = [
         nodes.members
         for problem in _forecast(outcome).problems
-        for site in problem.finest.scene.sites
+        for site in problem.node_placements.problem.node_sets
         for nodes in site.classes
         if group in nodes.members
     ]

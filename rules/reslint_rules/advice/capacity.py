@@ -3,7 +3,7 @@
 from reslint.api import Context, Workload
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import NodeGroup
-from reslint.simulate.outcome import Range
+from reslint.simulate.scheduling.results import Range
 from reslint.simulate.simulator import Shortfall
 from reslint.wording import count, listed
 from reslint_rules.advice.spreading import is_spread, zone_spreads

@@ -2,7 +2,7 @@
 
 from reslint.api import Context, Workload
 from reslint.model.kube.quantity import format_quantity
-from reslint.simulate.cluster.quotas import Limit
+from reslint.simulate.cluster.quotas import QuotaLimit
 from reslint.wording import count
 
 
@@ -10,7 +10,7 @@ def is_refused_by_quota(workload: Workload, context: Context) -> bool:
     """Whether some of its pods may never be created."""
     simulator = context.simulator
     return any(
-        one.beside_others < workload.floor for one in simulator.quota_limits(workload)
+        one.pods_beside_others < workload.floor for one in simulator.quota_limits(workload)
     ) or any(one.used > one.hard for one in simulator.object_limits(workload))
 
 
@@ -36,9 +36,9 @@ def extra_pods(workload: Workload, context: Context) -> tuple[int, str]:
     return lost, f"the loss of a {'zone' if outcome.worst_zone else 'node'} calls for {lost}"
 
 
-def enough_quota(limit: Limit, pods: int, extra: int) -> str:
+def enough_quota(limit: QuotaLimit, pods: int, extra: int) -> str:
     """`pods to 8`"""
-    wanted = limit.others + (limit.each or 0) * (pods + extra * (not limit.is_on_claims))
+    wanted = limit.others + (limit.per_pod or 0) * (pods + extra * (not limit.is_on_claims))
     words = f"{limit.resource} to {format_quantity(limit.resource, wanted)}"
     if limit.assumed_nodes:
         words += f" (more if DaemonSets run on more than {count(limit.assumed_nodes, 'node')})"

@@ -51,7 +51,9 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
 def _findings(release: Release, context: Context) -> Iterator[Finding]:
     for workload in release.workloads:
         is_simulated = workload.type is WorkloadType.SCALABLE
-        for doubt in context.simulator.doubts(workload) if is_simulated else workload.unsupported:
+        for doubt in (
+            context.simulator.unsupported(workload) if is_simulated else workload.unsupported
+        ):
             yield _finding(doubt, workload)
     yield from _unsettled(release.scalable, context)
     for workload in release.skipped:

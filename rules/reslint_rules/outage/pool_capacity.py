@@ -88,8 +88,9 @@ def _remedy(shortfall: Shortfall, workload: Workload, context: Context) -> str:
     if shortfall.placed.max < workload.floor and lacks_nodes(workload, context, to_roll_out=False):
         wanted = nodes_wanted(workload, context, to_roll_out=False)
         return f"Keep {wanted} that these pods may use."
-    if shortfall.rivals and not host_ports(pod):
-        return f"Add nodes, or make the anti-affinity with {listed(shortfall.rivals)} a preference."
+    if shortfall.conflicting and not host_ports(pod):
+        others = listed(shortfall.conflicting)
+        return f"Add nodes, or make the anti-affinity with {others} a preference."
     keys = {spread.topology_key for spread in pod.spreads if spread.hard}
     if HOSTNAME in keys and len(keys) > 1:
         return "Give the zones equally many nodes, or make the spread over hostnames a preference."

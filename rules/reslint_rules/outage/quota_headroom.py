@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from reslint.api import Context, Finding, Workload, rule
 from reslint.model.kube.quantity import format_quantity
 from reslint.simulate.cluster.object_quotas import ObjectLimit
-from reslint.simulate.cluster.quotas import Limit
+from reslint.simulate.cluster.quotas import QuotaLimit
 from reslint.wording import count
 from reslint_rules.advice.quotas import enough_quota, extra_pods, update_hangs_on_quota
 
@@ -35,22 +35,24 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if update_hangs_on_quota(workload, context):
         return
     extra, purpose = extra_pods(workload, context)
-    short = [one for one in limits if one.beside_others < pods + extra * (not one.is_on_claims)]
+    short = [
+        one for one in limits if one.pods_beside_others < pods + extra * (not one.is_on_claims)
+    ]
     if not short:
         return
-    limit = min(short, key=lambda one: one.beside_others)
+    limit = min(short, key=lambda one: one.pods_beside_others)
     quota = f"ResourceQuota {limit.at.document.name}"
-    if limit.each is None:
+    if limit.per_pod is None:
         message = f"{quota} limits {limit.resource}, and refuses pods that do not state it"
         hint = f"Set {limit.resource} in every container, or add a LimitRange with defaults."
         yield Finding(message, limit.at, hint, is_cause=True)
         return
     hint = f"Raise {enough_quota(limit, pods, extra)}."
     quota += f" ({limit.resource}: {limit.at.as_written})"
-    if limit.beside_others < pods:
+    if limit.pods_beside_others < pods:
         yield Finding(f"{quota} {_holds(limit, pods)}", limit.at, hint, is_cause=True)
     else:
-        spare = limit.beside_others - pods
+        spare = limit.pods_beside_others - pods
         room = f"only {count(spare, 'more pod')}" if spare else "no more pods"
         yield Finding(f"{quota} has room for {room}, and {purpose}", limit.at, hint, is_mild=True)
 
@@ -63,6 +65,6 @@ def _of_objects(limit: ObjectLimit) -> Finding:
     return Finding(message, limit.at, f"Raise {limit.resource} to {used} or more.", is_cause=True)
 
 
-def _holds(limit: Limit, pods: int) -> str:
-    beside = ", beside the other workloads" if limit.beside_others < limit.alone else ""
-    return f"holds {limit.beside_others} of {count(pods, 'pod')}{beside}"
+def _holds(limit: QuotaLimit, pods: int) -> str:
+    beside = ", beside the other workloads" if limit.pods_beside_others < limit.pods_alone else ""
+    return f"holds {limit.pods_beside_others} of {count(pods, 'pod')}{beside}"

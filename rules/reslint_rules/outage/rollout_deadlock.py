@@ -24,8 +24,8 @@ from collections.abc import Iterator
 from reslint.api import Context, Edit, Finding, Workload, rule
 from reslint.model.kube.constraints import AFFINITY_KEYS_SINCE
 from reslint.rule import Fix
+from reslint.simulate.events.rollout import Obstacle
 from reslint.simulate.inputs.constraints import host_ports
-from reslint.simulate.outcome import Obstacle
 from reslint_rules.advice.capacity import lacks_nodes, nodes_wanted
 from reslint_rules.advice.quotas import enough_quota, extra_pods, is_refused_by_quota
 from reslint_rules.advice.rollouts import one_by_one
@@ -76,7 +76,7 @@ def _remedies(
         return
     if obstacle == "quota":
         limits = (one for one in context.simulator.quota_limits(workload) if not one.is_on_claims)
-        if tight := min(limits, key=lambda one: one.beside_others, default=None):
+        if tight := min(limits, key=lambda one: one.pods_beside_others, default=None):
             enough = enough_quota(tight, workload.floor, extra_pods(workload, context)[0])
             yield f"in ResourceQuota {tight.at.document.name}, raise {enough}", ()
     if edits := _per_revision(workload, context):

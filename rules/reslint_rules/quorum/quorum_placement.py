@@ -34,7 +34,7 @@ from reslint.api import (
 )
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.workloads.workload import Quorum
-from reslint.simulate.quorum.voters import control_plane_quorum, has_room_for, quorums_of
+from reslint.simulate.quorum.voters import control_plane_quorum, has_domains_for, quorums_of
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def _most_together(
 ) -> tuple[int, str | None, int]:
     """The most pods on one node, the zone that can hold most, and how many that is."""
     if quorum.parts:
-        from reslint.simulate.quorum.split import most_in_zones, most_on_a_node
+        from reslint.simulate.split_quorum import most_in_zones, most_on_a_node
 
         zones = most_in_zones(quorum.parts, simulator)
         fullest = max(zones, key=zones.__getitem__, default=None)
@@ -129,7 +129,7 @@ def _node_hint(workload: Workload, quorum: Quorum, cluster: Cluster) -> str:
         hint += f", in {listed(part.name for part in quorum.parts)}, against the pods of them all"
     elif advice := workload.advice.get("host-anti-affinity"):
         hint = advice.hint.removesuffix(".")
-    if not has_room_for(workload, workload.floor, cluster):
+    if not has_domains_for(workload, workload.floor, cluster):
         hint += f", and let the pods reach {workload.floor} nodes"
     if len(cluster.zones) == 2:
         return f"{hint}. No placement survives the loss of either zone: that takes a third zone."

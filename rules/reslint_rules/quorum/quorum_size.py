@@ -29,7 +29,7 @@ from reslint.api import (
 )
 from reslint.model.quorum import VAULT
 from reslint.model.workloads.workload import Quorum
-from reslint.simulate.quorum.voters import control_plane_quorum, has_room_for, quorums_of
+from reslint.simulate.quorum.voters import control_plane_quorum, has_domains_for, quorums_of
 from reslint.wording import count, listed
 
 
@@ -86,7 +86,7 @@ def _unanimous(workload: Workload, quorum: Quorum) -> Finding:
 
 
 def _even(workload: Workload, quorum: Quorum, release: Release, context: Context) -> Finding:
-    has_room = has_room_for(workload, workload.floor + 1, release.cluster or context.cluster)
+    has_room = has_domains_for(workload, workload.floor + 1, release.cluster or context.cluster)
     can_grow = has_room and quorum.at.integer == quorum.voters and not workload.autoscaler
     grows = can_grow and _joins_by_itself(workload, release)
     parts = f", in {listed(part.name for part in quorum.parts)}," if len(quorum.parts) > 1 else ""

@@ -11,7 +11,7 @@ from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.programs import written_host_path
 from reslint.model.workloads.pvcs import Storage
 from reslint.read.document import Field
-from reslint.simulate.inputs.constraints import is_bound_by_name
+from reslint.simulate.inputs.constraints import has_node_name
 from reslint.wording import count
 
 SECOND_POD = "the program may run twice"
@@ -25,7 +25,7 @@ def count_risks(upgrade: Upgrade) -> Iterator[Risk]:
     if not added:
         return
     at, pods = (new.floor_at,), count(new.floor, "pod")
-    if is_bound_by_name(new.pod):
+    if has_node_name(new.pod):
         yield Risk(new, _BOUND_BY_NAME, at, is_harm=True)
     elif old.ceiling == 1:
         yield Risk(new, SECOND_POD, at)
@@ -63,7 +63,7 @@ def constraint_risks(upgrade: Upgrade) -> Iterator[Risk]:
 def _of_constraint(upgrade: Upgrade, key: str, at: Field, *, is_a_spread: bool) -> Iterator[Risk]:
     new, is_by_node = upgrade.new, key == HOSTNAME
     is_asked_for = at is not new.pod.fields.tolerations
-    if is_bound_by_name(new.pod):
+    if has_node_name(new.pod):
         yield Risk(new, _BOUND_BY_NAME, (at,), is_harm=True)
     elif new.floor_at.text and not new.floor_at.text.isdecimal() and not new.autoscaler:
         harm = f"{new.floor_at} is a variable, so the pods that would need a place are not known"

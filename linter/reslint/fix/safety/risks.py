@@ -12,7 +12,7 @@ from reslint.fix.safety.sizes import size_risks
 from reslint.fix.safety.tolerations import toleration_risks
 from reslint.fix.safety.upgrade import Upgrade, upgrades
 from reslint.model.workloads.workload import WorkloadType
-from reslint.simulate.events.upgrade import unproven_upgrades
+from reslint.simulate.upgrade import unproven_upgrades
 
 _FINDERS = (count_risks, constraint_risks, toleration_risks, size_risks, rollout_risks)
 

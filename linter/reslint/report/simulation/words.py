@@ -14,7 +14,8 @@ from reslint.project.failure import (
 )
 from reslint.project.simulate import Simulation
 from reslint.report.sentences import ONCE_MENDED, SCALED_TO_ZERO, declarations, quorum_evidence
-from reslint.simulate.outcome import NodesNeeded, Outcome
+from reslint.simulate.events.nodes_needed import NodesNeeded
+from reslint.simulate.outcome import Outcome
 from reslint.simulate.verdict import Verdict
 from reslint.wording import count, listed
 

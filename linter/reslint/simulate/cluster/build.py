@@ -14,17 +14,19 @@ from reslint.model.kube.taints import Taint, untolerated
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.resources import NodeResources
 from reslint.simulate.cluster.workloads import WorkloadInput, WorkloadInputs
-from reslint.simulate.inputs.constraints import NodeConstraints, SchedulingConstraints
+from reslint.simulate.inputs.constraints import (
+    NodeConstraints,
+    PodAffinityTerm,
+    SchedulingConstraints,
+)
 from reslint.simulate.inputs.node_classes import NodeClass, Standing, classify
 from reslint.simulate.inputs.related import MatchedPods
 from reslint.simulate.scheduling.problem import (
     UNLIMITED,
     NodeSet,
-    PodAffinityTerm,
     PodGroup,
     SchedulingProblem,
-    TopologySpread,
-    fitting,
+    pods_that_fit,
 )
 from reslint.simulate.scheduling.slots import Vector
 
@@ -45,16 +47,16 @@ class Assumption(NamedTuple):
 
 class ProblemBuilder:
     def __init__(self, cast: WorkloadInputs) -> None:
-        self.cast, self.cluster = cast, cast.cluster
-        self.room = NodeResources(cast.neighbours, cast.cluster)
+        self.inputs, self.cluster = cast, cast.cluster
+        self.resources = NodeResources(cast.neighbours, cast.cluster)
         self._classes = cache(self._classify)
 
-    def reach(self, traits: SchedulingConstraints) -> EligibleNodes:
-        return nodes_matching(traits.access.selection, traits.access.tolerations, self.cluster)
+    def eligible_nodes(self, traits: SchedulingConstraints) -> EligibleNodes:
+        return nodes_matching(traits.nodes.selection, traits.nodes.tolerations, self.cluster)
 
-    def guesses(self, traits: SchedulingConstraints) -> list[Assumption] | None:
+    def assumptions(self, traits: SchedulingConstraints) -> list[Assumption] | None:
         """None where there are too many to try."""
-        where = self.reach(traits)
+        where = self.eligible_nodes(traits)
         guesses = [Assumption()]
         if where.named_nodes:
             guesses = list(islice(self._namings(traits, where), _MOST_GUESSES + 1)) or guesses
@@ -62,7 +64,7 @@ class ProblemBuilder:
             guesses = [Assumption(zone) for zone in where.allowed_zones] or guesses
         if traits.immediate_binding:
             zones = set(self.cluster.zones)
-            for volume in traits.access.volumes:
+            for volume in traits.nodes.volumes:
                 zones.intersection_update(nodes_matching(volume, (), self.cluster).selected_zones)
             guesses += [one._replace(volume_zone=z) for one in guesses for z in sorted(zones)]
         return guesses if len(guesses) <= _MOST_GUESSES else None
@@ -72,30 +74,30 @@ class ProblemBuilder:
         kind = _kind(member, 0, {}, (1,))
         most = 2 * kind.pods + 1
         sites = [
-            site._replace(room=(min(fitting(site.room, needs), most),))
-            for site in self._sites([member.traits], [needs], guess)
+            site._replace(free=(min(pods_that_fit(site.free, needs), most),))
+            for site in self._sites([member.constraints], [needs], guess)
         ]
         return SchedulingProblem(
-            self._keys([member.traits]), _merged(sites), (kind,), self.cluster.zone_key
+            self._keys([member.constraints]), _merged(sites), (kind,), self.cluster.zone_key
         )
 
-    def together(
+    def joint(
         self, members: Mapping[Workload, WorkloadInput], guess: Assumption
     ) -> SchedulingProblem:
         places = {workload: index for index, workload in enumerate(members)}
-        traits = [member.traits for member in members.values()]
-        needs = [self.room.needs(workload) for workload in members]
-        shunned = {key for one in members.values() for key, _ in one.ties.shunned}
+        traits = [member.constraints for member in members.values()]
+        needs = [self.resources.needs(workload) for workload in members]
+        shunned = {key for one in members.values() for key, _ in one.related.shunned}
         sites = list(self._sites(traits, needs, guess, shunned))
-        counts = [member.admission.most for member in members.values()]
+        counts = [member.quota.most for member in members.values()]
         counts[0] *= 2  # Both revisions, in a rollout.
         asked = [sum(map(int.__mul__, counts, column)) for column in zip(*needs, strict=True)]
-        scarce = [i for i, most in enumerate(asked) if any(s.room[i] < most for s in sites)]
+        scarce = [i for i, most in enumerate(asked) if any(s.free[i] < most for s in sites)]
         kinds = [
             _kind(member, index, places, tuple(needs[index][i] for i in scarce))
             for index, member in enumerate(members.values())
         ]
-        sites = [s._replace(room=tuple(min(s.room[i], asked[i]) for i in scarce)) for s in sites]
+        sites = [s._replace(free=tuple(min(s.free[i], asked[i]) for i in scarce)) for s in sites]
         return SchedulingProblem(
             self._keys(traits, shunned), _merged(sites), tuple(kinds), self.cluster.zone_key
         )
@@ -105,17 +107,17 @@ class ProblemBuilder:
     ) -> tuple[str, ...]:
         keys = {self.cluster.zone_key, *(more or ())}
         for one in traits:
-            keys.update(one.required_keys, (term.key for term in one.apart))
-            keys.add(one.common_volume or self.cluster.zone_key)
+            keys.update(one.required_keys, (term.topology_key for term in one.anti_affinity))
+            keys.add(one.shared_volume_key or self.cluster.zone_key)
         return tuple(sorted(keys - {HOSTNAME}))
 
     def _classify(
         self, accesses: tuple[NodeConstraints, ...], keys: tuple[str, ...]
     ) -> tuple[NodeClass, ...]:
-        return classify(self.cluster, accesses, keys, self.room.of)
+        return classify(self.cluster, accesses, keys, self.resources.of)
 
     def _namings(self, traits: SchedulingConstraints, where: EligibleNodes) -> Iterator[Assumption]:
-        classes = self._classes((traits.access,), self._keys([traits]))
+        classes = self._classes((traits.nodes,), self._keys([traits]))
         usable = [one for one in classes if all(one.standings[0][:2])]
         count = min(where.named_nodes or 0, sum(one.nodes or UNLIMITED for one in usable))
         for named in combinations_with_replacement(usable, count):
@@ -131,9 +133,9 @@ class ProblemBuilder:
         more_keys: set[str] | None = None,
     ) -> Iterator[NodeSet]:
         keys = self._keys(traits, more_keys)
-        pinned = [guess.pinned_zone and self.reach(one).unknown_zone for one in traits]
-        for one in self._classes(tuple(each.access for each in traits), keys):
-            room = self.room.of(one.groups[0]).free
+        pinned = [guess.pinned_zone and self.eligible_nodes(one).unknown_zone for one in traits]
+        for one in self._classes(tuple(each.nodes for each in traits), keys):
+            room = self.resources.of(one.groups[0]).free
             carried = {
                 HOSTNAME,
                 *(k for k, v in zip(keys, one.domains, strict=True) if v is not None),
@@ -149,7 +151,7 @@ class ProblemBuilder:
                 admits = tuple(
                     all(standing)
                     and carried.issuperset(own.required_keys)
-                    and fitting(room, need) > 0
+                    and pods_that_fit(room, need) > 0
                     for standing, own, need in zip(standings, traits, needs, strict=True)
                 )
                 eligible = tuple(
@@ -172,7 +174,7 @@ def _split(one: NodeClass, standing: Standing, guess: Assumption) -> list[tuple[
 def _eligible(
     standing: Standing, traits: SchedulingConstraints, carried: set[str]
 ) -> tuple[bool, ...]:
-    has_keys = all(spread.key in carried for spread in traits.spreads)
+    has_keys = all(spread.topology_key in carried for spread in traits.spreads)
     return tuple(
         has_keys
         and (standing.is_selected or not spread.honors_affinity)
@@ -184,8 +186,8 @@ def _eligible(
 def _merged(sites: list[NodeSet]) -> tuple[NodeSet, ...]:
     alike = defaultdict(list)
     for site in sites:
-        room = site.room if any(site.admits) else (0,) * len(site.room)
-        alike[site._replace(nodes=0, room=room, classes=())].append(site)
+        room = site.free if any(site.allows) else (0,) * len(site.free)
+        alike[site._replace(nodes=0, free=room, classes=())].append(site)
     return tuple(
         like._replace(
             nodes=min(sum(site.nodes for site in same), UNLIMITED),
@@ -198,40 +200,37 @@ def _merged(sites: list[NodeSet]) -> tuple[NodeSet, ...]:
 def _kind(
     member: WorkloadInput, index: int, places: Mapping[Workload, int], needs: Vector
 ) -> PodGroup:
-    traits, ties = member.traits, member.ties
+    traits, ties = member.constraints, member.related
 
     def kinds(itself: bool, *companies: MatchedPods) -> tuple[int, ...]:
         others = {places[w] for company in companies for w in company.services if w in places}
         return tuple(sorted(others | {index} if itself else others))
 
     skews = [
-        TopologySpread(
-            one.key,
-            one.max_skew,
-            one.min_domains,
-            kinds(one.counts_self, company),
-            one.counts_self and not one.per_revision,
-            one.honors_taints,
-        )
+        one._replace(groups=kinds(bool(one.groups), company))
         for one, company in zip(traits.spreads, ties.counted, strict=True)
     ]
     repels = [
-        PodAffinityTerm(t.key, kinds(t.selects_self), t.selects_other_revisions)
-        for t in traits.apart
+        PodAffinityTerm(t.topology_key, kinds(bool(t.groups)), t.other_revision)
+        for t in traits.anti_affinity
     ]
     repels += [PodAffinityTerm(key, kinds(False, company), False) for key, company in ties.shunned]
     # Only a pod that matches every affinity term counts for any of them.
-    sought = kinds(all(term.selects_self for term in traits.together), ties.sought)
-    seeks_old = all(term.selects_other_revisions for term in traits.together)
-    volume = traits.common_volume
+    sought = kinds(all(term.groups for term in traits.affinity), ties.sought)
+    seeks_old = all(term.other_revision for term in traits.affinity)
+    volume = traits.shared_volume_key
     return PodGroup(
-        pods=member.admission.most,
-        fewest=0 if member.doubt else member.admission.fewest,
-        needs=needs,
-        skews=tuple(skews),
-        repels=tuple(dict.fromkeys(term for term in repels if term.kinds or term.other_revision)),
-        attracts=tuple(PodAffinityTerm(term.key, sought, seeks_old) for term in traits.together),
+        pods=member.quota.most,
+        min_pods=0 if member.unsupported else member.quota.fewest,
+        requests=needs,
+        spreads=tuple(skews),
+        anti_affinity=tuple(
+            dict.fromkeys(term for term in repels if term.groups or term.other_revision)
+        ),
+        affinity=tuple(
+            PodAffinityTerm(term.topology_key, sought, seeks_old) for term in traits.affinity
+        ),
         volume_topology_key=traits.volume_topology_key,
-        volume=PodAffinityTerm(volume, kinds(True, *ties.sharers), True) if volume else None,
-        tolerates_cordon=not untolerated([_CORDON], traits.access.tolerations),
+        shared_volume=PodAffinityTerm(volume, kinds(True, *ties.sharers), True) if volume else None,
+        tolerates_cordon=not untolerated([_CORDON], traits.nodes.tolerations),
     )

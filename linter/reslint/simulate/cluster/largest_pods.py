@@ -26,7 +26,7 @@ class Heaviest:
 
     def is_overbooked(self, workload: Workload) -> bool:
         """Whether it is one of a few workloads that cannot all start, even with no others."""
-        room = self._stage.room
+        room = self._stage.resources
         groups = (
             eligible_nodes(workload.pod, self._stage.cluster).allowed if room.is_limited else ()
         )
@@ -38,7 +38,7 @@ class Heaviest:
         for workload, member in islice(self._candidates(crowds), _MOST_TRIED):
             tried = members | {workload: member}
             if members:
-                searched = search(self._stage.together(tried, Assumption()))
+                searched = search(self._stage.joint(tried, Assumption()))
                 if searched is None:
                     continue
                 if not searched.can_all_start:
@@ -50,7 +50,7 @@ class Heaviest:
 
     def _candidates(self, crowds: frozenset[int]) -> Iterator[tuple[Workload, WorkloadInput]]:
         """By the share of a node that one pod takes, the largest first."""
-        room = self._stage.room
+        room = self._stage.resources
         rooms = (room.of(group) for group in self._stage.cluster.groups)
         frees = (one.free for one in rooms if not crowds.isdisjoint(one.crowds))
         largest = [max(1, *column) for column in zip(*frees, strict=True)]
@@ -69,8 +69,8 @@ class Heaviest:
 
     def _is_self_contained(self, member: WorkloadInput) -> bool:
         """Whether leaving other pods out can only give it more places."""
-        counts_others = any(company != NO_PODS for company in member.ties.counted)
-        is_sure = member.admission.fewest == member.admission.most and not member.doubt
-        is_drawn = member.traits.together or member.ties.sharers
-        has_one_guess = self._stage.guesses(member.traits) == [Assumption()]
+        counts_others = any(company != NO_PODS for company in member.related.counted)
+        is_sure = member.quota.fewest == member.quota.most and not member.unsupported
+        is_drawn = member.constraints.affinity or member.related.sharers
+        has_one_guess = self._stage.assumptions(member.constraints) == [Assumption()]
         return is_sure and has_one_guess and not (counts_others or is_drawn)

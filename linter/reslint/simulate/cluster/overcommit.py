@@ -15,7 +15,7 @@ from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.cluster.build import ProblemBuilder
-from reslint.simulate.inputs.constraints import host_ports, is_bound_by_name
+from reslint.simulate.inputs.constraints import has_node_name, host_ports
 from reslint.simulate.scheduling.problem import UNLIMITED
 from reslint.simulate.scheduling.solver import Solver
 
@@ -65,14 +65,14 @@ class OvercommitCheck:
         return "in-a-zone" if any(zones) else "nowhere"
 
     def _exceeds(self, tally: _Tally, workload: Workload, more: int) -> bool:
-        needs = self._stage.room.needs(workload)
+        needs = self._stage.resources.needs(workload)
         return any(tally.seats.get(seat, UNLIMITED) < more for seat in _seats(workload)) or any(
             needs[index] >= size and left < more * (needs[index] // size)
             for (index, size), left in tally.pieces.items()
         )
 
     def _count(self, region: _Region, at_best: bool) -> _Tally:
-        room, owed = self._stage.room, self._debts(region, at_best)
+        room, owed = self._stage.resources, self._debts(region, at_best)
         nodes = [
             (UNLIMITED if group.size is None else group.size, room.of(group).free)
             for group in region.groups
@@ -102,7 +102,7 @@ class OvercommitCheck:
                 for one in workloads if inside.issuperset(groups) else ():
                     debt = one, self._owed(one, region.zone, at_best=at_best)
                     copies[one.full_name].append(debt)
-        pick, needs = max if at_best else min, self._stage.room.needs
+        pick, needs = max if at_best else min, self._stage.resources.needs
         return [pick(same, key=lambda d: (d[1], needs(d[0]))) for same in copies.values()]
 
     def _owed(self, workload: Workload, zone: str | None, *, at_best: bool) -> int:
@@ -118,7 +118,7 @@ class OvercommitCheck:
     def _confined(self) -> dict[Hashable, list[tuple[Groups, list[Workload]]]]:
         """The workloads of each region, filed under its zone and its first group."""
         by_reach = defaultdict(list)
-        for one in self._stage.cast.neighbours.standing:
+        for one in self._stage.inputs.neighbours.standing:
             if one.type is not WorkloadType.DAEMON_SET and one.floor:
                 by_reach[one.pod.node_selection, one.pod.tolerations].append(one)
         confined: dict[Hashable, list[tuple[Groups, list[Workload]]]] = defaultdict(list)
@@ -151,7 +151,7 @@ def _seats(workload: Workload) -> Iterator[Hashable]:
     """No two pods that want the same one share a node, whatever their revision."""
     pod = workload.pod
     yield from host_ports(pod)
-    for term in () if pod.scheduler or is_bound_by_name(pod) else pod.anti_affinity:
+    for term in () if pod.scheduler or has_node_name(pod) else pod.anti_affinity:
         is_mutual = term.required and term.selects_self and term.selects_other_revisions
         if is_mutual and term.topology_key == HOSTNAME:
             yield term.matched, term.namespaces, term.namespace_selector

@@ -37,7 +37,7 @@ class StatesByPriority:
         self._cluster = cluster
         self._world = partial(ClusterState, release, cluster, scheduling_only=scheduling_only)
         #: Where no pod preempts another.
-        self.level = self._world(order=PreemptionVictims())
+        self.without_preemption = self._world(order=PreemptionVictims())
         is_sized = any(group.size is not None for group in cluster.groups)
         self._ranks = read_ranks(release.all_workloads, release.inventory) if is_sized else {}
         self._lowest = min((rank.priority for rank in self._ranks.values()), default=0)
@@ -49,7 +49,7 @@ class StatesByPriority:
     def of(self, workload: Workload) -> ClusterState:
         rank = self._ranks.get(workload)
         if rank is None or rank.power <= self._lowest or not self._is_crowded(workload):
-            return self.level
+            return self.without_preemption
         if rank.power not in self._by_power:
             self._by_power[rank.power] = self._world(
                 order=PreemptionVictims.below(rank.power, self._ranks)
@@ -64,7 +64,7 @@ class StatesByPriority:
             self._preempted[id(problems)] = [problem.preempted() for problem in problems]
         return member, self._preempted[id(problems)]
 
-    def threats(self, workload: Workload) -> frozenset[Occasion]:
+    def preemption_risks(self, workload: Workload) -> frozenset[Occasion]:
         """The occasions on which other pods may evict this workload's."""
         if workload not in self._ranks:
             return frozenset()
@@ -85,7 +85,7 @@ class StatesByPriority:
         preemptors = {
             (rank.power, one.pod.node_selection, one.pod.tolerations)
             for one, rank in self._ranks.items()
-            if self.of(one) is not self.level and self._must_preempt(one, occasion)
+            if self.of(one) is not self.without_preemption and self._must_preempt(one, occasion)
         }
         return {
             group: power
@@ -95,7 +95,8 @@ class StatesByPriority:
 
     def _must_preempt(self, workload: Workload, occasion: Occasion) -> bool:
         level, lifted = (
-            w.solve(workload, workload.floor)[1] for w in (self.level, self.of(workload))
+            w.solve(workload, workload.floor)[1]
+            for w in (self.without_preemption, self.of(workload))
         )
         key = id(level), id(lifted), occasion
         if key not in self._answers:
@@ -105,7 +106,10 @@ class StatesByPriority:
         return self._answers[key]
 
     def _is_crowded(self, workload: Workload) -> bool:
-        return any(one.is_crowded for one in self.level.solve(workload, workload.floor)[1])
+        return any(
+            one.competes_for_nodes
+            for one in self.without_preemption.solve(workload, workload.floor)[1]
+        )
 
 
 def _gains(level: Solver, lifted: Solver, occasion: Occasion) -> bool:
@@ -114,7 +118,7 @@ def _gains(level: Solver, lifted: Solver, occasion: Occasion) -> bool:
         return level.placements.ready.min < lifted.placements.ready.max
     before = lifted.bounds
     if occasion == NODE:
-        sites = range(len(lifted.alone.sites))
+        sites = range(len(lifted.alone.node_sets))
         return not is_replaceable(level) and (
             len(sites) > _MOST_SITES_TRIED
             or any(

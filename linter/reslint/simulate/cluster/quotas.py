@@ -26,7 +26,7 @@ from reslint.simulate.cluster.object_quotas import (
     object_charges,
     revision_resource,
 )
-from reslint.simulate.inputs.constraints import read_traits
+from reslint.simulate.inputs.constraints import read_constraints
 from reslint.simulate.scheduling.problem import UNLIMITED
 
 #: Under a quota on one of these, every container must state it.
@@ -37,27 +37,27 @@ _MANDATORY = {
 }
 
 
-class Limit(NamedTuple):
+class QuotaLimit(NamedTuple):
     """One line of a quota, as it bears on one workload. Amounts are in thousandths."""
 
     at: Field
     resource: str
     hard: int
     #: What one pod is charged; None where the pod is refused for not stating it.
-    each: int | None
+    per_pod: int | None
     #: What the rest of the release is charged.
     others: int
     #: Where pool sizes are not known, the nodes on which that takes a DaemonSet to run.
     assumed_nodes: int = 0
 
     @property
-    def alone(self) -> int:
+    def pods_alone(self) -> int:
         """The pods that it holds if they come first."""
-        return self.hard // self.each if self.each else 0
+        return self.hard // self.per_pod if self.per_pod else 0
 
     @property
-    def beside_others(self) -> int:
-        return max(self.hard - self.others, 0) // self.each if self.each else 0
+    def pods_beside_others(self) -> int:
+        return max(self.hard - self.others, 0) // self.per_pod if self.per_pod else 0
 
     @property
     def is_on_claims(self) -> bool:
@@ -77,7 +77,7 @@ class QuotaAllowance(NamedTuple):
     assumed_nodes: int = 0
 
 
-def admission(limits: list[Limit], objects: list[ObjectLimit], pods: int) -> QuotaAllowance:
+def admission(limits: list[QuotaLimit], objects: list[ObjectLimit], pods: int) -> QuotaAllowance:
     admitted = _of_pods(limits, pods)
     if not objects:
         return admitted
@@ -89,14 +89,16 @@ def admission(limits: list[Limit], objects: list[ObjectLimit], pods: int) -> Quo
     )
 
 
-def _of_pods(limits: list[Limit], pods: int) -> QuotaAllowance:
+def _of_pods(limits: list[QuotaLimit], pods: int) -> QuotaAllowance:
     if not limits:
         return QuotaAllowance(pods, pods)
-    held = min(limit.beside_others for limit in limits)
-    objects = min((one.beside_others for one in limits if one.resource == "count/pods"), default=0)
+    held = min(limit.pods_beside_others for limit in limits)
+    objects = min(
+        (one.pods_beside_others for one in limits if one.resource == "count/pods"), default=0
+    )
     return QuotaAllowance(
         min(pods, held),
-        min(pods, *(limit.alone for limit in limits)),
+        min(pods, *(limit.pods_alone for limit in limits)),
         min(max(held - pods, 0), pods),
         min(max(objects - pods, 0), pods) if objects else UNLIMITED,
         assumed_nodes=max(limit.assumed_nodes for limit in limits),
@@ -112,7 +114,7 @@ class Quotas:
         self._assumed: dict[Document, int] = {}
         self._usage: dict[Document, tuple[Counter[str], set[Workload]]] = {}
 
-    def limits(self, workload: Workload) -> list[Limit]:
+    def limits(self, workload: Workload) -> list[QuotaLimit]:
         return list(self._limits(workload)) if self._exist else []
 
     def object_limits(self, workload: Workload) -> list[ObjectLimit]:
@@ -144,7 +146,7 @@ class Quotas:
         workloads = self._by_namespace[inventory.namespace_of(quota)]
         return (one for one in workloads if inventory.belong(quota, one.document))
 
-    def _limits(self, workload: Workload) -> Iterator[Limit]:
+    def _limits(self, workload: Workload) -> Iterator[QuotaLimit]:
         inventory = self._inventory
         for quota in inventory.in_namespace("ResourceQuota", workload.namespace, workload.document):
             if not _in_scope(quota, workload.pod, inventory):
@@ -153,10 +155,10 @@ class Quotas:
             pods = workload.floor if workload in users else 0
             for name, (hard, at) in read_amounts(quota["spec"]["hard"]).items():
                 if hard is not None and _omits(workload.pod, name):
-                    yield Limit(at, name, hard, None, used[name])
+                    yield QuotaLimit(at, name, hard, None, used[name])
                 elif hard is not None and charges[name]:
                     others = used[name] - pods * charges[name]
-                    yield Limit(
+                    yield QuotaLimit(
                         at, name, max(hard, 0), charges[name], others, self._assumed.get(quota, 0)
                     )
 
@@ -198,7 +200,8 @@ class Quotas:
                 group.size is None for group in groups
             )
             if is_open and any(
-                t.key == HOSTNAME and t.selects_self for t in read_traits(one, self._cluster).apart
+                t.topology_key == HOSTNAME and t.groups
+                for t in read_constraints(one, self._cluster).anti_affinity
             ):
                 needed[groups] = max(needed.get(groups, 0), one.floor)
         return needed

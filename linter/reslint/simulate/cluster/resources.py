@@ -14,7 +14,7 @@ from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.taints import Toleration
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.inputs.related import MOST_TOGETHER, NO_PODS, Neighbours
-from reslint.simulate.scheduling.problem import UNLIMITED, fitting
+from reslint.simulate.scheduling.problem import UNLIMITED, pods_that_fit
 from reslint.simulate.scheduling.slots import Share, Vector
 
 #: Every real node has these, so a description that leaves one out sets no limit on it.
@@ -126,7 +126,7 @@ class NodeResources:
                 if workload_type is WorkloadType.DAEMON_SET:
                     # A pod that is too large for the node stays Pending, and takes nothing.
                     whole = self._allocatable(group)
-                    placed = (load for load in loads.values() if fitting(whole, load.node))
+                    placed = (load for load in loads.values() if pods_that_fit(whole, load.node))
                     free[group] = minus(free[group], self._added(placed).node)
                 else:
                     crowds[group].append(len(self._crowds))

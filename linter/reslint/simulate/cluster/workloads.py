@@ -11,7 +11,11 @@ from reslint.model.release import Release
 from reslint.model.workloads.pvcs import Storage
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.quotas import QuotaAllowance, Quotas, admission
-from reslint.simulate.inputs.constraints import EVERYWHERE, SchedulingConstraints, read_traits
+from reslint.simulate.inputs.constraints import (
+    CLUSTER_WIDE,
+    SchedulingConstraints,
+    read_constraints,
+)
 from reslint.simulate.inputs.node_classes import domain_of
 from reslint.simulate.inputs.priorities import PreemptionVictims
 from reslint.simulate.inputs.related import NO_PODS, Neighbours, RelatedPods
@@ -19,11 +23,11 @@ from reslint.simulate.inputs.unsupported import find_doubts, term_for_outsiders
 
 
 class WorkloadInput(NamedTuple):
-    traits: SchedulingConstraints
-    ties: RelatedPods
-    admission: QuotaAllowance
+    constraints: SchedulingConstraints
+    related: RelatedPods
+    quota: QuotaAllowance
     #: Why any of its pods may fail to start, for all we know; empty if it is understood.
-    doubt: str = ""
+    unsupported: str = ""
     unseen_runtime_class: str = ""
 
 
@@ -37,14 +41,18 @@ class WorkloadInputs:
         self._unsure = order.unsure
         self.quotas = Quotas(release, cluster)
 
-    def member(self, workload: Workload, pods: int | None = None) -> WorkloadInput:
+    def of(self, workload: Workload, pods: int | None = None) -> WorkloadInput:
         pods = workload.floor if pods is None else pods
-        traits, ties = read_traits(workload, self.cluster), self.neighbours.ties(workload)
+        traits, ties = read_constraints(workload, self.cluster), self.neighbours.ties(workload)
         doubts = [doubt.message for doubt in find_doubts(workload, self.cluster, self.neighbours)]
         if self._scheduling_only:
-            apart = tuple(term for term in traits.apart if term.key != EVERYWHERE)
-            traits = traits._replace(apart=apart, common_volume=None, immediate_binding=False)
-            shunned = tuple(pair for pair in ties.shunned if pair[0] != EVERYWHERE)
+            apart = tuple(
+                term for term in traits.anti_affinity if term.topology_key != CLUSTER_WIDE
+            )
+            traits = traits._replace(
+                anti_affinity=apart, shared_volume_key=None, immediate_binding=False
+            )
+            shunned = tuple(pair for pair in ties.shunned if pair[0] != CLUSTER_WIDE)
             ties, admitted = ties._replace(shunned=shunned, sharers=()), QuotaAllowance(pods, pods)
         else:
             admitted = self._admission(workload, pods)
@@ -53,11 +61,11 @@ class WorkloadInputs:
                 doubts.append(f"claim {unknown[0]} is not in the release, and may serve one node")
         if workload in self._unsure:
             admitted = admitted._replace(fewest=0)
-        if traits.together and term_for_outsiders(workload, self.cluster, self.neighbours):
-            traits = traits._replace(together=())  # The pods that it seeks may be anywhere.
+        if traits.affinity and term_for_outsiders(workload, self.cluster, self.neighbours):
+            traits = traits._replace(affinity=())  # The pods that it seeks may be anywhere.
         doubt = doubts[0] if doubts else ""
         member = WorkloadInput(traits, ties, admitted, doubt, workload.pod.unseen_runtime_class)
-        return self._among_daemons(member) if ties.shunned or traits.together else member
+        return self._among_daemons(member) if ties.shunned or traits.affinity else member
 
     def _admission(self, workload: Workload, pods: int) -> QuotaAllowance:
         if workload.refusal is not None:
@@ -66,20 +74,24 @@ class WorkloadInputs:
 
     def _among_daemons(self, member: WorkloadInput) -> WorkloadInput:
         """DaemonSets stand still, so all they do is rule nodes in or out."""
-        traits, ties, doubt = member.traits, member.ties, member.doubt
+        traits, ties, doubt = member.constraints, member.related, member.unsupported
         barred: set[NodeGroup] = set()
         for key, company in ties.shunned:
             barred |= self._beside(company.daemons, key)
         if ties.sought.daemons:
-            near = (self._beside(ties.sought.daemons, term.key) for term in traits.together)
+            near = (
+                self._beside(ties.sought.daemons, term.topology_key) for term in traits.affinity
+            )
             far = set(self.cluster.groups) - set.intersection(*near)
             if far and ties.sought.services:
                 doubt = doubt or "the pods follow both a DaemonSet and other pods"
             else:
                 barred |= far
-            traits, ties = traits._replace(together=()), ties._replace(sought=NO_PODS)
-        access = traits.access._replace(barred=frozenset(barred))
-        return member._replace(traits=traits._replace(access=access), ties=ties, doubt=doubt)
+            traits, ties = traits._replace(affinity=()), ties._replace(sought=NO_PODS)
+        access = traits.nodes._replace(excluded=frozenset(barred))
+        return member._replace(
+            constraints=traits._replace(nodes=access), related=ties, unsupported=doubt
+        )
 
     def _beside(self, daemons: tuple[Workload, ...], key: str) -> set[NodeGroup]:
         cluster = self.cluster

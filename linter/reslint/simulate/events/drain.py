@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from reslint.model.workloads.pdbs import Budget
 from reslint.model.workloads.workload import Workload, WorkloadType
-from reslint.simulate.cluster.contention import gather
+from reslint.simulate.cluster.contention import interacting_workloads
 from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.cluster.workloads import WorkloadInput
-from reslint.simulate.outcome import Drain, Range
 from reslint.simulate.scheduling.drain_search import Guard, is_replaceable, search_drain
-from reslint.simulate.scheduling.placements import agreed, hull
+from reslint.simulate.scheduling.results import DrainStatus, Range, combined_status, hull
 from reslint.simulate.scheduling.solver import Solver
 
-_REASONS: dict[Drain, str] = {
+_REASONS: dict[DrainStatus, str] = {
     "completes": "",
     "blocked": "the budget waits for a pod that has nowhere to start",
     "depends": "on some nodes, the budget waits for a pod that has nowhere to start",
@@ -24,7 +23,7 @@ _REASONS: dict[Drain, str] = {
 
 
 class Eviction(NamedTuple):
-    result: Drain
+    result: DrainStatus
     reason: str = ""
 
 
@@ -57,7 +56,7 @@ def budget_shape(workload: Workload) -> Hashable:
 
 class Evictions:
     def __init__(self, world: ClusterState) -> None:
-        self._world, self._stage = world, world.stage
+        self._world, self._stage = world, world.builder
         self._health: dict[Budget, _Health] = {}
 
     def judge(self, workload: Workload) -> Eviction:
@@ -91,32 +90,32 @@ class Evictions:
         if allowed >= most_on_node or (allowed and are_replaceable):
             return Eviction("completes")
         member = self._world.solve(workload, workload.floor)[0]
-        if member.doubt:
-            return Eviction("unknown", member.doubt)
+        if member.unsupported:
+            return Eviction("unknown", member.unsupported)
         result = self._searched(workload, member)
         if result == "unknown" and not budget.allowed(expected, healthy - missing.min):
             # Pods that cannot start now will not with a node less, unless it counted as a domain.
-            is_fixed = not any(spread.honors_taints for spread in member.traits.spreads)
+            is_fixed = not any(spread.honors_taints for spread in member.constraints.spreads)
             result = "blocked" if is_fixed and len(budget.workloads) == 1 else result
-        if result == "unknown" and member.traits.common_volume:
+        if result == "unknown" and member.constraints.shared_volume_key:
             return Eviction("depends", "the budget may wait for a pod that cannot get the volume")
         return Eviction(result, _REASONS[result])
 
     def _problems(self, workload: Workload) -> list[Solver]:
         return self._world.solve(workload, workload.floor)[1]
 
-    def _searched(self, workload: Workload, member: WorkloadInput) -> Drain:
+    def _searched(self, workload: Workload, member: WorkloadInput) -> DrainStatus:
         stage = self._stage
-        members = gather(workload, member, stage, with_budgets=True)
-        guesses = stage.guesses(member.traits)
-        if members is None or guesses is None or any(one.doubt for one in members.values()):
+        members = interacting_workloads(workload, member, stage, with_budgets=True)
+        guesses = stage.assumptions(member.constraints)
+        if members is None or guesses is None or any(one.unsupported for one in members.values()):
             return "unknown"
-        scenes = [stage.together(members, guess) for guess in guesses]
-        for kind in scenes[0].kinds:
-            if kind.volume and (kind.pods > 1 or len(kind.volume.kinds) > 1):
+        scenes = [stage.joint(members, guess) for guess in guesses]
+        for kind in scenes[0].groups:
+            if kind.shared_volume and (kind.pods > 1 or len(kind.shared_volume.groups) > 1):
                 return "unknown"  # Not every pod that is placed is ready.
         guards = _guards(members)
-        return agreed(search_drain(scene, guards) or "unknown" for scene in scenes)
+        return combined_status(search_drain(scene, guards) or "unknown" for scene in scenes)
 
     def _health_of(self, budget: Budget) -> _Health:
         if budget not in self._health:

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable
+from typing import NamedTuple
 
 from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.simulate.events.rollout import judge_rollout
-from reslint.simulate.inputs.constraints import EVERYWHERE
+from reslint.simulate.inputs.constraints import CLUSTER_WIDE
 from reslint.simulate.inputs.strategy import Update
-from reslint.simulate.outcome import NodesNeeded
 from reslint.simulate.scheduling.problem import NodeSet, PodGroup, SchedulingProblem
 from reslint.simulate.scheduling.solver import Solver
+
+
+class NodesNeeded(NamedTuple):
+    to_run: int
+    #: None where no number of nodes lets a rollout finish.
+    to_roll_out: int | None
 
 
 def nodes_needed(
@@ -22,15 +28,15 @@ def nodes_needed(
     Where the figures assume enough nodes, it takes as many as make them true.
     """
     roomiest: dict[str | None, NodeSet] = {}
-    for site in sorted(scene.sites, key=lambda one: one.room):
-        if site.admits[0] and (site.zone or not zones):
+    for site in sorted(scene.node_sets, key=lambda one: one.free):
+        if site.allows[0] and (site.zone or not zones):
             roomiest[site.zone] = site
-    closed = [site._replace(nodes=1) for site in scene.sites if not site.admits[0]]
-    kind = _on_its_own(scene.kinds[0], scene.zone_key)
+    closed = [site._replace(nodes=1) for site in scene.node_sets if not site.allows[0]]
+    kind = _on_its_own(scene.groups[0], scene.zone_key)
 
     def sized(nodes: int) -> Solver:
         sites = (*(site._replace(nodes=nodes) for site in roomiest.values()), *closed)
-        return Solver.solitary(scene._replace(sites=sites, kinds=(kind,)))
+        return Solver.uncontended(scene._replace(node_sets=sites, groups=(kind,)))
 
     def rolls_out(nodes: int) -> bool:
         ending = judge_rollout(sized(nodes), update)
@@ -53,12 +59,14 @@ def nodes_needed(
 
 def _on_its_own(kind: PodGroup, zone_key: str) -> PodGroup:
     """Without its neighbours, and without racks and the like, of which new nodes tell nothing."""
-    known = (HOSTNAME, ZONE, zone_key, EVERYWHERE)
+    known = (HOSTNAME, ZONE, zone_key, CLUSTER_WIDE)
     return kind._replace(
-        fewest=kind.pods,
-        skews=tuple(one if one.key in known else one._replace(kinds=()) for one in kind.skews),
-        repels=tuple(term for term in kind.repels if term.key in known),
-        attracts=tuple(term for term in kind.attracts if term.kinds),
+        min_pods=kind.pods,
+        spreads=tuple(
+            one if one.topology_key in known else one._replace(groups=()) for one in kind.spreads
+        ),
+        anti_affinity=tuple(term for term in kind.anti_affinity if term.topology_key in known),
+        affinity=tuple(term for term in kind.affinity if term.groups),
     )
 
 

@@ -9,8 +9,8 @@ from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.taints import untolerated
 from reslint.simulate.cluster.workloads import WorkloadInput
-from reslint.simulate.inputs.constraints import EVERYWHERE, host_ports
-from reslint.simulate.outcome import Obstacle
+from reslint.simulate.events.rollout import Obstacle
+from reslint.simulate.inputs.constraints import CLUSTER_WIDE, host_ports
 from reslint.simulate.scheduling.capacity import Capacity
 from reslint.simulate.scheduling.problem import keeps_apart
 from reslint.simulate.scheduling.solver import Solver
@@ -30,7 +30,7 @@ EARLY_VOLUMES = "the volumes bind immediately, and may be made where the pods ca
 
 def why_pending(problem: Solver, member: WorkloadInput, where: EligibleNodes, replicas: int) -> str:
     ready, capacity = problem.placements.ready, problem.bounds.capacity
-    if ready.max == member.admission.most < replicas:
+    if ready.max == member.quota.most < replicas:
         if not ready.max:
             return "a quota or a LimitRange refuses them"
         return f"a quota admits only {count(ready.max, 'pod')}"
@@ -38,53 +38,53 @@ def why_pending(problem: Solver, member: WorkloadInput, where: EligibleNodes, re
         return "their pod affinity matches no pod"
     if not any(capacity.node_room):
         return _why_nowhere(problem, member, where)
-    if problem.alone.is_volume_contested or keeps_apart(capacity.kind, (EVERYWHERE,)):
+    if problem.alone.is_volume_contested or keeps_apart(capacity.kind, (CLUSTER_WIDE,)):
         return "the pods share a block volume, which serves one node"
     if sum(capacity.per_cell.values()) < replicas:
         cause, closed = _why_too_few_places(capacity, member, replicas), _closed(member, where)
         return f"{cause} ({closed})" if closed else cause
-    if member.doubt:
-        return member.doubt
-    if member.admission.fewest < replicas:
+    if member.unsupported:
+        return member.unsupported
+    if member.quota.fewest < replicas:
         return "other workloads may use up the quota first"
-    if problem.pressure.preempts:
+    if problem.contention.may_preempt:
         return "pods of higher priority may preempt them"
-    if capacity.kind.attracts:
+    if capacity.kind.affinity:
         return "pod affinity holds the pods where there may be no place for them"
-    if rivals := member.ties.rivals:
+    if rivals := member.related.rivals:
         cause = "anti-affinity" + " or a host port" * any(host_ports(one.pod) for one in rivals)
         return f"{cause} keeps them from the pods of {listed(rivals)}, which may take their places"
-    if not problem.is_solitary:
+    if not problem.is_uncontended:
         return "the pods of other workloads may take their places"
     return "the constraints may together leave a pod no place"
 
 
 def _why_nowhere(problem: Solver, member: WorkloadInput, where: EligibleNodes) -> str:
-    traits, scene = member.traits, problem.alone
+    traits, scene = member.constraints, problem.alone
     if not where.selected:
-        return f"no node matches {traits.access.selection}"
+        return f"no node matches {traits.nodes.selection}"
     if not where.allowed:
         if closed := _closed(member, where):
             return closed
         taints = (
-            t for g in where.selected for t in untolerated(g.taints, traits.access.tolerations)
+            t for g in where.selected for t in untolerated(g.taints, traits.nodes.tolerations)
         )
         return f"the pods do not tolerate {listed(dict.fromkeys(taints))}"
-    usable = [site for site in scene.sites if any(all(c.standings[0]) for c in site.classes)]
+    usable = [site for site in scene.node_sets if any(all(c.standings[0]) for c in site.classes)]
     if not usable:
-        if traits.access.barred:
+        if traits.nodes.excluded:
             return "the pods of a DaemonSet rule out every node"
-        return "no node can reach the volume" if traits.access.volumes else "their pools are empty"
+        return "no node can reach the volume" if traits.nodes.volumes else "their pools are empty"
     for key in traits.required_keys:
         if key != HOSTNAME and all(scene.domain(site, key) is None for site in usable):
             return f"no node that they may use has the label {key}"
-    if member.traits.immediate_binding:
+    if member.constraints.immediate_binding:
         return "the volume may be made in a zone where the pods cannot run"
     return "no node that they may use has room for one"
 
 
 def _closed(member: WorkloadInput, where: EligibleNodes) -> str:
-    names = [group.name for group in out_of_service(where, member.traits.access.tolerations)]
+    names = [group.name for group in out_of_service(where, member.constraints.nodes.tolerations)]
     verb = "is" if len(names) == 1 else "are"
     return f"{listed(names)} {verb} cordoned or not ready" if names else ""
 
@@ -97,7 +97,7 @@ def _why_too_few_places(capacity: Capacity, member: WorkloadInput, replicas: int
             domains = count(len(balance.cells), "domain")
             wanted = balance.skew.min_domains
             cause = f"minDomains is {wanted}, but the spread finds only {domains}"
-            if any(one.is_listed for one in member.traits.spreads):
+            if any(one.is_listed for one in member.constraints.spreads):
                 cause = f"{count(wanted, 'zone')} are listed, but {len(balance.cells)} have nodes"
             return f"{cause}, so each takes at most {balance.skew.max_skew}"
         smallest = min(balance.cells, key=room.__getitem__)
@@ -110,7 +110,7 @@ def _why_too_few_places(capacity: Capacity, member: WorkloadInput, replicas: int
         return (
             f"anti-affinity allows one pod per {noun}, and only {sum(room.values())} can take one"
         )
-    sites = zip(capacity.scene.sites, capacity.per_node, strict=True)
+    sites = zip(capacity.problem.node_sets, capacity.per_node, strict=True)
     nodes = count(sum(site.nodes for site, pods in sites if pods), "node")
     if keeps_apart(capacity.kind):
         return f"each pod needs a node of its own, and they may use {nodes}"
@@ -124,15 +124,15 @@ def assumptions(member: WorkloadInput, where: EligibleNodes, cluster: Cluster) -
         yield "pool sizes are not known, so each zone is taken to have enough nodes"
     if any(group.size != group.max_size for group in cluster.groups):
         yield "each pool is at its min_size"
-    if nodes := member.admission.assumed_nodes:
+    if nodes := member.quota.assumed_nodes:
         yield f"a quota is charged for DaemonSets on {count(nodes, 'node')}, the fewest possible"
     if where.assumed:
         yield f"nodes with {listed(where.assumed)} are taken to exist in every zone"
     if where.unknown_zone:
         yield f"the nodes with {where.unknown_zone} stand in one zone, which may be any"
-    if member.traits.immediate_binding:
+    if member.constraints.immediate_binding:
         yield "the volume binds immediately, so it may be made in any zone"
     if name := member.unseen_runtime_class:
         yield f"RuntimeClass {name} is not shown, and is taken to add no node selector or overhead"
-    if member.doubt:
-        yield f"nothing is guaranteed: {member.doubt}"
+    if member.unsupported:
+        yield f"nothing is guaranteed: {member.unsupported}"

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.model.kube.taints import UNREACHABLE, toleration_for
 from reslint.model.workloads.workload import Workload
-from reslint.simulate.outcome import Recovery
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.drain_search import is_replaceable
 from reslint.simulate.scheduling.placements import Placements
@@ -16,6 +15,9 @@ from reslint.simulate.scheduling.problem import keeps_apart
 from reslint.simulate.scheduling.search import search
 from reslint.simulate.scheduling.solver import Solver
 
+Recovery = Literal[
+    "replaced", "pending", "held-by-volume", "never-replaced", "preempted", "unknown"
+]
 _USUAL_SECONDS = 300
 _WORST_FIRST: tuple[Recovery, ...] = (
     "preempted",
@@ -51,7 +53,7 @@ def worst(aftermaths: Iterable[Recovery]) -> Recovery:
 
 def after_zone_loss(problem: Solver, zone: str, fate: ReplacementPolicy) -> Recovery:
     placements = problem.placements
-    sites = enumerate(placements.scene.sites)
+    sites = enumerate(placements.problem.node_sets)
     if not any(placements.most_on_node(index) for index, site in sites if site.zone == zone):
         return "replaced"  # There is nothing to lose.
     lost = placements.ready.min - placements.without_zone(zone).min
@@ -65,7 +67,7 @@ def may_lose_more(problem: Solver, zone: str | None) -> bool:
     if zone is None:
         return not is_replaceable(problem)
     # The pods that evict it come from the lost zone, so the others hold more than their share.
-    pressure = problem.pressure.without_shares()
+    pressure = problem.contention.without_zone_limits()
     after = bounds(problem.alone.without_zone(zone), pressure)
     return after.ready.min < problem.placements.without_zone(zone).max
 
@@ -76,37 +78,37 @@ def after_node_loss(problem: Solver, fate: ReplacementPolicy) -> Recovery:
         return "replaced"
     if settled := _whatever_the_room(problem, (HOSTNAME,), fate, problem.most_on_any_node):
         return settled
-    occupied = [index for index in range(len(scene.sites)) if placements.most_on_node(index)]
-    if keeps_apart(scene.kinds[0], (ZONE, scene.zone_key)):
+    occupied = [index for index in range(len(scene.node_sets)) if placements.most_on_node(index)]
+    if keeps_apart(scene.groups[0], (ZONE, scene.zone_key)):
         # The pod on the dead node goes on keeping its successor out of the zone.
-        zones = dict.fromkeys(scene.sites[index].zone for index in occupied)
+        zones = dict.fromkeys(scene.node_sets[index].zone for index in occupied)
         return worst(after_zone_loss(problem, zone, fate) for zone in zones if zone)
     if is_replaceable(problem):
         return "replaced"
     if len(occupied) > _MOST_SITES_TRIED:
         return "unknown"
-    if problem.together and len(problem.together.kinds) > 1 and problem.searched:
+    if problem.joint and len(problem.joint.groups) > 1 and problem.searched:
         return _among_neighbours(problem.searched)
     return worst(_compared(problem, problem.without_node(index)) for index in occupied)
 
 
 def _among_neighbours(before: Placements) -> Recovery:
-    occupied = filter(before.most_on_node, range(len(before.scene.sites)))
-    afters = (search(before.scene.without_node(index, is_cordon=False)) for index in occupied)
+    occupied = filter(before.most_on_node, range(len(before.problem.node_sets)))
+    afters = (search(before.problem.without_node(index, is_cordon=False)) for index in occupied)
     return worst(_fared(before, after) if after else "unknown" for after in afters)
 
 
 def _whatever_the_room(
     problem: Solver, lost_keys: tuple[str, ...], fate: ReplacementPolicy, lost: int
 ) -> Recovery | None:
-    kind = problem.alone.kinds[0]
+    kind = problem.alone.groups[0]
     # The pod on the dead node keeps a block volume attached until that pod is gone.
-    if kind.volume_topology_key in lost_keys or kind.volume:
+    if kind.volume_topology_key in lost_keys or kind.shared_volume:
         return "held-by-volume"
     if fate.lingers:
         return "never-replaced"
     # The pods on dead nodes go on attracting their successors.
-    is_drawn_back = any(term.key in lost_keys and term.kinds for term in kind.attracts)
+    is_drawn_back = any(term.topology_key in lost_keys and term.groups for term in kind.affinity)
     return "pending" if is_drawn_back or fate.spare < lost else None
 
 

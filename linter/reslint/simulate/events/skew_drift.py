@@ -13,11 +13,11 @@ def fewest_after_drift(problem: Solver, update: Update, zone: str | None) -> int
     A spread holds only as each pod is placed, and the pods that go are picked without regard
     to it. So a domain can keep all that it got while the most pods were being counted.
     """
-    placements, kind = problem.placements, problem.alone.kinds[0]
+    placements, kind = problem.placements, problem.alone.groups[0]
     ready = placements.ready.min
     fresh = (placements.without_fullest(1) if zone is None else placements.without_zone(zone)).min
-    counts_old = any(skew.other_revision for skew in kind.skews) and update.surge > 0
-    is_shared = not problem.pressure.only_restricts
+    counts_old = any(skew.other_revision for skew in kind.spreads) and update.surge > 0
+    is_shared = not problem.contention.only_restricts
     is_split = 0 < update.kept < update.highest and _per_revision(kind)
     may_drift = update.is_autoscaled or counts_old or is_shared or is_split
     if not fresh or kind.volume_topology_key or not may_drift:
@@ -36,34 +36,40 @@ def fewest_after_drift(problem: Solver, update: Update, zone: str | None) -> int
 
 
 def _per_revision(kind: PodGroup) -> bool:
-    return any(0 in one.kinds and not one.other_revision for one in kind.limits)
+    return any(0 in one.groups and not one.other_revision for one in kind.spreads_and_anti_affinity)
 
 
 def _blind(kind: PodGroup) -> PodGroup:
     """With only the constraints that count the pods of every revision."""
     return kind._replace(
-        skews=tuple(one if one.other_revision else one._replace(kinds=()) for one in kind.skews),
-        repels=tuple(one for one in kind.repels if one.other_revision),
+        spreads=tuple(
+            one if one.other_revision else one._replace(groups=()) for one in kind.spreads
+        ),
+        anti_affinity=tuple(one for one in kind.anti_affinity if one.other_revision),
     )
 
 
 def _at_peak(bounds: Bounds, kind: PodGroup, peak: int) -> Capacity:
-    scene = bounds.scene
+    scene = bounds.problem
     # Room was counted up to twice the floor only.
     sites = (
-        s._replace(room=(peak if s.room[0] > 2 * kind.pods else s.room[0],)) for s in scene.sites
+        s._replace(free=(peak if s.free[0] > 2 * kind.pods else s.free[0],))
+        for s in scene.node_sets
     )
-    scene = scene._replace(sites=tuple(sites), kinds=(kind._replace(pods=peak),))
+    scene = scene._replace(node_sets=tuple(sites), groups=(kind._replace(pods=peak),))
     # The neighbours that a spread counts roll out and scale too.
-    pressure = bounds.capacity.pressure
-    counted = tuple(UNLIMITED if pods else 0 for pods in pressure.counted)
+    pressure = bounds.capacity.contention
+    counted = tuple(UNLIMITED if pods else 0 for pods in pressure.counted_by_spread)
     return Capacity(
-        scene, Contention.none(scene)._replace(counted=counted, follows=pressure.follows)
+        scene,
+        Contention.none(scene)._replace(
+            counted_by_spread=counted, follows_other_pods=pressure.follows_other_pods
+        ),
     )
 
 
 def _most_in(zone: str, capacity: Capacity) -> int:
-    sites = zip(capacity.scene.sites, capacity.cells, capacity.per_node, strict=True)
+    sites = zip(capacity.problem.node_sets, capacity.cells, capacity.per_node, strict=True)
     here = [(cell, site.nodes * pods) for site, cell, pods in sites if site.zone == zone]
     room, peak = capacity.summed(capacity.per_node), capacity.kind.pods
     share = capacity.balance.share(peak) if capacity.balance else peak

@@ -1,4 +1,4 @@
-"""What a workload's own manifest asks of the scheduler, without its names."""
+"""What a workload's own manifest asks of the scheduler. Equal workloads give equal values."""
 
 from __future__ import annotations
 
@@ -12,113 +12,109 @@ from reslint.model.workloads.pvcs import Claim, Storage
 from reslint.model.workloads.workload import Workload
 
 #: A topology key with one domain, the cluster.
-EVERYWHERE = "(cluster)"
+CLUSTER_WIDE = "(cluster)"
+#: The workload in question is the first pod group of a scheduling problem.
+SUBJECT = 0
 
 
 class NodeConstraints(NamedTuple):
-    """What decides whether a pod may run on a node, whatever else runs there."""
+    """What NodeAffinity, TaintToleration and VolumeBinding ask of a node, whatever runs there."""
 
     selection: NodeSelection
     tolerations: tuple[Toleration, ...]
     volumes: tuple[NodeSelection, ...] = ()
-    #: Ruled out by the DaemonSets that run there, or that do not.
-    barred: frozenset[NodeGroup] = frozenset()
+    #: Ruled out by affinity or anti-affinity to the pods of a DaemonSet.
+    excluded: frozenset[NodeGroup] = frozenset()
 
 
-class SpreadTrait(NamedTuple):
-    key: str
+class TopologySpread(NamedTuple):
+    """A DoNotSchedule constraint of PodTopologySpread, with its selector resolved."""
+
+    topology_key: str
+    #: The pod groups that it counts. Until a problem is built, that is SUBJECT or none.
+    groups: tuple[int, ...]
+    #: Whether it also counts its own workload's pods of another revision.
+    other_revision: bool
     max_skew: int
     min_domains: int
-    counts_self: bool
-    per_revision: bool
     honors_affinity: bool
     honors_taints: bool
     #: It stands for an operator's list of zones, so no `minDomains` is written.
     is_listed: bool
 
 
-class TermTrait(NamedTuple):
-    key: str
-    selects_self: bool
-    selects_other_revisions: bool
+class PodAffinityTerm(NamedTuple):
+    """A required term of InterPodAffinity, with its selector resolved as in `TopologySpread`."""
+
+    topology_key: str
+    groups: tuple[int, ...]
+    other_revision: bool
 
 
 class HostPort(NamedTuple):
+    """A port that a pod binds on its node."""
+
     port: int
     protocol: str
     #: Empty for every address.
     address: str
 
     def conflicts_with(self, other: HostPort) -> bool:
-        """As NodePorts has it."""
+        """Whether NodePorts keeps the two off one node."""
         is_same_address = self.address == other.address or "" in (self.address, other.address)
         return (self.port, self.protocol) == (other.port, other.protocol) and is_same_address
 
 
 class SchedulingConstraints(NamedTuple):
-    access: NodeConstraints
-    spreads: tuple[SpreadTrait, ...] = ()
-    apart: tuple[TermTrait, ...] = ()
-    together: tuple[TermTrait, ...] = ()
-    #: The topology keys that a node must carry.
-    required_keys: tuple[str, ...] = ()
-    #: The key of the domain that a volume brings a replacement back to.
+    """The hard constraints of a workload's pods. Preferences guarantee nothing, so none is here."""
+
+    nodes: NodeConstraints
+    spreads: tuple[TopologySpread, ...] = ()
+    #: Host ports (NodePorts) and ReadWriteOncePod (VolumeRestrictions) are written as terms too.
+    anti_affinity: tuple[PodAffinityTerm, ...] = ()
+    affinity: tuple[PodAffinityTerm, ...] = ()
+    #: A pod's volume holds its replacement to the same domain of this key.
     volume_topology_key: str | None = None
     #: The same for a block volume that all the pods mount.
-    common_volume: str | None = None
-    #: A volume picks its zone before the pod is placed.
+    shared_volume_key: str | None = None
+    #: With `volumeBindingMode: Immediate`, a volume picks its zone before the pod is scheduled.
     immediate_binding: bool = False
 
+    @property
+    def required_keys(self) -> list[str]:
+        """The topology keys that a node must carry as labels."""
+        return [s.topology_key for s in self.spreads] + [t.topology_key for t in self.affinity]
 
-_ONE_PER_NODE = TermTrait(HOSTNAME, True, True)
 
-
-def read_traits(workload: Workload, cluster: Cluster) -> SchedulingConstraints:
+def read_constraints(workload: Workload, cluster: Cluster) -> SchedulingConstraints:
     pod, claims = workload.pod, workload.claims
     if pod.scheduler:
         return SchedulingConstraints(NodeConstraints(ANY_NODE, (Toleration("", "Exists", "", ""),)))
-    if is_bound_by_name(pod):
+    conflicts = [PodAffinityTerm(HOSTNAME, (SUBJECT,), True)] if host_ports(pod) else []
+    if has_node_name(pod):
         tolerations = (*pod.tolerations, Toleration("", "Exists", "", "NoSchedule"))
-        ports = (_ONE_PER_NODE,) if host_ports(pod) else ()
-        traits = SchedulingConstraints(
-            NodeConstraints(pod.node_selection, tolerations), apart=ports
-        )
-        return _with_volumes(traits, [claim for claim in claims if claim.is_block], cluster)
-    spreads = [
-        SpreadTrait(
-            one.topology_key,
-            one.max_skew,
-            one.min_domains,
-            one.counts_self,
-            one.per_revision,
-            one.honors_affinity,
-            one.honors_taints,
-            one.is_listed,
-        )
-        for one in hard_spreads(pod, cluster)
-    ]
-    apart = [_term(term) for term in required_terms(pod.anti_affinity, cluster)]
-    if host_ports(pod):
-        apart.append(_ONE_PER_NODE)
+        nodes = NodeConstraints(pod.node_selection, tolerations)
+        constraints = SchedulingConstraints(nodes, anti_affinity=tuple(conflicts))
+        return _with_block_volumes(constraints, workload, cluster)
     if any(claim.is_single_pod and not claim.per_pod for claim in claims):
-        apart.append(TermTrait(EVERYWHERE, True, True))
-    together = [_term(term) for term in required_terms(pod.affinity, cluster)]
-    keys = [spread.key for spread in spreads] + [term.key for term in together]
-    volumes = tuple([nodes for c in claims if (nodes := c.nodes_in(cluster)) != ANY_NODE])
-    access = NodeConstraints(pod.node_selection, pod.tolerations, volumes)
-    traits = SchedulingConstraints(
-        access, tuple(spreads), tuple(apart), tuple(together), tuple(keys)
+        conflicts.append(PodAffinityTerm(CLUSTER_WIDE, (SUBJECT,), True))
+    volumes = [near for claim in claims if (near := claim.nodes_in(cluster)) != ANY_NODE]
+    constraints = SchedulingConstraints(
+        NodeConstraints(pod.node_selection, pod.tolerations, tuple(volumes)),
+        spreads=tuple(map(_spread, hard_spreads(pod, cluster))),
+        anti_affinity=(*map(_term, required_terms(pod.anti_affinity, cluster)), *conflicts),
+        affinity=tuple(map(_term, required_terms(pod.affinity, cluster))),
     )
-    return _with_volumes(traits, [claim for claim in claims if claim.is_block], cluster)
+    return _with_block_volumes(constraints, workload, cluster)
 
 
-def is_bound_by_name(pod: Pod) -> bool:
+def has_node_name(pod: Pod) -> bool:
     """With `nodeName`, no scheduler sees the pod: only the kubelet's own checks apply."""
     return pod.node_selection is not ANY_NODE and bool(pod.fields.spec["nodeName"].text)
 
 
 def hard_spreads(pod: Pod, cluster: Cluster) -> list[Spread]:
-    return [one for one in pod.spreads if one.hard and cluster.describes(one.topology_key)]
+    return [s for s in pod.spreads if s.hard and cluster.describes(s.topology_key)]
 
 
 def required_terms(terms: tuple[AffinityTerm, ...], cluster: Cluster) -> list[AffinityTerm]:
@@ -141,24 +137,39 @@ def _address(written: str) -> str:
     return "" if written == "0.0.0.0" else written
 
 
-def _term(term: AffinityTerm) -> TermTrait:
-    return TermTrait(term.topology_key, term.selects_self, term.selects_other_revisions)
-
-
-def _with_volumes(
-    traits: SchedulingConstraints, block: list[Claim], cluster: Cluster
-) -> SchedulingConstraints:
-    if not block:
-        return traits
-    home = _narrowest([claim for claim in block if not claim.is_ephemeral], cluster)
-    return traits._replace(
-        volume_topology_key=None if home == EVERYWHERE else home,
-        common_volume=_narrowest([claim for claim in block if not claim.per_pod], cluster),
-        immediate_binding=any(c.immediate_binding and c.storage is Storage.ZONE for c in block),
+def _spread(spread: Spread) -> TopologySpread:
+    return TopologySpread(
+        spread.topology_key,
+        (SUBJECT,) if spread.counts_self else (),
+        spread.counts_self and not spread.per_revision,
+        spread.max_skew,
+        spread.min_domains,
+        spread.honors_affinity,
+        spread.honors_taints,
+        spread.is_listed,
     )
 
 
-def _narrowest(claims: list[Claim], cluster: Cluster) -> str | None:
+def _term(term: AffinityTerm) -> PodAffinityTerm:
+    groups = (SUBJECT,) if term.selects_self else ()
+    return PodAffinityTerm(term.topology_key, groups, term.selects_other_revisions)
+
+
+def _with_block_volumes(
+    constraints: SchedulingConstraints, workload: Workload, cluster: Cluster
+) -> SchedulingConstraints:
+    claims = [claim for claim in workload.claims if claim.is_block]
+    if not claims:
+        return constraints
+    key = _narrowest_key([claim for claim in claims if not claim.is_ephemeral], cluster)
+    return constraints._replace(
+        volume_topology_key=None if key == CLUSTER_WIDE else key,
+        shared_volume_key=_narrowest_key([claim for claim in claims if not claim.per_pod], cluster),
+        immediate_binding=any(c.immediate_binding and c.storage is Storage.ZONE for c in claims),
+    )
+
+
+def _narrowest_key(claims: list[Claim], cluster: Cluster) -> str | None:
     used = {claim.storage for claim in claims}
-    keys = {Storage.NODE: HOSTNAME, Storage.ZONE: cluster.zone_key, Storage.ANYWHERE: EVERYWHERE}
+    keys = {Storage.NODE: HOSTNAME, Storage.ZONE: cluster.zone_key, Storage.ANYWHERE: CLUSTER_WIDE}
     return next((key for storage, key in keys.items() if storage in used), None)

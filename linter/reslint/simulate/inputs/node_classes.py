@@ -12,7 +12,7 @@ from typing import NamedTuple
 from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import ANY_NODE
-from reslint.simulate.inputs.constraints import EVERYWHERE, NodeConstraints
+from reslint.simulate.inputs.constraints import CLUSTER_WIDE, NodeConstraints
 
 
 class Standing(NamedTuple):
@@ -61,7 +61,7 @@ def classify(
 
 
 def domain_of(group: NodeGroup, key: str, cluster: Cluster) -> str | None:
-    return "the cluster" if key == EVERYWHERE else cluster.label_of(group, key)
+    return "the cluster" if key == CLUSTER_WIDE else cluster.label_of(group, key)
 
 
 def names_in(classes: tuple[NodeClass, ...], cluster: Cluster) -> Iterator[str]:
@@ -88,7 +88,7 @@ def _by_name(cluster: Cluster) -> dict[str, NodeGroup]:
 def _judge(access: NodeConstraints, cluster: Cluster) -> Callable[[NodeGroup], Standing]:
     selected = set(nodes_matching(access.selection, access.tolerations, cluster).selected)
     tolerated = set(nodes_matching(ANY_NODE, access.tolerations, cluster).allowed)
-    usable = set(cluster.groups) - access.barred
+    usable = set(cluster.groups) - access.excluded
     for volume in access.volumes:
         usable.intersection_update(nodes_matching(volume, (), cluster).selected)
     return lambda group: Standing(group in selected, group in tolerated, group in usable)

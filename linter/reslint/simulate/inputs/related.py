@@ -14,10 +14,10 @@ from reslint.model.kube.inventory import NAMESPACE_NAME
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.inputs.constraints import (
-    EVERYWHERE,
+    CLUSTER_WIDE,
     hard_spreads,
+    has_node_name,
     host_ports,
-    is_bound_by_name,
     required_terms,
 )
 
@@ -51,7 +51,7 @@ class RelatedPods(NamedTuple):
     @property
     def rivals(self) -> Found:
         """Some of those whom anti-affinity or a host port keeps apart from it."""
-        companies = (company for key, company in self.shunned if key != EVERYWHERE)
+        companies = (company for key, company in self.shunned if key != CLUSTER_WIDE)
         return tuple(dict.fromkeys(one for company in companies for one in company.services))
 
     @property
@@ -73,7 +73,7 @@ class Neighbours:
 
     def ties(self, workload: Workload) -> RelatedPods:
         pod, select = workload.pod, self._release.pods.select
-        if pod.scheduler or is_bound_by_name(pod):
+        if pod.scheduler or has_node_name(pod):
             return RelatedPods()
         counted = [
             self.company(workload, select(workload.namespace, spread.counted))
@@ -88,7 +88,7 @@ class Neighbours:
         for claim in workload.claims:
             if claim.is_block and not claim.per_pod:
                 sharers.append(self._listed(self._release.sharers_of(claim, workload)))
-                shunned += [(EVERYWHERE, sharers[-1])] * claim.is_single_pod
+                shunned += [(CLUSTER_WIDE, sharers[-1])] * claim.is_single_pod
         return RelatedPods(
             tuple(counted),
             tuple([pair for pair in shunned if pair[1] != NO_PODS]),

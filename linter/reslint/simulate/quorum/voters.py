@@ -14,11 +14,17 @@ from reslint.model.majority import majority_of
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Quorum, Workload
 from reslint.read.document import Field
-from reslint.simulate.outcome import QuorumOutcome
 
 CONTROL_PLANE = "the control plane's etcd"
 #: RKE and k3s mark their members, which need not be the control-plane nodes.
 _ETCD_ROLE = "node-role.kubernetes.io/etcd"
+
+
+class QuorumOutcome(NamedTuple):
+    voters: int
+    majority: int
+    survives_zone_loss: bool
+    survives_node_loss: bool
 
 
 class ControlPlaneQuorum(NamedTuple):
@@ -128,7 +134,7 @@ def voter_groups(workload: Workload, cluster: Cluster) -> list[NodeGroup]:
     ]
 
 
-def has_room_for(workload: Workload, pods: int, cluster: Cluster) -> bool:
+def has_domains_for(workload: Workload, pods: int, cluster: Cluster) -> bool:
     """Whether so many could each have a node, and a zone if they ask for one, of their own."""
     eligible = eligible_nodes(workload.pod, cluster)
     limits = [] if eligible.named_nodes is None else [eligible.named_nodes]

@@ -6,32 +6,38 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from functools import lru_cache
 
-from reslint.simulate.outcome import Range
 from reslint.simulate.scheduling.capacity import Capacity, Cell
 from reslint.simulate.scheduling.placements import Picture, levelled, packed
 from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem
+from reslint.simulate.scheduling.results import Range
 
 
 @lru_cache(maxsize=4096)
 def bounds(scene: SchedulingProblem, pressure: Contention) -> Bounds:
-    shared = scene.kinds[0].volume and (scene.is_volume_contested or pressure.follows)
+    shared = scene.groups[0].shared_volume and (
+        scene.is_volume_contested or pressure.follows_other_pods
+    )
     if shared:
         return OneNodeBounds(scene, pressure)
-    return (PreemptedBounds if pressure.preempts else Bounds)(scene, pressure)
+    return (PreemptedBounds if pressure.may_preempt else Bounds)(scene, pressure)
 
 
 class Bounds:
     def __init__(self, scene: SchedulingProblem, pressure: Contention) -> None:
-        self.scene = scene
+        self.problem = scene
         self.capacity = capacity = Capacity(scene, pressure)
-        kind = scene.kinds[0]
+        kind = scene.groups[0]
         most = min(kind.pods, sum(capacity.per_cell.values()))
-        self.ready = Range(min(kind.fewest, most, capacity.sure_total(capacity.sure_level)), most)
+        self.ready = Range(
+            min(kind.min_pods, most, capacity.guaranteed_total(capacity.sure_level)), most
+        )
         self._cells_of: dict[str | None, set[Cell]] = defaultdict(set)
         self._zones_of: dict[Cell, set[str | None]] = defaultdict(set)
         self._zone_room: Counter[str | None] = Counter()
         self._zone_nodes: Counter[str | None] = Counter()
-        for site, cell, pods in zip(scene.sites, capacity.cells, capacity.per_node, strict=True):
+        for site, cell, pods in zip(
+            scene.node_sets, capacity.cells, capacity.per_node, strict=True
+        ):
             if pods:
                 self._cells_of[site.zone].add(cell)
                 self._zones_of[cell].add(site.zone)
@@ -43,11 +49,11 @@ class Bounds:
 
     def _follows_everything(self) -> bool:
         capacity = self.capacity
-        is_level_fixed = max(capacity.per_node) <= capacity.free_level
-        is_level_even = capacity.free_level == 1 and capacity.balance is None
+        is_level_fixed = max(capacity.per_node) <= capacity.node_max_skew
+        is_level_even = capacity.node_max_skew == 1 and capacity.balance is None
         return (
             capacity.is_plain
-            and capacity.pressure.only_restricts
+            and capacity.contention.only_restricts
             and self._cells_are_zones
             and (is_level_fixed or (is_level_even and not capacity.is_one_per_cell))
         )
@@ -67,13 +73,13 @@ class Bounds:
 
         return bisect_left(range(pods), pods, key=total)
 
-    def has_room_at_home(self, lost_nodes: int) -> bool:
+    def fits_beside_volumes(self, lost_nodes: int) -> bool:
         """Whether each domain surely holds again the pods that their volumes bring back to it."""
-        capacity, kind = self.capacity, self.scene.kinds[0]
-        sure = capacity.sure(capacity.free_level, lost_nodes)
+        capacity, kind = self.capacity, self.problem.groups[0]
+        sure = capacity.sure(capacity.node_max_skew, lost_nodes)
         return (
             capacity.key == kind.volume_topology_key
-            and capacity.pressure.only_restricts
+            and capacity.contention.only_restricts
             and all(pods >= self.most_in(cell, kind.pods) for cell, pods in sure.items())
         )
 
@@ -92,7 +98,7 @@ class Bounds:
     def without_node(self, site: int) -> Range:
         capacity, (fewest, most) = self.capacity, self.ready
         cell, here = capacity.cells[site], capacity.per_node[site]
-        sites = zip(self.scene.sites, capacity.cells, capacity.per_node, strict=True)
+        sites = zip(self.problem.node_sets, capacity.cells, capacity.per_node, strict=True)
         elsewhere = sum(one.nodes * pods for one, other, pods in sites if other == cell) - here
         forced = max(self.least_in(cell, fewest) - elsewhere, self._floor) if here else 0
         return Range(fewest - min(here, self.most_in(cell, fewest)), most - forced)
@@ -102,7 +108,7 @@ class Bounds:
         return min(capacity.per_node[site], self.most_in(capacity.cells[site], self.ready.max))
 
     def worst(self, zone: str | None) -> Picture:
-        capacity, sites = self.capacity, self.scene.sites
+        capacity, sites = self.capacity, self.problem.node_sets
         pods = self.ready.min or self.ready.max
         if zone is None and sites:
             first = {capacity.cells[max(range(len(sites)), key=self.most_on_node)]}
@@ -117,7 +123,7 @@ class Bounds:
         return self._drawn(counts | dict(zip(rest, shares, strict=True)), zone)
 
     def _drawn(self, counts: dict[Cell, int], zone: str | None) -> Picture:
-        capacity, sites = self.capacity, self.scene.sites
+        capacity, sites = self.capacity, self.problem.node_sets
         floors = [self._floor if pods else 0 for pods in capacity.per_node]
         for site, cell, floor in zip(sites, capacity.cells, floors, strict=True):
             counts[cell] = max(counts[cell] - site.nodes * floor, 0)
@@ -160,7 +166,7 @@ class Bounds:
         loads: list[int] = []
         for index in sorted(range(len(capacity.cells)), key=lambda i: -capacity.per_node[i]):
             cell, most = capacity.cells[index], capacity.per_node[index]
-            taken = min(left[cell], most * min(self.scene.sites[index].nodes, nodes))
+            taken = min(left[cell], most * min(self.problem.node_sets[index].nodes, nodes))
             left[cell] -= taken
             loads += packed(taken, most)
         return sum(sorted(loads, reverse=True)[:nodes])
@@ -185,7 +191,7 @@ class PreemptedBounds(Bounds):
     """For pods that may be evicted: a domain keeps what it got while the others had pods too."""
 
     def most_in(self, cell: Cell, pods: int) -> int:
-        return min(super().most_in(cell, self.scene.kinds[0].pods), pods)
+        return min(super().most_in(cell, self.problem.groups[0].pods), pods)
 
     def least_in(self, cell: Cell, pods: int) -> int:
         others = (self.most_in(other, pods) for other in self.capacity.per_cell if other != cell)
@@ -201,7 +207,7 @@ class OneNodeBounds(Bounds):
 
     def __init__(self, scene: SchedulingProblem, pressure: Contention) -> None:
         super().__init__(scene, pressure)
-        most = max(map(self.most_on_node, range(len(scene.sites))), default=0)
+        most = max(map(self.most_on_node, range(len(scene.node_sets))), default=0)
         self.ready = Range(min(self.ready.min, 1), most)
         self.is_exact = most == 0
 
@@ -216,7 +222,7 @@ class OneNodeBounds(Bounds):
         return Range(0 if self.capacity.per_node[site] else self.ready.min, self.ready.max)
 
     def worst(self, zone: str | None) -> Picture:
-        sites, indexes = self.scene.sites, range(len(self.scene.sites))
+        sites, indexes = self.problem.node_sets, range(len(self.problem.node_sets))
         usable = [index for index in indexes if self.most_on_node(index)]
         chosen = min(usable, key=lambda index: sites[index].zone != zone, default=None)
         return tuple((self.most_on_node(index),) if index == chosen else () for index in indexes)

@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.simulate.outcome import Drain
 from reslint.simulate.scheduling.filters import (
     Node,
     Scheduler,
@@ -19,6 +18,7 @@ from reslint.simulate.scheduling.filters import (
     with_pods,
 )
 from reslint.simulate.scheduling.problem import SchedulingProblem
+from reslint.simulate.scheduling.results import DrainStatus
 from reslint.simulate.scheduling.search import search
 from reslint.simulate.scheduling.solver import Solver
 
@@ -32,26 +32,26 @@ class Guard(NamedTuple):
 
 def is_replaceable(problem: Solver) -> bool:
     """Whether each pod of a closed node surely finds another."""
-    bounds, kind = problem.bounds, problem.alone.kinds[0]
+    bounds, kind = problem.bounds, problem.alone.groups[0]
     capacity = bounds.capacity
     if kind.volume_topology_key == HOSTNAME or problem.alone.is_volume_contested:
         return False
-    if capacity.sure_total(capacity.free_level, lost_nodes=1) < kind.pods:
+    if capacity.guaranteed_total(capacity.node_max_skew, lost_nodes=1) < kind.pods:
         return False
-    return kind.volume_topology_key is None or bounds.has_room_at_home(lost_nodes=1)
+    return kind.volume_topology_key is None or bounds.fits_beside_volumes(lost_nodes=1)
 
 
 @lru_cache(maxsize=1024)
-def search_drain(scene: SchedulingProblem, guards: tuple[Guard, ...]) -> Drain | None:
+def search_drain(scene: SchedulingProblem, guards: tuple[Guard, ...]) -> DrainStatus | None:
     """None where it costs too much."""
     placed = search(scene, by_node=True)
     if placed is None:
         return None
     meter, endings = WorkLimit(), set()
     try:
-        for site in range(len(scene.sites)):
+        for site in range(len(scene.node_sets)):
             cordoned = scene.without_node(site, is_cordon=True)
-            drain = _Drain(Scheduler(cordoned, (False,) * len(cordoned.sites), meter), guards)
+            drain = _Drain(Scheduler(cordoned, (False,) * len(cordoned.node_sets), meter), guards)
             starts = (start for state in placed.states for start in _starts(state, site))
             for moment in explore(starts, drain.step):
                 endings.add(moment.left[0] == 0)
@@ -82,7 +82,7 @@ def _starts(state: State, site: int) -> Iterator[_Moment]:
 class _Drain:
     def __init__(self, scheduler: Scheduler, guards: tuple[Guard, ...]) -> None:
         self._scheduler, self._guards = scheduler, guards
-        self._cordoned = len(scheduler.scene.sites) - 1
+        self._cordoned = len(scheduler.scene.node_sets) - 1
 
     def step(self, moment: _Moment) -> tuple[list[_Moment], bool]:
         if not moment.left[0]:
@@ -90,7 +90,7 @@ class _Drain:
         placed = totals(moment.state, len(moment.left))
         certain = [*self._evictions(moment, placed), *self._placings(moment, placed, owed=True)]
         late = list(self._placings(moment, placed, owed=False))
-        is_sure = all(kind.fewest == kind.pods for kind in self._scheduler.scene.kinds)
+        is_sure = all(kind.min_pods == kind.pods for kind in self._scheduler.scene.groups)
         return certain + late, not (certain or (late and is_sure))
 
     def _evictions(self, moment: _Moment, placed: list[int]) -> Iterator[_Moment]:
@@ -105,8 +105,8 @@ class _Drain:
         """Of the evicted pods, or of those that were Pending all along."""
         scheduler, scene = self._scheduler, self._scheduler.scene
         for kind, debt in enumerate(moment.owed):
-            if debt if owed else placed[kind] + debt < scene.kinds[kind].pods:
+            if debt if owed else placed[kind] + debt < scene.groups[kind].pods:
                 for spot in scheduler.spots(moment.state, kind):
-                    if not owed or scene.is_at_home(kind, spot[0], self._cordoned):
+                    if not owed or scene.can_reach_volume(kind, spot[0], self._cordoned):
                         state = scheduler.changed(moment.state, spot, kind)
                         yield _Moment(state, moment.left, with_pods(moment.owed, kind, -owed))

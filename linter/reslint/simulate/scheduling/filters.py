@@ -7,7 +7,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import TypeVar
 
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem, TopologySpread
+from reslint.simulate.inputs.constraints import TopologySpread
+from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem
 
 #: The pods of each kind on one node.
 Node = tuple[int, ...]
@@ -41,16 +42,17 @@ class Scheduler:
         self, scene: SchedulingProblem, pooled: tuple[bool, ...], meter: WorkLimit
     ) -> None:
         self.scene, self._pooled, self._meter = scene, pooled, meter
-        self._empty: Node = (0,) * len(scene.kinds)
+        self._empty: Node = (0,) * len(scene.groups)
         self._domains = {
-            key: [s.domains[i] for s in scene.sites] for i, key in enumerate(scene.keys)
+            key: [s.domains[i] for s in scene.node_sets]
+            for i, key in enumerate(scene.topology_keys)
         }
-        self._conflicts: list[dict[str, set[int]]] = [defaultdict(set) for _ in scene.kinds]
-        for index, kind in enumerate(scene.kinds):
-            for term in kind.repels:
-                for other in term.kinds:
-                    self._conflicts[index][term.key].add(other)
-                    self._conflicts[other][term.key].add(index)
+        self._conflicts: list[dict[str, set[int]]] = [defaultdict(set) for _ in scene.groups]
+        for index, kind in enumerate(scene.groups):
+            for term in kind.anti_affinity:
+                for other in term.groups:
+                    self._conflicts[index][term.topology_key].add(other)
+                    self._conflicts[other][term.topology_key].add(index)
 
     def spots(self, state: State, kind: int) -> list[FeasibleNode]:
         """Where the next pod of this kind may go."""
@@ -77,50 +79,52 @@ class Scheduler:
         return (*state[:site], tuple(nodes), *state[site + 1 :])
 
     def _candidates(self, state: State, kind: int) -> Iterator[FeasibleNode]:
-        for index, site in enumerate(self.scene.sites):
-            if site.admits[kind]:
+        for index, site in enumerate(self.scene.node_sets):
+            if site.allows[kind]:
                 if self._has_empty_node(state, index):
                     yield index, self._empty
                 if not self._pooled[index]:
                     yield from ((index, node) for node in dict.fromkeys(state[index]))
 
     def _has_empty_node(self, state: State, site: int) -> bool:
-        return self._pooled[site] or len(state[site]) < self.scene.sites[site].nodes
+        return self._pooled[site] or len(state[site]) < self.scene.node_sets[site].nodes
 
     def _has_room(self, site: int, node: Node, kind: int) -> bool:
-        kinds = self.scene.kinds
-        for index, room in enumerate(self.scene.sites[site].room):
-            if need := kinds[kind].needs[index]:
+        kinds = self.scene.groups
+        for index, room in enumerate(self.scene.node_sets[site].free):
+            if need := kinds[kind].requests[index]:
                 for pods, one in zip(node, kinds, strict=True):
-                    room -= pods * one.needs[index]
+                    room -= pods * one.requests[index]
                 if need > room:
                     return False
         return True
 
     def _filters(self, state: State, index: int) -> Iterator[Filter]:
-        kind = self.scene.kinds[index]
+        kind = self.scene.groups[index]
         for key, kinds in self._conflicts[index].items():
             yield self._apart(state, key, kinds)
-        for position, skew in enumerate(kind.skews):
+        for position, skew in enumerate(kind.spreads):
             eligible = [
                 number
-                for number, site in enumerate(self.scene.sites)
+                for number, site in enumerate(self.scene.node_sets)
                 if site.eligible[index][position] and site.nodes
             ]
-            spread = self._spread_on_nodes if skew.key == HOSTNAME else self._spread
-            yield spread(state, skew, eligible, skew.max_skew - (index in skew.kinds))
-        if kind.attracts and not self._is_first_of_its_sort(state, index):
-            yield from (self._beside(state, term.key, term.kinds) for term in kind.attracts)
-        if kind.volume and any(_count(nodes, kind.volume.kinds) for nodes in state):
-            yield self._beside(state, kind.volume.key, kind.volume.kinds)
+            spread = self._spread_on_nodes if skew.topology_key == HOSTNAME else self._spread
+            yield spread(state, skew, eligible, skew.max_skew - (index in skew.groups))
+        if kind.affinity and not self._is_first_of_its_sort(state, index):
+            yield from (
+                self._beside(state, term.topology_key, term.groups) for term in kind.affinity
+            )
+        if kind.shared_volume and any(_count(nodes, kind.shared_volume.groups) for nodes in state):
+            yield self._beside(state, kind.shared_volume.topology_key, kind.shared_volume.groups)
 
     def _is_first_of_its_sort(self, state: State, index: int) -> bool:
         """A pod that seeks its own like may go anywhere while there is none."""
-        terms = self.scene.kinds[index].attracts
-        return index in terms[0].kinds and not any(
-            term.key == HOSTNAME or self._domains[term.key][site] is not None
+        terms = self.scene.groups[index].affinity
+        return index in terms[0].groups and not any(
+            term.topology_key == HOSTNAME or self._domains[term.topology_key][site] is not None
             for site, nodes in enumerate(state)
-            if _count(nodes, terms[0].kinds)
+            if _count(nodes, terms[0].groups)
             for term in terms
         )
 
@@ -141,10 +145,10 @@ class Scheduler:
         return {domains[site] for site, nodes in enumerate(state) if _count(nodes, kinds)}
 
     def _spread(self, state: State, skew: TopologySpread, eligible: list[int], lead: int) -> Filter:
-        domains = self._domains[skew.key]
+        domains = self._domains[skew.topology_key]
         counts: Counter[str | None] = Counter()
         for site in eligible:
-            counts[domains[site]] += _count(state[site], skew.kinds)
+            counts[domains[site]] += _count(state[site], skew.groups)
         most = lead + (min(counts.values()) if len(counts) >= skew.min_domains else 0)
         return lambda site, _: counts[domains[site]] <= most
 
@@ -152,28 +156,31 @@ class Scheduler:
         self, state: State, skew: TopologySpread, eligible: list[int], lead: int
     ) -> Filter:
         most = lead
-        has_domains = sum(self.scene.sites[site].nodes for site in eligible) >= skew.min_domains
+        has_domains = sum(self.scene.node_sets[site].nodes for site in eligible) >= skew.min_domains
         if has_domains and not any(self._has_empty_node(state, site) for site in eligible):
-            most += min(_count((node,), skew.kinds) for site in eligible for node in state[site])
-        return lambda _, node: _count((node,), skew.kinds) <= most
+            most += min(_count((node,), skew.groups) for site in eligible for node in state[site])
+        return lambda _, node: _count((node,), skew.groups) <= most
 
 
 def poolable(scene: SchedulingProblem) -> tuple[bool, ...]:
     """The sites that never run out of suitable nodes, where only the number of pods matters."""
-    kinds = scene.kinds
+    kinds = scene.groups
     seeks_nodes = scene.is_volume_contested or any(
-        kind.volume_topology_key == HOSTNAME or any(term.key == HOSTNAME for term in kind.attracts)
+        kind.volume_topology_key == HOSTNAME
+        or any(term.topology_key == HOSTNAME for term in kind.affinity)
         for kind in kinds
     )
-    shuns_nodes = any(one.key == HOSTNAME for kind in kinds for one in kind.limits)
+    shuns_nodes = any(
+        one.topology_key == HOSTNAME for kind in kinds for one in kind.spreads_and_anti_affinity
+    )
     asked = [
-        sum(kind.pods * kind.needs[index] for kind in (kinds[0], *kinds))
-        for index in range(len(kinds[0].needs))
+        sum(kind.pods * kind.requests[index] for kind in (kinds[0], *kinds))
+        for index in range(len(kinds[0].requests))
     ]
     return tuple(
         not seeks_nodes
-        and (site.nodes >= UNLIMITED or not (shuns_nodes or any(map(int.__lt__, site.room, asked))))
-        for site in scene.sites
+        and (site.nodes >= UNLIMITED or not (shuns_nodes or any(map(int.__lt__, site.free, asked))))
+        for site in scene.node_sets
     )
 
 

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Literal, Protocol, TypeVar
+from typing import Protocol
 
-from reslint.simulate.outcome import Range
 from reslint.simulate.scheduling.problem import SchedulingProblem
+from reslint.simulate.scheduling.results import Range
 
 #: For each site, the workload's ready pods on each node that has any.
 Picture = tuple[tuple[int, ...], ...]
-Verdict = TypeVar("Verdict", bound=str)
 
 
 class Placements(Protocol):
     @property
-    def scene(self) -> SchedulingProblem: ...
+    def problem(self) -> SchedulingProblem: ...
 
     @property
     def is_exact(self) -> bool: ...
@@ -34,23 +32,6 @@ class Placements(Protocol):
 
     def worst(self, zone: str | None) -> Picture:
         """A placement that suffers most from the loss of this zone, or else of a node."""
-
-
-def span(values: Iterable[int]) -> Range:
-    values = list(values)
-    return Range(min(values), max(values))
-
-
-def hull(ranges: Iterable[Range]) -> Range:
-    return span(end for one in ranges for end in one)
-
-
-def agreed(verdicts: Iterable[Verdict]) -> Verdict | Literal["depends", "unknown"]:
-    """The verdict over all guesses."""
-    distinct = set(verdicts)
-    if len(distinct) == 1:
-        return distinct.pop()
-    return "unknown" if distinct == {"unknown", "completes"} else "depends"
 
 
 def packed(pods: int, most: int) -> tuple[int, ...]:

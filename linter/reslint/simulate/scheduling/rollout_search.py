@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.inputs.strategy import Update
-from reslint.simulate.outcome import Rollout
 from reslint.simulate.scheduling.filters import (
     FeasibleNode,
     Scheduler,
@@ -19,11 +18,12 @@ from reslint.simulate.scheduling.filters import (
     with_pods,
 )
 from reslint.simulate.scheduling.problem import SchedulingProblem
+from reslint.simulate.scheduling.results import RolloutStatus
 from reslint.simulate.scheduling.search import search
 
 
 @lru_cache(maxsize=1024)
-def search_rollout(scene: SchedulingProblem, update: Update) -> Rollout | None:
+def search_rollout(scene: SchedulingProblem, update: Update) -> RolloutStatus | None:
     placed = search(scene)
     if placed is None:
         return None
@@ -46,14 +46,14 @@ _Moment = tuple[State, int | None]
 class _Rollout:
     def __init__(self, scheduler: Scheduler, update: Update) -> None:
         self._scheduler, self._update = scheduler, update
-        self._kinds = scheduler.scene.kinds
+        self._kinds = scheduler.scene.groups
         self._old = len(self._kinds) - 1
 
     def start(self, state: State) -> _Moment:
         keeps_old = not self._update.is_recreate
         aged = (((0, *node[1:], node[0] * keeps_old) for node in site) for site in state)
         occupied = (index for index, site in enumerate(state) if any(node[0] for node in site))
-        home = next(occupied, None) if self._kinds[0].volume else None
+        home = next(occupied, None) if self._kinds[0].shared_volume else None
         return tuple(tuple(sorted(filter(any, site))) for site in aged), home
 
     def is_done(self, state: State) -> bool:
@@ -71,7 +71,7 @@ class _Rollout:
         for kind, placed in enumerate(others, 1):
             spots = scheduler.spots(state, kind) if placed < self._kinds[kind].pods else []
             following += [(scheduler.changed(state, spot, kind), home) for spot in spots]
-            may_rest = may_rest and (not spots or placed >= self._kinds[kind].fewest)
+            may_rest = may_rest and (not spots or placed >= self._kinds[kind].min_pods)
         return following, may_rest
 
     def _surging(self, moment: _Moment, new: int, old: int) -> Iterator[State]:
@@ -111,5 +111,5 @@ class _Rollout:
         scheduler = self._scheduler
         spots = scheduler.spots(state, 0)
         if home is not None and self._kinds[0].volume_topology_key != HOSTNAME:
-            spots = [spot for spot in spots if scheduler.scene.is_at_home(0, spot[0], home)]
+            spots = [spot for spot in spots if scheduler.scene.can_reach_volume(0, spot[0], home)]
         return [scheduler.changed(state, spot, 0) for spot in spots]

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.simulate.outcome import Range
 from reslint.simulate.scheduling.filters import (
     Scheduler,
     State,
@@ -15,8 +14,9 @@ from reslint.simulate.scheduling.filters import (
     poolable,
     totals,
 )
-from reslint.simulate.scheduling.placements import Picture, levelled, packed, span
-from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem, fitting
+from reslint.simulate.scheduling.placements import Picture, levelled, packed
+from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem, pods_that_fit
+from reslint.simulate.scheduling.results import Range, span
 
 # Past these, a search would use up its work, so it is not begun.
 _MOST_SITES = 64
@@ -26,10 +26,10 @@ _MOST_PODS = 48
 @lru_cache(maxsize=256)
 def search(scene: SchedulingProblem, *, by_node: bool = False) -> Search | None:
     """None where it costs too much. `by_node` pools no site."""
-    if len(scene.sites) > _MOST_SITES:
+    if len(scene.node_sets) > _MOST_SITES:
         return None
-    pooled = (False,) * len(scene.sites) if by_node else poolable(scene)
-    if not all(pooled) and sum(kind.pods for kind in scene.kinds) > _MOST_PODS:
+    pooled = (False,) * len(scene.node_sets) if by_node else poolable(scene)
+    if not all(pooled) and sum(kind.pods for kind in scene.groups) > _MOST_PODS:
         return None
     meter = WorkLimit()
     try:
@@ -40,8 +40,8 @@ def search(scene: SchedulingProblem, *, by_node: bool = False) -> Search | None:
 
 def _resting(scheduler: Scheduler, meter: WorkLimit) -> Iterator[State]:
     """Goes round by round, a pod at a time, so that it sees early when the work will run out."""
-    kinds = scheduler.scene.kinds
-    states: dict[State, None] = {((),) * len(scheduler.scene.sites): None}
+    kinds = scheduler.scene.groups
+    states: dict[State, None] = {((),) * len(scheduler.scene.node_sets): None}
     for rounds_left in range(sum(kind.pods for kind in kinds), -1, -1):
         following, before = [], meter.left
         for state in states:
@@ -49,7 +49,7 @@ def _resting(scheduler: Scheduler, meter: WorkLimit) -> Iterator[State]:
             for index, placed in enumerate(totals(state, len(kinds))):
                 spots = scheduler.spots(state, index) if placed < kinds[index].pods else []
                 following += [scheduler.changed(state, spot, index) for spot in spots]
-                may_rest = may_rest and (not spots or placed >= kinds[index].fewest)
+                may_rest = may_rest and (not spots or placed >= kinds[index].min_pods)
             if may_rest:
                 yield state
         each, states = (before - meter.left) / len(states), dict.fromkeys(following)
@@ -64,8 +64,8 @@ class Search:
     def __init__(
         self, scene: SchedulingProblem, pooled: tuple[bool, ...], states: list[State]
     ) -> None:
-        self.scene, self.pooled, self.states = scene, pooled, states
-        self.is_exact = all(kind.fewest == kind.pods for kind in scene.kinds)
+        self.problem, self.pooled, self.states = scene, pooled, states
+        self.is_exact = all(kind.min_pods == kind.pods for kind in scene.groups)
 
     @cached_property
     def ready(self) -> Range:
@@ -73,7 +73,7 @@ class Search:
 
     @property
     def can_all_start(self) -> bool:
-        wanted = [kind.pods for kind in self.scene.kinds]
+        wanted = [kind.pods for kind in self.problem.groups]
         return any(totals(state, len(wanted)) == wanted for state in self.states)
 
     def without_zone(self, zone: str | None) -> Range:
@@ -83,7 +83,7 @@ class Search:
         return span(_beyond_fullest(picture, nodes) for picture in self._pictures)
 
     def without_node(self, site: int) -> Range:
-        nodes = self.scene.sites[site].nodes
+        nodes = self.problem.node_sets[site].nodes
         return span(
             _pods(picture) - lost
             for picture in self._pictures
@@ -99,12 +99,12 @@ class Search:
         return min(self._pictures, key=lambda one: (self._outside(one, zone), -_pods(one)))
 
     def _outside(self, picture: Picture, zone: str | None) -> int:
-        sites = zip(self.scene.sites, picture, strict=True)
+        sites = zip(self.problem.node_sets, picture, strict=True)
         return sum(sum(nodes) for site, nodes in sites if site.zone != zone)
 
     @cached_property
     def _pictures(self) -> list[Picture]:
-        draw = self._attached if self.scene.is_volume_contested else self._extremes
+        draw = self._attached if self.problem.is_volume_contested else self._extremes
         return list(dict.fromkeys(picture for state in self.states for picture in draw(state)))
 
     def _extremes(self, state: State) -> Iterator[Picture]:
@@ -113,7 +113,7 @@ class Search:
         for index, nodes in enumerate(state):
             own = tuple(sorted((node[0] for node in nodes if node[0]), reverse=True))
             if own and self.pooled[index]:
-                spread = min(own[0], self.scene.sites[index].nodes)
+                spread = min(own[0], self.problem.node_sets[index].nodes)
                 close.append(packed(own[0], self._most_together(index)))
                 apart.append(tuple(levelled(own[0], [UNLIMITED] * spread)))
             else:
@@ -123,24 +123,29 @@ class Search:
 
     def _attached(self, state: State) -> Iterator[Picture]:
         """Only the pods on the node that gets the volume start, and any node may get it."""
-        volume = self.scene.kinds[0].volume
+        volume = self.problem.groups[0].shared_volume
         holders = [
             (index, node[0])
             for index, nodes in enumerate(state)
             for node in nodes
-            if volume and any(node[kind] for kind in volume.kinds)
+            if volume and any(node[kind] for kind in volume.groups)
         ]
         for site, pods in holders or [(0, 0)]:
             yield tuple((pods,) if pods and index == site else () for index in range(len(state)))
 
     def _most_together(self, index: int) -> int:
-        kind, site = self.scene.kinds[0], self.scene.sites[index]
-        for term in kind.repels:
-            has_key = term.key == HOSTNAME or self.scene.domain(site, term.key) is not None
-            if 0 in term.kinds and has_key:
+        kind, site = self.problem.groups[0], self.problem.node_sets[index]
+        for term in kind.anti_affinity:
+            has_key = (
+                term.topology_key == HOSTNAME
+                or self.problem.domain(site, term.topology_key) is not None
+            )
+            if 0 in term.groups and has_key:
                 return 1
-        skews = [one.max_skew for one in kind.skews if one.key == HOSTNAME and 0 in one.kinds]
-        return min([fitting(site.room, kind.needs), *skews])
+        skews = [
+            one.max_skew for one in kind.spreads if one.topology_key == HOSTNAME and 0 in one.groups
+        ]
+        return min([pods_that_fit(site.free, kind.requests), *skews])
 
 
 def _pods(picture: Picture) -> int:

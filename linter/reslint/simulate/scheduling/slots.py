@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from math import gcd
 from typing import NamedTuple
 
-from reslint.simulate.scheduling.problem import fitting
+from reslint.simulate.scheduling.problem import pods_that_fit
 
 #: An amount of each of `Room.resources`.
 Vector = tuple[int, ...]
@@ -35,7 +35,7 @@ def in_one_zone(shares: Mapping[Share, int]) -> Counter[Share]:
 
 def sure_slots(nodes: list[tuple[int, Vector]], needs: Vector, most: int, load: Vector) -> int:
     """The pods, at `most` to a node, that fit on (count, room) nodes wherever `load` lands."""
-    held = [(count, room, min(most, fitting(room, needs))) for count, room in nodes]
+    held = [(count, room, min(most, pods_that_fit(room, needs))) for count, room in nodes]
     lost = sum(
         _lost_slots([(n, room[index], pods) for n, room, pods in held if pods], need, load[index])
         for index, need in enumerate(needs)
@@ -62,7 +62,7 @@ def sure_slots_among(
     nodes: list[tuple[int, Vector]], needs: Vector, most: int, others: Mapping[Share, int]
 ) -> int:
     """As `sure_slots`, but knowing that the load comes in whole pods, from so many workloads."""
-    held = [(count, room, min(most, fitting(room, needs))) for count, room in nodes]
+    held = [(count, room, min(most, pods_that_fit(room, needs))) for count, room in nodes]
     slots = sum(count * pods for count, _, pods in held)
     if most == 1 and slots:
         rooms = [room for _, room, pods in held if pods]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property
 
-from reslint.simulate.inputs.constraints import EVERYWHERE
+from reslint.simulate.inputs.constraints import CLUSTER_WIDE
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.placements import Placements
 from reslint.simulate.scheduling.problem import Contention, SchedulingProblem
@@ -20,65 +20,72 @@ class Solver:
         together: Callable[[], SchedulingProblem | None],
     ) -> None:
         """`together` gives the scene with the neighbours in it, unless they are too many."""
-        self.alone, self.pressure, self._together = alone, pressure, together
+        self.alone, self.contention, self._together = alone, pressure, together
         self.bounds = bounds(alone, pressure)
 
     @classmethod
-    def solitary(cls, scene: SchedulingProblem) -> Solver:
+    def uncontended(cls, scene: SchedulingProblem) -> Solver:
         return cls(scene, Contention.none(scene), lambda: scene)
 
     @property
-    def is_solitary(self) -> bool:
-        return self.pressure == Contention.none(self.alone)
+    def is_uncontended(self) -> bool:
+        return self.contention == Contention.none(self.alone)
 
     @property
-    def is_crowded(self) -> bool:
+    def competes_for_nodes(self) -> bool:
         """Whether other pods may hold a node that its own could use."""
         return (
-            bool(self.pressure.blockers) or self.pressure.slots != Contention.none(self.alone).slots
+            bool(self.contention.conflicts)
+            or self.contention.node_slots != Contention.none(self.alone).node_slots
         )
 
     @cached_property
-    def together(self) -> SchedulingProblem | None:
+    def joint(self) -> SchedulingProblem | None:
         return self._together()
 
     @cached_property
     def searched(self) -> Search | None:
-        return self.together and search(self.together)
+        return self.joint and search(self.joint)
 
     @property
     def placements(self) -> Placements:
         """The closed form is exact for zones and the fullest node; elsewhere, see `finest`."""
-        return self.bounds if self.bounds.is_exact else self.finest
+        return self.bounds if self.bounds.is_exact else self.node_placements
 
     @property
-    def finest(self) -> Placements:
+    def node_placements(self) -> Placements:
         # The closed form is exact only where the neighbours make no difference.
         return (search(self.alone) if self.bounds.is_exact else self.searched) or self.bounds
 
     @property
     def most_on_any_node(self) -> int:
         placements = self.placements
-        return max(map(placements.most_on_node, range(len(placements.scene.sites))), default=0)
+        return max(
+            map(placements.most_on_node, range(len(placements.problem.node_sets))), default=0
+        )
 
-    def apart_per_revision(self) -> Solver:
-        together = self.together and self.together.apart_per_revision()
-        return Solver(self.alone.apart_per_revision(), self.pressure, lambda: together)
+    def with_anti_affinity_per_revision(self) -> Solver:
+        together = self.joint and self.joint.with_anti_affinity_per_revision()
+        return Solver(
+            self.alone.with_anti_affinity_per_revision(), self.contention, lambda: together
+        )
 
     def preempted(self) -> Solver:
         """The search knows nothing of evictions."""
-        return Solver(self.alone, self.pressure._replace(preempts=True), lambda: None)
+        return Solver(self.alone, self.contention._replace(may_preempt=True), lambda: None)
 
     def without_zone(self, zone: str) -> Solver:
-        slots = tuple(one for one in self.pressure.zone_slots if one.zone not in (zone, EVERYWHERE))
-        pressure = self.pressure.without_shares()._replace(zone_slots=slots)
-        together = self.together and self.together.without_zone(zone)
+        slots = tuple(
+            one for one in self.contention.zone_slots if one.zone not in (zone, CLUSTER_WIDE)
+        )
+        pressure = self.contention.without_zone_limits()._replace(zone_slots=slots)
+        together = self.joint and self.joint.without_zone(zone)
         return self._changed(self.alone.without_zone(zone), pressure, together)
 
     def without_node(self, site: int) -> Solver:
         """One node of this site is dead."""
-        slots = (*self.pressure.slots, 0)
-        pressure = self.pressure.without_shares()._replace(slots=slots)
+        slots = (*self.contention.node_slots, 0)
+        pressure = self.contention.without_zone_limits()._replace(node_slots=slots)
         return self._changed(self.alone.without_node(site, is_cordon=False), pressure)
 
     def _changed(
@@ -88,4 +95,4 @@ class Solver:
         together: SchedulingProblem | None = None,
     ) -> Solver:
         """The same workload on other nodes."""
-        return Solver(alone, pressure, lambda: together or (alone if self.is_solitary else None))
+        return Solver(alone, pressure, lambda: together or (alone if self.is_uncontended else None))
