@@ -80,15 +80,8 @@ def lint(
     A bad option or config raises `InputError`. Input that cannot be read is listed in the
     report's `errors`, and the rest is still checked.
     """
-    from reslint.config.load import load_config
-    from reslint.config.settings import Flags, Target
-    from reslint.engine.registry import find_rule
-    from reslint.engine.rule_settings import Selection, check_rule_names
-    from reslint.engine.run import run_rules
-    from reslint.project.assemble import assemble
-    from reslint.read.stream import read_bytes
-    from reslint.sources import LoadedTarget, read_targets, targets_for
-    from reslint.sources.declared.accounting import extent_of, read_and_account
+    from reslint.config.settings import Flags
+    from reslint.project.project import Project
 
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("give each path as an argument of its own, as in lint(*paths)")
@@ -102,21 +95,13 @@ def lint(
         values=tuple(os.fspath(path) for path in _several(values)),
         release=release,
     )
-    loaded = load_config(None if config is None else os.fspath(config), flags)
-    check_rule_names(loaded)
-    chosen = (tuple(find_rule(one).id for one in _several(ids)) for ids in (select, ignore))
-    selection = Selection(*chosen)
-    sources, named = [], [os.fspath(path) for path in paths]
-    if paths or text is None:
-        sources += read_targets(targets_for(named, loaded))
-    if text is not None:
-        content = text.encode() if isinstance(text, str) else text
-        sources.append(
-            LoadedTarget(Target(loaded.settings, paths=("-",)), read_bytes(content, "-"))
-        )
-    targets = [source.target for source in sources]
-    assembly = assemble(*read_and_account(sources, loaded, extent_of(named, targets, loaded)))
-    return run_rules(assembly, loaded, selection, is_partial=loaded.has_more_than(targets))
+    config_path = None if config is None else os.fspath(config)
+    project = Project.load(
+        ".", config_path, flags, select=_several(select), ignore=_several(ignore)
+    )
+    content = text.encode() if isinstance(text, str) else text
+    found = project.find([os.fspath(path) for path in paths], content)
+    return project.run_rules(project.read(found))
 
 
 def _several(given: Iterable[_Item]) -> Iterable[_Item | str]:

@@ -5,6 +5,7 @@ import pytest
 
 from reslint import api
 from reslint.config.load import load_config
+from reslint.read.root import RootFolder
 from tests.manifests import budget, deployment, dump, findings, other, rules
 from tests.support import ROOT
 
@@ -64,7 +65,7 @@ def test_severity_and_options(configure):
 
 def test_an_unquoted_version_keeps_its_zero(configure):
     configure("kubernetes: 1.30")
-    assert load_config().settings.kubernetes == "1.30"
+    assert load_config(RootFolder(".")).settings.kubernetes == "1.30"
 
 
 def test_a_waiver_holds_through_its_last_day(configure):
@@ -134,7 +135,10 @@ def test_a_target_overrides_the_top_level_and_flags_override_both(configure, tmp
 def test_the_documented_config_loads(configure):
     page = (ROOT / "docs/reference/configuration.md").read_text(encoding="utf-8")
     configure(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
-    assert [target.name for target in load_config().targets][:2] == ["prod", "staging"]
+    assert [target.name for target in load_config(RootFolder(".")).targets][:2] == [
+        "prod",
+        "staging",
+    ]
 
 
 def test_a_workloads_entry_that_matches_nothing_is_reported(configure):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from reslint.config.load import load_config
+from reslint.read.root import RootFolder
 from reslint.sources import targets_for
 from reslint.sources.changed.touched import touched
 from reslint.sources.programs.git_changes import Changes
@@ -26,7 +27,7 @@ def staged(add=True):
     if add:
         git("add", "-A")
     given = git("diff", "--cached", "--name-only", "-z", "--diff-filter=d").split("\0")[:-1]
-    config = load_config()
+    config = load_config(RootFolder("."))
     return touched(targets_for([], config), Changes(given), config, None)
 
 

@@ -3,6 +3,7 @@
 from reslint.config.load import load_profile
 from reslint.config.settings import Settings
 from reslint.model.release import Release
+from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 
 GROUPS = {
@@ -15,7 +16,7 @@ GROUPS = {
     "kafka.strimzi.io/v1beta2": "Kafka KafkaNodePool KafkaTopic",
     "ceph.rook.io/v1": "CephCluster CephFilesystem CephObjectStore",
 }
-SETTINGS = Settings(load_profile("scaleway-multi-az"))
+SETTINGS = Settings(load_profile("scaleway-multi-az"), RootFolder("."))
 TEMPLATE = "template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web}]}}"
 
 

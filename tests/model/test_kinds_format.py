@@ -11,6 +11,7 @@ import reslint_schemas
 from reslint.config.load import load_config
 from reslint.errors import InputError
 from reslint.model.kinds.source import steps
+from reslint.read.root import RootFolder
 from tests.model.kinds_support import only, release
 from tests.support import ROOT
 
@@ -24,7 +25,7 @@ ODD_VALUES = (None, "", "x", "{name}", True, -1, 0, 7, 1.5, [], {}, [None, 1, []
 def settings_of(text, folder):
     path = folder / ".reslint.yaml"
     path.write_text(text)
-    return load_config(str(path)).settings
+    return load_config(RootFolder("."), str(path)).settings
 
 
 def custom(group, kind, spec):

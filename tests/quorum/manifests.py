@@ -6,6 +6,7 @@ from reslint.api import lint
 from reslint.config.load import load_profile
 from reslint.config.settings import Settings
 from reslint.model.release import Release
+from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 
 HOSTNAME = "kubernetes.io/hostname"
@@ -118,7 +119,7 @@ def as_text(objects):
 
 def release_of(objects):
     documents = read_bytes(as_text(objects).encode(), "-").documents
-    return Release(documents, Settings(load_profile("three-zone")))
+    return Release(documents, Settings(load_profile("three-zone"), RootFolder(".")))
 
 
 def nodes_file(folder, nodes):

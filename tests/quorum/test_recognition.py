@@ -10,6 +10,7 @@ from reslint.engine.registry import find_rule
 from reslint.model.quorum.hcl import HclError, outline
 from reslint.model.release import Release
 from reslint.read.files import read_file
+from reslint.read.root import RootFolder
 from tests.manifests import dump
 from tests.quorum.forms import BYSTANDERS, DOUBTS, MEMBERS, VOTERS, run
 from tests.quorum.manifests import (
@@ -111,7 +112,9 @@ def test_ordinary_workloads_load_no_parser():
 )
 def test_public_charts(name, voters):
     documents = read_file(str(corpus_file(name))).documents
-    workloads = Release(documents, Settings(load_profile("three-zone"))).all_workloads
+    workloads = Release(
+        documents, Settings(load_profile("three-zone"), RootFolder("."))
+    ).all_workloads
     assert [workload.quorum.voters for workload in workloads if workload.quorum] == voters
 
 

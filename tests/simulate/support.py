@@ -6,6 +6,7 @@ from reslint.errors import Location
 from reslint.model.cluster.load import cluster_of_nodes, load_cluster
 from reslint.model.release import Release
 from reslint.read.document import Document
+from reslint.read.root import RootFolder
 from reslint.simulate.simulator import Simulator
 from tests.manifests import other
 
@@ -21,7 +22,9 @@ def document(data):
 def simulate(objects, nodes=None, pools=None, profile="scaleway-multi-az"):
     """The simulator, and the workloads by name."""
     pools = pools and document({"pools": pools})["pools"]
-    settings = Settings(load_profile(profile), cluster=ClusterSettings(pools=pools))
+    settings = Settings(
+        load_profile(profile), RootFolder("."), cluster=ClusterSettings(pools=pools)
+    )
     if nodes is None:
         cluster = load_cluster(settings)
     else:

@@ -9,6 +9,7 @@ import pytest
 
 from reslint.config.load import load_config
 from reslint.config.settings import Flags
+from reslint.read.root import RootFolder
 from reslint.sources import read_targets, targets_for
 from reslint.sources.helm.set_values import split_key
 from tests.support import FIXTURES, require
@@ -57,7 +58,7 @@ def write_chart(folder, template="", values="", more=""):
 
 
 def targets(*paths, **flags):
-    return targets_for(paths, load_config(None, Flags(**flags)))
+    return targets_for(paths, load_config(RootFolder("."), None, Flags(**flags)))
 
 
 def read_one(*paths, **flags):

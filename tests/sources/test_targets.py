@@ -87,8 +87,8 @@ def test_a_name_does_not_depend_on_the_working_folder(monkeypatch):
 
 def test_plain_files_load_nothing_that_rendering_needs():
     script = (
-        "import sys; from reslint.sources import *; from reslint.config.load import load_config;"
-        "before = set(sys.modules); read_targets(targets_for(['manifests'], load_config()));"
+        "import sys; from reslint.sources import *; from reslint.project.project import Project;"
+        "read_targets(Project.load('.').find(['manifests']).targets);"
         "print(*{'subprocess', 'concurrent.futures', 'tarfile'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""

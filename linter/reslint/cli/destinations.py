@@ -23,6 +23,7 @@ from reslint.read.paths import (
     is_within,
     mapping_or_empty,
 )
+from reslint.read.root import RootFolder
 from reslint.sources.discover.targets import cluster_files, config_folder, targets_for
 from reslint.write import is_stream
 
@@ -101,17 +102,21 @@ def _named_by_options(context: click.Context, is_baseline: bool) -> Iterator[str
 
 def _holds_objects_or_entries(path: str) -> bool:
     with suppress(InputError):
-        return bool(read_file(path, lenient=True).documents or read_baseline(path).entries)
+        return bool(
+            read_file(path, lenient=True).documents or read_baseline(RootFolder("."), path).entries
+        )
     return False
 
 
 def _configs(path: str, context: click.Context) -> Iterator[Config]:
     """The run's own, and for the hook the one nearest to the file."""
     given = context.params.get("config_path")
-    nearest = find_config(os.path.dirname(path) or ".") if context.command.name == "hook" else None
-    for found in {given or find_config(), nearest or given or find_config()}:
+    root = RootFolder(".")
+    own = given or find_config(root)
+    nearest = find_config(root, os.path.dirname(path)) if context.command.name == "hook" else None
+    for found in {own, nearest or own}:
         # A pipe can be read only once.
-        yield load_config(os.devnull if found and is_stream(found) else found)
+        yield load_config(root, os.devnull if found and is_stream(found) else found)
 
 
 def _named_by_config(config: Config, is_baseline: bool) -> Iterator[str]:

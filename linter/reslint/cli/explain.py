@@ -2,11 +2,11 @@
 
 import click
 
-from reslint.cli.options import with_config
+from reslint.cli.options import with_project
 from reslint.cli.output import emit
-from reslint.config.settings import Config
 from reslint.engine.registry import all_rules, find_rule
 from reslint.engine.rule_settings import rule_settings
+from reslint.project.project import Project
 from reslint.report.rule_docs import explanation
 
 
@@ -16,8 +16,8 @@ def _complete(ctx: click.Context, parameter: click.Parameter, typed: str) -> lis
 
 @click.command()
 @click.argument("rule_id", metavar="RULE", shell_complete=_complete)
-@with_config(charts=False)
-def explain(rule_id: str, config: Config) -> None:
+@with_project(charts=False, selection=False)
+def explain(rule_id: str, project: Project) -> None:
     """Say when a rule fires, why, and what to write."""
     rule = find_rule(rule_id)
-    emit(explanation(rule, rule_settings(config.settings).severities[rule.id].value))
+    emit(explanation(rule, rule_settings(project.config.settings).severities[rule.id].value))

@@ -10,20 +10,19 @@ from typing import TYPE_CHECKING
 import click
 
 from reslint.cli.options import (
-    chosen_targets,
+    chosen_paths,
     paths_argument,
     targets_option,
-    with_config,
-    with_selection,
+    with_project,
 )
 from reslint.cli.output import complain, emit, tell
-from reslint.config.settings import Config, Target
+from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
-    from reslint.engine.rule_settings import Selection
     from reslint.fix.plan.result import Result
+    from reslint.project.project import Project
     from reslint.report.fixes import FileDiff
 
 
@@ -42,8 +41,7 @@ if TYPE_CHECKING:
 @click.option("--memory", metavar="QUANTITY", help="Their memory request and limit.")
 @click.option("--target", "names", metavar="NAME", multiple=True, help="Only this target.")
 @click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text")
-@with_config()
-@with_selection
+@with_project()
 def fix(
     paths: Sequence[str],
     use_targets: bool,
@@ -52,8 +50,7 @@ def fix(
     unsafe: bool,
     names: Sequence[str],
     format_name: str,
-    config: Config,
-    selection: Selection,
+    project: Project,
 ) -> None:
     """Work out a change that removes findings, and prove that it makes nothing worse.
 
@@ -71,19 +68,19 @@ def fix(
     from reslint.fix.plan.state import Consent, Linter
     from reslint.fix.run import fix_targets, not_judged
     from reslint.report import fixes
-    from reslint.sources.declared.accounting import extent_of
     from reslint.sources.declared.ledger import Extent
     from reslint.sources.discover.targets import as_named
 
+    config = project.config
     usage.check_settings(config.settings.fix)
-    targets = _named(chosen_targets(paths, config, use_targets or bool(names and not paths)), names)
-    targets = targets if names else as_named(targets, paths)
+    found = project.find(chosen_paths(paths, use_targets or bool(names and not paths)))
+    targets = _named(found.targets, names) if names else as_named(found.targets, paths)
     usage.check_destinations(targets, config, write, write_values)
-    lint = Linter(config, selection, Consent(to_all=unsafe))
+    lint = Linter(config, project.selection, Consent(to_all=unsafe))
     result = fix_targets(targets, lint, write_values)
     if (write or write_values) and can_ask() and (keys := vouched_for(result)):
         result = fix_targets(targets, lint._replace(consent=Consent(keys=keys)), write_values)
-    extent = Extent() if names else extent_of(paths, targets, config)._replace(written=write_values)
+    extent = Extent() if names else found.extent._replace(written=write_values)
     result.report.errors += not_judged(result, config, extent)
     overlay_path = write_values and os.path.realpath(write_values)
     diffs = fixes.diffs_of(result, overlay_path)
@@ -99,12 +96,12 @@ def fix(
     click.get_current_context().exit(result.report.exit_status())
 
 
-def _named(targets: list[Target], names: Sequence[str]) -> list[Target]:
+def _named(targets: Sequence[Target], names: Sequence[str]) -> list[Target]:
     known = [target.name for target in targets if target.name]
     for name in names:
         if name not in known:
             raise InputError(f"no target is called {name}; there is {listed(known) or 'none'}")
-    return [target for target in targets if not names or target.name in names]
+    return [target for target in targets if target.name in names]
 
 
 def _print(

@@ -13,6 +13,7 @@ from reslint.config.file import FILE_NAMES
 from reslint.config.load import load_config, load_profile, profile_names
 from reslint.config.settings import DEFAULT_KUBERNETES, DEFAULT_PROFILE
 from reslint.errors import InputError
+from reslint.read.root import RootFolder
 from reslint.wording import count, listed
 from reslint.write import write_atomically
 
@@ -63,7 +64,7 @@ def init(profile: str, force: bool) -> None:
         raise InputError(f"{existing[0]} exists already; --force replaces it")
     path, (entries, notes) = (existing or FILE_NAMES)[0], propose()
     write_atomically(path, _config(profile, entries, []))
-    if unjudged := unjudged_files(load_config(path)):
+    if unjudged := unjudged_files(load_config(RootFolder("."), path)):
         write_atomically(path, _config(profile, entries, unjudged))
     tell(f"Wrote {path} with {count(len(entries), 'target')}.")
     for note in notes:

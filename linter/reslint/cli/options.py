@@ -7,16 +7,14 @@ import stat
 import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import reslint_schemas
-from reslint.config.settings import Config, FixSettings, Flags, Target
+from reslint.cli.output import progress
+from reslint.config.settings import FixSettings, Flags
 from reslint.errors import InputError
-
-if TYPE_CHECKING:
-    from reslint.engine.rule_settings import Selection
 
 Command = Callable[..., Any]
 
@@ -38,6 +36,10 @@ _CHART_OPTIONS = (
     click.option("--set", metavar="KEY=VALUE", multiple=True, help="A value for a chart."),
     click.option("--release", metavar="NAME", help="A chart's release name."),
 )
+_SELECTION_OPTIONS = (
+    click.option("--select", metavar="IDS", multiple=True, help="Run only these rules."),
+    click.option("--ignore", metavar="IDS", multiple=True, help="Run all but these rules."),
+)
 
 paths_argument = click.argument(
     "paths", nargs=-1, metavar="[PATH]...", type=click.Path(allow_dash=True, readable=False)
@@ -47,25 +49,31 @@ targets_option = click.option(
 )
 
 
-def with_config(*, charts: bool = True, namespace_help: str = "") -> Callable[[Command], Command]:
-    """Adds the common options, and passes the command a `config` in their place.
+def with_project(
+    *, charts: bool = True, selection: bool = True, namespace_help: str = ""
+) -> Callable[[Command], Command]:
+    """Adds the common options, and passes the command the working folder's `project` instead.
 
-    Options of the command's own that are named as fields of `FixSettings` go into it too.
+    Options of the command's own that are named as fields of `FixSettings` go into its config too.
     A command without `charts` reads no manifest, so it shows `-n` only if it has a use for it.
     """
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def call(config_path: str | None, **options: Any) -> Any:
-            from reslint.config.load import load_config
-            from reslint.engine.rule_settings import check_rule_names
+            from reslint.project.project import Project
 
             fix = FixSettings(*(options.pop(name, None) for name in FixSettings._fields))
             given = {name: options.pop(name) for name in Flags._fields if name in options}
-            config = load_config(config_path, Flags(**given, fix=fix))
-            if config.path:
-                check_rule_names(config)
-            return command(config=config, **options)
+            project = Project.load(
+                ".",
+                config_path,
+                Flags(**given, fix=fix),
+                select=_rule_ids(options.pop("select", ())),
+                ignore=_rule_ids(options.pop("ignore", ())),
+                progress=progress(),
+            )
+            return command(project=project, **options)
 
         namespace = click.option(
             "-n",
@@ -74,44 +82,25 @@ def with_config(*, charts: bool = True, namespace_help: str = "") -> Callable[[C
             help=namespace_help or "For objects that name none.",
             hidden=not (charts or namespace_help),
         )
-        for option in reversed((*_CONFIG_OPTIONS, namespace, *(_CHART_OPTIONS if charts else ()))):
+        shared = [*_CONFIG_OPTIONS, namespace]
+        shared += _CHART_OPTIONS if charts else ()
+        shared += _SELECTION_OPTIONS if selection else ()
+        for option in reversed(shared):
             call = option(call)
         return call
 
     return decorate
 
 
-def with_selection(command: Command) -> Command:
-    """Adds `--select` and `--ignore`, and passes the command a `selection`."""
-
-    @click.option("--select", metavar="IDS", multiple=True, help="Run only these rules.")
-    @click.option("--ignore", metavar="IDS", multiple=True, help="Run all but these rules.")
-    @wraps(command)
-    def call(select: Sequence[str], ignore: Sequence[str], **options: Any) -> Any:
-        return command(selection=_selection(select, ignore), **options)
-
-    return call
+def _rule_ids(options: Sequence[str]) -> list[str]:
+    return " ".join(options).replace(",", " ").split()
 
 
-def _selection(select: Sequence[str], ignore: Sequence[str]) -> Selection:
-    from reslint.engine.registry import find_rule
-    from reslint.engine.rule_settings import Selection
-
-    def ids(options: Sequence[str]) -> tuple[str, ...]:
-        return tuple(find_rule(word).id for word in " ".join(options).replace(",", " ").split())
-
-    return Selection(ids(select), ids(ignore))
-
-
-def chosen_targets(paths: Sequence[str], config: Config, use_targets: bool = False) -> list[Target]:
-    """The paths; with none, what is piped in; failing that, the config's targets."""
-    from reslint.sources import targets_for
-
+def chosen_paths(paths: Sequence[str], use_targets: bool) -> Sequence[str]:
+    """The paths; with none, what is piped in; failing that none, for the config's targets."""
     if paths and use_targets:
         raise InputError("give paths or --targets, not both")
-    if not paths and not use_targets and _is_piped():
-        paths = ["-"]
-    return targets_for(paths, config)
+    return ["-"] if not paths and not use_targets and _is_piped() else paths
 
 
 def _is_piped() -> bool:

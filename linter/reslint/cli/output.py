@@ -54,7 +54,7 @@ def progress() -> Callable[[int, int, str], None] | None:
         line = "" if done >= total else f"Rendering {done}/{total} {printable(name)[:50]}"
         _to_stderr(_CLEAR_LINE + line)
 
-    return show if sys.stderr.isatty() else None
+    return show if sys.stderr and sys.stderr.isatty() else None
 
 
 def _stdout() -> TextIO:

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reslint.cli.options import with_config, with_selection
+from reslint.cli.options import with_project
 from reslint.cli.output import emit, tell
-from reslint.config.settings import Config
 
 if TYPE_CHECKING:
-    from reslint.engine.rule_settings import Selection
+    from reslint.project.project import Project
 
 
 @click.command(short_help="Print the rules as admission policies.")
@@ -30,9 +29,8 @@ if TYPE_CHECKING:
     multiple=True,
     help="Leave these alone too, like the system namespaces; * matches anything.",
 )
-@with_config(charts=False)
-@with_selection
-def policy(action: str, excluded: Sequence[str], config: Config, selection: Selection) -> None:
+@with_project(charts=False)
+def policy(action: str, excluded: Sequence[str], project: Project) -> None:
     """Print ValidatingAdmissionPolicies that enforce the rules in the API server.
 
     \b
@@ -44,6 +42,7 @@ def policy(action: str, excluded: Sequence[str], config: Config, selection: Sele
     from reslint.policy.manifests import as_yaml, manifests
     from reslint.policy.plan import make_plan
 
+    config, selection = project.config, project.selection
     if config.flags.namespace:
         tell("--namespace does not narrow the policies; --exclude-namespace does.")
     names = [name.strip() for option in excluded for name in option.split(",")]

@@ -5,26 +5,30 @@ from itertools import groupby
 
 import click
 
-from reslint.cli.options import with_config
+from reslint.cli.options import with_project
 from reslint.cli.output import emit, terminal_style
-from reslint.config.settings import Config
 from reslint.engine.registry import all_rules
 from reslint.engine.rule_settings import RuleSettings, rule_settings
+from reslint.project.project import Project
 from reslint.report.rule_docs import reference
 from reslint.report.terminal import paint, wrapped
 
 
 @click.command()
-@with_config(charts=False)
+@with_project(charts=False, selection=False)
 @click.option(
     "--format", "format_name", type=click.Choice(["text", "json", "markdown"]), default="text"
 )
-def rules(config: Config, format_name: str) -> None:
+def rules(project: Project, format_name: str) -> None:
     """List the rules, with their severity here."""
     if format_name == "markdown":
         emit(reference(all_rules().values()))
     else:
-        emit({"text": _as_text, "json": _as_json}[format_name](rule_settings(config.settings)))
+        emit(
+            {"text": _as_text, "json": _as_json}[format_name](
+                rule_settings(project.config.settings)
+            )
+        )
 
 
 def _as_text(settings: RuleSettings) -> str:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
-from reslint.cli.options import chosen_targets, paths_argument, targets_option, with_config
-from reslint.cli.output import complain, emit, progress, terminal_style
-from reslint.config.settings import Config
+from reslint.cli.options import chosen_paths, paths_argument, targets_option, with_project
+from reslint.cli.output import complain, emit, terminal_style
 from reslint.report.simulation import FORMATS, for_encoding, render
+
+if TYPE_CHECKING:
+    from reslint.project.project import Project
 
 
 @click.command(short_help="Say how many pods survive a zone or node loss.")
@@ -21,26 +24,20 @@ from reslint.report.simulation import FORMATS, for_encoding, render
     metavar="FAILURE",
     help="Report on one failure: zone=NAME, node=NAME, node (the worst) or a share, as 30%.",
 )
-@with_config()
+@with_project(selection=False)
 @click.option("--format", "format_name", type=click.Choice(list(FORMATS)), default="text")
 def simulate(
-    paths: Sequence[str], use_targets: bool, lose: str | None, config: Config, format_name: str
+    paths: Sequence[str], use_targets: bool, lose: str | None, project: Project, format_name: str
 ) -> None:
     """Say how many pods survive the loss of a zone or a node, and what happens next.
 
     PATH is as for check. The status is 0 whatever survives, and 2 if something could not be read.
     """
     from reslint.project import simulate as simulation
-    from reslint.project.assemble import assemble
     from reslint.project.failure import Failure
-    from reslint.sources import read_targets
-    from reslint.sources.declared.accounting import extent_of, read_and_account
 
     failure = None if lose is None else Failure.parse(lose)
-    targets = chosen_targets(paths, config, use_targets)
-    sources = read_targets(targets, progress())
-    sources, account = read_and_account(sources, config, extent_of(paths, targets, config))
-    result = simulation.simulate(assemble(sources, account), config, failure)
+    result = simulation.simulate(project, project.find(chosen_paths(paths, use_targets)), failure)
     text = render(result, format_name, terminal_style())
     emit(for_encoding(text, sys.stdout.encoding) if format_name == "text" else text)
     for error in result.report.errors:

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reslint.cli.options import paths_argument, with_config, with_selection
+from reslint.cli.options import paths_argument, with_project
 from reslint.cli.reporting import Reporting, with_reporting
-from reslint.config.settings import Config
 from reslint.live import KUBECTL
 
 if TYPE_CHECKING:
-    from reslint.engine.rule_settings import Selection
+    from reslint.project.project import Project
 
 _FILE_OR_PIPE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 
@@ -31,16 +30,14 @@ _FILE_OR_PIPE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 @click.option(
     "--vault-config", type=_FILE_OR_PIPE, help="JSON of vault operator raft autopilot get-config."
 )
-@with_config(charts=False, namespace_help="Judge only this namespace.")
-@with_selection
+@with_project(charts=False, namespace_help="Judge only this namespace.")
 @with_reporting
 def verify(
     paths: Sequence[str],
     without: str | None,
     vault_state: str | None,
     vault_config: str | None,
-    config: Config,
-    selection: Selection,
+    project: Project,
     reporting: Reporting,
 ) -> None:
     """Tell where pods really stand, and whether a node can be drained.
@@ -52,6 +49,6 @@ def verify(
     from reslint.live.run import verify_inputs
     from reslint.report.live import render
 
-    inputs = read_inputs(paths, config.flags.nodes, vault_state, vault_config)
-    report, live = verify_inputs(inputs, config, selection, without)
+    inputs = read_inputs(paths, project.config.flags.nodes, vault_state, vault_config)
+    report, live = verify_inputs(inputs, project.config, project.selection, without)
     click.get_current_context().exit(reporting.deliver(report, text=partial(render, live)))

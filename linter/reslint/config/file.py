@@ -7,33 +7,35 @@ from reslint.errors import InputError
 from reslint.read.bounded import read_bounded, why_unreadable
 from reslint.read.document import Document, format_path
 from reslint.read.mapping import read_mapping
+from reslint.read.root import RootFolder
 
 FILE_NAMES = (".reslint.yaml", ".reslint.yml")
 
 
-def find_config(folder: str = ".") -> str | None:
+def find_config(root: RootFolder, folder: str = ".") -> str | None:
     """The nearest config file at or above this folder."""
-    folder = os.path.abspath(folder)
+    folder = root.abspath(folder)
     while True:
         for name in FILE_NAMES:
             path = os.path.join(folder, name)
             # A broken link counts, or the defaults would take the config's place in silence.
             if os.path.isfile(path) or os.path.islink(path):
-                return os.path.relpath(path)
+                return root.relpath(path)
         if (parent := os.path.dirname(folder)) == folder:
             return None
         folder = parent
 
 
-def open_config(path: str) -> Document:
+def open_config(root: RootFolder, path: str) -> Document:
     """The file's content, once it is known to fit the schema."""
     from reslint.config.schema import check_schema  # jsonschema is slow to import
 
     try:
-        with open(path, "rb") as stream:
+        with root.open(path) as stream:
             document = read_mapping(read_bounded(stream), path)
     except OSError as error:
-        raise InputError(f"cannot read the config {path}: {why_unreadable(path, error)}") from None
+        cause = why_unreadable(root.join(path), error)
+        raise InputError(f"cannot read the config {path}: {cause}") from None
     for key, first_line in document.duplicate_keys:
         message = f"{format_path(key)} is also set on line {first_line}, which would be lost"
         raise InputError(message, document.locate(key))

@@ -25,22 +25,23 @@ from reslint.config.versions import shipped_versions
 from reslint.errors import InputError, Location
 from reslint.printable import without_credentials
 from reslint.read.document import Document, Field
+from reslint.read.root import RootFolder
 from reslint.wording import listed, suggestion
 
 _CHART_KEYS = ("repo", "version", "release", "values", "set", "api_versions")
 
 
-def load_config(path: str | None = None, flags: Flags | None = None) -> Config:
+def load_config(folder: RootFolder, path: str | None = None, flags: Flags | None = None) -> Config:
     """The config at this path, else the nearest one, else the defaults."""
     flags = flags or Flags()
-    path = path or find_config()
-    root = (open_config(path) if path else Document({}, "", lambda _: Location(""))).root
+    path = path or find_config(folder)
+    root = (open_config(folder, path) if path else Document({}, "", lambda _: Location(""))).root
     sections = [section["rules"] for section in (root, *root["targets"])]
     return Config(
-        settings=_settings([root], flags),
+        settings=_settings(folder, [root], flags),
         flags=flags,
         path=path,
-        targets=_targets(root, flags),
+        targets=_targets(folder, root, flags),
         baseline=_path(root["baseline"]) if root["baseline"] else None,
         unlisted=root["unlisted"].texts,
         rule_sections=tuple(filter(None, sections)),
@@ -58,7 +59,7 @@ def load_profile(name: str) -> Profile:
     return Profile(name, **reslint_schemas.load("profiles")[name])
 
 
-def _settings(layers: Sequence[Field], flags: Flags) -> Settings:
+def _settings(folder: RootFolder, layers: Sequence[Field], flags: Flags) -> Settings:
     """`layers` is the config's top level, and after it a target's entry."""
     root = layers[0]
     named = flags.profile or _last(layers, "profile").text
@@ -67,6 +68,7 @@ def _settings(layers: Sequence[Field], flags: Flags) -> Settings:
     configured = (root["fix"][key].as_written or None for key in FixSettings._fields)
     return Settings(
         profile=profile,
+        root=folder,
         is_profile_assumed=not named,
         kubernetes=_kubernetes(flags.kubernetes, _last(layers, "kubernetes")),
         namespace=flags.namespace or _last(layers, "namespace").text or None,
@@ -126,10 +128,10 @@ def _rules(profile: Profile, layers: Sequence[Field]) -> dict[str, dict[str, Any
     return rules
 
 
-def _targets(root: Field, flags: Flags) -> tuple[Target, ...]:
+def _targets(folder: RootFolder, root: Field, flags: Flags) -> tuple[Target, ...]:
     targets: dict[str, Target] = {}
     for entry in root["targets"]:
-        target = _target(entry, _settings([root, entry], flags), flags)
+        target = _target(entry, _settings(folder, [root, entry], flags), flags)
         name = _target_name(entry)
         if name in targets:
             message = f"two targets are called {name}; give each a name of its own"

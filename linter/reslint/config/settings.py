@@ -10,6 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reslint.read.document import Field
+from reslint.read.root import RootFolder
 
 if TYPE_CHECKING:
     from datetime import date
@@ -100,6 +101,8 @@ class Settings:
     """Everything that bears on how one release is judged."""
 
     profile: Profile
+    #: What the relative paths here, and those of the release, lead from.
+    root: RootFolder
     kubernetes: str = DEFAULT_KUBERNETES
     #: No flag and no config names the profile.
     is_profile_assumed: bool = False
@@ -123,7 +126,7 @@ class Settings:
 class Target:
     """One release to read: a chart, a kustomization or plain manifests.
 
-    Local paths lead from the working folder.
+    Local paths lead from `root`.
     """
 
     settings: Settings
@@ -144,6 +147,10 @@ class Target:
     paths: tuple[str, ...] = ()
     #: Its entry in the config.
     at: Field | None = None
+
+    @property
+    def root(self) -> RootFolder:
+        return self.settings.root
 
 
 class Flags(NamedTuple):
@@ -170,6 +177,10 @@ class Config:
     unlisted: tuple[str, ...] = ()
     #: Each `rules` mapping, for the engine to check against the rules that exist.
     rule_sections: tuple[Field, ...] = ()
+
+    @property
+    def root(self) -> RootFolder:
+        return self.settings.root
 
     def has_more_than(self, checked: Iterable[Target]) -> bool:
         """Whether one of its targets is left out. A `path` may stand for charts of other names."""

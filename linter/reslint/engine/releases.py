@@ -26,3 +26,5 @@ class Assembly(NamedTuple):
     notes: list[str]
     #: Files in folders that hold no Kubernetes object.
     passed_over: int
+    #: The config has other releases, so a waiver that matches nothing here may still be of use.
+    is_partial: bool = True

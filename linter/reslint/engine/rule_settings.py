@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from reslint.config.entries import one_or_more
 from reslint.config.settings import Config, Settings
-from reslint.engine.registry import all_rules, unknown_rule
+from reslint.engine.registry import all_rules, find_rule, unknown_rule
 from reslint.errors import InputError
 from reslint.read.document import Field
 from reslint.rule import Option, Rule, Severity
@@ -19,6 +19,11 @@ class Selection(NamedTuple):
 
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, select: Iterable[str], ignore: Iterable[str]) -> Selection:
+        """Raises InputError for an id that no rule has."""
+        return cls(*(tuple(find_rule(name).id for name in names) for names in (select, ignore)))
 
     def includes(self, rule_id: str) -> bool:
         return rule_id not in self.ignore and (not self.select or rule_id in self.select)

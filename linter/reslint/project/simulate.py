@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from reslint.config.settings import Config
 from reslint.engine.checks import Checker, RawFinding, crash
 from reslint.engine.collect import Collector
 from reslint.engine.identity import Fingerprints
 from reslint.engine.registry import all_rules
-from reslint.engine.releases import Assembly, LoadedRelease
+from reslint.engine.releases import LoadedRelease
 from reslint.engine.result import Report, WorkloadResult
 from reslint.engine.run import workload_results
 from reslint.model.workloads.workload import Workload
 from reslint.project.clusters import ClusterView, cluster_views, require_known
 from reslint.project.failure import WORST_NODE, WORST_SHARE, Failure, Loss, loss_of, worst_failure
+from reslint.project.project import Project, TargetSet
 from reslint.simulate.outcome import Outcome
 from reslint.simulate.what_if import groups_like, without_share
 
@@ -46,11 +46,12 @@ class Simulation:
         return loss_of(judged, failure, left, lambda node: site.nodes.get(node.name) in like)
 
 
-def simulate(assembly: Assembly, config: Config, failure: Failure | None = None) -> Simulation:
+def simulate(project: Project, found: TargetSet, failure: Failure | None = None) -> Simulation:
+    assembly = project.read(found)
     sites = cluster_views(assembly.releases)
     if failure:
         require_known(failure, sites)
-    run = Collector(assembly, config, None)
+    run = Collector(assembly, project.config, None)
     for checker in run.checkers:
         run.add(_caveats(checker))
     report = run.finish()

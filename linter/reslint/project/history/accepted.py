@@ -1,4 +1,4 @@
-"""What a baseline's entries mean for one run: which findings they accept, and which are idle."""
+"""What a baseline's entries mean for one run: which findings they accept, and which are unused."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
-from reslint.config.settings import Config, Target
+from reslint.config.settings import Target
 from reslint.engine.identity import Identity, moved
 from reslint.engine.releases import Assembly
 from reslint.engine.result import Accepted, Report
-from reslint.engine.rule_settings import Selection
 from reslint.project.history.baseline import Baseline, Entry, entry_of, object_of
 from reslint.project.history.renames import Places
+from reslint.project.project import Project
 from reslint.rule import Severity
 from reslint.sources.discover.targets import PlainTarget, is_upstream
 
@@ -23,18 +23,14 @@ _MARK = re.compile("[0-9a-f]{32}")
 
 
 class Acceptance:
-    def __init__(
-        self,
-        baseline: Baseline,
-        assembly: Assembly,
-        config: Config,
-        selection: Selection,
-        is_partial: bool,
-    ) -> None:
+    """A baseline's entries, matched to the objects and targets of one run."""
+
+    def __init__(self, baseline: Baseline, assembly: Assembly, project: Project) -> None:
+        config = project.config
         self._baseline = baseline
-        self._selection = selection
-        self._is_partial = is_partial
-        self._is_whole_config = bool(config.targets) and not is_partial
+        self._selection = project.selection
+        self._is_partial = assembly.is_partial
+        self._is_whole_config = bool(config.targets) and not assembly.is_partial
         self._places = Places(assembly, config)
         self._portable = self._places.fingerprints.portable
         self._targets = {one.release.target: one.source.target for one in assembly.releases}
@@ -68,7 +64,7 @@ class Acceptance:
             for mark in self._marks(entry)
         }
 
-    def idle(self, report: Report) -> int:
+    def count_unused(self, report: Report) -> int:
         """How many entries were checked, and match no finding."""
         found = {one.fingerprint for one in (*report.findings, *report.hidden, *report.waived)}
         checked = filter(self._was_checked, self._baseline.entries)

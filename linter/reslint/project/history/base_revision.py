@@ -12,13 +12,15 @@ from reslint.config.load import load_config
 from reslint.config.settings import Config, Target
 from reslint.engine.identity import moved
 from reslint.engine.releases import Assembly
-from reslint.engine.result import Base, Report, ReportedFinding, WorkloadResult
+from reslint.engine.result import Accepted, Base, Report, ReportedFinding, WorkloadResult
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_rules
 from reslint.errors import InputError
 from reslint.project.assemble import assemble
 from reslint.project.history.baseline import Entry, read_baseline_if_any
 from reslint.project.history.renames import Places
+from reslint.project.project import Project
+from reslint.read.root import RootFolder
 from reslint.sources import read_targets
 from reslint.sources.changed.base_dependencies import supplier_for
 from reslint.sources.changed.base_targets import Counterparts
@@ -50,6 +52,10 @@ class Revision:
     #: The entries that its baseline had.
     accepted: list[Entry] = field(default_factory=list)
 
+    @property
+    def known(self) -> dict[str, Accepted]:
+        return {f.fingerprint: Accepted(f.severity, f.verdict) for f in self.findings}
+
     def undecided(self, entries: Iterable[Entry]) -> list[Entry]:
         """The baseline's entries that the change itself adds, or whose target was not read then.
 
@@ -77,14 +83,8 @@ class Revision:
             )
 
 
-def judge_base(
-    ref: str,
-    config: Config,
-    assembly: Assembly,
-    selection: Selection,
-    is_partial: bool,
-    baseline: str | None,
-) -> Revision:
+def check_base(ref: str, project: Project, assembly: Assembly, baseline: str | None) -> Revision:
+    config = project.config
     targets = [deployed.source.target for deployed in assembly.releases]
     if any("-" in target.paths for target in targets):
         raise InputError(
@@ -93,10 +93,10 @@ def judge_base(
     with checkout(ref) as earlier:
         counterparts = Counterparts(targets, config, earlier)
         try:
-            found = _judge(counterparts, config, earlier, selection, is_partial)
+            found = _judge(counterparts, config, earlier, project.selection, assembly.is_partial)
         except InputError as error:
             return Revision(ref, [error])
-        accepted = _accepted_then(baseline, earlier) if baseline else []
+        accepted = _accepted_then(project.root, baseline, earlier) if baseline else []
     revision = Revision(ref, found.report.errors, found.unread, accepted=accepted)
     _add_in_todays_terms(revision, found, Places(assembly, config))
     return revision
@@ -106,11 +106,11 @@ def _terms(entry: Entry) -> tuple[object, ...]:
     return entry["fingerprint"], entry.get("severity"), entry.get("verdict")
 
 
-def _accepted_then(path: str, earlier: Checkout) -> list[Entry]:
+def _accepted_then(root: RootFolder, path: str, earlier: Checkout) -> list[Entry]:
     """A baseline that git does not keep is no part of the change."""
     is_kept = earlier.holds(path) and not earlier.is_ignored(path)
     try:
-        return read_baseline_if_any(earlier.place_of(path) if is_kept else path).entries
+        return read_baseline_if_any(root, earlier.place_of(path) if is_kept else path).entries
     except InputError:
         return []
 
@@ -139,7 +139,9 @@ def _judge(
         values=tuple(map(earlier.as_seen_from_copy, config.flags.values)),
     )
     with _working_in(earlier.place_of(".")):
-        old_config = load_config(config_path, flags._replace(values=_existing(flags.values)))
+        old_config = load_config(
+            RootFolder("."), config_path, flags._replace(values=_existing(flags.values))
+        )
         same = counterparts.same(old_config)
         everything = counterparts.everything(old_config, same)
     gone = counterparts.gone(everything)

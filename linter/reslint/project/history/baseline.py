@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from reslint.engine.result import ObjectId, ReportedFinding
 from reslint.errors import InputError, Location
 from reslint.project.history.renames import Places
 from reslint.read.bounded import read_bounded
+from reslint.read.root import RootFolder
 from reslint.simulate.verdict import VERDICTS
 from reslint.write import write_atomically
 
@@ -47,7 +47,7 @@ def object_of(entry: Entry) -> ObjectId:
     return ObjectId(kind, namespace, name) if slash else ObjectId(kind, None, rest)
 
 
-def write_baseline(path: str, baseline: Baseline) -> None:
+def write_baseline(root: RootFolder, path: str, baseline: Baseline) -> None:
     def block(lines: Iterable[str]) -> str:
         """One item to a line, in a fixed order, so that diffs are short and merges are easy."""
         return ",".join(f"\n    {line}" for line in sorted(lines)) + "\n  "
@@ -61,17 +61,17 @@ def write_baseline(path: str, baseline: Baseline) -> None:
         f'"targets": {mapping(baseline.targets)}',
         f'"origins": {mapping(baseline.origins)}',
     )
-    write_atomically(path, ("{\n  " + ",\n  ".join(keys) + "\n}\n").encode())
+    write_atomically(root.join(path), ("{\n  " + ",\n  ".join(keys) + "\n}\n").encode())
 
 
-def read_baseline_if_any(path: str) -> Baseline:
-    is_there = os.path.isfile(path) and os.path.getsize(path) > 0
-    return read_baseline(path) if is_there else Baseline([], {}, {})
+def read_baseline_if_any(root: RootFolder, path: str) -> Baseline:
+    is_there = root.isfile(path) and root.stat(path).st_size > 0
+    return read_baseline(root, path) if is_there else Baseline([], {}, {})
 
 
-def read_baseline(path: str) -> Baseline:
+def read_baseline(root: RootFolder, path: str) -> Baseline:
     try:
-        with open(path, "rb") as stream:
+        with root.open(path) as stream:
             content = json.loads(read_bounded(stream))
     except OSError as error:
         raise InputError(f"cannot read the baseline {path}: {error.strerror}") from None

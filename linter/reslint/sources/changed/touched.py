@@ -10,6 +10,7 @@ from reslint.config.settings import Config, Target
 from reslint.errors import InputError, Location
 from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES
 from reslint.read.paths import is_within, repository_root, with_parents
+from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.discover.coverage import answers_for, is_manifest, narrowed, unlisted
 from reslint.sources.discover.targets import (
@@ -26,10 +27,10 @@ from reslint.sources.programs.git_changes import Changes
 _PROSE = (".md", ".rst", ".adoc")
 
 
-def nearest_configs(changes: Changes) -> list[str]:
+def nearest_configs(root: RootFolder, changes: Changes) -> list[str]:
     """For each changed file, the config nearest above it."""
     folders = {os.path.dirname(path) for path in changed_files(changes)}
-    return sorted(set(filter(None, map(find_config, folders))))
+    return sorted(set(filter(None, (find_config(root, folder) for folder in folders))))
 
 
 def touched(

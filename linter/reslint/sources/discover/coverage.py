@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from reslint.config.file import find_config
 from reslint.config.settings import Config, Target
@@ -41,8 +41,8 @@ def uncovered_notes(names: Sequence[str]) -> list[str]:
 def answers_for(config: Config) -> Callable[[str], bool]:
     """Whether a path is neither a nearer config's, nor left out on purpose."""
     folder = config_folder(config)
-    own = {find_config(folder), None}
-    nearest = cache(find_config)
+    own = {find_config(config.root, folder), None}
+    nearest = cache(partial(find_config, config.root))
 
     def is_own(path: str) -> bool:
         if is_unlisted(config, path):

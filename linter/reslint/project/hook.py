@@ -1,0 +1,73 @@
+"""The check of the pre-commit hook: every release that the changed files touch, whole."""
+
+from collections.abc import Sequence
+
+from reslint.engine.result import Report, joined
+from reslint.errors import InputError
+from reslint.project.check import History, check
+from reslint.project.project import Project, TargetSet
+from reslint.sources.changed.touched import (
+    changed_files,
+    nearest_configs,
+    touched,
+    touched_unlisted,
+    uncommitted_parts,
+)
+from reslint.sources.declared.accounting import account_for
+from reslint.sources.declared.ledger import Extent, Ledger, may_declare
+from reslint.sources.discover.coverage import names_of, uncovered_notes
+from reslint.sources.discover.targets import config_folder
+from reslint.sources.programs.git_changes import Changes
+
+
+def check_changes(
+    project: Project,
+    paths: Sequence[str],
+    history: History,
+    *,
+    all_targets: bool,
+    nearer_configs: bool,
+) -> Report | None:
+    """None if the change bears on no release.
+
+    `all_targets`: check the config's targets, touched or not.
+    `nearer_configs`: also check under each config that is nearer to a changed file.
+    """
+    changes = Changes(paths)
+    errors: list[InputError] = list(changes.unreadable())
+    runs: list[tuple[Project, TargetSet, list[str]]]
+    # A baseline written from some of the releases would forget the others.
+    if all_targets or history.write_baseline:
+        runs = [(project, project.find()._replace(is_partial=True), [])]
+    else:
+        nearer = nearest_configs(project.root, changes) if nearer_configs else []
+        others = (project.with_config(path) for path in nearer if path != project.config.path)
+        runs = [(own, *_touched(own, changes, history.baseline)) for own in (project, *others)]
+        errors += uncommitted_parts([target for _, found, _ in runs for target in found.targets])
+    reports = []
+    for own, found, notes in runs:
+        if found.targets:
+            reports.append(check(own, found, history))
+            reports[-1].notes += notes
+        elif found.extent.changed is None or any(map(may_declare, found.extent.changed)):
+            errors += account_for([], own.config, found.extent).errors
+    if not reports and not errors:
+        return None
+    report = joined(reports or [Report()])
+    reported = {error.location for error in report.errors}
+    report.errors += [error for error in errors if error.location not in reported]
+    return report
+
+
+def _touched(
+    project: Project, changes: Changes, baseline: str | None
+) -> tuple[TargetSet, list[str]]:
+    """With a note on those that are no target of the config."""
+    config, listed = project.config, project.find().targets
+    unlisted = touched_unlisted(listed, changes, config)
+    targets = [*touched(listed, changes, config, baseline), *unlisted]
+    changed = changed_files(changes)
+    extent = Extent([config_folder(config)], bool(config.targets), changed)
+    if not targets and any(map(may_declare, changed)):  # Most commits need no search.
+        targets = Ledger([], config, extent).unread_stand_ins()
+    return TargetSet(targets, extent), uncovered_notes([*names_of(unlisted)])

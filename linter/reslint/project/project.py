@@ -1,0 +1,104 @@
+"""A project, and the steps that every command takes with one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from reslint.config.load import load_config
+from reslint.config.settings import Config, Flags, Target
+from reslint.engine.releases import Assembly
+from reslint.engine.result import Accepted, Report, WorkloadResult
+from reslint.engine.rule_settings import Selection, check_rule_names
+from reslint.engine.run import run_rules
+from reslint.project.assemble import assemble
+from reslint.read.root import RootFolder
+from reslint.read.stream import read_bytes
+from reslint.sources import LoadedTarget, read_targets, targets_for
+from reslint.sources.declared.accounting import extent_of, read_and_account
+from reslint.sources.declared.ledger import Extent
+from reslint.sources.source import Progress
+
+
+class TargetSet(NamedTuple):
+    """The targets of one run, and where the run answers for releases that they leave out."""
+
+    targets: Sequence[Target]
+    extent: Extent
+    #: The config has other targets, so a waiver or a baseline entry may be of use elsewhere.
+    is_partial: bool = True
+    #: More targets, whose objects were handed over and need no reading.
+    loaded: Sequence[LoadedTarget] = ()
+
+
+@dataclass(frozen=True)
+class Project:
+    """A root folder with its config, which finds targets, reads them and runs the rules.
+
+    It keeps nothing between runs and leaves the process alone, so threads may run several at once.
+    """
+
+    config: Config
+    selection: Selection = field(default_factory=Selection)
+    progress: Progress | None = None
+
+    @classmethod
+    def load(
+        cls,
+        folder: str | os.PathLike[str],
+        config_path: str | None = None,
+        flags: Flags | None = None,
+        *,
+        select: Iterable[str] = (),
+        ignore: Iterable[str] = (),
+        progress: Progress | None = None,
+    ) -> Project:
+        """With the config at this path, else the nearest. Relative paths lead from `folder`."""
+        config = load_config(RootFolder(folder), config_path, flags)
+        if config.path:
+            check_rule_names(config)
+        return cls(config, Selection.of(select, ignore), progress)
+
+    @property
+    def root(self) -> RootFolder:
+        return self.config.root
+
+    def with_config(self, path: str) -> Project:
+        """The same root and options, under another config file."""
+        loaded = Project.load(self.root.folder, path, self.config.flags)
+        return replace(self, config=loaded.config)
+
+    def find(self, paths: Sequence[str] = (), text: bytes | None = None) -> TargetSet:
+        """The targets at these paths, and the manifests in `text`; with neither, the config's."""
+        targets = targets_for(paths, self.config) if paths or text is None else []
+        piped = Target(self.config.settings, paths=("-",))
+        loaded = [] if text is None else [LoadedTarget(piped, read_bytes(text, "-"))]
+        extent = extent_of(paths, [*targets, piped] if loaded else targets, self.config)
+        return TargetSet(targets, extent, self.config.has_more_than(targets), loaded)
+
+    def read(self, found: TargetSet) -> Assembly:
+        """Read or render the targets, and name each declared release that none of them covers."""
+        sources = [*read_targets(found.targets, self.progress), *found.loaded]
+        assembly = assemble(*read_and_account(sources, self.config, found.extent, self.progress))
+        return assembly._replace(is_partial=found.is_partial)
+
+    def run_rules(
+        self,
+        assembly: Assembly,
+        *,
+        locate: bool = True,
+        known: Mapping[str, Accepted] | None = None,
+        before: Sequence[WorkloadResult] = (),
+    ) -> Report:
+        """The keywords are those of the engine's `run_rules`."""
+        return run_rules(
+            assembly,
+            self.config,
+            self.selection,
+            is_partial=assembly.is_partial,
+            locate=locate,
+            known=known,
+            before=before,
+        )

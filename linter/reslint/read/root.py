@@ -1,0 +1,62 @@
+"""The folder that a project's relative paths lead from."""
+
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
+
+class RootFolder:
+    """The file system as seen from one folder, which need not be the process's own.
+
+    Paths stay as the user wrote them, since reports, target names and fingerprints show them.
+    So a path that may be relative reaches the system only through here. A method that is named
+    after a function of `os` or `os.path` does what that would do in this folder.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = os.path.realpath(folder)
+
+    def join(self, path: str) -> str:
+        """The path to hand to the system, where an empty one names no file."""
+        return path and os.path.join(self.folder, path)
+
+    def abspath(self, path: str) -> str:
+        return os.path.normpath(os.path.join(self.folder, path))
+
+    def realpath(self, path: str) -> str:
+        return os.path.realpath(os.path.join(self.folder, path))
+
+    def relpath(self, path: str, start: str = ".") -> str:
+        return os.path.relpath(self.abspath(path), self.abspath(start))
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(self.join(path))
+
+    def lexists(self, path: str) -> bool:
+        return os.path.lexists(self.join(path))
+
+    def isfile(self, path: str) -> bool:
+        return os.path.isfile(self.join(path))
+
+    def isdir(self, path: str) -> bool:
+        return os.path.isdir(self.join(path))
+
+    def islink(self, path: str) -> bool:
+        return os.path.islink(self.join(path))
+
+    def stat(self, path: str) -> os.stat_result:
+        return os.stat(self.join(path))
+
+    def listdir(self, folder: str) -> list[str]:
+        return os.listdir(self.join(folder))
+
+    def walk(
+        self, top: str, *, followlinks: bool = False
+    ) -> Iterator[tuple[str, list[str], list[str]]]:
+        joined = self.join(top)
+        for folder, folders, files in os.walk(joined, followlinks=followlinks):
+            yield top + folder.removeprefix(joined), folders, files
+
+    def open(self, path: str) -> BinaryIO:
+        """For reading bytes."""
+        return open(self.join(path), "rb")
