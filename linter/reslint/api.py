@@ -4,34 +4,82 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 from reslint.errors import InputError, Location
-from reslint.model.cluster.nodes import Cluster
-from reslint.model.kube.resources import Container
+from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.kube.classes import BUILT_IN_PRIORITIES
+from reslint.model.kube.constraints import ANY_NODE, HOSTNAME, REQUIRED, NodeSelection, Spread
+from reslint.model.kube.hooks import is_passing_hook
+from reslint.model.kube.quantity import format_quantity
+from reslint.model.kube.resources import Amount, Container
+from reslint.model.kube.selector import Selector, read_selector
+from reslint.model.kube.slips import fatal_slips, slip_in
+from reslint.model.kube.taints import UNREACHABLE, Taint, Toleration
 from reslint.model.majority import failures_tolerated, majority_of
+from reslint.model.platform import Platform
+from reslint.model.platform.ceph import Pool
 from reslint.model.release import Release
-from reslint.model.workloads.workload import Workload, WorkloadFact, WorkloadType
+from reslint.model.workloads.pdbs import Budget
+from reslint.model.workloads.pvcs import Claim
+from reslint.model.workloads.webhooks import refuses_new_pods
+from reslint.model.workloads.workload import (
+    Quorum,
+    Unsupported,
+    Workload,
+    WorkloadFact,
+    WorkloadType,
+)
 from reslint.read.document import Document, Field
+from reslint.read.secrets import shown_key, without_stray_key
 from reslint.rule import (
     Admission,
+    Change,
     Context,
     Edit,
     Finding,
+    Fix,
+    Harmful,
     NewObject,
     Option,
     Rule,
     Scope,
     Severity,
+    UnusedWaiver,
     Validation,
     rule,
 )
+from reslint.simulate.cluster.quotas import QuotaLimit
+from reslint.simulate.inputs.constraints import host_ports
+from reslint.simulate.simulator import Shortfall
+from reslint.wording import count, flow, listed, suggestion
 
 if TYPE_CHECKING:
     from reslint.engine.result import Report
+    from reslint.live.cluster import LiveCluster
+    from reslint.live.drain import RefusedEviction
+else:
+
+    def __getattr__(name: str) -> object:
+        """Load the types of `verify` on first use, since no other command needs them."""
+        modules = {"LiveCluster": "reslint.live.cluster", "RefusedEviction": "reslint.live.drain"}
+        if name not in modules:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(modules[name]), name)
+
 
 __all__ = [
+    "ANY_NODE",
+    "BUILT_IN_PRIORITIES",
+    "HOSTNAME",
+    "REQUIRED",
+    "UNREACHABLE",
     "Admission",
+    "Amount",
+    "Budget",
+    "Change",
+    "Claim",
     "Cluster",
     "Container",
     "Context",
@@ -39,23 +87,53 @@ __all__ = [
     "Edit",
     "Field",
     "Finding",
+    "Fix",
+    "Harmful",
     "InputError",
+    "LiveCluster",
     "Location",
     "NewObject",
+    "NodeGroup",
+    "NodeSelection",
     "Option",
+    "Platform",
+    "Pool",
+    "Quorum",
+    "QuotaLimit",
+    "RefusedEviction",
     "Release",
     "Rule",
     "Scope",
+    "Selector",
     "Severity",
+    "Shortfall",
+    "Spread",
+    "Taint",
+    "Toleration",
+    "Unsupported",
+    "UnusedWaiver",
     "Validation",
     "Workload",
     "WorkloadFact",
     "WorkloadType",
+    "count",
     "failures_tolerated",
+    "fatal_slips",
+    "flow",
+    "format_quantity",
+    "host_ports",
+    "is_passing_hook",
     "lint",
+    "listed",
     "majority_of",
+    "read_selector",
+    "refuses_new_pods",
     "render",
     "rule",
+    "shown_key",
+    "slip_in",
+    "suggestion",
+    "without_stray_key",
 ]
 
 StrPath = str | os.PathLike[str]

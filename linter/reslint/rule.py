@@ -2,23 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
+from inspect import cleandoc
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from reslint.config.settings import Settings
+from reslint.model.cluster.eligible import EligibleNodes, eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster
+from reslint.model.kube.constraints import AFFINITY_KEYS_SINCE, SPREAD_KEYS_SINCE, NodeSelection
+from reslint.model.quorum import VAULT
 from reslint.model.release import Release
+from reslint.model.workloads.pdbs import Budget
 from reslint.model.workloads.workload import Workload, WorkloadFact, WorkloadType
 from reslint.read.document import Document, Field
 
 if TYPE_CHECKING:
+    from reslint.model.quorum.hashicorp import VaultGaps
+    from reslint.model.workloads.programs import Program
     from reslint.simulate.outcome import Outcome
+    from reslint.simulate.quorum_queries import Quorums
     from reslint.simulate.simulator import Simulator
+    from reslint.validate import Refusal
+
+_FEATURES_SINCE = {
+    "MatchLabelKeysInPodAffinity": AFFINITY_KEYS_SINCE,
+    "MatchLabelKeysInPodTopologySpread": SPREAD_KEYS_SINCE,
+}
 
 
 class Severity(str, Enum):
+    """How much a finding weighs; by default only an error fails a run."""
+
     ERROR = "error"
     WARNING = "warning"
     OFF = "off"
@@ -27,11 +42,11 @@ class Severity(str, Enum):
 class Scope(Enum):
     """What a rule's function is called with, once for each."""
 
-    #: A service that is no singleton.
+    #: A workload that keeps a number of pods up, and is no singleton.
     REPLICATED = "replicated"
-    #: Any workload that keeps a number of pods up.
+    #: Any workload that keeps a number of pods up, such as a Deployment or a StatefulSet.
     SERVICE = "service"
-    #: A service or a DaemonSet.
+    #: The same, and DaemonSets.
     WORKLOAD = "workload"
     #: A `Document`, of any kind.
     OBJECT = "object"
@@ -40,9 +55,9 @@ class Scope(Enum):
     CLUSTER = "cluster"
     #: An `UnusedWaiver`, once the other rules have run.
     WAIVER = "waiver"
-    #: A `Change` to a service since the base revision; only with `--base`.
+    #: A `Change` to a workload since the base revision; only with `--base`.
     CHANGE = "change"
-    #: Something seen in a running cluster; only in `verify`.
+    #: The `LiveCluster`; only in `verify`.
     LIVE = "live"
 
     def covers(self, workload: Workload) -> bool:
@@ -62,6 +77,8 @@ class Edit(NamedTuple):
 
 
 class NewObject(NamedTuple):
+    """An object for a fix to add, next to an existing one."""
+
     data: Mapping[str, Any]
     beside: Document
 
@@ -83,7 +100,9 @@ class Harmful(tuple[Edit, ...]):
 
 @dataclass(frozen=True)
 class Finding:
-    #: What will happen, as one lower-case sentence.
+    """One problem that a rule reports: what will happen, where, and what to change."""
+
+    #: The consequence and then the cause, as one lower-case sentence.
     message: str
     #: The field to change, present or not.
     at: Field
@@ -102,7 +121,7 @@ class Finding:
     #: Until it is mended no pod starts, whatever the simulator says of the rest.
     stops_pods: bool = False
     #: It names something that was not judged.
-    is_doubt: bool = False
+    is_unjudged: bool = False
     #: If the workload does not survive, this is why: to accept it is to accept that.
     is_cause: bool = False
     #: It only says that the workload does not survive, and gives way to any cause.
@@ -124,7 +143,7 @@ class UnusedWaiver(NamedTuple):
 
 
 class Change(NamedTuple):
-    """One service, and what is guaranteed of it, in the base revision and now."""
+    """One workload, and what is guaranteed of it, in the base revision and now."""
 
     before: Workload
     outcome_before: Outcome
@@ -133,6 +152,8 @@ class Change(NamedTuple):
 
 
 class Option(NamedTuple):
+    """A setting that a rule takes under `rules` in the config."""
+
     default: Any
     help: str
     #: The values that a string, or each item of a list, may take.
@@ -141,7 +162,10 @@ class Option(NamedTuple):
 
 
 class Context:
-    """What a rule may consult besides its subject."""
+    """What a rule may consult besides its subject.
+
+    A method whose answer few runs need imports its code when it is called.
+    """
 
     def __init__(
         self,
@@ -153,7 +177,7 @@ class Context:
     ) -> None:
         self.release = release
         self.cluster = cluster
-        self.settings: Settings = release.settings
+        self.settings = release.settings
         #: By rule id, its options, the defaults filled in.
         self.options = options
         self.severities = severities
@@ -161,6 +185,62 @@ class Context:
 
     def is_on(self, rule_id: str) -> bool:
         return self.severities.get(rule_id, Severity.OFF) is not Severity.OFF
+
+    def has_feature(self, gate: str) -> bool:
+        """Whether a feature gate is on by default in the configured Kubernetes version."""
+        return self.settings.minor >= _FEATURES_SINCE[gate]
+
+    def of(self, release: Release) -> Context:
+        """Return the context of one of the releases that a `Scope.CLUSTER` rule is given."""
+        from reslint.simulate.simulator import Simulator
+
+        if release is self.release:
+            return self
+        cluster = release.cluster or self.cluster
+        return Context(release, cluster, self.options, self.severities, Simulator(release, cluster))
+
+    def eligible_nodes(self, workload: Workload, cluster: Cluster | None = None) -> EligibleNodes:
+        """Return the nodes that a workload's node selection and tolerations leave it."""
+        return eligible_nodes(workload.pod, cluster or self.cluster)
+
+    def nodes_matching(self, selection: NodeSelection) -> EligibleNodes:
+        """Return the nodes that a node selection leaves a pod with no toleration."""
+        return nodes_matching(selection, (), self.cluster)
+
+    @property
+    def quorums(self) -> Quorums:
+        from reslint.simulate.quorum_queries import Quorums
+
+        return Quorums(self.simulator)
+
+    def program(self, workload: Workload) -> Program:
+        from reslint.model.workloads.programs import Program
+
+        return Program(workload, self.release.inventory)
+
+    def vault_gaps(self, workload: Workload) -> VaultGaps | None:
+        """Return the settings that Vault lacks; None if the workload is not Vault on Raft."""
+        if workload.quorum is None or workload.quorum.system != VAULT:
+            return None
+        from reslint.model.quorum.hashicorp import vault_gaps
+
+        return vault_gaps(workload, self.release.inventory)
+
+    def refusals(self, document: Document) -> Iterator[Refusal]:
+        """Return each reason for which the API server would refuse an object."""
+        from reslint.validate import refusals
+
+        return refusals(document, self.settings.kubernetes)
+
+    def sign_of_pods(self, document: Document) -> Field | None:
+        """Return the field by which a custom resource of an unknown kind seems to run pods."""
+        from reslint.validate import is_built_in
+
+        if is_built_in(document) or self.release.kinds.describe(document):
+            return None
+        from reslint.model.kinds.undescribed import sign_of_pods
+
+        return sign_of_pods(document)
 
 
 class Validation(NamedTuple):
@@ -189,25 +269,29 @@ class Admission(NamedTuple):
     on_budgets: bool = False
 
 
-Check = Callable[[Any, Context], Iterable[Finding]]
+@dataclass(eq=False)
+class rule:
+    """A decorator that makes a `Rule` of `check(subject)` or `check(subject, context)`.
 
+    The rule's explanation is the function's docstring, else the module's.
+    """
 
-@dataclass(frozen=True)
-class Rule:
     id: str
-    severity: Severity
-    scope: Scope
-    check: Check
-    #: The first paragraph says when it fires; `Why:`, `Bad:` and `Good:` follow.
-    doc: str
-    #: The heading that it is listed under.
-    group: str
+    _: KW_ONLY
+    severity: Severity = Severity.ERROR
+    scope: Scope = Scope.SERVICE
+    #: The heading that it is listed under. That of a built-in rule follows from its folder.
+    group: str = "Other"
     options: Mapping[str, Option] = field(default_factory=dict)
-    #: The module that defines it.
-    module: str = ""
     #: Without it the rule stays in CI. The context's release has only `cluster.objects`.
     admission: Callable[[Context], Admission] | None = None
-    #: It finds doubts, or what stops pods, so every command runs it, selected or not.
+    #: Why it has no `admission`, for the header of `reslint policy`.
+    ci_only: str = ""
+    #: Whether its CEL refuses this PodDisruptionBudget, so that a waiver of it is not stale.
+    refuses_budget: Callable[[Budget], bool] | None = None
+    #: It has a finding for each container, and the text report folds those of one workload.
+    per_container: bool = False
+    #: It finds what was not judged, or what stops pods, so every command runs it, selected or not.
     bears_on_verdict: bool = False
     #: It can forbid a drain, so `verify --without` runs it whatever `--select` names.
     answers_a_drain: bool = False
@@ -216,40 +300,33 @@ class Rule:
     #: A workload with one of these facts gets no finding from it.
     exempt: Collection[WorkloadFact] = ()
 
-    def exempts(self, workload: Workload) -> bool:
-        return self.id in workload.kind_exempt or not workload.facts.isdisjoint(self.exempt)
+    def __call__(self, function: Callable[..., Iterable[Finding]]) -> Rule:
+        takes_context = function.__code__.co_argcount > 1
+        return Rule(
+            **vars(self),
+            check=function if takes_context else lambda subject, _: function(subject),
+            doc=cleandoc(function.__doc__ or function.__globals__.get("__doc__") or self.id),
+            module=function.__module__,
+        )
+
+
+@dataclass(eq=False, kw_only=True)
+class Rule(rule):
+    """A check, with all that `@rule` declares of it."""
+
+    check: Callable[[Any, Context], Iterable[Finding]]
+    #: The first paragraph says when it fires; `Why:`, `Bad:` and `Good:` follow.
+    doc: str
+    #: The module that defines it.
+    module: str
 
     @property
     def summary(self) -> str:
         return " ".join(self.doc.strip().partition("\n\n")[0].split())
 
+    def exempts(self, workload: Workload) -> bool:
+        return self.id in workload.kind_exempt or not workload.facts.isdisjoint(self.exempt)
 
-def rule(
-    id: str,
-    *,
-    severity: Severity = Severity.ERROR,
-    scope: Scope = Scope.SERVICE,
-    group: str = "Other",
-    options: Mapping[str, Option] | None = None,
-    admission: Callable[[Context], Admission] | None = None,
-    bears_on_verdict: bool = False,
-    answers_a_drain: bool = False,
-    was_a_warning: bool = False,
-    exempt: Collection[WorkloadFact] = (),
-) -> Callable[[Callable[..., Iterable[Finding]]], Rule]:
-    """Make a rule of `check(subject)` or `check(subject, context)`.
-
-    Its explanation is the function's docstring, else the module's.
-    """
-
-    def decorate(function: Callable[..., Iterable[Finding]]) -> Rule:
-        from inspect import cleandoc
-
-        takes_context = function.__code__.co_argcount > 1
-        check: Check = function if takes_context else lambda subject, _: function(subject)
-        doc = cleandoc(function.__doc__ or function.__globals__.get("__doc__") or id)
-        module = function.__module__
-        facts = admission, bears_on_verdict, answers_a_drain, was_a_warning, exempt
-        return Rule(id, severity, scope, check, doc, group, options or {}, module, *facts)
-
-    return decorate
+    def at_admission(self, in_cel: Callable[[Context], Admission]) -> None:
+        """Set `admission` as a decorator, so that a rule's CEL can stand below its check."""
+        self.admission = in_cel

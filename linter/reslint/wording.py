@@ -1,15 +1,20 @@
 """Small helpers for the sentences that users read."""
 
+import json
+import re
 from collections.abc import Iterable
+
+_PLAIN = re.compile(r"[A-Za-z/][A-Za-z0-9_./-]*|[0-9]+(?:m|[KMGT]i)")
+_NOT_TEXT = frozenset({"true", "false", "yes", "no", "on", "off", "y", "n", "null"})
 
 
 def count(number: int, noun: str) -> str:
-    """`1 pod`, `2 pods`"""
+    """Return a number with its noun: `1 pod`, `2 pods`."""
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def listed(items: Iterable[object], conjunction: str = "and", most: int = 4) -> str:
-    """`a, b and c`; a long list ends in `and 7 more`."""
+    """Return items in words: `a, b and c`. A long list ends in `and 7 more`."""
     words = [str(item) for item in items]
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1} more"]
@@ -19,8 +24,19 @@ def listed(items: Iterable[object], conjunction: str = "and", most: int = 4) -> 
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """`; did you mean x?`, or nothing when no known word is close."""
+    """Return `; did you mean x?`, or nothing when no known word is close."""
     from difflib import get_close_matches
 
     close = get_close_matches(word, list(known), n=1)
     return f"; did you mean {close[0]}?" if close else ""
+
+
+def flow(value: object) -> str:
+    """Return a value as YAML on one line, in flow style."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow, value)) + "]"
+    if isinstance(value, str) and _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT:
+        return value
+    return json.dumps(value)

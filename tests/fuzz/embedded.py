@@ -8,7 +8,7 @@ import itertools
 import random
 from contextlib import suppress
 
-from reslint.model.platform import unsupported_platform_settings
+from reslint.model.platform import Platform
 from reslint.model.platform.addresses import pool_blocks, virtual_addresses
 from reslint.model.quorum.hashicorp import vault_gaps
 from reslint.model.quorum.hcl import HclError, outline
@@ -72,7 +72,7 @@ def check(objects, changed):
     with suppress(HclError):
         outline(str(changed))
     release = release_of(objects)
-    doubts = list(unsupported_platform_settings(release))
+    doubts = list(Platform(release).unsupported())
     for workload in release.all_workloads:
         vault_gaps(workload, release.inventory)
         assert workload.quorum is None or 0 < workload.quorum.running <= workload.floor

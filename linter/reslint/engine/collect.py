@@ -108,7 +108,7 @@ class Collector:
     def _loss_explained_by(self, hit: RawFinding) -> Verdict | None:
         """The verdict that would pass unreported if this finding were left out."""
         finding, verdict = hit.finding, self._verdicts.get(hit.subject)
-        flags = finding.is_cause, finding.stops_pods, finding.is_doubt, finding.is_last_resort
+        flags = finding.is_cause, finding.stops_pods, finding.is_unjudged, finding.is_last_resort
         return verdict if any(flags) and verdict != "survives" else None
 
     def _is_graver(self, hit: RawFinding, then: Accepted) -> bool:
@@ -164,7 +164,8 @@ def _reported(
         fingerprint=fingerprint,
         part="" if isinstance(finding.at, UnnamedField) else finding.part,
         absent=finding.absent,
-        is_doubt=finding.is_doubt,
+        per_container=rule.per_container,
+        is_unjudged=finding.is_unjudged,
         stops_pods=finding.stops_pods,
         is_last_resort=finding.is_last_resort,
         fix=finding.fix,

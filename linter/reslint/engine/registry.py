@@ -40,6 +40,10 @@ def all_rules() -> dict[str, Rule]:
         for rule in found:
             if (first := rules.setdefault(rule.id, rule)) is not rule:
                 raise InputError(f"{first.module} and {rule.module} both define {rule.id}")
+    for heading, folder in _OUR_GROUPS.items():
+        for rule in rules.values():
+            if rule.module.startswith(f"{_OUR_PACKAGE}.{folder}."):
+                rule.group = heading
     return {rule.id: rule for rule in sorted(rules.values(), key=_listing_order)}
 
 

@@ -45,7 +45,8 @@ class ReportedFinding:
     fingerprint: str
     part: str = ""
     absent: bool = False
-    is_doubt: bool = False
+    per_container: bool = False
+    is_unjudged: bool = False
     stops_pods: bool = False
     is_last_resort: bool = False
     fix: Fix = ()
@@ -128,7 +129,9 @@ class Report:
         """Whether something that has no verdict of its own was not read or not understood."""
         judged = {service.workload for service in self.results}
         findings = (*self.findings, *self.waived, *self.hidden)
-        return bool(self.errors) or any(f.is_doubt and f.workload not in judged for f in findings)
+        return bool(self.errors) or any(
+            f.is_unjudged and f.workload not in judged for f in findings
+        )
 
     def exit_status(self, fail_on: FailOn = "error") -> int:
         if self.errors:

@@ -16,9 +16,6 @@ from reslint.model.workloads.pdbs import read_budget
 from reslint.read.document import Document
 from reslint.rule import UnusedWaiver
 
-_CLOSED_BUDGET = "pdb-blocks-drain"
-_ANY_COUNT = 2**32
-
 
 class Waivers:
     def __init__(self, waivers: Sequence[Waiver], today: date) -> None:
@@ -66,8 +63,9 @@ class Waivers:
     def idle_on(self, document: Document, ran: Collection[str]) -> Iterator[UnusedWaiver]:
         """Call it on every document before `idle_in_config`."""
         rule_ids = _ignored(document)
-        if _CLOSED_BUDGET in rule_ids or _CLOSED_BUDGET in self._by_rule:
-            self._keep_for_admission(document)
+        if document.kind == "PodDisruptionBudget":
+            for rule_id in {*rule_ids, *self._by_rule} & all_rules().keys():
+                self._keep_for_admission(document, rule_id)
         if not rule_ids:
             return
         at, names = document["metadata"]["annotations"][IGNORE], f"{document.kind} {document.name}"
@@ -80,17 +78,18 @@ class Waivers:
             elif rule_id in ran and (document, rule_id) not in self._used:
                 yield UnusedWaiver(rule_id, at, names, "unused", document)
 
-    def _keep_for_admission(self, document: Document) -> None:
-        """Admission refuses a closed budget whatever it selects, so its waivers are of use."""
-        if document.kind != "PodDisruptionBudget" or read_budget(document).allowed(_ANY_COUNT):
+    def _keep_for_admission(self, document: Document, rule_id: str) -> None:
+        """Admission may refuse a budget whatever it selects, so its waivers are of use."""
+        refuses = all_rules()[rule_id].refuses_budget
+        if refuses is None or not refuses(read_budget(document)):
             return
-        self._used.add((document, _CLOSED_BUDGET))
-        for index, waiver in self._by_rule.get(_CLOSED_BUDGET, ()):
+        self._used.add((document, rule_id))
+        for index, waiver in self._by_rule.get(rule_id, ()):
             # There, a waiver covers the budget that has its object's namespace and name.
             kind, namespace, _ = pattern = waiver.object
             is_named = pattern.matches(kind, document.namespace or namespace, document.name)
             if is_named and _covers_target(waiver, None):
-                self._used.add((index, _CLOSED_BUDGET))
+                self._used.add((index, rule_id))
 
 
 def _covers_target(waiver: Waiver, target: str | None) -> bool:

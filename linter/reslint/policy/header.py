@@ -13,33 +13,6 @@ from reslint.printable import printable
 from reslint.rule import Rule, Scope
 
 _WIDTH = 98
-_REASONS = {
-    "needs the workload's budgets": ("pdb-missing", "pdb-too-weak", "quorum-budget"),
-    "needs the claims and their classes": ("shared-block-volume",),
-    "needs the webhooks, their Services and their workloads": (
-        "webhook-replicas",
-        "webhook-self-lock",
-    ),
-    "needs a simulation of the pods' placement": (
-        *("replicas-capacity", "unschedulable", "pool-capacity", "rollout-deadlock"),
-        *("quorum-placement", "scale-down-drift"),
-    ),
-    "needs the count that an autoscaler may set": ("rollout-downtime",),
-    "needs the quotas and every workload under them": ("quota-headroom",),
-    "needs the evidence of a quorum, often in a ConfigMap": (
-        *("quorum-size", "quorum-join", "quorum-unseal"),
-    ),
-    "judges other kinds than Deployments, StatefulSets and budgets": (
-        *("ceph-replication", "l2-announcers", "vip-in-pool"),
-    ),
-    "the API server makes these checks itself": ("invalid-manifest",),
-    "needs the text as written, which the API server does not keep": (
-        *("duplicate-key", "implausible-quantity"),
-    ),
-    "needs Ceph's placement and the control plane's nodes": ("quorum-overlap",),
-    "tells what CI could not judge": ("not-understood",),
-}
-_REASON_BY_RULE = {rule: reason for reason, rules in _REASONS.items() for rule in rules}
 _REASON_BY_SCOPE = {
     Scope.RELEASE: "needs the other objects of the release",
     Scope.CLUSTER: "needs everything that runs on the cluster",
@@ -115,7 +88,7 @@ def _in_ci_only(plan: Plan) -> Iterator[str]:
 
 
 def _reason(rule: Rule) -> str:
-    return _REASON_BY_RULE.get(rule.id) or _REASON_BY_SCOPE.get(rule.scope, "it carries no CEL")
+    return rule.ci_only or _REASON_BY_SCOPE.get(rule.scope, "it carries no CEL")
 
 
 def _about_the_config(plan: Plan, config: Config) -> Iterator[str]:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from reslint.model.cluster.eligible import AUTOMATIC_KEYS
 from reslint.model.cluster.nodes import ZONE_NAME_LABELS, Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, NODE_NAME, REQUIRED, ZONE
-from reslint.model.kube.taints import Taint, untolerated
 from reslint.policy.cel import ABSENT, let, literal, meets, record
 
 _KEYS_WITHIN_A_ZONE = (HOSTNAME, NODE_NAME)
@@ -17,17 +16,13 @@ _LONGEST_TEXT = 80_000
 TOO_MANY = "the nodes' labels do not fit in a policy; describe the cluster with cluster.pools"
 
 
-def lasting_taints(group: NodeGroup) -> list[Taint]:
-    return [taint for taint in untolerated(group.taints, ()) if not taint.is_passing]
-
-
 def groups(chosen: Iterable[NodeGroup], *, with_labels: bool = True) -> str:
     """Each with its `zone`, `labels` and lasting `taints`; those that are alike, once."""
     records = (
         record(
             zone=literal(group.zone or ""),
             labels=literal(group.labels if with_labels else {}),
-            taints=literal([str(taint) for taint in lasting_taints(group)]),
+            taints=literal([str(taint) for taint in group.lasting_taints()]),
         )
         for group in chosen
     )

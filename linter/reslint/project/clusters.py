@@ -13,7 +13,6 @@ from reslint.simulate.quorum.voters import (
     ControlPlaneQuorum,
     SharedNode,
     control_plane_quorum,
-    node_names,
     shared_voter_nodes,
 )
 from reslint.wording import listed, suggestion
@@ -52,7 +51,7 @@ def cluster_views(releases: Sequence[LoadedRelease]) -> list[ClusterView]:
         ClusterView(
             cluster,
             [one.release.target for one in group if one.release.target],
-            {name: nodes for nodes in cluster.groups for name in node_names(nodes)},
+            {name: nodes for nodes in cluster.groups for name in nodes.node_names},
             control_plane_quorum(cluster),
             shared_voter_nodes((w for one in group for w in one.release.scalable), cluster),
         )

@@ -56,7 +56,7 @@ def simulate(project: Project, found: TargetSet, failure: Failure | None = None)
         run.add(_caveats(checker))
     report = run.finish()
     # To waive a doubt is to accept it, but the figures are no surer for that.
-    report.findings += [one for one in report.waived if one.is_doubt]
+    report.findings += [one for one in report.waived if one.is_unjudged]
     report.waived = []
     services = workload_results(assembly.releases, Fingerprints(""), report.errors)
     run.add_results(judged for judged in services if _is_worked_out(judged, report))
@@ -84,5 +84,5 @@ def _caveats(checker: Checker) -> Iterator[RawFinding]:
     """What puts the figures in doubt. Doubts are told even where their rule is off."""
     rules = (rule for rule in all_rules().values() if rule.bears_on_verdict)
     for hit in checker.with_defaults(rules).check_release():
-        if hit.finding.is_doubt or (hit.finding.stops_pods and hit.rule in checker.rules.active):
+        if hit.finding.is_unjudged or (hit.finding.stops_pods and hit.rule in checker.rules.active):
             yield hit

@@ -23,7 +23,6 @@ _NARROWEST_MESSAGE = 48
 _HANGING_INDENT = 6
 _SHORT_HINT = 80
 _MOST_HINTS = 3
-_BY_CONTAINER = ("memory-request-limit", "probe-timing")
 
 
 @dataclass
@@ -118,7 +117,7 @@ def _rows(findings: Sequence[ReportedFinding], style: Style) -> list[_Row]:
     alike: dict[object, list[ReportedFinding]] = {}
     for finding in findings:
         if not (absent and finding.absent):
-            key = finding.rule if finding.rule in _BY_CONTAINER else id(finding)
+            key = finding.rule if finding.per_container else id(finding)
             alike.setdefault(key, []).append(finding)
     rows = sorted((_row(*group) for group in alike.values()), key=_errors_first)
     for severity in (Severity.ERROR, Severity.WARNING):

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from reslint.api import Context, Edit
-from reslint.model.workloads.pdbs import Budget
-from reslint.rule import Fix, Harmful
+from reslint.api import Budget, Context, Edit, Fix, Harmful
 
 _PREFIXED_JOB_LABEL_SINCE = 27
 

@@ -1,11 +1,6 @@
 """Why pods do not start, told once: by their own constraints, or by the size of the pools."""
 
-from reslint.api import Context, Workload
-from reslint.model.cluster.eligible import eligible_nodes
-from reslint.model.cluster.nodes import NodeGroup
-from reslint.simulate.scheduling.results import Range
-from reslint.simulate.simulator import Shortfall
-from reslint.wording import count, listed
+from reslint.api import Context, NodeGroup, Shortfall, Workload, count, listed
 from reslint_rules.advice.spreading import is_spread, zone_spreads
 
 
@@ -29,7 +24,7 @@ def ignored_pools(workload: Workload, context: Context) -> list[NodeGroup]:
     """The pools of zones that start with no node, and that the spread therefore overlooks."""
     if context.cluster.source != "pools" or workload.floor < 2:
         return []
-    eligible = eligible_nodes(workload.pod, context.cluster)
+    eligible = context.eligible_nodes(workload)
     domains = {group.zone for group in eligible.selected if group.zone and group.size != 0}
     spreads = [one for one in zone_spreads(workload, context) if one.hard and one.counts_self]
     if not spreads or any(one.min_domains > max(len(domains), 1) for one in spreads):
@@ -38,8 +33,9 @@ def ignored_pools(workload: Workload, context: Context) -> list[NodeGroup]:
     return empty if len(eligible.allowed_zones) > 1 and not eligible.unknown_zone else []
 
 
-def starting(placed: Range, pods: int) -> str:
+def starting(shortfall: Shortfall, pods: int) -> str:
     """`only 1 of 4 pods can start`"""
+    placed = shortfall.placed
     if placed.max == pods:
         return f"as few as {placed.min} of {count(pods, 'pod')} may start"
     return f"only {placed} of {pods} pods can start" if placed.max else "no pod can start"
@@ -47,7 +43,7 @@ def starting(placed: Range, pods: int) -> str:
 
 def lacks_nodes(workload: Workload, context: Context, *, to_roll_out: bool) -> bool:
     """Whether some zone has fewer nodes than the workload would need on its own."""
-    allowed = eligible_nodes(workload.pod, context.cluster).allowed
+    allowed = context.eligible_nodes(workload).allowed
     for zone, needed in context.simulator.outcome(workload).nodes_needed.items():
         sizes = [group.size for group in allowed if (group.zone or "") == zone]
         wanted = needed.to_roll_out if to_roll_out else needed.to_run

@@ -1,8 +1,6 @@
 """How many pods to run."""
 
-from reslint.api import Context, Edit, Workload
-from reslint.rule import Fix, Harmful
-from reslint.wording import count
+from reslint.api import Context, Edit, Fix, Harmful, Workload, count
 from reslint_rules.advice.spreading import has_zone_anti_affinity
 from reslint_rules.advice.state import why_not_more
 

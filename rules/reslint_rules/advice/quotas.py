@@ -1,9 +1,6 @@
 """The room that a workload needs in a quota, and the one rule that says so."""
 
-from reslint.api import Context, Workload
-from reslint.model.kube.quantity import format_quantity
-from reslint.simulate.cluster.quotas import QuotaLimit
-from reslint.wording import count
+from reslint.api import Context, QuotaLimit, Workload, count, format_quantity
 
 
 def is_refused_by_quota(workload: Workload, context: Context) -> bool:

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from reslint.api import Context, Workload
-from reslint.model.kube.selector import Selector
+from reslint.api import Context, Selector, Workload
 
 # These change with every release of the chart or of the application.
 _PASSING_LABELS = frozenset({"helm.sh/chart", "chart", "app.kubernetes.io/version", "version"})

@@ -1,10 +1,6 @@
 """Values as they are written in a hint: YAML on one line, ready to paste."""
 
-from reslint.api import Field
-from reslint.fix.files.dump import flow
-from reslint.rule import Harmful
-
-__all__ = ["flow", "not_before", "short"]
+from reslint.api import Field, Harmful
 
 
 def short(field: Field) -> str:

@@ -1,8 +1,6 @@
 """What forces a workload's pods into different zones."""
 
-from reslint.api import Context, Workload
-from reslint.model.cluster.eligible import eligible_nodes
-from reslint.model.kube.constraints import HOSTNAME, SPREAD_KEYS_SINCE, Spread
+from reslint.api import HOSTNAME, Context, Spread, Workload
 
 
 def zone_spreads(workload: Workload, context: Context) -> list[Spread]:
@@ -28,7 +26,7 @@ def is_spread(workload: Workload, context: Context) -> bool:
     if not context.cluster.has_zones:
         terms = workload.pod.anti_affinity
         return any(t.required and t.selects_self and t.topology_key == HOSTNAME for t in terms)
-    eligible = eligible_nodes(workload.pod, context.cluster.boundless)
+    eligible = context.eligible_nodes(workload, context.cluster.boundless)
     if len(eligible.allowed_zones) < 2 or eligible.unknown_zone:
         return False
     return has_zone_anti_affinity(workload, context) or any(
@@ -38,5 +36,7 @@ def is_spread(workload: Workload, context: Context) -> bool:
 
 def revision_key(workload: Workload, context: Context) -> str | None:
     """The label that a spread needs in `matchLabelKeys`, if this workload's does."""
-    is_needed = workload.controller == "Deployment" and context.settings.minor >= SPREAD_KEYS_SINCE
+    is_needed = workload.controller == "Deployment" and context.has_feature(
+        "MatchLabelKeysInPodTopologySpread"
+    )
     return workload.pod.revision_label if is_needed else None

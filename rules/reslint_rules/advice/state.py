@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reslint.api import Context, Workload
-from reslint.model.workloads.pvcs import Storage
 
 #: Their controllers run plain copies of a pod. An operator sets up replication itself.
 _PLAIN_GROUPS = ("", "apps", "argoproj.io", "apps.openshift.io", "apps.kruise.io")
@@ -29,7 +28,7 @@ def why_not_more(workload: Workload, context: Context) -> Objection | None:
                 f"more pods cannot share its block volume {claim.name}",
                 f"move the data to shared storage or a claim for each pod first, or {_SINGLETON}",
             )
-        if claim.storage is Storage.UNKNOWN and not claim.per_pod and workload.floor <= 1:
+        if claim.is_unknown and not claim.per_pod and workload.floor <= 1:
             return Objection(
                 f"its claim {claim.name} is not in the release, so it may be a block volume",
                 f"add pods only if they can share it, or {_SINGLETON}",
@@ -42,19 +41,17 @@ def why_not_more(workload: Workload, context: Context) -> Objection | None:
 
 def _why_not_another(workload: Workload, context: Context) -> Objection | None:
     """Several pods show that copies can run, but not that a new one would join them."""
-    from reslint.model.workloads.programs import data_store_evidence, runs_image
-
-    quorum = workload.quorum
+    quorum, program = workload.quorum, context.program(workload)
     if _lists_its_members(workload):
         return Objection(
             "its settings list its members, and a new pod would not be one", "change both at once"
         )
     if quorum and quorum.system != "declared":
         return None
-    if runs_image(workload, "majority_systems"):
+    if program.image_among("majority_systems"):
         advice = "" if quorum else '. If they vote, set the annotation reslint/quorum: "true"'
         return Objection("its members may be fixed, or need an odd count", _OWN_PROCEDURE + advice)
-    evidence = data_store_evidence(workload, context.release.inventory)
+    evidence = program.data_store_evidence()
     if evidence or any(claim.keeps_own_data for claim in workload.claims):
         evidence = evidence or "each has a PersistentVolumeClaim"
         harm = f"a new pod would start without the others' data ({evidence})"
@@ -63,22 +60,20 @@ def _why_not_another(workload: Workload, context: Context) -> Objection | None:
 
 
 def _why_not_a_second(workload: Workload, context: Context) -> Objection | None:
-    from reslint.model.workloads import programs
-
-    inventory = context.release.inventory
-    if path := programs.written_host_path(workload):
+    program = context.program(workload)
+    if path := program.written_host_path():
         return Objection(
             f"more pods would each write to their own node's {path}",
             f"move the data to shared storage or mount it read-only first, or {_SINGLETON}",
         )
-    evidence = programs.data_store_evidence(workload, inventory)
-    if image := programs.runs_image(workload, "applications"):
+    evidence = program.data_store_evidence()
+    if image := program.image_among("applications"):
         evidence = evidence or f"it runs {image}"
     if evidence or workload.quorum or any(claim.keeps_own_data for claim in workload.claims):
         harm = "more pods would split or corrupt its data" + (f" ({evidence})" if evidence else "")
         return Objection(harm, f"set up replication first, or {_SINGLETON}")
-    if program := programs.run_once_evidence(workload, inventory):
-        return Objection(f"two pods would each do the work of {program}", _SINGLETON)
+    if name := program.run_once_evidence():
+        return Objection(f"two pods would each do the work of {name}", _SINGLETON)
     if workload.controller == "StatefulSet":
         return Objection(
             "a StatefulSet's pods usually keep their own state",

@@ -1,9 +1,6 @@
 """The claims that hold a workload's pods to one node, or to one zone."""
 
-from reslint.api import Context, Workload
-from reslint.model.cluster.eligible import nodes_matching
-from reslint.model.kube.constraints import ANY_NODE
-from reslint.model.workloads.pvcs import Claim
+from reslint.api import ANY_NODE, Claim, Context, Workload
 
 STORAGE_HINT = "Use storage that every zone can have: see its topology, zone label or parameters."
 
@@ -24,7 +21,7 @@ def pinning_claim(workload: Workload, context: Context) -> Claim | None:
     """A claim whose volume, or whose class, admits the nodes of one zone only."""
     for claim in workload.claims:
         if (nodes := claim.nodes_in(context.cluster)) != ANY_NODE:
-            left = nodes_matching(nodes, (), context.cluster)
+            left = context.nodes_matching(nodes)
             if left.unknown_zone is not None or len(left.selected_zones) == 1:
                 return claim
     return None

@@ -21,12 +21,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from reslint.api import Context, Edit, Finding, Option, Scope, Workload, rule
-from reslint.model.kube.constraints import AFFINITY_KEYS_SINCE, HOSTNAME, REQUIRED, AffinityTerm
-from reslint.policy import cel
-from reslint.rule import Admission, Fix, Validation
+from reslint.api import (
+    HOSTNAME,
+    REQUIRED,
+    Context,
+    Edit,
+    Finding,
+    Fix,
+    Option,
+    Scope,
+    Workload,
+    flow,
+    rule,
+)
+from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.selectors import mismatch, own_selector
-from reslint_rules.advice.snippets import flow, not_before, short
+from reslint_rules.advice.snippets import not_before, short
 from reslint_rules.advice.volumes import once_unshared
 
 OPTIONS = {
@@ -38,28 +48,7 @@ OPTIONS = {
 }
 
 
-def _in_cel(context: Context) -> Admission:
-    accepted = context.options["host-anti-affinity"]["accept"]
-    zone_keys = cel.zone_keys(context.cluster) if context.cluster.zones else "[]"
-    may_share = f"""!w.antiAffinity.exists(t, t.topologyKey in ['{HOSTNAME}'] + {zone_keys}
-        && t.selectsSelf{"" if "preferred" in accepted else " && t.required"})"""
-    if "spread" in accepted:
-        may_share += f""" && !w.spreads.exists(s,
-            s.topologyKey == '{HOSTNAME}' && s.hard && s.maxSkew == 1 && s.countsSelf)"""
-    rollout = "a spare node in each zone for rollouts"
-    if context.settings.minor >= AFFINITY_KEYS_SINCE:
-        rollout = "matchLabelKeys [pod-template-hash] if a Deployment"
-    message = f"pods may share a node. Require podAntiAffinity by hostname, with {rollout}."
-    return Admission([Validation(cel.whole(may_share), message)])
-
-
-@rule(
-    "host-anti-affinity",
-    scope=Scope.REPLICATED,
-    group="Checklist",
-    options=OPTIONS,
-    admission=_in_cel,
-)
+@rule("host-anti-affinity", scope=Scope.REPLICATED, options=OPTIONS)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     # Among zones, a node's loss is part of a zone's.
     is_cause = context.simulator.survival(workload).worst_zone is None
@@ -68,7 +57,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 def _findings(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, accepted = workload.pod, context.options["host-anti-affinity"]["accept"]
-    terms = [term for term in pod.anti_affinity if _parts_nodes(term, context)]
+    terms = [term for term in pod.anti_affinity if _parts_nodes(term.topology_key, context)]
     if any(term.selects_self and (term.required or "preferred" in accepted) for term in terms):
         return
     if "spread" in accepted and any(
@@ -94,15 +83,31 @@ def _findings(workload: Workload, context: Context) -> Iterator[Finding]:
         yield Finding(message, pod.fields.pod_anti_affinity, hint, absent=True, fix=fix)
 
 
-def _parts_nodes(term: AffinityTerm, context: Context) -> bool:
+def _parts_nodes(topology_key: str, context: Context) -> bool:
     # A node without the key is never barred, so with no zones a zone term does nothing.
-    is_on_zone = bool(context.cluster.zones) and context.cluster.is_zone_key(term.topology_key)
-    return term.topology_key == HOSTNAME or is_on_zone
+    is_on_zone = bool(context.cluster.zones) and context.cluster.is_zone_key(topology_key)
+    return topology_key == HOSTNAME or is_on_zone
 
 
 def _term(workload: Workload, context: Context) -> dict[str, Any]:
     term = {"topologyKey": HOSTNAME, "labelSelector": own_selector(workload, context)}
     has_revisions = workload.controller == "Deployment" and workload.pod.revision_label
-    if has_revisions and context.settings.minor >= AFFINITY_KEYS_SINCE:
+    if has_revisions and context.has_feature("MatchLabelKeysInPodAffinity"):
         return {**term, "matchLabelKeys": [workload.pod.revision_label]}
     return term
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    accepted = context.options["host-anti-affinity"]["accept"]
+    zone_keys = cel.zone_keys(context.cluster) if context.cluster.zones else "[]"
+    may_share = f"""!w.antiAffinity.exists(t, t.topologyKey in ['{HOSTNAME}'] + {zone_keys}
+        && t.selectsSelf{"" if "preferred" in accepted else " && t.required"})"""
+    if "spread" in accepted:
+        may_share += f""" && !w.spreads.exists(s,
+            s.topologyKey == '{HOSTNAME}' && s.hard && s.maxSkew == 1 && s.countsSelf)"""
+    rollout = "a spare node in each zone for rollouts"
+    if context.has_feature("MatchLabelKeysInPodAffinity"):
+        rollout = "matchLabelKeys [pod-template-hash] if a Deployment"
+    message = f"pods may share a node. Require podAntiAffinity by hostname, with {rollout}."
+    return Admission([Validation(cel.whole(may_share), message)])

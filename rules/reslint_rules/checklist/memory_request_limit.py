@@ -11,14 +11,62 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
-from reslint.model.kube.quantity import format_quantity
-from reslint.model.kube.resources import Amount
-from reslint.model.kube.slips import slip_in
-from reslint.policy import cel
-from reslint.rule import Admission, Validation
+from reslint.api import (
+    Amount,
+    Context,
+    Edit,
+    Field,
+    Finding,
+    Scope,
+    Workload,
+    format_quantity,
+    rule,
+    slip_in,
+)
+from reslint.policy import Admission, Validation, cel
 
 
+@rule("memory-request-limit", scope=Scope.WORKLOAD, per_container=True)
+def check(workload: Workload) -> Iterator[Finding]:
+    pod = workload.pod
+    if "memory" in pod.resources.requests and "memory" in pod.resources.limits:
+        # The pod's own limit bounds all its containers.
+        request = Amount(pod.requests.get("memory", 0), pod.resources.requests["memory"].at)
+        limit = pod.resources.limits["memory"]
+        yield from _compare("the pod", "", request, limit, pod.fields.spec["resources"])
+    else:
+        for one in pod.containers:
+            if own := one.requests.get("memory"):
+                who = f"container {one.name}"
+                yield from _compare(who, one.name, own, one.limits.get("memory"), one.resources_at)
+        if (shared := pod.resources.requests.get("memory")) and "memory" not in pod.limits:
+            yield from _compare("the pod", "", shared, None, pod.fields.spec["resources"])
+
+
+def _compare(
+    who: str, part: str, request: Amount, limit: Amount | None, at: Field
+) -> Iterator[Finding]:
+    # A limit that is unreadable or below the request is `invalid-manifest`'s to report.
+    if not request.value or (limit and (limit.value is None or 0 < limit.value <= request.value)):
+        return
+    asked = format_quantity("memory", request.value)
+    effect = "so it is among the first evicted from a full node"
+    request_at, limit_at = at["requests"]["memory"], at["limits"]["memory"]
+    if limit is None or not limit.value:
+        message = f"{who} requests {asked} of memory but may use any amount, {effect}"
+        hint = f"Set limits.memory to {asked}, or raise both if it needs more."
+        edit = Edit("set", limit_at, asked)
+    else:
+        message = f"{who} requests {asked} of memory but may use {limit}, {effect}"
+        hint, edit = f"Set requests.memory to {limit}.", Edit("set", request_at, str(limit))
+    fix = [edit]
+    if any(slip_in("memory", amount.at.value) for amount in (request, limit) if amount):
+        hint, fix = "Correct the unit, and make the request and the limit equal.", []
+    first, *others = [one for one in (request_at, limit_at) if one] or [at]
+    yield Finding(message, first, hint, part=part, fix=fix, also=others)
+
+
+@check.at_admission
 def _in_cel(context: Context) -> Admission:
     request, limit = cel.request("c.resources", "memory"), cel.limit("c.resources", "memory")
     has_request, has_limit = cel.is_positive(request), cel.is_positive(limit)
@@ -78,43 +126,3 @@ def _pod_differs_in_cel() -> str:
         charged=f"""(own > 0.0 && (peak == 0.0 || w.resources.?requests.?memory.hasValue())
             ? own : peak) + {size("quantity(w.pod.?overhead.?memory.orValue('0'))")}""",
     )
-
-
-@rule("memory-request-limit", scope=Scope.WORKLOAD, group="Checklist", admission=_in_cel)
-def check(workload: Workload) -> Iterator[Finding]:
-    pod = workload.pod
-    if "memory" in pod.resources.requests and "memory" in pod.resources.limits:
-        # The pod's own limit bounds all its containers.
-        request = Amount(pod.requests.get("memory", 0), pod.resources.requests["memory"].at)
-        limit = pod.resources.limits["memory"]
-        yield from _compare("the pod", "", request, limit, pod.fields.spec["resources"])
-    else:
-        for one in pod.containers:
-            if own := one.requests.get("memory"):
-                who = f"container {one.name}"
-                yield from _compare(who, one.name, own, one.limits.get("memory"), one.resources_at)
-        if (shared := pod.resources.requests.get("memory")) and "memory" not in pod.limits:
-            yield from _compare("the pod", "", shared, None, pod.fields.spec["resources"])
-
-
-def _compare(
-    who: str, part: str, request: Amount, limit: Amount | None, at: Field
-) -> Iterator[Finding]:
-    # A limit that is unreadable or below the request is `invalid-manifest`'s to report.
-    if not request.value or (limit and (limit.value is None or 0 < limit.value <= request.value)):
-        return
-    asked = format_quantity("memory", request.value)
-    effect = "so it is among the first evicted from a full node"
-    request_at, limit_at = at["requests"]["memory"], at["limits"]["memory"]
-    if limit is None or not limit.value:
-        message = f"{who} requests {asked} of memory but may use any amount, {effect}"
-        hint = f"Set limits.memory to {asked}, or raise both if it needs more."
-        edit = Edit("set", limit_at, asked)
-    else:
-        message = f"{who} requests {asked} of memory but may use {limit}, {effect}"
-        hint, edit = f"Set requests.memory to {limit}.", Edit("set", request_at, str(limit))
-    fix = [edit]
-    if any(slip_in("memory", amount.at.value) for amount in (request, limit) if amount):
-        hint, fix = "Correct the unit, and make the request and the limit equal.", []
-    first, *others = [one for one in (request_at, limit_at) if one] or [at]
-    yield Finding(message, first, hint, part=part, fix=fix, also=others)

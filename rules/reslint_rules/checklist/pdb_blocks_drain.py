@@ -16,27 +16,18 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Scope, Workload, rule
-from reslint.model.workloads.pdbs import Budget
-from reslint.policy import cel
-from reslint.rule import Admission, Validation
-from reslint.wording import count, listed
+from reslint.api import Budget, Context, Finding, Scope, Workload, count, flow, listed, rule
+from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.budgets import no_job, one_at_a_time, one_at_a_time_hint, without_jobs
-from reslint_rules.advice.snippets import flow
+
+_ANY_COUNT = 2**32
 
 
-def _in_cel(context: Context) -> Admission:
-    # Operators such as Rook close a budget on purpose, while it is unsafe to move a pod.
-    is_closed = """has(budget.spec.selector)
-        && !budget.metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.contains('.'))
-        && (has(budget.spec.minAvailable) ? string(budget.spec.minAvailable).matches('^0*100%$')
-            : string(budget.spec.?maxUnavailable.orValue(0)).matches('^0+%?$'))"""
-    message = "the budget allows no eviction, so it blocks drains. Use maxUnavailable: 1."
-    gap = "a budget that is zero only at today's count, or a second one, which needs the workload"
-    return Admission([Validation(cel.whole(is_closed), message)], gap, on_budgets=True)
-
-
-@rule("pdb-blocks-drain", scope=Scope.REPLICATED, group="Checklist", admission=_in_cel)
+@rule(
+    "pdb-blocks-drain",
+    scope=Scope.REPLICATED,
+    refuses_budget=lambda budget: not budget.allowed(_ANY_COUNT),
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     own = [budget for budget in workload.budgets if not budget.is_trusted]
     if not own:
@@ -79,3 +70,15 @@ def _cause(budget: Budget, pods: int) -> str:
     if budget.min_available is None and budget.max_unavailable is None:
         return f"budget {budget.name} sets neither limit, which allows no eviction"
     return f"{budget.limit} allows no eviction at {count(pods, 'pod')}"
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    # Operators such as Rook close a budget on purpose, while it is unsafe to move a pod.
+    is_closed = """has(budget.spec.selector)
+        && !budget.metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.contains('.'))
+        && (has(budget.spec.minAvailable) ? string(budget.spec.minAvailable).matches('^0*100%$')
+            : string(budget.spec.?maxUnavailable.orValue(0)).matches('^0+%?$'))"""
+    message = "the budget allows no eviction, so it blocks drains. Use maxUnavailable: 1."
+    gap = "a budget that is zero only at today's count, or a second one, which needs the workload"
+    return Admission([Validation(cel.whole(is_closed), message)], gap, on_budgets=True)

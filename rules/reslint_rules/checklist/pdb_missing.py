@@ -19,24 +19,30 @@ from reslint.api import (
     Document,
     Edit,
     Finding,
+    Harmful,
     NewObject,
     Scope,
+    Selector,
     Workload,
     WorkloadFact,
+    flow,
+    is_passing_hook,
+    read_selector,
     rule,
 )
-from reslint.model.kube.hooks import is_passing_hook
-from reslint.model.kube.selector import Selector, read_selector
-from reslint.rule import Harmful
 from reslint_rules.advice.budgets import no_job
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
-from reslint_rules.advice.snippets import flow
 
 _KIND = "PodDisruptionBudget"
 _EFFECT = "a drain may evict every pod at once"
 
 
-@rule("pdb-missing", scope=Scope.REPLICATED, group="Checklist", exempt={WorkloadFact.PDB_BY_ROLE})
+@rule(
+    "pdb-missing",
+    scope=Scope.REPLICATED,
+    exempt={WorkloadFact.PDB_BY_ROLE},
+    ci_only="needs the PodDisruptionBudgets",
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if workload.budgets:
         return

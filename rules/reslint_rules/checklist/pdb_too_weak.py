@@ -22,7 +22,12 @@ from reslint_rules.advice.budgets import one_at_a_time, one_at_a_time_hint
 OPTIONS = {"min_available_percent": Option(0, "the share of the floor that must stay up", most=100)}
 
 
-@rule("pdb-too-weak", scope=Scope.REPLICATED, group="Checklist", options=OPTIONS)
+@rule(
+    "pdb-too-weak",
+    scope=Scope.REPLICATED,
+    options=OPTIONS,
+    ci_only="needs the PodDisruptionBudgets",
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     floor, budgets = workload.floor, workload.budgets
     if floor < 2 or len(budgets) != 1 or budgets[0].is_trusted or workload.quorum is not None:

@@ -14,38 +14,25 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Edit, Finding, Scope, Workload, rule
-from reslint.model.kube.classes import BUILT_IN_PRIORITIES
-from reslint.policy import cel
-from reslint.rule import Admission, Validation
-from reslint.wording import listed, suggestion
+from reslint.api import (
+    BUILT_IN_PRIORITIES,
+    Context,
+    Edit,
+    Finding,
+    Scope,
+    Workload,
+    listed,
+    rule,
+    suggestion,
+)
+from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.snippets import short
 
 _BUILT_IN = tuple(BUILT_IN_PRIORITIES)
 _RESERVED = "system-"
 
 
-def _in_cel(context: Context) -> Admission:
-    name, known = "w.pod.?priorityClassName.orValue('')", context.settings.cluster.priority_classes
-    if known is None:
-        message = "other pods may displace these. Set priorityClassName to a class that exists."
-        is_false = f"{name}.startsWith('{_RESERVED}') && !({name} in {cel.literal(_BUILT_IN)})"
-        return Admission([Validation(cel.whole(f"{name} == '' || {is_false}"), message)])
-    known += tuple(d.name for d in context.release.inventory.of_kind("PriorityClass") if d.name)
-    is_unknown = f"!({name} in {cel.literal({*known, *_BUILT_IN})})"
-    message = (
-        f"no known class is named. Set priorityClassName to {listed(known or _BUILT_IN, 'or')}."
-    )
-    return Admission([Validation(cel.whole(is_unknown), message)])
-
-
-@rule(
-    "priority-class",
-    scope=Scope.WORKLOAD,
-    group="Checklist",
-    admission=_in_cel,
-    bears_on_verdict=True,
-)
+@rule("priority-class", scope=Scope.WORKLOAD, bears_on_verdict=True)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     name, known = workload.pod.priority_class, context.settings.cluster.priority_classes
     may_exist = not name.startswith(_RESERVED) if known is None else name in known
@@ -71,3 +58,18 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         stops_pods=bool(name),
         fix=fix,
     )
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    name, known = "w.pod.?priorityClassName.orValue('')", context.settings.cluster.priority_classes
+    if known is None:
+        message = "other pods may displace these. Set priorityClassName to a class that exists."
+        is_false = f"{name}.startsWith('{_RESERVED}') && !({name} in {cel.literal(_BUILT_IN)})"
+        return Admission([Validation(cel.whole(f"{name} == '' || {is_false}"), message)])
+    known += tuple(d.name for d in context.release.inventory.of_kind("PriorityClass") if d.name)
+    is_unknown = f"!({name} in {cel.literal({*known, *_BUILT_IN})})"
+    message = (
+        f"no known class is named. Set priorityClassName to {listed(known or _BUILT_IN, 'or')}."
+    )
+    return Admission([Validation(cel.whole(is_unknown), message)])

@@ -19,14 +19,12 @@ Good:
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reslint.api import Context, Finding, Scope, Workload, rule
-from reslint.simulate.outcome import Outcome
-from reslint.wording import count
+from reslint.api import Context, Finding, Scope, Workload, count, rule
 from reslint_rules.advice.counts import advised_count, count_advice
 from reslint_rules.advice.spreading import is_spread
 
 
-@rule("replicas-capacity", scope=Scope.REPLICATED, group="Checklist")
+@rule("replicas-capacity", scope=Scope.REPLICATED, ci_only="needs a simulation")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     survival, needed = context.simulator.survival(workload), workload.pods_needed
     outcome, survivors = survival.outcome, survival.survivors
@@ -40,7 +38,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         if survivors >= survival.needed and context.simulator.may_be_preempted(workload):
             return  # `not-understood` tells that once for all the victims.
         effect = "the majority may be lost" if workload.quorum else "no pod may be left"
-        cause, hint = _cause(workload, outcome)
+        cause, hint = _cause(workload, context)
         yield Finding(f"{effect} {loss}: {cause}", workload.floor_at, hint, is_last_resort=True)
 
 
@@ -58,7 +56,8 @@ def _too_few(problem: str, workload: Workload, context: Context) -> Finding:
     return Finding(problem + ending, at, hint, fix=fix)
 
 
-def _cause(workload: Workload, outcome: Outcome) -> tuple[str, str]:
+def _cause(workload: Workload, context: Context) -> tuple[str, str]:
+    outcome = context.simulator.outcome(workload)
     for claim in workload.claims:
         if claim.is_block and claim.immediate_binding:
             return (

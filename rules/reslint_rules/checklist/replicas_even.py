@@ -14,29 +14,13 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Scope, Workload, WorkloadFact, rule
-from reslint.policy import cel
-from reslint.rule import Admission, Validation
+from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.counts import count_advice, floor_in_words, must_be_even
-
-
-def _in_cel(context: Context) -> Admission:
-    if len(context.cluster.zones) != 2:
-        return Admission()
-    lowest = max(context.options["replicas-min"]["min"], 2)
-    is_odd = f"w.replicas % 2 == 1 && w.replicas >= {cel.literal(lowest)} && !variables.isQuorum"
-    message = (
-        "an odd count cannot be split evenly over two zones. Add one to spec.replicas; if the pods"
-        ' vote, set the annotation reslint/quorum to "true".'
-    )
-    reason = "since admission cannot see an autoscaler or the evidence of a quorum"
-    return Admission([Validation(cel.whole(is_odd), message, only_warns=reason)])
 
 
 @rule(
     "replicas-even",
     scope=Scope.REPLICATED,
-    group="Checklist",
-    admission=_in_cel,
     exempt={WorkloadFact.QUORUM_PART, WorkloadFact.POSSIBLE_QUORUM},
 )
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
@@ -51,3 +35,17 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
             left = f"at best {left}"
         message = f"{floor_in_words(workload)} {leave} {left}{ending}"
         yield Finding(message, workload.floor_at, hint, fix=fix)
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    if len(context.cluster.zones) != 2:
+        return Admission()
+    lowest = max(context.options["replicas-min"]["min"], 2)
+    is_odd = f"w.replicas % 2 == 1 && w.replicas >= {cel.literal(lowest)} && !variables.isQuorum"
+    message = (
+        "an odd count cannot be split evenly over two zones. Add one to spec.replicas; if the pods"
+        ' vote, set the annotation reslint/quorum to "true".'
+    )
+    reason = "since admission cannot see an autoscaler or the evidence of a quorum"
+    return Admission([Validation(cel.whole(is_odd), message, only_warns=reason)])

@@ -13,32 +13,13 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Option, Scope, Workload, WorkloadFact, rule
-from reslint.policy import cel
-from reslint.rule import Admission, Validation
+from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.counts import count_advice, floor_in_words
 
 OPTIONS = {"min": Option(2, "the fewest pods to run")}
 
 
-def _in_cel(context: Context) -> Admission:
-    minimum = context.options["replicas-min"]["min"]
-    is_too_few = f"w.replicas > 0 && w.replicas < {cel.literal(minimum)}"
-    message = (
-        f"there are too few pods. Run {minimum} or more, in spec.replicas or as the"
-        " autoscaler's minimum; if it must be one pod, say why in the annotation reslint/singleton."
-    )
-    reason = "since admission cannot see an autoscaler"
-    return Admission([Validation(cel.whole(is_too_few), message, only_warns=reason)])
-
-
-@rule(
-    "replicas-min",
-    scope=Scope.REPLICATED,
-    group="Checklist",
-    options=OPTIONS,
-    admission=_in_cel,
-    exempt={WorkloadFact.QUORUM_PART},
-)
+@rule("replicas-min", scope=Scope.REPLICATED, options=OPTIONS, exempt={WorkloadFact.QUORUM_PART})
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     minimum, floor = context.options["replicas-min"]["min"], workload.floor
     if floor >= minimum:
@@ -51,3 +32,15 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         problem = f"{floor_in_words(workload)} is fewer than the {minimum} required here"
     ending, hint, fix = count_advice(workload, context)
     yield Finding(problem + ending, workload.floor_at, hint, fix=fix, is_cause=floor < 2)
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    minimum = context.options["replicas-min"]["min"]
+    is_too_few = f"w.replicas > 0 && w.replicas < {cel.literal(minimum)}"
+    message = (
+        f"there are too few pods. Run {minimum} or more, in spec.replicas or as the"
+        " autoscaler's minimum; if it must be one pod, say why in the annotation reslint/singleton."
+    )
+    reason = "since admission cannot see an autoscaler"
+    return Admission([Validation(cel.whole(is_too_few), message, only_warns=reason)])

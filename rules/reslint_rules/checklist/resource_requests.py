@@ -13,34 +13,25 @@ Good:
 
 from collections.abc import Iterator, Mapping
 
-from reslint.api import Container, Context, Edit, Finding, Option, Scope, Workload, rule
-from reslint.model.kube.resources import Amount
-from reslint.policy import cel
-from reslint.rule import Admission, Validation
-from reslint.wording import listed
+from reslint.api import (
+    Amount,
+    Container,
+    Context,
+    Edit,
+    Finding,
+    Option,
+    Scope,
+    Workload,
+    listed,
+    rule,
+)
+from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.snippets import short
 
 OPTIONS = {"require_cpu_limit": Option(False, "ask for a cpu limit too")}
 
 
-def _in_cel(context: Context) -> Admission:
-    wanted = [(cel.request, "cpu"), (cel.request, "memory")]
-    hint = "requests.cpu and requests.memory"
-    if context.options["resource-requests"]["require_cpu_limit"]:
-        wanted, hint = [*wanted, (cel.limit, "cpu")], "requests.cpu, requests.memory and limits.cpu"
-    lacks_one = "\n|| ".join(
-        f"""!{cel.is_positive(amount("c.resources", name))}
-            && !{cel.is_positive(amount("w.resources", name))}"""
-        for amount, name in wanted
-    )
-    message = f"the pods may be packed onto a full node. In each container's resources set {hint}."
-    reason = "since admission cannot see a LimitRange"
-    return Admission([Validation(cel.containers(lacks_one), message, only_warns=reason)])
-
-
-@rule(
-    "resource-requests", scope=Scope.WORKLOAD, group="Checklist", options=OPTIONS, admission=_in_cel
-)
+@rule("resource-requests", scope=Scope.WORKLOAD, options=OPTIONS)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, wants_limit = workload.pod, context.options["resource-requests"]["require_cpu_limit"]
     for container in pod.containers:
@@ -83,3 +74,19 @@ def _finding(container: Container, missing: list[tuple[str, str]], context: Cont
             Edit("set", at[section][name], sizes[name]) for section, name in missing if sizes[name]
         ],
     )
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    wanted = [(cel.request, "cpu"), (cel.request, "memory")]
+    hint = "requests.cpu and requests.memory"
+    if context.options["resource-requests"]["require_cpu_limit"]:
+        wanted, hint = [*wanted, (cel.limit, "cpu")], "requests.cpu, requests.memory and limits.cpu"
+    lacks_one = "\n|| ".join(
+        f"""!{cel.is_positive(amount("c.resources", name))}
+            && !{cel.is_positive(amount("w.resources", name))}"""
+        for amount, name in wanted
+    )
+    message = f"the pods may be packed onto a full node. In each container's resources set {hint}."
+    reason = "since admission cannot see a LimitRange"
+    return Admission([Validation(cel.containers(lacks_one), message, only_warns=reason)])

@@ -17,13 +17,12 @@ Good:
 from collections.abc import Iterator
 from itertools import islice
 
-from reslint.api import Context, Finding, Workload, rule
-from reslint.wording import listed
+from reslint.api import Context, Finding, Workload, listed, rule
 
 _HINT = "Use a shared file system, or a StatefulSet with a claim for each pod, or run one pod."
 
 
-@rule("shared-block-volume", group="Checklist")
+@rule("shared-block-volume", ci_only="needs the PersistentVolumeClaims and their StorageClasses")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     for claim in {claim.name: claim for claim in workload.claims}.values():
         if not claim.is_block or claim.per_pod:

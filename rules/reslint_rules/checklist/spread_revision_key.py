@@ -23,8 +23,7 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Edit, Finding, Scope, Workload, rule
-from reslint.policy import cel
-from reslint.rule import Admission, Validation
+from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.spreading import (
     has_zone_anti_affinity,
     is_binding,
@@ -33,24 +32,7 @@ from reslint_rules.advice.spreading import (
 )
 
 
-def _in_cel(context: Context) -> Admission:
-    cluster = context.cluster
-    if not cluster.has_zones:
-        return Admission()
-    lacks_key = cel.let(
-        f"""w.kind == 'Deployment' && !{cel.has_zone_anti_affinity(cluster)} && size(binding) > 0
-            && !binding.exists(s, 'pod-template-hash' in s.matchLabelKeys)""",
-        binding=cel.binding_spreads(cluster),
-    )
-    message = (
-        "a rollout can leave the zones uneven."
-        " Add pod-template-hash to the zone spread's matchLabelKeys."
-    )
-    hidden = cel.whole(cel.lacks_zone_spread(cluster))
-    return Admission([Validation(cel.whole(lacks_key), message, hidden=hidden)])
-
-
-@rule("spread-revision-key", scope=Scope.REPLICATED, group="Checklist", admission=_in_cel)
+@rule("spread-revision-key", scope=Scope.REPLICATED)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     key = revision_key(workload, context)
     if not key or not context.cluster.has_zones or has_zone_anti_affinity(workload, context):
@@ -66,3 +48,21 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
             is_cause=workload.ceiling == workload.floor
             and context.simulator.survival(workload).only_drifts,
         )
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    cluster = context.cluster
+    if not cluster.has_zones:
+        return Admission()
+    lacks_key = cel.let(
+        f"""w.kind == 'Deployment' && !{cel.has_zone_anti_affinity(cluster)} && size(binding) > 0
+            && !binding.exists(s, 'pod-template-hash' in s.matchLabelKeys)""",
+        binding=cel.binding_spreads(cluster),
+    )
+    message = (
+        "a rollout can leave the zones uneven."
+        " Add pod-template-hash to the zone spread's matchLabelKeys."
+    )
+    hidden = cel.whole(cel.lacks_zone_spread(cluster))
+    return Admission([Validation(cel.whole(lacks_key), message, hidden=hidden)])

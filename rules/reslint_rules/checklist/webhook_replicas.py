@@ -14,14 +14,18 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Option, Scope, Workload, rule
-from reslint.wording import listed
+from reslint.api import Context, Finding, Option, Scope, Workload, listed, rule
 from reslint_rules.advice.counts import count_advice, floor_in_words
 
 OPTIONS = {"min": Option(3, "the fewest pods to run behind a webhook")}
 
 
-@rule("webhook-replicas", scope=Scope.REPLICATED, group="Checklist", options=OPTIONS)
+@rule(
+    "webhook-replicas",
+    scope=Scope.REPLICATED,
+    options=OPTIONS,
+    ci_only="needs the webhooks and their Services",
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not workload.webhooks or workload.floor >= context.options["webhook-replicas"]["min"]:
         return

@@ -12,39 +12,24 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Field, Finding, Workload, WorkloadFact, rule
-from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
-from reslint.model.cluster.nodes import ZONE_NAME_LABELS
-from reslint.model.kube.constraints import ANY_NODE, REQUIRED, ZONE, NodeSelection
-from reslint.model.kube.selector import Selector
-from reslint.policy import cel, nodes
-from reslint.rule import Admission, Validation
-from reslint.wording import listed
+from reslint.api import (
+    ANY_NODE,
+    REQUIRED,
+    Context,
+    Field,
+    Finding,
+    NodeSelection,
+    Selector,
+    Workload,
+    WorkloadFact,
+    listed,
+    rule,
+)
+from reslint.policy import Admission, Validation, cel, nodes
 from reslint_rules.advice.volumes import STORAGE_HINT, has_one_disk, pinning_claim
 
 
-def _in_cel(context: Context) -> Admission:
-    cluster = context.cluster
-    if not cluster.has_zones:
-        return Admission()
-    if not nodes.fits_a_policy(cluster):
-        return Admission(gap=nodes.TOO_MANY)
-    zones = cel.literal(cluster.zones)
-    names_one_foreign_zone = cel.let(
-        f"""size(first) == 1 && !(first[0] in {zones})
-            && size({nodes.first_zone_named("v != first[0]")}) == 0""",
-        first=nodes.first_zone_named("true"),
-    )
-    is_pinned = f"""size(selected) == 0 ? {names_one_foreign_zone}
-        : size({zones}.filter(zone, selected.exists(g, g.zone == zone))) == 1
-        || selected.exists(g, g.zone != selected[0].zone) && {nodes.has_pin(cluster)}"""
-    message = "node selection keeps all pods in one zone. Select nodes of every zone."
-    faults = cel.whole(nodes.with_reach(is_pinned, cluster))
-    ran_nowhere = cel.whole(nodes.with_reach("size(selected) == 0", cluster))
-    return Admission([Validation(faults, message, hidden=ran_nowhere)])
-
-
-@rule("zone-pinned", group="Checklist", admission=_in_cel, exempt={WorkloadFact.QUORUM_PART})
+@rule("zone-pinned", exempt={WorkloadFact.QUORUM_PART})
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, cluster = workload.pod, context.cluster
     if not cluster.has_zones:
@@ -52,8 +37,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if pod.node_selection == ANY_NODE:
         yield from _by_storage(workload, context)
         return
-    left = eligible_nodes(pod, cluster)
-    keys = {ZONE, *(ZONE_NAME_LABELS if cluster.has_placeholder_zones else ())}
+    left = context.eligible_nodes(workload)
+    keys = cluster.zone_name_labels
     named = {value for r in pod.node_selection.requirements if r.key in keys for value in r.values}
     if left.unknown_zone is not None:
         zone = "one zone"
@@ -91,12 +76,32 @@ def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
 def _culprit(workload: Workload, context: Context) -> Field:
     fields = workload.pod.fields
     for key, at in fields.node_selector.entries():
-        alone = nodes_matching(
-            NodeSelection((Selector.of({key: at.as_written}),)), (), context.cluster
-        )
+        alone = context.nodes_matching(NodeSelection((Selector.of({key: at.as_written}),)))
         if alone.unknown_zone is not None or len(alone.selected_zones) < 2:
             return at
     if fields.spec["nodeName"].text:
         return fields.spec["nodeName"]
     selection = fields.node_affinity[REQUIRED] or fields.node_selector
     return selection or fields.spec["runtimeClassName"] or selection
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    cluster = context.cluster
+    if not cluster.has_zones:
+        return Admission()
+    if not nodes.fits_a_policy(cluster):
+        return Admission(gap=nodes.TOO_MANY)
+    zones = cel.literal(cluster.zones)
+    names_one_foreign_zone = cel.let(
+        f"""size(first) == 1 && !(first[0] in {zones})
+            && size({nodes.first_zone_named("v != first[0]")}) == 0""",
+        first=nodes.first_zone_named("true"),
+    )
+    is_pinned = f"""size(selected) == 0 ? {names_one_foreign_zone}
+        : size({zones}.filter(zone, selected.exists(g, g.zone == zone))) == 1
+        || selected.exists(g, g.zone != selected[0].zone) && {nodes.has_pin(cluster)}"""
+    message = "node selection keeps all pods in one zone. Select nodes of every zone."
+    faults = cel.whole(nodes.with_reach(is_pinned, cluster))
+    ran_nowhere = cel.whole(nodes.with_reach("size(selected) == 0", cluster))
+    return Admission([Validation(faults, message, hidden=ran_nowhere)])

@@ -25,14 +25,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from reslint.api import Context, Edit, Field, Finding, Scope, Workload, WorkloadFact, rule
-from reslint.model.cluster.eligible import eligible_nodes
-from reslint.model.kube.constraints import HOSTNAME, PER_POD_LABELS, Spread
-from reslint.policy import cel
-from reslint.rule import Admission, Validation
-from reslint.wording import suggestion
+from reslint.api import (
+    HOSTNAME,
+    Context,
+    Edit,
+    Field,
+    Finding,
+    Scope,
+    Spread,
+    Workload,
+    WorkloadFact,
+    flow,
+    rule,
+    suggestion,
+)
+from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
-from reslint_rules.advice.snippets import flow, not_before, short
+from reslint_rules.advice.snippets import not_before, short
 from reslint_rules.advice.spreading import (
     has_zone_anti_affinity,
     is_binding,
@@ -42,26 +51,7 @@ from reslint_rules.advice.spreading import (
 from reslint_rules.advice.volumes import once_unshared, pinning_claim
 
 
-def _in_cel(context: Context) -> Admission:
-    cluster = context.cluster
-    if not cluster.has_zones:
-        return Admission()
-    is_free = cel.lacks_zone_spread(cluster)
-    message = (
-        "all pods may land in one zone. Spread them by zone, with maxSkew 1, DoNotSchedule and"
-        " matchLabelKeys [pod-template-hash] if a Deployment."
-    )
-    gap = "a selector that also counts other pods, which needs the other workloads"
-    return Admission([Validation(cel.whole(is_free), message)], gap)
-
-
-@rule(
-    "zone-spread",
-    scope=Scope.REPLICATED,
-    group="Checklist",
-    admission=_in_cel,
-    exempt={WorkloadFact.QUORUM_PART},
-)
+@rule("zone-spread", scope=Scope.REPLICATED, exempt={WorkloadFact.QUORUM_PART})
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not context.cluster.has_zones or has_zone_anti_affinity(workload, context):
         return
@@ -117,7 +107,7 @@ def _mend(spread: Spread, workload: Workload, context: Context) -> Finding:
 
 def _faults(spread: Spread, workload: Workload, context: Context) -> Iterator[tuple[Field, str]]:
     at = spread.at
-    if PER_POD_LABELS.intersection(spread.match_label_keys, workload.pod.labels):
+    if spread.tells_each_pod_apart(workload.pod.labels):
         yield (
             at["matchLabelKeys"],
             "matchLabelKeys differs for each pod, so each counts only itself",
@@ -161,7 +151,21 @@ def _constraint(workload: Workload, context: Context) -> dict[str, Any]:
 def _caveat(workload: Workload, context: Context) -> str:
     if claim := pinning_claim(workload, context):
         return f" (once claim {claim.name} is free of its zone, or pods will stay Pending)"
-    eligible = eligible_nodes(workload.pod, context.cluster)
+    eligible = context.eligible_nodes(workload)
     if eligible.allowed_zones == eligible.selected_zones:
         return ""
     return " (together with the toleration, or pods will stay Pending)"
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    cluster = context.cluster
+    if not cluster.has_zones:
+        return Admission()
+    is_free = cel.lacks_zone_spread(cluster)
+    message = (
+        "all pods may land in one zone. Spread them by zone, with maxSkew 1, DoNotSchedule and"
+        " matchLabelKeys [pod-template-hash] if a Deployment."
+    )
+    gap = "a selector that also counts other pods, which needs the other workloads"
+    return Admission([Validation(cel.whole(is_free), message)], gap)

@@ -13,67 +13,31 @@ Good:
 from collections.abc import Iterator
 from functools import lru_cache
 
-from reslint.api import Cluster, Context, Edit, Field, Finding, Scope, Workload, WorkloadType, rule
-from reslint.model.cluster.eligible import nodes_matching
-from reslint.model.cluster.nodes import CONTROL_PLANE_LABELS, NodeGroup
-from reslint.model.kube.constraints import ANY_NODE, NodeSelection
-from reslint.model.kube.taints import Taint, Toleration, untolerated
-from reslint.policy import cel, nodes
-from reslint.rule import Admission, Validation
-from reslint.wording import listed
-from reslint_rules.advice.snippets import flow, short
+from reslint.api import (
+    Cluster,
+    Context,
+    Edit,
+    Field,
+    Finding,
+    NodeGroup,
+    Scope,
+    Taint,
+    Toleration,
+    Workload,
+    WorkloadType,
+    flow,
+    listed,
+    rule,
+)
+from reslint.policy import Admission, Validation, cel, nodes
+from reslint_rules.advice.snippets import short
 
 
-def _in_cel(context: Context) -> Admission:
-    cluster = context.cluster
-    groups = [group for group in cluster.groups if group.zone]
-    taints = list(dict.fromkeys(t for group in groups for t in nodes.lasting_taints(group)))
-    if not cluster.has_zones or not taints:
-        return Admission()
-    barred, gap, hidden = _is_barred_in_cel(groups, taints, cluster), "", ""
-    # Node selection matters only where the nodes of one zone differ in their taints.
-    sorts = {(group.zone, frozenset(nodes.lasting_taints(group))) for group in groups}
-    is_uniform = len(sorts) == len(cluster.zones)
-    if is_uniform:
-        barred = cel.let(barred, selected="[]")
-    elif nodes.fits_a_policy(cluster):
-        barred = nodes.with_reach(barred, cluster)
-        was_pinned = nodes.with_reach("selected.all(g, g.zone == selected[0].zone)", cluster)
-        hidden = cel.whole(f"w.tolerations.all(t, t in new.tolerations) && {was_pinned}")
-    else:
-        barred = f"{nodes.written_terms()} == [[]] && {cel.let(barred, selected='[]')}"
-        gap = f"pods that select nodes, since {nodes.TOO_MANY}"
-    usual = _barred_zones(ANY_NODE, (), False, cluster).values()
-    wanted = dict.fromkeys(flow(_toleration_of(taint)) for zone in usual for taint in zone)
-    hint = f"Add to tolerations: {listed(wanted)}"
-    if not (is_uniform and wanted):
-        hint = f"Tolerate the taints of the nodes that they select there: {listed(taints, 'or')}"
-    message = f"a taint keeps the pods out of a zone. {hint}."
-    return Admission([Validation(cel.whole(barred), message, hidden=hidden)], gap)
-
-
-def _is_barred_in_cel(groups: list[NodeGroup], taints: list[Taint], cluster: Cluster) -> str:
-    """`_barred_zones`, given the groups that are `selected`."""
-    described = cel.literal([{"text": str(taint), **taint._asdict()} for taint in taints])
-    control_plane = cel.literal([str(t) for t in taints if t.key in CONTROL_PLANE_LABELS])
-    is_closed = cel.let(
-        "size(obstacles) > 0 && obstacles.all(taints, size(taints) > 0)",
-        obstacles=f"""(selected.exists(g, g.zone == zone) ? selected : groups)
-            .filter(g, g.zone == zone).map(g, g.taints.filter(taint, taint in barring))
-            .filter(taints, !taints.exists(taint, taint in {control_plane}))""",
-    )
-    return cel.let(
-        f"{cel.literal(cluster.zones)}.exists(zone, {is_closed})",
-        groups=nodes.groups(groups, with_labels=False),
-        barring=f"""{described}.filter(taint,
-            !w.tolerations.exists(t, {cel.tolerates("t", "taint")})).map(taint, taint.text)""",
-    )
-
-
-@rule("zone-toleration", scope=Scope.WORKLOAD, group="Checklist", admission=_in_cel)
+@rule("zone-toleration", scope=Scope.WORKLOAD)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, is_daemon = workload.pod, workload.type is WorkloadType.DAEMON_SET
-    barred = _barred_zones(pod.node_selection, pod.tolerations, is_daemon, context.cluster)
+    selected = context.eligible_nodes(workload).selected
+    barred = _barred_zones(selected, pod.tolerations, is_daemon, context.cluster)
     if not barred:
         return
     taints = list(dict.fromkeys(taint for zone in barred.values() for taint in zone))
@@ -95,24 +59,23 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 @lru_cache(maxsize=256)
 def _barred_zones(
-    selection: NodeSelection, tolerations: tuple[Toleration, ...], is_daemon: bool, cluster: Cluster
+    selected: tuple[NodeGroup, ...],
+    tolerations: tuple[Toleration, ...],
+    is_daemon: bool,
+    cluster: Cluster,
 ) -> dict[str, list[Taint]]:
     """For each zone that is closed to the pods, the fewest taints that would open it."""
-    selected, barred = nodes_matching(selection, tolerations, cluster).selected, {}
+    barred = {}
     for zone in cluster.zones if cluster.has_zones else ():
         groups = [group for group in selected if group.zone == zone]
         # A DaemonSet that selects no node of a zone does not want to be there.
         if not groups and not is_daemon:
             groups = [group for group in cluster.groups if group.zone == zone]
-        obstacles = [_lasting_taints(group, tolerations) for group in groups]
-        for_workers = [t for t in obstacles if all(x.key not in CONTROL_PLANE_LABELS for x in t)]
+        obstacles = [group.lasting_taints(tolerations) for group in groups]
+        for_workers = [t for t in obstacles if not any(x.is_control_plane for x in t)]
         if for_workers and all(for_workers):
             barred[zone] = min(for_workers, key=len)
     return barred
-
-
-def _lasting_taints(group: NodeGroup, tolerations: tuple[Toleration, ...]) -> list[Taint]:
-    return [taint for taint in untolerated(group.taints, tolerations) if not taint.is_passing]
 
 
 def _toleration_of(taint: Taint) -> dict[str, str]:
@@ -125,3 +88,50 @@ def _fault(toleration: Field, taint: Taint) -> str:
     if effect not in ("", taint.effect):
         return f"the toleration is for {effect}, but the taint is {taint}"
     return f'the toleration asks for the value "{value}", but the taint is {taint}'
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    cluster = context.cluster
+    groups = [group for group in cluster.groups if group.zone]
+    taints = list(dict.fromkeys(t for group in groups for t in group.lasting_taints()))
+    if not cluster.has_zones or not taints:
+        return Admission()
+    barred, gap, hidden = _is_barred_in_cel(groups, taints, cluster), "", ""
+    # Node selection matters only where the nodes of one zone differ in their taints.
+    sorts = {(group.zone, frozenset(group.lasting_taints())) for group in groups}
+    is_uniform = len(sorts) == len(cluster.zones)
+    if is_uniform:
+        barred = cel.let(barred, selected="[]")
+    elif nodes.fits_a_policy(cluster):
+        barred = nodes.with_reach(barred, cluster)
+        was_pinned = nodes.with_reach("selected.all(g, g.zone == selected[0].zone)", cluster)
+        hidden = cel.whole(f"w.tolerations.all(t, t in new.tolerations) && {was_pinned}")
+    else:
+        barred = f"{nodes.written_terms()} == [[]] && {cel.let(barred, selected='[]')}"
+        gap = f"pods that select nodes, since {nodes.TOO_MANY}"
+    usual = _barred_zones(cluster.groups, (), False, cluster).values()
+    wanted = dict.fromkeys(flow(_toleration_of(taint)) for zone in usual for taint in zone)
+    hint = f"Add to tolerations: {listed(wanted)}"
+    if not (is_uniform and wanted):
+        hint = f"Tolerate the taints of the nodes that they select there: {listed(taints, 'or')}"
+    message = f"a taint keeps the pods out of a zone. {hint}."
+    return Admission([Validation(cel.whole(barred), message, hidden=hidden)], gap)
+
+
+def _is_barred_in_cel(groups: list[NodeGroup], taints: list[Taint], cluster: Cluster) -> str:
+    """`_barred_zones`, given the groups that are `selected`."""
+    described = cel.literal([{"text": str(taint), **taint._asdict()} for taint in taints])
+    control_plane = cel.literal([str(t) for t in taints if t.is_control_plane])
+    is_closed = cel.let(
+        "size(obstacles) > 0 && obstacles.all(taints, size(taints) > 0)",
+        obstacles=f"""(selected.exists(g, g.zone == zone) ? selected : groups)
+            .filter(g, g.zone == zone).map(g, g.taints.filter(taint, taint in barring))
+            .filter(taints, !taints.exists(taint, taint in {control_plane}))""",
+    )
+    return cel.let(
+        f"{cel.literal(cluster.zones)}.exists(zone, {is_closed})",
+        groups=nodes.groups(groups, with_labels=False),
+        barring=f"""{described}.filter(taint,
+            !w.tolerations.exists(t, {cel.tolerates("t", "taint")})).map(taint, taint.text)""",
+    )

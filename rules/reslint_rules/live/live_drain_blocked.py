@@ -12,15 +12,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reslint.api import Finding, Scope, rule
-from reslint.wording import count, listed
+from reslint.api import Finding, Scope, count, listed, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
-    from reslint.live.drain import RefusedEviction
+    from reslint.api import LiveCluster, RefusedEviction
 
 
-@rule("live-drain-blocked", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
+@rule("live-drain-blocked", scope=Scope.LIVE, answers_a_drain=True)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     for refusal in survey.drain.refusals if survey.drain else ():
         pods = listed(pod.name for pod in refusal.pods)

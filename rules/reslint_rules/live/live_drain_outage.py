@@ -11,14 +11,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reslint.api import Finding, Scope, rule
-from reslint.wording import count
+from reslint.api import Finding, Scope, count, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
+    from reslint.api import LiveCluster
 
 
-@rule("live-drain-outage", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
+@rule("live-drain-outage", scope=Scope.LIVE, answers_a_drain=True)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     for outage in survey.drain.outages if survey.drain else ():
         placement, workload = outage.placement, outage.placement.workload

@@ -10,14 +10,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reslint.api import Finding, Scope, majority_of, rule
-from reslint.wording import count, listed
+from reslint.api import Finding, Scope, count, listed, majority_of, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
+    from reslint.api import LiveCluster
 
 
-@rule("live-drain-quorum", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
+@rule("live-drain-quorum", scope=Scope.LIVE, answers_a_drain=True)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     if survey.drain is None:
         return

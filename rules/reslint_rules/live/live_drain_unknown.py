@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 from reslint.api import Finding, Scope, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
+    from reslint.api import LiveCluster
 
 
-@rule("live-drain-unknown", scope=Scope.LIVE, group="Live cluster", answers_a_drain=True)
+@rule("live-drain-unknown", scope=Scope.LIVE, answers_a_drain=True)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     for about, at, unknown, is_decisive in survey.drain.unknowns if survey.drain else ():
         if is_decisive:

@@ -11,14 +11,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reslint.api import Finding, Scope, rule
-from reslint.wording import count, listed
+from reslint.api import Finding, Scope, count, listed, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
+    from reslint.api import LiveCluster
 
 
-@rule("live-not-ready", scope=Scope.LIVE, group="Live cluster")
+@rule("live-not-ready", scope=Scope.LIVE)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     voters = {part for votes in survey.quorums if votes.missing for part in votes.placements}
     for placement in survey.judged:

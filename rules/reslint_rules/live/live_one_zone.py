@@ -6,17 +6,16 @@ node without a zone label is not taken for another zone.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from reslint.api import Finding, Scope, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
-    from reslint.live.placement import WorkloadPlacement
+    from reslint.api import LiveCluster
 
 
-@rule("live-one-zone", scope=Scope.LIVE, group="Live cluster")
+@rule("live-one-zone", scope=Scope.LIVE)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     hint = "Run reslint check on its manifests; once they pass, restart it."
     if len(survey.snapshot.zones) == 1:
@@ -24,7 +23,7 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
     for placement in survey.judged if survey.snapshot.is_zoned else ():
         if placement.is_replicated and placement.ready and len(placement.by_zone) < 2:
             yield Finding(
-                _message(placement),
+                _message(len(placement.ready), placement.by_zone),
                 at=placement.at,
                 hint=hint,
                 about=placement.workload,
@@ -32,10 +31,9 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
             )
 
 
-def _message(placement: WorkloadPlacement) -> str:
-    ready = len(placement.ready)
+def _message(ready: int, by_zone: Mapping[str, int]) -> str:
     pods = "its only ready pod is" if ready == 1 else f"all {ready} ready pods are"
-    for zone, held in placement.by_zone.items():
+    for zone, held in by_zone.items():
         if held == ready:
             return f"{pods} in {zone}: none is left if it fails"
         return f"{pods} in {zone} or on nodes without a zone label: none may be left if it fails"

@@ -10,14 +10,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reslint.api import Finding, Scope, failures_tolerated, rule
-from reslint.wording import count, listed
+from reslint.api import Finding, Scope, count, failures_tolerated, listed, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
+    from reslint.api import LiveCluster
 
 
-@rule("live-quorum", scope=Scope.LIVE, group="Live cluster")
+@rule("live-quorum", scope=Scope.LIVE)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     for votes in survey.quorums:
         spare = failures_tolerated(votes.expected, votes.gathered, votes.threshold)

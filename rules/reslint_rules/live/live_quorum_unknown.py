@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 from reslint.api import Finding, Scope, Severity, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
+    from reslint.api import LiveCluster
 
 
-@rule("live-quorum-unknown", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
+@rule("live-quorum-unknown", severity=Severity.WARNING, scope=Scope.LIVE)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     for workload, doubt in survey.doubts():
         hint = "Add configmaps to kubectl get, or set the annotation reslint/quorum."

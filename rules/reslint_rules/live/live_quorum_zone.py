@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 from reslint.api import Finding, Scope, Severity, failures_tolerated, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
+    from reslint.api import LiveCluster
 
 
-@rule("live-quorum-zone", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
+@rule("live-quorum-zone", severity=Severity.WARNING, scope=Scope.LIVE)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     if survey.drain or len(survey.snapshot.zones) < 3:
         return

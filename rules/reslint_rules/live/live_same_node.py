@@ -9,15 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reslint.api import Finding, Scope, rule
-from reslint.wording import listed
+from reslint.api import Finding, Scope, listed, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
-    from reslint.live.votes import Votes
+    from reslint.api import LiveCluster
 
 
-@rule("live-same-node", scope=Scope.LIVE, group="Live cluster")
+@rule("live-same-node", scope=Scope.LIVE)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     for placement in survey.judged:
         crowded = [(node, held) for node, held in placement.by_node.most_common() if held > 1]
@@ -32,21 +30,22 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
                 about=placement.workload,
                 is_mild=placement.has_unknown_owner,
             )
-    for votes in () if survey.drain else survey.quorums:
-        yield from _voters_of_several_workloads(votes)
+    if not survey.drain:
+        yield from _voters_of_several_workloads(survey)
 
 
-def _voters_of_several_workloads(votes: Votes) -> Iterator[Finding]:
-    for node, held in votes.by_node.most_common():
-        parts = [part for part in votes.placements if part.by_node[node]]
-        if held > 1 and len(parts) > 1:
-            yield Finding(
-                f"{votes.system}: {listed(part.workload.name for part in parts)} share {node}: "
-                f"{votes.without(node)} of {votes.expected} votes left if it fails, "
-                f"and the majority is {votes.majority}",
-                at=parts[0].at,
-                hint="Move one voter to another node, and keep them apart with anti-affinity.",
-                about=parts[0].workload,
-                part="votes",
-                is_mild=True,
-            )
+def _voters_of_several_workloads(survey: LiveCluster) -> Iterator[Finding]:
+    for votes in survey.quorums:
+        for node, held in votes.by_node.most_common():
+            parts = [part for part in votes.placements if part.by_node[node]]
+            if held > 1 and len(parts) > 1:
+                yield Finding(
+                    f"{votes.system}: {listed(part.workload.name for part in parts)} share {node}: "
+                    f"{votes.without(node)} of {votes.expected} votes left if it fails, "
+                    f"and the majority is {votes.majority}",
+                    at=parts[0].at,
+                    hint="Move one voter to another node, and keep them apart with anti-affinity.",
+                    about=parts[0].workload,
+                    part="votes",
+                    is_mild=True,
+                )

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 from reslint.api import Finding, Scope, Severity, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
+    from reslint.api import LiveCluster
 
 
-@rule("live-vault-cleanup", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
+@rule("live-vault-cleanup", severity=Severity.WARNING, scope=Scope.LIVE)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     for votes in survey.quorums:
         pods = sum(part.replicas for part in votes.placements)

@@ -9,14 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reslint.api import Finding, Scope, Severity, rule
-from reslint.wording import count
+from reslint.api import Finding, Scope, Severity, count, rule
 
 if TYPE_CHECKING:
-    from reslint.live.cluster import LiveCluster
+    from reslint.api import LiveCluster
 
 
-@rule("live-vault-peer", severity=Severity.WARNING, scope=Scope.LIVE, group="Live cluster")
+@rule("live-vault-peer", severity=Severity.WARNING, scope=Scope.LIVE)
 def check(survey: LiveCluster) -> Iterator[Finding]:
     for votes in survey.quorums:
         tally = f"{votes.gathered} of {count(votes.expected, 'vote')} gathered"

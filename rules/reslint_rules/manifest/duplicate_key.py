@@ -12,11 +12,10 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Document, Finding, Scope, Severity, rule
-from reslint.read.secrets import shown_key, without_stray_key
+from reslint.api import Document, Finding, Scope, Severity, rule, shown_key, without_stray_key
 
 
-@rule("duplicate-key", severity=Severity.WARNING, scope=Scope.OBJECT, group="Manifest")
+@rule("duplicate-key", severity=Severity.WARNING, scope=Scope.OBJECT, ci_only="needs the YAML text")
 def check(document: Document) -> Iterator[Finding]:
     for path, first_line in document.duplicate_keys:
         written = document.root.follow(path)

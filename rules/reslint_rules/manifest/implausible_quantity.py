@@ -15,16 +15,26 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reslint.api import Document, Field, Finding, Release, Scope, Severity, Workload, rule
-from reslint.model.kube.slips import fatal_slips, slip_in
+from reslint.api import (
+    Document,
+    Field,
+    Finding,
+    Release,
+    Scope,
+    Severity,
+    Workload,
+    fatal_slips,
+    rule,
+    slip_in,
+)
 
 
 @rule(
     "implausible-quantity",
     severity=Severity.WARNING,
     scope=Scope.RELEASE,
-    group="Manifest",
     bears_on_verdict=True,
+    ci_only="needs the YAML text",
 )
 def check(release: Release) -> Iterator[Finding]:
     for workload in (*release.workloads, *release.skipped):

@@ -19,12 +19,16 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Document, Finding, Scope, rule
-from reslint.validate import refusals
 
 
-@rule("invalid-manifest", scope=Scope.OBJECT, group="Manifest", bears_on_verdict=True)
+@rule(
+    "invalid-manifest",
+    scope=Scope.OBJECT,
+    bears_on_verdict=True,
+    ci_only="the API server checks this itself",
+)
 def check(document: Document, context: Context) -> Iterator[Finding]:
-    for at, message, hint in refusals(document, context.settings.kubernetes):
+    for at, message, hint in context.refusals(document):
         keys = ".".join(step for step in at.path if isinstance(step, str))
         if keys == "apiVersion" and _is_a_likely_fallback(document):
             message = f"unless the chart only fell back to this version, {message}"

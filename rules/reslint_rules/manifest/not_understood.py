@@ -19,33 +19,31 @@ Good:
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reslint import validate
 from reslint.api import (
     Context,
     Document,
     Field,
     Finding,
+    Platform,
     Release,
     Scope,
+    Unsupported,
     Workload,
     WorkloadType,
+    listed,
     rule,
 )
-from reslint.model.platform import unsupported_platform_settings
-from reslint.model.workloads.workload import Unsupported
-from reslint.simulate.inputs.unsupported import WAIVE_ONCE_VERIFIED
-from reslint.wording import listed
 
 
 @rule(
     "not-understood",
     scope=Scope.RELEASE,
-    group="Manifest",
     bears_on_verdict=True,
     was_a_warning=True,
+    ci_only="tells what CI could not judge",
 )
 def check(release: Release, context: Context) -> Iterator[Finding]:
-    return (replace(finding, is_doubt=True) for finding in _findings(release, context))
+    return (replace(finding, is_unjudged=True) for finding in _findings(release, context))
 
 
 def _findings(release: Release, context: Context) -> Iterator[Finding]:
@@ -59,14 +57,14 @@ def _findings(release: Release, context: Context) -> Iterator[Finding]:
     for workload in release.skipped:
         yield from (_finding(doubt, workload) for doubt in workload.unsupported)
     for document in release.documents:
-        if (pods := _unknown_pods(document, release)) is not None:
+        if (pods := _unknown_pods(document, context)) is not None:
             sign = "" if pods.path == ("kind",) else f" ({pods})"
             message = f"{document.kind} seems to run pods{sign}, which are not judged"
             hint = "Describe the kind under `kinds` in .reslint.yaml, or waive this finding."
             if document.group == "template.openshift.io":
                 hint = "Check the output of `oc process` instead."
             yield Finding(message, pods, hint)
-    for doubt in unsupported_platform_settings(release):
+    for doubt in Platform(release).unsupported():
         yield _finding(doubt, doubt.at.document)
 
 
@@ -87,7 +85,8 @@ def _unsettled(services: list[Workload], context: Context) -> Iterator[Finding]:
         yield Finding(
             f"too many placements to try: it is not shown that {', or that '.join(claims)}",
             first.floor_at,
-            f"Add nodes, or loosen the constraints. Or else: {WAIVE_ONCE_VERIFIED}",
+            "Add nodes, or loosen the constraints. Or check the running pods with reslint verify,"
+            " then waive this finding.",
             about=first,
             part="placements",
             is_mild=not starts,
@@ -104,12 +103,8 @@ def _names(workloads: list[Workload]) -> str:
     return listed(dict.fromkeys(workload.name for workload in workloads))
 
 
-def _unknown_pods(document: Document, release: Release) -> Field | None:
-    if validate.is_built_in(document) or release.kinds.describe(document):
-        return None
-    from reslint.model.kinds.undescribed import sign_of_pods
-
-    sign = sign_of_pods(document)
+def _unknown_pods(document: Document, context: Context) -> Field | None:
+    sign = context.sign_of_pods(document)
     # A misspelt apiVersion is `invalid-manifest`'s to report.
-    refusals = validate.refusals(document, release.settings.kubernetes) if sign is not None else ()
-    return None if any(one.at.path == ("apiVersion",) for one in refusals) else sign
+    refusals = context.refusals(document) if sign is not None else ()
+    return None if any(refusal.at.path == ("apiVersion",) for refusal in refusals) else sign

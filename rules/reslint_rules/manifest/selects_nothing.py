@@ -19,12 +19,10 @@ Good:
 from collections.abc import Iterator
 from itertools import chain
 
-from reslint.api import Finding, Release, Scope, Severity, rule
-from reslint.model.kube.selector import Selector
-from reslint.wording import listed
+from reslint.api import Finding, Release, Scope, Selector, Severity, listed, rule
 
 
-@rule("selects-nothing", severity=Severity.WARNING, scope=Scope.RELEASE, group="Manifest")
+@rule("selects-nothing", severity=Severity.WARNING, scope=Scope.RELEASE)
 def check(release: Release) -> Iterator[Finding]:
     for finding in chain(_budgets(release), _autoscalers(release), _services(release)):
         if not release.inventory.is_given(finding.at.document):

@@ -16,9 +16,9 @@ Good:
 from collections.abc import Iterator, Sequence
 
 from reslint.api import (
-    Cluster,
     Context,
     Finding,
+    NodeGroup,
     Option,
     Release,
     Scope,
@@ -27,21 +27,13 @@ from reslint.api import (
     WorkloadType,
     rule,
 )
-from reslint.model.cluster.eligible import eligible_nodes
-from reslint.model.cluster.nodes import NodeGroup
-from reslint.model.kube.quantity import UNIT
 
 OPTIONS = {"spare_percent": Option(30, "the share of cpu and of memory to keep free", most=99)}
-_UNITS = {"cpu": (UNIT, " cores"), "memory": (UNIT * 2**30, "Gi")}
+#: Quantities are in thousandths.
+_UNITS = {"cpu": (1000, " cores"), "memory": (1000 * 2**30, "Gi")}
 
 
-@rule(
-    "cluster-headroom",
-    severity=Severity.WARNING,
-    scope=Scope.CLUSTER,
-    group="Outage and rollout",
-    options=OPTIONS,
-)
+@rule("cluster-headroom", severity=Severity.WARNING, scope=Scope.CLUSTER, options=OPTIONS)
 def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     cluster, wanted = context.cluster, context.options["cluster-headroom"]["spare_percent"]
     if not any(group.allocatable for group in cluster.groups):
@@ -50,9 +42,9 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
         w for release in releases for w in release.all_workloads if w.type is not WorkloadType.TASK
     ]
     usable = _usable(
-        [one for one in running if one.type is WorkloadType.SCALABLE and one.floor], cluster
+        [one for one in running if one.type is WorkloadType.SCALABLE and one.floor], context
     )
-    asked = _requests(running, usable, cluster)
+    asked = _requests(running, usable, context)
     for resource, (unit, suffix) in _UNITS.items():
         room = _room(usable, resource)
         if room and usable[0].at and (spare := 100 * (room - asked[resource]) // room) < wanted:
@@ -70,10 +62,10 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
             )
 
 
-def _usable(services: list[Workload], cluster: Cluster) -> list[NodeGroup]:
-    pods = {(one.pod.node_selection, one.pod.tolerations): one.pod for one in services}
-    allowed = {group for pod in pods.values() for group in eligible_nodes(pod, cluster).allowed}
-    return [group for group in cluster.groups if group in allowed and group.size != 0]
+def _usable(workloads: list[Workload], context: Context) -> list[NodeGroup]:
+    distinct = {(w.pod.node_selection, w.pod.tolerations): w for w in workloads}.values()
+    allowed = {group for w in distinct for group in context.eligible_nodes(w).allowed}
+    return [group for group in context.cluster.groups if group in allowed and group.size != 0]
 
 
 def _room(groups: list[NodeGroup], resource: str) -> int | None:
@@ -83,14 +75,14 @@ def _room(groups: list[NodeGroup], resource: str) -> int | None:
     return sum(known) if len(known) == len(groups) else None
 
 
-def _requests(running: list[Workload], usable: list[NodeGroup], cluster: Cluster) -> dict[str, int]:
+def _requests(running: list[Workload], usable: list[NodeGroup], context: Context) -> dict[str, int]:
     """A workload that several releases or folders hold counts once, at its largest."""
     largest: dict[str, dict[object, int]] = {resource: {} for resource in _UNITS}
     counted = set(usable)
     for workload in running:
         pods, requests = workload.floor, workload.pod.requests
         if workload.type is WorkloadType.DAEMON_SET:
-            groups = counted.intersection(eligible_nodes(workload.pod, cluster).allowed)
+            groups = counted.intersection(context.eligible_nodes(workload).allowed)
             pods = sum(group.size or 0 for group in groups)
         identity = workload.full_name
         for resource, amounts in largest.items():

@@ -19,13 +19,17 @@ Good:
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reslint.api import Context, Finding, Workload, rule
-from reslint.model.cluster.eligible import eligible_nodes, out_of_service
-from reslint.model.cluster.nodes import NodeGroup
-from reslint.model.kube.constraints import HOSTNAME
-from reslint.simulate.inputs.constraints import host_ports
-from reslint.simulate.simulator import Shortfall
-from reslint.wording import listed
+from reslint.api import (
+    HOSTNAME,
+    Context,
+    Finding,
+    NodeGroup,
+    Shortfall,
+    Workload,
+    host_ports,
+    listed,
+    rule,
+)
 from reslint_rules.advice.capacity import (
     ignored_pools,
     lacks_nodes,
@@ -36,7 +40,7 @@ from reslint_rules.advice.capacity import (
 )
 
 
-@rule("pool-capacity", group="Outage and rollout")
+@rule("pool-capacity", ci_only="needs a simulation")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     cluster = context.cluster
     if cluster.source == "profile":
@@ -70,7 +74,7 @@ def _of_empty_zones(pools: list[NodeGroup], workload: Workload, context: Context
 
 def _of_floor(shortfall: Shortfall, workload: Workload, context: Context) -> Finding:
     cluster, pods = context.cluster, workload.floor
-    problem, hint = starting(shortfall.placed, pods), _remedy(shortfall, workload, context)
+    problem, hint = starting(shortfall, pods), _remedy(shortfall, workload, context)
     can_grow = cluster.grown is not cluster
     grown = context.simulator.shortfall(workload, cluster.grown, pods) if can_grow else shortfall
     if grown is None:
@@ -82,8 +86,9 @@ def _of_floor(shortfall: Shortfall, workload: Workload, context: Context) -> Fin
 
 
 def _remedy(shortfall: Shortfall, workload: Workload, context: Context) -> str:
-    pod, reach = workload.pod, eligible_nodes(workload.pod, context.cluster)
-    if closed := out_of_service(reach, pod.tolerations):
+    pod, eligible = workload.pod, context.eligible_nodes(workload)
+    barred = (group for group in eligible.selected if group not in eligible.allowed)
+    if closed := [group for group in barred if not group.lasting_taints(pod.tolerations)]:
         return f"Uncordon or repair {listed(group.name for group in closed)}, or add nodes."
     if shortfall.placed.max < workload.floor and lacks_nodes(workload, context, to_roll_out=False):
         wanted = nodes_wanted(workload, context, to_roll_out=False)
@@ -106,7 +111,7 @@ def _of_ceiling(workload: Workload, context: Context) -> Iterator[Finding]:
         most = shortfall.placed.max
         regardless = context.simulator.shortfall(workload, cluster.boundless, pods)
         yield Finding(
-            f"at max_size, {starting(shortfall.placed, pods)}: {shortfall.reason}",
+            f"at max_size, {starting(shortfall, pods)}: {shortfall.reason}",
             autoscaler.maximum_at,
             f"Lower the maximum to {most}{'' if regardless else ', or raise max_size'}.",
             is_mild=True,

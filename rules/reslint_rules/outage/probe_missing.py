@@ -12,9 +12,8 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Severity, Workload, rule
-from reslint.rule import Admission, Validation
-from reslint.wording import listed
+from reslint.api import Context, Finding, Severity, Workload, listed, rule
+from reslint.policy import Admission, Validation
 
 _EFFECTS = {
     "readinessProbe": "gets traffic before it can serve",
@@ -22,17 +21,7 @@ _EFFECTS = {
 }
 
 
-def _in_cel(context: Context) -> Admission:
-    faults = """w.pod.containers.filter(c, !has(c.readinessProbe) || !has(c.livenessProbe))
-        .map(c, 'container ' + c.name)"""
-    message = (
-        "a container may get traffic too early, or hang unnoticed. Give it a readinessProbe and a"
-        " livenessProbe, with timeoutSeconds: 5."
-    )
-    return Admission([Validation(faults, message)])
-
-
-@rule("probe-missing", severity=Severity.OFF, group="Outage and rollout", admission=_in_cel)
+@rule("probe-missing", severity=Severity.OFF)
 def check(workload: Workload) -> Iterator[Finding]:
     for container in workload.pod.containers:
         # An operator sets the probes of the containers that it makes itself.
@@ -47,3 +36,14 @@ def check(workload: Workload) -> Iterator[Finding]:
                 part=container.name,
                 absent=True,
             )
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    faults = """w.pod.containers.filter(c, !has(c.readinessProbe) || !has(c.livenessProbe))
+        .map(c, 'container ' + c.name)"""
+    message = (
+        "a container may get traffic too early, or hang unnoticed. Give it a readinessProbe and a"
+        " livenessProbe, with timeoutSeconds: 5."
+    )
+    return Admission([Validation(faults, message)])

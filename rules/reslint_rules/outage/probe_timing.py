@@ -11,33 +11,13 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Edit, Field, Finding, Severity, Workload, rule
-from reslint.policy import cel
-from reslint.rule import Admission, Validation
-from reslint.wording import count, listed
+from reslint.api import Context, Edit, Field, Finding, Severity, Workload, count, listed, rule
+from reslint.policy import Admission, Validation, cel
 
 _SHORTEST, _LONGEST, _ATTEMPTS = 5, 10, 3
 
 
-def _in_cel(context: Context) -> Admission:
-    # The API server has filled in both fields by now.
-    is_off = f"""p.timeoutSeconds < {_SHORTEST} || p.timeoutSeconds > {_LONGEST}
-        || p.failureThreshold < {_ATTEMPTS}"""
-    faults = cel.containers(f"[?c.?readinessProbe, ?c.?livenessProbe].exists(p, {is_off})")
-    # Its only faults are in probes that it lacked.
-    hidden = cel.containers(
-        f"""new.containers.exists(n, n.name == c.name
-            && !(has(c.readinessProbe) && [?n.?readinessProbe].exists(p, {is_off}))
-            && !(has(c.livenessProbe) && [?n.?livenessProbe].exists(p, {is_off})))"""
-    )
-    message = (
-        "a probe is too hasty or too slow. Set timeoutSeconds to"
-        f" {_SHORTEST}-{_LONGEST} and failureThreshold to {_ATTEMPTS} or more."
-    )
-    return Admission([Validation(faults, message, hidden=hidden)])
-
-
-@rule("probe-timing", severity=Severity.OFF, group="Outage and rollout", admission=_in_cel)
+@rule("probe-timing", severity=Severity.OFF, per_container=True)
 def check(workload: Workload) -> Iterator[Finding]:
     for container in workload.pod.containers:
         probes = [container.at[name] for name in ("readinessProbe", "livenessProbe")]
@@ -64,3 +44,22 @@ def _faults(probe: Field) -> Iterator[tuple[str, Edit]]:
         yield f"waits {timeout} s for a hung pod", Edit("set", timeout_at, _LONGEST)
     if attempts < _ATTEMPTS:
         yield f"gives up after {count(attempts, 'attempt')}", Edit("set", attempts_at, _ATTEMPTS)
+
+
+@check.at_admission
+def _in_cel(context: Context) -> Admission:
+    # The API server has filled in both fields by now.
+    is_off = f"""p.timeoutSeconds < {_SHORTEST} || p.timeoutSeconds > {_LONGEST}
+        || p.failureThreshold < {_ATTEMPTS}"""
+    faults = cel.containers(f"[?c.?readinessProbe, ?c.?livenessProbe].exists(p, {is_off})")
+    # Its only faults are in probes that it lacked.
+    hidden = cel.containers(
+        f"""new.containers.exists(n, n.name == c.name
+            && !(has(c.readinessProbe) && [?n.?readinessProbe].exists(p, {is_off}))
+            && !(has(c.livenessProbe) && [?n.?livenessProbe].exists(p, {is_off})))"""
+    )
+    message = (
+        "a probe is too hasty or too slow. Set timeoutSeconds to"
+        f" {_SHORTEST}-{_LONGEST} and failureThreshold to {_ATTEMPTS} or more."
+    )
+    return Admission([Validation(faults, message, hidden=hidden)])

@@ -16,18 +16,19 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Workload, rule
-from reslint.model.kube.quantity import format_quantity
-from reslint.simulate.cluster.object_quotas import ObjectLimit
-from reslint.simulate.cluster.quotas import QuotaLimit
-from reslint.wording import count
+from reslint.api import Context, Finding, QuotaLimit, Workload, count, format_quantity, rule
 from reslint_rules.advice.quotas import enough_quota, extra_pods, update_hangs_on_quota
 
 
-@rule("quota-headroom", group="Outage and rollout")
+@rule("quota-headroom", ci_only="needs the ResourceQuotas and every workload under them")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if full := [one for one in context.simulator.object_limits(workload) if one.used > one.hard]:
-        yield _of_objects(full[0])
+        resource, at = full[0].resource, full[0].at
+        used = format_quantity(resource, full[0].used)
+        quota = f"ResourceQuota {at.document.name} ({resource}: {at.as_written})"
+        ending = "no pod starts" if full[0].own > full[0].hard else "these pods may never start"
+        message = f"{quota} is below the {used} that the namespace needs, so {ending}"
+        yield Finding(message, at, f"Raise {resource} to {used} or more.", is_cause=True)
         return
     limits, pods = context.simulator.quota_limits(workload), workload.floor
     if not limits or not pods:
@@ -55,14 +56,6 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         spare = limit.pods_beside_others - pods
         room = f"only {count(spare, 'more pod')}" if spare else "no more pods"
         yield Finding(f"{quota} has room for {room}, and {purpose}", limit.at, hint, is_mild=True)
-
-
-def _of_objects(limit: ObjectLimit) -> Finding:
-    used = format_quantity(limit.resource, limit.used)
-    quota = f"ResourceQuota {limit.at.document.name} ({limit.resource}: {limit.at.as_written})"
-    ending = "no pod starts" if limit.own > limit.hard else "these pods may never start"
-    message = f"{quota} is below the {used} that the namespace needs, so {ending}"
-    return Finding(message, limit.at, f"Raise {limit.resource} to {used} or more.", is_cause=True)
 
 
 def _holds(limit: QuotaLimit, pods: int) -> str:

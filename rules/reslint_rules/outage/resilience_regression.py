@@ -9,9 +9,7 @@ left after a failure. It should be a decision, not a side effect.
 
 from collections.abc import Iterator
 
-from reslint.api import Field, Finding, Scope, rule
-from reslint.rule import Change
-from reslint.wording import count
+from reslint.api import Change, Field, Finding, Scope, count, rule
 
 _HINT = (
     "Undo it or, if it is meant, waive this rule for the object with `until` a few days ahead:"
@@ -20,7 +18,7 @@ _HINT = (
 _RANKS = {"completes": 2, "depends": 1, "blocked": 0, "stuck": 0}
 
 
-@rule("resilience-regression", scope=Scope.CHANGE, group="Outage and rollout")
+@rule("resilience-regression", scope=Scope.CHANGE)
 def check(change: Change) -> Iterator[Finding]:
     losses = [*_fewer_votes(change), *_fewer_pods(change), *_no_longer_finishes(change)]
     if losses:

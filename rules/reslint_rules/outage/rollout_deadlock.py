@@ -21,18 +21,14 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Edit, Finding, Workload, rule
-from reslint.model.kube.constraints import AFFINITY_KEYS_SINCE
-from reslint.rule import Fix
-from reslint.simulate.events.rollout import Obstacle
-from reslint.simulate.inputs.constraints import host_ports
+from reslint.api import Context, Edit, Finding, Fix, Workload, host_ports, rule
 from reslint_rules.advice.capacity import lacks_nodes, nodes_wanted
 from reslint_rules.advice.quotas import enough_quota, extra_pods, is_refused_by_quota
 from reslint_rules.advice.rollouts import one_by_one
 from reslint_rules.advice.volumes import has_one_disk
 
 
-@rule("rollout-deadlock", group="Outage and rollout")
+@rule("rollout-deadlock", ci_only="needs a simulation")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     outcome, strategy = context.simulator.outcome(workload), workload.strategy
     obstacle = outcome.rollout_obstacle
@@ -57,16 +53,14 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     )
 
 
-def _first_to_finish(fixes: list[Fix], obstacle: Obstacle) -> Fix:
+def _first_to_finish(fixes: list[Fix], obstacle: str) -> Fix:
     """The running pods keep their old anti-affinity, so where they fill the nodes one must go."""
     if not fixes:
         return ()
     return fixes[-1] if obstacle == "surge" else fixes[0]
 
 
-def _remedies(
-    workload: Workload, obstacle: Obstacle, context: Context
-) -> Iterator[tuple[str, Fix]]:
+def _remedies(workload: Workload, obstacle: str, context: Context) -> Iterator[tuple[str, Fix]]:
     """Each has been tried in the simulator."""
     if obstacle == "revisions":
         limit = next(o for o in context.simulator.object_limits(workload) if o.refuses_some_update)
@@ -100,8 +94,8 @@ def _remedies(
 def _per_revision(workload: Workload, context: Context) -> Fix:
     pod, label = workload.pod, workload.pod.revision_label
     terms = [term for term in pod.anti_affinity if term.required and term.selects_other_revisions]
-    is_possible = (
-        workload.controller == "Deployment" and context.settings.minor >= AFFINITY_KEYS_SINCE
+    is_possible = workload.controller == "Deployment" and context.has_feature(
+        "MatchLabelKeysInPodAffinity"
     )
     if not (terms and label and is_possible) or host_ports(pod) or has_one_disk(workload):
         return ()

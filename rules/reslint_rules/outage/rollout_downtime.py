@@ -14,7 +14,9 @@ from collections.abc import Iterator
 from reslint.api import Context, Edit, Finding, Severity, Workload, rule
 
 
-@rule("rollout-downtime", severity=Severity.WARNING, group="Outage and rollout")
+@rule(
+    "rollout-downtime", severity=Severity.WARNING, ci_only="needs the autoscaler's minimum replicas"
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     strategy, pods = workload.strategy, workload.floor
     # For a quorum, quorum-budget says so.

@@ -23,8 +23,7 @@ Good:
 import math
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Scope, Severity, Workload, rule
-from reslint.wording import count
+from reslint.api import Context, Finding, Scope, Severity, Workload, count, rule
 from reslint_rules.advice.counts import must_be_even
 
 _DESCHEDULE = "let the descheduler restore the spread and waive this finding"
@@ -34,7 +33,7 @@ _DESCHEDULE = "let the descheduler restore the spread and waive this finding"
     "scale-down-drift",
     severity=Severity.WARNING,
     scope=Scope.REPLICATED,
-    group="Outage and rollout",
+    ci_only="needs a simulation",
 )
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     survival = context.simulator.survival(workload)

@@ -25,20 +25,16 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Field, Finding, Workload, rule
-from reslint.model.cluster.eligible import eligible_nodes
-from reslint.model.kube.constraints import HOSTNAME, REQUIRED
-from reslint.model.kube.taints import untolerated
-from reslint.wording import listed
+from reslint.api import HOSTNAME, REQUIRED, Context, Field, Finding, Workload, listed, rule
 from reslint_rules.advice.capacity import may_fall_short, own_shortfall, starting
 from reslint_rules.advice.volumes import STORAGE_HINT, pinning_claim
 
 
-@rule("unschedulable", group="Outage and rollout")
+@rule("unschedulable", ci_only="needs a simulation")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if shortfall := own_shortfall(workload, context):
         at, hint = next(_remedies(workload, context))
-        message = f"{starting(shortfall.placed, workload.floor)}: {shortfall.reason}"
+        message = f"{starting(shortfall, workload.floor)}: {shortfall.reason}"
         is_mild = not shortfall.is_certain and not may_fall_short(workload, context)
         yield Finding(message, at, hint, is_mild=is_mild, is_cause=not is_mild)
 
@@ -46,12 +42,12 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 def _remedies(workload: Workload, context: Context) -> Iterator[tuple[Field, str]]:
     """The likeliest first."""
     pod, fields = workload.pod, workload.pod.fields
-    eligible = eligible_nodes(pod, context.cluster.boundless)
+    eligible = context.eligible_nodes(workload, context.cluster.boundless)
     selection = fields.node_affinity[REQUIRED] or fields.node_selector
     if not eligible.selected:
         yield selection, "Select labels that the nodes carry, or describe the nodes with --nodes."
     closed = [group for group in eligible.selected if group.zone not in eligible.allowed_zones]
-    taints = listed({t.key: 0 for g in closed for t in untolerated(g.taints, pod.tolerations)})
+    taints = listed({t.key: 0 for g in closed for t in g.lasting_taints(pod.tolerations)})
     if not eligible.allowed:
         yield fields.tolerations, f"Tolerate {taints}."
     if claim := pinning_claim(workload, context):

@@ -25,24 +25,41 @@ Good:
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
-from reslint.api import Field, Finding, Release, Scope, Severity, Workload, rule
-from reslint.model.workloads.webhooks import Webhook, refuses_new_pods, selects_namespace
-from reslint.wording import listed
-from reslint_rules.advice.snippets import flow
+from reslint.api import (
+    Field,
+    Finding,
+    Release,
+    Scope,
+    Severity,
+    Workload,
+    flow,
+    listed,
+    read_selector,
+    refuses_new_pods,
+    rule,
+)
 
 _SYSTEM = "kube-system"
 
 
 @rule(
-    "webhook-self-lock", severity=Severity.WARNING, scope=Scope.RELEASE, group="Outage and rollout"
+    "webhook-self-lock",
+    severity=Severity.WARNING,
+    scope=Scope.RELEASE,
+    ci_only="needs the webhooks and their Services",
 )
 def check(release: Release) -> Iterator[Finding]:
     serving = [workload for workload in release.all_workloads if workload.webhooks]
     for webhook in release.webhooks:
         backends = [workload for workload in serving if webhook in workload.webhooks]
-        locked = [ns for ns in _at_stake(webhook) if _intercepts(webhook, ns, backends, release)]
+        at_stake = dict.fromkeys(filter(None, (webhook.service["namespace"].text, _SYSTEM)))
+        locked = [
+            namespace
+            for namespace in at_stake
+            if refuses_new_pods(webhook, namespace, _labels(backends, namespace), release.inventory)
+        ]
         if locked and webhook.at.document not in release.inventory.given:
             yield _finding(webhook.name, locked, webhook.at["namespaceSelector"])
     for workload in release.workloads:
@@ -50,15 +67,10 @@ def check(release: Release) -> Iterator[Finding]:
             yield from _kyverno(workload, release)
 
 
-def _at_stake(webhook: Webhook) -> list[str]:
-    return list(dict.fromkeys(filter(None, (webhook.service["namespace"].text, _SYSTEM))))
-
-
-def _intercepts(
-    webhook: Webhook, namespace: str, backends: Sequence[Workload], release: Release
-) -> bool:
+def _labels(backends: list[Workload], namespace: str) -> list[Mapping[str, str]]:
+    """The labels of the pods that must be able to start in a namespace; none if not known."""
     pods = [w.pod.labels for w in backends if w.namespace == namespace and namespace != _SYSTEM]
-    return refuses_new_pods(webhook, namespace, pods or [{}], release.inventory)
+    return pods or [{}]
 
 
 def _kyverno(workload: Workload, release: Release) -> Iterator[Finding]:
@@ -73,12 +85,13 @@ def _kyverno(workload: Workload, release: Release) -> Iterator[Finding]:
             scope = Field(config, at.path, json.loads(at.text))
         except (ValueError, RecursionError):
             continue
-        selector = (scope[0] or scope)["namespaceSelector"]
+        selector = read_selector((scope[0] or scope)["namespaceSelector"])
         at_stake = dict.fromkeys((workload.namespace, _SYSTEM))
         if locked := [
             namespace
             for namespace in at_stake
-            if selects_namespace(selector, namespace, release.inventory)
+            if selector is None
+            or selector.matches(release.inventory.namespace_labels(namespace, config))
         ]:
             yield _finding("Kyverno's webhook", locked, at)
 

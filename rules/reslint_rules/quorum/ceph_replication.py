@@ -17,28 +17,26 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Release, Scope, rule
-from reslint.model.platform.ceph import Pool, is_stretched, read_pools
-from reslint.model.platform.osds import failure_domains
-from reslint.wording import count
+from reslint.api import Context, Finding, Platform, Pool, Release, Scope, count, rule
 
 _COPIES = 3
 _STRETCHED_COPIES = 4
 
 
-@rule("ceph-replication", scope=Scope.RELEASE, group="Quorum and platform")
+@rule("ceph-replication", scope=Scope.RELEASE, ci_only="judges custom resources")
 def check(release: Release, context: Context) -> Iterator[Finding]:
-    for pool in read_pools(release.inventory):
+    platform = Platform(release)
+    for pool in platform.ceph_pools():
         if not pool.pieces or pool.at.document in release.inventory.given:
             continue
-        if is_stretched(pool, release.inventory):
+        if platform.is_stretched(pool):
             # Rook places the copies itself, and Ceph lowers min_size when a zone is lost.
             yield from _stretched(pool)
             yield from _min_size(pool, lost=1)
         else:
             yield from _redundancy(pool)
             yield from _min_size(pool, lost=pool.per_domain)
-            yield from _domains(pool, failure_domains(pool, release.inventory, context.cluster))
+            yield from _domains(pool, platform.failure_domains(pool, context.cluster))
 
 
 def _stretched(pool: Pool) -> Iterator[Finding]:

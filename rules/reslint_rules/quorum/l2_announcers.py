@@ -18,47 +18,41 @@ Good:
 
 from collections.abc import Iterator, Sequence
 
-from reslint.api import Cluster, Context, Finding, Release, Scope, rule
-from reslint.model.cluster.nodes import NodeGroup
-from reslint.model.platform.announcers import (
-    EXCLUDED,
-    Announcement,
-    ignores_exclusion,
-    read_announcements,
-)
-from reslint.simulate.quorum.voters import node_names, nodes_in
+from reslint.api import Cluster, Context, Field, Finding, NodeGroup, Platform, Release, Scope, rule
+
+#: MetalLB's speakers stay silent on a node with this label, which kubeadm gives control planes.
+_EXCLUDED = "node.kubernetes.io/exclude-from-external-load-balancers"
 
 
-@rule("l2-announcers", scope=Scope.CLUSTER, group="Quorum and platform")
+@rule("l2-announcers", scope=Scope.CLUSTER, ci_only="judges custom resources")
 def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     cluster = context.cluster
     if cluster.source == "profile":
         return
-    found = [(one, r) for r in releases for one in read_announcements(r.inventory)]
-    honours_label = bool(found) and not any(ignores_exclusion(r.inventory) for r in releases)
-    for one, release in found:
-        document = one.at.document
-        if document in release.inventory.given:
+    platforms = list(map(Platform, releases))
+    found = [(own, p.release.inventory) for p in platforms for own in p.l2_announcements()]
+    honours_label = bool(found) and not any(p.ignores_exclusion_label() for p in platforms)
+    for own, inventory in found:
+        document = own.at.document
+        if document in inventory.given:
             continue
-        rivals = set(release.inventory.copies(document)) - {document}
-        helpers = (o for o, _ in found if o.covers(one) and o.at.document not in rivals)
-        selected = {group for helper in helpers for group in helper.selected(cluster)}
-        silent = {g for g in selected if one.is_metallb and honours_label and EXCLUDED in g.labels}
+        copies = set(inventory.copies(document)) - {document}
+        covering = (o for o, _ in found if o.covers(own) and o.at.document not in copies)
+        selected = {group for other in covering for group in other.selected(cluster)}
+        silent = {g for g in selected if own.is_metallb and honours_label and _EXCLUDED in g.labels}
         announcers = selected - silent
-        if all(group.size is not None for group in announcers) and nodes_in(announcers) < 2:
-            yield _too_few(one, announcers, bool(silent), cluster)
+        if all(g.size is not None for g in announcers) and sum(g.size or 0 for g in announcers) < 2:
+            yield _too_few(own.at, announcers, bool(silent), cluster)
 
 
-def _too_few(
-    announcement: Announcement, announcers: set[NodeGroup], by_label: bool, cluster: Cluster
-) -> Finding:
-    names = [name for group in announcers for name in node_names(group)]
+def _too_few(at: Field, announcers: set[NodeGroup], by_label: bool, cluster: Cluster) -> Finding:
+    names = [name for group in announcers for name in group.node_names]
     message = "no known node announces these addresses, so they cannot be reached"
     if names:
         message = f"only {names[0]} announces these addresses, so they go down with it"
     hint = "Select two nodes or more; control-plane nodes can announce too."
     if by_label:
-        hint = f"Remove the label {EXCLUDED} from a node, or run with --ignore-exclude-lb."
+        hint = f"Remove the label {_EXCLUDED} from a node, or run with --ignore-exclude-lb."
     elif announcers == set(cluster.groups):
         hint = "Add a second node."
-    return Finding(message, announcement.at, hint)
+    return Finding(message, at, hint)

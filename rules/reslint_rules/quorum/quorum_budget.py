@@ -13,22 +13,18 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Edit, Finding, Scope, Workload, rule
-from reslint.model.kube.int_or_percent import read_share
-from reslint.model.kube.strategy import STATEFUL_MAX_UNAVAILABLE_SINCE, Strategy
-from reslint.model.workloads.workload import Quorum
+from reslint.api import Edit, Finding, Quorum, Scope, Workload, rule
 from reslint_rules.advice.budgets import one_at_a_time
 
 
-@rule("quorum-budget", scope=Scope.REPLICATED, group="Quorum and platform")
+@rule("quorum-budget", scope=Scope.REPLICATED, ci_only="needs the PodDisruptionBudgets")
 def check(workload: Workload) -> Iterator[Finding]:
     if workload.quorum is None:
         return
     # Two budgets on one pod refuse every eviction, which pdb-blocks-drain reports.
     if len(workload.budgets) == 1:
         yield from _budget(workload, workload.quorum)
-    if workload.strategy is not None:
-        yield from _update(workload, workload.quorum, workload.strategy)
+    yield from _update(workload, workload.quorum)
 
 
 def _budget(workload: Workload, quorum: Quorum) -> Iterator[Finding]:
@@ -49,7 +45,9 @@ def _budget(workload: Workload, quorum: Quorum) -> Iterator[Finding]:
     )
 
 
-def _update(workload: Workload, quorum: Quorum, strategy: Strategy) -> Iterator[Finding]:
+def _update(workload: Workload, quorum: Quorum) -> Iterator[Finding]:
+    if (strategy := workload.strategy) is None:
+        return
     at = strategy.limits_at["maxUnavailable"]
     if strategy.type == "Recreate" and _is_too_many(workload.floor, quorum):
         message = f"an update with Recreate stops {_share(workload.floor, quorum)}"
@@ -63,12 +61,12 @@ def _update(workload: Workload, quorum: Quorum, strategy: Strategy) -> Iterator[
     if _is_too_many(stopped, quorum):
         message = f"an update can stop {_share(stopped, quorum)}"
         yield Finding(message, at, hint, part="update", fix=[Edit("set", at, 1)])
-    elif workload.controller == "StatefulSet" and (written := read_share(at)):
+    elif workload.controller == "StatefulSet" and (written := strategy.written_max_unavailable):
         stopped = min(written.of(workload.floor, round_up=False), updated)
         if _is_too_many(stopped, quorum):
             message = (
-                f"from Kubernetes 1.{STATEFUL_MAX_UNAVAILABLE_SINCE}, or with its feature gate, "
-                f"an update can stop {_share(stopped, quorum)}"
+                f"an update can stop {_share(stopped, quorum)}, once the feature gate"
+                " MaxUnavailableStatefulSet is on"
             )
             yield Finding(message, at, hint, part="update", is_mild=True, fix=[Edit("set", at, 1)])
 

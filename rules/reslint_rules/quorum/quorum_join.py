@@ -20,16 +20,16 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Scope, Severity, Workload, rule
-from reslint.model.quorum import VAULT
 
 
-@rule("quorum-join", severity=Severity.WARNING, scope=Scope.REPLICATED, group="Quorum and platform")
+@rule(
+    "quorum-join",
+    severity=Severity.WARNING,
+    scope=Scope.REPLICATED,
+    ci_only="needs the quorum's configuration",
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
-    if workload.quorum is None or workload.quorum.system != VAULT:
-        return
-    from reslint.model.quorum.hashicorp import vault_gaps
-
-    if gap := vault_gaps(workload, context.release.inventory).join:
+    if (gaps := context.vault_gaps(workload)) and (gap := gaps.join):
         yield Finding(
             "Vault has no retry_join: a new pod does not vote until someone joins it by hand",
             at=gap.at,

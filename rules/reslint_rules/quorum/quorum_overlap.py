@@ -22,30 +22,28 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Severity, Workload, rule
-from reslint.model.cluster.eligible import eligible_nodes
-from reslint.simulate.quorum.voters import control_plane_quorum, node_names, nodes_in, voter_groups
-from reslint.wording import count, listed
+from reslint.api import Context, Finding, Severity, Workload, count, listed, rule
 
 
-@rule("quorum-overlap", severity=Severity.WARNING, group="Quorum and platform")
+@rule("quorum-overlap", severity=Severity.WARNING, ci_only="needs the control plane's nodes")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if workload.quorum is None or workload.component != "mon":
         return
     cluster, mons = context.cluster, workload.quorum.voters
-    etcd = control_plane_quorum(cluster)
+    etcd = context.quorums.control_plane
     # Pools do not tell which nodes a selection by host name leaves.
-    if etcd is None or eligible_nodes(workload.pod, cluster).named_nodes is not None:
+    if etcd is None or context.eligible_nodes(workload).named_nodes is not None:
         return
-    shared = min(nodes_in(g for g in voter_groups(workload, cluster) if g in etcd.groups), mons)
+    groups = context.quorums.voter_groups(workload)
+    shared = min(sum(group.size or 0 for group in groups if group in etcd.groups), mons)
     others = [group for group in cluster.groups if group not in etcd.groups]
     is_ample = any(group.size is None for group in others)
-    forced = 0 if is_ample else max(mons - nodes_in(others), 0)
+    forced = 0 if is_ample else max(mons - sum(group.size or 0 for group in others), 0)
     if shared <= forced:
         return
     hint = "Keep the mons off the nodes that run etcd."
     if forced:
-        choice = [*etcd.nodes[-forced:], *(name for g in others for name in node_names(g))]
+        choice = [*etcd.nodes[-forced:], *(name for g in others for name in g.node_names)]
         hint = f"Hold the mons to {listed(choice, most=9)} with a required node affinity."
     yield Finding(
         f"the mons can share {count(shared, 'node')} with etcd where {forced or 'none'} would do; "

@@ -16,83 +16,54 @@ Good:
       labelSelector: {matchLabels: {app: db}}
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from reslint.api import (
     Cluster,
     Context,
     Finding,
+    Quorum,
     Release,
     Scope,
     Workload,
+    count,
     failures_tolerated,
+    listed,
     rule,
 )
-from reslint.model.cluster.eligible import eligible_nodes
-from reslint.model.workloads.workload import Quorum
-from reslint.simulate.quorum.voters import control_plane_quorum, has_domains_for, quorums_of
-from reslint.wording import count, listed
-
-if TYPE_CHECKING:
-    from reslint.simulate.simulator import Simulator
 
 _THIRD_ZONE = "Only a third zone cures this; more voters in the same two do not."
 
 
-@rule("quorum-placement", scope=Scope.CLUSTER, group="Quorum and platform")
+@rule("quorum-placement", scope=Scope.CLUSTER, ci_only="needs a simulation")
 def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
-    from reslint.simulate.simulator import Simulator
-
-    cluster = context.cluster
-    for release in releases:
-        # One or two voters survive nothing wherever they stand: their count is at fault.
-        quorums = [(one, quorum) for one, quorum in quorums_of(release) if quorum.tolerates]
-        simulator = context.simulator
-        if quorums and release is not context.release:
-            simulator = Simulator(release, release.cluster or cluster)
-        for workload, quorum in quorums:
-            for finding in _judge(workload, quorum, simulator):
+    for own_context in map(context.of, releases):
+        for workload, quorum in own_context.quorums:
+            # One or two voters survive nothing wherever they stand: their count is at fault.
+            for finding in _judge(workload, quorum, own_context) if quorum.tolerates else ():
                 yield replace(finding, is_cause=True)
-    yield from _control_plane(cluster)
+    yield from _control_plane(context)
 
 
-def _judge(workload: Workload, quorum: Quorum, simulator: Simulator) -> Iterator[Finding]:
-    fields, cluster = workload.pod.fields, simulator.cluster
-    on_a_node, zone, in_a_zone = _most_together(workload, quorum, simulator)
+def _judge(workload: Workload, quorum: Quorum, context: Context) -> Iterator[Finding]:
+    fields, cluster = workload.pod.fields, context.cluster
+    on_a_node, zone, in_a_zone = context.quorums.most_together(workload)
     on_a_node, in_a_zone = min(on_a_node, quorum.running), min(in_a_zone, quorum.running)
     if on_a_node > quorum.tolerates:
         message = _breaks("one node", "can hold", on_a_node, quorum.voters, quorum.majority)
-        hint = _node_hint(workload, quorum, cluster)
+        hint = _node_hint(workload, quorum, context)
         yield Finding(message, fields.pod_anti_affinity, hint, workload)
     elif len(cluster.zones) == 2:
         message = _two_zones(f"{quorum.voters} voters", quorum.voters)
         yield Finding(message, quorum.at, _THIRD_ZONE, workload, part="two zones", is_mild=True)
     elif zone and _is_avoidable(in_a_zone, quorum.running, quorum.tolerates, cluster):
         message = _breaks(zone, "can hold", in_a_zone, quorum.voters, quorum.majority)
-        yield Finding(message, fields.spread, _zone_hint(workload, quorum, cluster), workload)
+        yield Finding(message, fields.spread, _zone_hint(workload, quorum, context), workload)
 
 
-def _most_together(
-    workload: Workload, quorum: Quorum, simulator: Simulator
-) -> tuple[int, str | None, int]:
-    """The most pods on one node, the zone that can hold most, and how many that is."""
-    if quorum.parts:
-        from reslint.simulate.split_quorum import most_in_zones, most_on_a_node
-
-        zones = most_in_zones(quorum.parts, simulator)
-        fullest = max(zones, key=zones.__getitem__, default=None)
-        return most_on_a_node(quorum.parts, simulator), fullest, zones[fullest or ""]
-    outcome = simulator.outcome(workload)
-    ready = outcome.ready.min
-    return ready - outcome.node_loss.min, outcome.worst_zone, ready - outcome.survivors
-
-
-def _control_plane(cluster: Cluster) -> Iterator[Finding]:
-    etcd = control_plane_quorum(cluster)
+def _control_plane(context: Context) -> Iterator[Finding]:
+    etcd, cluster = context.quorums.control_plane, context.cluster
     if etcd is None or not (etcd.zones and cluster.has_zones and etcd.outcome.survives_node_loss):
         return
     voters, zone = etcd.outcome.voters, max(etcd.zones, key=etcd.zones.__getitem__)
@@ -123,26 +94,26 @@ def _two_zones(subject: str, voters: int) -> str:
     )
 
 
-def _node_hint(workload: Workload, quorum: Quorum, cluster: Cluster) -> str:
+def _node_hint(workload: Workload, quorum: Quorum, context: Context) -> str:
     hint = "Require pod anti-affinity on kubernetes.io/hostname"
     if len(quorum.parts) > 1:
         hint += f", in {listed(part.name for part in quorum.parts)}, against the pods of them all"
     elif advice := workload.advice.get("host-anti-affinity"):
         hint = advice.hint.removesuffix(".")
-    if not has_domains_for(workload, workload.floor, cluster):
+    if not context.quorums.has_domains_for(workload, workload.floor):
         hint += f", and let the pods reach {workload.floor} nodes"
-    if len(cluster.zones) == 2:
+    if len(context.cluster.zones) == 2:
         return f"{hint}. No placement survives the loss of either zone: that takes a third zone."
     return f"{hint}."
 
 
-def _zone_hint(workload: Workload, quorum: Quorum, cluster: Cluster) -> str:
+def _zone_hint(workload: Workload, quorum: Quorum, context: Context) -> str:
     if len(quorum.parts) > 1:
         return (
             f"Hold {listed(part.name for part in quorum.parts)} to different zones, or spread "
             f"their pods together, so that no zone holds more than {quorum.tolerates}."
         )
-    eligible = eligible_nodes(workload.pod, cluster)
+    eligible = context.eligible_nodes(workload)
     zones = 1 if eligible.unknown_zone else len(eligible.allowed_zones)
     if zones < 3:
         return f"The pods can reach {count(zones, 'zone')}; let them into three, and spread them."

@@ -20,29 +20,28 @@ from reslint.api import (
     Context,
     Edit,
     Finding,
+    Quorum,
     Release,
     Scope,
     Workload,
+    count,
     failures_tolerated,
+    listed,
     majority_of,
     rule,
 )
-from reslint.model.quorum import VAULT
-from reslint.model.workloads.workload import Quorum
-from reslint.simulate.quorum.voters import control_plane_quorum, has_domains_for, quorums_of
-from reslint.wording import count, listed
 
 
-@rule("quorum-size", scope=Scope.CLUSTER, group="Quorum and platform")
+@rule("quorum-size", scope=Scope.CLUSTER, ci_only="needs the quorum's configuration")
 def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     for release in releases:
-        for finding in _workloads(release, context):
+        for finding in _workloads(context.of(release)):
             yield replace(finding, is_cause=not finding.is_mild)
     yield from _control_plane(context)
 
 
-def _workloads(release: Release, context: Context) -> Iterator[Finding]:
-    for workload, quorum in quorums_of(release):
+def _workloads(context: Context) -> Iterator[Finding]:
+    for workload, quorum in context.quorums:
         pods = sum(part.floor for part in quorum.parts or [workload])
         # One pod gets replicas-min.
         if quorum.absent and pods > 1:
@@ -55,7 +54,7 @@ def _workloads(release: Release, context: Context) -> Iterator[Finding]:
         elif quorum.threshold >= quorum.voters > 2:
             yield _unanimous(workload, quorum)
         elif quorum.voters % 2 == 0 and not quorum.absent:
-            yield _even(workload, quorum, release, context)
+            yield _even(workload, quorum, context)
 
 
 def _short_of_pods(workload: Workload, quorum: Quorum) -> Finding:
@@ -85,10 +84,10 @@ def _unanimous(workload: Workload, quorum: Quorum) -> Finding:
     )
 
 
-def _even(workload: Workload, quorum: Quorum, release: Release, context: Context) -> Finding:
-    has_room = has_domains_for(workload, workload.floor + 1, release.cluster or context.cluster)
+def _even(workload: Workload, quorum: Quorum, context: Context) -> Finding:
+    has_room = context.quorums.has_domains_for(workload, workload.floor + 1)
     can_grow = has_room and quorum.at.integer == quorum.voters and not workload.autoscaler
-    grows = can_grow and _joins_by_itself(workload, release)
+    grows = can_grow and _joins_by_itself(workload, context)
     parts = f", in {listed(part.name for part in quorum.parts)}," if len(quorum.parts) > 1 else ""
     return Finding(
         f"{quorum.voters} voters{parts} tolerate {_tolerance(quorum.voters)}",
@@ -100,7 +99,7 @@ def _even(workload: Workload, quorum: Quorum, release: Release, context: Context
 
 
 def _control_plane(context: Context) -> Iterator[Finding]:
-    etcd = control_plane_quorum(context.cluster)
+    etcd = context.quorums.control_plane
     if etcd is None or etcd.outcome.voters % 2:
         return
     voters = etcd.outcome.voters
@@ -128,13 +127,11 @@ def _hint(voters: int, has_room: bool) -> str:
     return f"Run {choice} voters. Remove a member from the quorum before you take its pod away."
 
 
-def _joins_by_itself(workload: Workload, release: Release) -> bool:
+def _joins_by_itself(workload: Workload, context: Context) -> bool:
     """Elsewhere a new pod needs a member list changed, or a command run, before it votes."""
     system = workload.quorum.system if workload.quorum else ""
     if workload.unsupported or any(not claim.per_pod for claim in workload.claims):
         return False
-    if system == VAULT:
-        from reslint.model.quorum.hashicorp import vault_gaps
-
-        return not any(vault_gaps(workload, release.inventory))
+    if gaps := context.vault_gaps(workload):
+        return not (gaps.join or gaps.unseal)
     return system in ("Consul", "Redis Sentinel") or workload.component == "mon"

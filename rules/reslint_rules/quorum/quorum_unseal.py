@@ -13,9 +13,7 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Scope, Severity, Workload, rule
-from reslint.model.quorum import VAULT
-from reslint.wording import count
+from reslint.api import Context, Finding, Scope, Severity, Workload, count, rule
 
 _FLAWS = {
     "": ("Vault has no seal stanza", "Add a seal stanza (a KMS, or transit) to"),
@@ -25,14 +23,13 @@ _FLAWS = {
 
 
 @rule(
-    "quorum-unseal", severity=Severity.WARNING, scope=Scope.REPLICATED, group="Quorum and platform"
+    "quorum-unseal",
+    severity=Severity.WARNING,
+    scope=Scope.REPLICATED,
+    ci_only="needs the quorum's configuration",
 )
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
-    if workload.quorum is None or workload.quorum.system != VAULT:
-        return
-    from reslint.model.quorum.hashicorp import vault_gaps
-
-    if gap := vault_gaps(workload, context.release.inventory).unseal:
+    if workload.quorum and (gaps := context.vault_gaps(workload)) and (gap := gaps.unseal):
         spare = workload.quorum.tolerates
         drains = f"{count(spare + 1, 'drain')} in a row cost" if spare else "one drain costs"
         cause, remedy = _FLAWS[gap.flaw]

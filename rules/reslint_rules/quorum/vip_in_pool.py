@@ -14,16 +14,17 @@ Good:
 
 from collections.abc import Iterator, Sequence
 
-from reslint.api import Finding, Release, Scope, rule
-from reslint.model.platform.addresses import Block, VirtualAddress, pool_blocks, virtual_addresses
+from reslint.api import Finding, Platform, Release, Scope, rule
 
 
-@rule("vip-in-pool", scope=Scope.CLUSTER, group="Quorum and platform")
+@rule("vip-in-pool", scope=Scope.CLUSTER, ci_only="judges custom resources")
 def check(releases: Sequence[Release]) -> Iterator[Finding]:
-    blocks = [(block, release) for release in releases for block in pool_blocks(release)]
+    blocks = [
+        (block, release) for release in releases for block in Platform(release).address_blocks()
+    ]
     if not blocks:
         return
-    held = [(vip, release) for release in releases for vip in virtual_addresses(release)]
+    held = [(vip, release) for release in releases for vip in Platform(release).virtual_addresses()]
     found = {}
     for block, pools_release in blocks:
         for vip, vips_release in held:
@@ -33,20 +34,16 @@ def check(releases: Sequence[Release]) -> Iterator[Finding]:
             if pools_release is vips_release and not vips_release.inventory.belong(holder, pool):
                 continue
             is_our_pool = pool not in pools_release.inventory.given
-            if is_our_pool or holder not in vips_release.inventory.given:
-                key = (pool if is_our_pool else holder, vip.address)
-                found[key] = _clash(block, vip, is_our_pool)
+            if not is_our_pool and holder in vips_release.inventory.given:
+                continue
+            address = "" if vip.at.document.kind == "Secret" else str(vip.address)
+            subject = f"the kube-vip address {address}".strip()
+            found[pool if is_our_pool else holder, vip.address] = Finding(
+                f"{subject} lies in {block.written} of pool {pool.name}, "
+                "which can give it to a Service",
+                at=block.at if is_our_pool else vip.at,
+                hint="Narrow or split the range so that it leaves this address out.",
+                about=None if is_our_pool else holder,
+                part=address,
+            )
     yield from found.values()
-
-
-def _clash(block: Block, vip: VirtualAddress, is_our_pool: bool) -> Finding:
-    address = "" if vip.at.document.kind == "Secret" else str(vip.address)
-    subject = f"the kube-vip address {address}".strip()
-    return Finding(
-        f"{subject} lies in {block.written} of pool {block.at.document.name}, "
-        "which can give it to a Service",
-        at=block.at if is_our_pool else vip.at,
-        hint="Narrow or split the range so that it leaves this address out.",
-        about=None if is_our_pool else vip.holder.document,
-        part=address,
-    )

@@ -16,12 +16,10 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Scope, Severity, rule
-from reslint.rule import UnusedWaiver
-from reslint.wording import suggestion
+from reslint.api import Context, Finding, Scope, Severity, UnusedWaiver, rule, suggestion
 
 
-@rule("stale-waiver", severity=Severity.WARNING, scope=Scope.WAIVER, group="Waivers")
+@rule("stale-waiver", severity=Severity.WARNING, scope=Scope.WAIVER)
 def check(waiver: UnusedWaiver, context: Context) -> Iterator[Finding]:
     rule_id, at, names, state, about = waiver
     if state == "expired":

@@ -1,15 +1,11 @@
 """Writes new values in the manner of the text that they go into."""
 
-import json
-import re
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from reslint.read.document import FieldPath
-
-_PLAIN = re.compile(r"[A-Za-z/][A-Za-z0-9_./-]*|[0-9]+(?:m|[KMGT]i)")
-_NOT_TEXT = frozenset({"true", "false", "yes", "no", "on", "off", "y", "n", "null"})
+from reslint.wording import flow
 
 
 class Manner(NamedTuple):
@@ -19,17 +15,6 @@ class Manner(NamedTuple):
     is_json: bool = False
     #: What to say above a key, by its path.
     comments: Mapping[FieldPath, str] = MappingProxyType({})
-
-
-def flow(value: object) -> str:
-    """YAML on one line."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(flow, value)) + "]"
-    if isinstance(value, str) and _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT:
-        return value
-    return json.dumps(value)
 
 
 def block(value: Any, manner: Manner | None = None) -> str:

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from reslint.fix.files.dump import Manner, after_key, flow, indented, is_nested, lines_of
+from reslint.fix.files.dump import Manner, after_key, indented, is_nested, lines_of
 from reslint.fix.files.nodes import Node
 from reslint.fix.files.privacy import is_public_line, masked
 from reslint.read.document import FieldPath
+from reslint.wording import flow
 
 _COLON = re.compile(r"\s*:")
 _COMMENT_LINE = re.compile(r"\r?\n( *)#[^\r\n]*")

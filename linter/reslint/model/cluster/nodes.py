@@ -11,10 +11,9 @@ import reslint_schemas
 from reslint.config.settings import Profile
 from reslint.model.kube.constraints import HOSTNAME, REGION, ZONE
 from reslint.model.kube.selector import Labels
-from reslint.model.kube.taints import Taint
+from reslint.model.kube.taints import CONTROL_PLANE_LABELS, Taint, Toleration, untolerated
 from reslint.read.document import Field
 
-CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 _ZONES = reslint_schemas.load("zones")
 #: Beside the standard one, the labels that hold a zone's name, and those that hold its id.
 ZONE_NAME_LABELS = frozenset(_ZONES["name_labels"])
@@ -51,6 +50,17 @@ class NodeGroup:
     @property
     def is_control_plane(self) -> bool:
         return any(label in self.labels for label in CONTROL_PLANE_LABELS)
+
+    @property
+    def node_names(self) -> list[str]:
+        """A pool's nodes get made-up names; those of a profile's zone are not known."""
+        if HOSTNAME in self.labels:
+            return [self.name]
+        return [f"{self.name}-{number + 1}" for number in range(self.size or 0)]
+
+    def lasting_taints(self, tolerations: tuple[Toleration, ...] = ()) -> list[Taint]:
+        """The taints that keep a pod off these nodes even once they are Ready and uncordoned."""
+        return [taint for taint in untolerated(self.taints, tolerations) if not taint.is_passing]
 
 
 class Cluster:
@@ -99,6 +109,11 @@ class Cluster:
     def zone_bound_labels(self) -> frozenset[str]:
         """Beside the zone label, those of which each value is found in one zone only."""
         return ZONE_NAME_LABELS | ZONE_ID_LABELS | set(self.profile.zone_bound_labels)
+
+    @property
+    def zone_name_labels(self) -> set[str]:
+        """The labels by which a manifest may name the zones of this cluster."""
+        return {ZONE, *(ZONE_NAME_LABELS if self.has_placeholder_zones else ())}
 
     @cached_property
     def groups_in_no_zone(self) -> list[NodeGroup]:

@@ -78,6 +78,10 @@ class Spread(NamedTuple):
     #: It stands for an operator's list of zones, whose number is its `min_domains`.
     is_listed: bool = False
 
+    def tells_each_pod_apart(self, labels: Labels) -> bool:
+        """Whether `matchLabelKeys` has a label whose value no two of these pods share."""
+        return bool(PER_POD_LABELS.intersection(self.match_label_keys, labels))
+
 
 class AffinityTerm(NamedTuple):
     """A term of pod affinity or anti-affinity."""

@@ -22,6 +22,11 @@ class Strategy(NamedTuple):
     #: StatefulSets: a pod is not created until those before it are ready.
     ordered: bool = False
 
+    @property
+    def written_max_unavailable(self) -> IntOrPercent | None:
+        """`maxUnavailable` as in the manifest, even where this Kubernetes version ignores it."""
+        return read_share(self.limits_at["maxUnavailable"])
+
     def surge(self, replicas: int) -> int:
         return self.max_surge.of(replicas, round_up=True)
 

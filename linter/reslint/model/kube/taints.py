@@ -10,6 +10,7 @@ from reslint.model.kube.selector import Requirement
 from reslint.read.document import Field
 
 EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
+CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 
 
 class Taint(NamedTuple):
@@ -28,6 +29,10 @@ class Taint(NamedTuple):
     def is_passing(self) -> bool:
         """Set by a controller for a node's present condition, rather than by its owner."""
         return _is_passing(self.key)
+
+    @property
+    def is_control_plane(self) -> bool:
+        return self.key in CONTROL_PLANE_LABELS
 
     def __str__(self) -> str:
         return (

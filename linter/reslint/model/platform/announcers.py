@@ -12,9 +12,6 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import Selector, read_selector
 from reslint.read.document import Field
 
-#: MetalLB's speakers stay silent on a node with this label, which kubeadm gives control planes.
-EXCLUDED = "node.kubernetes.io/exclude-from-external-load-balancers"
-
 
 class Announcement(NamedTuple):
     #: Its node selection, present or not.

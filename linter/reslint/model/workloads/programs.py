@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import reslint_schemas
 from reslint.model.kube.inventory import Inventory
@@ -35,6 +36,25 @@ _NODE_TYPES = ("Socket", "CharDevice")
 _SIZE = r"(?P<number>\d{1,15}(?:\.\d+)?)(?P<unit>[kKmMgGtT])?"
 _HEX_SIZE = r"(?:0[xX])?(?P<number>[\da-fA-F]{1,15})"
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
+
+
+class Program(NamedTuple):
+    """What the manifests show of the program that a workload runs."""
+
+    workload: Workload
+    inventory: Inventory
+
+    def image_among(self, group: str) -> str | None:
+        return runs_image(self.workload, group)
+
+    def data_store_evidence(self) -> str | None:
+        return data_store_evidence(self.workload, self.inventory)
+
+    def run_once_evidence(self) -> str | None:
+        return run_once_evidence(self.workload, self.inventory)
+
+    def written_host_path(self) -> str | None:
+        return written_host_path(self.workload)
 
 
 def runs_image(workload: Workload, *groups: str) -> str | None:

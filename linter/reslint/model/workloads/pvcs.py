@@ -88,6 +88,10 @@ class Claim(NamedTuple):
         return self.storage in (Storage.NODE, Storage.ZONE, Storage.ANYWHERE)
 
     @property
+    def is_unknown(self) -> bool:
+        return self.storage is Storage.UNKNOWN
+
+    @property
     def keeps_own_data(self) -> bool:
         """Each pod has one of its own, which outlives it."""
         return self.per_pod and not self.is_ephemeral

@@ -53,7 +53,7 @@ class Remarks:
             if assumption not in self._assumed_of_all:
                 yield Fact("assumed", assumption)
         for finding in self.findings_of(result):
-            if finding.is_doubt or finding.stops_pods:
+            if finding.is_unjudged or finding.stops_pods:
                 yield Fact("not judged", _caveat(finding), "at-risk")
 
     def other_caveats(self) -> list[str]:

@@ -38,7 +38,7 @@ class ControlPlaneQuorum(NamedTuple):
 
     @property
     def nodes(self) -> list[str]:
-        return [name for group in self.groups for name in node_names(group)]
+        return [name for group in self.groups for name in group.node_names]
 
     @property
     def at(self) -> Field:
@@ -119,7 +119,7 @@ def shared_voter_nodes(workloads: Iterable[Workload], cluster: Cluster) -> list[
         SharedNode(name, tuple(sorted(votes[group], key=lambda vote: not vote.is_certain)))
         for group in cluster.groups
         if len(votes[group]) > 1
-        for name in node_names(group)
+        for name in group.node_names
     ]
     return sorted(shared, key=lambda node: not node.is_certain)
 
@@ -147,13 +147,6 @@ def has_domains_for(workload: Workload, pods: int, cluster: Cluster) -> bool:
 
 def nodes_in(groups: Iterable[NodeGroup]) -> int:
     return sum(group.size or 0 for group in groups)
-
-
-def node_names(group: NodeGroup) -> list[str]:
-    """A pool's nodes get made-up names; those of a profile's zone are not known."""
-    if HOSTNAME in group.labels:
-        return [group.name]
-    return [f"{group.name}-{number + 1}" for number in range(group.size or 0)]
 
 
 def _fills(workload: Workload, groups: list[NodeGroup], cluster: Cluster) -> bool:
