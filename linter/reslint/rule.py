@@ -20,6 +20,7 @@ from reslint.read.document import Document, Field
 if TYPE_CHECKING:
     from reslint.model.quorum.hashicorp import VaultGaps
     from reslint.model.workloads.programs import Program
+    from reslint.simulate.compare import LostGuarantee
     from reslint.simulate.outcome import Outcome
     from reslint.simulate.quorum_queries import Quorums
     from reslint.simulate.simulator import Simulator
@@ -149,6 +150,13 @@ class Change(NamedTuple):
     outcome_before: Outcome
     after: Workload
     outcome_after: Outcome
+
+    def lost_guarantees(self) -> list[LostGuarantee]:
+        """Return what the change makes worse."""
+        from reslint.simulate.compare import compare, guarantees
+
+        before = guarantees(self.before, self.outcome_before)
+        return compare(before, guarantees(self.after, self.outcome_after))
 
 
 class Option(NamedTuple):
@@ -297,6 +305,10 @@ class rule:
     answers_a_drain: bool = False
     #: Stored baselines hold its findings as warnings, and still accept them.
     was_a_warning: bool = False
+    #: Where a workload cannot have all its fixes, `fix` gives up the lowest priority first.
+    fix_priority: int = 0
+    #: Its fix needs a value that is never guessed; this says how the user gives it.
+    fix_needs: str = ""
     #: A workload with one of these facts gets no finding from it.
     exempt: Collection[WorkloadFact] = ()
 

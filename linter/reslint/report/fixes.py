@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from reslint.engine.registry import find_rule
 from reslint.engine.result import ReportedFinding, WorkloadResult
 from reslint.fix.files.diff import WithheldError, unified
 from reslint.fix.files.workspace import shown
@@ -16,11 +17,6 @@ from reslint.printable import printable
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
 from reslint.rule import Severity
 from reslint.wording import count, listed
-
-_GIVE = {
-    "priority-class": "Name one with --priority-class, or fix.priority_class in the config.",
-    "resource-requests": "Give sizes with --cpu and --memory, or under fix in the config.",
-}
 
 
 class FileDiff(NamedTuple):
@@ -170,7 +166,7 @@ def _rows(alike: Sequence[Left]) -> Iterator[str]:
         yield f"  left      {', '.join(dict.fromkeys(other.finding.rule for other in alike))}"
     elif left.is_new or finding.severity is Severity.ERROR:
         yield f"  {'new' if left.is_new else 'left':8}  {finding.rule}: {finding.message}"
-        if finding.hint and finding.rule not in _GIVE:
+        if finding.hint and not find_rule(finding.rule).fix_needs:
             yield f"            {finding.hint}"
     else:
         yield f"  warning   {finding.rule}: {finding.message}"
@@ -178,14 +174,14 @@ def _rows(alike: Sequence[Left]) -> Iterator[str]:
 
 def _wants_a_value(left: Left) -> bool:
     """The closing to-do says all that there is to say of it."""
-    return left.finding.rule in _GIVE and left.finding.absent and not (left.reason or left.is_new)
+    needs_a_value = bool(find_rule(left.finding.rule).fix_needs)
+    return needs_a_value and left.finding.absent and not (left.reason or left.is_new)
 
 
 def _to_do(left: Sequence[Left]) -> Iterator[str]:
-    rules = {one.finding.rule for one in left if not one.finding.fix}
-    return (
-        f"To do: {rule} is never guessed. {how}" for rule, how in _GIVE.items() if rule in rules
-    )
+    for rule_id in sorted({entry.finding.rule for entry in left if not entry.finding.fix}):
+        if how := find_rule(rule_id).fix_needs:
+            yield f"To do: {rule_id} is never guessed. {how}"
 
 
 def _totals(result: Result) -> str:

@@ -11,6 +11,7 @@ from reslint.report import Style
 from reslint.report.digest import Digest, Pods, StoredFinding, StoredWorkload, digest
 from reslint.report.json_report import as_data
 from reslint.report.markdown_text import code, prose
+from reslint.simulate.compare import Guarantees, compare
 from reslint.simulate.verdict import VERDICTS
 from reslint.wording import count
 
@@ -96,7 +97,12 @@ def _table(found: Digest, most: int | None) -> Iterator[list[str]]:
 
 
 def _is_worse(workload: StoredWorkload) -> bool:
-    return workload.before is not None and workload.now.survivors < workload.before.survivors
+    if workload.before is None:
+        return False
+    before, after = (
+        Guarantees(survivors=pods.survivors) for pods in (workload.before, workload.now)
+    )
+    return bool(compare(before, after))
 
 
 def _pods(pods: Pods) -> str:

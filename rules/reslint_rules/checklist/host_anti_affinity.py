@@ -48,7 +48,7 @@ OPTIONS = {
 }
 
 
-@rule("host-anti-affinity", scope=Scope.REPLICATED, options=OPTIONS)
+@rule("host-anti-affinity", scope=Scope.REPLICATED, options=OPTIONS, fix_priority=-5)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     # Among zones, a node's loss is part of a zone's.
     is_cause = context.simulator.survival(workload).worst_zone is None

@@ -42,6 +42,7 @@ _EFFECT = "a drain may evict every pod at once"
     scope=Scope.REPLICATED,
     exempt={WorkloadFact.PDB_BY_ROLE},
     ci_only="needs the PodDisruptionBudgets",
+    fix_priority=-4,
 )
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if workload.budgets:

@@ -32,7 +32,12 @@ _BUILT_IN = tuple(BUILT_IN_PRIORITIES)
 _RESERVED = "system-"
 
 
-@rule("priority-class", scope=Scope.WORKLOAD, bears_on_verdict=True)
+@rule(
+    "priority-class",
+    scope=Scope.WORKLOAD,
+    bears_on_verdict=True,
+    fix_needs="Name one with --priority-class, or fix.priority_class in the config.",
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     name, known = workload.pod.priority_class, context.settings.cluster.priority_classes
     may_exist = not name.startswith(_RESERVED) if known is None else name in known

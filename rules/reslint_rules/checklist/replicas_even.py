@@ -22,6 +22,7 @@ from reslint_rules.advice.counts import count_advice, floor_in_words, must_be_ev
     "replicas-even",
     scope=Scope.REPLICATED,
     exempt={WorkloadFact.QUORUM_PART, WorkloadFact.POSSIBLE_QUORUM},
+    fix_priority=-3,
 )
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     floor = workload.floor

@@ -19,7 +19,13 @@ from reslint_rules.advice.counts import count_advice, floor_in_words
 OPTIONS = {"min": Option(2, "the fewest pods to run")}
 
 
-@rule("replicas-min", scope=Scope.REPLICATED, options=OPTIONS, exempt={WorkloadFact.QUORUM_PART})
+@rule(
+    "replicas-min",
+    scope=Scope.REPLICATED,
+    options=OPTIONS,
+    exempt={WorkloadFact.QUORUM_PART},
+    fix_priority=-1,
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     minimum, floor = context.options["replicas-min"]["min"], workload.floor
     if floor >= minimum:

@@ -31,7 +31,12 @@ from reslint_rules.advice.snippets import short
 OPTIONS = {"require_cpu_limit": Option(False, "ask for a cpu limit too")}
 
 
-@rule("resource-requests", scope=Scope.WORKLOAD, options=OPTIONS)
+@rule(
+    "resource-requests",
+    scope=Scope.WORKLOAD,
+    options=OPTIONS,
+    fix_needs="Give sizes with --cpu and --memory, or under fix in the config.",
+)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, wants_limit = workload.pod, context.options["resource-requests"]["require_cpu_limit"]
     for container in pod.containers:

@@ -51,7 +51,7 @@ from reslint_rules.advice.spreading import (
 from reslint_rules.advice.volumes import once_unshared, pinning_claim
 
 
-@rule("zone-spread", scope=Scope.REPLICATED, exempt={WorkloadFact.QUORUM_PART})
+@rule("zone-spread", scope=Scope.REPLICATED, exempt={WorkloadFact.QUORUM_PART}, fix_priority=-2)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not context.cluster.has_zones or has_zone_anti_affinity(workload, context):
         return

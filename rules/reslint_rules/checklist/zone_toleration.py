@@ -33,7 +33,7 @@ from reslint.policy import Admission, Validation, cel, nodes
 from reslint_rules.advice.snippets import short
 
 
-@rule("zone-toleration", scope=Scope.WORKLOAD)
+@rule("zone-toleration", scope=Scope.WORKLOAD, fix_priority=1)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, is_daemon = workload.pod, workload.type is WorkloadType.DAEMON_SET
     selected = context.eligible_nodes(workload).selected

@@ -105,14 +105,12 @@ class Neighbour:
 
     def _why_not(self, drift: SideEffect) -> str:
         """The harm for which its own `fix` leaves a count alone, if there is one."""
+        document = drift.document
         for finding in self._with({}).report.findings if _is_a_count(drift.path) else ():
-            at = finding.workload and finding.workload.floor_at.document
-            is_its_own = at and (at.kind, at.name) == (drift.document.kind, drift.document.name)
-            if (
-                is_its_own
-                and finding.rule.startswith("replicas-")
-                and isinstance(finding.fix, Harmful)
-            ):
+            at = finding.workload.floor_at if finding.workload else None
+            if at is None or finding.field != str(at) or not isinstance(finding.fix, Harmful):
+                continue
+            if (at.document.kind, at.document.name) == (document.kind, document.name):
                 return f", and {finding.fix.reason}"
         return ""
 

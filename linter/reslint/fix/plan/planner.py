@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from reslint.engine.registry import find_rule
 from reslint.engine.result import ReportedFinding
 from reslint.fix.files.data import UnsafeEditError, overlap
 from reslint.fix.plan.draft import Applied, Draft, Guard
@@ -15,8 +16,6 @@ from reslint.read.document import Document, FieldPath
 from reslint.rule import Edit
 
 _MOST_ROUNDS = 8
-#: Where not all can be had, the first of these is given up first, and the toleration last.
-_DISPENSABLE = ("host-anti-affinity", "pdb-missing", "replicas-even", "zone-spread", "replicas-min")
 _NO_EFFECT = "the change does not remove the finding"
 
 
@@ -44,7 +43,7 @@ def plan(
     runs, where `state` has some fixes already.
     """
     groups: dict[Owner, list[str]] = {}
-    for finding in sorted(state.fixable, key=_rank):
+    for finding in sorted(state.fixable, key=lambda finding: find_rule(finding.rule).fix_priority):
         if finding.fingerprint not in closed:
             groups.setdefault(owner_of(finding), []).append(finding.fingerprint)
 
@@ -58,12 +57,6 @@ def plan(
 
     passed, left_out = largest_passing(groups, trial)
     return passed or Plan(Draft(state), {**closed, **left_out})
-
-
-def _rank(finding: ReportedFinding) -> int:
-    if finding.rule in _DISPENSABLE:
-        return _DISPENSABLE.index(finding.rule)
-    return len(_DISPENSABLE) + (finding.rule == "zone-toleration")
 
 
 def _in_rounds(state: State, lint: Linter, declined: LeftOut, guard: Guard) -> Plan:

@@ -10,9 +10,18 @@ from reslint.fix.plan.state import Consent, Owner, State, owner_of
 from reslint.fix.safety.risk import Place, object_key
 from reslint.fix.safety.risks import risks
 from reslint.rule import Severity
+from reslint.simulate.compare import Measure, compare, guarantees
 
 WITH_UNSAFE = "; --unsafe makes it"
-_RANKS = {"completes": 0, "depends": 1, "unknown": 1, "blocked": 2, "stuck": 2}
+_MEASURE_NAMES: dict[Measure, str] = {
+    "verdict": "the verdict",
+    "tolerated_failures": "the failures that its quorum tolerates",
+    "ready": "the pods that start",
+    "survivors": "the pods that survive",
+    "node_survivors": "the pods that survive the loss of a node",
+    "drain": "a drain",
+    "rollout": "a rollout",
+}
 
 
 class Regression(NamedTuple):
@@ -79,22 +88,9 @@ def _errors(report: Report) -> list[ReportedFinding]:
 
 
 def _loss(before: WorkloadResult, after: WorkloadResult) -> str | None:
-    old, new = before.outcome, after.outcome
-    if before.verdict == "survives" != after.verdict:
-        return f"the verdict would go from survives to {after.verdict}"
-    counts = {
-        "start": (old.ready.min, new.ready.min),
-        "survive": (old.survivors, new.survivors),
-        "survive the loss of a node": (old.node_loss.min, new.node_loss.min),
-    }
-    for verb, (was, now) in counts.items():
-        if now < was:
-            return f"the pods that {verb} would go from {was} to {now}"
-    verdicts = {
-        "drain": (old.drain, new.drain, new.drain_reason),
-        "rollout": (old.rollout, new.rollout, new.rollout_reason),
-    }
-    for event, (earlier, later, reason) in verdicts.items():
-        if _RANKS[later] > _RANKS[earlier]:
-            return f"a {event} would go from {earlier} to {later}" + (reason and f" ({reason})")
+    old, new = (guarantees(side.workload, side.outcome, side.verdict) for side in (before, after))
+    for measure, was, now in compare(old, new):
+        text = f"{_MEASURE_NAMES[measure]} would go from {was} to {now}"
+        causes = {"drain": after.outcome.drain_reason, "rollout": after.outcome.rollout_reason}
+        return f"{text} ({cause})" if (cause := causes.get(measure)) else text
     return None

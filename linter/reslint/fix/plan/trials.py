@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Generic, Protocol, TypeVar
 
 from reslint.engine.identity import object_id
+from reslint.engine.registry import find_rule
 from reslint.errors import InputError
 from reslint.fix.files.data import UnsafeEditError
 from reslint.fix.plan.changes import DesiredChange, wishes_of
@@ -179,4 +180,4 @@ def _rank(wish: DesiredChange) -> int:
         return 0
     if any("resources" in slot.path for slot in wish.slots):
         return 1
-    return 3 if wish.findings[0].rule == "zone-toleration" else 2
+    return 3 if find_rule(wish.findings[0].rule).fix_priority > 0 else 2
