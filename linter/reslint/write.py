@@ -14,7 +14,8 @@ _STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
 
 def is_stream(path: str) -> bool:
     """Whether writing to `path` adds to a pipe, a device or a descriptor, and replaces nothing."""
-    return path.startswith(_STREAMS) or (os.path.exists(path) and not os.path.isfile(path))
+    is_stored = os.path.isfile(path) or os.path.isdir(path)
+    return path.startswith(_STREAMS) or (os.path.exists(path) and not is_stored)
 
 
 def write_atomically(path: str, content: bytes) -> None:

@@ -6,8 +6,9 @@ import random
 import pytest
 import yaml
 
-from reslint.fix.files.data import ABSENT, UnsafeEditError, value_at, with_value
+from reslint.fix.files.data import UnsafeEditError, with_value
 from reslint.fix.files.part import Part
+from reslint.read.data import ABSENT, value_at
 
 ITEM = {"k": "v"}
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reslint.sources.programs.stderr import complaint
+from reslint.sources.programs.stderr import cause_in
 from tests.sources.project import read_one, write, write_chart
 from tests.support import require, reslint
 
@@ -79,4 +79,4 @@ def test_no_line_of_an_env_file_is_repeated(project, content, said):
 
 def test_helms_own_advice_is_not_taken_for_a_secret():
     said = "You may need to run 'helm dependency build'; got helm"
-    assert complaint(said, {"helm"}) == "You may need to run 'helm dependency build'; got ***"
+    assert cause_in(said, {"helm"}) == "You may need to run 'helm dependency build'; got ***"

@@ -10,6 +10,7 @@ from reslint.model.kube.quantity import UNIT, parse_quantity
 from reslint.read.paths import is_part_of_a_chart, is_same_file
 from reslint.sources.discover.targets import cluster_files
 from reslint.wording import listed
+from reslint.write import is_stream
 
 _CLASS_NAME = re.compile(r"[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?")
 #: Outside these the unit is surely wrong: `256m` of memory is a quarter of a byte.
@@ -36,7 +37,7 @@ def check_destinations(
     elif write and charts and len(charts) == len(targets):
         raise InputError("a chart's own files are never edited; use --write-values FILE")
     for path in (path for target in targets for path in target.paths):
-        if write and _is_a_stream(path):
+        if write and (path == "-" or is_stream(path)):
             name = "standard input" if path == "-" else path
             raise InputError(f"{name} cannot be written; leave out --write to see the diff")
 
@@ -53,7 +54,7 @@ def _check_values_file(path: str, charts: Sequence[Target], config: Config) -> N
             f"one values file cannot serve {listed(chart.name for chart in charts)}; "
             "run it for each, with --target NAME --write-values FILE"
         )
-    if not path or _is_a_stream(path):
+    if path in ("", "-") or is_stream(path):
         raise InputError("--write-values takes a file; leave it out to have the values printed")
     (chart,) = charts
     if is_part_of_a_chart(path) or is_same_file(
@@ -73,8 +74,3 @@ def _check_values_file(path: str, charts: Sequence[Target], config: Config) -> N
         content = other_content(path, chart, is_listed=is_listed)
     if content:
         raise InputError(f"{path} is {content}; give --write-values another file")
-
-
-def _is_a_stream(path: str) -> bool:
-    is_stored = os.path.isfile(path) or os.path.isdir(path)
-    return path == "-" or (os.path.exists(path) and not is_stored)

@@ -17,10 +17,10 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.release import Release
 from reslint.model.workloads.programs import services_of
 from reslint.model.workloads.workload import Workload
+from reslint.read.data import scalars_in
 from reslint.read.document import Document
 from reslint.read.files import SUFFIXES, documents_in
 from reslint.read.paths import is_within, repository_root
-from reslint.read.secrets import scalars_in
 from reslint.sources.discover.scan import set_apart, survey
 from reslint.sources.discover.targets import PlainTarget, cluster_files, config_folder
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file

@@ -4,16 +4,19 @@ Nothing marks a credential, so a value is private unless its field is known to h
 where there is no field to go by, as in a comment, do the words themselves decide.
 """
 
+import binascii
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import reslint_schemas
 from reslint.printable import without_credentials
-from reslint.read.document import Field, FieldPath, format_path
+from reslint.read.data import scalars_in
+from reslint.read.document import Document, Field, FieldPath, format_path
 
-SECRET_WORD = re.compile(
+_SECRET_WORD = re.compile(
     r"pass|pwd?(?![a-z])|secret|token|credential|private|auth|cert|licen[cs]e|salt|dsn|cookie"
     r"|connection|webhook|keys?$",
     re.IGNORECASE,
@@ -30,9 +33,10 @@ _FIELD_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_./-]*")
 #: What stands for a stray line of a `secretGenerator`'s env file.
 _LINE_OF_A_FILE = re.compile(r"\(line \d+ of .*\)")
 _UNNAMED = "(a key)"
+_SHORTEST_CREDENTIAL = 8
 
 
-class _Fields(NamedTuple):
+class _PublicFields(NamedTuple):
     names: frozenset[str]
     endings: tuple[str, ...]
     whole: frozenset[str]
@@ -40,24 +44,24 @@ class _Fields(NamedTuple):
 
 
 @cache
-def _fields() -> _Fields:
+def _public_fields() -> _PublicFields:
     facts = reslint_schemas.load("public_fields")
     names, whole, free_form = (frozenset(facts[key]) for key in ("names", "whole", "free_form"))
-    return _Fields(names, tuple(facts["endings"]), whole, free_form)
+    return _PublicFields(names, tuple(facts["endings"]), whole, free_form)
 
 
 def is_free_form(path: FieldPath) -> bool:
     """Whether anything may stand below this field, so that its keys are private too."""
     if "matchExpressions" in path:
         path = path[: path.index("matchExpressions")]
-    return not _fields().free_form.isdisjoint(path[:-1] if "tolerations" in path else path)
+    return not _public_fields().free_form.isdisjoint(path[:-1] if "tolerations" in path else path)
 
 
 def is_public(path: FieldPath, text: str) -> bool:
     """Whether the scalar at this path of a manifest, or of a chart's values, is no credential."""
     if is_free_form(path if text else path[:-1]) or "://" in text or not _NAME.fullmatch(text):
         return False
-    fields = _fields()
+    fields = _public_fields()
     key = next((step for step in reversed(path) if isinstance(step, str)), "")
     is_listed = key in fields.names or key.endswith(fields.endings)
     return is_listed or bool(_SWITCH_OR_COUNT.fullmatch(text)) or not fields.whole.isdisjoint(path)
@@ -65,22 +69,94 @@ def is_public(path: FieldPath, text: str) -> bool:
 
 def is_prose(text: str) -> bool:
     """Whether it is ordinary words and small numbers, none of which speaks of a credential."""
-    if SECRET_WORD.search(text) or without_credentials(text) != text:
+    if _SECRET_WORD.search(text) or without_credentials(text) != text:
         return False
-    return all(map(_WORD.fullmatch, words_of(text)))
+    return all(map(_WORD.fullmatch, _RUN.findall(text)))
 
 
-def words_of(text: str) -> list[str]:
-    return _RUN.findall(text)
+def named_secrets(
+    data: Any, path: FieldPath = (), secret_paths: Collection[FieldPath] = ()
+) -> Iterator[str]:
+    """The scalars below a key that speaks of a credential, or below one of `secret_paths`."""
+    if isinstance(data, dict):
+        for key, inner in data.items():
+            # An environment variable says in its `name` what its `value` is.
+            is_variable = key == "value" and isinstance(data.get("name"), str)
+            steps = (key, data["name"]) if is_variable else (key,)
+            yield from named_secrets(inner, (*path, *steps), secret_paths)
+    elif isinstance(data, list):
+        for index, inner in enumerate(data):
+            yield from named_secrets(inner, (*path, index), secret_paths)
+    elif data is not None and not isinstance(data, bool):
+        is_listed = any(path[:depth] in secret_paths for depth in range(1, len(path) + 1))
+        if is_listed or any(_SECRET_WORD.search(str(step)) for step in path):
+            yield str(data)
 
 
-def scalars_in(data: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
-    """Each text and number, with its path."""
-    if type(data) in (dict, list):
-        for step, inner in data.items() if type(data) is dict else enumerate(data):
-            yield from scalars_in(inner, (*path, step))
-    elif data not in (None, "") and type(data) is not bool:
-        yield path, str(data)
+class RenderedSecrets:
+    """Tells a chart's secret values from its harmless ones, by the objects that it renders."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self._documents = documents
+
+    def may_be_in(self, data: Any, path: FieldPath, suspects: Callable[[], set[str]]) -> bool:
+        """`suspects` gives the values that are secret unless an ordinary object shows them."""
+        # Only the keys inside the data count here: `auth.tolerations` holds no credential.
+        if set(named_secrets(data)):
+            return True
+        if any(self._may_be_a_credential(*scalar) for scalar in scalars_in(data, path)):
+            return True
+        texts = set(_texts_in(data))
+        if not texts.isdisjoint(self._payloads):
+            return True
+        # What other objects show, such as a name, is no secret for being near one.
+        hidden = {text for text in texts if text not in self._in_the_open}
+        if any(text in payload for text in hidden for payload in self._payloads):
+            return True
+        return bool(hidden) and not hidden.isdisjoint(suspects())
+
+    def _may_be_a_credential(self, path: FieldPath, text: str) -> bool:
+        """A private value is none if it adds only a few letters to what is public anyway."""
+        if is_public(path, text):
+            return False
+        unknown = [word for word in _RUN.findall(text) if word not in self._public_words]
+        is_long = sum(len(word) for word in unknown if not word.isdigit()) >= _SHORTEST_CREDENTIAL
+        return is_long or without_credentials(text) != text or not is_prose(" ".join(unknown))
+
+    @cached_property
+    def _public_words(self) -> set[str]:
+        scalars = (scalar for document in self._documents for scalar in scalars_in(document.data))
+        public = (text for path, text in scalars if is_public(path, text))
+        return {word for text in public for word in _RUN.findall(text)}
+
+    @cached_property
+    def _payloads(self) -> set[str]:
+        found: set[str] = set()
+        for secret in (document for document in self._documents if document.kind == "Secret"):
+            found.update(_texts_in(secret["stringData"].value))
+            for encoded in _texts_in(secret["data"].value):
+                found.add(encoded)
+                with suppress(ValueError):
+                    found.add(binascii.a2b_base64(encoded).decode(errors="replace"))
+        return found
+
+    @cached_property
+    def _in_the_open(self) -> str:
+        shown = [
+            document.data
+            for document in self._documents
+            if not _is_a_secret(document) and document.kind != "CustomResourceDefinition"
+        ]
+        return "\n".join(_texts_in(shown))
+
+
+def _texts_in(data: Any) -> Iterator[str]:
+    return (text for _, text in scalars_in(data))
+
+
+def _is_a_secret(document: Document) -> bool:
+    """A SealedSecret, a SopsSecret and the like count too."""
+    return document.kind.endswith("Secret")
 
 
 class UnnamedField(Field):
@@ -97,7 +173,7 @@ def without_stray_key(at: Field) -> Field:
     key = at.path[-1] if at.path else 0
     if isinstance(key, int) or _LINE_OF_A_FILE.fullmatch(key):
         return at
-    is_in_a_secret = at.document.kind.endswith("Secret") and at.path[0] != "metadata"
+    is_in_a_secret = _is_a_secret(at.document) and at.path[0] != "metadata"
     is_beside_a_value = bool(at.document.root.follow(at.path[:-1])["value"]) and key != "value"
     if at and is_field_name(key) and not (is_in_a_secret or is_beside_a_value):
         return at

@@ -20,7 +20,6 @@ from reslint.fix.chart.renderer import Naming, Renderer
 from reslint.fix.chart.search import Search
 from reslint.fix.chart.selectors import Selectors
 from reslint.fix.chart.settings import Setting, Way, as_values
-from reslint.fix.files.data import value_at
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.plan.changes import DesiredChange, wishes_of
 from reslint.fix.plan.patches import post_render_patch
@@ -32,6 +31,7 @@ from reslint.fix.plan.state import Consent, Linter, State
 from reslint.fix.plan.trials import Trials
 from reslint.fix.safety.risks import risks
 from reslint.project.assemble import assemble
+from reslint.read.data import value_at
 from reslint.read.document import Document, FieldPath, Reading
 from reslint.sources import LoadedTarget
 from reslint.sources.helm.values_file import overlaid

@@ -9,11 +9,12 @@ from typing import Any
 from reslint.errors import InputError
 from reslint.fix.chart.probe import KeyEffect
 from reslint.fix.chart.settings import Setting
-from reslint.fix.files.data import ABSENT, value_at, with_value
+from reslint.fix.files.data import with_value
 from reslint.fix.files.dump import block, indented
 from reslint.fix.plan.changes import DesiredChange, FieldChange, carried_over
 from reslint.fix.plan.side_effects import is_idle_preference
 from reslint.model.kube.constraints import REQUIRED
+from reslint.read.data import ABSENT, value_at
 from reslint.read.parse.construct import Constructor
 from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.yaml_document import parse_yaml

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reslint.fix.chart.keys import KeySpace, word_of
-from reslint.fix.files.data import ABSENT
 from reslint.fix.plan.changes import FieldChange
+from reslint.read.data import ABSENT
 from reslint.read.document import FieldPath
 
 _COUNT = "replicas?(count)?|instances?(count)?"

@@ -9,7 +9,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from reslint.fix.files.data import overlap, starts_with, value_at
+from reslint.fix.files.data import overlap, starts_with
+from reslint.read.data import value_at
 from reslint.read.document import Document, FieldPath, format_path
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import Installation

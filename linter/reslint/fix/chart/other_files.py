@@ -52,8 +52,5 @@ def other_content(path: str, target: Target, *, is_listed: bool) -> str | None:
 def _keys_read_by(target: Target, keys: set[str]) -> set[str]:
     """All of them if the chart cannot be had: the run will say so, and write nothing."""
     with suppress(InputError):
-        chart = Chart(installation_of(target).chart)
-        templates = b"\n".join(map(chart.read, chart.names("templates"))).decode(errors="replace")
-        named = re.findall(r'\.Values(?:\.|\s+")([\w-]+)', templates)
-        return {"global", *chart.values.data, *named, *(sub.key for sub in chart.subcharts)}
+        return {"global", *Chart(installation_of(target).chart).value_keys}
     return keys

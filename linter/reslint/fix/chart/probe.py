@@ -11,11 +11,12 @@ from reslint.fix.chart.budgets import Section
 from reslint.fix.chart.candidates import Key
 from reslint.fix.chart.keys import KeySpace
 from reslint.fix.chart.settings import Setting
-from reslint.fix.files.data import ABSENT, contains, value_at
+from reslint.fix.files.data import contains
 from reslint.fix.plan.changes import BUDGET, FieldChange
 from reslint.fix.plan.side_effects import by_identity
 from reslint.model.kube.selector import read_selector
 from reslint.model.workloads.workload import Workload
+from reslint.read.data import ABSENT, value_at
 from reslint.read.document import Document, FieldPath, format_path
 
 _MOST_RENDERS = 30

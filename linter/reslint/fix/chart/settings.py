@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from reslint.fix.chart.candidates import Key
 from reslint.fix.chart.keys import KeySpace
-from reslint.fix.files.data import UnsafeEditError, value_at, with_value
+from reslint.fix.files.data import UnsafeEditError, with_value
 from reslint.fix.files.dump import block
+from reslint.read.data import value_at
 from reslint.read.document import FieldPath, format_path
 
 

@@ -11,11 +11,12 @@ from itertools import pairwise
 from typing import Any
 
 from reslint.errors import InputError, Location
-from reslint.fix.files.data import UnsafeEditError, differences
+from reslint.fix.files.data import UnsafeEditError
 from reslint.fix.files.nodes import outline
 from reslint.fix.files.part import Part
 from reslint.fix.files.privacy import all_private, masked
 from reslint.fix.files.splice import line_break_of
+from reslint.read.data import differences
 from reslint.read.document import Document, FieldPath
 
 # UTF-32 comes first: its little-endian mark starts with that of UTF-16.

@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import Any
 
 from reslint.errors import InputError
-from reslint.fix.files.data import UnsafeEditError, differences, with_value
+from reslint.fix.files.data import UnsafeEditError, with_value
 from reslint.fix.files.dump import block
 from reslint.fix.files.nodes import Node, obstacle, outline
 from reslint.fix.files.splice import line_break_of, manner_of, splice
+from reslint.read.data import differences
 from reslint.read.document import FieldPath
 from reslint.read.parse.construct import Constructor
 from reslint.read.parse.span import DocumentSpan

@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from reslint.errors import Location
-from reslint.fix.files.data import UnsafeEditError, value_at
+from reslint.fix.files.data import UnsafeEditError
 from reslint.fix.files.file import TextFile
 from reslint.fix.files.workspace import Workspace, shown
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.plan.changes import DesiredChange, FieldChange, carried_over
+from reslint.read.data import value_at
 from reslint.read.document import Document, Field, FieldPath
 from reslint.read.files import KUSTOMIZATION_FILES
 from reslint.read.mapping import read_mapping

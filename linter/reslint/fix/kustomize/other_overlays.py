@@ -10,7 +10,7 @@ from functools import cached_property
 
 from reslint.config.settings import Target
 from reslint.errors import InputError
-from reslint.fix.files.data import ABSENT, contains, overlap, value_at
+from reslint.fix.files.data import contains, overlap
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.plan.changes import DesiredChange
 from reslint.fix.plan.entries import keeps_entries
@@ -27,6 +27,7 @@ from reslint.fix.plan.side_effects import (
     without_selectors,
 )
 from reslint.fix.plan.state import Consent, Linter, State
+from reslint.read.data import ABSENT, value_at
 from reslint.read.document import Document, FieldPath
 from reslint.rule import Harmful
 

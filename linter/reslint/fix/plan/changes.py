@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reslint.engine.result import ReportedFinding
-from reslint.fix.files.data import ABSENT, differences, value_at, with_value
+from reslint.fix.files.data import with_value
 from reslint.fix.plan.draft import Draft
+from reslint.read.data import ABSENT, differences, value_at
 from reslint.read.document import Document, FieldPath
 
 BUDGET = "PodDisruptionBudget"

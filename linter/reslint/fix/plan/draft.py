@@ -9,9 +9,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from reslint.engine.result import ReportedFinding
-from reslint.fix.files.data import ABSENT, UnsafeEditError, value_at, with_value
+from reslint.fix.files.data import UnsafeEditError, with_value
 from reslint.fix.plan.state import State
 from reslint.fix.safety.risk import Place
+from reslint.read.data import ABSENT, value_at
 from reslint.read.document import Document, FieldPath
 from reslint.rule import Edit, NewObject
 from reslint.sources import LoadedTarget

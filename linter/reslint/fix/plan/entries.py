@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reslint.fix.files.data import value_at
+from reslint.read.data import value_at
 
 
 def keeps_entries(present: Any, wanted: Any, rendered: Any) -> bool:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from reslint.fix.files.data import ABSENT, differences, with_value
+from reslint.fix.files.data import with_value
 from reslint.fix.files.dump import block
 from reslint.fix.plan.changes import BUDGET, DesiredChange, FieldChange
+from reslint.read.data import ABSENT, differences
 from reslint.read.document import Document, FieldPath
 
 RENDERED = "rendered.yaml"

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from reslint.fix.files.data import ABSENT, Difference, contains, differences, starts_with
-from reslint.fix.files.data import value_at as at
+from reslint.fix.files.data import contains, starts_with
 from reslint.fix.plan.changes import BUDGET, DesiredChange, FieldChange
 from reslint.fix.plan.entries import keeps_entries
 from reslint.fix.plan.state import State
 from reslint.model.kube.constraints import HOSTNAME, REQUIRED
 from reslint.model.kube.selector import read_selector
+from reslint.read.data import ABSENT, Difference, differences
+from reslint.read.data import value_at as at
 from reslint.read.document import Document, Field, FieldPath, format_path
 from reslint.wording import listed
 

@@ -12,6 +12,7 @@ from os.path import realpath
 
 from reslint.config.settings import Target
 from reslint.errors import InputError
+from reslint.read.data import value_at
 from reslint.read.document import Document, Reading, format_path
 from reslint.read.stream import read_bytes
 from reslint.sources.declared.declaration import (
@@ -25,7 +26,7 @@ from reslint.sources.declared.declaration import (
     Reason,
     unknown_keys,
 )
-from reslint.sources.declared.renders import differences
+from reslint.sources.declared.renders import render_differences
 from reslint.sources.discover.targets import is_upstream
 from reslint.sources.helm import command as helm
 from reslint.sources.helm.chart import Chart
@@ -33,8 +34,8 @@ from reslint.sources.helm.dependencies import has_version
 from reslint.sources.helm.installation import installation_of
 from reslint.sources.helm.repository import EXACT_VERSION
 from reslint.sources.helm.set_values import assignments
-from reslint.sources.helm.trace.values import Layer, given_layers, merged, value_at
-from reslint.sources.programs.redact import values_in
+from reslint.sources.helm.trace.values import Layer, given_layers, merged
+from reslint.sources.helm.values_file import values_in
 from reslint.wording import listed
 
 
@@ -131,11 +132,12 @@ class ChartCoverage:
             return OTHER_NAMESPACE.about(f"it is deployed in {deployed.namespace}")
         if (declared := self._render(deployed)).errors:
             return OTHER_VALUES.about("Helm refuses the declared ones")
-        found = differences(checked, declared.documents)
+        found = render_differences(checked, declared.documents)
         if found and all(difference.is_of_texts for difference in found):
             # Passwords, certificates and the names of hooks may be drawn anew each time.
             random = {
-                d.place for d in differences(checked, self._render(own, again=True).documents)
+                d.place
+                for d in render_differences(checked, self._render(own, again=True).documents)
             }
             found = [difference for difference in found if difference.place not in random]
         if found and is_renamed:

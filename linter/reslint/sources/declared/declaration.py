@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reslint.errors import Location
+from reslint.read.data import scalars_in
 from reslint.read.document import Document, FieldPath
-from reslint.read.secrets import scalars_in
 
 #: Stands in a value for the part that only the deploying program can work out.
 UNKNOWN = "RESLINT_UNKNOWN"

@@ -1,18 +1,21 @@
 """Whether two renders of one chart differ in anything that a verdict rests on."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import reslint_schemas
+from reslint.read.data import ABSENT, differences
 from reslint.read.document import Document, FieldPath, format_path
 
 _CHECKSUM = re.compile(r"[0-9a-f]{32,128}")
 _IMAGE = re.compile(r"(.*?)(?::([\w.-]+))?(?:@[\w:]+)?", re.DOTALL)
 
 
-class Difference(NamedTuple):
+class RenderDifference(NamedTuple):
+    """A field, or a whole object, in which two renders of one chart differ."""
+
     #: The object's place in the render. Helm's order does not depend on names.
     position: int
     document: Document
@@ -34,7 +37,7 @@ class Difference(NamedTuple):
         return f"{format_path(self.path)} of {about} differs" if self.path else f"{about} differs"
 
 
-def differences(old: Sequence[Document], new: Sequence[Document]) -> list[Difference]:
+def render_differences(old: Sequence[Document], new: Sequence[Document]) -> list[RenderDifference]:
     """Without image tags, checksums, and the kinds that no verdict reads."""
     unread = reslint_schemas.load("deployers")["kinds_without_bearing"]
     sides = ([d for d in documents if d.kind not in unread] for documents in (old, new))
@@ -42,8 +45,12 @@ def differences(old: Sequence[Document], new: Sequence[Document]) -> list[Differ
     for position, (before, after) in enumerate(zip_longest(*sides)):
         if not (before and after) or (before.kind, before.template) != (after.kind, after.template):
             is_added = after and all(d.template != after.template for d in old)
-            return [Difference(position, after if is_added else before or after, (), None, None)]
-        found += [Difference(position, after, *leaf) for leaf in _leaves(before.data, after.data)]
+            return [
+                RenderDifference(position, after if is_added else before or after, (), None, None)
+            ]
+        for path, was, now in differences(before.data, after.data):
+            if not (was in (None, ABSENT) and now in (None, ABSENT)):
+                found.append(RenderDifference(position, after, path, was, now))
     tags = {difference.place: pair for difference in found if (pair := _tags(difference))}
     # A chart may repeat the tag in a label or a variable.
     pairs = list(tags.values())
@@ -56,18 +63,7 @@ def differences(old: Sequence[Document], new: Sequence[Document]) -> list[Differ
     ]
 
 
-def _leaves(old: Any, new: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any, Any]]:
-    if type(old) is type(new) is dict:
-        for key in old | new:
-            yield from _leaves(old.get(key), new.get(key), (*path, key))
-    elif type(old) is type(new) is list and len(old) == len(new):
-        for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from _leaves(pair[0], pair[1], (*path, index))
-    elif old != new:
-        yield path, old, new
-
-
-def _tags(difference: Difference) -> tuple[str, str] | None:
+def _tags(difference: RenderDifference) -> tuple[str, str] | None:
     """The two tags, if it is one image in two versions."""
     if difference.path[-1] != "image" or not difference.is_of_texts:
         return None
@@ -75,6 +71,6 @@ def _tags(difference: Difference) -> tuple[str, str] | None:
     return (old[2] or "", new[2] or "") if old and new and old[1] == new[1] else None
 
 
-def _is_checksum(difference: Difference) -> bool:
+def _is_checksum(difference: RenderDifference) -> bool:
     is_annotation = difference.path[-2:-1] == ("annotations",) and difference.is_of_texts
     return is_annotation and bool(_CHECKSUM.fullmatch(difference.old))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import tarfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -18,6 +19,7 @@ from reslint.sources.programs.git import is_tracked
 
 PACKAGE_SUFFIXES = (".tgz", ".tar.gz")
 _DEEPEST = 10
+_READ_KEY = re.compile(rb'\.Values(?:\.(\w+)|\s+"([^"]+)")')
 
 
 class Subchart(NamedTuple):
@@ -93,6 +95,23 @@ class Chart:
     @cached_property
     def values(self) -> Document:
         return read_values(self.read("values.yaml"), beside(self.path, "values.yaml"))
+
+    @cached_property
+    def template_text(self) -> bytes:
+        """All its own templates, joined."""
+        return b"\n".join(map(self.read, self.names("templates")))
+
+    @cached_property
+    def value_keys(self) -> set[str]:
+        """The top-level keys that it has a default for, reads, or hands to a subchart."""
+        read = {
+            b"".join(key).decode(errors="replace") for key in _READ_KEY.findall(self.template_text)
+        }
+        handed = {entry["alias"].text or entry["name"].text for entry in self.dependencies}
+        if len(self._vendored_names()) > len({entry["name"].text for entry in self.dependencies}):
+            # Helm also installs a subchart that is not listed; only unpacking it tells its name.
+            handed.update(subchart.key for subchart in self.subcharts)
+        return {*self.values.data, *read, *handed}
 
     @property
     def name(self) -> str:

@@ -18,10 +18,11 @@ from reslint.read.bounded import require_fit, why_unreadable
 from reslint.read.paths import beside, content_of
 from reslint.sources.helm import capabilities
 from reslint.sources.helm.chart import Chart
+from reslint.sources.helm.secrets import values_to_mask
 from reslint.sources.helm.set_values import as_option, assignments, flag_assignments
+from reslint.sources.helm.values_file import values_in
 from reslint.sources.programs.process import ProgramError, run
-from reslint.sources.programs.redact import values_in, values_to_mask
-from reslint.sources.programs.stderr import complaint
+from reslint.sources.programs.stderr import cause_in
 
 _TEMPLATE_LINE = re.compile(r"[^\s/(\"]+/((?:charts/[^\s/]+/)*templates/[^\s:\"]+)(?::(\d+))?")
 
@@ -55,7 +56,7 @@ def template(installation: Installation) -> bytes:
         with _prepared(installation) as chart:
             return run_helm([*_options(installation), "--", installation.release, chart], stdin)
     except ProgramError as error:
-        said = complaint(error.message, _secrets(error.message, installation))
+        said = cause_in(error.message, _secrets(error.message, installation))
         message = f"helm could not render the chart: {said}; {_remedy(error.message, installation)}"
         raise InputError(message, _blamed(error.message, installation)) from None
 

@@ -28,7 +28,6 @@ _SAMPLE_FOLDER = re.compile(
 _SECRET = re.compile(r"secret|sops|\benc$")
 _SOPS = re.compile(rb'^sops:|"sops":', re.MULTILINE)
 _COUNT = re.compile(rb"\b(?:replicas|replicaCount|minReplicas)[\"']?\s*:")
-_READ_KEY = re.compile(rb'\.Values\.(\w+)|\.Values "([^"]+)"')
 
 #: Within its environment: `values.yaml`, one like `image.yaml`, or one like `eu.yaml`.
 Role = Literal["base", "part", "variant"]
@@ -119,32 +118,22 @@ class _Owner:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.absolute = os.path.abspath(folder)
-        self._chart = Chart(folder)
+        self.chart = Chart(folder)
 
     @cached_property
     def names(self) -> set[str]:
-        return {self._chart.name, os.path.basename(self.absolute)} - {""}
-
-    @cached_property
-    def templates(self) -> bytes:
-        return b"\n".join(map(self._chart.read, self._chart.names("templates")))
-
-    @cached_property
-    def keys(self) -> set[str]:
-        """The top-level keys that it has a default for, reads, or hands to a subchart."""
-        read = {(a or b).decode(errors="replace") for a, b in _READ_KEY.findall(self.templates)}
-        handed = {entry["alias"].text or entry["name"].text for entry in self._chart.dependencies}
-        return {*self._chart.values.data, *read, *handed}
+        return {self.chart.name, os.path.basename(self.absolute)} - {""}
 
     def knows(self, keys: frozenset[str], share: float) -> bool:
         keys = keys - {"global"}
-        return len(keys & self.keys) >= share * len(keys)
+        return len(keys & self.chart.value_keys) >= share * len(keys)
 
     def reads_file(self, path: str) -> bool:
         """Whether a template may take it in through `.Files`."""
         first = os.path.relpath(path, self.folder).split(os.sep)[0]
         quoted = re.escape(os.fsencode(f'"{first}')) + rb'[/"*]'
-        return b".Files" in self.templates and bool(re.search(quoted, self.templates))
+        templates = self.chart.template_text
+        return b".Files" in templates and bool(re.search(quoted, templates))
 
 
 class _Candidate:
@@ -189,7 +178,7 @@ class _Candidate:
             owner
             for owner in self._nearest()
             if owner.knows(keys, 0.5 if is_named else 1)
-            or (self._is_called_values and not owner.keys)
+            or (self._is_called_values and not owner.chart.value_keys)
         ]
         if len(owners) == 1 and not _names_other_software(self._other_words(owners[0])):
             return self._for(owners[0])

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from reslint.errors import Location
+from reslint.read.data import value_at
 from reslint.read.document import Document, Field
 from reslint.read.paths import content_of
 from reslint.sources.helm.trace.keys import KeyMap
-from reslint.sources.helm.trace.values import Layer, merged, value_at
+from reslint.sources.helm.trace.values import Layer, merged
 from reslint.sources.helm.values_file import read_values
 from reslint.sources.load.tracing import chart_location
 

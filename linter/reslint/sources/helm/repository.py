@@ -10,7 +10,7 @@ import time
 from reslint.errors import InputError
 from reslint.sources.helm.command import run_helm
 from reslint.sources.programs.process import ProgramError
-from reslint.sources.programs.stderr import complaint
+from reslint.sources.programs.stderr import cause_in
 
 #: How long the answer to a version range, or to no version, is trusted.
 _UNPINNED_SECONDS = 3600
@@ -34,7 +34,7 @@ def fetch(chart: str, repo: str | None, version: str | None) -> str:
                 os.replace(os.path.join(scratch, name), package)
     except ProgramError as error:
         remedy = "check the target's chart, repo and version, and that helm can reach them"
-        message = f"helm could not fetch the chart: {complaint(error.message)}; {remedy}"
+        message = f"helm could not fetch the chart: {cause_in(error.message)}; {remedy}"
         raise InputError(message) from None
     except OSError as error:
         remedy = "set XDG_CACHE_HOME to a folder that can be written"

@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any
 
 from reslint.errors import InputError, Location
+from reslint.read.data import holds
 from reslint.read.document import Document, FieldPath
 from reslint.read.encoding import to_utf8
 from reslint.read.mapping import read_mapping
@@ -12,6 +13,7 @@ from reslint.read.parse.construct import Constructor
 from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.split import split
 from reslint.read.parse.yaml_document import parse_yaml
+from reslint.read.paths import content_of
 
 
 def read_values(content: bytes, path: str) -> Document:
@@ -33,6 +35,10 @@ def read_values(content: bytes, path: str) -> Document:
     return Document(reduce(overlaid, (part.data for part in parts), {}), path, locate)
 
 
+def values_in(path: str) -> Any:
+    return read_values(content_of(path), path).data
+
+
 def overlaid(lower: Any, upper: Any) -> Any:
     """As Helm does it: mappings merge, and anything else replaces."""
     if type(lower) is not dict or type(upper) is not dict:
@@ -47,9 +53,3 @@ def depth_in(data: Any, key: FieldPath) -> int:
             return depth
         data = data[step]
     return len(key)
-
-
-def holds(data: Any, step: str | int) -> bool:
-    if type(data) is list:
-        return type(step) is int and step < len(data)
-    return type(data) is dict and step in data

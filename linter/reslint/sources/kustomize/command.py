@@ -8,9 +8,9 @@ import tempfile
 from reslint.errors import InputError
 from reslint.sources.helm.command import helm_program
 from reslint.sources.kustomize.kustomization import Kustomization
+from reslint.sources.kustomize.secrets import kustomization_secrets
 from reslint.sources.programs.process import ProgramError, run
-from reslint.sources.programs.redact import kustomization_secrets
-from reslint.sources.programs.stderr import complaint
+from reslint.sources.programs.stderr import cause_in
 
 
 def build(folder: str) -> bytes:
@@ -22,7 +22,7 @@ def build(folder: str) -> bytes:
         return run([*command, os.path.abspath(folder)])
     except ProgramError as error:
         stderr = error.message.replace(os.path.join(os.getcwd(), ""), "")
-        said = complaint(stderr, kustomization_secrets(kustomization))
+        said = cause_in(stderr, kustomization_secrets(kustomization))
         remedy = f"correct it until `{shlex.join([*command, folder])}` passes"
         raise InputError(f"kustomize could not build it: {said}; {remedy}") from None
 

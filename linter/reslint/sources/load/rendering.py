@@ -18,9 +18,9 @@ from reslint.sources.helm.dependencies import mismatches
 from reslint.sources.helm.installation import installation_of
 from reslint.sources.kustomize import command as kustomize
 from reslint.sources.kustomize.kustomization import kustomization_file
+from reslint.sources.kustomize.secrets import hide_stray_lines
 from reslint.sources.load.tracing import layers_of, rendered_trace
 from reslint.sources.programs.process import in_parallel
-from reslint.sources.programs.redact import hide_stray_lines
 from reslint.sources.source import LoadedTarget, Progress, Trace
 
 

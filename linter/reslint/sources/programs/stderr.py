@@ -37,7 +37,7 @@ _OWN_WORDS = re.compile(
 _QUOTED = re.compile(r""""(?:\\.|[^"\\\n])*"|(?<!\w)'[^'\n]*'|`[^`\n]*`""")
 
 
-def complaint(stderr: str, secrets: Collection[str] = ()) -> str:
+def cause_in(stderr: str, secrets: Collection[str] = ()) -> str:
     stderr = _masked(without_credentials(stderr), secrets)
     lines = [line.strip() for line in stderr.splitlines() if not _NOISE.match(line)]
     text = re.sub(r"^[Ee]rror: ", "", " ".join(filter(None, lines)))

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from reslint.errors import Location
+from reslint.read.data import holds, value_at
 from reslint.read.document import Field, FieldPath
 from reslint.read.paths import content_of
 from reslint.sources.helm.command import Installation
 from reslint.sources.helm.set_values import Assignment, assignments, flag_assignments
-from reslint.sources.helm.values_file import depth_in, holds, overlaid, read_values
+from reslint.sources.helm.values_file import depth_in, overlaid, read_values
 
 
 class Layer(NamedTuple):
@@ -59,12 +60,6 @@ def is_overridden(layers: Sequence[Layer], key: FieldPath) -> bool:
     flags = (layer for layer in layers if not layer.locate and len(layer.prefix) <= len(key))
     is_given = any(layer.sets(key) for layer in flags)
     return is_given and value_at(merged(layers), key) != value_at(merged(written), key)
-
-
-def value_at(data: Any, key: FieldPath) -> Any:
-    for step in key:
-        data = data[step] if holds(data, step) else None
-    return data
 
 
 def _overlaid_at(lower: Any, path: FieldPath, upper: Any) -> Any:
