@@ -171,3 +171,17 @@ def test_a_crash_quotes_no_input():
         raise ValueError("its own words")
     assert crash_cause(quoting.value).startswith("ValueError, in test_canaries.py:")
     assert crash_cause(literal.value).startswith("ValueError: its own words, in ")
+
+
+def test_a_value_that_a_linked_secret_template_reads_is_masked(tmp_path):
+    require("helm")
+    files = {
+        "web/Chart.yaml": "apiVersion: v2\nname: web\nversion: 0.1.0\n",
+        "web/values.yaml": "motto: canary\n",
+        "shared/secret.yaml": SECRET + '{{ fail (printf "%v is refused" .Values.motto) }}',
+        "web/templates/NOTES.txt": "",
+    }
+    write(tmp_path, files)
+    (tmp_path / "web/templates/shared").symlink_to("../../shared")
+    said = run(tmp_path, "check", "web").output
+    assert "is refused" in said and "canary" not in said

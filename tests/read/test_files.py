@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from reslint.read import limits
-from reslint.read.files import read_file, read_stdin, walk
+from reslint.read.files import read_file, read_stdin
+from reslint.read.folders import search_folder, walk
 from tests.read.samples import DEPLOYMENT, SERVICE, kinds
 
 
@@ -25,7 +26,7 @@ def create(*names):
 
 def test_path_with_spaces_and_accents():
     create("mes déploiements/café.yaml")
-    (path,) = walk(".").files
+    (path,) = search_folder(".").files
     assert str(read_file(path).documents[0].locate(())) == "mes déploiements/café.yaml:1:1"
 
 
@@ -58,7 +59,7 @@ def test_walk():
     create("b.yml", "a/c.json", "a/D.YAML", "notes.txt", ".git/a.yaml", "node_modules/a.json")
     create("env/pyvenv.cfg", "env/a.yaml", "web/Chart.yaml", "web/templates/a.yaml")
     create("base/kustomization.yaml", "base/a.yaml")
-    contents = walk("./")
+    contents = search_folder("./")
     assert contents.files == [
         *("a/D.YAML", "a/c.json", "b.yml", "base/a.yaml", "base/kustomization.yaml")
     ]
@@ -67,8 +68,8 @@ def test_walk():
 
 def test_a_folder_that_is_named_is_always_entered():
     create(".deploy/a.yaml", "web/Chart.yaml")
-    assert walk(".deploy").files == [".deploy/a.yaml"]
-    assert walk("web/").charts == ["web"]
+    assert search_folder(".deploy").files == [".deploy/a.yaml"]
+    assert search_folder("web/").charts == ["web"]
 
 
 def test_links_and_pipes():
@@ -78,21 +79,35 @@ def test_links_and_pipes():
     for name, target in links.items():
         os.symlink(target, f"in/{name}")
     os.mkfifo("in/pipe.yaml")
-    contents = walk("in")
+    contents = search_folder("in")
     assert contents.files == ["in/more/other.yaml", "in/real/web.yaml"]
     assert [error.location.path for error in contents.errors] == ["in/self.yaml"]
 
 
 def test_unreadable_folder(monkeypatch):
     create("locked/a.yaml", "open/a.yaml")
-    listdir = os.listdir
+    scandir = os.scandir
 
     def refuse(path):  # permissions would not stop root
-        if path == "locked":
+        if os.path.basename(path) == "locked":
             raise PermissionError(13, "Permission denied")
-        return listdir(path)
+        return scandir(path)
 
-    monkeypatch.setattr(os, "listdir", refuse)
-    contents = walk(".")
+    monkeypatch.setattr(os, "scandir", refuse)
+    contents = search_folder(".")
     assert contents.files == ["open/a.yaml"]
     assert [str(e) for e in contents.errors] == ["locked:1:1: cannot be read: permission denied"]
+
+
+def test_a_walk_through_links_lists_each_name_and_ends():
+    create("a/a.yaml", "b/b.yaml")
+    for name, target in {"a/to-b": "../b", "b/to-a": "../a", "a/up": ".."}.items():
+        os.symlink(target, name)
+    files = [file.path for listing in walk(".", follow_links=True) for file in listing.files]
+    assert sorted(files) == ["./a/a.yaml", "./a/to-b/b.yaml", "./b/b.yaml", "./b/to-a/a.yaml"]
+
+
+def test_hidden_folders_are_named_but_not_entered():
+    create(".git/a.yaml", "app/.helm/a.yaml", "web/Chart.yaml", "web/.ci/a.yaml")
+    contents = search_folder(".")
+    assert (contents.hidden, contents.files) == (["app/.helm"], [])

@@ -13,7 +13,7 @@ from reslint.fix.pending import read_plain
 from reslint.fix.plan.regressions import Regression, objections
 from reslint.fix.plan.result import Reached
 from reslint.fix.plan.state import Consent, Linter, State
-from reslint.read.files import Contents, walk
+from reslint.read.folders import FolderContents, search_folder, walk
 from reslint.read.paths import is_same_file, is_within, repository_root
 from reslint.sources.discover.scan import survey
 from reslint.sources.discover.targets import PlainTarget, config_folder, is_upstream
@@ -96,8 +96,8 @@ class OtherTargets:
         return root and relpath(root)
 
     @cached_property
-    def _project(self) -> Contents:
-        return walk(self._root) if self._root else Contents()
+    def _project(self) -> FolderContents:
+        return search_folder(self._root) if self._root else FolderContents()
 
     @cached_property
     def _links_in_charts(self) -> dict[str, str]:
@@ -105,10 +105,6 @@ class OtherTargets:
         config, root = self._lint.config, self._root
         charts = {t.chart for t in config.targets if t.chart and not is_upstream(t)}
         charts.update(survey(root).charts if root else ())
-        paths = (
-            os.path.join(folder, name)
-            for chart in sorted(charts)
-            for folder, folders, files in os.walk(os.path.join(chart, "templates"))
-            for name in (*folders, *files)
-        )
-        return {path: realpath(path) for path in paths if os.path.islink(path)}
+        folders = (os.path.join(chart, "templates") for chart in sorted(charts))
+        listings = (listing for folder in folders for listing in walk(folder))
+        return {link: realpath(link) for listing in listings for link in listing.links}

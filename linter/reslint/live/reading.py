@@ -15,7 +15,7 @@ from reslint.model.kube.limits import require_few_nodes
 from reslint.read import limits
 from reslint.read.bounded import why_unreadable
 from reslint.read.document import Document, Reading
-from reslint.read.files import walk
+from reslint.read.folders import search_folder
 from reslint.read.stream import read_bytes
 
 # Only as far indented as kubectl prints an object's own kind: a pod's owner may be a Node too.
@@ -31,7 +31,7 @@ class VerifyInputs:
         if not os.path.isdir(path):
             self._add_file(path, lenient=False)
             return
-        contents = walk(path)
+        contents = search_folder(path)
         self.reading.errors += contents.errors
         for file in contents.files:
             self._add_file(file, lenient=True)

@@ -17,7 +17,8 @@ from reslint.model.workloads.autoscalers import Autoscaler
 from reslint.model.workloads.pdbs import Budget
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Reading
-from reslint.read.files import read_file, walk
+from reslint.read.files import read_file
+from reslint.read.folders import search_folder
 from reslint.simulate.simulator import Simulator
 from reslint.sources import LoadedTarget
 from reslint.sources.declared.accounting import Account
@@ -76,7 +77,7 @@ def _read_given(paths: Sequence[str]) -> list[Document]:
     reading = Reading()
     for path in paths:
         is_folder = os.path.isdir(path)
-        for file in walk(path).files if is_folder else [path]:
+        for file in search_folder(path).files if is_folder else [path]:
             reading.add(read_file(file, lenient=is_folder))
     for error in reading.errors:
         raise error

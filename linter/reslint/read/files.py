@@ -2,12 +2,8 @@
 
 import os
 import re
-import stat
 import sys
-from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, field
 
 from reslint.errors import InputError, Location
 from reslint.read import limits

@@ -9,6 +9,7 @@ from reslint.config.file import FILE_NAMES, find_config
 from reslint.config.settings import Config, Target
 from reslint.errors import InputError, Location
 from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES
+from reslint.read.folders import walk
 from reslint.read.paths import is_within, repository_root, with_parents
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
@@ -100,17 +101,16 @@ def _chart_inputs(chart: str) -> list[str]:
     """Its folder, its `file://` dependencies at any depth, and whatever it links to."""
     paths = [realpath(chart)]
     for path in filter(os.path.isdir, paths):
-        inner = (os.path.join(top, n) for top, dirs, files in _walk(path) for n in (*dirs, *files))
-        for linked in (*Chart(path).local_dependencies, *filter(os.path.islink, inner)):
+        for linked in (*Chart(path).local_dependencies, *_links_in(path)):
             if realpath(linked) not in paths:
                 paths.append(realpath(linked))
     return paths
 
 
-def _walk(chart: str) -> Iterator[tuple[str, list[str], list[str]]]:
-    for top, folders, files in os.walk(chart):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        yield top, folders, files
+def _links_in(chart: str) -> Iterator[str]:
+    for listing in walk(chart):
+        listing.folders[:] = [entry for entry in listing.folders if not entry.name.startswith(".")]
+        yield from listing.links
 
 
 def _has_changed_manifest(

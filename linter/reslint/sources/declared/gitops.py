@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from reslint.read.document import Document, Field
-from reslint.read.files import walk
+from reslint.read.folders import search_folder
 from reslint.read.paths import beside, content_of, is_within, repository_root
 from reslint.sources.declared.declaration import (
     ELSEWHERE,
@@ -272,7 +272,7 @@ def _has_variables(folder: str) -> bool:
     if kustomization_file(folder):
         kustomizations, files = [folder], []
     else:
-        contents = walk(folder)
+        contents = search_folder(folder)
         kustomizations, files = contents.kustomizations, contents.files
     files += [path for found in kustomizations for path in Kustomization(found).inputs()]
     return any(b"${" in content_of(path) for path in files)

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from functools import cache
 
 from reslint.read.document import Document
-from reslint.read.files import documents_in, walk
+from reslint.read.files import documents_in
+from reslint.read.folders import search_folder
 from reslint.read.paths import content_of, repository_root
 
 
@@ -56,7 +57,11 @@ def _closeness(document: Document, other: Document) -> int:
 
 
 def _search(top: str, kind: str) -> dict[tuple[str, str], list[Document]]:
-    paths = (path for path in walk(top).files if kind.encode(errors="replace") in content_of(path))
+    paths = (
+        path
+        for path in search_folder(top).files
+        if kind.encode(errors="replace") in content_of(path)
+    )
     return _by_name(documents_in(paths))
 
 

@@ -5,17 +5,16 @@ itself a chart, or as far as git tracks it.
 """
 
 import os
-from collections.abc import Iterator
 
-from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, Contents, is_helmfile, is_terraform
+from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, is_helmfile, is_terraform
+from reslint.read.folders import FolderContents
 
-_NOT_ENTERED = ("Chart.yaml", "pyvenv.cfg", "conda-meta")
 #: What plain manifests these hold is for tests.
 _TOOLS = frozenset({".github", ".gitlab", ".circleci", ".devcontainer", ".vscode", ".idea"})
 
 
-def add_hidden(contents: Contents, folder: str) -> None:
-    if not (hidden := list(_hidden_folders(folder))):
+def add_hidden(contents: FolderContents) -> None:
+    if not (hidden := contents.hidden):
         return
     from reslint.sources.programs.git import tracked_in
 
@@ -37,12 +36,3 @@ def add_hidden(contents: Contents, folder: str) -> None:
     ]
     contents.files += [path for path in others if path.lower().endswith(SUFFIXES)]
     contents.deployers += [path for path in others if is_terraform(path) or is_helmfile(path)]
-
-
-def _hidden_folders(top: str) -> Iterator[str]:
-    for folder, inner, files in os.walk(top):
-        if any(sign in files or sign in inner for sign in _NOT_ENTERED):
-            inner.clear()
-        hidden = (name for name in inner if name[0] == "." and name != ".git")
-        yield from (os.path.normpath(os.path.join(folder, name)) for name in hidden)
-        inner[:] = [name for name in inner if name[0] != "." and name != "node_modules"]

@@ -11,7 +11,8 @@ from os.path import realpath
 from typing import TYPE_CHECKING
 
 from reslint.errors import InputError
-from reslint.read.files import KUSTOMIZATION_FILES, Contents, is_helmfile, walk, walk_chart
+from reslint.read.files import KUSTOMIZATION_FILES, is_helmfile
+from reslint.read.folders import FolderContents, search_folder
 from reslint.read.paths import beside, content_of
 
 if TYPE_CHECKING:
@@ -39,18 +40,18 @@ class FolderScan:
     built_on: list[str] = field(default_factory=list)
     #: The charts that were passed over because another uses them.
     dependencies: list[str] = field(default_factory=list)
-    contents: Contents = field(default_factory=Contents)
+    contents: FolderContents = field(default_factory=FolderContents)
     #: The real paths of what a kustomization or a chart takes in.
     used: set[str] = field(default_factory=set)
 
     @cached_property
-    def in_charts(self) -> Contents:
+    def in_charts(self) -> FolderContents:
         """What stands in the charts' folders, and is neither a part of them nor a sample."""
-        found = Contents()
+        found = FolderContents()
         for chart in self.contents.charts:
             from reslint.sources.helm.find_values import stand_apart
 
-            inner = walk_chart(chart)
+            inner = search_folder(chart, beside_chart=True)
             found.files += stand_apart(chart, inner.files)
             found.deployers += stand_apart(chart, inner.deployers)
             found.charts += stand_apart(chart, inner.charts)
@@ -140,8 +141,8 @@ def survey(folder: str) -> FolderScan:
     """A chart or kustomization that is `folder` itself is always kept."""
     from reslint.sources.discover.hidden import add_hidden
 
-    contents = walk(folder)
-    add_hidden(contents, folder)
+    contents = search_folder(folder)
+    add_hidden(contents)
     found = FolderScan(folder, files=contents.files, errors=contents.errors, contents=contents)
     if not contents.charts and not contents.kustomizations:
         return found

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from reslint.read import limits
 from reslint.read.document import Document, Field
-from reslint.read.paths import beside, content_of, is_within, mapping_or_empty
+from reslint.read.folders import walk
+from reslint.read.paths import beside, content_of, mapping_or_empty
 from reslint.sources.helm.values_file import read_values
 from reslint.sources.programs.git import is_tracked
 
@@ -57,14 +58,12 @@ class Chart:
         return content_of(beside(self.path, name))
 
     def names(self, folder: str) -> list[str]:
-        """The files at any depth below one of its folders."""
+        """The files at any depth below one of its folders, through links too, as in Helm."""
         if self._packaged is not None:
             return sorted(name for name in self._packaged if name.startswith(f"{folder}/"))
-        return sorted(
-            os.path.relpath(os.path.join(parent, name), self.path).replace(os.sep, "/")
-            for parent, _, names in os.walk(os.path.join(self.path, folder))
-            for name in names
-        )
+        listings = walk(os.path.join(self.path, folder), follow_links=True)
+        paths = (os.path.relpath(file, self.path) for found in listings for file in found.files)
+        return sorted(path.replace(os.sep, "/") for path in paths)
 
     def loaded_names(self) -> Iterator[str]:
         """The files that Helm may load from it, through links too."""
@@ -76,14 +75,9 @@ class Chart:
         skipped = {os.fsdecode(line).removesuffix("/") for line in ignored} | {".git"}
         if any(line.startswith(b"!") for line in ignored):
             skipped = {".git"}
-        for parent, folders, names in os.walk(self.path, followlinks=True):
-            real = os.path.realpath(parent)
-            folders[:] = [
-                name
-                for name in folders
-                if name not in skipped and not is_within(real, os.path.realpath(beside(real, name)))
-            ]
-            yield from (os.path.relpath(os.path.join(parent, name), self.path) for name in names)
+        for listing in walk(self.path, follow_links=True):
+            listing.folders[:] = [entry for entry in listing.folders if entry.name not in skipped]
+            yield from (os.path.relpath(file, self.path) for file in listing.files)
 
     def mapping(self, name: str) -> Document:
         return mapping_or_empty(self.read(name), beside(self.path, name))

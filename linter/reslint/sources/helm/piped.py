@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
+from itertools import islice
+from os.path import normpath
 from typing import TYPE_CHECKING
 
 from reslint.errors import Location
 from reslint.read.document import Document, Field
-from reslint.read.paths import content_of
+from reslint.read.folders import CHART_PARTS, Listing, is_skipped, walk
 
 if TYPE_CHECKING:
     from reslint.sources.helm.chart import Chart
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 _DEEPEST = 4
 _MOST_FOLDERS = 1000
 _LARGEST_VALUES = 500_000
-_CHARTS_OWN = ("templates", "charts", "crds", "values.yaml", "Chart.yaml")
 
 
 class PipedTrace:
@@ -39,11 +39,11 @@ class PipedTrace:
         """A chart that is here, and never asks which APIs are served, has no fallback."""
         for document in (d for d in self._documents if d.may_fall_back and "beta" in d.api_version):
             namesakes = [chart for chart in self._charts if chart.name == _chart_name(document)]
-            document.may_fall_back = not namesakes or any(_asks_for_apis(c.path) for c in namesakes)
+            document.may_fall_back = not namesakes or any(map(_asks_for_apis, namesakes))
 
     @cached_property
     def _charts(self) -> list[Chart]:
-        if not (folders := list(filter(_is_chart, _folders(".")))):
+        if not (folders := [normpath(found.path) for found in _nearby(".") if _is_chart(found)]):
             return []
         from reslint.sources.helm.chart import Chart
 
@@ -68,43 +68,31 @@ def _chart_name(document: Document) -> str:
     return (document.template or "").partition("/")[0] if document.path == "-" else ""
 
 
-def _asks_for_apis(chart: str) -> bool:
+def _asks_for_apis(chart: Chart) -> bool:
     """A packaged subchart may."""
-    paths = (os.path.join(folder, name) for folder, _, names in os.walk(chart) for name in names)
-    return any(path.endswith(".tgz") or b"APIVersions" in content_of(path) for path in paths)
+    names = chart.loaded_names()
+    return any(name.endswith(".tgz") or b"APIVersions" in chart.read(name) for name in names)
 
 
-def _is_chart(folder: str) -> bool:
-    return os.path.isfile(os.path.join(folder, "Chart.yaml"))
+def _is_chart(listing: Listing) -> bool:
+    return any(file.name == "Chart.yaml" for file in listing.files)
 
 
 def _values_files(chart: str) -> Iterator[str]:
     """The YAML files of this chart and of the working folder, but not those of other charts."""
-    inner = [os.path.join(chart, name) for name in _names(chart) if name not in _CHARTS_OWN]
-    tops = [".", *filter(os.path.isdir, inner)]
-    folders = (folder for top in tops for folder in _folders(top) if not _is_chart(folder))
-    paths = [*inner, *(os.path.join(folder, name) for folder in folders for name in _names(folder))]
-    for path in dict.fromkeys(map(os.path.normpath, paths)):
+    own = [entry for top in islice(walk(chart), 1) for entry in (*top.files, *top.folders)]
+    entries = [entry for entry in own if entry.name not in CHART_PARTS and entry.name[0] != "."]
+    for top in (".", *(entry.path for entry in entries if os.path.isdir(entry))):
+        entries += (file for found in _nearby(top) if not _is_chart(found) for file in found.files)
+    for path in dict.fromkeys(normpath(entry) for entry in entries if entry.name[0] != "."):
         is_yaml = path.endswith((".yaml", ".yml")) and os.path.isfile(path)
         if is_yaml and os.path.getsize(path) < _LARGEST_VALUES:
             yield path
 
 
-def _names(folder: str) -> list[str]:
-    with suppress(OSError):
-        return sorted(name for name in os.listdir(folder) if name[0] != ".")
-    return []
-
-
-def _folders(top: str) -> Iterator[str]:
+def _nearby(top: str) -> Iterator[Listing]:
     """Charts are listed, but not entered."""
-    queue = [(top, 0)]
-    for folder, depth in queue:
-        yield os.path.normpath(folder)
-        if not _is_chart(folder) and depth < _DEEPEST and len(queue) < _MOST_FOLDERS:
-            with suppress(OSError), os.scandir(folder) as entries:
-                inner = (entry for entry in entries if entry.is_dir(follow_symlinks=False))
-                names = sorted(
-                    e.name for e in inner if e.name[0] != "." and e.name != "node_modules"
-                )
-                queue += [(os.path.join(folder, name), depth + 1) for name in names]
+    for listing in islice(walk(top, nearest_first=True), _MOST_FOLDERS):
+        yield listing
+        is_entered = not _is_chart(listing) and listing.depth < _DEEPEST
+        listing.folders[:] = [e for e in listing.folders if is_entered and not is_skipped(e.name)]

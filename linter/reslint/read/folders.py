@@ -1,0 +1,165 @@
+"""Walks folders, and searches one for manifests, charts and kustomizations."""
+
+import os
+import stat
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from os.path import normpath, realpath
+from typing import NamedTuple
+
+from reslint.errors import InputError
+from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, is_helmfile, is_terraform, unreadable
+from reslint.read.paths import is_within
+
+#: What Helm itself reads in a chart's folder.
+CHART_PARTS = ("templates", "charts", "crds", "Chart.yaml", "values.yaml", "requirements.yaml")
+_OF_A_PYTHON_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+
+
+class Listing(NamedTuple):
+    """The entries of one folder, in the order of their names. A link counts as what it leads to."""
+
+    path: str
+    #: How far it lies below the top of the walk.
+    depth: int
+    #: The walk goes on into those that are left in this list.
+    folders: list[os.DirEntry[str]]
+    #: All that is no folder, even a broken link.
+    files: list[os.DirEntry[str]]
+
+    @property
+    def links(self) -> list[str]:
+        return sorted(entry.path for entry in (*self.folders, *self.files) if entry.is_symlink())
+
+
+def walk(
+    top: str,
+    *,
+    follow_links: bool = False,
+    nearest_first: bool = False,
+    on_error: Callable[[InputError], None] = lambda error: None,
+) -> Iterator[Listing]:
+    """`top` and each folder below it. A link that would lead in a circle is never followed."""
+    #: With each folder, its depth, and the real folders of the links that led to it.
+    pending: deque[tuple[str, int, tuple[str, ...]]] = deque([(top, 0, ())])
+    while pending:
+        path, depth, passed = pending.popleft() if nearest_first else pending.pop()
+        listing = Listing(path, depth, [], [])
+        try:
+            with os.scandir(path) as entries:
+                for entry in sorted(entries, key=lambda entry: entry.name):
+                    is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+                    (listing.folders if is_folder else listing.files).append(entry)
+        except OSError as error:
+            on_error(unreadable(normpath(path), error))
+            continue
+        yield listing
+        for entry in listing.folders:
+            if not entry.is_symlink():
+                pending.append((entry.path, depth + 1, passed))
+            elif follow_links:
+                way = (*passed, realpath(path))
+                if not any(is_within(folder, realpath(entry)) for folder in way):
+                    pending.append((entry.path, depth + 1, way))
+
+
+def is_skipped(name: str) -> bool:
+    """Whether a folder of this name is most likely a cache, full of other people's files."""
+    return name.startswith(".") or name == "node_modules"
+
+
+@dataclass
+class FolderContents:
+    """What a folder holds, at any depth. Each list is sorted."""
+
+    files: list[str] = field(default_factory=list)
+    #: Folders with a Chart.yaml. Nothing inside them is listed.
+    charts: list[str] = field(default_factory=list)
+    #: Folders with a kustomization file. Their files are in `files` too.
+    kustomizations: list[str] = field(default_factory=list)
+    #: Terraform files and helmfiles.
+    deployers: list[str] = field(default_factory=list)
+    #: Symbolic links, whatever they lead to.
+    links: list[str] = field(default_factory=list)
+    #: The hidden folders, which were not entered. Without `.git`, and those behind a link.
+    hidden: list[str] = field(default_factory=list)
+    errors: list[InputError] = field(default_factory=list)
+
+
+def search_folder(folder: str, *, beside_chart: bool = False) -> FolderContents:
+    """Links are followed last, so what can be reached twice is listed under its real name.
+
+    With `beside_chart`, the folder is a chart's, and is searched for all but the chart's parts.
+    """
+    search = _Search()
+    search.enter(normpath(folder), beside_chart=beside_chart)
+    found, hidden = search.found, sorted(search.found.hidden)
+    for link in found.links:  # It grows meanwhile.
+        search.follow(link)
+    found.hidden = hidden
+    for paths in (found.files, found.charts, found.kustomizations, found.deployers, found.links):
+        paths.sort()
+    return found
+
+
+class _Search:
+    def __init__(self) -> None:
+        self.found = FolderContents()
+        self._seen: set[str] = set()
+
+    def enter(self, top: str, *, beside_chart: bool = False) -> None:
+        for listing in walk(top, on_error=self.found.errors.append):
+            folder, real = normpath(listing.path), realpath(listing.path)
+            names = {entry.name for entry in (*listing.folders, *listing.files)}
+            is_first = not self._seen
+            is_environment = not names.isdisjoint(_OF_A_PYTHON_ENVIRONMENT)
+            if not self._is_new(real) or (is_environment and not is_first):
+                listing.folders.clear()
+            elif beside_chart and is_first:
+                for entries in (listing.folders, listing.files):
+                    entries[:] = [entry for entry in entries if entry.name not in CHART_PARTS]
+                self._add_entries(listing, real)
+            elif "Chart.yaml" in names:
+                self.found.charts.append(folder)
+                listing.folders.clear()
+            else:
+                if not names.isdisjoint(KUSTOMIZATION_FILES):
+                    self.found.kustomizations.append(folder)
+                self._add_entries(listing, real)
+
+    def follow(self, link: str) -> None:
+        name = os.path.basename(link)
+        try:
+            mode = os.stat(link).st_mode
+        except OSError as error:
+            # Editors leave dangling links such as .#web.yaml behind.
+            matters = link.lower().endswith(SUFFIXES) or isinstance(error, PermissionError)
+            if matters and not name.startswith("."):
+                self.found.errors.append(unreadable(link, error))
+            return
+        if stat.S_ISDIR(mode) and not is_skipped(name):
+            self.enter(link)
+        elif stat.S_ISREG(mode):
+            self._add_file(link, realpath(link))
+
+    def _add_entries(self, listing: Listing, real: str) -> None:
+        self.found.links += map(normpath, listing.links)
+        for entry in listing.files:
+            if entry.is_file(follow_symlinks=False):
+                self._add_file(normpath(entry.path), os.path.join(real, entry.name))
+        hidden = (entry for entry in listing.folders if entry.name.startswith("."))
+        self.found.hidden += [normpath(entry.path) for entry in hidden if entry.name != ".git"]
+        listing.folders[:] = [entry for entry in listing.folders if not is_skipped(entry.name)]
+
+    def _add_file(self, path: str, real: str) -> None:
+        is_manifest = path.lower().endswith(SUFFIXES)
+        is_deployer = is_terraform(path) or is_helmfile(path)
+        if (is_manifest or is_deployer) and self._is_new(real):
+            self.found.files += [path] if is_manifest else []
+            self.found.deployers += [path] if is_deployer else []
+
+    def _is_new(self, real: str) -> bool:
+        is_new = real not in self._seen
+        self._seen.add(real)
+        return is_new
