@@ -4,8 +4,8 @@ from datetime import date, timedelta
 import pytest
 
 from reslint import api
-from reslint.config.load import load_config
 from reslint.read.root import RootFolder
+from reslint.sources.config import load_config
 from tests.manifests import budget, deployment, dump, findings, other, rules
 from tests.support import ROOT
 

@@ -89,7 +89,11 @@ def test_a_chart_in_a_hidden_folder(folder):
         write_chart(path, dump(deployment(3), budget()) if path == folder else "")
     assert "replicas-even" in hook(f"{folder}/values.yaml").stdout
     reslint("init")
-    assert {target.chart for target in targets()} == {None, CHART, folder}
+    assert {target.folder for target in targets() if target.kind != "kustomize"} == {
+        None,
+        CHART,
+        folder,
+    }
 
 
 @pytest.mark.parametrize("end", ["a.yaml", "absent.yaml"])

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from reslint.config.load import load_config
 from reslint.read.root import RootFolder
-from reslint.sources import targets_for
 from reslint.sources.changed.touched import touched
+from reslint.sources.config import load_config
+from reslint.sources.discover.targets import targets_for
 from reslint.sources.programs.git_changes import Changes
 from tests.git import commit, git
 from tests.sources.project import CHART, OVERLAY, write, write_chart

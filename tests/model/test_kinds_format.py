@@ -8,10 +8,10 @@ import jsonschema
 import pytest
 
 import reslint_schemas
-from reslint.config.load import load_config
 from reslint.errors import InputError
 from reslint.model.kinds.source import steps
 from reslint.read.root import RootFolder
+from reslint.sources.config import load_config
 from tests.model.kinds_support import only, release
 from tests.support import ROOT
 

@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 from reslint.read.stream import read_bytes
-from reslint.sources import read_targets
 from reslint.sources.helm.command import template
-from reslint.sources.helm.installation import installation_of
+from reslint.sources.load import read_targets
 from tests.sources.project import (
     CHART,
     deployment,
@@ -76,7 +75,7 @@ def test_extra_values_are_one_more_file(helm):
     write("more.yaml", "a: file\nb: file")
     [target] = targets("echo", values=("more.yaml",), set=("c=flag",))
     extra = {"b": "é😀", "c": "extra"}
-    output = template(replace(installation_of(target), release="x", extra_values=extra))
+    output = template(replace(target.installation(), release="x", extra_values=extra))
     [echo] = read_bytes(output, "echo").documents
     assert (echo.name, echo["seen"].value) == ("x", {"a": "file", "b": "é😀", "c": "flag"})
 
@@ -84,7 +83,7 @@ def test_extra_values_are_one_more_file(helm):
 def test_a_chart_that_is_switched_off_is_no_error(helm):
     write_chart("off", "{{ if .Values.enabled }}kind: Pod{{ end }}")
     source = read_one("off")
-    assert source.is_rendered and not source.reading.documents and not source.reading.errors
+    assert source.target.is_rendered and not source.reading.documents and not source.reading.errors
 
 
 def test_a_failure_costs_only_its_own_target(helm):

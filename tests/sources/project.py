@@ -7,11 +7,12 @@ from textwrap import dedent
 
 import pytest
 
-from reslint.config.load import load_config
 from reslint.config.settings import Flags
 from reslint.read.root import RootFolder
-from reslint.sources import read_targets, targets_for
+from reslint.sources.config import load_config
+from reslint.sources.discover.targets import targets_for
 from reslint.sources.helm.set_values import split_key
+from reslint.sources.load import read_targets
 from tests.support import FIXTURES, require
 
 CHART = "charts/storefront"

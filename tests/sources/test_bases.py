@@ -18,7 +18,7 @@ def judged(*links):
             write(f"k/{base}/kustomization.yaml", "resources: [web.yaml]")
         relative = os.path.relpath(base, user)
         write(f"k/{user}/kustomization.yaml", f"resources: [{relative}]\nnamespace: a")
-    return [target.name.removeprefix("k/") for target in targets("k") if target.kustomize]
+    return [target.name.removeprefix("k/") for target in targets("k") if target.kind == "kustomize"]
 
 
 @pytest.mark.parametrize(
@@ -75,4 +75,4 @@ def test_a_base_that_no_production_builds_on_is_mentioned():
 def test_a_chart_that_only_a_trial_wraps_is_judged_too(wrapper, is_judged):
     entry = "{name: storefront, repository: 'file://../storefront'}"
     write_chart(f"charts/{wrapper}", more=f"dependencies: [{entry}]")
-    assert (CHART in {target.chart for target in targets("charts")}) == is_judged
+    assert (CHART in {target.folder for target in targets("charts")}) == is_judged

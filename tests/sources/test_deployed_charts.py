@@ -151,7 +151,7 @@ def test_a_chart_may_write_its_namespace_itself():
 def test_a_file_that_is_declared_for_another_chart_is_not_this_ones():
     write("envs/prod.yaml", "replicaCount: 6")
     write("helmfile.yaml", "releases: [{name: a, chart: x/a, values: [envs/prod.yaml]}]")
-    assert [target.values for target in targets(".") if target.chart] == [()]
+    assert [target.values for target in targets(".") if target.kind == "chart"] == [()]
 
 
 def test_a_declared_release_is_compared_with_its_earlier_self():

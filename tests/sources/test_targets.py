@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from reslint.errors import InputError
-from reslint.sources import read_targets
+from reslint.sources.load import read_targets
 from tests.sources.project import CHART, OVERLAY, read_one, targets, write, write_chart
 from tests.support import reslint
 
@@ -87,7 +87,8 @@ def test_a_name_does_not_depend_on_the_working_folder(monkeypatch):
 
 def test_plain_files_load_nothing_that_rendering_needs():
     script = (
-        "import sys; from reslint.sources import *; from reslint.project.project import Project;"
+        "import sys; from reslint.sources.load import read_targets;"
+        "from reslint.project.project import Project;"
         "read_targets(Project.load('.').find(['manifests']).targets);"
         "print(*{'subprocess', 'concurrent.futures', 'tarfile'} & set(sys.modules))"
     )
@@ -100,7 +101,7 @@ def test_init_lists_a_target_for_each_environment():
     write(f"{CHART}/values-prod-secrets.yaml", "a: 1")
     result = reslint("init", "--profile", "three-zone")
     assert "--write-baseline .reslint-baseline.json" in result.stderr
-    assert {target.name: target.values for target in targets()} == {
+    assert {target.name: target.extra_inputs for target in targets()} == {
         f"{CHART}@prod": (f"{CHART}/values-prod.yaml",),
         f"{CHART}@staging": ("envs/staging.yaml",),
         OVERLAY: (),
@@ -135,7 +136,7 @@ def test_init_drops_no_values_file_in_silence():
     ):
         write(path, "replicaCount: 6")
     said = reslint("init").stderr
-    values = {target.values for target in targets() if target.chart}
+    values = {target.values for target in targets() if target.kind == "chart"}
     assert len(values) == 3 and "each got a target" in said
 
 

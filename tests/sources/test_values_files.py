@@ -20,7 +20,7 @@ def _chart_alone(project):
 
 
 def releases(*paths):
-    found = (target for target in targets(*paths) if target.chart)
+    found = (target for target in targets(*paths) if target.kind == "chart")
     return {target.name.removeprefix(CHART): list(target.values) for target in found}
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+import reslint_schemas
 from reslint.cli.output import emit, tell
 from reslint.errors import InputError, Location
 from reslint.read.bounded import read_bounded
@@ -84,7 +85,9 @@ def _read(path: str) -> Digest:
             report = json.loads(read_bounded(file))
         if not isinstance(report, dict) or report.get("version") != VERSION:
             raise InputError(f"it is not a JSON object whose version is {VERSION}")
-        check_schema(Document(report, path, lambda _: Location(path)), "report")
+        check_schema(
+            Document(report, path, lambda _: Location(path)), reslint_schemas.load("report.schema")
+        )
         return digest(report)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; {_HOW_TO_WRITE}") from None

@@ -11,8 +11,6 @@ from itertools import combinations
 import click
 
 from reslint.config.file import find_config
-from reslint.config.load import load_config
-from reslint.config.settings import Config
 from reslint.errors import InputError
 from reslint.project.history.baseline import read_baseline
 from reslint.read.files import SUFFIXES, is_helmfile, is_terraform, read_file
@@ -24,7 +22,8 @@ from reslint.read.paths import (
     mapping_or_empty,
 )
 from reslint.read.root import RootFolder
-from reslint.sources.discover.targets import cluster_files, config_folder, targets_for
+from reslint.sources.config import Config, load_config
+from reslint.sources.discover.targets import cluster_files, targets_for
 from reslint.write import is_stream
 
 #: How each format begins, and the line that closes `text` and `github`.
@@ -123,7 +122,7 @@ def _named_by_config(config: Config, is_baseline: bool) -> Iterator[str]:
     yield from filter(None, [config.path, None if is_baseline else config.baseline])
     yield from cluster_files(config.settings)
     for target in config.targets:
-        yield from (*target.values, *target.paths, *cluster_files(target.settings))
+        yield from (*target.extra_inputs, *target.paths, *cluster_files(target.settings))
 
 
 def _is_in_a_release(path: str, content: bytes, config: Config, context: click.Context) -> bool:
@@ -136,7 +135,7 @@ def _is_in_a_release(path: str, content: bytes, config: Config, context: click.C
             if is_same_file(path, read) or (content and is_within(real, os.path.realpath(read))):
                 return True
     # The search of a folder opens every JSON file, but makes nothing of plain text.
-    is_searched = any(is_within(real, os.path.realpath(p)) for p in (*paths, config_folder(config)))
+    is_searched = any(is_within(real, os.path.realpath(p)) for p in (*paths, config.folder))
     if is_searched and real.lower().endswith(SUFFIXES):
         return bool(mapping_or_empty(content, path).data or read_file(path, lenient=True).errors)
     return False

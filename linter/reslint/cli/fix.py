@@ -16,8 +16,8 @@ from reslint.cli.options import (
     with_project,
 )
 from reslint.cli.output import complain, emit, tell
-from reslint.config.settings import Target
 from reslint.errors import InputError
+from reslint.sources.source import Target
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
@@ -140,6 +140,6 @@ def _closing(
         if not write_values:
             which = f"--target {target.name} " if len(result.repairs) > 1 else ""
             yield f"To keep the values for {target.name}, add {which}--write-values FILE."
-        elif os.path.realpath(write_values) not in map(os.path.realpath, target.values):
+        elif os.path.realpath(write_values) not in map(os.path.realpath, target.extra_inputs):
             listing = " and list it last under the target's values" if target.at else ""
             yield f"Give it to Helm after your own values (-f {write_values}){listing}."

@@ -10,10 +10,11 @@ import click
 
 from reslint.cli.output import tell
 from reslint.config.file import FILE_NAMES
-from reslint.config.load import load_config, load_profile, profile_names
+from reslint.config.load import load_profile, profile_names
 from reslint.config.settings import DEFAULT_KUBERNETES, DEFAULT_PROFILE
 from reslint.errors import InputError
 from reslint.read.root import RootFolder
+from reslint.sources.config import load_config
 from reslint.wording import count, listed
 from reslint.write import write_atomically
 

@@ -1,5 +1,6 @@
-"""Reads the config's entries about objects: `waivers` and `workloads`."""
+"""Reads the parts of the config: paths, lists, `waivers` and `workloads`."""
 
+import os
 from collections.abc import Sequence
 from datetime import date
 from fnmatch import fnmatchcase
@@ -7,7 +8,18 @@ from fnmatch import fnmatchcase
 from reslint.config.settings import ObjectPattern, Waiver, WorkloadSetting
 from reslint.errors import InputError
 from reslint.read.document import Field
+from reslint.read.paths import beside
 from reslint.wording import suggestion
+
+#: Schemas for the keys of a target.
+TEXT = {"$ref": "#/$defs/text"}
+TEXTS = {"$ref": "#/$defs/texts"}
+ONE_OR_MORE = {"$ref": "#/$defs/oneOrMore"}
+
+
+def path_in_config(written: Field) -> str:
+    """Paths in the config lead from its own folder."""
+    return beside(os.path.dirname(written.document.path), written.text)
 
 
 def one_or_more(field: Field) -> list[Field]:

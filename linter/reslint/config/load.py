@@ -2,50 +2,26 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import reslint_schemas
-from reslint.config.entries import one_or_more, read_waiver, read_workload_setting
-from reslint.config.file import find_config, open_config
+from reslint.config.entries import one_or_more, path_in_config, read_waiver, read_workload_setting
 from reslint.config.settings import (
     DEFAULT_KUBERNETES,
     DEFAULT_PROFILE,
     ClusterSettings,
-    Config,
     FixSettings,
     Flags,
     Profile,
     Settings,
-    Target,
 )
 from reslint.config.versions import shipped_versions
-from reslint.errors import InputError, Location
-from reslint.printable import without_credentials
-from reslint.read.document import Document, Field
+from reslint.errors import InputError
+from reslint.read.document import Field
 from reslint.read.root import RootFolder
 from reslint.wording import listed, suggestion
-
-_CHART_KEYS = ("repo", "version", "release", "values", "set", "api_versions")
-
-
-def load_config(folder: RootFolder, path: str | None = None, flags: Flags | None = None) -> Config:
-    """The config at this path, else the nearest one, else the defaults."""
-    flags = flags or Flags()
-    path = path or find_config(folder)
-    root = (open_config(folder, path) if path else Document({}, "", lambda _: Location(""))).root
-    sections = [section["rules"] for section in (root, *root["targets"])]
-    return Config(
-        settings=_settings(folder, [root], flags),
-        flags=flags,
-        path=path,
-        targets=_targets(folder, root, flags),
-        baseline=_path(root["baseline"]) if root["baseline"] else None,
-        unlisted=root["unlisted"].texts,
-        rule_sections=tuple(filter(None, sections)),
-    )
 
 
 def profile_names() -> list[str]:
@@ -59,12 +35,13 @@ def load_profile(name: str) -> Profile:
     return Profile(name, **reslint_schemas.load("profiles")[name])
 
 
-def _settings(folder: RootFolder, layers: Sequence[Field], flags: Flags) -> Settings:
-    """`layers` is the config's top level, and after it a target's entry."""
+def read_settings(
+    folder: RootFolder, layers: Sequence[Field], flags: Flags, names: Sequence[str]
+) -> Settings:
+    """`layers` is the config's top level, then a target's entry; `names` are the targets'."""
     root = layers[0]
     named = flags.profile or _last(layers, "profile").text
     profile = load_profile(named or DEFAULT_PROFILE)
-    names = [_target_name(entry) for entry in root["targets"]]
     configured = (root["fix"][key].as_written or None for key in FixSettings._fields)
     return Settings(
         profile=profile,
@@ -106,12 +83,12 @@ def _cluster(layers: Sequence[Field], flags: Flags, own_profile: Field) -> Clust
     topology = layers[-1] if layers[-1] or own_profile else layers[0]
     if topology and not (topology["pools"] or topology["nodes"] or own_profile):
         topology = layers[0]
-    nodes = flags.nodes or (_path(topology["nodes"]) if topology["nodes"] else None)
+    nodes = flags.nodes or (path_in_config(topology["nodes"]) if topology["nodes"] else None)
     classes = _last(layers, "priority_classes")
     return ClusterSettings(
         pools=topology["pools"] if topology["pools"] and not nodes else None,
         nodes=nodes,
-        objects=tuple(map(_path, one_or_more(_last(layers, "objects")))),
+        objects=tuple(map(path_in_config, one_or_more(_last(layers, "objects")))),
         priority_classes=classes.texts if classes else None,
         storage_classes=tuple(_last(layers, "storage_classes").labels.items()),
     )
@@ -126,50 +103,3 @@ def _rules(profile: Profile, layers: Sequence[Field]) -> dict[str, dict[str, Any
             if setting.get("severity") is False:  # `off`, unquoted
                 setting["severity"] = "off"
     return rules
-
-
-def _targets(folder: RootFolder, root: Field, flags: Flags) -> tuple[Target, ...]:
-    targets: dict[str, Target] = {}
-    for entry in root["targets"]:
-        target = _target(entry, _settings(folder, [root, entry], flags), flags)
-        name = _target_name(entry)
-        if name in targets:
-            message = f"two targets are called {name}; give each a name of its own"
-            raise InputError(message, entry.location)
-        targets[name] = target
-    return tuple(targets.values())
-
-
-def _target_name(entry: Field) -> str:
-    source = entry["chart"].text or entry["kustomize"].text or entry["path"].text
-    return entry["name"].text or without_credentials(source).removeprefix("./").rstrip("/") or "."
-
-
-def _target(entry: Field, settings: Settings, flags: Flags) -> Target:
-    if sum(bool(entry[key]) for key in ("chart", "kustomize", "path")) != 1:
-        raise InputError(f"{entry} needs exactly one of chart, kustomize and path", entry.location)
-    chart = entry["chart"]
-    for key in _CHART_KEYS:
-        if entry[key] and not chart:
-            raise InputError(f"{entry[key]} applies to a chart only", entry[key].location)
-    is_local = chart and not entry["repo"] and "://" not in chart.text
-    return Target(
-        settings=settings,
-        name=_target_name(entry),
-        chart=_path(chart) if is_local else chart.text or None,
-        repo=entry["repo"].text or None,
-        version=entry["version"].as_written or None,
-        release=flags.release or entry["release"].text or None,
-        values=(*map(_path, one_or_more(entry["values"])), *flags.values),
-        set=entry["set"].value or {},
-        set_flags=flags.set,
-        api_versions=entry["api_versions"].texts,
-        kustomize=_path(entry["kustomize"]) if entry["kustomize"] else None,
-        paths=(_path(entry["path"]),) if entry["path"] else (),
-        at=entry,
-    )
-
-
-def _path(written: Field) -> str:
-    """Paths in the config lead from its own folder."""
-    return os.path.normpath(os.path.join(os.path.dirname(written.document.path), written.text))

@@ -1,6 +1,7 @@
 """Checks a file against one of our JSON Schemas, and words the first fault."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 from referencing import Registry, Resource
@@ -21,10 +22,10 @@ _TYPE_NAMES = {
 }
 
 
-def check_schema(document: Document, name: str = "config") -> None:
+def check_schema(document: Document, schema: Mapping[str, Any]) -> None:
     kind = Resource.from_contents(reslint_schemas.load("kind.schema"))
     registry: Registry = Registry().with_resource("kind.schema.json", kind)
-    validator = Draft202012Validator(reslint_schemas.load(f"{name}.schema"), registry=registry)
+    validator = Draft202012Validator(schema, registry=registry)
     # A misspelt key often explains a missing one, so it is named first.
     errors = sorted(validator.iter_errors(document.data), key=lambda e: e.validator == "required")
     for error in errors:

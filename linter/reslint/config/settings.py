@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import translate
 from functools import cache
@@ -122,37 +122,6 @@ class Settings:
         return int(self.kubernetes.partition(".")[2])
 
 
-@dataclass(frozen=True, eq=False)
-class Target:
-    """One release to read: a chart, a kustomization or plain manifests.
-
-    Local paths lead from `root`.
-    """
-
-    settings: Settings
-    #: None for what was named on the command line and is no chart or kustomization.
-    name: str | None = None
-    chart: str | None = None
-    repo: str | None = None
-    version: str | None = None
-    release: str | None = None
-    values: tuple[str, ...] = ()
-    #: The config's `set`; a key may be a dotted path.
-    set: Mapping[str, Any] = field(default_factory=dict)
-    #: `--set` flags, in Helm's own syntax.
-    set_flags: tuple[str, ...] = ()
-    api_versions: tuple[str, ...] = ()
-    kustomize: str | None = None
-    #: Plain files and folders; "-" is standard input.
-    paths: tuple[str, ...] = ()
-    #: Its entry in the config.
-    at: Field | None = None
-
-    @property
-    def root(self) -> RootFolder:
-        return self.settings.root
-
-
 class Flags(NamedTuple):
     """Command-line options, which win over the config."""
 
@@ -164,24 +133,3 @@ class Flags(NamedTuple):
     set: tuple[str, ...] = ()
     release: str | None = None
     fix: FixSettings = FixSettings()
-
-
-@dataclass(frozen=True)
-class Config:
-    settings: Settings
-    flags: Flags = field(default_factory=Flags)
-    path: str | None = None
-    targets: tuple[Target, ...] = ()
-    baseline: str | None = None
-    #: Paths and shell patterns, from the config's folder, that are meant to be no target.
-    unlisted: tuple[str, ...] = ()
-    #: Each `rules` mapping, for the engine to check against the rules that exist.
-    rule_sections: tuple[Field, ...] = ()
-
-    @property
-    def root(self) -> RootFolder:
-        return self.settings.root
-
-    def has_more_than(self, checked: Iterable[Target]) -> bool:
-        """Whether one of its targets is left out. A `path` may stand for charts of other names."""
-        return not {target.at for target in self.targets} <= {target.at for target in checked}

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 
-from reslint.config.settings import Config
 from reslint.engine.assumed import clusters_in_words
 from reslint.engine.checks import Checker, RawFinding
 from reslint.engine.identity import Fingerprints, Subject, document_of, object_id
@@ -21,7 +20,7 @@ from reslint.printable import without_credentials
 from reslint.read.secrets import UnnamedField
 from reslint.rule import Severity
 from reslint.simulate.verdict import VERDICTS, Verdict
-from reslint.sources.discover.targets import config_folder
+from reslint.sources.config import Config
 from reslint.wording import listed
 
 
@@ -41,7 +40,7 @@ class Collector:
             for one in assembly.releases
         ]
         self.waivers = Waivers(config.settings.waivers, date.today())
-        self.fingerprints = Fingerprints(config_folder(config))
+        self.fingerprints = Fingerprints(config.folder)
         self._assembly = assembly
         self._hits: list[RawFinding] = []
         self._verdicts: dict[Subject, Verdict] = {}

@@ -6,7 +6,7 @@ from reslint.errors import InputError
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
 from reslint.simulate.simulator import Simulator
-from reslint.sources import LoadedTarget
+from reslint.sources.source import LoadedTarget
 
 
 class LoadedRelease(NamedTuple):

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from reslint.config.entries import one_or_more
-from reslint.config.settings import Config, Settings
+from reslint.config.settings import Settings
 from reslint.engine.registry import all_rules, find_rule, unknown_rule
 from reslint.errors import InputError
 from reslint.read.document import Field
 from reslint.rule import Option, Rule, Severity
+from reslint.sources.config import Config
 from reslint.wording import listed, suggestion
 
 

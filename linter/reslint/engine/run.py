@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from reslint.config.settings import Config
 from reslint.engine.causes import without_repeats
 from reslint.engine.checks import Checker, RawFinding, check_clusters, crash
 from reslint.engine.collect import Collector
@@ -17,6 +16,7 @@ from reslint.errors import InputError
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.rule import Change, Scope
 from reslint.simulate.verdict import Survival
+from reslint.sources.config import Config
 from reslint.wording import listed
 
 

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from os.path import dirname, realpath, relpath
 
-from reslint.config.settings import Target
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.pending import read_plain
 from reslint.fix.plan.regressions import Regression, objections
@@ -16,7 +15,8 @@ from reslint.fix.plan.state import Consent, Linter, State
 from reslint.read.folders import FolderContents, search_folder, walk
 from reslint.read.paths import is_same_file, is_within, repository_root
 from reslint.sources.discover.scan import survey
-from reslint.sources.discover.targets import PlainTarget, config_folder, is_upstream
+from reslint.sources.plain.source import PlainTarget
+from reslint.sources.source import Target
 
 
 class OtherTargets:
@@ -83,7 +83,7 @@ class OtherTargets:
         covered = [*own, *(path for entry in config.targets for path in entry.paths)]
         for folder in sorted(folders):
             if not any(is_within(folder, realpath(path)) for path in covered):
-                yield Target(config.settings, relpath(folder), paths=(relpath(folder),))
+                yield PlainTarget(config.settings, relpath(folder), paths=(relpath(folder),))
 
     @cached_property
     def _links(self) -> dict[str, str]:
@@ -92,7 +92,7 @@ class OtherTargets:
     @cached_property
     def _root(self) -> str | None:
         config = self._lint.config
-        root = config_folder(config) if config.path else repository_root(".")
+        root = config.folder if config.path else repository_root(".")
         return root and relpath(root)
 
     @cached_property
@@ -103,7 +103,7 @@ class OtherTargets:
     def _links_in_charts(self) -> dict[str, str]:
         """Helm follows a link, and what it leads to is then a template."""
         config, root = self._lint.config, self._root
-        charts = {t.chart for t in config.targets if t.chart and not is_upstream(t)}
+        charts = {t.folder for t in config.targets if t.folder and t.takes_values}
         charts.update(survey(root).charts if root else ())
         folders = (os.path.join(chart, "templates") for chart in sorted(charts))
         listings = (listing for folder in folders for listing in walk(folder))

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from os.path import realpath
 
-from reslint.config.settings import Target
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.whole_release import PartOfRelease
 from reslint.read.document import Reading
 from reslint.read.files import read_file
 from reslint.read.stream import read_bytes
-from reslint.sources import LoadedTarget
-from reslint.sources.discover.targets import PlainTarget
+from reslint.sources.plain.source import PlainTarget
+from reslint.sources.source import LoadedTarget, Target
 
 
 def read_plain(

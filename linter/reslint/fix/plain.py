@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterable
 
-from reslint.config.settings import Target
 from reslint.fix.files.data import UnsafeEditError
 from reslint.fix.files.file import TextFile, UnsafeDocumentError
 from reslint.fix.files.workspace import STDIN, Workspace
@@ -18,6 +17,7 @@ from reslint.fix.plan.result import Repair
 from reslint.fix.plan.state import Linter
 from reslint.fix.unsafe import hold_unsafe
 from reslint.read.document import Document, FieldPath
+from reslint.sources.source import Target
 
 _MOST_PASSES = 5
 

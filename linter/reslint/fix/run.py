@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from reslint.config.settings import Config, Target
 from reslint.engine.result import Report
 from reslint.engine.run import run_rules
 from reslint.errors import NotJudgedError
@@ -14,10 +13,13 @@ from reslint.fix.plan.state import Linter
 from reslint.fix.whole_release import PartOfRelease, with_its_release
 from reslint.project.assemble import assemble
 from reslint.rule import Harmful
-from reslint.sources import read_targets
+from reslint.sources.config import Config
+from reslint.sources.declared import is_deployer
 from reslint.sources.declared.accounting import account_for
 from reslint.sources.declared.ledger import Extent
-from reslint.sources.load.reading import with_lines
+from reslint.sources.helm.target import ChartTarget
+from reslint.sources.load import read_targets
+from reslint.sources.source import LoadedTarget, Target
 
 
 def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | None) -> Result:
@@ -46,11 +48,18 @@ def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | Non
 
 def not_judged(result: Result, config: Config, extent: Extent) -> list[NotJudgedError]:
     """The releases that `check` would name. The files around the named ones are not asked for."""
-    sources = [with_lines(repair.after.source) for repair in result.repairs]
+    sources = [_with_lines(repair.after.source) for repair in result.repairs]
     parts = (source.target for source in sources if isinstance(source.target, PartOfRelease))
     around = {path for part in parts for path in part.around}
     errors = account_for(sources, config, extent).errors
     return [e for e in errors if any(found.location.path not in around for found in e.releases)]
+
+
+def _with_lines(loaded: LoadedTarget) -> LoadedTarget:
+    """A fix's own renders lead back to no file, and a declaration is `unlisted` by its file."""
+    if loaded.target.is_rendered and any(map(is_deployer, loaded.reading.documents)):
+        return read_targets([loaded.target])[0]
+    return loaded
 
 
 def _keep_to_named_files(report: Report, repairs: Sequence[Repair]) -> None:
@@ -75,11 +84,11 @@ def _fix(
     workspace: Workspace,
     overlay_path: str | None,
 ) -> Repair:
-    if target.chart:
+    if isinstance(target, ChartTarget):
         from reslint.fix.chart.backend import fix_chart
 
         return fix_chart(target, lint, workspace, overlay_path)
-    if not target.kustomize:
+    if not target.is_rendered:
         return fix_plain(target, lint, workspace)
     from reslint.fix.kustomize.backend import fix_kustomization
 
@@ -93,9 +102,9 @@ def _fix(
 def _refresh(repair: Repair, lint: Linter, workspace: Workspace) -> None:
     """A later target may have changed files that this one reads."""
     source = repair.after.source
-    if source.target.kustomize and not source.reading.errors:
+    if source.target.kind == "kustomize" and not source.reading.errors:
         from reslint.fix.kustomize.backend import rebuilt
 
         repair.after = lint(rebuilt(source.target, workspace))
-    elif not source.is_rendered:
+    elif not source.target.is_rendered:
         repair.after = lint(read_plain(source.target, workspace))

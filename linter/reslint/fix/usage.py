@@ -4,11 +4,14 @@ import os
 import re
 from collections.abc import Sequence
 
-from reslint.config.settings import Config, FixSettings, Target
+from reslint.config.settings import FixSettings
 from reslint.errors import InputError
 from reslint.model.kube.quantity import UNIT, parse_quantity
 from reslint.read.paths import is_part_of_a_chart, is_same_file
+from reslint.sources.config import Config
 from reslint.sources.discover.targets import cluster_files
+from reslint.sources.helm.target import ChartTarget
+from reslint.sources.source import Target
 from reslint.wording import listed
 from reslint.write import is_stream
 
@@ -31,7 +34,7 @@ def check_settings(settings: FixSettings) -> None:
 def check_destinations(
     targets: Sequence[Target], config: Config, write: bool, write_values: str | None
 ) -> None:
-    charts = [target for target in targets if target.chart]
+    charts = [target for target in targets if isinstance(target, ChartTarget)]
     if write_values is not None:
         _check_values_file(write_values, charts, config)
     elif write and charts and len(charts) == len(targets):
@@ -46,7 +49,7 @@ def _bad(key: str, expected: str) -> InputError:
     return InputError(f"--{key.replace('_', '-')} (fix.{key} in the config) must be {expected}")
 
 
-def _check_values_file(path: str, charts: Sequence[Target], config: Config) -> None:
+def _check_values_file(path: str, charts: Sequence[ChartTarget], config: Config) -> None:
     if not charts:
         raise InputError("--write-values is for a chart; manifests are edited with --write")
     if len(charts) > 1:
@@ -57,9 +60,7 @@ def _check_values_file(path: str, charts: Sequence[Target], config: Config) -> N
     if path in ("", "-") or is_stream(path):
         raise InputError("--write-values takes a file; leave it out to have the values printed")
     (chart,) = charts
-    if is_part_of_a_chart(path) or is_same_file(
-        path, os.path.join(chart.chart or "", "values.yaml")
-    ):
+    if is_part_of_a_chart(path) or is_same_file(path, os.path.join(chart.chart, "values.yaml")):
         raise InputError(
             f"Helm would read {path} as part of a chart, whose files are never edited; "
             "give --write-values a file beside your other values"
@@ -67,7 +68,7 @@ def _check_values_file(path: str, charts: Sequence[Target], config: Config) -> N
     from reslint.fix.chart.other_files import other_content
 
     own = [config.path, config.baseline, *cluster_files(chart.settings)]
-    is_listed = any(is_same_file(path, p) for t in (chart, *config.targets) for p in t.values)
+    is_listed = any(is_same_file(path, p) for t in (chart, *config.targets) for p in t.extra_inputs)
     if any(is_same_file(path, other) for other in filter(None, own)):
         content: str | None = "the config, or a file that it names for another purpose"
     else:

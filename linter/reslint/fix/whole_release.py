@@ -12,7 +12,6 @@ from itertools import chain
 from os.path import dirname, realpath
 from pathlib import Path
 
-from reslint.config.settings import Config, Target
 from reslint.model.kube.inventory import Inventory
 from reslint.model.release import Release
 from reslint.model.workloads.programs import services_of
@@ -21,9 +20,12 @@ from reslint.read.data import scalars_in
 from reslint.read.document import Document
 from reslint.read.files import SUFFIXES, documents_in
 from reslint.read.paths import is_within, repository_root
+from reslint.sources.config import Config
 from reslint.sources.discover.scan import set_apart, survey
-from reslint.sources.discover.targets import PlainTarget, cluster_files, config_folder
+from reslint.sources.discover.targets import cluster_files
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
+from reslint.sources.plain.source import PlainTarget
+from reslint.sources.source import Target
 
 _FOUND_BY_NAME = (
     *("ConfigMap", "Secret", "Namespace"),
@@ -99,7 +101,7 @@ def _candidates(files: list[str], config: Config) -> Iterator[str]:
     for folder in dict.fromkeys(dirname(file) or "." for file in files):
         root = repository_root(folder)
         if root is None and config.path:
-            top = realpath(config_folder(config))
+            top = realpath(config.folder)
             root = top if is_within(realpath(folder), top) else None
         paths = (
             os.path.normpath(os.path.join(folder, name)) for name in sorted(os.listdir(folder))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from reslint.config.settings import Config, Target
 from reslint.engine.registry import all_rules
 from reslint.engine.releases import Assembly, LoadedRelease
 from reslint.engine.result import Report
@@ -16,7 +15,9 @@ from reslint.model.cluster.load import cluster_of_nodes
 from reslint.model.release import Release
 from reslint.rule import Scope
 from reslint.simulate.simulator import Simulator
-from reslint.sources import LoadedTarget
+from reslint.sources.config import Config
+from reslint.sources.plain.source import PlainTarget
+from reslint.sources.source import LoadedTarget
 
 
 def verify_inputs(
@@ -36,7 +37,7 @@ def verify_inputs(
     if without and selection and selection.select:
         answering = (rule.id for rule in all_rules().values() if rule.answers_a_drain)
         selection = selection._replace(select=(*selection.select, *answering))
-    source = LoadedTarget(Target(settings), reading)
+    source = LoadedTarget(PlainTarget(settings), reading)
     deployed = LoadedRelease(source, release, cluster, Simulator(release, cluster))
     assembly = Assembly([deployed], reading.errors, live.notes, reading.passed_over)
     report = run_rules_with(assembly, config, selection, lambda one: one.check(Scope.LIVE, [live]))

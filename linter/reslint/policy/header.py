@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from textwrap import wrap
 
-from reslint.config.settings import Config
 from reslint.policy.intent import holds_everywhere
 from reslint.policy.manifests import LABEL
 from reslint.policy.plan import Exported, Plan
 from reslint.printable import printable
 from reslint.rule import Rule, Scope
+from reslint.sources.config import Config
 
 _WIDTH = 98
 _REASON_BY_SCOPE = {

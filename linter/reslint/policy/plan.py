@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from reslint.config.settings import Settings, Target
+from reslint.config.settings import Settings
 from reslint.engine.rule_settings import Selection, rule_settings
 from reslint.errors import InputError
 from reslint.policy.patterns import name_regex
 from reslint.project.assemble import assemble
 from reslint.read.document import Reading
 from reslint.rule import Admission, Context, Rule, Severity, Validation
-from reslint.sources import LoadedTarget
+from reslint.sources.plain.source import PlainTarget
+from reslint.sources.source import LoadedTarget
 
 POLICIES_SINCE = 30
 SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease", "openshift", "openshift-*")
@@ -58,9 +59,9 @@ def make_plan(
             raise InputError(f'no namespace can be called "{name}"; give a name or a pattern')
     rules = rule_settings(settings, selection)
     # A release of no object still holds what the config says is already in the cluster.
-    _, release, cluster, simulator = assemble([LoadedTarget(Target(settings), Reading())]).releases[
-        0
-    ]
+    _, release, cluster, simulator = assemble(
+        [LoadedTarget(PlainTarget(settings), Reading())]
+    ).releases[0]
     context = Context(release, cluster, rules.options, rules.severities, simulator)
     return Plan(
         context,

@@ -20,8 +20,8 @@ from reslint.read.document import Document, Reading
 from reslint.read.files import read_file
 from reslint.read.folders import search_folder
 from reslint.simulate.simulator import Simulator
-from reslint.sources import LoadedTarget
 from reslint.sources.declared.accounting import Account
+from reslint.sources.source import LoadedTarget
 from reslint.wording import count, listed
 
 
@@ -45,7 +45,7 @@ def assemble(sources: Sequence[LoadedTarget], account: Account | None = None) ->
         errors += account.errors
         notes += account.notes
     passed_over = sum(source.reading.passed_over for source in sources)
-    if not errors and not any(s.reading.documents or s.is_rendered for s in sources):
+    if not errors and not any(s.reading.documents or s.target.is_rendered for s in sources):
         errors.append(_nothing_read(sources, passed_over))
     return Assembly(releases, errors, list(dict.fromkeys(notes)), passed_over)
 
@@ -54,7 +54,7 @@ def _reading_errors(sources: Sequence[LoadedTarget]) -> list[InputError]:
     """A chart that fails alike in each of its environments is told of once."""
     alike: dict[Hashable, list[tuple[str | None, InputError]]] = {}
     for source in sources:
-        name, chart = source.target.name, source.target.chart
+        name, chart = source.target.name, source.target.folder
         for error in source.reading.errors:
             cause = error.message.removeprefix(f"{name}: ")
             key = (chart, error.location, cause) if chart and cause != error.message else id(error)

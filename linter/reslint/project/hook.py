@@ -16,7 +16,6 @@ from reslint.sources.changed.touched import (
 from reslint.sources.declared.accounting import account_for
 from reslint.sources.declared.ledger import Extent, Ledger, may_declare
 from reslint.sources.discover.coverage import names_of, uncovered_notes
-from reslint.sources.discover.targets import config_folder
 from reslint.sources.programs.git_changes import Changes
 
 
@@ -67,7 +66,7 @@ def _touched(
     unlisted = touched_unlisted(listed, changes, config)
     targets = [*touched(listed, changes, config, baseline), *unlisted]
     changed = changed_files(changes)
-    extent = Extent([config_folder(config)], bool(config.targets), changed)
+    extent = Extent([config.folder], bool(config.targets), changed)
     if not targets and any(map(may_declare, changed)):  # Most commits need no search.
         targets = Ledger([], config, extent).unread_stand_ins()
     return TargetSet(targets, extent), uncovered_notes([*names_of(unlisted)])

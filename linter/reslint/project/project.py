@@ -7,8 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from reslint.config.load import load_config
-from reslint.config.settings import Config, Flags, Target
+from reslint.config.settings import Flags
 from reslint.engine.releases import Assembly
 from reslint.engine.result import Accepted, Report, WorkloadResult
 from reslint.engine.rule_settings import Selection, check_rule_names
@@ -16,10 +15,13 @@ from reslint.engine.run import run_rules
 from reslint.project.assemble import assemble
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
-from reslint.sources import LoadedTarget, read_targets, targets_for
+from reslint.sources.config import Config, load_config
 from reslint.sources.declared.accounting import extent_of, read_and_account
 from reslint.sources.declared.ledger import Extent
-from reslint.sources.source import Progress
+from reslint.sources.discover.targets import targets_for
+from reslint.sources.load import read_targets
+from reslint.sources.plain.source import PlainTarget
+from reslint.sources.source import LoadedTarget, Progress, Target
 
 
 class TargetSet(NamedTuple):
@@ -73,7 +75,7 @@ class Project:
     def find(self, paths: Sequence[str] = (), text: bytes | None = None) -> TargetSet:
         """The targets at these paths, and the manifests in `text`; with neither, the config's."""
         targets = targets_for(paths, self.config) if paths or text is None else []
-        piped = Target(self.config.settings, paths=("-",))
+        piped = PlainTarget(self.config.settings, paths=("-",))
         loaded = [] if text is None else [LoadedTarget(piped, read_bytes(text, "-"))]
         extent = extent_of(paths, [*targets, piped] if loaded else targets, self.config)
         return TargetSet(targets, extent, self.config.has_more_than(targets), loaded)

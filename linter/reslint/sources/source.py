@@ -1,25 +1,155 @@
-"""One target, once it has been read."""
+"""The protocol that each kind of source implements, in a folder of its own."""
 
-from collections.abc import Callable, Iterable
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from reslint.config.settings import Target
-from reslint.errors import Location
-from reslint.read.document import Field, Reading
+from reslint.config.settings import Flags, Settings
+from reslint.errors import InputError, Location
+from reslint.read.document import Document, Field, FieldPath, Reading
+from reslint.read.root import RootFolder
+from reslint.read.stream import read_bytes
+
+if TYPE_CHECKING:
+    from reslint.sources.declaration import Declaration
+    from reslint.sources.programs.git import Checkout
 
 Trace = Callable[[Field], Location]
+PathTest = Callable[[str], bool]
 #: Told how many renders have ended, how many there are, and the name of the last.
 Progress = Callable[[int, int, str], None]
 
 
+class SourceKind:
+    """A way to write down what is deployed. A kind overrides the members that it has a use for."""
+
+    #: The JSON Schema of each key that it adds to a target in the config.
+    keys: ClassVar[Mapping[str, Any]] = {}
+
+    def default_name(self, written: Field) -> str:
+        """Return the name of a target that has no `name`, from the value of the kind's own key."""
+        return written.text
+
+    def target(self, entry: Field, name: str, settings: Settings, flags: Flags) -> Target:
+        """Return the target for an entry of the config, which fits `keys`."""
+        raise NotImplementedError
+
+    def declared_in(self, path: str) -> Iterable[Declaration]:
+        """Return the further releases that a file in the kind's own language deploys."""
+        return ()
+
+    def declared_by(self, documents: Sequence[Document]) -> Iterable[Declaration]:
+        """Return the further releases that the kind's controller deploys for these objects."""
+        return ()
+
+    def prepare_base(
+        self, today: Sequence[Target], earlier: Sequence[Target], checkout: Checkout
+    ) -> list[InputError]:
+        """Give the `earlier` targets what git does not hold, and return what could not be had."""
+        return []
+
+
+@dataclass(frozen=True, eq=False)
+class Target(ABC):
+    """One release to read. Its relative paths lead from `root`."""
+
+    #: The key of the config that selects its kind, by which the registry knows that kind.
+    kind: ClassVar[str]
+    #: What messages call it.
+    noun: ClassVar[str]
+    #: A program prints its manifests, so they stand in no file.
+    is_rendered: ClassVar[bool] = True
+    #: `-f` and `--set` apply to it.
+    takes_values: ClassVar[bool] = False
+    #: No other release lies below one of its `places`.
+    owns_subfolders: ClassVar[bool] = True
+
+    settings: Settings
+    #: None for the plain manifests that no target of the config covers.
+    name: str | None = None
+    #: Its entry in the config.
+    at: Field | None = None
+    #: The files and folders that discovery searches on its behalf; "-" is standard input.
+    paths: tuple[str, ...] = ()
+
+    @abstractmethod
+    def load(self) -> LoadedTarget:
+        """Read or render it, or raise InputError. Several threads may call this at once."""
+
+    @abstractmethod
+    def inputs(self) -> Iterable[str]:
+        """Return the files and folders in which any change bears on its manifests."""
+
+    @property
+    def root(self) -> RootFolder:
+        return self.settings.root
+
+    @property
+    def folder(self) -> str | None:
+        """The local folder or package that it is rendered from."""
+        return None
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The files whose objects it takes as they are written; "-" is standard input."""
+        return ()
+
+    @property
+    def extra_inputs(self) -> tuple[str, ...]:
+        """What the config or a flag names for it beside its folder, such as values files."""
+        return ()
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        """The paths that select it on the command line; failing a local one, the config."""
+        config = "." if self.at is None else self.at.document.path
+        return self.paths or (self.folder or config,)
+
+    @property
+    def home(self) -> Location:
+        """The line that stands for the whole target."""
+        return self.at.location if self.at is not None else Location(self.folder or ".")
+
+    @property
+    def found_in(self) -> tuple[str, ...]:
+        """The paths whose search gives this target again, if the config does not list it."""
+        return self.places
+
+    @property
+    def is_guessed(self) -> bool:
+        """Whether discovery made it up from a file that it found for the folder."""
+        return False
+
+    def narrowed(self, is_kept: PathTest) -> Target | None:
+        """Return what is left of it if discovery finds only the paths that are kept."""
+        return self if is_kept(self.folder or ".") else None
+
+    def as_committed(self, is_tracked: PathTest) -> Target | None:
+        """Return what a commit of only the tracked paths holds of it."""
+        return self if self.at is not None else self.narrowed(is_tracked)
+
+    def without_missing_inputs(self) -> Target:
+        """Return it without the optional `extra_inputs` that do not exist."""
+        return self
+
+    def recipe(self, portable: Callable[[str], str]) -> list[Any]:
+        """Return what it is made from, as JSON. Baselines store a hash, to follow a rename."""
+        return [*map(portable, self.places), {}, []]
+
+
 @dataclass(eq=False)
 class LoadedTarget:
+    """A target with its objects, and the way back from their fields to the user's files."""
+
     target: Target
     reading: Reading
     #: What the user should know about how it was rendered.
     notes: list[str] = field(default_factory=list)
-    is_rendered: bool = False
-    #: The way back from a field to the line that a user would edit.
+    #: Leads from a field to the line that a user would edit.
     trace: Trace = lambda found: found.location
     #: How late a file is laid over the others that the release is made from.
     layer_of: Callable[[str], int] = lambda path: 0
@@ -27,3 +157,36 @@ class LoadedTarget:
     def trace_latest(self, fields: Iterable[Field]) -> Location:
         """For a fault between several fields: the one that was set last, else the first."""
         return max(map(self.trace, fields), key=lambda location: self.layer_of(location.path))
+
+
+def read_rendered(
+    target: Target,
+    output: bytes,
+    make_trace: Callable[[Sequence[Document]], Trace],
+    layers: Callable[[], Iterable[str]] = tuple,
+) -> LoadedTarget:
+    """Read what a program printed for a target.
+
+    `layers` gives the files that are laid over each other, the weakest first. Neither it nor
+    `make_trace` is called before a line is asked for.
+    """
+    home = target.home
+    reading = read_bytes(output, home.path)
+    reading.errors = [
+        InputError(f"{target.name}: in the rendered output, {error.message}", home)
+        for error in reading.errors
+    ]
+    prepared = cache(lambda: make_trace(reading.documents))
+    ranks = cache(lambda: {path: rank for rank, path in enumerate(layers(), 1)})
+
+    def trace(found: Field) -> Location:
+        return prepared()(found)
+
+    def locate(document: Document, path: FieldPath) -> Location:
+        return trace(document.root.follow(path))
+
+    for document in reading.documents:  # nobody can open a line of the output
+        document.locate = partial(locate, document)
+        document.may_fall_back = False
+    notes = [] if reading.documents or reading.errors else [f"{target.name} renders no object."]
+    return LoadedTarget(target, reading, notes, trace, lambda path: ranks().get(path, 0))

@@ -9,7 +9,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from reslint.config.settings import Target
 from reslint.engine.result import ReportedFinding
 from reslint.errors import InputError, Location
 from reslint.fix.chart.copies import Secrets, copies_in
@@ -33,8 +32,9 @@ from reslint.fix.safety.risks import risks
 from reslint.project.assemble import assemble
 from reslint.read.data import value_at
 from reslint.read.document import Document, FieldPath, Reading
-from reslint.sources import LoadedTarget
+from reslint.sources.helm.target import ChartTarget
 from reslint.sources.helm.values_file import overlaid
+from reslint.sources.source import LoadedTarget
 from reslint.wording import listed
 
 _OTHER_NAMES = ("second-name", "third-name")
@@ -42,7 +42,7 @@ _OTHER_NAMESPACES = ("second-space", "third-space")
 _FROZEN = "Helm replaces this whole, so it repeats values that now have to be changed here."
 
 
-def fix_chart(target: Target, lint: Linter, workspace: Workspace, path: str | None) -> Repair:
+def fix_chart(target: ChartTarget, lint: Linter, workspace: Workspace, path: str | None) -> Repair:
     """`path` is the values file to write, if there is one."""
     file = OverlayFile(path, workspace)
     with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
@@ -51,9 +51,9 @@ def fix_chart(target: Target, lint: Linter, workspace: Workspace, path: str | No
             source = renderer.render({})
             sharers = list(sharers_of(target, path, file.values, lint, scratch))
         except InputError as error:
-            location = error.location or Location(target.chart or ".")
+            location = error.location or Location(target.chart)
             failure = InputError(f"{target.name}: {error.message}", location)
-            source = LoadedTarget(target, Reading(errors=[failure]), is_rendered=True)
+            source = LoadedTarget(target, Reading(errors=[failure]))
         state = lint(source)
         if source.reading.errors:
             return Repair(state, state)

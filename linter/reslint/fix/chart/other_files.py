@@ -5,14 +5,13 @@ import re
 from contextlib import suppress
 
 import reslint_schemas
-from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.chart.overlay import HEADING
 from reslint.fix.files.file import TextFile
 from reslint.read.files import SUFFIXES
 from reslint.read.paths import content_of, mapping_or_empty
 from reslint.sources.helm.chart import Chart
-from reslint.sources.helm.installation import installation_of
+from reslint.sources.helm.target import ChartTarget
 
 #: One or two keys that the chart ignores may be left over from an older version of it.
 _MOST_STRANGE_KEYS = 2
@@ -20,7 +19,7 @@ _NAMED_AS_VALUES = re.compile("values|overlay|override|resilien|reslint")
 _REMEDY = " (if it is values, give it with -f too)"
 
 
-def other_content(path: str, target: Target, *, is_listed: bool) -> str | None:
+def other_content(path: str, target: ChartTarget, *, is_listed: bool) -> str | None:
     """What the file is, unless it is values. `is_listed`: a target gives it to Helm."""
     facts, content = reslint_schemas.load("other_tools"), content_of(path)
     spellings = (form(path).replace(os.sep, "/") for form in (os.path.abspath, os.path.realpath))
@@ -49,8 +48,8 @@ def other_content(path: str, target: Target, *, is_listed: bool) -> str | None:
     return None
 
 
-def _keys_read_by(target: Target, keys: set[str]) -> set[str]:
+def _keys_read_by(target: ChartTarget, keys: set[str]) -> set[str]:
     """All of them if the chart cannot be had: the run will say so, and write nothing."""
     with suppress(InputError):
-        return {"global", *Chart(installation_of(target).chart).value_keys}
+        return {"global", *Chart(target.installation().chart).value_keys}
     return keys

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.chart.renderer import Renderer
 from reslint.fix.plan.changes import DesiredChange, FieldChange, wishes_of
@@ -17,6 +16,8 @@ from reslint.fix.plan.regressions import WITH_UNSAFE, Regression, objections
 from reslint.fix.plan.result import Reached
 from reslint.fix.plan.side_effects import by_identity, drifts, unwanted, value_in
 from reslint.fix.plan.state import Consent, Linter, State
+from reslint.sources.helm.target import ChartTarget
+from reslint.sources.source import Target
 
 
 class Sharer:
@@ -76,7 +77,7 @@ def sharers_of(
 ) -> Iterator[Sharer]:
     """Raises InputError if one of their charts cannot be had."""
     real = path and os.path.realpath(path)
-    for other in lint.config.targets:
+    for other in (chart for chart in lint.config.targets if isinstance(chart, ChartTarget)):
         if other.name != target.name and real in [os.path.realpath(p) for p in other.values]:
             renderer = Renderer(other, tempfile.mkdtemp(dir=scratch), path, existing)
             yield Sharer(other.name or "", renderer, lint)

@@ -8,15 +8,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from reslint.config.settings import Target
 from reslint.errors import InputError, Location
 from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.read.document import Reading
 from reslint.read.stream import read_bytes
-from reslint.sources import LoadedTarget
 from reslint.sources.helm import command as helm
-from reslint.sources.helm.installation import installation_of
+from reslint.sources.helm.target import ChartTarget
 from reslint.sources.helm.values_file import overlaid
+from reslint.sources.source import LoadedTarget
 
 _SEPARATOR = b"\n---\n"
 
@@ -28,7 +27,11 @@ class Naming(NamedTuple):
 
 class Renderer:
     def __init__(
-        self, target: Target, scratch: str, overlay_path: str | None, existing: Mapping[str, Any]
+        self,
+        target: ChartTarget,
+        scratch: str,
+        overlay_path: str | None,
+        existing: Mapping[str, Any],
     ) -> None:
         """The overlay is a file in `scratch`. It stands where the user gives it, else last."""
         self._target = target
@@ -37,7 +40,7 @@ class Renderer:
         real = overlay_path and os.path.realpath(overlay_path)
         files = [self.overlay_path if os.path.realpath(p) == real else p for p in target.values]
         files += [] if self.overlay_path in files else [self.overlay_path]
-        self.installation = replace(installation_of(target), values=tuple(files))
+        self.installation = replace(target.installation(), values=tuple(files))
         self.naming = Naming(self.installation.release, self.installation.namespace)
         self.renders = 0
         self._sources: dict[tuple[str, Naming], LoadedTarget | InputError] = {}
@@ -63,7 +66,7 @@ class Renderer:
         target = self._target
         if namespace != self.naming.namespace:
             target = replace(target, settings=replace(target.settings, namespace=namespace))
-        return LoadedTarget(target, self._read(output), is_rendered=True)
+        return LoadedTarget(target, self._read(output))
 
     @cached_property
     def noise(self) -> Nondeterminism:

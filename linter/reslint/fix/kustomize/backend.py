@@ -11,7 +11,6 @@ from functools import cached_property
 from itertools import chain, count
 from typing import Any, NamedTuple
 
-from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.files.data import UnsafeEditError, with_value
 from reslint.fix.files.dump import block
@@ -32,8 +31,9 @@ from reslint.fix.plan.state import Linter, State
 from reslint.fix.plan.trials import Trials
 from reslint.read.document import Document
 from reslint.read.mapping import read_mapping
-from reslint.sources import LoadedTarget
 from reslint.sources.kustomize.kustomization import Kustomization
+from reslint.sources.kustomize.target import KustomizeTarget
+from reslint.sources.source import LoadedTarget, Target
 from reslint.wording import listed
 
 #: How kustomize reports the `test` that guards an index in a patch of ours.
@@ -58,7 +58,7 @@ def fix_kustomization(
     source: LoadedTarget, lint: Linter, workspace: Workspace, targets: Sequence[Target]
 ) -> Repair:
     """`targets` are all that this run fixes."""
-    in_run = {os.path.realpath(target.kustomize) for target in targets if target.kustomize}
+    in_run = {os.path.realpath(t.folder) for t in targets if isinstance(t, KustomizeTarget)}
     with tempfile.TemporaryDirectory(prefix="reslint-") as folder:
         scratch = Scratch(folder, workspace)
         state = today = lint(source)
@@ -83,7 +83,7 @@ class _Medium:
         self.also_changed: list[Reached] = []
         self._in_run = in_run
         self._target = target
-        self._folder = target.kustomize or "."
+        self._folder = target.folder or "."
         self._file = os.path.realpath(Kustomization(self._folder).file)
         self._lint = lint
         self._workspace = workspace
@@ -158,7 +158,7 @@ class _Medium:
             yield other, self._neighbours[other]
 
     def _is_in_run(self, other: Target) -> bool:
-        return os.path.realpath(other.kustomize or ".") in self._in_run
+        return os.path.realpath(other.folder or ".") in self._in_run
 
     def _contents(self, ways: Sequence[Way]) -> dict[str, bytes]:
         contents = self._edited([way for way in ways if isinstance(way, InPlace)])

@@ -2,20 +2,24 @@
 
 import os
 
-from reslint.config.settings import Config, Target
+from reslint.sources.config import Config
 from reslint.sources.discover.scan import survey
-from reslint.sources.discover.targets import config_folder
 from reslint.sources.kustomize.kustomization import Kustomization
+from reslint.sources.kustomize.target import KustomizeTarget
+from reslint.sources.source import Target
 
 
 def kustomizations_around(folder: str, config: Config) -> dict[str, tuple[Target, set[str]]]:
     """By real path, this one and the others of its project, each with the files that it reads."""
     own = os.path.realpath(folder)
-    configured = {os.path.realpath(t.kustomize): t for t in config.targets if t.kustomize}
+    configured = {
+        os.path.realpath(t.folder): t for t in config.targets if isinstance(t, KustomizeTarget)
+    }
     found = map(os.path.realpath, survey(_project(own, config)).kustomizations)
     return {
         path: (
-            configured.get(path) or Target(config.settings, os.path.relpath(path), kustomize=path),
+            configured.get(path)
+            or KustomizeTarget(config.settings, os.path.relpath(path), kustomize=path),
             set(map(os.path.realpath, Kustomization(path).inputs())),
         )
         for path in sorted({own, *found, *configured})
@@ -30,7 +34,7 @@ def _project(folder: str, config: Config) -> str:
             return parent
         parent = above
     members = [os.path.realpath(member.folder) for member in Kustomization(folder).family()]
-    known = [os.path.realpath(config_folder(config))] if config.path else []
+    known = [os.path.realpath(config.folder)] if config.path else []
     here = os.getcwd()
     is_below = folder.startswith(os.path.join(here, "")) and os.path.dirname(here) != here
     return os.path.commonpath([*members, *known, *([here] if is_below else [])])

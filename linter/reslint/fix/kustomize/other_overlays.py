@@ -8,7 +8,6 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.files.data import contains, overlap
 from reslint.fix.kustomize.scratch import Scratch
@@ -30,6 +29,7 @@ from reslint.fix.plan.state import Consent, Linter, State
 from reslint.read.data import ABSENT, value_at
 from reslint.read.document import Document, FieldPath
 from reslint.rule import Harmful
+from reslint.sources.source import Target
 
 _COUNT = re.compile("replica|instances|^count$", re.IGNORECASE)
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from reslint.config.settings import Target
 from reslint.fix.kustomize.neighbours import kustomizations_around
 from reslint.fix.kustomize.other_overlays import Neighbour
 from reslint.fix.kustomize.scratch import Scratch
@@ -12,6 +11,7 @@ from reslint.fix.plan.regressions import Regression
 from reslint.fix.plan.result import Reached
 from reslint.fix.plan.state import Linter
 from reslint.sources.kustomize.kustomization import kustomization_file
+from reslint.sources.source import Target
 
 
 class Readers:

@@ -4,15 +4,14 @@ import os
 import shutil
 from collections.abc import Mapping
 
-from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.read.paths import content_of
 from reslint.read.stream import read_bytes
-from reslint.sources import LoadedTarget
 from reslint.sources.kustomize import command as kustomize
 from reslint.sources.kustomize.kustomization import Kustomization
+from reslint.sources.source import LoadedTarget, Target
 
 
 class Scratch:
@@ -44,18 +43,16 @@ class Scratch:
         return self.copy_of(folder)
 
     def build(self, target: Target, trial: Mapping[str, bytes]) -> LoadedTarget:
-        folder = target.kustomize or "."
+        folder = target.folder or "."
         try:
             output = kustomize.build(self.show(folder, trial))
         except InputError as error:
             raise InputError(error.message.replace(self._folder, "")) from None
-        return LoadedTarget(
-            target, read_bytes(output, Kustomization(folder).file), is_rendered=True
-        )
+        return LoadedTarget(target, read_bytes(output, Kustomization(folder).file))
 
     def noise(self, target: Target) -> Nondeterminism:
         """An inflated chart may hold random values."""
-        family = Kustomization(target.kustomize or ".").family()
+        family = Kustomization(target.folder or ".").family()
         if not any(member.root["helmCharts"] for member in family):
             return Nondeterminism()
         return Nondeterminism(*(self.build(target, {}).reading.documents for _ in range(2)))

@@ -15,7 +15,7 @@ from reslint.fix.safety.risk import Place
 from reslint.read.data import ABSENT, value_at
 from reslint.read.document import Document, FieldPath
 from reslint.rule import Edit, NewObject
-from reslint.sources import LoadedTarget
+from reslint.sources.source import LoadedTarget
 
 _VARIABLE = re.compile(r'\$[{(A-Za-z_]|\{\{|#\{|"(__\w+__|<[^<>"]+>|%\w+%|@\w+@)"')
 #: Raises UnsafeEditError if a field cannot be changed; with no path, if nothing can be added.

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from reslint.config.settings import Config
 from reslint.engine.result import ObjectId, Report, ReportedFinding
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_rules
@@ -17,7 +16,8 @@ from reslint.model.release import Release
 from reslint.project.assemble import assemble
 from reslint.read.document import Document
 from reslint.simulate.simulator import Simulator
-from reslint.sources import LoadedTarget
+from reslint.sources.config import Config
+from reslint.sources.source import LoadedTarget
 
 
 class Owner(NamedTuple):

@@ -18,7 +18,7 @@ from reslint.fix.plan.side_effects import SideEffect, by_identity, unwanted
 from reslint.fix.plan.state import Linter, Owner, State, owner_of
 from reslint.fix.plan.subsets import LeftOut, largest_passing
 from reslint.fix.unsafe import hold_unsafe
-from reslint.sources import LoadedTarget
+from reslint.sources.source import LoadedTarget
 
 _MOST_ROUNDS = 12
 Way = TypeVar("Way")

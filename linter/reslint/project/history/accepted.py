@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
-from reslint.config.settings import Target
 from reslint.engine.identity import Identity, moved
 from reslint.engine.releases import Assembly
 from reslint.engine.result import Accepted, Report
@@ -17,7 +16,8 @@ from reslint.project.history.baseline import Baseline, Entry, entry_of, object_o
 from reslint.project.history.renames import Places
 from reslint.project.project import Project
 from reslint.rule import Severity
-from reslint.sources.discover.targets import PlainTarget, is_upstream
+from reslint.sources.plain.source import PlainTarget
+from reslint.sources.source import Target
 
 _MARK = re.compile("[0-9a-f]{32}")
 
@@ -87,12 +87,12 @@ class Acceptance:
         return Baseline(list(entries.values()), recipes, origins)
 
     def _origin(self, target: Target) -> str:
-        folder = (target.chart or target.kustomize) if target.at is None else None
+        folder = target.folder if target.at is None else None
         return self._portable(folder or self._config_path or ".")
 
     def _targets_of_other_runs(self) -> set[str]:
         """Those of another config that still exists, and the charts that this one leaves out."""
-        folders = (target.chart or target.kustomize for target in self._present.values())
+        folders = (target.folder for target in self._present.values())
         own = set(map(self._portable, filter(None, (self._config_path, *folders))))
         return {
             name
@@ -116,9 +116,7 @@ class Acceptance:
         return {old: names[of] for old, of in gone.items() if claims[of] == heirs[of] == 1}
 
     def _recipe(self, target: Target) -> str:
-        remote = [target.repo, target.chart] if is_upstream(target) else []
-        paths = [None if remote else target.chart, target.kustomize, *target.paths, *target.values]
-        words = [*remote, *map(self._portable, filter(None, paths)), target.set, target.set_flags]
+        words = target.recipe(self._portable)
         return sha256(json.dumps(words, sort_keys=True).encode()).hexdigest()[:16]
 
     def _target_now(self, entry: Entry) -> str | None:

@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from reslint.config.load import load_config
-from reslint.config.settings import Config, Target
 from reslint.engine.identity import moved
 from reslint.engine.releases import Assembly
 from reslint.engine.result import Accepted, Base, Report, ReportedFinding, WorkloadResult
@@ -21,11 +19,12 @@ from reslint.project.history.baseline import Entry, read_baseline_if_any
 from reslint.project.history.renames import Places
 from reslint.project.project import Project
 from reslint.read.root import RootFolder
-from reslint.sources import read_targets
-from reslint.sources.changed.base_dependencies import supplier_for
 from reslint.sources.changed.base_targets import Counterparts
-from reslint.sources.discover.targets import cluster_files, is_upstream
+from reslint.sources.config import Config, load_config
+from reslint.sources.discover.targets import cluster_files
+from reslint.sources.load import read_targets
 from reslint.sources.programs.git import Checkout, checkout
+from reslint.sources.source import Target
 from reslint.wording import listed
 
 
@@ -132,7 +131,6 @@ def _judge(
 ) -> _Earlier:
     is_config_new = bool(config.path and not os.path.lexists(earlier.place_of(config.path)))
     earlier.lend(_not_in_git(config, counterparts.targets, earlier))
-    supplier = supplier_for(_local_charts(counterparts.targets), earlier)
     config_path = config.path and earlier.as_seen_from_copy(config.path)
     flags = config.flags._replace(
         nodes=config.flags.nodes and earlier.as_seen_from_copy(config.flags.nodes),
@@ -148,8 +146,8 @@ def _judge(
     with _working_in(earlier.place_of(".")):
         targets = [*same, *gone]
         if is_config_new:  # it may name values files that are as new as itself
-            targets = [replace(target, values=_existing(target.values)) for target in targets]
-        errors = [error for chart in _local_charts(targets) for error in supplier.supply(chart)]
+            targets = [target.without_missing_inputs() for target in targets]
+        errors = counterparts.prepare(targets)
         assembly = assemble(read_targets(targets)) if targets else Assembly([], [], [], 0)
         report = run_rules(assembly, old_config, selection, is_partial=is_partial, locate=False)
         report.errors[:0] = errors
@@ -184,11 +182,7 @@ def _not_in_git(config: Config, targets: Sequence[Target], earlier: Checkout) ->
     """
     yield from filter(None, [config.path])
     yield from {path for target in targets for path in cluster_files(target.settings)}
-    yield from filter(earlier.is_ignored, {path for target in targets for path in target.values})
-
-
-def _local_charts(targets: Sequence[Target]) -> list[str]:
-    return list(dict.fromkeys(t.chart for t in targets if t.chart and not is_upstream(t)))
+    yield from filter(earlier.is_ignored, {path for t in targets for path in t.extra_inputs})
 
 
 def _existing(values: Sequence[str]) -> tuple[str, ...]:

@@ -6,13 +6,12 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from reslint.config.settings import Config
 from reslint.engine.identity import Fingerprints, Identity, document_of, object_id
 from reslint.engine.releases import Assembly
 from reslint.engine.result import ObjectId, ReportedFinding
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
-from reslint.sources.discover.targets import config_folder
+from reslint.sources.config import Config
 
 
 class Place(NamedTuple):
@@ -37,17 +36,17 @@ class Places:
     """Make it in the working folder that the assembly was read from."""
 
     def __init__(self, assembly: Assembly, config: Config) -> None:
-        self.fingerprints = fingerprints = Fingerprints(config_folder(config))
+        self.fingerprints = fingerprints = Fingerprints(config.folder)
         self.by_identity: dict[Identity, Place] = {}
         self._by_path: dict[tuple[str | None, ObjectId, str | None], Place] = {}
         for source, release, _, _ in assembly.releases:
             target = source.target
-            label = [target.name, target.chart, target.kustomize, *target.values]
+            label = [target.name, target.folder, *target.extra_inputs]
             subjects: list[Workload | Document] = [*release.workloads, *release.documents]
             for subject in subjects:
                 document, identity = document_of(subject), fingerprints.identity(subject, release)
                 assert document is not None
-                is_plain = not source.is_rendered and document.path != "-"
+                is_plain = not source.target.is_rendered and document.path != "-"
                 file = fingerprints.portable(document.path) if is_plain else None
                 words = frozenset(re.findall(r"[^\W_]+", " ".join(filter(None, [*label, file]))))
                 place = Place(identity, file, words, document, isinstance(subject, Workload))

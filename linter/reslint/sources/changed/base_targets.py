@@ -2,20 +2,14 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
-from reslint.config.settings import Config, Target
 from reslint.errors import InputError
-from reslint.sources.discover.targets import ChartTarget, PlainTarget, targets_for
-from reslint.sources.kustomize.kustomization import Kustomization
+from reslint.sources.config import Config
+from reslint.sources.discover.targets import targets_for
 from reslint.sources.programs.git import Checkout
-
-
-def _found_in(target: Target) -> str:
-    """The folder whose search gives the same target."""
-    declared_in = target.declared_in if isinstance(target, ChartTarget) else None
-    return declared_in or target.chart or target.kustomize or "."
+from reslint.sources.registry import kinds_by_key
+from reslint.sources.source import Target
 
 
 class Counterparts:
@@ -23,11 +17,11 @@ class Counterparts:
 
     def __init__(self, targets: Sequence[Target], config: Config, earlier: Checkout) -> None:
         self.targets = targets
-        self._config = config
+        self._config, self._checkout = config, earlier
         self._top = os.path.relpath(earlier.root)
         listed = {target.name for target in config.targets}
         unlisted = [target for target in targets if target.at is None or target.name not in listed]
-        places = {t: t.paths or [_found_in(t)] for t in unlisted}
+        places = {t: t.found_in for t in unlisted}
         for place in (place for paths in places.values() for place in paths):
             if not earlier.holds(place):
                 raise InputError(f"--base: {place} is outside this git repository")
@@ -62,18 +56,24 @@ class Counterparts:
         others -= {target.name for target in self.targets}
         gone: list[Target] = []
         for target in earlier:
-            if isinstance(target, PlainTarget) and target.name is None:
-                if found := tuple(path for path in target.found if not self._is_kept(path)):
-                    gone.append(replace(target, found=found, errors=()))
+            if target.name is None:
+                left = target.narrowed(lambda path: not self._is_kept(path))
+                gone += [left] if left and left.files else []
             elif target.name not in others:
                 gone.append(target)
         return gone
 
+    def prepare(self, earlier: Sequence[Target]) -> list[InputError]:
+        """Give the earlier targets what git does not hold, and return what could not be had."""
+        kinds = kinds_by_key(target.kind for target in earlier).values()
+        found = (kind.prepare_base(self.targets, earlier, self._checkout) for kind in kinds)
+        return [error for errors in found for error in errors]
+
     def _is_kept(self, path: str) -> bool:
         """A manifest that a new kustomization has taken in is no plain one any more."""
-        return os.path.exists(path) and os.path.realpath(path) not in self._kustomized
+        return os.path.exists(path) and os.path.realpath(path) not in self._rendered_inputs
 
     @cached_property
-    def _kustomized(self) -> set[str]:
-        folders = (target.kustomize for target in self.targets if target.kustomize)
-        return {os.path.realpath(p) for folder in folders for p in Kustomization(folder).inputs()}
+    def _rendered_inputs(self) -> set[str]:
+        rendered = (target for target in self.targets if target.is_rendered)
+        return {os.path.realpath(path) for target in rendered for path in target.inputs()}

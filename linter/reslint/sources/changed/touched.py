@@ -6,24 +6,18 @@ from dataclasses import replace
 from os.path import realpath
 
 from reslint.config.file import FILE_NAMES, find_config
-from reslint.config.settings import Config, Target
 from reslint.errors import InputError, Location
 from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES
-from reslint.read.folders import walk
 from reslint.read.paths import is_within, repository_root, with_parents
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
-from reslint.sources.discover.coverage import answers_for, is_manifest, narrowed, unlisted
-from reslint.sources.discover.targets import (
-    EnvironmentTarget,
-    PlainTarget,
-    cluster_files,
-    is_upstream,
-)
-from reslint.sources.helm.chart import Chart
-from reslint.sources.kustomize.kustomization import Kustomization
+from reslint.sources.config import Config
+from reslint.sources.discover.coverage import answers_for, narrowed, unlisted
+from reslint.sources.discover.targets import cluster_files
+from reslint.sources.plain.source import is_manifest
 from reslint.sources.programs.git import untracked
 from reslint.sources.programs.git_changes import Changes
+from reslint.sources.source import Target
 
 _PROSE = (".md", ".rst", ".adoc")
 
@@ -50,8 +44,8 @@ def touched(
 
 def touched_unlisted(targets: Sequence[Target], changes: Changes, config: Config) -> list[Target]:
     """The releases that the change touches, and that are not among the config's `targets`."""
-    places = [realpath(p) for t in targets for p in (*t.paths, t.chart, t.kustomize) if p]
-    places += [realpath(p) for t in targets for p in (*t.values, *cluster_files(t.settings))]
+    places = [realpath(p) for t in targets for p in (*t.paths, t.folder) if p]
+    places += [realpath(p) for t in targets for p in (*t.extra_inputs, *cluster_files(t.settings))]
     changed = [
         path
         for path in filter(answers_for(config), changed_files(changes) if config.targets else ())
@@ -75,10 +69,9 @@ def _reached(
         inputs = [realpath(path) for path in inputs_of(target)]
         if is_everything or not reach.isdisjoint(inputs):
             return True
-        if isinstance(target, PlainTarget):
-            inputs += map(realpath, target.found if folders else ())
-            if _has_changed_manifest(target, changed, changes, targets):
-                return True
+        if target.paths and _has_changed_manifest(target, changed, changes, targets):
+            return True
+        inputs += map(realpath, target.files if folders else ())
         return any(is_within(path, folder) for folder in folders for path in inputs)
 
     found = [target for target in targets if is_touched(target)]
@@ -87,37 +80,14 @@ def _reached(
 
 def inputs_of(target: Target) -> Iterator[str]:
     """The files and folders in which any change bears on the release."""
-    yield from (*target.values, *cluster_files(target.settings))
-    if isinstance(target, PlainTarget):
-        yield from target.named
-    elif target.kustomize:
-        for path in Kustomization(target.kustomize).inputs():
-            yield from _chart_inputs(path) if os.path.isdir(path) else [path]
-    elif target.chart and not is_upstream(target):
-        yield from _chart_inputs(target.chart)
-
-
-def _chart_inputs(chart: str) -> list[str]:
-    """Its folder, its `file://` dependencies at any depth, and whatever it links to."""
-    paths = [realpath(chart)]
-    for path in filter(os.path.isdir, paths):
-        for linked in (*Chart(path).local_dependencies, *_links_in(path)):
-            if realpath(linked) not in paths:
-                paths.append(realpath(linked))
-    return paths
-
-
-def _links_in(chart: str) -> Iterator[str]:
-    for listing in walk(chart):
-        listing.folders[:] = [entry for entry in listing.folders if not entry.name.startswith(".")]
-        yield from listing.links
+    yield from (*target.inputs(), *cluster_files(target.settings))
 
 
 def _has_changed_manifest(
-    target: PlainTarget, changed: Sequence[str], changes: Changes, targets: Sequence[Target]
+    target: Target, changed: Sequence[str], changes: Changes, targets: Sequence[Target]
 ) -> bool:
     """A file that was a manifest counts too: its budget may have been commented out."""
-    own = set(map(realpath, target.found))
+    own = set(map(realpath, target.files))
     present = [path for path in changed if realpath(path) in own]
     if any(map(is_manifest, present)):
         return True
@@ -126,11 +96,11 @@ def _has_changed_manifest(
     return any(reading.documents for reading in earlier)
 
 
-def _was_among(path: str, target: PlainTarget, targets: Sequence[Target]) -> bool:
+def _was_among(path: str, target: Target, targets: Sequence[Target]) -> bool:
     if os.path.exists(path) or not path.lower().endswith(SUFFIXES):
         return False
     real, folder = realpath(path), os.path.dirname(path)
-    charts = (realpath(other.chart) for other in targets if other.chart)
+    charts = (realpath(t.folder) for t in targets if t.folder and t.owns_subfolders)
     return (
         any(is_within(real, realpath(root)) for root in target.paths)
         and not any(is_within(real, chart) for chart in charts)
@@ -150,22 +120,12 @@ def _committed(targets: Sequence[Target], changes: Changes) -> Iterator[Target]:
         real = realpath(path)
         return real in tracked or any(is_within(real, folder) for folder in submodules)
 
-    for target in targets:
-        if isinstance(target, PlainTarget):
-            kept = replace(target, found=tuple(filter(is_tracked, target.found)))
-            if kept.named or kept.errors or any(map(is_manifest, kept.found)):
-                yield kept
-        elif isinstance(target, EnvironmentTarget) and not all(map(is_tracked, target.values)):
-            # It must not keep the chart's defaults from being judged either.
-            if target.stands_for_defaults and is_tracked(target.chart or "."):
-                yield replace(target, name=target.stands_for_defaults, values=())
-        elif target.at is not None or is_tracked(target.chart or target.kustomize or "."):
-            yield target
+    yield from filter(None, (target.as_committed(is_tracked) for target in targets))
 
 
 def uncommitted_parts(targets: Sequence[Target]) -> Iterator[InputError]:
     """Helm and kustomize would read these files, and so judge what the commit does not hold."""
-    rendered = [target for target in targets if not isinstance(target, PlainTarget)]
+    rendered = [target for target in targets if target.is_rendered]
     if not rendered or not (others := untracked(repository_root(".") or ".", ignored=False)):
         return
     inputs = {realpath(path) for target in rendered for path in inputs_of(target)}

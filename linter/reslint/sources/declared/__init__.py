@@ -6,7 +6,7 @@ import reslint_schemas
 from reslint.read.document import Document
 from reslint.read.files import is_helmfile, is_terraform, read_file
 from reslint.read.paths import content_of
-from reslint.sources.declared.declaration import Declaration
+from reslint.sources.declaration import Declaration
 
 __all__ = ["Declaration", "declared_by", "declared_in", "is_deployer"]
 

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from reslint.config.file import FILE_NAMES
-from reslint.config.settings import Config, Target
 from reslint.errors import InputError, Location, NotJudgedError, Unjudged
-from reslint.sources.declared.declaration import Reason
+from reslint.sources.config import Config
+from reslint.sources.declaration import Reason
 from reslint.sources.declared.ledger import Extent, Ledger
-from reslint.sources.discover.targets import config_folder, release_folder
-from reslint.sources.load.reading import read_targets
-from reslint.sources.source import LoadedTarget, Progress
+from reslint.sources.discover.targets import release_folder
+from reslint.sources.load import read_targets
+from reslint.sources.source import LoadedTarget, Progress, Target
 from reslint.wording import count, listed
 
 _UNCOVERED = Reason("no target covers that path", "add a target, or")
@@ -25,7 +25,7 @@ def extent_of(paths: Sequence[str], targets: Sequence[Target], config: Config) -
     """For the targets that these paths, or none, stand for."""
     if paths or any("-" in target.paths for target in targets):
         return Extent([release_folder(path) for path in paths if path != "-"])
-    return Extent([config_folder(config)], is_config=bool(config.targets))
+    return Extent([config.folder], is_config=bool(config.targets))
 
 
 class Account(NamedTuple):

@@ -10,12 +10,11 @@ from dataclasses import replace
 from functools import cache
 from os.path import realpath
 
-from reslint.config.settings import Target
 from reslint.errors import InputError
 from reslint.read.data import value_at
 from reslint.read.document import Document, Reading, format_path
 from reslint.read.stream import read_bytes
-from reslint.sources.declared.declaration import (
+from reslint.sources.declaration import (
     NO_TARGET,
     OTHER_NAMESPACE,
     OTHER_RELEASE,
@@ -27,15 +26,15 @@ from reslint.sources.declared.declaration import (
     unknown_keys,
 )
 from reslint.sources.declared.renders import render_differences
-from reslint.sources.discover.targets import is_upstream
 from reslint.sources.helm import command as helm
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.dependencies import has_version
-from reslint.sources.helm.installation import installation_of
 from reslint.sources.helm.repository import EXACT_VERSION
 from reslint.sources.helm.set_values import assignments
+from reslint.sources.helm.target import ChartTarget
 from reslint.sources.helm.trace.values import Layer, given_layers, merged
 from reslint.sources.helm.values_file import values_in
+from reslint.sources.source import Target
 from reslint.wording import listed
 
 
@@ -43,10 +42,10 @@ class ChartCoverage:
     def __init__(self, targets: Sequence[Target], read: Mapping[Target, Reading]) -> None:
         """`read` has the targets that need no rendering again."""
         self._read = read
-        self._charts = [(realpath(target.chart), target) for target in targets if target.chart]
+        self._charts = [(realpath(t.chart), t) for t in targets if isinstance(t, ChartTarget)]
         self._chart = cache(Chart)
         self._file = cache(values_in)
-        self._installation = cache(installation_of)
+        self._installation = cache(ChartTarget.installation)
         self._given = cache(lambda target: merged(given_layers(self._installation(target))))
         self._renders: dict[tuple[str, bool], Reading] = {}
 
@@ -71,7 +70,7 @@ class ChartCoverage:
             gaps.append(reason)
         return (gaps or reasons or [NO_TARGET])[0]
 
-    def _targets_of(self, declaration: Declaration) -> Iterator[Target]:
+    def _targets_of(self, declaration: Declaration) -> Iterator[ChartTarget]:
         if declaration.path:
             real = realpath(declaration.path)
             yield from (target for chart, target in self._charts if chart == real)
@@ -79,8 +78,8 @@ class ChartCoverage:
         for _, target in self._charts:
             if target.at is None:
                 continue  # A chart that only has the same name may be another one.
-            chart = target.chart or ""
-            own = {os.path.basename(chart), "" if is_upstream(target) else self._chart(chart).name}
+            chart = target.chart
+            own = {os.path.basename(chart), "" if target.is_upstream else self._chart(chart).name}
             names = {target.name, *([target.release] if target.release else own)}
             is_namesake = not names.isdisjoint({declaration.release, declaration.name} - {""})
             if is_namesake and declaration.chart in ("", *own):

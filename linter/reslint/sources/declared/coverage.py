@@ -7,9 +7,9 @@ from functools import cache, cached_property, partial
 from os.path import realpath
 from typing import TYPE_CHECKING
 
-from reslint.config.settings import Config, Target
 from reslint.read.document import Document, Reading
-from reslint.sources.declared.declaration import (
+from reslint.sources.config import Config
+from reslint.sources.declaration import (
     NOT_CHECKED,
     OTHER_NAMESPACE,
     WITH_UNDEPLOYED,
@@ -18,10 +18,10 @@ from reslint.sources.declared.declaration import (
 )
 from reslint.sources.declared.folders import UndeployedPart, Workloads, deploys, undeployed_parts
 from reslint.sources.declared.unlisted import is_unlisted
-from reslint.sources.discover.coverage import is_manifest
 from reslint.sources.discover.scan import FolderScan, survey
-from reslint.sources.discover.targets import PlainTarget, config_folder
 from reslint.sources.kustomize.kustomization import kustomization_file
+from reslint.sources.plain.source import PlainTarget, is_manifest
+from reslint.sources.source import Target
 from reslint.wording import listed
 
 if TYPE_CHECKING:
@@ -39,7 +39,9 @@ class Coverage:
         self._targets, self._config, self._read = targets, config, read
         self._owners: dict[str, list[Target]] = defaultdict(list)
         for target in targets:
-            paths = _files_of(target) or filter(None, [target.kustomize])
+            paths = _files_of(target) or filter(
+                None, [None if target.takes_values else target.folder]
+            )
             for path in paths:
                 self._owners[realpath(path)].append(target)
         self._survey = cache(survey)
@@ -86,7 +88,7 @@ class Coverage:
             if declaration.namespace not in ("", target.settings.namespace):
                 by_file = by_path(target)
                 own = [
-                    d for path in (by_file if target.kustomize else parts) for d in by_file[path]
+                    d for path in (by_file if target.is_rendered else parts) for d in by_file[path]
                 ]
                 if _is_split(own, declaration.namespace):
                     return OTHER_NAMESPACE.about(f"it is deployed in {declaration.namespace}")
@@ -106,7 +108,7 @@ class Coverage:
         if not undeployed_parts(_files_of(target), declarations):
             return []
         # What deploys them may stand in a file that the run has not read.
-        others = self._survey(config_folder(self._config)).declarations if self._config.path else []
+        others = self._survey(self._config.folder).declarations if self._config.path else []
         return undeployed_parts(_files_of(target), [*declarations, *others])
 
 

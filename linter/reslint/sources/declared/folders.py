@@ -11,7 +11,7 @@ from typing import NamedTuple
 from reslint.read.document import Document
 from reslint.read.files import documents_in
 from reslint.read.paths import content_of, is_within, with_parents
-from reslint.sources.declared.declaration import Declaration
+from reslint.sources.declaration import Declaration
 from reslint.sources.kustomize.kustomization import kustomization_file
 
 #: The kinds that count towards a workload without being named by it.

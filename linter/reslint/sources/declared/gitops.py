@@ -12,16 +12,16 @@ from typing import Any
 from reslint.read.document import Document, Field
 from reslint.read.folders import search_folder
 from reslint.read.paths import beside, content_of, is_within, repository_root
-from reslint.sources.declared.declaration import (
+from reslint.sources.declaration import (
     ELSEWHERE,
     NOT_RENDERED,
     OVERRIDDEN,
     UNKNOWN,
     Declaration,
     ValuesLayer,
-    as_set,
 )
 from reslint.sources.declared.references import References, nearest, text_in
+from reslint.sources.helm.set_values import as_set
 from reslint.sources.helm.values_file import overlaid, read_values
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
 from reslint.sources.programs.git import remotes

@@ -9,17 +9,18 @@ from functools import cached_property
 from os.path import realpath
 from typing import TYPE_CHECKING, NamedTuple
 
-from reslint.config.settings import Config, Target
 from reslint.errors import Location, Unjudged
 from reslint.read.files import is_helmfile, is_terraform, read_file
 from reslint.read.paths import is_within, with_parents
+from reslint.sources.config import Config
 from reslint.sources.declared import Declaration, declared_by, declared_in
 from reslint.sources.declared.unlisted import is_unlisted, is_unlisted_name
-from reslint.sources.discover.coverage import answers_for, is_manifest, unlisted
+from reslint.sources.discover.coverage import answers_for, unlisted
 from reslint.sources.discover.scan import FolderScan, survey
-from reslint.sources.discover.targets import PlainTarget, config_folder, targets_for
+from reslint.sources.discover.targets import targets_for
 from reslint.sources.helm.environments import environment_of
-from reslint.sources.source import LoadedTarget
+from reslint.sources.plain.source import PlainTarget, is_manifest
+from reslint.sources.source import LoadedTarget, Target
 from reslint.wording import listed
 
 if TYPE_CHECKING:
@@ -55,7 +56,9 @@ class Ledger:
         are_fixed: bool = False,
     ) -> None:
         """A fix's render of a chart is not what its target gives."""
-        self._read = {s.target: s.reading for s in sources if not (are_fixed and s.target.chart)}
+        self._read = {
+            s.target: s.reading for s in sources if not (are_fixed and s.target.takes_values)
+        }
         self.sources, self._config, self._extent = list(sources), config, extent
         self._owners = {d: source.target for source in sources for d in source.reading.documents}
         self._answers_for = answers_for(config)
@@ -88,7 +91,7 @@ class Ledger:
     def _is_asked(self, declaration: Declaration) -> bool:
         """A change to the deployed path itself touches just the targets that it bears on."""
         owner = self._owners.get(declaration.document) if declaration.document else None
-        if owner and (owner.chart or owner.kustomize or owner in self._added):
+        if owner and (owner.is_rendered or owner in self._added):
             return True
         return self._is_touched(replace(declaration, path=None))
 
@@ -120,7 +123,7 @@ class Ledger:
         """By its file, the chart or kustomization that renders it, or its name."""
         kind, name, document = declaration.kind, declaration.name, declaration.document
         target = self._owners.get(document) if document else None
-        paths = [declaration.location.path, target and (target.chart or target.kustomize)]
+        paths = [declaration.location.path, target and target.folder]
         names = [f"{kind}/{name}", *([f"{kind}/{document.namespace}/{name}"] if document else [])]
         return any(is_unlisted(self._config, path) for path in paths if path) or any(
             is_unlisted_name(self._config, name) for name in names
@@ -132,14 +135,8 @@ class Ledger:
             if isinstance(target, PlainTarget):
                 paths = filter(is_manifest, target.found)
                 yield from (Unjudged("manifest", path, Location(path)) for path in paths)
-            elif target.chart:
-                home = os.path.normpath(os.path.join(target.chart, "Chart.yaml"))
-                yield Unjudged("chart", target.chart, Location(home))
-            elif target.kustomize:
-                from reslint.sources.kustomize.kustomization import Kustomization
-
-                home = Kustomization(target.kustomize).file
-                yield Unjudged("kustomization", target.kustomize, Location(home))
+            elif target.folder:
+                yield Unjudged(target.noun, target.folder, target.home)
 
     def hidden_by_charts(self) -> Iterator[Unjudged]:
         """The workloads and charts inside a chart's folder, which a search does not enter."""
@@ -158,7 +155,7 @@ class Ledger:
             if isinstance(target, PlainTarget):
                 parts = [*target.named, *target.found]
             else:
-                parts = [target.chart] if target.chart else list(inputs_of(target))
+                parts = list(target.places) if target.takes_values else list(inputs_of(target))
             if realpath(path) in map(realpath, parts):
                 return True
         return False
@@ -167,7 +164,7 @@ class Ledger:
         if self._config.flags.values:
             return  # The user has said which release is meant.
         targets = (*self._targets, *self._left_out)
-        used = {realpath(path) for target in targets for path in target.values}
+        used = {realpath(path) for target in targets for path in target.extra_inputs}
         used.update(map(realpath, filter(None, [self._extent.written])))
         for found in self.surveys:
             unused = [file for file in found.values if realpath(file.path) not in used]
@@ -195,7 +192,7 @@ class Ledger:
         """Where no target says what is deployed, the bases that discovery may have misjudged."""
         if self._config.targets or self._extent.changed is not None:
             return []
-        built = {realpath(target.kustomize) for target in self._targets if target.kustomize}
+        built = {realpath(target.folder) for target in self._targets if target.folder}
         bases = [b for found in self.surveys for b in found.doubtful_bases if self._is_own(b)]
         names = listed(base for base in bases if realpath(base) not in built)
         remedy = "name a base, or give it a target, to have it judged as it is"
@@ -208,7 +205,7 @@ class Ledger:
     def _is_named_alone(self, chart: str, found: FolderScan) -> bool:
         """`fix CHART` is about that chart as it is, not about variants such as `openshift`."""
         is_listed = any(
-            t.chart and realpath(t.chart) == realpath(chart) for t in self._config.targets
+            t.folder and realpath(t.folder) == realpath(chart) for t in self._config.targets
         )
         return realpath(chart) == realpath(found.folder) and not (
             is_listed or self._extent.is_config
@@ -252,7 +249,7 @@ class Ledger:
     def _untracked(self) -> set[str]:
         from reslint.sources.programs.git import untracked
 
-        return untracked(config_folder(self._config), ignored=False) - self._changed
+        return untracked(self._config.folder, ignored=False) - self._changed
 
     def _is_in_reach(self, path: str) -> bool:
         """What is `unlisted` is still read, so that it can be counted."""

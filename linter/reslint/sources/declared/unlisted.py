@@ -3,7 +3,7 @@
 import os
 from fnmatch import fnmatchcase
 
-from reslint.config.settings import Config
+from reslint.sources.config import Config
 
 
 def is_unlisted(config: Config, path: str) -> bool:

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from reslint.config.settings import Config
 from reslint.read.files import read_file
-from reslint.sources.declared.declaration import Reason
+from reslint.sources.config import Config
+from reslint.sources.declaration import Reason
 from reslint.sources.declared.ledger import Extent, Ledger
 from reslint.sources.discover.scan import FolderScan, set_apart, survey
 from reslint.sources.helm.chart import Chart

@@ -2,55 +2,29 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os.path import realpath
 
-from reslint.config.settings import Config, Settings, Target
+from reslint.config.settings import Settings
 from reslint.errors import InputError
 from reslint.read.files import KUSTOMIZATION_FILES, is_helmfile, is_terraform
-from reslint.read.paths import is_within, repository_root
+from reslint.read.paths import is_within
+from reslint.sources.config import Config
 from reslint.sources.declared.unlisted import is_unlisted
 from reslint.sources.discover.scan import FolderScan, set_apart, survey
-
-
-@dataclass(frozen=True, eq=False)
-class PlainTarget(Target):
-    """Plain manifests, with the folders among `paths` already searched."""
-
-    #: Read strictly; "-" is standard input.
-    named: tuple[str, ...] = ()
-    #: Read leniently, as they may not be meant for Kubernetes.
-    found: tuple[str, ...] = ()
-    errors: tuple[InputError, ...] = ()
-    #: It was taken out of the other manifests, as no declaration deploys it with them.
-    is_undeployed: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class ChartTarget(Target):
-    """A chart that no target of the config describes."""
-
-    #: The folder whose search found the declaration that gives its name, namespace and files.
-    declared_in: str | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class EnvironmentTarget(ChartTarget):
-    """A chart with values files that were found for it."""
-
-    #: The name of the target for the chart's defaults, if this one takes its place.
-    stands_for_defaults: str | None = None
+from reslint.sources.plain.source import PlainTarget
+from reslint.sources.source import Target
 
 
 def targets_for(paths: Sequence[str], config: Config) -> list[Target]:
     """With no paths: the config's targets, else all that its folder, or this one, holds."""
     finder = _Finder(config)
     if paths or not config.targets:
-        targets = list(finder.on_command_line(paths or [config_folder(config)]))
+        targets = list(finder.on_command_line(paths or [config.folder]))
     else:
         targets = [target for entry in config.targets for target in finder.configured(entry)]
     flags = config.flags
-    if (flags.values or flags.set) and not any(target.chart for target in targets):
+    if (flags.values or flags.set) and not any(target.takes_values for target in targets):
         raise InputError(
             "-f/--values and --set apply to a chart, and none is being checked; "
             "name manifests without -f, as in `reslint check FILE`"
@@ -64,16 +38,8 @@ def as_named(targets: Sequence[Target], paths: Sequence[str]) -> list[Target]:
     return [
         target
         for target in targets
-        if not (isinstance(target, EnvironmentTarget) and realpath(target.chart or ".") in named)
+        if not (target.is_guessed and realpath(target.folder or ".") in named)
     ]
-
-
-def config_folder(config: Config) -> str:
-    return os.path.dirname(config.path or "") or "."
-
-
-def is_upstream(target: Target) -> bool:
-    return bool(target.repo) or "://" in (target.chart or "")
 
 
 def cluster_files(settings: Settings) -> list[str]:
@@ -84,18 +50,18 @@ def cluster_files(settings: Settings) -> list[str]:
 class _Finder:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.top = config_folder(config) if config.path else repository_root(".") or "."
+        self.top = config.top
         settings = [config.settings, *(target.settings for target in config.targets)]
         own = [config.path, config.baseline, *(p for s in settings for p in cluster_files(s))]
-        own += [path for target in config.targets for path in target.values]
+        own += [path for target in config.targets for path in target.extra_inputs]
         self.own_files = {realpath(path) for path in (*own, *config.flags.values) if path}
-        self.places = [(target, realpath(self._place(target))) for target in config.targets]
-        self.kustomizations = {place for target, place in self.places if target.kustomize}
+        self.places = [(t, realpath(place)) for t in config.targets for place in t.places]
+        self.kustomizations = {place for t, place in self.places if not t.owns_subfolders}
 
     def on_command_line(self, paths: Sequence[str]) -> Iterator[Target]:
         whole: set[Target] = set()
         parts: dict[Target, list[str]] = {}
-        unnamed = Target(self.config.settings)
+        unnamed: Target = PlainTarget(self.config.settings)
         for path in map(release_folder, paths):
             real = realpath(path)
             inside = [pair for pair in self.places if path != "-" and is_within(pair[1], real)]
@@ -109,7 +75,7 @@ class _Finder:
             if owner in whole:
                 yield from self._expand(replace(owner, paths=(*owner.paths, *some)))
             else:
-                yield from self._expand(Target(owner.settings, owner.name, paths=tuple(some)))
+                yield from self._expand(PlainTarget(owner.settings, owner.name, paths=tuple(some)))
 
     def _owners(self, real: str) -> list[Target]:
         """The `path` targets nearest above it, whose name and settings it takes."""
@@ -138,8 +104,10 @@ class _Finder:
             for folder in _without(contents.kustomizations, taken):
                 is_only_a_base = folder in contents.built_on and is_unlisted(self.config, folder)
                 if realpath(folder) not in self.kustomizations and not is_only_a_base:
+                    from reslint.sources.kustomize.target import KustomizeTarget
+
                     name = self._name(folder)
-                    yield Target(target.settings, name, kustomize=folder, at=target.at)
+                    yield KustomizeTarget(target.settings, name, target.at, kustomize=folder)
             found += _without(contents.files, taken | self.own_files)
             errors += contents.errors
             surveys.append(contents)
@@ -165,15 +133,17 @@ class _Finder:
     def _taken_within(self, folder: str, target: Target) -> set[str]:
         """The charts and plain paths there that other targets of the config describe."""
         real = realpath(folder)
-        others = (pair for pair in self.places if pair[0] is not target and not pair[0].kustomize)
+        others = (pair for pair in self.places if pair[0] is not target and pair[0].owns_subfolders)
         return {
             place
             for other, place in others
-            if is_within(place, real) and not (other.paths and place == real)
+            if is_within(place, real) and (other.folder or place != real)
         }
 
     def _releases(self, chart: str, contents: FolderScan, parent: Target) -> Iterator[Target]:
         """One for each environment, and one for the defaults if it is named or runs on them."""
+        from reslint.sources.helm.target import ChartTarget
+
         flags, name = self.config.flags, self._name(chart)
         own = ChartTarget(
             parent.settings,
@@ -205,8 +175,11 @@ class _Finder:
                 continue
             label = self._name(label) if label in values else label
             is_instead = is_production and not has_defaults and chart in contents.charts
-            yield EnvironmentTarget(
-                **vars(replace(target, name=f"{name}@{label}", values=values)),
+            yield replace(
+                target,
+                name=f"{name}@{label}",
+                values=values,
+                is_environment=True,
                 stands_for_defaults=name if is_instead else None,
             )
 
@@ -220,11 +193,6 @@ class _Finder:
         name = os.path.relpath(path, self.top).replace(os.sep, "/")
         is_taken = any(target.name == name for target in self.config.targets)
         return f"./{name}" if is_taken else name
-
-    def _place(self, target: Target) -> str:
-        if is_upstream(target):
-            return self.config.path or "."
-        return target.chart or target.kustomize or target.paths[0]
 
 
 def release_folder(path: str) -> str:

@@ -229,6 +229,22 @@ class Chart:
             return []
 
 
+def chart_inputs(chart: str) -> list[str]:
+    """Return its folder, its `file://` dependencies at any depth, and whatever it links to."""
+    paths = [os.path.realpath(chart)]
+    for path in filter(os.path.isdir, paths):
+        for linked in (*Chart(path).local_dependencies, *_links_in(path)):
+            if os.path.realpath(linked) not in paths:
+                paths.append(os.path.realpath(linked))
+    return paths
+
+
+def _links_in(chart: str) -> Iterator[str]:
+    for listing in walk(chart):
+        listing.folders[:] = [entry for entry in listing.folders if not entry.name.startswith(".")]
+        yield from listing.links
+
+
 def _unpack(package: bytes) -> dict[str, bytes]:
     """In memory, without the folder that holds everything."""
     files, size = {}, 0

@@ -10,7 +10,6 @@ from reslint.read.paths import content_of
 from reslint.sources.helm.trace.keys import KeyMap
 from reslint.sources.helm.trace.values import Layer, merged
 from reslint.sources.helm.values_file import read_values
-from reslint.sources.load.tracing import chart_location
 
 
 class PipedChart:
@@ -25,7 +24,7 @@ class PipedChart:
     def locate(self, field: Field) -> Location | None:
         origin = self._keys.origin(field)
         if not origin.key:
-            return chart_location(self._keys, field)
+            return self._keys.locate(field)
         differs = origin != self._defaults.origin(field)
         # An empty key agrees with whatever is laid over it.
         if not differs and value_at(self._default_values, origin.key):

@@ -33,6 +33,13 @@ def flag_assignments(flag: str) -> Iterator[Assignment]:
         yield Assignment(split_key(key), value)
 
 
+def as_set(text: str) -> Any:
+    """The value that Helm's `--set` makes of this text."""
+    is_list = text.startswith("{") and text.endswith("}")
+    escaped = text if is_list else re.sub(r"(?<!\\),", r"\\,", text)
+    return next(flag_assignments(f"key={escaped}")).value
+
+
 def as_option(assignment: Assignment) -> str:
     """JSON keeps commas and types as they are; only `--set` gives a template a true integer."""
     steps = (

@@ -8,14 +8,8 @@ from typing import Any
 from reslint.errors import Location
 from reslint.read.document import Field
 from reslint.read.paths import beside, content_of
-from reslint.sources.declared.declaration import (
-    NOT_RENDERED,
-    OVERRIDDEN,
-    UNKNOWN,
-    Declaration,
-    ValuesLayer,
-    as_set,
-)
+from reslint.sources.declaration import NOT_RENDERED, OVERRIDDEN, UNKNOWN, Declaration, ValuesLayer
+from reslint.sources.helm.set_values import as_set
 from reslint.sources.helm.values_file import read_values
 
 _KIND = "helmfile release"

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import reslint_schemas
 from reslint.errors import Location
 from reslint.read.paths import beside, content_of
-from reslint.sources.declared.declaration import NOT_RENDERED, OVERRIDDEN, UNKNOWN, Declaration
+from reslint.sources.declaration import NOT_RENDERED, OVERRIDDEN, UNKNOWN, Declaration
 from reslint.sources.terraform.hcl import read_body
 from reslint.sources.terraform.values import values_of
 

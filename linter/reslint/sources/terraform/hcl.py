@@ -10,7 +10,7 @@ from contextlib import suppress
 from textwrap import dedent
 from typing import Any, NamedTuple
 
-from reslint.sources.declared.declaration import UNKNOWN
+from reslint.sources.declaration import UNKNOWN
 
 _TOKEN = re.compile(r"<<(-?)([\w-]+)[ \t]*\n|[\w.-]+|[=!<>]=|=>|\n|\S")
 _IN_TEMPLATE = re.compile(r'\$\$\{|%%\{|[$%]\{|\\.|"')

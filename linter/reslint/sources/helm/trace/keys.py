@@ -15,8 +15,9 @@ from reslint.sources.helm.template.outline import ITEM, SPLICE, Node
 from reslint.sources.helm.trace import WHOLE_OBJECT
 from reslint.sources.helm.trace.descent import Trail, descend
 from reslint.sources.helm.trace.scope import Scope
-from reslint.sources.helm.trace.values import Layer, where_set
+from reslint.sources.helm.trace.values import Layer, is_overridden, where_set
 
+_VALID_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 _BUDGET = "PodDisruptionBudget"
 _BUDGET_WORD = re.compile("pdb|disruption|budget", re.IGNORECASE)
 _BUDGET_KEYS = ("enabled", "enable", "create", "minAvailable", "maxUnavailable")
@@ -54,6 +55,17 @@ class KeyMap:
         if not found:
             return Origin(None, None)
         return self._settle(self._trail(field), *found)
+
+    def locate(self, field: Field) -> Location | None:
+        """Return the line to edit for a field: in the values if it can be set there."""
+        origin = self.origin(field)
+        # A missing PodDisruptionBudget has no field, and is reported at the workload's name.
+        if field.path == ("metadata", "name") and _VALID_NAME.fullmatch(field.text):
+            switch = self.budget_origin(field.document)
+            origin = switch if switch and switch.location else origin
+        if origin.key and is_overridden(self.scope.layers, origin.key):
+            return self.template_line(field) or origin.location
+        return origin.location
 
     def template_line(self, field: Field) -> Location | None:
         """Where the template writes the field, whichever key it takes it from."""

@@ -1,6 +1,5 @@
 """One declared release, and the reasons for which it may go unjudged."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -98,12 +97,3 @@ class Declaration:
 
 def unknown_keys(values: Any) -> Iterator[FieldPath]:
     return (key for key, text in scalars_in(values) if UNKNOWN in text)
-
-
-def as_set(text: str) -> Any:
-    """The value that Helm's `--set` makes of this text."""
-    from reslint.sources.helm.set_values import flag_assignments
-
-    is_list = text.startswith("{") and text.endswith("}")
-    escaped = text if is_list else re.sub(r"(?<!\\),", r"\\,", text)
-    return next(flag_assignments(f"key={escaped}")).value

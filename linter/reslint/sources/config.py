@@ -1,0 +1,118 @@
+"""The config with its targets, each read by its own kind."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from reslint.config.entries import path_in_config
+from reslint.config.file import TARGET_KEYS, find_config, open_config
+from reslint.config.load import read_settings
+from reslint.config.settings import Flags, Settings
+from reslint.errors import InputError, Location
+from reslint.printable import without_credentials
+from reslint.read.document import Document, Field
+from reslint.read.paths import repository_root
+from reslint.read.root import RootFolder
+from reslint.sources.registry import REGISTRY, kinds_by_key
+from reslint.sources.source import SourceKind, Target
+from reslint.wording import listed
+
+_KIND_KEYS = [row.key for row in REGISTRY if row.key]
+
+
+@dataclass(frozen=True)
+class Config:
+    """What `.reslint.yaml` and the flags ask of a run."""
+
+    settings: Settings
+    flags: Flags = field(default_factory=Flags)
+    path: str | None = None
+    targets: tuple[Target, ...] = ()
+    baseline: str | None = None
+    #: Paths and shell patterns, from the config's folder, that are meant to be no target.
+    unlisted: tuple[str, ...] = ()
+    #: Each `rules` mapping, for the engine to check against the rules that exist.
+    rule_sections: tuple[Field, ...] = ()
+
+    @property
+    def root(self) -> RootFolder:
+        return self.settings.root
+
+    @property
+    def folder(self) -> str:
+        """The config's folder; without a config, the root."""
+        return os.path.dirname(self.path or "") or "."
+
+    @property
+    def top(self) -> str:
+        """The folder from which the names of discovered targets lead."""
+        return self.folder if self.path else repository_root(self.root.folder) or "."
+
+    def has_more_than(self, checked: Iterable[Target]) -> bool:
+        """Whether one of its targets is left out. A `path` may stand for charts of other names."""
+        return not {target.at for target in self.targets} <= {target.at for target in checked}
+
+
+def load_config(root: RootFolder, path: str | None = None, flags: Flags | None = None) -> Config:
+    """Read the config at this path, else the nearest one, else the defaults."""
+    flags = flags or Flags()
+    path = path or find_config(root)
+    top = (
+        open_config(root, path, _keys) if path else Document({}, "", lambda _: Location(""))
+    ).root
+    entries = _named_entries(top)
+    names = list(entries)
+    sections = [section["rules"] for section in (top, *top["targets"])]
+    return Config(
+        settings=read_settings(root, [top], flags, names),
+        flags=flags,
+        path=path,
+        targets=tuple(
+            kind.target(entry, name, read_settings(root, [top, entry], flags, names), flags)
+            for name, (kind, entry) in entries.items()
+        ),
+        baseline=path_in_config(top["baseline"]) if top["baseline"] else None,
+        unlisted=top["unlisted"].texts,
+        rule_sections=tuple(filter(None, sections)),
+    )
+
+
+def _keys(top: Field) -> dict[str, Any]:
+    """Return the schema of the kinds' keys. Other kinds are imported only to explain a mistake."""
+    used = {key for entry in top["targets"] for key, _ in entry.entries()}
+    keys = keys_of(used)
+    return keys if used <= {*TARGET_KEYS, *keys} else keys_of(_KIND_KEYS)
+
+
+def keys_of(selecting: Iterable[str]) -> dict[str, Any]:
+    """Return the schema of each key of the kinds that these keys select."""
+    kinds = kinds_by_key(selecting).values()
+    return {key: schema for kind in kinds for key, schema in kind.keys.items()}
+
+
+def _named_entries(top: Field) -> dict[str, tuple[SourceKind, Field]]:
+    entries = {}
+    for entry in top["targets"]:
+        key, kind = _kind_of(entry)
+        default = without_credentials(kind.default_name(entry[key])).removeprefix("./").rstrip("/")
+        name = entry["name"].text or default or "."
+        if name in entries:
+            message = f"two targets are called {name}; give each a name of its own"
+            raise InputError(message, entry.location)
+        entries[name] = kind, entry
+    return entries
+
+
+def _kind_of(entry: Field) -> tuple[str, SourceKind]:
+    kinds = kinds_by_key(key for key, _ in entry.entries())
+    if len(kinds) != 1:
+        raise InputError(f"{entry} needs exactly one of {listed(_KIND_KEYS)}", entry.location)
+    [(own_key, kind)] = kinds.items()
+    for key, written in entry.entries():
+        if key not in TARGET_KEYS and key not in kind.keys:
+            owners = listed((other for other in _KIND_KEYS if key in keys_of([other])), "or")
+            raise InputError(f"{written} applies to a {owners} only", written.location)
+    return own_key, kind

@@ -1,0 +1,60 @@
+"""Helm as a kind of source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from reslint.config.entries import ONE_OR_MORE, TEXT, TEXTS, one_or_more, path_in_config
+from reslint.config.settings import Flags, Settings
+from reslint.errors import InputError
+from reslint.read.document import Field
+from reslint.sources.helm.target import ChartTarget
+from reslint.sources.source import SourceKind, Target
+
+if TYPE_CHECKING:
+    from reslint.sources.programs.git import Checkout
+
+
+class HelmSource(SourceKind):
+    keys: ClassVar = {
+        "chart": {"description": "A folder, an oci:// address, or a name in repo.", **TEXT},
+        "repo": TEXT,
+        "version": {"type": ["string", "integer"]},
+        "release": TEXT,
+        "values": ONE_OR_MORE,
+        "set": {"type": "object"},
+        "api_versions": TEXTS,
+    }
+
+    def target(self, entry: Field, name: str, settings: Settings, flags: Flags) -> Target:
+        chart = entry["chart"]
+        return ChartTarget(
+            settings,
+            name,
+            entry,
+            chart=chart.text if entry["repo"] or "://" in chart.text else path_in_config(chart),
+            repo=entry["repo"].text or None,
+            version=entry["version"].as_written or None,
+            release=flags.release or entry["release"].text or None,
+            values=(*map(path_in_config, one_or_more(entry["values"])), *flags.values),
+            set=entry["set"].value or {},
+            set_flags=flags.set,
+            api_versions=entry["api_versions"].texts,
+        )
+
+    def prepare_base(
+        self, today: Sequence[Target], earlier: Sequence[Target], checkout: Checkout
+    ) -> list[InputError]:
+        from reslint.sources.helm.base_dependencies import supplier_for
+
+        supplier = supplier_for(_local_charts(today), checkout)
+        return [error for chart in _local_charts(earlier) for error in supplier.supply(chart)]
+
+
+def _local_charts(targets: Sequence[Target]) -> list[str]:
+    charts = (target for target in targets if isinstance(target, ChartTarget) and target.folder)
+    return list(dict.fromkeys(target.root.realpath(target.chart) for target in charts))
+
+
+SOURCE = HelmSource()

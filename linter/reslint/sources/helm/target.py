@@ -1,0 +1,176 @@
+"""A chart as a target. What renders and traces it is imported on demand."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from reslint.config.entries import one_or_more
+from reslint.errors import InputError, Location
+from reslint.read.document import Document
+from reslint.read.paths import beside
+from reslint.sources.source import LoadedTarget, PathTest, Target, Trace, read_rendered
+
+if TYPE_CHECKING:
+    from reslint.sources.helm.command import Installation
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ChartTarget(Target):
+    """A Helm chart, with the release name and the values that it is installed with."""
+
+    kind = "chart"
+    noun = "chart"
+    takes_values = True
+
+    #: A local folder or package, an oci:// address, or a name in `repo`.
+    chart: str
+    repo: str | None = None
+    version: str | None = None
+    release: str | None = None
+    values: tuple[str, ...] = ()
+    #: The config's `set`; a key may be a dotted path.
+    set: Mapping[str, Any] = field(default_factory=dict)
+    #: `--set` flags, in Helm's own syntax.
+    set_flags: tuple[str, ...] = ()
+    api_versions: tuple[str, ...] = ()
+    #: Discovery found its values files.
+    is_environment: bool = False
+    #: The name of the target for the chart's defaults, if this environment takes its place.
+    stands_for_defaults: str | None = None
+    #: The folder whose search found the declaration that gives its name, namespace and files.
+    declared_in: str | None = None
+
+    @property
+    def is_upstream(self) -> bool:
+        return bool(self.repo) or "://" in self.chart
+
+    @property
+    def folder(self) -> str | None:
+        return None if self.is_upstream else self.chart
+
+    @property
+    def extra_inputs(self) -> tuple[str, ...]:
+        return self.values
+
+    @property
+    def home(self) -> Location:
+        for path in () if self.is_upstream else (beside(self.chart, "Chart.yaml"), self.chart):
+            if os.path.isfile(path):
+                return Location(path)
+        return super().home
+
+    @property
+    def found_in(self) -> tuple[str, ...]:
+        return (self.declared_in or self.chart,)
+
+    @property
+    def is_guessed(self) -> bool:
+        return self.is_environment
+
+    def inputs(self) -> list[str]:
+        from reslint.sources.helm.chart import chart_inputs
+
+        return [*self.values, *([] if self.is_upstream else chart_inputs(self.chart))]
+
+    def as_committed(self, is_tracked: PathTest) -> Target | None:
+        if not self.is_environment or all(map(is_tracked, self.values)):
+            return super().as_committed(is_tracked)
+        # An untracked values file must not keep the chart's defaults from being judged either.
+        if self.stands_for_defaults and is_tracked(self.chart):
+            return replace(self, name=self.stands_for_defaults, values=())
+        return None
+
+    def without_missing_inputs(self) -> Target:
+        values = (path for path in self.values if "://" in path or os.path.exists(path))
+        return replace(self, values=tuple(values))
+
+    def recipe(self, portable: Callable[[str], str]) -> list[Any]:
+        chart = [self.repo, self.chart] if self.is_upstream else [portable(self.chart)]
+        return [*chart, *map(portable, self.values), self.set, self.set_flags]
+
+    def installation(self) -> Installation:
+        """Fetch an upstream chart unless it is cached. Raise InputError if there is no chart."""
+        from reslint.sources.helm.chart import Chart
+        from reslint.sources.helm.command import Installation, default_release
+        from reslint.sources.helm.repository import fetch
+
+        path = self.chart
+        if self.is_upstream:
+            path = fetch(path, self.repo, self.version)
+        elif not os.path.isfile(path) and not os.path.isfile(os.path.join(path, "Chart.yaml")):
+            remedy = "give a chart's folder, an oci:// address, or a name with `repo`"
+            raise InputError(f"there is no Chart.yaml in {path}; {remedy}")
+        return Installation(
+            chart=path,
+            release=self.release or default_release(Chart(path).name),
+            kubernetes=self.settings.kubernetes,
+            namespace=self.settings.namespace,
+            values=self.values,
+            set=self.set,
+            set_flags=self.set_flags,
+            api_versions=self.api_versions,
+        )
+
+    def load(self) -> LoadedTarget:
+        from reslint.sources.helm.command import template
+
+        installation = self.installation()
+        layers = [*self.values, *([] if self.at is None else [self.at.document.path])]
+        trace = partial(self._trace, installation)
+        loaded = read_rendered(self, template(installation), trace, lambda: layers)
+        loaded.notes += self._notes()
+        if not self.is_upstream and os.path.isdir(self.chart):
+            self._check_dependencies(loaded)
+        return loaded
+
+    def _trace(self, installation: Installation, documents: Sequence[Document]) -> Trace:
+        from reslint.sources.helm.chart import Chart
+        from reslint.sources.helm.trace.keys import KeyMap
+        from reslint.sources.helm.trace.values import given_layers
+
+        layers = given_layers(installation, None if self.at is None else self.at["set"])
+        keys, home = KeyMap(Chart(installation.chart), documents, list(layers)), self.home
+        return lambda found: keys.locate(found) or home
+
+    def _notes(self) -> Iterator[str]:
+        own = len(one_or_more(self.at["values"])) if self.at is not None else 0
+        if self.is_environment and not self.declared_in:
+            if len(self.values) > 1:
+                yield f"{self.values[0]} is taken to lie under other values files of its chart."
+            yield (
+                "Each values file is taken for a release of its own, named CHART@ENVIRONMENT;"
+                " -f or a target says how a chart is really deployed."
+            )
+        elif len(self.values) > own and (own or self.set):
+            layers = [*self.values, *(["its `set`"] if self.set else [])]
+            yield (
+                f"{self.name} is rendered with {', then '.join(layers)}: -f adds to a target's"
+                f" values. For yours alone, add --config {os.devnull}."
+            )
+        if not self.release:
+            # The same words for every chart, so that a report on many says it once.
+            yield (
+                "The release name is the chart's name;"
+                " --release or a target's release sets another."
+            )
+
+    def _check_dependencies(self, loaded: LoadedTarget) -> None:
+        from reslint.sources.helm.chart import Chart
+        from reslint.sources.helm.dependencies import mismatches
+
+        chart = Chart(self.chart)
+        loaded.notes += [
+            f"{stale.path} is out of date, so {stale.source} was rendered in its place."
+            for stale in chart.stale_dependencies
+        ]
+        remedy = "run `helm dependency update` in each chart that depends on it"
+        for words, is_deployed in mismatches(chart):
+            if is_deployed:
+                loaded.notes.append(f"{words}; {remedy}.")
+            else:
+                message = f"{self.name}: what will be deployed was not judged: {words}; {remedy}"
+                loaded.reading.errors.append(InputError(message, self.home))

@@ -1,1 +1,0 @@
-"""Reads or renders each target."""

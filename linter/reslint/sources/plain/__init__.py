@@ -1,0 +1,1 @@
+"""Manifests that are applied as they are written, or piped in."""

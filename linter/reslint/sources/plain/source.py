@@ -1,0 +1,78 @@
+"""Plain manifests as a kind of source. They are the files that no other kind takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from reslint.config.entries import TEXT, path_in_config
+from reslint.config.settings import Flags, Settings
+from reslint.errors import InputError
+from reslint.read.document import Field, Reading
+from reslint.read.files import read_file, read_stdin
+from reslint.sources.source import LoadedTarget, PathTest, SourceKind, Target
+
+
+@dataclass(frozen=True, eq=False)
+class PlainTarget(Target):
+    """Plain manifests. Discovery searches its `paths`, and fills in the other fields."""
+
+    kind = "path"
+    noun = "manifest"
+    is_rendered = False
+
+    #: Read strictly; "-" is standard input.
+    named: tuple[str, ...] = ()
+    #: Read leniently, as they may not be meant for Kubernetes.
+    found: tuple[str, ...] = ()
+    errors: tuple[InputError, ...] = ()
+    #: It was taken out of the other manifests, as no declaration deploys it with them.
+    is_undeployed: bool = False
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (*self.named, *self.found)
+
+    def inputs(self) -> Iterable[str]:
+        """A file that was only found bears on the release only while it is a manifest."""
+        return self.named
+
+    def narrowed(self, is_kept: PathTest) -> PlainTarget:
+        return replace(self, found=tuple(filter(is_kept, self.found)))
+
+    def as_committed(self, is_tracked: PathTest) -> Target | None:
+        kept = self.narrowed(is_tracked)
+        return kept if kept.named or kept.errors or any(map(is_manifest, kept.found)) else None
+
+    def load(self) -> LoadedTarget:
+        reading = Reading(errors=list(self.errors))
+        for path in self.named:
+            reading.add(read_stdin() if path == "-" else read_file(path))
+        for path in self.found:
+            reading.add(read_file(path, lenient=True))
+        loaded = LoadedTarget(self, reading)
+        if self.is_undeployed:
+            cause = "no Application or Flux Kustomization deploys it"
+            loaded.notes.append(f"{self.name} is judged apart: {cause}.")
+        if "-" in self.named and any(document.template for document in reading.documents):
+            from reslint.sources.helm.piped import PipedTrace
+
+            loaded.trace = trace = PipedTrace(reading.documents)
+            trace.rule_out_fallbacks()
+        return loaded
+
+
+def is_manifest(path: str) -> bool:
+    reading = read_file(path, lenient=True)
+    return bool(reading.documents or reading.errors)
+
+
+class PlainSource(SourceKind):
+    keys: ClassVar = {"path": {"description": "Plain manifests: a file or a folder.", **TEXT}}
+
+    def target(self, entry: Field, name: str, settings: Settings, flags: Flags) -> Target:
+        return PlainTarget(settings, name, entry, paths=(path_in_config(entry["path"]),))
+
+
+SOURCE = PlainSource()
