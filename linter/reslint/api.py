@@ -12,19 +12,19 @@ from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES
 from reslint.model.kube.constraints import ANY_NODE, HOSTNAME, REQUIRED, NodeSelection, Spread
 from reslint.model.kube.hooks import is_passing_hook
+from reslint.model.kube.implausible import fatal_quantities, misreading_of
 from reslint.model.kube.quantity import format_quantity
 from reslint.model.kube.resources import Amount, Container
 from reslint.model.kube.selector import Selector, read_selector
-from reslint.model.kube.slips import fatal_slips, slip_in
 from reslint.model.kube.taints import UNREACHABLE, Taint, Toleration
 from reslint.model.majority import failures_tolerated, majority_of
 from reslint.model.platform import Platform
 from reslint.model.platform.ceph import Pool
 from reslint.model.release import Release
-from reslint.model.workloads.pdbs import Budget
 from reslint.model.workloads.pvcs import Claim
 from reslint.model.workloads.webhooks import refuses_new_pods
 from reslint.model.workloads.workload import (
+    Budget,
     Quorum,
     Unsupported,
     Workload,
@@ -118,7 +118,7 @@ __all__ = [
     "WorkloadType",
     "count",
     "failures_tolerated",
-    "fatal_slips",
+    "fatal_quantities",
     "flow",
     "format_quantity",
     "host_ports",
@@ -126,12 +126,12 @@ __all__ = [
     "lint",
     "listed",
     "majority_of",
+    "misreading_of",
     "read_selector",
     "refuses_new_pods",
     "render",
     "rule",
     "shown_key",
-    "slip_in",
     "suggestion",
     "without_stray_key",
 ]

@@ -13,13 +13,12 @@ from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import AFFINITY_KEYS_SINCE, SPREAD_KEYS_SINCE, NodeSelection
 from reslint.model.quorum import VAULT
 from reslint.model.release import Release
-from reslint.model.workloads.pdbs import Budget
-from reslint.model.workloads.workload import Workload, WorkloadFact, WorkloadType
+from reslint.model.workloads.workload import Budget, Workload, WorkloadFact, WorkloadType
 from reslint.read.document import Document, Field
 
 if TYPE_CHECKING:
+    from reslint.model.programs.stateful import Program
     from reslint.model.quorum.hashicorp import VaultGaps
-    from reslint.model.workloads.programs import Program
     from reslint.simulate.compare import LostGuarantee
     from reslint.simulate.outcome import Outcome
     from reslint.simulate.quorum_queries import Quorums
@@ -222,7 +221,7 @@ class Context:
         return Quorums(self.simulator)
 
     def program(self, workload: Workload) -> Program:
-        from reslint.model.workloads.programs import Program
+        from reslint.model.programs.stateful import Program
 
         return Program(workload, self.release.inventory)
 

@@ -9,7 +9,7 @@ import pytest
 
 import reslint_schemas
 from reslint.errors import InputError
-from reslint.model.kinds.source import steps
+from reslint.model.kinds.description import steps
 from reslint.read.root import RootFolder
 from reslint.sources.config import load_config
 from tests.model.kinds_support import only, release

@@ -96,10 +96,10 @@ def test_ordinary_workloads_load_no_parser():
     script = (
         "import sys; from tests.quorum.manifests import *\n"
         "findings('not-understood', servers(container('app', 'serve', {'A': 'b'}, [80])))\n"
-        "print([m for m in sys.modules if m.startswith('reslint.model.quorum.')])"
+        "print({'reslint.model.quorum.systems', 'reslint.model.quorum.hcl'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
-    assert done.stdout == "[]\n", done.stderr
+    assert done.stdout == "set()\n", done.stderr
 
 
 @pytest.mark.parametrize(

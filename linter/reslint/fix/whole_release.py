@@ -13,8 +13,8 @@ from os.path import dirname, realpath
 from pathlib import Path
 
 from reslint.model.kube.inventory import Inventory
+from reslint.model.programs.stateful import services_of
 from reslint.model.release import Release
-from reslint.model.workloads.programs import services_of
 from reslint.model.workloads.workload import Workload
 from reslint.read.data import scalars_in
 from reslint.read.document import Document

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from reslint.live.placement import WorkloadPlacement
 from reslint.live.snapshot import LivePod, OwnerReference, Snapshot, owner_of
-from reslint.model.workloads.pdbs import Budget, read_budget
+from reslint.model.workloads.pdbs import read_budget
+from reslint.model.workloads.workload import Budget
 
 #: More pods than any budget asks for.
 _PLENTY = 10**12

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from reslint.live.snapshot import LivePod, OwnerReference, Snapshot, owner_of
 from reslint.model.kube.int_or_percent import read_count
-from reslint.model.quorum import recognise_quorum
+from reslint.model.quorum.recognise import recognise_quorum
 from reslint.model.workloads.annotations import apply_workload_settings
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document, Field

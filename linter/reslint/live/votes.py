@@ -12,9 +12,9 @@ from reslint.live.vault import DeadServerCleanup, RaftPeer
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.selector import Requirement, Selector
 from reslint.model.majority import majority_of
+from reslint.model.programs.process import Process
 from reslint.model.quorum import VAULT
 from reslint.model.quorum.brokers import UNREAD_THRESHOLD
-from reslint.model.quorum.process import Process
 from reslint.model.quorum.systems import examine
 from reslint.model.workloads.workload import Quorum, Unsupported, Workload
 from reslint.read.document import Document, Field

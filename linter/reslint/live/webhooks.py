@@ -9,7 +9,8 @@ from reslint.live.snapshot import LivePod, Snapshot
 from reslint.live.unknowns import Unknown, fetch
 from reslint.model.kube.inventory import NAMESPACE_NAME
 from reslint.model.kube.selector import Selector, read_selector
-from reslint.model.workloads.webhooks import Webhook, covers_creation, refuses_new_pods, service_of
+from reslint.model.workloads.webhooks import covers_creation, refuses_new_pods, service_of
+from reslint.model.workloads.workload import Webhook
 
 
 class ServedWebhook(NamedTuple):

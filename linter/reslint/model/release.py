@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
 
@@ -11,8 +11,7 @@ from reslint.model.cluster.nodes import Cluster
 from reslint.model.kinds import Kinds
 from reslint.model.kube.hooks import is_passing_hook
 from reslint.model.kube.inventory import Inventory
-from reslint.model.quorum import recognise_quorum
-from reslint.model.quorum.split import join_split_quorums
+from reslint.model.quorum.recognise import join_split_quorums, recognise_quorum
 from reslint.model.workloads.annotations import apply_workload_settings
 from reslint.model.workloads.autoscalers import join_autoscalers, read_autoscalers
 from reslint.model.workloads.limit_ranges import limit_range_refusal
@@ -20,7 +19,7 @@ from reslint.model.workloads.pdbs import join_budgets, read_budget
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.pod_security import pod_security_refusal
 from reslint.model.workloads.proportional import read_proportional_autoscalers
-from reslint.model.workloads.pvcs import Claim, claims_to_create, index_claim_users
+from reslint.model.workloads.pvcs import claims_to_create
 from reslint.model.workloads.webhooks import join_webhooks, read_webhooks
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document
@@ -70,7 +69,7 @@ class Release:
             )
             ranges = inventory.in_namespace("LimitRange", workload.namespace, workload.document)
             if ranges:
-                claims = claims_to_create(workload, inventory)
+                claims = claims_to_create(workload.claims, inventory)
                 workload.refusal = limit_range_refusal(workload.pod, claims, ranges)
             # An operator sets the security context of its pods itself.
             if has_namespaces and not workload.refusal and "." not in workload.document.group:
@@ -80,9 +79,6 @@ class Release:
         #: Those that are judged: the release's own scalable workloads and DaemonSets that run.
         self.workloads = [workload for workload in own if _is_judged(workload)]
         self.skipped = [workload for workload in own if not _is_judged(workload)]
-        self._claim_users = index_claim_users(
-            one for one in self.all_workloads if one.keeps_running
-        )
 
     @property
     def scalable(self) -> list[Workload]:
@@ -98,16 +94,10 @@ class Release:
         variant = copy(self)
         variant.all_workloads = variant.workloads = list(workloads)
         variant.pods = PodIndex(workloads, self.inventory)
-        variant._claim_users = index_claim_users(w for w in workloads if w.keeps_running)
         return variant
 
     def namespace_of(self, document: Document) -> str:
         return self.inventory.namespace_of(document)
-
-    def sharers_of(self, claim: Claim, owner: Workload) -> Iterator[Workload]:
-        """The other running workloads that mount this claim."""
-        users = () if claim.per_pod else self._claim_users.get((owner.namespace, claim.name), ())
-        return self.pods.neighbours(owner, users)
 
 
 def _is_judged(workload: Workload) -> bool:

@@ -9,13 +9,11 @@ from reslint.config.settings import Settings
 from reslint.engine.releases import Assembly, LoadedRelease
 from reslint.errors import InputError
 from reslint.model.cluster.load import load_cluster
-from reslint.model.cluster.named_zones import cluster_named_by
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.limits import MOST_REPLICAS
+from reslint.model.named_zones import cluster_named_by
 from reslint.model.release import Release
-from reslint.model.workloads.autoscalers import Autoscaler
-from reslint.model.workloads.pdbs import Budget
-from reslint.model.workloads.workload import Workload
+from reslint.model.workloads.workload import Autoscaler, Budget, Workload
 from reslint.read.document import Document, Reading
 from reslint.read.files import read_file
 from reslint.read.folders import search_folder

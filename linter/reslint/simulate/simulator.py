@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.kube.implausible import fatal_quantities
 from reslint.model.kube.limits import MOST_REPLICAS
-from reslint.model.kube.slips import fatal_slips
 from reslint.model.release import Release
 from reslint.model.workloads.pvcs import Storage
 from reslint.model.workloads.workload import Unsupported, Workload
@@ -73,7 +73,7 @@ class Simulator:
             self._survivals[workload] = Survival(
                 workload,
                 outcome,
-                is_stopped=any(fatal_slips(workload.pod)),
+                is_stopped=any(fatal_quantities(workload.pod)),
                 is_in_doubt=is_open or any(doubt.bears_on_a_loss for doubt in doubts),
                 are_ranges_open=is_open,
             )

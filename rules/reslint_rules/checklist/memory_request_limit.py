@@ -20,8 +20,8 @@ from reslint.api import (
     Scope,
     Workload,
     format_quantity,
+    misreading_of,
     rule,
-    slip_in,
 )
 from reslint.policy import Admission, Validation, cel
 
@@ -60,7 +60,7 @@ def _compare(
         message = f"{who} requests {asked} of memory but may use {limit}, {effect}"
         hint, edit = f"Set requests.memory to {limit}.", Edit("set", request_at, str(limit))
     fix = [edit]
-    if any(slip_in("memory", amount.at.value) for amount in (request, limit) if amount):
+    if any(misreading_of("memory", amount.at.value) for amount in (request, limit) if amount):
         hint, fix = "Correct the unit, and make the request and the limit equal.", []
     first, *others = [one for one in (request_at, limit_at) if one] or [at]
     yield Finding(message, first, hint, part=part, fix=fix, also=others)

@@ -30,7 +30,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         if workload.ceiling != 1:
             is_fixed = workload.ceiling == workload.floor
             users = f"{'' if is_fixed else 'up to '}{workload.ceiling or 'any number of'} pods"
-        elif others := list(islice(context.release.sharers_of(claim, workload), 2)):
+        elif others := list(islice(context.release.pods.mounting(claim, workload), 2)):
             users = listed(["this pod", *others])
         else:
             continue

@@ -23,9 +23,9 @@ from reslint.api import (
     Scope,
     Severity,
     Workload,
-    fatal_slips,
+    fatal_quantities,
+    misreading_of,
     rule,
-    slip_in,
 )
 
 
@@ -39,7 +39,7 @@ from reslint.api import (
 def check(release: Release) -> Iterator[Finding]:
     for workload in (*release.workloads, *release.skipped):
         pod = workload.pod
-        fatal = list(fatal_slips(pod)) if workload.keeps_running else []
+        fatal = list(fatal_quantities(pod)) if workload.keeps_running else []
         owners = [(container.name, container.resources_at) for container in pod.containers]
         if pod.resources.requests:
             owners.append(("(the pod)", pod.fields.spec["resources"]))
@@ -83,7 +83,9 @@ def _slips(resources: Field, about: Workload | Document, owner: str = "") -> Ite
             continue
         for key, written in amounts.items() if isinstance(amounts, dict) else ():
             name = key.rpartition(".")[2]
-            if name not in seen and (slip := slip_in(name, written, is_total=section == "hard")):
+            if name not in seen and (
+                slip := misreading_of(name, written, is_total=section == "hard")
+            ):
                 seen.add(name)
                 at = resources[section][key]
                 meaning, unit = slip

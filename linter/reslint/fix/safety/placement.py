@@ -8,7 +8,7 @@ from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Upgrade
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.model.workloads.programs import written_host_path
+from reslint.model.programs.stateful import written_host_path
 from reslint.model.workloads.pvcs import Storage
 from reslint.read.document import Field
 from reslint.simulate.inputs.constraints import has_node_name

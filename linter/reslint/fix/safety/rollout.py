@@ -8,7 +8,7 @@ from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Upgrade
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES
 from reslint.model.kube.resources import PROBES
-from reslint.model.workloads.programs import (
+from reslint.model.programs.stateful import (
     data_store_evidence,
     runs_image,
     saves_its_data,

@@ -8,7 +8,7 @@ from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Resized, Upgrade
 from reslint.model.kube.quantity import format_quantity, parse_quantity
 from reslint.model.kube.resources import Amounts
-from reslint.model.workloads.programs import heap_of
+from reslint.model.programs.stateful import heap_of
 from reslint.model.workloads.workload import WorkloadType
 
 

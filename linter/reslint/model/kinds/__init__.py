@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import reslint_schemas
 from reslint.config.settings import Settings
-from reslint.model.kinds.source import Description, Source, find_related, runs_pods
+from reslint.model.kinds.description import DescribedObject, Description, find_related, runs_pods
 from reslint.model.kinds.workloads import read_workload
 from reslint.model.kube.inventory import Inventory, is_of_group
 from reslint.model.workloads.workload import Workload
@@ -46,9 +46,9 @@ class Kinds:
             return
         inventory = self._inventory
         related = find_related(document, description, inventory)
-        source = Source(document, inventory.namespace_of(document), related)
-        for pods in source.sets_of_pods(description):
-            yield read_workload(source, pods, inventory, self._settings)
+        described = DescribedObject(document, inventory.namespace_of(document), related)
+        for pods in described.sets_of_pods(description):
+            yield read_workload(described, pods, inventory, self._settings)
 
     def is_made_by_an_operator(self, document: Document) -> bool:
         """Whether its owner is a custom resource that is here, and is judged in its place."""

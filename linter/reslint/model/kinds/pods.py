@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from reslint.model.kinds.source import Description, Source, steps
+from reslint.model.kinds.description import DescribedObject, Description, steps
 from reslint.model.kube.constraints import (
     HOSTNAME,
     ZONE,
@@ -28,43 +28,47 @@ from reslint.model.workloads.workload import Workload
 from reslint.read.document import Field
 
 
-def pod_fields(source: Source, pods: Description) -> PodFields:
+def pod_fields(described: DescribedObject, pods: Description) -> PodFields:
     if "pod" not in pods and "template" in pods:
-        template = source.at(pods["template"])
+        template = described.at(pods["template"])
         return PodFields.of(template["spec"], template["metadata"]["labels"])
-    named = {key: source.at(paths) for key, paths in pods.get("pod", {}).items()}
+    named = {key: described.at(paths) for key, paths in pods.get("pod", {}).items()}
     if "template" in pods:
-        template = source.at(pods["template"])
+        template = described.at(pods["template"])
         spec, labels = template["spec"], template["metadata"]["labels"]
     else:
-        spec = named.get("spec", source.document["spec"])
+        spec = named.get("spec", described.document["spec"])
         labels = spec["metadata"]["labels"]
     return PodFields.of(spec, labels)._replace(**named)
 
 
-def pod_labels(source: Source, pods: Description, fields: PodFields) -> dict[str, str]:
+def pod_labels(described: DescribedObject, pods: Description, fields: PodFields) -> dict[str, str]:
     """The operator's own labels win over the user's."""
     labels = fields.labels.labels
     if "inherits" in pods:
-        labels = source.at(pods["inherits"].get("labels")).labels | labels
+        labels = described.at(pods["inherits"].get("labels")).labels | labels
     for key in ("labels", "selector_labels"):
         if key in pods:
-            labels |= source.labels(pods[key])
+            labels |= described.labels(pods[key])
     for key in pods.get("varying_labels", ()):
         labels[key] = "(differs from pod to pod)"
     return labels
 
 
 def add_operator_settings(
-    workload: Workload, source: Source, pods: Description, who: PodIdentity, defaults: Resources
+    workload: Workload,
+    described: DescribedObject,
+    pods: Description,
+    who: PodIdentity,
+    defaults: Resources,
 ) -> None:
     pod = workload.pod
     own = workload.selector or Selector.of(pod.written_labels)
     if "template" not in pods:
         pod.resources = NO_RESOURCES  # `resources` there is a container's, not the pod's.
-    inherited = source.at(pods.get("inherits", {}).get("tolerations"))
+    inherited = described.at(pods.get("inherits", {}).get("tolerations"))
     pod.tolerations += tuple(map(read_toleration, inherited))
-    pod.containers = tuple(_containers(pod, source, pods, defaults))
+    pod.containers = tuple(_containers(pod, described, pods, defaults))
     pod.varying_labels = pods.get("varying_labels", {})
     if switch := pods.get("spread_selector_switch"):
         pod.spreads = tuple(
@@ -72,21 +76,22 @@ def add_operator_settings(
             for one in pod.spreads
         )
     pod.anti_affinity += tuple(
-        _anti_affinity(source, term, own) for term in source.applying(pods.get("anti_affinity", ()))
+        _anti_affinity(described, term, own)
+        for term in described.applying(pods.get("anti_affinity", ()))
     )
     if "zones" in pods:
-        _force_zones(pod, source, pods["zones"], own)
+        _force_zones(pod, described, pods["zones"], own)
 
 
 def _containers(
-    pod: Pod, source: Source, pods: Description, defaults: Resources
+    pod: Pod, described: DescribedObject, pods: Description, defaults: Resources
 ) -> Iterator[Container]:
     """A written container with the name of one of the operator's is a patch on it."""
     written, listed = list(pod.containers), pod.fields.spec["containers"]
-    for entry in source.applying(pods.get("containers", ())):
+    for entry in described.applying(pods.get("containers", ())):
         name, has_field = entry["name"], "resources" in entry
         unwritten = Field(listed.document, listed.path, None)
-        at = source.at(entry["resources"]) if has_field else unwritten
+        at = described.at(entry["resources"]) if has_field else unwritten
         patch = next((one for one in written if one.name == name), None)
         if patch is None:
             yield Container(name, "", at, at, *read_resources(at, defaults))
@@ -112,29 +117,29 @@ def _selecting(constraint: Field, own: Selector) -> Field:
     return Field(constraint.document, constraint.path, value)
 
 
-def _anti_affinity(source: Source, term: Description, own: Selector) -> AffinityTerm:
+def _anti_affinity(described: DescribedObject, term: Description, own: Selector) -> AffinityTerm:
     required = term.get("required", False)
     return AffinityTerm(
-        at=source.at(term.get("at")),
-        topology_key=source.text(term.get("topology_key", HOSTNAME)),
-        required=required if isinstance(required, bool) else source.holds(required),
+        at=described.at(term.get("at")),
+        topology_key=described.text(term.get("topology_key", HOSTNAME)),
+        required=required if isinstance(required, bool) else described.holds(required),
         selector=own,
         matched=own,
-        namespaces=(source.namespace,),
+        namespaces=(described.namespace,),
         namespace_selector=None,
         selects_self=True,
         selects_other_revisions=True,
     )
 
 
-def _force_zones(pod: Pod, source: Source, zones: Description, own: Selector) -> None:
+def _force_zones(pod: Pod, described: DescribedObject, zones: Description, own: Selector) -> None:
     """Dealing pods out to listed zones is a hard spread over exactly those zones."""
-    at = source.at(zones["at"])
+    at = described.at(zones["at"])
     found = (item.follow(steps(zones.get("name", ""))).text for item in at)
     names = tuple(dict.fromkeys(filter(None, found)))
     if not names:
         return
-    key = source.text(zones.get("topology_key", ZONE))
+    key = described.text(zones.get("topology_key", ZONE))
     listed = Requirement(key, "In", names)
     pod.node_selection = NodeSelection(
         tuple(Selector((*term.requirements, listed)) for term in pod.node_selection.terms)

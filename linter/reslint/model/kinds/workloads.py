@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from reslint.config.settings import Settings
+from reslint.model.kinds.description import DescribedObject, Description
 from reslint.model.kinds.operated import add_operator_behaviour, operated_volumes
 from reslint.model.kinds.pods import add_operator_settings, pod_fields, pod_labels
-from reslint.model.kinds.source import Description, Source
 from reslint.model.kube.classes import add_namespace_selector, add_runtime_class
 from reslint.model.kube.constraints import PER_POD_LABELS, PodIdentity
 from reslint.model.kube.hooks import is_hook, is_passing_hook
@@ -30,12 +30,12 @@ _JOB_LABELS = ("batch.kubernetes.io/job-name", "job-name")
 
 
 def read_workload(
-    source: Source, pods: Description, inventory: Inventory, settings: Settings
+    described: DescribedObject, pods: Description, inventory: Inventory, settings: Settings
 ) -> Workload:
-    document, namespace = source.document, source.namespace
+    document, namespace = described.document, described.namespace
     controller: Controller = pods.get("controller", "Deployment")
-    fields = pod_fields(source, pods)
-    labels = pod_labels(source, pods, fields)
+    fields = pod_fields(described, pods)
+    labels = pod_labels(described, pods, fields)
     revision_label = pods.get("revision_label", _REVISION_LABELS.get(controller))
     if revision_label:
         labels[revision_label] = f"({document.kind}/{document.name})"
@@ -46,10 +46,10 @@ def read_workload(
     namespace_labels = inventory.namespace_labels(namespace, document)
     identity = PodIdentity(labels, revision_label, namespace, namespace_labels, settings.minor)
     defaults = limit_range_defaults(inventory.in_namespace("LimitRange", namespace, document))
-    replicas_at = source.at(pods.get("replicas"))
+    replicas_at = described.at(pods.get("replicas"))
     declared = read_count(replicas_at, pods.get("default_replicas", 1))
     replicas = pods.get("fixed_replicas", declared) * pods.get("pods_per_replica", 1)
-    claim_templates = source.at(pods.get("claim_templates"))
+    claim_templates = described.at(pods.get("claim_templates"))
     workload = Workload(
         document=document,
         namespace=namespace,
@@ -57,8 +57,8 @@ def read_workload(
         type=_type(document, controller),
         controller=controller,
         pod=read_pod(fields, identity, defaults),
-        selector=_selector(source, pods),
-        strategy=_strategy(source, pods, controller, settings.minor),
+        selector=_selector(described, pods),
+        strategy=_strategy(described, pods, controller, settings.minor),
         replicas_at=replicas_at,
         floor=replicas,
         floor_at=replicas_at,
@@ -68,9 +68,9 @@ def read_workload(
     )
     # Kubernetes' own kinds, whose groups have no dot, have no operator to add anything.
     if "." in pods["group"]:
-        add_operator_settings(workload, source, pods, identity, defaults)
-        add_operator_behaviour(workload, source, pods)
-        workload.claims += tuple(operated_volumes(source, pods, inventory, settings.cluster))
+        add_operator_settings(workload, described, pods, identity, defaults)
+        add_operator_behaviour(workload, described, pods)
+        workload.claims += tuple(operated_volumes(described, pods, inventory, settings.cluster))
     keeps_pods_up = controller in ("Deployment", "StatefulSet") and replicas
     if keeps_pods_up and is_hook(document) and not is_passing_hook(document):
         message = "it is a hook that keeps running, and hooks are not judged"
@@ -84,10 +84,10 @@ def read_workload(
 
 
 def _strategy(
-    source: Source, pods: Description, controller: Controller, minor: int
+    described: DescribedObject, pods: Description, controller: Controller, minor: int
 ) -> Strategy | None:
-    field = source.at(pods.get("strategy"))
-    limits = source.at(pods["limits"]) if "limits" in pods else field["rollingUpdate"]
+    field = described.at(pods.get("strategy"))
+    limits = described.at(pods["limits"]) if "limits" in pods else field["rollingUpdate"]
     updates = pods.get("updates")
     if updates == "managed":
         return Strategy("Managed", field, limits)
@@ -96,7 +96,9 @@ def _strategy(
             "Managed", field, limits, IntOrPercent(100, is_percent=True), IntOrPercent(0)
         )
     if controller == "StatefulSet":
-        strategy = stateful_strategy(field, source.document["spec"]["podManagementPolicy"], minor)
+        strategy = stateful_strategy(
+            field, described.document["spec"]["podManagementPolicy"], minor
+        )
         return strategy._replace(ordered=False) if pods.get("parallel") else strategy
     if controller != "Deployment":
         return None
@@ -114,11 +116,11 @@ def _with_lone_limit(strategy: Strategy) -> Strategy:
     return strategy
 
 
-def _selector(source: Source, pods: Description) -> Selector | None:
-    field = source.at(pods.get("selector"))
+def _selector(described: DescribedObject, pods: Description) -> Selector | None:
+    field = described.at(pods.get("selector"))
     if field["matchLabels"] or field["matchExpressions"]:
         return read_selector(field)
-    labels = field.labels or source.labels(pods.get("selector_labels", {}))
+    labels = field.labels or described.labels(pods.get("selector_labels", {}))
     return Selector.of(labels) if labels else None
 
 

@@ -19,12 +19,12 @@ class IntOrPercent(NamedTuple):
         return f"{self.number}%" if self.is_percent else str(self.number)
 
 
-def read_share(field: Field) -> IntOrPercent | None:
+def read_int_or_percent(field: Field) -> IntOrPercent | None:
     """A quoted count is refused by the API server, but its meaning is plain."""
     match = re.fullmatch(r"([0-9]{1,10})(%?)", field.as_written)
     return IntOrPercent(int(match[1]), bool(match[2])) if match else None
 
 
 def read_count(field: Field, default: int) -> int:
-    share = read_share(field)
+    share = read_int_or_percent(field)
     return default if share is None or share.is_percent else share.number

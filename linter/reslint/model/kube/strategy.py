@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from reslint.model.kube.int_or_percent import IntOrPercent, read_share
+from reslint.model.kube.int_or_percent import IntOrPercent, read_int_or_percent
 from reslint.read.document import Field
 
 STATEFUL_MAX_UNAVAILABLE_SINCE = 37
@@ -25,7 +25,7 @@ class Strategy(NamedTuple):
     @property
     def written_max_unavailable(self) -> IntOrPercent | None:
         """`maxUnavailable` as in the manifest, even where this Kubernetes version ignores it."""
-        return read_share(self.limits_at["maxUnavailable"])
+        return read_int_or_percent(self.limits_at["maxUnavailable"])
 
     def surge(self, replicas: int) -> int:
         return self.max_surge.of(replicas, round_up=True)
@@ -40,7 +40,10 @@ class Strategy(NamedTuple):
 def deployment_strategy(field: Field, limits: Field) -> Strategy:
     if field["type"].text == "Recreate":
         return Strategy("Recreate", field, limits)
-    surge, unavailable = read_share(limits["maxSurge"]), read_share(limits["maxUnavailable"])
+    surge, unavailable = (
+        read_int_or_percent(limits["maxSurge"]),
+        read_int_or_percent(limits["maxUnavailable"]),
+    )
     return Strategy("RollingUpdate", field, limits, surge or _QUARTER, unavailable or _QUARTER)
 
 
@@ -52,7 +55,7 @@ def stateful_strategy(field: Field, policy: Field, minor: int) -> Strategy:
         "OnDelete" if field["type"].text == "OnDelete" else "RollingUpdate",
         field,
         limits,
-        max_unavailable=(read_share(limits["maxUnavailable"]) if honoured else None)
+        max_unavailable=(read_int_or_percent(limits["maxUnavailable"]) if honoured else None)
         or IntOrPercent(1),
         partition=max(limits["partition"].integer or 0, 0),
         ordered=policy.text != "Parallel",

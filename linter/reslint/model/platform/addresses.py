@@ -100,7 +100,7 @@ def _virtual(release: Release) -> Iterator[VirtualAddress | Unsupported]:
     for workload in release.all_workloads:
         for container in workload.pod.containers:
             if "kube-vip" in container.image or container.name == "kube-vip":
-                from reslint.model.quorum.process import Process
+                from reslint.model.programs.process import Process
 
                 process = Process(workload, container, release.inventory)
                 text = process.setting("address", "--address", "vip_address", "--vip")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from reslint.model.quorum.process import Process
-from reslint.model.quorum.sources import Text
-from reslint.model.quorum.verdict import Verdict, by_members, undecided
+from reslint.model.programs.config import ConfigText
+from reslint.model.programs.process import Process
+from reslint.model.quorum.evidence import QuorumEvidence, by_members, undecided
 
 _ZOOKEEPER_PROGRAMS = r"zkServer(\.sh)?|start-zookeeper|zookeeper-server-start(\.sh)?"
 _ELECTION_PORT = 3888
@@ -16,7 +16,7 @@ _ROLES = ("KAFKA_CFG_PROCESS_ROLES", "KAFKA_PROCESS_ROLES")
 _VOTERS = ("KAFKA_CFG_CONTROLLER_QUORUM_VOTERS", "KAFKA_CONTROLLER_QUORUM_VOTERS")
 
 
-def zookeeper(process: Process) -> Verdict | None:
+def zookeeper(process: Process) -> QuorumEvidence | None:
     is_server = process.is_server(r"(.*-)?zookeeper(-?\d.*)?|k8szk", _ZOOKEEPER_PROGRAMS)
     listed = process.setting("ZOO_SERVERS", "ZOOKEEPER_SERVERS")
     # Clients use the same variables, for a list of host:2181.
@@ -36,17 +36,19 @@ def zookeeper(process: Process) -> Verdict | None:
     if process.workload.floor < 2:
         return None
     if listed or _ELECTION_PORT in process.ports:
-        return Verdict(f"{listed.name} is set" if listed else "ZooKeeper's election port 3888")
+        return QuorumEvidence(
+            f"{listed.name} is set" if listed else "ZooKeeper's election port 3888"
+        )
     if process.words or process.is_partly_unseen:
         return undecided(process, "ZooKeeper's servers are not listed")
     return None
 
 
-def _value(text: Text | None) -> str:
+def _value(text: ConfigText | None) -> str:
     return (text.value if text else None) or ""
 
 
-def kraft(process: Process) -> Verdict | None:
+def kraft(process: Process) -> QuorumEvidence | None:
     variable = process.setting(*_ROLES)
     images = r"(.*-)?kafka(-native)?|cp-server|confluent-local"
     is_server = process.is_server(images, _KAFKA_PROGRAM)
@@ -68,7 +70,7 @@ def kraft(process: Process) -> Verdict | None:
     evidence = f"{roles[0].name} has controller"
     if listed and re.fullmatch(r"\d+@[^,]+(, *\d+@[^,]+)*", _value(listed)):
         return by_members(process, listed, _value(listed).split(","))
-    return Verdict(evidence)
+    return QuorumEvidence(evidence)
 
 
 def _may_run_kraft(process: Process) -> bool:
@@ -85,10 +87,10 @@ def _may_run_kraft(process: Process) -> bool:
     )
 
 
-def _properties(process: Process, key: str) -> list[Text]:
+def _properties(process: Process, key: str) -> list[ConfigText]:
     pattern = rf"""(?<![\w.]){re.escape(key)}[ \t]*[=:][ \t]*["']?([\w$({{][^\n"'/|;]*)"""
     return [
-        Text(f"{key} in {file.label}", process.expanded(_first_value(match[1])), file.at)
+        ConfigText(f"{key} in {file.label}", process.expanded(_first_value(match[1])), file.at)
         for match, file in process.search(pattern, process.configs(".properties"))
     ]
 

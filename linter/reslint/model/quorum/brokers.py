@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from reslint.model.majority import majority_of
-from reslint.model.quorum.process import Process
-from reslint.model.quorum.sources import Text
-from reslint.model.quorum.verdict import Verdict, undecided
+from reslint.model.programs.config import ConfigText
+from reslint.model.programs.process import Process
+from reslint.model.quorum.evidence import QuorumEvidence, undecided
 from reslint.model.workloads.workload import Unsupported
 
 _DISTRIBUTION_PORT = 25672
@@ -21,29 +21,29 @@ _THRESHOLD = re.compile(r"""(?:[ \t]+\S+){3}[ \t]+["']?(\d+|[$%][{(]?\w+[^\s"'\\
 _SUBSTITUTION = re.compile(r"\$\((?!\w+\))(?:[^()]|\([^()]*\))*\)|`[^`]*`")
 
 
-def rabbitmq(process: Process) -> Verdict | None:
+def rabbitmq(process: Process) -> QuorumEvidence | None:
     has_port = _DISTRIBUTION_PORT in process.ports
     is_server = process.is_server(r"(.*-)?rabbitmq(-server)?", "rabbitmq-server")
     if not is_server and (process.is_bystander or not (has_port and 5672 in process.ports)):
         return None
     for _, file in process.search(r"\bcluster_(formation|nodes)\b", process.files):
-        return Verdict(f"cluster formation in {file.label}")
+        return QuorumEvidence(f"cluster formation in {file.label}")
     if "peer_discovery" in process.value("RABBITMQ_PLUGINS"):
-        return Verdict("peer discovery in RABBITMQ_PLUGINS")
+        return QuorumEvidence("peer discovery in RABBITMQ_PLUGINS")
     if process.workload.floor < 2:
         return None
     if process.workload.controller == "StatefulSet":
-        return Verdict("RabbitMQ servers in a StatefulSet")
+        return QuorumEvidence("RabbitMQ servers in a StatefulSet")
     cookie = process.setting("RABBITMQ_ERLANG_COOKIE", "RABBITMQ_ERL_COOKIE")
     if cookie and has_port:
-        return Verdict("RabbitMQ servers that share a cookie")
+        return QuorumEvidence("RabbitMQ servers that share a cookie")
     for file in process.files:
         if file.value is None and re.search(r"/etc/rabbitmq(/conf\.d|/.*\.conf)?$", file.name):
             return undecided(process, "RabbitMQ's configuration is not in the release", file.at)
     return None
 
 
-def sentinel(process: Process) -> Verdict | None:
+def sentinel(process: Process) -> QuorumEvidence | None:
     is_redis = process.is_server(r"(.*-)?(redis|valkey)(-.*)?", r"(redis|valkey)-server")
     if process.is_server(rf"(.*-)?{_SENTINEL}", _SENTINEL):
         evidence = "it runs a Sentinel"
@@ -58,31 +58,31 @@ def sentinel(process: Process) -> Verdict | None:
     return _with_threshold(evidence, process)
 
 
-def _with_threshold(evidence: str, process: Process) -> Verdict:
+def _with_threshold(evidence: str, process: Process) -> QuorumEvidence:
     """A failover needs the configured number of Sentinels as well as a majority."""
     voters = process.workload.floor
     majority = majority_of(voters)
     thresholds = _thresholds(process)
     if voters < 2 or not thresholds:
-        return Verdict(evidence)
+        return QuorumEvidence(evidence)
     hint = f"Set the last number of `sentinel monitor` to {majority}."
     numbers = [(int(n), text) for n, text in thresholds if re.fullmatch(r"[0-9]{1,9}", n)]
     # Of several monitored groups, the most demanding one fails first.
     highest, text = max(numbers, key=lambda one: one[0], default=(0, thresholds[0][1]))
     if highest >= voters > 2:  # quorum-size reports it
-        return Verdict(evidence, threshold=highest, at=text.at)
+        return QuorumEvidence(evidence, threshold=highest, at=text.at)
     if highest > majority:
         message = f"{text.label} makes a failover wait for {highest} of {voters} Sentinels"
         unsupported = Unsupported(text.at, f"{message}, which is more than a majority", hint)
-        return Verdict(evidence, (unsupported,), threshold=highest)
+        return QuorumEvidence(evidence, (unsupported,), threshold=highest)
     for text in (text for n, text in thresholds if not re.fullmatch(r"[0-9]{1,9}", n)):
         message = f"{UNREAD_THRESHOLD} from {text.label}"
         unsupported = Unsupported(text.at, f"{message}; a majority of {majority} is assumed", hint)
-        return Verdict(evidence, (unsupported,), threshold=highest)
-    return Verdict(evidence, threshold=highest)
+        return QuorumEvidence(evidence, (unsupported,), threshold=highest)
+    return QuorumEvidence(evidence, threshold=highest)
 
 
-def _thresholds(process: Process) -> list[tuple[str, Text]]:
+def _thresholds(process: Process) -> list[tuple[str, ConfigText]]:
     """Each as written, with its source; "" for one that is set where we cannot see it."""
     lines = list(process.search(_MONITOR, process.files))
     written = [
@@ -97,5 +97,5 @@ def _thresholds(process: Process) -> list[tuple[str, Text]]:
     if lines:
         return [("", lines[0][1])]
     if process.says(r"\.conf\b") or process.is_partly_unseen:
-        return [("", Text("the release", None, process.at))]
+        return [("", ConfigText("the release", None, process.at))]
     return []

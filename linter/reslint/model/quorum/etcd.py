@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from reslint.model.quorum.process import Process
-from reslint.model.quorum.sources import Text
-from reslint.model.quorum.verdict import Verdict, by_members, undecided
+from reslint.model.programs.config import ConfigText
+from reslint.model.programs.process import Process
+from reslint.model.quorum.evidence import QuorumEvidence, by_members, undecided
 
 _PEER_PORT = 2380
 _DISCOVERY = ("--discovery-srv", "ETCD_DISCOVERY_SRV", "--discovery", "ETCD_DISCOVERY")
@@ -14,7 +14,7 @@ _PEER_URLS = ("--initial-advertise-peer-urls", "ETCD_INITIAL_ADVERTISE_PEER_URLS
 _LOOPBACK = re.compile(r"//(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])[:/]")
 
 
-def etcd(process: Process) -> Verdict | None:
+def etcd(process: Process) -> QuorumEvidence | None:
     members = process.setting("--initial-cluster", "ETCD_INITIAL_CLUSTER") or _from_file(process)
     is_server = process.is_server(r"(.*-)?etcd(-(amd64|arm64|fips))?", "etcd")
     if not is_server:
@@ -28,25 +28,25 @@ def etcd(process: Process) -> Verdict | None:
     if members:
         return _by_list(process, members)
     if discovery := process.setting(*_DISCOVERY):
-        return Verdict(f"{discovery.name} is set")
+        return QuorumEvidence(f"{discovery.name} is set")
     if process.workload.floor > 1 and _PEER_PORT in process.ports:
-        return Verdict(f"etcd's peer port {_PEER_PORT}")
+        return QuorumEvidence(f"etcd's peer port {_PEER_PORT}")
     peers = process.setting(*_PEER_URLS)
     if peers and not _LOOPBACK.search(peers.value or ""):
-        return Verdict(f"{peers.name} is set")
+        return QuorumEvidence(f"{peers.name} is set")
     if process.says(r"\.sh\b|--config-file") or process.is_partly_unseen:
         return undecided(process, "etcd's script or configuration names no members that we can see")
     return None
 
 
-def _from_file(process: Process) -> Text | None:
+def _from_file(process: Process) -> ConfigText | None:
     pattern = r"""^[ \t]*initial-cluster:[ \t]*["']?([^\s"']+)"""
     for match, file in process.search(pattern, process.configs(".yaml", ".yml", ".conf")):
-        return Text(f"initial-cluster in {file.label}", match[1], file.at)
+        return ConfigText(f"initial-cluster in {file.label}", match[1], file.at)
     return None
 
 
-def _by_list(process: Process, members: Text) -> Verdict | None:
+def _by_list(process: Process, members: ConfigText) -> QuorumEvidence | None:
     entries = [entry.strip() for entry in (members.value or "$").split(",") if entry.strip()]
     # A member with several addresses is listed once for each.
     names = {entry.partition("=")[0]: entry for entry in entries}
@@ -57,6 +57,6 @@ def _by_list(process: Process, members: Text) -> Verdict | None:
         return by_members(process, members, names.values(), can_grow=True)
     evidence = f"{members.name} is set"
     if re.search(r"[$`]", members.value or "$") or members.value in (">", ">-", "|", "|-"):
-        return Verdict(evidence)
+        return QuorumEvidence(evidence)
     unsupported = undecided(process, f"{members.name} is no list of name=URL", members.at)
-    return Verdict(evidence, unsupported.unsupported if unsupported else ())
+    return QuorumEvidence(evidence, unsupported.unsupported if unsupported else ())

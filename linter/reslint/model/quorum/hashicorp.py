@@ -6,10 +6,10 @@ import re
 from typing import NamedTuple
 
 from reslint.model.kube.inventory import Inventory
+from reslint.model.programs.config import ConfigText
+from reslint.model.programs.process import Process, is_true
+from reslint.model.quorum.evidence import DECLARE, QuorumEvidence, undecided
 from reslint.model.quorum.hcl import HclError, outline
-from reslint.model.quorum.process import Process, is_true
-from reslint.model.quorum.sources import Text
-from reslint.model.quorum.verdict import DECLARE, Verdict, undecided
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.read.document import Field
 
@@ -42,7 +42,7 @@ class _Config:
     """All of a server's configuration files, merged."""
 
     def __init__(self, process: Process, *variables: str) -> None:
-        self.values: dict[tuple[str, ...], Text] = {}
+        self.values: dict[tuple[str, ...], ConfigText] = {}
         self.unsupported: tuple[Unsupported, ...] = ()
         inline = process.setting(*variables)
         files = process.configs(".hcl", ".json")
@@ -53,7 +53,7 @@ class _Config:
             if file not in files and process.says(named):
                 self._read(file)
 
-    def _read(self, text: Text) -> None:
+    def _read(self, text: ConfigText) -> None:
         if text.value is None:
             message = f"the configuration in {text.name} is not in the release, and was not read"
             hint = f"List its ConfigMap under cluster.objects. {DECLARE}"
@@ -66,19 +66,19 @@ class _Config:
             self.unsupported += (Unsupported(text.at, message, "Correct the HCL or JSON."),)
             return
         for path, value in found.items():
-            self.values[path] = Text(text.label, value, text.at)
+            self.values[path] = ConfigText(text.label, value, text.at)
 
-    def first(self, *paths: tuple[str, ...]) -> Text | None:
+    def first(self, *paths: tuple[str, ...]) -> ConfigText | None:
         return next((self.values[path] for path in paths if path in self.values), None)
 
     def is_on(self, *path: str) -> bool:
         return path in self.values and is_true(self.values[path].value)
 
-    def of_raft(self, *path: str) -> Text | None:
+    def of_raft(self, *path: str) -> ConfigText | None:
         return self.first(*((key, "raft", *path) for key in _STORAGE))
 
 
-def vault(process: Process) -> Verdict | None:
+def vault(process: Process) -> QuorumEvidence | None:
     config = _vault_config(process)
     if config is None:
         return None
@@ -87,21 +87,21 @@ def vault(process: Process) -> Verdict | None:
         if config.unsupported:
             stanzas = process.search(r'^[ \t]*storage[ \t]+"?raft\b', process.configs(".hcl"))
             evidence = next((f'storage "raft" in {text.label}' for _, text in stanzas), "")
-            return Verdict(evidence, config.unsupported)
+            return QuorumEvidence(evidence, config.unsupported)
         if any(path[0] in _STORAGE for path in config.values if path):
             return None
         for _, text in process.search(r"""storage\s+\\?["']?raft\b""", process.files):
-            return Verdict(f'storage "raft" in {text.label}', (_written_by_script(text),))
+            return QuorumEvidence(f'storage "raft" in {text.label}', (_written_by_script(text),))
         return undecided(process, "no storage stanza of Vault is in the release")
     abstains = config.of_raft("retry_join_as_non_voter")
     if process.setting("VAULT_RAFT_RETRY_JOIN_AS_NON_VOTER") or (
         abstains and is_true(abstains.value)
     ):
         return None
-    return Verdict(f'storage "raft" in {raft.name}', config.unsupported)
+    return QuorumEvidence(f'storage "raft" in {raft.name}', config.unsupported)
 
 
-def _written_by_script(text: Text) -> Unsupported:
+def _written_by_script(text: ConfigText) -> Unsupported:
     message = "a script makes Vault's configuration, so its retry_join and seal were not checked"
     return Unsupported(
         text.at, message, "Mount the configuration from a ConfigMap, as a .hcl file."
@@ -150,7 +150,7 @@ def _has_seal(config: _Config, process: Process) -> bool:
     return any(seal != "shamir" for seal in (*working, *([chosen.value] if chosen else ())))
 
 
-def consul(process: Process) -> Verdict | None:
+def consul(process: Process) -> QuorumEvidence | None:
     if not process.is_server(r"consul(-enterprise[\w-]*)?", r"consul\s+agent"):
         return None
     if process.setting("-dev") or process.value("CONSUL_AGENT_MODE") == "client":
@@ -158,7 +158,7 @@ def consul(process: Process) -> Verdict | None:
     config = _Config(process, "CONSUL_LOCAL_CONFIG")
     # The shell's quoting hides where a fragment ends, so only these keys are picked out.
     for key, value in _CONSUL_ROLE.findall(process.command.partition("-hcl")[2]):
-        config.values[key,] = Text("-hcl", value, process.at)
+        config.values[key,] = ConfigText("-hcl", value, process.at)
     if config.is_on("read_replica") or config.is_on("non_voting_server"):
         return None
     if process.value("-read-replica", "-non-voting-server") not in ("", "false"):
@@ -169,26 +169,28 @@ def consul(process: Process) -> Verdict | None:
         if (text := config.first((key,))) and text.value not in ("0", "false"):
             return _servers(f"{key} in {text.name}", process, config)
     if 8300 in process.ports and not config.first(("server",)):
-        return Verdict("Consul's server port 8300", config.unsupported)
+        return QuorumEvidence("Consul's server port 8300", config.unsupported)
     is_unread = process.says("-config-(dir|file)") or process.is_partly_unseen
     # An agent beside an application is a client.
     is_main = process.workload.controller == "StatefulSet" or _stands_alone(process)
     if is_unread and is_main and not (config.values or config.unsupported):
         return undecided(process, "Consul's configuration is not in the release")
-    return Verdict(unsupported=config.unsupported)
+    return QuorumEvidence(unsupported=config.unsupported)
 
 
 def _stands_alone(process: Process) -> bool:
     return sum(one.is_sidecar or not one.is_init for one in process.workload.pod.containers) == 1
 
 
-def _servers(evidence: str, process: Process, config: _Config) -> Verdict:
+def _servers(evidence: str, process: Process, config: _Config) -> QuorumEvidence:
     """Consul elects no leader before it has the servers that it expects; more may join later."""
     text = process.setting(*_EXPECT) or config.first(("bootstrap_expect",))
     written = (text.value if text else None) or ""
     expected = int(written) if re.fullmatch("[0-9]{1,3}", written) else 0
     if expected <= process.workload.floor:
-        return Verdict(evidence, config.unsupported)
+        return QuorumEvidence(evidence, config.unsupported)
     # They have no names, so workloads that expect as many are taken for parts of one quorum.
     members = tuple(f"server {number}" for number in range(expected))
-    return Verdict(f"bootstrap_expect is {expected}", config.unsupported, members, can_grow=True)
+    return QuorumEvidence(
+        f"bootstrap_expect is {expected}", config.unsupported, members, can_grow=True
+    )

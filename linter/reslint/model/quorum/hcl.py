@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 #: The scalars by their lower-cased path of keys and labels. A block is there too, as "".
-Outline = dict[tuple[str, ...], str]
+HclValues = dict[tuple[str, ...], str]
 
 _DEEPEST = 40
 _TOKEN = re.compile(
@@ -37,7 +37,7 @@ class _Token(NamedTuple):
     line: int
 
 
-def outline(text: str) -> Outline:
+def outline(text: str) -> HclValues:
     reader = _Reader(text.removeprefix("\ufeff"))
     if reader.skip("{"):
         reader.body((), "}", 1)
@@ -62,7 +62,7 @@ def _tokens(text: str) -> Iterator[_Token]:
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        self.found: Outline = {}
+        self.found: HclValues = {}
         self._tokens = _tokens(text)
         self._next = next(self._tokens)
         self._depth = 0

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from reslint.model.quorum import OTHER_SYSTEMS, raft_sign
-from reslint.model.quorum.process import Process
-from reslint.model.quorum.verdict import Verdict, undecided
+from reslint.model.programs.process import Process
+from reslint.model.quorum.clues import OTHER_SYSTEMS, raft_sign
+from reslint.model.quorum.evidence import QuorumEvidence, undecided
 
 
-def other_majority(process: Process) -> Verdict | None:
+def other_majority(process: Process) -> QuorumEvidence | None:
     for system in OTHER_SYSTEMS:
         if re.fullmatch(system["images"], process.image) and not process.is_bystander:
             variables = (f"{name}={text.value or ''}" for name, text in process.environment.items())
@@ -21,7 +21,7 @@ def other_majority(process: Process) -> Verdict | None:
     return None
 
 
-def unnamed_raft(process: Process) -> Verdict | None:
+def unnamed_raft(process: Process) -> QuorumEvidence | None:
     """For a program that we do not know."""
     sign = None if process.is_bystander else raft_sign(process.at)
     return (

@@ -4,45 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from reslint.model.kube.int_or_percent import read_count
 from reslint.model.kube.inventory import Inventory
-from reslint.model.workloads.workload import Unsupported, Workload, WorkloadType
-from reslint.read.document import Document, Field
+from reslint.model.workloads.workload import Autoscaler, Unsupported, Workload, WorkloadType
+from reslint.read.document import Document
 
 _KEDA_PAUSE = "autoscaling.keda.sh/paused-replicas"
 _KEDA_MAXIMUM = 100
-
-
-class Autoscaler(NamedTuple):
-    document: Document
-    target_kind: str
-    target_name: str
-    target_at: Field
-    minimum: int
-    minimum_at: Field
-    maximum: int | None
-    maximum_at: Field
-    #: Where its target lives; empty for its own namespace.
-    target_namespace: str = ""
-    #: How to raise the minimum, where `minimum_at` is no plain number to be set.
-    advice: str = ""
-    #: Why its bounds are unknown. It then leaves its target's count as written.
-    unsupported: Unsupported | None = None
-    #: The API version in which it looks for its target; empty where it names none.
-    target_api: str = ""
-
-    def can_scale(self, target: Document) -> bool:
-        """The controller finds its target by group and kind, whatever the version."""
-        group = self.target_api.rpartition("/")[0]
-        is_legacy = not group and target.group.endswith(".openshift.io")
-        # A group without a dot may be a removed API, which is `invalid-manifest`'s to report.
-        is_built_in = "." not in target.group and group in ("apps", target.group)
-        return not self.target_api or group == target.group or is_legacy or is_built_in
-
-    def __str__(self) -> str:
-        return f"{self.document.kind} {self.document.name}"
 
 
 def read_autoscalers(inventory: Inventory) -> Iterator[Autoscaler]:

@@ -3,78 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 from reslint.model.cluster.eligible import daemon_pods
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.hooks import is_passing_hook
-from reslint.model.kube.int_or_percent import IntOrPercent, read_share
+from reslint.model.kube.int_or_percent import read_int_or_percent
 from reslint.model.kube.inventory import Inventory
-from reslint.model.kube.selector import Selector, read_selector
+from reslint.model.kube.selector import read_selector
 from reslint.model.workloads.pod_index import PodIndex
-from reslint.model.workloads.workload import Unsupported, Workload, WorkloadFact, WorkloadType
-from reslint.read.document import Document, Field
-
-
-@dataclass(slots=True, eq=False)
-class Budget:
-    document: Document
-    name: str
-    selector: Selector | None
-    min_available: IntOrPercent | None
-    max_unavailable: IntOrPercent | None
-    #: The field that sets its limit, or would.
-    at: Field
-    #: Made by an operator, which knows when a pod may go.
-    is_trusted: bool = False
-    #: The operator lifts it once it has moved the pod's duties elsewhere.
-    gives_way: bool = False
-    #: The running workloads whose pods it covers.
-    workloads: tuple[Workload, ...] = ()
-    #: The pods of those that have a count, each at its floor and at one pod or more.
-    pods: int = 0
-    floors: dict[tuple[str, str, str | None], int] = field(default_factory=dict)
-    #: A DaemonSet among them. It has no scale, so only a plain `minAvailable` can be worked out.
-    daemon: Workload | None = None
-    #: A Job or CronJob whose pods it selects. That has no scale either, and finished pods count.
-    job: Workload | None = None
-    #: These add to its healthy pods, though no count expects them.
-    daemon_pods: int = 0
-    bare_pods: int = 0
-
-    def allowed(self, expected: int | None = None, healthy: int | None = None) -> int:
-        """The evictions allowed at once; by default at the floor, with all pods ready."""
-        expected = self.pods if expected is None else expected
-        healthy = expected + self.daemon_pods + self.bare_pods if healthy is None else healthy
-        if self.needs_scale and self.unscaled is not None:
-            return 0
-        if self.max_unavailable is not None:
-            desired = max(expected - self.max_unavailable.of(expected, round_up=True), 0)
-        elif self.min_available is not None:
-            desired = self.min_available.of(expected, round_up=True)
-        else:
-            return 0
-        return max(healthy - desired, 0)
-
-    def pods_with(self, workload: Workload) -> int:
-        """`pods`, where this copy of a repeated workload is the one that is deployed."""
-        floor = max(workload.floor, 1)
-        return self.pods - self.floors.get(_identity(workload), floor) + floor
-
-    @property
-    def unscaled(self) -> Workload | None:
-        """A workload with no count, for which the disruption controller allows no eviction."""
-        return self.daemon or self.job
-
-    @property
-    def needs_scale(self) -> bool:
-        return self.min_available is None or self.min_available.is_percent
-
-    @property
-    def limit(self) -> str:
-        if self.max_unavailable is not None:
-            return f"maxUnavailable: {self.max_unavailable}"
-        return "no limit" if self.min_available is None else f"minAvailable: {self.min_available}"
+from reslint.model.workloads.workload import (
+    Budget,
+    Unsupported,
+    Workload,
+    WorkloadFact,
+    WorkloadType,
+)
+from reslint.read.document import Document
 
 
 def read_budget(document: Document) -> Budget:
@@ -84,8 +28,8 @@ def read_budget(document: Document) -> Budget:
         document,
         document.name,
         read_selector(spec["selector"]),
-        read_share(minimum),
-        read_share(maximum),
+        read_int_or_percent(minimum),
+        read_int_or_percent(maximum),
         at=minimum if minimum and not maximum else maximum,
     )
 

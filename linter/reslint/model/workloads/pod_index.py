@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from reslint.model.kube.constraints import AffinityTerm, Spread
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import LabelIndex, Selector
+from reslint.model.workloads.pvcs import Claim
 from reslint.model.workloads.workload import Workload
 
 
@@ -13,7 +14,10 @@ class PodIndex:
     def __init__(self, workloads: Iterable[Workload], inventory: Inventory) -> None:
         self._inventory = inventory
         self._by_namespace: dict[str, LabelIndex[Workload]] = defaultdict(LabelIndex)
+        self._by_claim: dict[tuple[str, str], list[Workload]] = defaultdict(list)
         for workload in workloads:
+            for name in {claim.name for claim in workload.claims if not claim.per_pod}:
+                self._by_claim[workload.namespace, name].append(workload)
             self._by_namespace[workload.namespace].add(workload.pod.labels, workload)
 
     def select(self, namespace: str, selector: Selector | None) -> tuple[Workload, ...]:
@@ -36,6 +40,11 @@ class PodIndex:
             ]
         for namespace in namespaces:
             yield from self.neighbours(owner, self.select(namespace, term.matched))
+
+    def mounting(self, claim: Claim, owner: Workload) -> Iterator[Workload]:
+        """The other running workloads that mount this PersistentVolumeClaim."""
+        users = () if claim.per_pod else self._by_claim.get((owner.namespace, claim.name), ())
+        return self.neighbours(owner, users)
 
     def neighbours(self, owner: Workload, found: Iterable[Workload]) -> Iterator[Workload]:
         """Those of `found` that run beside the owner: not itself, nor a copy in another folder."""

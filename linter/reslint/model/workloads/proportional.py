@@ -11,8 +11,7 @@ from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.resources import Container
-from reslint.model.workloads.autoscalers import Autoscaler
-from reslint.model.workloads.workload import Unsupported, Workload, WorkloadType
+from reslint.model.workloads.workload import Autoscaler, Unsupported, Workload, WorkloadType
 from reslint.read.document import Field
 
 _PROGRAM = "cluster-proportional-autoscaler"

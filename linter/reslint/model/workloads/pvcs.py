@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import reslint_schemas
 from reslint.config.settings import ClusterSettings
@@ -21,9 +20,6 @@ from reslint.model.kube.constraints import (
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import Requirement, Selector
 from reslint.read.document import Document, Field
-
-if TYPE_CHECKING:
-    from reslint.model.workloads.workload import Workload
 
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 _NO_PROVISIONER = "kubernetes.io/no-provisioner"
@@ -289,15 +285,6 @@ def _admitted_nodes(volume: Document | None, storage_class: Document | None) -> 
     return NodeSelection(terms) if terms else ANY_NODE
 
 
-def claims_to_create(workload: Workload, inventory: Inventory) -> list[Claim]:
-    """Those that admission has yet to accept."""
-    return [one for one in workload.claims if not inventory.is_given(one.spec.document)]
-
-
-def index_claim_users(workloads: Iterable[Workload]) -> dict[tuple[str, str], list[Workload]]:
-    """By namespace and claim name, the workloads that mount it."""
-    users: dict[tuple[str, str], list[Workload]] = defaultdict(list)
-    for workload in workloads:
-        for name in {claim.name for claim in workload.claims if not claim.per_pod}:
-            users[workload.namespace, name].append(workload)
-    return users
+def claims_to_create(claims: Iterable[Claim], inventory: Inventory) -> list[Claim]:
+    """Return the claims that are not in the cluster yet, and so have to pass admission."""
+    return [claim for claim in claims if not inventory.is_given(claim.spec.document)]

@@ -3,27 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import Labels, Selector, read_selector
 from reslint.model.workloads.pod_index import PodIndex
-from reslint.model.workloads.workload import Unsupported, Workload
+from reslint.model.workloads.workload import Unsupported, Webhook, Workload
 from reslint.read.document import Document, Field
 
 _CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
-
-
-class Webhook(NamedTuple):
-    name: str
-    #: Its entry in `webhooks`, or a CRD's `conversion`; Kyverno's container.
-    at: Field
-    fails_open: bool
-    #: `clientConfig.service`; absent for a webhook that is called by URL.
-    service: Field
-    is_conversion: bool = False
-    #: Registered by its own pods as they start, so no manifest shows its rules.
-    is_registered_at_run_time: bool = False
 
 
 def read_webhooks(inventory: Inventory) -> Iterator[Webhook]:

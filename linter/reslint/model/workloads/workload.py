@@ -5,19 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from reslint.model.kube.int_or_percent import IntOrPercent
 from reslint.model.kube.pod import Pod
 from reslint.model.kube.selector import Selector
 from reslint.model.kube.strategy import Strategy
 from reslint.model.majority import failures_tolerated, majority_of
+from reslint.model.workloads.pvcs import Claim
 from reslint.read.document import Document, Field
-
-if TYPE_CHECKING:
-    from reslint.model.workloads.autoscalers import Autoscaler
-    from reslint.model.workloads.pdbs import Budget
-    from reslint.model.workloads.pvcs import Claim
-    from reslint.model.workloads.webhooks import Webhook
 
 #: The built-in controller that a workload's pods behave as if they had.
 Controller = Literal["Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "Job", "Pod"]
@@ -102,6 +98,119 @@ class Quorum(NamedTuple):
     def tolerates(self) -> int:
         """How many voters may fail."""
         return failures_tolerated(self.voters, self.running, self.threshold)
+
+
+class Autoscaler(NamedTuple):
+    """A HorizontalPodAutoscaler, a KEDA ScaledObject or a cluster-proportional-autoscaler."""
+
+    document: Document
+    target_kind: str
+    target_name: str
+    target_at: Field
+    minimum: int
+    minimum_at: Field
+    maximum: int | None
+    maximum_at: Field
+    #: Where its target lives; empty for its own namespace.
+    target_namespace: str = ""
+    #: How to raise the minimum, where `minimum_at` is no plain number to be set.
+    advice: str = ""
+    #: Why its bounds are unknown. It then leaves its target's count as written.
+    unsupported: Unsupported | None = None
+    #: The API version in which it looks for its target; empty where it names none.
+    target_api: str = ""
+
+    def can_scale(self, target: Document) -> bool:
+        """The controller finds its target by group and kind, whatever the version."""
+        group = self.target_api.rpartition("/")[0]
+        is_legacy = not group and target.group.endswith(".openshift.io")
+        # A group without a dot may be a removed API, which is `invalid-manifest`'s to report.
+        is_built_in = "." not in target.group and group in ("apps", target.group)
+        return not self.target_api or group == target.group or is_legacy or is_built_in
+
+    def __str__(self) -> str:
+        return f"{self.document.kind} {self.document.name}"
+
+
+class Webhook(NamedTuple):
+    """One admission webhook, or a CustomResourceDefinition's conversion webhook."""
+
+    name: str
+    #: Its entry in `webhooks`, or a CRD's `conversion`; Kyverno's container.
+    at: Field
+    fails_open: bool
+    #: `clientConfig.service`; absent for a webhook that is called by URL.
+    service: Field
+    is_conversion: bool = False
+    #: Registered by its own pods as they start, so no manifest shows its rules.
+    is_registered_at_run_time: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Budget:
+    """A PodDisruptionBudget, counted as the disruption controller counts it."""
+
+    document: Document
+    name: str
+    selector: Selector | None
+    min_available: IntOrPercent | None
+    max_unavailable: IntOrPercent | None
+    #: The field that sets its limit, or would.
+    at: Field
+    #: Made by an operator, which knows when a pod may go.
+    is_trusted: bool = False
+    #: The operator lifts it once it has moved the pod's duties elsewhere.
+    gives_way: bool = False
+    #: The running workloads whose pods it covers.
+    workloads: tuple[Workload, ...] = ()
+    #: The pods of those that have a count, each at its floor and at one pod or more.
+    pods: int = 0
+    floors: dict[tuple[str, str, str | None], int] = field(default_factory=dict)
+    #: A DaemonSet among them. It has no scale, so only a plain `minAvailable` can be worked out.
+    daemon: Workload | None = None
+    #: A Job or CronJob whose pods it selects. That has no scale either, and finished pods count.
+    job: Workload | None = None
+    #: These add to its healthy pods, though no count expects them.
+    daemon_pods: int = 0
+    bare_pods: int = 0
+
+    def allowed(self, expected: int | None = None, healthy: int | None = None) -> int:
+        """The evictions allowed at once; by default at the floor, with all pods ready."""
+        expected = self.pods if expected is None else expected
+        healthy = expected + self.daemon_pods + self.bare_pods if healthy is None else healthy
+        if self.needs_scale and self.unscaled is not None:
+            return 0
+        if self.max_unavailable is not None:
+            desired = max(expected - self.max_unavailable.of(expected, round_up=True), 0)
+        elif self.min_available is not None:
+            desired = self.min_available.of(expected, round_up=True)
+        else:
+            return 0
+        return max(healthy - desired, 0)
+
+    def pods_with(self, workload: Workload) -> int:
+        """`pods`, where this copy of a repeated workload is the one that is deployed."""
+        floor = max(workload.floor, 1)
+        return (
+            self.pods
+            - self.floors.get((workload.kind, workload.name, workload.component), floor)
+            + floor
+        )
+
+    @property
+    def unscaled(self) -> Workload | None:
+        """A workload with no count, for which the disruption controller allows no eviction."""
+        return self.daemon or self.job
+
+    @property
+    def needs_scale(self) -> bool:
+        return self.min_available is None or self.min_available.is_percent
+
+    @property
+    def limit(self) -> str:
+        if self.max_unavailable is not None:
+            return f"maxUnavailable: {self.max_unavailable}"
+        return "no limit" if self.min_available is None else f"minAvailable: {self.min_available}"
 
 
 @dataclass(slots=True, eq=False)

@@ -123,7 +123,9 @@ class Quotas:
     def _object_limits(self, workload: Workload) -> Iterator[ObjectLimit]:
         inventory, document = self._inventory, workload.document
         charges = Counter[str]() if inventory.is_given(document) else object_charges(document)
-        for claim in {one.name: one for one in claims_to_create(workload, inventory)}.values():
+        for claim in {
+            one.name: one for one in claims_to_create(workload.claims, inventory)
+        }.values():
             if claim.spec.document.kind == "PersistentVolumeClaim":
                 charges.update(_claim_charges(claim.spec, claim.spec["storageClassName"].text))
         for quota in inventory.in_namespace("ResourceQuota", workload.namespace, document):

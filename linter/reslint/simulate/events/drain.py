@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
-from reslint.model.workloads.pdbs import Budget
-from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.model.workloads.workload import Budget, Workload, WorkloadType
 from reslint.simulate.cluster.contention import interacting_workloads
 from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.cluster.workloads import WorkloadInput

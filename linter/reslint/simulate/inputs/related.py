@@ -87,7 +87,7 @@ class Neighbours:
         sharers = []
         for claim in workload.claims:
             if claim.is_block and not claim.per_pod:
-                sharers.append(self._listed(self._release.sharers_of(claim, workload)))
+                sharers.append(self._listed(self._release.pods.mounting(claim, workload)))
                 shunned += [(CLUSTER_WIDE, sharers[-1])] * claim.is_single_pod
         return RelatedPods(
             tuple(counted),

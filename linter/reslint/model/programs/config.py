@@ -13,7 +13,7 @@ from reslint.read.document import Document, Field
 _VARIABLE_SOURCES = (("ConfigMap", "configMapRef"), ("Secret", "secretRef"))
 
 
-class Text(NamedTuple):
+class ConfigText(NamedTuple):
     #: What a report may call it: a variable's name, a flag, a file's path.
     name: str
     #: None where it is set but the release does not show to what.
@@ -25,14 +25,14 @@ class Text(NamedTuple):
         return posixpath.basename(self.name)
 
 
-class Sources:
+class ConfigSources:
     """Those that one pod can refer to."""
 
     def __init__(self, spec: Field, inventory: Inventory) -> None:
         self._spec = spec
         self._inventory = inventory
 
-    def environment(self, container: Field) -> dict[str, Text]:
+    def environment(self, container: Field) -> dict[str, ConfigText]:
         found = {}
         for source in container["envFrom"]:
             for kind, key in _VARIABLE_SOURCES:
@@ -51,7 +51,7 @@ class Sources:
             for kind, key in _VARIABLE_SOURCES
         )
 
-    def files(self, container: Field) -> Iterator[Text]:
+    def files(self, container: Field) -> Iterator[ConfigText]:
         """A volume whose source is not in the release is one file without a value."""
         volumes = {volume["name"].text: volume for volume in self._spec["volumes"]}
         for mount in container["volumeMounts"]:
@@ -63,22 +63,22 @@ class Sources:
                 elif not only:
                     yield file._replace(name=f"{folder}/{file.name}")
 
-    def _variable(self, item: Field) -> Text:
+    def _variable(self, item: Field) -> ConfigText:
         name, origin = item["name"].text, item["valueFrom"]
         if not origin:
-            return Text(name, item["value"].as_written, item["value"])
+            return ConfigText(name, item["value"].as_written, item["value"])
         for kind, key in (("ConfigMap", "configMapKeyRef"), ("Secret", "secretKeyRef")):
             text = (self._entries(kind, origin[key]["name"]) or {}).get(origin[key]["key"].text)
             if text is not None:
                 return text._replace(name=name)
-        return Text(name, None, origin)
+        return ConfigText(name, None, origin)
 
-    def _volume(self, volume: Field) -> Iterator[Text]:
+    def _volume(self, volume: Field) -> Iterator[ConfigText]:
         for source in (volume, *volume["projected"]["sources"]):
             for kind, at in (("ConfigMap", source["configMap"]), ("Secret", source["secret"])):
                 entries = self._entries(kind, at["name"] or at["secretName"])
                 if entries is None:
-                    yield from [Text("", None, at)] if at else ()
+                    yield from [ConfigText("", None, at)] if at else ()
                 elif not at["items"].value:
                     yield from entries.values()
                 else:
@@ -87,18 +87,18 @@ class Sources:
                         entries[k]._replace(name=p) for p, k in paths.items() if k in entries
                     )
 
-    def _entries(self, kind: str, name: Field) -> dict[str, Text] | None:
+    def _entries(self, kind: str, name: Field) -> dict[str, ConfigText] | None:
         owner = self._spec.document
         document = self._inventory.find(kind, self._inventory.namespace_of(owner), name.text, owner)
         return {text.name: text for text in _texts(document)} if name and document else None
 
 
-def _texts(document: Document) -> Iterator[Text]:
+def _texts(document: Document) -> Iterator[ConfigText]:
     encoded, plain = ("data", "stringData") if document.kind == "Secret" else ("binaryData", "data")
     for key, at in document[encoded].entries():
-        yield Text(key, _decoded(at.text), at)
+        yield ConfigText(key, _decoded(at.text), at)
     for key, at in document[plain].entries():
-        yield Text(key, at.as_written, at)
+        yield ConfigText(key, at.as_written, at)
 
 
 def _decoded(text: str) -> str | None:

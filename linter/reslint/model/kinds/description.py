@@ -20,7 +20,7 @@ _STEP = re.compile(r"\[([^\]]+)\]|([^.\[\]]+)")
 _PLACEHOLDER = re.compile(r"\{([^{}|\s]+)(?:\|([^{}]*))?\}")
 
 
-class Source(NamedTuple):
+class DescribedObject(NamedTuple):
     """An object, and the one that its description calls `related`."""
 
     document: Document
@@ -86,12 +86,12 @@ def find_related(
     wanted = description.get("related")
     if wanted is None:
         return None
-    source = Source(document, inventory.namespace_of(document))
-    kind = source.text(wanted["kind"])
+    described = DescribedObject(document, inventory.namespace_of(document))
+    kind = described.text(wanted["kind"])
     if "name" in wanted:
-        return inventory.find(kind, source.namespace, source.text(wanted["name"]), document)
-    selector = Selector.of(source.labels(wanted.get("labels", {})))
-    candidates = inventory.in_namespace(kind, source.namespace, document)
+        return inventory.find(kind, described.namespace, described.text(wanted["name"]), document)
+    selector = Selector.of(described.labels(wanted.get("labels", {})))
+    candidates = inventory.in_namespace(kind, described.namespace, document)
     return next((d for d in candidates if selector.matches(d["metadata"]["labels"].labels)), None)
 
 

@@ -7,8 +7,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from reslint.model.majority import failures_tolerated
-from reslint.model.quorum.process import Process
-from reslint.model.quorum.sources import Text
+from reslint.model.programs.config import ConfigText
+from reslint.model.programs.process import Process
 from reslint.model.workloads.workload import Quorum, Unsupported, Workload
 from reslint.read.document import Field
 from reslint.wording import count
@@ -18,7 +18,7 @@ DECLARE = 'Say whether the pods vote with the annotation reslint/quorum: "true" 
 _HOST = re.compile(r"(\[[^\]]*\]|[^\s:/=@,;]+):\d")
 
 
-class Verdict(NamedTuple):
+class QuorumEvidence(NamedTuple):
     #: Why the pods vote; empty where that could not be told.
     evidence: str = ""
     unsupported: tuple[Unsupported, ...] = ()
@@ -39,40 +39,40 @@ class Verdict(NamedTuple):
         return quorum._replace(members=self.members, can_grow=self.can_grow).run_by(workload.floor)
 
 
-def undecided(process: Process, reason: str, at: Field | None = None) -> Verdict | None:
+def undecided(process: Process, reason: str, at: Field | None = None) -> QuorumEvidence | None:
     """One pod has no majority to lose, so only several are worth a doubt."""
     if process.workload.floor < 2:
         return None
     message = f"cannot tell whether the pods form a quorum: {reason}"
-    return Verdict(unsupported=(Unsupported(at or process.at, message, DECLARE),))
+    return QuorumEvidence(unsupported=(Unsupported(at or process.at, message, DECLARE),))
 
 
 def by_members(
-    process: Process, source: Text, members: Collection[str], *, can_grow: bool = False
-) -> Verdict:
+    process: Process, source: ConfigText, members: Collection[str], *, can_grow: bool = False
+) -> QuorumEvidence:
     """A list of members sets the majority, however many pods there are."""
     workload, pods = process.workload, process.workload.floor
     voters = tuple(sorted(_host(one, workload) for one in members if ":observer" not in one))
     if not voters:
-        return Verdict()
+        return QuorumEvidence()
     evidence = f"{source.name} names {count(len(members), 'member')}"
-    verdict = Verdict(evidence, members=voters, can_grow=can_grow)
+    found = QuorumEvidence(evidence, members=voters, can_grow=can_grow)
     if pods < len(voters):
         if not _names_other_workloads(process, members):
-            return verdict
+            return found
         message = f"{evidence}, split over several workloads, so their quorum is not judged"
         hint = f"Check that no single failure takes more than {failures_tolerated(len(voters))}."
-        return verdict._replace(
+        return found._replace(
             unsupported=(Unsupported(workload.floor_at, message, hint),), is_part=True
         )
     if not can_grow and pods > len(voters):
-        verdict = verdict._replace(at=source.at)
+        found = found._replace(at=source.at)
     # A lone voter among several pods is quorum-size's to report.
     if pods <= len(members) or (len(voters) == 1 and not can_grow):
-        return verdict
+        return found
     others = "to have joined since" if can_grow else "to have no vote"
     message = f"{evidence} but this runs {count(pods, 'pod')}; the others are taken {others}"
-    return verdict._replace(
+    return found._replace(
         unsupported=(Unsupported(workload.floor_at, message, "Make the two agree."),)
     )
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.resources import Container
-from reslint.model.quorum.sources import Sources, Text
+from reslint.model.programs.config import ConfigSources, ConfigText
 from reslint.model.workloads.workload import Workload
 
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
@@ -56,14 +56,14 @@ class Process:
         self.image = container.image.partition("@")[0].rpartition("/")[2].partition(":")[0]
         self.ports = {port["containerPort"].integer for port in self.at["ports"]}
         self.words = (*self.at["command"].texts, *self.at["args"].texts)
-        self._sources = Sources(workload.pod.fields.spec, inventory)
+        self._sources = ConfigSources(workload.pod.fields.spec, inventory)
 
     @cached_property
-    def environment(self) -> dict[str, Text]:
+    def environment(self) -> dict[str, ConfigText]:
         return self._sources.environment(self.at)
 
     @cached_property
-    def files(self) -> list[Text]:
+    def files(self) -> list[ConfigText]:
         """Its own and the init containers', which often copy a configuration into place."""
         preparing = [c.at for c in self.workload.pod.containers if c.is_init and not c.is_sidecar]
         mounted = (file for at in (self.at, *preparing) for file in self._sources.files(at))
@@ -114,7 +114,7 @@ class Process:
             _COMPANION.search(self.image) or (is_tool and not _HANDS_OVER.search(self.command))
         )
 
-    def setting(self, *names: str) -> Text | None:
+    def setting(self, *names: str) -> ConfigText | None:
         """The first that is set of these `--flags` and variables, a script's own included."""
         for name in names:
             text = self._flag(name) if name.startswith("-") else self._variable(name)
@@ -126,7 +126,7 @@ class Process:
         text = self.setting(*names)
         return (text.value if text else None) or ""
 
-    def writes(self, text: Text | None) -> bool:
+    def writes(self, text: ConfigText | None) -> bool:
         """Whether the setting is the workload's own, not one of a ConfigMap that others share."""
         return text is not None and text.at.document is self.at.document
 
@@ -142,7 +142,7 @@ class Process:
 
         return _VARIABLE.sub(fill, text)
 
-    def configs(self, *suffixes: str) -> list[Text]:
+    def configs(self, *suffixes: str) -> list[ConfigText]:
         """The files with these endings; where the command names some, only those it names."""
         files = [file for file in self.files if file.value is not None]
         fitting = [file for file in files if file.name.endswith(suffixes)]
@@ -150,12 +150,14 @@ class Process:
             return fitting
         return [f for f in fitting if f.label in self.command or self._names_folder_of(f)]
 
-    def _names_folder_of(self, file: Text) -> bool:
+    def _names_folder_of(self, file: ConfigText) -> bool:
         return self.says(rf"""{re.escape(posixpath.dirname(file.name))}/?($|[\s;"'])""")
 
-    def search(self, pattern: str, files: list[Text]) -> Iterator[tuple[re.Match[str], Text]]:
+    def search(
+        self, pattern: str, files: list[ConfigText]
+    ) -> Iterator[tuple[re.Match[str], ConfigText]]:
         """The matches in the command and in these files, comments left out."""
-        for text in (Text("its command", self.command, self.at), *files):
+        for text in (ConfigText("its command", self.command, self.at), *files):
             for match in re.finditer(pattern, _without_comments(text.value), re.MULTILINE):
                 yield match, text
 
@@ -163,17 +165,17 @@ class Process:
     def _assigned(self) -> dict[str, str | None]:
         return _assignments(self.command)
 
-    def _variable(self, name: str) -> Text | None:
+    def _variable(self, name: str) -> ConfigText | None:
         known, assigned = self.environment.get(name), self._assigned.get(name)
         if name not in self._assigned or (known and "$" in (assigned or "$")):
             return known
-        return Text(name, assigned, self.at)
+        return ConfigText(name, assigned, self.at)
 
-    def _flag(self, name: str) -> Text | None:
+    def _flag(self, name: str) -> ConfigText | None:
         """Go programs take one dash or two. A flag without a value reads as `true`."""
         pattern = rf"(?<![\w-])--?{name.lstrip('-')}(?![\w-])(?:(?:=|[ \t]+(?!-)){_VALUE})?"
         match = re.search(pattern, self.command)
-        return match and Text(name, (match[1] or "true").strip("\"'"), self.at)
+        return match and ConfigText(name, (match[1] or "true").strip("\"'"), self.at)
 
 
 def _unless_used(words: re.Match[str]) -> str:
@@ -181,7 +183,7 @@ def _unless_used(words: re.Match[str]) -> str:
     return words[0] if words[1] or re.search(r"\$\(\w+\s|`", words[0]) else ""
 
 
-def _is_named_script(file: Text, line: str) -> bool:
+def _is_named_script(file: ConfigText, line: str) -> bool:
     is_script = file.name.endswith(".sh") or (file.value or "").startswith("#!")
     return is_script and file.label in line
 

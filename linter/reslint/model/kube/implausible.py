@@ -13,7 +13,9 @@ _SLIPPED_CORES = 100 * UNIT
 _MOST_CORES = 192 * UNIT
 
 
-def slip_in(resource: str, written: object, *, is_total: bool = False) -> tuple[str, str] | None:
+def misreading_of(
+    resource: str, written: object, *, is_total: bool = False
+) -> tuple[str, str] | None:
     """What the quantity really means, and the unit that was probably meant."""
     amount = parse_quantity(written)
     if not amount or amount < 0 or amount.bit_length() > 100:
@@ -32,7 +34,7 @@ def slip_in(resource: str, written: object, *, is_total: bool = False) -> tuple[
     return None
 
 
-def fatal_slips(pod: Pod) -> Iterator[Field]:
+def fatal_quantities(pod: Pod) -> Iterator[Field]:
     """The memory limits that no container starts under, and the requests that no node can meet."""
     for requests, limits in (*((c.requests, c.limits) for c in pod.containers), pod.resources):
         limit = limits.get("memory")
@@ -40,5 +42,9 @@ def fatal_slips(pod: Pod) -> Iterator[Field]:
             yield limit.at
         for resource, most in (("cpu", _MOST_CORES), ("memory", _MOST_MEMORY)):
             request = requests.get(resource)
-            if request and (request.value or 0) > most and slip_in(resource, request.at.value):
+            if (
+                request
+                and (request.value or 0) > most
+                and misreading_of(resource, request.at.value)
+            ):
                 yield request.at

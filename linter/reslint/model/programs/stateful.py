@@ -14,7 +14,7 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.resources import PROBES, Container
 from reslint.model.kube.selector import Selector
-from reslint.model.quorum.process import Process
+from reslint.model.programs.process import Process
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 

@@ -1,0 +1,1 @@
+"""What a manifest shows of the program that a container runs."""
