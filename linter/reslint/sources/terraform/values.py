@@ -6,9 +6,8 @@ from typing import Any
 from reslint.errors import InputError
 from reslint.read.mapping import read_mapping
 from reslint.read.paths import beside, content_of
-from reslint.sources.declaration import UNKNOWN, ValuesLayer
-from reslint.sources.helm.set_values import as_set
-from reslint.sources.terraform.hcl import Call, read_template
+from reslint.sources.declaration import UNKNOWN, ValuesLayer, as_set
+from reslint.sources.terraform.hcl import FunctionCall, read_template
 
 
 def values_of(body: dict[str, Any], folder: str) -> tuple[tuple[ValuesLayer, ...], dict[str, Any]]:
@@ -32,7 +31,7 @@ def _items(value: Any) -> list[Any]:
 def _set_value(value: Any, is_text: bool) -> Any:
     if type(value) is list:
         return [_set_value(item, is_text) for item in value]
-    if type(value) in (Call, dict):
+    if type(value) in (FunctionCall, dict):
         return UNKNOWN
     text = value if type(value) is str else str(value).lower() if value is not None else "null"
     return text if is_text else as_set(text)
@@ -40,11 +39,13 @@ def _set_value(value: Any, is_text: bool) -> Any:
 
 def _layer(item: Any, folder: str) -> ValuesLayer:
     match item:
-        case Call("yamlencode" | "jsonencode", [values]):
+        case FunctionCall("yamlencode" | "jsonencode", [values]):
             return _mapping(values)
-        case Call("file", [str(name)]) if os.path.isfile(path := beside(folder, name)):
+        case FunctionCall("file", [str(name)]) if os.path.isfile(path := beside(folder, name)):
             return path
-        case Call("templatefile", [str(name), _]) if os.path.isfile(path := beside(folder, name)):
+        case FunctionCall("templatefile", [str(name), _]) if os.path.isfile(
+            path := beside(folder, name)
+        ):
             return _layer(read_template(content_of(path).decode("utf-8-sig", "replace")), folder)
         case str(text):
             try:
@@ -65,4 +66,4 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if type(value) is dict and not any(UNKNOWN in key for key in value):
         return {key: _plain(item) for key, item in value.items()}
-    return UNKNOWN if type(value) in (dict, Call) else value
+    return UNKNOWN if type(value) in (dict, FunctionCall) else value
