@@ -1,1 +1,1 @@
-"""Bytes, folders, charts, kustomizations and git refs, turned into documents."""
+"""Bytes, files and folders, turned into documents that know their lines."""

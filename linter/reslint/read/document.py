@@ -163,7 +163,7 @@ class Field:
 
 @dataclass
 class Reading:
-    """What came of reading some input. An error does not stop the other documents."""
+    """The documents and the errors that came of reading some input. An error stops no other."""
 
     documents: list[Document] = field(default_factory=list)
     errors: list[InputError] = field(default_factory=list)

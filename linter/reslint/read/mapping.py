@@ -18,18 +18,18 @@ def read_mapping(content: bytes, path: str) -> Document:
     text = _DIRECTIVE.sub(b"", to_utf8(content, path))
     constructor = Constructor()
     found = parse_yaml(DocumentSpan(b"", path), constructor)
-    for passage in split(text, path):
-        if isinstance(passage, SeparatorError):
+    for span in split(text, path):
+        if isinstance(span, SeparatorError):
             continue
-        if isinstance(passage, InputError):
-            raise InputError("expected one YAML document, but another starts", passage.location)
-        parsed = parse_yaml(passage, constructor)
+        if isinstance(span, InputError):
+            raise InputError("expected one YAML document, but another starts", span.location)
+        parsed = parse_yaml(span, constructor)
         if parsed.value is None:
             continue
         if found.value is not None:
-            raise InputError("expected one YAML document, but another starts", passage.start())
+            raise InputError("expected one YAML document, but another starts", span.start())
         if type(parsed.value) is not dict:
-            raise InputError("expected a mapping of keys to values", passage.start())
+            raise InputError("expected a mapping of keys to values", span.start())
         found = parsed
     duplicates = tuple(found.duplicates())
     return Document(found.value or {}, path, found.positions.locate, duplicate_keys=duplicates)

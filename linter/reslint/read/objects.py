@@ -9,7 +9,7 @@ from reslint.errors import InputError, Location
 from reslint.read.document import Document, DuplicateKey, FieldPath
 from reslint.read.parse import crd
 from reslint.read.parse.helm_output import UNRENDERED
-from reslint.read.positions import Parsed
+from reslint.read.positions import ParsedDocument
 
 # These files borrow apiVersion and kind, but no API server ever sees them.
 TOOL_GROUPS = re.compile(
@@ -18,15 +18,15 @@ TOOL_GROUPS = re.compile(
 )
 
 
-class ForeignError(InputError):
-    """Nothing suggests that this was meant as a manifest. In a folder, that is no fault."""
+class NotAManifestError(InputError):
+    """A document that was never meant as a manifest. In a folder, that is no fault."""
 
 
-class ToolConfigError(ForeignError):
+class ToolConfigError(NotAManifestError):
     """Another tool's document, which may fairly share a file with manifests."""
 
 
-def objects_in(parsed: Parsed) -> Iterator[Document | InputError]:
+def objects_in(parsed: ParsedDocument) -> Iterator[Document | InputError]:
     data, locate = parsed.value, parsed.positions.locate
     if data is None:
         return
@@ -47,7 +47,7 @@ def objects_in(parsed: Parsed) -> Iterator[Document | InputError]:
         _inherit_type(item, data)
         prefix = ("items", index)
         found = _object(item, parsed, _within(prefix, locate), duplicates.get(prefix, []))
-        if isinstance(found, ForeignError) and "apiVersion" in data:
+        if isinstance(found, NotAManifestError) and "apiVersion" in data:
             found = InputError(found.message, found.location)  # a List's items are meant as objects
         yield found
 
@@ -83,14 +83,14 @@ def _within(
 
 def _object(
     data: Any,
-    parsed: Parsed,
+    parsed: ParsedDocument,
     locate: Callable[[FieldPath], Location],
     duplicates: list[DuplicateKey],
 ) -> Document | InputError:
     if type(data) is not dict:
         return _not_a_mapping(data, locate(()))
     document = Document(data, parsed.positions.path, locate, parsed.template)
-    if error := _fault(document):
+    if error := _why_not_an_object(document):
         return error
     if document.kind == crd.KIND:
         crd.drop_schemas(data)
@@ -103,20 +103,22 @@ def _object(
 
 def _not_a_mapping(data: Any, location: Location) -> InputError:
     if type(data) is not list:
-        return ForeignError("not a Kubernetes object: expected a mapping, found text", location)
+        return NotAManifestError(
+            "not a Kubernetes object: expected a mapping, found text", location
+        )
     if _holds_objects(data):
         message = "kubectl refuses a bare list of objects; make it the `items` of a `kind: List`"
         return InputError(message, location)
-    return ForeignError("not a Kubernetes object: expected a mapping, found a list", location)
+    return NotAManifestError("not a Kubernetes object: expected a mapping, found a list", location)
 
 
-def _fault(document: Document) -> InputError | None:
+def _why_not_an_object(document: Document) -> InputError | None:
     kind, api_version = document.kind, document.api_version
     if kind in ("Kustomization", "Component") and (
         api_version.startswith("kustomize.config.") or not api_version
     ):
         message = "a kustomization, not a manifest; run `reslint check` on its folder"
-        return ForeignError(message, document.locate(()))
+        return NotAManifestError(message, document.locate(()))
     if TOOL_GROUPS.match(api_version) or (api_version, kind) == ("v1", "Config"):
         message = "a tool's configuration, not a Kubernetes object"
         return ToolConfigError(message, document.locate(()))
@@ -134,7 +136,7 @@ def _untyped(document: Document) -> InputError:
     data, location = document.data, document.locate(())
     if "kind" not in data and document.api_version in ("v1", "v2") and "version" in data:
         message = "a Chart.yaml, not a manifest; run `reslint check` on its folder"
-        return ForeignError(message, location)
+        return NotAManifestError(message, location)
     spellings = {key.lower(): key for key in data}
     missing = [key for key in ("apiVersion", "kind") if not document[key].text]
     message = f"not a Kubernetes object: it has no {' and no '.join(missing)}"
@@ -143,4 +145,4 @@ def _untyped(document: Document) -> InputError:
             message += f" (`{written}` must be spelt `{key}`)"
     signs = sum(key in spellings for key in ("apiversion", "kind", "metadata"))
     meant = signs > 1 and ("metadata" in data or "spec" in data)
-    return (InputError if meant else ForeignError)(message, location)
+    return (InputError if meant else NotAManifestError)(message, location)

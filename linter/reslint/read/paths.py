@@ -16,12 +16,12 @@ _PART_OF_A_CHART = re.compile(
 )
 
 
-def is_same_file(one: str, other: str) -> bool:
+def is_same_file(path: str, other: str) -> bool:
     """Through links of both kinds; neither file need exist yet."""
     try:
-        return os.path.samefile(one, other)
+        return os.path.samefile(path, other)
     except OSError:
-        return os.path.realpath(one) == os.path.realpath(other)
+        return os.path.realpath(path) == os.path.realpath(other)
     except ValueError:
         return False
 

@@ -6,50 +6,52 @@ from typing import Any, NamedTuple
 from reslint.errors import Location
 from reslint.read.document import DuplicateKey, FieldPath
 
-Children = dict[str | int, "Place"]
+Children = dict[str | int, "FieldPosition"]
 
 
-class Place(NamedTuple):
-    """Where a key or a list item starts, and the places inside its value."""
+class FieldPosition(NamedTuple):
+    """Where a key or a list item starts, and the positions inside its value."""
 
     line: int
     column: int
     children: Children | None
 
 
-class Outline(NamedTuple):
-    root: Place
+class PositionTree(NamedTuple):
+    """The positions of all the fields of one document, and the keys that it repeats."""
+
+    root: FieldPosition
     duplicates: list[DuplicateKey]
 
 
 class Positions:
-    """The places of one document. The items of a List share it, and so one second reading."""
+    """The positions of one document. The items of a List share it, and so one second reading."""
 
-    __slots__ = ("_outline", "_read_outline", "_source", "path")
+    __slots__ = ("_read_tree", "_source", "_tree", "path")
 
-    def __init__(self, path: str, read_outline: Callable[[Any], Outline], source: object) -> None:
+    def __init__(self, path: str, read_tree: Callable[[Any], PositionTree], source: object) -> None:
         self.path = path
-        self._read_outline = read_outline
+        self._read_tree = read_tree
         self._source = source
-        self._outline: Outline | None = None
+        self._tree: PositionTree | None = None
 
     @property
-    def outline(self) -> Outline:
-        if self._outline is None:
-            self._outline = self._read_outline(self._source)
+    def tree(self) -> PositionTree:
+        if self._tree is None:
+            self._tree = self._read_tree(self._source)
             self._source = None
-        return self._outline
+        return self._tree
 
     def locate(self, path: FieldPath) -> Location:
-        place = self.outline.root
+        position = self.tree.root
         for step in path:
-            if not place.children or step not in place.children:
+            if not position.children or step not in position.children:
                 break
-            place = place.children[step]
-        return Location(self.path, place.line, place.column)
+            position = position.children[step]
+        return Location(self.path, position.line, position.column)
 
 
-class Parsed(NamedTuple):
+class ParsedDocument(NamedTuple):
     """One YAML document or JSON value, before anyone has asked whether it is an object."""
 
     value: Any
@@ -58,4 +60,4 @@ class Parsed(NamedTuple):
     template: str | None = None
 
     def duplicates(self) -> list[DuplicateKey]:
-        return self.positions.outline.duplicates if self.repeats_keys else []
+        return self.positions.tree.duplicates if self.repeats_keys else []

@@ -10,14 +10,14 @@ from reslint.errors import InputError
 from reslint.read import limits
 from reslint.read.document import Document, Reading
 from reslint.read.encoding import to_utf8
-from reslint.read.objects import ForeignError, ToolConfigError, objects_in
+from reslint.read.objects import NotAManifestError, ToolConfigError, objects_in
 from reslint.read.parse import crd, helm_output
 from reslint.read.parse.construct import Constructor
 from reslint.read.parse.resemblance import mentions_a_type, resembles_manifest
 from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.split import split
 from reslint.read.parse.yaml_document import parse_yaml
-from reslint.read.positions import Parsed
+from reslint.read.positions import ParsedDocument
 
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*["}]')
 _HELM_FAILED = "Helm failed, and printed its error in place of the manifests; run it alone"
@@ -35,15 +35,17 @@ def read_bytes(content: bytes, path: str, *, lenient: bool = False) -> Reading:
         return Reading(errors=[error])
     with _collector_paused():
         reading = _collect(_parse(text, path))
-    if lenient and not reading.documents and _is_foreign(reading.errors, text):
+    if lenient and not reading.documents and _is_for_another_tool(reading.errors, text):
         return Reading(passed_over=1)
     if lenient and all(isinstance(error, ToolConfigError) for error in reading.errors):
         reading.errors.clear()
     return reading
 
 
-def _is_foreign(errors: list[InputError], text: bytes) -> bool:
-    return all(isinstance(error, ForeignError) for error in errors) or not resembles_manifest(text)
+def _is_for_another_tool(errors: list[InputError], text: bytes) -> bool:
+    return all(isinstance(error, NotAManifestError) for error in errors) or not resembles_manifest(
+        text
+    )
 
 
 @contextmanager
@@ -58,7 +60,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _collect(results: Iterator[Parsed | InputError]) -> Reading:
+def _collect(results: Iterator[ParsedDocument | InputError]) -> Reading:
     reading, is_template = Reading(), False
     for result in results:
         for found in [result] if isinstance(result, InputError) else objects_in(result):
@@ -73,47 +75,47 @@ def _collect(results: Iterator[Parsed | InputError]) -> Reading:
     return reading
 
 
-def _parse(text: bytes, path: str) -> Iterator[Parsed | InputError]:
+def _parse(text: bytes, path: str) -> Iterator[ParsedDocument | InputError]:
     if _JSON_START.match(text) and b"\n---" not in text:
         return _parse_json(DocumentSpan(text, path))
-    return _parse_yaml(helm_output.without_chatter(text), path)
+    return _parse_yaml(helm_output.without_logs(text), path)
 
 
-def _parse_json(passage: DocumentSpan) -> Iterator[Parsed | InputError]:
+def _parse_json(span: DocumentSpan) -> Iterator[ParsedDocument | InputError]:
     """Like kubectl, take what is not quite JSON for YAML, which allows comments and last commas."""
     from reslint.read.parse.json_stream import parse_json
 
-    results = parse_json(passage)
+    results = parse_json(span)
     head = list(islice(results, 2))
     if any(isinstance(result, InputError) for result in head):
         with suppress(InputError):
-            return iter([parse_yaml(passage, Constructor())])
+            return iter([parse_yaml(span, Constructor())])
     return chain(head, results)
 
 
-def _parse_yaml(text: bytes, path: str) -> Iterator[Parsed | InputError]:
+def _parse_yaml(text: bytes, path: str) -> Iterator[ParsedDocument | InputError]:
     constructor, template = Constructor(), None
-    for passage in split(text, path):
-        if isinstance(passage, InputError):
-            yield passage
+    for span in split(text, path):
+        if isinstance(span, InputError):
+            yield span
             continue
         # Helm names a file under crds/ once, however many documents it holds.
         inherited = template if template and "/crds/" in template else None
-        template = helm_output.template_name(passage) or inherited
-        yield _parse_passage(passage, constructor, template)
+        template = helm_output.template_name(span) or inherited
+        yield _parse_span(span, constructor, template)
 
 
-def _parse_passage(
-    passage: DocumentSpan, constructor: Constructor, template: str | None
-) -> Parsed | InputError:
+def _parse_span(
+    span: DocumentSpan, constructor: Constructor, template: str | None
+) -> ParsedDocument | InputError:
     try:
-        parsed = crd.parse_without_schemas(passage, constructor, template) or parse_yaml(
-            passage, constructor, template
+        parsed = crd.parse_without_schemas(span, constructor, template) or parse_yaml(
+            span, constructor, template
         )
     except InputError as error:
-        if location := helm_output.failure(passage):
+        if location := helm_output.failure(span):
             return InputError(_HELM_FAILED, location)
-        if helm_output.is_unrendered(passage, error):
+        if helm_output.is_unrendered(span, error):
             return InputError(helm_output.UNRENDERED, error.location)
         return error
     if type(parsed.value) is dict and "Error" in parsed.value:

@@ -50,8 +50,8 @@ class Node:
 def outline(text: str) -> Node | None:
     """None if the text holds only comments. Raises InputError if it is not YAML."""
     # JSON may hold surrogate pairs, which YAML refuses. Only their length matters here.
-    passage = DocumentSpan(_SURROGATE.sub("0", text).encode(errors="replace"), "")
-    return consume(passage, lambda events, first: _Outliner(text, events).node(first))
+    span = DocumentSpan(_SURROGATE.sub("0", text).encode(errors="replace"), "")
+    return consume(span, lambda events, first: _Outliner(text, events).node(first))
 
 
 def obstacle(root: Node, data: Any, path: FieldPath) -> str | None:

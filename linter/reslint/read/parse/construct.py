@@ -19,7 +19,7 @@ _UNSEEN = object()
 
 
 class Constructor:
-    """Serves all the documents of one input, which share its strings and its alias allowance."""
+    """Builds each YAML document of one input. They share strings and alias limits."""
 
     def __init__(self) -> None:
         #: Whether the last document set some key twice, be it only through a merge.

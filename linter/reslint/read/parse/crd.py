@@ -7,7 +7,7 @@ from reslint.errors import InputError
 from reslint.read.parse.construct import Constructor
 from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.yaml_document import parse_yaml
-from reslint.read.positions import Parsed
+from reslint.read.positions import ParsedDocument
 
 KIND = "CustomResourceDefinition"
 
@@ -17,20 +17,20 @@ _STAND_IN = "schema-left-out"
 
 
 def parse_without_schemas(
-    passage: DocumentSpan, constructor: Constructor, template: str | None
-) -> Parsed | None:
+    span: DocumentSpan, constructor: Constructor, template: str | None
+) -> ParsedDocument | None:
     """Parse a CRD with its schemas cut from the text; None if that is not sure to be right.
 
     Indentation says where to cut, and the parser then confirms it: each cut must turn up
     as the `schema` of a version, and not inside an annotation or another kind of object.
     """
-    if _KIND_BYTES not in passage.text:
+    if _KIND_BYTES not in span.text:
         return None
-    text, cuts = _cut_schemas(passage.text)
+    text, cuts = _cut_schemas(span.text)
     if not cuts:
         return None
     try:
-        parsed = parse_yaml(passage._replace(text=text), constructor, template)
+        parsed = parse_yaml(span._replace(text=text), constructor, template)
     except InputError:
         return None
     confirmed = sum(version.get("schema") == _STAND_IN for version in _versions(parsed.value))

@@ -1,4 +1,4 @@
-"""The C parser's events for one passage, and its complaints in words that a user can act on."""
+"""The C parser's events for one span, and its errors in words that a user can act on."""
 
 import re
 from collections.abc import Callable
@@ -25,7 +25,7 @@ _ESCAPE = re.compile(rb"\\[\\']")
 _COLON, _BACKSLASH = "\ufdd0", "\ufdd1"
 
 # How a line starts when it is the likely cause of an error there or just below.
-_SLIPS = {
+_MISTAKES = {
     rb" *\t": "a tab is used as indentation; use spaces",
     rb"%": "kubectl refuses directives such as %YAML; remove the line",
     rb"<{7}|={7}|>{7}": "a merge conflict is not resolved",
@@ -54,24 +54,24 @@ class EventError(Exception):
         self.mark = event.start_mark
 
 
-def consume(passage: DocumentSpan, build: Callable[[NextEvent, Any], T]) -> T | None:
-    """Have `build` make something of the passage's root node, given the node's first event."""
+def consume(span: DocumentSpan, build: Callable[[NextEvent, Any], T]) -> T | None:
+    """Have `build` make something of the span's root node, given the node's first event."""
     try:
         try:
-            return _build_root(CParser(passage.text).get_event, build)
+            return _build_root(CParser(span.text).get_event, build)
         except MarkedYAMLError as error:
             if error.problem not in _TOO_STRICT:
                 raise
-        passage = passage._replace(text=_disguised(passage.text))
-        return _build_root(_undisguised(CParser(passage.text).get_event), build)
+        span = span._replace(text=_disguised(span.text))
+        return _build_root(_undisguised(CParser(span.text).get_event), build)
     except EventError as error:
-        raise InputError(str(error), _location(passage, error.mark)) from None
+        raise InputError(str(error), _location(span, error.mark)) from None
     except MarkedYAMLError as error:
-        raise _syntax_error(passage, error) from None
+        raise _syntax_error(span, error) from None
     except ReaderError as error:
-        raise _character_error(passage, error) from None
+        raise _character_error(span, error) from None
     except UnicodeDecodeError:
-        raise InputError("not valid YAML: a tag is not UTF-8", passage.start()) from None
+        raise InputError("not valid YAML: a tag is not UTF-8", span.start()) from None
 
 
 def scalar_of(event: Any) -> Scalar:
@@ -110,30 +110,30 @@ def _undisguised(next_event: NextEvent) -> NextEvent:
     return restored
 
 
-def _location(passage: DocumentSpan, mark: Any) -> Location:
-    last_line = passage.first_line + passage.text.rstrip().count(b"\n")
-    return Location(passage.path, min(LineNumbers(passage)[mark.line], last_line), mark.column + 1)
+def _location(span: DocumentSpan, mark: Any) -> Location:
+    last_line = span.first_line + span.text.rstrip().count(b"\n")
+    return Location(span.path, min(LineNumbers(span)[mark.line], last_line), mark.column + 1)
 
 
-def _syntax_error(passage: DocumentSpan, error: MarkedYAMLError) -> InputError:
+def _syntax_error(span: DocumentSpan, error: MarkedYAMLError) -> InputError:
     problem = str(error.problem)
     # The parser notices these only further on; the fault is where the key, quote or bracket began.
     noticed_late = problem.startswith(
         ("could not find expected ':'", "found unexpected end", "did not find expected ','")
     )
     mark = error.context_mark if noticed_late and error.context_mark else error.problem_mark
-    location = _location(passage, mark)
-    for number in range(location.line, max(location.line - 3, passage.first_line - 1), -1):
-        line = passage.line(number)
-        if slip := next((slip for sign, slip in _SLIPS.items() if re.match(sign, line)), None):
-            return InputError(f"not valid YAML: {slip}", Location(passage.path, number))
+    location = _location(span, mark)
+    for number in range(location.line, max(location.line - 3, span.first_line - 1), -1):
+        line = span.line(number)
+        if cause := next((text for sign, text in _MISTAKES.items() if re.match(sign, line)), None):
+            return InputError(f"not valid YAML: {cause}", Location(span.path, number))
     advice = f"; {_ADVICE[problem]}" if problem in _ADVICE else ""
     return InputError(f"not valid YAML: {problem}{advice}", location)
 
 
-def _character_error(passage: DocumentSpan, error: ReaderError) -> InputError:
+def _character_error(span: DocumentSpan, error: ReaderError) -> InputError:
     if "control characters" in error.reason:
         message = "not valid YAML: it holds a control character, such as a colour code"
     else:
         message = "not valid UTF-8; save it as UTF-8"
-    return InputError(message, passage.at_offset(error.position))
+    return InputError(message, span.at_offset(error.position))

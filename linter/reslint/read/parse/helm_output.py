@@ -32,7 +32,7 @@ UNRENDERED = (
 )
 
 
-def without_chatter(text: bytes) -> bytes:
+def without_logs(text: bytes) -> bytes:
     """Blank out Helm's logs and the frame of `install --dry-run`. Lines keep their numbers."""
     quiet, logs = _LOG.subn(_blank, b"\n" + text)
     if b"\nMANIFEST:" not in quiet:
@@ -41,22 +41,22 @@ def without_chatter(text: bytes) -> bytes:
     return b"".join([before, *map(_manifests_of_release, releases)])[1:]
 
 
-def template_name(passage: DocumentSpan) -> str | None:
-    match = _SOURCE.match(passage.text)
+def template_name(span: DocumentSpan) -> str | None:
+    match = _SOURCE.match(span.text)
     return match[1].decode(errors="replace").strip() if match else None
 
 
-def is_unrendered(passage: DocumentSpan, error: InputError) -> bool:
+def is_unrendered(span: DocumentSpan, error: InputError) -> bool:
     """Whether a template action broke the YAML. Braces in a sound string break nothing."""
     return error.location is not None and bool(
-        _ACTION.search(passage.line(error.location.line)[:1000])
+        _ACTION.search(span.line(error.location.line)[:1000])
     )
 
 
-def failure(passage: DocumentSpan) -> Location | None:
+def failure(span: DocumentSpan) -> Location | None:
     """Where Helm's own error stands, when standard error was piped along."""
-    match = _FAILURE.search(passage.text)
-    return passage.at_offset(match.start()) if match else None
+    match = _FAILURE.search(span.text)
+    return span.at_offset(match.start()) if match else None
 
 
 def _manifests_of_release(text: bytes) -> bytes:

@@ -11,7 +11,7 @@ from reslint.read import limits
 from reslint.read.document import DuplicateKey, FieldPath
 from reslint.read.parse.scalars import Scalar, ScalarError, as_value
 from reslint.read.parse.span import DocumentSpan
-from reslint.read.positions import Children, Outline, Parsed, Place, Positions
+from reslint.read.positions import Children, FieldPosition, ParsedDocument, Positions, PositionTree
 
 _VALUE_START = re.compile(r"[^ \t\r\n]")
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]]|[^\s,:{}\[\]]+')
@@ -20,33 +20,37 @@ _SURROGATE = re.compile(
 )
 
 
-class _Span(NamedTuple):
+class _ValueStart(NamedTuple):
     text: str
     offset: int
     location: Location
 
 
-def parse_json(passage: DocumentSpan) -> Iterator[Parsed | InputError]:
+def parse_json(span: DocumentSpan) -> Iterator[ParsedDocument | InputError]:
     try:
-        text = passage.text.decode()
+        text = span.text.decode()
     except UnicodeDecodeError as error:
-        yield InputError("not valid UTF-8; save it as UTF-8", passage.at_offset(error.start))
+        yield InputError("not valid UTF-8; save it as UTF-8", span.at_offset(error.start))
         return
     # As in Go, half of a surrogate pair becomes the replacement character.
     text = _SURROGATE.sub(lambda match: r"\ufffd" if match["lone"] else match[0], text)
-    cursor, offset = _Cursor(_Span(text, 0, Location(passage.path))), 0
+    cursor, offset = _Cursor(_ValueStart(text, 0, Location(span.path))), 0
     decoder = _Decoder()
     while match := _VALUE_START.search(text, offset):
-        span = _Span(text, match.start(), Location(passage.path, *cursor.move_to(match.start())))
+        start = _ValueStart(
+            text, match.start(), Location(span.path, *cursor.move_to(match.start()))
+        )
         try:
-            value, offset = decoder.decode(span)
+            value, offset = decoder.decode(start)
         except InputError as error:
             yield error
-            offset = text.find("\n{", span.offset)
+            offset = text.find("\n{", start.offset)
             if offset < 0:
                 return
         else:
-            yield Parsed(value, Positions(passage.path, _read_outline, span), decoder.repeats_keys)
+            yield ParsedDocument(
+                value, Positions(span.path, _read_tree, start), decoder.repeats_keys
+            )
 
 
 class _Decoder:
@@ -59,22 +63,22 @@ class _Decoder:
             parse_constant=_number,
         )
 
-    def decode(self, span: _Span) -> tuple[Any, int]:
+    def decode(self, start: _ValueStart) -> tuple[Any, int]:
         self.repeats_keys = False
         try:
-            value, end = self._decoder.raw_decode(span.text, span.offset)
+            value, end = self._decoder.raw_decode(start.text, start.offset)
         except json.JSONDecodeError as error:
             problem = error.msg.removesuffix(" at").removesuffix(" starting")
-            location = Location(span.location.path, error.lineno, error.colno)
+            location = Location(start.location.path, error.lineno, error.colno)
             raise InputError(
                 f"not valid JSON: {problem[0].lower()}{problem[1:]}", location
             ) from None
         except ScalarError as error:
-            raise InputError(str(error), span.location) from None
+            raise InputError(str(error), start.location) from None
         except RecursionError:
-            raise InputError(limits.TOO_DEEP, span.location) from None
+            raise InputError(limits.TOO_DEEP, start.location) from None
         if _is_too_deep(value):
-            raise InputError(limits.TOO_DEEP, span.location)
+            raise InputError(limits.TOO_DEEP, start.location)
         return value, end
 
     def _mapping(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -109,9 +113,9 @@ def _is_too_deep(value: Any) -> bool:
 class _Cursor:
     """Lines and columns of offsets that only ever grow."""
 
-    def __init__(self, span: _Span) -> None:
-        self._text, self._offset, self._line = span.text, span.offset, span.location.line
-        self._line_start = span.offset - span.location.column + 1
+    def __init__(self, start: _ValueStart) -> None:
+        self._text, self._offset, self._line = start.text, start.offset, start.location.line
+        self._line_start = start.offset - start.location.column + 1
 
     def move_to(self, offset: int) -> tuple[int, int]:
         if breaks := self._text.count("\n", self._offset, offset):
@@ -121,9 +125,9 @@ class _Cursor:
         return self._line, offset - self._line_start + 1
 
 
-def _read_outline(span: _Span) -> Outline:
+def _read_tree(start: _ValueStart) -> PositionTree:
     """The text is known to be sound, so its tokens alone give the structure."""
-    tokens, cursor = _TOKEN.finditer(span.text, span.offset), _Cursor(span)
+    tokens, cursor = _TOKEN.finditer(start.text, start.offset), _Cursor(start)
     duplicates = []
 
     def children_of(opening: str, path: FieldPath) -> Children | None:
@@ -140,8 +144,10 @@ def _read_outline(span: _Span) -> Outline:
                 if step in first_lines:
                     duplicates.append(DuplicateKey((*path, step), first_lines[step]))
                 first_lines.setdefault(step, line)
-            children[step] = Place(line, column, children_of(token[0], (*path, step)))
+            children[step] = FieldPosition(line, column, children_of(token[0], (*path, step)))
         return children
 
-    root = Place(span.location.line, span.location.column, children_of(next(tokens)[0], ()))
-    return Outline(root, duplicates)
+    root = FieldPosition(
+        start.location.line, start.location.column, children_of(next(tokens)[0], ())
+    )
+    return PositionTree(root, duplicates)

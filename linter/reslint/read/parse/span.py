@@ -13,6 +13,8 @@ _ANY_BREAK = re.compile(rb"\n|" + _ODD_BREAK.pattern)
 
 
 class DocumentSpan(NamedTuple):
+    """The bytes of one document, with the file and the line at which they start."""
+
     text: bytes
     path: str
     first_line: int = 1
@@ -36,13 +38,13 @@ class DocumentSpan(NamedTuple):
 
 
 class LineNumbers:
-    """Turns the YAML parser's count of lines within a passage into lines of the input."""
+    """Turns the YAML parser's count of lines within a span into lines of the input."""
 
-    def __init__(self, passage: DocumentSpan) -> None:
-        self._first = passage.first_line
+    def __init__(self, span: DocumentSpan) -> None:
+        self._first = span.first_line
         self._table: list[int] = []
-        if _ODD_BREAK.search(passage.text):
-            steps = (found == b"\n" for found in _ANY_BREAK.findall(passage.text))
+        if _ODD_BREAK.search(span.text):
+            steps = (found == b"\n" for found in _ANY_BREAK.findall(span.text))
             self._table = list(accumulate(steps, initial=self._first))
 
     def __getitem__(self, line: int) -> int:

@@ -16,11 +16,11 @@ _BAD_SEPARATOR = "kubectl refuses text after `---`; put the separator on a line 
 
 
 class SeparatorError(InputError):
-    """Sound YAML, but not to kubectl."""
+    """Text follows a `---` on its line: valid YAML, which kubectl refuses."""
 
 
 def split(text: bytes, path: str) -> Iterator[DocumentSpan | InputError]:
-    """Every passage between separators, even an empty one, which may name a Helm template."""
+    """Every span between separators, even an empty one, which may name a Helm template."""
     line = 1
     for start, end in pairwise(chain([0], _marker_offsets(text), [len(text)])):
         part = text[start:end]

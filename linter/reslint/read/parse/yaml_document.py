@@ -1,4 +1,4 @@
-"""One YAML document: its value now, and the places of its fields when they are wanted."""
+"""One YAML document: its value now, and the positions of its fields when they are wanted."""
 
 import sys
 from typing import Any
@@ -17,38 +17,40 @@ from reslint.read.parse.construct import Constructor
 from reslint.read.parse.events import NextEvent, consume, is_merge_key, scalar_of
 from reslint.read.parse.scalars import as_key, as_value
 from reslint.read.parse.span import DocumentSpan, LineNumbers
-from reslint.read.positions import Children, Outline, Parsed, Place, Positions
+from reslint.read.positions import Children, FieldPosition, ParsedDocument, Positions, PositionTree
 
 
 def parse_yaml(
-    passage: DocumentSpan, constructor: Constructor, template: str | None = None
-) -> Parsed:
-    value = consume(passage, constructor.build)
-    positions = Positions(passage.path, _read_outline, passage)
-    return Parsed(value, positions, value is not None and constructor.repeats_keys, template)
+    span: DocumentSpan, constructor: Constructor, template: str | None = None
+) -> ParsedDocument:
+    value = consume(span, constructor.build)
+    positions = Positions(span.path, _read_tree, span)
+    return ParsedDocument(
+        value, positions, value is not None and constructor.repeats_keys, template
+    )
 
 
-def _read_outline(passage: DocumentSpan) -> Outline:
-    outline = consume(passage, lambda events, first: _Outliner(passage, events).outline(first))
-    return outline or Outline(Place(passage.first_line, 1, None), [])
+def _read_tree(span: DocumentSpan) -> PositionTree:
+    tree = consume(span, lambda events, first: _PositionReader(span, events).tree(first))
+    return tree or PositionTree(FieldPosition(span.first_line, 1, None), [])
 
 
-class _Outliner:
+class _PositionReader:
     """Follows the events of a document that the constructor has already found sound."""
 
-    def __init__(self, passage: DocumentSpan, next_event: NextEvent) -> None:
-        self._lines = LineNumbers(passage)
+    def __init__(self, span: DocumentSpan, next_event: NextEvent) -> None:
+        self._lines = LineNumbers(span)
         self._next_event = next_event
         self._anchored_children: dict[str, Children | None] = {}
         self._anchored_scalars: dict[str, Any] = {}
         self._duplicates: list[DuplicateKey] = []
 
-    def outline(self, event: Any) -> Outline:
-        return Outline(self._place(event, self._children(event, ())), self._duplicates)
+    def tree(self, event: Any) -> PositionTree:
+        return PositionTree(self._position(event, self._children(event, ())), self._duplicates)
 
-    def _place(self, event: Any, children: Children | None) -> Place:
+    def _position(self, event: Any, children: Children | None) -> FieldPosition:
         mark = event.start_mark
-        return Place(self._lines[mark.line], mark.column + 1, children)
+        return FieldPosition(self._lines[mark.line], mark.column + 1, children)
 
     def _children(self, event: Any, path: FieldPath) -> Children | None:
         kind, children = type(event), None
@@ -67,7 +69,7 @@ class _Outliner:
         items: Children = {}
         while type(event := self._next_event()) is not SequenceEndEvent:
             index = len(items)
-            items[index] = self._place(event, self._children(event, (*path, index)))
+            items[index] = self._position(event, self._children(event, (*path, index)))
         return items
 
     def _mapping(self, path: FieldPath) -> Children:
@@ -78,11 +80,11 @@ class _Outliner:
                 self._merge(entries, path)
                 continue
             key = self._key(event)
-            place = self._place(event, self._children(self._next_event(), (*path, key)))
+            position = self._position(event, self._children(self._next_event(), (*path, key)))
             if key in first_lines:
                 self._duplicates.append(DuplicateKey((*path, key), first_lines[key]))
-            first_lines.setdefault(key, place.line)
-            entries[key] = place
+            first_lines.setdefault(key, position.line)
+            entries[key] = position
         return entries
 
     def _key(self, event: Any) -> str:

@@ -22,9 +22,9 @@ def read_values(content: bytes, path: str) -> Document:
         return read_mapping(content, path)
     parts: list[Document] = []
     with suppress(InputError):
-        for passage in split(to_utf8(content, path), path):
-            if isinstance(passage, DocumentSpan):
-                parsed = parse_yaml(passage, Constructor())
+        for span in split(to_utf8(content, path), path):
+            if isinstance(span, DocumentSpan):
+                parsed = parse_yaml(span, Constructor())
                 if type(parsed.value) is dict:
                     parts.append(Document(parsed.value, path, parsed.positions.locate))
 

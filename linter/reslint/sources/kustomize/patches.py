@@ -144,12 +144,12 @@ def _bodies(kustomization: Kustomization, entry: Field) -> Iterator[Field]:
 
 def _documents(content: bytes, path: str, place: Callable[[Location], Location]) -> Iterator[Field]:
     with suppress(InputError):
-        for passage in split(to_utf8(content, path), path):
-            if isinstance(passage, DocumentSpan) and (root := _root(passage, place)):
+        for span in split(to_utf8(content, path), path):
+            if isinstance(span, DocumentSpan) and (root := _root(span, place)):
                 yield root
 
 
-def _root(passage: DocumentSpan, place: Callable[[Location], Location]) -> Field:
-    parsed = parse_yaml(passage, Constructor())
+def _root(span: DocumentSpan, place: Callable[[Location], Location]) -> Field:
+    parsed = parse_yaml(span, Constructor())
     document = Document({}, parsed.positions.path, lambda key: place(parsed.positions.locate(key)))
     return Field(document, (), parsed.value)

@@ -6,7 +6,8 @@ from typing import Any
 from reslint.errors import InputError
 from reslint.read.mapping import read_mapping
 from reslint.read.paths import beside, content_of
-from reslint.sources.declaration import UNKNOWN, ValuesLayer, as_set
+from reslint.sources.declaration import UNKNOWN, ValuesLayer
+from reslint.sources.helm.set_values import as_set
 from reslint.sources.terraform.hcl import FunctionCall, read_template
 
 
