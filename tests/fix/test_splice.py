@@ -7,14 +7,14 @@ import pytest
 import yaml
 
 from reslint.fix.files.data import UnsafeEditError, with_value
-from reslint.fix.files.part import Part
+from reslint.fix.files.part import DocumentText
 from reslint.read.data import ABSENT, value_at
 
 ITEM = {"k": "v"}
 
 
 def edited(text, *changes):
-    part = Part(text)
+    part = DocumentText(text)
     for path, value in changes:
         part.change(tuple(path.split(".")) if isinstance(path, str) else path, value)
     return part.rewritten({}, is_whole_json=False)

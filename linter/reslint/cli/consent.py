@@ -7,7 +7,7 @@ from collections.abc import Hashable
 
 import click
 
-from reslint.fix.plan.result import Result
+from reslint.fix.plan.result import FixResult
 from reslint.fix.safety.placement import SECOND_POD
 from reslint.printable import printable
 
@@ -16,17 +16,17 @@ def can_ask() -> bool:
     return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
-def vouched_for(result: Result) -> frozenset[Hashable]:
+def vouched_for(result: FixResult) -> frozenset[Hashable]:
     """The keys of the risks that the user accepts."""
     answers: dict[Hashable, bool] = {}
     for repair in result.repairs:
         target, stay_single = repair.after.release.target, set()
-        for risk, rules in repair.held:
+        for risk, rules in repair.unconfirmed:
             workload, key = risk.workload, risk.key(target)
             # Spreading a pod that stays alone would be declined anyway.
             if key in answers or (workload in stay_single and risk.is_about_placement):
                 continue
-            details = (h.risk.detail for h in repair.held if h.risk.key(target) == key)
+            details = (h.risk.detail for h in repair.unconfirmed if h.risk.key(target) == key)
             premise = risk._replace(detail=", ".join(dict.fromkeys(filter(None, details)))).premise
             name = f"{workload}{f' [{target}]' if target else ''}"
             question = f"{name}: fixing {', '.join(rules)} is safe if {premise}. Is that so?"

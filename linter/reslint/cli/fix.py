@@ -21,7 +21,7 @@ from reslint.sources.source import Target
 from reslint.wording import count, listed
 
 if TYPE_CHECKING:
-    from reslint.fix.plan.result import Result
+    from reslint.fix.plan.result import FixResult
     from reslint.project.project import Project
     from reslint.report.fixes import FileDiff
 
@@ -65,8 +65,8 @@ def fix(
     from reslint.cli.consent import can_ask, vouched_for
     from reslint.fix import usage
     from reslint.fix.files import workspace
-    from reslint.fix.plan.state import Consent, Linter
     from reslint.fix.run import fix_targets, not_judged
+    from reslint.fix.state import Consent, Linter
     from reslint.report import fixes
     from reslint.sources.declared.ledger import Extent
     from reslint.sources.discover.targets import as_named
@@ -105,7 +105,7 @@ def _named(targets: Sequence[Target], names: Sequence[str]) -> list[Target]:
 
 
 def _print(
-    result: Result, diffs: Sequence[FileDiff], written: Sequence[str], write_values: str | None
+    result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str], write_values: str | None
 ) -> None:
     """Standard output holds one thing that can be used as it is: a diff, values or the report."""
     from reslint.report import fixes
@@ -125,7 +125,7 @@ def _print(
 
 
 def _closing(
-    result: Result, diffs: Sequence[FileDiff], written: Sequence[str], write_values: str | None
+    result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str], write_values: str | None
 ) -> Iterator[str]:
     for diff in (diff for diff in diffs if diff.withheld):
         yield f"The change to {diff.path} is not shown: {diff.withheld}."

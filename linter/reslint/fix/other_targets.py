@@ -9,9 +9,9 @@ from os.path import dirname, realpath, relpath
 
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.pending import read_plain
-from reslint.fix.plan.regressions import Regression, objections
-from reslint.fix.plan.result import Reached
-from reslint.fix.plan.state import Consent, Linter, State
+from reslint.fix.plan.regressions import Regression, regressions
+from reslint.fix.plan.result import AffectedTarget
+from reslint.fix.state import Consent, Linter, ReleaseState
 from reslint.read.folders import FolderContents, search_folder, walk
 from reslint.read.paths import is_same_file, is_within, repository_root
 from reslint.sources.discover.scan import survey
@@ -24,11 +24,11 @@ class OtherTargets:
         self._own = own
         self._lint = lint
         self._workspace = workspace
-        self._today: dict[Target, State] = {}
+        self._today: dict[Target, ReleaseState] = {}
         #: By name, each with the real paths of its files.
         self._plain: dict[str | None, tuple[Target, set[str]]] = {}
 
-    def objections(self, contents: Mapping[str, bytes], consent: Consent) -> Iterator[Regression]:
+    def regressions(self, contents: Mapping[str, bytes], consent: Consent) -> Iterator[Regression]:
         real = {realpath(path): content for path, content in contents.items()}
         for reader in self._links_to(real):
             yield Regression(f"{reader}, so the effect is not known")
@@ -36,15 +36,17 @@ class OtherTargets:
             if target not in self._today:
                 self._today[target] = self._lint(read_plain(target, Workspace()))
             states = self._states(target, real)
-            for harm in objections(self._today[target], *states, consent):
-                yield Regression(f"in {target.name}, {harm.reason}")
+            for regression in regressions(self._today[target], *states, consent):
+                yield Regression(f"in {target.name}, {regression.reason}")
 
-    def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[Reached]:
+    def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[AffectedTarget]:
         real = {realpath(path): content for path, content in contents.items()}
         for target in self._reaching(real):
-            yield Reached(target.name or "", self._states(target, real))
+            yield AffectedTarget(target.name or "", self._states(target, real))
 
-    def _states(self, target: Target, real: Mapping[str, bytes]) -> tuple[State, State]:
+    def _states(
+        self, target: Target, real: Mapping[str, bytes]
+    ) -> tuple[ReleaseState, ReleaseState]:
         before, after = (read_plain(target, self._workspace, trial) for trial in ({}, real))
         return self._lint(before), self._lint(after)
 

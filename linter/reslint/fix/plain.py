@@ -11,10 +11,10 @@ from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.other_targets import OtherTargets
 from reslint.fix.pending import read_plain
 from reslint.fix.plan.draft import Draft
-from reslint.fix.plan.planner import Plan, plan
-from reslint.fix.plan.regressions import Regression, objections
+from reslint.fix.plan.planner import FixPlan, plan
+from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import Repair
-from reslint.fix.plan.state import Linter
+from reslint.fix.state import Linter
 from reslint.fix.unsafe import hold_unsafe
 from reslint.read.document import Document, FieldPath
 from reslint.sources.source import Target
@@ -62,7 +62,7 @@ class _Pass:
         self._files: dict[str, TextFile] = {}
         self._unsafe: dict[Document, str] = {}
 
-    def plan(self) -> tuple[Plan, dict[str, bytes]]:
+    def plan(self) -> tuple[FixPlan, dict[str, bytes]]:
         """With the files as it would leave them."""
         while True:
             try:
@@ -84,10 +84,12 @@ class _Pass:
         for path, content in contents.items():
             self._workspace.put(path, content)
         after = lint(read_plain(state.source.target, self._workspace))
-        for harm in objections(today, state, after, lint.consent):
+        for regression in regressions(today, state, after, lint.consent):
             for path, content in earlier.items():
                 self._workspace.put(path, content)
-            repair.declined |= {made.finding.fingerprint: harm.reason for made in draft.applied}
+            repair.declined |= {
+                made.finding.fingerprint: regression.reason for made in draft.applied
+            }
             return False
         repair.after = after
         repair.also_changed += reached
@@ -99,8 +101,8 @@ class _Pass:
             return ()
         contents = self._spliced(draft)
         return [
-            *self._readers.objections(contents),
-            *self._others.objections(contents, self._lint.consent),
+            *self._readers.regressions(contents),
+            *self._others.regressions(contents, self._lint.consent),
         ]
 
     def _guard(self, document: Document, path: FieldPath | None) -> None:

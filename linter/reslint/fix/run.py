@@ -8,8 +8,8 @@ from reslint.errors import NotJudgedError
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.pending import read_plain
 from reslint.fix.plain import fix_plain
-from reslint.fix.plan.result import Left, Repair, Result
-from reslint.fix.plan.state import Linter
+from reslint.fix.plan.result import FixResult, RemainingFinding, Repair
+from reslint.fix.state import Linter
 from reslint.fix.whole_release import PartOfRelease, with_its_release
 from reslint.project.assemble import assemble
 from reslint.rule import Harmful
@@ -22,7 +22,7 @@ from reslint.sources.load import read_targets
 from reslint.sources.source import LoadedTarget, Target
 
 
-def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | None) -> Result:
+def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | None) -> FixResult:
     """Writes nothing. `overlay_path` is the values file of the one chart among the targets."""
     workspace = Workspace()
     targets = [with_its_release(target, lint.config) for target in targets]
@@ -42,11 +42,11 @@ def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | Non
     for finding in report.findings:
         key, fix = finding.fingerprint, finding.fix
         reason = fix.reason if isinstance(fix, Harmful) else reasons.get(key)
-        left.append(Left(finding, reason, key in new, premises.get(key)))
-    return Result(repairs, workspace.changes, report, left)
+        left.append(RemainingFinding(finding, reason, key in new, premises.get(key)))
+    return FixResult(repairs, workspace.changes, report, left)
 
 
-def not_judged(result: Result, config: Config, extent: Extent) -> list[NotJudgedError]:
+def not_judged(result: FixResult, config: Config, extent: Extent) -> list[NotJudgedError]:
     """The releases that `check` would name. The files around the named ones are not asked for."""
     sources = [_with_lines(repair.after.source) for repair in result.repairs]
     parts = (source.target for source in sources if isinstance(source.target, PartOfRelease))

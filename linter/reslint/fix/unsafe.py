@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 
-from reslint.fix.plan.planner import Plan
+from reslint.fix.plan.planner import FixPlan
 from reslint.fix.plan.regressions import unsafe_unless
-from reslint.fix.plan.result import Held, Repair
-from reslint.fix.plan.state import Linter
+from reslint.fix.plan.result import Repair, UnconfirmedRisk
 from reslint.fix.safety.risk import workload_key
 from reslint.fix.safety.risks import risks
+from reslint.fix.state import Linter
 
 
 def hold_unsafe(
-    repair: Repair, lint: Linter, closed: Collection[str], plan: Callable[[Linter], Plan]
+    repair: Repair, lint: Linter, closed: Collection[str], plan: Callable[[Linter], FixPlan]
 ) -> None:
     """Work out what `--unsafe` would add, and give each fix that is left its real reason."""
     if lint.consent.to_all or not repair.declined.keys() - closed:
@@ -31,12 +31,14 @@ def hold_unsafe(
         if not lint.consent.covers(risk, target):
             own = by_workload.get(workload_key(risk.workload), [])
             keys = risk.brought_by(place for place in places if place[0] in own) or own
-            repair.held.append(Held(risk, tuple(dict.fromkeys(findings[k].rule for k in keys))))
+            repair.unconfirmed.append(
+                UnconfirmedRisk(risk, tuple(dict.fromkeys(findings[k].rule for k in keys)))
+            )
             for key in keys:
                 premises.setdefault(key, {})[risk.premise] = None
-    for held in repair.held:
+    for unconfirmed in repair.unconfirmed:
         # What rests on no premise of its own can only be made together with what does.
-        for key in by_workload.get(workload_key(held.risk.workload), ()):
-            premises.setdefault(key, {held.risk.premise: None})
+        for key in by_workload.get(workload_key(unconfirmed.risk.workload), ()):
+            premises.setdefault(key, {unconfirmed.risk.premise: None})
     repair.premises = {key: ", and ".join(texts) for key, texts in premises.items()}
     repair.declined |= {key: unsafe_unless(text) for key, text in repair.premises.items()}

@@ -65,7 +65,7 @@ def _check_values_file(path: str, charts: Sequence[ChartTarget], config: Config)
             f"Helm would read {path} as part of a chart, whose files are never edited; "
             "give --write-values a file beside your other values"
         )
-    from reslint.fix.chart.other_files import other_content
+    from reslint.fix.chart.destination import other_content
 
     own = [config.path, config.baseline, *cluster_files(chart.settings)]
     is_listed = any(is_same_file(path, p) for t in (chart, *config.targets) for p in t.extra_inputs)

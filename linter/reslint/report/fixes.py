@@ -12,7 +12,7 @@ from reslint.fix.files.diff import WithheldError, unified
 from reslint.fix.files.workspace import shown
 from reslint.fix.plan.cautions import cautions
 from reslint.fix.plan.patches import RENDERED
-from reslint.fix.plan.result import Left, Repair, Result
+from reslint.fix.plan.result import FixResult, RemainingFinding, Repair
 from reslint.printable import printable
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
 from reslint.rule import Severity
@@ -26,7 +26,7 @@ class FileDiff(NamedTuple):
     withheld: str = ""
 
 
-def diffs_of(result: Result, overlay_path: str | None) -> list[FileDiff]:
+def diffs_of(result: FixResult, overlay_path: str | None) -> list[FileDiff]:
     """A values file may hold secrets that nothing marks as such, so it is never shown."""
     diffs = []
     for change in result.changes:
@@ -43,7 +43,7 @@ def for_a_terminal(text: str) -> str:
     return "\n".join(map(printable, lines))
 
 
-def as_json(result: Result, diffs: Sequence[FileDiff], written: Sequence[str]) -> str:
+def as_json(result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str]) -> str:
     declined = [left for left in result.left if left.reason]
     fixed = [finding for repair in result.repairs for finding in repair.fixed]
     return dump(
@@ -76,12 +76,12 @@ def as_json(result: Result, diffs: Sequence[FileDiff], written: Sequence[str]) -
     )
 
 
-def as_text(result: Result, closing: Iterable[str]) -> str:
+def as_text(result: FixResult, closing: Iterable[str]) -> str:
     """`closing` says what was written, or how to have it written."""
     sections: dict[str, list[str]] = {}
     for repair in result.repairs:
         _note_fixed(repair, sections)
-    alike: dict[tuple[str, str], list[Left]] = {}
+    alike: dict[tuple[str, str], list[RemainingFinding]] = {}
     for left in (left for left in result.left if left.premise is None):
         to_give = "to give" if _wants_a_value(left) else None
         key = _title(left.finding), left.reason or to_give or left.finding.fingerprint
@@ -101,12 +101,12 @@ def as_text(result: Result, closing: Iterable[str]) -> str:
     return "".join(f"{printable(line)}\n" for line in lines)
 
 
-def _unsafe(result: Result) -> Iterator[str]:
+def _unsafe(result: FixResult) -> Iterator[str]:
     """Each premise with all the workloads for which the same fixes wait for it."""
     waiting: dict[tuple[str, str], tuple[set[str], dict[str, None]]] = {}
     for repair in result.repairs:
         target = repair.after.release.target if len(result.repairs) > 1 else None
-        for risk, own in repair.held:
+        for risk, own in repair.unconfirmed:
             name = f"{risk.workload}{f' [{target}]' if target else ''}"
             rules, details = waiting.setdefault((risk.text, name), (set(), {}))
             rules.update(own)
@@ -124,7 +124,7 @@ def _unsafe(result: Result) -> Iterator[str]:
     yield ""
 
 
-def _also_changed(result: Result) -> list[str]:
+def _also_changed(result: FixResult) -> list[str]:
     return sorted({other.name for repair in result.repairs for other in repair.also_changed})
 
 
@@ -132,8 +132,8 @@ def _note_fixed(repair: Repair, sections: dict[str, list[str]]) -> None:
     fixed: dict[str, list[ReportedFinding]] = {}
     for finding in repair.fixed:
         fixed.setdefault(_title(finding), []).append(finding)
-    earlier = {judged.workload: judged for judged in repair.before.report.results}
-    later = {judged.key: judged for judged in repair.after.report.results}
+    earlier = {result.workload: result for result in repair.before.report.results}
+    later = {result.key: result for result in repair.after.report.results}
     for title, findings in fixed.items():
         rules = Counter(finding.rule for finding in findings)
         names = (rule if times == 1 else f"{rule} ×{times}" for rule, times in rules.items())
@@ -146,8 +146,8 @@ def _note_fixed(repair: Repair, sections: dict[str, list[str]]) -> None:
             rows.append(f"            if {failure} fails, {change}")
 
 
-def _survivors(judged: WorkloadResult) -> str:
-    return f"{judged.outcome.survivors} of {judged.outcome.replicas}"
+def _survivors(result: WorkloadResult) -> str:
+    return f"{result.outcome.survivors} of {result.outcome.replicas}"
 
 
 def _title(finding: ReportedFinding) -> str:
@@ -157,7 +157,7 @@ def _title(finding: ReportedFinding) -> str:
     return f"{finding.object}{component}   {finding.target or path}"
 
 
-def _rows(alike: Sequence[Left]) -> Iterator[str]:
+def _rows(alike: Sequence[RemainingFinding]) -> Iterator[str]:
     left, finding = alike[0], alike[0].finding
     if left.reason:
         rules = ", ".join(dict.fromkeys(one.finding.rule for one in alike))
@@ -172,19 +172,19 @@ def _rows(alike: Sequence[Left]) -> Iterator[str]:
         yield f"  warning   {finding.rule}: {finding.message}"
 
 
-def _wants_a_value(left: Left) -> bool:
+def _wants_a_value(left: RemainingFinding) -> bool:
     """The closing to-do says all that there is to say of it."""
     needs_a_value = bool(find_rule(left.finding.rule).fix_needs)
     return needs_a_value and left.finding.absent and not (left.reason or left.is_new)
 
 
-def _to_do(left: Sequence[Left]) -> Iterator[str]:
+def _to_do(left: Sequence[RemainingFinding]) -> Iterator[str]:
     for rule_id in sorted({entry.finding.rule for entry in left if not entry.finding.fix}):
         if how := find_rule(rule_id).fix_needs:
             yield f"To do: {rule_id} is never guessed. {how}"
 
 
-def _totals(result: Result) -> str:
+def _totals(result: FixResult) -> str:
     fixed = sum(len(repair.fixed) for repair in result.repairs)
     errors, warnings = (result.report.count(one) for one in (Severity.ERROR, Severity.WARNING))
     done = f"{count(fixed, 'finding')} fixed" if fixed else "Nothing fixed"

@@ -11,24 +11,24 @@ from typing import Any
 
 from reslint.engine.result import ReportedFinding
 from reslint.errors import InputError, Location
-from reslint.fix.chart.copies import Secrets, copies_in
+from reslint.fix.chart.copies import SecretGuard, copies_in
 from reslint.fix.chart.keys import KeySpace
-from reslint.fix.chart.other_targets import Sharer, sharers_of
-from reslint.fix.chart.overlay import OverlayFile, overlay_text
+from reslint.fix.chart.other_targets import OtherChartTarget, other_targets_of
+from reslint.fix.chart.overlay import ValuesFile, overlay_text
 from reslint.fix.chart.renderer import Naming, Renderer
-from reslint.fix.chart.search import Search
-from reslint.fix.chart.selectors import Selectors
-from reslint.fix.chart.settings import Setting, Way, as_values
+from reslint.fix.chart.search import CandidateSearch
+from reslint.fix.chart.selectors import PortableSelectors
+from reslint.fix.chart.settings import KeySetting, ValuesCandidate, as_values
 from reslint.fix.files.workspace import Workspace
-from reslint.fix.plan.changes import DesiredChange, wishes_of
+from reslint.fix.plan.changes import DesiredChange, desired_changes
 from reslint.fix.plan.patches import post_render_patch
 from reslint.fix.plan.planner import plan
 from reslint.fix.plan.regressions import Regression
-from reslint.fix.plan.result import Overlay, Repair
+from reslint.fix.plan.result import ChartValues, Repair
 from reslint.fix.plan.side_effects import SideEffect
-from reslint.fix.plan.state import Consent, Linter, State
 from reslint.fix.plan.trials import Trials
 from reslint.fix.safety.risks import risks
+from reslint.fix.state import Consent, Linter, ReleaseState
 from reslint.project.assemble import assemble
 from reslint.read.data import value_at
 from reslint.read.document import Document, FieldPath, Reading
@@ -39,17 +39,17 @@ from reslint.wording import listed
 
 _OTHER_NAMES = ("second-name", "third-name")
 _OTHER_NAMESPACES = ("second-space", "third-space")
-_FROZEN = "Helm replaces this whole, so it repeats values that now have to be changed here."
+_REPEATS_VALUES = "Helm replaces this whole, so it repeats values that now have to be changed here."
 
 
 def fix_chart(target: ChartTarget, lint: Linter, workspace: Workspace, path: str | None) -> Repair:
     """`path` is the values file to write, if there is one."""
-    file = OverlayFile(path, workspace)
+    file = ValuesFile(path, workspace)
     with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
         try:
             renderer = Renderer(target, scratch, path, file.values)
             source = renderer.render({})
-            sharers = list(sharers_of(target, path, file.values, lint, scratch))
+            other_targets = list(other_targets_of(target, path, file.values, lint, scratch))
         except InputError as error:
             location = error.location or Location(target.chart)
             failure = InputError(f"{target.name}: {error.message}", location)
@@ -57,30 +57,32 @@ def fix_chart(target: ChartTarget, lint: Linter, workspace: Workspace, path: str
         state = lint(source)
         if source.reading.errors:
             return Repair(state, state)
-        medium = _Medium(renderer, lint, file, state, sharers)
-        trials = Trials(medium, lint, state, state)
+        backend = _ChartBackend(renderer, lint, file, state, other_targets)
+        trials = Trials(backend, lint, state, state)
         repair = trials.run()
-        if medium.values:
-            repair.also_changed = [found for s in sharers for found in s.changed_by(medium.values)]
+        if backend.values:
+            repair.also_changed = [
+                found for s in other_targets for found in s.changed_by(backend.values)
+            ]
     name = " ".join((target.name or "").split())
-    text = overlay_text(medium.values, medium.comments, name)
-    repair.overlay = Overlay(medium.values, text, renderer.renders)
+    text = overlay_text(backend.values, backend.comments, name)
+    repair.overlay = ChartValues(backend.values, text, renderer.renders)
     # A patch must not do without the chart what the chart would not do without more.
     rest = plan(repair.after, lint, trials.rejected, today=state)
-    repair.patch = post_render_patch(wishes_of(rest.draft))
-    if path and (medium.values or not workspace.exists(path)):
-        workspace.put(path, file.merged(medium.values, medium.comments, name))
+    repair.patch = post_render_patch(desired_changes(rest.draft))
+    if path and (backend.values or not workspace.exists(path)):
+        workspace.put(path, file.merged(backend.values, backend.comments, name))
     return repair
 
 
-class _Medium:
+class _ChartBackend:
     def __init__(
         self,
         renderer: Renderer,
         lint: Linter,
-        file: OverlayFile,
-        state: State,
-        sharers: Sequence[Sharer],
+        file: ValuesFile,
+        state: ReleaseState,
+        other_targets: Sequence[OtherChartTarget],
     ) -> None:
         #: What has been kept.
         self.values: dict[str, Any] = {}
@@ -89,7 +91,7 @@ class _Medium:
         self._lint = lint
         self._file = file
         self._start = state
-        self._sharers = sharers
+        self._other_targets = other_targets
         #: The keys that repeat values from elsewhere.
         self._copied: set[FieldPath] = set()
         #: By wish, why a way was held back.
@@ -102,73 +104,83 @@ class _Medium:
             for path, reasons in self._reasons.items()
         }
         for path in self._copied:
-            lines.setdefault(path, []).append(_FROZEN)
+            lines.setdefault(path, []).append(_REPEATS_VALUES)
         return {path: "\n".join(comment) for path, comment in lines.items()}
 
-    def ways(self, wishes: Sequence[DesiredChange], state: State) -> dict[DesiredChange, list[Way]]:
-        offers: dict[DesiredChange, list[Way]] = {wish: [] for wish in wishes}
-        for wish, ways in self._search.ways(wishes, state).items():
-            for way in ways:
-                if objection := self._secrets.objection(way):
-                    self._withheld[wish.key] = objection
+    def candidates(
+        self, changes: Sequence[DesiredChange], state: ReleaseState
+    ) -> dict[DesiredChange, list[ValuesCandidate]]:
+        offers: dict[DesiredChange, list[ValuesCandidate]] = {change: [] for change in changes}
+        for change, candidates in self._search.candidates(changes, state).items():
+            for candidate in candidates:
+                if why_withheld := self._secrets.why_withheld(candidate):
+                    self._withheld[change.key] = why_withheld
                 else:
-                    offers[wish].append(way)
+                    offers[change].append(candidate)
         return offers
 
-    def why_no_way(self, wish: DesiredChange) -> str:
-        return self._withheld.get(wish.key) or self._search.why_no_way(wish)
+    def why_no_candidate(self, change: DesiredChange) -> str:
+        return self._withheld.get(change.key) or self._search.why_no_candidate(change)
 
-    def render(self, ways: Sequence[Way]) -> LoadedTarget:
-        values = self._values_with(ways)
+    def render(self, candidates: Sequence[ValuesCandidate]) -> LoadedTarget:
+        values = self._values_with(candidates)
         self._file.merged(values, {}, "")  # what cannot be written need not be tried
         return self._renderer.render(values)
 
-    def is_noise(self, drift: SideEffect) -> bool:
-        return self._renderer.noise.explains(drift)
+    def is_nondeterministic(self, effect: SideEffect) -> bool:
+        return self._renderer.nondeterminism.explains(effect)
 
-    def objections(self, ways: Mapping[DesiredChange, Way], after: State) -> Iterator[Regression]:
-        yield from self._under_another_name(ways, after)
-        if not self._sharers:
+    def regressions(
+        self, candidates: Mapping[DesiredChange, ValuesCandidate], after: ReleaseState
+    ) -> Iterator[Regression]:
+        yield from self._under_another_name(candidates, after)
+        if not self._other_targets:
             return
         # The user vouched for two nodes here, and not for the forty that it may take there.
         vouched = Consent(premises=frozenset(r.premise for r in risks(self._start, after)))
-        values = self._values_with(ways.values())
-        for sharer in self._sharers:
-            yield from sharer.objections(values, vouched)
+        values = self._values_with(candidates.values())
+        for other in self._other_targets:
+            yield from other.regressions(values, vouched)
 
     def _under_another_name(
-        self, ways: Mapping[DesiredChange, Way], after: State
+        self, candidates: Mapping[DesiredChange, ValuesCandidate], after: ReleaseState
     ) -> Iterator[Regression]:
         """The fix must hold under another release name, and in another namespace, too."""
         if self._renamed is None:
             return
         naming, unfixed = self._renamed
-        there = self._lint(self._renderer.render(self._values_with(ways.values()), naming))
-        if more := _tally(there) - _tally(after):
+        there = self._lint(self._renderer.render(self._values_with(candidates.values()), naming))
+        if more := _finding_counts(there) - _finding_counts(after):
             # The config may excuse a workload by a name that it has only here.
-            more -= _tally(self._lint(unfixed)) - _tally(self._start)
-        for wish in ways:
-            if any(key in more for key in map(_likeness, wish.findings)):
+            more -= _finding_counts(self._lint(unfixed)) - _finding_counts(self._start)
+        for change in candidates:
+            if any(key in more for key in map(_portable_key, change.findings)):
                 reason = "it would hold under this release name and namespace only"
-                yield Regression(reason, culprit=wish.key)
+                yield Regression(reason, culprit=change.key)
 
-    def keep(self, ways: Mapping[DesiredChange, Way]) -> None:
+    def keep(self, candidates: Mapping[DesiredChange, ValuesCandidate]) -> None:
         own = overlaid(self._file.values, self.values)
-        copied = (key for way in ways.values() for key, _ in copies_in(way, self._space))
+        copied = (
+            key for candidate in candidates.values() for key, _ in copies_in(candidate, self._space)
+        )
         self._copied.update(key for key in copied if value_at(own, key) is None)
-        self.values = self._values_with(ways.values())
+        self.values = self._values_with(candidates.values())
         self._space.values = overlaid(self._space.values, self.values)
-        for wish, way in ways.items():
-            rules = ", ".join(dict.fromkeys(finding.rule for finding in wish.findings))
-            name = ascii(str(wish.findings[0].workload or wish.findings[0].object))[1:-1]
-            for path in [way.heading] if way.heading else {s.key.path for s in way.settings}:
+        for change, candidate in candidates.items():
+            rules = ", ".join(dict.fromkeys(finding.rule for finding in change.findings))
+            name = ascii(str(change.findings[0].workload or change.findings[0].object))[1:-1]
+            for path in (
+                [candidate.heading]
+                if candidate.heading
+                else {s.key.path for s in candidate.settings}
+            ):
                 self._reasons.setdefault(path, {}).setdefault(rules, {})[name] = None
 
-    def _values_with(self, ways: Iterable[Way]) -> dict[str, Any]:
-        settings = (setting for way in ways for setting in way.settings)
+    def _values_with(self, candidates: Iterable[ValuesCandidate]) -> dict[str, Any]:
+        settings = (setting for candidate in candidates for setting in candidate.settings)
         return as_values(settings, self.values, self._space)
 
-    def _probe(self, settings: Iterable[Setting]) -> Sequence[Document]:
+    def _probe(self, settings: Iterable[KeySetting]) -> Sequence[Document]:
         values = as_values(settings, self.values, self._space)
         return self._renderer.render(values).reading.documents
 
@@ -179,12 +191,12 @@ class _Medium:
         return KeySpace(renderer.installation, renderer.overlay_path, self._start.documents)
 
     @cached_property
-    def _secrets(self) -> Secrets:
-        return Secrets(self._space, self._renderer.installation.chart, self._start.documents)
+    def _secrets(self) -> SecretGuard:
+        return SecretGuard(self._space, self._renderer.installation.chart, self._start.documents)
 
     @cached_property
-    def _search(self) -> Search:
-        return Search(self._space, self._probe, lambda: self._selectors)
+    def _search(self) -> CandidateSearch:
+        return CandidateSearch(self._space, self._probe, lambda: self._selectors)
 
     @cached_property
     def _renamed(self) -> tuple[Naming, LoadedTarget] | None:
@@ -198,15 +210,15 @@ class _Medium:
         return None
 
     @cached_property
-    def _selectors(self) -> Selectors:
+    def _selectors(self) -> PortableSelectors:
         renamed = assemble([self._renamed[1]]).releases[0].release if self._renamed else None
-        return Selectors(renamed, self._renderer.naming, self._space)
+        return PortableSelectors(renamed, self._renderer.naming, self._space)
 
 
-def _likeness(finding: ReportedFinding) -> tuple[str | None, str]:
+def _portable_key(finding: ReportedFinding) -> tuple[str | None, str]:
     """What is the same about a finding under any release name."""
     return finding.workload.document.template if finding.workload else None, finding.rule
 
 
-def _tally(state: State) -> Counter[tuple[str | None, str]]:
-    return Counter(map(_likeness, (*state.report.findings, *state.report.waived)))
+def _finding_counts(state: ReleaseState) -> Counter[tuple[str | None, str]]:
+    return Counter(map(_portable_key, (*state.report.findings, *state.report.waived)))

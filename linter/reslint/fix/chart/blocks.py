@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from reslint.errors import InputError
-from reslint.fix.chart.probe import KeyEffect
-from reslint.fix.chart.settings import Setting
+from reslint.fix.chart.sentinels import KeyEffect
+from reslint.fix.chart.settings import KeySetting
 from reslint.fix.files.data import with_value
 from reslint.fix.files.dump import block, indented
 from reslint.fix.plan.changes import DesiredChange, FieldChange, carried_over
@@ -23,35 +23,39 @@ _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
 def setting_for(
-    landing: KeyEffect,
-    slot: FieldChange,
-    wish: DesiredChange,
+    effect: KeyEffect,
+    field: FieldChange,
+    change: DesiredChange,
     written: Any,
     clean: Callable[[Any], Any],
-) -> Setting:
+) -> KeySetting:
     """`written` is the key's value now. `clean` makes rendered data fit to be values."""
-    key, wanted = landing.key, None if slot.wanted is ABSENT else slot.wanted
+    key, wanted = effect.key, None if field.wanted is ABSENT else field.wanted
     if type(written) is str and (key.is_text or key.rest):
-        if not key.rest and (longer := _with_items(written, slot)):
-            return Setting(key._replace(is_text=False), longer)
+        if not key.rest and (longer := _with_items(written, field)):
+            return KeySetting(key._replace(is_text=False), longer)
         written = _parsed(written)
-    if not written and landing.replaces:
-        data = _without_preference(slot, wish) if slot.path[-1] == REQUIRED else slot.document.data
-        base = value_at(data, slot.path[: len(slot.path) - len(key.rest)])
-        return Setting(key, clean(wanted), clean(base))
-    value = carried_over(value_at(written, key.rest), slot.present, wanted)
-    return Setting(key, value, written if key.is_text and key.rest else None)
+    if not written and effect.replaces:
+        data = (
+            _without_preference(field, change)
+            if field.path[-1] == REQUIRED
+            else field.document.data
+        )
+        base = value_at(data, field.path[: len(field.path) - len(key.rest)])
+        return KeySetting(key, clean(wanted), clean(base))
+    value = carried_over(value_at(written, key.rest), field.present, wanted)
+    return KeySetting(key, value, written if key.is_text and key.rest else None)
 
 
-def _with_items(text: str, slot: FieldChange) -> str | None:
+def _with_items(text: str, field: FieldChange) -> str | None:
     """A list in a string, templates and all, with more items below it."""
-    present = slot.present or []
-    if type(slot.wanted) is not list or slot.wanted[: len(present)] != present:
+    present = field.present or []
+    if type(field.wanted) is not list or field.wanted[: len(present)] != present:
         return None
     first = next((line for line in text.split("\n") if line.lstrip().startswith("- ")), None)
     if first is None:
         return None
-    added = indented(block(slot.wanted[len(present) :]).split("\n"), first.index("-"))
+    added = indented(block(field.wanted[len(present) :]).split("\n"), first.index("-"))
     return "\n".join([text.rstrip("\n"), *added])
 
 
@@ -62,8 +66,8 @@ def _parsed(text: str) -> Any:
     return None
 
 
-def _without_preference(slot: FieldChange, wish: DesiredChange) -> Any:
+def _without_preference(field: FieldChange, change: DesiredChange) -> Any:
     """The object, less the preference for separate nodes that the requirement makes idle."""
-    terms = slot.document.root.follow((*slot.path[:-1], _PREFERRED))
-    kept = [term.value for term in terms if not is_idle_preference(term, wish.pod_labels)]
-    return with_value(slot.document.data, terms.path, kept or ABSENT)
+    terms = field.document.root.follow((*field.path[:-1], _PREFERRED))
+    kept = [term.value for term in terms if not is_idle_preference(term, change.pod_labels)]
+    return with_value(field.document.data, terms.path, kept or ABSENT)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reslint.fix.chart.keys import KeySpace, word_of
-from reslint.fix.chart.settings import Way, enclosing_list
+from reslint.fix.chart.settings import ValuesCandidate, enclosing_list
 from reslint.read.document import Document, FieldPath, format_path
 from reslint.read.secrets import RenderedSecrets
 from reslint.sources.helm.chart import Chart
@@ -18,9 +18,9 @@ _PLACEMENT = re.compile("tolerat|affinit|spread")
 _LABEL_KEYS = ("topologyKey", "matchLabelKeys", "mismatchLabelKeys")
 
 
-def copies_in(way: Way, space: KeySpace) -> Iterator[tuple[FieldPath, Any]]:
+def copies_in(candidate: ValuesCandidate, space: KeySpace) -> Iterator[tuple[FieldPath, Any]]:
     """Each list or block that the way repeats, with its key."""
-    for key, _, base in way.settings:
+    for key, _, base in candidate.settings:
         if outer := enclosing_list(key.path):
             yield outer, space.value(outer)
         elif base or (key.is_text and space.value(key.path)):
@@ -29,15 +29,15 @@ def copies_in(way: Way, space: KeySpace) -> Iterator[tuple[FieldPath, Any]]:
             yield key.leaf, items
 
 
-class Secrets:
+class SecretGuard:
     def __init__(self, space: KeySpace, chart: str, documents: Sequence[Document]) -> None:
         self._space = space
         self._chart = Chart(chart)
         self._rendered = RenderedSecrets(documents)
 
-    def objection(self, way: Way) -> str | None:
+    def why_withheld(self, candidate: ValuesCandidate) -> str | None:
         """Why the way's values may be neither printed nor written."""
-        for key, copy in copies_in(way, self._space):
+        for key, copy in copies_in(candidate, self._space):
             is_placement = _PLACEMENT.search(word_of(key))
             if not is_placement and self._holds_one(key, _without_label_keys(copy)):
                 return (

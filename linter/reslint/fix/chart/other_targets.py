@@ -10,23 +10,23 @@ from typing import Any
 
 from reslint.errors import InputError
 from reslint.fix.chart.renderer import Renderer
-from reslint.fix.plan.changes import DesiredChange, FieldChange, wishes_of
+from reslint.fix.plan.changes import DesiredChange, FieldChange, desired_changes
 from reslint.fix.plan.planner import plan
-from reslint.fix.plan.regressions import WITH_UNSAFE, Regression, objections
-from reslint.fix.plan.result import Reached
-from reslint.fix.plan.side_effects import by_identity, drifts, unwanted, value_in
-from reslint.fix.plan.state import Consent, Linter, State
+from reslint.fix.plan.regressions import WITH_UNSAFE, Regression, regressions
+from reslint.fix.plan.result import AffectedTarget
+from reslint.fix.plan.side_effects import by_identity, side_effects, unwanted, value_in
+from reslint.fix.state import Consent, Linter, ReleaseState
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.source import Target
 
 
-class Sharer:
+class OtherChartTarget:
     def __init__(self, name: str, renderer: Renderer, lint: Linter) -> None:
         self.name = name
         self._renderer = renderer
         self._lint = lint
 
-    def objections(self, values: Mapping[str, Any], consent: Consent) -> Iterator[Regression]:
+    def regressions(self, values: Mapping[str, Any], consent: Consent) -> Iterator[Regression]:
         """It may get only what its own `fix` would accept, with that consent."""
         if self._before is None:
             yield Regression(f"in {self.name} the effect cannot be checked")
@@ -38,46 +38,46 @@ class Sharer:
             return
         rendered = by_identity(after.documents)
         # A count or a size that it has may become only the one that its own fix asks for.
-        wishes = [
-            replace(wish, slots=[s for s in wish.slots if _is_open(s, value_in(rendered, s))])
-            for wish in self._wishes
+        changes = [
+            replace(change, fields=[s for s in change.fields if _is_open(s, value_in(rendered, s))])
+            for change in self._changes
         ]
-        for drift in unwanted(self._before, after, wishes):
-            if not self._renderer.noise.explains(drift):
-                yield Regression(f"in {self.name} it would also {drift}")
-        for harm in objections(self._before, self._before, after, consent):
-            reason = harm.reason.replace(WITH_UNSAFE, "; give it a values file of its own")
+        for effect in unwanted(self._before, after, changes):
+            if not self._renderer.nondeterminism.explains(effect):
+                yield Regression(f"in {self.name} it would also {effect}")
+        for regression in regressions(self._before, self._before, after, consent):
+            reason = regression.reason.replace(WITH_UNSAFE, "; give it a values file of its own")
             yield Regression(f"in {self.name} {reason}")
 
-    def changed_by(self, values: Mapping[str, Any]) -> Iterator[Reached]:
+    def changed_by(self, values: Mapping[str, Any]) -> Iterator[AffectedTarget]:
         """For values to which it had no objection."""
         before, source = self._before, self._renderer.render(values)
         assert before
-        found = drifts(before.documents, source.reading.documents)
-        if not all(map(self._renderer.noise.explains, found)):
-            yield Reached(self.name, (before, self._lint(source)))
+        found = side_effects(before.documents, source.reading.documents)
+        if not all(map(self._renderer.nondeterminism.explains, found)):
+            yield AffectedTarget(self.name, (before, self._lint(source)))
 
     @cached_property
-    def _before(self) -> State | None:
+    def _before(self) -> ReleaseState | None:
         with suppress(InputError):
             return self._lint(self._renderer.render({}))
         return None
 
     @cached_property
-    def _wishes(self) -> list[DesiredChange]:
-        return wishes_of(plan(self._before, self._lint, {}).draft) if self._before else []
+    def _changes(self) -> list[DesiredChange]:
+        return desired_changes(plan(self._before, self._lint, {}).draft) if self._before else []
 
 
-def _is_open(slot: FieldChange, value: Any) -> bool:
-    return slot.present is None or type(slot.present) is list or value == slot.wanted
+def _is_open(field: FieldChange, value: Any) -> bool:
+    return field.present is None or type(field.present) is list or value == field.wanted
 
 
-def sharers_of(
+def other_targets_of(
     target: Target, path: str | None, existing: Mapping[str, Any], lint: Linter, scratch: str
-) -> Iterator[Sharer]:
+) -> Iterator[OtherChartTarget]:
     """Raises InputError if one of their charts cannot be had."""
     real = path and os.path.realpath(path)
     for other in (chart for chart in lint.config.targets if isinstance(chart, ChartTarget)):
         if other.name != target.name and real in [os.path.realpath(p) for p in other.values]:
             renderer = Renderer(other, tempfile.mkdtemp(dir=scratch), path, existing)
-            yield Sharer(other.name or "", renderer, lint)
+            yield OtherChartTarget(other.name or "", renderer, lint)

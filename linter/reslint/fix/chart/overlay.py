@@ -5,7 +5,7 @@ from typing import Any
 
 from reslint.errors import InputError, Location
 from reslint.fix.files.data import UnsafeEditError
-from reslint.fix.files.dump import Manner, block
+from reslint.fix.files.dump import TextStyle, block
 from reslint.fix.files.file import TextFile
 from reslint.fix.files.workspace import Workspace
 from reslint.read.document import FieldPath
@@ -18,10 +18,10 @@ HEADING = "# Resilience values for"
 
 def overlay_text(values: Mapping[str, Any], comments: Comments, chart: str) -> str:
     heading = f"{HEADING} {chart}, from `reslint fix`. Give this file to Helm last.\n"
-    return heading + block(values, Manner(comments=comments)) if values else ""
+    return heading + block(values, TextStyle(comments=comments)) if values else ""
 
 
-class OverlayFile:
+class ValuesFile:
     def __init__(self, path: str | None, workspace: Workspace) -> None:
         """Raises InputError if the file is there, and is no mapping."""
         try:

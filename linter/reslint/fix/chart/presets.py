@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from reslint.fix.chart.candidates import Candidates, Key
+from reslint.fix.chart.key_finder import KeyFinder, ValuesKey
 from reslint.fix.chart.keys import KeySpace, word_of
-from reslint.fix.chart.settings import Setting, Way
+from reslint.fix.chart.settings import KeySetting, ValuesCandidate
 from reslint.fix.plan.changes import FieldChange
 from reslint.model.kube.constraints import REQUIRED
 from reslint.read.document import FieldPath
@@ -29,33 +29,38 @@ _STRONGER = {
 _CHOOSER = re.compile("(type|mode|preset|policy|antiaffinity|spread)$")
 
 
-def presets(slot: FieldChange, space: KeySpace, candidates: Candidates) -> Iterator[Way]:
-    word = _WORDS.get(str(slot.path[-1]))
-    for path in candidates.named(word) if word else ():
+def presets(field: FieldChange, space: KeySpace, finder: KeyFinder) -> Iterator[ValuesCandidate]:
+    word = _WORDS.get(str(field.path[-1]))
+    for path in finder.named(word) if word else ():
         value = space.value(path)
         if type(value) is dict:
-            yield from _of_a_section(path, slot, space)
+            yield from _of_a_section(path, field, space)
         elif value is False:
-            yield Way((Setting(Key(path), True),), path)
+            yield ValuesCandidate((KeySetting(ValuesKey(path), True),), path)
         elif type(value) is str:
-            yield from (Way((Setting(Key(path), word),), path) for word in _choices(path, value))
+            yield from (
+                ValuesCandidate((KeySetting(ValuesKey(path), word),), path)
+                for word in _choices(path, value)
+            )
 
 
-def _of_a_section(path: FieldPath, slot: FieldChange, space: KeySpace) -> Iterator[Way]:
+def _of_a_section(
+    path: FieldPath, field: FieldChange, space: KeySpace
+) -> Iterator[ValuesCandidate]:
     """`spread: {enabled: false, whenUnsatisfiable: ScheduleAnyway}`"""
-    settings = [Setting(Key(switch), True) for switch in space.switches_in(path)]
-    changed = [item for item in slot.wanted if item not in (slot.present or ())]
+    settings = [KeySetting(ValuesKey(switch), True) for switch in space.switches_in(path)]
+    changed = [item for item in field.wanted if item not in (field.present or ())]
     item = changed[-1] if changed and type(changed[-1]) is dict else {}
     for name, value in space.value(path).items():
         key = (*path, name)
         if name in item and name != "labelSelector" and value != item[name]:
-            settings.append(Setting(Key(key), item[name]))
+            settings.append(KeySetting(ValuesKey(key), item[name]))
         elif type(value) is str and name not in item:
-            settings += [Setting(Key(key), word) for word in _choices(key, value)[:1]]
+            settings += [KeySetting(ValuesKey(key), word) for word in _choices(key, value)[:1]]
         elif value is False and name in ("hard", "required"):
-            settings.append(Setting(Key(key), True))
+            settings.append(KeySetting(ValuesKey(key), True))
     if settings:
-        yield Way(tuple(settings), path)
+        yield ValuesCandidate(tuple(settings), path)
 
 
 def _choices(path: FieldPath, value: str) -> list[str]:

@@ -69,7 +69,7 @@ class Renderer:
         return LoadedTarget(target, self._read(output))
 
     @cached_property
-    def noise(self) -> Nondeterminism:
+    def nondeterminism(self) -> Nondeterminism:
         first, second = self.render({}), self.render_afresh({}, self.naming)
         return Nondeterminism(first.reading.documents, second.reading.documents)
 

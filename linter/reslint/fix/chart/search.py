@@ -8,202 +8,214 @@ from functools import cached_property
 from typing import Any
 
 from reslint.fix.chart.blocks import setting_for
-from reslint.fix.chart.budgets import Section, sections
-from reslint.fix.chart.candidates import Candidates, Key
+from reslint.fix.chart.key_finder import KeyFinder, ValuesKey
 from reslint.fix.chart.keys import KeySpace, word_of
+from reslint.fix.chart.pdb_keys import PdbKeys, sections
 from reslint.fix.chart.presets import presets
-from reslint.fix.chart.probe import KeyEffect, Probes
-from reslint.fix.chart.selectors import Selectors
-from reslint.fix.chart.settings import Setting, Way
+from reslint.fix.chart.selectors import PortableSelectors
+from reslint.fix.chart.sentinels import KeyEffect, SentinelRenders
+from reslint.fix.chart.settings import KeySetting, ValuesCandidate
 from reslint.fix.files.data import starts_with
 from reslint.fix.plan.changes import DesiredChange, FieldChange
-from reslint.fix.plan.state import State
+from reslint.fix.state import ReleaseState
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, FieldPath, format_path
 
 _MOST_WAYS = 4
 
 
-class Search:
+class CandidateSearch:
     def __init__(
         self,
         space: KeySpace,
-        render: Callable[[Iterable[Setting]], Sequence[Document]],
-        selectors: Callable[[], Selectors],
+        render: Callable[[Iterable[KeySetting]], Sequence[Document]],
+        selectors: Callable[[], PortableSelectors],
     ) -> None:
         self._space = space
-        self._candidates = Candidates(space)
-        self._probes = Probes(space, render)
+        self._finder = KeyFinder(space)
+        self._sentinels = SentinelRenders(space, render)
         self._selectors = selectors
         #: By workload, keys that are known to be its own, or those of its neighbours too.
-        self._homes: dict[str, set[FieldPath]] = defaultdict(set)
+        self._own_keys: dict[str, set[FieldPath]] = defaultdict(set)
         #: By leaf, the workloads that a key reaches.
         self._reach: dict[FieldPath, dict[str, None]] = defaultdict(dict)
 
-    def ways(self, wishes: Sequence[DesiredChange], state: State) -> dict[DesiredChange, list[Way]]:
-        open_slots = [(w, slot) for w in wishes if not w.is_for_a_budget for slot in w.slots]
-        budgets = self._sections if any(wish.is_for_a_budget for wish in wishes) else []
-        candidates = self._candidates
-        for wave in (candidates.likely, candidates.unlikely, candidates.traced):
+    def candidates(
+        self, changes: Sequence[DesiredChange], state: ReleaseState
+    ) -> dict[DesiredChange, list[ValuesCandidate]]:
+        open_fields = [(w, field) for w in changes if not w.is_for_a_pdb for field in w.fields]
+        budgets = self._sections if any(change.is_for_a_pdb for change in changes) else []
+        finder = self._finder
+        for wave in (finder.likely, finder.unlikely, finder.traced):
             keys = [
-                (key, slot)
-                for wish, slot in open_slots
-                for key in wave(slot)
-                if wave != candidates.unlikely or self._may_be_its_own(key.path, wish)
+                (key, field)
+                for change, field in open_fields
+                for key in wave(field)
+                if wave != finder.unlikely or self._may_be_its_own(key.path, change)
             ]
-            self._probes.run(keys, budgets)
-            open_slots = [pair for pair in open_slots if not self._note_landings(*pair)]
-        return {wish: list(self._ways(wish, state))[:_MOST_WAYS] for wish in wishes}
+            self._sentinels.run(keys, budgets)
+            open_fields = [pair for pair in open_fields if not self._note_effects(*pair)]
+        return {change: list(self._candidates(change, state))[:_MOST_WAYS] for change in changes}
 
-    def why_no_way(self, wish: DesiredChange) -> str:
-        if wish.is_for_a_budget:
-            field = "a PodDisruptionBudget"
+    def why_no_candidate(self, change: DesiredChange) -> str:
+        if change.is_for_a_pdb:
+            field_name = "a PodDisruptionBudget"
             keys = [key for section in self._sections for key in section.keys]
-            keys = [key for key in keys if self._nearness(key[:-1], wish)]
+            keys = [key for key in keys if self._nearness(key[:-1], change)]
         else:
-            slot = next((s for s in wish.slots if not self._probes.landings(s)), wish.slots[0])
-            field = format_path(slot.path).rpartition("template.spec.")[2]
-            found = (*self._candidates.likely(slot), *self._candidates.traced(slot))
-            keys = [key.leaf for key in found if self._nearness(key.path, wish)]
+            field = next(
+                (s for s in change.fields if not self._sentinels.effects(s)), change.fields[0]
+            )
+            field_name = format_path(field.path).rpartition("template.spec.")[2]
+            found = (*self._finder.likely(field), *self._finder.traced(field))
+            keys = [key.leaf for key in found if self._nearness(key.path, change)]
         reasons = filter(None, map(self._space.why_overridden, keys))
-        return next(reasons, f"found no value of the chart for {field}")
+        return next(reasons, f"found no value of the chart for {field_name}")
 
-    def _note_landings(self, wish: DesiredChange, slot: FieldChange) -> bool:
-        landings = self._probes.landings(slot)
-        for key in (landing.key for landing in landings):
-            self._homes[_name_of(wish)].add(key.path)
-            self._reach[key.leaf][_name_of(wish)] = None
-        return bool(landings)
+    def _note_effects(self, change: DesiredChange, field: FieldChange) -> bool:
+        effects = self._sentinels.effects(field)
+        for key in (effect.key for effect in effects):
+            self._own_keys[_name_of(change)].add(key.path)
+            self._reach[key.leaf][_name_of(change)] = None
+        return bool(effects)
 
-    def _may_be_its_own(self, key: FieldPath, wish: DesiredChange) -> bool:
+    def _may_be_its_own(self, key: FieldPath, change: DesiredChange) -> bool:
         """Loose guesses in other workloads' sections would only make renders fail."""
-        sections = {home[:-1] for home in self._homes[_name_of(wish)] if "global" not in home}
+        sections = {home[:-1] for home in self._own_keys[_name_of(change)] if "global" not in home}
         is_inside = any(starts_with(key, section) for section in sections)
-        return not sections or is_inside or self._nearness(key, wish) > 0
+        return not sections or is_inside or self._nearness(key, change) > 0
 
     @cached_property
-    def _sections(self) -> list[Section]:
-        return list(sections(self._space, self._candidates))
+    def _sections(self) -> list[PdbKeys]:
+        return list(sections(self._space, self._finder))
 
-    def _ways(self, wish: DesiredChange, state: State) -> Iterator[Way]:
-        if wish.is_for_a_budget:
-            yield from self._budget_ways(wish)
+    def _candidates(self, change: DesiredChange, state: ReleaseState) -> Iterator[ValuesCandidate]:
+        if change.is_for_a_pdb:
+            yield from self._pdb_candidates(change)
             return
-        landings = [self._landings(slot, wish) for slot in wish.slots]
-        first = wish.slots[0]
-        found = self._near(presets(first, self._space, self._candidates), wish)
+        effects = [self._effects(field, change) for field in change.fields]
+        first = change.fields[0]
+        found = self._near(presets(first, self._space, self._finder), change)
         # A preset is shorter than the block that would replace it, but knows of no revisions.
-        if landings[0] and landings[0][0].replaces and "matchLabelKeys" not in repr(first.wanted):
-            home = landings[0][0].key.path[:-1]
-            yield from (way for way in found if way.heading[:-1] == home)
-            found = [way for way in found if way.heading[:-1] != home]
-        for rank in range(max(map(len, landings)) if all(landings) else 0):
-            chosen = (options[min(rank, len(options) - 1)] for options in landings)
-            pairs = zip(chosen, wish.slots, strict=True)
-            yield Way(tuple(self._setting(landing, slot, wish, state) for landing, slot in pairs))
+        if effects[0] and effects[0][0].replaces and "matchLabelKeys" not in repr(first.wanted):
+            home = effects[0][0].key.path[:-1]
+            yield from (candidate for candidate in found if candidate.heading[:-1] == home)
+            found = [candidate for candidate in found if candidate.heading[:-1] != home]
+        for rank in range(max(map(len, effects)) if all(effects) else 0):
+            chosen = (options[min(rank, len(options) - 1)] for options in effects)
+            pairs = zip(chosen, change.fields, strict=True)
+            yield ValuesCandidate(
+                tuple(self._setting(effect, field, change, state) for effect, field in pairs)
+            )
         yield from found
 
-    def _landings(self, slot: FieldChange, wish: DesiredChange) -> list[KeyEffect]:
+    def _effects(self, field: FieldChange, change: DesiredChange) -> list[KeyEffect]:
         """The narrowest key first. A chart that refused the mark may take the real value."""
-        landed = self._probes.landings(slot)
-        refused = [key for key in self._candidates.likely(slot) if key in self._probes.refused]
-        near = [key for key in refused if self._nearness(key.path, wish)]
-        near.sort(key=lambda key: self._kinship(key.path, wish), reverse=True)
+        shown = self._sentinels.effects(field)
+        refused = [key for key in self._finder.likely(field) if key in self._sentinels.refused]
+        near = [key for key in refused if self._nearness(key.path, change)]
+        near.sort(key=lambda key: self._rank(key.path, change), reverse=True)
         unproven = [KeyEffect(key, False) for key in near]
-        return sorted(landed, key=lambda one: self._breadth(one.key)) or unproven
+        return sorted(shown, key=lambda one: self._breadth(one.key)) or unproven
 
-    def _breadth(self, key: Key) -> tuple[int, bool, int]:
+    def _breadth(self, key: ValuesKey) -> tuple[int, bool, int]:
         return len(self._reach[key.leaf]), "global" in key.path, len(key.switches)
 
     def _setting(
-        self, landing: KeyEffect, slot: FieldChange, wish: DesiredChange, state: State
-    ) -> Setting:
-        workload, release = wish.findings[0].workload, state.release
+        self, effect: KeyEffect, field: FieldChange, change: DesiredChange, state: ReleaseState
+    ) -> KeySetting:
+        workload, release = change.findings[0].workload, state.release
         own = next((w for w in release.workloads if str(w) == str(workload)), None)
-        written = self._space.value(landing.key.path)
-        if own is None or type(slot.wanted) is not list:
-            return setting_for(landing, slot, wish, written, lambda value: value)
-        sharers = [w for w in release.workloads if str(w) in self._reach[landing.key.leaf]]
-        wanted = [_without(landing.supplied, item, slot) for item in slot.wanted]
-        slot = slot._replace(wanted=wanted)
-        wanted = [self._portable(item, slot, sharers or [own], state) for item in wanted]
+        written = self._space.value(effect.key.path)
+        if own is None or type(field.wanted) is not list:
+            return setting_for(effect, field, change, written, lambda value: value)
+        workloads = [w for w in release.workloads if str(w) in self._reach[effect.key.leaf]]
+        wanted = [_without(effect.supplied, item, field) for item in field.wanted]
+        field = field._replace(wanted=wanted)
+        wanted = [self._portable(item, field, workloads or [own], state) for item in wanted]
 
         def clean(value: Any) -> Any:
             return self._selectors().without_changing_labels(value, own, release)
 
-        return setting_for(landing, slot._replace(wanted=wanted), wish, written, clean)
+        return setting_for(effect, field._replace(wanted=wanted), change, written, clean)
 
-    def _portable(self, item: Any, slot: FieldChange, sharers: list[Workload], state: State) -> Any:
+    def _portable(
+        self, item: Any, field: FieldChange, workloads: list[Workload], state: ReleaseState
+    ) -> Any:
         """Only a selector that the fix brings is rewritten."""
         if type(item) is not dict or "labelSelector" not in item:
             return item
-        index = slot.wanted.index(item)
-        present = slot.document.root.follow(slot.path)[index]["labelSelector"].value
+        index = field.wanted.index(item)
+        present = field.document.root.follow(field.path)[index]["labelSelector"].value
         if item["labelSelector"] == present:
             return item
-        return self._selectors().portable(item, sharers, state.release)
+        return self._selectors().portable(item, workloads, state.release)
 
-    def _budget_ways(self, wish: DesiredChange) -> Iterator[Way]:
-        workload, space = wish.findings[0].workload, self._space
+    def _pdb_candidates(self, change: DesiredChange) -> Iterator[ValuesCandidate]:
+        workload, space = change.findings[0].workload, self._space
         if workload is None:
             return
-        landed, appeared = self._probes.budget_sections(workload)
-        unmarked = [s for s in self._sections if appeared or s in self._probes.refused]
-        near = self._near((section.switched_on for section in unmarked), wish)[:1]
+        shown, appeared = self._sentinels.pdb_sections(workload)
+        unprobed = [s for s in self._sections if appeared or s in self._sentinels.refused]
+        near = self._near((section.switched_on for section in unprobed), change)[:1]
         guessed = [
             # Where the mark was taken and did not show, a key that nothing declares is not read.
-            section if section in self._probes.refused else section.as_declared(space)
-            for section in unmarked
+            section if section in self._sentinels.refused else section.as_declared(space)
+            for section in unprobed
             if near and section.path == near[0].heading
         ]
-        for section in landed or guessed:
-            if wish.additions and not section.switches and _has_a_limit(section, space):
-                yield Way(())  # it only waits for a second replica
+        for section in shown or guessed:
+            if change.additions and not section.switches and _has_a_limit(section, space):
+                yield ValuesCandidate(())  # it only waits for a second replica
             yield from filter(None, [section.at_most(1, space)])
-            if wish.floor > 1:
-                yield from filter(None, [section.at_least(wish.floor - 1, space)])
+            if change.replicas > 1:
+                yield from filter(None, [section.at_least(change.replicas - 1, space)])
             if not section.maximum and section.minimum:  # the section may be printed whole
                 undeclared = section._replace(maximum=(*section.minimum[:-1], "maxUnavailable"))
                 yield from filter(None, [undeclared.at_most(1, space)])
             if section.switches:
                 yield section.switched_on
-        if appeared and wish.additions and not landed:
-            yield Way(())
+        if appeared and change.additions and not shown:
+            yield ValuesCandidate(())
 
-    def _near(self, ways: Iterable[Way], wish: DesiredChange) -> list[Way]:
-        near = (way for way in ways if self._nearness(way.heading, wish))
-        return sorted(near, key=lambda way: self._kinship(way.heading, wish), reverse=True)
+    def _near(
+        self, candidates: Iterable[ValuesCandidate], change: DesiredChange
+    ) -> list[ValuesCandidate]:
+        near = (candidate for candidate in candidates if self._nearness(candidate.heading, change))
+        return sorted(
+            near, key=lambda candidate: self._rank(candidate.heading, change), reverse=True
+        )
 
-    def _kinship(self, key: FieldPath, wish: DesiredChange) -> tuple[int, int]:
+    def _rank(self, key: FieldPath, change: DesiredChange) -> tuple[int, int]:
         """Of keys that are as near, the one whose sections are named as the workload is."""
-        name = word_of((wish.findings[0].object.name,))
-        return self._nearness(key, wish), sum(word_of((step,)) in name for step in key[:-1])
+        name = word_of((change.findings[0].object.name,))
+        return self._nearness(key, change), sum(word_of((step,)) in name for step in key[:-1])
 
-    def _nearness(self, key: FieldPath, wish: DesiredChange) -> int:
+    def _nearness(self, key: FieldPath, change: DesiredChange) -> int:
         """0 unless it stands in or above a section that is known to be this workload's."""
-        workload = wish.findings[0].workload
+        workload = change.findings[0].workload
         scope = self._space.scope_of(workload.document) if workload else ()
-        homes = self._homes[_name_of(wish)] | {scope}
+        own_keys = self._own_keys[_name_of(change)] | {scope}
         parent = key[:-1]
-        if starts_with(parent, scope) and any(starts_with(home, parent) for home in homes):
+        if starts_with(parent, scope) and any(starts_with(home, parent) for home in own_keys):
             return len(parent) + 2
         is_beside = starts_with(key, scope) and any(
-            home[:-1] == parent[: len(home) - 1] == key[:-2] for home in homes if home
+            home[:-1] == parent[: len(home) - 1] == key[:-2] for home in own_keys if home
         )
-        return int(is_beside or homes == {scope})
+        return int(is_beside or own_keys == {scope})
 
 
-def _without(supplied: frozenset[str | int], item: Any, slot: FieldChange) -> Any:
+def _without(supplied: frozenset[str | int], item: Any, field: FieldChange) -> Any:
     """A new entry, less the keys that would be written twice."""
-    if type(item) is not dict or slot.wanted.index(item) < len(slot.present or ()):
+    if type(item) is not dict or field.wanted.index(item) < len(field.present or ()):
         return item
     return {key: value for key, value in item.items() if key not in supplied}
 
 
-def _has_a_limit(section: Section, space: KeySpace) -> bool:
+def _has_a_limit(section: PdbKeys, space: KeySpace) -> bool:
     return any(key and space.value(key) for key in (section.maximum, section.minimum))
 
 
-def _name_of(wish: DesiredChange) -> str:
-    finding = wish.findings[0]
+def _name_of(change: DesiredChange) -> str:
+    finding = change.findings[0]
     return str(finding.workload or finding.object)

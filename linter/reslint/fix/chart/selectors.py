@@ -18,7 +18,7 @@ _VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version", "versi
 _COMMON_LABELS = ("app.kubernetes.io/managed-by", "heritage")
 
 
-class Selectors:
+class PortableSelectors:
     def __init__(self, renamed: Release | None, naming: Naming, space: KeySpace) -> None:
         """`renamed` is the chart under another naming; None if it does not render so."""
         self._renamed = _by_template(renamed.all_workloads) if renamed else {}
@@ -30,34 +30,43 @@ class Selectors:
             *(str(tag) for tag in tags if type(tag) in (str, int, float)),
         }
 
-    def lasting(self, workload: Workload, release: Release) -> dict[str, str]:
+    def stable_labels(self, workload: Workload, release: Release) -> dict[str, str]:
         """The pods' labels that depend on no release name, namespace, version or image tag."""
         images = (one.image.partition("@")[0].rpartition("/")[2] for one in workload.pod.containers)
         versions = {*self._versions, *(image.partition(":")[2] for image in images)}
         key = _template_of(workload)
-        siblings, twins = _by_template(release.all_workloads)[key], self._renamed.get(key, [])
-        twin = twins[siblings.index(workload)] if len(twins) == len(siblings) else None
+        siblings, counterparts = (
+            _by_template(release.all_workloads)[key],
+            self._renamed.get(key, []),
+        )
+        counterpart = (
+            counterparts[siblings.index(workload)] if len(counterparts) == len(siblings) else None
+        )
         return {
             name: value
             for name, value in workload.pod.written_labels.items()
             if name not in (*_VERSION_LABELS, *_COMMON_LABELS)
             and not any(_spells(value, version) for version in versions)
-            and (twin.pod.labels.get(name) == value if twin else not self._is_named_in(value))
+            and (
+                counterpart.pod.labels.get(name) == value
+                if counterpart
+                else not self._is_named_in(value)
+            )
         }
 
-    def portable(self, item: Any, sharers: Sequence[Workload], release: Release) -> Any:
+    def portable(self, item: Any, workloads: Sequence[Workload], release: Release) -> Any:
         """A spread or an affinity term that selects each sharer's own pods, and no others.
 
         Where no lasting label can, `matchLabelKeys` has the scheduler fill in the value.
         """
-        labels = [self.lasting(workload, release) for workload in sharers]
+        labels = [self.stable_labels(workload, release) for workload in workloads]
         common = {k: v for k, v in labels[0].items() if all(own.get(k) == v for own in labels)}
-        own_keys = list(dict.fromkeys(key for one in sharers for key in _selecting_keys(one)))
+        own_keys = list(dict.fromkeys(key for one in workloads for key in _selecting_keys(one)))
         chosen = {key: value for key, value in common.items() if key in own_keys}
         filled_in = [] if chosen else [key for key in own_keys if key not in common]
-        for workload in sharers:
+        for workload in workloads:
             written = workload.pod.written_labels
-            for key in (*common, *own_keys, *self.lasting(workload, release)):
+            for key in (*common, *own_keys, *self.stable_labels(workload, release)):
                 known = chosen | {name: written[name] for name in filled_in if name in written}
                 selected = release.pods.select(workload.namespace, Selector.of(known))
                 others = release.pods.neighbours(workload, selected)
@@ -72,7 +81,7 @@ class Selectors:
 
     def without_changing_labels(self, value: Any, workload: Workload, release: Release) -> Any:
         """For what the chart wrote itself, and the values must now repeat."""
-        lasting, own = self.lasting(workload, release), workload.pod.written_labels
+        stable_labels, own = self.stable_labels(workload, release), workload.pod.written_labels
 
         def cleaned(data: Any, name: str = "") -> Any:
             if type(data) is list:
@@ -80,7 +89,9 @@ class Selectors:
             if type(data) is not dict:
                 return data
             if name == "matchLabels":
-                return {k: v for k, v in data.items() if k in lasting or own.get(k) != v} or data
+                return {
+                    k: v for k, v in data.items() if k in stable_labels or own.get(k) != v
+                } or data
             return {key: cleaned(item, key) for key, item in data.items()}
 
         return cleaned(value)

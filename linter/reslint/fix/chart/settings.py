@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from reslint.fix.chart.candidates import Key
+from reslint.fix.chart.key_finder import ValuesKey
 from reslint.fix.chart.keys import KeySpace
 from reslint.fix.files.data import UnsafeEditError, with_value
 from reslint.fix.files.dump import block
@@ -13,17 +13,17 @@ from reslint.read.data import value_at
 from reslint.read.document import FieldPath, format_path
 
 
-class Setting(NamedTuple):
-    key: Key
+class KeySetting(NamedTuple):
+    key: ValuesKey
     value: Any
     #: What the key must hold besides, because setting it replaces what was there.
     base: Any = None
 
 
-class Way(NamedTuple):
+class ValuesCandidate(NamedTuple):
     """The values that may grant one wish."""
 
-    settings: tuple[Setting, ...]
+    settings: tuple[KeySetting, ...]
     #: The key that the overlay's comment stands above.
     heading: FieldPath = ()
 
@@ -34,7 +34,7 @@ class Way(NamedTuple):
         return format_path(self.heading) or " and ".join(names) or "the other values"
 
 
-def as_values(settings: Iterable[Setting], onto: Any, space: KeySpace) -> dict[str, Any]:
+def as_values(settings: Iterable[KeySetting], onto: Any, space: KeySpace) -> dict[str, Any]:
     """`onto` with the settings.
 
     Of two settings for one key the first counts, or else the higher number.
@@ -55,7 +55,7 @@ def as_values(settings: Iterable[Setting], onto: Any, space: KeySpace) -> dict[s
     values = dict(onto)
     for path, value in held.items():
         try:
-            values = _laid(values, path, block(value) if path in texts else value, space.values)
+            values = _with_key(values, path, block(value) if path in texts else value, space.values)
         except UnsafeEditError:
             continue
     return values
@@ -66,7 +66,7 @@ def enclosing_list(path: FieldPath) -> FieldPath:
     return path[: next((index for index, step in enumerate(path) if isinstance(step, int)), 0)]
 
 
-def _laid(values: Any, path: FieldPath, value: Any, current: Any) -> Any:
+def _with_key(values: Any, path: FieldPath, value: Any, current: Any) -> Any:
     """Helm replaces a list whole, so a key inside one brings all of the list along."""
     if (outer := enclosing_list(path)) and value_at(values, outer) is None:
         values = with_value(values, outer, value_at(current, outer))

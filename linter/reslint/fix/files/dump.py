@@ -8,7 +8,7 @@ from reslint.read.document import FieldPath
 from reslint.wording import flow
 
 
-class Manner(NamedTuple):
+class TextStyle(NamedTuple):
     indent: int = 2
     #: How far a list's dashes stand in from its key.
     dash_indent: int = 2
@@ -17,32 +17,32 @@ class Manner(NamedTuple):
     comments: Mapping[FieldPath, str] = MappingProxyType({})
 
 
-def block(value: Any, manner: Manner | None = None) -> str:
+def block(value: Any, style: TextStyle | None = None) -> str:
     """A mapping or a list that is not empty, as a document."""
-    return "".join(f"{line}\n" for line in lines_of(value, manner or Manner()))
+    return "".join(f"{line}\n" for line in lines_of(value, style or TextStyle()))
 
 
-def lines_of(value: Any, manner: Manner, path: FieldPath = ()) -> Iterator[str]:
+def lines_of(value: Any, style: TextStyle, path: FieldPath = ()) -> Iterator[str]:
     if type(value) is list:
         for i, item in enumerate(value):
-            first, *rest = lines_of(item, manner, (*path, i)) if is_nested(item) else [flow(item)]
+            first, *rest = lines_of(item, style, (*path, i)) if is_nested(item) else [flow(item)]
             yield from (f"- {first}", *indented(rest, 2))
         return
     for key, item in value.items():
-        if comment := manner.comments.get((*path, key)):
+        if comment := style.comments.get((*path, key)):
             yield from (f"# {line}".rstrip() for line in comment.split("\n"))
-        head, below = after_key(item, manner, (*path, key))
+        head, below = after_key(item, style, (*path, key))
         yield from (f"{flow(key)}: {head}".rstrip(), *below)
 
 
-def after_key(value: Any, manner: Manner, path: FieldPath) -> tuple[str, list[str]]:
+def after_key(value: Any, style: TextStyle, path: FieldPath) -> tuple[str, list[str]]:
     """What stands on a key's line, and the lines below it, indented from the key."""
     if is_nested(value):
-        depth = manner.dash_indent if type(value) is list else manner.indent
-        return "", indented(list(lines_of(value, manner, path)), depth)
+        depth = style.dash_indent if type(value) is list else style.indent
+        return "", indented(list(lines_of(value, style, path)), depth)
     if _is_paragraph(value):
         sign = "|" if value.endswith("\n") else "|-"
-        return sign, indented(value.removesuffix("\n").split("\n"), manner.indent)
+        return sign, indented(value.removesuffix("\n").split("\n"), style.indent)
     return flow(value), []
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from reslint.errors import InputError, Location
 from reslint.fix.files.data import UnsafeEditError
 from reslint.fix.files.nodes import outline
-from reslint.fix.files.part import Part
+from reslint.fix.files.part import DocumentText
 from reslint.fix.files.privacy import all_private, masked
 from reslint.fix.files.splice import line_break_of
 from reslint.read.data import differences
@@ -39,17 +39,17 @@ class TextFile:
     """Documents are those that were read from the same content."""
 
     def __init__(self, content: bytes) -> None:
-        marks = {encoding: "\ufeff".encode(encoding) for encoding in _ENCODINGS}
-        self.encoding = next((e for e in marks if content.startswith(marks[e])), "utf-8")
-        self._mark = marks[self.encoding] if content.startswith(marks[self.encoding]) else b""
-        self.text = codecs.decode(content[len(self._mark) :], self.encoding, "surrogateescape")
+        boms = {encoding: "\ufeff".encode(encoding) for encoding in _ENCODINGS}
+        self.encoding = next((e for e in boms if content.startswith(boms[e])), "utf-8")
+        self._bom = boms[self.encoding] if content.startswith(boms[self.encoding]) else b""
+        self.text = codecs.decode(content[len(self._bom) :], self.encoding, "surrogateescape")
         self._added_break = "" if self.text.endswith("\n") else line_break_of(self.text)
         self._text = self.text + self._added_break
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", self._text))]
         json_spans = _json_spans(self._text)
         self._is_json = bool(json_spans)
         self._spans = json_spans or _yaml_spans(self._text)
-        self._parts: dict[int, Part] = {}
+        self._parts: dict[int, DocumentText] = {}
         self._changed: dict[int, list[Document]] = {}
 
     @cached_property
@@ -82,13 +82,13 @@ class TextFile:
             pieces += [self._text[done:start], text]
             done = end
         text = "".join([*pieces, self._text[done:]]).removesuffix(self._added_break)
-        return self._mark + text.encode(self.encoding, "surrogateescape")
+        return self._bom + text.encode(self.encoding, "surrogateescape")
 
     def with_first_document(self, document: str) -> bytes:
         """For a file that holds comments and at most an empty mapping."""
         comments = _EMPTY_DOCUMENT.sub("", self._text) if self.text else ""
         text = comments + document.replace("\n", line_break_of(self.text))
-        return self._mark + text.encode(self.encoding, "surrogateescape")
+        return self._bom + text.encode(self.encoding, "surrogateescape")
 
     def masked_lines(self) -> list[str]:
         """For `privacy` to judge."""
@@ -102,7 +102,7 @@ class TextFile:
             done = end
         return "".join([*pieces, self._text[done:]]).split("\n")
 
-    def _take(self, document: Document) -> tuple[Part, FieldPath]:
+    def _take(self, document: Document) -> tuple[DocumentText, FieldPath]:
         index, prefix = self._find(document.root.location)
         self._changed.setdefault(index, []).append(document)
         return self._part(index), prefix
@@ -116,9 +116,9 @@ class TextFile:
         index = bisect_right(self._spans, offset, key=lambda span: span[0]) - 1
         return index, self._part(index).path_to(offset - self._spans[index][0])
 
-    def _part(self, index: int) -> Part:
+    def _part(self, index: int) -> DocumentText:
         if index not in self._parts:
-            self._parts[index] = Part(self._text[slice(*self._spans[index])])
+            self._parts[index] = DocumentText(self._text[slice(*self._spans[index])])
         return self._parts[index]
 
 

@@ -19,16 +19,16 @@ _SURROGATE = re.compile(r"(?<=\\u)[dD](?=[89a-fA-F])")
 
 
 @dataclass(slots=True, eq=False)
-class Node:
+class YamlNode:
     #: Offsets in characters. The start lies after any anchor or tag, the end before any comment.
     start: int
     end: int
     #: `[` or `{` for a collection in brackets, else a scalar's quote, `|` or `>`.
     style: str = ""
     #: A mapping's values, or a list's items.
-    children: dict[str | int, Node] = field(default_factory=dict)
+    children: dict[str | int, YamlNode] = field(default_factory=dict)
     #: The key that this is the value of.
-    key: Node | None = None
+    key: YamlNode | None = None
     #: Why a change at or below it would reach other places too.
     sharing: str = ""
     has_merge: bool = False
@@ -41,20 +41,20 @@ class Node:
     def is_list(self) -> bool:
         return 0 in self.children
 
-    def descendants(self) -> Iterator[Node]:
+    def descendants(self) -> Iterator[YamlNode]:
         yield self
         for child in self.children.values():
             yield from child.descendants()
 
 
-def outline(text: str) -> Node | None:
+def outline(text: str) -> YamlNode | None:
     """None if the text holds only comments. Raises InputError if it is not YAML."""
     # JSON may hold surrogate pairs, which YAML refuses. Only their length matters here.
     span = DocumentSpan(_SURROGATE.sub("0", text).encode(errors="replace"), "")
     return consume(span, lambda events, first: _Outliner(text, events).node(first))
 
 
-def obstacle(root: Node, data: Any, path: FieldPath) -> str | None:
+def obstacle(root: YamlNode, data: Any, path: FieldPath) -> str | None:
     """Why the value at `path` cannot be changed on its own, if it cannot."""
     node = root
     for depth in range(len(path) + 1):
@@ -75,10 +75,10 @@ class _Outliner:
     def __init__(self, text: str, next_event: NextEvent) -> None:
         self._text = text
         self._next_event = next_event
-        self._anchored: dict[str, Node] = {}
+        self._anchored: dict[str, YamlNode] = {}
 
-    def node(self, event: Any) -> Node:
-        node = Node(event.start_mark.index, event.end_mark.index)
+    def node(self, event: Any) -> YamlNode:
+        node = YamlNode(event.start_mark.index, event.end_mark.index)
         if type(event) is AliasEvent:
             node.sharing = f"is the alias *{event.anchor}, which other fields share"
             if anchored := self._anchored.get(event.anchor):
@@ -94,7 +94,7 @@ class _Outliner:
             self._collection(node, event)
         return node
 
-    def _scalar(self, node: Node, event: Any) -> None:
+    def _scalar(self, node: YamlNode, event: Any) -> None:
         node.start, node.style = min(node.start, node.end), event.style or ""
         if node.style in ("|", ">"):
             written = self._text[node.start : node.end]
@@ -102,7 +102,7 @@ class _Outliner:
             end = written.removesuffix("\n").removesuffix("\r")
             node.end = node.start + len(end if keeps_blank_lines else written.rstrip("\r\n"))
 
-    def _collection(self, node: Node, opening: Any) -> None:
+    def _collection(self, node: YamlNode, opening: Any) -> None:
         is_mapping = type(opening) is MappingStartEvent
         while not isinstance(event := self._next_event(), CollectionEndEvent):
             child = self.node(event)

@@ -9,8 +9,8 @@ from typing import Any
 from reslint.errors import InputError
 from reslint.fix.files.data import UnsafeEditError, with_value
 from reslint.fix.files.dump import block
-from reslint.fix.files.nodes import Node, obstacle, outline
-from reslint.fix.files.splice import line_break_of, manner_of, splice
+from reslint.fix.files.nodes import YamlNode, obstacle, outline
+from reslint.fix.files.splice import line_break_of, splice, style_of
 from reslint.read.data import differences
 from reslint.read.document import FieldPath
 from reslint.read.parse.construct import Constructor
@@ -20,7 +20,7 @@ from reslint.read.parse.yaml_document import parse_yaml
 _UNSURE = "the text would not read back as intended after the edit"
 
 
-class Part:
+class DocumentText:
     def __init__(self, text: str) -> None:
         """Raises UnsafeEditError if the text is no document."""
         self.text = text
@@ -30,9 +30,9 @@ class Part:
             root = None
         if root is None:
             raise UnsafeEditError("the text around it is not plain YAML or JSON")
-        self.root: Node = root
+        self.root: YamlNode = root
         self._new = self._old
-        self._neighbours: list[Mapping[str, Any]] = []
+        self._added: list[Mapping[str, Any]] = []
 
     def path_to(self, offset: int) -> FieldPath:
         """The way to the object that starts there: the document, or an item of a List."""
@@ -53,31 +53,31 @@ class Part:
         if as_item and self._old.get("kind") == "List":  # a DeploymentList holds nothing else
             self.change(("items",), [*self._new["items"], data])
         else:
-            self._neighbours.append(data)
+            self._added.append(data)
 
     def rewritten(self, comments: Mapping[FieldPath, str], *, is_whole_json: bool) -> str:
         """Raises UnsafeEditError unless the result reads as what was asked for."""
         for difference in differences(self._old, self._new):
             self.check(difference.path)
-        manner = manner_of(self.text, self.root)._replace(comments=comments)
-        text = splice(self.text, self.root, self._old, self._new, manner)
+        style = style_of(self.text, self.root)._replace(comments=comments)
+        text = splice(self.text, self.root, self._old, self._new, style)
         with suppress(InputError):
             if _value_of(text) == self._new:
-                return self._with_neighbours(text, is_whole_json)
+                return self._with_added(text, is_whole_json)
         raise UnsafeEditError(_UNSURE)
 
-    def _with_neighbours(self, text: str, is_whole_json: bool) -> str:
-        if not self._neighbours:
+    def _with_added(self, text: str, is_whole_json: bool) -> str:
+        if not self._added:
             return text
-        manner, line_break = manner_of(self.text, self.root), line_break_of(text)
+        style, line_break = style_of(self.text, self.root), line_break_of(text)
         if not is_whole_json:
-            added = "".join(f"---\n{block(data, manner)}" for data in self._neighbours)
+            added = "".join(f"---\n{block(data, style)}" for data in self._added)
             return text + added.replace("\n", line_break)
         if self._items:  # a typed list cannot become an item, so the values follow each other
-            added = "".join(f"\n{json.dumps(data, indent=2)}" for data in self._neighbours)
+            added = "".join(f"\n{json.dumps(data, indent=2)}" for data in self._added)
             return text + added.replace("\n", line_break)
         # JSON has no separator, and a List is still one value to every other tool.
-        added = "".join(f",\n{json.dumps(data, indent=2)}" for data in self._neighbours)
+        added = "".join(f",\n{json.dumps(data, indent=2)}" for data in self._added)
         opening = f'{{"apiVersion": "v1", "kind": "List", "items": [{line_break}'
         body = text.rstrip()
         return opening + body + f"{added}\n]}}".replace("\n", line_break) + text[len(body) :]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reslint.fix.files.nodes import Node
+from reslint.fix.files.nodes import YamlNode
 from reslint.read.document import FieldPath
 from reslint.read.secrets import is_field_name, is_free_form, is_prose, is_public
 
@@ -13,7 +13,7 @@ _NOT_A_LINE_BREAK = re.compile(r"[^\n]")
 _BARE_LINE = re.compile(r"(?:[-\s:,.\[\]{}]|&[\w-]+(?![\w-]))*(#[^\0]*)?")
 
 
-def masked(text: str, root: Node | None) -> str:
+def masked(text: str, root: YamlNode | None) -> str:
     """The text with what is public blanked out, and what is private made unlike any syntax."""
     pieces, done = [], 0
     for start, end, may_show in sorted(_spans(text, root, ())) if root else ():
@@ -38,7 +38,7 @@ def is_tolerable_line(masked_line: str) -> bool:
     return found is not None and is_prose((found[1] or "").rstrip())
 
 
-def _spans(text: str, node: Node, path: FieldPath) -> Iterator[tuple[int, int, bool]]:
+def _spans(text: str, node: YamlNode, path: FieldPath) -> Iterator[tuple[int, int, bool]]:
     """The first of two equal keys has no span, and so stays in the mask as it is written."""
     written = text[node.start : node.end] if not node.children else ""
     if node.children or node.is_flow or written.startswith("*"):

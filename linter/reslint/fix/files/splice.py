@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from reslint.fix.files.dump import Manner, after_key, indented, is_nested, lines_of
-from reslint.fix.files.nodes import Node
+from reslint.fix.files.dump import TextStyle, after_key, indented, is_nested, lines_of
+from reslint.fix.files.nodes import YamlNode
 from reslint.fix.files.privacy import is_public_line, masked
 from reslint.read.document import FieldPath
 from reslint.wording import flow
@@ -19,7 +19,7 @@ _LINE_END = re.compile(r"\r?\n|\Z")
 _MARGIN = re.compile(r"[ \t]*")
 
 
-def manner_of(text: str, root: Node) -> Manner:
+def style_of(text: str, root: YamlNode) -> TextStyle:
     """The indentation that most of the document has."""
     steps: dict[bool, Counter[int]] = {True: Counter(), False: Counter()}
     for node in root.descendants():
@@ -28,17 +28,17 @@ def manner_of(text: str, root: Node) -> Manner:
     indent = max(steps[False], key=steps[False].__getitem__, default=2)
     first = next(iter(root.children.values()), root).key
     is_json = root.is_flow and first is not None and first.style == '"'
-    return Manner(indent, max(steps[True], key=steps[True].__getitem__, default=indent), is_json)
+    return TextStyle(indent, max(steps[True], key=steps[True].__getitem__, default=indent), is_json)
 
 
 def line_break_of(text: str) -> str:
     return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
-def splice(text: str, root: Node, old: Any, new: Any, manner: Manner) -> str:
+def splice(text: str, root: YamlNode, old: Any, new: Any, style: TextStyle) -> str:
     """The caller reads the result again: what this cannot do right, it does not notice."""
-    splicer = _Splicer(text, root, manner)
-    splicer.change(root, old, new, (), in_flow=manner.is_json)
+    splicer = _Splicer(text, root, style)
+    splicer.change(root, old, new, (), in_flow=style.is_json)
     pieces, done = [], 0
     for start, end, replacement in sorted(splicer.cuts, key=lambda cut: cut[:2]):
         pieces += [text[done:start], replacement]
@@ -47,18 +47,18 @@ def splice(text: str, root: Node, old: Any, new: Any, manner: Manner) -> str:
 
 
 class _Splicer:
-    def __init__(self, text: str, root: Node, manner: Manner) -> None:
+    def __init__(self, text: str, root: YamlNode, style: TextStyle) -> None:
         #: Of two insertions at one place, the deeper comes first.
         self.cuts: list[tuple[int, int, str]] = []
         self._text = text
         self._root = root
-        self._manner = manner
+        self._style = style
         self._line_break = line_break_of(text)
         first = next(iter(root.children.values()), root)
         #: One level of indentation, where the whole document is in brackets on many lines.
         self._step = self._margin_before(first.key or first) if root.is_flow else None
 
-    def change(self, node: Node, old: Any, new: Any, path: FieldPath, *, in_flow: bool) -> None:
+    def change(self, node: YamlNode, old: Any, new: Any, path: FieldPath, *, in_flow: bool) -> None:
         if old is new or (old == new and type(old) is type(new)):
             return
         is_alike = node.children and new and type(old) is type(new)
@@ -80,12 +80,12 @@ class _Splicer:
             self._remove(node, child)
         self._extend(node, added, path)
 
-    def _replace(self, node: Node, new: Any, path: FieldPath, in_flow: bool) -> None:
+    def _replace(self, node: YamlNode, new: Any, path: FieldPath, in_flow: bool) -> None:
         start, is_block = node.start, bool(node.children) and not node.is_flow
         if in_flow or node.key is None or (node.is_flow and node.children):
             head, below = self._inline(new, node.start), list[str]()
         else:
-            head, below = after_key(new, self._manner, path)
+            head, below = after_key(new, self._style, path)
         if type(new) is str and node.style in ("'", '"') and not below and new.isprintable():
             head = json.dumps(new) if node.style == '"' else "'{}'".format(new.replace("'", "''"))
         if is_block and node.key and (colon := _COLON.match(self._text, node.key.end)):
@@ -98,7 +98,7 @@ class _Splicer:
         if below and node.key:
             self._insert_lines(self._line_end(node.end), below, node.key)
 
-    def _start_of_gap(self, node: Node) -> int:
+    def _start_of_gap(self, node: YamlNode) -> int:
         """A `[]` or `{}` that goes takes the spaces before it along, and a line of its own."""
         is_alone = self._margin_before(node) is not None and self._line_end(node.end) == node.end
         if is_alone:
@@ -108,13 +108,15 @@ class _Splicer:
             start -= 1
         return start
 
-    def _swap(self, parent: Node, node: Node, key: str, value: Any, path: FieldPath) -> None:
+    def _swap(
+        self, parent: YamlNode, node: YamlNode, key: str, value: Any, path: FieldPath
+    ) -> None:
         """A key that takes another's place takes its line."""
         old_key = node.key or node
         self.cuts.append((old_key.start, old_key.end, self._inline(key, old_key.start)))
         self._replace(node, value, (*path, key), parent.is_flow)
 
-    def _remove(self, parent: Node, node: Node) -> None:
+    def _remove(self, parent: YamlNode, node: YamlNode) -> None:
         siblings = list(parent.children.values())
         index, start = siblings.index(node), (node.key or node).start
         starts_line = self._margin_before(node.key or node) is not None
@@ -127,7 +129,7 @@ class _Splicer:
         else:
             self.cuts.append((siblings[index - 1].end, node.end, ""))
 
-    def _extend(self, node: Node, added: Any, path: FieldPath) -> None:
+    def _extend(self, node: YamlNode, added: Any, path: FieldPath) -> None:
         if not added:
             return
         if node.is_flow:
@@ -135,16 +137,16 @@ class _Splicer:
             return
         if node.key and type(added) is dict and "replicas" in added and "template" in node.children:
             # Below the whole template, nobody would look for it.
-            count = lines_of({"replicas": added.pop("replicas")}, self._manner, path)
+            count = lines_of({"replicas": added.pop("replicas")}, self._style, path)
             self._insert_lines(self._line_end(node.key.end), list(count), node)
         offset, column = self._line_end(node.end), _column(self._text, node.start)
         while (comment := _COMMENT_LINE.match(self._text, offset)) and len(comment[1]) > column:
             offset = comment.end()
         if type(added) is dict and not self._is_public_line(self._next_line(offset)):
             offset = self._above_a_public_key(node) or offset
-        self._insert_lines(offset, list(lines_of(added, self._manner, path)), node)
+        self._insert_lines(offset, list(lines_of(added, self._style, path)), node)
 
-    def _above_a_public_key(self, mapping: Node) -> int | None:
+    def _above_a_public_key(self, mapping: YamlNode) -> int | None:
         """A diff has to show the line after an insertion, so that line must be no private one."""
         for child in reversed(mapping.children.values()):
             if child.key and self._margin_before(child.key) is not None:
@@ -164,7 +166,7 @@ class _Splicer:
     def _masked(self) -> str:
         return masked(self._text, self._root)
 
-    def _extend_flow(self, node: Node, added: Any) -> None:
+    def _extend_flow(self, node: YamlNode, added: Any) -> None:
         last = list(node.children.values())[-1]
         margin, at = self._margin_before(last.key or last), (last.key or last).start
         separator = ", " if margin is None else f",{self._line_break}{margin}"
@@ -175,7 +177,7 @@ class _Splicer:
         self.cuts.append((last.end, last.end, "".join(separator + part for part in parts)))
 
     def _inline(self, value: Any, at: int) -> str:
-        if not self._manner.is_json:
+        if not self._style.is_json:
             return flow(value)
         if not (self._step and is_nested(value)):
             return json.dumps(value)
@@ -183,11 +185,11 @@ class _Splicer:
         line_start = self._line_break + (margin[0] if margin else "")
         return json.dumps(value, indent=self._step).replace("\n", line_start)
 
-    def _insert_lines(self, offset: int, lines: Sequence[str], under: Node) -> None:
+    def _insert_lines(self, offset: int, lines: Sequence[str], under: YamlNode) -> None:
         moved = indented(list(lines), _column(self._text, under.start))
         self.cuts.append((offset, offset, "".join(self._line_break + line for line in moved)))
 
-    def _margin_before(self, node: Node) -> str | None:
+    def _margin_before(self, node: YamlNode) -> str | None:
         """None unless the node is the first thing on its line."""
         start = node.start
         while start and self._text[start - 1] in " \t":

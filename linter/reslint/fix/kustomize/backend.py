@@ -16,19 +16,19 @@ from reslint.fix.files.data import UnsafeEditError, with_value
 from reslint.fix.files.dump import block
 from reslint.fix.files.file import TextFile
 from reslint.fix.files.workspace import Workspace
-from reslint.fix.kustomize.in_place import Holders, InPlace
+from reslint.fix.kustomize.in_place import InPlace, SourceFiles
 from reslint.fix.kustomize.neighbours import kustomizations_around
-from reslint.fix.kustomize.other_overlays import Neighbour
+from reslint.fix.kustomize.other_overlays import OtherOverlay
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.other_targets import OtherTargets
 from reslint.fix.plan.changes import DesiredChange
 from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.fix.plan.patches import file_stem, patch_entries, without
 from reslint.fix.plan.regressions import Regression
-from reslint.fix.plan.result import Reached, Repair
+from reslint.fix.plan.result import AffectedTarget, Repair
 from reslint.fix.plan.side_effects import SideEffect
-from reslint.fix.plan.state import Linter, State
 from reslint.fix.plan.trials import Trials
+from reslint.fix.state import Linter, ReleaseState
 from reslint.read.document import Document
 from reslint.read.mapping import read_mapping
 from reslint.sources.kustomize.kustomization import Kustomization
@@ -42,7 +42,7 @@ _AFTER_PATCHES = ("patchesJson6902", "replacements", "transformers")
 
 
 class Patched(NamedTuple):
-    wish: DesiredChange
+    change: DesiredChange
     #: The kustomization's keys that may undo it, or move what it points at.
     later: Sequence[str]
 
@@ -51,7 +51,7 @@ class Patched(NamedTuple):
         return f"a patch in the kustomization{order}"
 
 
-Way = InPlace | Patched
+_Candidate = InPlace | Patched
 
 
 def fix_kustomization(
@@ -64,9 +64,9 @@ def fix_kustomization(
         state = today = lint(source)
         if workspace.changes:  # Another overlay's fixes to a base count for this one too.
             state = lint(scratch.build(source.target, {}))
-        medium = _Medium(source.target, lint, scratch, workspace, in_run)
-        repair = Trials(medium, lint, today, state).run()
-    repair.also_changed = medium.also_changed
+        backend = _KustomizeBackend(source.target, lint, scratch, workspace, in_run)
+        repair = Trials(backend, lint, today, state).run()
+    repair.also_changed = backend.also_changed
     return repair
 
 
@@ -75,12 +75,12 @@ def rebuilt(target: Target, workspace: Workspace) -> LoadedTarget:
         return Scratch(folder, workspace).build(target, {})
 
 
-class _Medium:
+class _KustomizeBackend:
     def __init__(
         self, target: Target, lint: Linter, scratch: Scratch, workspace: Workspace, in_run: set[str]
     ) -> None:
         #: The overlays outside this run that the kept changes reach.
-        self.also_changed: list[Reached] = []
+        self.also_changed: list[AffectedTarget] = []
         self._in_run = in_run
         self._target = target
         self._folder = target.folder or "."
@@ -89,24 +89,28 @@ class _Medium:
         self._workspace = workspace
         self._scratch = scratch
         self._others = OtherTargets(target, lint, workspace)
-        self._neighbours: dict[Target, Neighbour] = {}
+        self._overlays: dict[Target, OtherOverlay] = {}
 
-    def ways(self, wishes: Sequence[DesiredChange], state: State) -> dict[DesiredChange, list[Way]]:
-        holders = Holders(self._folder, self._scratch, self._workspace)
+    def candidates(
+        self, changes: Sequence[DesiredChange], state: ReleaseState
+    ) -> dict[DesiredChange, list[_Candidate]]:
+        source_files = SourceFiles(self._folder, self._scratch, self._workspace)
         root = Kustomization(self._folder).root
         later = [key for key in _AFTER_PATCHES if root[key]]
-        offers: dict[DesiredChange, list[Way]] = {wish: [Patched(wish, later)] for wish in wishes}
-        for wish in wishes:
+        offers: dict[DesiredChange, list[_Candidate]] = {
+            change: [Patched(change, later)] for change in changes
+        }
+        for change in changes:
             with suppress(UnsafeEditError, InputError, OSError):
-                offers[wish].insert(0, holders.way(wish))
+                offers[change].insert(0, source_files.candidate(change))
         return offers
 
-    def why_no_way(self, wish: DesiredChange) -> str:
+    def why_no_candidate(self, change: DesiredChange) -> str:
         return "neither an edit nor a patch has that effect"
 
-    def render(self, ways: Sequence[Way]) -> LoadedTarget:
+    def render(self, candidates: Sequence[_Candidate]) -> LoadedTarget:
         try:
-            return self._scratch.build(self._target, self._contents(ways))
+            return self._scratch.build(self._target, self._contents(candidates))
         except InputError as error:
             if not _FAILED_TEST.search(error.message):
                 raise
@@ -114,76 +118,92 @@ class _Medium:
                 "the entry to change is not yet where the output has it"
             ) from None
 
-    def is_noise(self, drift: SideEffect) -> bool:
-        return self._noise.explains(drift)
+    def is_nondeterministic(self, effect: SideEffect) -> bool:
+        return self._nondeterminism.explains(effect)
 
-    def objections(self, ways: Mapping[DesiredChange, Way], after: State) -> Iterator[Regression]:
-        contents = self._contents(list(ways.values()))
-        edited = [wish for wish, way in ways.items() if isinstance(way, InPlace)]
-        for other, neighbour in self._readers(contents):
+    def regressions(
+        self, candidates: Mapping[DesiredChange, _Candidate], after: ReleaseState
+    ) -> Iterator[Regression]:
+        contents = self._contents(list(candidates.values()))
+        edited = [
+            change for change, candidate in candidates.items() if isinstance(candidate, InPlace)
+        ]
+        for other, overlay in self._readers(contents):
             builds_on_this = self._file in self._inputs[other]
-            if neighbour.before:
-                yield from neighbour.objections(contents, ways if builds_on_this else edited)
+            if overlay.before:
+                yield from overlay.regressions(contents, candidates if builds_on_this else edited)
             elif not builds_on_this:
                 yield Regression(f"in {other.name} the effect cannot be checked")
-        yield from self._others.objections(contents, self._lint.consent)
+        yield from self._others.regressions(contents, self._lint.consent)
 
-    def keep(self, ways: Mapping[DesiredChange, Way]) -> None:
-        contents = self._contents(list(ways.values()))
-        for other, neighbour in self._readers(contents):
-            if not self._is_in_run(other) and neighbour.changes(contents):
-                self.also_changed.append(neighbour.reached(contents))
+    def keep(self, candidates: Mapping[DesiredChange, _Candidate]) -> None:
+        contents = self._contents(list(candidates.values()))
+        for other, overlay in self._readers(contents):
+            if not self._is_in_run(other) and overlay.changes(contents):
+                self.also_changed.append(overlay.reached(contents))
         self.also_changed += self._others.changed_by(contents)
         for path, content in contents.items():
             self._workspace.put(path, content)
-        self._neighbours.clear()
+        self._overlays.clear()
 
     @cached_property
-    def _noise(self) -> Nondeterminism:
-        return self._scratch.noise(self._target)
+    def _nondeterminism(self) -> Nondeterminism:
+        return self._scratch.nondeterminism(self._target)
 
     @cached_property
     def _inputs(self) -> dict[Target, set[str]]:
         around = kustomizations_around(self._folder, self._lint.config)
         return dict(pair for at, pair in around.items() if at != os.path.realpath(self._folder))
 
-    def _readers(self, contents: Mapping[str, bytes]) -> Iterator[tuple[Target, Neighbour]]:
+    def _readers(self, contents: Mapping[str, bytes]) -> Iterator[tuple[Target, OtherOverlay]]:
         """The other kustomizations that read one of these files."""
         for other, inputs in self._inputs.items():
             if inputs.isdisjoint(contents):
                 continue
-            if other not in self._neighbours:
+            if other not in self._overlays:
                 is_asked_for = self._is_in_run(other) or self._file in inputs
-                self._neighbours[other] = Neighbour(other, self._scratch, self._lint, is_asked_for)
-            yield other, self._neighbours[other]
+                self._overlays[other] = OtherOverlay(other, self._scratch, self._lint, is_asked_for)
+            yield other, self._overlays[other]
 
     def _is_in_run(self, other: Target) -> bool:
         return os.path.realpath(other.folder or ".") in self._in_run
 
-    def _contents(self, ways: Sequence[Way]) -> dict[str, bytes]:
-        contents = self._edited([way for way in ways if isinstance(way, InPlace)])
-        if wishes := [way.wish for way in ways if isinstance(way, Patched)]:
-            self._add_patches(wishes, contents)
+    def _contents(self, candidates: Sequence[_Candidate]) -> dict[str, bytes]:
+        contents = self._edited(
+            [candidate for candidate in candidates if isinstance(candidate, InPlace)]
+        )
+        if changes := [
+            candidate.change for candidate in candidates if isinstance(candidate, Patched)
+        ]:
+            self._add_patches(changes, contents)
         return contents
 
-    def _edited(self, ways: Sequence[InPlace]) -> dict[str, bytes]:
-        files = {path: TextFile(self._workspace.read(path)) for way in ways for path in way.paths}
+    def _edited(self, candidates: Sequence[InPlace]) -> dict[str, bytes]:
+        files = {
+            path: TextFile(self._workspace.read(path))
+            for candidate in candidates
+            for path in candidate.paths
+        }
         wanted: dict[Document, Any] = {}
-        for document, path, value in (slot for way in ways for slot in way.slots):
+        for document, path, value in (
+            field for candidate in candidates for field in candidate.fields
+        ):
             wanted[document] = with_value(wanted.get(document, document.data), path, value)
         for document, data in wanted.items():
             files[document.path].change(document, data)
-        for data, beside in (addition for way in ways for addition in way.additions):
+        for data, beside in (
+            addition for candidate in candidates for addition in candidate.additions
+        ):
             files[beside.path].add(data, beside)
         return {path: file.content() for path, file in files.items()}
 
-    def _add_patches(self, wishes: Sequence[DesiredChange], contents: dict[str, bytes]) -> None:
+    def _add_patches(self, changes: Sequence[DesiredChange], contents: dict[str, bytes]) -> None:
         content = contents.get(self._file) or self._workspace.read(self._file)
         document = read_mapping(content, self._file)
         affixes = document["namePrefix"].text, document["nameSuffix"].text
-        patches = patch_entries((slot for wish in wishes for slot in wish.slots), affixes)
+        patches = patch_entries((field for change in changes for field in change.fields), affixes)
         resources = []
-        for data, _ in (addition for wish in wishes for addition in wish.additions):
+        for data, _ in (addition for change in changes for addition in change.additions):
             bare = with_value(
                 data, ("metadata", "name"), without(affixes, data["metadata"]["name"])
             )

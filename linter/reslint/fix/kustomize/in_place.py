@@ -25,19 +25,19 @@ _ELSEWHERE = "no file of the kustomization holds the field as plain YAML"
 class InPlace(NamedTuple):
     """The documents are those of the files as they are written."""
 
-    slots: list[FieldChange]
+    fields: list[FieldChange]
     additions: list[tuple[dict[str, Any], Document]]
 
     @property
     def paths(self) -> list[str]:
-        documents = [*(slot.document for slot in self.slots), *(d for _, d in self.additions)]
+        documents = [*(field.document for field in self.fields), *(d for _, d in self.additions)]
         return list(dict.fromkeys(document.path for document in documents))
 
     def __str__(self) -> str:
         return f"the change in {' and '.join(map(shown, self.paths))}"
 
 
-class Holders:
+class SourceFiles:
     """Valid until the files change."""
 
     def __init__(self, folder: str, scratch: Scratch, workspace: Workspace) -> None:
@@ -46,14 +46,14 @@ class Holders:
         self._workspace = workspace
         self._files: dict[str, tuple[TextFile, list[Document]]] = {}
 
-    def way(self, wish: DesiredChange) -> InPlace:
+    def candidate(self, change: DesiredChange) -> InPlace:
         """Raises UnsafeEditError if there is none."""
-        workload = wish.findings[0].workload
+        workload = change.findings[0].workload
         portable = self._portable(workload.pod.fields.labels if workload else None)
-        slots = [self._written(slot._replace(wanted=portable(slot))) for slot in wish.slots]
+        fields = [self._written(field._replace(wanted=portable(field))) for field in change.fields]
         additions = []
-        for data, built in wish.additions:
-            beside = self._holder(built.root)[0]
+        for data, built in change.additions:
+            beside = self._source_of(built.root)[0]
             name = data["metadata"]["name"].replace(built.name, beside.name, 1)
             metadata = {"name": name} | (
                 {"namespace": beside.namespace} if beside.namespace else {}
@@ -61,24 +61,24 @@ class Holders:
             additions.append(
                 (portable(FieldChange(built, (), data)) | {"metadata": metadata}, beside)
             )
-        return InPlace(slots, additions)
+        return InPlace(fields, additions)
 
-    def _written(self, slot: FieldChange) -> FieldChange:
-        built = slot.document.root
-        holder, location = self._holder(built.follow(slot.path))
-        if holder.kind == slot.document.kind:
-            path = _same_path(holder.root, built, slot.path)
+    def _written(self, field: FieldChange) -> FieldChange:
+        built = field.document.root
+        source, location = self._source_of(built.follow(field.path))
+        if source.kind == field.document.kind:
+            path = _same_path(source.root, built, field.path)
         else:
-            counts = (entry["count"] for entry in holder["replicas"])
+            counts = (entry["count"] for entry in source["replicas"])
             path = next((c.path for c in counts if c.location[1:] == location[1:]), ())
         if not path:
             raise UnsafeEditError(_ELSEWHERE)
-        self._files[holder.path][0].check(holder, path)
+        self._files[source.path][0].check(source, path)
         return FieldChange(
-            holder, path, carried_over(value_at(holder.data, path), slot.present, slot[2])
+            source, path, carried_over(value_at(source.data, path), field.present, field[2])
         )
 
-    def _holder(self, built: Field) -> tuple[Document, Location]:
+    def _source_of(self, built: Field) -> tuple[Document, Location]:
         location = self._origins.locate(built)
         path = self._scratch.original_of(location.path)
         is_kustomization = os.path.basename(path) in KUSTOMIZATION_FILES
@@ -106,10 +106,10 @@ class Holders:
                 for key, item in value.items()
             }
 
-        return lambda slot: trimmed(slot.wanted, slot.present if slot.path else None)
+        return lambda field: trimmed(field.wanted, field.present if field.path else None)
 
     def _own(self, selected: Mapping[str, str], labels: Field | None) -> dict[str, str]:
-        written = self._holder(labels.document.root)[0] if labels is not None else None
+        written = self._source_of(labels.document.root)[0] if labels is not None else None
         own = written.root.follow(labels.path).labels if written and labels is not None else {}
         if not (kept := {key: own[key] for key in selected if key in own}):
             raise UnsafeEditError("its pods get their labels from a kustomization")

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from reslint.fix.kustomize.neighbours import kustomizations_around
-from reslint.fix.kustomize.other_overlays import Neighbour
+from reslint.fix.kustomize.other_overlays import OtherOverlay
 from reslint.fix.kustomize.scratch import Scratch
 from reslint.fix.plan.regressions import Regression
-from reslint.fix.plan.result import Reached
-from reslint.fix.plan.state import Linter
+from reslint.fix.plan.result import AffectedTarget
+from reslint.fix.state import Linter
 from reslint.sources.kustomize.kustomization import kustomization_file
 from reslint.sources.source import Target
 
@@ -26,7 +26,7 @@ class Readers:
             if folder not in found:
                 found |= kustomizations_around(folder, lint.config)
         self._readers = [
-            (target.name or "", inputs, Neighbour(target, scratch, lint, is_asked_for=True))
+            (target.name or "", inputs, OtherOverlay(target, scratch, lint, is_asked_for=True))
             for target, inputs in found.values()
             if not inputs.isdisjoint(real)
         ]
@@ -34,23 +34,23 @@ class Readers:
     def __bool__(self) -> bool:
         return bool(self._readers)
 
-    def objections(self, contents: Mapping[str, bytes]) -> Iterator[Regression]:
+    def regressions(self, contents: Mapping[str, bytes]) -> Iterator[Regression]:
         real = _by_real_path(contents)
-        for name, inputs, neighbour in self._readers:
+        for name, inputs, overlay in self._readers:
             if inputs.isdisjoint(real):
                 continue
-            if neighbour.before:
-                yield from neighbour.objections(real, ())
+            if overlay.before:
+                yield from overlay.regressions(real, ())
             else:
                 yield Regression(
                     f"{name} reads the file and does not build, so the effect is not known"
                 )
 
-    def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[Reached]:
+    def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[AffectedTarget]:
         real = _by_real_path(contents)
-        for _, inputs, neighbour in self._readers:
-            if not inputs.isdisjoint(real) and (not neighbour.before or neighbour.changes(real)):
-                yield neighbour.reached(real)
+        for _, inputs, overlay in self._readers:
+            if not inputs.isdisjoint(real) and (not overlay.before or overlay.changes(real)):
+                yield overlay.reached(real)
 
 
 def _by_real_path(contents: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -50,7 +50,7 @@ class Scratch:
             raise InputError(error.message.replace(self._folder, "")) from None
         return LoadedTarget(target, read_bytes(output, Kustomization(folder).file))
 
-    def noise(self, target: Target) -> Nondeterminism:
+    def nondeterminism(self, target: Target) -> Nondeterminism:
         """An inflated chart may hold random values."""
         family = Kustomization(target.folder or ".").family()
         if not any(member.root["helmCharts"] for member in family):

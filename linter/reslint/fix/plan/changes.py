@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reslint.engine.result import ReportedFinding
@@ -12,7 +12,7 @@ from reslint.fix.plan.draft import Draft
 from reslint.read.data import ABSENT, differences, value_at
 from reslint.read.document import Document, FieldPath
 
-BUDGET = "PodDisruptionBudget"
+PDB_KIND = "PodDisruptionBudget"
 
 
 class FieldChange(NamedTuple):
@@ -28,18 +28,18 @@ class FieldChange(NamedTuple):
         return value_at(self.document.data, self.path)
 
 
-@dataclass(eq=False)
+@dataclasses.dataclass(eq=False)
 class DesiredChange:
     """What the findings about one setting ask for. It is granted whole or not at all."""
 
-    findings: list[ReportedFinding] = field(default_factory=list)
-    slots: list[FieldChange] = field(default_factory=list)
+    findings: list[ReportedFinding] = dataclasses.field(default_factory=list)
+    fields: list[FieldChange] = dataclasses.field(default_factory=list)
     #: Each object to add, and the one that it goes beside.
-    additions: list[tuple[dict[str, Any], Document]] = field(default_factory=list)
+    additions: list[tuple[dict[str, Any], Document]] = dataclasses.field(default_factory=list)
     #: Those of its findings that it can only lessen.
-    lasting: set[str] = field(default_factory=set)
+    lasting: set[str] = dataclasses.field(default_factory=set)
     #: The count that its workload has once the whole plan is made.
-    floor: int = 0
+    replicas: int = 0
 
     @property
     def key(self) -> str:
@@ -51,30 +51,34 @@ class DesiredChange:
         return workload.pod.labels if workload else {}
 
     @property
-    def is_for_a_budget(self) -> bool:
-        kinds = [*(d["kind"] for d, _ in self.additions), *(s.document.kind for s in self.slots)]
-        return BUDGET in kinds
+    def is_for_a_pdb(self) -> bool:
+        kinds = [*(d["kind"] for d, _ in self.additions), *(s.document.kind for s in self.fields)]
+        return PDB_KIND in kinds
 
 
-def wishes_of(draft: Draft) -> list[DesiredChange]:
-    wishes: dict[tuple[Document, FieldPath], DesiredChange] = {}
+def desired_changes(draft: Draft) -> list[DesiredChange]:
+    changes: dict[tuple[Document, FieldPath], DesiredChange] = {}
     floors = {str(workload): workload.floor for workload in draft.state.release.workloads}
     for finding, places in draft.applied:
-        cut = [(document, _slot_path(document, path)) for document, path in places]
-        wish = next((wishes[place] for place in cut if place in wishes), None) or DesiredChange()
-        wish.findings.append(finding)
-        wish.floor = floors.get(str(finding.workload), 0)
+        cut = [(document, _changed_path(document, path)) for document, path in places]
+        change = (
+            next((changes[place] for place in cut if place in changes), None) or DesiredChange()
+        )
+        change.findings.append(finding)
+        change.replicas = floors.get(str(finding.workload), 0)
         if finding.fingerprint in draft.state.findings:
-            wish.lasting.add(finding.fingerprint)
+            change.lasting.add(finding.fingerprint)
         for document, path in cut:
-            if (document, path) in wishes:
+            if (document, path) in changes:
                 continue
-            wishes[document, path], data = wish, draft.changed[document].data
+            changes[document, path], data = change, draft.changed[document].data
             if document not in draft.beside:
-                wish.slots.append(FieldChange(document, path, value_at(data, path, ABSENT)))
+                change.fields.append(FieldChange(document, path, value_at(data, path, ABSENT)))
             elif not path:
-                wish.additions.append((data, draft.beside[document]))
-    return [wish for wish in dict.fromkeys(wishes.values()) if wish.slots or wish.additions]
+                change.additions.append((data, draft.beside[document]))
+    return [
+        change for change in dict.fromkeys(changes.values()) if change.fields or change.additions
+    ]
 
 
 def carried_over(written: Any, present: Any, wanted: Any) -> Any:
@@ -103,7 +107,7 @@ def _is_same_item(written: Any, rendered: Any) -> bool:
     return all(written[key] == rendered.get(key) or "{{" in str(written[key]) for key in scalars)
 
 
-def _slot_path(document: Document, path: FieldPath) -> FieldPath:
+def _changed_path(document: Document, path: FieldPath) -> FieldPath:
     """Items with a name, such as containers, are told apart; any other list is one value."""
     for depth, step in enumerate(path):
         if isinstance(step, int) and not document.root.follow(path[: depth + 1])["name"]:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from reslint.engine.result import ReportedFinding
 from reslint.fix.files.data import UnsafeEditError, with_value
-from reslint.fix.plan.state import State
-from reslint.fix.safety.risk import Place
+from reslint.fix.safety.risk import ChangedField
+from reslint.fix.state import ReleaseState
 from reslint.read.data import ABSENT, value_at
 from reslint.read.document import Document, FieldPath
 from reslint.rule import Edit, NewObject
@@ -19,7 +19,7 @@ from reslint.sources.source import LoadedTarget
 
 _VARIABLE = re.compile(r'\$[{(A-Za-z_]|\{\{|#\{|"(__\w+__|<[^<>"]+>|%\w+%|@\w+@)"')
 #: Raises UnsafeEditError if a field cannot be changed; with no path, if nothing can be added.
-Guard = Callable[[Document, FieldPath | None], None]
+EditGuard = Callable[[Document, FieldPath | None], None]
 
 
 class Applied(NamedTuple):
@@ -31,7 +31,7 @@ class Applied(NamedTuple):
 class Draft:
     """A document is known by its first version."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: ReleaseState) -> None:
         self.state = state
         self.applied: list[Applied] = []
         #: The latest version of each document that has changed or is new.
@@ -41,7 +41,7 @@ class Draft:
         self._start = state.source
         self._first = {document: document for document in state.documents}
 
-    def apply(self, finding: ReportedFinding, guard: Guard) -> None:
+    def apply(self, finding: ReportedFinding, guard: EditGuard) -> None:
         """All of its fix, or UnsafeEditError and none of it."""
         drafts: dict[Document, Any] = {}
         added: dict[Document, Document] = {}
@@ -68,7 +68,7 @@ class Draft:
         self.applied.append(Applied(finding, places))
 
     @property
-    def places(self) -> list[Place]:
+    def places(self) -> list[ChangedField]:
         return [(a.finding.fingerprint, *place) for a in self.applied for place in a.places]
 
     def source(self) -> LoadedTarget:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from reslint.fix.plan.side_effects import SideEffect, by_identity, drifts
+from reslint.fix.plan.side_effects import SideEffect, by_identity, side_effects
 from reslint.read.document import Document
 
 #: A new key or certificate may have a line more than the last.
@@ -19,25 +19,25 @@ class Nondeterminism:
         lasting = by_identity(first).keys() & by_identity(second).keys()
         self._lasting_names = {name for _, _, name, _ in lasting}
         self._samples: dict[object, list[SideEffect]] = {}
-        for drift in drifts(first, second):
-            self._samples.setdefault(self._place(drift), []).append(drift)
+        for effect in side_effects(first, second):
+            self._samples.setdefault(self._place(effect), []).append(effect)
 
-    def explains(self, drift: SideEffect) -> bool:
+    def explains(self, effect: SideEffect) -> bool:
         """In a text, only the words that are random may differ."""
-        for sample in self._samples.get(self._place(drift), ()):
-            texts = sample.old, sample.new, drift.new
+        for sample in self._samples.get(self._place(effect), ()):
+            texts = sample.old, sample.new, effect.new
             if any(type(text) is not str for text in texts):
                 return True
-            is_encoded = drift.document.kind == "Secret" and drift.path[0] == "data"
+            is_encoded = effect.document.kind == "Secret" and effect.path[0] == "data"
             if _varies_alike(*(_lines(text, is_encoded) for text in texts)):
                 return True
         return False
 
-    def _place(self, drift: SideEffect) -> object:
+    def _place(self, effect: SideEffect) -> object:
         """The same in every render, even for an object with a random name."""
-        document = drift.document
+        document = effect.document
         name = document.name if document.name in self._lasting_names else ""
-        return document.template, document.kind, name, drift.path
+        return document.template, document.kind, name, effect.path
 
 
 def _lines(text: str, is_encoded: bool) -> list[str]:

@@ -6,17 +6,17 @@ from typing import Any
 
 from reslint.fix.files.data import with_value
 from reslint.fix.files.dump import block
-from reslint.fix.plan.changes import BUDGET, DesiredChange, FieldChange
+from reslint.fix.plan.changes import PDB_KIND, DesiredChange, FieldChange
 from reslint.read.data import ABSENT, differences
 from reslint.read.document import Document, FieldPath
 
 RENDERED = "rendered.yaml"
 
 
-def patch_entries(slots: Iterable[FieldChange], affixes: tuple[str, str] = ("", "")) -> list[Any]:
+def patch_entries(fields: Iterable[FieldChange], affixes: tuple[str, str] = ("", "")) -> list[Any]:
     """Items for `patches`. `affixes` are what the kustomization adds to names after patching."""
     wanted: dict[Document, Any] = {}
-    for document, path, value in slots:
+    for document, path, value in fields:
         wanted[document] = with_value(wanted.get(document, document.data), path, value)
     return [
         {
@@ -27,12 +27,12 @@ def patch_entries(slots: Iterable[FieldChange], affixes: tuple[str, str] = ("", 
     ]
 
 
-def post_render_patch(wishes: Sequence[DesiredChange]) -> str:
+def post_render_patch(changes: Sequence[DesiredChange]) -> str:
     """A kustomization over a chart's output, followed by each file that it adds."""
-    if not wishes:
+    if not changes:
         return ""
-    files = {f"{file_stem(d)}.yaml": d for wish in wishes for d, _ in wish.additions}
-    patches = patch_entries(slot for wish in wishes for slot in wish.slots)
+    files = {f"{file_stem(d)}.yaml": d for change in changes for d, _ in change.additions}
+    patches = patch_entries(field for change in changes for field in change.fields)
     kustomization = {"resources": [RENDERED, *files], **({"patches": patches} if patches else {})}
     named = {"kustomization.yaml": kustomization, **files}
     return "---\n".join(f"# {name}\n{block(data)}" for name, data in named.items())
@@ -40,7 +40,7 @@ def post_render_patch(wishes: Sequence[DesiredChange]) -> str:
 
 def file_stem(data: Mapping[str, Any]) -> str:
     """For the file of a new object."""
-    kind = "pdb" if data["kind"] == BUDGET else data["kind"].lower()
+    kind = "pdb" if data["kind"] == PDB_KIND else data["kind"].lower()
     return re.sub(r"[^\w.-]", "-", f"{data['metadata']['name']}-{kind}")
 
 

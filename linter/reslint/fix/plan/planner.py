@@ -8,10 +8,10 @@ from typing import NamedTuple
 from reslint.engine.registry import find_rule
 from reslint.engine.result import ReportedFinding
 from reslint.fix.files.data import UnsafeEditError, overlap
-from reslint.fix.plan.draft import Applied, Draft, Guard
-from reslint.fix.plan.regressions import Regression, objections
-from reslint.fix.plan.state import Linter, Owner, State, owner_of
+from reslint.fix.plan.draft import Applied, Draft, EditGuard
+from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.subsets import LeftOut, largest_passing
+from reslint.fix.state import FixSubject, Linter, ReleaseState, subject_of
 from reslint.read.document import Document, FieldPath
 from reslint.rule import Edit
 
@@ -19,7 +19,7 @@ _MOST_ROUNDS = 8
 _NO_EFFECT = "the change does not remove the finding"
 
 
-class Plan(NamedTuple):
+class FixPlan(NamedTuple):
     draft: Draft
     #: By fingerprint, the reason why a fix is not made.
     declined: LeftOut
@@ -30,36 +30,36 @@ def _allow_all(_document: Document, _path: FieldPath | None) -> None:
 
 
 def plan(
-    state: State,
+    state: ReleaseState,
     lint: Linter,
     closed: Mapping[str, str],
-    guard: Guard = _allow_all,
+    guard: EditGuard = _allow_all,
     elsewhere: Callable[[Draft], Iterable[Regression]] = lambda _: (),
-    today: State | None = None,
-) -> Plan:
+    today: ReleaseState | None = None,
+) -> FixPlan:
     """The fixes, and those that they uncover, that do no harm.
 
     `closed` are not to be tried. `elsewhere` tells of harm outside the release. `today` is what
     runs, where `state` has some fixes already.
     """
-    groups: dict[Owner, list[str]] = {}
+    groups: dict[FixSubject, list[str]] = {}
     for finding in sorted(state.fixable, key=lambda finding: find_rule(finding.rule).fix_priority):
         if finding.fingerprint not in closed:
-            groups.setdefault(owner_of(finding), []).append(finding.fingerprint)
+            groups.setdefault(subject_of(finding), []).append(finding.fingerprint)
 
-    def trial(left_out: LeftOut) -> tuple[Plan, list[Regression]]:
+    def trial(left_out: LeftOut) -> tuple[FixPlan, list[Regression]]:
         if left_out:
             gc.collect()  # the command runs without the collector, and each trial leaves releases
         tried = _in_rounds(state, lint, {**closed, **left_out}, guard)
         draft = tried.draft
-        found = objections(today or state, state, draft.state, lint.consent, draft.places)
+        found = regressions(today or state, state, draft.state, lint.consent, draft.places)
         return tried, [*_without_effect(draft), *found] or list(elsewhere(draft))
 
     passed, left_out = largest_passing(groups, trial)
-    return passed or Plan(Draft(state), {**closed, **left_out})
+    return passed or FixPlan(Draft(state), {**closed, **left_out})
 
 
-def _in_rounds(state: State, lint: Linter, declined: LeftOut, guard: Guard) -> Plan:
+def _in_rounds(state: ReleaseState, lint: Linter, declined: LeftOut, guard: EditGuard) -> FixPlan:
     draft, times = Draft(state), Counter[str]()
     for _ in range(_MOST_ROUNDS):
         # What a fix uncovers is fixed even if its rule was not selected, or the fix could not stay.
@@ -75,11 +75,11 @@ def _in_rounds(state: State, lint: Linter, declined: LeftOut, guard: Guard) -> P
             break
         times.update(applied)
         draft.state = lint(draft.source())
-    return Plan(draft, declined)
+    return FixPlan(draft, declined)
 
 
 def _one_round(
-    draft: Draft, due: Iterable[ReportedFinding], declined: LeftOut, guard: Guard
+    draft: Draft, due: Iterable[ReportedFinding], declined: LeftOut, guard: EditGuard
 ) -> list[str]:
     """A fix that meets another's field waits for the next round, and fresh advice."""
     applied: list[str] = []

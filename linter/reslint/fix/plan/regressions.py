@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from reslint.engine.identity import object_id
 from reslint.engine.result import Report, ReportedFinding, WorkloadResult
-from reslint.fix.plan.state import Consent, Owner, State, owner_of
-from reslint.fix.safety.risk import Place, object_key
+from reslint.fix.safety.risk import ChangedField, object_key
 from reslint.fix.safety.risks import risks
+from reslint.fix.state import Consent, FixSubject, ReleaseState, subject_of
 from reslint.rule import Severity
 from reslint.simulate.compare import Measure, compare, guarantees
 
@@ -28,15 +28,19 @@ class Regression(NamedTuple):
     #: Why the change is not kept, in words for the user.
     reason: str
     #: Whom it is done to, which is most often whose fixes did it.
-    owner: Owner | None = None
+    owner: FixSubject | None = None
     #: The one fix that is known to be at fault.
     culprit: str | None = None
     #: It may be harmless beside other fixes, as a spread is beside a second pod.
     is_conditional: bool = False
 
 
-def objections(
-    today: State, before: State, after: State, consent: Consent, places: Iterable[Place] = ()
+def regressions(
+    today: ReleaseState,
+    before: ReleaseState,
+    after: ReleaseState,
+    consent: Consent,
+    places: Iterable[ChangedField] = (),
 ) -> list[Regression]:
     """Why a step from `before` to `after` may not be made, for what runs as `today` has it.
 
@@ -48,8 +52,8 @@ def objections(
     found = []
     for risk in (risk for risk in risks(today, after) if not consent.covers(risk, target)):
         workload = risk.workload
-        owner = Owner(object_id(workload, after.release), workload.document.path)
-        reason = risk.text if risk.is_harm else unsafe_unless(risk.premise)
+        owner = FixSubject(object_id(workload, after.release), workload.document.path)
+        reason = risk.text if risk.is_harmful else unsafe_unless(risk.premise)
         near = (
             place for key in {object_key(at.document) for at in risk.at} for place in by_object[key]
         )
@@ -59,14 +63,14 @@ def objections(
             ]
         else:
             found.append(Regression(f"for {workload}, {reason}", owner))
-    return [*_harms(before.report, after.report), *found]
+    return [*_report_regressions(before.report, after.report), *found]
 
 
 def unsafe_unless(premise: str) -> str:
     return f"it is safe only if {premise}{WITH_UNSAFE}"
 
 
-def _harms(before: Report, after: Report) -> Iterator[Regression]:
+def _report_regressions(before: Report, after: Report) -> Iterator[Regression]:
     for error in after.errors[len(before.errors) :]:
         yield Regression(f"the result could not be checked: {error.message}")
     known = {finding.fingerprint for finding in _errors(before)}
@@ -74,12 +78,12 @@ def _harms(before: Report, after: Report) -> Iterator[Regression]:
         # A last resort only comes to light as the plainer causes go.
         if finding.fingerprint not in known and not finding.is_last_resort:
             reason = f"it would bring {finding.rule} on {finding.object} ({finding.message})"
-            yield Regression(reason, owner_of(finding))
-    earlier = {judged.key: judged for judged in before.results}
-    for judged in after.results:
-        if judged.key in earlier and (loss := _loss(earlier[judged.key], judged)):
-            owner = Owner(judged.object, judged.workload.document.path)
-            yield Regression(f"for {judged.object}, {loss}", owner)
+            yield Regression(reason, subject_of(finding))
+    earlier = {result.key: result for result in before.results}
+    for result in after.results:
+        if result.key in earlier and (loss := _loss(earlier[result.key], result)):
+            owner = FixSubject(result.object, result.workload.document.path)
+            yield Regression(f"for {result.object}, {loss}", owner)
 
 
 def _errors(report: Report) -> list[ReportedFinding]:

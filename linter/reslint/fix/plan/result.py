@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from reslint.engine.result import Report, ReportedFinding
 from reslint.errors import InputError
 from reslint.fix.files.workspace import FileChange
-from reslint.fix.plan.state import State
 from reslint.fix.safety.risk import Risk
+from reslint.fix.state import ReleaseState
 
 
-class Overlay(NamedTuple):
+class ChartValues(NamedTuple):
     """The values that fix one chart."""
 
     values: dict[str, Any]
@@ -20,36 +20,36 @@ class Overlay(NamedTuple):
     renders: int
 
 
-class Held(NamedTuple):
+class UnconfirmedRisk(NamedTuple):
     """A premise that the user has not vouched for, and the rules whose fixes wait for it."""
 
     risk: Risk
     rules: tuple[str, ...]
 
 
-class Reached(NamedTuple):
+class AffectedTarget(NamedTuple):
     """An overlay or a target outside the run that changes with it, through a shared file."""
 
     name: str
     #: Before and after; None if it does not build.
-    states: tuple[State, State] | None
+    states: tuple[ReleaseState, ReleaseState] | None
 
 
 @dataclass
 class Repair:
     """One release, before and after."""
 
-    before: State
-    after: State
+    before: ReleaseState
+    after: ReleaseState
     #: By fingerprint, why a fix was not made.
     declined: dict[str, str] = field(default_factory=dict)
     #: For those that were only unsafe, what they rest on.
     premises: dict[str, str] = field(default_factory=dict)
-    held: list[Held] = field(default_factory=list)
-    overlay: Overlay | None = None
+    unconfirmed: list[UnconfirmedRisk] = field(default_factory=list)
+    overlay: ChartValues | None = None
     #: A kustomization that would do what a chart's values cannot.
     patch: str = ""
-    also_changed: list[Reached] = field(default_factory=list)
+    also_changed: list[AffectedTarget] = field(default_factory=list)
 
     @property
     def fixed(self) -> list[ReportedFinding]:
@@ -58,7 +58,7 @@ class Repair:
         return [finding for finding in gone if wanted(finding.rule)]
 
 
-class Left(NamedTuple):
+class RemainingFinding(NamedTuple):
     finding: ReportedFinding
     #: Why its fix was not made; None if it has none.
     reason: str | None
@@ -68,12 +68,12 @@ class Left(NamedTuple):
     premise: str | None = None
 
 
-class Result(NamedTuple):
+class FixResult(NamedTuple):
     repairs: list[Repair]
     changes: list[FileChange]
     #: What `check` will say once the changes are made.
     report: Report
-    left: list[Left]
+    left: list[RemainingFinding]
 
     @property
     def errors(self) -> list[InputError]:

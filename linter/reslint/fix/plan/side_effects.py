@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from reslint.fix.files.data import contains, starts_with
-from reslint.fix.plan.changes import BUDGET, DesiredChange, FieldChange
+from reslint.fix.plan.changes import PDB_KIND, DesiredChange, FieldChange
 from reslint.fix.plan.entries import keeps_entries
-from reslint.fix.plan.state import State
+from reslint.fix.state import ReleaseState
 from reslint.model.kube.constraints import HOSTNAME, REQUIRED
 from reslint.model.kube.selector import read_selector
 from reslint.read.data import ABSENT, Difference, differences
@@ -23,7 +23,7 @@ _CHECKSUM = re.compile(r"[0-9a-f]{32,128}")
 _SHAREABLE = ("tolerations", "priorityClassName", "resources")
 _SELECTING = ("labelSelector", "matchLabelKeys")
 
-Identity = tuple[str, str, str, int]
+ObjectKey = tuple[str, str, str, int]
 
 
 class SideEffect(NamedTuple):
@@ -42,22 +42,22 @@ class SideEffect(NamedTuple):
         items = [i for i in self.new if i not in old] if type(self.new) is list else []
         items += [at(self.document.data, self.path[:-1])] if self.path[-1] == "value" else []
         names = listed(filter(None, (at(item, ("name",)) for item in items)))
-        field = format_path(self.path).rpartition("template.spec.")[2]
+        field_name = format_path(self.path).rpartition("template.spec.")[2]
         is_lost = any(item not in (self.new if type(self.new) is list else ()) for item in old)
         verb = "drop or change an entry in" if is_lost and not names else "change"
-        return f"{verb} {field}{names and f' ({names})'} of {name}"
+        return f"{verb} {field_name}{names and f' ({names})'} of {name}"
 
-    def is_copy_of(self, wish: DesiredChange, rendered: Mapping[Identity, Document]) -> bool:
+    def is_copy_of(self, change: DesiredChange, rendered: Mapping[ObjectKey, Document]) -> bool:
         """Whether it is a list that the wish asked for, in an object that shares its key."""
-        for own, path, _ in wish.slots if type(self.new) is list else ():
+        for own, path, _ in change.fields if type(self.new) is list else ():
             document = rendered.get((own.kind, own.namespace, own.name, 0))
             if document and path[-1] == self.path[-1] and at(document.data, path) == self.new:
                 return True
         return False
 
 
-def by_identity(documents: Iterable[Document]) -> dict[Identity, Document]:
-    found: dict[Identity, Document] = {}
+def by_identity(documents: Iterable[Document]) -> dict[ObjectKey, Document]:
+    found: dict[ObjectKey, Document] = {}
     for document in documents:
         key = (document.kind, document.namespace, document.name, 0)
         while key in found:
@@ -66,7 +66,7 @@ def by_identity(documents: Iterable[Document]) -> dict[Identity, Document]:
     return found
 
 
-def drifts(before: Sequence[Document], after: Sequence[Document]) -> Iterator[SideEffect]:
+def side_effects(before: Sequence[Document], after: Sequence[Document]) -> Iterator[SideEffect]:
     old, new = by_identity(before), by_identity(after)
     for was, now in _renamed(old, new):
         new[was] = new.pop(now)
@@ -82,10 +82,10 @@ def drifts(before: Sequence[Document], after: Sequence[Document]) -> Iterator[Si
 
 
 def _renamed(
-    old: Mapping[Identity, Document], new: Mapping[Identity, Document]
-) -> list[tuple[Identity, Identity]]:
+    old: Mapping[ObjectKey, Document], new: Mapping[ObjectKey, Document]
+) -> list[tuple[ObjectKey, ObjectKey]]:
     """Objects that one template makes under another name each time, as hooks often are."""
-    groups: dict[tuple[str, str], tuple[list[Identity], list[Identity]]] = {}
+    groups: dict[tuple[str, str], tuple[list[ObjectKey], list[ObjectKey]]] = {}
     for side, (own, other) in enumerate(((old, new), (new, old))):
         for key, document in own.items():
             if key not in other and document.template:
@@ -94,46 +94,48 @@ def _renamed(
     return [pair for sides in even for pair in zip(*sides, strict=True)]
 
 
-def unwanted(before: State, after: State, wishes: Sequence[DesiredChange]) -> Iterator[SideEffect]:
-    slots: dict[Document, list[tuple[FieldChange, DesiredChange]]] = {}
+def unwanted(
+    before: ReleaseState, after: ReleaseState, changes: Sequence[DesiredChange]
+) -> Iterator[SideEffect]:
+    fields: dict[Document, list[tuple[FieldChange, DesiredChange]]] = {}
     rendered = by_identity(after.documents)
-    for wish in wishes:
-        for slot in wish.slots:
-            slots.setdefault(slot.document, []).append((slot, wish))
-            if not keeps_entries(slot.present, slot.wanted, now := value_in(rendered, slot)):
-                yield SideEffect(slot.document, slot.path, slot.present, now)
-    helped = {finding.object for wish in wishes for finding in wish.findings}
+    for change in changes:
+        for field in change.fields:
+            fields.setdefault(field.document, []).append((field, change))
+            if not keeps_entries(field.present, field.wanted, now := value_in(rendered, field)):
+                yield SideEffect(field.document, field.path, field.present, now)
+    helped = {finding.object for change in changes for finding in change.findings}
     # A chart may bring its budget along with a second replica.
     budgets = {
         budget.name
-        for judged in after.report.results
-        if judged.object in helped
-        for budget in judged.workload.budgets
+        for result in after.report.results
+        if result.object in helped
+        for budget in result.workload.budgets
     }
     waived = {finding.workload.document for finding in before.report.waived if finding.workload}
-    for drift in drifts(before.documents, after.documents):
-        document = drift.document
-        if document.kind == BUDGET and document.name in budgets:
+    for effect in side_effects(before.documents, after.documents):
+        document = effect.document
+        if document.kind == PDB_KIND and document.name in budgets:
             continue
-        for leaf in leaves(drift):
+        for leaf in leaves(effect):
             is_shared = document not in waived and _is_shared_setting(leaf)
-            if not (is_shared or _is_checksum(leaf) or _is_wished(leaf, slots.get(document, []))):
+            if not (is_shared or _is_checksum(leaf) or _is_desired(leaf, fields.get(document, []))):
                 yield SideEffect(document, *leaf)
 
 
-def value_in(rendered: Mapping[Identity, Document], slot: FieldChange) -> Any:
-    own = slot.document
+def value_in(rendered: Mapping[ObjectKey, Document], field: FieldChange) -> Any:
+    own = field.document
     document = rendered.get((own.kind, own.namespace, own.name, 0))
-    return at(document.data, slot.path) if document else slot.wanted
+    return at(document.data, field.path) if document else field.wanted
 
 
-def leaves(drift: SideEffect) -> Iterator[Difference]:
+def leaves(effect: SideEffect) -> Iterator[Difference]:
     """A mapping that appears or goes is looked at key by key."""
-    _, path, old, new = drift
+    _, path, old, new = effect
     sides: list[Any] = [{} if side is ABSENT or side is None else side for side in (old, new)]
     if path and all(type(side) is dict for side in sides):
         for inner in differences(sides[0], sides[1], path):
-            yield from leaves(SideEffect(drift.document, *inner))
+            yield from leaves(SideEffect(effect.document, *inner))
     elif not path or any(side not in ({}, [], "") for side in sides):
         yield Difference(path, old, new)
 
@@ -150,13 +152,13 @@ def _is_shared_setting(leaf: Difference) -> bool:
     return is_of_a_pod and is_setting and contains(leaf.new, leaf.old)
 
 
-def _is_wished(leaf: Difference, slots: Sequence[tuple[FieldChange, DesiredChange]]) -> bool:
-    for slot, wish in slots:
-        if starts_with(leaf.path, slot.path):
+def _is_desired(leaf: Difference, fields: Sequence[tuple[FieldChange, DesiredChange]]) -> bool:
+    for field, change in fields:
+        if starts_with(leaf.path, field.path):
             return True
-        if slot.path[-1] == REQUIRED and starts_with(leaf.path, slot.path[:-1]):
-            terms = slot.document.root.follow(leaf.path)
-            return _loses_only_what_is_now_required(leaf, terms, wish.pod_labels)
+        if field.path[-1] == REQUIRED and starts_with(leaf.path, field.path[:-1]):
+            terms = field.document.root.follow(leaf.path)
+            return _loses_only_what_is_now_required(leaf, terms, change.pod_labels)
     return False
 
 

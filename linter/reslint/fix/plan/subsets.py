@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import TypeVar
 
 from reslint.fix.plan.regressions import Regression
-from reslint.fix.plan.state import Owner
+from reslint.fix.state import FixSubject
 
 #: The fixes that are left out, each with its reason.
 LeftOut = dict[str, str]
@@ -17,7 +17,7 @@ _MOST_BISECTIONS = 40
 
 
 def largest_passing(
-    groups: Mapping[Owner, Sequence[str]],
+    groups: Mapping[FixSubject, Sequence[str]],
     trial: Callable[[LeftOut], tuple[_Result, list[Regression]]],
 ) -> tuple[_Result | None, LeftOut]:
     """Each group lists its fixes, the first to be given up first.
@@ -30,49 +30,51 @@ def largest_passing(
     bisections = 0
     while True:
         left_out = {k: why for choice in chosen.values() for k, why in choice.items()} | ruled_out
-        result, harms = trial(left_out)
+        result, regressions = trial(left_out)
         # A harm that only comes of leaving another fix out speaks against that choice.
-        settled = (h for h in harms if not (h.is_conditional and h.owner and chosen.get(h.owner)))
+        settled = (
+            h for h in regressions if not (h.is_conditional and h.owner and chosen.get(h.owner))
+        )
         if culprits := {h.culprit: h.reason for h in settled if h.culprit not in (None, *left_out)}:
             ruled_out |= {key: reason for key, reason in culprits.items() if key}
             continue
         active = {o: keys for o, keys in groups.items() if not all(k in left_out for k in keys)}
-        blamed = {h.owner: h.reason for h in reversed(harms) if h.owner and h.owner in active}
-        if harms and not active:
+        blamed = {h.owner: h.reason for h in reversed(regressions) if h.owner and h.owner in active}
+        if regressions and not active:
             return None, left_out
-        if harms and not blamed:
-            owners, reason = list(active), harms[0].reason
+        if regressions and not blamed:
+            owners, reason = list(active), regressions[0].reason
             first = _first_to_cause(reason, list(active.values()), left_out, trial)
             blamed = {owners[first]: reason}
             if (bisections := bisections + 1) > _MOST_BISECTIONS:
                 ruled_out |= {key: reason for owner in owners[first:] for key in groups[owner]}
         # A trial with harm that is nobody's yet proves nothing about the others.
-        is_clear = all(harm.owner in active for harm in harms)
+        is_clear = all(regression.owner in active for regression in regressions)
         told = {o: searches[o].send(blamed.get(o)) for o in (searches if is_clear else blamed)}
-        if not harms and all(choice.keys() == chosen[o].keys() for o, choice in told.items()):
+        if not regressions and all(choice.keys() == chosen[o].keys() for o, choice in told.items()):
             return result, left_out
         chosen |= told
 
 
 def _choices(keys: Sequence[str]) -> _Choices:
     """Is sent the harm that each choice did. All; all but one; then one more at a time."""
-    harm = yield from _until_harm({})
+    regression = yield from _until_regression({})
     for key in keys:
-        yield from _until_harm({key: harm})
-    left_out = dict.fromkeys(keys, harm)
+        yield from _until_regression({key: regression})
+    left_out = dict.fromkeys(keys, regression)
     for key in reversed(keys):
         fewer = {other: reason for other, reason in left_out.items() if other != key}
-        own_harm = yield fewer
-        left_out = left_out | {key: own_harm} if own_harm else fewer
-    harm = yield from _until_harm(left_out)
+        own_reason = yield fewer
+        left_out = left_out | {key: own_reason} if own_reason else fewer
+    regression = yield from _until_regression(left_out)
     while True:
-        yield dict.fromkeys(keys, harm) | left_out
+        yield dict.fromkeys(keys, regression) | left_out
 
 
-def _until_harm(left_out: LeftOut) -> _Choices:
-    while not (harm := (yield left_out)):
+def _until_regression(left_out: LeftOut) -> _Choices:
+    while not (regression := (yield left_out)):
         pass
-    return harm
+    return regression
 
 
 def _first_to_cause(
@@ -83,6 +85,6 @@ def _first_to_cause(
 ) -> int:
     def is_caused_up_to(last: int) -> bool:
         later = {key: reason for keys in groups[last + 1 :] for key in keys}
-        return any(harm.reason == reason for harm in trial(left_out | later)[1])
+        return any(regression.reason == reason for regression in trial(left_out | later)[1])
 
     return bisect_left(range(len(groups) - 1), True, key=is_caused_up_to)

@@ -26,7 +26,7 @@ def count_risks(upgrade: Upgrade) -> Iterator[Risk]:
         return
     at, pods = (new.floor_at,), count(new.floor, "pod")
     if has_node_name(new.pod):
-        yield Risk(new, _BOUND_BY_NAME, at, is_harm=True)
+        yield Risk(new, _BOUND_BY_NAME, at, is_harmful=True)
     elif old.ceiling == 1:
         yield Risk(new, SECOND_POD, at)
     elif new.quorum or new.controller == "StatefulSet" or new.is_operated_database:
@@ -55,7 +55,11 @@ def constraint_risks(upgrade: Upgrade) -> Iterator[Risk]:
         premise = "the nodes that it now selects exist, and can mount its volumes"
         yield Risk(new, premise, (fields.node_selector, fields.node_affinity))
     # The controller may free a node in one zone while the spread demands the other.
-    if upgrade.needs_own_nodes_today and not upgrade.are_nodes_counted and _shuns_old_pods(upgrade):
+    if (
+        upgrade.needs_own_nodes_today
+        and not upgrade.are_nodes_counted
+        and _avoids_old_pods(upgrade)
+    ):
         for at in (at for at in upgrade.new_revision_keys if at.path[:-1] == fields.spread.path):
             yield Risk(new, "each zone has a spare node for an update", (at,))
 
@@ -64,13 +68,13 @@ def _of_constraint(upgrade: Upgrade, key: str, at: Field, *, is_a_spread: bool) 
     new, is_by_node = upgrade.new, key == HOSTNAME
     is_asked_for = at is not new.pod.fields.tolerations
     if has_node_name(new.pod):
-        yield Risk(new, _BOUND_BY_NAME, (at,), is_harm=True)
+        yield Risk(new, _BOUND_BY_NAME, (at,), is_harmful=True)
     elif new.floor_at.text and not new.floor_at.text.isdecimal() and not new.autoscaler:
-        harm = f"{new.floor_at} is a variable, so the pods that would need a place are not known"
-        yield Risk(new, harm, (at,), is_harm=True)
+        reason = f"{new.floor_at} is a variable, so the pods that would need a place are not known"
+        yield Risk(new, reason, (at,), is_harmful=True)
     elif new.ceiling == 1 and is_asked_for:
-        harm = "it gains one pod nothing, and could keep that pod from starting"
-        yield Risk(new, harm, (at,), is_harm=True)
+        reason = "it gains one pod nothing, and could keep that pod from starting"
+        yield Risk(new, reason, (at,), is_harmful=True)
     if new.ceiling == 1:
         return
     if _is_held_by_volumes(upgrade):
@@ -85,7 +89,7 @@ def _of_constraint(upgrade: Upgrade, key: str, at: Field, *, is_a_spread: bool) 
         yield Risk(new, _OWN_NODES if is_by_node else _ZONES, (at,), nodes * is_by_node)
 
 
-def _shuns_old_pods(upgrade: Upgrade) -> bool:
+def _avoids_old_pods(upgrade: Upgrade) -> bool:
     terms = [term for term in upgrade.old.pod.anti_affinity if term.required and term.selects_self]
     return not terms or any(term.selects_other_revisions for term in terms)
 

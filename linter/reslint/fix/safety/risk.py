@@ -10,7 +10,7 @@ from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field, FieldPath
 
 #: A fix, by its key, and one field that it changes.
-Place = tuple[str, Document, FieldPath]
+ChangedField = tuple[str, Document, FieldPath]
 
 
 class Risk(NamedTuple):
@@ -23,7 +23,7 @@ class Risk(NamedTuple):
     #: This workload's own figures: `12 nodes`.
     detail: str = ""
     #: The manifests show harm, so no consent helps.
-    is_harm: bool = False
+    is_harmful: bool = False
 
     def key(self, target: str | None) -> Hashable:
         """The same in every run on these files."""
@@ -40,7 +40,7 @@ class Risk(NamedTuple):
         places = fields.spread.path, fields.pod_anti_affinity.path
         return bool(self.at) and all(any(overlap(at.path, p) for p in places) for at in self.at)
 
-    def brought_by(self, places: Iterable[Place]) -> list[str]:
+    def brought_by(self, places: Iterable[ChangedField]) -> list[str]:
         """The keys of the fixes that change one of its fields."""
         found = (
             key

@@ -4,27 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from reslint.fix.plan.state import State
 from reslint.fix.safety.placement import constraint_risks, count_risks
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.rollout import rollout_risks
 from reslint.fix.safety.sizes import size_risks
 from reslint.fix.safety.tolerations import toleration_risks
 from reslint.fix.safety.upgrade import Upgrade, upgrades
+from reslint.fix.state import ReleaseState
 from reslint.model.workloads.workload import WorkloadType
 from reslint.simulate.upgrade import unproven_upgrades
 
 _FINDERS = (count_risks, constraint_risks, toleration_risks, size_risks, rollout_risks)
 
 
-def risks(today: State, fixed: State) -> list[Risk]:
+def risks(today: ReleaseState, fixed: ReleaseState) -> list[Risk]:
     """A risk with no field comes of a workload's fixes together, so a part of them may be safe."""
     changed = list(upgrades(today, fixed))
     shown = [risk for upgrade in changed for find in _FINDERS for risk in find(upgrade)]
-    services = [
+    scalable = [
         up for up in changed if up.new.type is WorkloadType.SCALABLE and up.new.keeps_running
     ]
-    return [*shown, *_simulated(services)]
+    return [*shown, *_simulated(scalable)]
 
 
 def _simulated(changed: list[Upgrade]) -> Iterator[Risk]:

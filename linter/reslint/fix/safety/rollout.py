@@ -18,7 +18,7 @@ from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.wording import count
 
 #: What a probe's settings are when they are left out. Less of any makes it fail sooner.
-_PATIENCE = {"timeoutSeconds": 1, "failureThreshold": 3, "periodSeconds": 10}
+_PROBE_DEFAULTS = {"timeoutSeconds": 1, "failureThreshold": 3, "periodSeconds": 10}
 
 
 def rollout_risks(upgrade: Upgrade) -> Iterator[Risk]:
@@ -83,7 +83,7 @@ def _of_probes(upgrade: Upgrade) -> Iterator[Risk]:
             old, new = earlier[container.name][name], container.at[name]
             if new and not old:
                 yield Risk(upgrade.new, "the new probe passes", (new,))
-            for key, default in _PATIENCE.items() if old and new else ():
+            for key, default in _PROBE_DEFAULTS.items() if old and new else ():
                 if (now := new[key].integer or default) < (old[key].integer or default):
                     premise = "its probes still pass with less patience"
                     yield Risk(upgrade.new, premise, (new[key],), f"{key}: {now}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from reslint.fix.safety.risk import Risk
-from reslint.fix.safety.upgrade import Resized, Upgrade
+from reslint.fix.safety.upgrade import ResourceChange, Upgrade
 from reslint.model.kube.quantity import format_quantity, parse_quantity
 from reslint.model.kube.resources import Amounts
 from reslint.model.programs.stateful import heap_of
@@ -20,7 +20,7 @@ def size_risks(upgrade: Upgrade) -> Iterator[Risk]:
                 yield from _of_request(upgrade, part, resource)
 
 
-def _of_limits(upgrade: Upgrade, part: Resized) -> Iterator[Risk]:
+def _of_limits(upgrade: Upgrade, part: ResourceChange) -> Iterator[Risk]:
     workload, inventory = upgrade.new, upgrade.state.release.inventory
     for resource in part.new.limits:
         limit, was = _amount(part.new.limits, resource), _amount(part.old.limits, resource)
@@ -31,21 +31,21 @@ def _of_limits(upgrade: Upgrade, part: Resized) -> Iterator[Risk]:
         for container in containers if resource == "memory" else ():
             if (heap := heap_of(workload, container, inventory)) >= limit:
                 given = f"its settings give it {format_quantity(resource, heap)}"
-                harm = f"container {container.name} would be OOM-killed under {size}: {given}"
-                yield Risk(workload, harm, at, is_harm=True)
+                reason = f"container {container.name} would be OOM-killed under {size}: {given}"
+                yield Risk(workload, reason, at, is_harmful=True)
         if not _is_given(upgrade, part, resource):
             yield Risk(workload, f"its peak {resource} stays under the new limit", at, size)
 
 
-def _of_request(upgrade: Upgrade, part: Resized, resource: str) -> Iterator[Risk]:
+def _of_request(upgrade: Upgrade, part: ResourceChange, resource: str) -> Iterator[Risk]:
     workload, at = upgrade.new, (part.at["requests"][resource],)
     total = workload.pod.requests.get(resource, 0)
     size = format_quantity(resource, total)
     sized = [group for group in upgrade.nodes if resource in (group.allocatable or ())]
     small = [group for group in sized if (group.allocatable or {})[resource] < total]
     if small and (workload.type is WorkloadType.DAEMON_SET or len(small) == len(upgrade.nodes)):
-        harm = f"a pod would request {size} of {resource}, more than {small[0].name} can allocate"
-        yield Risk(workload, harm, at, is_harm=True)
+        reason = f"a pod would request {size} of {resource}, more than {small[0].name} can allocate"
+        yield Risk(workload, reason, at, is_harmful=True)
     if _is_given(upgrade, part, resource):
         return
     # Only a Deployment's or a StatefulSet's pods are placed by the simulator.
@@ -57,7 +57,7 @@ def _of_request(upgrade: Upgrade, part: Resized, resource: str) -> Iterator[Risk
         yield Risk(workload, premise, at)
 
 
-def _is_given(upgrade: Upgrade, part: Resized, resource: str) -> bool:
+def _is_given(upgrade: Upgrade, part: ResourceChange, resource: str) -> bool:
     """`--cpu` and `--memory` are the user's word for the containers that state no size."""
     settings = upgrade.state.release.settings.fix
     word = parse_quantity({"cpu": settings.cpu, "memory": settings.memory}.get(resource))

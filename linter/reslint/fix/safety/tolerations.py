@@ -26,22 +26,26 @@ def toleration_risks(upgrade: Upgrade) -> Iterator[Risk]:
     )
     opened = [(group, taints) for group, taints in barred if taints]
     at = (new.pod.fields.tolerations,)
-    systems, chips = ({group.labels.get(key) for group in usual} for key in (_OS, _ARCH))
+    systems, architectures = ({group.labels.get(key) for group in usual} for key in (_OS, _ARCH))
     selected = {r.key for term in new.pod.node_selection.terms for r in term.requirements}
     reserved: dict[str, None] = {}
     for group, taints in opened:
         if group.labels.get(_OS) == "windows" and "windows" not in systems and _OS not in selected:
-            harm = f"its pods could go to {group.name}, which runs Windows"
-            yield Risk(new, harm, at, is_harm=True)
-        if (chip := group.labels.get(_ARCH)) and chips - {None} and chip not in chips:
-            reserved[chip] = None
-        reserved |= dict.fromkeys(str(t) for t in taints if not _marks_a_zone(t, group))
+            reason = f"its pods could go to {group.name}, which runs Windows"
+            yield Risk(new, reason, at, is_harmful=True)
+        if (
+            (architecture := group.labels.get(_ARCH))
+            and architectures - {None}
+            and architecture not in architectures
+        ):
+            reserved[architecture] = None
+        reserved |= dict.fromkeys(str(t) for t in taints if not _is_a_zone_taint(t, group))
     if reserved:
         premise = "its pods can and may run on the nodes that a taint reserves"
         yield Risk(new, premise, at, ", ".join(reserved))
 
 
-def _marks_a_zone(taint: Taint, group: NodeGroup) -> bool:
+def _is_a_zone_taint(taint: Taint, group: NodeGroup) -> bool:
     """Any other keeps the nodes for some hardware, or for some team."""
     words = "|".join(reslint_schemas.load("taints")["zone_words"])
     name = f"{taint.key.rpartition('/')[2]} {taint.value}".lower()

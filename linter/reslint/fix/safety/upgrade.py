@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from reslint.fix.plan.state import State
+from reslint.fix.state import ReleaseState
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import AffinityTerm, Spread
@@ -18,7 +18,7 @@ from reslint.read.document import Field
 from reslint.simulate.inputs.constraints import host_ports
 
 
-class Resized(NamedTuple):
+class ResourceChange(NamedTuple):
     """A container whose requests or limits change; None stands for the pod's own."""
 
     container: Container | None
@@ -31,9 +31,9 @@ class Resized(NamedTuple):
 class Upgrade:
     old: Workload
     new: Workload
-    today: State
+    today: ReleaseState
     #: The release once it is fixed.
-    state: State
+    state: ReleaseState
 
     @property
     def added_pods(self) -> int:
@@ -90,13 +90,15 @@ class Upgrade:
         return self.old.pod.node_selection != self.new.pod.node_selection
 
     @cached_property
-    def resized(self) -> list[Resized]:
+    def resized(self) -> list[ResourceChange]:
         old, new = self.old.pod, self.new.pod
         earlier = {each.name: _resources(each) for each in old.containers}
         parts = [
-            Resized(None, new.fields.spec["resources"], old.resources, new.resources),
+            ResourceChange(None, new.fields.spec["resources"], old.resources, new.resources),
             *(
-                Resized(c, c.resources_at, earlier.get(c.name, Resources({}, {})), _resources(c))
+                ResourceChange(
+                    c, c.resources_at, earlier.get(c.name, Resources({}, {})), _resources(c)
+                )
                 for c in new.containers
             ),
         ]
@@ -106,8 +108,8 @@ class Upgrade:
     def needs_own_nodes_today(self) -> bool:
         """Whether each pod, old or new, takes a node or a zone for itself."""
         pod = self.old.pod
-        is_apart = any(term.required and term.selects_self for term in pod.anti_affinity)
-        return is_apart or bool(host_ports(pod))
+        has_anti_affinity = any(term.required and term.selects_self for term in pod.anti_affinity)
+        return has_anti_affinity or bool(host_ports(pod))
 
     @cached_property
     def nodes(self) -> tuple[NodeGroup, ...]:
@@ -123,7 +125,7 @@ class Upgrade:
         return bool(self.nodes) and all(resource in (g.allocatable or ()) for g in self.nodes)
 
 
-def upgrades(today: State, fixed: State) -> Iterator[Upgrade]:
+def upgrades(today: ReleaseState, fixed: ReleaseState) -> Iterator[Upgrade]:
     """Those of the workloads that change. Jobs are among them, as a chart's keys may reach one."""
     earlier = dict(_by_name(today))
     for name, new in _by_name(fixed):
@@ -132,7 +134,7 @@ def upgrades(today: State, fixed: State) -> Iterator[Upgrade]:
             yield Upgrade(old, new, today, fixed)
 
 
-def _by_name(state: State) -> Iterator[tuple[Hashable, Workload]]:
+def _by_name(state: ReleaseState) -> Iterator[tuple[Hashable, Workload]]:
     """Copies in several folders come in the same order before and after."""
     seen: Counter[Hashable] = Counter()
     for workload in (*state.release.workloads, *state.release.skipped):

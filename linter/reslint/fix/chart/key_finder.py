@@ -31,7 +31,7 @@ _SWITCHED_SECTION = re.compile("^ha$|highavail|schedul|placement|resilien")
 _SIGNS_OF_A_WORKLOAD = re.compile("^(image|replicas|replicacount|resources|nodeselector)$")
 
 
-class Key(NamedTuple):
+class ValuesKey(NamedTuple):
     path: FieldPath
     #: The way from its value down to the field's.
     rest: FieldPath = ()
@@ -45,7 +45,7 @@ class Key(NamedTuple):
         return (*self.path, *self.rest)
 
 
-class Candidates:
+class KeyFinder:
     def __init__(self, space: KeySpace) -> None:
         self._space = space
         self._by_word: dict[str, list[FieldPath]] = {}
@@ -56,58 +56,58 @@ class Candidates:
         search = re.compile(pattern).search
         return (key for word, keys in self._by_word.items() if search(word) for key in keys)
 
-    def likely(self, slot: FieldChange) -> Iterator[Key]:
+    def likely(self, field: FieldChange) -> Iterator[ValuesKey]:
         """Those named as the field or one of its parents is."""
-        for name, rest in _steps(slot):
+        for name, rest in _steps(field):
             if name not in _WEAK:
                 for path in self.named(f"(?:{_words(name)[0]})$"):
-                    yield from self._forms(path, rest, slot)[:1]
+                    yield from self._forms(path, rest, field)[:1]
 
-    def unlikely(self, slot: FieldChange) -> Iterator[Key]:
+    def unlikely(self, field: FieldChange) -> Iterator[ValuesKey]:
         """Other forms, looser names, keys behind a switch, and keys that nothing declares."""
         space = self._space
-        for name, rest in _steps(slot):
+        for name, rest in _steps(field):
             loose = _words(name)[1]
             for path in self.named(loose):
                 switches = space.switches_in(path[:-1])
                 if not re.search(f"{loose}|{_SWITCHED_SECTION.pattern}", word_of(path[:-1])):
                     switches = []
-                for key in self._forms(path, rest, slot):
+                for key in self._forms(path, rest, field):
                     yield key._replace(switches=(*switches, *space.switches_in(path)))
             if name not in _WEAK:
-                yield from self._inside(set(self.named(loose)), rest, slot)
-                yield from self._undeclared(name, rest, slot)
-        if type(slot.present) is int:
-            same = (key for key in space.keys if _is_number(space.value(key), slot.present))
-            yield from map(Key, same)
+                yield from self._inside(set(self.named(loose)), rest, field)
+                yield from self._undeclared(name, rest, field)
+        if type(field.present) is int:
+            same = (key for key in space.keys if _is_number(space.value(key), field.present))
+            yield from map(ValuesKey, same)
 
-    def traced(self, slot: FieldChange) -> Iterator[Key]:
+    def traced(self, field: FieldChange) -> Iterator[ValuesKey]:
         """The key that the templates seem to print there, whatever it is called."""
-        path = self._space.key_map.origin(slot.document.root.follow(slot.path)).key
-        for _, rest in reversed(list(_steps(slot))) if path else ():
-            yield from self._forms(path or (), rest, slot)[:1]
+        path = self._space.key_map.origin(field.document.root.follow(field.path)).key
+        for _, rest in reversed(list(_steps(field))) if path else ():
+            yield from self._forms(path or (), rest, field)[:1]
 
     def _inside(
-        self, sections: set[FieldPath], rest: FieldPath, slot: FieldChange
-    ) -> Iterator[Key]:
+        self, sections: set[FieldPath], rest: FieldPath, field: FieldChange
+    ) -> Iterator[ValuesKey]:
         """`priorityClass.name`, `spread.constraints`"""
         for path in (key for key in self._space.keys if key[:-1] in sections and not rest):
             switches = tuple(self._space.switches_in(path[:-1]))
             if path not in switches:
-                yield from (k._replace(switches=switches) for k in self._forms(path, (), slot)[:1])
+                yield from (k._replace(switches=switches) for k in self._forms(path, (), field)[:1])
 
-    def _undeclared(self, name: str, rest: FieldPath, slot: FieldChange) -> Iterator[Key]:
+    def _undeclared(self, name: str, rest: FieldPath, field: FieldChange) -> Iterator[ValuesKey]:
         """A template may read it from a section that it holds in a variable."""
         if self._space.is_mentioned(name):
             for section in dict.fromkeys(k[:-1] for k in self.named(_SIGNS_OF_A_WORKLOAD.pattern)):
-                yield from self._forms((*section, name), rest, slot)[:1]
+                yield from self._forms((*section, name), rest, field)[:1]
 
-    def _forms(self, path: FieldPath, rest: FieldPath, slot: FieldChange) -> list[Key]:
+    def _forms(self, path: FieldPath, rest: FieldPath, field: FieldChange) -> list[ValuesKey]:
         """The shapes that the key's value could take, the likeliest first."""
-        space, key = self._space, Key(path, rest)
+        space, key = self._space, ValuesKey(path, rest)
         kind, value = space.type_of(path), space.value(path)
-        wanted = dict if rest else type(slot.present if slot.wanted is ABSENT else slot.wanted)
-        if not space.allows(path) or slot.document.kind == "PodDisruptionBudget":
+        wanted = dict if rest else type(field.present if field.wanted is ABSENT else field.wanted)
+        if not space.allows(path) or field.document.kind == "PodDisruptionBudget":
             return []
         if wanted not in (dict, list):
             is_scalar = kind not in (dict, list) and (kind is bool) == (wanted is bool)
@@ -119,13 +119,13 @@ class Candidates:
         if kind is None:
             return [key, text]
         # `tolerations: {}` is a common slip, and is printed as any other value would be.
-        is_a_slip = value in ({}, []) and path[-1] in slot.path
+        is_a_slip = value in ({}, []) and path[-1] in field.path
         return [key] if (kind is wanted or is_a_slip) and space.allows(key.leaf) else []
 
 
-def _steps(slot: FieldChange) -> Iterator[tuple[str, FieldPath]]:
+def _steps(field: FieldChange) -> Iterator[tuple[str, FieldPath]]:
     """Each name on the way to the field that a key could stand for, and the way on from there."""
-    path = slot.path
+    path = field.path
     cuts = [index for index, step in enumerate(path) if step == "spec" or isinstance(step, int)]
     for index in range(cuts[-1] if cuts else 0, len(path)):
         if isinstance(step := path[index], str):

@@ -20,20 +20,20 @@ from reslint.sources.config import Config
 from reslint.sources.source import LoadedTarget
 
 
-class Owner(NamedTuple):
+class FixSubject(NamedTuple):
     """The object whose fixes stand or fall together."""
 
     object: ObjectId
     path: str
 
 
-def owner_of(finding: ReportedFinding) -> Owner:
+def subject_of(finding: ReportedFinding) -> FixSubject:
     workload = finding.workload
-    return Owner(finding.object, workload.document.path if workload else finding.location.path)
+    return FixSubject(finding.object, workload.document.path if workload else finding.location.path)
 
 
 @dataclass(eq=False)
-class State:
+class ReleaseState:
     source: LoadedTarget
     release: Release
     #: Of every rule that is on: one that was not selected may still object to a fix.
@@ -49,7 +49,7 @@ class State:
         return {j.workload.document for j in self.report.results if j.survival.is_stopped}
 
     def concerns_named_files(self, finding: ReportedFinding) -> bool:
-        paths = (owner_of(finding).path, finding.location.path)
+        paths = (subject_of(finding).path, finding.location.path)
         return self.named is None or not self.named.isdisjoint(paths)
 
     @property
@@ -77,7 +77,7 @@ class Consent(NamedTuple):
 
     def covers(self, risk: Risk, target: str | None) -> bool:
         is_named = risk.key(target) in self.keys or risk.premise in self.premises
-        return not risk.is_harm and (self.to_all or is_named)
+        return not risk.is_harmful and (self.to_all or is_named)
 
 
 class Linter(NamedTuple):
@@ -90,9 +90,9 @@ class Linter(NamedTuple):
         """As under `--unsafe`."""
         return self._replace(consent=Consent(to_all=True))
 
-    def __call__(self, source: LoadedTarget) -> State:
+    def __call__(self, source: LoadedTarget) -> ReleaseState:
         assembly = assemble([source])
         report = run_rules(assembly, self.config, is_partial=True, locate=False)
         _, release, _, simulator = assembly.releases[0]
         named = source.target.own_paths if isinstance(source.target, PartOfRelease) else None
-        return State(source, release, report, self.selection, simulator, named)
+        return ReleaseState(source, release, report, self.selection, simulator, named)

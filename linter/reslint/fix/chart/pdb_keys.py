@@ -6,30 +6,36 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reslint.fix.chart.candidates import Candidates, Key
+from reslint.fix.chart.key_finder import KeyFinder, ValuesKey
 from reslint.fix.chart.keys import KeySpace, word_of
-from reslint.fix.chart.settings import Setting, Way
+from reslint.fix.chart.settings import KeySetting, ValuesCandidate
 from reslint.read.document import FieldPath
 
-_BUDGET_WORD = "pdb|disruption|budget"
+_PDB_WORD = "pdb|disruption|budget"
 _ENABLING = re.compile("enable|create", re.IGNORECASE)
 
 
-class Section(NamedTuple):
+class PdbKeys(NamedTuple):
     """The keys that describe one budget."""
 
     #: The key that holds the others, or the first of them.
     path: FieldPath
     #: What turns it on.
-    switches: tuple[Setting, ...]
+    switches: tuple[KeySetting, ...]
     maximum: FieldPath | None
     minimum: FieldPath | None
 
-    def at_most(self, unavailable: int, space: KeySpace) -> Way | None:
-        return self._way(self.maximum, unavailable, self.minimum, space) if self.maximum else None
+    def at_most(self, unavailable: int, space: KeySpace) -> ValuesCandidate | None:
+        return (
+            self._candidate(self.maximum, unavailable, self.minimum, space)
+            if self.maximum
+            else None
+        )
 
-    def at_least(self, available: int, space: KeySpace) -> Way | None:
-        return self._way(self.minimum, available, self.maximum, space) if self.minimum else None
+    def at_least(self, available: int, space: KeySpace) -> ValuesCandidate | None:
+        return (
+            self._candidate(self.minimum, available, self.maximum, space) if self.minimum else None
+        )
 
     @property
     def keys(self) -> list[FieldPath]:
@@ -37,46 +43,50 @@ class Section(NamedTuple):
         return [key for key in (*switches, self.maximum, self.minimum) if key]
 
     @property
-    def switched_on(self) -> Way:
-        return Way(self.switches, self.path)
+    def switched_on(self) -> ValuesCandidate:
+        return ValuesCandidate(self.switches, self.path)
 
-    def as_declared(self, space: KeySpace) -> Section:
+    def as_declared(self, space: KeySpace) -> PdbKeys:
         maximum, minimum = (k if k in space.keys else None for k in (self.maximum, self.minimum))
         return self._replace(maximum=maximum, minimum=minimum)
 
-    def _way(self, limit: FieldPath, value: int, other: FieldPath | None, space: KeySpace) -> Way:
-        settings = [*self.switches, Setting(Key(limit), value)]
+    def _candidate(
+        self, limit: FieldPath, value: int, other: FieldPath | None, space: KeySpace
+    ) -> ValuesCandidate:
+        settings = [*self.switches, KeySetting(ValuesKey(limit), value)]
         if other and space.value(other) not in (None, ""):
-            settings.append(Setting(Key(other), None))
-        return Way(tuple(settings), self.path)
+            settings.append(KeySetting(ValuesKey(other), None))
+        return ValuesCandidate(tuple(settings), self.path)
 
 
-def sections(space: KeySpace, candidates: Candidates) -> Iterator[Section]:
-    named = [key for key in candidates.named(_BUDGET_WORD) if space.allows(key)]
+def sections(space: KeySpace, finder: KeyFinder) -> Iterator[PdbKeys]:
+    named = [key for key in finder.named(_PDB_WORD) if space.allows(key)]
     nested = [key for key in named if space.type_of(key) in (dict, None)]
     for path in nested:
         limits = [(*path, "maxUnavailable"), (*path, "minAvailable")]
         known = [_limit(space, path, word) for word in ("maxunavailable", "minavailable")]
         # An empty mapping is most often printed as it is.
         maximum, minimum = known if any(known) else (k if space.allows(k) else None for k in limits)
-        yield Section(path, _switches(space, path), maximum, minimum)
+        yield PdbKeys(path, _switches(space, path), maximum, minimum)
     flags = [key for key in named if space.type_of(key) is bool]
-    loose = [key for key in candidates.named("minavailable$") if key[:-1] not in nested]
+    loose = [key for key in finder.named("minavailable$") if key[:-1] not in nested]
     for parent in dict.fromkeys(key[:-1] for key in (*flags, *loose)):
         own = [key for key in (*flags, *loose) if key[:-1] == parent]
-        off = tuple(Setting(Key(k), True) for k in own if k in flags and not space.value(k))
+        off = tuple(
+            KeySetting(ValuesKey(k), True) for k in own if k in flags and not space.value(k)
+        )
         maximum, minimum = (_limit(space, parent, w) for w in ("maxunavailable", "minavailable"))
         if parent not in nested:
-            yield Section(own[0], off, maximum, minimum)
+            yield PdbKeys(own[0], off, maximum, minimum)
 
 
-def _switches(space: KeySpace, section: FieldPath) -> tuple[Setting, ...]:
+def _switches(space: KeySpace, section: FieldPath) -> tuple[KeySetting, ...]:
     """A section's only flag is its switch under any name, such as `disabled`."""
     keys, value = space.switches_in(section), space.value(section)
     flags = [k for k, v in value.items() if type(v) is bool] if type(value) is dict else []
     if not keys and len(flags) == 1 and not _ENABLING.search(flags[0]):
         keys = [(*section, flags[0])]
-    return tuple(Setting(Key(key), not space.value(key)) for key in keys)
+    return tuple(KeySetting(ValuesKey(key), not space.value(key)) for key in keys)
 
 
 def _limit(space: KeySpace, parent: FieldPath, word: str) -> FieldPath | None:

@@ -7,12 +7,12 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from reslint.errors import InputError
-from reslint.fix.chart.budgets import Section
-from reslint.fix.chart.candidates import Key
+from reslint.fix.chart.key_finder import ValuesKey
 from reslint.fix.chart.keys import KeySpace
-from reslint.fix.chart.settings import Setting
+from reslint.fix.chart.pdb_keys import PdbKeys
+from reslint.fix.chart.settings import KeySetting
 from reslint.fix.files.data import contains
-from reslint.fix.plan.changes import BUDGET, FieldChange
+from reslint.fix.plan.changes import PDB_KIND, FieldChange
 from reslint.fix.plan.side_effects import by_identity
 from reslint.model.kube.selector import read_selector
 from reslint.model.workloads.workload import Workload
@@ -24,23 +24,23 @@ _UNITS = {"cpu": "m", "memory": "Mi"}
 
 
 class Sentinel(NamedTuple):
-    candidate: Key | Section
-    settings: tuple[Setting, ...]
+    subject: ValuesKey | PdbKeys
+    settings: tuple[KeySetting, ...]
     #: What to look for in the output.
     token: str | int
 
 
 class KeyEffect(NamedTuple):
-    key: Key
+    key: ValuesKey
     #: Setting the key takes away what the chart would write there itself.
     replaces: bool
     #: The keys that the chart itself adds to each entry of the list.
     supplied: frozenset[str | int] = frozenset()
 
 
-class Probes:
+class SentinelRenders:
     def __init__(
-        self, space: KeySpace, render: Callable[[Iterable[Setting]], Sequence[Document]]
+        self, space: KeySpace, render: Callable[[Iterable[KeySetting]], Sequence[Document]]
     ) -> None:
         self._space = space
         self._render = render
@@ -48,68 +48,76 @@ class Probes:
         self._serial = count(1)
         #: The marks that rendered, each batch with its output.
         self._batches: list[tuple[list[Sentinel], dict[Any, Document]]] = []
-        self._tried: set[Key | Section] = set()
+        self._tried: set[ValuesKey | PdbKeys] = set()
         #: Those with which the chart does not render. It may still take the real value.
-        self.refused: set[Key | Section] = set()
+        self.refused: set[ValuesKey | PdbKeys] = set()
 
-    def run(self, keys: Sequence[tuple[Key, FieldChange]], sections: Iterable[Section]) -> None:
+    def run(
+        self, keys: Sequence[tuple[ValuesKey, FieldChange]], sections: Iterable[PdbKeys]
+    ) -> None:
         """A candidate is tried once. Of two for one key, the second waits for the next call."""
         # Odd and low, for charts that check for a quorum or do something for each replica.
-        present = [slot.present for _, slot in keys if type(slot.present) is int]
+        present = [field.present for _, field in keys if type(field.present) is int]
         numbers = (number for number in count(5, 2) if number not in present)
-        marks, taken = [], set()
-        for key, slot in keys:
+        sentinels, taken = [], set()
+        for key, field in keys:
             if key not in self._tried and key.leaf not in taken:
                 taken.add(key.leaf)
-                token, value = self._marked(slot, numbers)
-                marks.append(Sentinel(key, (Setting(key, value),), token))
+                token, value = self._sentinel_value(field, numbers)
+                sentinels.append(Sentinel(key, (KeySetting(key, value),), token))
         for section in (section for section in sections if section not in self._tried):
             number = next(numbers)
-            way = section.at_most(number, self._space) or section.at_least(number, self._space)
-            marks.append(Sentinel(section, (way or section.switched_on).settings, number))
-        self._tried.update(mark.candidate for mark in marks)
-        self._run(marks)
+            candidate = section.at_most(number, self._space) or section.at_least(
+                number, self._space
+            )
+            sentinels.append(Sentinel(section, (candidate or section.switched_on).settings, number))
+        self._tried.update(sentinel.subject for sentinel in sentinels)
+        self._run(sentinels)
 
-    def landings(self, slot: FieldChange) -> list[KeyEffect]:
-        found, own = [], slot.document
-        for marks, documents in self._batches:
+    def effects(self, field: FieldChange) -> list[KeyEffect]:
+        found, own = [], field.document
+        for sentinels, documents in self._batches:
             document = documents.get((own.kind, own.namespace, own.name, 0))
-            if document is None or (value := value_at(document.data, slot.path)) == slot.present:
+            if document is None or (value := value_at(document.data, field.path)) == field.present:
                 continue
-            keys = [key for key, _, token in marks if isinstance(key, Key) and _shows(value, token)]
-            twice = (path for path, _ in document.duplicate_keys if path[:-2] == slot.path)
+            keys = [
+                key
+                for key, _, token in sentinels
+                if isinstance(key, ValuesKey) and _shows(value, token)
+            ]
+            twice = (path for path, _ in document.duplicate_keys if path[:-2] == field.path)
             supplied = frozenset(path[-1] for path in twice)
             # Lists whose marks show side by side are joined: neither hides the other.
             is_joined = len(keys) > 1 and type(value) is list
             for key in keys:
-                replaces = not is_joined and _replaces(key, slot, document)
+                replaces = not is_joined and _replaces(key, field, document)
                 found.append(KeyEffect(key, replaces, supplied))
         return found
 
-    def budget_sections(self, workload: Workload) -> tuple[list[Section], bool]:
+    def pdb_sections(self, workload: Workload) -> tuple[list[PdbKeys], bool]:
         """Those whose mark is in a budget over these pods, and whether any budget appeared."""
         found, appeared = [], False
-        for marks, documents in self._batches:
-            for spec in (d["spec"] for d in documents.values() if d.kind == BUDGET):
+        for sentinels, documents in self._batches:
+            for spec in (d["spec"] for d in documents.values() if d.kind == PDB_KIND):
                 selector = read_selector(spec["selector"])
                 if selector and selector.matches(workload.pod.labels):
                     appeared, limits = True, (spec["maxUnavailable"], spec["minAvailable"])
                     found += [
                         section
-                        for section, _, token in marks
-                        if isinstance(section, Section)
+                        for section, _, token in sentinels
+                        if isinstance(section, PdbKeys)
                         and any(_shows(limit.value, token) for limit in limits)
                     ]
         return found, appeared
 
-    def _marked(self, slot: FieldChange, numbers: Iterator[int]) -> tuple[str | int, Any]:
-        example = slot.present if slot.wanted is ABSENT else slot.wanted
+    def _sentinel_value(self, field: FieldChange, numbers: Iterator[int]) -> tuple[str | int, Any]:
+        example = field.present if field.wanted is ABSENT else field.wanted
         if type(example) is int:
             number = next(numbers)
             return number, number
         serial = next(self._serial)
         token = f"reslint-{serial}-mark"
-        if unit := _UNITS.get(str(slot.path[-1])):
+        if unit := _UNITS.get(str(field.path[-1])):
             token = f"{7001 + 2 * serial}{unit}"
         if type(example) is not list:
             return token, token
@@ -119,33 +127,35 @@ class Probes:
         name = next((name for name in ("topologyKey", "key") if name in item), next(iter(item)))
         return token, [{**item, name: token}]
 
-    def _run(self, marks: list[Sentinel]) -> None:
-        if not marks or self._renders >= _MOST_RENDERS:
+    def _run(self, sentinels: list[Sentinel]) -> None:
+        if not sentinels or self._renders >= _MOST_RENDERS:
             return
         self._renders += 1
         try:
-            documents = self._render(setting for mark in marks for setting in mark.settings)
+            documents = self._render(
+                setting for sentinel in sentinels for setting in sentinel.settings
+            )
         except InputError as error:
-            named = [m for m in marks if any(_is_named(s, error.message) for s in m.settings)]
-            if refused := marks if len(marks) == 1 else named:
-                self.refused.update(mark.candidate for mark in refused)
-                self._run([mark for mark in marks if mark not in refused])
+            named = [m for m in sentinels if any(_is_named(s, error.message) for s in m.settings)]
+            if refused := sentinels if len(sentinels) == 1 else named:
+                self.refused.update(sentinel.subject for sentinel in refused)
+                self._run([sentinel for sentinel in sentinels if sentinel not in refused])
                 return
-            for half in _split(marks, error.message):
+            for half in _split(sentinels, error.message):
                 self._run(half)
         else:
-            self._batches.append((marks, by_identity(documents)))
+            self._batches.append((sentinels, by_identity(documents)))
 
 
-def _is_named(setting: Setting, complaint: str) -> bool:
+def _is_named(setting: KeySetting, stderr: str) -> bool:
     """As Helm 4 and Helm 3 name a value that the schema refuses."""
     keys = {setting.key.path, setting.key.leaf}
     pointers = (f"at '/{'/'.join(map(str, key))}': " for key in keys)
     dotted = (f" - {format_path(key)}: " for key in keys)
-    return any(spelling in complaint for spelling in (*pointers, *dotted))
+    return any(spelling in stderr for spelling in (*pointers, *dotted))
 
 
-def _split(marks: list[Sentinel], complaint: str) -> tuple[list[Sentinel], list[Sentinel]]:
+def _split(sentinels: list[Sentinel], stderr: str) -> tuple[list[Sentinel], list[Sentinel]]:
     """Those that Helm does not blame and those that it does; else two halves."""
     spellings: tuple[Callable[[FieldPath], str], ...] = (
         lambda path: "/" + "/".join(map(str, path[-2:])),
@@ -153,10 +163,10 @@ def _split(marks: list[Sentinel], complaint: str) -> tuple[list[Sentinel], list[
         lambda path: str(path[-1]),
     )
     for spelt in spellings:
-        blamed = [mark for mark in marks if spelt(mark.candidate.path) in complaint]
-        if 0 < len(blamed) < len(marks):
-            return [mark for mark in marks if mark not in blamed], blamed
-    return marks[: len(marks) // 2], marks[len(marks) // 2 :]
+        blamed = [sentinel for sentinel in sentinels if spelt(sentinel.subject.path) in stderr]
+        if 0 < len(blamed) < len(sentinels):
+            return [sentinel for sentinel in sentinels if sentinel not in blamed], blamed
+    return sentinels[: len(sentinels) // 2], sentinels[len(sentinels) // 2 :]
 
 
 def _shows(value: Any, token: str | int) -> bool:
@@ -165,9 +175,9 @@ def _shows(value: Any, token: str | int) -> bool:
     return str(value) == str(token)
 
 
-def _replaces(key: Key, slot: FieldChange, probed: Document) -> bool:
-    path = slot.path[: len(slot.path) - len(key.rest)]
-    before, after = (value_at(document.data, path) for document in (slot.document, probed))
+def _replaces(key: ValuesKey, field: FieldChange, probed: Document) -> bool:
+    path = field.path[: len(field.path) - len(key.rest)]
+    before, after = (value_at(document.data, path) for document in (field.document, probed))
     return _loses(before, after)
 
 
