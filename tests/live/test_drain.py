@@ -86,14 +86,14 @@ DISK = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
 @pytest.mark.parametrize(
     ("spec", "others", "obstacle"),
     [
-        ({"nodeSelector": {ZONE: "a"}}, [], "node selection"),
+        ({"nodeSelector": {ZONE: "a"}}, [], "nodeSelector"),
         ({"nodeSelector": {ZONE: "a"}}, [node("a2", unschedulable=True)], "cordon"),
         ({"containers": LARGE}, [], "room"),
-        ({"topologySpreadConstraints": [SPREAD]}, [], "spread"),
+        ({"topologySpreadConstraints": [SPREAD]}, [], "topologySpreadConstraints"),
         ({"volumes": DISK}, disk(csi={"driver": "ebs.csi.aws.com"}), "volume's zone"),
-        (apart(), [], "its anti-affinity"),
-        ({}, [pod("loner", "b1", spec=apart())], "another pod's anti-affinity"),
-        (apart(ZONE, "db", "podAffinity"), [pod("db", "a1", phase="Failed")], "pod affinity"),
+        (apart(), [], "its podAntiAffinity"),
+        ({}, [pod("loner", "b1", spec=apart())], "another pod's podAntiAffinity"),
+        (apart(ZONE, "db", "podAffinity"), [pod("db", "a1", phase="Failed")], "its podAffinity"),
     ],
 )
 def test_a_budget_waits_for_a_replacement_with_nowhere_to_go(drain, spec, others, obstacle):
@@ -150,7 +150,7 @@ def test_one_pod_with_nowhere_to_go_is_an_outage(drain):
     pinned = {"nodeSelector": {HOSTNAME: "a1"}}
     run = drain(*workload("a1", spec=pinned))
     assert (run.errors, run.warnings) == ({OUTAGE}, set())
-    assert "would not start: its node selection" in run.text
+    assert "would not start: its nodeSelector" in run.text
     for options in (
         {"annotations": {"reslint/singleton": "SQLite"}},
         {"labels": {"app": "rook-ceph-osd"}},

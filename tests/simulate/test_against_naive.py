@@ -6,8 +6,7 @@ import os
 import pytest
 
 from reslint.simulate.scheduling import drain_search as drain
-from reslint.simulate.scheduling import filters as scheduler
-from reslint.simulate.scheduling import rollout_search, search
+from reslint.simulate.scheduling import rollout_search, scheduler, search
 from reslint.simulate.scheduling.solver import Solver
 from tests.simulate.crowded_cases import crowded_case
 from tests.simulate.small_cases import small_case

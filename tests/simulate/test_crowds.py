@@ -6,8 +6,8 @@ from random import Random
 import pytest
 import yaml
 
-from reslint.simulate.scheduling import filters as scheduler
-from reslint.simulate.scheduling.problem import pods_that_fit
+from reslint.simulate.scheduling import scheduler
+from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.search import search
 from reslint.simulate.scheduling.slots import Share, sure_slots_among
 from tests.manifests import findings

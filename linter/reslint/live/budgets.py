@@ -1,41 +1,40 @@
-"""How many evictions each PodDisruptionBudget allows now."""
-
-from __future__ import annotations
+"""The status of each PodDisruptionBudget now, as the disruption controller would write it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reslint.live.placement import WorkloadPlacement
 from reslint.live.snapshot import LivePod, OwnerReference, Snapshot, owner_of
 from reslint.model.workloads.pdbs import read_budget
-from reslint.model.workloads.workload import Budget
+from reslint.model.workloads.workload import Budget, disruptions_allowed
+from reslint.simulate.scheduling.eviction import BudgetStatus
 
-#: More pods than any budget asks for.
-_PLENTY = 10**12
 _WITHOUT_A_SCALE = (("batch", "Job"), ("apps", "DaemonSet"), ("v1", "Node"))
 
 
 @dataclass(eq=False)
 class LiveBudget:
+    """A PodDisruptionBudget of a snapshot, with the pods that it selects."""
+
     budget: Budget
     pods: Sequence[LivePod]
     healthy: int
-    #: The pods that must stay healthy; None where that cannot be worked out, and none may go.
-    desired: int | None
-    allowed: int
-    #: Why the disruption controller cannot work it out, and so allows no eviction.
+    allowed: int = 0
+    desired: int = 0
+    #: Why the disruption controller cannot compute it, and so allows no eviction.
     failure: str = ""
     #: An owner of a custom kind, whose scale it needs, where it has no status to tell that.
     unscaled: OwnerReference | None = None
 
     @property
-    def lets_unready_pods_go(self) -> bool:
-        if self.budget.document["spec"]["unhealthyPodEvictionPolicy"].text == "AlwaysAllow":
-            return True
-        return self.allowed > 0 or 0 < (self.desired or 0) <= self.healthy
+    def status(self) -> BudgetStatus:
+        policy = self.budget.document["spec"]["unhealthyPodEvictionPolicy"].text
+        return BudgetStatus(self.allowed, self.healthy, self.desired, policy)
 
     def is_lifted(self, placement: WorkloadPlacement | None, node: str) -> bool:
         """CloudNativePG moves a primary off a cordoned node; Rook frees the OSDs of one host."""
+        if self.failure:
+            return False
         if self.budget.name == "rook-ceph-osd":
             return self.allowed > 0
         owner = owner_of(self.budget.document)
@@ -47,27 +46,37 @@ class LiveBudget:
 def budgets_on(
     node: str, snapshot: Snapshot, placements: Mapping[LivePod, WorkloadPlacement]
 ) -> Iterator[LiveBudget]:
-    """Of the budgets that select a pod on this node."""
+    """The budgets that select a pod on this node."""
     for document in snapshot.release.inventory.of_kind("PodDisruptionBudget"):
-        budget = read_budget(document)
+        budget, status = read_budget(document), document["status"]
         namespace = snapshot.release.namespace_of(document)
         pods = snapshot.select(namespace, budget.selector)
         if not (budget.selector and any(pod.node_name == node for pod in pods)):
             continue
         # The status lags behind a node that has just died, so the pods are counted afresh.
         healthy = sum(p.says_ready if p.node_name == node else p.is_ready for p in pods)
-        ended = [p for p in snapshot.finished[namespace] if budget.selector.matches(p.labels)]
+        finished = [p for p in snapshot.finished[namespace] if budget.selector.matches(p.labels)]
         # The drain deletes the finished pods of its own node, whatever the budget says.
-        lasting = [*pods, *(pod for pod in ended if pod.node_name != node)]
-        failure = _failure(budget, lasting)
-        if not failure and not _failure(budget, ended) and _has_failed(budget):
+        remaining = [*pods, *(pod for pod in finished if pod.node_name != node)]
+        failure = _failure(budget, remaining)
+        has_failed = any(entry["reason"].text == "SyncFailed" for entry in status["conditions"])
+        if has_failed and not failure and not _failure(budget, finished):
             failure = "its status says SyncFailed"
+        allowed, desired = status["disruptionsAllowed"].integer, status["desiredHealthy"].integer
+        generation = document["metadata"]["generation"].integer or 0
         if failure:
-            desired = document["status"]["desiredHealthy"].integer
-            yield LiveBudget(budget, pods, healthy, desired, 0, failure)
+            # The controller leaves the rest of the status as it was, and the API server reads that.
+            healthy = min(healthy, status["currentHealthy"].integer or 0)
+            yield LiveBudget(budget, pods, healthy, 0, desired or 0, failure)
+        elif (
+            has_failed
+            or allowed is None
+            or (status["observedGeneration"].integer or 0) < generation
+        ):
+            yield _computed(LiveBudget(budget, pods, healthy), placements, remaining)
         else:
-            stated = None if _has_failed(budget) else _by_status(budget, pods, healthy)
-            yield stated or _computed(budget, pods, healthy, placements, lasting)
+            most = allowed if desired is None else disruptions_allowed(healthy, desired)
+            yield LiveBudget(budget, pods, healthy, max(min(allowed, most), 0), desired or 0)
 
 
 def _failure(budget: Budget, pods: Sequence[LivePod]) -> str:
@@ -79,39 +88,16 @@ def _failure(budget: Budget, pods: Sequence[LivePod]) -> str:
     return ""
 
 
-def _has_failed(budget: Budget) -> bool:
-    """The controller then leaves the rest of the status as it was, observedGeneration too."""
-    conditions = budget.document["status"]["conditions"]
-    return any(condition["reason"].text == "SyncFailed" for condition in conditions)
-
-
-def _by_status(budget: Budget, pods: Sequence[LivePod], healthy: int) -> LiveBudget | None:
-    status, generation = budget.document["status"], budget.document["metadata"]["generation"]
-    allowed, desired = status["disruptionsAllowed"].integer, status["desiredHealthy"].integer
-    if allowed is None or (status["observedGeneration"].integer or 0) < (generation.integer or 0):
-        return None
-    if desired is not None:
-        allowed = min(allowed, healthy - desired)
-    return LiveBudget(budget, pods, healthy, desired, max(allowed, 0))
-
-
 def _computed(
-    budget: Budget,
-    pods: Sequence[LivePod],
-    healthy: int,
-    placements: Mapping[LivePod, WorkloadPlacement],
-    lasting: Sequence[LivePod],
+    live: LiveBudget, placements: Mapping[LivePod, WorkloadPlacement], remaining: Sequence[LivePod]
 ) -> LiveBudget:
-    """`lasting` adds to the pods those that have finished on other nodes."""
-    expected, unscaled = len(pods), None
-    if budget.needs_scale:
-        owners = {placements.get(pod) for pod in pods if pod.controller}
-        expected = 0 if None in owners else sum(owner.replicas for owner in owners if owner)
-        controllers = filter(None, (pod.controller for pod in lasting))
-        unscaled = next((owner for owner in controllers if "." in owner.api_version), None)
-    if not expected or (budget.min_available is None and budget.max_unavailable is None):
-        return LiveBudget(budget, pods, healthy, None, 0)
-    desired = _PLENTY - budget.allowed(expected, _PLENTY)
-    return LiveBudget(
-        budget, pods, healthy, desired, budget.allowed(expected, healthy), "", unscaled
-    )
+    """`remaining` adds to the budget's pods those that have finished on other nodes."""
+    budget = live.budget
+    owners = {placements.get(pod) for pod in live.pods if pod.controller}
+    expected = 0 if None in owners else sum(owner.replicas for owner in owners if owner)
+    if (desired := budget.desired_healthy(expected)) is None:
+        return live
+    controllers = filter(None, (pod.controller for pod in remaining if budget.needs_scale))
+    unscaled = next((owner for owner in controllers if "." in owner.api_version), None)
+    allowed = disruptions_allowed(live.healthy, desired)
+    return replace(live, allowed=allowed, desired=desired, unscaled=unscaled)

@@ -17,10 +17,9 @@ from reslint.live.votes import Votes
 from reslint.live.webhooks import ServedWebhook, Webhooks
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
+from reslint.simulate.scheduling.eviction import EvictionRefusal, eviction_refusal
 
-RefusalCause = Literal[
-    "ownerless", "orphaned", "webhook", "two-budgets", "none-allowed", "unready", "no-replacement"
-]
+RefusalCause = Literal["ownerless", "orphaned", "webhook", "no-replacement"] | EvictionRefusal
 
 
 class RefusedEviction(NamedTuple):
@@ -250,16 +249,12 @@ class _Play:
         return all(charged <= allowance.allowed for allowance, charged in charges.items())
 
     def _outright_refusal(self, pod: LivePod) -> RefusalCause | None:
-        budgets = self._budgets[pod]
         if pod.controller is None:
             return "ownerless"
         if self._webhooks.refusing_eviction(pod):
             return "webhook"
-        if len(budgets) != 1:
-            return "two-budgets" if budgets else None
-        if pod.says_ready:
-            return None if budgets[0].allowed else "none-allowed"
-        return None if budgets[0].lets_unready_pods_go else "unready"
+        statuses = [budget.status for budget in self._budgets[pod]]
+        return eviction_refusal(statuses, is_ready=pod.says_ready)
 
     def _charged_to(self, pod: LivePod) -> LiveBudget | None:
         return self._budgets[pod][0] if self._budgets[pod] and pod.says_ready else None
@@ -302,11 +297,7 @@ class _Play:
             placement, budgets = self._placements.get(pod), self._budgets[pod]
             about = self.subject(pod)[0]
             is_budgets = cause in ("none-allowed", "no-replacement")
-            is_lifted = (
-                is_budgets
-                and not budgets[0].failure
-                and budgets[0].is_lifted(placement, self.node.name)
-            )
+            is_lifted = is_budgets and budgets[0].is_lifted(placement, self.node.name)
             obstacle = awaited.get(self._charged_to(pod), "")
             if cause == "webhook" and (webhook := self._webhooks.refusing_eviction(pod)):
                 obstacle, budgets = webhook.name, []

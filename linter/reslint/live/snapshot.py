@@ -10,7 +10,13 @@ from typing import NamedTuple
 
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.classes import add_namespace_selector
-from reslint.model.kube.constraints import PodIdentity, read_node_selection
+from reslint.model.kube.constraints import (
+    REQUIRED,
+    AffinityTerm,
+    PodIdentity,
+    read_affinity_terms,
+    read_node_selection,
+)
 from reslint.model.kube.pod import Pod, PodFields, read_pod
 from reslint.model.kube.resources import NO_RESOURCES
 from reslint.model.kube.selector import LabelIndex, Labels, Selector
@@ -120,6 +126,27 @@ class Snapshot:
     def select(self, namespace: str, selector: Selector | None) -> tuple[LivePod, ...]:
         index = self.by_namespace.get(namespace)
         return () if index is None or selector is None else index.select(selector)
+
+    def matches(self, term: AffinityTerm, pod: LivePod) -> bool:
+        is_covered = term.covers(pod.namespace, self.namespace_labels(pod.namespace))
+        return is_covered and term.matched is not None and term.matched.matches(pod.labels)
+
+    def matching(self, term: AffinityTerm) -> Iterator[LivePod]:
+        for name in term.namespaces if term.namespace_selector is None else self.by_namespace:
+            if term.covers(name, self.namespace_labels(name)):
+                yield from self.select(name, term.matched)
+
+    @cached_property
+    def anti_affinity(self) -> list[tuple[AffinityTerm, list[LivePod]]]:
+        """Each distinct required anti-affinity term, with the pods that carry it."""
+        terms: dict[object, tuple[AffinityTerm, list[LivePod]]] = {}
+        for pod in self.pods:
+            written = pod.document["spec"]["affinity"]["podAntiAffinity"]
+            if written[REQUIRED].value:
+                for term in read_affinity_terms(written, self.identity(pod)):
+                    if term.required:
+                        terms.setdefault(term[1:], (term, []))[1].append(pod)
+        return list(terms.values())
 
     @cached_property
     def by_namespace(self) -> dict[str, LabelIndex[LivePod]]:

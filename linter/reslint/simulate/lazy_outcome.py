@@ -13,7 +13,7 @@ from reslint.simulate.cluster.preemption import NODE, START, Occasion, zone_loss
 from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.events import reasons
 from reslint.simulate.events import recovery as aftermath
-from reslint.simulate.events.drain import Eviction
+from reslint.simulate.events.drain import DrainResult
 from reslint.simulate.events.nodes_needed import NodesNeeded, nodes_needed
 from reslint.simulate.events.recovery import Recovery
 from reslint.simulate.events.rollout import Obstacle, RolloutResult, judge_rollout, surely_completes
@@ -38,7 +38,7 @@ from reslint.simulate.scheduling.solver import Solver
 class Inquiries(NamedTuple):
     """What takes more than the workload's own problems to answer."""
 
-    eviction: Callable[[], Eviction]
+    eviction: Callable[[], DrainResult]
     #: The problems with every pool at its largest; none if no pool can grow.
     grown: Callable[[], list[Solver]]
     #: The workload alone, on as many nodes as it takes.
@@ -114,12 +114,12 @@ class Forecast(Outcome):
         )
 
     @cached_property
-    def _eviction(self) -> Eviction:
+    def _eviction(self) -> DrainResult:
         return self._inquiries.eviction()
 
     @property
     def drain(self) -> DrainStatus:
-        return self._eviction.result
+        return self._eviction.status
 
     @property
     def drain_reason(self) -> str:

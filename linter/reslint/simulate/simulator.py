@@ -19,7 +19,7 @@ from reslint.simulate.cluster.object_quotas import ObjectLimit
 from reslint.simulate.cluster.preemption import NODE, START, StatesByPriority
 from reslint.simulate.cluster.quotas import QuotaLimit
 from reslint.simulate.cluster.state import ClusterState
-from reslint.simulate.events.drain import Eviction, Evictions, binding_budgets, budget_shape
+from reslint.simulate.events.drain import DrainResult, DrainSimulator, binding_budgets, budget_key
 from reslint.simulate.events.reasons import why_pending
 from reslint.simulate.events.recovery import read_fate
 from reslint.simulate.events.rollout import judge_rollout
@@ -29,7 +29,6 @@ from reslint.simulate.inputs.strategy import Update, read_update
 from reslint.simulate.inputs.unsupported import claim_doubts, excluded_zone_doubts, find_doubts
 from reslint.simulate.lazy_outcome import Forecast, Inquiries
 from reslint.simulate.outcome import Outcome
-from reslint.simulate.scheduling.drain_search import is_replaceable
 from reslint.simulate.scheduling.placements import Placements
 from reslint.simulate.scheduling.problem import SchedulingProblem
 from reslint.simulate.scheduling.results import Range, hull
@@ -53,7 +52,7 @@ class Simulator:
     def __init__(self, release: Release, cluster: Cluster) -> None:
         self.release, self.cluster = release, cluster
         self._worlds: dict[tuple[Cluster, bool], StatesByPriority] = {}
-        self._evictions: dict[ClusterState, Evictions] = {}
+        self._evictions: dict[ClusterState, DrainSimulator] = {}
         self._outcomes: dict[Workload, Forecast] = {}
         self._shapes: dict[Hashable, Forecast] = {}
         self._doubts: dict[Workload, tuple[Unsupported, ...]] = {}
@@ -206,22 +205,22 @@ class Simulator:
     def _real(self) -> StatesByPriority:
         return self._worlds_on(self.cluster, scheduling_only=False)
 
-    def _eviction(self, workload: Workload) -> Eviction:
+    def _eviction(self, workload: Workload) -> DrainResult:
         eviction = self._eviction_on(self.cluster, workload)
-        may_grow = eviction.result == "blocked" and self.cluster.grown is not self.cluster
-        if may_grow and self._eviction_on(self.cluster.grown, workload).result != "blocked":
-            return Eviction("depends", "the budget waits for the autoscaler to add a node")
+        may_grow = eviction.status == "blocked" and self.cluster.grown is not self.cluster
+        if may_grow and self._eviction_on(self.cluster.grown, workload).status != "blocked":
+            return DrainResult("depends", "the budget waits for the autoscaler to add a node")
         is_threatened = not self._real.preemption_risks(workload).isdisjoint((START, NODE))
-        is_at_stake = is_threatened and eviction.result == "completes" and binding_budgets(workload)
-        if is_at_stake and not all(map(is_replaceable, self._problems(workload))):
-            return Eviction("unknown", "the budget may wait for a pod that was preempted")
+        is_at_stake = is_threatened and eviction.status == "completes" and binding_budgets(workload)
+        if is_at_stake and not all(solver.is_replaceable for solver in self._problems(workload)):
+            return DrainResult("unknown", "the budget may wait for a pod that was preempted")
         return eviction
 
-    def _eviction_on(self, cluster: Cluster, workload: Workload) -> Eviction:
+    def _eviction_on(self, cluster: Cluster, workload: Workload) -> DrainResult:
         world = self._worlds_on(cluster, scheduling_only=False).of(workload)
         if world not in self._evictions:
-            self._evictions[world] = Evictions(world)
-        return self._evictions[world].judge(workload)
+            self._evictions[world] = DrainSimulator(world)
+        return self._evictions[world].drain(workload)
 
     def _worlds_on(self, cluster: Cluster, *, scheduling_only: bool) -> StatesByPriority:
         key = cluster, scheduling_only
@@ -240,7 +239,7 @@ class Simulator:
         fate, quorum = read_fate(workload, member.quota.spare_objects), workload.quorum
         votes = quorum and (quorum.voters, quorum.majority)
         threats = self._real.preemption_risks(workload)
-        shape = id(problems), update, fate, budget_shape(workload), votes, threats
+        shape = id(problems), update, fate, budget_key(workload), votes, threats
         if shape not in self._shapes:
             world = self._real.of(workload)
             inquiries = Inquiries(

@@ -13,7 +13,7 @@ from reslint.model.kube.constraints import HOSTNAME, NODE_NAME, OLD_ZONE, REGION
 from reslint.model.kube.limits import MOST_NODES, require_few_nodes
 from reslint.model.kube.quantity import UNIT, parse_quantity
 from reslint.model.kube.resources import read_amounts
-from reslint.model.kube.taints import EFFECTS, Taint
+from reslint.model.kube.taints import CORDON, EFFECTS, Taint
 from reslint.read.document import Document, Field
 from reslint.read.files import read_file
 from reslint.read.paths import content_of
@@ -21,7 +21,6 @@ from reslint.wording import listed
 
 _NODE_KIND = re.compile(rb'kind"?: *"?Node\b')
 _PODS_ON_A_NODE = 110
-_CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 _NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")
 
 
@@ -73,7 +72,7 @@ def _read_node(document: Document) -> NodeGroup:
     spec, status, name = document["spec"], document["status"], document.name
     taints = [Taint(t["key"].text, t["value"].as_written, t["effect"].text) for t in spec["taints"]]
     if spec["unschedulable"].value is True:
-        taints.append(_CORDON)
+        taints.append(CORDON)
     for condition in status["conditions"]:
         if condition["type"].text == "Ready" and condition["status"].as_written.lower() != "true":
             taints.append(_NOT_READY)

@@ -45,6 +45,8 @@ def _is_passing(key: str) -> bool:
     return any(re.match(start, key) for start in reslint_schemas.load("taints")["passing"])
 
 
+#: What Kubernetes puts on a node with `spec.unschedulable`.
+CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 #: What Kubernetes puts on a node that has stopped answering.
 UNREACHABLE = Taint("node.kubernetes.io/unreachable", "", "NoExecute")
 

@@ -178,15 +178,17 @@ class Budget:
         """The evictions allowed at once; by default at the floor, with all pods ready."""
         expected = self.pods if expected is None else expected
         healthy = expected + self.daemon_pods + self.bare_pods if healthy is None else healthy
-        if self.needs_scale and self.unscaled is not None:
-            return 0
+        desired = self.desired_healthy(expected)
+        return 0 if desired is None else disruptions_allowed(healthy, desired)
+
+    def desired_healthy(self, expected: int) -> int | None:
+        """None where the disruption controller cannot compute it, and allows no eviction."""
+        if self.needs_scale and (self.unscaled is not None or not expected):
+            return None
         if self.max_unavailable is not None:
-            desired = max(expected - self.max_unavailable.of(expected, round_up=True), 0)
-        elif self.min_available is not None:
-            desired = self.min_available.of(expected, round_up=True)
-        else:
-            return 0
-        return max(healthy - desired, 0)
+            return max(expected - self.max_unavailable.of(expected, round_up=True), 0)
+        minimum = self.min_available
+        return None if minimum is None else minimum.of(expected, round_up=True)
 
     def pods_with(self, workload: Workload) -> int:
         """`pods`, where this copy of a repeated workload is the one that is deployed."""
@@ -283,3 +285,7 @@ class Workload:
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}" + (f" ({self.component})" if self.component else "")
+
+
+def disruptions_allowed(current_healthy: int, desired_healthy: int) -> int:
+    return max(current_healthy - desired_healthy, 0)

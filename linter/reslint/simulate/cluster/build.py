@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from reslint.model.cluster.eligible import EligibleNodes, nodes_matching
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.model.kube.taints import Taint, untolerated
+from reslint.model.kube.taints import CORDON, untolerated
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.resources import NodeResources
 from reslint.simulate.cluster.workloads import WorkloadInput, WorkloadInputs
@@ -21,16 +21,11 @@ from reslint.simulate.inputs.constraints import (
 )
 from reslint.simulate.inputs.node_classes import NodeClass, Standing, classify
 from reslint.simulate.inputs.related import MatchedPods
-from reslint.simulate.scheduling.problem import (
-    UNLIMITED,
-    NodeSet,
-    PodGroup,
-    SchedulingProblem,
-    pods_that_fit,
-)
+from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
+from reslint.simulate.scheduling.filters.pod_topology_spread import is_eligible
+from reslint.simulate.scheduling.problem import UNLIMITED, NodeSet, PodGroup, SchedulingProblem
 from reslint.simulate.scheduling.slots import Vector
 
-_CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 _MOST_GUESSES = 64
 
 
@@ -176,9 +171,12 @@ def _eligible(
 ) -> tuple[bool, ...]:
     has_keys = all(spread.topology_key in carried for spread in traits.spreads)
     return tuple(
-        has_keys
-        and (standing.is_selected or not spread.honors_affinity)
-        and (standing.is_tolerated or not spread.honors_taints)
+        is_eligible(
+            spread,
+            has_keys=has_keys,
+            is_selected=standing.is_selected,
+            is_tolerated=standing.is_tolerated,
+        )
         for spread in traits.spreads
     )
 
@@ -232,5 +230,5 @@ def _kind(
         ),
         volume_topology_key=traits.volume_topology_key,
         shared_volume=PodAffinityTerm(volume, kinds(True, *ties.sharers), True) if volume else None,
-        tolerates_cordon=not untolerated([_CORDON], traits.nodes.tolerations),
+        tolerates_cordon=not untolerated([CORDON], traits.nodes.tolerations),
     )

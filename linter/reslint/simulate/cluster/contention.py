@@ -13,13 +13,13 @@ from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE
 from reslint.simulate.inputs.node_classes import NodeClass
 from reslint.simulate.inputs.related import MOST_TOGETHER, NO_PODS, MatchedPods
+from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.problem import (
     UNLIMITED,
     Contention,
     SchedulingProblem,
     ZoneSlots,
     keeps_apart,
-    pods_that_fit,
 )
 from reslint.simulate.scheduling.slots import in_one_zone, sure_slots, sure_slots_among
 

@@ -16,7 +16,6 @@ from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.inputs.priorities import PreemptionVictims, read_ranks
-from reslint.simulate.scheduling.drain_search import is_replaceable
 from reslint.simulate.scheduling.solver import Solver
 
 #: When a pod may find no place: at the start, when a node is closed, or when this zone is lost.
@@ -119,7 +118,7 @@ def _gains(level: Solver, lifted: Solver, occasion: Occasion) -> bool:
     before = lifted.bounds
     if occasion == NODE:
         sites = range(len(lifted.alone.node_sets))
-        return not is_replaceable(level) and (
+        return not level.is_replaceable and (
             len(sites) > _MOST_SITES_TRIED
             or any(
                 before.without_node(site).min < lifted.without_node(site).bounds.ready.max

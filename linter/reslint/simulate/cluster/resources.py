@@ -14,7 +14,8 @@ from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.taints import Toleration
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.inputs.related import MOST_TOGETHER, NO_PODS, Neighbours
-from reslint.simulate.scheduling.problem import UNLIMITED, pods_that_fit
+from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
+from reslint.simulate.scheduling.problem import UNLIMITED
 from reslint.simulate.scheduling.slots import Share, Vector
 
 #: Every real node has these, so a description that leaves one out sets no limit on it.

@@ -9,7 +9,6 @@ from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.model.kube.taints import UNREACHABLE, toleration_for
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.scheduling.bounds import bounds
-from reslint.simulate.scheduling.drain_search import is_replaceable
 from reslint.simulate.scheduling.placements import Placements
 from reslint.simulate.scheduling.problem import keeps_apart
 from reslint.simulate.scheduling.search import search
@@ -65,7 +64,7 @@ def after_zone_loss(problem: Solver, zone: str, fate: ReplacementPolicy) -> Reco
 def may_lose_more(problem: Solver, zone: str | None) -> bool:
     """Whether a pod that is evicted after the loss of this zone, or of a node, may stay Pending."""
     if zone is None:
-        return not is_replaceable(problem)
+        return not problem.is_replaceable
     # The pods that evict it come from the lost zone, so the others hold more than their share.
     pressure = problem.contention.without_zone_limits()
     after = bounds(problem.alone.without_zone(zone), pressure)
@@ -83,7 +82,7 @@ def after_node_loss(problem: Solver, fate: ReplacementPolicy) -> Recovery:
         # The pod on the dead node goes on keeping its successor out of the zone.
         zones = dict.fromkeys(scene.node_sets[index].zone for index in occupied)
         return worst(after_zone_loss(problem, zone, fate) for zone in zones if zone)
-    if is_replaceable(problem):
+    if problem.is_replaceable:
         return "replaced"
     if len(occupied) > _MOST_SITES_TRIED:
         return "unknown"

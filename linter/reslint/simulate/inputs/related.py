@@ -15,6 +15,7 @@ from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.inputs.constraints import (
     CLUSTER_WIDE,
+    HostPort,
     hard_spreads,
     has_node_name,
     host_ports,
@@ -174,9 +175,9 @@ class Neighbours:
             yield term.topology_key, self._matching(term)
         yield from self._repelled_by.get(workload, ())
         if self._nodes_matter:
-            for port, protocol, address in host_ports(workload.pod):
-                for other, users in self._port_users[port, protocol].items():
-                    if other == address or not (other and address):
+            for port in host_ports(workload.pod):
+                for other, users in self._port_users[port.port].items():
+                    if port.conflicts_with(other):
                         yield HOSTNAME, users
 
     def _repelling(self, workload: Workload) -> list[AffinityTerm]:
@@ -210,11 +211,11 @@ class Neighbours:
         return repelled
 
     @cached_property
-    def _port_users(self) -> dict[tuple[int, str], dict[str, Found]]:
-        users: dict[tuple[int, str], dict[str, list[Workload]]] = defaultdict(dict)
+    def _port_users(self) -> dict[int, dict[HostPort, Found]]:
+        users: dict[int, dict[HostPort, list[Workload]]] = defaultdict(dict)
         for workload in self.running:
-            for port, protocol, address in dict.fromkeys(host_ports(workload.pod)):
-                users[port, protocol].setdefault(address, []).append(workload)
+            for port in dict.fromkeys(host_ports(workload.pod)):
+                users[port.port].setdefault(port, []).append(workload)
         return {port: {a: tuple(found) for a, found in by.items()} for port, by in users.items()}
 
     def _matching(self, term: AffinityTerm) -> Found:

@@ -1,4 +1,4 @@
-"""Whether the pods can be evicted from a cordoned node, within their budgets."""
+"""Whether the pods can be evicted from a cordoned node, found by trying every order of events."""
 
 from __future__ import annotations
 
@@ -6,107 +6,103 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from reslint.model.kube.constraints import HOSTNAME
-from reslint.simulate.scheduling.filters import (
-    Node,
+from reslint.model.workloads.workload import disruptions_allowed
+from reslint.simulate.scheduling.eviction import BudgetStatus, eviction_refusal
+from reslint.simulate.scheduling.problem import SchedulingProblem
+from reslint.simulate.scheduling.results import DrainStatus
+from reslint.simulate.scheduling.scheduler import (
+    Assignment,
+    PodCounts,
     Scheduler,
-    State,
     TooCostlyError,
     WorkLimit,
     explore,
     totals,
     with_pods,
 )
-from reslint.simulate.scheduling.problem import SchedulingProblem
-from reslint.simulate.scheduling.results import DrainStatus
 from reslint.simulate.scheduling.search import search
-from reslint.simulate.scheduling.solver import Solver
 
-
-class Guard(NamedTuple):
-    """A budget: an eviction must leave `needed` ready pods of these kinds."""
-
-    kinds: tuple[int, ...]
-    needed: int
-
-
-def is_replaceable(problem: Solver) -> bool:
-    """Whether each pod of a closed node surely finds another."""
-    bounds, kind = problem.bounds, problem.alone.groups[0]
-    capacity = bounds.capacity
-    if kind.volume_topology_key == HOSTNAME or problem.alone.is_volume_contested:
-        return False
-    if capacity.guaranteed_total(capacity.node_max_skew, lost_nodes=1) < kind.pods:
-        return False
-    return kind.volume_topology_key is None or bounds.fits_beside_volumes(lost_nodes=1)
+#: For each PodDisruptionBudget, the pod groups that it selects, and the healthy pods they need.
+GroupBudgets = tuple[tuple[tuple[int, ...], int], ...]
 
 
 @lru_cache(maxsize=1024)
-def search_drain(scene: SchedulingProblem, guards: tuple[Guard, ...]) -> DrainStatus | None:
-    """None where it costs too much."""
-    placed = search(scene, by_node=True)
+def search_drain(problem: SchedulingProblem, budgets: GroupBudgets) -> DrainStatus:
+    placed = search(problem, by_node=True)
     if placed is None:
-        return None
-    meter, endings = WorkLimit(), set()
+        return "unknown"
+    work, completes = WorkLimit(), set()
     try:
-        for site in range(len(scene.node_sets)):
-            cordoned = scene.without_node(site, is_cordon=True)
-            drain = _Drain(Scheduler(cordoned, (False,) * len(cordoned.node_sets), meter), guards)
-            starts = (start for state in placed.states for start in _starts(state, site))
-            for moment in explore(starts, drain.step):
-                endings.add(moment.left[0] == 0)
-                if len(endings) > 1:
+        for index in range(len(problem.node_sets)):
+            cordoned = problem.without_node(index, is_cordon=True)
+            drain = _Drain(Scheduler(cordoned, (False,) * len(cordoned.node_sets), work), budgets)
+            starts = (start for state in placed.states for start in _starts(state, index))
+            for final in explore(starts, drain.step):
+                completes.add(final.to_evict[0] == 0)
+                if len(completes) > 1:
                     return "depends"
     except TooCostlyError:
-        return None
-    return "blocked" if False in endings else "completes"
+        return "unknown"
+    return "blocked" if False in completes else "completes"
 
 
-class _Moment(NamedTuple):
-    #: The cordoned node is the last site.
-    state: State
-    #: The pods that are still to be evicted.
-    left: Node
-    #: The evicted pods that have not been placed again.
-    owed: Node
+class _DrainState(NamedTuple):
+    #: The cordoned node is the last node set.
+    assignment: Assignment
+    to_evict: PodCounts
+    #: The evicted pods whose replacements have no node yet.
+    to_replace: PodCounts
 
 
-def _starts(state: State, site: int) -> Iterator[_Moment]:
-    for index, node in enumerate(state[site]):
-        if node[0]:
-            others = state[site][:index] + state[site][index + 1 :]
-            moved = (*state[:site], others, *state[site + 1 :], (node,))
-            yield _Moment(moved, node, (0,) * len(node))
+def _starts(state: Assignment, node_set: int) -> Iterator[_DrainState]:
+    for index, pods in enumerate(state[node_set]):
+        if pods[0]:
+            others = state[node_set][:index] + state[node_set][index + 1 :]
+            moved = (*state[:node_set], others, *state[node_set + 1 :], (pods,))
+            yield _DrainState(moved, pods, (0,) * len(pods))
 
 
 class _Drain:
-    def __init__(self, scheduler: Scheduler, guards: tuple[Guard, ...]) -> None:
-        self._scheduler, self._guards = scheduler, guards
-        self._cordoned = len(scheduler.scene.node_sets) - 1
+    def __init__(self, scheduler: Scheduler, budgets: GroupBudgets) -> None:
+        self._scheduler, self._problem, self._budgets = scheduler, scheduler.problem, budgets
+        self._cordoned = len(self._problem.node_sets) - 1
+        self._are_all_created = all(group.min_pods == group.pods for group in self._problem.groups)
 
-    def step(self, moment: _Moment) -> tuple[list[_Moment], bool]:
-        if not moment.left[0]:
+    def step(self, state: _DrainState) -> tuple[list[_DrainState], bool]:
+        if not state.to_evict[0]:
             return [], True
-        placed = totals(moment.state, len(moment.left))
-        certain = [*self._evictions(moment, placed), *self._placings(moment, placed, owed=True)]
-        late = list(self._placings(moment, placed, owed=False))
-        is_sure = all(kind.min_pods == kind.pods for kind in self._scheduler.scene.groups)
-        return certain + late, not (certain or (late and is_sure))
+        placed = totals(state.assignment, len(state.to_evict))
+        certain = [*self._evictions(state, placed), *self._replacements(state)]
+        late = list(self._pending_pods(state, placed))
+        return certain + late, not (certain or (late and self._are_all_created))
 
-    def _evictions(self, moment: _Moment, placed: list[int]) -> Iterator[_Moment]:
-        state, left, owed = moment
-        for kind in (kind for kind, pods in enumerate(left) if pods):
-            guards = [guard for guard in self._guards if kind in guard.kinds]
-            if len(guards) < 2 and all(sum(placed[k] for k in g.kinds) > g.needed for g in guards):
-                emptier = self._scheduler.changed(state, (self._cordoned, state[-1][0]), kind, -1)
-                yield _Moment(emptier, with_pods(left, kind, -1), with_pods(owed, kind, 1))
+    def _evictions(self, state: _DrainState, placed: list[int]) -> Iterator[_DrainState]:
+        assignment, to_evict, to_replace = state
+        for group in (group for group, pods in enumerate(to_evict) if pods):
+            statuses = [
+                BudgetStatus(disruptions_allowed(sum([placed[g] for g in selected]), desired))
+                for selected, desired in self._budgets
+                if group in selected
+            ]
+            if not eviction_refusal(statuses):
+                node = (self._cordoned, assignment[-1][0])
+                after = self._scheduler.changed(assignment, node, group, -1)
+                left = with_pods(to_evict, group, -1)
+                yield _DrainState(after, left, with_pods(to_replace, group, 1))
 
-    def _placings(self, moment: _Moment, placed: list[int], *, owed: bool) -> Iterator[_Moment]:
-        """Of the evicted pods, or of those that were Pending all along."""
-        scheduler, scene = self._scheduler, self._scheduler.scene
-        for kind, debt in enumerate(moment.owed):
-            if debt if owed else placed[kind] + debt < scene.groups[kind].pods:
-                for spot in scheduler.spots(moment.state, kind):
-                    if not owed or scene.can_reach_volume(kind, spot[0], self._cordoned):
-                        state = scheduler.changed(moment.state, spot, kind)
-                        yield _Moment(state, moment.left, with_pods(moment.owed, kind, -owed))
+    def _replacements(self, state: _DrainState) -> Iterator[_DrainState]:
+        assignment, to_evict, to_replace = state
+        for group, pods in enumerate(to_replace):
+            for node in self._scheduler.feasible_nodes(assignment, group) if pods else ():
+                if self._problem.can_reach_volume(group, node[0], self._cordoned):
+                    after = self._scheduler.changed(assignment, node, group)
+                    yield _DrainState(after, to_evict, with_pods(to_replace, group, -1))
+
+    def _pending_pods(self, state: _DrainState, placed: list[int]) -> Iterator[_DrainState]:
+        """Pods that were Pending before the drain may find a node during it."""
+        assignment, to_evict, to_replace = state
+        for group, evicted in enumerate(to_replace):
+            if placed[group] + evicted < self._problem.groups[group].pods:
+                for node in self._scheduler.feasible_nodes(assignment, group):
+                    after = self._scheduler.changed(assignment, node, group)
+                    yield _DrainState(after, to_evict, to_replace)

@@ -199,8 +199,3 @@ class Contention(NamedTuple):
 def keeps_apart(kind: PodGroup, keys: Collection[str | None] = (HOSTNAME,)) -> bool:
     """Whether no two pods of kind 0 share a domain of one of these keys."""
     return any(term.topology_key in keys and 0 in term.groups for term in kind.anti_affinity)
-
-
-def pods_that_fit(room: tuple[int, ...], needs: tuple[int, ...]) -> int:
-    fits = (max(free, 0) // need for free, need in zip(room, needs, strict=True) if need)
-    return min(fits, default=UNLIMITED)

@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.simulate.scheduling.filters import (
+from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
+from reslint.simulate.scheduling.placements import Picture, levelled, packed
+from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem
+from reslint.simulate.scheduling.results import Range, span
+from reslint.simulate.scheduling.scheduler import (
+    Assignment,
     Scheduler,
-    State,
     TooCostlyError,
     WorkLimit,
     poolable,
     totals,
 )
-from reslint.simulate.scheduling.placements import Picture, levelled, packed
-from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem, pods_that_fit
-from reslint.simulate.scheduling.results import Range, span
 
 # Past these, a search would use up its work, so it is not begun.
 _MOST_SITES = 64
@@ -38,16 +39,16 @@ def search(scene: SchedulingProblem, *, by_node: bool = False) -> Search | None:
         return None
 
 
-def _resting(scheduler: Scheduler, meter: WorkLimit) -> Iterator[State]:
+def _resting(scheduler: Scheduler, meter: WorkLimit) -> Iterator[Assignment]:
     """Goes round by round, a pod at a time, so that it sees early when the work will run out."""
-    kinds = scheduler.scene.groups
-    states: dict[State, None] = {((),) * len(scheduler.scene.node_sets): None}
+    kinds = scheduler.problem.groups
+    states: dict[Assignment, None] = {((),) * len(scheduler.problem.node_sets): None}
     for rounds_left in range(sum(kind.pods for kind in kinds), -1, -1):
         following, before = [], meter.left
         for state in states:
             may_rest = True
             for index, placed in enumerate(totals(state, len(kinds))):
-                spots = scheduler.spots(state, index) if placed < kinds[index].pods else []
+                spots = scheduler.feasible_nodes(state, index) if placed < kinds[index].pods else []
                 following += [scheduler.changed(state, spot, index) for spot in spots]
                 may_rest = may_rest and (not spots or placed >= kinds[index].min_pods)
             if may_rest:
@@ -62,7 +63,7 @@ def _resting(scheduler: Scheduler, meter: WorkLimit) -> Iterator[State]:
 
 class Search:
     def __init__(
-        self, scene: SchedulingProblem, pooled: tuple[bool, ...], states: list[State]
+        self, scene: SchedulingProblem, pooled: tuple[bool, ...], states: list[Assignment]
     ) -> None:
         self.problem, self.pooled, self.states = scene, pooled, states
         self.is_exact = all(kind.min_pods == kind.pods for kind in scene.groups)
@@ -107,7 +108,7 @@ class Search:
         draw = self._attached if self.problem.is_volume_contested else self._extremes
         return list(dict.fromkeys(picture for state in self.states for picture in draw(state)))
 
-    def _extremes(self, state: State) -> Iterator[Picture]:
+    def _extremes(self, state: Assignment) -> Iterator[Picture]:
         """The pods of a pooled site may stand as close, or as far apart, as they like."""
         close, apart = [], []
         for index, nodes in enumerate(state):
@@ -121,7 +122,7 @@ class Search:
                 apart.append(own)
         yield from (tuple(close), tuple(apart))
 
-    def _attached(self, state: State) -> Iterator[Picture]:
+    def _attached(self, state: Assignment) -> Iterator[Picture]:
         """Only the pods on the node that gets the volume start, and any node may get it."""
         volume = self.problem.groups[0].shared_volume
         holders = [

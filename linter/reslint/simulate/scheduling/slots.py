@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from math import gcd
 from typing import NamedTuple
 
-from reslint.simulate.scheduling.problem import pods_that_fit
+from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 
 #: An amount of each of `Room.resources`.
 Vector = tuple[int, ...]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property
 
+from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.placements import Placements
@@ -56,6 +57,16 @@ class Solver:
     def node_placements(self) -> Placements:
         # The closed form is exact only where the neighbours make no difference.
         return (search(self.alone) if self.bounds.is_exact else self.searched) or self.bounds
+
+    @property
+    def is_replaceable(self) -> bool:
+        """Whether each pod of a cordoned or dead node surely finds another."""
+        subject, capacity = self.alone.subject, self.bounds.capacity
+        if subject.volume_topology_key == HOSTNAME or self.alone.is_volume_contested:
+            return False
+        if capacity.guaranteed_total(capacity.node_max_skew, lost_nodes=1) < subject.pods:
+            return False
+        return subject.volume_topology_key is None or self.bounds.fits_beside_volumes(lost_nodes=1)
 
     @property
     def most_on_any_node(self) -> int:

@@ -1,0 +1,33 @@
+"""The Eviction API's decision, which the simulator's drain and `verify` share.
+
+`Budget.desired_healthy` and `disruptions_allowed` are the disruption controller's part.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+EvictionRefusal = Literal["two-budgets", "none-allowed", "unready"]
+
+
+class BudgetStatus(NamedTuple):
+    """What the Eviction API reads of a PodDisruptionBudget."""
+
+    disruptions_allowed: int
+    #: The rest bears only on a pod that is not ready.
+    current_healthy: int = 0
+    desired_healthy: int = 0
+    unhealthy_pod_eviction_policy: str = ""
+
+
+def eviction_refusal(
+    budgets: Sequence[BudgetStatus], *, is_ready: bool = True
+) -> EvictionRefusal | None:
+    """Why a running pod that these budgets select may not be evicted; None if it may."""
+    if len(budgets) > 1:
+        return "two-budgets"
+    if not budgets or budgets[0].disruptions_allowed > 0:
+        return None
+    if is_ready:
+        return "none-allowed"
+    _, healthy, desired, policy = budgets[0]
+    return None if policy == "AlwaysAllow" or 0 < desired <= healthy else "unready"
