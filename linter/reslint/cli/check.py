@@ -1,26 +1,17 @@
 """`reslint check`"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
-from reslint.cli.options import (
-    FILE,
-    chosen_paths,
-    paths_argument,
-    targets_option,
-    with_project,
-)
+from reslint.cli.options import FILE, chosen_paths, paths_argument, targets_option, with_project
 from reslint.cli.reporting import Reporting, with_reporting
+from reslint.project import check as checking
+from reslint.project.project import Project
+from reslint.sources.declared.accounting import uncovered_paths
 
-if TYPE_CHECKING:
-    from reslint.project.project import Project
 
-
-@click.command(short_help="Report what would not survive, and what to change.")
+@click.command()
 @paths_argument
 @targets_option
 @with_reporting
@@ -40,8 +31,6 @@ def check(
     PATH is a file, a folder, a chart, a kustomization, or - for standard input. With none,
     what is piped in is checked, or else the config's targets.
     """
-    from reslint.project import check as checking
-    from reslint.sources.declared.accounting import uncovered_paths
 
     # A pipeline's standard input may be an empty pipe, and has no earlier revision anyway.
     found = project.find(chosen_paths(paths, use_targets or (not paths and bool(history["base"]))))

@@ -1,26 +1,29 @@
 """`reslint comment`"""
 
-from __future__ import annotations
-
 import json
 import os
-from typing import TYPE_CHECKING
 
 import click
 
 import reslint_schemas
 from reslint.cli.output import emit, tell
+from reslint.config.schema import check_schema
 from reslint.errors import InputError, Location
+from reslint.forge.client import Client
+from reslint.forge.destination import Given, destination
+from reslint.forge.github import PullRequest
+from reslint.forge.gitlab import MergeRequest
+from reslint.forge.threads import update_threads
 from reslint.read.bounded import read_bounded
-
-if TYPE_CHECKING:
-    from reslint.forge.client import Client
-    from reslint.report.digest import Digest
+from reslint.read.document import Document
+from reslint.report.digest import Digest, digest
+from reslint.report.json_report import VERSION
+from reslint.report.markdown import note
 
 _HOW_TO_WRITE = "write one with `reslint check --output json=FILE`"
 
 
-@click.command(short_help="Keep one note on the merge request up to date.")
+@click.command()
 @click.argument("path", metavar="REPORT.json", type=click.Path(allow_dash=True, readable=False))
 @click.option("--dry-run", is_flag=True, help="Print the note and post nothing; needs no token.")
 @click.option("--key", metavar="NAME", help="Gives this job a note of its own.")
@@ -49,45 +52,28 @@ def comment(
       reslint check --targets --base origin/main --output json=report.json
       reslint comment report.json
     """
-    from reslint.report.markdown import note
 
     found = _read(path)
     if dry_run:
         emit(note(found, key))
         return
-    from reslint.forge.client import Client
-    from reslint.forge.destination import Given, destination
 
     client = Client(destination(Given(**flags), os.environ), max_wait, tell)
-    _publish(client, found, key, with_threads=not no_threads)
-
-
-def _publish(client: Client, found: Digest, key: str | None, *, with_threads: bool) -> None:
-    from reslint.forge.github import PullRequest
-    from reslint.forge.gitlab import MergeRequest
-    from reslint.forge.threads import update_threads
-    from reslint.report.markdown import note
-
     request = MergeRequest(client) if client.to.forge == "gitlab" else PullRequest(client)
     tell(request.publish(note(found, key), key))
-    if with_threads and isinstance(request, MergeRequest):
+    if isinstance(request, MergeRequest) and not no_threads:
         tell(update_threads(request, found, key))
 
 
 def _read(path: str) -> Digest:
-    from reslint.config.schema import check_schema
-    from reslint.read.document import Document
-    from reslint.report.digest import digest
-    from reslint.report.json_report import VERSION
 
     try:
         with click.open_file(path, "rb") as file:
             report = json.loads(read_bounded(file))
         if not isinstance(report, dict) or report.get("version") != VERSION:
             raise InputError(f"it is not a JSON object whose version is {VERSION}")
-        check_schema(
-            Document(report, path, lambda _: Location(path)), reslint_schemas.load("report.schema")
-        )
+        document = Document(report, path, lambda _: Location(path))
+        check_schema(document, reslint_schemas.load("report.schema"))
         return digest(report)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; {_HOW_TO_WRITE}") from None

@@ -1,7 +1,5 @@
 """Keeps `--output` and `--write-baseline` from replacing a file that the run reads."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -22,6 +20,7 @@ from reslint.read.paths import (
     mapping_or_empty,
 )
 from reslint.read.root import RootFolder
+from reslint.sources.changed.touched import inputs_of
 from reslint.sources.config import Config, load_config
 from reslint.sources.discover.targets import cluster_files, targets_for
 from reslint.write import is_stream
@@ -127,7 +126,6 @@ def _named_by_config(config: Config, is_baseline: bool) -> Iterator[str]:
 
 def _is_in_a_release(path: str, content: bytes, config: Config, context: click.Context) -> bool:
     """Of the paths or the config. Helm reads every file of a chart's folder."""
-    from reslint.sources.changed.touched import inputs_of
 
     paths, real = context.params.get("paths", ()), os.path.realpath(path)
     for target in (*targets_for(paths, config), *(targets_for([], config) if paths else ())):

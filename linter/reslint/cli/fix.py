@@ -1,32 +1,30 @@
 """`reslint fix`"""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import click
 
-from reslint.cli.options import (
-    chosen_paths,
-    paths_argument,
-    targets_option,
-    with_project,
-)
+from reslint.cli.consent import can_ask, vouched_for
+from reslint.cli.options import chosen_paths, paths_argument, targets_option, with_project
 from reslint.cli.output import complain, emit, tell
 from reslint.errors import InputError
+from reslint.fix import usage
+from reslint.fix.files import workspace
+from reslint.fix.plan.result import FixResult
+from reslint.fix.run import fix_targets, not_judged
+from reslint.fix.state import Consent, Linter
+from reslint.project.project import Project
+from reslint.report import fixes
+from reslint.report.fixes import FileDiff
+from reslint.sources.declared.ledger import Extent
+from reslint.sources.discover.targets import as_named
 from reslint.sources.source import Target
 from reslint.wording import count, listed
 
-if TYPE_CHECKING:
-    from reslint.fix.plan.result import FixResult
-    from reslint.project.project import Project
-    from reslint.report.fixes import FileDiff
 
-
-@click.command(short_help="Work out a change that is proven to work, and make it.")
+@click.command()
 @paths_argument
 @targets_option
 @click.option("--write", is_flag=True, help="Edit manifests and kustomizations.")
@@ -62,14 +60,6 @@ def fix(
 
     Exit status: 0 no error is left, 1 some are, 2 something could not be checked.
     """
-    from reslint.cli.consent import can_ask, vouched_for
-    from reslint.fix import usage
-    from reslint.fix.files import workspace
-    from reslint.fix.run import fix_targets, not_judged
-    from reslint.fix.state import Consent, Linter
-    from reslint.report import fixes
-    from reslint.sources.declared.ledger import Extent
-    from reslint.sources.discover.targets import as_named
 
     config = project.config
     usage.check_settings(config.settings.fix)
@@ -108,7 +98,6 @@ def _print(
     result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str], write_values: str | None
 ) -> None:
     """Standard output holds one thing that can be used as it is: a diff, values or the report."""
-    from reslint.report import fixes
 
     overlays = [r.overlay.text for r in result.repairs if r.overlay and r.overlay.values]
     unwritten = [] if write_values else overlays

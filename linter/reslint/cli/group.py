@@ -14,11 +14,20 @@ from reslint.cli.repeats import refuse_repeats
 from reslint.errors import InputError
 from reslint.wording import suggestion
 
-#: Each is the click command of that name in the module of that name.
-COMMANDS = (
-    *("check", "simulate", "verify", "fix", "policy", "comment"),
-    *("rules", "explain", "init", "completion", "hook"),
-)
+#: Each is the click command of that name in the module of that name. One with no summary is hidden.
+COMMANDS = {
+    "check": "Report what would not survive, and what to change.",
+    "simulate": "Say how many pods survive a zone or node loss.",
+    "verify": "Tell where pods really stand, and whether a node can be drained.",
+    "fix": "Work out a change that is proven to work, and make it.",
+    "policy": "Print the rules as admission policies.",
+    "comment": "Keep one note on the merge request up to date.",
+    "rules": "List the rules, with their severity here.",
+    "explain": "Say when a rule fires, why, and what to write.",
+    "init": "Write a .reslint.yaml for this folder.",
+    "completion": "Print a shell's completion script.",
+    "hook": "",
+}
 _OWN_OPTIONS = ("--help", "-h", "--version")
 
 
@@ -27,10 +36,10 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        """Just enough to list it. `resolve_command` imports the one that is to run."""
+        if (summary := COMMANDS.get(cmd_name)) is None:
             return None
-        command: click.Command = getattr(import_module(f"reslint.cli.{cmd_name}"), cmd_name)
-        return command
+        return click.Command(cmd_name, short_help=summary, hidden=not summary)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if ctx.resilient_parsing or (args and args[0] in (*COMMANDS, *_OWN_OPTIONS)):
@@ -44,6 +53,7 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
+        command = getattr(import_module(f"reslint.cli.{name}"), name) if name else None
         if command and not ctx.resilient_parsing:
             refuse_repeats(command, rest, ctx)
         return name, command, rest

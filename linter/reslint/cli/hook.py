@@ -1,19 +1,16 @@
 """`reslint hook`, the entry point of the pre-commit hook."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
 from reslint.cli.check import check
 from reslint.cli.options import with_project
 from reslint.cli.reporting import Reporting, with_reporting
-
-if TYPE_CHECKING:
-    from reslint.project.project import Project
+from reslint.project.check import History
+from reslint.project.hook import check_changes
+from reslint.project.project import Project
 
 
 class _Hook(click.Command):
@@ -23,7 +20,7 @@ class _Hook(click.Command):
         return super().parse_args(ctx, named)
 
 
-@click.command(cls=_Hook, hidden=True)
+@click.command(cls=_Hook)
 @with_reporting
 @with_project()
 def hook(
@@ -34,8 +31,6 @@ def hook(
     **history: str | None,
 ) -> None:
     """Check, whole, every release that these changed files or the staged deletions touch."""
-    from reslint.project.check import History
-    from reslint.project.hook import check_changes
 
     context = click.get_current_context()
     report = check_changes(

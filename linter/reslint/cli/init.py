@@ -15,6 +15,7 @@ from reslint.config.settings import DEFAULT_KUBERNETES, DEFAULT_PROFILE
 from reslint.errors import InputError
 from reslint.read.root import RootFolder
 from reslint.sources.config import load_config
+from reslint.sources.discover.proposal import propose, unjudged_files
 from reslint.wording import count, listed
 from reslint.write import write_atomically
 
@@ -47,7 +48,7 @@ _UNLISTED = """
 _EXAMPLE = "# targets:\n#   - {chart: charts/shop, release: shop, values: [envs/prod.yaml]}"
 
 
-@click.command(short_help="Write a .reslint.yaml for this folder.")
+@click.command()
 @click.option(
     "--profile",
     type=click.Choice(profile_names()),
@@ -58,7 +59,6 @@ _EXAMPLE = "# targets:\n#   - {chart: charts/shop, release: shop, values: [envs/
 @click.option("--force", is_flag=True, help="Replace an existing config.")
 def init(profile: str, force: bool) -> None:
     """Write a .reslint.yaml that lists the charts, kustomizations and manifests found here."""
-    from reslint.sources.discover.proposal import propose, unjudged_files
 
     existing = [name for name in FILE_NAMES if os.path.lexists(name)]
     if existing and not force:

@@ -1,7 +1,5 @@
 """The options that several commands share, and what they stand for."""
 
-from __future__ import annotations
-
 import os
 import stat
 import sys
@@ -15,6 +13,7 @@ import reslint_schemas
 from reslint.cli.output import progress
 from reslint.config.settings import FixSettings, Flags
 from reslint.errors import InputError
+from reslint.project.project import Project
 
 Command = Callable[..., Any]
 
@@ -61,7 +60,6 @@ def with_project(
     def decorate(command: Command) -> Command:
         @wraps(command)
         def call(config_path: str | None, **options: Any) -> Any:
-            from reslint.project.project import Project
 
             fix = FixSettings(*(options.pop(name, None) for name in FixSettings._fields))
             given = {name: options.pop(name) for name in Flags._fields if name in options}

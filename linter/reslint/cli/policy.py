@@ -1,20 +1,18 @@
 """`reslint policy`"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
 from reslint.cli.options import with_project
 from reslint.cli.output import emit, tell
+from reslint.policy.header import header
+from reslint.policy.manifests import as_yaml, manifests
+from reslint.policy.plan import make_plan
+from reslint.project.project import Project
 
-if TYPE_CHECKING:
-    from reslint.project.project import Project
 
-
-@click.command(short_help="Print the rules as admission policies.")
+@click.command()
 @click.option(
     "--action",
     type=click.Choice(["warn", "deny"]),
@@ -38,9 +36,6 @@ def policy(action: str, excluded: Sequence[str], project: Project) -> None:
 
     An update that adds no new violation passes, and scaling is never refused.
     """
-    from reslint.policy.header import header
-    from reslint.policy.manifests import as_yaml, manifests
-    from reslint.policy.plan import make_plan
 
     config, selection = project.config, project.selection
     if config.flags.namespace:

@@ -1,27 +1,25 @@
 """The options that say where a report goes and what fails it, and their effect."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from functools import partial, wraps
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
 from reslint.cli.options import Command
 from reslint.cli.output import complain, emit, terminal_style
+from reslint.engine.result import FailOn, Report
 from reslint.errors import InputError
 from reslint.report import Style, render
 from reslint.report.formats import FORMATS
 from reslint.wording import listed
 from reslint.write import write_atomically
 
-if TYPE_CHECKING:
-    from reslint.engine.result import FailOn, Report
-
 
 class Reporting(NamedTuple):
+    """Where a report goes, in which formats, and which findings fail the run."""
+
     format: str = "text"
     #: Format and file.
     outputs: tuple[tuple[str, str], ...] = ()
@@ -88,8 +86,6 @@ def with_reporting(command: Command) -> Command:
         try:
             return command(reporting=reporting, **options)
         except InputError as error:
-            from reslint.engine.result import Report
-
             # Otherwise the last run's report, or its note, would pass for this one's.
             report = Report(errors=[error])
             for fault in reporting.write_files(report, partial(render, report)):

@@ -24,11 +24,8 @@ def rules(project: Project, format_name: str) -> None:
     if format_name == "markdown":
         emit(reference(all_rules().values()))
     else:
-        emit(
-            {"text": _as_text, "json": _as_json}[format_name](
-                rule_settings(project.config.settings)
-            )
-        )
+        settings = rule_settings(project.config.settings)
+        emit(_as_json(settings) if format_name == "json" else _as_text(settings))
 
 
 def _as_text(settings: RuleSettings) -> str:

@@ -1,22 +1,19 @@
 """`reslint simulate`"""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
 from reslint.cli.options import chosen_paths, paths_argument, targets_option, with_project
 from reslint.cli.output import complain, emit, terminal_style
+from reslint.project import simulate as simulation
+from reslint.project.failure import Failure
+from reslint.project.project import Project
 from reslint.report.simulation import FORMATS, for_encoding, render
 
-if TYPE_CHECKING:
-    from reslint.project.project import Project
 
-
-@click.command(short_help="Say how many pods survive a zone or node loss.")
+@click.command()
 @paths_argument
 @targets_option
 @click.option(
@@ -33,8 +30,6 @@ def simulate(
 
     PATH is as for check. The status is 0 whatever survives, and 2 if something could not be read.
     """
-    from reslint.project import simulate as simulation
-    from reslint.project.failure import Failure
 
     failure = None if lose is None else Failure.parse(lose)
     result = simulation.simulate(project, project.find(chosen_paths(paths, use_targets)), failure)

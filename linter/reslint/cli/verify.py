@@ -1,27 +1,22 @@
 """`reslint verify`"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import click
 
 from reslint.cli.options import paths_argument, with_project
 from reslint.cli.reporting import Reporting, with_reporting
 from reslint.live import KUBECTL
-
-if TYPE_CHECKING:
-    from reslint.project.project import Project
+from reslint.live.reading import read_inputs
+from reslint.live.run import verify_inputs
+from reslint.project.project import Project
+from reslint.report.live import render
 
 _FILE_OR_PIPE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 
 
-@click.command(
-    short_help="Tell where pods really stand, and whether a node can be drained.",
-    epilog=f"\b\n{KUBECTL} | reslint verify",
-)
+@click.command(epilog=f"\b\n{KUBECTL} | reslint verify")
 @paths_argument
 @click.option("--without", metavar="NODE", help="Ask only whether this node can be drained now.")
 @click.option(
@@ -45,9 +40,6 @@ def verify(
     PATH is a file or a folder with the output of the command below, or - for standard input.
     Vault's JSON is recognised among the paths too.
     """
-    from reslint.live.reading import read_inputs
-    from reslint.live.run import verify_inputs
-    from reslint.report.live import render
 
     inputs = read_inputs(paths, project.config.flags.nodes, vault_state, vault_config)
     report, live = verify_inputs(inputs, project.config, project.selection, without)

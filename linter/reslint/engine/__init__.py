@@ -1,1 +1,1 @@
-"""Runs the rules, and applies severities, waivers and the baseline to what they find."""
+"""Runs the rules, and applies severities, waivers and fingerprints to what they find."""

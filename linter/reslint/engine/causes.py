@@ -1,4 +1,4 @@
-"""Sees to it that a workload which does not survive has one finding that says so.
+"""Gives a workload that does not survive exactly one finding that says so.
 
 A rule that names a cause speaks for the workload, even if the user has waived it, switched it off
 or loosened its options: that is how they accept the loss. Otherwise the last resort is reported.
@@ -14,24 +14,25 @@ from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 
 
-def without_repeats(hits: list[RawFinding], checkers: Sequence[Checker]) -> list[RawFinding]:
+def without_repeats(findings: list[RawFinding], checkers: Sequence[Checker]) -> list[RawFinding]:
     """Without each last resort that a cause stands for."""
-    explained = set(_explained(hits))
+    explained = set(_explained(findings))
 
-    def is_repeat(hit: RawFinding) -> bool:
-        subject = hit.subject
+    def is_repeat(raw: RawFinding) -> bool:
+        subject = raw.subject
         return isinstance(subject, Workload) and not explained.isdisjoint(
             (subject, subject.document)
         )
 
-    if any(hit.finding.is_last_resort and not is_repeat(hit) for hit in hits):
+    if any(raw.finding.is_last_resort and not is_repeat(raw) for raw in findings):
         explained.update(_explained(_silenced(checkers)))
-    return [hit for hit in hits if not (hit.finding.is_last_resort and is_repeat(hit))]
+    return [raw for raw in findings if not (raw.finding.is_last_resort and is_repeat(raw))]
 
 
-def _explained(hits: Iterable[RawFinding]) -> Iterator[Workload | Document]:
-    for _, _, finding, subject, _ in hits:
-        if not (finding.is_cause or finding.stops_pods):
+def _explained(findings: Iterable[RawFinding]) -> Iterator[Workload | Document]:
+    for raw in findings:
+        subject = raw.subject
+        if not (raw.finding.is_cause or raw.finding.stops_pods):
             continue
         if isinstance(subject, Workload):
             yield from (subject, *(subject.quorum.parts if subject.quorum else ()))

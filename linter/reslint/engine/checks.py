@@ -22,25 +22,25 @@ class RawFinding(NamedTuple):
     severity: Severity
     finding: Finding
     subject: Subject
-    deployed: LoadedRelease
+    loaded: LoadedRelease
 
 
 class Checker:
     """Runs rules on one release."""
 
     def __init__(
-        self, deployed: LoadedRelease, rules: RuleSettings, errors: list[InputError]
+        self, loaded: LoadedRelease, rules: RuleSettings, errors: list[InputError]
     ) -> None:
-        self.deployed = deployed
+        self.loaded = loaded
         self.rules = rules
         self._errors = errors
         self._crashed: set[str] = set()
         self._context = Context(
-            deployed.release, deployed.cluster, rules.options, rules.severities, deployed.simulator
+            loaded.release, loaded.cluster, rules.options, rules.severities, loaded.simulator
         )
 
     def check_release(self) -> Iterator[RawFinding]:
-        release = self.deployed.release
+        release = self.loaded.release
         for scope in (Scope.REPLICATED, Scope.SERVICE, Scope.WORKLOAD):
             yield from self.check(scope, list(filter(scope.covers, release.workloads)))
         yield from self.check(Scope.OBJECT, release.documents)
@@ -51,31 +51,31 @@ class Checker:
             for subject in subjects:
                 try:
                     for finding in rule.check(subject, self._context):
-                        if not _is_exempt(hit := self._hit(rule, finding, subject)):
-                            yield hit
+                        if not _is_exempt(raw := self._raw_finding(rule, finding, subject)):
+                            yield raw
                 except Exception as error:
                     self._report_crash(rule, subject, error)
 
-    def _hit(self, rule: Rule, finding: Finding, checked: object) -> RawFinding:
+    def _raw_finding(self, rule: Rule, finding: Finding, checked: object) -> RawFinding:
         own = checked if isinstance(checked, Workload | Document) else finding.at.document
         subject = own if finding.about is None else finding.about
         if isinstance(subject, Workload) and (advice := subject.advice.get(rule.id)):
             fix = () if advice.at is None else (Edit("set", advice.at, advice.value),)
             finding = replace(finding, hint=advice.hint, fix=fix)
-        return RawFinding(rule, self._severity(rule, finding), finding, subject, self.deployed)
+        return RawFinding(rule, self._severity(rule, finding), finding, subject, self.loaded)
 
     def _severity(self, rule: Rule, finding: Finding) -> Severity:
         if finding.is_mild:
             return Severity.WARNING
-        is_configured = "severity" in self.deployed.release.settings.rules.get(rule.id, {})
+        is_configured = "severity" in self.loaded.release.settings.rules.get(rule.id, {})
         if finding.is_grave and not is_configured:
             return Severity.ERROR
         return self.rules.severities[rule.id]
 
     def with_defaults(self, rules: Iterable[Rule]) -> Checker:
-        """One that runs just these rules, as they are shipped."""
+        """A checker that runs just these rules, as they are shipped."""
         settings = shipped_settings()._replace(active=tuple(rules))
-        return Checker(self.deployed, settings, self._errors)
+        return Checker(self.loaded, settings, self._errors)
 
     def _report_crash(self, rule: Rule, subject: object, error: Exception) -> None:
         if rule.id not in self._crashed:
@@ -83,8 +83,8 @@ class Checker:
             self._errors.append(crash(f"rule {rule.id}", subject, error))
 
 
-def _is_exempt(hit: RawFinding) -> bool:
-    return isinstance(hit.subject, Workload) and hit.rule.exempts(hit.subject)
+def _is_exempt(raw: RawFinding) -> bool:
+    return isinstance(raw.subject, Workload) and raw.rule.exempts(raw.subject)
 
 
 def crash(culprit: str, subject: object, error: Exception) -> InputError:
@@ -100,26 +100,26 @@ def check_clusters(checkers: Iterable[Checker]) -> Iterator[RawFinding]:
     """Rules about a cluster see all the releases that share it."""
     sharing: dict[int, list[Checker]] = {}
     for checker in checkers:
-        cluster = checker.deployed.cluster
+        cluster = checker.loaded.cluster
         sharing.setdefault(id(cluster.assumed or cluster), []).append(checker)
     for group in sharing.values():
-        releases = [checker.deployed.release for checker in group]
+        releases = [checker.loaded.release for checker in group]
         seen = set()
-        # Targets may set a rule differently, so each way of setting them is run once.
-        ways = {
+        # Targets may set a rule differently, so each setting is run once.
+        settings = {
             checker: repr((checker.rules.severities, checker.rules.options)) for checker in group
         }
-        for way, runner in {way: checker for checker, way in ways.items()}.items():
-            for hit in runner.check(Scope.CLUSTER, [releases]):
-                owner = _owner(hit, group) or runner
-                key = hit.rule.id, id(hit.subject), hit.finding.part, hit.finding.at.path
-                if ways[owner] == way and key not in seen:
+        for setting, runner in {text: checker for checker, text in settings.items()}.items():
+            for raw in runner.check(Scope.CLUSTER, [releases]):
+                owner = _owner(raw, group) or runner
+                key = raw.rule.id, id(raw.subject), raw.finding.part, raw.finding.at.path
+                if settings[owner] == setting and key not in seen:
                     seen.add(key)
-                    yield hit._replace(deployed=owner.deployed)
+                    yield raw._replace(loaded=owner.loaded)
 
 
-def _owner(hit: RawFinding, group: Sequence[Checker]) -> Checker | None:
+def _owner(raw: RawFinding, group: Sequence[Checker]) -> Checker | None:
     """The release that holds the field to change."""
-    document = hit.finding.at.document
-    holders = (c for c in group if document in c.deployed.release.inventory.of_kind(document.kind))
+    document = raw.finding.at.document
+    holders = (c for c in group if document in c.loaded.release.inventory.of_kind(document.kind))
     return next(holders, None)

@@ -46,7 +46,7 @@ def object_id(subject: Subject, release: Release) -> ObjectId:
     return ObjectId(subject.kind, namespace, subject.name)
 
 
-class Identity(NamedTuple):
+class ObjectIdentity(NamedTuple):
     """What a fingerprint says of its object."""
 
     #: Without a namespace that was only assumed, which any other object may change.
@@ -57,7 +57,7 @@ class Identity(NamedTuple):
 
 
 class Fingerprints:
-    """Baselines store these, so what goes into one must never change.
+    """Makes fingerprints. Baselines store them, so what goes into one must never change.
 
     Each is an XOR of digests, so that `moved` can swap the identity without knowing the rest.
     """
@@ -75,27 +75,27 @@ class Fingerprints:
         repeats = self._seen[key]
         self._seen[key] += 1
         detail = _digest(component, part, str(repeats)) if component or part or repeats else 0
-        return f"{_mark(rule_id, identity) ^ detail:032x}"
+        return f"{_rule_digest(rule_id, identity) ^ detail:032x}"
 
-    def identity(self, subject: Subject, release: Release) -> Identity:
+    def identity(self, subject: Subject, release: Release) -> ObjectIdentity:
         about = object_id(subject, release)
         if (document := document_of(subject)) is None:
-            return Identity(about, None)
+            return ObjectIdentity(about, None)
         if not (document.namespace or release.settings.namespace):
             about = ObjectId(about.kind, None, about.name)
         is_repeated = any(copy.path != document.path for copy in release.inventory.copies(document))
         file = self.portable(document.path) if is_repeated else None
-        return Identity(about, release.target, file)
+        return ObjectIdentity(about, release.target, file)
 
 
-def moved(fingerprint: str, rule_id: str, old: Identity, new: Identity) -> str:
+def moved(fingerprint: str, rule_id: str, old: ObjectIdentity, new: ObjectIdentity) -> str:
     """The fingerprint that the same finding has once its object has another identity."""
     if old == new:
         return fingerprint
-    return f"{int(fingerprint, 16) ^ _mark(rule_id, old) ^ _mark(rule_id, new):032x}"
+    return f"{int(fingerprint, 16) ^ _rule_digest(rule_id, old) ^ _rule_digest(rule_id, new):032x}"
 
 
-def _mark(rule_id: str, identity: Identity) -> int:
+def _rule_digest(rule_id: str, identity: ObjectIdentity) -> int:
     return _digest(rule_id, *identity.object, *_FORMAT) ^ _digest(identity.target, identity.file)
 
 

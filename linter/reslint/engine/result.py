@@ -16,17 +16,16 @@ FailOn = Literal["error", "warning", "never"]
 
 
 class ObjectId(NamedTuple):
+    """The Kubernetes object, or the cluster, that a finding is about."""
+
     kind: str
     #: None for what is cluster-wide.
     namespace: str | None
     name: str
 
     def __str__(self) -> str:
-        return (
-            f"{self.kind} {self.namespace}/{self.name}"
-            if self.namespace
-            else f"{self.kind} {self.name}"
-        )
+        prefix = f"{self.namespace}/" if self.namespace else ""
+        return f"{self.kind} {prefix}{self.name}"
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ class Accepted(NamedTuple):
 
 
 class WorkloadResult(NamedTuple):
-    """A service, and what is left of it after a failure."""
+    """A workload, and what is left of it after a failure."""
 
     target: str | None
     survival: Survival
@@ -99,6 +98,8 @@ class Base(NamedTuple):
 
 @dataclass
 class Report:
+    """All that one run found: findings, verdicts, notes, and what could not be checked."""
+
     findings: list[ReportedFinding] = field(default_factory=list)
     #: What could not be checked.
     errors: list[InputError] = field(default_factory=list)
@@ -125,13 +126,15 @@ class Report:
         return sum(finding.severity is severity for finding in self.findings)
 
     @property
+    def all_findings(self) -> list[ReportedFinding]:
+        """With the waived ones, and those that are not new."""
+        return [*self.findings, *self.waived, *self.hidden]
+
+    @property
     def has_unjudged_objects(self) -> bool:
         """Whether something that has no verdict of its own was not read or not understood."""
-        judged = {service.workload for service in self.results}
-        findings = (*self.findings, *self.waived, *self.hidden)
-        return bool(self.errors) or any(
-            f.is_unjudged and f.workload not in judged for f in findings
-        )
+        unjudged = {finding.workload for finding in self.all_findings if finding.is_unjudged}
+        return bool(self.errors or unjudged - {result.workload for result in self.results})
 
     def exit_status(self, fail_on: FailOn = "error") -> int:
         if self.errors:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from reslint.config.entries import one_or_more
 from reslint.config.settings import Settings
-from reslint.engine.registry import all_rules, find_rule, unknown_rule
+from reslint.engine.registry import all_rules, find_rule, manifest_rules
 from reslint.errors import InputError
 from reslint.read.document import Field
 from reslint.rule import Option, Rule, Severity
@@ -16,7 +16,7 @@ from reslint.wording import listed, suggestion
 
 
 class Selection(NamedTuple):
-    """`--select` and `--ignore`."""
+    """The rule ids of `--select` and `--ignore`."""
 
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -31,57 +31,55 @@ class Selection(NamedTuple):
 
 
 class RuleSettings(NamedTuple):
+    """How the rules are set for one release, by rule id."""
+
     severities: Mapping[str, Severity]
     options: Mapping[str, Mapping[str, Any]]
     #: Those that are on and selected.
     active: tuple[Rule, ...]
 
 
-def rule_settings(settings: Settings, selection: Selection | None = None) -> RuleSettings:
-    selection = selection or Selection()
-    severities, options = {}, {}
-    for rule in all_rules().values():
-        written = settings.rules.get(rule.id, {})
+def rule_settings(
+    settings: Settings, selection: Selection | None = None, rules: Collection[Rule] = ()
+) -> RuleSettings:
+    """For these rules, else for all."""
+    return _resolve(settings.rules, selection or Selection(), rules or all_rules().values())
+
+
+def shipped_settings() -> RuleSettings:
+    """With no profile, config or selection."""
+    return _resolve({}, Selection(), manifest_rules().values())
+
+
+def _resolve(
+    configured: Mapping[str, Mapping[str, Any]], selection: Selection, rules: Iterable[Rule]
+) -> RuleSettings:
+    severities, options, active = {}, {}, []
+    for rule in rules:
+        written = configured.get(rule.id, {})
         severity = Severity(written.get("severity", rule.severity))
         # Asking for a rule by name switches on one that is off by default, not by the config.
         if severity is Severity.OFF and rule.id in selection.select and "severity" not in written:
             severity = Severity.WARNING
         severities[rule.id] = severity
-        options[rule.id] = {key: written.get(key, one.default) for key, one in rule.options.items()}
-    active = tuple(
-        rule
-        for rule in all_rules().values()
-        if severities[rule.id] is not Severity.OFF and selection.includes(rule.id)
-    )
-    return RuleSettings(severities, options, active)
-
-
-def shipped_settings() -> RuleSettings:
-    """With no profile, config or selection."""
-    rules = all_rules().values()
-    return RuleSettings(
-        {rule.id: rule.severity for rule in rules},
-        {rule.id: {key: option.default for key, option in rule.options.items()} for rule in rules},
-        tuple(rule for rule in rules if rule.severity is not Severity.OFF),
-    )
+        options[rule.id] = {
+            key: written.get(key, option.default) for key, option in rule.options.items()
+        }
+        if severity is not Severity.OFF and selection.includes(rule.id):
+            active.append(rule)
+    return RuleSettings(severities, options, tuple(active))
 
 
 def check_rule_names(config: Config) -> None:
     for waiver in config.settings.waivers:
         for at in one_or_more(waiver.at["rules"]):
-            _named_rule(at.text, at)
+            find_rule(at.text, at.location)
     for section in config.rule_sections:
         for rule_id, entry in section.entries():
-            rule = _named_rule(rule_id, entry)
+            rule = find_rule(rule_id, entry.location)
             for key, at in entry.entries():
                 if key != "severity":
                     _check_option(rule, key, at)
-
-
-def _named_rule(rule_id: str, at: Field) -> Rule:
-    if rule_id not in all_rules():
-        raise InputError(unknown_rule(rule_id), at.location)
-    return all_rules()[rule_id]
 
 
 def _check_option(rule: Rule, key: str, at: Field) -> None:

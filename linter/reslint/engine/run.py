@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from reslint.engine.causes import without_repeats
-from reslint.engine.checks import Checker, RawFinding, check_clusters, crash
+from reslint.engine.checks import RawFinding, check_clusters
 from reslint.engine.collect import Collector
-from reslint.engine.identity import Fingerprints
+from reslint.engine.registry import all_rules, manifest_rules
 from reslint.engine.releases import Assembly, LoadedRelease
 from reslint.engine.result import Accepted, Report, WorkloadResult
 from reslint.engine.rule_settings import Selection
 from reslint.engine.unused_waivers import unused_waivers
-from reslint.errors import InputError
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.rule import Change, Scope
-from reslint.simulate.verdict import Survival
 from reslint.sources.config import Config
 from reslint.wording import listed
 
@@ -25,71 +23,47 @@ def run_rules(
     config: Config,
     selection: Selection | None = None,
     *,
-    is_partial: bool = False,
     locate: bool = True,
     known: Mapping[str, Accepted] | None = None,
     before: Sequence[WorkloadResult] = (),
 ) -> Report:
     """Run the rules of `check`.
 
-    `is_partial`: the config has other releases, so a waiver may be of use elsewhere.
     `locate`: give findings their lines, which is costly for a chart.
     `known`: by fingerprint, the findings to leave out unless they have grown graver.
-    `before`: the services of the base revision.
+    `before`: the workloads of the base revision.
     """
-    run = Collector(assembly, config, selection)
-    services = list(workload_results(assembly.releases, run.fingerprints, run.report.errors))
-    changes = _changes(before, services)
-    hits: list[RawFinding] = []
+    run = Collector(assembly, config, selection, manifest_rules().values())
+    results = list(run.simulate_workloads())
+    changes = _changes(before, results)
+    findings: list[RawFinding] = []
     for checker in run.checkers:
-        hits += checker.check_release()
-        hits += checker.check(Scope.CHANGE, changes.get(checker.deployed.release.target, ()))
-    run.add(without_repeats([*hits, *check_clusters(run.checkers)], run.checkers))
+        findings += checker.check_release()
+        findings += checker.check(Scope.CHANGE, changes.get(checker.loaded.release.target, ()))
+    run.add(without_repeats([*findings, *check_clusters(run.checkers)], run.checkers))
     # With part of the input unread, a waiver that matched nothing may still be needed.
-    run.add(
-        unused_waivers(run.checkers, run.waivers, changes, is_partial or bool(run.report.errors))
-    )
-    run.add_results(services)
+    is_partial = assembly.is_partial or bool(run.report.errors)
+    run.add(unused_waivers(run.checkers, run.waivers, changes, is_partial))
+    run.add_results(results)
     run.report.notes += _label_notes(assembly.releases)
     return run.finish(locate=locate, known=known)
 
 
-def run_rules_with(
-    assembly: Assembly,
-    config: Config,
-    selection: Selection | None,
-    find: Callable[[Checker], Iterable[RawFinding]],
+def run_live_rules(
+    assembly: Assembly, config: Config, selection: Selection | None, live_cluster: object
 ) -> Report:
-    """Report what `find` finds in each release, in place of the rules of `check`."""
-    run = Collector(assembly, config, selection)
+    """Run the rules of `verify` on what was seen in a running cluster."""
+    run = Collector(assembly, config, selection, all_rules().values())
     for checker in run.checkers:
-        run.add(find(checker))
+        run.add(checker.check(Scope.LIVE, [live_cluster]))
     return run.finish()
-
-
-def workload_results(
-    releases: Iterable[LoadedRelease], fingerprints: Fingerprints, errors: list[InputError]
-) -> Iterator[WorkloadResult]:
-    for _, release, _, simulator in releases:
-        for workload in release.scalable:
-            key = fingerprints.make("", workload, release)
-            try:
-                yield WorkloadResult(release.target, _settled(simulator.survival(workload)), key)
-            except Exception as error:
-                errors.append(crash("the simulator", workload, error))
-
-
-def _settled(survival: Survival) -> Survival:
-    """The verdict is lazy, and a crash halfway through a report would lose the other workloads."""
-    survival.verdict  # noqa: B018
-    return survival
 
 
 def _changes(
     before: Sequence[WorkloadResult], now: Sequence[WorkloadResult]
 ) -> dict[str | None, list[Change]]:
-    """By target, the services that both revisions have."""
-    earlier = {judged.key: judged for judged in before}
+    """By target, the workloads that both revisions have."""
+    earlier = {result.key: result for result in before}
     changes: dict[str | None, list[Change]] = {}
     for new in now:
         if old := earlier.get(new.key):

@@ -9,7 +9,7 @@ from reslint.engine.waivers import Waivers
 from reslint.model.workloads.annotations import applies_to
 from reslint.rule import Scope, UnusedWaiver
 
-# A waiver of such a rule is not idle merely because this run had no use for it.
+# A waiver of such a rule is not unused merely because this run had no use for it.
 _OCCASIONAL = (Scope.LIVE, Scope.WAIVER)
 
 
@@ -19,25 +19,25 @@ def unused_waivers(
     compared: Collection[str | None],
     is_partial: bool,
 ) -> Iterator[RawFinding]:
-    """`compared` has the targets with a service that the base revision has too."""
+    """`compared` has the targets with a workload that the base revision has too."""
     ran: dict[str | None, Collection[str]] = {}
     for checker in checkers:
-        release = checker.deployed.release
+        release = checker.loaded.release
         unrun = _OCCASIONAL if release.target in compared else (*_OCCASIONAL, Scope.CHANGE)
         rules = ran[release.target] = {r.id for r in checker.rules.active if r.scope not in unrun}
-        idle = [one for document in release.documents for one in waivers.idle_on(document, rules)]
-        yield from checker.check(Scope.WAIVER, idle)
+        unused = [w for document in release.documents for w in waivers.unused_on(document, rules)]
+        yield from checker.check(Scope.WAIVER, unused)
     for checker in checkers[:1]:
-        idle = list(waivers.idle_in_config(ran, checker.deployed.cluster, is_partial))
+        unused = list(waivers.unused_in_config(ran, checker.loaded.cluster, is_partial))
         if not is_partial:
-            idle += _idle_settings(checkers)
-        yield from checker.check(Scope.WAIVER, idle)
+            unused += _unused_settings(checkers)
+        yield from checker.check(Scope.WAIVER, unused)
 
 
-def _idle_settings(checkers: Sequence[Checker]) -> Iterator[UnusedWaiver]:
+def _unused_settings(checkers: Sequence[Checker]) -> Iterator[UnusedWaiver]:
     """A misspelt name under `workloads` would drop a `pods_needed` in silence."""
-    releases = [checker.deployed.release for checker in checkers]
+    releases = [checker.loaded.release for checker in checkers]
     for entry in releases[0].settings.workloads:
         if not any(applies_to(entry, w, r.target) for r in releases for w in r.all_workloads):
-            cluster = checkers[0].deployed.cluster
+            cluster = checkers[0].loaded.cluster
             yield UnusedWaiver("", entry.at["object"], str(entry.object), "no-workload", cluster)

@@ -8,7 +8,7 @@ from datetime import date
 from fnmatch import fnmatchcase
 
 from reslint.config.settings import Waiver
-from reslint.engine.registry import all_rules
+from reslint.engine.registry import rule_named
 from reslint.engine.result import ObjectId
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.workloads.annotations import IGNORE, REASON
@@ -18,6 +18,8 @@ from reslint.rule import UnusedWaiver
 
 
 class Waivers:
+    """The waivers of the config and of annotations, and which of them a run has used."""
+
     def __init__(self, waivers: Sequence[Waiver], today: date) -> None:
         self._waivers = waivers
         self._today = today
@@ -41,7 +43,7 @@ class Waivers:
         self._used.update((waiver, rule_id) for waiver in matching)
         return bool(matching)
 
-    def idle_in_config(
+    def unused_in_config(
         self, ran: dict[str | None, Collection[str]], cluster: Cluster, is_partial: bool
     ) -> Iterator[UnusedWaiver]:
         """`ran` has the rules that ran, by target. A partial run cannot call a waiver unused."""
@@ -60,11 +62,11 @@ class Waivers:
                 if had_a_chance and not is_partial and (index, rule_id) not in self._used:
                     yield UnusedWaiver(rule_id, waiver.at, names, "unused", cluster)
 
-    def idle_on(self, document: Document, ran: Collection[str]) -> Iterator[UnusedWaiver]:
-        """Call it on every document before `idle_in_config`."""
+    def unused_on(self, document: Document, ran: Collection[str]) -> Iterator[UnusedWaiver]:
+        """Call it on every document before `unused_in_config`."""
         rule_ids = _ignored(document)
         if document.kind == "PodDisruptionBudget":
-            for rule_id in {*rule_ids, *self._by_rule} & all_rules().keys():
+            for rule_id in {*rule_ids, *self._by_rule}:
                 self._keep_for_admission(document, rule_id)
         if not rule_ids:
             return
@@ -73,15 +75,15 @@ class Waivers:
             yield UnusedWaiver(", ".join(rule_ids), at, names, "no-reason", document)
             return
         for rule_id in rule_ids:
-            if rule_id not in all_rules():
+            if not rule_named(rule_id):
                 yield UnusedWaiver(rule_id, at, names, "unknown-rule", document)
             elif rule_id in ran and (document, rule_id) not in self._used:
                 yield UnusedWaiver(rule_id, at, names, "unused", document)
 
     def _keep_for_admission(self, document: Document, rule_id: str) -> None:
-        """Admission may refuse a budget whatever it selects, so its waivers are of use."""
-        refuses = all_rules()[rule_id].refuses_budget
-        if refuses is None or not refuses(read_budget(document)):
+        """Admission may refuse a PodDisruptionBudget whatever it selects, and heeds waivers."""
+        rule = rule_named(rule_id)
+        if not (rule and rule.refuses_budget and rule.refuses_budget(read_budget(document))):
             return
         self._used.add((document, rule_id))
         for index, waiver in self._by_rule.get(rule_id, ()):

@@ -31,9 +31,7 @@ def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | Non
         for repair in repairs[:-1]:
             _refresh(repair, lint, workspace)
     sources = [repair.after.source for repair in repairs]
-    report = run_rules(
-        assemble(sources), lint.config, lint.selection, is_partial=True, locate=False
-    )
+    report = run_rules(assemble(sources), lint.config, lint.selection, locate=False)
     _keep_to_named_files(report, repairs)
     reasons = {key: reason for repair in repairs for key, reason in repair.declined.items()}
     premises = {key: premise for repair in repairs for key, premise in repair.premises.items()}

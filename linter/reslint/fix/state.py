@@ -92,7 +92,7 @@ class Linter(NamedTuple):
 
     def __call__(self, source: LoadedTarget) -> ReleaseState:
         assembly = assemble([source])
-        report = run_rules(assembly, self.config, is_partial=True, locate=False)
+        report = run_rules(assembly, self.config, locate=False)
         _, release, _, simulator = assembly.releases[0]
         named = source.target.own_paths if isinstance(source.target, PartOfRelease) else None
         return ReleaseState(source, release, report, self.selection, simulator, named)

@@ -6,14 +6,13 @@ from reslint.engine.registry import all_rules
 from reslint.engine.releases import Assembly, LoadedRelease
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
-from reslint.engine.run import run_rules_with
+from reslint.engine.run import run_live_rules
 from reslint.live.cluster import LiveCluster, inspect_cluster
 from reslint.live.json_keys import json_keys
 from reslint.live.reading import VerifyInputs, require_nodes_and_pods
 from reslint.live.snapshot import Snapshot
 from reslint.model.cluster.load import cluster_of_nodes
 from reslint.model.release import Release
-from reslint.rule import Scope
 from reslint.simulate.simulator import Simulator
 from reslint.sources.config import Config
 from reslint.sources.plain.source import PlainTarget
@@ -40,7 +39,7 @@ def verify_inputs(
     source = LoadedTarget(PlainTarget(settings), reading)
     deployed = LoadedRelease(source, release, cluster, Simulator(release, cluster))
     assembly = Assembly([deployed], reading.errors, live.notes, reading.passed_over)
-    report = run_rules_with(assembly, config, selection, lambda one: one.check(Scope.LIVE, [live]))
+    report = run_live_rules(assembly, config, selection, live)
     report.workloads = len(live.placements)
     report.extra = json_keys(live)
     return report, live

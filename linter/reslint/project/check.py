@@ -29,25 +29,25 @@ def check(project: Project, found: TargetSet, history: History) -> Report:
     has_baseline = history.baseline or project.root.lexists(path or "")
     baseline = read_baseline(project.root, path) if path and has_baseline else None
     assembly = project.read(found)
-    acceptance, known = None, None
+    matcher, known = None, None
     if baseline:
-        from reslint.project.history.accepted import Acceptance
+        from reslint.project.history.accepted import BaselineMatcher
 
-        acceptance = Acceptance(baseline, assembly, project)
+        matcher = BaselineMatcher(baseline, assembly, project)
     entries = baseline.entries if baseline else []
     if history.base is None:
-        known = acceptance.accepted(entries) if acceptance else None
+        known = matcher.accepted(entries) if matcher else None
         report = project.run_rules(assembly, known=known)
     else:
         from reslint.project.history.base_revision import check_base
 
         base = check_base(history.base, project, assembly, path)
-        known = base.known | (acceptance.accepted(base.undecided(entries)) if acceptance else {})
+        known = base.known | (matcher.accepted(base.undecided(entries)) if matcher else {})
         report = project.run_rules(assembly, known=known, before=base.results)
         base.compare(report, assembly)
-    if path and not acceptance:
+    if path and not matcher:
         report.notes.append(f"The baseline {path} does not exist yet; --write-baseline makes it.")
-    elif acceptance and not report.errors and (unused := acceptance.count_unused(report)):
+    elif matcher and not report.errors and (unused := matcher.count_unused(report)):
         report.notes.append(
             f"{path} still accepts {count(unused, 'fixed finding')}, which could return unseen;"
             " write it again with --write-baseline."
@@ -56,7 +56,7 @@ def check(project: Project, found: TargetSet, history: History) -> Report:
 
 
 def _accept_all(project: Project, found: TargetSet, path: str) -> Report:
-    from reslint.project.history.accepted import Acceptance
+    from reslint.project.history.accepted import BaselineMatcher
 
     root, configured = project.root, project.config.baseline
     read_baseline_if_any(root, path)  # A file that is no baseline is refused before any render.
@@ -68,7 +68,9 @@ def _accept_all(project: Project, found: TargetSet, path: str) -> Report:
         report.errors.append(InputError(message))
         return report
     with locked(root.join(path)):  # Another run may have written it since this one began.
-        baseline = Acceptance(read_baseline_if_any(root, path), assembly, project).renewed(report)
+        baseline = BaselineMatcher(read_baseline_if_any(root, path), assembly, project).renewed(
+            report
+        )
         write_baseline(root, path, baseline)
     report.notes.append(f"{path} now accepts {count(len(baseline.entries), 'finding')}.")
     if configured is None or root.abspath(configured) != root.abspath(path):

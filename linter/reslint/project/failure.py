@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable
 from heapq import nlargest
@@ -18,6 +19,8 @@ Placement = tuple[PlacedNode, ...]
 
 
 class Failure(NamedTuple):
+    """The loss of a zone, a node or a share of the nodes, as `--lose` names it."""
+
     kind: FailureKind
     #: None for the node, or the nodes, that each workload can least spare.
     name: str | None = None
@@ -42,8 +45,7 @@ class Failure(NamedTuple):
         return self.name if self.kind == "zone" else None
 
     def share_of(self, number: int) -> int:
-        """Rounded up."""
-        return -(-number * (self.percent or 0) // 100)
+        return math.ceil(number * (self.percent or 0) / 100)
 
     def __str__(self) -> str:
         if self.kind == "share":
@@ -56,11 +58,13 @@ WORST_SHARE = Failure("share", percent=LOST_PERCENT)
 
 
 class Loss(NamedTuple):
+    """What one failure leaves of one workload."""
+
     failure: Failure
     left: Range
     verdict: Verdict
     #: None where no pod is lost, or where the simulator does not say.
-    aftermath: Recovery | None
+    recovery: Recovery | None
     #: Of the placements that the simulator gave, the one that suffers most.
     placement: Placement
     #: The nodes of that placement that fail.
@@ -72,9 +76,9 @@ class Loss(NamedTuple):
         return _left_in(self.placement, self.lost) == self.left.min
 
 
-def worst_failure(judged: WorkloadResult) -> Failure:
-    """The one that its verdict is about."""
-    zone = judged.survival.worst_zone
+def worst_failure(result: WorkloadResult) -> Failure:
+    """The failure that a workload's verdict is about."""
+    zone = result.survival.worst_zone
     return WORST_NODE if zone is None else Failure("zone", zone)
 
 
@@ -83,7 +87,7 @@ def usual_failures(outcome: Outcome) -> list[Failure]:
 
 
 def loss_of(
-    judged: WorkloadResult,
+    result: WorkloadResult,
     failure: Failure,
     left: Range | None = None,
     is_like: Callable[[PlacedNode], bool] = lambda _: True,
@@ -92,21 +96,21 @@ def loss_of(
 
     `is_like` tells the nodes that may stand for the failed one in a drawing.
     """
-    outcome = judged.outcome
+    outcome = result.outcome
     if left is None:
         left = _left_after(outcome, failure)
-    placement, lost = _hardest_hit(outcome, failure, is_like)
+    placement, lost = _worst_placement(outcome, failure, is_like)
     is_spared = left == outcome.ready and not lost
-    aftermath = None if is_spared else _aftermath(outcome, failure)
-    verdict = judged.survival.after(failure.kind, failure.zone, left)
-    return Loss(failure, left, verdict, aftermath, placement, lost)
+    recovery = None if is_spared else _recovery(outcome, failure)
+    verdict = result.survival.after(failure.kind, failure.zone, left)
+    return Loss(failure, left, verdict, recovery, placement, lost)
 
 
-def votes_among(judged: WorkloadResult, left: Range) -> Range:
+def votes_among(result: WorkloadResult, left: Range) -> Range:
     """Where only some pods vote, the lost ones may all be voters."""
-    quorum = judged.workload.quorum
+    quorum = result.workload.quorum
     voters = quorum.voters if quorum else 0
-    others = max(judged.outcome.replicas - voters, 0)
+    others = max(result.outcome.replicas - voters, 0)
     return Range(max(left.min - others, 0), min(left.max, voters))
 
 
@@ -117,13 +121,13 @@ def _left_after(outcome: Outcome, failure: Failure) -> Range:
     return outcome.share_loss if failure.kind == "share" else outcome.node_loss
 
 
-def _aftermath(outcome: Outcome, failure: Failure) -> Recovery | None:
+def _recovery(outcome: Outcome, failure: Failure) -> Recovery | None:
     if failure.kind == "zone":
         return outcome.after_zone_loss.get(failure.name or "", "unknown")
     return outcome.after_node_loss if failure.kind == "node" else None
 
 
-def _hardest_hit(
+def _worst_placement(
     outcome: Outcome, failure: Failure, is_like: Callable[[PlacedNode], bool]
 ) -> tuple[Placement, frozenset[PlacedNode]]:
     if failure.kind == "share":
@@ -131,11 +135,11 @@ def _hardest_hit(
     if failure.kind == "zone":
         placement = outcome.worst_for_zone.get(failure.name or "", outcome.worst_for_node)
         return placement, frozenset(node for node in placement if node.zone == failure.name)
-    hits = [
+    candidates = [
         (placement, frozenset(nlargest(1, filter(is_like, placement), key=lambda node: node.pods)))
         for placement in (outcome.worst_for_node, *outcome.worst_for_zone.values())
     ]
-    return min(hits, key=lambda hit: _left_in(*hit))
+    return min(candidates, key=lambda candidate: _left_in(*candidate))
 
 
 def _left_in(placement: Placement, lost: frozenset[PlacedNode]) -> int:

@@ -95,12 +95,5 @@ class Project:
         before: Sequence[WorkloadResult] = (),
     ) -> Report:
         """The keywords are those of the engine's `run_rules`."""
-        return run_rules(
-            assembly,
-            self.config,
-            self.selection,
-            is_partial=assembly.is_partial,
-            locate=locate,
-            known=known,
-            before=before,
-        )
+        config, selection = self.config, self.selection
+        return run_rules(assembly, config, selection, locate=locate, known=known, before=before)

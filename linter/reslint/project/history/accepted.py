@@ -9,20 +9,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
-from reslint.engine.identity import Identity, moved
+from reslint.engine.identity import ObjectIdentity, moved
 from reslint.engine.releases import Assembly
 from reslint.engine.result import Accepted, Report
-from reslint.project.history.baseline import Baseline, Entry, entry_of, object_of
-from reslint.project.history.renames import Places
+from reslint.project.history.baseline import Baseline, BaselineEntry, entry_of, object_of
+from reslint.project.history.renames import ObjectIndex
 from reslint.project.project import Project
 from reslint.rule import Severity
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import Target
 
-_MARK = re.compile("[0-9a-f]{32}")
+_FINGERPRINT = re.compile("[0-9a-f]{32}")
 
 
-class Acceptance:
+class BaselineMatcher:
     """A baseline's entries, matched to the objects and targets of one run."""
 
     def __init__(self, baseline: Baseline, assembly: Assembly, project: Project) -> None:
@@ -31,9 +31,9 @@ class Acceptance:
         self._selection = project.selection
         self._is_partial = assembly.is_partial
         self._is_whole_config = bool(config.targets) and not assembly.is_partial
-        self._places = Places(assembly, config)
-        self._portable = self._places.fingerprints.portable
-        self._targets = {one.release.target: one.source.target for one in assembly.releases}
+        self._objects = ObjectIndex(assembly, config)
+        self._portable = self._objects.fingerprints.portable
+        self._targets = {r.release.target: r.source.target for r in assembly.releases}
         self._present = {target.name: target for target in config.targets} | self._targets
         self._config_path = config.path
         self._of_other_runs = self._targets_of_other_runs()
@@ -44,36 +44,36 @@ class Acceptance:
             if isinstance(target, PlainTarget)
             for path in (*target.named, *target.found)
         }
-        #: By target, file, kind and name. What is piped in has no place to be known by.
-        self._namesakes: dict[tuple[str | None, ...], list[Identity]] = {}
-        for identity, place in self._places.by_identity.items():
-            if identity.target or place.file:
-                key = identity.target, place.file, identity.object.kind, identity.object.name
-                self._namesakes.setdefault(key, []).append(identity)
+        #: By target, file, kind and name. What is piped in has no file to be known by.
+        self._same_name: dict[tuple[str | None, ...], list[ObjectIdentity]] = {}
+        for identity, indexed in self._objects.by_identity.items():
+            if identity.target or indexed.file:
+                key = identity.target, indexed.file, identity.object.kind, identity.object.name
+                self._same_name.setdefault(key, []).append(identity)
         self._owners = {file: target for target, file in self._files}
         self._listed = {(e.get("target"), e.get("file"), object_of(e)) for e in baseline.entries}
 
-    def accepted(self, entries: Iterable[Entry]) -> dict[str, Accepted]:
+    def accepted(self, entries: Iterable[BaselineEntry]) -> dict[str, Accepted]:
         """By today's fingerprint, how grave each finding was when it was accepted."""
         return {
-            mark: Accepted(
+            fingerprint: Accepted(
                 Severity.WARNING if entry.get("severity") == "warning" else Severity.ERROR,
                 entry.get("verdict"),
             )
             for entry in entries
-            for mark in self._marks(entry)
+            for fingerprint in self._fingerprints(entry)
         }
 
     def count_unused(self, report: Report) -> int:
         """How many entries were checked, and match no finding."""
-        found = {one.fingerprint for one in (*report.findings, *report.hidden, *report.waived)}
+        found = {finding.fingerprint for finding in report.all_findings}
         checked = filter(self._was_checked, self._baseline.entries)
-        return sum(found.isdisjoint(self._marks(entry)) for entry in checked)
+        return sum(found.isdisjoint(self._fingerprints(entry)) for entry in checked)
 
     def renewed(self, report: Report) -> Baseline:
         """Accepts the report's findings, and keeps the entries for what was not checked."""
         kept = [entry for entry in self._baseline.entries if not self._was_checked(entry)]
-        fresh = (entry_of(finding, self._places) for finding in report.findings)
+        fresh = (entry_of(finding, self._objects) for finding in report.findings)
         entries = {(e["fingerprint"], e.get("file")): e for e in (*kept, *fresh)}
         recipes = {
             name: recipe
@@ -101,7 +101,7 @@ class Acceptance:
         }
 
     def _exists(self, portable_path: str) -> bool:
-        return os.path.lexists(os.path.join(self._places.fingerprints.root, portable_path))
+        return os.path.lexists(os.path.join(self._objects.fingerprints.root, portable_path))
 
     def _renamed_targets(self) -> dict[str | None, str]:
         """A name that is gone, and the one new name that is made from the very same things."""
@@ -111,42 +111,43 @@ class Acceptance:
         if not gone:
             return {}
         new = {n: self._recipe(t) for n, t in self._present.items() if n and n not in before}
-        claims, heirs = Counter(gone.values()), Counter(new.values())
+        counts = Counter(gone.values())
         names = {recipe: name for name, recipe in new.items()}
-        return {old: names[of] for old, of in gone.items() if claims[of] == heirs[of] == 1}
+        unique = {recipe for recipe, n in Counter(new.values()).items() if n == counts[recipe] == 1}
+        return {old: names[recipe] for old, recipe in gone.items() if recipe in unique}
 
     def _recipe(self, target: Target) -> str:
         words = target.recipe(self._portable)
         return sha256(json.dumps(words, sort_keys=True).encode()).hexdigest()[:16]
 
-    def _target_now(self, entry: Entry) -> str | None:
+    def _target_now(self, entry: BaselineEntry) -> str | None:
         target: str | None = entry.get("target")
         if target is None:  # Its file may have got a target since.
             return self._owners.get(entry.get("file") or "")
         return self._renamed.get(target, target)
 
-    def _marks(self, entry: Entry) -> Iterator[str]:
+    def _fingerprints(self, entry: BaselineEntry) -> Iterator[str]:
         """The fingerprints that its finding may have today."""
-        yield (mark := entry["fingerprint"])
-        if _MARK.fullmatch(mark) and (now := self._successor(entry)):
-            # The entry does not say whether the object had copies, and so its file in the mark.
+        yield (fingerprint := entry["fingerprint"])
+        if _FINGERPRINT.fullmatch(fingerprint) and (now := self._successor(entry)):
+            # The entry does not say whether the object had copies, which put its file in the hash.
             for file in {None, entry.get("file")}:
-                then = Identity(object_of(entry), entry.get("target"), file)
-                yield moved(mark, entry["rule"], then, now)
+                then = ObjectIdentity(object_of(entry), entry.get("target"), file)
+                yield moved(fingerprint, entry["rule"], then, now)
 
-    def _successor(self, entry: Entry) -> Identity | None:
-        """In the same place: itself, else a sole namesake that has no entries of its own."""
+    def _successor(self, entry: BaselineEntry) -> ObjectIdentity | None:
+        """In the same file: itself, else the only object of its name that has no entries."""
         about, file = object_of(entry), entry.get("file")
-        found = self._namesakes.get((self._target_now(entry), file, about.kind, about.name), [])
+        found = self._same_name.get((self._target_now(entry), file, about.kind, about.name), [])
         if len(found) > 1:
-            alike = (Identity(about, found[0].target, one) for one in (file, None))
-            return next(filter(self._places.by_identity.__contains__, alike), None)
+            alike = (ObjectIdentity(about, found[0].target, path) for path in (file, None))
+            return next(filter(self._objects.by_identity.__contains__, alike), None)
         for now in found:
             if now.object == about or (entry.get("target"), file, now.object) not in self._listed:
                 return now
         return None
 
-    def _was_checked(self, entry: Entry) -> bool:
+    def _was_checked(self, entry: BaselineEntry) -> bool:
         if not self._selection.includes(entry["rule"]):
             return False
         name, file, about = self._target_now(entry), entry.get("file"), object_of(entry)
@@ -162,4 +163,4 @@ class Acceptance:
             return not self._exists(file) or (name, file) in self._files
         if about.kind == "Cluster":
             return not self._is_partial
-        return Identity(about, name) in self._places.by_identity  # It was piped in.
+        return ObjectIdentity(about, name) in self._objects.by_identity  # It was piped in.

@@ -15,8 +15,8 @@ from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_rules
 from reslint.errors import InputError
 from reslint.project.assemble import assemble
-from reslint.project.history.baseline import Entry, read_baseline_if_any
-from reslint.project.history.renames import Places
+from reslint.project.history.baseline import BaselineEntry, read_baseline_if_any
+from reslint.project.history.renames import ObjectIndex
 from reslint.project.project import Project
 from reslint.read.root import RootFolder
 from reslint.sources.changed.base_targets import Counterparts
@@ -30,7 +30,7 @@ from reslint.wording import listed
 
 class _Earlier(NamedTuple):
     report: Report
-    places: Places
+    places: ObjectIndex
     #: Targets that were read only because they may have moved.
     gone: set[str | None]
     unread: set[str | None]
@@ -49,13 +49,13 @@ class Revision:
     #: Services of which no object is left.
     removed: list[WorkloadResult] = field(default_factory=list)
     #: The entries that its baseline had.
-    accepted: list[Entry] = field(default_factory=list)
+    accepted: list[BaselineEntry] = field(default_factory=list)
 
     @property
     def known(self) -> dict[str, Accepted]:
         return {f.fingerprint: Accepted(f.severity, f.verdict) for f in self.findings}
 
-    def undecided(self, entries: Iterable[Entry]) -> list[Entry]:
+    def undecided(self, entries: Iterable[BaselineEntry]) -> list[BaselineEntry]:
         """The baseline's entries that the change itself adds, or whose target was not read then.
 
         For the others this revision decides, as one may have outlived its finding.
@@ -65,7 +65,7 @@ class Revision:
 
     def compare(self, report: Report, assembly: Assembly) -> None:
         """Add to today's report what has been mended or removed since."""
-        present = {one.fingerprint for one in (*report.findings, *report.hidden, *report.waived)}
+        present = {finding.fingerprint for finding in report.all_findings}
         unread = _unread(assembly)
         fixed = [
             f for f in self.findings if f.fingerprint not in present and f.target not in unread
@@ -97,15 +97,15 @@ def check_base(ref: str, project: Project, assembly: Assembly, baseline: str | N
             return Revision(ref, [error])
         accepted = _accepted_then(project.root, baseline, earlier) if baseline else []
     revision = Revision(ref, found.report.errors, found.unread, accepted=accepted)
-    _add_in_todays_terms(revision, found, Places(assembly, config))
+    _add_in_todays_terms(revision, found, ObjectIndex(assembly, config))
     return revision
 
 
-def _terms(entry: Entry) -> tuple[object, ...]:
+def _terms(entry: BaselineEntry) -> tuple[object, ...]:
     return entry["fingerprint"], entry.get("severity"), entry.get("verdict")
 
 
-def _accepted_then(root: RootFolder, path: str, earlier: Checkout) -> list[Entry]:
+def _accepted_then(root: RootFolder, path: str, earlier: Checkout) -> list[BaselineEntry]:
     """A baseline that git does not keep is no part of the change."""
     is_kept = earlier.holds(path) and not earlier.is_ignored(path)
     try:
@@ -149,13 +149,15 @@ def _judge(
             targets = [target.without_missing_inputs() for target in targets]
         errors = counterparts.prepare(targets)
         assembly = assemble(read_targets(targets)) if targets else Assembly([], [], [], 0)
-        report = run_rules(assembly, old_config, selection, is_partial=is_partial, locate=False)
+        report = run_rules(
+            assembly._replace(is_partial=is_partial), old_config, selection, locate=False
+        )
         report.errors[:0] = errors
-        places = Places(assembly, old_config)
+        places = ObjectIndex(assembly, old_config)
     return _Earlier(report, places, {target.name for target in gone}, _unread(assembly))
 
 
-def _add_in_todays_terms(revision: Revision, earlier: _Earlier, today: Places) -> None:
+def _add_in_todays_terms(revision: Revision, earlier: _Earlier, today: ObjectIndex) -> None:
     report, places, gone, _ = earlier
     successors = places.successors(today)
     taken = set(successors.values())

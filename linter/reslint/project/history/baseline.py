@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from reslint.engine.result import ObjectId, ReportedFinding
 from reslint.errors import InputError, Location
-from reslint.project.history.renames import Places
+from reslint.project.history.renames import ObjectIndex
 from reslint.read.bounded import read_bounded
 from reslint.read.root import RootFolder
 from reslint.simulate.verdict import VERDICTS
@@ -17,23 +17,25 @@ from reslint.write import write_atomically
 VERSION = 1
 _REMEDY = "write it again with --write-baseline"
 
-Entry = dict[str, Any]
+BaselineEntry = dict[str, Any]
 
 
 class Baseline(NamedTuple):
-    entries: list[Entry]
+    """The content of a baseline file."""
+
+    entries: list[BaselineEntry]
     #: By name, a digest of what each target was made from, by which a renamed one is known.
     targets: Mapping[str, str]
     #: By target, the config that lists it, or else its own folder. Several may share a baseline.
     origins: Mapping[str, str]
 
 
-def entry_of(finding: ReportedFinding, places: Places) -> Entry:
-    place = places.of(finding)
+def entry_of(finding: ReportedFinding, objects: ObjectIndex) -> BaselineEntry:
+    indexed = objects.of(finding)
     return {
         "target": finding.target,
-        "object": "/".join(filter(None, place.identity.object if place else finding.object)),
-        **({"file": place.file} if place and place.file else {}),
+        "object": "/".join(filter(None, indexed.identity.object if indexed else finding.object)),
+        **({"file": indexed.file} if indexed and indexed.file else {}),
         "rule": finding.rule,
         "severity": finding.severity.value,
         **({"verdict": finding.verdict} if finding.verdict else {}),
@@ -41,7 +43,7 @@ def entry_of(finding: ReportedFinding, places: Places) -> Entry:
     }
 
 
-def object_of(entry: Entry) -> ObjectId:
+def object_of(entry: BaselineEntry) -> ObjectId:
     kind, _, rest = (entry.get("object") or "").partition("/")
     namespace, slash, name = rest.partition("/")
     return ObjectId(kind, namespace, name) if slash else ObjectId(kind, None, rest)

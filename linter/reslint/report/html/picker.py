@@ -15,9 +15,9 @@ _MOST_NODES_SHOWN = 12
 class Picker:
     def __init__(self, simulation: Simulation) -> None:
         results, asked = simulation.report.results, simulation.failure
-        zones = [zone for view in simulation.sites for zone in view.cluster.zones]
+        zones = [zone for view in simulation.clusters for zone in view.cluster.zones]
         zones += (zone for result in results for zone in result.outcome.zone_loss)
-        nodes = {name: g.zone for view in simulation.sites for name, g in view.nodes.items()}
+        nodes = {name: g.zone for view in simulation.clusters for name, g in view.nodes.items()}
         self._has_too_many_nodes = len(nodes) * len(results) > _MOST_ANSWERS
         if self._has_too_many_nodes:
             nodes = {name: zone for name, zone in nodes.items() if Failure("node", name) == asked}

@@ -83,8 +83,8 @@ def sentence(text: str) -> str:
 
 
 def cluster_facts(simulation: Simulation, failure: Failure | None) -> Iterator[Fact]:
-    for view in simulation.sites:
-        label = listed(view.targets) if len(simulation.sites) > 1 else ""
+    for view in simulation.clusters:
+        label = listed(view.targets) if len(simulation.clusters) > 1 else ""
         for fact in (*_control_plane(view, failure), *_shared_nodes(view, failure)):
             yield fact._replace(text=f"[{label}] {fact.text}") if label else fact
 

@@ -19,7 +19,7 @@ def render(simulation: Simulation, style: Style) -> str:
             "version": VERSION,
             "failure": failure and failure._asdict(),
             "workloads": [_workload(result, simulation) for result in report.results],
-            "clusters": list(map(_cluster, simulation.sites)),
+            "clusters": list(map(_cluster, simulation.clusters)),
             "not_judged": list(map(_caveat, report.findings)),
             "errors": list(map(error_data, report.errors)),
             "notes": report.notes,

@@ -80,7 +80,7 @@ def rows(
     alike: dict[object, list[Loss]] = {}
     for failure in [only] if only else usual_failures(result.outcome):
         loss = simulation.loss(result, failure)
-        alike.setdefault((failure.kind, loss.left, loss.aftermath), []).append(loss)
+        alike.setdefault((failure.kind, loss.left, loss.recovery), []).append(loss)
     return [LossRow(_label(losses, result.outcome), losses[0]) for losses in alike.values()]
 
 
@@ -116,9 +116,9 @@ def consequence(result: WorkloadResult, loss: Loss) -> str:
         parts.append(f"majority {state} ({tally})")
     if (needed := result.workload.pods_needed) and loss.left.min < needed:
         parts.append(f"short of the {needed} needed")
-    if loss.aftermath:
-        parts.append(_RECOVERY[loss.aftermath].format(loss.failure.kind))
-    if loss.aftermath == "replaced" and (seconds := result.outcome.tolerated_seconds) is not None:
+    if loss.recovery:
+        parts.append(_RECOVERY[loss.recovery].format(loss.failure.kind))
+    if loss.recovery == "replaced" and (seconds := result.outcome.tolerated_seconds) is not None:
         parts[-1] = f"lost pods are replaced in about {_duration(seconds)}"
     return "; ".join(parts)
 
