@@ -1,0 +1,89 @@
+"""Writes a first config, with a target for each release that a folder holds."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from reslint.config.file import FILE_NAMES
+from reslint.config.load import load_profile, profile_names
+from reslint.config.settings import DEFAULT_KUBERNETES
+from reslint.errors import InputError
+from reslint.read.root import RootFolder
+from reslint.sources.config import load_config
+from reslint.sources.discover.proposal import propose, unjudged_files
+from reslint.wording import count, listed
+from reslint.write import write_atomically
+
+_BASELINE = ".reslint-baseline.json"
+_PLAIN = re.compile(r"\.|(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w./@-]*", re.IGNORECASE)
+_CONFIG = """\
+# {description}
+# The profiles are {profiles}.
+profile: {profile}
+kubernetes: "{kubernetes}"
+
+# Findings in this file are accepted, so that only new ones fail. To write it:
+#   reslint check --targets --write-baseline {baseline}
+baseline: {baseline}
+
+# Each target is one release. Give it the release name, namespace and values that it is
+# deployed with. Without targets, everything in this folder is checked.
+{targets}
+{unlisted}
+# rules:
+#   priority-class: off
+# waivers:
+#   - {{rules: [pdb-missing], object: Deployment/shop/report, reason: Being retired}}
+"""
+_UNLISTED = """
+# No target judges what these files declare, so they fail the check. Give each a target, or
+# uncomment it to accept that it is not judged.
+# unlisted:
+"""
+_EXAMPLE = "# targets:\n#   - {chart: charts/shop, release: shop, values: [envs/prod.yaml]}"
+
+
+def write_new_config(root: RootFolder, profile: str, *, force: bool) -> list[str]:
+    """Returns what to tell the user. The folder need not be a project yet, nor its config sound."""
+    existing = list(filter(root.lexists, FILE_NAMES))
+    if existing and not force:
+        raise InputError(f"{existing[0]} exists already; --force replaces it")
+    path, (entries, notes) = (existing or FILE_NAMES)[0], propose()
+    write_atomically(root.join(path), _config(profile, entries, []))
+    lines = [f"Wrote {path} with {count(len(entries), 'target')}.", *notes]
+    if unjudged := unjudged_files(load_config(root, path)):
+        write_atomically(root.join(path), _config(profile, entries, unjudged))
+        lines.append(
+            f"No target judges {listed(unjudged)}, so the check will fail. Add targets,"
+            f" or uncomment `unlisted` in {path} to accept that."
+        )
+    if not entries:
+        return [*lines, "No chart, kustomization or manifest was found in this folder."]
+    return [
+        *lines,
+        "Next, accept today's findings so that only new ones fail:",
+        f"  reslint check --targets --write-baseline {_BASELINE}",
+    ]
+
+
+def _config(profile: str, entries: Sequence[Mapping[str, Any]], unjudged: Sequence[str]) -> bytes:
+    lines = [f"  - {_flow(entry)}" for entry in entries]
+    unlisted = "".join(f"#   - {_flow(path)}\n" for path in unjudged)
+    return _CONFIG.format(
+        description=load_profile(profile).description,
+        profiles=listed(profile_names()),
+        profile=profile,
+        kubernetes=DEFAULT_KUBERNETES,
+        baseline=_BASELINE,
+        targets="\n".join(["targets:", *lines]) if lines else _EXAMPLE,
+        unlisted=_UNLISTED + unlisted if unlisted else "",
+    ).encode(errors="backslashreplace")
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    return value if _PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)
