@@ -11,7 +11,7 @@ import click
 from reslint.config.file import find_config
 from reslint.errors import InputError
 from reslint.project.history.baseline import read_baseline
-from reslint.read.files import SUFFIXES, is_helmfile, is_terraform, read_file
+from reslint.read.files import SUFFIXES, read_file
 from reslint.read.paths import (
     content_of,
     is_part_of_a_chart,
@@ -23,6 +23,7 @@ from reslint.read.root import RootFolder
 from reslint.sources.changed.touched import inputs_of
 from reslint.sources.config import Config, load_config
 from reslint.sources.discover.targets import cluster_files, targets_for
+from reslint.sources.registry import is_shared_file, kind_for_file
 from reslint.write import is_stream
 
 #: How each format begins, and the line that closes `text` and `github`.
@@ -84,7 +85,7 @@ def _objection(path: str, context: click.Context, *, is_baseline: bool) -> str |
 
 def _is_named_as_a_source(path: str) -> bool:
     is_yaml = path.lower().endswith((".yaml", ".yml"))
-    return is_yaml or is_terraform(path) or is_helmfile(path) or path.endswith(".tfvars")
+    return is_yaml or bool(kind_for_file(path)) or is_shared_file(path)
 
 
 def _named_by_options(context: click.Context, is_baseline: bool) -> Iterator[str]:

@@ -14,11 +14,11 @@ from reslint.fix.whole_release import PartOfRelease, with_its_release
 from reslint.project.assemble import assemble
 from reslint.rule import Harmful
 from reslint.sources.config import Config
-from reslint.sources.declared import is_deployer
 from reslint.sources.declared.accounting import account_for
 from reslint.sources.declared.ledger import Extent
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.load import read_targets
+from reslint.sources.registry import is_deployer
 from reslint.sources.source import LoadedTarget, Target
 
 

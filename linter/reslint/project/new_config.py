@@ -11,7 +11,8 @@ from reslint.config.settings import DEFAULT_KUBERNETES
 from reslint.errors import InputError
 from reslint.read.root import RootFolder
 from reslint.sources.config import load_config
-from reslint.sources.discover.proposal import propose, unjudged_files
+from reslint.sources.declared.accounting import unjudged_files
+from reslint.sources.discover.proposal import propose
 from reslint.wording import count, listed
 from reslint.write import write_atomically
 

@@ -1,7 +1,5 @@
 """Reads files and standard input."""
 
-import os
-import re
 import sys
 from collections.abc import Iterable
 
@@ -13,20 +11,6 @@ from reslint.read.stream import read_bytes
 
 SUFFIXES = (".yaml", ".yml", ".json")
 KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
-_HELMFILE = re.compile(r"(?:.*[-_.])?helmfile(?:[-_.].*)?\.(?:ya?ml|gotmpl)")
-
-
-def is_terraform(path: str) -> bool:
-    return path.endswith((".tf", ".tf.json", ".tofu", ".tofu.json"))
-
-
-def is_helmfile(path: str) -> bool:
-    if "helmfile" not in path:
-        return False
-    folder, name = os.path.split(path)
-    if os.path.basename(folder) == "helmfile.d":
-        return name.endswith((".yaml", ".yml", ".gotmpl"))
-    return bool(_HELMFILE.fullmatch(name))
 
 
 def read_file(path: str, *, lenient: bool = False) -> Reading:

@@ -9,7 +9,7 @@ from os.path import normpath, realpath
 from typing import NamedTuple
 
 from reslint.errors import InputError
-from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, is_helmfile, is_terraform, unreadable
+from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, unreadable
 from reslint.read.paths import is_within
 
 #: What Helm itself reads in a chart's folder.
@@ -78,7 +78,7 @@ class FolderContents:
     charts: list[str] = field(default_factory=list)
     #: Folders with a kustomization file. Their files are in `files` too.
     kustomizations: list[str] = field(default_factory=list)
-    #: Terraform files and helmfiles.
+    #: The files in the language of a program that deploys, such as Terraform.
     deployers: list[str] = field(default_factory=list)
     #: Symbolic links, whatever they lead to.
     links: list[str] = field(default_factory=list)
@@ -87,12 +87,20 @@ class FolderContents:
     errors: list[InputError] = field(default_factory=list)
 
 
-def search_folder(folder: str, *, beside_chart: bool = False) -> FolderContents:
+FolderSearch = Callable[[str], FolderContents]
+
+
+def search_folder(
+    folder: str,
+    is_deployer: Callable[[str], object] = lambda path: False,
+    *,
+    beside_chart: bool = False,
+) -> FolderContents:
     """Links are followed last, so what can be reached twice is listed under its real name.
 
     With `beside_chart`, the folder is a chart's, and is searched for all but the chart's parts.
     """
-    search = _Search()
+    search = _Search(is_deployer)
     search.enter(normpath(folder), beside_chart=beside_chart)
     found, hidden = search.found, sorted(search.found.hidden)
     for link in found.links:  # It grows meanwhile.
@@ -104,7 +112,8 @@ def search_folder(folder: str, *, beside_chart: bool = False) -> FolderContents:
 
 
 class _Search:
-    def __init__(self) -> None:
+    def __init__(self, is_deployer: Callable[[str], object]) -> None:
+        self._is_deployer = is_deployer
         self.found = FolderContents()
         self._seen: set[str] = set()
 
@@ -154,7 +163,7 @@ class _Search:
 
     def _add_file(self, path: str, real: str) -> None:
         is_manifest = path.lower().endswith(SUFFIXES)
-        is_deployer = is_terraform(path) or is_helmfile(path)
+        is_deployer = self._is_deployer(path)
         if (is_manifest or is_deployer) and self._is_new(real):
             self.found.files += [path] if is_manifest else []
             self.found.deployers += [path] if is_deployer else []

@@ -1,6 +1,6 @@
 """One declared release, and the reasons for which it may go unjudged."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ ValuesLayer = str | dict[str, Any] | None
 
 
 class Reason(NamedTuple):
+    """Why a declared release is not judged, and what to do about that."""
+
     #: Follows "not judged, as", for one release or for many.
     cause: str
     #: How to have it judged. It leads up to "name it under `unlisted`".
@@ -56,6 +58,8 @@ UNREAD_VALUES = Reason("some values cannot be read", "state them in a target, or
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
+    """A release that the repository has another program deploy, as far as it can be read."""
+
     kind: str
     name: str
     location: Location
@@ -67,6 +71,8 @@ class Declaration:
     path: str | None = None
     #: Whether it takes in the subfolders of a plain folder.
     is_recursive: bool = True
+    #: Whether it applies this file, which lies below `path` if that is a plain folder.
+    applies: Callable[[str], bool] = lambda file: True
     #: Helm's name for it; empty if that cannot be read, and None if it deploys no chart.
     release: str | None = None
     #: Where objects without a namespace land; empty if that is not stated.
@@ -80,6 +86,18 @@ class Declaration:
     set: Mapping[str, Any] = field(default_factory=dict)
     #: The files of the ConfigMaps and other objects that it refers to.
     referenced_files: tuple[str, ...] = ()
+    #: The real folder in which its program may read any file of settings, without naming it.
+    settings_folder: str | None = None
+
+    @property
+    def target_kind(self) -> str | None:
+        """The kind of target that can judge it; None if any will do that reads its `path`."""
+        return None if self.release is None else "chart"
+
+    @classmethod
+    def of(cls, deployer: Document) -> "Declaration":
+        """With only what any controller's object tells."""
+        return cls(deployer.kind, deployer.name, deployer["spec"].location, deployer)
 
     @property
     def values_files(self) -> tuple[str, ...]:

@@ -1,9 +1,13 @@
 """The kinds of source. None is imported before a run needs it."""
 
+import os
+import re
 from collections.abc import Iterable
 from importlib import import_module
 from typing import NamedTuple
 
+import reslint_schemas
+from reslint.read.document import Document
 from reslint.sources.source import SourceKind
 
 
@@ -14,16 +18,36 @@ class Registration(NamedTuple):
     folder: str
     #: The key that makes a target of the config one of this kind.
     key: str | None = None
+    #: The API groups of its controller. deployers.json tells which of their kinds deploy.
+    groups: tuple[str, ...] = ()
+    #: A pattern for the end of the path of a file in its own language.
+    files: str | None = None
+    #: Another, for the files that may bear on each of its releases, wherever they lie.
+    shared_files: str | None = None
 
     def load(self) -> SourceKind:
         kind: SourceKind = import_module(f"reslint.sources.{self.folder}.source").SOURCE
         return kind
 
+    def shares(self, path: str) -> bool:
+        return _ends_in(path, self.shared_files)
+
+
+_ANY_OTHER_GROUP = "*"
+_FLUX_GROUPS = tuple(f"{name}.toolkit.fluxcd.io" for name in ("helm", "kustomize", "source"))
+_HELMFILES = r"(/helmfile\.d/[^/]*|[-_./]helmfile([-_.][^/]*)?)\.(ya?ml|gotmpl)"
 
 REGISTRY = (
     Registration("helm", key="chart"),
     Registration("kustomize", key="kustomize"),
     Registration("plain", key="path"),
+    Registration("flux", groups=_FLUX_GROUPS),
+    Registration("argocd", groups=("argoproj.io",)),
+    Registration("controllers", groups=(_ANY_OTHER_GROUP,)),
+    Registration("helmfile", files=_HELMFILES),
+    Registration(
+        "terraform", files=r"\.(tf|tofu)(\.json)?", shared_files=r"\.(tf|tofu|tfvars)(\.json)?"
+    ),
 )
 
 
@@ -31,3 +55,28 @@ def kinds_by_key(keys: Iterable[str | None]) -> dict[str, SourceKind]:
     """Return the kinds that any of these keys selects."""
     wanted = set(keys)
     return {row.key: row.load() for row in REGISTRY if row.key and row.key in wanted}
+
+
+def is_deployer(document: Document) -> bool:
+    """Whether a controller deploys a release for this object."""
+    return document.kind in reslint_schemas.load("deployers")["kinds"].get(document.group, ())
+
+
+def kind_for_group(group: str) -> Registration:
+    """Return the kind that reads the deployers of this API group."""
+    by_group = {name: row for row in REGISTRY for name in row.groups}
+    return by_group.get(group) or by_group[_ANY_OTHER_GROUP]
+
+
+def kind_for_file(path: str) -> Registration | None:
+    """Return the kind in whose own language this file is, going by its name."""
+    return next((row for row in REGISTRY if row.files and _ends_in(path, row.files)), None)
+
+
+def is_shared_file(path: str) -> bool:
+    """Whether a file of this name may bear on a declared release, wherever it lies."""
+    return any(row.shares(path) for row in REGISTRY)
+
+
+def _ends_in(path: str, pattern: str | None) -> bool:
+    return bool(pattern and re.search(rf"{pattern}\Z", "/" + path.replace(os.sep, "/")))

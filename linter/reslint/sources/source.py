@@ -15,10 +15,12 @@ from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 
 if TYPE_CHECKING:
-    from reslint.sources.declaration import Declaration
+    from reslint.read.folders import FolderSearch
+    from reslint.sources.declaration import Declaration, Reason
     from reslint.sources.programs.git import Checkout
 
 Trace = Callable[[Field], Location]
+Matcher = Callable[["Declaration"], "Target | Reason"]
 PathTest = Callable[[str], bool]
 #: Told how many renders have ended, how many there are, and the name of the last.
 Progress = Callable[[int, int, str], None]
@@ -42,9 +44,21 @@ class SourceKind:
         """Return the further releases that a file in the kind's own language deploys."""
         return ()
 
-    def declared_by(self, documents: Sequence[Document]) -> Iterable[Declaration]:
-        """Return the further releases that the kind's controller deploys for these objects."""
+    def declared_by(
+        self, deployers: Sequence[Document], documents: Sequence[Document], search: FolderSearch
+    ) -> Iterable[Declaration]:
+        """Return the further releases that the kind's controller deploys for the `deployers`.
+
+        What those refer to is among the `documents`, or in a folder that `search` lists.
+        """
         return ()
+
+    def matcher(self, targets: Sequence[Target], read: Mapping[Target, Reading]) -> Matcher:
+        """Return a way to find the target that judges a declaration whose `target_kind` this is.
+
+        `read` has the targets that need no rendering again. Several threads use the result.
+        """
+        raise NotImplementedError
 
     def prepare_base(
         self, today: Sequence[Target], earlier: Sequence[Target], checkout: Checkout

@@ -7,7 +7,7 @@ from itertools import chain
 
 import reslint_schemas
 from reslint.read.document import Document, Field
-from reslint.sources.declared import is_deployer
+from reslint.sources.registry import is_deployer
 
 _DEEPEST = 4
 #: These speak of other objects' pods, and run none.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -49,6 +50,15 @@ def read_and_account(
 def account_for(sources: Sequence[LoadedTarget], config: Config, extent: Extent) -> Account:
     """For `fix`, or for no source. A target of the config counts without being read."""
     return _account(Ledger(sources, config, extent, are_fixed=True), config)
+
+
+def unjudged_files(config: Config) -> list[str]:
+    """The files that declare what the working folder's new config does not judge."""
+    ledger = Ledger([], config, Extent(["."], is_config=True))
+    declarations = [found for folder in ledger.surveys for found in folder.declarations]
+    covers = ledger.covers_of(declarations)
+    paths = [found.location.path for found, cover in covers if isinstance(cover, Reason)]
+    return sorted({path.replace(os.sep, "/") for path in (*paths, *ledger.unused_values())})
 
 
 def _account(ledger: Ledger, config: Config) -> Account:

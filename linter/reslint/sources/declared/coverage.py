@@ -3,9 +3,8 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from os.path import realpath
-from typing import TYPE_CHECKING
 
 from reslint.read.document import Document, Reading
 from reslint.sources.config import Config
@@ -16,16 +15,14 @@ from reslint.sources.declaration import (
     Declaration,
     Reason,
 )
-from reslint.sources.declared.folders import UndeployedPart, Workloads, deploys, undeployed_parts
-from reslint.sources.declared.unlisted import is_unlisted
 from reslint.sources.discover.scan import FolderScan, survey
+from reslint.sources.discover.undeployed import UndeployedPart, Workloads, deploys, undeployed_parts
+from reslint.sources.discover.unlisted import is_unlisted
 from reslint.sources.kustomize.kustomization import kustomization_file
-from reslint.sources.plain.source import PlainTarget, is_manifest
+from reslint.sources.plain.source import is_manifest
+from reslint.sources.registry import kinds_by_key
 from reslint.sources.source import Target
 from reslint.wording import listed
-
-if TYPE_CHECKING:
-    from reslint.sources.declared.chart_coverage import ChartCoverage
 
 #: The targets that judge a declaration, or why none does.
 Cover = list[Target] | Reason
@@ -36,37 +33,35 @@ class Coverage:
         self, targets: Sequence[Target], config: Config, read: Mapping[Target, Reading]
     ) -> None:
         """Of several targets that would do, the first is taken. `read` may grow."""
-        self._targets, self._config, self._read = targets, config, read
+        self._config, self._read = config, read
         self._owners: dict[str, list[Target]] = defaultdict(list)
         for target in targets:
-            paths = _files_of(target) or filter(
-                None, [None if target.takes_values else target.folder]
-            )
-            for path in paths:
+            # What takes values is not deployed by naming its folder alone.
+            is_built = target.folder and not target.takes_values
+            for path in target.places if is_built else _files_of(target):
                 self._owners[realpath(path)].append(target)
         self._survey = cache(survey)
+        self._matcher = cache(lambda key: kinds_by_key([key])[key].matcher(targets, read))
 
     def covers(self, declarations: Sequence[Declaration]) -> list[Cover]:
         """One for each declaration."""
         undeployed = cache(lambda target: self._undeployed(target, declarations))
         by_path = cache(lambda target: _by_path(self._read.get(target, Reading()).documents))
-        covers: dict[Declaration, Cover] = {d: d.obstacle for d in declarations if d.obstacle}
+        covers: dict[Declaration, Cover] = {}
+        jobs: dict[Declaration, Callable[[], Target | Reason]] = {}
         for declaration in declarations:
-            if declaration.release is None and not declaration.obstacle:
+            if declaration.obstacle:
+                covers[declaration] = declaration.obstacle
+            elif declaration.target_kind:
+                jobs[declaration] = partial(self._matcher(declaration.target_kind), declaration)
+            else:
                 covers[declaration] = self._path_cover(declaration, by_path, undeployed)
-        if charts := [declaration for declaration in declarations if declaration not in covers]:
+        if jobs:
             from reslint.sources.programs.process import in_parallel
 
-            jobs = [partial(self._charts.stand_in, declaration) for declaration in charts]
-            for declaration, found in zip(charts, in_parallel(jobs), strict=True):
+            for declaration, found in zip(jobs, in_parallel([*jobs.values()]), strict=True):
                 covers[declaration] = found if isinstance(found, Reason) else [found]
         return [covers[declaration] for declaration in declarations]
-
-    @cached_property
-    def _charts(self) -> "ChartCoverage":
-        from reslint.sources.declared.chart_coverage import ChartCoverage
-
-        return ChartCoverage(self._targets, self._read)
 
     def _path_cover(
         self,
@@ -113,8 +108,7 @@ class Coverage:
 
 
 def _files_of(target: Target) -> tuple[str, ...]:
-    files = (*target.named, *target.found) if isinstance(target, PlainTarget) else ()
-    return tuple(file for file in files if file != "-")
+    return tuple(file for file in target.files if file != "-")
 
 
 def _by_path(documents: Sequence[Document]) -> dict[str, list[Document]]:

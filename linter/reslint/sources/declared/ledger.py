@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from os.path import realpath
 from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.errors import Location, Unjudged
-from reslint.read.files import is_helmfile, is_terraform, read_file
+from reslint.read.files import read_file
+from reslint.read.folders import search_folder
 from reslint.read.paths import is_within, with_parents
 from reslint.sources.config import Config
-from reslint.sources.declared import Declaration, declared_by, declared_in
-from reslint.sources.declared.unlisted import is_unlisted, is_unlisted_name
+from reslint.sources.declaration import Declaration
 from reslint.sources.discover.coverage import answers_for, unlisted
+from reslint.sources.discover.declarations import declared_by, declared_in
 from reslint.sources.discover.scan import FolderScan, survey
 from reslint.sources.discover.targets import targets_for
+from reslint.sources.discover.unlisted import is_unlisted, is_unlisted_name
 from reslint.sources.helm.environments import environment_of
-from reslint.sources.plain.source import PlainTarget, is_manifest
+from reslint.sources.plain.source import is_manifest
+from reslint.sources.registry import is_shared_file, kind_for_file
 from reslint.sources.source import LoadedTarget, Target
 from reslint.wording import listed
 
@@ -103,14 +106,14 @@ class Ledger:
 
     def _declarations(self) -> Iterator[Declaration]:
         """Those among the objects that were read, and in files that no target can read."""
-        yield from declared_by(self._owners)
-        files = [path for path in self._extent.paths if is_terraform(path) or is_helmfile(path)]
+        yield from declared_by(self._owners, search_folder)
+        files = [path for path in self._extent.paths if kind_for_file(path)]
         for found in self.surveys:
             files += (*found.contents.deployers, *found.in_charts.deployers)
             files += (*found.in_charts.files, *found.strays)
         read = set(map(realpath, {document.path for document in self._owners})) if files else set()
         unread = (path for path in dict.fromkeys(files) if realpath(path) not in read)
-        others = list(declared_in(filter(self._is_in_reach, unread)))
+        others = list(declared_in(filter(self._is_in_reach, unread), search_folder))
         if self._extent.changed is None:
             yield from others
             return
@@ -132,10 +135,9 @@ class Ledger:
     def uncovered(self) -> Iterator[Unjudged]:
         """The charts, kustomizations and manifests that the config's targets leave out."""
         for target in self._left_out if self._extent.changed is None else ():
-            if isinstance(target, PlainTarget):
-                paths = filter(is_manifest, target.found)
-                yield from (Unjudged("manifest", path, Location(path)) for path in paths)
-            elif target.folder:
+            for path in filter(is_manifest, target.files):
+                yield Unjudged(target.noun, path, Location(path))
+            if target.folder:
                 yield Unjudged(target.noun, target.folder, target.home)
 
     def hidden_by_charts(self) -> Iterator[Unjudged]:
@@ -152,10 +154,9 @@ class Ledger:
         from reslint.sources.changed.touched import inputs_of
 
         for target in self._targets:
-            if isinstance(target, PlainTarget):
-                parts = [*target.named, *target.found]
-            else:
-                parts = list(target.places) if target.takes_values else list(inputs_of(target))
+            parts: Iterable[str] = target.files
+            if target.is_rendered:
+                parts = target.places if target.takes_values else inputs_of(target)
             if realpath(path) in map(realpath, parts):
                 return True
         return False
@@ -171,7 +172,7 @@ class Ledger:
             # A declaration stands for its own values.
             declarations = found.declarations if unused else []
             declared = {realpath(path) for d in declarations for path in d.values_files}
-            homes = {_folder_of(d) for d in declarations if not d.document}
+            homes = {d.settings_folder for d in declarations if d.settings_folder}
             for path, chart, environment, *_ in unused:
                 real = realpath(path)
                 if real in declared or (not chart and any(is_within(real, h) for h in homes)):
@@ -260,12 +261,11 @@ class Ledger:
         paths += [declaration.location.path] if itself else []
         if any(self._has_changed(path) for path in paths if path):
             return True
-        if declaration.document:
+        folder, kind = declaration.settings_folder, kind_for_file(declaration.location.path)
+        if not (folder and kind):
             return False
-        # Terraform and helmfile read what they like, and variables come from other modules.
-        folder, is_module = _folder_of(declaration), is_terraform(declaration.location.path)
         return any(
-            (is_module and _is_of_terraform(path))
+            kind.shares(path)
             or (
                 path.endswith(_SETTINGS)
                 and is_within(path, folder)
@@ -296,14 +296,4 @@ def _has_workload(path: str) -> bool:
 
 
 def may_declare(path: str) -> bool:
-    return path.endswith(_SETTINGS) or _is_of_terraform(path)
-
-
-def _is_of_terraform(path: str) -> bool:
-    return is_terraform(path) or path.endswith((".tfvars", ".tfvars.json"))
-
-
-def _folder_of(declaration: Declaration) -> str:
-    """A Terraform module's folder, or a helmfile's."""
-    folder = os.path.dirname(realpath(declaration.location.path))
-    return os.path.dirname(folder) if folder.endswith("helmfile.d") else folder
+    return path.endswith(_SETTINGS) or is_shared_file(path)

@@ -6,8 +6,8 @@ from functools import cache, partial
 
 from reslint.config.file import find_config
 from reslint.sources.config import Config
-from reslint.sources.declared.unlisted import is_unlisted
 from reslint.sources.discover.targets import targets_for
+from reslint.sources.discover.unlisted import is_unlisted
 from reslint.sources.plain.source import is_manifest
 from reslint.sources.source import PathTest, Target
 from reslint.wording import listed

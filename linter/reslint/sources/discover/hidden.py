@@ -6,8 +6,9 @@ itself a chart, or as far as git tracks it.
 
 import os
 
-from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, is_helmfile, is_terraform
+from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES
 from reslint.read.folders import FolderContents
+from reslint.sources.registry import kind_for_file
 
 #: What plain manifests these hold is for tests.
 _TOOLS = frozenset({".github", ".gitlab", ".circleci", ".devcontainer", ".vscode", ".idea"})
@@ -35,4 +36,4 @@ def add_hidden(contents: FolderContents) -> None:
         if _TOOLS.isdisjoint(path.split(os.sep)) and not os.path.islink(path)
     ]
     contents.files += [path for path in others if path.lower().endswith(SUFFIXES)]
-    contents.deployers += [path for path in others if is_terraform(path) or is_helmfile(path)]
+    contents.deployers += [path for path in others if kind_for_file(path)]

@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from reslint.read.files import read_file
-from reslint.sources.config import Config
-from reslint.sources.declaration import Reason
-from reslint.sources.declared.ledger import Extent, Ledger
 from reslint.sources.discover.scan import FolderScan, set_apart, survey
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import default_release
@@ -48,15 +45,6 @@ def propose() -> Proposal:
         entries.append({"path": _portable(part)})
         notes.append(f"{part} has a target of its own, as nothing that is declared deploys it.")
     return Proposal(entries, notes)
-
-
-def unjudged_files(config: Config) -> list[str]:
-    """The files that declare what the working folder's new config does not judge."""
-    ledger = Ledger([], config, Extent(["."], is_config=True))
-    declarations = [found for folder in ledger.surveys for found in folder.declarations]
-    covers = ledger.covers_of(declarations)
-    paths = [found.location.path for found, cover in covers if isinstance(cover, Reason)]
-    return sorted({*map(_portable, (*paths, *ledger.unused_values()))})
 
 
 def _of_chart(folder: str, found: FolderScan) -> Iterator[Entry]:

@@ -11,12 +11,13 @@ from os.path import realpath
 from typing import TYPE_CHECKING
 
 from reslint.errors import InputError
-from reslint.read.files import KUSTOMIZATION_FILES, is_helmfile
+from reslint.read.files import KUSTOMIZATION_FILES
 from reslint.read.folders import FolderContents, search_folder
 from reslint.read.paths import beside, content_of
+from reslint.sources.registry import kind_for_file
 
 if TYPE_CHECKING:
-    from reslint.sources.declared import Declaration
+    from reslint.sources.declaration import Declaration
     from reslint.sources.helm.chart import Chart
     from reslint.sources.helm.chart_releases import ChartRelease
     from reslint.sources.helm.find_values import ValuesFile
@@ -51,7 +52,7 @@ class FolderScan:
         for chart in self.contents.charts:
             from reslint.sources.helm.find_values import stand_apart
 
-            inner = search_folder(chart, beside_chart=True)
+            inner = search_folder(chart, kind_for_file, beside_chart=True)
             found.files += stand_apart(chart, inner.files)
             found.deployers += stand_apart(chart, inner.deployers)
             found.charts += stand_apart(chart, inner.charts)
@@ -80,7 +81,7 @@ class FolderScan:
         paths = [
             path
             for path in (*self.contents.files, *self.in_charts.files)
-            if not is_helmfile(path) and not (self.used and realpath(path) in self.used)
+            if not kind_for_file(path) and not (self.used and realpath(path) in self.used)
         ]
         from reslint.sources.helm.find_values import find_values
 
@@ -89,11 +90,11 @@ class FolderScan:
     @cached_property
     def declarations(self) -> list[Declaration]:
         """As they are written, so without those that a chart renders."""
-        from reslint.sources.declared import declared_in
+        from reslint.sources.discover.declarations import declared_in
 
         parts = (self.contents, self.in_charts)
         paths = (path for part in parts for path in (*part.files, *part.deployers))
-        return list(declared_in(dict.fromkeys(paths)))
+        return list(declared_in(dict.fromkeys(paths), search_folder))
 
     @cached_property
     def deployed(self) -> dict[str, list[Declaration]]:
@@ -141,7 +142,7 @@ def survey(folder: str) -> FolderScan:
     """A chart or kustomization that is `folder` itself is always kept."""
     from reslint.sources.discover.hidden import add_hidden
 
-    contents = search_folder(folder)
+    contents = search_folder(folder, kind_for_file)
     add_hidden(contents)
     found = FolderScan(folder, files=contents.files, errors=contents.errors, contents=contents)
     if not contents.charts and not contents.kustomizations:
@@ -190,7 +191,7 @@ def set_apart(files: Sequence[str], surveys: Sequence[FolderScan]) -> dict[str, 
     """The folders and files that must not count towards what is declared, each with its files."""
     if not (declarations := [found for folder in surveys for found in folder.declarations]):
         return {}
-    from reslint.sources.declared.folders import undeployed_parts
+    from reslint.sources.discover.undeployed import undeployed_parts
 
     return {part.path: part.files for part in undeployed_parts(files, declarations)}
 

@@ -7,12 +7,13 @@ from os.path import realpath
 
 from reslint.config.settings import Settings
 from reslint.errors import InputError
-from reslint.read.files import KUSTOMIZATION_FILES, is_helmfile, is_terraform
+from reslint.read.files import KUSTOMIZATION_FILES
 from reslint.read.paths import is_within
 from reslint.sources.config import Config
-from reslint.sources.declared.unlisted import is_unlisted
 from reslint.sources.discover.scan import FolderScan, set_apart, survey
+from reslint.sources.discover.unlisted import is_unlisted
 from reslint.sources.plain.source import PlainTarget
+from reslint.sources.registry import kind_for_file
 from reslint.sources.source import Target
 
 
@@ -91,7 +92,7 @@ class _Finder:
         named, found, errors, is_rendered = [], [], [], False
         surveys = []
         for path in target.paths:
-            if os.path.isfile(path) and (is_terraform(path) or is_helmfile(path)):
+            if os.path.isfile(path) and kind_for_file(path):
                 continue  # No target can read it; the run accounts for what it declares.
             if path == "-" or not (os.path.isdir(path) or _is_package(path)):
                 named.append(path)

@@ -12,7 +12,7 @@ from reslint.read.paths import is_within
 from reslint.sources.helm.environments import SHARED, is_production
 
 if TYPE_CHECKING:
-    from reslint.sources.declared import Declaration
+    from reslint.sources.declaration import Declaration
     from reslint.sources.helm.find_values import ValuesFile
 
 

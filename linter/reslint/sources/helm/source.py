@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from reslint.config.entries import ONE_OR_MORE, TEXT, TEXTS, one_or_more, path_in_config
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError
-from reslint.read.document import Field
+from reslint.read.document import Field, Reading
 from reslint.sources.helm.target import ChartTarget
-from reslint.sources.source import SourceKind, Target
+from reslint.sources.source import Matcher, SourceKind, Target
 
 if TYPE_CHECKING:
     from reslint.sources.programs.git import Checkout
@@ -42,6 +42,11 @@ class HelmSource(SourceKind):
             set_flags=flags.set,
             api_versions=entry["api_versions"].texts,
         )
+
+    def matcher(self, targets: Sequence[Target], read: Mapping[Target, Reading]) -> Matcher:
+        from reslint.sources.helm.declared.matching import ChartMatcher
+
+        return ChartMatcher(targets, read).target_for
 
     def prepare_base(
         self, today: Sequence[Target], earlier: Sequence[Target], checkout: Checkout

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from reslint.errors import Location
@@ -11,6 +12,7 @@ from reslint.read.paths import beside, content_of
 from reslint.sources.declaration import NOT_RENDERED, OVERRIDDEN, UNKNOWN, Declaration, ValuesLayer
 from reslint.sources.helm.set_values import as_set
 from reslint.sources.helm.values_file import read_values
+from reslint.sources.source import SourceKind
 
 _KIND = "helmfile release"
 _RELEASES = re.compile(
@@ -21,7 +23,14 @@ _OVERRIDES = ("jsonPatches", "strategicMergePatches", "transformers", "postRende
 _UNREAD = ("secrets", "setTemplate", "valuesTemplate", "inherit")
 
 
-def helmfile_declarations(path: str) -> Iterator[Declaration]:
+class HelmfileSource(SourceKind):
+    def declared_in(self, path: str) -> Iterator[Declaration]:
+        folder = os.path.dirname(os.path.realpath(path))
+        folder = os.path.dirname(folder) if folder.endswith("helmfile.d") else folder
+        return (replace(found, settings_folder=folder) for found in _declarations(path))
+
+
+def _declarations(path: str) -> Iterator[Declaration]:
     content = content_of(path)
     uncommented = _COMMENT.sub(b"", content.removeprefix(b"\xef\xbb\xbf"))
     if not _RELEASES.search(uncommented):
@@ -69,3 +78,6 @@ def _set_value(entry: Field) -> Any:
         return list(map(as_set, entry["values"].texts))
     text = entry["value"].as_written
     return UNKNOWN if entry["file"] or text.startswith("ref+") else as_set(text)
+
+
+SOURCE = HelmfileSource()

@@ -10,6 +10,7 @@ import reslint_schemas
 from reslint.errors import Location
 from reslint.read.paths import beside, content_of
 from reslint.sources.declaration import NOT_RENDERED, OVERRIDDEN, UNKNOWN, Declaration
+from reslint.sources.source import SourceKind
 from reslint.sources.terraform.hcl import HclBlock, hcl_blocks, json_blocks
 from reslint.sources.terraform.values import values_of
 
@@ -18,7 +19,13 @@ _KIND = re.compile(r'\bkind\\?"?[ \t]*[:=][ \t]*\\?["\']?(\w*)')
 _FILE = re.compile(r'(?:\$\{)?(?:yamldecode\()?file\("([^"]+)"\)\)?\}?')
 
 
-def terraform_declarations(path: str) -> Iterator[Declaration]:
+class TerraformSource(SourceKind):
+    def declared_in(self, path: str) -> Iterator[Declaration]:
+        module = os.path.dirname(os.path.realpath(path))
+        return (replace(found, settings_folder=module) for found in _declarations(path))
+
+
+def _declarations(path: str) -> Iterator[Declaration]:
     text = content_of(path).decode("utf-8-sig", "replace").replace("\r\n", "\n")
     if not _SIGN.search(text):
         return
@@ -72,3 +79,6 @@ def _helm_release(bare: Declaration, body: dict[str, Any]) -> Declaration:
 def _local(written: str, module_file: str) -> str | None:
     path = beside(os.path.dirname(module_file), written.removeprefix("${path.module}/"))
     return path if written and os.path.exists(path) else None
+
+
+SOURCE = TerraformSource()

@@ -25,9 +25,9 @@ from reslint.sources.declaration import (
     Reason,
     unknown_keys,
 )
-from reslint.sources.declared.renders import render_differences
 from reslint.sources.helm import command as helm
 from reslint.sources.helm.chart import Chart
+from reslint.sources.helm.declared.renders import render_differences
 from reslint.sources.helm.dependencies import has_version
 from reslint.sources.helm.repository import EXACT_VERSION
 from reslint.sources.helm.set_values import assignments
@@ -38,9 +38,10 @@ from reslint.sources.source import Target
 from reslint.wording import listed
 
 
-class ChartCoverage:
+class ChartMatcher:
+    """Finds the chart target that renders what a declaration deploys."""
+
     def __init__(self, targets: Sequence[Target], read: Mapping[Target, Reading]) -> None:
-        """`read` has the targets that need no rendering again."""
         self._read = read
         self._charts = [(realpath(t.chart), t) for t in targets if isinstance(t, ChartTarget)]
         self._chart = cache(Chart)
@@ -49,7 +50,7 @@ class ChartCoverage:
         self._given = cache(lambda target: merged(given_layers(self._installation(target))))
         self._renders: dict[tuple[str, bool], Reading] = {}
 
-    def stand_in(self, declaration: Declaration) -> Target | Reason:
+    def target_for(self, declaration: Declaration) -> Target | Reason:
         """The target that judges it, or why the likeliest one does not."""
         reasons, alike = [], []
         for target in self._targets_of(declaration):

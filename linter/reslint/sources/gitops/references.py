@@ -5,24 +5,28 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
-from reslint.read.document import Document
+from reslint.read.document import Document, Field
 from reslint.read.files import documents_in
-from reslint.read.folders import search_folder
+from reslint.read.folders import FolderSearch
 from reslint.read.paths import content_of, repository_root
+from reslint.sources.helm.values_file import read_values
 
 
 class References:
-    def __init__(self, documents: Iterable[Document]) -> None:
+    """Finds the object that a controller's object names, in the run or else in the repository."""
+
+    def __init__(self, documents: Iterable[Document], search: FolderSearch) -> None:
         self._read = _by_name(documents)
-        self._in_repository = cache(_search)
+        self._in_repository = cache(lambda top, kind: _of_kind(search(top).files, kind))
 
     def candidates(self, kind: str, name: str, user: Document, namespace: str) -> list[Document]:
         """Several if environments repeat it. Files that the run has not read count too."""
 
         def fitting(objects: dict[tuple[str, str], list[Document]]) -> list[Document]:
             found = objects.get((kind, name), [])
-            return [d for d in found if not namespace or d.namespace in ("", namespace)]
+            return [other for other in found if not namespace or other.namespace in ("", namespace)]
 
         found = fitting(self._read)
         if not found and user.path != "-":
@@ -51,18 +55,25 @@ def text_in(holder: Document | None, key: str) -> str | None:
         return None
 
 
+def inline_values(values: Field) -> dict[str, Any]:
+    """Helm values that are written in place, or in a string."""
+    return (
+        values.value if type(values.value) is dict else parse_values(values.text, values.document)
+    )
+
+
+def parse_values(text: str, holder: Document) -> dict[str, Any]:
+    return read_values(text.encode(errors="replace"), holder.path).data
+
+
 def _closeness(document: Document, other: Document) -> int:
     """The objects of one file or one render are closest, then those of one folder."""
     return len(os.path.commonpath([os.path.abspath(d.path) for d in (document, other)]))
 
 
-def _search(top: str, kind: str) -> dict[tuple[str, str], list[Document]]:
-    paths = (
-        path
-        for path in search_folder(top).files
-        if kind.encode(errors="replace") in content_of(path)
-    )
-    return _by_name(documents_in(paths))
+def _of_kind(files: Iterable[str], kind: str) -> dict[tuple[str, str], list[Document]]:
+    sign = kind.encode(errors="replace")
+    return _by_name(documents_in(path for path in files if sign in content_of(path)))
 
 
 def _by_name(documents: Iterable[Document]) -> dict[tuple[str, str], list[Document]]:

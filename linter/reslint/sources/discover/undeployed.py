@@ -4,19 +4,18 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from os.path import dirname, realpath
+from os.path import realpath
 from pathlib import Path
 from typing import NamedTuple
 
 from reslint.read.document import Document
 from reslint.read.files import documents_in
-from reslint.read.paths import content_of, is_within, with_parents
+from reslint.read.paths import content_of, with_parents
 from reslint.sources.declaration import Declaration
 from reslint.sources.kustomize.kustomization import kustomization_file
 
 #: The kinds that count towards a workload without being named by it.
 _ATTACHED = ("HorizontalPodAutoscaler", "PodDisruptionBudget", "ScaledObject")
-_ARGO_SKIPS = b"+argocd:skip-file-rendering"
 
 
 class UndeployedPart(NamedTuple):
@@ -31,16 +30,7 @@ class UndeployedPart(NamedTuple):
 def deploys(declaration: Declaration, file: str) -> bool:
     """Whether it applies this file, which lies below its path."""
     top = realpath(declaration.path or ".")
-    if top == realpath(file):
-        return True
-    if kustomization_file(top):
-        return False
-    if declaration.kind == "Kustomization":
-        # Flux does not search below a kustomization.
-        folders = (path for path in with_parents([dirname(file) or "."]) if is_within(path, top))
-        return file.endswith((".yaml", ".yml")) and not any(map(kustomization_file, folders))
-    is_reached = declaration.is_recursive or realpath(dirname(file) or ".") == top
-    return is_reached and _ARGO_SKIPS not in content_of(file)
+    return top == realpath(file) or (not kustomization_file(top) and declaration.applies(file))
 
 
 def undeployed_parts(
@@ -100,7 +90,7 @@ class Workloads:
 def _deployed(files: Sequence[str], declarations: Iterable[Declaration]) -> dict[str, None]:
     by_path: dict[str, list[Declaration]] = defaultdict(list)
     for declaration in declarations:
-        if declaration.path and declaration.release is None:
+        if declaration.path and not declaration.target_kind:
             by_path[realpath(declaration.path)].append(declaration)
     return {
         file: None

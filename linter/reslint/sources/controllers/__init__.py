@@ -1,0 +1,1 @@
+"""The controllers that deploy releases, and have no folder of their own."""

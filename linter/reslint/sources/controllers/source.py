@@ -1,0 +1,60 @@
+"""What the HelmCharts of k3s deploy. The objects of any other controller are only named."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from reslint.read.document import Document, Field
+from reslint.read.folders import FolderSearch
+from reslint.sources.declaration import (
+    NOT_RENDERED,
+    Declaration,
+    ValuesLayer,
+)
+from reslint.sources.gitops.references import (
+    References,
+    inline_values,
+)
+from reslint.sources.helm.set_values import as_set
+from reslint.sources.source import SourceKind
+
+
+class OtherControllersSource(SourceKind):
+    def declared_by(
+        self, deployers: Sequence[Document], documents: Sequence[Document], search: FolderSearch
+    ) -> Iterator[Declaration]:
+        references = References(documents, search)
+        for deployer in deployers:
+            if deployer.group == "helm.cattle.io":
+                yield _helm_chart(deployer, references)
+            else:
+                yield replace(Declaration.of(deployer), obstacle=NOT_RENDERED)
+
+
+def _helm_chart(chart: Document, references: References) -> Declaration:
+    """The HelmChart of k3s and RKE2, under the HelmChartConfig of the same name."""
+    bare, spec = Declaration.of(chart), chart["spec"]
+    configs = references.candidates("HelmChartConfig", bare.name, chart, chart.namespace)
+    layers: list[ValuesLayer] = []
+    for part in (spec, *(config["spec"] for config in configs)):
+        layers += [inline_values(part["valuesContent"]), inline_values(part["values"])]
+        layers += [None] if part["valuesSecrets"].value else []
+    return replace(
+        bare,
+        release=bare.name,
+        namespace=spec["targetNamespace"].text,
+        chart="" if spec["chart"].text.endswith(".tgz") else os.path.basename(spec["chart"].text),
+        version=spec["version"].as_written,
+        layers=tuple(layers),
+        set={key: _k3s_value(value) for key, value in spec["set"].entries()},
+        referenced_files=tuple(config.path for config in configs),
+    )
+
+
+def _k3s_value(value: Field) -> Any:
+    """Other strings, even of digits, go through `--set-string`."""
+    return as_set(value.text) if value.text in ("true", "false", "null") else value.value
+
+
+SOURCE = OtherControllersSource()

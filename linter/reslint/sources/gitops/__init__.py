@@ -1,0 +1,1 @@
+"""What the sources for Flux, Argo CD and the other controllers share."""

@@ -1,0 +1,1 @@
+"""The charts that other programs deploy, set against the chart targets."""
