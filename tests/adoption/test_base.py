@@ -49,7 +49,7 @@ def test_a_quorum_that_shrinks(repo, before, after):
     votes = {"reslint/quorum": "true"}
     report = changed(repo, [deployment(before, votes)], [deployment(after, votes)])
     (finding,) = [f for f in report["findings"] if f["rule"] == "resilience-regression"]
-    assert f"the quorum shrinks from {before} to {after} voters" in finding["message"]
+    assert f"from {before} to {after} voters" in finding["message"]
 
 
 def test_a_quorum_may_drop_its_even_voter(repo):

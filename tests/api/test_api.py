@@ -90,3 +90,10 @@ def test_one_rule_may_be_named_without_a_list():
 def test_a_bad_option_raises_the_documented_error(call):
     with pytest.raises(api.InputError):
         call()
+
+
+def test_importing_the_api_loads_nothing_that_a_run_may_not_need():
+    script = "import sys, reslint.api; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    layers = {name.split(".")[1] for name in loaded if name.startswith("reslint.")}
+    assert "rule" in layers and layers.isdisjoint({"validate", "live", "policy", "fix", "report"})

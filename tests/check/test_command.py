@@ -30,11 +30,9 @@ def test_piped_input_needs_no_command():
     done = reslint(stdin=SHOP)
     lines = done.stdout.splitlines()
     assert done.returncode == 1
-    assert lines[:2] == [
-        "Deployment shop/web   shop/templates/deployment.yaml",
-        "  down: 0 of 3 pods are left if fr-par-1 fails",
-    ]
-    assert "1 of 2 workloads would not survive a zone loss. 3 errors." in lines
+    assert lines[0].split() == ["Deployment", "shop/web", "shop/templates/deployment.yaml"]
+    rules_shown = sorted(line.split()[2] for line in lines if " error " in line)
+    assert rules_shown == ["replicas-even", "zone-spread", "zone-toleration"]
 
 
 def test_a_finding_has_the_line_and_column_of_its_field(tmp_path):

@@ -113,7 +113,7 @@ def test_a_claim_outside_the_release_is_not_taken_for_safe():
 
 def test_more_replicas_are_not_advised_on_one_block_volume():
     (finding,) = findings(deployment(1, volumes=VOLUMES), claim(), select=["replicas-min"])
-    assert "singleton" in finding.hint and "use 2" not in finding.message and not finding.fix
+    assert "reslint/singleton" in finding.hint and "2" not in finding.message and not finding.fix
 
 
 def test_the_count_is_changed_in_the_autoscaler():
@@ -188,13 +188,14 @@ def test_a_refused_workload_is_not_said_to_survive():
     workload = with_resources(requests={"cpu": 1, "memory": "2Gi"}, limits={"memory": "1Gi"})
     report = api.lint(text=dump(workload, budget()))
     assert [finding.rule for finding in report.findings] == ["invalid-manifest"]
-    assert "no pod starts as it stands" in api.render(report)
+    assert "survives" not in api.render(report)
     assert report.results[0].verdict == "down"
 
 
 def test_what_is_not_understood_is_called_unknown():
-    shown = api.render(api.lint(text=dump(deployment(schedulerName="volcano"), budget())))
-    assert "is unknown" in shown and "1 of 1 workload could not be judged" in shown
+    report = api.lint(text=dump(deployment(schedulerName="volcano"), budget()))
+    assert (report.results[0].verdict, report.exit_status()) == ("unknown", 1)
+    assert "1 of 1 workload could not be judged" in api.render(report)
 
 
 def test_node_selection_that_contradicts_itself():

@@ -1,5 +1,7 @@
 """Manifests that look protected and are not, and advice that would do harm."""
 
+import re
+
 import pytest
 
 from reslint import api
@@ -20,7 +22,7 @@ from tests.manifests import (
 
 
 def finding(rule, *objects, **options):
-    return next(one for one in findings(*objects, **options) if one.rule == rule)
+    return next(found for found in findings(*objects, **options) if found.rule == rule)
 
 
 def annotated(document, **annotations):
@@ -116,7 +118,7 @@ def test_an_inline_network_disk_takes_one_writer(read_only, expected):
 
 def test_a_reserved_priority_class_cannot_exist():
     found = finding("priority-class", deployment(priorityClassName="system-critical"), budget())
-    assert "will be refused" in found.message
+    assert (found.field, found.verdict) == ("spec.template.spec.priorityClassName", "down")
 
 
 def test_a_priority_number_goes_when_a_class_is_named(tmp_path):
@@ -138,7 +140,7 @@ def test_a_slipped_unit_is_not_copied_to_the_limit():
 def test_pods_on_one_block_volume_are_not_told_to_part(rule):
     workload = deployment(volumes=VOLUMES, affinity=None, topologySpreadConstraints=None)
     found = finding(rule, workload, budget(), claim())
-    assert found.hint.startswith("First stop the pods from sharing a block volume")
+    assert "block volume" in found.hint
     assert not found.fix
 
 
@@ -151,7 +153,7 @@ def test_pods_that_no_selector_can_single_out_need_a_label_first(rule):
     neighbour["spec"]["template"]["metadata"]["labels"] = labels
     its_budget["spec"]["selector"] = {"matchLabels": labels}
     found = finding(rule, plain, neighbour, its_budget)
-    assert found.hint.startswith("First give the pods a label that Deployment api's lack")
+    assert "Deployment api" in found.hint
     assert not found.fix
 
 
@@ -159,7 +161,7 @@ def test_more_replicas_wait_for_the_zone_anti_affinity_to_go():
     terms = [{"topologyKey": ZONE, "labelSelector": {"matchLabels": LABELS}}]
     apart = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}
     found = finding("webhook-replicas", deployment(2, affinity=apart), budget(), *webhook(LABELS))
-    assert found.hint.startswith("First turn the zone anti-affinity into a zone spread")
+    assert "podAntiAffinity" in found.hint
     assert not found.fix
 
 
@@ -170,7 +172,8 @@ def test_containers_folded_into_one_line_keep_their_own_sizes():
         for name, to in (("one", "256Mi"), ("two", "384Mi"))
     ]
     shown = api.render(api.lint(text=dump(deployment(containers=containers), budget())))
-    assert "one: Set requests.memory to 256Mi. two: Set requests.memory to 384Mi." in shown
+    assert shown.count("memory-request-limit") == 1
+    assert re.search(r"one: [^:]*256Mi\. two: [^:]*384Mi", shown)
 
 
 def test_copies_of_a_workload_are_told_apart_by_their_files(tmp_path):

@@ -1,5 +1,6 @@
 """The rule reference is current, and its examples do what it says."""
 
+from pathlib import Path
 from textwrap import indent
 
 import pytest
@@ -25,6 +26,7 @@ HOOK = {
 WEBHOOK = other(
     "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", webhooks=[HOOK]
 )
+MESSAGES = yaml.safe_load(Path(__file__).with_name("messages.yaml").read_text(encoding="utf-8"))
 API_VERSIONS = {
     "PodDisruptionBudget": "policy/v1",
     "HorizontalPodAutoscaler": "autoscaling/v2",
@@ -82,13 +84,13 @@ spec:
 
 @pytest.mark.parametrize("rule", SELF_CONTAINED, ids=lambda rule: rule.id)
 def test_the_bad_example_fires_and_the_good_one_does_not(rule):
-    def fires(heading):
+    def messages(heading):
         report = api.lint(text=release_around(sections(rule)[heading], rule.id), select=[rule.id])
         assert not report.errors
-        return any(finding.object.name == "web" for finding in report.findings)
+        return [finding.message for finding in report.findings if finding.object.name == "web"]
 
-    assert fires("Bad")
-    assert not fires("Good")
+    assert messages("Bad") == [MESSAGES[rule.id]]
+    assert not messages("Good")
 
 
 @pytest.mark.parametrize("rule", OURS, ids=lambda rule: rule.id)
@@ -104,7 +106,7 @@ def test_the_reference_is_current():
 
 def test_explain_shows_the_reason_and_the_options():
     shown = reslint("explain", "replicas-min").stdout
-    assert "Why: one pod" in shown and "`min` (default `2`)" in shown
+    assert "Why: " in shown and "`min` (default `2`)" in shown
 
 
 def test_rules_shows_the_severity_of_the_profile():

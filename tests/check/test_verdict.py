@@ -1,6 +1,7 @@
 """One verdict: what it is, that every output repeats it, and that the exit status follows it."""
 
 import json
+import re
 
 import pytest
 
@@ -119,8 +120,9 @@ def test_every_output_repeats_the_verdict(name, tmp_path):
 def test_the_minimum_that_drift_advises_is_enough():
     objects = deployment(None, NEEDS_TWO), budget()
     (finding,) = api.lint(text=dump(*objects, autoscaler(4, 10))).findings
-    assert "Raise the minimum to 8" in finding.hint
-    assert judged(*objects, autoscaler(8, 10)) == ("survives", [], [])
+    (advised,) = map(int, re.findall(r"\d+", finding.hint))
+    assert (finding.field, advised) == ("spec.minReplicas", 8)
+    assert judged(*objects, autoscaler(advised, 10)) == ("survives", [], [])
 
 
 @pytest.mark.parametrize(
@@ -147,12 +149,12 @@ def test_accepting_something_else_accepts_no_loss(tmp_path):
     assert judged(app, config=config) == ("at-risk", ["replicas-capacity"], [])
 
 
-def test_a_waived_doubt_stays_unknown():
+def test_a_waived_not_understood_stays_unknown():
     waiver = {"reslint/ignore": "not-understood", "reslint/reason": "Checked on the cluster"}
     assert judged(deployment(4, waiver, schedulerName="x"), budget()) == ("unknown", [], [])
 
 
-def test_a_baseline_that_holds_a_doubt_as_a_warning_still_accepts_it(tmp_path):
+def test_a_baseline_that_holds_not_understood_as_a_warning_still_accepts_it(tmp_path):
     saved(tmp_path, "app.yaml", deployment(schedulerName="x"), budget())
     run(tmp_path, "check", "app.yaml", "--write-baseline", "known.json")
     stored = tmp_path / "known.json"
@@ -200,7 +202,9 @@ def test_pods_on_a_node_in_no_zone_are_not_said_to_survive(tmp_path):
 
 
 @pytest.mark.parametrize(("maximum", "verdict"), [(2, "survives"), (8, "unknown")])
-def test_a_neighbour_that_may_preempt_at_its_maximum_is_a_doubt(maximum, verdict, tmp_path):
+def test_a_neighbour_that_may_preempt_at_its_maximum_makes_the_verdict_unknown(
+    maximum, verdict, tmp_path
+):
     classes = made.priority_class("high", 1000), made.priority_class("low", 10)
     web = made.checklist(2, cpu="1", priorityClassName="low")
     pay = made.workload(None, "pay", cpu="1750m", priorityClassName="high")

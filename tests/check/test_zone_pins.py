@@ -135,9 +135,8 @@ OPENSHIFT, PLUGIN = "openshift.io/node-selector", "scheduler.alpha.kubernetes.io
 def test_the_node_selector_of_a_namespace(annotations, pins):
     namespace = cluster_wide("v1", "Namespace", "shop", {"annotations": annotations})
     assert is_pinned(deployment(), namespace) == pins
-    assert (
-        "Namespace shop adds" in api.render(api.lint(text=dump(deployment(), namespace)))
-    ) == pins
+    hints = [finding.hint for finding in api.lint(text=dump(deployment(), namespace)).findings]
+    assert any("node-selector" in hint for hint in hints) == pins
 
 
 def relabelled(key, made):

@@ -96,5 +96,5 @@ def mons(on):
 def test_voters_of_one_pod_each_that_share_a_node(verify, voters):
     run = verify([*SITE, *voters("a1 a1 a3")])
     assert (run.status, run.warnings) == (0, {"live-same-node"})
-    assert "a and b share a1: 1 of 3 votes left" in run.text
+    assert "1 of 3 votes left if a1 fails" in run.text
     assert verify([*SITE, *voters("a1 a2 a3")]).data["findings"] == []

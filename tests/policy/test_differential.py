@@ -59,7 +59,7 @@ def is_undeclared_quorum(workload):
 
 def lacks_a_limit(finding):
     is_written = not finding.part and "memory" in finding.workload.pod.resources.limits
-    return "may use any amount" in finding.message and not is_written
+    return "no limits.memory" in finding.message and not is_written
 
 
 def compare(server, namespace, objects):

@@ -128,9 +128,9 @@ def test_observers_are_told_to_move_out():
 @pytest.mark.parametrize(
     ("objects", "placement"),
     [
-        (split({}, {}, {}), ["one node can hold all 3"]),
-        (pinned("a", "a", "b"), ["one node can hold 2 of the 3"]),
-        (split(apart(), apart(), apart()), ["zone-a can hold all 3"]),
+        (split({}, {}, {}), [("one node", "all 3")]),
+        (pinned("a", "a", "b"), [("one node", "2 of the 3")]),
+        (split(apart(), apart(), apart()), [("zone-a", "all 3")]),
         (split(PLACED, PLACED, PLACED), []),
         (pinned("a", "b", "c"), []),
     ],
@@ -138,7 +138,9 @@ def test_observers_are_told_to_move_out():
 def test_parts_are_judged_as_one_quorum(objects, placement):
     assert findings("replicas-min", objects) == findings("quorum-size", objects) == []
     found = findings("quorum-placement", objects)
-    assert [one.message.partition(" voters")[0] for one in found] == placement
+    assert len(found) == len(placement)
+    for finding, (domain, voters) in zip(found, placement, strict=True):
+        assert domain in finding.message and voters in finding.message
     assert len(findings("not-understood", objects)) == 1
     assert not any(survival(objects))
 

@@ -44,7 +44,7 @@ CASES = {
         {"sizes": (1, 1)},
         ["unschedulable error"],
     ),
-    "rivals for the zones": (
+    "anti-affinity for the same zones": (
         [checklist(2, apart=[term(ZONE, "api")]), checklist(2, "api")],
         {},
         ["unschedulable error"] * 2,
@@ -127,14 +127,14 @@ CASES = {
 def test_one_cause_gives_one_finding(found, name):
     objects, cluster, expected = CASES[name]
     reported = found(*objects, **cluster)
-    assert sorted(f"{one.rule} {one.severity.value}" for one in reported) == expected
-    assert all(one.hint for one in reported)
+    assert sorted(f"{finding.rule} {finding.severity.value}" for finding in reported) == expected
+    assert all(finding.hint for finding in reported)
 
 
 @pytest.mark.parametrize(
     ("objects", "cluster", "advice"),
     [
-        ([checklist(2), quota({"pods": 2})], {}, "In ResourceQuota room, raise pods to 3"),
+        ([checklist(2), quota({"pods": 2})], {}, "pods to 3"),
         (
             [
                 checklist(
@@ -152,7 +152,7 @@ def test_one_cause_gives_one_finding(found, name):
     ],
 )
 def test_the_hint_names_the_cause(found, objects, cluster, advice):
-    assert any(advice in one.hint for one in found(*objects, **cluster))
+    assert any(advice in finding.hint for finding in found(*objects, **cluster))
 
 
 def test_a_cause_that_no_other_rule_knows_is_reported(found):

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from reslint.errors import InputError
 from reslint.model.workloads.annotations import IGNORE, REASON
 from reslint.policy import nodes
+from reslint.policy.applicability import applicability_variables, applies, brings_pods_back
 from reslint.policy.cel import let, literal
-from reslint.policy.intent import applies, brings_pods_back, intent_variables
-from reslint.policy.plan import Exported, Plan
+from reslint.policy.plan import ExportedRule, ExportPlan
 from reslint.policy.workload import workloads
 from reslint.printable import printable
 
@@ -24,22 +24,22 @@ _WAY_OUT = f"""variables.lacksReason ? '{IGNORE} counts only with a {REASON}, wh
     : 'To waive, annotate it with {IGNORE}=RULE,... and {REASON}=WHY.'"""
 
 
-def expressions(plan: Plan, *, errors: bool) -> dict[str, list[dict[str, str]]]:
+def expressions(plan: ExportPlan, *, errors: bool) -> dict[str, list[dict[str, str]]]:
     """`variables` and `validations`, for the policy of the errors or that of the warnings."""
     variables, messages, excused = _shared_variables(plan), {}, []
-    for one in plan.exported:
-        name = re.sub(r"\W", "_", one.rule.id, flags=re.ASCII)
-        variables[f"faults_{name}"] = _faults(one)
-        for index, validation in enumerate(one.admission.validations):
+    for exported in plan.exported:
+        name = re.sub(r"\W", "_", exported.rule.id, flags=re.ASCII)
+        variables[f"faults_{name}"] = _faults(exported)
+        for index, validation in enumerate(exported.admission.validations):
             if validation.hidden:
                 variables[f"hidden_{name}_{index}"] = let(
                     validation.hidden, new="variables.workloads[0]", w="variables.workloads[1]"
                 )
-            if parts := _parts(one, name, index, errors=errors):
+            if parts := _parts(exported, name, index, errors=errors):
                 verdict = f"verdict_{name}_{index}"
-                message = printable(f"{one.rule.id}: {validation.message}")
-                variables[verdict] = _verdict(plan, one, parts, message)
-                if one.is_error(validation) == errors:
+                message = printable(f"{exported.rule.id}: {validation.message}")
+                variables[verdict] = _verdict(plan, exported, parts, message)
+                if exported.is_error(validation) == errors:
                     messages[verdict] = message
                 else:
                     excused.append(verdict)
@@ -75,41 +75,45 @@ def _joined(verdicts: Iterable[str]) -> str:
     return f"[{said}].filter(text, text != '').join(' | ')"
 
 
-def _shared_variables(plan: Plan) -> dict[str, str]:
+def _shared_variables(plan: ExportPlan) -> dict[str, str]:
     settings = plan.context.settings
     return {
-        **intent_variables(settings),
+        **applicability_variables(settings),
         "objects": "oldObject == null ? [dyn(object)] : [dyn(object), dyn(oldObject)]",
         "workloads": workloads(settings.minor),
         "nodeGroups": nodes.groups(plan.context.cluster.groups),
     }
 
 
-def _faults(one: Exported) -> str:
+def _faults(exported: ExportedRule) -> str:
     """For the new object and then the old, for each validation, the parts at fault.
 
     The old object is judged even if it was switched off, a singleton or waived: what it
     already had is not new, and so no change of its replicas alone can be refused.
     """
     each = (
-        "variables.objects.map(budget" if one.admission.on_budgets else "variables.workloads.map(w"
+        "variables.objects.map(budget"
+        if exported.admission.on_budgets
+        else "variables.workloads.map(w"
     )
-    faults = ",\n".join(f"dyn({validation.faults})" for validation in one.admission.validations)
+    faults = ",\n".join(
+        f"dyn({validation.faults})" for validation in exported.admission.validations
+    )
     return f"{each}, [{faults}])"
 
 
-def _parts(one: Exported, name: str, index: int, *, errors: bool) -> str | None:
+def _parts(exported: ExportedRule, name: str, index: int, *, errors: bool) -> str | None:
     """The parts at fault that this policy tells of; None if it leaves all to the other.
 
     An error that an update must not be refused for falls to the policy of the warnings.
     """
-    validation, faults = one.admission.validations[index], f"variables.faults_{name}"
+    validation, faults = exported.admission.validations[index], f"variables.faults_{name}"
     found, is_old = f"{faults}[0][{index}]", f"{faults}[1].exists(old, part in old)"
-    is_back = brings_pods_back(one.rule)
+    is_back = brings_pods_back(exported.rule)
     is_excused = "variables.isStopped"
     if validation.hidden:
         is_excused += f" || part in variables.hidden_{name}_{index}"
-    if not one.is_error(validation):
+    if not exported.is_error(validation):
         is_news = f"oldObject == null || {is_back} || !{is_old}"
         return None if errors else f"{found}.filter(part, {is_news})"
     if errors:
@@ -117,14 +121,14 @@ def _parts(one: Exported, name: str, index: int, *, errors: bool) -> str | None:
     return f"oldObject == null ? [] : {found}.filter(part, {is_old} ? {is_back} : {is_excused})"
 
 
-def _verdict(plan: Plan, one: Exported, parts: str, message: str) -> str:
+def _verdict(plan: ExportPlan, exported: ExportedRule, parts: str, message: str) -> str:
     """The message, or nothing if there are no parts."""
     verdict = let(
         f"""size(parts) == 0 ? '' : {literal(message)}
             + (parts == [''] ? '' : ' At fault: ' + {_NAMED_PARTS} + '.')""",
         parts=parts,
     )
-    gate = applies(one.rule, one.admission.on_budgets, plan.context.settings, plan.today)
+    gate = applies(exported.rule, exported.admission.on_budgets, plan.context.settings, plan.today)
     return f"{gate}\n? {verdict} : ''"
 
 

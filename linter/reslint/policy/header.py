@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from textwrap import wrap
 
-from reslint.policy.intent import holds_everywhere
+from reslint.policy.applicability import holds_everywhere
 from reslint.policy.manifests import LABEL
-from reslint.policy.plan import Exported, Plan
+from reslint.policy.plan import ExportedRule, ExportPlan
 from reslint.printable import printable
-from reslint.rule import Rule, Scope
+from reslint.rule import Scope
 from reslint.sources.config import Config
 
 _WIDTH = 98
@@ -22,13 +22,9 @@ _REASON_BY_SCOPE = {
 }
 
 
-def header(plan: Plan, config: Config) -> str:
+def header(plan: ExportPlan, config: Config) -> str:
     profile, action = config.settings.profile.name, "deny" if plan.denies else "warn"
-    silent = (
-        one.rule.id
-        for one in plan.exported
-        if not one.admission.validations and not one.admission.gap
-    )
+    silent = (e.rule.id for e in plan.exported if not (e.admission.validations or e.admission.gap))
     lines = [
         f"Made by reslint policy --action {action}, for the profile {profile}.",
         "An update that adds no new violation passes, and scaling is never refused.",
@@ -61,41 +57,39 @@ def _wrapped(text: str, indent: str) -> list[str]:
     )
 
 
-def _enforced(plan: Plan) -> Iterator[str]:
-    for one in plan.exported:
-        if one.admission.validations:
-            yield f"{one.rule.id}: {_effect(one, plan.denies)}"
+def _enforced(plan: ExportPlan) -> Iterator[str]:
+    for exported in plan.exported:
+        if exported.admission.validations:
+            yield f"{exported.rule.id}: {_effect(exported, plan.denies)}"
 
 
-def _effect(one: Exported, denies: bool) -> str:
-    validations = one.admission.validations
+def _effect(exported: ExportedRule, denies: bool) -> str:
+    validations = exported.admission.validations
     reason = next((v.only_warns for v in validations if v.only_warns), "")
-    if not any(map(one.is_error, validations)):
+    if not any(map(exported.is_error, validations)):
         return f"only warns, {reason}" if reason else "warns"
     effect = "denies" if denies else "warns, and denies with --action deny"
     return f"{effect}; only warns {reason}" if reason else effect
 
 
-def _in_ci_only(plan: Plan) -> Iterator[str]:
+def _in_ci_only(plan: ExportPlan) -> Iterator[str]:
     by_reason: dict[str, list[str]] = {}
-    for rule in plan.left:
-        by_reason.setdefault(_reason(rule), []).append(rule.id)
+    for rule in plan.ci_only:
+        reason = rule.ci_only or _REASON_BY_SCOPE.get(rule.scope, "it carries no CEL")
+        by_reason.setdefault(reason, []).append(rule.id)
     for reason, rules in by_reason.items():
         yield f"{', '.join(rules)}: {reason}"
-    for one in plan.exported:
-        if gap := one.admission.gap:
-            yield f"{one.rule.id}{', in part' if one.admission.validations else ''}: {gap}"
+    for exported in plan.exported:
+        if gap := exported.admission.gap:
+            extent = ", in part" if exported.admission.validations else ""
+            yield f"{exported.rule.id}{extent}: {gap}"
 
 
-def _reason(rule: Rule) -> str:
-    return rule.ci_only or _REASON_BY_SCOPE.get(rule.scope, "it carries no CEL")
-
-
-def _about_the_config(plan: Plan, config: Config) -> Iterator[str]:
-    exported = {one.rule.id for one in plan.exported if one.admission.validations}
+def _about_the_config(plan: ExportPlan, config: Config) -> Iterator[str]:
+    enforced = {e.rule.id for e in plan.exported if e.admission.validations}
     bound = "is left out: admission cannot tell that an object is of the target"
     for waiver in config.settings.waivers:
-        if not (rules := [rule for rule in waiver.rules if rule in exported]):
+        if not (rules := [rule for rule in waiver.rules if rule in enforced]):
             continue
         what = f"The waiver of {', '.join(rules)} for {waiver.object} ({waiver.reason})"
         if waiver.has_expired(plan.today):

@@ -14,7 +14,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarStri
 
 from reslint.policy.expressions import expressions
 from reslint.policy.patterns import matches_any, name_regex
-from reslint.policy.plan import Plan, has_wildcard
+from reslint.policy.plan import ExportPlan, has_wildcard
 
 LABEL = ("app.kubernetes.io/managed-by", "reslint")
 
@@ -23,7 +23,7 @@ _POLICY = "ValidatingAdmissionPolicy"
 _RESOURCES = {"apps": ["deployments", "statefulsets"], "policy": ["poddisruptionbudgets"]}
 
 
-def manifests(plan: Plan) -> list[dict[str, Any]]:
+def manifests(plan: ExportPlan) -> list[dict[str, Any]]:
     objects = []
     for name, errors in (("reslint-errors", True), ("reslint-warnings", False)):
         # A fault of ours must never refuse a request.
@@ -51,7 +51,7 @@ def _object(kind: str, name: str, spec: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _matching(plan: Plan) -> dict[str, Any]:
+def _matching(plan: ExportPlan) -> dict[str, Any]:
     # Quoted, because kubectl would read a namespace called `no` as a boolean.
     names = [DoubleQuotedScalarString(n) for n in plan.excluded_namespaces if not has_wildcard(n)]
     patterns = map(name_regex, filter(has_wildcard, plan.excluded_namespaces))

@@ -48,7 +48,7 @@ def written_terms() -> str:
     )
 
 
-def with_reach(body: str, cluster: Cluster) -> str:
+def with_selected_nodes(body: str, cluster: Cluster) -> str:
     """`body`, which may use these names.
 
     `written`: the pod's terms. `terms`: the same, in the cluster's words, if they can hold.

@@ -21,7 +21,9 @@ POLICIES_SINCE = 30
 SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease", "openshift", "openshift-*")
 
 
-class Exported(NamedTuple):
+class ExportedRule(NamedTuple):
+    """A rule that is on, with its CEL for this config."""
+
     rule: Rule
     severity: Severity
     admission: Admission
@@ -31,12 +33,14 @@ class Exported(NamedTuple):
         return self.severity is Severity.ERROR and not validation.only_warns
 
 
-class Plan(NamedTuple):
+class ExportPlan(NamedTuple):
+    """All that `reslint policy` writes its policies and their header from."""
+
     context: Context
     #: The rules that are on and carry CEL. One that has nothing to test here has no validation.
-    exported: list[Exported]
+    exported: list[ExportedRule]
     #: The rules that are on and carry none.
-    left: list[Rule]
+    ci_only: list[Rule]
     denies: bool
     #: Names, or patterns with shell wildcards.
     excluded_namespaces: tuple[str, ...]
@@ -50,7 +54,7 @@ def make_plan(
     denies: bool = False,
     excluded_namespaces: Sequence[str] = (),
     today: date | None = None,
-) -> Plan:
+) -> ExportPlan:
     if settings.minor < POLICIES_SINCE:
         needs = f"Kubernetes 1.{POLICIES_SINCE} or later"
         raise InputError(f"admission policies need {needs}, not {settings.kubernetes}")
@@ -59,14 +63,13 @@ def make_plan(
             raise InputError(f'no namespace can be called "{name}"; give a name or a pattern')
     rules = rule_settings(settings, selection)
     # A release of no object still holds what the config says is already in the cluster.
-    _, release, cluster, simulator = assemble(
-        [LoadedTarget(PlainTarget(settings), Reading())]
-    ).releases[0]
+    empty = LoadedTarget(PlainTarget(settings), Reading())
+    _, release, cluster, simulator = assemble([empty]).releases[0]
     context = Context(release, cluster, rules.options, rules.severities, simulator)
-    return Plan(
+    return ExportPlan(
         context,
         [
-            Exported(r, rules.severities[r.id], r.admission(context))
+            ExportedRule(r, rules.severities[r.id], r.admission(context))
             for r in rules.active
             if r.admission
         ],

@@ -1,4 +1,4 @@
-"""The budget that protects a workload and still lets a drain finish."""
+"""The PodDisruptionBudget that protects a workload and still lets a drain finish."""
 
 from typing import Any
 
@@ -9,14 +9,14 @@ _PREFIXED_JOB_LABEL_SINCE = 27
 
 def one_at_a_time_hint(budget: Budget) -> str:
     if budget.unscaled is not None:
-        return f"Keep {budget.unscaled} out of its selector, then give it maxUnavailable: 1."
-    return f"Give budget {budget.name} maxUnavailable: 1 instead."
+        return f"Keep {budget.unscaled} out of its selector, then set maxUnavailable: 1."
+    return f"In PodDisruptionBudget {budget.name}, use maxUnavailable: 1 instead."
 
 
 def one_at_a_time(budget: Budget) -> Fix:
     if budget.unscaled is not None:
         return Harmful(
-            f"maxUnavailable would allow no eviction: the budget also selects {budget.unscaled}"
+            f"maxUnavailable would allow no eviction: the selector also matches {budget.unscaled}"
         )
     spec = budget.document["spec"]
     removal = [Edit("remove", spec["minAvailable"])] if spec["minAvailable"] else []
@@ -24,12 +24,6 @@ def one_at_a_time(budget: Budget) -> Fix:
 
 
 def no_job(context: Context) -> dict[str, Any]:
-    """The requirement that no Job's pod meets."""
+    """Return the selector requirement that no Job's pod meets."""
     prefix = "batch.kubernetes.io/" if context.settings.minor >= _PREFIXED_JOB_LABEL_SINCE else ""
     return {"key": f"{prefix}job-name", "operator": "DoesNotExist"}
-
-
-def without_jobs(budget: Budget, context: Context) -> Fix:
-    return [
-        Edit("append", budget.document["spec"]["selector"]["matchExpressions"], no_job(context))
-    ]

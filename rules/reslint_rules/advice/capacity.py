@@ -1,7 +1,7 @@
 """Why pods do not start, told once: by their own constraints, or by the size of the pools."""
 
-from reslint.api import Context, NodeGroup, Shortfall, Workload, count, listed
-from reslint_rules.advice.spreading import is_spread, zone_spreads
+from reslint.api import Context, Shortfall, Workload, count, listed
+from reslint_rules.advice.spreading import is_spread
 
 
 def own_shortfall(workload: Workload, context: Context) -> Shortfall | None:
@@ -18,19 +18,6 @@ def may_fall_short(workload: Workload, context: Context) -> bool:
     if workload.floor < 2 or (workload.quorum and len(context.cluster.zones) == 2):
         return False
     return survival.survivors < survival.needed and is_spread(workload, context)
-
-
-def ignored_pools(workload: Workload, context: Context) -> list[NodeGroup]:
-    """The pools of zones that start with no node, and that the spread therefore overlooks."""
-    if context.cluster.source != "pools" or workload.floor < 2:
-        return []
-    eligible = context.eligible_nodes(workload)
-    domains = {group.zone for group in eligible.selected if group.zone and group.size != 0}
-    spreads = [one for one in zone_spreads(workload, context) if one.hard and one.counts_self]
-    if not spreads or any(one.min_domains > max(len(domains), 1) for one in spreads):
-        return []
-    empty = [group for group in eligible.allowed if group.zone and group.zone not in domains]
-    return empty if len(eligible.allowed_zones) > 1 and not eligible.unknown_zone else []
 
 
 def starting(shortfall: Shortfall, pods: int) -> str:
@@ -55,9 +42,10 @@ def lacks_nodes(workload: Workload, context: Context, *, to_roll_out: bool) -> b
 def nodes_wanted(workload: Workload, context: Context, *, to_roll_out: bool) -> str:
     """`3 nodes in each of fr-par-1 and fr-par-2`; empty if no number is enough."""
     needed = context.simulator.outcome(workload).nodes_needed
-    wanted = {zone: one.to_roll_out if to_roll_out else one.to_run for zone, one in needed.items()}
+    wanted = {zone: n.to_roll_out if to_roll_out else n.to_run for zone, n in needed.items()}
     zones = [zone for zone, nodes in wanted.items() if nodes]
     if not zones:
         return ""
-    where = f" in {'each of ' * (len(zones) > 1)}{listed(zones)}" if zones[0] else ""
+    each = "each of " if len(zones) > 1 else ""
+    where = f" in {each}{listed(zones)}" if zones[0] else ""
     return count(wanted[zones[0]] or 0, "node") + where

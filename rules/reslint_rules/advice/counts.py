@@ -1,5 +1,7 @@
 """How many pods to run."""
 
+import math
+
 from reslint.api import Context, Edit, Fix, Harmful, Workload, count
 from reslint_rules.advice.spreading import has_zone_anti_affinity
 from reslint_rules.advice.state import why_not_more
@@ -16,13 +18,19 @@ def advised_count(workload: Workload, context: Context) -> int:
     if workload.webhooks and context.is_on("webhook-replicas"):
         lowest = max(lowest, context.options["webhook-replicas"]["min"])
     if needed := workload.pods_needed:
-        zones = len(context.cluster.zones)
-        lowest = max(lowest, -(-needed * zones // (zones - 1)) if zones > 1 else needed + 1)
+        lowest = max(lowest, _replicas_to_keep(needed, len(context.cluster.zones)))
     if workload.quorum is not None:
-        return lowest | 1
+        return lowest if lowest % 2 else lowest + 1
     if must_be_even(workload, context) and context.is_on("replicas-even"):
         return lowest + lowest % 2
     return lowest
+
+
+def _replicas_to_keep(needed: int, zones: int) -> int:
+    """Return the fewest evenly spread replicas that leave `needed` after a zone is lost."""
+    if zones < 2:
+        return needed + 1  # Without zones, the failure is one node.
+    return math.ceil(needed * zones / (zones - 1))
 
 
 def count_advice(workload: Workload, context: Context) -> tuple[str, str, Fix]:
@@ -32,7 +40,7 @@ def count_advice(workload: Workload, context: Context) -> tuple[str, str, Fix]:
     wanted, zones = advised_count(workload, context), len(context.cluster.zones)
     ending, hint, fix = _raise_to(wanted, workload)
     if wanted > zones > 0 and has_zone_anti_affinity(workload, context):
-        first = "First turn the zone anti-affinity into a zone spread: it lets one pod a zone start"
+        first = "First replace the zone podAntiAffinity, which allows one pod a zone, with a spread"
         return ending, f"{first}. {hint}", ()
     return ending, hint, fix
 
@@ -42,7 +50,9 @@ def _raise_to(wanted: int, workload: Workload) -> tuple[str, str, Fix]:
     if autoscaler is None:
         return f"; use {wanted}", f"Set {at} to {wanted}.", [Edit("set", at, wanted)]
     if at.text:  # a pause annotation, or JSON in a ConfigMap
-        hint = autoscaler.advice or f"Raise the minimum to {wanted} in {at} of {autoscaler}."
+        hint = (
+            autoscaler.advice or f"Raise the minimum replicas to {wanted} in {at} of {autoscaler}."
+        )
         return f"; use {wanted}", hint, ()
     hint, fix = f"Set {at} to {wanted} in {autoscaler}", [Edit("set", at, wanted)]
     if at.path[-1:] == ("idleReplicaCount",):

@@ -7,11 +7,14 @@ def zone_spreads(workload: Workload, context: Context) -> list[Spread]:
     return [s for s in workload.pod.spreads if context.cluster.is_zone_key(s.topology_key)]
 
 
-def is_binding(spread: Spread, workload: Workload, context: Context) -> bool:
-    """Whether it keeps these pods even, whatever other workloads do."""
-    if not (spread.hard and spread.max_skew == 1 and spread.counts_self):
-        return False
-    return next(context.release.pods.counted_by(spread, workload), None) is None
+def binding_spreads(workload: Workload, context: Context) -> list[Spread]:
+    """Return the zone spreads that keep these pods even, whatever other workloads do."""
+    return [
+        spread
+        for spread in zone_spreads(workload, context)
+        if spread.hard and spread.max_skew == 1 and spread.counts_self
+        if next(context.release.pods.counted_by(spread, workload), None) is None
+    ]
 
 
 def has_zone_anti_affinity(workload: Workload, context: Context) -> bool:
@@ -22,16 +25,14 @@ def has_zone_anti_affinity(workload: Workload, context: Context) -> bool:
 
 
 def is_spread(workload: Workload, context: Context) -> bool:
-    """Whether its constraints part its pods over zones, or over nodes where there are none."""
+    """Whether its constraints spread its pods over zones, or over nodes where there are none."""
     if not context.cluster.has_zones:
         terms = workload.pod.anti_affinity
         return any(t.required and t.selects_self and t.topology_key == HOSTNAME for t in terms)
     eligible = context.eligible_nodes(workload, context.cluster.boundless)
     if len(eligible.allowed_zones) < 2 or eligible.unknown_zone:
         return False
-    return has_zone_anti_affinity(workload, context) or any(
-        is_binding(spread, workload, context) for spread in zone_spreads(workload, context)
-    )
+    return has_zone_anti_affinity(workload, context) or bool(binding_spreads(workload, context))
 
 
 def revision_key(workload: Workload, context: Context) -> str | None:

@@ -13,6 +13,8 @@ _OWN_PROCEDURE = "add one by the program's own procedure"
 
 
 class Objection(NamedTuple):
+    """Why more pods would harm a workload, and what to do instead."""
+
     harm: str
     instead: str
 
@@ -26,11 +28,11 @@ def why_not_more(workload: Workload, context: Context) -> Objection | None:
         if claim.is_block and not claim.per_pod:
             return Objection(
                 f"more pods cannot share its block volume {claim.name}",
-                f"move the data to shared storage or a claim for each pod first, or {_SINGLETON}",
+                f"move the data to shared storage or volumeClaimTemplates first, or {_SINGLETON}",
             )
         if claim.is_unknown and not claim.per_pod and workload.floor <= 1:
             return Objection(
-                f"its claim {claim.name} is not in the release, so it may be a block volume",
+                f"PersistentVolumeClaim {claim.name} is not in the release, and may be a disk",
                 f"add pods only if they can share it, or {_SINGLETON}",
             )
     if workload.document.group not in _PLAIN_GROUPS:

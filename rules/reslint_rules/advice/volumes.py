@@ -1,8 +1,8 @@
-"""The claims that hold a workload's pods to one node, or to one zone."""
+"""The PersistentVolumeClaims that hold a workload's pods to one node, or to one zone."""
 
 from reslint.api import ANY_NODE, Claim, Context, Workload
 
-STORAGE_HINT = "Use storage that every zone can have: see its topology, zone label or parameters."
+STORAGE_HINT = "Use storage that every zone can mount: see its topology, zone label or parameters."
 
 
 def has_one_disk(workload: Workload) -> bool:
@@ -11,7 +11,7 @@ def has_one_disk(workload: Workload) -> bool:
 
 
 def once_unshared(workload: Workload) -> str:
-    """Where several pods mount one block volume, a hint's start: parting them would stop them."""
+    """Return the start of a hint for pods on one block volume, which must share a node."""
     if workload.ceiling == 1 or not has_one_disk(workload):
         return ""
     return "First stop the pods from sharing a block volume, or only one will start. "

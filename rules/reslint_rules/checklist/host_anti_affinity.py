@@ -1,6 +1,6 @@
-"""No required anti-affinity keeps a workload's pods on different nodes.
+"""No required podAntiAffinity keeps a workload's pods on different nodes.
 
-A required zone anti-affinity does so too.
+A required term on the zone label does so too.
 
 Why: pods that share a node are lost together. With one pod per node a rollout needs room for
 the new pods: put the revision label in the term's `matchLabelKeys` (Kubernetes 1.31 and later),
@@ -18,7 +18,6 @@ Good:
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from reslint.api import (
@@ -46,18 +45,13 @@ OPTIONS = {
         choices=("required", "spread", "preferred"),
     )
 }
+_EFFECT = "one node failure may take several pods"
 
 
 @rule("host-anti-affinity", scope=Scope.REPLICATED, options=OPTIONS, fix_priority=-5)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
-    # Among zones, a node's loss is part of a zone's.
-    is_cause = context.simulator.survival(workload).worst_zone is None
-    return (replace(finding, is_cause=is_cause) for finding in _findings(workload, context))
-
-
-def _findings(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, accepted = workload.pod, context.options["host-anti-affinity"]["accept"]
-    terms = [term for term in pod.anti_affinity if _parts_nodes(term.topology_key, context)]
+    terms = [term for term in pod.anti_affinity if _separates_nodes(term.topology_key, context)]
     if any(term.selects_self and (term.required or "preferred" in accepted) for term in terms):
         return
     if "spread" in accepted and any(
@@ -71,19 +65,19 @@ def _findings(workload: Workload, context: Context) -> Iterator[Finding]:
     if workload.controller == "Deployment" and "matchLabelKeys" not in wanted:
         hint += " (a rollout then needs a spare node in each zone)"
     fix: Fix = not_before(first) if first else [Edit("append", required, wanted)]
-    astray = next((term for term in terms if term.required), None)
-    if astray is not None:
-        message = f"{mismatch(astray.selector, workload)}, so they may share a node"
-        yield Finding(message, astray.at["labelSelector"], hint, fix=fix)
+    if mismatched := next((term for term in terms if term.required), None):
+        cause = f"in podAntiAffinity, {mismatch('labelSelector', mismatched.selector, workload)}"
+        at, absent = mismatched.at["labelSelector"], False
     elif preferred := next((term for term in terms if term.selects_self), None):
-        message = "the anti-affinity is only a preference: the pods may share a node"
-        yield Finding(message, preferred.at, hint, fix=fix)
+        cause, at, absent = "podAntiAffinity is only preferred", preferred.at, False
     else:
-        message = f"no anti-affinity on {HOSTNAME}: the pods may share a node"
-        yield Finding(message, pod.fields.pod_anti_affinity, hint, absent=True, fix=fix)
+        cause, at, absent = f"no podAntiAffinity on {HOSTNAME}", pod.fields.pod_anti_affinity, True
+    # Among zones, a node's loss is part of a zone's.
+    is_cause = context.simulator.survival(workload).worst_zone is None
+    yield Finding(f"{_EFFECT}: {cause}", at, hint, absent=absent, is_cause=is_cause, fix=fix)
 
 
-def _parts_nodes(topology_key: str, context: Context) -> bool:
+def _separates_nodes(topology_key: str, context: Context) -> bool:
     # A node without the key is never barred, so with no zones a zone term does nothing.
     is_on_zone = bool(context.cluster.zones) and context.cluster.is_zone_key(topology_key)
     return topology_key == HOSTNAME or is_on_zone
@@ -109,5 +103,5 @@ def _in_cel(context: Context) -> Admission:
     rollout = "a spare node in each zone for rollouts"
     if context.has_feature("MatchLabelKeysInPodAffinity"):
         rollout = "matchLabelKeys [pod-template-hash] if a Deployment"
-    message = f"pods may share a node. Require podAntiAffinity by hostname, with {rollout}."
+    message = f"{_EFFECT}. Require podAntiAffinity by hostname, with {rollout}."
     return Admission([Validation(cel.whole(may_share), message)])

@@ -25,6 +25,8 @@ from reslint.api import (
 )
 from reslint.policy import Admission, Validation, cel
 
+_EFFECT = "a full node evicts the pod early"
+
 
 @rule("memory-request-limit", scope=Scope.WORKLOAD, per_container=True)
 def check(workload: Workload) -> Iterator[Finding]:
@@ -35,10 +37,10 @@ def check(workload: Workload) -> Iterator[Finding]:
         limit = pod.resources.limits["memory"]
         yield from _compare("the pod", "", request, limit, pod.fields.spec["resources"])
     else:
-        for one in pod.containers:
-            if own := one.requests.get("memory"):
-                who = f"container {one.name}"
-                yield from _compare(who, one.name, own, one.limits.get("memory"), one.resources_at)
+        for container in pod.containers:
+            if own := container.requests.get("memory"):
+                name, bound = container.name, container.limits.get("memory")
+                yield from _compare(f"container {name}", name, own, bound, container.resources_at)
         if (shared := pod.resources.requests.get("memory")) and "memory" not in pod.limits:
             yield from _compare("the pod", "", shared, None, pod.fields.spec["resources"])
 
@@ -50,20 +52,19 @@ def _compare(
     if not request.value or (limit and (limit.value is None or 0 < limit.value <= request.value)):
         return
     asked = format_quantity("memory", request.value)
-    effect = "so it is among the first evicted from a full node"
     request_at, limit_at = at["requests"]["memory"], at["limits"]["memory"]
     if limit is None or not limit.value:
-        message = f"{who} requests {asked} of memory but may use any amount, {effect}"
+        cause = f"{who} has requests.memory {asked} and no limits.memory"
         hint = f"Set limits.memory to {asked}, or raise both if it needs more."
         edit = Edit("set", limit_at, asked)
     else:
-        message = f"{who} requests {asked} of memory but may use {limit}, {effect}"
+        cause = f"{who} has requests.memory {asked}, below limits.memory {limit}"
         hint, edit = f"Set requests.memory to {limit}.", Edit("set", request_at, str(limit))
     fix = [edit]
     if any(misreading_of("memory", amount.at.value) for amount in (request, limit) if amount):
         hint, fix = "Correct the unit, and make the request and the limit equal.", []
-    first, *others = [one for one in (request_at, limit_at) if one] or [at]
-    yield Finding(message, first, hint, part=part, fix=fix, also=others)
+    first, *others = [field for field in (request_at, limit_at) if field] or [at]
+    yield Finding(f"{_EFFECT}: {cause}", first, hint, part=part, fix=fix, also=others)
 
 
 @check.at_admission
@@ -76,17 +77,16 @@ def _in_cel(context: Context) -> Admission:
     unlimited = f"""{is_bounded} ? [] : {cel.containers(f"{has_request} && !{has_limit}")}
         + ({cel.is_positive(cel.request("w.resources", "memory"))}
             && !w.containers.exists(c, {has_limit}) ? ['the pod'] : [])"""
-    effect = "so the pods are evicted early"
     return Admission(
         [
             Validation(
                 differs,
-                f"a memory limit exceeds its request, {effect}. Make them equal.",
+                f"{_EFFECT}: limits.memory exceeds requests.memory. Make them equal.",
                 hidden=_unsized_in_cel(),
             ),
             Validation(
                 unlimited,
-                f"a memory request has no limit, {effect}. Set limits.memory to the request.",
+                f"{_EFFECT}: requests.memory has no limit. Set limits.memory to the request.",
                 only_warns="where the limit is missing, since a LimitRange may supply it",
             ),
         ]

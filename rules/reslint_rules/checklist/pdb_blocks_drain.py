@@ -1,4 +1,4 @@
-"""At a workload's floor its budget allows no eviction, or two budgets select its pods.
+"""A PodDisruptionBudget allows no eviction at the minimum replicas, or two select the same pods.
 
 A `maxUnavailable` or a percentage allows none while the budget also selects the pods of a DaemonSet
 or a Job, finished ones too. An operator's own budgets are trusted.
@@ -16,11 +16,12 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Budget, Context, Finding, Scope, Workload, count, flow, listed, rule
+from reslint.api import Context, Edit, Finding, Scope, Workload, count, flow, listed, rule
 from reslint.policy import Admission, Validation, cel
-from reslint_rules.advice.budgets import no_job, one_at_a_time, one_at_a_time_hint, without_jobs
+from reslint_rules.advice.budgets import no_job, one_at_a_time, one_at_a_time_hint
 
 _ANY_COUNT = 2**32
+_EFFECT = "a node drain never finishes"
 
 
 @rule(
@@ -33,30 +34,33 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not own:
         return
     budget = own[-1]
+    title, selector = f"PodDisruptionBudget {budget.name}", budget.document["spec"]["selector"]
     if len(workload.budgets) > 1:
         names = listed(
             dict.fromkeys(b.name if b in own else "the operator's" for b in workload.budgets)
         )
         yield Finding(
-            f"the pods are under more than one budget ({names}), so every eviction fails",
-            budget.document["spec"]["selector"],
-            f"Remove budget {budget.name}, or narrow its selector.",
+            f"{_EFFECT}: more than one PodDisruptionBudget selects the pods ({names})",
+            selector,
+            f"Remove {title}, or narrow its selector.",
         )
     elif budget.needs_scale and budget.unscaled is not None:
         yield Finding(
-            f"budget {budget.name} also selects {budget.unscaled}, which has no count to apply"
-            f" {budget.limit} to, so it allows no eviction",
-            budget.document["spec"]["selector"],
+            f"{_EFFECT}: {title} also selects {budget.unscaled}, which has no replica count to"
+            f" apply {budget.limit} to",
+            selector,
             "Narrow its selector to this workload's pods."
             if budget.daemon
             else f"Add to its selector's matchExpressions: {flow(no_job(context))}",
-            fix=[] if budget.daemon else without_jobs(budget, context),
+            fix=[]
+            if budget.daemon
+            else [Edit("append", selector["matchExpressions"], no_job(context))],
         )
     elif not budget.allowed(pods := budget.pods_with(workload)):
         # With a pod on every node, a DaemonSet may make up the number.
         is_unsure = budget.daemon is not None and context.cluster.nodes is None
-        cause = _cause(budget, pods + budget.daemon_pods + budget.bare_pods)
-        message = f"{cause}, so no node with one of its pods can be drained"
+        healthy = count(pods + budget.daemon_pods + budget.bare_pods, "pod")
+        message = f"{_EFFECT}: {title} ({budget.limit}) allows no eviction at {healthy}"
         yield Finding(
             f"{message}, unless {budget.daemon} runs on more nodes" if is_unsure else message,
             budget.at,
@@ -66,12 +70,6 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         )
 
 
-def _cause(budget: Budget, pods: int) -> str:
-    if budget.min_available is None and budget.max_unavailable is None:
-        return f"budget {budget.name} sets neither limit, which allows no eviction"
-    return f"{budget.limit} allows no eviction at {count(pods, 'pod')}"
-
-
 @check.at_admission
 def _in_cel(context: Context) -> Admission:
     # Operators such as Rook close a budget on purpose, while it is unsafe to move a pod.
@@ -79,6 +77,6 @@ def _in_cel(context: Context) -> Admission:
         && !budget.metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.contains('.'))
         && (has(budget.spec.minAvailable) ? string(budget.spec.minAvailable).matches('^0*100%$')
             : string(budget.spec.?maxUnavailable.orValue(0)).matches('^0+%?$'))"""
-    message = "the budget allows no eviction, so it blocks drains. Use maxUnavailable: 1."
-    gap = "a budget that is zero only at today's count, or a second one, which needs the workload"
+    message = f"{_EFFECT}: the PodDisruptionBudget allows no eviction. Use maxUnavailable: 1."
+    gap = "one that blocks only at today's replicas, or a second one, which needs the workload"
     return Admission([Validation(cel.whole(is_closed), message)], gap, on_budgets=True)

@@ -34,7 +34,7 @@ from reslint_rules.advice.budgets import no_job
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
 
 _KIND = "PodDisruptionBudget"
-_EFFECT = "a drain may evict every pod at once"
+_EFFECT = "a node drain may evict every pod at once"
 
 
 @rule(
@@ -50,7 +50,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     finding, neighbour = _finding(workload, context), lookalike(workload, context)
     # A pod under two budgets can never be evicted.
     if neighbour is not None and neighbour.budgets:
-        harm = Harmful(f"the pods of {neighbour} would be under two budgets, and never be evicted")
+        harm = Harmful(f"the pods of {neighbour} could never be evicted: two {_KIND}s would match")
         finding = replace(finding, hint=once_told_apart(neighbour) + finding.hint, fix=harm)
     yield finding
 
@@ -60,23 +60,20 @@ def _finding(workload: Workload, context: Context) -> Finding:
     name = "-".join(filter(None, (workload.name, workload.component)))
     namesake = context.release.inventory.find(_KIND, workload.namespace, name, document)
     if namesake is not None and is_passing_hook(namesake):
-        message = f"budget {name} is a hook, and is not there once the release runs: {_EFFECT}"
+        message = f"{_EFFECT}: {_KIND} {name} is a hook, and is gone once the release runs"
         return Finding(message, namesake["metadata"]["annotations"], "Remove its hook annotations.")
-    if namesake is not None and _is_astray(namesake, workload, context):
+    if namesake is not None and _selects_nothing(namesake, workload, context):
         at = namesake["spec"]["selector"]
-        message = (
-            f"budget {name} misses the pods ({mismatch(read_selector(at), workload)}): {_EFFECT}"
-        )
-        return Finding(
-            message, at, f"Set its selector to {flow(selector)}", fix=[Edit("set", at, selector)]
-        )
+        cause = f"in {_KIND} {name}, {mismatch('selector', read_selector(at), workload)}"
+        hint = f"Set its selector to {flow(selector)}"
+        return Finding(f"{_EFFECT}: {cause}", at, hint, fix=[Edit("set", at, selector)])
     if namesake is not None and context.release.inventory.belong(document, namesake):
         name += f"-{workload.kind.lower()}"
     spec = {"maxUnavailable": 1, "selector": selector}
     metadata = {"name": name, **({"namespace": document.namespace} if document.namespace else {})}
     budget = {"apiVersion": "policy/v1", "kind": _KIND, "metadata": metadata, "spec": spec}
     return Finding(
-        f"no budget selects the pods: {_EFFECT}",
+        f"{_EFFECT}: no {_KIND} selects them",
         document["metadata"]["name"],
         f"Add a {_KIND} in namespace {workload.namespace} with the spec {flow(spec)}",
         absent=True,
@@ -93,7 +90,7 @@ def _selector(workload: Workload, context: Context) -> dict[str, Any]:
     return selector
 
 
-def _is_astray(budget: Document, workload: Workload, context: Context) -> bool:
+def _selects_nothing(budget: Document, workload: Workload, context: Context) -> bool:
     release = context.release
     selected = release.pods.select(workload.namespace, read_selector(budget["spec"]["selector"]))
     return not selected and release.inventory.belong(workload.document, budget)

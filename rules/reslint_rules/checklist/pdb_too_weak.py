@@ -1,4 +1,4 @@
-"""At a floor of 2 or more, the budget lets all the pods go at once.
+"""A PodDisruptionBudget lets all the pods of a workload with 2 or more go at once.
 
 With `min_available_percent`, it also fires when the budget keeps less than that share up, unless
 it lets only one pod go: anything stricter would block drains.
@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from reslint.api import Context, Finding, Option, Scope, Workload, rule
 from reslint_rules.advice.budgets import one_at_a_time, one_at_a_time_hint
 
-OPTIONS = {"min_available_percent": Option(0, "the share of the floor that must stay up", most=100)}
+OPTIONS = {"min_available_percent": Option(0, "the share of the pods that must stay up", most=100)}
 
 
 @rule(
@@ -37,13 +37,14 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     # One at a time is the strictest budget that does not block a drain.
     if evictable <= 1 or (evictable < floor and (floor - evictable) * 100 >= percent * floor):
         return
-    effect = f"all {floor} pods go at once"
+    effect = f"all {floor} pods at once"
     if evictable < floor:
-        effect = f"{evictable} of {floor} pods go at once, and {percent}% must stay"
+        effect = f"{evictable} of {floor} pods at once, and {percent}% must stay"
     is_shared = budget.pods_with(workload) + budget.daemon_pods + budget.bare_pods > floor
-    shared = " (it counts other workloads' pods too)" if is_shared else ""
+    shared = ", and counts other workloads' pods too" if is_shared else ""
     yield Finding(
-        f"{budget.limit} lets {effect}{shared}",
+        f"a node drain may evict {effect}: PodDisruptionBudget {budget.name} has"
+        f" {budget.limit}{shared}",
         budget.at,
         one_at_a_time_hint(budget),
         fix=one_at_a_time(budget),

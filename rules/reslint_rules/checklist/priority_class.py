@@ -1,4 +1,4 @@
-"""No priority class is named, or one that the cluster does not have.
+"""`priorityClassName` is missing, or names a PriorityClass that the cluster does not have.
 
 A name is checked only if `cluster.priority_classes` lists some. Built-in classes and those that
 the release defines are always known. The prefix `system-` is reserved for the built-in ones.
@@ -46,35 +46,28 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if name and context.release.inventory.find("PriorityClass", None, name, workload.document):
         return
     at, chosen = workload.pod.fields.priority_class, context.settings.fix.priority_class
-    choices = chosen or listed(known or (), "or") or "one of the cluster's classes"
-    message = "no priority class: when room is short, any other pod may take its place"
+    choices = chosen or listed(known or (), "or") or "a PriorityClass of the cluster"
+    message = "other pods may preempt these when nodes are full: no priorityClassName is set"
     if name:
-        message = f"the cluster has no priority class {name}, so its pods will be refused"
+        message = f"the pods will be refused: the cluster has no PriorityClass {name}"
         message += suggestion(name, (*(known or ()), *_BUILT_IN))
     fix = [Edit("set", at, chosen)] if chosen else []
     # The API server refuses a pod whose number differs from its class's.
     if fix and (number := workload.pod.fields.spec["priority"]):
         fix.append(Edit("remove", number))
-    yield Finding(
-        message,
-        at,
-        f"Set {short(at)} to {choices}.",
-        absent=not name,
-        stops_pods=bool(name),
-        fix=fix,
-    )
+    hint = f"Set {short(at)} to {choices}."
+    yield Finding(message, at, hint, absent=not name, stops_pods=bool(name), fix=fix)
 
 
 @check.at_admission
 def _in_cel(context: Context) -> Admission:
     name, known = "w.pod.?priorityClassName.orValue('')", context.settings.cluster.priority_classes
     if known is None:
-        message = "other pods may displace these. Set priorityClassName to a class that exists."
-        is_false = f"{name}.startsWith('{_RESERVED}') && !({name} in {cel.literal(_BUILT_IN)})"
-        return Admission([Validation(cel.whole(f"{name} == '' || {is_false}"), message)])
+        message = "other pods may preempt these. Set priorityClassName to a class that exists."
+        is_reserved = f"{name}.startsWith('{_RESERVED}') && !({name} in {cel.literal(_BUILT_IN)})"
+        return Admission([Validation(cel.whole(f"{name} == '' || {is_reserved}"), message)])
     known += tuple(d.name for d in context.release.inventory.of_kind("PriorityClass") if d.name)
     is_unknown = f"!({name} in {cel.literal({*known, *_BUILT_IN})})"
-    message = (
-        f"no known class is named. Set priorityClassName to {listed(known or _BUILT_IN, 'or')}."
-    )
+    choices = listed(known or _BUILT_IN, "or")
+    message = f"the pods may be preempted or refused. Set priorityClassName to {choices}."
     return Admission([Validation(cel.whole(is_unknown), message)])

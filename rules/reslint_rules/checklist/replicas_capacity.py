@@ -45,9 +45,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 def _too_few(problem: str, workload: Workload, context: Context) -> Finding:
     wanted, at = advised_count(workload, context), workload.floor_at
     if wanted <= workload.floor:
-        return Finding(
-            problem, at, "There are pods enough: make sure that they start, and are spread."
-        )
+        return Finding(problem, at, "Keep the replicas, and get all the pods started and spread.")
     ending, hint, fix = count_advice(workload, context)
     if not is_spread(workload, context):
         hint += " They must also be spread: more pods alone guarantee nothing."
@@ -61,15 +59,15 @@ def _cause(workload: Workload, context: Context) -> tuple[str, str]:
     for claim in workload.claims:
         if claim.is_block and claim.immediate_binding:
             return (
-                f"class {claim.class_name} may make every volume in one zone",
-                "Use a storage class with volumeBindingMode: WaitForFirstConsumer.",
+                f"StorageClass {claim.class_name} may make every volume in one zone",
+                "Use a StorageClass with volumeBindingMode: WaitForFirstConsumer.",
             )
     if not outcome.pending_reason and not outcome.exact:
         return (
             "there are too many placements to show otherwise",
-            "Keep one hard spread over zones, and make the other spreads preferences.",
+            "Keep DoNotSchedule on the zone spread, and set the others to ScheduleAnyway.",
         )
     return (
-        outcome.pending_reason or "the nodes that they may use today let them all gather there",
-        "See where they may stand with reslint simulate, and give them nodes elsewhere.",
+        outcome.pending_reason or "on today's nodes, the pods may all be placed there",
+        "Add nodes elsewhere that the pods may use; reslint simulate shows the placement.",
     )

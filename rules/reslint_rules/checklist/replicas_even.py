@@ -1,4 +1,4 @@
-"""On two zones, a workload's floor is odd and above 1.
+"""On two zones, a workload's minimum replicas are an odd number above 1.
 
 Quorum members and databases run by an operator are exempt.
 
@@ -29,12 +29,10 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     is_too_few = floor < max(context.options["replicas-min"]["min"], 2)
     if floor % 2 and not is_too_few and must_be_even(workload, context):
         ending, hint, fix = count_advice(workload, context)
-        leave = "leaves" if workload.autoscaler else "leave"
-        left = f"{floor // 2} or {floor // 2 + 1} after a zone loss"
-        outcome = context.simulator.outcome(workload)
-        if outcome.survivors < floor // 2:
+        left = f"{floor // 2} or {floor // 2 + 1} pods"
+        if context.simulator.outcome(workload).survivors < floor // 2:
             left = f"at best {left}"
-        message = f"{floor_in_words(workload)} {leave} {left}{ending}"
+        message = f"a zone loss leaves {left}: {floor_in_words(workload)} is an odd count{ending}"
         yield Finding(message, workload.floor_at, hint, fix=fix)
 
 

@@ -1,8 +1,8 @@
-"""A workload can run with fewer pods than the minimum.
+"""A workload can run with too few replicas: by default, fewer than 2.
 
-The count is its floor: the autoscaler's minimum if it has one, else `replicas`.
+What counts is its minimum replicas: the autoscaler's minimum if it has one, else `replicas`.
 
-Why: one pod stands on one node in one zone. Whatever stops that node stops the service.
+Why: one pod runs on one node in one zone. Whatever stops that node stops the workload.
 
 Bad:
     spec: {replicas: 1}
@@ -31,11 +31,11 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if floor >= minimum:
         return
     if floor == 0:
-        problem = f"{workload.autoscaler} may stop every pod"
+        problem = f"no pod may be running: {workload.autoscaler} can scale to 0 replicas"
     elif floor == 1:
-        problem = f"with {floor_in_words(workload)}, losing one node stops it"
+        problem = f"one node failure stops it: it runs {floor_in_words(workload)}"
     else:
-        problem = f"{floor_in_words(workload)} is fewer than the {minimum} required here"
+        problem = f"it runs {floor_in_words(workload)}, fewer than the {minimum} required here"
     ending, hint, fix = count_advice(workload, context)
     yield Finding(problem + ending, workload.floor_at, hint, fix=fix, is_cause=floor < 2)
 

@@ -58,26 +58,26 @@ def _is_set(name: str, own: Mapping[str, Amount], of_the_pod: Mapping[str, Amoun
 
 def _finding(container: Container, missing: list[tuple[str, str]], context: Context) -> Finding:
     at = container.resources_at
-    what = listed((f"{name} {section[:-1]}" for section, name in missing), "or")
-    effect = "it may be packed onto a full node, and evicted first"
+    effect = "the pod may be put on a full node, and evicted first"
     if missing == [("limits", "cpu")]:
-        effect = "it may use all of its node's cpu"
+        effect = "the pod may use all of its node's cpu"
     keys = [f"{section}.{name}" for section, name in missing]
+    who = f"{'init ' if container.is_init else ''}container {container.name}"
+    message = f"{effect}: {who} has no {listed(keys, 'or')}"
     sizes = {"cpu": context.settings.fix.cpu, "memory": context.settings.fix.memory}
     if ("requests", "memory") in missing and "memory" not in container.limits:
         missing = [*missing, ("limits", "memory")]
         keys.append("an equal limits.memory")
     # A size is never guessed: it comes from the container's own limit, or from the user.
     sizes |= {name: str(limit) for name, limit in container.limits.items() if limit.value}
+    fix = [Edit("set", at[section][name], sizes[name]) for section, name in missing if sizes[name]]
     return Finding(
-        f"{'init ' if container.is_init else ''}container {container.name} has no {what}: {effect}",
+        message,
         at["requests"] or at,
         f"In {short(at)} set {listed(keys)}.",
         part=container.name,
         absent=True,
-        fix=[
-            Edit("set", at[section][name], sizes[name]) for section, name in missing if sizes[name]
-        ],
+        fix=fix,
     )
 
 
@@ -92,6 +92,6 @@ def _in_cel(context: Context) -> Admission:
             && !{cel.is_positive(amount("w.resources", name))}"""
         for amount, name in wanted
     )
-    message = f"the pods may be packed onto a full node. In each container's resources set {hint}."
+    message = f"the pods may be put on a full node. In each container's resources set {hint}."
     reason = "since admission cannot see a LimitRange"
     return Admission([Validation(cel.containers(lacks_one), message, only_warns=reason)])

@@ -1,4 +1,4 @@
-"""Several replicas, or several workloads, mount one claim on block storage.
+"""Several replicas, or several workloads, mount one PersistentVolumeClaim on block storage.
 
 Replicas count up to the autoscaler's maximum. A claim of unknown class is taken for block unless
 it is `ReadWriteMany` or `ReadOnlyMany`; `cluster.storage_classes` settles it.
@@ -19,7 +19,7 @@ from itertools import islice
 
 from reslint.api import Context, Finding, Workload, listed, rule
 
-_HINT = "Use a shared file system, or a StatefulSet with a claim for each pod, or run one pod."
+_HINT = "Use a shared file system, or a StatefulSet with volumeClaimTemplates, or run one pod."
 
 
 @rule("shared-block-volume", ci_only="needs the PersistentVolumeClaims and their StorageClasses")
@@ -35,8 +35,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         else:
             continue
         kind = f" ({claim.class_name})" if claim.class_name else ""
-        effect = "only one pod may use it" if claim.is_single_pod else "it attaches to one node"
-        message = (
-            f"{users} mount block claim {claim.name}{kind}: {effect}, and the rest never start"
-        )
+        effect = "only one pod" if claim.is_single_pod else "only the pods on one node"
+        volume = f"{'PersistentVolumeClaim' if claim.spec else 'disk'} {claim.name}{kind}"
+        message = f"{effect} can start: {users} mount {volume}, which is block storage"
         yield Finding(message, claim.at, _HINT, part=claim.name, is_cause=True)

@@ -1,4 +1,4 @@
-"""The zone spread lacks the revision label in `matchLabelKeys`.
+"""The zone constraint of `topologySpreadConstraints` lacks the revision label in `matchLabelKeys`.
 
 StatefulSets, which replace each pod in place, need none.
 
@@ -24,12 +24,7 @@ from collections.abc import Iterator
 
 from reslint.api import Context, Edit, Finding, Scope, Workload, rule
 from reslint.policy import Admission, Validation, cel
-from reslint_rules.advice.spreading import (
-    has_zone_anti_affinity,
-    is_binding,
-    revision_key,
-    zone_spreads,
-)
+from reslint_rules.advice.spreading import binding_spreads, has_zone_anti_affinity, revision_key
 
 
 @rule("spread-revision-key", scope=Scope.REPLICATED)
@@ -37,11 +32,12 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     key = revision_key(workload, context)
     if not key or not context.cluster.has_zones or has_zone_anti_affinity(workload, context):
         return
-    binding = [s for s in zone_spreads(workload, context) if is_binding(s, workload, context)]
+    binding = binding_spreads(workload, context)
     if binding and not any(spread.per_revision for spread in binding):
         at = binding[0].at["matchLabelKeys"]
         yield Finding(
-            "the spread counts old and new pods together, so a rollout can leave the zones uneven",
+            f"a rollout can leave the zones uneven: without {key} in matchLabelKeys, the zone"
+            " spread counts old and new pods together",
             at,
             f"Add {key} to the constraint's matchLabelKeys.",
             fix=[Edit("append", at, key)],

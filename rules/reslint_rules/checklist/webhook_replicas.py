@@ -1,4 +1,4 @@
-"""The workload behind an admission or conversion webhook has a floor below 3.
+"""The workload behind an admission or conversion webhook can run with fewer than 3 replicas.
 
 It is a warning if every webhook that it serves fails open. Kyverno counts too, though it
 registers its webhooks only once it runs.
@@ -34,9 +34,9 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not closed:
         effect = "requests pass unchecked"
     elif all(webhook.is_conversion for webhook in closed):
-        effect = "those resources cannot be converted"
+        effect = "resources cannot be converted"
     else:
-        effect = "the API server refuses those requests"
+        effect = "the API server refuses requests"
     ending, hint, fix = count_advice(workload, context)
-    message = f"it serves {names} on {floor_in_words(workload)}, and when it is down {effect}"
+    message = f"{effect} while it is down: it serves {names} on {floor_in_words(workload)}"
     yield Finding(message + ending, workload.floor_at, hint, is_mild=not closed, fix=fix)

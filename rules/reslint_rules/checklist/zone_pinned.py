@@ -37,26 +37,28 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if pod.node_selection == ANY_NODE:
         yield from _by_storage(workload, context)
         return
-    left = context.eligible_nodes(workload)
+    eligible = context.eligible_nodes(workload)
     keys = cluster.zone_name_labels
     named = {value for r in pod.node_selection.requirements if r.key in keys for value in r.values}
-    if left.unknown_zone is not None:
+    if eligible.unknown_zone is not None:
         zone = "one zone"
-    elif len(left.selected_zones) == 1:
-        zone = "one zone" if named and named.isdisjoint(cluster.zones) else left.selected_zones[0]
-    elif not left.selected and len(named) == 1 and named.isdisjoint(cluster.zones):
+    elif len(eligible.selected_zones) == 1:
+        zone = (
+            "one zone" if named and named.isdisjoint(cluster.zones) else eligible.selected_zones[0]
+        )
+    elif not eligible.selected and len(named) == 1 and named.isdisjoint(cluster.zones):
         zone = f"one zone, which is not {listed(cluster.zones, 'or')}"
     else:
         yield from _by_storage(workload, context)
         return
-    cause = f"selecting {left.unknown_zone or pod.node_selection}"
+    cause = f"node selection asks for {eligible.unknown_zone or pod.node_selection}"
     if node := pod.fields.spec["nodeName"].text:
-        cause = f"nodeName: {node}"
+        cause = f"nodeName is {node}"
     hint = "Select a label that nodes in every zone carry, or name a pool of each zone."
     if pod.namespace_selector:
         hint += f" Namespace {workload.namespace} adds its own, by {pod.namespace_selector}."
-    at = _culprit(workload, context)
-    yield Finding(f"{cause} keeps every pod in {zone}", at, hint, is_cause=True)
+    at = _pinning_field(workload, context)
+    yield Finding(f"every pod runs in {zone}: {cause}", at, hint, is_cause=True)
 
 
 def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
@@ -65,15 +67,11 @@ def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
         return
     if claim := pinning_claim(workload, context):
         where = claim.nodes_in(context.cluster)
-        yield Finding(
-            f"claim {claim.name} can be mounted only where {where}, which is one zone",
-            claim.at,
-            STORAGE_HINT,
-            is_cause=True,
-        )
+        cause = f"PersistentVolumeClaim {claim.name} can be mounted only where {where}"
+        yield Finding(f"every pod runs in one zone: {cause}", claim.at, STORAGE_HINT, is_cause=True)
 
 
-def _culprit(workload: Workload, context: Context) -> Field:
+def _pinning_field(workload: Workload, context: Context) -> Field:
     fields = workload.pod.fields
     for key, at in fields.node_selector.entries():
         alone = context.nodes_matching(NodeSelection((Selector.of({key: at.as_written}),)))
@@ -101,7 +99,7 @@ def _in_cel(context: Context) -> Admission:
     is_pinned = f"""size(selected) == 0 ? {names_one_foreign_zone}
         : size({zones}.filter(zone, selected.exists(g, g.zone == zone))) == 1
         || selected.exists(g, g.zone != selected[0].zone) && {nodes.has_pin(cluster)}"""
-    message = "node selection keeps all pods in one zone. Select nodes of every zone."
-    faults = cel.whole(nodes.with_reach(is_pinned, cluster))
-    ran_nowhere = cel.whole(nodes.with_reach("size(selected) == 0", cluster))
+    message = "every pod runs in one zone, by its node selection. Select nodes of every zone."
+    faults = cel.whole(nodes.with_selected_nodes(is_pinned, cluster))
+    ran_nowhere = cel.whole(nodes.with_selected_nodes("size(selected) == 0", cluster))
     return Admission([Validation(faults, message, hidden=ran_nowhere)])

@@ -1,7 +1,7 @@
 """Nothing forces a workload's pods across zones.
 
-That takes a `DoNotSchedule` zone constraint with `maxSkew: 1` which counts these pods and no
-other workload's, or a required zone anti-affinity that selects them.
+That takes a zone constraint in `topologySpreadConstraints` with `DoNotSchedule` and `maxSkew: 1`,
+which counts these pods and no others. A required podAntiAffinity on the zone label also does.
 
 Why: preferences spread pods on an empty cluster and guarantee nothing on a busy one. A
 selector that names other pods passes every check for the field, and spreads nothing.
@@ -40,31 +40,27 @@ from reslint.api import (
     suggestion,
 )
 from reslint.policy import Admission, Validation, cel
+from reslint_rules.advice import spreading
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
 from reslint_rules.advice.snippets import not_before, short
-from reslint_rules.advice.spreading import (
-    has_zone_anti_affinity,
-    is_binding,
-    revision_key,
-    zone_spreads,
-)
 from reslint_rules.advice.volumes import once_unshared, pinning_claim
 
 
 @rule("zone-spread", scope=Scope.REPLICATED, exempt={WorkloadFact.QUORUM_PART}, fix_priority=-2)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
-    if not context.cluster.has_zones or has_zone_anti_affinity(workload, context):
+    if not context.cluster.has_zones or spreading.has_zone_anti_affinity(workload, context):
         return
-    attempts = zone_spreads(workload, context)
-    if any(is_binding(spread, workload, context) for spread in attempts):
+    if spreading.binding_spreads(workload, context):
         return
-    if attempts:
-        finding = _mend(max(attempts, key=lambda spread: spread.hard), workload, context)
+    if attempts := spreading.zone_spreads(workload, context):
+        finding = _correct(max(attempts, key=lambda spread: spread.hard), workload, context)
     else:
         finding = _add(workload, context)
     finding, first = replace(finding, is_cause=True), once_unshared(workload)
     # The revision key tells the pods apart where their labels do not.
-    if not revision_key(workload, context) and (neighbour := lookalike(workload, context)):
+    if not spreading.revision_key(workload, context) and (
+        neighbour := lookalike(workload, context)
+    ):
         first += once_told_apart(neighbour)
     yield replace(finding, hint=first + finding.hint, fix=not_before(first)) if first else finding
 
@@ -74,14 +70,14 @@ def _add(workload: Workload, context: Context) -> Finding:
     other = next((s for s in workload.pod.spreads if s.topology_key != HOSTNAME), None)
     if other is not None and suggestion(other.topology_key.rpartition("/")[2], ["zone"]):
         at = other.at["topologyKey"]
-        message = f"the spread is over {other.topology_key}, which is not the zone label"
+        message = f"the pods are not spread: topologyKey {other.topology_key} is not the zone label"
         key = context.cluster.zone_key
         return Finding(message, at, f"Set it to {key}.", fix=[Edit("set", at, key)])
-    cause = "no spread over zones"
+    cause = "topologySpreadConstraints has no zone constraint"
     if other is not None:
-        cause = f"the spread is over {other.topology_key}, which does not tell the zones apart"
+        cause = f"topologyKey {other.topology_key} does not tell the zones apart"
     return Finding(
-        f"{cause}: {_effect(workload, context)}",
+        f"{_effect(workload, context)}: {cause}",
         spreads if other is None else other.at["topologyKey"],
         f"Add to {short(spreads)}: {flow(wanted)}{_caveat(workload, context)}",
         absent=other is None,
@@ -89,16 +85,16 @@ def _add(workload: Workload, context: Context) -> Finding:
     )
 
 
-def _mend(spread: Spread, workload: Workload, context: Context) -> Finding:
+def _correct(spread: Spread, workload: Workload, context: Context) -> Finding:
     wanted = _constraint(workload, context)
     faults = list(_faults(spread, workload, context))
     changes = {at.path[-1]: wanted.get(str(at.path[-1]), []) for at, _ in faults}
-    key = revision_key(workload, context)
+    key = spreading.revision_key(workload, context)
     if key and not spread.per_revision:
         changes.setdefault("matchLabelKeys", [*spread.match_label_keys, key])
-    at, cause = faults[0]
+    at, message = faults[0]
     return Finding(
-        cause,
+        message,
         at,
         f"In this constraint set {flow(changes)[1:-1]}{_caveat(workload, context)}",
         fix=[Edit("set", spread.at[name], value) for name, value in changes.items()],
@@ -106,39 +102,28 @@ def _mend(spread: Spread, workload: Workload, context: Context) -> Finding:
 
 
 def _faults(spread: Spread, workload: Workload, context: Context) -> Iterator[tuple[Field, str]]:
-    at = spread.at
+    at, effect = spread.at, _effect(workload, context)
     if spread.tells_each_pod_apart(workload.pod.labels):
-        yield (
-            at["matchLabelKeys"],
-            "matchLabelKeys differs for each pod, so each counts only itself",
-        )
+        yield at["matchLabelKeys"], f"{effect}: matchLabelKeys makes each pod count only itself"
     elif not spread.counts_self:
-        yield at["labelSelector"], f"{mismatch(spread.selector, workload)}, so nothing is spread"
+        cause = mismatch("labelSelector", spread.selector, workload)
+        yield at["labelSelector"], f"{effect}: {cause}"
     elif neighbour := next(context.release.pods.counted_by(spread, workload), None):
-        yield (
-            at["labelSelector"],
-            f"it also counts the pods of {neighbour}, so each may fill one zone",
-        )
+        yield at["labelSelector"], f"the pods may fill one zone: the spread also counts {neighbour}"
     if not spread.hard:
-        yield (
-            at["whenUnsatisfiable"],
-            f"the spread is only a preference: {_effect(workload, context)}",
-        )
-    if spread.max_skew > 1:
-        yield (
-            at["maxSkew"],
-            f"maxSkew {spread.max_skew} lets one zone hold {spread.max_skew} pods more",
-        )
+        yield at["whenUnsatisfiable"], f"{effect}: whenUnsatisfiable is not DoNotSchedule"
+    if (skew := spread.max_skew) > 1:
+        yield at["maxSkew"], f"one zone may hold {skew} pods more than another: maxSkew is {skew}"
 
 
 def _effect(workload: Workload, context: Context) -> str:
     if context.simulator.outcome(workload).survivors:
-        return "only today's nodes keep the pods from sharing one zone"
+        return "the pods may gather in one zone once today's nodes change"
     return "every pod may land in one zone"
 
 
 def _constraint(workload: Workload, context: Context) -> dict[str, Any]:
-    key = revision_key(workload, context)
+    key = spreading.revision_key(workload, context)
     return {
         "maxSkew": 1,
         "topologyKey": context.cluster.zone_key,
@@ -150,7 +135,7 @@ def _constraint(workload: Workload, context: Context) -> dict[str, Any]:
 
 def _caveat(workload: Workload, context: Context) -> str:
     if claim := pinning_claim(workload, context):
-        return f" (once claim {claim.name} is free of its zone, or pods will stay Pending)"
+        return f" (once volume {claim.name} is free of its zone, or pods will stay Pending)"
     eligible = context.eligible_nodes(workload)
     if eligible.allowed_zones == eligible.selected_zones:
         return ""

@@ -1,7 +1,7 @@
 """A taint that the pods do not tolerate keeps them out of a whole zone.
 
 Why: all the pods then run in the other zones, and with a hard zone spread most of them
-stay Pending. A DaemonSet leaves that zone's nodes without its service.
+stay Pending. A DaemonSet leaves that zone's nodes without a pod.
 
 Bad:
     tolerations: []
@@ -48,7 +48,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if near_miss is not None:
         cause = _fault(near_miss, taints[0])
     yield Finding(
-        f"{cause}: no pod can run in {listed(barred, 'or')}",
+        f"no pod can run in {listed(barred, 'or')}: {cause}",
         near_miss or at,
         f"Add to {short(at)}: {', '.join(map(flow, wanted))}",
         absent=near_miss is None,
@@ -86,7 +86,7 @@ def _toleration_of(taint: Taint) -> dict[str, str]:
 def _fault(toleration: Field, taint: Taint) -> str:
     effect, value = toleration["effect"].text, toleration["value"].as_written
     if effect not in ("", taint.effect):
-        return f"the toleration is for {effect}, but the taint is {taint}"
+        return f"the toleration has effect {effect}, but the taint is {taint}"
     return f'the toleration asks for the value "{value}", but the taint is {taint}'
 
 
@@ -104,8 +104,10 @@ def _in_cel(context: Context) -> Admission:
     if is_uniform:
         barred = cel.let(barred, selected="[]")
     elif nodes.fits_a_policy(cluster):
-        barred = nodes.with_reach(barred, cluster)
-        was_pinned = nodes.with_reach("selected.all(g, g.zone == selected[0].zone)", cluster)
+        barred = nodes.with_selected_nodes(barred, cluster)
+        was_pinned = nodes.with_selected_nodes(
+            "selected.all(g, g.zone == selected[0].zone)", cluster
+        )
         hidden = cel.whole(f"w.tolerations.all(t, t in new.tolerations) && {was_pinned}")
     else:
         barred = f"{nodes.written_terms()} == [[]] && {cel.let(barred, selected='[]')}"

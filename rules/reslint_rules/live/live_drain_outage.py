@@ -1,6 +1,6 @@
 """With `--without`: the drain takes a workload's last ready pod, or goes below `pods-needed`.
 
-Why: no budget holds the eviction back, so the workload is down until a
+Why: no PodDisruptionBudget holds the eviction back, so the workload is down until a
 replacement is ready. That is only a warning for a workload of one pod, unless
 no other node can take it, and nothing for a declared singleton. A replacement
 that would be refused makes it an error for both.
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 
 @rule("live-drain-outage", scope=Scope.LIVE, answers_a_drain=True)
-def check(survey: LiveCluster) -> Iterator[Finding]:
-    for outage in survey.drain.outages if survey.drain else ():
+def check(cluster: LiveCluster) -> Iterator[Finding]:
+    for outage in cluster.drain.outages if cluster.drain else ():
         placement, workload = outage.placement, outage.placement.workload
         if outage.is_expected and workload.singleton:
             continue
@@ -28,12 +28,12 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
             message = f"the drain leaves {count(outage.left, 'pod')}, {workload.pods_needed} needed"
         elif len(placement.ready) > 1:
             message = f"the drain takes all its {len(placement.ready)} ready pods at once"
-        hint = "Get a pod ready on another node first, and add a budget."
+        hint = "Get a pod ready on another node first, and add a PodDisruptionBudget."
         if outage.obstacle:
             message += f", and the replacement would not start: {outage.obstacle}"
             hint = "Give it another node. If it may be down, annotate it with reslint/singleton."
             if outage.is_permanent:
-                hint = "Mend that first: the node's return does not start it."
+                hint = "Fix that first: the node's return does not start it."
         elif outage.is_expected:
             hint = "Expect a pause while it moves."
         yield Finding(message, placement.at, hint, about=workload, is_mild=outage.is_expected)

@@ -1,7 +1,7 @@
 """With `--without`: the replacement of an evicted pod is refused, or has no node to go to.
 
 Why: the drain finishes, but the workload runs short until the node returns,
-and its budget may block the next drain. It is also reported where the snapshot
+and its PodDisruptionBudget may block the next drain. It is also reported where the snapshot
 cannot rule that out, as under a custom scheduler.
 """
 
@@ -17,17 +17,14 @@ if TYPE_CHECKING:
 
 
 @rule("live-drain-pending", severity=Severity.WARNING, scope=Scope.LIVE)
-def check(survey: LiveCluster) -> Iterator[Finding]:
-    for placement, pods, obstacle, is_permanent in survey.drain.pending if survey.drain else ():
-        yield Finding(
-            f"{count(pods, 'replacement')} would not start: {obstacle}",
-            at=placement.at,
-            hint="Mend that first: the node's return does not start them."
-            if is_permanent
-            else "Add a node, or uncordon this one before draining the next.",
-            about=placement.workload,
-        )
-    for about, at, unknown, is_decisive in survey.drain.unknowns if survey.drain else ():
+def check(cluster: LiveCluster) -> Iterator[Finding]:
+    for placement, pods, obstacle, is_permanent in cluster.drain.pending if cluster.drain else ():
+        hint = "Add a node, or uncordon this one before draining the next."
+        if is_permanent:
+            hint = "Fix that first: the node's return does not start them."
+        message = f"{count(pods, 'replacement')} would not start: {obstacle}"
+        yield Finding(message, placement.at, hint, about=placement.workload)
+    for about, at, unknown, is_decisive in cluster.drain.unknowns if cluster.drain else ():
         if not is_decisive:
             message = f"a replacement may stay Pending: {unknown.cause}"
             yield Finding(message, at, unknown.hint, about=about, part=unknown.topic)

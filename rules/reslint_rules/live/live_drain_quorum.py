@@ -1,7 +1,7 @@
 """With `--without`: maintenance on the node would cost a quorum its majority.
 
 Why: the votes on the node are gone for as long as the work lasts, on top of
-those that are missing already. No budget guards the control plane's etcd.
+those that are missing already. No PodDisruptionBudget guards the control plane's etcd.
 Pods that may be voters are taken for voters.
 """
 
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 
 
 @rule("live-drain-quorum", scope=Scope.LIVE, answers_a_drain=True)
-def check(survey: LiveCluster) -> Iterator[Finding]:
-    if survey.drain is None:
+def check(cluster: LiveCluster) -> Iterator[Finding]:
+    if cluster.drain is None:
         return
-    node = survey.drain.node.name
-    for votes in survey.drain.lost_quorums:
+    node = cluster.drain.node.name
+    for votes in cluster.drain.lost_quorums:
         remarks = f"; {listed(votes.missing)}" if votes.missing else ""
         if votes.unplaced:
             remarks += f"; no pod matches {count(votes.unplaced, 'peer')}, so one may be here"
@@ -33,11 +33,6 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
         elif votes.threshold >= votes.expected > 2:
             majority = majority_of(votes.expected)
             hint = f"Lower the last number of `sentinel monitor` to {majority} first."
-        yield Finding(
-            f"{votes.system}: without {node}, {votes.without(node)} of "
-            f"{count(votes.expected, 'vote')} left, short of the majority of {votes.majority}"
-            f"{remarks}",
-            at=votes.at,
-            hint=hint,
-            about=votes.about,
-        )
+        left = f"{votes.without(node)} of {count(votes.expected, 'vote')} left without {node}"
+        message = f"{votes.system} would lose its majority of {votes.majority}: {left}{remarks}"
+        yield Finding(message, votes.at, hint, about=votes.about)

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 
 @rule("live-not-ready", scope=Scope.LIVE)
-def check(survey: LiveCluster) -> Iterator[Finding]:
-    voters = {part for votes in survey.quorums if votes.missing for part in votes.placements}
-    for placement in survey.judged:
+def check(cluster: LiveCluster) -> Iterator[Finding]:
+    voters = {part for votes in cluster.quorums if votes.missing for part in votes.placements}
+    for placement in cluster.judged:
         ready, needed = len(placement.ready), placement.workload.pods_needed or 0
         is_down = ready < needed or (not ready and placement.is_replicated)
         # live-quorum names the missing voters.
@@ -33,7 +33,7 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
                 f"{ready} of {count(placement.replicas, 'pod')} ready{need}: "
                 f"{listed(troubles, most=3) or 'no other pod exists'}",
                 at=placement.at,
-                hint="kubectl describe tells why, on the pod or on its owner.",
+                hint="Run kubectl describe on the pod, or on its owner, to see why.",
                 about=placement.workload,
                 is_mild=not is_down or placement.has_unknown_owner,
             )

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 
 @rule("live-one-zone", scope=Scope.LIVE)
-def check(survey: LiveCluster) -> Iterator[Finding]:
+def check(cluster: LiveCluster) -> Iterator[Finding]:
     hint = "Run reslint check on its manifests; once they pass, restart it."
-    if len(survey.snapshot.zones) == 1:
+    if len(cluster.snapshot.zones) == 1:
         hint = "Add nodes in another zone; if one zone is meant, use the profile single-site."
-    for placement in survey.judged if survey.snapshot.is_zoned else ():
+    for placement in cluster.judged if cluster.snapshot.is_zoned else ():
         if placement.is_replicated and placement.ready and len(placement.by_zone) < 2:
             yield Finding(
                 _message(len(placement.ready), placement.by_zone),
@@ -35,6 +35,6 @@ def _message(ready: int, by_zone: Mapping[str, int]) -> str:
     pods = "its only ready pod is" if ready == 1 else f"all {ready} ready pods are"
     for zone, held in by_zone.items():
         if held == ready:
-            return f"{pods} in {zone}: none is left if it fails"
-        return f"{pods} in {zone} or on nodes without a zone label: none may be left if it fails"
-    return f"{pods} on nodes without a zone label, which may share a zone"
+            return f"no pod is left if {zone} fails: {pods} there"
+        return f"no pod may be left if {zone} fails: {pods} there or on nodes without a zone label"
+    return f"no pod may be left if a zone fails: {pods} on nodes without a zone label"

@@ -17,20 +17,20 @@ if TYPE_CHECKING:
 
 
 @rule("live-quorum", scope=Scope.LIVE)
-def check(survey: LiveCluster) -> Iterator[Finding]:
-    for votes in survey.quorums:
+def check(cluster: LiveCluster) -> Iterator[Finding]:
+    for votes in cluster.quorums:
         spare = failures_tolerated(votes.expected, votes.gathered, votes.threshold)
         # live-vault-peer names the dead peers.
         is_explained = len(votes.dead_peers) == len(votes.missing) and votes.has_majority
         if votes.gathered < votes.expected and not is_explained:
-            result = f"it tolerates {count(spare, 'more failure') if spare else 'no failure'}"
+            result = f"tolerates {count(spare, 'more failure') if spare else 'no failure'}"
             if not votes.has_majority:
-                result = f"the majority of {votes.majority} is lost"
+                result = f"has lost its majority of {votes.majority}"
             yield Finding(
-                f"{votes.system}: {votes.gathered} of {count(votes.expected, 'vote')} gathered, "
-                f"so {result}; {listed(votes.missing)}",
+                f"{votes.system} {result}: {votes.gathered} of {count(votes.expected, 'vote')}"
+                f" gathered; {listed(votes.missing)}",
                 at=votes.at,
                 hint="Bring the missing voters back before any maintenance.",
                 about=votes.about,
-                is_mild=votes.has_majority or survey.drain is not None,
+                is_mild=votes.has_majority or cluster.drain is not None,
             )

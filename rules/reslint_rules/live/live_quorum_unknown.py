@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 
 @rule("live-quorum-unknown", severity=Severity.WARNING, scope=Scope.LIVE)
-def check(survey: LiveCluster) -> Iterator[Finding]:
-    for workload, doubt in survey.doubts():
+def check(cluster: LiveCluster) -> Iterator[Finding]:
+    for workload, unsupported in cluster.doubts():
         hint = "Add configmaps to kubectl get, or set the annotation reslint/quorum."
-        if doubt.at is workload.floor_at:
-            hint = doubt.hint
-        message = doubt.message.replace("in the release", "in the snapshot")
-        yield Finding(message, at=doubt.at, hint=hint, about=workload)
+        if unsupported.at is workload.floor_at:
+            hint = unsupported.hint
+        message = unsupported.message.replace("in the release", "in the snapshot")
+        yield Finding(message, at=unsupported.at, hint=hint, about=workload)

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 
 @rule("live-quorum-zone", severity=Severity.WARNING, scope=Scope.LIVE)
-def check(survey: LiveCluster) -> Iterator[Finding]:
-    if survey.drain or len(survey.snapshot.zones) < 3:
+def check(cluster: LiveCluster) -> Iterator[Finding]:
+    if cluster.drain or len(cluster.snapshot.zones) < 3:
         return
-    for votes in survey.quorums:
+    for votes in cluster.quorums:
         zones: Counter[str] = Counter()
         for name, held in votes.by_node.items():
-            if zone := survey.snapshot.nodes[name].zone:
+            if zone := cluster.snapshot.nodes[name].zone:
                 zones[zone] += held
         # live-one-zone names a workload's replicas, but not static pods, nor mons of one pod each.
         if len(zones) == 1 and any(part.is_replicated for part in votes.placements):
@@ -32,10 +32,7 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
         # Where moving a voter would not help, placement is not the cause to name.
         tolerated = failures_tolerated(votes.expected, threshold=votes.threshold)
         if votes.expected > 2 and zones[fullest] > max(tolerated, 1):
-            yield Finding(
-                f"{votes.system}: {fullest} holds {zones[fullest]} of {votes.expected} votes, "
-                "so its loss costs the majority",
-                at=votes.at,
-                hint="Move a voter to another zone, one at a time.",
-                about=votes.about,
-            )
+            cause = f"it holds {zones[fullest]} of {votes.expected} votes"
+            message = f"{votes.system} loses its majority if {fullest} fails: {cause}"
+            hint = "Move a voter to another zone, one at a time."
+            yield Finding(message, votes.at, hint, about=votes.about)

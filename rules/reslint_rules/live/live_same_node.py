@@ -16,35 +16,35 @@ if TYPE_CHECKING:
 
 
 @rule("live-same-node", scope=Scope.LIVE)
-def check(survey: LiveCluster) -> Iterator[Finding]:
-    for placement in survey.judged:
+def check(cluster: LiveCluster) -> Iterator[Finding]:
+    for placement in cluster.judged:
         crowded = [(node, held) for node, held in placement.by_node.most_common() if held > 1]
         if crowded and placement.is_replicated:
             (worst, held), others = crowded[0], [f"{n} on {node}" for node, n in crowded[1:]]
             where = listed([f"{held} ready pods are on {worst}", *others])
             ready = len(placement.ready)
             yield Finding(
-                f"{where}: {ready - held} of {ready} left if {worst} fails",
+                f"{ready - held} of {ready} pods left if {worst} fails: {where}",
                 at=placement.at,
-                hint="Require anti-affinity on kubernetes.io/hostname, with a node for each pod.",
+                hint="Require podAntiAffinity on kubernetes.io/hostname, with a node for each pod.",
                 about=placement.workload,
                 is_mild=placement.has_unknown_owner,
             )
-    if not survey.drain:
-        yield from _voters_of_several_workloads(survey)
+    if not cluster.drain:
+        yield from _voters_of_several_workloads(cluster)
 
 
-def _voters_of_several_workloads(survey: LiveCluster) -> Iterator[Finding]:
-    for votes in survey.quorums:
+def _voters_of_several_workloads(cluster: LiveCluster) -> Iterator[Finding]:
+    for votes in cluster.quorums:
         for node, held in votes.by_node.most_common():
             parts = [part for part in votes.placements if part.by_node[node]]
             if held > 1 and len(parts) > 1:
                 yield Finding(
-                    f"{votes.system}: {listed(part.workload.name for part in parts)} share {node}: "
-                    f"{votes.without(node)} of {votes.expected} votes left if it fails, "
-                    f"and the majority is {votes.majority}",
+                    f"{votes.system} has {votes.without(node)} of {votes.expected} votes left if"
+                    f" {node} fails, and needs {votes.majority}:"
+                    f" {listed(part.workload.name for part in parts)} share that node",
                     at=parts[0].at,
-                    hint="Move one voter to another node, and keep them apart with anti-affinity.",
+                    hint="Move one voter to another node, and require podAntiAffinity.",
                     about=parts[0].workload,
                     part="votes",
                     is_mild=True,

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 
 @rule("live-vault-cleanup", severity=Severity.WARNING, scope=Scope.LIVE)
-def check(survey: LiveCluster) -> Iterator[Finding]:
-    for votes in survey.quorums:
+def check(cluster: LiveCluster) -> Iterator[Finding]:
+    for votes in cluster.quorums:
         pods = sum(part.replicas for part in votes.placements)
         size = max(pods, votes.gathered) if pods else votes.expected
         if votes.cleanup and votes.cleanup.min_quorum < size:

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 
 
 @rule("live-vault-peer", severity=Severity.WARNING, scope=Scope.LIVE)
-def check(survey: LiveCluster) -> Iterator[Finding]:
-    for votes in survey.quorums:
+def check(cluster: LiveCluster) -> Iterator[Finding]:
+    for votes in cluster.quorums:
         tally = f"{votes.gathered} of {count(votes.expected, 'vote')} gathered"
         for peer in votes.dead_peers:
             where = f" at {peer.host}" if peer.host else ""
             yield Finding(
-                f"peer {peer.name}{where} is not healthy but is still counted: {tally}, "
-                f"and a majority takes {votes.majority}",
+                f"Vault has {tally}, and needs {votes.majority}: peer {peer.name}{where} is not"
+                " healthy but is still counted",
                 at=peer.at,
                 hint="Bring it back; if it is gone for good: vault operator raft remove-peer ID",
                 about=votes.about,
@@ -31,7 +31,7 @@ def check(survey: LiveCluster) -> Iterator[Finding]:
             )
         for pod in votes.non_voters:
             yield Finding(
-                f"{pod.name} is ready but is not among Vault's {count(votes.expected, 'voter')}",
+                f"{pod.name} has no vote: it is ready, but not among Vault's voters",
                 at=votes.at,
                 hint="Join it with vault operator raft join, and give it retry_join.",
                 about=votes.about,

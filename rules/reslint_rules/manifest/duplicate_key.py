@@ -21,5 +21,5 @@ def check(document: Document) -> Iterator[Finding]:
         written = document.root.follow(path)
         at = without_stray_key(written)
         first = "the first value" if document.template else f"the value on line {first_line}"
-        message = f"{shown_key(at)} is written twice, and {first} is lost"
+        message = f"{first} is lost: {shown_key(at)} is written twice"
         yield Finding(message, at, "Keep one of them, or merge the two.", part=str(written))

@@ -1,4 +1,4 @@
-"""A quantity is valid, but surely a slip.
+"""A quantity is valid, but surely has the wrong unit.
 
 It is an error where no pod of a workload can start for it. The workload's verdict is then `down`.
 
@@ -47,9 +47,8 @@ def check(release: Release) -> Iterator[Finding]:
             for finding in _slips(resources, workload, owner):
                 yield _stopping(finding) if _is_among(finding.at, fatal) else finding
         for default in (at for at in fatal if at.document.kind == "LimitRange"):
-            message = (
-                f"no pod starts with the {default.path[-1]} of LimitRange {default.document.name}"
-            )
+            source = f"the {default.path[-1]} of LimitRange {default.document.name}"
+            message = f"{source} has the wrong unit"
             hint = f"Correct the unit of {default.as_written}."
             yield _stopping(Finding(message, default, hint, about=workload, part="default"))
             break
@@ -72,11 +71,12 @@ def _is_among(slip: Field, fatal: list[Field]) -> bool:
 
 
 def _stopping(finding: Finding) -> Finding:
-    return replace(finding, is_grave=True, stops_pods=True)
+    message = f"no pod can start: {finding.message}"
+    return replace(finding, message=message, is_grave=True, stops_pods=True)
 
 
 def _slips(resources: Field, about: Workload | Document, owner: str = "") -> Iterator[Finding]:
-    """One finding for each resource, however many of the sections repeat the slip."""
+    """One finding for each resource, however many of the sections repeat the mistake."""
     seen = set()
     for section, amounts in resources.value.items() if isinstance(resources.value, dict) else ():
         if section == "maxLimitRequestRatio":  # factors, not amounts
@@ -91,5 +91,5 @@ def _slips(resources: Field, about: Workload | Document, owner: str = "") -> Ite
                 meaning, unit = slip
                 number = re.sub(r"[A-Za-z]+$", "", at.as_written)
                 message = f"{key}: {at.as_written} is {meaning}"
-                hint = f"Did you mean {number}{unit}?"
+                hint = f"Write {number}{unit}, if that is what you meant."
                 yield Finding(message, at, hint, about=about, part=f"{owner} {name}")

@@ -4,8 +4,8 @@ It may have an unknown field, a wrong type, a bad quantity, a removed API or con
 fields, or break a LimitRange or its Namespace's Pod Security level. The other rules still judge
 what they can of it.
 
-A `policy/v1beta1` budget in the output of `helm template` is a warning, since many charts fall back
-to it when Helm has no cluster to ask. Pass the chart itself to settle that.
+A `policy/v1beta1` PodDisruptionBudget in the output of `helm template` is a warning, since many
+charts fall back to it when Helm has no cluster to ask. Pass the chart itself to settle that.
 
 Why: `helm template` passes all of these, and the release fails halfway through. Where only the
 pods are refused, the release succeeds and nothing runs.

@@ -1,9 +1,9 @@
 """Something that bears on survival could not be judged.
 
 It may be an unknown custom resource with a pod template or a replica count, a custom scheduler,
-a claim that is not in the release, or embedded configuration that cannot be read. A release gets
-one finding for the workloads whose placements are too many to try, and one for those whose
-surviving pods may be preempted. It is a warning where only the end of an update is in doubt.
+a PersistentVolumeClaim that is not in the release, or embedded configuration that cannot be read.
+A release gets one finding for the workloads with too many placements to try, and one for those
+whose surviving pods may be preempted. It is a warning if only the end of an update is unknown.
 
 Each finding says how to settle it. Where the manifests cannot, check the running pods with
 `reslint verify`, and waive the finding: the verdict then stays `unknown`, and `check` passes.
@@ -17,7 +17,7 @@ Good:
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 
 from reslint.api import (
     Context,
@@ -34,6 +34,8 @@ from reslint.api import (
     rule,
 )
 
+_unjudged = partial(Finding, is_unjudged=True)
+
 
 @rule(
     "not-understood",
@@ -43,47 +45,41 @@ from reslint.api import (
     ci_only="tells what CI could not judge",
 )
 def check(release: Release, context: Context) -> Iterator[Finding]:
-    return (replace(finding, is_unjudged=True) for finding in _findings(release, context))
-
-
-def _findings(release: Release, context: Context) -> Iterator[Finding]:
     for workload in release.workloads:
         is_simulated = workload.type is WorkloadType.SCALABLE
-        for doubt in (
-            context.simulator.unsupported(workload) if is_simulated else workload.unsupported
-        ):
-            yield _finding(doubt, workload)
+        found = context.simulator.unsupported(workload) if is_simulated else workload.unsupported
+        yield from (_finding(unsupported, workload) for unsupported in found)
     yield from _unsettled(release.scalable, context)
     for workload in release.skipped:
-        yield from (_finding(doubt, workload) for doubt in workload.unsupported)
+        yield from (_finding(unsupported, workload) for unsupported in workload.unsupported)
     for document in release.documents:
         if (pods := _unknown_pods(document, context)) is not None:
             sign = "" if pods.path == ("kind",) else f" ({pods})"
-            message = f"{document.kind} seems to run pods{sign}, which are not judged"
+            message = f"it is not judged: the unknown kind {document.kind} seems to run pods{sign}"
             hint = "Describe the kind under `kinds` in .reslint.yaml, or waive this finding."
             if document.group == "template.openshift.io":
                 hint = "Check the output of `oc process` instead."
-            yield Finding(message, pods, hint)
-    for doubt in Platform(release).unsupported():
-        yield _finding(doubt, doubt.at.document)
+            yield _unjudged(message, pods, hint)
+    for unsupported in Platform(release).unsupported():
+        yield _finding(unsupported, unsupported.at.document)
 
 
-def _finding(doubt: Unsupported, about: Workload | Document) -> Finding:
-    keys = ".".join(step for step in doubt.at.path if isinstance(step, str))
-    return Finding(doubt.message, doubt.at, doubt.hint, about=about, part=keys)
+def _finding(unsupported: Unsupported, about: Workload | Document) -> Finding:
+    keys = ".".join(step for step in unsupported.at.path if isinstance(step, str))
+    return _unjudged(unsupported.message, unsupported.at, unsupported.hint, about=about, part=keys)
 
 
-def _unsettled(services: list[Workload], context: Context) -> Iterator[Finding]:
+def _unsettled(workloads: list[Workload], context: Context) -> Iterator[Finding]:
     """A crowded cluster leaves many workloads open for one reason, so it is told once."""
     simulator = context.simulator
-    starts = list(filter(simulator.is_start_in_doubt, services))
-    updates = [service for service in services if simulator.outcome(service).is_rollout_in_doubt]
+    starts = list(filter(simulator.is_start_in_doubt, workloads))
+    updates = [w for w in workloads if simulator.outcome(w).is_rollout_in_doubt]
     claims = [f"all pods of {_names(starts)} start"] if starts else []
     claims += [f"an update of {_names(updates)} finishes"] if updates else []
     if claims:
         first = (starts + updates)[0]
-        yield Finding(
-            f"too many placements to try: it is not shown that {', or that '.join(claims)}",
+        yield _unjudged(
+            f"it is not known whether {', or '.join(claims)}: there are too many placements to try",
             first.floor_at,
             "Add nodes, or loosen the constraints. Or check the running pods with reslint verify,"
             " then waive this finding.",
@@ -91,12 +87,12 @@ def _unsettled(services: list[Workload], context: Context) -> Iterator[Finding]:
             part="placements",
             is_mild=not starts,
         )
-    if victims := list(filter(simulator.may_be_preempted, services)):
+    if victims := list(filter(simulator.may_be_preempted, workloads)):
         loss = "zone" if context.cluster.has_zones else "node"
         left = f"what is left of {_names(victims)}"
         message = f"after a {loss} loss, pods of higher priority may preempt {left}"
-        at, hint = victims[0].pod.fields.priority_class, "Add nodes, or raise the priority."
-        yield Finding(message, at, hint, about=victims[0], part="preemption")
+        at, hint = victims[0].pod.fields.priority_class, "Add nodes, or use a higher PriorityClass."
+        yield _unjudged(message, at, hint, about=victims[0], part="preemption")
 
 
 def _names(workloads: list[Workload]) -> str:

@@ -1,4 +1,4 @@
-"""A budget or an autoscaler matches no workload of its release.
+"""A PodDisruptionBudget or an autoscaler matches no workload of its release.
 
 It also fires on the Service of a webhook that fails closed.
 
@@ -36,7 +36,7 @@ def _budgets(release: Release) -> Iterator[Finding]:
             continue
         cause = f"no pod in {namespace} has {budget.selector}"
         yield Finding(
-            f"{'it has no selector' if budget.selector is None else cause}, so it protects nothing",
+            f"it protects nothing: {'it has no selector' if budget.selector is None else cause}",
             document["spec"]["selector"],
             "Select the labels of the pod template, in the workload's namespace.",
         )
@@ -47,21 +47,24 @@ def _autoscalers(release: Release) -> Iterator[Finding]:
         kind, name, at = autoscaler.target_kind, autoscaler.target_name, autoscaler.target_at
         namespace = release.namespace_of(autoscaler.document)
         if target := release.inventory.find(kind, namespace, name, autoscaler.document):
-            cause, at = f"it looks for {kind} {name} in {autoscaler.target_api}", at["apiVersion"]
+            cause, at = (
+                f"scaleTargetRef looks for {kind} {name} in {autoscaler.target_api}",
+                at["apiVersion"],
+            )
             hint = f"Set {at} to {target.api_version}."
         else:
             names = listed((d.name for d in release.inventory.of_kind(kind)[:3]), "or")
             cause = f"{namespace} has no {kind} called {name}"
             hint = f"Name the workload to scale{names and f', such as {names}'}."
-        yield Finding(f"{cause}, so it scales nothing", at, hint)
+        yield Finding(f"it scales nothing: {cause}", at, hint)
 
 
 def _services(release: Release) -> Iterator[Finding]:
     for service, webhook in release.idle_services.items():
         at = service["spec"]["selector"]
         yield Finding(
-            f"no pod in {release.namespace_of(service)} has {Selector.of(at.labels)}, so nothing"
-            f" answers {webhook.name} and the API server refuses all that it covers",
+            f"the API server refuses every request that webhook {webhook.name} covers: no pod in"
+            f" {release.namespace_of(service)} has {Selector.of(at.labels)}",
             at,
             "Select the labels of the pods that serve the webhook.",
         )

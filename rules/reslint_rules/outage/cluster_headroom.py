@@ -1,7 +1,7 @@
 """With known node sizes, less than 30% of the cluster's cpu or memory is spare.
 
-It counts the requests of every release on the cluster, each workload at its floor, against the
-nodes that some service may use, each pool at its `min_size`.
+It counts the requests of every release on the cluster, each workload at its minimum replicas,
+against the nodes that some workload other than a DaemonSet may use, each pool at its `min_size`.
 
 Why: the pods of lost nodes can start again only where there is room for them.
 
@@ -13,6 +13,7 @@ Good:
       - {name: main, min_size: 5, cpu: 4, memory: 16Gi}
 """
 
+import math
 from collections.abc import Iterator, Sequence
 
 from reslint.api import (
@@ -38,23 +39,20 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     cluster, wanted = context.cluster, context.options["cluster-headroom"]["spare_percent"]
     if not any(group.allocatable for group in cluster.groups):
         return
-    running = [
-        w for release in releases for w in release.all_workloads if w.type is not WorkloadType.TASK
-    ]
-    usable = _usable(
-        [one for one in running if one.type is WorkloadType.SCALABLE and one.floor], context
-    )
+    workloads = [workload for release in releases for workload in release.all_workloads]
+    running = [workload for workload in workloads if workload.type is not WorkloadType.TASK]
+    usable = _usable([w for w in running if w.type is WorkloadType.SCALABLE and w.floor], context)
     asked = _requests(running, usable, context)
     for resource, (unit, suffix) in _UNITS.items():
-        room = _room(usable, resource)
-        if room and usable[0].at and (spare := 100 * (room - asked[resource]) // room) < wanted:
+        total = _allocatable(usable, resource)
+        if total and usable[0].at and (spare := 100 * (total - asked[resource]) // total) < wanted:
             has, takes = (
-                f"{round(amount / unit, 1):g}{suffix}" for amount in (room, asked[resource])
+                f"{round(amount / unit, 1):g}{suffix}" for amount in (total, asked[resource])
             )
-            enough = -(-100 * asked[resource] // (100 - wanted) // unit)
+            enough = math.ceil(100 * asked[resource] / ((100 - wanted) * unit))
             yield Finding(
-                f"the pods request {takes} of {resource}, and the nodes have {has}:"
-                f" {f'only {spare}%' if spare > 0 else 'nothing'} is spare",
+                f"{f'only {spare}% of the' if spare > 0 else 'no'} {resource} is spare for the pods"
+                f" of lost nodes: the pods request {takes}, and the nodes have {has}",
                 usable[0].at,
                 f"To keep {wanted}% spare, grow the nodes to {enough}{suffix} or request less.",
                 about=cluster,
@@ -68,7 +66,7 @@ def _usable(workloads: list[Workload], context: Context) -> list[NodeGroup]:
     return [group for group in context.cluster.groups if group in allowed and group.size != 0]
 
 
-def _room(groups: list[NodeGroup], resource: str) -> int | None:
+def _allocatable(groups: list[NodeGroup], resource: str) -> int | None:
     """None unless it is known of every node."""
     amounts = [(group.size, (group.allocatable or {}).get(resource)) for group in groups]
     known = [nodes * each for nodes, each in amounts if nodes is not None and each is not None]

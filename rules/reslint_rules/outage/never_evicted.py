@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from reslint.api import UNREACHABLE, Context, Finding, Severity, Workload, rule
 from reslint.policy import Admission, Validation, cel
 
+_EFFECT = "a pod on a dead node is never replaced"
 _HINT = "Limit it to effect NoSchedule, or to NoExecute with tolerationSeconds: 300."
 
 
@@ -27,7 +28,7 @@ def check(workload: Workload) -> Iterator[Finding]:
     if first is not None and first.seconds is None:
         tolerations = pod.fields.tolerations
         yield Finding(
-            f"it tolerates {UNREACHABLE.key} for ever, so a pod on a dead node is never replaced",
+            f"{_EFFECT}: it tolerates {UNREACHABLE.key} with no tolerationSeconds",
             tolerations[pod.tolerations.index(first)] or tolerations,
             _HINT,
         )
@@ -40,5 +41,5 @@ def _in_cel(context: Context) -> Admission:
         matching=f"w.tolerations.filter(t, {cel.tolerates('t', 'taint')})",
     )
     taints = cel.literal([UNREACHABLE._asdict()])
-    message = f"a toleration keeps the pods on a dead node for ever. {_HINT}"
+    message = f"{_EFFECT}: a toleration keeps it there. {_HINT}"
     return Admission([Validation(cel.whole(f"{taints}.exists(taint, {stays})"), message)])

@@ -30,14 +30,8 @@ from reslint.api import (
     listed,
     rule,
 )
-from reslint_rules.advice.capacity import (
-    ignored_pools,
-    lacks_nodes,
-    may_fall_short,
-    nodes_wanted,
-    own_shortfall,
-    starting,
-)
+from reslint_rules.advice import capacity
+from reslint_rules.advice.spreading import zone_spreads
 
 
 @rule("pool-capacity", ci_only="needs a simulation")
@@ -46,26 +40,26 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if cluster.source == "profile":
         return
     shortfall = context.simulator.shortfall(workload, cluster, workload.floor)
-    own = own_shortfall(workload, context)
+    own = capacity.own_shortfall(workload, context)
     if own and (own.is_certain or not (shortfall and shortfall.is_certain)):
         return
-    pools = ignored_pools(workload, context)
+    pools = _ignored_pools(workload, context)
     found = [_of_empty_zones(pools, workload, context)] if pools else []
     if shortfall:
         found.append(_of_floor(shortfall, workload, context))
     elif cluster.source == "pools":
         found += _of_ceiling(workload, context)
-    for finding in sorted(found, key=lambda finding: finding.is_mild)[:1]:
-        yield replace(finding, is_cause=not finding.is_mild)
+    if gravest := min(found, key=lambda finding: finding.is_mild, default=None):
+        yield replace(gravest, is_cause=not gravest.is_mild)
 
 
 def _of_empty_zones(pools: list[NodeGroup], workload: Workload, context: Context) -> Finding:
     zones = sorted({pool.zone or "" for pool in pools})
     survivors = context.simulator.outcome(workload).survivors
-    wanted = nodes_wanted(workload, context, to_roll_out=False) or "a node in each zone"
+    wanted = capacity.nodes_wanted(workload, context, to_roll_out=False) or "a node in each zone"
     return Finding(
-        f"with min_size 0, the spread overlooks {listed(zones)}: the pods all start elsewhere,"
-        " and the autoscaler never acts",
+        f"no pod starts in {listed(zones)}: with min_size 0 the spread overlooks it, so the"
+        " autoscaler never adds a node",
         pools[0].at["min_size"] if pools[0].at else workload.floor_at,
         f"Raise min_size to keep {wanted}.",
         is_mild=survivors > 0,
@@ -74,14 +68,16 @@ def _of_empty_zones(pools: list[NodeGroup], workload: Workload, context: Context
 
 def _of_floor(shortfall: Shortfall, workload: Workload, context: Context) -> Finding:
     cluster, pods = context.cluster, workload.floor
-    problem, hint = starting(shortfall, pods), _remedy(shortfall, workload, context)
+    problem, hint = capacity.starting(shortfall, pods), _remedy(shortfall, workload, context)
     can_grow = cluster.grown is not cluster
     grown = context.simulator.shortfall(workload, cluster.grown, pods) if can_grow else shortfall
     if grown is None:
         problem += " until the autoscaler adds nodes"
     elif shortfall.is_certain and shortfall.placed.max == pods:
         problem = f"the nodes cannot hold every workload, and {problem}"
-    is_mild = (grown is None or not grown.is_certain) and not may_fall_short(workload, context)
+    is_mild = (grown is None or not grown.is_certain) and not capacity.may_fall_short(
+        workload, context
+    )
     return Finding(f"{problem}: {shortfall.reason}", workload.floor_at, hint, is_mild=is_mild)
 
 
@@ -90,15 +86,17 @@ def _remedy(shortfall: Shortfall, workload: Workload, context: Context) -> str:
     barred = (group for group in eligible.selected if group not in eligible.allowed)
     if closed := [group for group in barred if not group.lasting_taints(pod.tolerations)]:
         return f"Uncordon or repair {listed(group.name for group in closed)}, or add nodes."
-    if shortfall.placed.max < workload.floor and lacks_nodes(workload, context, to_roll_out=False):
-        wanted = nodes_wanted(workload, context, to_roll_out=False)
+    if shortfall.placed.max < workload.floor and capacity.lacks_nodes(
+        workload, context, to_roll_out=False
+    ):
+        wanted = capacity.nodes_wanted(workload, context, to_roll_out=False)
         return f"Keep {wanted} that these pods may use."
     if shortfall.conflicting and not host_ports(pod):
         others = listed(shortfall.conflicting)
-        return f"Add nodes, or make the anti-affinity with {others} a preference."
+        return f"Add nodes, or make the podAntiAffinity with {others} preferred."
     keys = {spread.topology_key for spread in pod.spreads if spread.hard}
     if HOSTNAME in keys and len(keys) > 1:
-        return "Give the zones equally many nodes, or make the spread over hostnames a preference."
+        return "Give the zones equally many nodes, or set the hostname spread to ScheduleAnyway."
     return "Add nodes, or lower the pods' requests."
 
 
@@ -111,8 +109,21 @@ def _of_ceiling(workload: Workload, context: Context) -> Iterator[Finding]:
         most = shortfall.placed.max
         regardless = context.simulator.shortfall(workload, cluster.boundless, pods)
         yield Finding(
-            f"at max_size, {starting(shortfall, pods)}: {shortfall.reason}",
+            f"at max_size, {capacity.starting(shortfall, pods)}: {shortfall.reason}",
             autoscaler.maximum_at,
-            f"Lower the maximum to {most}{'' if regardless else ', or raise max_size'}.",
+            f"Lower the maximum replicas to {most}{'' if regardless else ', or raise max_size'}.",
             is_mild=True,
         )
+
+
+def _ignored_pools(workload: Workload, context: Context) -> list[NodeGroup]:
+    """The pools of zones that start with no node, and that the spread therefore overlooks."""
+    if context.cluster.source != "pools" or workload.floor < 2:
+        return []
+    eligible = context.eligible_nodes(workload)
+    domains = {group.zone for group in eligible.selected if group.zone and group.size != 0}
+    spreads = [s for s in zone_spreads(workload, context) if s.hard and s.counts_self]
+    if not spreads or any(spread.min_domains > max(len(domains), 1) for spread in spreads):
+        return []
+    empty = [group for group in eligible.allowed if group.zone and group.zone not in domains]
+    return empty if len(eligible.allowed_zones) > 1 and not eligible.unknown_zone else []

@@ -30,7 +30,7 @@ def check(workload: Workload) -> Iterator[Finding]:
         if missing := [probe for probe in _EFFECTS if not container.at[probe]]:
             effects = listed(_EFFECTS[probe] for probe in missing)
             yield Finding(
-                f"container {container.name} has no {listed(missing, 'or')}, so it {effects}",
+                f"container {container.name} {effects}: it has no {listed(missing, 'or')}",
                 container.at[missing[0]],
                 f"Add a {listed(missing, 'and a')}, with timeoutSeconds: 5.",
                 part=container.name,

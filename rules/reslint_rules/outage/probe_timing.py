@@ -11,7 +11,7 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Edit, Field, Finding, Severity, Workload, count, listed, rule
+from reslint.api import Context, Edit, Field, Finding, Severity, Workload, listed, rule
 from reslint.policy import Admission, Validation, cel
 
 _SHORTEST, _LONGEST, _ATTEMPTS = 5, 10, 3
@@ -39,11 +39,17 @@ def _faults(probe: Field) -> Iterator[tuple[str, Edit]]:
     timeout_at, attempts_at = probe["timeoutSeconds"], probe["failureThreshold"]
     timeout, attempts = timeout_at.integer or 1, attempts_at.integer or _ATTEMPTS
     if timeout < _SHORTEST:
-        yield f"fails a busy pod after {timeout} s", Edit("set", timeout_at, _SHORTEST)
+        yield f"fails a busy pod (timeoutSeconds: {timeout})", Edit("set", timeout_at, _SHORTEST)
     elif timeout > _LONGEST:
-        yield f"waits {timeout} s for a hung pod", Edit("set", timeout_at, _LONGEST)
+        yield (
+            f"is slow to notice a hung pod (timeoutSeconds: {timeout})",
+            Edit("set", timeout_at, _LONGEST),
+        )
     if attempts < _ATTEMPTS:
-        yield f"gives up after {count(attempts, 'attempt')}", Edit("set", attempts_at, _ATTEMPTS)
+        yield (
+            f"gives up too early (failureThreshold: {attempts})",
+            Edit("set", attempts_at, _ATTEMPTS),
+        )
 
 
 @check.at_admission
@@ -59,7 +65,7 @@ def _in_cel(context: Context) -> Admission:
             && !(has(c.livenessProbe) && [?n.?livenessProbe].exists(p, {is_off})))"""
     )
     message = (
-        "a probe is too hasty or too slow. Set timeoutSeconds to"
+        "a probe fails busy pods, or misses hung ones. Set timeoutSeconds to"
         f" {_SHORTEST}-{_LONGEST} and failureThreshold to {_ATTEMPTS} or more."
     )
     return Admission([Validation(faults, message, hidden=hidden)])

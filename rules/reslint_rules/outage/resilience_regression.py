@@ -36,11 +36,11 @@ def _fewer_votes(change: Change, lost: _Lost) -> Iterator[tuple[str, Field]]:
         return
     tolerated, tolerates = lost["tolerated_failures"]
     voters = after.running if after else change.after.floor
-    cause = f"the quorum shrinks from {before.running} to {count(voters, 'voter')}"
+    cause = f"it shrinks from {before.running} to {count(voters, 'voter')}"
     if after and voters >= before.running:
-        cause = f"the quorum needs {count(after.majority, 'vote')} instead of {before.majority}"
-    effect = f"tolerates {count(tolerates, 'failure')} instead of {tolerated}"
-    yield f"{cause}, and {effect}", after.at if after else change.after.floor_at
+        cause = f"it needs {count(after.majority, 'vote')} instead of {before.majority}"
+    effect = f"the quorum tolerates {count(tolerates, 'failure')} instead of {tolerated}"
+    yield f"{effect}: {cause}", after.at if after else change.after.floor_at
 
 
 def _only_drops_an_even_voter(change: Change, lost: _Lost) -> bool:

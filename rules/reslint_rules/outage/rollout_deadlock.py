@@ -1,4 +1,4 @@
-"""An update of a workload can never finish.
+"""A rolling update of a workload can never finish.
 
 It is a warning where that depends on placement, on which old pod goes first, or on the autoscaler.
 
@@ -24,7 +24,6 @@ from collections.abc import Iterator
 from reslint.api import Context, Edit, Finding, Fix, Workload, host_ports, rule
 from reslint_rules.advice.capacity import lacks_nodes, nodes_wanted
 from reslint_rules.advice.quotas import enough_quota, extra_pods, is_refused_by_quota
-from reslint_rules.advice.rollouts import one_by_one
 from reslint_rules.advice.volumes import has_one_disk
 
 
@@ -42,10 +41,11 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if is_refused_by_quota(workload, context):
         return
     is_certain = outcome.rollout == "stuck"
+    effect = "never finishes" if is_certain else "may hang"
     remedies = list(_remedies(workload, obstacle, context))
     hint = ", or ".join(words for words, _ in remedies) or "loosen the pods' constraints"
     yield Finding(
-        f"an update {'never finishes' if is_certain else 'may hang'}: {outcome.rollout_reason}",
+        f"a rolling update {effect}: {outcome.rollout_reason}",
         strategy.at,
         f"{hint[0].upper()}{hint[1:]}.",
         is_mild=not is_certain,
@@ -69,18 +69,21 @@ def _remedies(workload: Workload, obstacle: str, context: Context) -> Iterator[t
             yield "lower revisionHistoryLimit", ()
         return
     if obstacle == "quota":
-        limits = (one for one in context.simulator.quota_limits(workload) if not one.is_on_claims)
-        if tight := min(limits, key=lambda one: one.pods_beside_others, default=None):
+        limits = (q for q in context.simulator.quota_limits(workload) if not q.is_on_claims)
+        if tight := min(limits, key=lambda quota: quota.pods_beside_others, default=None):
             enough = enough_quota(tight, workload.floor, extra_pods(workload, context)[0])
             yield f"in ResourceQuota {tight.at.document.name}, raise {enough}", ()
     if edits := _per_revision(workload, context):
-        yield f"add {workload.pod.revision_label} to the anti-affinity's matchLabelKeys", edits
+        yield f"add {workload.pod.revision_label} to podAntiAffinity's matchLabelKeys", edits
     if workload.controller == "Deployment" and context.simulator.rolls_out_one_by_one(workload):
         words = "set maxSurge: 0 and maxUnavailable: 1"
         if workload.floor > 1:
-            yield words, () if workload.quorum else one_by_one(workload)
+            yield words, () if workload.quorum else _one_by_one(workload)
         else:  # With a volume to hand over, there is no update without a gap.
-            yield f"{words}, and accept a gap", one_by_one(workload) * (obstacle == "volume")
+            yield (
+                f"{words}, and accept a gap",
+                _one_by_one(workload) if obstacle == "volume" else (),
+            )
     elif workload.controller == "StatefulSet" and any(s.per_revision for s in workload.pod.spreads):
         yield "take the revision label out of the spread's matchLabelKeys", ()
     needs_nodes = obstacle in ("surge", "order", "autoscaler") and context.cluster.nodes
@@ -89,6 +92,14 @@ def _remedies(workload: Workload, obstacle: str, context: Context) -> Iterator[t
             yield f"keep {wanted} free for these pods", ()
         else:  # There are nodes enough, so other pods are in the way.
             yield "add nodes that these pods may use", ()
+
+
+def _one_by_one(workload: Workload) -> Fix:
+    """No fix for kinds that spell their strategy otherwise."""
+    if workload.strategy is None or workload.kind != "Deployment":
+        return ()
+    limits = workload.strategy.limits_at
+    return [Edit("set", limits["maxSurge"], 0), Edit("set", limits["maxUnavailable"], 1)]
 
 
 def _per_revision(workload: Workload, context: Context) -> Fix:

@@ -1,7 +1,7 @@
 """An update of 2 or more replicas can take every pod down.
 
-Why: the replicas then guard against the loss of a node, but not against a release. Budgets play no
-part in an update, and if the new version does not start, nothing is left to serve.
+Why: the replicas then guard against the loss of a node, but not against a release. A
+PodDisruptionBudget plays no part in an update. If the new version does not start, nothing is left.
 
 Bad:
     spec: {replicas: 4, strategy: {type: Recreate}}
@@ -24,7 +24,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         return
     if strategy.type == "Recreate":
         yield Finding(
-            f"Recreate stops all {pods} pods before it starts a new one",
+            f"an update stops all {pods} pods: the strategy is Recreate",
             strategy.at["type"],
             "Use RollingUpdate, unless two versions must never run at once.",
         )
@@ -32,7 +32,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         at = strategy.limits_at["maxUnavailable"]
         is_safe = context.simulator.rolls_out_one_by_one(workload)
         yield Finding(
-            f"maxUnavailable {strategy.max_unavailable} lets an update stop all {pods} pods",
+            f"an update may stop all {pods} pods: maxUnavailable is {strategy.max_unavailable}",
             at,
             "Set it to 1." if is_safe else "Set it to 1, and keep room for the new pods.",
             fix=[Edit("set", at, 1)] if is_safe and at else (),

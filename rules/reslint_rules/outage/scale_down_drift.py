@@ -11,7 +11,6 @@ Bad:
       minReplicas: 4
       maxReplicas: 10
       scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
-
 Good:
     kind: HorizontalPodAutoscaler
     spec:
@@ -47,7 +46,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     cause, hint = "rollouts can leave the pods uneven", f"Run more pods, or {_DESCHEDULE}."
     if workload.ceiling != workload.floor:
         peak = f"from {workload.ceiling} " if workload.ceiling else ""
-        cause = f"a scale-down {peak}to {count(workload.floor, 'pod')} pays no heed to the spread"
+        cause = f"a scale-down {peak}to {count(workload.floor, 'pod')} ignores the spread"
         hint = f"{_narrower_range(workload, context)}, or {_DESCHEDULE}."
     yield Finding(
         f"{effect}: {cause}",
@@ -66,5 +65,5 @@ def _narrower_range(workload: Workload, context: Context) -> str:
         if must_be_even(workload, context):
             wanted += wanted % 2
         if workload.floor < wanted <= ceiling:
-            return f"Raise the minimum to {wanted}, lower the maximum"
-    return "Bring the minimum and the maximum closer"
+            return f"Raise the minimum replicas to {wanted}, lower the maximum"
+    return "Bring the minimum and the maximum replicas closer"

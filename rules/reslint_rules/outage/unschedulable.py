@@ -52,33 +52,27 @@ def _remedies(workload: Workload, context: Context) -> Iterator[tuple[Field, str
         yield fields.tolerations, f"Tolerate {taints}."
     if claim := pinning_claim(workload, context):
         yield claim.at, STORAGE_HINT
-    for spread in (one for one in pod.spreads if one.hard and one.topology_key != HOSTNAME):
+    for spread in (s for s in pod.spreads if s.hard and s.topology_key != HOSTNAME):
         key = spread.topology_key
         domains = {context.cluster.label_of(group, key) for group in eligible.selected} - {None}
         if not domains:
-            yield spread.at["topologyKey"], "Spread over a label that the nodes carry."
-        if taints and (
-            not spread.honors_taints or len(eligible.allowed_zones) < spread.min_domains
-        ):
+            yield spread.at["topologyKey"], "Set topologyKey to a label that the nodes carry."
+        lacks_zones = len(eligible.allowed_zones) < spread.min_domains
+        if taints and (lacks_zones or not spread.honors_taints):
             yield spread.at, f"Tolerate {taints}, so that the pods may run in every zone."
         if not spread.honors_affinity and len(eligible.selected) < len(context.cluster.groups):
-            yield (
-                spread.at["nodeAffinityPolicy"],
-                "Set nodeAffinityPolicy to Honor, or select nodes in every zone.",
-            )
+            hint = "Set nodeAffinityPolicy to Honor, or select nodes in every zone."
+            yield spread.at["nodeAffinityPolicy"], hint
         if spread.min_domains > len(domains) and spread.is_listed:
             yield spread.at, "List only zones that have nodes, or add nodes in the others."
         if spread.min_domains > len(domains):
             yield spread.at["minDomains"], f"Lower minDomains to {len(domains)}."
     for term in pod.anti_affinity:
         if term.required and term.topology_key != HOSTNAME:
-            yield (
-                term.at,
-                "Spread the pods with a topology spread constraint, and part them by node.",
-            )
+            yield term.at, f"Use topologySpreadConstraints instead, and {HOSTNAME} in this term."
     if eligible.named_nodes is not None:
         yield selection or fields.spec["nodeName"], "Select the nodes by a label, not by name."
     for term in pod.affinity + pod.anti_affinity:
         if term.required:
-            yield term.at, "Narrow this term's selector, or make the term a preference."
+            yield term.at, "Narrow this term's labelSelector, or make the term preferred."
     yield workload.floor_at, "Loosen the constraints that keep these pods from the others."

@@ -99,7 +99,7 @@ def _kyverno(workload: Workload, release: Release) -> Iterator[Finding]:
 def _finding(name: str, locked: list[str], at: Field) -> Finding:
     exclusion = {"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": locked}
     return Finding(
-        f"while {name} is down, no pod can be created in {listed(locked, 'or')}",
+        f"no pod can be created in {listed(locked, 'or')} while {name} is down: it fails closed",
         at,
         f"Add to its namespaceSelector.matchExpressions: {flow(exclusion)}",
         part=name,

@@ -44,7 +44,7 @@ def _stretched(pool: Pool) -> Iterator[Finding]:
         kept = "is erasure coded" if pool.data_chunks else f"has size {pool.pieces}"
         replace = "Remove erasureCoded, and set" if pool.data_chunks else "Set"
         yield Finding(
-            f"the {pool.name} {kept}, which Rook refuses in a stretch cluster",
+            f"Rook refuses the {pool.name} in a stretch cluster: it {kept}",
             at=pool.size_at,
             hint=f"{replace} replicated.size to {_STRETCHED_COPIES}: two copies in each data zone.",
             part=f"{pool.name} size",
@@ -59,9 +59,9 @@ def _min_size(pool: Pool, lost: int) -> Iterator[Finding]:
         return
     effect = "one failure stops all I/O"
     if pool.min_size < lowest:
-        effect = "it takes writes with no redundancy, and one more failure loses them"
+        effect = "one more failure can lose writes that were taken with no redundancy"
     yield Finding(
-        f"the {pool.name} has min_size {pool.min_size} of {pool.pieces}: {effect}",
+        f"{effect}: the {pool.name} has min_size {pool.min_size} of {pool.pieces}",
         at=pool.min_size_at,
         hint=f'Set parameters.min_size to "{lowest}".',
         part=f"{pool.name} min_size",
@@ -78,11 +78,9 @@ def _redundancy(pool: Pool) -> Iterator[Finding]:
     else:
         kept, hint = "2 copies" if spare else "1 copy", f"Set replicated.size to {_COPIES}."
         if pool.size_at.path[-2] == "parameters":
-            hint = (
-                f"Remove parameters.size, which overrides replicated.size; keep {_COPIES} copies."
-            )
+            hint = f"Remove parameters.size, which overrides replicated.size. {hint}"
     effect = "leaves the data with no redundancy" if spare else "loses data"
-    message = f"the {pool.name} has {kept}: one failure {effect}"
+    message = f"one failure {effect}: the {pool.name} has {kept}"
     yield Finding(message, pool.size_at, hint, part=part, is_mild=bool(pool.data_chunks and spare))
 
 
@@ -90,17 +88,19 @@ def _domains(pool: Pool, available: int | None) -> Iterator[Finding]:
     at, part, domain = pool.at["failureDomain"], f"{pool.name} domain", pool.failure_domain
     pieces = f"{pool.pieces} {'chunks' if pool.data_chunks else 'copies'}"
     if domain == "osd":
-        message = f"the {pool.name} parts its data only by disk, so one host can hold all of it"
+        message = f"one host can hold every copy: the {pool.name} has failureDomain osd"
         yield Finding(message, at, "Set failureDomain to host.", part=part)
     elif domain == "host" and pool.per_domain > 1 and pool.domains_needed < _COPIES:
-        message = f"the {pool.name} keeps {min(pool.per_domain, pool.pieces)} copies on one host"
+        message = (
+            f"one host failure takes {min(pool.per_domain, pool.pieces)} copies of the {pool.name}"
+        )
         at = pool.at["replicated"]["replicasPerFailureDomain"]
         yield Finding(message, at, "Remove replicasPerFailureDomain.", part=part)
     elif available is not None and available < pool.domains_needed:
         remedy = "" if domain == "host" else ", or set failureDomain to host"
         yield Finding(
-            f"the {pool.name} needs {count(pool.domains_needed, domain)} for its "
-            f"{pieces if pool.pieces > 1 else 'copy'}, and Ceph's disks can be in {available}",
+            f"the {pool.name} never gets its {pieces if pool.pieces > 1 else 'copy'}: that takes"
+            f" {count(pool.domains_needed, domain)}, and Ceph's disks can be in {available}",
             at=at,
             hint=f"Give Ceph disks in {count(pool.domains_needed, domain)}{remedy}.",
             part=part,

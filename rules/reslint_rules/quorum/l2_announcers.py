@@ -47,9 +47,9 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
 
 def _too_few(at: Field, announcers: set[NodeGroup], by_label: bool, cluster: Cluster) -> Finding:
     names = [name for group in announcers for name in group.node_names]
-    message = "no known node announces these addresses, so they cannot be reached"
+    message = "these addresses cannot be reached: no known node announces them"
     if names:
-        message = f"only {names[0]} announces these addresses, so they go down with it"
+        message = f"these addresses go down with one node: only {names[0]} announces them"
     hint = "Select two nodes or more; control-plane nodes can announce too."
     if by_label:
         hint = f"Remove the label {_EXCLUDED} from a node, or run with --ignore-exclude-lb."

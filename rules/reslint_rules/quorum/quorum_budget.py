@@ -1,7 +1,9 @@
-"""A quorum's disruption budget or update strategy lets the majority go.
+"""A quorum's PodDisruptionBudget or update strategy lets the majority go.
 
 Why: drains and updates take as many pods at once as they are allowed to. Three
 voters can spare one, five can spare two; one more and the quorum stops.
+It is a warning while Kubernetes ignores the `maxUnavailable` of a StatefulSet, as most versions
+before 1.37 do.
 
 Bad:
     kind: PodDisruptionBudget
@@ -37,7 +39,8 @@ def _budget(workload: Workload, quorum: Quorum) -> Iterator[Finding]:
         return
     is_its_own = not budget.is_trusted and len(budget.workloads) == 1
     yield Finding(
-        f"budget {budget.name} ({budget.limit}) lets a drain take {_share(evicted, quorum)}",
+        f"a node drain {_breaks(evicted, quorum)}: PodDisruptionBudget {budget.name} has"
+        f" {budget.limit}",
         at=budget.at,
         hint="Use maxUnavailable: 1, which lets drains through one voter at a time.",
         part="budget",
@@ -50,7 +53,7 @@ def _update(workload: Workload, quorum: Quorum) -> Iterator[Finding]:
         return
     at = strategy.limits_at["maxUnavailable"]
     if strategy.type == "Recreate" and _is_too_many(workload.floor, quorum):
-        message = f"an update with Recreate stops {_share(workload.floor, quorum)}"
+        message = f"an update {_breaks(workload.floor, quorum)}: the strategy is Recreate"
         hint = "Replace one voter at a time, as a StatefulSet's RollingUpdate does."
         yield Finding(message, strategy.at["type"], hint, part="update")
     if strategy.type != "RollingUpdate":
@@ -59,15 +62,13 @@ def _update(workload: Workload, quorum: Quorum) -> Iterator[Finding]:
     stopped = min(strategy.unavailable(workload.floor), updated)
     hint = "Set maxUnavailable to 1."
     if _is_too_many(stopped, quorum):
-        message = f"an update can stop {_share(stopped, quorum)}"
+        message = f"an update {_breaks(stopped, quorum)}: maxUnavailable is too high"
         yield Finding(message, at, hint, part="update", fix=[Edit("set", at, 1)])
     elif workload.controller == "StatefulSet" and (written := strategy.written_max_unavailable):
         stopped = min(written.of(workload.floor, round_up=False), updated)
         if _is_too_many(stopped, quorum):
-            message = (
-                f"an update can stop {_share(stopped, quorum)}, once the feature gate"
-                " MaxUnavailableStatefulSet is on"
-            )
+            gate = "once the feature gate MaxUnavailableStatefulSet is on"
+            message = f"an update {_breaks(stopped, quorum)}: maxUnavailable is too high {gate}"
             yield Finding(message, at, hint, part="update", is_mild=True, fix=[Edit("set", at, 1)])
 
 
@@ -76,7 +77,6 @@ def _is_too_many(pods: int, quorum: Quorum) -> bool:
     return min(pods, quorum.voters) > max(quorum.tolerates, 1)
 
 
-def _share(pods: int, quorum: Quorum) -> str:
-    voters = quorum.voters
-    taken = f"all {voters}" if pods >= voters else f"{pods} of the {voters}"
-    return f"{taken} voters at once, and the majority is {quorum.majority}"
+def _breaks(pods: int, quorum: Quorum) -> str:
+    taken = f"all {quorum.voters}" if pods >= quorum.voters else f"{pods} of the {quorum.voters}"
+    return f"can stop {taken} voters at once, and break the majority of {quorum.majority}"

@@ -31,7 +31,7 @@ from reslint.api import Context, Finding, Scope, Severity, Workload, rule
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if (gaps := context.vault_gaps(workload)) and (gap := gaps.join):
         yield Finding(
-            "Vault has no retry_join: a new pod does not vote until someone joins it by hand",
+            "a new pod does not vote until someone joins it by hand: Vault has no retry_join",
             at=gap.at,
             hint=f'Add a retry_join block for each pod to storage "raft" in {gap.file}.',
         )

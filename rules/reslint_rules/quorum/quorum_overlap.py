@@ -44,10 +44,10 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     hint = "Keep the mons off the nodes that run etcd."
     if forced:
         choice = [*etcd.nodes[-forced:], *(name for g in others for name in g.node_names)]
-        hint = f"Hold the mons to {listed(choice, most=9)} with a required node affinity."
+        hint = f"Hold the mons to {listed(choice, most=9)} with a required nodeAffinity."
     yield Finding(
-        f"the mons can share {count(shared, 'node')} with etcd where {forced or 'none'} would do; "
-        "losing such a node costs a vote in both",
+        "one node failure can cost both Ceph and etcd a vote: the mons can share"
+        f" {count(shared, 'node')} with etcd, where {forced or 'none'} would do",
         at=workload.pod.fields.node_affinity,
         hint=hint,
     )

@@ -2,12 +2,12 @@
 
 Why: without its majority a quorum stops, however many pods still run. On two
 zones one of them always holds half of the votes or more, so no placement
-survives the loss of either: that is a warning, and only a third zone cures it.
+survives the loss of either: that is a warning, and only a third zone helps.
 Where nodes are known, the control plane's own etcd is judged too.
 
 Bad:
     metadata: {annotations: {reslint/quorum: "true"}}
-    spec: {replicas: 3}  # and nothing that parts the pods
+    spec: {replicas: 3}  # and nothing that spreads the pods
 Good:
     topologySpreadConstraints:  # on three zones
     - maxSkew: 1
@@ -16,6 +16,7 @@ Good:
       labelSelector: {matchLabels: {app: db}}
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -33,7 +34,7 @@ from reslint.api import (
     rule,
 )
 
-_THIRD_ZONE = "Only a third zone cures this; more voters in the same two do not."
+_THIRD_ZONE = "Add a third zone; more voters in the same two do not help."
 
 
 @rule("quorum-placement", scope=Scope.CLUSTER, ci_only="needs a simulation")
@@ -79,23 +80,23 @@ def _control_plane(context: Context) -> Iterator[Finding]:
 
 def _is_avoidable(held: int, voters: int, tolerated: int, cluster: Cluster) -> bool:
     """Four voters on three zones have no good placement: there the count is at fault."""
-    return held > max(tolerated, -(-voters // len(cluster.zones)))
+    return held > max(tolerated, math.ceil(voters / len(cluster.zones)))
 
 
 def _breaks(place: str, holds: str, held: int, voters: int, majority: int) -> str:
     share = f"all {voters}" if held == voters else f"{held} of the {voters}"
-    return f"{place} {holds} {share} voters, and its loss breaks the majority of {majority}"
+    return f"the loss of {place} breaks the majority of {majority}: it {holds} {share} voters"
 
 
 def _two_zones(subject: str, voters: int) -> str:
     return (
         f"on two zones, no placement of {subject} survives the loss of either zone: "
-        f"one always holds {-(-voters // 2)} or more"
+        f"one always holds {math.ceil(voters / 2)} or more"
     )
 
 
 def _node_hint(workload: Workload, quorum: Quorum, context: Context) -> str:
-    hint = "Require pod anti-affinity on kubernetes.io/hostname"
+    hint = "Require podAntiAffinity on kubernetes.io/hostname"
     if len(quorum.parts) > 1:
         hint += f", in {listed(part.name for part in quorum.parts)}, against the pods of them all"
     elif advice := workload.advice.get("host-anti-affinity"):

@@ -35,21 +35,19 @@ from reslint.api import (
 @rule("quorum-size", scope=Scope.CLUSTER, ci_only="needs the quorum's configuration")
 def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     for release in releases:
-        for finding in _workloads(context.of(release)):
+        for finding in _of_release(context.of(release)):
             yield replace(finding, is_cause=not finding.is_mild)
     yield from _control_plane(context)
 
 
-def _workloads(context: Context) -> Iterator[Finding]:
+def _of_release(context: Context) -> Iterator[Finding]:
     for workload, quorum in context.quorums:
         pods = sum(part.floor for part in quorum.parts or [workload])
         # One pod gets replicas-min.
         if quorum.absent and pods > 1:
             yield _short_of_pods(workload, quorum)
         elif quorum.voters == 1 < pods:
-            message = (
-                f"only 1 of the {pods} pods votes ({quorum.evidence}): its loss stops them all"
-            )
+            message = f"one failure stops all {pods} pods: only one votes ({quorum.evidence})"
             yield Finding(message, quorum.at, "List 3 voters.", workload)
         elif quorum.threshold >= quorum.voters > 2:
             yield _unanimous(workload, quorum)
@@ -65,8 +63,8 @@ def _short_of_pods(workload: Workload, quorum: Quorum) -> Finding:
     if quorum.system == "Consul":
         named, remedy = "expected", "lower bootstrap_expect, or no first leader is elected"
     return Finding(
-        f"only {quorum.running} of the {quorum.voters} {named} voters have a pod, so the majority "
-        f"of {quorum.majority} {effect}",
+        f"the majority of {quorum.majority} {effect}: only {quorum.running} of the"
+        f" {quorum.voters} {named} voters have a pod",
         at=quorum.at,
         hint=f"Run all {quorum.voters}, or {remedy}. If they run elsewhere, check them together.",
         about=workload,
@@ -77,7 +75,7 @@ def _short_of_pods(workload: Workload, quorum: Quorum) -> Finding:
 def _unanimous(workload: Workload, quorum: Quorum) -> Finding:
     effect = "tolerates no failure" if quorum.threshold == quorum.voters else "can never happen"
     return Finding(
-        f"a failover waits for {quorum.threshold} of {quorum.voters} Sentinels, so it {effect}",
+        f"a failover {effect}: it waits for {quorum.threshold} of {quorum.voters} Sentinels",
         at=quorum.at,
         hint=f"Set the last number of `sentinel monitor` to {majority_of(quorum.voters)}.",
         about=workload,

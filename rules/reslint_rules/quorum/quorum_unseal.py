@@ -34,7 +34,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         drains = f"{count(spare + 1, 'drain')} in a row cost" if spare else "one drain costs"
         cause, remedy = _FLAWS[gap.flaw]
         yield Finding(
-            f"{cause}: a moved pod stays sealed, so {drains} the majority",
+            f"a moved pod stays sealed, so {drains} the majority: {cause}",
             at=gap.at,
             hint=f"{remedy} {gap.file}, and migrate the seal.",
         )

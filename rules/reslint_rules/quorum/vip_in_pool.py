@@ -39,8 +39,7 @@ def check(releases: Sequence[Release]) -> Iterator[Finding]:
             address = "" if vip.at.document.kind == "Secret" else str(vip.address)
             subject = f"the kube-vip address {address}".strip()
             found[pool if is_our_pool else holder, vip.address] = Finding(
-                f"{subject} lies in {block.written} of pool {pool.name}, "
-                "which can give it to a Service",
+                f"a Service may be given {subject}: it lies in {block.written} of pool {pool.name}",
                 at=block.at if is_our_pool else vip.at,
                 hint="Narrow or split the range so that it leaves this address out.",
                 about=None if is_our_pool else holder,

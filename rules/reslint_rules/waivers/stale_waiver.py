@@ -1,8 +1,8 @@
 """A waiver has expired, matches nothing, or cannot be applied.
 
 An entry under `workloads` that matches nothing is reported too. Only a run that covers all the
-config's targets can tell that. A waiver that a budget needs in order to pass `reslint policy` is
-not stale.
+config's targets can tell that. A waiver that a PodDisruptionBudget needs in order to pass
+`reslint policy` is not stale.
 
 Why: a waiver that outlives its cause will hide the next real finding.
 
@@ -23,16 +23,15 @@ from reslint.api import Context, Finding, Scope, Severity, UnusedWaiver, rule, s
 def check(waiver: UnusedWaiver, context: Context) -> Iterator[Finding]:
     rule_id, at, names, state, about = waiver
     if state == "expired":
-        message = f"the waiver of {rule_id} for {names} expired on {at.text}, and no longer applies"
-        hint = "Mend what it waived, or set a later date."
+        message = f"the waiver of {rule_id} for {names} no longer applies: it expired on {at.text}"
+        hint = "Fix what it waived, or set a later date."
     elif state == "no-reason":
-        message = f"{rule_id} is not waived, because reslint/ignore needs a reason"
+        message = f"{rule_id} is not waived: reslint/ignore needs a reason"
         hint = "Add the annotation reslint/reason."
     elif state == "unknown-rule":
-        message = (
-            f"reslint/ignore names unknown rule {rule_id}{suggestion(rule_id, context.severities)}"
-        )
-        hint = "reslint rules lists the ids."
+        close = suggestion(rule_id, context.severities)
+        message = f"nothing is waived: reslint/ignore names unknown rule {rule_id}{close}"
+        hint = "Use an id that reslint rules lists."
     elif state == "no-workload":
         message = f"the entry for {names} under workloads matches nothing"
         hint = "Correct its name, or remove it."

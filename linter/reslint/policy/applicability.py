@@ -21,7 +21,7 @@ def holds_everywhere(entry: Waiver | WorkloadSetting) -> bool:
     return entry.target is None or fnmatchcase("", entry.target)
 
 
-def intent_variables(settings: Settings) -> dict[str, str]:
+def applicability_variables(settings: Settings) -> dict[str, str]:
     """They are about the new object, unless they say otherwise."""
     entries = list(filter(holds_everywhere, settings.workloads))
     return {
@@ -35,7 +35,7 @@ def intent_variables(settings: Settings) -> dict[str, str]:
         "isBudget": f"request.kind.kind == '{BUDGET_KIND}'",
         "isStopped": "!variables.isBudget && dyn(object).spec.replicas == 0",
         # An update of a stopped workload is judged, since the `scale` that starts it cannot be.
-        "isService": f"""!variables.isBudget && !(variables.isStopped && oldObject == null)
+        "isWorkload": f"""!variables.isBudget && !(variables.isStopped && oldObject == null)
             && !{literal(HOOK_ANNOTATIONS)}
                 .exists(key, variables.annotations[?key].orValue('').trim() != '')""",
         "isListedSingleton": covers_object(entry.object for entry in entries if entry.singleton),
@@ -59,7 +59,7 @@ def applies(rule: Rule, on_budgets: bool, settings: Settings, today: date) -> st
         for waiver in settings.waivers
         if rule.id in waiver.rules and holds_everywhere(waiver) and not waiver.has_expired(today)
     ]
-    tests = ["variables.isBudget" if on_budgets else "variables.isService"]
+    tests = ["variables.isBudget" if on_budgets else "variables.isWorkload"]
     if rule.scope is Scope.REPLICATED:
         tests.append("!variables.isSingleton")
     tests.append(f"!({literal(rule.id)} in variables.ignored)")
