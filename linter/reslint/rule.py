@@ -308,6 +308,8 @@ class rule:
     fix_priority: int = 0
     #: Its fix needs a value that is never guessed; this says how the user gives it.
     fix_needs: str = ""
+    #: An object that environments share gets its finding only if every one of them has it.
+    needs_all_environments: bool = False
     #: A workload with one of these facts gets no finding from it.
     exempt: Collection[WorkloadFact] = ()
 

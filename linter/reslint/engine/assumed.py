@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from reslint.engine.releases import LoadedRelease
+from reslint.engine.releases import LoadedCluster
 from reslint.model.cluster.nodes import Cluster
 from reslint.wording import count, listed
 
 _HOW = "--profile, --nodes or cluster.pools in .reslint.yaml names another."
 
 
-def clusters_in_words(releases: Sequence[LoadedRelease]) -> list[str]:
-    """A sentence for each cluster. Of several, each names its targets."""
-    targets: dict[str, list[str]] = {}
-    for deployed in releases:
-        if deployed.release.documents:
-            name = deployed.release.target or "the plain manifests"
-            targets.setdefault(_described(deployed), []).append(name)
+def clusters_in_words(clusters: Sequence[LoadedCluster]) -> list[str]:
+    """Return a sentence for each cluster. Of several, each names its targets."""
+    targets: dict[str, dict[str, None]] = {}
+    for cluster, releases in (entry for shared in clusters for entry in shared.by_zones().items()):
+        for release in (loaded.release for loaded in releases if loaded.release.documents):
+            description = _described(cluster, release.settings.cluster.nodes)
+            targets.setdefault(description, {})[release.target or "the plain manifests"] = None
     sentences = [
         f"Assumed cluster{f' of {listed(names)}' if len(targets) > 1 else ''}: {description}."
         for description, names in targets.items()
@@ -25,8 +25,7 @@ def clusters_in_words(releases: Sequence[LoadedRelease]) -> list[str]:
     return [*sentences[:-1], *(f"{last} {_HOW}" for last in sentences[-1:])]
 
 
-def _described(deployed: LoadedRelease) -> str:
-    cluster, nodes_file = deployed.cluster, deployed.release.settings.cluster.nodes
+def _described(cluster: Cluster, nodes_file: str | None) -> str:
     if cluster.assumed:
         return f"{_zones(cluster)}, as the manifests name, with the thresholds of {cluster.name}"
     if cluster.source == "profile":

@@ -9,12 +9,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from reslint.engine.checks import Checker, RawFinding, check_clusters
+from reslint.engine.releases import LoadedCluster
 from reslint.engine.rule_settings import shipped_settings
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 
 
-def without_repeats(findings: list[RawFinding], checkers: Sequence[Checker]) -> list[RawFinding]:
+def without_repeats(
+    findings: list[RawFinding], clusters: Sequence[LoadedCluster], checkers: Sequence[Checker]
+) -> list[RawFinding]:
     """Without each last resort that a cause stands for."""
     explained = set(_explained(findings))
 
@@ -25,7 +28,7 @@ def without_repeats(findings: list[RawFinding], checkers: Sequence[Checker]) -> 
         )
 
     if any(raw.finding.is_last_resort and not is_repeat(raw) for raw in findings):
-        explained.update(_explained(_silenced(checkers)))
+        explained.update(_explained(_silenced(clusters, checkers)))
     return [raw for raw in findings if not (raw.finding.is_last_resort and is_repeat(raw))]
 
 
@@ -40,7 +43,9 @@ def _explained(findings: Iterable[RawFinding]) -> Iterator[Workload | Document]:
             yield subject
 
 
-def _silenced(checkers: Sequence[Checker]) -> Iterator[RawFinding]:
+def _silenced(
+    clusters: Sequence[LoadedCluster], checkers: Sequence[Checker]
+) -> Iterator[RawFinding]:
     """What the rules that are off, not selected or set otherwise would find as they are shipped."""
     shipped = shipped_settings()
     silent = [
@@ -54,4 +59,4 @@ def _silenced(checkers: Sequence[Checker]) -> Iterator[RawFinding]:
     ]
     for checker in silent:
         yield from checker.check_release()
-    yield from check_clusters(silent)
+    yield from check_clusters(clusters, silent)

@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from reslint.engine.identity import Subject
-from reslint.engine.releases import LoadedRelease
+from reslint.engine.releases import LoadedCluster, LoadedRelease
 from reslint.engine.rule_settings import RuleSettings, shipped_settings
 from reslint.errors import InputError, crash_cause
+from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 from reslint.rule import Context, Edit, Finding, Rule, Scope, Severity
@@ -96,30 +97,31 @@ def crash(culprit: str, subject: object, error: Exception) -> InputError:
     return InputError(message, document.root.location)
 
 
-def check_clusters(checkers: Iterable[Checker]) -> Iterator[RawFinding]:
-    """Rules about a cluster see all the releases that share it."""
-    sharing: dict[int, list[Checker]] = {}
-    for checker in checkers:
-        cluster = checker.loaded.cluster
-        sharing.setdefault(id(cluster.assumed or cluster), []).append(checker)
-    for group in sharing.values():
-        releases = [checker.loaded.release for checker in group]
+def check_clusters(
+    clusters: Iterable[LoadedCluster], checkers: Iterable[Checker]
+) -> Iterator[RawFinding]:
+    """Run the rules that see all the releases of a cluster."""
+    by_release = {checker.loaded.release: checker for checker in checkers}
+    for cluster in clusters:
+        releases = [loaded.release for loaded in cluster.releases]
+        owners = _owners(releases)
         seen = set()
         # Targets may set a rule differently, so each setting is run once.
-        settings = {
-            checker: repr((checker.rules.severities, checker.rules.options)) for checker in group
-        }
-        for setting, runner in {text: checker for checker, text in settings.items()}.items():
-            for raw in runner.check(Scope.CLUSTER, [releases]):
-                owner = _owner(raw, group) or runner
+        settings = {release: repr(by_release[release].rules[:2]) for release in releases}
+        for setting, runner in {setting: release for release, setting in settings.items()}.items():
+            for raw in by_release[runner].check(Scope.CLUSTER, [releases]):
+                owner = owners.get(raw.subject) or owners.get(raw.finding.at.document, runner)
                 key = raw.rule.id, id(raw.subject), raw.finding.part, raw.finding.at.path
                 if settings[owner] == setting and key not in seen:
                     seen.add(key)
-                    yield raw._replace(loaded=owner.loaded)
+                    yield raw._replace(loaded=by_release[owner].loaded)
 
 
-def _owner(raw: RawFinding, group: Sequence[Checker]) -> Checker | None:
-    """The release that holds the field to change."""
-    document = raw.finding.at.document
-    holders = (c for c in group if document in c.loaded.release.inventory.of_kind(document.kind))
-    return next(holders, None)
+def _owners(releases: Sequence[Release]) -> dict[Subject, Release]:
+    """Return the first release that judges each subject; failing that, the first that sees it."""
+    owners: dict[Subject, Release] = {}
+    for release in reversed(releases):
+        owners |= dict.fromkeys(release.inventory.given, release)
+    for release in reversed(releases):
+        owners |= dict.fromkeys([*release.documents, *release.workloads], release)
+    return owners

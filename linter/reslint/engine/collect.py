@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
+from typing import Any
 
 from reslint.engine.assumed import clusters_in_words
 from reslint.engine.checks import Checker, RawFinding, crash
@@ -13,9 +14,10 @@ from reslint.engine.registry import manifest_rules
 from reslint.engine.releases import Assembly
 from reslint.engine.result import Accepted, Report, ReportedFinding, WorkloadResult
 from reslint.engine.rule_settings import Selection, rule_settings
+from reslint.engine.shared_objects import once_each
 from reslint.engine.waivers import Waivers
 from reslint.errors import Location
-from reslint.model.workloads.workload import Workload
+from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.printable import without_credentials
 from reslint.read.secrets import UnnamedField
 from reslint.rule import Rule, Severity
@@ -34,14 +36,14 @@ class Collector:
         selection: Selection | None,
         rules: Collection[Rule],
     ) -> None:
-        releases = [loaded.release for loaded in assembly.releases]
+        skipped = (w for loaded in assembly.releases for w in loaded.release.skipped)
         self.report = Report(
             errors=list(assembly.errors),
             notes=list(map(without_credentials, assembly.notes)),
-            objects=sum(len(release.documents) for release in releases),
-            workloads=sum(len(release.workloads) for release in releases),
-            skipped=sum(len(release.skipped) for release in releases),
-            passed_over=assembly.passed_over,
+            objects=len(assembly.ranks),
+            workloads=len(assembly.workloads),
+            skipped=len({(workload.document, workload.component) for workload in skipped}),
+            passed_over=sum(source.reading.passed_over for source in assembly.sources),
         )
         errors = self.report.errors
         self.checkers = [
@@ -52,14 +54,12 @@ class Collector:
         self.fingerprints = Fingerprints(config.folder)
         self._assembly = assembly
         self._findings: list[RawFinding] = []
+        self._waived: list[RawFinding] = []
         self._verdicts: dict[Subject, Verdict] = {}
 
     def add(self, findings: Iterable[RawFinding]) -> None:
         for raw in findings:
-            if self._is_waived(raw):
-                self.report.waived.append(_reported(raw, self._fingerprint(raw)))
-            else:
-                self._findings.append(raw)
+            (self._waived if self._is_waived(raw) else self._findings).append(raw)
 
     def _is_waived(self, raw: RawFinding) -> bool:
         release = raw.loaded.release
@@ -72,8 +72,8 @@ class Collector:
 
         A crash halfway through a report would lose the other workloads.
         """
-        for loaded in self._assembly.releases:
-            for workload in loaded.release.scalable:
+        for workload, loaded in self._assembly.workloads.items():
+            if workload.type is WorkloadType.SCALABLE:
                 key = self.fingerprints.make("", workload, loaded.release)
                 try:
                     survival = loaded.simulator.survival(workload)
@@ -98,7 +98,7 @@ class Collector:
             for subject in (result.workload, result.workload.document):
                 verdicts = result.verdict, self._verdicts.get(subject, "survives")
                 self._verdicts[subject] = min(verdicts, key=VERDICTS.index)
-        self.report.clusters = clusters_in_words(self._assembly.releases)
+        self.report.clusters = clusters_in_words(self._assembly.clusters)
 
     def _unselected(self) -> Iterator[RawFinding]:
         """`--select` and `--ignore` choose the findings, and change no verdict."""
@@ -109,10 +109,11 @@ class Collector:
                 yield from checker.with_defaults(left_out).check_release()
 
     def finish(self, *, locate: bool = True, known: Mapping[str, Accepted] | None = None) -> Report:
-        # Each with its fingerprint, which counts repeats, and so depends on the order.
-        pairs = [
-            (raw, self._fingerprint(raw)) for raw in _in_input_order(self._findings, self._assembly)
-        ]
+        # A fingerprint counts repeats, and so depends on the order.
+        waived = _in_input_order(self._waived, self._assembly)
+        findings = _in_input_order(self._findings, self._assembly)
+        self.report.waived = [_reported(raw, self._fingerprint(raw)) for raw in waived]
+        pairs = [(raw, self._fingerprint(raw)) for raw in findings]
         if known is not None:
             found = [(raw, known[key], key) for raw, key in pairs if key in known]
             old = {key for raw, then, key in found if self._is_accepted(raw, then)}
@@ -167,10 +168,12 @@ class Collector:
         )
 
 
-def _in_input_order(findings: Iterable[RawFinding], assembly: Assembly) -> list[RawFinding]:
-    documents = (d for loaded in assembly.releases for d in loaded.release.documents)
-    ranks: dict[object, int] = {document: rank for rank, document in enumerate(documents)}
-    return sorted(findings, key=lambda raw: ranks.get(document_of(raw.subject), len(ranks)))
+def _in_input_order(findings: list[RawFinding], assembly: Assembly) -> list[RawFinding]:
+    ranks: Mapping[Any, int] = assembly.ranks
+    return sorted(
+        once_each(findings, assembly),
+        key=lambda raw: ranks.get(document_of(raw.subject), len(ranks)),
+    )
 
 
 def _reported(

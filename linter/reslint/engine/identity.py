@@ -83,8 +83,7 @@ class Fingerprints:
             return ObjectIdentity(about, None)
         if not (document.namespace or release.settings.namespace):
             about = ObjectId(about.kind, None, about.name)
-        is_repeated = any(copy.path != document.path for copy in release.inventory.copies(document))
-        file = self.portable(document.path) if is_repeated else None
+        file = self.portable(document.path) if document in release.environment.repeated else None
         return ObjectIdentity(about, release.target, file)
 
 

@@ -1,11 +1,18 @@
-"""What the engine is given: releases that have been read, each on its cluster."""
+"""What the engine is given: clusters, each with the releases that share it."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from reslint.errors import InputError
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
+from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.read.document import Document
 from reslint.simulate.simulator import Simulator
+from reslint.simulate.verdict import VERDICTS
 from reslint.sources.source import LoadedTarget
 
 
@@ -18,13 +25,62 @@ class LoadedRelease(NamedTuple):
     simulator: Simulator
 
 
-class Assembly(NamedTuple):
-    """All the releases of one run, and what there is to say about reading them."""
+class LoadedCluster(NamedTuple):
+    """A cluster as the user configured it, and the releases that share it."""
 
+    cluster: Cluster
     releases: list[LoadedRelease]
-    errors: list[InputError]
-    notes: list[str]
-    #: Files in folders that hold no Kubernetes object.
-    passed_over: int
+
+    def by_zones(self) -> dict[Cluster, list[LoadedRelease]]:
+        """One entry, unless the cluster is only assumed and some releases name other zones."""
+        groups: dict[Cluster, list[LoadedRelease]] = {}
+        for loaded in self.releases:
+            groups.setdefault(loaded.cluster, []).append(loaded)
+        return groups
+
+
+@dataclass(eq=False)
+class Assembly:
+    """The clusters of one run, and what there is to say about reading their releases."""
+
+    clusters: list[LoadedCluster] = field(default_factory=list)
+    #: In the order given. One with several environments has a release for each.
+    sources: Sequence[LoadedTarget] = ()
+    errors: list[InputError] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     #: The config has other releases, so a waiver that matches nothing here may still be of use.
     is_partial: bool = True
+
+    @cached_property
+    def releases(self) -> list[LoadedRelease]:
+        """Those of every cluster, in the order of their sources."""
+        rank = {source: index for index, source in enumerate(self.sources)}
+        releases = (loaded for cluster in self.clusters for loaded in cluster.releases)
+        return sorted(releases, key=lambda loaded: rank[loaded.source])
+
+    @cached_property
+    def ranks(self) -> dict[Document, int]:
+        """Each object's position in the input."""
+        documents = (document for source in self.sources for document in source.reading.documents)
+        return {document: rank for rank, document in enumerate(documents)}
+
+    @cached_property
+    def workloads(self) -> dict[Workload, LoadedRelease]:
+        """Each judged workload once, in input order. A shared one is taken where it fares worst."""
+        found = defaultdict(list)
+        for loaded in self.releases:
+            for workload in loaded.release.workloads:
+                found[workload.document, workload.component].append((workload, loaded))
+        worst = (min(same, key=_resilience) if same[1:] else same[0] for same in found.values())
+        return dict(sorted(worst, key=lambda pair: self.ranks[pair[0].document]))
+
+
+def _resilience(pair: tuple[Workload, LoadedRelease]) -> tuple[int, ...]:
+    workload, loaded = pair
+    if workload.type is not WorkloadType.SCALABLE:
+        return ()
+    try:
+        survival = loaded.simulator.survival(workload)
+        return VERDICTS.index(survival.verdict), survival.survivors, len(workload.budgets)
+    except Exception:
+        return ()  # It sorts first, so the crash recurs where it is reported.

@@ -13,6 +13,7 @@ from reslint.engine.result import Accepted, Report, WorkloadResult
 from reslint.engine.rule_settings import Selection
 from reslint.engine.unused_waivers import unused_waivers
 from reslint.model.cluster.eligible import eligible_nodes
+from reslint.model.release import Release
 from reslint.rule import Change, Scope
 from reslint.sources.config import Config
 from reslint.wording import listed
@@ -35,15 +36,17 @@ def run_rules(
     """
     run = Collector(assembly, config, selection, manifest_rules().values())
     results = list(run.simulate_workloads())
-    changes = _changes(before, results)
+    changes = _changes(before, results, assembly)
     findings: list[RawFinding] = []
     for checker in run.checkers:
         findings += checker.check_release()
-        findings += checker.check(Scope.CHANGE, changes.get(checker.loaded.release.target, ()))
-    run.add(without_repeats([*findings, *check_clusters(run.checkers)], run.checkers))
+        findings += checker.check(Scope.CHANGE, changes.get(checker.loaded.release, ()))
+    findings += check_clusters(assembly.clusters, run.checkers)
+    run.add(without_repeats(findings, assembly.clusters, run.checkers))
+    compared = {release.target for release in changes}
     # With part of the input unread, a waiver that matched nothing may still be needed.
     is_partial = assembly.is_partial or bool(run.report.errors)
-    run.add(unused_waivers(run.checkers, run.waivers, changes, is_partial))
+    run.add(unused_waivers(run.checkers, run.waivers, compared, is_partial))
     run.add_results(results)
     run.report.notes += _label_notes(assembly.releases)
     return run.finish(locate=locate, known=known)
@@ -60,15 +63,15 @@ def run_live_rules(
 
 
 def _changes(
-    before: Sequence[WorkloadResult], now: Sequence[WorkloadResult]
-) -> dict[str | None, list[Change]]:
-    """By target, the workloads that both revisions have."""
+    before: Sequence[WorkloadResult], now: Sequence[WorkloadResult], assembly: Assembly
+) -> dict[Release, list[Change]]:
+    """By release, the workloads that both revisions have."""
     earlier = {result.key: result for result in before}
-    changes: dict[str | None, list[Change]] = {}
+    changes: dict[Release, list[Change]] = {}
     for new in now:
         if old := earlier.get(new.key):
             change = Change(old.workload, old.outcome, new.workload, new.outcome)
-            changes.setdefault(old.target, []).append(change)
+            changes.setdefault(assembly.workloads[new.workload].release, []).append(change)
     return changes
 
 

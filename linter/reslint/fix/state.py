@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from reslint.engine.releases import LoadedRelease
 from reslint.engine.result import ObjectId, Report, ReportedFinding
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_rules
@@ -15,7 +16,6 @@ from reslint.fix.whole_release import PartOfRelease
 from reslint.model.release import Release
 from reslint.project.assemble import assemble
 from reslint.read.document import Document
-from reslint.simulate.simulator import Simulator
 from reslint.sources.config import Config
 from reslint.sources.source import LoadedTarget
 
@@ -35,13 +35,18 @@ def subject_of(finding: ReportedFinding) -> FixSubject:
 @dataclass(eq=False)
 class ReleaseState:
     source: LoadedTarget
-    release: Release
+    #: One for each environment.
+    releases: Sequence[LoadedRelease]
     #: Of every rule that is on: one that was not selected may still object to a fix.
     report: Report
     selection: Selection
-    simulator: Simulator
     #: The files that are being fixed, where the release has others too.
     named: frozenset[str] | None = None
+
+    @property
+    def release(self) -> Release:
+        """The first environment. All have the same target, settings and default namespace."""
+        return self.releases[0].release
 
     @cached_property
     def stopped(self) -> set[Document]:
@@ -93,6 +98,5 @@ class Linter(NamedTuple):
     def __call__(self, source: LoadedTarget) -> ReleaseState:
         assembly = assemble([source])
         report = run_rules(assembly, self.config, locate=False)
-        _, release, _, simulator = assembly.releases[0]
         named = source.target.own_paths if isinstance(source.target, PartOfRelease) else None
-        return ReleaseState(source, release, report, self.selection, simulator, named)
+        return ReleaseState(source, assembly.releases, report, self.selection, named)

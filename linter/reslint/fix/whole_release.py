@@ -23,6 +23,7 @@ from reslint.read.paths import is_within, repository_root
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import set_apart, survey
 from reslint.sources.discover.targets import cluster_files
+from reslint.sources.environments import split_environments
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import Target
@@ -92,8 +93,11 @@ def _applied_with(files: list[str], target: Target, config: Config) -> list[str]
             far += documents
         elif names.isdisjoint(map(_name, documents)):  # Otherwise it is an alternative to them.
             near[path] = documents
-    release = Release([*own, *chain(*near.values()), *far], target.settings) if far else None
-    return [*near, *(_joined_to(set(own), release) if release else ())]
+    if not far:
+        return list(near)
+    environments = split_environments([*own, *chain(*near.values()), *far], target.settings)
+    releases = [Release(environment, target.settings) for environment in environments]
+    return [*near, *_joined_to(set(own), releases)]
 
 
 def _candidates(files: list[str], config: Config) -> Iterator[str]:
@@ -123,9 +127,10 @@ def _deployed_below(root: str, files: list[str]) -> list[str]:
     return [path for path in found.files if path not in undeployed]
 
 
-def _joined_to(own: set[Document], release: Release) -> Iterator[str]:
+def _joined_to(own: set[Document], releases: list[Release]) -> Iterator[str]:
     """Without what already has a workload in its own folder: that is another release's."""
-    joined = {workload: _joined(workload, release) for workload in release.all_workloads}
+    release_of = {w: release for release in releases for w in release.all_workloads}
+    joined = {workload: _joined(workload, release) for workload, release in release_of.items()}
     at_home = {
         found
         for workload, documents in joined.items()
@@ -134,6 +139,8 @@ def _joined_to(own: set[Document], release: Release) -> Iterator[str]:
     }
     homes = {dirname(workload.document.path) for workload in joined}
     for workload, documents in joined.items():
+        if (release := release_of[workload]).inventory.is_given(workload.document):
+            continue
         if workload.document in own:
             yield from (found.path for found in documents if found not in at_home)
             yield from (found.path for found in _shared(workload, release, homes))
@@ -149,7 +156,7 @@ def _joined(workload: Workload, release: Release) -> list[Document]:
         *(budget.document for budget in workload.budgets),
         *(claim.spec.document for claim in workload.claims),
         *([workload.autoscaler.document] if workload.autoscaler else ()),
-        *(job for job in jobs if release.inventory.belong(workload.document, job)),
+        *jobs,
     ]
 
 
@@ -164,9 +171,7 @@ def _shared(workload: Workload, release: Release, homes: set[str]) -> Iterator[D
         if is_named or dirname(found.path) not in homes:
             yield found
             for other in release.all_workloads if found.kind == "ResourceQuota" else ():
-                if other.document.namespace == own.namespace and inventory.belong(
-                    own, other.document
-                ):
+                if other.document.namespace == own.namespace:
                     yield other.document
 
 
@@ -177,11 +182,11 @@ def _within_reach(workload: Workload, inventory: Inventory) -> Iterator[Document
     for kind in _FOUND_BY_NAME:
         near = inventory.of_kind(kind)
         if kind in ("ConfigMap", "Secret"):
-            near = inventory.in_namespace(kind, namespace, own)
-        yield from (found for found in near if found.name in words and inventory.belong(own, found))
+            near = inventory.in_namespace(kind, namespace)
+        yield from (found for found in near if found.name in words)
     yield from services_of(workload, inventory)
     for kind in ("LimitRange", "ResourceQuota"):
-        yield from inventory.in_namespace(kind, namespace, own)
+        yield from inventory.in_namespace(kind, namespace)
 
 
 def _name(document: Document) -> tuple[str, str, str]:

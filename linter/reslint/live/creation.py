@@ -45,7 +45,7 @@ class PodCreation:
         spec = snapshot.spec_of(pod)
         if refusal := pod_security_refusal(spec, snapshot.namespace_labels(pod.namespace)):
             return refusal
-        ranges = self._inventory.in_namespace("LimitRange", pod.namespace, pod.document)
+        ranges = self._inventory.in_namespace("LimitRange", pod.namespace)
         if not ranges:
             return None
         # The pod has the sidecars that its template lacks, but may have the defaults of its day.
@@ -69,9 +69,7 @@ class PodCreation:
         """What it names and the snapshot lacks, of the kinds that were surely fetched."""
 
         def lacks(kind: str, namespace: str | None, name: str, usual: str) -> bool:
-            shown, named = (
-                self._inventory.find(kind, namespace, key, pod.document) for key in (usual, name)
-            )
+            shown, named = (self._inventory.find(kind, namespace, key) for key in (usual, name))
             return bool(name and shown and not named)
 
         spec = pod.document["spec"]

@@ -369,7 +369,7 @@ def _lacks_its_daemon_set(pod: LivePod, snapshot: Snapshot) -> bool:
     inventory, owner = snapshot.release.inventory, pod.controller
     if not (owner and owner.kind == "DaemonSet" and inventory.of_kind("DaemonSet", "apps")):
         return False
-    found = inventory.find("DaemonSet", pod.namespace, owner.name, pod.document)
+    found = inventory.find("DaemonSet", pod.namespace, owner.name)
     return found is None or found.group != "apps"
 
 

@@ -100,7 +100,7 @@ class _Owners:
             if owner is None:
                 return
             yield owner
-            document = self._inventory.find(owner.kind, pod.namespace, owner.name, pod.document)
+            document = self._inventory.find(owner.kind, pod.namespace, owner.name)
             owner = owner_of(document) if document else self._behind_replica_set(owner, pod)
 
     def workload_of(self, pod: LivePod, chain: list[OwnerReference]) -> Workload | None:
@@ -136,9 +136,7 @@ def _implied(owner: OwnerReference, pods: list[LivePod], snapshot: Snapshot) -> 
     """A workload that only its pods tell of."""
     release, first = snapshot.release, pods[0]
     metadata = {"name": owner.name, "namespace": first.namespace}
-    document = release.inventory.find(
-        owner.kind, first.namespace, owner.name, first.document
-    ) or Document(
+    document = release.inventory.find(owner.kind, first.namespace, owner.name) or Document(
         {"apiVersion": owner.api_version, "kind": owner.kind, "metadata": metadata},
         first.document.path,
         lambda _: first.document.locate(("metadata", "ownerReferences")),

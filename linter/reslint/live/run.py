@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from reslint.engine.registry import all_rules
-from reslint.engine.releases import Assembly, LoadedRelease
+from reslint.engine.releases import Assembly, LoadedCluster, LoadedRelease
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_live_rules
@@ -38,7 +38,7 @@ def verify_inputs(
         selection = selection._replace(select=(*selection.select, *answering))
     source = LoadedTarget(PlainTarget(settings), reading)
     deployed = LoadedRelease(source, release, cluster, Simulator(release, cluster))
-    assembly = Assembly([deployed], reading.errors, live.notes, reading.passed_over)
+    assembly = Assembly([LoadedCluster(cluster, [deployed])], [source], reading.errors, live.notes)
     report = run_live_rules(assembly, config, selection, live)
     report.workloads = len(live.placements)
     report.extra = json_keys(live)

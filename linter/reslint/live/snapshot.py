@@ -121,7 +121,7 @@ class Snapshot:
 
     def shows(self, document: Document) -> bool:
         """False for an owner that only its pods tell of."""
-        return bool(self.release.inventory.copies(document))
+        return self.release.inventory.holds(document)
 
     def select(self, namespace: str, selector: Selector | None) -> tuple[LivePod, ...]:
         index = self.by_namespace.get(namespace)
@@ -157,7 +157,7 @@ class Snapshot:
 
     def namespace_labels(self, namespace: str) -> Labels:
         if namespace not in self._namespace_labels:
-            labels = self.release.inventory.namespace_labels(namespace, self.pods[0].document)
+            labels = self.release.inventory.namespace_labels(namespace)
             self._namespace_labels[namespace] = labels
         return self._namespace_labels[namespace]
 
@@ -173,7 +173,7 @@ class Snapshot:
             spec.node_selection = read_node_selection(
                 fields.node_selector, fields.node_affinity, ""
             )
-            add_namespace_selector(spec, pod.namespace, self.release.inventory, pod.document)
+            add_namespace_selector(spec, pod.namespace, self.release.inventory)
         return self._specs[pod]
 
     def _read_pod(self, document: Document) -> LivePod:

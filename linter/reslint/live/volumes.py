@@ -63,7 +63,7 @@ class PodVolumes:
 
     def _volume_of(self, claim: Claim) -> Document | None:
         name, inventory = claim.spec["volumeName"].text, self._snapshot.release.inventory
-        return inventory.find("PersistentVolume", None, name, self._pod.document)
+        return inventory.find("PersistentVolume", None, name)
 
 
 def _mounts(pod: LivePod, claim: Claim) -> bool:

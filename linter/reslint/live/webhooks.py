@@ -34,7 +34,7 @@ class Webhooks:
                 if labels := service["spec"]["selector"].labels:
                     pods = snapshot.select(inventory.namespace_of(service), Selector.of(labels))
                     self.served.append(ServedWebhook(webhook, [p for p in pods if p.is_ready]))
-            elif inventory.find("Service", "default", "kubernetes", webhook.at.document):
+            elif inventory.find("Service", "default", "kubernetes"):
                 self.served.append(ServedWebhook(webhook, []))
             else:
                 self._unseen.append(webhook)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from reslint.model.cluster.load import cluster_of_zones
@@ -16,11 +16,11 @@ from reslint.model.release import Release
 ANOTHER_ZONE = "another zone"
 
 
-def cluster_named_by(release: Release, assumed: Cluster) -> Cluster:
-    """`assumed` itself, unless the release asks for zones that it lacks."""
-    if assumed.source != "profile" or not release.settings.is_profile_assumed:
+def cluster_named_by(releases: Sequence[Release], assumed: Cluster) -> Cluster:
+    """`assumed` itself, unless the releases of one target ask for zones that it lacks."""
+    if assumed.source != "profile" or not releases[0].settings.is_profile_assumed:
         return assumed
-    asked = list(_requirements(release))
+    asked = [found for release in releases for found in _requirements(release)]
     by_name = [found for found in asked if found.key == ZONE or found.key in ZONE_NAME_LABELS]
     # An id is another word for a zone that may be named too.
     asked = by_name or [found for found in asked if found.key in ZONE_ID_LABELS]

@@ -23,25 +23,31 @@ from reslint.model.workloads.pvcs import claims_to_create
 from reslint.model.workloads.webhooks import join_webhooks, read_webhooks
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document
+from reslint.sources.environments import Environment, default_namespace
 
 
 class Release:
+    """The objects that are deployed together: a render, or one environment of plain files."""
+
     def __init__(
         self,
-        documents: Sequence[Document],
+        objects: Environment | Sequence[Document],
         settings: Settings,
         given: Sequence[Document] = (),
         target: str | None = None,
         cluster: Cluster | None = None,
     ) -> None:
         """`given` is already in the cluster: the release sees it, but it is not judged."""
-        self.documents = documents
+        self.environment = objects if isinstance(objects, Environment) else Environment(objects)
+        self.documents = documents = self.environment.documents
         self.settings = settings
         self.target = target
         self.cluster = cluster
-        self.inventory = inventory = Inventory(documents, given, settings.namespace)
+        namespace = self.environment.namespace or default_namespace(documents, settings.namespace)
+        given = (*given, *self.environment.beside)
+        self.inventory = inventory = Inventory(documents, given, namespace)
         self.kinds = Kinds(settings, inventory)
-        own = [workload for d in documents for workload in self.kinds.workloads(d)]
+        own = [workload for d in inventory.own for workload in self.kinds.workloads(d)]
         #: Tasks, workloads that are switched off and those already in the cluster too.
         self.all_workloads = own + [w for d in inventory.given for w in self.kinds.workloads(d)]
         self.pods = PodIndex(self.all_workloads, inventory)
@@ -62,18 +68,17 @@ class Release:
         self.webhooks = list(read_webhooks(inventory))
         #: The Services behind webhooks that fail closed, which select no pod.
         self.idle_services = join_webhooks(self.webhooks, self.all_workloads, self.pods, inventory)
-        has_namespaces = bool(inventory.of_kind("Namespace"))
         for workload in self.all_workloads:
             recognise_quorum(
                 workload, apply_workload_settings(workload, settings, target), inventory
             )
-            ranges = inventory.in_namespace("LimitRange", workload.namespace, workload.document)
+            ranges = inventory.in_namespace("LimitRange", workload.namespace)
             if ranges:
                 claims = claims_to_create(workload.claims, inventory)
                 workload.refusal = limit_range_refusal(workload.pod, claims, ranges)
             # An operator sets the security context of its pods itself.
-            if has_namespaces and not workload.refusal and "." not in workload.document.group:
-                labels = inventory.namespace_labels(workload.namespace, workload.document)
+            if not workload.refusal and "." not in workload.document.group:
+                labels = inventory.namespace_labels(workload.namespace)
                 workload.refusal = pod_security_refusal(workload.pod, labels)
 
         #: Those that are judged: the release's own scalable workloads and DaemonSets that run.
@@ -87,7 +92,7 @@ class Release:
     @cached_property
     def refused(self) -> dict[Document, Workload]:
         """The workloads whose pods their namespace refuses."""
-        return {one.document: one for one in (*self.workloads, *self.skipped) if one.refusal}
+        return {w.document: w for w in (*self.workloads, *self.skipped) if w.refusal}
 
     def running(self, workloads: Sequence[Workload]) -> Release:
         """The release with these workloads in place of its own, for the scheduler to place."""
@@ -95,6 +100,10 @@ class Release:
         variant.all_workloads = variant.workloads = list(workloads)
         variant.pods = PodIndex(workloads, self.inventory)
         return variant
+
+    def runs_beside(self, other: Release) -> bool:
+        """False for two environments of one target, which are alternatives."""
+        return self is other or self.target != other.target
 
     def namespace_of(self, document: Document) -> str:
         return self.inventory.namespace_of(document)

@@ -1,4 +1,4 @@
-"""Turns what was read into releases, each on its cluster."""
+"""Turns what was read into clusters, each with its releases."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 from collections.abc import Hashable, Sequence
 
 from reslint.config.settings import Settings
-from reslint.engine.releases import Assembly, LoadedRelease
+from reslint.engine.releases import Assembly, LoadedCluster, LoadedRelease
 from reslint.errors import InputError
 from reslint.model.cluster.load import load_cluster
 from reslint.model.cluster.nodes import Cluster
@@ -25,27 +25,39 @@ from reslint.wording import count, listed
 
 def assemble(sources: Sequence[LoadedTarget], account: Account | None = None) -> Assembly:
     """`account` tells of the releases that the run answers for, and does not judge."""
-    clusters: dict[Hashable, tuple[Cluster, list[Document]]] = {}
-    releases, errors, notes = [], _reading_errors(sources), []
+    clusters: dict[Hashable, tuple[LoadedCluster, list[Document]]] = {}
+    errors, notes = _reading_errors(sources), []
     for source in sources:
-        settings, documents = source.target.settings, source.reading.documents
+        settings = source.target.settings
         if (key := _cluster_key(settings)) not in clusters:
-            clusters[key] = load_cluster(settings), _read_given(settings.cluster.objects)
-        cluster, given = clusters[key]
-        release = Release(documents, settings, given, source.target.name, cluster=cluster)
-        if (named := cluster_named_by(release, cluster)) is not cluster:
-            cluster = named
-            release = Release(documents, settings, given, source.target.name, cluster=cluster)
-        errors += _drop_oversized(release)
-        notes += [*source.notes, *_namespace_notes(release)]
-        releases.append(LoadedRelease(source, release, cluster, Simulator(release, cluster)))
+            empty = LoadedCluster(load_cluster(settings), [])
+            clusters[key] = empty, _read_given(settings.cluster.objects)
+        shared, given = clusters[key]
+        cluster, releases = _releases(source, shared.cluster, given)
+        errors += _drop_oversized(releases)
+        notes += [*source.notes, *_namespace_notes(source, releases)]
+        shared.releases.extend(
+            LoadedRelease(source, release, cluster, Simulator(release, cluster))
+            for release in releases
+        )
     if account:
         errors += account.errors
         notes += account.notes
-    passed_over = sum(source.reading.passed_over for source in sources)
     if not errors and not any(s.reading.documents or s.target.is_rendered for s in sources):
-        errors.append(_nothing_read(sources, passed_over))
-    return Assembly(releases, errors, list(dict.fromkeys(notes)), passed_over)
+        errors.append(_nothing_read(sources))
+    loaded = [shared for shared, _ in clusters.values()]
+    return Assembly(loaded, sources, errors, list(dict.fromkeys(notes)))
+
+
+def _releases(
+    source: LoadedTarget, cluster: Cluster, given: Sequence[Document]
+) -> tuple[Cluster, list[Release]]:
+    """Return a release for each environment, and the cluster with the zones that they name."""
+    settings, name, environments = source.target.settings, source.target.name, source.environments()
+    releases = [Release(each, settings, given, name, cluster) for each in environments]
+    if (named := cluster_named_by(releases, cluster)) is not cluster:
+        releases = [Release(each, settings, given, name, named) for each in environments]
+    return named, releases
 
 
 def _reading_errors(sources: Sequence[LoadedTarget]) -> list[InputError]:
@@ -82,35 +94,35 @@ def _read_given(paths: Sequence[str]) -> list[Document]:
     return reading.documents
 
 
-def _drop_oversized(release: Release) -> list[InputError]:
-    oversized = [workload for workload in release.workloads if workload.floor > MOST_REPLICAS]
-    for workload in oversized:
-        release.workloads.remove(workload)
-    return [
-        InputError(
-            f"{w} has {w.floor:,} replicas; the limit is {MOST_REPLICAS:,}", w.floor_at.location
-        )
-        for w in oversized
-    ]
+def _drop_oversized(releases: Sequence[Release]) -> list[InputError]:
+    errors = {}
+    for release in releases:
+        for workload in [w for w in release.workloads if w.floor > MOST_REPLICAS]:
+            release.workloads.remove(workload)
+            message = f"{workload} has {workload.floor:,} replicas; the limit is {MOST_REPLICAS:,}"
+            errors[workload.document, message] = InputError(message, workload.floor_at.location)
+    return list(errors.values())
 
 
-def _namespace_notes(release: Release) -> list[str]:
-    inventory = release.inventory
-    joined: list[Workload | Budget | Autoscaler] = [
-        *release.workloads,
-        *release.budgets,
-        *release.autoscalers,
-    ]
-    if not inventory.namespace_is_assumed or all(one.document.namespace for one in joined):
+def _namespace_notes(source: LoadedTarget, releases: Sequence[Release]) -> list[str]:
+    target, documents = source.target, source.reading.documents
+    if target.settings.namespace or not any(document.namespace for document in documents):
         return []
-    where = f" of {release.target}" if release.target else ""
+    joined: list[Workload | Budget | Autoscaler] = []
+    for release in releases:
+        joined += [*release.workloads, *release.budgets, *release.autoscalers]
+    if all(entry.document.namespace for entry in joined):
+        return []
+    where = f" of {target.name}" if target.name else ""
+    namespace = releases[0].inventory.default_namespace
     return [
-        f"Objects{where} without a namespace are assumed to be in {inventory.default_namespace},"
+        f"Objects{where} without a namespace are assumed to be in {namespace},"
         " which most others name; --namespace sets it."
     ]
 
 
-def _nothing_read(sources: Sequence[LoadedTarget], passed_over: int) -> InputError:
+def _nothing_read(sources: Sequence[LoadedTarget]) -> InputError:
+    passed_over = sum(source.reading.passed_over for source in sources)
     paths = [path for source in sources for path in source.target.paths]
     if paths == ["-"]:
         return InputError(

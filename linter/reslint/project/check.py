@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from reslint.engine.result import Report
@@ -62,7 +63,7 @@ def _accept_all(project: Project, found: TargetSet, path: str) -> Report:
     read_baseline_if_any(root, path)  # A file that is no baseline is refused before any render.
     assembly = project.read(found)
     # A waiver that matches nothing is no finding to accept.
-    report = project.run_rules(assembly._replace(is_partial=True), locate=False)
+    report = project.run_rules(replace(assembly, is_partial=True), locate=False)
     if not all(isinstance(error, NotJudgedError) for error in report.errors):
         message = f"{path} was not written, as part of the input was not checked"
         report.errors.append(InputError(message))

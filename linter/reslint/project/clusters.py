@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from reslint.engine.releases import LoadedRelease
+from reslint.engine.releases import Assembly
 from reslint.errors import InputError
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.project.failure import Failure
@@ -21,6 +22,8 @@ _MOST_NAMES_LISTED = 30
 
 
 class ClusterView(NamedTuple):
+    """A cluster with what `simulate` tells of it as a whole."""
+
     cluster: Cluster
     #: Those that are deployed on it.
     targets: list[str]
@@ -43,28 +46,34 @@ class ClusterView(NamedTuple):
         return sum(group.size or 0 for group in voting if group.zone not in (None, failure.name))
 
 
-def cluster_views(releases: Sequence[LoadedRelease]) -> list[ClusterView]:
-    sharing: dict[Cluster, list[LoadedRelease]] = {}
-    for deployed in releases:
-        sharing.setdefault(deployed.cluster, []).append(deployed)
+def cluster_views(assembly: Assembly) -> list[ClusterView]:
     return [
         ClusterView(
             cluster,
-            [one.release.target for one in group if one.release.target],
-            {name: nodes for nodes in cluster.groups for name in nodes.node_names},
+            list(dict.fromkeys(filter(None, (loaded.release.target for loaded in releases)))),
+            {name: group for group in cluster.groups for name in group.node_names},
             control_plane_quorum(cluster),
-            shared_voter_nodes((w for one in group for w in one.release.scalable), cluster),
+            shared_voter_nodes(
+                (
+                    w
+                    for loaded in releases
+                    for w in loaded.release.scalable
+                    if w in assembly.workloads
+                ),
+                cluster,
+            ),
         )
-        for cluster, group in sharing.items()
+        for shared in assembly.clusters
+        for cluster, releases in shared.by_zones().items()
     ]
 
 
-def require_known(failure: Failure, sites: Sequence[ClusterView]) -> None:
+def require_known(failure: Failure, views: Sequence[ClusterView]) -> None:
     """A misspelt name would take no pod, and everything would seem to survive."""
     kind, name, _ = failure
-    names = (site.cluster.zones if kind == "zone" else site.nodes for site in sites)
-    known = list(dict.fromkeys(one for some in names for one in some))
-    if name is None or name in known or not sites:
+    names = (view.cluster.zones if kind == "zone" else view.nodes for view in views)
+    known = list(dict.fromkeys(chain.from_iterable(names)))
+    if name is None or name in known or not views:
         return
     if known:
         cause = f"the known {kind}s are {listed(known, most=_MOST_NAMES_LISTED)}"

@@ -84,7 +84,8 @@ class Project:
         """Read or render the targets, and name each declared release that none of them covers."""
         sources = [*read_targets(found.targets, self.progress), *found.loaded]
         assembly = assemble(*read_and_account(sources, self.config, found.extent, self.progress))
-        return assembly._replace(is_partial=found.is_partial)
+        assembly.is_partial = found.is_partial
+        return assembly
 
     def run_rules(
         self,

@@ -47,7 +47,7 @@ class Simulation:
 
 def simulate(project: Project, found: TargetSet, failure: Failure | None = None) -> Simulation:
     assembly = project.read(found)
-    views = cluster_views(assembly.releases)
+    views = cluster_views(assembly)
     if failure:
         require_known(failure, views)
     run = Collector(assembly, project.config, None, manifest_rules().values())
@@ -61,8 +61,7 @@ def simulate(project: Project, found: TargetSet, failure: Failure | None = None)
     by_cluster = {view.cluster: view for view in views}
     runs_on = {
         workload: (loaded.simulator, by_cluster[loaded.cluster])
-        for loaded in assembly.releases
-        for workload in loaded.release.scalable
+        for workload, loaded in assembly.workloads.items()
     }
     return Simulation(report, views, failure, runs_on)
 

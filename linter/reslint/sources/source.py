@@ -13,6 +13,7 @@ from reslint.errors import InputError, Location
 from reslint.read.document import Document, Field, FieldPath, Reading
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
+from reslint.sources.environments import Environment, split_environments
 
 if TYPE_CHECKING:
     from reslint.read.folders import FolderSearch
@@ -167,6 +168,10 @@ class LoadedTarget:
     trace: Trace = lambda found: found.location
     #: How late a file is laid over the others that the release is made from.
     layer_of: Callable[[str], int] = lambda path: 0
+
+    def environments(self) -> list[Environment]:
+        """Return its objects as the sets that can be applied together."""
+        return split_environments(self.reading.documents, self.target.settings)
 
     def trace_latest(self, fields: Iterable[Field]) -> Location:
         """For a fault between several fields: the one that was set last, else the first."""

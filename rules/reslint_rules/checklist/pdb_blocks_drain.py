@@ -56,7 +56,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
             if budget.daemon
             else [Edit("append", selector["matchExpressions"], no_job(context))],
         )
-    elif not budget.allowed(pods := budget.pods_with(workload)):
+    elif not budget.allowed(pods := budget.pods):
         # With a pod on every node, a DaemonSet may make up the number.
         is_unsure = budget.daemon is not None and context.cluster.nodes is None
         healthy = count(pods + budget.daemon_pods + budget.bare_pods, "pod")

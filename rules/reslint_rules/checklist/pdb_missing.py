@@ -58,7 +58,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 def _finding(workload: Workload, context: Context) -> Finding:
     selector, document = _selector(workload, context), workload.document
     name = "-".join(filter(None, (workload.name, workload.component)))
-    namesake = context.release.inventory.find(_KIND, workload.namespace, name, document)
+    namesake = context.release.inventory.find(_KIND, workload.namespace, name)
     if namesake is not None and is_passing_hook(namesake):
         message = f"{_EFFECT}: {_KIND} {name} is a hook, and is gone once the release runs"
         return Finding(message, namesake["metadata"]["annotations"], "Remove its hook annotations.")
@@ -67,7 +67,7 @@ def _finding(workload: Workload, context: Context) -> Finding:
         cause = f"in {_KIND} {name}, {mismatch('selector', read_selector(at), workload)}"
         hint = f"Set its selector to {flow(selector)}"
         return Finding(f"{_EFFECT}: {cause}", at, hint, fix=[Edit("set", at, selector)])
-    if namesake is not None and context.release.inventory.belong(document, namesake):
+    if namesake is not None:
         name += f"-{workload.kind.lower()}"
     spec = {"maxUnavailable": 1, "selector": selector}
     metadata = {"name": name, **({"namespace": document.namespace} if document.namespace else {})}
@@ -91,6 +91,5 @@ def _selector(workload: Workload, context: Context) -> dict[str, Any]:
 
 
 def _selects_nothing(budget: Document, workload: Workload, context: Context) -> bool:
-    release = context.release
-    selected = release.pods.select(workload.namespace, read_selector(budget["spec"]["selector"]))
-    return not selected and release.inventory.belong(workload.document, budget)
+    selector = read_selector(budget["spec"]["selector"])
+    return not context.release.pods.select(workload.namespace, selector)

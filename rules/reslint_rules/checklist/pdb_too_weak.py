@@ -33,14 +33,14 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if floor < 2 or len(budgets) != 1 or budgets[0].is_trusted or workload.quorum is not None:
         return
     budget, percent = budgets[0], context.options["pdb-too-weak"]["min_available_percent"]
-    evictable = min(budget.allowed(budget.pods_with(workload)), floor)
+    evictable = min(budget.allowed(), floor)
     # One at a time is the strictest budget that does not block a drain.
     if evictable <= 1 or (evictable < floor and (floor - evictable) * 100 >= percent * floor):
         return
     effect = f"all {floor} pods at once"
     if evictable < floor:
         effect = f"{evictable} of {floor} pods at once, and {percent}% must stay"
-    is_shared = budget.pods_with(workload) + budget.daemon_pods + budget.bare_pods > floor
+    is_shared = budget.pods + budget.daemon_pods + budget.bare_pods > floor
     shared = ", and counts other workloads' pods too" if is_shared else ""
     yield Finding(
         f"a node drain may evict {effect}: PodDisruptionBudget {budget.name} has"

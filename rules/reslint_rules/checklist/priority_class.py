@@ -43,7 +43,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     may_exist = not name.startswith(_RESERVED) if known is None else name in known
     if name and (may_exist or name in _BUILT_IN):
         return
-    if name and context.release.inventory.find("PriorityClass", None, name, workload.document):
+    if name and context.release.inventory.find("PriorityClass", None, name):
         return
     at, chosen = workload.pod.fields.priority_class, context.settings.fix.priority_class
     choices = chosen or listed(known or (), "or") or "a PriorityClass of the cluster"

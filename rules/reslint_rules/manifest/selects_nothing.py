@@ -22,7 +22,9 @@ from itertools import chain
 from reslint.api import Finding, Release, Scope, Selector, Severity, listed, rule
 
 
-@rule("selects-nothing", severity=Severity.WARNING, scope=Scope.RELEASE)
+@rule(
+    "selects-nothing", severity=Severity.WARNING, scope=Scope.RELEASE, needs_all_environments=True
+)
 def check(release: Release) -> Iterator[Finding]:
     for finding in chain(_budgets(release), _autoscalers(release), _services(release)):
         if not release.inventory.is_given(finding.at.document):
@@ -46,7 +48,7 @@ def _autoscalers(release: Release) -> Iterator[Finding]:
     for autoscaler in release.idle_autoscalers:
         kind, name, at = autoscaler.target_kind, autoscaler.target_name, autoscaler.target_at
         namespace = release.namespace_of(autoscaler.document)
-        if target := release.inventory.find(kind, namespace, name, autoscaler.document):
+        if target := release.inventory.find(kind, namespace, name):
             cause, at = (
                 f"scaleTargetRef looks for {kind} {name} in {autoscaler.target_api}",
                 at["apiVersion"],

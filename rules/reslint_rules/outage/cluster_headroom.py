@@ -74,7 +74,7 @@ def _allocatable(groups: list[NodeGroup], resource: str) -> int | None:
 
 
 def _requests(running: list[Workload], usable: list[NodeGroup], context: Context) -> dict[str, int]:
-    """A workload that several releases or folders hold counts once, at its largest."""
+    """A workload that several releases hold counts once, at its largest."""
     largest: dict[str, dict[object, int]] = {resource: {} for resource in _UNITS}
     counted = set(usable)
     for workload in running:

@@ -77,9 +77,7 @@ def _kyverno(workload: Workload, release: Release) -> Iterator[Finding]:
     """Kyverno takes the scope of its webhooks from JSON in its ConfigMap."""
     if "admission" not in workload.webhooks[0].name:
         return
-    for config in release.inventory.in_namespace(
-        "ConfigMap", workload.namespace, workload.document
-    ):
+    for config in release.inventory.in_namespace("ConfigMap", workload.namespace):
         at = config["data"]["webhooks"]
         try:
             scope = Field(config, at.path, json.loads(at.text))
@@ -90,8 +88,7 @@ def _kyverno(workload: Workload, release: Release) -> Iterator[Finding]:
         if locked := [
             namespace
             for namespace in at_stake
-            if selector is None
-            or selector.matches(release.inventory.namespace_labels(namespace, config))
+            if selector is None or selector.matches(release.inventory.namespace_labels(namespace))
         ]:
             yield _finding("Kyverno's webhook", locked, at)
 

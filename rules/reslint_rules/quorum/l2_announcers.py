@@ -30,14 +30,12 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     if cluster.source == "profile":
         return
     platforms = list(map(Platform, releases))
-    found = [(own, p.release.inventory) for p in platforms for own in p.l2_announcements()]
+    found = [(own, p.release) for p in platforms for own in p.l2_announcements()]
     honours_label = bool(found) and not any(p.ignores_exclusion_label() for p in platforms)
-    for own, inventory in found:
-        document = own.at.document
-        if document in inventory.given:
+    for own, release in found:
+        if release.inventory.is_given(own.at.document):
             continue
-        copies = set(inventory.copies(document)) - {document}
-        covering = (o for o, _ in found if o.covers(own) and o.at.document not in copies)
+        covering = (other for other, r in found if other.covers(own) and r.runs_beside(release))
         selected = {group for other in covering for group in other.selected(cluster)}
         silent = {g for g in selected if own.is_metallb and honours_label and _EXCLUDED in g.labels}
         announcers = selected - silent

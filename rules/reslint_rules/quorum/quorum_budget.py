@@ -31,7 +31,7 @@ def check(workload: Workload) -> Iterator[Finding]:
 
 def _budget(workload: Workload, quorum: Quorum) -> Iterator[Finding]:
     budget = workload.budgets[0]
-    evicted = budget.allowed(budget.pods_with(workload))
+    evicted = budget.allowed()
     # A budget over several parts of the quorum is reported once.
     covered = [part for part in quorum.parts if budget in part.budgets] or [workload]
     evicted = min(evicted, sum(part.floor for part in covered))

@@ -28,11 +28,9 @@ def check(releases: Sequence[Release]) -> Iterator[Finding]:
     found = {}
     for block, pools_release in blocks:
         for vip, vips_release in held:
-            if not block.addresses.holds(vip.address):
+            if not (pools_release.runs_beside(vips_release) and block.addresses.holds(vip.address)):
                 continue
             pool, holder = block.at.document, vip.holder.document
-            if pools_release is vips_release and not vips_release.inventory.belong(holder, pool):
-                continue
             is_our_pool = pool not in pools_release.inventory.given
             if not is_our_pool and holder in vips_release.inventory.given:
                 continue

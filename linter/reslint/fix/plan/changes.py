@@ -58,7 +58,7 @@ class DesiredChange:
 
 def desired_changes(draft: Draft) -> list[DesiredChange]:
     changes: dict[tuple[Document, FieldPath], DesiredChange] = {}
-    floors = {str(workload): workload.floor for workload in draft.state.release.workloads}
+    floors = {str(w): w.floor for loaded in draft.state.releases for w in loaded.release.workloads}
     for finding, places in draft.applied:
         cut = [(document, _changed_path(document, path)) for document, path in places]
         change = (

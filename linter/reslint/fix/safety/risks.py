@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from reslint.fix.safety.placement import constraint_risks, count_risks
@@ -11,7 +12,8 @@ from reslint.fix.safety.sizes import size_risks
 from reslint.fix.safety.tolerations import toleration_risks
 from reslint.fix.safety.upgrade import Upgrade, upgrades
 from reslint.fix.state import ReleaseState
-from reslint.model.workloads.workload import WorkloadType
+from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.simulate.simulator import Simulator
 from reslint.simulate.upgrade import unproven_upgrades
 
 _FINDERS = (count_risks, constraint_risks, toleration_risks, size_risks, rollout_risks)
@@ -28,7 +30,7 @@ def risks(today: ReleaseState, fixed: ReleaseState) -> list[Risk]:
 
 
 def _simulated(changed: list[Upgrade]) -> Iterator[Risk]:
-    to_prove = {}
+    to_prove: dict[Simulator, dict[Workload, Workload]] = defaultdict(dict)
     for upgrade in changed:
         new, simulator = upgrade.new, upgrade.state.simulator
         outcome, demands = simulator.outcome(new), _demands(upgrade)
@@ -38,10 +40,10 @@ def _simulated(changed: list[Upgrade]) -> Iterator[Risk]:
         elif upgrade.replaces_pods and outcome.rollout in ("stuck", "depends"):
             yield Risk(new, "its update finishes", upgrade.template_at, outcome.rollout_reason)
         elif upgrade.nodes and upgrade.replaces_pods and (demands or upgrade.added_pods):
-            to_prove[new] = upgrade.old
-    if to_prove:
-        unproven = unproven_upgrades(changed[0].state.simulator, to_prove)
-        for new in (new for new in to_prove if new in unproven):
+            to_prove[simulator][new] = upgrade.old
+    for simulator, earlier in to_prove.items():
+        unproven = unproven_upgrades(simulator, earlier)
+        for new in (new for new in earlier if new in unproven):
             peak = "at its autoscaler's maximum too" if new.ceiling != new.floor else ""
             yield Risk(new, "the new pods find nodes while the old ones still run", (), peak)
 

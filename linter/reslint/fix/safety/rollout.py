@@ -22,11 +22,11 @@ _PROBE_DEFAULTS = {"timeoutSeconds": 1, "failureThreshold": 3, "periodSeconds": 
 
 
 def rollout_risks(upgrade: Upgrade) -> Iterator[Risk]:
-    old, new, state = upgrade.old, upgrade.new, upgrade.state
+    old, new = upgrade.old, upgrade.new
     if new.strategy and _fewest_available(new) < _fewest_available(old):
         left = count(_fewest_available(new), "pod")
         yield Risk(new, "it may run on fewer pods during an update", (new.strategy.at,), left)
-    if new.document in state.stopped and (upgrade.replaces_pods or upgrade.added_pods):
+    if upgrade.is_stopped and (upgrade.replaces_pods or upgrade.added_pods):
         premise = "its new pods start, in spite of the error that is left"
         yield Risk(new, premise, (*upgrade.template_at, new.floor_at))
     if not upgrade.replaces_pods:
@@ -96,6 +96,6 @@ def _of_priority(upgrade: Upgrade) -> Iterator[Risk]:
         *("", upgrade.old.pod.priority_class, settings.fix.priority_class),
         *(*BUILT_IN_PRIORITIES, *(settings.cluster.priority_classes or ())),
     )
-    is_shown = release.inventory.find("PriorityClass", None, name, upgrade.new.document)
+    is_shown = release.inventory.find("PriorityClass", None, name)
     if name not in known and not is_shown:
         yield Risk(upgrade.new, "the PriorityClass exists", (pod.fields.priority_class,), name)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from reslint.engine.releases import LoadedRelease
 from reslint.fix.state import ReleaseState
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import NodeGroup
@@ -31,9 +31,11 @@ class ResourceChange(NamedTuple):
 class Upgrade:
     old: Workload
     new: Workload
-    today: ReleaseState
+    today: LoadedRelease
     #: The release once it is fixed.
-    state: ReleaseState
+    state: LoadedRelease
+    #: An error that is left keeps the new pods from starting.
+    is_stopped: bool
 
     @property
     def added_pods(self) -> int:
@@ -127,19 +129,21 @@ class Upgrade:
 
 def upgrades(today: ReleaseState, fixed: ReleaseState) -> Iterator[Upgrade]:
     """Those of the workloads that change. Jobs are among them, as a chart's keys may reach one."""
-    earlier = dict(_by_name(today))
-    for name, new in _by_name(fixed):
-        old = earlier.get(name)
-        if old and _state(old) != _state(new):
-            yield Upgrade(old, new, today, fixed)
+    earlier = {key: (old, loaded) for keys, old, loaded in _workloads(today) for key in keys}
+    for keys, new, loaded in _workloads(fixed):
+        if found := next(filter(None, map(earlier.get, keys)), None):
+            old, before = found
+            if _state(old) != _state(new):
+                yield Upgrade(old, new, before, loaded, new.document in fixed.stopped)
 
 
-def _by_name(state: ReleaseState) -> Iterator[tuple[Hashable, Workload]]:
-    """Copies in several folders come in the same order before and after."""
-    seen: Counter[Hashable] = Counter()
-    for workload in (*state.release.workloads, *state.release.skipped):
-        seen[workload.full_name] += 1
-        yield (workload.full_name, seen[workload.full_name]), workload
+def _workloads(state: ReleaseState) -> Iterator[tuple[list[Hashable], Workload, LoadedRelease]]:
+    """Yield each with the keys by which to find its earlier self, the surest first."""
+    for loaded in state.releases:
+        release = loaded.release
+        for workload in (*release.workloads, *release.skipped):
+            name, path = workload.full_name, workload.document.path
+            yield [(name, path, release.environment.name), (name, path), name], workload, loaded
 
 
 def _state(workload: Workload) -> tuple[object, ...]:

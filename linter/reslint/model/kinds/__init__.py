@@ -55,7 +55,7 @@ class Kinds:
         for reference in document["metadata"]["ownerReferences"]:
             kind, name = reference["kind"].text, reference["name"].text
             namespace = self._inventory.namespace_of(document)
-            owner = self._inventory.find(kind, namespace, name, document)
+            owner = self._inventory.find(kind, namespace, name)
             if owner is None or owner is document or "." not in owner.group:
                 continue
             is_meant = reference["apiVersion"].text.partition("/")[0] in ("", owner.group)

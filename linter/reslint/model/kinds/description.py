@@ -89,9 +89,9 @@ def find_related(
     described = DescribedObject(document, inventory.namespace_of(document))
     kind = described.text(wanted["kind"])
     if "name" in wanted:
-        return inventory.find(kind, described.namespace, described.text(wanted["name"]), document)
+        return inventory.find(kind, described.namespace, described.text(wanted["name"]))
     selector = Selector.of(described.labels(wanted.get("labels", {})))
-    candidates = inventory.in_namespace(kind, described.namespace, document)
+    candidates = inventory.in_namespace(kind, described.namespace)
     return next((d for d in candidates if selector.matches(d["metadata"]["labels"].labels)), None)
 
 

@@ -43,9 +43,9 @@ def read_workload(
             labels |= dict.fromkeys(sorted(PER_POD_LABELS), f"({document.name}-N)")
     if controller == "Job":
         labels |= dict.fromkeys(_JOB_LABELS, f"({document.name})")
-    namespace_labels = inventory.namespace_labels(namespace, document)
+    namespace_labels = inventory.namespace_labels(namespace)
     identity = PodIdentity(labels, revision_label, namespace, namespace_labels, settings.minor)
-    defaults = limit_range_defaults(inventory.in_namespace("LimitRange", namespace, document))
+    defaults = limit_range_defaults(inventory.in_namespace("LimitRange", namespace))
     replicas_at = described.at(pods.get("replicas"))
     declared = read_count(replicas_at, pods.get("default_replicas", 1))
     replicas = pods.get("fixed_replicas", declared) * pods.get("pods_per_replica", 1)
@@ -78,8 +78,8 @@ def read_workload(
             "Remove its hook annotations: Helm may delete a hook, with all its pods, to remake it."
         )
         workload.unsupported += (Unsupported(document["metadata"]["annotations"], message, hint),)
-    add_runtime_class(workload.pod, inventory, document)
-    add_namespace_selector(workload.pod, namespace, inventory, document)
+    add_runtime_class(workload.pod, inventory)
+    add_namespace_selector(workload.pod, namespace, inventory)
     return workload
 
 

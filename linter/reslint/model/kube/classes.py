@@ -5,7 +5,6 @@ from reslint.model.kube.pod import Pod
 from reslint.model.kube.resources import read_amounts, totals
 from reslint.model.kube.selector import Selector
 from reslint.model.kube.taints import read_toleration
-from reslint.read.document import Document
 
 BUILT_IN_PRIORITIES = {
     "system-cluster-critical": 2_000_000_000,
@@ -15,8 +14,8 @@ BUILT_IN_PRIORITIES = {
 _NODE_SELECTORS = ("scheduler.alpha.kubernetes.io/node-selector", "openshift.io/node-selector")
 
 
-def add_namespace_selector(pod: Pod, namespace: str, inventory: Inventory, near: Document) -> None:
-    document = inventory.find("Namespace", None, namespace, near)
+def add_namespace_selector(pod: Pod, namespace: str, inventory: Inventory) -> None:
+    document = inventory.find("Namespace", None, namespace)
     annotations = document["metadata"]["annotations"].labels if document else {}
     if key := next(filter(annotations.__contains__, _NODE_SELECTORS), None):
         pairs = (entry.partition("=") for entry in annotations[key].split(","))
@@ -25,11 +24,11 @@ def add_namespace_selector(pod: Pod, namespace: str, inventory: Inventory, near:
         pod.namespace_selector = key if labels else ""
 
 
-def add_runtime_class(pod: Pod, inventory: Inventory, near: Document) -> None:
+def add_runtime_class(pod: Pod, inventory: Inventory) -> None:
     name = pod.fields.spec["runtimeClassName"].text
     if not name:
         return
-    runtime = inventory.find("RuntimeClass", None, name, near)
+    runtime = inventory.find("RuntimeClass", None, name)
     if runtime is None:
         pod.unseen_runtime_class = name
         return
@@ -45,8 +44,8 @@ def priority_class_of(pod: Pod, inventory: Inventory) -> str:
     if pod.priority_class:
         return pod.priority_class
     defaults = [
-        (one["value"].integer or 0, one.name)
-        for one in inventory.of_kind("PriorityClass")
-        if one["globalDefault"].value is True and inventory.belong(pod.fields.spec.document, one)
+        (document["value"].integer or 0, document.name)
+        for document in inventory.of_kind("PriorityClass")
+        if document["globalDefault"].value is True
     ]
     return min(defaults)[1] if defaults else ""

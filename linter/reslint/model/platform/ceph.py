@@ -74,7 +74,7 @@ def unsupported_pools(release: Release) -> Iterator[Unsupported]:
 def cluster_spec(pool: Pool, inventory: Inventory) -> Field:
     """That of the CephCluster in the pool's namespace; absent if none is known."""
     document = pool.at.document
-    owners = inventory.in_namespace("CephCluster", inventory.namespace_of(document), document)
+    owners = inventory.in_namespace("CephCluster", inventory.namespace_of(document))
     specs = [owner["spec"] for owner in owners if owner.group == GROUP]
     return specs[-1] if specs else Field(document, (), None)
 

@@ -89,7 +89,7 @@ class ConfigSources:
 
     def _entries(self, kind: str, name: Field) -> dict[str, ConfigText] | None:
         owner = self._spec.document
-        document = self._inventory.find(kind, self._inventory.namespace_of(owner), name.text, owner)
+        document = self._inventory.find(kind, self._inventory.namespace_of(owner), name.text)
         return {text.name: text for text in _texts(document)} if name and document else None
 
 

@@ -152,7 +152,7 @@ def heap_of(workload: Workload, container: Container, inventory: Inventory) -> i
 
 def services_of(workload: Workload, inventory: Inventory) -> Iterator[Document]:
     """The Services that select its pods."""
-    for service in inventory.in_namespace("Service", workload.namespace, workload.document):
+    for service in inventory.in_namespace("Service", workload.namespace):
         selected = service["spec"]["selector"].labels
         if selected and Selector.of(selected).matches(workload.pod.labels):
             yield service

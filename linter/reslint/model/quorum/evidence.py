@@ -91,7 +91,4 @@ def _names_other_workloads(process: Process, members: Collection[str]) -> bool:
     hosts = set(re.findall(r"[a-z0-9-]+", " ".join(members)))
     # A StatefulSet's pod is its name and an ordinal.
     names = (hosts | {host.rpartition("-")[0] for host in hosts}) - {workload.name}
-    return any(
-        process.inventory.find(workload.kind, workload.namespace, name, workload.document)
-        for name in names
-    )
+    return any(process.inventory.find(workload.kind, workload.namespace, name) for name in names)

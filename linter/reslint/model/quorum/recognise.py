@@ -40,15 +40,7 @@ def join_split_quorums(workloads: Iterable[Workload], inventory: Inventory) -> N
             groups[quorum.system, workload.namespace, quorum.members][workload] = quorum
     for group in (group for group in groups.values() if len(group) > 1):
         for workload, quorum in group.items():
-            parts = [
-                one
-                for one in group
-                if one is workload or inventory.belong(workload.document, one.document)
-            ]
-            rivals = set(inventory.copies(workload.document)) - {workload.document}
-            parts = [one for one in parts if one.document not in rivals]
-            if len(parts) > 1:
-                _join_split_quorum(workload, quorum, parts)
+            _join_split_quorum(workload, quorum, list(group))
 
 
 def _may_vote(workload: Workload) -> bool:

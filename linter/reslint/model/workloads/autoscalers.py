@@ -59,13 +59,9 @@ def join_autoscalers(
         namespace = autoscaler.target_namespace or inventory.namespace_of(autoscaler.document)
         kind, name = autoscaler.target_kind, autoscaler.target_name
         for workload in by_name.get((kind, namespace, name), ()):
-            if (
-                workload.type is WorkloadType.SCALABLE
-                and autoscaler.can_scale(workload.document)
-                and inventory.belong(workload.document, autoscaler.document)
-            ):
+            if workload.type is WorkloadType.SCALABLE and autoscaler.can_scale(workload.document):
                 _hand_over(workload, autoscaler)
-        target = inventory.find(kind, namespace, name, autoscaler.document)
+        target = inventory.find(kind, namespace, name)
         if target is None or not autoscaler.can_scale(target):
             idle.append(autoscaler)
     return idle

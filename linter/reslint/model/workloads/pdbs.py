@@ -54,10 +54,8 @@ def join_budgets(
         candidates = with_roles.get(inventory.namespace_of(budget.document), ())
         join_budget(budget, pods, inventory, tuple(_selected_by_role(budget, candidates)))
         if budget.daemon and cluster:
-            daemons = {
-                one.name: one for one in budget.workloads if one.type is WorkloadType.DAEMON_SET
-            }
-            budget.daemon_pods = sum(daemon_pods(one.pod, cluster) for one in daemons.values())
+            daemons = (w for w in budget.workloads if w.type is WorkloadType.DAEMON_SET)
+            budget.daemon_pods = sum(daemon_pods(daemon.pod, cluster) for daemon in daemons)
 
 
 def _selected_by_role(budget: Budget, candidates: Sequence[Workload]) -> Iterator[Workload]:
@@ -76,17 +74,8 @@ def join_budget(
 ) -> None:
     """`in_part` are the workloads of which it selects only some pods."""
     selected = pods.select(inventory.namespace_of(budget.document), budget.selector) + in_part
-    budget.workloads = tuple(
-        workload
-        for workload in selected
-        if workload.keeps_running and inventory.belong(workload.document, budget.document)
-    )
-    jobs = filter(_leaves_job_pods, selected)
-    budget.job = next(
-        (job for job in jobs if inventory.belong(job.document, budget.document)), None
-    )
-    # Copies of one workload in several folders never run together.
-    floors = budget.floors
+    budget.workloads = tuple(workload for workload in selected if workload.keeps_running)
+    budget.job = next(filter(_leaves_job_pods, selected), None)
     for workload in budget.workloads:
         if workload in in_part and workload.operator_budget is None:
             _note_partial_cover(workload, budget)
@@ -95,12 +84,9 @@ def join_budget(
         if workload.type is WorkloadType.DAEMON_SET:
             budget.daemon = workload
         elif workload.type is WorkloadType.SCALABLE:
-            key, floor = _identity(workload), max(workload.floor, 1)
-            floors[key] = min(floor, floors.get(key, floor))
-    budget.pods = sum(floors.values())
-    budget.bare_pods = len(
-        {one.name for one in budget.workloads if one.type is WorkloadType.BARE_POD}
-    )
+            budget.pods += max(workload.floor, 1)
+        elif workload.type is WorkloadType.BARE_POD:
+            budget.bare_pods += 1
 
 
 def _leaves_job_pods(workload: Workload) -> bool:
@@ -116,7 +102,3 @@ def _note_partial_cover(workload: Workload, budget: Budget) -> None:
     at = budget.document["spec"]["selector"]
     workload.unsupported += (Unsupported(at, message, hint, bears_on_a_loss=False),)
     workload.facts |= {WorkloadFact.PDB_BY_ROLE}
-
-
-def _identity(workload: Workload) -> tuple[str, str, str | None]:
-    return workload.kind, workload.name, workload.component

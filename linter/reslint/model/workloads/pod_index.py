@@ -36,7 +36,7 @@ class PodIndex:
             namespaces = [
                 name
                 for name in self._by_namespace
-                if term.covers(name, self._inventory.namespace_labels(name, owner.document))
+                if term.covers(name, self._inventory.namespace_labels(name))
             ]
         for namespace in namespaces:
             yield from self.neighbours(owner, self.select(namespace, term.matched))
@@ -47,12 +47,5 @@ class PodIndex:
         return self.neighbours(owner, users)
 
     def neighbours(self, owner: Workload, found: Iterable[Workload]) -> Iterator[Workload]:
-        """Those of `found` that run beside the owner: not itself, nor a copy in another folder."""
-        for other in found:
-            if other is owner or not other.keeps_running:
-                continue
-            if other.document is owner.document or (
-                self._inventory.belong(owner.document, other.document)
-                and not self._inventory.are_copies(owner.document, other.document)
-            ):
-                yield other
+        """Those of `found` that run beside the owner."""
+        return (other for other in found if other is not owner and other.keeps_running)

@@ -105,7 +105,7 @@ def _parameters(
 ) -> _Parameters:
     """`--default-params` only fills a ConfigMap that does not exist yet."""
     named = flags.get("configmap", _Flag("", flags["target"].at))
-    config = inventory.find("ConfigMap", namespace, named.value, runner.document)
+    config = inventory.find("ConfigMap", namespace, named.value)
     if config is not None:
         at = config["data"]
         modes = {mode: (_json(field.text, field), field) for mode, field in at.entries()}

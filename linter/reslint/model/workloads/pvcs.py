@@ -118,7 +118,7 @@ def read_claims(
         elif (named := volume["persistentVolumeClaim"]["claimName"]).text:
             owner = pod_spec.document
             found = inventory.find(
-                "PersistentVolumeClaim", inventory.namespace_of(owner), named.text, owner
+                "PersistentVolumeClaim", inventory.namespace_of(owner), named.text
             )
             unknown = Claim(named.text, named, named["spec"], Storage.UNKNOWN)
             claims.append(claim(named.text, named, found["spec"]) if found else unknown)
@@ -148,9 +148,10 @@ def read_claim(
     class_at: Field | None = None,
 ) -> Claim:
     """`class_at` is where an operator's resource names the class, outside the claim's spec."""
-    near = spec.document
     # Kubernetes reads the old annotation before the field.
-    annotated = near.root.follow(spec.path[:-1])["metadata"]["annotations"][_CLASS_ANNOTATION]
+    annotated = spec.document.root.follow(spec.path[:-1])["metadata"]["annotations"][
+        _CLASS_ANNOTATION
+    ]
     class_at = class_at or annotated or spec["storageClassName"]
     volume_name = spec["volumeName"].text
     volume = _volume(spec, inventory)
@@ -179,11 +180,11 @@ def _volume(spec: Field, inventory: Inventory) -> Document | None:
     """The one that the claim names, or else one that is reserved for it."""
     claim = spec.document
     if name := spec["volumeName"].text:
-        return inventory.find("PersistentVolume", None, name, claim)
+        return inventory.find("PersistentVolume", None, name)
     for volume in inventory.of_kind("PersistentVolume") if _is_an_object(spec) else ():
         reserved = volume["spec"]["claimRef"]
-        is_near = reserved["namespace"].text in ("", inventory.namespace_of(claim))
-        if reserved["name"].text == claim.name and is_near and inventory.belong(claim, volume):
+        is_in_namespace = reserved["namespace"].text in ("", inventory.namespace_of(claim))
+        if reserved["name"].text == claim.name and is_in_namespace:
             return volume
     return None
 
@@ -224,10 +225,9 @@ def _class_zones(storage_class: Document | None) -> tuple[str, ...]:
 
 def _storage_class(name: Field, inventory: Inventory) -> Document | None:
     if name:
-        return inventory.find("StorageClass", None, name.text, name.document)
+        return inventory.find("StorageClass", None, name.text)
     for document in inventory.of_kind("StorageClass"):
-        is_default = document["metadata"]["annotations"][_DEFAULT_CLASS].as_written == "true"
-        if is_default and inventory.belong(name.document, document):
+        if document["metadata"]["annotations"][_DEFAULT_CLASS].as_written == "true":
             return document
     return None
 

@@ -48,7 +48,7 @@ def refuses_new_pods(
 
 
 def selects_namespace(selector: Field, namespace: str, inventory: Inventory) -> bool:
-    labels = inventory.namespace_labels(namespace, selector.document)
+    labels = inventory.namespace_labels(namespace)
     return (read_selector(selector) or Selector()).matches(labels)
 
 
@@ -80,8 +80,7 @@ def join_webhooks(
             continue
         selected = pods.select(inventory.namespace_of(service), Selector.of(labels))
         for workload in selected:
-            if inventory.belong(workload.document, webhook.at.document):
-                workload.webhooks += (webhook,)
+            workload.webhooks += (webhook,)
         _note_if_all_are_off(webhook, selected)
         if not selected and not webhook.fails_open:
             idle.setdefault(service, webhook)
@@ -99,12 +98,12 @@ def _note_if_all_are_off(webhook: Webhook, backends: Sequence[Workload]) -> None
 
 
 def service_of(webhook: Webhook, inventory: Inventory) -> Document | None:
-    name, near = webhook.service["name"].text, webhook.at.document
-    named = inventory.find("Service", webhook.service["namespace"].text, name, near)
+    name = webhook.service["name"].text
+    named = inventory.find("Service", webhook.service["namespace"].text, name)
     if named is not None:
         return named
     # A chart may write the release's namespace in the webhook, and leave it out of the Service.
-    unnamed = inventory.find("Service", inventory.default_namespace, name, near)
+    unnamed = inventory.find("Service", inventory.default_namespace, name)
     return unnamed if unnamed is not None and not unnamed.namespace else None
 
 

@@ -165,7 +165,6 @@ class Budget:
     workloads: tuple[Workload, ...] = ()
     #: The pods of those that have a count, each at its floor and at one pod or more.
     pods: int = 0
-    floors: dict[tuple[str, str, str | None], int] = field(default_factory=dict)
     #: A DaemonSet among them. It has no scale, so only a plain `minAvailable` can be worked out.
     daemon: Workload | None = None
     #: A Job or CronJob whose pods it selects. That has no scale either, and finished pods count.
@@ -189,15 +188,6 @@ class Budget:
             return max(expected - self.max_unavailable.of(expected, round_up=True), 0)
         minimum = self.min_available
         return None if minimum is None else minimum.of(expected, round_up=True)
-
-    def pods_with(self, workload: Workload) -> int:
-        """`pods`, where this copy of a repeated workload is the one that is deployed."""
-        floor = max(workload.floor, 1)
-        return (
-            self.pods
-            - self.floors.get((workload.kind, workload.name, workload.component), floor)
-            + floor
-        )
 
     @property
     def unscaled(self) -> Workload | None:
@@ -266,7 +256,7 @@ class Workload:
 
     @property
     def full_name(self) -> tuple[str, str, str, str | None]:
-        """Copies of a workload in several folders share it, and never run together."""
+        """What tells it from the other workloads of its release."""
         return self.kind, self.namespace, self.name, self.component
 
     @property

@@ -84,7 +84,7 @@ class Revision:
 
 def check_base(ref: str, project: Project, assembly: Assembly, baseline: str | None) -> Revision:
     config = project.config
-    targets = [deployed.source.target for deployed in assembly.releases]
+    targets = [source.target for source in assembly.sources]
     if any("-" in target.paths for target in targets):
         raise InputError(
             "--base cannot tell what was piped in earlier; name the chart or the files"
@@ -115,7 +115,7 @@ def _accepted_then(root: RootFolder, path: str, earlier: Checkout) -> list[Basel
 
 
 def _unread(assembly: Assembly) -> set[str | None]:
-    return {one.release.target for one in assembly.releases if one.source.reading.errors}
+    return {source.target.name for source in assembly.sources if source.reading.errors}
 
 
 def _named(service: WorkloadResult) -> str:
@@ -148,9 +148,9 @@ def _judge(
         if is_config_new:  # it may name values files that are as new as itself
             targets = [target.without_missing_inputs() for target in targets]
         errors = counterparts.prepare(targets)
-        assembly = assemble(read_targets(targets)) if targets else Assembly([], [], [], 0)
+        assembly = assemble(read_targets(targets)) if targets else Assembly()
         report = run_rules(
-            assembly._replace(is_partial=is_partial), old_config, selection, locate=False
+            replace(assembly, is_partial=is_partial), old_config, selection, locate=False
         )
         report.errors[:0] = errors
         places = ObjectIndex(assembly, old_config)

@@ -58,13 +58,11 @@ class Heaviest:
         def share(one: Workload) -> float:
             return max(need / free for need, free in zip(room.needs(one), largest, strict=True))
 
-        names = set()  # Copies of a workload in several folders never run together.
         crowd = (one for index in sorted(crowds) for one in room.crowd(index) if one.floor)
         for workload in sorted(crowd, key=share, reverse=True):
             member, problems = self._solve(workload)
             may_fit = all(one.bounds.ready.max == workload.floor for one in problems)
-            if workload.full_name not in names and may_fit and self._is_self_contained(member):
-                names.add(workload.full_name)
+            if may_fit and self._is_self_contained(member):
                 yield workload, member
 
     def _is_self_contained(self, member: WorkloadInput) -> bool:

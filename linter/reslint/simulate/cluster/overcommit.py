@@ -95,15 +95,14 @@ class OvercommitCheck:
         return _Tally(pieces, {seat: seats - pods for seat, pods in seated.items()})
 
     def _debts(self, region: _Region, at_best: bool) -> list[tuple[Workload, int]]:
-        """Copies of a workload in several folders never run together, so one of them counts."""
-        inside, copies = set(region.groups), defaultdict(list)
-        for first in region.groups:
-            for groups, workloads in self._confined.get((region.zone, first), ()):
-                for one in workloads if inside.issuperset(groups) else ():
-                    debt = one, self._owed(one, region.zone, at_best=at_best)
-                    copies[one.full_name].append(debt)
-        pick, needs = max if at_best else min, self._stage.resources.needs
-        return [pick(same, key=lambda d: (d[1], needs(d[0]))) for same in copies.values()]
+        inside = set(region.groups)
+        return [
+            (workload, self._owed(workload, region.zone, at_best=at_best))
+            for first in region.groups
+            for groups, workloads in self._confined.get((region.zone, first), ())
+            if inside.issuperset(groups)
+            for workload in workloads
+        ]
 
     def _owed(self, workload: Workload, zone: str | None, *, at_best: bool) -> int:
         """With all the pods that could start, or else with those that are sure to."""

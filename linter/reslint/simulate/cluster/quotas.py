@@ -128,7 +128,7 @@ class Quotas:
         }.values():
             if claim.spec.document.kind == "PersistentVolumeClaim":
                 charges.update(_claim_charges(claim.spec, claim.spec["storageClassName"].text))
-        for quota in inventory.in_namespace("ResourceQuota", workload.namespace, document):
+        for quota in inventory.in_namespace("ResourceQuota", workload.namespace):
             if _wanted_scopes(quota):
                 continue  # Only pods are in a scope.
             for name, (hard, at) in read_amounts(quota["spec"]["hard"]).items():
@@ -143,14 +143,12 @@ class Quotas:
             self._objects[quota] = Objects(self._under(quota))
         return self._objects[quota]
 
-    def _under(self, quota: Document) -> Iterator[Workload]:
-        inventory = self._inventory
-        workloads = self._by_namespace[inventory.namespace_of(quota)]
-        return (one for one in workloads if inventory.belong(quota, one.document))
+    def _under(self, quota: Document) -> list[Workload]:
+        return self._by_namespace[self._inventory.namespace_of(quota)]
 
     def _limits(self, workload: Workload) -> Iterator[QuotaLimit]:
         inventory = self._inventory
-        for quota in inventory.in_namespace("ResourceQuota", workload.namespace, workload.document):
+        for quota in inventory.in_namespace("ResourceQuota", workload.namespace):
             if not _in_scope(quota, workload.pod, inventory):
                 continue
             charges, (used, users) = _charges(workload), self._used(quota)
@@ -180,7 +178,7 @@ class Quotas:
                 if user.type is WorkloadType.DAEMON_SET and self._cluster.nodes is None:
                     self._assumed[quota] = max(self._assumed.get(quota, 0), pods)
                 used.update({name: pods * amount for name, amount in _charges(user).items()})
-            for claim in inventory.in_namespace("PersistentVolumeClaim", namespace, quota):
+            for claim in inventory.in_namespace("PersistentVolumeClaim", namespace):
                 used.update(_claim_charges(claim["spec"], claim["spec"]["storageClassName"].text))
             self._usage[quota] = used, users
         return self._usage[quota]

@@ -147,21 +147,11 @@ class NodeResources:
         )
 
     def _loads_of(self, workloads: list[Workload]) -> Iterator[tuple[Workload, Load]]:
-        """Copies of a workload in several folders never run together: the largest counts."""
-        copies = defaultdict(list)
-        for one in workloads:
-            copies[one.full_name].append(one)
-        for same in copies.values():
-            counts = [self._counts_of(one) for one in same]
-            needs = [self._needs[one] for one in same]
-            loads = [
-                [tuple(need * n for need in own) for n in pods]
-                for own, pods in zip(needs, counts, strict=True)
-            ]
-            load = Load(*map(_largest, zip(*loads, strict=True)))
-            self._own.update(dict.fromkeys(same, load))
-            self._share.update(dict.fromkeys(same, Share(_largest(needs), *_largest(counts))))
-            yield same[0], load
+        for workload in workloads:
+            counts, needs = self._counts_of(workload), self._needs[workload]
+            self._own[workload] = Load(*(tuple(need * pods for need in needs) for pods in counts))
+            self._share[workload] = Share(needs, *counts)
+            yield workload, self._own[workload]
 
     def _counts_of(self, workload: Workload) -> tuple[int, ...]:
         """The most pods on one node, in one zone, and in all."""
@@ -200,7 +190,3 @@ def _zones_with_nodes(
 
 def minus(room: Vector, taken: Vector) -> Vector:
     return tuple([max(free - amount, 0) for free, amount in zip(room, taken, strict=True)])
-
-
-def _largest(vectors: Iterable[Vector]) -> Vector:
-    return tuple(map(max, zip(*vectors, strict=True)))

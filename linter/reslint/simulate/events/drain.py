@@ -136,7 +136,7 @@ class DrainSimulator:
 
 
 def _expected(budget: Budget, workload: Workload) -> int:
-    return max(budget.pods_with(workload), workload.floor)
+    return max(budget.pods, workload.floor)
 
 
 def _allowed(budget: Budget, workload: Workload, pending: int = 0) -> int:

@@ -49,7 +49,7 @@ def read_ranks(workloads: Iterable[Workload], inventory: Inventory) -> dict[Work
 
 def _rank(workload: Workload, inventory: Inventory) -> Rank:
     pod, name = workload.pod, priority_class_of(workload.pod, inventory)
-    shown = inventory.find("PriorityClass", None, name, workload.document) if name else None
+    shown = inventory.find("PriorityClass", None, name) if name else None
     value = shown["value"].integer or 0 if shown else BUILT_IN_PRIORITIES.get(name) if name else 0
     if value is None:
         return Rank(_LOWEST, _HIGHEST_OF_USERS)

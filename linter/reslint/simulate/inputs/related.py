@@ -155,9 +155,7 @@ class Neighbours:
             is_open = name not in term.namespaces and all(
                 one.matches({NAMESPACE_NAME: name}) for one in by_name
             )
-            if is_open and not self._release.inventory.find(
-                "Namespace", None, name, term.at.document
-            ):
+            if is_open and not self._release.inventory.find("Namespace", None, name):
                 found = self._release.pods.select(name, term.matched)
                 yield from (one for one in found if one.keeps_running)
 
@@ -228,7 +226,7 @@ class Neighbours:
             self._matches[scope] = tuple(
                 workload
                 for namespace in self._namespaces
-                if term.covers(namespace, labels_of(namespace, term.at.document))
+                if term.covers(namespace, labels_of(namespace))
                 for workload in select(namespace, term.matched)
             )
         return self._matches[scope]
