@@ -8,7 +8,7 @@ from reslint.cli.options import FILE, chosen_paths, paths_argument, targets_opti
 from reslint.cli.reporting import Reporting, with_reporting
 from reslint.project import check as checking
 from reslint.project.project import Project
-from reslint.sources.declared.accounting import uncovered_paths
+from reslint.sources.declared.not_judged import uncovered_paths
 
 
 @click.command()
@@ -35,6 +35,6 @@ def check(
     # A pipeline's standard input may be an empty pipe, and has no earlier revision anyway.
     found = project.find(chosen_paths(paths, use_targets or (not paths and bool(history["base"]))))
     report = checking.check(project, found, checking.History(**history))
-    if found.extent.is_config:
+    if found.area.is_config:
         report.extra["uncovered"] = uncovered_paths(report.errors)
     click.get_current_context().exit(reporting.deliver(report))

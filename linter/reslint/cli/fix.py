@@ -18,7 +18,7 @@ from reslint.fix.state import Consent, Linter
 from reslint.project.project import Project
 from reslint.report import fixes
 from reslint.report.fixes import FileDiff
-from reslint.sources.declared.ledger import Extent
+from reslint.sources.declared.area import SearchArea
 from reslint.sources.discover.targets import as_named
 from reslint.sources.source import Target
 from reslint.wording import count, listed
@@ -66,12 +66,12 @@ def fix(
     found = project.find(chosen_paths(paths, use_targets or bool(names and not paths)))
     targets = _named(found.targets, names) if names else as_named(found.targets, paths)
     usage.check_destinations(targets, config, write, write_values)
-    lint = Linter(config, project.selection, Consent(to_all=unsafe))
+    lint = Linter(config, project.selection, found.area.scans, Consent(to_all=unsafe))
     result = fix_targets(targets, lint, write_values)
     if (write or write_values) and can_ask() and (keys := vouched_for(result)):
         result = fix_targets(targets, lint._replace(consent=Consent(keys=keys)), write_values)
-    extent = Extent() if names else found.extent._replace(written=write_values)
-    result.report.errors += not_judged(result, config, extent)
+    area = SearchArea(lint.scans) if names else found.area._replace(written=write_values)
+    result.report.errors += not_judged(result, config, area)
     overlay_path = write_values and os.path.realpath(write_values)
     diffs = fixes.diffs_of(result, overlay_path)
     to_write = [change for change in result.changes if write or change.path == overlay_path]

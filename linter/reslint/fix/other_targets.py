@@ -12,9 +12,8 @@ from reslint.fix.pending import read_plain
 from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import AffectedTarget
 from reslint.fix.state import Consent, Linter, ReleaseState
-from reslint.read.folders import FolderContents, search_folder, walk
+from reslint.read.folders import FolderContents, walk
 from reslint.read.paths import is_same_file, is_within, repository_root
-from reslint.sources.discover.scan import survey
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import Target
 
@@ -68,7 +67,7 @@ class OtherTargets:
         for entry in (*entries, *self._linked_folders(edited)):
             if entry.name not in self._plain:
                 (path,) = entry.paths
-                files = tuple(survey(path).files) if os.path.isdir(path) else (path,)
+                files = tuple(self._lint.scans.scan(path).files) if os.path.isdir(path) else (path,)
                 target = PlainTarget(entry.settings, entry.name, paths=entry.paths, found=files)
                 self._plain[entry.name] = target, set(map(realpath, files))
             other, real = self._plain[entry.name]
@@ -99,14 +98,14 @@ class OtherTargets:
 
     @cached_property
     def _project(self) -> FolderContents:
-        return search_folder(self._root) if self._root else FolderContents()
+        return self._lint.scans.search(self._root) if self._root else FolderContents()
 
     @cached_property
     def _links_in_charts(self) -> dict[str, str]:
         """Helm follows a link, and what it leads to is then a template."""
         config, root = self._lint.config, self._root
         charts = {t.folder for t in config.targets if t.folder and t.takes_values}
-        charts.update(survey(root).charts if root else ())
+        charts.update(self._lint.scans.scan(root).charts if root else ())
         folders = (os.path.join(chart, "templates") for chart in sorted(charts))
         listings = (listing for folder in folders for listing in walk(folder))
         return {link: realpath(link) for listing in listings for link in listing.links}

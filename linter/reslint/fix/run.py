@@ -14,8 +14,8 @@ from reslint.fix.whole_release import PartOfRelease, with_its_release
 from reslint.project.assemble import assemble
 from reslint.rule import Harmful
 from reslint.sources.config import Config
-from reslint.sources.declared.accounting import account_for
-from reslint.sources.declared.ledger import Extent
+from reslint.sources.declared.area import SearchArea
+from reslint.sources.declared.not_judged import not_judged_in
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.load import read_targets
 from reslint.sources.registry import is_deployer
@@ -25,7 +25,7 @@ from reslint.sources.source import LoadedTarget, Target
 def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | None) -> FixResult:
     """Writes nothing. `overlay_path` is the values file of the one chart among the targets."""
     workspace = Workspace()
-    targets = [with_its_release(target, lint.config) for target in targets]
+    targets = [with_its_release(target, lint.config, lint.scans) for target in targets]
     repairs = [_fix(target, targets, lint, workspace, overlay_path) for target in targets]
     if workspace.changes:
         for repair in repairs[:-1]:
@@ -44,12 +44,12 @@ def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | Non
     return FixResult(repairs, workspace.changes, report, left)
 
 
-def not_judged(result: FixResult, config: Config, extent: Extent) -> list[NotJudgedError]:
+def not_judged(result: FixResult, config: Config, area: SearchArea) -> list[NotJudgedError]:
     """The releases that `check` would name. The files around the named ones are not asked for."""
     sources = [_with_lines(repair.after.source) for repair in result.repairs]
     parts = (source.target for source in sources if isinstance(source.target, PartOfRelease))
     around = {path for part in parts for path in part.around}
-    errors = account_for(sources, config, extent).errors
+    errors = not_judged_in(sources, config, area).errors
     return [e for e in errors if any(found.location.path not in around for found in e.releases)]
 
 

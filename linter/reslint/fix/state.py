@@ -17,6 +17,7 @@ from reslint.model.release import Release
 from reslint.project.assemble import assemble
 from reslint.read.document import Document
 from reslint.sources.config import Config
+from reslint.sources.discover.scan import FolderScans
 from reslint.sources.source import LoadedTarget
 
 
@@ -88,6 +89,7 @@ class Consent(NamedTuple):
 class Linter(NamedTuple):
     config: Config
     selection: Selection
+    scans: FolderScans
     consent: Consent = Consent()
 
     @property

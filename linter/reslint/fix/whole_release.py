@@ -21,7 +21,7 @@ from reslint.read.document import Document
 from reslint.read.files import SUFFIXES, documents_in
 from reslint.read.paths import is_within, repository_root
 from reslint.sources.config import Config
-from reslint.sources.discover.scan import set_apart, survey
+from reslint.sources.discover.scan import FolderScan, FolderScans, set_apart
 from reslint.sources.discover.targets import cluster_files
 from reslint.sources.environments import split_environments
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
@@ -44,18 +44,20 @@ class PartOfRelease(PlainTarget):
         return frozenset((*self.named, *self.found))
 
 
-def with_its_release(target: Target, config: Config) -> Target:
+def with_its_release(target: Target, config: Config, scans: FolderScans) -> Target:
     """A folder is a release of its own, unless it lies in a target of the config."""
     if not isinstance(target, PlainTarget) or target.at is not None:
         return target
     files = [path for path in target.named if os.path.isfile(path)]
     owner = next((other for other in config.targets if other.name == target.name), None)
     if owner and os.path.isdir(owner.paths[0]):
-        around = survey(owner.paths[0]).files
+        around = scans.scan(owner.paths[0]).files
     else:
         around = [path for file in files for path in _built_with(file)]
         built = set(map(realpath, around))
-        around += _applied_with([f for f in files if realpath(f) not in built], target, config)
+        around += _applied_with(
+            [f for f in files if realpath(f) not in built], target, config, scans
+        )
     taken = set(map(realpath, (*target.named, *target.found, *cluster_files(target.settings))))
     others = {realpath(path): path for path in around if realpath(path) not in taken}
     return PartOfRelease(**vars(target), around=tuple(others.values())) if others else target
@@ -72,7 +74,9 @@ def _built_with(file: str) -> list[str]:
     return []
 
 
-def _applied_with(files: list[str], target: Target, config: Config) -> list[str]:
+def _applied_with(
+    files: list[str], target: Target, config: Config, scans: FolderScans
+) -> list[str]:
     """The files of their folders, and those of the repository that hold what bears on them."""
     if not files:
         return []
@@ -83,7 +87,7 @@ def _applied_with(files: list[str], target: Target, config: Config) -> list[str]
     far: list[Document] = []
     folders = {dirname(realpath(file)) for file in files}
     names = {_name(document) for document in own}
-    for path in _candidates(files, config):
+    for path in _candidates(files, config, scans):
         real = realpath(path)
         if real in seen or any(is_within(real, place) for place in places):
             continue
@@ -100,7 +104,7 @@ def _applied_with(files: list[str], target: Target, config: Config) -> list[str]
     return [*near, *_joined_to(set(own), releases)]
 
 
-def _candidates(files: list[str], config: Config) -> Iterator[str]:
+def _candidates(files: list[str], config: Config, scans: FolderScans) -> Iterator[str]:
     searched = set()
     for folder in dict.fromkeys(dirname(file) or "." for file in files):
         root = repository_root(folder)
@@ -115,11 +119,10 @@ def _candidates(files: list[str], config: Config) -> Iterator[str]:
         )
         if root and root not in searched:
             searched.add(root)
-            yield from _deployed_below(root, files)
+            yield from _deployed_below(scans.scan(os.path.relpath(root)), files)
 
 
-def _deployed_below(root: str, files: list[str]) -> list[str]:
-    found = survey(os.path.relpath(root))
+def _deployed_below(found: FolderScan, files: list[str]) -> list[str]:
     undeployed = set(chain(*set_apart(found.files, [found]).values()))
     # What nothing deploys goes with a file that is itself not deployed.
     if not set(map(realpath, undeployed)).isdisjoint(map(realpath, files)):

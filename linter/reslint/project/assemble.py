@@ -18,13 +18,12 @@ from reslint.read.document import Document, Reading
 from reslint.read.files import read_file
 from reslint.read.folders import search_folder
 from reslint.simulate.simulator import Simulator
-from reslint.sources.declared.accounting import Account
+from reslint.sources.declared.not_judged import NotJudged
 from reslint.sources.source import LoadedTarget
 from reslint.wording import count, listed
 
 
-def assemble(sources: Sequence[LoadedTarget], account: Account | None = None) -> Assembly:
-    """`account` tells of the releases that the run answers for, and does not judge."""
+def assemble(sources: Sequence[LoadedTarget], not_judged: NotJudged | None = None) -> Assembly:
     clusters: dict[Hashable, tuple[LoadedCluster, list[Document]]] = {}
     errors, notes = _reading_errors(sources), []
     for source in sources:
@@ -40,9 +39,9 @@ def assemble(sources: Sequence[LoadedTarget], account: Account | None = None) ->
             LoadedRelease(source, release, cluster, Simulator(release, cluster))
             for release in releases
         )
-    if account:
-        errors += account.errors
-        notes += account.notes
+    if not_judged:
+        errors += not_judged.errors
+        notes += not_judged.notes
     if not errors and not any(s.reading.documents or s.target.is_rendered for s in sources):
         errors.append(_nothing_read(sources))
     loaded = [shared for shared, _ in clusters.values()]

@@ -13,8 +13,9 @@ from reslint.sources.changed.touched import (
     touched_unlisted,
     uncommitted_parts,
 )
-from reslint.sources.declared.accounting import account_for
-from reslint.sources.declared.ledger import Extent, Ledger, may_declare
+from reslint.sources.declared.area import SearchArea, may_declare
+from reslint.sources.declared.not_judged import not_judged_in
+from reslint.sources.declared.releases import DeclaredReleases
 from reslint.sources.discover.coverage import names_of, uncovered_notes
 from reslint.sources.programs.git_changes import Changes
 
@@ -48,8 +49,8 @@ def check_changes(
         if found.targets:
             reports.append(check(own, found, history))
             reports[-1].notes += notes
-        elif found.extent.changed is None or any(map(may_declare, found.extent.changed)):
-            errors += account_for([], own.config, found.extent).errors
+        elif found.area.changed is None or any(map(may_declare, found.area.changed)):
+            errors += not_judged_in([], own.config, found.area).errors
     if not reports and not errors:
         return None
     report = joined(reports or [Report()])
@@ -62,11 +63,12 @@ def _touched(
     project: Project, changes: Changes, baseline: str | None
 ) -> tuple[TargetSet, list[str]]:
     """With a note on those that are no target of the config."""
-    config, listed = project.config, project.find().targets
-    unlisted = touched_unlisted(listed, changes, config)
+    config, whole = project.config, project.find()
+    listed = whole.targets
+    unlisted = touched_unlisted(listed, changes, config, whole.area.scans)
     targets = [*touched(listed, changes, config, baseline), *unlisted]
     changed = changed_files(changes)
-    extent = Extent([config.folder], bool(config.targets), changed)
+    area = SearchArea(whole.area.scans, [config.folder], bool(config.targets), changed)
     if not targets and any(map(may_declare, changed)):  # Most commits need no search.
-        targets = Ledger([], config, extent).unread_stand_ins()
-    return TargetSet(targets, extent), uncovered_notes([*names_of(unlisted)])
+        targets = DeclaredReleases([], config, area).unread_targets()
+    return TargetSet(targets, area), uncovered_notes([*names_of(unlisted)])

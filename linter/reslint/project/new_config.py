@@ -11,8 +11,9 @@ from reslint.config.settings import DEFAULT_KUBERNETES
 from reslint.errors import InputError
 from reslint.read.root import RootFolder
 from reslint.sources.config import load_config
-from reslint.sources.declared.accounting import unjudged_files
+from reslint.sources.declared.not_judged import unjudged_files
 from reslint.sources.discover.proposal import propose
+from reslint.sources.discover.scan import FolderScans
 from reslint.wording import count, listed
 from reslint.write import write_atomically
 
@@ -50,10 +51,11 @@ def write_new_config(root: RootFolder, profile: str, *, force: bool) -> list[str
     existing = list(filter(root.lexists, FILE_NAMES))
     if existing and not force:
         raise InputError(f"{existing[0]} exists already; --force replaces it")
-    path, (entries, notes) = (existing or FILE_NAMES)[0], propose()
+    path, scans = (existing or FILE_NAMES)[0], FolderScans()
+    entries, notes = propose(scans.scan("."))
     write_atomically(root.join(path), _config(profile, entries, []))
     lines = [f"Wrote {path} with {count(len(entries), 'target')}.", *notes]
-    if unjudged := unjudged_files(load_config(root, path)):
+    if unjudged := unjudged_files(load_config(root, path), scans):
         write_atomically(root.join(path), _config(profile, entries, unjudged))
         lines.append(
             f"No target judges {listed(unjudged)}, so the check will fail. Add targets,"

@@ -16,8 +16,9 @@ from reslint.project.assemble import assemble
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.config import Config, load_config
-from reslint.sources.declared.accounting import extent_of, read_and_account
-from reslint.sources.declared.ledger import Extent
+from reslint.sources.declared.area import SearchArea, area_of
+from reslint.sources.declared.not_judged import with_declared_targets
+from reslint.sources.discover.scan import FolderScans
 from reslint.sources.discover.targets import targets_for
 from reslint.sources.load import read_targets
 from reslint.sources.plain.source import PlainTarget
@@ -28,7 +29,7 @@ class TargetSet(NamedTuple):
     """The targets of one run, and where the run answers for releases that they leave out."""
 
     targets: Sequence[Target]
-    extent: Extent
+    area: SearchArea
     #: The config has other targets, so a waiver or a baseline entry may be of use elsewhere.
     is_partial: bool = True
     #: More targets, whose objects were handed over and need no reading.
@@ -74,16 +75,17 @@ class Project:
 
     def find(self, paths: Sequence[str] = (), text: bytes | None = None) -> TargetSet:
         """The targets at these paths, and the manifests in `text`; with neither, the config's."""
-        targets = targets_for(paths, self.config) if paths or text is None else []
+        scans = FolderScans()
+        targets = targets_for(paths, self.config, scans) if paths or text is None else []
         piped = PlainTarget(self.config.settings, paths=("-",))
         loaded = [] if text is None else [LoadedTarget(piped, read_bytes(text, "-"))]
-        extent = extent_of(paths, [*targets, piped] if loaded else targets, self.config)
-        return TargetSet(targets, extent, self.config.has_more_than(targets), loaded)
+        area = area_of(paths, [*targets, piped] if loaded else targets, self.config, scans)
+        return TargetSet(targets, area, self.config.has_more_than(targets), loaded)
 
     def read(self, found: TargetSet) -> Assembly:
         """Read or render the targets, and name each declared release that none of them covers."""
         sources = [*read_targets(found.targets, self.progress), *found.loaded]
-        assembly = assemble(*read_and_account(sources, self.config, found.extent, self.progress))
+        assembly = assemble(*with_declared_targets(sources, self.config, found.area, self.progress))
         assembly.is_partial = found.is_partial
         return assembly
 

@@ -152,7 +152,7 @@ class _KustomizeBackend:
 
     @cached_property
     def _inputs(self) -> dict[Target, set[str]]:
-        around = kustomizations_around(self._folder, self._lint.config)
+        around = kustomizations_around(self._folder, self._lint.config, self._lint.scans)
         return dict(pair for at, pair in around.items() if at != os.path.realpath(self._folder))
 
     def _readers(self, contents: Mapping[str, bytes]) -> Iterator[tuple[Target, OtherOverlay]]:

@@ -3,19 +3,21 @@
 import os
 
 from reslint.sources.config import Config
-from reslint.sources.discover.scan import survey
+from reslint.sources.discover.scan import FolderScans
 from reslint.sources.kustomize.kustomization import Kustomization
 from reslint.sources.kustomize.target import KustomizeTarget
 from reslint.sources.source import Target
 
 
-def kustomizations_around(folder: str, config: Config) -> dict[str, tuple[Target, set[str]]]:
+def kustomizations_around(
+    folder: str, config: Config, scans: FolderScans
+) -> dict[str, tuple[Target, set[str]]]:
     """By real path, this one and the others of its project, each with the files that it reads."""
     own = os.path.realpath(folder)
     configured = {
         os.path.realpath(t.folder): t for t in config.targets if isinstance(t, KustomizeTarget)
     }
-    found = map(os.path.realpath, survey(_project(own, config)).kustomizations)
+    found = map(os.path.realpath, scans.scan(os.path.relpath(_project(own, config))).kustomizations)
     return {
         path: (
             configured.get(path)

@@ -24,7 +24,7 @@ class Readers:
         found: dict[str, tuple[Target, set[str]]] = {}
         for folder in sorted(filter(kustomization_file, above)):
             if folder not in found:
-                found |= kustomizations_around(folder, lint.config)
+                found |= kustomizations_around(folder, lint.config, lint.scans)
         self._readers = [
             (target.name or "", inputs, OtherOverlay(target, scratch, lint, is_asked_for=True))
             for target, inputs in found.values()

@@ -13,6 +13,7 @@ from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.config import Config
 from reslint.sources.discover.coverage import answers_for, narrowed, unlisted
+from reslint.sources.discover.scan import FolderScans
 from reslint.sources.discover.targets import cluster_files
 from reslint.sources.plain.source import is_manifest
 from reslint.sources.programs.git import untracked
@@ -42,7 +43,9 @@ def touched(
     return _reached(list(narrowed(targets, is_own)), changed, changes, is_everything)
 
 
-def touched_unlisted(targets: Sequence[Target], changes: Changes, config: Config) -> list[Target]:
+def touched_unlisted(
+    targets: Sequence[Target], changes: Changes, config: Config, scans: FolderScans
+) -> list[Target]:
     """The releases that the change touches, and that are not among the config's `targets`."""
     places = [realpath(p) for t in targets for p in (*t.paths, t.folder) if p]
     places += [realpath(p) for t in targets for p in (*t.extra_inputs, *cluster_files(t.settings))]
@@ -51,7 +54,7 @@ def touched_unlisted(targets: Sequence[Target], changes: Changes, config: Config
         for path in filter(answers_for(config), changed_files(changes) if config.targets else ())
         if not any(is_within(realpath(path), place) for place in places)
     ]
-    return _reached(unlisted(config), changed, changes, False) if changed else []
+    return _reached(unlisted(config, scans), changed, changes, False) if changed else []
 
 
 def changed_files(changes: Changes) -> list[str]:

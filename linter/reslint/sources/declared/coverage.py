@@ -15,7 +15,7 @@ from reslint.sources.declaration import (
     Declaration,
     Reason,
 )
-from reslint.sources.discover.scan import FolderScan, survey
+from reslint.sources.discover.scan import FolderScan, FolderScans
 from reslint.sources.discover.undeployed import UndeployedPart, Workloads, deploys, undeployed_parts
 from reslint.sources.discover.unlisted import is_unlisted
 from reslint.sources.kustomize.kustomization import kustomization_file
@@ -25,50 +25,54 @@ from reslint.sources.source import Target
 from reslint.wording import listed
 
 #: The targets that judge a declaration, or why none does.
-Cover = list[Target] | Reason
+JudgedBy = list[Target] | Reason
 
 
 class Coverage:
+    """Finds the targets that read or render the same as a declaration deploys."""
+
     def __init__(
-        self, targets: Sequence[Target], config: Config, read: Mapping[Target, Reading]
+        self,
+        targets: Sequence[Target],
+        config: Config,
+        read: Mapping[Target, Reading],
+        scans: FolderScans,
     ) -> None:
         """Of several targets that would do, the first is taken. `read` may grow."""
-        self._config, self._read = config, read
+        self._config, self._read, self._scans = config, read, scans
         self._owners: dict[str, list[Target]] = defaultdict(list)
         for target in targets:
             # What takes values is not deployed by naming its folder alone.
             is_built = target.folder and not target.takes_values
             for path in target.places if is_built else _files_of(target):
                 self._owners[realpath(path)].append(target)
-        self._survey = cache(survey)
         self._matcher = cache(lambda key: kinds_by_key([key])[key].matcher(targets, read))
 
-    def covers(self, declarations: Sequence[Declaration]) -> list[Cover]:
-        """One for each declaration."""
+    def match(self, declarations: Sequence[Declaration]) -> dict[Declaration, JudgedBy]:
         undeployed = cache(lambda target: self._undeployed(target, declarations))
         by_path = cache(lambda target: _by_path(self._read.get(target, Reading()).documents))
-        covers: dict[Declaration, Cover] = {}
+        judged_by: dict[Declaration, JudgedBy] = {}
         jobs: dict[Declaration, Callable[[], Target | Reason]] = {}
         for declaration in declarations:
             if declaration.obstacle:
-                covers[declaration] = declaration.obstacle
+                judged_by[declaration] = declaration.obstacle
             elif declaration.target_kind:
                 jobs[declaration] = partial(self._matcher(declaration.target_kind), declaration)
             else:
-                covers[declaration] = self._path_cover(declaration, by_path, undeployed)
+                judged_by[declaration] = self._match_path(declaration, by_path, undeployed)
         if jobs:
             from reslint.sources.programs.process import in_parallel
 
             for declaration, found in zip(jobs, in_parallel([*jobs.values()]), strict=True):
-                covers[declaration] = found if isinstance(found, Reason) else [found]
-        return [covers[declaration] for declaration in declarations]
+                judged_by[declaration] = found if isinstance(found, Reason) else [found]
+        return {declaration: judged_by[declaration] for declaration in declarations}
 
-    def _path_cover(
+    def _match_path(
         self,
         declaration: Declaration,
         by_path: Callable[[Target], dict[str, list[Document]]],
         undeployed: Callable[[Target], list[UndeployedPart]],
-    ) -> Cover:
+    ) -> JudgedBy:
         owned: dict[Target, set[str]] = defaultdict(set)
         for part in self._parts(declaration):
             if owners := self._owners.get(realpath(part)):
@@ -78,13 +82,15 @@ class Coverage:
                 return NOT_CHECKED
         for target, parts in owned.items():
             others = undeployed(target)
-            if lifting := [p.path for p in others if parts & set(map(realpath, p.workload_files))]:
-                return WITH_UNDEPLOYED.about(listed(lifting))
+            counted = (
+                other for other in others if parts & set(map(realpath, other.workload_files))
+            )
+            if names := listed(other.path for other in counted):
+                return WITH_UNDEPLOYED.about(names)
             if declaration.namespace not in ("", target.settings.namespace):
                 by_file = by_path(target)
-                own = [
-                    d for path in (by_file if target.is_rendered else parts) for d in by_file[path]
-                ]
+                paths = by_file if target.is_rendered else parts
+                own = [document for path in paths for document in by_file[path]]
                 if _is_split(own, declaration.namespace):
                     return OTHER_NAMESPACE.about(f"it is deployed in {declaration.namespace}")
         return list(owned)
@@ -93,7 +99,7 @@ class Coverage:
         """The kustomizations and the plain files that it deploys."""
         path = declaration.path or "."
         is_whole = not os.path.isdir(path) or kustomization_file(path)
-        found = FolderScan(kustomizations=[path]) if is_whole else self._survey(path)
+        found = FolderScan(kustomizations=[path]) if is_whole else self._scans.scan(path)
         inner = found.kustomizations if is_whole or declaration.is_recursive else []
         return [*inner, *(file for file in found.files if deploys(declaration, file))]
 
@@ -103,7 +109,7 @@ class Coverage:
         if not undeployed_parts(_files_of(target), declarations):
             return []
         # What deploys them may stand in a file that the run has not read.
-        others = self._survey(self._config.folder).declarations if self._config.path else []
+        others = self._scans.scan(self._config.folder).declarations if self._config.path else []
         return undeployed_parts(_files_of(target), [*declarations, *others])
 
 

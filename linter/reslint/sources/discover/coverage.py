@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from reslint.config.file import find_config
 from reslint.sources.config import Config
+from reslint.sources.discover.scan import FolderScans
 from reslint.sources.discover.targets import targets_for
 from reslint.sources.discover.unlisted import is_unlisted
 from reslint.sources.plain.source import is_manifest
@@ -13,9 +14,9 @@ from reslint.sources.source import PathTest, Target
 from reslint.wording import listed
 
 
-def unlisted(config: Config) -> list[Target]:
+def unlisted(config: Config, scans: FolderScans) -> list[Target]:
     """What lies below a config that has targets, is none of them, and is not meant to be so."""
-    found = targets_for([config.folder], config) if config.targets else []
+    found = targets_for([config.folder], config, scans) if config.targets else []
     return list(narrowed((target for target in found if target.at is None), answers_for(config)))
 
 

@@ -5,6 +5,7 @@ itself a chart, or as far as git tracks it.
 """
 
 import os
+from dataclasses import replace
 
 from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES
 from reslint.read.folders import FolderContents
@@ -14,9 +15,9 @@ from reslint.sources.registry import kind_for_file
 _TOOLS = frozenset({".github", ".gitlab", ".circleci", ".devcontainer", ".vscode", ".idea"})
 
 
-def add_hidden(contents: FolderContents) -> None:
+def with_hidden(contents: FolderContents) -> FolderContents:
     if not (hidden := contents.hidden):
-        return
+        return contents
     from reslint.sources.programs.git import tracked_in
 
     named = {os.path.join(path, "Chart.yaml") for path in hidden} | set(tracked_in(hidden))
@@ -28,12 +29,15 @@ def add_hidden(contents: FolderContents) -> None:
     charts = holding(paths, "Chart.yaml")
     inside = tuple(os.path.join(chart, "") for chart in charts)
     outside = [path for path in paths if not path.startswith(inside)]
-    contents.charts += [chart for chart in charts if not chart.startswith(inside)]
-    contents.kustomizations += holding(outside, *KUSTOMIZATION_FILES)
     others = [
         path
         for path in outside
         if _TOOLS.isdisjoint(path.split(os.sep)) and not os.path.islink(path)
     ]
-    contents.files += [path for path in others if path.lower().endswith(SUFFIXES)]
-    contents.deployers += [path for path in others if kind_for_file(path)]
+    return replace(
+        contents,
+        charts=contents.charts + [chart for chart in charts if not chart.startswith(inside)],
+        kustomizations=contents.kustomizations + holding(outside, *KUSTOMIZATION_FILES),
+        files=contents.files + [path for path in others if path.lower().endswith(SUFFIXES)],
+        deployers=contents.deployers + list(filter(kind_for_file, others)),
+    )

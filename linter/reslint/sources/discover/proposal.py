@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from reslint.read.files import read_file
-from reslint.sources.discover.scan import FolderScan, set_apart, survey
+from reslint.sources.discover.scan import FolderScan, set_apart
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import default_release
 from reslint.wording import listed
@@ -21,9 +21,8 @@ class Proposal(NamedTuple):
     notes: list[str]
 
 
-def propose() -> Proposal:
-    """For the working folder."""
-    found = survey(".")
+def propose(found: FolderScan) -> Proposal:
+    """For the scan of the working folder."""
     notes = [f"{error.location.path}: {error.message}." for error in found.errors if error.location]
     charts = (*found.charts, *found.dependencies)
     entries = [entry for chart in charts for entry in _of_chart(chart, found)]

@@ -6,13 +6,13 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from os.path import realpath
 from typing import TYPE_CHECKING
 
 from reslint.errors import InputError
 from reslint.read.files import KUSTOMIZATION_FILES
-from reslint.read.folders import FolderContents, search_folder
+from reslint.read.folders import FolderContents, FolderSearch, search_folder
 from reslint.read.paths import beside, content_of
 from reslint.sources.registry import kind_for_file
 
@@ -44,6 +44,7 @@ class FolderScan:
     contents: FolderContents = field(default_factory=FolderContents)
     #: The real paths of what a kustomization or a chart takes in.
     used: set[str] = field(default_factory=set)
+    search: FolderSearch = search_folder
 
     @cached_property
     def in_charts(self) -> FolderContents:
@@ -94,7 +95,7 @@ class FolderScan:
 
         parts = (self.contents, self.in_charts)
         paths = (path for part in parts for path in (*part.files, *part.deployers))
-        return list(declared_in(dict.fromkeys(paths), search_folder))
+        return list(declared_in(dict.fromkeys(paths), self.search))
 
     @cached_property
     def deployed(self) -> dict[str, list[Declaration]]:
@@ -138,13 +139,30 @@ class FolderScan:
         )
 
 
-def survey(folder: str) -> FolderScan:
-    """A chart or kustomization that is `folder` itself is always kept."""
-    from reslint.sources.discover.hidden import add_hidden
+class FolderScans:
+    """The folders that one run has searched. Each run takes its own, and so sees changed files."""
 
-    contents = search_folder(folder, kind_for_file)
-    add_hidden(contents)
-    found = FolderScan(folder, files=contents.files, errors=contents.errors, contents=contents)
+    def __init__(self) -> None:
+        self._search = cache(partial(search_folder, is_deployer=kind_for_file))
+        self._scan = cache(partial(_scan, search=self.search))
+
+    def search(self, folder: str) -> FolderContents:
+        """Its files, without those of hidden folders. Callers share the result."""
+        return self._search(os.path.normpath(folder))
+
+    def scan(self, folder: str) -> FolderScan:
+        """Its releases. Callers share the result."""
+        return self._scan(os.path.normpath(folder))
+
+
+def _scan(folder: str, search: FolderSearch) -> FolderScan:
+    """A chart or kustomization that is `folder` itself is always kept."""
+    from reslint.sources.discover.hidden import with_hidden
+
+    contents = with_hidden(search(folder))
+    found = FolderScan(
+        folder, files=contents.files, errors=contents.errors, contents=contents, search=search
+    )
     if not contents.charts and not contents.kustomizations:
         return found
     from reslint.sources.helm.chart import Chart
@@ -187,9 +205,9 @@ def _only_tried_out(charts: list[Chart], top: str) -> set[str]:
     return {realpath(path) for _, path in wrapped} - parts
 
 
-def set_apart(files: Sequence[str], surveys: Sequence[FolderScan]) -> dict[str, tuple[str, ...]]:
+def set_apart(files: Sequence[str], scans: Sequence[FolderScan]) -> dict[str, tuple[str, ...]]:
     """The folders and files that must not count towards what is declared, each with its files."""
-    if not (declarations := [found for folder in surveys for found in folder.declarations]):
+    if not (declarations := [found for folder in scans for found in folder.declarations]):
         return {}
     from reslint.sources.discover.undeployed import undeployed_parts
 

@@ -10,16 +10,18 @@ from reslint.errors import InputError
 from reslint.read.files import KUSTOMIZATION_FILES
 from reslint.read.paths import is_within
 from reslint.sources.config import Config
-from reslint.sources.discover.scan import FolderScan, set_apart, survey
+from reslint.sources.discover.scan import FolderScan, FolderScans, set_apart
 from reslint.sources.discover.unlisted import is_unlisted
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.registry import kind_for_file
 from reslint.sources.source import Target
 
 
-def targets_for(paths: Sequence[str], config: Config) -> list[Target]:
+def targets_for(
+    paths: Sequence[str], config: Config, scans: FolderScans | None = None
+) -> list[Target]:
     """With no paths: the config's targets, else all that its folder, or this one, holds."""
-    finder = _Finder(config)
+    finder = _Finder(config, scans or FolderScans())
     if paths or not config.targets:
         targets = list(finder.on_command_line(paths or [config.folder]))
     else:
@@ -49,8 +51,8 @@ def cluster_files(settings: Settings) -> list[str]:
 
 
 class _Finder:
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, scans: FolderScans) -> None:
+        self.config, self.scans = config, scans
         self.top = config.top
         settings = [config.settings, *(target.settings for target in config.targets)]
         own = [config.path, config.baseline, *(p for s in settings for p in cluster_files(s))]
@@ -90,14 +92,14 @@ class _Finder:
     def _expand(self, target: Target) -> Iterator[Target]:
         """Its plain files as one target, after the charts and kustomizations among them."""
         named, found, errors, is_rendered = [], [], [], False
-        surveys = []
+        scans = []
         for path in target.paths:
             if os.path.isfile(path) and kind_for_file(path):
                 continue  # No target can read it; the run accounts for what it declares.
             if path == "-" or not (os.path.isdir(path) or _is_package(path)):
                 named.append(path)
                 continue
-            contents = survey(path) if os.path.isdir(path) else FolderScan(path, [path])
+            contents = self.scans.scan(path) if os.path.isdir(path) else FolderScan(path, [path])
             is_rendered |= bool(contents.charts or contents.kustomizations)
             taken = self._taken_within(path, target)
             for chart in _without([*contents.charts, *contents.dependencies], taken):
@@ -111,9 +113,9 @@ class _Finder:
                     yield KustomizeTarget(target.settings, name, target.at, kustomize=folder)
             found += _without(contents.files, taken | self.own_files)
             errors += contents.errors
-            surveys.append(contents)
+            scans.append(contents)
         if target.name is None and found:
-            for part, files in set_apart(found, surveys).items():
+            for part, files in set_apart(found, scans).items():
                 found = _without(found, {realpath(part)})
                 name = self._name(part)
                 yield PlainTarget(

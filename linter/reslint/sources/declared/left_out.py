@@ -1,0 +1,123 @@
+"""The charts, kustomizations, manifests and values files that a run finds, and does not judge."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from os.path import realpath
+
+from reslint.errors import Location, Unjudged
+from reslint.read.files import documents_in
+from reslint.read.paths import is_within
+from reslint.sources.declared.releases import DeclaredReleases
+from reslint.sources.discover.coverage import unlisted
+from reslint.sources.discover.scan import FolderScan
+from reslint.sources.helm.environments import environment_of
+from reslint.sources.plain.source import is_manifest
+from reslint.sources.source import Target
+from reslint.wording import listed
+
+_WORKLOADS = ("Deployment", "StatefulSet")
+
+
+class LeftOut:
+    """What lies in a run's search area, and is used by no target and no declaration."""
+
+    def __init__(self, releases: DeclaredReleases) -> None:
+        self._releases, self._filter = releases, releases.filter
+        self._area, self._config = releases.area, releases.config
+
+    @cached_property
+    def _found(self) -> list[Target]:
+        """What discovery finds beside the config's targets."""
+        return unlisted(self._config, self._area.scans) if self._area.is_config else []
+
+    def without_a_target(self) -> Iterator[Unjudged]:
+        """What the config's targets leave out."""
+        for target in self._found if self._area.changed is None else ():
+            for path in filter(is_manifest, target.files):
+                yield Unjudged(target.noun, path, Location(path))
+            if target.folder:
+                yield Unjudged(target.noun, target.folder, target.home)
+
+    def inside_charts(self) -> Iterator[Unjudged]:
+        """The workloads and charts inside a chart's folder, which discovery does not enter."""
+        for scan in self._area.folders:
+            for path in filter(self._is_missed, scan.in_charts.charts):
+                yield Unjudged("chart", path, Location(os.path.join(path, "Chart.yaml")))
+            for path in filter(self._is_missed, filter(_has_workload, scan.in_charts.files)):
+                yield Unjudged("manifest", path, Location(path))
+
+    def values_files(self) -> Iterator[str]:
+        if self._config.flags.values:
+            return  # The user has said which release is meant.
+        targets = (*self._releases.targets, *self._found)
+        used = {realpath(path) for target in targets for path in target.extra_inputs}
+        used.update(map(realpath, filter(None, [self._area.written])))
+        for scan in self._area.folders:
+            unused = [file for file in scan.values if realpath(file.path) not in used]
+            # A declaration stands for its own values.
+            declarations = scan.declarations if unused else []
+            declared = {realpath(path) for found in declarations for path in found.values_files}
+            folders = {found.settings_folder for found in declarations if found.settings_folder}
+            for path, chart, environment, *_ in unused:
+                real = realpath(path)
+                if chart:
+                    is_fine = not environment_of([environment]) and self._is_named_alone(
+                        chart, scan
+                    )
+                else:
+                    is_fine = any(is_within(real, folder) for folder in folders)
+                    is_fine = is_fine or self._stands_beside_its_render(path)
+                paths = [] if is_fine or real in declared else list(filter(None, (path, chart)))
+                if all(map(self._filter.is_own, paths)) and any(
+                    map(self._filter.has_changed, paths)
+                ):
+                    yield path
+
+    def notes_on_bases(self) -> list[str]:
+        """Where no target says what is deployed, the bases that discovery may have misjudged."""
+        if self._config.targets or self._area.changed is not None:
+            return []
+        built = {realpath(target.folder) for target in self._releases.targets if target.folder}
+        bases = (base for scan in self._area.folders for base in scan.doubtful_bases)
+        names = listed(
+            base for base in filter(self._filter.is_own, bases) if realpath(base) not in built
+        )
+        remedy = "name a base, or give it a target, to have it judged as it is"
+        note = f"Judged only through overlays, none for production: {names}; {remedy}."
+        return [note] if names else []
+
+    def _is_missed(self, path: str) -> bool:
+        from reslint.sources.changed.touched import inputs_of
+
+        if not (self._filter.is_own(path) and self._filter.has_changed(path)):
+            return False
+        for target in self._releases.targets:
+            parts: Iterable[str] = target.files
+            if target.is_rendered:
+                parts = target.places if target.takes_values else inputs_of(target)
+            if realpath(path) in map(realpath, parts):
+                return False
+        return True
+
+    def _is_named_alone(self, chart: str, scan: FolderScan) -> bool:
+        """`fix CHART` is about that chart as it is, not about variants such as `openshift`."""
+        in_config = (realpath(target.folder) for target in self._config.targets if target.folder)
+        is_listed = self._area.is_config or realpath(chart) in in_config
+        return realpath(chart) == realpath(scan.folder) and not is_listed
+
+    def _stands_beside_its_render(self, path: str) -> bool:
+        """As `helm template -f values.yaml > web.yaml` leaves it."""
+        folder, name = os.path.split(os.path.abspath(path))
+        return name in ("values.yaml", "values.yml") and folder in self._workload_folders
+
+    @cached_property
+    def _workload_folders(self) -> set[str]:
+        documents = (found for own in self._releases.loaded for found in own.reading.documents)
+        paths = {document.path for document in documents if document.kind in _WORKLOADS}
+        return {os.path.dirname(os.path.abspath(path)) for path in paths}
+
+
+def _has_workload(path: str) -> bool:
+    documents = documents_in([path])
+    return any(found.kind in _WORKLOADS and found["spec"]["selector"] for found in documents)

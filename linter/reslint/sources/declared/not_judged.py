@@ -1,0 +1,117 @@
+"""Names each release that a repository declares, and that a run neither judges nor may skip."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from reslint.config.file import FILE_NAMES
+from reslint.errors import InputError, Location, NotJudgedError, Unjudged
+from reslint.sources.config import Config
+from reslint.sources.declaration import Reason
+from reslint.sources.declared.area import SearchArea
+from reslint.sources.declared.left_out import LeftOut
+from reslint.sources.declared.releases import DeclaredReleases
+from reslint.sources.discover.scan import FolderScans
+from reslint.sources.load import read_targets
+from reslint.sources.source import LoadedTarget, Progress
+from reslint.wording import count, listed
+
+_UNCOVERED = Reason("no target covers that path", "add a target, or")
+_UNUSED = Reason("no target uses those values", "give them to a chart (-f, or a target), or")
+_MOST_NAMED = 5
+
+
+class NotJudged(NamedTuple):
+    """What a report must say of the releases that its run does not judge."""
+
+    errors: list[NotJudgedError]
+    notes: list[str]
+
+
+def with_declared_targets(
+    loaded: Sequence[LoadedTarget], config: Config, area: SearchArea, progress: Progress | None
+) -> tuple[list[LoadedTarget], NotJudged]:
+    """Also reads the targets that judge what these declare, so that their verdicts count."""
+    releases = DeclaredReleases(loaded, config, area)
+    while targets := releases.unread_targets():
+        releases.add(read_targets(targets, progress))
+    return releases.loaded, _not_judged(releases)
+
+
+def not_judged_in(loaded: Sequence[LoadedTarget], config: Config, area: SearchArea) -> NotJudged:
+    """For `fix`, or with nothing loaded. A target of the config counts without being read."""
+    return _not_judged(DeclaredReleases(loaded, config, area, are_fixed=True))
+
+
+def unjudged_files(config: Config, scans: FolderScans) -> list[str]:
+    """The files that declare what the working folder's new config does not judge."""
+    releases = DeclaredReleases([], config, SearchArea(scans, ["."], is_config=True))
+    judged_by = releases.match(scans.scan(".").declarations)
+    paths = [found.location.path for found, by in judged_by.items() if isinstance(by, Reason)]
+    paths += LeftOut(releases).values_files()
+    return sorted({path.replace(os.sep, "/") for path in paths})
+
+
+def _not_judged(releases: DeclaredReleases) -> NotJudged:
+    gaps, skipped, trusted = [], 0, []
+    for found, judged_by in releases.judged_by.items():
+        if not isinstance(judged_by, Reason):
+            trusted += [f"{found.kind} {found.name}"] if found.has_unread_values else []
+        elif releases.is_unlisted(found):
+            skipped += 1
+        else:
+            gaps.append((judged_by, Unjudged(found.kind, found.name, found.location)))
+    left = LeftOut(releases)
+    gaps += [(_UNCOVERED, path) for path in (*left.without_a_target(), *left.inside_charts())]
+    for path in left.values_files():
+        gaps.append((_UNUSED, Unjudged("values file", path, Location(path))))
+    groups: dict[tuple[str, Reason], dict[Unjudged, str]] = defaultdict(dict)
+    for reason, unjudged in gaps:
+        groups[unjudged.kind, reason.about("")].setdefault(unjudged, reason.detail)
+    errors = [_error(members, reason, releases.config) for (_, reason), members in groups.items()]
+    notes = []
+    if skipped:
+        counted = count(skipped, "declared release")
+        notes.append(f"Not judged, as `unlisted` in the config: {counted}.")
+    if names := listed(dict.fromkeys(trusted)):
+        notes.append(f"Values of {names} that cannot be read are taken from the config.")
+    return NotJudged(errors, notes + left.notes_on_bases())
+
+
+def uncovered_paths(errors: Iterable[InputError]) -> list[str]:
+    """The charts, kustomizations, manifests and values files that these errors name."""
+    groups = (error.releases for error in errors if isinstance(error, NotJudgedError))
+    kinds = ("chart", "kustomization", "manifest", "values file")
+    return [release.name for group in groups for release in group if release.kind in kinds]
+
+
+def _error(details: dict[Unjudged, str], reason: Reason, config: Config) -> NotJudgedError:
+    members = list(details)
+    kind, name, first = members[0]
+    entry = f"{kind}/{name}" if first.path == "-" else "the path"
+    remedy = f"{reason.remedy} name {entry} under `unlisted` in {config.path or FILE_NAMES[0]}"
+    if len(members) == 1:
+        cause = _with_remarks(reason.cause, details[members[0]])
+        message = f"{kind} {name} is not judged, as {cause}; {remedy}"
+    else:
+        subject = count(len(members), kind)
+        message = f"{subject} are not judged, as {reason.cause}: {_names(details)}; {remedy}"
+    return NotJudgedError(message, members)
+
+
+def _names(details: dict[Unjudged, str]) -> str:
+    if len(details) > _MOST_NAMED:
+        names = listed((member.name for member in details), most=_MOST_NAMED)
+        return f"{names} (--format json lists all)"
+    placed = (
+        _with_remarks(name, "" if at.path == "-" or at.path.startswith(name) else at.path, detail)
+        for (_, name, at), detail in details.items()
+    )
+    return listed(placed, most=_MOST_NAMED)
+
+
+def _with_remarks(text: str, *remarks: str) -> str:
+    return f"{text} ({': '.join(filter(None, remarks))})" if any(remarks) else text
