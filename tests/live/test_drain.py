@@ -105,6 +105,36 @@ def test_a_budget_waits_for_a_replacement_with_nowhere_to_go(drain, spec, others
         assert drain(*objects, cluster=nodes("a1 a3 a4 b1")).status == 0
 
 
+def beside(*apps, key=ZONE):
+    terms = [{"topologyKey": key, "labelSelector": {"matchLabels": {app: "yes"}}} for app in apps]
+    return {"affinity": {"podAffinity": {REQUIRED: terms}}}
+
+
+def labelled(name, on, *labels, **options):
+    return workload(on, name, labels={"app": name, **dict.fromkeys(labels, "yes")}, **options)
+
+
+#: The affinity of a pod that has the label `web`, the other pods, and whether it finds a node.
+AFFINITIES = {
+    "one pod matches both terms": (beside("db", "cache"), labelled("x", "b1", "db", "cache"), True),
+    "two pods match a term each": (
+        beside("db", "cache"),
+        [*labelled("x", "b1", "db"), *labelled("y", "b1", "cache")],
+        False,
+    ),
+    "it is the first of its kind": (beside("web"), [], True),
+    "it matches only one of its terms": (beside("web", "db"), labelled("x", "b1", "db"), False),
+    "it is the first, and no node has the label": (beside("web", key="rack"), [], False),
+}
+
+
+@pytest.mark.parametrize("name", AFFINITIES)
+def test_pod_affinity_counts_only_a_pod_that_matches_every_term(drain, name):
+    spec, others, finds_a_node = AFFINITIES[name]
+    run = drain(*labelled("web", "a1", "web", spec=spec), *others)
+    assert run.errors == (set() if finds_a_node else {OUTAGE})
+
+
 def test_each_replacement_takes_its_node(drain):
     objects = [*workload("a1 a1 a1", spec=apart()), budget(maxUnavailable=1)]
     assert drain(*objects, cluster=nodes("a1 a2")).errors == {BLOCKED}
@@ -192,6 +222,12 @@ def test_a_budget_that_selects_a_finished_pod(drain, others, errors):
     assert drain(*workload("a1 b1"), *others).errors == errors
 
 
+@pytest.mark.parametrize(("healthy", "errors"), [(0, {BLOCKED}), (1, set())])
+def test_an_unready_pod_is_held_by_the_last_status_of_a_failed_budget(drain, healthy, errors):
+    last = FAILED | {"desiredHealthy": 1, "currentHealthy": healthy}
+    assert drain(*workload("a1! b1"), budget(maxUnavailable=1, status=last)).errors == errors
+
+
 def on_nodes(*names):
     term = {"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": names}]}
     return {"nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}
@@ -213,6 +249,14 @@ def test_the_only_pod_needs_its_volume_shown(drain, storage, errors):
     run = drain(*workload("a1", spec={"volumes": DISK}), *storage)
     assert run.errors == errors
     assert ("Add pvc,pv" in run.text) == ("Cannot tell" in run.text) == (errors == {UNKNOWN})
+
+
+def test_a_volumes_zone_label_binds_only_where_nodes_have_zones(drain):
+    claim, volume = disk(csi={"driver": "ebs.csi.aws.com"})
+    volume["metadata"]["labels"] = {ZONE: "a"}
+    objects = [*workload("a1", spec={"volumes": DISK}), claim, volume]
+    assert drain(*objects, cluster=nodes("a1 b1")).errors == {OUTAGE}
+    assert drain(*objects, cluster=nodes("a1 b1", zoned=False)).errors == set()
 
 
 def test_a_disk_stays_with_the_pod_that_the_budget_holds_back(drain):
