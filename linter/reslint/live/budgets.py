@@ -1,10 +1,11 @@
 """The status of each PodDisruptionBudget now, as the disruption controller would write it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from reslint.live.placement import WorkloadPlacement
-from reslint.live.snapshot import LivePod, OwnerReference, Snapshot, owner_of
+from reslint.live.placement import Placement
+from reslint.live.snapshot import LivePod, Snapshot, owner_of
+from reslint.live.unknowns import Unknown
 from reslint.model.workloads.pdbs import read_budget
 from reslint.model.workloads.workload import Budget, disruptions_allowed
 from reslint.simulate.scheduling.eviction import BudgetStatus
@@ -23,15 +24,15 @@ class LiveBudget:
     desired: int = 0
     #: Why the disruption controller cannot compute it, and so allows no eviction.
     failure: str = ""
-    #: An owner of a custom kind, whose scale it needs, where it has no status to tell that.
-    unscaled: OwnerReference | None = None
+    #: It has no status, and needs the scale of a custom resource.
+    unknown: Unknown | None = None
 
     @property
     def status(self) -> BudgetStatus:
         policy = self.budget.document["spec"]["unhealthyPodEvictionPolicy"].text
         return BudgetStatus(self.allowed, self.healthy, self.desired, policy)
 
-    def is_lifted(self, placement: WorkloadPlacement | None, node: str) -> bool:
+    def is_lifted(self, placement: Placement | None, node: str) -> bool:
         """CloudNativePG moves a primary off a cordoned node; Rook frees the OSDs of one host."""
         if self.failure:
             return False
@@ -44,7 +45,7 @@ class LiveBudget:
 
 
 def budgets_on(
-    node: str, snapshot: Snapshot, placements: Mapping[LivePod, WorkloadPlacement]
+    node: str, snapshot: Snapshot, placements: Mapping[LivePod, Placement]
 ) -> Iterator[LiveBudget]:
     """The budgets that select a pod on this node."""
     for document in snapshot.release.inventory.of_kind("PodDisruptionBudget"):
@@ -89,7 +90,7 @@ def _failure(budget: Budget, pods: Sequence[LivePod]) -> str:
 
 
 def _computed(
-    live: LiveBudget, placements: Mapping[LivePod, WorkloadPlacement], remaining: Sequence[LivePod]
+    live: LiveBudget, placements: Mapping[LivePod, Placement], remaining: Sequence[LivePod]
 ) -> LiveBudget:
     """`remaining` adds to the budget's pods those that have finished on other nodes."""
     budget = live.budget
@@ -97,7 +98,10 @@ def _computed(
     expected = 0 if None in owners else sum(owner.replicas for owner in owners if owner)
     if (desired := budget.desired_healthy(expected)) is None:
         return live
+    live.allowed, live.desired = disruptions_allowed(live.healthy, desired), desired
     controllers = filter(None, (pod.controller for pod in remaining if budget.needs_scale))
-    unscaled = next((owner for owner in controllers if "." in owner.api_version), None)
-    allowed = disruptions_allowed(live.healthy, desired)
-    return replace(live, allowed=allowed, desired=desired, unscaled=unscaled)
+    if kind := next((owner.kind for owner in controllers if "." in owner.api_version), None):
+        stale = f"PodDisruptionBudget {budget.name} has no current status"
+        cause = f"{stale}, and allows nothing if {kind} has no scale"
+        live.unknown = Unknown("budget", cause, "Take the snapshot again, with the status fields.")
+    return live

@@ -1,17 +1,15 @@
 """All that `verify` learns of a snapshot: the one subject of the live rules."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from reslint.errors import InputError
 from reslint.live.drain import DrainPlan, plan_drain
-from reslint.live.placement import WorkloadPlacement, find_placements
+from reslint.live.placement import Placement, find_placements
 from reslint.live.snapshot import LiveNode, Snapshot
 from reslint.live.vault import VaultOutput
 from reslint.live.vault_votes import with_vault_output
-from reslint.live.votes import Votes, assume_votes, count_votes, quorum_doubts
+from reslint.live.votes import Votes, assume_votes, count_votes, quorum_gaps
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.read.document import Document
 from reslint.wording import count, listed, suggestion
@@ -19,28 +17,30 @@ from reslint.wording import count, listed, suggestion
 
 @dataclass
 class LiveCluster:
+    """A running cluster as `verify` sees it: where pods stand, votes, and a planned drain."""
+
     snapshot: Snapshot
     namespace: str | None
     #: With a drain, only those that have a pod on its node.
-    placements: list[WorkloadPlacement]
+    placements: list[Placement]
     quorums: list[Votes]
     drain: DrainPlan | None
     notes: list[str]
 
     @property
-    def judged(self) -> list[WorkloadPlacement]:
-        """Those whose placement is in question: none, when the question is a drain."""
+    def judged(self) -> list[Placement]:
+        """The placements to judge: none, when the question is a drain."""
         return [] if self.drain else self.placements
 
-    def doubts(self) -> Iterator[tuple[Workload, Unsupported]]:
+    def uncounted_quorums(self) -> Iterator[tuple[Workload, Unsupported]]:
         """Why a workload's votes are not counted, or may be miscounted."""
         counted = {part for votes in self.quorums for part in votes.placements}
         for placement in self.placements:
             workload = placement.workload
-            for doubt in quorum_doubts(workload, self.snapshot)[:1]:
+            for gap in quorum_gaps(workload, self.snapshot)[:1]:
                 is_open = placement.is_replicated and placement not in counted
-                if is_open or doubt.at is workload.floor_at:
-                    yield workload, doubt
+                if is_open or gap.at is workload.floor_at:
+                    yield workload, gap
 
 
 def inspect_cluster(
@@ -58,8 +58,8 @@ def inspect_cluster(
         if namespace:
             quorums = [votes for votes in quorums if votes.about is not snapshot.cluster]
         return LiveCluster(snapshot, namespace, shown, quorums, None, notes)
-    at_stake = [*quorums, *assume_votes(snapshot, placements, quorums)]
-    drain = plan_drain(_node(without, snapshot), snapshot, everything, at_stake)
+    possible = [*quorums, *assume_votes(snapshot, placements, quorums)]
+    drain = plan_drain(_node(without, snapshot), snapshot, everything, possible)
     if namespace:
         whole, drain = drain, drain.within(namespace)
         if drain.is_safe and not whole.is_safe:
@@ -68,13 +68,13 @@ def inspect_cluster(
         notes.append(f"{without} is not Ready: its pods stay Terminating until it returns.")
     if drain.pods and not snapshot.release.inventory.of_kind("PodDisruptionBudget"):
         notes.append("The snapshot holds no PodDisruptionBudget; if the cluster has any, add pdb.")
-    shown = [one for one in shown if any(pod.node_name == without for pod in one.pods)]
+    shown = [part for part in shown if any(pod.node_name == without for pod in part.pods)]
     return LiveCluster(snapshot, namespace, shown, quorums, drain, notes)
 
 
 def _in_namespace(
-    placements: list[WorkloadPlacement], namespace: str | None, snapshot: Snapshot
-) -> list[WorkloadPlacement]:
+    placements: list[Placement], namespace: str | None, snapshot: Snapshot
+) -> list[Placement]:
     if not namespace:
         return placements
     release = snapshot.release
@@ -82,7 +82,7 @@ def _in_namespace(
     if namespace not in known:
         hint = suggestion(namespace, known)
         raise InputError(f"the snapshot holds nothing of namespace {namespace}{hint}")
-    return [one for one in placements if one.workload.namespace == namespace]
+    return [placement for placement in placements if placement.workload.namespace == namespace]
 
 
 def _node(name: str, snapshot: Snapshot) -> LiveNode:
@@ -93,7 +93,7 @@ def _node(name: str, snapshot: Snapshot) -> LiveNode:
     raise InputError(f"the snapshot has no node {name}{hint}")
 
 
-def _notes(snapshot: Snapshot, placements: list[WorkloadPlacement]) -> Iterator[str]:
+def _notes(snapshot: Snapshot, placements: list[Placement]) -> Iterator[str]:
     nodes = snapshot.nodes
     if down := [node.name for node in nodes.values() if not node.is_ready]:
         yield f"Not Ready, so their pods do not count: {listed(down)}."
@@ -102,6 +102,6 @@ def _notes(snapshot: Snapshot, placements: list[WorkloadPlacement]) -> Iterator[
     if not snapshot.is_zoned:
         where = f"are all in {snapshot.zones[0]}" if snapshot.zones else "have no zone label"
         yield f"The nodes {where}, so zones are not judged."
-    if implied := [one for one in placements if not snapshot.shows(one.workload.document)]:
-        kinds = listed(sorted({one.workload.kind for one in implied}))
+    if implied := [p.workload for p in placements if not snapshot.shows(p.workload.document)]:
+        kinds = listed(sorted({workload.kind for workload in implied}))
         yield f"{count(len(implied), 'workload')} ({kinds}) known by pods alone; add the kind."

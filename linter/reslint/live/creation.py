@@ -1,11 +1,9 @@
 """What keeps the replacement of an evicted pod from being created, or from starting anywhere."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from reslint.live.placement import WorkloadPlacement
+from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Snapshot
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES
 from reslint.model.kube.pod import read_pod
@@ -23,12 +21,14 @@ _DEFAULTED = "kubernetes.io/limit-ranger"
 
 
 class PodCreation:
+    """Admission of a replacement (ResourceQuota, PodSecurity, LimitRanger), and what it names."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._inventory = snapshot.release.inventory
         self._quotas = Quotas(snapshot.release, snapshot.cluster)
 
-    def obstacles(self, pod: LivePod, placement: WorkloadPlacement) -> Iterator[str]:
+    def obstacles(self, pod: LivePod, placement: Placement) -> Iterator[str]:
         for limit in self._limits(pod, placement):
             status = limit.at.document["status"]
             used = parse_quantity(status["used"][limit.resource].value)
@@ -39,7 +39,7 @@ class PodCreation:
             yield refusal.message
         yield from (f"{name} is gone" for name in self._deleted(pod))
 
-    def _refusal(self, pod: LivePod, placement: WorkloadPlacement) -> Unsupported | None:
+    def _refusal(self, pod: LivePod, placement: Placement) -> Unsupported | None:
         """By Pod Security or a LimitRange, neither of which touches a pod that already runs."""
         snapshot = self._snapshot
         spec = snapshot.spec_of(pod)
@@ -54,11 +54,11 @@ class PodCreation:
         defaulted = read_pod(spec.fields, snapshot.identity(pod), limit_range_defaults(ranges))
         return limit_range_refusal(defaulted, (), ranges)
 
-    def unstated_resources(self, pod: LivePod, placement: WorkloadPlacement) -> list[QuotaLimit]:
-        """The lines of a quota, younger than the pod, that only a LimitRange could satisfy."""
+    def unstated_resources(self, pod: LivePod, placement: Placement) -> list[QuotaLimit]:
+        """The limits of a quota, younger than the pod, that only a LimitRange could satisfy."""
         return [limit for limit in self._limits(pod, placement) if limit.per_pod is None]
 
-    def _limits(self, pod: LivePod, placement: WorkloadPlacement) -> list[QuotaLimit]:
+    def _limits(self, pod: LivePod, placement: Placement) -> list[QuotaLimit]:
         if not self._inventory.of_kind("ResourceQuota"):
             return []
         # The pod has the defaults and the sidecars that its template lacks.
@@ -66,7 +66,7 @@ class PodCreation:
         return [limit for limit in self._quotas.limits(workload) if not limit.is_on_claims]
 
     def _deleted(self, pod: LivePod) -> Iterator[str]:
-        """What it names and the snapshot lacks, of the kinds that were surely fetched."""
+        """What a pod names and the snapshot lacks, of the kinds that were surely fetched."""
 
         def lacks(kind: str, namespace: str | None, name: str, usual: str) -> bool:
             shown, named = (self._inventory.find(kind, namespace, key) for key in (usual, name))
@@ -96,21 +96,18 @@ class PodCreation:
 
 
 def ordinal(pod: LivePod) -> int:
-    """Of a StatefulSet's pod; 0 for any other."""
+    """The ordinal of a StatefulSet's pod; 0 for any other."""
     suffix = pod.name.rpartition("-")[2]
     is_numbered = suffix.isascii() and suffix.isdigit() and len(suffix) < 10
     return int(suffix) if is_numbered and pod.owner and pod.owner.kind == "StatefulSet" else 0
 
 
 def earlier_pod_that_is_down(
-    pod: LivePod, placement: WorkloadPlacement, stranded: Collection[LivePod]
+    pod: LivePod, placement: Placement, unreplaced: Collection[LivePod]
 ) -> LivePod | None:
-    """Under OrderedReady, a pod is created only once all those before it are ready.
-
-    `stranded` are the evicted pods that got no replacement.
-    """
+    """Under OrderedReady, a pod is created only once all those before it are ready."""
     owner = placement.workload.document
     if owner.kind != "StatefulSet" or owner["spec"]["podManagementPolicy"].text == "Parallel":
         return None
     earlier = (other for other in placement.pods if ordinal(other) < ordinal(pod))
-    return next((other for other in earlier if not other.is_ready or other in stranded), None)
+    return next((other for other in earlier if not other.is_ready or other in unreplaced), None)

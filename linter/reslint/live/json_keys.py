@@ -1,26 +1,24 @@
-"""A live as the keys that `verify` adds to the JSON report."""
-
-from __future__ import annotations
+"""The keys that `verify` adds to the JSON report."""
 
 from typing import Any
 
 from reslint.engine.identity import object_id
 from reslint.live.cluster import LiveCluster
-from reslint.live.placement import WorkloadPlacement
+from reslint.live.placement import Placement
 from reslint.live.votes import Votes
 
 
 def json_keys(live: LiveCluster) -> dict[str, Any]:
     drain = live.drain
     return {
-        "placements": [_placement(one, live.snapshot.zones) for one in live.placements],
+        "placements": [_placement(part, live.snapshot.zones) for part in live.placements],
         "quorums": [_votes(votes, live) for votes in live.quorums],
         "drain": drain
         and {"node": drain.node.name, "safe": drain.is_safe, "pods": len(drain.pods)},
     }
 
 
-def _placement(placement: WorkloadPlacement, zones: list[str]) -> dict[str, Any]:
+def _placement(placement: Placement, zones: list[str]) -> dict[str, Any]:
     workload = placement.workload
     return {
         "kind": workload.kind,

@@ -1,7 +1,5 @@
 """Gives each pod to its workload."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -24,8 +22,8 @@ _LONGEST_CHAIN = 6
 
 
 @dataclass(eq=False)
-class WorkloadPlacement:
-    """A workload and its pods."""
+class Placement:
+    """A workload, and where its pods stand now."""
 
     workload: Workload
     #: What it is asked to run now, whatever its autoscaler's minimum.
@@ -57,15 +55,13 @@ class WorkloadPlacement:
         return self.workload.document["metadata"]["name"]
 
 
-def find_placements(snapshot: Snapshot) -> list[WorkloadPlacement]:
-    """Of every service, those that are scaled to zero included."""
+def find_placements(snapshot: Snapshot) -> list[Placement]:
+    """The placement of every scalable workload, those that are scaled to zero included."""
     owners = _Owners(snapshot)
     placements = {
-        w: WorkloadPlacement(w, _replicas(w))
-        for w in owners.workloads
-        if w.type is WorkloadType.SCALABLE
+        w: Placement(w, _replicas(w)) for w in owners.workloads if w.type is WorkloadType.SCALABLE
     }
-    strays: dict[tuple[str, OwnerReference], list[LivePod]] = defaultdict(list)
+    unmatched: dict[tuple[str, OwnerReference], list[LivePod]] = defaultdict(list)
     for pod in snapshot.pods:
         if pod.stays_on_its_node:
             continue
@@ -73,11 +69,11 @@ def find_placements(snapshot: Snapshot) -> list[WorkloadPlacement]:
         if workload := owners.workload_of(pod, chain):
             if workload in placements:
                 placements[workload].pods.append(pod)
-        elif chain and not pod.is_task:
-            built_in = (one for one in chain if one.kind in ("Deployment", "StatefulSet"))
-            strays[pod.namespace, next(built_in, chain[-1])].append(pod)
-    implied = (_implied(owner, pods, snapshot) for (_, owner), pods in strays.items())
-    return [part for one in (*placements.values(), *implied) for part in _by_shard(one)]
+        elif chain and not pod.runs_to_completion:
+            built_in = (owner for owner in chain if owner.kind in ("Deployment", "StatefulSet"))
+            unmatched[pod.namespace, next(built_in, chain[-1])].append(pod)
+    implied = (_implied(owner, pods, snapshot) for (_, owner), pods in unmatched.items())
+    return [shard for whole in (*placements.values(), *implied) for shard in _by_shard(whole)]
 
 
 class _Owners:
@@ -91,10 +87,10 @@ class _Owners:
             self._by_name[workload.namespace, workload.kind, workload.name].append(workload)
             if _is_operated(workload):
                 pods = snapshot.select(workload.namespace, workload.selector)
-                self._by_labels |= {pod: workload for pod in pods if not pod.is_task}
+                self._by_labels |= {pod: workload for pod in pods if not pod.runs_to_completion}
 
     def chain(self, pod: LivePod) -> Iterator[OwnerReference]:
-        """Its owner, that one's owner, and so on."""
+        """A pod's owner, that object's owner, and so on."""
         owner = pod.owner
         for _ in range(_LONGEST_CHAIN):
             if owner is None:
@@ -132,8 +128,8 @@ def _replicas(workload: Workload) -> int:
     return read_count(workload.replicas_at, workload.floor)
 
 
-def _implied(owner: OwnerReference, pods: list[LivePod], snapshot: Snapshot) -> WorkloadPlacement:
-    """A workload that only its pods tell of."""
+def _implied(owner: OwnerReference, pods: list[LivePod], snapshot: Snapshot) -> Placement:
+    """A workload that is known only from the ownerReferences of its pods."""
     release, first = snapshot.release, pods[0]
     metadata = {"name": owner.name, "namespace": first.namespace}
     document = release.inventory.find(owner.kind, first.namespace, owner.name) or Document(
@@ -159,15 +155,13 @@ def _implied(owner: OwnerReference, pods: list[LivePod], snapshot: Snapshot) -> 
         floor_at=at,
         ceiling=replicas,
     )
-    recognise_quorum(
-        workload, apply_workload_settings(workload, release.settings, None), release.inventory
-    )
-    return WorkloadPlacement(
-        workload, replicas, pods, has_unknown_owner=release.kinds.describe(document) is None
-    )
+    declared = apply_workload_settings(workload, release.settings, None)
+    recognise_quorum(workload, declared, release.inventory)
+    is_unknown = release.kinds.describe(document) is None
+    return Placement(workload, replicas, pods, has_unknown_owner=is_unknown)
 
 
-def _by_shard(placement: WorkloadPlacement) -> list[WorkloadPlacement]:
+def _by_shard(placement: Placement) -> list[Placement]:
     """The shards of a Prometheus hold different data, so none stands in for another."""
     shards: dict[str, list[LivePod]] = defaultdict(list)
     for pod in placement.pods:
@@ -175,8 +169,6 @@ def _by_shard(placement: WorkloadPlacement) -> list[WorkloadPlacement]:
     if len(shards) < 2:
         return [placement]
     return [
-        WorkloadPlacement(
-            replace(placement.workload, component=f"shard {name}"), placement.replicas, pods
-        )
+        Placement(replace(placement.workload, component=f"shard {name}"), placement.replicas, pods)
         for name, pods in shards.items()
     ]

@@ -1,7 +1,5 @@
 """Reads what kubectl and Vault printed."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
@@ -13,8 +11,8 @@ from reslint.live import KUBECTL
 from reslint.live.vault import COMMANDS, VaultOutput, read_output
 from reslint.model.kube.limits import require_few_nodes
 from reslint.read import limits
-from reslint.read.bounded import why_unreadable
 from reslint.read.document import Document, Reading
+from reslint.read.files import unreadable
 from reslint.read.folders import search_folder
 from reslint.read.stream import read_bytes
 
@@ -24,6 +22,8 @@ _NODE_KIND = re.compile(rb'\n(?:(?:[- ] )?kind: Node| {1,12}"kind": "Node",?)\r?
 
 @dataclass
 class VerifyInputs:
+    """The Kubernetes objects and the outputs of Vault that `verify` was given."""
+
     reading: Reading = field(default_factory=Reading)
     vault: dict[VaultOutput, Document] = field(default_factory=dict)
 
@@ -100,4 +100,4 @@ def _content(path: str) -> bytes:
         with open(path, "rb") as file:
             return file.read(limits.MAX_BYTES + 1)
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot be read: {why_unreadable(path, error)}", Location(path)) from None
+        raise unreadable(path, error) from None

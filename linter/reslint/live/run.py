@@ -1,7 +1,5 @@
 """One run of `verify`, from what was read to a report."""
 
-from __future__ import annotations
-
 from reslint.engine.registry import all_rules
 from reslint.engine.releases import Assembly, LoadedCluster, LoadedRelease
 from reslint.engine.result import Report
@@ -29,10 +27,9 @@ def verify_inputs(
     require_nodes_and_pods(reading)
     cluster = cluster_of_nodes(reading.documents, settings.profile, "the input")
     release = Release(reading.documents, settings, cluster=cluster)
+    snapshot = Snapshot(release, cluster)
     # Only the flag filters: the config's namespace is for objects that name none.
-    live = inspect_cluster(
-        Snapshot(release, cluster), inputs.vault, config.flags.namespace, without
-    )
+    live = inspect_cluster(snapshot, inputs.vault, config.flags.namespace, without)
     if without and selection and selection.select:
         answering = (rule.id for rule in all_rules().values() if rule.answers_a_drain)
         selection = selection._replace(select=(*selection.select, *answering))

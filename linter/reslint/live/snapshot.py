@@ -1,7 +1,5 @@
 """The nodes and the pods of a running cluster."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,6 +25,8 @@ _MIRROR = "kubernetes.io/config.mirror"
 
 
 class LiveNode(NamedTuple):
+    """A Node of a snapshot."""
+
     name: str
     zone: str | None
     is_ready: bool
@@ -34,6 +34,8 @@ class LiveNode(NamedTuple):
 
 
 class OwnerReference(NamedTuple):
+    """An entry of `metadata.ownerReferences`."""
+
     api_version: str
     kind: str
     name: str
@@ -41,6 +43,8 @@ class OwnerReference(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class LivePod:
+    """A Pod of a snapshot."""
+
     document: Document
     namespace: str
     name: str
@@ -51,7 +55,7 @@ class LivePod:
     #: None too where the snapshot lacks it.
     node: LiveNode | None
     is_terminating: bool
-    #: Its own word, which outlives its node by a while.
+    #: Its own Ready condition, which stays true for a while after its node has died.
     says_ready: bool
 
     @property
@@ -83,18 +87,20 @@ class LivePod:
         return self.owner if is_heeded else None
 
     @property
-    def is_task(self) -> bool:
+    def runs_to_completion(self) -> bool:
         ends = self.document["spec"]["restartPolicy"].text in ("Never", "OnFailure")
         return ends or (self.owner is not None and self.owner.kind == "Job")
 
 
 class Snapshot:
+    """The objects that `kubectl get` printed, with the pods indexed by node and by label."""
+
     def __init__(self, release: Release, cluster: Cluster) -> None:
         self.release = release
         self.cluster = cluster
         self.nodes = {group.name: _read_node(group) for group in cluster.groups}
         self.zones = sorted({node.zone for node in self.nodes.values() if node.zone})
-        #: Those that have not finished.
+        #: The pods that have not finished.
         self.pods: list[LivePod] = []
         #: By namespace. Budgets still select them.
         self.finished: dict[str, list[LivePod]] = defaultdict(list)
@@ -120,7 +126,7 @@ class Snapshot:
         )
 
     def shows(self, document: Document) -> bool:
-        """False for an owner that only its pods tell of."""
+        """False for an owner that is known only from its pods."""
         return self.release.inventory.holds(document)
 
     def select(self, namespace: str, selector: Selector | None) -> tuple[LivePod, ...]:
@@ -162,11 +168,11 @@ class Snapshot:
         return self._namespace_labels[namespace]
 
     def identity(self, pod: LivePod) -> PodIdentity:
-        around = self.namespace_labels(pod.namespace)
-        return PodIdentity(pod.labels, None, pod.namespace, around, self.release.settings.minor)
+        labels = self.namespace_labels(pod.namespace)
+        return PodIdentity(pod.labels, None, pod.namespace, labels, self.release.settings.minor)
 
     def spec_of(self, pod: LivePod) -> Pod:
-        """As its replacement would have it: not yet bound to a node."""
+        """A pod's spec as its replacement would have it: not yet bound to a node."""
         if pod not in self._specs:
             fields = PodFields.of(pod.document["spec"], pod.document["metadata"]["labels"])
             spec = self._specs[pod] = read_pod(fields, self.identity(pod), NO_RESOURCES)
@@ -188,21 +194,21 @@ class Snapshot:
             node_name,
             self.nodes.get(node_name) if node_name else None,
             is_terminating,
-            says_ready=not is_terminating and any(readiness(document.root)),
+            says_ready=not is_terminating and any(_ready_conditions(document.root)),
         )
 
 
 def owner_of(document: Document) -> OwnerReference | None:
-    """Its controller; failing that, an owner that does not say whether it is one."""
+    """An object's controller; failing that, an owner that does not say whether it is one."""
     references = list(document["metadata"]["ownerReferences"])
-    controllers = [one for one in references if one["controller"].value is True]
-    for one in controllers or (one for one in references if not one["controller"]):
-        if one["kind"].text and one["name"].text:
-            return OwnerReference(one["apiVersion"].text, one["kind"].text, one["name"].text)
+    controllers = [ref for ref in references if ref["controller"].value is True]
+    for ref in controllers or (ref for ref in references if not ref["controller"]):
+        if ref["kind"].text and ref["name"].text:
+            return OwnerReference(ref["apiVersion"].text, ref["kind"].text, ref["name"].text)
     return None
 
 
-def readiness(root: Field) -> Iterator[bool]:
+def _ready_conditions(root: Field) -> Iterator[bool]:
     """What each Ready condition of a pod or a node says."""
     for condition in root["status"]["conditions"]:
         if condition["type"].text == "Ready":
@@ -211,5 +217,5 @@ def readiness(root: Field) -> Iterator[bool]:
 
 def _read_node(group: NodeGroup) -> LiveNode:
     # Only a trimmed snapshot shows running pods on a node without conditions.
-    is_ready = group.at is not None and all(readiness(group.at))
+    is_ready = group.at is not None and all(_ready_conditions(group.at))
     return LiveNode(group.name, group.zone, is_ready, group)

@@ -1,14 +1,12 @@
 """What a snapshot leaves open about a drain."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reslint.live import KUBECTL
 from reslint.live.creation import PodCreation, ordinal
-from reslint.live.placement import WorkloadPlacement
+from reslint.live.placement import Placement
 from reslint.live.snapshot import LiveNode, LivePod, Snapshot
 from reslint.live.volumes import PodVolumes
 from reslint.model.cluster.nodes import Cluster
@@ -22,16 +20,17 @@ _BUILT_IN_OWNERS = ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationContr
 
 
 class Unknown(NamedTuple):
+    """Something that bears on a drain, and that the snapshot does not tell."""
+
     #: Tells apart the findings of one workload.
     topic: str
-    #: A clause.
     cause: str
     #: What to fetch, or else how to go on.
     hint: str
 
 
 class OpenQuestion(NamedTuple):
-    """An unknown, and what it is about."""
+    """An `Unknown`, with the object that it is about."""
 
     about: Workload | Document | Cluster
     at: Field
@@ -48,17 +47,19 @@ def fetch(kinds: str) -> str:
     return f"Add {kinds} to kubectl get."
 
 
-def of_a_replacement(
-    pod: LivePod, placement: WorkloadPlacement | None, snapshot: Snapshot, creation: PodCreation
+def replacement_unknowns(
+    pod: LivePod, placement: Placement | None, snapshot: Snapshot, creation: PodCreation
 ) -> Iterator[Unknown]:
-    """Why it may get no node, or never be created."""
+    """Why the replacement of a pod may get no node, or never be created."""
     for name in PodVolumes(pod, snapshot).unseen():
         cause = f"the snapshot lacks {name}, which may be a disk of this node"
         yield Unknown("volume", cause, fetch("pvc,pv,storageclasses"))
     if scheduler := snapshot.spec_of(pod).scheduler:
         yield Unknown("scheduler", f"the scheduler {scheduler} is not modelled", WATCH)
     if pod.document["spec"]["resourceClaims"].value:
-        yield Unknown("devices", "nothing tells which nodes have the devices that it claims", WATCH)
+        yield Unknown(
+            "devices", "nothing tells which nodes have the devices of its resourceClaims", WATCH
+        )
     if placement is None:
         return
     workload, owner = placement.workload, placement.workload.document
@@ -66,8 +67,8 @@ def of_a_replacement(
         cause = f"the snapshot lacks {owner.kind} {owner.name}, which may not replace it"
         yield Unknown("owner", cause, fetch(_resource(workload)))
     if workload.pod.fields.spec["schedulingGates"].value:
-        yield Unknown("gates", "it waits until something removes its scheduling gates", WATCH)
-    if _comes_back_changed(pod, workload):
+        yield Unknown("gates", "it waits until something removes its schedulingGates", WATCH)
+    if _gets_a_newer_template(pod, workload):
         cause = "its StatefulSet has a newer template, which may not fit or start"
         yield Unknown("revision", cause, "Finish the update first.")
     for limit in creation.unstated_resources(pod, placement):
@@ -75,18 +76,16 @@ def of_a_replacement(
         yield Unknown("quota", cause, f"Set {limit.resource}, unless a LimitRange gives it.")
 
 
-def of_the_snapshot(
-    node: LiveNode, snapshot: Snapshot, placements: Sequence[WorkloadPlacement]
+def snapshot_gaps(
+    node: LiveNode, snapshot: Snapshot, placements: Sequence[Placement]
 ) -> Iterator[OpenQuestion]:
-    """Signs that pods, budgets or requirements are missing from it."""
+    """Signs that pods, budgets or requirements are missing from a snapshot."""
     everything = f"Take the snapshot with: {KUBECTL}"
     # Only a real kubelet lists images, and no real cluster runs in one namespace.
     at = node.group.at
     if at is not None and at["status"]["images"].value and len(snapshot.by_namespace) < 2:
-        cause = "the snapshot has the pods of one namespace only"
-        yield OpenQuestion(
-            snapshot.cluster, at["metadata"]["name"], Unknown("pods", cause, everything)
-        )
+        unknown = Unknown("pods", "the snapshot has the pods of one namespace only", everything)
+        yield OpenQuestion(snapshot.cluster, at["metadata"]["name"], unknown)
     shown = Counter(part.workload.document for part in placements for _ in part.pods)
     for placement in placements:
         workload, owner = placement.workload, placement.workload.document
@@ -101,24 +100,21 @@ def of_the_snapshot(
             cause = f"the snapshot lacks this {owner.kind}, and may lack its PodDisruptionBudget"
             hint = fetch(f"{_resource(workload)},pdb")
             yield OpenQuestion(workload, placement.at, Unknown("owner", cause, hint))
-        for doubt in workload.unsupported:
-            if doubt.at.path[-1:] == (PODS_NEEDED,):
-                yield OpenQuestion(
-                    workload, doubt.at, Unknown("pods-needed", doubt.message, doubt.hint)
-                )
+        for unread in workload.unsupported:
+            if unread.at.path[-1:] == (PODS_NEEDED,):
+                unknown = Unknown("pods-needed", unread.message, unread.hint)
+                yield OpenQuestion(workload, unread.at, unknown)
 
 
-def _comes_back_changed(pod: LivePod, workload: Workload) -> bool:
+def _gets_a_newer_template(pod: LivePod, workload: Workload) -> bool:
     owner = workload.document
     wanted = owner["status"]["updateRevision"].text
-    if not wanted or pod.labels.get("controller-revision-hash", wanted) == wanted:
-        return False
-    return ordinal(pod) >= (
-        owner["spec"]["updateStrategy"]["rollingUpdate"]["partition"].integer or 0
-    )
+    is_outdated = bool(wanted) and pod.labels.get("controller-revision-hash", wanted) != wanted
+    partition = owner["spec"]["updateStrategy"]["rollingUpdate"]["partition"].integer or 0
+    return is_outdated and ordinal(pod) >= partition
 
 
 def _resource(workload: Workload) -> str:
-    """As kubectl takes it: it knows a kind by its singular too."""
+    """The resource to fetch. kubectl knows a kind by its singular too."""
     document = workload.document
     return ".".join(filter(None, (document.kind.lower(), document.group)))

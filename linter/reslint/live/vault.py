@@ -1,7 +1,5 @@
 """What Vault says of its Raft cluster, as its command line or its HTTP API spells it."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 from reslint.errors import InputError
@@ -20,6 +18,8 @@ COMMANDS: dict[VaultOutput, str] = {
 
 
 class RaftPeer(NamedTuple):
+    """A server of Vault's Raft cluster."""
+
     name: str
     #: Of its cluster address, without the port.
     host: str

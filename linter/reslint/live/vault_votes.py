@@ -1,29 +1,25 @@
-"""Counts Vault's votes by its own word, and finds the pod behind each peer."""
-
-from __future__ import annotations
+"""Counts votes from Vault's output, and finds the pod behind each peer."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from reslint.errors import InputError, Location
-from reslint.live.placement import WorkloadPlacement
+from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod
 from reslint.live.vault import COMMANDS, RaftPeer, VaultOutput, read_cleanup, read_peers
-from reslint.live.votes import Votes, absence, can_vote
+from reslint.live.votes import Votes, can_vote, why_missing
 from reslint.model.quorum import VAULT
 from reslint.read.document import Document
 from reslint.wording import listed
 
 
 def with_vault_output(
-    quorums: list[Votes],
-    placements: Sequence[WorkloadPlacement],
-    outputs: Mapping[VaultOutput, Document],
+    quorums: list[Votes], placements: Sequence[Placement], outputs: Mapping[VaultOutput, Document]
 ) -> list[Votes]:
     vaults = [votes for votes in quorums if votes.system == VAULT]
     if members := outputs.get("state") or outputs.get("peers"):
         peers = read_peers(members)
-        placement = _described(peers, placements, [v.placements[0] for v in vaults], members)
+        placement = _workload_of(peers, placements, [v.placements[0] for v in vaults], members)
         vaults = [_tally(peers, placement, members)]
         quorums = [*(v for v in quorums if placement not in v.placements), *vaults]
     if config := outputs.get("config"):
@@ -34,34 +30,34 @@ def with_vault_output(
     return quorums
 
 
-def _described(
+def _workload_of(
     peers: list[RaftPeer],
-    placements: Sequence[WorkloadPlacement],
-    vaults: list[WorkloadPlacement],
+    placements: Sequence[Placement],
+    vaults: list[Placement],
     output: Document,
-) -> WorkloadPlacement | None:
+) -> Placement | None:
     """The workload whose pods are these peers."""
     names = {name for peer in peers for name in _names(peer)}
     domains = {label for peer in peers for label in peer.host.split(".")[2:3]}
     fits = {
-        one: (one.workload.namespace in domains, one in vaults)
-        for one in placements
-        if any(not names.isdisjoint(_aliases(pod)) for pod in one.pods)
+        placement: (placement.workload.namespace in domains, placement in vaults)
+        for placement in placements
+        if any(not names.isdisjoint(_aliases(pod)) for pod in placement.pods)
     }
     best = max(fits.values(), default=None)
-    candidates = [one for one, fit in fits.items() if fit == best] or vaults
+    candidates = [placement for placement, fit in fits.items() if fit == best] or vaults
     if len(candidates) > 1:
         found = listed((f"{c.workload.namespace}/{c.workload.name}" for c in candidates), "or")
         raise InputError(f"this may be about {found}; choose with -n", Location(output.path))
     return candidates[0] if candidates else None
 
 
-def _tally(peers: list[RaftPeer], placement: WorkloadPlacement | None, output: Document) -> Votes:
+def _tally(peers: list[RaftPeer], placement: Placement | None, output: Document) -> Votes:
     pods = placement.pods if placement else []
     voters = [peer for peer in peers if peer.is_voter]
     paired = _pair(voters, pods)
     taken = set(paired.values())
-    spare = [pod for pod in pods if can_vote(pod) and pod not in taken]
+    unpaired = [pod for pod in pods if can_vote(pod) and pod not in taken]
     votes = Votes(
         VAULT,
         placement.workload if placement else output,
@@ -83,14 +79,14 @@ def _tally(peers: list[RaftPeer], placement: WorkloadPlacement | None, output: D
         elif can_vote(pod):
             votes.by_node[pod.node_name] += 1
         else:
-            votes.missing.append(absence(pod))
+            votes.missing.append(why_missing(pod))
     votes.gathered = sum(votes.by_node.values()) + podless
-    if podless and spare:
+    if podless and unpaired:
         # Any of the pods that no peer names may be one of these.
-        for node, held in Counter(pod.node_name for pod in spare).items():
+        for node, held in Counter(pod.node_name for pod in unpaired).items():
             votes.by_node[node] += min(held, podless)
     else:
-        votes.unplaced, votes.non_voters = podless, spare
+        votes.unplaced, votes.non_voters = podless, unpaired
     return votes
 
 

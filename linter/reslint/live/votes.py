@@ -1,12 +1,10 @@
 """The votes that each quorum gathers, against those that it expects."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from reslint.live.placement import WorkloadPlacement
+from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Snapshot
 from reslint.live.vault import DeadServerCleanup, RaftPeer
 from reslint.model.cluster.nodes import Cluster
@@ -22,7 +20,7 @@ from reslint.simulate.quorum.voters import control_plane_quorum
 from reslint.wording import count
 
 _NO_CANARY = Requirement("mon_canary", "DoesNotExist")
-#: Operators part these voters over several objects, or keep them in one that snapshots lack.
+#: Operators split these voters over several objects, or keep them in one that snapshots lack.
 _BY_LABELS = {
     "Ceph mons": Selector((Requirement("app", "In", ("rook-ceph-mon",)), _NO_CANARY)),
     "Kafka KRaft": Selector.of({"strimzi.io/controller-role": "true"}),
@@ -34,6 +32,8 @@ _ETCD_PODS = {"kube-system": {"component": "etcd"}, "openshift-etcd": {"app": "e
 
 @dataclass(eq=False)
 class Votes:
+    """The votes of one quorum in a snapshot: expected, gathered, and on which nodes."""
+
     system: str
     about: Workload | Document | Cluster
     at: Field
@@ -43,8 +43,8 @@ class Votes:
     by_node: Counter[str]
     #: Why each of the other votes is missing.
     missing: list[str]
-    placements: Sequence[WorkloadPlacement] = ()
-    #: Votes of which nothing tells the node.
+    placements: Sequence[Placement] = ()
+    #: Votes whose node is not known.
     unplaced: int = 0
     #: What Vault's own output adds.
     dead_peers: list[RaftPeer] = field(default_factory=list)
@@ -71,50 +71,55 @@ class Votes:
         """The votes that are surely left."""
         return max(self.gathered - self.by_node[node] - min(self.unplaced, 1), 0)
 
+    def is_lost_without(self, node: str) -> bool:
+        """A declared singleton may pause, though it is its own majority."""
+        may_pause = self.expected == 1 and any(part.workload.singleton for part in self.placements)
+        return self.without(node) < min(self.majority, self.gathered) and not may_pause
 
-def count_votes(snapshot: Snapshot, placements: Sequence[WorkloadPlacement]) -> Iterator[Votes]:
+
+def count_votes(snapshot: Snapshot, placements: Sequence[Placement]) -> Iterator[Votes]:
     yield from _control_plane(snapshot)
-    parted: dict[tuple[str, str, str], list[WorkloadPlacement]] = defaultdict(list)
-    sharing: dict[Hashable, list[WorkloadPlacement]] = defaultdict(list)
+    by_labels: dict[tuple[str, str, str], list[Placement]] = defaultdict(list)
+    recognised: dict[Hashable, list[Placement]] = defaultdict(list)
     for placement in placements:
         workload = placement.workload
         labels = workload.pod.labels
         if system := next((name for name, s in _BY_LABELS.items() if s.matches(labels)), None):
             cluster = labels.get("strimzi.io/cluster", "")
-            parted[system, workload.namespace, cluster].append(placement)
+            by_labels[system, workload.namespace, cluster].append(placement)
         elif workload.quorum and placement.replicas:
-            sharing[_whole_of(workload, workload.quorum)].append(placement)
+            recognised[_quorum_key(workload, workload.quorum)].append(placement)
         elif placement.is_replicated and _is_vault_with_data(workload, snapshot):
             yield _tally(VAULT, [placement], placement.pods)
-    yield from map(_count_recognised, sharing.values())
-    for (system, _, _), parts in parted.items():
+    yield from map(_count_recognised, recognised.values())
+    for (system, _, _), parts in by_labels.items():
         pods = [pod for part in parts for pod in part.pods if _NO_CANARY.matches(pod.labels)]
         if any(part.replicas for part in parts):
             yield _tally(system, parts, pods)
 
 
 def assume_votes(
-    snapshot: Snapshot, placements: Sequence[WorkloadPlacement], counted: Sequence[Votes]
+    snapshot: Snapshot, placements: Sequence[Placement], counted: Sequence[Votes]
 ) -> Iterator[Votes]:
-    """Of the workloads that may be quorums, as if they were; of an unread threshold, its worst."""
+    """The worst case of what is not known: pods that may vote do, and a threshold needs all."""
     known = {part for votes in counted for part in votes.placements}
-    for one in placements:
-        if one.is_replicated and one not in known and quorum_doubts(one.workload, snapshot):
-            yield replace(_tally("if its pods vote", [one], one.pods), is_assumed=True)
+    for part in placements:
+        if part.is_replicated and part not in known and quorum_gaps(part.workload, snapshot):
+            yield replace(_tally("if its pods vote", [part], part.pods), is_assumed=True)
     for votes in counted:
-        doubts = (d for part in votes.placements for d in quorum_doubts(part.workload, snapshot))
-        if votes.expected > 2 and any(UNREAD_THRESHOLD in doubt.message for doubt in doubts):
+        gaps = (gap for part in votes.placements for gap in quorum_gaps(part.workload, snapshot))
+        if votes.expected > 2 and any(UNREAD_THRESHOLD in gap.message for gap in gaps):
             system = f"{votes.system}, if a failover waits for all"
             yield replace(votes, system=system, threshold=votes.expected, is_assumed=True)
 
 
-def quorum_doubts(workload: Workload, snapshot: Snapshot) -> list[Unsupported]:
-    """Those of its doubts that are about its votes."""
+def quorum_gaps(workload: Workload, snapshot: Snapshot) -> list[Unsupported]:
+    """What the snapshot leaves unknown about the votes of a workload."""
     if not workload.unsupported:
         return []
-    kept = {doubt.message for doubt in workload.unsupported}
-    _, verdict = examine(workload, snapshot.release.inventory)
-    return [doubt for doubt in verdict.unsupported if doubt.message in kept]
+    kept = {gap.message for gap in workload.unsupported}
+    _, evidence = examine(workload, snapshot.release.inventory)
+    return [gap for gap in evidence.unsupported if gap.message in kept]
 
 
 def can_vote(pod: LivePod) -> bool:
@@ -122,18 +127,18 @@ def can_vote(pod: LivePod) -> bool:
     return pod.is_ready and pod.labels.get("vault-sealed") != "true"
 
 
-def absence(pod: LivePod) -> str:
+def why_missing(pod: LivePod) -> str:
     return f"{pod.name} {'is sealed' if pod.is_ready else pod.why_not_ready}"
 
 
-def _whole_of(workload: Workload, quorum: Quorum) -> Hashable:
+def _quorum_key(workload: Workload, quorum: Quorum) -> Hashable:
     """Equal for the parts of one quorum, those known by their pods alone included."""
     if len(quorum.members) > workload.floor:
         return quorum.system, workload.namespace, quorum.members
     return quorum.parts or workload
 
 
-def _count_recognised(parts: list[WorkloadPlacement]) -> Votes:
+def _count_recognised(parts: list[Placement]) -> Votes:
     quorum = parts[0].workload.quorum
     assert quorum is not None
     pods = [pod for part in parts for pod in part.pods]
@@ -150,17 +155,13 @@ def _count_recognised(parts: list[WorkloadPlacement]) -> Votes:
 
 
 def _tally(
-    system: str,
-    parts: list[WorkloadPlacement],
-    pods: list[LivePod],
-    listed: int = 0,
-    observers: int = 0,
+    system: str, parts: list[Placement], pods: list[LivePod], listed: int = 0, observers: int = 0
 ) -> Votes:
     """Where nothing tells an observer from a voter, each pod that is down is taken for a voter."""
     voting = [pod for pod in pods if can_vote(pod)]
     # A mon whose Deployment is scaled to zero is still a member.
     expected = listed or max(sum(max(part.replicas, 1) for part in parts), len(voting))
-    missing = [absence(pod) for pod in pods if not can_vote(pod)]
+    missing = [why_missing(pod) for pod in pods if not can_vote(pod)]
     if (podless := expected + observers - len(pods)) > 0:
         missing.append(f"no pod runs for {count(podless, 'member')}")
     return Votes(
@@ -177,7 +178,7 @@ def _tally(
 
 def _is_vault_with_data(workload: Workload, snapshot: Snapshot) -> bool:
     """Snapshots seldom hold Vault's ConfigMap, but only on Raft does each server keep data."""
-    if not quorum_doubts(workload, snapshot):
+    if not quorum_gaps(workload, snapshot):
         return False
     for container in workload.pod.containers:
         process = Process(workload, container, snapshot.release.inventory)
@@ -201,7 +202,7 @@ def _control_plane(snapshot: Snapshot) -> Iterator[Votes]:
     missing = {}
     for name in members:
         if name in pods and not pods[name].is_ready:
-            missing[name] = absence(pods[name])
+            missing[name] = why_missing(pods[name])
         elif name not in pods and not snapshot.nodes[name].is_ready:
             missing[name] = f"{name} is not Ready"
         elif name not in pods and pods:

@@ -1,7 +1,5 @@
 """The admission webhooks that fail closed, and the pods that answer them now."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -14,18 +12,19 @@ from reslint.model.workloads.workload import Webhook
 
 
 class ServedWebhook(NamedTuple):
+    """An admission webhook, and the ready pods behind its Service."""
+
     webhook: Webhook
-    #: The ready pods behind its Service.
     pods: list[LivePod]
 
 
 class Webhooks:
-    """One that is called by URL, or through a Service without a selector, is taken to be up."""
+    """The webhooks that fail closed. One behind a URL or a selectorless Service counts as up."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._inventory = inventory = snapshot.release.inventory
         self.served: list[ServedWebhook] = []
-        #: Those whose Service may exist, in a snapshot without Services.
+        #: The webhooks whose Service may exist, in a snapshot without Services.
         self._unseen: list[Webhook] = []
         for webhook in snapshot.release.webhooks:
             if webhook.fails_open or webhook.is_conversion or not webhook.service:

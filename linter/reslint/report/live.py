@@ -1,7 +1,5 @@
 """The text of `verify`: where the pods stand, the votes, and then the findings."""
 
-from __future__ import annotations
-
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +8,7 @@ from reslint.engine.identity import object_id
 from reslint.engine.result import Report
 from reslint.live.cluster import LiveCluster
 from reslint.live.drain import DrainPlan
-from reslint.live.placement import WorkloadPlacement
+from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod
 from reslint.live.votes import Votes
 from reslint.model.workloads.workload import Workload
@@ -39,8 +37,8 @@ def _drawings(live: LiveCluster, report: Report, style: Style) -> Iterator[str]:
     faulty = {finding.workload for finding in report.findings}
     shown = placements = live.placements
     if len(shown) > _MOST_WORKLOADS and not style.verbose:
-        shown = sorted(shown, key=lambda one: (one.workload not in faulty, not one.is_replicated))
-        shown = shown[:_MOST_WORKLOADS]
+        ranked = sorted(shown, key=lambda p: (p.workload not in faulty, not p.is_replicated))
+        shown = ranked[:_MOST_WORKLOADS]
     for placement in shown:
         title = paint(printable(_title(placement.workload, live)), "bold", style.color)
         yield f"{title}   {len(placement.ready)} of {placement.replicas} ready"
@@ -55,7 +53,7 @@ def _title(workload: Workload, live: LiveCluster) -> str:
     return subject(object_id(workload, live.snapshot.release), None, workload.component)
 
 
-def _rows(placement: WorkloadPlacement, zones: list[str], style: Style) -> Iterator[str]:
+def _rows(placement: Placement, zones: list[str], style: Style) -> Iterator[str]:
     """A line for each zone; an empty zone has one too where it matters."""
     rows: dict[str, dict[str, list[LivePod]]] = defaultdict(lambda: defaultdict(list))
     for zone in zones if placement.is_replicated else ():
@@ -118,7 +116,8 @@ def _verdict(drain: DrainPlan, live: LiveCluster, report: Report, style: Style) 
 
 def _command(drain: DrainPlan) -> str:
     volumes = (volume for pod in drain.pods for volume in pod.document["spec"]["volumes"])
-    scratch = " --delete-emptydir-data" if any(volume["emptyDir"] for volume in volumes) else ""
+    empty_dirs = " --delete-emptydir-data" if any(volume["emptyDir"] for volume in volumes) else ""
     # No kubelet confirms that the pods are gone, and kubectl would wait for that for ever.
-    impatient = "" if drain.node.is_ready else " --skip-wait-for-delete-timeout=60"
-    return f"kubectl drain {shlex.quote(drain.node.name)} --ignore-daemonsets{scratch}{impatient}"
+    skip_wait = "" if drain.node.is_ready else " --skip-wait-for-delete-timeout=60"
+    node = shlex.quote(drain.node.name)
+    return f"kubectl drain {node} --ignore-daemonsets{empty_dirs}{skip_wait}"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @rule("live-quorum-unknown", severity=Severity.WARNING, scope=Scope.LIVE)
 def check(cluster: LiveCluster) -> Iterator[Finding]:
-    for workload, unsupported in cluster.doubts():
+    for workload, unsupported in cluster.uncounted_quorums():
         hint = "Add configmaps to kubectl get, or set the annotation reslint/quorum."
         if unsupported.at is workload.floor_at:
             hint = unsupported.hint

@@ -1,7 +1,5 @@
 """Whether a node drain completes, given a workload's PodDisruptionBudgets and their other pods."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Runs the scheduler's filters on a problem in which identical nodes are not told apart."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache, partial
