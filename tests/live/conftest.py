@@ -31,9 +31,11 @@ def verify(tmp_path, monkeypatch):
             status=result.exit_code,
             text=result.output,
             data=data,
-            errors={one["rule"] for one in data["findings"] if one["severity"] == "error"},
-            warnings={one["rule"] for one in data["findings"] if one["severity"] == "warning"},
-            votes=[(one["gathered"], one["expected"]) for one in data.get("quorums", ())],
+            errors={found["rule"] for found in data["findings"] if found["severity"] == "error"},
+            warnings={
+                found["rule"] for found in data["findings"] if found["severity"] == "warning"
+            },
+            votes=[(votes["gathered"], votes["expected"]) for votes in data.get("quorums", ())],
         )
 
     return run

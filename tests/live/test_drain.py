@@ -189,7 +189,7 @@ def test_one_pod_with_nowhere_to_go_is_an_outage(drain):
         assert (run.status, PENDING in run.warnings) == (0, True)
 
 
-def test_a_doubt_that_holds_nothing_up_is_a_warning(drain):
+def test_an_unknown_that_holds_nothing_up_is_a_warning(drain):
     run = drain(*workload("a1 b1", spec={"schedulerName": "volcano"}))
     assert (run.status, run.warnings) == (0, {PENDING})
     assert not drain(*workload("a1 b1", spec={"schedulerName": "default-scheduler"})).warnings
@@ -294,7 +294,7 @@ OLD_REVISION = workload("a1", kind="StatefulSet", labels={"controller-revision-h
         (workload("a1", spec={"schedulerName": "volcano"}), "volcano"),
         ([*workload("a1 a1", spec={"schedulerName": "x"}), budget(minAvailable=1)], "scheduler"),
         (workload("a1", spec={"resourceClaims": [{"name": "gpu"}]}), "devices"),
-        (workload("a1", spec={"schedulingGates": [{"name": "g"}]}), "gates"),
+        (workload("a1", spec={"schedulingGates": [{"name": "g"}]}), "schedulingGates"),
         (workload("a1", spec={"tolerations": [{"operator": "Exists"}]}), "cordon"),
         (workload("a1", spec=by_namespace_label()), "Add ns"),
         (workload("a1 b1")[1:], "Add deployment.apps,pdb"),

@@ -32,7 +32,7 @@ def split(on, **options):
 
 
 def pods_of(objects):
-    return [one for one in objects if one["kind"] == "Pod"]
+    return [made for made in objects if made["kind"] == "Pod"]
 
 
 @pytest.mark.parametrize(

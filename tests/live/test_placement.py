@@ -115,7 +115,7 @@ def test_objects_given_twice_count_once(verify):
 
 
 def test_a_large_snapshot_stays_short(verify):
-    many = [one for n in range(300) for one in workload("a1 b1", f"app{n}")]
+    many = [made for n in range(300) for made in workload("a1 b1", f"app{n}")]
     text = verify([*nodes(), *many, *workload("a1 a2")]).text
     assert text.startswith("Deployment shop/web")
     assert len(text.splitlines()) < 50

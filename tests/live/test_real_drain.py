@@ -9,7 +9,7 @@ from conformance.api import url
 from conformance.control_plane import API_SERVER_PROGRAMS
 from conformance.objects import is_ready, node_of
 from conformance.snapshot import running_case
-from tests.live.objects import APP, HOSTNAME, budget, pod, thing, workload
+from tests.live.objects import APP, HOSTNAME, REQUIRED, budget, pod, thing, workload
 from tests.support import require, reslint_json
 
 BLOCKED = {"job-there", "quota", "class", "level", "sizes", "hook", "evictions"}
@@ -34,6 +34,19 @@ def release(name, replicas=2, kind="Deployment", spec=None, **limit):
 
 def in_namespace(namespace, made):
     return made | {"metadata": {"name": made["metadata"]["name"], "namespace": namespace}}
+
+
+def beside(key, *selectors, **term):
+    terms = [
+        {"topologyKey": key, "labelSelector": {"matchLabels": labels}, **term}
+        for labels in selectors
+    ]
+    return {"affinity": {"podAffinity": {REQUIRED: terms}}}
+
+
+def peer(name, on, **labels):
+    spec = {"nodeSelector": {HOSTNAME: on}}
+    return in_namespace("peers", workload("", name, replicas=1, spec=spec, labels=labels)[0])
 
 
 def local_disk(namespace, *nodes):
@@ -94,17 +107,29 @@ def test_kubectl_drain_does_as_predicted(tmp_path):
         *release("holder", 1, spec=PORT | {"nodeSelector": {HOSTNAME: "b1"}}),
         *release("disk-here", 1, spec=CLAIM),
         *release("disk-on-both", 1, spec=CLAIM),
+        *release("no-label", 1, spec=beside("rack", {"app": "no-label"})),
+        *release(
+            "terms", 1, spec=beside(HOSTNAME, {"db": "x"}, {"cache": "x"}, namespaces=["peers"])
+        ),
+        peer("both", "a1", app="both", db="x", cache="x"),
+        peer("db", "b1", app="db", db="x"),
+        peer("cache", "b1", app="cache", cache="x"),
         *local_disk("disk-here", "a1"),
         *local_disk("disk-on-both", "a1", "b1"),
         doomed,
     ]
-    listing = {"apiVersion": "v1", "kind": "List", "items": [node("a1", first="true"), node("b1")]}
+    listing = {
+        "apiVersion": "v1",
+        "kind": "List",
+        "items": [node("a1", first="true", rack="1"), node("b1")],
+    }
     (tmp_path / "nodes.yaml").write_text(yaml.safe_dump(listing))
     (tmp_path / "manifests.yaml").write_text(yaml.safe_dump_all(objects))
     with running_case(tmp_path) as case:
         case.kubectl("label", "node", "b1", "first=true")
         case.kubectl("delete", "priorityclass", "doomed")
         case.kubectl("create", "quota", "q", "-n", "quota", "--hard=pods=1")
+        case.kubectl("scale", "deployment", "both", "-n", "peers", "--replicas=0")
         refuse_replacements(case)
         for namespace, on in (("job-there", "b1"), ("job-here", "a1"), ("job-and-number", "b1")):
             finish_a_job(case, namespace, on)
@@ -125,7 +150,7 @@ def test_kubectl_drain_does_as_predicted(tmp_path):
         if finding["severity"] == "error"
     }
     down = {made["metadata"]["namespace"] for made in objects if made["kind"] == "Deployment"}
-    assert down - serving == {"port", "disk-here"} and still_held == BLOCKED
+    assert down - serving == {"port", "disk-here", "no-label", "terms"} and still_held == BLOCKED
     assert predicted == {
         *((namespace, "live-drain-blocked") for namespace in still_held),
         *((namespace, "live-drain-outage") for namespace in down - serving),

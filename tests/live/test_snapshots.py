@@ -11,8 +11,8 @@ from tests.support import require, reslint, reslint_json
 
 
 def errors(report):
-    findings = (one for one in report["findings"] if one["severity"] == "error")
-    return {(one["object"]["name"], one["rule"]) for one in findings}
+    findings = (found for found in report["findings"] if found["severity"] == "error")
+    return {(found["object"]["name"], found["rule"]) for found in findings}
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_real_evictions_confirm_the_verdicts():
             predicted = {name for name, rule in errors(report) if rule == "live-drain-blocked"}
             outcomes = drain(case.cluster, node).items()
             blocked = {
-                key.rpartition("/")[2] for key, one in outcomes if one["result"] == "blocked"
+                key.rpartition("/")[2] for key, ended in outcomes if ended["result"] == "blocked"
             }
             assert predicted == blocked == expected
             assert report["drain"]["safe"] == (not blocked)

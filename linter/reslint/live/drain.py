@@ -305,7 +305,7 @@ class _DrainRun:
 
     def open_questions(self) -> Iterator[OpenQuestion]:
         """The unknowns that bear on more than one pod's replacement."""
-        cause = "its replacement fits no node, and may preempt pods, which no budget prevents"
+        cause = "its replacement fits no node, and may preempt pods despite PodDisruptionBudgets"
         for pod in self._scheduler.preempting:
             yield OpenQuestion(
                 *self.subject(pod), Unknown("preemption", cause, "Add a node first.")
