@@ -105,7 +105,7 @@ class OtherTargets:
         """Helm follows a link, and what it leads to is then a template."""
         config, root = self._lint.config, self._root
         charts = {t.folder for t in config.targets if t.folder and t.takes_values}
-        charts.update(self._lint.scans.scan(root).charts if root else ())
+        charts.update(self._lint.scans.scan(root).folders("chart") if root else ())
         folders = (os.path.join(chart, "templates") for chart in sorted(charts))
         listings = (listing for folder in folders for listing in walk(folder))
         return {link: realpath(link) for listing in listings for link in listing.links}

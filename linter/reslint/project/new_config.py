@@ -51,7 +51,7 @@ def write_new_config(root: RootFolder, profile: str, *, force: bool) -> list[str
     existing = list(filter(root.lexists, FILE_NAMES))
     if existing and not force:
         raise InputError(f"{existing[0]} exists already; --force replaces it")
-    path, scans = (existing or FILE_NAMES)[0], FolderScans()
+    path, scans = (existing or FILE_NAMES)[0], FolderScans(root)
     entries, notes = propose(scans.scan("."))
     write_atomically(root.join(path), _config(profile, entries, []))
     lines = [f"Wrote {path} with {count(len(entries), 'target')}.", *notes]

@@ -75,7 +75,7 @@ class Project:
 
     def find(self, paths: Sequence[str] = (), text: bytes | None = None) -> TargetSet:
         """The targets at these paths, and the manifests in `text`; with neither, the config's."""
-        scans = FolderScans()
+        scans = FolderScans(self.root)
         targets = targets_for(paths, self.config, scans) if paths or text is None else []
         piped = PlainTarget(self.config.settings, paths=("-",))
         loaded = [] if text is None else [LoadedTarget(piped, read_bytes(text, "-"))]

@@ -64,6 +64,11 @@ def repository_root(folder: str) -> str | None:
     return folder
 
 
+def as_posix(path: str) -> str:
+    """The path as a config or a target's name spells it on every system."""
+    return path.replace(os.sep, "/") or "."
+
+
 def beside(folder: str, *steps: str) -> str:
     return os.path.normpath(os.path.join(folder, *steps))
 

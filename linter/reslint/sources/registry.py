@@ -2,12 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import NamedTuple
 
 import reslint_schemas
 from reslint.read.document import Document
+from reslint.read.files import KUSTOMIZATION_FILES
+from reslint.read.folders import FolderContents
+from reslint.read.root import RootFolder
 from reslint.sources.source import SourceKind
 
 
@@ -18,6 +21,14 @@ class Registration(NamedTuple):
     folder: str
     #: The key that makes a target of the config one of this kind.
     key: str | None = None
+    #: Picks its folders from what a search has found.
+    found: Callable[[FolderContents], list[str]] = lambda contents: []
+    #: The files that make a folder one of its own, and that stand for that folder.
+    markers: tuple[str, ...] = ()
+    #: How the name of such a folder ends once it is packed into a file.
+    packages: tuple[str, ...] = ()
+    #: Its input files may lie far from any of its folders.
+    has_loose_inputs: bool = False
     #: The API groups of its controller. deployers.json tells which of their kinds deploy.
     groups: tuple[str, ...] = ()
     #: A pattern for the end of the path of a file in its own language.
@@ -38,8 +49,20 @@ _FLUX_GROUPS = tuple(f"{name}.toolkit.fluxcd.io" for name in ("helm", "kustomize
 _HELMFILES = r"(/helmfile\.d/[^/]*|[-_./]helmfile([-_.][^/]*)?)\.(ya?ml|gotmpl)"
 
 REGISTRY = (
-    Registration("helm", key="chart"),
-    Registration("kustomize", key="kustomize"),
+    Registration(
+        "helm",
+        key="chart",
+        found=lambda contents: contents.charts,
+        markers=("Chart.yaml",),
+        packages=(".tgz", ".tar.gz"),
+        has_loose_inputs=True,
+    ),
+    Registration(
+        "kustomize",
+        key="kustomize",
+        found=lambda contents: contents.kustomizations,
+        markers=KUSTOMIZATION_FILES,
+    ),
     Registration("plain", key="path"),
     Registration("flux", groups=_FLUX_GROUPS),
     Registration("argocd", groups=("argoproj.io",)),
@@ -55,6 +78,20 @@ def kinds_by_key(keys: Iterable[str | None]) -> dict[str, SourceKind]:
     """Return the kinds that any of these keys selects."""
     wanted = set(keys)
     return {row.key: row.load() for row in REGISTRY if row.key and row.key in wanted}
+
+
+def release_folder(root: RootFolder, path: str) -> str:
+    """Return the folder that a file such as Chart.yaml stands for, else the path itself."""
+    is_marker = any(os.path.basename(path) in row.markers for row in REGISTRY)
+    return (os.path.dirname(path) or ".") if is_marker and root.isfile(path) else path
+
+
+def is_release_folder(root: RootFolder, folder: str) -> bool:
+    return any(root.exists(os.path.join(folder, name)) for row in REGISTRY for name in row.markers)
+
+
+def is_package(root: RootFolder, path: str) -> bool:
+    return any(path.endswith(row.packages) for row in REGISTRY) and root.isfile(path)
 
 
 def is_deployer(document: Document) -> bool:

@@ -1,4 +1,9 @@
-"""The protocol that each kind of source implements, in a folder of its own."""
+"""The protocol that each kind of source implements, in a folder of its own.
+
+A `SourceKind` makes a `Target` from an entry of the config, or through its `Discovery` of a folder.
+The target lists its inputs, and loads as a `LoadedTarget`, which leads each field back to the line
+to edit. A kind may also tell which further releases some objects or files declare.
+"""
 
 from __future__ import annotations
 
@@ -6,17 +11,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from reslint.config.settings import Flags, Settings
-from reslint.errors import InputError, Location
+from reslint.errors import InputError, Location, Unjudged
 from reslint.read.document import Document, Field, FieldPath, Reading
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.environments import Environment, split_environments
 
 if TYPE_CHECKING:
-    from reslint.read.folders import FolderSearch
+    from reslint.read.folders import FolderContents, FolderSearch
     from reslint.sources.declaration import Declaration, Reason
     from reslint.sources.programs.git import Checkout
 
@@ -39,6 +44,10 @@ class SourceKind:
 
     def target(self, entry: Field, name: str, settings: Settings, flags: Flags) -> Target:
         """Return the target for an entry of the config, which fits `keys`."""
+        raise NotImplementedError
+
+    def discover(self, scan: SearchedFolder, folders: Sequence[str]) -> Discovery:
+        """Sort out the folders of this kind that a search has found."""
         raise NotImplementedError
 
     def declared_in(self, path: str) -> Iterable[Declaration]:
@@ -176,6 +185,90 @@ class LoadedTarget:
     def trace_latest(self, fields: Iterable[Field]) -> Location:
         """For a fault between several fields: the one that was set last, else the first."""
         return max(map(self.trace, fields), key=lambda location: self.layer_of(location.path))
+
+
+class SearchedFolder(Protocol):
+    """What a `Discovery` may ask of the search that it is a part of."""
+
+    root: RootFolder
+    folder: str
+    contents: FolderContents
+
+    def is_taken(self, path: str) -> bool:
+        """Whether a release of any kind takes this in. The searched folder itself is not."""
+
+    def deploying(self, path: str) -> Sequence[Declaration]:
+        """Return the declarations in the folder that deploy this path."""
+
+    @property
+    def declarations(self) -> Sequence[Declaration]: ...
+
+
+class LooseInput(NamedTuple):
+    """A file that some release should be rendered with, such as a values file."""
+
+    path: str
+    #: The folder of the release, if that is plain to see.
+    owner: str | None
+    #: It is named after an environment, and not after a variant such as `openshift`.
+    is_of_environment: bool
+
+
+class Proposal(NamedTuple):
+    """Targets for a new config, as they are to be written."""
+
+    entries: list[dict[str, Any]]
+    #: What had to be guessed or left out.
+    notes: list[str]
+
+
+class Discovery(ABC):
+    """What one kind of source makes of a searched folder."""
+
+    @abstractmethod
+    def taken(self) -> Iterable[str]:
+        """Return the files and folders that are only parts of its releases, such as a base."""
+
+    @abstractmethod
+    def folders(self) -> list[str]:
+        """Return the folders that may hold a release."""
+
+    @abstractmethod
+    def targets(
+        self,
+        folder: str,
+        parent: Target,
+        flags: Flags,
+        name: Callable[[str], str],
+        is_free: PathTest,
+    ) -> Iterable[Target]:
+        """Return the releases of one of the `folders`, with the settings and entry of `parent`.
+
+        `name` names a path. A path is free unless the config uses it, or has it `unlisted`.
+        """
+
+    @abstractmethod
+    def proposal(self) -> Proposal:
+        """Return the targets that a config in the searched folder should list."""
+
+    def withholds(self, path: str) -> bool:
+        """Whether a file is no plain manifest, though no release takes it in."""
+        return False
+
+    def unread_files(self) -> list[str]:
+        """Return the files that it keeps from being read, and that may declare a release."""
+        return []
+
+    def hidden_releases(self) -> Iterable[Unjudged]:
+        """Return what looks deployed, but lies in one of its folders where no search looks."""
+        return ()
+
+    def loose_inputs(self) -> Iterable[LooseInput]:
+        return ()
+
+    def notes(self, is_unjudged: PathTest) -> Iterable[str]:
+        """Return what a user without targets should know about folders that it passed over."""
+        return ()
 
 
 def read_rendered(

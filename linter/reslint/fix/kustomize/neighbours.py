@@ -17,7 +17,9 @@ def kustomizations_around(
     configured = {
         os.path.realpath(t.folder): t for t in config.targets if isinstance(t, KustomizeTarget)
     }
-    found = map(os.path.realpath, scans.scan(os.path.relpath(_project(own, config))).kustomizations)
+    found = map(
+        os.path.realpath, scans.scan(os.path.relpath(_project(own, config))).folders("kustomize")
+    )
     return {
         path: (
             configured.get(path)

@@ -7,7 +7,7 @@ from os.path import realpath
 
 from reslint.config.file import FILE_NAMES, find_config
 from reslint.errors import InputError, Location
-from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES
+from reslint.read.files import SUFFIXES
 from reslint.read.paths import is_within, repository_root, with_parents
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
@@ -18,6 +18,7 @@ from reslint.sources.discover.targets import cluster_files
 from reslint.sources.plain.source import is_manifest
 from reslint.sources.programs.git import untracked
 from reslint.sources.programs.git_changes import Changes
+from reslint.sources.registry import is_release_folder
 from reslint.sources.source import Target
 
 _PROSE = (".md", ".rst", ".adoc")
@@ -107,7 +108,7 @@ def _was_among(path: str, target: Target, targets: Sequence[Target]) -> bool:
     return (
         any(is_within(real, realpath(root)) for root in target.paths)
         and not any(is_within(real, chart) for chart in charts)
-        and not any(os.path.exists(os.path.join(folder, name)) for name in KUSTOMIZATION_FILES)
+        and not is_release_folder(target.root, folder)
     )
 
 

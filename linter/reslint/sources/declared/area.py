@@ -11,9 +11,8 @@ from reslint.sources.config import Config
 from reslint.sources.declaration import Declaration
 from reslint.sources.discover.coverage import answers_for
 from reslint.sources.discover.scan import FolderScan, FolderScans
-from reslint.sources.discover.targets import release_folder
 from reslint.sources.discover.unlisted import is_unlisted
-from reslint.sources.registry import is_shared_file, kind_for_file
+from reslint.sources.registry import is_shared_file, kind_for_file, release_folder
 from reslint.sources.source import Target
 
 _SETTINGS = (".yaml", ".yml", ".json", ".gotmpl", ".tpl", ".tftpl", ".tmpl")
@@ -43,7 +42,9 @@ def area_of(
 ) -> SearchArea:
     """For the targets that these paths, or none, stand for."""
     if paths or any("-" in target.paths for target in targets):
-        return SearchArea(scans, [release_folder(path) for path in paths if path != "-"])
+        return SearchArea(
+            scans, [release_folder(config.root, path) for path in paths if path != "-"]
+        )
     return SearchArea(scans, [config.folder], is_config=bool(config.targets))
 
 

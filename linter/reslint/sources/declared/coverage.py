@@ -15,7 +15,7 @@ from reslint.sources.declaration import (
     Declaration,
     Reason,
 )
-from reslint.sources.discover.scan import FolderScan, FolderScans
+from reslint.sources.discover.scan import FolderScans
 from reslint.sources.discover.undeployed import UndeployedPart, Workloads, deploys, undeployed_parts
 from reslint.sources.discover.unlisted import is_unlisted
 from reslint.sources.kustomize.kustomization import kustomization_file
@@ -98,9 +98,10 @@ class Coverage:
     def _parts(self, declaration: Declaration) -> list[str]:
         """The kustomizations and the plain files that it deploys."""
         path = declaration.path or "."
-        is_whole = not os.path.isdir(path) or kustomization_file(path)
-        found = FolderScan(kustomizations=[path]) if is_whole else self._scans.scan(path)
-        inner = found.kustomizations if is_whole or declaration.is_recursive else []
+        if not os.path.isdir(path) or kustomization_file(path):
+            return [path]
+        found = self._scans.scan(path)
+        inner = found.folders("kustomize") if declaration.is_recursive else []
         return [*inner, *(file for file in found.files if deploys(declaration, file))]
 
     def _undeployed(

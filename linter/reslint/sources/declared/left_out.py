@@ -6,15 +6,12 @@ from functools import cached_property
 from os.path import realpath
 
 from reslint.errors import Location, Unjudged
-from reslint.read.files import documents_in
 from reslint.read.paths import is_within
 from reslint.sources.declared.releases import DeclaredReleases
 from reslint.sources.discover.coverage import unlisted
 from reslint.sources.discover.scan import FolderScan
-from reslint.sources.helm.environments import environment_of
 from reslint.sources.plain.source import is_manifest
-from reslint.sources.source import Target
-from reslint.wording import listed
+from reslint.sources.source import Discovery, Target
 
 _WORKLOADS = ("Deployment", "StatefulSet")
 
@@ -31,6 +28,10 @@ class LeftOut:
         """What discovery finds beside the config's targets."""
         return unlisted(self._config, self._area.scans) if self._area.is_config else []
 
+    @property
+    def _discoveries(self) -> list[Discovery]:
+        return [found for scan in self._area.folders for found in scan.discoveries.values()]
+
     def without_a_target(self) -> Iterator[Unjudged]:
         """What the config's targets leave out."""
         for target in self._found if self._area.changed is None else ():
@@ -41,11 +42,8 @@ class LeftOut:
 
     def inside_charts(self) -> Iterator[Unjudged]:
         """The workloads and charts inside a chart's folder, which discovery does not enter."""
-        for scan in self._area.folders:
-            for path in filter(self._is_missed, scan.in_charts.charts):
-                yield Unjudged("chart", path, Location(os.path.join(path, "Chart.yaml")))
-            for path in filter(self._is_missed, filter(_has_workload, scan.in_charts.files)):
-                yield Unjudged("manifest", path, Location(path))
+        hidden = (release for own in self._discoveries for release in own.hidden_releases())
+        return (release for release in hidden if self._is_missed(release.name))
 
     def values_files(self) -> Iterator[str]:
         if self._config.flags.values:
@@ -53,18 +51,19 @@ class LeftOut:
         targets = (*self._releases.targets, *self._found)
         used = {realpath(path) for target in targets for path in target.extra_inputs}
         used.update(map(realpath, filter(None, [self._area.written])))
+        manifests = {found.path for own in self._releases.loaded for found in own.reading.documents}
         for scan in self._area.folders:
-            unused = [file for file in scan.values if realpath(file.path) not in used]
+            unused = [
+                file for file in scan.loose_inputs(manifests) if realpath(file.path) not in used
+            ]
             # A declaration stands for its own values.
             declarations = scan.declarations if unused else []
             declared = {realpath(path) for found in declarations for path in found.values_files}
             folders = {found.settings_folder for found in declarations if found.settings_folder}
-            for path, chart, environment, *_ in unused:
+            for path, chart, is_of_environment in unused:
                 real = realpath(path)
                 if chart:
-                    is_fine = not environment_of([environment]) and self._is_named_alone(
-                        chart, scan
-                    )
+                    is_fine = not is_of_environment and self._is_named_alone(chart, scan)
                 else:
                     is_fine = any(is_within(real, folder) for folder in folders)
                     is_fine = is_fine or self._stands_beside_its_render(path)
@@ -79,13 +78,11 @@ class LeftOut:
         if self._config.targets or self._area.changed is not None:
             return []
         built = {realpath(target.folder) for target in self._releases.targets if target.folder}
-        bases = (base for scan in self._area.folders for base in scan.doubtful_bases)
-        names = listed(
-            base for base in filter(self._filter.is_own, bases) if realpath(base) not in built
-        )
-        remedy = "name a base, or give it a target, to have it judged as it is"
-        note = f"Judged only through overlays, none for production: {names}; {remedy}."
-        return [note] if names else []
+
+        def is_unjudged(folder: str) -> bool:
+            return self._filter.is_own(folder) and realpath(folder) not in built
+
+        return [note for found in self._discoveries for note in found.notes(is_unjudged)]
 
     def _is_missed(self, path: str) -> bool:
         from reslint.sources.changed.touched import inputs_of
@@ -116,8 +113,3 @@ class LeftOut:
         documents = (found for own in self._releases.loaded for found in own.reading.documents)
         paths = {document.path for document in documents if document.kind in _WORKLOADS}
         return {os.path.dirname(os.path.abspath(path)) for path in paths}
-
-
-def _has_workload(path: str) -> bool:
-    documents = documents_in([path])
-    return any(found.kind in _WORKLOADS and found["spec"]["selector"] for found in documents)

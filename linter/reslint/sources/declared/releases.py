@@ -109,8 +109,7 @@ class DeclaredReleases:
         yield from declared_by(self._owners, search)
         files = list(filter(kind_for_file, self.area.paths))
         for scan in self.area.folders:
-            files += (*scan.contents.deployers, *scan.in_charts.deployers)
-            files += (*scan.in_charts.files, *scan.strays)
+            files += scan.unread_files
         read = set(map(realpath, {document.path for document in self._owners})) if files else set()
         unread = (path for path in dict.fromkeys(files) if realpath(path) not in read)
         others = list(declared_in(filter(is_read, unread), search))

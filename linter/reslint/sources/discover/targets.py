@@ -3,17 +3,15 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from os.path import realpath
 
 from reslint.config.settings import Settings
 from reslint.errors import InputError
-from reslint.read.files import KUSTOMIZATION_FILES
-from reslint.read.paths import is_within
+from reslint.read.paths import as_posix, is_within
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScan, FolderScans, set_apart
 from reslint.sources.discover.unlisted import is_unlisted
 from reslint.sources.plain.source import PlainTarget
-from reslint.sources.registry import kind_for_file
+from reslint.sources.registry import is_package, kind_for_file, release_folder
 from reslint.sources.source import Target
 
 
@@ -21,7 +19,7 @@ def targets_for(
     paths: Sequence[str], config: Config, scans: FolderScans | None = None
 ) -> list[Target]:
     """With no paths: the config's targets, else all that its folder, or this one, holds."""
-    finder = _Finder(config, scans or FolderScans())
+    finder = _Finder(config, scans or FolderScans(config.root))
     if paths or not config.targets:
         targets = list(finder.on_command_line(paths or [config.folder]))
     else:
@@ -37,12 +35,13 @@ def targets_for(
 
 def as_named(targets: Sequence[Target], paths: Sequence[str]) -> list[Target]:
     """Without the environments that were found in a chart that is itself one of the paths."""
-    named = {realpath(release_folder(path)) for path in paths}
-    return [
-        target
-        for target in targets
-        if not (target.is_guessed and realpath(target.folder or ".") in named)
-    ]
+
+    def is_named(target: Target) -> bool:
+        root = target.root
+        named = (root.realpath(release_folder(root, path)) for path in paths)
+        return root.realpath(target.folder or ".") in named
+
+    return [target for target in targets if not (target.is_guessed and is_named(target))]
 
 
 def cluster_files(settings: Settings) -> list[str]:
@@ -52,21 +51,20 @@ def cluster_files(settings: Settings) -> list[str]:
 
 class _Finder:
     def __init__(self, config: Config, scans: FolderScans) -> None:
-        self.config, self.scans = config, scans
-        self.top = config.top
+        self.config, self.root, self.top, self.scans = config, config.root, config.top, scans
         settings = [config.settings, *(target.settings for target in config.targets)]
         own = [config.path, config.baseline, *(p for s in settings for p in cluster_files(s))]
         own += [path for target in config.targets for path in target.extra_inputs]
-        self.own_files = {realpath(path) for path in (*own, *config.flags.values) if path}
-        self.places = [(t, realpath(place)) for t in config.targets for place in t.places]
-        self.kustomizations = {place for t, place in self.places if not t.owns_subfolders}
+        self.own_files = {self.root.realpath(path) for path in (*own, *config.flags.values) if path}
+        self.places = [(t, self.root.realpath(place)) for t in config.targets for place in t.places]
+        self.listed = {(target.kind, place) for target, place in self.places}
 
     def on_command_line(self, paths: Sequence[str]) -> Iterator[Target]:
         whole: set[Target] = set()
         parts: dict[Target, list[str]] = {}
         unnamed: Target = PlainTarget(self.config.settings)
-        for path in map(release_folder, paths):
-            real = realpath(path)
+        for path in (release_folder(self.root, path) for path in paths):
+            real = self.root.realpath(path)
             inside = [pair for pair in self.places if path != "-" and is_within(pair[1], real)]
             for target, _ in inside:
                 whole.add(target)
@@ -76,9 +74,9 @@ class _Finder:
                     parts.setdefault(owner, []).append(path)
         for owner, some in parts.items():
             if owner in whole:
-                yield from self._expand(replace(owner, paths=(*owner.paths, *some)))
+                yield from self._search(replace(owner, paths=(*owner.paths, *some)))
             else:
-                yield from self._expand(PlainTarget(owner.settings, owner.name, paths=tuple(some)))
+                yield from self._search(PlainTarget(owner.settings, owner.name, paths=tuple(some)))
 
     def _owners(self, real: str) -> list[Target]:
         """The `path` targets nearest above it, whose name and settings it takes."""
@@ -87,137 +85,72 @@ class _Finder:
         return [target for target, place in above if place == nearest]
 
     def configured(self, target: Target) -> Iterator[Target]:
-        return self._expand(target) if target.paths else iter([target])
+        return self._search(target) if target.paths else iter([target])
 
-    def _expand(self, target: Target) -> Iterator[Target]:
-        """Its plain files as one target, after the charts and kustomizations among them."""
-        named, found, errors, is_rendered = [], [], [], False
-        scans = []
+    def _search(self, target: Target) -> Iterator[Target]:
+        """The releases of other kinds among its paths, then its plain files as one target."""
+        named, found, scans = [], [], []
         for path in target.paths:
-            if os.path.isfile(path) and kind_for_file(path):
+            if self.root.isfile(path) and kind_for_file(path):
                 continue  # No target can read it; the run accounts for what it declares.
-            if path == "-" or not (os.path.isdir(path) or _is_package(path)):
+            if path == "-" or not (self.root.isdir(path) or is_package(self.root, path)):
                 named.append(path)
                 continue
-            contents = self.scans.scan(path) if os.path.isdir(path) else FolderScan(path, [path])
-            is_rendered |= bool(contents.charts or contents.kustomizations)
+            scans.append(scan := self.scans.scan(path))
             taken = self._taken_within(path, target)
-            for chart in _without([*contents.charts, *contents.dependencies], taken):
-                yield from self._releases(chart, contents, target)
-            for folder in _without(contents.kustomizations, taken):
-                is_only_a_base = folder in contents.built_on and is_unlisted(self.config, folder)
-                if realpath(folder) not in self.kustomizations and not is_only_a_base:
-                    from reslint.sources.kustomize.target import KustomizeTarget
-
-                    name = self._name(folder)
-                    yield KustomizeTarget(target.settings, name, target.at, kustomize=folder)
-            found += _without(contents.files, taken | self.own_files)
-            errors += contents.errors
-            scans.append(contents)
+            yield from self._discovered(scan, target, taken)
+            found += self._without(scan.files, taken | self.own_files)
         if target.name is None and found:
             for part, files in set_apart(found, scans).items():
-                found = _without(found, {realpath(part)})
+                found = self._without(found, {self.root.realpath(part)})
                 name = self._name(part)
                 yield PlainTarget(
                     target.settings, name, paths=(part,), found=files, is_undeployed=True
                 )
-        if named or found or errors or (target.paths and not is_rendered):
-            named = _unique(named)
+        errors = tuple(error for scan in scans for error in scan.contents.errors)
+        has_others = any(own.folders() for scan in scans for own in scan.discoveries.values())
+        if named or found or errors or not has_others:
+            named = self._unique(named)
+            found = self._unique([*named, *found])[len(named) :]
             yield PlainTarget(
-                target.settings,
-                target.name,
-                paths=target.paths,
-                at=target.at,
-                named=tuple(named),
-                found=tuple(_unique([*named, *found])[len(named) :]),
-                errors=tuple(errors),
+                target.settings, target.name, target.at, target.paths, (*named,), (*found,), errors
             )
+
+    def _discovered(self, scan: FolderScan, parent: Target, taken: set[str]) -> Iterator[Target]:
+        flags = self.config.flags
+        for kind, discovery in scan.discoveries.items():
+            for folder in self._without(discovery.folders(), taken):
+                if (kind, self.root.realpath(folder)) not in self.listed:
+                    yield from discovery.targets(folder, parent, flags, self._name, self._is_free)
 
     def _taken_within(self, folder: str, target: Target) -> set[str]:
-        """The charts and plain paths there that other targets of the config describe."""
-        real = realpath(folder)
-        others = (pair for pair in self.places if pair[0] is not target and pair[0].owns_subfolders)
+        """The places there that other targets of the config describe whole."""
+        real = self.root.realpath(folder)
         return {
             place
-            for other, place in others
-            if is_within(place, real) and (other.folder or place != real)
+            for other, place in self.places
+            if other is not target and other.owns_subfolders and is_within(place, real)
+            if other.folder or place != real
         }
 
-    def _releases(self, chart: str, contents: FolderScan, parent: Target) -> Iterator[Target]:
-        """One for each environment, and one for the defaults if it is named or runs on them."""
-        from reslint.sources.helm.target import ChartTarget
-
-        flags, name = self.config.flags, self._name(chart)
-        own = ChartTarget(
-            parent.settings,
-            name,
-            chart=chart,
-            release=flags.release,
-            set_flags=flags.set,
-            at=parent.at,
-        )
-        is_named = realpath(chart) == realpath(contents.folder)
-        if flags.values:
-            if is_named or chart in contents.charts:
-                yield replace(own, values=flags.values)
-            return
-        releases = contents.releases(chart, self._is_free, is_named)
-        has_defaults = not all(release.values for release in releases)
-        for label, values, is_production, declaration in releases:
-            target = own
-            if declaration:
-                namespace = flags.namespace or declaration.namespace or own.settings.namespace
-                target = replace(
-                    own,
-                    settings=replace(own.settings, namespace=namespace),
-                    release=flags.release or declaration.release or None,
-                    declared_in=contents.folder,
-                )
-            if not label:
-                yield target
-                continue
-            label = self._name(label) if label in values else label
-            is_instead = is_production and not has_defaults and chart in contents.charts
-            yield replace(
-                target,
-                name=f"{name}@{label}",
-                values=values,
-                is_environment=True,
-                stands_for_defaults=name if is_instead else None,
-            )
-
-    def _is_free(self, values_file: str) -> bool:
+    def _is_free(self, path: str) -> bool:
         """Whether the config neither uses it nor leaves it out."""
-        is_used = realpath(values_file) in self.own_files
-        return not is_used and not is_unlisted(self.config, values_file)
+        return self.root.realpath(path) not in self.own_files and not is_unlisted(self.config, path)
 
     def _name(self, path: str) -> str:
         """From the config or the repository, so that a baseline holds wherever reslint is run."""
-        name = os.path.relpath(path, self.top).replace(os.sep, "/")
+        name = as_posix(self.root.relpath(path, self.top))
         is_taken = any(target.name == name for target in self.config.targets)
         return f"./{name}" if is_taken else name
 
+    def _without(self, paths: list[str], places: set[str]) -> list[str]:
+        if not places:
+            return paths
+        below = tuple(os.path.join(place, "") for place in places)
+        return [p for p in paths if not os.path.join(self.root.realpath(p), "").startswith(below)]
 
-def release_folder(path: str) -> str:
-    """A Chart.yaml or a kustomization file stands for its folder."""
-    if os.path.basename(path) in ("Chart.yaml", *KUSTOMIZATION_FILES) and os.path.isfile(path):
-        return os.path.dirname(path) or "."
-    return path
-
-
-def _is_package(path: str) -> bool:
-    return path.endswith((".tgz", ".tar.gz")) and os.path.isfile(path)
-
-
-def _without(paths: list[str], places: set[str]) -> list[str]:
-    if not places:
-        return paths
-    below = tuple(os.path.join(place, "") for place in places)
-    return [path for path in paths if not os.path.join(realpath(path), "").startswith(below)]
-
-
-def _unique(paths: Iterable[str]) -> list[str]:
-    first: dict[str, str] = {}
-    for path in paths:
-        first.setdefault(path if path == "-" else realpath(path), path)
-    return list(first.values())
+    def _unique(self, paths: Iterable[str]) -> list[str]:
+        first: dict[str, str] = {}
+        for path in paths:
+            first.setdefault(path if path == "-" else self.root.realpath(path), path)
+        return list(first.values())

@@ -112,6 +112,11 @@ class Chart:
         return self.metadata["name"].as_written
 
     @property
+    def default_release(self) -> str:
+        """Its name, made fit for a release."""
+        return re.sub(r"[^a-z0-9]+", "-", self.name.lower())[:53].strip("-") or "release"
+
+    @property
     def is_library(self) -> bool:
         return self.metadata["type"].text == "library"
 

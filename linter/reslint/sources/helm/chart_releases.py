@@ -9,7 +9,7 @@ from os.path import realpath
 from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.read.paths import is_within
-from reslint.sources.helm.environments import SHARED, is_production
+from reslint.sources.environment_names import SHARED, is_production
 
 if TYPE_CHECKING:
     from reslint.sources.declaration import Declaration

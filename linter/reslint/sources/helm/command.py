@@ -73,11 +73,6 @@ def helm_program() -> str:
     return program
 
 
-def default_release(chart_name: str) -> str:
-    """The chart's name, made fit for a release."""
-    return re.sub(r"[^a-z0-9]+", "-", chart_name.lower())[:53].strip("-") or "release"
-
-
 def _values_fault(path: str) -> str | None:
     try:
         found = os.stat(path)

@@ -10,7 +10,7 @@ from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError
 from reslint.read.document import Field, Reading
 from reslint.sources.helm.target import ChartTarget
-from reslint.sources.source import Matcher, SourceKind, Target
+from reslint.sources.source import Discovery, Matcher, SearchedFolder, SourceKind, Target
 
 if TYPE_CHECKING:
     from reslint.sources.programs.git import Checkout
@@ -42,6 +42,11 @@ class HelmSource(SourceKind):
             set_flags=flags.set,
             api_versions=entry["api_versions"].texts,
         )
+
+    def discover(self, scan: SearchedFolder, folders: Sequence[str]) -> Discovery:
+        from reslint.sources.helm.discovery import ChartDiscovery
+
+        return ChartDiscovery(scan, folders)
 
     def matcher(self, targets: Sequence[Target], read: Mapping[Target, Reading]) -> Matcher:
         from reslint.sources.helm.declared.matching import ChartMatcher

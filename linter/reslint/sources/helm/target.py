@@ -95,7 +95,7 @@ class ChartTarget(Target):
     def installation(self) -> Installation:
         """Fetch an upstream chart unless it is cached. Raise InputError if there is no chart."""
         from reslint.sources.helm.chart import Chart
-        from reslint.sources.helm.command import Installation, default_release
+        from reslint.sources.helm.command import Installation
         from reslint.sources.helm.repository import fetch
 
         path = self.chart
@@ -106,7 +106,7 @@ class ChartTarget(Target):
             raise InputError(f"there is no Chart.yaml in {path}; {remedy}")
         return Installation(
             chart=path,
-            release=self.release or default_release(Chart(path).name),
+            release=self.release or Chart(path).default_release,
             kubernetes=self.settings.kubernetes,
             namespace=self.settings.namespace,
             values=self.values,

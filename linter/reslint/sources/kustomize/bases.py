@@ -5,15 +5,10 @@ import re
 from collections.abc import Sequence
 
 from reslint.read.paths import is_within
-from reslint.sources.helm.environments import FOLDERS, REGION, environment_of, is_production
+from reslint.sources.environment_names import FOLDERS, REGION, environment_of, is_a_stage
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
 
 _SHARED = re.compile(r"(?:^|[-_.])(?:bases?|common|shared|components?|templates?)(?:$|[-_.])")
-#: Overlays that are made for trying something out, which production does not run.
-_TRIAL = re.compile(
-    r"(?:^|[-_.])(?:\w*test(?:s|ing)?|perf\w*|bench\w*|load|stress|smoke|chaos|e2e|ci|debug"
-    r"|local|kind|minikube|k3d|examples?|samples?)(?:$|[-_.\d])"
-)
 _CHANGES = ("namespace", "patches", "patchesStrategicMerge", "patchesJson6902", "replicas")
 
 
@@ -75,11 +70,3 @@ def _steps(kustomization: Kustomization, top: str) -> list[str]:
 
 def _environment(steps: Sequence[str]) -> str | None:
     return environment_of(steps) or next(filter(REGION.fullmatch, steps[-1:]), None)
-
-
-def is_a_stage(user: str, base: str, top: str) -> bool:
-    """Whether a folder that builds on another is named like `staging` or `loadtest`."""
-    own, shared = (os.path.relpath(path, top).lower().split(os.sep) for path in (user, base))
-    names = [name for name in own if name not in shared]
-    is_named = any(environment_of([name]) or _TRIAL.search(name) for name in names)
-    return is_named and not any(is_production(name) and not _TRIAL.search(name) for name in names)

@@ -1,5 +1,6 @@
 """What the names in a path say of the environment that it is for."""
 
+import os
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -16,6 +17,11 @@ _OTHER = (
 )
 _ENVIRONMENT = re.compile(rf"(?:^|[-_.])(?:{_PRODUCTION}|{_OTHER})(?:\d*$|\d*[-_.])")
 _IS_PRODUCTION = re.compile(rf"(?:^|(?<!pre)(?<!non)[-_.])(?:{_PRODUCTION})(?:\d*$|\d*[-_.])")
+#: Folders that are made for trying something out, which production does not run.
+_TRIAL = re.compile(
+    r"(?:^|[-_.])(?:\w*test(?:s|ing)?|perf\w*|bench\w*|load|stress|smoke|chaos|e2e|ci|debug"
+    r"|local|kind|minikube|k3d|examples?|samples?)(?:$|[-_.\d])"
+)
 
 
 def environment_of(names: Sequence[str]) -> str | None:
@@ -27,3 +33,11 @@ def environment_of(names: Sequence[str]) -> str | None:
 
 def is_production(environment: str) -> bool:
     return bool(_IS_PRODUCTION.search(environment.lower()))
+
+
+def is_a_stage(user: str, base: str, top: str) -> bool:
+    """Whether a folder that builds on another is named like `staging` or `loadtest`."""
+    own, shared = (os.path.relpath(path, top).lower().split(os.sep) for path in (user, base))
+    names = [name for name in own if name not in shared]
+    is_named = any(environment_of([name]) or _TRIAL.search(name) for name in names)
+    return is_named and not any(is_production(name) and not _TRIAL.search(name) for name in names)

@@ -1,0 +1,168 @@
+"""Tells the charts that are deployed from subcharts and libraries, and finds their values."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from reslint.config.settings import Flags
+from reslint.errors import Location, Unjudged
+from reslint.read.files import documents_in
+from reslint.read.folders import FolderContents, search_folder
+from reslint.read.paths import as_posix, beside
+from reslint.sources.environment_names import environment_of, is_a_stage
+from reslint.sources.helm.chart import Chart
+from reslint.sources.helm.chart_releases import ChartRelease, releases_of
+from reslint.sources.helm.find_values import ValuesFile, find_values, stand_apart
+from reslint.sources.helm.target import ChartTarget
+from reslint.sources.registry import kind_for_file
+from reslint.sources.source import Discovery, LooseInput, PathTest, Proposal, SearchedFolder, Target
+
+
+class ChartDiscovery(Discovery):
+    """The charts of a searched folder, with one release for each of their environments."""
+
+    def __init__(self, scan: SearchedFolder, folders: Sequence[str]) -> None:
+        self._scan, self._realpath = scan, scan.root.realpath
+        self._charts = {folder: Chart(folder) for folder in folders}
+
+    def taken(self) -> Iterator[str]:
+        """A chart that only a stage such as `loadtest` wraps is still deployed by itself."""
+        for folder, chart in self._charts.items():
+            if chart.is_library:
+                yield folder
+            for path in chart.local_dependencies:
+                if not is_a_stage(folder, path, self._scan.folder):
+                    yield path
+
+    def folders(self) -> list[str]:
+        """A dependency comes last. It is a release only with values of its own."""
+        is_taken = self._scan.is_taken
+        kept = (f for f, chart in self._charts.items() if not (chart.is_library and is_taken(f)))
+        return sorted(kept, key=is_taken)
+
+    def targets(
+        self,
+        folder: str,
+        parent: Target,
+        flags: Flags,
+        name: Callable[[str], str],
+        is_free: PathTest,
+    ) -> Iterator[Target]:
+        """One for each environment, and one for the defaults if it is named or runs on them."""
+        own = ChartTarget(
+            parent.settings,
+            name(folder),
+            parent.at,
+            chart=folder,
+            release=flags.release,
+            values=flags.values,
+            set_flags=flags.set,
+        )
+        is_dependency = self._scan.is_taken(folder)
+        if flags.values:
+            if not is_dependency:
+                yield own
+            return
+        is_named = self._realpath(folder) == self._realpath(self._scan.folder)
+        releases = self._releases(folder, is_free, is_named)
+        has_defaults = not all(release.values for release in releases)
+        for label, values, is_production, declaration in releases:
+            target = own
+            if declaration:
+                namespace = flags.namespace or declaration.namespace or own.settings.namespace
+                target = replace(
+                    own,
+                    settings=replace(own.settings, namespace=namespace),
+                    release=flags.release or declaration.release or None,
+                    declared_in=self._scan.folder,
+                )
+            if label:
+                is_instead = is_production and not has_defaults and not is_dependency
+                target = replace(
+                    target,
+                    name=f"{own.name}@{name(label) if label in values else label}",
+                    values=values,
+                    is_environment=True,
+                    stands_for_defaults=own.name if is_instead else None,
+                )
+            yield target
+
+    def proposal(self) -> Proposal:
+        entries = []
+        for folder in self.folders():
+            chart, default = as_posix(folder), self._charts[folder].default_release
+            for label, values, _, declaration in self._releases(folder, lambda path: True, False):
+                entry = {
+                    "name": label and as_posix(label if chart == "." else f"{chart}@{label}"),
+                    "chart": chart,
+                    "release": (declaration and declaration.release) or default,
+                    "namespace": declaration and declaration.namespace,
+                    "values": [*map(as_posix, values)],
+                }
+                entries.append({key: value for key, value in entry.items() if value})
+        note = "Values files each got a target; list those that are deployed together in one."
+        return Proposal(entries, [note] if sum("values" in entry for entry in entries) > 1 else [])
+
+    def unread_files(self) -> list[str]:
+        return [*self._beside_charts.deployers, *self._beside_charts.files]
+
+    def hidden_releases(self) -> Iterator[Unjudged]:
+        for folder in self._beside_charts.charts:
+            if not self._scan.is_taken(folder):
+                yield Unjudged("chart", folder, Location(beside(folder, "Chart.yaml")))
+        for path in self._beside_charts.files:
+            kinds = {found.kind for found in documents_in([path]) if found["spec"]["selector"]}
+            if kinds & {"Deployment", "StatefulSet"}:
+                yield Unjudged("manifest", path, Location(path))
+
+    def loose_inputs(self) -> Iterator[LooseInput]:
+        for file in self._values:
+            yield LooseInput(file.path, file.chart, bool(environment_of([file.environment])))
+
+    def _releases(self, folder: str, is_free: PathTest, is_named: bool) -> list[ChartRelease]:
+        real = self._realpath(folder)
+        files = [
+            file
+            for file in self._values
+            if file.chart == folder
+            and is_free(file.path)
+            and real in self._declared_values.get(self._realpath(file.path), [real])
+        ]
+        declarations = [
+            declaration
+            for declaration in self._scan.deploying(folder)
+            if declaration.release is not None and all(map(is_free, declaration.values_files))
+        ]
+        is_dependency = self._scan.is_taken(folder)
+        return releases_of(
+            folder, files, declarations, is_named=is_named, is_dependency=is_dependency
+        )
+
+    @cached_property
+    def _beside_charts(self) -> FolderContents:
+        """What stands in the charts' folders, and is neither a part of them nor a sample."""
+        found = FolderContents()
+        for chart in self._scan.contents.charts:
+            inner = search_folder(chart, kind_for_file, beside_chart=True)
+            found.files += stand_apart(chart, inner.files)
+            found.deployers += stand_apart(chart, inner.deployers)
+            found.charts += stand_apart(chart, inner.charts)
+        return found
+
+    @cached_property
+    def _values(self) -> list[ValuesFile]:
+        """Without the charts' own, and those that a kustomization reads."""
+        paths = (*self._scan.contents.files, *self._beside_charts.files)
+        loose = (path for path in paths if not (kind_for_file(path) or self._scan.is_taken(path)))
+        return find_values(loose, self.folders(), self._scan.folder)
+
+    @cached_property
+    def _declared_values(self) -> dict[str, set[str | None]]:
+        """By a file's real path, those of the charts that are given it; None if upstream."""
+        found = defaultdict(set)
+        for declaration in self._scan.declarations:
+            chart = declaration.path and self._realpath(declaration.path)
+            for path in declaration.values_files:
+                found[self._realpath(path)].add(chart)
+        return found
