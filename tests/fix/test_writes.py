@@ -93,3 +93,11 @@ def test_a_file_that_sops_signs_is_not_edited(tmp_path):
     report = fix(tmp_path, "web.yaml", "--write")
     assert report["written"] == []
     assert "SOPS" in reasons(report)["pdb-missing"]
+
+
+def test_values_are_not_written_over_a_redirected_standard_output(tmp_path):
+    write(tmp_path, {"web/Chart.yaml": "apiVersion: v2\nname: web\nversion: 0.1.0\n"})
+    command = [sys.executable, "-m", "reslint", "fix", "web", "--write-values", "/dev/stdout"]
+    with (tmp_path / "out.yaml").open("wb") as out:
+        done = subprocess.run(command, cwd=tmp_path, stdout=out, stderr=subprocess.PIPE)
+    assert done.returncode == 2 and b"--write-values takes a file" in done.stderr

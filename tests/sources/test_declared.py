@@ -302,6 +302,13 @@ def test_terraform(name, newline):
         (".terraform/modules/a/main.tf", 'resource "helm_release" "a" {}', []),
         (f"{CHART}/infra/a.tf", 'resource "helm_release" "a" {}', ["helm_release/a"]),
         ("a.tf", 'resource "helm_release" "a" {', ["Terraform file/a.tf"]),
+        ("a.tf", 'x = "open\nresource "helm_release" "a" {}', ["Terraform file/a.tf"]),
+        ("a.tf", 'x = <<END\nresource "helm_release" "a" {}', ["Terraform file/a.tf"]),
+        (
+            "a.tf",
+            'resource "kubectl_manifest" "a" {\n # kind: Secret\n yaml_body = var.a\n}',
+            ["kubectl_manifest/a"],
+        ),
         ("a.tf.json", json.dumps({"resource": [{"helm_release": {"a": {}}}]}), ["helm_release/a"]),
         ("helmfile.yaml", "releases: [{name: a, chart: x/a}]", ["helmfile release/a"]),
         ("helmfile.d/1.yaml", "releases: [{name: a, chart: x/a}]", ["helmfile release/a"]),

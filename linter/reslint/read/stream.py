@@ -13,11 +13,11 @@ from reslint.read.encoding import to_utf8
 from reslint.read.objects import NotAManifestError, ToolConfigError, objects_in
 from reslint.read.parse import crd, helm_output
 from reslint.read.parse.construct import Constructor
-from reslint.read.parse.resemblance import mentions_a_type, resembles_manifest
 from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.split import split
 from reslint.read.parse.yaml_document import parse_yaml
 from reslint.read.positions import ParsedDocument
+from reslint.read.resemblance import mentions_a_type, resembles_manifest
 
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*["}]')
 _HELM_FAILED = "Helm failed, and printed its error in place of the manifests; run it alone"

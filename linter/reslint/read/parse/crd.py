@@ -13,7 +13,7 @@ KIND = "CustomResourceDefinition"
 
 _KIND_BYTES = KIND.encode()
 _SCHEMA = re.compile(rb"\n([ -]{2,12})schema: *\r?\n +openAPIV3Schema:")
-_STAND_IN = "schema-left-out"
+_PLACEHOLDER = "schema-left-out"
 
 
 def parse_without_schemas(
@@ -33,7 +33,7 @@ def parse_without_schemas(
         parsed = parse_yaml(span._replace(text=text), constructor, template)
     except InputError:
         return None
-    confirmed = sum(version.get("schema") == _STAND_IN for version in _versions(parsed.value))
+    confirmed = sum(version.get("schema") == _PLACEHOLDER for version in _versions(parsed.value))
     return parsed if confirmed == cuts else None
 
 
@@ -58,6 +58,6 @@ def _cut_schemas(text: bytes) -> tuple[bytes, int]:
         sibling = re.compile(rb"\n(?! {%d}) *[^\s#]" % (indent + 1)).search(text, schema.end())
         end = sibling.start() if sibling else len(text)
         blank_lines = b"\n" * text.count(b"\n", schema.end(1), end)
-        kept.append(text[offset : schema.end(1)] + f"schema: {_STAND_IN}".encode() + blank_lines)
+        kept.append(text[offset : schema.end(1)] + f"schema: {_PLACEHOLDER}".encode() + blank_lines)
         offset = end
     return b"".join(kept) + text[offset:], len(kept)

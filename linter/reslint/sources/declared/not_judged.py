@@ -12,7 +12,6 @@ from reslint.errors import InputError, Location, NotJudgedError, Unjudged
 from reslint.sources.config import Config
 from reslint.sources.declaration import Reason
 from reslint.sources.declared.area import SearchArea
-from reslint.sources.declared.left_out import LeftOut
 from reslint.sources.declared.releases import DeclaredReleases
 from reslint.sources.discover.scan import FolderScans
 from reslint.sources.load import read_targets
@@ -48,10 +47,12 @@ def not_judged_in(loaded: Sequence[LoadedTarget], config: Config, area: SearchAr
 
 def unjudged_files(config: Config, scans: FolderScans) -> list[str]:
     """The files that declare what the working folder's new config does not judge."""
+    from reslint.sources.declared.paths import UnjudgedPaths
+
     releases = DeclaredReleases([], config, SearchArea(scans, ["."], is_config=True))
     judged_by = releases.match(scans.scan(".").declarations)
     paths = [found.location.path for found, by in judged_by.items() if isinstance(by, Reason)]
-    paths += LeftOut(releases).values_files()
+    paths += UnjudgedPaths(releases).values_files()
     return sorted({path.replace(os.sep, "/") for path in paths})
 
 
@@ -64,21 +65,25 @@ def _not_judged(releases: DeclaredReleases) -> NotJudged:
             skipped += 1
         else:
             gaps.append((judged_by, Unjudged(found.kind, found.name, found.location)))
-    left = LeftOut(releases)
-    gaps += [(_UNCOVERED, path) for path in (*left.without_a_target(), *left.inside_charts())]
-    for path in left.values_files():
-        gaps.append((_UNUSED, Unjudged("values file", path, Location(path))))
-    groups: dict[tuple[str, Reason], dict[Unjudged, str]] = defaultdict(dict)
-    for reason, unjudged in gaps:
-        groups[unjudged.kind, reason.about("")].setdefault(unjudged, reason.detail)
-    errors = [_error(members, reason, releases.config) for (_, reason), members in groups.items()]
     notes = []
     if skipped:
         counted = count(skipped, "declared release")
         notes.append(f"Not judged, as `unlisted` in the config: {counted}.")
     if names := listed(dict.fromkeys(trusted)):
         notes.append(f"Values of {names} that cannot be read are taken from the config.")
-    return NotJudged(errors, notes + left.notes_on_bases())
+    if releases.area.folders:
+        from reslint.sources.declared.paths import UnjudgedPaths
+
+        paths = UnjudgedPaths(releases)
+        gaps += [(_UNCOVERED, path) for path in (*paths.without_a_target(), *paths.inside_charts())]
+        for path in paths.values_files():
+            gaps.append((_UNUSED, Unjudged("values file", path, Location(path))))
+        notes += paths.notes_on_bases()
+    groups: dict[tuple[str, Reason], dict[Unjudged, str]] = defaultdict(dict)
+    for reason, unjudged in gaps:
+        groups[unjudged.kind, reason.about("")].setdefault(unjudged, reason.detail)
+    errors = [_error(members, reason, releases.config) for (_, reason), members in groups.items()]
+    return NotJudged(errors, notes)
 
 
 def uncovered_paths(errors: Iterable[InputError]) -> list[str]:

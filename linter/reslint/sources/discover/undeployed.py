@@ -59,15 +59,15 @@ def undeployed_parts(
             is_near = len({attached.namespace, workload.namespace} - {""}) < 2
             if is_near and (workload.kind, workload.name) not in copies:
                 found[part].add(workload.path)
-    return [UndeployedPart(part, tuple(parts[part]), lifted) for part, lifted in found.items()]
+    return [UndeployedPart(part, tuple(parts[part]), files) for part, files in found.items()]
 
 
 class Workloads:
-    """Finds at least those that an autoscaler or a budget is for, in any namespace."""
+    """Finds at least the workloads that an autoscaler or a PodDisruptionBudget is for."""
 
     def __init__(self, documents: Iterable[Document]) -> None:
         sizes = ("template", "replicas", "instances")
-        self._all = {d: None for d in documents if any(d["spec"][key] for key in sizes)}
+        self._all = [found for found in documents if any(found["spec"][key] for key in sizes)]
         self._by_word: dict[str, set[Document]] = defaultdict(set)
         for document in self._all:
             labels = document["spec"]["template"]["metadata"]["labels"].labels

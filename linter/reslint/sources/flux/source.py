@@ -132,7 +132,7 @@ def _with_values(
             release,
             layers=(*release.layers, *layers, inline_values(spec["values"])),
             set=assigned,
-            referenced_files=(*release.referenced_files, *(h.path for h in holders if h)),
+            referenced_files=(*release.referenced_files, *(held.path for held in holders if held)),
         )
 
 

@@ -68,7 +68,7 @@ def parse_values(text: str, holder: Document) -> dict[str, Any]:
 
 def _closeness(document: Document, other: Document) -> int:
     """The objects of one file or one render are closest, then those of one folder."""
-    return len(os.path.commonpath([os.path.abspath(d.path) for d in (document, other)]))
+    return len(os.path.commonpath([os.path.abspath(side.path) for side in (document, other)]))
 
 
 def _of_kind(files: Iterable[str], kind: str) -> dict[tuple[str, str], list[Document]]:

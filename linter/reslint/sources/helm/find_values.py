@@ -10,8 +10,8 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import reslint_schemas
-from reslint.read.parse.resemblance import resembles_manifest
 from reslint.read.paths import content_of, is_within
+from reslint.read.resemblance import resembles_manifest
 from reslint.sources.environment_names import FOLDERS, REGION, SHARED, environment_of
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.values_file import read_values

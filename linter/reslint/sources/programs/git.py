@@ -21,6 +21,8 @@ _OF_ONE_REPOSITORY = (
 
 
 class Checkout(NamedTuple):
+    """An earlier commit of a work tree, copied to a scratch folder."""
+
     #: The top of the work tree, and that of the copy.
     root: str
     copy: str

@@ -38,6 +38,7 @@ _QUOTED = re.compile(r""""(?:\\.|[^"\\\n])*"|(?<!\w)'[^'\n]*'|`[^`\n]*`""")
 
 
 def cause_in(stderr: str, secrets: Collection[str] = ()) -> str:
+    """One line, without these secrets, credentials in addresses, or data that is quoted."""
     stderr = _masked(without_credentials(stderr), secrets)
     lines = [line.strip() for line in stderr.splitlines() if not _NOISE.match(line)]
     text = re.sub(r"^[Ee]rror: ", "", " ".join(filter(None, lines)))

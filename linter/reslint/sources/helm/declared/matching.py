@@ -43,7 +43,9 @@ class ChartMatcher:
 
     def __init__(self, targets: Sequence[Target], read: Mapping[Target, Reading]) -> None:
         self._read = read
-        self._charts = [(realpath(t.chart), t) for t in targets if isinstance(t, ChartTarget)]
+        self._charts = [
+            (realpath(own.chart), own) for own in targets if isinstance(own, ChartTarget)
+        ]
         self._chart = cache(Chart)
         self._file = cache(values_in)
         self._installation = cache(ChartTarget.installation)
@@ -96,7 +98,8 @@ class ChartMatcher:
         if None in declaration.layers and not stated:
             return UNREAD_VALUES
         layers = [stated] if None in declaration.layers else []
-        layers += [self._file(x) if type(x) is str else x or {} for x in declaration.layers]
+        for layer in declaration.layers:
+            layers.append(self._file(layer) if type(layer) is str else layer or {})
         assigned = (Layer(key, value) for key, value, _ in assignments(declaration.set))
         values = merged([*(Layer((), layer) for layer in layers), *assigned])
         unknown = list(unknown_keys(values))
@@ -135,10 +138,8 @@ class ChartMatcher:
         found = render_differences(checked, declared.documents)
         if found and all(difference.is_of_texts for difference in found):
             # Passwords, certificates and the names of hooks may be drawn anew each time.
-            random = {
-                d.place
-                for d in render_differences(checked, self._render(own, again=True).documents)
-            }
+            second = self._render(own, again=True).documents
+            random = {difference.place for difference in render_differences(checked, second)}
             found = [difference for difference in found if difference.place not in random]
         if found and is_renamed:
             return OTHER_RELEASE.about(f"it is deployed as {deployed.release}")

@@ -40,11 +40,11 @@ class RenderDifference(NamedTuple):
 def render_differences(old: Sequence[Document], new: Sequence[Document]) -> list[RenderDifference]:
     """Without image tags, checksums, and the kinds that no verdict reads."""
     unread = reslint_schemas.load("deployers")["kinds_without_bearing"]
-    sides = ([d for d in documents if d.kind not in unread] for documents in (old, new))
+    sides = ([found for found in side if found.kind not in unread] for side in (old, new))
     found = []
     for position, (before, after) in enumerate(zip_longest(*sides)):
         if not (before and after) or (before.kind, before.template) != (after.kind, after.template):
-            is_added = after and all(d.template != after.template for d in old)
+            is_added = after and all(other.template != after.template for other in old)
             return [
                 RenderDifference(position, after if is_added else before or after, (), None, None)
             ]

@@ -16,7 +16,7 @@ from reslint.sources.source import Discovery, Target
 _WORKLOADS = ("Deployment", "StatefulSet")
 
 
-class LeftOut:
+class UnjudgedPaths:
     """What lies in a run's search area, and is used by no target and no declaration."""
 
     def __init__(self, releases: DeclaredReleases) -> None:
