@@ -13,8 +13,8 @@ from reslint.errors import InputError
 from reslint.fix import usage
 from reslint.fix.files import workspace
 from reslint.fix.plan.result import FixResult
-from reslint.fix.run import fix_targets, not_judged
-from reslint.fix.state import Consent, Linter
+from reslint.fix.run import fix_project
+from reslint.fix.state import Consent
 from reslint.project.project import Project
 from reslint.report import fixes
 from reslint.report.fixes import FileDiff
@@ -66,12 +66,11 @@ def fix(
     found = project.find(chosen_paths(paths, use_targets or bool(names and not paths)))
     targets = _named(found.targets, names) if names else as_named(found.targets, paths)
     usage.check_destinations(targets, config, write, write_values)
-    lint = Linter(config, project.selection, found.area.scans, Consent(to_all=unsafe))
-    result = fix_targets(targets, lint, write_values)
+    area = SearchArea(found.area.scans) if names else found.area._replace(written=write_values)
+    found = found._replace(targets=targets, area=area)
+    result = fix_project(project, found, Consent(to_all=unsafe), write_values)
     if (write or write_values) and can_ask() and (keys := vouched_for(result)):
-        result = fix_targets(targets, lint._replace(consent=Consent(keys=keys)), write_values)
-    area = SearchArea(lint.scans) if names else found.area._replace(written=write_values)
-    result.report.errors += not_judged(result, config, area)
+        result = fix_project(project, found, Consent(keys=keys), write_values)
     overlay_path = write_values and os.path.realpath(write_values)
     diffs = fixes.diffs_of(result, overlay_path)
     to_write = [change for change in result.changes if write or change.path == overlay_path]
@@ -81,7 +80,7 @@ def fix(
         emit(fixes.as_json(result, diffs, written))
     else:
         _print(result, diffs, written, write_values)
-    for error in result.errors:
+    for error in result.report.errors:
         complain(error)
     click.get_current_context().exit(result.report.exit_status())
 

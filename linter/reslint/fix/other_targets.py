@@ -1,4 +1,4 @@
-"""The plain targets and charts that reach a file which is being fixed, through links too."""
+"""What an edited file does to the other targets that read it, through links too."""
 
 from __future__ import annotations
 
@@ -7,62 +7,58 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from os.path import dirname, realpath, relpath
 
+from reslint.fix.backends import BACKENDS, FixRun
+from reslint.fix.chart.links import links_in_templates
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.pending import read_plain
 from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import AffectedTarget
-from reslint.fix.state import Consent, Linter, ReleaseState
-from reslint.read.folders import FolderContents, walk
+from reslint.fix.state import Consent, ReleaseState
+from reslint.read.folders import FolderContents
 from reslint.read.paths import is_same_file, is_within, repository_root
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import Target
 
 
 class OtherTargets:
-    def __init__(self, own: Target, lint: Linter, workspace: Workspace) -> None:
-        self._own = own
-        self._lint = lint
-        self._workspace = workspace
+    """The targets beside the one being fixed, kustomizations aside. Paths are real paths."""
+
+    def __init__(self, own: Target, run: FixRun) -> None:
+        self._own, self._lint, self._workspace = own, run.lint, run.workspace
         self._today: dict[Target, ReleaseState] = {}
         #: By name, each with the real paths of its files.
-        self._plain: dict[str | None, tuple[Target, set[str]]] = {}
+        self._plain: dict[str | None, tuple[PlainTarget, set[str]]] = {}
+
+    def may_read(self, paths: Collection[str]) -> bool:
+        return bool(paths) and (any(self._reading(paths)) or any(self._unchecked_readers(paths)))
 
     def regressions(self, contents: Mapping[str, bytes], consent: Consent) -> Iterator[Regression]:
-        real = {realpath(path): content for path, content in contents.items()}
-        for reader in self._links_to(real):
-            yield Regression(f"{reader}, so the effect is not known")
-        for target in self._reaching(real):
+        for reader in self._unchecked_readers(contents):
+            yield Regression(f"the effect is not known: {reader}")
+        for target in self._reading(contents):
             if target not in self._today:
                 self._today[target] = self._lint(read_plain(target, Workspace()))
-            states = self._states(target, real)
-            for regression in regressions(self._today[target], *states, consent):
+            before, after = self._states(target, contents)
+            for regression in regressions(self._today[target], before, after, consent):
                 yield Regression(f"in {target.name}, {regression.reason}")
 
-    def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[AffectedTarget]:
-        real = {realpath(path): content for path, content in contents.items()}
-        for target in self._reaching(real):
-            yield AffectedTarget(target.name or "", self._states(target, real))
+    def affected_by(self, contents: Mapping[str, bytes]) -> Iterator[AffectedTarget]:
+        for target in self._reading(contents):
+            yield AffectedTarget(target.name or "", *self._states(target, contents))
 
-    def _states(
-        self, target: Target, real: Mapping[str, bytes]
-    ) -> tuple[ReleaseState, ReleaseState]:
-        before, after = (read_plain(target, self._workspace, trial) for trial in ({}, real))
-        return self._lint(before), self._lint(after)
+    def _states(self, target: PlainTarget, contents: Mapping[str, bytes]) -> list[ReleaseState]:
+        return [self._lint(read_plain(target, self._workspace, trial)) for trial in ({}, contents)]
 
-    def may_reach(self, paths: Collection[str]) -> bool:
-        return bool(paths) and (any(self._reaching(paths)) or any(self._links_to(paths)))
-
-    def _links_to(self, paths: Collection[str]) -> Iterator[str]:
-        for link, linked in self._links_in_charts.items():
-            if any(is_within(realpath(path), linked) for path in paths):
-                yield f"a chart reads the file through {link}"
+    def _unchecked_readers(self, paths: Collection[str]) -> Iterator[str]:
+        for read_path, reader in self._read_unchecked:
+            if any(is_within(path, read_path) for path in paths):
+                yield reader
         for path in (path for path in paths if os.path.isfile(path) and os.stat(path).st_nlink > 1):
-            for other in self._project.files:
-                if realpath(other) != realpath(path) and is_same_file(other, path):
+            for other in self._repository.files:
+                if realpath(other) != path and is_same_file(other, path):
                     yield f"the file is also {other}, through a hard link"
 
-    def _reaching(self, paths: Collection[str]) -> Iterator[Target]:
-        edited = set(map(realpath, paths))
+    def _reading(self, edited: Collection[str]) -> Iterator[PlainTarget]:
         entries = [e for e in self._lint.config.targets if e.paths and e.name != self._own.name]
         for entry in (*entries, *self._linked_folders(edited)):
             if entry.name not in self._plain:
@@ -74,7 +70,7 @@ class OtherTargets:
             if not real.isdisjoint(edited):
                 yield other
 
-    def _linked_folders(self, edited: set[str]) -> Iterator[Target]:
+    def _linked_folders(self, edited: Collection[str]) -> Iterator[Target]:
         """Those at either end of a link, that no target covers: each may be applied as it is."""
         config, folders = self._lint.config, set()
         for link, real in self._links.items():
@@ -88,7 +84,7 @@ class OtherTargets:
 
     @cached_property
     def _links(self) -> dict[str, str]:
-        return {link: realpath(link) for link in self._project.links}
+        return {link: realpath(link) for link in self._repository.links}
 
     @cached_property
     def _root(self) -> str | None:
@@ -97,15 +93,16 @@ class OtherTargets:
         return root and relpath(root)
 
     @cached_property
-    def _project(self) -> FolderContents:
+    def _repository(self) -> FolderContents:
         return self._lint.scans.search(self._root) if self._root else FolderContents()
 
     @cached_property
-    def _links_in_charts(self) -> dict[str, str]:
-        """Helm follows a link, and what it leads to is then a template."""
-        config, root = self._lint.config, self._root
-        charts = {t.folder for t in config.targets if t.folder and t.takes_values}
-        charts.update(self._lint.scans.scan(root).folders("chart") if root else ())
-        folders = (os.path.join(chart, "templates") for chart in sorted(charts))
-        listings = (listing for folder in folders for listing in walk(folder))
-        return {link: realpath(link) for listing in listings for link in listing.links}
+    def _read_unchecked(self) -> list[tuple[str, str]]:
+        """The real paths that are read by what cannot be rendered with an edit, and by what."""
+        targets = self._lint.config.targets
+        scan = self._lint.scans.scan(self._root) if self._root else None
+        links = links_in_templates(targets, scan)
+        read = [(realpath(link), f"a chart reads the file through {link}") for link in links]
+        for target in (target for target in targets if target.kind not in BACKENDS):
+            read += [(realpath(path), f"{target.name} reads the file") for path in target.inputs()]
+        return read

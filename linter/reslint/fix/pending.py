@@ -1,10 +1,10 @@
 """Plain manifests as `check` would read them, were the pending changes made."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from os.path import realpath
 
 from reslint.fix.files.workspace import Workspace
-from reslint.fix.whole_release import PartOfRelease
 from reslint.read.document import Reading
 from reslint.read.files import read_file
 from reslint.read.stream import read_bytes
@@ -12,14 +12,24 @@ from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import LoadedTarget, Target
 
 
+@dataclass(frozen=True, eq=False)
+class PartOfRelease(PlainTarget):
+    """The files that were named for fixing, where their release has others too."""
+
+    #: The other files, which are judged with them and never edited.
+    around: tuple[str, ...] = ()
+
+
+def files_around(target: Target) -> tuple[str, ...]:
+    return target.around if isinstance(target, PartOfRelease) else ()
+
+
 def read_plain(
-    target: Target, workspace: Workspace, trial: Mapping[str, bytes] | None = None
+    target: PlainTarget, workspace: Workspace, trial: Mapping[str, bytes] | None = None
 ) -> LoadedTarget:
     """`trial` has further contents, by real path."""
-    assert isinstance(target, PlainTarget)
-    around = target.around if isinstance(target, PartOfRelease) else ()
     reading = Reading(errors=list(target.errors))
-    for paths, lenient in ((target.named, False), ((*target.found, *around), True)):
+    for paths, lenient in ((target.named, False), ((*target.found, *files_around(target)), True)):
         for path in paths:
             try:
                 content = (trial or {}).get(realpath(path)) or workspace.read(path)

@@ -1,38 +1,38 @@
-"""Fixes each target in the way that suits it, and checks all of them again."""
+"""Fixes each target with the backend for its kind, and checks all of them again."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 from reslint.engine.result import Report
-from reslint.engine.run import run_rules
 from reslint.errors import NotJudgedError
+from reslint.fix.backends import BACKENDS, FixRun
 from reslint.fix.files.workspace import Workspace
-from reslint.fix.pending import read_plain
-from reslint.fix.plain import fix_plain
 from reslint.fix.plan.result import FixResult, RemainingFinding, Repair
-from reslint.fix.state import Linter
-from reslint.fix.whole_release import PartOfRelease, with_its_release
+from reslint.fix.state import Consent, Linter, ReleaseState
 from reslint.project.assemble import assemble
+from reslint.project.project import Project, TargetSet
 from reslint.rule import Harmful
-from reslint.sources.config import Config
-from reslint.sources.declared.area import SearchArea
 from reslint.sources.declared.not_judged import not_judged_in
-from reslint.sources.helm.target import ChartTarget
 from reslint.sources.load import read_targets
 from reslint.sources.registry import is_deployer
 from reslint.sources.source import LoadedTarget, Target
 
 
-def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | None) -> FixResult:
-    """Writes nothing. `overlay_path` is the values file of the one chart among the targets."""
-    workspace = Workspace()
-    targets = [with_its_release(target, lint.config, lint.scans) for target in targets]
-    repairs = [_fix(target, targets, lint, workspace, overlay_path) for target in targets]
-    if workspace.changes:
-        for repair in repairs[:-1]:
-            _refresh(repair, lint, workspace)
-    sources = [repair.after.source for repair in repairs]
-    report = run_rules(assemble(sources), lint.config, lint.selection, locate=False)
-    _keep_to_named_files(report, repairs)
+def fix_project(
+    project: Project, found: TargetSet, consent: Consent, values_path: str | None
+) -> FixResult:
+    """Work out the fixes, and write nothing. `values_path` is the file of `--write-values`."""
+    lint = Linter(project, found.area.scans, consent)
+    run = FixRun(lint, Workspace(), found.targets, values_path)
+    repairs = [_fix(target, run) for target in found.targets]
+    for repair in repairs[:-1] if run.workspace.changes else ():
+        if repair.reload:  # A later target may have changed files that this one reads.
+            repair.after = lint(repair.reload())
+    states = [repair.after for repair in repairs]
+    report = project.run_rules(assemble([state.source for state in states]), locate=False)
+    for state in (state for state in states if state.around):
+        _keep_to_named_files(report, state)
+    report.errors += _not_judged(project, found, states)
     reasons = {key: reason for repair in repairs for key, reason in repair.declined.items()}
     premises = {key: premise for repair in repairs for key, premise in repair.premises.items()}
     new = {key for r in repairs for key in r.after.findings.keys() - r.before.findings.keys()}
@@ -41,16 +41,26 @@ def fix_targets(targets: Sequence[Target], lint: Linter, overlay_path: str | Non
         key, fix = finding.fingerprint, finding.fix
         reason = fix.reason if isinstance(fix, Harmful) else reasons.get(key)
         left.append(RemainingFinding(finding, reason, key in new, premises.get(key)))
-    return FixResult(repairs, workspace.changes, report, left)
+    return FixResult(repairs, run.workspace.changes, report, left)
 
 
-def not_judged(result: FixResult, config: Config, area: SearchArea) -> list[NotJudgedError]:
+def _fix(target: Target, run: FixRun) -> Repair:
+    if target.kind in BACKENDS:
+        repair: Repair = import_module(BACKENDS[target.kind]).fix(target, run)
+        return repair
+    state = run.lint(read_targets([target])[0])
+    reason = f"reslint cannot edit what a {target.noun} renders; make the change in its inputs"
+    return Repair(state, state, {finding.fingerprint: reason for finding in state.fixable})
+
+
+def _not_judged(
+    project: Project, found: TargetSet, states: Sequence[ReleaseState]
+) -> list[NotJudgedError]:
     """The releases that `check` would name. The files around the named ones are not asked for."""
-    sources = [_with_lines(repair.after.source) for repair in result.repairs]
-    parts = (source.target for source in sources if isinstance(source.target, PartOfRelease))
-    around = {path for part in parts for path in part.around}
-    errors = not_judged_in(sources, config, area).errors
-    return [e for e in errors if any(found.location.path not in around for found in e.releases)]
+    sources = [_with_lines(state.source) for state in states]
+    around = {path for state in states for path in state.around}
+    errors = not_judged_in(sources, project.config, found.area).errors
+    return [e for e in errors if any(r.location.path not in around for r in e.releases)]
 
 
 def _with_lines(loaded: LoadedTarget) -> LoadedTarget:
@@ -60,49 +70,8 @@ def _with_lines(loaded: LoadedTarget) -> LoadedTarget:
     return loaded
 
 
-def _keep_to_named_files(report: Report, repairs: Sequence[Repair]) -> None:
-    for state in (repair.after for repair in repairs):
-        if isinstance(target := state.source.target, PartOfRelease):
-            report.findings = [
-                finding
-                for finding in report.findings
-                if finding.target != target.name or state.concerns_named_files(finding)
-            ]
-            report.errors = [
-                error
-                for error in report.errors
-                if not error.location or error.location.path not in target.around
-            ]
-
-
-def _fix(
-    target: Target,
-    targets: Sequence[Target],
-    lint: Linter,
-    workspace: Workspace,
-    overlay_path: str | None,
-) -> Repair:
-    if isinstance(target, ChartTarget):
-        from reslint.fix.chart.backend import fix_chart
-
-        return fix_chart(target, lint, workspace, overlay_path)
-    if not target.is_rendered:
-        return fix_plain(target, lint, workspace)
-    from reslint.fix.kustomize.backend import fix_kustomization
-
-    (source,) = read_targets([target])
-    if source.reading.errors:
-        state = lint(source)
-        return Repair(state, state)
-    return fix_kustomization(source, lint, workspace, targets)
-
-
-def _refresh(repair: Repair, lint: Linter, workspace: Workspace) -> None:
-    """A later target may have changed files that this one reads."""
-    source = repair.after.source
-    if source.target.kind == "kustomize" and not source.reading.errors:
-        from reslint.fix.kustomize.backend import rebuilt
-
-        repair.after = lint(rebuilt(source.target, workspace))
-    elif not source.target.is_rendered:
-        repair.after = lint(read_plain(source.target, workspace))
+def _keep_to_named_files(report: Report, state: ReleaseState) -> None:
+    name, around = state.source.target.name, state.around
+    findings, errors = report.findings, report.errors
+    report.findings = [f for f in findings if f.target != name or state.concerns_named_files(f)]
+    report.errors = [e for e in errors if not e.location or e.location.path not in around]

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from reslint.engine.identity import object_id
 from reslint.engine.releases import LoadedRelease
 from reslint.engine.result import ObjectId, Report, ReportedFinding
 from reslint.engine.rule_settings import Selection
-from reslint.engine.run import run_rules
-from reslint.fix.safety.risk import Risk
-from reslint.fix.whole_release import PartOfRelease
+from reslint.fix.pending import files_around
 from reslint.model.release import Release
 from reslint.project.assemble import assemble
+from reslint.project.project import Project
 from reslint.read.document import Document
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScans
@@ -35,14 +35,21 @@ def subject_of(finding: ReportedFinding) -> FixSubject:
 
 @dataclass(eq=False)
 class ReleaseState:
+    """A release with some or none of its fixes made, and the findings that it then has."""
+
     source: LoadedTarget
     #: One for each environment.
     releases: Sequence[LoadedRelease]
     #: Of every rule that is on: one that was not selected may still object to a fix.
     report: Report
     selection: Selection
-    #: The files that are being fixed, where the release has others too.
-    named: frozenset[str] | None = None
+    #: The files of the release that were not named for fixing.
+    around: frozenset[str]
+
+    @cached_property
+    def named(self) -> frozenset[str] | None:
+        """The files that are being fixed, where the release has others too."""
+        return frozenset(self.source.target.files) if self.around else None
 
     @property
     def release(self) -> Release:
@@ -52,7 +59,10 @@ class ReleaseState:
     @cached_property
     def stopped(self) -> set[Document]:
         """The workloads of which no pod starts as they stand."""
-        return {j.workload.document for j in self.report.results if j.survival.is_stopped}
+        return {r.workload.document for r in self.report.results if r.survival.is_stopped}
+
+    def subject(self, document: Document) -> FixSubject:
+        return FixSubject(object_id(document, self.release), document.path)
 
     def concerns_named_files(self, finding: ReportedFinding) -> bool:
         paths = (subject_of(finding).path, finding.location.path)
@@ -81,24 +91,20 @@ class Consent(NamedTuple):
     #: With their figures, for whichever workload rests on them.
     premises: frozenset[str] = frozenset()
 
-    def covers(self, risk: Risk, target: str | None) -> bool:
-        is_named = risk.key(target) in self.keys or risk.premise in self.premises
-        return not risk.is_harmful and (self.to_all or is_named)
-
 
 class Linter(NamedTuple):
-    config: Config
-    selection: Selection
+    """Checks one release of a project in memory, and carries what the user vouches for."""
+
+    project: Project
     scans: FolderScans
-    consent: Consent = Consent()
+    consent: Consent
 
     @property
-    def consenting(self) -> Linter:
-        """As under `--unsafe`."""
-        return self._replace(consent=Consent(to_all=True))
+    def config(self) -> Config:
+        return self.project.config
 
     def __call__(self, source: LoadedTarget) -> ReleaseState:
         assembly = assemble([source])
-        report = run_rules(assembly, self.config, locate=False)
-        named = source.target.own_paths if isinstance(source.target, PartOfRelease) else None
-        return ReleaseState(source, assembly.releases, report, self.selection, named)
+        report = replace(self.project, selection=Selection()).run_rules(assembly, locate=False)
+        around = frozenset(files_around(source.target))
+        return ReleaseState(source, assembly.releases, report, self.project.selection, around)

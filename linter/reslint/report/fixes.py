@@ -64,7 +64,7 @@ def as_json(result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str]
             "cautions": list(cautions(result.repairs)),
             "assumed": result.report.clusters,
             "written": list(written),
-            "errors": list(map(error_data, result.errors)),
+            "errors": list(map(error_data, result.report.errors)),
             "summary": {
                 "fixed": len(fixed),
                 "declined": len(declined),

@@ -6,11 +6,13 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from reslint.engine.result import ReportedFinding
 from reslint.errors import InputError, Location
+from reslint.fix.backends import FixRun
 from reslint.fix.chart.copies import SecretGuard, copies_in
 from reslint.fix.chart.keys import KeySpace
 from reslint.fix.chart.other_targets import OtherChartTarget, other_targets_of
@@ -19,13 +21,12 @@ from reslint.fix.chart.renderer import Naming, Renderer
 from reslint.fix.chart.search import CandidateSearch
 from reslint.fix.chart.selectors import PortableSelectors
 from reslint.fix.chart.settings import KeySetting, ValuesCandidate, as_values
-from reslint.fix.files.workspace import Workspace
 from reslint.fix.plan.changes import DesiredChange, desired_changes
+from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.fix.plan.patches import post_render_patch
 from reslint.fix.plan.planner import plan
 from reslint.fix.plan.regressions import Regression
 from reslint.fix.plan.result import ChartValues, Repair
-from reslint.fix.plan.side_effects import SideEffect
 from reslint.fix.plan.trials import Trials
 from reslint.fix.safety.risks import risks
 from reslint.fix.state import Consent, Linter, ReleaseState
@@ -40,16 +41,17 @@ from reslint.wording import listed
 _OTHER_NAMES = ("second-name", "third-name")
 _OTHER_NAMESPACES = ("second-space", "third-space")
 _REPEATS_VALUES = "Helm replaces this whole, so it repeats values that now have to be changed here."
+_Chosen = Mapping[DesiredChange, ValuesCandidate]
 
 
-def fix_chart(target: ChartTarget, lint: Linter, workspace: Workspace, path: str | None) -> Repair:
-    """`path` is the values file to write, if there is one."""
-    file = ValuesFile(path, workspace)
+def fix(target: ChartTarget, run: FixRun) -> Repair:
+    lint, path = run.lint, run.values_path
+    file = ValuesFile(path, run.workspace)
     with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
         try:
             renderer = Renderer(target, scratch, path, file.values)
             source = renderer.render({})
-            other_targets = list(other_targets_of(target, path, file.values, lint, scratch))
+            others = list(other_targets_of(target, path, file.values, lint, scratch))
         except InputError as error:
             location = error.location or Location(target.chart)
             failure = InputError(f"{target.name}: {error.message}", location)
@@ -57,45 +59,38 @@ def fix_chart(target: ChartTarget, lint: Linter, workspace: Workspace, path: str
         state = lint(source)
         if source.reading.errors:
             return Repair(state, state)
-        backend = _ChartBackend(renderer, lint, file, state, other_targets)
+        backend = _ChartBackend(renderer, lint, file, state, others)
         trials = Trials(backend, lint, state, state)
         repair = trials.run()
-        if backend.values:
-            repair.also_changed = [
-                found for s in other_targets for found in s.changed_by(backend.values)
-            ]
+        values = backend.values
+        for other in others if values else ():
+            repair.also_changed += other.affected_by(values)
     name = " ".join((target.name or "").split())
-    text = overlay_text(backend.values, backend.comments, name)
-    repair.overlay = ChartValues(backend.values, text, renderer.renders)
-    # A patch must not do without the chart what the chart would not do without more.
+    text = overlay_text(values, backend.comments, name)
+    repair.overlay = ChartValues(values, text, renderer.renders)
+    # A patch must not make a change that did harm when the chart's values made it.
     rest = plan(repair.after, lint, trials.rejected, today=state)
     repair.patch = post_render_patch(desired_changes(rest.draft))
-    if path and (backend.values or not workspace.exists(path)):
-        workspace.put(path, file.merged(backend.values, backend.comments, name))
+    if path and (values or not run.workspace.exists(path)):
+        run.workspace.update({path: file.merged(values, backend.comments, name)})
     return repair
 
 
+@dataclass(eq=False)
 class _ChartBackend:
-    def __init__(
-        self,
-        renderer: Renderer,
-        lint: Linter,
-        file: ValuesFile,
-        state: ReleaseState,
-        other_targets: Sequence[OtherChartTarget],
-    ) -> None:
-        #: What has been kept.
-        self.values: dict[str, Any] = {}
-        self._reasons: dict[FieldPath, dict[str, dict[str, None]]] = {}
-        self._renderer = renderer
-        self._lint = lint
-        self._file = file
-        self._start = state
-        self._other_targets = other_targets
-        #: The keys that repeat values from elsewhere.
-        self._copied: set[FieldPath] = set()
-        #: By wish, why a way was held back.
-        self._withheld: dict[str, str] = {}
+    _renderer: Renderer
+    _lint: Linter
+    _file: ValuesFile
+    _start: ReleaseState
+    _other_targets: Sequence[OtherChartTarget]
+    #: The values that have been kept.
+    values: dict[str, Any] = field(default_factory=dict)
+    #: By key, the rules that it was set for, each with its workloads.
+    _reasons: dict[FieldPath, dict[str, dict[str, None]]] = field(default_factory=dict)
+    #: The keys that repeat values from elsewhere.
+    _copied: set[FieldPath] = field(default_factory=set)
+    #: By change, why a candidate was withheld.
+    _withheld: dict[str, str] = field(default_factory=dict)
 
     @property
     def comments(self) -> dict[FieldPath, str]:
@@ -113,8 +108,8 @@ class _ChartBackend:
         offers: dict[DesiredChange, list[ValuesCandidate]] = {change: [] for change in changes}
         for change, candidates in self._search.candidates(changes, state).items():
             for candidate in candidates:
-                if why_withheld := self._secrets.why_withheld(candidate):
-                    self._withheld[change.key] = why_withheld
+                if reason := self._secrets.why_withheld(candidate):
+                    self._withheld[change.key] = reason
                 else:
                     offers[change].append(candidate)
         return offers
@@ -127,60 +122,52 @@ class _ChartBackend:
         self._file.merged(values, {}, "")  # what cannot be written need not be tried
         return self._renderer.render(values)
 
-    def is_nondeterministic(self, effect: SideEffect) -> bool:
-        return self._renderer.nondeterminism.explains(effect)
+    @property
+    def nondeterminism(self) -> Nondeterminism:
+        return self._renderer.nondeterminism
 
-    def regressions(
-        self, candidates: Mapping[DesiredChange, ValuesCandidate], after: ReleaseState
-    ) -> Iterator[Regression]:
-        yield from self._under_another_name(candidates, after)
+    def regressions(self, chosen: _Chosen, after: ReleaseState) -> Iterator[Regression]:
+        yield from self._under_another_name(chosen, after)
         if not self._other_targets:
             return
         # The user vouched for two nodes here, and not for the forty that it may take there.
         vouched = Consent(premises=frozenset(r.premise for r in risks(self._start, after)))
-        values = self._values_with(candidates.values())
+        values = self._values_with(chosen.values())
         for other in self._other_targets:
             yield from other.regressions(values, vouched)
 
-    def _under_another_name(
-        self, candidates: Mapping[DesiredChange, ValuesCandidate], after: ReleaseState
-    ) -> Iterator[Regression]:
+    def _under_another_name(self, chosen: _Chosen, after: ReleaseState) -> Iterator[Regression]:
         """The fix must hold under another release name, and in another namespace, too."""
         if self._renamed is None:
             return
         naming, unfixed = self._renamed
-        there = self._lint(self._renderer.render(self._values_with(candidates.values()), naming))
+        there = self._lint(self._renderer.render(self._values_with(chosen.values()), naming))
         if more := _finding_counts(there) - _finding_counts(after):
             # The config may excuse a workload by a name that it has only here.
             more -= _finding_counts(self._lint(unfixed)) - _finding_counts(self._start)
-        for change in candidates:
+        for change in chosen:
             if any(key in more for key in map(_portable_key, change.findings)):
                 reason = "it would hold under this release name and namespace only"
                 yield Regression(reason, culprit=change.key)
 
-    def keep(self, candidates: Mapping[DesiredChange, ValuesCandidate]) -> None:
+    def keep(self, chosen: _Chosen) -> None:
         own = overlaid(self._file.values, self.values)
-        copied = (
-            key for candidate in candidates.values() for key, _ in copies_in(candidate, self._space)
-        )
-        self._copied.update(key for key in copied if value_at(own, key) is None)
-        self.values = self._values_with(candidates.values())
-        self._space.values = overlaid(self._space.values, self.values)
-        for change, candidate in candidates.items():
+        for change, candidate in chosen.items():
+            copied = (key for key, _ in copies_in(candidate, self._space))
+            self._copied.update(key for key in copied if value_at(own, key) is None)
             rules = ", ".join(dict.fromkeys(finding.rule for finding in change.findings))
-            name = ascii(str(change.findings[0].workload or change.findings[0].object))[1:-1]
-            for path in (
-                [candidate.heading]
-                if candidate.heading
-                else {s.key.path for s in candidate.settings}
-            ):
+            name = ascii(change.subject_name)[1:-1]
+            keys = {setting.key.path for setting in candidate.settings}
+            for path in [candidate.heading] if candidate.heading else keys:
                 self._reasons.setdefault(path, {}).setdefault(rules, {})[name] = None
+        self.values = self._values_with(chosen.values())
+        self._space.values = overlaid(self._space.values, self.values)
 
     def _values_with(self, candidates: Iterable[ValuesCandidate]) -> dict[str, Any]:
         settings = (setting for candidate in candidates for setting in candidate.settings)
         return as_values(settings, self.values, self._space)
 
-    def _probe(self, settings: Iterable[KeySetting]) -> Sequence[Document]:
+    def _render_sentinels(self, settings: Iterable[KeySetting]) -> Sequence[Document]:
         values = as_values(settings, self.values, self._space)
         return self._renderer.render(values).reading.documents
 
@@ -196,7 +183,7 @@ class _ChartBackend:
 
     @cached_property
     def _search(self) -> CandidateSearch:
-        return CandidateSearch(self._space, self._probe, lambda: self._selectors)
+        return CandidateSearch(self._space, self._render_sentinels, lambda: self._selectors)
 
     @cached_property
     def _renamed(self) -> tuple[Naming, LoadedTarget] | None:

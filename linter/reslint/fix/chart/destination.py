@@ -1,7 +1,8 @@
-"""Tells a values file from the other YAML of a repository, which values must not be merged into."""
+"""Checks the file of `--write-values`, since values must not be merged into other YAML."""
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 import reslint_schemas
@@ -9,9 +10,14 @@ from reslint.errors import InputError
 from reslint.fix.chart.overlay import HEADING
 from reslint.fix.files.file import TextFile
 from reslint.read.files import SUFFIXES
-from reslint.read.paths import content_of, mapping_or_empty
+from reslint.read.paths import content_of, is_part_of_a_chart, is_same_file, mapping_or_empty
+from reslint.sources.config import Config
+from reslint.sources.discover.targets import cluster_files
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.target import ChartTarget
+from reslint.sources.source import Target
+from reslint.wording import listed
+from reslint.write import is_stream
 
 #: One or two keys that the chart ignores may be left over from an older version of it.
 _MOST_STRANGE_KEYS = 2
@@ -19,8 +25,39 @@ _NAMED_AS_VALUES = re.compile("values|overlay|override|resilien|reslint")
 _REMEDY = " (if it is values, give it with -f too)"
 
 
-def other_content(path: str, target: ChartTarget, *, is_listed: bool) -> str | None:
-    """What the file is, unless it is values. `is_listed`: a target gives it to Helm."""
+def check_values_file(
+    targets: Sequence[Target], config: Config, write: bool, path: str | None
+) -> None:
+    """Raise InputError unless `--write` and `--write-values` suit the charts among the targets."""
+    charts = [target for target in targets if isinstance(target, ChartTarget)]
+    if path is None:
+        if write and charts and len(charts) == len(targets):
+            raise InputError("a chart's own files are never edited; use --write-values FILE")
+        return
+    if not charts:
+        raise InputError("--write-values is for a chart; manifests are edited with --write")
+    if len(charts) > 1:
+        raise InputError(
+            f"one values file cannot serve {listed(chart.name for chart in charts)}; "
+            "run it for each, with --target NAME --write-values FILE"
+        )
+    if path in ("", "-") or is_stream(path):
+        raise InputError("--write-values takes a file; leave it out to have the values printed")
+    (chart,) = charts
+    if is_part_of_a_chart(path) or is_same_file(path, os.path.join(chart.chart, "values.yaml")):
+        raise InputError(
+            f"Helm would read {path} as part of a chart, whose files are never edited; "
+            "give --write-values a file beside your other values"
+        )
+    if content := _other_content(path, chart, config):
+        raise InputError(f"{path} is {content}; give --write-values another file")
+
+
+def _other_content(path: str, target: ChartTarget, config: Config) -> str | None:
+    """What the file is, unless it is values."""
+    own = filter(None, (config.path, config.baseline, *cluster_files(target.settings)))
+    if any(is_same_file(path, other) for other in own):
+        return "the config, or a file that it names for another purpose"
     facts, content = reslint_schemas.load("other_tools"), content_of(path)
     spellings = (form(path).replace(os.sep, "/") for form in (os.path.abspath, os.path.realpath))
     for spelling in spellings:
@@ -32,7 +69,12 @@ def other_content(path: str, target: ChartTarget, *, is_listed: bool) -> str | N
         return "signed by SOPS, which would no longer decrypt it"
     if document.api_version and document.kind and document.name:
         return f"a {document.kind}, not values"
-    if is_listed or HEADING in file.text or not file.text.strip():
+    given = (values for other in (target, *config.targets) for values in other.extra_inputs)
+    if (
+        any(is_same_file(path, other) for other in given)
+        or HEADING in file.text
+        or not file.text.strip()
+    ):
         return None
     if not os.path.realpath(path).lower().endswith(SUFFIXES):
         return f"not named as YAML{_REMEDY}"

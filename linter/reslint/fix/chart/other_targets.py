@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,16 +20,18 @@ from reslint.sources.helm.target import ChartTarget
 from reslint.sources.source import Target
 
 
+@dataclass(eq=False)
 class OtherChartTarget:
-    def __init__(self, name: str, renderer: Renderer, lint: Linter) -> None:
-        self.name = name
-        self._renderer = renderer
-        self._lint = lint
+    """A chart target that is not being fixed, and lists the file of `--write-values`."""
+
+    name: str
+    _renderer: Renderer
+    _lint: Linter
 
     def regressions(self, values: Mapping[str, Any], consent: Consent) -> Iterator[Regression]:
         """It may get only what its own `fix` would accept, with that consent."""
         if self._before is None:
-            yield Regression(f"in {self.name} the effect cannot be checked")
+            yield Regression(f"the effect on {self.name} is not known: it does not render")
             return
         try:
             after = self._lint(self._renderer.render(values))
@@ -39,7 +41,7 @@ class OtherChartTarget:
         rendered = by_identity(after.documents)
         # A count or a size that it has may become only the one that its own fix asks for.
         changes = [
-            replace(change, fields=[s for s in change.fields if _is_open(s, value_in(rendered, s))])
+            replace(change, fields=[f for f in change.fields if _is_open(f, value_in(rendered, f))])
             for change in self._changes
         ]
         for effect in unwanted(self._before, after, changes):
@@ -49,13 +51,13 @@ class OtherChartTarget:
             reason = regression.reason.replace(WITH_UNSAFE, "; give it a values file of its own")
             yield Regression(f"in {self.name} {reason}")
 
-    def changed_by(self, values: Mapping[str, Any]) -> Iterator[AffectedTarget]:
-        """For values to which it had no objection."""
+    def affected_by(self, values: Mapping[str, Any]) -> Iterator[AffectedTarget]:
+        """For values in which `regressions` found none."""
         before, source = self._before, self._renderer.render(values)
         assert before
         found = side_effects(before.documents, source.reading.documents)
         if not all(map(self._renderer.nondeterminism.explains, found)):
-            yield AffectedTarget(self.name, (before, self._lint(source)))
+            yield AffectedTarget(self.name, before, self._lint(source))
 
     @cached_property
     def _before(self) -> ReleaseState | None:

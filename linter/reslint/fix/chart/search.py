@@ -75,13 +75,15 @@ class CandidateSearch:
     def _note_effects(self, change: DesiredChange, field: FieldChange) -> bool:
         effects = self._sentinels.effects(field)
         for key in (effect.key for effect in effects):
-            self._own_keys[_name_of(change)].add(key.path)
-            self._reach[key.leaf][_name_of(change)] = None
+            self._own_keys[change.subject_name].add(key.path)
+            self._reach[key.leaf][change.subject_name] = None
         return bool(effects)
 
     def _may_be_its_own(self, key: FieldPath, change: DesiredChange) -> bool:
         """Loose guesses in other workloads' sections would only make renders fail."""
-        sections = {home[:-1] for home in self._own_keys[_name_of(change)] if "global" not in home}
+        sections = {
+            home[:-1] for home in self._own_keys[change.subject_name] if "global" not in home
+        }
         is_inside = any(starts_with(key, section) for section in sections)
         return not sections or is_inside or self._nearness(key, change) > 0
 
@@ -124,7 +126,7 @@ class CandidateSearch:
     def _setting(
         self, effect: KeyEffect, field: FieldChange, change: DesiredChange, state: ReleaseState
     ) -> KeySetting:
-        workload, release = change.findings[0].workload, state.release
+        workload, release = change.workload, state.release
         own = next((w for w in release.workloads if str(w) == str(workload)), None)
         written = self._space.value(effect.key.path)
         if own is None or type(field.wanted) is not list:
@@ -152,7 +154,7 @@ class CandidateSearch:
         return self._selectors().portable(item, workloads, state.release)
 
     def _pdb_candidates(self, change: DesiredChange) -> Iterator[ValuesCandidate]:
-        workload, space = change.findings[0].workload, self._space
+        workload, space = change.workload, self._space
         if workload is None:
             return
         shown, appeared = self._sentinels.pdb_sections(workload)
@@ -193,9 +195,9 @@ class CandidateSearch:
 
     def _nearness(self, key: FieldPath, change: DesiredChange) -> int:
         """0 unless it stands in or above a section that is known to be this workload's."""
-        workload = change.findings[0].workload
+        workload = change.workload
         scope = self._space.scope_of(workload.document) if workload else ()
-        own_keys = self._own_keys[_name_of(change)] | {scope}
+        own_keys = self._own_keys[change.subject_name] | {scope}
         parent = key[:-1]
         if starts_with(parent, scope) and any(starts_with(home, parent) for home in own_keys):
             return len(parent) + 2
@@ -214,8 +216,3 @@ def _without(supplied: frozenset[str | int], item: Any, field: FieldChange) -> A
 
 def _has_a_limit(section: PdbKeys, space: KeySpace) -> bool:
     return any(key and space.value(key) for key in (section.maximum, section.minimum))
-
-
-def _name_of(change: DesiredChange) -> str:
-    finding = change.findings[0]
-    return str(finding.workload or finding.object)

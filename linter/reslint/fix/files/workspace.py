@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from reslint.errors import InputError
@@ -13,6 +14,8 @@ STDIN = "-"
 
 
 class FileChange(NamedTuple):
+    """One file's content, before and after fixing."""
+
     path: str
     #: None for a new file.
     before: bytes | None
@@ -20,6 +23,8 @@ class FileChange(NamedTuple):
 
 
 class Workspace:
+    """The files that `fix` has read, with the changes that wait to be written."""
+
     def __init__(self) -> None:
         self._read: dict[str, bytes] = {}
         self._pending: dict[str, bytes] = {}
@@ -34,10 +39,11 @@ class Workspace:
     def exists(self, path: str) -> bool:
         return _key(path) in self._pending or os.path.lexists(path)
 
-    def put(self, path: str, content: bytes) -> None:
-        if os.path.isfile(path):
-            self.read(path)
-        self._pending[_key(path)] = content
+    def update(self, contents: Mapping[str, bytes]) -> None:
+        for path, content in contents.items():
+            if os.path.isfile(path):
+                self.read(path)
+            self._pending[_key(path)] = content
 
     @property
     def changes(self) -> list[FileChange]:

@@ -1,4 +1,4 @@
-"""Grants a wish in the base, patch file or `replicas` entry that holds the field."""
+"""Makes a change in the base, patch file or `replicas` entry that holds the field."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from reslint.errors import Location
 from reslint.fix.files.data import UnsafeEditError
 from reslint.fix.files.file import TextFile
-from reslint.fix.files.workspace import Workspace, shown
-from reslint.fix.kustomize.scratch import Scratch
+from reslint.fix.files.workspace import shown
+from reslint.fix.kustomize.scratch import TrialCopy
 from reslint.fix.plan.changes import DesiredChange, FieldChange, carried_over
 from reslint.read.data import value_at
 from reslint.read.document import Document, Field, FieldPath
@@ -23,7 +23,7 @@ _ELSEWHERE = "no file of the kustomization holds the field as plain YAML"
 
 
 class InPlace(NamedTuple):
-    """The documents are those of the files as they are written."""
+    """Edits that make one change. Their documents are those of the files, not of the build."""
 
     fields: list[FieldChange]
     additions: list[tuple[dict[str, Any], Document]]
@@ -38,29 +38,25 @@ class InPlace(NamedTuple):
 
 
 class SourceFiles:
-    """Valid until the files change."""
+    """The files that a kustomization builds its objects from, valid until they change."""
 
-    def __init__(self, folder: str, scratch: Scratch, workspace: Workspace) -> None:
-        self._origins = KustomizeOrigins(scratch.show(folder, {}))
+    def __init__(self, folder: str, scratch: TrialCopy) -> None:
+        self._origins = KustomizeOrigins(scratch.prepare(folder, {}))
         self._scratch = scratch
-        self._workspace = workspace
         self._files: dict[str, tuple[TextFile, list[Document]]] = {}
 
     def candidate(self, change: DesiredChange) -> InPlace:
         """Raises UnsafeEditError if there is none."""
-        workload = change.findings[0].workload
+        workload = change.workload
         portable = self._portable(workload.pod.fields.labels if workload else None)
         fields = [self._written(field._replace(wanted=portable(field))) for field in change.fields]
         additions = []
         for data, built in change.additions:
             beside = self._source_of(built.root)[0]
             name = data["metadata"]["name"].replace(built.name, beside.name, 1)
-            metadata = {"name": name} | (
-                {"namespace": beside.namespace} if beside.namespace else {}
-            )
-            additions.append(
-                (portable(FieldChange(built, (), data)) | {"metadata": metadata}, beside)
-            )
+            namespace = {"namespace": beside.namespace} if beside.namespace else {}
+            added = portable(FieldChange(built, (), data))
+            additions.append((added | {"metadata": {"name": name, **namespace}}, beside))
         return InPlace(fields, additions)
 
     def _written(self, field: FieldChange) -> FieldChange:
@@ -74,16 +70,15 @@ class SourceFiles:
         if not path:
             raise UnsafeEditError(_ELSEWHERE)
         self._files[source.path][0].check(source, path)
-        return FieldChange(
-            source, path, carried_over(value_at(source.data, path), field.present, field[2])
-        )
+        wanted = carried_over(value_at(source.data, path), field.present, field.wanted)
+        return FieldChange(source, path, wanted)
 
     def _source_of(self, built: Field) -> tuple[Document, Location]:
         location = self._origins.locate(built)
         path = self._scratch.original_of(location.path)
         is_kustomization = os.path.basename(path) in KUSTOMIZATION_FILES
         if path not in self._files:
-            content = self._workspace.read(path)
+            content = self._scratch.workspace.read(path)
             found = [read_mapping(content, path)] if is_kustomization else []
             self._files[path] = TextFile(content), found or read_bytes(content, path).documents
         above = [d for d in self._files[path][1] if d.root.location[1:] <= location[1:]]

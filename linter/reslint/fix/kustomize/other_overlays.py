@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
 
 from reslint.errors import InputError
 from reslint.fix.files.data import contains, overlap
-from reslint.fix.kustomize.scratch import Scratch
+from reslint.fix.kustomize.scratch import TrialCopy
 from reslint.fix.plan.changes import DesiredChange
 from reslint.fix.plan.entries import keeps_entries
 from reslint.fix.plan.nondeterminism import Nondeterminism
@@ -21,30 +22,32 @@ from reslint.fix.plan.side_effects import (
     ObjectKey,
     SideEffect,
     by_identity,
+    counterpart,
     leaves,
     side_effects,
     without_selectors,
 )
-from reslint.fix.state import Consent, Linter, ReleaseState
+from reslint.fix.state import Linter, ReleaseState
 from reslint.read.data import ABSENT, value_at
 from reslint.read.document import Document, FieldPath
 from reslint.rule import Harmful
-from reslint.sources.source import Target
+from reslint.sources.kustomize.target import KustomizeTarget
 
 _COUNT = re.compile("replica|instances|^count$", re.IGNORECASE)
 
 
+@dataclass(eq=False)
 class OtherOverlay:
-    """Valid until the files change."""
+    """A kustomization that may read an edited file. It is valid until the files change."""
 
-    def __init__(self, target: Target, scratch: Scratch, lint: Linter, is_asked_for: bool) -> None:
-        """`is_asked_for`: the user asked for this one to be fixed too, or for its base."""
-        self._target = target
-        self._scratch = scratch
-        # What the user vouches for in one overlay says nothing of another.
-        self._lint = lint if is_asked_for else lint._replace(consent=Consent())
-        self._is_asked_for = is_asked_for
-        self._built: dict[frozenset[tuple[str, bytes]], ReleaseState] = {}
+    target: KustomizeTarget
+    #: The real paths of the files that it reads.
+    inputs: set[str]
+    scratch: TrialCopy
+    lint: Linter
+    #: The user asked for this one to be fixed too, or for its base.
+    is_asked_for: bool = True
+    _built: dict[frozenset[tuple[str, bytes]], ReleaseState] = field(default_factory=dict)
 
     @cached_property
     def before(self) -> ReleaseState | None:
@@ -53,54 +56,53 @@ class OtherOverlay:
             return self._with({})
         return None
 
-    def changes(self, contents: Mapping[str, bytes]) -> list[SideEffect]:
-        """Raises InputError if it would no longer build."""
-        found = (
-            side_effects(self.before.documents, self._with(contents).documents)
-            if self.before
-            else ()
-        )
-        split = (SideEffect(effect.document, *leaf) for effect in found for leaf in leaves(effect))
-        return [effect for effect in split if not self._nondeterminism.explains(effect)]
-
-    def reached(self, contents: Mapping[str, bytes]) -> AffectedTarget:
-        states = (self.before, self._with(contents)) if self.before else None
-        return AffectedTarget(self._target.name or "", states)
+    def reads_any(self, paths: Iterable[str]) -> bool:
+        return not self.inputs.isdisjoint(paths)
 
     def regressions(
-        self, contents: Mapping[str, bytes], changes: Iterable[DesiredChange]
+        self, contents: Mapping[str, bytes], suspects: Collection[DesiredChange] = ()
     ) -> Iterator[Regression]:
-        """`changes` are those that may be at fault."""
-        name, suspects = self._target.name, list(changes)
+        """`contents` are the edited files, by real path, and `suspects` may be at fault."""
+        name = self.target.name
+        if self.before is None:
+            yield Regression(f"the effect on {name} is not known: it does not build")
+            return
         try:
-            unasked = [effect for effect in self.changes(contents) if not self._is_welcome(effect)]
+            unasked = [effect for effect in self._effects(contents) if not self._is_welcome(effect)]
         except InputError:
             yield Regression(f"in {name} the build would fail")
             return
         for effect in unasked:
-            reason = f"in {name} it would also {effect}{self._why_not(effect)}"
+            reason = f"in {name} it would also {effect}{self._why_harmful(effect)}"
             yield Regression(reason, culprit=_culprit(effect, suspects))
-        if self.before and not unasked:
+        if not unasked:
             after = self._with(contents)
-            for regression in regressions(self.before, self.before, after, self._lint.consent):
+            for regression in regressions(self.before, self.before, after, self.lint.consent):
                 yield Regression(f"in {name} {regression.reason}")
+
+    def affected_by(self, contents: Mapping[str, bytes]) -> Iterator[AffectedTarget]:
+        if self.reads_any(contents) and self.before and self._effects(contents):
+            yield AffectedTarget(self.target.name or "", self.before, self._with(contents))
+
+    def _effects(self, contents: Mapping[str, bytes]) -> list[SideEffect]:
+        """Raises InputError if it would no longer build."""
+        found = side_effects(self._with({}).documents, self._with(contents).documents)
+        split = (leaf for effect in found for leaf in leaves(effect))
+        return [effect for effect in split if not self._nondeterminism.explains(effect)]
 
     def _with(self, contents: Mapping[str, bytes]) -> ReleaseState:
         if (key := frozenset(contents.items())) not in self._built:
-            self._built[key] = self._lint(self._scratch.build(self._target, contents))
+            self._built[key] = self.lint(self.scratch.build(self.target, contents))
         return self._built[key]
 
     def _is_welcome(self, effect: SideEffect) -> bool:
         """Whether its own `fix` would make this change too."""
-        document = effect.document
-        planned = self._planned.get((document.kind, document.namespace, document.name, 0))
-        if planned is None or (_is_a_size(effect.path) and not self._is_asked_for):
+        planned = counterpart(effect.document, self._planned)
+        if planned is None or (_is_a_size(effect.path) and not self.is_asked_for):
             return False
         if not effect.path:
             spec = value_at(effect.new, ("spec",), {})
-            same = (
-                value == planned["spec"][k].value for k, value in spec.items() if k != "selector"
-            )
+            same = (spec[key] == planned["spec"][key].value for key in spec if key != "selector")
             return effect.old is ABSENT and all(same)
         wanted = value_at(planned.data, effect.path, ABSENT)
         if effect.new is ABSENT:
@@ -108,8 +110,8 @@ class OtherOverlay:
         is_asked_for = contains(without_selectors(wanted), without_selectors(effect.new))
         return is_asked_for and keeps_entries(effect.old, wanted, effect.new)
 
-    def _why_not(self, effect: SideEffect) -> str:
-        """The harm for which its own `fix` leaves a count alone, if there is one."""
+    def _why_harmful(self, effect: SideEffect) -> str:
+        """Why its own `fix` leaves a replica count alone, if a rule shows that it would harm."""
         document = effect.document
         for finding in self._with({}).report.findings if _is_a_count(effect.path) else ():
             at = finding.workload.floor_at if finding.workload else None
@@ -121,11 +123,11 @@ class OtherOverlay:
 
     @cached_property
     def _planned(self) -> dict[ObjectKey, Document]:
-        return by_identity(plan(self._with({}), self._lint, {}).draft.state.documents)
+        return by_identity(plan(self._with({}), self.lint, {}).draft.state.documents)
 
     @cached_property
     def _nondeterminism(self) -> Nondeterminism:
-        return self._scratch.nondeterminism(self._target)
+        return self.scratch.nondeterminism(self.target)
 
 
 def _is_a_size(path: FieldPath) -> bool:
@@ -137,7 +139,7 @@ def _is_a_count(path: FieldPath) -> bool:
 
 
 def _culprit(effect: SideEffect, changes: Iterable[DesiredChange]) -> str | None:
-    """Overlays rename objects and reorder containers, so the likest name counts, and no index."""
+    """Overlays rename objects and reorder containers, so the closest name counts, and no index."""
     kind, path = effect.document.kind, _without_indices(effect.path)
     names: dict[str, str] = {}
     for change in changes:
@@ -147,12 +149,9 @@ def _culprit(effect: SideEffect, changes: Iterable[DesiredChange]) -> str | None
         for data, _ in () if path else change.additions:
             if data["kind"] == kind:
                 names[change.key] = data["metadata"]["name"]
-    return max(names, key=lambda key: _likeness(names[key], effect.document.name), default=None)
+    name = effect.document.name
+    return max(names, key=lambda k: SequenceMatcher(None, names[k], name).ratio(), default=None)
 
 
 def _without_indices(path: FieldPath) -> FieldPath:
     return tuple(step for step in path if type(step) is str)
-
-
-def _likeness(name: str, other: str) -> float:
-    return SequenceMatcher(None, name, other).ratio()

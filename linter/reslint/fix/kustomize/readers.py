@@ -1,57 +1,60 @@
-"""The kustomizations that read files which are being fixed as plain manifests."""
+"""Finds the kustomizations that read a file."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable
+from os.path import realpath
 from pathlib import Path
 
-from reslint.fix.kustomize.neighbours import kustomizations_around
-from reslint.fix.kustomize.other_overlays import OtherOverlay
-from reslint.fix.kustomize.scratch import Scratch
-from reslint.fix.plan.regressions import Regression
-from reslint.fix.plan.result import AffectedTarget
 from reslint.fix.state import Linter
-from reslint.sources.kustomize.kustomization import kustomization_file
-from reslint.sources.source import Target
+from reslint.read.paths import repository_root
+from reslint.sources.config import Config
+from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
+from reslint.sources.kustomize.target import KustomizeTarget
+
+#: Kustomizations, each with the real paths of the files that it reads.
+Readers = dict[KustomizeTarget, set[str]]
 
 
-class Readers:
-    """Valid until the files change."""
-
-    def __init__(self, paths: Iterable[str], scratch: Scratch, lint: Linter) -> None:
-        real = set(map(os.path.realpath, paths))
-        # Kustomize reads a file only from a kustomization in its folder or above it.
-        above = {str(folder) for path in real for folder in Path(path).parents}
-        found: dict[str, tuple[Target, set[str]]] = {}
-        for folder in sorted(filter(kustomization_file, above)):
-            if folder not in found:
-                found |= kustomizations_around(folder, lint.config, lint.scans)
-        self._readers = [
-            (target.name or "", inputs, OtherOverlay(target, scratch, lint, is_asked_for=True))
-            for target, inputs in found.values()
-            if not inputs.isdisjoint(real)
-        ]
-
-    def __bool__(self) -> bool:
-        return bool(self._readers)
-
-    def regressions(self, contents: Mapping[str, bytes]) -> Iterator[Regression]:
-        real = _by_real_path(contents)
-        for name, inputs, overlay in self._readers:
-            if inputs.isdisjoint(real):
-                continue
-            if overlay.before:
-                yield from overlay.regressions(real, ())
-            else:
-                yield Regression(
-                    f"{name} reads the file and does not build, so the effect is not known"
-                )
-
-    def changed_by(self, contents: Mapping[str, bytes]) -> Iterator[AffectedTarget]:
-        real = _by_real_path(contents)
-        for _, inputs, overlay in self._readers:
-            if not inputs.isdisjoint(real) and (not overlay.before or overlay.changes(real)):
-                yield overlay.reached(real)
+def kustomizations_around(folders: Iterable[str], lint: Linter) -> Readers:
+    """Return the kustomizations in these real folders, and the others of their repository."""
+    config = lint.config
+    configured = {realpath(t.folder): t for t in config.targets if isinstance(t, KustomizeTarget)}
+    paths: dict[str, None] = {}
+    for folder in (folder for folder in folders if folder not in paths):
+        scan = lint.scans.scan(os.path.relpath(_top_folder(folder, config)))
+        found = map(realpath, scan.folders("kustomize"))
+        paths |= dict.fromkeys(sorted({folder, *found, *configured}))
+    readers = {}
+    for path in paths:
+        unlisted = KustomizeTarget(config.settings, os.path.relpath(path), kustomize=path)
+        readers[configured.get(path, unlisted)] = set(map(realpath, Kustomization(path).inputs()))
+    return readers
 
 
-def _by_real_path(contents: Mapping[str, bytes]) -> dict[str, bytes]:
-    return {os.path.realpath(path): content for path, content in contents.items()}
+def kustomizations_reading(files: Collection[str], lint: Linter) -> Readers:
+    """`files` are real paths. Kustomize reads a file only from its own folder or one above it."""
+    above = {str(folder) for path in files for folder in Path(path).parents}
+    around = kustomizations_around(sorted(filter(kustomization_file, above)), lint)
+    return {target: inputs for target, inputs in around.items() if not inputs.isdisjoint(files)}
+
+
+def resources_built_with(file: str) -> list[str]:
+    """Return the `resources` of the nearest kustomization that has this file among them."""
+    for folder in filter(kustomization_file, map(str, Path(os.path.abspath(file)).parents)):
+        family = Kustomization(os.path.relpath(folder)).family()
+        paths = (k.path_of(item.text) for k in family for item in k.root["resources"])
+        resources = [path for path in paths if path and os.path.isfile(path)]
+        if realpath(file) in map(realpath, resources):
+            return resources
+    return []
+
+
+def _top_folder(folder: str, config: Config) -> str:
+    """The repository; outside one, the nearest folder that holds all that is known to belong."""
+    if (root := repository_root(folder)) and os.path.dirname(root) != root:
+        return root
+    members = [realpath(member.folder) for member in Kustomization(folder).family()]
+    known = [realpath(config.folder)] if config.path else []
+    here = config.root.folder
+    is_below = folder.startswith(os.path.join(here, "")) and os.path.dirname(here) != here
+    return os.path.commonpath([*members, *known, *([here] if is_below else [])])

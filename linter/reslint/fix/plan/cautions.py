@@ -13,7 +13,7 @@ def cautions(repairs: Sequence[Repair]) -> Iterator[str]:
     """Each is said once, however many workloads it is about."""
     changes = [("", repair.before, repair.after) for repair in repairs]
     others = (other for repair in repairs for other in repair.also_changed)
-    changes += [(f" in {other.name}", *other.states) for other in others if other.states]
+    changes += [(f" in {other.name}", other.before, other.after) for other in others]
     stopped: dict[str, None] = {}
     assumed: dict[str, dict[str, None]] = {}
     for where, before, after in changes:

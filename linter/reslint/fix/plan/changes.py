@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from reslint.engine.result import ReportedFinding
 from reslint.fix.files.data import with_value
 from reslint.fix.plan.draft import Draft
+from reslint.model.workloads.workload import Workload
 from reslint.read.data import ABSENT, differences, value_at
 from reslint.read.document import Document, FieldPath
 
@@ -30,7 +31,7 @@ class FieldChange(NamedTuple):
 
 @dataclasses.dataclass(eq=False)
 class DesiredChange:
-    """What the findings about one setting ask for. It is granted whole or not at all."""
+    """What the findings about one setting ask for. It is made whole or not at all."""
 
     findings: list[ReportedFinding] = dataclasses.field(default_factory=list)
     fields: list[FieldChange] = dataclasses.field(default_factory=list)
@@ -46,13 +47,20 @@ class DesiredChange:
         return self.findings[0].fingerprint
 
     @property
+    def workload(self) -> Workload | None:
+        return self.findings[0].workload
+
+    @property
+    def subject_name(self) -> str:
+        return str(self.workload or self.findings[0].object)
+
+    @property
     def pod_labels(self) -> Mapping[str, str]:
-        workload = self.findings[0].workload
-        return workload.pod.labels if workload else {}
+        return self.workload.pod.labels if self.workload else {}
 
     @property
     def is_for_a_pdb(self) -> bool:
-        kinds = [*(d["kind"] for d, _ in self.additions), *(s.document.kind for s in self.fields)]
+        kinds = [*(d["kind"] for d, _ in self.additions), *(f.document.kind for f in self.fields)]
         return PDB_KIND in kinds
 
 
@@ -61,9 +69,7 @@ def desired_changes(draft: Draft) -> list[DesiredChange]:
     floors = {str(w): w.floor for loaded in draft.state.releases for w in loaded.release.workloads}
     for finding, places in draft.applied:
         cut = [(document, _changed_path(document, path)) for document, path in places]
-        change = (
-            next((changes[place] for place in cut if place in changes), None) or DesiredChange()
-        )
+        change = next((changes[place] for place in cut if place in changes), DesiredChange())
         change.findings.append(finding)
         change.replicas = floors.get(str(finding.workload), 0)
         if finding.fingerprint in draft.state.findings:
@@ -76,9 +82,15 @@ def desired_changes(draft: Draft) -> list[DesiredChange]:
                 change.fields.append(FieldChange(document, path, value_at(data, path, ABSENT)))
             elif not path:
                 change.additions.append((data, draft.beside[document]))
-    return [
-        change for change in dict.fromkeys(changes.values()) if change.fields or change.additions
-    ]
+    return [c for c in dict.fromkeys(changes.values()) if c.fields or c.additions]
+
+
+def data_with(fields: Iterable[FieldChange]) -> dict[Document, Any]:
+    """Return the data of each document once its fields are changed."""
+    wanted: dict[Document, Any] = {}
+    for document, path, value in fields:
+        wanted[document] = with_value(wanted.get(document, document.data), path, value)
+    return wanted
 
 
 def carried_over(written: Any, present: Any, wanted: Any) -> Any:

@@ -1,12 +1,11 @@
-"""Kustomize patches that grant wishes."""
+"""Kustomize patches that make the desired changes."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from reslint.fix.files.data import with_value
 from reslint.fix.files.dump import block
-from reslint.fix.plan.changes import PDB_KIND, DesiredChange, FieldChange
+from reslint.fix.plan.changes import PDB_KIND, DesiredChange, FieldChange, data_with
 from reslint.read.data import ABSENT, differences
 from reslint.read.document import Document, FieldPath
 
@@ -15,15 +14,12 @@ RENDERED = "rendered.yaml"
 
 def patch_entries(fields: Iterable[FieldChange], affixes: tuple[str, str] = ("", "")) -> list[Any]:
     """Items for `patches`. `affixes` are what the kustomization adds to names after patching."""
-    wanted: dict[Document, Any] = {}
-    for document, path, value in fields:
-        wanted[document] = with_value(wanted.get(document, document.data), path, value)
     return [
         {
             "target": {"kind": document.kind, "name": without(affixes, document.name)},
             "patch": block(list(_operations(document, data))),
         }
-        for document, data in wanted.items()
+        for document, data in data_with(fields).items()
     ]
 
 

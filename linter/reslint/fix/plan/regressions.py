@@ -50,7 +50,7 @@ def regressions(
     for place in places:
         by_object[object_key(place[1])].append(place)
     found = []
-    for risk in (risk for risk in risks(today, after) if not consent.covers(risk, target)):
+    for risk in (risk for risk in risks(today, after) if not risk.is_covered_by(consent, target)):
         workload = risk.workload
         owner = FixSubject(object_id(workload, after.release), workload.document.path)
         reason = risk.text if risk.is_harmful else unsafe_unless(risk.premise)

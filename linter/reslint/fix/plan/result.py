@@ -1,13 +1,14 @@
-"""What fixing came to."""
+"""The results of `fix`, which its reports render."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reslint.engine.result import Report, ReportedFinding
-from reslint.errors import InputError
 from reslint.fix.files.workspace import FileChange
 from reslint.fix.safety.risk import Risk
 from reslint.fix.state import ReleaseState
+from reslint.sources.source import LoadedTarget
 
 
 class ChartValues(NamedTuple):
@@ -31,8 +32,8 @@ class AffectedTarget(NamedTuple):
     """An overlay or a target outside the run that changes with it, through a shared file."""
 
     name: str
-    #: Before and after; None if it does not build.
-    states: tuple[ReleaseState, ReleaseState] | None
+    before: ReleaseState
+    after: ReleaseState
 
 
 @dataclass
@@ -50,6 +51,8 @@ class Repair:
     #: A kustomization that would do what a chart's values cannot.
     patch: str = ""
     also_changed: list[AffectedTarget] = field(default_factory=list)
+    #: Reads it again with all pending changes, where another target's fixes can reach its files.
+    reload: Callable[[], LoadedTarget] | None = None
 
     @property
     def fixed(self) -> list[ReportedFinding]:
@@ -59,6 +62,8 @@ class Repair:
 
 
 class RemainingFinding(NamedTuple):
+    """A finding that `check` will still report once the changes are made."""
+
     finding: ReportedFinding
     #: Why its fix was not made; None if it has none.
     reason: str | None
@@ -69,12 +74,10 @@ class RemainingFinding(NamedTuple):
 
 
 class FixResult(NamedTuple):
+    """All that one run of `fix` worked out, before anything is written."""
+
     repairs: list[Repair]
     changes: list[FileChange]
     #: What `check` will say once the changes are made.
     report: Report
     left: list[RemainingFinding]
-
-    @property
-    def errors(self) -> list[InputError]:
-        return self.report.errors

@@ -1,4 +1,4 @@
-"""What differs between two renders, beyond what was wished for."""
+"""What differs between two renders, beyond the desired changes."""
 
 from __future__ import annotations
 
@@ -12,8 +12,7 @@ from reslint.fix.plan.entries import keeps_entries
 from reslint.fix.state import ReleaseState
 from reslint.model.kube.constraints import HOSTNAME, REQUIRED
 from reslint.model.kube.selector import read_selector
-from reslint.read.data import ABSENT, Difference, differences
-from reslint.read.data import value_at as at
+from reslint.read.data import ABSENT, differences, value_at
 from reslint.read.document import Document, Field, FieldPath, format_path
 from reslint.wording import listed
 
@@ -27,6 +26,8 @@ ObjectKey = tuple[str, str, str, int]
 
 
 class SideEffect(NamedTuple):
+    """One difference between two renders of a release."""
+
     document: Document
     #: Empty where the whole object comes or goes.
     path: FieldPath
@@ -40,18 +41,18 @@ class SideEffect(NamedTuple):
             return f"{'add' if self.old is ABSENT else 'remove'} {name}"
         old = self.old if type(self.old) is list else []
         items = [i for i in self.new if i not in old] if type(self.new) is list else []
-        items += [at(self.document.data, self.path[:-1])] if self.path[-1] == "value" else []
-        names = listed(filter(None, (at(item, ("name",)) for item in items)))
+        items += [value_at(self.document.data, self.path[:-1])] if self.path[-1] == "value" else []
+        names = listed(filter(None, (value_at(item, ("name",)) for item in items)))
         field_name = format_path(self.path).rpartition("template.spec.")[2]
         is_lost = any(item not in (self.new if type(self.new) is list else ()) for item in old)
         verb = "drop or change an entry in" if is_lost and not names else "change"
         return f"{verb} {field_name}{names and f' ({names})'} of {name}"
 
     def is_copy_of(self, change: DesiredChange, rendered: Mapping[ObjectKey, Document]) -> bool:
-        """Whether it is a list that the wish asked for, in an object that shares its key."""
+        """Whether it is a list that the change asked for, in an object that shares its key."""
         for own, path, _ in change.fields if type(self.new) is list else ():
-            document = rendered.get((own.kind, own.namespace, own.name, 0))
-            if document and path[-1] == self.path[-1] and at(document.data, path) == self.new:
+            document = counterpart(own, rendered)
+            if document and path[-1] == self.path[-1] and value_at(document.data, path) == self.new:
                 return True
         return False
 
@@ -66,19 +67,22 @@ def by_identity(documents: Iterable[Document]) -> dict[ObjectKey, Document]:
     return found
 
 
+def counterpart(document: Document, rendered: Mapping[ObjectKey, Document]) -> Document | None:
+    """Return the same object in another render."""
+    return rendered.get((document.kind, document.namespace, document.name, 0))
+
+
 def side_effects(before: Sequence[Document], after: Sequence[Document]) -> Iterator[SideEffect]:
     old, new = by_identity(before), by_identity(after)
     for was, now in _renamed(old, new):
         new[was] = new.pop(now)
     for key, document in (new | old).items():
-        if key not in old or key not in new:
-            yield SideEffect(
-                document, (), *(d[key].data if key in d else ABSENT for d in (old, new))
-            )
+        if key in old and key in new:
+            for difference in differences(document.data, new[key].data):
+                yield SideEffect(document, *difference)
         else:
-            yield from (
-                SideEffect(document, *one) for one in differences(document.data, new[key].data)
-            )
+            old_data, new_data = (side[key].data if key in side else ABSENT for side in (old, new))
+            yield SideEffect(document, (), old_data, new_data)
 
 
 def _renamed(
@@ -105,7 +109,7 @@ def unwanted(
             if not keeps_entries(field.present, field.wanted, now := value_in(rendered, field)):
                 yield SideEffect(field.document, field.path, field.present, now)
     helped = {finding.object for change in changes for finding in change.findings}
-    # A chart may bring its budget along with a second replica.
+    # A chart may bring its PodDisruptionBudget along with a second replica.
     budgets = {
         budget.name
         for result in after.report.results
@@ -120,16 +124,15 @@ def unwanted(
         for leaf in leaves(effect):
             is_shared = document not in waived and _is_shared_setting(leaf)
             if not (is_shared or _is_checksum(leaf) or _is_desired(leaf, fields.get(document, []))):
-                yield SideEffect(document, *leaf)
+                yield leaf
 
 
 def value_in(rendered: Mapping[ObjectKey, Document], field: FieldChange) -> Any:
-    own = field.document
-    document = rendered.get((own.kind, own.namespace, own.name, 0))
-    return at(document.data, field.path) if document else field.wanted
+    document = counterpart(field.document, rendered)
+    return value_at(document.data, field.path) if document else field.wanted
 
 
-def leaves(effect: SideEffect) -> Iterator[Difference]:
+def leaves(effect: SideEffect) -> Iterator[SideEffect]:
     """A mapping that appears or goes is looked at key by key."""
     _, path, old, new = effect
     sides: list[Any] = [{} if side is ABSENT or side is None else side for side in (old, new)]
@@ -137,22 +140,22 @@ def leaves(effect: SideEffect) -> Iterator[Difference]:
         for inner in differences(sides[0], sides[1], path):
             yield from leaves(SideEffect(effect.document, *inner))
     elif not path or any(side not in ({}, [], "") for side in sides):
-        yield Difference(path, old, new)
+        yield effect
 
 
-def _is_checksum(leaf: Difference) -> bool:
+def _is_checksum(leaf: SideEffect) -> bool:
     if leaf.path[-2:-1] != ("annotations",) or type(leaf.old) is not str:
         return False
     return bool(_CHECKSUM_KEY.search(str(leaf.path[-1])) or _CHECKSUM.fullmatch(leaf.old))
 
 
-def _is_shared_setting(leaf: Difference) -> bool:
+def _is_shared_setting(leaf: SideEffect) -> bool:
     is_of_a_pod = "spec" in leaf.path and "volumeClaimTemplates" not in leaf.path
     is_setting = any(step in _SHAREABLE for step in leaf.path[-3:]) and "storage" not in leaf.path
     return is_of_a_pod and is_setting and contains(leaf.new, leaf.old)
 
 
-def _is_desired(leaf: Difference, fields: Sequence[tuple[FieldChange, DesiredChange]]) -> bool:
+def _is_desired(leaf: SideEffect, fields: Sequence[tuple[FieldChange, DesiredChange]]) -> bool:
     for field, change in fields:
         if starts_with(leaf.path, field.path):
             return True
@@ -163,7 +166,7 @@ def _is_desired(leaf: Difference, fields: Sequence[tuple[FieldChange, DesiredCha
 
 
 def _loses_only_what_is_now_required(
-    leaf: Difference, terms: Field, labels: Mapping[str, str]
+    leaf: SideEffect, terms: Field, labels: Mapping[str, str]
 ) -> bool:
     if "matchLabels" in leaf.path:
         return leaf.new is ABSENT

@@ -1,7 +1,7 @@
 """Finds, for every workload at once, the most fixes that do no harm."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from typing import TypeVar
 
 from reslint.fix.plan.regressions import Regression
@@ -30,51 +30,77 @@ def largest_passing(
     bisections = 0
     while True:
         left_out = {k: why for choice in chosen.values() for k, why in choice.items()} | ruled_out
-        result, regressions = trial(left_out)
-        # A harm that only comes of leaving another fix out speaks against that choice.
-        settled = (
-            h for h in regressions if not (h.is_conditional and h.owner and chosen.get(h.owner))
-        )
-        if culprits := {h.culprit: h.reason for h in settled if h.culprit not in (None, *left_out)}:
-            ruled_out |= {key: reason for key, reason in culprits.items() if key}
+        result, found = trial(left_out)
+        # A regression that only comes of leaving another fix out speaks against that choice.
+        settled = (r for r in found if not (r.is_conditional and r.owner and chosen.get(r.owner)))
+        culprits = {r.culprit: r.reason for r in settled if r.culprit and r.culprit not in left_out}
+        if culprits:
+            ruled_out |= culprits
             continue
         active = {o: keys for o, keys in groups.items() if not all(k in left_out for k in keys)}
-        blamed = {h.owner: h.reason for h in reversed(regressions) if h.owner and h.owner in active}
-        if regressions and not active:
+        blamed = {r.owner: r.reason for r in reversed(found) if r.owner and r.owner in active}
+        if found and not active:
             return None, left_out
-        if regressions and not blamed:
-            owners, reason = list(active), regressions[0].reason
+        if found and not blamed:
+            owners, reason = list(active), found[0].reason
             first = _first_to_cause(reason, list(active.values()), left_out, trial)
             blamed = {owners[first]: reason}
             if (bisections := bisections + 1) > _MOST_BISECTIONS:
                 ruled_out |= {key: reason for owner in owners[first:] for key in groups[owner]}
-        # A trial with harm that is nobody's yet proves nothing about the others.
-        is_clear = all(regression.owner in active for regression in regressions)
+        # A regression that no workload is blamed for yet proves nothing about the others.
+        is_clear = all(regression.owner in active for regression in found)
         told = {o: searches[o].send(blamed.get(o)) for o in (searches if is_clear else blamed)}
-        if not regressions and all(choice.keys() == chosen[o].keys() for o, choice in told.items()):
+        if not found and all(choice.keys() == chosen[o].keys() for o, choice in told.items()):
             return result, left_out
         chosen |= told
 
 
+def largest_passing_in_few_trials(
+    groups: Mapping[FixSubject, Sequence[str]],
+    trial: Callable[[LeftOut], tuple[_Result, list[Regression]]],
+    conditional: Container[str | None],
+) -> tuple[_Result | None, LeftOut]:
+    """As `largest_passing`, where each trial costs a render.
+
+    `conditional` are the fixes that the trials so far found harmful only without some other fix.
+    The first pass drops such a fix at once. The full search follows only if that misled it.
+    """
+
+    def unconditional_trial(left_out: LeftOut) -> tuple[_Result, list[Regression]]:
+        result, regressions = trial(left_out)
+        return result, [regression._replace(is_conditional=False) for regression in regressions]
+
+    result, left_out = largest_passing(groups, unconditional_trial)
+    dependent = {key: reason for key, reason in left_out.items() if key in conditional}
+    blamed = {reason for key, reason in left_out.items() if key not in dependent}
+    # The regression may have gone with a dependent fix, and not with the one that is blamed.
+    if dependent and blamed and not blamed <= {found.reason for found in trial(dependent)[1]}:
+        return largest_passing(groups, trial)
+    return result, left_out
+
+
 def _choices(keys: Sequence[str]) -> _Choices:
-    """Is sent the harm that each choice did. All; all but one; then one more at a time."""
-    regression = yield from _until_regression({})
+    """Yield the fixes to leave out: none; each alone; then all, taking one back at a time.
+
+    After each trial it is sent the reason of the regression, or None.
+    """
+    reason = yield from _until_regression({})
     for key in keys:
-        yield from _until_regression({key: regression})
-    left_out = dict.fromkeys(keys, regression)
+        yield from _until_regression({key: reason})
+    left_out = dict.fromkeys(keys, reason)
     for key in reversed(keys):
-        fewer = {other: reason for other, reason in left_out.items() if other != key}
+        fewer = {other: why for other, why in left_out.items() if other != key}
         own_reason = yield fewer
         left_out = left_out | {key: own_reason} if own_reason else fewer
-    regression = yield from _until_regression(left_out)
+    reason = yield from _until_regression(left_out)
     while True:
-        yield dict.fromkeys(keys, regression) | left_out
+        yield dict.fromkeys(keys, reason) | left_out
 
 
 def _until_regression(left_out: LeftOut) -> _Choices:
-    while not (regression := (yield left_out)):
+    while not (reason := (yield left_out)):
         pass
-    return regression
+    return reason
 
 
 def _first_to_cause(

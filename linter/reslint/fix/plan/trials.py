@@ -1,4 +1,4 @@
-"""Fixes a release that is rendered, by trying each way to grant a wish and rendering again."""
+"""Fixes a release that is rendered, by rendering it with the candidates for each change."""
 
 from __future__ import annotations
 
@@ -6,18 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Generic, Protocol, TypeVar
 
-from reslint.engine.identity import object_id
 from reslint.engine.registry import find_rule
 from reslint.errors import InputError
 from reslint.fix.files.data import UnsafeEditError
 from reslint.fix.plan.changes import DesiredChange, desired_changes
+from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.fix.plan.planner import FixPlan, plan
 from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import Repair
-from reslint.fix.plan.side_effects import SideEffect, by_identity, unwanted
-from reslint.fix.plan.subsets import LeftOut, largest_passing
+from reslint.fix.plan.side_effects import by_identity, unwanted
+from reslint.fix.plan.subsets import LeftOut, largest_passing_in_few_trials
+from reslint.fix.plan.unsafe import list_unsafe
 from reslint.fix.state import FixSubject, Linter, ReleaseState, subject_of
-from reslint.fix.unsafe import hold_unsafe
 from reslint.sources.source import LoadedTarget
 
 _MOST_ROUNDS = 12
@@ -25,30 +25,32 @@ Candidate = TypeVar("Candidate")
 
 
 class FixBackend(Protocol[Candidate]):
-    """What a release is rendered from. A way prints as a few words for the user."""
+    """What a release is rendered from. A candidate prints as a few words for the user."""
 
     def candidates(
         self, changes: Sequence[DesiredChange], state: ReleaseState
     ) -> Mapping[DesiredChange, Sequence[Candidate]]:
-        """For each wish, what might grant it, the best first."""
+        """For each change, what might make it, the best first."""
 
     def why_no_candidate(self, change: DesiredChange) -> str: ...
 
     def render(self, candidates: Sequence[Candidate]) -> LoadedTarget:
         """With these on top of what was kept. Raises InputError or UnsafeEditError."""
 
-    def is_nondeterministic(self, effect: SideEffect) -> bool:
-        """Whether it differs from one render to the next anyway."""
+    @property
+    def nondeterminism(self) -> Nondeterminism: ...
 
     def regressions(
-        self, candidates: Mapping[DesiredChange, Candidate], after: ReleaseState
+        self, chosen: Mapping[DesiredChange, Candidate], after: ReleaseState
     ) -> Iterable[Regression]:
-        """Harm that this release's own render does not show."""
+        """The regressions that this release's own render does not show."""
 
-    def keep(self, candidates: Mapping[DesiredChange, Candidate]) -> None: ...
+    def keep(self, chosen: Mapping[DesiredChange, Candidate]) -> None: ...
 
 
 class Trials(Generic[Candidate]):
+    """The search for the candidates of one backend that render as planned, and do no harm."""
+
     def __init__(
         self, backend: FixBackend[Candidate], lint: Linter, today: ReleaseState, state: ReleaseState
     ) -> None:
@@ -56,11 +58,11 @@ class Trials(Generic[Candidate]):
         self._backend = backend
         self._lint = lint
         self._repair = Repair(today, state)
-        #: By fingerprint, why there is no way left to try.
+        #: By fingerprint, why there is no candidate left to try.
         self._closed: LeftOut = {}
-        #: Those of them for which a way was found, and did harm or nothing.
+        #: Those of them for which a candidate was found, and did harm or nothing.
         self.rejected: LeftOut = {}
-        #: By wish, how many of its ways have failed, and why the best one did.
+        #: By change, how many of its candidates have failed, and why the best one did.
         self._failures = Counter[str]()
         self._reasons: LeftOut = {}
 
@@ -77,18 +79,14 @@ class Trials(Generic[Candidate]):
                 self._try(offers)
                 self._close_hopeless(offers)
         repair.declined |= self._closed
-        hold_unsafe(repair, self._lint, self._closed, self._plan)
+        list_unsafe(repair, self._lint, self._closed, self._plan)
         return repair
 
     def _plan(self, lint: Linter) -> FixPlan:
         return plan(self._repair.after, lint, self._closed, today=self._repair.before)
 
     def _close_hopeless(self, offers: Mapping[DesiredChange, Sequence[Candidate]]) -> bool:
-        hopeless = [
-            change
-            for change, candidates in offers.items()
-            if self._failures[change.key] >= len(candidates)
-        ]
+        hopeless = [c for c in offers if self._failures[c.key] >= len(offers[c])]
         for change in hopeless:
             reason = self._reasons.get(change.key) or self._backend.why_no_candidate(change)
             reasons = {finding.fingerprint: reason for finding in change.findings}
@@ -102,41 +100,25 @@ class Trials(Generic[Candidate]):
             groups.setdefault(subject_of(change.findings[0]), []).append(change.key)
 
         def chosen(left_out: LeftOut) -> dict[DesiredChange, Candidate]:
-            return {w: offers[w][self._failures[w.key]] for w in offers if w.key not in left_out}
+            return {c: offers[c][self._failures[c.key]] for c in offers if c.key not in left_out}
 
         conditional: set[str | None] = set()
 
         def trial(left_out: LeftOut) -> tuple[ReleaseState, list[Regression]]:
             while True:
                 after, found = self._trial(chosen(left_out))
-                conditional.update(
-                    regression.culprit for regression in found if regression.is_conditional
-                )
-                idle = {regression.culprit for regression in found if not regression.is_conditional}
-                more = [w for w in offers if self._failures[w.key] + 1 < len(offers[w])]
-                if not (retried := [change.key for change in more if change.key in idle]):
+                conditional.update(r.culprit for r in found if r.is_conditional)
+                failed = {r.culprit for r in found if not r.is_conditional}
+                more = [c for c in offers if self._failures[c.key] + 1 < len(offers[c])]
+                if not (retried := [change.key for change in more if change.key in failed]):
                     return after, found
                 self._failures.update(retried)
 
-        def hasty(left_out: LeftOut) -> tuple[ReleaseState, list[Regression]]:
-            """Saves renders: what rests on a wish that is left out goes with it."""
-            after, found = trial(left_out)
-            return after, [regression._replace(is_conditional=False) for regression in found]
-
-        after, left_out = largest_passing(groups, hasty)
-        dependent = {key: reason for key, reason in left_out.items() if key in conditional}
-        blamed = {reason for key, reason in left_out.items() if key not in dependent}
-        # The harm may have gone with a dependent wish, and not with the one that is blamed.
-        if (
-            dependent
-            and blamed
-            and not blamed <= {regression.reason for regression in trial(dependent)[1]}
-        ):
-            after, left_out = largest_passing(groups, trial)
+        after, left_out = largest_passing_in_few_trials(groups, trial, conditional)
         if after is not None:
             self._backend.keep(chosen(left_out))
             self._repair.after = after
-        # What may only have lacked a wish that failed gets another try, under a fresh plan.
+        # What may only have lacked a change that failed gets another try, under a fresh plan.
         failed = (left_out.keys() - conditional) or left_out.keys()
         for change in (change for change in offers if change.key in failed):
             candidate = offers[change][self._failures[change.key]]
@@ -144,22 +126,21 @@ class Trials(Generic[Candidate]):
             self._failures[change.key] += 1
 
     def _trial(
-        self, candidates: Mapping[DesiredChange, Candidate]
+        self, chosen: Mapping[DesiredChange, Candidate]
     ) -> tuple[ReleaseState, list[Regression]]:
         before = self._repair.after
-        if not candidates:
+        if not chosen:
             return before, []
         try:
-            after = self._lint(self._backend.render(list(candidates.values())))
-            places = [
-                (change.key, s.document, s.path) for change in candidates for s in change.fields
-            ]
+            after = self._lint(self._backend.render(list(chosen.values())))
+            places = [(c.key, field.document, field.path) for c in chosen for field in c.fields]
             found = [
-                *_findings_left(candidates, after),
+                *_findings_left(chosen, after),
                 *regressions(self._repair.before, before, after, self._lint.consent, places),
+                *self._side_effects(after, list(chosen)),
+                *_keys_doubled(before, after),
             ]
-            found += [*self._side_effects(after, list(candidates)), *_keys_doubled(before, after)]
-            return after, found or list(self._backend.regressions(candidates, after))
+            return after, found or list(self._backend.regressions(chosen, after))
         except InputError as error:
             return before, [Regression(error.message.partition("; ")[0])]
         except UnsafeEditError as error:
@@ -170,8 +151,8 @@ class Trials(Generic[Candidate]):
     ) -> Iterator[Regression]:
         before, rendered = self._repair.after, by_identity(after.documents)
         for effect in unwanted(before, after, changes):
-            if not self._backend.is_nondeterministic(effect):
-                owner = FixSubject(object_id(effect.document, before.release), effect.document.path)
+            if not self._backend.nondeterminism.explains(effect):
+                owner = before.subject(effect.document)
                 copied = (change.key for change in changes if effect.is_copy_of(change, rendered))
                 yield Regression(f"it would also {effect}", owner, next(copied, None))
 
@@ -183,9 +164,7 @@ def _keys_doubled(before: ReleaseState, after: ReleaseState) -> Iterator[Regress
         for path, _ in document.duplicate_keys:
             if (document.template, path[-1]) not in known:
                 reason = f"{path[-1]} would be written twice in {document.kind} {document.name}"
-                yield Regression(
-                    reason, FixSubject(object_id(document, after.release), document.path)
-                )
+                yield Regression(reason, after.subject(document))
 
 
 def _findings_left(changes: Iterable[DesiredChange], after: ReleaseState) -> Iterator[Regression]:

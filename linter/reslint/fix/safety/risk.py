@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from reslint.fix.files.data import overlap
+from reslint.fix.state import Consent
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field, FieldPath
 
@@ -14,6 +15,8 @@ ChangedField = tuple[str, Document, FieldPath]
 
 
 class Risk(NamedTuple):
+    """A premise that a workload's fixes rest on, or a harm that they would do."""
+
     #: As the fixes would leave it.
     workload: Workload
     #: The premise that only the user can vouch for, the same for every workload; or the harm.
@@ -28,6 +31,10 @@ class Risk(NamedTuple):
     def key(self, target: str | None) -> Hashable:
         """The same in every run on these files."""
         return target, workload_key(self.workload), self.text
+
+    def is_covered_by(self, consent: Consent, target: str | None) -> bool:
+        is_named = self.key(target) in consent.keys or self.premise in consent.premises
+        return not self.is_harmful and (consent.to_all or is_named)
 
     @property
     def premise(self) -> str:

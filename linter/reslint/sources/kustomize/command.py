@@ -3,11 +3,12 @@
 import os
 import shlex
 import shutil
-import tempfile
+from contextlib import closing
 
 from reslint.errors import InputError
 from reslint.sources.helm.command import helm_program
 from reslint.sources.kustomize.kustomization import Kustomization
+from reslint.sources.kustomize.scratch import ScratchCopy
 from reslint.sources.kustomize.secrets import kustomization_secrets
 from reslint.sources.programs.process import ProgramError, run
 from reslint.sources.programs.stderr import cause_in
@@ -38,18 +39,7 @@ def _build_with_charts(command: list[str], kustomization: Kustomization) -> byte
     """On a copy, because kustomize downloads `helmCharts` into the folder that it builds."""
     options = ["--enable-helm", f"--helm-command={helm_program()}"]
     try:
-        with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
-            for path in filter(os.path.exists, kustomization.inputs()):
-                copy = _mirrored(path, scratch)
-                os.makedirs(os.path.dirname(copy), exist_ok=True)
-                if os.path.isdir(path):
-                    shutil.copytree(path, copy, dirs_exist_ok=True)
-                else:
-                    shutil.copyfile(path, copy)
-            return run([*command, *options, _mirrored(kustomization.folder, scratch)])
+        with closing(ScratchCopy()) as scratch:
+            return run([*command, *options, scratch.add(kustomization.folder)])
     except OSError as error:
         raise InputError(f"cannot copy it to a temporary folder: {error}") from None
-
-
-def _mirrored(path: str, scratch: str) -> str:
-    return os.path.join(scratch, os.path.splitdrive(os.path.abspath(path))[1].lstrip(os.sep))

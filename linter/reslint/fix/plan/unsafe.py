@@ -9,17 +9,17 @@ from reslint.fix.plan.regressions import unsafe_unless
 from reslint.fix.plan.result import Repair, UnconfirmedRisk
 from reslint.fix.safety.risk import workload_key
 from reslint.fix.safety.risks import risks
-from reslint.fix.state import Linter
+from reslint.fix.state import Consent, Linter
 
 
-def hold_unsafe(
+def list_unsafe(
     repair: Repair, lint: Linter, closed: Collection[str], plan: Callable[[Linter], FixPlan]
 ) -> None:
     """Work out what `--unsafe` would add, and give each fix that is left its real reason."""
     if lint.consent.to_all or not repair.declined.keys() - closed:
         return
     today, target = repair.before, repair.after.release.target
-    draft, declined = plan(lint.consenting)
+    draft, declined = plan(lint._replace(consent=Consent(to_all=True)))
     repair.declined |= declined
     places, findings = draft.places, {a.finding.fingerprint: a.finding for a in draft.applied}
     by_workload: dict[object, list[str]] = {}
@@ -28,7 +28,7 @@ def hold_unsafe(
             by_workload.setdefault(workload_key(finding.workload), []).append(key)
     premises: dict[str, dict[str, None]] = {}
     for risk in risks(today, draft.state):
-        if not lint.consent.covers(risk, target):
+        if not risk.is_covered_by(lint.consent, target):
             own = by_workload.get(workload_key(risk.workload), [])
             keys = risk.brought_by(place for place in places if place[0] in own) or own
             repair.unconfirmed.append(

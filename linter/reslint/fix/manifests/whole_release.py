@@ -1,17 +1,18 @@
 """The rest of the release that the files named for fixing belong to.
 
-A budget or an autoscaler in the next file decides whether a fix is needed, and whether it harms.
+A PodDisruptionBudget or an autoscaler in the next file decides whether a fix is needed, or harms.
 """
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
 from os.path import dirname, realpath
-from pathlib import Path
 
+from reslint.fix.kustomize.readers import resources_built_with
+from reslint.fix.pending import PartOfRelease
+from reslint.fix.state import Linter
 from reslint.model.kube.inventory import Inventory
 from reslint.model.programs.stateful import services_of
 from reslint.model.release import Release
@@ -19,14 +20,11 @@ from reslint.model.workloads.workload import Workload
 from reslint.read.data import scalars_in
 from reslint.read.document import Document
 from reslint.read.files import SUFFIXES, documents_in
-from reslint.read.paths import is_within, repository_root
-from reslint.sources.config import Config
-from reslint.sources.discover.scan import FolderScan, FolderScans, set_apart
+from reslint.read.paths import beside, is_within, repository_root
+from reslint.sources.discover.scan import FolderScan, set_apart
 from reslint.sources.discover.targets import cluster_files
 from reslint.sources.environments import split_environments
-from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
 from reslint.sources.plain.source import PlainTarget
-from reslint.sources.source import Target
 
 _FOUND_BY_NAME = (
     *("ConfigMap", "Secret", "Namespace"),
@@ -34,60 +32,35 @@ _FOUND_BY_NAME = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class PartOfRelease(PlainTarget):
-    #: These are judged with it, and never edited.
-    around: tuple[str, ...] = ()
-
-    @property
-    def own_paths(self) -> frozenset[str]:
-        return frozenset((*self.named, *self.found))
-
-
-def with_its_release(target: Target, config: Config, scans: FolderScans) -> Target:
+def with_its_release(target: PlainTarget, lint: Linter) -> PlainTarget:
     """A folder is a release of its own, unless it lies in a target of the config."""
-    if not isinstance(target, PlainTarget) or target.at is not None:
+    if target.at is not None:
         return target
     files = [path for path in target.named if os.path.isfile(path)]
-    owner = next((other for other in config.targets if other.name == target.name), None)
+    owner = next((other for other in lint.config.targets if other.name == target.name), None)
     if owner and os.path.isdir(owner.paths[0]):
-        around = scans.scan(owner.paths[0]).files
+        around = lint.scans.scan(owner.paths[0]).files
     else:
-        around = [path for file in files for path in _built_with(file)]
+        around = [path for file in files for path in resources_built_with(file)]
         built = set(map(realpath, around))
-        around += _applied_with(
-            [f for f in files if realpath(f) not in built], target, config, scans
-        )
+        around += _applied_with([f for f in files if realpath(f) not in built], target, lint)
     taken = set(map(realpath, (*target.named, *target.found, *cluster_files(target.settings))))
     others = {realpath(path): path for path in around if realpath(path) not in taken}
     return PartOfRelease(**vars(target), around=tuple(others.values())) if others else target
 
 
-def _built_with(file: str) -> list[str]:
-    """The resources of the nearest kustomization that has this file among them."""
-    for folder in filter(kustomization_file, map(str, Path(os.path.abspath(file)).parents)):
-        family = Kustomization(os.path.relpath(folder)).family()
-        paths = (k.path_of(item.text) for k in family for item in k.root["resources"])
-        resources = [path for path in paths if path and os.path.isfile(path)]
-        if realpath(file) in map(realpath, resources):
-            return resources
-    return []
-
-
-def _applied_with(
-    files: list[str], target: Target, config: Config, scans: FolderScans
-) -> list[str]:
+def _applied_with(files: list[str], target: PlainTarget, lint: Linter) -> list[str]:
     """The files of their folders, and those of the repository that hold what bears on them."""
     if not files:
         return []
     own = documents_in(files)
-    places = [realpath(path) for other in config.targets for path in other.paths]
+    places = [realpath(path) for other in lint.config.targets for path in other.paths]
     seen = set(map(realpath, files))
     near: dict[str, list[Document]] = {}
     far: list[Document] = []
     folders = {dirname(realpath(file)) for file in files}
     names = {_name(document) for document in own}
-    for path in _candidates(files, config, scans):
+    for path in _candidates(files, lint):
         real = realpath(path)
         if real in seen or any(is_within(real, place) for place in places):
             continue
@@ -104,22 +77,18 @@ def _applied_with(
     return [*near, *_joined_to(set(own), releases)]
 
 
-def _candidates(files: list[str], config: Config, scans: FolderScans) -> Iterator[str]:
+def _candidates(files: list[str], lint: Linter) -> Iterator[str]:
     searched = set()
     for folder in dict.fromkeys(dirname(file) or "." for file in files):
         root = repository_root(folder)
-        if root is None and config.path:
-            top = realpath(config.folder)
+        if root is None and lint.config.path:
+            top = realpath(lint.config.folder)
             root = top if is_within(realpath(folder), top) else None
-        paths = (
-            os.path.normpath(os.path.join(folder, name)) for name in sorted(os.listdir(folder))
-        )
-        yield from (
-            path for path in paths if path.lower().endswith(SUFFIXES) and os.path.isfile(path)
-        )
+        names = (name for name in sorted(os.listdir(folder)) if name.lower().endswith(SUFFIXES))
+        yield from filter(os.path.isfile, (beside(folder, name) for name in names))
         if root and root not in searched:
             searched.add(root)
-            yield from _deployed_below(scans.scan(os.path.relpath(root)), files)
+            yield from _deployed_below(lint.scans.scan(os.path.relpath(root)), files)
 
 
 def _deployed_below(found: FolderScan, files: list[str]) -> list[str]:

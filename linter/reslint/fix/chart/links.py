@@ -1,0 +1,16 @@
+"""The symbolic links by which a chart reads manifests from outside its folder."""
+
+import os
+from collections.abc import Iterable
+
+from reslint.read.folders import walk
+from reslint.sources.discover.scan import FolderScan
+from reslint.sources.source import Target
+
+
+def links_in_templates(targets: Iterable[Target], repository: FolderScan | None) -> list[str]:
+    """Helm follows a link, and what it leads to is then a template."""
+    charts = {target.folder for target in targets if target.folder and target.takes_values}
+    charts.update(repository.folders("chart") if repository else ())
+    folders = (os.path.join(chart, "templates") for chart in sorted(charts))
+    return [link for folder in folders for listing in walk(folder) for link in listing.links]

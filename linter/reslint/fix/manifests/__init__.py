@@ -1,0 +1,1 @@
+"""Fixes plain manifests, in their own text."""
