@@ -103,7 +103,7 @@ def test_a_budget_on_top_of_one_that_is_never_lifted(found):
 def test_a_quota_on_objects_is_one_finding(found):
     objects = checklist(2), quota({"count/deployments.apps": "0"})
     (finding,) = found("quota-headroom", *objects)
-    assert "count/deployments.apps" in finding.field and " to 1 " in finding.hint
+    assert "count/deployments.apps" in finding.field and " to 1." in finding.hint
     assert not found("replicas-capacity", *objects)
     (finding,) = found("rollout-deadlock", checklist(2), quota({"count/replicasets.apps": "5"}))
     assert "revisionHistoryLimit" in finding.hint

@@ -1,7 +1,5 @@
 """Whom each rule applies to, by the config and the object's annotations, in CEL."""
 
-from __future__ import annotations
-
 from datetime import date
 from fnmatch import fnmatchcase
 from itertools import groupby

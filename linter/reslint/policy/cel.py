@@ -3,8 +3,6 @@
 All of it must compile on Kubernetes 1.30, the first version to serve admission policies.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from reslint.model.cluster.nodes import Cluster

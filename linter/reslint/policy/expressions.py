@@ -1,7 +1,5 @@
 """Puts the rules' CEL together into one policy's variables and validations."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 

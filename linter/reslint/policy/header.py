@@ -1,7 +1,5 @@
 """The comment that opens the output: what is enforced, what stays in CI, and why."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from textwrap import wrap
 

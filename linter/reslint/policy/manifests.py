@@ -4,8 +4,6 @@ They are always the same four objects, whatever the config and the action. So ap
 export replaces all of the last one, and nothing stale is left to deny.
 """
 
-from __future__ import annotations
-
 import io
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Which node groups a pod's node selection leaves it: `nodes_matching`, in CEL."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from reslint.model.cluster.eligible import AUTOMATIC_KEYS
@@ -74,7 +72,7 @@ def has_pin(cluster: Cluster) -> str:
         && r.values.all(v, v == r.values[0]) && terms.all(t, r in t)))"""
 
 
-def names_zone(value: str) -> str:
+def _names_zone(value: str) -> str:
     """Whether one of the `written` requirements on the zone holds this value."""
     return f"written.exists(t, t.exists(r, r.key == '{ZONE}' && {value} in r.values))"
 
@@ -123,4 +121,4 @@ def _placeholders(cluster: Cluster) -> dict[str, str]:
     for rank in range(len(cluster.zones)):
         values[f"name{rank}"] = first_zone_named(f"!(v in {zones}) && !(v in {taken})")
         taken = " + ".join(values)
-    return {**values, "foreign": taken, "free": f"{zones}.filter(z, !{names_zone('z')})"}
+    return {**values, "foreign": taken, "free": f"{zones}.filter(z, !{_names_zone('z')})"}

@@ -1,7 +1,5 @@
 """The config's shell wildcards, as regular expressions that CEL can run."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase

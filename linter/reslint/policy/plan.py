@@ -1,7 +1,5 @@
 """What is to be exported: each rule's CEL for this config, or why there is none."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from datetime import date

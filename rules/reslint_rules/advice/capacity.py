@@ -28,7 +28,7 @@ def starting(shortfall: Shortfall, pods: int) -> str:
     return f"only {placed} of {pods} pods can start" if placed.max else "no pod can start"
 
 
-def lacks_nodes(workload: Workload, context: Context, *, to_roll_out: bool) -> bool:
+def lacks_nodes(workload: Workload, context: Context, *, to_roll_out: bool = False) -> bool:
     """Whether some zone has fewer nodes than the workload would need on its own."""
     allowed = context.eligible_nodes(workload).allowed
     for zone, needed in context.simulator.outcome(workload).nodes_needed.items():
@@ -39,7 +39,7 @@ def lacks_nodes(workload: Workload, context: Context, *, to_roll_out: bool) -> b
     return False
 
 
-def nodes_wanted(workload: Workload, context: Context, *, to_roll_out: bool) -> str:
+def nodes_wanted(workload: Workload, context: Context, *, to_roll_out: bool = False) -> str:
     """`3 nodes in each of fr-par-1 and fr-par-2`; empty if no number is enough."""
     needed = context.simulator.outcome(workload).nodes_needed
     wanted = {zone: n.to_roll_out if to_roll_out else n.to_run for zone, n in needed.items()}

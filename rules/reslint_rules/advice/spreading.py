@@ -35,9 +35,9 @@ def is_spread(workload: Workload, context: Context) -> bool:
     return has_zone_anti_affinity(workload, context) or bool(binding_spreads(workload, context))
 
 
-def revision_key(workload: Workload, context: Context) -> str | None:
-    """The label that a spread needs in `matchLabelKeys`, if this workload's does."""
-    is_needed = workload.controller == "Deployment" and context.has_feature(
-        "MatchLabelKeysInPodTopologySpread"
-    )
+def revision_key(
+    workload: Workload, context: Context, gate: str = "MatchLabelKeysInPodTopologySpread"
+) -> str | None:
+    """The label that belongs in `matchLabelKeys`, if the pods need one and `gate` is on."""
+    is_needed = workload.controller == "Deployment" and context.has_feature(gate)
     return workload.pod.revision_label if is_needed else None

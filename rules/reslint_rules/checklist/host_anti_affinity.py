@@ -20,22 +20,12 @@ Good:
 from collections.abc import Iterator
 from typing import Any
 
-from reslint.api import (
-    HOSTNAME,
-    REQUIRED,
-    Context,
-    Edit,
-    Finding,
-    Fix,
-    Option,
-    Scope,
-    Workload,
-    flow,
-    rule,
-)
+from reslint import api
+from reslint.api import Context, Edit, Finding, Option, Scope, Workload, flow, rule
 from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.selectors import mismatch, own_selector
 from reslint_rules.advice.snippets import not_before, short
+from reslint_rules.advice.spreading import revision_key
 from reslint_rules.advice.volumes import once_unshared
 
 OPTIONS = {
@@ -55,23 +45,22 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if any(term.selects_self and (term.required or "preferred" in accepted) for term in terms):
         return
     if "spread" in accepted and any(
-        s.topology_key == HOSTNAME and s.hard and s.max_skew == 1 and s.counts_self
+        s.topology_key == api.HOSTNAME and s.hard and s.max_skew == 1 and s.counts_self
         for s in pod.spreads
     ):
         return
-    required, wanted = pod.fields.pod_anti_affinity[REQUIRED], _term(workload, context)
+    required, wanted = pod.fields.pod_anti_affinity[api.REQUIRED], _term(workload, context)
     first = once_unshared(workload)
     hint = f"{first}Add to {short(required)}: {flow(wanted)}"
     if workload.controller == "Deployment" and "matchLabelKeys" not in wanted:
         hint += " (a rollout then needs a spare node in each zone)"
-    fix: Fix = not_before(first) if first else [Edit("append", required, wanted)]
+    fix = not_before(first) if first else [Edit("append", required, wanted)]
+    cause, at, absent = f"no podAntiAffinity on {api.HOSTNAME}", pod.fields.pod_anti_affinity, True
     if mismatched := next((term for term in terms if term.required), None):
         cause = f"in podAntiAffinity, {mismatch('labelSelector', mismatched.selector, workload)}"
         at, absent = mismatched.at["labelSelector"], False
     elif preferred := next((term for term in terms if term.selects_self), None):
         cause, at, absent = "podAntiAffinity is only preferred", preferred.at, False
-    else:
-        cause, at, absent = f"no podAntiAffinity on {HOSTNAME}", pod.fields.pod_anti_affinity, True
     # Among zones, a node's loss is part of a zone's.
     is_cause = context.simulator.survival(workload).worst_zone is None
     yield Finding(f"{_EFFECT}: {cause}", at, hint, absent=absent, is_cause=is_cause, fix=fix)
@@ -80,26 +69,24 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 def _separates_nodes(topology_key: str, context: Context) -> bool:
     # A node without the key is never barred, so with no zones a zone term does nothing.
     is_on_zone = bool(context.cluster.zones) and context.cluster.is_zone_key(topology_key)
-    return topology_key == HOSTNAME or is_on_zone
+    return topology_key == api.HOSTNAME or is_on_zone
 
 
 def _term(workload: Workload, context: Context) -> dict[str, Any]:
-    term = {"topologyKey": HOSTNAME, "labelSelector": own_selector(workload, context)}
-    has_revisions = workload.controller == "Deployment" and workload.pod.revision_label
-    if has_revisions and context.has_feature("MatchLabelKeysInPodAffinity"):
-        return {**term, "matchLabelKeys": [workload.pod.revision_label]}
-    return term
+    term = {"topologyKey": api.HOSTNAME, "labelSelector": own_selector(workload, context)}
+    key = revision_key(workload, context, "MatchLabelKeysInPodAffinity")
+    return {**term, "matchLabelKeys": [key]} if key else term
 
 
 @check.at_admission
 def _in_cel(context: Context) -> Admission:
     accepted = context.options["host-anti-affinity"]["accept"]
     zone_keys = cel.zone_keys(context.cluster) if context.cluster.zones else "[]"
-    may_share = f"""!w.antiAffinity.exists(t, t.topologyKey in ['{HOSTNAME}'] + {zone_keys}
+    may_share = f"""!w.antiAffinity.exists(t, t.topologyKey in ['{api.HOSTNAME}'] + {zone_keys}
         && t.selectsSelf{"" if "preferred" in accepted else " && t.required"})"""
     if "spread" in accepted:
         may_share += f""" && !w.spreads.exists(s,
-            s.topologyKey == '{HOSTNAME}' && s.hard && s.maxSkew == 1 && s.countsSelf)"""
+            s.topologyKey == '{api.HOSTNAME}' && s.hard && s.maxSkew == 1 && s.countsSelf)"""
     rollout = "a spare node in each zone for rollouts"
     if context.has_feature("MatchLabelKeysInPodAffinity"):
         rollout = "matchLabelKeys [pod-template-hash] if a Deployment"

@@ -11,18 +11,8 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import (
-    Amount,
-    Context,
-    Edit,
-    Field,
-    Finding,
-    Scope,
-    Workload,
-    format_quantity,
-    misreading_of,
-    rule,
-)
+from reslint import api
+from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
 from reslint.policy import Admission, Validation, cel
 
 _EFFECT = "a full node evicts the pod early"
@@ -33,7 +23,7 @@ def check(workload: Workload) -> Iterator[Finding]:
     pod = workload.pod
     if "memory" in pod.resources.requests and "memory" in pod.resources.limits:
         # The pod's own limit bounds all its containers.
-        request = Amount(pod.requests.get("memory", 0), pod.resources.requests["memory"].at)
+        request = api.Amount(pod.requests.get("memory", 0), pod.resources.requests["memory"].at)
         limit = pod.resources.limits["memory"]
         yield from _compare("the pod", "", request, limit, pod.fields.spec["resources"])
     else:
@@ -46,12 +36,12 @@ def check(workload: Workload) -> Iterator[Finding]:
 
 
 def _compare(
-    who: str, part: str, request: Amount, limit: Amount | None, at: Field
+    who: str, part: str, request: api.Amount, limit: api.Amount | None, at: Field
 ) -> Iterator[Finding]:
     # A limit that is unreadable or below the request is `invalid-manifest`'s to report.
     if not request.value or (limit and (limit.value is None or 0 < limit.value <= request.value)):
         return
-    asked = format_quantity("memory", request.value)
+    asked = api.format_quantity("memory", request.value)
     request_at, limit_at = at["requests"]["memory"], at["limits"]["memory"]
     if limit is None or not limit.value:
         cause = f"{who} has requests.memory {asked} and no limits.memory"
@@ -61,7 +51,7 @@ def _compare(
         cause = f"{who} has requests.memory {asked}, below limits.memory {limit}"
         hint, edit = f"Set requests.memory to {limit}.", Edit("set", request_at, str(limit))
     fix = [edit]
-    if any(misreading_of("memory", amount.at.value) for amount in (request, limit) if amount):
+    if any(api.misreading_of("memory", amount.at.value) for amount in (request, limit) if amount):
         hint, fix = "Correct the unit, and make the request and the limit equal.", []
     first, *others = [field for field in (request_at, limit_at) if field] or [at]
     yield Finding(f"{_EFFECT}: {cause}", first, hint, part=part, fix=fix, also=others)

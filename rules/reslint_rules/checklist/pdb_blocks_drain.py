@@ -36,26 +36,16 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     budget = own[-1]
     title, selector = f"PodDisruptionBudget {budget.name}", budget.document["spec"]["selector"]
     if len(workload.budgets) > 1:
-        names = listed(
-            dict.fromkeys(b.name if b in own else "the operator's" for b in workload.budgets)
-        )
-        yield Finding(
-            f"{_EFFECT}: more than one PodDisruptionBudget selects the pods ({names})",
-            selector,
-            f"Remove {title}, or narrow its selector.",
-        )
+        names = dict.fromkeys(b.name if b in own else "the operator's" for b in workload.budgets)
+        cause = f"more than one PodDisruptionBudget selects the pods ({listed(names)})"
+        yield Finding(f"{_EFFECT}: {cause}", selector, f"Remove {title}, or narrow its selector.")
     elif budget.needs_scale and budget.unscaled is not None:
-        yield Finding(
-            f"{_EFFECT}: {title} also selects {budget.unscaled}, which has no replica count to"
-            f" apply {budget.limit} to",
-            selector,
-            "Narrow its selector to this workload's pods."
-            if budget.daemon
-            else f"Add to its selector's matchExpressions: {flow(no_job(context))}",
-            fix=[]
-            if budget.daemon
-            else [Edit("append", selector["matchExpressions"], no_job(context))],
-        )
+        cause = f"{title} also selects {budget.unscaled}, which has no replicas for {budget.limit}"
+        hint, fix = "Narrow its selector to this workload's pods.", []
+        if not budget.daemon:
+            hint = f"Add to its selector's matchExpressions: {flow(no_job(context))}"
+            fix = [Edit("append", selector["matchExpressions"], no_job(context))]
+        yield Finding(f"{_EFFECT}: {cause}", selector, hint, fix=fix)
     elif not budget.allowed(pods := budget.pods):
         # With a pod on every node, a DaemonSet may make up the number.
         is_unsure = budget.daemon is not None and context.cluster.nodes is None

@@ -14,22 +14,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from reslint.api import (
-    Context,
-    Document,
-    Edit,
-    Finding,
-    Harmful,
-    NewObject,
-    Scope,
-    Selector,
-    Workload,
-    WorkloadFact,
-    flow,
-    is_passing_hook,
-    read_selector,
-    rule,
-)
+from reslint import api
+from reslint.api import Context, Document, Edit, Finding, Scope, Workload, flow, rule
 from reslint_rules.advice.budgets import no_job
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
 
@@ -40,7 +26,7 @@ _EFFECT = "a node drain may evict every pod at once"
 @rule(
     "pdb-missing",
     scope=Scope.REPLICATED,
-    exempt={WorkloadFact.PDB_BY_ROLE},
+    exempt={api.WorkloadFact.PDB_BY_ROLE},
     ci_only="needs the PodDisruptionBudgets",
     fix_priority=-4,
 )
@@ -50,7 +36,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     finding, neighbour = _finding(workload, context), lookalike(workload, context)
     # A pod under two budgets can never be evicted.
     if neighbour is not None and neighbour.budgets:
-        harm = Harmful(f"the pods of {neighbour} could never be evicted: two {_KIND}s would match")
+        harm = api.Harmful(f"{neighbour} could never be evicted: two {_KIND}s would select it")
         finding = replace(finding, hint=once_told_apart(neighbour) + finding.hint, fix=harm)
     yield finding
 
@@ -59,12 +45,12 @@ def _finding(workload: Workload, context: Context) -> Finding:
     selector, document = _selector(workload, context), workload.document
     name = "-".join(filter(None, (workload.name, workload.component)))
     namesake = context.release.inventory.find(_KIND, workload.namespace, name)
-    if namesake is not None and is_passing_hook(namesake):
+    if namesake is not None and api.is_passing_hook(namesake):
         message = f"{_EFFECT}: {_KIND} {name} is a hook, and is gone once the release runs"
         return Finding(message, namesake["metadata"]["annotations"], "Remove its hook annotations.")
     if namesake is not None and _selects_nothing(namesake, workload, context):
         at = namesake["spec"]["selector"]
-        cause = f"in {_KIND} {name}, {mismatch('selector', read_selector(at), workload)}"
+        cause = f"in {_KIND} {name}, {mismatch('selector', api.read_selector(at), workload)}"
         hint = f"Set its selector to {flow(selector)}"
         return Finding(f"{_EFFECT}: {cause}", at, hint, fix=[Edit("set", at, selector)])
     if namesake is not None:
@@ -77,19 +63,20 @@ def _finding(workload: Workload, context: Context) -> Finding:
         document["metadata"]["name"],
         f"Add a {_KIND} in namespace {workload.namespace} with the spec {flow(spec)}",
         absent=True,
-        fix=[NewObject(budget, document)],
+        fix=[api.NewObject(budget, document)],
     )
 
 
 def _selector(workload: Workload, context: Context) -> dict[str, Any]:
     """While a budget selects a Job's pod, even a finished one, it allows no eviction."""
     selector = own_selector(workload, context)
-    selected = context.release.pods.select(workload.namespace, Selector.of(selector["matchLabels"]))
+    labels = api.Selector.of(selector["matchLabels"])
+    selected = context.release.pods.select(workload.namespace, labels)
     if any(other.controller == "Job" for other in selected):
         return {**selector, "matchExpressions": [no_job(context)]}
     return selector
 
 
 def _selects_nothing(budget: Document, workload: Workload, context: Context) -> bool:
-    selector = read_selector(budget["spec"]["selector"])
+    selector = api.read_selector(budget["spec"]["selector"])
     return not context.release.pods.select(workload.namespace, selector)

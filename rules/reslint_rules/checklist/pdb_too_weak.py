@@ -42,10 +42,6 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         effect = f"{evictable} of {floor} pods at once, and {percent}% must stay"
     is_shared = budget.pods + budget.daemon_pods + budget.bare_pods > floor
     shared = ", and counts other workloads' pods too" if is_shared else ""
-    yield Finding(
-        f"a node drain may evict {effect}: PodDisruptionBudget {budget.name} has"
-        f" {budget.limit}{shared}",
-        budget.at,
-        one_at_a_time_hint(budget),
-        fix=one_at_a_time(budget),
-    )
+    cause = f"PodDisruptionBudget {budget.name} has {budget.limit}{shared}"
+    hint, fix = one_at_a_time_hint(budget), one_at_a_time(budget)
+    yield Finding(f"a node drain may evict {effect}: {cause}", budget.at, hint, fix=fix)

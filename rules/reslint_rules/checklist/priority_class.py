@@ -14,21 +14,12 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import (
-    BUILT_IN_PRIORITIES,
-    Context,
-    Edit,
-    Finding,
-    Scope,
-    Workload,
-    listed,
-    rule,
-    suggestion,
-)
+from reslint import api
+from reslint.api import Context, Edit, Finding, Scope, Workload, listed, rule
 from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.snippets import short
 
-_BUILT_IN = tuple(BUILT_IN_PRIORITIES)
+_BUILT_IN = tuple(api.BUILT_IN_PRIORITIES)
 _RESERVED = "system-"
 
 
@@ -50,7 +41,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     message = "other pods may preempt these when nodes are full: no priorityClassName is set"
     if name:
         message = f"the pods will be refused: the cluster has no PriorityClass {name}"
-        message += suggestion(name, (*(known or ()), *_BUILT_IN))
+        message += api.suggestion(name, (*(known or ()), *_BUILT_IN))
     fix = [Edit("set", at, chosen)] if chosen else []
     # The API server refuses a pod whose number differs from its class's.
     if fix and (number := workload.pod.fields.spec["priority"]):

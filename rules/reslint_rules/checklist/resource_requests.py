@@ -13,18 +13,8 @@ Good:
 
 from collections.abc import Iterator, Mapping
 
-from reslint.api import (
-    Amount,
-    Container,
-    Context,
-    Edit,
-    Finding,
-    Option,
-    Scope,
-    Workload,
-    listed,
-    rule,
-)
+from reslint import api
+from reslint.api import Context, Edit, Finding, Option, Scope, Workload, listed, rule
 from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.snippets import short
 
@@ -51,12 +41,12 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
             yield _finding(container, missing, context)
 
 
-def _is_set(name: str, own: Mapping[str, Amount], of_the_pod: Mapping[str, Amount]) -> bool:
+def _is_set(name: str, own: Mapping[str, api.Amount], of_the_pod: Mapping[str, api.Amount]) -> bool:
     """Zero counts as unset. What is no quantity is `invalid-manifest`'s to report."""
     return any(name in amounts and amounts[name].value != 0 for amounts in (own, of_the_pod))
 
 
-def _finding(container: Container, missing: list[tuple[str, str]], context: Context) -> Finding:
+def _finding(container: api.Container, missing: list[tuple[str, str]], context: Context) -> Finding:
     at = container.resources_at
     effect = "the pod may be put on a full node, and evicted first"
     if missing == [("limits", "cpu")]:
@@ -71,14 +61,8 @@ def _finding(container: Container, missing: list[tuple[str, str]], context: Cont
     # A size is never guessed: it comes from the container's own limit, or from the user.
     sizes |= {name: str(limit) for name, limit in container.limits.items() if limit.value}
     fix = [Edit("set", at[section][name], sizes[name]) for section, name in missing if sizes[name]]
-    return Finding(
-        message,
-        at["requests"] or at,
-        f"In {short(at)} set {listed(keys)}.",
-        part=container.name,
-        absent=True,
-        fix=fix,
-    )
+    hint = f"In {short(at)} set {listed(keys)}."
+    return Finding(message, at["requests"] or at, hint, part=container.name, absent=True, fix=fix)
 
 
 @check.at_admission

@@ -20,12 +20,7 @@ from reslint_rules.advice.counts import count_advice, floor_in_words
 OPTIONS = {"min": Option(3, "the fewest pods to run behind a webhook")}
 
 
-@rule(
-    "webhook-replicas",
-    scope=Scope.REPLICATED,
-    options=OPTIONS,
-    ci_only="needs the webhooks and their Services",
-)
+@rule("webhook-replicas", scope=Scope.REPLICATED, options=OPTIONS, ci_only="needs the webhooks")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not workload.webhooks or workload.floor >= context.options["webhook-replicas"]["min"]:
         return

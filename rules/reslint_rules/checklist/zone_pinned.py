@@ -12,46 +12,21 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import (
-    ANY_NODE,
-    REQUIRED,
-    Context,
-    Field,
-    Finding,
-    NodeSelection,
-    Selector,
-    Workload,
-    WorkloadFact,
-    listed,
-    rule,
-)
+from reslint import api
+from reslint.api import Context, Field, Finding, Workload, listed, rule
 from reslint.policy import Admission, Validation, cel, nodes
 from reslint_rules.advice.volumes import STORAGE_HINT, has_one_disk, pinning_claim
 
 
-@rule("zone-pinned", exempt={WorkloadFact.QUORUM_PART})
+@rule("zone-pinned", exempt={api.WorkloadFact.QUORUM_PART})
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
-    pod, cluster = workload.pod, context.cluster
-    if not cluster.has_zones:
+    if not context.cluster.has_zones:
         return
-    if pod.node_selection == ANY_NODE:
+    if (zone := _only_zone(workload, context)) is None:
         yield from _by_storage(workload, context)
         return
-    eligible = context.eligible_nodes(workload)
-    keys = cluster.zone_name_labels
-    named = {value for r in pod.node_selection.requirements if r.key in keys for value in r.values}
-    if eligible.unknown_zone is not None:
-        zone = "one zone"
-    elif len(eligible.selected_zones) == 1:
-        zone = (
-            "one zone" if named and named.isdisjoint(cluster.zones) else eligible.selected_zones[0]
-        )
-    elif not eligible.selected and len(named) == 1 and named.isdisjoint(cluster.zones):
-        zone = f"one zone, which is not {listed(cluster.zones, 'or')}"
-    else:
-        yield from _by_storage(workload, context)
-        return
-    cause = f"node selection asks for {eligible.unknown_zone or pod.node_selection}"
+    pod, unknown_zone = workload.pod, context.eligible_nodes(workload).unknown_zone
+    cause = f"node selection asks for {unknown_zone or pod.node_selection}"
     if node := pod.fields.spec["nodeName"].text:
         cause = f"nodeName is {node}"
     hint = "Select a label that nodes in every zone carry, or name a pool of each zone."
@@ -59,6 +34,21 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         hint += f" Namespace {workload.namespace} adds its own, by {pod.namespace_selector}."
     at = _pinning_field(workload, context)
     yield Finding(f"every pod runs in {zone}: {cause}", at, hint, is_cause=True)
+
+
+def _only_zone(workload: Workload, context: Context) -> str | None:
+    """The single zone that node selection leaves, in words."""
+    cluster, eligible = context.cluster, context.eligible_nodes(workload)
+    requirements = workload.pod.node_selection.requirements
+    named = {value for r in requirements if r.key in cluster.zone_name_labels for value in r.values}
+    is_foreign = bool(named) and named.isdisjoint(cluster.zones)
+    if eligible.unknown_zone is not None:
+        return "one zone"
+    if len(eligible.selected_zones) == 1:
+        return "one zone" if is_foreign else eligible.selected_zones[0]
+    if not eligible.selected and len(named) == 1 and is_foreign:
+        return f"one zone, which is not {listed(cluster.zones, 'or')}"
+    return None
 
 
 def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
@@ -74,12 +64,12 @@ def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
 def _pinning_field(workload: Workload, context: Context) -> Field:
     fields = workload.pod.fields
     for key, at in fields.node_selector.entries():
-        alone = context.nodes_matching(NodeSelection((Selector.of({key: at.as_written}),)))
+        alone = context.nodes_matching(api.NodeSelection((api.Selector.of({key: at.as_written}),)))
         if alone.unknown_zone is not None or len(alone.selected_zones) < 2:
             return at
     if fields.spec["nodeName"].text:
         return fields.spec["nodeName"]
-    selection = fields.node_affinity[REQUIRED] or fields.node_selector
+    selection = fields.node_affinity[api.REQUIRED] or fields.node_selector
     return selection or fields.spec["runtimeClassName"] or selection
 
 

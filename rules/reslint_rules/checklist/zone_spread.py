@@ -25,20 +25,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from reslint.api import (
-    HOSTNAME,
-    Context,
-    Edit,
-    Field,
-    Finding,
-    Scope,
-    Spread,
-    Workload,
-    WorkloadFact,
-    flow,
-    rule,
-    suggestion,
-)
+from reslint import api
+from reslint.api import Context, Edit, Field, Finding, Scope, Workload, flow, rule
 from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice import spreading
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
@@ -46,7 +34,7 @@ from reslint_rules.advice.snippets import not_before, short
 from reslint_rules.advice.volumes import once_unshared, pinning_claim
 
 
-@rule("zone-spread", scope=Scope.REPLICATED, exempt={WorkloadFact.QUORUM_PART}, fix_priority=-2)
+@rule("zone-spread", scope=Scope.REPLICATED, exempt={api.WorkloadFact.QUORUM_PART}, fix_priority=-2)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not context.cluster.has_zones or spreading.has_zone_anti_affinity(workload, context):
         return
@@ -58,17 +46,16 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         finding = _add(workload, context)
     finding, first = replace(finding, is_cause=True), once_unshared(workload)
     # The revision key tells the pods apart where their labels do not.
-    if not spreading.revision_key(workload, context) and (
-        neighbour := lookalike(workload, context)
-    ):
+    has_revision_key = spreading.revision_key(workload, context)
+    if not has_revision_key and (neighbour := lookalike(workload, context)):
         first += once_told_apart(neighbour)
     yield replace(finding, hint=first + finding.hint, fix=not_before(first)) if first else finding
 
 
 def _add(workload: Workload, context: Context) -> Finding:
     spreads, wanted = workload.pod.fields.spread, _constraint(workload, context)
-    other = next((s for s in workload.pod.spreads if s.topology_key != HOSTNAME), None)
-    if other is not None and suggestion(other.topology_key.rpartition("/")[2], ["zone"]):
+    other = next((s for s in workload.pod.spreads if s.topology_key != api.HOSTNAME), None)
+    if other is not None and api.suggestion(other.topology_key.rpartition("/")[2], ["zone"]):
         at = other.at["topologyKey"]
         message = f"the pods are not spread: topologyKey {other.topology_key} is not the zone label"
         key = context.cluster.zone_key
@@ -85,7 +72,7 @@ def _add(workload: Workload, context: Context) -> Finding:
     )
 
 
-def _correct(spread: Spread, workload: Workload, context: Context) -> Finding:
+def _correct(spread: api.Spread, workload: Workload, context: Context) -> Finding:
     wanted = _constraint(workload, context)
     faults = list(_faults(spread, workload, context))
     changes = {at.path[-1]: wanted.get(str(at.path[-1]), []) for at, _ in faults}
@@ -93,15 +80,14 @@ def _correct(spread: Spread, workload: Workload, context: Context) -> Finding:
     if key and not spread.per_revision:
         changes.setdefault("matchLabelKeys", [*spread.match_label_keys, key])
     at, message = faults[0]
-    return Finding(
-        message,
-        at,
-        f"In this constraint set {flow(changes)[1:-1]}{_caveat(workload, context)}",
-        fix=[Edit("set", spread.at[name], value) for name, value in changes.items()],
-    )
+    hint = f"In this constraint set {flow(changes)[1:-1]}{_caveat(workload, context)}"
+    fix = [Edit("set", spread.at[name], value) for name, value in changes.items()]
+    return Finding(message, at, hint, fix=fix)
 
 
-def _faults(spread: Spread, workload: Workload, context: Context) -> Iterator[tuple[Field, str]]:
+def _faults(
+    spread: api.Spread, workload: Workload, context: Context
+) -> Iterator[tuple[Field, str]]:
     at, effect = spread.at, _effect(workload, context)
     if spread.tells_each_pod_apart(workload.pod.labels):
         yield at["matchLabelKeys"], f"{effect}: matchLabelKeys makes each pod count only itself"

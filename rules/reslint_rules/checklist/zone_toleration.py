@@ -13,29 +13,15 @@ Good:
 from collections.abc import Iterator
 from functools import lru_cache
 
-from reslint.api import (
-    Cluster,
-    Context,
-    Edit,
-    Field,
-    Finding,
-    NodeGroup,
-    Scope,
-    Taint,
-    Toleration,
-    Workload,
-    WorkloadType,
-    flow,
-    listed,
-    rule,
-)
+from reslint import api
+from reslint.api import Context, Edit, Field, Finding, Scope, Workload, flow, listed, rule
 from reslint.policy import Admission, Validation, cel, nodes
 from reslint_rules.advice.snippets import short
 
 
 @rule("zone-toleration", scope=Scope.WORKLOAD, fix_priority=1)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
-    pod, is_daemon = workload.pod, workload.type is WorkloadType.DAEMON_SET
+    pod, is_daemon = workload.pod, workload.type is api.WorkloadType.DAEMON_SET
     selected = context.eligible_nodes(workload).selected
     barred = _barred_zones(selected, pod.tolerations, is_daemon, context.cluster)
     if not barred:
@@ -59,11 +45,11 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 @lru_cache(maxsize=256)
 def _barred_zones(
-    selected: tuple[NodeGroup, ...],
-    tolerations: tuple[Toleration, ...],
+    selected: tuple[api.NodeGroup, ...],
+    tolerations: tuple[api.Toleration, ...],
     is_daemon: bool,
-    cluster: Cluster,
-) -> dict[str, list[Taint]]:
+    cluster: api.Cluster,
+) -> dict[str, list[api.Taint]]:
     """For each zone that is closed to the pods, the fewest taints that would open it."""
     barred = {}
     for zone in cluster.zones if cluster.has_zones else ():
@@ -78,12 +64,12 @@ def _barred_zones(
     return barred
 
 
-def _toleration_of(taint: Taint) -> dict[str, str]:
+def _toleration_of(taint: api.Taint) -> dict[str, str]:
     test = {"operator": "Equal", "value": taint.value} if taint.value else {"operator": "Exists"}
     return {"key": taint.key, **test, "effect": taint.effect}
 
 
-def _fault(toleration: Field, taint: Taint) -> str:
+def _fault(toleration: Field, taint: api.Taint) -> str:
     effect, value = toleration["effect"].text, toleration["value"].as_written
     if effect not in ("", taint.effect):
         return f"the toleration has effect {effect}, but the taint is {taint}"
@@ -121,7 +107,9 @@ def _in_cel(context: Context) -> Admission:
     return Admission([Validation(cel.whole(barred), message, hidden=hidden)], gap)
 
 
-def _is_barred_in_cel(groups: list[NodeGroup], taints: list[Taint], cluster: Cluster) -> str:
+def _is_barred_in_cel(
+    groups: list[api.NodeGroup], taints: list[api.Taint], cluster: api.Cluster
+) -> str:
     """`_barred_zones`, given the groups that are `selected`."""
     described = cel.literal([{"text": str(taint), **taint._asdict()} for taint in taints])
     control_plane = cel.literal([str(t) for t in taints if t.is_control_plane])

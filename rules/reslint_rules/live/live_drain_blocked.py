@@ -7,19 +7,14 @@ webhook that covers evictions is down. A budget that its operator lifts during
 a drain gets a warning.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, count, listed, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster, RefusedEviction
 
 
 @rule("live-drain-blocked", scope=Scope.LIVE, answers_a_drain=True)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for refusal in cluster.drain.refusals if cluster.drain else ():
         pods = listed(pod.name for pod in refusal.pods)
         cause, hint = _explained(refusal)
@@ -37,7 +32,7 @@ def check(cluster: LiveCluster) -> Iterator[Finding]:
         )
 
 
-def _explained(refusal: RefusedEviction) -> tuple[str, str]:
+def _explained(refusal: "api.RefusedEviction") -> tuple[str, str]:
     """The cause, and the hint."""
     if refusal.cause == "ownerless":
         return "no controller would recreate it", "Delete it yourself, or drain with --force."

@@ -6,19 +6,14 @@ no other node can take it, and nothing for a declared singleton. A replacement
 that would be refused makes it an error for both.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, count, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-drain-outage", scope=Scope.LIVE, answers_a_drain=True)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for outage in cluster.drain.outages if cluster.drain else ():
         placement, workload = outage.placement, outage.placement.workload
         if outage.is_expected and workload.singleton:

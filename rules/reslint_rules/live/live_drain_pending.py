@@ -5,19 +5,14 @@ and its PodDisruptionBudget may block the next drain. It is also reported where 
 cannot rule that out, as under a custom scheduler.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, Severity, count, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-drain-pending", severity=Severity.WARNING, scope=Scope.LIVE)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for placement, pods, obstacle, is_permanent in cluster.drain.pending if cluster.drain else ():
         hint = "Add a node, or uncordon this one before draining the next."
         if is_permanent:

@@ -5,19 +5,14 @@ those that are missing already. No PodDisruptionBudget guards the control plane'
 Pods that may be voters are taken for voters.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, count, listed, majority_of, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-drain-quorum", scope=Scope.LIVE, answers_a_drain=True)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     if cluster.drain is None:
         return
     node = cluster.drain.node.name

@@ -4,19 +4,14 @@ Why: a PersistentVolumeClaim that is not shown may be a disk of this very node, 
 scheduler may never place a replacement. A yes would be a guess. The hint says what to fetch.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-drain-unknown", scope=Scope.LIVE, answers_a_drain=True)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for about, at, unknown, is_decisive in cluster.drain.unknowns if cluster.drain else ():
         if is_decisive:
             message = f"the drain may hang, or cause an outage: {unknown.cause}"

@@ -6,19 +6,14 @@ and is Ready itself. A workload of one pod gets a warning at most, unless
 it declares `pods-needed`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, count, listed, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-not-ready", scope=Scope.LIVE)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     voters = {part for votes in cluster.quorums if votes.missing for part in votes.placements}
     for placement in cluster.judged:
         ready, needed = len(placement.ready), placement.workload.pods_needed or 0

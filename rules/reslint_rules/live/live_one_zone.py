@@ -4,19 +4,14 @@ Why: the loss of that zone leaves no pod, whatever the manifests promise. A
 node without a zone label is not taken for another zone.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-one-zone", scope=Scope.LIVE)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     hint = "Run reslint check on its manifests; once they pass, restart it."
     if len(cluster.snapshot.zones) == 1:
         hint = "Add nodes in another zone; if one zone is meant, use the profile single-site."

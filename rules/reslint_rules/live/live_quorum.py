@@ -5,19 +5,14 @@ that is missing uses up a failure that the quorum would have tolerated. With
 `--without` this is a warning, and `live-drain-quorum` decides.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, count, failures_tolerated, listed, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-quorum", scope=Scope.LIVE)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for votes in cluster.quorums:
         spare = failures_tolerated(votes.expected, votes.gathered, votes.threshold)
         # live-vault-peer names the dead peers.

@@ -4,19 +4,14 @@ Why: its votes are not counted, so a lost majority goes unseen. With `--without`
 `live-drain-quorum` takes each of its pods for a voter.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, Severity, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-quorum-unknown", severity=Severity.WARNING, scope=Scope.LIVE)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for workload, unsupported in cluster.uncounted_quorums():
         hint = "Add configmaps to kubectl get, or set the annotation reslint/quorum."
         if unsupported.at is workload.floor_at:

@@ -4,20 +4,15 @@ Why: pods in several zones do not keep a quorum alive unless a majority stands
 outside each zone. On two zones no placement achieves that, so the rule is silent.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, Severity, failures_tolerated, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-quorum-zone", severity=Severity.WARNING, scope=Scope.LIVE)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     if cluster.drain or len(cluster.snapshot.zones) < 3:
         return
     for votes in cluster.quorums:

@@ -4,19 +4,14 @@ Why: one machine's failure, or its drain, takes several replicas at once.
 Voters of one quorum in workloads of their own, such as Rook's mons, get a warning.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, listed, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-same-node", scope=Scope.LIVE)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for placement in cluster.judged:
         crowded = [(node, held) for node, held in placement.by_node.most_common() if held > 1]
         if crowded and placement.is_replicated:
@@ -34,7 +29,7 @@ def check(cluster: LiveCluster) -> Iterator[Finding]:
         yield from _voters_of_several_workloads(cluster)
 
 
-def _voters_of_several_workloads(cluster: LiveCluster) -> Iterator[Finding]:
+def _voters_of_several_workloads(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for votes in cluster.quorums:
         for node, held in votes.by_node.most_common():
             parts = [part for part in votes.placements if part.by_node[node]]

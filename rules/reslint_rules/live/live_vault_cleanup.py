@@ -5,19 +5,14 @@ voters remain. After a long outage the cluster is smaller, tolerates fewer
 failures, and still reports itself healthy.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, Severity, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-vault-cleanup", severity=Severity.WARNING, scope=Scope.LIVE)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for votes in cluster.quorums:
         pods = sum(part.replicas for part in votes.placements)
         size = max(pods, votes.gathered) if pods else votes.expected

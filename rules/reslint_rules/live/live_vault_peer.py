@@ -4,19 +4,14 @@ Why: a dead peer raises the majority and adds no vote, so a cluster that looks
 whole tolerates fewer failures than its pods suggest.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from reslint import api
 from reslint.api import Finding, Scope, Severity, count, rule
-
-if TYPE_CHECKING:
-    from reslint.api import LiveCluster
 
 
 @rule("live-vault-peer", severity=Severity.WARNING, scope=Scope.LIVE)
-def check(cluster: LiveCluster) -> Iterator[Finding]:
+def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for votes in cluster.quorums:
         tally = f"{votes.gathered} of {count(votes.expected, 'vote')} gathered"
         for peer in votes.dead_peers:

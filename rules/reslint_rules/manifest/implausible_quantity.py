@@ -15,18 +15,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reslint.api import (
-    Document,
-    Field,
-    Finding,
-    Release,
-    Scope,
-    Severity,
-    Workload,
-    fatal_quantities,
-    misreading_of,
-    rule,
-)
+from reslint import api
+from reslint.api import Document, Field, Finding, Release, Scope, Severity, Workload, rule
 
 
 @rule(
@@ -39,35 +29,33 @@ from reslint.api import (
 def check(release: Release) -> Iterator[Finding]:
     for workload in (*release.workloads, *release.skipped):
         pod = workload.pod
-        fatal = list(fatal_quantities(pod)) if workload.keeps_running else []
+        fatal = list(api.fatal_quantities(pod)) if workload.keeps_running else []
         owners = [(container.name, container.resources_at) for container in pod.containers]
         if pod.resources.requests:
             owners.append(("(the pod)", pod.fields.spec["resources"]))
         for owner, resources in owners:
-            for finding in _slips(resources, workload, owner):
+            for finding in _wrong_units(resources, workload, owner):
                 yield _stopping(finding) if _is_among(finding.at, fatal) else finding
-        for default in (at for at in fatal if at.document.kind == "LimitRange"):
+        if default := next((at for at in fatal if at.document.kind == "LimitRange"), None):
             source = f"the {default.path[-1]} of LimitRange {default.document.name}"
-            message = f"{source} has the wrong unit"
-            hint = f"Correct the unit of {default.as_written}."
+            message, hint = f"{source} has the wrong unit", f"Correct {default.as_written}."
             yield _stopping(Finding(message, default, hint, about=workload, part="default"))
-            break
         for claim in workload.claims:
             if claim.per_pod:
-                yield from _slips(claim.spec["resources"], workload, claim.name)
+                yield from _wrong_units(claim.spec["resources"], workload, claim.name)
     for document in release.documents:
         if document.kind == "PersistentVolumeClaim":
-            yield from _slips(document["spec"]["resources"], document)
+            yield from _wrong_units(document["spec"]["resources"], document)
         elif document.kind == "LimitRange":
             for item in document["spec"]["limits"]:
-                yield from _slips(item, document, item["type"].text)
+                yield from _wrong_units(item, document, item["type"].text)
         elif document.kind == "ResourceQuota":
-            yield from _slips(document["spec"], document)
+            yield from _wrong_units(document["spec"], document)
 
 
-def _is_among(slip: Field, fatal: list[Field]) -> bool:
+def _is_among(found: Field, fatal: list[Field]) -> bool:
     """A request and its limit share one finding."""
-    return any((at.path[:-2], at.path[-1]) == (slip.path[:-2], slip.path[-1]) for at in fatal)
+    return any((at.path[:-2], at.path[-1]) == (found.path[:-2], found.path[-1]) for at in fatal)
 
 
 def _stopping(finding: Finding) -> Finding:
@@ -75,7 +63,9 @@ def _stopping(finding: Finding) -> Finding:
     return replace(finding, message=message, is_grave=True, stops_pods=True)
 
 
-def _slips(resources: Field, about: Workload | Document, owner: str = "") -> Iterator[Finding]:
+def _wrong_units(
+    resources: Field, about: Workload | Document, owner: str = ""
+) -> Iterator[Finding]:
     """One finding for each resource, however many of the sections repeat the mistake."""
     seen = set()
     for section, amounts in resources.value.items() if isinstance(resources.value, dict) else ():
@@ -83,12 +73,11 @@ def _slips(resources: Field, about: Workload | Document, owner: str = "") -> Ite
             continue
         for key, written in amounts.items() if isinstance(amounts, dict) else ():
             name = key.rpartition(".")[2]
-            if name not in seen and (
-                slip := misreading_of(name, written, is_total=section == "hard")
-            ):
+            misreading = api.misreading_of(name, written, is_total=section == "hard")
+            if misreading and name not in seen:
                 seen.add(name)
                 at = resources[section][key]
-                meaning, unit = slip
+                meaning, unit = misreading
                 number = re.sub(r"[A-Za-z]+$", "", at.as_written)
                 message = f"{key}: {at.as_written} is {meaning}"
                 hint = f"Write {number}{unit}, if that is what you meant."

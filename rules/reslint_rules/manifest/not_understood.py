@@ -19,20 +19,8 @@ Good:
 from collections.abc import Iterator
 from functools import partial
 
-from reslint.api import (
-    Context,
-    Document,
-    Field,
-    Finding,
-    Platform,
-    Release,
-    Scope,
-    Unsupported,
-    Workload,
-    WorkloadType,
-    listed,
-    rule,
-)
+from reslint import api
+from reslint.api import Context, Document, Field, Finding, Release, Scope, Workload, listed, rule
 
 _unjudged = partial(Finding, is_unjudged=True)
 
@@ -46,7 +34,7 @@ _unjudged = partial(Finding, is_unjudged=True)
 )
 def check(release: Release, context: Context) -> Iterator[Finding]:
     for workload in release.workloads:
-        is_simulated = workload.type is WorkloadType.SCALABLE
+        is_simulated = workload.type is api.WorkloadType.SCALABLE
         found = context.simulator.unsupported(workload) if is_simulated else workload.unsupported
         yield from (_finding(unsupported, workload) for unsupported in found)
     yield from _unsettled(release.scalable, context)
@@ -60,11 +48,11 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
             if document.group == "template.openshift.io":
                 hint = "Check the output of `oc process` instead."
             yield _unjudged(message, pods, hint)
-    for unsupported in Platform(release).unsupported():
+    for unsupported in api.Platform(release).unsupported():
         yield _finding(unsupported, unsupported.at.document)
 
 
-def _finding(unsupported: Unsupported, about: Workload | Document) -> Finding:
+def _finding(unsupported: api.Unsupported, about: Workload | Document) -> Finding:
     keys = ".".join(step for step in unsupported.at.path if isinstance(step, str))
     return _unjudged(unsupported.message, unsupported.at, unsupported.hint, about=about, part=keys)
 

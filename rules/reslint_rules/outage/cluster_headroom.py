@@ -16,18 +16,8 @@ Good:
 import math
 from collections.abc import Iterator, Sequence
 
-from reslint.api import (
-    Context,
-    Finding,
-    NodeGroup,
-    Option,
-    Release,
-    Scope,
-    Severity,
-    Workload,
-    WorkloadType,
-    rule,
-)
+from reslint import api
+from reslint.api import Context, Finding, Option, Release, Scope, Severity, Workload, rule
 
 OPTIONS = {"spare_percent": Option(30, "the share of cpu and of memory to keep free", most=99)}
 #: Quantities are in thousandths.
@@ -40,8 +30,9 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     if not any(group.allocatable for group in cluster.groups):
         return
     workloads = [workload for release in releases for workload in release.all_workloads]
-    running = [workload for workload in workloads if workload.type is not WorkloadType.TASK]
-    usable = _usable([w for w in running if w.type is WorkloadType.SCALABLE and w.floor], context)
+    running = [workload for workload in workloads if workload.type is not api.WorkloadType.TASK]
+    scalable = [w for w in running if w.type is api.WorkloadType.SCALABLE and w.floor]
+    usable = _usable(scalable, context)
     asked = _requests(running, usable, context)
     for resource, (unit, suffix) in _UNITS.items():
         total = _allocatable(usable, resource)
@@ -60,26 +51,28 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
             )
 
 
-def _usable(workloads: list[Workload], context: Context) -> list[NodeGroup]:
+def _usable(workloads: list[Workload], context: Context) -> list[api.NodeGroup]:
     distinct = {(w.pod.node_selection, w.pod.tolerations): w for w in workloads}.values()
     allowed = {group for w in distinct for group in context.eligible_nodes(w).allowed}
     return [group for group in context.cluster.groups if group in allowed and group.size != 0]
 
 
-def _allocatable(groups: list[NodeGroup], resource: str) -> int | None:
+def _allocatable(groups: list[api.NodeGroup], resource: str) -> int | None:
     """None unless it is known of every node."""
     amounts = [(group.size, (group.allocatable or {}).get(resource)) for group in groups]
     known = [nodes * each for nodes, each in amounts if nodes is not None and each is not None]
     return sum(known) if len(known) == len(groups) else None
 
 
-def _requests(running: list[Workload], usable: list[NodeGroup], context: Context) -> dict[str, int]:
+def _requests(
+    running: list[Workload], usable: list[api.NodeGroup], context: Context
+) -> dict[str, int]:
     """A workload that several releases hold counts once, at its largest."""
     largest: dict[str, dict[object, int]] = {resource: {} for resource in _UNITS}
     counted = set(usable)
     for workload in running:
         pods, requests = workload.floor, workload.pod.requests
-        if workload.type is WorkloadType.DAEMON_SET:
+        if workload.type is api.WorkloadType.DAEMON_SET:
             groups = counted.intersection(context.eligible_nodes(workload).allowed)
             pods = sum(group.size or 0 for group in groups)
         identity = workload.full_name

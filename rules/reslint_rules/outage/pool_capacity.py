@@ -19,17 +19,8 @@ Good:
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reslint.api import (
-    HOSTNAME,
-    Context,
-    Finding,
-    NodeGroup,
-    Shortfall,
-    Workload,
-    host_ports,
-    listed,
-    rule,
-)
+from reslint import api
+from reslint.api import Context, Finding, Workload, listed, rule
 from reslint_rules.advice import capacity
 from reslint_rules.advice.spreading import zone_spreads
 
@@ -53,10 +44,10 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         yield replace(gravest, is_cause=not gravest.is_mild)
 
 
-def _of_empty_zones(pools: list[NodeGroup], workload: Workload, context: Context) -> Finding:
+def _of_empty_zones(pools: list[api.NodeGroup], workload: Workload, context: Context) -> Finding:
     zones = sorted({pool.zone or "" for pool in pools})
     survivors = context.simulator.outcome(workload).survivors
-    wanted = capacity.nodes_wanted(workload, context, to_roll_out=False) or "a node in each zone"
+    wanted = capacity.nodes_wanted(workload, context) or "a node in each zone"
     return Finding(
         f"no pod starts in {listed(zones)}: with min_size 0 the spread overlooks it, so the"
         " autoscaler never adds a node",
@@ -66,7 +57,7 @@ def _of_empty_zones(pools: list[NodeGroup], workload: Workload, context: Context
     )
 
 
-def _of_floor(shortfall: Shortfall, workload: Workload, context: Context) -> Finding:
+def _of_floor(shortfall: api.Shortfall, workload: Workload, context: Context) -> Finding:
     cluster, pods = context.cluster, workload.floor
     problem, hint = capacity.starting(shortfall, pods), _remedy(shortfall, workload, context)
     can_grow = cluster.grown is not cluster
@@ -75,27 +66,23 @@ def _of_floor(shortfall: Shortfall, workload: Workload, context: Context) -> Fin
         problem += " until the autoscaler adds nodes"
     elif shortfall.is_certain and shortfall.placed.max == pods:
         problem = f"the nodes cannot hold every workload, and {problem}"
-    is_mild = (grown is None or not grown.is_certain) and not capacity.may_fall_short(
-        workload, context
-    )
+    is_mild = not (grown and grown.is_certain) and not capacity.may_fall_short(workload, context)
     return Finding(f"{problem}: {shortfall.reason}", workload.floor_at, hint, is_mild=is_mild)
 
 
-def _remedy(shortfall: Shortfall, workload: Workload, context: Context) -> str:
+def _remedy(shortfall: api.Shortfall, workload: Workload, context: Context) -> str:
     pod, eligible = workload.pod, context.eligible_nodes(workload)
-    barred = (group for group in eligible.selected if group not in eligible.allowed)
+    allowed = set(eligible.allowed)
+    barred = (group for group in eligible.selected if group not in allowed)
     if closed := [group for group in barred if not group.lasting_taints(pod.tolerations)]:
         return f"Uncordon or repair {listed(group.name for group in closed)}, or add nodes."
-    if shortfall.placed.max < workload.floor and capacity.lacks_nodes(
-        workload, context, to_roll_out=False
-    ):
-        wanted = capacity.nodes_wanted(workload, context, to_roll_out=False)
-        return f"Keep {wanted} that these pods may use."
-    if shortfall.conflicting and not host_ports(pod):
+    if shortfall.placed.max < workload.floor and capacity.lacks_nodes(workload, context):
+        return f"Keep {capacity.nodes_wanted(workload, context)} that these pods may use."
+    if shortfall.conflicting and not api.host_ports(pod):
         others = listed(shortfall.conflicting)
         return f"Add nodes, or make the podAntiAffinity with {others} preferred."
     keys = {spread.topology_key for spread in pod.spreads if spread.hard}
-    if HOSTNAME in keys and len(keys) > 1:
+    if api.HOSTNAME in keys and len(keys) > 1:
         return "Give the zones equally many nodes, or set the hostname spread to ScheduleAnyway."
     return "Add nodes, or lower the pods' requests."
 
@@ -116,7 +103,7 @@ def _of_ceiling(workload: Workload, context: Context) -> Iterator[Finding]:
         )
 
 
-def _ignored_pools(workload: Workload, context: Context) -> list[NodeGroup]:
+def _ignored_pools(workload: Workload, context: Context) -> list[api.NodeGroup]:
     """The pools of zones that start with no node, and that the spread therefore overlooks."""
     if context.cluster.source != "pools" or workload.floor < 2:
         return []

@@ -27,9 +27,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
             used, at = format_quantity(objects.resource, objects.used), objects.at
             effect = "no pod starts" if objects.own > objects.hard else "these pods may never start"
             message = f"{effect}: {_quota(objects.resource, at)} is below the {used} needed"
-            yield Finding(
-                message, at, f"Raise {objects.resource} to {used} or more.", is_cause=True
-            )
+            yield Finding(message, at, f"Raise {objects.resource} to {used}.", is_cause=True)
             return
     limits, pods = context.simulator.quota_limits(workload), workload.floor
     if not limits or not pods or _update_hangs_on_quota(workload, context):

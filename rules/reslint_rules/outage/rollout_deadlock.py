@@ -24,6 +24,7 @@ from collections.abc import Iterator
 from reslint.api import Context, Edit, Finding, Fix, Workload, host_ports, rule
 from reslint_rules.advice.capacity import lacks_nodes, nodes_wanted
 from reslint_rules.advice.quotas import enough_quota, extra_pods, is_refused_by_quota
+from reslint_rules.advice.spreading import revision_key
 from reslint_rules.advice.volumes import has_one_disk
 
 
@@ -80,10 +81,8 @@ def _remedies(workload: Workload, obstacle: str, context: Context) -> Iterator[t
         if workload.floor > 1:
             yield words, () if workload.quorum else _one_by_one(workload)
         else:  # With a volume to hand over, there is no update without a gap.
-            yield (
-                f"{words}, and accept a gap",
-                _one_by_one(workload) if obstacle == "volume" else (),
-            )
+            fix = _one_by_one(workload) if obstacle == "volume" else ()
+            yield f"{words}, and accept a gap", fix
     elif workload.controller == "StatefulSet" and any(s.per_revision for s in workload.pod.spreads):
         yield "take the revision label out of the spread's matchLabelKeys", ()
     needs_nodes = obstacle in ("surge", "order", "autoscaler") and context.cluster.nodes
@@ -103,12 +102,9 @@ def _one_by_one(workload: Workload) -> Fix:
 
 
 def _per_revision(workload: Workload, context: Context) -> Fix:
-    pod, label = workload.pod, workload.pod.revision_label
+    pod, label = workload.pod, revision_key(workload, context, "MatchLabelKeysInPodAffinity")
     terms = [term for term in pod.anti_affinity if term.required and term.selects_other_revisions]
-    is_possible = workload.controller == "Deployment" and context.has_feature(
-        "MatchLabelKeysInPodAffinity"
-    )
-    if not (terms and label and is_possible) or host_ports(pod) or has_one_disk(workload):
+    if not (terms and label) or host_ports(pod) or has_one_disk(workload):
         return ()
     # The label would also stop a term from matching other workloads' pods.
     if any(any(context.release.pods.matched_by(t, workload)) or not t.selects_self for t in terms):

@@ -25,21 +25,10 @@ Good:
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from reslint.api import (
-    Field,
-    Finding,
-    Release,
-    Scope,
-    Severity,
-    Workload,
-    flow,
-    listed,
-    read_selector,
-    refuses_new_pods,
-    rule,
-)
+from reslint import api
+from reslint.api import Field, Finding, Release, Scope, Severity, Workload, flow, listed, rule
 
 _SYSTEM = "kube-system"
 
@@ -48,18 +37,14 @@ _SYSTEM = "kube-system"
     "webhook-self-lock",
     severity=Severity.WARNING,
     scope=Scope.RELEASE,
-    ci_only="needs the webhooks and their Services",
+    ci_only="needs the webhooks",
 )
 def check(release: Release) -> Iterator[Finding]:
     serving = [workload for workload in release.all_workloads if workload.webhooks]
     for webhook in release.webhooks:
         backends = [workload for workload in serving if webhook in workload.webhooks]
         at_stake = dict.fromkeys(filter(None, (webhook.service["namespace"].text, _SYSTEM)))
-        locked = [
-            namespace
-            for namespace in at_stake
-            if refuses_new_pods(webhook, namespace, _labels(backends, namespace), release.inventory)
-        ]
+        locked = [n for n in at_stake if _intercepts(webhook, n, backends, release)]
         if locked and webhook.at.document not in release.inventory.given:
             yield _finding(webhook.name, locked, webhook.at["namespaceSelector"])
     for workload in release.workloads:
@@ -67,29 +52,27 @@ def check(release: Release) -> Iterator[Finding]:
             yield from _kyverno(workload, release)
 
 
-def _labels(backends: list[Workload], namespace: str) -> list[Mapping[str, str]]:
-    """The labels of the pods that must be able to start in a namespace; none if not known."""
+def _intercepts(
+    webhook: api.Webhook, namespace: str, backends: list[Workload], release: Release
+) -> bool:
     pods = [w.pod.labels for w in backends if w.namespace == namespace and namespace != _SYSTEM]
-    return pods or [{}]
+    return api.refuses_new_pods(webhook, namespace, pods or [{}], release.inventory)
 
 
 def _kyverno(workload: Workload, release: Release) -> Iterator[Finding]:
     """Kyverno takes the scope of its webhooks from JSON in its ConfigMap."""
     if "admission" not in workload.webhooks[0].name:
         return
-    for config in release.inventory.in_namespace("ConfigMap", workload.namespace):
+    inventory, at_stake = release.inventory, dict.fromkeys((workload.namespace, _SYSTEM))
+    for config in inventory.in_namespace("ConfigMap", workload.namespace):
         at = config["data"]["webhooks"]
         try:
             scope = Field(config, at.path, json.loads(at.text))
         except (ValueError, RecursionError):
             continue
-        selector = read_selector((scope[0] or scope)["namespaceSelector"])
-        at_stake = dict.fromkeys((workload.namespace, _SYSTEM))
-        if locked := [
-            namespace
-            for namespace in at_stake
-            if selector is None or selector.matches(release.inventory.namespace_labels(namespace))
-        ]:
+        selector = api.read_selector((scope[0] or scope)["namespaceSelector"]) or api.Selector()
+        locked = [n for n in at_stake if selector.matches(inventory.namespace_labels(n))]
+        if locked:
             yield _finding("Kyverno's webhook", locked, at)
 
 

@@ -26,7 +26,7 @@ from reslint.api import Context, Finding, Scope, Severity, Workload, rule
     "quorum-join",
     severity=Severity.WARNING,
     scope=Scope.REPLICATED,
-    ci_only="needs the quorum's configuration",
+    ci_only="needs the ConfigMaps",
 )
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if (gaps := context.vault_gaps(workload)) and (gap := gaps.join):

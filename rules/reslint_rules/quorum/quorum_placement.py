@@ -20,19 +20,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reslint.api import (
-    Cluster,
-    Context,
-    Finding,
-    Quorum,
-    Release,
-    Scope,
-    Workload,
-    count,
-    failures_tolerated,
-    listed,
-    rule,
-)
+from reslint import api
+from reslint.api import Context, Finding, Release, Scope, Workload, count, listed, rule
 
 _THIRD_ZONE = "Add a third zone; more voters in the same two do not help."
 
@@ -47,7 +36,7 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     yield from _control_plane(context)
 
 
-def _judge(workload: Workload, quorum: Quorum, context: Context) -> Iterator[Finding]:
+def _judge(workload: Workload, quorum: api.Quorum, context: Context) -> Iterator[Finding]:
     fields, cluster = workload.pod.fields, context.cluster
     on_a_node, zone, in_a_zone = context.quorums.most_together(workload)
     on_a_node, in_a_zone = min(on_a_node, quorum.running), min(in_a_zone, quorum.running)
@@ -71,14 +60,14 @@ def _control_plane(context: Context) -> Iterator[Finding]:
     if len(cluster.zones) == 2:
         message = _two_zones(f"the control plane's {voters} etcd members", voters)
         yield Finding(message, etcd.at, _THIRD_ZONE, cluster, part="two zones", is_mild=True)
-    elif _is_avoidable(etcd.zones[zone], voters, failures_tolerated(voters), cluster):
+    elif _is_avoidable(etcd.zones[zone], voters, most := api.failures_tolerated(voters), cluster):
         loss = _breaks(zone, "holds", etcd.zones[zone], voters, etcd.outcome.majority)
         message = f"in the control plane's etcd, {loss}"
-        hint = f"Put no more than {failures_tolerated(voters)} of the {etcd.evidence} in one zone."
+        hint = f"Put no more than {most} of the {etcd.evidence} in one zone."
         yield Finding(message, etcd.at, hint, cluster)
 
 
-def _is_avoidable(held: int, voters: int, tolerated: int, cluster: Cluster) -> bool:
+def _is_avoidable(held: int, voters: int, tolerated: int, cluster: api.Cluster) -> bool:
     """Four voters on three zones have no good placement: there the count is at fault."""
     return held > max(tolerated, math.ceil(voters / len(cluster.zones)))
 
@@ -89,13 +78,11 @@ def _breaks(place: str, holds: str, held: int, voters: int, majority: int) -> st
 
 
 def _two_zones(subject: str, voters: int) -> str:
-    return (
-        f"on two zones, no placement of {subject} survives the loss of either zone: "
-        f"one always holds {math.ceil(voters / 2)} or more"
-    )
+    cause = f"one of the two always holds {math.ceil(voters / 2)} or more"
+    return f"no placement of {subject} survives the loss of either zone: {cause}"
 
 
-def _node_hint(workload: Workload, quorum: Quorum, context: Context) -> str:
+def _node_hint(workload: Workload, quorum: api.Quorum, context: Context) -> str:
     hint = "Require podAntiAffinity on kubernetes.io/hostname"
     if len(quorum.parts) > 1:
         hint += f", in {listed(part.name for part in quorum.parts)}, against the pods of them all"
@@ -108,7 +95,7 @@ def _node_hint(workload: Workload, quorum: Quorum, context: Context) -> str:
     return f"{hint}."
 
 
-def _zone_hint(workload: Workload, quorum: Quorum, context: Context) -> str:
+def _zone_hint(workload: Workload, quorum: api.Quorum, context: Context) -> str:
     if len(quorum.parts) > 1:
         return (
             f"Hold {listed(part.name for part in quorum.parts)} to different zones, or spread "
@@ -125,7 +112,4 @@ def _zone_hint(workload: Workload, quorum: Quorum, context: Context) -> str:
         )
     if advice := workload.advice.get("zone-spread"):
         return advice.hint
-    return (
-        "Spread the pods over the zones with maxSkew: 1 and DoNotSchedule, so that none holds "
-        f"more than {quorum.tolerates}."
-    )
+    return f"Spread by zone with maxSkew: 1 and DoNotSchedule: at most {quorum.tolerates} in each."

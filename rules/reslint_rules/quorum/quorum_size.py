@@ -16,23 +16,11 @@ Good:
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reslint.api import (
-    Context,
-    Edit,
-    Finding,
-    Quorum,
-    Release,
-    Scope,
-    Workload,
-    count,
-    failures_tolerated,
-    listed,
-    majority_of,
-    rule,
-)
+from reslint import api
+from reslint.api import Context, Edit, Finding, Release, Scope, Workload, count, listed, rule
 
 
-@rule("quorum-size", scope=Scope.CLUSTER, ci_only="needs the quorum's configuration")
+@rule("quorum-size", scope=Scope.CLUSTER, ci_only="needs the ConfigMaps")
 def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     for release in releases:
         for finding in _of_release(context.of(release)):
@@ -55,7 +43,7 @@ def _of_release(context: Context) -> Iterator[Finding]:
             yield _even(workload, quorum, context)
 
 
-def _short_of_pods(workload: Workload, quorum: Quorum) -> Finding:
+def _short_of_pods(workload: Workload, quorum: api.Quorum) -> Finding:
     effect = f"tolerates {count(quorum.tolerates, 'failure') if quorum.tolerates else 'no failure'}"
     if quorum.running < quorum.majority:
         effect = "is never reached"
@@ -72,17 +60,14 @@ def _short_of_pods(workload: Workload, quorum: Quorum) -> Finding:
     )
 
 
-def _unanimous(workload: Workload, quorum: Quorum) -> Finding:
+def _unanimous(workload: Workload, quorum: api.Quorum) -> Finding:
     effect = "tolerates no failure" if quorum.threshold == quorum.voters else "can never happen"
-    return Finding(
-        f"a failover {effect}: it waits for {quorum.threshold} of {quorum.voters} Sentinels",
-        at=quorum.at,
-        hint=f"Set the last number of `sentinel monitor` to {majority_of(quorum.voters)}.",
-        about=workload,
-    )
+    message = f"a failover {effect}: it waits for {quorum.threshold} of {quorum.voters} Sentinels"
+    hint = f"Set the last number of `sentinel monitor` to {api.majority_of(quorum.voters)}."
+    return Finding(message, quorum.at, hint, about=workload)
 
 
-def _even(workload: Workload, quorum: Quorum, context: Context) -> Finding:
+def _even(workload: Workload, quorum: api.Quorum, context: Context) -> Finding:
     has_room = context.quorums.has_domains_for(workload, workload.floor + 1)
     can_grow = has_room and quorum.at.integer == quorum.voters and not workload.autoscaler
     grows = can_grow and _joins_by_itself(workload, context)
@@ -115,7 +100,7 @@ def _control_plane(context: Context) -> Iterator[Finding]:
 def _tolerance(voters: int) -> str:
     if voters == 2:
         return "no failure: the majority is both"
-    return f"{count(failures_tolerated(voters), 'failure')}, no more than {voters - 1} would"
+    return f"{count(api.failures_tolerated(voters), 'failure')}, no more than {voters - 1} would"
 
 
 def _hint(voters: int, has_room: bool) -> str:

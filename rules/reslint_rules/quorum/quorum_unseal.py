@@ -26,7 +26,7 @@ _FLAWS = {
     "quorum-unseal",
     severity=Severity.WARNING,
     scope=Scope.REPLICATED,
-    ci_only="needs the quorum's configuration",
+    ci_only="needs the ConfigMaps",
 )
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if workload.quorum and (gaps := context.vault_gaps(workload)) and (gap := gaps.unseal):
