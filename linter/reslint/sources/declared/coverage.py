@@ -73,26 +73,28 @@ class Coverage:
         by_path: Callable[[Target], dict[str, list[Document]]],
         undeployed: Callable[[Target], list[UndeployedPart]],
     ) -> JudgedBy:
+        namespace = declaration.namespace
         owned: dict[Target, set[str]] = defaultdict(set)
         for part in self._parts(declaration):
             if owners := self._owners.get(realpath(part)):
-                namesakes = (t for t in owners if t.settings.namespace == declaration.namespace)
+                namesakes = (own for own in owners if own.settings.namespace == namespace)
                 owned[next(namesakes, owners[0])].add(realpath(part))
             elif not is_unlisted(self._config, part) and (os.path.isdir(part) or is_manifest(part)):
                 return NOT_CHECKED
         for target, parts in owned.items():
-            others = undeployed(target)
-            counted = (
-                other for other in others if parts & set(map(realpath, other.workload_files))
-            )
-            if names := listed(other.path for other in counted):
-                return WITH_UNDEPLOYED.about(names)
-            if declaration.namespace not in ("", target.settings.namespace):
+            counted = [
+                other.path
+                for other in undeployed(target)
+                if parts.intersection(map(realpath, other.workload_files))
+            ]
+            if counted:
+                return WITH_UNDEPLOYED.about(listed(counted))
+            if namespace not in ("", target.settings.namespace):
                 by_file = by_path(target)
                 paths = by_file if target.is_rendered else parts
                 own = [document for path in paths for document in by_file[path]]
-                if _is_split(own, declaration.namespace):
-                    return OTHER_NAMESPACE.about(f"it is deployed in {declaration.namespace}")
+                if _is_split(own, namespace):
+                    return OTHER_NAMESPACE.about(f"it is deployed in {namespace}")
         return list(owned)
 
     def _parts(self, declaration: Declaration) -> list[str]:

@@ -63,13 +63,14 @@ class UnjudgedPaths:
             for path, chart, is_of_environment in unused:
                 real = realpath(path)
                 if chart:
-                    is_fine = not is_of_environment and self._is_named_alone(chart, scan)
+                    is_meant = is_of_environment or not self._is_named_alone(chart, scan)
                 else:
-                    is_fine = any(is_within(real, folder) for folder in folders)
-                    is_fine = is_fine or self._stands_beside_its_render(path)
-                paths = [] if is_fine or real in declared else list(filter(None, (path, chart)))
-                if all(map(self._filter.is_own, paths)) and any(
-                    map(self._filter.has_changed, paths)
+                    is_declared = any(is_within(real, folder) for folder in folders)
+                    is_meant = not (is_declared or self._stands_beside_its_render(path))
+                if (
+                    is_meant
+                    and real not in declared
+                    and self._concerns_the_run(path, chart or path)
                 ):
                     yield path
 
@@ -84,10 +85,13 @@ class UnjudgedPaths:
 
         return [note for found in self._discoveries for note in found.notes(is_unjudged)]
 
+    def _concerns_the_run(self, *paths: str) -> bool:
+        return all(map(self._filter.is_own, paths)) and any(map(self._filter.has_changed, paths))
+
     def _is_missed(self, path: str) -> bool:
         from reslint.sources.changed.touched import inputs_of
 
-        if not (self._filter.is_own(path) and self._filter.has_changed(path)):
+        if not self._concerns_the_run(path):
             return False
         for target in self._releases.targets:
             parts: Iterable[str] = target.files
