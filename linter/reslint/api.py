@@ -154,11 +154,13 @@ def lint(
     release: str | None = None,
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
+    allow_commands: bool | None = None,
 ) -> Report:
     """Check paths, or the manifests in `text`; with neither, the config's targets.
 
     A bad option or config raises `InputError`. Input that cannot be read is listed in the
-    report's `errors`, and the rest is still checked.
+    report's `errors`, and the rest is still checked. A target that runs a command needs
+    `allow_commands=True`; None leaves that to RESLINT_ALLOW_COMMANDS.
     """
     from reslint.config.settings import Flags
     from reslint.project.project import Project
@@ -174,6 +176,7 @@ def lint(
         kubernetes=kube_version,
         values=tuple(os.fspath(path) for path in _several(values)),
         release=release,
+        allow_commands=allow_commands,
     )
     config_path = None if config is None else os.fspath(config)
     project = Project.load(

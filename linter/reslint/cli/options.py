@@ -11,7 +11,7 @@ import click
 
 import reslint_schemas
 from reslint.cli.output import progress
-from reslint.config.settings import FixSettings, Flags
+from reslint.config.settings import ALLOW_COMMANDS_VARIABLE, FixSettings, Flags
 from reslint.errors import InputError
 from reslint.project.project import Project
 
@@ -30,10 +30,16 @@ _CONFIG_OPTIONS = (
     click.option("--nodes", type=FILE, help="The output of kubectl get nodes -o yaml."),
     click.option("--kube-version", "kubernetes", metavar="1.NN", help="The cluster's version."),
 )
-_CHART_OPTIONS = (
+_TARGET_OPTIONS = (
     click.option("-f", "--values", type=FILE, multiple=True, help="Values for a chart."),
     click.option("--set", metavar="KEY=VALUE", multiple=True, help="A value for a chart."),
     click.option("--release", metavar="NAME", help="A chart's release name."),
+    click.option(
+        "--allow-commands",
+        is_flag=True,
+        callback=lambda context, option, is_given: _consent(is_given),
+        help=f"Run the commands that targets name. Or set {ALLOW_COMMANDS_VARIABLE}=1.",
+    ),
 )
 _SELECTION_OPTIONS = (
     click.option("--select", metavar="IDS", multiple=True, help="Run only these rules."),
@@ -81,13 +87,23 @@ def with_project(
             hidden=not (charts or namespace_help),
         )
         shared = [*_CONFIG_OPTIONS, namespace]
-        shared += _CHART_OPTIONS if charts else ()
+        shared += _TARGET_OPTIONS if charts else ()
         shared += _SELECTION_OPTIONS if selection else ()
         for option in reversed(shared):
             call = option(call)
         return call
 
     return decorate
+
+
+def _consent(is_given: bool) -> bool | None:
+    """A shell's `*`, or pre-commit, turns a file of the repository into an argument."""
+    if is_given and os.path.lexists("--allow-commands"):
+        raise InputError(
+            "--allow-commands is refused, as it may be the name of the file ./--allow-commands;"
+            f" remove that file, or set {ALLOW_COMMANDS_VARIABLE}=1"
+        )
+    return is_given or None
 
 
 def _rule_ids(options: Sequence[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import reslint_schemas
 from reslint.config.entries import one_or_more, path_in_config, read_waiver, read_workload_setting
 from reslint.config.settings import (
+    ALLOW_COMMANDS_VARIABLE,
     DEFAULT_KUBERNETES,
     DEFAULT_PROFILE,
     ClusterSettings,
@@ -55,7 +57,14 @@ def read_settings(
         waivers=tuple(read_waiver(entry, names) for entry in root["waivers"]),
         kinds=tuple(entry.value for entry in root["kinds"]),
         fix=FixSettings(*(flag or own for flag, own in zip(flags.fix, configured, strict=True))),
+        allow_commands=_allows_commands(flags),
     )
+
+
+def _allows_commands(flags: Flags) -> bool:
+    if flags.allow_commands is None:
+        return os.environ.get(ALLOW_COMMANDS_VARIABLE) == "1"
+    return flags.allow_commands is True
 
 
 def _last(layers: Sequence[Field], key: str) -> Field:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 DEFAULT_PROFILE = "scaleway-multi-az"
 DEFAULT_KUBERNETES = "1.34"
+ALLOW_COMMANDS_VARIABLE = "RESLINT_ALLOW_COMMANDS"
 
 
 class Profile(NamedTuple):
@@ -115,6 +116,8 @@ class Settings:
     #: Descriptions of the user's own custom resources.
     kinds: tuple[Mapping[str, Any], ...] = ()
     fix: FixSettings = field(default_factory=FixSettings)
+    #: The user lets the repository's commands run. No file has a say in this.
+    allow_commands: bool = False
 
     @property
     def minor(self) -> int:
@@ -133,3 +136,5 @@ class Flags(NamedTuple):
     set: tuple[str, ...] = ()
     release: str | None = None
     fix: FixSettings = FixSettings()
+    #: None leaves it to the environment variable.
+    allow_commands: bool | None = None

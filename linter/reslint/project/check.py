@@ -64,7 +64,9 @@ def _accept_all(project: Project, found: TargetSet, path: str) -> Report:
     assembly = project.read(found)
     # A waiver that matches nothing is no finding to accept.
     report = project.run_rules(replace(assembly, is_partial=True), locate=False)
-    if not all(isinstance(error, NotJudgedError) for error in report.errors):
+    # The entries of a target that was not read would be lost.
+    is_read = not any(release.source.reading.errors for release in assembly.releases)
+    if not (is_read and all(isinstance(error, NotJudgedError) for error in report.errors)):
         message = f"{path} was not written, as part of the input was not checked"
         report.errors.append(InputError(message))
         return report

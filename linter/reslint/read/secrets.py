@@ -67,9 +67,14 @@ def is_public(path: FieldPath, text: str) -> bool:
     return is_listed or bool(_SWITCH_OR_COUNT.fullmatch(text)) or not fields.whole.isdisjoint(path)
 
 
+def names_a_secret(text: str) -> bool:
+    """Whether it speaks of a credential, as `dbPassword` or `--token` does."""
+    return bool(_SECRET_WORD.search(text))
+
+
 def is_prose(text: str) -> bool:
     """Whether it is ordinary words and small numbers, none of which speaks of a credential."""
-    if _SECRET_WORD.search(text) or without_credentials(text) != text:
+    if names_a_secret(text) or without_credentials(text) != text:
         return False
     return all(map(_WORD.fullmatch, _RUN.findall(text)))
 
@@ -89,7 +94,7 @@ def named_secrets(
             yield from named_secrets(inner, (*path, index), secret_paths)
     elif data is not None and not isinstance(data, bool):
         is_listed = any(path[:depth] in secret_paths for depth in range(1, len(path) + 1))
-        if is_listed or any(_SECRET_WORD.search(str(step)) for step in path):
+        if is_listed or any(names_a_secret(str(step)) for step in path):
             yield str(data)
 
 

@@ -97,7 +97,7 @@ def _named_entries(top: Field) -> dict[str, tuple[SourceKind, Field]]:
     entries = {}
     for entry in top["targets"]:
         key, kind = _kind_of(entry)
-        default = without_credentials(kind.default_name(entry[key])).removeprefix("./").rstrip("/")
+        default = without_credentials(kind.default_name(entry, key)).removeprefix("./").rstrip("/")
         name = entry["name"].text or default or "."
         if name in entries:
             message = f"two targets are called {name}; give each a name of its own"

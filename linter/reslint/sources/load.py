@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from reslint.errors import InputError
+from reslint.config.settings import ALLOW_COMMANDS_VARIABLE
+from reslint.errors import InputError, NotJudgedError, Unjudged
 from reslint.read.document import Reading
 from reslint.sources.source import LoadedTarget, Progress, Target
 
@@ -31,8 +32,18 @@ def _render(targets: Sequence[Target], progress: Progress | None) -> list[Loaded
 
 
 def _load(target: Target) -> LoadedTarget:
+    if target.runs_commands and not target.settings.allow_commands:
+        return LoadedTarget(target, Reading(errors=[_not_allowed(target)]))
     try:
         return target.load()
     except InputError as error:
         named = InputError(f"{target.name}: {error.message}", error.location or target.home)
         return LoadedTarget(target, Reading(errors=[named]))
+
+
+def _not_allowed(target: Target) -> NotJudgedError:
+    message = (
+        f"{target.name} is not judged, as that would run a command of this repository;"
+        f" if you trust it, add --allow-commands or set {ALLOW_COMMANDS_VARIABLE}=1"
+    )
+    return NotJudgedError(message, [Unjudged(target.noun, target.name or "", target.home)])

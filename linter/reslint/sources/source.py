@@ -38,9 +38,9 @@ class SourceKind:
     #: The JSON Schema of each key that it adds to a target in the config.
     keys: ClassVar[Mapping[str, Any]] = {}
 
-    def default_name(self, written: Field) -> str:
-        """Return the name of a target that has no `name`, from the value of the kind's own key."""
-        return written.text
+    def default_name(self, entry: Field, key: str) -> str:
+        """Return the name of a target that has no `name`. `key` selected the kind."""
+        return entry[key].text
 
     def target(self, entry: Field, name: str, settings: Settings, flags: Flags) -> Target:
         """Return the target for an entry of the config, which fits `keys`."""
@@ -87,6 +87,8 @@ class Target(ABC):
     noun: ClassVar[str]
     #: A program prints its manifests, so they stand in no file.
     is_rendered: ClassVar[bool] = True
+    #: Loading it runs whatever the repository says, and so needs `--allow-commands`.
+    runs_commands: ClassVar[bool] = False
     #: `-f` and `--set` apply to it.
     takes_values: ClassVar[bool] = False
     #: No other release lies below one of its `places`.
@@ -142,6 +144,11 @@ class Target(ABC):
     def found_in(self) -> tuple[str, ...]:
         """The paths whose search gives this target again, if the config does not list it."""
         return self.places
+
+    @property
+    def knows_its_inputs(self) -> bool:
+        """If not, any change may bear on it."""
+        return True
 
     @property
     def is_guessed(self) -> bool:

@@ -73,6 +73,8 @@ def _reached(
         inputs = [realpath(path) for path in inputs_of(target)]
         if is_everything or not reach.isdisjoint(inputs):
             return True
+        if changed and not target.knows_its_inputs:
+            return True
         if target.paths and _has_changed_manifest(target, changed, changes, targets):
             return True
         inputs += map(realpath, target.files if folders else ())

@@ -6,7 +6,7 @@ from functools import cached_property
 from os.path import realpath
 
 from reslint.errors import Location, Unjudged
-from reslint.read.paths import is_within
+from reslint.read.paths import is_within, with_parents
 from reslint.sources.declared.releases import DeclaredReleases
 from reslint.sources.discover.coverage import unlisted
 from reslint.sources.discover.scan import FolderScan
@@ -53,9 +53,8 @@ class UnjudgedPaths:
         used.update(map(realpath, filter(None, [self._area.written])))
         manifests = {found.path for own in self._releases.loaded for found in own.reading.documents}
         for scan in self._area.folders:
-            unused = [
-                file for file in scan.loose_inputs(manifests) if realpath(file.path) not in used
-            ]
+            loose = scan.loose_inputs(manifests)
+            unused = [file for file in loose if used.isdisjoint(with_parents([file.path]))]
             # A declaration stands for its own values.
             declarations = scan.declarations if unused else []
             declared = {realpath(path) for found in declarations for path in found.values_files}
@@ -94,6 +93,8 @@ class UnjudgedPaths:
         if not self._concerns_the_run(path):
             return False
         for target in self._releases.targets:
+            if not with_parents([path]).isdisjoint(map(realpath, target.extra_inputs)):
+                return False
             parts: Iterable[str] = target.files
             if target.is_rendered:
                 parts = target.places if target.takes_values else inputs_of(target)

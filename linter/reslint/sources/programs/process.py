@@ -128,12 +128,12 @@ def _time_limit() -> float:
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
-    if process.returncode is None:
-        with suppress(OSError):
-            if hasattr(os, "killpg"):
-                os.killpg(process.pid, signal.SIGKILL)
-            else:
-                process.kill()
+    """Even one that has ended, as what it started in the background may not have."""
+    with suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()
 
 
 def _stop_all() -> None:
