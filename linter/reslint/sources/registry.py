@@ -64,6 +64,7 @@ REGISTRY = (
         markers=KUSTOMIZATION_FILES,
     ),
     Registration("plain", key="path"),
+    Registration("command", key="command"),
     Registration("flux", groups=_FLUX_GROUPS),
     Registration("argocd", groups=("argoproj.io",)),
     Registration("controllers", groups=(_ANY_OTHER_GROUP,)),

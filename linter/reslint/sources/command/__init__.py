@@ -1,0 +1,1 @@
+"""Manifests that a command of the repository prints: jsonnet, cue, ytt or a script."""

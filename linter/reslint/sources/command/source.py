@@ -1,0 +1,97 @@
+"""A command as a kind of source. What runs it is imported on demand."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from reslint.config.entries import ONE_OR_MORE, one_or_more, path_in_config
+from reslint.config.settings import Flags, Settings
+from reslint.errors import InputError
+from reslint.read.document import Field
+from reslint.sources.source import LoadedTarget, SourceKind, Target, read_rendered
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CommandTarget(Target):
+    """What a program prints. No line of that can be traced, so findings point at the config."""
+
+    kind = "command"
+    noun = "command"
+    runs_commands = True
+
+    #: The program and its arguments. No shell reads them.
+    arguments: tuple[str, ...]
+    #: The config's folder, in which it runs.
+    working_folder: str
+    #: The files and folders that it is said to read.
+    input_paths: tuple[str, ...]
+
+    @property
+    def extra_inputs(self) -> tuple[str, ...]:
+        return self.input_paths
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        return (*super().places, *self.input_paths)
+
+    @property
+    def knows_its_inputs(self) -> bool:
+        return bool(self.input_paths)
+
+    def inputs(self) -> tuple[str, ...]:
+        return self.input_paths
+
+    def without_missing_inputs(self) -> Target:
+        return replace(self, input_paths=tuple(filter(self.root.exists, self.input_paths)))
+
+    def recipe(self, portable: Callable[[str], str]) -> list[Any]:
+        return [portable(self.working_folder), self.arguments]
+
+    def load(self) -> LoadedTarget:
+        from reslint.sources.command.run import output_of
+
+        inputs = [self.root.join(path) for path in self.input_paths]
+        output = output_of(self.arguments, self.root.abspath(self.working_folder), inputs)
+        for path in self.input_paths:
+            if not self.root.exists(path):
+                # A misspelt input would keep the hook from ever checking the target.
+                raise InputError(f"the input {path} does not exist; name a file or a folder")
+        home = self.home
+        loaded = read_rendered(self, output, lambda documents: lambda found: home)
+        if not (loaded.reading.documents or loaded.reading.errors):
+            raise InputError(f"nothing was judged, as {self.arguments[0]} printed no object")
+        return loaded
+
+
+class CommandSource(SourceKind):
+    keys: ClassVar = {
+        "command": {
+            "description": "A program that prints manifests, and its arguments.",
+            "type": "array",
+            "minItems": 1,
+            "items": {"type": "string"},
+        },
+        "inputs": {"description": "The files and folders that the command reads.", **ONE_OR_MORE},
+    }
+
+    def default_name(self, entry: Field, key: str) -> str:
+        """Never an argument, which may be secret."""
+        inputs = one_or_more(entry["inputs"])
+        return inputs[0].text if inputs else entry[key].texts[0].partition(" ")[0]
+
+    def target(self, entry: Field, name: str, settings: Settings, flags: Flags) -> Target:
+        arguments = entry["command"].texts
+        if not arguments[0].strip():
+            raise InputError(f"{entry['command']} must start with a program", entry.location)
+        return CommandTarget(
+            settings,
+            name,
+            entry,
+            arguments=arguments,
+            working_folder=os.path.dirname(entry.document.path) or ".",
+            input_paths=tuple(map(path_in_config, one_or_more(entry["inputs"]))),
+        )
+
+
+SOURCE = CommandSource()
