@@ -7,6 +7,7 @@ import pytest
 # A pipeline's addresses and tokens, a git hook's repository, and the user's taste in colour.
 _NOT_INHERITED = (
     *("CI_", "GITLAB_", "GITHUB_", "GH_", "RESLINT_TOKEN", "RESLINT_DEBUG"),
+    "RESLINT_ALLOW_COMMANDS",
     *("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "PRE_COMMIT"),
     *("NO_COLOR", "FORCE_COLOR"),
 )

@@ -3,9 +3,12 @@ from datetime import date, timedelta
 
 import pytest
 
+import reslint_schemas
 from reslint import api
+from reslint.config.file import config_schema
 from reslint.read.root import RootFolder
-from reslint.sources.config import load_config
+from reslint.sources.config import keys_of, load_config
+from reslint.sources.registry import REGISTRY
 from tests.manifests import budget, deployment, dump, findings, other, rules
 from tests.support import ROOT
 
@@ -145,3 +148,8 @@ def test_a_workloads_entry_that_matches_nothing_is_reported(configure):
     configure("workloads: [{object: Deployment/shop/wbe, pods_needed: 3}]")
     (finding,) = findings(deployment(), budget())
     assert finding.rule == "stale-waiver" and "Deployment/shop/wbe" in finding.message
+
+
+def test_the_schema_for_editors_has_the_keys_of_every_kind():
+    every_key = keys_of(kind.key for kind in REGISTRY)
+    assert reslint_schemas.load("config.schema") == config_schema(every_key)

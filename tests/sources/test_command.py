@@ -1,0 +1,291 @@
+"""Targets that a command prints, and the consent that they need."""
+
+import json
+import os
+import select
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from reslint import api
+from tests.git import commit
+from tests.sources.project import edit, write
+from tests.support import FIXTURES, ROOT, reslint, reslint_json
+
+APP = (FIXTURES / "repo-cases/gitops/command-needs-consent/repo/app.txt").read_text()
+CONSENT = "--allow-commands"
+VARIABLE = "RESLINT_ALLOW_COMMANDS"
+#: Leaves a trace, so that a test can tell whether it ran.
+TRACED = ["sh", "-c", "touch ran; cat src/app.yaml"]
+
+
+@pytest.fixture(autouse=True)
+def repository(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write("src/app.yaml", APP)
+    configure(TRACED)
+
+
+def configure(command, *others, path=".reslint.yaml", **keys):
+    target = {"name": "app", "command": command, "inputs": ["src"], **keys}
+    write(path, "targets:\n" + "".join(f"- {json.dumps(t)}\n" for t in (target, *others)))
+
+
+def weaken():
+    edit("src/app.yaml", "replicas: 4", "replicas: 1")
+
+
+def error_of(command, **keys):
+    configure(command, **keys)
+    report = api.lint(allow_commands=True)
+    assert report.exit_status() == 2
+    [error] = report.errors
+    assert error.location[:2] == (".reslint.yaml", 2)
+    return error.message
+
+
+def judged(report):
+    return [result.target for result in report.results]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("check", "--targets"),
+        ("simulate", "--targets"),
+        ("fix", "--targets"),
+        ("hook", "src/app.yaml"),
+    ],
+    ids=lambda command: command[0],
+)
+def test_each_subcommand_needs_consent(command):
+    refused = reslint(*command)
+    assert refused.returncode == 2 and CONSENT in refused.stdout + refused.stderr
+    assert not os.path.exists("ran")
+    assert reslint(*command, CONSENT).returncode == 0
+    assert os.path.exists("ran")
+
+
+def test_the_other_targets_are_judged_without_consent():
+    write("plain/web.yaml", APP.replace("shop", "other"))
+    configure(TRACED, {"path": "plain"})
+    report = reslint_json("check", "--targets")
+    assert [workload["target"] for workload in report["workloads"]] == ["plain"]
+    [error] = report["errors"]
+    assert [(found["kind"], found["name"]) for found in error["releases"]] == [("command", "app")]
+
+
+@pytest.mark.parametrize(
+    ("variable", "argument", "runs"),
+    [
+        ("1", None, True),
+        ("0", None, False),
+        ("", None, False),
+        ("true", None, False),
+        ("1", False, False),
+        ("0", True, True),
+        ("", "no", False),
+    ],
+)
+def test_what_counts_as_consent(monkeypatch, variable, argument, runs):
+    monkeypatch.setenv(VARIABLE, variable)
+    assert api.lint(allow_commands=argument).exit_status() == (0 if runs else 2)
+    assert os.path.exists("ran") == runs
+
+
+def test_the_config_cannot_consent():
+    configure(TRACED, allow_commands=True)
+    with pytest.raises(api.InputError, match="unknown key"):
+        api.lint()
+    configure(TRACED)
+    edit(".reslint.yaml", "targets:", "allow_commands: true\ntargets:")
+    with pytest.raises(api.InputError, match="unknown key"):
+        api.lint()
+
+
+@pytest.mark.parametrize("make", [Path.touch, Path.mkdir, lambda path: path.symlink_to("gone")])
+@pytest.mark.parametrize("subcommand", ["check", "hook"])
+def test_a_file_named_like_the_flag_cannot_consent(make, subcommand):
+    make(Path(CONSENT))
+    assert reslint(subcommand, CONSENT, "src").returncode == 2  # as `*` or pre-commit gives them
+    assert not os.path.exists("ran")
+
+
+def test_the_helm_plugin_adds_no_consent():
+    path = f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ['PATH']}"
+    environment = {**os.environ, "PATH": path, "HELM_NAMESPACE": f"shop {CONSENT}"}
+    command = ["sh", ROOT / "helm-plugin.sh", "--targets"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 2 and "app is not judged" in done.stdout + done.stderr
+    assert not os.path.exists("ran")
+
+
+def test_it_runs_in_the_folder_of_the_config_without_a_shell_or_input(monkeypatch):
+    shutil.move("src/app.yaml", "src/$HOME *")
+    configure(["cat", "-", "src/$HOME *"])
+    monkeypatch.chdir("src")
+    done = reslint("check", "--targets", CONSENT, stdin="not: [yaml")
+    assert done.returncode == 0, done.stderr
+
+
+def test_findings_point_at_the_target_and_keep_their_fingerprints():
+    weaken()
+    before = api.lint(allow_commands=True).findings
+    assert {finding.location[:2] for finding in before} == {(".reslint.yaml", 2)}
+    configure(["cat", "src/app.yaml"])
+    edit(".reslint.yaml", "targets:", "\n\ntargets:")
+    after = api.lint(allow_commands=True).findings
+    assert [f.fingerprint for f in after] == [f.fingerprint for f in before]
+
+
+def test_a_baseline_follows_a_rename_and_outlives_a_run_without_consent():
+    weaken()
+    assert reslint("check", "--targets", CONSENT, "--write-baseline", "b.json").returncode == 0
+    written = Path("b.json").read_text()
+    assert reslint("check", "--targets", "--write-baseline", "b.json").returncode == 2
+    assert Path("b.json").read_text() == written
+    configure(TRACED, name="renamed")
+    assert reslint("check", "--targets", CONSENT, "--baseline", "b.json").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        (["no-such-program"], "cannot run no-such-program"),
+        (["cat src/app.yaml"], "each argument as an item"),
+        (["false"], "status 1"),
+        (["cat", "gone.yaml"], "gone.yaml: No such file or directory"),
+        (["sh", "-c", "cat src/app.yaml; exit 3"], "status 3"),
+        (["true"], "printed no object"),
+        (["echo", "# nothing"], "printed no object"),
+        (["echo", "hello"], "in the rendered output"),
+        (["echo", "a: [b"], "in the rendered output"),
+        (["yes"], "the output of yes is"),
+    ],
+)
+def test_a_command_that_gives_no_manifests_is_an_error(command, says):
+    assert says in error_of(command)
+
+
+def test_a_misspelt_input_is_an_error():
+    assert "the input scr does not exist" in error_of(TRACED, inputs=["src", "scr"])
+
+
+@pytest.mark.parametrize(
+    ("script", "secret"),
+    [
+        ("echo password: swordfish >&2", "swordfish"),
+        ("echo db=swordfish >&2", "swordfish"),
+        ("echo 'near \"sword fish\"' >&2", "fish"),
+        ("echo got Zm9vYmFyMTIz9x >&2", "Zm9v"),
+        ("echo at https://me:swordfish@git.example/x >&2", "swordfish"),
+        ("echo got $API_TOKEN >&2", "marlin"),
+        ("echo got $2 >&2", "halibut"),
+        ("echo got $(cut -d' ' -f2 values.yaml) >&2", "haddock"),
+    ],
+)
+def test_a_failure_repeats_no_secret(monkeypatch, script, secret):
+    monkeypatch.setenv("API_TOKEN", "marlin")
+    write("values.yaml", "password: haddock")
+    command = ["sh", "-c", f"{script}; echo it broke >&2; exit 1", "sh", "--token", "halibut"]
+    message = error_of(command, inputs=["src", "values.yaml"])
+    assert "it broke" in message and secret not in message
+
+
+@pytest.mark.parametrize("output", ["swordfish", "a: [swordfish", "swordfish: *swordfish"])
+def test_output_that_is_no_manifest_is_not_repeated(output):
+    assert "swordfish" not in error_of(["echo", output])
+
+
+def test_a_failure_cannot_steer_the_terminal():
+    configure(["sh", "-c", r"printf 'a\033[2Jb\n::error::c' >&2; exit 1"])
+    done = reslint("check", "--targets", CONSENT)
+    assert done.returncode == 2
+    assert "\x1b" not in done.stderr + done.stdout and "\n::" not in done.stderr + done.stdout
+
+
+@pytest.mark.parametrize("ending", ["cat src/app.yaml", "wait"])
+def test_no_process_is_left_behind(monkeypatch, ending):
+    monkeypatch.setenv("RESLINT_RENDER_TIMEOUT", "2")
+    os.mkfifo("held")
+    reader = os.open("held", os.O_RDONLY | os.O_NONBLOCK)
+    configure(["sh", "-c", f"exec 3>held; sleep 300 >/dev/null & {ending}"])
+    errors = api.lint(allow_commands=True).errors
+    assert any("RESLINT_RENDER_TIMEOUT" in e.message for e in errors) == (ending == "wait")
+    assert select.select([reader], [], [], 60)[0] and os.read(reader, 1) == b""  # no writer is left
+    os.close(reader)
+
+
+def test_inputs_are_neither_plain_manifests_nor_left_out():
+    write("src/values-prod.yaml", "replicaCount: 2")
+    write("src/chart/Chart.yaml", "name: chart")
+    for paths in ([], ["."], ["src"]):
+        report = api.lint(*paths, allow_commands=True)
+        assert (judged(report), report.errors) == (["app"], [])
+    write("plain/web.yaml", APP.replace("shop", "other"))
+    assert "plain/web.yaml is not judged" in api.lint(allow_commands=True).errors[0].message
+    configure(TRACED, {"path": "."})
+    assert sorted(judged(api.lint(allow_commands=True))) == [".", "app"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "changed", "runs"),
+    [(["src"], "src/a.libsonnet", True), (["src"], "notes.txt", False), (None, "notes.txt", True)],
+)
+def test_the_hook_goes_by_the_inputs(inputs, changed, runs):
+    configure(TRACED, inputs=inputs)
+    commit(files={changed: "a"})
+    assert reslint("hook", CONSENT, changed).returncode == 0
+    assert os.path.exists("ran") == runs
+
+
+def test_the_base_runs_in_its_own_tree_under_the_same_consent(tmp_path_factory):
+    log = tmp_path_factory.mktemp("outside") / "log"
+    script = "open(argv[1], 'a').write('x'); print(open(environ['PWD'] + '/src/app.yaml').read())"
+    imports = "from os import environ; from sys import argv"
+    configure([sys.executable, "-c", f"{imports}; {script}", str(log)])
+    commit()
+    weaken()
+    assert reslint("check", "--targets", "--base", "HEAD").returncode == 2
+    assert not log.exists()
+    assert reslint("check", "--targets", "--base", "HEAD", CONSENT).returncode == 1
+    assert log.read_text() == "xx"
+    commit()
+    assert reslint("check", "--targets", "--base", "HEAD", CONSENT).returncode == 0
+
+
+def test_fix_says_that_it_cannot_edit_a_command():
+    edit("src/app.yaml", "effect: NoSchedule", "effect: NoExecute")
+    before = Path("src/app.yaml").read_text()
+    done = reslint("fix", "--targets", "--write", CONSENT)
+    assert done.returncode == 1 and "cannot edit" in done.stdout + done.stderr
+    assert Path("src/app.yaml").read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("entry", "says"),
+    [
+        ("{command: cat a}", "must be a list"),
+        ("{command: []}", "must not be empty"),
+        ("{command: ['']}", "must start with a program"),
+        ("{command: [cat, 1]}", "must be text"),
+        ("{command: [cat], path: a}", "exactly one of"),
+        ("{command: [cat], values: a}", "applies to a chart only"),
+        ("{path: a, inputs: a}", "applies to a command only"),
+        ("{comand: [cat]}", "did you mean command"),
+    ],
+)
+def test_a_bad_entry_is_named_with_its_line(entry, says):
+    write(".reslint.yaml", f"targets:\n- {entry}")
+    with pytest.raises(api.InputError, match=says) as raised:
+        api.lint()
+    assert raised.value.location.line == 2
+
+
+def test_the_default_name_is_the_first_input_else_the_program():
+    entries = "[{command: [cat, src/app.yaml], inputs: ./src/}, {command: [cat, src/app.yaml]}]"
+    write(".reslint.yaml", f"targets: {entries}")
+    assert sorted(judged(api.lint(allow_commands=True))) == ["cat", "src"]
