@@ -11,7 +11,7 @@ from reslint.errors import InputError, Location
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES
 from reslint.model.kube.constraints import ANY_NODE, HOSTNAME, REQUIRED, NodeSelection, Spread
-from reslint.model.kube.hooks import is_passing_hook
+from reslint.model.kube.hooks import is_transient_hook
 from reslint.model.kube.implausible import fatal_quantities, misreading_of
 from reslint.model.kube.quantity import format_quantity
 from reslint.model.kube.resources import Amount, Container
@@ -19,7 +19,7 @@ from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.kube.taints import UNREACHABLE, Taint, Toleration
 from reslint.model.majority import failures_tolerated, majority_of
 from reslint.model.platform import Platform
-from reslint.model.platform.ceph import Pool
+from reslint.model.platform.ceph import CephPool
 from reslint.model.release import Release
 from reslint.model.workloads.pvcs import Claim
 from reslint.model.workloads.webhooks import refuses_new_pods
@@ -79,6 +79,7 @@ __all__ = [
     "Admission",
     "Amount",
     "Budget",
+    "CephPool",
     "Change",
     "Claim",
     "Cluster",
@@ -98,7 +99,6 @@ __all__ = [
     "NodeSelection",
     "Option",
     "Platform",
-    "Pool",
     "Quorum",
     "QuotaLimit",
     "RefusedEviction",
@@ -124,7 +124,7 @@ __all__ = [
     "flow",
     "format_quantity",
     "host_ports",
-    "is_passing_hook",
+    "is_transient_hook",
     "lint",
     "listed",
     "majority_of",

@@ -18,7 +18,7 @@ from reslint.read.document import Document, Field
 
 if TYPE_CHECKING:
     from reslint.model.programs.stateful import Program
-    from reslint.model.quorum.hashicorp import VaultGaps
+    from reslint.model.quorum.hashicorp import MissingVaultSettings
     from reslint.simulate.compare import LostGuarantee
     from reslint.simulate.outcome import Outcome
     from reslint.simulate.quorum_queries import Quorums
@@ -225,13 +225,13 @@ class Context:
 
         return Program(workload, self.release.inventory)
 
-    def vault_gaps(self, workload: Workload) -> VaultGaps | None:
+    def vault_gaps(self, workload: Workload) -> MissingVaultSettings | None:
         """Return the settings that Vault lacks; None if the workload is not Vault on Raft."""
         if workload.quorum is None or workload.quorum.system != VAULT:
             return None
-        from reslint.model.quorum.hashicorp import vault_gaps
+        from reslint.model.quorum.hashicorp import missing_vault_settings
 
-        return vault_gaps(workload, self.release.inventory)
+        return missing_vault_settings(workload, self.release.inventory)
 
     def refusals(self, document: Document) -> Iterator[Refusal]:
         """Return each reason for which the API server would refuse an object."""

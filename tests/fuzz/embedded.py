@@ -9,8 +9,7 @@ import random
 from contextlib import suppress
 
 from reslint.model.platform import Platform
-from reslint.model.platform.addresses import pool_blocks, virtual_addresses
-from reslint.model.quorum.hashicorp import vault_gaps
+from reslint.model.quorum.hashicorp import missing_vault_settings
 from reslint.model.quorum.hcl import HclError, outline
 from tests.fuzz.documents import paths_in
 from tests.fuzz.runner import run
@@ -74,13 +73,13 @@ def check(objects, changed):
     release = release_of(objects)
     doubts = list(Platform(release).unsupported())
     for workload in release.all_workloads:
-        vault_gaps(workload, release.inventory)
+        missing_vault_settings(workload, release.inventory)
         assert workload.quorum is None or 0 < workload.quorum.running <= workload.floor
         doubts += workload.unsupported
     assert all(doubt.message and doubt.at.location.line for doubt in doubts)
-    for block in pool_blocks(release):
+    for block in Platform(release).address_blocks():
         assert block.addresses.holds(block.addresses.first)
-        for vip in virtual_addresses(release):
+        for vip in Platform(release).virtual_addresses():
             block.addresses.holds(vip.address)
 
 

@@ -150,7 +150,7 @@ def test_postgres_budgets(spec, allowed):
 @pytest.mark.parametrize("labels", ["cnpg.io/cluster: x", "cnpg.io/instanceRole: primary"])
 def test_a_budget_on_top_of_the_operators_is_the_second(labels):
     workload = only(resource("Cluster", "instances: 3"), budget(labels))
-    assert [one.is_trusted for one in workload.budgets] == [True, False]
+    assert [one.is_from_operator for one in workload.budgets] == [True, False]
 
 
 def test_a_lone_budget_by_role_is_doubted():

@@ -10,8 +10,9 @@ from reslint.read.stream import read_bytes
 from reslint.validate import is_built_in, pod_spec_refusals, refusals
 from reslint.validate.apis import BUILT_IN_GROUPS
 from reslint.validate.checks import CHECKS
-from reslint.validate.fields import OPTIONAL, REQUIRED, VALUES
+from reslint.validate.faults import FACTS
 from reslint.validate.schemas import schemas_of
+from reslint.validate.syntax import value_check
 from tests.support import FIXTURES, corpus_files
 from tests.validate.cases import VALID, changed, document, fields, refused, replaced, table
 
@@ -106,8 +107,12 @@ def test_our_tables_name_real_definitions_and_fields():
     for name, definition in schemas_of("1.34").definitions.items():
         known.setdefault(name.rpartition(".")[2], set()).update(definition.get("properties", ()))
     assert CHECKS.keys() <= known.keys()
-    for title, keys in (*VALUES.items(), *REQUIRED.items(), *OPTIONAL.items()):
-        assert set(keys) <= known[title], title
+    for section in ("values", "required", "optional"):
+        for title, keys in FACTS[section].items():
+            assert set(keys) <= known[title], title
+    for asked in (entry for by_field in FACTS["values"].values() for entry in by_field.values()):
+        assert asked.keys() <= {"enum", "filled", "format", "items", "maximum", "minimum"}
+        assert callable(value_check(asked))
 
 
 def test_what_the_server_wrote_raises_no_alarm():

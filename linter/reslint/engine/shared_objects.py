@@ -8,7 +8,7 @@ from reslint.engine.checks import RawFinding
 from reslint.engine.identity import document_of
 from reslint.engine.releases import Assembly
 from reslint.model.workloads.workload import Workload
-from reslint.rule import Severity
+from reslint.rule import Harmful, NewObject, Severity
 from reslint.wording import listed
 
 
@@ -32,7 +32,11 @@ def once_each(findings: Sequence[RawFinding], assembly: Assembly) -> Iterator[Ra
         elif not raw.rule.needs_all_environments:
             names = sorted({repeat.loaded.release.environment.name for repeat in repeats})
             message = f"{raw.finding.message} (when deployed with {listed(names, 'or')})"
-            yield raw._replace(finding=replace(raw.finding, message=message))
+            finding = replace(raw.finding, message=message)
+            if any(isinstance(change, NewObject) for change in finding.fix):
+                harm = Harmful("the other environments would get the new object beside their own")
+                finding = replace(finding, fix=harm)
+            yield raw._replace(finding=finding)
 
 
 def _grouped(findings: Sequence[RawFinding]) -> list[list[RawFinding]]:

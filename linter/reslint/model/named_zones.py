@@ -41,7 +41,7 @@ def _requirements(release: Release) -> Iterator[Requirement]:
 
 
 def _plausible(names: tuple[str, ...], assumed: Cluster) -> list[str]:
-    """Without slips of the pen, variables, and the bare numbers of Azure's fault domains."""
+    """Without typos, variables, and the bare numbers of Azure's fault domains."""
     if not set(names).isdisjoint(assumed.zones):
         return [name for name in names if _is_in_region(name, assumed)]
     return [name for name in names if re.fullmatch(r"(?!\d+$)[A-Za-z0-9][\w.-]*", name)]

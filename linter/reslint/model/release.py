@@ -9,7 +9,7 @@ from functools import cached_property
 from reslint.config.settings import Settings
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kinds import Kinds
-from reslint.model.kube.hooks import is_passing_hook
+from reslint.model.kube.hooks import is_transient_hook
 from reslint.model.kube.inventory import Inventory
 from reslint.model.quorum.recognise import join_split_quorums, recognise_quorum
 from reslint.model.workloads.annotations import apply_workload_settings
@@ -56,18 +56,22 @@ class Release:
             *read_autoscalers(inventory),
             *read_proportional_autoscalers(self.all_workloads, inventory, cluster),
         ]
-        self.idle_autoscalers = join_autoscalers(self.autoscalers, self.all_workloads, inventory)
+        self.autoscalers_without_target = join_autoscalers(
+            self.autoscalers, self.all_workloads, inventory
+        )
         #: Those that users wrote. An operator's own come from the description of its kind.
         self.budgets = [
             read_budget(document)
             for document in inventory.of_kind("PodDisruptionBudget")
-            if not self.kinds.is_made_by_an_operator(document) and not is_passing_hook(document)
+            if not self.kinds.is_made_by_an_operator(document) and not is_transient_hook(document)
         ]
         join_budgets(self.budgets, self.all_workloads, self.pods, inventory, cluster)
         join_split_quorums(self.all_workloads, inventory)
         self.webhooks = list(read_webhooks(inventory))
         #: The Services behind webhooks that fail closed, which select no pod.
-        self.idle_services = join_webhooks(self.webhooks, self.all_workloads, self.pods, inventory)
+        self.services_without_pods = join_webhooks(
+            self.webhooks, self.all_workloads, self.pods, inventory
+        )
         for workload in self.all_workloads:
             recognise_quorum(
                 workload, apply_workload_settings(workload, settings, target), inventory

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reslint.read.document import Document, Field, FieldPath, format_path
 from reslint.read.secrets import shown_key, without_stray_key
 from reslint.validate import scalars
-from reslint.validate.apis import BUILT_IN_GROUPS, is_slip, not_served
+from reslint.validate.apis import BUILT_IN_GROUPS, is_misspelt_group, not_served
 from reslint.validate.checks.pods import pod_faults
 from reslint.validate.faults import Fault, Stage, shortened, under
 from reslint.validate.names import built_in_name_faults, custom_name_faults
@@ -20,6 +20,8 @@ _LOCAL_GROUPS = ("config.k8s.io", "audit.k8s.io", "kubeadm.k8s.io", "backstage.i
 
 
 class Refusal(NamedTuple):
+    """A field for which the API server rejects an object, in words for the user."""
+
     at: Field
     message: str
     hint: str
@@ -42,7 +44,7 @@ def refusals(document: Document, version: str) -> Iterator[Refusal]:
     if (document.group, document.kind) in _CUSTOM_WORKLOADS:
         every += _custom_pod_refusals(document, version)
     if every and _gets_images_later(document):
-        every = [one for one in every if one.at.path[-1:] != ("image",)]
+        every = [refusal for refusal in every if refusal.at.path[-1:] != ("image",)]
     return iter(every)
 
 
@@ -78,7 +80,7 @@ def _api_faults(document: Document, schemas: Schemas) -> list[Fault]:
     if (
         not document.kind
         or is_built_in(document)
-        or is_slip(schemas, document.group, document.kind)
+        or is_misspelt_group(schemas, document.group, document.kind)
     ):
         return [not_served(schemas, document.api_version, document.kind, document.may_fall_back)]
     return []

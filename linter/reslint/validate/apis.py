@@ -3,40 +3,14 @@
 from functools import lru_cache
 
 from reslint.config.versions import shipped_versions
-from reslint.validate.faults import Fault, closest, did_you_mean, missing, shortened
+from reslint.validate.faults import FACTS, Fault, closest, did_you_mean, missing, shortened
 from reslint.validate.schemas import Schemas, schemas_of
 
-BUILT_IN_GROUPS = frozenset(
-    {"", "apps", "autoscaling", "batch", "extensions", "policy"}
-    | {
-        f"{name}.k8s.io"
-        for name in (
-            *("admissionregistration", "apiextensions", "apiregistration", "authentication"),
-            *("authorization", "certificates", "coordination", "discovery", "events"),
-            *("flowcontrol.apiserver", "internal.apiserver", "lifecycle", "networking", "node"),
-            *("rbac.authorization", "resource", "scheduling", "storage", "storagemigration"),
-        )
-    }
-)
-
-# Removals older than the oldest schemas, from Kubernetes' deprecated API migration guide.
-_REMOVED_IN = {
-    **dict.fromkeys(("apps/v1beta1", "apps/v1beta2", "extensions/v1beta1"), "1.16"),
-    **{
-        f"{name}.k8s.io/v1beta1": "1.22"
-        for name in (
-            *("admissionregistration", "apiextensions", "apiregistration", "authentication"),
-            *("authorization", "certificates", "coordination", "networking"),
-            *("rbac.authorization", "scheduling", "storage"),
-        )
-    },
-    **dict.fromkeys(("autoscaling/v2beta1", "batch/v1beta1", "policy/v1beta1"), "1.25"),
-    **{f"{name}.k8s.io/v1beta1": "1.25" for name in ("discovery", "events", "node")},
-}
+BUILT_IN_GROUPS = frozenset(FACTS["built_in_groups"])
 _NEAR_CERTAIN = 0.93
 
 
-def is_slip(schemas: Schemas, group: str, kind: str) -> bool:
+def is_misspelt_group(schemas: Schemas, group: str, kind: str) -> bool:
     """Whether a group that is not Kubernetes' own was surely meant to be."""
     right = _served_as(schemas, kind)
     if not right or group.endswith(".x-k8s.io"):
@@ -74,15 +48,15 @@ def _of_another_version(schemas: Schemas, api_version: str, kind: str, right: st
     # Stable APIs are never removed, so that one file tells whether the rest are worth reading.
     if "alpha" not in api_version and "beta" not in api_version:
         versions = versions if (api_version, kind) in schemas_of(versions[-1]).kinds else []
-    serving = [one for one in versions if (api_version, kind) in schemas_of(one).kinds]
+    serving = [version for version in versions if (api_version, kind) in schemas_of(version).kinds]
     if serving and versions.index(serving[0]) > versions.index(schemas.version):
         hint = f"Pass --kube-version if the cluster is newer than {schemas.version}."
         text = f"{api_version} is not served for {kind} until {serving[0]}"
         return Fault(("apiVersion",), text, hint)
     if serving:
         removed = versions[versions.index(serving[-1]) + 1]
-    elif right and api_version in _REMOVED_IN:
-        removed = "1.22" if kind == "Ingress" else _REMOVED_IN[api_version]
+    elif right and api_version in FACTS["removed_in"]:
+        removed = "1.22" if kind == "Ingress" else FACTS["removed_in"][api_version]
     else:
         return None
     text = f"{api_version} was removed for {kind} in {removed}"
@@ -107,6 +81,6 @@ def _served_as(schemas: Schemas, kind: str) -> str:
     """The most stable, then the newest, apiVersion that has this kind."""
     return max(
         (api_version for api_version, known in schemas.kinds if known == kind),
-        key=lambda one: ("alpha" not in one, "beta" not in one, one),
+        key=lambda name: ("alpha" not in name, "beta" not in name, name),
         default="",
     )

@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+import reslint_schemas
 from reslint.read.document import FieldPath
 from reslint.wording import listed
 
+#: What the API server asks beyond the schemas.
+FACTS = reslint_schemas.load("validation")
 _LONGEST_QUOTE = 60
 
 
@@ -23,6 +26,8 @@ class Stage(IntEnum):
 
 
 class Fault(NamedTuple):
+    """One thing that is wrong with a value, at a path below that value."""
+
     path: FieldPath
     #: Follows the field's name: "must not be negative".
     text: str
@@ -90,7 +95,7 @@ def shortened(text: str) -> str:
 
 
 def closest(word: str, choices: Iterable[str], likeness: float = 0.75) -> str:
-    """The choice that this word is probably a slip for, or ""."""
+    """The choice that this word is probably a misspelling of, or ""."""
     from difflib import get_close_matches
 
     by_lower = {choice.lower(): choice for choice in choices}

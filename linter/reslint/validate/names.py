@@ -3,32 +3,11 @@
 from collections.abc import Sequence
 
 from reslint.read.document import Document
-from reslint.validate.faults import Fault, ValueCheck, missing, under
-from reslint.validate.syntax import dns_label, dns_name, path_segment, service_name
+from reslint.validate.faults import FACTS, Fault, ValueCheck, missing, under
+from reslint.validate.syntax import FORMATS, dns_label, dns_name, path_segment, service_name
 
 _SERVICE_NAMES_RELAXED_IN = 36
-
-_NAMES: dict[str, ValueCheck] = {
-    **dict.fromkeys(("Namespace", "StatefulSet"), dns_label),
-    **dict.fromkeys(
-        (
-            *("ConfigMap", "CronJob", "DaemonSet", "Deployment", "Endpoints", "EndpointSlice"),
-            *("HorizontalPodAutoscaler", "Ingress", "IngressClass", "Job", "Lease", "LimitRange"),
-            *("MutatingWebhookConfiguration", "NetworkPolicy", "Node", "PersistentVolume"),
-            *("PersistentVolumeClaim", "Pod", "PodTemplate", "PriorityClass", "ReplicaSet"),
-            *("ReplicationController", "ResourceQuota", "RuntimeClass", "Secret"),
-            *("ServiceAccount", "StorageClass", "ValidatingWebhookConfiguration"),
-        ),
-        dns_name,
-    ),
-}
-# The server drops the namespace of any other kind that is not namespaced, unread.
-_NAMESPACED = {
-    *("ConfigMap", "CronJob", "DaemonSet", "Deployment", "HorizontalPodAutoscaler", "Ingress"),
-    *("Job", "LimitRange", "NetworkPolicy", "PersistentVolumeClaim", "Pod"),
-    *("PodDisruptionBudget", "ReplicaSet", "ReplicationController", "ResourceQuota", "Role"),
-    *("RoleBinding", "Secret", "Service", "ServiceAccount", "StatefulSet"),
-}
+_NAMES = {kind: FORMATS[name] for name, kinds in FACTS["names"].items() for kind in kinds}
 
 
 def built_in_name_faults(document: Document, minor: int) -> Sequence[Fault]:
@@ -41,7 +20,7 @@ def built_in_name_faults(document: Document, minor: int) -> Sequence[Fault]:
     else:
         check = _NAMES.get(kind, path_segment)
     faults = _name_faults(document, check)
-    if kind in _NAMESPACED and (found := dns_label(document.namespace)):
+    if kind in FACTS["namespaced"] and (found := dns_label(document.namespace)):
         return [*faults, *under(found, "metadata", "namespace")]
     return faults
 

@@ -15,9 +15,9 @@ _TYPE_NAMES = {
     list: "a list",
     dict: "a mapping",
 }
-_BASE64 = re.compile(r"[A-Za-z0-9+/]*={0,2}")
-_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d?:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:\d\d)")
-_SIZE_SLIP = re.compile(r"([0-9.]{1,20}) *([kmgtp])(i?)b?", re.IGNORECASE)
+_BASE64 = r"[A-Za-z0-9+/]*={0,2}"
+_TIME = r"\d{4}-\d\d-\d\dT\d\d?:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:\d\d)"
+_MISTYPED_SIZE = r"(?i)([0-9.]{1,20}) *([kmgtp])(i?)b?"
 
 
 def wrong_type(value: object, wanted: str, hint: str = "") -> list[Fault]:
@@ -81,24 +81,24 @@ def quantity(value: object) -> Sequence[Fault]:
 
 def _size(text: str) -> str:
     """`1GB` as `1G`, `1gi` as `1Gi`."""
-    slip = _SIZE_SLIP.fullmatch(text)
-    if not slip or text.endswith(" m"):
+    match = re.fullmatch(_MISTYPED_SIZE, text)
+    if not match or text.endswith(" m"):
         return ""
-    suffix = slip[2].upper() + slip[3].lower()
-    return slip[1] + ("k" if suffix == "K" else suffix)
+    suffix = match[2].upper() + match[3].lower()
+    return match[1] + ("k" if suffix == "K" else suffix)
 
 
 def base64(value: object) -> Sequence[Fault]:
     if type(value) is not str:
         return wrong_type(value, "a base64 string")
     text = value.replace("\n", "").replace("\r", "")
-    if len(text) % 4 == 0 and _BASE64.fullmatch(text):
+    if len(text) % 4 == 0 and re.fullmatch(_BASE64, text):
         return ()
     return _malformed("is not base64", "Encode it; a Secret takes plain text under stringData.")
 
 
 def timestamp(value: object) -> Sequence[Fault]:
-    if type(value) is str and _TIME.fullmatch(value):
+    if type(value) is str and re.fullmatch(_TIME, value):
         return ()
     return _malformed("is not a time", "Write it as 2030-01-31T12:00:00Z, or remove it.")
 

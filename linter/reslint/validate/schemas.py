@@ -8,7 +8,7 @@ from typing import Any
 
 from reslint.config.versions import definitions_file
 
-Node = dict[str, Any]
+SchemaNode = dict[str, Any]
 
 OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
 POD_SPEC = "io.k8s.api.core.v1.PodSpec"
@@ -21,18 +21,18 @@ _KINDS = f'\n      "{KINDS_KEY}": '
 _decode = json.JSONDecoder().raw_decode
 
 
-class Definitions(Mapping[str, Node]):
+class Definitions(Mapping[str, SchemaNode]):
     """Decodes each definition when it is first used: a run needs few of the 700."""
 
     def __init__(self, text: str) -> None:
         self._text = text
         self._starts = {match[1]: match.end() for match in _DEFINITION.finditer(text)}
-        self._decoded: dict[str, Node] = {}
+        self._decoded: dict[str, SchemaNode] = {}
         if OBJECT_META not in self._starts:  # another layout
             self._decoded = json.loads(text)["$defs"]
             self._starts = dict.fromkeys(self._decoded, 0)
 
-    def __getitem__(self, name: str) -> Node:
+    def __getitem__(self, name: str) -> SchemaNode:
         if name not in self._decoded:
             self._decoded[name] = _decode(self._text, self._starts[name])[0]
         return self._decoded[name]
@@ -54,6 +54,8 @@ class Definitions(Mapping[str, Node]):
 
 
 class Schemas:
+    """The OpenAPI definitions of one Kubernetes version."""
+
     def __init__(self, version: str) -> None:
         with open(definitions_file(version), "rb") as file:
             self.definitions = Definitions(file.read().decode())
@@ -67,8 +69,8 @@ class Schemas:
             for kind in kinds
         }
 
-    def properties(self, name: str) -> dict[str, Node]:
-        found: dict[str, Node] = self.definitions.get(name, {}).get("properties", {})
+    def properties(self, name: str) -> dict[str, SchemaNode]:
+        found: dict[str, SchemaNode] = self.definitions.get(name, {}).get("properties", {})
         return found
 
 
@@ -77,6 +79,6 @@ def schemas_of(version: str) -> Schemas:
     return Schemas(version)
 
 
-def reference(node: Node) -> str:
+def reference(node: SchemaNode) -> str:
     """The name of the definition that this node stands for, or "" if it is written in place."""
     return str(node.get("$ref", "")).rpartition("/")[2]

@@ -10,9 +10,9 @@ from typing import Any
 
 from reslint.validate import scalars
 from reslint.validate.checks import CHECKS
-from reslint.validate.faults import Fault, Stage, Struct, ValueCheck, missing, under
-from reslint.validate.fields import OPTIONAL, REQUIRED, VALUES
-from reslint.validate.schemas import KINDS_KEY, Node, Schemas, reference
+from reslint.validate.faults import FACTS, Fault, Stage, Struct, ValueCheck, missing, under
+from reslint.validate.schemas import KINDS_KEY, SchemaNode, Schemas, reference
+from reslint.validate.syntax import value_check
 
 _SCALAR_DEFINITIONS: dict[str, ValueCheck] = {
     "IntOrString": scalars.int_or_string,
@@ -46,7 +46,7 @@ def checker(schemas: Schemas, name: str) -> ValueCheck:
     return _SCALAR_DEFINITIONS.get(name.rpartition(".")[2]) or _compile(schemas, definition)
 
 
-def _compile(schemas: Schemas, node: Node) -> ValueCheck:
+def _compile(schemas: Schemas, node: SchemaNode) -> ValueCheck:
     if name := reference(node):
         return checker(schemas, name)
     if "items" in node:
@@ -57,7 +57,7 @@ def _compile(schemas: Schemas, node: Node) -> ValueCheck:
     return _FORMATS.get(node.get("format", "")) or _TYPES.get(_type_of(node), _anything)
 
 
-def _type_of(node: Node) -> str:
+def _type_of(node: SchemaNode) -> str:
     declared = node.get("type", "")
     return str(declared[0] if type(declared) is list else declared)
 
@@ -103,7 +103,8 @@ def _not_a_mapping(value: object) -> list[Fault]:
 def _struct(schemas: Schemas, name: str) -> ValueCheck:
     definition, minor = schemas.definitions[name], schemas.minor
     properties, title = schemas.properties(name), _title(name)
-    values, cross_check = VALUES.get(title, {}), CHECKS.get(title)
+    values = {key: value_check(asked) for key, asked in FACTS["values"].get(title, {}).items()}
+    cross_check = CHECKS.get(title)
     required = _required(definition, title)
     free_strings = {
         key
@@ -163,11 +164,11 @@ def _title(name: str) -> str:
     return title if is_stable and group not in _SCHEMA_ONLY_GROUPS else ""
 
 
-def _required(definition: Node, title: str) -> tuple[str, ...]:
+def _required(definition: SchemaNode, title: str) -> tuple[str, ...]:
     declared = [
         key
         for key in (definition.get("required", ()) if title else ())
-        if key not in OPTIONAL.get(title, ())
+        if key not in FACTS["optional"].get(title, ())
         and _type_of(definition["properties"][key]) not in ("integer", "boolean")
     ]
-    return tuple(dict.fromkeys((*declared, *REQUIRED.get(title, ()))))
+    return tuple(dict.fromkeys((*declared, *FACTS["required"].get(title, ()))))

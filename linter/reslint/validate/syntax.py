@@ -104,11 +104,10 @@ def at_least(lowest: int) -> ValueCheck:
 
 
 not_negative = at_least(0)
-positive = at_least(1)
 port_number = between(1, 65535)
 
 
-def filled(check: ValueCheck = lambda _: ()) -> ValueCheck:
+def filled(check: ValueCheck) -> ValueCheck:
     """For a string of which the server tells empty from absent."""
     return lambda text: check(text) if text else _BLANK
 
@@ -128,7 +127,7 @@ def count_or_percent(value: Any) -> Sequence[Fault]:
     return _percent(value or "?") if type(value) is str else not_negative(value)
 
 
-def count_or_share(value: Any) -> Sequence[Fault]:
+def count_or_percent_to_100(value: Any) -> Sequence[Fault]:
     """A count, or a percentage up to 100."""
     faults = count_or_percent(value)
     if not faults and type(value) is str and int(value[:-1]) > 100:
@@ -169,3 +168,42 @@ def _keys(mapping: Struct, check: ValueCheck) -> list[Fault]:
 def _key_faults(key: str, check: ValueCheck) -> Sequence[Fault]:
     faults = check(key) if key else _EMPTY_KEY
     return faults and [fault._replace(is_about_the_key=True) for fault in faults]
+
+
+#: By the name that `validation.json` gives them.
+FORMATS: dict[str, ValueCheck] = {
+    "absolute_path": absolute_path,
+    "amount": amount,
+    "amounts": amounts,
+    "annotations": annotations,
+    "cidr": cidr,
+    "count_or_percent": count_or_percent,
+    "count_or_percent_to_100": count_or_percent_to_100,
+    "data_key": data_key,
+    "data_keys": data_keys,
+    "dns_label": dns_label,
+    "dns_name": dns_name,
+    "host": host,
+    "label_key": label_key,
+    "label_value": label_value,
+    "labels": labels,
+    "port": port,
+    "port_name": port_name,
+    "relative_path": relative_path,
+    "target_port": lambda target: port(target) if target else (),
+}
+
+
+def value_check(asked: Struct) -> ValueCheck:
+    """Return the check for a field's entry under `values` in `validation.json`."""
+    if asked.get("filled"):
+        return filled(value_check({**asked, "filled": False}))
+    if "items" in asked:
+        return each(value_check(asked["items"]))
+    if "enum" in asked:
+        return one_of(*asked["enum"])
+    if "maximum" in asked:
+        return between(asked["minimum"], asked["maximum"])
+    if "minimum" in asked:
+        return at_least(asked["minimum"])
+    return FORMATS[asked["format"]] if "format" in asked else lambda _: ()

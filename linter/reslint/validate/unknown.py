@@ -6,7 +6,7 @@ from reslint.config.versions import shipped_versions
 from reslint.read.document import FieldPath
 from reslint.read.secrets import is_field_name
 from reslint.validate.faults import Fault, Stage, closest, did_you_mean
-from reslint.validate.schemas import Schemas, reference, schemas_of
+from reslint.validate.schemas import SchemaNode, Schemas, reference, schemas_of
 
 _DEEPEST_SEARCH = 3
 _NEAR_CERTAIN = 0.85
@@ -36,8 +36,8 @@ def _explain(schemas: Schemas, root: str, keys: tuple[str, ...]) -> tuple[str, s
         hint = f"Remove it, or pass --kube-version if the cluster is newer than {schemas.version}."
         return f"is not served until {since}", hint
     spelling = closest(key, schemas.properties(owner), _NEAR_CERTAIN)
-    if not spelling and (home := _homes(schemas, chain).get(key)):
-        return f"does not belong here; did you mean to put it {home}?", f"Move it {home}."
+    if not spelling and (place := _places_of_fields(schemas, chain).get(key)):
+        return f"does not belong here; did you mean to put it {place}?", f"Move it {place}."
     spelling = spelling or closest(key, schemas.properties(owner))
     if not spelling and owner.endswith(".LabelSelector"):
         return _A_LABEL, "Move it there."
@@ -53,7 +53,7 @@ def _chain(schemas: Schemas, root: str, keys: tuple[str, ...]) -> tuple[_Step, .
         if node.get("additionalProperties"):
             node = node["additionalProperties"]
             next(steps, None)
-        chain.append((reference(node.get("items", node)), key + "[]" * ("items" in node)))
+        chain.append((reference(node.get("items", node)), _shown(key, node)))
     return tuple(chain)
 
 
@@ -67,7 +67,7 @@ def _first_version(schemas: Schemas, owner: str, key: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _homes(schemas: Schemas, chain: tuple[_Step, ...]) -> dict[str, str]:
+def _places_of_fields(schemas: Schemas, chain: tuple[_Step, ...]) -> dict[str, str]:
     """Where each field of the neighbourhood belongs; the nearest place wins."""
     places = []
     for up in range(len(chain)):
@@ -76,20 +76,24 @@ def _homes(schemas: Schemas, chain: tuple[_Step, ...]) -> dict[str, str]:
         for down in range(_DEEPEST_SEARCH + 1):
             places += [(up + down, down, name, route) for name, route in level]
             level = [child for name, route in level for child in _children(schemas, name, route)]
-    homes: dict[str, str] = {}
-    for distance, _, name, route in sorted(places, key=lambda place: place[:2]):
-        home = f"under {'.'.join(route[-3:])}" if route else "further out"
+    found: dict[str, str] = {}
+    for distance, _, name, route in sorted(places, key=lambda entry: entry[:2]):
+        place = f"under {'.'.join(route[-3:])}" if route else "further out"
         for key in schemas.properties(name):
             if distance <= _DEEPEST_SEARCH + 1 and (distance <= 1 or key not in _COMMON_FIELDS):
-                homes.setdefault(key, home)
-    return homes
+                found.setdefault(key, place)
+    return found
 
 
 def _children(
     schemas: Schemas, name: str, route: tuple[str, ...]
 ) -> list[tuple[str, tuple[str, ...]]]:
     return [
-        (child, (*route, key + "[]" * ("items" in node)))
+        (child, (*route, _shown(key, node)))
         for key, node in schemas.properties(name).items()
         if key not in ("status", "managedFields") and (child := reference(node.get("items", node)))
     ]
+
+
+def _shown(key: str, node: SchemaNode) -> str:
+    return f"{key}[]" if "items" in node else key

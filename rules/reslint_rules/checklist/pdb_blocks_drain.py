@@ -30,7 +30,7 @@ _EFFECT = "a node drain never finishes"
     refuses_budget=lambda budget: not budget.allowed(_ANY_COUNT),
 )
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
-    own = [budget for budget in workload.budgets if not budget.is_trusted]
+    own = [budget for budget in workload.budgets if not budget.is_from_operator]
     if not own:
         return
     budget = own[-1]

@@ -45,7 +45,7 @@ def _finding(workload: Workload, context: Context) -> Finding:
     selector, document = _selector(workload, context), workload.document
     name = "-".join(filter(None, (workload.name, workload.component)))
     namesake = context.release.inventory.find(_KIND, workload.namespace, name)
-    if namesake is not None and api.is_passing_hook(namesake):
+    if namesake is not None and api.is_transient_hook(namesake):
         message = f"{_EFFECT}: {_KIND} {name} is a hook, and is gone once the release runs"
         return Finding(message, namesake["metadata"]["annotations"], "Remove its hook annotations.")
     if namesake is not None and _selects_nothing(namesake, workload, context):

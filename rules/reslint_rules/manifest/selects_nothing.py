@@ -34,7 +34,7 @@ def check(release: Release) -> Iterator[Finding]:
 def _budgets(release: Release) -> Iterator[Finding]:
     for budget in release.budgets:
         document, namespace = budget.document, release.namespace_of(budget.document)
-        if budget.is_trusted or release.pods.select(namespace, budget.selector):
+        if budget.is_from_operator or release.pods.select(namespace, budget.selector):
             continue
         cause = f"no pod in {namespace} has {budget.selector}"
         yield Finding(
@@ -45,7 +45,7 @@ def _budgets(release: Release) -> Iterator[Finding]:
 
 
 def _autoscalers(release: Release) -> Iterator[Finding]:
-    for autoscaler in release.idle_autoscalers:
+    for autoscaler in release.autoscalers_without_target:
         kind, name, at = autoscaler.target_kind, autoscaler.target_name, autoscaler.target_at
         namespace = release.namespace_of(autoscaler.document)
         if target := release.inventory.find(kind, namespace, name):
@@ -62,7 +62,7 @@ def _autoscalers(release: Release) -> Iterator[Finding]:
 
 
 def _services(release: Release) -> Iterator[Finding]:
-    for service, webhook in release.idle_services.items():
+    for service, webhook in release.services_without_pods.items():
         at = service["spec"]["selector"]
         yield Finding(
             f"the API server refuses every request that webhook {webhook.name} covers: no pod in"

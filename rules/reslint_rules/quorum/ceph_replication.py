@@ -17,7 +17,7 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Platform, Pool, Release, Scope, count, rule
+from reslint.api import CephPool, Context, Finding, Platform, Release, Scope, count, rule
 
 _COPIES = 3
 _STRETCHED_COPIES = 4
@@ -39,7 +39,7 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
             yield from _domains(pool, platform.failure_domains(pool, context.cluster))
 
 
-def _stretched(pool: Pool) -> Iterator[Finding]:
+def _stretched(pool: CephPool) -> Iterator[Finding]:
     if pool.data_chunks or pool.pieces != _STRETCHED_COPIES:
         kept = "is erasure coded" if pool.data_chunks else f"has size {pool.pieces}"
         replace = "Remove erasureCoded, and set" if pool.data_chunks else "Set"
@@ -51,7 +51,7 @@ def _stretched(pool: Pool) -> Iterator[Finding]:
         )
 
 
-def _min_size(pool: Pool, lost: int) -> Iterator[Finding]:
+def _min_size(pool: CephPool, lost: int) -> Iterator[Finding]:
     """`lost` is the pieces that one failure takes."""
     lowest, highest = max(pool.data_chunks, 1) + 1, pool.pieces - lost
     # With too few pieces no min_size is good, and the size is at fault.
@@ -68,7 +68,7 @@ def _min_size(pool: Pool, lost: int) -> Iterator[Finding]:
     )
 
 
-def _redundancy(pool: Pool) -> Iterator[Finding]:
+def _redundancy(pool: CephPool) -> Iterator[Finding]:
     spare, part = pool.pieces - max(pool.data_chunks, 1), f"{pool.name} size"
     if spare >= _COPIES - 1:
         return
@@ -84,7 +84,7 @@ def _redundancy(pool: Pool) -> Iterator[Finding]:
     yield Finding(message, pool.size_at, hint, part=part, is_mild=bool(pool.data_chunks and spare))
 
 
-def _domains(pool: Pool, available: int | None) -> Iterator[Finding]:
+def _domains(pool: CephPool, available: int | None) -> Iterator[Finding]:
     at, part, domain = pool.at["failureDomain"], f"{pool.name} domain", pool.failure_domain
     pieces = f"{pool.pieces} {'chunks' if pool.data_chunks else 'copies'}"
     if domain == "osd":

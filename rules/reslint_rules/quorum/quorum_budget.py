@@ -37,7 +37,7 @@ def _budget(workload: Workload, quorum: Quorum) -> Iterator[Finding]:
     evicted = min(evicted, sum(part.floor for part in covered))
     if workload is not covered[0] or not _is_too_many(evicted, quorum):
         return
-    is_its_own = not budget.is_trusted and len(budget.workloads) == 1
+    is_its_own = not budget.is_from_operator and len(budget.workloads) == 1
     yield Finding(
         f"a node drain {_breaks(evicted, quorum)}: PodDisruptionBudget {budget.name} has"
         f" {budget.limit}",

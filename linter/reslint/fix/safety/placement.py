@@ -8,7 +8,7 @@ from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Upgrade
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.model.programs.stateful import written_host_path
+from reslint.model.programs.stateful import Program
 from reslint.model.workloads.pvcs import Storage
 from reslint.read.document import Field
 from reslint.simulate.inputs.constraints import has_node_name
@@ -98,7 +98,8 @@ def _is_held_by_volumes(upgrade: Upgrade) -> bool:
     """Whether a replaced pod must come back to a zone or a node that nothing here names."""
     claims = (claim for claim in upgrade.new.claims if not claim.is_ephemeral)
     held = (Storage.NODE, Storage.ZONE, Storage.UNKNOWN)
-    keeps_data = upgrade.new.controller == "StatefulSet" and written_host_path(upgrade.new)
+    program = Program(upgrade.new, upgrade.state.release.inventory)
+    keeps_data = upgrade.new.controller == "StatefulSet" and program.written_host_path()
     return bool(keeps_data) or any(claim.storage in held for claim in claims)
 
 

@@ -8,12 +8,7 @@ from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Upgrade
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES
 from reslint.model.kube.resources import PROBES
-from reslint.model.programs.stateful import (
-    data_store_evidence,
-    runs_image,
-    saves_its_data,
-    written_host_path,
-)
+from reslint.model.programs.stateful import Program
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.wording import count
 
@@ -65,15 +60,15 @@ def _waits_for_a_pending_pod(upgrade: Upgrade) -> bool:
 
 def _unsaved_data(upgrade: Upgrade) -> str | None:
     workload = upgrade.old
-    inventory = upgrade.state.release.inventory
-    if workload.floor != 1 or saves_its_data(workload, inventory):
+    program = Program(workload, upgrade.state.release.inventory)
+    if workload.floor != 1 or program.saves_its_data():
         return None
-    if path := written_host_path(workload):
+    if path := program.written_host_path():
         is_pinned = workload.pod.node_selection.terms[0].requirements
         return None if is_pinned else f"it writes to its node's {path}"
-    if image := runs_image(workload, "applications"):
+    if image := program.image_among("applications"):
         return f"it runs {image}"
-    return data_store_evidence(workload, inventory)
+    return program.data_store_evidence()
 
 
 def _of_probes(upgrade: Upgrade) -> Iterator[Risk]:

@@ -8,7 +8,7 @@ from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import ResourceChange, Upgrade
 from reslint.model.kube.quantity import format_quantity, parse_quantity
 from reslint.model.kube.resources import Amounts
-from reslint.model.programs.stateful import heap_of
+from reslint.model.programs.stateful import Program
 from reslint.model.workloads.workload import WorkloadType
 
 
@@ -29,7 +29,7 @@ def _of_limits(upgrade: Upgrade, part: ResourceChange) -> Iterator[Risk]:
         at, size = (part.at["limits"][resource],), format_quantity(resource, limit)
         containers = [part.container] if part.container else workload.pod.containers
         for container in containers if resource == "memory" else ():
-            if (heap := heap_of(workload, container, inventory)) >= limit:
+            if (heap := Program(workload, inventory).heap_of(container)) >= limit:
                 given = f"its settings give it {format_quantity(resource, heap)}"
                 reason = f"container {container.name} would be OOM-killed under {size}: {given}"
                 yield Risk(workload, reason, at, is_harmful=True)

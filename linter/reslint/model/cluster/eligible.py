@@ -26,6 +26,8 @@ AUTOMATIC_KEYS = frozenset(
 
 
 class EligibleNodes(NamedTuple):
+    """The nodes that the NodeAffinity and TaintToleration plugins leave a pod."""
+
     #: The groups that node selection leaves, tainted or not.
     selected: tuple[NodeGroup, ...]
     #: Those of them whose taints are tolerated: where the pod may run.
@@ -57,10 +59,10 @@ def daemon_pods(pod: Pod, cluster: Cluster) -> int:
     )
 
 
-def out_of_service(where: EligibleNodes, tolerations: tuple[Toleration, ...]) -> list[NodeGroup]:
+def out_of_service(eligible: EligibleNodes, tolerations: tuple[Toleration, ...]) -> list[NodeGroup]:
     """The nodes that a pod could use, were they not cordoned or unready."""
-    barring = ((group, untolerated(group.taints, tolerations)) for group in where.selected)
-    return [group for group, taints in barring if taints and all(t.is_passing for t in taints)]
+    barring = ((group, untolerated(group.taints, tolerations)) for group in eligible.selected)
+    return [group for group, taints in barring if taints and all(t.is_transient for t in taints)]
 
 
 @lru_cache(maxsize=1024)
@@ -70,7 +72,7 @@ def nodes_matching(
     if cluster.source == "nodes":
         selected = tuple(group for group in cluster.groups if selection.matches(group.labels))
         return EligibleNodes(selected, _tolerated(selected, tolerations))
-    terms = list(filter(_can_hold, _in_the_clusters_words(selection, cluster).terms))
+    terms = list(filter(_can_hold, _with_cluster_zone_names(selection, cluster).terms))
     known = [Selector(tuple(r for r in t.requirements if _is_known(r, cluster))) for t in terms]
     selected = tuple(g for g in cluster.groups if any(term.matches(g.labels) for term in known))
     unknown = [[r for r in term.requirements if not _is_known(r, cluster)] for term in terms]
@@ -89,15 +91,11 @@ def _can_hold(term: Selector) -> bool:
     """False where it asks for values of a label that it also rules out."""
     return all(
         any(
-            all(
-                other.matches({one.key: value})
-                for other in term.requirements
-                if other.key == one.key
-            )
-            for value in one.values
+            all(r.matches({key: value}) for r in term.requirements if r.key == key)
+            for value in values
         )
-        for one in term.requirements
-        if one.operator == "In"
+        for key, operator, values in term.requirements
+        if operator == "In"
     )
 
 
@@ -117,14 +115,16 @@ def _is_known(requirement: Requirement, cluster: Cluster) -> bool:
     return cluster.source == "pools" and not undescribed
 
 
-def _in_the_clusters_words(selection: NodeSelection, cluster: Cluster) -> NodeSelection:
+def _with_cluster_zone_names(selection: NodeSelection, cluster: Cluster) -> NodeSelection:
     """Spell the zone with its usual key, and with the names that this cluster gives its zones."""
     aliases = cluster.zone_bound_labels - cluster.label_keys
     has_placeholders = cluster.has_placeholder_zones
     if has_placeholders:
-        selection = _on_the_standard_label(selection)
+        selection = selection.mapped(
+            lambda r: r._replace(key=ZONE) if r.key in ZONE_NAME_LABELS and r.values else r
+        )
 
-    def stand_ins(key: str) -> dict[str, str]:
+    def substitutes(key: str) -> dict[str, str]:
         """For each value that is no zone's name here, the zone that stands for it."""
         used = {value for r in selection.requirements if r.key == key for value in r.values}
         if not (has_placeholders if key == ZONE else _only_lists_zones(selection, key, cluster)):
@@ -133,24 +133,12 @@ def _in_the_clusters_words(selection: NodeSelection, cluster: Cluster) -> NodeSe
         return dict(zip(sorted(used.difference(cluster.zones)), free, strict=False))
 
     def respelt(written: Requirement) -> Requirement:
-        key, names = written.key, stand_ins(written.key)
+        key, names = written.key, substitutes(written.key)
         values = tuple(names.get(value, value) for value in written.values)
         is_on_zone = key == ZONE or (key in aliases and any(v in cluster.zones for v in values))
         return Requirement(ZONE, written.operator, values) if is_on_zone else written
 
-    return NodeSelection(
-        tuple(Selector(tuple(map(respelt, t.requirements))) for t in selection.terms)
-    )
-
-
-def _on_the_standard_label(selection: NodeSelection) -> NodeSelection:
-    def moved(written: Requirement) -> Requirement:
-        names_zones = written.key in ZONE_NAME_LABELS and written.values
-        return written._replace(key=ZONE) if names_zones else written
-
-    return NodeSelection(
-        tuple(Selector(tuple(map(moved, term.requirements))) for term in selection.terms)
-    )
+    return selection.mapped(respelt)
 
 
 def _only_lists_zones(selection: NodeSelection, key: str, cluster: Cluster) -> bool:
@@ -168,10 +156,14 @@ def _only_lists_zones(selection: NodeSelection, key: str, cluster: Cluster) -> b
 
 def _common_pin(terms: list[list[Requirement]], keys: tuple[str, ...]) -> Requirement | None:
     """The requirement, found in every term, for one value of a label that is bound to a zone."""
-    for one in terms[0] if terms else ():
-        pins = one.key in keys and one.operator == "In" and len(set(one.values)) == 1
-        if pins and all(one in term for term in terms):
-            return one
+    for requirement in terms[0] if terms else ():
+        pins = (
+            requirement.key in keys
+            and requirement.operator == "In"
+            and len(set(requirement.values)) == 1
+        )
+        if pins and all(requirement in term for term in terms):
+            return requirement
     return None
 
 

@@ -13,7 +13,7 @@ from reslint.model.kube.constraints import HOSTNAME, NODE_NAME, OLD_ZONE, REGION
 from reslint.model.kube.limits import MOST_NODES, require_few_nodes
 from reslint.model.kube.quantity import UNIT, parse_quantity
 from reslint.model.kube.resources import read_amounts
-from reslint.model.kube.taints import CORDON, EFFECTS, Taint
+from reslint.model.kube.taints import CORDON, EFFECTS, NOT_READY, Taint
 from reslint.read.document import Document, Field
 from reslint.read.files import read_file
 from reslint.read.paths import content_of
@@ -21,7 +21,6 @@ from reslint.wording import listed
 
 _NODE_KIND = re.compile(rb'kind"?: *"?Node\b')
 _PODS_ON_A_NODE = 110
-_NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")
 
 
 def load_cluster(settings: Settings) -> Cluster:
@@ -75,9 +74,9 @@ def _read_node(document: Document) -> NodeGroup:
         taints.append(CORDON)
     for condition in status["conditions"]:
         if condition["type"].text == "Ready" and condition["status"].as_written.lower() != "true":
-            taints.append(_NOT_READY)
-    room = read_amounts(status["allocatable"] or status["capacity"])
-    for amount in room.values():
+            taints.append(NOT_READY)
+    allocatable = read_amounts(status["allocatable"] or status["capacity"])
+    for amount in allocatable.values():
         _quantity(amount.at)
     return NodeGroup(
         name=name,
@@ -85,7 +84,8 @@ def _read_node(document: Document) -> NodeGroup:
         taints=tuple(dict.fromkeys(taints)),
         size=1,
         max_size=1,
-        allocatable={resource: amount.value or 0 for resource, amount in room.items()} or None,
+        allocatable={resource: amount.value or 0 for resource, amount in allocatable.items()}
+        or None,
         at=document.root,
         is_in_fault_domain=_is_in_fault_domain(document),
     )
@@ -123,14 +123,14 @@ def _read_pool(entry: Field, profile: Profile) -> NodeGroup:
     labels = _well_known_labels(entry["zone"].text, profile)
     if profile.pool_label:
         labels[profile.pool_label] = name
-    room = {key: _quantity(entry[key]) for key in ("cpu", "memory") if entry[key]}
+    allocatable = {key: _quantity(entry[key]) for key in ("cpu", "memory") if entry[key]}
     return NodeGroup(
         name=name,
         labels=labels | entry["labels"].labels,
         taints=tuple(map(_taint, entry["taints"])),
         size=size,
         max_size=size if max_size is None else max_size,
-        allocatable=room | {"pods": _PODS_ON_A_NODE * UNIT} if room else None,
+        allocatable=allocatable | {"pods": _PODS_ON_A_NODE * UNIT} if allocatable else None,
         at=entry,
     )
 

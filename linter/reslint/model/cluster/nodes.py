@@ -60,10 +60,12 @@ class NodeGroup:
 
     def lasting_taints(self, tolerations: tuple[Toleration, ...] = ()) -> list[Taint]:
         """The taints that keep a pod off these nodes even once they are Ready and uncordoned."""
-        return [taint for taint in untolerated(self.taints, tolerations) if not taint.is_passing]
+        return [taint for taint in untolerated(self.taints, tolerations) if not taint.is_transient]
 
 
 class Cluster:
+    """The nodes that releases run on, from a profile, from pools or from a nodes file."""
+
     def __init__(
         self,
         profile: Profile,
@@ -157,21 +159,21 @@ class Cluster:
     @cached_property
     def enlarged(self) -> Cluster:
         """With any number of healthy nodes of each sort."""
-        return self._with_any_number(keeps_room=True)
+        return self._with_any_number(keeps_allocatable=True)
 
     @cached_property
     def boundless(self) -> Cluster:
         """The same, and each node holds any number of pods."""
-        return self._with_any_number(keeps_room=False)
+        return self._with_any_number(keeps_allocatable=False)
 
-    def _with_any_number(self, *, keeps_room: bool) -> Cluster:
+    def _with_any_number(self, *, keeps_allocatable: bool) -> Cluster:
         groups = [
             replace(
                 group,
-                taints=tuple(taint for taint in group.taints if not taint.is_passing),
+                taints=tuple(taint for taint in group.taints if not taint.is_transient),
                 size=None,
                 max_size=None,
-                allocatable=group.allocatable if keeps_room else None,
+                allocatable=group.allocatable if keeps_allocatable else None,
             )
             for group in self.groups
         ]

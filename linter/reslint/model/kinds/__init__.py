@@ -38,7 +38,7 @@ class Kinds:
 
     def describe(self, document: Document) -> Description | None:
         candidates = self._by_kind.get(document.kind, ())
-        return next((one for one in candidates if is_of_group(document, one["group"])), None)
+        return next((entry for entry in candidates if is_of_group(document, entry["group"])), None)
 
     def workloads(self, document: Document) -> Iterator[Workload]:
         description = self.describe(document)

@@ -28,12 +28,12 @@ def add_operator_behaviour(
     workload.kind_exempt = frozenset(pods.get("exempt", ()))
     workload.advice = {
         rule: KindAdvice(
-            described.text(one["hint"]),
-            described.at(one["set"]) if "set" in one else None,
-            one.get("to"),
+            described.text(advice["hint"]),
+            described.at(advice["set"]) if "set" in advice else None,
+            advice.get("to"),
         )
-        for rule, one in pods.get("advice", {}).items()
-        if described.holds(one.get("when"))
+        for rule, advice in pods.get("advice", {}).items()
+        if described.holds(advice.get("when"))
     }
     for budget in described.applying(pods.get("budgets", ()))[:1]:
         workload.operator_budget = _budget(workload, described, budget)
@@ -43,7 +43,7 @@ def add_operator_behaviour(
         if unsupported.get("skips"):
             workload.type = WorkloadType.TASK
     if workload.replicas_at and read_count(workload.replicas_at, -1) < 0:
-        message = f"{workload.replicas_at} is no count, so {workload.floor} is assumed"
+        message = f"a count of {workload.floor} is assumed: {workload.replicas_at} is no count"
         workload.unsupported += (
             Unsupported(workload.replicas_at, message, "Give it a whole number."),
         )
@@ -69,8 +69,8 @@ def _budget(workload: Workload, described: DescribedObject, budget: Description)
         min_available=limit if is_minimum else None,
         max_unavailable=None if is_minimum else limit,
         at=at,
-        is_trusted=True,
-        gives_way=not budget.get("never_lifted"),
+        is_from_operator=True,
+        is_lifted_for_drains=not budget.get("never_lifted"),
     )
 
 

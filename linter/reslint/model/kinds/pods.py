@@ -9,7 +9,6 @@ from reslint.model.kube.constraints import (
     HOSTNAME,
     ZONE,
     AffinityTerm,
-    NodeSelection,
     PodIdentity,
     Spread,
     read_spread,
@@ -59,7 +58,7 @@ def add_operator_settings(
     workload: Workload,
     described: DescribedObject,
     pods: Description,
-    who: PodIdentity,
+    identity: PodIdentity,
     defaults: Resources,
 ) -> None:
     pod = workload.pod
@@ -72,8 +71,8 @@ def add_operator_settings(
     pod.varying_labels = pods.get("varying_labels", {})
     if switch := pods.get("spread_selector_switch"):
         pod.spreads = tuple(
-            read_spread(_selecting(one.at, own), who) if one.at[switch] else one
-            for one in pod.spreads
+            read_spread(_selecting(spread.at, own), identity) if spread.at[switch] else spread
+            for spread in pod.spreads
         )
     pod.anti_affinity += tuple(
         _anti_affinity(described, term, own)
@@ -92,7 +91,7 @@ def _containers(
         name, has_field = entry["name"], "resources" in entry
         unwritten = Field(listed.document, listed.path, None)
         at = described.at(entry["resources"]) if has_field else unwritten
-        patch = next((one for one in written if one.name == name), None)
+        patch = next((container for container in written if container.name == name), None)
         if patch is None:
             yield Container(name, "", at, at, *read_resources(at, defaults))
             continue
@@ -102,7 +101,9 @@ def _containers(
         # Rules know a container whose probes the operator sets by its having no image field.
         imageless = Field(listed.document, patch.at.path, {**patch.at.value, "image": None})
         yield Container(name, patch.image, imageless, edited, *merged)
-    yield from (one for one in written if one.name not in pods.get("sidecars", ()))
+    yield from (
+        container for container in written if container.name not in pods.get("sidecars", ())
+    )
 
 
 def _selecting(constraint: Field, own: Selector) -> Field:
@@ -140,10 +141,7 @@ def _force_zones(pod: Pod, described: DescribedObject, zones: Description, own: 
     if not names:
         return
     key = described.text(zones.get("topology_key", ZONE))
-    listed = Requirement(key, "In", names)
-    pod.node_selection = NodeSelection(
-        tuple(Selector((*term.requirements, listed)) for term in pod.node_selection.terms)
-    )
+    pod.node_selection = pod.node_selection.narrowed((Requirement(key, "In", names),))
     spread = Spread(
         at=at,
         topology_key=key,

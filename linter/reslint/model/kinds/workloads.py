@@ -8,7 +8,7 @@ from reslint.model.kinds.operated import add_operator_behaviour, operated_volume
 from reslint.model.kinds.pods import add_operator_settings, pod_fields, pod_labels
 from reslint.model.kube.classes import add_namespace_selector, add_runtime_class
 from reslint.model.kube.constraints import PER_POD_LABELS, PodIdentity
-from reslint.model.kube.hooks import is_hook, is_passing_hook
+from reslint.model.kube.hooks import is_hook, is_transient_hook
 from reslint.model.kube.int_or_percent import IntOrPercent, read_count
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.pod import read_pod
@@ -72,8 +72,8 @@ def read_workload(
         add_operator_behaviour(workload, described, pods)
         workload.claims += tuple(operated_volumes(described, pods, inventory, settings.cluster))
     keeps_pods_up = controller in ("Deployment", "StatefulSet") and replicas
-    if keeps_pods_up and is_hook(document) and not is_passing_hook(document):
-        message = "it is a hook that keeps running, and hooks are not judged"
+    if keeps_pods_up and is_hook(document) and not is_transient_hook(document):
+        message = "its pods are not judged: it is a hook that keeps running"
         hint = (
             "Remove its hook annotations: Helm may delete a hook, with all its pods, to remake it."
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from reslint.model.kube.selector import (
@@ -34,7 +34,7 @@ PER_POD_LABELS = frozenset({"statefulset.kubernetes.io/pod-name", "apps.kubernet
 
 
 class NodeSelection(NamedTuple):
-    """A node must match one of `terms`. `nodeSelector` and `nodeName` are part of each."""
+    """Required node affinity: a node must match a term. Each has `nodeSelector` and `nodeName`."""
 
     terms: tuple[Selector, ...] = (Selector(),)
 
@@ -50,6 +50,11 @@ class NodeSelection(NamedTuple):
             return self
         return NodeSelection(tuple(Selector(t.requirements + requirements) for t in self.terms))
 
+    def mapped(self, change: Callable[[Requirement], Requirement]) -> NodeSelection:
+        return NodeSelection(
+            tuple(Selector(tuple(map(change, t.requirements))) for t in self.terms)
+        )
+
     def __str__(self) -> str:
         return " or ".join(map(str, self.terms)) or "an empty term"
 
@@ -58,6 +63,8 @@ ANY_NODE = NodeSelection()
 
 
 class Spread(NamedTuple):
+    """One of a pod's `topologySpreadConstraints`."""
+
     at: Field
     topology_key: str
     max_skew: int
@@ -179,7 +186,7 @@ def _read_term(field: Field, required: bool, pod: PodIdentity) -> AffinityTerm:
     namespaces, by_label = field["namespaces"].texts, read_selector(field["namespaceSelector"])
     if not namespaces and by_label is None:
         namespaces = (pod.namespace,)
-    at_home = pod.namespace in namespaces or (
+    in_own_namespace = pod.namespace in namespaces or (
         by_label is not None and by_label.matches(pod.namespace_labels)
     )
     other_revision = {**pod.labels, pod.revision_label or "": "(another revision)"}
@@ -191,8 +198,9 @@ def _read_term(field: Field, required: bool, pod: PodIdentity) -> AffinityTerm:
         matched=matched,
         namespaces=namespaces,
         namespace_selector=by_label,
-        selects_self=at_home and _matches_siblings(matched, same, pod.labels),
-        selects_other_revisions=at_home and _matches_siblings(matched, same, other_revision),
+        selects_self=in_own_namespace and _matches_siblings(matched, same, pod.labels),
+        selects_other_revisions=in_own_namespace
+        and _matches_siblings(matched, same, other_revision),
     )
 
 

@@ -13,7 +13,7 @@ def is_hook(document: Document) -> bool:
     return bool(_words(document, HOOK_ANNOTATIONS))
 
 
-def is_passing_hook(document: Document) -> bool:
+def is_transient_hook(document: Document) -> bool:
     """Whether it is missing from a release that has just been installed."""
     events = _words(document, HOOK_ANNOTATIONS)
     is_deleted = not _DELETED_AT_ONCE.isdisjoint(_words(document, _DELETE_POLICIES))

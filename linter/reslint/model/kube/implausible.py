@@ -8,8 +8,8 @@ from reslint.read.document import Field
 
 _LEAST_BYTES = 2**20 * UNIT * 9 // 10
 _MOST_MEMORY = 2**46 * UNIT
-_SLIPPED_CORES = 100 * UNIT
-#: A slip of up to this many cores may still fit one of the largest nodes.
+_SUSPECT_CORES = 100 * UNIT
+#: A mistake of up to this many cores may still fit one of the largest nodes.
 _MOST_CORES = 192 * UNIT
 
 
@@ -22,7 +22,7 @@ def misreading_of(
         return None
     if resource == "cpu":
         has_byte_unit = str(written).endswith(("i", "k", "M", "G", "T"))
-        is_bare_millicores = not is_total and amount >= _SLIPPED_CORES and amount % (50 * UNIT) == 0
+        is_bare_millicores = not is_total and amount >= _SUSPECT_CORES and amount % (50 * UNIT) == 0
         if has_byte_unit or is_bare_millicores:
             return f"{amount // UNIT:,} cores, which no node has", "m"
     elif resource in ("memory", "storage", "ephemeral-storage"):

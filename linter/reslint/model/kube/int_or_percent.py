@@ -7,6 +7,8 @@ from reslint.read.document import Field
 
 
 class IntOrPercent(NamedTuple):
+    """A value such as `maxUnavailable`: a number of pods, or a percentage of them."""
+
     number: int
     is_percent: bool = False
 

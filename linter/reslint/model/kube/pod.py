@@ -63,6 +63,8 @@ class PodFields(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Pod:
+    """The pod template of a workload, with the API server's defaults applied."""
+
     fields: PodFields
     #: With those that the controller adds, which have a made-up value in parentheses.
     labels: Labels

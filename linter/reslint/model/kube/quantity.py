@@ -34,7 +34,7 @@ def _parse(text: str) -> int | None:
     digits = int(whole + fraction or "0") * _BINARY.get(suffix, 1)
     exponent = 3 + _DECIMAL.get(suffix, 0) + int(power or "0") - len(fraction)
     scale: int = 10 ** min(abs(exponent), _LARGEST_EXPONENT)
-    amount = digits * scale if exponent >= 0 else -(-digits // scale)
+    amount = digits * scale if exponent >= 0 else (digits + scale - 1) // scale
     return -amount if sign == "-" else amount
 
 

@@ -13,6 +13,8 @@ PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 
 
 class Amount(NamedTuple):
+    """One quantity under `requests` or `limits`."""
+
     #: Thousandths; None when what is written is no quantity.
     value: int | None
     #: Where it is written: for a defaulted amount, the limit or the LimitRange.
@@ -26,6 +28,8 @@ Amounts = Mapping[str, Amount]
 
 
 class Resources(NamedTuple):
+    """The `resources` of a container or a pod."""
+
     requests: Amounts
     limits: Amounts
 
@@ -34,6 +38,8 @@ NO_RESOURCES = Resources({}, {})
 
 
 class Container(NamedTuple):
+    """A container or an init container, with its defaulted resources."""
+
     name: str
     image: str
     at: Field

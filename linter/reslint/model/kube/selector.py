@@ -16,6 +16,8 @@ _INTEGER = re.compile(r"[+-]?[0-9]{1,19}")
 
 
 class Requirement(NamedTuple):
+    """One of a selector's `matchExpressions`, or one of its `matchLabels`."""
+
     key: str
     operator: str
     values: tuple[str, ...] = ()
@@ -47,7 +49,7 @@ class Requirement(NamedTuple):
 
 
 class Selector(NamedTuple):
-    """All of its requirements; with none, it matches everything. An absent one is None."""
+    """A label selector. With no requirement it matches everything; an absent one is None."""
 
     requirements: tuple[Requirement, ...] = ()
 
@@ -59,7 +61,7 @@ class Selector(NamedTuple):
         return all(requirement.matches(labels) for requirement in self.requirements)
 
     def unmet(self, labels: Labels) -> list[Requirement]:
-        return [one for one in self.requirements if not one.matches(labels)]
+        return [wanted for wanted in self.requirements if not wanted.matches(labels)]
 
     def narrowed(self, keys: Iterable[str], labels: Labels, operator: str = "In") -> Selector:
         """With `matchLabelKeys` merged in. A key that the pod lacks is skipped."""

@@ -10,6 +10,8 @@ _QUARTER = IntOrPercent(25, is_percent=True)
 
 
 class Strategy(NamedTuple):
+    """A Deployment's `strategy`, or a StatefulSet's `updateStrategy`."""
+
     #: `Managed`: an operator decides, in ways that we do not model.
     type: Literal["RollingUpdate", "Recreate", "OnDelete", "Managed"]
     at: Field

@@ -14,6 +14,8 @@ CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kube
 
 
 class Taint(NamedTuple):
+    """One of a node's `taints`."""
+
     key: str
     value: str
     effect: str
@@ -26,9 +28,9 @@ class Taint(NamedTuple):
         return cls(key, value, effect) if key and effect in EFFECTS else None
 
     @property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         """Set by a controller for a node's present condition, rather than by its owner."""
-        return _is_passing(self.key)
+        return _is_transient(self.key)
 
     @property
     def is_control_plane(self) -> bool:
@@ -41,17 +43,20 @@ class Taint(NamedTuple):
 
 
 @cache
-def _is_passing(key: str) -> bool:
+def _is_transient(key: str) -> bool:
     return any(re.match(start, key) for start in reslint_schemas.load("taints")["passing"])
 
 
 #: What Kubernetes puts on a node with `spec.unschedulable`.
 CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
+NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")
 #: What Kubernetes puts on a node that has stopped answering.
 UNREACHABLE = Taint("node.kubernetes.io/unreachable", "", "NoExecute")
 
 
 class Toleration(NamedTuple):
+    """One of a pod's `tolerations`."""
+
     key: str
     operator: str
     value: str
@@ -78,7 +83,7 @@ def read_toleration(field: Field) -> Toleration:
 
 def toleration_for(taint: Taint, tolerations: tuple[Toleration, ...]) -> Toleration | None:
     """The first that matches: it alone decides how long a pod stays."""
-    return next((one for one in tolerations if one.matches(taint)), None)
+    return next((toleration for toleration in tolerations if toleration.matches(taint)), None)
 
 
 def untolerated(taints: Iterable[Taint], tolerations: tuple[Toleration, ...]) -> list[Taint]:

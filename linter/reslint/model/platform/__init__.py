@@ -16,13 +16,14 @@ class Platform:
     def __init__(self, release: Release) -> None:
         self.release = release
 
-    def ceph_pools(self) -> Iterator[ceph.Pool]:
+    def ceph_pools(self) -> Iterator[ceph.CephPool]:
         return ceph.read_pools(self.release.inventory)
 
-    def is_stretched(self, pool: ceph.Pool) -> bool:
-        return ceph.is_stretched(pool, self.release.inventory)
+    def is_stretched(self, pool: ceph.CephPool) -> bool:
+        spec = ceph.cluster_spec(pool, self.release.inventory)
+        return bool(spec["mon"]["stretchCluster"]["zones"].value)
 
-    def failure_domains(self, pool: ceph.Pool, cluster: Cluster) -> int | None:
+    def failure_domains(self, pool: ceph.CephPool, cluster: Cluster) -> int | None:
         return osds.failure_domains(pool, self.release.inventory, cluster)
 
     def l2_announcements(self) -> Iterator[announcers.Announcement]:
@@ -31,17 +32,21 @@ class Platform:
     def ignores_exclusion_label(self) -> bool:
         return announcers.ignores_exclusion(self.release.inventory)
 
-    def address_blocks(self) -> list[addresses.Block]:
-        return addresses.pool_blocks(self.release)
+    def address_blocks(self) -> list[addresses.AddressBlock]:
+        return [b for b in addresses.read_blocks(self.release) if not isinstance(b, Unsupported)]
 
     def virtual_addresses(self) -> list[addresses.VirtualAddress]:
-        return addresses.virtual_addresses(self.release)
+        found = addresses.read_virtual_addresses(self.release)
+        return [address for address in found if not isinstance(address, Unsupported)]
 
     def unsupported(self) -> Iterator[Unsupported]:
         """What cannot be read in the release's own objects."""
         for found in (
-            *addresses.unsupported_addresses(self.release),
+            *addresses.read_blocks(self.release),
+            *addresses.read_virtual_addresses(self.release),
             *ceph.unsupported_pools(self.release),
         ):
-            if found.at.document not in self.release.inventory.given:
+            if isinstance(found, Unsupported) and not self.release.inventory.is_given(
+                found.at.document
+            ):
                 yield found

@@ -19,7 +19,7 @@ _RANGE = rf"(?<![\w.:]){_ADDRESS}(?:/[0-9]+| ?- ?{_ADDRESS})"
 _RANGE_HINT = "Write a CIDR such as 192.0.2.32/27, or a first and a last address."
 
 
-class Block(NamedTuple):
+class AddressBlock(NamedTuple):
     """One entry of an address pool."""
 
     at: Field
@@ -28,24 +28,14 @@ class Block(NamedTuple):
 
 
 class VirtualAddress(NamedTuple):
+    """An address that kube-vip holds."""
+
     at: Field
     address: Address
     holder: Workload
 
 
-def pool_blocks(release: Release) -> list[Block]:
-    return [block for block in _blocks(release) if isinstance(block, Block)]
-
-
-def virtual_addresses(release: Release) -> list[VirtualAddress]:
-    return [one for one in _virtual(release) if isinstance(one, VirtualAddress)]
-
-
-def unsupported_addresses(release: Release) -> list[Unsupported]:
-    return [one for one in (*_blocks(release), *_virtual(release)) if isinstance(one, Unsupported)]
-
-
-def _blocks(release: Release) -> Iterator[Block | Unsupported]:
+def read_blocks(release: Release) -> Iterator[AddressBlock | Unsupported]:
     for pool in release.inventory.of_kind("CiliumLoadBalancerIPPool", "cilium.io"):
         if pool["spec"]["disabled"].value is not True:
             yield from _entries(pool, pool["spec"]["blocks"] or pool["spec"]["cidrs"])
@@ -56,18 +46,18 @@ def _blocks(release: Release) -> Iterator[Block | Unsupported]:
             yield from _legacy_blocks(config["data"]["config"])
 
 
-def _legacy_blocks(at: Field) -> Iterator[Block | Unsupported]:
+def _legacy_blocks(at: Field) -> Iterator[AddressBlock | Unsupported]:
     """MetalLB's ConfigMap of old. Its only other addresses, the BGP peers', are no ranges."""
     from reslint.model.platform.ranges import AddressError, parse_range
 
     for written in re.findall(_RANGE, re.sub("#.*", "", at.text)):
         try:
-            yield Block(at, written, parse_range(written))
+            yield AddressBlock(at, written, parse_range(written))
         except AddressError as error:
             yield Unsupported(at, f"an address range at {at} cannot be read: {error}", _RANGE_HINT)
 
 
-def _entries(pool: Document, entries: Field) -> Iterator[Block | Unsupported]:
+def _entries(pool: Document, entries: Field) -> Iterator[AddressBlock | Unsupported]:
     from reslint.model.platform.ranges import AddressError
 
     if entries and type(entries.value) is not list:
@@ -83,20 +73,22 @@ def _entries(pool: Document, entries: Field) -> Iterator[Block | Unsupported]:
             )
 
 
-def _block(pool: Document, entry: Field) -> Block:
+def _block(pool: Document, entry: Field) -> AddressBlock:
     from reslint.model.platform.ranges import parse_cidr, parse_range, parse_span
 
     if pool.kind == "IPAddressPool":
-        return Block(entry, entry.text, parse_range(entry.text))
+        return AddressBlock(entry, entry.text, parse_range(entry.text))
     if cidr := entry["cidr"].as_written:
         with_ends = pool["spec"]["allowFirstLastIPs"].as_written not in ("No", "false")
-        return Block(entry, cidr, parse_cidr(cidr, with_ends=with_ends))
+        return AddressBlock(entry, cidr, parse_cidr(cidr, with_ends=with_ends))
     start = entry["start"].text
     stop = entry["stop"].as_written or start
-    return Block(entry, start if start == stop else f"{start}-{stop}", parse_span(start, stop))
+    return AddressBlock(
+        entry, start if start == stop else f"{start}-{stop}", parse_span(start, stop)
+    )
 
 
-def _virtual(release: Release) -> Iterator[VirtualAddress | Unsupported]:
+def read_virtual_addresses(release: Release) -> Iterator[VirtualAddress | Unsupported]:
     for workload in release.all_workloads:
         for container in workload.pod.containers:
             if "kube-vip" in container.image or container.name == "kube-vip":
@@ -120,8 +112,6 @@ def _held(
         except AddressError as error:
             if not re.fullmatch(_HOST_NAME, item.strip()):
                 yield Unsupported(at, f"the kube-vip address cannot be read: {error}", hint)
-            elif pool_blocks(release):
+            elif any(isinstance(block, AddressBlock) for block in read_blocks(release)):
                 reason = "a host name" if written else "not in the release"
-                yield Unsupported(
-                    at, f"the kube-vip address is {reason}, so a pool may hold it", hint
-                )
+                yield Unsupported(at, f"a pool may hold the kube-vip address: it is {reason}", hint)

@@ -14,6 +14,8 @@ from reslint.read.document import Field
 
 
 class Announcement(NamedTuple):
+    """A CiliumL2AnnouncementPolicy, or MetalLB's L2Advertisement."""
+
     #: Its node selection, present or not.
     at: Field
     selection: NodeSelection

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,7 +17,9 @@ GROUP = "ceph.rook.io"
 _KINDS_WITH_POOLS = ("CephFilesystem", "CephObjectStore", "CephObjectZone")
 
 
-class Pool(NamedTuple):
+class CephPool(NamedTuple):
+    """One pool of a Rook resource, replicated or erasure-coded."""
+
     at: Field
     #: `pool` for a block pool, else `metadataPool`, `dataPools[0]`, ...
     name: str
@@ -45,10 +48,10 @@ class Pool(NamedTuple):
 
     @property
     def domains_needed(self) -> int:
-        return -(-self.pieces // self.per_domain)
+        return math.ceil(self.pieces / self.per_domain)
 
 
-def read_pools(inventory: Inventory) -> Iterator[Pool]:
+def read_pools(inventory: Inventory) -> Iterator[CephPool]:
     for document in inventory.of_kind("CephBlockPool", GROUP):
         yield _read(document["spec"], "pool")
     for kind in _KINDS_WITH_POOLS:
@@ -71,16 +74,12 @@ def unsupported_pools(release: Release) -> Iterator[Unsupported]:
             yield Unsupported(pool.min_size_at, message, "Give it a whole number, or remove it.")
 
 
-def cluster_spec(pool: Pool, inventory: Inventory) -> Field:
+def cluster_spec(pool: CephPool, inventory: Inventory) -> Field:
     """That of the CephCluster in the pool's namespace; absent if none is known."""
     document = pool.at.document
     owners = inventory.in_namespace("CephCluster", inventory.namespace_of(document))
     specs = [owner["spec"] for owner in owners if owner.group == GROUP]
     return specs[-1] if specs else Field(document, (), None)
-
-
-def is_stretched(pool: Pool, inventory: Inventory) -> bool:
-    return bool(cluster_spec(pool, inventory)["mon"]["stretchCluster"]["zones"].value)
 
 
 def _sizes(at: Field) -> tuple[Field, Field, Field]:
@@ -93,7 +92,7 @@ def _parameter(at: Field) -> int | None:
     return int(written) if re.fullmatch("[0-9]{1,9}", written) else None
 
 
-def _read(at: Field, name: str) -> Pool:
+def _read(at: Field, name: str) -> CephPool:
     copies, data, coding = (read_count(size, 0) for size in _sizes(at))
     domain = at["failureDomain"].text or "host"
     if copies or not data:
@@ -101,6 +100,6 @@ def _read(at: Field, name: str) -> Pool:
         if size := at["parameters"]["size"]:
             copies = _parameter(size) or 0
         per_domain = read_count(at["replicated"]["replicasPerFailureDomain"], 1)
-        return Pool(at, name, copies, 0, domain, max(per_domain, 1))
+        return CephPool(at, name, copies, 0, domain, max(per_domain, 1))
     is_readable = coding or _sizes(at)[2].value in (None, 0)
-    return Pool(at, name, data + coding if is_readable else 0, data, domain, 1)
+    return CephPool(at, name, data + coding if is_readable else 0, data, domain, 1)

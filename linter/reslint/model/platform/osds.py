@@ -7,13 +7,13 @@ from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, REGION, ZONE, read_node_selection
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.taints import read_toleration, untolerated
-from reslint.model.platform.ceph import Pool, cluster_spec
+from reslint.model.platform.ceph import CephPool, cluster_spec
 from reslint.read.document import Field
 
 _LABELS = {"zone": ZONE, "region": REGION}
 
 
-def failure_domains(pool: Pool, inventory: Inventory, cluster: Cluster) -> int | None:
+def failure_domains(pool: CephPool, inventory: Inventory, cluster: Cluster) -> int | None:
     """The most that the pool can use; None where that is not known."""
     spec = cluster_spec(pool, inventory)
     if spec["external"]["enable"].value is True:
@@ -24,7 +24,7 @@ def failure_domains(pool: Pool, inventory: Inventory, cluster: Cluster) -> int |
 
 def _most_hosts(storage: Field) -> int | None:
     """Those that are listed, and one for each OSD of a device set."""
-    counts = [one["count"].integer for one in storage["storageClassDeviceSets"]]
+    counts = [device_set["count"].integer for device_set in storage["storageClassDeviceSets"]]
     if storage["useAllNodes"].value is True or None in counts:
         return None
     return max(len(_listed_nodes(storage)) + sum(filter(None, counts)), 0) or None
@@ -60,5 +60,5 @@ def _osd_groups(spec: Field, cluster: Cluster) -> list[NodeGroup]:
         groups = [group for group in groups if group in selected]
     if cluster.source == "nodes" and (listed := _listed_nodes(spec["storage"])):
         groups = [group for group in groups if listed & {group.name, group.labels[HOSTNAME]}]
-    tolerations = tuple(read_toleration(one) for p in placements for one in p["tolerations"])
-    return [g for g in groups if all(t.is_passing for t in untolerated(g.taints, tolerations))]
+    tolerations = tuple(read_toleration(entry) for p in placements for entry in p["tolerations"])
+    return [g for g in groups if all(t.is_transient for t in untolerated(g.taints, tolerations))]

@@ -13,6 +13,8 @@ class AddressError(ValueError):
 
 
 class AddressRange(NamedTuple):
+    """The addresses from the first to the last, both included."""
+
     first: Address
     last: Address
 

@@ -14,6 +14,8 @@ _VARIABLE_SOURCES = (("ConfigMap", "configMapRef"), ("Secret", "secretRef"))
 
 
 class ConfigText(NamedTuple):
+    """The value of a variable, a flag or a mounted file."""
+
     #: What a report may call it: a variable's name, a flag, a file's path.
     name: str
     #: None where it is set but the release does not show to what.
@@ -26,7 +28,7 @@ class ConfigText(NamedTuple):
 
 
 class ConfigSources:
-    """Those that one pod can refer to."""
+    """The ConfigMaps and Secrets that one pod can refer to."""
 
     def __init__(self, spec: Field, inventory: Inventory) -> None:
         self._spec = spec

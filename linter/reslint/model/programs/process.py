@@ -12,28 +12,29 @@ from reslint.model.kube.resources import Container
 from reslint.model.programs.config import ConfigSources, ConfigText
 from reslint.model.workloads.workload import Workload
 
-_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
-_VARIABLE = re.compile(r"\$(?:\((\w+)\)|\{(\w+)(?::?-([^{}$]*))?\}|(\w+))")
+# Nearly every run reads this file, so a pattern is compiled only when there is text to search.
+_COMMENT = r"(?m)^[ \t]*#.*"
+_VARIABLE = r"\$(?:\((\w+)\)|\{(\w+)(?::?-([^{}$]*))?\}|(\w+))"
 _VALUE = r"""("[^"\n]*"|'[^'\n]*'|[^\s;"']*)"""
-_ASSIGNMENT = re.compile(rf"(?<![^\s;])(\w+)={_VALUE}")
+_ASSIGNMENT = rf"(?<![^\s;])(\w+)={_VALUE}"
 _LONGEST_VARIABLE = 4096
 #: Images that carry a system's name, and often its settings, without being a member.
-_COMPANION = re.compile(
+_COMPANION = (
     r"(^|[-_])(exporter|operator|injector|proxy|haproxy|ui|console|backup|client|cli|connect"
     r"|dataplane|template|k8s|csi|rest|registry|perf)($|[-_])"
 )
-_CLIENT = re.compile(
+_CLIENT = (
     r"(?<![\w-])(etcdctl|zkCli\.sh|rabbitmq(ctl|admin)|(redis|valkey)-cli"
     r"|kafka-(topics|console-\w+)(\.sh)?|connect-distributed(\.sh)?)(?![\w-])"
 )
-_ENDS_IDLE = re.compile(r"(?<![\w-])(sleep|tail) [^;&\n]{1,80}([;&\s]{1,20}(done|wait))?[;\s]*\Z")
+_ENDS_IDLE = r"(?<![\w-])(sleep|tail) [^;&\n]{1,80}([;&\s]{1,20}(done|wait))?[;\s]*\Z"
 #: What stands before a program's name, as against an argument's.
 _BEFORE_A_COMMAND = (
     r"(?:^|[;&|]|(?<!\S)(?:exec|then|else|do|env|eval|--|-[a-z]{0,4}c[a-z]{0,4}|\w+=\S{0,200}"
     r"|(?:gosu|su-exec) \S+|(?!\S{0,80}wait)\S{0,80}(?:sh|tini|dumb-init|entrypoint))(?=\s))"
 )
-_HANDS_OVER = re.compile(r"(?<![\w-])exec\s|entrypoint|/run(\.sh)?(?![\w/-])")
-_MERE_WORDS = re.compile(
+_STARTS_SERVER = r"(?<![\w-])exec\s|entrypoint|/run(\.sh)?(?![\w/-])"
+_PRINTED_TEXT = (
     r"""(?<![\w/-])(?:echo|printf|logger)[ \t](?:"[^"]*"|'[^']*'|[^\n;&|>"'])*(\|(?!\|)|>(?!&))?"""
     r"|[ \t]#[ \t].*"
 )
@@ -44,10 +45,12 @@ def is_true(value: str | None) -> bool:
 
 
 def _without_comments(text: str | None) -> str:
-    return _COMMENT.sub("", text or "")
+    return re.sub(_COMMENT, "", text) if text and "#" in text else text or ""
 
 
 class Process:
+    """The command, the variables and the mounted files of one container."""
+
     def __init__(self, workload: Workload, container: Container, inventory: Inventory) -> None:
         self.workload = workload
         self.inventory = inventory
@@ -83,7 +86,8 @@ class Process:
     def actions(self) -> str:
         """Its command and its postStart hook, without remarks and what they only print."""
         hook = self.at["lifecycle"]["postStart"]["exec"]["command"].texts
-        return _MERE_WORDS.sub(_unless_used, f"{self.command}\n{self._with_scripts(hook)}")
+        text = f"{self.command}\n{self._with_scripts(hook)}"
+        return re.sub(_PRINTED_TEXT, _unless_used, text) if text.strip() else text
 
     @property
     def is_partly_unseen(self) -> bool:
@@ -92,7 +96,7 @@ class Process:
         return lacks_files or self._sources.lacks_variables(self.at)
 
     def says(self, pattern: str) -> bool:
-        return re.search(pattern, self.command) is not None
+        return bool(self.command and re.search(pattern, self.command))
 
     def runs(self, programs: str) -> bool:
         """Whether the command starts one of these, with or without its folder."""
@@ -103,15 +107,16 @@ class Process:
     def is_server(self, images: str, programs: str) -> bool:
         """Whether it runs one of these programs, by name or as its image's entry point."""
         if self.runs(programs):
-            return not _COMPANION.search(self.image)
-        return re.fullmatch(images, self.image) is not None and not self.is_bystander
+            return not re.search(_COMPANION, self.image)
+        return re.fullmatch(images, self.image) is not None and not self.is_companion
 
     @property
-    def is_bystander(self) -> bool:
+    def is_companion(self) -> bool:
         """An exporter, a client or a toolbox, whatever settings it shares with the servers."""
-        is_tool = _CLIENT.search(self.command) or _ENDS_IDLE.search(self.command[-200:])
+        is_tool = re.search(_CLIENT, self.command) or re.search(_ENDS_IDLE, self.command[-200:])
         return bool(
-            _COMPANION.search(self.image) or (is_tool and not _HANDS_OVER.search(self.command))
+            re.search(_COMPANION, self.image)
+            or (is_tool and not re.search(_STARTS_SERVER, self.command))
         )
 
     def setting(self, *names: str) -> ConfigText | None:
@@ -132,6 +137,8 @@ class Process:
 
     def expanded(self, text: str, script: str = "") -> str:
         """With the variables filled in that have one known value."""
+        if "$" not in text:
+            return text
         assigned = _assignments(script) if script else self._assigned
 
         def fill(match: re.Match[str]) -> str:
@@ -140,7 +147,7 @@ class Process:
             value = assigned.get(name, known.value if known else match[3])
             return match[0] if value is None or len(value) > _LONGEST_VARIABLE else value
 
-        return _VARIABLE.sub(fill, text)
+        return re.sub(_VARIABLE, fill, text)
 
     def configs(self, *suffixes: str) -> list[ConfigText]:
         """The files with these endings; where the command names some, only those it names."""
@@ -191,7 +198,7 @@ def _is_named_script(file: ConfigText, line: str) -> bool:
 def _assignments(script: str) -> dict[str, str | None]:
     """A variable that is given several values has none that we can rely on."""
     found: dict[str, str | None] = {}
-    for name, written in _ASSIGNMENT.findall(script):
+    for name, written in re.findall(_ASSIGNMENT, script):
         value = written.strip("\"'")
         found[name] = value if found.get(name, value) == value else None
     return found

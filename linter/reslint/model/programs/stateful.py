@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import reslint_schemas
@@ -18,6 +19,7 @@ from reslint.model.programs.process import Process
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 
+_FACTS = reslint_schemas.load("stateful")
 #: A tag or a digest, and before it a version in the name, as in `rhel9/postgresql-15`.
 _VERSION = re.compile(r"(-\d+(-(rhel\d+|centos\d+|c\d+s|el\d+))?)?(:[^/@]*)?(@.*)?$")
 #: Clients have a server's variables too, and one of these beside them.
@@ -44,110 +46,97 @@ class Program(NamedTuple):
     workload: Workload
     inventory: Inventory
 
-    def image_among(self, group: str) -> str | None:
-        return runs_image(self.workload, group)
+    def image_among(self, *groups: str) -> str | None:
+        """The name of an image of these groups that it runs."""
+        names = [name for group in groups for name in _FACTS[group]]
+        for container in _lasting(self.workload):
+            image = _VERSION.sub("", f"/{container.image}")
+            if found := next((name for name in names if image.endswith(f"/{name}")), None):
+                return str(found)
+        return None
 
     def data_store_evidence(self) -> str | None:
-        return data_store_evidence(self.workload, self.inventory)
+        """`it serves port 3306`: why its pods are taken to hold a database, a queue or a cache."""
+        if image := self.image_among("majority_systems", "databases"):
+            return f"it runs {image}"
+        for container in _lasting(self.workload):
+            process = self._process(container)
+            signs = list(islice(_sure_signs(process), 1)) or _weak_signs(process)[:2]
+            if signs and not _is_proxy(container, process):
+                return " and ".join(signs)
+        return None
 
     def run_once_evidence(self) -> str | None:
-        return run_once_evidence(self.workload, self.inventory)
+        """`Celery beat`: what it runs that would do its work twice in two pods."""
+        for container in _lasting(self.workload):
+            process = self._process(container)
+            shown = {
+                "command": f"{container.image} {process.actions}",
+                "settings": _settings(process),
+                "workload": self.workload.name,
+            }
+            for program in _FACTS["run_once"]:
+                asked = ((program[key], text) for key, text in shown.items() if key in program)
+                is_shown = any(text and re.search(pattern, text) for pattern, text in asked)
+                if is_shown and not re.search(program.get("unless", "(?!)"), shown["settings"]):
+                    return str(program["name"])
+        return None
 
     def written_host_path(self) -> str | None:
-        return written_host_path(self.workload)
+        """A folder of the node in which the pods keep data."""
+        mounts = (mount for c in self.workload.pod.containers for mount in c.at["volumeMounts"])
+        written = {mount["name"].text for mount in mounts if mount["readOnly"].value is not True}
+        for volume in self.workload.pod.fields.spec["volumes"]:
+            path, kind = volume["hostPath"]["path"].text, volume["hostPath"]["type"].text
+            holds_data = path and kind not in _NODE_TYPES and not re.fullmatch(_NODE_PATH, path)
+            if holds_data and volume["name"].text in written:
+                return path
+        return None
 
-
-def runs_image(workload: Workload, *groups: str) -> str | None:
-    """The name of an image of these groups that it runs."""
-    names = [name for group in groups for name in reslint_schemas.load("stateful")[group]]
-    for container in _lasting(workload):
-        image = _VERSION.sub("", f"/{container.image}")
-        if found := next((name for name in names if image.endswith(f"/{name}")), None):
-            return str(found)
-    return None
-
-
-def data_store_evidence(workload: Workload, inventory: Inventory) -> str | None:
-    """`it serves port 3306`: why its pods are taken to hold a database, a queue or a cache."""
-    if image := runs_image(workload, "majority_systems", "databases"):
-        return f"it runs {image}"
-    for container in _lasting(workload):
-        process = Process(workload, container, inventory)
-        if not _is_go_between(container, process):
-            if sure := next(_sure_signs(process), None):
-                return sure
-            if len(signs := list(_weak_signs(process))) > 1:
-                return " and ".join(signs[:2])
-    return None
-
-
-def run_once_evidence(workload: Workload, inventory: Inventory) -> str | None:
-    """`Celery beat`: what it runs that would do its work twice in two pods."""
-    for container in _lasting(workload):
-        process = Process(workload, container, inventory)
-        shown = {
-            "command": f"{container.image} {process.actions}",
-            "settings": _settings(process),
-            "workload": workload.name,
+    def saves_its_data(self) -> bool:
+        """Whether a volume that outlives the pod holds its data, not just its backups or logs."""
+        volumes = self.workload.pod.fields.spec["volumes"]
+        has_claim = any(not claim.is_ephemeral for claim in self.workload.claims)
+        if not has_claim and not any(volume["nfs"] for volume in volumes):
+            return False
+        # A claim template takes the place of a volume of the same name.
+        templates = {claim.name for claim in self.workload.claims if claim.keeps_own_data}
+        scratch = {v["name"].text for v in volumes if v["emptyDir"] or v["ephemeral"]} - templates
+        lasting = templates | {
+            v["name"].text for v in volumes if not any(v[k] for k in _NO_STORAGE)
         }
-        for program in reslint_schemas.load("stateful")["run_once"]:
-            is_excepted = re.search(program.get("unless", "(?!)"), shown["settings"])
-            is_shown = any(re.search(program.get(key, "(?!)"), text) for key, text in shown.items())
-            if is_shown and not is_excepted:
-                return str(program["name"])
-    return None
+        mounts = [(m, c) for c in self.workload.pod.containers for m in c.at["volumeMounts"]]
+        kept = [mount for mount, _ in mounts if mount["name"].text in lasting]
+        if not kept:  # An operator mounts it, or it is a raw device.
+            return True
+        written = (mount["mountPath"].text for mount in kept if mount["readOnly"].value is not True)
+        paths = [
+            path for path in written if not re.fullmatch(f".*({_any_of('side_paths')})/?", path)
+        ]
+        for mount, container in mounts:
+            if mount["name"].text in scratch and _is_data_path(mount["mountPath"].text):
+                settings = _settings(self._process(container))
+                return any(_is_data_path(path) or path in settings for path in paths)
+        return bool(paths)
 
+    def heap_of(self, container: Container) -> int:
+        """The most memory that its settings give one heap or cache, in thousandths; else 0."""
+        process = self._process(container)
+        files = (re.sub(r"(?m)^\s*#.*", "", file.value or "") for file in process.files)
+        settings = "\n".join((f"{process.image} {_settings(process)}", *files))
+        sizes = [
+            int(match["number"], 16)
+            if heap["unit"] == "hex"
+            else float(match["number"]) * _UNITS[(match["unit"] or heap["unit"]).lower()]
+            for heap in _FACTS["heaps"]
+            for match in re.finditer(
+                f"(?:{heap['setting']}){_HEX_SIZE if heap['unit'] == 'hex' else _SIZE}", settings
+            )
+        ]
+        return int(max(sizes, default=0)) * UNIT
 
-def written_host_path(workload: Workload) -> str | None:
-    """A folder of the node in which the pods keep data."""
-    mounts = (mount for each in workload.pod.containers for mount in each.at["volumeMounts"])
-    written = {mount["name"].text for mount in mounts if mount["readOnly"].value is not True}
-    for volume in workload.pod.fields.spec["volumes"]:
-        path, kind = volume["hostPath"]["path"].text, volume["hostPath"]["type"].text
-        holds_data = path and kind not in _NODE_TYPES and not re.fullmatch(_NODE_PATH, path)
-        if holds_data and volume["name"].text in written:
-            return path
-    return None
-
-
-def saves_its_data(workload: Workload, inventory: Inventory) -> bool:
-    """Whether a volume that outlives the pod holds its data, and not just its backups or logs."""
-    volumes = workload.pod.fields.spec["volumes"]
-    has_claim = any(not claim.is_ephemeral for claim in workload.claims)
-    if not has_claim and not any(volume["nfs"] for volume in volumes):
-        return False
-    # A claim template takes the place of a volume of the same name.
-    templates = {claim.name for claim in workload.claims if claim.keeps_own_data}
-    scratch = {v["name"].text for v in volumes if v["emptyDir"] or v["ephemeral"]} - templates
-    lasting = templates | {v["name"].text for v in volumes if not any(v[k] for k in _NO_STORAGE)}
-    mounts = [(m, c) for c in workload.pod.containers for m in c.at["volumeMounts"]]
-    kept = [mount for mount, _ in mounts if mount["name"].text in lasting]
-    if not kept:  # An operator mounts it, or it is a raw device.
-        return True
-    written = (mount["mountPath"].text for mount in kept if mount["readOnly"].value is not True)
-    paths = [path for path in written if not re.fullmatch(f".*({_any_of('side_paths')})/?", path)]
-    for mount, container in mounts:
-        if mount["name"].text in scratch and _is_data_path(mount["mountPath"].text):
-            settings = _settings(Process(workload, container, inventory))
-            return any(_is_data_path(path) or path in settings for path in paths)
-    return bool(paths)
-
-
-def heap_of(workload: Workload, container: Container, inventory: Inventory) -> int:
-    """The most memory that its settings give one heap or cache, in thousandths; 0 if none do."""
-    process = Process(workload, container, inventory)
-    files = (re.sub(r"(?m)^\s*#.*", "", file.value or "") for file in process.files)
-    settings = "\n".join((f"{process.image} {_settings(process)}", *files))
-    sizes = [
-        int(match["number"], 16)
-        if heap["unit"] == "hex"
-        else float(match["number"]) * _UNITS[(match["unit"] or heap["unit"]).lower()]
-        for heap in reslint_schemas.load("stateful")["heaps"]
-        for match in re.finditer(
-            f"(?:{heap['setting']}){_HEX_SIZE if heap['unit'] == 'hex' else _SIZE}", settings
-        )
-    ]
-    return int(max(sizes, default=0)) * UNIT
+    def _process(self, container: Container) -> Process:
+        return Process(self.workload, container, self.inventory)
 
 
 def services_of(workload: Workload, inventory: Inventory) -> Iterator[Document]:
@@ -163,7 +152,7 @@ def _lasting(workload: Workload) -> Iterator[Container]:
 
 
 def _any_of(key: str) -> str:
-    return "|".join(reslint_schemas.load("stateful")[key])
+    return "|".join(_FACTS[key])
 
 
 def _settings(process: Process) -> str:
@@ -171,7 +160,7 @@ def _settings(process: Process) -> str:
     return "\n".join((process.expanded(process.command), *variables))
 
 
-def _is_go_between(container: Container, process: Process) -> bool:
+def _is_proxy(container: Container, process: Process) -> bool:
     """A proxy or a pooler listens on a database's port, and keeps nothing."""
     names = f"{process.image} {container.name} {process.workload.name}"
     image_path = container.image.rpartition("/")[0].rpartition("/")[2]
@@ -183,11 +172,11 @@ def _sure_signs(process: Process) -> Iterator[str]:
     if path := _data_path(process):
         yield f"it keeps data in {path}"
     served = _ports(process)
-    if ports := served.intersection(reslint_schemas.load("stateful")["ports"]):
+    if ports := served.intersection(_FACTS["ports"]):
         yield f"it serves port {min(ports)}"
     if process.runs(_any_of("server_programs")) or process.says(_any_of("server_arguments")):
         yield "its command starts a data store"
-    if re.search(_any_of("embedded_databases"), _settings(process)):
+    if (settings := _settings(process)) and re.search(_any_of("embedded_databases"), settings):
         yield "its settings name an embedded database, such as SQLite"
     if _is_a_client(process):
         return
@@ -201,15 +190,17 @@ def _sure_signs(process: Process) -> Iterator[str]:
         yield "its image is named after a data store"
 
 
-def _weak_signs(process: Process) -> Iterator[str]:
-    """Each of these is found in clients too."""
-    ending = rf"(.*[-_.])?({_any_of('name_endings')}|{_any_of('server_names')})"
-    if any(re.fullmatch(ending, name) for name in (process.image, process.workload.name)):
-        yield "it is named like a data store"
-    if ports := _ports(process).intersection(reslint_schemas.load("stateful")["shared_ports"]):
-        yield f"it serves port {min(ports)}"
+def _weak_signs(process: Process) -> list[str]:
+    """Return two or more, or none: each of these is found in clients too."""
+    signs = []
+    if ports := _ports(process).intersection(_FACTS["shared_ports"]):
+        signs.append(f"it serves port {min(ports)}")
     if name := _variable(process, "server_variables") or _variable(process, "shared_variables"):
-        yield f"it has the variable {name}"
+        signs.append(f"it has the variable {name}")
+    ending = rf"(.*[-_.])?({_any_of('name_endings')}|{_any_of('server_names')})"
+    if signs and any(re.fullmatch(ending, name) for name in (process.image, process.workload.name)):
+        signs.insert(0, "it is named like a data store")
+    return signs if len(signs) > 1 else []
 
 
 def _data_path(process: Process) -> str | None:
@@ -229,7 +220,7 @@ def _is_a_client(process: Process) -> bool:
 def _is_probed_as_a_server(process: Process) -> bool:
     """By a data store's own client, which names no other host."""
     commands = (" ".join(process.at[probe]["exec"]["command"].texts) for probe in PROBES)
-    probing = (command for command in commands if re.search(_any_of("server_probes"), command))
+    probing = (c for c in filter(None, commands) if re.search(_any_of("server_probes"), c))
     return any(not re.search(_OTHER_HOST, command) for command in probing)
 
 

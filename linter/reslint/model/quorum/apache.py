@@ -22,7 +22,7 @@ def zookeeper(process: Process) -> QuorumEvidence | None:
     # Clients use the same variables, for a list of host:2181.
     servers = re.findall(r"(?<![^\s,;])[^\s,;:]*:\d+:\d+[^\s,;]*", _value(listed))
     is_renamed = _ELECTION_PORT in process.ports and (listed or 2888 in process.ports)
-    if not is_server and (process.is_bystander or not (is_renamed or servers)):
+    if not is_server and (process.is_companion or not (is_renamed or servers)):
         return None
     files = process.configs(".cfg", ".properties", ".dynamic")
     observes = any(process.search(r"^[ \t]*peerType[ \t]*=[ \t]*observer", files))
@@ -53,7 +53,7 @@ def kraft(process: Process) -> QuorumEvidence | None:
     images = r"(.*-)?kafka(-native)?|cp-server|confluent-local"
     is_server = process.is_server(images, _KAFKA_PROGRAM)
     is_renamed = process.writes(variable) or process.ports & _KAFKA_PORTS
-    if not is_server and (process.is_bystander or not is_renamed):
+    if not is_server and (process.is_companion or not is_renamed):
         return None
     roles = [variable] if variable else _properties(process, "process.roles")
     voters = [process.setting(*_VOTERS), *_properties(process, "controller.quorum.voters")]

@@ -24,7 +24,7 @@ _SUBSTITUTION = re.compile(r"\$\((?!\w+\))(?:[^()]|\([^()]*\))*\)|`[^`]*`")
 def rabbitmq(process: Process) -> QuorumEvidence | None:
     has_port = _DISTRIBUTION_PORT in process.ports
     is_server = process.is_server(r"(.*-)?rabbitmq(-server)?", "rabbitmq-server")
-    if not is_server and (process.is_bystander or not (has_port and 5672 in process.ports)):
+    if not is_server and (process.is_companion or not (has_port and 5672 in process.ports)):
         return None
     for _, file in process.search(r"\bcluster_(formation|nodes)\b", process.files):
         return QuorumEvidence(f"cluster formation in {file.label}")
@@ -49,7 +49,7 @@ def sentinel(process: Process) -> QuorumEvidence | None:
         evidence = "it runs a Sentinel"
     elif is_redis and process.says(r"--sentinel(?![\w-])"):
         evidence = "it runs with --sentinel"
-    elif _SENTINEL_PORT in process.ports and not process.is_bystander:
+    elif _SENTINEL_PORT in process.ports and not process.is_companion:
         if not (is_redis or any(process.search(_MONITOR, process.files))):
             return None
         evidence = f"Sentinel's port {_SENTINEL_PORT}"
@@ -68,7 +68,7 @@ def _with_threshold(evidence: str, process: Process) -> QuorumEvidence:
     hint = f"Set the last number of `sentinel monitor` to {majority}."
     numbers = [(int(n), text) for n, text in thresholds if re.fullmatch(r"[0-9]{1,9}", n)]
     # Of several monitored groups, the most demanding one fails first.
-    highest, text = max(numbers, key=lambda one: one[0], default=(0, thresholds[0][1]))
+    highest, text = max(numbers, key=lambda pair: pair[0], default=(0, thresholds[0][1]))
     if highest >= voters > 2:  # quorum-size reports it
         return QuorumEvidence(evidence, threshold=highest, at=text.at)
     if highest > majority:

@@ -7,7 +7,7 @@ from reslint.model.kube.resources import Container
 from reslint.read.document import Field
 
 _NAMES = "etcd|vault|bao|consul|zookeeper|zk|kafka|cp-server|confluent|rabbitmq|sentinel"
-_COMMAND_CLUE = re.compile(rf"{_NAMES}|initial-cluster|^server -config")
+_COMMAND_CLUE = rf"{_NAMES}|initial-cluster|^server -config"
 OTHER_SYSTEMS: list[dict[str, str]] = reslint_schemas.load("majorities")["systems"]
 KNOWN_IMAGE = re.compile(
     rf"{_NAMES}|redis|valkey"
@@ -16,7 +16,7 @@ KNOWN_IMAGE = re.compile(
 #: A whole word of the name of a flag, a variable or a port.
 _RAFT_WORD = re.compile(r"(?<![a-z])(raft(?![a-z])|bootstrap[-_]expect)", re.IGNORECASE)
 #: Those that a client of a Raft cluster sets, and those that switch it off.
-_NO_VOTE = re.compile(r"(endpoint|url|uri|host|server|client)s?$|non.?voter|disable", re.IGNORECASE)
+_NO_VOTE = r"(?i)(endpoint|url|uri|host|server|client)s?$|non.?voter|disable"
 _FLAG = re.compile(r"(?<![\w-])(--?[A-Za-z][\w.-]*)(?:=(\S*))?")
 _PORT_CLUES = (2380, 3888, 8201, 8300, 9093, 25672, 26379)
 _VARIABLE_CLUES = (
@@ -36,7 +36,7 @@ def has_clue(container: Container) -> bool:
         return True
     if "command" in written or "args" in written:
         command = " ".join((*at["command"].texts, *at["args"].texts))
-        if _COMMAND_CLUE.search(command):
+        if re.search(_COMMAND_CLUE, command):
             return True
     return _has_any(written.get("ports"), "containerPort", _PORT_CLUES) or _has_any(
         written.get("env"), "name", _VARIABLE_CLUES
@@ -51,7 +51,7 @@ def raft_sign(container: Field) -> str | None:
         *((port["name"].text, "") for port in container["ports"]),
     ]
     names = (name for name, value in settings if value.lower() != "false")
-    return next((n for n in names if _RAFT_WORD.search(n) and not _NO_VOTE.search(n)), None)
+    return next((n for n in names if _RAFT_WORD.search(n) and not re.search(_NO_VOTE, n)), None)
 
 
 def _has_any(items: object, key: str, clues: tuple[object, ...]) -> bool:

@@ -19,7 +19,7 @@ def etcd(process: Process) -> QuorumEvidence | None:
     is_server = process.is_server(r"(.*-)?etcd(-(amd64|arm64|fips))?", "etcd")
     if not is_server:
         is_renamed = members and (process.writes(members) or _PEER_PORT in process.ports)
-        if not is_renamed or process.is_bystander:
+        if not is_renamed or process.is_companion:
             return None
     if process.says(r"\b(grpc-proxy|gateway)\s+start\b"):
         return None
@@ -58,5 +58,5 @@ def _by_list(process: Process, members: ConfigText) -> QuorumEvidence | None:
     evidence = f"{members.name} is set"
     if re.search(r"[$`]", members.value or "$") or members.value in (">", ">-", "|", "|-"):
         return QuorumEvidence(evidence)
-    unsupported = undecided(process, f"{members.name} is no list of name=URL", members.at)
-    return QuorumEvidence(evidence, unsupported.unsupported if unsupported else ())
+    unsure = undecided(process, f"{members.name} is no list of name=URL", members.at)
+    return QuorumEvidence(evidence, unsure.unsupported if unsure else ())

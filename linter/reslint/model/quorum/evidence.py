@@ -19,6 +19,8 @@ _HOST = re.compile(r"(\[[^\]]*\]|[^\s:/=@,;]+):\d")
 
 
 class QuorumEvidence(NamedTuple):
+    """What one container shows about whether its pods vote."""
+
     #: Why the pods vote; empty where that could not be told.
     evidence: str = ""
     unsupported: tuple[Unsupported, ...] = ()
@@ -40,7 +42,7 @@ class QuorumEvidence(NamedTuple):
 
 
 def undecided(process: Process, reason: str, at: Field | None = None) -> QuorumEvidence | None:
-    """One pod has no majority to lose, so only several are worth a doubt."""
+    """One pod has no majority to lose, so only several are worth a finding."""
     if process.workload.floor < 2:
         return None
     message = f"cannot tell whether the pods form a quorum: {reason}"
@@ -52,7 +54,9 @@ def by_members(
 ) -> QuorumEvidence:
     """A list of members sets the majority, however many pods there are."""
     workload, pods = process.workload, process.workload.floor
-    voters = tuple(sorted(_host(one, workload) for one in members if ":observer" not in one))
+    voters = tuple(
+        sorted(_host(member, workload) for member in members if ":observer" not in member)
+    )
     if not voters:
         return QuorumEvidence()
     evidence = f"{source.name} names {count(len(members), 'member')}"
@@ -60,7 +64,7 @@ def by_members(
     if pods < len(voters):
         if not _names_other_workloads(process, members):
             return found
-        message = f"{evidence}, split over several workloads, so their quorum is not judged"
+        message = f"the quorum is not judged: {evidence}, split over several workloads"
         hint = f"Check that no single failure takes more than {failures_tolerated(len(voters))}."
         return found._replace(
             unsupported=(Unsupported(workload.floor_at, message, hint),), is_part=True

@@ -24,7 +24,7 @@ _CONSUL_ROLE = re.compile(
 )
 
 
-class Gap(NamedTuple):
+class MissingSetting(NamedTuple):
     """A setting that Vault lacks, and the configuration where it belongs."""
 
     file: str
@@ -33,9 +33,11 @@ class Gap(NamedTuple):
     flaw: str = ""
 
 
-class VaultGaps(NamedTuple):
-    join: Gap | None = None
-    unseal: Gap | None = None
+class MissingVaultSettings(NamedTuple):
+    """What Vault lacks to join its cluster, and to unseal, by itself."""
+
+    join: MissingSetting | None = None
+    unseal: MissingSetting | None = None
 
 
 class _Config:
@@ -102,7 +104,7 @@ def vault(process: Process) -> QuorumEvidence | None:
 
 
 def _written_by_script(text: ConfigText) -> Unsupported:
-    message = "a script makes Vault's configuration, so its retry_join and seal were not checked"
+    message = "retry_join and seal were not checked: a script makes Vault's configuration"
     return Unsupported(
         text.at, message, "Mount the configuration from a ConfigMap, as a .hcl file."
     )
@@ -112,7 +114,7 @@ def _vault_config(process: Process) -> _Config | None:
     """None unless it is a server that keeps its data."""
     is_other = process.runs(r"(vault|bao)\s+(agent|proxy)") or process.says(r"^(agent|proxy)\b")
     is_server = process.is_server(_VAULT_IMAGES, r"(vault|bao)\s+server") or (
-        process.says(r"(^|\b(vault|bao)\s+)server\s+-config") and not process.is_bystander
+        process.says(r"(^|\b(vault|bao)\s+)server\s+-config") and not process.is_companion
     )
     if is_other or not is_server or process.setting("-dev"):
         return None
@@ -121,7 +123,7 @@ def _vault_config(process: Process) -> _Config | None:
     return config if process.words or config.values or config.unsupported else None
 
 
-def vault_gaps(workload: Workload, inventory: Inventory) -> VaultGaps:
+def missing_vault_settings(workload: Workload, inventory: Inventory) -> MissingVaultSettings:
     """What is surely missing: nothing, where part of the configuration could not be read."""
     processes = [Process(workload, container, inventory) for container in workload.pod.containers]
     helpers = "\n".join(f"{process.image} {process.actions}" for process in processes)
@@ -129,17 +131,21 @@ def vault_gaps(workload: Workload, inventory: Inventory) -> VaultGaps:
         config = _vault_config(process)
         raft = config.of_raft() if config else None
         if config and raft and not config.unsupported:
-            gap = Gap(raft.name, raft.at)
+            absent = MissingSetting(raft.name, raft.at)
             joins = config.of_raft("retry_join") or _JOINER.search(helpers)
             unseals = _has_seal(config, process) or _UNSEALER.search(helpers)
-            return VaultGaps(None if joins else gap, None if unseals else _seal_gap(config, gap))
-    return VaultGaps()
+            return MissingVaultSettings(
+                None if joins else absent, None if unseals else _missing_seal(config, absent)
+            )
+    return MissingVaultSettings()
 
 
-def _seal_gap(config: _Config, absent: Gap) -> Gap:
+def _missing_seal(config: _Config, absent: MissingSetting) -> MissingSetting:
     for path, text in config.values.items():
         if len(path) == 2 and path[0] == "seal":
-            return Gap(text.name, text.at, "shamir" if path[1] == "shamir" else "disabled")
+            return MissingSetting(
+                text.name, text.at, "shamir" if path[1] == "shamir" else "disabled"
+            )
     return absent
 
 
@@ -179,7 +185,7 @@ def consul(process: Process) -> QuorumEvidence | None:
 
 
 def _stands_alone(process: Process) -> bool:
-    return sum(one.is_sidecar or not one.is_init for one in process.workload.pod.containers) == 1
+    return sum(c.is_sidecar or not c.is_init for c in process.workload.pod.containers) == 1
 
 
 def _servers(evidence: str, process: Process, config: _Config) -> QuorumEvidence:

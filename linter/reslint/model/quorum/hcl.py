@@ -26,6 +26,8 @@ _UNCLOSED = {'"': "a string", "/*": "a comment", "<<": "a heredoc"}
 
 
 class HclError(ValueError):
+    """A syntax error, told without quoting the text."""
+
     def __init__(self, reason: str, line: int) -> None:
         super().__init__(f"{reason} on its line {line}")
 

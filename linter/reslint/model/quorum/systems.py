@@ -2,17 +2,40 @@
 
 from __future__ import annotations
 
+import re
+
 from reslint.model.kube.inventory import Inventory
 from reslint.model.programs.process import Process
 from reslint.model.quorum import VAULT
 from reslint.model.quorum.apache import kraft, zookeeper
 from reslint.model.quorum.brokers import rabbitmq, sentinel
-from reslint.model.quorum.clues import KNOWN_IMAGE
+from reslint.model.quorum.clues import KNOWN_IMAGE, OTHER_SYSTEMS, raft_sign
 from reslint.model.quorum.etcd import etcd
-from reslint.model.quorum.evidence import QuorumEvidence
+from reslint.model.quorum.evidence import QuorumEvidence, undecided
 from reslint.model.quorum.hashicorp import consul, vault
-from reslint.model.quorum.others import other_majority, unnamed_raft
 from reslint.model.workloads.workload import Workload
+
+
+def _other_majority(process: Process) -> QuorumEvidence | None:
+    """For a system that decides by majority, but whose voters a manifest does not show."""
+    for system in OTHER_SYSTEMS:
+        if re.fullmatch(system["images"], process.image) and not process.is_companion:
+            variables = (f"{name}={text.value or ''}" for name, text in process.environment.items())
+            own, sign = "\n".join((process.command, *variables)), system.get("sign", "")
+            if "unless" in system and re.search(system["unless"], own):
+                continue
+            if re.search(sign, own) or any(process.search(sign, process.files)):
+                return undecided(process, f"{system['name']} needs a majority of its members")
+    return None
+
+
+def _unnamed_raft(process: Process) -> QuorumEvidence | None:
+    """For a program that we do not know."""
+    sign = None if process.is_companion else raft_sign(process.at)
+    return (
+        undecided(process, f"{sign} is a setting of Raft, which needs a majority") if sign else None
+    )
+
 
 _SYSTEMS = {
     "etcd": etcd,
@@ -22,13 +45,13 @@ _SYSTEMS = {
     "Kafka KRaft": kraft,
     "RabbitMQ": rabbitmq,
     "Redis Sentinel": sentinel,
-    "another system": other_majority,
+    "another system": _other_majority,
 }
 
 
 def examine(workload: Workload, inventory: Inventory) -> tuple[str, QuorumEvidence]:
-    """The first system with evidence; failing that, only the unsupported."""
-    open_question = QuorumEvidence()
+    """The first system with evidence; failing that, only what could not be understood."""
+    unsure = QuorumEvidence()
     for container in workload.pod.containers:
         if container.is_init and not container.is_sidecar:
             continue
@@ -39,8 +62,8 @@ def examine(workload: Workload, inventory: Inventory) -> tuple[str, QuorumEviden
             is_known |= found is not None
             if found and found.evidence:
                 return system, found
-            if found and not open_question.unsupported:
-                open_question = found
-        if not (is_known or open_question.unsupported or KNOWN_IMAGE.search(container.image)):
-            open_question = unnamed_raft(process) or open_question
-    return "", open_question
+            if found and not unsure.unsupported:
+                unsure = found
+        if not (is_known or unsure.unsupported or KNOWN_IMAGE.search(container.image)):
+            unsure = _unnamed_raft(process) or unsure
+    return "", unsure

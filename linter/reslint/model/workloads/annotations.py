@@ -46,7 +46,7 @@ def apply_workload_settings(
             workload.unsupported += (_unreadable(key, at),)
     workload.unsupported += _misplaced(workload)
     if workload.singleton and workload.type is WorkloadType.SCALABLE and workload.floor > 1:
-        message = f"it is declared a singleton but runs {workload.floor} pods, so all rules apply"
+        message = f"all rules apply: it is declared a singleton but runs {workload.floor} pods"
         hint = "Run one pod, or remove the declaration."
         workload.unsupported += (
             Unsupported(workload.floor_at, message, hint, bears_on_a_loss=False),
@@ -74,7 +74,7 @@ def _unreadable(key: str, at: Field) -> Unsupported:
     }
     if key in expected:
         return Unsupported(
-            at, f"{key} cannot be read, and is not applied", f"Give it {expected[key]}."
+            at, f"{key} is not applied: it cannot be read", f"Give it {expected[key]}."
         )
     message = f"unknown annotation {key}{suggestion(key, _ANNOTATIONS)}"
     return Unsupported(at, message, f"The annotations are {', '.join(_ANNOTATIONS)}.")

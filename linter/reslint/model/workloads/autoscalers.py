@@ -1,4 +1,4 @@
-"""Autoscalers, which take the count out of a workload's own hands."""
+"""HorizontalPodAutoscalers and KEDA's ScaledObjects, which decide a workload's replicas."""
 
 from __future__ import annotations
 
@@ -54,27 +54,27 @@ def join_autoscalers(
     by_name: dict[tuple[str, str, str], list[Workload]] = defaultdict(list)
     for workload in workloads if autoscalers else ():
         by_name[workload.kind, workload.namespace, workload.name].append(workload)
-    idle = []
+    unmatched = []
     for autoscaler in autoscalers:
         namespace = autoscaler.target_namespace or inventory.namespace_of(autoscaler.document)
         kind, name = autoscaler.target_kind, autoscaler.target_name
         for workload in by_name.get((kind, namespace, name), ()):
             if workload.type is WorkloadType.SCALABLE and autoscaler.can_scale(workload.document):
-                _hand_over(workload, autoscaler)
+                _apply_bounds(workload, autoscaler)
         target = inventory.find(kind, namespace, name)
         if target is None or not autoscaler.can_scale(target):
-            idle.append(autoscaler)
-    return idle
+            unmatched.append(autoscaler)
+    return unmatched
 
 
-def _hand_over(workload: Workload, autoscaler: Autoscaler) -> None:
+def _apply_bounds(workload: Workload, autoscaler: Autoscaler) -> None:
     if autoscaler.unsupported is not None:
         workload.unsupported += (autoscaler.unsupported,)
         return
     if workload.autoscaler is not None and workload.autoscaler.minimum <= autoscaler.minimum:
         return
     if workload.replicas_at.value == 0 and autoscaler.document.kind == "HorizontalPodAutoscaler":
-        message = f"replicas: 0 switches {autoscaler} off, so no pod runs until someone scales it"
+        message = f"no pod runs until someone scales it: replicas: 0 switches {autoscaler} off"
         workload.unsupported += (
             Unsupported(workload.replicas_at, message, "Remove the replicas field."),
         )

@@ -1,4 +1,4 @@
-"""What a namespace's LimitRanges hold against a pod and its claims, defaults applied."""
+"""What the LimitRanger admission plugin refuses in a pod and its PersistentVolumeClaims."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -16,7 +16,7 @@ def limit_range_refusal(
     """`claims` are those that have yet to be created."""
     for what, refusals in (
         ("its pods", _pod_refusals(pod, limit_ranges)),
-        ("a claim that its pods need", _claim_refusals(claims, limit_ranges)),
+        ("a PersistentVolumeClaim that its pods need", _claim_refusals(claims, limit_ranges)),
     ):
         if first := next(refusals, None):
             return first._replace(message=f"the API server will refuse {what}: {first.message}")
@@ -27,13 +27,13 @@ def _claim_refusals(
     claims: Sequence[Claim], limit_ranges: Sequence[Document]
 ) -> Iterator[Unsupported]:
     items = (item for document in limit_ranges for item in document["spec"]["limits"])
-    for item in (one for one in items if one["type"].text == "PersistentVolumeClaim"):
+    for item in (entry for entry in items if entry["type"].text == "PersistentVolumeClaim"):
         least, most = (read_amounts(item[end]).get("storage") for end in ("min", "max"))
         for claim in claims:
             size = read_amounts(claim.spec["resources"]["requests"]).get("storage")
             if size is None or size.value is None:
                 continue
-            cause = f"claim {claim.name} requests {size}, and LimitRange {item.document.name}"
+            cause = f"{claim.name} requests {size}, and LimitRange {item.document.name}"
             hint = "Change requests.storage, or the LimitRange."
             if least and size.value < (least.value or 0):
                 yield Unsupported(size.at, f"{cause} asks for {least} or more", hint)
@@ -48,11 +48,11 @@ def _pod_refusals(pod: Pod, limit_ranges: Sequence[Document]) -> Iterator[Unsupp
                 asked = _less_overhead(pod.requests, pod), _less_overhead(pod.limits, pod)
                 yield from _out_of_bounds("the pod", *asked, item, pod.fields.spec)
             elif item["type"].text == "Container":
-                for one in pod.containers:
-                    asked = totals(one.requests), totals(one.limits)
-                    yield from _above_the_default(one, document)
+                for container in pod.containers:
+                    asked = totals(container.requests), totals(container.limits)
+                    yield from _above_the_default(container, document)
                     yield from _out_of_bounds(
-                        f"container {one.name}", *asked, item, one.resources_at
+                        f"container {container.name}", *asked, item, container.resources_at
                     )
 
 

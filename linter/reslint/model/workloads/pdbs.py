@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from reslint.model.cluster.eligible import daemon_pods
 from reslint.model.cluster.nodes import Cluster
-from reslint.model.kube.hooks import is_passing_hook
+from reslint.model.kube.hooks import is_transient_hook
 from reslint.model.kube.int_or_percent import read_int_or_percent
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import read_selector
@@ -91,14 +91,14 @@ def join_budget(
 
 def _leaves_job_pods(workload: Workload) -> bool:
     """Whether a Job's pods stay beside the release, rather than go as soon as it is installed."""
-    if workload.controller != "Job" or is_passing_hook(workload.document):
+    if workload.controller != "Job" or is_transient_hook(workload.document):
         return False
     return workload.kind != "Job" or workload.document["spec"]["ttlSecondsAfterFinished"].value != 0
 
 
 def _note_partial_cover(workload: Workload, budget: Budget) -> None:
-    message = f"budget {budget.name} selects its pods by their role, so drains are not judged"
-    hint = f"Select all of them, with {workload.selector}, or use the operator's own budget."
+    message = f"drains are not judged: PodDisruptionBudget {budget.name} selects pods by their role"
+    hint = f"Select all of them, with {workload.selector}, or leave it to the operator."
     at = budget.document["spec"]["selector"]
     workload.unsupported += (Unsupported(at, message, hint, bears_on_a_loss=False),)
     workload.facts |= {WorkloadFact.PDB_BY_ROLE}

@@ -11,6 +11,8 @@ from reslint.model.workloads.workload import Workload
 
 
 class PodIndex:
+    """A release's workloads, by their pods' labels and PersistentVolumeClaims."""
+
     def __init__(self, workloads: Iterable[Workload], inventory: Inventory) -> None:
         self._inventory = inventory
         self._by_namespace: dict[str, LabelIndex[Workload]] = defaultdict(LabelIndex)

@@ -1,41 +1,16 @@
-"""What Pod Security Admission holds against a pod, where its Namespace enforces a level."""
+"""What the PodSecurity admission plugin refuses in a pod, where its Namespace enforces a level."""
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import Any
 
+import reslint_schemas
 from reslint.model.kube.pod import Pod
 from reslint.model.workloads.workload import Unsupported
 from reslint.read.document import Field
 
 _ENFORCE = "pod-security.kubernetes.io/enforce"
 _LATEST = 999
-_BASELINE_CAPABILITIES = (
-    *("AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD"),
-    *("NET_BIND_SERVICE", "SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"),
-)
-_RESTRICTED_VOLUMES = (
-    *("name", "configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "image"),
-    *("persistentVolumeClaim", "projected", "secret"),
-)
-#: These two give the first minor version of the standards that allows each value.
-_SAFE_SYSCTLS = {
-    "kernel.shm_rmid_forced": 0,
-    "net.ipv4.ip_local_port_range": 0,
-    "net.ipv4.ip_unprivileged_port_start": 0,
-    "net.ipv4.ping_group_range": 0,
-    "net.ipv4.tcp_syncookies": 0,
-    "net.ipv4.ip_local_reserved_ports": 27,
-    "net.ipv4.tcp_fin_timeout": 29,
-    "net.ipv4.tcp_keepalive_intvl": 29,
-    "net.ipv4.tcp_keepalive_probes": 29,
-    "net.ipv4.tcp_keepalive_time": 29,
-    "net.ipv4.tcp_rmem": 32,
-    "net.ipv4.tcp_wmem": 32,
-}
-_SELINUX_TYPES = {
-    **dict.fromkeys(("", "container_t", "container_init_t", "container_kvm_t"), 0),
-    "container_engine_t": 31,
-}
 _APPARMOR = "container.apparmor.security.beta.kubernetes.io/"
 #: A field, and what the level asks of it.
 _Breach = tuple[Field, str]
@@ -56,6 +31,10 @@ def pod_security_refusal(pod: Pod, namespace_labels: Mapping[str, str]) -> Unsup
     return None
 
 
+def _allowed(key: str) -> Any:
+    return reslint_schemas.load("pod_security")[key]
+
+
 def _baseline(pod: Pod, minor: int) -> Iterator[_Breach]:
     spec = pod.fields.spec
     for key in ("hostNetwork", "hostPID", "hostIPC"):
@@ -67,7 +46,7 @@ def _baseline(pod: Pod, minor: int) -> Iterator[_Breach]:
             yield context["privileged"], "forbids privileged containers"
         if minor >= 19 and context["seccompProfile"]["type"].text == "Unconfined":
             yield context["seccompProfile"], "forbids an Unconfined seccompProfile"
-        if not set(context["capabilities"]["add"].texts).issubset(_BASELINE_CAPABILITIES):
+        if set(context["capabilities"]["add"].texts).difference(_allowed("baseline_capabilities")):
             yield context["capabilities"]["add"], "forbids adding these capabilities"
     for container in (container.at for container in pod.containers if minor >= 34):
         probes = (container[f"{name}Probe"] for name in ("liveness", "readiness", "startup"))
@@ -82,11 +61,11 @@ def _confinement(pod: Pod, minor: int) -> Iterator[_Breach]:
     """The baseline's controls on sysctls, SELinux, AppArmor and /proc."""
     spec = pod.fields.spec
     for sysctl in spec["securityContext"]["sysctls"]:
-        if _SAFE_SYSCTLS.get(sysctl["name"].text, _LATEST + 1) > minor:
+        if _allowed("sysctls").get(sysctl["name"].text, _LATEST + 1) > minor:
             yield sysctl, "forbids this sysctl"
     for context in (spec["securityContext"], *(c.at["securityContext"] for c in pod.containers)):
         options = context["seLinuxOptions"]
-        is_known_type = _SELINUX_TYPES.get(options["type"].text, _LATEST + 1) <= minor
+        is_known_type = _allowed("selinux_types").get(options["type"].text, _LATEST + 1) <= minor
         if options["user"].text or options["role"].text or not is_known_type:
             yield options, "forbids these seLinuxOptions"
         if context["appArmorProfile"]["type"].text == "Unconfined":
@@ -103,7 +82,7 @@ def _confinement(pod: Pod, minor: int) -> Iterator[_Breach]:
 def _restricted(pod: Pod, minor: int) -> Iterator[_Breach]:
     spec = pod.fields.spec
     for source in (at for volume in spec["volumes"] for _, at in volume.entries()):
-        if source and source.path[-1] not in _RESTRICTED_VOLUMES:
+        if source and source.path[-1] not in ("name", *_allowed("restricted_volumes")):
             yield source, f"forbids {source.path[-1]} volumes"
     shared = spec["securityContext"]
     # From 1.35, root in a user namespace is no root.

@@ -11,12 +11,12 @@ from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.resources import Container
+from reslint.model.kube.taints import CORDON, NOT_READY
 from reslint.model.workloads.workload import Autoscaler, Unsupported, Workload, WorkloadType
 from reslint.read.document import Field
 
 _PROGRAM = "cluster-proportional-autoscaler"
 _KINDS = {kind.lower(): kind for kind in ("StatefulSet", "ReplicaSet", "ReplicationController")}
-_OUT_OF_SERVICE = ("node.kubernetes.io/unschedulable", "node.kubernetes.io/not-ready")
 _LARGEST = 2**31
 
 
@@ -77,12 +77,12 @@ def _read(
         at, advice = parameters.at, _advice(parameters)
     except _UnreadableError as error:
         lowest, highest, at = 1, None, error.at
-        message = f"{runner} sets its count, but {error.reason}"
+        message = f"its minimum replicas are not known: {runner} sets them, but {error.reason}"
         unsupported = Unsupported(
             at, message, "Give the autoscaler valid linear or ladder parameters as JSON."
         )
-    for one in target.value.split(","):
-        kind, _, name = one.strip().lower().partition("/")
+    for reference in target.value.split(","):
+        kind, _, name = reference.strip().lower().partition("/")
         kind = kind.removesuffix("s")
         kind = _KINDS.get(kind, kind.capitalize())
         yield Autoscaler(
@@ -151,7 +151,7 @@ def _range(
 
 
 def _is_counted(group: NodeGroup, parameters: _Parameters, node_labels: _Flag | None) -> bool:
-    is_out = any(taint.key in _OUT_OF_SERVICE for taint in group.taints)
+    is_out = any(taint.key in (CORDON.key, NOT_READY.key) for taint in group.taints)
     if is_out and parameters.values.get("includeunschedulablenodes") is not True:
         return False
     terms = filter(None, node_labels.value.split(",")) if node_labels else ()
@@ -167,7 +167,7 @@ def _size(counts: Iterable[tuple[NodeGroup, int]]) -> _Size:
     for group, count in counts:
         nodes += count
         millicores += count * (group.allocatable or {}).get("cpu", UNIT)
-    return _Size(nodes, -(-millicores // UNIT))
+    return _Size(nodes, math.ceil(min(millicores, _LARGEST * UNIT) / UNIT))
 
 
 def _linear(parameters: _Parameters, size: _Size) -> int:

@@ -1,4 +1,4 @@
-"""The persistent volumes of a workload, and how far each can be reached."""
+"""The PersistentVolumeClaims of a workload, and the nodes that can mount each."""
 
 from __future__ import annotations
 
@@ -37,6 +37,8 @@ _NETWORK_FILE_SYSTEMS = ("nfs", "cephfs", "azureFile", "glusterfs")
 
 
 class Storage(Enum):
+    """Which nodes a volume can be attached to."""
+
     #: Block storage attaches to one node at a time: its own, one of its zone, or any.
     NODE = "node"
     ZONE = "zone"
@@ -48,6 +50,8 @@ class Storage(Enum):
 
 
 class Claim(NamedTuple):
+    """A PersistentVolumeClaim, a claim template or an inline disk that pods mount."""
+
     name: str
     #: The volume, or the claim template, in the workload.
     at: Field
@@ -108,7 +112,7 @@ def read_claims(
     claims = [
         claim(at["metadata"]["name"].text, at, at["spec"])._replace(per_pod=True) for at in per_pod
     ]
-    overridden = {one.name for one in claims}
+    overridden = {template.name for template in claims}
     for volume in pod_spec["volumes"]:
         if volume["name"].text in overridden:
             continue

@@ -72,7 +72,7 @@ def join_webhooks(
     webhooks: Sequence[Webhook], workloads: Sequence[Workload], pods: PodIndex, inventory: Inventory
 ) -> dict[Document, Webhook]:
     """Returns the Services that leave a webhook which fails closed with no pod."""
-    idle: dict[Document, Webhook] = {}
+    unmatched: dict[Document, Webhook] = {}
     for webhook in webhooks:
         service = service_of(webhook, inventory)
         labels = service["spec"]["selector"].labels if service else {}
@@ -83,16 +83,16 @@ def join_webhooks(
             workload.webhooks += (webhook,)
         _note_if_all_are_off(webhook, selected)
         if not selected and not webhook.fails_open:
-            idle.setdefault(service, webhook)
+            unmatched.setdefault(service, webhook)
     for workload in workloads:
         if not workload.webhooks:
             workload.webhooks = _kyverno_webhooks(workload)
-    return idle
+    return unmatched
 
 
 def _note_if_all_are_off(webhook: Webhook, backends: Sequence[Workload]) -> None:
-    if backends and not webhook.fails_open and all(one.is_switched_off for one in backends):
-        message = f"it runs no pod, so the API server refuses all that {webhook.name} covers"
+    if backends and not webhook.fails_open and all(w.is_switched_off for w in backends):
+        message = f"the API server refuses all that {webhook.name} covers: no pod runs to answer it"
         hint = "Run it, or remove the webhook."
         backends[0].unsupported += (Unsupported(backends[0].floor_at, message, hint),)
 

@@ -20,6 +20,8 @@ Controller = Literal["Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "Jo
 
 
 class WorkloadType(Enum):
+    """How a workload's pods are kept running."""
+
     #: Keeps a number of pods up, and gets the whole checklist.
     SCALABLE = "scalable"
     #: One pod on each node.
@@ -48,7 +50,7 @@ class Unsupported(NamedTuple):
     message: str
     #: How to settle it.
     hint: str
-    #: False where it leaves only drains, or nothing, in doubt: the verdict then stands.
+    #: False where it bears only on drains, or on nothing: the verdict then stands.
     bears_on_a_loss: bool = True
 
 
@@ -62,6 +64,8 @@ class KindAdvice(NamedTuple):
 
 
 class Quorum(NamedTuple):
+    """A set of voters that works only while a majority of them is up."""
+
     #: `etcd`, `Vault Raft`, ...
     system: str
     #: As configured: the majority is of these, whether or not each has a pod.
@@ -158,9 +162,9 @@ class Budget:
     #: The field that sets its limit, or would.
     at: Field
     #: Made by an operator, which knows when a pod may go.
-    is_trusted: bool = False
+    is_from_operator: bool = False
     #: The operator lifts it once it has moved the pod's duties elsewhere.
-    gives_way: bool = False
+    is_lifted_for_drains: bool = False
     #: The running workloads whose pods it covers.
     workloads: tuple[Workload, ...] = ()
     #: The pods of those that have a count, each at its floor and at one pod or more.
@@ -207,7 +211,7 @@ class Budget:
 
 @dataclass(slots=True, eq=False)
 class Workload:
-    """Filled in while its release is built, and only read after that."""
+    """The like pods that one object runs. It is filled in while its release is built."""
 
     document: Document
     namespace: str

@@ -37,7 +37,7 @@ class _SelectedPods(NamedTuple):
 def binding_budgets(workload: Workload) -> list[Budget]:
     """The budgets that hold: an operator lifts its own once it has moved the pod's duties."""
     budgets = workload.budgets
-    return [] if len(budgets) == 1 and budgets[0].gives_way else list(budgets)
+    return [] if len(budgets) == 1 and budgets[0].is_lifted_for_drains else list(budgets)
 
 
 def budget_key(workload: Workload) -> Hashable:

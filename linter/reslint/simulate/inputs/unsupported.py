@@ -125,7 +125,7 @@ def _dead_nodes(
 def _expiring_tolerations(workload: Workload, cluster: Cluster) -> Iterator[Unsupported]:
     pod = workload.pod
     for taint in (t for group in eligible_nodes(pod, cluster).allowed for t in group.taints):
-        if taint.effect == "NoExecute" and not taint.is_passing:
+        if taint.effect == "NoExecute" and not taint.is_transient:
             toleration = toleration_for(taint, pod.tolerations)
             if toleration and toleration.seconds is not None:
                 message = f"on nodes with {taint}, the pods are evicted again and again"

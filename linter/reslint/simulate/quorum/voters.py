@@ -130,7 +130,7 @@ def voter_groups(workload: Workload, cluster: Cluster) -> list[NodeGroup]:
     return [
         group
         for group in eligible_nodes(workload.pod, cluster).selected
-        if all(taint.is_passing for taint in untolerated(group.taints, tolerations))
+        if all(taint.is_transient for taint in untolerated(group.taints, tolerations))
     ]
 
 

@@ -80,7 +80,7 @@ def _above_limit(name: str, request: int, limit: int, is_null: bool) -> Fault:
         text = "is null, which is read as a limit of 0, below the request"
         return Fault(("limits", name), text, "Remove the key, or give it a value.")
     # An absurd amount can have more digits than Python will print.
-    asked, allowed = (format_quantity(name, min(one, 2**80)) for one in (request, limit))
+    asked, allowed = (format_quantity(name, min(n, 2**80)) for n in (request, limit))
     text = f"is {asked}, above its limit of {allowed}"
     return Fault(("requests", name), text, "Lower the request, or raise the limit.")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from reslint.model.kube.pod import POD_RESOURCES_SINCE
 from reslint.read.document import FieldPath
 from reslint.validate.checks.containers import resource_faults
 from reslint.validate.checks.scheduling import merged_key_faults, repeated_spreads
@@ -21,7 +22,6 @@ from reslint.validate.faults import (
 )
 
 _SLEEP_IN = 30
-_POD_RESOURCES_IN = 34
 _CONTAINER_RESTARTS_IN = 34
 _DEFAULT_GRACE = 30
 # Looking for a likely name is slow, and no use among very many.
@@ -79,7 +79,7 @@ def _pod_spec(spec: Struct, minor: int) -> Faults:
     yield from _host_ports(spec)
     yield from repeats(spec, "volumes", "name")
     yield from repeated_spreads(spec)
-    if spec.get("resources") and minor >= _POD_RESOURCES_IN:
+    if spec.get("resources") and minor >= POD_RESOURCES_SINCE:
         yield from under(resource_faults(spec["resources"]), "resources")
     if spec.get("dnsPolicy") == "None" and not (spec.get("dnsConfig") or {}).get("nameservers"):
         yield missing("dnsConfig", "nameservers", when="with dnsPolicy None")

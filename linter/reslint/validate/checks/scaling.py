@@ -1,4 +1,4 @@
-"""Disruption budgets and autoscalers."""
+"""PodDisruptionBudgets and HorizontalPodAutoscalers."""
 
 from reslint.validate.faults import Fault, Faults, Struct, StructCheck, forbidden, missing, under
 from reslint.validate.syntax import at_least

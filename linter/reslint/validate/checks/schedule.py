@@ -28,7 +28,7 @@ def schedule_faults(schedule: str, minor: int) -> Faults:
         yield Fault((), f"needs five fields, not {len(parts)}", _HINT)
         return
     for part, (name, lowest, highest) in zip(parts, _FIELDS, strict=True):
-        if not all(_is_range(one, name, lowest, highest) for one in part.split(",") if one):
+        if not all(_is_range(item, name, lowest, highest) for item in part.split(",") if item):
             yield Fault((), f"has an invalid {name}, which runs from {lowest} to {highest}", _HINT)
 
 

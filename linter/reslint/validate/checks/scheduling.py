@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from reslint.model.kube import constraints
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES
 from reslint.read.document import FieldPath
 from reslint.validate.faults import (
@@ -18,16 +19,11 @@ from reslint.validate.faults import (
 from reslint.validate.syntax import dns_name, each, filled, label_key, label_value, one_of
 
 # Before these versions the server drops the field unread, or does not look so closely.
-_SPREAD_KEYS_IN = 27
-_MIN_DOMAINS_IN = 27
 _SELECTOR_VALUES_IN = 27
-_AFFINITY_KEYS_IN = 31
 _NODE_SELECTOR_VALUES_IN = 33
 _SPREAD_KEYS_MERGED_IN = 34
 _COMPARING_TOLERATIONS_IN = 35
 
-_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 _HIGHEST_PRIORITY = 10**9
 
 _label_keys = each(filled(label_key))
@@ -94,14 +90,14 @@ def _toleration(toleration: Struct, minor: int) -> Faults:
 
 def _spread(spread: Struct, minor: int) -> Faults:
     is_soft = spread["whenUnsatisfiable"] != "DoNotSchedule"
-    if is_soft and spread.get("minDomains") and minor >= _MIN_DOMAINS_IN:
+    if is_soft and spread.get("minDomains") and minor >= constraints.MIN_DOMAINS_SINCE:
         yield forbidden("minDomains", when="with ScheduleAnyway")
-    if minor >= _SPREAD_KEYS_IN:
+    if minor >= constraints.SPREAD_KEYS_SINCE:
         yield from _keys_to_merge(spread, "matchLabelKeys")
 
 
 def _affinity_term(term: Struct, minor: int) -> Faults:
-    if minor < _AFFINITY_KEYS_IN:
+    if minor < constraints.AFFINITY_KEYS_SINCE:
         return
     yield from _keys_to_merge(term, "matchLabelKeys")
     yield from _keys_to_merge(term, "mismatchLabelKeys")
@@ -134,12 +130,12 @@ def merged_key_faults(spec: Struct, labels: Collection[str], minor: int) -> Faul
 
     Where the server merges the two, it does so on the pod, and only for a label that the pod has.
     """
-    if minor >= _SPREAD_KEYS_IN:
+    if minor >= constraints.SPREAD_KEYS_SINCE:
         merged = labels if minor >= _SPREAD_KEYS_MERGED_IN else None
         for index, spread in enumerate(spec.get("topologySpreadConstraints") or ()):
             if spread.get("matchLabelKeys"):
                 yield from under(_keys_in_both(spread, merged), "topologySpreadConstraints", index)
-    if minor >= _AFFINITY_KEYS_IN:
+    if minor >= constraints.AFFINITY_KEYS_SINCE:
         for place, term in _affinity_terms(spec.get("affinity") or {}):
             if term.get("matchLabelKeys"):
                 yield from under(_keys_in_both(term, labels), "affinity", *place)
@@ -148,7 +144,7 @@ def merged_key_faults(spec: Struct, labels: Collection[str], minor: int) -> Faul
 def _keys_in_both(term: Struct, merged: Collection[str] | None) -> Faults:
     selector = term.get("labelSelector") or {}
     selected = set(selector.get("matchLabels") or ())
-    selected.update(one["key"] for one in selector.get("matchExpressions") or ())
+    selected.update(expression["key"] for expression in selector.get("matchExpressions") or ())
     for index, key in enumerate(term["matchLabelKeys"]):
         if key in selected and (merged is None or key in merged):
             yield Fault(
@@ -162,10 +158,13 @@ def _keys_in_both(term: Struct, merged: Collection[str] | None) -> Faults:
 def _affinity_terms(affinity: Struct) -> Iterator[tuple[FieldPath, Struct]]:
     for side in ("podAffinity", "podAntiAffinity"):
         if terms := affinity.get(side):
-            for index, term in enumerate(terms.get(_REQUIRED) or ()):
-                yield (side, _REQUIRED, index), term
-            for index, weighted in enumerate(terms.get(_PREFERRED) or ()):
-                yield (side, _PREFERRED, index, "podAffinityTerm"), weighted["podAffinityTerm"]
+            for index, term in enumerate(terms.get(constraints.REQUIRED) or ()):
+                yield (side, constraints.REQUIRED, index), term
+            for index, weighted in enumerate(terms.get(constraints.PREFERRED) or ()):
+                yield (
+                    (side, constraints.PREFERRED, index, "podAffinityTerm"),
+                    weighted["podAffinityTerm"],
+                )
 
 
 def _priority_class(priority: Struct, _minor: int) -> Faults:

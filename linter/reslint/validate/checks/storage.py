@@ -1,9 +1,10 @@
-"""Claims, limits, quotas, and the objects that hold configuration."""
+"""PersistentVolumeClaims, LimitRanges, ResourceQuotas, ConfigMaps and Secrets."""
 
 from itertools import pairwise
 
 from reslint.model.kube.quantity import parse_quantity
 from reslint.validate.faults import (
+    FACTS,
     Fault,
     Faults,
     Struct,
@@ -18,19 +19,6 @@ from reslint.validate.faults import (
 from reslint.validate.syntax import one_of
 
 _MOST_DATA_BYTES = 2**20
-
-_COMPUTE = ("cpu", "memory", "ephemeral-storage")
-_QUOTA_NAMES = (
-    *(prefix + name for prefix in ("", "requests.", "limits.") for name in _COMPUTE),
-    *("configmaps", "persistentvolumeclaims", "pods", "replicationcontrollers", "resourcequotas"),
-    *("requests.storage", "secrets", "services", "services.loadbalancers", "services.nodeports"),
-)
-_SECRET_KEYS = {
-    "kubernetes.io/dockercfg": (".dockercfg",),
-    "kubernetes.io/dockerconfigjson": (".dockerconfigjson",),
-    "kubernetes.io/ssh-auth": ("ssh-privatekey",),
-    "kubernetes.io/tls": ("tls.crt", "tls.key"),
-}
 _limit_type = one_of("Container", "Pod", "PersistentVolumeClaim")
 
 
@@ -74,9 +62,10 @@ def _limit(item: Struct, _minor: int) -> Faults:
 
 
 def _quota(spec: Struct, _minor: int) -> Faults:
+    known = FACTS["quota_resources"]
     for name in spec.get("hard") or ():
-        if name not in _QUOTA_NAMES and "/" not in name and "hugepages-" not in name:
-            text = f"is not a resource of a quota{did_you_mean(closest(name, _QUOTA_NAMES))}"
+        if name not in known and "/" not in name and "hugepages-" not in name:
+            text = f"is not a resource of a quota{did_you_mean(closest(name, known))}"
             yield Fault(("hard", name), text, "Count other objects as count/RESOURCE.GROUP.")
 
 
@@ -91,8 +80,8 @@ def _config_map(config: Struct, _minor: int) -> Faults:
 
 def _secret(secret: Struct, _minor: int) -> Faults:
     keys = {*(secret.get("data") or ()), *(secret.get("stringData") or ())}
-    absent = [key for key in _SECRET_KEYS.get(secret.get("type") or "", ()) if key not in keys]
-    if absent:
+    required = FACTS["secret_keys"].get(secret.get("type"), ())
+    if absent := [key for key in required if key not in keys]:
         text = f"needs {' and '.join(absent)} for this type of Secret"
         yield Fault(("data",), text, "Add what is missing, or use type Opaque.")
 

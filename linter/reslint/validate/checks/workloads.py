@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from reslint.model.kube.selector import Requirement
+from reslint.model.kube.strategy import STATEFUL_MAX_UNAVAILABLE_SINCE
 from reslint.validate.checks.pods import pod_faults
 from reslint.validate.checks.schedule import schedule_faults
 from reslint.validate.faults import (
@@ -16,9 +17,8 @@ from reslint.validate.faults import (
     shortened,
     under,
 )
-from reslint.validate.syntax import count_or_share
+from reslint.validate.syntax import count_or_percent_to_100
 
-_STATEFUL_UNAVAILABLE_IN = 37
 _DEFAULT_DEADLINE = 600
 _LONGEST_LABEL = 63
 # Controllers add 11 characters to these names, and use the result as a label.
@@ -59,12 +59,12 @@ def _selector_faults(selector: Struct, labels: Struct) -> Faults:
         return
     requirements = [Requirement(key, "In", (value or "",)) for key, value in wanted.items()]
     requirements += [
-        Requirement(one["key"], one["operator"], tuple(v or "" for v in one.get("values") or ()))
-        for one in expressions
-        if _is_complete(one)
+        Requirement(item["key"], item["operator"], tuple(v or "" for v in item.get("values") or ()))
+        for item in expressions
+        if _is_complete(item)
     ]
     present = {key: value or "" for key, value in labels.items()}
-    if unmet := next((one for one in requirements if not one.matches(present)), None):
+    if unmet := next((r for r in requirements if not r.matches(present)), None):
         has = f"{unmet.key}={present[unmet.key]}" if unmet.key in present else "no such label"
         text = f"asks for {shortened(str(unmet))}, but the pod template has {shortened(has)}"
         yield Fault((), text, "Make spec.template.metadata.labels agree with the selector.")
@@ -131,7 +131,7 @@ def _daemon_strategy(strategy: Struct, _minor: int) -> Faults:
     if _is_zero(rolling.get("maxUnavailable")):
         if not surges:
             yield _both_zero()
-    elif surges and not count_or_share(rolling["maxSurge"]):
+    elif surges and not count_or_percent_to_100(rolling["maxSurge"]):
         text = "needs maxUnavailable to be 0 in a DaemonSet"
         yield Fault(("rollingUpdate", "maxSurge"), text, "Set maxUnavailable: 0.")
 
@@ -143,8 +143,8 @@ def _stateful_strategy(strategy: Struct, minor: int) -> Faults:
     unavailable, place = rolling.get("maxUnavailable"), ("rollingUpdate", "maxUnavailable")
     if strategy.get("type") == "OnDelete":
         yield forbidden("rollingUpdate", when="with type OnDelete")
-    elif unavailable is not None and minor >= _STATEFUL_UNAVAILABLE_IN:
-        yield from under(count_or_share(unavailable), *place)
+    elif unavailable is not None and minor >= STATEFUL_MAX_UNAVAILABLE_SINCE:
+        yield from under(count_or_percent_to_100(unavailable), *place)
         if _is_zero(unavailable):
             yield Fault(place, "cannot be 0", "Use 1 or more.")
 
