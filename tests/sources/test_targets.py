@@ -85,14 +85,15 @@ def test_a_name_does_not_depend_on_the_working_folder(monkeypatch):
     assert names("storefront") == [CHART]
 
 
-def test_plain_files_load_nothing_that_rendering_needs():
-    script = (
-        "import sys; from reslint.sources.load import read_targets;"
-        "from reslint.project.project import Project;"
-        "read_targets(Project.load('.').find(['manifests']).targets);"
-        "print(*{'subprocess', 'concurrent.futures', 'tarfile'} & set(sys.modules))"
+@pytest.mark.parametrize("config", ["", "targets: [{path: manifests}]"])
+def test_plain_manifests_import_nothing_that_rendering_needs(config):
+    write(".reslint.yaml", config)
+    script = "import sys, reslint.api; reslint.api.lint('manifests'); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    kinds = tuple(
+        f"reslint.sources.{kind}" for kind in ("helm", "kustomize", "command", "programs")
     )
-    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
+    assert [name for name in modules if name.startswith(kinds)] == []
 
 
 def test_init_lists_a_target_for_each_environment():

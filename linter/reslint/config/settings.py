@@ -21,6 +21,8 @@ ALLOW_COMMANDS_VARIABLE = "RESLINT_ALLOW_COMMANDS"
 
 
 class Profile(NamedTuple):
+    """The zones of a kind of cluster, and the rule settings that suit it."""
+
     name: str
     description: str
     #: Each zone's taints, as key=value:Effect.
@@ -36,6 +38,8 @@ class Profile(NamedTuple):
 
 
 class ClusterSettings(NamedTuple):
+    """The config's `cluster`."""
+
     pools: Field | None = None
     nodes: str | None = None
     objects: tuple[str, ...] = ()
@@ -69,6 +73,8 @@ def _glob(pattern: str) -> Callable[[str], object]:
 
 
 class WorkloadSetting(NamedTuple):
+    """An entry of the config's `workloads`."""
+
     object: ObjectPattern
     at: Field
     target: str | None = None
@@ -78,6 +84,8 @@ class WorkloadSetting(NamedTuple):
 
 
 class Waiver(NamedTuple):
+    """An entry of the config's `waivers`."""
+
     rules: tuple[str, ...]
     object: ObjectPattern
     target: str | None

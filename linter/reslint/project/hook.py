@@ -16,7 +16,7 @@ from reslint.sources.changed.touched import (
 from reslint.sources.declared.area import SearchArea, may_declare
 from reslint.sources.declared.not_judged import not_judged_in
 from reslint.sources.declared.releases import DeclaredReleases
-from reslint.sources.discover.coverage import names_of, uncovered_notes
+from reslint.sources.discover.coverage import uncovered_notes
 from reslint.sources.programs.git_changes import Changes
 
 
@@ -71,4 +71,4 @@ def _touched(
     area = SearchArea(whole.area.scans, [config.folder], bool(config.targets), changed)
     if not targets and any(map(may_declare, changed)):  # Most commits need no search.
         targets = DeclaredReleases([], config, area).unread_targets()
-    return TargetSet(targets, area), uncovered_notes([*names_of(unlisted)])
+    return TargetSet(targets, area), uncovered_notes(unlisted)

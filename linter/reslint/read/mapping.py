@@ -1,6 +1,8 @@
 """One plain YAML mapping, such as a configuration, a values file or a Chart.yaml."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
 from reslint.errors import InputError
 from reslint.read.document import Document
@@ -9,6 +11,7 @@ from reslint.read.parse.construct import Constructor
 from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.split import SeparatorError, split
 from reslint.read.parse.yaml_document import parse_yaml
+from reslint.read.positions import ParsedDocument
 
 _DIRECTIVE = re.compile(rb"^%YAML [^\n]*", re.MULTILINE)
 
@@ -33,3 +36,11 @@ def read_mapping(content: bytes, path: str) -> Document:
         found = parsed
     duplicates = tuple(found.duplicates())
     return Document(found.value or {}, path, found.positions.locate, duplicate_keys=duplicates)
+
+
+def read_each(content: bytes, path: str) -> Iterator[ParsedDocument]:
+    """Each YAML document, of any type, up to the first that is broken."""
+    with suppress(InputError):
+        for span in split(to_utf8(content, path), path):
+            if isinstance(span, DocumentSpan):
+                yield parse_yaml(span, Constructor())

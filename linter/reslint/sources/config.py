@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any
 
 from reslint.config.entries import path_in_config
@@ -14,7 +15,7 @@ from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError, Location
 from reslint.printable import without_credentials
 from reslint.read.document import Document, Field
-from reslint.read.paths import repository_root
+from reslint.read.paths import as_posix, repository_root
 from reslint.read.root import RootFolder
 from reslint.sources.registry import REGISTRY, kinds_by_key
 from reslint.sources.source import SourceKind, Target
@@ -50,6 +51,16 @@ class Config:
     def top(self) -> str:
         """The folder from which the names of discovered targets lead."""
         return self.folder if self.path else repository_root(self.root.folder) or "."
+
+    def is_unlisted(self, path: str) -> bool:
+        if not self.unlisted or path == "-":
+            return False
+        return self.is_unlisted_name(as_posix(self.root.relpath(path, self.folder)))
+
+    def is_unlisted_name(self, name: str) -> bool:
+        """`name` is a path from the config's folder, or `Kind/name`."""
+        patterns = (pattern.removeprefix("./").strip("/") for pattern in self.unlisted)
+        return any(name == own or fnmatchcase(f"{name}/", f"{own}/*") for own in patterns)
 
     def has_more_than(self, checked: Iterable[Target]) -> bool:
         """Whether one of its targets is left out. A `path` may stand for charts of other names."""

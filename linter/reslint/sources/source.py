@@ -101,6 +101,8 @@ class Target(ABC):
     at: Field | None = None
     #: The files and folders that discovery searches on its behalf; "-" is standard input.
     paths: tuple[str, ...] = ()
+    #: Discovery made it up from files that it found for its folder.
+    is_guessed: bool = field(default=False, kw_only=True)
 
     @abstractmethod
     def load(self) -> LoadedTarget:
@@ -149,11 +151,6 @@ class Target(ABC):
     def knows_its_inputs(self) -> bool:
         """If not, any change may bear on it."""
         return True
-
-    @property
-    def is_guessed(self) -> bool:
-        """Whether discovery made it up from a file that it found for the folder."""
-        return False
 
     def narrowed(self, is_kept: PathTest) -> Target | None:
         """Return what is left of it if discovery finds only the paths that are kept."""

@@ -15,7 +15,7 @@ from reslint.read.document import Document, FieldPath, format_path
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import Installation
 from reslint.sources.helm.trace.keys import KeyMap
-from reslint.sources.helm.trace.scope import Scope
+from reslint.sources.helm.trace.scope import ChartScope
 from reslint.sources.helm.trace.values import given_layers, merged
 
 _REFERENCE = re.compile(r"\.Values((?:\)?\.\w+)+)")
@@ -95,7 +95,7 @@ class KeySpace:
         return found[0].prefix if found else ()
 
     @cached_property
-    def _templates(self) -> dict[Scope, str]:
+    def _templates(self) -> dict[ChartScope, str]:
         return {scope: "".join(map(scope.text_of, scope.templates)) for scope in self._scopes}
 
     def _keys_in(self, data: Any, path: FieldPath) -> Iterator[FieldPath]:
@@ -110,7 +110,7 @@ class KeySpace:
                 if type(item) is dict and "name" in item:  # a list of workloads, perhaps
                     yield from self._keys_in(item, (*path, index))
 
-    def _keys_in_schema(self, scope: Scope) -> list[FieldPath]:
+    def _keys_in_schema(self, scope: ChartScope) -> list[FieldPath]:
         with suppress(ValueError, RecursionError):
             schema = json.loads(scope.chart.read("values.schema.json") or "{}")
             return list(self._properties(schema, schema, scope.prefix, ()))
@@ -142,7 +142,7 @@ def word_of(key: FieldPath) -> str:
     return re.sub(r"[^a-z]", "", str(key[-1]).lower()) if key else ""
 
 
-def _keys_in_text(scope: Scope, text: str) -> Iterator[FieldPath]:
+def _keys_in_text(scope: ChartScope, text: str) -> Iterator[FieldPath]:
     for written in dict.fromkeys(_REFERENCE.findall(text)):
         steps = tuple(written.replace(")", "").split(".")[1:])
         prefix = () if steps[0] == "global" else scope.prefix

@@ -19,7 +19,7 @@ from reslint.project.history.baseline import BaselineEntry, read_baseline_if_any
 from reslint.project.history.renames import ObjectIndex
 from reslint.project.project import Project
 from reslint.read.root import RootFolder
-from reslint.sources.changed.base_targets import Counterparts
+from reslint.sources.changed.base_targets import BaseTargets
 from reslint.sources.config import Config, load_config
 from reslint.sources.discover.targets import cluster_files
 from reslint.sources.load import read_targets
@@ -90,7 +90,7 @@ def check_base(ref: str, project: Project, assembly: Assembly, baseline: str | N
             "--base cannot tell what was piped in earlier; name the chart or the files"
         )
     with checkout(ref) as earlier:
-        counterparts = Counterparts(targets, config, earlier)
+        counterparts = BaseTargets(targets, config, earlier)
         try:
             found = _judge(counterparts, config, earlier, project.selection, assembly.is_partial)
         except InputError as error:
@@ -123,7 +123,7 @@ def _named(service: WorkloadResult) -> str:
 
 
 def _judge(
-    counterparts: Counterparts,
+    counterparts: BaseTargets,
     config: Config,
     earlier: Checkout,
     selection: Selection,

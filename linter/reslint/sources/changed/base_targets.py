@@ -12,8 +12,11 @@ from reslint.sources.registry import kinds_by_key
 from reslint.sources.source import Target
 
 
-class Counterparts:
-    """`same` and `everything` are asked in the copy, and the rest in the work tree."""
+class BaseTargets:
+    """Finds the targets of the base commit.
+
+    `same` and `everything` are asked in the copy, and the rest in the work tree.
+    """
 
     def __init__(self, targets: Sequence[Target], config: Config, earlier: Checkout) -> None:
         self.targets = targets
@@ -21,11 +24,11 @@ class Counterparts:
         self._top = os.path.relpath(earlier.root)
         listed = {target.name for target in config.targets}
         unlisted = [target for target in targets if target.at is None or target.name not in listed]
-        places = {t: t.found_in for t in unlisted}
-        for place in (place for paths in places.values() for place in paths):
+        places = [place for target in unlisted for place in target.found_in]
+        for place in places:
             if not earlier.holds(place):
                 raise InputError(f"--base: {place} is outside this git repository")
-        self._places = [earlier.as_seen_from_copy(p) for paths in places.values() for p in paths]
+        self._places = list(map(earlier.as_seen_from_copy, places))
 
     def same(self, config: Config) -> list[Target]:
         """Those that have kept their name."""

@@ -12,7 +12,7 @@ from reslint.read.paths import is_within, repository_root, with_parents
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.config import Config
-from reslint.sources.discover.coverage import answers_for, narrowed, unlisted
+from reslint.sources.discover.coverage import belongs_to, narrowed, unlisted
 from reslint.sources.discover.scan import FolderScans
 from reslint.sources.discover.targets import cluster_files
 from reslint.sources.plain.source import is_manifest
@@ -39,7 +39,7 @@ def touched(
     is_everything = not with_parents(changed).isdisjoint(map(realpath, rules))
     if config.targets:
         return _reached(targets, changed, changes, is_everything)
-    is_own = answers_for(replace(config, unlisted=()))
+    is_own = belongs_to(replace(config, unlisted=()))
     changed = [path for path in changed if os.path.exists(path) or is_own(path)]
     return _reached(list(narrowed(targets, is_own)), changed, changes, is_everything)
 
@@ -52,7 +52,7 @@ def touched_unlisted(
     places += [realpath(p) for t in targets for p in (*t.extra_inputs, *cluster_files(t.settings))]
     changed = [
         path
-        for path in filter(answers_for(config), changed_files(changes) if config.targets else ())
+        for path in filter(belongs_to(config), changed_files(changes) if config.targets else ())
         if not any(is_within(realpath(path), place) for place in places)
     ]
     return _reached(unlisted(config, scans), changed, changes, False) if changed else []

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from reslint.read.paths import is_within, with_parents
 from reslint.sources.config import Config
 from reslint.sources.declaration import Declaration
-from reslint.sources.discover.coverage import answers_for
+from reslint.sources.discover.coverage import belongs_to
 from reslint.sources.discover.scan import FolderScan, FolderScans
-from reslint.sources.discover.unlisted import is_unlisted
 from reslint.sources.registry import is_shared_file, kind_for_file, release_folder
 from reslint.sources.source import Target
 
@@ -58,7 +57,7 @@ class AreaFilter:
 
     def __init__(self, area: SearchArea, config: Config) -> None:
         self._area, self._config = area, config
-        self._answers_for = answers_for(config)
+        self._answers_for = belongs_to(config)
         self._changed = set(map(realpath, area.changed or ()))
         self._changed_folders = with_parents(self._changed)
 
@@ -68,11 +67,11 @@ class AreaFilter:
             return self._answers_for(path) and realpath(path) not in self._untracked
         if self._area.is_config:
             return self._answers_for(path)
-        return not is_unlisted(self._config, path)
+        return not self._config.is_unlisted(path)
 
     def is_read(self, path: str) -> bool:
         """What is `unlisted` is still read, so that it can be counted."""
-        return self.is_own(path) or is_unlisted(self._config, path)
+        return self.is_own(path) or self._config.is_unlisted(path)
 
     def has_changed(self, path: str) -> bool:
         """Outside the hook, every path counts as changed."""

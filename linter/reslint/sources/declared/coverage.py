@@ -17,7 +17,6 @@ from reslint.sources.declaration import (
 )
 from reslint.sources.discover.scan import FolderScans
 from reslint.sources.discover.undeployed import UndeployedPart, Workloads, deploys, undeployed_parts
-from reslint.sources.discover.unlisted import is_unlisted
 from reslint.sources.kustomize.kustomization import kustomization_file
 from reslint.sources.plain.source import is_manifest
 from reslint.sources.registry import kinds_by_key
@@ -79,7 +78,7 @@ class Coverage:
             if owners := self._owners.get(realpath(part)):
                 namesakes = (own for own in owners if own.settings.namespace == namespace)
                 owned[next(namesakes, owners[0])].add(realpath(part))
-            elif not is_unlisted(self._config, part) and (os.path.isdir(part) or is_manifest(part)):
+            elif not self._config.is_unlisted(part) and (os.path.isdir(part) or is_manifest(part)):
                 return NOT_CHECKED
         for target, parts in owned.items():
             counted = [

@@ -13,7 +13,6 @@ from reslint.sources.declaration import Declaration
 from reslint.sources.declared.area import AreaFilter, SearchArea
 from reslint.sources.discover.declarations import declared_by, declared_in
 from reslint.sources.discover.targets import targets_for
-from reslint.sources.discover.unlisted import is_unlisted, is_unlisted_name
 from reslint.sources.registry import kind_for_file
 from reslint.sources.source import LoadedTarget, Target
 
@@ -82,8 +81,8 @@ class DeclaredReleases:
         target = self._owners.get(document) if document else None
         paths = [declaration.location.path, target and target.folder]
         names = [f"{kind}/{name}", *([f"{kind}/{document.namespace}/{name}"] if document else [])]
-        return any(is_unlisted(self.config, path) for path in paths if path) or any(
-            is_unlisted_name(self.config, name) for name in names
+        return any(self.config.is_unlisted(path) for path in paths if path) or any(
+            self.config.is_unlisted_name(name) for name in names
         )
 
     def _needs_a_verdict(self, declaration: Declaration) -> bool:

@@ -9,7 +9,6 @@ from reslint.errors import InputError
 from reslint.read.paths import as_posix, is_within
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScan, FolderScans, set_apart
-from reslint.sources.discover.unlisted import is_unlisted
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.registry import is_package, kind_for_file, release_folder
 from reslint.sources.source import Target
@@ -135,7 +134,7 @@ class _Finder:
 
     def _is_free(self, path: str) -> bool:
         """Whether the config neither uses it nor leaves it out."""
-        return self.root.realpath(path) not in self.own_files and not is_unlisted(self.config, path)
+        return self.root.realpath(path) not in self.own_files and not self.config.is_unlisted(path)
 
     def _name(self, path: str) -> str:
         """From the config or the repository, so that a baseline holds wherever reslint is run."""

@@ -16,12 +16,14 @@ from reslint.sources.helm.repository import fetch
 from reslint.sources.programs.git import Checkout
 
 
-class Supplier(NamedTuple):
+class BaseDependencies(NamedTuple):
+    """Builds the dependencies of the charts in the copy of an earlier commit."""
+
     earlier: Checkout
     #: Today's dependencies. Each is lent only to a chart that asks for its version.
-    at_hand: list[Subchart]
+    vendored: list[Subchart]
 
-    def supply(self, folder: str, callers: tuple[str, ...] = ()) -> list[InputError]:
+    def build(self, folder: str, callers: tuple[str, ...] = ()) -> list[InputError]:
         """Do in the copy what `helm dependency build` would. Returns what could not be had."""
         folder = realpath(folder)
         inside = realpath(os.path.join(folder, "charts"))
@@ -31,7 +33,7 @@ class Supplier(NamedTuple):
             return []
         chart, errors, callers = Chart(folder), [], (*callers, folder)
         for sub in chart.subcharts:
-            errors += [] if sub.chart.is_packaged else self.supply(sub.chart.path, callers)
+            errors += [] if sub.chart.is_packaged else self.build(sub.chart.path, callers)
         held = {sub.chart.name for sub in chart.subcharts}
         missing = {
             (entry["name"].text, entry["version"].as_written): entry
@@ -41,11 +43,11 @@ class Supplier(NamedTuple):
         for index, ((name, version), entry) in enumerate(missing.items()):
             try:
                 source = self._find(chart, entry)
-                errors += self.supply(source, callers)
+                errors += self.build(source, callers)
                 _copy(source, os.path.join(inside, f"supplied-{index}"))
             except (InputError, OSError):
                 errors.append(
-                    InputError(f"{name} {version}, which {chart.name} used, is not at hand")
+                    InputError(f"{name} {version}, which {chart.name} used, could not be found")
                 )
         return errors
 
@@ -55,7 +57,7 @@ class Supplier(NamedTuple):
             return local
         name, pinned = entry["name"].text, pinned_version(chart, entry)
         version = pinned or entry["version"].as_written
-        for _, found, asked in self.at_hand:
+        for _, found, asked in self.vendored:
             is_same_range = asked is not None and asked["version"].as_written == version
             if found.name == name and (has_version(found, pinned) if pinned else is_same_range):
                 return found.path
@@ -65,19 +67,19 @@ class Supplier(NamedTuple):
         return fetch(name, repository, version or None)
 
 
-def supplier_for(charts: Iterable[str], earlier: Checkout) -> Supplier:
+def base_dependencies(charts: Iterable[str], earlier: Checkout) -> BaseDependencies:
     """`charts` are today's. What is ignored and no entry of theirs names is lent as it is."""
-    at_hand = []
+    vendored = []
     for sub in _vendored(charts):
         if sub.entry is not None:
             # A package is what its version says; a folder that git sees may be part of the change.
             if sub.chart.is_packaged or earlier.is_ignored(sub.chart.path):
-                at_hand.append(sub)
+                vendored.append(sub)
         elif earlier.is_ignored(path := sub.chart.path):
             owner = earlier.place_of(os.path.dirname(os.path.dirname(path)))
             asked = {entry["name"].text for entry in Chart(owner).dependencies}
             earlier.lend([path] if os.path.isdir(owner) and sub.chart.name not in asked else [])
-    return Supplier(earlier, at_hand)
+    return BaseDependencies(earlier, vendored)
 
 
 def _vendored(charts: Iterable[str]) -> Iterator[Subchart]:

@@ -24,6 +24,8 @@ _READ_KEY = re.compile(rb'\.Values(?:\.(\w+)|\s+"([^"]+)")')
 
 
 class Subchart(NamedTuple):
+    """A chart in the `charts/` folder of another."""
+
     #: Its alias or name: its key in the parent's values, and its folder in `# Source:`.
     key: str
     chart: Chart
@@ -32,7 +34,7 @@ class Subchart(NamedTuple):
 
 
 class Chart:
-    """Reading never fails: what is broken reads as empty, and Helm is left to report it."""
+    """A Helm chart's files. What is broken reads as empty, and Helm is left to report it."""
 
     def __init__(self, path: str, packaged: dict[str, bytes] | None = None, depth: int = 0) -> None:
         self.path = path

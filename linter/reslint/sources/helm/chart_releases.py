@@ -13,10 +13,12 @@ from reslint.sources.environment_names import SHARED, is_production
 
 if TYPE_CHECKING:
     from reslint.sources.declaration import Declaration
-    from reslint.sources.helm.find_values import ValuesFile
+    from reslint.sources.helm.find_values import FoundValues
 
 
 class ChartRelease(NamedTuple):
+    """One way in which a chart is deployed."""
+
     #: What follows `CHART@` in its name; empty for the chart's defaults.
     label: str = ""
     values: tuple[str, ...] = ()
@@ -28,7 +30,7 @@ class ChartRelease(NamedTuple):
 
 def releases_of(
     chart: str,
-    files: Sequence[ValuesFile],
+    files: Sequence[FoundValues],
     declarations: Sequence[Declaration],
     *,
     is_named: bool,
@@ -48,7 +50,7 @@ def releases_of(
 
 
 def _declared(
-    chart: str, files: Sequence[ValuesFile], declarations: Sequence[Declaration]
+    chart: str, files: Sequence[FoundValues], declarations: Sequence[Declaration]
 ) -> Iterator[ChartRelease]:
     """Values that are written in place are not rendered, so one release stands for all such."""
     environments = {realpath(file.path): file.environment for file in files}
@@ -68,11 +70,11 @@ def _declared(
         )
 
 
-def _guessed(files: Sequence[ValuesFile]) -> Iterator[ChartRelease]:
+def _guessed(files: Sequence[FoundValues]) -> Iterator[ChartRelease]:
     """Each file, over its environment's own and one like `values-common.yaml`."""
     shared = [file for file in files if file.environment in SHARED and file.is_plain]
     lower = shared if len(shared) == 1 else []
-    environments: dict[str, list[ValuesFile]] = defaultdict(list)
+    environments: dict[str, list[FoundValues]] = defaultdict(list)
     for file in (file for file in files if file not in lower):
         environments[file.environment].append(file)
     if lower and not any(file.is_plain and is_production(file.environment) for file in files):
@@ -84,15 +86,15 @@ def _guessed(files: Sequence[ValuesFile]) -> Iterator[ChartRelease]:
             yield ChartRelease(environment or paths[-1], paths, is_live)
 
 
-def _stacks(files: Sequence[ValuesFile]) -> Iterator[list[ValuesFile]]:
+def _stacks(files: Sequence[FoundValues]) -> Iterator[list[FoundValues]]:
     """The files of one environment, each over the base and the parts of its folder.
 
     Those are judged without it too, as it may be an alternative, or another chart's.
     """
-    folders: dict[str, list[ValuesFile]] = defaultdict(list)
+    folders: dict[str, list[FoundValues]] = defaultdict(list)
     for file in files:
         folders[os.path.dirname(os.path.abspath(file.path))].append(file)
-    stacks: dict[str, list[ValuesFile]] = {}
+    stacks: dict[str, list[FoundValues]] = {}
     for folder in sorted(folders):
         above = max((other for other in stacks if is_within(folder, other)), key=len, default="")
         members = folders[folder]

@@ -56,9 +56,11 @@ def template(installation: Installation) -> bytes:
         with _prepared(installation) as chart:
             return run_helm([*_options(installation), "--", installation.release, chart], stdin)
     except ProgramError as error:
-        said = cause_in(error.message, _secrets(error.message, installation))
-        message = f"helm could not render the chart: {said}; {_remedy(error.message, installation)}"
-        raise InputError(message, _blamed(error.message, installation)) from None
+        cause = cause_in(error.message, _secrets(error.message, installation))
+        message = (
+            f"helm could not render the chart: {cause}; {_remedy(error.message, installation)}"
+        )
+        raise InputError(message, _location_in(error.message, installation)) from None
 
 
 def run_helm(arguments: Sequence[str], stdin: bytes = b"") -> bytes:
@@ -146,42 +148,42 @@ def _csv(items: Sequence[str]) -> str:
     return ",".join('"{}"'.format(i.replace('"', '""')) if set(i) & set(',"') else i for i in items)
 
 
-def _remedy(said: str, installation: Installation) -> str:
+def _remedy(stderr: str, installation: Installation) -> str:
     chart = installation.chart
     chart = shlex.quote(f"./{chart}" if chart.startswith("-") else chart)
-    if "missing in charts/ directory" in said:
+    if "missing in charts/ directory" in stderr:
         return f"run `helm dependency build {chart}`"
-    if "requires kubeVersion" in said:
+    if "requires kubeVersion" in stderr:
         return "give the cluster's version with --kube-version, or `kubernetes` in the config"
-    if "release name" in said:
+    if "release name" in stderr:
         return "choose another with --release, or `release` in the target"
-    if "library charts" in said:
+    if "library charts" in stderr:
         return "check a chart that uses it"
-    if "execution error" in said or "specifications of the schema" in said:
+    if "execution error" in stderr or "specifications of the schema" in stderr:
         return "give the values it needs with -f or --set, or in a target of .reslint.yaml"
     return f"`helm template --debug {chart}` with the same values shows more"
 
 
-def _secrets(said: str, installation: Installation) -> set[str]:
+def _secrets(stderr: str, installation: Installation) -> set[str]:
     files = [*map(values_in, installation.values), dict(installation.extra_values)]
-    flags = (one for flag in installation.set_flags for one in flag_assignments(flag))
+    flags = (value for flag in installation.set_flags for value in flag_assignments(flag))
     given = [(key, value) for key, value, _ in (*assignments(installation.set), *flags)]
     found = values_to_mask(Chart(installation.chart), [*(((), data) for data in files), *given])
-    if "failed parsing --set" in said:  # what follows a comma in a value is taken for a key
+    if "failed parsing --set" in stderr:  # what follows a comma in a value is taken for a key
         found.update(installation.set_flags)
     return found
 
 
-def _blamed(said: str, installation: Installation) -> Location | None:
+def _location_in(stderr: str, installation: Installation) -> Location | None:
     """The local file that Helm's message names; of a chain of templates, the innermost."""
-    in_yaml = re.search(r"yaml: (?:unmarshal errors:\s+)?line (\d+)", said)
+    in_yaml = re.search(r"yaml: (?:unmarshal errors:\s+)?line (\d+)", stderr)
     line = int(in_yaml[1]) if in_yaml else 1
     for path in installation.values:
-        if os.path.abspath(path) in said:
+        if os.path.abspath(path) in stderr:
             return Location(path, line)
-    named = _TEMPLATE_LINE.findall(said)[::-1]
+    named = _TEMPLATE_LINE.findall(stderr)[::-1]
     named.sort(key=lambda found: not found[1])
-    own = [(name, "") for name in ("values.yaml", "Chart.yaml") if f"cannot load {name}" in said]
+    own = [(name, "") for name in ("values.yaml", "Chart.yaml") if f"cannot load {name}" in stderr]
     for name, number in (*named, *own):
         if os.path.isfile(path := beside(installation.chart, name)):
             # A YAML error counts the lines of the output, which may outnumber the template's.

@@ -30,7 +30,7 @@ def has_version(chart: Chart, version: str) -> bool:
 class Mismatch(NamedTuple):
     """A dependency that Helm renders otherwise than its chart asks for."""
 
-    words: str
+    description: str
     #: What was rendered is also what will be deployed.
     is_deployed: bool
 
@@ -46,12 +46,12 @@ def mismatches(chart: Chart) -> Iterator[Mismatch]:
             yield Mismatch(f"{asking.path} asks for {name}, which was not rendered", False)
         elif version and not any(has_version(subchart, version) for subchart in held):
             found = held[0].metadata["version"].as_written
-            words = f"{asking.path} asks for {name} {version}, but {found} was rendered"
-            yield Mismatch(words, _is_deployed(held[0], asking))
+            description = f"{asking.path} asks for {name} {version}, but {found} was rendered"
+            yield Mismatch(description, _is_deployed(held[0], asking))
     for _, subchart, _ in chart.subcharts if chart.has_local_parts else ():
         if subchart.newer_source:
-            words = f"{subchart.newer_source} has changed, but the committed {subchart.path}"
-            yield Mismatch(f"{words} is what Helm deploys, and what was judged", True)
+            description = f"{subchart.newer_source} has changed, but the committed {subchart.path}"
+            yield Mismatch(f"{description} is what Helm deploys, and what was judged", True)
         if subchart.source or not subchart.is_packaged:
             yield from mismatches(subchart)
 

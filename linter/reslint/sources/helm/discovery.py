@@ -13,7 +13,7 @@ from reslint.read.paths import as_posix, beside
 from reslint.sources.environment_names import environment_of, is_a_stage
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.chart_releases import ChartRelease, releases_of
-from reslint.sources.helm.find_values import ValuesFile, find_values, stand_apart
+from reslint.sources.helm.find_values import FoundValues, find_values, neither_samples_nor_read
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.registry import kind_for_file
 from reslint.sources.source import Discovery, LooseInput, PathTest, Proposal, SearchedFolder, Target
@@ -83,7 +83,7 @@ class ChartDiscovery(Discovery):
                     target,
                     name=f"{own.name}@{name(label) if label in values else label}",
                     values=values,
-                    is_environment=True,
+                    is_guessed=True,
                     stands_for_defaults=own.name if is_instead else None,
                 )
             yield target
@@ -145,13 +145,13 @@ class ChartDiscovery(Discovery):
         found = FolderContents()
         for chart in self._scan.contents.charts:
             inner = search_folder(chart, kind_for_file, beside_chart=True)
-            found.files += stand_apart(chart, inner.files)
-            found.deployers += stand_apart(chart, inner.deployers)
-            found.charts += stand_apart(chart, inner.charts)
+            found.files += neither_samples_nor_read(chart, inner.files)
+            found.deployers += neither_samples_nor_read(chart, inner.deployers)
+            found.charts += neither_samples_nor_read(chart, inner.charts)
         return found
 
     @cached_property
-    def _values(self) -> list[ValuesFile]:
+    def _values(self) -> list[FoundValues]:
         """Without the charts' own, and those that a kustomization reads."""
         paths = (*self._scan.contents.files, *self._beside_charts.files)
         loose = (path for path in paths if not (kind_for_file(path) or self._scan.is_taken(path)))

@@ -30,10 +30,12 @@ _SOPS = re.compile(rb'^sops:|"sops":', re.MULTILINE)
 _COUNT = re.compile(rb"\b(?:replicas|replicaCount|minReplicas)[\"']?\s*:")
 
 #: Within its environment: `values.yaml`, one like `image.yaml`, or one like `eu.yaml`.
-Role = Literal["base", "part", "variant"]
+ValuesRole = Literal["base", "part", "variant"]
 
 
-class ValuesFile(NamedTuple):
+class FoundValues(NamedTuple):
+    """A values file that discovery has found."""
+
     path: str
     #: None where that is not plain to see.
     chart: str | None
@@ -41,13 +43,13 @@ class ValuesFile(NamedTuple):
     environment: str
     #: Nothing in its path suggests another chart.
     is_plain: bool = False
-    role: Role = "variant"
+    role: ValuesRole = "variant"
     keys: frozenset[str] = frozenset()
 
 
-def find_values(paths: Iterable[str], charts: Sequence[str], top: str) -> list[ValuesFile]:
+def find_values(paths: Iterable[str], charts: Sequence[str], top: str) -> list[FoundValues]:
     """`charts` are all those below `top`. What git ignores is not the repository's."""
-    owners = {chart: _Owner(chart) for chart in charts}
+    owners = {chart: _LocalChart(chart) for chart in charts}
     candidates = (_Candidate(path, list(owners.values()), top) for path in sorted(paths))
     found = [file for candidate in candidates if (file := candidate.as_values())]
     ignored = untracked(top, ignored=True) if found else ()
@@ -95,9 +97,9 @@ def _names_other_software(words: Iterable[str]) -> bool:
     )
 
 
-def stand_apart(chart: str, paths: Iterable[str]) -> Iterator[str]:
+def neither_samples_nor_read(chart: str, paths: Iterable[str]) -> Iterator[str]:
     """Of these paths in a chart's folder, those that are no sample, and that no template reads."""
-    owner = _Owner(chart)
+    owner = _LocalChart(chart)
     for path in paths:
         steps = os.path.relpath(path, chart).split(os.sep)
         if not _is_among_samples(steps) and not owner.reads_file(path):
@@ -112,7 +114,7 @@ def _is_among_samples(folders: Sequence[str]) -> bool:
     )
 
 
-class _Owner:
+class _LocalChart:
     """A chart that a file may be for."""
 
     def __init__(self, folder: str) -> None:
@@ -139,7 +141,7 @@ class _Owner:
 class _Candidate:
     """A YAML or JSON file, which may hold values."""
 
-    def __init__(self, path: str, owners: Sequence[_Owner], top: str) -> None:
+    def __init__(self, path: str, owners: Sequence[_LocalChart], top: str) -> None:
         self._path, self._absolute, self._owners = path, os.path.abspath(path), owners
         self._home = next((o for o in owners if is_within(self._absolute, o.absolute)), None)
         self._keys: frozenset[str] = frozenset()
@@ -152,7 +154,7 @@ class _Candidate:
         steps = (_VALUES.sub("-", step).strip("-") for step in (*self._folders, self._stem))
         self._steps = [name for name in above if name in FOLDERS] + list(filter(None, steps))
 
-    def as_values(self) -> ValuesFile | None:
+    def as_values(self) -> FoundValues | None:
         if _SAMPLE_FILE.search(self._stem.lower()) or _is_among_samples(self._folders):
             return None
         if self._path.endswith(".json") and not _VALUES.search(self._stem):
@@ -187,12 +189,12 @@ class _Candidate:
         is_helms = (self._is_called_values and has_signs) or (has_count and owners)
         return self._for(None) if keys and (is_helms or b"replicaCount" in content) else None
 
-    def _of_home(self, home: _Owner, is_named: bool) -> ValuesFile | None:
+    def _of_home(self, home: _LocalChart, is_named: bool) -> FoundValues | None:
         if home.knows(self._keys, 0.5 if is_named else 1):
             return self._for(home)
         return self._for(None) if self._is_called_values else None
 
-    def _other_words(self, owner: _Owner) -> list[str]:
+    def _other_words(self, owner: _LocalChart) -> list[str]:
         """What its path names beside an environment, unless it names the chart or lies in it."""
         if self._home or self._longest_name(owner):
             return []
@@ -210,16 +212,16 @@ class _Candidate:
         is_key = all(word.removesuffix("s") in key.lower() for key in self._keys)
         return (is_key and bool(self._keys)) or word in _vocabulary("part_words")
 
-    def _longest_name(self, owner: _Owner) -> int:
+    def _longest_name(self, owner: _LocalChart) -> int:
         """The length of the chart's name, if its path has that."""
         words = "-" + re.sub(r"[_./]", "-", "/".join([*self._folders, self._stem])) + "-"
         names = (name for name in owner.names if f"-{re.sub('[_.]', '-', name)}-" in words)
         return max(map(len, names), default=0)
 
-    def _nearest(self) -> list[_Owner]:
+    def _nearest(self) -> list[_LocalChart]:
         """The charts that its path names, else all; of those, the nearest."""
 
-        def rank(owner: _Owner) -> tuple[int, int]:
+        def rank(owner: _LocalChart) -> tuple[int, int]:
             common = os.path.commonpath([owner.absolute, self._absolute])
             return self._longest_name(owner), len(common)
 
@@ -227,7 +229,7 @@ class _Candidate:
         best = max(ranks, default=None)
         return [owner for owner, own in zip(self._owners, ranks, strict=True) if own == best]
 
-    def _for(self, owner: _Owner | None) -> ValuesFile:
+    def _for(self, owner: _LocalChart | None) -> FoundValues:
         names = owner.names if owner else set()
         steps = [step for step in self._steps if step not in names]
         is_bare = self._stem.lower() == "values" or self._stem in names
@@ -237,8 +239,8 @@ class _Candidate:
         for name in names:
             environment = environment.removeprefix(f"{name}-").removeprefix(f"{name}.")
         if owner is None:
-            return ValuesFile(self._path, None, environment)
-        role: Role = "variant"
+            return FoundValues(self._path, None, environment)
+        role: ValuesRole = "variant"
         rest = [
             w
             for w in _words(self._stem)
@@ -251,7 +253,7 @@ class _Candidate:
             for word in rest:  # `prod-image` is of `prod`
                 environment = re.sub(rf"[-_.]{word}\b|\b{word}[-_.]", "", environment)
         is_plain = not self._other_words(owner)
-        return ValuesFile(self._path, owner.folder, environment, is_plain, role, self._keys)
+        return FoundValues(self._path, owner.folder, environment, is_plain, role, self._keys)
 
 
 def _is_of_an_environment(word: str) -> bool:

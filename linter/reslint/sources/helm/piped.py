@@ -24,6 +24,8 @@ _LARGEST_VALUES = 500_000
 
 
 class PipedTrace:
+    """Leads a piped field to the local chart that its `# Source:` comment names."""
+
     def __init__(self, documents: Sequence[Document]) -> None:
         self._documents = documents
         self._maps: dict[str, PipedChart | None] = {}
@@ -38,8 +40,12 @@ class PipedTrace:
     def rule_out_fallbacks(self) -> None:
         """A chart that is here, and never asks which APIs are served, has no fallback."""
         for document in (d for d in self._documents if d.may_fall_back and "beta" in d.api_version):
-            namesakes = [chart for chart in self._charts if chart.name == _chart_name(document)]
-            document.may_fall_back = not namesakes or any(map(_asks_for_apis, namesakes))
+            if namesakes := [
+                chart for chart in self._charts if chart.name == _chart_name(document)
+            ]:
+                from reslint.sources.helm.capabilities import asks_for_apis
+
+                document.may_fall_back = any(map(asks_for_apis, namesakes))
 
     @cached_property
     def _charts(self) -> list[Chart]:
@@ -66,12 +72,6 @@ class PipedTrace:
 
 def _chart_name(document: Document) -> str:
     return (document.template or "").partition("/")[0] if document.path == "-" else ""
-
-
-def _asks_for_apis(chart: Chart) -> bool:
-    """A packaged subchart may."""
-    names = chart.loaded_names()
-    return any(name.endswith(".tgz") or b"APIVersions" in chart.read(name) for name in names)
 
 
 def _is_chart(listing: Listing) -> bool:

@@ -13,7 +13,10 @@ from reslint.sources.helm.values_file import read_values
 
 
 class PipedChart:
-    """`keys` knows nothing of the values; `files` may be values files, and are read on demand."""
+    """A local chart whose output was piped in, with values that are not known.
+
+    `files` may be its values files, and are read on demand.
+    """
 
     def __init__(self, keys: KeyMap, documents: Sequence[Document], files: Iterable[str]) -> None:
         self._keys = keys
@@ -49,7 +52,7 @@ class PipedChart:
         documents = (read_values(content_of(path), path) for path in self._files)
         chart = self._keys.scope.chart
         return [
-            (one, KeyMap(chart, self._documents, [Layer((), one.data, one.locate)]))
-            for one in documents
-            if not (one["apiVersion"] and one["kind"])
+            (file, KeyMap(chart, self._documents, [Layer((), file.data, file.locate)]))
+            for file in documents
+            if not (file["apiVersion"] and file["kind"])
         ]

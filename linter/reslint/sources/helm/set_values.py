@@ -12,25 +12,27 @@ _ASSIGNMENT = re.compile(r"((?:\\.|[^=,\\])+)=(\{[^}]*\}|(?:\\.|[^,\\])*)")
 _WORDS = {"true": True, "false": False, "null": None}
 
 
-class Assignment(NamedTuple):
+class SetValue(NamedTuple):
+    """One value, and the key that it is given for."""
+
     key: FieldPath
     value: Any
     #: The way to it in the mapping that it came from.
     written: FieldPath = ()
 
 
-def assignments(values: Mapping[str, Any]) -> Iterator[Assignment]:
+def assignments(values: Mapping[str, Any]) -> Iterator[SetValue]:
     """One for each leaf. Only the top keys are paths, so labels below them keep their dots."""
     for key, value in values.items():
-        yield from _leaves(Assignment(split_key(key), value, (key,)))
+        yield from _leaves(SetValue(split_key(key), value, (key,)))
 
 
-def flag_assignments(flag: str) -> Iterator[Assignment]:
+def flag_assignments(flag: str) -> Iterator[SetValue]:
     """What one `--set` flag sets."""
     for key, text in _ASSIGNMENT.findall(flag):
         is_list = text.startswith("{")
         value = [_typed(item) for item in text[1:-1].split(",")] if is_list else _typed(text)
-        yield Assignment(split_key(key), value)
+        yield SetValue(split_key(key), value)
 
 
 def as_set(text: str) -> Any:
@@ -40,7 +42,7 @@ def as_set(text: str) -> Any:
     return next(flag_assignments(f"key={escaped}")).value
 
 
-def as_option(assignment: Assignment) -> str:
+def as_option(assignment: SetValue) -> str:
     """JSON keeps commas and types as they are; only `--set` gives a template a true integer."""
     steps = (
         f"[{step}]" if isinstance(step, int) else "." + re.sub(r"([.,=\[\\])", r"\\\1", step)
@@ -54,12 +56,12 @@ def split_key(key: str) -> FieldPath:
     return tuple(int(index) if index else _unescaped(name) for index, name in _STEP.findall(key))
 
 
-def _leaves(parent: Assignment) -> Iterator[Assignment]:
+def _leaves(parent: SetValue) -> Iterator[SetValue]:
     if type(parent.value) is not dict or not parent.value:
         yield parent
         return
     for key, value in parent.value.items():
-        yield from _leaves(Assignment((*parent.key, key), value, (*parent.written, key)))
+        yield from _leaves(SetValue((*parent.key, key), value, (*parent.written, key)))
 
 
 def _typed(text: str) -> Any:

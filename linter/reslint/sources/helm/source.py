@@ -56,10 +56,10 @@ class HelmSource(SourceKind):
     def prepare_base(
         self, today: Sequence[Target], earlier: Sequence[Target], checkout: Checkout
     ) -> list[InputError]:
-        from reslint.sources.helm.base_dependencies import supplier_for
+        from reslint.sources.helm.base_dependencies import base_dependencies
 
-        supplier = supplier_for(_local_charts(today), checkout)
-        return [error for chart in _local_charts(earlier) for error in supplier.supply(chart)]
+        dependencies = base_dependencies(_local_charts(today), checkout)
+        return [error for chart in _local_charts(earlier) for error in dependencies.build(chart)]
 
 
 def _local_charts(targets: Sequence[Target]) -> list[str]:

@@ -37,8 +37,6 @@ class ChartTarget(Target):
     #: `--set` flags, in Helm's own syntax.
     set_flags: tuple[str, ...] = ()
     api_versions: tuple[str, ...] = ()
-    #: Discovery found its values files.
-    is_environment: bool = False
     #: The name of the target for the chart's defaults, if this environment takes its place.
     stands_for_defaults: str | None = None
     #: The folder whose search found the declaration that gives its name, namespace and files.
@@ -67,17 +65,13 @@ class ChartTarget(Target):
     def found_in(self) -> tuple[str, ...]:
         return (self.declared_in or self.chart,)
 
-    @property
-    def is_guessed(self) -> bool:
-        return self.is_environment
-
     def inputs(self) -> list[str]:
         from reslint.sources.helm.chart import chart_inputs
 
         return [*self.values, *([] if self.is_upstream else chart_inputs(self.chart))]
 
     def as_committed(self, is_tracked: PathTest) -> Target | None:
-        if not self.is_environment or all(map(is_tracked, self.values)):
+        if not self.is_guessed or all(map(is_tracked, self.values)):
             return super().as_committed(is_tracked)
         # An untracked values file must not keep the chart's defaults from being judged either.
         if self.stands_for_defaults and is_tracked(self.chart):
@@ -138,7 +132,7 @@ class ChartTarget(Target):
 
     def _notes(self) -> Iterator[str]:
         own = len(one_or_more(self.at["values"])) if self.at is not None else 0
-        if self.is_environment and not self.declared_in:
+        if self.is_guessed and not self.declared_in:
             if len(self.values) > 1:
                 yield f"{self.values[0]} is taken to lie under other values files of its chart."
             yield (
@@ -168,9 +162,9 @@ class ChartTarget(Target):
             for stale in chart.stale_dependencies
         ]
         remedy = "run `helm dependency update` in each chart that depends on it"
-        for words, is_deployed in mismatches(chart):
+        for fault, is_deployed in mismatches(chart):
             if is_deployed:
-                loaded.notes.append(f"{words}; {remedy}.")
+                loaded.notes.append(f"{fault}; {remedy}.")
             else:
-                message = f"{self.name}: what will be deployed was not judged: {words}; {remedy}"
+                message = f"{self.name}: what will be deployed was not judged: {fault}; {remedy}"
                 loaded.reading.errors.append(InputError(message, self.home))

@@ -7,12 +7,7 @@ from typing import Any
 from reslint.errors import InputError, Location
 from reslint.read.data import holds
 from reslint.read.document import Document, FieldPath
-from reslint.read.encoding import to_utf8
-from reslint.read.mapping import read_mapping
-from reslint.read.parse.construct import Constructor
-from reslint.read.parse.span import DocumentSpan
-from reslint.read.parse.split import split
-from reslint.read.parse.yaml_document import parse_yaml
+from reslint.read.mapping import read_each, read_mapping
 from reslint.read.paths import content_of
 
 
@@ -20,13 +15,8 @@ def read_values(content: bytes, path: str) -> Document:
     """Several documents are laid over each other. What is broken is left for Helm to report."""
     with suppress(InputError):
         return read_mapping(content, path)
-    parts: list[Document] = []
-    with suppress(InputError):
-        for span in split(to_utf8(content, path), path):
-            if isinstance(span, DocumentSpan):
-                parsed = parse_yaml(span, Constructor())
-                if type(parsed.value) is dict:
-                    parts.append(Document(parsed.value, path, parsed.positions.locate))
+    mappings = (parsed for parsed in read_each(content, path) if type(parsed.value) is dict)
+    parts = [Document(parsed.value, path, parsed.positions.locate) for parsed in mappings]
 
     def locate(key: FieldPath) -> Location:
         last = max(reversed(parts), key=lambda part: depth_in(part.data, key), default=None)

@@ -23,9 +23,9 @@ def build(folder: str) -> bytes:
         return run([*command, os.path.abspath(folder)])
     except ProgramError as error:
         stderr = error.message.replace(os.path.join(os.getcwd(), ""), "")
-        said = cause_in(stderr, kustomization_secrets(kustomization))
+        cause = cause_in(stderr, kustomization_secrets(kustomization))
         remedy = f"correct it until `{shlex.join([*command, folder])}` passes"
-        raise InputError(f"kustomize could not build it: {said}; {remedy}") from None
+        raise InputError(f"kustomize could not build it: {cause}; {remedy}") from None
 
 
 def _command() -> list[str]:

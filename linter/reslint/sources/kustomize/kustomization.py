@@ -23,7 +23,7 @@ def kustomization_file(folder: str) -> str | None:
 
 
 class Kustomization:
-    """Reading never fails: what is broken reads as empty, and kustomize is left to report it."""
+    """A kustomization file. What is broken reads as empty, and kustomize is left to report it."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder

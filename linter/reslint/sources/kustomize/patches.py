@@ -2,16 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from reslint.errors import InputError, Location
+from reslint.errors import Location
 from reslint.read.document import Document, Field, FieldPath
-from reslint.read.encoding import to_utf8
-from reslint.read.parse.construct import Constructor
-from reslint.read.parse.span import DocumentSpan
-from reslint.read.parse.split import split
-from reslint.read.parse.yaml_document import parse_yaml
+from reslint.read.mapping import read_each
 from reslint.read.paths import content_of
 from reslint.sources.kustomize.kustomization import Kustomization
 
@@ -19,7 +14,7 @@ from reslint.sources.kustomize.kustomization import Kustomization
 _MERGE_KEYS = ("name", "topologyKey", "mountPath", "containerPort", "port")
 
 
-class Holder(NamedTuple):
+class FieldMatch(NamedTuple):
     """How far down a field's path a file goes, and its line there."""
 
     depth: int
@@ -27,17 +22,19 @@ class Holder(NamedTuple):
 
 
 class Patch(NamedTuple):
+    """A patch or a `replicas` entry of a kustomization."""
+
     #: Patterns for what it applies to; an empty one matches all.
     kind: str
     name: str
     namespace: str
     labels: str
     #: Given the built object and a path in it.
-    holder: Callable[[Field, FieldPath], Holder | None]
+    match: Callable[[Field, FieldPath], FieldMatch | None]
     new_name: str = ""
 
 
-def holder_in(written: Field, built: Field, path: FieldPath) -> Holder:
+def match_in(written: Field, built: Field, path: FieldPath) -> FieldMatch:
     """Follows a path of the built object through a file that went into it."""
     depth = 0
     for step in path:
@@ -50,8 +47,8 @@ def holder_in(written: Field, built: Field, path: FieldPath) -> Holder:
             break
         written, depth = child, depth + 1
         if not written or written["$patch"].text == "delete":
-            return Holder(len(path), written.location)
-    return Holder(depth, written.location)
+            return FieldMatch(len(path), written.location)
+    return FieldMatch(depth, written.location)
 
 
 def patches_of(kustomization: Kustomization) -> Iterator[Patch]:
@@ -65,31 +62,31 @@ def patches_of(kustomization: Kustomization) -> Iterator[Patch]:
 
 
 def _patch(body: Field, target: Field) -> Patch:
-    def merged(built: Field, path: FieldPath) -> Holder:
-        return holder_in(body, built, path)
+    def merged(built: Field, path: FieldPath) -> FieldMatch:
+        return match_in(body, built, path)
 
-    def operations(built: Field, path: FieldPath) -> Holder | None:
+    def operations(built: Field, path: FieldPath) -> FieldMatch | None:
         found = filter(None, (_operation(operation, built, path) for operation in body))
-        return max(reversed(list(found)), key=lambda holder: holder.depth, default=None)
+        return max(reversed(list(found)), key=lambda match: match.depth, default=None)
 
-    holder = operations if type(body.value) is list else merged
+    match = operations if type(body.value) is list else merged
     if not target:
         name, namespace = (re.escape(body["metadata"][key].text) for key in ("name", "namespace"))
-        return Patch(body["kind"].text, name, namespace, "", holder)
+        return Patch(body["kind"].text, name, namespace, "", match)
     renames = [step["value"].text for step in body if step["path"].text == "/metadata/name"]
     kind, name, namespace = (target[key].text for key in ("kind", "name", "namespace"))
-    return Patch(kind, name, namespace, target["labelSelector"].text, holder, "".join(renames[-1:]))
+    return Patch(kind, name, namespace, target["labelSelector"].text, match, "".join(renames[-1:]))
 
 
-def _replicas(count: Field) -> Callable[[Field, FieldPath], Holder | None]:
-    def holder(built: Field, path: FieldPath) -> Holder | None:
+def _replicas(count: Field) -> Callable[[Field, FieldPath], FieldMatch | None]:
+    def match(built: Field, path: FieldPath) -> FieldMatch | None:
         is_its_doing = path == ("spec", "replicas") and built.follow(path).value == count.value
-        return Holder(len(path), count.location) if is_its_doing else None
+        return FieldMatch(len(path), count.location) if is_its_doing else None
 
-    return holder
+    return match
 
 
-def _operation(operation: Field, built: Field, path: FieldPath) -> Holder | None:
+def _operation(operation: Field, built: Field, path: FieldPath) -> FieldMatch | None:
     """One step of a JSON patch."""
     steps = [s.replace("~1", "/").replace("~0", "~") for s in operation["path"].text.split("/")[1:]]
     pairs = zip(steps, path, strict=False)
@@ -97,7 +94,7 @@ def _operation(operation: Field, built: Field, path: FieldPath) -> Holder | None
         return None
     built, value = built.follow(path[: len(steps)]), operation["value"]
     if operation["op"].text == "remove":
-        return None if built else Holder(len(path), operation.location)
+        return None if built else FieldMatch(len(path), operation.location)
     if (
         not value
         or _was_overwritten(value, built)
@@ -105,7 +102,7 @@ def _operation(operation: Field, built: Field, path: FieldPath) -> Holder | None
     ):
         return None
     # It wrote the whole value, so it also answers for what that lacks.
-    return Holder(len(path), holder_in(value, built, path[len(steps) :]).location)
+    return FieldMatch(len(path), match_in(value, built, path[len(steps) :]).location)
 
 
 def _same_item(written: Field, built: Field) -> Field | None:
@@ -143,13 +140,7 @@ def _bodies(kustomization: Kustomization, entry: Field) -> Iterator[Field]:
 
 
 def _documents(content: bytes, path: str, place: Callable[[Location], Location]) -> Iterator[Field]:
-    with suppress(InputError):
-        for span in split(to_utf8(content, path), path):
-            if isinstance(span, DocumentSpan) and (root := _root(span, place)):
-                yield root
+    def root(value: Any, locate: Callable[[FieldPath], Location]) -> Field:
+        return Field(Document({}, path, lambda key: place(locate(key))), (), value)
 
-
-def _root(span: DocumentSpan, place: Callable[[Location], Location]) -> Field:
-    parsed = parse_yaml(span, Constructor())
-    document = Document({}, parsed.positions.path, lambda key: place(parsed.positions.locate(key)))
-    return Field(document, (), parsed.value)
+    return filter(None, (root(doc.value, doc.positions.locate) for doc in read_each(content, path)))

@@ -13,7 +13,7 @@ from reslint.read.document import Document, Field, FieldPath
 from reslint.read.files import read_file
 from reslint.sources.helm.trace import WHOLE_OBJECT
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
-from reslint.sources.kustomize.patches import Patch, holder_in, patches_of
+from reslint.sources.kustomize.patches import Patch, match_in, patches_of
 
 
 @dataclass
@@ -38,7 +38,7 @@ class _Resource:
 
 
 class KustomizeOrigins:
-    """Reads the kustomization's own files, and never runs kustomize."""
+    """Leads built fields back to a kustomization's files, without running kustomize."""
 
     def __init__(self, folder: str) -> None:
         self._kustomization = Kustomization(folder)
@@ -54,9 +54,9 @@ class KustomizeOrigins:
         root, path = built.document.root, built.path
         if path in WHOLE_OBJECT:
             return resource.base.locate(path)
-        best = holder_in(resource.base.root, root, path)
+        best = match_in(resource.base.root, root, path)
         for patch in resource.changes:
-            found = patch.holder(root, path)
+            found = patch.match(root, path)
             if found and found.depth >= best.depth and _counts(found.depth, path, best.depth):
                 best = found
         return best.location

@@ -7,10 +7,10 @@ from typing import Any
 
 from reslint.sources.helm.template.value import (
     UNKNOWN,
-    Ghost,
-    Hole,
     Output,
     Piece,
+    Printed,
+    SkippedBranch,
     Text,
     Value,
     printed,
@@ -26,7 +26,7 @@ def call(name: str, arguments: Arguments) -> Value:
     return function(arguments) if len(arguments) >= least else Value()
 
 
-def _verdict(answer: Any, arguments: Arguments) -> Value:
+def _derived(answer: Any, arguments: Arguments) -> Value:
     return Value(answer, None, tuple(key for value in arguments for key in value.keys))
 
 
@@ -34,11 +34,11 @@ def _first_that_is(wanted: bool, arguments: Arguments) -> Value:
     """`or` and `and` give the operand that settles the matter, else the last."""
     if any(value.truth is None for value in arguments):
         settled = [value for value in arguments if value.truth is wanted]
-        return _verdict(wanted, settled) if settled else _verdict(UNKNOWN, arguments)
+        return _derived(wanted, settled) if settled else _derived(UNKNOWN, arguments)
     settled = [value for value in arguments if value.truth is wanted]
     if settled:
-        return Value(settled[0].data, settled[0].key, _verdict(None, settled).causes)
-    return _verdict(arguments[-1].data, arguments)
+        return Value(settled[0].data, settled[0].key, _derived(None, settled).causes)
+    return _derived(arguments[-1].data, arguments)
 
 
 def _default(arguments: Arguments) -> Value:
@@ -56,7 +56,7 @@ def _default(arguments: Arguments) -> Value:
 
 def _not(arguments: Arguments) -> Value:
     truth = arguments[0].truth
-    return _verdict(UNKNOWN if truth is None else not truth, arguments)
+    return _derived(UNKNOWN if truth is None else not truth, arguments)
 
 
 def _ternary(arguments: Arguments) -> Value:
@@ -68,9 +68,9 @@ def _of_scalars(function: Callable[..., Any]) -> Callable[[Arguments], Value]:
     def apply(arguments: Arguments) -> Value:
         scalars = [value.scalar for value in arguments]
         try:
-            return _verdict(UNKNOWN if UNKNOWN in scalars else function(*scalars), arguments)
+            return _derived(UNKNOWN if UNKNOWN in scalars else function(*scalars), arguments)
         except (TypeError, ValueError):
-            return _verdict(UNKNOWN, arguments)
+            return _derived(UNKNOWN, arguments)
 
     return apply
 
@@ -91,14 +91,14 @@ def _has_key(arguments: Arguments) -> Value:
     data, step = arguments[0].data, arguments[1].scalar
     is_known = (type(data) is dict or data is None) and step is not UNKNOWN
     found = arguments[0][step]
-    return _verdict(found.data is not None if is_known else UNKNOWN, [found])
+    return _derived(found.data is not None if is_known else UNKNOWN, [found])
 
 
 def _is_kind(arguments: Arguments) -> Value:
     wanted, kind = arguments[0].scalar, _KINDS.get(type(arguments[1].data))
     is_number = type(arguments[1].data) in (int, float)
     is_known = wanted in _KINDS.values() and (kind or is_number)
-    return _verdict(wanted == kind if is_known else UNKNOWN, arguments)
+    return _derived(wanted == kind if is_known else UNKNOWN, arguments)
 
 
 def _dict(arguments: Arguments) -> Value:
@@ -132,7 +132,7 @@ def _concat(arguments: Arguments) -> Value:
     if any(value.truth is None for value in arguments):
         return Value()
     items = [item for value in arguments for _, item in value.entries()]
-    return Value(items, None, _verdict(None, arguments).causes)
+    return Value(items, None, _derived(None, arguments).causes)
 
 
 def _computed(arguments: Arguments) -> Value:
@@ -145,7 +145,7 @@ def _indent(arguments: Arguments, lead: str = "") -> Value:
     width, value = arguments[0].scalar, arguments[1]
     if type(width) is not int or width > _WIDEST_INDENT:
         return value
-    output = value.data if isinstance(value.data, Output) else Output([Hole(value, None)])
+    output = value.data if isinstance(value.data, Output) else Output([Printed(value, None)])
     return Value(Output([Text(lead + " " * width), *_shifted(output.pieces, " " * width)]))
 
 
@@ -154,7 +154,7 @@ def _shifted(pieces: list[Piece], margin: str) -> list[Piece]:
     for index, piece in enumerate(pieces):
         if isinstance(piece, Text):
             shifted[index] = Text(piece.text.replace("\n", "\n" + margin), piece.place)
-        elif isinstance(piece, Ghost):
+        elif isinstance(piece, SkippedBranch):
             shifted[index] = piece._replace(pieces=_shifted(piece.pieces, margin))
     return shifted
 
@@ -177,7 +177,7 @@ def _decoded(arguments: Arguments) -> Value:
     """`include "x" . | fromYaml` is the value itself, when that is all the helper prints."""
     if isinstance(arguments[0].data, Output):
         shown = [p for p in arguments[0].data.pieces if p.text is None or p.text.strip()]
-        if len(shown) == 1 and isinstance(shown[0], Hole):
+        if len(shown) == 1 and isinstance(shown[0], Printed):
             return shown[0].value
     return arguments[0]
 
@@ -191,12 +191,12 @@ def _printf(layout: str, *parts: Any) -> str:
     return layout.replace("%v", "%s").replace("%d", "%s") % tuple(map(printed, parts))
 
 
-_CARRIERS = (
+_PASSING_THROUGH = (
     "deepCopy mustDeepCopy quote squote toJson toPrettyJson toRawJson toYaml toYamlPretty"
     " mustToJson mustToYaml tpl uniq compact"
 )
 _FUNCTIONS: dict[str, tuple[int, Callable[[Arguments], Value]]] = {
-    **dict.fromkeys(_CARRIERS.split(), (1, operator.itemgetter(0))),
+    **dict.fromkeys(_PASSING_THROUGH.split(), (1, operator.itemgetter(0))),
     **dict.fromkeys(("int", "int64", "float64", "fromYaml", "fromYamlArray"), (1, _decoded)),
     **dict.fromkeys(("fromJson", "fromJsonArray"), (1, _decoded)),
     **dict.fromkeys(("add", "add1", "sub", "mul", "div", "max", "min"), (1, _computed)),

@@ -8,16 +8,18 @@ from dataclasses import dataclass, field, replace
 
 from reslint.errors import Location
 from reslint.read.document import FieldPath
-from reslint.sources.helm.template.value import Ghost, Hole, Piece, Text, Value
+from reslint.sources.helm.template.value import Piece, Printed, SkippedBranch, Text, Value
 
 #: Names for nodes that are no key: a list item, and a block that an action prints.
 ITEM, SPLICE = "- ", "{{}}"
-_HOLE = "\0"
+_PLACEHOLDER = "\0"
 _LINE = re.compile(r"""( *)((?:-(?: +|$))*)(?:("[^"]*"|'[^']*'|[^\s"'{\[#][^:]*?) *:(?: +|$))?""")
 
 
 @dataclass(eq=False)
-class Node:
+class OutlineNode:
+    """A key, a list item or a printed block of the YAML that a template makes."""
+
     name: str
     indent: int
     place: Location | None = None
@@ -27,14 +29,14 @@ class Node:
     #: What follows the key on its line: the values printed there, and the text around them.
     values: list[Value] = field(default_factory=list)
     text: str = ""
-    children: list[Node] = field(default_factory=list)
+    children: list[OutlineNode] = field(default_factory=list)
 
-    def named(self, name: str) -> list[Node]:
+    def named(self, name: str) -> list[OutlineNode]:
         """Those that are in the output come first."""
         found = [child for child in self.children if child.name == name]
         return sorted(found, key=lambda child: not child.is_live)
 
-    def descendants(self) -> Iterator[Node]:
+    def descendants(self) -> Iterator[OutlineNode]:
         yield self
         for child in self.children:
             yield from child.descendants()
@@ -42,14 +44,14 @@ class Node:
     def word(self, name: str) -> str | None:
         """The scalar under this key, if it is known."""
         for child in self.named(name)[:1]:
-            words = [child.text, *(Hole(value, None).text for value in child.values)]
+            words = [child.text, *(Printed(value, None).text for value in child.values)]
             return None if None in words else "".join(filter(None, words))
         return None
 
 
-def outline(pieces: list[Piece]) -> list[Node]:
+def outline(pieces: list[Piece]) -> list[OutlineNode]:
     """The root of each document."""
-    cursor = _Cursor([], [Node("", -1)])
+    cursor = _Cursor([], [OutlineNode("", -1)])
     cursor.roots.append(cursor.stack[0])
     cursor.feed(pieces)
     cursor.end_line()
@@ -58,24 +60,24 @@ def outline(pieces: list[Piece]) -> list[Node]:
 
 @dataclass
 class _Cursor:
-    roots: list[Node]
-    stack: list[Node]
+    roots: list[OutlineNode]
+    stack: list[OutlineNode]
     is_live: bool = True
     blockers: tuple[FieldPath, ...] = ()
     line: str = ""
     values: tuple[Value, ...] = ()
     place: Location | None = None
-    #: Ghosts that start on the open line. They hang below it, so they wait for its end.
-    waiting: tuple[tuple[Ghost, str], ...] = ()
+    #: Skipped branches that start on the open line. They hang below it, so they wait for its end.
+    waiting: tuple[tuple[SkippedBranch, str], ...] = ()
 
     def feed(self, pieces: list[Piece]) -> None:
         for piece in pieces:
             if isinstance(piece, Text):
                 self._text(piece)
-            elif isinstance(piece, Ghost):
+            elif isinstance(piece, SkippedBranch):
                 self.waiting += ((piece, self.line),)
             elif piece.text != "" or piece.value.key:
-                self._write(_HOLE, piece.place)
+                self._write(_PLACEHOLDER, piece.place)
                 self.values += (piece.value,)
 
     def end_line(self) -> None:
@@ -83,14 +85,14 @@ class _Cursor:
         node = self._add_line()
         waiting, self.waiting = self.waiting, ()
         self.line, self.values, self.place = "", (), None
-        for ghost, start in waiting:
-            blockers = self.blockers + ghost.blockers
+        for skipped, start in waiting:
+            blockers = self.blockers + skipped.blockers
             is_on_key = node is not None and bool(start.strip())
             stack = self.stack.copy() if is_on_key else before.copy()
             # What it prints on the key's own line counts as a block below that key.
             margin = " " * (stack[-1].indent + 1) if is_on_key else start
             cursor = replace(self, stack=stack, is_live=False, blockers=blockers, line=margin)
-            cursor.feed(ghost.pieces)
+            cursor.feed(skipped.pieces)
             cursor.end_line()
 
     def _text(self, piece: Text) -> None:
@@ -104,10 +106,10 @@ class _Cursor:
             self.place = place
         self.line += text
 
-    def _add_line(self) -> Node | None:
+    def _add_line(self) -> OutlineNode | None:
         line = self.line.rstrip()
         if line.startswith("---"):
-            self.stack = [Node("", -1, None, self.is_live, self.blockers)]
+            self.stack = [OutlineNode("", -1, None, self.is_live, self.blockers)]
             self.roots.append(self.stack[0])
             return None
         match = _LINE.match(line)
@@ -116,20 +118,20 @@ class _Cursor:
         node = None
         for dash in re.finditer("-", match[2]):
             node = self._open(ITEM, match.end(1) + dash.start(), is_list=True)
-        values = list(self.values[line.count(_HOLE, 0, match.end()) :])
+        values = list(self.values[line.count(_PLACEHOLDER, 0, match.end()) :])
         if match[3]:
             node = self._open(match[3].strip("\"'"), match.end(2), is_list=False)
-        elif node is None and values and line[match.end()] == _HOLE:
+        elif node is None and values and line[match.end()] == _PLACEHOLDER:
             is_mapping = type(values[0].data) is dict and bool(values[0].data)
             node = self._open(SPLICE, match.end(), is_list=not is_mapping)
             self.stack.pop()
         if node is not None:
             rest = line[match.end() :].partition(" #")[0]
-            node.values = values[: rest.count(_HOLE)]
-            node.text = rest.replace(_HOLE, "").strip(" \"'")
+            node.values = values[: rest.count(_PLACEHOLDER)]
+            node.text = rest.replace(_PLACEHOLDER, "").strip(" \"'")
         return node
 
-    def _open(self, name: str, indent: int, *, is_list: bool) -> Node:
+    def _open(self, name: str, indent: int, *, is_list: bool) -> OutlineNode:
         stack = self.stack
         while stack[-1].indent > indent:
             stack.pop()
@@ -138,13 +140,13 @@ class _Cursor:
         if stack[-1].indent == indent and not (is_list and _may_hold_list(stack[-1])):
             stack.pop()
         place = self.place and self.place._replace(column=1)
-        node = Node(name, indent, place, self.is_live, self.blockers)
+        node = OutlineNode(name, indent, place, self.is_live, self.blockers)
         stack[-1].children.append(node)
         stack.append(node)
         return node
 
 
-def _may_hold_list(node: Node) -> bool:
+def _may_hold_list(node: OutlineNode) -> bool:
     """A list may stand at the indentation of its own key."""
     last = node.children[-1:]
     return not node.text and not node.values and all(c.indent == node.indent for c in last)

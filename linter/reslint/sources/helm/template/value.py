@@ -1,4 +1,4 @@
-"""What flows through a template: values that remember their key, and text with holes in it."""
+"""What flows through a template: values that remember their key, and the pieces of its output."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ UNKNOWN: Any = object()
 
 @dataclass(frozen=True, slots=True)
 class Value:
+    """The result of a template expression, with the values key that it came from."""
+
     #: JSON data, whose parts may be Values themselves; an Output; or UNKNOWN.
     data: Any = UNKNOWN
     #: The key that it came from, counted from the top of the release's values.
@@ -42,7 +44,7 @@ class Value:
     def truth(self) -> bool | None:
         """None when it is not known."""
         if isinstance(self.data, Output):
-            shown = [piece for piece in self.data.pieces if not isinstance(piece, Ghost)]
+            shown = [piece for piece in self.data.pieces if not isinstance(piece, SkippedBranch)]
             truths = [bool(p.text) if isinstance(p, Text) else p.prints for p in shown]
             return True if any(truths) else None if None in truths else False
         return None if self.data is UNKNOWN else bool(self.data)
@@ -62,14 +64,14 @@ class Value:
 
 
 class Text(NamedTuple):
-    """Written in the template. `place` is None inside a package."""
+    """Text that is written in the template. `place` is None inside a package."""
 
     text: str
     place: Location | None = None
 
 
-class Hole(NamedTuple):
-    """Printed by an action."""
+class Printed(NamedTuple):
+    """A value that an action prints."""
 
     value: Value
     place: Location | None
@@ -84,8 +86,8 @@ class Hole(NamedTuple):
         return None if self.value.data is UNKNOWN else self.text != ""
 
 
-class Ghost(NamedTuple):
-    """A branch that was not taken, and the keys that kept it shut."""
+class SkippedBranch(NamedTuple):
+    """A branch that was not taken, and the keys that decided so."""
 
     pieces: list[Piece]
     blockers: tuple[FieldPath, ...]
@@ -97,7 +99,7 @@ class Ghost(NamedTuple):
         return "" if self.is_certain else None
 
 
-Piece = Text | Hole | Ghost
+Piece = Text | Printed | SkippedBranch
 
 
 class Output(NamedTuple):

@@ -16,7 +16,7 @@ from reslint.sources.helm.template.syntax import (
     Term,
     parse_pipeline,
 )
-from reslint.sources.helm.template.value import Ghost, Hole, Output, Piece, Text, Value
+from reslint.sources.helm.template.value import Output, Piece, Printed, SkippedBranch, Text, Value
 
 #: Real templates take a few thousand steps. Past this, locations fall back to the file.
 _MOST_STEPS = 100_000
@@ -26,6 +26,8 @@ Variables = ChainMap[str, Value]
 
 
 class Template(NamedTuple):
+    """A parsed template file, or a `define` in one."""
+
     statements: list[Statement]
     #: None for one that the user cannot open.
     path: str | None
@@ -46,7 +48,7 @@ class _Walker:
     def __init__(self, named: Callable[[str], Template | None]) -> None:
         self._named = named
         self._steps = 0
-        self._open_ghosts = 0
+        self._skipped_depth = 0
         self._calls: list[Template] = []
         #: The line being run. Inside a package, it stays at the line that called into it.
         self._place: Location | None = None
@@ -87,11 +89,12 @@ class _Walker:
             _assign(pipeline, value, variables)
             return []
         if not isinstance(value.data, Output):
-            return [Hole(value, self._place)]
+            return [Printed(value, self._place)]
         self._spend(len(value.data.pieces))
         place = self._place
         return [
-            Hole(p.value, p.place or place) if isinstance(p, Hole) else p for p in value.data[0]
+            Printed(p.value, p.place or place) if isinstance(p, Printed) else p
+            for p in value.data[0]
         ]
 
     def _branch(self, statement: Statement, variables: Variables) -> list[Piece]:
@@ -99,11 +102,11 @@ class _Walker:
         test = self._evaluate(pipeline, variables)
         _assign(pipeline, test, variables)
         inner = {".": test} if statement.keyword == "with" else {}
-        taken, shut = (statement.body, inner), (statement.otherwise, dict[str, Value]())
+        taken, untaken = (statement.body, inner), (statement.otherwise, dict[str, Value]())
         if test.truth is False:
-            taken, shut = shut, taken
-        ghost = self._ghost(*shut, test, variables)
-        return ghost + self._block(taken[0], variables.new_child(taken[1]))
+            taken, untaken = untaken, taken
+        skipped = self._skipped(*untaken, test, variables)
+        return skipped + self._block(taken[0], variables.new_child(taken[1]))
 
     def _range(self, statement: Statement, variables: Variables) -> list[Piece]:
         pipeline = parse_pipeline(statement.source)
@@ -113,21 +116,21 @@ class _Walker:
             return {".": item, **dict(zip(pipeline.variables[::-1], (item, step), strict=False))}
 
         if not items.entries():
-            ghost = self._ghost(statement.body, bound(Value(), items[0]), items, variables)
-            return ghost + self._block(statement.otherwise, variables.new_child())
+            skipped = self._skipped(statement.body, bound(Value(), items[0]), items, variables)
+            return skipped + self._block(statement.otherwise, variables.new_child())
         scopes = (variables.new_child(bound(Value(step), item)) for step, item in items.entries())
         return [piece for scope in scopes for piece in self._block(statement.body, scope)]
 
-    def _ghost(
+    def _skipped(
         self, body: list[Statement], inner: dict[str, Value], test: Value, variables: Variables
     ) -> list[Piece]:
         if not body:
             return []
         # On a copy, so that what it assigns stays inside.
-        self._open_ghosts += 1
+        self._skipped_depth += 1
         pieces = self._block(body, ChainMap({**variables, **inner}))
-        self._open_ghosts -= 1
-        return [Ghost(pieces, test.keys, test.truth is not None)]
+        self._skipped_depth -= 1
+        return [SkippedBranch(pieces, test.keys, test.truth is not None)]
 
     def _evaluate(self, pipeline: Pipeline, variables: Variables) -> Value:
         piped: list[Value] = []
@@ -156,7 +159,7 @@ class _Walker:
         if name in ("include", "template") and arguments:
             return self._include(arguments[0].scalar, arguments[-1])
         if name == "set" and len(arguments) == 3:
-            return arguments[0] if self._open_ghosts else _set(*arguments)
+            return arguments[0] if self._skipped_depth else _set(*arguments)
         return functions.call(name, arguments)
 
     def _include(self, name: object, dot: Value) -> Value:
@@ -164,7 +167,9 @@ class _Walker:
         if not template or len(self._calls) > _DEEPEST_INCLUDE or self._calls.count(template) > 1:
             return Value()
         pieces = self.enter(template, dot)
-        blockers = (key for piece in pieces if isinstance(piece, Ghost) for key in piece.blockers)
+        blockers = (
+            key for piece in pieces if isinstance(piece, SkippedBranch) for key in piece.blockers
+        )
         return Value(Output(pieces), None, tuple(dict.fromkeys(blockers)))
 
 

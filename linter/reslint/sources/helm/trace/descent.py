@@ -9,18 +9,20 @@ from typing import Any, NamedTuple
 
 from reslint.errors import Location
 from reslint.read.document import Field, FieldPath
-from reslint.sources.helm.template.outline import ITEM, SPLICE, Node
+from reslint.sources.helm.template.outline import ITEM, SPLICE, OutlineNode
 from reslint.sources.helm.template.value import UNKNOWN, Output, Value, printed
 
 
-class Trail(NamedTuple):
+class KeyCandidates(NamedTuple):
+    """The values keys and the template line that may be behind a rendered field."""
+
     #: The keys that set the field, or would. The first that is written anywhere is the one.
     keys: tuple[FieldPath, ...] = ()
     #: The template's nearest line.
     place: Location | None = None
 
 
-def descend(node: Node, at: Field, rest: FieldPath, *, knows_values: bool) -> Trail:
+def descend(node: OutlineNode, at: Field, rest: FieldPath, *, knows_values: bool) -> KeyCandidates:
     """`node` is what made `at`, and `rest` leads on from there.
 
     Without `knows_values`, a value that differs from the chart's was given on Helm's command line.
@@ -33,24 +35,26 @@ def descend(node: Node, at: Field, rest: FieldPath, *, knows_values: bool) -> Tr
         overrides[:0] = _overrides(node, child)
         node, at, rest, place = child, at[rest[0]], rest[1:], child.place or place
         if not at and not node.is_live:
-            return Trail((*_switches(node, at, rest), *overrides), place)
+            return KeyCandidates((*_switches(node, at, rest), *overrides), place)
     keys = _printed_keys(node, at, rest, knows_values)
-    return Trail(keys or (*_switches_below(node, at, rest), *overrides), place)
+    return KeyCandidates(keys or (*_switches_below(node, at, rest), *overrides), place)
 
 
-def _overrides(parent: Node, child: Node) -> list[FieldPath]:
+def _overrides(parent: OutlineNode, child: OutlineNode) -> list[FieldPath]:
     """Empty keys that, once filled, take the place of what the template writes: a preset, say."""
-    ghosts = [node for node in parent.named(child.name) if child.is_live and not node.is_live]
-    printed_by = ((ghost, _printed(ghost, is_live=False)) for ghost in ghosts)
+    skipped_nodes = [
+        node for node in parent.named(child.name) if child.is_live and not node.is_live
+    ]
+    printed_by = ((skipped, _printed(skipped, is_live=False)) for skipped in skipped_nodes)
     return [
         key
-        for ghost, values in printed_by
+        for skipped, values in printed_by
         for key in _keys_of([value for value in values if value.truth is False])
-        if key in ghost.blockers and child.name != ITEM
+        if key in skipped.blockers and child.name != ITEM
     ]
 
 
-def _child(node: Node, at: Field, step: str | int) -> Node | None:
+def _child(node: OutlineNode, at: Field, step: str | int) -> OutlineNode | None:
     """The line of the template that wrote this key or item, or would."""
     if isinstance(step, int):
         return _item(node, at, step)
@@ -59,10 +63,10 @@ def _child(node: Node, at: Field, step: str | int) -> Node | None:
         return None
     if at[step] or len(found) < 2 or found[0].is_live:
         return found[0] if found else None
-    return max(found, key=lambda ghost: bool(_switches(ghost, at[step], ())))
+    return max(found, key=lambda skipped: bool(_switches(skipped, at[step], ())))
 
 
-def _item(node: Node, at: Field, index: int) -> Node | None:
+def _item(node: OutlineNode, at: Field, index: int) -> OutlineNode | None:
     if not at[index] or any(_supplies(value, at, index) for value in _printed(node)):
         return None
     written = [item for item in node.named(ITEM) if item.is_live]
@@ -74,14 +78,14 @@ def _item(node: Node, at: Field, index: int) -> Node | None:
     return written[own.index(index)] if len(own) == len(written) else None
 
 
-def _printed(node: Node, *, is_live: bool = True) -> list[Value]:
+def _printed(node: OutlineNode, *, is_live: bool = True) -> list[Value]:
     """The values that actions print at or directly below this key."""
     splices = [child for child in node.named(SPLICE) if not is_live or _go_together(node, child)]
     lines = [line for line in (node, *splices) if not line.text or line.text in ("|", "|-")]
     return [line.values[0] for line in lines if len(line.values) == 1]
 
 
-def _go_together(parent: Node, child: Node) -> bool:
+def _go_together(parent: OutlineNode, child: OutlineNode) -> bool:
     """Whether the child is in the output whenever its parent is."""
     return (child.is_live, child.blockers) == (parent.is_live, parent.blockers)
 
@@ -98,7 +102,9 @@ def _part(value: Value, at: Field, step: str | int) -> Value | None:
     return next((p for p in parts if p.data is not None and _agrees(p, at[step].value)), None)
 
 
-def _printed_keys(node: Node, at: Field, rest: FieldPath, knows: bool) -> tuple[FieldPath, ...]:
+def _printed_keys(
+    node: OutlineNode, at: Field, rest: FieldPath, knows: bool
+) -> tuple[FieldPath, ...]:
     values = _printed(node)
     for value in values:
         if rest and _supplies(value, at, rest[0]):
@@ -150,30 +156,30 @@ def _agrees(value: Value, rendered: Any) -> bool:
     return printed(data) == printed(rendered) or (not data and not rendered)
 
 
-def _switches(ghost: Node, at: Field, rest: FieldPath) -> tuple[FieldPath, ...]:
+def _switches(skipped: OutlineNode, at: Field, rest: FieldPath) -> tuple[FieldPath, ...]:
     """Of the keys that keep a field out, those that are about that field."""
-    content = [key for node in ghost.descendants() for key in _keys_of(node.values)]
+    content = [key for node in skipped.descendants() for key in _keys_of(node.values)]
     names = [step for step in (at.path[-1], *rest) if isinstance(step, str)]
-    ranked = [(_kinship(key, content, names), key) for key in dict.fromkeys(ghost.blockers)]
+    ranked = [(_relevance(key, content, names), key) for key in dict.fromkeys(skipped.blockers)]
     ranked.sort(key=lambda pair: (-pair[0], "global" in pair[1]))
-    return tuple(key for kinship, key in ranked if kinship)
+    return tuple(key for relevance, key in ranked if relevance)
 
 
-def _switches_below(node: Node, at: Field, rest: FieldPath) -> tuple[FieldPath, ...]:
+def _switches_below(node: OutlineNode, at: Field, rest: FieldPath) -> tuple[FieldPath, ...]:
     """For an absent field: a key of its own name, or its parent's, that would print it here."""
     if not rest or at[rest[0]]:
         return ()
     names = [step for step in (*at.path[-1:], *rest[:1]) if isinstance(step, str)]
     names = [name for name in names if name not in ("spec", "metadata", "template")]
     keys = (key for child in node.named(SPLICE) for key in (*child.blockers, *_own_keys(child)))
-    return tuple(dict.fromkeys(key for key in keys if _kinship(key, [], names)))
+    return tuple(dict.fromkeys(key for key in keys if _relevance(key, [], names)))
 
 
-def _own_keys(splice: Node) -> Iterator[FieldPath]:
+def _own_keys(splice: OutlineNode) -> Iterator[FieldPath]:
     return _keys_of([value for value in splice.values if value.truth is False])
 
 
-def _kinship(key: FieldPath, content: list[FieldPath], names: list[str]) -> int:
+def _relevance(key: FieldPath, content: list[FieldPath], names: list[str]) -> int:
     """3 if the field prints the key, 2 if it prints its siblings, 1 if their names are alike."""
     if any(printed_key[: len(key)] == key for printed_key in content):
         return 3

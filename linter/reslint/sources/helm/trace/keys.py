@@ -11,10 +11,10 @@ from typing import NamedTuple
 from reslint.errors import Location
 from reslint.read.document import Document, Field, FieldPath
 from reslint.sources.helm.chart import Chart
-from reslint.sources.helm.template.outline import ITEM, SPLICE, Node
+from reslint.sources.helm.template.outline import ITEM, SPLICE, OutlineNode
 from reslint.sources.helm.trace import WHOLE_OBJECT
-from reslint.sources.helm.trace.descent import Trail, descend
-from reslint.sources.helm.trace.scope import Scope
+from reslint.sources.helm.trace.descent import KeyCandidates, descend
+from reslint.sources.helm.trace.scope import ChartScope
 from reslint.sources.helm.trace.values import Layer, is_overridden, where_set
 
 _VALID_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
@@ -26,6 +26,8 @@ _WORKLOAD_KINDS = ("Deployment", "StatefulSet", "Rollout")
 
 
 class Origin(NamedTuple):
+    """Where a rendered field comes from."""
+
     #: The key that sets the field, or the empty or switched-off one that would; if it can be told.
     key: FieldPath | None
     #: Where that key is written, else the template's line. None if the user can open neither.
@@ -33,7 +35,7 @@ class Origin(NamedTuple):
 
 
 class KeyMap:
-    """For one chart and what was rendered from it. It reads templates, and never runs Helm.
+    """Maps the fields that one chart rendered to its values keys, without running Helm.
 
     `given` is what was laid over the chart's values; None if that is not known.
     """
@@ -41,11 +43,11 @@ class KeyMap:
     def __init__(
         self, chart: Chart, documents: Sequence[Document], given: Sequence[Layer] | None
     ) -> None:
-        self.scope = Scope(chart, given or ())
+        self.scope = ChartScope(chart, given or ())
         self._knows_values = given is not None
-        self._templates: dict[str, tuple[Scope, str] | None] = {}
-        self._outlines: dict[Document, Node | None] = {}
-        self._switches: dict[Scope, dict[FieldPath | None, list[FieldPath]]] = {}
+        self._templates: dict[str, tuple[ChartScope, str] | None] = {}
+        self._outlines: dict[Document, OutlineNode | None] = {}
+        self._switches: dict[ChartScope, dict[FieldPath | None, list[FieldPath]]] = {}
         self._siblings: dict[tuple[str | None, str], list[Document]] = {}
         for document in documents:
             self._siblings.setdefault((document.template, document.kind), []).append(document)
@@ -54,7 +56,7 @@ class KeyMap:
         found = self.template_of(field.document)
         if not found:
             return Origin(None, None)
-        return self._settle(self._trail(field), *found)
+        return self._settle(self._descend(field), *found)
 
     def locate(self, field: Field) -> Location | None:
         """Return the line to edit for a field: in the values if it can be set there."""
@@ -70,7 +72,11 @@ class KeyMap:
     def template_line(self, field: Field) -> Location | None:
         """Where the template writes the field, whichever key it takes it from."""
         found = self.template_of(field.document)
-        return self._settle(Trail((), self._trail(field).place), *found).location if found else None
+        return (
+            self._settle(KeyCandidates((), self._descend(field).place), *found).location
+            if found
+            else None
+        )
 
     def budget_origin(self, workload: Document) -> Origin | None:
         """The switch that would give this workload a PodDisruptionBudget."""
@@ -79,16 +85,16 @@ class KeyMap:
             return None
         scope, name = found
         is_alone = sum(len(d) for (_, k), d in self._siblings.items() if k in _WORKLOAD_KINDS) == 1
-        owners = [_home(root), *([scope.prefix] if is_alone else [])]
+        owners = [_workload_section(root), *([scope.prefix] if is_alone else [])]
         if scope not in self._switches:
             self._switches[scope] = _budget_switches(scope)
         keys = [key for owner in owners for key in self._switches[scope].get(owner, ())]
-        origin = self._settle(Trail(tuple(keys)), scope, name)
+        origin = self._settle(KeyCandidates(tuple(keys)), scope, name)
         return origin if origin.key else None
 
     def candidates(self, field: Field) -> list[FieldPath]:
         """Keys that may bear on a field, the likeliest first. Only a render proves one."""
-        trail, root = self._trail(field), self.outline_of(field.document)
+        traced, root = self._descend(field), self.outline_of(field.document)
         nodes = [root] if root else []
         for step in field.path:
             name = step if isinstance(step, str) else ITEM
@@ -100,9 +106,9 @@ class KeyMap:
         lines = [line for node in nodes for line in node.descendants()]
         printed = [key for line in lines for value in line.values for key in value.keys]
         blockers = [key for line in lines for key in line.blockers]
-        return list(dict.fromkeys([*trail.keys, *printed, *blockers]))
+        return list(dict.fromkeys([*traced.keys, *printed, *blockers]))
 
-    def template_of(self, document: Document) -> tuple[Scope, str] | None:
+    def template_of(self, document: Document) -> tuple[ChartScope, str] | None:
         """The chart or subchart that made this object, and the file in it."""
         source = document.template or ""
         if source not in self._templates:
@@ -110,14 +116,14 @@ class KeyMap:
             self._templates[source] = found if found and found[0].chart.read(found[1]) else None
         return self._templates[source]
 
-    def outline_of(self, document: Document) -> Node | None:
+    def outline_of(self, document: Document) -> OutlineNode | None:
         """The part of its template that made this object."""
         if document not in self._outlines:
             siblings = self._siblings.get((document.template, document.kind), [document])
             self._outlines.update(zip_longest(siblings, self._roots(document, len(siblings))))
         return self._outlines.get(document)
 
-    def _roots(self, like: Document, wanted: int) -> list[Node]:
+    def _roots(self, like: Document, wanted: int) -> list[OutlineNode]:
         """Helm sorts by kind and keeps the order within one, so equal counts pair them up."""
         found = self.template_of(like)
         if not found or not found[1].startswith("templates/"):
@@ -126,23 +132,23 @@ class KeyMap:
         live = [root for root in roots if root.named("kind")[0].is_live]
         return next((candidates for candidates in (live, roots) if len(candidates) == wanted), [])
 
-    def _trail(self, field: Field) -> Trail:
+    def _descend(self, field: Field) -> KeyCandidates:
         root = self.outline_of(field.document)
         if not root:
-            return Trail()
+            return KeyCandidates()
         if field.path in WHOLE_OBJECT:
-            return Trail((), root.named("kind")[0].place)
+            return KeyCandidates((), root.named("kind")[0].place)
         with suppress(RecursionError):  # a template can put a dictionary inside itself
             return descend(root, field.document.root, field.path, knows_values=self._knows_values)
-        return Trail()
+        return KeyCandidates()
 
-    def _settle(self, trail: Trail, scope: Scope, name: str) -> Origin:
-        for candidate in trail.keys:
+    def _settle(self, traced: KeyCandidates, scope: ChartScope, name: str) -> Origin:
+        for candidate in traced.keys:
             if location := where_set(scope.layers, candidate):
                 return Origin(candidate, location)
-        key = trail.keys[0] if trail.keys else None
-        if trail.place or (path := scope.path_of(name)):
-            return Origin(key, trail.place or Location(path or ""))
+        key = traced.keys[0] if traced.keys else None
+        if traced.place or (path := scope.path_of(name)):
+            return Origin(key, traced.place or Location(path or ""))
         # In a package. The nearest thing is where the user's own values for it stand.
         wanted = key or ()
         for length in range(len(wanted) - 1, max(len(scope.prefix), 1) - 1, -1):
@@ -152,17 +158,17 @@ class KeyMap:
         return Origin(key, own or scope.declared_at)
 
 
-def _alone(node: Node) -> Node:
+def _alone(node: OutlineNode) -> OutlineNode:
     return replace(node, children=[])
 
 
-def _may_be(root: Node, kind: str) -> bool:
-    words = [Node("", 0, children=[node]).word("kind") for node in root.named("kind")]
+def _may_be(root: OutlineNode, kind: str) -> bool:
+    words = [OutlineNode("", 0, children=[node]).word("kind") for node in root.named("kind")]
     live = [word for word, node in zip(words, root.named("kind"), strict=True) if node.is_live]
     return any(word in (kind, None) for word in live or words) or (len(words) > 1 and kind in words)
 
 
-def _budget_switches(scope: Scope) -> dict[FieldPath | None, list[FieldPath]]:
+def _budget_switches(scope: ChartScope) -> dict[FieldPath | None, list[FieldPath]]:
     """The keys that keep budgets out of the output, by the section that they belong to."""
     keys = []
     for name in scope.templates:
@@ -171,18 +177,18 @@ def _budget_switches(scope: Scope) -> dict[FieldPath | None, list[FieldPath]]:
             keys += [key for node in kinds if node.text == _BUDGET for key in node.blockers]
     switches: dict[FieldPath | None, list[FieldPath]] = {}
     for key in keys:
-        if _owner(key) != key:
-            switches.setdefault(_owner(key), []).append(key)
+        if _section_of(key) != key:
+            switches.setdefault(_section_of(key), []).append(key)
     return switches
 
 
-def _owner(key: FieldPath) -> FieldPath:
+def _section_of(key: FieldPath) -> FieldPath:
     """`web`, for `web.pdb.enabled` and for `pdb.web.minAvailable`."""
     others = tuple(step for step in key if not _BUDGET_WORD.search(str(step)))
     return others[:-1] if others != key and others[-1:] and others[-1] in _BUDGET_KEYS else others
 
 
-def _home(root: Node) -> FieldPath | None:
+def _workload_section(root: OutlineNode) -> FieldPath | None:
     """The section of the values that describes this workload."""
     sections = Counter(
         value.key[:-1]

@@ -1,4 +1,4 @@
-"""A chart or subchart as its own templates see it."""
+"""Which values and templates belong to which subchart of a release."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from reslint.errors import Location
 from reslint.read.document import FieldPath
 from reslint.read.paths import beside
 from reslint.sources.helm.chart import Chart, Subchart
-from reslint.sources.helm.template.outline import Node, outline
+from reslint.sources.helm.template.outline import OutlineNode, outline
 from reslint.sources.helm.template.syntax import parse
 from reslint.sources.helm.template.value import Value
 from reslint.sources.helm.template.walk import Template, walk
@@ -20,12 +20,14 @@ from reslint.sources.helm.values_file import overlaid
 _DEFINITION = re.compile(r'\{\{-?\s*(?:define|block)\s+"([^"]+)"')
 
 
-class Scope:
+class ChartScope:
+    """A chart or subchart, with the values and named templates that its own templates see."""
+
     def __init__(
         self,
         chart: Chart,
         given: Sequence[Layer],
-        parent: Scope | None = None,
+        parent: ChartScope | None = None,
         subchart: Subchart | None = None,
     ) -> None:
         self.chart = chart
@@ -34,19 +36,21 @@ class Scope:
         #: Where its values stand in those of the release.
         self.prefix: FieldPath = (*parent.prefix, subchart.key) if parent and subchart else ()
         self._given = given
-        self._outlines: dict[str, list[Node]] = {}
+        self._outlines: dict[str, list[OutlineNode]] = {}
         self._named: dict[str, Template | None] = {}
 
     @cached_property
-    def children(self) -> dict[str, Scope]:
-        return {sub.key: Scope(sub.chart, self._given, self, sub) for sub in self.chart.subcharts}
+    def children(self) -> dict[str, ChartScope]:
+        return {
+            sub.key: ChartScope(sub.chart, self._given, self, sub) for sub in self.chart.subcharts
+        }
 
-    def family(self) -> Iterator[Scope]:
+    def family(self) -> Iterator[ChartScope]:
         yield self
         for child in self.children.values():
             yield from child.family()
 
-    def find(self, source: str) -> tuple[Scope, str] | None:
+    def find(self, source: str) -> tuple[ChartScope, str] | None:
         """The owner and file of a `# Source:` path that has lost its first part."""
         if not source.startswith("charts/"):
             return (self, source) if ".." not in source.split("/") else None
@@ -86,7 +90,7 @@ class Scope:
         entry = self.subchart and self.subchart.entry
         return entry.location if entry else Location(self.parent.chart.metadata.path)
 
-    def documents(self, name: str) -> list[Node]:
+    def documents(self, name: str) -> list[OutlineNode]:
         """The outline of each document that one template makes, or could make."""
         if name not in self._outlines:
             template = Template(parse(self.text_of(name)), self.path_of(name))
@@ -103,13 +107,13 @@ class Scope:
         return self.chart.names("templates")
 
     @property
-    def _top(self) -> Scope:
+    def _top(self) -> ChartScope:
         return self.parent._top if self.parent else self
 
     @cached_property
-    def _definitions(self) -> dict[str, tuple[Scope, str]]:
+    def _definitions(self) -> dict[str, tuple[ChartScope, str]]:
         """Names are shared by the whole release, and a parent's definition wins."""
-        found: dict[str, tuple[Scope, str]] = {}
+        found: dict[str, tuple[ChartScope, str]] = {}
         for scope in self.family():
             for file in scope.templates:
                 for name in _DEFINITION.findall(scope.text_of(file)):

@@ -8,7 +8,7 @@ from reslint.read.data import holds, value_at
 from reslint.read.document import Field, FieldPath
 from reslint.read.paths import content_of
 from reslint.sources.helm.command import Installation
-from reslint.sources.helm.set_values import Assignment, assignments, flag_assignments
+from reslint.sources.helm.set_values import SetValue, assignments, flag_assignments
 from reslint.sources.helm.values_file import depth_in, overlaid, read_values
 
 
@@ -75,7 +75,7 @@ def _overlaid_at(lower: Any, path: FieldPath, upper: Any) -> Any:
     return items
 
 
-def _entry_of(assignment: Assignment, at: Field | None) -> Callable[[FieldPath], Location] | None:
+def _entry_of(assignment: SetValue, at: Field | None) -> Callable[[FieldPath], Location] | None:
     if at is None:
         return None
     return lambda below: at.follow(assignment.written + below).location
