@@ -21,6 +21,6 @@ webhook-self-lock: "no pod can be created in shop or kube-system while pods.shop
 duplicate-key: "the value on line 13 is lost: priorityClassName is written twice"
 implausible-quantity: "memory: 512m is 0.512 bytes"
 invalid-manifest: "the API server will refuse it: requests.memory \"1GB\" is not a quantity; did you mean 1G?"
-not-understood: "the scheduler volcano may place the pods anywhere"
+not-understood: "the pods may be placed anywhere: their schedulerName is volcano"
 selects-nothing: "it scales nothing: shop has no Deployment called wbe"
 stale-waiver: "replicas-even is not waived: reslint/ignore needs a reason"

@@ -17,7 +17,7 @@ class Pod(NamedTuple):
     revision: int = 0
 
 
-def rests(starts, following):
+def final_states(starts, following):
     """The states that nothing follows."""
     seen, waiting = set(starts), list(starts)
     while waiting:
@@ -46,7 +46,7 @@ class Naive:
     def __init__(self, plans, machines, priorities=None):
         self.plans, self.machines = plans, machines
         self.priorities = priorities or [0] * len(plans)
-        self.placements = list(rests([()], self.starting))
+        self.placements = list(final_states([()], self.starting))
 
     def starting(self, pods, but=None, cordoned=None):
         for index, plan in enumerate(self.plans):
@@ -60,17 +60,21 @@ class Naive:
             if zone_of is None or self.label(node, ZONE) == self.label(zone_of, ZONE)
         ]
         placed = [plus(pods, pod) for pod in tries if self.fits(pod, pods, cordoned)]
-        return placed or [one for pod in tries for one in self.preempting(pod, pods, cordoned)]
+        return placed or [after for pod in tries for after in self.preempting(pod, pods, cordoned)]
 
     def preempting(self, pod, pods, cordoned):
         """Every lower pod of the node is taken off, and put back while the new one still fits."""
-        rank = self.priorities
-        lower = [one for one in pods if one.node == pod.node and rank[one.plan] < rank[pod.plan]]
-        rest = tuple(one for one in pods if one not in lower)
+        priority = self.priorities
+        lower = [
+            other
+            for other in pods
+            if other.node == pod.node and priority[other.plan] < priority[pod.plan]
+        ]
+        rest = tuple(other for other in pods if other not in lower)
         for order in set(permutations(lower)) if lower and self.fits(pod, rest, cordoned) else ():
             kept = rest
-            for one in sorted(order, key=lambda one: -rank[one.plan]):
-                kept = plus(kept, one) if self.fits(pod, plus(kept, one), cordoned) else kept
+            for other in sorted(order, key=lambda other: -priority[other.plan]):
+                kept = plus(kept, other) if self.fits(pod, plus(kept, other), cordoned) else kept
             yield plus(kept, pod)
 
     def label(self, node, key):
@@ -78,16 +82,22 @@ class Naive:
 
     def fits(self, pod, pods, cordoned):
         plan = self.plans[pod.plan]
-        used = sum(self.plans[one.plan].millicores for one in pods if one.node == pod.node)
-        siblings = [one for one in pods if one.plan == pod.plan]
+        used = sum(self.plans[other.plan].millicores for other in pods if other.node == pod.node)
+        siblings = [other for other in pods if other.plan == pod.plan]
         return (
             self.tolerates(plan, pod.node, cordoned)
             and self.selects(plan, pod.node)
             and used + plan.millicores <= self.machines[pod.node].millicores
-            and not any(self.repels(pod, one) or self.repels(one, pod) for one in pods)
-            and self.is_attracted(pod, pods)
-            and all(self.is_even(s, pod, pods, cordoned) for s in plan.spreads if s.hard)
-            and (plan.claim != "block" or all(self.meet(pod, one, ZONE) for one in siblings))
+            and not any(
+                self.has_anti_affinity(pod, other) or self.has_anti_affinity(other, pod)
+                for other in pods
+            )
+            and self.passes_affinity(pod, pods)
+            and all(self.passes_spread(s, pod, pods, cordoned) for s in plan.spreads if s.hard)
+            and (
+                plan.claim != "block"
+                or all(self.same_domain(pod, other, ZONE) for other in siblings)
+            )
         )
 
     def tolerates(self, plan, node, cordoned):
@@ -112,40 +122,42 @@ class Naive:
         wanted = {**selector.labels, **{key: self.labels(owner)[key] for key in selector.keys}}
         return wanted.items() <= self.labels(pod).items()
 
-    def meet(self, one, other, key):
-        return self.label(one.node, key) == self.label(other.node, key) is not None
+    def same_domain(self, pod, other, key):
+        return self.label(pod.node, key) == self.label(other.node, key) is not None
 
-    def repels(self, owner, pod):
+    def has_anti_affinity(self, owner, pod):
         return any(
-            term.repels and self.matches(owner, term.pods, pod) and self.meet(owner, pod, term.key)
+            term.repels
+            and self.matches(owner, term.pods, pod)
+            and self.same_domain(owner, pod, term.key)
             for term in self.plans[owner.plan].terms
         )
 
-    def is_attracted(self, pod, pods):
+    def passes_affinity(self, pod, pods):
         terms = [term for term in self.plans[pod.plan].terms if not term.repels]
         if any(self.label(pod.node, term.key) is None for term in terms):
             return False
-        sought = [one for one in pods if all(self.matches(pod, t.pods, one) for t in terms)]
-        if all(any(self.meet(pod, one, term.key) for one in sought) for term in terms):
+        matching = [other for other in pods if all(self.matches(pod, t.pods, other) for t in terms)]
+        if all(any(self.same_domain(pod, other, term.key) for other in matching) for term in terms):
             return True
-        is_first = not any(self.label(one.node, term.key) for one in sought for term in terms)
+        is_first = not any(self.label(other.node, term.key) for other in matching for term in terms)
         return is_first and all(self.matches(pod, term.pods, pod) for term in terms)
 
-    def is_even(self, spread, pod, pods, cordoned):
+    def passes_spread(self, spread, pod, pods, cordoned):
         plan = self.plans[pod.plan]
         eligible = [
             node
             for node in range(len(self.machines))
-            if all(self.label(node, one.key) for one in plan.spreads if one.hard)
+            if all(self.label(node, s.key) for s in plan.spreads if s.hard)
             and (spread.affinity_policy == "Ignore" or self.selects(plan, node))
             and (spread.taints_policy != "Honor" or self.tolerates(plan, node, cordoned))
         ]
         if pod.node not in eligible:
             return False
         counts = {self.label(node, spread.key): 0 for node in eligible}
-        for one in pods:
-            if one.node in eligible and self.matches(pod, spread.pods, one):
-                counts[self.label(one.node, spread.key)] += 1
+        for other in pods:
+            if other.node in eligible and self.matches(pod, spread.pods, other):
+                counts[self.label(other.node, spread.key)] += 1
         least = min(counts.values()) if len(counts) >= (spread.min_domains or 1) else 0
         own = counts[self.label(pod.node, spread.key)] + self.matches(pod, spread.pods, pod)
         return own - least <= spread.max_skew
@@ -165,45 +177,45 @@ class Naive:
         surge, unavailable = limits(plan)
 
         def following(state):
-            pods, home = state
+            pods, volume_at = state
             old = [pod for pod in pods if pod.plan == index and not pod.revision]
             own = count(pods, index)
             waits = plan.update.get("strategy") == {"type": "Recreate"} and old
             if own < plan.replicas + surge and own - len(old) < plan.replicas and not waits:
-                yield from ((p, None) for p in self.placing(pods, index, 1, zone_of=home))
+                yield from ((p, None) for p in self.placing(pods, index, 1, zone_of=volume_at))
             if own > plan.replicas - unavailable:
                 yield from (
                     (minus(pods, p), p.node if plan.claim == "per-pod" else None) for p in old
                 )
-            yield from ((one, home) for one in self.starting(pods, but=index))
+            yield from ((after, volume_at) for after in self.starting(pods, but=index))
 
         starts = [(pods, None) for pods in self.placements if count(pods, index) == plan.replicas]
-        return [pods for pods, _ in rests(starts, following)]
+        return [pods for pods, _ in final_states(starts, following)]
 
-    def drains(self, index, guards):
-        """Whether each drain completes. A guard is a set of plans, and the pods that must stay."""
+    def drains(self, index, budgets):
+        """Whether each drain completes. A budget is a set of plans, and the pods that must stay."""
         for node in range(len(self.machines)):
 
             def following(state, node=node):
-                pods, left, owed = state
+                pods, left, evicted = state
                 for pod in left:
-                    mine = [(plans, stay) for plans, stay in guards if pod.plan in plans]
+                    mine = [(plans, stay) for plans, stay in budgets if pod.plan in plans]
                     if len(mine) < 2 and all(sum(p.plan in c for p in pods) > n for c, n in mine):
-                        yield minus(pods, pod), minus(left, pod), plus(owed, pod.plan)
+                        yield minus(pods, pod), minus(left, pod), plus(evicted, pod.plan)
                 for number, plan in enumerate(self.plans):
-                    home = node if plan.claim in ("per-pod", "block") else None
-                    if number in owed:
-                        placed = self.placing(pods, number, cordoned=node, zone_of=home)
-                        yield from ((one, left, minus(owed, number)) for one in placed)
-                    if count(pods, number) + owed.count(number) < plan.replicas:
-                        yield from ((p, left, owed) for p in self.placing(pods, number, 0, node))
+                    volume_at = node if plan.claim in ("per-pod", "block") else None
+                    if number in evicted:
+                        placed = self.placing(pods, number, cordoned=node, zone_of=volume_at)
+                        yield from ((after, left, minus(evicted, number)) for after in placed)
+                    if count(pods, number) + evicted.count(number) < plan.replicas:
+                        yield from ((p, left, evicted) for p in self.placing(pods, number, 0, node))
 
             starts = [
                 (pods, tuple(pod for pod in pods if pod.node == node), ())
                 for pods in self.placements
                 if Pod(index, node) in pods
             ]
-            yield from (count(left, index) == 0 for _, left, _ in rests(starts, following))
+            yield from (count(left, index) == 0 for _, left, _ in final_states(starts, following))
 
 
 def limits(plan):

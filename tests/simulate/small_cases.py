@@ -37,14 +37,14 @@ def small_case(seed):
     plans = draw_plans(rng, machines)
     machines = rng.sample(machines, min(len(machines), 6 if len(plans) == 1 else 4))
     plans = [_varied(rng, plan, 6 if len(plans) == 1 else 3) for plan in plans]
-    budgets, guards = _budgets(rng, plans)
+    budgets, kept = _budgets(rng, plans)
     claims = [
         namespaced("v1", "PersistentVolumeClaim", plan.name, claim_spec(plan))
         for plan in plans
         if plan.claim in ("block", "shared")
     ]
     naive = Naive(plans, machines)
-    truths = {plan.name: truth_of(naive, index, guards) for index, plan in enumerate(plans)}
+    truths = {plan.name: truth_of(naive, index, kept) for index, plan in enumerate(plans)}
     return Case([*map(workload, plans), *budgets, *claims], [m.node() for m in machines], truths)
 
 
@@ -71,7 +71,7 @@ def _budgets(rng, plans):
     return budgets, [({i}, plan.replicas - may_go) for i, (plan, may_go) in enumerate(pairs)]
 
 
-def truth_of(naive, index, guards):
+def truth_of(naive, index, kept):
     plan, machines = naive.plans[index], naive.machines
     zones = {machine.labels.get(ZONE) for machine in machines} - {None}
     seen = {}
@@ -79,10 +79,10 @@ def truth_of(naive, index, guards):
         for name, pods in _survivors(nodes, machines, zones):
             seen.setdefault(name, []).append(pods)
     ranges = {name: (min(counts), max(counts)) for name, counts in seen.items()}
-    can_all_start = sum(one.replicas for one in naive.plans) in map(len, naive.placements)
-    if any(one.claim == "block" for one in naive.plans):
+    can_all_start = sum(other.replicas for other in naive.plans) in map(len, naive.placements)
+    if any(other.claim == "block" for other in naive.plans):
         return Truth(ranges, None, None, None, can_all_start)
-    drains = {"completes" if done else "blocked" for done in naive.drains(index, guards)}
+    drains = {"completes" if done else "blocked" for done in naive.drains(index, kept)}
     ends = [[pod for pod in pods if pod.plan == index] for pods in naive.rollouts(index)]
     done = [pods for pods in ends if [pod.revision for pod in pods] == [1] * plan.replicas]
     rollouts = {"completes"} if done else set()

@@ -29,8 +29,8 @@ def simulate(objects, nodes=None, pools=None, profile="scaleway-multi-az"):
         cluster = load_cluster(settings)
     else:
         cluster = cluster_of_nodes(map(document, nodes), settings.profile, "nodes.yaml")
-    release = Release([document(one) for one in objects], settings, cluster=cluster)
-    return Simulator(release, cluster), {one.name: one for one in release.workloads}
+    release = Release([document(data) for data in objects], settings, cluster=cluster)
+    return Simulator(release, cluster), {w.name: w for w in release.workloads}
 
 
 def outcome(*objects, **cluster):

@@ -70,10 +70,10 @@ SHAPES = {
     "both spreads": {"spreads": [spread(), spread(HOSTNAME)]},
     "shared spread": {"spreads": [spread(labelSelector={"matchLabels": {"tier": "front"}})]},
     "zone anti-affinity": {"apart": [term(ZONE)]},
-    "shuns a neighbour's zone": {"apart": [term(ZONE, "api"), term()]},
-    "follows a neighbour's zone": {"beside": [term(ZONE, "api")], "apart": [term()]},
-    "follows a neighbour's node": {"beside": [term(HOSTNAME, "api")]},
-    "keeps together": {"beside": [term(ZONE)]},
+    "anti-affinity to another's zone": {"apart": [term(ZONE, "api"), term()]},
+    "affinity to another's zone": {"beside": [term(ZONE, "api")], "apart": [term()]},
+    "affinity to another's node": {"beside": [term(HOSTNAME, "api")]},
+    "affinity to itself": {"beside": [term(ZONE)]},
 }
 
 
@@ -119,7 +119,7 @@ def test_rollouts_and_scale_downs_let_pods_drift(objects, after_drift):
     assert (result.survivors, result.after_drift) == (2, after_drift)
 
 
-def test_a_floor_of_zero_leaves_nothing():
+def test_minimum_replicas_of_zero_leave_nothing():
     scaled = other("keda.sh/v1alpha1", "ScaledObject", spec={"scaleTargetRef": {"name": "web"}})
     result = outcome(checklist(None), scaled, budget(), nodes=nodes(2, 2))
     assert {result.ready, result.node_loss, result.share_loss, *result.zone_loss.values()} == {
@@ -161,30 +161,30 @@ def test_the_autoscaler_may_free_a_rollout():
 def test_a_host_port_takes_a_node():
     port = {"ports": [{"containerPort": 80, "hostPort": 80}]}
     assert outcome(workload(3, container=port), nodes=nodes(1, 1)).ready == (2, 2)
-    rival = workload(1, "api", container=port)
-    assert outcome(workload(2, container=port), rival, nodes=nodes(1, 1)).ready == (1, 2)
+    api = workload(1, "api", container=port)
+    assert outcome(workload(2, container=port), api, nodes=nodes(1, 1)).ready == (1, 2)
     assert outcome(workload(2, container=port), daemon(container=port)).ready == (0, 0)
 
 
-def test_daemon_sets_take_room_and_attract():
+def test_daemon_sets_take_resources_and_satisfy_affinity():
     assert outcome(workload(8, cpu="1"), daemon(cpu="1500m"), nodes=nodes(1, 1)).ready == (4, 4)
     follower = workload(2, beside=[term(app="agent")])
     assert outcome(follower, daemon(tolerations=[])).zone_loss["fr-par-2"] == (2, 2)
 
 
 @pytest.mark.parametrize(("others", "fewest"), [(7, 4), (40, 0)])
-def test_a_crowd_takes_only_the_room_that_it_can(others, fewest):
-    crowd = [workload(1, f"other-{number}", cpu="1") for number in range(others)]
-    assert outcome(checklist(4, cpu="1"), *crowd, nodes=nodes(4, 4)).ready == (fewest, 4)
+def test_other_pods_take_only_the_resources_that_they_request(others, fewest):
+    rest = [workload(1, f"other-{number}", cpu="1") for number in range(others)]
+    assert outcome(checklist(4, cpu="1"), *rest, nodes=nodes(4, 4)).ready == (fewest, 4)
 
 
 def test_thousands_may_share_a_selector():
     shared = {"labels": {"tier": "front"}, **SHAPES["shared spread"]}
-    crowd = [workload(2, f"other-{number}", **shared) for number in range(1000)]
-    simulator, workloads = simulate(crowd)
-    outcomes = {simulator.outcome(one) for one in workloads.values()}
+    rest = [workload(2, f"other-{number}", **shared) for number in range(1000)]
+    simulator, workloads = simulate(rest)
+    outcomes = {simulator.outcome(w) for w in workloads.values()}
     assert len(outcomes) < 10
-    assert {(one.ready, one.zone_loss["fr-par-1"]) for one in outcomes} == {((2, 2), (0, 2))}
+    assert {(o.ready, o.zone_loss["fr-par-1"]) for o in outcomes} == {((2, 2), (0, 2))}
 
 
 @pytest.mark.parametrize(
@@ -266,16 +266,15 @@ def test_a_pools_nodes_have_made_up_names():
     tainted = [*pools(2), {**pools(0, 1)[1], "taints": [f"{TAINT}=true:NoSchedule"]}]
     simulator, workloads = simulate([workload(3, tolerations=[])], pools=tainted)
     web = workloads["web"]
-    assert simulator.survivors_without(web, "par1-2") == (0, 3)
-    assert simulator.survivors_without(web, "par2-1") == (3, 3)
-    assert [simulator.most_on_node(web, group) for group in simulator.cluster.groups] == [3, 0]
+    assert simulator.outcome(web).without_node("par1-2") == (0, 3)
+    assert simulator.outcome(web).without_node("par2-1") == (3, 3)
 
 
 @pytest.mark.parametrize(("profile", "needed"), [("single-site", 4), ("scaleway-multi-az", 2)])
 def test_the_figures_hold_on_the_nodes_needed(profile, needed):
     result = outcome(workload(4, spreads=[spread(HOSTNAME)]), profile=profile)
     assert result.node_loss == (3, 3)
-    assert {one.to_run for one in result.nodes_needed.values()} == {needed}
+    assert {in_zone.to_run for in_zone in result.nodes_needed.values()} == {needed}
 
 
 def test_a_pod_that_may_be_bound_to_a_dead_node_is_not_counted_on():
@@ -291,4 +290,4 @@ def test_volumes_that_bind_immediately_are_named_as_the_cause():
     members = workload(2, kind="StatefulSet", spreads=[spread()], spec=templates)
     storage = other("storage.k8s.io/v1", "StorageClass", "early", provisioner="csi.scaleway.com")
     del storage["metadata"]["namespace"]
-    assert "bind immediately" in outcome(members, storage).pending_reason
+    assert "volumeBindingMode Immediate" in outcome(members, storage).pending_reason

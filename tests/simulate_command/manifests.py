@@ -8,7 +8,7 @@ THREE_NODES_A_ZONE = {f"{zone}{n}": zone for zone in "ab" for n in (1, 2, 3)}
 
 
 def stream(*objects):
-    return "".join(f"---\n{json.dumps(one, indent=1)}\n" for one in objects)
+    return "".join(f"---\n{json.dumps(data, indent=1)}\n" for data in objects)
 
 
 def deployment(name, replicas, annotations=None, **pod):

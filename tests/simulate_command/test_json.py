@@ -30,9 +30,9 @@ def ends(span):
 def test_the_checklist_leaves_half_and_the_status_is_0_whatever_survives():
     release = stream(*(spread(f"w{n}", n) for n in (2, 3, 4, 5)), deployment("bare", 3))
     workloads = simulate(stdin=release)["workloads"]
-    left = [ends(one["zone_loss"]["fr-par-1"]) for one in workloads]
+    left = [ends(entry["zone_loss"]["fr-par-1"]) for entry in workloads]
     assert left == [(1, 1), (1, 2), (2, 2), (2, 3), (0, 0)]
-    assert [one["verdict"] for one in workloads] == ["survives"] * 4 + ["down"]
+    assert [entry["verdict"] for entry in workloads] == ["survives"] * 4 + ["down"]
     assert "lost" not in workloads[0]
 
 
@@ -53,7 +53,7 @@ def test_lose_adds_what_that_failure_leaves(tmp_path, failure, left):
     pinned = deployment("pinned", 2, nodeSelector={"kubernetes.io/hostname": "a1"})
     nodes = write_nodes(tmp_path, THREE_NODES_A_ZONE)
     data = simulate("--nodes", nodes, "--lose", failure, stdin=stream(spread("web", 4), pinned))
-    assert [ends(one["lost"]) for one in data["workloads"]] == left
+    assert [ends(entry["lost"]) for entry in data["workloads"]] == left
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_failure_that_is_not_known_is_refused(tmp_path, failure, has_nodes, ca
 
 def test_what_cannot_be_read_exits_2_and_the_rest_is_reported():
     data = simulate(stdin="a: [\n" + stream(spread("web", 2)), status=2)
-    assert [one["name"] for one in data["workloads"]] == ["web"]
+    assert [entry["name"] for entry in data["workloads"]] == ["web"]
     assert len(data["errors"]) == 1
 
 
@@ -88,7 +88,7 @@ def test_a_zone_of_one_target_spares_the_other(tmp_path):
         "- {name: other, path: web.yaml, profile: three-zone}\n"
     )
     data = simulate("--targets", "--lose", "zone=fr-par-1", cwd=tmp_path)
-    left = {one["target"]: ends(one["lost"]) for one in data["workloads"]}
+    left = {entry["target"]: ends(entry["lost"]) for entry in data["workloads"]}
     assert left == {"paris": (2, 2), "other": (4, 4)}
 
 
@@ -97,7 +97,7 @@ def test_doubts_are_told_even_with_their_rule_off(tmp_path):
     unknown = {"apiVersion": "a.example/v1", "kind": "Cache", "metadata": {"name": "cache"}}
     release = stream(unknown | {"spec": {"replicas": 3}}, spread("web", 2, schedulerName="volcano"))
     doubts = simulate(stdin=release, cwd=tmp_path)["not_judged"]
-    assert {one["object"]["name"] for one in doubts} == {"cache", "web"}
+    assert {entry["object"]["name"] for entry in doubts} == {"cache", "web"}
 
 
 def test_the_nodes_on_which_two_quorums_meet(tmp_path):
@@ -105,7 +105,9 @@ def test_the_nodes_on_which_two_quorums_meet(tmp_path):
     data = simulate("--nodes", nodes, stdin=stream(quorum("store")))
     assert data["workloads"][0]["quorum"]["survives_node_loss"]
     shared = data["clusters"][0]["shared_voter_nodes"]
-    assert [(one["node"], one["certain"]) for one in shared] == [(f"m{n}", True) for n in (1, 2, 3)]
+    assert [(entry["node"], entry["certain"]) for entry in shared] == [
+        (f"m{n}", True) for n in (1, 2, 3)
+    ]
 
 
 @pytest.mark.parametrize("pod", [{"priorityClassName": "nope"}, {"restartPolicy": "Never"}])
@@ -113,6 +115,6 @@ def test_pods_that_will_be_refused_do_not_survive(tmp_path, pod):
     (tmp_path / ".reslint.yaml").write_text("cluster: {priority_classes: [app]}")
     release = stream(spread("web", 2, **pod), spread("api", 2))
     data = simulate(stdin=release, cwd=tmp_path)
-    verdicts = [(one["verdict"], one["refused"]) for one in data["workloads"]]
+    verdicts = [(entry["verdict"], entry["refused"]) for entry in data["workloads"]]
     assert verdicts == [("down", True), ("survives", False)]
     assert len(data["not_judged"]) == 1

@@ -50,7 +50,7 @@ def pick(browser, value):
 @pytest.mark.parametrize("failure", ["zone=a", "zone=b", "node=a1", "node=b3", "node", "30%"])
 def test_a_pick_shows_the_simulators_own_ranges(browser, page, nodes, failure):
     data = reslint_json("simulate", "--nodes", nodes, "--lose", failure, stdin=RELEASE)
-    ends = (dict.fromkeys(one["lost"].values()) for one in data["workloads"])
+    ends = (dict.fromkeys(entry["lost"].values()) for entry in data["workloads"])
     browser.get(page)
     pick(browser, failure.replace("30%", "share=30"))
     assert texts(browser, ".left strong") == ["–".join(map(str, pair)) for pair in ends]

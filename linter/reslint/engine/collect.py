@@ -67,8 +67,8 @@ class Collector:
         about = object_id(raw.subject, release)
         return self.waivers.waive(raw.rule.id, about, release.target, documents)
 
-    def simulate_workloads(self, figures: Iterable[str] = ()) -> Iterator[WorkloadResult]:
-        """The verdicts, and these lazy members of each `Outcome`, are worked out here.
+    def simulate_workloads(self, *, in_full: bool = False) -> Iterator[WorkloadResult]:
+        """The verdicts, and with `in_full` all of each lazy `Outcome`, are worked out here.
 
         A crash halfway through a report would lose the other workloads.
         """
@@ -78,8 +78,8 @@ class Collector:
                 try:
                     survival = loaded.simulator.survival(workload)
                     survival.verdict  # noqa: B018
-                    for name in figures:
-                        getattr(survival.outcome, name)
+                    if in_full:
+                        survival.outcome.evaluate()
                     yield WorkloadResult(loaded.release.target, survival, key)
                 except Exception as error:
                     self.report.errors.append(crash("the simulator", workload, error))

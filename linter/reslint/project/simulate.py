@@ -13,9 +13,6 @@ from reslint.model.workloads.workload import Workload
 from reslint.project.clusters import ClusterView, cluster_views, require_known
 from reslint.project.failure import WORST_NODE, WORST_SHARE, Failure, Loss, loss_of, worst_failure
 from reslint.project.project import Project, TargetSet
-from reslint.simulate.outcome import Outcome
-from reslint.simulate.simulator import Simulator
-from reslint.simulate.what_if import groups_like, without_share
 
 
 @dataclass
@@ -27,21 +24,21 @@ class Simulation:
     clusters: Sequence[ClusterView] = ()
     #: What `--lose` asked for.
     failure: Failure | None = None
-    _runs_on: Mapping[Workload, tuple[Simulator, ClusterView]] = field(default_factory=dict)
+    _runs_on: Mapping[Workload, ClusterView] = field(default_factory=dict)
 
     def loss(self, result: WorkloadResult, failure: Failure | None = None) -> Loss:
         """With no `failure`, the one that was asked for, else the workload's worst."""
         failure = failure or self.failure or worst_failure(result)
         if failure.kind == "zone" or failure in (WORST_NODE, WORST_SHARE):
             return loss_of(result, failure)
-        simulator, view = self._runs_on[result.workload]
+        view = self._runs_on[result.workload]
         if failure.name is None:
-            left = without_share(result.outcome, view.cluster, failure.share_of)
+            left = result.outcome.without_share(failure.share_of)
             return loss_of(result, failure, left)
         if failure.name not in view.nodes:
             return loss_of(result, failure, result.outcome.ready, lambda _: False)
-        left = simulator.survivors_without(result.workload, failure.name)
-        like = groups_like(result.outcome, view.nodes[failure.name])
+        left = result.outcome.without_node(failure.name)
+        like = result.outcome.groups_like(view.nodes[failure.name])
         return loss_of(result, failure, left, lambda node: view.nodes.get(node.name) in like)
 
 
@@ -57,11 +54,10 @@ def simulate(project: Project, found: TargetSet, failure: Failure | None = None)
     # To waive what was not judged is to accept it, but the figures are no surer for that.
     report.findings += [finding for finding in report.waived if finding.is_unjudged]
     report.waived = []
-    run.add_results(run.simulate_workloads(Outcome.__abstractmethods__))
+    run.add_results(run.simulate_workloads(in_full=True))
     by_cluster = {view.cluster: view for view in views}
     runs_on = {
-        workload: (loaded.simulator, by_cluster[loaded.cluster])
-        for workload, loaded in assembly.workloads.items()
+        workload: by_cluster[loaded.cluster] for workload, loaded in assembly.workloads.items()
     }
     return Simulation(report, views, failure, runs_on)
 

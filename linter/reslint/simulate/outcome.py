@@ -1,145 +1,340 @@
-"""What the simulator says about one workload, as plain values."""
+"""What the simulator says about one workload: ranges at once, and the rest when it is asked for."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
-from reslint.simulate.events.nodes_needed import NodesNeeded
-from reslint.simulate.events.recovery import Recovery
-from reslint.simulate.events.rollout import Obstacle
+from reslint.model.cluster.nodes import NodeGroup
+from reslint.model.workloads.workload import Quorum, Workload
+from reslint.simulate.cluster.build import Assumption
+from reslint.simulate.cluster.contention import even_bounds
+from reslint.simulate.cluster.preemption import AT_START, StatesByPriority, Trigger, loss_of
+from reslint.simulate.cluster.state import ClusterState
+from reslint.simulate.cluster.workloads import unseen_claim
+from reslint.simulate.events import reasons
+from reslint.simulate.events.drain import DrainResult, DrainSimulator, binding_budgets, budget_key
+from reslint.simulate.events.nodes_needed import NodesNeeded, nodes_needed
+from reslint.simulate.events.recovery import (
+    Recovery,
+    ReplacementPolicy,
+    may_stay_pending,
+    read_replacement_policy,
+    recovery_after,
+)
+from reslint.simulate.events.rollout import (
+    Obstacle,
+    RolloutResult,
+    rollout_result,
+    surely_completes,
+)
+from reslint.simulate.events.skew_drift import fewest_after_drift
+from reslint.simulate.inputs.node_classes import EquivalenceClass, group_named, names_in
+from reslint.simulate.inputs.strategy import UpdateStrategy, read_strategy
 from reslint.simulate.quorum.voters import QuorumOutcome
-from reslint.simulate.scheduling.results import DrainStatus, Range, RolloutStatus
+from reslint.simulate.scheduling.placements import Placements, left_after
+from reslint.simulate.scheduling.problem import ceil_div
+from reslint.simulate.scheduling.results import DrainStatus, Range, RolloutStatus, hull
 
 LOST_PERCENT = 30
 
 
 class PlacedNode(NamedTuple):
+    """A node of an example placement, with the workload's pods on it."""
+
     #: Real, or made up (`par1-2`) where the cluster names no nodes.
     name: str
     zone: str | None
     pods: int
 
 
-class Outcome(ABC):
-    """It names no workload, so that workloads of the same shape can share one.
+class OutcomeKey(NamedTuple):
+    """All that an `Outcome` rests on. Workloads with equal keys share one."""
 
-    Each property is worked out when it is first read.
+    solvers_id: int
+    strategy: UpdateStrategy
+    replacement: ReplacementPolicy
+    budgets: Hashable
+    votes: tuple[int, int] | None
+    preemption_risks: frozenset[Trigger]
+
+    @classmethod
+    def of(cls, workload: Workload, states: StatesByPriority) -> OutcomeKey:
+        (own, solvers), quorum = states.solve(workload, workload.floor), workload.quorum
+        strategy = read_strategy(workload, own.quota.spare)
+        if not strategy.max_unavailable and (unseen := unseen_claim(workload)):
+            strategy = strategy._replace(unsupported=unseen)  # The old pod may keep that volume.
+        policy = read_replacement_policy(workload, own.quota.spare_pod_objects)
+        votes = quorum and (quorum.voters, quorum.majority)
+        risks = states.preemption_risks(workload)
+        return cls(id(solvers), strategy, policy, budget_key(workload), votes, risks)
+
+
+class Outcome:
+    """What is guaranteed of one workload at its minimum replicas, and after each failure.
+
+    Where a method takes a `zone`, None stands for the node that has most of the pods.
     """
 
-    replicas: int
-    #: The pods that start at all.
-    ready: Range
-    #: By zone, the pods still ready at the moment of its loss. Empty where there are no zones.
-    zone_loss: Mapping[str, Range]
-    #: The same for the node that has most of the pods.
-    node_loss: Range
-    #: False where one of those ranges is wider than it need be.
-    exact: bool
-    #: False where something is not modelled, so that the ranges start at 0 for want of knowledge.
-    is_understood: bool
-    quorum: QuorumOutcome | None
-    #: How long its own toleration keeps a pod on a dead node; None for the usual five minutes.
-    tolerated_seconds: int | None
+    def __init__(
+        self,
+        workload: Workload,
+        key: OutcomeKey,
+        states: StatesByPriority,
+        drains: Callable[[ClusterState], DrainSimulator],
+    ) -> None:
+        self._workload, self._strategy = workload, key.strategy
+        self._replacement, self._risks = key.replacement, key.preemption_risks
+        self._states, self._drains, self._cluster = states, drains, states.cluster
+        self._state = states.of(workload)
+        self._input, self._solvers = states.solve(workload, workload.floor)
+        self._placements = placements = [solver.placements for solver in self._solvers]
+        self._drifted: dict[str | None, int] = {}
+        self.replicas = key.strategy.replicas
+        #: The pods that start at all.
+        self.ready = hull(placed.ready for placed in placements)
+        #: By zone, the pods still ready at the moment of its loss. Empty where there are no zones.
+        self.zone_loss = {zone: self._left_after(zone) for zone in self._cluster.zones}
+        #: The same for the node that has most of the pods.
+        self.node_loss = self._left_after(None)
+        #: False where something is not modelled, so that the ranges start at 0.
+        self.is_understood = not self._input.unsupported
+        #: False where one of those ranges is wider than it need be.
+        self.exact = self.is_understood and all(placed.is_exact for placed in placements)
+        #: How long its own toleration keeps a pod on a dead node; None for the default.
+        self.tolerated_seconds = key.replacement.toleration_seconds
+        self.quorum = workload.quorum and self._quorum(workload.quorum)
 
-    @property
-    @abstractmethod
-    def share_loss(self) -> Range:
-        """The pods left by the loss of the 30% of nodes that have most of them."""
+    def evaluate(self) -> None:
+        """Work out now each property that would be worked out when it is first read."""
+        for name, attribute in vars(Outcome).items():
+            if isinstance(attribute, cached_property):
+                getattr(self, name)
 
-    @abstractmethod
-    def left_after_drift(self, zone: str | None) -> int:
-        """The fewest left without this zone, else a node, after rollouts and scale-downs."""
+    def _left_after(self, zone: str | None) -> Range:
+        return hull(left_after(placed, zone) for placed in self._placements)
 
-    @abstractmethod
-    def preempts_after(self, zone: str | None) -> bool:
-        """Whether other pods may evict more of these after the loss of this zone, else a node."""
-
-    @property
-    @abstractmethod
-    def most_in_no_zone(self) -> int:
-        """The most pods on nodes that are in no zone."""
-
-    @property
-    @abstractmethod
-    def drain(self) -> DrainStatus:
-        """Whether the pods can be evicted from each node that has some."""
-
-    @property
-    @abstractmethod
-    def drain_reason(self) -> str:
-        """Why, in a few words, where the verdict is not "completes"."""
-
-    @property
-    @abstractmethod
-    def rollout(self) -> RolloutStatus:
-        """Whether an update finishes."""
-
-    @property
-    @abstractmethod
-    def rollout_reason(self) -> str:
-        """Why, in a few words, where the verdict is not "completes"."""
-
-    @property
-    @abstractmethod
-    def rollout_obstacle(self) -> Obstacle | None:
-        """The same for a program."""
-
-    @property
-    @abstractmethod
-    def is_rollout_in_doubt(self) -> bool:
-        """Whether the search gave up, and it may hang even where the nodes are evenly filled."""
-
-    @property
-    @abstractmethod
-    def pending_reason(self) -> str:
-        """Why some pods do not start, if some do not."""
-
-    @property
-    @abstractmethod
-    def after_zone_loss(self) -> Mapping[str, Recovery]:
-        """By zone, the worst that can become of the pods that its loss takes."""
-
-    @property
-    @abstractmethod
-    def after_node_loss(self) -> Recovery:
-        """The same for the worst node."""
-
-    @property
-    @abstractmethod
-    def worst_for_zone(self) -> Mapping[str, tuple[PlacedNode, ...]]:
-        """By zone, a placement that leaves the fewest pods when it fails. Occupied nodes only."""
-
-    @property
-    @abstractmethod
-    def worst_for_node(self) -> tuple[PlacedNode, ...]:
-        """The same for the loss of a node."""
-
-    @property
-    @abstractmethod
-    def nodes_needed(self) -> Mapping[str, NodesNeeded]:
-        """By zone; the key is "" where there are no zones."""
-
-    @property
-    @abstractmethod
-    def assumptions(self) -> tuple[str, ...]:
-        """What the figures rest on, beyond the manifests and the nodes."""
+    def _quorum(self, quorum: Quorum) -> QuorumOutcome:
+        # Where some pods do not vote, they may be the ones that survive.
+        needed = quorum.majority + max(self.replicas - quorum.voters, 0)
+        in_zones = min((left.min for left in self.zone_loss.values()), default=0)
+        return QuorumOutcome(
+            quorum.voters, quorum.majority, in_zones >= needed, self.node_loss.min >= needed
+        )
 
     @property
     def worst_zone(self) -> str | None:
         """The zone whose loss leaves fewest pods; None where there is no second zone."""
-        if len(self.zone_loss) < 2:
-            return None
-        return min(self.zone_loss, key=self.zone_loss.__getitem__)
+        zones = self.zone_loss
+        return min(zones, key=zones.__getitem__) if len(zones) > 1 else None
+
+    @property
+    def survivors(self) -> int:
+        """The pods guaranteed after the failure that matters: a zone's, else a node's."""
+        return self.left_after(self.worst_zone).min
+
+    def left_after(self, zone: str | None) -> Range:
+        return self.node_loss if zone is None else self.zone_loss[zone]
 
     @property
     def after_drift(self) -> int:
         """`survivors`, once rollouts and scale-downs have moved pods."""
         return min(map(self.left_after_drift, self.zone_loss if self.worst_zone else [None]))
 
+    def left_after_drift(self, zone: str | None) -> int:
+        if zone not in self._drifted:
+            left = (fewest_after_drift(solver, self._strategy, zone) for solver in self._solvers)
+            self._drifted[zone] = min(left)
+        return self._drifted[zone]
+
+    @cached_property
+    def share_loss(self) -> Range:
+        """The pods left by the loss of the 30% of nodes that have most of them."""
+        return self.without_share(lambda nodes: ceil_div(nodes * LOST_PERCENT, 100))
+
+    def without_share(self, share_of: Callable[[int], int]) -> Range:
+        if (nodes := self._cluster.nodes) is None:
+            # In a large enough cluster, the lost nodes have all the pods.
+            return Range(0, self.ready.max - share_of(self.ready.max))
+        return hull(s.node_placements.without_fullest(share_of(nodes)) for s in self._solvers)
+
+    def without_node(self, name: str) -> Range:
+        """A pool's nodes are called `pool-1` and so on. An unknown node has no pods to lose."""
+        found = self._holding(group) if (group := group_named(name, self._cluster)) else []
+        return hull(p.without_node(index) for p, index, _ in found) if found else self.ready
+
+    def groups_like(self, group: NodeGroup) -> frozenset[NodeGroup]:
+        """Return the groups whose nodes could swap their pods with this one's in any placement."""
+        alike = [node_class.members for *_, node_class in self._holding(group)]
+        return frozenset.intersection(*alike) if alike else frozenset([group])
+
+    def _holding(self, group: NodeGroup) -> list[tuple[Placements, int, EquivalenceClass]]:
+        return [
+            (placements, index, node_class)
+            for placements in (solver.node_placements for solver in self._solvers)
+            for index, node_set in enumerate(placements.problem.node_sets)
+            for node_class in node_set.classes
+            if group in node_class.members
+        ]
+
+    @cached_property
+    def most_in_no_zone(self) -> int:
+        """The most pods on nodes that are in no zone."""
+        labels = {group.zone for group in self._cluster.groups_in_no_zone}
+        return max(
+            sum(placed.ready.max - placed.without_zone(label).min for label in labels)
+            for placed in self._placements
+        )
+
     @property
-    def survivors(self) -> int:
-        """The pods guaranteed after the failure that matters: a zone's, else a node's."""
-        zone = self.worst_zone
-        return self.node_loss.min if zone is None else self.zone_loss[zone].min
+    def drain(self) -> DrainStatus:
+        """Whether the pods can be evicted from each node that has some."""
+        return self._drain.status
+
+    @property
+    def drain_reason(self) -> str:
+        return self._drain.reason
+
+    @cached_property
+    def _drain(self) -> DrainResult:
+        workload, waits = self._workload, "the PodDisruptionBudget may wait for"
+        result = self._drains(self._state).drain(workload)
+        grown = self._states.grown if result.status == "blocked" else None
+        if grown and self._drains(grown.of(workload)).drain(workload).status != "blocked":
+            return DrainResult("depends", f"{waits} the cluster autoscaler to add a node")
+        may_be_preempted = AT_START in self._risks or loss_of(None) in self._risks
+        can_wait = result.status == "completes" and binding_budgets(workload)
+        if (
+            may_be_preempted
+            and can_wait
+            and not all(solver.is_replaceable for solver in self._solvers)
+        ):
+            return DrainResult("unknown", f"{waits} a pod that was preempted")
+        return result
+
+    @property
+    def rollout(self) -> RolloutStatus:
+        """Whether an update of the pod template finishes."""
+        return self._rollout.status
+
+    @property
+    def rollout_obstacle(self) -> Obstacle | None:
+        return self._rollout.obstacle
+
+    @cached_property
+    def _rollout(self) -> RolloutResult:
+        workload, strategy, quota = self._workload, self._strategy, self._input.quota
+        if self.ready.max < self.replicas:
+            return RolloutResult("stuck", "pending")
+        if strategy.unsupported or not self.is_understood or not self.replicas:
+            return RolloutResult("unknown" if self.replicas else "completes")
+        if quota.refuses_first_update:
+            return RolloutResult("stuck", "revisions")
+        result = rollout_result(self._solvers, strategy)
+        must_surge = strategy.to_update and not strategy.max_unavailable
+        is_open = result.status in ("unknown", "depends") and AT_START not in self._risks
+        if must_surge and is_open and self._state.overcommit.where_full(workload) == "everywhere":
+            result = RolloutResult("stuck", "surge")
+        if result.status == "completes" and quota.refuses_some_update:
+            return RolloutResult("depends", "revisions")
+        if result.obstacle in ("surge", "order") and (grown := self._states.grown):
+            _, solvers = grown.solve(workload, workload.floor)
+            if rollout_result(solvers, strategy).status == "completes":
+                return RolloutResult("depends", "autoscaler")
+        return result
+
+    @cached_property
+    def rollout_reason(self) -> str:
+        if obstacle := self.rollout_obstacle:
+            return reasons.OBSTACLES[obstacle]
+        if self.rollout != "unknown":
+            return ""
+        if unsupported := self._strategy.unsupported or self._input.unsupported:
+            return unsupported
+        if self.ready.min < self.replicas:
+            return "it is not shown that all the pods start"
+        if self.is_rollout_in_doubt:
+            return "there are too many placements to try"
+        return "it completes on evenly filled nodes, but other pods could pack those that it needs"
+
+    @cached_property
+    def is_rollout_in_doubt(self) -> bool:
+        """Whether the search gave up, and it may hang even where the nodes are evenly filled."""
+        if self.rollout != "unknown" or self._strategy.unsupported or not self.is_understood:
+            return False
+        if self.ready.min < self.replicas:
+            return False  # It is the start that is in doubt.
+        workload, resources = self._workload, self._state.builder.resources
+        if self._state.overcommit.where_full(workload) != "nowhere":
+            return True
+        even = (even_bounds(workload, solver, resources) for solver in self._solvers)
+        return not all(surely_completes(bounds, self._strategy) for bounds in even)
+
+    @cached_property
+    def pending_reason(self) -> str:
+        """Why some pods do not start, if some do not."""
+        if self.ready.min == self.replicas:
+            return ""
+        own, worst = self._input, min(self._solvers, key=lambda solver: solver.ready)
+        # The first assumption leaves the volumes free to follow the pods.
+        if own.constraints.immediate_binding and self._solvers[0].ready.min == self.replicas:
+            return reasons.IMMEDIATE_BINDING
+        eligible = self._state.builder.eligible_nodes(own.constraints)
+        return reasons.why_pending(worst, own, eligible, self.replicas)
+
+    @cached_property
+    def after_zone_loss(self) -> Mapping[str, Recovery]:
+        """By zone, the worst that can become of the pods that its loss takes."""
+        return {zone: self._recovery(zone) for zone in self.zone_loss}
+
+    @cached_property
+    def after_node_loss(self) -> Recovery:
+        return self._recovery(None)
+
+    def _recovery(self, zone: str | None) -> Recovery:
+        if not self.is_understood:
+            return "unknown"
+        if self.preempts_after(zone):
+            return "preempted"
+        return recovery_after(zone, self._solvers, self._replacement)
+
+    def preempts_after(self, zone: str | None) -> bool:
+        """Whether other pods may evict more of these for good, after the loss of this zone."""
+        is_at_risk = loss_of(zone) in self._risks
+        return is_at_risk and any(may_stay_pending(solver, zone) for solver in self._solvers)
+
+    @cached_property
+    def worst_for_zone(self) -> Mapping[str, tuple[PlacedNode, ...]]:
+        """By zone, a placement that leaves the fewest pods when it fails. Occupied nodes only."""
+        return {zone: self._worst_placement(zone) for zone in self.zone_loss}
+
+    @cached_property
+    def worst_for_node(self) -> tuple[PlacedNode, ...]:
+        return self._worst_placement(None)
+
+    def _worst_placement(self, zone: str | None) -> tuple[PlacedNode, ...]:
+        worst = min(self._placements, key=lambda p: (left_after(p, zone), -p.ready.max))
+        return tuple(
+            PlacedNode(name, node_set.zone, pods)
+            for node_set, counts in zip(worst.problem.node_sets, worst.worst(zone), strict=True)
+            for pods, name in zip(counts, names_in(node_set.classes, self._cluster), strict=False)
+        )
+
+    @cached_property
+    def nodes_needed(self) -> Mapping[str, NodesNeeded]:
+        """By zone; the key is "" where there are no zones."""
+        zones, is_assumed = self._cluster.zones, self._cluster.nodes is None
+        if not self.replicas:
+            return dict.fromkeys(zones or ("",), NodesNeeded(0, 0))
+        builder = self._states.enlarged.builder
+        own = builder.inputs.of(self._workload, self.replicas)
+        assumption, *_ = builder.assumptions(own.constraints) or [Assumption()]
+        problem = builder.alone(self._workload, own, assumption)
+        return nodes_needed(problem, self._strategy, zones, is_assumed=is_assumed)
+
+    @cached_property
+    def assumptions(self) -> tuple[str, ...]:
+        """What the figures rest on, beyond the manifests and the nodes."""
+        eligible = self._state.builder.eligible_nodes(self._input.constraints)
+        return tuple(reasons.assumptions(self._input, eligible, self._cluster))

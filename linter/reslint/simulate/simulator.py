@@ -2,37 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
-from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.implausible import fatal_quantities
 from reslint.model.kube.limits import MOST_REPLICAS
 from reslint.model.release import Release
-from reslint.model.workloads.pvcs import Storage
 from reslint.model.workloads.workload import Unsupported, Workload
-from reslint.simulate.cluster.build import Assumption
-from reslint.simulate.cluster.contention import even_pressure
 from reslint.simulate.cluster.object_quotas import ObjectLimit
-from reslint.simulate.cluster.preemption import NODE, START, StatesByPriority
+from reslint.simulate.cluster.preemption import StatesByPriority
 from reslint.simulate.cluster.quotas import QuotaLimit
-from reslint.simulate.cluster.state import ClusterState
-from reslint.simulate.events.drain import DrainResult, DrainSimulator, binding_budgets, budget_key
+from reslint.simulate.events.drain import DrainSimulator
 from reslint.simulate.events.reasons import why_pending
-from reslint.simulate.events.recovery import read_fate
-from reslint.simulate.events.rollout import judge_rollout
-from reslint.simulate.inputs.node_classes import group_named
-from reslint.simulate.inputs.priorities import read_ranks
-from reslint.simulate.inputs.strategy import Update, read_update
-from reslint.simulate.inputs.unsupported import claim_doubts, excluded_zone_doubts, find_doubts
-from reslint.simulate.lazy_outcome import Forecast, Inquiries
-from reslint.simulate.outcome import Outcome
-from reslint.simulate.scheduling.placements import Placements
-from reslint.simulate.scheduling.problem import SchedulingProblem
+from reslint.simulate.events.rollout import rollout_result
+from reslint.simulate.inputs.priorities import lowest_priority, read_priorities
+from reslint.simulate.inputs.strategy import read_strategy
+from reslint.simulate.inputs.unsupported import (
+    unsupported_claims,
+    unsupported_scheduling,
+    unsupported_zone_exclusions,
+)
+from reslint.simulate.outcome import Outcome, OutcomeKey
 from reslint.simulate.scheduling.results import Range, hull
-from reslint.simulate.scheduling.solver import Solver
 from reslint.simulate.verdict import Survival
 from reslint.wording import listed
 
@@ -44,23 +38,32 @@ class Shortfall(NamedTuple):
     reason: str
     #: False where the workload, and those around it, are all placed in a lucky order.
     is_certain: bool
-    #: Some of the workloads that it must keep apart from.
+    #: Some of the workloads that anti-affinity or a host port keeps away from it.
     conflicting: tuple[Workload, ...]
 
 
 class Simulator:
+    """Answers questions about the workloads of one release on one cluster, each only once."""
+
     def __init__(self, release: Release, cluster: Cluster) -> None:
         self.release, self.cluster = release, cluster
-        self._worlds: dict[tuple[Cluster, bool], StatesByPriority] = {}
-        self._evictions: dict[ClusterState, DrainSimulator] = {}
-        self._outcomes: dict[Workload, Forecast] = {}
-        self._shapes: dict[Hashable, Forecast] = {}
-        self._doubts: dict[Workload, tuple[Unsupported, ...]] = {}
+        self._scheduler_on = cache(partial(StatesByPriority, release, scheduling_only=True))
+        self._drains = cache(DrainSimulator)
+        self._outcomes: dict[Workload, Outcome] = {}
+        self._by_key: dict[OutcomeKey, Outcome] = {}
+        self._unsupported: dict[Workload, tuple[Unsupported, ...]] = {}
         self._survivals: dict[Workload, Survival] = {}
+
+    @cached_property
+    def _states(self) -> StatesByPriority:
+        return StatesByPriority(self.release, self.cluster)
 
     def outcome(self, workload: Workload) -> Outcome:
         if workload not in self._outcomes:
-            self._outcomes[workload] = self._forecast(workload)
+            key = OutcomeKey.of(workload, self._states)
+            if key not in self._by_key:
+                self._by_key[key] = Outcome(workload, key, self._states, self._drains)
+            self._outcomes[workload] = self._by_key[key]
         return self._outcomes[workload]
 
     def survival(self, workload: Workload) -> Survival:
@@ -68,117 +71,100 @@ class Simulator:
         if workload not in self._survivals:
             outcome = self.outcome(workload)
             is_open = not outcome.is_understood or self.is_start_in_doubt(workload)
-            doubts = self.unsupported(workload)
+            unsupported = self.unsupported(workload)
             self._survivals[workload] = Survival(
                 workload,
                 outcome,
                 is_stopped=any(fatal_quantities(workload.pod)),
-                is_in_doubt=is_open or any(doubt.bears_on_a_loss for doubt in doubts),
+                is_in_doubt=is_open or any(found.bears_on_a_loss for found in unsupported),
                 are_ranges_open=is_open,
             )
         return self._survivals[workload]
 
     def unsupported(self, workload: Workload) -> tuple[Unsupported, ...]:
-        """All that was not judged of a workload that keeps a number of pods up."""
-        if workload not in self._doubts:
-            self._doubts[workload] = (
+        """Return all that was not judged of a workload that keeps a number of pods up."""
+        if workload not in self._unsupported:
+            matcher = self._states.without_preemption.inputs.matcher
+            self._unsupported[workload] = (
                 *workload.unsupported,
-                *claim_doubts(workload, self.cluster),
-                *excluded_zone_doubts(workload, self.cluster, self.release.settings),
-                *find_doubts(
-                    workload, self.cluster, self._real.without_preemption.inputs.neighbours
-                ),
-                *self._doubts_of_nodes(workload),
+                *unsupported_claims(workload, self.cluster),
+                *unsupported_zone_exclusions(workload, self.cluster, self.release.settings),
+                *unsupported_scheduling(workload, self.cluster, matcher),
+                *self._unsupported_on_known_nodes(workload),
             )
-        return self._doubts[workload]
+        return self._unsupported[workload]
 
-    def _doubts_of_nodes(self, workload: Workload) -> Iterator[Unsupported]:
-        """What known nodes show, of a workload that would survive otherwise."""
+    def _unsupported_on_known_nodes(self, workload: Workload) -> Iterator[Unsupported]:
+        """Yield what known nodes show, of a workload that would survive otherwise."""
         cluster = self.cluster
         if cluster.source == "profile":
             return
         plain = Survival(workload, self.outcome(workload))
         if plain.verdict != "survives":
             return
-        unzoned = plain.outcome.most_in_no_zone if cluster.has_zones else 0
-        if plain.survivors - unzoned < plain.needed:
+        in_no_zone = plain.outcome.most_in_no_zone if cluster.has_zones else 0
+        if plain.survivors - in_no_zone < plain.needed:
             names = listed((group.name for group in cluster.groups_in_no_zone), "or")
-            message = f"pods may run on {names}, in no known zone, and be lost with any zone"
+            message = f"pods may be lost with any zone: they may run on {names}, in no known zone"
             hint = "Keep the pods on nodes that are in a zone, or give every node its zone label."
             yield Unsupported(workload.pod.fields.node_affinity, message, hint)
-        elif workload in self._preempted_at_peak:
-            message = "at their autoscalers' maximum, pods of higher priority may preempt these"
+        elif workload in self._preempted_at_max_replicas:
+            message = "pods of higher priority may preempt these at their autoscalers' maximum"
             hint = "Add nodes, lower that maximum, or raise this priority."
             yield Unsupported(workload.pod.fields.priority_class, message, hint)
 
     @cached_property
-    def _preempted_at_peak(self) -> set[Workload]:
-        release = self.release
-        ranks = read_ranks(release.all_workloads, release.inventory)
-        lowest = min((rank.priority for rank in ranks.values()), default=0)
-        peaks = {
+    def _preempted_at_max_replicas(self) -> set[Workload]:
+        release, priorities = self.release, read_priorities(self.release)
+        lowest = lowest_priority(priorities)
+        scaled_up = {
             workload: replace(workload, floor=min(workload.ceiling or MOST_REPLICAS, MOST_REPLICAS))
-            for workload, rank in ranks.items()
-            if workload.autoscaler and workload.ceiling != workload.floor and rank.power > lowest
+            for workload, priority in priorities.items()
+            if workload.autoscaler and workload.ceiling != workload.floor
+            if priority.preempts_below > lowest
         }
-        if not peaks or all(group.size is None for group in self.cluster.groups):
+        if not scaled_up or all(group.size is None for group in self.cluster.groups):
             return set()
-        crowded = release.running([peaks.get(own, own) for own in release.all_workloads])
-        simulator = Simulator(crowded, self.cluster.grown)
-        highest = max(ranks[workload].power for workload in peaks)
-        lower = (w for w in release.scalable if w in ranks and ranks[w].priority < highest)
-        at_peak = {workload: peaks.get(workload, workload) for workload in lower}
-        return {
-            workload
-            for workload, peak in at_peak.items()
-            if Survival(peak, simulator.outcome(peak)).verdict != "survives"
-        }
-
-    def survivors_without(self, workload: Workload, node_name: str) -> Range:
-        """A pool's nodes are called `pool-1` and so on. An unknown node has no pods to lose."""
-        group = group_named(node_name, self.cluster)
-        found = list(self._sites_of(workload, group)) if group else []
-        ranges = (placements.without_node(site) for placements, site in found)
-        return hull(ranges) if found else self.outcome(workload).ready
-
-    def most_on_node(self, workload: Workload, group: NodeGroup) -> int:
-        found = self._sites_of(workload, group)
-        return max((placements.most_on_node(site) for placements, site in found), default=0)
+        at_max = {workload: scaled_up.get(workload, workload) for workload in release.all_workloads}
+        simulator = Simulator(release.running(list(at_max.values())), self.cluster.grown)
+        highest = max(priorities[workload].preempts_below for workload in scaled_up)
+        lower = (w for w in release.scalable if w in priorities and priorities[w].at_most < highest)
+        survivals = {w: Survival(at_max[w], simulator.outcome(at_max[w])) for w in lower}
+        return {w for w, survival in survivals.items() if survival.verdict != "survives"}
 
     def quota_limits(self, workload: Workload) -> list[QuotaLimit]:
-        return self._real.without_preemption.inputs.quotas.limits(workload)
+        return self._states.without_preemption.inputs.quotas.limits(workload)
 
     def object_limits(self, workload: Workload) -> list[ObjectLimit]:
-        return self._real.without_preemption.inputs.quotas.object_limits(workload)
+        return self._states.without_preemption.inputs.quotas.object_limits(workload)
 
     def shortfall(self, workload: Workload, cluster: Cluster, pods: int) -> Shortfall | None:
-        """What the scheduler alone makes of that many pods on that cluster, quotas aside.
+        """Say what the scheduler alone makes of that many pods on that cluster, quotas aside.
 
         None where all are placed, and where it cannot be shown that some are not.
         """
-        if (cluster, pods) == (self.cluster, workload.floor) and self.outcome(
-            workload
-        ).ready.min == pods:
+        is_as_deployed = cluster is self.cluster and pods == workload.floor
+        if is_as_deployed and self.outcome(workload).ready.min == pods:
             return None
-        worlds = self._worlds_on(cluster, scheduling_only=True)
-        world, (member, problems) = worlds.of(workload), worlds.solve(workload, pods)
-        placed = hull(problem.placements.ready for problem in problems)
-        worst = min(problems, key=lambda problem: problem.placements.ready)
+        states = self._scheduler_on(cluster)
+        state, (own, solvers) = states.of(workload), states.solve(workload, pods)
+        placed = hull(solver.ready for solver in solvers)
         if placed.min == pods:
             return None
-        is_certain = placed.max < pods or world.is_overbooked(workload, pods)
+        worst = min(solvers, key=lambda solver: solver.ready)
+        is_certain = placed.max < pods or state.is_overcommitted(workload, pods)
         if not (is_certain or worst.placements.is_exact):
             return None
-        reason = why_pending(worst, member, world.builder.eligible_nodes(member.constraints), pods)
-        return Shortfall(placed, reason, is_certain, member.related.rivals)
+        reason = why_pending(worst, own, state.builder.eligible_nodes(own.constraints), pods)
+        return Shortfall(placed, reason, is_certain, own.related.conflicting)
 
     def is_start_in_doubt(self, workload: Workload) -> bool:
         """Whether the search gave up, and it is shown neither that all pods start nor why not."""
         outcome, pods = self.outcome(workload), workload.floor
         if outcome.exact or outcome.ready.min == pods or not outcome.is_understood:
             return False
-        problems = self._worlds_on(self.cluster, scheduling_only=True).solve(workload, pods)[1]
-        is_open = any(problem.placements.ready.min < pods for problem in problems)
+        _, solvers = self._scheduler_on(self.cluster).solve(workload, pods)
+        is_open = any(solver.ready.min < pods for solver in solvers)
         return is_open and not self.shortfall(workload, self.cluster, pods)
 
     def may_be_preempted(self, workload: Workload) -> bool:
@@ -189,98 +175,14 @@ class Simulator:
         return any(map(self.outcome(workload).preempts_after, zones))
 
     def rolls_out_one_by_one(self, workload: Workload) -> bool:
-        """Whether an update would finish with `maxSurge: 0` and `maxUnavailable: 1`."""
-        update = read_update(workload, 0)._replace(unavailable=1, is_recreate=False)
-        return _completes(self._problems(workload), update)
+        """Whether a rollout would finish with `maxSurge: 0` and `maxUnavailable: 1`."""
+        _, solvers = self._states.solve(workload, workload.floor)
+        strategy = read_strategy(workload, 0)._replace(max_unavailable=1, is_recreate=False)
+        return rollout_result(solvers, strategy).status == "completes"
 
     def rolls_out_per_revision(self, workload: Workload) -> bool:
-        """Whether it would, were the revision label in the anti-affinity's `matchLabelKeys`."""
-        member, problems = self._real.solve(workload, workload.floor)
-        update = read_update(workload, member.quota.spare)
-        return _completes(
-            [problem.with_anti_affinity_per_revision() for problem in problems], update
-        )
-
-    @cached_property
-    def _real(self) -> StatesByPriority:
-        return self._worlds_on(self.cluster, scheduling_only=False)
-
-    def _eviction(self, workload: Workload) -> DrainResult:
-        eviction = self._eviction_on(self.cluster, workload)
-        may_grow = eviction.status == "blocked" and self.cluster.grown is not self.cluster
-        if may_grow and self._eviction_on(self.cluster.grown, workload).status != "blocked":
-            return DrainResult("depends", "the budget waits for the autoscaler to add a node")
-        is_threatened = not self._real.preemption_risks(workload).isdisjoint((START, NODE))
-        is_at_stake = is_threatened and eviction.status == "completes" and binding_budgets(workload)
-        if is_at_stake and not all(solver.is_replaceable for solver in self._problems(workload)):
-            return DrainResult("unknown", "the budget may wait for a pod that was preempted")
-        return eviction
-
-    def _eviction_on(self, cluster: Cluster, workload: Workload) -> DrainResult:
-        world = self._worlds_on(cluster, scheduling_only=False).of(workload)
-        if world not in self._evictions:
-            self._evictions[world] = DrainSimulator(world)
-        return self._evictions[world].drain(workload)
-
-    def _worlds_on(self, cluster: Cluster, *, scheduling_only: bool) -> StatesByPriority:
-        key = cluster, scheduling_only
-        if key not in self._worlds:
-            self._worlds[key] = StatesByPriority(
-                self.release, cluster, scheduling_only=scheduling_only
-            )
-        return self._worlds[key]
-
-    def _problems(self, workload: Workload) -> list[Solver]:
-        return self._real.solve(workload, workload.floor)[1]
-
-    def _forecast(self, workload: Workload) -> Forecast:
-        member, problems = self._real.solve(workload, workload.floor)
-        update = _doubted(read_update(workload, member.quota.spare), workload)
-        fate, quorum = read_fate(workload, member.quota.spare_objects), workload.quorum
-        votes = quorum and (quorum.voters, quorum.majority)
-        threats = self._real.preemption_risks(workload)
-        shape = id(problems), update, fate, budget_key(workload), votes, threats
-        if shape not in self._shapes:
-            world = self._real.of(workload)
-            inquiries = Inquiries(
-                partial(self._eviction, workload),
-                partial(self._grown, workload),
-                partial(self._enlarged, workload),
-                partial(world.overcommit.fullness, workload),
-                partial(even_pressure, workload, room=world.builder.resources),
-            )
-            self._shapes[shape] = Forecast(
-                problems, member, update, world.builder, inquiries, fate, quorum, threats
-            )
-        return self._shapes[shape]
-
-    def _grown(self, workload: Workload) -> list[Solver]:
-        if self.cluster.grown is self.cluster:
-            return []
-        worlds = self._worlds_on(self.cluster.grown, scheduling_only=False)
-        return worlds.solve(workload, workload.floor)[1]
-
-    def _enlarged(self, workload: Workload) -> SchedulingProblem:
-        world = self._worlds_on(self.cluster.enlarged, scheduling_only=True).without_preemption
-        stage, member = world.builder, world.inputs.of(workload)
-        guess = (stage.assumptions(member.constraints) or [Assumption()])[0]
-        return stage.alone(member, stage.resources.needs(workload), guess)
-
-    def _sites_of(self, workload: Workload, group: NodeGroup) -> Iterator[tuple[Placements, int]]:
-        for problem in self._problems(workload):
-            placements = problem.node_placements
-            for index, site in enumerate(placements.problem.node_sets):
-                if any(group in one.members for one in site.classes):
-                    yield placements, index
-
-
-def _completes(problems: list[Solver], update: Update) -> bool:
-    return all(judge_rollout(problem, update).result == "completes" for problem in problems)
-
-
-def _doubted(update: Update, workload: Workload) -> Update:
-    """A claim that we cannot see may be a block volume, which the old pod would keep."""
-    unseen = [claim.name for claim in workload.claims if claim.storage is Storage.UNKNOWN]
-    if unseen and not update.unavailable:
-        return update._replace(unknown=f"claim {unseen[0]} is not in the release")
-    return update
+        """Whether a rollout would finish, with the revision in anti-affinity's matchLabelKeys."""
+        own, solvers = self._states.solve(workload, workload.floor)
+        solvers = [solver.with_anti_affinity_per_revision() for solver in solvers]
+        strategy = read_strategy(workload, own.quota.spare)
+        return rollout_result(solvers, strategy).status == "completes"

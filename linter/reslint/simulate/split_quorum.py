@@ -1,4 +1,4 @@
-"""How many voters can stand together, where several workloads hold them."""
+"""How many voters can run on one node or in one zone, where several workloads hold them."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from reslint.simulate.simulator import Simulator
 
 
 def most_on_a_node(parts: Sequence[Workload], simulator: Simulator) -> int:
-    """0 where the parts may keep away from each other, so that their shares do not add up."""
+    """Return 0 where the parts may keep away from each other, so that they do not add up."""
     cluster = simulator.cluster
     if _is_selection_unknown(parts, cluster) or any(_keys_between(parts)):
         return 0
@@ -26,7 +26,7 @@ def most_on_a_node(parts: Sequence[Workload], simulator: Simulator) -> int:
 
 
 def most_in_zones(parts: Sequence[Workload], simulator: Simulator) -> Counter[str]:
-    """Empty where the parts may keep out of each other's zones."""
+    """Return nothing where the parts may keep out of each other's zones."""
     cluster = simulator.cluster
     held: Counter[str] = Counter()
     if _is_selection_unknown(parts, cluster) or any(map(cluster.is_zone_key, _keys_between(parts))):
@@ -38,12 +38,12 @@ def most_in_zones(parts: Sequence[Workload], simulator: Simulator) -> Counter[st
 
 
 def _is_selection_unknown(parts: Sequence[Workload], cluster: Cluster) -> bool:
-    reaches = (eligible_nodes(part.pod, cluster) for part in parts)
-    return any(one.assumed or one.unknown_zone or one.named_nodes is not None for one in reaches)
+    found = (eligible_nodes(part.pod, cluster) for part in parts)
+    return any(e.assumed or e.unknown_zone or e.named_nodes is not None for e in found)
 
 
 def _keys_between(parts: Sequence[Workload]) -> Iterator[str]:
-    """The topology keys of the hard constraints by which one part heeds another's pods."""
+    """Yield the topology keys of the hard constraints by which one part counts another's pods."""
     for part in parts:
         others = [other.pod.labels for other in parts if other is not part]
         terms = [(t.topology_key, t.matched) for t in part.pod.anti_affinity if t.required]

@@ -18,16 +18,16 @@ from reslint.simulate.simulator import Simulator
 
 _OLD_REVISION = "(today's)"
 #: A larger workload is proven only if all its old and new pods fit at once.
-_MOST_STEPS = 16
-_MOST_PODS = 10_000
+_MAX_STEPS = 16
+_MAX_PODS = 10_000
 
 
 def unproven_upgrades(simulator: Simulator, earlier: Mapping[Workload, Workload]) -> set[Workload]:
-    """`earlier` gives each changed workload of the release as it runs today."""
+    """Return those whose new pods may not start. `earlier` gives each as it runs today."""
     release, cluster = simulator.release, simulator.cluster
     unproven = _unproven(release, cluster, earlier, {new: new.floor for new in earlier})
     # An autoscaler may stand at its maximum on the day, and its pools with it.
-    peaks = {new: min(new.ceiling or _MOST_PODS, _MOST_PODS) for new in earlier}
+    peaks = {new: min(new.ceiling or _MAX_PODS, _MAX_PODS) for new in earlier}
     if any(pods > new.floor for new, pods in peaks.items()):
         at_peak = _unproven(release, cluster.grown, earlier, peaks)
         unproven |= {new for new in at_peak if peaks[new] > new.floor}
@@ -41,7 +41,7 @@ def _unproven(
     replicas: Mapping[Workload, int],
 ) -> set[Workload]:
     def short_of_nodes(counts: Mapping[Workload, tuple[int, int]]) -> set[Workload]:
-        """Those whose new pods may not all start, given how many old and new ones each has."""
+        """Return those whose new pods may not all start. `counts` has the old and the new."""
         pods = {own: replicas.get(own, own.floor) for own in release.all_workloads}
         pods |= {new: new_pods for new, (_, new_pods) in counts.items()}
         running = {own: _running(own, count) for own, count in pods.items()}
@@ -49,14 +49,14 @@ def _unproven(
         simulator = Simulator(release.running([*running.values(), *old]), cluster)
         return {new for new in counts if simulator.outcome(running[new]).ready.min < pods[new]}
 
-    crowded = short_of_nodes({new: (pods, pods) for new, pods in replicas.items()})
-    unproven = {new for new in crowded if replicas[new] > _MOST_STEPS}
-    for started in range(_MOST_STEPS):
+    short_at_once = short_of_nodes({new: (pods, pods) for new, pods in replicas.items()})
+    unproven = {new for new in short_at_once if replicas[new] > _MAX_STEPS}
+    for started in range(_MAX_STEPS):
         # A controller waits only when it may remove no more old pods.
         waiting = {
-            new: (max(_kept(new, replicas[new]) - started, 0), started + 1)
+            new: (max(_min_available(new, replicas[new]) - started, 0), started + 1)
             for new in replicas
-            if new in crowded and new not in unproven and started < replicas[new]
+            if new in short_at_once and new not in unproven and started < replicas[new]
         }
         if not waiting:
             break
@@ -64,8 +64,8 @@ def _unproven(
     return unproven
 
 
-def _kept(workload: Workload, replicas: int) -> int:
-    """The pods that stay available throughout an update."""
+def _min_available(workload: Workload, replicas: int) -> int:
+    """Return the pods that stay available throughout an update."""
     strategy = workload.strategy
     return replicas - (strategy.unavailable(replicas) if strategy else 1)
 

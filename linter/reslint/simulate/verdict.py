@@ -38,8 +38,7 @@ class Survival:
     ) -> Verdict:
         """The verdict on one failure. A share of the nodes, or a named one, comes with `left`."""
         outcome, needed = self.outcome, self.needed
-        if left is None:
-            left = outcome.node_loss if zone is None else outcome.zone_loss[zone]
+        left = left or outcome.left_after(zone)
         if self.is_stopped:
             return "down"
         if (quorum := self.workload.quorum) and quorum.parts:
@@ -48,8 +47,9 @@ class Survival:
             return "down"
         if left.min < needed:
             return "unknown" if self.are_ranges_open and self._could_survive(kind) else "at-risk"
-        is_ours = zone in outcome.zone_loss if kind == "zone" else kind == "node"
-        if is_ours and (outcome.left_after_drift(zone) < needed or outcome.preempts_after(zone)):
+        # Drift and preemption are worked out for a zone and for a node, not for a share of nodes.
+        is_tracked = zone in outcome.zone_loss if kind == "zone" else kind == "node"
+        if is_tracked and (outcome.preempts_after(zone) or outcome.left_after_drift(zone) < needed):
             return "at-risk"
         return "unknown" if self.is_in_doubt else "survives"
 
@@ -66,8 +66,7 @@ class Survival:
     @property
     def survivors(self) -> int:
         """The pods guaranteed at the moment of the failure that `verdict` is about."""
-        zone, outcome = self.worst_zone, self.outcome
-        return (outcome.node_loss if zone is None else outcome.zone_loss[zone]).min
+        return self.outcome.left_after(self.worst_zone).min
 
     @cached_property
     def needed(self) -> int:

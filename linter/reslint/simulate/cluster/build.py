@@ -1,11 +1,12 @@
-"""Turns workloads and a cluster into scenes."""
+"""Turns workloads and a cluster into scheduling problems."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import combinations_with_replacement, islice
+from operator import mul
 from typing import NamedTuple
 
 from reslint.model.cluster.eligible import EligibleNodes, nodes_matching
@@ -14,221 +15,205 @@ from reslint.model.kube.taints import CORDON, untolerated
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.resources import NodeResources
 from reslint.simulate.cluster.workloads import WorkloadInput, WorkloadInputs
-from reslint.simulate.inputs.constraints import (
-    NodeConstraints,
-    PodAffinityTerm,
-    SchedulingConstraints,
-)
-from reslint.simulate.inputs.node_classes import NodeClass, Standing, classify
+from reslint.simulate.inputs.constraints import SUBJECT, PodAffinityTerm, SchedulingConstraints
+from reslint.simulate.inputs.node_classes import EquivalenceClass, NodeMatch, equivalence_classes
 from reslint.simulate.inputs.related import MatchedPods
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.filters.pod_topology_spread import is_eligible
-from reslint.simulate.scheduling.problem import UNLIMITED, NodeSet, PodGroup, SchedulingProblem
-from reslint.simulate.scheduling.slots import Vector
+from reslint.simulate.scheduling.problem import (
+    UNLIMITED,
+    NodeSet,
+    PodGroup,
+    ResourceVector,
+    SchedulingProblem,
+)
 
-_MOST_GUESSES = 64
+_MAX_ASSUMPTIONS = 64
 
 
 class Assumption(NamedTuple):
-    """One way in which what the manifests leave open may turn out."""
+    """One way in which what the manifests leave open may turn out. Ranges cover them all."""
 
     #: The zone of the pool that the pods select.
     pinned_zone: str | None = None
-    #: The zone that their volumes chose.
+    #: The zone in which their volumes were provisioned.
     volume_zone: str | None = None
     #: The class of each node that they name.
-    named: tuple[NodeClass, ...] | None = None
+    named_nodes: tuple[EquivalenceClass, ...] | None = None
 
 
 class ProblemBuilder:
-    def __init__(self, cast: WorkloadInputs) -> None:
-        self.inputs, self.cluster = cast, cast.cluster
-        self.resources = NodeResources(cast.neighbours, cast.cluster)
-        self._classes = cache(self._classify)
+    """Builds the problem of one workload alone, or of several that bear on each other."""
 
-    def eligible_nodes(self, traits: SchedulingConstraints) -> EligibleNodes:
-        return nodes_matching(traits.nodes.selection, traits.nodes.tolerations, self.cluster)
+    def __init__(self, inputs: WorkloadInputs) -> None:
+        self.inputs, self.cluster = inputs, inputs.cluster
+        self.resources = NodeResources(inputs.matcher, self.cluster)
+        self._classes = cache(partial(equivalence_classes, self.cluster, self.resources.on))
 
-    def assumptions(self, traits: SchedulingConstraints) -> list[Assumption] | None:
-        """None where there are too many to try."""
-        where = self.eligible_nodes(traits)
-        guesses = [Assumption()]
-        if where.named_nodes:
-            guesses = list(islice(self._namings(traits, where), _MOST_GUESSES + 1)) or guesses
-        elif where.unknown_zone:
-            guesses = [Assumption(zone) for zone in where.allowed_zones] or guesses
-        if traits.immediate_binding:
+    def eligible_nodes(self, constraints: SchedulingConstraints) -> EligibleNodes:
+        nodes = constraints.nodes
+        return nodes_matching(nodes.selection, nodes.tolerations, self.cluster)
+
+    def assumptions(self, constraints: SchedulingConstraints) -> list[Assumption] | None:
+        """Return None where there are too many to try."""
+        eligible, found = self.eligible_nodes(constraints), []
+        if eligible.named_nodes:
+            found = list(islice(self._named_nodes(constraints, eligible), _MAX_ASSUMPTIONS + 1))
+        elif eligible.unknown_zone:
+            found = [Assumption(zone) for zone in eligible.allowed_zones]
+        found = found or [Assumption()]
+        if constraints.immediate_binding:
             zones = set(self.cluster.zones)
-            for volume in traits.nodes.volumes:
+            for volume in constraints.nodes.volumes:
                 zones.intersection_update(nodes_matching(volume, (), self.cluster).selected_zones)
-            guesses += [one._replace(volume_zone=z) for one in guesses for z in sorted(zones)]
-        return guesses if len(guesses) <= _MOST_GUESSES else None
+            found += [free._replace(volume_zone=zone) for free in found for zone in sorted(zones)]
+        return found if len(found) <= _MAX_ASSUMPTIONS else None
 
-    def alone(self, member: WorkloadInput, needs: Vector, guess: Assumption) -> SchedulingProblem:
-        """Room is counted in pods, so that workloads of different sizes share a scene."""
-        kind = _kind(member, 0, {}, (1,))
-        most = 2 * kind.pods + 1
-        sites = [
-            site._replace(free=(min(pods_that_fit(site.free, needs), most),))
-            for site in self._sites([member.constraints], [needs], guess)
+    def alone(
+        self, workload: Workload, own: WorkloadInput, assumption: Assumption
+    ) -> SchedulingProblem:
+        """Resources are counted in pods, so that workloads of different sizes share a problem."""
+        group, requests = _pod_group(own, SUBJECT, {}, (1,)), self.resources.requests(workload)
+        keys = self._topology_keys([own.constraints])
+        enough = 2 * group.pods + 1  # No more is ever asked: two revisions, and one pod more.
+        node_sets = [
+            node_set._replace(free=(min(pods_that_fit(node_set.free, requests), enough),))
+            for node_set in self._node_sets([own.constraints], [requests], keys, assumption)
         ]
-        return SchedulingProblem(
-            self._keys([member.constraints]), _merged(sites), (kind,), self.cluster.zone_key
-        )
+        return SchedulingProblem(keys, _merged(node_sets), (group,), self.cluster.zone_key)
 
     def joint(
-        self, members: Mapping[Workload, WorkloadInput], guess: Assumption
+        self, inputs: Mapping[Workload, WorkloadInput], assumption: Assumption
     ) -> SchedulingProblem:
-        places = {workload: index for index, workload in enumerate(members)}
-        traits = [member.constraints for member in members.values()]
-        needs = [self.resources.needs(workload) for workload in members]
-        shunned = {key for one in members.values() for key, _ in one.related.shunned}
-        sites = list(self._sites(traits, needs, guess, shunned))
-        counts = [member.quota.most for member in members.values()]
-        counts[0] *= 2  # Both revisions, in a rollout.
-        asked = [sum(map(int.__mul__, counts, column)) for column in zip(*needs, strict=True)]
-        scarce = [i for i, most in enumerate(asked) if any(s.free[i] < most for s in sites)]
-        kinds = [
-            _kind(member, index, places, tuple(needs[index][i] for i in scarce))
-            for index, member in enumerate(members.values())
-        ]
-        sites = [s._replace(free=tuple(min(s.free[i], asked[i]) for i in scarce)) for s in sites]
-        return SchedulingProblem(
-            self._keys(traits, shunned), _merged(sites), tuple(kinds), self.cluster.zone_key
+        """The first workload is the subject. Resources that cannot run short are left out."""
+        indexes = {workload: index for index, workload in enumerate(inputs)}
+        constraints = [own.constraints for own in inputs.values()]
+        requests = [self.resources.requests(workload) for workload in inputs]
+        more_keys = {key for own in inputs.values() for key, _ in own.related.anti_affinity}
+        keys = self._topology_keys(constraints, more_keys)
+        sets = list(self._node_sets(constraints, requests, keys, assumption))
+        pods = [own.quota.max_pods for own in inputs.values()]
+        pods[SUBJECT] *= 2  # Both revisions, in a rollout.
+        total = [sum(map(mul, pods, column)) for column in zip(*requests, strict=True)]
+        scarce = [i for i, amount in enumerate(total) if any(s.free[i] < amount for s in sets)]
+        groups = tuple(
+            _pod_group(own, index, indexes, tuple(requests[index][i] for i in scarce))
+            for index, own in enumerate(inputs.values())
         )
+        node_sets = [s._replace(free=tuple(min(s.free[i], total[i]) for i in scarce)) for s in sets]
+        return SchedulingProblem(keys, _merged(node_sets), groups, self.cluster.zone_key)
 
-    def _keys(
-        self, traits: Sequence[SchedulingConstraints], more: set[str] | None = None
+    def _topology_keys(
+        self, constraints: Sequence[SchedulingConstraints], more: Collection[str] = ()
     ) -> tuple[str, ...]:
-        keys = {self.cluster.zone_key, *(more or ())}
-        for one in traits:
-            keys.update(one.required_keys, (term.topology_key for term in one.anti_affinity))
-            keys.add(one.shared_volume_key or self.cluster.zone_key)
+        keys = {self.cluster.zone_key, *more}
+        for own in constraints:
+            keys.update(own.required_keys, (term.topology_key for term in own.anti_affinity))
+            keys.add(own.shared_volume_key or self.cluster.zone_key)
         return tuple(sorted(keys - {HOSTNAME}))
 
-    def _classify(
-        self, accesses: tuple[NodeConstraints, ...], keys: tuple[str, ...]
-    ) -> tuple[NodeClass, ...]:
-        return classify(self.cluster, accesses, keys, self.resources.of)
-
-    def _namings(self, traits: SchedulingConstraints, where: EligibleNodes) -> Iterator[Assumption]:
-        classes = self._classes((traits.nodes,), self._keys([traits]))
-        usable = [one for one in classes if all(one.standings[0][:2])]
-        count = min(where.named_nodes or 0, sum(one.nodes or UNLIMITED for one in usable))
+    def _named_nodes(
+        self, constraints: SchedulingConstraints, eligible: EligibleNodes
+    ) -> Iterator[Assumption]:
+        """Yield each choice of classes for the named nodes that the cluster does not describe."""
+        classes = self._classes((constraints.nodes,), self._topology_keys([constraints]))
+        usable = [c for c in classes if c.matches[0].is_selected and c.matches[0].is_tolerated]
+        count = min(eligible.named_nodes or 0, sum(c.nodes or UNLIMITED for c in usable))
         for named in combinations_with_replacement(usable, count):
-            exist = all(named.count(one) <= (one.nodes or UNLIMITED) for one in set(named))
-            if exist and not (where.unknown_zone and len({one.zone for one in named}) > 1):
-                yield Assumption(named=named)
+            exist = all(named.count(c) <= (c.nodes or UNLIMITED) for c in set(named))
+            if exist and not (eligible.unknown_zone and len({c.zone for c in named}) > 1):
+                yield Assumption(named_nodes=named)
 
-    def _sites(
+    def _node_sets(
         self,
-        traits: Sequence[SchedulingConstraints],
-        needs: Sequence[Vector],
-        guess: Assumption,
-        more_keys: set[str] | None = None,
+        constraints: Sequence[SchedulingConstraints],
+        requests: Sequence[ResourceVector],
+        keys: tuple[str, ...],
+        assumption: Assumption,
     ) -> Iterator[NodeSet]:
-        keys = self._keys(traits, more_keys)
-        pinned = [guess.pinned_zone and self.eligible_nodes(one).unknown_zone for one in traits]
-        for one in self._classes(tuple(each.nodes for each in traits), keys):
-            room = self.resources.of(one.groups[0]).free
-            carried = {
-                HOSTNAME,
-                *(k for k, v in zip(keys, one.domains, strict=True) if v is not None),
-            }
-            standings = list(one.standings)
-            for index, is_pinned in enumerate(pinned):
-                if is_pinned and one.zone != guess.pinned_zone:
-                    standings[index] = standings[index]._replace(is_selected=False)
-            if guess.volume_zone and one.zone != guess.volume_zone:
-                standings[0] = standings[0]._replace(is_usable=False)
-            for nodes, first in _split(one, standings[0], guess):
-                standings[0] = first
-                admits = tuple(
-                    all(standing)
-                    and carried.issuperset(own.required_keys)
-                    and pods_that_fit(room, need) > 0
-                    for standing, own, need in zip(standings, traits, needs, strict=True)
+        pinned_zone, volume_zone, _ = assumption
+        pinned = [pinned_zone and self.eligible_nodes(own).unknown_zone for own in constraints]
+        required = [own.required_keys for own in constraints]
+        for node_class in self._classes(tuple(own.nodes for own in constraints), keys):
+            zone, domains = node_class.zone, node_class.domains
+            free = self.resources.on(node_class.node_groups[0]).free
+            labels = {HOSTNAME, *(k for k, v in zip(keys, domains, strict=True) if v is not None)}
+            matches = [
+                match._replace(is_selected=False) if is_pinned and zone != pinned_zone else match
+                for match, is_pinned in zip(node_class.matches, pinned, strict=True)
+            ]
+            if volume_zone and zone != volume_zone:
+                matches[SUBJECT] = matches[SUBJECT]._replace(is_usable=False)
+            for nodes, subject_match in _named_and_other(node_class, matches[SUBJECT], assumption):
+                matches[SUBJECT] = subject_match
+                allows = tuple(
+                    all(match) and labels.issuperset(needed) and pods_that_fit(free, asked) > 0
+                    for match, needed, asked in zip(matches, required, requests, strict=True)
                 )
-                eligible = tuple(
-                    _eligible(*pair, carried) for pair in zip(standings, traits, strict=True)
-                )
-                yield NodeSet(one.zone, nodes, one.domains, room, admits, eligible, (one,))
+                eligible = tuple(map(partial(_eligible, labels), matches, constraints))
+                yield NodeSet(zone, nodes, domains, free, allows, eligible, (node_class,))
 
 
-def _split(one: NodeClass, standing: Standing, guess: Assumption) -> list[tuple[int, Standing]]:
-    """The nodes that the pods name, and the rest."""
-    nodes = one.nodes or UNLIMITED
-    if guess.named is None:
-        return [(nodes, standing)]
-    named = guess.named.count(one)
-    rest = nodes - named if one.nodes else UNLIMITED
-    parts = [(named, standing), (rest, standing._replace(is_selected=False))]
-    return [part for part in parts if part[0]]
+def _named_and_other(
+    node_class: EquivalenceClass, match: NodeMatch, assumption: Assumption
+) -> list[tuple[int, NodeMatch]]:
+    nodes = node_class.nodes or UNLIMITED
+    if assumption.named_nodes is None:
+        return [(nodes, match)]
+    named = assumption.named_nodes.count(node_class)
+    rest = nodes - named if node_class.nodes else UNLIMITED
+    return [part for part in [(named, match), (rest, match._replace(is_selected=False))] if part[0]]
 
 
-def _eligible(
-    standing: Standing, traits: SchedulingConstraints, carried: set[str]
-) -> tuple[bool, ...]:
-    has_keys = all(spread.topology_key in carried for spread in traits.spreads)
+def _eligible(labels: set[str], match: NodeMatch, own: SchedulingConstraints) -> tuple[bool, ...]:
+    has_keys = all(spread.topology_key in labels for spread in own.spreads)
+    is_selected, is_tolerated, _ = match
     return tuple(
-        is_eligible(
-            spread,
-            has_keys=has_keys,
-            is_selected=standing.is_selected,
-            is_tolerated=standing.is_tolerated,
-        )
-        for spread in traits.spreads
+        is_eligible(spread, has_keys=has_keys, is_selected=is_selected, is_tolerated=is_tolerated)
+        for spread in own.spreads
     )
 
 
-def _merged(sites: list[NodeSet]) -> tuple[NodeSet, ...]:
+def _merged(node_sets: list[NodeSet]) -> tuple[NodeSet, ...]:
     alike = defaultdict(list)
-    for site in sites:
-        room = site.free if any(site.allows) else (0,) * len(site.free)
-        alike[site._replace(nodes=0, free=room, classes=())].append(site)
+    for node_set in node_sets:
+        free = node_set.free if any(node_set.allows) else (0,) * len(node_set.free)
+        alike[node_set._replace(nodes=0, free=free, classes=())].append(node_set)
     return tuple(
-        like._replace(
-            nodes=min(sum(site.nodes for site in same), UNLIMITED),
-            classes=tuple(one for site in same for one in site.classes),
+        common._replace(
+            nodes=min(sum(node_set.nodes for node_set in same), UNLIMITED),
+            classes=tuple(node_class for node_set in same for node_class in node_set.classes),
         )
-        for like, same in alike.items()
+        for common, same in alike.items()
     )
 
 
-def _kind(
-    member: WorkloadInput, index: int, places: Mapping[Workload, int], needs: Vector
+def _pod_group(
+    own: WorkloadInput, index: int, indexes: Mapping[Workload, int], requests: ResourceVector
 ) -> PodGroup:
-    traits, ties = member.constraints, member.related
+    """`index` is this workload's group, and `indexes` gives those of the others in the problem."""
+    constraints, related = own.constraints, own.related
 
-    def kinds(itself: bool, *companies: MatchedPods) -> tuple[int, ...]:
-        others = {places[w] for company in companies for w in company.services if w in places}
-        return tuple(sorted(others | {index} if itself else others))
+    def groups(matches_self: bool, *matches: MatchedPods) -> tuple[int, ...]:
+        others = {indexes[w] for matched in matches for w in matched.workloads if w in indexes}
+        return tuple(sorted(others | {index} if matches_self else others))
 
-    skews = [
-        one._replace(groups=kinds(bool(one.groups), company))
-        for one, company in zip(traits.spreads, ties.counted, strict=True)
-    ]
-    repels = [
-        PodAffinityTerm(t.topology_key, kinds(bool(t.groups)), t.other_revision)
-        for t in traits.anti_affinity
-    ]
-    repels += [PodAffinityTerm(key, kinds(False, company), False) for key, company in ties.shunned]
+    counted = zip(constraints.spreads, related.counted_by_spread, strict=True)
+    avoided = [t._replace(groups=groups(SUBJECT in t.groups)) for t in constraints.anti_affinity]
+    avoided += [PodAffinityTerm(k, groups(False, pods), False) for k, pods in related.anti_affinity]
     # Only a pod that matches every affinity term counts for any of them.
-    sought = kinds(all(term.groups for term in traits.affinity), ties.sought)
-    seeks_old = all(term.other_revision for term in traits.affinity)
-    volume = traits.shared_volume_key
+    terms, volume_key = constraints.affinity, constraints.shared_volume_key
+    required = groups(all(SUBJECT in term.groups for term in terms), related.affinity)
+    other_revision = all(term.other_revision for term in terms)
+    mounting = groups(True, *related.sharing_a_pvc)
     return PodGroup(
-        pods=member.quota.most,
-        min_pods=0 if member.unsupported else member.quota.fewest,
-        requests=needs,
-        spreads=tuple(skews),
-        anti_affinity=tuple(
-            dict.fromkeys(term for term in repels if term.groups or term.other_revision)
-        ),
-        affinity=tuple(
-            PodAffinityTerm(term.topology_key, sought, seeks_old) for term in traits.affinity
-        ),
-        volume_topology_key=traits.volume_topology_key,
-        shared_volume=PodAffinityTerm(volume, kinds(True, *ties.sharers), True) if volume else None,
-        tolerates_cordon=not untolerated([CORDON], traits.nodes.tolerations),
+        pods=own.quota.max_pods,
+        min_pods=0 if own.unsupported else own.quota.min_pods,
+        requests=requests,
+        spreads=tuple(s._replace(groups=groups(SUBJECT in s.groups, pods)) for s, pods in counted),
+        anti_affinity=tuple(dict.fromkeys(t for t in avoided if t.groups or t.other_revision)),
+        affinity=tuple(PodAffinityTerm(t.topology_key, required, other_revision) for t in terms),
+        volume_topology_key=constraints.volume_topology_key,
+        shared_volume=PodAffinityTerm(volume_key, mounting, True) if volume_key else None,
+        tolerates_cordon=not untolerated([CORDON], constraints.nodes.tolerations),
     )

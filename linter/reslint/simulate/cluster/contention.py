@@ -8,166 +8,157 @@ from collections.abc import Iterator
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.build import Assumption, ProblemBuilder
-from reslint.simulate.cluster.resources import NodeResources, minus
+from reslint.simulate.cluster.resources import NodeResources, competitors_on, minus
 from reslint.simulate.cluster.workloads import WorkloadInput
-from reslint.simulate.inputs.constraints import CLUSTER_WIDE
-from reslint.simulate.inputs.node_classes import NodeClass
-from reslint.simulate.inputs.related import MOST_TOGETHER, NO_PODS, MatchedPods
+from reslint.simulate.inputs.constraints import CLUSTER_WIDE, SUBJECT
+from reslint.simulate.inputs.node_classes import EquivalenceClass
+from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, MatchedPods, RelatedPods
+from reslint.simulate.scheduling.bounds import Bounds, bounds
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.problem import (
-    UNLIMITED,
-    Contention,
-    SchedulingProblem,
-    ZoneSlots,
-    keeps_apart,
-)
-from reslint.simulate.scheduling.slots import in_one_zone, sure_slots, sure_slots_among
+from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem, ZoneSlots
+from reslint.simulate.scheduling.slots import as_one_zone, slots_beside_pods, slots_beside_requests
+from reslint.simulate.scheduling.solver import Solver
 
-#: Past this many sorts of neighbour, only the sum of their requests is used.
-_MOST_SHARES = 128
+#: Past this many distinct footprints, only the sum of their requests is used.
+_MAX_FOOTPRINTS = 128
 
 
-def pressure_on(
-    workload: Workload, member: WorkloadInput, scene: SchedulingProblem, room: NodeResources
+def worst_contention(
+    workload: Workload, related: RelatedPods, problem: SchedulingProblem, resources: NodeResources
 ) -> Contention:
-    ties = member.related
-    pressure = Contention.none(scene)._replace(
-        counted_by_spread=tuple(
-            UNLIMITED if company.daemons else company.pods for company in ties.counted
-        ),
-        conflicts=_pods([company for key, company in ties.shunned if key == HOSTNAME]),
-        may_block_domains=any(company.pods for key, company in ties.shunned if key != HOSTNAME),
-        follows_other_pods=any(company != NO_PODS for company in (ties.sought, *ties.sharers)),
+    """Each figure takes the other pods at their worst for it, so every real order does better."""
+    counted = (UNLIMITED if m.daemon_sets else m.pods for m in related.counted_by_spread)
+    # A set: where two workloads have anti-affinity to each other, each is listed twice.
+    on_nodes = {matched for key, matched in related.anti_affinity if key == HOSTNAME}
+    conflicts = sum(matched.pods for matched in on_nodes)
+    contention = Contention.none(problem)._replace(
+        counted_by_spread=tuple(counted),
+        conflicts=conflicts,
+        conflicts_per_zone=resources.conflicts_per_zone(workload) if conflicts else UNLIMITED,
+        may_block_domains=any(m.pods for key, m in related.anti_affinity if key != HOSTNAME),
+        follows_other_pods=any(m != NO_PODS for m in (related.affinity, *related.sharing_a_pvc)),
     )
-    if pressure.conflicts:
-        pressure = pressure._replace(conflicts_per_zone=room.blockers_in_zone(workload))
-    if not room.is_limited:
-        return pressure
-    slots = tuple(
-        min(site.free[0], *(_slots_left(workload, one, room) for one in site.classes))
-        if site.allows[0] and site.nodes < UNLIMITED
-        else site.free[0]
-        for site in scene.node_sets
+    if not resources.is_limited:
+        return contention
+    node_slots = tuple(
+        min(node_set.free[0], *(_node_slots(workload, c, resources) for c in node_set.classes))
+        if node_set.allows[SUBJECT] and node_set.nodes < UNLIMITED
+        else node_set.free[0]
+        for node_set in problem.node_sets
     )
-    if slots == pressure.node_slots:
-        return pressure
-    pressure = pressure._replace(
-        node_slots=slots, zone_slots=tuple(_zone_slots(workload, scene, room))
-    )
-    if any(one.other_revision for one in scene.groups[0].spreads_and_anti_affinity):
-        return pressure
-    return pressure._replace(
-        zone_slots_in_rollout=tuple(_zone_slots(workload, scene, room, is_new=True))
-    )
+    if node_slots == contention.node_slots:
+        return contention
+    zone_slots = tuple(_zone_slots(workload, problem, resources, in_rollout=False))
+    contention = contention._replace(node_slots=node_slots, zone_slots=zone_slots)
+    if any(term.other_revision for term in problem.subject.spreads_and_anti_affinity):
+        return contention
+    in_rollout = tuple(_zone_slots(workload, problem, resources, in_rollout=True))
+    return contention._replace(zone_slots_in_rollout=in_rollout)
 
 
-def even_pressure(
-    workload: Workload, scene: SchedulingProblem, pressure: Contention, room: NodeResources
-) -> Contention:
-    """With every node as full as the next. The scheduler prefers that, and guarantees nothing."""
-    classes = [one for site in scene.node_sets if site.allows[0] for one in site.classes]
-    if not (room.is_limited and all(one.nodes for one in classes)):
-        return pressure
-    nodes = [(one.nodes or 0, room.of(one.groups[0])) for one in classes]
-    crowds = tuple(sorted({index for _, one in nodes for index in one.crowds}))
-    load = room.load_beside(workload, crowds).total
-    whole = [sum(count * one.free[i] for count, one in nodes) or 1 for i in range(len(load))]
+def even_bounds(workload: Workload, solver: Solver, resources: NodeResources) -> Bounds:
+    """With every node as full as the next. LeastAllocated prefers that, but guarantees nothing."""
+    problem, worst = solver.alone, solver.contention
+    classes = [c for s in problem.node_sets if s.allows[SUBJECT] for c in s.classes]
+    if not (resources.is_limited and all(node_class.nodes for node_class in classes)):
+        return solver.bounds
+    nodes = [(c.nodes or 0, resources.on(c.node_groups[0])) for c in classes]
+    competitors = competitors_on(node for _, node in nodes)
+    requested = resources.requested_by_others(workload, competitors).total
+    totals = [sum(n * node.free[i] for n, node in nodes) or 1 for i in range(len(requested))]
 
-    def slots(one: NodeClass) -> int:
-        parts = zip(room.of(one.groups[0]).free, load, whole, strict=True)
-        left = tuple(free - free * taken // total for free, taken, total in parts)
-        return pods_that_fit(left, room.needs(workload))
+    def slots(node_class: EquivalenceClass) -> int:
+        amounts = zip(resources.on(node_class.node_groups[0]).free, requested, totals, strict=True)
+        left = tuple(free - free * taken // total for free, taken, total in amounts)
+        return pods_that_fit(left, resources.requests(workload))
 
-    pairs = zip(scene.node_sets, pressure.node_slots, strict=True)
-    even = (max(sure, min(site.free[0], *map(slots, site.classes))) for site, sure in pairs)
-    return pressure._replace(node_slots=tuple(even))
+    pairs = zip(problem.node_sets, worst.node_slots, strict=True)
+    even = (max(at_worst, min(s.free[0], *map(slots, s.classes))) for s, at_worst in pairs)
+    return bounds(problem, worst._replace(node_slots=tuple(even)))
 
 
 def interacting_workloads(
-    workload: Workload, member: WorkloadInput, stage: ProblemBuilder, *, with_budgets: bool
+    workload: Workload, own: WorkloadInput, builder: ProblemBuilder, *, with_budgets: bool
 ) -> dict[Workload, WorkloadInput] | None:
-    """The workload and all that bear on it, however indirectly; None if they are too many."""
-    members = {workload: member}
-    waiting = [workload]
+    """Return the workload and all that bear on it, however indirectly; None if no search can."""
+    inputs, waiting = {workload: own}, [workload]
     while waiting:
-        one = waiting.pop()
-        if any(company.daemons for company in members[one].related.counted):
+        current = waiting.pop()
+        if any(matched.daemon_sets for matched in inputs[current].related.counted_by_spread):
             return None
-        for company in _companies(one, members[one], stage, with_budgets):
-            for other in company.services:
-                if other not in members:
-                    members[other] = stage.inputs.of(other)
+        for matched in _interactions(current, inputs[current], builder, with_budgets):
+            for other in matched.workloads:
+                if other not in inputs:
+                    inputs[other] = builder.inputs.of(other, other.floor)
                     waiting.append(other)
-            if len(members) > MOST_TOGETHER:
+            if len(inputs) > MAX_JOINT_WORKLOADS:
                 return None
-    is_settled = all(_is_settled(one, member, stage) for one in members.values())
-    return members if is_settled or len(members) == 1 else None
+    is_settled = all(_is_settled(other, own, builder) for other in inputs.values())
+    return inputs if is_settled or len(inputs) == 1 else None
 
 
-def _is_settled(member: WorkloadInput, first: WorkloadInput, stage: ProblemBuilder) -> bool:
-    """Whether the guesses, which are made for the first workload, leave nothing open for this."""
-    where, pin = (
-        stage.eligible_nodes(member.constraints),
-        stage.eligible_nodes(first.constraints).unknown_zone,
-    )
-    binds_early = member.constraints.immediate_binding and member is not first
-    return where.unknown_zone in (None, pin) and not (where.named_nodes or binds_early)
+def _is_settled(own: WorkloadInput, subject: WorkloadInput, builder: ProblemBuilder) -> bool:
+    """Whether the assumptions, which are made for the subject, leave nothing open for this one."""
+    eligible = builder.eligible_nodes(own.constraints)
+    subject_zone = builder.eligible_nodes(subject.constraints).unknown_zone
+    is_open = eligible.named_nodes or (own.constraints.immediate_binding and own is not subject)
+    return eligible.unknown_zone in (None, subject_zone) and not is_open
 
 
-def _companies(
-    workload: Workload, member: WorkloadInput, stage: ProblemBuilder, with_budgets: bool
+def _interactions(
+    workload: Workload, own: WorkloadInput, builder: ProblemBuilder, with_budgets: bool
 ) -> Iterator[MatchedPods]:
-    yield from member.related.companies
-    room, company = stage.resources, stage.inputs.neighbours.company
+    """Yield the pods that share a selector, a PodDisruptionBudget or a tight node with it."""
+    yield from own.related.matches
+    resources, others = builder.resources, builder.inputs.matcher.others
     for budget in workload.budgets if with_budgets else ():
-        yield company(workload, budget.workloads)
-    if room.is_limited:
-        scene = stage.alone(member, room.needs(workload), Assumption())
+        yield others(workload, budget.workloads)
+    if resources.is_limited:
+        problem = builder.alone(workload, own, Assumption())
         # In a rollout, a node may hold a pod of each revision.
-        most = 2 if keeps_apart(scene.groups[0]) else UNLIMITED
-        for site in scene.node_sets:
-            for one in site.classes if site.allows[0] and site.nodes < UNLIMITED else ():
-                if _slots_left(workload, one, room) < min(site.free[0], most):
-                    crowds = room.of(one.groups[0]).crowds
-                    yield from (company(workload, room.crowd(index)) for index in crowds)
+        most = 2 if problem.is_one_per(HOSTNAME) else UNLIMITED
+        for node_set in (s for s in problem.node_sets if s.allows[SUBJECT] and s.nodes < UNLIMITED):
+            for node_class in node_set.classes:
+                if _node_slots(workload, node_class, resources) < min(node_set.free[0], most):
+                    competitors = resources.on(node_class.node_groups[0]).competitors
+                    yield from (others(workload, resources.peers[index]) for index in competitors)
 
 
-def _pods(companies: list[MatchedPods]) -> int:
-    """Where two workloads shun each other, each is met twice."""
-    return sum(company.pods for company in set(companies))
-
-
-def _slots_left(workload: Workload, nodes: NodeClass, room: NodeResources) -> int:
-    free, crowds = room.of(nodes.groups[0])
-    return pods_that_fit(minus(free, room.load_beside(workload, crowds).node), room.needs(workload))
+def _node_slots(workload: Workload, node_class: EquivalenceClass, resources: NodeResources) -> int:
+    free, competitors = resources.on(node_class.node_groups[0])
+    requested = resources.requested_by_others(workload, competitors).node
+    return pods_that_fit(minus(free, requested), resources.requests(workload))
 
 
 def _zone_slots(
-    workload: Workload, scene: SchedulingProblem, room: NodeResources, *, is_new: bool = False
+    workload: Workload, problem: SchedulingProblem, resources: NodeResources, *, in_rollout: bool
 ) -> Iterator[ZoneSlots]:
-    """With `is_new`, the workload's own pods are among the others."""
-    kind, needs = scene.groups[0], room.needs(workload)
-    is_thin = keeps_apart(kind) or any(skew.topology_key == HOSTNAME for skew in kind.spreads)
+    """With `in_rollout`, the workload's own old pods are among the others."""
+    subject, requests = problem.subject, resources.requests(workload)
+    on_hostname = [spread.topology_key == HOSTNAME for spread in subject.spreads]
+    is_limited_per_node = problem.is_one_per(HOSTNAME) or any(on_hostname)
     by_zone = defaultdict(list)
-    for site in scene.node_sets:
-        for one in site.classes if site.allows[0] else ():
-            by_zone[site.zone].append(
-                (min(one.nodes or UNLIMITED, site.nodes), room.of(one.groups[0]))
-            )
-    if len(by_zone) > 1 and all(skew.topology_key == HOSTNAME for skew in kind.spreads):
-        by_zone[CLUSTER_WIDE] = [one for classes in by_zone.values() for one in classes]
-    for zone, classes in by_zone.items():
-        crowds = tuple(sorted({index for _, one in classes for index in one.crowds}))
-        load = room.load(crowds) if is_new else room.load_beside(workload, crowds)
-        nodes = [(count, one.free) for count, one in classes]
-        for most in (1,) if is_thin else (1, kind.pods + 1):
-            # No more is ever asked than room for both revisions, with a node lost.
-            enough = 2 * kind.pods + 1 + most
-            slots = sure_slots(
-                nodes, needs, most, load.total if zone == CLUSTER_WIDE else load.zone
-            )
-            if slots < enough and any(needs) and len(room.shares(crowds)) <= _MOST_SHARES:
-                others = room.shares(crowds) if is_new else room.shares_beside(workload, crowds)
-                others = in_one_zone(others) if zone == CLUSTER_WIDE else others
-                slots = max(slots, sure_slots_among(nodes, needs, most, others))
-            yield ZoneSlots(zone, min(slots, enough), most)
+    for node_set in problem.node_sets:
+        for node_class in node_set.classes if node_set.allows[SUBJECT] else ():
+            count = min(node_class.nodes or UNLIMITED, node_set.nodes)
+            by_zone[node_set.zone].append((count, resources.on(node_class.node_groups[0])))
+    if len(by_zone) > 1 and all(on_hostname):
+        by_zone[CLUSTER_WIDE] = [entry for entries in by_zone.values() for entry in entries]
+    for zone, entries in by_zone.items():
+        competitors = competitors_on(node for _, node in entries)
+        nodes = [(count, node.free) for count, node in entries]
+        if in_rollout:
+            _, in_zone, total = resources.requested(competitors)
+        else:
+            _, in_zone, total = resources.requested_by_others(workload, competitors)
+        requested = total if zone == CLUSTER_WIDE else in_zone
+        for per_node in (1,) if is_limited_per_node else (1, subject.pods + 1):
+            # No more is ever asked than slots for both revisions, with a node lost.
+            enough = 2 * subject.pods + 1 + per_node
+            slots = slots_beside_requests(nodes, requests, per_node, requested)
+            footprints = resources.footprints(competitors)
+            if slots < enough and any(requests) and len(footprints) <= _MAX_FOOTPRINTS:
+                others = footprints if in_rollout else resources.without_own(footprints, workload)
+                others = as_one_zone(others) if zone == CLUSTER_WIDE else others
+                slots = max(slots, slots_beside_pods(nodes, requests, per_node, others))
+            yield ZoneSlots(zone, min(slots, enough), per_node)

@@ -1,4 +1,4 @@
-"""Searches only the heaviest workloads of a crowd: if they do not fit, more pods will not help."""
+"""Searches only the workloads with the largest pods: if they do not fit, more will not help."""
 
 from __future__ import annotations
 
@@ -9,66 +9,68 @@ from itertools import islice
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.build import Assumption, ProblemBuilder
+from reslint.simulate.cluster.resources import Competitors, competitors_on
 from reslint.simulate.cluster.workloads import WorkloadInput
-from reslint.simulate.inputs.related import MOST_TOGETHER, NO_PODS
+from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS
 from reslint.simulate.scheduling.search import search
 from reslint.simulate.scheduling.solver import Solver
 
-_MOST_TRIED = 8
+_MAX_TRIED = 8
 
 
-class Heaviest:
+class LargestPodsCheck:
+    """Proves that some pods stay Pending, where the workloads are too many for one search."""
+
     def __init__(
-        self, stage: ProblemBuilder, solve: Callable[[Workload], tuple[WorkloadInput, list[Solver]]]
+        self,
+        builder: ProblemBuilder,
+        solve: Callable[[Workload, int], tuple[WorkloadInput, list[Solver]]],
     ) -> None:
-        self._stage, self._solve = stage, solve
-        self._clash = cache(self._find_clash)
+        self._builder, self._resources, self._solve = builder, builder.resources, solve
+        self._overcommitted = cache(self._search)
 
-    def is_overbooked(self, workload: Workload) -> bool:
+    def is_overcommitted(self, workload: Workload) -> bool:
         """Whether it is one of a few workloads that cannot all start, even with no others."""
-        room = self._stage.resources
-        groups = (
-            eligible_nodes(workload.pod, self._stage.cluster).allowed if room.is_limited else ()
-        )
-        crowds = frozenset(index for group in groups for index in room.of(group).crowds)
-        return workload in self._clash(crowds)
+        groups = eligible_nodes(workload.pod, self._builder.cluster).allowed
+        return workload in self._overcommitted(competitors_on(map(self._resources.on, groups)))
 
-    def _find_clash(self, crowds: frozenset[int]) -> frozenset[Workload]:
-        members: dict[Workload, WorkloadInput] = {}
-        for workload, member in islice(self._candidates(crowds), _MOST_TRIED):
-            tried = members | {workload: member}
-            if members:
-                searched = search(self._stage.joint(tried, Assumption()))
+    def _search(self, competitors: Competitors) -> frozenset[Workload]:
+        inputs: dict[Workload, WorkloadInput] = {}
+        for workload, own in islice(self._candidates(competitors), _MAX_TRIED):
+            tried = inputs | {workload: own}
+            if inputs:
+                searched = search(self._builder.joint(tried, Assumption()))
                 if searched is None:
                     continue
                 if not searched.can_all_start:
                     return frozenset(tried)
-            members = tried
-            if len(members) == MOST_TOGETHER:
+            inputs = tried
+            if len(inputs) == MAX_JOINT_WORKLOADS:
                 break
         return frozenset()
 
-    def _candidates(self, crowds: frozenset[int]) -> Iterator[tuple[Workload, WorkloadInput]]:
-        """By the share of a node that one pod takes, the largest first."""
-        room = self._stage.resources
-        rooms = (room.of(group) for group in self._stage.cluster.groups)
-        frees = (one.free for one in rooms if not crowds.isdisjoint(one.crowds))
+    def _candidates(self, competitors: Competitors) -> Iterator[tuple[Workload, WorkloadInput]]:
+        """Yield first the workloads of which one pod takes the largest part of a node."""
+        resources, wanted = self._resources, set(competitors)
+        nodes = map(resources.on, self._builder.cluster.groups)
+        frees = (node.free for node in nodes if not wanted.isdisjoint(node.competitors))
         largest = [max(1, *column) for column in zip(*frees, strict=True)]
 
-        def share(one: Workload) -> float:
-            return max(need / free for need, free in zip(room.needs(one), largest, strict=True))
+        def part_of_a_node(workload: Workload) -> float:
+            amounts = zip(resources.requests(workload), largest, strict=True)
+            return max(request / free for request, free in amounts)
 
-        crowd = (one for index in sorted(crowds) for one in room.crowd(index) if one.floor)
-        for workload in sorted(crowd, key=share, reverse=True):
-            member, problems = self._solve(workload)
-            may_fit = all(one.bounds.ready.max == workload.floor for one in problems)
-            if may_fit and self._is_self_contained(member):
-                yield workload, member
+        workloads = (w for index in competitors for w in resources.peers[index] if w.floor)
+        for workload in sorted(workloads, key=part_of_a_node, reverse=True):
+            own, solvers = self._solve(workload, workload.floor)
+            may_fit = all(solver.bounds.ready.max == workload.floor for solver in solvers)
+            if may_fit and self._is_independent(own):
+                yield workload, own
 
-    def _is_self_contained(self, member: WorkloadInput) -> bool:
-        """Whether leaving other pods out can only give it more places."""
-        counts_others = any(company != NO_PODS for company in member.related.counted)
-        is_sure = member.quota.fewest == member.quota.most and not member.unsupported
-        is_drawn = member.constraints.affinity or member.related.sharers
-        has_one_guess = self._stage.assumptions(member.constraints) == [Assumption()]
-        return is_sure and has_one_guess and not (counts_others or is_drawn)
+    def _is_independent(self, own: WorkloadInput) -> bool:
+        """Whether leaving other pods out can only give it more feasible nodes."""
+        counts_others = any(matched != NO_PODS for matched in own.related.counted_by_spread)
+        follows_others = own.constraints.affinity or own.related.sharing_a_pvc
+        has_known_pods = own.quota.min_pods == own.quota.max_pods and not own.unsupported
+        assumes_nothing = self._builder.assumptions(own.constraints) == [Assumption()]
+        return has_known_pods and assumes_nothing and not (counts_others or follows_others)

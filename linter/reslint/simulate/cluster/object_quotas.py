@@ -12,7 +12,7 @@ from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
 
 #: By kind, the objects of which its controller makes one for each revision.
-_REVISIONS = {
+REVISION_RESOURCES = {
     "Deployment": "count/replicasets.apps",
     "Rollout": "count/replicasets.apps",
     "StatefulSet": "count/controllerrevisions.apps",
@@ -22,12 +22,12 @@ _DEFAULT_HISTORY = 10
 
 
 class ObjectLimit(NamedTuple):
-    """One line of a quota, as it bears on one workload. Amounts are in thousandths."""
+    """One entry of a ResourceQuota's `hard`, as it bears on a workload's objects."""
 
     at: Field
     resource: str
     hard: int
-    #: What the workload is charged before any pod starts, and what the whole namespace is.
+    #: In thousandths: what the workload is charged before any pod starts, and the whole namespace.
     own: int
     used: int
     #: What old revisions add in time; None where an update of the workload is not charged.
@@ -43,30 +43,25 @@ class ObjectLimit(NamedTuple):
 
 
 def object_charges(document: Document) -> Counter[str]:
-    """The object itself, and its first revision."""
+    """Return the charges for the object itself, and for its first revision."""
     plural = document.kind.lower() + ("es" if document.kind.endswith("s") else "s")
     names = [f"count/{plural}.{document.group}" if document.group else f"count/{plural}"]
     if document.kind == "Pod":
         return Counter()  # It is charged as a pod.
     if document.kind == "ReplicationController":
         names.append(plural)
-    if revisions := revision_resource(document):
+    if revisions := REVISION_RESOURCES.get(document.kind):
         names.append(revisions)
     return Counter(dict.fromkeys(names, UNIT))
 
 
-def revision_resource(document: Document) -> str | None:
-    return _REVISIONS.get(document.kind)
-
-
-class Objects:
-    """What the workloads of one namespace are charged as objects, running or not."""
-
-    def __init__(self, workloads: Iterable[Workload]) -> None:
-        self.used: Counter[str] = Counter()
-        self.history: Counter[str] = Counter()
-        for document in {workload.document for workload in workloads}:
-            self.used.update(object_charges(document))
-            if revisions := revision_resource(document):
-                kept = read_count(document["spec"]["revisionHistoryLimit"], _DEFAULT_HISTORY)
-                self.history[revisions] += kept * UNIT
+def object_usage(workloads: Iterable[Workload]) -> tuple[Counter[str], Counter[str]]:
+    """Return what the workloads are charged as objects, and what old revisions add in time."""
+    used: Counter[str] = Counter()
+    history: Counter[str] = Counter()
+    for document in {workload.document for workload in workloads}:
+        used.update(object_charges(document))
+        if revisions := REVISION_RESOURCES.get(document.kind):
+            kept = read_count(document["spec"]["revisionHistoryLimit"], _DEFAULT_HISTORY)
+            history[revisions] += kept * UNIT
+    return used, history

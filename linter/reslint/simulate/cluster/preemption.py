@@ -1,131 +1,128 @@
-"""A release on one cluster, with what priorities change when room is short.
+"""What DefaultPreemption changes when the nodes are too few for all of a release.
 
-To a workload that preempts, the pods below it take no room. Those pods may in turn be evicted
-from anywhere, so only the closed forms hold for them.
+To a pod that preempts, the pods below it take no resources. Those pods may in turn be evicted
+from any node, so only the closed forms hold for them.
 """
 
 from __future__ import annotations
 
 from collections.abc import Hashable
-from functools import partial
+from functools import cache, cached_property, partial
 
 from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
-from reslint.simulate.cluster.state import ClusterState
-from reslint.simulate.cluster.workloads import WorkloadInput
-from reslint.simulate.inputs.priorities import PreemptionVictims, read_ranks
-from reslint.simulate.scheduling.solver import Solver
+from reslint.simulate.cluster.state import ClusterState, Solution
+from reslint.simulate.inputs.priorities import PreemptionVictims, lowest_priority, read_priorities
+from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver
 
-#: When a pod may find no place: at the start, when a node is closed, or when this zone is lost.
-Occasion = tuple[str, str]
-START: Occasion = ("start", "")
-NODE: Occasion = ("node", "")
-_MOST_SITES_TRIED = 32
+#: When a pod may have to preempt: at the start, or after the loss of a node or of the named zone.
+Trigger = tuple[str, str]
+AT_START: Trigger = ("start", "")
+NODE_LOSS: Trigger = ("node", "")
 
 
-def zone_loss(zone: str) -> Occasion:
-    return "zone", zone
+def loss_of(zone: str | None) -> Trigger:
+    return NODE_LOSS if zone is None else ("zone", zone)
 
 
 class StatesByPriority:
-    """One for each priority that preempts."""
+    """A release on one cluster, with a `ClusterState` for each priority that preempts."""
 
-    def __init__(self, release: Release, cluster: Cluster, *, scheduling_only: bool) -> None:
-        self._cluster = cluster
-        self._world = partial(ClusterState, release, cluster, scheduling_only=scheduling_only)
-        #: Where no pod preempts another.
-        self.without_preemption = self._world(order=PreemptionVictims())
+    def __init__(
+        self, release: Release, cluster: Cluster, *, scheduling_only: bool = False
+    ) -> None:
+        self._release, self.cluster = release, cluster
+        self._state = partial(ClusterState, release, cluster, scheduling_only=scheduling_only)
+        self.without_preemption = self._state(PreemptionVictims())
         is_sized = any(group.size is not None for group in cluster.groups)
-        self._ranks = read_ranks(release.all_workloads, release.inventory) if is_sized else {}
-        self._lowest = min((rank.priority for rank in self._ranks.values()), default=0)
-        self._by_power: dict[int, ClusterState] = {}
-        self._powers: dict[Occasion, dict[NodeGroup, int]] = {}
-        self._answers: dict[Hashable, bool] = {}
+        self._priorities = read_priorities(release) if is_sized else {}
+        self._lowest = lowest_priority(self._priorities)
+        self._state_at, self._preemptors = cache(self._new_state), cache(self._highest_preemptors)
+        self._gains: dict[Hashable, bool] = {}
         self._preempted: dict[int, list[Solver]] = {}
 
+    @cached_property
+    def grown(self) -> StatesByPriority | None:
+        """The same with every pool at its max_size; None if no pool can grow."""
+        grown = self.cluster.grown
+        return None if grown is self.cluster else StatesByPriority(self._release, grown)
+
+    @cached_property
+    def enlarged(self) -> ClusterState:
+        """The scheduler alone, on as many nodes as it takes."""
+        cluster = self.cluster.enlarged
+        return ClusterState(self._release, cluster, PreemptionVictims(), scheduling_only=True)
+
     def of(self, workload: Workload) -> ClusterState:
-        rank = self._ranks.get(workload)
-        if rank is None or rank.power <= self._lowest or not self._is_crowded(workload):
-            return self.without_preemption
-        if rank.power not in self._by_power:
-            self._by_power[rank.power] = self._world(
-                order=PreemptionVictims.below(rank.power, self._ranks)
-            )
-        return self._by_power[rank.power]
+        priority, plain = self._priorities.get(workload), self.without_preemption
+        if priority is None or priority.preempts_below <= self._lowest:
+            return plain
+        competes = any(solver.competes_for_nodes for solver in plain.solvers(workload))
+        return self._state_at(priority.preempts_below) if competes else plain
 
-    def solve(self, workload: Workload, pods: int) -> tuple[WorkloadInput, list[Solver]]:
-        member, problems = self.of(workload).solve(workload, pods)
-        if not self._is_threatened(workload, START):
-            return member, problems
-        if id(problems) not in self._preempted:
-            self._preempted[id(problems)] = [problem.preempted() for problem in problems]
-        return member, self._preempted[id(problems)]
+    def solve(self, workload: Workload, pods: int) -> Solution:
+        own, solvers = self.of(workload).solve(workload, pods)
+        if not self._may_be_preempted(workload, AT_START):
+            return own, solvers
+        if id(solvers) not in self._preempted:
+            self._preempted[id(solvers)] = [solver.preempted() for solver in solvers]
+        return own, self._preempted[id(solvers)]
 
-    def preemption_risks(self, workload: Workload) -> frozenset[Occasion]:
-        """The occasions on which other pods may evict this workload's."""
-        if workload not in self._ranks:
+    def preemption_risks(self, workload: Workload) -> frozenset[Trigger]:
+        """Return the occasions on which other pods may evict this workload's."""
+        if workload not in self._priorities:
             return frozenset()
-        occasions = (START, NODE, *map(zone_loss, self._cluster.zones))
-        return frozenset(one for one in occasions if self._is_threatened(workload, one))
+        triggers = (AT_START, NODE_LOSS, *map(loss_of, self.cluster.zones))
+        return frozenset(when for when in triggers if self._may_be_preempted(workload, when))
 
-    def _is_threatened(self, workload: Workload, occasion: Occasion) -> bool:
-        if workload not in self._ranks:
+    def _new_state(self, priority: int) -> ClusterState:
+        return self._state(PreemptionVictims.below(priority, self._priorities))
+
+    def _may_be_preempted(self, workload: Workload, trigger: Trigger) -> bool:
+        if workload not in self._priorities:
             return False
-        if occasion not in self._powers:
-            self._powers[occasion] = self._strongest(occasion)
-        powers, priority = self._powers[occasion], self._ranks[workload].priority
-        groups = eligible_nodes(workload.pod, self._cluster).allowed if powers else ()
-        return any(powers.get(group, priority) > priority for group in groups)
+        highest, own = self._preemptors(trigger), self._priorities[workload].at_most
+        groups = eligible_nodes(workload.pod, self.cluster).allowed if highest else ()
+        return any(highest.get(group, own) > own for group in groups)
 
-    def _strongest(self, occasion: Occasion) -> dict[NodeGroup, int]:
-        """On each group, the highest priority that may have to preempt."""
+    def _highest_preemptors(self, trigger: Trigger) -> dict[NodeGroup, int]:
+        """Return, for each group of nodes, the highest priority that may have to preempt there."""
         preemptors = {
-            (rank.power, one.pod.node_selection, one.pod.tolerations)
-            for one, rank in self._ranks.items()
-            if self.of(one) is not self.without_preemption and self._must_preempt(one, occasion)
+            (priority.preempts_below, workload.pod.node_selection, workload.pod.tolerations)
+            for workload, priority in self._priorities.items()
+            if self._must_preempt(workload, trigger)
         }
         return {
-            group: power
-            for power, selection, tolerations in sorted(preemptors, key=lambda one: one[0])
-            for group in nodes_matching(selection, tolerations, self._cluster).allowed
+            group: priority
+            for priority, selection, tolerations in sorted(preemptors, key=lambda entry: entry[0])
+            for group in nodes_matching(selection, tolerations, self.cluster).allowed
         }
 
-    def _must_preempt(self, workload: Workload, occasion: Occasion) -> bool:
-        level, lifted = (
-            w.solve(workload, workload.floor)[1]
-            for w in (self.without_preemption, self.of(workload))
-        )
-        key = id(level), id(lifted), occasion
-        if key not in self._answers:
-            self._answers[key] = any(
-                _gains(*pair, occasion) for pair in zip(level, lifted, strict=True)
-            )
-        return self._answers[key]
-
-    def _is_crowded(self, workload: Workload) -> bool:
-        return any(
-            one.competes_for_nodes
-            for one in self.without_preemption.solve(workload, workload.floor)[1]
-        )
+    def _must_preempt(self, workload: Workload, trigger: Trigger) -> bool:
+        if (state := self.of(workload)) is self.without_preemption:
+            return False
+        waiting, preempting = self.without_preemption.solvers(workload), state.solvers(workload)
+        key = id(waiting), id(preempting), trigger
+        if key not in self._gains:
+            pairs = zip(waiting, preempting, strict=True)
+            self._gains[key] = any(_gains_by_preempting(*pair, trigger) for pair in pairs)
+        return self._gains[key]
 
 
-def _gains(level: Solver, lifted: Solver, occasion: Occasion) -> bool:
+def _gains_by_preempting(waiting: Solver, preempting: Solver, trigger: Trigger) -> bool:
     """Whether a workload may place more pods by preempting than it is sure to have without."""
-    if occasion == START:
-        return level.placements.ready.min < lifted.placements.ready.max
-    before = lifted.bounds
-    if occasion == NODE:
-        sites = range(len(lifted.alone.node_sets))
-        return not level.is_replaceable and (
-            len(sites) > _MOST_SITES_TRIED
-            or any(
-                before.without_node(site).min < lifted.without_node(site).bounds.ready.max
-                for site in filter(before.most_on_node, sites)
-            )
+    if trigger == AT_START:
+        return waiting.ready.min < preempting.ready.max
+    before = preempting.bounds
+    if trigger == NODE_LOSS:
+        indexes = range(len(preempting.alone.node_sets))
+        gains = (
+            before.without_node(index).min < preempting.without_node(index).bounds.ready.max
+            for index in filter(before.most_on_node, indexes)
         )
-    zone = occasion[1]
-    most = lifted.without_zone(zone).placements.ready.max
-    is_short = before.without_zone(zone).min < most
-    return is_short and level.without_zone(zone).placements.ready.min < most
+        return not waiting.is_replaceable and (len(indexes) > MAX_NODE_SETS_TRIED or any(gains))
+    _, zone = trigger
+    most = preempting.without_zone(zone).ready.max
+    return before.without_zone(zone).min < most and waiting.without_zone(zone).ready.min < most

@@ -1,10 +1,10 @@
-"""The room on nodes: what DaemonSets leave, and how much of it other workloads may take."""
+"""The nodes' resources: what DaemonSets leave free, and how much of it others may request."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
@@ -13,180 +13,172 @@ from reslint.model.kube.constraints import HOSTNAME, ZONE, NodeSelection
 from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.taints import Toleration
 from reslint.model.workloads.workload import Workload, WorkloadType
-from reslint.simulate.inputs.related import MOST_TOGETHER, NO_PODS, Neighbours
+from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, PodMatcher, Workloads
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.problem import UNLIMITED
-from reslint.simulate.scheduling.slots import Share, Vector
+from reslint.simulate.scheduling.problem import UNLIMITED, ResourceVector
+from reslint.simulate.scheduling.slots import Footprint
 
 #: Every real node has these, so a description that leaves one out sets no limit on it.
 _UNIVERSAL = ("pods", "cpu", "memory", "ephemeral-storage")
+#: Indexes into `NodeResources.peers`: the workloads that may run on some nodes.
+Competitors = tuple[int, ...]
 
 
-class Load(NamedTuple):
-    """The most that some workloads can put on one node, in one zone, and in all."""
+class Requested(NamedTuple):
+    """The most that some workloads can request on one node, in one zone, and in all."""
 
-    node: Vector
-    zone: Vector
-    total: Vector
+    node: ResourceVector
+    zone: ResourceVector
+    total: ResourceVector
+
+    @classmethod
+    def by(cls, footprint: Footprint) -> Requested:
+        requests, *counts = footprint
+        return cls(*(tuple(amount * pods for amount in requests) for pods in counts))
 
 
-class NodeRoom(NamedTuple):
-    free: Vector
-    #: The sets of workloads, each with one reach, that may run here.
-    crowds: tuple[int, ...]
+class FreeResources(NamedTuple):
+    """What DaemonSets leave of a node's allocatable resources, and who competes for that."""
+
+    free: ResourceVector
+    competitors: Competitors
 
 
 class NodeResources:
-    def __init__(self, neighbours: Neighbours, cluster: Cluster) -> None:
-        self._neighbours, self._cluster = neighbours, cluster
+    """The requests of a release against its nodes, summed once for all its workloads."""
+
+    def __init__(self, matcher: PodMatcher, cluster: Cluster) -> None:
+        self._matcher, self._cluster = matcher, cluster
         self.is_limited = any(group.allocatable for group in cluster.groups)
-        running = neighbours.standing if self.is_limited else []
-        asked = {workload: {**workload.pod.requests, "pods": UNIT} for workload in running}
-        self.resources = sorted({name for one in asked.values() for name in one})
-        self._nothing = (0,) * len(self.resources)
-        self._needs = {w: tuple(one.get(r, 0) for r in self.resources) for w, one in asked.items()}
-        self._crowds: list[tuple[Workload, ...]] = []
-        self._loads: list[Load] = []
-        self._own: dict[Workload, Load] = {}
-        self._crowded: set[Workload] = set()
-        self._share: dict[Workload, Share] = {}
-        self._shares: list[Counter[Share]] = []
-        self._share_sums: dict[tuple[int, ...], Counter[Share]] = {}
-        self._sums: dict[tuple[int, ...], Load] = {}
-        self._groups: dict[int, tuple[tuple[Workload, ...], frozenset[Workload]]] = {}
+        workloads = matcher.unevictable if self.is_limited else []
+        asked = {workload: {**workload.pod.requests, "pods": UNIT} for workload in workloads}
+        self.names = sorted({name for amounts in asked.values() for name in amounts})
+        self._nothing = (0,) * len(self.names)
+        self._requests = {w: tuple(by.get(n, 0) for n in self.names) for w, by in asked.items()}
+        #: Lists of the workloads that have one node selection and the same tolerations.
+        self.peers: list[Workloads] = []
+        #: Those with too many peers for one search.
+        self.with_many_peers: set[Workload] = set()
+        self._requested_by_peers: list[Requested] = []
+        self._footprints_of_peers: list[Counter[Footprint]] = []
+        self.footprint = {workload: self._read_footprint(workload) for workload in workloads}
+        self._own = {w: Requested.by(footprint) for w, footprint in self.footprint.items()}
+        self._sets: dict[int, tuple[Workloads, frozenset[Workload]]] = {}
         self._interned: dict[frozenset[Workload], frozenset[Workload]] = {}
-        self._in_zone: dict[frozenset[Workload], int] = {}
-        self._rooms = self._survey(running)
+        self._pods_in_zone: dict[frozenset[Workload], int] = {}
+        self.requested, self.footprints = cache(self._requested), cache(self._footprints)
+        self._free = self._survey(workloads)
 
-    def needs(self, workload: Workload) -> Vector:
-        return self._needs.get(workload, self._nothing)
+    def requests(self, workload: Workload) -> ResourceVector:
+        return self._requests.get(workload, self._nothing)
 
-    def of(self, group: NodeGroup) -> NodeRoom:
-        return self._rooms[group]
+    def on(self, group: NodeGroup) -> FreeResources:
+        return self._free[group]
 
-    def crowd(self, index: int) -> tuple[Workload, ...]:
-        return self._crowds[index]
+    def requested_by_others(self, workload: Workload, competitors: Competitors) -> Requested:
+        """The workload must be among the competitors."""
+        own = self._own.get(workload) or self._sum(())
+        return Requested(*map(minus, self.requested(competitors), own))
 
-    def is_in_crowd(self, workload: Workload) -> bool:
-        """Whether too many workloads have its reach for their pods to be placed together."""
-        return workload in self._crowded
+    def without_own(self, footprints: Counter[Footprint], workload: Workload) -> Counter[Footprint]:
+        own = [self.footprint[workload]] if workload in self.footprint else []
+        return footprints - Counter(own)
 
-    def shape_of(self, workload: Workload) -> Hashable:
-        return self._needs[workload], self._own[workload]
+    def conflicts_per_zone(self, workload: Workload) -> int:
+        """Return the most pods in one zone that each keep this workload's off a node."""
+        sets = {self._as_set(found) for found in self._matcher.node_conflicts(workload)}
+        own = self._max_in_zone(workload)
+        return sum(self._pods_in_zone[found] - (own if workload in found else 0) for found in sets)
 
-    def load(self, crowds: tuple[int, ...]) -> Load:
-        if crowds not in self._sums:
-            self._sums[crowds] = self._added(self._loads[index] for index in crowds)
-        return self._sums[crowds]
+    def _requested(self, competitors: Competitors) -> Requested:
+        return self._sum(self._requested_by_peers[index] for index in competitors)
 
-    def load_beside(self, workload: Workload, crowds: tuple[int, ...]) -> Load:
-        """The load of the others, on nodes where this workload may run."""
-        own = self._own.get(workload) or self._added(())
-        return Load(*map(minus, self.load(crowds), own))
+    def _footprints(self, competitors: Competitors) -> Counter[Footprint]:
+        counts: Counter[Footprint] = Counter()
+        for index in competitors:
+            counts.update(self._footprints_of_peers[index])
+        return counts
 
-    def shares(self, crowds: tuple[int, ...]) -> Counter[Share]:
-        """How many workloads take each."""
-        if crowds not in self._share_sums:
-            self._share_sums[crowds] = Counter()
-            for index in crowds:
-                self._share_sums[crowds].update(self._shares[index])
-        return self._share_sums[crowds]
+    def _as_set(self, found: Workloads) -> frozenset[Workload]:
+        """Return the very same set for equal lists, so that a long one is counted only once."""
+        if id(found) not in self._sets:
+            running = (workload for workload in found if workload.keeps_running)
+            members = frozenset(w for w in running if w.type is not WorkloadType.DAEMON_SET)
+            members = self._interned.setdefault(members, members)
+            self._sets[id(found)] = found, members  # Holding `found` keeps its id from reuse.
+            if members not in self._pods_in_zone:
+                self._pods_in_zone[members] = sum(map(self._max_in_zone, members))
+        return self._sets[id(found)][1]
 
-    def shares_beside(self, workload: Workload, crowds: tuple[int, ...]) -> Counter[Share]:
-        own = [self._share[workload]] if workload in self._share else []
-        return self.shares(crowds) - Counter(own)
-
-    def blockers_in_zone(self, workload: Workload) -> int:
-        """The most pods in one zone that each keep this workload's off a node."""
-        groups = {self._group(found) for found in self._neighbours.blockers(workload)}
-        own = self._most_in_zone(workload)
-        return sum(self._in_zone[group] - own * (workload in group) for group in groups)
-
-    def _group(self, found: tuple[Workload, ...]) -> frozenset[Workload]:
-        """The very same set for equal lists, so that a long one is counted and compared once."""
-        if id(found) not in self._groups:
-            group = frozenset(
-                w for w in found if w.keeps_running and w.type is not WorkloadType.DAEMON_SET
-            )
-            group = self._interned.setdefault(group, group)
-            self._groups[id(found)] = found, group  # Holding `found` keeps its id from reuse.
-            if group not in self._in_zone:
-                self._in_zone[group] = sum(map(self._most_in_zone, group))
-        return self._groups[id(found)][1]
-
-    def _survey(self, running: Sequence[Workload]) -> dict[NodeGroup, NodeRoom]:
+    def _survey(self, workloads: list[Workload]) -> dict[NodeGroup, FreeResources]:
         free = {group: self._allocatable(group) for group in self._cluster.groups}
-        crowds: dict[NodeGroup, list[int]] = defaultdict(list)
-        by_reach = defaultdict(list)
-        for workload in running:
+        competitors: dict[NodeGroup, list[int]] = defaultdict(list)
+        alike = defaultdict(list)
+        for workload in workloads:
             pod = workload.pod
-            by_reach[pod.node_selection, pod.tolerations, workload.type].append(workload)
-        for (*_, workload_type), workloads in by_reach.items():
-            loads = dict(self._loads_of(workloads))
-            for group in eligible_nodes(workloads[0].pod, self._cluster).allowed:
-                if workload_type is WorkloadType.DAEMON_SET:
+            alike[pod.node_selection, pod.tolerations, workload.type].append(workload)
+        for peers in alike.values():
+            requested = [self._own[workload] for workload in peers]
+            for group in eligible_nodes(peers[0].pod, self._cluster).allowed:
+                if peers[0].type is WorkloadType.DAEMON_SET:
                     # A pod that is too large for the node stays Pending, and takes nothing.
-                    whole = self._allocatable(group)
-                    placed = (load for load in loads.values() if pods_that_fit(whole, load.node))
-                    free[group] = minus(free[group], self._added(placed).node)
+                    allocatable = self._allocatable(group)
+                    fit = (r for r in requested if pods_that_fit(allocatable, r.node))
+                    free[group] = minus(free[group], self._sum(fit).node)
                 else:
-                    crowds[group].append(len(self._crowds))
-            self._crowds.append(tuple(workloads))
-            self._loads.append(self._added(loads.values()))
-            self._shares.append(Counter(self._share[one] for one in loads))
-            if len({(w.namespace, w.name) for w in workloads if w.floor}) > MOST_TOGETHER:
-                self._crowded.update(workloads)
-        return {group: NodeRoom(room, tuple(crowds[group])) for group, room in free.items()}
+                    competitors[group].append(len(self.peers))
+            self.peers.append(tuple(peers))
+            self._requested_by_peers.append(self._sum(requested))
+            self._footprints_of_peers.append(Counter(self.footprint[w] for w in peers))
+            if len({(w.namespace, w.name) for w in peers if w.floor}) > MAX_JOINT_WORKLOADS:
+                self.with_many_peers.update(peers)
+        return {g: FreeResources(left, tuple(competitors[g])) for g, left in free.items()}
 
-    def _allocatable(self, group: NodeGroup) -> Vector:
+    def _allocatable(self, group: NodeGroup) -> ResourceVector:
         stated = group.allocatable or {}
         is_complete = bool(stated) and self._cluster.source == "nodes"
         return tuple(
             stated.get(name, 0 if is_complete and name not in _UNIVERSAL else UNLIMITED)
-            for name in self.resources
+            for name in self.names
         )
 
-    def _loads_of(self, workloads: list[Workload]) -> Iterator[tuple[Workload, Load]]:
-        for workload in workloads:
-            counts, needs = self._counts_of(workload), self._needs[workload]
-            self._own[workload] = Load(*(tuple(need * pods for need in needs) for pods in counts))
-            self._share[workload] = Share(needs, *counts)
-            yield workload, self._own[workload]
-
-    def _counts_of(self, workload: Workload) -> tuple[int, ...]:
-        """The most pods on one node, in one zone, and in all."""
+    def _read_footprint(self, workload: Workload) -> Footprint:
         pods = 1 if workload.type is WorkloadType.DAEMON_SET else workload.floor
-        apart = {
-            t.topology_key for t in workload.pod.anti_affinity if t.required and t.selects_self
-        }
-        in_zone = self._most_in_zone(workload)
-        return min(pods, 1) if HOSTNAME in apart else pods, in_zone, pods
+        keys = {t.topology_key for t in workload.pod.anti_affinity if t.required and t.selects_self}
+        on_node = min(pods, 1) if HOSTNAME in keys else pods
+        return Footprint(self._requests[workload], on_node, self._max_in_zone(workload), pods)
 
-    def _most_in_zone(self, workload: Workload) -> int:
+    def _max_in_zone(self, workload: Workload) -> int:
+        """Only a lone zone spread that counts no other workload is relied on to divide the pods."""
         pod, pods = workload.pod, workload.floor
-        spreads = [one for one in pod.spreads if one.hard and one.topology_key != HOSTNAME]
+        spreads = [s for s in pod.spreads if s.hard and s.topology_key != HOSTNAME]
         if len(spreads) != 1 or spreads[0].topology_key != ZONE or not spreads[0].counts_self:
             return pods
-        if pod.scheduler or any(one != NO_PODS for one in self._neighbours.ties(workload).counted):
+        counted = self._matcher.related(workload).counted_by_spread
+        if pod.scheduler or any(matched != NO_PODS for matched in counted):
             return pods
         zones = _zones_with_nodes(pod.node_selection, pod.tolerations, self._cluster)
         return min(pods, (pods + (zones - 1) * spreads[0].max_skew) // zones)
 
-    def _added(self, loads: Iterable[Load]) -> Load:
-        parts = zip(Load(self._nothing, self._nothing, self._nothing), *loads, strict=True)
-        return Load(*(tuple(map(sum, zip(*part, strict=True))) for part in parts))
+    def _sum(self, terms: Iterable[Requested]) -> Requested:
+        parts = zip(Requested(self._nothing, self._nothing, self._nothing), *terms, strict=True)
+        return Requested(*(tuple(map(sum, zip(*part, strict=True))) for part in parts))
 
 
 @lru_cache(maxsize=256)
 def _zones_with_nodes(
     selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster
 ) -> int:
-    """The zones that are sure to be domains of a zone spread."""
-    where = nodes_matching(selection, tolerations, cluster)
-    if where.unknown_zone or where.named_nodes:
+    """Count the zones that are sure to be domains of a zone spread."""
+    eligible = nodes_matching(selection, tolerations, cluster)
+    if eligible.unknown_zone or eligible.named_nodes:
         return 1
-    return len({group.zone for group in where.allowed if group.zone and group.size != 0}) or 1
+    return len({group.zone for group in eligible.allowed if group.zone and group.size != 0}) or 1
 
 
-def minus(room: Vector, taken: Vector) -> Vector:
-    return tuple([max(free - amount, 0) for free, amount in zip(room, taken, strict=True)])
+def competitors_on(nodes: Iterable[FreeResources]) -> Competitors:
+    return tuple(sorted({index for node in nodes for index in node.competitors}))
+
+
+def minus(free: ResourceVector, requested: ResourceVector) -> ResourceVector:
+    return tuple([max(left - amount, 0) for left, amount in zip(free, requested, strict=True)])

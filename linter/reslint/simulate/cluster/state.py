@@ -2,84 +2,92 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cache, partial
 
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.build import Assumption, ProblemBuilder
-from reslint.simulate.cluster.contention import interacting_workloads, pressure_on
-from reslint.simulate.cluster.largest_pods import Heaviest
+from reslint.simulate.cluster.contention import interacting_workloads, worst_contention
+from reslint.simulate.cluster.largest_pods import LargestPodsCheck
 from reslint.simulate.cluster.overcommit import OvercommitCheck
 from reslint.simulate.cluster.workloads import WorkloadInput, WorkloadInputs
 from reslint.simulate.inputs.priorities import PreemptionVictims
-from reslint.simulate.inputs.related import MOST_TOGETHER, NO_PODS
+from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS
 from reslint.simulate.scheduling.problem import SchedulingProblem
 from reslint.simulate.scheduling.solver import Solver
 
+#: A workload's input, and a solver for each `Assumption`.
+Solution = tuple[WorkloadInput, list[Solver]]
+
 
 class ClusterState:
+    """The workloads of a release on a cluster, as the pods of one priority find them."""
+
     def __init__(
-        self, release: Release, cluster: Cluster, *, scheduling_only: bool, order: PreemptionVictims
+        self, release: Release, cluster: Cluster, victims: PreemptionVictims, scheduling_only: bool
     ) -> None:
-        self.inputs = WorkloadInputs(release, cluster, scheduling_only=scheduling_only, order=order)
+        self.inputs = WorkloadInputs(release, cluster, victims, scheduling_only)
         self.builder = ProblemBuilder(self.inputs)
-        self.overcommit = OvercommitCheck(self.builder, lambda one: self.solve(one, one.floor)[1])
-        self._heaviest = Heaviest(self.builder, lambda one: self.solve(one, one.floor))
-        self._shapes: dict[object, tuple[WorkloadInput, list[Solver]]] = {}
-        self._solved: dict[tuple[Workload, int], tuple[WorkloadInput, list[Solver]]] = {}
+        self.overcommit = OvercommitCheck(self.builder, self.solvers)
+        self._largest_pods = LargestPodsCheck(self.builder, self.solve)
+        self._by_key: dict[Hashable, Solution] = {}
+        self._solutions: dict[tuple[Workload, int], Solution] = {}
 
-    def solve(self, workload: Workload, pods: int) -> tuple[WorkloadInput, list[Solver]]:
-        """A problem for each guess. Workloads of one shape get the very same list."""
-        solved = self._solved.get((workload, pods))
-        if solved is None:
-            member = self.inputs.of(workload, pods)
-            shape = (member, pods, self._identity(workload, member))
-            if shape not in self._shapes:
-                self._shapes[shape] = self._solve(workload, member)
-            solved = self._solved[workload, pods] = self._shapes[shape]
-        return solved
+    def solve(self, workload: Workload, pods: int) -> Solution:
+        """Workloads that pose the same problems get the very same list of solvers."""
+        solution = self._solutions.get((workload, pods))
+        if solution is None:
+            own = self.inputs.of(workload, pods)
+            key = own, pods, self._cache_key(workload, own)
+            if key not in self._by_key:
+                self._by_key[key] = self._solve(workload, own)
+            solution = self._solutions[workload, pods] = self._by_key[key]
+        return solution
 
-    def is_overbooked(self, workload: Workload, pods: int) -> bool:
+    def solvers(self, workload: Workload) -> list[Solver]:
+        """At the workload's minimum replicas."""
+        return self.solve(workload, workload.floor)[1]
+
+    def is_overcommitted(self, workload: Workload, pods: int) -> bool:
         """Whether some pod stays Pending in every order, though perhaps another workload's."""
-        if self.overcommit.is_overbooked(workload):
+        if self.overcommit.is_overcommitted(workload):
             return True
-        searched = [problem.searched for problem in self.solve(workload, pods)[1]]
-        if None in searched:
-            return self._heaviest.is_overbooked(workload)
-        return all(one and one.is_exact and not one.can_all_start for one in searched)
+        searches = [solver.searched for solver in self.solve(workload, pods)[1]]
+        if None in searches:
+            return self._largest_pods.is_overcommitted(workload)
+        return all(found and found.is_exact and not found.can_all_start for found in searches)
 
-    def _identity(self, workload: Workload, member: WorkloadInput) -> object:
-        """What, beside its member, tells a workload's problems from those of another."""
-        room, companies = self.builder.resources, member.related.companies
-        is_in_crowd = any(len(one.services) == MOST_TOGETHER for one in companies)
-        if not is_in_crowd and any(one != NO_PODS for one in companies):
+    def _cache_key(self, workload: Workload, own: WorkloadInput) -> Hashable:
+        """What tells a workload's problems from another's, beside its input. A search sees all."""
+        resources, matches = self.builder.resources, own.related.matches
+        has_many = any(len(matched.workloads) == MAX_JOINT_WORKLOADS for matched in matches)
+        if not has_many and any(matched != NO_PODS for matched in matches):
             return workload
-        if room.is_limited:
-            return room.shape_of(workload) if room.is_in_crowd(workload) else workload
-        return None
+        if workload in resources.with_many_peers:
+            return resources.footprint[workload]
+        return workload if resources.is_limited else None
 
-    def _solve(
-        self, workload: Workload, member: WorkloadInput
-    ) -> tuple[WorkloadInput, list[Solver]]:
-        stage = self.builder
-        guesses = stage.assumptions(member.constraints)
-        if guesses is None:
-            doubt = "the pods name more nodes than can be tried in every zone"
-            anywhere = member.constraints._replace(spreads=(), immediate_binding=False)
-            member = member._replace(
-                constraints=anywhere, related=member.related._replace(counted=()), unsupported=doubt
+    def _solve(self, workload: Workload, own: WorkloadInput) -> Solution:
+        builder = self.builder
+        assumptions = builder.assumptions(own.constraints)
+        if assumptions is None:
+            own = own._replace(
+                constraints=own.constraints._replace(spreads=(), immediate_binding=False),
+                related=own.related._replace(counted_by_spread=()),
+                unsupported="the pods name more nodes than can be tried in every zone",
             )
-        members = cache(partial(interacting_workloads, workload, member, stage, with_budgets=False))
+        interacting = cache(partial(interacting_workloads, workload, own, builder))
 
-        def together(alone: SchedulingProblem, guess: Assumption) -> SchedulingProblem | None:
-            if (found := members()) is None or member.unsupported:
+        def joint(alone: SchedulingProblem, assumption: Assumption) -> SchedulingProblem | None:
+            if (inputs := interacting(with_budgets=False)) is None or own.unsupported:
                 return None
-            return stage.joint(found, guess) if len(found) > 1 else alone
+            return builder.joint(inputs, assumption) if len(inputs) > 1 else alone
 
-        problems = []
-        for guess in guesses or [Assumption()]:
-            alone = stage.alone(member, stage.resources.needs(workload), guess)
-            pressure = pressure_on(workload, member, alone, stage.resources)
-            problems.append(Solver(alone, pressure, partial(together, alone, guess)))
-        return member, problems
+        solvers = []
+        for assumption in assumptions or [Assumption()]:
+            alone = builder.alone(workload, own, assumption)
+            contention = worst_contention(workload, own.related, alone, builder.resources)
+            solvers.append(Solver(alone, contention, partial(joint, alone, assumption)))
+        return own, solvers

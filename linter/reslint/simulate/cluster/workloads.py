@@ -10,7 +10,7 @@ from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.release import Release
 from reslint.model.workloads.pvcs import Storage
 from reslint.model.workloads.workload import Workload
-from reslint.simulate.cluster.quotas import QuotaAllowance, Quotas, admission
+from reslint.simulate.cluster.quotas import QuotaAllowance, Quotas
 from reslint.simulate.inputs.constraints import (
     CLUSTER_WIDE,
     SchedulingConstraints,
@@ -18,11 +18,13 @@ from reslint.simulate.inputs.constraints import (
 )
 from reslint.simulate.inputs.node_classes import domain_of
 from reslint.simulate.inputs.priorities import PreemptionVictims
-from reslint.simulate.inputs.related import NO_PODS, Neighbours, RelatedPods
-from reslint.simulate.inputs.unsupported import find_doubts, term_for_outsiders
+from reslint.simulate.inputs.related import NO_PODS, PodMatcher, RelatedPods
+from reslint.simulate.inputs.unsupported import external_affinity_term, unsupported_scheduling
 
 
 class WorkloadInput(NamedTuple):
+    """What the scheduler and the ResourceQuotas make of one workload, before a pod is placed."""
+
     constraints: SchedulingConstraints
     related: RelatedPods
     quota: QuotaAllowance
@@ -32,73 +34,70 @@ class WorkloadInput(NamedTuple):
 
 
 class WorkloadInputs:
+    """Reads the `WorkloadInput` of any workload of a release."""
+
     def __init__(
-        self, release: Release, cluster: Cluster, *, scheduling_only: bool, order: PreemptionVictims
+        self, release: Release, cluster: Cluster, victims: PreemptionVictims, scheduling_only: bool
     ) -> None:
-        """With `scheduling_only`, no quota refuses a pod and no volume is fought over."""
+        """With `scheduling_only`, no quota refuses a pod, and every volume can be attached."""
         self.cluster, self._scheduling_only = cluster, scheduling_only
-        self.neighbours = Neighbours(release, cluster, order.displaced)
-        self._unsure = order.unsure
+        self.matcher = PodMatcher(release, cluster, victims.evictable)
+        self._may_be_pending = victims.may_be_pending
         self.quotas = Quotas(release, cluster)
 
-    def of(self, workload: Workload, pods: int | None = None) -> WorkloadInput:
-        pods = workload.floor if pods is None else pods
-        traits, ties = read_constraints(workload, self.cluster), self.neighbours.ties(workload)
-        doubts = [doubt.message for doubt in find_doubts(workload, self.cluster, self.neighbours)]
+    def of(self, workload: Workload, pods: int) -> WorkloadInput:
+        cluster, matcher = self.cluster, self.matcher
+        constraints, related = read_constraints(workload, cluster), matcher.related(workload)
+        reasons = [found.message for found in unsupported_scheduling(workload, cluster, matcher)]
         if self._scheduling_only:
-            apart = tuple(
-                term for term in traits.anti_affinity if term.topology_key != CLUSTER_WIDE
+            terms = tuple(t for t in constraints.anti_affinity if t.topology_key != CLUSTER_WIDE)
+            constraints = constraints._replace(
+                anti_affinity=terms, shared_volume_key=None, immediate_binding=False
             )
-            traits = traits._replace(
-                anti_affinity=apart, shared_volume_key=None, immediate_binding=False
-            )
-            shunned = tuple(pair for pair in ties.shunned if pair[0] != CLUSTER_WIDE)
-            ties, admitted = ties._replace(shunned=shunned, sharers=()), QuotaAllowance(pods, pods)
+            avoided = tuple(pair for pair in related.anti_affinity if pair[0] != CLUSTER_WIDE)
+            related = related._replace(anti_affinity=avoided, sharing_a_pvc=())
+            quota = QuotaAllowance(pods, pods)
         else:
-            admitted = self._admission(workload, pods)
-            unknown = [claim.name for claim in workload.claims if claim.storage is Storage.UNKNOWN]
-            if unknown and pods > 1:
-                doubts.append(f"claim {unknown[0]} is not in the release, and may serve one node")
-        if workload in self._unsure:
-            admitted = admitted._replace(fewest=0)
-        if traits.affinity and term_for_outsiders(workload, self.cluster, self.neighbours):
-            traits = traits._replace(affinity=())  # The pods that it seeks may be anywhere.
-        doubt = doubts[0] if doubts else ""
-        member = WorkloadInput(traits, ties, admitted, doubt, workload.pod.unseen_runtime_class)
-        return self._among_daemons(member) if ties.shunned or traits.affinity else member
+            quota = self.quotas.allowance(workload, pods)
+            if pods > 1 and (unseen := unseen_claim(workload)):
+                reasons.append(f"{unseen}, and may serve one node")
+        if workload in self._may_be_pending:
+            quota = quota._replace(min_pods=0)
+        if constraints.affinity and external_affinity_term(workload, cluster, matcher):
+            constraints = constraints._replace(affinity=())  # Those pods may be anywhere.
+        reason = reasons[0] if reasons else ""
+        own = WorkloadInput(constraints, related, quota, reason, workload.pod.unseen_runtime_class)
+        return self._with_daemon_sets(own) if related.anti_affinity or constraints.affinity else own
 
-    def _admission(self, workload: Workload, pods: int) -> QuotaAllowance:
-        if workload.refusal is not None:
-            return QuotaAllowance(0, 0, 0)
-        return admission(self.quotas.limits(workload), self.quotas.object_limits(workload), pods)
-
-    def _among_daemons(self, member: WorkloadInput) -> WorkloadInput:
-        """DaemonSets stand still, so all they do is rule nodes in or out."""
-        traits, ties, doubt = member.constraints, member.related, member.unsupported
-        barred: set[NodeGroup] = set()
-        for key, company in ties.shunned:
-            barred |= self._beside(company.daemons, key)
-        if ties.sought.daemons:
-            near = (
-                self._beside(ties.sought.daemons, term.topology_key) for term in traits.affinity
-            )
+    def _with_daemon_sets(self, own: WorkloadInput) -> WorkloadInput:
+        """A DaemonSet's pods never move, so affinity to them only rules nodes in or out."""
+        constraints, related, reason = own.constraints, own.related, own.unsupported
+        excluded: set[NodeGroup] = set()
+        for key, matched in related.anti_affinity:
+            excluded |= self._same_domain(matched.daemon_sets, key)
+        if required := related.affinity.daemon_sets:
+            near = (self._same_domain(required, t.topology_key) for t in constraints.affinity)
             far = set(self.cluster.groups) - set.intersection(*near)
-            if far and ties.sought.services:
-                doubt = doubt or "the pods follow both a DaemonSet and other pods"
+            if far and related.affinity.workloads:
+                reason = reason or "their podAffinity matches both a DaemonSet and other pods"
             else:
-                barred |= far
-            traits, ties = traits._replace(affinity=()), ties._replace(sought=NO_PODS)
-        access = traits.nodes._replace(excluded=frozenset(barred))
-        return member._replace(
-            constraints=traits._replace(nodes=access), related=ties, unsupported=doubt
-        )
+                excluded |= far
+            constraints = constraints._replace(affinity=())
+            related = related._replace(affinity=NO_PODS)
+        nodes = constraints.nodes._replace(excluded=frozenset(excluded))
+        constraints = constraints._replace(nodes=nodes)
+        return own._replace(constraints=constraints, related=related, unsupported=reason)
 
-    def _beside(self, daemons: tuple[Workload, ...], key: str) -> set[NodeGroup]:
+    def _same_domain(self, daemon_sets: tuple[Workload, ...], key: str) -> set[NodeGroup]:
         cluster = self.cluster
-        groups = {
-            group for daemon in daemons for group in eligible_nodes(daemon.pod, cluster).allowed
-        }
+        groups = {g for daemon in daemon_sets for g in eligible_nodes(daemon.pod, cluster).allowed}
         if key == HOSTNAME or not groups:
             return groups
         domains = {domain_of(group, key, cluster) for group in groups} - {None}
         return {group for group in cluster.groups if domain_of(group, key, cluster) in domains}
+
+
+def unseen_claim(workload: Workload) -> str:
+    """Name a claim that the release lacks, which may therefore be a block volume; else ""."""
+    names = [claim.name for claim in workload.claims if claim.storage is Storage.UNKNOWN]
+    return f"PersistentVolumeClaim {names[0]} is not in the release" if names else ""

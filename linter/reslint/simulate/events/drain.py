@@ -58,11 +58,8 @@ class DrainSimulator:
         self._selected: dict[Budget, _SelectedPods] = {}
 
     def drain(self, workload: Workload) -> DrainResult:
-        budgets, (_, solvers) = (
-            binding_budgets(workload),
-            self._state.solve(workload, workload.floor),
-        )
-        if not budgets or not any(solver.placements.ready.max for solver in solvers):
+        budgets, solvers = binding_budgets(workload), self._state.solvers(workload)
+        if not budgets or not any(solver.ready.max for solver in solvers):
             return DrainResult("completes")
         refusal = eviction_refusal([BudgetStatus(_allowed(each, workload)) for each in budgets])
         if refusal == "two-budgets":
@@ -123,8 +120,8 @@ class DrainSimulator:
             are_replaceable = True
             for workload in budget.workloads:
                 if workload.type is WorkloadType.SCALABLE and workload.floor:
-                    _, solvers = self._state.solve(workload, workload.floor)
-                    ready = hull(solver.placements.ready for solver in solvers)
+                    solvers = self._state.solvers(workload)
+                    ready = hull(solver.ready for solver in solvers)
                     fewest += workload.floor - ready.max
                     most += workload.floor - ready.min
                     on_node += max(solver.most_on_any_node for solver in solvers)

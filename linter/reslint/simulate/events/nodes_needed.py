@@ -1,49 +1,54 @@
-"""The nodes that each zone needs for a workload of its own to run, and to roll out."""
+"""The nodes that each zone needs for one workload alone to run, and to roll out."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable
 from typing import NamedTuple
 
 from reslint.model.kube.constraints import HOSTNAME, ZONE
-from reslint.simulate.events.rollout import judge_rollout
-from reslint.simulate.inputs.constraints import CLUSTER_WIDE
-from reslint.simulate.inputs.strategy import Update
+from reslint.simulate.events.rollout import rollout_result
+from reslint.simulate.inputs.constraints import CLUSTER_WIDE, SUBJECT
+from reslint.simulate.inputs.strategy import UpdateStrategy
 from reslint.simulate.scheduling.problem import NodeSet, PodGroup, SchedulingProblem
 from reslint.simulate.scheduling.solver import Solver
 
 
 class NodesNeeded(NamedTuple):
+    """The fewest nodes in one zone on which a workload runs, and on which it rolls out."""
+
     to_run: int
     #: None where no number of nodes lets a rollout finish.
     to_roll_out: int | None
 
 
 def nodes_needed(
-    scene: SchedulingProblem, update: Update, zones: tuple[str, ...], *, is_assumed: bool
+    problem: SchedulingProblem,
+    strategy: UpdateStrategy,
+    zones: tuple[str, ...],
+    *,
+    is_assumed: bool,
 ) -> dict[str, NodesNeeded]:
-    """The same number in each zone that the pods may use. `scene` has nodes without end.
+    """Return the same number for each zone that the pods may use. `problem` has unlimited nodes.
 
-    Where the figures assume enough nodes, it takes as many as make them true.
+    With `is_assumed`, the reported ranges assume enough nodes, so it takes as many as they need.
     """
-    roomiest: dict[str | None, NodeSet] = {}
-    for site in sorted(scene.node_sets, key=lambda one: one.free):
-        if site.allows[0] and (site.zone or not zones):
-            roomiest[site.zone] = site
-    closed = [site._replace(nodes=1) for site in scene.node_sets if not site.allows[0]]
-    kind = _on_its_own(scene.groups[0], scene.zone_key)
+    largest: dict[str | None, NodeSet] = {}
+    for node_set in sorted(problem.node_sets, key=lambda node_set: node_set.free):
+        if node_set.allows[SUBJECT] and (node_set.zone or not zones):
+            largest[node_set.zone] = node_set
+    unusable = [s._replace(nodes=1) for s in problem.node_sets if not s.allows[SUBJECT]]
+    subject = _on_its_own(problem.subject, problem.zone_key)
 
     def sized(nodes: int) -> Solver:
-        sites = (*(site._replace(nodes=nodes) for site in roomiest.values()), *closed)
-        return Solver.uncontended(scene._replace(node_sets=sites, groups=(kind,)))
+        node_sets = (*(node_set._replace(nodes=nodes) for node_set in largest.values()), *unusable)
+        return Solver.uncontended(problem._replace(node_sets=node_sets, groups=(subject,)))
 
     def rolls_out(nodes: int) -> bool:
-        ending = judge_rollout(sized(nodes), update)
-        return ending.result == "completes" or ending == ("depends", "volume")
+        result = rollout_result([sized(nodes)], strategy)
+        return result.status == "completes" or result == ("depends", "volume")
 
-    plenty = 2 * update.replicas + 1
-    best = sized(plenty).placements
+    enough = 2 * strategy.replicas + 1
+    best = sized(enough).placements
 
     def runs(nodes: int) -> bool:
         placements = sized(nodes).placements
@@ -51,24 +56,22 @@ def nodes_needed(
             is_assumed and placements.without_fullest(1).min < best.without_fullest(1).min
         )
 
-    to_run = _fewest(1, plenty, runs)
-    needed = NodesNeeded(to_run, _fewest(to_run, plenty, rolls_out) if rolls_out(plenty) else None)
-    idle = NodesNeeded(0, needed.to_roll_out and 0)
-    return {zone or "": needed if zone in roomiest else idle for zone in zones or (None,)}
+    to_run = bisect_left(range(enough), True, lo=1, key=runs)
+    needed, unused = NodesNeeded(to_run, None), NodesNeeded(0, None)
+    if rolls_out(enough):
+        to_roll_out = bisect_left(range(enough), True, lo=to_run, key=rolls_out)
+        needed, unused = NodesNeeded(to_run, to_roll_out), NodesNeeded(0, 0)
+    return {zone or "": needed if zone in largest else unused for zone in zones or (None,)}
 
 
-def _on_its_own(kind: PodGroup, zone_key: str) -> PodGroup:
-    """Without its neighbours, and without racks and the like, of which new nodes tell nothing."""
+def _on_its_own(group: PodGroup, zone_key: str) -> PodGroup:
+    """Drop other workloads, and keys such as racks, of which new nodes tell nothing."""
     known = (HOSTNAME, ZONE, zone_key, CLUSTER_WIDE)
-    return kind._replace(
-        min_pods=kind.pods,
+    return group._replace(
+        min_pods=group.pods,
         spreads=tuple(
-            one if one.topology_key in known else one._replace(groups=()) for one in kind.spreads
+            s if s.topology_key in known else s._replace(groups=()) for s in group.spreads
         ),
-        anti_affinity=tuple(term for term in kind.anti_affinity if term.topology_key in known),
-        affinity=tuple(term for term in kind.affinity if term.groups),
+        anti_affinity=tuple(term for term in group.anti_affinity if term.topology_key in known),
+        affinity=tuple(term for term in group.affinity if term.groups),
     )
-
-
-def _fewest(low: int, enough: int, suffices: Callable[[int], bool]) -> int:
-    return bisect_left(range(enough), True, lo=low, key=suffices)

@@ -1,121 +1,117 @@
-"""What becomes of the pods that a dead zone or node takes with it."""
+"""What becomes of the pods of a lost zone or node, once the taint manager evicts them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.model.kube.taints import UNREACHABLE, toleration_for
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.placements import Placements
-from reslint.simulate.scheduling.problem import keeps_apart
 from reslint.simulate.scheduling.search import search
-from reslint.simulate.scheduling.solver import Solver
+from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver
 
+#: What becomes of the lost pods, the worst first. "preempted" is said of those that are left.
 Recovery = Literal[
-    "replaced", "pending", "held-by-volume", "never-replaced", "preempted", "unknown"
+    "preempted", "held-by-volume", "never-replaced", "pending", "unknown", "replaced"
 ]
-_USUAL_SECONDS = 300
-_WORST_FIRST: tuple[Recovery, ...] = (
-    "preempted",
-    "held-by-volume",
-    "never-replaced",
-    "pending",
-    "unknown",
-    "replaced",
-)
-_MOST_SITES_TRIED = 32
+#: What the DefaultTolerationSeconds admission plugin gives every pod.
+_DEFAULT_SECONDS = 300
 
 
 class ReplacementPolicy(NamedTuple):
-    #: No successor is created while the node is dead.
-    lingers: bool
-    #: The successors that a quota lets be created.
-    spare: int
-    #: How long a pod stays on a dead node, where that is not the usual time.
-    seconds: int | None
+    """Whether and when a workload's controller replaces a pod on an unreachable node."""
+
+    #: No replacement is created while the node is unreachable.
+    waits_for_node: bool
+    #: The replacements that a ResourceQuota lets be created.
+    quota_spare: int
+    #: How long a pod stays on the node, where that is not the default.
+    toleration_seconds: int | None
 
 
-def read_fate(workload: Workload, spare: int) -> ReplacementPolicy:
+def read_replacement_policy(workload: Workload, quota_spare: int) -> ReplacementPolicy:
     """A StatefulSet waits until its pod is gone, which a dead kubelet never confirms."""
     toleration = toleration_for(UNREACHABLE, workload.pod.tolerations)
-    seconds = toleration.seconds if toleration else _USUAL_SECONDS
-    lingers = workload.controller == "StatefulSet" or seconds is None
-    return ReplacementPolicy(lingers, spare, None if seconds == _USUAL_SECONDS else seconds)
+    seconds = toleration.seconds if toleration else _DEFAULT_SECONDS
+    waits = workload.controller == "StatefulSet" or seconds is None
+    return ReplacementPolicy(waits, quota_spare, None if seconds == _DEFAULT_SECONDS else seconds)
 
 
-def worst(aftermaths: Iterable[Recovery]) -> Recovery:
-    return min(aftermaths, key=_WORST_FIRST.index, default="replaced")
-
-
-def after_zone_loss(problem: Solver, zone: str, fate: ReplacementPolicy) -> Recovery:
-    placements = problem.placements
-    sites = enumerate(placements.problem.node_sets)
-    if not any(placements.most_on_node(index) for index, site in sites if site.zone == zone):
-        return "replaced"  # There is nothing to lose.
-    lost = placements.ready.min - placements.without_zone(zone).min
-    if settled := _whatever_the_room(problem, (HOSTNAME, ZONE, problem.alone.zone_key), fate, lost):
-        return settled
-    return _compared(problem, problem.without_zone(zone))
-
-
-def may_lose_more(problem: Solver, zone: str | None) -> bool:
-    """Whether a pod that is evicted after the loss of this zone, or of a node, may stay Pending."""
+def recovery_after(zone: str | None, solvers: list[Solver], policy: ReplacementPolicy) -> Recovery:
+    """Return the worst that can follow the loss of this zone, or else of a node."""
     if zone is None:
-        return not problem.is_replaceable
-    # The pods that evict it come from the lost zone, so the others hold more than their share.
-    pressure = problem.contention.without_zone_limits()
-    after = bounds(problem.alone.without_zone(zone), pressure)
-    return after.ready.min < problem.placements.without_zone(zone).max
+        return _worst(_after_node_loss(solver, policy) for solver in solvers)
+    return _worst(_after_zone_loss(solver, zone, policy) for solver in solvers)
 
 
-def after_node_loss(problem: Solver, fate: ReplacementPolicy) -> Recovery:
-    scene, placements = problem.alone, problem.bounds
-    if not problem.placements.ready.max:
+def may_stay_pending(solver: Solver, zone: str | None) -> bool:
+    """Whether a pod that is preempted after the loss of this zone, or of a node, may find none."""
+    if zone is None:
+        return not solver.is_replaceable
+    # The preemptors come from the lost zone, so the other zones hold more than their share.
+    after = bounds(solver.alone.without_zone(zone), solver.contention.without_zone_limits())
+    return after.ready.min < solver.placements.without_zone(zone).max
+
+
+def _worst(recoveries: Iterable[Recovery]) -> Recovery:
+    return min(recoveries, key=get_args(Recovery).index, default="replaced")
+
+
+def _after_zone_loss(solver: Solver, zone: str, policy: ReplacementPolicy) -> Recovery:
+    before = solver.placements
+    node_sets = enumerate(before.problem.node_sets)
+    if not any(before.most_on_node(index) for index, nodes in node_sets if nodes.zone == zone):
+        return "replaced"  # There is nothing to lose.
+    lost = before.ready.min - before.without_zone(zone).min
+    hindrance = _hindrance(solver, (HOSTNAME, ZONE, solver.alone.zone_key), policy, lost)
+    return hindrance or _rescheduled(before, solver.without_zone(zone).placements)
+
+
+def _after_node_loss(solver: Solver, policy: ReplacementPolicy) -> Recovery:
+    problem = solver.alone
+    if not solver.ready.max:
         return "replaced"
-    if settled := _whatever_the_room(problem, (HOSTNAME,), fate, problem.most_on_any_node):
-        return settled
-    occupied = [index for index in range(len(scene.node_sets)) if placements.most_on_node(index)]
-    if keeps_apart(scene.groups[0], (ZONE, scene.zone_key)):
-        # The pod on the dead node goes on keeping its successor out of the zone.
-        zones = dict.fromkeys(scene.node_sets[index].zone for index in occupied)
-        return worst(after_zone_loss(problem, zone, fate) for zone in zones if zone)
-    if problem.is_replaceable:
+    if hindrance := _hindrance(solver, (HOSTNAME,), policy, solver.most_on_any_node):
+        return hindrance
+    occupied = _occupied(solver.bounds)
+    if problem.is_one_per(ZONE, problem.zone_key):
+        # The pod on the dead node goes on keeping its replacement out of the zone.
+        zones = dict.fromkeys(problem.node_sets[index].zone for index in occupied)
+        return _worst(_after_zone_loss(solver, zone, policy) for zone in zones if zone)
+    if solver.is_replaceable:
         return "replaced"
-    if len(occupied) > _MOST_SITES_TRIED:
+    if len(occupied) > MAX_NODE_SETS_TRIED:
         return "unknown"
-    if problem.joint and len(problem.joint.groups) > 1 and problem.searched:
-        return _among_neighbours(problem.searched)
-    return worst(_compared(problem, problem.without_node(index)) for index in occupied)
+    if solver.joint and len(solver.joint.groups) > 1 and (before := solver.searched):
+        afters = (search(solver.joint.without_node(i, is_cordon=False)) for i in _occupied(before))
+        return _worst(_rescheduled(before, after) if after else "unknown" for after in afters)
+    remaining = (solver.without_node(index).placements for index in occupied)
+    return _worst(_rescheduled(solver.placements, after) for after in remaining)
 
 
-def _among_neighbours(before: Placements) -> Recovery:
-    occupied = filter(before.most_on_node, range(len(before.problem.node_sets)))
-    afters = (search(before.problem.without_node(index, is_cordon=False)) for index in occupied)
-    return worst(_fared(before, after) if after else "unknown" for after in afters)
+def _occupied(placements: Placements) -> list[int]:
+    return list(filter(placements.most_on_node, range(len(placements.problem.node_sets))))
 
 
-def _whatever_the_room(
-    problem: Solver, lost_keys: tuple[str, ...], fate: ReplacementPolicy, lost: int
+def _hindrance(
+    solver: Solver, lost_keys: tuple[str, ...], policy: ReplacementPolicy, lost: int
 ) -> Recovery | None:
-    kind = problem.alone.groups[0]
+    """Return what keeps the `lost` pods from being replaced, however much the nodes have free."""
+    subject = solver.alone.subject
     # The pod on the dead node keeps a block volume attached until that pod is gone.
-    if kind.volume_topology_key in lost_keys or kind.shared_volume:
+    if subject.volume_topology_key in lost_keys or subject.shared_volume:
         return "held-by-volume"
-    if fate.lingers:
+    if policy.waits_for_node:
         return "never-replaced"
-    # The pods on dead nodes go on attracting their successors.
-    is_drawn_back = any(term.topology_key in lost_keys and term.groups for term in kind.affinity)
-    return "pending" if is_drawn_back or fate.spare < lost else None
+    # InterPodAffinity goes on counting the pods on dead nodes.
+    is_drawn_back = any(t.topology_key in lost_keys and t.groups for t in subject.affinity)
+    return "pending" if is_drawn_back or policy.quota_spare < lost else None
 
 
-def _compared(before: Solver, after: Solver) -> Recovery:
-    return _fared(before.placements, after.placements)
-
-
-def _fared(before: Placements, after: Placements) -> Recovery:
+def _rescheduled(before: Placements, after: Placements) -> Recovery:
     if after.ready.min >= before.ready.max:
         return "replaced"
     return "pending" if after.is_exact or after.ready.max < before.ready.min else "unknown"

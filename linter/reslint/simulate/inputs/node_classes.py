@@ -1,4 +1,4 @@
-"""Sorts a cluster's nodes into classes that some given pods cannot tell apart."""
+"""Sorts a cluster's nodes into classes that the scheduler cannot tell apart for some given pods."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from reslint.model.kube.constraints import ANY_NODE
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE, NodeConstraints
 
 
-class Standing(NamedTuple):
-    """How a node stands with one kind of pod."""
+class NodeMatch(NamedTuple):
+    """Whether a node passes NodeAffinity, TaintToleration and the rest of `NodeConstraints`."""
 
     is_selected: bool
     is_tolerated: bool
@@ -25,48 +25,52 @@ class Standing(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class NodeClass:
-    groups: tuple[NodeGroup, ...]
+class EquivalenceClass:
+    """Nodes with the same topology domains and free resources, which match the same pods."""
+
+    node_groups: tuple[NodeGroup, ...]
     #: None for "as many as it takes".
     nodes: int | None
     domains: tuple[str | None, ...]
-    standings: tuple[Standing, ...]
+    #: One for each pod group.
+    matches: tuple[NodeMatch, ...]
 
     @cached_property
     def members(self) -> frozenset[NodeGroup]:
-        return frozenset(self.groups)
+        return frozenset(self.node_groups)
 
     @property
     def zone(self) -> str | None:
-        return self.groups[0].zone
+        return self.node_groups[0].zone
 
 
-def classify(
+def equivalence_classes(
     cluster: Cluster,
-    accesses: tuple[NodeConstraints, ...],
-    keys: tuple[str, ...],
-    room_of: Callable[[NodeGroup], Hashable],
-) -> tuple[NodeClass, ...]:
-    judges = [_judge(access, cluster) for access in accesses]
+    resources_of: Callable[[NodeGroup], Hashable],
+    constraints: tuple[NodeConstraints, ...],
+    topology_keys: tuple[str, ...],
+) -> tuple[EquivalenceClass, ...]:
+    matchers = [_matcher(own, cluster) for own in constraints]
     alike = defaultdict(list)
     for group in cluster.groups:
         if group.size != 0:
-            domains = tuple([domain_of(group, key, cluster) for key in keys])
-            standings = tuple([judge(group) for judge in judges])
-            alike[domains, standings, group.zone, group.size is None, room_of(group)].append(group)
+            domains = tuple([domain_of(group, key, cluster) for key in topology_keys])
+            matches = tuple([match(group) for match in matchers])
+            identity = domains, matches, group.zone, group.size is None, resources_of(group)
+            alike[identity].append(group)
     return tuple(
-        NodeClass(tuple(groups), sum(g.size or 0 for g in groups) or None, domains, standings)
-        for (domains, standings, *_), groups in alike.items()
+        EquivalenceClass(tuple(groups), sum(g.size or 0 for g in groups) or None, domains, matches)
+        for (domains, matches, *_), groups in alike.items()
     )
 
 
-def domain_of(group: NodeGroup, key: str, cluster: Cluster) -> str | None:
-    return "the cluster" if key == CLUSTER_WIDE else cluster.label_of(group, key)
+def domain_of(group: NodeGroup, topology_key: str, cluster: Cluster) -> str | None:
+    return "the cluster" if topology_key == CLUSTER_WIDE else cluster.label_of(group, topology_key)
 
 
-def names_in(classes: tuple[NodeClass, ...], cluster: Cluster) -> Iterator[str]:
-    """Made up, where the cluster names no nodes."""
-    for group in (group for one in classes for group in one.groups):
+def names_in(classes: tuple[EquivalenceClass, ...], cluster: Cluster) -> Iterator[str]:
+    """Yield the nodes' names. Where the cluster gives none, they are `pool-1`, `pool-2`..."""
+    for group in (group for node_class in classes for group in node_class.node_groups):
         if cluster.source == "nodes":
             yield group.name
         else:
@@ -85,10 +89,10 @@ def _by_name(cluster: Cluster) -> dict[str, NodeGroup]:
     return {group.name: group for group in cluster.groups}
 
 
-def _judge(access: NodeConstraints, cluster: Cluster) -> Callable[[NodeGroup], Standing]:
-    selected = set(nodes_matching(access.selection, access.tolerations, cluster).selected)
-    tolerated = set(nodes_matching(ANY_NODE, access.tolerations, cluster).allowed)
-    usable = set(cluster.groups) - access.excluded
-    for volume in access.volumes:
+def _matcher(constraints: NodeConstraints, cluster: Cluster) -> Callable[[NodeGroup], NodeMatch]:
+    selected = set(nodes_matching(constraints.selection, constraints.tolerations, cluster).selected)
+    tolerated = set(nodes_matching(ANY_NODE, constraints.tolerations, cluster).allowed)
+    usable = set(cluster.groups) - constraints.excluded
+    for volume in constraints.volumes:
         usable.intersection_update(nodes_matching(volume, (), cluster).selected)
-    return lambda group: Standing(group in selected, group in tolerated, group in usable)
+    return lambda group: NodeMatch(group in selected, group in tolerated, group in usable)

@@ -2,57 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES, priority_class_of
 from reslint.model.kube.inventory import Inventory
+from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload, WorkloadType
 
-_HIGHEST_OF_USERS = 1_000_000_000
+_HIGHEST_USER_DEFINABLE = 1_000_000_000
 _LOWEST = -(2**31)
 
 
-class Rank(NamedTuple):
-    #: Its pods may preempt any whose priority is below this.
-    power: int
-    #: Its own priority is no higher.
-    priority: int
+class PodPriority(NamedTuple):
+    """What is known of a pod's priority. For a PriorityClass that is not shown, the worst."""
+
+    #: The pod preempts any whose priority is below this.
+    preempts_below: int
+    at_most: int
 
 
 class PreemptionVictims(NamedTuple):
-    """How the other workloads stand to one that preempts."""
+    """The workloads that a pod of one priority may evict, as in DefaultPreemption."""
 
-    #: Their pods give way.
-    displaced: frozenset[Workload] = frozenset()
-    #: Theirs may be Pending where its own would preempt.
-    unsure: frozenset[Workload] = frozenset()
+    #: Known to have a lower priority, so their requests do not count against that pod.
+    evictable: frozenset[Workload] = frozenset()
+    #: Not known to preempt at that priority, so we cannot assume that their pods start.
+    may_be_pending: frozenset[Workload] = frozenset()
 
     @classmethod
-    def below(cls, power: int, ranks: Mapping[Workload, Rank]) -> PreemptionVictims:
+    def below(cls, value: int, priorities: Mapping[Workload, PodPriority]) -> PreemptionVictims:
         return cls(
-            frozenset(one for one, rank in ranks.items() if rank.priority < power),
-            frozenset(one for one, rank in ranks.items() if rank.power < power),
+            frozenset(w for w, priority in priorities.items() if priority.at_most < value),
+            frozenset(w for w, priority in priorities.items() if priority.preempts_below < value),
         )
 
 
-def read_ranks(workloads: Iterable[Workload], inventory: Inventory) -> dict[Workload, Rank]:
-    """Empty where no pod is known to outrank another. DaemonSets keep their place."""
-    ranks = {
-        one: _rank(one, inventory)
-        for one in workloads
-        if one.keeps_running and one.type is not WorkloadType.DAEMON_SET
+def read_priorities(release: Release) -> dict[Workload, PodPriority]:
+    """Return nothing where no pod is known to preempt another. DaemonSets keep their place."""
+    priorities = {
+        workload: _priority(workload, release.inventory)
+        for workload in release.all_workloads
+        if workload.keeps_running and workload.type is not WorkloadType.DAEMON_SET
     }
-    lowest = min((rank.priority for rank in ranks.values()), default=0)
-    return ranks if any(rank.power > lowest for rank in ranks.values()) else {}
+    lowest = lowest_priority(priorities)
+    return priorities if any(p.preempts_below > lowest for p in priorities.values()) else {}
 
 
-def _rank(workload: Workload, inventory: Inventory) -> Rank:
+def lowest_priority(priorities: Mapping[Workload, PodPriority]) -> int:
+    return min((priority.at_most for priority in priorities.values()), default=0)
+
+
+def _priority(workload: Workload, inventory: Inventory) -> PodPriority:
     pod, name = workload.pod, priority_class_of(workload.pod, inventory)
     shown = inventory.find("PriorityClass", None, name) if name else None
     value = shown["value"].integer or 0 if shown else BUILT_IN_PRIORITIES.get(name) if name else 0
     if value is None:
-        return Rank(_LOWEST, _HIGHEST_OF_USERS)
-    waits = shown is not None and shown["preemptionPolicy"].text == "Never"
-    is_scheduled = not (pod.scheduler or pod.fields.spec["nodeName"].text)
-    return Rank(value if is_scheduled and not waits else _LOWEST, value)
+        return PodPriority(_LOWEST, _HIGHEST_USER_DEFINABLE)
+    never_preempts = shown is not None and shown["preemptionPolicy"].text == "Never"
+    uses_scheduler = not (pod.scheduler or pod.fields.spec["nodeName"].text)
+    return PodPriority(value if uses_scheduler and not never_preempts else _LOWEST, value)

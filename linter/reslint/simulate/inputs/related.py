@@ -22,223 +22,221 @@ from reslint.simulate.inputs.constraints import (
     required_terms,
 )
 
-#: The most workloads whose pods are placed together. Past it, only their number is used.
-MOST_TOGETHER = 5
+#: The most workloads that one search places together. Past it, only their pods' number is used.
+MAX_JOINT_WORKLOADS = 5
 
-Found = tuple[Workload, ...]
+Workloads = tuple[Workload, ...]
 
 
 class MatchedPods(NamedTuple):
-    #: Bare Pods too. No more than MOST_TOGETHER of them.
-    services: Found = ()
-    #: The pods of all of them.
+    """The pods of other workloads that one selector matches."""
+
+    #: Bare Pods too, but no DaemonSets. The list stops at MAX_JOINT_WORKLOADS; `pods` does not.
+    workloads: Workloads = ()
     pods: int = 0
-    daemons: Found = ()
+    daemon_sets: Workloads = ()
 
 
 NO_PODS = MatchedPods()
 
 
 class RelatedPods(NamedTuple):
-    #: For each hard spread, those whom it counts.
-    counted: tuple[MatchedPods, ...] = ()
-    #: By topology key, those with whom it cannot share a domain, whichever of the two asks.
-    shunned: tuple[tuple[str, MatchedPods], ...] = ()
-    #: Those who match all its affinity terms.
-    sought: MatchedPods = NO_PODS
-    #: Those who mount one of its block volumes.
-    sharers: tuple[MatchedPods, ...] = ()
+    """The other pods that the filters look at when they judge a node for one workload."""
+
+    #: One for each of its hard spread constraints.
+    counted_by_spread: tuple[MatchedPods, ...] = ()
+    #: By topology key, those that it cannot share a domain with, whichever of the two asks.
+    anti_affinity: tuple[tuple[str, MatchedPods], ...] = ()
+    #: Those that match all its affinity terms.
+    affinity: MatchedPods = NO_PODS
+    #: One for each block volume that its pods mount.
+    sharing_a_pvc: tuple[MatchedPods, ...] = ()
 
     @property
-    def rivals(self) -> Found:
-        """Some of those whom anti-affinity or a host port keeps apart from it."""
-        companies = (company for key, company in self.shunned if key != CLUSTER_WIDE)
-        return tuple(dict.fromkeys(one for company in companies for one in company.services))
+    def conflicting(self) -> Workloads:
+        """Some of the workloads that anti-affinity or a host port keeps away from it."""
+        matches = (matched for key, matched in self.anti_affinity if key != CLUSTER_WIDE)
+        return tuple(dict.fromkeys(other for matched in matches for other in matched.workloads))
 
     @property
-    def companies(self) -> list[MatchedPods]:
-        return [*self.counted, *(one for _, one in self.shunned), self.sought, *self.sharers]
+    def matches(self) -> list[MatchedPods]:
+        avoided = (matched for _, matched in self.anti_affinity)
+        return [*self.counted_by_spread, *avoided, self.affinity, *self.sharing_a_pvc]
 
 
-class Neighbours:
-    """Each distinct selector is looked up once, however many workloads carry it."""
+class PodMatcher:
+    """Finds each workload's related pods, looking each distinct selector up only once."""
 
-    def __init__(self, release: Release, cluster: Cluster, displaced: frozenset[Workload]) -> None:
-        """The `displaced` give up a node to any other pod that wants it."""
-        self._release, self._cluster, self._displaced = release, cluster, displaced
-        self.running = [one for one in release.all_workloads if one.keeps_running]
-        self.standing = [one for one in self.running if one not in displaced]
-        self._holders: dict[int, tuple[Found, Found]] = {}
-        self._matches: dict[Hashable, Found] = {}
-        self._totals: dict[int, tuple[Found, MatchedPods]] = {}
+    def __init__(self, release: Release, cluster: Cluster, evictable: frozenset[Workload]) -> None:
+        """The pods of `evictable` workloads give up a node to any other pod that wants it."""
+        self._release, self._cluster, self._evictable = release, cluster, evictable
+        self._running = [workload for workload in release.all_workloads if workload.keeps_running]
+        self.unevictable = [workload for workload in self._running if workload not in evictable]
+        self._by_scope: dict[Hashable, Workloads] = {}
+        # Long lists are keyed by id. Each entry holds its list, so that the id is not used again.
+        self._filtered: dict[int, tuple[Workloads, Workloads]] = {}
+        self._totals: dict[int, tuple[Workloads, MatchedPods]] = {}
 
-    def ties(self, workload: Workload) -> RelatedPods:
+    def related(self, workload: Workload) -> RelatedPods:
         pod, select = workload.pod, self._release.pods.select
         if pod.scheduler or has_node_name(pod):
             return RelatedPods()
         counted = [
-            self.company(workload, select(workload.namespace, spread.counted))
+            self.others(workload, select(workload.namespace, spread.counted))
             for spread in hard_spreads(pod, self._cluster)
         ]
-        shunned = [
-            (key, self.company(workload, self._holding(found) if key == HOSTNAME else found))
-            for key, found in self._shunned(workload)
-            if key != HOSTNAME or workload not in self._displaced
+        avoided = [
+            (key, self.others(workload, self._unevictable(found) if key == HOSTNAME else found))
+            for key, found in self._conflicts(workload)
+            if key != HOSTNAME or workload not in self._evictable
         ]
-        sharers = []
+        sharing = []
         for claim in workload.claims:
             if claim.is_block and not claim.per_pod:
-                sharers.append(self._listed(self._release.pods.mounting(claim, workload)))
-                shunned += [(CLUSTER_WIDE, sharers[-1])] * claim.is_single_pod
-        return RelatedPods(
-            tuple(counted),
-            tuple([pair for pair in shunned if pair[1] != NO_PODS]),
-            self.sought(workload),
-            tuple(sharers),
-        )
+                sharing.append(_first_few(self._release.pods.mounting(claim, workload)))
+                if claim.is_single_pod:
+                    avoided.append((CLUSTER_WIDE, sharing[-1]))
+        avoided = [(key, matched) for key, matched in avoided if matched != NO_PODS]
+        return RelatedPods(tuple(counted), tuple(avoided), self.affinity(workload), tuple(sharing))
 
-    def blockers(self, workload: Workload) -> Iterator[Found]:
-        """All of those with whom it cannot share a node. It may be among them."""
-        return (self._holding(found) for key, found in self._shunned(workload) if key == HOSTNAME)
+    def node_conflicts(self, workload: Workload) -> Iterator[Workloads]:
+        """Yield all the workloads that it cannot share a node with. It may be among them."""
+        conflicts = self._conflicts(workload)
+        return (self._unevictable(found) for key, found in conflicts if key == HOSTNAME)
 
-    def sought(self, workload: Workload) -> MatchedPods:
+    def affinity(self, workload: Workload) -> MatchedPods:
+        """As in InterPodAffinity, only a pod that matches every term counts for any of them."""
         terms = required_terms(workload.pod.affinity, self._cluster)
         if not terms:
             return NO_PODS
-        key = tuple(map(_scope, terms))
-        if key not in self._matches:
-            first, *others = (self._matching(term) for term in terms)
-            common = set(first).intersection(*others)
-            self._matches[key] = tuple(one for one in first if one in common)
-        return self.company(workload, self._matches[key])
+        scopes = tuple(map(term_scope, terms))
+        if scopes not in self._by_scope:
+            first, *rest = map(self._matching, terms)
+            common = set(first).intersection(*rest)
+            self._by_scope[scopes] = tuple(other for other in first if other in common)
+        return self.others(workload, self._by_scope[scopes])
 
-    def company(self, owner: Workload, found: Found) -> MatchedPods:
+    def others(self, owner: Workload, found: Workloads) -> MatchedPods:
+        """Return the pods of `found`, without those of `owner`."""
         if not found or found == (owner,):
             return NO_PODS
         if id(found) not in self._totals:
-            services = tuple(
-                w
-                for w in found
-                if w.type in (WorkloadType.SCALABLE, WorkloadType.BARE_POD) and w.floor
-            )
-            daemons = tuple(w for w in found if w.type is WorkloadType.DAEMON_SET)
-            # Holding on to `found` keeps its id from being used again.
-            self._totals[id(found)] = found, MatchedPods(services, _pods(services), daemons)
-        everybody, beside = self._totals[id(found)][1], self._release.pods.neighbours
-        services = tuple(islice(beside(owner, everybody.services), MOST_TOGETHER))
-        pods = everybody.pods if len(services) == MOST_TOGETHER else _pods(services)
-        return MatchedPods(services, pods, tuple(beside(owner, everybody.daemons)))
+            scheduled = (WorkloadType.SCALABLE, WorkloadType.BARE_POD)
+            workloads = tuple(w for w in found if w.type in scheduled and w.floor)
+            daemon_sets = tuple(w for w in found if w.type is WorkloadType.DAEMON_SET)
+            pods = sum(workload.floor for workload in workloads)
+            self._totals[id(found)] = found, MatchedPods(workloads, pods, daemon_sets)
+        total, beside = self._totals[id(found)][1], self._release.pods.neighbours
+        workloads, pods, _ = _first_few(beside(owner, total.workloads))
+        pods = total.pods if len(workloads) == MAX_JOINT_WORKLOADS else pods
+        return MatchedPods(workloads, pods, tuple(beside(owner, total.daemon_sets)))
 
     @cached_property
     def unseen_namespaces(self) -> dict[Workload, tuple[AffinityTerm, str]]:
-        """Those on whom a term may bear or not, by the labels of a Namespace that is not shown."""
-        unsure: dict[Workload, tuple[AffinityTerm, str]] = {}
+        """By workload, a term whose effect rests on the labels of a Namespace that is not shown."""
+        unseen: dict[Workload, tuple[AffinityTerm, str]] = {}
         by_scope: dict[Hashable, list[Workload]] = {}
-        for owner in self.running:
+        for owner in self._running:
             pod = owner.pod
             for term in (t for t in pod.affinity + pod.anti_affinity if t.namespace_selector):
-                repels = term in self._repelling(owner)
-                if not (term.required and (repels or term.selects_self or term in pod.affinity)):
+                is_anti = term in self._anti_affinity_terms(owner)
+                if not (term.required and (is_anti or term.selects_self or term in pod.affinity)):
                     continue
-                key = _scope(term), repels
+                key = term_scope(term), is_anti
                 if key not in by_scope:
                     by_scope[key] = list(self._perhaps_matching(term))
-                    unsure.update({one: (term, one.namespace) for one in by_scope[key] if repels})
+                    unseen.update({w: (term, w.namespace) for w in by_scope[key] if is_anti})
                 if by_scope[key]:
-                    unsure[owner] = term, by_scope[key][0].namespace
-        return unsure
+                    unseen[owner] = term, by_scope[key][0].namespace
+        return unseen
 
     def _perhaps_matching(self, term: AffinityTerm) -> Iterator[Workload]:
         wanted = term.namespace_selector.requirements if term.namespace_selector else ()
-        by_name = [one for one in wanted if one.key == NAMESPACE_NAME]
-        for name in self._namespaces if len(by_name) < len(wanted) else ():
-            is_open = name not in term.namespaces and all(
-                one.matches({NAMESPACE_NAME: name}) for one in by_name
-            )
+        on_name = [requirement for requirement in wanted if requirement.key == NAMESPACE_NAME]
+        for name in self._namespaces if len(on_name) < len(wanted) else ():
+            may_match = all(requirement.matches({NAMESPACE_NAME: name}) for requirement in on_name)
+            is_open = may_match and name not in term.namespaces
             if is_open and not self._release.inventory.find("Namespace", None, name):
                 found = self._release.pods.select(name, term.matched)
-                yield from (one for one in found if one.keeps_running)
+                yield from (workload for workload in found if workload.keeps_running)
 
-    def _holding(self, found: Found) -> Found:
-        if self._displaced and id(found) not in self._holders:
-            self._holders[id(found)] = found, tuple(w for w in found if w not in self._displaced)
-        return self._holders[id(found)][1] if self._displaced else found
+    def _unevictable(self, found: Workloads) -> Workloads:
+        if self._evictable and id(found) not in self._filtered:
+            self._filtered[id(found)] = found, tuple(w for w in found if w not in self._evictable)
+        return self._filtered[id(found)][1] if self._evictable else found
 
-    def _listed(self, others: Iterable[Workload]) -> MatchedPods:
-        services = tuple(islice((one for one in others if one.floor), MOST_TOGETHER))
-        return MatchedPods(services, _pods(services))
-
-    def _shunned(self, workload: Workload) -> Iterator[tuple[str, Found]]:
-        for term in self._repelling(workload):
+    def _conflicts(self, workload: Workload) -> Iterator[tuple[str, Workloads]]:
+        """Yield, by topology key, those that InterPodAffinity or NodePorts keeps away from it."""
+        for term in self._anti_affinity_terms(workload):
             yield term.topology_key, self._matching(term)
-        yield from self._repelled_by.get(workload, ())
-        if self._nodes_matter:
-            for port in host_ports(workload.pod):
-                for other, users in self._port_users[port.port].items():
-                    if port.conflicts_with(other):
-                        yield HOSTNAME, users
+        yield from self._existing_anti_affinity.get(workload, ())
+        for port in host_ports(workload.pod) if self._nodes_matter else ():
+            bound = self._port_users[port.port].items()
+            yield from ((HOSTNAME, users) for other, users in bound if port.conflicts_with(other))
 
-    def _repelling(self, workload: Workload) -> list[AffinityTerm]:
+    def _anti_affinity_terms(self, workload: Workload) -> list[AffinityTerm]:
         terms = required_terms(workload.pod.anti_affinity, self._cluster)
         return [term for term in terms if self._nodes_matter or term.topology_key != HOSTNAME]
 
     @cached_property
     def _nodes_matter(self) -> bool:
-        """With nodes to spare, a pod that needs one to itself hinders nobody."""
+        """With nodes to spare, a pod that needs a node to itself hinders no other."""
         return any(group.size is not None for group in self._cluster.groups) or any(
-            one.type is WorkloadType.DAEMON_SET
-            or one.pod.affinity
-            or one.claims
-            or one.pod.node_selection != ANY_NODE
-            for one in self.running
+            workload.type is WorkloadType.DAEMON_SET
+            or workload.pod.affinity
+            or workload.claims
+            or workload.pod.node_selection != ANY_NODE
+            for workload in self._running
         )
 
     @cached_property
-    def _repelled_by(self) -> dict[Workload, list[tuple[str, Found]]]:
-        """Anti-affinity binds both sides."""
-        owners = defaultdict(list)
-        for workload in self.running:
-            for term in self._repelling(workload):
-                owners[term.topology_key, _scope(term)].append((workload, term))
-        repelled = defaultdict(list)
-        for (key, _), pairs in owners.items():
-            repellers = tuple(owner for owner, _ in pairs)
+    def _existing_anti_affinity(self) -> dict[Workload, list[tuple[str, Workloads]]]:
+        """By workload, those whose terms match it: anti-affinity binds both sides."""
+        alike = defaultdict(list)
+        for workload in self._running:
+            for term in self._anti_affinity_terms(workload):
+                alike[term.topology_key, term_scope(term)].append((workload, term))
+        matched_by = defaultdict(list)
+        for (key, _), pairs in alike.items():
+            owners = tuple(owner for owner, _ in pairs)
             for workload in self._matching(pairs[0][1]):
-                if repellers != (workload,):
-                    repelled[workload].append((key, repellers))
-        return repelled
+                if owners != (workload,):
+                    matched_by[workload].append((key, owners))
+        return matched_by
 
     @cached_property
-    def _port_users(self) -> dict[int, dict[HostPort, Found]]:
+    def _port_users(self) -> dict[int, dict[HostPort, Workloads]]:
         users: dict[int, dict[HostPort, list[Workload]]] = defaultdict(dict)
-        for workload in self.running:
+        for workload in self._running:
             for port in dict.fromkeys(host_ports(workload.pod)):
                 users[port.port].setdefault(port, []).append(workload)
-        return {port: {a: tuple(found) for a, found in by.items()} for port, by in users.items()}
+        return {n: {port: tuple(found) for port, found in by.items()} for n, by in users.items()}
 
-    def _matching(self, term: AffinityTerm) -> Found:
+    def _matching(self, term: AffinityTerm) -> Workloads:
         select = self._release.pods.select
         if term.namespace_selector is None and len(term.namespaces) == 1:
             return select(term.namespaces[0], term.matched)
-        scope = _scope(term)
-        if scope not in self._matches:
+        scope = term_scope(term)
+        if scope not in self._by_scope:
             labels_of = self._release.inventory.namespace_labels
-            self._matches[scope] = tuple(
+            self._by_scope[scope] = tuple(
                 workload
                 for namespace in self._namespaces
                 if term.covers(namespace, labels_of(namespace))
                 for workload in select(namespace, term.matched)
             )
-        return self._matches[scope]
+        return self._by_scope[scope]
 
     @cached_property
     def _namespaces(self) -> list[str]:
-        return list(dict.fromkeys(workload.namespace for workload in self.running))
+        return list(dict.fromkeys(workload.namespace for workload in self._running))
 
 
-def _scope(term: AffinityTerm) -> Hashable:
+def term_scope(term: AffinityTerm) -> Hashable:
+    """Return a value that is equal for terms which match the same pods."""
     return term.matched, term.namespaces, term.namespace_selector
 
 
-def _pods(services: Found) -> int:
-    return sum(one.floor for one in services)
+def _first_few(found: Iterable[Workload]) -> MatchedPods:
+    workloads = tuple(islice((w for w in found if w.floor), MAX_JOINT_WORKLOADS))
+    return MatchedPods(workloads, sum(workload.floor for workload in workloads))

@@ -1,4 +1,4 @@
-"""How a workload's controller replaces and removes pods, in plain numbers."""
+"""How the Deployment or StatefulSet controller replaces a workload's pods, in plain numbers."""
 
 from __future__ import annotations
 
@@ -6,57 +6,52 @@ from typing import NamedTuple
 
 from reslint.model.workloads.workload import Workload
 
-_NO_UPDATE = {
+_NO_ROLLOUT = {
     None: "a change of template replaces no pod",
     "OnDelete": "with OnDelete, a pod is replaced only when someone deletes it",
     "Managed": "an operator decides how the pods are replaced",
 }
 
 
-class Update(NamedTuple):
+class UpdateStrategy(NamedTuple):
+    """A workload's update strategy at its minimum replicas, with percentages resolved."""
+
     replicas: int
     #: The most pods that an autoscaler can ask for, and the same with the surge on top.
-    highest: int
-    peak: int
-    surge: int = 0
-    unavailable: int = 1
-    #: The pods that a partition leaves as they are.
-    kept: int = 0
-    #: A pod is removed before its successor, which has its name, is created.
-    in_place: bool = False
+    max_replicas: int
+    max_with_surge: int
+    max_surge: int = 0
+    max_unavailable: int = 1
+    #: The pods that are left at the old revision.
+    partition: int = 0
+    #: As in a StatefulSet, a pod is deleted before its successor, which has its name, is created.
+    deletes_first: bool = False
     is_ordered: bool = False
     is_recreate: bool = False
-    #: Why the course of an update cannot be told, if it cannot.
-    unknown: str = ""
+    #: Why the course of a rollout cannot be told, if it cannot.
+    unsupported: str = ""
 
     @property
-    def is_autoscaled(self) -> bool:
-        return self.highest > self.replicas
-
-    @property
-    def updated(self) -> int:
-        return self.replicas - self.kept
+    def to_update(self) -> int:
+        return self.replicas - self.partition
 
 
-def read_update(workload: Workload, spare: int) -> Update:
-    """`spare` is the surge that quotas leave room for."""
-    strategy, pods, ceiling = workload.strategy, workload.floor, workload.ceiling
+def read_strategy(workload: Workload, quota_surge: int) -> UpdateStrategy:
+    """`quota_surge` is the number of extra pods that ResourceQuotas allow."""
+    strategy, replicas, ceiling = workload.strategy, workload.floor, workload.ceiling
     # An autoscaler without a bound can reach any count that matters.
-    highest = max(pods, 1000 * pods if ceiling is None else ceiling)
-    in_place = workload.controller == "StatefulSet"
-    if strategy is None or strategy.type in _NO_UPDATE:
-        unknown = _NO_UPDATE[strategy and strategy.type]
-        return Update(pods, highest, highest, in_place=in_place, unknown=unknown)
-    is_paused = workload.document["spec"]["paused"].value is True
-    return Update(
-        replicas=pods,
-        highest=highest,
-        peak=highest + strategy.surge(highest),
-        surge=min(strategy.surge(pods), spare, pods),
-        unavailable=strategy.unavailable(pods),
-        kept=min(strategy.partition, pods),
-        in_place=in_place,
+    most = max(replicas, 1000 * replicas if ceiling is None else ceiling)
+    plain = UpdateStrategy(replicas, most, most, deletes_first=workload.controller == "StatefulSet")
+    if strategy is None or strategy.type in _NO_ROLLOUT:
+        return plain._replace(unsupported=_NO_ROLLOUT[strategy and strategy.type])
+    return plain._replace(
+        max_with_surge=most + strategy.surge(most),
+        max_surge=min(strategy.surge(replicas), quota_surge, replicas),
+        max_unavailable=strategy.unavailable(replicas),
+        partition=min(strategy.partition, replicas),
         is_ordered=strategy.ordered,
         is_recreate=strategy.type == "Recreate",
-        unknown="updates are paused" if is_paused else "",
+        unsupported="spec.paused is set"
+        if workload.document["spec"]["paused"].value is True
+        else "",
     )

@@ -13,86 +13,80 @@ from reslint.model.kube.taints import UNREACHABLE, Toleration, toleration_for
 from reslint.model.workloads.pvcs import Storage
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.simulate.inputs.constraints import required_terms
-from reslint.simulate.inputs.related import NO_PODS, Neighbours
+from reslint.simulate.inputs.related import NO_PODS, PodMatcher
 from reslint.wording import listed
 
 WAIVE_ONCE_VERIFIED = "Check where the pods stand with reslint verify, then waive this finding."
 _DESCRIBE_NODES = "Describe the nodes with --nodes, or with labels under cluster.pools."
 #: Most regions have no more.
 _USUAL_ZONES = 3
-_DEAD = (UNREACHABLE.key, "node.kubernetes.io/not-ready")
+_NOT_READY_TAINTS = (UNREACHABLE.key, "node.kubernetes.io/not-ready")
 
 
-def find_doubts(
-    workload: Workload, cluster: Cluster, neighbours: Neighbours
+def unsupported_scheduling(
+    workload: Workload, cluster: Cluster, matcher: PodMatcher
 ) -> Iterator[Unsupported]:
+    """Yield what may keep any of the pods from starting, so that every range starts at 0."""
     pod, spec = workload.pod, workload.pod.fields.spec
     if pod.scheduler:
-        message = f"the scheduler {pod.scheduler} may place the pods anywhere"
+        message = f"the pods may be placed anywhere: their schedulerName is {pod.scheduler}"
         yield Unsupported(spec["schedulerName"], message, WAIVE_ONCE_VERIFIED)
         return
     if spec["schedulingGates"].value:
-        message = "the pods stay Pending until something removes their scheduling gates"
+        message = "the pods stay Pending until something removes their schedulingGates"
         yield Unsupported(spec["schedulingGates"], message, WAIVE_ONCE_VERIFIED)
     if spec["resourceClaims"].value:
-        message = "the pods claim devices, and nothing tells which nodes have them"
+        message = "the pods may stay Pending: nothing tells which nodes meet their resourceClaims"
         yield Unsupported(spec["resourceClaims"], message, WAIVE_ONCE_VERIFIED)
-    hard = [(one.at, one.topology_key) for one in pod.spreads if one.hard]
+    hard = [(spread.at, spread.topology_key) for spread in pod.spreads if spread.hard]
     hard += [(t.at, t.topology_key) for t in pod.affinity + pod.anti_affinity if t.required]
     for at, key in hard:
         if not cluster.describes(key):
-            message = f"nothing tells which nodes carry the label {key}, so pods may stay Pending"
+            message = f"the pods may stay Pending: nothing tells which nodes carry the label {key}"
             yield Unsupported(at["topologyKey"], message, _DESCRIBE_NODES)
-    if any(one.seconds is not None for one in pod.tolerations):
+    if any(toleration.seconds is not None for toleration in pod.tolerations):
         yield from islice(_expiring_tolerations(workload, cluster), 1)
-    if cluster.source == "nodes" and (
-        dead := _dead_nodes(pod.node_selection, pod.tolerations, cluster)
-    ):
-        message = f"the pods may be bound to {dead}, where nothing starts until the node is ready"
+    node_constraints = pod.node_selection, pod.tolerations
+    if cluster.source == "nodes" and (names := _not_ready_nodes(*node_constraints, cluster)):
+        message = f"some pods may not start: they may be bound to {names}, which is not ready"
         hint = "Tolerate only the taints that the pods need, or repair or delete the node."
         yield Unsupported(pod.fields.tolerations, message, hint)
-    if unseen := neighbours.unseen_namespaces.get(workload):
+    if unseen := matcher.unseen_namespaces.get(workload):
         message = (
-            f"a namespaceSelector tests the labels of Namespace {unseen[1]}, which is not shown"
+            "the pods may stay Pending: a namespaceSelector tests the labels of Namespace"
+            f" {unseen[1]}, which is not shown"
         )
         hint = "Add the Namespace to the release, or list it under cluster.objects."
         yield Unsupported(unseen[0].at["namespaceSelector"], message, hint)
-    elif term := term_for_outsiders(workload, cluster, neighbours):
-        yield _of_outsiders(term, required_terms(pod.affinity, cluster))
+    elif term := external_affinity_term(workload, cluster, matcher):
+        yield _external_affinity(term, required_terms(pod.affinity, cluster))
 
 
-def claim_doubts(workload: Workload, cluster: Cluster) -> Iterator[Unsupported]:
-    """One pod is lost with its node wherever its volume is, so these are about several."""
+def unsupported_claims(workload: Workload, cluster: Cluster) -> Iterator[Unsupported]:
+    """A single pod is lost with its node wherever its volume is, so these are about several."""
     for claim in workload.claims if workload.ceiling != 1 else ():
+        pvc = f"PersistentVolumeClaim {claim.name}"
+        may_fail = f"the pods may not start, or may all be lost at once: {pvc}"
         if claim.storage is Storage.UNKNOWN:
-            message = (
-                f"claim {claim.name} is not in the release, so its pods may be unable to share it"
-            )
-            hint = "Check it with the claim, or list that in cluster.objects."
+            message = f"the pods may be unable to share {pvc}: it is not in the release"
+            hint = "Check the release with that claim, or list the claim under cluster.objects."
             yield Unsupported(claim.at, message, hint)
         elif claim.is_static and (claim.per_pod or not claim.is_block):
-            message = (
-                f"claim {claim.name} binds to PersistentVolumes that are made beforehand, which"
-                " may be too few or all in one place"
-            )
+            message = f"{may_fail} binds to PersistentVolumes that are made beforehand"
             yield Unsupported(claim.at, message, WAIVE_ONCE_VERIFIED)
         elif cluster.has_zones and claim.is_in_foreign_zones(cluster):
-            message = (
-                f"claim {claim.name} is kept in {listed(claim.zones, 'or')}, which no node is in,"
-                " so its pods may not start, or may all be lost at once"
-            )
-            yield Unsupported(
-                claim.at, message, "Name the nodes' zones in its storage, or no zone."
-            )
+            message = f"{may_fail} is kept in {listed(claim.zones, 'or')}, which no node is in"
+            hint = "Name the nodes' zones in its storage, or no zone."
+            yield Unsupported(claim.at, message, hint)
         elif pin := nodes_matching(claim.nodes, (), cluster).unknown_zone:
-            message = f"claim {claim.name} needs {pin}, and nothing tells which zone that is"
+            message = f"{may_fail} needs {pin}, and nothing tells which zone that is"
             yield Unsupported(claim.at, message, _DESCRIBE_NODES)
 
 
-def excluded_zone_doubts(
+def unsupported_zone_exclusions(
     workload: Workload, cluster: Cluster, settings: Settings
 ) -> Iterator[Unsupported]:
-    """Keeping off zones by names that the cluster does not have may leave the pods only one."""
+    """`NotIn` with zone names that the cluster does not have may leave the pods only one zone."""
     pod = workload.pod
     if pod.node_selection is ANY_NODE or cluster.source == "nodes":
         return
@@ -109,17 +103,45 @@ def excluded_zone_doubts(
     ]
     names = sorted(set.intersection(*excluded).difference(cluster.zones)) if excluded else []
     if names and zones - len(names) < 2:
-        message = f"the pods keep off {listed(names)}, which may leave them one zone"
+        message = f"the pods may be left one zone: their nodeAffinity keeps off {listed(names)}"
         yield Unsupported(pod.fields.node_affinity, message, _DESCRIBE_NODES)
 
 
+def external_affinity_term(
+    workload: Workload, cluster: Cluster, matcher: PodMatcher
+) -> AffinityTerm | None:
+    """Return a required affinity term that only pods outside the release can satisfy."""
+    terms = required_terms(workload.pod.affinity, cluster)
+    on_others = [term for term in terms if not term.selects_self]
+    if not on_others or matcher.affinity(workload) != NO_PODS:
+        return None
+    # No outside pod matches a term without a selector, nor has this workload's revision.
+    label = workload.pod.revision_label or ""
+    own_revision = Requirement(label, "In", (workload.pod.labels.get(label, ""),))
+    never_matches = any(t.matched is None or own_revision in t.matched.requirements for t in terms)
+    return None if never_matches else on_others[0]
+
+
+def _external_affinity(term: AffinityTerm, terms: list[AffinityTerm]) -> Unsupported:
+    selectors = dict.fromkeys(str(required.selector) for required in terms)
+    cause = f"podAffinity requires pods with {term.selector}, and the release has none"
+    hint = "List the manifests of those pods under cluster.objects."
+    if len(selectors) > 1:
+        cause = (
+            f"podAffinity requires one pod to match every term ({listed(selectors)}), and no pod"
+            " of the release matches them all"
+        )
+        hint = "Keep one term required and prefer the rest, or list such a pod in cluster.objects."
+    return Unsupported(term.at, f"the pods may stay Pending: {cause}", hint)
+
+
 @lru_cache(maxsize=256)
-def _dead_nodes(
+def _not_ready_nodes(
     selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster
 ) -> str:
     allowed = nodes_matching(selection, tolerations, cluster).allowed
-    dead = [group.name for group in allowed if any(t.key in _DEAD for t in group.taints)]
-    return listed(dead, "or") if dead else ""
+    names = [g.name for g in allowed if any(t.key in _NOT_READY_TAINTS for t in g.taints)]
+    return listed(names, "or")
 
 
 def _expiring_tolerations(workload: Workload, cluster: Cluster) -> Iterator[Unsupported]:
@@ -128,36 +150,6 @@ def _expiring_tolerations(workload: Workload, cluster: Cluster) -> Iterator[Unsu
         if taint.effect == "NoExecute" and not taint.is_transient:
             toleration = toleration_for(taint, pod.tolerations)
             if toleration and toleration.seconds is not None:
-                message = f"on nodes with {taint}, the pods are evicted again and again"
+                message = f"the pods are evicted again and again: they tolerate {taint} for a time"
                 hint = f"Remove tolerationSeconds from the toleration of {taint.key}."
                 yield Unsupported(pod.fields.tolerations, message, hint)
-
-
-def _of_outsiders(term: AffinityTerm, terms: list[AffinityTerm]) -> Unsupported:
-    selectors = dict.fromkeys(str(one.selector) for one in terms)
-    if len(selectors) == 1:
-        message = f"the pods must run beside pods with {term.selector}, and the release has none"
-        return Unsupported(
-            term.at, message, "List the manifests of those pods under cluster.objects."
-        )
-    message = (
-        f"the scheduler counts only a pod that matches every affinity term ({listed(selectors)}),"
-        " and no pod of the release matches them all"
-    )
-    hint = "Keep one term and make the others preferences, or list such a pod in cluster.objects."
-    return Unsupported(term.at, message, hint)
-
-
-def term_for_outsiders(
-    workload: Workload, cluster: Cluster, neighbours: Neighbours
-) -> AffinityTerm | None:
-    """A required affinity term that only pods outside the release can satisfy."""
-    terms = required_terms(workload.pod.affinity, cluster)
-    foreign = [term for term in terms if not term.selects_self]
-    if not foreign or neighbours.sought(workload) != NO_PODS:
-        return None
-    # No outsider matches a term without a selector, nor has this workload's revision.
-    label = workload.pod.revision_label or ""
-    own_revision = Requirement(label, "In", (workload.pod.labels.get(label, ""),))
-    is_hopeless = any(t.matched is None or own_revision in t.matched.requirements for t in terms)
-    return None if is_hopeless else foreign[0]

@@ -21,6 +21,8 @@ _ETCD_ROLE = "node-role.kubernetes.io/etcd"
 
 
 class QuorumOutcome(NamedTuple):
+    """Whether a majority of a quorum's voters is sure to be left after each failure."""
+
     voters: int
     majority: int
     survives_zone_loss: bool
@@ -28,6 +30,8 @@ class QuorumOutcome(NamedTuple):
 
 
 class ControlPlaneQuorum(NamedTuple):
+    """The control plane's etcd, as the known nodes show it."""
+
     outcome: QuorumOutcome
     #: Each node of these holds one vote.
     groups: tuple[NodeGroup, ...]
@@ -53,6 +57,8 @@ class ControlPlaneQuorum(NamedTuple):
 
 
 class Vote(NamedTuple):
+    """A voter of one quorum that runs, or may run, on some node."""
+
     #: None for the control plane's etcd.
     workload: Workload | None
     #: Whether every placement puts a voter on the node.
@@ -63,6 +69,8 @@ class Vote(NamedTuple):
 
 
 class SharedNode(NamedTuple):
+    """A node that holds, or may hold, voters of several quorums."""
+
     node: str
     #: Two or more, the certain ones first.
     votes: tuple[Vote, ...]
@@ -74,12 +82,13 @@ class SharedNode(NamedTuple):
 
 
 def quorums_of(release: Release) -> list[tuple[Workload, Quorum]]:
-    """One that is split over several workloads comes once, with the first of them."""
+    """A quorum that is split over several workloads comes once, with the first of them."""
     judged = set(release.workloads)
     return [
-        (one, one.quorum)
-        for one in release.workloads
-        if one.quorum and one is next((part for part in one.quorum.parts if part in judged), one)
+        (workload, quorum)
+        for workload in release.workloads
+        if (quorum := workload.quorum)
+        and workload is next((part for part in quorum.parts if part in judged), workload)
     ]
 
 
@@ -101,10 +110,7 @@ def control_plane_quorum(cluster: Cluster) -> ControlPlaneQuorum | None:
 
 
 def shared_voter_nodes(workloads: Iterable[Workload], cluster: Cluster) -> list[SharedNode]:
-    """The known nodes whose loss costs, or may cost, a vote in two quorums at once.
-
-    Workloads that are no quorum are passed over.
-    """
+    """Return the known nodes whose loss costs, or may cost, a vote in two quorums at once."""
     votes: dict[NodeGroup, list[Vote]] = defaultdict(list)
     control_plane = control_plane_quorum(cluster)
     for group in control_plane.groups if control_plane else ():
@@ -112,7 +118,7 @@ def shared_voter_nodes(workloads: Iterable[Workload], cluster: Cluster) -> list[
     for workload in workloads:
         if workload.quorum is not None:
             groups = voter_groups(workload, cluster)
-            vote = Vote(workload, _fills(workload, groups, cluster))
+            vote = Vote(workload, _fills_every_node(workload, groups, cluster))
             for group in groups:
                 votes[group].append(vote)
     shared = [
@@ -125,7 +131,7 @@ def shared_voter_nodes(workloads: Iterable[Workload], cluster: Cluster) -> list[
 
 
 def voter_groups(workload: Workload, cluster: Cluster) -> list[NodeGroup]:
-    """Where a voter may stand. A cordoned node counts: it keeps the voter that it has."""
+    """Return where a voter may run. A cordoned node counts: it keeps the voter that it has."""
     tolerations = workload.pod.tolerations
     return [
         group
@@ -140,7 +146,7 @@ def has_domains_for(workload: Workload, pods: int, cluster: Cluster) -> bool:
     limits = [] if eligible.named_nodes is None else [eligible.named_nodes]
     if all(group.size is not None for group in eligible.allowed):
         limits.append(nodes_in(eligible.allowed))
-    if any(map(cluster.is_zone_key, _parting_keys(workload))):
+    if any(map(cluster.is_zone_key, _anti_affinity_keys(workload))):
         limits.append(len(eligible.allowed_zones))
     return all(limit >= pods for limit in limits)
 
@@ -149,20 +155,20 @@ def nodes_in(groups: Iterable[NodeGroup]) -> int:
     return sum(group.size or 0 for group in groups)
 
 
-def _fills(workload: Workload, groups: list[NodeGroup], cluster: Cluster) -> bool:
+def _fills_every_node(workload: Workload, groups: list[NodeGroup], cluster: Cluster) -> bool:
     """Whether each of these nodes must hold one of its voters."""
     if workload.quorum is None or any(g.size is None or g.max_size != g.size for g in groups):
         return False
     if workload.quorum.voters < workload.floor or eligible_nodes(workload.pod, cluster).assumed:
         return False
     nodes = nodes_in(groups)
-    one_each = HOSTNAME in _parting_keys(workload) or (
+    one_each = HOSTNAME in _anti_affinity_keys(workload) or (
         len({group.zone for group in groups}) == nodes
-        and any(map(cluster.is_zone_key, _parting_keys(workload)))
+        and any(map(cluster.is_zone_key, _anti_affinity_keys(workload)))
     )
     return nodes == 1 or (one_each and nodes <= workload.floor)
 
 
-def _parting_keys(workload: Workload) -> list[str]:
-    """The node labels of which no two of its pods may share a value."""
+def _anti_affinity_keys(workload: Workload) -> list[str]:
+    """Return the topology keys by which required anti-affinity separates its own pods."""
     return [t.topology_key for t in workload.pod.anti_affinity if t.required and t.selects_self]

@@ -7,235 +7,231 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from reslint.model.kube.constraints import HOSTNAME, ZONE
-from reslint.simulate.inputs.constraints import CLUSTER_WIDE, TopologySpread
-from reslint.simulate.scheduling.problem import (
-    UNLIMITED,
-    Contention,
-    SchedulingProblem,
-    keeps_apart,
-)
+from reslint.simulate.inputs.constraints import CLUSTER_WIDE, SUBJECT, TopologySpread
+from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem, ceil_div
 
-#: A domain of the main topology key; None for the nodes that lack the key.
-Cell = str | None
+#: A value of the main topology key; None for the nodes that lack the label.
+Domain = str | None
 
 
-class Balance(NamedTuple):
-    """The spread constraint over the cells."""
+class DomainSpread(NamedTuple):
+    """The spread constraint on the main topology key, with its eligible domains."""
 
-    skew: TopologySpread
-    cells: tuple[Cell, ...]
-    #: The other pods that it counts.
+    constraint: TopologySpread
+    domains: tuple[Domain, ...]
+    #: The pods of other workloads that it counts.
     others: int
 
     @property
-    def has_domains(self) -> bool:
-        return len(self.cells) >= self.skew.min_domains
+    def has_min_domains(self) -> bool:
+        return len(self.domains) >= self.constraint.min_domains
 
     @property
     def counts_self(self) -> bool:
-        return 0 in self.skew.groups
+        return SUBJECT in self.constraint.groups
 
-    def least(self, counts: Mapping[Cell, int]) -> int:
-        return min(counts[cell] for cell in self.cells) if self.has_domains else 0
+    def global_minimum(self, counts: Mapping[Domain, int]) -> int:
+        """As in PodTopologySpread, it is 0 while there are fewer domains than minDomains."""
+        return min(counts[domain] for domain in self.domains) if self.has_min_domains else 0
 
-    def share(self, pods: int) -> int:
-        """The most of that many pods that one cell can get."""
+    def max_in_domain(self, pods: int) -> int:
         if not self.counts_self:
             return pods
-        return _share(pods + self.others, len(self.cells), self.skew, pods)
+        return min(_max_in_domain(self.constraint, len(self.domains), pods + self.others), pods)
 
 
 class Capacity:
-    """For the workload of a scene in which it stands alone.
+    """Upper and lower limits on the pods of a problem that holds the subject alone.
 
-    One topology key is followed exactly, beside the hostname. Constraints on further keys
-    only take placements away, so the upper limits hold without them, and nothing is sure.
+    One topology key is followed exactly, beside the hostname. Constraints on further keys only
+    take placements away, so the upper limits hold without them, and no pod is guaranteed.
     """
 
-    def __init__(self, scene: SchedulingProblem, pressure: Contention) -> None:
-        self.problem, self.contention = scene, pressure
-        self.kind = kind = scene.groups[0]
-        skews = [i for i in range(len(kind.spreads)) if self._binds(i)]
-        wide = [i for i in skews if kind.spreads[i].topology_key != HOSTNAME]
-        keys = [kind.spreads[i].topology_key for i in wide]
-        keys += [
-            term.topology_key
-            for term in kind.anti_affinity
-            if term.topology_key != HOSTNAME and 0 in term.groups
-        ]
-        self.key = scene.zone_key if scene.zone_key in keys or not keys else keys[0]
-        self.is_by_zone = self.key in (ZONE, scene.zone_key)
-        self.cells = [scene.domain(site, self.key) for site in scene.node_sets]
-        self.is_one_per_cell = keeps_apart(kind, (self.key,))
-        main = next((i for i in wide if kind.spreads[i].topology_key == self.key), None)
-        self.balance = None if main is None else self._balance(main)
-        self._on_nodes = [i for i in skews if i not in wide]
-        #: Whether every constraint is followed.
-        self.is_plain = not (
-            len(wide) > (main is not None)
-            or len(self._on_nodes) > 1
+    def __init__(self, problem: SchedulingProblem, contention: Contention) -> None:
+        self.problem, self.contention = problem, contention
+        self.subject = subject = problem.subject
+        spreads = subject.spreads
+        binding = [index for index in range(len(spreads)) if self._binds(index)]
+        on_nodes = [index for index in binding if spreads[index].topology_key == HOSTNAME]
+        wider = [index for index in binding if index not in on_nodes]
+        keys = [spreads[index].topology_key for index in wider]
+        keys += [term.topology_key for term in subject.anti_affinity if SUBJECT in term.groups]
+        keys = [key for key in keys if key != HOSTNAME]
+        self.key = problem.zone_key if problem.zone_key in keys or not keys else keys[0]
+        self.is_by_zone = self.key in (ZONE, problem.zone_key)
+        #: The domain of each node set.
+        self.domains = [problem.domain(node_set, self.key) for node_set in problem.node_sets]
+        self.is_one_per_domain = problem.is_one_per(self.key)
+        main = (self._domain_spread(i) for i in wider if spreads[i].topology_key == self.key)
+        self.spread = next(main, None)
+        self.covers_all_constraints = not (
+            len(wider) > (1 if self.spread else 0)
+            or len(on_nodes) > 1
             or set(keys) - {self.key}
-            or kind.affinity
-            or pressure.may_block_domains
-            or pressure.follows_other_pods
+            or subject.affinity
+            or contention.may_block_domains
+            or contention.follows_other_pods
         )
-        self._blockers = pressure.conflicts + sum(
-            pressure.counted_by_spread[i] for i in self._on_nodes
-        )
-        own = self._limited([site.free[0] for site in scene.node_sets])
-        self._sure_slots = self._limited(pressure.node_slots)
-        self._node_skew = next((i for i in self._on_nodes if 0 in kind.spreads[i].groups), None)
+        # Another pod that a hostname spread counts closes at most one node, as a conflict does.
+        counted = sum(contention.counted_by_spread[index] for index in on_nodes)
+        self._conflicts = contention.conflicts + counted
+        self._node_slots = self._usable(contention.node_slots)
+        index = next((i for i in on_nodes if SUBJECT in spreads[i].groups), None)
+        self._node_spread = index
         #: Below this count, no spread over hostnames keeps a pod off a node.
-        self.node_max_skew = (
-            UNLIMITED if self._node_skew is None else kind.spreads[self._node_skew].max_skew
-        )
-        #: For each site, the most on one node: without the spread over hostnames, and with it.
-        self.node_room = own
-        self.per_node = [min(pods, self._top_level()) for pods in own]
-        self.per_cell = self.held(self.per_node)
+        self.node_max_skew = UNLIMITED if index is None else spreads[index].max_skew
+        #: For each node set, the most on one node: without the spread over hostnames, and with it.
+        self.fit_per_node = self._usable([node_set.free[0] for node_set in problem.node_sets])
+        limit = self._node_spread_limit()
+        self.max_per_node = [min(pods, limit) for pods in self.fit_per_node]
+        #: Each node set, with its domain and its `max_per_node`.
+        self.node_sets = list(zip(problem.node_sets, self.domains, self.max_per_node, strict=True))
+        self.max_per_domain = self.domain_limits(self.max_per_node)
 
-    def held(self, per_node: Sequence[int]) -> dict[Cell, int]:
-        """The most that each cell can get, if its nodes take that many."""
-        held, balance = self.summed(per_node), self.balance
-        if balance is None or not balance.counts_self:
-            return held
-        lead = balance.least(held) + balance.skew.max_skew + balance.others * balance.has_domains
-        return {cell: min(pods, lead) for cell, pods in held.items()}
+    def domain_limits(self, per_node: Sequence[int]) -> dict[Domain, int]:
+        """Return the most that each domain can get, if its nodes take that many."""
+        sums, spread = self.sum_by_domain(per_node), self.spread
+        if spread is None or not spread.counts_self:
+            return sums
+        # The other pods may all land in the smallest domain, and so raise the global minimum.
+        others = spread.others if spread.has_min_domains else 0
+        limit = spread.global_minimum(sums) + others + spread.constraint.max_skew
+        return {domain: min(pods, limit) for domain, pods in sums.items()}
 
-    def summed(self, per_node: Sequence[int]) -> dict[Cell, int]:
-        held: Counter[Cell] = Counter()
-        for site, cell, pods in zip(self.problem.node_sets, self.cells, per_node, strict=True):
-            held[cell] += site.nodes * pods
-        return {cell: self._one_if_apart(cell, pods) for cell, pods in held.items()}
+    def sum_by_domain(self, per_node: Sequence[int]) -> dict[Domain, int]:
+        sums: Counter[Domain] = Counter()
+        for (node_set, domain, _), pods in zip(self.node_sets, per_node, strict=True):
+            sums[domain] += node_set.nodes * pods
+        return self._with_anti_affinity(sums)
 
-    def sure(self, level: int, lost_nodes: int = 0) -> dict[Cell, int]:
-        """What each cell takes for certain, at up to `level` pods a node."""
-        slots = [min(pods, level) for pods in self._sure_slots]
-        held: Counter[Cell] = Counter()
-        fullest: Counter[Cell] = Counter()
-        for index, (site, cell) in enumerate(zip(self.problem.node_sets, self.cells, strict=True)):
-            held[cell] += site.nodes * slots[index]
-            if site.nodes < UNLIMITED:
-                fullest[cell] = max(fullest[cell], min(self.node_room[index], level))
-            elif slots[index]:
-                held[cell] = UNLIMITED**3  # No number of other pods uses up these nodes.
-        elsewhere = max(self.contention.conflicts - self.contention.conflicts_per_zone, 0)
-        lost = max(self._blockers - elsewhere * self.is_by_zone + lost_nodes, 0)
-        left = {cell: max(pods - lost * fullest[cell], 0) for cell, pods in held.items()}
-        for zone, pods, per_node in self.contention.zone_slots if self.is_by_zone else ():
+    def guaranteed(self, per_node: int, lost_nodes: int = 0) -> dict[Domain, int]:
+        """Return what each domain takes for certain, at up to `per_node` pods on a node.
+
+        Each domain is charged for every conflict and lost node, each at its largest node.
+        """
+        contention = self.contention
+        sums: Counter[Domain] = Counter()
+        largest: Counter[Domain] = Counter()
+        for index, node_set in enumerate(self.problem.node_sets):
+            domain, slots = self.domains[index], min(self._node_slots[index], per_node)
+            sums[domain] += node_set.nodes * slots
+            if node_set.nodes < UNLIMITED:
+                largest[domain] = max(largest[domain], min(self.fit_per_node[index], per_node))
+            elif slots:
+                sums[domain] = UNLIMITED**3  # No number of other pods uses up these nodes.
+        lost = self._conflicts + lost_nodes
+        if self.is_by_zone:
+            in_other_zones = max(contention.conflicts - contention.conflicts_per_zone, 0)
+            lost = max(lost - in_other_zones, 0)
+        left = {domain: max(pods - lost * largest[domain], 0) for domain, pods in sums.items()}
+        for zone, pods, on_node in contention.zone_slots if self.is_by_zone else ():
             if zone in left:
-                left[zone] = max(left[zone], pods - lost * min(per_node, fullest[zone]))
-        return {cell: self._one_if_apart(cell, pods) for cell, pods in left.items()}
+                left[zone] = max(left[zone], pods - lost * min(on_node, largest[zone]))
+        return self._with_anti_affinity(left)
 
-    def guaranteed_total(self, level: int, lost_nodes: int = 0) -> int:
-        """The pods that find a node before the scheduler runs out of places."""
-        if not self.is_plain:
+    def guaranteed_total(self, per_node: int, lost_nodes: int = 0) -> int:
+        """Return the pods that are scheduled, in any order, before one finds no feasible node."""
+        if not self.covers_all_constraints:
             return 0
-        sure, balance = self.sure(level, lost_nodes), self.balance
-        if balance is None:
-            # A node that is lost is lost in one cell, not in each.
-            whole = sum(self.sure(level, -self._blockers).values())
-            fullest = min(max(self.node_room, default=0), level)
-            lost = self._blockers + lost_nodes
-            anywhere = (
-                pods - lost * min(per_node, fullest)
-                for zone, pods, per_node in self.contention.zone_slots
-                if zone == CLUSTER_WIDE and fullest and not self.is_one_per_cell
+        by_domain, spread = self.guaranteed(per_node, lost_nodes), self.spread
+        if spread is None:
+            # A node that is lost is lost in one domain, not in each.
+            intact = sum(self.guaranteed(per_node, -self._conflicts).values())
+            largest = min(max(self.fit_per_node, default=0), per_node)
+            lost = self._conflicts + lost_nodes
+            cluster_wide = (
+                pods - lost * min(on_node, largest)
+                for zone, pods, on_node in self.contention.zone_slots
+                if zone == CLUSTER_WIDE and largest and not self.is_one_per_domain
             )
-            return max(sum(sure.values()), whole - lost * fullest, *anywhere)
-        least = balance.least(sure)
-        if not balance.counts_self:
-            return least
-        lead = least + balance.skew.max_skew
-        return max(least, sum(min(pods, lead) for pods in sure.values()) - balance.others)
+            return max(sum(by_domain.values()), intact - lost * largest, *cluster_wide)
+        minimum = spread.global_minimum(by_domain)
+        if not spread.counts_self:
+            return minimum
+        # Scheduling stops only once each domain is full, or maxSkew ahead of one that is.
+        limit = minimum + spread.constraint.max_skew
+        return max(minimum, sum(min(pods, limit) for pods in by_domain.values()) - spread.others)
 
     @property
-    def seeks_nobody(self) -> bool:
-        return not self.contention.follows_other_pods and any(
-            not term.groups for term in self.kind.affinity
-        )
+    def affinity_matches_nothing(self) -> bool:
+        terms = self.subject.affinity
+        return not self.contention.follows_other_pods and any(not term.groups for term in terms)
 
     @property
-    def sure_level(self) -> int:
-        """A node holds this many before a spread over hostnames can block it for good."""
-        least = self._least_on_nodes(self._sure_slots)
-        if not least or self._blockers or self.is_one_per_cell:
+    def guaranteed_per_node(self) -> int:
+        """The pods that a node takes before a spread over hostnames can close it for good."""
+        smallest, spread = self._smallest_node(self._node_slots), self.spread
+        if not smallest or self._conflicts or self.is_one_per_domain:
             return self.node_max_skew
-        balance = self.balance
-        if balance is None:
-            return self.node_max_skew + least
-        if balance.others or not (balance.has_domains and balance.counts_self):
+        if spread is None:
+            return self.node_max_skew + smallest
+        if spread.others or not (spread.has_min_domains and spread.counts_self):
             return self.node_max_skew
-        # The two spreads block each other once the larger cell is too far ahead.
-        nodes = self.summed([min(pods, 1) for pods in self.node_room])
-        gap = max(nodes.values()) - balance.least(nodes)
-        level = -(-(self.node_max_skew + balance.skew.max_skew) // gap) if gap else least
-        return max(self.node_max_skew, min(level, least))
+        # The two spreads block each other once the domain with more nodes is too far ahead.
+        nodes = self.sum_by_domain([min(pods, 1) for pods in self.fit_per_node])
+        gap = max(nodes.values()) - spread.global_minimum(nodes)
+        rounds = ceil_div(self.node_max_skew + spread.constraint.max_skew, gap) if gap else smallest
+        return max(self.node_max_skew, min(rounds, smallest))
 
-    def floor_on_nodes(self, pods: int) -> int:
-        """What the spread over hostnames puts on every usable node, out of that many pods."""
-        if self._node_skew is None or self._blockers or not self._least_on_nodes(self.node_room):
+    def min_per_node(self, pods: int) -> int:
+        """Return what the spread over hostnames puts on every usable node, of that many pods."""
+        index = self._node_spread
+        if index is None or self._conflicts or not self._smallest_node(self.fit_per_node):
             return 0
-        nodes = self._eligible_nodes(self._node_skew)
-        return max(-(((nodes - 1) * self.node_max_skew - pods) // nodes), 0)
+        nodes = self._eligible_nodes(index)
+        return max(ceil_div(pods - (nodes - 1) * self.node_max_skew, nodes), 0)
 
-    def _top_level(self) -> int:
-        if self._node_skew is None:
+    def _node_spread_limit(self) -> int:
+        if (index := self._node_spread) is None:
             return UNLIMITED
-        skew, others = (
-            self.kind.spreads[self._node_skew],
-            self.contention.counted_by_spread[self._node_skew],
-        )
-        nodes, pods = self._eligible_nodes(self._node_skew), self.kind.pods
+        spread, others = self.subject.spreads[index], self.contention.counted_by_spread[index]
+        nodes = self._eligible_nodes(index)
         if nodes >= UNLIMITED:
-            return skew.max_skew
-        lead = self._least_on_nodes(self.node_room) + others + skew.max_skew
-        return min(lead, _share(pods + others, nodes, skew, UNLIMITED))
+            return spread.max_skew  # Some node is always empty.
+        above_smallest = self._smallest_node(self.fit_per_node) + others + spread.max_skew
+        return min(above_smallest, _max_in_domain(spread, nodes, self.subject.pods + others))
 
-    def _least_on_nodes(self, per_node: Sequence[int]) -> int:
-        """The lowest of these among the domains of the spread over hostnames."""
-        index = self._node_skew
-        if (
-            index is None
-            or not self.kind.spreads[index].min_domains <= self._eligible_nodes(index) < UNLIMITED
-        ):
+    def _smallest_node(self, per_node: Sequence[int]) -> int:
+        """Return the highest that the global minimum of the spread over hostnames can rise."""
+        if (index := self._node_spread) is None:
             return 0
-        sites = zip(self.problem.node_sets, per_node, strict=True)
-        return min(pods for site, pods in sites if site.eligible[0][index] and site.nodes)
+        if not self.subject.spreads[index].min_domains <= self._eligible_nodes(index) < UNLIMITED:
+            return 0
+        node_sets = zip(self.problem.node_sets, per_node, strict=True)
+        return min(pods for s, pods in node_sets if s.eligible[SUBJECT][index] and s.nodes)
 
     def _eligible_nodes(self, index: int) -> int:
-        return sum(site.nodes for site in self.problem.node_sets if site.eligible[0][index])
+        return sum(s.nodes for s in self.problem.node_sets if s.eligible[SUBJECT][index])
 
     def _binds(self, index: int) -> bool:
-        skew = self.kind.spreads[index]
-        if not (skew.groups or self.contention.counted_by_spread[index]):
+        """Whether this spread can ever refuse a node."""
+        spread = self.subject.spreads[index]
+        if not (spread.groups or self.contention.counted_by_spread[index]):
             return False
-        return (
-            skew.topology_key == HOSTNAME or skew.min_domains > 1 or len(self._domains(index)) > 1
-        )
+        if spread.topology_key == HOSTNAME or spread.min_domains > 1:
+            return True
+        return len(self._domain_spread(index).domains) > 1
 
-    def _domains(self, index: int) -> tuple[Cell, ...]:
-        key, sites = self.kind.spreads[index].topology_key, self.problem.node_sets
-        found = (self.problem.domain(s, key) for s in sites if s.eligible[0][index] and s.nodes)
-        return tuple(dict.fromkeys(found))
+    def _domain_spread(self, index: int) -> DomainSpread:
+        spread, problem = self.subject.spreads[index], self.problem
+        eligible = (s for s in problem.node_sets if s.eligible[SUBJECT][index] and s.nodes)
+        domains = dict.fromkeys(problem.domain(s, spread.topology_key) for s in eligible)
+        return DomainSpread(spread, tuple(domains), self.contention.counted_by_spread[index])
 
-    def _balance(self, index: int) -> Balance:
-        return Balance(
-            self.kind.spreads[index], self._domains(index), self.contention.counted_by_spread[index]
-        )
-
-    def _limited(self, slots: Sequence[int]) -> list[int]:
-        most = 1 if keeps_apart(self.kind) else UNLIMITED
-        if self.seeks_nobody:
+    def _usable(self, slots: Sequence[int]) -> list[int]:
+        most = 1 if self.problem.is_one_per(HOSTNAME) else UNLIMITED
+        if self.affinity_matches_nothing:
             most = 0
-        sites = zip(self.problem.node_sets, slots, strict=True)
-        return [min(pods, most) if site.allows[0] and site.nodes else 0 for site, pods in sites]
+        node_sets = zip(self.problem.node_sets, slots, strict=True)
+        return [min(pods, most) if s.allows[SUBJECT] and s.nodes else 0 for s, pods in node_sets]
 
-    def _one_if_apart(self, cell: Cell, pods: int) -> int:
-        return min(pods, 1) if self.is_one_per_cell and cell is not None else pods
+    def _with_anti_affinity(self, sums: Mapping[Domain, int]) -> dict[Domain, int]:
+        is_one = self.is_one_per_domain
+        return {d: min(pods, 1) if is_one and d is not None else pods for d, pods in sums.items()}
 
 
-def _share(counted: int, domains: int, skew: TopologySpread, limit: int) -> int:
-    if domains < skew.min_domains:
-        return min(skew.max_skew, limit)
-    return min((counted + (domains - 1) * skew.max_skew) // domains, limit)
+def _max_in_domain(spread: TopologySpread, domains: int, counted: int) -> int:
+    """One domain has the most of `counted` pods when every other is maxSkew behind it."""
+    if domains < spread.min_domains:
+        return spread.max_skew
+    return (counted + (domains - 1) * spread.max_skew) // domains

@@ -1,201 +1,202 @@
-"""A scheduling problem without names: kinds of pods, and sites of identical nodes.
+"""The scheduler's input without names: groups of like pods, and sets of like nodes.
 
-Scenes are hashable, so that each is solved once. Kind 0 is the workload in question.
+Problems are hashable, so that each is solved once, however many workloads pose it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.simulate.inputs.constraints import PodAffinityTerm, TopologySpread
-from reslint.simulate.inputs.node_classes import NodeClass
+from reslint.simulate.inputs.constraints import SUBJECT, PodAffinityTerm, TopologySpread
+from reslint.simulate.inputs.node_classes import EquivalenceClass
 
-#: More pods, nodes or room than any input can ask for.
+#: More pods, nodes or resources than any input can ask for.
 UNLIMITED = 10**30
+#: An amount of each resource. Where the subject is alone, the one resource is "pods that fit".
+ResourceVector = tuple[int, ...]
 
 
 class PodGroup(NamedTuple):
+    """The pods of one revision of one workload. Constraints name a group by its index."""
+
     pods: int
     #: A shared quota, or something not modelled, may stop it at this many.
     min_pods: int
-    #: What one pod takes of a site's `room`.
-    requests: tuple[int, ...]
+    requests: ResourceVector
     spreads: tuple[TopologySpread, ...]
     anti_affinity: tuple[PodAffinityTerm, ...]
     affinity: tuple[PodAffinityTerm, ...]
-    #: A volume brings a pod's replacement back to the same domain of this key.
+    #: A pod's volume holds its replacement to the same domain of this key.
     volume_topology_key: str | None
-    #: The pods that mount one block volume with it, and the key that the volume is bound to.
+    #: The groups that mount one block volume with it, and the key that the volume is bound to.
     shared_volume: PodAffinityTerm | None
     tolerates_cordon: bool
 
     @property
     def spreads_and_anti_affinity(self) -> tuple[TopologySpread | PodAffinityTerm, ...]:
-        """The constraints that keep its pods from gathering."""
         return (*self.spreads, *self.anti_affinity)
 
 
 class NodeSet(NamedTuple):
-    zone: str | None
-    #: PLENTY for "as many as it takes".
-    nodes: int
-    #: Its value of each of the scene's keys.
-    domains: tuple[str | None, ...]
-    free: tuple[int, ...]
-    #: For each kind, whether its pods may run here.
-    allows: tuple[bool, ...]
-    #: For each kind and each of its skews, whether these nodes are among the domains.
-    eligible: tuple[tuple[bool, ...], ...]
-    classes: tuple[NodeClass, ...]
+    """Nodes that no filter can tell apart while they are empty."""
 
-    def unschedulable(self, kinds: tuple[PodGroup, ...], *, is_cordon: bool) -> NodeSet:
-        """The same nodes, cordoned or dead."""
-        stays = [is_cordon and kind.tolerates_cordon for kind in kinds]
-        return self._replace(
-            allows=tuple(was and stay for was, stay in zip(self.allows, stays, strict=True)),
-            eligible=tuple(
-                tuple(
-                    was and (stay or not skew.honors_taints)
-                    for was, skew in zip(flags, kind.spreads, strict=True)
-                )
-                for flags, kind, stay in zip(self.eligible, kinds, stays, strict=True)
-            ),
-        )
+    zone: str | None
+    #: UNLIMITED for "as many as it takes".
+    nodes: int
+    #: Their value of each of the problem's topology keys.
+    domains: tuple[str | None, ...]
+    #: What DaemonSets leave of one node's allocatable resources.
+    free: ResourceVector
+    #: For each pod group, whether an empty node passes the filters that ignore other pods.
+    allows: tuple[bool, ...]
+    #: For each pod group and each of its spreads, whether these nodes make an eligible domain.
+    eligible: tuple[tuple[bool, ...], ...]
+    classes: tuple[EquivalenceClass, ...]
+
+    def unschedulable(self, groups: tuple[PodGroup, ...], *, is_cordon: bool) -> NodeSet:
+        """Return them cordoned or dead. They stay a domain unless nodeTaintsPolicy is Honor."""
+        allows, eligible = [], []
+        for group, allowed, flags in zip(groups, self.allows, self.eligible, strict=True):
+            tolerates = is_cordon and group.tolerates_cordon
+            allows.append(allowed and tolerates)
+            spreads = zip(flags, group.spreads, strict=True)
+            eligible.append(tuple(was and (tolerates or not s.honors_taints) for was, s in spreads))
+        return self._replace(allows=tuple(allows), eligible=tuple(eligible))
 
 
 class SchedulingProblem(NamedTuple):
-    #: The topology keys in use, other than the hostname.
+    """Pods to schedule, and the nodes for them. The first group is the workload in question."""
+
+    #: Those in use, other than the hostname.
     topology_keys: tuple[str, ...]
     node_sets: tuple[NodeSet, ...]
     groups: tuple[PodGroup, ...]
-    #: The one of `keys` that holds the zone.
+    #: The one of `topology_keys` that holds the zone.
     zone_key: str
-
-    def domain(self, site: NodeSet, key: str) -> str | None:
-        return site.domains[self.topology_keys.index(key)]
-
-    def can_reach_volume(self, kind: int, site: int, origin: int) -> bool:
-        """Whether the volume that a pod had at one site lets its replacement run at another."""
-        key = self.groups[kind].volume_topology_key
-        if key is None or key == HOSTNAME:
-            return key is None or site == origin
-        return self.domain(self.node_sets[site], key) == self.domain(self.node_sets[origin], key)
 
     @property
     def subject(self) -> PodGroup:
-        return self.groups[0]
+        return self.groups[SUBJECT]
 
     @property
     def is_volume_contested(self) -> bool:
-        """Whether several pods want the workload's block volume, which serves one node."""
-        volume = self.groups[0].shared_volume
-        return volume is not None and sum(self.groups[kind].pods for kind in volume.groups) > 1
+        """Whether several pods want the subject's block volume, which attaches to one node."""
+        volume = self.subject.shared_volume
+        return volume is not None and sum(self.groups[group].pods for group in volume.groups) > 1
+
+    def is_one_per(self, *topology_keys: str) -> bool:
+        """Whether anti-affinity gives each pod of the subject its own domain of one of the keys."""
+        terms = self.subject.anti_affinity
+        return any(term.topology_key in topology_keys and SUBJECT in term.groups for term in terms)
+
+    def domain(self, node_set: NodeSet, topology_key: str) -> str | None:
+        return node_set.domains[self.topology_keys.index(topology_key)]
+
+    def can_reach_volume(self, group: int, node_set: int, origin: int) -> bool:
+        """Whether VolumeBinding lets a pod run in `node_set` with the volume it had in `origin`."""
+        key, node_sets = self.groups[group].volume_topology_key, self.node_sets
+        if key is None or key == HOSTNAME:
+            return key is None or node_set == origin
+        return self.domain(node_sets[node_set], key) == self.domain(node_sets[origin], key)
 
     def without_zone(self, zone: str) -> SchedulingProblem:
-        sites = (
-            s.unschedulable(self.groups, is_cordon=False) if s.zone == zone else s
-            for s in self.node_sets
+        node_sets = (
+            nodes.unschedulable(self.groups, is_cordon=False) if nodes.zone == zone else nodes
+            for nodes in self.node_sets
         )
-        return self._replace(node_sets=tuple(sites))
+        return self._replace(node_sets=tuple(node_sets))
 
     def without_node(self, index: int, *, is_cordon: bool) -> SchedulingProblem:
-        """One node of this site is closed, and becomes the last site."""
-        sites, site = list(self.node_sets), self.node_sets[index]
-        sites[index] = site._replace(nodes=site.nodes - (site.nodes < UNLIMITED))
-        sites.append(site._replace(nodes=1).unschedulable(self.groups, is_cordon=is_cordon))
-        return self._replace(node_sets=tuple(sites))
+        """Make one node of this set unschedulable. It becomes a set of its own, the last."""
+        node_sets, chosen = list(self.node_sets), self.node_sets[index]
+        if chosen.nodes < UNLIMITED:
+            node_sets[index] = chosen._replace(nodes=chosen.nodes - 1)
+        node_sets.append(chosen._replace(nodes=1).unschedulable(self.groups, is_cordon=is_cordon))
+        return self._replace(node_sets=tuple(node_sets))
 
     def with_anti_affinity_per_revision(self) -> SchedulingProblem:
-        """As if the anti-affinity terms of kind 0 matched its own revision only."""
-        repels = tuple(term._replace(other_revision=False) for term in self.groups[0].anti_affinity)
-        return self._replace(
-            groups=(self.groups[0]._replace(anti_affinity=repels), *self.groups[1:])
-        )
+        """As if the subject's anti-affinity terms had the revision label in `matchLabelKeys`."""
+        terms = tuple(term._replace(other_revision=False) for term in self.subject.anti_affinity)
+        return self._replace(groups=(self.subject._replace(anti_affinity=terms), *self.groups[1:]))
 
     def with_old_revision(self) -> SchedulingProblem:
-        """Kind 0 becomes the new revision, and a last kind stands for the old."""
+        """Make the subject the new revision of a rollout, and add a last group for the old."""
         old = len(self.groups)
 
-        def own(kinds: tuple[int, ...], other_revision: bool) -> tuple[int, ...]:
-            return (*kinds, old) if other_revision else kinds
+        def revised(group: PodGroup, is_subject: bool) -> PodGroup:
+            def matched(term: TopologySpread | PodAffinityTerm) -> tuple[int, ...]:
+                matches_old = term.other_revision if is_subject else SUBJECT in term.groups
+                return (*term.groups, old) if matches_old else term.groups
 
-        def revised(kind: PodGroup, is_subject: bool) -> PodGroup:
-            def seen(one: TopologySpread | PodAffinityTerm) -> tuple[int, ...]:
-                return own(one.groups, one.other_revision if is_subject else 0 in one.groups)
-
-            return kind._replace(
-                spreads=tuple(skew._replace(groups=seen(skew)) for skew in kind.spreads),
-                anti_affinity=tuple(
-                    term._replace(groups=seen(term)) for term in kind.anti_affinity
-                ),
-                affinity=tuple(term._replace(groups=seen(term)) for term in kind.affinity),
-                shared_volume=kind.shared_volume
-                and kind.shared_volume._replace(groups=seen(kind.shared_volume)),
+            volume = group.shared_volume
+            return group._replace(
+                spreads=tuple(spread._replace(groups=matched(spread)) for spread in group.spreads),
+                anti_affinity=tuple(t._replace(groups=matched(t)) for t in group.anti_affinity),
+                affinity=tuple(term._replace(groups=matched(term)) for term in group.affinity),
+                shared_volume=volume and volume._replace(groups=matched(volume)),
             )
 
-        kinds = [revised(kind, index == 0) for index, kind in enumerate(self.groups)]
-        # Old pods are never placed again, so all that matters is whom they keep away.
-        shunned = (
-            t._replace(groups=tuple(filter(None, t.groups))) for t in self.groups[0].anti_affinity
+        groups = [revised(group, index == SUBJECT) for index, group in enumerate(self.groups)]
+        # Old pods are never scheduled again, so all that matters is whom they keep away.
+        against_others = tuple(
+            term._replace(groups=tuple(group for group in term.groups if group != SUBJECT))
+            for term in self.subject.anti_affinity
         )
-        kinds.append(self.groups[0]._replace(pods=0, min_pods=0, anti_affinity=tuple(shunned)))
-        sites = (
-            s._replace(allows=(*s.allows, False), eligible=(*s.eligible, s.eligible[0]))
+        groups.append(self.subject._replace(pods=0, min_pods=0, anti_affinity=against_others))
+        node_sets = (
+            s._replace(allows=(*s.allows, False), eligible=(*s.eligible, s.eligible[SUBJECT]))
             for s in self.node_sets
         )
-        return self._replace(node_sets=tuple(sites), groups=tuple(kinds))
+        return self._replace(node_sets=tuple(node_sets), groups=tuple(groups))
 
 
 class ZoneSlots(NamedTuple):
-    """The pods that a zone's nodes have room for together, whatever else lands on them."""
+    """The subject's pods that fit on a zone's nodes together, wherever other pods land."""
 
     #: CLUSTER_WIDE for all the zones together.
     zone: str | None
     pods: int
-    #: The most of them that stand on one node.
+    #: The most of them that are counted on one node.
     per_node: int
 
 
 class Contention(NamedTuple):
-    """The most that other workloads can do to a scene that holds kind 0 alone."""
+    """The worst that other workloads can do to a problem that holds the subject alone."""
 
-    #: For each skew, the other pods that it counts.
+    #: For each of the subject's spreads, the other pods that it counts.
     counted_by_spread: tuple[int, ...]
-    #: For each site, the pods that a node has room for whatever else lands on it.
+    #: For each node set, the subject's pods that fit on a node whatever else lands on it.
     node_slots: tuple[int, ...]
-    #: Often more than the sum of the above. A zone may have several, each of which holds.
+    #: Often more than the sum of `node_slots`. A zone may have several, each of which holds.
     zone_slots: tuple[ZoneSlots, ...] = ()
-    #: Other pods that each keep ours off one node.
-    conflicts: int = 0
-    #: The most of those that stand in one zone.
-    conflicts_per_zone: int = UNLIMITED
-    #: Other pods may keep ours out of whole domains.
-    may_block_domains: bool = False
-    #: Our pods follow other pods, by affinity or to a volume.
-    follows_other_pods: bool = False
-    #: As `zone_slots`, while our old pods stand there too. Only where they do no more than that.
+    #: The same beside the subject's old pods, where those only take resources from the new.
     zone_slots_in_rollout: tuple[ZoneSlots, ...] = ()
-    #: Other pods may evict ours, which upsets a spread.
+    #: Other pods that each keep the subject off one node, in all and at most in one zone.
+    conflicts: int = 0
+    conflicts_per_zone: int = UNLIMITED
+    #: Anti-affinity with other pods may keep the subject out of domains wider than a node.
+    may_block_domains: bool = False
+    #: The subject must run beside other pods, by affinity or to share a volume.
+    follows_other_pods: bool = False
+    #: Other pods may evict the subject's, which upsets a spread.
     may_preempt: bool = False
 
     @classmethod
-    def none(cls, scene: SchedulingProblem) -> Contention:
-        return cls(
-            (0,) * len(scene.groups[0].spreads), tuple(site.free[0] for site in scene.node_sets)
-        )
+    def none(cls, problem: SchedulingProblem) -> Contention:
+        return cls((0,) * len(problem.subject.spreads), tuple(s.free[0] for s in problem.node_sets))
 
     def without_zone_limits(self) -> Contention:
-        """For when the other pods may no longer be spread over the zones."""
+        """Drop what rests on the other pods being spread over the zones, which a loss undoes."""
         return self._replace(zone_slots=(), zone_slots_in_rollout=(), conflicts_per_zone=UNLIMITED)
 
     @property
     def only_restricts(self) -> bool:
-        """Whether the others allow no placement that the workload could not reach alone."""
+        """Whether the other pods allow no placement that the subject could not reach alone."""
         return not (self.follows_other_pods or self.may_preempt or any(self.counted_by_spread))
 
 
-def keeps_apart(kind: PodGroup, keys: Collection[str | None] = (HOSTNAME,)) -> bool:
-    """Whether no two pods of kind 0 share a domain of one of these keys."""
-    return any(term.topology_key in keys and 0 in term.groups for term in kind.anti_affinity)
+def ceil_div(dividend: int, divisor: int) -> int:
+    """Divide and round up. Amounts of memory are too large for `math.ceil` on floats."""
+    quotient, remainder = divmod(dividend, divisor)
+    return quotient + 1 if remainder else quotient

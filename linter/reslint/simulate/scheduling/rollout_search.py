@@ -1,4 +1,4 @@
-"""Plays every course that an update of a small scene can take."""
+"""Plays the Deployment or StatefulSet controller through every course of a small rollout."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.simulate.inputs.strategy import Update
+from reslint.simulate.inputs.constraints import SUBJECT
+from reslint.simulate.inputs.strategy import UpdateStrategy
 from reslint.simulate.scheduling.problem import SchedulingProblem
 from reslint.simulate.scheduling.results import RolloutStatus
 from reslint.simulate.scheduling.scheduler import (
@@ -21,99 +22,104 @@ from reslint.simulate.scheduling.scheduler import (
 )
 from reslint.simulate.scheduling.search import search
 
+#: The pods, and the node set of the volume that the next new pod mounts, if there is one.
+_RolloutState = tuple[Assignment, int | None]
+
 
 @lru_cache(maxsize=1024)
-def search_rollout(scene: SchedulingProblem, update: Update) -> RolloutStatus | None:
-    placed = search(scene)
+def search_rollout(problem: SchedulingProblem, strategy: UpdateStrategy) -> RolloutStatus | None:
+    """Return None where it costs too much."""
+    placed = search(problem)
     if placed is None:
         return None
-    rollout = _Rollout(Scheduler(scene.with_old_revision(), placed.pooled, WorkLimit()), update)
-    endings = set()
+    scheduler = Scheduler(problem.with_old_revision(), placed.pooled, WorkLimit())
+    controller, completions = _RolloutController(scheduler, strategy), set()
     try:
-        for state, _ in explore(map(rollout.start, placed.states), rollout.step):
-            endings.add(rollout.is_done(state))
-            if len(endings) > 1:
+        for state, _ in explore(map(controller.start, placed.states), controller.step):
+            completions.add(controller.is_complete(state))
+            if len(completions) > 1:
                 return "depends"
     except TooCostlyError:
         return None
-    return "completes" if True in endings else "stuck"
+    return "completes" if True in completions else "stuck"
 
 
-#: The pods, and a site of the domain that a volume holds the next new pod in.
-_Moment = tuple[Assignment, int | None]
+class _RolloutController:
+    """The subject is the new revision, and the last group the old. Any old pod may go next."""
 
+    def __init__(self, scheduler: Scheduler, strategy: UpdateStrategy) -> None:
+        self._scheduler, self._strategy = scheduler, strategy
+        self._groups, self._subject = scheduler.problem.groups, scheduler.problem.subject
+        self._old = len(self._groups) - 1
 
-class _Rollout:
-    def __init__(self, scheduler: Scheduler, update: Update) -> None:
-        self._scheduler, self._update = scheduler, update
-        self._kinds = scheduler.problem.groups
-        self._old = len(self._kinds) - 1
+    def start(self, state: Assignment) -> _RolloutState:
+        """Make the subject's pods old ones. Recreate deletes them all before it creates any."""
+        is_recreate = self._strategy.is_recreate
+        aged = (((0, *pods[1:], 0 if is_recreate else pods[0]) for pods in s) for s in state)
+        occupied = (i for i, nodes in enumerate(state) if any(pods[SUBJECT] for pods in nodes))
+        volume_at = next(occupied, None) if self._subject.shared_volume else None
+        return tuple(tuple(sorted(filter(any, nodes))) for nodes in aged), volume_at
 
-    def start(self, state: Assignment) -> _Moment:
-        keeps_old = not self._update.is_recreate
-        aged = (((0, *node[1:], node[0] * keeps_old) for node in site) for site in state)
-        occupied = (index for index, site in enumerate(state) if any(node[0] for node in site))
-        home = next(occupied, None) if self._kinds[0].shared_volume else None
-        return tuple(tuple(sorted(filter(any, site))) for site in aged), home
+    def is_complete(self, state: Assignment) -> bool:
+        new, *_, old = totals(state, len(self._groups))
+        return new == self._strategy.to_update and new + old == self._strategy.replicas
 
-    def is_done(self, state: Assignment) -> bool:
-        placed = totals(state, len(self._kinds))
-        return placed[0] == self._update.updated and placed[0] + placed[-1] == self._update.replicas
-
-    def step(self, moment: _Moment) -> tuple[list[_Moment], bool]:
-        (state, home), scheduler = moment, self._scheduler
-        new, *others, old = totals(state, len(self._kinds))
-        if self._kinds[0].volume_topology_key and self._update.in_place:
-            following, may_rest = self._one_by_one(moment, new, old)
+    def step(self, current: _RolloutState) -> tuple[list[_RolloutState], bool]:
+        (state, volume_at), scheduler = current, self._scheduler
+        new, *others, old = totals(state, len(self._groups))
+        if self._subject.volume_topology_key and self._strategy.deletes_first:
+            successors, may_be_final = self._replace_one(current, new, old)
         else:
-            following = [(one, home) for one in self._surging(moment, new, old)]
-            may_rest = not following
-        for kind, placed in enumerate(others, 1):
-            spots = scheduler.feasible_nodes(state, kind) if placed < self._kinds[kind].pods else []
-            following += [(scheduler.changed(state, spot, kind), home) for spot in spots]
-            may_rest = may_rest and (not spots or placed >= self._kinds[kind].min_pods)
-        return following, may_rest
+            successors = [(scaled, volume_at) for scaled in self._scale(current, new, old)]
+            may_be_final = not successors
+        # The Pending pods of other workloads may take a place that the rollout has freed.
+        for index, placed in enumerate(others, 1):
+            group = self._groups[index]
+            nodes = scheduler.feasible_nodes(state, index) if placed < group.pods else []
+            successors += [(scheduler.changed(state, node, index), volume_at) for node in nodes]
+            may_be_final = may_be_final and (not nodes or placed >= group.min_pods)
+        return successors, may_be_final
 
-    def _surging(self, moment: _Moment, new: int, old: int) -> Iterator[Assignment]:
-        (state, home), update = moment, self._update
-        if new < update.updated and old + new < update.replicas + update.surge:
-            yield from self._with_new_pod(state, home)
-        if old + new > update.replicas - update.unavailable and old > update.kept:
-            yield from (self._without(state, spot) for spot in self._old_spots(state))
+    def _scale(self, current: _RolloutState, new: int, old: int) -> Iterator[Assignment]:
+        """Scale the new revision up within maxSurge, or the old down within maxUnavailable."""
+        (state, volume_at), strategy = current, self._strategy
+        if new < strategy.to_update and old + new < strategy.replicas + strategy.max_surge:
+            yield from self._with_new_pod(state, volume_at)
+        if old + new > strategy.replicas - strategy.max_unavailable and old > strategy.partition:
+            yield from (self._without_old(state, node) for node in self._old_nodes(state))
 
-    def _one_by_one(self, moment: _Moment, new: int, old: int) -> tuple[list[_Moment], bool]:
-        """Each pod has a volume, which brings its successor back."""
-        (state, home), update = moment, self._update
-        if new == update.updated:
+    def _replace_one(
+        self, current: _RolloutState, new: int, old: int
+    ) -> tuple[list[_RolloutState], bool]:
+        """Delete a StatefulSet's pod, or create its successor where its volume is."""
+        state, volume_at = current
+        if new == self._strategy.to_update:
             return [], True
-        if old + new < update.replicas:
-            placed = self._with_new_pod(state, home)
-            return [(one, None) for one in placed], not placed
-        spots = self._old_spots(state)
-        if self._kinds[0].volume_topology_key != HOSTNAME:
-            return [(self._without(state, spot), spot[0]) for spot in spots], False
-        swapped = [one for spot in spots for one in self._swapped_on_its_node(state, spot)]
-        return [(one, None) for one in swapped], len(swapped) < len(spots)
+        if old + new < self._strategy.replicas:
+            created = self._with_new_pod(state, volume_at)
+            return [(successor, None) for successor in created], not created
+        nodes = self._old_nodes(state)
+        if self._subject.volume_topology_key != HOSTNAME:
+            return [(self._without_old(state, node), node[0]) for node in nodes], False
+        replaced = [done for node in nodes for done in self._replaced_on_its_node(state, node)]
+        return [(successor, None) for successor in replaced], len(replaced) < len(nodes)
 
-    def _old_spots(self, state: Assignment) -> list[FeasibleNode]:
-        spots = ((index, node) for index, site in enumerate(state) for node in site)
-        return list(dict.fromkeys(spot for spot in spots if spot[1][self._old]))
+    def _old_nodes(self, state: Assignment) -> list[FeasibleNode]:
+        nodes = ((i, pods) for i, node_set in enumerate(state) for pods in node_set)
+        return list(dict.fromkeys((i, pods) for i, pods in nodes if pods[self._old]))
 
-    def _without(self, state: Assignment, spot: FeasibleNode) -> Assignment:
-        return self._scheduler.changed(state, spot, self._old, -1)
+    def _without_old(self, state: Assignment, node: FeasibleNode) -> Assignment:
+        return self._scheduler.changed(state, node, self._old, -1)
 
-    def _swapped_on_its_node(self, state: Assignment, spot: FeasibleNode) -> list[Assignment]:
-        scheduler, emptied = self._scheduler, self._without(state, spot)
-        same = (spot[0], with_pods(spot[1], self._old, -1))
-        return (
-            [scheduler.changed(emptied, same, 0)]
-            if same in scheduler.feasible_nodes(emptied, 0)
-            else []
-        )
+    def _replaced_on_its_node(self, state: Assignment, node: FeasibleNode) -> Iterator[Assignment]:
+        deleted = self._without_old(state, node)
+        same_node = (node[0], with_pods(node[1], self._old, -1))
+        if same_node in self._scheduler.feasible_nodes(deleted, SUBJECT):
+            yield self._scheduler.changed(deleted, same_node, SUBJECT)
 
-    def _with_new_pod(self, state: Assignment, home: int | None) -> list[Assignment]:
-        scheduler = self._scheduler
-        spots = scheduler.feasible_nodes(state, 0)
-        if home is not None and self._kinds[0].volume_topology_key != HOSTNAME:
-            spots = [spot for spot in spots if scheduler.problem.can_reach_volume(0, spot[0], home)]
-        return [scheduler.changed(state, spot, 0) for spot in spots]
+    def _with_new_pod(self, state: Assignment, volume_at: int | None) -> list[Assignment]:
+        scheduler, can_reach = self._scheduler, self._scheduler.problem.can_reach_volume
+        nodes = scheduler.feasible_nodes(state, SUBJECT)
+        if volume_at is not None and self._subject.volume_topology_key != HOSTNAME:
+            nodes = [node for node in nodes if can_reach(SUBJECT, node[0], volume_at)]
+        return [scheduler.changed(state, node, SUBJECT) for node in nodes]

@@ -1,4 +1,4 @@
-"""Every placement of a small scene, found by trying every order of scheduling."""
+"""Every placement of a small problem, found by scheduling its pods in every order."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from reslint.model.kube.constraints import HOSTNAME
+from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.placements import Picture, levelled, packed
-from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem
+from reslint.simulate.scheduling.placements import PodsPerNode, evenly, packed
+from reslint.simulate.scheduling.problem import UNLIMITED, NodeSet, SchedulingProblem
 from reslint.simulate.scheduling.results import Range, span
 from reslint.simulate.scheduling.scheduler import (
     Assignment,
@@ -20,138 +21,134 @@ from reslint.simulate.scheduling.scheduler import (
 )
 
 # Past these, a search would use up its work, so it is not begun.
-_MOST_SITES = 64
-_MOST_PODS = 48
+_MAX_NODE_SETS = 64
+_MAX_PODS = 48
 
 
 @lru_cache(maxsize=256)
-def search(scene: SchedulingProblem, *, by_node: bool = False) -> Search | None:
-    """None where it costs too much. `by_node` pools no site."""
-    if len(scene.node_sets) > _MOST_SITES:
+def search(problem: SchedulingProblem, *, by_node: bool = False) -> SearchedPlacements | None:
+    """Return None where it costs too much. `by_node` pools no node set."""
+    if len(problem.node_sets) > _MAX_NODE_SETS:
         return None
-    pooled = (False,) * len(scene.node_sets) if by_node else poolable(scene)
-    if not all(pooled) and sum(kind.pods for kind in scene.groups) > _MOST_PODS:
+    pooled = (False,) * len(problem.node_sets) if by_node else poolable(problem)
+    if not all(pooled) and sum(group.pods for group in problem.groups) > _MAX_PODS:
         return None
-    meter = WorkLimit()
+    work = WorkLimit()
     try:
-        return Search(scene, pooled, list(_resting(Scheduler(scene, pooled, meter), meter)))
+        states = list(_final_states(Scheduler(problem, pooled, work), work))
     except TooCostlyError:
         return None
+    return SearchedPlacements(problem, pooled, states)
 
 
-def _resting(scheduler: Scheduler, meter: WorkLimit) -> Iterator[Assignment]:
-    """Goes round by round, a pod at a time, so that it sees early when the work will run out."""
-    kinds = scheduler.problem.groups
+def _final_states(scheduler: Scheduler, work: WorkLimit) -> Iterator[Assignment]:
+    """Add one pod in each round, so that it shows early when the work will run out."""
+    groups = scheduler.problem.groups
     states: dict[Assignment, None] = {((),) * len(scheduler.problem.node_sets): None}
-    for rounds_left in range(sum(kind.pods for kind in kinds), -1, -1):
-        following, before = [], meter.left
+    for rounds_left in range(sum(group.pods for group in groups), -1, -1):
+        successors, before = [], work.left
         for state in states:
-            may_rest = True
-            for index, placed in enumerate(totals(state, len(kinds))):
-                spots = scheduler.feasible_nodes(state, index) if placed < kinds[index].pods else []
-                following += [scheduler.changed(state, spot, index) for spot in spots]
-                may_rest = may_rest and (not spots or placed >= kinds[index].min_pods)
-            if may_rest:
+            may_be_final = True
+            for index, placed in enumerate(totals(state, len(groups))):
+                group = groups[index]
+                nodes = scheduler.feasible_nodes(state, index) if placed < group.pods else []
+                successors += [scheduler.changed(state, node, index) for node in nodes]
+                may_be_final = may_be_final and (not nodes or placed >= group.min_pods)
+            if may_be_final:
                 yield state
-        each, states = (before - meter.left) / len(states), dict.fromkeys(following)
+        work_per_state, states = (before - work.left) / len(states), dict.fromkeys(successors)
         if not states:
             return
         # Rounds seldom shrink before half of the remaining pods are placed.
-        if each * len(states) * rounds_left / 2 > meter.left:
+        if work_per_state * len(states) * rounds_left / 2 > work.left:
             raise TooCostlyError
 
 
-class Search:
+class SearchedPlacements:
+    """The `Placements` of the subject, read off the states in which scheduling can end."""
+
     def __init__(
-        self, scene: SchedulingProblem, pooled: tuple[bool, ...], states: list[Assignment]
+        self, problem: SchedulingProblem, pooled: tuple[bool, ...], states: list[Assignment]
     ) -> None:
-        self.problem, self.pooled, self.states = scene, pooled, states
-        self.is_exact = all(kind.min_pods == kind.pods for kind in scene.groups)
+        self.problem, self.pooled, self.states = problem, pooled, states
+        self.is_exact = all(group.min_pods == group.pods for group in problem.groups)
 
     @cached_property
     def ready(self) -> Range:
-        return span(map(_pods, self._pictures))
+        return span(map(_pods, self._placements))
 
     @property
     def can_all_start(self) -> bool:
-        wanted = [kind.pods for kind in self.problem.groups]
+        wanted = [group.pods for group in self.problem.groups]
         return any(totals(state, len(wanted)) == wanted for state in self.states)
 
     def without_zone(self, zone: str | None) -> Range:
-        return span(self._outside(picture, zone) for picture in self._pictures)
+        return span(self._outside(placement, zone) for placement in self._placements)
 
     def without_fullest(self, nodes: int) -> Range:
-        return span(_beyond_fullest(picture, nodes) for picture in self._pictures)
+        return span(_beyond_fullest(placement, nodes) for placement in self._placements)
 
-    def without_node(self, site: int) -> Range:
-        nodes = self.problem.node_sets[site].nodes
-        return span(
-            _pods(picture) - lost
-            for picture in self._pictures
-            for lost in (*picture[site], *[0] * (len(picture[site]) < nodes))
-        )
+    def without_node(self, node_set: int) -> Range:
+        nodes = self.problem.node_sets[node_set].nodes
+        left = [_pods(p) - lost for p in self._placements for lost in p[node_set]]
+        # The lost node may also be an empty one.
+        return span(left + [_pods(p) for p in self._placements if len(p[node_set]) < nodes])
 
-    def most_on_node(self, site: int) -> int:
-        return max(max(picture[site], default=0) for picture in self._pictures)
+    def most_on_node(self, node_set: int) -> int:
+        return max(max(placement[node_set], default=0) for placement in self._placements)
 
-    def worst(self, zone: str | None) -> Picture:
+    def worst(self, zone: str | None) -> PodsPerNode:
         if zone is None:
-            return min(self._pictures, key=lambda one: (_beyond_fullest(one, 1), -_pods(one)))
-        return min(self._pictures, key=lambda one: (self._outside(one, zone), -_pods(one)))
+            return min(self._placements, key=lambda p: (_beyond_fullest(p, 1), -_pods(p)))
+        return min(self._placements, key=lambda p: (self._outside(p, zone), -_pods(p)))
 
-    def _outside(self, picture: Picture, zone: str | None) -> int:
-        sites = zip(self.problem.node_sets, picture, strict=True)
-        return sum(sum(nodes) for site, nodes in sites if site.zone != zone)
+    def _outside(self, placement: PodsPerNode, zone: str | None) -> int:
+        node_sets = zip(self.problem.node_sets, placement, strict=True)
+        return sum(sum(counts) for node_set, counts in node_sets if node_set.zone != zone)
 
     @cached_property
-    def _pictures(self) -> list[Picture]:
-        draw = self._attached if self.problem.is_volume_contested else self._extremes
-        return list(dict.fromkeys(picture for state in self.states for picture in draw(state)))
+    def _placements(self) -> list[PodsPerNode]:
+        ready_in = self._attached if self.problem.is_volume_contested else self._extremes
+        return list(dict.fromkeys(found for state in self.states for found in ready_in(state)))
 
-    def _extremes(self, state: Assignment) -> Iterator[Picture]:
-        """The pods of a pooled site may stand as close, or as far apart, as they like."""
-        close, apart = [], []
+    def _extremes(self, state: Assignment) -> Iterator[PodsPerNode]:
+        """In a pooled set, the pods may be packed, one to a node, or anything in between."""
+        densest, sparsest = [], []
         for index, nodes in enumerate(state):
-            own = tuple(sorted((node[0] for node in nodes if node[0]), reverse=True))
-            if own and self.pooled[index]:
-                spread = min(own[0], self.problem.node_sets[index].nodes)
-                close.append(packed(own[0], self._most_together(index)))
-                apart.append(tuple(levelled(own[0], [UNLIMITED] * spread)))
+            node_set, is_pooled = self.problem.node_sets[index], self.pooled[index]
+            own = tuple(sorted((pods[SUBJECT] for pods in nodes if pods[SUBJECT]), reverse=True))
+            if own and is_pooled:
+                densest.append(packed(own[0], self._max_per_node(node_set)))
+                sparsest.append(tuple(evenly(own[0], [UNLIMITED] * min(own[0], node_set.nodes))))
             else:
-                close.append(own)
-                apart.append(own)
-        yield from (tuple(close), tuple(apart))
+                densest.append(own)
+                sparsest.append(own)
+        yield from (tuple(densest), tuple(sparsest))
 
-    def _attached(self, state: Assignment) -> Iterator[Picture]:
-        """Only the pods on the node that gets the volume start, and any node may get it."""
-        volume = self.problem.groups[0].shared_volume
-        holders = [
-            (index, node[0])
+    def _attached(self, state: Assignment) -> Iterator[PodsPerNode]:
+        """Only the pods on the node that attaches the volume start, and any node may be first."""
+        volume = self.problem.subject.shared_volume
+        mounting = [
+            (index, pods[SUBJECT])
             for index, nodes in enumerate(state)
-            for node in nodes
-            if volume and any(node[kind] for kind in volume.groups)
+            for pods in nodes
+            if volume and any(pods[group] for group in volume.groups)
         ]
-        for site, pods in holders or [(0, 0)]:
-            yield tuple((pods,) if pods and index == site else () for index in range(len(state)))
+        for chosen, own in mounting or [(0, 0)]:
+            yield tuple((own,) if own and index == chosen else () for index in range(len(state)))
 
-    def _most_together(self, index: int) -> int:
-        kind, site = self.problem.groups[0], self.problem.node_sets[index]
-        for term in kind.anti_affinity:
-            has_key = (
-                term.topology_key == HOSTNAME
-                or self.problem.domain(site, term.topology_key) is not None
-            )
-            if 0 in term.groups and has_key:
-                return 1
-        skews = [
-            one.max_skew for one in kind.spreads if one.topology_key == HOSTNAME and 0 in one.groups
-        ]
-        return min([pods_that_fit(site.free, kind.requests), *skews])
+    def _max_per_node(self, node_set: NodeSet) -> int:
+        problem, subject = self.problem, self.problem.subject
+        keys = [key for key in problem.topology_keys if problem.domain(node_set, key) is not None]
+        if problem.is_one_per(HOSTNAME, *keys):
+            return 1
+        spreads = (s for s in subject.spreads if s.topology_key == HOSTNAME and SUBJECT in s.groups)
+        return min([pods_that_fit(node_set.free, subject.requests), *(s.max_skew for s in spreads)])
 
 
-def _pods(picture: Picture) -> int:
-    return sum(map(sum, picture))
+def _pods(placement: PodsPerNode) -> int:
+    return sum(map(sum, placement))
 
 
-def _beyond_fullest(picture: Picture, nodes: int) -> int:
-    return sum(sorted((pods for site in picture for pods in site), reverse=True)[nodes:])
+def _beyond_fullest(placement: PodsPerNode, nodes: int) -> int:
+    return sum(sorted((pods for counts in placement for pods in counts), reverse=True)[nodes:])

@@ -1,4 +1,8 @@
-"""The pods that some nodes are sure to have room for, wherever their neighbours land."""
+"""How many pods NodeResourcesFit is sure to let onto some nodes, wherever other pods land.
+
+A slot is the place of one such pod. Each bound lets the other pods take slots at the lowest
+possible cost in resources, so no real placement takes more.
+"""
 
 from __future__ import annotations
 
@@ -9,87 +13,90 @@ from math import gcd
 from typing import NamedTuple
 
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
+from reslint.simulate.scheduling.problem import ResourceVector, ceil_div
 
-#: An amount of each of `Room.resources`.
-Vector = tuple[int, ...]
-#: What it takes to close a node to a pod, in the weights of `_closed_nodes`.
-_CLOSED = 10**6
+#: Pairs of a number of nodes, and what is free on each of them.
+FreeNodes = list[tuple[int, ResourceVector]]
+#: The weight of the pods that fill one node, in `_filled_nodes`.
+_FULL = 10**6
 
 
-class Share(NamedTuple):
-    """What one pod of a workload needs, and the most of them on a node, in a zone and in all."""
+class Footprint(NamedTuple):
+    """What one pod of a workload requests, and the most pods on a node, in a zone and in all."""
 
-    needs: Vector
+    requests: ResourceVector
     on_node: int
     in_zone: int
     in_all: int
 
 
-def in_one_zone(shares: Mapping[Share, int]) -> Counter[Share]:
-    """As if the whole cluster were one zone."""
-    merged: Counter[Share] = Counter()
-    for share, workloads in shares.items():
-        merged[share._replace(in_zone=share.in_all)] += workloads
+def as_one_zone(footprints: Mapping[Footprint, int]) -> Counter[Footprint]:
+    merged: Counter[Footprint] = Counter()
+    for footprint, workloads in footprints.items():
+        merged[footprint._replace(in_zone=footprint.in_all)] += workloads
     return merged
 
 
-def sure_slots(nodes: list[tuple[int, Vector]], needs: Vector, most: int, load: Vector) -> int:
-    """The pods, at `most` to a node, that fit on (count, room) nodes wherever `load` lands."""
-    held = [(count, room, min(most, pods_that_fit(room, needs))) for count, room in nodes]
-    lost = sum(
-        _lost_slots([(n, room[index], pods) for n, room, pods in held if pods], need, load[index])
-        for index, need in enumerate(needs)
-        if need and load[index]
-    )
-    return max(sum(count * pods for count, _, pods in held) - lost, 0)
-
-
-def _lost_slots(nodes: list[tuple[int, int, int]], need: int, load: int) -> int:
-    """A node loses its first slot once its slack is used up, and one more with each `need`."""
-    # The least that a slot can cost on each sort of node: as the first, or as one of all.
-    prices = sorted(
-        (min(room - pods * need + 1, (room - need + 1) // pods) or 1, count * pods)
-        for count, room, pods in nodes
-    )
-    lost, left = 0, load
-    for price, slots in prices:
-        taken = min(slots, left // price)
-        lost, left = lost + taken, left - taken * price
-    return min(lost, sum(count for count, _, _ in nodes) + load // need)
-
-
-def sure_slots_among(
-    nodes: list[tuple[int, Vector]], needs: Vector, most: int, others: Mapping[Share, int]
+def slots_beside_requests(
+    nodes: FreeNodes, requests: ResourceVector, per_node: int, requested: ResourceVector
 ) -> int:
-    """As `sure_slots`, but knowing that the load comes in whole pods, from so many workloads."""
-    held = [(count, room, min(most, pods_that_fit(room, needs))) for count, room in nodes]
-    slots = sum(count * pods for count, _, pods in held)
-    if most == 1 and slots:
-        rooms = [room for _, room, pods in held if pods]
-        return slots - _closed_nodes(
-            slots, tuple(map(min, zip(*rooms, strict=True))), needs, others
-        )
+    """Return the slots, at up to `per_node` on a node, however `requested` is split over them."""
+    slots = [(count, free, min(per_node, pods_that_fit(free, requests))) for count, free in nodes]
+    lost = sum(
+        _lost_slots([(n, free[i], pods) for n, free, pods in slots if pods], request, requested[i])
+        for i, request in enumerate(requests)
+        if request and requested[i]
+    )
+    return max(sum(count * pods for count, _, pods in slots) - lost, 0)
+
+
+def _lost_slots(nodes: list[tuple[int, int, int]], request: int, requested: int) -> int:
+    """A node loses its first slot once its slack is used up, and one more with each `request`."""
+    # The least that a slot can cost on each sort of node: as the first, or as one of all.
+    costs = sorted(
+        (min(free - pods * request + 1, (free - request + 1) // pods) or 1, count * pods)
+        for count, free, pods in nodes
+    )
+    lost, left = 0, requested
+    for cost, slots in costs:
+        taken = min(slots, left // cost)
+        lost, left = lost + taken, left - taken * cost
+    return min(lost, sum(count for count, _, _ in nodes) + requested // request)
+
+
+def slots_beside_pods(
+    nodes: FreeNodes, requests: ResourceVector, per_node: int, others: Mapping[Footprint, int]
+) -> int:
+    """Return the slots that whole pods leave. `others` counts the workloads of each footprint."""
+    slots = sum(count * min(per_node, pods_that_fit(free, requests)) for count, free in nodes)
+    if per_node == 1 and slots:
+        usable = [free for _, free in nodes if pods_that_fit(free, requests)]
+        smallest = tuple(map(min, zip(*usable, strict=True)))
+        return slots - _filled_nodes(slots, smallest, requests, others)
     lost = 0
-    for share, workloads in others.items():
-        sizes = (-(-taken // need) for taken, need in zip(share.needs, needs, strict=True) if need)
-        lost += workloads * share.in_zone * min(most, max(sizes))
+    for other, workloads in others.items():
+        pairs = zip(other.requests, requests, strict=True)
+        slots_per_pod = max(ceil_div(theirs, ours) for theirs, ours in pairs if ours)
+        lost += workloads * other.in_zone * min(per_node, slots_per_pod)
     return max(slots - lost, 0)
 
 
-def _closed_nodes(nodes: int, room: Vector, needs: Vector, others: Mapping[Share, int]) -> int:
-    """A pod weighs the largest part that it pays, in any resource, of closing a node."""
+def _filled_nodes(
+    nodes: int, free: ResourceVector, requests: ResourceVector, others: Mapping[Footprint, int]
+) -> int:
+    """Each other pod weighs the largest part that it pays, in any resource, of filling a node."""
     weights = dict.fromkeys(others, 0)
-    for index, need in enumerate(needs):
-        slack = room[index] - need
-        if need and sum(n * s.on_node * s.needs[index] for s, n in others.items()) > slack:
-            step = gcd(*(share.needs[index] for share in others))
-            price = (slack // step + 1) * step
-            for share, weight in weights.items():
-                weights[share] = max(weight, -(-min(share.needs[index], price) * _CLOSED // price))
+    for i, request in enumerate(requests):
+        slack = free[i] - request
+        if request and sum(n * o.on_node * o.requests[i] for o, n in others.items()) > slack:
+            step = gcd(*(other.requests[i] for other in others))
+            cost = (slack // step + 1) * step
+            for other, weight in weights.items():
+                weights[other] = max(weight, ceil_div(min(other.requests[i], cost) * _FULL, cost))
 
-    def stays_open(closed: int) -> bool:
-        paid = (n * weights[s] * min(s.in_zone, closed * s.on_node) for s, n in others.items())
-        return sum(paid) < closed * _CLOSED
+    def cannot_fill(count: int) -> bool:
+        paid = (n * weights[o] * min(o.in_zone, count * o.on_node) for o, n in others.items())
+        return sum(paid) < count * _FULL
 
-    most = min(nodes, sum(workloads * share.in_zone for share, workloads in others.items()))
-    return bisect_left(range(1, most + 1), True, key=stays_open)
+    most = min(nodes, sum(workloads * other.in_zone for other, workloads in others.items()))
+    return bisect_left(range(1, most + 1), True, key=cannot_fill)

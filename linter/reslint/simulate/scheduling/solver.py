@@ -1,4 +1,4 @@
-"""One workload under one guess, solved by the cheapest means that is exact."""
+"""Chooses between the closed forms and the search: the cheapest that is exact."""
 
 from __future__ import annotations
 
@@ -10,23 +10,32 @@ from reslint.simulate.inputs.constraints import CLUSTER_WIDE
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.placements import Placements
 from reslint.simulate.scheduling.problem import Contention, SchedulingProblem
-from reslint.simulate.scheduling.search import Search, search
+from reslint.simulate.scheduling.results import Range
+from reslint.simulate.scheduling.search import SearchedPlacements, search
+
+#: The loss of a node is not tried in each node set, where there are more than this.
+MAX_NODE_SETS_TRIED = 32
 
 
 class Solver:
+    """The placements of one workload, under one assumption about what its manifest leaves open.
+
+    The closed forms take the workload `alone`, with the `contention` of the others in sum.
+    The search takes the `joint` problem, which holds their pods too.
+    """
+
     def __init__(
         self,
         alone: SchedulingProblem,
-        pressure: Contention,
-        together: Callable[[], SchedulingProblem | None],
+        contention: Contention,
+        build_joint: Callable[[], SchedulingProblem | None] = lambda: None,
     ) -> None:
-        """`together` gives the scene with the neighbours in it, unless they are too many."""
-        self.alone, self.contention, self._together = alone, pressure, together
-        self.bounds = bounds(alone, pressure)
+        self.alone, self.contention, self._build_joint = alone, contention, build_joint
+        self.bounds = bounds(alone, contention)
 
     @classmethod
-    def uncontended(cls, scene: SchedulingProblem) -> Solver:
-        return cls(scene, Contention.none(scene), lambda: scene)
+    def uncontended(cls, problem: SchedulingProblem) -> Solver:
+        return cls(problem, Contention.none(problem), lambda: problem)
 
     @property
     def is_uncontended(self) -> bool:
@@ -34,29 +43,38 @@ class Solver:
 
     @property
     def competes_for_nodes(self) -> bool:
-        """Whether other pods may hold a node that its own could use."""
-        return (
-            bool(self.contention.conflicts)
-            or self.contention.node_slots != Contention.none(self.alone).node_slots
-        )
+        """Whether other pods may take a node that the workload could use."""
+        is_reduced = self.contention.node_slots != Contention.none(self.alone).node_slots
+        return is_reduced or self.contention.conflicts > 0
 
     @cached_property
     def joint(self) -> SchedulingProblem | None:
-        return self._together()
+        """None where the other workloads are too many, or do what the search does not model."""
+        return self._build_joint()
 
     @cached_property
-    def searched(self) -> Search | None:
+    def searched(self) -> SearchedPlacements | None:
         return self.joint and search(self.joint)
 
     @property
     def placements(self) -> Placements:
-        """The closed form is exact for zones and the fullest node; elsewhere, see `finest`."""
+        """Good for the loss of a zone or the fullest node, where exact closed forms suffice."""
         return self.bounds if self.bounds.is_exact else self.node_placements
 
     @property
     def node_placements(self) -> Placements:
-        # The closed form is exact only where the neighbours make no difference.
+        """Good for the loss of any nodes, where only the search is exact."""
+        # The closed forms are exact only where the other workloads make no difference.
         return (search(self.alone) if self.bounds.is_exact else self.searched) or self.bounds
+
+    @property
+    def ready(self) -> Range:
+        return self.placements.ready
+
+    @property
+    def most_on_any_node(self) -> int:
+        node_sets = range(len(self.placements.problem.node_sets))
+        return max(map(self.placements.most_on_node, node_sets), default=0)
 
     @property
     def is_replaceable(self) -> bool:
@@ -68,42 +86,23 @@ class Solver:
             return False
         return subject.volume_topology_key is None or self.bounds.fits_beside_volumes(lost_nodes=1)
 
-    @property
-    def most_on_any_node(self) -> int:
-        placements = self.placements
-        return max(
-            map(placements.most_on_node, range(len(placements.problem.node_sets))), default=0
-        )
-
     def with_anti_affinity_per_revision(self) -> Solver:
-        together = self.joint and self.joint.with_anti_affinity_per_revision()
-        return Solver(
-            self.alone.with_anti_affinity_per_revision(), self.contention, lambda: together
-        )
+        joint = self.joint and self.joint.with_anti_affinity_per_revision()
+        return Solver(self.alone.with_anti_affinity_per_revision(), self.contention, lambda: joint)
 
     def preempted(self) -> Solver:
-        """The search knows nothing of evictions."""
-        return Solver(self.alone, self.contention._replace(may_preempt=True), lambda: None)
+        """The search knows nothing of DefaultPreemption, so only the closed forms are left."""
+        return Solver(self.alone, self.contention._replace(may_preempt=True))
 
     def without_zone(self, zone: str) -> Solver:
-        slots = tuple(
-            one for one in self.contention.zone_slots if one.zone not in (zone, CLUSTER_WIDE)
-        )
-        pressure = self.contention.without_zone_limits()._replace(zone_slots=slots)
-        together = self.joint and self.joint.without_zone(zone)
-        return self._changed(self.alone.without_zone(zone), pressure, together)
+        slots = tuple(s for s in self.contention.zone_slots if s.zone not in (zone, CLUSTER_WIDE))
+        contention = self.contention.without_zone_limits()._replace(zone_slots=slots)
+        alone = self.alone.without_zone(zone)
+        joint = self.joint and self.joint.without_zone(zone)
+        return Solver(alone, contention, lambda: joint or (alone if self.is_uncontended else None))
 
-    def without_node(self, site: int) -> Solver:
-        """One node of this site is dead."""
+    def without_node(self, node_set: int) -> Solver:
         slots = (*self.contention.node_slots, 0)
-        pressure = self.contention.without_zone_limits()._replace(node_slots=slots)
-        return self._changed(self.alone.without_node(site, is_cordon=False), pressure)
-
-    def _changed(
-        self,
-        alone: SchedulingProblem,
-        pressure: Contention,
-        together: SchedulingProblem | None = None,
-    ) -> Solver:
-        """The same workload on other nodes."""
-        return Solver(alone, pressure, lambda: together or (alone if self.is_uncontended else None))
+        contention = self.contention.without_zone_limits()._replace(node_slots=slots)
+        alone = self.alone.without_node(node_set, is_cordon=False)
+        return Solver(alone, contention, lambda: alone if self.is_uncontended else None)

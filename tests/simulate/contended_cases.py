@@ -1,4 +1,4 @@
-"""Random cases of three workloads that fight for a few nodes, some with priorities."""
+"""Random cases of three workloads that compete for a few nodes, some with priorities."""
 
 from functools import cache
 from random import Random
@@ -15,7 +15,7 @@ _UPDATES = ((1, 0), (1, 0), (0, 1), (1, 1))
 
 
 @cache
-def crowded_case(seed, *, ranked):
+def contended_case(seed, *, with_priorities):
     rng = Random(seed)
     sizes = rng.choice([(1, 1), (2, 1), (2, 2), (2, 2), (3, 1), (1, 1, 1), (2, 1, 1), (3, 2)])
     cores = rng.choice([(2000,), (3000,), (4000,), (2000, 4000)])
@@ -28,22 +28,22 @@ def crowded_case(seed, *, ranked):
     ]
     counts = rng.choice([(2, 2, 2), (3, 2, 1), (4, 2), (2, 2, 1), (4, 1, 1), (3, 3)])
     plans = [_plan(rng, f"w{number}", replicas) for number, replicas in enumerate(counts)]
-    priorities = [rng.randint(1, 3) if ranked else 0 for _ in plans]
+    priorities = [rng.randint(1, 3) if with_priorities else 0 for _ in plans]
     objects = [workload(plan) for plan in plans]
     for made, priority in zip(objects, priorities, strict=True):
         made["spec"]["template"]["spec"]["priorityClassName"] = f"p{priority}"
     objects += [priority_class(f"p{value}", value) for value in set(priorities)]
     objects += [budget(plan.name) for plan in plans]
-    guards = [({index}, plan.replicas - 1) for index, plan in enumerate(plans)]
+    kept = [({index}, plan.replicas - 1) for index, plan in enumerate(plans)]
     naive = Naive(plans, machines, priorities)
-    truths = {plan.name: truth_of(naive, index, guards) for index, plan in enumerate(plans)}
+    truths = {plan.name: truth_of(naive, index, kept) for index, plan in enumerate(plans)}
     return Case(objects, [machine.node() for machine in machines], truths)
 
 
 def _plan(rng, name, replicas):
     own, revision = Pods({"app": name}, ()), Pods({"app": name}, _REVISION)
     counted = rng.choice([None, own, revision, revision])
-    shunned = rng.choice([None, None, own, own, own, revision, revision, Pods(SHARED_LABELS, ())])
+    avoided = rng.choice([None, None, own, own, own, revision, revision, Pods(SHARED_LABELS, ())])
     key, skew = rng.choice([ZONE] * 5 + [HOSTNAME]), rng.choice([1, 1, 2])
     surge, unavailable = rng.choice(_UPDATES)
     limits = {"maxSurge": surge, "maxUnavailable": unavailable}
@@ -55,7 +55,7 @@ def _plan(rng, name, replicas):
         tolerated=(),
         selection=None,
         spreads=[Spread(key, counted, skew, True, None, None, None)] if counted else [],
-        terms=[Term(HOSTNAME, shunned, repels=True)] if shunned else [],
+        terms=[Term(HOSTNAME, avoided, repels=True)] if avoided else [],
         update={"strategy": {"rollingUpdate": limits}},
         claim=None,
     )

@@ -58,7 +58,7 @@ def test_overhead_takes_room_and_quota():
 
 def test_a_runtime_class_that_is_not_shown_is_an_assumption_of_its_users_alone():
     simulator, by_name = simulate([checklist(2, runtimeClassName="box"), checklist(2, "api")])
-    said = {name: str(simulator.outcome(one).assumptions) for name, one in by_name.items()}
+    said = {name: str(simulator.outcome(w).assumptions) for name, w in by_name.items()}
     assert "RuntimeClass box" in said["web"]
     assert "RuntimeClass" not in said["api"]
 
@@ -100,8 +100,8 @@ def test_quotas_on_objects(kind, hard, ready, rollout):
 
 
 def test_a_quota_on_objects_is_shared_and_covers_named_claims():
-    one = quota({"count/deployments.apps": "1"})
-    assert outcome(workload(2), workload(0, "off"), one).ready == (0, 2)
+    single = quota({"count/deployments.apps": "1"})
+    assert outcome(workload(2), workload(0, "off"), single).ready == (0, 2)
     small = quota({"requests.storage": "512Mi"})
     assert outcome(workload(1, volumes=MOUNT), claim(), small).ready == (0, 0)
 
@@ -158,11 +158,11 @@ def test_daemon_pods_count_for_a_plain_minimum(least, known, drain):
         ({"kubernetes.io/metadata.name": "other", "team": "x"}, False, True),
     ],
 )
-def test_the_labels_of_a_namespace_that_is_not_shown_are_doubted(wanted, shown, is_understood):
+def test_the_labels_of_a_namespace_that_is_not_shown_are_unsupported(wanted, shown, is_understood):
     web = workload(1, apart=[term(ZONE, "api", namespaceSelector={"matchLabels": wanted})])
     namespaces = [cluster_wide("v1", "Namespace", "shop")] * shown
     simulator, by_name = simulate([web, workload(1, "api"), *namespaces])
-    assert {simulator.outcome(one).is_understood for one in by_name.values()} == {is_understood}
+    assert {simulator.outcome(w).is_understood for w in by_name.values()} == {is_understood}
 
 
 def test_affinity_terms_that_no_one_pod_matches_are_told_as_such():
@@ -171,7 +171,7 @@ def test_affinity_terms_that_no_one_pod_matches_are_told_as_such():
     assert "matches them all" in result.pending_reason
 
 
-def test_a_toleration_that_runs_out_on_a_healthy_node_is_doubted():
+def test_a_toleration_that_runs_out_on_a_healthy_node_is_unsupported():
     pools = [{"name": "a", "zone": "a", "taints": ["spot=yes:NoExecute"]}]
     brief = {"key": "spot", "operator": "Exists", "tolerationSeconds": 5, "effect": "NoExecute"}
     assert (
@@ -194,4 +194,4 @@ def test_half_empty_nodes_replace_the_pods_of_many_workloads():
         objects += [checklist(pods, name, apart=apart, cpu=cpu), budget(name)]
     simulator, by_name = simulate(objects, nodes=nodes(10, 10, 10))
     outcomes = map(simulator.outcome, by_name.values())
-    assert {(one.drain, one.after_node_loss) for one in outcomes} == {("completes", "replaced")}
+    assert {(o.drain, o.after_node_loss) for o in outcomes} == {("completes", "replaced")}

@@ -9,7 +9,7 @@ import yaml
 from reslint.simulate.scheduling import scheduler
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.search import search
-from reslint.simulate.scheduling.slots import Share, sure_slots_among
+from reslint.simulate.scheduling.slots import Footprint, slots_beside_pods
 from tests.manifests import findings
 from tests.simulate.support import (
     checklist,
@@ -38,12 +38,12 @@ def found(tmp_path):
         config = tmp_path / "config.yaml"
         config.write_text(yaml.safe_dump({"cluster": {"pools": pools}}))
         reported = findings(*objects, config=config, select=RULES)
-        return sorted(f"{one.rule} {one.severity.value}" for one in reported)
+        return sorted(f"{finding.rule} {finding.severity.value}" for finding in reported)
 
     return find
 
 
-def crowd(workloads, replicas, **more):
+def many(workloads, replicas, **more):
     return [checklist(replicas, f"w{number}", **more) for number in range(workloads)]
 
 
@@ -54,26 +54,26 @@ TEAM = {"labels": {"team": "a"}, "apart": [term(labelSelector={"matchLabels": {"
 @pytest.mark.parametrize(
     ("objects", "sizes"),
     [
-        (crowd(6, 2, cpu="1"), (5, 1)),
-        (crowd(40, 2, cpu="1"), (50, 9)),
-        (crowd(3, 10, cpu="1200m"), (20, 4)),
-        (crowd(6, 2, cpu="2100m"), (5, 5)),
-        (crowd(6, 2, container=PORT), (5, 5)),
-        (crowd(6, 2, container=PORT), (20, 5)),
-        (crowd(6, 2, **TEAM), (20, 5)),
+        (many(6, 2, cpu="1"), (5, 1)),
+        (many(40, 2, cpu="1"), (50, 9)),
+        (many(3, 10, cpu="1200m"), (20, 4)),
+        (many(6, 2, cpu="2100m"), (5, 5)),
+        (many(6, 2, container=PORT), (5, 5)),
+        (many(6, 2, container=PORT), (20, 5)),
+        (many(6, 2, **TEAM), (20, 5)),
     ],
 )
-def test_counting_shows_that_a_crowd_does_not_fit(found, objects, sizes):
+def test_counting_shows_that_many_workloads_do_not_fit(found, objects, sizes):
     assert found(objects, *sizes) == ["pool-capacity error"] * len(objects)
 
 
 @pytest.mark.parametrize(
     ("objects", "size"),
     [
-        (crowd(6, 2, cpu="2100m"), 6),
-        (crowd(60, 2, cpu="2100m"), 60),
-        (crowd(8, 2, cpu="1"), 2),
-        (crowd(6, 2, container=PORT), 6),
+        (many(6, 2, cpu="2100m"), 6),
+        (many(60, 2, cpu="2100m"), 60),
+        (many(8, 2, cpu="1"), 2),
+        (many(6, 2, container=PORT), 6),
     ],
 )
 def test_counting_shows_that_no_surge_pod_fits(found, objects, size):
@@ -82,43 +82,43 @@ def test_counting_shows_that_no_surge_pod_fits(found, objects, size):
 
 
 def test_a_small_pod_is_not_blamed_for_large_ones(found):
-    objects = [*crowd(6, 2, cpu="2100m"), checklist(2)]
+    objects = [*many(6, 2, cpu="2100m"), checklist(2)]
     assert found(objects, 5, 5) == ["pool-capacity error"] * 6
 
 
 def test_what_cannot_be_shown_is_told_once(found):
-    assert found(crowd(6, 4, cpu="1"), 3, 3) == ["not-understood error"]
+    assert found(many(6, 4, cpu="1"), 3, 3) == ["not-understood error"]
 
 
-def test_so_is_an_update_that_may_hang_on_evenly_filled_nodes(found):
-    assert found(crowd(6, 4, cpu="2100m"), 12, 12) == ["not-understood warning"]
+def test_an_update_that_may_hang_on_evenly_filled_nodes_is_told_once(found):
+    assert found(many(6, 4, cpu="2100m"), 12, 12) == ["not-understood warning"]
 
 
 def test_an_update_that_only_packed_nodes_could_hang_is_no_finding(found):
-    assert found(crowd(5, 4, cpu="1"), 4, 4) == []
-    result = outcome(checklist(4, cpu="1"), *crowd(4, 4, cpu="1"), nodes=nodes(4, 4))
+    assert found(many(5, 4, cpu="1"), 4, 4) == []
+    result = outcome(checklist(4, cpu="1"), *many(4, 4, cpu="1"), nodes=nodes(4, 4))
     assert result.rollout == "unknown" and "evenly filled" in result.rollout_reason
 
 
 @pytest.mark.parametrize(
     ("web", "others", "size"),
     [
-        (checklist(2, cpu="2100m"), crowd(9, 2, cpu="2100m"), 11),
+        (checklist(2, cpu="2100m"), many(9, 2, cpu="2100m"), 11),
         (workload(4, cpu="1"), [workload(4, f"w{n}", cpu="1") for n in range(6)], 4),
-        (checklist(4, cpu="500m"), crowd(7, 4, cpu="1"), 6),
+        (checklist(4, cpu="500m"), many(7, 4, cpu="1"), 6),
         (
             checklist(4, cpu="1", apart=[term(matchLabelKeys=["pod-template-hash"])]),
-            crowd(6, 2, cpu="1"),
+            many(6, 2, cpu="1"),
             4,
         ),
         (
             checklist(6, cpu="500m", apart=[term(matchLabelKeys=["pod-template-hash"])]),
-            crowd(6, 2, cpu="750m"),
+            many(6, 2, cpu="750m"),
             4,
         ),
     ],
 )
-def test_counting_free_room_shows_that_an_update_completes(web, others, size):
+def test_counting_free_slots_shows_that_an_update_completes(web, others, size):
     assert outcome(web, *others, nodes=nodes(size, size)).rollout == "completes"
 
 
@@ -127,33 +127,42 @@ def test_a_hopeless_search_stops_early(monkeypatch):
     charge = scheduler.WorkLimit.charge
     monkeypatch.setattr(scheduler.WorkLimit, "charge", lambda m, n: (spent.append(n), charge(m, n)))
     search.cache_clear()
-    assert outcome(checklist(4, cpu="1"), *crowd(4, 4, cpu="1"), nodes=nodes(4, 4)).rollout
+    assert outcome(checklist(4, cpu="1"), *many(4, 4, cpu="1"), nodes=nodes(4, 4)).rollout
     assert 0 < sum(spent) < scheduler.WORK / 4
 
 
 @pytest.mark.parametrize("seed", range(200))
-def test_sure_slots_hold_wherever_the_neighbours_land(seed):
+def test_slots_hold_wherever_the_other_pods_land(seed):
     rng = Random(seed)
 
     def vector(low, high):
         return rng.randint(low, high), rng.randint(low, high)
 
-    rooms, needs, most = [vector(5, 9) for _ in range(3)], vector(1, 4), rng.choice([1, 1, 3])
-    shares = [Share(vector(0, 5), rng.randint(1, 2), rng.randint(1, 2), 2) for _ in range(3)]
-    pods = [index for index, share in enumerate(shares) for _ in range(share.in_zone)]
-    counted = {share: shares.count(share) for share in shares}
-    sure = sure_slots_among([(1, room) for room in rooms], needs, most, counted)
+    allocatable, requests, most = (
+        [vector(5, 9) for _ in range(3)],
+        vector(1, 4),
+        rng.choice([1, 1, 3]),
+    )
+    footprints = [
+        Footprint(vector(0, 5), rng.randint(1, 2), rng.randint(1, 2), 2) for _ in range(3)
+    ]
+    pods = [index for index, footprint in enumerate(footprints) for _ in range(footprint.in_zone)]
+    counted = {footprint: footprints.count(footprint) for footprint in footprints}
+    sure = slots_beside_pods([(1, node) for node in allocatable], requests, most, counted)
     for places in product(range(3), repeat=len(pods)):
         placed = list(zip(pods, places, strict=True))
-        if all(placed.count(pair) <= shares[pair[0]].on_node for pair in placed):
+        if all(placed.count(pair) <= footprints[pair[0]].on_node for pair in placed):
             free = [
-                [room[r] - sum(shares[p].needs[r] for p, at in placed if at == n) for r in (0, 1)]
-                for n, room in enumerate(rooms)
+                [
+                    node[r] - sum(footprints[p].requests[r] for p, at in placed if at == n)
+                    for r in (0, 1)
+                ]
+                for n, node in enumerate(allocatable)
             ]
-            assert sure <= sum(min(most, pods_that_fit(one, needs)) for one in free)
+            assert sure <= sum(min(most, pods_that_fit(left, requests)) for left in free)
 
 
-def ranked(cpu, *classes, web="high", low="low", taints="Ignore"):
+def prioritized(cpu, *classes, web="high", low="low", taints="Ignore"):
     return [
         *(classes or (priority_class("high", 1000), priority_class("low", 1))),
         workload(2, cpu=cpu, priorityClassName=web, spreads=[spread(nodeTaintsPolicy=taints)]),
@@ -171,13 +180,13 @@ def outcomes(objects, *sizes):
 @pytest.mark.parametrize(
     ("objects", "preempts"),
     [
-        (ranked("3"), True),
-        (ranked("3", low=""), True),
-        (ranked("3", web="system-cluster-critical", low="not-shown"), True),
-        (ranked("3", low="not-shown"), False),
-        (ranked("3", low="high"), False),
-        (ranked("3", priority_class("high", 9, preemptionPolicy="Never"), low=""), False),
-        (ranked("3", priority_class("high", 9, globalDefault=True), low=""), False),
+        (prioritized("3"), True),
+        (prioritized("3", low=""), True),
+        (prioritized("3", web="system-cluster-critical", low="not-shown"), True),
+        (prioritized("3", low="not-shown"), False),
+        (prioritized("3", low="high"), False),
+        (prioritized("3", priority_class("high", 9, preemptionPolicy="Never"), low=""), False),
+        (prioritized("3", priority_class("high", 9, globalDefault=True), low=""), False),
     ],
 )
 def test_only_a_priority_known_to_be_higher_takes_the_room(objects, preempts):
@@ -186,11 +195,11 @@ def test_only_a_priority_known_to_be_higher_takes_the_room(objects, preempts):
 
 
 def test_a_surge_pod_preempts(found):
-    assert found(ranked("2"), 1, 1) == []
+    assert found(prioritized("2"), 1, 1) == []
 
 
 def test_survivors_that_a_replacement_preempts_are_told(found):
-    objects = ranked("2", taints="Honor")
+    objects = prioritized("2", taints="Honor")
     web, low = outcomes(objects, 1, 1)
     assert web.after_zone_loss["fr-par-1"] == "replaced"
     assert low.after_zone_loss["fr-par-1"] == "preempted"
@@ -198,13 +207,13 @@ def test_survivors_that_a_replacement_preempts_are_told(found):
 
 
 def test_priorities_change_nothing_where_there_is_room(found):
-    objects = ranked("1", taints="Honor")
+    objects = prioritized("1", taints="Honor")
     assert found(objects, 2, 2) == []
-    assert all(one.exact and one.ready == (2, 2) for one in outcomes(objects, 2, 2))
+    assert all(o.exact and o.ready == (2, 2) for o in outcomes(objects, 2, 2))
 
 
 @pytest.mark.parametrize(
-    ("heavy", "size"),
+    ("large", "size"),
     [
         # Shown by counting: no two of these share a node.
         ([checklist(60, "a", cpu="2300m"), checklist(2, "b", cpu="1800m")], 30),
@@ -212,7 +221,7 @@ def test_priorities_change_nothing_where_there_is_room(found):
         ([checklist(8, "a", cpu="1500m"), checklist(2, "b", cpu="2600m")], 4),
     ],
 )
-def test_small_workloads_do_not_hide_that_large_ones_clash(found, heavy, size):
-    small = crowd(6, 2, cpu="10m")
-    assert found([*heavy, *small], size, size).count("pool-capacity error") == 2
-    assert "pool-capacity error" not in found([*heavy, *small], size + 1, size + 1)
+def test_small_workloads_do_not_hide_that_large_ones_do_not_fit(found, large, size):
+    small = many(6, 2, cpu="10m")
+    assert found([*large, *small], size, size).count("pool-capacity error") == 2
+    assert "pool-capacity error" not in found([*large, *small], size + 1, size + 1)
