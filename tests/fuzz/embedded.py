@@ -13,7 +13,7 @@ from reslint.model.quorum.hashicorp import missing_vault_settings
 from reslint.model.quorum.hcl import HclError, outline
 from tests.fuzz.documents import paths_in
 from tests.fuzz.runner import run
-from tests.quorum.forms import BYSTANDERS, DOUBTS, VOTERS
+from tests.quorum.forms import COMPANIONS, UNSUPPORTED, VOTERS
 from tests.quorum.manifests import cilium, copies, kube_vip, metallb, release_of
 
 FRAGMENTS = [
@@ -40,7 +40,7 @@ def samples():
         [kube_vip("api.example"), cilium({"start": "2001:db8::1", "stop": "2001:db8::f"})],
     ]
     voters = [objects for forms in VOTERS.values() for objects in forms.values()]
-    return [*voters, *BYSTANDERS.values(), *DOUBTS.values(), *addresses * 10]
+    return [*voters, *COMPANIONS.values(), *UNSUPPORTED.values(), *addresses * 10]
 
 
 def mutated_text(rng, text):
@@ -71,12 +71,12 @@ def check(objects, changed):
     with suppress(HclError):
         outline(str(changed))
     release = release_of(objects)
-    doubts = list(Platform(release).unsupported())
+    unsupported = list(Platform(release).unsupported())
     for workload in release.all_workloads:
         missing_vault_settings(workload, release.inventory)
         assert workload.quorum is None or 0 < workload.quorum.running <= workload.floor
-        doubts += workload.unsupported
-    assert all(doubt.message and doubt.at.location.line for doubt in doubts)
+        unsupported += workload.unsupported
+    assert all(entry.message and entry.at.location.line for entry in unsupported)
     for block in Platform(release).address_blocks():
         assert block.addresses.holds(block.addresses.first)
         for vip in Platform(release).virtual_addresses():

@@ -84,21 +84,21 @@ def test_workload_ref_lends_its_template_but_not_its_count():
 @pytest.mark.parametrize(
     "text", [resource("Rollout", "workloadRef: {kind: Deployment, name: web}"), KAFKA]
 )
-def test_pods_that_come_from_a_missing_object_are_doubted(text):
+def test_pods_that_come_from_a_missing_object_are_unsupported(text):
     (workload,) = release(text).all_workloads
     assert "not judged" in workload.unsupported[0].message
 
 
 def test_prometheus_pods_are_labelled_with_the_name_of_the_resource():
     right, wrong = (budget(f"app.kubernetes.io/instance: {name}", name) for name in ("x", "helm"))
-    assert [one.name for one in only(resource("Prometheus"), right, wrong).budgets] == ["x"]
+    assert [budget.name for budget in only(resource("Prometheus"), right, wrong).budgets] == ["x"]
 
 
 def test_prometheus_containers_are_those_that_the_user_sizes():
     written = "[{name: config-reloader, image: r}, {name: prometheus}, {name: proxy, image: p}]"
     spec = f"resources: {{requests: {{cpu: 1}}}}, thanos: {{image: t}}, containers: {written}"
     pod = only(resource("Prometheus", spec)).pod
-    assert {one.name: str(one.resources_at) for one in pod.containers} == {
+    assert {container.name: str(container.resources_at) for container in pod.containers} == {
         "prometheus": "spec.resources",
         "thanos-sidecar": "spec.thanos.resources",
         "proxy": "spec.containers[2].resources",
@@ -120,7 +120,7 @@ def test_prometheus_may_fill_in_a_spread_selector(key, counts):
     assert only(resource("Prometheus", spec)).pod.spreads[0].counts_self is counts
 
 
-def test_shards_are_doubted():
+def test_shards_are_unsupported():
     assert str(only(resource("Prometheus", "shards: 2")).unsupported[0].at) == "spec.shards"
 
 
@@ -144,16 +144,16 @@ def test_postgres_is_not_told_to_require_one_instance_per_zone():
     ("spec", "allowed"), [("instances: 3", [1]), ("instances: 1", [0]), ("enablePDB: false", [])]
 )
 def test_postgres_budgets(spec, allowed):
-    assert [one.allowed() for one in only(resource("Cluster", spec)).budgets] == allowed
+    assert [budget.allowed() for budget in only(resource("Cluster", spec)).budgets] == allowed
 
 
 @pytest.mark.parametrize("labels", ["cnpg.io/cluster: x", "cnpg.io/instanceRole: primary"])
 def test_a_budget_on_top_of_the_operators_is_the_second(labels):
     workload = only(resource("Cluster", "instances: 3"), budget(labels))
-    assert [one.is_from_operator for one in workload.budgets] == [True, False]
+    assert [budget.is_from_operator for budget in workload.budgets] == [True, False]
 
 
-def test_a_lone_budget_by_role_is_doubted():
+def test_a_lone_budget_by_role_is_unsupported():
     workload = only(resource("Cluster", "enablePDB: false"), budget("role: primary"))
     assert not workload.budgets
     assert "by their role" in workload.unsupported[0].message
@@ -162,7 +162,7 @@ def test_a_lone_budget_by_role_is_doubted():
 def test_the_pooler_carries_the_clusters_label_but_not_its_budget():
     texts = resource("Cluster", "instances: 3"), resource("Pooler", "cluster: {name: x}", "p")
     _, pooler = workloads(*texts, budget("cnpg.io/cluster: x"))
-    assert [one.name for one in pooler.budgets] == ["mine"]
+    assert [budget.name for budget in pooler.budgets] == ["mine"]
 
 
 def test_node_pools_share_a_budget_and_only_controllers_vote():
@@ -171,12 +171,12 @@ def test_node_pools_share_a_budget_and_only_controllers_vote():
     assert (voters.quorum.voters, brokers.quorum) == (3, None)
     assert (voters.pod.priority_class, brokers.pod.priority_class) == ("high", "low")
     assert voters.budgets == brokers.budgets
-    assert [(one.pods, one.allowed()) for one in voters.budgets] == [(7, 1)]
+    assert [(budget.pods, budget.allowed()) for budget in voters.budgets] == [(7, 1)]
 
 
 def test_controllers_in_several_pools_are_one_quorum():
     pools = workloads(KAFKA, *(pool(name, "controller", 1) for name in "abc"))
-    assert [(one.quorum.voters, len(one.quorum.parts)) for one in pools] == [(3, 3)] * 3
+    assert [(part.quorum.voters, len(part.quorum.parts)) for part in pools] == [(3, 3)] * 3
     assert "the 3 voters of Kafka k" in pools[0].unsupported[0].message
 
 
@@ -189,7 +189,7 @@ def test_only_persistent_kafka_volumes_are_claims():
 def test_zookeeper_votes():
     kafka, keeper = workloads(resource("Kafka", "kafka: {replicas: 4}, zookeeper: {replicas: 3}"))
     assert (kafka.quorum, keeper.quorum.system) == (None, "ZooKeeper")
-    assert [one.pods for one in keeper.budgets] == [3]
+    assert [budget.pods for budget in keeper.budgets] == [3]
 
 
 def test_ceph_placement_is_merged_over_all():
@@ -229,7 +229,7 @@ def test_mon_zones_are_a_hard_spread(form):
 @pytest.mark.parametrize(("count", "allowed"), [(2, []), (3, [1]), (5, [2])])
 def test_mon_budgets(count, allowed):
     mon, _ = workloads(resource("CephCluster", f"{MANAGED}, mon: {{count: {count}}}"))
-    assert [one.allowed() for one in mon.budgets] == allowed
+    assert [budget.allowed() for budget in mon.budgets] == allowed
 
 
 def test_gateways_get_a_budget_from_their_cluster():
@@ -258,6 +258,6 @@ def test_what_a_resource_owns_is_judged_only_without_it():
 def test_public_charts(name, floors):
     made = Release(read_file(str(corpus_file(name))).documents, SETTINGS)
     operated = [workload for workload in made.workloads if "." in workload.document.group]
-    assert {one.component or one.kind: one.floor for one in operated} == floors
+    assert {workload.component or workload.kind: workload.floor for workload in operated} == floors
     assert not any(workload.unsupported for workload in operated)
-    assert all(one.workloads for one in made.budgets)
+    assert all(budget.workloads for budget in made.budgets)

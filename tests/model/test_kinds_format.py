@@ -35,7 +35,7 @@ def custom(group, kind, spec):
 def test_the_shipped_descriptions_follow_the_schema():
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
     validator = jsonschema.Draft202012Validator(SCHEMA)
-    assert [error.message for one in SHIPPED for error in validator.iter_errors(one)] == []
+    assert [error.message for entry in SHIPPED for error in validator.iter_errors(entry)] == []
 
 
 def test_every_key_is_described_and_in_the_manual():
@@ -79,7 +79,7 @@ def test_a_faulty_description_is_explained(tmp_path, keys, message):
         settings_of(f"kinds: [{{group: a.b, kind: C, {keys}}}]", tmp_path)
 
 
-@pytest.mark.parametrize("description", SHIPPED, ids=lambda one: one["kind"])
+@pytest.mark.parametrize("description", SHIPPED, ids=lambda entry: entry["kind"])
 def test_no_shape_of_any_field_raises(description):
     paths = sorted(set(re.findall(r"\bspec(?:\.\w+)+", json.dumps(description)))) or ["spec"]
     chance = random.Random(1)

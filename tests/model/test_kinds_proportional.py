@@ -78,7 +78,7 @@ def test_default_parameters_yield_to_the_config_map():
         ({"linear": "{}", "ladder": "{}"}, "exactly one key"),
     ],
 )
-def test_unreadable_parameters_are_doubted(data, reason):
+def test_unreadable_parameters_are_unsupported(data, reason):
     dns = release(DNS, scaler(), *([config(**data)] if data else [])).workloads[0]
     assert dns.autoscaler is None
     assert reason in dns.unsupported[0].message

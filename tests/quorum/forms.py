@@ -91,7 +91,7 @@ VOTERS = {
     },
 }
 
-BYSTANDERS = {
+COMPANIONS = {
     "one MongoDB member": run("mongo", args=["--replSet", "rs0"], replicas=1),
     "mongos": run("mongo", ["mongos", "--configdb", "a"], env={"MONGODB_REPLICA_SET_NAME": "a"}),
     "search data nodes": run("opensearch", env={"discovery.seed_hosts": "a", "node.roles": "data"}),
@@ -150,7 +150,7 @@ BYSTANDERS = {
     "denied": declared(word="false", main=container("etcd", env=MEMBERS)),
 }
 
-DOUBTS = {
+UNSUPPORTED = {
     "a MongoDB replica set": run("mongo", args=["--replSet", "rs0"], replicas=4),
     "MongoDB replica set needs": run("mongodb", env={"MONGODB_REPLICA_SET_NAME": "rs0"}),
     "CockroachDB": run("cockroach", args=["start", "--join=db-0,db-1"]),

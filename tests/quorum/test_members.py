@@ -88,8 +88,8 @@ def test_the_majority_is_of_the_configured_voters(objects, voters, survives, siz
 
 def test_like_workloads_with_different_thresholds_do_not_share_a_verdict():
     objects = [*sentinel(2), *sentinel(3)]
-    for index, one in enumerate(objects):
-        one["metadata"]["namespace"] = f"n{index // 2}"
+    for index, manifest in enumerate(objects):
+        manifest["metadata"]["namespace"] = f"n{index // 2}"
     assert survival(objects) == [True, False]
 
 
@@ -158,12 +158,12 @@ def test_a_missing_part_and_a_shared_budget_are_reported_once():
 def test_members_that_list_themselves_as_any_address_are_joined():
     lists = {name: [f"{n}-0" if n != name else "0.0.0.0" for n in "abc"] for name in "abc"}
     objects = [o for name, hosts in lists.items() for o in zookeeper(hosts, replicas=1, name=name)]
-    assert [len(one.quorum.parts) for one in release_of(objects).workloads] == [3, 3, 3]
+    assert [len(part.quorum.parts) for part in release_of(objects).workloads] == [3, 3, 3]
 
 
 def test_whole_quorums_with_one_list_stay_apart():
     objects = [*etcd(3, name="a"), *etcd(3, name="b")]
-    assert [one.quorum.parts for one in release_of(objects).workloads] == [(), ()]
+    assert [part.quorum.parts for part in release_of(objects).workloads] == [(), ()]
 
 
 def test_a_part_that_is_declared_no_quorum_gets_the_plain_rules():

@@ -53,7 +53,7 @@ def paired():
 )
 def test_pools(objects, words):
     found = findings("ceph-replication", objects)
-    assert [words in one.message for one in found] == ([True] if words else [])
+    assert [words in finding.message for finding in found] == ([True] if words else [])
 
 
 def test_an_unreadable_min_size_is_not_understood():
@@ -62,7 +62,7 @@ def test_an_unreadable_min_size_is_not_understood():
 
 def test_a_misspelt_mon_zone(tmp_path):
     cluster = ceph("CephCluster", mon={"zones": [*ZONES[:2], {"name": "zone-x"}]})
-    site = [node(f"{one['name']}-{n}", {ZONE: one["name"]}) for one in ZONES for n in range(2)]
+    site = [node(f"{zone['name']}-{n}", {ZONE: zone["name"]}) for zone in ZONES for n in range(2)]
     (finding,) = findings("unschedulable", [cluster], nodes=nodes_file(tmp_path, site))
     assert "spec.mon.zones" in finding.hint
 
@@ -70,7 +70,7 @@ def test_a_misspelt_mon_zone(tmp_path):
 def test_mgrs_of_one_to_a_zone_are_not_told_to_multiply():
     cluster = ceph("CephCluster", **STRETCHED["spec"], mgr={"count": 3})
     assert findings("replicas-even", [cluster], "scaleway-multi-az") == []
-    hints = [one.hint for one in findings("unschedulable", [cluster], "scaleway-multi-az")]
+    hints = [finding.hint for finding in findings("unschedulable", [cluster], "scaleway-multi-az")]
     assert any("spec.mgr.count" in hint for hint in hints)
 
 
@@ -127,7 +127,7 @@ def test_a_seal_that_does_not_help_is_named(seal, words):
 def test_a_primary_without_a_standby_blocks_drains(spec, drain):
     cluster = resource("postgresql.cnpg.io/v1", "Cluster", spec=spec)
     report = lint(text=as_text([cluster]), profile="single-site")
-    assert [one.outcome.drain for one in report.results] == [drain]
+    assert [result.outcome.drain for result in report.results] == [drain]
     assert findings("pdb-blocks-drain", [cluster], "single-site") == []
 
 

@@ -208,7 +208,7 @@ def test_the_etcd_role_wins_over_the_control_plane_role():
 def test_nodes_that_hold_two_votes(workers, is_certain):
     workloads = release_of(declared(pod=apart())).workloads
     shared = shared_voter_nodes(workloads, cluster_of([*PLANES, *map(node, workers)]))
-    assert [(one.node, one.is_certain) for one in shared] == [(n, is_certain) for n in "abc"]
+    assert [(entry.node, entry.is_certain) for entry in shared] == [(n, is_certain) for n in "abc"]
 
 
 def test_mutated_configuration_raises_nothing():

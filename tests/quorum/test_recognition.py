@@ -12,7 +12,7 @@ from reslint.model.release import Release
 from reslint.read.files import read_file
 from reslint.read.root import RootFolder
 from tests.manifests import dump
-from tests.quorum.forms import BYSTANDERS, DOUBTS, MEMBERS, VOTERS, run
+from tests.quorum.forms import COMPANIONS, MEMBERS, UNSUPPORTED, VOTERS, run
 from tests.quorum.manifests import (
     RAFT,
     SELECTOR,
@@ -38,16 +38,16 @@ def test_voters(system, form):
     assert len(workload.quorum.evidence) < 70
 
 
-@pytest.mark.parametrize("form", BYSTANDERS)
+@pytest.mark.parametrize("form", COMPANIONS)
 def test_no_quorum(form):
-    workload = workload_of(BYSTANDERS[form])
+    workload = workload_of(COMPANIONS[form])
     assert (workload.quorum, workload.unsupported) == (None, ())
 
 
-@pytest.mark.parametrize("reason", DOUBTS)
-def test_what_cannot_be_understood_is_a_doubt(reason):
-    (doubt,) = workload_of(DOUBTS[reason]).unsupported
-    assert reason in doubt.message
+@pytest.mark.parametrize("reason", UNSUPPORTED)
+def test_what_cannot_be_understood_is_unsupported(reason):
+    (entry,) = workload_of(UNSUPPORTED[reason]).unsupported
+    assert reason in entry.message
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_public_charts(name, voters):
 
 
 def test_a_sentinel_threshold_above_the_majority_is_what_counts():
-    (workload,) = release_of(DOUBTS["wait for 4 of 5"]).workloads
+    (workload,) = release_of(UNSUPPORTED["wait for 4 of 5"]).workloads
     assert (workload.quorum.majority, workload.quorum.tolerates) == (4, 1)
 
 

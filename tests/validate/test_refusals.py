@@ -91,7 +91,7 @@ def test_an_api_that_is_too_new_says_when_it_comes():
 @pytest.mark.parametrize("version", shipped_versions())
 def test_every_shipped_version_loads(version):
     kinds = [kind for kind in VALID if kind != "Deployment"]  # it uses fields of 1.29
-    found = [one.at.path[-1] for kind in kinds for one in refused(VALID[kind], version)]
+    found = [refusal.at.path[-1] for kind in kinds for refusal in refused(VALID[kind], version)]
     assert found == (["unhealthyPodEvictionPolicy"] if version == "1.25" else [])
     groups = {api_version.rpartition("/")[0] for api_version, _ in schemas_of(version).kinds}
     assert groups <= BUILT_IN_GROUPS
@@ -182,7 +182,7 @@ def test_the_pods_of_custom_workloads_are_checked():
 
 def test_a_pod_spec_can_be_checked_wherever_it_stands():
     spec = document({"pod": {"containers": [{"name": "a"}]}})["pod"]
-    assert [str(one.at) for one in pod_spec_refusals(spec, {}, "1.34")] == [
+    assert [str(refusal.at) for refusal in pod_spec_refusals(spec, {}, "1.34")] == [
         "pod.containers[0].image"
     ]
 
@@ -193,9 +193,14 @@ def test_secrets_and_environment_values_are_never_quoted(secret):
     objects = [changed("Deployment", {"app.env": env})]
     objects += [replaced(VALID["Secret"], path, secret) for path, _ in fields(VALID["Secret"])]
     said = [
-        one for data in objects if data["kind"] in ("Secret", "Deployment") for one in refused(data)
+        refusal
+        for data in objects
+        if data["kind"] in ("Secret", "Deployment")
+        for refusal in refused(data)
     ]
-    text = " ".join(one.message + one.hint for one in said if one.at.path != ("apiVersion",))
+    text = " ".join(
+        refusal.message + refusal.hint for refusal in said if refusal.at.path != ("apiVersion",)
+    )
     assert "hunter2" not in text
     assert "4242424242" not in text
     assert len(said) > 3
@@ -224,7 +229,7 @@ def test_real_charts_and_rule_cases_are_refused_only_where_expected(path):
     content = path.read_bytes()
     fires = [line for line in content.splitlines() if line.startswith(b"# fires:")]
     documents = read_bytes(content, str(path)).documents
-    found = [refusal.message for one in documents for refusal in refusals(one, "1.34")]
+    found = [refusal.message for manifest in documents for refusal in refusals(manifest, "1.34")]
     is_expected = any(b"invalid-manifest" in line for line in fires)
     # Pod Security refuses the pods, and admits their workload.
     is_expected &= b"pod-security.kubernetes.io/enforce" not in content

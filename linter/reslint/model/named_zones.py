@@ -1,7 +1,5 @@
 """The cluster that a release shows by asking for zones by name, where the user named none."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

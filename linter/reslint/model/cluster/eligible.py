@@ -1,7 +1,5 @@
 """Which of a cluster's nodes a pod's node selection and tolerations leave it."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

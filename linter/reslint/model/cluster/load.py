@@ -1,7 +1,5 @@
 """Builds the cluster from a profile, from `cluster.pools` or from a nodes file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Turns an object into its workloads, by the description of its kind."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The language of descriptions: paths, placeholders and conditions, read on one object."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache

@@ -1,7 +1,5 @@
 """What an operator keeps around its pods: budgets, volumes and votes; and a kind's own advice."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from reslint.config.settings import ClusterSettings

@@ -1,7 +1,5 @@
 """Where a resource keeps its pods' settings, and what its operator adds to them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from reslint.model.kinds.description import DescribedObject, Description, steps

@@ -1,7 +1,5 @@
 """The signs by which a custom resource that has no description seems to run pods."""
 
-from __future__ import annotations
-
 from itertools import chain
 
 import reslint_schemas

@@ -1,7 +1,5 @@
 """Reads one set of pods from the fields that its description names."""
 
-from __future__ import annotations
-
 from reslint.config.settings import Settings
 from reslint.model.kinds.description import DescribedObject, Description
 from reslint.model.kinds.operated import add_operator_behaviour, operated_volumes

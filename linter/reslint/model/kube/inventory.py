@@ -1,7 +1,5 @@
 """The objects of a release, by kind, namespace and name."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 

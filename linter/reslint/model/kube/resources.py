@@ -1,7 +1,5 @@
 """What containers request and may use, once Kubernetes has filled in its defaults."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple

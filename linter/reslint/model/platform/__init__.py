@@ -1,7 +1,5 @@
 """What lies under the workloads: Ceph's pools, virtual addresses and their announcers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from reslint.model.cluster.nodes import Cluster

@@ -1,7 +1,5 @@
 """The pools of Rook's Ceph resources."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """How many failure domains the nodes that hold Ceph's disks make."""
 
-from __future__ import annotations
-
 from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, REGION, ZONE, read_node_selection

@@ -1,7 +1,5 @@
 """IP addresses and their ranges, as Cilium, MetalLB and kube-vip write them."""
 
-from __future__ import annotations
-
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The environment and the files that a container gets from ConfigMaps and Secrets."""
 
-from __future__ import annotations
-
 import binascii
 import posixpath
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What one container runs, as far as its manifest tells."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator

@@ -3,8 +3,6 @@
 The facts are in `stateful.json`. Evidence names a port, a path or a variable, and never a value.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import islice

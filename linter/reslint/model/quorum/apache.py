@@ -1,7 +1,5 @@
 """ZooKeeper's participants and Kafka's KRaft controllers."""
 
-from __future__ import annotations
-
 import re
 
 from reslint.model.programs.config import ConfigText

@@ -1,7 +1,5 @@
 """RabbitMQ clusters and Redis (or Valkey) Sentinels."""
 
-from __future__ import annotations
-
 import re
 
 from reslint.model.majority import majority_of

@@ -1,7 +1,5 @@
 """etcd members."""
 
-from __future__ import annotations
-
 import re
 
 from reslint.model.programs.config import ConfigText

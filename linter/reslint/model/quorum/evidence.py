@@ -1,7 +1,5 @@
 """What the evidence in one container comes to."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Vault (and OpenBao) on Raft storage, and Consul servers."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

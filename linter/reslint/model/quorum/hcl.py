@@ -4,8 +4,6 @@ They read HCL 1, parts of which the HCL 2 libraries refuse; and a library's erro
 text, which may be a Secret's.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

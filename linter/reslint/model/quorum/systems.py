@@ -1,7 +1,5 @@
 """Asks each system that we know whether a workload's pods are its voters."""
 
-from __future__ import annotations
-
 import re
 
 from reslint.model.kube.inventory import Inventory

@@ -1,7 +1,5 @@
 """HorizontalPodAutoscalers and KEDA's ScaledObjects, which decide a workload's replicas."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """PodDisruptionBudgets, and how many evictions they allow."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from reslint.model.cluster.eligible import daemon_pods

@@ -1,7 +1,5 @@
 """The cluster-proportional autoscaler, which sizes a workload such as CoreDNS by the cluster."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """The PersistentVolumeClaims of a workload, and the nodes that can mount each."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple

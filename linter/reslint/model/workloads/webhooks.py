@@ -1,7 +1,5 @@
 """Admission and conversion webhooks, and the workloads that answer them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from reslint.model.kube.inventory import Inventory
