@@ -15,7 +15,7 @@ from reslint.simulate.outcome import LOST_PERCENT, Outcome, PlacedNode
 from reslint.simulate.scheduling.results import Range
 from reslint.simulate.verdict import FailureKind, Verdict
 
-Placement = tuple[PlacedNode, ...]
+PlacedNodes = tuple[PlacedNode, ...]
 
 
 class Failure(NamedTuple):
@@ -66,7 +66,7 @@ class Loss(NamedTuple):
     #: None where no pod is lost, or where the simulator does not say.
     recovery: Recovery | None
     #: Of the placements that the simulator gave, the one that suffers most.
-    placement: Placement
+    placement: PlacedNodes
     #: The nodes of that placement that fail.
     lost: frozenset[PlacedNode]
 
@@ -129,7 +129,7 @@ def _recovery(outcome: Outcome, failure: Failure) -> Recovery | None:
 
 def _worst_placement(
     outcome: Outcome, failure: Failure, is_like: Callable[[PlacedNode], bool]
-) -> tuple[Placement, frozenset[PlacedNode]]:
+) -> tuple[PlacedNodes, frozenset[PlacedNode]]:
     if failure.kind == "share":
         return outcome.worst_for_node, frozenset()
     if failure.kind == "zone":
@@ -142,5 +142,5 @@ def _worst_placement(
     return min(candidates, key=lambda candidate: _left_in(*candidate))
 
 
-def _left_in(placement: Placement, lost: frozenset[PlacedNode]) -> int:
+def _left_in(placement: PlacedNodes, lost: frozenset[PlacedNode]) -> int:
     return sum(node.pods for node in placement if node not in lost)

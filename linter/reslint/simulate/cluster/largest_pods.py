@@ -12,8 +12,7 @@ from reslint.simulate.cluster.build import Assumption, ProblemBuilder
 from reslint.simulate.cluster.resources import Competitors, competitors_on
 from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS
-from reslint.simulate.scheduling.search import search
-from reslint.simulate.scheduling.solver import Solver
+from reslint.simulate.scheduling.solver import Solver, searched_placements
 
 _MAX_TRIED = 8
 
@@ -39,7 +38,7 @@ class LargestPodsCheck:
         for workload, own in islice(self._candidates(competitors), _MAX_TRIED):
             tried = inputs | {workload: own}
             if inputs:
-                searched = search(self._builder.joint(tried, Assumption()))
+                searched = searched_placements(self._builder.joint(tried, Assumption()))
                 if searched is None:
                     continue
                 if not searched.can_all_start:

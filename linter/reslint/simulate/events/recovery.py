@@ -10,8 +10,7 @@ from reslint.model.kube.taints import UNREACHABLE, toleration_for
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.placements import Placements
-from reslint.simulate.scheduling.search import search
-from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver
+from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver, searched_placements
 
 #: What becomes of the lost pods, the worst first. "preempted" is said of those that are left.
 Recovery = Literal[
@@ -86,7 +85,10 @@ def _after_node_loss(solver: Solver, policy: ReplacementPolicy) -> Recovery:
     if len(occupied) > MAX_NODE_SETS_TRIED:
         return "unknown"
     if solver.joint and len(solver.joint.groups) > 1 and (before := solver.searched):
-        afters = (search(solver.joint.without_node(i, is_cordon=False)) for i in _occupied(before))
+        afters = (
+            searched_placements(solver.joint.without_node(i, is_cordon=False))
+            for i in _occupied(before)
+        )
         return _worst(_rescheduled(before, after) if after else "unknown" for after in afters)
     remaining = (solver.without_node(index).placements for index in occupied)
     return _worst(_rescheduled(solver.placements, after) for after in remaining)

@@ -12,7 +12,6 @@ from reslint.simulate.scheduling.bounds import Bounds
 from reslint.simulate.scheduling.capacity import Capacity, DomainSpread
 from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem
 from reslint.simulate.scheduling.results import RolloutStatus, combined_status
-from reslint.simulate.scheduling.rollout_search import search_rollout
 from reslint.simulate.scheduling.solver import Solver
 
 #: What a rollout can hang on. `reasons.OBSTACLES` puts each into words.
@@ -61,6 +60,9 @@ def _scheduling_status(solver: Solver, strategy: UpdateStrategy) -> RolloutStatu
         return "completes"
     if strategy.max_unavailable == 0 and _old_pods_fill_every_slot(bounds.capacity, strategy):
         return "stuck"
+    # Few runs get this far, so start-up does not pay for it.
+    from reslint.simulate.scheduling.rollout_search import search_rollout
+
     if solver.joint and (status := search_rollout(solver.joint, strategy)):
         return status
     if solver.is_uncontended:

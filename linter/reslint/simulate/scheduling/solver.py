@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE
@@ -11,10 +12,19 @@ from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.placements import Placements
 from reslint.simulate.scheduling.problem import Contention, SchedulingProblem
 from reslint.simulate.scheduling.results import Range
-from reslint.simulate.scheduling.search import SearchedPlacements, search
+
+if TYPE_CHECKING:
+    from reslint.simulate.scheduling.search import SearchedPlacements
 
 #: The loss of a node is not tried in each node set, where there are more than this.
 MAX_NODE_SETS_TRIED = 32
+
+
+def searched_placements(problem: SchedulingProblem) -> SearchedPlacements | None:
+    # Closed forms answer most runs, which then import no search.
+    from reslint.simulate.scheduling.search import search
+
+    return search(problem)
 
 
 class Solver:
@@ -54,7 +64,7 @@ class Solver:
 
     @cached_property
     def searched(self) -> SearchedPlacements | None:
-        return self.joint and search(self.joint)
+        return self.joint and searched_placements(self.joint)
 
     @property
     def placements(self) -> Placements:
@@ -65,7 +75,9 @@ class Solver:
     def node_placements(self) -> Placements:
         """Good for the loss of any nodes, where only the search is exact."""
         # The closed forms are exact only where the other workloads make no difference.
-        return (search(self.alone) if self.bounds.is_exact else self.searched) or self.bounds
+        return (
+            searched_placements(self.alone) if self.bounds.is_exact else self.searched
+        ) or self.bounds
 
     @property
     def ready(self) -> Range:
