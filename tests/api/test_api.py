@@ -1,5 +1,6 @@
 """The examples of docs/reference/api.md, run as they stand."""
 
+import inspect
 import json
 import re
 import subprocess
@@ -90,6 +91,16 @@ def test_one_rule_may_be_named_without_a_list():
 def test_a_bad_option_raises_the_documented_error(call):
     with pytest.raises(api.InputError):
         call()
+
+
+def test_every_exported_class_and_function_has_a_docstring():
+    exported = (getattr(api, name) for name in api.__all__)
+    defined = [value for value in exported if inspect.isclass(value) or inspect.isfunction(value)]
+    # A NamedTuple or a dataclass without one gets its signature instead.
+    lacking = [
+        d.__name__ for d in defined if (d.__doc__ or "(").startswith(("(", f"{d.__name__}("))
+    ]
+    assert lacking == []
 
 
 def test_importing_the_api_loads_nothing_that_a_run_may_not_need():

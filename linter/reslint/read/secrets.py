@@ -190,4 +190,5 @@ def is_field_name(key: str) -> bool:
 
 
 def shown_key(at: Field) -> str | int:
+    """Return the last key of a field, or a placeholder where the key may hold a secret."""
     return _UNNAMED if isinstance(at, UnnamedField) else at.path[-1]

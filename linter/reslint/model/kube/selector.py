@@ -80,6 +80,7 @@ def read_requirements(expressions: Field) -> tuple[Requirement, ...]:
 
 
 def read_selector(field: Field) -> Selector | None:
+    """Return the label selector at a field; None if it is absent."""
     if type(field.value) is not dict:
         return None
     selector = Selector.of(field["matchLabels"].labels)

@@ -122,6 +122,7 @@ def required_terms(terms: tuple[AffinityTerm, ...], cluster: Cluster) -> list[Af
 
 
 def host_ports(pod: Pod) -> list[HostPort]:
+    """Return the ports that a pod binds on its node, as the NodePorts plugin sees them."""
     # On the host's network, a container's port is a host port.
     name = "containerPort" if pod.fields.spec["hostNetwork"].value is True else "hostPort"
     return [
