@@ -56,7 +56,7 @@ def test_helm_create_leaves_what_it_does_not_expose_and_the_patch_does_that(tmp_
 def test_printed_values_keep_what_lists_and_presets_held(tmp_path):
     result = run(tmp_path, "fix", CHARTS / "presets", *GIVEN)
     values = yaml.safe_load(result.stdout)
-    assert [one["key"] for one in values["tolerations"]] == [
+    assert [toleration["key"] for toleration in values["tolerations"]] == [
         "dedicated",
         "k8s.scaleway.com/multiaz",
     ]

@@ -83,7 +83,7 @@ def test_a_list_keeps_its_entries(present, wanted, now, is_kept):
 def test_entries_from_another_key_stay_once(tmp_path, pipe):
     chart(tmp_path, f"      tolerations: {{{{ {pipe} | toJson }}}}\n")
     fix(tmp_path, "app", *WRITE)
-    assert [one["key"] for one in pod(tmp_path)["tolerations"]] == [
+    assert [toleration["key"] for toleration in pod(tmp_path)["tolerations"]] == [
         "own",
         "k8s.scaleway.com/multiaz",
     ]

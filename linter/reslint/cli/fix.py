@@ -71,9 +71,9 @@ def fix(
     result = fix_project(project, found, Consent(to_all=unsafe), write_values)
     if (write or write_values) and can_ask() and (keys := vouched_for(result)):
         result = fix_project(project, found, Consent(keys=keys), write_values)
-    overlay_path = write_values and os.path.realpath(write_values)
-    diffs = fixes.diffs_of(result, overlay_path)
-    to_write = [change for change in result.changes if write or change.path == overlay_path]
+    values_path = write_values and os.path.realpath(write_values)
+    diffs = fixes.diffs_of(result, values_path)
+    to_write = [change for change in result.changes if write or change.path == values_path]
     workspace.write(to_write)
     written = [workspace.shown(change.path) for change in to_write]
     if format_name == "json":
@@ -98,8 +98,10 @@ def _print(
 ) -> None:
     """Standard output holds one thing that can be used as it is: a diff, values or the report."""
 
-    overlays = [r.overlay.text for r in result.repairs if r.overlay and r.overlay.values]
-    unwritten = [] if write_values else overlays
+    values = [
+        r.chart_values.text for r in result.repairs if r.chart_values and r.chart_values.values
+    ]
+    unwritten = [] if write_values else values
     product = "".join(diff.text for diff in diffs)
     if len(result.repairs) == 1 and unwritten:
         product, unwritten = unwritten[0], []
@@ -123,7 +125,7 @@ def _closing(
         yield f"Nothing is written yet: --write changes {count(len(waiting), 'file')}."
     if any(path.startswith("../") for path in waiting):
         yield "The diff leaves the working folder, which git and patch refuse: run it from above."
-    for repair in (r for r in result.repairs if r.overlay and r.overlay.values):
+    for repair in (r for r in result.repairs if r.chart_values and r.chart_values.values):
         target = repair.after.source.target
         if not write_values:
             which = f"--target {target.name} " if len(result.repairs) > 1 else ""

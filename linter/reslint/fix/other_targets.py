@@ -1,7 +1,5 @@
 """What an edited file does to the other targets that read it, through links too."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A release as it is at one moment of fixing, and what the linter says of it."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What `fix` did, declined and left: for people, and for programs."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -15,23 +13,26 @@ from reslint.fix.plan.patches import RENDERED
 from reslint.fix.plan.result import FixResult, RemainingFinding, Repair
 from reslint.printable import printable
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
+from reslint.report.phrases import subject
 from reslint.rule import Severity
 from reslint.wording import count, listed
 
 
 class FileDiff(NamedTuple):
+    """The unified diff of one changed file."""
+
     path: str
     text: str
     #: Why there is no text.
     withheld: str = ""
 
 
-def diffs_of(result: FixResult, overlay_path: str | None) -> list[FileDiff]:
+def diffs_of(result: FixResult, values_path: str | None) -> list[FileDiff]:
     """A values file may hold secrets that nothing marks as such, so it is never shown."""
     diffs = []
     for change in result.changes:
         try:
-            if change.path != overlay_path:
+            if change.path != values_path:
                 diffs.append(FileDiff(shown(change.path), unified(change)))
         except WithheldError as error:
             diffs.append(FileDiff(shown(change.path), "", str(error)))
@@ -152,18 +153,18 @@ def _survivors(result: WorkloadResult) -> str:
 
 def _title(finding: ReportedFinding) -> str:
     workload = finding.workload
-    component = f" ({workload.component})" if workload and workload.component else ""
     path = workload.document.path if workload else finding.location.path
-    return f"{finding.object}{component}   {finding.target or path}"
+    name = subject(finding.object, None, workload.component if workload else None)
+    return f"{name}   {finding.target or path}"
 
 
 def _rows(alike: Sequence[RemainingFinding]) -> Iterator[str]:
     left, finding = alike[0], alike[0].finding
+    rules = ", ".join(dict.fromkeys(entry.finding.rule for entry in alike))
     if left.reason:
-        rules = ", ".join(dict.fromkeys(one.finding.rule for one in alike))
         yield f"  declined  {rules}: {left.reason}"
     elif _wants_a_value(left):
-        yield f"  left      {', '.join(dict.fromkeys(other.finding.rule for other in alike))}"
+        yield f"  left      {rules}"
     elif left.is_new or finding.severity is Severity.ERROR:
         yield f"  {'new' if left.is_new else 'left':8}  {finding.rule}: {finding.message}"
         if finding.hint and not find_rule(finding.rule).fix_needs:
@@ -186,7 +187,7 @@ def _to_do(left: Sequence[RemainingFinding]) -> Iterator[str]:
 
 def _totals(result: FixResult) -> str:
     fixed = sum(len(repair.fixed) for repair in result.repairs)
-    errors, warnings = (result.report.count(one) for one in (Severity.ERROR, Severity.WARNING))
+    errors, warnings = map(result.report.count, (Severity.ERROR, Severity.WARNING))
     done = f"{count(fixed, 'finding')} fixed" if fixed else "Nothing fixed"
     if unsafe := sum(left.premise is not None for left in result.left):
         done += f", {unsafe} more with --unsafe"
@@ -200,11 +201,11 @@ def _brief(finding: ReportedFinding) -> dict[str, Any]:
 
 
 def _chart_data(repair: Repair) -> dict[str, Any] | None:
-    if repair.overlay is None:
+    if repair.chart_values is None:
         return None
     return {
         "target": repair.after.source.target.name,
-        "values": repair.overlay.values,
+        "values": repair.chart_values.values,
         "patch": repair.patch or None,
-        "renders": repair.overlay.renders,
+        "renders": repair.chart_values.renders,
     }

@@ -1,7 +1,5 @@
 """A chart as something to fix: how its values are tried, proven and kept."""
 
-from __future__ import annotations
-
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,11 +14,11 @@ from reslint.fix.backends import FixRun
 from reslint.fix.chart.copies import SecretGuard, copies_in
 from reslint.fix.chart.keys import KeySpace
 from reslint.fix.chart.other_targets import OtherChartTarget, other_targets_of
-from reslint.fix.chart.overlay import ValuesFile, overlay_text
 from reslint.fix.chart.renderer import Naming, Renderer
 from reslint.fix.chart.search import CandidateSearch
 from reslint.fix.chart.selectors import PortableSelectors
-from reslint.fix.chart.settings import KeySetting, ValuesCandidate, as_values
+from reslint.fix.chart.settings import Candidate, KeySetting, as_values
+from reslint.fix.chart.values_file import FixValuesFile, values_text
 from reslint.fix.plan.changes import DesiredChange, desired_changes
 from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.fix.plan.patches import post_render_patch
@@ -41,17 +39,17 @@ from reslint.wording import listed
 _OTHER_NAMES = ("second-name", "third-name")
 _OTHER_NAMESPACES = ("second-space", "third-space")
 _REPEATS_VALUES = "Helm replaces this whole, so it repeats values that now have to be changed here."
-_Chosen = Mapping[DesiredChange, ValuesCandidate]
+_Chosen = Mapping[DesiredChange, Candidate]
 
 
 def fix(target: ChartTarget, run: FixRun) -> Repair:
     lint, path = run.lint, run.values_path
-    file = ValuesFile(path, run.workspace)
+    file = FixValuesFile(path, run.workspace)
     with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
         try:
-            renderer = Renderer(target, scratch, path, file.values)
+            renderer = Renderer(target, scratch, file)
             source = renderer.render({})
-            others = list(other_targets_of(target, path, file.values, lint, scratch))
+            others = list(other_targets_of(target, file, lint, scratch))
         except InputError as error:
             location = error.location or Location(target.chart)
             failure = InputError(f"{target.name}: {error.message}", location)
@@ -66,8 +64,8 @@ def fix(target: ChartTarget, run: FixRun) -> Repair:
         for other in others if values else ():
             repair.also_changed += other.affected_by(values)
     name = " ".join((target.name or "").split())
-    text = overlay_text(values, backend.comments, name)
-    repair.overlay = ChartValues(values, text, renderer.renders)
+    text = values_text(values, backend.comments, name)
+    repair.chart_values = ChartValues(values, text, renderer.renders)
     # A patch must not make a change that did harm when the chart's values made it.
     rest = plan(repair.after, lint, trials.rejected, today=state)
     repair.patch = post_render_patch(desired_changes(rest.draft))
@@ -80,7 +78,7 @@ def fix(target: ChartTarget, run: FixRun) -> Repair:
 class _ChartBackend:
     _renderer: Renderer
     _lint: Linter
-    _file: ValuesFile
+    _file: FixValuesFile
     _start: ReleaseState
     _other_targets: Sequence[OtherChartTarget]
     #: The values that have been kept.
@@ -104,9 +102,9 @@ class _ChartBackend:
 
     def candidates(
         self, changes: Sequence[DesiredChange], state: ReleaseState
-    ) -> dict[DesiredChange, list[ValuesCandidate]]:
-        offers: dict[DesiredChange, list[ValuesCandidate]] = {change: [] for change in changes}
-        for change, candidates in self._search.candidates(changes, state).items():
+    ) -> dict[DesiredChange, list[Candidate]]:
+        offers: dict[DesiredChange, list[Candidate]] = {change: [] for change in changes}
+        for change, candidates in self._search.candidates(changes, state.release).items():
             for candidate in candidates:
                 if reason := self._secrets.why_withheld(candidate):
                     self._withheld[change.key] = reason
@@ -117,7 +115,7 @@ class _ChartBackend:
     def why_no_candidate(self, change: DesiredChange) -> str:
         return self._withheld.get(change.key) or self._search.why_no_candidate(change)
 
-    def render(self, candidates: Sequence[ValuesCandidate]) -> LoadedTarget:
+    def render(self, candidates: Sequence[Candidate]) -> LoadedTarget:
         values = self._values_with(candidates)
         self._file.merged(values, {}, "")  # what cannot be written need not be tried
         return self._renderer.render(values)
@@ -163,7 +161,7 @@ class _ChartBackend:
         self.values = self._values_with(chosen.values())
         self._space.values = overlaid(self._space.values, self.values)
 
-    def _values_with(self, candidates: Iterable[ValuesCandidate]) -> dict[str, Any]:
+    def _values_with(self, candidates: Iterable[Candidate]) -> dict[str, Any]:
         settings = (setting for candidate in candidates for setting in candidate.settings)
         return as_values(settings, self.values, self._space)
 
@@ -173,9 +171,9 @@ class _ChartBackend:
 
     @cached_property
     def _space(self) -> KeySpace:
-        self._renderer.write_overlay({})
+        self._renderer.write_values({})
         renderer = self._renderer
-        return KeySpace(renderer.installation, renderer.overlay_path, self._start.documents)
+        return KeySpace(renderer.installation, renderer.values_path, self._start.documents)
 
     @cached_property
     def _secrets(self) -> SecretGuard:

@@ -1,7 +1,5 @@
 """The value to give a key, so that its field changes and all else under the key stays."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -36,11 +34,8 @@ def setting_for(
             return KeySetting(key._replace(is_text=False), longer)
         written = _parsed(written)
     if not written and effect.replaces:
-        data = (
-            _without_preference(field, change)
-            if field.path[-1] == REQUIRED
-            else field.document.data
-        )
+        is_required = field.path[-1] == REQUIRED
+        data = _without_preference(field, change) if is_required else field.document.data
         base = value_at(data, field.path[: len(field.path) - len(key.rest)])
         return KeySetting(key, clean(wanted), clean(base))
     value = carried_over(value_at(written, key.rest), field.present, wanted)
@@ -67,7 +62,7 @@ def _parsed(text: str) -> Any:
 
 
 def _without_preference(field: FieldChange, change: DesiredChange) -> Any:
-    """The object, less the preference for separate nodes that the requirement makes idle."""
+    """The object, less the preference for separate nodes that the requirement makes redundant."""
     terms = field.document.root.follow((*field.path[:-1], _PREFERRED))
     kept = [term.value for term in terms if not is_idle_preference(term, change.pod_labels)]
     return with_value(field.document.data, terms.path, kept or ABSENT)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import reslint_schemas
 from reslint.errors import InputError
-from reslint.fix.chart.overlay import HEADING
+from reslint.fix.chart.values_file import HEADING
 from reslint.fix.files.file import TextFile
 from reslint.read.files import SUFFIXES
 from reslint.read.paths import content_of, is_part_of_a_chart, is_same_file, mapping_or_empty

@@ -1,7 +1,5 @@
 """The keys that might set a field. Names only suggest them: a render decides."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -32,8 +30,10 @@ _SIGNS_OF_A_WORKLOAD = re.compile("^(image|replicas|replicacount|resources|nodes
 
 
 class ValuesKey(NamedTuple):
+    """A key of a chart's values that may set a field."""
+
     path: FieldPath
-    #: The way from its value down to the field's.
+    #: The path from its value down to the field's.
     rest: FieldPath = ()
     #: Its value is YAML in a string.
     is_text: bool = False
@@ -46,6 +46,8 @@ class ValuesKey(NamedTuple):
 
 
 class KeyFinder:
+    """Suggests keys of a chart's values by their names."""
+
     def __init__(self, space: KeySpace) -> None:
         self._space = space
         self._by_word: dict[str, list[FieldPath]] = {}
@@ -78,8 +80,8 @@ class KeyFinder:
                 yield from self._inside(set(self.named(loose)), rest, field)
                 yield from self._undeclared(name, rest, field)
         if type(field.present) is int:
-            same = (key for key in space.keys if _is_number(space.value(key), field.present))
-            yield from map(ValuesKey, same)
+            numbers = (key for key in space.keys if type(space.value(key)) is int)
+            yield from (ValuesKey(key) for key in numbers if space.value(key) == field.present)
 
     def traced(self, field: FieldChange) -> Iterator[ValuesKey]:
         """The key that the templates seem to print there, whatever it is called."""
@@ -124,7 +126,7 @@ class KeyFinder:
 
 
 def _steps(field: FieldChange) -> Iterator[tuple[str, FieldPath]]:
-    """Each name on the way to the field that a key could stand for, and the way on from there."""
+    """Each name in the field's path that a key could stand for, with the rest of the path."""
     path = field.path
     cuts = [index for index, step in enumerate(path) if step == "spec" or isinstance(step, int)]
     for index in range(cuts[-1] if cuts else 0, len(path)):
@@ -135,7 +137,3 @@ def _steps(field: FieldChange) -> Iterator[tuple[str, FieldPath]]:
 def _words(name: str) -> tuple[str, str]:
     stem = word_of((name,)).removesuffix("s")
     return _WORDS.get(name, (f"{stem}s?", stem))
-
-
-def _is_number(value: object, number: int) -> bool:
-    return type(value) is int and value == number

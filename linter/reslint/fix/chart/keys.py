@@ -1,7 +1,5 @@
 """The keys that a chart may read: those of its values, its schema and its templates."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -25,13 +23,15 @@ _TYPES = {"object": dict, "array": list, "string": str, "integer": int, "boolean
 
 
 class KeySpace:
+    """All the keys of one chart's values, with their types and their present values."""
+
     def __init__(
-        self, installation: Installation, overlay_path: str, documents: Sequence[Document]
+        self, installation: Installation, values_path: str, documents: Sequence[Document]
     ) -> None:
         given = list(given_layers(installation))
         self.key_map = KeyMap(Chart(installation.chart), documents, given)
         files = list(zip(installation.values, given, strict=False))
-        self._later_files = files[installation.values.index(overlay_path) + 1 :]
+        self._later_files = files[installation.values.index(values_path) + 1 :]
         self._set_keys = [layer.prefix for layer in given if layer.prefix]
         family = list(self.key_map.scope.family())
         self.values = merged([*(scope.layers[0] for scope in reversed(family)), *given])
@@ -51,14 +51,14 @@ class KeySpace:
         return value_at(self.values, key)
 
     def why_overridden(self, key: FieldPath) -> str | None:
-        """Why the overlay has no say about a key, if something stronger sets it."""
+        """Why the values of `fix` have no effect on a key, if something stronger sets it."""
         name = format_path(key)
         if any(overlap(key, other) for other in self._set_keys):
             return f"{name} is given with --set or `set`, which no file overrides"
         for path, layer in reversed(self._later_files):
             above = (value_at(layer.data, key[:depth], {}) for depth in range(1, len(key)))
             if layer.sets(key) or any(type(parent) is not dict for parent in above):
-                return f"{path} comes later and overrides {name}: give the overlay last"
+                return f"{path} comes later and overrides {name}: give this values file last"
         return None
 
     def type_of(self, key: FieldPath) -> type | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from reslint.errors import InputError
 from reslint.fix.chart.renderer import Renderer
+from reslint.fix.chart.values_file import FixValuesFile
 from reslint.fix.plan.changes import DesiredChange, FieldChange, desired_changes
 from reslint.fix.plan.planner import plan
 from reslint.fix.plan.regressions import WITH_UNSAFE, Regression, regressions
@@ -75,11 +76,11 @@ def _is_open(field: FieldChange, value: Any) -> bool:
 
 
 def other_targets_of(
-    target: Target, path: str | None, existing: Mapping[str, Any], lint: Linter, scratch: str
+    target: Target, file: FixValuesFile, lint: Linter, scratch: str
 ) -> Iterator[OtherChartTarget]:
     """Raises InputError if one of their charts cannot be had."""
-    real = path and os.path.realpath(path)
+    real = file.path and os.path.realpath(file.path)
     for other in (chart for chart in lint.config.targets if isinstance(chart, ChartTarget)):
         if other.name != target.name and real in [os.path.realpath(p) for p in other.values]:
-            renderer = Renderer(other, tempfile.mkdtemp(dir=scratch), path, existing)
+            renderer = Renderer(other, tempfile.mkdtemp(dir=scratch), file)
             yield OtherChartTarget(other.name or "", renderer, lint)

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reslint.fix.chart.key_finder import KeyFinder, ValuesKey
+from reslint.fix.chart.key_finder import KeyFinder
 from reslint.fix.chart.keys import KeySpace, word_of
-from reslint.fix.chart.settings import KeySetting, ValuesCandidate
+from reslint.fix.chart.settings import Candidate, KeySetting, setting
 from reslint.read.document import FieldPath
 
 _PDB_WORD = "pdb|disruption|budget"
@@ -16,7 +16,7 @@ _ENABLING = re.compile("enable|create", re.IGNORECASE)
 
 
 class PdbKeys(NamedTuple):
-    """The keys that describe one budget."""
+    """The keys that describe one PodDisruptionBudget."""
 
     #: The key that holds the others, or the first of them.
     path: FieldPath
@@ -25,17 +25,11 @@ class PdbKeys(NamedTuple):
     maximum: FieldPath | None
     minimum: FieldPath | None
 
-    def at_most(self, unavailable: int, space: KeySpace) -> ValuesCandidate | None:
-        return (
-            self._candidate(self.maximum, unavailable, self.minimum, space)
-            if self.maximum
-            else None
-        )
+    def at_most(self, unavailable: int, space: KeySpace) -> list[Candidate]:
+        return self._with_limit(self.maximum, unavailable, self.minimum, space)
 
-    def at_least(self, available: int, space: KeySpace) -> ValuesCandidate | None:
-        return (
-            self._candidate(self.minimum, available, self.maximum, space) if self.minimum else None
-        )
+    def at_least(self, available: int, space: KeySpace) -> list[Candidate]:
+        return self._with_limit(self.minimum, available, self.maximum, space)
 
     @property
     def keys(self) -> list[FieldPath]:
@@ -43,20 +37,21 @@ class PdbKeys(NamedTuple):
         return [key for key in (*switches, self.maximum, self.minimum) if key]
 
     @property
-    def switched_on(self) -> ValuesCandidate:
-        return ValuesCandidate(self.switches, self.path)
+    def switched_on(self) -> Candidate:
+        return Candidate(self.switches, self.path)
 
     def as_declared(self, space: KeySpace) -> PdbKeys:
         maximum, minimum = (k if k in space.keys else None for k in (self.maximum, self.minimum))
         return self._replace(maximum=maximum, minimum=minimum)
 
-    def _candidate(
-        self, limit: FieldPath, value: int, other: FieldPath | None, space: KeySpace
-    ) -> ValuesCandidate:
-        settings = [*self.switches, KeySetting(ValuesKey(limit), value)]
-        if other and space.value(other) not in (None, ""):
-            settings.append(KeySetting(ValuesKey(other), None))
-        return ValuesCandidate(tuple(settings), self.path)
+    def _with_limit(
+        self, limit: FieldPath | None, value: int, other: FieldPath | None, space: KeySpace
+    ) -> list[Candidate]:
+        """Empty if the chart has no key for this limit."""
+        if not limit:
+            return []
+        unset = [setting(other, None)] if other and space.value(other) not in (None, "") else []
+        return [Candidate((*self.switches, setting(limit, value), *unset), self.path)]
 
 
 def sections(space: KeySpace, finder: KeyFinder) -> Iterator[PdbKeys]:
@@ -72,9 +67,7 @@ def sections(space: KeySpace, finder: KeyFinder) -> Iterator[PdbKeys]:
     loose = [key for key in finder.named("minavailable$") if key[:-1] not in nested]
     for parent in dict.fromkeys(key[:-1] for key in (*flags, *loose)):
         own = [key for key in (*flags, *loose) if key[:-1] == parent]
-        off = tuple(
-            KeySetting(ValuesKey(k), True) for k in own if k in flags and not space.value(k)
-        )
+        off = tuple(setting(k, True) for k in own if k in flags and not space.value(k))
         maximum, minimum = (_limit(space, parent, w) for w in ("maxunavailable", "minavailable"))
         if parent not in nested:
             yield PdbKeys(own[0], off, maximum, minimum)
@@ -86,7 +79,7 @@ def _switches(space: KeySpace, section: FieldPath) -> tuple[KeySetting, ...]:
     flags = [k for k, v in value.items() if type(v) is bool] if type(value) is dict else []
     if not keys and len(flags) == 1 and not _ENABLING.search(flags[0]):
         keys = [(*section, flags[0])]
-    return tuple(KeySetting(ValuesKey(key), not space.value(key)) for key in keys)
+    return tuple(setting(key, not space.value(key)) for key in keys)
 
 
 def _limit(space: KeySpace, parent: FieldPath, word: str) -> FieldPath | None:

@@ -1,13 +1,11 @@
-"""Keys that choose among blocks which the chart writes itself, and so can carry no mark."""
-
-from __future__ import annotations
+"""Keys that choose among blocks which the chart writes itself, and so can carry no sentinel."""
 
 import re
 from collections.abc import Iterator
 
-from reslint.fix.chart.key_finder import KeyFinder, ValuesKey
+from reslint.fix.chart.key_finder import KeyFinder
 from reslint.fix.chart.keys import KeySpace, word_of
-from reslint.fix.chart.settings import KeySetting, ValuesCandidate
+from reslint.fix.chart.settings import Candidate, setting
 from reslint.fix.plan.changes import FieldChange
 from reslint.model.kube.constraints import REQUIRED
 from reslint.read.document import FieldPath
@@ -29,38 +27,33 @@ _STRONGER = {
 _CHOOSER = re.compile("(type|mode|preset|policy|antiaffinity|spread)$")
 
 
-def presets(field: FieldChange, space: KeySpace, finder: KeyFinder) -> Iterator[ValuesCandidate]:
+def presets(field: FieldChange, space: KeySpace, finder: KeyFinder) -> Iterator[Candidate]:
     word = _WORDS.get(str(field.path[-1]))
     for path in finder.named(word) if word else ():
         value = space.value(path)
         if type(value) is dict:
             yield from _of_a_section(path, field, space)
         elif value is False:
-            yield ValuesCandidate((KeySetting(ValuesKey(path), True),), path)
+            yield Candidate((setting(path, True),), path)
         elif type(value) is str:
-            yield from (
-                ValuesCandidate((KeySetting(ValuesKey(path), word),), path)
-                for word in _choices(path, value)
-            )
+            yield from (Candidate((setting(path, word),), path) for word in _choices(path, value))
 
 
-def _of_a_section(
-    path: FieldPath, field: FieldChange, space: KeySpace
-) -> Iterator[ValuesCandidate]:
+def _of_a_section(path: FieldPath, field: FieldChange, space: KeySpace) -> Iterator[Candidate]:
     """`spread: {enabled: false, whenUnsatisfiable: ScheduleAnyway}`"""
-    settings = [KeySetting(ValuesKey(switch), True) for switch in space.switches_in(path)]
+    settings = [setting(switch, True) for switch in space.switches_in(path)]
     changed = [item for item in field.wanted if item not in (field.present or ())]
     item = changed[-1] if changed and type(changed[-1]) is dict else {}
     for name, value in space.value(path).items():
         key = (*path, name)
         if name in item and name != "labelSelector" and value != item[name]:
-            settings.append(KeySetting(ValuesKey(key), item[name]))
+            settings.append(setting(key, item[name]))
         elif type(value) is str and name not in item:
-            settings += [KeySetting(ValuesKey(key), word) for word in _choices(key, value)[:1]]
+            settings += [setting(key, word) for word in _choices(key, value)[:1]]
         elif value is False and name in ("hard", "required"):
-            settings.append(KeySetting(ValuesKey(key), True))
+            settings.append(setting(key, True))
     if settings:
-        yield ValuesCandidate(tuple(settings), path)
+        yield Candidate(tuple(settings), path)
 
 
 def _choices(path: FieldPath, value: str) -> list[str]:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from reslint.errors import InputError, Location
+from reslint.fix.chart.values_file import FixValuesFile
 from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.read.document import Reading
 from reslint.read.stream import read_bytes
@@ -21,25 +22,23 @@ _SEPARATOR = b"\n---\n"
 
 
 class Naming(NamedTuple):
+    """The release name and the namespace that a chart is rendered under."""
+
     release: str
     namespace: str | None
 
 
 class Renderer:
-    def __init__(
-        self,
-        target: ChartTarget,
-        scratch: str,
-        overlay_path: str | None,
-        existing: Mapping[str, Any],
-    ) -> None:
-        """The overlay is a file in `scratch`. It stands where the user gives it, else last."""
+    """Runs `helm template` for one target, with trial values in the place of `fix`'s file."""
+
+    def __init__(self, target: ChartTarget, scratch: str, file: FixValuesFile) -> None:
+        """A copy of `file` in `scratch` stands where the user gives that to Helm, else last."""
         self._target = target
-        self._existing = dict(existing)
-        self.overlay_path = os.path.join(scratch, "overlay.json")
-        real = overlay_path and os.path.realpath(overlay_path)
-        files = [self.overlay_path if os.path.realpath(p) == real else p for p in target.values]
-        files += [] if self.overlay_path in files else [self.overlay_path]
+        self._existing = dict(file.values)
+        self.values_path = os.path.join(scratch, "overlay.json")
+        real = file.path and os.path.realpath(file.path)
+        files = [self.values_path if os.path.realpath(p) == real else p for p in target.values]
+        files += [] if self.values_path in files else [self.values_path]
         self.installation = replace(target.installation(), values=tuple(files))
         self.naming = Naming(self.installation.release, self.installation.namespace)
         self.renders = 0
@@ -59,7 +58,7 @@ class Renderer:
         return known
 
     def render_afresh(self, values: Mapping[str, Any], naming: Naming) -> LoadedTarget:
-        self.write_overlay(values)
+        self.write_values(values)
         self.renders += 1
         release, namespace = naming
         output = helm.template(replace(self.installation, release=release, namespace=namespace))
@@ -73,19 +72,19 @@ class Renderer:
         first, second = self.render({}), self.render_afresh({}, self.naming)
         return Nondeterminism(first.reading.documents, second.reading.documents)
 
-    def write_overlay(self, values: Mapping[str, Any]) -> None:
-        with open(self.overlay_path, "w", encoding="utf-8") as file:
+    def write_values(self, values: Mapping[str, Any]) -> None:
+        with open(self.values_path, "w", encoding="utf-8") as file:
             json.dump(overlaid(self._existing, dict(values)), file, ensure_ascii=False)
 
     def _read(self, output: bytes) -> Reading:
-        reading, seen, home = Reading(), Counter[bytes](), self.installation.chart
+        reading, seen, chart = Reading(), Counter[bytes](), self.installation.chart
         for text in output.split(_SEPARATOR):
             seen[text] += 1
             if (key := (text, seen[text])) not in self._readings:
-                self._readings[key] = read_bytes(b"---\n" + text + b"\n", home)
+                self._readings[key] = read_bytes(b"---\n" + text + b"\n", chart)
             reading.add(self._readings[key])
         for document in reading.documents:
             document.may_fall_back = False  # Helm was told which APIs are served.
         messages = (f"in the rendered output, {error.message}" for error in reading.errors)
-        reading.errors = [InputError(message, Location(home)) for message in messages]
+        reading.errors = [InputError(message, Location(chart)) for message in messages]
         return reading

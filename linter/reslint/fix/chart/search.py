@@ -1,6 +1,4 @@
-"""For each wish, the values that may grant it, the best first."""
-
-from __future__ import annotations
+"""For each desired change, the values that may make it, the best first."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,17 +12,18 @@ from reslint.fix.chart.pdb_keys import PdbKeys, sections
 from reslint.fix.chart.presets import presets
 from reslint.fix.chart.selectors import PortableSelectors
 from reslint.fix.chart.sentinels import KeyEffect, SentinelRenders
-from reslint.fix.chart.settings import KeySetting, ValuesCandidate
+from reslint.fix.chart.settings import Candidate, KeySetting
 from reslint.fix.files.data import starts_with
 from reslint.fix.plan.changes import DesiredChange, FieldChange
-from reslint.fix.state import ReleaseState
-from reslint.model.workloads.workload import Workload
+from reslint.model.release import Release
 from reslint.read.document import Document, FieldPath, format_path
 
-_MOST_WAYS = 4
+_MOST_CANDIDATES = 4
 
 
 class CandidateSearch:
+    """Finds a chart's keys for the desired changes, by their names and by sentinels."""
+
     def __init__(
         self,
         space: KeySpace,
@@ -35,16 +34,16 @@ class CandidateSearch:
         self._finder = KeyFinder(space)
         self._sentinels = SentinelRenders(space, render)
         self._selectors = selectors
-        #: By workload, keys that are known to be its own, or those of its neighbours too.
+        #: By workload, keys that are known to be its own, though others may share them.
         self._own_keys: dict[str, set[FieldPath]] = defaultdict(set)
         #: By leaf, the workloads that a key reaches.
         self._reach: dict[FieldPath, dict[str, None]] = defaultdict(dict)
 
     def candidates(
-        self, changes: Sequence[DesiredChange], state: ReleaseState
-    ) -> dict[DesiredChange, list[ValuesCandidate]]:
-        open_fields = [(w, field) for w in changes if not w.is_for_a_pdb for field in w.fields]
-        budgets = self._sections if any(change.is_for_a_pdb for change in changes) else []
+        self, changes: Sequence[DesiredChange], release: Release
+    ) -> dict[DesiredChange, list[Candidate]]:
+        open_fields = [(c, field) for c in changes if not c.is_for_a_pdb for field in c.fields]
+        pdb_keys = self._sections if any(change.is_for_a_pdb for change in changes) else []
         finder = self._finder
         for wave in (finder.likely, finder.unlikely, finder.traced):
             keys = [
@@ -53,9 +52,9 @@ class CandidateSearch:
                 for key in wave(field)
                 if wave != finder.unlikely or self._may_be_its_own(key.path, change)
             ]
-            self._sentinels.run(keys, budgets)
+            self._sentinels.run(keys, pdb_keys)
             open_fields = [pair for pair in open_fields if not self._note_effects(*pair)]
-        return {change: list(self._candidates(change, state))[:_MOST_WAYS] for change in changes}
+        return {c: list(self._candidates(c, release))[:_MOST_CANDIDATES] for c in changes}
 
     def why_no_candidate(self, change: DesiredChange) -> str:
         if change.is_for_a_pdb:
@@ -63,9 +62,8 @@ class CandidateSearch:
             keys = [key for section in self._sections for key in section.keys]
             keys = [key for key in keys if self._nearness(key[:-1], change)]
         else:
-            field = next(
-                (s for s in change.fields if not self._sentinels.effects(s)), change.fields[0]
-            )
+            unreached = (field for field in change.fields if not self._sentinels.effects(field))
+            field = next(unreached, change.fields[0])
             field_name = format_path(field.path).rpartition("template.spec.")[2]
             found = (*self._finder.likely(field), *self._finder.traced(field))
             keys = [key.leaf for key in found if self._nearness(key.path, change)]
@@ -81,9 +79,7 @@ class CandidateSearch:
 
     def _may_be_its_own(self, key: FieldPath, change: DesiredChange) -> bool:
         """Loose guesses in other workloads' sections would only make renders fail."""
-        sections = {
-            home[:-1] for home in self._own_keys[change.subject_name] if "global" not in home
-        }
+        sections = {own[:-1] for own in self._own_keys[change.subject_name] if "global" not in own}
         is_inside = any(starts_with(key, section) for section in sections)
         return not sections or is_inside or self._nearness(key, change) > 0
 
@@ -91,7 +87,7 @@ class CandidateSearch:
     def _sections(self) -> list[PdbKeys]:
         return list(sections(self._space, self._finder))
 
-    def _candidates(self, change: DesiredChange, state: ReleaseState) -> Iterator[ValuesCandidate]:
+    def _candidates(self, change: DesiredChange, release: Release) -> Iterator[Candidate]:
         if change.is_for_a_pdb:
             yield from self._pdb_candidates(change)
             return
@@ -100,60 +96,53 @@ class CandidateSearch:
         found = self._near(presets(first, self._space, self._finder), change)
         # A preset is shorter than the block that would replace it, but knows of no revisions.
         if effects[0] and effects[0][0].replaces and "matchLabelKeys" not in repr(first.wanted):
-            home = effects[0][0].key.path[:-1]
-            yield from (candidate for candidate in found if candidate.heading[:-1] == home)
-            found = [candidate for candidate in found if candidate.heading[:-1] != home]
+            parent = effects[0][0].key.path[:-1]
+            yield from (candidate for candidate in found if candidate.heading[:-1] == parent)
+            found = [candidate for candidate in found if candidate.heading[:-1] != parent]
         for rank in range(max(map(len, effects)) if all(effects) else 0):
             chosen = (options[min(rank, len(options) - 1)] for options in effects)
             pairs = zip(chosen, change.fields, strict=True)
-            yield ValuesCandidate(
-                tuple(self._setting(effect, field, change, state) for effect, field in pairs)
-            )
+            yield Candidate(tuple(self._setting(*pair, change, release) for pair in pairs))
         yield from found
 
     def _effects(self, field: FieldChange, change: DesiredChange) -> list[KeyEffect]:
-        """The narrowest key first. A chart that refused the mark may take the real value."""
+        """The narrowest key first. A chart that refused the sentinel may take the real value."""
         shown = self._sentinels.effects(field)
         refused = [key for key in self._finder.likely(field) if key in self._sentinels.refused]
         near = [key for key in refused if self._nearness(key.path, change)]
         near.sort(key=lambda key: self._rank(key.path, change), reverse=True)
         unproven = [KeyEffect(key, False) for key in near]
-        return sorted(shown, key=lambda one: self._breadth(one.key)) or unproven
+        return sorted(shown, key=lambda effect: self._breadth(effect.key)) or unproven
 
     def _breadth(self, key: ValuesKey) -> tuple[int, bool, int]:
         return len(self._reach[key.leaf]), "global" in key.path, len(key.switches)
 
     def _setting(
-        self, effect: KeyEffect, field: FieldChange, change: DesiredChange, state: ReleaseState
+        self, effect: KeyEffect, field: FieldChange, change: DesiredChange, release: Release
     ) -> KeySetting:
-        workload, release = change.workload, state.release
-        own = next((w for w in release.workloads if str(w) == str(workload)), None)
+        own = next((w for w in release.workloads if str(w) == str(change.workload)), None)
         written = self._space.value(effect.key.path)
         if own is None or type(field.wanted) is not list:
             return setting_for(effect, field, change, written, lambda value: value)
         workloads = [w for w in release.workloads if str(w) in self._reach[effect.key.leaf]]
         wanted = [_without(effect.supplied, item, field) for item in field.wanted]
-        field = field._replace(wanted=wanted)
-        wanted = [self._portable(item, field, workloads or [own], state) for item in wanted]
+        present = field.document.root.follow(field.path)
+
+        def portable(item: Any) -> Any:
+            """Only a selector that the fix brings is rewritten."""
+            if type(item) is not dict or "labelSelector" not in item:
+                return item
+            if item["labelSelector"] == present[wanted.index(item)]["labelSelector"].value:
+                return item
+            return self._selectors().portable(item, workloads or [own], release)
 
         def clean(value: Any) -> Any:
             return self._selectors().without_changing_labels(value, own, release)
 
-        return setting_for(effect, field._replace(wanted=wanted), change, written, clean)
+        field = field._replace(wanted=list(map(portable, wanted)))
+        return setting_for(effect, field, change, written, clean)
 
-    def _portable(
-        self, item: Any, field: FieldChange, workloads: list[Workload], state: ReleaseState
-    ) -> Any:
-        """Only a selector that the fix brings is rewritten."""
-        if type(item) is not dict or "labelSelector" not in item:
-            return item
-        index = field.wanted.index(item)
-        present = field.document.root.follow(field.path)[index]["labelSelector"].value
-        if item["labelSelector"] == present:
-            return item
-        return self._selectors().portable(item, workloads, state.release)
-
-    def _pdb_candidates(self, change: DesiredChange) -> Iterator[ValuesCandidate]:
+    def _pdb_candidates(self, change: DesiredChange) -> Iterator[Candidate]:
         workload, space = change.workload, self._space
         if workload is None:
             return
@@ -161,32 +150,28 @@ class CandidateSearch:
         unprobed = [s for s in self._sections if appeared or s in self._sentinels.refused]
         near = self._near((section.switched_on for section in unprobed), change)[:1]
         guessed = [
-            # Where the mark was taken and did not show, a key that nothing declares is not read.
+            # If the sentinel rendered and did not show, an undeclared key is not read.
             section if section in self._sentinels.refused else section.as_declared(space)
             for section in unprobed
             if near and section.path == near[0].heading
         ]
         for section in shown or guessed:
             if change.additions and not section.switches and _has_a_limit(section, space):
-                yield ValuesCandidate(())  # it only waits for a second replica
-            yield from filter(None, [section.at_most(1, space)])
+                yield Candidate(())  # it only waits for a second replica
+            yield from section.at_most(1, space)
             if change.replicas > 1:
-                yield from filter(None, [section.at_least(change.replicas - 1, space)])
+                yield from section.at_least(change.replicas - 1, space)
             if not section.maximum and section.minimum:  # the section may be printed whole
                 undeclared = section._replace(maximum=(*section.minimum[:-1], "maxUnavailable"))
-                yield from filter(None, [undeclared.at_most(1, space)])
+                yield from undeclared.at_most(1, space)
             if section.switches:
                 yield section.switched_on
         if appeared and change.additions and not shown:
-            yield ValuesCandidate(())
+            yield Candidate(())
 
-    def _near(
-        self, candidates: Iterable[ValuesCandidate], change: DesiredChange
-    ) -> list[ValuesCandidate]:
+    def _near(self, candidates: Iterable[Candidate], change: DesiredChange) -> list[Candidate]:
         near = (candidate for candidate in candidates if self._nearness(candidate.heading, change))
-        return sorted(
-            near, key=lambda candidate: self._rank(candidate.heading, change), reverse=True
-        )
+        return sorted(near, key=lambda found: self._rank(found.heading, change), reverse=True)
 
     def _rank(self, key: FieldPath, change: DesiredChange) -> tuple[int, int]:
         """Of keys that are as near, the one whose sections are named as the workload is."""
@@ -199,10 +184,10 @@ class CandidateSearch:
         scope = self._space.scope_of(workload.document) if workload else ()
         own_keys = self._own_keys[change.subject_name] | {scope}
         parent = key[:-1]
-        if starts_with(parent, scope) and any(starts_with(home, parent) for home in own_keys):
+        if starts_with(parent, scope) and any(starts_with(own, parent) for own in own_keys):
             return len(parent) + 2
         is_beside = starts_with(key, scope) and any(
-            home[:-1] == parent[: len(home) - 1] == key[:-2] for home in own_keys if home
+            own[:-1] == parent[: len(own) - 1] == key[:-2] for own in own_keys if own
         )
         return int(is_beside or own_keys == {scope})
 

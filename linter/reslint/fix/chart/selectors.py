@@ -1,7 +1,5 @@
 """Selectors that hold under any release name, in any namespace and at any version."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,6 +7,7 @@ from typing import Any
 
 from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.renderer import Naming
+from reslint.fix.files.data import map_mappings
 from reslint.model.kube.selector import Selector
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
@@ -19,6 +18,8 @@ _COMMON_LABELS = ("app.kubernetes.io/managed-by", "heritage")
 
 
 class PortableSelectors:
+    """Writes label selectors for values, which must hold for each install of the chart."""
+
     def __init__(self, renamed: Release | None, naming: Naming, space: KeySpace) -> None:
         """`renamed` is the chart under another naming; None if it does not render so."""
         self._renamed = _by_template(renamed.all_workloads) if renamed else {}
@@ -32,7 +33,7 @@ class PortableSelectors:
 
     def stable_labels(self, workload: Workload, release: Release) -> dict[str, str]:
         """The pods' labels that depend on no release name, namespace, version or image tag."""
-        images = (one.image.partition("@")[0].rpartition("/")[2] for one in workload.pod.containers)
+        images = (c.image.partition("@")[0].rpartition("/")[2] for c in workload.pod.containers)
         versions = {*self._versions, *(image.partition(":")[2] for image in images)}
         key = _template_of(workload)
         siblings, counterparts = (
@@ -55,13 +56,13 @@ class PortableSelectors:
         }
 
     def portable(self, item: Any, workloads: Sequence[Workload], release: Release) -> Any:
-        """A spread or an affinity term that selects each sharer's own pods, and no others.
+        """A spread or an affinity term that selects each workload's own pods, and no others.
 
         Where no lasting label can, `matchLabelKeys` has the scheduler fill in the value.
         """
         labels = [self.stable_labels(workload, release) for workload in workloads]
         common = {k: v for k, v in labels[0].items() if all(own.get(k) == v for own in labels)}
-        own_keys = list(dict.fromkeys(key for one in workloads for key in _selecting_keys(one)))
+        own_keys = list(dict.fromkeys(key for w in workloads for key in _selecting_keys(w)))
         chosen = {key: value for key, value in common.items() if key in own_keys}
         filled_in = [] if chosen else [key for key in own_keys if key not in common]
         for workload in workloads:
@@ -83,18 +84,13 @@ class PortableSelectors:
         """For what the chart wrote itself, and the values must now repeat."""
         stable_labels, own = self.stable_labels(workload, release), workload.pod.written_labels
 
-        def cleaned(data: Any, name: str = "") -> Any:
-            if type(data) is list:
-                return list(map(cleaned, data))
-            if type(data) is not dict:
+        def cleaned(data: dict[str, Any]) -> dict[str, Any]:
+            if type(labels := data.get("matchLabels")) is not dict:
                 return data
-            if name == "matchLabels":
-                return {
-                    k: v for k, v in data.items() if k in stable_labels or own.get(k) != v
-                } or data
-            return {key: cleaned(item, key) for key, item in data.items()}
+            kept = {k: v for k, v in labels.items() if k in stable_labels or own.get(k) != v}
+            return data | {"matchLabels": kept or labels}
 
-        return cleaned(value)
+        return map_mappings(value, cleaned)
 
     def _is_named_in(self, value: str) -> bool:
         return any(name in value for name in self._names)
@@ -109,7 +105,7 @@ def _spells(value: str, version: str) -> bool:
 
 def _selecting_keys(workload: Workload) -> list[str]:
     written = workload.pod.written_labels
-    keys = [one.key for one in workload.selector.requirements] if workload.selector else written
+    keys = [r.key for r in workload.selector.requirements] if workload.selector else written
     return [key for key in keys if key in written and key not in _VERSION_LABELS]
 
 

@@ -1,9 +1,7 @@
-"""Gives many keys a marked value each, renders once, and sees where the marks land."""
-
-from __future__ import annotations
+"""Gives many keys a unique value each, renders once, and sees in which fields those appear."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from reslint.errors import InputError
@@ -13,7 +11,7 @@ from reslint.fix.chart.pdb_keys import PdbKeys
 from reslint.fix.chart.settings import KeySetting
 from reslint.fix.files.data import contains
 from reslint.fix.plan.changes import PDB_KIND, FieldChange
-from reslint.fix.plan.side_effects import by_identity
+from reslint.fix.plan.side_effects import by_identity, counterpart
 from reslint.model.kube.selector import read_selector
 from reslint.model.workloads.workload import Workload
 from reslint.read.data import ABSENT, value_at
@@ -31,6 +29,8 @@ class Sentinel(NamedTuple):
 
 
 class KeyEffect(NamedTuple):
+    """A key of the values that a render showed to reach a field."""
+
     key: ValuesKey
     #: Setting the key takes away what the chart would write there itself.
     replaces: bool
@@ -39,6 +39,8 @@ class KeyEffect(NamedTuple):
 
 
 class SentinelRenders:
+    """The renders that show which keys of the values reach which fields."""
+
     def __init__(
         self, space: KeySpace, render: Callable[[Iterable[KeySetting]], Sequence[Document]]
     ) -> None:
@@ -46,7 +48,7 @@ class SentinelRenders:
         self._render = render
         self._renders = 0
         self._serial = count(1)
-        #: The marks that rendered, each batch with its output.
+        #: The sentinels that rendered, each batch with its output.
         self._batches: list[tuple[list[Sentinel], dict[Any, Document]]] = []
         self._tried: set[ValuesKey | PdbKeys] = set()
         #: Those with which the chart does not render. It may still take the real value.
@@ -55,7 +57,7 @@ class SentinelRenders:
     def run(
         self, keys: Sequence[tuple[ValuesKey, FieldChange]], sections: Iterable[PdbKeys]
     ) -> None:
-        """A candidate is tried once. Of two for one key, the second waits for the next call."""
+        """A key is tried once. Of two for one key, the second waits for the next call."""
         # Odd and low, for charts that check for a quorum or do something for each replica.
         present = [field.present for _, field in keys if type(field.present) is int]
         numbers = (number for number in count(5, 2) if number not in present)
@@ -67,27 +69,22 @@ class SentinelRenders:
                 sentinels.append(Sentinel(key, (KeySetting(key, value),), token))
         for section in (section for section in sections if section not in self._tried):
             number = next(numbers)
-            candidate = section.at_most(number, self._space) or section.at_least(
-                number, self._space
-            )
-            sentinels.append(Sentinel(section, (candidate or section.switched_on).settings, number))
+            limits = section.at_most(number, self._space) + section.at_least(number, self._space)
+            candidate = limits[0] if limits else section.switched_on
+            sentinels.append(Sentinel(section, candidate.settings, number))
         self._tried.update(sentinel.subject for sentinel in sentinels)
         self._run(sentinels)
 
     def effects(self, field: FieldChange) -> list[KeyEffect]:
-        found, own = [], field.document
+        found = []
         for sentinels, documents in self._batches:
-            document = documents.get((own.kind, own.namespace, own.name, 0))
+            document = counterpart(field.document, documents)
             if document is None or (value := value_at(document.data, field.path)) == field.present:
                 continue
-            keys = [
-                key
-                for key, _, token in sentinels
-                if isinstance(key, ValuesKey) and _shows(value, token)
-            ]
+            keys = [key for key in _shown(sentinels, value) if isinstance(key, ValuesKey)]
             twice = (path for path, _ in document.duplicate_keys if path[:-2] == field.path)
             supplied = frozenset(path[-1] for path in twice)
-            # Lists whose marks show side by side are joined: neither hides the other.
+            # Lists whose sentinels show side by side are joined: neither hides the other.
             is_joined = len(keys) > 1 and type(value) is list
             for key in keys:
                 replaces = not is_joined and _replaces(key, field, document)
@@ -95,19 +92,15 @@ class SentinelRenders:
         return found
 
     def pdb_sections(self, workload: Workload) -> tuple[list[PdbKeys], bool]:
-        """Those whose mark is in a budget over these pods, and whether any budget appeared."""
+        """Those whose sentinel is in a PodDisruptionBudget of these pods, and whether any is."""
         found, appeared = [], False
         for sentinels, documents in self._batches:
             for spec in (d["spec"] for d in documents.values() if d.kind == PDB_KIND):
                 selector = read_selector(spec["selector"])
                 if selector and selector.matches(workload.pod.labels):
                     appeared, limits = True, (spec["maxUnavailable"], spec["minAvailable"])
-                    found += [
-                        section
-                        for section, _, token in sentinels
-                        if isinstance(section, PdbKeys)
-                        and any(_shows(limit.value, token) for limit in limits)
-                    ]
+                    shown = _shown(sentinels, *(limit.value for limit in limits))
+                    found += [section for section in shown if isinstance(section, PdbKeys)]
         return found, appeared
 
     def _sentinel_value(self, field: FieldChange, numbers: Iterator[int]) -> tuple[str | int, Any]:
@@ -132,11 +125,9 @@ class SentinelRenders:
             return
         self._renders += 1
         try:
-            documents = self._render(
-                setting for sentinel in sentinels for setting in sentinel.settings
-            )
+            documents = self._render(chain(*(sentinel.settings for sentinel in sentinels)))
         except InputError as error:
-            named = [m for m in sentinels if any(_is_named(s, error.message) for s in m.settings)]
+            named = [sentinel for sentinel in sentinels if _is_named(sentinel, error.message)]
             if refused := sentinels if len(sentinels) == 1 else named:
                 self.refused.update(sentinel.subject for sentinel in refused)
                 self._run([sentinel for sentinel in sentinels if sentinel not in refused])
@@ -147,9 +138,9 @@ class SentinelRenders:
             self._batches.append((sentinels, by_identity(documents)))
 
 
-def _is_named(setting: KeySetting, stderr: str) -> bool:
+def _is_named(sentinel: Sentinel, stderr: str) -> bool:
     """As Helm 4 and Helm 3 name a value that the schema refuses."""
-    keys = {setting.key.path, setting.key.leaf}
+    keys = {path for key, _, _ in sentinel.settings for path in (key.path, key.leaf)}
     pointers = (f"at '/{'/'.join(map(str, key))}': " for key in keys)
     dotted = (f" - {format_path(key)}: " for key in keys)
     return any(spelling in stderr for spelling in (*pointers, *dotted))
@@ -169,15 +160,19 @@ def _split(sentinels: list[Sentinel], stderr: str) -> tuple[list[Sentinel], list
     return sentinels[: len(sentinels) // 2], sentinels[len(sentinels) // 2 :]
 
 
+def _shown(sentinels: Iterable[Sentinel], *values: Any) -> list[ValuesKey | PdbKeys]:
+    return [keys for keys, _, token in sentinels if any(_shows(value, token) for value in values)]
+
+
 def _shows(value: Any, token: str | int) -> bool:
     if type(value) is list:
         return type(token) is str and token in repr(value)
     return str(value) == str(token)
 
 
-def _replaces(key: ValuesKey, field: FieldChange, probed: Document) -> bool:
+def _replaces(key: ValuesKey, field: FieldChange, rendered: Document) -> bool:
     path = field.path[: len(field.path) - len(key.rest)]
-    before, after = (value_at(document.data, path) for document in (field.document, probed))
+    before, after = (value_at(document.data, path) for document in (field.document, rendered))
     return _loses(before, after)
 
 

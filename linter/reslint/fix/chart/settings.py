@@ -1,8 +1,7 @@
 """Values to set, and the mapping that they add up to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from reslint.fix.chart.key_finder import ValuesKey
@@ -14,24 +13,30 @@ from reslint.read.document import FieldPath, format_path
 
 
 class KeySetting(NamedTuple):
+    """A value for one key of a chart's values."""
+
     key: ValuesKey
     value: Any
     #: What the key must hold besides, because setting it replaces what was there.
     base: Any = None
 
 
-class ValuesCandidate(NamedTuple):
-    """The values that may grant one wish."""
+class Candidate(NamedTuple):
+    """The values that may make one desired change."""
 
     settings: tuple[KeySetting, ...]
-    #: The key that the overlay's comment stands above.
+    #: The key that the values file's comment stands above.
     heading: FieldPath = ()
 
     def __str__(self) -> str:
         if len(self.settings) == 1 and type(self.settings[0].value) is int:
             return f"{format_path(self.settings[0].key.leaf)}: {self.settings[0].value}"
-        names = dict.fromkeys(format_path(setting.key.path) for setting in self.settings)
+        names = dict.fromkeys(format_path(key.path) for key, _, _ in self.settings)
         return format_path(self.heading) or " and ".join(names) or "the other values"
+
+
+def setting(path: FieldPath, value: Any) -> KeySetting:
+    return KeySetting(ValuesKey(path), value)
 
 
 def as_values(settings: Iterable[KeySetting], onto: Any, space: KeySpace) -> dict[str, Any]:
@@ -47,17 +52,13 @@ def as_values(settings: Iterable[KeySetting], onto: Any, space: KeySpace) -> dic
         given[key.leaf] = max(earlier, value) if is_count else earlier
         start = held.get(key.path, base if base or key.is_text else value_at(onto, key.path))
         held |= dict.fromkeys(key.switches, True)
-        try:
+        with suppress(UnsafeEditError):  # Another setting takes this key for something else.
             held[key.path] = with_value(start, key.rest, space.fitted(key.leaf, given[key.leaf]))
-        except UnsafeEditError:
-            continue  # another setting takes this key for something else
-        texts |= {key.path} if key.is_text else set()
+            texts |= {key.path} if key.is_text else set()
     values = dict(onto)
     for path, value in held.items():
-        try:
+        with suppress(UnsafeEditError):
             values = _with_key(values, path, block(value) if path in texts else value, space.values)
-        except UnsafeEditError:
-            continue
     return values
 
 

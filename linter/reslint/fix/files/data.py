@@ -1,5 +1,6 @@
 """Plain data, changed by path and compared. Nothing is changed in place."""
 
+from collections.abc import Callable
 from typing import Any
 
 from reslint.read.data import ABSENT
@@ -28,12 +29,26 @@ def with_value(data: Any, path: FieldPath, value: Any, depth: int = 0) -> Any:
     return {key: item for key, item in entries.items() if item is not ABSENT}
 
 
+def items_of(value: Any) -> list[Any]:
+    """Return a copy of a list; for any other value, no items."""
+    return list(value) if type(value) is list else []
+
+
+def map_mappings(data: Any, change: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
+    """Return the data with `change` applied to each mapping in it, from the outside in."""
+    if type(data) is list:
+        return [map_mappings(item, change) for item in data]
+    if type(data) is dict:
+        return {key: map_mappings(value, change) for key, value in change(data).items()}
+    return data
+
+
 def starts_with(path: FieldPath, prefix: FieldPath) -> bool:
     return path[: len(prefix)] == prefix
 
 
-def overlap(one: FieldPath, other: FieldPath) -> bool:
-    return starts_with(one, other) or starts_with(other, one)
+def overlap(path: FieldPath, other: FieldPath) -> bool:
+    return starts_with(path, other) or starts_with(other, path)
 
 
 def contains(whole: Any, part: Any) -> bool:

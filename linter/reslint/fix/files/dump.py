@@ -1,4 +1,4 @@
-"""Writes new values in the manner of the text that they go into."""
+"""Writes new values in the style of the text that they go into."""
 
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
@@ -9,6 +9,8 @@ from reslint.wording import flow
 
 
 class TextStyle(NamedTuple):
+    """How a document is indented and written, so that added text looks the same."""
+
     indent: int = 2
     #: How far a list's dashes stand in from its key.
     dash_indent: int = 2

@@ -12,14 +12,14 @@ from typing import Any
 
 from reslint.errors import InputError, Location
 from reslint.fix.files.data import UnsafeEditError
-from reslint.fix.files.nodes import outline
+from reslint.fix.files.nodes import outline, replaced
 from reslint.fix.files.part import DocumentText
 from reslint.fix.files.privacy import all_private, masked
 from reslint.fix.files.splice import line_break_of
 from reslint.read.data import differences
 from reslint.read.document import Document, FieldPath
 
-# UTF-32 comes first: its little-endian mark starts with that of UTF-16.
+# UTF-32 comes first: its little-endian byte order mark starts with that of UTF-16.
 _ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 _MARKER_LINE = re.compile(r"^(?:---|\.\.\.(?!\S))[^\n]*\n", re.MULTILINE)
 _EMPTY_DOCUMENT = re.compile(r"^(?:\{\s*\}|null|~)[ \t]*(?:\r?\n)?", re.MULTILINE)
@@ -30,13 +30,15 @@ _SOPS_MAC = re.compile(r"""\bmac["']?\s*:\s*["']?ENC\[""")
 
 
 class UnsafeDocumentError(UnsafeEditError):
+    """An edit that cannot be made safely in the text of these documents."""
+
     def __init__(self, reason: str, documents: list[Document]) -> None:
         super().__init__(reason)
         self.documents = documents
 
 
 class TextFile:
-    """Documents are those that were read from the same content."""
+    """A YAML or JSON file, to edit the documents that were read from the same content."""
 
     def __init__(self, content: bytes) -> None:
         boms = {encoding: "\ufeff".encode(encoding) for encoding in _ENCODINGS}
@@ -72,16 +74,14 @@ class TextFile:
         part.add(data, as_item=bool(prefix))
 
     def content(self, comments: Mapping[FieldPath, str] | None = None) -> bytes:
-        pieces, done = [], 0
+        spans = []
         for index, documents in sorted(self._changed.items()):
-            start, end = self._spans[index]
             try:
                 text = self._part(index).rewritten(comments or {}, is_whole_json=self._is_json)
             except UnsafeEditError as error:
                 raise UnsafeDocumentError(str(error), documents) from None
-            pieces += [self._text[done:start], text]
-            done = end
-        text = "".join([*pieces, self._text[done:]]).removesuffix(self._added_break)
+            spans.append((*self._spans[index], text))
+        text = replaced(self._text, spans).removesuffix(self._added_break)
         return self._bom + text.encode(self.encoding, "surrogateescape")
 
     def with_first_document(self, document: str) -> bytes:
@@ -92,15 +92,8 @@ class TextFile:
 
     def masked_lines(self) -> list[str]:
         """For `privacy` to judge."""
-        pieces, done = [], 0
-        for start, end in self._spans:
-            text = self._text[start:end]
-            try:
-                pieces += [self._text[done:start], masked(text, outline(text))]
-            except InputError:
-                pieces += [self._text[done:start], all_private(text)]
-            done = end
-        return "".join([*pieces, self._text[done:]]).split("\n")
+        spans = ((start, end, _masked(self._text[start:end])) for start, end in self._spans)
+        return replaced(self._text, spans).split("\n")
 
     def _take(self, document: Document) -> tuple[DocumentText, FieldPath]:
         index, prefix = self._find(document.root.location)
@@ -122,9 +115,15 @@ class TextFile:
         return self._parts[index]
 
 
+def _masked(text: str) -> str:
+    with suppress(InputError):
+        return masked(text, outline(text))
+    return all_private(text)
+
+
 def _yaml_spans(text: str) -> list[tuple[int, int]]:
     markers = [(0, 0), *(found.span() for found in _MARKER_LINE.finditer(text)), (len(text), 0)]
-    return [(one[1], following[0]) for one, following in pairwise(markers)]
+    return [(marker[1], following[0]) for marker, following in pairwise(markers)]
 
 
 def _json_spans(text: str) -> list[tuple[int, int]]:

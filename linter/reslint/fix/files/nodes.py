@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,8 @@ _SURROGATE = re.compile(r"(?<=\\u)[dD](?=[89a-fA-F])")
 
 @dataclass(slots=True, eq=False)
 class YamlNode:
+    """The place of one scalar, list or mapping in a document's text."""
+
     #: Offsets in characters. The start lies after any anchor or tag, the end before any comment.
     start: int
     end: int
@@ -54,6 +56,15 @@ def outline(text: str) -> YamlNode | None:
     return consume(span, lambda events, first: _Outliner(text, events).node(first))
 
 
+def replaced(text: str, spans: Iterable[tuple[int, int, str]]) -> str:
+    """Return the text with the characters from each start to its end replaced, in order."""
+    pieces, done = [], 0
+    for start, end, replacement in spans:
+        pieces += [text[done:start], replacement]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
+
+
 def obstacle(root: YamlNode, data: Any, path: FieldPath) -> str | None:
     """Why the value at `path` cannot be changed on its own, if it cannot."""
     node = root
@@ -64,9 +75,8 @@ def obstacle(root: YamlNode, data: Any, path: FieldPath) -> str | None:
             break
         if path[depth] not in node.children:
             is_merged = node.has_merge and path[depth] in data
-            return (
-                f"{format_path(path[: depth + 1])} comes from a `<<` merge" if is_merged else None
-            )
+            name = format_path(path[: depth + 1])
+            return f"{name} comes from a `<<` merge" if is_merged else None
         node, data = node.children[path[depth]], data[path[depth]]
     return None
 

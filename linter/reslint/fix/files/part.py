@@ -17,10 +17,10 @@ from reslint.read.parse.construct import Constructor
 from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.yaml_document import parse_yaml
 
-_UNSURE = "the text would not read back as intended after the edit"
-
 
 class DocumentText:
+    """The text of one document, which is rewritten with the fewest changes."""
+
     def __init__(self, text: str) -> None:
         """Raises UnsafeEditError if the text is no document."""
         self.text = text
@@ -35,7 +35,7 @@ class DocumentText:
         self._added: list[Mapping[str, Any]] = []
 
     def path_to(self, offset: int) -> FieldPath:
-        """The way to the object that starts there: the document, or an item of a List."""
+        """The path of the object that starts there: the document, or an item of a List."""
         if offset <= self.root.start or not self._items:
             return ()
         if offset not in self._items:
@@ -64,7 +64,7 @@ class DocumentText:
         with suppress(InputError):
             if _value_of(text) == self._new:
                 return self._with_added(text, is_whole_json)
-        raise UnsafeEditError(_UNSURE)
+        raise UnsafeEditError("the text would not read back as intended after the edit")
 
     def _with_added(self, text: str, is_whole_json: bool) -> str:
         if not self._added:

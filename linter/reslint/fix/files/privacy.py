@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reslint.fix.files.nodes import YamlNode
+from reslint.fix.files.nodes import YamlNode, replaced
 from reslint.read.document import FieldPath
 from reslint.read.secrets import is_field_name, is_free_form, is_prose, is_public
 
@@ -15,11 +15,9 @@ _BARE_LINE = re.compile(r"(?:[-\s:,.\[\]{}]|&[\w-]+(?![\w-]))*(#[^\0]*)?")
 
 def masked(text: str, root: YamlNode | None) -> str:
     """The text with what is public blanked out, and what is private made unlike any syntax."""
-    pieces, done = [], 0
-    for start, end, may_show in sorted(_spans(text, root, ())) if root else ():
-        pieces += [text[done:start], _blanked(text[start:end], " " if may_show else _PRIVATE)]
-        done = end
-    return "".join([*pieces, text[done:]])
+    spans = sorted(_spans(text, root, ())) if root else []
+    fillers = ((start, end, " " if may_show else _PRIVATE) for start, end, may_show in spans)
+    return replaced(text, ((a, b, _blanked(text[a:b], filler)) for a, b, filler in fillers))
 
 
 def all_private(text: str) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from reslint.fix.files.dump import TextStyle, after_key, indented, is_nested, lines_of
-from reslint.fix.files.nodes import YamlNode
+from reslint.fix.files.nodes import YamlNode, replaced
 from reslint.fix.files.privacy import is_public_line, masked
 from reslint.read.document import FieldPath
 from reslint.wording import flow
@@ -39,11 +39,7 @@ def splice(text: str, root: YamlNode, old: Any, new: Any, style: TextStyle) -> s
     """The caller reads the result again: what this cannot do right, it does not notice."""
     splicer = _Splicer(text, root, style)
     splicer.change(root, old, new, (), in_flow=style.is_json)
-    pieces, done = [], 0
-    for start, end, replacement in sorted(splicer.cuts, key=lambda cut: cut[:2]):
-        pieces += [text[done:start], replacement]
-        done = max(done, end)
-    return "".join([*pieces, text[done:]])
+    return replaced(text, sorted(splicer.cuts, key=lambda cut: cut[:2]))
 
 
 class _Splicer:

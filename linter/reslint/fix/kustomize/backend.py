@@ -1,7 +1,5 @@
 """The candidates for changing a kustomization, and how each is built and proven."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Makes a change in the base, patch file or `replicas` entry that holds the field."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What an edit to a shared file does to another overlay, and whether that one may get it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress

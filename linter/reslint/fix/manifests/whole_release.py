@@ -3,8 +3,6 @@
 A PodDisruptionBudget or an autoscaler in the next file decides whether a fix is needed, or harms.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from itertools import chain
@@ -103,20 +101,20 @@ def _joined_to(own: set[Document], releases: list[Release]) -> Iterator[str]:
     """Without what already has a workload in its own folder: that is another release's."""
     release_of = {w: release for release in releases for w in release.all_workloads}
     joined = {workload: _joined(workload, release) for workload, release in release_of.items()}
-    at_home = {
+    beside_workloads = {
         found
         for workload, documents in joined.items()
         for found in documents
         if dirname(found.path) == dirname(workload.document.path)
     }
-    homes = {dirname(workload.document.path) for workload in joined}
+    workload_folders = {dirname(workload.document.path) for workload in joined}
     for workload, documents in joined.items():
         if (release := release_of[workload]).inventory.is_given(workload.document):
             continue
         if workload.document in own:
-            yield from (found.path for found in documents if found not in at_home)
-            yield from (found.path for found in _shared(workload, release, homes))
-        elif not (own - at_home).isdisjoint(documents):
+            yield from (found.path for found in documents if found not in beside_workloads)
+            yield from (found.path for found in _shared(workload, release, workload_folders))
+        elif not (own - beside_workloads).isdisjoint(documents):
             yield workload.document.path
 
 
@@ -132,15 +130,15 @@ def _joined(workload: Workload, release: Release) -> list[Document]:
     ]
 
 
-def _shared(workload: Workload, release: Release, homes: set[str]) -> Iterator[Document]:
+def _shared(workload: Workload, release: Release, workload_folders: set[str]) -> Iterator[Document]:
     """The objects that bear on it and may serve others too, and the others under its quotas.
 
-    One in another workload's folder, among `homes`, counts only if this one names its namespace.
+    One in another workload's folder counts only if this workload names its namespace.
     """
     inventory, own = release.inventory, workload.document
     for found in _within_reach(workload, inventory):
         is_named = own.namespace and own.namespace == (found.namespace or found.name)
-        if is_named or dirname(found.path) not in homes:
+        if is_named or dirname(found.path) not in workload_folders:
             yield found
             for other in release.all_workloads if found.kind == "ResourceQuota" else ():
                 if other.document.namespace == own.namespace:

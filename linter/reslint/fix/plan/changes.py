@@ -1,13 +1,11 @@
 """A plan, as the settings that a chart or a kustomization should come to render."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from reslint.engine.result import ReportedFinding
-from reslint.fix.files.data import with_value
+from reslint.fix.files.data import items_of, with_value
 from reslint.fix.plan.draft import Draft
 from reslint.model.workloads.workload import Workload
 from reslint.read.data import ABSENT, differences, value_at
@@ -100,7 +98,7 @@ def carried_over(written: Any, present: Any, wanted: Any) -> Any:
     """
     if type(wanted) is not list:
         return wanted
-    items, present = list(written) if type(written) is list else [], present or []
+    items, present = items_of(written), present or []
     for old, new in zip(present, wanted, strict=False):
         index = next((i for i, item in enumerate(items) if _is_same_item(item, old)), None)
         if old != new and index is None:

@@ -1,7 +1,5 @@
 """A release's documents with fixes applied to them, in memory."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable
@@ -23,13 +21,15 @@ EditGuard = Callable[[Document, FieldPath | None], None]
 
 
 class Applied(NamedTuple):
+    """A finding whose fix has been applied to a draft."""
+
     finding: ReportedFinding
     #: The first version of each document that it changed or added, and the field.
     places: list[tuple[Document, FieldPath]]
 
 
 class Draft:
-    """A document is known by its first version."""
+    """A release with fixes applied in memory. A document is known by its first version."""
 
     def __init__(self, state: ReleaseState) -> None:
         self.state = state

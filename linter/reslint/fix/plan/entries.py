@@ -2,14 +2,13 @@
 
 from typing import Any
 
+from reslint.fix.files.data import items_of
 from reslint.read.data import value_at
 
 
 def keeps_entries(present: Any, wanted: Any, rendered: Any) -> bool:
     """Each entry is still there, as often as it was, and changed only in what the fix changes."""
-    present, wanted, left = (
-        list(x) if type(x) is list else [] for x in (present, wanted, rendered)
-    )
+    present, wanted, left = map(items_of, (present, wanted, rendered))
     for old in (entry for entry in present if entry in wanted):
         same = [entry for entry in left if _is_same(old, entry)]
         if not same:
@@ -18,10 +17,10 @@ def keeps_entries(present: Any, wanted: Any, rendered: Any) -> bool:
     for old, new in zip(present, wanted, strict=False):
         if old not in wanted and type(old) is dict:
             untouched = [key for key in old if old[key] == value_at(new, (key,))]
-            heirs = (e for e in left if all(_is_same(old[k], value_at(e, (k,))) for k in untouched))
-            if (heir := next(heirs, None)) is None:
+            kept = (e for e in left if all(_is_same(old[k], value_at(e, (k,))) for k in untouched))
+            if (changed := next(kept, None)) is None:
                 return False
-            left.remove(heir)
+            left.remove(changed)
     return not any(entry in present and entry in wanted for entry in left)
 
 

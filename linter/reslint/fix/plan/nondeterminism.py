@@ -15,6 +15,8 @@ _WORD = re.compile(r"""[^\s,;&"']+""")
 
 
 class Nondeterminism:
+    """The fields that a chart renders at random, as two renders of the same values show them."""
+
     def __init__(self, first: Sequence[Document] = (), second: Sequence[Document] = ()) -> None:
         lasting = by_identity(first).keys() & by_identity(second).keys()
         self._lasting_names = {name for _, _, name, _ in lasting}
@@ -51,8 +53,8 @@ def _varies_alike(first: list[str], second: list[str], third: list[str]) -> bool
     if len(first) != len(second):
         return set(first) & set(second) <= set(third)
     return len(third) == len(first) and all(
-        one == three if one == two else _words(one) & _words(two) <= _words(three)
-        for one, two, three in zip(first, second, third, strict=True)
+        line == new if line == rerun else _words(line) & _words(rerun) <= _words(new)
+        for line, rerun, new in zip(first, second, third, strict=True)
     )
 
 

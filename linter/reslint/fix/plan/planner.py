@@ -20,20 +20,18 @@ _NO_EFFECT = "the change does not remove the finding"
 
 
 class FixPlan(NamedTuple):
+    """The fixes that can be made without a regression, and why the others cannot."""
+
     draft: Draft
     #: By fingerprint, the reason why a fix is not made.
     declined: LeftOut
-
-
-def _allow_all(_document: Document, _path: FieldPath | None) -> None:
-    pass
 
 
 def plan(
     state: ReleaseState,
     lint: Linter,
     closed: Mapping[str, str],
-    guard: EditGuard = _allow_all,
+    guard: EditGuard = lambda _document, _path: None,
     elsewhere: Callable[[Draft], Iterable[Regression]] = lambda _: (),
     today: ReleaseState | None = None,
 ) -> FixPlan:
@@ -63,11 +61,8 @@ def _in_rounds(state: ReleaseState, lint: Linter, declined: LeftOut, guard: Edit
     draft, times = Draft(state), Counter[str]()
     for _ in range(_MOST_ROUNDS):
         # What a fix uncovers is fixed even if its rule was not selected, or the fix could not stay.
-        uncovered = [
-            finding
-            for key, finding in draft.state.findings.items()
-            if finding.fix and key not in state.findings
-        ]
+        findings = draft.state.findings
+        uncovered = (f for key, f in findings.items() if f.fix and key not in state.findings)
         due = {finding.fingerprint: finding for finding in (*draft.state.fixable, *uncovered)}
         fresh = [f for key, f in due.items() if key not in declined and times[key] < 2]
         applied = _one_round(draft, fresh, declined, guard)

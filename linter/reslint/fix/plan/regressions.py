@@ -25,9 +25,11 @@ _MEASURE_NAMES: dict[Measure, str] = {
 
 
 class Regression(NamedTuple):
-    #: Why the change is not kept, in words for the user.
+    """One reason not to keep a set of fixes."""
+
+    #: In words for the user.
     reason: str
-    #: Whom it is done to, which is most often whose fixes did it.
+    #: The object that it harms, which is most often the one whose fixes are at fault.
     owner: FixSubject | None = None
     #: The one fix that is known to be at fault.
     culprit: str | None = None
@@ -54,13 +56,9 @@ def regressions(
         workload = risk.workload
         owner = FixSubject(object_id(workload, after.release), workload.document.path)
         reason = risk.text if risk.is_harmful else unsafe_unless(risk.premise)
-        near = (
-            place for key in {object_key(at.document) for at in risk.at} for place in by_object[key]
-        )
-        if culprits := risk.brought_by(near):
-            found += [
-                Regression(reason, owner, culprit, is_conditional=True) for culprit in culprits
-            ]
+        objects = {object_key(at.document) for at in risk.at}
+        if culprits := risk.brought_by(place for key in objects for place in by_object[key]):
+            found += [Regression(reason, owner, key, is_conditional=True) for key in culprits]
         else:
             found.append(Regression(f"for {workload}, {reason}", owner))
     return [*_report_regressions(before.report, after.report), *found]

@@ -47,7 +47,7 @@ class Repair:
     #: For those that were only unsafe, what they rest on.
     premises: dict[str, str] = field(default_factory=dict)
     unconfirmed: list[UnconfirmedRisk] = field(default_factory=list)
-    overlay: ChartValues | None = None
+    chart_values: ChartValues | None = None
     #: A kustomization that would do what a chart's values cannot.
     patch: str = ""
     also_changed: list[AffectedTarget] = field(default_factory=list)

@@ -1,12 +1,10 @@
 """What differs between two renders, beyond the desired changes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from reslint.fix.files.data import contains, starts_with
+from reslint.fix.files.data import contains, items_of, map_mappings, starts_with
 from reslint.fix.plan.changes import PDB_KIND, DesiredChange, FieldChange
 from reslint.fix.plan.entries import keeps_entries
 from reslint.fix.state import ReleaseState
@@ -39,12 +37,12 @@ class SideEffect(NamedTuple):
         name = f"{self.document.kind} {self.document.name}"
         if not self.path:
             return f"{'add' if self.old is ABSENT else 'remove'} {name}"
-        old = self.old if type(self.old) is list else []
-        items = [i for i in self.new if i not in old] if type(self.new) is list else []
+        old, new = items_of(self.old), items_of(self.new)
+        items = [item for item in new if item not in old]
         items += [value_at(self.document.data, self.path[:-1])] if self.path[-1] == "value" else []
         names = listed(filter(None, (value_at(item, ("name",)) for item in items)))
         field_name = format_path(self.path).rpartition("template.spec.")[2]
-        is_lost = any(item not in (self.new if type(self.new) is list else ()) for item in old)
+        is_lost = any(item not in new for item in old)
         verb = "drop or change an entry in" if is_lost and not names else "change"
         return f"{verb} {field_name}{names and f' ({names})'} of {name}"
 
@@ -110,16 +108,12 @@ def unwanted(
                 yield SideEffect(field.document, field.path, field.present, now)
     helped = {finding.object for change in changes for finding in change.findings}
     # A chart may bring its PodDisruptionBudget along with a second replica.
-    budgets = {
-        budget.name
-        for result in after.report.results
-        if result.object in helped
-        for budget in result.workload.budgets
-    }
+    workloads = (result.workload for result in after.report.results if result.object in helped)
+    pdb_names = {pdb.name for workload in workloads for pdb in workload.budgets}
     waived = {finding.workload.document for finding in before.report.waived if finding.workload}
     for effect in side_effects(before.documents, after.documents):
         document = effect.document
-        if document.kind == PDB_KIND and document.name in budgets:
+        if document.kind == PDB_KIND and document.name in pdb_names:
             continue
         for leaf in leaves(effect):
             is_shared = document not in waived and _is_shared_setting(leaf)
@@ -185,8 +179,4 @@ def is_idle_preference(term: Field, labels: Mapping[str, str]) -> bool:
 
 def without_selectors(value: Any) -> Any:
     """Values that replace what a chart wrote itself cannot repeat the release's name."""
-    if type(value) is list:
-        return list(map(without_selectors, value))
-    if type(value) is dict:
-        return {k: without_selectors(v) for k, v in value.items() if k not in _SELECTING}
-    return value
+    return map_mappings(value, lambda m: {k: v for k, v in m.items() if k not in _SELECTING})

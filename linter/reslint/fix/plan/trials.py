@@ -1,7 +1,5 @@
 """Fixes a release that is rendered, by rendering it with the candidates for each change."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Generic, Protocol, TypeVar
@@ -21,38 +19,42 @@ from reslint.fix.state import FixSubject, Linter, ReleaseState, subject_of
 from reslint.sources.source import LoadedTarget
 
 _MOST_ROUNDS = 12
-Candidate = TypeVar("Candidate")
+_CandidateT = TypeVar("_CandidateT")
 
 
-class FixBackend(Protocol[Candidate]):
+class FixBackend(Protocol[_CandidateT]):
     """What a release is rendered from. A candidate prints as a few words for the user."""
 
     def candidates(
         self, changes: Sequence[DesiredChange], state: ReleaseState
-    ) -> Mapping[DesiredChange, Sequence[Candidate]]:
+    ) -> Mapping[DesiredChange, Sequence[_CandidateT]]:
         """For each change, what might make it, the best first."""
 
     def why_no_candidate(self, change: DesiredChange) -> str: ...
 
-    def render(self, candidates: Sequence[Candidate]) -> LoadedTarget:
+    def render(self, candidates: Sequence[_CandidateT]) -> LoadedTarget:
         """With these on top of what was kept. Raises InputError or UnsafeEditError."""
 
     @property
     def nondeterminism(self) -> Nondeterminism: ...
 
     def regressions(
-        self, chosen: Mapping[DesiredChange, Candidate], after: ReleaseState
+        self, chosen: Mapping[DesiredChange, _CandidateT], after: ReleaseState
     ) -> Iterable[Regression]:
         """The regressions that this release's own render does not show."""
 
-    def keep(self, chosen: Mapping[DesiredChange, Candidate]) -> None: ...
+    def keep(self, chosen: Mapping[DesiredChange, _CandidateT]) -> None: ...
 
 
-class Trials(Generic[Candidate]):
+class Trials(Generic[_CandidateT]):
     """The search for the candidates of one backend that render as planned, and do no harm."""
 
     def __init__(
-        self, backend: FixBackend[Candidate], lint: Linter, today: ReleaseState, state: ReleaseState
+        self,
+        backend: FixBackend[_CandidateT],
+        lint: Linter,
+        today: ReleaseState,
+        state: ReleaseState,
     ) -> None:
         """`state` differs from `today` where another release's fixes have reached this one."""
         self._backend = backend
@@ -85,7 +87,7 @@ class Trials(Generic[Candidate]):
     def _plan(self, lint: Linter) -> FixPlan:
         return plan(self._repair.after, lint, self._closed, today=self._repair.before)
 
-    def _close_hopeless(self, offers: Mapping[DesiredChange, Sequence[Candidate]]) -> bool:
+    def _close_hopeless(self, offers: Mapping[DesiredChange, Sequence[_CandidateT]]) -> bool:
         hopeless = [c for c in offers if self._failures[c.key] >= len(offers[c])]
         for change in hopeless:
             reason = self._reasons.get(change.key) or self._backend.why_no_candidate(change)
@@ -94,12 +96,12 @@ class Trials(Generic[Candidate]):
             self.rejected |= reasons if offers[change] else {}
         return bool(hopeless)
 
-    def _try(self, offers: Mapping[DesiredChange, Sequence[Candidate]]) -> None:
+    def _try(self, offers: Mapping[DesiredChange, Sequence[_CandidateT]]) -> None:
         groups: dict[FixSubject, list[str]] = {}
         for change in sorted(offers, key=_rank):
             groups.setdefault(subject_of(change.findings[0]), []).append(change.key)
 
-        def chosen(left_out: LeftOut) -> dict[DesiredChange, Candidate]:
+        def chosen(left_out: LeftOut) -> dict[DesiredChange, _CandidateT]:
             return {c: offers[c][self._failures[c.key]] for c in offers if c.key not in left_out}
 
         conditional: set[str | None] = set()
@@ -126,7 +128,7 @@ class Trials(Generic[Candidate]):
             self._failures[change.key] += 1
 
     def _trial(
-        self, chosen: Mapping[DesiredChange, Candidate]
+        self, chosen: Mapping[DesiredChange, _CandidateT]
     ) -> tuple[ReleaseState, list[Regression]]:
         before = self._repair.after
         if not chosen:

@@ -1,7 +1,5 @@
 """The fixes that only the user's word can make safe: those left for want of it, and those made."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 
 from reslint.fix.plan.planner import FixPlan

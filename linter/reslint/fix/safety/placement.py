@@ -1,7 +1,5 @@
 """The risks of asking more of the scheduler: further pods, spreads and anti-affinity."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from reslint.fix.safety.risk import Risk
@@ -37,9 +35,10 @@ def count_risks(upgrade: Upgrade) -> Iterator[Risk]:
     # Every update takes room for its surge.
     surge = old.strategy.surge(old.floor) if old.strategy else 0
     must_surge = upgrade.replaces_pods and new.strategy and not new.strategy.unavailable(new.floor)
+    extra_pods = added + 1 if must_surge else added
     if upgrade.needs_own_nodes_today:
         yield Risk(new, _OWN_NODES, at, count(new.floor, "node"))
-    elif added + bool(must_surge) > surge and old.ceiling != 1:
+    elif extra_pods > surge and old.ceiling != 1:
         yield Risk(new, "the nodes have room for more pods", at, pods)
 
 
@@ -79,14 +78,14 @@ def _of_constraint(upgrade: Upgrade, key: str, at: Field, *, is_a_spread: bool) 
         return
     if _is_held_by_volumes(upgrade):
         where = "on different nodes, or zones with a node each" if is_by_node else "spread evenly"
-        yield Risk(
-            new, f"it is not installed yet, or its volumes are {where}", (at,), _zone(upgrade)
-        )
+        premise = f"it is not installed yet, or its volumes are {where}"
+        yield Risk(new, premise, (at,), _zone(upgrade))
     if is_a_spread and not upgrade.nodes and is_asked_for:
         yield Risk(new, "each node has room for a pod" if is_by_node else _ZONES, (at,))
     elif not is_a_spread and not upgrade.are_nodes_counted:
         nodes = count(new.ceiling, "node") if new.ceiling else "any number of nodes"
-        yield Risk(new, _OWN_NODES if is_by_node else _ZONES, (at,), nodes * is_by_node)
+        premise, detail = (_OWN_NODES, nodes) if is_by_node else (_ZONES, "")
+        yield Risk(new, premise, (at,), detail)
 
 
 def _avoids_old_pods(upgrade: Upgrade) -> bool:

@@ -1,7 +1,5 @@
 """What stands between a fix and its being safe."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """All that keeps the upgrade from today's spec from being proven safe."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

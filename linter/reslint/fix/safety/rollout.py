@@ -1,7 +1,5 @@
 """The risks of replacing a workload's pods at all, and of changing how they are replaced."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from reslint.fix.safety.risk import Risk
@@ -32,7 +30,8 @@ def rollout_risks(upgrade: Upgrade) -> Iterator[Risk]:
     yield from _of_probes(upgrade)
     yield from _of_priority(upgrade)
     if new.type is WorkloadType.SCALABLE and (place := _unsaved_data(upgrade)):
-        premise = "it can spare its data: no claim holds that, and an update stops its only pod"
+        cause = "no PersistentVolumeClaim holds that, and an update stops its only pod"
+        premise = f"it can spare its data: {cause}"
         yield Risk(new, premise, upgrade.template_at, place)
 
 
@@ -52,10 +51,8 @@ def _waits_for_a_pending_pod(upgrade: Upgrade) -> bool:
     old = upgrade.old
     if old.type is not WorkloadType.SCALABLE or not (old.strategy and old.strategy.ordered):
         return False
-    return (
-        upgrade.today.simulator.shortfall(old, upgrade.today.simulator.cluster, old.floor)
-        is not None
-    )
+    simulator = upgrade.today.simulator
+    return simulator.shortfall(old, simulator.cluster, old.floor) is not None
 
 
 def _unsaved_data(upgrade: Upgrade) -> str | None:
@@ -80,7 +77,7 @@ def _of_probes(upgrade: Upgrade) -> Iterator[Risk]:
                 yield Risk(upgrade.new, "the new probe passes", (new,))
             for key, default in _PROBE_DEFAULTS.items() if old and new else ():
                 if (now := new[key].integer or default) < (old[key].integer or default):
-                    premise = "its probes still pass with less patience"
+                    premise = "its probes still pass under stricter settings"
                     yield Risk(upgrade.new, premise, (new[key],), f"{key}: {now}")
 
 

@@ -1,7 +1,5 @@
 """The risks of changing what a pod requests, and what it may use."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from reslint.fix.safety.risk import Risk

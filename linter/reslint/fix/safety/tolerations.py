@@ -1,7 +1,5 @@
 """The risks of letting pods onto nodes that a taint kept them from."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
@@ -20,16 +18,13 @@ def toleration_risks(upgrade: Upgrade) -> Iterator[Risk]:
     if old.tolerations == new.pod.tolerations:
         return
     usual = eligible_nodes(old, cluster).allowed
-    barred = (
-        (g, untolerated(g.taints, old.tolerations))
-        for g in eligible_nodes(new.pod, cluster).allowed
-    )
-    opened = [(group, taints) for group, taints in barred if taints]
     at = (new.pod.fields.tolerations,)
     systems, architectures = ({group.labels.get(key) for group in usual} for key in (_OS, _ARCH))
     selected = {r.key for term in new.pod.node_selection.terms for r in term.requirements}
     reserved: dict[str, None] = {}
-    for group, taints in opened:
+    for group in eligible_nodes(new.pod, cluster).allowed:
+        if not (taints := untolerated(group.taints, old.tolerations)):
+            continue
         if group.labels.get(_OS) == "windows" and "windows" not in systems and _OS not in selected:
             reason = f"its pods could go to {group.name}, which runs Windows"
             yield Risk(new, reason, at, is_harmful=True)

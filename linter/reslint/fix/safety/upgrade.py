@@ -1,7 +1,5 @@
 """One workload, as it runs today and as the fixes would leave it."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,6 +27,8 @@ class ResourceChange(NamedTuple):
 
 @dataclass(eq=False)
 class Upgrade:
+    """The update of one workload from the spec that runs today to the fixed one."""
+
     old: Workload
     new: Workload
     today: LoadedRelease
@@ -138,7 +138,7 @@ def upgrades(today: ReleaseState, fixed: ReleaseState) -> Iterator[Upgrade]:
 
 
 def _workloads(state: ReleaseState) -> Iterator[tuple[list[Hashable], Workload, LoadedRelease]]:
-    """Yield each with the keys by which to find its earlier self, the surest first."""
+    """Yield each with the keys by which to find its earlier version, the surest first."""
     for loaded in state.releases:
         release = loaded.release
         for workload in (*release.workloads, *release.skipped):

@@ -1,6 +1,7 @@
 """The values file: written anew, or merged into the one that is there."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from reslint.errors import InputError, Location
@@ -16,12 +17,14 @@ Comments = Mapping[FieldPath, str]
 HEADING = "# Resilience values for"
 
 
-def overlay_text(values: Mapping[str, Any], comments: Comments, chart: str) -> str:
+def values_text(values: Mapping[str, Any], comments: Comments, chart: str) -> str:
     heading = f"{HEADING} {chart}, from `reslint fix`. Give this file to Helm last.\n"
     return heading + block(values, TextStyle(comments=comments)) if values else ""
 
 
-class ValuesFile:
+class FixValuesFile:
+    """The file of `--write-values` as it is today; empty if there is none."""
+
     def __init__(self, path: str | None, workspace: Workspace) -> None:
         """Raises InputError if the file is there, and is no mapping."""
         try:
@@ -29,19 +32,18 @@ class ValuesFile:
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", Location(path or "")) from None
         self._document = read_mapping(self._content, path or "")
+        self.path = path
         self.values = self._document.data
 
     def merged(self, values: Mapping[str, Any], comments: Comments, chart: str) -> bytes:
         """Raises UnsafeEditError if a key that must change is shared through an anchor."""
-        file = TextFile(self._content)
+        file, wanted = TextFile(self._content), overlaid(self.values, dict(values))
         if self.values:
-            file.change(self._document, overlaid(self.values, dict(values)))
+            file.change(self._document, wanted)
             content = file.content(comments)
         else:
-            content = file.with_first_document(overlay_text(values, comments, chart))
-        try:
-            if read_mapping(content, "").data == overlaid(self.values, dict(values)):
+            content = file.with_first_document(values_text(values, comments, chart))
+        with suppress(InputError):
+            if read_mapping(content, "").data == wanted:
                 return content
-        except InputError:
-            pass
         raise UnsafeEditError("the values file would not read back as intended")
