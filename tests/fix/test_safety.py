@@ -8,9 +8,14 @@ from itertools import pairwise
 
 import pytest
 
+from reslint.fix.plan.regressions import regressions
+from reslint.fix.state import Consent, Linter
+from reslint.project.project import Project
 from reslint.simulate.upgrade import unproven_upgrades
 from tests.fix.helpers import SIZES, WEB, fix, objects, reasons, rules, run, write
 from tests.manifests import autoscaler, budget, deployment, dump, other
+from tests.quorum.manifests import as_text
+from tests.quorum.test_members import sentinel
 from tests.simulate import support as made
 from tests.support import require
 
@@ -369,3 +374,15 @@ def test_each_workload_is_listed_under_the_fixes_that_it_would_get(tmp_path):
     lines = run(tmp_path, "fix", ".").stderr.splitlines()
     headings = [line for line, names in pairwise(lines) if names.startswith("      Deployment api")]
     assert headings == ["  host-anti-affinity: if there is a node for each pod"]
+
+
+def test_a_quorum_that_tolerates_fewer_failures_is_a_regression(tmp_path):
+    project = Project.load(tmp_path)
+
+    def state(threshold):
+        found = project.find(text=as_text(sentinel(threshold)).encode())
+        return Linter(project, found.area.scans, Consent())(found.loaded[0])
+
+    before, after = state(2), state(3)
+    found = regressions(before, before, after, Consent(to_all=True))
+    assert any("quorum tolerates would go from 1 to 0" in each.reason for each in found)

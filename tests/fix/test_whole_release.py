@@ -151,3 +151,13 @@ def test_a_budget_that_nothing_deploys_does_not_count(tmp_path):
     files = {"clusters/apps.yaml": dump(flux), "archive/pdb.yaml": dump(budget()), ".git/HEAD": ""}
     write(tmp_path, {"apps/web.yaml": dump(deployment()), **files})
     assert rules(fix(tmp_path, "apps/web.yaml")["fixed"]) == {"pdb-missing"}
+
+
+@pytest.mark.parametrize(("name", "is_its_own"), [("web", False), ("api", True)])
+def test_a_namespace_beside_another_copy_of_the_workload_is_that_copys(tmp_path, name, is_its_own):
+    web = WEB.replace("  name: web\n", "  name: web\n  namespace: shop\n")
+    labels = "{pod-security.kubernetes.io/enforce: restricted}"
+    namespace = f"apiVersion: v1\nkind: Namespace\nmetadata: {{name: shop, labels: {labels}}}\n"
+    files = {"prod/app.yaml": web.replace("web", name), "prod/namespace.yaml": namespace}
+    write(tmp_path, {".git/HEAD": "", "dev/web.yaml": web, **files})
+    assert ("invalid-manifest" in rules(fix(tmp_path, "dev/web.yaml")["left"])) == is_its_own

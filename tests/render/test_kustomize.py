@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -98,6 +99,15 @@ def test_helm_charts_are_built_on_a_copy(helm):
     assert deployment(source).name == "shop"
     assert located(source, "spec.replicas")[0] == TOP
     assert snapshot() == before
+
+
+def test_the_copy_does_not_let_a_link_lead_out_of_the_kustomization(helm):
+    """Kustomize itself refuses such a link, so a build that passed here would fail elsewhere."""
+    shutil.copytree(CHART, f"top/{CHART}")
+    write(TOP, "{helmCharts: [{name: storefront}], resources: [linked.yaml]}")
+    os.symlink(f"../{BASE}", "top/linked.yaml")
+    [error] = read_one("top").reading.errors
+    assert "is not in or below" in error.message
 
 
 @pytest.mark.parametrize(

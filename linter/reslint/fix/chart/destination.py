@@ -69,7 +69,8 @@ def _other_content(path: str, target: ChartTarget, config: Config) -> str | None
         return "signed by SOPS, which would no longer decrypt it"
     if document.api_version and document.kind and document.name:
         return f"a {document.kind}, not values"
-    given = (values for other in (target, *config.targets) for values in other.extra_inputs)
+    charts = (other for other in (target, *config.targets) if other.takes_values)
+    given = (values for chart in charts for values in chart.extra_inputs)
     if (
         any(is_same_file(path, other) for other in given)
         or HEADING in file.text

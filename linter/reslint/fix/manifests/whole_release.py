@@ -4,9 +4,11 @@ A PodDisruptionBudget or an autoscaler in the next file decides whether a fix is
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
-from os.path import dirname, realpath
+from os.path import abspath, dirname, realpath
+from pathlib import Path
 
 from reslint.fix.kustomize.readers import resources_built_with
 from reslint.fix.pending import PartOfRelease
@@ -108,12 +110,20 @@ def _joined_to(own: set[Document], releases: list[Release]) -> Iterator[str]:
         if dirname(found.path) == dirname(workload.document.path)
     }
     workload_folders = {dirname(workload.document.path) for workload in joined}
+    paths_of = defaultdict(set)
+    for workload in joined:
+        paths_of[workload.full_name].add(workload.document.path)
     for workload, documents in joined.items():
         if (release := release_of[workload]).inventory.is_given(workload.document):
             continue
         if workload.document in own:
             yield from (found.path for found in documents if found not in beside_workloads)
-            yield from (found.path for found in _shared(workload, release, workload_folders))
+            copies = paths_of[workload.full_name]
+            for found in _shared(workload, release, workload_folders):
+                # An object that stands nearer to another copy of the workload is that copy's.
+                nearness = {path: _common_depth(path, found.path) for path in copies}
+                if nearness[workload.document.path] == max(nearness.values()):
+                    yield found.path
         elif not (own - beside_workloads).isdisjoint(documents):
             yield workload.document.path
 
@@ -157,6 +167,10 @@ def _within_reach(workload: Workload, inventory: Inventory) -> Iterator[Document
     yield from services_of(workload, inventory)
     for kind in ("LimitRange", "ResourceQuota"):
         yield from inventory.in_namespace(kind, namespace)
+
+
+def _common_depth(path: str, other: str) -> int:
+    return len(Path(os.path.commonpath([abspath(path), abspath(other)])).parts)
 
 
 def _name(document: Document) -> tuple[str, str, str]:

@@ -1,0 +1,42 @@
+"""`fix` beside a kind of target that it cannot edit."""
+
+from tests.fix.helpers import GIVEN, WEB, contents, fix, reasons, run, write
+from tests.support import FIXTURES, require
+
+COMMAND = "- {name: printed, command: [cat, k/web.yaml], inputs: [k/web.yaml]}\n"
+
+
+def test_each_fix_of_a_command_target_is_declined_with_the_reason(tmp_path):
+    write(tmp_path, {".reslint.yaml": f"targets:\n{COMMAND}", "k/web.yaml": WEB})
+    before = contents(tmp_path)
+    report = fix(tmp_path, "--targets", "--allow-commands", "--write", *GIVEN)
+    assert (report["status"], report["fixed"], contents(tmp_path)) == (1, [], before)
+    assert set(reasons(report).values()) == {
+        "reslint cannot edit what a command renders; make the change in its inputs"
+    }
+
+
+def test_fix_runs_no_command_unasked(tmp_path):
+    write(tmp_path, {".reslint.yaml": "targets: [{command: [touch, ran]}]"})
+    report = fix(tmp_path, "--targets")
+    assert report["status"] == 2 and "--allow-commands" in report["errors"][0]["message"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_base_that_a_command_reads_is_patched_and_not_edited(tmp_path):
+    require("kustomize")
+    config = f"targets:\n- {{name: built, kustomize: k}}\n{COMMAND}"
+    files = {"k/web.yaml": WEB, "k/kustomization.yaml": "resources: [web.yaml]\n"}
+    write(tmp_path, {".reslint.yaml": config, **files})
+    report = fix(tmp_path, "--target", "built", "--write", *GIVEN)
+    assert report["status"] == 0 and "k/kustomization.yaml" in report["written"]
+    assert (tmp_path / "k/web.yaml").read_text() == WEB
+
+
+def test_values_are_not_merged_into_the_input_of_a_command(tmp_path):
+    require("helm")
+    config = f"targets:\n- {{name: app, chart: {FIXTURES / 'charts/presets'}}}\n"
+    config += "- {command: [cat, data.yaml], inputs: data.yaml}\n"
+    write(tmp_path, {".reslint.yaml": config, "data.yaml": "regions: [north]\n"})
+    assert run(tmp_path, "fix", "--target", "app", "--write-values", "data.yaml").exit_code == 2
+    assert (tmp_path / "data.yaml").read_text() == "regions: [north]\n"
