@@ -11,6 +11,7 @@ from collections import defaultdict
 
 from reslint import api
 from reslint.read.files import read_file
+from reslint.read.root import RootFolder
 from tests.fuzz.documents import paths_in
 from tests.fuzz.runner import run
 from tests.support import FIXTURES
@@ -53,7 +54,10 @@ def places_by_field(paths):
     """Grouped by kind and field, so that a rare field is tried as often as a common one."""
     places = defaultdict(list)
     for path in paths:
-        objects = [document.data for document in read_file(str(path), lenient=True).documents]
+        objects = [
+            document.data
+            for document in read_file(RootFolder("."), str(path), lenient=True).documents
+        ]
         for place in paths_in(objects):
             if len(place) > 1:
                 keys = tuple(step for step in place if isinstance(step, str))

@@ -28,7 +28,7 @@ def staged(add=True):
         git("add", "-A")
     given = git("diff", "--cached", "--name-only", "-z", "--diff-filter=d").split("\0")[:-1]
     config = load_config(RootFolder("."))
-    return touched(targets_for([], config), Changes(given), config, None)
+    return touched(targets_for([], config), Changes(config.root, given), config, None)
 
 
 def names():

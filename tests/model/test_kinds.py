@@ -6,6 +6,7 @@ from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.model.release import Release
 from reslint.model.workloads.pvcs import Storage
 from reslint.read.files import read_file
+from reslint.read.root import RootFolder
 from tests.model.kinds_support import (
     SETTINGS,
     TEMPLATE,
@@ -256,7 +257,7 @@ def test_what_a_resource_owns_is_judged_only_without_it():
     ],
 )
 def test_public_charts(name, floors):
-    made = Release(read_file(str(corpus_file(name))).documents, SETTINGS)
+    made = Release(read_file(RootFolder("."), str(corpus_file(name))).documents, SETTINGS)
     operated = [workload for workload in made.workloads if "." in workload.document.group]
     assert {workload.component or workload.kind: workload.floor for workload in operated} == floors
     assert not any(workload.unsupported for workload in operated)

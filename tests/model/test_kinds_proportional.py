@@ -7,6 +7,7 @@ import pytest
 from reslint.model.cluster.load import cluster_of_nodes
 from reslint.model.release import Release
 from reslint.read.files import read_file
+from reslint.read.root import RootFolder
 from tests.model.kinds_support import SETTINGS, TEMPLATE, documents, release, resource
 from tests.support import corpus_file
 
@@ -85,5 +86,7 @@ def test_unreadable_parameters_are_unsupported(data, reason):
 
 
 def test_the_coredns_chart():
-    made = Release(read_file(str(corpus_file("coredns-autoscaler"))).documents, SETTINGS)
+    made = Release(
+        read_file(RootFolder("."), str(corpus_file("coredns-autoscaler"))).documents, SETTINGS
+    )
     assert {workload.name: workload.floor for workload in made.workloads}["coredns"] == 2

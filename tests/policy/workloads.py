@@ -6,6 +6,7 @@ from functools import cache
 
 from reslint.model.kube.constraints import HOSTNAME, PREFERRED, REGION, REQUIRED, ZONE
 from reslint.read.files import read_file
+from reslint.read.root import RootFolder
 from tests.support import FIXTURES, SHARED, corpus_files
 
 KINDS = ("Deployment", "StatefulSet")
@@ -47,7 +48,7 @@ def stored():
     folders = (FIXTURES, SHARED / "rule-cases")
     found = {}
     for path in [*(p for f in folders for p in sorted(f.rglob("*.y*ml"))), *corpus_files()]:
-        for document in read_file(str(path), lenient=True).documents:
+        for document in read_file(RootFolder("."), str(path), lenient=True).documents:
             if document.kind in KINDS and document.api_version == "apps/v1":
                 found.setdefault(json.dumps(document.data), f"{path}: {document.name}")
     return [(origin, json.loads(text)) for text, origin in found.items()]

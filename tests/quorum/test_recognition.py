@@ -111,7 +111,7 @@ def test_ordinary_workloads_load_no_parser():
     ],
 )
 def test_public_charts(name, voters):
-    documents = read_file(str(corpus_file(name))).documents
+    documents = read_file(RootFolder("."), str(corpus_file(name))).documents
     workloads = Release(
         documents, Settings(load_profile("three-zone"), RootFolder("."))
     ).all_workloads

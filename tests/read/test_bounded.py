@@ -5,6 +5,7 @@ import pytest
 from reslint.errors import InputError
 from reslint.read import limits
 from reslint.read.bounded import read_bounded
+from reslint.read.root import RootFolder
 from reslint.sources.helm.command import Installation, template
 from tests.manifests import COMPLIANT
 from tests.support import reslint
@@ -33,7 +34,9 @@ def test_a_bad_values_file_is_named_before_helm_runs(name, cause, tmp_path):
     (tmp_path / "loop").symlink_to("loop")
     (tmp_path / "dangling").symlink_to("moved")
     with pytest.raises(InputError, match=cause):
-        template(Installation("chart", "shop", "1.34", values=(str(tmp_path / name),)))
+        template(
+            Installation(RootFolder("."), "chart", "shop", "1.34", values=(str(tmp_path / name),))
+        )
 
 
 @pytest.mark.parametrize("command", [("comment", "--dry-run"), (COMPLIANT, "--baseline")])

@@ -10,6 +10,7 @@ import pytest
 from reslint.read import limits
 from reslint.read.files import read_file, read_stdin
 from reslint.read.folders import search_folder, walk
+from reslint.read.root import RootFolder
 from tests.read.samples import DEPLOYMENT, SERVICE, kinds
 
 
@@ -26,14 +27,17 @@ def create(*names):
 
 def test_path_with_spaces_and_accents():
     create("mes déploiements/café.yaml")
-    (path,) = search_folder(".").files
-    assert str(read_file(path).documents[0].locate(())) == "mes déploiements/café.yaml:1:1"
+    (path,) = search_folder(RootFolder("."), ".").files
+    assert (
+        str(read_file(RootFolder("."), path).documents[0].locate(()))
+        == "mes déploiements/café.yaml:1:1"
+    )
 
 
 @pytest.mark.parametrize("lenient", [False, True])
 @pytest.mark.parametrize(("path", "cause"), [("gone.yaml", "no such file"), (".", "directory")])
 def test_unreadable_file(path, cause, lenient):
-    (error,) = read_file(path, lenient=lenient).errors
+    (error,) = read_file(RootFolder("."), path, lenient=lenient).errors
     assert cause in error.message
     assert error.location.path == path
 
@@ -41,7 +45,9 @@ def test_unreadable_file(path, cause, lenient):
 def test_large_file(monkeypatch):
     create("web.yaml")
     monkeypatch.setattr(limits, "MAX_BYTES", len(SERVICE) - 1)
-    assert [error.message for error in read_file("web.yaml").errors] == [limits.TOO_LARGE]
+    assert [error.message for error in read_file(RootFolder("."), "web.yaml").errors] == [
+        limits.TOO_LARGE
+    ]
 
 
 def test_stdin_is_utf8_in_any_locale(monkeypatch):
@@ -59,7 +65,7 @@ def test_walk():
     create("b.yml", "a/c.json", "a/D.YAML", "notes.txt", ".git/a.yaml", "node_modules/a.json")
     create("env/pyvenv.cfg", "env/a.yaml", "web/Chart.yaml", "web/templates/a.yaml")
     create("base/kustomization.yaml", "base/a.yaml")
-    contents = search_folder("./")
+    contents = search_folder(RootFolder("."), "./")
     assert contents.files == [
         *("a/D.YAML", "a/c.json", "b.yml", "base/a.yaml", "base/kustomization.yaml")
     ]
@@ -68,8 +74,8 @@ def test_walk():
 
 def test_a_folder_that_is_named_is_always_entered():
     create(".deploy/a.yaml", "web/Chart.yaml")
-    assert search_folder(".deploy").files == [".deploy/a.yaml"]
-    assert search_folder("web/").charts == ["web"]
+    assert search_folder(RootFolder("."), ".deploy").files == [".deploy/a.yaml"]
+    assert search_folder(RootFolder("."), "web/").charts == ["web"]
 
 
 def test_links_and_pipes():
@@ -79,7 +85,7 @@ def test_links_and_pipes():
     for name, target in links.items():
         os.symlink(target, f"in/{name}")
     os.mkfifo("in/pipe.yaml")
-    contents = search_folder("in")
+    contents = search_folder(RootFolder("."), "in")
     assert contents.files == ["in/more/other.yaml", "in/real/web.yaml"]
     assert [error.location.path for error in contents.errors] == ["in/self.yaml"]
 
@@ -94,7 +100,7 @@ def test_unreadable_folder(monkeypatch):
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", refuse)
-    contents = search_folder(".")
+    contents = search_folder(RootFolder("."), ".")
     assert contents.files == ["open/a.yaml"]
     assert [str(e) for e in contents.errors] == ["locked:1:1: cannot be read: permission denied"]
 
@@ -109,5 +115,5 @@ def test_a_walk_through_links_lists_each_name_and_ends():
 
 def test_hidden_folders_are_named_but_not_entered():
     create(".git/a.yaml", "app/.helm/a.yaml", "web/Chart.yaml", "web/.ci/a.yaml")
-    contents = search_folder(".")
+    contents = search_folder(RootFolder("."), ".")
     assert (contents.hidden, contents.files) == (["app/.helm"], [])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from reslint import api
+from reslint.read.root import RootFolder
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.trace.keys import KeyMap
 from tests.sources.project import CHART, deployment, located, read_one, write, write_chart
@@ -174,7 +175,7 @@ def test_piped_input(monkeypatch):
 
 def test_candidates_for_a_fix():
     source = read_one(CHART)
-    keys = KeyMap(Chart(CHART), source.reading.documents, [])
+    keys = KeyMap(Chart(RootFolder("."), CHART), source.reading.documents, [])
     pod = deployment(source)["spec"]["template"]["spec"]
     assert keys.candidates(pod["tolerations"]) == [("tolerations",)]
     assert keys.origin(pod["tolerations"][0]["key"]).key == ("tolerations", 0, "key")
@@ -192,7 +193,7 @@ def test_a_mangled_template_still_gives_a_file():
         for _ in range(chance.randint(1, 12)):
             mangled[chance.randrange(len(words))] = chance.choice(chance.choice([extra, words]))
         Path(TEMPLATE).write_text(" ".join(mangled))
-        keys = KeyMap(Chart(CHART), documents, None)
+        keys = KeyMap(Chart(RootFolder("."), CHART), documents, None)
         assert all(Path(keys.origin(field).location.path).is_file() for field in fields)
 
 

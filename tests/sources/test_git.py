@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from reslint.read.root import RootFolder
 from reslint.sources.programs.git import is_tracked, tracked_in
 from tests.git import commit, git
 from tests.render.test_limits import all_have_ended, eventually
@@ -37,7 +38,7 @@ def test_a_hook_in_a_linked_work_tree_finds_what_is_tracked_below_the_top(monkey
     git("worktree", "add", "../linked", cwd="main")
     monkeypatch.chdir("linked")
     monkeypatch.setenv("GIT_DIR", git("rev-parse", "--absolute-git-dir"))
-    assert tracked_in(["app/.deploy"]) == ["app/.deploy/shop.yaml"]
+    assert tracked_in(RootFolder("."), ["app/.deploy"]) == ["app/.deploy/shop.yaml"]
 
 
 def test_the_index_of_a_hook_holds_for_its_own_repository_only(tmp_path, monkeypatch):
@@ -55,4 +56,4 @@ def test_git_needs_no_temporary_folder(monkeypatch):
         pytest.skip("this system has no files in memory")
     commit(files={".deploy/shop.yaml": SHOP})
     monkeypatch.setattr("tempfile.tempdir", "/nonexistent")
-    assert tracked_in([".deploy"]) == [".deploy/shop.yaml"]
+    assert tracked_in(RootFolder("."), [".deploy"]) == [".deploy/shop.yaml"]

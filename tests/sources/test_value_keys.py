@@ -1,5 +1,6 @@
 """The top-level keys that a chart knows, by which a values file is told from other YAML."""
 
+from reslint.read.root import RootFolder
 from reslint.sources.helm.chart import Chart
 from tests.fix.helpers import write
 
@@ -13,4 +14,10 @@ def test_a_chart_knows_its_defaults_what_it_reads_and_its_subcharts(tmp_path):
         "charts/not-listed/Chart.yaml": "name: queue\n",
     }
     write(tmp_path, files)
-    assert Chart(str(tmp_path)).value_keys == {"image", "count", "a.b/c", "cache", "queue"}
+    assert Chart(RootFolder("."), str(tmp_path)).value_keys == {
+        "image",
+        "count",
+        "a.b/c",
+        "cache",
+        "queue",
+    }

@@ -102,7 +102,8 @@ def _named_by_options(context: click.Context, is_baseline: bool) -> Iterator[str
 def _holds_objects_or_entries(path: str) -> bool:
     with suppress(InputError):
         return bool(
-            read_file(path, lenient=True).documents or read_baseline(RootFolder("."), path).entries
+            read_file(RootFolder("."), path, lenient=True).documents
+            or read_baseline(RootFolder("."), path).entries
         )
     return False
 
@@ -136,5 +137,8 @@ def _is_in_a_release(path: str, content: bytes, config: Config, context: click.C
     # The search of a folder opens every JSON file, but makes nothing of plain text.
     is_searched = any(is_within(real, os.path.realpath(p)) for p in (*paths, config.folder))
     if is_searched and real.lower().endswith(SUFFIXES):
-        return bool(mapping_or_empty(content, path).data or read_file(path, lenient=True).errors)
+        return bool(
+            mapping_or_empty(content, path).data
+            or read_file(RootFolder("."), path, lenient=True).errors
+        )
     return False

@@ -35,5 +35,5 @@ def read_plain(
                 content = (trial or {}).get(realpath(path)) or workspace.read(path)
                 reading.add(read_bytes(content, path, lenient=lenient))
             except (OSError, ValueError):
-                reading.add(read_file(path))  # which says why it cannot be read
+                reading.add(read_file(target.root, path))  # which says why it cannot be read
     return LoadedTarget(target, reading)

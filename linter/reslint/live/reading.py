@@ -14,6 +14,7 @@ from reslint.read import limits
 from reslint.read.document import Document, Reading
 from reslint.read.files import unreadable
 from reslint.read.folders import search_folder
+from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 
 # Only as far indented as kubectl prints an object's own kind: a pod's owner may be a Node too.
@@ -31,7 +32,7 @@ class VerifyInputs:
         if not os.path.isdir(path):
             self._add_file(path, lenient=False)
             return
-        contents = search_folder(path)
+        contents = search_folder(RootFolder("."), path)
         self.reading.errors += contents.errors
         for file in contents.files:
             self._add_file(file, lenient=True)

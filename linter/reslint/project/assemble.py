@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Hashable, Sequence
 
 from reslint.config.settings import Settings
@@ -17,6 +16,7 @@ from reslint.model.workloads.workload import Autoscaler, Budget, Workload
 from reslint.read.document import Document, Reading
 from reslint.read.files import read_file
 from reslint.read.folders import search_folder
+from reslint.read.root import RootFolder
 from reslint.simulate.simulator import Simulator
 from reslint.sources.declared.not_judged import NotJudged
 from reslint.sources.source import LoadedTarget
@@ -30,7 +30,7 @@ def assemble(sources: Sequence[LoadedTarget], not_judged: NotJudged | None = Non
         settings = source.target.settings
         if (key := _cluster_key(settings)) not in clusters:
             empty = LoadedCluster(load_cluster(settings), [])
-            clusters[key] = empty, _read_given(settings.cluster.objects)
+            clusters[key] = empty, _read_given(settings.root, settings.cluster.objects)
         shared, given = clusters[key]
         cluster, releases = _releases(source, shared.cluster, given)
         errors += _drop_oversized(releases)
@@ -82,12 +82,12 @@ def _cluster_key(settings: Settings) -> Hashable:
     return settings.profile.name, settings.cluster._replace(pools=None), pools and pools.path
 
 
-def _read_given(paths: Sequence[str]) -> list[Document]:
+def _read_given(root: RootFolder, paths: Sequence[str]) -> list[Document]:
     reading = Reading()
     for path in paths:
-        is_folder = os.path.isdir(path)
-        for file in search_folder(path).files if is_folder else [path]:
-            reading.add(read_file(file, lenient=is_folder))
+        is_folder = root.isdir(path)
+        for file in search_folder(root, path).files if is_folder else [path]:
+            reading.add(read_file(root, file, lenient=is_folder))
     for error in reading.errors:
         raise error
     return reading.documents

@@ -33,7 +33,7 @@ def check_changes(
     `all_targets`: check the config's targets, touched or not.
     `nearer_configs`: also check under each config that is nearer to a changed file.
     """
-    changes = Changes(paths)
+    changes = Changes(project.root, paths)
     errors: list[InputError] = list(changes.unreadable())
     runs: list[tuple[Project, TargetSet, list[str]]]
     # A baseline written from some of the releases would forget the others.
@@ -43,7 +43,9 @@ def check_changes(
         nearer = nearest_configs(project.root, changes) if nearer_configs else []
         others = (project.with_config(path) for path in nearer if path != project.config.path)
         runs = [(own, *_touched(own, changes, history.baseline)) for own in (project, *others)]
-        errors += uncommitted_parts([target for _, found, _ in runs for target in found.targets])
+        errors += uncommitted_parts(
+            project.root, [target for _, found, _ in runs for target in found.targets]
+        )
     reports = []
     for own, found, notes in runs:
         if found.targets:

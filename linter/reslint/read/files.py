@@ -7,24 +7,27 @@ from reslint.errors import InputError, Location
 from reslint.read import limits
 from reslint.read.bounded import why_unreadable
 from reslint.read.document import Document, Reading
+from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 
 SUFFIXES = (".yaml", ".yml", ".json")
 KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
-def read_file(path: str, *, lenient: bool = False) -> Reading:
+def read_file(root: RootFolder, path: str, *, lenient: bool = False) -> Reading:
     try:
-        with open(path, "rb") as file:
+        with root.open(path) as file:
             content = file.read(limits.MAX_BYTES + 1)
     except (OSError, ValueError) as error:
-        return Reading(errors=[unreadable(path, error)])
+        return Reading(errors=[unreadable(path, error, root.join(path))])
     return read_bytes(content, path, lenient=lenient)
 
 
-def documents_in(paths: Iterable[str]) -> list[Document]:
+def documents_in(root: RootFolder, paths: Iterable[str]) -> list[Document]:
     """The objects that these files hold, whatever else they hold."""
-    return [document for path in paths for document in read_file(path, lenient=True).documents]
+    return [
+        document for path in paths for document in read_file(root, path, lenient=True).documents
+    ]
 
 
 def read_stdin() -> Reading:
@@ -37,5 +40,6 @@ def read_stdin() -> Reading:
     return read_bytes(content, "-")
 
 
-def unreadable(path: str, error: Exception) -> InputError:
-    return InputError(f"cannot be read: {why_unreadable(path, error)}", Location(path))
+def unreadable(path: str, error: Exception, opened: str = "") -> InputError:
+    """`opened` is the path that the system was given, if that is another."""
+    return InputError(f"cannot be read: {why_unreadable(opened or path, error)}", Location(path))

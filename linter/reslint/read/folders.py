@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from reslint.errors import InputError
 from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, unreadable
-from reslint.read.paths import is_within
+from reslint.read.paths import beside, is_within
+from reslint.read.root import RootFolder
 
 #: What Helm itself reads in a chart's folder.
 CHART_PARTS = ("templates", "charts", "crds", "Chart.yaml", "values.yaml", "requirements.yaml")
@@ -38,7 +39,7 @@ def walk(
     *,
     follow_links: bool = False,
     nearest_first: bool = False,
-    on_error: Callable[[InputError], None] = lambda error: None,
+    on_error: Callable[[str, OSError], None] = lambda path, error: None,
 ) -> Iterator[Listing]:
     """`top` and each folder below it. A link that would lead in a circle is never followed."""
     #: With each folder, its depth, and the real folders of the links that led to it.
@@ -52,7 +53,7 @@ def walk(
                     is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
                     (listing.folders if is_folder else listing.files).append(entry)
         except OSError as error:
-            on_error(unreadable(normpath(path), error))
+            on_error(path, error)
             continue
         yield listing
         for entry in listing.folders:
@@ -91,6 +92,7 @@ FolderSearch = Callable[[str], FolderContents]
 
 
 def search_folder(
+    root: RootFolder,
     folder: str,
     is_deployer: Callable[[str], object] = lambda path: False,
     *,
@@ -100,7 +102,7 @@ def search_folder(
 
     With `beside_chart`, the folder is a chart's, and is searched for all but the chart's parts.
     """
-    search = _Search(is_deployer)
+    search = _Search(root, is_deployer)
     search.enter(normpath(folder), beside_chart=beside_chart)
     found, hidden = search.found, sorted(search.found.hidden)
     for link in found.links:  # It grows meanwhile.
@@ -112,14 +114,22 @@ def search_folder(
 
 
 class _Search:
-    def __init__(self, is_deployer: Callable[[str], object]) -> None:
-        self._is_deployer = is_deployer
+    def __init__(self, root: RootFolder, is_deployer: Callable[[str], object]) -> None:
+        self._root, self._is_deployer = root, is_deployer
         self.found = FolderContents()
         self._seen: set[str] = set()
 
     def enter(self, top: str, *, beside_chart: bool = False) -> None:
-        for listing in walk(top, on_error=self.found.errors.append):
-            folder, real = normpath(listing.path), realpath(listing.path)
+        joined = self._root.join(top)
+
+        def as_given(path: str) -> str:
+            return normpath(top + path.removeprefix(joined))
+
+        def on_error(path: str, error: OSError) -> None:
+            self.found.errors.append(unreadable(as_given(path), error, path))
+
+        for listing in walk(joined, on_error=on_error):
+            folder, real = as_given(listing.path), realpath(listing.path)
             names = {entry.name for entry in (*listing.folders, *listing.files)}
             is_first = not self._seen
             is_environment = not names.isdisjoint(_OF_A_PYTHON_ENVIRONMENT)
@@ -128,37 +138,39 @@ class _Search:
             elif beside_chart and is_first:
                 for entries in (listing.folders, listing.files):
                     entries[:] = [entry for entry in entries if entry.name not in CHART_PARTS]
-                self._add_entries(listing, real)
+                self._add_entries(listing, folder, real)
             elif "Chart.yaml" in names:
                 self.found.charts.append(folder)
                 listing.folders.clear()
             else:
                 if not names.isdisjoint(KUSTOMIZATION_FILES):
                     self.found.kustomizations.append(folder)
-                self._add_entries(listing, real)
+                self._add_entries(listing, folder, real)
 
     def follow(self, link: str) -> None:
         name = os.path.basename(link)
         try:
-            mode = os.stat(link).st_mode
+            mode = self._root.stat(link).st_mode
         except OSError as error:
             # Editors leave dangling links such as .#web.yaml behind.
             matters = link.lower().endswith(SUFFIXES) or isinstance(error, PermissionError)
             if matters and not name.startswith("."):
-                self.found.errors.append(unreadable(link, error))
+                self.found.errors.append(unreadable(link, error, self._root.join(link)))
             return
         if stat.S_ISDIR(mode) and not is_skipped(name):
             self.enter(link)
         elif stat.S_ISREG(mode):
-            self._add_file(link, realpath(link))
+            self._add_file(link, self._root.realpath(link))
 
-    def _add_entries(self, listing: Listing, real: str) -> None:
-        self.found.links += map(normpath, listing.links)
+    def _add_entries(self, listing: Listing, folder: str, real: str) -> None:
+        self.found.links += (beside(folder, os.path.basename(link)) for link in listing.links)
         for entry in listing.files:
             if entry.is_file(follow_symlinks=False):
-                self._add_file(normpath(entry.path), os.path.join(real, entry.name))
+                self._add_file(beside(folder, entry.name), os.path.join(real, entry.name))
         hidden = (entry for entry in listing.folders if entry.name.startswith("."))
-        self.found.hidden += [normpath(entry.path) for entry in hidden if entry.name != ".git"]
+        self.found.hidden += [
+            beside(folder, entry.name) for entry in hidden if entry.name != ".git"
+        ]
         listing.folders[:] = [entry for entry in listing.folders if not is_skipped(entry.name)]
 
     def _add_file(self, path: str, real: str) -> None:

@@ -1,8 +1,10 @@
 """The folder that a project's relative paths lead from."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
+
+from reslint.read.paths import content_of, with_parents
 
 
 class RootFolder:
@@ -56,6 +58,12 @@ class RootFolder:
         joined = self.join(top)
         for folder, folders, files in os.walk(joined, followlinks=followlinks):
             yield top + folder.removeprefix(joined), folders, files
+
+    def content_of(self, path: str) -> bytes:
+        return content_of(self.join(path))
+
+    def with_parents(self, paths: Iterable[str]) -> set[str]:
+        return with_parents(map(self.join, paths))
 
     def open(self, path: str) -> BinaryIO:
         """For reading bytes."""

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from reslint.read.root import RootFolder
+
 #: Each child of such a folder is an environment, whatever it is called.
 FOLDERS = frozenset({"envs", "env", "environments", "clusters", "overlays", "stages"})
 #: The names of values that lie under those of every environment.
@@ -35,9 +37,9 @@ def is_production(environment: str) -> bool:
     return bool(_IS_PRODUCTION.search(environment.lower()))
 
 
-def is_a_stage(user: str, base: str, top: str) -> bool:
+def is_a_stage(root: RootFolder, user: str, base: str, top: str) -> bool:
     """Whether a folder that builds on another is named like `staging` or `loadtest`."""
-    own, shared = (os.path.relpath(path, top).lower().split(os.sep) for path in (user, base))
+    own, shared = (root.relpath(path, top).lower().split(os.sep) for path in (user, base))
     names = [name for name in own if name not in shared]
     is_named = any(environment_of([name]) or _TRIAL.search(name) for name in names)
     return is_named and not any(is_production(name) and not _TRIAL.search(name) for name in names)

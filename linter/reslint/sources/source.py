@@ -50,12 +50,16 @@ class SourceKind:
         """Sort out the folders of this kind that a search has found."""
         raise NotImplementedError
 
-    def declared_in(self, path: str) -> Iterable[Declaration]:
+    def declared_in(self, root: RootFolder, path: str) -> Iterable[Declaration]:
         """Return the further releases that a file in the kind's own language deploys."""
         return ()
 
     def declared_by(
-        self, deployers: Sequence[Document], documents: Sequence[Document], search: FolderSearch
+        self,
+        root: RootFolder,
+        deployers: Sequence[Document],
+        documents: Sequence[Document],
+        search: FolderSearch,
     ) -> Iterable[Declaration]:
         """Return the further releases that the kind's controller deploys for the `deployers`.
 
@@ -63,7 +67,9 @@ class SourceKind:
         """
         return ()
 
-    def matcher(self, targets: Sequence[Target], read: Mapping[Target, Reading]) -> Matcher:
+    def matcher(
+        self, root: RootFolder, targets: Sequence[Target], read: Mapping[Target, Reading]
+    ) -> Matcher:
         """Return a way to find the target that judges a declaration whose `target_kind` this is.
 
         `read` has the targets that need no rendering again. Several threads use the result.

@@ -177,7 +177,7 @@ class _ChartBackend:
 
     @cached_property
     def _secrets(self) -> SecretGuard:
-        return SecretGuard(self._space, self._renderer.installation.chart, self._start.documents)
+        return SecretGuard(self._space, self._start.documents)
 
     @cached_property
     def _search(self) -> CandidateSearch:

@@ -10,7 +10,6 @@ from reslint.fix.chart.settings import Candidate, enclosing_list
 from reslint.fix.files.data import map_mappings
 from reslint.read.document import Document, FieldPath, format_path
 from reslint.read.secrets import RenderedSecrets
-from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.secrets import chart_secrets
 
 _PLACEMENT = re.compile("tolerat|affinit|spread")
@@ -32,9 +31,9 @@ def copies_in(candidate: Candidate, space: KeySpace) -> Iterator[tuple[FieldPath
 class SecretGuard:
     """Keeps a chart's secrets out of the values that `fix` prints or writes."""
 
-    def __init__(self, space: KeySpace, chart: str, documents: Sequence[Document]) -> None:
+    def __init__(self, space: KeySpace, documents: Sequence[Document]) -> None:
         self._space = space
-        self._chart = Chart(chart)
+        self._chart = space.key_map.scope.chart
         self._rendered = RenderedSecrets(documents)
 
     def why_withheld(self, candidate: Candidate) -> str | None:

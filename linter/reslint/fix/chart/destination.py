@@ -94,5 +94,5 @@ def _other_content(path: str, target: ChartTarget, config: Config) -> str | None
 def _keys_read_by(target: ChartTarget, keys: set[str]) -> set[str]:
     """All of them if the chart cannot be had: the run will say so, and write nothing."""
     with suppress(InputError):
-        return {"global", *Chart(target.installation().chart).value_keys}
+        return {"global", *Chart(target.root, target.installation().chart).value_keys}
     return keys

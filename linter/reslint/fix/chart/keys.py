@@ -29,7 +29,7 @@ class KeySpace:
         self, installation: Installation, values_path: str, documents: Sequence[Document]
     ) -> None:
         given = list(given_layers(installation))
-        self.key_map = KeyMap(Chart(installation.chart), documents, given)
+        self.key_map = KeyMap(Chart(installation.root, installation.chart), documents, given)
         files = list(zip(installation.values, given, strict=False))
         self._later_files = files[installation.values.index(values_path) + 1 :]
         self._set_keys = [layer.prefix for layer in given if layer.prefix]

@@ -80,16 +80,16 @@ class _KustomizeBackend:
         self.also_changed: list[AffectedTarget] = []
         self._target = target
         self._lint, self._workspace, self._scratch = run.lint, run.workspace, scratch
-        self._file = realpath(Kustomization(target.folder).file)
+        self._file = realpath(Kustomization(target.root, target.folder).file)
         self._in_run = {realpath(t.folder) for t in run.targets if isinstance(t, KustomizeTarget)}
         self._others = OtherTargets(target, run)
 
     def candidates(
         self, changes: Sequence[DesiredChange], state: ReleaseState
     ) -> dict[DesiredChange, list[_Candidate]]:
-        source_files = SourceFiles(self._target.folder, self._scratch)
-        root = Kustomization(self._target.folder).root
-        later = [key for key in _AFTER_PATCHES if root[key]]
+        source_files = SourceFiles(self._target, self._scratch)
+        content = Kustomization(self._target.root, self._target.folder).content
+        later = [key for key in _AFTER_PATCHES if content[key]]
         offers: dict[DesiredChange, list[_Candidate]] = {}
         for change in changes:
             offers[change] = [Patched(change, later)]

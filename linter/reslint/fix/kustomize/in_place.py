@@ -15,6 +15,7 @@ from reslint.read.document import Document, Field, FieldPath
 from reslint.read.files import KUSTOMIZATION_FILES
 from reslint.read.mapping import read_mapping
 from reslint.read.stream import read_bytes
+from reslint.sources.kustomize.target import KustomizeTarget
 from reslint.sources.kustomize.trace import KustomizeOrigins
 
 _ELSEWHERE = "no file of the kustomization holds the field as plain YAML"
@@ -38,8 +39,8 @@ class InPlace(NamedTuple):
 class SourceFiles:
     """The files that a kustomization builds its objects from, valid until they change."""
 
-    def __init__(self, folder: str, scratch: TrialCopy) -> None:
-        self._origins = KustomizeOrigins(scratch.prepare(folder, {}))
+    def __init__(self, target: KustomizeTarget, scratch: TrialCopy) -> None:
+        self._origins = KustomizeOrigins(target.root, scratch.prepare(target, {}))
         self._scratch = scratch
         self._files: dict[str, tuple[TextFile, list[Document]]] = {}
 

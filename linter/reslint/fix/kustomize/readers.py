@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Collection, Iterable
+from functools import partial
 from os.path import realpath
 from pathlib import Path
 
 from reslint.fix.state import Linter
 from reslint.read.paths import repository_root
+from reslint.read.root import RootFolder
 from reslint.sources.config import Config
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
 from reslint.sources.kustomize.target import KustomizeTarget
@@ -27,22 +29,28 @@ def kustomizations_around(folders: Iterable[str], lint: Linter) -> Readers:
     readers = {}
     for path in paths:
         unlisted = KustomizeTarget(config.settings, os.path.relpath(path), kustomize=path)
-        readers[configured.get(path, unlisted)] = set(map(realpath, Kustomization(path).inputs()))
+        readers[configured.get(path, unlisted)] = set(
+            map(realpath, Kustomization(config.root, path).inputs())
+        )
     return readers
 
 
 def kustomizations_reading(files: Collection[str], lint: Linter) -> Readers:
     """`files` are real paths. Kustomize reads a file only from its own folder or one above it."""
     above = {str(folder) for path in files for folder in Path(path).parents}
-    around = kustomizations_around(sorted(filter(kustomization_file, above)), lint)
+    around = kustomizations_around(
+        sorted(f for f in above if kustomization_file(lint.config.root, f)), lint
+    )
     return {target: inputs for target, inputs in around.items() if not inputs.isdisjoint(files)}
 
 
-def resources_built_with(file: str) -> list[str]:
+def resources_built_with(root: RootFolder, file: str) -> list[str]:
     """Return the `resources` of the nearest kustomization that has this file among them."""
-    for folder in filter(kustomization_file, map(str, Path(os.path.abspath(file)).parents)):
-        family = Kustomization(os.path.relpath(folder)).family()
-        paths = (k.path_of(item.text) for k in family for item in k.root["resources"])
+    for folder in filter(
+        partial(kustomization_file, root), map(str, Path(os.path.abspath(file)).parents)
+    ):
+        family = Kustomization(root, root.relpath(folder)).family()
+        paths = (k.path_of(item.text) for k in family for item in k.content["resources"])
         resources = [path for path in paths if path and os.path.isfile(path)]
         if realpath(file) in map(realpath, resources):
             return resources
@@ -53,7 +61,7 @@ def _top_folder(folder: str, config: Config) -> str:
     """The repository; outside one, the nearest folder that holds all that is known to belong."""
     if (root := repository_root(folder)) and os.path.dirname(root) != root:
         return root
-    members = [realpath(member.folder) for member in Kustomization(folder).family()]
+    members = [realpath(member.folder) for member in Kustomization(config.root, folder).family()]
     known = [realpath(config.folder)] if config.path else []
     here = config.root.folder
     is_below = folder.startswith(os.path.join(here, "")) and os.path.dirname(here) != here

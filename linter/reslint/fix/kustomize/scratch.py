@@ -24,30 +24,37 @@ class TrialCopy(ScratchCopy):
         #: The files whose copies differ from the user's.
         self._changed: set[str] = set()
 
-    def prepare(self, folder: str, trial: Mapping[str, bytes]) -> str:
+    def prepare(self, target: KustomizeTarget, trial: Mapping[str, bytes]) -> str:
         """Return the copy of a kustomization. `trial` has further contents, by real path."""
         contents = {change.path: change.after for change in self.workspace.changes} | dict(trial)
         restored = {path: content_of(path) for path in self._changed - contents.keys()}
         try:
-            copy = self.add(folder)
+            copy = self.add(Kustomization(target.root, target.folder))
             for path, content in (restored | contents).items():
                 file = Path(self.copy_of(path))
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content)
         except OSError as error:
-            raise InputError(f"cannot copy {folder} to a temporary folder: {error}") from None
+            raise InputError(
+                f"cannot copy {target.folder} to a temporary folder: {error}"
+            ) from None
         self._changed = set(contents)
         return copy
 
     def build(self, target: KustomizeTarget, trial: Mapping[str, bytes]) -> LoadedTarget:
         try:
-            output = kustomize.build(self.prepare(target.folder, trial))
+            output = kustomize.build(target.root, self.prepare(target, trial))
         except InputError as error:
             raise InputError(error.message.replace(self.folder, "")) from None
-        return LoadedTarget(target, read_bytes(output, Kustomization(target.folder).file))
+        return LoadedTarget(
+            target, read_bytes(output, Kustomization(target.root, target.folder).file)
+        )
 
     def nondeterminism(self, target: KustomizeTarget) -> Nondeterminism:
         """A chart of `helmCharts` may render random values."""
-        if not any(member.root["helmCharts"] for member in Kustomization(target.folder).family()):
+        if not any(
+            member.content["helmCharts"]
+            for member in Kustomization(target.root, target.folder).family()
+        ):
             return Nondeterminism()
         return Nondeterminism(*(self.build(target, {}).reading.documents for _ in range(2)))

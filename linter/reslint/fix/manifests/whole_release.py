@@ -41,7 +41,7 @@ def with_its_release(target: PlainTarget, lint: Linter) -> PlainTarget:
     if owner and os.path.isdir(owner.paths[0]):
         around = lint.scans.scan(owner.paths[0]).files
     else:
-        around = [path for file in files for path in resources_built_with(file)]
+        around = [path for file in files for path in resources_built_with(target.root, file)]
         built = set(map(realpath, around))
         around += _applied_with([f for f in files if realpath(f) not in built], target, lint)
     taken = set(map(realpath, (*target.named, *target.found, *cluster_files(target.settings))))
@@ -53,7 +53,7 @@ def _applied_with(files: list[str], target: PlainTarget, lint: Linter) -> list[s
     """The files of their folders, and those of the repository that hold what bears on them."""
     if not files:
         return []
-    own = documents_in(files)
+    own = documents_in(target.root, files)
     places = [realpath(path) for other in lint.config.targets for path in other.paths]
     seen = set(map(realpath, files))
     near: dict[str, list[Document]] = {}
@@ -65,7 +65,7 @@ def _applied_with(files: list[str], target: PlainTarget, lint: Linter) -> list[s
         if real in seen or any(is_within(real, place) for place in places):
             continue
         seen.add(real)
-        documents = documents_in([path])
+        documents = documents_in(target.root, [path])
         if dirname(real) not in folders:
             far += documents
         elif names.isdisjoint(map(_name, documents)):  # Otherwise it is an alternative to them.

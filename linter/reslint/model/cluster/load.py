@@ -14,7 +14,6 @@ from reslint.model.kube.resources import read_amounts
 from reslint.model.kube.taints import CORDON, EFFECTS, NOT_READY, Taint
 from reslint.read.document import Document, Field
 from reslint.read.files import read_file
-from reslint.read.paths import content_of
 from reslint.wording import listed
 
 _NODE_KIND = re.compile(rb'kind"?: *"?Node\b')
@@ -25,8 +24,10 @@ def load_cluster(settings: Settings) -> Cluster:
     profile, wanted = settings.profile, settings.cluster
     if wanted.nodes is not None:
         # Counted before they are parsed, so that too many are refused at once.
-        require_few_nodes(len(_NODE_KIND.findall(content_of(wanted.nodes))), wanted.nodes)
-        reading = read_file(wanted.nodes)
+        require_few_nodes(
+            len(_NODE_KIND.findall(settings.root.content_of(wanted.nodes))), wanted.nodes
+        )
+        reading = read_file(settings.root, wanted.nodes)
         for error in reading.errors:
             raise error
         return cluster_of_nodes(reading.documents, profile, wanted.nodes)

@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from os.path import dirname, realpath
+from os.path import dirname
 from typing import Any
 
 from reslint.read.document import Document, Field
 from reslint.read.folders import FolderSearch
-from reslint.read.paths import beside, content_of
+from reslint.read.paths import beside
+from reslint.read.root import RootFolder
 from reslint.sources.declaration import (
     ELSEWHERE,
     NOT_RENDERED,
@@ -33,9 +34,13 @@ _SKIP_MARK = b"+argocd:skip-file-rendering"
 
 class ArgoCdSource(SourceKind):
     def declared_by(
-        self, deployers: Sequence[Document], documents: Sequence[Document], search: FolderSearch
+        self,
+        root: RootFolder,
+        deployers: Sequence[Document],
+        documents: Sequence[Document],
+        search: FolderSearch,
     ) -> Iterator[Declaration]:
-        applications = _Applications()
+        applications = _Applications(root)
         for deployer in deployers:
             if deployer.kind == "Application":
                 yield from applications.declarations(deployer)
@@ -44,14 +49,14 @@ class ArgoCdSource(SourceKind):
 
 
 class _Applications:
-    def __init__(self) -> None:
-        self._work_tree = WorkTree()
+    def __init__(self, root: RootFolder) -> None:
+        self._root, self._work_tree = root, WorkTree(root)
 
     def declarations(self, application: Document) -> Iterator[Declaration]:
         """One for each of its sources."""
         bare, spec = Declaration.of(application), application["spec"]
         sources = list(spec["sources"]) or [spec["source"]]
-        roots = {f"${source['ref'].text}": source for source in sources if source["ref"]}
+        refs = {f"${source['ref'].text}": source for source in sources if source["ref"]}
         for source in sources:
             if source["ref"] and not (source["path"] or source["chart"]):
                 continue
@@ -61,31 +66,35 @@ class _Applications:
                 bare,
                 path=path,
                 is_recursive=is_recursive,
-                applies=partial(_is_applied, path or ".", is_recursive),
+                applies=partial(_is_applied, self._root, path or ".", is_recursive),
                 namespace=spec["destination"]["namespace"].text,
             )
-            is_chart = os.path.isfile(beside(path, "Chart.yaml")) if path else False
+            is_chart = self._root.isfile(beside(path, "Chart.yaml")) if path else False
             if is_chart or source["chart"] or (source["helm"] and not path):
-                found = self._chart(found, source, roots)
+                found = self._chart(found, source, refs)
             elif not path:
                 found = replace(found, obstacle=ELSEWHERE)
-            yield replace(found, obstacle=OVERRIDDEN) if _is_overridden(source, path) else found
+            yield (
+                replace(found, obstacle=OVERRIDDEN)
+                if _is_overridden(self._root, source, path)
+                else found
+            )
 
-    def _chart(self, found: Declaration, source: Field, roots: dict[str, Field]) -> Declaration:
+    def _chart(self, found: Declaration, source: Field, refs: dict[str, Field]) -> Declaration:
         helm = source["helm"]
 
         def file_of(written: str) -> str | None:
-            root, _, rest = written.partition("/")
-            if root in roots:
-                return self._path(roots[root], rest)
+            ref, _, rest = written.partition("/")
+            if ref in refs:
+                return self._path(refs[ref], rest)
             if written.startswith("/"):
                 return self._path(source, written)
             return beside(found.path, written) if found.path and "://" not in written else None
 
         files = list(map(file_of, helm["valueFiles"].texts))
         if helm["ignoreMissingValueFiles"].value is True:
-            files = [file for file in files if not file or "*" in file or os.path.exists(file)]
-        layers = (file if file and os.path.isfile(file) else None for file in files)
+            files = [file for file in files if not file or "*" in file or self._root.exists(file)]
+        layers = (file if file and self._root.isfile(file) else None for file in files)
         assigned = {entry["name"].text: _parameter(entry) for entry in helm["parameters"]}
         return replace(
             found,
@@ -103,9 +112,9 @@ class _Applications:
         return self._work_tree.path_of(source.document, source["repoURL"].text, path)
 
 
-def _is_applied(folder: str, is_recursive: bool, file: str) -> bool:
-    is_reached = is_recursive or realpath(dirname(file) or ".") == realpath(folder)
-    return is_reached and _SKIP_MARK not in content_of(file)
+def _is_applied(root: RootFolder, folder: str, is_recursive: bool, file: str) -> bool:
+    is_reached = is_recursive or root.realpath(dirname(file) or ".") == root.realpath(folder)
+    return is_reached and _SKIP_MARK not in root.content_of(file)
 
 
 def _parameter(entry: Field) -> Any:
@@ -115,12 +124,14 @@ def _parameter(entry: Field) -> Any:
     return text if entry["forceString"].value is True else as_set(text)
 
 
-def _is_overridden(source: Field, path: str | None) -> bool:
+def _is_overridden(root: RootFolder, source: Field, path: str | None) -> bool:
     if source["plugin"] or any(
         source[tool][key].value for tool, keys in _OVERRIDES.items() for key in keys
     ):
         return True
-    names = os.listdir(path) if path and os.access(os.path.join(path, ""), os.R_OK) else []
+    names = (
+        root.listdir(path) if path and os.access(root.join(os.path.join(path, "")), os.R_OK) else []
+    )
     return any(name.startswith(".argocd-source") or name.endswith(".jsonnet") for name in names)
 
 

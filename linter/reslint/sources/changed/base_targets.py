@@ -1,6 +1,5 @@
 """Which targets of an earlier commit stand for those that are being checked."""
 
-import os
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,26 +12,24 @@ from reslint.sources.source import Target
 
 
 class BaseTargets:
-    """Finds the targets of the base commit.
-
-    `same` and `everything` are asked in the copy, and the rest in the work tree.
-    """
+    """Finds the targets of the base commit. `same` and `everything` take that commit's config."""
 
     def __init__(self, targets: Sequence[Target], config: Config, earlier: Checkout) -> None:
         self.targets = targets
         self._config, self._checkout = config, earlier
-        self._top = os.path.relpath(earlier.root)
+        self._root = root = config.root
+        self._top = root.relpath(earlier.root)
         listed = {target.name for target in config.targets}
         unlisted = [target for target in targets if target.at is None or target.name not in listed]
         places = [place for target in unlisted for place in target.found_in]
         for place in places:
-            if not earlier.holds(place):
+            if not earlier.holds(root.join(place)):
                 raise InputError(f"--base: {place} is outside this git repository")
-        self._places = list(map(earlier.as_seen_from_copy, places))
+        self._places = [root.relpath(root.realpath(place)) for place in places]
 
     def same(self, config: Config) -> list[Target]:
         """Those that have kept their name."""
-        existing = list(filter(os.path.exists, self._places))
+        existing = list(filter(config.root.exists, self._places))
         named = {t.name: t for t in targets_for(existing, config)} if existing else {}
         listed = {t.name: t for t in targets_for([], config)} if config.targets else {}
         found = (
@@ -74,9 +71,9 @@ class BaseTargets:
 
     def _is_kept(self, path: str) -> bool:
         """A manifest that a new kustomization has taken in is no plain one any more."""
-        return os.path.exists(path) and os.path.realpath(path) not in self._rendered_inputs
+        return self._root.exists(path) and self._root.realpath(path) not in self._rendered_inputs
 
     @cached_property
     def _rendered_inputs(self) -> set[str]:
         rendered = (target for target in self.targets if target.is_rendered)
-        return {os.path.realpath(path) for target in rendered for path in target.inputs()}
+        return {self._root.realpath(path) for target in rendered for path in target.inputs()}

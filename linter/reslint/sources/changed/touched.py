@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from os.path import realpath
+from functools import partial
 
 from reslint.config.file import FILE_NAMES, find_config
 from reslint.errors import InputError, Location
 from reslint.read.files import SUFFIXES
-from reslint.read.paths import is_within, repository_root, with_parents
+from reslint.read.paths import is_within, repository_root
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.config import Config
@@ -36,26 +36,34 @@ def touched(
     """Each is whole, but for plain files that git does not track."""
     changed = changed_files(changes)
     rules = filter(None, (config.path or FILE_NAMES[0], baseline or config.baseline))
-    is_everything = not with_parents(changed).isdisjoint(map(realpath, rules))
+    is_everything = not config.root.with_parents(changed).isdisjoint(
+        map(config.root.realpath, rules)
+    )
     if config.targets:
-        return _reached(targets, changed, changes, is_everything)
+        return _reached(config.root, targets, changed, changes, is_everything)
     is_own = belongs_to(replace(config, unlisted=()))
-    changed = [path for path in changed if os.path.exists(path) or is_own(path)]
-    return _reached(list(narrowed(targets, is_own)), changed, changes, is_everything)
+    changed = [path for path in changed if config.root.exists(path) or is_own(path)]
+    return _reached(config.root, list(narrowed(targets, is_own)), changed, changes, is_everything)
 
 
 def touched_unlisted(
     targets: Sequence[Target], changes: Changes, config: Config, scans: FolderScans
 ) -> list[Target]:
     """The releases that the change touches, and that are not among the config's `targets`."""
-    places = [realpath(p) for t in targets for p in (*t.paths, t.folder) if p]
-    places += [realpath(p) for t in targets for p in (*t.extra_inputs, *cluster_files(t.settings))]
+    places = [config.root.realpath(p) for t in targets for p in (*t.paths, t.folder) if p]
+    places += [
+        config.root.realpath(p)
+        for t in targets
+        for p in (*t.extra_inputs, *cluster_files(t.settings))
+    ]
     changed = [
         path
         for path in filter(belongs_to(config), changed_files(changes) if config.targets else ())
-        if not any(is_within(realpath(path), place) for place in places)
+        if not any(is_within(config.root.realpath(path), place) for place in places)
     ]
-    return _reached(unlisted(config, scans), changed, changes, False) if changed else []
+    return (
+        _reached(config.root, unlisted(config, scans), changed, changes, False) if changed else []
+    )
 
 
 def changed_files(changes: Changes) -> list[str]:
@@ -63,25 +71,29 @@ def changed_files(changes: Changes) -> list[str]:
 
 
 def _reached(
-    targets: Sequence[Target], changed: Sequence[str], changes: Changes, is_everything: bool
+    root: RootFolder,
+    targets: Sequence[Target],
+    changed: Sequence[str],
+    changes: Changes,
+    is_everything: bool,
 ) -> list[Target]:
-    reach = with_parents(changed)
+    reach = root.with_parents(changed)
     # A folder among the changes is a submodule, or was named in the hook's `args`.
-    folders = [realpath(path) for path in changed if os.path.isdir(path)]
+    folders = [root.realpath(path) for path in changed if root.isdir(path)]
 
     def is_touched(target: Target) -> bool:
-        inputs = [realpath(path) for path in inputs_of(target)]
+        inputs = [root.realpath(path) for path in inputs_of(target)]
         if is_everything or not reach.isdisjoint(inputs):
             return True
         if changed and not target.knows_its_inputs:
             return True
         if target.paths and _has_changed_manifest(target, changed, changes, targets):
             return True
-        inputs += map(realpath, target.files if folders else ())
+        inputs += map(root.realpath, target.files if folders else ())
         return any(is_within(path, folder) for folder in folders for path in inputs)
 
     found = [target for target in targets if is_touched(target)]
-    return list(_committed(found, changes)) if found else []
+    return list(_committed(root, found, changes)) if found else []
 
 
 def inputs_of(target: Target) -> Iterator[str]:
@@ -93,9 +105,9 @@ def _has_changed_manifest(
     target: Target, changed: Sequence[str], changes: Changes, targets: Sequence[Target]
 ) -> bool:
     """A file that was a manifest counts too: its budget may have been commented out."""
-    own = set(map(realpath, target.files))
-    present = [path for path in changed if realpath(path) in own]
-    if any(map(is_manifest, present)):
+    own = set(map(target.root.realpath, target.files))
+    present = [path for path in changed if target.root.realpath(path) in own]
+    if any(map(partial(is_manifest, target.root), present)):
         return True
     gone = [path for path in changed if _was_among(path, target, targets)]
     earlier = (read_bytes(changes.content_before(p), p, lenient=True) for p in (*gone, *present))
@@ -103,41 +115,43 @@ def _has_changed_manifest(
 
 
 def _was_among(path: str, target: Target, targets: Sequence[Target]) -> bool:
-    if os.path.exists(path) or not path.lower().endswith(SUFFIXES):
+    if target.root.exists(path) or not path.lower().endswith(SUFFIXES):
         return False
-    real, folder = realpath(path), os.path.dirname(path)
-    charts = (realpath(t.folder) for t in targets if t.folder and t.owns_subfolders)
+    real, folder = target.root.realpath(path), os.path.dirname(path)
+    charts = (target.root.realpath(t.folder) for t in targets if t.folder and t.owns_subfolders)
     return (
-        any(is_within(real, realpath(root)) for root in target.paths)
+        any(is_within(real, target.root.realpath(top)) for top in target.paths)
         and not any(is_within(real, chart) for chart in charts)
         and not is_release_folder(target.root, folder)
     )
 
 
-def _committed(targets: Sequence[Target], changes: Changes) -> Iterator[Target]:
+def _committed(root: RootFolder, targets: Sequence[Target], changes: Changes) -> Iterator[Target]:
     """An untracked file must neither raise an alarm nor stand in for a missing budget."""
     if changes.tracked is None:
         yield from targets
         return
-    tracked = with_parents(changes.tracked)
-    submodules = [realpath(path) for path in changes.tracked if os.path.isdir(path)]
+    tracked = root.with_parents(changes.tracked)
+    submodules = [root.realpath(path) for path in changes.tracked if root.isdir(path)]
 
     def is_tracked(path: str) -> bool:
-        real = realpath(path)
+        real = root.realpath(path)
         return real in tracked or any(is_within(real, folder) for folder in submodules)
 
     yield from filter(None, (target.as_committed(is_tracked) for target in targets))
 
 
-def uncommitted_parts(targets: Sequence[Target]) -> Iterator[InputError]:
+def uncommitted_parts(root: RootFolder, targets: Sequence[Target]) -> Iterator[InputError]:
     """Helm and kustomize would read these files, and so judge what the commit does not hold."""
     rendered = [target for target in targets if target.is_rendered]
-    if not rendered or not (others := untracked(repository_root(".") or ".", ignored=False)):
+    if not rendered or not (
+        others := untracked(repository_root(root.folder) or root.folder, ignored=False)
+    ):
         return
-    inputs = {realpath(path) for target in rendered for path in inputs_of(target)}
+    inputs = {root.realpath(path) for target in rendered for path in inputs_of(target)}
     templates = tuple(os.path.join(path, "templates", "") for path in inputs)
     for path in sorted(others):
         is_template = path.startswith(templates) and not os.path.basename(path).startswith(".")
         if path in inputs or (is_template and not path.lower().endswith(_PROSE)):
             message = "this is not in the commit, yet was rendered; git add it, or move it away"
-            yield InputError(message, Location(os.path.relpath(path)))
+            yield InputError(message, Location(root.relpath(path)))

@@ -7,6 +7,7 @@ from typing import Any
 
 from reslint.read.document import Document, Field
 from reslint.read.folders import FolderSearch
+from reslint.read.root import RootFolder
 from reslint.sources.declaration import (
     NOT_RENDERED,
     Declaration,
@@ -22,9 +23,13 @@ from reslint.sources.source import SourceKind
 
 class OtherControllersSource(SourceKind):
     def declared_by(
-        self, deployers: Sequence[Document], documents: Sequence[Document], search: FolderSearch
+        self,
+        root: RootFolder,
+        deployers: Sequence[Document],
+        documents: Sequence[Document],
+        search: FolderSearch,
     ) -> Iterator[Declaration]:
-        references = References(documents, search)
+        references = References(root, documents, search)
         for deployer in deployers:
             if deployer.group == "helm.cattle.io":
                 yield _helm_chart(deployer, references)

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from os.path import realpath
 from typing import NamedTuple
 
-from reslint.read.paths import is_within, with_parents
+from reslint.read.paths import is_within
 from reslint.sources.config import Config
 from reslint.sources.declaration import Declaration
 from reslint.sources.discover.coverage import belongs_to
@@ -33,7 +32,7 @@ class SearchArea(NamedTuple):
 
     @property
     def folders(self) -> list[FolderScan]:
-        return [self.scans.scan(path) for path in self.paths if os.path.isdir(path)]
+        return [self.scans.scan(path) for path in self.paths if self.scans.root.isdir(path)]
 
 
 def area_of(
@@ -56,17 +55,19 @@ class AreaFilter:
     """Tells which of the paths and declarations in a SearchArea concern the run."""
 
     def __init__(self, area: SearchArea, config: Config) -> None:
-        self._area, self._config = area, config
-        self._answers_for = belongs_to(config)
-        self._changed = set(map(realpath, area.changed or ()))
-        self._changed_folders = with_parents(self._changed)
+        self._area, self._config, self._root = area, config, config.root
+        self._belongs_to_config = belongs_to(config)
+        self._changed = set(map(self._root.realpath, area.changed or ()))
+        self._changed_folders = self._root.with_parents(self._changed)
 
     def is_own(self, path: str) -> bool:
         """Whether it is neither `unlisted`, nor another config's, nor left out of the commit."""
         if self._area.changed is not None:
-            return self._answers_for(path) and realpath(path) not in self._untracked
+            return (
+                self._belongs_to_config(path) and self._root.realpath(path) not in self._untracked
+            )
         if self._area.is_config:
-            return self._answers_for(path)
+            return self._belongs_to_config(path)
         return not self._config.is_unlisted(path)
 
     def is_read(self, path: str) -> bool:
@@ -77,9 +78,9 @@ class AreaFilter:
         """Outside the hook, every path counts as changed."""
         if self._area.changed is None:
             return True
-        if self._config.path and realpath(self._config.path) in self._changed:
+        if self._config.path and self._root.realpath(self._config.path) in self._changed:
             return True
-        return realpath(path) in self._changed_folders
+        return self._root.realpath(path) in self._changed_folders
 
     def is_touched(self, declaration: Declaration, *, itself: bool = True) -> bool:
         """Whether what it reads has changed; with `itself`, its own file counts too."""
@@ -96,7 +97,7 @@ class AreaFilter:
     def _untracked(self) -> set[str]:
         from reslint.sources.programs.git import untracked
 
-        return untracked(self._config.folder, ignored=False) - self._changed
+        return untracked(self._root.join(self._config.folder), ignored=False) - self._changed
 
 
 def _is_setting_in(folder: str, path: str) -> bool:

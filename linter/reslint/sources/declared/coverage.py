@@ -1,12 +1,11 @@
 """Which targets judge what a declaration deploys."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
-from os.path import realpath
 
 from reslint.read.document import Document, Reading
+from reslint.read.root import RootFolder
 from reslint.sources.config import Config
 from reslint.sources.declaration import (
     NOT_CHECKED,
@@ -39,17 +38,22 @@ class Coverage:
     ) -> None:
         """Of several targets that would do, the first is taken. `read` may grow."""
         self._config, self._read, self._scans = config, read, scans
+        self._root = config.root
         self._owners: dict[str, list[Target]] = defaultdict(list)
         for target in targets:
             # What takes values is not deployed by naming its folder alone.
             is_built = target.folder and not target.takes_values
             for path in target.places if is_built else _files_of(target):
-                self._owners[realpath(path)].append(target)
-        self._matcher = cache(lambda key: kinds_by_key([key])[key].matcher(targets, read))
+                self._owners[self._root.realpath(path)].append(target)
+        self._matcher = cache(
+            lambda key: kinds_by_key([key])[key].matcher(config.root, targets, read)
+        )
 
     def match(self, declarations: Sequence[Declaration]) -> dict[Declaration, JudgedBy]:
         undeployed = cache(lambda target: self._undeployed(target, declarations))
-        by_path = cache(lambda target: _by_path(self._read.get(target, Reading()).documents))
+        by_path = cache(
+            lambda target: _by_path(self._root, self._read.get(target, Reading()).documents)
+        )
         judged_by: dict[Declaration, JudgedBy] = {}
         jobs: dict[Declaration, Callable[[], Target | Reason]] = {}
         for declaration in declarations:
@@ -75,16 +79,18 @@ class Coverage:
         namespace = declaration.namespace
         owned: dict[Target, set[str]] = defaultdict(set)
         for part in self._parts(declaration):
-            if owners := self._owners.get(realpath(part)):
+            if owners := self._owners.get(self._root.realpath(part)):
                 namesakes = (own for own in owners if own.settings.namespace == namespace)
-                owned[next(namesakes, owners[0])].add(realpath(part))
-            elif not self._config.is_unlisted(part) and (os.path.isdir(part) or is_manifest(part)):
+                owned[next(namesakes, owners[0])].add(self._root.realpath(part))
+            elif not self._config.is_unlisted(part) and (
+                self._root.isdir(part) or is_manifest(self._root, part)
+            ):
                 return NOT_CHECKED
         for target, parts in owned.items():
             counted = [
                 other.path
                 for other in undeployed(target)
-                if parts.intersection(map(realpath, other.workload_files))
+                if parts.intersection(map(self._root.realpath, other.workload_files))
             ]
             if counted:
                 return WITH_UNDEPLOYED.about(listed(counted))
@@ -99,28 +105,28 @@ class Coverage:
     def _parts(self, declaration: Declaration) -> list[str]:
         """The kustomizations and the plain files that it deploys."""
         path = declaration.path or "."
-        if not os.path.isdir(path) or kustomization_file(path):
+        if not self._root.isdir(path) or kustomization_file(self._root, path):
             return [path]
         found = self._scans.scan(path)
         inner = found.folders("kustomize") if declaration.is_recursive else []
-        return [*inner, *(file for file in found.files if deploys(declaration, file))]
+        return [*inner, *(file for file in found.files if deploys(self._root, declaration, file))]
 
     def _undeployed(
         self, target: Target, declarations: Sequence[Declaration]
     ) -> list[UndeployedPart]:
-        if not undeployed_parts(_files_of(target), declarations):
+        if not undeployed_parts(self._root, _files_of(target), declarations):
             return []
         # What deploys them may stand in a file that the run has not read.
         others = self._scans.scan(self._config.folder).declarations if self._config.path else []
-        return undeployed_parts(_files_of(target), [*declarations, *others])
+        return undeployed_parts(self._root, _files_of(target), [*declarations, *others])
 
 
 def _files_of(target: Target) -> tuple[str, ...]:
     return tuple(file for file in target.files if file != "-")
 
 
-def _by_path(documents: Sequence[Document]) -> dict[str, list[Document]]:
-    found, real = defaultdict(list), cache(realpath)
+def _by_path(root: RootFolder, documents: Sequence[Document]) -> dict[str, list[Document]]:
+    found, real = defaultdict(list), cache(root.realpath)
     for document in documents:
         found[real(document.path)].append(document)
     return found

@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from os.path import realpath
+from functools import cached_property, partial
 
 from reslint.errors import Location, Unjudged
-from reslint.read.paths import is_within, with_parents
+from reslint.read.paths import is_within
 from reslint.sources.declared.releases import DeclaredReleases
 from reslint.sources.discover.coverage import unlisted
 from reslint.sources.discover.scan import FolderScan
@@ -21,7 +20,7 @@ class UnjudgedPaths:
 
     def __init__(self, releases: DeclaredReleases) -> None:
         self._releases, self._filter = releases, releases.filter
-        self._area, self._config = releases.area, releases.config
+        self._area, self._config, self._root = releases.area, releases.config, releases.config.root
 
     @cached_property
     def _found(self) -> list[Target]:
@@ -35,7 +34,7 @@ class UnjudgedPaths:
     def without_a_target(self) -> Iterator[Unjudged]:
         """What the config's targets leave out."""
         for target in self._found if self._area.changed is None else ():
-            for path in filter(is_manifest, target.files):
+            for path in filter(partial(is_manifest, self._root), target.files):
                 yield Unjudged(target.noun, path, Location(path))
             if target.folder:
                 yield Unjudged(target.noun, target.folder, target.home)
@@ -49,18 +48,22 @@ class UnjudgedPaths:
         if self._config.flags.values:
             return  # The user has said which release is meant.
         targets = (*self._releases.targets, *self._found)
-        used = {realpath(path) for target in targets for path in target.extra_inputs}
-        used.update(map(realpath, filter(None, [self._area.written])))
+        used = {self._root.realpath(path) for target in targets for path in target.extra_inputs}
+        used.update(map(self._root.realpath, filter(None, [self._area.written])))
         manifests = {found.path for own in self._releases.loaded for found in own.reading.documents}
         for scan in self._area.folders:
             loose = scan.loose_inputs(manifests)
-            unused = [file for file in loose if used.isdisjoint(with_parents([file.path]))]
+            unused = [
+                file for file in loose if used.isdisjoint(self._root.with_parents([file.path]))
+            ]
             # A declaration stands for its own values.
             declarations = scan.declarations if unused else []
-            declared = {realpath(path) for found in declarations for path in found.values_files}
+            declared = {
+                self._root.realpath(path) for found in declarations for path in found.values_files
+            }
             folders = {found.settings_folder for found in declarations if found.settings_folder}
             for path, chart, is_of_environment in unused:
-                real = realpath(path)
+                real = self._root.realpath(path)
                 if chart:
                     is_meant = is_of_environment or not self._is_named_alone(chart, scan)
                 else:
@@ -77,10 +80,12 @@ class UnjudgedPaths:
         """Where no target says what is deployed, the bases that discovery may have misjudged."""
         if self._config.targets or self._area.changed is not None:
             return []
-        built = {realpath(target.folder) for target in self._releases.targets if target.folder}
+        built = {
+            self._root.realpath(target.folder) for target in self._releases.targets if target.folder
+        }
 
         def is_unjudged(folder: str) -> bool:
-            return self._filter.is_own(folder) and realpath(folder) not in built
+            return self._filter.is_own(folder) and self._root.realpath(folder) not in built
 
         return [note for found in self._discoveries for note in found.notes(is_unjudged)]
 
@@ -93,28 +98,32 @@ class UnjudgedPaths:
         if not self._concerns_the_run(path):
             return False
         for target in self._releases.targets:
-            if not with_parents([path]).isdisjoint(map(realpath, target.extra_inputs)):
+            if not self._root.with_parents([path]).isdisjoint(
+                map(self._root.realpath, target.extra_inputs)
+            ):
                 return False
             parts: Iterable[str] = target.files
             if target.is_rendered:
                 parts = target.places if target.takes_values else inputs_of(target)
-            if realpath(path) in map(realpath, parts):
+            if self._root.realpath(path) in map(self._root.realpath, parts):
                 return False
         return True
 
     def _is_named_alone(self, chart: str, scan: FolderScan) -> bool:
         """`fix CHART` is about that chart as it is, not about variants such as `openshift`."""
-        in_config = (realpath(target.folder) for target in self._config.targets if target.folder)
-        is_listed = self._area.is_config or realpath(chart) in in_config
-        return realpath(chart) == realpath(scan.folder) and not is_listed
+        in_config = (
+            self._root.realpath(target.folder) for target in self._config.targets if target.folder
+        )
+        is_listed = self._area.is_config or self._root.realpath(chart) in in_config
+        return self._root.realpath(chart) == self._root.realpath(scan.folder) and not is_listed
 
     def _stands_beside_its_render(self, path: str) -> bool:
         """As `helm template -f values.yaml > web.yaml` leaves it."""
-        folder, name = os.path.split(os.path.abspath(path))
+        folder, name = os.path.split(self._root.abspath(path))
         return name in ("values.yaml", "values.yml") and folder in self._workload_folders
 
     @cached_property
     def _workload_folders(self) -> set[str]:
         documents = (found for own in self._releases.loaded for found in own.reading.documents)
         paths = {document.path for document in documents if document.kind in _WORKLOADS}
-        return {os.path.dirname(os.path.abspath(path)) for path in paths}
+        return {os.path.dirname(self._root.abspath(path)) for path in paths}

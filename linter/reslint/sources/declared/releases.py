@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from os.path import realpath
 from typing import TYPE_CHECKING
 
 from reslint.sources.config import Config
@@ -105,13 +104,19 @@ class DeclaredReleases:
             self.filter.is_read,
             self.filter.is_touched,
         )
-        yield from declared_by(self._owners, search)
+        yield from declared_by(self.config.root, self._owners, search)
         files = list(filter(kind_for_file, self.area.paths))
         for scan in self.area.folders:
             files += scan.unread_files
-        read = set(map(realpath, {document.path for document in self._owners})) if files else set()
-        unread = (path for path in dict.fromkeys(files) if realpath(path) not in read)
-        others = list(declared_in(filter(is_read, unread), search))
+        read = (
+            set(map(self.config.root.realpath, {document.path for document in self._owners}))
+            if files
+            else set()
+        )
+        unread = (
+            path for path in dict.fromkeys(files) if self.config.root.realpath(path) not in read
+        )
+        others = list(declared_in(self.config.root, filter(is_read, unread), search))
         if self.area.changed is None:
             yield from others
             return

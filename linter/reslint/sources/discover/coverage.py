@@ -20,9 +20,9 @@ def unlisted(config: Config, scans: FolderScans) -> list[Target]:
 
 
 def uncovered_notes(targets: Sequence[Target]) -> list[str]:
-    paths = (path for target in targets for path in target.files)
+    paths = (path for own in targets for path in own.files if is_manifest(own.root, path))
     rendered = (target.name for target in targets if target.is_rendered)
-    names = listed([*rendered, *filter(is_manifest, paths)])
+    names = listed([*rendered, *paths])
     remedy = "add a target to the config, or name the path under `unlisted` there"
     return [f"No target covers {names} (checked as it was found); {remedy}."] if names else []
 
@@ -35,7 +35,7 @@ def belongs_to(config: Config) -> Callable[[str], bool]:
     def is_own(path: str) -> bool:
         if config.is_unlisted(path):
             return False
-        return nearest(path if os.path.isdir(path) else os.path.dirname(path)) in own
+        return nearest(path if config.root.isdir(path) else os.path.dirname(path)) in own
 
     return is_own
 

@@ -7,12 +7,14 @@ import reslint_schemas
 from reslint.read.document import Document
 from reslint.read.files import read_file
 from reslint.read.folders import FolderSearch
-from reslint.read.paths import content_of
+from reslint.read.root import RootFolder
 from reslint.sources.declaration import Declaration
 from reslint.sources.registry import REGISTRY, is_deployer, kind_for_file, kind_for_group
 
 
-def declared_by(documents: Iterable[Document], search: FolderSearch) -> list[Declaration]:
+def declared_by(
+    root: RootFolder, documents: Iterable[Document], search: FolderSearch
+) -> list[Declaration]:
     """The releases that controllers deploy for these objects, in the objects' order."""
     documents = list(documents)
     deployers = list(filter(is_deployer, documents))
@@ -21,19 +23,21 @@ def declared_by(documents: Iterable[Document], search: FolderSearch) -> list[Dec
         by_kind[kind_for_group(deployer.group)].append(deployer)
     found = defaultdict(list)
     for kind, own in by_kind.items():
-        for declaration in kind.load().declared_by(own, documents, search):
+        for declaration in kind.load().declared_by(root, own, documents, search):
             found[declaration.document].append(declaration)
     return [declaration for deployer in deployers for declaration in found[deployer]]
 
 
-def declared_in(paths: Iterable[str], search: FolderSearch) -> Iterator[Declaration]:
+def declared_in(
+    root: RootFolder, paths: Iterable[str], search: FolderSearch
+) -> Iterator[Declaration]:
     """The releases that files in a kind's own language declare, then those of the manifests."""
     groups = set(reslint_schemas.load("deployers")["kinds"])
     signs = [f"{group}/v".encode() for group in groups.union(*(kind.groups for kind in REGISTRY))]
     documents = []
     for path in paths:
         if kind := kind_for_file(path):
-            yield from kind.load().declared_in(path)
-        elif any(map(content_of(path).__contains__, signs)):
-            documents += read_file(path, lenient=True).documents
-    yield from declared_by(documents, search)
+            yield from kind.load().declared_in(root, path)
+        elif any(map(root.content_of(path).__contains__, signs)):
+            documents += read_file(root, path, lenient=True).documents
+    yield from declared_by(root, documents, search)

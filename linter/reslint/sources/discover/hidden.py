@@ -9,19 +9,20 @@ from dataclasses import replace
 
 from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES
 from reslint.read.folders import FolderContents
+from reslint.read.root import RootFolder
 from reslint.sources.registry import kind_for_file
 
 #: What plain manifests these hold is for tests.
 _TOOLS = frozenset({".github", ".gitlab", ".circleci", ".devcontainer", ".vscode", ".idea"})
 
 
-def with_hidden(contents: FolderContents) -> FolderContents:
+def with_hidden(root: RootFolder, contents: FolderContents) -> FolderContents:
     if not (hidden := contents.hidden):
         return contents
     from reslint.sources.programs.git import tracked_in
 
-    named = {os.path.join(path, "Chart.yaml") for path in hidden} | set(tracked_in(hidden))
-    paths = sorted(filter(os.path.isfile, named))
+    named = {os.path.join(path, "Chart.yaml") for path in hidden} | set(tracked_in(root, hidden))
+    paths = sorted(filter(root.isfile, named))
 
     def holding(files: list[str], *names: str) -> list[str]:
         return sorted({os.path.dirname(path) for path in files if os.path.basename(path) in names})
@@ -30,9 +31,7 @@ def with_hidden(contents: FolderContents) -> FolderContents:
     inside = tuple(os.path.join(chart, "") for chart in charts)
     outside = [path for path in paths if not path.startswith(inside)]
     others = [
-        path
-        for path in outside
-        if _TOOLS.isdisjoint(path.split(os.sep)) and not os.path.islink(path)
+        path for path in outside if _TOOLS.isdisjoint(path.split(os.sep)) and not root.islink(path)
     ]
     return replace(
         contents,

@@ -17,7 +17,7 @@ def propose(scan: FolderScan) -> Proposal:
         proposal = discovery.proposal()
         entries += proposal.entries
         notes += proposal.notes
-    manifests = [path for path in scan.files if read_file(path, lenient=True).documents]
+    manifests = [path for path in scan.files if read_file(scan.root, path, lenient=True).documents]
     if manifests:
         # One release, as without a config: a PodDisruptionBudget may stand in another folder.
         common = os.path.commonpath([os.path.dirname(path) for path in manifests])

@@ -21,7 +21,7 @@ class FolderScan:
 
         self.root, self.folder, self._search = root, folder, search
         is_package = not root.isdir(folder)
-        self.contents = FolderContents() if is_package else with_hidden(search(folder))
+        self.contents = FolderContents() if is_package else with_hidden(root, search(folder))
         #: By the key of their kind, for the kinds that have a folder here.
         self.discoveries: dict[str | None, Discovery] = {}
         for kind in REGISTRY:
@@ -53,7 +53,7 @@ class FolderScan:
     def declarations(self) -> list[Declaration]:
         """As they are written, so without those that a chart renders."""
         paths = dict.fromkeys([*self.contents.files, *self.unread_files])
-        return list(declared_in(paths, self._search))
+        return list(declared_in(self.root, paths, self._search))
 
     def deploying(self, path: str) -> Sequence[Declaration]:
         return self._by_deployed_path.get(self.root.realpath(path), ())
@@ -88,7 +88,8 @@ class FolderScans:
     """The folders that one run has searched. Each run takes its own, and so sees changed files."""
 
     def __init__(self, root: RootFolder) -> None:
-        self._search = cache(partial(search_folder, is_deployer=kind_for_file))
+        self.root = root
+        self._search = cache(partial(search_folder, root, is_deployer=kind_for_file))
         self._scan = cache(partial(FolderScan, root, search=self.search))
 
     def search(self, folder: str) -> FolderContents:
@@ -106,4 +107,4 @@ def set_apart(files: Sequence[str], scans: Sequence[FolderScan]) -> dict[str, tu
         return {}
     from reslint.sources.discover.undeployed import undeployed_parts
 
-    return {part.path: part.files for part in undeployed_parts(files, declarations)}
+    return {part.path: part.files for part in undeployed_parts(scans[0].root, files, declarations)}

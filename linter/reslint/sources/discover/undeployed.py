@@ -4,13 +4,12 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from os.path import realpath
 from pathlib import Path
 from typing import NamedTuple
 
 from reslint.read.document import Document
 from reslint.read.files import documents_in
-from reslint.read.paths import content_of, with_parents
+from reslint.read.root import RootFolder
 from reslint.sources.declaration import Declaration
 from reslint.sources.kustomize.kustomization import kustomization_file
 
@@ -27,32 +26,36 @@ class UndeployedPart(NamedTuple):
     workload_files: set[str]
 
 
-def deploys(declaration: Declaration, file: str) -> bool:
+def deploys(root: RootFolder, declaration: Declaration, file: str) -> bool:
     """Whether it applies this file, which lies below its path."""
-    top = realpath(declaration.path or ".")
-    return top == realpath(file) or (not kustomization_file(top) and declaration.applies(file))
+    top = root.realpath(declaration.path or ".")
+    return top == root.realpath(file) or (
+        not kustomization_file(root, top) and declaration.applies(file)
+    )
 
 
 def undeployed_parts(
-    files: Sequence[str], declarations: Iterable[Declaration]
+    root: RootFolder, files: Sequence[str], declarations: Iterable[Declaration]
 ) -> list[UndeployedPart]:
     """Those with an autoscaler or a budget that would count towards a deployed workload.
 
     Classes, quotas and claims are not sought: the cluster has those from elsewhere.
     """
-    deployed = _deployed(files, declarations)
+    deployed = _deployed(root, files, declarations)
     if not deployed:
         return []
-    shared = with_parents(deployed)
+    shared = root.with_parents(deployed)
     parts: dict[str, list[str]] = defaultdict(list)
     for file in (file for file in files if file not in deployed):
-        parts[_widest_part(file, shared)].append(file)
-    workloads = cache(lambda: Workloads(documents_in(deployed)))
+        parts[_widest_part(root, file, shared)].append(file)
+    workloads = cache(lambda: Workloads(documents_in(root, deployed)))
     found: dict[str, set[str]] = defaultdict(set)
     for part, members in parts.items():
-        if not any(kind.encode() in content_of(file) for file in members for kind in _ATTACHED):
+        if not any(
+            kind.encode() in root.content_of(file) for file in members for kind in _ATTACHED
+        ):
             continue
-        documents = documents_in(members)
+        documents = documents_in(root, members)
         # With a copy of the workload beside them, they count towards that copy alone.
         copies = {(document.kind, document.name) for document in documents}
         for attached, workload in workloads().attachments(documents):
@@ -87,20 +90,26 @@ class Workloads:
             yield from ((document, workload) for workload in found)
 
 
-def _deployed(files: Sequence[str], declarations: Iterable[Declaration]) -> dict[str, None]:
+def _deployed(
+    root: RootFolder, files: Sequence[str], declarations: Iterable[Declaration]
+) -> dict[str, None]:
     by_path: dict[str, list[Declaration]] = defaultdict(list)
     for declaration in declarations:
         if declaration.path and not declaration.target_kind:
-            by_path[realpath(declaration.path)].append(declaration)
+            by_path[root.realpath(declaration.path)].append(declaration)
     return {
         file: None
         for file in (files if by_path else ())
-        if any(deploys(d, file) for path in with_parents([file]) for d in by_path.get(path, ()))
+        if any(
+            deploys(root, d, file)
+            for path in root.with_parents([file])
+            for d in by_path.get(path, ())
+        )
     }
 
 
-def _widest_part(file: str, shared: set[str]) -> str:
+def _widest_part(root: RootFolder, file: str, shared: set[str]) -> str:
     """The highest folder above it that holds no deployed file; else the file."""
     folders = (str(folder) for folder in reversed(Path(file).parents))
     inner = (folder for folder in folders if os.path.basename(folder) not in ("", ".", ".."))
-    return next((folder for folder in inner if realpath(folder) not in shared), file)
+    return next((folder for folder in inner if root.realpath(folder) not in shared), file)

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from os.path import dirname, realpath
+from os.path import dirname
 from typing import Any
 
 from reslint.read.document import Document, Field
 from reslint.read.folders import FolderSearch
-from reslint.read.paths import beside, content_of, is_within, with_parents
+from reslint.read.paths import beside, is_within
+from reslint.read.root import RootFolder
 from reslint.sources.declaration import (
     ELSEWHERE,
     OVERRIDDEN,
@@ -36,18 +37,24 @@ _OVERRIDES = ("patches", "patchesStrategicMerge", "patchesJson6902", "components
 
 class FluxSource(SourceKind):
     def declared_by(
-        self, deployers: Sequence[Document], documents: Sequence[Document], search: FolderSearch
+        self,
+        root: RootFolder,
+        deployers: Sequence[Document],
+        documents: Sequence[Document],
+        search: FolderSearch,
     ) -> Iterator[Declaration]:
-        flux = _Flux(documents, search)
+        flux = _Flux(root, documents, search)
         for deployer in deployers:
             yield from flux.declarations(deployer)
 
 
 class _Flux:
-    def __init__(self, documents: Sequence[Document], search: FolderSearch) -> None:
-        self._search = search
-        self._references = References(documents, search)
-        self._work_tree = WorkTree()
+    def __init__(
+        self, root: RootFolder, documents: Sequence[Document], search: FolderSearch
+    ) -> None:
+        self._root, self._search = root, search
+        self._references = References(root, documents, search)
+        self._work_tree = WorkTree(root)
         self._git_repositories: dict[str, list[Field]] = defaultdict(list)
         for document in documents:
             if (document.group, document.kind) == ("source.toolkit.fluxcd.io", "GitRepository"):
@@ -64,10 +71,12 @@ class _Flux:
         if not (path := self._path(spec["sourceRef"], spec["path"].text)):
             return replace(bare, obstacle=ELSEWHERE)
         is_changed = any(spec[key].value for key in _OVERRIDES) or (
-            spec["postBuild"].value and _has_variables(path, self._search)
+            spec["postBuild"].value and _has_variables(self._root, path, self._search)
         )
         obstacle = OVERRIDDEN if is_changed else None
-        return replace(bare, path=path, applies=partial(_is_applied, path), obstacle=obstacle)
+        return replace(
+            bare, path=path, applies=partial(_is_applied, self._root, path), obstacle=obstacle
+        )
 
     def _helm_release(self, bare: Declaration, spec: Field) -> Declaration:
         """With its chart's values files, and no other values yet."""
@@ -91,7 +100,9 @@ class _Flux:
             namespace=namespace or spec.document.namespace,
             chart=os.path.basename(name),
             version=version,
-            layers=(_dropped_defaults(path, files), *files) if path and files else (*files,),
+            layers=(_dropped_defaults(self._root, path, files), *files)
+            if path and files
+            else (*files,),
             referenced_files=(origin.path,) if origin else (),
         )
 
@@ -119,7 +130,7 @@ def _with_values(
         for entry in entries
     ]
     for home in max(candidates, key=len, default=[]) or [user]:
-        holders = [nearest(found, home) for found in candidates]
+        holders = [nearest(references.root, found, home) for found in candidates]
         layers: list[ValuesLayer] = []
         assigned = {}
         for entry, holder in zip(entries, holders, strict=True):
@@ -141,7 +152,7 @@ def _target_path_value(text: str) -> Any:
     return text.strip("'\"") if is_quoted else as_set(text)
 
 
-def _dropped_defaults(chart: str, files: Sequence[str | None]) -> dict[str, Any]:
+def _dropped_defaults(root: RootFolder, chart: str, files: Sequence[str | None]) -> dict[str, Any]:
     """Flux's `valuesFiles` take the place of the chart's own. A null drops a default."""
 
     def dropped(defaults: dict[str, Any], own: Any) -> dict[str, Any]:
@@ -154,7 +165,7 @@ def _dropped_defaults(chart: str, files: Sequence[str | None]) -> dict[str, Any]
         return found
 
     paths = [beside(chart, "values.yaml"), *filter(None, files)]
-    defaults, *layers = (read_values(content_of(path), path).data for path in paths)
+    defaults, *layers = (read_values(root.content_of(path), path).data for path in paths)
     return dropped(defaults, reduce(overlaid, layers, {}))
 
 
@@ -162,21 +173,23 @@ def _is_pinned(ref: Field) -> bool:
     return bool(ref["tag"] or ref["semver"] or ref["commit"] or PINNED.match(ref["name"].text))
 
 
-def _is_applied(folder: str, file: str) -> bool:
+def _is_applied(root: RootFolder, folder: str, file: str) -> bool:
     """Flux does not search below a kustomization."""
-    top = realpath(folder)
-    between = (path for path in with_parents([dirname(file) or "."]) if is_within(path, top))
-    return file.endswith((".yaml", ".yml")) and not any(map(kustomization_file, between))
+    top = root.realpath(folder)
+    between = (path for path in root.with_parents([dirname(file) or "."]) if is_within(path, top))
+    return file.endswith((".yaml", ".yml")) and not any(
+        map(partial(kustomization_file, root), between)
+    )
 
 
-def _has_variables(folder: str, search: FolderSearch) -> bool:
-    if kustomization_file(folder):
+def _has_variables(root: RootFolder, folder: str, search: FolderSearch) -> bool:
+    if kustomization_file(root, folder):
         kustomizations, files = [folder], []
     else:
         contents = search(folder)
         kustomizations, files = contents.kustomizations, contents.files
-    inputs = (path for found in kustomizations for path in Kustomization(found).inputs())
-    return any(b"${" in content_of(path) for path in (*files, *inputs))
+    inputs = (path for found in kustomizations for path in Kustomization(root, found).inputs())
+    return any(b"${" in root.content_of(path) for path in (*files, *inputs))
 
 
 SOURCE = FluxSource()

@@ -4,12 +4,13 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from os.path import realpath
+from functools import partial
 from typing import NamedTuple
 
 from reslint.errors import InputError
 from reslint.read.document import Field
 from reslint.read.paths import is_within
+from reslint.read.root import RootFolder
 from reslint.sources.helm.chart import Chart, Subchart
 from reslint.sources.helm.dependencies import has_version, pinned_version
 from reslint.sources.helm.repository import fetch
@@ -19,19 +20,20 @@ from reslint.sources.programs.git import Checkout
 class BaseDependencies(NamedTuple):
     """Builds the dependencies of the charts in the copy of an earlier commit."""
 
+    root: RootFolder
     earlier: Checkout
     #: Today's dependencies. Each is lent only to a chart that asks for its version.
     vendored: list[Subchart]
 
     def build(self, folder: str, callers: tuple[str, ...] = ()) -> list[InputError]:
         """Do in the copy what `helm dependency build` would. Returns what could not be had."""
-        folder = realpath(folder)
-        inside = realpath(os.path.join(folder, "charts"))
-        if folder in callers or not os.path.isdir(folder):
+        folder = self.root.realpath(folder)
+        inside = self.root.realpath(os.path.join(folder, "charts"))
+        if folder in callers or not self.root.isdir(folder):
             return []
         if not is_within(inside, self.earlier.copy):
             return []
-        chart, errors, callers = Chart(folder), [], (*callers, folder)
+        chart, errors, callers = Chart(self.root, folder), [], (*callers, folder)
         for sub in chart.subcharts:
             errors += [] if sub.chart.is_packaged else self.build(sub.chart.path, callers)
         held = {sub.chart.name for sub in chart.subcharts}
@@ -53,7 +55,11 @@ class BaseDependencies(NamedTuple):
 
     def _find(self, chart: Chart, entry: Field) -> str:
         local = chart.source_of(entry)
-        if local and os.path.isdir(local) and not is_within(chart.path, realpath(local)):
+        if (
+            local
+            and self.root.isdir(local)
+            and not is_within(chart.path, self.root.realpath(local))
+        ):
             return local
         name, pinned = entry["name"].text, pinned_version(chart, entry)
         version = pinned or entry["version"].as_written
@@ -67,27 +73,31 @@ class BaseDependencies(NamedTuple):
         return fetch(name, repository, version or None)
 
 
-def base_dependencies(charts: Iterable[str], earlier: Checkout) -> BaseDependencies:
+def base_dependencies(
+    root: RootFolder, charts: Iterable[str], earlier: Checkout
+) -> BaseDependencies:
     """`charts` are today's. What is ignored and no entry of theirs names is lent as it is."""
     vendored = []
-    for sub in _vendored(charts):
+    for sub in _vendored(root, charts):
         if sub.entry is not None:
             # A package is what its version says; a folder that git sees may be part of the change.
             if sub.chart.is_packaged or earlier.is_ignored(sub.chart.path):
                 vendored.append(sub)
         elif earlier.is_ignored(path := sub.chart.path):
             owner = earlier.place_of(os.path.dirname(os.path.dirname(path)))
-            asked = {entry["name"].text for entry in Chart(owner).dependencies}
-            earlier.lend([path] if os.path.isdir(owner) and sub.chart.name not in asked else [])
-    return BaseDependencies(earlier, vendored)
+            asked = {entry["name"].text for entry in Chart(root, owner).dependencies}
+            earlier.lend([path] if root.isdir(owner) and sub.chart.name not in asked else [])
+    return BaseDependencies(root, earlier, vendored)
 
 
-def _vendored(charts: Iterable[str]) -> Iterator[Subchart]:
-    folders = list(dict.fromkeys(map(realpath, charts)))
-    for chart in map(Chart, filter(os.path.isdir, folders)):
+def _vendored(root: RootFolder, charts: Iterable[str]) -> Iterator[Subchart]:
+    folders = list(dict.fromkeys(map(root.realpath, charts)))
+    for chart in map(partial(Chart, root), filter(root.isdir, folders)):
         yield from chart.subcharts
         inner = [*chart.local_dependencies, *(sub.chart.path for sub in chart.subcharts)]
-        folders += [path for path in dict.fromkeys(map(realpath, inner)) if path not in folders]
+        folders += [
+            path for path in dict.fromkeys(map(root.realpath, inner)) if path not in folders
+        ]
 
 
 def _copy(source: str, place: str) -> None:

@@ -9,7 +9,6 @@ from collections.abc import Iterable
 from functools import cache
 
 import reslint_schemas
-from reslint.read.paths import content_of
 from reslint.sources.helm.chart import Chart
 
 #: Helm renders the deepest path first.
@@ -57,6 +56,6 @@ def asks_for_apis(chart: Chart, values_files: Iterable[str] = ()) -> bool:
     names = chart.loaded_names()
     return (
         any(_QUESTION in chart.read(name) for name in names)
-        or any(_QUESTION in content_of(path) for path in values_files)
+        or any(_QUESTION in chart.root.content_of(path) for path in values_files)
         or any(asks_for_apis(subchart.chart) for subchart in chart.subcharts)
     )

@@ -14,7 +14,8 @@ from typing import NamedTuple
 from reslint.read import limits
 from reslint.read.document import Document, Field
 from reslint.read.folders import walk
-from reslint.read.paths import beside, content_of, mapping_or_empty
+from reslint.read.paths import beside, mapping_or_empty
+from reslint.read.root import RootFolder
 from reslint.sources.helm.values_file import read_values
 from reslint.sources.programs.git import is_tracked
 
@@ -36,10 +37,12 @@ class Subchart(NamedTuple):
 class Chart:
     """A Helm chart's files. What is broken reads as empty, and Helm is left to report it."""
 
-    def __init__(self, path: str, packaged: dict[str, bytes] | None = None, depth: int = 0) -> None:
-        self.path = path
-        if packaged is None and os.path.isfile(path):
-            packaged = _unpack(content_of(path))
+    def __init__(
+        self, root: RootFolder, path: str, packaged: dict[str, bytes] | None = None, depth: int = 0
+    ) -> None:
+        self.root, self.path = root, path
+        if packaged is None and self.root.isfile(path):
+            packaged = _unpack(self.root.content_of(path))
         self._packaged = packaged
         self._depth = depth
         #: For a packaged `file://` dependency, the folder that it is packaged from.
@@ -57,14 +60,16 @@ class Chart:
         """`name` leads from the chart's root, with forward slashes."""
         if self._packaged is not None:
             return self._packaged.get(name, b"")
-        return content_of(beside(self.path, name))
+        return self.root.content_of(beside(self.path, name))
 
     def names(self, folder: str) -> list[str]:
         """The files at any depth below one of its folders, through links too, as in Helm."""
         if self._packaged is not None:
             return sorted(name for name in self._packaged if name.startswith(f"{folder}/"))
-        listings = walk(os.path.join(self.path, folder), follow_links=True)
-        paths = (os.path.relpath(file, self.path) for found in listings for file in found.files)
+        listings = walk(self.root.join(os.path.join(self.path, folder)), follow_links=True)
+        paths = (
+            self.root.relpath(file.path, self.path) for found in listings for file in found.files
+        )
         return sorted(path.replace(os.sep, "/") for path in paths)
 
     def loaded_names(self) -> Iterator[str]:
@@ -77,9 +82,9 @@ class Chart:
         skipped = {os.fsdecode(line).removesuffix("/") for line in ignored} | {".git"}
         if any(line.startswith(b"!") for line in ignored):
             skipped = {".git"}
-        for listing in walk(self.path, follow_links=True):
+        for listing in walk(self.root.join(self.path), follow_links=True):
             listing.folders[:] = [entry for entry in listing.folders if entry.name not in skipped]
-            yield from (os.path.relpath(file, self.path) for file in listing.files)
+            yield from (self.root.relpath(file.path, self.path) for file in listing.files)
 
     def mapping(self, name: str) -> Document:
         return mapping_or_empty(self.read(name), beside(self.path, name))
@@ -143,7 +148,7 @@ class Chart:
     def has_local_parts(self) -> bool:
         """Whether a subchart may be edited here. Telling so unpacks nothing."""
         paths = (beside(self.path, "charts", name) for name in self._vendored_names())
-        return bool(self.local_dependencies) or any(map(os.path.isdir, paths))
+        return bool(self.local_dependencies) or any(map(self.root.isdir, paths))
 
     @property
     def stale_dependencies(self) -> list[Chart]:
@@ -162,7 +167,7 @@ class Chart:
         for held in self._vendored() if self._depth < _DEEPEST else ():
             entries = [entry for entry in self.dependencies if entry["name"].text == held.name]
             source = self.source_of(entries[0]) if entries else None
-            chart = self._as_deployed(held, Chart(source)) if source else held
+            chart = self._as_deployed(held, Chart(self.root, source)) if source else held
             found += [Subchart(e["alias"].text or chart.name, chart, e) for e in entries]
             if chart.name and not entries:
                 found.append(Subchart(chart.name, chart, None))
@@ -180,7 +185,7 @@ class Chart:
 
     def _as_deployed(self, held: Chart, source: Chart) -> Chart:
         """Helm installs a committed package as it is. Any other is built anew before that."""
-        if self.source and (committed := Chart(self.source).committed(held.name)):
+        if self.source and (committed := Chart(self.root, self.source).committed(held.name)):
             # This package is built anew, and takes that one in as it is.
             files = committed._packaged or {}
             held.is_stale = held._packaged != files
@@ -195,7 +200,9 @@ class Chart:
     def committed(self, name: str) -> Chart | None:
         """The package of this dependency that git tracks in the chart's folder."""
         packages = (chart for chart in self._vendored() if chart.is_packaged and chart.name == name)
-        return next((package for package in packages if is_tracked(package.path)), None)
+        return next(
+            (package for package in packages if is_tracked(self.root.join(package.path))), None
+        )
 
     def _follow(self, source: Chart) -> None:
         """Take the templates and values that the next `helm dependency build` would bring."""
@@ -220,29 +227,29 @@ class Chart:
         for name in self._vendored_names():
             path, prefix = beside(self.path, "charts", name), f"charts/{name}/"
             if name.endswith(PACKAGE_SUFFIXES):
-                yield Chart(path, _unpack(self.read(f"charts/{name}")), self._depth + 1)
+                yield Chart(self.root, path, _unpack(self.read(f"charts/{name}")), self._depth + 1)
             elif self._packaged is not None:
                 files = {n.removeprefix(prefix): self.read(n) for n in self.names(prefix[:-1])}
-                yield Chart(path, files, self._depth + 1)
-            elif os.path.isdir(path):
-                yield Chart(path, None, self._depth + 1)
+                yield Chart(self.root, path, files, self._depth + 1)
+            elif self.root.isdir(path):
+                yield Chart(self.root, path, None, self._depth + 1)
 
     def _vendored_names(self) -> list[str]:
         if self._packaged is not None:
             return sorted({name.split("/")[1] for name in self.names("charts")})
         try:
-            return sorted(os.listdir(os.path.join(self.path, "charts")))
+            return sorted(self.root.listdir(os.path.join(self.path, "charts")))
         except OSError:
             return []
 
 
-def chart_inputs(chart: str) -> list[str]:
+def chart_inputs(root: RootFolder, chart: str) -> list[str]:
     """Return its folder, its `file://` dependencies at any depth, and whatever it links to."""
-    paths = [os.path.realpath(chart)]
-    for path in filter(os.path.isdir, paths):
-        for linked in (*Chart(path).local_dependencies, *_links_in(path)):
-            if os.path.realpath(linked) not in paths:
-                paths.append(os.path.realpath(linked))
+    paths = [root.realpath(chart)]
+    for path in filter(root.isdir, paths):
+        for linked in (*Chart(root, path).local_dependencies, *_links_in(path)):
+            if root.realpath(linked) not in paths:
+                paths.append(root.realpath(linked))
     return paths
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from os.path import realpath
 from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.read.paths import is_within
+from reslint.read.root import RootFolder
 from reslint.sources.environment_names import SHARED, is_production
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class ChartRelease(NamedTuple):
 
 
 def releases_of(
+    root: RootFolder,
     chart: str,
     files: Sequence[FoundValues],
     declarations: Sequence[Declaration],
@@ -37,9 +38,9 @@ def releases_of(
     is_dependency: bool,
 ) -> list[ChartRelease]:
     """`files` and `declarations` are the chart's own. A declaration outranks a guess."""
-    declared = list(_declared(chart, files, declarations))
-    used = {realpath(path) for release in declared for path in release.values}
-    guessed = [r for r in _guessed(files) if realpath(r.values[-1]) not in used]
+    declared = list(_declared(root, chart, files, declarations))
+    used = {root.realpath(path) for release in declared for path in release.values}
+    guessed = [r for r in _guessed(root, files) if root.realpath(r.values[-1]) not in used]
     others = [release for release in (*declared, *guessed) if release.values]
     defaults = [release for release in declared if not release.values]
     if is_named or not (is_dependency or any(release.is_production for release in others)):
@@ -50,27 +51,27 @@ def releases_of(
 
 
 def _declared(
-    chart: str, files: Sequence[FoundValues], declarations: Sequence[Declaration]
+    root: RootFolder, chart: str, files: Sequence[FoundValues], declarations: Sequence[Declaration]
 ) -> Iterator[ChartRelease]:
     """Values that are written in place are not rendered, so one release stands for all such."""
-    environments = {realpath(file.path): file.environment for file in files}
-    own = realpath(os.path.join(chart, "values.yaml"))
+    environments = {root.realpath(file.path): file.environment for file in files}
+    own = root.realpath(os.path.join(chart, "values.yaml"))
     seen: dict[tuple[str, ...], set[tuple[str | None, str]]] = defaultdict(set)
     for declaration in sorted(declarations, key=lambda found: not found.has_only_files):
         values = declaration.values_files
-        values = values[1:] if values and realpath(values[0]) == own else values
+        values = values[1:] if values and root.realpath(values[0]) == own else values
         name = declaration.release, declaration.namespace
         if name in seen[values] or (seen[values] and not declaration.has_only_files):
             continue
         seen[values].add(name)
-        labels = [environments.get(realpath(path)) or path for path in values]
+        labels = [environments.get(root.realpath(path)) or path for path in values]
         steps = (os.path.splitext(os.path.basename(label))[0] for label in labels)
         yield ChartRelease(
             labels[-1] if values else "", values, any(map(is_production, steps)), declaration
         )
 
 
-def _guessed(files: Sequence[FoundValues]) -> Iterator[ChartRelease]:
+def _guessed(root: RootFolder, files: Sequence[FoundValues]) -> Iterator[ChartRelease]:
     """Each file, over its environment's own and one like `values-common.yaml`."""
     shared = [file for file in files if file.environment in SHARED and file.is_plain]
     lower = shared if len(shared) == 1 else []
@@ -80,20 +81,20 @@ def _guessed(files: Sequence[FoundValues]) -> Iterator[ChartRelease]:
     if lower and not any(file.is_plain and is_production(file.environment) for file in files):
         yield ChartRelease(lower[0].environment or lower[0].path, (lower[0].path,))
     for environment, members in environments.items():
-        for stack in _stacks(members):
+        for stack in _stacks(root, members):
             paths = tuple(file.path for file in (*lower, *stack))
             is_live = is_production(environment) and stack[-1].is_plain
             yield ChartRelease(environment or paths[-1], paths, is_live)
 
 
-def _stacks(files: Sequence[FoundValues]) -> Iterator[list[FoundValues]]:
+def _stacks(root: RootFolder, files: Sequence[FoundValues]) -> Iterator[list[FoundValues]]:
     """The files of one environment, each over the base and the parts of its folder.
 
     Those are judged without it too, as it may be an alternative, or another chart's.
     """
     folders: dict[str, list[FoundValues]] = defaultdict(list)
     for file in files:
-        folders[os.path.dirname(os.path.abspath(file.path))].append(file)
+        folders[os.path.dirname(root.abspath(file.path))].append(file)
     stacks: dict[str, list[FoundValues]] = {}
     for folder in sorted(folders):
         above = max((other for other in stacks if is_within(folder, other)), key=len, default="")

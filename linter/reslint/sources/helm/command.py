@@ -10,12 +10,14 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from reslint.errors import InputError, Location
 from reslint.read.bounded import require_fit, why_unreadable
-from reslint.read.paths import beside, content_of
+from reslint.read.paths import beside
+from reslint.read.root import RootFolder
 from reslint.sources.helm import capabilities
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.secrets import values_to_mask
@@ -31,6 +33,7 @@ _TEMPLATE_LINE = re.compile(r"[^\s/(\"]+/((?:charts/[^\s/]+/)*templates/[^\s:\"]
 class Installation:
     """A chart and all that goes into rendering it. Vary it with `dataclasses.replace`."""
 
+    root: RootFolder
     #: A local folder or package.
     chart: str
     release: str
@@ -49,7 +52,7 @@ class Installation:
 def template(installation: Installation) -> bytes:
     """What Helm prints; InputError if it fails. Safe to call from several threads."""
     for path in installation.values:
-        if "://" not in path and (fault := _values_fault(path)):
+        if "://" not in path and (fault := _values_fault(installation.root, path)):
             raise InputError(f"the values file {path} {fault}")
     stdin = json.dumps(installation.extra_values, ensure_ascii=False).encode()
     try:
@@ -75,30 +78,30 @@ def helm_program() -> str:
     return program
 
 
-def _values_fault(path: str) -> str | None:
+def _values_fault(root: RootFolder, path: str) -> str | None:
     try:
-        found = os.stat(path)
+        found = root.stat(path)
         require_fit(found.st_size)
     except (OSError, ValueError) as error:
-        if isinstance(error, FileNotFoundError) and not os.path.islink(path):
+        if isinstance(error, FileNotFoundError) and not root.islink(path):
             return "does not exist"
-        return f"cannot be read: {why_unreadable(path, error)}"
+        return f"cannot be read: {why_unreadable(root.join(path), error)}"
     return None if stat.S_ISREG(found.st_mode) else "is not a regular file"
 
 
 @contextmanager
 def _prepared(installation: Installation) -> Iterator[str]:
     """The chart; or a copy, if dependencies must be packed anew or its APIs cut down."""
-    chart = Chart(installation.chart)
+    chart = Chart(installation.root, installation.chart)
     files = {
-        os.path.relpath(dependency.path, chart.path): dependency.package()
+        installation.root.relpath(dependency.path, chart.path): dependency.package()
         for dependency in ([] if chart.is_packaged else chart.stale_dependencies)
     }
     if capabilities.asks_for_apis(chart, installation.values):
         narrowing = capabilities.narrowing_template(len(_api_versions(installation)))
         files[capabilities.FIRST_TEMPLATE] = narrowing
     if not files:
-        yield os.path.abspath(chart.path)
+        yield installation.root.abspath(chart.path)
         return
     try:
         with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
@@ -117,7 +120,7 @@ def _copy(chart: Chart, files: Mapping[str, bytes], scratch: str) -> str:
     # Not copytree: a read-only chart must give a copy that can be added to.
     for name in chart.loaded_names():
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(beside(chart.path, name), copy / name)
+        shutil.copyfile(chart.root.join(beside(chart.path, name)), copy / name)
     for name, content in files.items():
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         (copy / name).write_bytes(content)
@@ -129,7 +132,9 @@ def _api_versions(installation: Installation) -> list[str]:
 
 
 def _options(installation: Installation) -> list[str]:
-    files = [path if "://" in path else os.path.abspath(path) for path in installation.values]
+    files = [
+        path if "://" in path else installation.root.abspath(path) for path in installation.values
+    ]
     return [
         "template",
         "--include-crds",
@@ -165,10 +170,15 @@ def _remedy(stderr: str, installation: Installation) -> str:
 
 
 def _secrets(stderr: str, installation: Installation) -> set[str]:
-    files = [*map(values_in, installation.values), dict(installation.extra_values)]
+    files = [
+        *map(partial(values_in, installation.root), installation.values),
+        dict(installation.extra_values),
+    ]
     flags = (value for flag in installation.set_flags for value in flag_assignments(flag))
     given = [(key, value) for key, value, _ in (*assignments(installation.set), *flags)]
-    found = values_to_mask(Chart(installation.chart), [*(((), data) for data in files), *given])
+    found = values_to_mask(
+        Chart(installation.root, installation.chart), [*(((), data) for data in files), *given]
+    )
     if "failed parsing --set" in stderr:  # what follows a comma in a value is taken for a key
         found.update(installation.set_flags)
     return found
@@ -179,13 +189,16 @@ def _location_in(stderr: str, installation: Installation) -> Location | None:
     in_yaml = re.search(r"yaml: (?:unmarshal errors:\s+)?line (\d+)", stderr)
     line = int(in_yaml[1]) if in_yaml else 1
     for path in installation.values:
-        if os.path.abspath(path) in stderr:
+        if installation.root.abspath(path) in stderr:
             return Location(path, line)
     named = _TEMPLATE_LINE.findall(stderr)[::-1]
     named.sort(key=lambda found: not found[1])
     own = [(name, "") for name in ("values.yaml", "Chart.yaml") if f"cannot load {name}" in stderr]
     for name, number in (*named, *own):
-        if os.path.isfile(path := beside(installation.chart, name)):
+        if installation.root.isfile(path := beside(installation.chart, name)):
             # A YAML error counts the lines of the output, which may outnumber the template's.
-            return Location(path, min(int(number or line), len(content_of(path).splitlines()) or 1))
+            return Location(
+                path,
+                min(int(number or line), len(installation.root.content_of(path).splitlines()) or 1),
+            )
     return None

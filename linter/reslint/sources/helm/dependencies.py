@@ -36,10 +36,10 @@ class Mismatch(NamedTuple):
 
 
 def mismatches(chart: Chart) -> Iterator[Mismatch]:
-    asking = Chart(chart.source) if chart.source else chart
+    asking = Chart(chart.root, chart.source) if chart.source else chart
     for entry in asking.dependencies:
         name, version = entry["name"].text, pinned_version(asking, entry)
-        if os.path.isfile(os.path.join(chart.path, "charts", f"{name}-{version}.tgz")):
+        if chart.root.isfile(os.path.join(chart.path, "charts", f"{name}-{version}.tgz")):
             continue  # spares unpacking it
         held = [sub.chart for sub in chart.subcharts if sub.chart.name == name]
         if not held:
@@ -58,6 +58,10 @@ def mismatches(chart: Chart) -> Iterator[Mismatch]:
 
 def _is_deployed(subchart: Chart, parent: Chart) -> bool:
     """A download that git does not keep is made anew, at the version that is asked for."""
-    if subchart.source or not subchart.is_packaged or not repository_root(parent.path):
+    if (
+        subchart.source
+        or not subchart.is_packaged
+        or not repository_root(parent.root.join(parent.path))
+    ):
         return True
     return parent.committed(subchart.name) is not None

@@ -23,8 +23,8 @@ class ChartDiscovery(Discovery):
     """The charts of a searched folder, with one release for each of their environments."""
 
     def __init__(self, scan: SearchedFolder, folders: Sequence[str]) -> None:
-        self._scan, self._realpath = scan, scan.root.realpath
-        self._charts = {folder: Chart(folder) for folder in folders}
+        self._scan, self._root = scan, scan.root
+        self._charts = {folder: Chart(self._root, folder) for folder in folders}
 
     def taken(self) -> Iterator[str]:
         """A chart that only a stage such as `loadtest` wraps is still deployed by itself."""
@@ -32,7 +32,7 @@ class ChartDiscovery(Discovery):
             if chart.is_library:
                 yield folder
             for path in chart.local_dependencies:
-                if not is_a_stage(folder, path, self._scan.folder):
+                if not is_a_stage(self._root, folder, path, self._scan.folder):
                     yield path
 
     def folders(self) -> list[str]:
@@ -64,7 +64,7 @@ class ChartDiscovery(Discovery):
             if not is_dependency:
                 yield own
             return
-        is_named = self._realpath(folder) == self._realpath(self._scan.folder)
+        is_named = self._root.realpath(folder) == self._root.realpath(self._scan.folder)
         releases = self._releases(folder, is_free, is_named)
         has_defaults = not all(release.values for release in releases)
         for label, values, is_production, declaration in releases:
@@ -112,7 +112,11 @@ class ChartDiscovery(Discovery):
             if not self._scan.is_taken(folder):
                 yield Unjudged("chart", folder, Location(beside(folder, "Chart.yaml")))
         for path in self._beside_charts.files:
-            kinds = {found.kind for found in documents_in([path]) if found["spec"]["selector"]}
+            kinds = {
+                found.kind
+                for found in documents_in(self._root, [path])
+                if found["spec"]["selector"]
+            }
             if kinds & {"Deployment", "StatefulSet"}:
                 yield Unjudged("manifest", path, Location(path))
 
@@ -121,13 +125,13 @@ class ChartDiscovery(Discovery):
             yield LooseInput(file.path, file.chart, bool(environment_of([file.environment])))
 
     def _releases(self, folder: str, is_free: PathTest, is_named: bool) -> list[ChartRelease]:
-        real = self._realpath(folder)
+        real = self._root.realpath(folder)
         files = [
             file
             for file in self._values
             if file.chart == folder
             and is_free(file.path)
-            and real in self._declared_values.get(self._realpath(file.path), [real])
+            and real in self._declared_values.get(self._root.realpath(file.path), [real])
         ]
         declarations = [
             declaration
@@ -136,7 +140,7 @@ class ChartDiscovery(Discovery):
         ]
         is_dependency = self._scan.is_taken(folder)
         return releases_of(
-            folder, files, declarations, is_named=is_named, is_dependency=is_dependency
+            self._root, folder, files, declarations, is_named=is_named, is_dependency=is_dependency
         )
 
     @cached_property
@@ -144,10 +148,10 @@ class ChartDiscovery(Discovery):
         """What stands in the charts' folders, and is neither a part of them nor a sample."""
         found = FolderContents()
         for chart in self._scan.contents.charts:
-            inner = search_folder(chart, kind_for_file, beside_chart=True)
-            found.files += neither_samples_nor_read(chart, inner.files)
-            found.deployers += neither_samples_nor_read(chart, inner.deployers)
-            found.charts += neither_samples_nor_read(chart, inner.charts)
+            inner = search_folder(self._root, chart, kind_for_file, beside_chart=True)
+            found.files += neither_samples_nor_read(self._root, chart, inner.files)
+            found.deployers += neither_samples_nor_read(self._root, chart, inner.deployers)
+            found.charts += neither_samples_nor_read(self._root, chart, inner.charts)
         return found
 
     @cached_property
@@ -155,14 +159,14 @@ class ChartDiscovery(Discovery):
         """Without the charts' own, and those that a kustomization reads."""
         paths = (*self._scan.contents.files, *self._beside_charts.files)
         loose = (path for path in paths if not (kind_for_file(path) or self._scan.is_taken(path)))
-        return find_values(loose, self.folders(), self._scan.folder)
+        return find_values(self._root, loose, self.folders(), self._scan.folder)
 
     @cached_property
     def _declared_values(self) -> dict[str, set[str | None]]:
         """By a file's real path, those of the charts that are given it; None if upstream."""
         found = defaultdict(set)
         for declaration in self._scan.declarations:
-            chart = declaration.path and self._realpath(declaration.path)
+            chart = declaration.path and self._root.realpath(declaration.path)
             for path in declaration.values_files:
-                found[self._realpath(path)].add(chart)
+                found[self._root.realpath(path)].add(chart)
         return found

@@ -10,8 +10,9 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import reslint_schemas
-from reslint.read.paths import content_of, is_within
+from reslint.read.paths import is_within
 from reslint.read.resemblance import resembles_manifest
+from reslint.read.root import RootFolder
 from reslint.sources.environment_names import FOLDERS, REGION, SHARED, environment_of
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.values_file import read_values
@@ -47,12 +48,14 @@ class FoundValues(NamedTuple):
     keys: frozenset[str] = frozenset()
 
 
-def find_values(paths: Iterable[str], charts: Sequence[str], top: str) -> list[FoundValues]:
+def find_values(
+    root: RootFolder, paths: Iterable[str], charts: Sequence[str], top: str
+) -> list[FoundValues]:
     """`charts` are all those below `top`. What git ignores is not the repository's."""
-    owners = {chart: _LocalChart(chart) for chart in charts}
-    candidates = (_Candidate(path, list(owners.values()), top) for path in sorted(paths))
+    owners = {chart: _LocalChart(root, chart) for chart in charts}
+    candidates = (_Candidate(root, path, list(owners.values()), top) for path in sorted(paths))
     found = [file for candidate in candidates if (file := candidate.as_values())]
-    ignored = untracked(top, ignored=True) if found else ()
+    ignored = untracked(root.join(top), ignored=True) if found else ()
     below = tuple(os.path.join(path, "") for path in ignored)
     # Beside `shop.yaml`, `search.yaml` is for the chart of that name.
     by_chart = {
@@ -63,7 +66,7 @@ def find_values(paths: Iterable[str], charts: Sequence[str], top: str) -> list[F
         if file.is_plain or os.path.dirname(file.path) not in by_chart
         else file._replace(chart=None)
         for file in found
-        if not f"{os.path.realpath(file.path)}{os.sep}".startswith(below)
+        if not f"{root.realpath(file.path)}{os.sep}".startswith(below)
     ]
 
 
@@ -97,11 +100,11 @@ def _names_other_software(words: Iterable[str]) -> bool:
     )
 
 
-def neither_samples_nor_read(chart: str, paths: Iterable[str]) -> Iterator[str]:
+def neither_samples_nor_read(root: RootFolder, chart: str, paths: Iterable[str]) -> Iterator[str]:
     """Of these paths in a chart's folder, those that are no sample, and that no template reads."""
-    owner = _LocalChart(chart)
+    owner = _LocalChart(root, chart)
     for path in paths:
-        steps = os.path.relpath(path, chart).split(os.sep)
+        steps = root.relpath(path, chart).split(os.sep)
         if not _is_among_samples(steps) and not owner.reads_file(path):
             yield path
 
@@ -117,10 +120,10 @@ def _is_among_samples(folders: Sequence[str]) -> bool:
 class _LocalChart:
     """A chart that a file may be for."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, root: RootFolder, folder: str) -> None:
         self.folder = folder
-        self.absolute = os.path.abspath(folder)
-        self.chart = Chart(folder)
+        self.absolute = root.abspath(folder)
+        self.chart = Chart(root, folder)
 
     @cached_property
     def names(self) -> set[str]:
@@ -132,7 +135,7 @@ class _LocalChart:
 
     def reads_file(self, path: str) -> bool:
         """Whether a template may take it in through `.Files`."""
-        first = os.path.relpath(path, self.folder).split(os.sep)[0]
+        first = self.chart.root.relpath(path, self.folder).split(os.sep)[0]
         quoted = re.escape(os.fsencode(f'"{first}')) + rb'[/"*]'
         templates = self.chart.template_text
         return b".Files" in templates and bool(re.search(quoted, templates))
@@ -141,13 +144,16 @@ class _LocalChart:
 class _Candidate:
     """A YAML or JSON file, which may hold values."""
 
-    def __init__(self, path: str, owners: Sequence[_LocalChart], top: str) -> None:
-        self._path, self._absolute, self._owners = path, os.path.abspath(path), owners
+    def __init__(
+        self, root: RootFolder, path: str, owners: Sequence[_LocalChart], top: str
+    ) -> None:
+        self._root = root
+        self._path, self._absolute, self._owners = path, root.abspath(path), owners
         self._home = next((o for o in owners if is_within(self._absolute, o.absolute)), None)
         self._keys: frozenset[str] = frozenset()
         start = self._home.folder if self._home else top
-        *self._folders, self._stem = os.path.splitext(os.path.relpath(path, start))[0].split(os.sep)
-        above = [] if self._home else [os.path.basename(os.path.abspath(top))]
+        *self._folders, self._stem = os.path.splitext(root.relpath(path, start))[0].split(os.sep)
+        above = [] if self._home else [os.path.basename(root.abspath(top))]
         self._is_called_values = (
             any(map(_VALUES.search, [self._stem, *self._folders[-2:]])) or "values" in above
         )
@@ -162,7 +168,7 @@ class _Candidate:
         is_named = self._is_called_values or environment_of(self._steps) is not None
         if not (is_named or self._owners):
             return None
-        content = content_of(self._path)
+        content = self._root.content_of(self._path)
         has_count = bool(_COUNT.search(content))
         if resembles_manifest(content) or not (is_named or has_count or self._home):
             return None

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from reslint.errors import Location
 from reslint.read.document import Document, Field
 from reslint.read.folders import CHART_PARTS, Listing, is_skipped, walk
+from reslint.read.root import RootFolder
 
 if TYPE_CHECKING:
     from reslint.sources.helm.chart import Chart
@@ -26,8 +27,8 @@ _LARGEST_VALUES = 500_000
 class PipedTrace:
     """Leads a piped field to the local chart that its `# Source:` comment names."""
 
-    def __init__(self, documents: Sequence[Document]) -> None:
-        self._documents = documents
+    def __init__(self, root: RootFolder, documents: Sequence[Document]) -> None:
+        self._root, self._documents = root, documents
         self._maps: dict[str, PipedChart | None] = {}
 
     def __call__(self, field: Field) -> Location:
@@ -49,11 +50,13 @@ class PipedTrace:
 
     @cached_property
     def _charts(self) -> list[Chart]:
-        if not (folders := [normpath(found.path) for found in _nearby(".") if _is_chart(found)]):
+        if not (
+            folders := [found.path for found in _nearby(self._root.folder) if _is_chart(found)]
+        ):
             return []
         from reslint.sources.helm.chart import Chart
 
-        return [Chart(folder) for folder in folders]
+        return [Chart(self._root, self._root.relpath(folder)) for folder in folders]
 
     def _chart(self, name: str) -> PipedChart | None:
         """Only if a single chart has that name and all the templates that the input names."""
@@ -67,7 +70,9 @@ class PipedTrace:
         fitting = [keys for keys in maps if all(map(keys.template_of, documents))]
         if len(fitting) != 1:
             return None
-        return PipedChart(fitting[0], documents, _values_files(fitting[0].scope.chart.path))
+        return PipedChart(
+            fitting[0], documents, _values_files(self._root, fitting[0].scope.chart.path)
+        )
 
 
 def _chart_name(document: Document) -> str:
@@ -78,16 +83,18 @@ def _is_chart(listing: Listing) -> bool:
     return any(file.name == "Chart.yaml" for file in listing.files)
 
 
-def _values_files(chart: str) -> Iterator[str]:
+def _values_files(root: RootFolder, chart: str) -> Iterator[str]:
     """The YAML files of this chart and of the working folder, but not those of other charts."""
-    own = [entry for top in islice(walk(chart), 1) for entry in (*top.files, *top.folders)]
+    own = [
+        entry for top in islice(walk(root.join(chart)), 1) for entry in (*top.files, *top.folders)
+    ]
     entries = [entry for entry in own if entry.name not in CHART_PARTS and entry.name[0] != "."]
-    for top in (".", *(entry.path for entry in entries if os.path.isdir(entry))):
+    for top in (root.folder, *(entry.path for entry in entries if os.path.isdir(entry))):
         entries += (file for found in _nearby(top) if not _is_chart(found) for file in found.files)
     for path in dict.fromkeys(normpath(entry) for entry in entries if entry.name[0] != "."):
         is_yaml = path.endswith((".yaml", ".yml")) and os.path.isfile(path)
         if is_yaml and os.path.getsize(path) < _LARGEST_VALUES:
-            yield path
+            yield root.relpath(path)
 
 
 def _nearby(top: str) -> Iterator[Listing]:

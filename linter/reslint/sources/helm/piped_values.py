@@ -6,7 +6,6 @@ from functools import cached_property
 from reslint.errors import Location
 from reslint.read.data import value_at
 from reslint.read.document import Document, Field
-from reslint.read.paths import content_of
 from reslint.sources.helm.trace.keys import KeyMap
 from reslint.sources.helm.trace.values import Layer, merged
 from reslint.sources.helm.values_file import read_values
@@ -49,7 +48,9 @@ class PipedChart:
 
     @cached_property
     def _with_each_file(self) -> list[tuple[Document, KeyMap]]:
-        documents = (read_values(content_of(path), path) for path in self._files)
+        documents = (
+            read_values(self._keys.scope.chart.root.content_of(path), path) for path in self._files
+        )
         chart = self._keys.scope.chart
         return [
             (file, KeyMap(chart, self._documents, [Layer((), file.data, file.locate)]))

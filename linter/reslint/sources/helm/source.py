@@ -9,6 +9,7 @@ from reslint.config.entries import ONE_OR_MORE, TEXT, TEXTS, one_or_more, path_i
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError
 from reslint.read.document import Field, Reading
+from reslint.read.root import RootFolder
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.source import Discovery, Matcher, SearchedFolder, SourceKind, Target
 
@@ -48,17 +49,19 @@ class HelmSource(SourceKind):
 
         return ChartDiscovery(scan, folders)
 
-    def matcher(self, targets: Sequence[Target], read: Mapping[Target, Reading]) -> Matcher:
+    def matcher(
+        self, root: RootFolder, targets: Sequence[Target], read: Mapping[Target, Reading]
+    ) -> Matcher:
         from reslint.sources.helm.declared.matching import ChartMatcher
 
-        return ChartMatcher(targets, read).target_for
+        return ChartMatcher(root, targets, read).target_for
 
     def prepare_base(
         self, today: Sequence[Target], earlier: Sequence[Target], checkout: Checkout
     ) -> list[InputError]:
         from reslint.sources.helm.base_dependencies import base_dependencies
 
-        dependencies = base_dependencies(_local_charts(today), checkout)
+        dependencies = base_dependencies(earlier[0].root, _local_charts(today), checkout)
         return [error for chart in _local_charts(earlier) for error in dependencies.build(chart)]
 
 

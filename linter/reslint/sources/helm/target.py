@@ -57,7 +57,7 @@ class ChartTarget(Target):
     @property
     def home(self) -> Location:
         for path in () if self.is_upstream else (beside(self.chart, "Chart.yaml"), self.chart):
-            if os.path.isfile(path):
+            if self.root.isfile(path):
                 return Location(path)
         return super().home
 
@@ -68,7 +68,7 @@ class ChartTarget(Target):
     def inputs(self) -> list[str]:
         from reslint.sources.helm.chart import chart_inputs
 
-        return [*self.values, *([] if self.is_upstream else chart_inputs(self.chart))]
+        return [*self.values, *([] if self.is_upstream else chart_inputs(self.root, self.chart))]
 
     def as_committed(self, is_tracked: PathTest) -> Target | None:
         if not self.is_guessed or all(map(is_tracked, self.values)):
@@ -79,7 +79,7 @@ class ChartTarget(Target):
         return None
 
     def without_missing_inputs(self) -> Target:
-        values = (path for path in self.values if "://" in path or os.path.exists(path))
+        values = (path for path in self.values if "://" in path or self.root.exists(path))
         return replace(self, values=tuple(values))
 
     def recipe(self, portable: Callable[[str], str]) -> list[Any]:
@@ -95,12 +95,13 @@ class ChartTarget(Target):
         path = self.chart
         if self.is_upstream:
             path = fetch(path, self.repo, self.version)
-        elif not os.path.isfile(path) and not os.path.isfile(os.path.join(path, "Chart.yaml")):
+        elif not self.root.isfile(path) and not self.root.isfile(os.path.join(path, "Chart.yaml")):
             remedy = "give a chart's folder, an oci:// address, or a name with `repo`"
             raise InputError(f"there is no Chart.yaml in {path}; {remedy}")
         return Installation(
+            root=self.root,
             chart=path,
-            release=self.release or Chart(path).default_release,
+            release=self.release or Chart(self.root, path).default_release,
             kubernetes=self.settings.kubernetes,
             namespace=self.settings.namespace,
             values=self.values,
@@ -117,7 +118,7 @@ class ChartTarget(Target):
         trace = partial(self._trace, installation)
         loaded = read_rendered(self, template(installation), trace, lambda: layers)
         loaded.notes += self._notes()
-        if not self.is_upstream and os.path.isdir(self.chart):
+        if not self.is_upstream and self.root.isdir(self.chart):
             self._check_dependencies(loaded)
         return loaded
 
@@ -127,7 +128,10 @@ class ChartTarget(Target):
         from reslint.sources.helm.trace.values import given_layers
 
         layers = given_layers(installation, None if self.at is None else self.at["set"])
-        keys, home = KeyMap(Chart(installation.chart), documents, list(layers)), self.home
+        keys, home = (
+            KeyMap(Chart(self.root, installation.chart), documents, list(layers)),
+            self.home,
+        )
         return lambda found: keys.locate(found) or home
 
     def _notes(self) -> Iterator[str]:
@@ -156,7 +160,7 @@ class ChartTarget(Target):
         from reslint.sources.helm.chart import Chart
         from reslint.sources.helm.dependencies import mismatches
 
-        chart = Chart(self.chart)
+        chart = Chart(self.root, self.chart)
         loaded.notes += [
             f"{stale.path} is out of date, so {stale.source} was rendered in its place."
             for stale in chart.stale_dependencies

@@ -8,7 +8,7 @@ from reslint.errors import InputError, Location
 from reslint.read.data import holds
 from reslint.read.document import Document, FieldPath
 from reslint.read.mapping import read_each, read_mapping
-from reslint.read.paths import content_of
+from reslint.read.root import RootFolder
 
 
 def read_values(content: bytes, path: str) -> Document:
@@ -25,8 +25,8 @@ def read_values(content: bytes, path: str) -> Document:
     return Document(reduce(overlaid, (part.data for part in parts), {}), path, locate)
 
 
-def values_in(path: str) -> Any:
-    return read_values(content_of(path), path).data
+def values_in(root: RootFolder, path: str) -> Any:
+    return read_values(root.content_of(path), path).data
 
 
 def overlaid(lower: Any, upper: Any) -> Any:

@@ -6,6 +6,7 @@ import shutil
 from contextlib import closing
 
 from reslint.errors import InputError
+from reslint.read.root import RootFolder
 from reslint.sources.helm.command import helm_program
 from reslint.sources.kustomize.kustomization import Kustomization
 from reslint.sources.kustomize.scratch import ScratchCopy
@@ -14,15 +15,15 @@ from reslint.sources.programs.process import ProgramError, run
 from reslint.sources.programs.stderr import cause_in
 
 
-def build(folder: str) -> bytes:
+def build(root: RootFolder, folder: str) -> bytes:
     """What kustomize prints. Safe to call from several threads."""
-    command, kustomization = _command(), Kustomization(folder)
+    command, kustomization = _command(), Kustomization(root, folder)
     try:
-        if any(member.root["helmCharts"].value for member in kustomization.family()):
+        if any(member.content["helmCharts"].value for member in kustomization.family()):
             return _build_with_charts(command, kustomization)
-        return run([*command, os.path.abspath(folder)])
+        return run([*command, root.abspath(folder)])
     except ProgramError as error:
-        stderr = error.message.replace(os.path.join(os.getcwd(), ""), "")
+        stderr = error.message.replace(os.path.join(root.folder, ""), "")
         cause = cause_in(stderr, kustomization_secrets(kustomization))
         remedy = f"correct it until `{shlex.join([*command, folder])}` passes"
         raise InputError(f"kustomize could not build it: {cause}; {remedy}") from None
@@ -40,6 +41,6 @@ def _build_with_charts(command: list[str], kustomization: Kustomization) -> byte
     options = ["--enable-helm", f"--helm-command={helm_program()}"]
     try:
         with closing(ScratchCopy()) as scratch:
-            return run([*command, *options, scratch.add(kustomization.folder)])
+            return run([*command, *options, scratch.add(kustomization)])
     except OSError as error:
         raise InputError(f"cannot copy it to a temporary folder: {error}") from None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from reslint.config.settings import Flags
-from reslint.read.paths import as_posix, content_of
+from reslint.read.paths import as_posix
 from reslint.sources.kustomize.bases import is_deployed_too, is_doubtful
 from reslint.sources.kustomize.kustomization import Kustomization
 from reslint.sources.kustomize.target import KustomizeTarget
@@ -20,15 +20,15 @@ class KustomizeDiscovery(Discovery):
     """The kustomizations of a searched folder."""
 
     def __init__(self, scan: SearchedFolder, folders: Sequence[str]) -> None:
-        self._scan, self._realpath = scan, scan.root.realpath
-        self._all = {folder: Kustomization(folder) for folder in folders}
+        self._scan, self._root = scan, scan.root
+        self._all = {folder: Kustomization(self._root, folder) for folder in folders}
         #: By real path, the kustomizations that take a file or folder in, at any depth.
         self._users: dict[str, list[Kustomization]] = defaultdict(list)
         for kustomization in self._all.values():
             named = (path for member in kustomization.family() for path in member.references)
-            paths = set(map(self._realpath, named))
+            paths = set(map(self._root.realpath, named))
             # Kustomizations that use each other are kept, so that kustomize reports the cycle.
-            for path in () if self._realpath(kustomization.folder) in paths else paths:
+            for path in () if self._root.realpath(kustomization.folder) in paths else paths:
                 self._users[path].append(kustomization)
 
     def taken(self) -> list[str]:
@@ -63,7 +63,7 @@ class KustomizeDiscovery(Discovery):
 
     def unread_files(self) -> list[str]:
         """The files beside a kustomization that it does not name, not even in a comment."""
-        texts = {folder: content_of(own.file) for folder, own in self._all.items()}
+        texts = {folder: self._root.content_of(own.file) for folder, own in self._all.items()}
         return [
             path
             for path in filter(self.withholds, self._scan.contents.files)
@@ -98,7 +98,7 @@ class KustomizeDiscovery(Discovery):
         return is_deployed_too(base, users, declared, self._scan.folder)
 
     def _users_of(self, base: Kustomization) -> list[Kustomization]:
-        return self._users.get(self._realpath(base.folder), [])
+        return self._users.get(self._root.realpath(base.folder), [])
 
     def _declared_users(self, base: Kustomization) -> list[Kustomization]:
         return [user for user in self._users_of(base) if self._scan.deploying(user.folder)]

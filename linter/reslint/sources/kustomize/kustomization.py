@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from functools import cached_property
 
 from reslint.read.document import Field
 from reslint.read.files import KUSTOMIZATION_FILES
-from reslint.read.paths import beside, content_of, mapping_or_empty
+from reslint.read.paths import beside, mapping_or_empty
+from reslint.read.root import RootFolder
 
 _LISTS_OF_PATHS = (
     *("resources", "bases", "components", "crds", "configurations"),
@@ -17,22 +17,22 @@ _LISTS_OF_PATHS = (
 _LISTS_WITH_A_PATH = ("patches", "patchesJson6902", "replacements")
 
 
-def kustomization_file(folder: str) -> str | None:
+def kustomization_file(root: RootFolder, folder: str) -> str | None:
     paths = (beside(folder, name) for name in KUSTOMIZATION_FILES)
-    return next(filter(os.path.isfile, paths), None)
+    return next(filter(root.isfile, paths), None)
 
 
 class Kustomization:
     """A kustomization file. What is broken reads as empty, and kustomize is left to report it."""
 
-    def __init__(self, folder: str) -> None:
-        self.folder = folder
-        self.file = kustomization_file(folder) or beside(folder, KUSTOMIZATION_FILES[0])
-        self.root = mapping_or_empty(content_of(self.file), self.file).root
+    def __init__(self, root: RootFolder, folder: str) -> None:
+        self.root, self.folder = root, folder
+        self.file = kustomization_file(self.root, folder) or beside(folder, KUSTOMIZATION_FILES[0])
+        self.content = mapping_or_empty(self.root.content_of(self.file), self.file).root
 
     @property
     def is_component(self) -> bool:
-        return self.root["kind"].text == "Component"
+        return self.content["kind"].text == "Component"
 
     def path_of(self, written: str) -> str | None:
         """None for an address, or for YAML written in place."""
@@ -47,32 +47,34 @@ class Kustomization:
 
     def family(self) -> list[Kustomization]:
         """Itself, and the bases and components that it uses at any depth."""
-        found, seen = [self], {os.path.realpath(self.folder)}
+        found, seen = [self], {self.root.realpath(self.folder)}
         for member in found:
             for path in member.references:
-                if (real := os.path.realpath(path)) not in seen and kustomization_file(path):
+                if (real := self.root.realpath(path)) not in seen and kustomization_file(
+                    self.root, path
+                ):
                     seen.add(real)
-                    found.append(Kustomization(path))
+                    found.append(Kustomization(self.root, path))
         return found
 
     def inputs(self) -> list[str]:
         """Each file or chart folder that a build reads."""
         paths = (path for member in self.family() for path in (member.file, *member.references))
-        return [path for path in paths if not kustomization_file(path)]
+        return [path for path in paths if not kustomization_file(self.root, path)]
 
     def _written_paths(self) -> Iterator[str]:
-        root = self.root
-        yield from (item.text for key in _LISTS_OF_PATHS for item in root[key])
-        yield from (item["path"].text for key in _LISTS_WITH_A_PATH for item in root[key])
-        yield root["openapi"]["path"].text
-        for generator in (*root["configMapGenerator"], *root["secretGenerator"]):
+        content = self.content
+        yield from (item.text for key in _LISTS_OF_PATHS for item in content[key])
+        yield from (item["path"].text for key in _LISTS_WITH_A_PATH for item in content[key])
+        yield content["openapi"]["path"].text
+        for generator in (*content["configMapGenerator"], *content["secretGenerator"]):
             yield from (file.rpartition("=")[2] for file in generator["files"].texts)
             yield from (*generator["envs"].texts, generator["env"].text)
-        for chart in root["helmCharts"]:
+        for chart in content["helmCharts"]:
             yield from self.chart_paths(chart)
 
     def chart_paths(self, chart: Field) -> Iterator[str]:
         """For a `helmCharts` entry: the two folders that may hold it, then its values files."""
-        home, name = self.root["helmGlobals"]["chartHome"].text or "charts", chart["name"].text
+        home, name = self.content["helmGlobals"]["chartHome"].text or "charts", chart["name"].text
         yield from (f"{home}/{name}", f"{home}/{name}-{chart['version'].as_written}/{name}")
         yield from (chart["valuesFile"].text, *chart["additionalValuesFiles"].texts)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from reslint.errors import Location
 from reslint.read.document import Document, Field, FieldPath
 from reslint.read.mapping import read_each
-from reslint.read.paths import content_of
 from reslint.sources.kustomize.kustomization import Kustomization
 
 #: What tells the items of a list apart, when a patch is merged into it.
@@ -53,11 +52,15 @@ def match_in(written: Field, built: Field, path: FieldPath) -> FieldMatch:
 
 def patches_of(kustomization: Kustomization) -> Iterator[Patch]:
     """In the order in which they are applied."""
-    root = kustomization.root
-    for entry in (*root["patchesStrategicMerge"], *root["patches"], *root["patchesJson6902"]):
+    content = kustomization.content
+    for entry in (
+        *content["patchesStrategicMerge"],
+        *content["patches"],
+        *content["patchesJson6902"],
+    ):
         for body in _bodies(kustomization, entry):
             yield _patch(body, entry["target"])
-    for entry in root["replicas"]:
+    for entry in content["replicas"]:
         yield Patch("", re.escape(entry["name"].text), "", "", _replicas(entry["count"]))
 
 
@@ -123,11 +126,15 @@ def _bodies(kustomization: Kustomization, entry: Field) -> Iterator[Field]:
     """Each document of a patch, which is a file or is written in place."""
     path = kustomization.path_of(entry.text or entry["path"].text)
     if path:
-        yield from _documents(content_of(path), path, lambda location: location)
+        yield from _documents(kustomization.root.content_of(path), path, lambda location: location)
         return
     inline = entry["patch"] or entry
     start = inline.location
-    lines = content_of(start.path).decode(errors="replace").split("\n")[start.line - 1 :]
+    lines = (
+        kustomization.root.content_of(start.path)
+        .decode(errors="replace")
+        .split("\n")[start.line - 1 :]
+    )
     is_block = bool(lines and re.search(r"\|[-+]?\s*(#.*)?$", lines[0]))
 
     def outer(inner: Location) -> Location:

@@ -22,9 +22,10 @@ class ScratchCopy:
     def close(self) -> None:
         self._temporary.cleanup()
 
-    def add(self, folder: str) -> str:
+    def add(self, original: Kustomization) -> str:
         """Copy all that a kustomization reads, and return its new folder. Raises OSError."""
-        kustomization = Kustomization(os.path.realpath(folder))
+        folder = original.root.realpath(original.folder)
+        kustomization = Kustomization(original.root, folder)
         folders = [member.folder for member in kustomization.family()]
         for path in (*folders, *filter(os.path.exists, kustomization.inputs())):
             if path in self._copied:

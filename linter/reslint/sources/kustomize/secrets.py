@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from reslint.read.document import Document
-from reslint.read.paths import content_of
+from reslint.read.root import RootFolder
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.secrets import values_to_mask
 from reslint.sources.helm.values_file import values_in
@@ -18,33 +19,35 @@ def kustomization_secrets(kustomization: Kustomization) -> set[str]:
     found: set[str] = set()
     for member in kustomization.family():
         for key in ("patchesStrategicMerge", "transformers", "generators", "resources"):
-            inline = (text for text in member.root[key].texts if ": " in text)
+            inline = (text for text in member.content[key].texts if ": " in text)
             found.update(line.strip() for text in inline for line in text.splitlines())
-        for entry in member.root["helmCharts"]:
+        for entry in member.content["helmCharts"]:
             paths = list(filter(None, map(member.path_of, member.chart_paths(entry))))
-            given = [entry["valuesInline"].value, *map(values_in, paths)]
+            given = [entry["valuesInline"].value, *map(partial(values_in, member.root), paths)]
             for path in paths[:2]:
-                found |= values_to_mask(Chart(path), [((), data) for data in given])
+                found |= values_to_mask(Chart(member.root, path), [((), data) for data in given])
     return found
 
 
-def hide_stray_lines(documents: Iterable[Document], folder: str) -> None:
+def hide_stray_lines(root: RootFolder, documents: Iterable[Document], folder: str) -> None:
     """Kustomize makes a key of each line of an env file, even of the rest of a wrapped value.
 
     One that would be reported gives way to its place, which is no valid key either.
     """
     for data in (document["data"].value for document in documents if document.kind == "Secret"):
         if type(data) is dict and (odd := [key for key in data if not _SOUND_KEY.fullmatch(key)]):
-            places = dict(_env_keys(Kustomization(folder)))
+            places = dict(_env_keys(Kustomization(root, folder)))
             for key in filter(places.__contains__, odd):
                 data[places[key]] = data.pop(key)
 
 
 def _env_keys(kustomization: Kustomization) -> Iterator[tuple[str, str]]:
     for member in kustomization.family():
-        for generator in member.root["secretGenerator"]:
+        for generator in member.content["secretGenerator"]:
             for name in (*generator["envs"].texts, generator["env"].text):
-                text = content_of(member.path_of(name) or "").decode("utf-8-sig", "replace")
+                text = member.root.content_of(member.path_of(name) or "").decode(
+                    "utf-8-sig", "replace"
+                )
                 for number, line in enumerate(text.split("\n"), 1):
                     key = line.removesuffix("\r").lstrip().partition("=")[0]
                     yield key, f"(line {number} of {name})"

@@ -1,6 +1,5 @@
 """A kustomization as a target. What builds and traces it is imported on demand."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -26,30 +25,30 @@ class KustomizeTarget(Target):
 
     @property
     def home(self) -> Location:
-        path = kustomization_file(self.folder) or self.folder
-        return Location(path) if os.path.isfile(path) else super().home
+        path = kustomization_file(self.root, self.folder) or self.folder
+        return Location(path) if self.root.isfile(path) else super().home
 
     def inputs(self) -> Iterator[str]:
         from reslint.sources.helm.chart import chart_inputs
 
-        for path in Kustomization(self.folder).inputs():
-            yield from chart_inputs(path) if os.path.isdir(path) else [path]
+        for path in Kustomization(self.root, self.folder).inputs():
+            yield from chart_inputs(self.root, path) if self.root.isdir(path) else [path]
 
     def load(self) -> LoadedTarget:
         from reslint.sources.kustomize.command import build
         from reslint.sources.kustomize.secrets import hide_stray_lines
 
-        if not kustomization_file(self.folder):
+        if not kustomization_file(self.root, self.folder):
             raise InputError(f"there is no kustomization.yaml in {self.folder}")
-        loaded = read_rendered(self, build(self.folder), self._trace, self._layers)
-        hide_stray_lines(loaded.reading.documents, self.folder)
+        loaded = read_rendered(self, build(self.root, self.folder), self._trace, self._layers)
+        hide_stray_lines(self.root, loaded.reading.documents, self.folder)
         return loaded
 
     def _trace(self, documents: Sequence[Document]) -> Trace:
         from reslint.sources.kustomize.trace import KustomizeOrigins
 
-        return KustomizeOrigins(self.folder).locate
+        return KustomizeOrigins(self.root, self.folder).locate
 
     def _layers(self) -> list[str]:
-        family = reversed(Kustomization(self.folder).family())
+        family = reversed(Kustomization(self.root, self.folder).family())
         return [path for member in family for path in (*member.references, member.file)]

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from reslint.errors import Location
 from reslint.read.document import Document, Field, FieldPath
 from reslint.read.files import read_file
+from reslint.read.root import RootFolder
 from reslint.sources.helm.trace import WHOLE_OBJECT
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
 from reslint.sources.kustomize.patches import Patch, match_in, patches_of
@@ -40,8 +41,8 @@ class _Resource:
 class KustomizeOrigins:
     """Leads built fields back to a kustomization's files, without running kustomize."""
 
-    def __init__(self, folder: str) -> None:
-        self._kustomization = Kustomization(folder)
+    def __init__(self, root: RootFolder, folder: str) -> None:
+        self._kustomization = Kustomization(root, folder)
         self._resources: dict[tuple[str, str], list[_Resource]] = {}
         for resource in _gather(self._kustomization, [], ()):
             key = (resource.base.kind, resource.names[-1])
@@ -77,16 +78,19 @@ def _gather(
     kustomization: Kustomization, resources: list[_Resource], callers: tuple[str, ...]
 ) -> list[_Resource]:
     """In kustomize's own order. A component is handed the resources of its user."""
-    real, root = os.path.realpath(kustomization.folder), kustomization.root
+    root, content = kustomization.root, kustomization.content
+    real = root.realpath(kustomization.folder)
     if real in callers:
         return resources
     for path in _paths(kustomization, "resources", "bases"):
-        if kustomization_file(path):
-            resources += _gather(Kustomization(path), [], (*callers, real))
-        elif os.path.isfile(path):
-            resources += [_Resource(d, [d.name], [d.namespace]) for d in read_file(path).documents]
-    for path in filter(kustomization_file, _paths(kustomization, "components")):
-        _gather(Kustomization(path), resources, (*callers, real))
+        if kustomization_file(root, path):
+            resources += _gather(Kustomization(root, path), [], (*callers, real))
+        elif root.isfile(path):
+            resources += [
+                _Resource(d, [d.name], [d.namespace]) for d in read_file(root, path).documents
+            ]
+    for path in filter(partial(kustomization_file, root), _paths(kustomization, "components")):
+        _gather(Kustomization(root, path), resources, (*callers, real))
     for patch in patches_of(kustomization):
         for resource in resources:
             if resource.is_target_of(patch):
@@ -94,14 +98,14 @@ def _gather(
                 resource.names += filter(None, [patch.new_name])
     for resource in resources:
         resource.names.append(
-            root["namePrefix"].text + resource.names[-1] + root["nameSuffix"].text
+            content["namePrefix"].text + resource.names[-1] + content["nameSuffix"].text
         )
-        resource.namespaces.append(root["namespace"].text or resource.namespaces[-1])
+        resource.namespaces.append(content["namespace"].text or resource.namespaces[-1])
     return resources
 
 
 def _paths(kustomization: Kustomization, *keys: str) -> Iterator[str]:
-    written = (text for key in keys for text in kustomization.root[key].texts)
+    written = (text for key in keys for text in kustomization.content[key].texts)
     return filter(None, map(kustomization.path_of, written))
 
 

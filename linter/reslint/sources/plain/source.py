@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 from reslint.config.entries import TEXT, path_in_config
@@ -11,6 +12,7 @@ from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError
 from reslint.read.document import Field, Reading
 from reslint.read.files import read_file, read_stdin
+from reslint.read.root import RootFolder
 from reslint.sources.source import LoadedTarget, PathTest, SourceKind, Target
 
 
@@ -43,14 +45,18 @@ class PlainTarget(Target):
 
     def as_committed(self, is_tracked: PathTest) -> Target | None:
         kept = self.narrowed(is_tracked)
-        return kept if kept.named or kept.errors or any(map(is_manifest, kept.found)) else None
+        return (
+            kept
+            if kept.named or kept.errors or any(map(partial(is_manifest, self.root), kept.found))
+            else None
+        )
 
     def load(self) -> LoadedTarget:
         reading = Reading(errors=list(self.errors))
         for path in self.named:
-            reading.add(read_stdin() if path == "-" else read_file(path))
+            reading.add(read_stdin() if path == "-" else read_file(self.root, path))
         for path in self.found:
-            reading.add(read_file(path, lenient=True))
+            reading.add(read_file(self.root, path, lenient=True))
         loaded = LoadedTarget(self, reading)
         if self.is_undeployed:
             cause = "no Application or Flux Kustomization deploys it"
@@ -58,13 +64,13 @@ class PlainTarget(Target):
         if "-" in self.named and any(document.template for document in reading.documents):
             from reslint.sources.helm.piped import PipedTrace
 
-            loaded.trace = trace = PipedTrace(reading.documents)
+            loaded.trace = trace = PipedTrace(self.root, reading.documents)
             trace.rule_out_fallbacks()
         return loaded
 
 
-def is_manifest(path: str) -> bool:
-    reading = read_file(path, lenient=True)
+def is_manifest(root: RootFolder, path: str) -> bool:
+    reading = read_file(root, path, lenient=True)
     return bool(reading.documents or reading.errors)
 
 

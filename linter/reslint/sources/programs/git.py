@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from reslint.errors import InputError
 from reslint.read.paths import is_within, repository_root
+from reslint.read.root import RootFolder
 from reslint.sources.programs.process import NotStartedError, ProgramError, run
 
 #: The variables by which git tells a hook which repository, and which index, it is run for.
@@ -99,11 +100,11 @@ def untracked(folder: str, *, ignored: bool) -> set[str]:
     return {os.path.join(root, name.rstrip("/")) for name in names}
 
 
-def tracked_in(folders: Sequence[str]) -> list[str]:
+def tracked_in(root: RootFolder, folders: Sequence[str]) -> list[str]:
     """The files that git tracks in these folders, each spelt as its folder is."""
     top = os.path.commonpath([os.path.dirname(folder) for folder in folders]) or "."
-    inner = (os.path.relpath(folder, top) for folder in folders)
-    names = names_in(ask_git(top, "--literal-pathspecs", "ls-files", "-z", "--", *inner))
+    inner = (root.relpath(folder, top) for folder in folders)
+    names = names_in(ask_git(root.join(top), "--literal-pathspecs", "ls-files", "-z", "--", *inner))
     return [os.path.normpath(os.path.join(top, name)) for name in names]
 
 

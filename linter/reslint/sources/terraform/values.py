@@ -1,19 +1,21 @@
 """The values of a `helm_release`, as far as they are written out."""
 
-import os
 from typing import Any
 
 from reslint.errors import InputError
 from reslint.read.mapping import read_mapping
-from reslint.read.paths import beside, content_of
+from reslint.read.paths import beside
+from reslint.read.root import RootFolder
 from reslint.sources.declaration import UNKNOWN, ValuesLayer
 from reslint.sources.helm.set_values import as_set
 from reslint.sources.terraform.hcl import FunctionCall, read_template
 
 
-def values_of(body: dict[str, Any], folder: str) -> tuple[tuple[ValuesLayer, ...], dict[str, Any]]:
+def values_of(
+    root: RootFolder, body: dict[str, Any], folder: str
+) -> tuple[tuple[ValuesLayer, ...], dict[str, Any]]:
     """The layers, and what is set over them, in the provider's order."""
-    layers = [_layer(item, folder) for item in _items(body.get("values"))]
+    layers = [_layer(root, item, folder) for item in _items(body.get("values"))]
     assigned = {}
     for key in ("set", "set_list", "set_sensitive", "set_wo"):
         for entry in _items(body.get(key)):
@@ -38,16 +40,18 @@ def _set_value(value: Any, is_text: bool) -> Any:
     return text if is_text else as_set(text)
 
 
-def _layer(item: Any, folder: str) -> ValuesLayer:
+def _layer(root: RootFolder, item: Any, folder: str) -> ValuesLayer:
     match item:
         case FunctionCall("yamlencode" | "jsonencode", [values]):
             return _mapping(values)
-        case FunctionCall("file", [str(name)]) if os.path.isfile(path := beside(folder, name)):
+        case FunctionCall("file", [str(name)]) if root.isfile(path := beside(folder, name)):
             return path
-        case FunctionCall("templatefile", [str(name), _]) if os.path.isfile(
+        case FunctionCall("templatefile", [str(name), _]) if root.isfile(
             path := beside(folder, name)
         ):
-            return _layer(read_template(content_of(path).decode("utf-8-sig", "replace")), folder)
+            return _layer(
+                root, read_template(root.content_of(path).decode("utf-8-sig", "replace")), folder
+            )
         case str(text):
             try:
                 return _mapping(read_mapping(text.encode(errors="replace"), folder).data)

@@ -7,12 +7,12 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
-from os.path import realpath
+from functools import cache, partial
 
 from reslint.errors import InputError
 from reslint.read.data import value_at
 from reslint.read.document import Document, Reading, format_path
+from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.declaration import (
     NO_TARGET,
@@ -41,13 +41,15 @@ from reslint.wording import listed
 class ChartMatcher:
     """Finds the chart target that renders what a declaration deploys."""
 
-    def __init__(self, targets: Sequence[Target], read: Mapping[Target, Reading]) -> None:
-        self._read = read
+    def __init__(
+        self, root: RootFolder, targets: Sequence[Target], read: Mapping[Target, Reading]
+    ) -> None:
+        self._root, self._read = root, read
         self._charts = [
-            (realpath(own.chart), own) for own in targets if isinstance(own, ChartTarget)
+            (self._root.realpath(own.chart), own) for own in targets if isinstance(own, ChartTarget)
         ]
-        self._chart = cache(Chart)
-        self._file = cache(values_in)
+        self._chart = cache(partial(Chart, self._root))
+        self._file = cache(partial(values_in, self._root))
         self._installation = cache(ChartTarget.installation)
         self._given = cache(lambda target: merged(given_layers(self._installation(target))))
         self._renders: dict[tuple[str, bool], Reading] = {}
@@ -75,7 +77,7 @@ class ChartMatcher:
 
     def _targets_of(self, declaration: Declaration) -> Iterator[ChartTarget]:
         if declaration.path:
-            real = realpath(declaration.path)
+            real = self._root.realpath(declaration.path)
             yield from (target for chart, target in self._charts if chart == real)
             return
         for _, target in self._charts:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from reslint.errors import Location
 from reslint.read.data import holds, value_at
 from reslint.read.document import Field, FieldPath
-from reslint.read.paths import content_of
 from reslint.sources.helm.command import Installation
 from reslint.sources.helm.set_values import SetValue, assignments, flag_assignments
 from reslint.sources.helm.values_file import depth_in, overlaid, read_values
@@ -29,7 +28,7 @@ class Layer(NamedTuple):
 def given_layers(installation: Installation, set_at: Field | None = None) -> Iterator[Layer]:
     """What is laid over a chart's own values, the weakest first. `set_at` is the config's `set`."""
     for path in installation.values:
-        document = read_values(content_of(path), path)
+        document = read_values(installation.root.content_of(path), path)
         yield Layer((), document.data, document.locate)
     yield Layer((), dict(installation.extra_values))
     for assignment in assignments(installation.set):
