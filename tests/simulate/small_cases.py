@@ -1,5 +1,6 @@
 """Random cases that are small enough for the naive player, and what it makes of them."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 from functools import cache
@@ -96,7 +97,7 @@ def _survivors(nodes, machines, zones):
     loads = sorted(Counter(nodes).values(), reverse=True)
     yield "ready", len(nodes)
     yield "node", sum(loads[1:])
-    yield "share", sum(loads[-(-3 * len(machines) // 10) :])
+    yield "share", sum(loads[math.ceil(3 * len(machines) / 10) :])
     for zone in zones:
         yield f"zone {zone}", sum(machines[node].labels.get(ZONE) != zone for node in nodes)
     for number, machine in enumerate(machines):

@@ -1,7 +1,5 @@
 """Says what is guaranteed of each workload of a release."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property, partial

@@ -1,7 +1,5 @@
 """How many voters can run on one node or in one zone, where several workloads hold them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 

@@ -4,8 +4,6 @@
 today's spec lets them, and keep their own requests and anti-affinity until they go.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 

@@ -3,8 +3,6 @@
 Every command and every format takes it from `Survival.after`.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Turns workloads and a cluster into scheduling problems."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, partial

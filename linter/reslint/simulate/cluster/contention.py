@@ -1,7 +1,5 @@
 """What the rest of a release can do to one workload: in sum, or workload by workload."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Searches only the workloads with the largest pods: if they do not fit, more will not help."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice

@@ -1,7 +1,5 @@
 """Quotas on what a workload needs beside its pods: itself, its revisions and its named claims."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple

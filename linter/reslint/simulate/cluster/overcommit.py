@@ -4,8 +4,6 @@ Each count gives pods and nodes a weight such that the pods on a node never outw
 the pods that must run on some nodes outweigh those nodes, no order of scheduling places them all.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cache, cached_property

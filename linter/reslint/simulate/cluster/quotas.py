@@ -1,7 +1,5 @@
 """How many of a workload's pods the ResourceQuota admission plugin lets be created."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property

@@ -13,7 +13,7 @@ from reslint.model.kube.constraints import HOSTNAME, ZONE, NodeSelection
 from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.taints import Toleration
 from reslint.model.workloads.workload import Workload, WorkloadType
-from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, PodMatcher, Workloads
+from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, PodMatcher, Selected
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.problem import UNLIMITED, ResourceVector
 from reslint.simulate.scheduling.slots import Footprint
@@ -56,14 +56,14 @@ class NodeResources:
         self._nothing = (0,) * len(self.names)
         self._requests = {w: tuple(by.get(n, 0) for n in self.names) for w, by in asked.items()}
         #: Lists of the workloads that have one node selection and the same tolerations.
-        self.peers: list[Workloads] = []
+        self.peers: list[Selected] = []
         #: Those with too many peers for one search.
         self.with_many_peers: set[Workload] = set()
         self._requested_by_peers: list[Requested] = []
         self._footprints_of_peers: list[Counter[Footprint]] = []
         self.footprint = {workload: self._read_footprint(workload) for workload in workloads}
         self._own = {w: Requested.by(footprint) for w, footprint in self.footprint.items()}
-        self._sets: dict[int, tuple[Workloads, frozenset[Workload]]] = {}
+        self._sets: dict[int, tuple[Selected, frozenset[Workload]]] = {}
         self._interned: dict[frozenset[Workload], frozenset[Workload]] = {}
         self._pods_in_zone: dict[frozenset[Workload], int] = {}
         self.requested, self.footprints = cache(self._requested), cache(self._footprints)
@@ -99,7 +99,7 @@ class NodeResources:
             counts.update(self._footprints_of_peers[index])
         return counts
 
-    def _as_set(self, found: Workloads) -> frozenset[Workload]:
+    def _as_set(self, found: Selected) -> frozenset[Workload]:
         """Return the very same set for equal lists, so that a long one is counted only once."""
         if id(found) not in self._sets:
             running = (workload for workload in found if workload.keeps_running)

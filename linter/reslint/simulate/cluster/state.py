@@ -1,7 +1,5 @@
 """A release on one cluster, real or supposed, and the problems that its workloads pose there."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from functools import cache, partial
 

@@ -1,7 +1,5 @@
 """All that bears on the placement of one workload, gathered once."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from reslint.model.cluster.eligible import eligible_nodes

@@ -1,7 +1,5 @@
 """The nodes that each zone needs for one workload alone to run, and to roll out."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from typing import NamedTuple
 

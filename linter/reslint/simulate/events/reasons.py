@@ -3,8 +3,6 @@
 Each reason is a cause. The rule or the report that shows it puts the consequence before it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from reslint.model.cluster.eligible import EligibleNodes, out_of_service

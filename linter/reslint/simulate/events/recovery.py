@@ -1,7 +1,5 @@
 """What becomes of the pods of a lost zone or node, once the taint manager evicts them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 

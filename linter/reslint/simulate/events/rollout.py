@@ -1,7 +1,5 @@
 """Whether a rollout finishes, whichever old pod goes first and wherever the new ones land."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Sorts a cluster's nodes into classes that the scheduler cannot tell apart for some given pods."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass

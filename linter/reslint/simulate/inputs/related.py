@@ -1,7 +1,5 @@
 """The other workloads whose pods bear on where a workload's pods may go."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
@@ -25,16 +23,17 @@ from reslint.simulate.inputs.constraints import (
 #: The most workloads that one search places together. Past it, only their pods' number is used.
 MAX_JOINT_WORKLOADS = 5
 
-Workloads = tuple[Workload, ...]
+#: The workloads that a selector or a host port picks out.
+Selected = tuple[Workload, ...]
 
 
 class MatchedPods(NamedTuple):
     """The pods of other workloads that one selector matches."""
 
     #: Bare Pods too, but no DaemonSets. The list stops at MAX_JOINT_WORKLOADS; `pods` does not.
-    workloads: Workloads = ()
+    workloads: Selected = ()
     pods: int = 0
-    daemon_sets: Workloads = ()
+    daemon_sets: Selected = ()
 
 
 NO_PODS = MatchedPods()
@@ -53,7 +52,7 @@ class RelatedPods(NamedTuple):
     sharing_a_pvc: tuple[MatchedPods, ...] = ()
 
     @property
-    def conflicting(self) -> Workloads:
+    def conflicting(self) -> Selected:
         """Some of the workloads that anti-affinity or a host port keeps away from it."""
         matches = (matched for key, matched in self.anti_affinity if key != CLUSTER_WIDE)
         return tuple(dict.fromkeys(other for matched in matches for other in matched.workloads))
@@ -72,10 +71,10 @@ class PodMatcher:
         self._release, self._cluster, self._evictable = release, cluster, evictable
         self._running = [workload for workload in release.all_workloads if workload.keeps_running]
         self.unevictable = [workload for workload in self._running if workload not in evictable]
-        self._by_scope: dict[Hashable, Workloads] = {}
+        self._by_scope: dict[Hashable, Selected] = {}
         # Long lists are keyed by id. Each entry holds its list, so that the id is not used again.
-        self._filtered: dict[int, tuple[Workloads, Workloads]] = {}
-        self._totals: dict[int, tuple[Workloads, MatchedPods]] = {}
+        self._filtered: dict[int, tuple[Selected, Selected]] = {}
+        self._totals: dict[int, tuple[Selected, MatchedPods]] = {}
 
     def related(self, workload: Workload) -> RelatedPods:
         pod, select = workload.pod, self._release.pods.select
@@ -99,7 +98,7 @@ class PodMatcher:
         avoided = [(key, matched) for key, matched in avoided if matched != NO_PODS]
         return RelatedPods(tuple(counted), tuple(avoided), self.affinity(workload), tuple(sharing))
 
-    def node_conflicts(self, workload: Workload) -> Iterator[Workloads]:
+    def node_conflicts(self, workload: Workload) -> Iterator[Selected]:
         """Yield all the workloads that it cannot share a node with. It may be among them."""
         conflicts = self._conflicts(workload)
         return (self._unevictable(found) for key, found in conflicts if key == HOSTNAME)
@@ -116,7 +115,7 @@ class PodMatcher:
             self._by_scope[scopes] = tuple(other for other in first if other in common)
         return self.others(workload, self._by_scope[scopes])
 
-    def others(self, owner: Workload, found: Workloads) -> MatchedPods:
+    def others(self, owner: Workload, found: Selected) -> MatchedPods:
         """Return the pods of `found`, without those of `owner`."""
         if not found or found == (owner,):
             return NO_PODS
@@ -160,12 +159,12 @@ class PodMatcher:
                 found = self._release.pods.select(name, term.matched)
                 yield from (workload for workload in found if workload.keeps_running)
 
-    def _unevictable(self, found: Workloads) -> Workloads:
+    def _unevictable(self, found: Selected) -> Selected:
         if self._evictable and id(found) not in self._filtered:
             self._filtered[id(found)] = found, tuple(w for w in found if w not in self._evictable)
         return self._filtered[id(found)][1] if self._evictable else found
 
-    def _conflicts(self, workload: Workload) -> Iterator[tuple[str, Workloads]]:
+    def _conflicts(self, workload: Workload) -> Iterator[tuple[str, Selected]]:
         """Yield, by topology key, those that InterPodAffinity or NodePorts keeps away from it."""
         for term in self._anti_affinity_terms(workload):
             yield term.topology_key, self._matching(term)
@@ -190,7 +189,7 @@ class PodMatcher:
         )
 
     @cached_property
-    def _existing_anti_affinity(self) -> dict[Workload, list[tuple[str, Workloads]]]:
+    def _existing_anti_affinity(self) -> dict[Workload, list[tuple[str, Selected]]]:
         """By workload, those whose terms match it: anti-affinity binds both sides."""
         alike = defaultdict(list)
         for workload in self._running:
@@ -205,14 +204,14 @@ class PodMatcher:
         return matched_by
 
     @cached_property
-    def _port_users(self) -> dict[int, dict[HostPort, Workloads]]:
+    def _port_users(self) -> dict[int, dict[HostPort, Selected]]:
         users: dict[int, dict[HostPort, list[Workload]]] = defaultdict(dict)
         for workload in self._running:
             for port in dict.fromkeys(host_ports(workload.pod)):
                 users[port.port].setdefault(port, []).append(workload)
         return {n: {port: tuple(found) for port, found in by.items()} for n, by in users.items()}
 
-    def _matching(self, term: AffinityTerm) -> Workloads:
+    def _matching(self, term: AffinityTerm) -> Selected:
         select = self._release.pods.select
         if term.namespace_selector is None and len(term.namespaces) == 1:
             return select(term.namespaces[0], term.matched)

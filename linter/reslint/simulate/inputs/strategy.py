@@ -1,7 +1,5 @@
 """How the Deployment or StatefulSet controller replaces a workload's pods, in plain numbers."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from reslint.model.workloads.workload import Workload

@@ -1,7 +1,5 @@
 """The control plane's own etcd, and the nodes on which two quorums meet."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple

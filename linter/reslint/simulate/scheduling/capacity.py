@@ -1,7 +1,5 @@
 """How many pods each node and each domain can take at most, and how many it is sure to take."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

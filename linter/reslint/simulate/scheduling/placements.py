@@ -1,7 +1,5 @@
 """What is asked of a problem's placements, whether a search or a closed form answers."""
 
-from __future__ import annotations
-
 from typing import Protocol
 
 from reslint.simulate.scheduling.problem import SchedulingProblem

@@ -1,7 +1,5 @@
 """What the searches and the closed forms answer with, and how several answers combine."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeVar
 

@@ -1,7 +1,5 @@
 """Plays the Deployment or StatefulSet controller through every course of a small rollout."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 

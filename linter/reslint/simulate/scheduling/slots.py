@@ -4,8 +4,6 @@ A slot is the place of one such pod. Each bound lets the other pods take slots a
 possible cost in resources, so no real placement takes more.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping
