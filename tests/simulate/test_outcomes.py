@@ -237,6 +237,12 @@ def test_members_return_to_their_volumes_in_order(replicas, rollout):
     assert outcome(members).rollout == rollout
 
 
+@pytest.mark.parametrize(("sizes", "recovery"), [((2, 1), "pending"), ((2, 2), "replaced")])
+def test_pods_on_a_dead_node_hold_their_replacements_to_its_zone(sizes, recovery):
+    together = workload(2, beside=[term(ZONE)])
+    assert outcome(together, nodes=nodes(*sizes)).after_node_loss == recovery
+
+
 def test_on_delete_is_no_rollout():
     result = outcome(workload(3, kind="StatefulSet", spec={"updateStrategy": {"type": "OnDelete"}}))
     assert result.rollout == "unknown" and "OnDelete" in result.rollout_reason

@@ -6,8 +6,10 @@ from typing import Literal, NamedTuple, get_args
 from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.model.kube.taints import UNREACHABLE, toleration_for
 from reslint.model.workloads.workload import Workload
+from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.placements import Placements
+from reslint.simulate.scheduling.problem import SchedulingProblem
 from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver, searched_placements
 
 #: What becomes of the lost pods, the worst first. "preempted" is said of those that are left.
@@ -78,6 +80,8 @@ def _after_node_loss(solver: Solver, policy: ReplacementPolicy) -> Recovery:
         # The pod on the dead node goes on keeping its replacement out of the zone.
         zones = dict.fromkeys(problem.node_sets[index].zone for index in occupied)
         return _worst(_after_zone_loss(solver, zone, policy) for zone in zones if zone)
+    if problem.subject.affinity and any(_is_only_node_in_reach(problem, i) for i in occupied):
+        return "pending"
     if solver.is_replaceable:
         return "replaced"
     if len(occupied) > MAX_NODE_SETS_TRIED:
@@ -94,6 +98,14 @@ def _after_node_loss(solver: Solver, policy: ReplacementPolicy) -> Recovery:
 
 def _occupied(placements: Placements) -> list[int]:
     return list(filter(placements.most_on_node, range(len(placements.problem.node_sets))))
+
+
+def _is_only_node_in_reach(problem: SchedulingProblem, index: int) -> bool:
+    """Whether affinity to the pods on this dead node draws their replacements to no other node."""
+    lost, usable = problem.node_sets[index], [s for s in problem.node_sets if s.allows[SUBJECT]]
+    keys = [term.topology_key for term in problem.subject.affinity if term.groups]
+    near = (s for s in usable if all(problem.domain(s, k) == problem.domain(lost, k) for k in keys))
+    return bool(keys) and sum(node_set.nodes for node_set in near) == 1
 
 
 def _hindrance(
