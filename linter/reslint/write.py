@@ -18,18 +18,19 @@ def is_stream(path: str) -> bool:
     return path.startswith(_STREAMS) or (os.path.exists(path) and not is_stored)
 
 
-def write_atomically(path: str, content: bytes) -> None:
-    if is_stream(path):
-        with _blaming(path), open(path, "ab") as stream:
+def write_atomically(path: str, content: bytes, folder: str = "") -> None:
+    """A relative path leads from `folder`."""
+    if is_stream(joined := os.path.join(folder, path)):
+        with _blaming(path), open(joined, "ab") as stream:
             stream.write(content)
     else:
-        write_all({path: content})
+        write_all({path: content}, folder)
 
 
-def write_all(contents: Mapping[str, bytes]) -> None:
+def write_all(contents: Mapping[str, bytes], folder: str = "") -> None:
     """Each file keeps its owner, group, mode and links. A failure or a signal undoes them all."""
     with _signals_held() as is_interrupted, ExitStack() as undo:
-        writes = [_Write(path, content) for path, content in contents.items()]
+        writes = [_Write(path, content, folder) for path, content in contents.items()]
         # A full disk shows here, before any file has changed.
         for write in writes:
             undo.callback(write.undo)
@@ -62,9 +63,9 @@ def locked(path: str) -> Iterator[None]:
 class _Write:
     """One file's new content: renamed into place if a draft can pass for the file, else copied."""
 
-    def __init__(self, path: str, content: bytes) -> None:
+    def __init__(self, path: str, content: bytes, folder: str) -> None:
         self._name = path
-        self._path = os.path.realpath(path)
+        self._path = os.path.realpath(os.path.join(folder, path))
         self._content = content
         self._before: bytes | None = None
         self._draft: str | None = None

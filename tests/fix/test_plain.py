@@ -9,6 +9,7 @@ import yaml
 
 from reslint.errors import InputError
 from reslint.fix.files import workspace
+from reslint.read.root import RootFolder
 from reslint.report.fixes import for_a_terminal
 from tests.fix.helpers import GIVEN, WEB, contents, errors, fix, reasons, rules, run, write
 from tests.support import FIXTURES, corpus_files, require, reslint
@@ -216,7 +217,8 @@ def test_a_bad_option_writes_nothing(tmp_path, option):
 def test_a_file_that_changed_meanwhile_is_not_overwritten(tmp_path):
     write(tmp_path, {"web.yaml": "newer"})
     with pytest.raises(InputError, match="changed while"):
-        workspace.write([workspace.FileChange(str(tmp_path / "web.yaml"), b"older", b"fixed")])
+        change = workspace.FileChange(str(tmp_path / "web.yaml"), "web.yaml", b"older", b"fixed")
+        workspace.write(RootFolder(tmp_path), [change])
     assert contents(tmp_path) == {"web.yaml": b"newer"}
 
 

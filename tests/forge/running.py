@@ -6,14 +6,14 @@ from unittest.mock import patch
 from click.testing import CliRunner
 
 from reslint.cli.group import cli
-from reslint.engine.result import Report
 from reslint.report.json_report import as_data
 from tests.forge.servers import TOKEN
+from tests.formats.reports import report_of
 
 
 def comment(env, *findings, errors=(), args=(), content=None):
     if content is None:
-        content = json.dumps(as_data(Report(list(findings), list(errors))))
+        content = json.dumps(as_data(report_of(list(findings), list(errors))))
     with patch("reslint.forge.client.time.sleep") as sleep:
         result = CliRunner().invoke(
             cli, ["comment", "-", *args], input=content, env=env, catch_exceptions=False

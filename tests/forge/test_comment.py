@@ -6,11 +6,10 @@ from email.utils import formatdate
 
 import pytest
 
-from reslint.engine.result import Report
 from reslint.report.json_report import as_data
 from tests.forge.running import comment
 from tests.forge.servers import TOKEN, GitHub, GitLab
-from tests.formats.reports import finding
+from tests.formats.reports import finding, report_of
 from tests.support import require, reslint
 
 LIMITED = (429, {"message": "Retry later"}, {"Retry-After": 7})
@@ -189,7 +188,7 @@ def test_a_dry_run_prints_the_note_and_asks_nobody(server):
 
 
 def edited(**changes):
-    data = as_data(Report([finding()]))
+    data = as_data(report_of([finding()]))
     data["findings"][0] |= changes
     return json.dumps(data)
 

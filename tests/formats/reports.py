@@ -4,6 +4,7 @@ from hashlib import sha256
 
 from reslint.engine.result import ObjectId, Report, ReportedFinding
 from reslint.errors import InputError, Location
+from reslint.read.root import RootFolder
 from reslint.rule import Severity
 
 #: Text that some reader would act on.
@@ -27,6 +28,10 @@ AWKWARD = (
 )
 
 
+def report_of(*fields, **named):
+    return Report(*fields, root=RootFolder("."), **named)
+
+
 def finding(name="web", **changes):
     fields = {
         "rule": "replicas-even",
@@ -47,7 +52,7 @@ def saying(text):
     """A report with `text` wherever a user's words can be."""
     place = Location(f"{text}.yaml", 2, 1)
     found = finding(text, message=text, hint=text, target=text, part=text, location=place)
-    return Report(findings=[found], errors=[InputError(text, place)], notes=[text])
+    return report_of(findings=[found], errors=[InputError(text, place)], notes=[text])
 
 
 def deployment(replicas, name="web"):

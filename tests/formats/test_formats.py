@@ -6,11 +6,10 @@ from xml.etree import ElementTree
 import pytest
 
 from reslint.engine.registry import all_rules
-from reslint.engine.result import Report
 from reslint.errors import InputError, Location
 from reslint.report import render
 from reslint.rule import Severity
-from tests.formats.reports import AWKWARD, deployment, finding, saying
+from tests.formats.reports import AWKWARD, deployment, finding, report_of, saying
 from tests.git import commit
 from tests.support import require, reslint
 
@@ -40,7 +39,7 @@ def test_paths_lead_from_the_repository_root(tmp_path, monkeypatch, name, path):
     (tmp_path / "deploy").mkdir()
     (tmp_path / "deploy/to").symlink_to("my web.yaml")
     monkeypatch.chdir(tmp_path / "deploy")
-    report = Report([finding(location=Location(path.format(root=tmp_path), 5))])
+    report = report_of([finding(location=Location(path.format(root=tmp_path), 5))])
     assert paths_in(name, render(report, name)) == {"deploy/my web.yaml"}
 
 
@@ -48,20 +47,20 @@ def test_a_path_in_another_repository_leads_from_that_root(tmp_path, monkeypatch
     for folder in ("here", "there/.git"):
         (tmp_path / folder).mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "here")
-    report = Report([finding(location=Location(str(tmp_path / "there/k8s/web.yaml")))])
+    report = report_of([finding(location=Location(str(tmp_path / "there/k8s/web.yaml")))])
     assert paths_in("gitlab", render(report, "gitlab")) == {"k8s/web.yaml"}
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_piped_input_points_at_its_template(name):
     piped = finding(location=Location("-", 140), template="shop/templates/web.yaml")
-    text = render(Report([piped]), name)
+    text = render(report_of([piped]), name)
     assert paths_in(name, text) == {"shop/templates/web.yaml"}
     assert "140" not in text
 
 
 def test_what_no_file_holds_points_at_the_pipeline(tmp_path):
-    report = Report([finding(location=Location("-", 14))], [InputError("no helm")])
+    report = report_of([finding(location=Location("-", 14))], [InputError("no helm")])
     assert paths_in("sarif", render(report, "sarif")) == {"stdin"}
     (tmp_path / ".gitlab-ci.yml").touch()
     assert paths_in("gitlab", render(report, "gitlab")) == {".gitlab-ci.yml"}
@@ -71,23 +70,23 @@ def test_what_no_file_holds_points_at_the_pipeline(tmp_path):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_what_was_not_checked_is_in_every_format(name):
-    text = render(Report(errors=[InputError("helm is missing")]), name)
+    text = render(report_of(errors=[InputError("helm is missing")]), name)
     assert "helm is missing" in text
     assert "no findings" not in text.lower()
 
 
 def test_a_clean_run_is_valid_in_every_format():
-    assert json.loads(render(Report(), "gitlab")) == []
-    assert sarif_run(Report())["results"] == []
-    assert render(Report(), "github") == "No findings.\n"
-    assert ElementTree.fromstring(render(Report(), "junit")).get("failures") == "0"
-    assert render(Report(), "markdown") == "### reslint: no findings\n"
+    assert json.loads(render(report_of(), "gitlab")) == []
+    assert sarif_run(report_of())["results"] == []
+    assert render(report_of(), "github") == "No findings.\n"
+    assert ElementTree.fromstring(render(report_of(), "junit")).get("failures") == "0"
+    assert render(report_of(), "markdown") == "### reslint: no findings\n"
 
 
 def test_github_marks_ten_of_each_level_and_logs_the_rest():
     warnings = [finding(f"w{n}", severity=Severity.WARNING) for n in range(11)]
     errors = [finding(f"e{n}", absent=n < 2) for n in range(12)]
-    lines = render(Report(warnings + errors, [InputError("no helm")]), "github").splitlines()
+    lines = render(report_of(warnings + errors, [InputError("no helm")]), "github").splitlines()
     leads = [line.split()[0] for line in lines[:-1]]
     assert leads == ["::error"] * 10 + ["::warning"] * 10 + ["::notice", *["error"] * 3, "warning"]
     assert lines[0] == "::error title=reslint not-checked::Not checked: no helm"
@@ -130,7 +129,7 @@ def test_sarif_has_no_link_or_placeholder_of_a_user(text):
 
 
 def test_sarif_has_what_github_requires():
-    report = Report([finding(rule, rule=rule) for rule in all_rules()], [InputError("no helm")])
+    report = report_of([finding(rule, rule=rule) for rule in all_rules()], [InputError("no helm")])
     run = sarif_run(report)
     rules = run["tool"]["driver"]["rules"]
     assert run["invocations"][0]["executionSuccessful"] is False
@@ -146,7 +145,7 @@ def test_sarif_has_what_github_requires():
 
 def test_sarif_keeps_the_gravest_when_there_are_too_many(monkeypatch):
     monkeypatch.setattr("reslint.report.sarif._MOST_RESULTS", 1)
-    run = sarif_run(Report([finding(severity=Severity.WARNING), finding("api")]))
+    run = sarif_run(report_of([finding(severity=Severity.WARNING), finding("api")]))
     assert [result["level"] for result in run["results"]] == ["error"]
     assert "of 2" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
 

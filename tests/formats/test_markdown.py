@@ -4,14 +4,14 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from reslint.engine.result import Base, Report
+from reslint.engine.result import Base
 from reslint.errors import InputError, Location
 from reslint.report import Style, render
 from reslint.report.digest import Pods, StoredWorkload, digest
 from reslint.report.json_report import as_data
 from reslint.report.markdown import note, thread_text
 from reslint.report.markdown_text import prose
-from tests.formats.reports import AWKWARD, deployment, finding, saying
+from tests.formats.reports import AWKWARD, deployment, finding, report_of, saying
 from tests.git import commit
 from tests.support import require, reslint
 
@@ -64,7 +64,7 @@ def test_only_what_needs_it_is_code(text, expected):
 
 
 def test_the_note_is_short_and_fits_whatever_the_report():
-    report = Report([finding(f"web-{n}") for n in range(600)])
+    report = report_of([finding(f"web-{n}") for n in range(600)])
     assert len(render(report, "markdown").splitlines()) < 45
     assert "And 585 more." in render(report, "markdown")
     assert "web-599" in render(report, "markdown", Style(verbose=True))
@@ -73,7 +73,7 @@ def test_the_note_is_short_and_fits_whatever_the_report():
     huge = [
         finding(f"{n}{long}", message=long, hint=f"{n}{long}", location=place) for n in range(20)
     ]
-    report = Report(huge, [InputError(long, place)] * 20, base=Base(long, huge, []))
+    report = report_of(huge, [InputError(long, place)] * 20, base=Base(long, huge, []))
     assert len(render(report, "markdown").encode()) < 65_000
 
 
@@ -108,5 +108,5 @@ def test_a_component_with_a_new_finding_is_in_the_table():
     about = finding().object._asdict()
     workload = {**about, **pods, "component": "proxy", "verdict": "survives", "before": pods}
     workload |= {"target": None, "worst_zone": None}
-    data = as_data(Report([finding()])) | {"base": "main", "workloads": [workload]}
+    data = as_data(report_of([finding()])) | {"base": "main", "workloads": [workload]}
     assert "| `Deployment shop/web (proxy)` |" in note(digest(data))

@@ -74,8 +74,8 @@ def fix(
     values_path = write_values and os.path.realpath(write_values)
     diffs = fixes.diffs_of(result, values_path)
     to_write = [change for change in result.changes if write or change.path == values_path]
-    workspace.write(to_write)
-    written = [workspace.shown(change.path) for change in to_write]
+    workspace.write(project.root, to_write)
+    written = [change.name for change in to_write]
     if format_name == "json":
         emit(fixes.as_json(result, diffs, written))
     else:

@@ -11,6 +11,7 @@ from reslint.cli.options import Command
 from reslint.cli.output import complain, emit, terminal_style
 from reslint.engine.result import FailOn, Report
 from reslint.errors import InputError
+from reslint.read.root import RootFolder
 from reslint.report import Style, render
 from reslint.report.formats import FORMATS
 from reslint.wording import listed
@@ -87,7 +88,7 @@ def with_reporting(command: Command) -> Command:
             return command(reporting=reporting, **options)
         except InputError as error:
             # Otherwise the last run's report, or its note, would pass for this one's.
-            report = Report(errors=[error])
+            report = Report(root=RootFolder("."), errors=[error])
             for fault in reporting.write_files(report, partial(render, report)):
                 complain(fault)
             raise

@@ -41,6 +41,6 @@ def verify(
     Vault's JSON is recognised among the paths too.
     """
 
-    inputs = read_inputs(paths, project.config.flags.nodes, vault_state, vault_config)
+    inputs = read_inputs(project.config, paths, vault_state, vault_config)
     report, live = verify_inputs(inputs, project.config, project.selection, without)
     click.get_current_context().exit(reporting.deliver(report, text=partial(render, live)))

@@ -38,6 +38,7 @@ class Collector:
     ) -> None:
         skipped = (w for loaded in assembly.releases for w in loaded.release.skipped)
         self.report = Report(
+            root=config.root,
             errors=list(assembly.errors),
             notes=list(map(without_credentials, assembly.notes)),
             objects=len(assembly.ranks),
@@ -51,7 +52,7 @@ class Collector:
             for loaded in assembly.releases
         ]
         self.waivers = Waivers(config.settings.waivers, date.today())
-        self.fingerprints = Fingerprints(config.folder)
+        self.fingerprints = Fingerprints(config)
         self._assembly = assembly
         self._findings: list[RawFinding] = []
         self._waived: list[RawFinding] = []

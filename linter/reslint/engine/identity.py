@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from functools import cache
 from hashlib import sha256
@@ -13,7 +12,8 @@ from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
-from reslint.read.paths import repository_root
+from reslint.read.paths import as_posix, repository_root
+from reslint.sources.config import Config
 
 Subject = Workload | Document | Cluster
 
@@ -62,10 +62,11 @@ class Fingerprints:
     Each is an XOR of digests, so that `moved` can swap the identity without knowing the rest.
     """
 
-    def __init__(self, folder: str) -> None:
-        """Paths lead from the repository that holds `folder`, the config's; else from `folder`."""
-        self.root = root = repository_root(folder or ".") or folder or "."
-        self.portable = cache(lambda path: os.path.relpath(path, root).replace(os.sep, "/"))
+    def __init__(self, config: Config) -> None:
+        folder = config.root.abspath(config.folder)
+        #: What the paths in a fingerprint lead from.
+        self.top = top = repository_root(folder) or folder
+        self.portable = cache(lambda path: as_posix(config.root.relpath(path, top)))
         self._seen: Counter[object] = Counter()
 
     def make(self, rule_id: str, subject: Subject, release: Release, part: str = "") -> str:

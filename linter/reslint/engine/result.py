@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from reslint.errors import InputError, Location
 from reslint.model.workloads.workload import Workload
+from reslint.read.root import RootFolder
 from reslint.rule import Fix, Severity
 from reslint.simulate.outcome import Outcome
 from reslint.simulate.verdict import Survival, Verdict
@@ -100,6 +101,8 @@ class Base(NamedTuple):
 class Report:
     """All that one run found: findings, verdicts, notes, and what could not be checked."""
 
+    #: What the relative paths in it lead from.
+    root: RootFolder = field(kw_only=True)
     findings: list[ReportedFinding] = field(default_factory=list)
     #: What could not be checked.
     errors: list[InputError] = field(default_factory=list)

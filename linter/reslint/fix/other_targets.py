@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
-from os.path import dirname, realpath, relpath
+from os.path import dirname
 
 from reslint.fix.backends import BACKENDS, FixRun
 from reslint.fix.chart.links import links_in_templates
@@ -13,7 +13,7 @@ from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import AffectedTarget
 from reslint.fix.state import Consent, ReleaseState
 from reslint.read.folders import FolderContents
-from reslint.read.paths import is_same_file, is_within, repository_root
+from reslint.read.paths import is_within, repository_root
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import Target
 
@@ -23,6 +23,7 @@ class OtherTargets:
 
     def __init__(self, own: Target, run: FixRun) -> None:
         self._own, self._lint, self._workspace = own, run.lint, run.workspace
+        self._root = own.root
         self._today: dict[Target, ReleaseState] = {}
         #: By name, each with the real paths of its files.
         self._plain: dict[str | None, tuple[PlainTarget, set[str]]] = {}
@@ -35,7 +36,7 @@ class OtherTargets:
             yield Regression(f"the effect is not known: {reader}")
         for target in self._reading(contents):
             if target not in self._today:
-                self._today[target] = self._lint(read_plain(target, Workspace()))
+                self._today[target] = self._lint(read_plain(target, Workspace(self._root)))
             before, after = self._states(target, contents)
             for regression in regressions(self._today[target], before, after, consent):
                 yield Regression(f"in {target.name}, {regression.reason}")
@@ -53,7 +54,7 @@ class OtherTargets:
                 yield reader
         for path in (path for path in paths if os.path.isfile(path) and os.stat(path).st_nlink > 1):
             for other in self._repository.files:
-                if realpath(other) != path and is_same_file(other, path):
+                if self._root.realpath(other) != path and self._root.is_same_file(other, path):
                     yield f"the file is also {other}, through a hard link"
 
     def _reading(self, edited: Collection[str]) -> Iterator[PlainTarget]:
@@ -61,44 +62,48 @@ class OtherTargets:
         for entry in (*entries, *self._linked_folders(edited)):
             if entry.name not in self._plain:
                 (path,) = entry.paths
-                files = tuple(self._lint.scans.scan(path).files) if os.path.isdir(path) else (path,)
+                is_folder = self._root.isdir(path)
+                files = tuple(self._lint.scans.scan(path).files) if is_folder else (path,)
                 target = PlainTarget(entry.settings, entry.name, paths=entry.paths, found=files)
-                self._plain[entry.name] = target, set(map(realpath, files))
+                self._plain[entry.name] = target, set(map(self._root.realpath, files))
             other, real = self._plain[entry.name]
             if not real.isdisjoint(edited):
                 yield other
 
     def _linked_folders(self, edited: Collection[str]) -> Iterator[Target]:
         """Those at either end of a link, that no target covers: each may be applied as it is."""
-        config, folders = self._lint.config, set()
+        config, root, folders = self._lint.config, self._root, set()
         for link, real in self._links.items():
             if any(is_within(path, real) for path in edited):
-                folders |= {realpath(dirname(link)), real if os.path.isdir(real) else dirname(real)}
-        own = (dirname(path) if os.path.isfile(path) else path for path in self._own.paths)
+                folders.add(root.realpath(dirname(link)))
+                folders.add(real if root.isdir(real) else dirname(real))
+        own = (dirname(path) if root.isfile(path) else path for path in self._own.paths)
         covered = [*own, *(path for entry in config.targets for path in entry.paths)]
         for folder in sorted(folders):
-            if not any(is_within(folder, realpath(path)) for path in covered):
-                yield PlainTarget(config.settings, relpath(folder), paths=(relpath(folder),))
+            if not any(is_within(folder, root.realpath(path)) for path in covered):
+                yield PlainTarget(
+                    config.settings, root.relpath(folder), paths=(root.relpath(folder),)
+                )
 
     @cached_property
     def _links(self) -> dict[str, str]:
-        return {link: realpath(link) for link in self._repository.links}
+        return {link: self._root.realpath(link) for link in self._repository.links}
 
     @cached_property
-    def _root(self) -> str | None:
+    def _top(self) -> str | None:
         config = self._lint.config
-        root = config.folder if config.path else repository_root(".")
-        return root and relpath(root)
+        top = config.folder if config.path else repository_root(self._root.folder)
+        return top and self._root.relpath(top)
 
     @cached_property
     def _repository(self) -> FolderContents:
-        return self._lint.scans.search(self._root) if self._root else FolderContents()
+        return self._lint.scans.search(self._top) if self._top else FolderContents()
 
     @cached_property
     def _read_unchecked(self) -> list[tuple[str, str]]:
         """The real paths that are read by what cannot be rendered with an edit, and by what."""
-        targets = self._lint.config.targets
-        scan = self._lint.scans.scan(self._root) if self._root else None
+        targets, realpath = self._lint.config.targets, self._root.realpath
+        scan = self._lint.scans.scan(self._top) if self._top else None
         links = links_in_templates(targets, scan)
         read = [(realpath(link), f"a chart reads the file through {link}") for link in links]
         for target in (target for target in targets if target.kind not in BACKENDS):

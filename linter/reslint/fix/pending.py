@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from os.path import realpath
 
 from reslint.fix.files.workspace import Workspace
 from reslint.read.document import Reading
@@ -32,7 +31,7 @@ def read_plain(
     for paths, lenient in ((target.named, False), ((*target.found, *files_around(target)), True)):
         for path in paths:
             try:
-                content = (trial or {}).get(realpath(path)) or workspace.read(path)
+                content = (trial or {}).get(target.root.realpath(path)) or workspace.read(path)
                 reading.add(read_bytes(content, path, lenient=lenient))
             except (OSError, ValueError):
                 reading.add(read_file(target.root, path))  # which says why it cannot be read

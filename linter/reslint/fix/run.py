@@ -23,7 +23,7 @@ def fix_project(
 ) -> FixResult:
     """Work out the fixes, and write nothing. `values_path` is the file of `--write-values`."""
     lint = Linter(project, found.area.scans, consent)
-    run = FixRun(lint, Workspace(), found.targets, values_path)
+    run = FixRun(lint, Workspace(project.root), found.targets, values_path)
     repairs = [_fix(target, run) for target in found.targets]
     for repair in repairs[:-1] if run.workspace.changes else ():
         if repair.reload:  # A later target may have changed files that this one reads.

@@ -32,7 +32,7 @@ def check_destinations(
 ) -> None:
     check_values_file(targets, config, write, write_values)
     for path in (path for target in targets for path in target.paths):
-        if write and (path == "-" or is_stream(path)):
+        if write and (path == "-" or is_stream(config.root.join(path))):
             name = "standard input" if path == "-" else path
             raise InputError(f"{name} cannot be written; leave out --write to see the diff")
 

@@ -1,6 +1,5 @@
 """Reads what kubectl and Vault printed."""
 
-import os
 import re
 import sys
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from reslint.read.files import unreadable
 from reslint.read.folders import search_folder
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
+from reslint.sources.config import Config
 
 # Only as far indented as kubectl prints an object's own kind: a pod's owner may be a Node too.
 _NODE_KIND = re.compile(rb'\n(?:(?:[- ] )?kind: Node| {1,12}"kind": "Node",?)\r?(?=\n)')
@@ -25,27 +25,28 @@ _NODE_KIND = re.compile(rb'\n(?:(?:[- ] )?kind: Node| {1,12}"kind": "Node",?)\r?
 class VerifyInputs:
     """The Kubernetes objects and the outputs of Vault that `verify` was given."""
 
+    root: RootFolder
     reading: Reading = field(default_factory=Reading)
     vault: dict[VaultOutput, Document] = field(default_factory=dict)
 
     def add_path(self, path: str) -> None:
-        if not os.path.isdir(path):
+        if not self.root.isdir(path):
             self._add_file(path, lenient=False)
             return
-        contents = search_folder(RootFolder("."), path)
+        contents = search_folder(self.root, path)
         self.reading.errors += contents.errors
         for file in contents.files:
             self._add_file(file, lenient=True)
 
     def add_vault(self, path: str, *expected: VaultOutput) -> None:
-        found = read_output(_content(path), path)
+        found = read_output(_content(self.root, path), path)
         if found is None or found[0] not in expected:
             raise InputError(f"not the output of: {COMMANDS[expected[0]]}", Location(path))
         self._keep(*found)
 
     def _add_file(self, path: str, *, lenient: bool) -> None:
         try:
-            content = _content(path)
+            content = _content(self.root, path)
         except InputError as error:
             self.reading.errors.append(error)
             return
@@ -65,10 +66,10 @@ class VerifyInputs:
 
 
 def read_inputs(
-    paths: Sequence[str], nodes: str | None, vault_state: str | None, vault_config: str | None
+    config: Config, paths: Sequence[str], vault_state: str | None, vault_config: str | None
 ) -> VerifyInputs:
     """Standard input is read too, unless a path holds Kubernetes objects."""
-    inputs = VerifyInputs()
+    inputs = VerifyInputs(config.root)
     if vault_state:
         inputs.add_vault(vault_state, "state", "peers")
     if vault_config:
@@ -79,8 +80,8 @@ def read_inputs(
     is_unread = sys.stdin is not None and "-" not in (*paths, vault_state, vault_config)
     if is_unread and not (reading.documents or reading.errors or sys.stdin.isatty()):
         inputs.add_path("-")
-    if nodes:
-        inputs.add_path(nodes)
+    if config.flags.nodes:
+        inputs.add_path(config.flags.nodes)
     # Files that overlap must not count a pod twice.
     latest = {(d.group, d.kind, d.namespace, d.name): d for d in reading.documents}
     reading.documents = list(latest.values())
@@ -94,11 +95,11 @@ def require_nodes_and_pods(reading: Reading) -> None:
         raise InputError("\n".join([message, *map(str, reading.errors[:3])]))
 
 
-def _content(path: str) -> bytes:
+def _content(root: RootFolder, path: str) -> bytes:
     try:
         if path == "-":
             return sys.stdin.buffer.read(limits.MAX_BYTES + 1) if sys.stdin else b""
-        with open(path, "rb") as file:
+        with root.open(path) as file:
             return file.read(limits.MAX_BYTES + 1)
     except (OSError, ValueError) as error:
-        raise unreadable(path, error) from None
+        raise unreadable(path, error, root.join(path)) from None

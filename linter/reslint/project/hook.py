@@ -43,9 +43,8 @@ def check_changes(
         nearer = nearest_configs(project.root, changes) if nearer_configs else []
         others = (project.with_config(path) for path in nearer if path != project.config.path)
         runs = [(own, *_touched(own, changes, history.baseline)) for own in (project, *others)]
-        errors += uncommitted_parts(
-            project.root, [target for _, found, _ in runs for target in found.targets]
-        )
+        targets = [target for _, found, _ in runs for target in found.targets]
+        errors += uncommitted_parts(project.root, targets)
     reports = []
     for own, found, notes in runs:
         if found.targets:
@@ -55,7 +54,7 @@ def check_changes(
             errors += not_judged_in([], own.config, found.area).errors
     if not reports and not errors:
         return None
-    report = joined(reports or [Report()])
+    report = joined(reports or [Report(root=project.root)])
     reported = {error.location for error in report.errors}
     report.errors += [error for error in errors if error.location not in reported]
     return report

@@ -53,10 +53,10 @@ def write_new_config(root: RootFolder, profile: str, *, force: bool) -> list[str
         raise InputError(f"{existing[0]} exists already; --force replaces it")
     path, scans = (existing or FILE_NAMES)[0], FolderScans(root)
     entries, notes = propose(scans.scan("."))
-    write_atomically(root.join(path), _config(profile, entries, []))
+    write_atomically(path, _config(profile, entries, []), root.folder)
     lines = [f"Wrote {path} with {count(len(entries), 'target')}.", *notes]
     if unjudged := unjudged_files(load_config(root, path), scans):
-        write_atomically(root.join(path), _config(profile, entries, unjudged))
+        write_atomically(path, _config(profile, entries, unjudged), root.folder)
         lines.append(
             f"No target judges {listed(unjudged)}, so the check will fail. Add targets,"
             f" or uncomment `unlisted` in {path} to accept that."

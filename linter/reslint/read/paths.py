@@ -1,4 +1,7 @@
-"""Small questions about local files, none of which can fail."""
+"""Small questions about local files, none of which can fail.
+
+Outside the command line, those that look at the disk are given absolute paths: see `RootFolder`.
+"""
 
 import os
 import re

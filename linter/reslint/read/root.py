@@ -1,10 +1,10 @@
 """The folder that a project's relative paths lead from."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import BinaryIO
 
-from reslint.read.paths import content_of, with_parents
+from reslint.read.paths import content_of, is_same_file, with_parents
 
 
 class RootFolder:
@@ -52,15 +52,11 @@ class RootFolder:
     def listdir(self, folder: str) -> list[str]:
         return os.listdir(self.join(folder))
 
-    def walk(
-        self, top: str, *, followlinks: bool = False
-    ) -> Iterator[tuple[str, list[str], list[str]]]:
-        joined = self.join(top)
-        for folder, folders, files in os.walk(joined, followlinks=followlinks):
-            yield top + folder.removeprefix(joined), folders, files
-
     def content_of(self, path: str) -> bytes:
         return content_of(self.join(path))
+
+    def is_same_file(self, path: str, other: str) -> bool:
+        return is_same_file(self.join(path), self.join(other))
 
     def with_parents(self, paths: Iterable[str]) -> set[str]:
         return with_parents(map(self.join, paths))

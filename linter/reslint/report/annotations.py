@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from reslint.engine.result import Report, ReportedFinding
 from reslint.errors import Location
 from reslint.printable import printable
+from reslint.read.root import RootFolder
 from reslint.report.phrases import subject_of
 from reslint.report.repository_paths import RepositoryPaths
 from reslint.rule import Severity
@@ -36,14 +37,14 @@ def annotate(report: Report) -> list[Annotation]:
 
     What could not be checked leads: it must not look like a clean merge request.
     """
-    placer = _Placer()
+    placer = _Placer(report.root)
     found = [*_unchecked(report, placer), *(_found(finding, placer) for finding in report.findings)]
     return sorted(found, key=lambda annotation: annotation.level != "error")
 
 
 class _Placer:
-    def __init__(self) -> None:
-        self._paths = RepositoryPaths()
+    def __init__(self, root: RootFolder) -> None:
+        self._paths = RepositoryPaths(root)
         self._stand_in = self._paths.stand_in()
 
     def place(

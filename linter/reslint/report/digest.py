@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from reslint.engine.result import ObjectId
 from reslint.errors import Location
+from reslint.read.root import RootFolder
 from reslint.report.phrases import subject
 from reslint.report.repository_paths import RepositoryPaths
 from reslint.simulate.verdict import Verdict
@@ -63,9 +64,9 @@ class Digest(NamedTuple):
     conclusion: str | None
 
 
-def digest(report: _Json) -> Digest:
+def digest(report: _Json, root: RootFolder) -> Digest:
     """`report` must fit `report.schema.json`."""
-    paths = RepositoryPaths()
+    paths = RepositoryPaths(root)
     return Digest(
         findings=[_finding(finding, paths) for finding in report["findings"]],
         fixed=[_finding(finding, paths) for finding in report.get("fixed", ())],

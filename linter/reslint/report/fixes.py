@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from reslint.engine.registry import find_rule
 from reslint.engine.result import ReportedFinding, WorkloadResult
 from reslint.fix.files.diff import WithheldError, unified
-from reslint.fix.files.workspace import shown
 from reslint.fix.plan.cautions import cautions
 from reslint.fix.plan.patches import RENDERED
 from reslint.fix.plan.result import FixResult, RemainingFinding, Repair
@@ -33,9 +32,9 @@ def diffs_of(result: FixResult, values_path: str | None) -> list[FileDiff]:
     for change in result.changes:
         try:
             if change.path != values_path:
-                diffs.append(FileDiff(shown(change.path), unified(change)))
+                diffs.append(FileDiff(change.name, unified(change)))
         except WithheldError as error:
-            diffs.append(FileDiff(shown(change.path), "", str(error)))
+            diffs.append(FileDiff(change.name, "", str(error)))
     return diffs
 
 

@@ -23,7 +23,7 @@ _MOST_BYTES = 60_000
 
 
 def render(report: Report, style: Style) -> str:
-    found = digest(as_data(report))
+    found = digest(as_data(report), report.root)
     return _note(found, None, None) if style.verbose else note(found)
 
 

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from reslint.errors import Location
 from reslint.read.paths import repository_root
+from reslint.read.root import RootFolder
 
 
 class RepositoryPaths:
-    def __init__(self) -> None:
-        self._root = Path(repository_root(".") or _workspace() or Path.cwd())
+    def __init__(self, root: RootFolder) -> None:
+        self._root = root
+        self._top = Path(repository_root(root.folder) or _workspace(root) or root.folder)
         self._paths: dict[str, str] = {}
 
     def of(self, location: Location | None, template: str | None = None) -> Location | None:
@@ -22,14 +24,16 @@ class RepositoryPaths:
             return None
         # The line is one of the piped stream, so it means nothing in the template.
         within_chart = template.partition("/")[2]
-        found = next(filter(os.path.isfile, (template, within_chart, f"charts/{template}")), None)
+        found = next(
+            filter(self._root.isfile, (template, within_chart, f"charts/{template}")), None
+        )
         return Location(self._path(found) if found else template)
 
     def stand_in(self) -> Location:
         """For formats that demand a file: the pipeline that ran reslint, if it can be found."""
         workflow = os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0].split("/", 2)[-1]
         names = (os.environ.get("CI_CONFIG_PATH", ""), workflow, ".gitlab-ci.yml", ".reslint.yaml")
-        return Location(next((n for n in names if os.path.isfile(self._root / n)), "stdin"))
+        return Location(next((n for n in names if os.path.isfile(self._top / n)), "stdin"))
 
     def _path(self, path: str) -> str:
         if path not in self._paths:
@@ -39,18 +43,18 @@ class RepositoryPaths:
     def _from_root(self, path: str) -> str:
         try:
             # A diff shows the file that a link leads to, unless that lies outside.
-            real, written = Path(os.path.realpath(path)), Path(os.path.abspath(path))
+            real, written = Path(self._root.realpath(path)), Path(self._root.abspath(path))
         except ValueError:
             return path
         for file in (real, written):
-            if file.is_relative_to(self._root):
-                return file.relative_to(self._root).as_posix()
+            if file.is_relative_to(self._top):
+                return file.relative_to(self._top).as_posix()
         root = repository_root(str(real.parent))
         return (real.relative_to(root) if root else real).as_posix()
 
 
-def _workspace() -> Path | None:
+def _workspace(root: RootFolder) -> Path | None:
     """A job may be given the files without their history."""
     named = filter(None, map(os.environ.get, ("CI_PROJECT_DIR", "GITHUB_WORKSPACE")))
-    folders = (Path(os.path.realpath(folder)) for folder in named)
-    return next((folder for folder in folders if Path.cwd().is_relative_to(folder)), None)
+    folders = (Path(root.realpath(folder)) for folder in named)
+    return next((folder for folder in folders if Path(root.folder).is_relative_to(folder)), None)

@@ -10,7 +10,7 @@ from reslint.errors import InputError
 from reslint.fix.chart.values_file import HEADING
 from reslint.fix.files.file import TextFile
 from reslint.read.files import SUFFIXES
-from reslint.read.paths import content_of, is_part_of_a_chart, is_same_file, mapping_or_empty
+from reslint.read.paths import is_part_of_a_chart, mapping_or_empty
 from reslint.sources.config import Config
 from reslint.sources.discover.targets import cluster_files
 from reslint.sources.helm.chart import Chart
@@ -41,10 +41,11 @@ def check_values_file(
             f"one values file cannot serve {listed(chart.name for chart in charts)}; "
             "run it for each, with --target NAME --write-values FILE"
         )
-    if path in ("", "-") or is_stream(path):
+    if path in ("", "-") or is_stream(config.root.join(path)):
         raise InputError("--write-values takes a file; leave it out to have the values printed")
     (chart,) = charts
-    if is_part_of_a_chart(path) or is_same_file(path, os.path.join(chart.chart, "values.yaml")):
+    defaults = os.path.join(chart.chart, "values.yaml")
+    if is_part_of_a_chart(config.root.join(path)) or config.root.is_same_file(path, defaults):
         raise InputError(
             f"Helm would read {path} as part of a chart, whose files are never edited; "
             "give --write-values a file beside your other values"
@@ -55,11 +56,12 @@ def check_values_file(
 
 def _other_content(path: str, target: ChartTarget, config: Config) -> str | None:
     """What the file is, unless it is values."""
+    root = config.root
     own = filter(None, (config.path, config.baseline, *cluster_files(target.settings)))
-    if any(is_same_file(path, other) for other in own):
+    if any(root.is_same_file(path, other) for other in own):
         return "the config, or a file that it names for another purpose"
-    facts, content = reslint_schemas.load("other_tools"), content_of(path)
-    spellings = (form(path).replace(os.sep, "/") for form in (os.path.abspath, os.path.realpath))
+    facts, content = reslint_schemas.load("other_tools"), root.content_of(path)
+    spellings = (form(path).replace(os.sep, "/") for form in (root.abspath, root.realpath))
     for spelling in spellings:
         for name, pattern in facts["paths"].items():
             if re.search(rf"/(?:{pattern})\Z", spelling):
@@ -72,12 +74,12 @@ def _other_content(path: str, target: ChartTarget, config: Config) -> str | None
     charts = (other for other in (target, *config.targets) if other.takes_values)
     given = (values for chart in charts for values in chart.extra_inputs)
     if (
-        any(is_same_file(path, other) for other in given)
+        any(root.is_same_file(path, other) for other in given)
         or HEADING in file.text
         or not file.text.strip()
     ):
         return None
-    if not os.path.realpath(path).lower().endswith(SUFFIXES):
+    if not root.realpath(path).lower().endswith(SUFFIXES):
         return f"not named as YAML{_REMEDY}"
     keys = set(document.data)
     strange = keys - _keys_read_by(target, keys)

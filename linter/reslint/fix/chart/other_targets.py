@@ -1,6 +1,5 @@
 """The other targets that read the same values file, and what a change to it does to them."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -79,8 +78,8 @@ def other_targets_of(
     target: Target, file: FixValuesFile, lint: Linter, scratch: str
 ) -> Iterator[OtherChartTarget]:
     """Raises InputError if one of their charts cannot be had."""
-    real = file.path and os.path.realpath(file.path)
+    real = file.path and target.root.realpath(file.path)
     for other in (chart for chart in lint.config.targets if isinstance(chart, ChartTarget)):
-        if other.name != target.name and real in [os.path.realpath(p) for p in other.values]:
+        if other.name != target.name and real in [other.root.realpath(p) for p in other.values]:
             renderer = Renderer(other, tempfile.mkdtemp(dir=scratch), file)
             yield OtherChartTarget(other.name or "", renderer, lint)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from reslint.fix.files.file import TextFile
 from reslint.fix.files.privacy import is_public_line, is_tolerable_line
-from reslint.fix.files.workspace import STDIN, FileChange, shown
+from reslint.fix.files.workspace import STDIN, FileChange
 
 _CONTEXT = 3
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -37,7 +37,7 @@ def unified(change: FileChange) -> str:
         _LINE.findall(content.decode(errors="surrogateescape"))
         for content in (change.before or b"", change.after)
     )
-    name = "stdin" if change.path == STDIN else shown(change.path)
+    name = "stdin" if change.path == STDIN else change.name
     source = "/dev/null" if change.before is None else _quoted(f"a/{name}")
     lines = [f"--- {source}\n", f"+++ {_quoted(f'b/{name}')}\n"]
     masks = original.masked_lines()[: len(old)]

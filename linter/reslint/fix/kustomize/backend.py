@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import cached_property, partial
 from itertools import chain, count
-from os.path import realpath
 from typing import NamedTuple
 
 from reslint.errors import InputError
@@ -80,6 +79,7 @@ class _KustomizeBackend:
         self.also_changed: list[AffectedTarget] = []
         self._target = target
         self._lint, self._workspace, self._scratch = run.lint, run.workspace, scratch
+        self._realpath = realpath = target.root.realpath
         self._file = realpath(Kustomization(target.root, target.folder).file)
         self._in_run = {realpath(t.folder) for t in run.targets if isinstance(t, KustomizeTarget)}
         self._others = OtherTargets(target, run)
@@ -127,7 +127,7 @@ class _KustomizeBackend:
     def keep(self, chosen: Mapping[DesiredChange, _Candidate]) -> None:
         contents = self._contents(chosen.values())
         for overlay in self._overlays:
-            if realpath(overlay.target.folder) not in self._in_run:
+            if self._realpath(overlay.target.folder) not in self._in_run:
                 self.also_changed += overlay.affected_by(contents)
         self.also_changed += self._others.affected_by(contents)
         self._workspace.update(contents)
@@ -135,15 +135,15 @@ class _KustomizeBackend:
 
     @cached_property
     def _readers(self) -> Readers:
-        own = realpath(self._target.folder)
+        own = self._realpath(self._target.folder)
         around = kustomizations_around([own], self._lint)
-        return {other: inputs for other, inputs in around.items() if realpath(other.folder) != own}
+        return {other: around[other] for other in around if self._realpath(other.folder) != own}
 
     @cached_property
     def _overlays(self) -> list[OtherOverlay]:
         overlays = []
         for other, inputs in self._readers.items():
-            is_asked_for = realpath(other.folder) in self._in_run or self._file in inputs
+            is_asked_for = self._realpath(other.folder) in self._in_run or self._file in inputs
             # What the user vouches for in one overlay says nothing of another.
             lint = self._lint if is_asked_for else self._lint._replace(consent=Consent())
             overlays.append(OtherOverlay(other, inputs, self._scratch, lint, is_asked_for))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from reslint.errors import Location
 from reslint.fix.files.data import UnsafeEditError
 from reslint.fix.files.file import TextFile
-from reslint.fix.files.workspace import shown
+from reslint.fix.files.workspace import Workspace
 from reslint.fix.kustomize.scratch import TrialCopy
 from reslint.fix.plan.changes import DesiredChange, FieldChange, carried_over
 from reslint.read.data import value_at
@@ -26,6 +26,7 @@ class InPlace(NamedTuple):
 
     fields: list[FieldChange]
     additions: list[tuple[dict[str, Any], Document]]
+    workspace: Workspace
 
     @property
     def paths(self) -> list[str]:
@@ -33,7 +34,7 @@ class InPlace(NamedTuple):
         return list(dict.fromkeys(document.path for document in documents))
 
     def __str__(self) -> str:
-        return f"the change in {' and '.join(map(shown, self.paths))}"
+        return f"the change in {' and '.join(map(self.workspace.name_of, self.paths))}"
 
 
 class SourceFiles:
@@ -56,7 +57,7 @@ class SourceFiles:
             namespace = {"namespace": beside.namespace} if beside.namespace else {}
             added = portable(FieldChange(built, (), data))
             additions.append((added | {"metadata": {"name": name, **namespace}}, beside))
-        return InPlace(fields, additions)
+        return InPlace(fields, additions, self._scratch.workspace)
 
     def _written(self, field: FieldChange) -> FieldChange:
         built = field.document.root

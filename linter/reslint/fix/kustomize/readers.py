@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterable
 from functools import partial
-from os.path import realpath
 from pathlib import Path
 
 from reslint.fix.state import Linter
@@ -19,18 +18,19 @@ Readers = dict[KustomizeTarget, set[str]]
 
 def kustomizations_around(folders: Iterable[str], lint: Linter) -> Readers:
     """Return the kustomizations in these real folders, and the others of their repository."""
-    config = lint.config
+    config, root = lint.config, lint.config.root
+    realpath = root.realpath
     configured = {realpath(t.folder): t for t in config.targets if isinstance(t, KustomizeTarget)}
     paths: dict[str, None] = {}
     for folder in (folder for folder in folders if folder not in paths):
-        scan = lint.scans.scan(os.path.relpath(_top_folder(folder, config)))
+        scan = lint.scans.scan(root.relpath(_top_folder(folder, config)))
         found = map(realpath, scan.folders("kustomize"))
         paths |= dict.fromkeys(sorted({folder, *found, *configured}))
     readers = {}
     for path in paths:
-        unlisted = KustomizeTarget(config.settings, os.path.relpath(path), kustomize=path)
+        unlisted = KustomizeTarget(config.settings, root.relpath(path), kustomize=path)
         readers[configured.get(path, unlisted)] = set(
-            map(realpath, Kustomization(config.root, path).inputs())
+            map(realpath, Kustomization(root, path).inputs())
         )
     return readers
 
@@ -47,12 +47,12 @@ def kustomizations_reading(files: Collection[str], lint: Linter) -> Readers:
 def resources_built_with(root: RootFolder, file: str) -> list[str]:
     """Return the `resources` of the nearest kustomization that has this file among them."""
     for folder in filter(
-        partial(kustomization_file, root), map(str, Path(os.path.abspath(file)).parents)
+        partial(kustomization_file, root), map(str, Path(root.abspath(file)).parents)
     ):
         family = Kustomization(root, root.relpath(folder)).family()
         paths = (k.path_of(item.text) for k in family for item in k.content["resources"])
-        resources = [path for path in paths if path and os.path.isfile(path)]
-        if realpath(file) in map(realpath, resources):
+        resources = [path for path in paths if path and root.isfile(path)]
+        if root.realpath(file) in map(root.realpath, resources):
             return resources
     return []
 
@@ -61,8 +61,9 @@ def _top_folder(folder: str, config: Config) -> str:
     """The repository; outside one, the nearest folder that holds all that is known to belong."""
     if (root := repository_root(folder)) and os.path.dirname(root) != root:
         return root
-    members = [realpath(member.folder) for member in Kustomization(config.root, folder).family()]
-    known = [realpath(config.folder)] if config.path else []
+    family = Kustomization(config.root, folder).family()
+    members = [config.root.realpath(member.folder) for member in family]
+    known = [config.root.realpath(config.folder)] if config.path else []
     here = config.root.folder
     is_below = folder.startswith(os.path.join(here, "")) and os.path.dirname(here) != here
     return os.path.commonpath([*members, *known, *([here] if is_below else [])])

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from os.path import realpath
 
 from reslint.fix.backends import FixRun
 from reslint.fix.files.data import UnsafeEditError
@@ -36,10 +35,10 @@ def fix(target: PlainTarget, run: FixRun) -> Repair:
     # Another target's fixes to a file that both reach count for this one too.
     state = today = lint(reload())
     if workspace.changes and STDIN not in target.paths:
-        today = lint(read_plain(target, Workspace()))
+        today = lint(read_plain(target, Workspace(target.root)))
     repair = Repair(today, state, reload=reload)
     paths = (state.named or {document.path for document in state.documents}) - {STDIN}
-    readers = kustomizations_reading(set(map(realpath, paths)), lint)
+    readers = kustomizations_reading(set(map(target.root.realpath, paths)), lint)
     others = OtherTargets(target, run)
     with closing(TrialCopy(workspace)) as scratch:
 
@@ -82,7 +81,7 @@ class _Pass:
         (draft, repair.declined), contents = self.plan()
         if not contents:
             return False
-        real = _by_real_path(contents)
+        real = self._by_real_path(contents)
         affected = [target for overlay in self.overlays for target in overlay.affected_by(real)]
         affected += self.others.affected_by(real)
         earlier = {path: self.workspace.read(path) for path in contents}
@@ -97,9 +96,10 @@ class _Pass:
         return True
 
     def _elsewhere(self, draft: Draft) -> Iterator[Regression]:
+        realpath = self.lint.config.root.realpath
         edited = {realpath(document.path) for document in draft.changed if document.path != STDIN}
         if self.overlays or self.others.may_read(edited):
-            contents = _by_real_path(self._spliced(draft))
+            contents = self._by_real_path(self._spliced(draft))
             for overlay in (overlay for overlay in self.overlays if overlay.reads_any(contents)):
                 yield from overlay.regressions(contents)
             yield from self.others.regressions(contents, self.lint.consent)
@@ -132,6 +132,5 @@ class _Pass:
             self._files[path] = TextFile(self.workspace.read(path))
         return self._files[path]
 
-
-def _by_real_path(contents: dict[str, bytes]) -> dict[str, bytes]:
-    return {realpath(path): content for path, content in contents.items()}
+    def _by_real_path(self, contents: dict[str, bytes]) -> dict[str, bytes]:
+        return {self.lint.config.root.realpath(path): new for path, new in contents.items()}

@@ -7,7 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
-from os.path import abspath, dirname, realpath
+from os.path import dirname
 from pathlib import Path
 
 from reslint.fix.kustomize.readers import resources_built_with
@@ -21,6 +21,7 @@ from reslint.read.data import scalars_in
 from reslint.read.document import Document
 from reslint.read.files import SUFFIXES, documents_in
 from reslint.read.paths import beside, is_within, repository_root
+from reslint.read.root import RootFolder
 from reslint.sources.discover.scan import FolderScan, set_apart
 from reslint.sources.discover.targets import cluster_files
 from reslint.sources.environments import split_environments
@@ -36,9 +37,10 @@ def with_its_release(target: PlainTarget, lint: Linter) -> PlainTarget:
     """A folder is a release of its own, unless it lies in a target of the config."""
     if target.at is not None:
         return target
-    files = [path for path in target.named if os.path.isfile(path)]
+    realpath = target.root.realpath
+    files = list(filter(target.root.isfile, target.named))
     owner = next((other for other in lint.config.targets if other.name == target.name), None)
-    if owner and os.path.isdir(owner.paths[0]):
+    if owner and target.root.isdir(owner.paths[0]):
         around = lint.scans.scan(owner.paths[0]).files
     else:
         around = [path for file in files for path in resources_built_with(target.root, file)]
@@ -53,7 +55,7 @@ def _applied_with(files: list[str], target: PlainTarget, lint: Linter) -> list[s
     """The files of their folders, and those of the repository that hold what bears on them."""
     if not files:
         return []
-    own = documents_in(target.root, files)
+    own, realpath = documents_in(target.root, files), target.root.realpath
     places = [realpath(path) for other in lint.config.targets for path in other.paths]
     seen = set(map(realpath, files))
     near: dict[str, list[Document]] = {}
@@ -78,23 +80,23 @@ def _applied_with(files: list[str], target: PlainTarget, lint: Linter) -> list[s
 
 
 def _candidates(files: list[str], lint: Linter) -> Iterator[str]:
-    searched = set()
+    root, searched = lint.config.root, set()
     for folder in dict.fromkeys(dirname(file) or "." for file in files):
-        root = repository_root(folder)
-        if root is None and lint.config.path:
-            top = realpath(lint.config.folder)
-            root = top if is_within(realpath(folder), top) else None
-        names = (name for name in sorted(os.listdir(folder)) if name.lower().endswith(SUFFIXES))
-        yield from filter(os.path.isfile, (beside(folder, name) for name in names))
-        if root and root not in searched:
-            searched.add(root)
-            yield from _deployed_below(lint.scans.scan(os.path.relpath(root)), files)
+        top = repository_root(root.join(folder))
+        if top is None and lint.config.path:
+            above = root.realpath(lint.config.folder)
+            top = above if is_within(root.realpath(folder), above) else None
+        names = (name for name in sorted(root.listdir(folder)) if name.lower().endswith(SUFFIXES))
+        yield from filter(root.isfile, (beside(folder, name) for name in names))
+        if top and top not in searched:
+            searched.add(top)
+            yield from _deployed_below(lint.scans.scan(root.relpath(top)), files)
 
 
 def _deployed_below(found: FolderScan, files: list[str]) -> list[str]:
-    undeployed = set(chain(*set_apart(found.files, [found]).values()))
+    root, undeployed = found.root, set(chain(*set_apart(found.files, [found]).values()))
     # What nothing deploys goes with a file that is itself not deployed.
-    if not set(map(realpath, undeployed)).isdisjoint(map(realpath, files)):
+    if not set(map(root.realpath, undeployed)).isdisjoint(map(root.realpath, files)):
         return found.files
     return [path for path in found.files if path not in undeployed]
 
@@ -118,10 +120,10 @@ def _joined_to(own: set[Document], releases: list[Release]) -> Iterator[str]:
             continue
         if workload.document in own:
             yield from (found.path for found in documents if found not in beside_workloads)
-            copies = paths_of[workload.full_name]
+            root, copies = release.settings.root, paths_of[workload.full_name]
             for found in _shared(workload, release, workload_folders):
                 # An object that stands nearer to another copy of the workload is that copy's.
-                nearness = {path: _common_depth(path, found.path) for path in copies}
+                nearness = {path: _common_depth(root, path, found.path) for path in copies}
                 if nearness[workload.document.path] == max(nearness.values()):
                     yield found.path
         elif not (own - beside_workloads).isdisjoint(documents):
@@ -169,8 +171,8 @@ def _within_reach(workload: Workload, inventory: Inventory) -> Iterator[Document
         yield from inventory.in_namespace(kind, namespace)
 
 
-def _common_depth(path: str, other: str) -> int:
-    return len(Path(os.path.commonpath([abspath(path), abspath(other)])).parts)
+def _common_depth(root: RootFolder, path: str, other: str) -> int:
+    return len(Path(os.path.commonpath([root.abspath(path), root.abspath(other)])).parts)
 
 
 def _name(document: Document) -> tuple[str, str, str]:

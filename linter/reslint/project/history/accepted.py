@@ -101,7 +101,7 @@ class BaselineMatcher:
         }
 
     def _exists(self, portable_path: str) -> bool:
-        return os.path.lexists(os.path.join(self._objects.fingerprints.root, portable_path))
+        return os.path.lexists(os.path.join(self._objects.fingerprints.top, portable_path))
 
     def _renamed_targets(self) -> dict[str | None, str]:
         """A name that is gone, and the one new name that is made from the very same things."""

@@ -63,7 +63,7 @@ def write_baseline(root: RootFolder, path: str, baseline: Baseline) -> None:
         f'"targets": {mapping(baseline.targets)}',
         f'"origins": {mapping(baseline.origins)}',
     )
-    write_atomically(root.join(path), ("{\n  " + ",\n  ".join(keys) + "\n}\n").encode())
+    write_atomically(path, ("{\n  " + ",\n  ".join(keys) + "\n}\n").encode(), root.folder)
 
 
 def read_baseline_if_any(root: RootFolder, path: str) -> Baseline:

@@ -36,7 +36,7 @@ class ObjectIndex:
     """The objects of one revision, by their identity and by where they stand."""
 
     def __init__(self, assembly: Assembly, config: Config) -> None:
-        self.fingerprints = fingerprints = Fingerprints(config.folder)
+        self.fingerprints = fingerprints = Fingerprints(config)
         self.by_identity: dict[ObjectIdentity, IndexedObject] = {}
         self._by_path: dict[tuple[str | None, ObjectId, str | None], IndexedObject] = {}
         for source, release, _, _ in assembly.releases:

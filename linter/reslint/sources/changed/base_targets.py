@@ -18,14 +18,14 @@ class BaseTargets:
         self.targets = targets
         self._config, self._checkout = config, earlier
         self._root = root = config.root
-        self._top = root.relpath(earlier.root)
+        self._top = root.relpath(earlier.top)
         listed = {target.name for target in config.targets}
         unlisted = [target for target in targets if target.at is None or target.name not in listed]
         places = [place for target in unlisted for place in target.found_in]
         for place in places:
-            if not earlier.holds(root.join(place)):
+            if not earlier.holds(place):
                 raise InputError(f"--base: {place} is outside this git repository")
-        self._places = [root.relpath(root.realpath(place)) for place in places]
+        self._places = list(map(earlier.as_seen_from_copy, places))
 
     def same(self, config: Config) -> list[Target]:
         """Those that have kept their name."""

@@ -21,7 +21,7 @@ def build(root: RootFolder, folder: str) -> bytes:
     try:
         if any(member.content["helmCharts"].value for member in kustomization.family()):
             return _build_with_charts(command, kustomization)
-        return run([*command, root.abspath(folder)])
+        return run([*command, root.abspath(folder)], folder=root.folder)
     except ProgramError as error:
         stderr = error.message.replace(os.path.join(root.folder, ""), "")
         cause = cause_in(stderr, kustomization_secrets(kustomization))
@@ -41,6 +41,7 @@ def _build_with_charts(command: list[str], kustomization: Kustomization) -> byte
     options = ["--enable-helm", f"--helm-command={helm_program()}"]
     try:
         with closing(ScratchCopy()) as scratch:
-            return run([*command, *options, scratch.add(kustomization)])
+            copy = scratch.add(kustomization)
+            return run([*command, *options, copy], folder=kustomization.root.folder)
     except OSError as error:
         raise InputError(f"cannot copy it to a temporary folder: {error}") from None

@@ -24,20 +24,27 @@ _OF_ONE_REPOSITORY = (
 class Checkout(NamedTuple):
     """An earlier commit of a work tree, copied to a scratch folder."""
 
+    #: What the relative paths that it is asked about lead from.
+    root: RootFolder
     #: The top of the work tree, and that of the copy.
-    root: str
+    top: str
     copy: str
 
     def holds(self, path: str) -> bool:
-        return is_within(os.path.realpath(path), self.root)
+        return is_within(self.root.realpath(path), self.top)
 
     def place_of(self, path: str) -> str:
         """Where a path of the work tree is in the copy."""
-        return os.path.join(self.copy, os.path.relpath(os.path.realpath(path), self.root))
+        return os.path.join(self.copy, os.path.relpath(self.root.realpath(path), self.top))
+
+    def copied_root(self) -> RootFolder:
+        """The root's counterpart in the copy, which is made if the commit has no such folder."""
+        os.makedirs(folder := self.place_of("."), exist_ok=True)
+        return RootFolder(folder)
 
     def lend(self, paths: Iterable[str]) -> None:
         """Let the copy use these files or folders of the work tree, where it has none."""
-        for path in paths:
+        for path in map(self.root.join, paths):
             if not os.path.exists(path) or not self.holds(path):
                 continue
             place = self.place_of(path)
@@ -51,30 +58,29 @@ class Checkout(NamedTuple):
                 shutil.copyfile(path, place)
 
     def as_seen_from_copy(self, path: str) -> str:
-        """The same path, for when the working folder is its own counterpart in the copy."""
-        return (
-            os.path.relpath(os.path.realpath(path)) if self.holds(path) else os.path.abspath(path)
-        )
+        """The same path, from `copied_root`."""
+        root = self.root
+        return root.relpath(root.realpath(path)) if self.holds(path) else root.abspath(path)
 
     def is_ignored(self, path: str) -> bool:
-        real = os.path.realpath(path)
-        return self.holds(path) and bool(ask_git(self.root, "check-ignore", "--", real))
+        real = self.root.realpath(path)
+        return self.holds(path) and bool(ask_git(self.top, "check-ignore", "--", real))
 
 
 @contextmanager
-def checkout(ref: str, folder: str = ".") -> Iterator[Checkout]:
-    root = os.path.realpath(_required(folder, "rev-parse", "--show-toplevel").rstrip("\n"))
-    commit = _commit(root, ref)
+def checkout(ref: str, root: RootFolder) -> Iterator[Checkout]:
+    top = os.path.realpath(_required(root.folder, "rev-parse", "--show-toplevel").rstrip("\n"))
+    commit = _commit(top, ref)
     with tempfile.TemporaryDirectory(prefix="reslint-base-") as scratch:
-        found = Checkout(root, os.path.join(os.path.realpath(scratch), "tree"))
+        found = Checkout(root, top, os.path.join(os.path.realpath(scratch), "tree"))
         os.makedirs(os.path.join(found.copy, ".git"))  # marks the top, from which names lead
         index = os.path.join(scratch, "index")
         whole = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
-        _required(root, *whole, "read-tree", commit, index=index)
-        _required(root, *whole, "checkout-index", "--all", f"--prefix={found.copy}/", index=index)
-        for line in _required(root, "ls-files", "--stage", "-z", index=index).split("\0"):
+        _required(top, *whole, "read-tree", commit, index=index)
+        _required(top, *whole, "checkout-index", "--all", f"--prefix={found.copy}/", index=index)
+        for line in _required(top, "ls-files", "--stage", "-z", index=index).split("\0"):
             if line.startswith("160000"):  # A submodule: today's content stands in for it.
-                submodule = os.path.join(root, line.partition("\t")[2])
+                submodule = os.path.join(top, line.partition("\t")[2])
                 if os.path.isdir(place := found.place_of(submodule)) and not os.listdir(place):
                     os.rmdir(place)
                     found.lend([submodule])

@@ -18,8 +18,8 @@ _STDERR_BYTES = 16_384
 _ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGQUIT")
 
 _Result = TypeVar("_Result")
-_running: set["subprocess.Popen[bytes]"] = set()
-_stopping = threading.Event()
+#: A thread of `in_parallel` has its `_Batch` here.
+_worker = threading.local()
 
 
 class ProgramError(InputError):
@@ -28,6 +28,19 @@ class ProgramError(InputError):
 
 class NotStartedError(InputError):
     """The program could not be started, most often because it is not installed."""
+
+
+class _Batch:
+    """The programs of one `in_parallel`, which stop together and apart from those of other runs."""
+
+    def __init__(self) -> None:
+        self.running: set[subprocess.Popen[bytes]] = set()
+        self.is_stopped = False
+
+    def stop(self) -> None:
+        self.is_stopped = True
+        for process in list(self.running):
+            _kill(process)
 
 
 def run(
@@ -62,7 +75,8 @@ def in_parallel(
     """The results, in order. `on_done` gets the index of each job as it ends."""
     from concurrent.futures import ThreadPoolExecutor, as_completed
 
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE) + 1)
+    batch, threads = _Batch(), min(os.cpu_count() or 1, _MOST_AT_ONCE) + 1
+    pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_worker, "batch", batch))
     with _ended_by_signals():
         try:
             futures = {pool.submit(job): index for index, job in enumerate(jobs)}
@@ -71,11 +85,10 @@ def in_parallel(
                 on_done(futures[future])
             return [future.result() for future in futures]
         except BaseException:
-            _stop_all()
+            batch.stop()
             raise
         finally:
             pool.shutdown(cancel_futures=True)
-            _stopping.clear()
 
 
 def _scratch_file() -> IO[bytes]:
@@ -89,6 +102,7 @@ def _scratch_file() -> IO[bytes]:
 
 def _supervise(command: Sequence[str], **options: Any) -> tuple[int, bytes]:
     seconds, is_late = _time_limit(), threading.Event()
+    batch = getattr(_worker, "batch", None) or _Batch()
 
     def expire() -> None:
         is_late.set()
@@ -101,8 +115,8 @@ def _supervise(command: Sequence[str], **options: Any) -> tuple[int, bytes]:
         command, stdout=subprocess.PIPE, start_new_session=True, **options
     ) as process:
         try:
-            _running.add(process)
-            if _stopping.is_set():
+            batch.running.add(process)
+            if batch.is_stopped:
                 raise InputError("interrupted")
             timer.start()
             output = process.stdout.read(limits.MAX_BYTES + 1) if process.stdout else b""
@@ -112,7 +126,7 @@ def _supervise(command: Sequence[str], **options: Any) -> tuple[int, bytes]:
         finally:
             timer.cancel()
             _kill(process)
-            _running.discard(process)
+            batch.running.discard(process)
     if is_late.is_set():
         limit = f"the limit of {seconds:g} s; set {SECONDS_VARIABLE} to allow more seconds"
         raise InputError(f"{command[0]} was stopped at {limit}")
@@ -134,12 +148,6 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
             os.killpg(process.pid, signal.SIGKILL)
         else:
             process.kill()
-
-
-def _stop_all() -> None:
-    _stopping.set()
-    for process in list(_running):
-        _kill(process)
 
 
 @contextmanager
