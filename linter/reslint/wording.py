@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _PLAIN = re.compile(r"[A-Za-z/][A-Za-z0-9_./-]*|[0-9]+(?:m|[KMGT]i)")
+_LONGEST_QUOTE = 60
 _NOT_TEXT = frozenset({"true", "false", "yes", "no", "on", "off", "y", "n", "null"})
 
 
@@ -23,12 +24,34 @@ def listed(items: Iterable[object], conjunction: str = "and", most: int = 4) -> 
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
 
 
+def either(words: Sequence[str]) -> str:
+    """Return `a, b or c`, however many there are."""
+    return listed(words, "or", most=len(words))
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."
+
+
+def closest(word: str, choices: Iterable[str], likeness: float = 0.75) -> str:
+    """Return the choice that this word is probably a misspelling of, or ""."""
+    from difflib import get_close_matches
+
+    by_lower = {choice.lower(): choice for choice in choices}
+    found = get_close_matches(shortened(word).lower(), by_lower, 1, likeness)
+    return by_lower[found[0]] if found else ""
+
+
+def did_you_mean(word: str) -> str:
+    return f"; did you mean {word}?" if word else ""
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """Return `; did you mean x?`, or nothing when no known word is close."""
     from difflib import get_close_matches
 
     close = get_close_matches(word, list(known), n=1)
-    return f"; did you mean {close[0]}?" if close else ""
+    return did_you_mean(close[0]) if close else ""
 
 
 def flow(value: object) -> str:

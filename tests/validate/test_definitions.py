@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from reslint.config.versions import definitions_file, shipped_versions
-from reslint.validate.schemas import KINDS_KEY, Definitions
+from reslint.validate.schemas import KINDS_KEY, Schemas
 
 
 @pytest.mark.parametrize("is_compact", [False, True])
@@ -14,7 +14,8 @@ from reslint.validate.schemas import KINDS_KEY, Definitions
 def test_in_any_layout(version, is_compact):
     text = Path(definitions_file(version)).read_text(encoding="utf-8")
     whole = json.loads(text)
-    definitions = Definitions(json.dumps(whole) if is_compact else text)
-    kinds = {name: found for name, found in definitions.kinds() if found}
-    assert kinds == {name: d[KINDS_KEY] for name, d in whole["$defs"].items() if KINDS_KEY in d}
-    assert dict(definitions) == whole["$defs"]
+    schemas = Schemas(version, json.dumps(whole) if is_compact else text)
+    described = {name: d.get(KINDS_KEY, ()) for name, d in whole["$defs"].items()}
+    expected = {name: kinds[0]["kind"] for name, kinds in described.items() if len(kinds) == 1}
+    assert {name: kind for (_, kind), name in schemas.kinds.items()} == expected
+    assert {name: schemas.definition(name) for name in whole["$defs"]} == whole["$defs"]

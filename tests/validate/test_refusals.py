@@ -1,15 +1,17 @@
+import json
 import random
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from reslint.config.versions import shipped_versions
+from reslint.config.versions import definitions_file, shipped_versions
 from reslint.errors import InputError
 from reslint.read.stream import read_bytes
-from reslint.validate import is_built_in, pod_spec_refusals, refusals
+from reslint.validate import is_built_in, refusals
 from reslint.validate.apis import BUILT_IN_GROUPS
-from reslint.validate.checks import CHECKS
+from reslint.validate.checks.registry import CHECKS
 from reslint.validate.faults import FACTS
 from reslint.validate.schemas import schemas_of
 from reslint.validate.syntax import value_check
@@ -104,7 +106,8 @@ def test_a_version_without_schemas_is_an_input_error():
 
 def test_our_tables_name_real_definitions_and_fields():
     known = {}
-    for name, definition in schemas_of("1.34").definitions.items():
+    whole = json.loads(Path(definitions_file("1.34")).read_bytes())
+    for name, definition in whole["$defs"].items():
         known.setdefault(name.rpartition(".")[2], set()).update(definition.get("properties", ()))
     assert CHECKS.keys() <= known.keys()
     for section in ("values", "required", "optional"):
@@ -178,13 +181,6 @@ def test_the_pods_of_custom_workloads_are_checked():
     assert not refused(
         changed("Deployment", {**config, "spec.triggers": [{"type": "ImageChange"}]})
     )
-
-
-def test_a_pod_spec_can_be_checked_wherever_it_stands():
-    spec = document({"pod": {"containers": [{"name": "a"}]}})["pod"]
-    assert [str(refusal.at) for refusal in pod_spec_refusals(spec, {}, "1.34")] == [
-        "pod.containers[0].image"
-    ]
 
 
 @pytest.mark.parametrize("secret", ["hunter2!", 4242424242, ["hunter2!"], {"k": "hunter2!"}])

@@ -1,6 +1,6 @@
 """What the API server would refuse: an object itself, or the pods that are made from it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reslint.read.document import Document, Field, FieldPath, format_path
@@ -8,11 +8,12 @@ from reslint.read.secrets import shown_key, without_stray_key
 from reslint.validate import scalars
 from reslint.validate.apis import BUILT_IN_GROUPS, is_misspelt_group, not_served
 from reslint.validate.checks.pods import pod_faults
-from reslint.validate.faults import Fault, Stage, shortened, under
+from reslint.validate.faults import Fault, Stage, under
 from reslint.validate.names import built_in_name_faults, custom_name_faults
 from reslint.validate.schemas import OBJECT_META, POD_SPEC, Schemas, schemas_of
 from reslint.validate.shapes import checker
 from reslint.validate.unknown import explain
+from reslint.wording import shortened
 
 _CUSTOM_WORKLOADS = {("argoproj.io", "Rollout"), ("apps.openshift.io", "DeploymentConfig")}
 # Files that programs read for themselves, and that are never sent to a server.
@@ -40,34 +41,24 @@ def refusals(document: Document, version: str) -> Iterator[Refusal]:
         found = _built_in_faults(document, schemas, definition)
     else:
         found = _api_faults(document, schemas) or _custom_faults(document, schemas)
-    every = _worded(document.root, found) if found else []
     if (document.group, document.kind) in _CUSTOM_WORKLOADS:
-        every += _custom_pod_refusals(document, version)
+        found += _custom_pod_faults(document, schemas)
+    every = _worded(document, found)
     if every and _gets_images_later(document):
         every = [refusal for refusal in every if refusal.at.path[-1:] != ("image",)]
     return iter(every)
 
 
-def pod_spec_refusals(spec: Field, labels: dict[str, str], version: str) -> Iterator[Refusal]:
-    """For the pod spec in a custom resource; `labels` are those that its pods will have."""
-    schemas = schemas_of(version)
-    value = {} if spec.value is None else spec.value
-    faults = _checked(schemas, POD_SPEC, value)
-    if _is_well_formed(faults):
-        faults += pod_faults(value, labels, schemas.minor)
-    return iter(_worded(spec, [fault._replace(stage=Stage.POD) for fault in faults]))
-
-
 def _built_in_faults(document: Document, schemas: Schemas, definition: str) -> list[Fault]:
     faults = _checked(schemas, definition, document.data)
-    if not faults or _is_well_formed(filter(_may_hide_the_name, faults)):
+    if not any(map(_hides_the_name, faults)):
         faults += built_in_name_faults(document, schemas.minor)
     return faults
 
 
-def _may_hide_the_name(fault: Fault) -> bool:
+def _hides_the_name(fault: Fault) -> bool:
     if fault.path[:1] == ("metadata",):
-        return len(fault.path) <= 2
+        return len(fault.path) <= 2 and fault.stage <= Stage.SHAPE
     return len(fault.path) == 1 and fault.stage is Stage.UNKNOWN_FIELD
 
 
@@ -93,19 +84,23 @@ def _custom_faults(document: Document, schemas: Schemas) -> list[Fault]:
         return []
     found = _checked(schemas, OBJECT_META, {} if metadata is None else metadata)
     faults = under(found, "metadata")
-    if _is_well_formed(filter(_may_hide_the_name, faults)):
+    if not any(map(_hides_the_name, faults)):
         faults += custom_name_faults(document)
     return faults
 
 
-def _custom_pod_refusals(document: Document, version: str) -> Iterable[Refusal]:
+def _custom_pod_faults(document: Document, schemas: Schemas) -> list[Fault]:
     template = document["spec"]["template"]
     if not template or document["spec"]["workloadRef"]:
-        return ()
-    labels = template["metadata"]["labels"].labels
+        return []
+    labels = set(template["metadata"]["labels"].labels)
     if document.kind == "Rollout":
-        labels["rollouts-pod-template-hash"] = ""
-    return pod_spec_refusals(template["spec"], labels, version)
+        labels.add("rollouts-pod-template-hash")
+    spec = template["spec"].value if template["spec"] else {}
+    faults = _checked(schemas, POD_SPEC, spec)
+    if all(fault.stage > Stage.SHAPE for fault in faults):
+        faults += pod_faults(spec, labels, schemas.minor)
+    return [fault.under("spec", "template", "spec")._replace(stage=Stage.POD) for fault in faults]
 
 
 def _gets_images_later(document: Document) -> bool:
@@ -124,14 +119,10 @@ def _checked(schemas: Schemas, definition: str, value: object) -> list[Fault]:
     ]
 
 
-def _is_well_formed(faults: Iterable[Fault]) -> bool:
-    return all(fault.stage > Stage.SHAPE for fault in faults)
-
-
-def _worded(base: Field, faults: Sequence[Fault]) -> list[Refusal]:
+def _worded(document: Document, faults: Sequence[Fault]) -> list[Refusal]:
     by_path: dict[FieldPath, Refusal] = {}
     for fault in faults:
-        at = base.follow(fault.path)
+        at = document.root.follow(fault.path)
         if fault.is_about_the_key:
             at = without_stray_key(at)
         refused = "its pods" if fault.stage is Stage.POD else "it"

@@ -3,8 +3,9 @@
 from functools import lru_cache
 
 from reslint.config.versions import shipped_versions
-from reslint.validate.faults import FACTS, Fault, closest, did_you_mean, missing, shortened
+from reslint.validate.faults import FACTS, Fault, missing
 from reslint.validate.schemas import Schemas, schemas_of
+from reslint.wording import closest, did_you_mean, shortened
 
 BUILT_IN_GROUPS = frozenset(FACTS["built_in_groups"])
 _NEAR_CERTAIN = 0.93

@@ -34,6 +34,5 @@ def custom_name_faults(document: Document) -> Sequence[Fault]:
 def _name_faults(document: Document, check: ValueCheck) -> Sequence[Fault]:
     metadata = document.data.get("metadata") or {}
     if name := metadata.get("name"):
-        found = check(name)
-        return under(found, "metadata", "name") if found else ()
+        return under(check(name), "metadata", "name")
     return () if metadata.get("generateName") else [missing("metadata", "name")]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from reslint.model.kube.quantity import parse_quantity
-from reslint.validate.faults import Fault, Stage, ValueCheck, did_you_mean, shortened
+from reslint.validate.faults import Fault, Stage, ValueCheck
+from reslint.wording import did_you_mean, shortened
 
 _TYPE_NAMES = {
     bool: "a boolean",

@@ -9,8 +9,8 @@ from functools import cache
 from typing import Any
 
 from reslint.validate import scalars
-from reslint.validate.checks import CHECKS
-from reslint.validate.faults import FACTS, Fault, Stage, Struct, ValueCheck, missing, under
+from reslint.validate.checks.registry import CHECKS
+from reslint.validate.faults import FACTS, Fault, Stage, ValueCheck, missing, under
 from reslint.validate.schemas import KINDS_KEY, SchemaNode, Schemas, reference
 from reslint.validate.syntax import value_check
 
@@ -34,13 +34,15 @@ _TYPES: dict[str, ValueCheck] = {
 _UNREAD = {("ObjectMeta", "managedFields"), ("CustomResourceDefinitionVersion", "schema")}
 # Our tables go by short names, which these groups use again for other things.
 _SCHEMA_ONLY_GROUPS = ("flowcontrol", "resource")
+#: `unknown.explain` words it, once the whole path is known.
+_UNKNOWN_FIELD = (Fault((), "", "", Stage.UNKNOWN_FIELD),)
 _EMPTY: tuple[object, ...] = (None, "", [])
 
 
 @cache
 def checker(schemas: Schemas, name: str) -> ValueCheck:
     """The check for the definition of this name."""
-    definition = schemas.definitions[name]
+    definition = schemas.definition(name)
     if "properties" in definition:
         return _struct(schemas, name)
     return _SCALAR_DEFINITIONS.get(name.rpartition(".")[2]) or _compile(schemas, definition)
@@ -101,7 +103,7 @@ def _not_a_mapping(value: object) -> list[Fault]:
 
 
 def _struct(schemas: Schemas, name: str) -> ValueCheck:
-    definition, minor = schemas.definitions[name], schemas.minor
+    definition, minor = schemas.definition(name), schemas.minor
     properties, title = schemas.properties(name), _title(name)
     values = {key: value_check(asked) for key, asked in FACTS["values"].get(title, {}).items()}
     cross_check = CHECKS.get(title)
@@ -115,7 +117,7 @@ def _struct(schemas: Schemas, name: str) -> ValueCheck:
 
     def compile_field(key: str) -> ValueCheck:
         if key not in properties:
-            return _unknown_field
+            return lambda _: _UNKNOWN_FIELD
         unread = (title, key) in _UNREAD or (key == "status" and KINDS_KEY in definition)
         compiled[key] = _anything if unread else _compile(schemas, properties[key])
         return compiled[key]
@@ -128,7 +130,7 @@ def _struct(schemas: Schemas, name: str) -> ValueCheck:
         for key, item in value.items():
             if item is None:
                 if key not in properties:
-                    faults += under(_unknown_field(item), key)
+                    faults += under(_UNKNOWN_FIELD, key)
             elif type(item) is str and key in free_strings:
                 continue
             elif found := (compiled.get(key) or compile_field(key))(item):
@@ -141,20 +143,13 @@ def _struct(schemas: Schemas, name: str) -> ValueCheck:
             return faults
         for key in required:
             if not value.get(key) and value.get(key) in _EMPTY:
-                return faults + _absent(value, required)
+                absent = (key for key in required if value.get(key) in _EMPTY)
+                return faults + [missing(key, stage=Stage.SHAPE) for key in absent]
         if cross_check and coherent:
             faults += cross_check(value, minor)
         return faults
 
     return check
-
-
-def _unknown_field(_value: object) -> Sequence[Fault]:
-    return [Fault((), "", "", Stage.UNKNOWN_FIELD)]
-
-
-def _absent(struct: Struct, required: Sequence[str]) -> list[Fault]:
-    return [missing(key, stage=Stage.SHAPE) for key in required if struct.get(key) in _EMPTY]
 
 
 def _title(name: str) -> str:

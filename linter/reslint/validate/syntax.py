@@ -9,16 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from reslint.model.kube.quantity import parse_quantity
-from reslint.validate.faults import (
-    Fault,
-    Struct,
-    ValueCheck,
-    closest,
-    did_you_mean,
-    either,
-    shortened,
-    under,
-)
+from reslint.validate.faults import Fault, Struct, ValueCheck, under
+from reslint.wording import closest, did_you_mean, either, shortened
 
 _DNS = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = rf"{_DNS}(?:\.{_DNS})*"
@@ -74,8 +66,6 @@ relative_path = pattern(
     r"(?s)(?!/)(?!(?:.*/)?\.\.(?:/|\Z)).*", 2**20, "a relative path", "no leading '/' and no '..'"
 )
 _percent = pattern("[0-9]+%", 20, "a percentage", "a whole number without quotes, or one with %")
-
-absolute_path = pattern("(?s)/.*", 2**20, "an absolute path", "a leading '/'")
 cidr = pattern("[0-9a-fA-F:.]+/[0-9]{1,3}", 60, "a CIDR range", "a range such as 192.0.2.0/24")
 
 _BLANK = (Fault((), "must not be empty", "Give it a value, or remove it."),)
@@ -157,10 +147,6 @@ def annotations(mapping: Struct) -> Sequence[Fault]:
     return _keys(mapping, lambda key: label_key(key.lower()))
 
 
-def data_keys(mapping: Struct) -> Sequence[Fault]:
-    return _keys(mapping, data_key)
-
-
 def _keys(mapping: Struct, check: ValueCheck) -> list[Fault]:
     return [fault.under(key) for key in mapping for fault in _key_faults(key, check)]
 
@@ -172,7 +158,7 @@ def _key_faults(key: str, check: ValueCheck) -> Sequence[Fault]:
 
 #: By the name that `validation.json` gives them.
 FORMATS: dict[str, ValueCheck] = {
-    "absolute_path": absolute_path,
+    "absolute_path": pattern("(?s)/.*", 2**20, "an absolute path", "a leading '/'"),
     "amount": amount,
     "amounts": amounts,
     "annotations": annotations,
@@ -180,7 +166,7 @@ FORMATS: dict[str, ValueCheck] = {
     "count_or_percent": count_or_percent,
     "count_or_percent_to_100": count_or_percent_to_100,
     "data_key": data_key,
-    "data_keys": data_keys,
+    "data_keys": lambda mapping: _keys(mapping, data_key),
     "dns_label": dns_label,
     "dns_name": dns_name,
     "host": host,

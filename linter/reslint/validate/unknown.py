@@ -5,8 +5,9 @@ from functools import lru_cache
 from reslint.config.versions import shipped_versions
 from reslint.read.document import FieldPath
 from reslint.read.secrets import is_field_name
-from reslint.validate.faults import Fault, Stage, closest, did_you_mean
+from reslint.validate.faults import Fault, Stage
 from reslint.validate.schemas import SchemaNode, Schemas, reference, schemas_of
+from reslint.wording import closest, did_you_mean
 
 _DEEPEST_SEARCH = 3
 _NEAR_CERTAIN = 0.85
@@ -75,7 +76,11 @@ def _places_of_fields(schemas: Schemas, chain: tuple[_Step, ...]) -> dict[str, s
         level = [(above[-1][0], tuple(key for _, key in above[1:]))]
         for down in range(_DEEPEST_SEARCH + 1):
             places += [(up + down, down, name, route) for name, route in level]
-            level = [child for name, route in level for child in _children(schemas, name, route)]
+            level = [
+                (child, (*route, key))
+                for name, route in level
+                for child, key in _children(schemas, name)
+            ]
     found: dict[str, str] = {}
     for distance, _, name, route in sorted(places, key=lambda entry: entry[:2]):
         place = f"under {'.'.join(route[-3:])}" if route else "further out"
@@ -85,11 +90,9 @@ def _places_of_fields(schemas: Schemas, chain: tuple[_Step, ...]) -> dict[str, s
     return found
 
 
-def _children(
-    schemas: Schemas, name: str, route: tuple[str, ...]
-) -> list[tuple[str, tuple[str, ...]]]:
+def _children(schemas: Schemas, name: str) -> list[_Step]:
     return [
-        (child, (*route, _shown(key, node)))
+        (child, _shown(key, node))
         for key, node in schemas.properties(name).items()
         if key not in ("status", "managedFields") and (child := reference(node.get("items", node)))
     ]

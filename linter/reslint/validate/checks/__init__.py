@@ -1,6 +1,6 @@
-"""Checks of fields against each other, by the name of the definition that holds the fields."""
+"""What the API server asks of a definition beyond its schema. Importing a file registers it."""
 
-from reslint.validate.checks import (
+from reslint.validate.checks import (  # noqa: F401
     access,
     containers,
     network,
@@ -10,15 +10,3 @@ from reslint.validate.checks import (
     storage,
     workloads,
 )
-from reslint.validate.faults import StructCheck
-
-CHECKS: dict[str, StructCheck] = {
-    **access.CHECKS,
-    **containers.CHECKS,
-    **network.CHECKS,
-    **pods.CHECKS,
-    **scaling.CHECKS,
-    **scheduling.CHECKS,
-    **storage.CHECKS,
-    **workloads.CHECKS,
-}

@@ -3,21 +3,10 @@
 import re
 
 from reslint.model.kube.quantity import UNIT, format_quantity, parse_quantity
-from reslint.validate.faults import (
-    Fault,
-    Faults,
-    Stage,
-    Struct,
-    StructCheck,
-    closest,
-    did_you_mean,
-    exactly_one,
-    forbidden,
-    missing,
-    repeats,
-    under,
-)
+from reslint.validate.checks.registry import CHECKS, checks, exactly_one
+from reslint.validate.faults import Fault, Faults, Stage, Struct, forbidden, missing, repeats, under
 from reslint.validate.syntax import one_of, pattern
+from reslint.wording import closest, did_you_mean
 
 _ENV_NAMES_RELAXED_IN = 32
 
@@ -40,7 +29,12 @@ _one_env_source = exactly_one(
     "fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"
 )
 
+CHECKS["EnvFromSource"] = exactly_one("configMapRef", "secretRef")
+CHECKS["LifecycleHandler"] = exactly_one("exec", "httpGet", "tcpSocket", "sleep")
+CHECKS["Probe"] = exactly_one("exec", "httpGet", "tcpSocket", "grpc")
 
+
+@checks("Container")
 def _container(container: Struct, _minor: int) -> Faults:
     if container["image"] != container["image"].strip():
         yield Fault(("image",), "starts or ends with a space", "Remove the space.", Stage.POD)
@@ -98,6 +92,7 @@ def _other_resource(name: str, value: object, limits: Struct) -> Faults:
             yield Fault((), "needs a limit equal to the request", "Set both to the same value.")
 
 
+@checks("EnvVar")
 def _env_var(variable: Struct, minor: int) -> Faults:
     check = _env_name if minor >= _ENV_NAMES_RELAXED_IN else _strict_env_name
     yield from under(check(variable["name"]), "name")
@@ -105,17 +100,20 @@ def _env_var(variable: Struct, minor: int) -> Faults:
         yield forbidden("valueFrom", when="beside a value")
 
 
+@checks("EnvVarSource")
 def _env_source(source: Struct, minor: int) -> Faults:
     yield from _one_env_source(source, minor)
     if (field := source.get("fieldRef")) and not _OTHER_ENV_FIELDS.fullmatch(field["fieldPath"]):
         yield from under(_env_field(field["fieldPath"]), "fieldRef", "fieldPath")
 
 
+@checks("VolumeMount")
 def _mount(mount: Struct, _minor: int) -> Faults:
     if mount.get("subPath") and mount.get("subPathExpr"):
         yield forbidden("subPathExpr", when="beside subPath")
 
 
+@checks("SecurityContext")
 def _security_context(context: Struct, _minor: int) -> Faults:
     if context.get("allowPrivilegeEscalation") is False:
         added = (context.get("capabilities") or {}).get("add") or ()
@@ -124,23 +122,10 @@ def _security_context(context: Struct, _minor: int) -> Faults:
             yield Fault(("allowPrivilegeEscalation",), text, "Remove one of the two.")
 
 
+@checks("AppArmorProfile", "SeccompProfile")
 def _profile(profile: Struct, _minor: int) -> Faults:
     if profile["type"] == "Localhost":
         if profile.get("localhostProfile") is None:
             yield missing("localhostProfile", when="with type Localhost")
     elif profile.get("localhostProfile"):
         yield forbidden("localhostProfile", when="without type Localhost")
-
-
-CHECKS: dict[str, StructCheck] = {
-    "AppArmorProfile": _profile,
-    "Container": _container,
-    "EnvFromSource": exactly_one("configMapRef", "secretRef"),
-    "EnvVar": _env_var,
-    "EnvVarSource": _env_source,
-    "LifecycleHandler": exactly_one("exec", "httpGet", "tcpSocket", "sleep"),
-    "Probe": exactly_one("exec", "httpGet", "tcpSocket", "grpc"),
-    "SeccompProfile": _profile,
-    "SecurityContext": _security_context,
-    "VolumeMount": _mount,
-}

@@ -1,19 +1,14 @@
 """Services, Ingresses and NetworkPolicies."""
 
-from reslint.validate.faults import (
-    Fault,
-    Faults,
-    Struct,
-    StructCheck,
-    exactly_one,
-    forbidden,
-    missing,
-    repeats,
-)
+from reslint.validate.checks.registry import CHECKS, checks, exactly_one
+from reslint.validate.faults import Fault, Faults, Struct, forbidden, missing, repeats
 
 _BALANCER_ONLY = ("allocateLoadBalancerNodePorts", "loadBalancerClass", "loadBalancerSourceRanges")
 
+CHECKS["IngressBackend"] = exactly_one("service", "resource")
 
+
+@checks("ServiceSpec")
 def _service(spec: Struct, _minor: int) -> Faults:
     kind = spec.get("type") or "ClusterIP"
     is_headless = "None" in (spec.get("clusterIP"), *(spec.get("clusterIPs") or ()))
@@ -49,36 +44,30 @@ def _service_ports(spec: Struct, kind: str) -> Faults:
     yield from repeats(spec, "ports", "name")
 
 
+@checks("IngressSpec")
 def _ingress(spec: Struct, _minor: int) -> Faults:
     if not spec.get("rules") and spec.get("defaultBackend") is None:
         yield missing("rules", when="without a defaultBackend")
 
 
+@checks("HTTPIngressPath")
 def _ingress_path(path: Struct, _minor: int) -> Faults:
     text = path.get("path") or ""
     if not text.startswith("/") and (text or path["pathType"] != "ImplementationSpecific"):
         yield Fault(("path",), "must start with /", "Write an absolute path.")
 
 
+@checks("IngressServiceBackend")
 def _ingress_service(service: Struct, _minor: int) -> Faults:
     port = service.get("port") or {}
     if bool(port.get("name")) == bool(port.get("number")):
         yield Fault(("port",), "needs either a name or a number", "Set exactly one of the two.")
 
 
+@checks("NetworkPolicyPeer")
 def _peer(peer: Struct, _minor: int) -> Faults:
     selects = peer.get("podSelector") is not None or peer.get("namespaceSelector") is not None
     if not selects and not peer.get("ipBlock"):
         yield Fault((), "needs a podSelector, namespaceSelector or ipBlock", "Set one of them.")
     elif selects and peer.get("ipBlock"):
         yield Fault(("ipBlock",), "is not allowed beside a selector", "Make it an item of its own.")
-
-
-CHECKS: dict[str, StructCheck] = {
-    "HTTPIngressPath": _ingress_path,
-    "IngressBackend": exactly_one("service", "resource"),
-    "IngressServiceBackend": _ingress_service,
-    "IngressSpec": _ingress,
-    "NetworkPolicyPeer": _peer,
-    "ServiceSpec": _service,
-}

@@ -5,21 +5,10 @@ from collections.abc import Collection, Iterator
 from reslint.model.kube.pod import POD_RESOURCES_SINCE
 from reslint.read.document import FieldPath
 from reslint.validate.checks.containers import resource_faults
+from reslint.validate.checks.registry import checks
 from reslint.validate.checks.scheduling import merged_key_faults, repeated_spreads
-from reslint.validate.faults import (
-    Fault,
-    Faults,
-    Stage,
-    Struct,
-    StructCheck,
-    closest,
-    did_you_mean,
-    forbidden,
-    missing,
-    repeats,
-    shortened,
-    under,
-)
+from reslint.validate.faults import Fault, Faults, Stage, Struct, forbidden, missing, repeats, under
+from reslint.wording import closest, did_you_mean, shortened
 
 _SLEEP_IN = 30
 _CONTAINER_RESTARTS_IN = 34
@@ -55,6 +44,7 @@ def _containers(spec: Struct) -> Iterator[tuple[FieldPath, Struct]]:
             yield (key, index), container
 
 
+@checks("Pod")
 def _pod(pod: Struct, minor: int) -> Faults:
     metadata = pod.get("metadata") or {}
     # A pod read from a cluster has had its label keys merged into its selectors already.
@@ -64,6 +54,7 @@ def _pod(pod: Struct, minor: int) -> Faults:
         yield fault.under("spec")._replace(stage=Stage.VALUE)
 
 
+@checks("PodSpec")
 def _pod_spec(spec: Struct, minor: int) -> Faults:
     names = set()
     for place, container in _containers(spec):
@@ -127,10 +118,8 @@ def _host_ports(spec: Struct) -> Faults:
             taken.add(address)
 
 
+@checks("Volume")
 def _volume(volume: Struct, _minor: int) -> Faults:
     sources = [key for key, value in volume.items() if key != "name" and value is not None]
     for key in sources[1:]:
         yield forbidden(key, when=f"beside {sources[0]}")
-
-
-CHECKS: dict[str, StructCheck] = {"Pod": _pod, "PodSpec": _pod_spec, "Volume": _volume}

@@ -1,19 +1,13 @@
 """PodDisruptionBudgets and HorizontalPodAutoscalers."""
 
-from reslint.validate.faults import Fault, Faults, Struct, StructCheck, forbidden, missing, under
+from reslint.validate.checks.registry import checks
+from reslint.validate.faults import Fault, Faults, Struct, forbidden, missing, under
 from reslint.validate.syntax import at_least
 
 _TARGET_GROUP_IN = 34
 _SCALE_TO_ZERO_IN = 37
 
-_SOURCES = {
-    "ContainerResource": "containerResource",
-    "External": "external",
-    "Object": "object",
-    "Pods": "pods",
-    "Resource": "resource",
-}
-# For each source, the targets of which it needs one, and whether it may have both.
+# For each source of a metric, the targets of which it needs one, and whether it may have both.
 _TARGETS = {
     "containerResource": (("averageUtilization", "averageValue"), False),
     "external": (("value", "averageValue"), False),
@@ -23,12 +17,14 @@ _TARGETS = {
 }
 
 
+@checks("PodDisruptionBudgetSpec")
 def _budget(spec: Struct, _minor: int) -> Faults:
     if spec.get("minAvailable") is not None and spec.get("maxUnavailable") is not None:
         text = "cannot be set together with minAvailable"
         yield Fault(("maxUnavailable",), text, "Keep one of the two, and set the other to null.")
 
 
+@checks("HorizontalPodAutoscalerSpec")
 def _autoscaler(spec: Struct, minor: int) -> Faults:
     target = spec["scaleTargetRef"]
     lacks_group = "/" not in (target.get("apiVersion") or "")
@@ -44,8 +40,10 @@ def _autoscaler(spec: Struct, minor: int) -> Faults:
         yield Fault(("maxReplicas",), text, "Raise maxReplicas, or lower minReplicas.")
 
 
+@checks("MetricSpec")
 def _metric(metric: Struct, _minor: int) -> Faults:
-    source, reason = _SOURCES[metric["type"]], f"with type {metric['type']}"
+    kind = metric["type"]
+    source, reason = kind[0].lower() + kind[1:], f"with type {kind}"
     if metric.get(source) is None:
         yield missing(source, when=reason)
         return
@@ -58,10 +56,3 @@ def _metric(metric: Struct, _minor: int) -> Faults:
         yield Fault((source, "target"), f"needs {' or '.join(keys)}", f"Set {keys[0]}.")
     elif len(present) > 1 and not may_have_both:
         yield forbidden(source, "target", present[1], when=f"beside {present[0]}")
-
-
-CHECKS: dict[str, StructCheck] = {
-    "HorizontalPodAutoscalerSpec": _autoscaler,
-    "MetricSpec": _metric,
-    "PodDisruptionBudgetSpec": _budget,
-}

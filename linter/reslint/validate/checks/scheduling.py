@@ -4,19 +4,12 @@ from collections.abc import Collection, Iterator
 
 from reslint.model.kube import constraints
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES
+from reslint.model.kube.constraints import PREFERRED, REQUIRED
 from reslint.read.document import FieldPath
-from reslint.validate.faults import (
-    Fault,
-    Faults,
-    Stage,
-    Struct,
-    StructCheck,
-    forbidden,
-    missing,
-    shortened,
-    under,
-)
+from reslint.validate.checks.registry import checks
+from reslint.validate.faults import Fault, Faults, Stage, Struct, forbidden, missing, under
 from reslint.validate.syntax import dns_name, each, filled, label_key, label_value, one_of
+from reslint.wording import shortened
 
 # Before these versions the server drops the field unread, or does not look so closely.
 _SELECTOR_VALUES_IN = 27
@@ -34,6 +27,7 @@ _field_key = one_of("metadata.name")
 _field_operator = one_of("In", "NotIn")
 
 
+@checks("NodeSelectorRequirement")
 def _requirement(requirement: Struct, _minor: int) -> Faults:
     operator, values = requirement["operator"], requirement.get("values") or ()
     if operator in ("In", "NotIn") and not values:
@@ -44,23 +38,24 @@ def _requirement(requirement: Struct, _minor: int) -> Faults:
         yield Fault(("values",), f"must be one value with operator {operator}", "Give one number.")
 
 
+@checks("LabelSelectorRequirement")
 def _label_requirement(requirement: Struct, minor: int) -> Faults:
     yield from _requirement(requirement, minor)
     if minor >= _SELECTOR_VALUES_IN:
         yield from under(_label_values(requirement.get("values") or ()), "values")
 
 
+@checks("NodeSelector")
 def _node_selector(selector: Struct, minor: int) -> Faults:
     if minor < _NODE_SELECTOR_VALUES_IN:
         return
     for number, term in enumerate(selector["nodeSelectorTerms"]):
         for index, requirement in enumerate((term or {}).get("matchExpressions") or ()):
-            found = _label_values(requirement.get("values") or ())
-            yield from under(
-                found, "nodeSelectorTerms", number, "matchExpressions", index, "values"
-            )
+            place = ("nodeSelectorTerms", number, "matchExpressions", index, "values")
+            yield from under(_label_values(requirement.get("values") or ()), *place)
 
 
+@checks("NodeSelectorTerm")
 def _node_term(term: Struct, _minor: int) -> Faults:
     for index, field in enumerate(term.get("matchFields") or ()):
         place = ("matchFields", index)
@@ -71,6 +66,7 @@ def _node_term(term: Struct, _minor: int) -> Faults:
         yield from under(_node_names(field.get("values") or ()), *place, "values")
 
 
+@checks("Toleration")
 def _toleration(toleration: Struct, minor: int) -> Faults:
     operator, value = toleration.get("operator") or "Equal", toleration.get("value") or ""
     if operator in ("Gt", "Lt") and minor >= _COMPARING_TOLERATIONS_IN:
@@ -88,6 +84,7 @@ def _toleration(toleration: Struct, minor: int) -> Faults:
         yield forbidden("tolerationSeconds", when="without effect NoExecute")
 
 
+@checks("TopologySpreadConstraint")
 def _spread(spread: Struct, minor: int) -> Faults:
     is_soft = spread["whenUnsatisfiable"] != "DoNotSchedule"
     if is_soft and spread.get("minDomains") and minor >= constraints.MIN_DOMAINS_SINCE:
@@ -96,6 +93,7 @@ def _spread(spread: Struct, minor: int) -> Faults:
         yield from _keys_to_merge(spread, "matchLabelKeys")
 
 
+@checks("PodAffinityTerm")
 def _affinity_term(term: Struct, minor: int) -> Faults:
     if minor < constraints.AFFINITY_KEYS_SINCE:
         return
@@ -147,26 +145,21 @@ def _keys_in_both(term: Struct, merged: Collection[str] | None) -> Faults:
     selected.update(expression["key"] for expression in selector.get("matchExpressions") or ())
     for index, key in enumerate(term["matchLabelKeys"]):
         if key in selected and (merged is None or key in merged):
-            yield Fault(
-                ("matchLabelKeys", index),
-                f'"{shortened(key)}" is in the labelSelector too',
-                "Remove it from matchLabelKeys.",
-                Stage.VALUE if merged is None else Stage.POD,
-            )
+            text = f'"{shortened(key)}" is in the labelSelector too'
+            stage = Stage.VALUE if merged is None else Stage.POD
+            yield Fault(("matchLabelKeys", index), text, "Remove it from matchLabelKeys.", stage)
 
 
 def _affinity_terms(affinity: Struct) -> Iterator[tuple[FieldPath, Struct]]:
     for side in ("podAffinity", "podAntiAffinity"):
         if terms := affinity.get(side):
-            for index, term in enumerate(terms.get(constraints.REQUIRED) or ()):
-                yield (side, constraints.REQUIRED, index), term
-            for index, weighted in enumerate(terms.get(constraints.PREFERRED) or ()):
-                yield (
-                    (side, constraints.PREFERRED, index, "podAffinityTerm"),
-                    weighted["podAffinityTerm"],
-                )
+            for index, term in enumerate(terms.get(REQUIRED) or ()):
+                yield (side, REQUIRED, index), term
+            for index, weighted in enumerate(terms.get(PREFERRED) or ()):
+                yield (side, PREFERRED, index, "podAffinityTerm"), weighted["podAffinityTerm"]
 
 
+@checks("PriorityClass")
 def _priority_class(priority: Struct, _minor: int) -> Faults:
     name = (priority.get("metadata") or {}).get("name") or ""
     if name in BUILT_IN_PRIORITIES:
@@ -175,15 +168,3 @@ def _priority_class(priority: Struct, _minor: int) -> Faults:
         yield Fault(("metadata", "name"), "has the reserved prefix system-", "Rename the class.")
     if (priority.get("value") or 0) > _HIGHEST_PRIORITY:
         yield Fault(("value",), f"must not be above {_HIGHEST_PRIORITY}", "Lower it.")
-
-
-CHECKS: dict[str, StructCheck] = {
-    "LabelSelectorRequirement": _label_requirement,
-    "NodeSelector": _node_selector,
-    "NodeSelectorRequirement": _requirement,
-    "NodeSelectorTerm": _node_term,
-    "PodAffinityTerm": _affinity_term,
-    "PriorityClass": _priority_class,
-    "Toleration": _toleration,
-    "TopologySpreadConstraint": _spread,
-}

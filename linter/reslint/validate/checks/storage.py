@@ -3,30 +3,22 @@
 from itertools import pairwise
 
 from reslint.model.kube.quantity import parse_quantity
-from reslint.validate.faults import (
-    FACTS,
-    Fault,
-    Faults,
-    Struct,
-    StructCheck,
-    closest,
-    did_you_mean,
-    forbidden,
-    missing,
-    repeats,
-    under,
-)
+from reslint.validate.checks.registry import checks
+from reslint.validate.faults import FACTS, Fault, Faults, Struct, forbidden, missing, repeats, under
 from reslint.validate.syntax import one_of
+from reslint.wording import closest, did_you_mean
 
 _MOST_DATA_BYTES = 2**20
 _limit_type = one_of("Container", "Pod", "PersistentVolumeClaim")
 
 
+@checks("PersistentVolumeSpec")
 def _access_modes(spec: Struct, _minor: int) -> Faults:
     if "ReadWriteOncePod" in spec["accessModes"] and len(set(spec["accessModes"])) > 1:
         yield Fault(("accessModes",), "cannot combine ReadWriteOncePod with another", "Keep one.")
 
 
+@checks("PersistentVolumeClaimSpec")
 def _claim(spec: Struct, minor: int) -> Faults:
     yield from _access_modes(spec, minor)
     place = ("resources", "requests", "storage")
@@ -37,10 +29,12 @@ def _claim(spec: Struct, minor: int) -> Faults:
         yield Fault(place, "must be greater than zero", "Give the size of the volume.")
 
 
+@checks("LimitRangeSpec")
 def _limit_range(spec: Struct, _minor: int) -> Faults:
     return repeats(spec, "limits", "type")
 
 
+@checks("LimitRangeItem")
 def _limit(item: Struct, _minor: int) -> Faults:
     if "/" not in item["type"]:
         yield from under(_limit_type(item["type"]), "type")
@@ -61,6 +55,7 @@ def _limit(item: Struct, _minor: int) -> Faults:
         yield Fault((), "needs a min or a max for storage", "Set max.storage.")
 
 
+@checks("ResourceQuotaSpec")
 def _quota(spec: Struct, _minor: int) -> Faults:
     known = FACTS["quota_resources"]
     for name in spec.get("hard") or ():
@@ -69,6 +64,7 @@ def _quota(spec: Struct, _minor: int) -> Faults:
             yield Fault(("hard", name), text, "Count other objects as count/RESOURCE.GROUP.")
 
 
+@checks("ConfigMap")
 def _config_map(config: Struct, _minor: int) -> Faults:
     data = config.get("data") or {}
     for key in config.get("binaryData") or ():
@@ -78,20 +74,10 @@ def _config_map(config: Struct, _minor: int) -> Faults:
         yield Fault(("data",), "holds more than 1 MiB", "Split it, or use a volume.")
 
 
+@checks("Secret")
 def _secret(secret: Struct, _minor: int) -> Faults:
     keys = {*(secret.get("data") or ()), *(secret.get("stringData") or ())}
     required = FACTS["secret_keys"].get(secret.get("type"), ())
     if absent := [key for key in required if key not in keys]:
         text = f"needs {' and '.join(absent)} for this type of Secret"
         yield Fault(("data",), text, "Add what is missing, or use type Opaque.")
-
-
-CHECKS: dict[str, StructCheck] = {
-    "ConfigMap": _config_map,
-    "LimitRangeItem": _limit,
-    "LimitRangeSpec": _limit_range,
-    "PersistentVolumeClaimSpec": _claim,
-    "PersistentVolumeSpec": _access_modes,
-    "ResourceQuotaSpec": _quota,
-    "Secret": _secret,
-}

@@ -5,19 +5,11 @@ from collections.abc import Collection
 from reslint.model.kube.selector import Requirement
 from reslint.model.kube.strategy import STATEFUL_MAX_UNAVAILABLE_SINCE
 from reslint.validate.checks.pods import pod_faults
+from reslint.validate.checks.registry import checks
 from reslint.validate.checks.schedule import schedule_faults
-from reslint.validate.faults import (
-    Fault,
-    Faults,
-    Stage,
-    Struct,
-    StructCheck,
-    forbidden,
-    missing,
-    shortened,
-    under,
-)
+from reslint.validate.faults import Fault, Faults, Stage, Struct, forbidden, missing, under
 from reslint.validate.syntax import count_or_percent_to_100
+from reslint.wording import shortened
 
 _DEFAULT_DEADLINE = 600
 _LONGEST_LABEL = 63
@@ -31,6 +23,7 @@ _ADDED_LABELS = {
 }
 
 
+@checks("DaemonSet", "Deployment", "ReplicaSet", "ReplicationController")
 def _controller(workload: Struct, minor: int, claims: Collection[str] = ()) -> Faults:
     """A workload whose pods run until they are replaced."""
     spec, kind = workload["spec"], workload["kind"]
@@ -76,14 +69,14 @@ def _is_complete(requirement: Struct) -> bool:
     return requirement["operator"] in operators
 
 
+@checks("StatefulSet")
 def _stateful_set(workload: Struct, minor: int) -> Faults:
     claims = []
     for index, claim in enumerate(workload["spec"].get("volumeClaimTemplates") or ()):
         name = (claim.get("metadata") or {}).get("name")
         if not name:
-            yield missing(
-                "spec", "volumeClaimTemplates", index, "metadata", "name", stage=Stage.POD
-            )
+            place = ("spec", "volumeClaimTemplates", index, "metadata", "name")
+            yield missing(*place, stage=Stage.POD)
             return
         claims.append(name)
     yield from _controller(workload, minor, claims)
@@ -97,6 +90,7 @@ def _name_length(workload: Struct, longest: int, stage: Stage = Stage.VALUE) -> 
         yield Fault(("metadata", "name"), text, "Shorten it.", stage)
 
 
+@checks("DeploymentSpec")
 def _deployment_spec(spec: Struct, _minor: int) -> Faults:
     deadline, ready = spec.get("progressDeadlineSeconds"), spec.get("minReadySeconds") or 0
     if (_DEFAULT_DEADLINE if deadline is None else deadline) <= ready:
@@ -108,6 +102,7 @@ def _is_zero(value: object) -> bool:
     return value == 0 or (type(value) is str and value.endswith("%") and not value.strip("0%"))
 
 
+@checks("DeploymentStrategy")
 def _deployment_strategy(strategy: Struct, _minor: int) -> Faults:
     rolling = strategy.get("rollingUpdate")
     if rolling is None:
@@ -123,6 +118,7 @@ def _both_zero() -> Fault:
     return Fault(("rollingUpdate", "maxUnavailable"), text, "Set one of the two to 1.")
 
 
+@checks("DaemonSetUpdateStrategy")
 def _daemon_strategy(strategy: Struct, _minor: int) -> Faults:
     rolling = strategy.get("rollingUpdate")
     if not rolling or strategy.get("type") == "OnDelete":
@@ -136,6 +132,7 @@ def _daemon_strategy(strategy: Struct, _minor: int) -> Faults:
         yield Fault(("rollingUpdate", "maxSurge"), text, "Set maxUnavailable: 0.")
 
 
+@checks("StatefulSetUpdateStrategy")
 def _stateful_strategy(strategy: Struct, minor: int) -> Faults:
     rolling = strategy.get("rollingUpdate")
     if rolling is None:
@@ -149,6 +146,7 @@ def _stateful_strategy(strategy: Struct, minor: int) -> Faults:
             yield Fault(place, "cannot be 0", "Use 1 or more.")
 
 
+@checks("JobSpec")
 def _job_spec(spec: Struct, minor: int) -> Faults:
     pod, place = spec["template"]["spec"], ("template", "spec")
     labels = (spec["template"].get("metadata") or {}).get("labels") or {}
@@ -164,27 +162,13 @@ def _job_spec(spec: Struct, minor: int) -> Faults:
         yield missing("completions", when="with completionMode Indexed")
 
 
+@checks("Job")
 def _job(job: Struct, _minor: int) -> Faults:
     if not job["spec"].get("manualSelector"):
         yield from _name_length(job, _LONGEST_LABEL)
 
 
+@checks("CronJob")
 def _cron_job(job: Struct, minor: int) -> Faults:
     yield from _name_length(job, _LONGEST_STEM)
     yield from under(schedule_faults(job["spec"]["schedule"], minor), "spec", "schedule")
-
-
-CHECKS: dict[str, StructCheck] = {
-    "CronJob": _cron_job,
-    "DaemonSet": _controller,
-    "DaemonSetUpdateStrategy": _daemon_strategy,
-    "Deployment": _controller,
-    "DeploymentSpec": _deployment_spec,
-    "DeploymentStrategy": _deployment_strategy,
-    "Job": _job,
-    "JobSpec": _job_spec,
-    "ReplicaSet": _controller,
-    "ReplicationController": _controller,
-    "StatefulSet": _stateful_set,
-    "StatefulSetUpdateStrategy": _stateful_strategy,
-}
