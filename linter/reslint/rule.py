@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from reslint.model.quorum.hashicorp import MissingVaultSettings
     from reslint.simulate.compare import LostGuarantee
     from reslint.simulate.outcome import Outcome
-    from reslint.simulate.quorum_queries import Quorums
+    from reslint.simulate.quorum import Quorums
     from reslint.simulate.simulator import Simulator
     from reslint.validate import Refusal
 
@@ -216,7 +216,7 @@ class Context:
 
     @property
     def quorums(self) -> Quorums:
-        from reslint.simulate.quorum_queries import Quorums
+        from reslint.simulate.quorum import Quorums
 
         return Quorums(self.simulator)
 

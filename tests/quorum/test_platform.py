@@ -4,7 +4,7 @@ from reslint.api import lint
 from reslint.config.load import load_profile
 from reslint.model.cluster.load import cluster_of_nodes
 from reslint.read.stream import read_bytes
-from reslint.simulate.quorum.voters import control_plane_quorum, shared_voter_nodes
+from reslint.simulate.quorum import control_plane_quorum, shared_voter_nodes
 from tests.fuzz.embedded import fuzz
 from tests.quorum.manifests import (
     CONTROL_PLANE,

@@ -16,7 +16,7 @@ from reslint.model.quorum.brokers import UNREAD_THRESHOLD
 from reslint.model.quorum.systems import examine
 from reslint.model.workloads.workload import Quorum, Unsupported, Workload
 from reslint.read.document import Document, Field
-from reslint.simulate.quorum.voters import control_plane_quorum
+from reslint.simulate.quorum import control_plane_quorum
 from reslint.wording import count
 
 _NO_CANARY = Requirement("mon_canary", "DoesNotExist")

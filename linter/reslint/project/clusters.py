@@ -10,7 +10,7 @@ from reslint.engine.releases import Assembly
 from reslint.errors import InputError
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.project.failure import Failure
-from reslint.simulate.quorum.voters import (
+from reslint.simulate.quorum import (
     ControlPlaneQuorum,
     SharedNode,
     control_plane_quorum,

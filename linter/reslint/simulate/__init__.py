@@ -1,13 +1,14 @@
 """What the scheduler and the controllers may do with a release, and how many pods that leaves.
 
 Start at `simulator.py`, which gives each workload an `Outcome` (`outcome.py`) and a verdict
-(`verdict.py`). Below them, each folder imports only from those that this list has before it:
+(`verdict.py`). `quorum.py` and `upgrade.py` put further questions to it. Below them, each folder
+imports only from those that this list has before it:
 
 - `inputs/` reads the constraints of each workload, and finds the other pods that they select.
 - `scheduling/` finds every placement of a problem: `filters/` mirrors the scheduler's plugins,
   `search.py` tries every order of pods, and `bounds.py` has closed forms for any size.
 - `cluster/` poses each workload's problem, given the requests, quotas and priorities of the rest.
-- `events/` plays drains, rollouts, scale-downs and recovery. `quorum/` says where voters stand.
+- `events/` plays drains, rollouts, scale-downs and recovery.
 
 Throughout, a range may be wider than the truth, but never narrower.
 """

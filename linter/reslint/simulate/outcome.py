@@ -32,7 +32,6 @@ from reslint.simulate.events.rollout import (
 from reslint.simulate.events.skew_drift import fewest_after_drift
 from reslint.simulate.inputs.node_classes import EquivalenceClass, group_named, names_in
 from reslint.simulate.inputs.strategy import UpdateStrategy, read_strategy
-from reslint.simulate.quorum.voters import QuorumOutcome
 from reslint.simulate.scheduling.placements import Placements, left_after
 from reslint.simulate.scheduling.problem import ceil_div
 from reslint.simulate.scheduling.results import DrainStatus, Range, RolloutStatus, hull
@@ -47,6 +46,15 @@ class PlacedNode(NamedTuple):
     name: str
     zone: str | None
     pods: int
+
+
+class QuorumOutcome(NamedTuple):
+    """Whether a majority of a quorum's voters is sure to be left after each failure."""
+
+    voters: int
+    majority: int
+    survives_zone_loss: bool
+    survives_node_loss: bool
 
 
 class OutcomeKey(NamedTuple):

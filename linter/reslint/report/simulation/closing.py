@@ -10,7 +10,7 @@ from reslint.project.failure import WORST_NODE, Failure, Loss
 from reslint.project.simulate import Simulation
 from reslint.report.sentences import a_loss, verdicts_in_words
 from reslint.report.simulation.words import Fact
-from reslint.simulate.quorum.voters import CONTROL_PLANE, Vote
+from reslint.simulate.quorum import CONTROL_PLANE, Vote
 from reslint.wording import count, listed
 
 

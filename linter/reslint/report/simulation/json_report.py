@@ -7,7 +7,7 @@ from reslint.project.clusters import ClusterView
 from reslint.project.simulate import Simulation
 from reslint.report import Style
 from reslint.report.json_report import VERSION, dump, error_data
-from reslint.simulate.quorum.voters import Vote
+from reslint.simulate.quorum import Vote
 
 Data = dict[str, Any]
 

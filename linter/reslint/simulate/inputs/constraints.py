@@ -121,6 +121,11 @@ def required_terms(terms: tuple[AffinityTerm, ...], cluster: Cluster) -> list[Af
     return [term for term in terms if term.required and cluster.describes(term.topology_key)]
 
 
+def one_pod_per(pod: Pod) -> list[str]:
+    """Return the topology keys by which required anti-affinity separates a workload's own pods."""
+    return [term.topology_key for term in pod.anti_affinity if term.required and term.selects_self]
+
+
 def host_ports(pod: Pod) -> list[HostPort]:
     """Return the ports that a pod binds on its node, as the NodePorts plugin sees them."""
     # On the host's network, a container's port is a host port.

@@ -1,0 +1,201 @@
+"""Where voters can stand: those of a release's quorums, and of the control plane's own etcd."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from reslint.model.cluster.eligible import eligible_nodes
+from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.kube.constraints import HOSTNAME
+from reslint.model.majority import majority_of
+from reslint.model.workloads.workload import Quorum, Workload
+from reslint.read.document import Field
+from reslint.simulate.inputs.constraints import one_pod_per
+from reslint.simulate.outcome import QuorumOutcome
+from reslint.simulate.simulator import Simulator
+
+CONTROL_PLANE = "the control plane's etcd"
+#: RKE and k3s mark their members, which need not be the control-plane nodes.
+_ETCD_ROLE = "node-role.kubernetes.io/etcd"
+
+
+class ControlPlaneQuorum(NamedTuple):
+    """The control plane's etcd, as the known nodes show it."""
+
+    outcome: QuorumOutcome
+    #: Each node of these holds one vote.
+    groups: tuple[NodeGroup, ...]
+    #: The votes in each zone; empty where some voter's zone is not known.
+    zones: dict[str, int]
+    #: False where we take every control-plane node for a member, though etcd may be external.
+    is_labelled: bool
+
+    @property
+    def nodes(self) -> list[str]:
+        return [name for group in self.groups for name in group.node_names]
+
+    @property
+    def at(self) -> Field:
+        """The last member's Node, or its pool in the config."""
+        at = self.groups[-1].at
+        assert at is not None  # Only a profile's zones have no place, and they have no size.
+        return at
+
+    @property
+    def evidence(self) -> str:
+        return "nodes with the etcd role" if self.is_labelled else "control-plane nodes"
+
+
+class Vote(NamedTuple):
+    """A voter of one quorum that runs, or may run, on some node."""
+
+    #: None for the control plane's etcd.
+    workload: Workload | None
+    #: Whether every placement puts a voter on the node.
+    is_certain: bool
+
+    def __str__(self) -> str:
+        return str(self.workload or CONTROL_PLANE)
+
+
+class SharedNode(NamedTuple):
+    """A node that holds, or may hold, voters of several quorums."""
+
+    node: str
+    #: Two or more, the certain ones first.
+    votes: tuple[Vote, ...]
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether its loss costs a vote in two quorums, wherever the pods were placed."""
+        return self.votes[1].is_certain
+
+
+class Quorums:
+    """The quorums of one release, and where their voters can run."""
+
+    def __init__(self, simulator: Simulator) -> None:
+        self._simulator, self._cluster = simulator, simulator.cluster
+
+    def __iter__(self) -> Iterator[tuple[Workload, Quorum]]:
+        """A quorum that is split over several workloads comes once, with the first of them."""
+        workloads = self._simulator.release.workloads
+        judged = set(workloads)
+        for workload in workloads:
+            quorum = workload.quorum
+            if quorum and workload is next((p for p in quorum.parts if p in judged), workload):
+                yield workload, quorum
+
+    @property
+    def control_plane(self) -> ControlPlaneQuorum | None:
+        return control_plane_quorum(self._cluster)
+
+    def voter_groups(self, workload: Workload) -> list[NodeGroup]:
+        return _voter_groups(workload, self._cluster)
+
+    def has_domains_for(self, workload: Workload, pods: int) -> bool:
+        """Whether so many could each have a node, and a zone if they ask for one, of their own."""
+        eligible = eligible_nodes(workload.pod, self._cluster)
+        limits = [] if eligible.named_nodes is None else [eligible.named_nodes]
+        if all(group.size is not None for group in eligible.allowed):
+            limits.append(_nodes_in(eligible.allowed))
+        if any(map(self._cluster.is_zone_key, one_pod_per(workload.pod))):
+            limits.append(len(eligible.allowed_zones))
+        return all(limit >= pods for limit in limits)
+
+    def most_together(self, workload: Workload) -> tuple[int, str | None, int]:
+        """Return the most pods on one node, the zone that can hold most, and how many that is."""
+        if workload.quorum and workload.quorum.parts:
+            return self._most_of_parts(workload.quorum.parts)
+        outcome = self._simulator.outcome(workload)
+        ready = outcome.ready.min
+        return ready - outcome.node_loss.min, outcome.worst_zone, ready - outcome.survivors
+
+    def _most_of_parts(self, parts: Sequence[Workload]) -> tuple[int, str | None, int]:
+        """Where the parts may keep away from each other, their pods do not add up, and it is 0."""
+        eligible = (eligible_nodes(part.pod, self._cluster) for part in parts)
+        if any(e.assumed or e.unknown_zone or e.named_nodes is not None for e in eligible):
+            return 0, None, 0
+        keys = list(_keys_between(parts))
+        on_node: Counter[NodeGroup] = Counter()
+        in_zone: Counter[str | None] = Counter()
+        for part in parts:
+            outcome = self._simulator.outcome(part)
+            if not any(keys):
+                for group in self.voter_groups(part):
+                    on_node[group] += outcome.ready.min - outcome.node_loss.min
+            if not any(map(self._cluster.is_zone_key, keys)):
+                for zone, left in outcome.zone_loss.items():
+                    in_zone[zone] += outcome.ready.min - left.min
+        fullest = max(in_zone, key=in_zone.__getitem__, default=None)
+        return max(on_node.values(), default=0), fullest, in_zone[fullest]
+
+
+def control_plane_quorum(cluster: Cluster) -> ControlPlaneQuorum | None:
+    """None where no control-plane node is known, as on a managed cluster."""
+    known = [group for group in cluster.groups if group.size]
+    labelled = [group for group in known if group.labels.get(_ETCD_ROLE, "false") != "false"]
+    groups = tuple(labelled or (group for group in known if group.is_control_plane))
+    if not groups:
+        return None
+    voters = _nodes_in(groups)
+    majority = majority_of(voters)
+    zones: Counter[str] = Counter()
+    for group in groups if all(group.zone for group in groups) else ():
+        zones[group.zone or ""] += group.size or 0
+    in_one_zone = max(zones.values(), default=voters)
+    outcome = QuorumOutcome(voters, majority, voters - in_one_zone >= majority, voters > majority)
+    return ControlPlaneQuorum(outcome, groups, dict(zones), bool(labelled))
+
+
+def shared_voter_nodes(workloads: Iterable[Workload], cluster: Cluster) -> list[SharedNode]:
+    """Return the known nodes whose loss costs, or may cost, a vote in two quorums at once."""
+    votes: dict[NodeGroup, list[Vote]] = defaultdict(list)
+    control_plane = control_plane_quorum(cluster)
+    for group in control_plane.groups if control_plane else ():
+        votes[group].append(Vote(None, True))
+    for workload in workloads:
+        if workload.quorum is not None:
+            groups = _voter_groups(workload, cluster)
+            vote = Vote(workload, _fills_every_node(workload, groups, cluster))
+            for group in groups:
+                votes[group].append(vote)
+    shared = [
+        SharedNode(name, tuple(sorted(votes[group], key=lambda vote: not vote.is_certain)))
+        for group in cluster.groups
+        if len(votes[group]) > 1
+        for name in group.node_names
+    ]
+    return sorted(shared, key=lambda node: not node.is_certain)
+
+
+def _voter_groups(workload: Workload, cluster: Cluster) -> list[NodeGroup]:
+    """Return where a voter may run. A cordoned node counts: it keeps the voter that it has."""
+    selected = eligible_nodes(workload.pod, cluster).selected
+    return [group for group in selected if not group.lasting_taints(workload.pod.tolerations)]
+
+
+def _nodes_in(groups: Iterable[NodeGroup]) -> int:
+    return sum(group.size or 0 for group in groups)
+
+
+def _fills_every_node(workload: Workload, groups: list[NodeGroup], cluster: Cluster) -> bool:
+    """Whether each of these nodes must hold one of its voters."""
+    if workload.quorum is None or any(g.size is None or g.max_size != g.size for g in groups):
+        return False
+    if workload.quorum.voters < workload.floor or eligible_nodes(workload.pod, cluster).assumed:
+        return False
+    nodes, keys = _nodes_in(groups), one_pod_per(workload.pod)
+    is_one_per_zone = len({g.zone for g in groups}) == nodes and any(map(cluster.is_zone_key, keys))
+    return nodes == 1 or ((HOSTNAME in keys or is_one_per_zone) and nodes <= workload.floor)
+
+
+def _keys_between(parts: Sequence[Workload]) -> Iterator[str]:
+    """Yield the topology keys of the hard constraints by which one part counts another's pods."""
+    for part in parts:
+        others = [other.pod.labels for other in parts if other is not part]
+        terms = [(t.topology_key, t.matched) for t in part.pod.anti_affinity if t.required]
+        spreads = [(s.topology_key, s.counted) for s in part.pod.spreads if s.hard]
+        for key, selector in (*terms, *spreads):
+            if selector and any(map(selector.matches, others)):
+                yield key

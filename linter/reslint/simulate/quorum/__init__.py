@@ -1,1 +1,0 @@
-"""Where the voters of a quorum can stand."""
