@@ -81,9 +81,8 @@ class OtherTargets:
         covered = [*own, *(path for entry in config.targets for path in entry.paths)]
         for folder in sorted(folders):
             if not any(is_within(folder, root.realpath(path)) for path in covered):
-                yield PlainTarget(
-                    config.settings, root.relpath(folder), paths=(root.relpath(folder),)
-                )
+                name = root.relpath(folder)
+                yield PlainTarget(config.settings, name, paths=(name,))
 
     @cached_property
     def _links(self) -> dict[str, str]:
@@ -104,7 +103,7 @@ class OtherTargets:
         """The real paths that are read by what cannot be rendered with an edit, and by what."""
         targets, realpath = self._lint.config.targets, self._root.realpath
         scan = self._lint.scans.scan(self._top) if self._top else None
-        links = links_in_templates(targets, scan)
+        links = links_in_templates(self._root, targets, scan)
         read = [(realpath(link), f"a chart reads the file through {link}") for link in links]
         for target in (target for target in targets if target.kind not in BACKENDS):
             read += [(realpath(path), f"{target.name} reads the file") for path in target.inputs()]

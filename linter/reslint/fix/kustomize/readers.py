@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable
-from functools import partial
 from pathlib import Path
 
 from reslint.fix.state import Linter
@@ -18,37 +17,31 @@ Readers = dict[KustomizeTarget, set[str]]
 
 def kustomizations_around(folders: Iterable[str], lint: Linter) -> Readers:
     """Return the kustomizations in these real folders, and the others of their repository."""
-    config, root = lint.config, lint.config.root
-    realpath = root.realpath
-    configured = {realpath(t.folder): t for t in config.targets if isinstance(t, KustomizeTarget)}
+    config, root = lint.config, lint.project.root
+    listed = {root.realpath(t.folder): t for t in config.targets if isinstance(t, KustomizeTarget)}
     paths: dict[str, None] = {}
     for folder in (folder for folder in folders if folder not in paths):
         scan = lint.scans.scan(root.relpath(_top_folder(folder, config)))
-        found = map(realpath, scan.folders("kustomize"))
-        paths |= dict.fromkeys(sorted({folder, *found, *configured}))
+        found = map(root.realpath, scan.folders("kustomize"))
+        paths |= dict.fromkeys(sorted({folder, *found, *listed}))
     readers = {}
     for path in paths:
         unlisted = KustomizeTarget(config.settings, root.relpath(path), kustomize=path)
-        readers[configured.get(path, unlisted)] = set(
-            map(realpath, Kustomization(root, path).inputs())
-        )
+        inputs = Kustomization(root, path).inputs()
+        readers[listed.get(path, unlisted)] = set(map(root.realpath, inputs))
     return readers
 
 
 def kustomizations_reading(files: Collection[str], lint: Linter) -> Readers:
     """`files` are real paths. Kustomize reads a file only from its own folder or one above it."""
-    above = {str(folder) for path in files for folder in Path(path).parents}
-    around = kustomizations_around(
-        sorted(f for f in above if kustomization_file(lint.config.root, f)), lint
-    )
+    above = sorted({str(folder) for path in files for folder in Path(path).parents})
+    around = kustomizations_around(_with_a_kustomization(lint.project.root, above), lint)
     return {target: inputs for target, inputs in around.items() if not inputs.isdisjoint(files)}
 
 
 def resources_built_with(root: RootFolder, file: str) -> list[str]:
     """Return the `resources` of the nearest kustomization that has this file among them."""
-    for folder in filter(
-        partial(kustomization_file, root), map(str, Path(root.abspath(file)).parents)
-    ):
+    for folder in _with_a_kustomization(root, map(str, Path(root.abspath(file)).parents)):
         family = Kustomization(root, root.relpath(folder)).family()
         paths = (k.path_of(item.text) for k in family for item in k.content["resources"])
         resources = [path for path in paths if path and root.isfile(path)]
@@ -57,13 +50,16 @@ def resources_built_with(root: RootFolder, file: str) -> list[str]:
     return []
 
 
+def _with_a_kustomization(root: RootFolder, folders: Iterable[str]) -> list[str]:
+    return [folder for folder in folders if kustomization_file(root, folder)]
+
+
 def _top_folder(folder: str, config: Config) -> str:
     """The repository; outside one, the nearest folder that holds all that is known to belong."""
-    if (root := repository_root(folder)) and os.path.dirname(root) != root:
-        return root
-    family = Kustomization(config.root, folder).family()
-    members = [config.root.realpath(member.folder) for member in family]
-    known = [config.root.realpath(config.folder)] if config.path else []
-    here = config.root.folder
+    if (top := repository_root(folder)) and os.path.dirname(top) != top:
+        return top
+    root, here = config.root, config.root.folder
+    members = [root.realpath(member.folder) for member in Kustomization(root, folder).family()]
+    known = [root.realpath(config.folder)] if config.path else []
     is_below = folder.startswith(os.path.join(here, "")) and os.path.dirname(here) != here
     return os.path.commonpath([*members, *known, *([here] if is_below else [])])

@@ -35,9 +35,8 @@ class TrialCopy(ScratchCopy):
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content)
         except OSError as error:
-            raise InputError(
-                f"cannot copy {target.folder} to a temporary folder: {error}"
-            ) from None
+            message = f"cannot copy {target.folder} to a temporary folder: {error}"
+            raise InputError(message) from None
         self._changed = set(contents)
         return copy
 
@@ -46,15 +45,12 @@ class TrialCopy(ScratchCopy):
             output = kustomize.build(target.root, self.prepare(target, trial))
         except InputError as error:
             raise InputError(error.message.replace(self.folder, "")) from None
-        return LoadedTarget(
-            target, read_bytes(output, Kustomization(target.root, target.folder).file)
-        )
+        file = Kustomization(target.root, target.folder).file
+        return LoadedTarget(target, read_bytes(output, file))
 
     def nondeterminism(self, target: KustomizeTarget) -> Nondeterminism:
         """A chart of `helmCharts` may render random values."""
-        if not any(
-            member.content["helmCharts"]
-            for member in Kustomization(target.root, target.folder).family()
-        ):
+        family = Kustomization(target.root, target.folder).family()
+        if not any(member.content["helmCharts"] for member in family):
             return Nondeterminism()
         return Nondeterminism(*(self.build(target, {}).reading.documents for _ in range(2)))
