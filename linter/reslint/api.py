@@ -18,8 +18,10 @@ from reslint.model.kube.resources import Amount, Container
 from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.kube.taints import UNREACHABLE, Taint, Toleration
 from reslint.model.majority import failures_tolerated, majority_of
-from reslint.model.platform import Platform
-from reslint.model.platform.ceph import CephPool
+from reslint.model.platform.addresses import Addresses
+from reslint.model.platform.announcers import ignores_exclusion_label, l2_announcements
+from reslint.model.platform.ceph import CephPool, ceph_pools, unreadable_ceph_pools
+from reslint.model.platform.osds import failure_domains
 from reslint.model.release import Release
 from reslint.model.workloads.pvcs import Claim
 from reslint.model.workloads.webhooks import refuses_new_pods
@@ -76,6 +78,7 @@ __all__ = [
     "HOSTNAME",
     "REQUIRED",
     "UNREACHABLE",
+    "Addresses",
     "Admission",
     "Amount",
     "Budget",
@@ -98,7 +101,6 @@ __all__ = [
     "NodeGroup",
     "NodeSelection",
     "Option",
-    "Platform",
     "Quorum",
     "QuotaLimit",
     "RefusedEviction",
@@ -118,13 +120,17 @@ __all__ = [
     "Workload",
     "WorkloadFact",
     "WorkloadType",
+    "ceph_pools",
     "count",
+    "failure_domains",
     "failures_tolerated",
     "fatal_quantities",
     "flow",
     "format_quantity",
     "host_ports",
+    "ignores_exclusion_label",
     "is_transient_hook",
+    "l2_announcements",
     "lint",
     "listed",
     "majority_of",
@@ -135,6 +141,7 @@ __all__ = [
     "rule",
     "shown_key",
     "suggestion",
+    "unreadable_ceph_pools",
     "without_stray_key",
 ]
 

@@ -8,7 +8,7 @@ import itertools
 import random
 from contextlib import suppress
 
-from reslint.model.platform import Platform
+from reslint.api import Addresses, unreadable_ceph_pools
 from reslint.model.quorum.hashicorp import missing_vault_settings
 from reslint.model.quorum.hcl import HclError, outline
 from tests.fuzz.documents import paths_in
@@ -71,16 +71,17 @@ def check(objects, changed):
     with suppress(HclError):
         outline(str(changed))
     release = release_of(objects)
-    unsupported = list(Platform(release).unsupported())
+    addresses = Addresses(release)
+    unsupported = [*addresses.unsupported, *unreadable_ceph_pools(release.inventory)]
     for workload in release.all_workloads:
         missing_vault_settings(workload, release.inventory)
         assert workload.quorum is None or 0 < workload.quorum.running <= workload.floor
         unsupported += workload.unsupported
     assert all(entry.message and entry.at.location.line for entry in unsupported)
-    for block in Platform(release).address_blocks():
-        assert block.addresses.holds(block.addresses.first)
-        for vip in Platform(release).virtual_addresses():
-            block.addresses.holds(vip.address)
+    for block in addresses.blocks:
+        assert block.holds(block.first)
+        for vip in addresses.virtual:
+            block.holds(vip.address)
 
 
 def fuzz(seed):

@@ -48,8 +48,10 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
             if document.group == "template.openshift.io":
                 hint = "Check the output of `oc process` instead."
             yield _unjudged(message, pods, hint)
-    for unsupported in api.Platform(release).unsupported():
-        yield _finding(unsupported, unsupported.at.document)
+    inventory = release.inventory
+    for unread in (*api.Addresses(release).unsupported, *api.unreadable_ceph_pools(inventory)):
+        if not inventory.is_given(unread.at.document):
+            yield _finding(unread, unread.at.document)
 
 
 def _finding(unsupported: api.Unsupported, about: Workload | Document) -> Finding:

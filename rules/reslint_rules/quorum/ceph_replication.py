@@ -17,7 +17,8 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import CephPool, Context, Finding, Platform, Release, Scope, count, rule
+from reslint import api
+from reslint.api import CephPool, Context, Finding, Release, Scope, count, rule
 
 _COPIES = 3
 _STRETCHED_COPIES = 4
@@ -25,18 +26,17 @@ _STRETCHED_COPIES = 4
 
 @rule("ceph-replication", scope=Scope.RELEASE, ci_only="judges custom resources")
 def check(release: Release, context: Context) -> Iterator[Finding]:
-    platform = Platform(release)
-    for pool in platform.ceph_pools():
+    for pool in api.ceph_pools(release.inventory):
         if not pool.pieces or pool.at.document in release.inventory.given:
             continue
-        if platform.is_stretched(pool):
+        if pool.is_stretched:
             # Rook places the copies itself, and Ceph lowers min_size when a zone is lost.
             yield from _stretched(pool)
             yield from _min_size(pool, lost=1)
         else:
             yield from _redundancy(pool)
             yield from _min_size(pool, lost=pool.per_domain)
-            yield from _domains(pool, platform.failure_domains(pool, context.cluster))
+            yield from _domains(pool, api.failure_domains(pool, context.cluster))
 
 
 def _stretched(pool: CephPool) -> Iterator[Finding]:

@@ -18,7 +18,8 @@ Good:
 
 from collections.abc import Iterator, Sequence
 
-from reslint.api import Cluster, Context, Field, Finding, NodeGroup, Platform, Release, Scope, rule
+from reslint import api
+from reslint.api import Cluster, Context, Field, Finding, NodeGroup, Release, Scope, rule
 
 #: MetalLB's speakers stay silent on a node with this label, which kubeadm gives control planes.
 _EXCLUDED = "node.kubernetes.io/exclude-from-external-load-balancers"
@@ -29,9 +30,8 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     cluster = context.cluster
     if cluster.source == "profile":
         return
-    platforms = list(map(Platform, releases))
-    found = [(own, p.release) for p in platforms for own in p.l2_announcements()]
-    honours_label = bool(found) and not any(p.ignores_exclusion_label() for p in platforms)
+    found = [(own, r) for r in releases for own in api.l2_announcements(r.inventory)]
+    honours_label = found and not any(api.ignores_exclusion_label(r.inventory) for r in releases)
     for own, release in found:
         if release.inventory.is_given(own.at.document):
             continue

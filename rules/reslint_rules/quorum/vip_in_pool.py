@@ -14,21 +14,18 @@ Good:
 
 from collections.abc import Iterator, Sequence
 
-from reslint.api import Finding, Platform, Release, Scope, rule
+from reslint.api import Addresses, Finding, Release, Scope, rule
 
 
 @rule("vip-in-pool", scope=Scope.CLUSTER, ci_only="judges custom resources")
 def check(releases: Sequence[Release]) -> Iterator[Finding]:
-    blocks = [
-        (block, release) for release in releases for block in Platform(release).address_blocks()
-    ]
-    if not blocks:
-        return
-    held = [(vip, release) for release in releases for vip in Platform(release).virtual_addresses()]
+    addresses = {release: Addresses(release) for release in releases}
+    blocks = [(block, release) for release in releases for block in addresses[release].blocks]
+    held = [(vip, release) for release in releases for vip in addresses[release].virtual]
     found = {}
     for block, pools_release in blocks:
         for vip, vips_release in held:
-            if not (pools_release.runs_beside(vips_release) and block.addresses.holds(vip.address)):
+            if not (pools_release.runs_beside(vips_release) and block.holds(vip.address)):
                 continue
             pool, holder = block.at.document, vip.holder.document
             is_our_pool = pool not in pools_release.inventory.given

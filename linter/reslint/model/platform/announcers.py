@@ -38,7 +38,8 @@ class Announcement(NamedTuple):
         return self.is_metallb == other.is_metallb and is_as_wide
 
 
-def read_announcements(inventory: Inventory) -> Iterator[Announcement]:
+def l2_announcements(inventory: Inventory) -> Iterator[Announcement]:
+    """Return Cilium's L2 announcement policies and MetalLB's L2 advertisements."""
     for policy in inventory.of_kind("CiliumL2AnnouncementPolicy", "cilium.io"):
         spec = policy["spec"]
         at = spec["nodeSelector"]
@@ -51,7 +52,7 @@ def read_announcements(inventory: Inventory) -> Iterator[Announcement]:
         yield Announcement(at, _any_of(*at), pools if any(pools) else None)
 
 
-def ignores_exclusion(inventory: Inventory) -> bool:
+def ignores_exclusion_label(inventory: Inventory) -> bool:
     """Whether MetalLB's speakers are here, and are told to announce from excluded nodes too."""
     return any(
         word in ("--ignore-exclude-lb", "--ignore-exclude-lb=true")

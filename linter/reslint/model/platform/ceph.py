@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from reslint.model.kube.int_or_percent import read_count
 from reslint.model.kube.inventory import Inventory
-from reslint.model.release import Release
 from reslint.model.workloads.workload import Unsupported
 from reslint.read.document import Field
 
@@ -28,6 +27,12 @@ class CephPool(NamedTuple):
     failure_domain: str
     #: The copies that one failure domain holds.
     per_domain: int
+    #: That of the CephCluster in its namespace; absent if none is known.
+    cluster_spec: Field
+
+    @property
+    def is_stretched(self) -> bool:
+        return bool(self.cluster_spec["mon"]["stretchCluster"]["zones"].value)
 
     @property
     def size_at(self) -> Field:
@@ -49,20 +54,22 @@ class CephPool(NamedTuple):
         return math.ceil(self.pieces / self.per_domain)
 
 
-def read_pools(inventory: Inventory) -> Iterator[CephPool]:
+def ceph_pools(inventory: Inventory) -> Iterator[CephPool]:
+    """Return the pools of Rook's block pools, file systems and object stores."""
     for document in inventory.of_kind("CephBlockPool", GROUP):
-        yield _read(document["spec"], "pool")
+        yield _read(document["spec"], "pool", inventory)
     for kind in _KINDS_WITH_POOLS:
         for document in inventory.of_kind(kind, GROUP):
             spec = document["spec"]
             # A store that uses shared or external pools leaves these out, or empty.
             for at in (spec["metadataPool"], spec["dataPool"], *spec["dataPools"]):
                 if any(size.value not in (None, 0) for size in _sizes(at)):
-                    yield _read(at, str(at).removeprefix("spec."))
+                    yield _read(at, str(at).removeprefix("spec."), inventory)
 
 
-def unsupported_pools(release: Release) -> Iterator[Unsupported]:
-    for pool in read_pools(release.inventory):
+def unreadable_ceph_pools(inventory: Inventory) -> Iterator[Unsupported]:
+    """Return the sizes of Ceph pools that cannot be read."""
+    for pool in ceph_pools(inventory):
         if not pool.pieces:
             message = f"the {pool.name} has no readable number of copies or chunks"
             hint = "Set replicated.size, or both dataChunks and codingChunks, to whole numbers."
@@ -70,14 +77,6 @@ def unsupported_pools(release: Release) -> Iterator[Unsupported]:
         elif pool.min_size_at and pool.min_size is None:
             message = f"the min_size of the {pool.name} cannot be read"
             yield Unsupported(pool.min_size_at, message, "Give it a whole number, or remove it.")
-
-
-def cluster_spec(pool: CephPool, inventory: Inventory) -> Field:
-    """That of the CephCluster in the pool's namespace; absent if none is known."""
-    document = pool.at.document
-    owners = inventory.in_namespace("CephCluster", inventory.namespace_of(document))
-    specs = [owner["spec"] for owner in owners if owner.group == GROUP]
-    return specs[-1] if specs else Field(document, (), None)
 
 
 def _sizes(at: Field) -> tuple[Field, Field, Field]:
@@ -90,7 +89,10 @@ def _parameter(at: Field) -> int | None:
     return int(written) if re.fullmatch("[0-9]{1,9}", written) else None
 
 
-def _read(at: Field, name: str) -> CephPool:
+def _read(at: Field, name: str, inventory: Inventory) -> CephPool:
+    owners = inventory.in_namespace("CephCluster", inventory.namespace_of(at.document))
+    specs = [owner["spec"] for owner in owners if owner.group == GROUP]
+    cluster_spec = specs[-1] if specs else Field(at.document, (), None)
     copies, data, coding = (read_count(size, 0) for size in _sizes(at))
     domain = at["failureDomain"].text or "host"
     if copies or not data:
@@ -98,6 +100,6 @@ def _read(at: Field, name: str) -> CephPool:
         if size := at["parameters"]["size"]:
             copies = _parameter(size) or 0
         per_domain = read_count(at["replicated"]["replicasPerFailureDomain"], 1)
-        return CephPool(at, name, copies, 0, domain, max(per_domain, 1))
+        return CephPool(at, name, copies, 0, domain, max(per_domain, 1), cluster_spec)
     is_readable = coding or _sizes(at)[2].value in (None, 0)
-    return CephPool(at, name, data + coding if is_readable else 0, data, domain, 1)
+    return CephPool(at, name, data + coding if is_readable else 0, data, domain, 1, cluster_spec)

@@ -3,17 +3,16 @@
 from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, REGION, ZONE, read_node_selection
-from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.taints import read_toleration, untolerated
-from reslint.model.platform.ceph import CephPool, cluster_spec
+from reslint.model.platform.ceph import CephPool
 from reslint.read.document import Field
 
 _LABELS = {"zone": ZONE, "region": REGION}
 
 
-def failure_domains(pool: CephPool, inventory: Inventory, cluster: Cluster) -> int | None:
-    """The most that the pool can use; None where that is not known."""
-    spec = cluster_spec(pool, inventory)
+def failure_domains(pool: CephPool, cluster: Cluster) -> int | None:
+    """The most failure domains that a Ceph pool can use; None where that is not known."""
+    spec = pool.cluster_spec
     if spec["external"]["enable"].value is True:
         return None
     bounds = (_domains_of_nodes(pool.failure_domain, spec, cluster), _most_hosts(spec["storage"]))
