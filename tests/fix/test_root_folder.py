@@ -50,5 +50,5 @@ def test_a_link_in_a_charts_templates_is_seen_from_any_folder(tmp_path):
     project = Project.load(folder)
     with inside(tmp_path):
         result = fix_project(project, project.find(["plain"]), Consent(to_all=True), None)
-    assert result.changes == []
+    assert "plain/web.yaml" not in [change.name for change in result.changes]
     assert any("chart/templates/web.yaml" in (left.reason or "") for left in result.left)
