@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 
 from reslint.engine.result import Base
 from reslint.errors import InputError, Location
+from reslint.read.root import RootFolder
 from reslint.report import Style, render
 from reslint.report.digest import Pods, StoredWorkload, digest
 from reslint.report.json_report import as_data
@@ -21,7 +22,7 @@ MARKDOWN = MarkdownIt("gfm-like")
 def assert_stays_text(text):
     report = saying(text)
     report.base = Base(text, report.findings, [])
-    found = digest(as_data(report))
+    found = digest(as_data(report), report.root)
     found = found._replace(
         workloads=[StoredWorkload(text, Pods(1, 2), Pods(2, 4), text, "at-risk")]
     )
@@ -109,4 +110,4 @@ def test_a_component_with_a_new_finding_is_in_the_table():
     workload = {**about, **pods, "component": "proxy", "verdict": "survives", "before": pods}
     workload |= {"target": None, "worst_zone": None}
     data = as_data(report_of([finding()])) | {"base": "main", "workloads": [workload]}
-    assert "| `Deployment shop/web (proxy)` |" in note(digest(data))
+    assert "| `Deployment shop/web (proxy)` |" in note(digest(data, RootFolder(".")))

@@ -64,7 +64,9 @@ def test_each_file_is_judged_by_the_config_nearest_above_it():
 def test_a_path_of_charts_is_a_whole_run():
     waiver = "{rules: [pdb-missing], object: Deployment/gone, reason: Retired}"
     write(".reslint.yaml", f"targets: [{{path: charts}}]\nunlisted: ['*']\nwaivers: [{waiver}]")
-    assert [one["rule"] for one in reslint_json("--targets")["findings"]] == ["stale-waiver"]
+    assert [finding["rule"] for finding in reslint_json("--targets")["findings"]] == [
+        "stale-waiver"
+    ]
     assert reslint_json(CHART)["findings"] == []
 
 

@@ -53,7 +53,6 @@ def comment(
       reslint check --targets --base origin/main --output json=report.json
       reslint comment report.json
     """
-
     found = _read(path)
     if dry_run:
         emit(note(found, key))
@@ -67,7 +66,6 @@ def comment(
 
 
 def _read(path: str) -> Digest:
-
     try:
         with click.open_file(path, "rb") as file:
             report = json.loads(read_bounded(file))

@@ -1,7 +1,5 @@
 """Asks, on a terminal, which premises of the unsafe fixes hold."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Hashable
 

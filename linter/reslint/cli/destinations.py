@@ -12,13 +12,7 @@ from reslint.config.file import find_config
 from reslint.errors import InputError
 from reslint.project.history.baseline import read_baseline
 from reslint.read.files import SUFFIXES, read_file
-from reslint.read.paths import (
-    content_of,
-    is_part_of_a_chart,
-    is_same_file,
-    is_within,
-    mapping_or_empty,
-)
+from reslint.read.paths import is_part_of_a_chart, is_same_file, is_within, mapping_or_empty
 from reslint.read.root import RootFolder
 from reslint.sources.changed.touched import inputs_of
 from reslint.sources.config import Config, load_config
@@ -62,17 +56,18 @@ def _objection(path: str, context: click.Context, *, is_baseline: bool) -> str |
         return "this run reads"
     if is_part_of_a_chart(path):
         return "Helm reads as part of a chart"
-    content = content_of(path)
+    root = RootFolder(".")
+    content = root.content_of(path)
     if content and is_baseline:
         return None  # It is about to be read as a baseline, and refused if it is none.
-    if content and _holds_objects_or_entries(path):
+    if content and _holds_objects_or_entries(root, path):
         return "is no report"
     if _REPORT.search(content):
         return None
     if content and any(map(_is_named_as_a_source, (path, os.path.realpath(path)))):
         return "is no report"
     try:
-        for config in _configs(path, context):
+        for config in _configs(root, path, context):
             if is_among(_named_by_config(config, is_baseline)):
                 return "the config names"
             if os.path.exists(path) and _is_in_a_release(path, content, config, context):
@@ -99,19 +94,16 @@ def _named_by_options(context: click.Context, is_baseline: bool) -> Iterator[str
             yield from [given] if isinstance(given, str) else given
 
 
-def _holds_objects_or_entries(path: str) -> bool:
+def _holds_objects_or_entries(root: RootFolder, path: str) -> bool:
     with suppress(InputError):
-        return bool(
-            read_file(RootFolder("."), path, lenient=True).documents
-            or read_baseline(RootFolder("."), path).entries
-        )
+        documents = read_file(root, path, lenient=True).documents
+        return bool(documents or read_baseline(root, path).entries)
     return False
 
 
-def _configs(path: str, context: click.Context) -> Iterator[Config]:
+def _configs(root: RootFolder, path: str, context: click.Context) -> Iterator[Config]:
     """The run's own, and for the hook the one nearest to the file."""
     given = context.params.get("config_path")
-    root = RootFolder(".")
     own = given or find_config(root)
     nearest = find_config(root, os.path.dirname(path)) if context.command.name == "hook" else None
     for found in {own, nearest or own}:
@@ -128,7 +120,6 @@ def _named_by_config(config: Config, is_baseline: bool) -> Iterator[str]:
 
 def _is_in_a_release(path: str, content: bytes, config: Config, context: click.Context) -> bool:
     """Of the paths or the config. Helm reads every file of a chart's folder."""
-
     paths, real = context.params.get("paths", ()), os.path.realpath(path)
     for target in (*targets_for(paths, config), *(targets_for([], config) if paths else ())):
         for read in inputs_of(target):
@@ -137,8 +128,6 @@ def _is_in_a_release(path: str, content: bytes, config: Config, context: click.C
     # The search of a folder opens every JSON file, but makes nothing of plain text.
     is_searched = any(is_within(real, os.path.realpath(p)) for p in (*paths, config.folder))
     if is_searched and real.lower().endswith(SUFFIXES):
-        return bool(
-            mapping_or_empty(content, path).data
-            or read_file(RootFolder("."), path, lenient=True).errors
-        )
+        data = mapping_or_empty(content, path).data
+        return bool(data or read_file(config.root, path, lenient=True).errors)
     return False

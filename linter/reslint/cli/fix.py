@@ -60,7 +60,6 @@ def fix(
 
     Exit status: 0 no error is left, 1 some are, 2 something could not be checked.
     """
-
     config = project.config
     usage.check_settings(config.settings.fix)
     found = project.find(chosen_paths(paths, use_targets or bool(names and not paths)))
@@ -97,7 +96,6 @@ def _print(
     result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str], write_values: str | None
 ) -> None:
     """Standard output holds one thing that can be used as it is: a diff, values or the report."""
-
     values = [
         r.chart_values.text for r in result.repairs if r.chart_values and r.chart_values.values
     ]

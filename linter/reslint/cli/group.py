@@ -1,7 +1,5 @@
 """The top-level command, which loads only the subcommand that is asked for."""
 
-from __future__ import annotations
-
 import os
 from importlib import import_module
 from typing import Any

@@ -31,7 +31,6 @@ def hook(
     **history: str | None,
 ) -> None:
     """Check, whole, every release that these changed files or the staged deletions touch."""
-
     context = click.get_current_context()
     report = check_changes(
         project,

@@ -66,7 +66,6 @@ def with_project(
     def decorate(command: Command) -> Command:
         @wraps(command)
         def call(config_path: str | None, **options: Any) -> Any:
-
             fix = FixSettings(*(options.pop(name, None) for name in FixSettings._fields))
             given = {name: options.pop(name) for name in Flags._fields if name in options}
             project = Project.load(

@@ -1,7 +1,5 @@
 """Reports go to standard output, and everything else to standard error."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable

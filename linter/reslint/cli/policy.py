@@ -36,7 +36,6 @@ def policy(action: str, excluded: Sequence[str], project: Project) -> None:
 
     An update that adds no new violation passes, and scaling is never refused.
     """
-
     config, selection = project.config, project.selection
     if config.flags.namespace:
         tell("--namespace does not narrow the policies; --exclude-namespace does.")

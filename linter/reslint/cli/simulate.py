@@ -30,7 +30,6 @@ def simulate(
 
     PATH is as for check. The status is 0 whatever survives, and 2 if something could not be read.
     """
-
     failure = None if lose is None else Failure.parse(lose)
     result = simulation.simulate(project, project.find(chosen_paths(paths, use_targets)), failure)
     text = render(result, format_name, terminal_style())

@@ -40,7 +40,6 @@ def verify(
     PATH is a file or a folder with the output of the command below, or - for standard input.
     Vault's JSON is recognised among the paths too.
     """
-
     inputs = read_inputs(project.config, paths, vault_state, vault_config)
     report, live = verify_inputs(inputs, project.config, project.selection, without)
     click.get_current_context().exit(reporting.deliver(report, text=partial(render, live)))

@@ -4,15 +4,13 @@ A rule that names a cause speaks for the workload, even if the user has waived i
 or loosened its options: that is how they accept the loss. Otherwise the last resort is reported.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 
 from reslint.engine.checks import Checker, RawFinding, check_clusters
+from reslint.engine.identity import Subject
 from reslint.engine.releases import LoadedCluster
 from reslint.engine.rule_settings import shipped_settings
 from reslint.model.workloads.workload import Workload
-from reslint.read.document import Document
 
 
 def without_repeats(
@@ -22,25 +20,21 @@ def without_repeats(
     explained = set(_explained(findings))
 
     def is_repeat(raw: RawFinding) -> bool:
-        subject = raw.subject
-        return isinstance(subject, Workload) and not explained.isdisjoint(
-            (subject, subject.document)
-        )
+        if not (raw.finding.is_last_resort and isinstance(raw.subject, Workload)):
+            return False
+        return raw.subject in explained or raw.subject.document in explained
 
     if any(raw.finding.is_last_resort and not is_repeat(raw) for raw in findings):
         explained.update(_explained(_silenced(clusters, checkers)))
-    return [raw for raw in findings if not (raw.finding.is_last_resort and is_repeat(raw))]
+    return [raw for raw in findings if not is_repeat(raw)]
 
 
-def _explained(findings: Iterable[RawFinding]) -> Iterator[Workload | Document]:
+def _explained(findings: Iterable[RawFinding]) -> Iterator[Subject]:
     for raw in findings:
-        subject = raw.subject
-        if not (raw.finding.is_cause or raw.finding.stops_pods):
-            continue
-        if isinstance(subject, Workload):
-            yield from (subject, *(subject.quorum.parts if subject.quorum else ()))
-        elif isinstance(subject, Document):
-            yield subject
+        if raw.finding.is_cause or raw.finding.stops_pods:
+            yield raw.subject
+            if isinstance(raw.subject, Workload) and raw.subject.quorum:
+                yield from raw.subject.quorum.parts
 
 
 def _silenced(

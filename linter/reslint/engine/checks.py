@@ -52,10 +52,13 @@ class Checker:
             for subject in subjects:
                 try:
                     for finding in rule.check(subject, self._context):
-                        if not _is_exempt(raw := self._raw_finding(rule, finding, subject)):
+                        raw = self._raw_finding(rule, finding, subject)
+                        if not (isinstance(raw.subject, Workload) and rule.exempts(raw.subject)):
                             yield raw
                 except Exception as error:
-                    self._report_crash(rule, subject, error)
+                    if rule.id not in self._crashed:
+                        self._crashed.add(rule.id)
+                        self._errors.append(crash(f"rule {rule.id}", subject, error))
 
     def _raw_finding(self, rule: Rule, finding: Finding, checked: object) -> RawFinding:
         own = checked if isinstance(checked, Workload | Document) else finding.at.document
@@ -77,15 +80,6 @@ class Checker:
         """A checker that runs just these rules, as they are shipped."""
         settings = shipped_settings()._replace(active=tuple(rules))
         return Checker(self.loaded, settings, self._errors)
-
-    def _report_crash(self, rule: Rule, subject: object, error: Exception) -> None:
-        if rule.id not in self._crashed:
-            self._crashed.add(rule.id)
-            self._errors.append(crash(f"rule {rule.id}", subject, error))
-
-
-def _is_exempt(raw: RawFinding) -> bool:
-    return isinstance(raw.subject, Workload) and raw.rule.exempts(raw.subject)
 
 
 def crash(culprit: str, subject: object, error: Exception) -> InputError:

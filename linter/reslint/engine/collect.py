@@ -1,10 +1,9 @@
 """Turns what the rules find into a report: waived or not, fingerprinted, ordered and located."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
+from itertools import filterfalse
 from typing import Any
 
 from reslint.engine.assumed import clusters_in_words
@@ -87,10 +86,7 @@ class Collector:
 
     def add_results(self, results: Iterable[WorkloadResult]) -> None:
         """Call it after the last `add`, whose findings tell for which workloads no pod starts."""
-        findings = [
-            *self._findings,
-            *(raw for raw in self._unselected() if not self._is_waived(raw)),
-        ]
+        findings = [*self._findings, *filterfalse(self._is_waived, self._unselected())]
         stopped = {document_of(raw.subject) for raw in findings if raw.finding.stops_pods}
         for result in results:
             if result.workload.document in stopped:
@@ -110,27 +106,27 @@ class Collector:
                 yield from checker.with_defaults(left_out).check_release()
 
     def finish(self, *, locate: bool = True, known: Mapping[str, Accepted] | None = None) -> Report:
-        # A fingerprint counts repeats, and so depends on the order.
-        waived = _in_input_order(self._waived, self._assembly)
-        findings = _in_input_order(self._findings, self._assembly)
-        self.report.waived = [_reported(raw, self._fingerprint(raw)) for raw in waived]
-        pairs = [(raw, self._fingerprint(raw)) for raw in findings]
-        if known is not None:
-            found = [(raw, known[key], key) for raw, key in pairs if key in known]
-            old = {key for raw, then, key in found if self._is_accepted(raw, then)}
-            self.report.notes += self._verdict_notes([(raw, then) for raw, then, _ in found])
-            self.report.hidden = [
-                _reported(raw, key, self._verdicts.get(raw.subject))
-                for raw, key in pairs
-                if key in old
-            ]
-            self.report.known = len(old)
-            pairs = [(raw, key) for raw, key in pairs if key not in old]
-        self.report.findings = [
-            _reported(raw, key, self._verdicts.get(raw.subject), locate=locate)
-            for raw, key in pairs
-        ]
-        return self.report
+        report, matched = self.report, []
+        report.waived = [_reported(*pair) for pair in self._fingerprinted(self._waived)]
+        for raw, fingerprint in self._fingerprinted(self._findings):
+            verdict = self._verdicts.get(raw.subject)
+            if then := (known or {}).get(fingerprint):
+                matched.append((raw, then))
+            if then and self._is_accepted(raw, then):
+                report.hidden.append(_reported(raw, fingerprint, verdict))
+            else:
+                report.findings.append(_reported(raw, fingerprint, verdict, locate=locate))
+        report.known = None if known is None else len(report.hidden)
+        report.notes += self._verdict_notes(matched)
+        return report
+
+    def _fingerprinted(self, findings: list[RawFinding]) -> Iterator[tuple[RawFinding, str]]:
+        """In the order of the input, since a fingerprint counts repeats."""
+        ranks: Mapping[Any, int] = self._assembly.ranks
+        distinct = once_each(findings, self._assembly)
+        for raw in sorted(distinct, key=lambda r: ranks.get(document_of(r.subject), len(ranks))):
+            release, part = raw.loaded.release, raw.finding.part
+            yield raw, self.fingerprints.make(raw.rule.id, raw.subject, release, part)
 
     def _is_accepted(self, raw: RawFinding, then: Accepted) -> bool:
         is_as_mild = then.severity in (raw.severity, Severity.ERROR) or raw.rule.was_a_warning
@@ -162,19 +158,6 @@ class Collector:
                 f"The baseline records no verdict for {listed(unrecorded.values())}, and so accepts"
                 " any; write it again with --write-baseline."
             )
-
-    def _fingerprint(self, raw: RawFinding) -> str:
-        return self.fingerprints.make(
-            raw.rule.id, raw.subject, raw.loaded.release, raw.finding.part
-        )
-
-
-def _in_input_order(findings: list[RawFinding], assembly: Assembly) -> list[RawFinding]:
-    ranks: Mapping[Any, int] = assembly.ranks
-    return sorted(
-        once_each(findings, assembly),
-        key=lambda raw: ranks.get(document_of(raw.subject), len(ranks)),
-    )
 
 
 def _reported(

@@ -1,7 +1,5 @@
 """Names the object of a finding, in a way that holds from one revision to the next."""
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import cache
 from hashlib import sha256

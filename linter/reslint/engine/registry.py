@@ -1,7 +1,5 @@
 """Finds the rules: ours, and those that other packages name in an entry point."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """One run of the linter, from releases to a report."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 
 from reslint.engine.causes import without_repeats

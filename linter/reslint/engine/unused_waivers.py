@@ -1,7 +1,5 @@
 """Finds the waivers and `workloads` entries that did nothing in a run."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 
 from reslint.engine.checks import Checker, RawFinding

@@ -1,7 +1,5 @@
 """Decides which findings are waived, and keeps track of the waivers that did nothing."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date

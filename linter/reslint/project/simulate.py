@@ -1,7 +1,5 @@
 """One run of `simulate`, from releases to what is left of each workload."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -33,8 +31,7 @@ class Simulation:
             return loss_of(result, failure)
         view = self._runs_on[result.workload]
         if failure.name is None:
-            left = result.outcome.without_share(failure.share_of)
-            return loss_of(result, failure, left)
+            return loss_of(result, failure, result.outcome.without_share(failure.share_of))
         if failure.name not in view.nodes:
             return loss_of(result, failure, result.outcome.ready, lambda _: False)
         left = result.outcome.without_node(failure.name)

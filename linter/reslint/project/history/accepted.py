@@ -1,23 +1,31 @@
 """What a baseline's entries mean for one run: which findings they accept, and which are unused."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from hashlib import sha256
 
 from reslint.engine.identity import ObjectIdentity, moved
 from reslint.engine.releases import Assembly
 from reslint.engine.result import Accepted, Report
-from reslint.project.history.baseline import Baseline, BaselineEntry, entry_of, object_of
+from reslint.errors import InputError, NotJudgedError
+from reslint.project.history.baseline import (
+    Baseline,
+    BaselineEntry,
+    entry_of,
+    object_of,
+    read_baseline_if_any,
+    write_baseline,
+)
 from reslint.project.history.renames import ObjectIndex
-from reslint.project.project import Project
+from reslint.project.project import Project, TargetSet
 from reslint.rule import Severity
-from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import Target
+from reslint.wording import count
+from reslint.write import locked
 
 _FINGERPRINT = re.compile("[0-9a-f]{32}")
 
@@ -33,17 +41,13 @@ class BaselineMatcher:
         self._is_whole_config = bool(config.targets) and not assembly.is_partial
         self._objects = ObjectIndex(assembly, config)
         self._portable = self._objects.fingerprints.portable
-        self._targets = {r.release.target: r.source.target for r in assembly.releases}
+        self._targets = {source.target.name: source.target for source in assembly.sources}
         self._present = {target.name: target for target in config.targets} | self._targets
         self._config_path = config.path
         self._of_other_runs = self._targets_of_other_runs()
         self._renamed = self._renamed_targets()
-        self._files = {
-            (target.name, self._portable(path))
-            for target in self._targets.values()
-            if isinstance(target, PlainTarget)
-            for path in (*target.named, *target.found)
-        }
+        targets = self._targets.values()
+        self._files = {(t.name, self._portable(path)) for t in targets for path in t.files}
         #: By target, file, kind and name. What is piped in has no file to be known by.
         self._same_name: dict[tuple[str | None, ...], list[ObjectIdentity]] = {}
         for identity, indexed in self._objects.by_identity.items():
@@ -157,10 +161,34 @@ class BaselineMatcher:
             return name not in self._of_other_runs
         if not (target := self._targets.get(name)):
             return False
-        if target.at is not None or not isinstance(target, PlainTarget):
+        if target.at is not None or target.is_rendered:
             return True
         if file:
             return not self._exists(file) or (name, file) in self._files
         if about.kind == "Cluster":
             return not self._is_partial
         return ObjectIdentity(about, name) in self._objects.by_identity  # It was piped in.
+
+
+def accept_all(project: Project, found: TargetSet, path: str) -> Report:
+    """Write the baseline at `path`, so that it accepts each of today's findings."""
+    root, configured = project.root, project.config.baseline
+    read_baseline_if_any(root, path)  # A file that is no baseline is refused before any render.
+    assembly = project.read(found)
+    # A waiver that matches nothing is no finding to accept.
+    report = project.run_rules(replace(assembly, is_partial=True), locate=False)
+    # The entries of a target that was not read would be lost.
+    is_read = not any(source.reading.errors for source in assembly.sources)
+    if not (is_read and all(isinstance(error, NotJudgedError) for error in report.errors)):
+        message = f"{path} was not written, as part of the input was not checked"
+        report.errors.append(InputError(message))
+        return report
+    with locked(root.join(path)):  # Another run may have written it since this one began.
+        matcher = BaselineMatcher(read_baseline_if_any(root, path), assembly, project)
+        baseline = matcher.renewed(report)
+        write_baseline(root, path, baseline)
+    report.notes.append(f"{path} now accepts {count(len(baseline.entries), 'finding')}.")
+    if configured is None or root.abspath(configured) != root.abspath(path):
+        report.notes.append("Use it with --baseline, or with `baseline:` in .reslint.yaml.")
+    report.hidden, report.findings, report.known = report.findings, [], len(report.findings)
+    return report

@@ -1,7 +1,5 @@
 """The file of accepted findings, which lets a team see only what is new."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple

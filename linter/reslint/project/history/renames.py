@@ -49,9 +49,7 @@ class ObjectIndex:
                 is_plain = not source.target.is_rendered and document.path != "-"
                 file = fingerprints.portable(document.path) if is_plain else None
                 words = frozenset(re.findall(r"[^\W_]+", " ".join(filter(None, [*label, file]))))
-                indexed = IndexedObject(
-                    identity, file, words, document, isinstance(subject, Workload)
-                )
+                indexed = IndexedObject(identity, file, words, document, subject is not document)
                 key = target.name, object_id(subject, release), identity.file and document.path
                 self._by_path[key] = self.by_identity.setdefault(identity, indexed)
 

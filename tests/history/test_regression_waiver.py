@@ -13,7 +13,7 @@ NOTES = {"reslint/ignore": "resilience-regression", "reslint/reason": "Meant"}
 @pytest.mark.parametrize(("config", "notes"), [(WAIVER, None), ("", NOTES)])
 def test_it_is_stale_only_when_a_base_shows_no_regression(config, notes, tmp_path):
     def found(*args):
-        return [one["rule"] for one in reslint_json(".", *args, cwd=tmp_path)["findings"]]
+        return [finding["rule"] for finding in reslint_json(".", *args, cwd=tmp_path)["findings"]]
 
     require("git")
     git("init", "-q", cwd=tmp_path)
