@@ -201,8 +201,8 @@ def _several(given: Iterable[_Item]) -> Iterable[_Item | str]:
 
 def render(report: Report, format: str = "text") -> str:
     """The report as `reslint check --format` writes it."""
+    from reslint.report import FORMATS
     from reslint.report import render as render_report
-    from reslint.report.formats import FORMATS
 
     if format not in FORMATS:
         raise InputError(f"unknown format {format}; use one of {', '.join(FORMATS)}")

@@ -118,6 +118,8 @@ class Finding:
     is_grave: bool = False
     #: The setting is simply absent. The text report folds these into one line.
     absent: bool = False
+    #: The message ends with what `fix` would set, so the text report leaves out the hint.
+    message_tells_fix: bool = False
     #: Until it is mended no pod starts, whatever the simulator says of the rest.
     stops_pods: bool = False
     #: It names something that was not judged.

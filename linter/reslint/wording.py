@@ -63,3 +63,8 @@ def flow(value: object) -> str:
     if isinstance(value, str) and _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT:
         return value
     return json.dumps(value)
+
+
+def clipped(text: str, most: int) -> str:
+    """Return at most `most` characters, of which the last shows that there were more."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -8,7 +8,7 @@ import pytest
 from reslint.engine.registry import all_rules
 from reslint.errors import InputError, Location
 from reslint.report import render
-from reslint.rule import Severity
+from reslint.rule import Edit, Severity
 from tests.formats.reports import AWKWARD, deployment, finding, report_of, saying
 from tests.git import commit
 from tests.support import require, reslint
@@ -196,3 +196,16 @@ def test_a_job_summary_that_cannot_be_written_is_an_error(tmp_path):
     assert done.returncode == 2
     assert "cannot write the job summary" in done.stderr
     assert done.stdout.startswith("::error")
+
+
+def test_text_leaves_out_a_hint_that_the_message_repeats():
+    def shows_hint(*args):
+        return "Set spec.replicas to 4." in reslint("-", *args, stdin=deployment(3)).stdout
+
+    assert not shows_hint()
+    assert shows_hint("--verbose")
+
+
+def test_the_wording_of_a_message_hides_no_hint():
+    fixable = finding(message="it is slow; use less", fix=[Edit("remove", None)])
+    assert fixable.hint in render(report_of([fixable]), "text")

@@ -8,7 +8,7 @@ from reslint.engine.result import Base
 from reslint.errors import InputError, Location
 from reslint.read.root import RootFolder
 from reslint.report import Style, render
-from reslint.report.digest import Pods, StoredWorkload, digest
+from reslint.report.digest import Digest
 from reslint.report.json_report import as_data
 from reslint.report.markdown import note, thread_text
 from reslint.report.markdown_text import prose
@@ -22,11 +22,12 @@ MARKDOWN = MarkdownIt("gfm-like")
 def assert_stays_text(text):
     report = saying(text)
     report.base = Base(text, report.findings, [])
-    found = digest(as_data(report), report.root)
-    found = found._replace(
-        workloads=[StoredWorkload(text, Pods(1, 2), Pods(2, 4), text, "at-risk")]
-    )
-    source = f"{note(found, text)}\n{thread_text(found.findings[0]._replace(rule=text))}"
+    workload = {"kind": text, "namespace": text, "name": text, "target": text, "component": text}
+    workload |= {"survivors": 1, "replicas": 2, "before": {"survivors": 2, "replicas": 4}}
+    workload |= {"worst_zone": text, "verdict": "at-risk"}
+    found = Digest(as_data(report) | {"workloads": [workload]}, report.root)
+    found.findings[0].rule = text
+    source = f"{note(found, text)}\n{thread_text(found.findings[0])}"
     assert all(re.match(r"$|#+ |\| | *- |\*\*|1 workload|Compared", x) for x in source.splitlines())
     assert not re.search(r"@\w|##\[", source)
     html = MARKDOWN.render(source)
@@ -110,4 +111,4 @@ def test_a_component_with_a_new_finding_is_in_the_table():
     workload = {**about, **pods, "component": "proxy", "verdict": "survives", "before": pods}
     workload |= {"target": None, "worst_zone": None}
     data = as_data(report_of([finding()])) | {"base": "main", "workloads": [workload]}
-    assert "| `Deployment shop/web (proxy)` |" in note(digest(data, RootFolder(".")))
+    assert "| `Deployment shop/web (proxy)` |" in note(Digest(data, RootFolder(".")))

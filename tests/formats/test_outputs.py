@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reslint.report.formats import FORMATS
+from reslint.report import FORMATS
 from tests.fix.helpers import contents, run, write
 from tests.manifests import budget, deployment, dump
 from tests.support import reslint

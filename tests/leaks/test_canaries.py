@@ -10,7 +10,7 @@ import yaml
 
 from reslint.errors import crash_cause
 from reslint.printable import without_credentials
-from reslint.report.formats import FORMATS
+from reslint.report import FORMATS
 from tests.fix.helpers import GIVEN, WEB, contents, fix, run, write
 from tests.support import require
 

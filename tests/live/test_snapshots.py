@@ -5,7 +5,7 @@ import pytest
 from conformance.control_plane import API_SERVER_PROGRAMS
 from conformance.snapshot import running_case
 from conformance.trials.drain import drain
-from reslint.report.formats import FORMATS
+from reslint.report import FORMATS
 from tests.live.record import SNAPSHOTS
 from tests.support import require, reslint, reslint_json
 

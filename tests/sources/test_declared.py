@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from reslint import api
-from reslint.report.formats import FORMATS
+from reslint.report import FORMATS
 from tests.git import commit, git
 from tests.manifests import budget, deployment, dump, other
 from tests.sources.project import CHART, OVERLAY, edit, write, write_chart

@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from reslint.report.formats import FORMATS
+from reslint.report import FORMATS
 from tests.manifests import budget, deployment, dump, other
 from tests.support import FIXTURES, reslint, reslint_json
 

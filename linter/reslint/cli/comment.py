@@ -17,7 +17,7 @@ from reslint.forge.threads import update_threads
 from reslint.read.bounded import read_bounded
 from reslint.read.document import Document
 from reslint.read.root import RootFolder
-from reslint.report.digest import Digest, digest
+from reslint.report.digest import Digest
 from reslint.report.json_report import VERSION
 from reslint.report.markdown import note
 
@@ -73,7 +73,7 @@ def _read(path: str) -> Digest:
             raise InputError(f"it is not a JSON object whose version is {VERSION}")
         document = Document(report, path, lambda _: Location(path))
         check_schema(document, reslint_schemas.load("report.schema"))
-        return digest(report, RootFolder("."))
+        return Digest(report, RootFolder("."))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; {_HOW_TO_WRITE}") from None
     except json.JSONDecodeError as error:

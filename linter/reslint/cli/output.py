@@ -9,7 +9,6 @@ from typing import TextIO
 from reslint.errors import InputError
 from reslint.printable import printable
 from reslint.report import Style
-from reslint.report.terminal import paint
 
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -32,7 +31,7 @@ def tell(line: str) -> None:
 
 
 def complain(error: InputError) -> None:
-    label = paint("error:", "red", _wants_color(sys.stderr.isatty()))
+    label = Style(color=_wants_color(sys.stderr.isatty())).paint("error:", "red")
     first, *rest = str(error).split("\n")
     _to_stderr("".join([f"{label} {printable(first)}\n", *(f"  {printable(x)}\n" for x in rest)]))
 

@@ -12,8 +12,7 @@ from reslint.cli.output import complain, emit, terminal_style
 from reslint.engine.result import FailOn, Report
 from reslint.errors import InputError
 from reslint.read.root import RootFolder
-from reslint.report import Style, render
-from reslint.report.formats import FORMATS
+from reslint.report import FORMATS, Style, render
 from reslint.wording import listed
 from reslint.write import write_atomically
 

@@ -11,7 +11,6 @@ from reslint.engine.registry import all_rules
 from reslint.engine.rule_settings import RuleSettings, rule_settings
 from reslint.project.project import Project
 from reslint.report.rule_docs import reference
-from reslint.report.terminal import paint, wrapped
 
 
 @click.command()
@@ -32,10 +31,10 @@ def _as_text(settings: RuleSettings) -> str:
     style, lines = terminal_style(), []
     id_width = max(map(len, all_rules()))
     for group, members in groupby(all_rules().values(), key=lambda rule: rule.group):
-        lines.append(paint(group, "bold", style.color))
+        lines.append(style.paint(group, "bold"))
         for rule in members:
             lead = f"  {rule.id:{id_width}}  {settings.severities[rule.id].value:7}  "
-            first, *rest = wrapped(rule.summary, style.width and style.width - len(lead))
+            first, *rest = style.lines(rule.summary, indent=len(lead))
             lines += [lead + first, *(" " * len(lead) + line for line in rest)]
         lines.append("")
     return "\n".join([*lines, "More on each: reslint explain RULE", ""])

@@ -180,6 +180,7 @@ def _reported(
         fingerprint=fingerprint,
         part="" if isinstance(finding.at, UnnamedField) else finding.part,
         absent=finding.absent,
+        message_tells_fix=finding.message_tells_fix,
         per_container=rule.per_container,
         is_unjudged=finding.is_unjudged,
         stops_pods=finding.stops_pods,

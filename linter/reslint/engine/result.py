@@ -43,6 +43,7 @@ class ReportedFinding:
     fingerprint: str
     part: str = ""
     absent: bool = False
+    message_tells_fix: bool = False
     per_container: bool = False
     is_unjudged: bool = False
     stops_pods: bool = False

@@ -33,8 +33,7 @@ def update_threads(request: MergeRequest, found: Digest, key: str | None) -> str
     version = next(request.client.pages(f"{request.path}/versions", "per_page=1"), None)
     if version is None or request.client.to.commit not in (None, version.get("head_commit_sha")):
         return "Left the threads alone: the merge request's diff is of another commit."
-    by_gravity = sorted(found.findings, key=lambda finding: finding.severity != "error")
-    wanted = {thread_marker(key, finding.fingerprint): finding for finding in by_gravity}
+    wanted = {thread_marker(key, finding.fingerprint): finding for finding in found.findings}
     threads = list(_our_threads(request, key))
     done = Counter(_settle(request, thread, thread.marker in wanted, found) for thread in threads)
     for thread in threads:

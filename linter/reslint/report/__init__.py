@@ -5,19 +5,50 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from reslint.report.formats import FORMATS
+from reslint.printable import printable
 
 if TYPE_CHECKING:
     from reslint.engine.result import Report
 
+#: The formats of `check`, each with the module that renders it.
+FORMATS = {
+    "text": "text",
+    "json": "json_report",
+    "gitlab": "gitlab",
+    "github": "github",
+    "sarif": "sarif",
+    "junit": "junit",
+    "markdown": "markdown",
+    "html": "html",
+}
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_VERDICT_COLOURS = {"down": "red", "at-risk": "yellow", "unknown": "yellow", "survives": "green"}
+
 
 class Style(NamedTuple):
-    """How the reader sees it. Formats for machines pay no heed."""
+    """How text looks on the reader's terminal. Formats for machines pay no heed."""
 
     color: bool = False
     #: Wrap lines to this many columns; None leaves them whole.
     width: int | None = None
     verbose: bool = False
+
+    def paint(self, text: str, colour: str | None) -> str:
+        """A verdict may stand for its colour."""
+        if not (self.color and colour and text):
+            return text
+        return f"\x1b[{_CODES[_VERDICT_COLOURS.get(colour, colour)]}m{text}\x1b[0m"
+
+    def lines(self, text: str, colour: str | None = None, indent: int = 0) -> list[str]:
+        """Return `text` made printable and painted, in lines that leave `indent` columns free."""
+        text = printable(text)
+        if self.width is None or len(text) <= self.width - indent:
+            return [self.paint(text, colour)]
+        from textwrap import wrap  # Only a terminal needs it.
+
+        room = max(self.width - indent, 20)
+        lines = wrap(text, room, break_long_words=False, break_on_hyphens=False)
+        return [self.paint(line, colour) for line in lines or [""]]
 
 
 def render(report: Report, format_name: str, style: Style | None = None) -> str:

@@ -7,24 +7,11 @@ from typing import Any, NamedTuple
 from reslint.engine.result import ObjectId
 from reslint.errors import Location
 from reslint.read.root import RootFolder
-from reslint.report.phrases import subject
 from reslint.report.repository_paths import RepositoryPaths
+from reslint.report.sentences import subject
 from reslint.simulate.verdict import Verdict
 
 _Json = dict[str, Any]
-
-
-class StoredFinding(NamedTuple):
-    """A finding, as the JSON report holds it."""
-
-    rule: str
-    severity: str
-    subject: str
-    message: str
-    hint: str
-    #: From the root of the repository.
-    location: Location | None
-    fingerprint: str
 
 
 class Pods(NamedTuple):
@@ -33,75 +20,58 @@ class Pods(NamedTuple):
     survivors: int
     replicas: int
 
+    def __str__(self) -> str:
+        return f"{self.survivors} of {self.replicas}"
 
-class StoredWorkload(NamedTuple):
+
+class StoredFinding:
+    """A finding, as the JSON report holds it."""
+
+    def __init__(self, entry: _Json, paths: RepositoryPaths) -> None:
+        self.rule: str = entry["rule"]
+        self.severity: str = entry["severity"]
+        self.subject = subject(_object(entry["object"]), entry["target"])
+        self.message: str = entry["message"]
+        self.hint: str = entry["hint"]
+        #: From the root of the repository.
+        self.location = paths.of(_location(entry), entry["template"])
+        self.fingerprint: str = entry["fingerprint"]
+
+
+class StoredWorkload:
     """A workload's result, as the JSON report holds it."""
 
-    subject: str
-    now: Pods
-    #: None for a new workload, and without a base revision.
-    before: Pods | None
-    worst_zone: str | None
-    verdict: Verdict
-    #: The `subject` of its findings, which name no component.
-    owner: str = ""
+    def __init__(self, entry: _Json) -> None:
+        self.subject = subject(_object(entry), entry["target"], entry["component"])
+        #: The `subject` of its findings, which name no component.
+        self.owner = subject(_object(entry), entry["target"])
+        self.now = Pods(entry["survivors"], entry["replicas"])
+        before = entry.get("before")
+        #: None for a new workload, and without a base revision.
+        self.before = Pods(before["survivors"], before["replicas"]) if before else None
+        self.worst_zone: str | None = entry["worst_zone"]
+        self.verdict: Verdict = entry["verdict"]
 
 
-class Digest(NamedTuple):
-    """The parts of a JSON report that a note shows."""
+class Digest:
+    """The parts of a JSON report that a note shows. The report must fit `report.schema.json`."""
 
-    findings: list[StoredFinding]
-    fixed: list[StoredFinding]
-    #: Why something could not be checked, and where.
-    unchecked: list[tuple[str, Location | None]]
-    workloads: list[StoredWorkload]
-    base: str | None
-    #: How many findings a baseline or the base revision hides.
-    known: int
-    #: What was assumed, in words.
-    notes: list[str]
-    clusters: list[str]
-    conclusion: str | None
-
-
-def digest(report: _Json, root: RootFolder) -> Digest:
-    """`report` must fit `report.schema.json`."""
-    paths = RepositoryPaths(root)
-    return Digest(
-        findings=[_finding(finding, paths) for finding in report["findings"]],
-        fixed=[_finding(finding, paths) for finding in report.get("fixed", ())],
-        unchecked=[(error["message"], paths.of(_location(error))) for error in report["errors"]],
-        workloads=list(map(_workload, report["workloads"])),
-        base=report.get("base"),
-        known=report["summary"]["known"],
-        notes=report["notes"],
-        clusters=report.get("assumed", []),
-        conclusion=report.get("conclusion"),
-    )
-
-
-def _finding(finding: _Json, paths: RepositoryPaths) -> StoredFinding:
-    return StoredFinding(
-        rule=finding["rule"],
-        severity=finding["severity"],
-        subject=subject(_object(finding["object"]), finding["target"]),
-        message=finding["message"],
-        hint=finding["hint"],
-        location=paths.of(_location(finding), finding["template"]),
-        fingerprint=finding["fingerprint"],
-    )
-
-
-def _workload(entry: _Json) -> StoredWorkload:
-    before = entry.get("before")
-    return StoredWorkload(
-        subject=subject(_object(entry), entry["target"], entry["component"]),
-        now=Pods(entry["survivors"], entry["replicas"]),
-        before=before and Pods(before["survivors"], before["replicas"]),
-        worst_zone=entry["worst_zone"],
-        verdict=entry["verdict"],
-        owner=subject(_object(entry), entry["target"]),
-    )
+    def __init__(self, report: _Json, root: RootFolder) -> None:
+        paths = RepositoryPaths(root)
+        findings = (StoredFinding(entry, paths) for entry in report["findings"])
+        #: The errors first.
+        self.findings = sorted(findings, key=lambda finding: finding.severity != "error")
+        self.fixed = [StoredFinding(entry, paths) for entry in report.get("fixed", ())]
+        #: Why something could not be checked, and where.
+        self.unchecked = [(e["message"], paths.of(_location(e))) for e in report["errors"]]
+        self.workloads = list(map(StoredWorkload, report["workloads"]))
+        self.base: str | None = report.get("base")
+        #: How many findings a baseline or the base revision hides.
+        self.known: int = report["summary"]["known"]
+        #: What was assumed, in words.
+        self.notes: list[str] = report["notes"]
+        self.clusters: list[str] = report.get("assumed", [])
+        self.conclusion: str | None = report.get("conclusion")
 
 
 def _object(entry: _Json) -> ObjectId:

@@ -12,7 +12,7 @@ from reslint.fix.plan.patches import RENDERED
 from reslint.fix.plan.result import FixResult, RemainingFinding, Repair
 from reslint.printable import printable
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
-from reslint.report.phrases import subject
+from reslint.report.sentences import subject
 from reslint.rule import Severity
 from reslint.wording import count, listed
 

@@ -6,8 +6,7 @@ from reslint.engine.result import Report
 from reslint.printable import printable
 from reslint.report import Style, sentences
 from reslint.report.annotations import Annotation, annotate
-from reslint.report.phrases import clipped
-from reslint.wording import count
+from reslint.wording import clipped, count
 
 #: The runner drops a step's further annotations of a level without a word.
 _MOST_PER_LEVEL = 10

@@ -9,7 +9,7 @@ from reslint.engine.result import Report
 from reslint.printable import printable
 from reslint.report import Style
 from reslint.report.annotations import Annotation, annotate
-from reslint.report.phrases import subject_of
+from reslint.report.sentences import subject_of
 
 #: All else that XML forbids is unprintable, and already spelt out.
 _NONCHARACTERS = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}

@@ -14,8 +14,7 @@ from reslint.live.votes import Votes
 from reslint.model.workloads.workload import Workload
 from reslint.printable import printable
 from reslint.report import Style, text
-from reslint.report.phrases import subject
-from reslint.report.terminal import paint, wrapped
+from reslint.report.sentences import subject
 from reslint.wording import count
 
 _MOST_WORKLOADS = 12
@@ -40,13 +39,13 @@ def _drawings(live: LiveCluster, report: Report, style: Style) -> Iterator[str]:
         ranked = sorted(shown, key=lambda p: (p.workload not in faulty, not p.is_replicated))
         shown = ranked[:_MOST_WORKLOADS]
     for placement in shown:
-        title = paint(printable(_title(placement.workload, live)), "bold", style.color)
+        title = style.paint(printable(_title(placement.workload, live)), "bold")
         yield f"{title}   {len(placement.ready)} of {placement.replicas} ready"
         yield from _rows(placement, live.snapshot.zones, style)
     if shown:
         hidden = len(placements) - len(shown)
         more = f"; --verbose draws {count(hidden, 'more workload')}" if hidden else ""
-        yield paint(f"● ready  ○ not ready{more}", "dim", style.color)
+        yield style.paint(f"● ready  ○ not ready{more}", "dim")
 
 
 def _title(workload: Workload, live: LiveCluster) -> str:
@@ -69,7 +68,7 @@ def _rows(placement: Placement, zones: list[str], style: Style) -> Iterator[str]
         if len(named) < len(nodes):
             cells.append(f"and {count(len(nodes) - len(named), 'more node')}")
         lead = printable(zone).ljust(width)
-        for line in wrapped("  ".join(cells) or "-", style.width and style.width - width - 4):
+        for line in style.lines("  ".join(cells) or "-", indent=width + 4):
             yield f"  {lead}  {line}".replace("\N{NO-BREAK SPACE}", " ")
             lead = " " * width
 
@@ -91,7 +90,7 @@ def _votes(votes: Votes, live: LiveCluster, style: Style) -> Iterator[str]:
         left = votes.without(live.drain.node.name)
         line += f"; {left} without {live.drain.node.name}"
     colour = "red" if left < votes.majority else "yellow" if left < votes.expected else "green"
-    yield from (paint(part, colour, style.color) for part in wrapped(line, style.width))
+    yield from style.lines(line, colour)
 
 
 def _verdict(drain: DrainPlan, live: LiveCluster, report: Report, style: Style) -> Iterator[str]:
@@ -111,7 +110,7 @@ def _verdict(drain: DrainPlan, live: LiveCluster, report: Report, style: Style) 
         colour, verdict = "green", f"{name} can be drained now: {_command(drain)}"
         if live.namespace:
             verdict = f"Namespace {live.namespace} lets {name} be drained now."
-    yield paint(printable(verdict), colour, style.color)
+    yield style.paint(printable(verdict), colour)
 
 
 def _command(drain: DrainPlan) -> str:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from reslint.engine.result import Report
 from reslint.errors import Location
 from reslint.report import Style
-from reslint.report.digest import Digest, Pods, StoredFinding, StoredWorkload, digest
+from reslint.report.digest import Digest, StoredFinding, StoredWorkload
 from reslint.report.json_report import as_data
-from reslint.report.markdown_text import code, prose
+from reslint.report.markdown_text import code, prose, table
+from reslint.report.sentences import counted
 from reslint.simulate.compare import Guarantees, compare
 from reslint.simulate.verdict import VERDICTS
 from reslint.wording import count
@@ -23,7 +24,7 @@ _MOST_BYTES = 60_000
 
 
 def render(report: Report, style: Style) -> str:
-    found = digest(as_data(report), report.root)
+    found = Digest(as_data(report), report.root)
     return _note(found, None, None) if style.verbose else note(found)
 
 
@@ -43,30 +44,26 @@ def thread_text(finding: StoredFinding) -> str:
 
 
 def _note(found: Digest, key: str | None, most: int | None) -> str:
-    is_compared = found.base is not None or found.known > 0
+    new = "new " if found.base is not None or found.known else ""
+    unchecked = [f"- **error**{_at(at)}: {prose(message)}" for message, at in found.unchecked]
     blocks = [
-        [f"### reslint{f' {code(key)}' if key else ''}: {_tally(found, is_compared)}"],
+        [f"### reslint{f' {code(key)}' if key else ''}: {_tally(found, new)}"],
         _conclusion(found),
-        *_section("Not checked, so findings may be missing", _unchecked(found), most),
+        *_section("Not checked, so findings may be missing", unchecked, most),
         *_table(found, most),
-        *_findings("New findings" if is_compared else "Findings", found.findings, most),
-        *_section(_fixed_title(found), _fixed(found), most),
+        *_findings(f"{new}findings".capitalize(), found.findings, most),
+        *_section("Fixed, or not checked" if unchecked else "Fixed", _fixed(found), most),
         [_footer(found)],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if any(block)) + "\n"
 
 
-def _tally(found: Digest, is_compared: bool) -> str:
-    new = "new " if is_compared else ""
-    numbers = {
-        level: sum(finding.severity == level for finding in found.findings)
-        for level in ("error", "warning")
-    }
-    parts = [count(number, new + level) for level, number in numbers.items() if number]
+def _tally(found: Digest, new: str) -> str:
+    findings = counted((finding.severity for finding in found.findings), new)
     if found.unchecked:
-        return ", ".join(["not all was checked", *parts])
-    fixed = [f"{len(found.fixed)} fixed"] if found.fixed else []
-    return ", ".join([*(parts or [f"no {new}findings"]), *fixed])
+        return ", ".join(filter(None, ["not all was checked", findings]))
+    fixed = f", {len(found.fixed)} fixed" if found.fixed else ""
+    return (findings or f"no {new}findings") + fixed
 
 
 def _conclusion(found: Digest) -> list[str]:
@@ -85,38 +82,30 @@ def _table(found: Digest, most: int | None) -> Iterator[list[str]]:
         return
     workloads.sort(key=lambda w: (not _is_worse(w), VERDICTS.index(w.verdict)))
     columns = ["Pods left before", "Pods left after"] if has_base else ["Pods left"]
-    rows = [["Workload", "If this fails", *columns, "Verdict"], ["---"] * (3 + len(columns))]
+    rows = []
     for workload in workloads[:most]:
-        before = [_pods(workload.before) if workload.before else "new"] if has_base else []
+        before = [str(workload.before or "new")] if has_base else []
         is_alarming = _is_worse(workload) or workload.verdict != "survives"
-        now = f"**{_pods(workload.now)}**" if is_alarming else _pods(workload.now)
+        now = f"**{workload.now}**" if is_alarming else str(workload.now)
         failure = code(workload.worst_zone) if workload.worst_zone else "the worst node"
         rows.append([code(workload.subject), failure, *before, now, workload.verdict])
-    yield [f"| {' | '.join(row)} |" for row in rows]
+    yield table(["Workload", "If this fails", *columns, "Verdict"], rows)
     yield _rest(len(workloads), most)
 
 
 def _is_worse(workload: StoredWorkload) -> bool:
     if workload.before is None:
         return False
-    before, after = (
-        Guarantees(survivors=pods.survivors) for pods in (workload.before, workload.now)
-    )
-    return bool(compare(before, after))
+    before = Guarantees(survivors=workload.before.survivors)
+    return bool(compare(before, Guarantees(survivors=workload.now.survivors)))
 
 
-def _pods(pods: Pods) -> str:
-    return f"{pods.survivors} of {pods.replicas}"
-
-
-def _findings(
-    title: str, findings: Sequence[StoredFinding], most: int | None
-) -> Iterator[list[str]]:
+def _findings(title: str, findings: list[StoredFinding], most: int | None) -> Iterator[list[str]]:
     if not findings:
         return
     groups: dict[str, list[str]] = {}
     hints_given = {""}
-    for finding in sorted(findings, key=lambda finding: finding.severity != "error")[:most]:
+    for finding in findings[:most]:
         hint = "" if finding.hint in hints_given else f" {prose(finding.hint)}"
         hints_given.add(finding.hint)
         lead = f"**{finding.severity}** {code(finding.rule)}{_at(finding.location)}"
@@ -125,14 +114,6 @@ def _findings(
     yield [f"#### {title}"]
     yield [line for lines in groups.values() for line in lines]
     yield _rest(len(findings), most)
-
-
-def _unchecked(found: Digest) -> list[str]:
-    return [f"- **error**{_at(at)}: {prose(message)}" for message, at in found.unchecked]
-
-
-def _fixed_title(found: Digest) -> str:
-    return "Fixed, or not checked" if found.unchecked else "Fixed"
 
 
 def _fixed(found: Digest) -> list[str]:

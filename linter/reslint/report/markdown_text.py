@@ -8,7 +8,7 @@ import re
 from itertools import groupby
 
 from reslint.printable import printable
-from reslint.report.phrases import clipped
+from reslint.wording import clipped
 
 _LONGEST_NAME = 200
 _LONGEST_SENTENCE = 600
@@ -31,6 +31,11 @@ def prose(text: str) -> str:
     tokens = _TOKEN.findall(clipped(" ".join(text.split()), _LONGEST_SENTENCE))
     runs = groupby(tokens, key=_is_plain)
     return " ".join(" ".join(run) if plain else _quoted(" ".join(run)) for plain, run in runs)
+
+
+def table(headings: list[str], rows: list[list[str]]) -> list[str]:
+    """The lines of a table, whose cells are Markdown already."""
+    return [f"| {' | '.join(cells)} |" for cells in (headings, ["---"] * len(headings), *rows)]
 
 
 def _is_plain(token: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cache, cached_property
 from pathlib import Path
 
 from reslint.errors import Location
@@ -11,10 +12,12 @@ from reslint.read.root import RootFolder
 
 
 class RepositoryPaths:
+    """Rewrites the paths of one report to start at the root of the repository."""
+
     def __init__(self, root: RootFolder) -> None:
         self._root = root
         self._top = Path(repository_root(root.folder) or _workspace(root) or root.folder)
-        self._paths: dict[str, str] = {}
+        self._path = cache(self._from_root)
 
     def of(self, location: Location | None, template: str | None = None) -> Location | None:
         """None for what no file holds. A file in no repository has an absolute path."""
@@ -23,22 +26,16 @@ class RepositoryPaths:
         if not template:
             return None
         # The line is one of the piped stream, so it means nothing in the template.
-        within_chart = template.partition("/")[2]
-        found = next(
-            filter(self._root.isfile, (template, within_chart, f"charts/{template}")), None
-        )
+        guesses = (template, template.partition("/")[2], f"charts/{template}")
+        found = next(filter(self._root.isfile, guesses), None)
         return Location(self._path(found) if found else template)
 
+    @cached_property
     def stand_in(self) -> Location:
         """For formats that demand a file: the pipeline that ran reslint, if it can be found."""
         workflow = os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0].split("/", 2)[-1]
         names = (os.environ.get("CI_CONFIG_PATH", ""), workflow, ".gitlab-ci.yml", ".reslint.yaml")
         return Location(next((n for n in names if os.path.isfile(self._top / n)), "stdin"))
-
-    def _path(self, path: str) -> str:
-        if path not in self._paths:
-            self._paths[path] = self._from_root(path)
-        return self._paths[path]
 
     def _from_root(self, path: str) -> str:
         try:

@@ -13,9 +13,9 @@ from reslint.engine.result import Report
 from reslint.printable import printable
 from reslint.report import Style
 from reslint.report.annotations import NOT_CHECKED, Annotation, annotate
-from reslint.report.phrases import clipped
 from reslint.report.rule_docs import sections
 from reslint.rule import Severity
+from reslint.wording import clipped
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -1,16 +1,26 @@
-"""The sentences about survival that every format for people shares."""
+"""The names, and the sentences about survival, that the formats share."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from reslint.engine.result import Report, WorkloadResult
-from reslint.model.workloads.workload import Workload
-from reslint.rule import Severity
+from reslint.engine.result import ObjectId, Report, ReportedFinding, WorkloadResult
+from reslint.model.workloads.workload import Quorum, Workload
 from reslint.simulate.verdict import Verdict
 from reslint.wording import count
 
 SCALED_TO_ZERO = "it may be scaled down to no pod at all"
 ONCE_MENDED = "no pod starts as it stands; once that is mended, "
+
+
+def subject(about: ObjectId, target: str | None, component: str | None = None) -> str:
+    """`Deployment shop/web (proxy) [prod]`"""
+    name = f"{about} ({component})" if component else str(about)
+    return f"{name} [{target}]" if target else name
+
+
+def subject_of(about: ReportedFinding | WorkloadResult) -> str:
+    component = about.workload.component if about.workload else None
+    return subject(about.object, about.target, component)
 
 
 def worst_case(result: WorkloadResult) -> str:
@@ -55,10 +65,7 @@ def declarations(workload: Workload) -> Iterator[str]:
         yield f"a singleton: {workload.singleton}"
 
 
-def quorum_evidence(result: WorkloadResult) -> str | None:
-    quorum = result.workload.quorum
-    if quorum is None:
-        return None
+def quorum_evidence(quorum: Quorum) -> str:
     return f"{quorum.system} quorum of {count(quorum.voters, 'voter')}: {quorum.evidence}"
 
 
@@ -97,13 +104,15 @@ def verdicts_in_words(report: Report, verdicts: Sequence[Verdict], event: str) -
     return f"{', '.join([*first, f'and {last}']) if first else last}."
 
 
+def counted(severities: Iterable[str], new: str = "") -> str:
+    """`3 new errors, 1 new warning`"""
+    return ", ".join(count(n, new + level) for level, n in sorted(Counter(severities).items()))
+
+
 def tally(report: Report) -> str:
     """`3 errors, 1 warning.`"""
     new = "" if report.known is None else "new "
-    counts = [
-        (report.count(level), new + level.value) for level in (Severity.ERROR, Severity.WARNING)
-    ]
-    found = ", ".join(count(number, noun) for number, noun in counts if number)
+    found = counted((finding.severity.value for finding in report.findings), new)
     if not report.errors:
         return f"{found or f'No {new}findings'}."
     unchecked = f"Not all was checked: {count(len(report.errors), 'input error')}."

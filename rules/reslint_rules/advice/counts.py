@@ -2,7 +2,7 @@
 
 import math
 
-from reslint.api import Context, Edit, Fix, Harmful, Workload, count
+from reslint.api import Context, Edit, Finding, Harmful, Workload, count
 from reslint_rules.advice.spreading import has_zone_anti_affinity
 from reslint_rules.advice.state import why_not_more
 
@@ -33,40 +33,41 @@ def _replicas_to_keep(needed: int, zones: int) -> int:
     return math.ceil(needed * zones / (zones - 1))
 
 
-def count_advice(workload: Workload, context: Context) -> tuple[str, str, Fix]:
-    """The end of a message, the hint and the fix, for a workload with the wrong count."""
+def wrong_count(problem: str, workload: Workload, context: Context) -> Finding:
+    """Return the finding for a workload that needs more replicas, with how to get them."""
+    at = workload.floor_at
     if objection := why_not_more(workload, context):
-        return "", objection.hint, Harmful(": ".join(objection))
+        return Finding(problem, at, objection.hint, fix=Harmful(": ".join(objection)))
     wanted, zones = advised_count(workload, context), len(context.cluster.zones)
-    ending, hint, fix = _raise_to(wanted, workload)
+    hint, fix = _raise_to(wanted, workload)
+    # Removing idleReplicaCount may be all that it takes.
+    names_count = not fix or any(edit.operation == "set" for edit in fix)
     if wanted > zones > 0 and has_zone_anti_affinity(workload, context):
         first = "First replace the zone podAntiAffinity, which allows one pod a zone, with a spread"
-        return ending, f"{first}. {hint}", ()
-    return ending, hint, fix
+        hint, fix = f"{first}. {hint}", []
+    message = f"{problem}; use {wanted}" if names_count else problem
+    return Finding(message, at, hint, fix=fix, message_tells_fix=names_count)
 
 
-def _raise_to(wanted: int, workload: Workload) -> tuple[str, str, Fix]:
+def _raise_to(wanted: int, workload: Workload) -> tuple[str, list[Edit]]:
     at, autoscaler = workload.floor_at, workload.autoscaler
     if autoscaler is None:
-        return f"; use {wanted}", f"Set {at} to {wanted}.", [Edit("set", at, wanted)]
+        return f"Set {at} to {wanted}.", [Edit("set", at, wanted)]
     if at.text:  # a pause annotation, or JSON in a ConfigMap
-        hint = (
-            autoscaler.advice or f"Raise the minimum replicas to {wanted} in {at} of {autoscaler}."
-        )
-        return f"; use {wanted}", hint, ()
+        hint = f"Raise the minimum replicas to {wanted} in {at} of {autoscaler}."
+        return autoscaler.advice or hint, []
     hint, fix = f"Set {at} to {wanted} in {autoscaler}", [Edit("set", at, wanted)]
     if at.path[-1:] == ("idleReplicaCount",):
         minimum = at.document["spec"]["minReplicaCount"]
         hint, fix = f"Remove {at} from {autoscaler}", [Edit("remove", at)]
-        if (minimum.integer or 0) < wanted:
-            hint += f" and set {minimum} to {wanted}"
-            fix.append(Edit("set", minimum, wanted))
-        else:
-            return "", f"{hint}.", fix
+        if (minimum.integer or 0) >= wanted:
+            return f"{hint}.", fix
+        hint += f" and set {minimum} to {wanted}"
+        fix.append(Edit("set", minimum, wanted))
     if autoscaler.maximum is not None and autoscaler.maximum < wanted:
         hint += f", and {autoscaler.maximum_at} too"
         fix.append(Edit("set", autoscaler.maximum_at, wanted))
-    return f"; use {wanted}", f"{hint}.", fix
+    return f"{hint}.", fix
 
 
 def floor_in_words(workload: Workload) -> str:

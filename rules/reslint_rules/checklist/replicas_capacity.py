@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reslint.api import Context, Finding, Scope, Workload, count, rule
-from reslint_rules.advice.counts import advised_count, count_advice
+from reslint_rules.advice.counts import advised_count, wrong_count
 from reslint_rules.advice.spreading import is_spread
 
 
@@ -46,12 +46,13 @@ def _too_few(problem: str, workload: Workload, context: Context) -> Finding:
     wanted, at = advised_count(workload, context), workload.floor_at
     if wanted <= workload.floor:
         return Finding(problem, at, "Keep the replicas, and get all the pods started and spread.")
-    ending, hint, fix = count_advice(workload, context)
+    finding = wrong_count(problem, workload, context)
+    hint, grown = finding.hint, context.cluster.grown
     if not is_spread(workload, context):
         hint += " They must also be spread: more pods alone guarantee nothing."
-    if fix and (shortfall := context.simulator.shortfall(workload, context.cluster.grown, wanted)):
-        return Finding(problem + ending, at, f"{hint} First make room: {shortfall.reason}.")
-    return Finding(problem + ending, at, hint, fix=fix)
+    if finding.fix and (shortfall := context.simulator.shortfall(workload, grown, wanted)):
+        return replace(finding, hint=f"{hint} First make room: {shortfall.reason}.", fix=())
+    return replace(finding, hint=hint)
 
 
 def _cause(workload: Workload, context: Context) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Scope, Workload, WorkloadFact, rule
 from reslint.policy import Admission, Validation, cel
-from reslint_rules.advice.counts import count_advice, floor_in_words, must_be_even
+from reslint_rules.advice.counts import floor_in_words, must_be_even, wrong_count
 
 
 @rule(
@@ -28,12 +28,11 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     floor = workload.floor
     is_too_few = floor < max(context.options["replicas-min"]["min"], 2)
     if floor % 2 and not is_too_few and must_be_even(workload, context):
-        ending, hint, fix = count_advice(workload, context)
         left = f"{floor // 2} or {floor // 2 + 1} pods"
         if context.simulator.outcome(workload).survivors < floor // 2:
             left = f"at best {left}"
-        message = f"a zone loss leaves {left}: {floor_in_words(workload)} is an odd count{ending}"
-        yield Finding(message, workload.floor_at, hint, fix=fix)
+        message = f"a zone loss leaves {left}: {floor_in_words(workload)} is an odd count"
+        yield wrong_count(message, workload, context)
 
 
 @check.at_admission

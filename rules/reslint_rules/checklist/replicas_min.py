@@ -11,10 +11,11 @@ Good:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reslint.api import Context, Finding, Option, Scope, Workload, WorkloadFact, rule
 from reslint.policy import Admission, Validation, cel
-from reslint_rules.advice.counts import count_advice, floor_in_words
+from reslint_rules.advice.counts import floor_in_words, wrong_count
 
 OPTIONS = {"min": Option(2, "the fewest pods to run")}
 
@@ -36,8 +37,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         problem = f"one node failure stops it: it runs {floor_in_words(workload)}"
     else:
         problem = f"it runs {floor_in_words(workload)}, fewer than the {minimum} required here"
-    ending, hint, fix = count_advice(workload, context)
-    yield Finding(problem + ending, workload.floor_at, hint, fix=fix, is_cause=floor < 2)
+    yield replace(wrong_count(problem, workload, context), is_cause=floor < 2)
 
 
 @check.at_admission

@@ -13,9 +13,10 @@ Good:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reslint.api import Context, Finding, Option, Scope, Workload, listed, rule
-from reslint_rules.advice.counts import count_advice, floor_in_words
+from reslint_rules.advice.counts import floor_in_words, wrong_count
 
 OPTIONS = {"min": Option(3, "the fewest pods to run behind a webhook")}
 
@@ -32,6 +33,5 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         effect = "resources cannot be converted"
     else:
         effect = "the API server refuses requests"
-    ending, hint, fix = count_advice(workload, context)
     message = f"{effect} while it is down: it serves {names} on {floor_in_words(workload)}"
-    yield Finding(message + ending, workload.floor_at, hint, is_mild=not closed, fix=fix)
+    yield replace(wrong_count(message, workload, context), is_mild=not closed)

@@ -3,9 +3,9 @@
 from reslint.engine.result import Report
 from reslint.project.simulate import Simulation
 from reslint.report import Style
-from reslint.report.html.page import draw_page
+from reslint.report.html import page
 
 
 def render(report: Report, style: Style) -> str:
     """The page of `check`: it has every finding, but knows no node by name."""
-    return draw_page(Simulation(report), is_a_check=True)
+    return page.render(Simulation(report), style, is_a_check=True)

@@ -66,14 +66,10 @@ def _nodes(run: NodeRun) -> Html:
 def card_body(result: WorkloadResult, simulation: Simulation, more: Iterable[Fact]) -> Html:
     """All that holds whatever is picked; without the script, it stands in for the picker."""
     losses = [
-        Fact(f"lose {label}", _result(result, loss), loss.verdict)
-        for label, loss in words.rows(result, simulation)
+        Fact(label, _result(result, loss), loss.verdict)
+        for label, loss in words.losses(result, simulation)
     ]
-    facts = [
-        Fact("at the start", words.readiness(result), None if words.is_whole(result) else "down"),
-        *words.facts(result),
-        *more,
-    ]
+    facts = [words.readiness(result), *words.facts(result), *more]
     # What is wrong whatever fails must not hide behind a click.
     urgent = [fact for fact in facts if fact.tone or fact.label == "quorum"]
     rest = [*losses, *(fact for fact in facts if fact not in urgent)]

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from base64 import b64encode
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from importlib.resources import files
 
 from reslint import __version__
 from reslint.engine.result import Report, ReportedFinding, WorkloadResult
-from reslint.project.failure import Failure, Loss, worst_failure
+from reslint.project.failure import Failure, worst_failure
 from reslint.project.simulate import Simulation
 from reslint.report import Style, sentences
 from reslint.report.html import card
 from reslint.report.html.markup import Content, Html, joined, tag
 from reslint.report.html.picker import Picker
-from reslint.report.phrases import subject
+from reslint.report.sentences import subject
 from reslint.report.simulation import closing
 from reslint.simulate.verdict import VERDICTS
 from reslint.wording import count, listed
@@ -29,14 +28,10 @@ _RANGES = (
 )
 
 
-def render(simulation: Simulation, style: Style) -> str:
-    return draw_page(simulation, is_a_check=False)
-
-
-def draw_page(simulation: Simulation, *, is_a_check: bool) -> str:
-    style, script = _asset("page.css"), _asset("page.js")
+def render(simulation: Simulation, style: Style, *, is_a_check: bool = False) -> str:
+    css, script = _asset("page.css"), _asset("page.js")
     policy = (
-        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)};"
+        f"default-src 'none'; style-src {_digest(css)}; script-src {_digest(script)};"
         " base-uri 'none'; form-action 'none'"
     )
     head = tag(
@@ -45,7 +40,7 @@ def draw_page(simulation: Simulation, *, is_a_check: bool) -> str:
         tag("meta", http_equiv="Content-Security-Policy", content=policy),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", f"What stays up: {_what_was_checked(simulation.report)}"),
-        tag("style", style),
+        tag("style", css),
     )
     body = tag("body", _Page(simulation, is_a_check).draw(), tag("script", script))
     return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n"
@@ -104,11 +99,12 @@ class _Page:
 
     def _summary(self, failure: Failure | None) -> Html:
         losses = self._losses[failure]
+        gravest = min((loss.verdict for loss in losses), key=VERDICTS.index, default="at-risk")
         return tag(
             "div",
             tag("p", closing.headline(self._report, losses, failure), class_="headline"),
             card.fact_list(closing.cluster_facts(self._simulation, failure)),
-            class_=f"summary {_gravest(losses)}",
+            class_=f"summary {gravest}",
         )
 
     def _workloads(self) -> Html:
@@ -120,32 +116,35 @@ class _Page:
             id="tools",
             hidden=True,
         )
+        has_filter = len(results) > _MOST_WITHOUT_FILTER
         return tag(
             "section",
-            tag(
-                "div",
-                tag("h2", "Workloads"),
-                tools if len(results) > _MOST_WITHOUT_FILTER else None,
-                class_="bar",
-            ),
+            tag("div", tag("h2", "Workloads"), tools if has_filter else None, class_="bar"),
             tag("div", (self._card(*pair) for pair in enumerate(results)), class_="cards"),
             tag("p", "No workload matches.", id="nothing", class_="quiet", hidden=True),
         )
 
     def _card(self, index: int, result: WorkloadResult) -> Html:
-        findings = self._remarks.findings_of(result)
+        findings = self._remarks.own[result.workload] if self._is_a_check else []
+        summary = tag("summary", sentences.counted(finding.severity.value for finding in findings))
         return tag(
             "article",
             card.card_heading(result),
             self._slot(lambda failure: card.panel(result, self._losses[failure][index])),
             card.card_body(result, self._simulation, self._remarks.caveats_of(result)),
-            _folded(findings) if self._is_a_check and findings else None,
+            tag("details", summary, card.finding_list(findings)) if findings else None,
         )
 
     def _other_objects(self) -> Html | None:
         if not self._is_a_check:
             return _section("Not judged", self._remarks.other_caveats(), "notice at-risk")
-        cards = list(_object_cards(self._remarks.other_findings))
+        by_object: dict[str, list[ReportedFinding]] = {}
+        for finding in self._remarks.other_findings:
+            by_object.setdefault(subject(finding.object, finding.target), []).append(finding)
+        cards = [
+            tag("article", tag("h3", title), card.finding_list(findings))
+            for title, findings in by_object.items()
+        ]
         heading = tag("h2", "Findings on other objects")
         return tag("section", heading, tag("div", cards, class_="cards others")) if cards else None
 
@@ -154,24 +153,6 @@ class _Page:
         if self._is_a_check:
             notes.append(f"{sentences.tally(self._report)} {sentences.coverage(self._report)}")
         return tag("footer", _section("Notes", notes), tag("p", f"reslint {__version__}"))
-
-
-def _gravest(losses: Sequence[Loss]) -> str:
-    return min((loss.verdict for loss in losses), key=VERDICTS.index, default="at-risk")
-
-
-def _folded(findings: Sequence[ReportedFinding]) -> Html:
-    severities = sorted(Counter(finding.severity.value for finding in findings).items())
-    summary = ", ".join(count(number, severity) for severity, number in severities)
-    return tag("details", tag("summary", summary), card.finding_list(findings))
-
-
-def _object_cards(findings: Iterable[ReportedFinding]) -> Iterator[Html]:
-    by_object: dict[str, list[ReportedFinding]] = {}
-    for finding in findings:
-        by_object.setdefault(subject(finding.object, finding.target), []).append(finding)
-    for title, own in by_object.items():
-        yield tag("article", tag("h3", title), card.finding_list(own))
 
 
 def _section(heading: str, items: Iterable[str], kind: str | None = None) -> Html | None:

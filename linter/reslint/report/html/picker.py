@@ -13,6 +13,8 @@ _MOST_NODES_SHOWN = 12
 
 
 class Picker:
+    """The radio buttons of the page, one for each failure that it can answer."""
+
     def __init__(self, simulation: Simulation) -> None:
         results, asked = simulation.report.results, simulation.failure
         zones = [zone for view in simulation.clusters for zone in view.cluster.zones]

@@ -30,7 +30,8 @@ class Remarks:
     """A report's findings and assumptions, sorted by the workload that they concern."""
 
     def __init__(self, report: Report) -> None:
-        self._own: dict[object, list[ReportedFinding]] = {r.workload: [] for r in report.results}
+        #: By workload, its findings.
+        self.own: dict[object, list[ReportedFinding]] = {r.workload: [] for r in report.results}
         self._assumed_of_all = _shared_assumptions(report.results)
         # A finding on a whole object, such as a refusal, bears on each of its workloads.
         of_object: dict[object, list[object]] = {}
@@ -40,19 +41,16 @@ class Remarks:
         for finding in report.findings:
             owners = of_object.get((finding.target, finding.object), [])
             if finding.workload is not None:
-                owners = [finding.workload] if finding.workload in self._own else []
+                owners = [finding.workload] if finding.workload in self.own else []
             # Of several, we cannot tell which is meant.
-            (self._own[owners[0]] if len(owners) == 1 else self.other_findings).append(finding)
-
-    def findings_of(self, result: WorkloadResult) -> list[ReportedFinding]:
-        return self._own[result.workload]
+            (self.own[owners[0]] if len(owners) == 1 else self.other_findings).append(finding)
 
     def caveats_of(self, result: WorkloadResult) -> Iterator[Fact]:
         """What was assumed of this workload alone, and what was not judged."""
         for assumption in result.outcome.assumptions:
             if assumption not in self._assumed_of_all:
                 yield Fact("assumed", assumption)
-        for finding in self.findings_of(result):
+        for finding in self.own[result.workload]:
             if finding.is_unjudged or finding.stops_pods:
                 yield Fact("not judged", _caveat(finding), "at-risk")
 

@@ -6,7 +6,7 @@ from reslint.engine.result import ReportedFinding, WorkloadResult
 from reslint.project.clusters import ClusterView
 from reslint.project.simulate import Simulation
 from reslint.report import Style
-from reslint.report.json_report import VERSION, dump, error_data
+from reslint.report.json_report import VERSION, dump, error_data, finding_data
 from reslint.simulate.quorum import Vote
 
 Data = dict[str, Any]
@@ -90,10 +90,5 @@ def _vote(vote: Vote) -> Data:
 
 
 def _caveat(finding: ReportedFinding) -> Data:
-    return {
-        "rule": finding.rule,
-        "object": finding.object._asdict(),
-        "target": finding.target,
-        "message": finding.message,
-        "location": finding.location._asdict(),
-    }
+    data = finding_data(finding)
+    return {key: data[key] for key in ("rule", "object", "target", "message", "location")}

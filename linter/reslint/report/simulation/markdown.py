@@ -8,8 +8,8 @@ from reslint.engine.result import WorkloadResult
 from reslint.project.failure import Failure, usual_failures
 from reslint.project.simulate import Simulation
 from reslint.report import Style
-from reslint.report.markdown_text import code, prose
-from reslint.report.phrases import subject_of
+from reslint.report.markdown_text import code, prose, table
+from reslint.report.sentences import subject_of
 from reslint.report.simulation import closing, words
 
 
@@ -19,7 +19,7 @@ def render(simulation: Simulation, style: Style) -> str:
     cluster, remarks = closing.cluster_facts(simulation, failure), closing.Remarks(report)
     blocks = [
         f"**{prose(headline)}**",
-        "\n".join(_table(simulation)),
+        "\n".join(_table(simulation)) if report.results else "",
         *_details(simulation, remarks),
         _section("Cluster", (f"{fact.label}: {fact.text}" for fact in cluster)),
         _section("Not judged", [*map(str, report.errors), *remarks.other_caveats()]),
@@ -28,26 +28,20 @@ def render(simulation: Simulation, style: Style) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _table(simulation: Simulation) -> Iterator[str]:
+def _table(simulation: Simulation) -> list[str]:
     results = simulation.report.results
-    if not results:
-        return
     usual = {failure for result in results for failure in usual_failures(result.outcome)}
-    failures = [simulation.failure] if simulation.failure else sorted(usual, key=_column_order)
-    losses = (f"Left without {failure}" for failure in failures)
-    headings = ["Workload", "Verdict", "Ready", *losses, "Drain", "Rollout"]
-    yield _row(map(prose, headings))
-    yield _row("---" for _ in headings)
+    zones_first = sorted(usual, key=lambda failure: (failure.kind != "zone", failure))
+    failures = [simulation.failure] if simulation.failure else zones_first
+    losses = (prose(f"Left without {failure}") for failure in failures)
+    rows = []
     for result in results:
         outcome = result.outcome
         cells = (_cell(result, failure, simulation) for failure in failures)
         ready = f"{outcome.ready} of {outcome.replicas}"
         title, verdict = code(subject_of(result)), simulation.loss(result).verdict
-        yield _row([title, verdict, ready, *cells, outcome.drain, outcome.rollout])
-
-
-def _column_order(failure: Failure) -> tuple[bool, Failure]:
-    return failure.kind != "zone", failure
+        rows.append([title, verdict, ready, *cells, outcome.drain, outcome.rollout])
+    return table(["Workload", "Verdict", "Ready", *losses, "Drain", "Rollout"], rows)
 
 
 def _cell(result: WorkloadResult, failure: Failure, simulation: Simulation) -> str:
@@ -59,12 +53,12 @@ def _cell(result: WorkloadResult, failure: Failure, simulation: Simulation) -> s
 
 def _details(simulation: Simulation, remarks: closing.Remarks) -> Iterator[str]:
     for result in simulation.report.results:
-        rows = words.rows(result, simulation, simulation.failure)
-        consequences = ((label, words.consequence(result, loss)) for label, loss in rows)
+        losses = words.losses(result, simulation, simulation.failure)
+        consequences = ((label, words.consequence(result, loss)) for label, loss in losses)
         facts = (*words.facts(result), *remarks.caveats_of(result))
         items = [
-            words.readiness(result),
-            *(f"lose {label}: {text}" for label, text in consequences if text),
+            words.readiness(result).text,
+            *(f"{label}: {text}" for label, text in consequences if text),
             *(f"{fact.label}: {fact.text}" for fact in facts),
         ]
         yield _section(code(subject_of(result)), items)
@@ -73,7 +67,3 @@ def _details(simulation: Simulation, remarks: closing.Remarks) -> Iterator[str]:
 def _section(heading: str, items: Iterable[str]) -> str:
     bullets = "\n".join(f"- {prose(item)}" for item in items)
     return bullets and f"#### {heading}\n\n{bullets}"
-
-
-def _row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"

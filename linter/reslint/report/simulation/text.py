@@ -9,18 +9,18 @@ from reslint.printable import printable
 from reslint.project.failure import Loss
 from reslint.project.simulate import Simulation
 from reslint.report import Style
-from reslint.report.phrases import subject_of
+from reslint.report.sentences import subject_of
 from reslint.report.simulation import closing, words
 from reslint.report.simulation.drawing import MOST_MARKS, NodeRun, zones_of
 from reslint.report.simulation.words import Fact
-from reslint.report.terminal import VERDICT_COLOURS, paint, wrapped
-from reslint.simulate.verdict import Verdict
 
 _LABEL_WIDTH = len("lose worst 30% of nodes")
 _INDENT = 2 + _LABEL_WIDTH + 2
 #: On a narrower terminal, the text goes below its label.
 _NARROWEST = 64
 _USUAL_WIDTH = 100
+#: The facts that are still told when the report is about one failure.
+_BEARING_ON_A_LOSS = ("drift", "quorum", "not exact")
 _LEGEND = "[ ] is a node, ● a pod that stays up, ✕ one that is lost. 1–2 depends on placement."
 
 
@@ -35,32 +35,29 @@ def render(simulation: Simulation, style: Style) -> str:
         alike.setdefault(body, []).append(result)
     lines = []
     for body, results in alike.items():
-        lines += [paint(printable(subject_of(each)), "bold", style.color) for each in results]
+        lines += [style.paint(printable(subject_of(each)), "bold") for each in results]
         lines += [*body, ""]
     return "\n".join([*lines, *_closing(simulation, remarks, style), ""])
 
 
 def _body(result: WorkloadResult, simulation: Simulation, style: Style) -> Iterator[str]:
     outcome = result.outcome
-    tone: Verdict | None = None if words.is_whole(result) else "down"
-    yield from (f"  {line}" for line in _lines(words.readiness(result), tone, 2, style))
-    verdict = simulation.loss(result).verdict
-    yield from _facts([Fact("verdict", verdict, verdict)], style)
+    _, readiness, tone = words.readiness(result)
+    yield from (f"  {line}" for line in style.lines(readiness, tone, 2))
+    worst = simulation.loss(result)
+    yield from _facts([Fact("verdict", worst.verdict, worst.verdict)], style)
     if outcome.ready.max:
-        rows = words.rows(result, simulation, simulation.failure)
-        width = max(len(str(row.loss.left)) for row in rows)
-        for label, loss in rows:
+        losses = words.losses(result, simulation, simulation.failure)
+        width = max(len(str(loss.left)) for _, loss in losses)
+        for label, loss in losses:
             text = f"{loss.left!s:>{width}} left  {words.consequence(result, loss)}".rstrip()
-            yield from _entry(
-                f"lose {label}", _lines(text, loss.verdict, _indent(style), style), style
-            )
-        loss = simulation.loss(result)
-        if _is_drawn(loss):
-            yield from _entry(words.caption(loss), _drawing(result, loss, style), style)
-    if outcome.replicas and not simulation.failure:
-        yield from _facts(words.facts(result), style)
-    else:
-        yield from _facts((fact for fact in words.facts(result) if fact.bears_on_a_loss), style)
+            yield from _facts([Fact(label, text, loss.verdict)], style)
+        if _is_drawn(worst):
+            yield from _entry(words.caption(worst), _drawing(result, worst, style), style)
+    facts = words.facts(result)
+    if simulation.failure or not outcome.replicas:
+        facts = (fact for fact in facts if fact.label in _BEARING_ON_A_LOSS)
+    yield from _facts(facts, style)
 
 
 def _is_drawn(loss: Loss) -> bool:
@@ -72,32 +69,27 @@ def _drawing(result: WorkloadResult, loss: Loss, style: Style) -> list[str]:
     zones = zones_of(loss, result.outcome.zone_loss)
     names = [printable(zone.name) or ("no zone" if len(zones) > 1 else "") for zone in zones]
 
-    def draw(color: bool, name_width: int = 0) -> list[str]:
-        nodes = (" ".join(_run(run, color) for run in zone.runs) or "none" for zone in zones)
+    def draw(look: Style, name_width: int = 0) -> list[str]:
+        nodes = (" ".join(_run(run, look) for run in zone.runs) or "none" for zone in zones)
         return [
             f"{name:{name_width}} {row}".strip() for name, row in zip(names, nodes, strict=True)
         ]
 
-    if len("   ".join(draw(False))) <= (style.width or _USUAL_WIDTH) - _indent(style):
-        return ["   ".join(draw(style.color))]
-    return draw(style.color, max(map(len, names)))
+    if len("   ".join(draw(Style()))) <= (style.width or _USUAL_WIDTH) - _indent(style):
+        return ["   ".join(draw(style))]
+    return draw(style, max(map(len, names)))
 
 
-def _run(run: NodeRun, color: bool) -> str:
+def _run(run: NodeRun, style: Style) -> str:
     mark = "✕" if run.is_lost else "●"
     pods = mark * run.pods if run.pods <= MOST_MARKS else f"{run.pods}{mark}"
     times = f"{run.nodes}×" if run.nodes > 1 else ""
-    return f"{times}[{paint(pods, 'red' if run.is_lost else 'green', color)}]"
+    return f"{times}[{style.paint(pods, 'red' if run.is_lost else 'green')}]"
 
 
 def _facts(facts: Iterable[Fact], style: Style) -> Iterator[str]:
     for label, text, tone in facts:
-        yield from _entry(label, _lines(text, tone, _indent(style), style), style)
-
-
-def _lines(text: str, tone: Verdict | None, indent: int, style: Style) -> list[str]:
-    lines = wrapped(text, style.width and style.width - indent)
-    return [paint(line, VERDICT_COLOURS[tone], style.color) for line in lines] if tone else lines
+        yield from _entry(label, style.lines(text, tone, _indent(style)), style)
 
 
 def _indent(style: Style) -> int:
@@ -116,20 +108,14 @@ def _entry(label: str, lines: list[str], style: Style) -> Iterator[str]:
 
 def _closing(simulation: Simulation, remarks: closing.Remarks, style: Style) -> Iterator[str]:
     report, failure = simulation.report, simulation.failure
-    sections = {
-        "Cluster": list(_facts(closing.cluster_facts(simulation, failure), style)),
-        "Not judged": [
-            f"  {line}"
-            for text in remarks.other_caveats()
-            for line in _lines(text, "at-risk", 2, style)
-        ],
-    }
-    for heading, lines in sections.items():
+    cluster = list(_facts(closing.cluster_facts(simulation, failure), style))
+    caveats = remarks.other_caveats()
+    unjudged = [f"  {line}" for text in caveats for line in style.lines(text, "at-risk", 2)]
+    for heading, lines in (("Cluster", cluster), ("Not judged", unjudged)):
         if lines:
-            yield from (paint(heading, "bold", style.color), *lines, "")
+            yield from (style.paint(heading, "bold"), *lines, "")
     losses = list(map(simulation.loss, report.results))
     legend = [_LEGEND] if any(map(_is_drawn, losses)) else []
     for note in (*legend, *closing.footnotes(simulation)):
-        yield from (paint(line, "dim", style.color) for line in wrapped(note, style.width))
-    headline = closing.headline(report, losses, failure)
-    yield from (paint(line, "bold", style.color) for line in wrapped(headline, style.width))
+        yield from style.lines(note, "dim")
+    yield from style.lines(closing.headline(report, losses, failure), "bold")

@@ -6,12 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reslint.engine.result import WorkloadResult
-from reslint.project.failure import (
-    Failure,
-    Loss,
-    usual_failures,
-    votes_among,
-)
+from reslint.project.failure import Failure, Loss, usual_failures, votes_among
 from reslint.project.simulate import Simulation
 from reslint.report.sentences import ONCE_MENDED, SCALED_TO_ZERO, declarations, quorum_evidence
 from reslint.simulate.events.nodes_needed import NodesNeeded
@@ -37,13 +32,6 @@ _TONES: dict[str, Verdict] = {
 }
 
 
-class LossRow(NamedTuple):
-    """Failures that have the same result."""
-
-    label: str
-    loss: Loss
-
-
 class Fact(NamedTuple):
     """One labelled line of a report, coloured as the verdict `tone` is."""
 
@@ -51,37 +39,30 @@ class Fact(NamedTuple):
     text: str
     tone: Verdict | None = None
 
-    @property
-    def bears_on_a_loss(self) -> bool:
-        """Whether it is still told when the report is about one failure."""
-        return self.label in ("drift", "quorum", "not exact")
 
-
-def is_whole(result: WorkloadResult) -> bool:
-    outcome = result.outcome
-    return not result.survival.is_stopped and outcome.ready.min == outcome.replicas > 0
-
-
-def readiness(result: WorkloadResult) -> str:
-    outcome = result.outcome
+def readiness(result: WorkloadResult) -> Fact:
+    outcome, is_stopped = result.outcome, result.survival.is_stopped
     if outcome.replicas == 0:
-        return SCALED_TO_ZERO
-    parts = [f"{outcome.ready} of {count(outcome.replicas, 'pod')} ready"]
+        return Fact("at the start", SCALED_TO_ZERO, "down")
+    text = f"{outcome.ready} of {count(outcome.replicas, 'pod')} ready"
     if outcome.pending_reason:
-        parts[0] += f": {outcome.pending_reason}"
-    if result.survival.is_stopped and outcome.ready.max:
-        parts[0] = ONCE_MENDED + parts[0]
-    return "; ".join([*parts, *declarations(result.workload)])
+        text += f": {outcome.pending_reason}"
+    if is_stopped and outcome.ready.max:
+        text = ONCE_MENDED + text
+    text = "; ".join([text, *declarations(result.workload)])
+    is_whole = not is_stopped and outcome.ready.min == outcome.replicas
+    return Fact("at the start", text, None if is_whole else "down")
 
 
-def rows(
+def losses(
     result: WorkloadResult, simulation: Simulation, only: Failure | None = None
-) -> list[LossRow]:
+) -> list[tuple[str, Loss]]:
+    """Return each different loss once, with a label that names the failures that cause it."""
     alike: dict[object, list[Loss]] = {}
     for failure in [only] if only else usual_failures(result.outcome):
         loss = simulation.loss(result, failure)
         alike.setdefault((failure.kind, loss.left, loss.recovery), []).append(loss)
-    return [LossRow(_label(losses, result.outcome), losses[0]) for losses in alike.values()]
+    return [(f"lose {_label(group, result.outcome)}", group[0]) for group in alike.values()]
 
 
 def _label(losses: list[Loss], outcome: Outcome) -> str:
@@ -144,7 +125,7 @@ def facts(result: WorkloadResult) -> Iterator[Fact]:
     if needed := _nodes_needed(outcome):
         yield Fact("nodes needed", needed)
     if quorum := result.workload.quorum:
-        yield Fact("quorum", f"{quorum_evidence(result)}; a majority takes {quorum.majority}")
+        yield Fact("quorum", f"{quorum_evidence(quorum)}; a majority takes {quorum.majority}")
     if outcome.is_understood and not outcome.exact:
         yield Fact("not exact", "these ranges may be wider than need be")
 
