@@ -41,7 +41,7 @@ def simulated(case):
         ranges = {"ready": outcome.ready, "node": outcome.node_loss, "share": outcome.share_loss}
         ranges |= {f"zone {zone}": left for zone, left in outcome.zone_loss.items()}
         for group in simulator.cluster.groups:
-            ranges[f"without {group.name}"] = outcome.without_node(group.name)
+            ranges[f"without {group.name}"] = outcome.without_node(group)
         shortfall = simulator.shortfall(workload, simulator.cluster, workload.floor)
         assert not (shortfall and shortfall.is_certain and case.truths[name].can_all_start)
         yield case.truths[name], outcome, ranges

@@ -271,9 +271,10 @@ def test_what_is_not_modelled_is_never_safe(more):
 def test_a_pools_nodes_have_made_up_names():
     tainted = [*pools(2), {**pools(0, 1)[1], "taints": [f"{TAINT}=true:NoSchedule"]}]
     simulator, workloads = simulate([workload(3, tolerations=[])], pools=tainted)
-    web = workloads["web"]
-    assert simulator.outcome(web).without_node("par1-2") == (0, 3)
-    assert simulator.outcome(web).without_node("par2-1") == (3, 3)
+    named = {name: group for group in simulator.cluster.groups for name in group.node_names}
+    web = simulator.outcome(workloads["web"])
+    assert web.without_node(named["par1-2"]) == (0, 3)
+    assert web.without_node(named["par2-1"]) == (3, 3)
 
 
 @pytest.mark.parametrize(("profile", "needed"), [("single-site", 4), ("scaleway-multi-az", 2)])

@@ -34,7 +34,7 @@ class Simulation:
             return loss_of(result, failure, result.outcome.without_share(failure.share_of))
         if failure.name not in view.nodes:
             return loss_of(result, failure, result.outcome.ready, lambda _: False)
-        left = result.outcome.without_node(failure.name)
+        left = result.outcome.without_node(view.nodes[failure.name])
         like = result.outcome.groups_like(view.nodes[failure.name])
         return loss_of(result, failure, left, lambda node: view.nodes.get(node.name) in like)
 

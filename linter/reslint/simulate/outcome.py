@@ -10,7 +10,7 @@ from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.workloads.workload import Quorum, Workload
 from reslint.simulate.cluster.build import Assumption
 from reslint.simulate.cluster.contention import even_bounds
-from reslint.simulate.cluster.preemption import AT_START, StatesByPriority, Trigger, loss_of
+from reslint.simulate.cluster.preemption import AT_START, StatesByPriority, Trigger
 from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.cluster.workloads import unseen_claim
 from reslint.simulate.events import reasons
@@ -30,11 +30,18 @@ from reslint.simulate.events.rollout import (
     surely_completes,
 )
 from reslint.simulate.events.skew_drift import fewest_after_drift
-from reslint.simulate.inputs.node_classes import EquivalenceClass, group_named, names_in
+from reslint.simulate.inputs.node_classes import EquivalenceClass, names_in
 from reslint.simulate.inputs.strategy import UpdateStrategy, read_strategy
-from reslint.simulate.scheduling.placements import Placements, left_after
 from reslint.simulate.scheduling.problem import ceil_div
-from reslint.simulate.scheduling.results import DrainStatus, Range, RolloutStatus, hull
+from reslint.simulate.scheduling.results import (
+    DrainStatus,
+    Placements,
+    Range,
+    RolloutStatus,
+    hull,
+    left_after,
+)
+from reslint.simulate.scheduling.solver import Solver
 
 LOST_PERCENT = 30
 
@@ -60,7 +67,7 @@ class QuorumOutcome(NamedTuple):
 class OutcomeKey(NamedTuple):
     """All that an `Outcome` rests on. Workloads with equal keys share one."""
 
-    solvers_id: int
+    solvers: tuple[Solver, ...]
     strategy: UpdateStrategy
     replacement: ReplacementPolicy
     budgets: Hashable
@@ -76,7 +83,7 @@ class OutcomeKey(NamedTuple):
         policy = read_replacement_policy(workload, own.quota.spare_pod_objects)
         votes = quorum and (quorum.voters, quorum.majority)
         risks = states.preemption_risks(workload)
-        return cls(id(solvers), strategy, policy, budget_key(workload), votes, risks)
+        return cls(solvers, strategy, policy, budget_key(workload), votes, risks)
 
 
 class Outcome:
@@ -167,9 +174,9 @@ class Outcome:
             return Range(0, self.ready.max - share_of(self.ready.max))
         return hull(s.node_placements.without_fullest(share_of(nodes)) for s in self._solvers)
 
-    def without_node(self, name: str) -> Range:
-        """A pool's nodes are called `pool-1` and so on. An unknown node has no pods to lose."""
-        found = self._holding(group) if (group := group_named(name, self._cluster)) else []
+    def without_node(self, group: NodeGroup) -> Range:
+        """Return the pods that are left by the loss of one node of this group."""
+        found = self._holding(group)
         return hull(p.without_node(index) for p, index, _ in found) if found else self.ready
 
     def groups_like(self, group: NodeGroup) -> frozenset[NodeGroup]:
@@ -211,7 +218,7 @@ class Outcome:
         grown = self._states.grown if result.status == "blocked" else None
         if grown and self._drains(grown.of(workload)).drain(workload).status != "blocked":
             return DrainResult("depends", f"{waits} the cluster autoscaler to add a node")
-        may_be_preempted = AT_START in self._risks or loss_of(None) in self._risks
+        may_be_preempted = AT_START in self._risks or None in self._risks
         can_wait = result.status == "completes" and binding_budgets(workload)
         if (
             may_be_preempted
@@ -284,12 +291,7 @@ class Outcome:
         """Why some pods do not start, if some do not."""
         if self.ready.min == self.replicas:
             return ""
-        own, worst = self._input, min(self._solvers, key=lambda solver: solver.ready)
-        # The first assumption leaves the volumes free to follow the pods.
-        if own.constraints.immediate_binding and self._solvers[0].ready.min == self.replicas:
-            return reasons.IMMEDIATE_BINDING
-        eligible = self._state.builder.eligible_nodes(own.constraints)
-        return reasons.why_pending(worst, own, eligible, self.replicas)
+        return reasons.why_pending((self._input, self._solvers), self._cluster, self.replicas)
 
     @cached_property
     def after_zone_loss(self) -> Mapping[str, Recovery]:
@@ -309,8 +311,7 @@ class Outcome:
 
     def preempts_after(self, zone: str | None) -> bool:
         """Whether other pods may evict more of these for good, after the loss of this zone."""
-        is_at_risk = loss_of(zone) in self._risks
-        return is_at_risk and any(may_stay_pending(solver, zone) for solver in self._solvers)
+        return zone in self._risks and any(may_stay_pending(s, zone) for s in self._solvers)
 
     @cached_property
     def worst_for_zone(self) -> Mapping[str, tuple[PlacedNode, ...]]:
@@ -344,5 +345,4 @@ class Outcome:
     @cached_property
     def assumptions(self) -> tuple[str, ...]:
         """What the figures rest on, beyond the manifests and the nodes."""
-        eligible = self._state.builder.eligible_nodes(self._input.constraints)
-        return tuple(reasons.assumptions(self._input, eligible, self._cluster))
+        return tuple(reasons.assumptions(self._input, self._cluster))

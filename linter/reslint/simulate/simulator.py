@@ -10,13 +10,11 @@ from reslint.model.kube.implausible import fatal_quantities
 from reslint.model.kube.limits import MOST_REPLICAS
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Unsupported, Workload
-from reslint.simulate.cluster.object_quotas import ObjectLimit
-from reslint.simulate.cluster.preemption import StatesByPriority
-from reslint.simulate.cluster.quotas import QuotaLimit
+from reslint.simulate.cluster.preemption import StatesByPriority, lowest_priority, read_priorities
+from reslint.simulate.cluster.quotas import ObjectLimit, QuotaLimit
 from reslint.simulate.events.drain import DrainSimulator
 from reslint.simulate.events.reasons import why_pending
 from reslint.simulate.events.rollout import rollout_result
-from reslint.simulate.inputs.priorities import lowest_priority, read_priorities
 from reslint.simulate.inputs.strategy import read_strategy
 from reslint.simulate.inputs.unsupported import (
     unsupported_claims,
@@ -145,15 +143,17 @@ class Simulator:
         if is_as_deployed and self.outcome(workload).ready.min == pods:
             return None
         states = self._scheduler_on(cluster)
-        state, (own, solvers) = states.of(workload), states.solve(workload, pods)
+        own, solvers = solution = states.solve(workload, pods)
         placed = hull(solver.ready for solver in solvers)
         if placed.min == pods:
             return None
         worst = min(solvers, key=lambda solver: solver.ready)
-        is_certain = placed.max < pods or state.is_overcommitted(workload, pods)
+        is_certain = placed.max < pods or states.of(workload).overcommit.is_overcommitted(
+            workload, pods
+        )
         if not (is_certain or worst.placements.is_exact):
             return None
-        reason = why_pending(worst, own, state.builder.eligible_nodes(own.constraints), pods)
+        reason = why_pending(solution, cluster, pods)
         return Shortfall(placed, reason, is_certain, own.related.conflicting)
 
     def is_start_in_doubt(self, workload: Workload) -> bool:
@@ -181,6 +181,6 @@ class Simulator:
     def rolls_out_per_revision(self, workload: Workload) -> bool:
         """Whether a rollout would finish, with the revision in anti-affinity's matchLabelKeys."""
         own, solvers = self._states.solve(workload, workload.floor)
-        solvers = [solver.with_anti_affinity_per_revision() for solver in solvers]
+        changed = (solver.with_anti_affinity_per_revision() for solver in solvers)
         strategy = read_strategy(workload, own.quota.spare)
-        return rollout_result(solvers, strategy).status == "completes"
+        return rollout_result(changed, strategy).status == "completes"

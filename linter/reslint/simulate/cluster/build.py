@@ -48,13 +48,9 @@ class ProblemBuilder:
         self.resources = NodeResources(inputs.matcher, self.cluster)
         self._classes = cache(partial(equivalence_classes, self.cluster, self.resources.on))
 
-    def eligible_nodes(self, constraints: SchedulingConstraints) -> EligibleNodes:
-        nodes = constraints.nodes
-        return nodes_matching(nodes.selection, nodes.tolerations, self.cluster)
-
     def assumptions(self, constraints: SchedulingConstraints) -> list[Assumption] | None:
         """Return None where there are too many to try."""
-        eligible, found = self.eligible_nodes(constraints), []
+        eligible, found = constraints.nodes.eligible(self.cluster), []
         if eligible.named_nodes:
             found = list(islice(self._named_nodes(constraints, eligible), _MAX_ASSUMPTIONS + 1))
         elif eligible.unknown_zone:
@@ -130,7 +126,7 @@ class ProblemBuilder:
         assumption: Assumption,
     ) -> Iterator[NodeSet]:
         pinned_zone, volume_zone, _ = assumption
-        pinned = [pinned_zone and self.eligible_nodes(own).unknown_zone for own in constraints]
+        pinned = [pinned_zone and c.nodes.eligible(self.cluster).unknown_zone for c in constraints]
         required = [own.required_keys for own in constraints]
         for node_class in self._classes(tuple(own.nodes for own in constraints), keys):
             zone, domains = node_class.zone, node_class.domains

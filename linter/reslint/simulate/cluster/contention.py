@@ -97,8 +97,8 @@ def interacting_workloads(
 
 def _is_settled(own: WorkloadInput, subject: WorkloadInput, builder: ProblemBuilder) -> bool:
     """Whether the assumptions, which are made for the subject, leave nothing open for this one."""
-    eligible = builder.eligible_nodes(own.constraints)
-    subject_zone = builder.eligible_nodes(subject.constraints).unknown_zone
+    eligible = own.constraints.nodes.eligible(builder.cluster)
+    subject_zone = subject.constraints.nodes.eligible(builder.cluster).unknown_zone
     is_open = eligible.named_nodes or (own.constraints.immediate_binding and own is not subject)
     return eligible.unknown_zone in (None, subject_zone) and not is_open
 

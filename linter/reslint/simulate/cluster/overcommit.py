@@ -1,27 +1,32 @@
-"""Proves by counting that pods cannot all fit on some nodes, however many workloads there are.
+"""Proves that pods cannot all fit on some nodes, however many workloads there are.
 
 Each count gives pods and nodes a weight such that the pods on a node never outweigh it. So where
 the pods that must run on some nodes outweigh those nodes, no order of scheduling places them all.
+Failing that, those with the largest pods are searched: if they do not fit, more will not help.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cache, cached_property
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload, WorkloadType
-from reslint.simulate.cluster.build import ProblemBuilder
+from reslint.simulate.cluster.build import Assumption, ProblemBuilder
+from reslint.simulate.cluster.resources import Competitors, competitors_on
+from reslint.simulate.cluster.workloads import Solution, WorkloadInput
 from reslint.simulate.inputs.constraints import has_node_name, host_ports
-from reslint.simulate.inputs.related import term_scope
+from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, term_scope
 from reslint.simulate.scheduling.problem import UNLIMITED
-from reslint.simulate.scheduling.solver import Solver
+from reslint.simulate.scheduling.solver import searched_placements
 
 _NodeGroups = tuple[NodeGroup, ...]
 #: Each resource is counted in units of at most this many sizes of request.
 _MAX_UNIT_SIZES = 16
+_MAX_WORKLOADS_TRIED = 8
 
 
 class _NodeSubset(NamedTuple):
@@ -40,21 +45,27 @@ class _Remainder(NamedTuple):
 
 
 class OvercommitCheck:
-    """Counts the pods that must run on a workload's nodes, in all and zone by zone."""
+    """Says whether the pods that must run on a workload's nodes are more than those can hold."""
 
-    def __init__(
-        self, builder: ProblemBuilder, solvers: Callable[[Workload], list[Solver]]
-    ) -> None:
-        self._builder, self._resources, self._solvers = builder, builder.resources, solvers
+    def __init__(self, builder: ProblemBuilder, solve: Callable[[Workload, int], Solution]) -> None:
+        self._builder, self._resources, self._solve = builder, builder.resources, solve
         self._remainder, self._subsets = cache(self._count), cache(_whole_and_by_zone)
+        self._too_large = cache(self._search_largest)
 
-    def is_overcommitted(self, workload: Workload) -> bool:
-        """Whether some nodes that it needs must take more pods, its own among them, than fit."""
-        return any(
+    def is_overcommitted(self, workload: Workload, pods: int) -> bool:
+        """Whether some pod stays Pending in every order, though perhaps another workload's."""
+        subsets = self._subsets_of(workload)
+        if any(
             self._required(workload, subset.zone, all_start=True)
             and self._is_short(self._remainder(subset, all_start=True), workload, more=0)
-            for subset in self._subsets_of(workload)
-        )
+            for subset in subsets
+        ):
+            return True
+        searches = [solver.searched for solver in self._solve(workload, pods)[1]]
+        if None in searches:
+            nodes = map(self._resources.on, subsets[0].groups)
+            return workload in self._too_large(competitors_on(nodes))
+        return all(found and found.is_exact and not found.can_all_start for found in searches)
 
     def where_full(self, workload: Workload) -> Literal["everywhere", "in-a-zone", "nowhere"]:
         """Say where the pods that are sure to run leave no node for one more of these."""
@@ -109,7 +120,7 @@ class OvercommitCheck:
     def _required(self, workload: Workload, zone: str | None, *, all_start: bool) -> int:
         """Count its pods in a zone or in all: of all that could start, or of those sure to."""
         counts = []
-        for bounds in (solver.bounds for solver in self._solvers(workload)):
+        for bounds in (solver.bounds for solver in self._solve(workload, workload.floor)[1]):
             pods = bounds.ready.max if all_start else bounds.ready.min
             counts.append(pods if zone is None else bounds.least_in_zone(zone, pods))
         return min(counts)
@@ -130,6 +141,48 @@ class OvercommitCheck:
 
     def _subsets_of(self, workload: Workload) -> list[_NodeSubset]:
         return self._subsets(eligible_nodes(workload.pod, self._builder.cluster).allowed)
+
+    def _search_largest(self, competitors: Competitors) -> frozenset[Workload]:
+        """Return a few workloads that cannot all start, even with no others; else none."""
+        inputs: dict[Workload, WorkloadInput] = {}
+        for workload, own in islice(self._largest_first(competitors), _MAX_WORKLOADS_TRIED):
+            tried = inputs | {workload: own}
+            if inputs:
+                searched = searched_placements(self._builder.joint(tried, Assumption()))
+                if searched is None:
+                    continue
+                if not searched.can_all_start:
+                    return frozenset(tried)
+            inputs = tried
+            if len(inputs) == MAX_JOINT_WORKLOADS:
+                break
+        return frozenset()
+
+    def _largest_first(self, competitors: Competitors) -> Iterator[tuple[Workload, WorkloadInput]]:
+        """Yield first the workloads of which one pod takes the largest part of a node."""
+        resources, wanted = self._resources, set(competitors)
+        nodes = map(resources.on, self._builder.cluster.groups)
+        frees = (node.free for node in nodes if not wanted.isdisjoint(node.competitors))
+        largest = [max(1, *column) for column in zip(*frees, strict=True)]
+
+        def part_of_a_node(workload: Workload) -> float:
+            amounts = zip(resources.requests(workload), largest, strict=True)
+            return max(request / free for request, free in amounts)
+
+        workloads = (w for index in competitors for w in resources.peers[index] if w.floor)
+        for workload in sorted(workloads, key=part_of_a_node, reverse=True):
+            own, solvers = self._solve(workload, workload.floor)
+            may_fit = all(solver.bounds.ready.max == workload.floor for solver in solvers)
+            if may_fit and self._is_independent(own):
+                yield workload, own
+
+    def _is_independent(self, own: WorkloadInput) -> bool:
+        """Whether leaving other pods out can only give it more feasible nodes."""
+        counts_others = any(matched != NO_PODS for matched in own.related.counted_by_spread)
+        follows_others = own.constraints.affinity or own.related.sharing_a_pvc
+        has_known_pods = own.quota.min_pods == own.quota.max_pods and not own.unsupported
+        assumes_nothing = self._builder.assumptions(own.constraints) == [Assumption()]
+        return has_known_pods and assumes_nothing and not (counts_others or follows_others)
 
 
 def _units(request: int, size: int, node_sizes: set[int]) -> int:

@@ -6,25 +6,34 @@ from any node, so only the closed forms hold for them.
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Mapping
 from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.kube.classes import BUILT_IN_PRIORITIES, priority_class_of
+from reslint.model.kube.inventory import Inventory
 from reslint.model.release import Release
-from reslint.model.workloads.workload import Workload
-from reslint.simulate.cluster.state import ClusterState, Solution
-from reslint.simulate.inputs.priorities import PreemptionVictims, lowest_priority, read_priorities
+from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.simulate.cluster.state import ClusterState
+from reslint.simulate.cluster.workloads import PreemptionVictims, Solution
+from reslint.simulate.inputs.constraints import has_node_name
 from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver
 
-#: When a pod may have to preempt: at the start, or after the loss of a node or of the named zone.
-Trigger = tuple[str, str]
-AT_START: Trigger = ("start", "")
-NODE_LOSS: Trigger = ("node", "")
+#: When a pod may have to preempt: AT_START, or after the loss of this zone, or else of a node.
+Trigger = str | None
+AT_START = "(start)"
+_HIGHEST_USER_DEFINABLE = 1_000_000_000
+_LOWEST = -(2**31)
 
 
-def loss_of(zone: str | None) -> Trigger:
-    return NODE_LOSS if zone is None else ("zone", zone)
+class PodPriority(NamedTuple):
+    """What is known of a pod's priority. For a PriorityClass that is not shown, the worst."""
+
+    #: The pod preempts any whose priority is below this.
+    preempts_below: int
+    at_most: int
 
 
 class StatesByPriority:
@@ -40,8 +49,7 @@ class StatesByPriority:
         self._priorities = read_priorities(release) if is_sized else {}
         self._lowest = lowest_priority(self._priorities)
         self._state_at, self._preemptors = cache(self._new_state), cache(self._highest_preemptors)
-        self._gains: dict[Hashable, bool] = {}
-        self._preempted: dict[int, list[Solver]] = {}
+        self._gains = cache(_gains_by_preempting)
 
     @cached_property
     def grown(self) -> StatesByPriority | None:
@@ -64,21 +72,22 @@ class StatesByPriority:
 
     def solve(self, workload: Workload, pods: int) -> Solution:
         own, solvers = self.of(workload).solve(workload, pods)
-        if not self._may_be_preempted(workload, AT_START):
-            return own, solvers
-        if id(solvers) not in self._preempted:
-            self._preempted[id(solvers)] = [solver.preempted() for solver in solvers]
-        return own, self._preempted[id(solvers)]
+        if self._may_be_preempted(workload, AT_START):
+            solvers = tuple(solver.preempted for solver in solvers)
+        return own, solvers
 
     def preemption_risks(self, workload: Workload) -> frozenset[Trigger]:
         """Return the occasions on which other pods may evict this workload's."""
         if workload not in self._priorities:
             return frozenset()
-        triggers = (AT_START, NODE_LOSS, *map(loss_of, self.cluster.zones))
+        triggers = (AT_START, None, *self.cluster.zones)
         return frozenset(when for when in triggers if self._may_be_preempted(workload, when))
 
     def _new_state(self, priority: int) -> ClusterState:
-        return self._state(PreemptionVictims.below(priority, self._priorities))
+        known = self._priorities.items()
+        evictable = frozenset(workload for workload, own in known if own.at_most < priority)
+        waiting = frozenset(workload for workload, own in known if own.preempts_below < priority)
+        return self._state(PreemptionVictims(evictable, may_be_pending=waiting))
 
     def _may_be_preempted(self, workload: Workload, trigger: Trigger) -> bool:
         if workload not in self._priorities:
@@ -103,12 +112,8 @@ class StatesByPriority:
     def _must_preempt(self, workload: Workload, trigger: Trigger) -> bool:
         if (state := self.of(workload)) is self.without_preemption:
             return False
-        waiting, preempting = self.without_preemption.solvers(workload), state.solvers(workload)
-        key = id(waiting), id(preempting), trigger
-        if key not in self._gains:
-            pairs = zip(waiting, preempting, strict=True)
-            self._gains[key] = any(_gains_by_preempting(*pair, trigger) for pair in pairs)
-        return self._gains[key]
+        pairs = zip(self.without_preemption.solvers(workload), state.solvers(workload), strict=True)
+        return any(self._gains(waiting, preempting, trigger) for waiting, preempting in pairs)
 
 
 def _gains_by_preempting(waiting: Solver, preempting: Solver, trigger: Trigger) -> bool:
@@ -116,13 +121,40 @@ def _gains_by_preempting(waiting: Solver, preempting: Solver, trigger: Trigger) 
     if trigger == AT_START:
         return waiting.ready.min < preempting.ready.max
     before = preempting.bounds
-    if trigger == NODE_LOSS:
+    if trigger is None:
         indexes = range(len(preempting.alone.node_sets))
         gains = (
             before.without_node(index).min < preempting.without_node(index).bounds.ready.max
             for index in filter(before.most_on_node, indexes)
         )
         return not waiting.is_replaceable and (len(indexes) > MAX_NODE_SETS_TRIED or any(gains))
-    _, zone = trigger
-    most = preempting.without_zone(zone).ready.max
-    return before.without_zone(zone).min < most and waiting.without_zone(zone).ready.min < most
+    most = preempting.without_zone(trigger).ready.max
+    return (
+        before.without_zone(trigger).min < most and waiting.without_zone(trigger).ready.min < most
+    )
+
+
+def read_priorities(release: Release) -> dict[Workload, PodPriority]:
+    """Return nothing where no pod is known to preempt another. DaemonSets keep their place."""
+    priorities = {
+        workload: _priority(workload, release.inventory)
+        for workload in release.all_workloads
+        if workload.keeps_running and workload.type is not WorkloadType.DAEMON_SET
+    }
+    lowest = lowest_priority(priorities)
+    return priorities if any(p.preempts_below > lowest for p in priorities.values()) else {}
+
+
+def lowest_priority(priorities: Mapping[Workload, PodPriority]) -> int:
+    return min((priority.at_most for priority in priorities.values()), default=0)
+
+
+def _priority(workload: Workload, inventory: Inventory) -> PodPriority:
+    pod, name = workload.pod, priority_class_of(workload.pod, inventory)
+    shown = inventory.find("PriorityClass", None, name) if name else None
+    value = shown["value"].integer or 0 if shown else BUILT_IN_PRIORITIES.get(name) if name else 0
+    if value is None:
+        return PodPriority(_LOWEST, _HIGHEST_USER_DEFINABLE)
+    never_preempts = shown is not None and shown["preemptionPolicy"].text == "Never"
+    uses_scheduler = not (pod.scheduler or has_node_name(pod))
+    return PodPriority(value if uses_scheduler and not never_preempts else _LOWEST, value)

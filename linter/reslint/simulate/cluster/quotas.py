@@ -1,7 +1,6 @@
 """How many of a workload's pods the ResourceQuota admission plugin lets be created."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from reslint.model.cluster.eligible import daemon_pods, eligible_nodes
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.classes import priority_class_of
 from reslint.model.kube.constraints import HOSTNAME
+from reslint.model.kube.int_or_percent import read_count
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.pod import Pod
 from reslint.model.kube.quantity import UNIT, parse_quantity
@@ -18,12 +18,6 @@ from reslint.model.release import Release
 from reslint.model.workloads.pvcs import claims_to_create
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document, Field
-from reslint.simulate.cluster.object_quotas import (
-    REVISION_RESOURCES,
-    ObjectLimit,
-    object_charges,
-    object_usage,
-)
 from reslint.simulate.inputs.constraints import read_constraints
 from reslint.simulate.scheduling.problem import UNLIMITED
 
@@ -33,6 +27,14 @@ _MANDATORY = {
     for prefix in ("", "requests.", "limits.")
     for name in ("cpu", "memory")
 }
+#: By kind, the objects of which its controller makes one for each revision.
+_REVISION_RESOURCES = {
+    "Deployment": "count/replicasets.apps",
+    "Rollout": "count/replicasets.apps",
+    "StatefulSet": "count/controllerrevisions.apps",
+    "DaemonSet": "count/controllerrevisions.apps",
+}
+_DEFAULT_HISTORY = 10
 
 
 class QuotaLimit(NamedTuple):
@@ -62,6 +64,27 @@ class QuotaLimit(NamedTuple):
         return self.resource.endswith(("requests.storage", "persistentvolumeclaims"))
 
 
+class ObjectLimit(NamedTuple):
+    """One entry of a ResourceQuota's `hard`, as it bears on a workload's objects."""
+
+    at: Field
+    resource: str
+    hard: int
+    #: In thousandths: what the workload is charged before any pod starts, and the whole namespace.
+    own: int
+    used: int
+    #: What old revisions add in time; None where an update of the workload is not charged.
+    history: int | None
+
+    @property
+    def refuses_first_update(self) -> bool:
+        return self.history is not None and self.used + UNIT > self.hard
+
+    @property
+    def refuses_some_update(self) -> bool:
+        return self.history is not None and self.used + self.history + UNIT > self.hard
+
+
 class QuotaAllowance(NamedTuple):
     """The pods of one workload that are admitted, over every order of creating the release."""
 
@@ -78,9 +101,11 @@ class QuotaAllowance(NamedTuple):
 
 
 class _Usage(NamedTuple):
-    """What one ResourceQuota is charged for pods and claims, and whose pods those are."""
+    """What one ResourceQuota is charged, and for which workloads' pods."""
 
     used: Counter[str]
+    #: What old revisions add in time.
+    history: Counter[str]
     workloads: set[Workload]
     assumed_nodes: int
 
@@ -91,15 +116,7 @@ class Quotas:
     def __init__(self, release: Release, cluster: Cluster) -> None:
         self._inventory, self._cluster = release.inventory, cluster
         self._workloads = release.all_workloads
-        self._exist = bool(self._inventory.of_kind("ResourceQuota"))
         self._usage = cache(self._read_usage)
-        self._object_usage = cache(lambda quota: object_usage(self._under(quota)))
-
-    def limits(self, workload: Workload) -> list[QuotaLimit]:
-        return list(self._limits(workload)) if self._exist else []
-
-    def object_limits(self, workload: Workload) -> list[ObjectLimit]:
-        return list(self._object_limits(workload)) if self._exist else []
 
     def allowance(self, workload: Workload, pods: int) -> QuotaAllowance:
         if workload.refusal is not None:
@@ -114,59 +131,59 @@ class Quotas:
             refuses_some_update=any(limit.refuses_some_update for limit in objects),
         )
 
-    def _limits(self, workload: Workload) -> Iterator[QuotaLimit]:
-        inventory = self._inventory
+    def limits(self, workload: Workload) -> list[QuotaLimit]:
+        inventory, limits = self._inventory, []
         for quota in inventory.in_namespace("ResourceQuota", workload.namespace):
             if not _in_scope(quota, workload.pod, inventory):
                 continue
-            charges, (used, charged, assumed_nodes) = _pod_charges(workload), self._usage(quota)
+            charges, (used, _, charged, nodes) = _pod_charges(workload), self._usage(quota)
             pods = workload.floor if workload in charged else 0
             for name, (hard, at) in read_amounts(quota["spec"]["hard"]).items():
                 if hard is not None and _omits(workload.pod, name):
-                    yield QuotaLimit(at, name, hard, None, used[name])
+                    limits.append(QuotaLimit(at, name, hard, None, used[name]))
                 elif hard is not None and charges[name]:
                     others = used[name] - pods * charges[name]
-                    yield QuotaLimit(at, name, max(hard, 0), charges[name], others, assumed_nodes)
+                    limits.append(QuotaLimit(at, name, max(hard, 0), charges[name], others, nodes))
+        return limits
 
-    def _object_limits(self, workload: Workload) -> Iterator[ObjectLimit]:
-        inventory, document = self._inventory, workload.document
-        charges = Counter[str]() if inventory.is_given(document) else object_charges(document)
-        for spec in {c.name: c.spec for c in claims_to_create(workload.claims, inventory)}.values():
-            if spec.document.kind == "PersistentVolumeClaim":
-                charges.update(_claim_charges(spec, spec["storageClassName"].text))
+    def object_limits(self, workload: Workload) -> list[ObjectLimit]:
+        inventory, document, limits = self._inventory, workload.document, []
         for quota in inventory.in_namespace("ResourceQuota", workload.namespace):
             if _wanted_scopes(quota):
                 continue  # Only pods are in a scope.
+            charges, usage = _charges_before_pods(workload, inventory), self._usage(quota)
             for name, (hard, at) in read_amounts(quota["spec"]["hard"]).items():
-                if hard is not None and charges[name]:
-                    objects, old_revisions = self._object_usage(quota)
-                    used = objects[name] + self._usage(quota).used[name]
-                    is_revision = name == REVISION_RESOURCES.get(document.kind)
-                    history = old_revisions[name] if is_revision else None
-                    yield ObjectLimit(at, name, hard, charges[name], used, history)
-
-    def _under(self, quota: Document) -> list[Workload]:
-        return self._by_namespace[self._inventory.namespace_of(quota)]
+                if hard is not None and (own := charges[name]):
+                    is_revision = name == _REVISION_RESOURCES.get(document.kind)
+                    history = usage.history[name] if is_revision else None
+                    limits.append(ObjectLimit(at, name, hard, own, usage.used[name], history))
+        return limits
 
     def _read_usage(self, quota: Document) -> _Usage:
         inventory, assumed_nodes = self._inventory, 0
+        namespace = inventory.namespace_of(quota)
         charged = {
             workload
-            for workload in self._under(quota)
+            for workload in self._by_namespace[namespace]
             if workload.keeps_running
             and _in_scope(quota, workload.pod, inventory)
             and not any(_omits(workload.pod, name) for name, _ in quota["spec"]["hard"].entries())
         }
-        used: Counter[str] = Counter()
+        used, history = Counter[str](), Counter[str]()
         for workload in charged:
             pods = workload.floor
             if workload.type is WorkloadType.DAEMON_SET:
                 pods = self._daemon_pods(workload.pod)
                 assumed_nodes = max(assumed_nodes, pods) if self._cluster.nodes is None else 0
             used.update({name: pods * amount for name, amount in _pod_charges(workload).items()})
-        for claim in inventory.in_namespace("PersistentVolumeClaim", inventory.namespace_of(quota)):
+        for claim in inventory.in_namespace("PersistentVolumeClaim", namespace):
             used.update(_claim_charges(claim["spec"], claim["spec"]["storageClassName"].text))
-        return _Usage(used, charged, assumed_nodes)
+        for document in {workload.document for workload in self._by_namespace[namespace]}:
+            used.update(_object_charges(document))
+            if revisions := _REVISION_RESOURCES.get(document.kind):
+                kept = read_count(document["spec"]["revisionHistoryLimit"], _DEFAULT_HISTORY)
+                history[revisions] += kept * UNIT
+        return _Usage(used, history, charged, assumed_nodes)
 
     def _daemon_pods(self, pod: Pod) -> int:
         allowed = set(eligible_nodes(pod, self._cluster).allowed)
@@ -216,6 +233,29 @@ def _pod_charges(workload: Workload) -> Counter[str]:
     for claim in workload.claims:
         if claim.per_pod:
             charges.update(_claim_charges(claim.spec, claim.class_name))
+    return charges
+
+
+def _object_charges(document: Document) -> Counter[str]:
+    """Return the charges for the object itself, and for its first revision."""
+    plural = document.kind.lower() + ("es" if document.kind.endswith("s") else "s")
+    names = [f"count/{plural}.{document.group}" if document.group else f"count/{plural}"]
+    if document.kind == "Pod":
+        return Counter()  # It is charged as a pod.
+    if document.kind == "ReplicationController":
+        names.append(plural)
+    if revisions := _REVISION_RESOURCES.get(document.kind):
+        names.append(revisions)
+    return Counter(dict.fromkeys(names, UNIT))
+
+
+def _charges_before_pods(workload: Workload, inventory: Inventory) -> Counter[str]:
+    """Return the charges for what has yet to be created of the object and its named claims."""
+    document = workload.document
+    charges = Counter[str]() if inventory.is_given(document) else _object_charges(document)
+    for spec in {c.name: c.spec for c in claims_to_create(workload.claims, inventory)}.values():
+        if spec.document.kind == "PersistentVolumeClaim":
+            charges.update(_claim_charges(spec, spec["storageClassName"].text))
     return charges
 
 

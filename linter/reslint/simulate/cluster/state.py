@@ -1,23 +1,26 @@
 """A release on one cluster, real or supposed, and the problems that its workloads pose there."""
 
 from collections.abc import Hashable
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
 
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.build import Assumption, ProblemBuilder
 from reslint.simulate.cluster.contention import interacting_workloads, worst_contention
-from reslint.simulate.cluster.largest_pods import LargestPodsCheck
-from reslint.simulate.cluster.overcommit import OvercommitCheck
-from reslint.simulate.cluster.workloads import WorkloadInput, WorkloadInputs
-from reslint.simulate.inputs.priorities import PreemptionVictims
+from reslint.simulate.cluster.workloads import (
+    PreemptionVictims,
+    Solution,
+    WorkloadInput,
+    WorkloadInputs,
+)
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS
 from reslint.simulate.scheduling.problem import SchedulingProblem
 from reslint.simulate.scheduling.solver import Solver
 
-#: A workload's input, and a solver for each `Assumption`.
-Solution = tuple[WorkloadInput, list[Solver]]
+if TYPE_CHECKING:
+    from reslint.simulate.cluster.overcommit import OvercommitCheck
 
 
 class ClusterState:
@@ -28,13 +31,11 @@ class ClusterState:
     ) -> None:
         self.inputs = WorkloadInputs(release, cluster, victims, scheduling_only)
         self.builder = ProblemBuilder(self.inputs)
-        self.overcommit = OvercommitCheck(self.builder, self.solvers)
-        self._largest_pods = LargestPodsCheck(self.builder, self.solve)
         self._by_key: dict[Hashable, Solution] = {}
         self._solutions: dict[tuple[Workload, int], Solution] = {}
 
     def solve(self, workload: Workload, pods: int) -> Solution:
-        """Workloads that pose the same problems get the very same list of solvers."""
+        """Workloads that pose the same problems get the very same solvers."""
         solution = self._solutions.get((workload, pods))
         if solution is None:
             own = self.inputs.of(workload, pods)
@@ -44,18 +45,16 @@ class ClusterState:
             solution = self._solutions[workload, pods] = self._by_key[key]
         return solution
 
-    def solvers(self, workload: Workload) -> list[Solver]:
+    def solvers(self, workload: Workload) -> tuple[Solver, ...]:
         """At the workload's minimum replicas."""
         return self.solve(workload, workload.floor)[1]
 
-    def is_overcommitted(self, workload: Workload, pods: int) -> bool:
-        """Whether some pod stays Pending in every order, though perhaps another workload's."""
-        if self.overcommit.is_overcommitted(workload):
-            return True
-        searches = [solver.searched for solver in self.solve(workload, pods)[1]]
-        if None in searches:
-            return self._largest_pods.is_overcommitted(workload)
-        return all(found and found.is_exact and not found.can_all_start for found in searches)
+    @cached_property
+    def overcommit(self) -> "OvercommitCheck":
+        # Only runs in which some pod may not fit get this far.
+        from reslint.simulate.cluster.overcommit import OvercommitCheck
+
+        return OvercommitCheck(self.builder, self.solve)
 
     def _cache_key(self, workload: Workload, own: WorkloadInput) -> Hashable:
         """What tells a workload's problems from another's, beside its input. A search sees all."""
@@ -88,4 +87,4 @@ class ClusterState:
             alone = builder.alone(workload, own, assumption)
             contention = worst_contention(workload, own.related, alone, builder.resources)
             solvers.append(Solver(alone, contention, partial(joint, alone, assumption)))
-        return own, solvers
+        return own, tuple(solvers)

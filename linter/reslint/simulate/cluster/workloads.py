@@ -6,7 +6,6 @@ from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.release import Release
-from reslint.model.workloads.pvcs import Storage
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.quotas import QuotaAllowance, Quotas
 from reslint.simulate.inputs.constraints import (
@@ -15,9 +14,9 @@ from reslint.simulate.inputs.constraints import (
     read_constraints,
 )
 from reslint.simulate.inputs.node_classes import domain_of
-from reslint.simulate.inputs.priorities import PreemptionVictims
 from reslint.simulate.inputs.related import NO_PODS, PodMatcher, RelatedPods
 from reslint.simulate.inputs.unsupported import external_affinity_term, unsupported_scheduling
+from reslint.simulate.scheduling.solver import Solver
 
 
 class WorkloadInput(NamedTuple):
@@ -29,6 +28,19 @@ class WorkloadInput(NamedTuple):
     #: Why any of its pods may fail to start, for all we know; empty if it is understood.
     unsupported: str = ""
     unseen_runtime_class: str = ""
+
+
+#: A workload's input, and a solver for each `Assumption`.
+Solution = tuple[WorkloadInput, tuple[Solver, ...]]
+
+
+class PreemptionVictims(NamedTuple):
+    """The workloads that a pod of one priority may evict, as in DefaultPreemption."""
+
+    #: Known to have a lower priority, so their requests do not count against that pod.
+    evictable: frozenset[Workload] = frozenset()
+    #: Not known to preempt at that priority, so we cannot assume that their pods start.
+    may_be_pending: frozenset[Workload] = frozenset()
 
 
 class WorkloadInputs:
@@ -97,5 +109,5 @@ class WorkloadInputs:
 
 def unseen_claim(workload: Workload) -> str:
     """Name a claim that the release lacks, which may therefore be a block volume; else ""."""
-    names = [claim.name for claim in workload.claims if claim.storage is Storage.UNKNOWN]
+    names = [claim.name for claim in workload.claims if claim.is_unknown]
     return f"PersistentVolumeClaim {names[0]} is not in the release" if names else ""

@@ -9,7 +9,7 @@ from reslint.model.cluster.eligible import EligibleNodes, out_of_service
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.taints import untolerated
-from reslint.simulate.cluster.workloads import WorkloadInput
+from reslint.simulate.cluster.workloads import Solution, WorkloadInput
 from reslint.simulate.events.rollout import Obstacle
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE, SUBJECT, host_ports
 from reslint.simulate.scheduling.capacity import Capacity, DomainSpread
@@ -25,10 +25,15 @@ OBSTACLES: dict[Obstacle, str] = {
     "order": "the old pods that go first may not free a node where a new one is allowed",
     "autoscaler": "a new pod may have to wait for the cluster autoscaler to add a node",
 }
-IMMEDIATE_BINDING = "with volumeBindingMode Immediate, a volume may be made where no pod can use it"
+_IMMEDIATE = "with volumeBindingMode Immediate, a volume may be made where no pod can use it"
 
 
-def why_pending(solver: Solver, own: WorkloadInput, eligible: EligibleNodes, replicas: int) -> str:
+def why_pending(solution: Solution, cluster: Cluster, replicas: int) -> str:
+    own, solvers = solution
+    # The first assumption leaves the volumes free to follow the pods.
+    if own.constraints.immediate_binding and solvers[0].ready.min == replicas:
+        return _IMMEDIATE
+    solver, eligible = min(solvers, key=lambda s: s.ready), own.constraints.nodes.eligible(cluster)
     capacity, most = solver.bounds.capacity, solver.ready.max
     if most == own.quota.max_pods < replicas:
         if not most:
@@ -77,7 +82,7 @@ def _why_no_node(solver: Solver, own: WorkloadInput, eligible: EligibleNodes) ->
         if key != HOSTNAME and all(problem.domain(node_set, key) is None for node_set in usable):
             return f"no node that they may use has the label {key}"
     if own.constraints.immediate_binding:
-        return IMMEDIATE_BINDING
+        return _IMMEDIATE
     return "no node that they may use has room for the requests of one pod"
 
 
@@ -118,7 +123,8 @@ def _why_spread_refuses(capacity: Capacity, spread: DomainSpread, noun: str) -> 
     return f"{cause} holds any other {noun} to {spread.constraint.max_skew} more"
 
 
-def assumptions(own: WorkloadInput, eligible: EligibleNodes, cluster: Cluster) -> Iterator[str]:
+def assumptions(own: WorkloadInput, cluster: Cluster) -> Iterator[str]:
+    eligible = own.constraints.nodes.eligible(cluster)
     if cluster.nodes is None:
         yield "pool sizes are not known, so each zone is taken to have enough nodes"
     if any(group.size != group.max_size for group in cluster.groups):

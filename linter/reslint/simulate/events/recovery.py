@@ -8,8 +8,8 @@ from reslint.model.kube.taints import UNREACHABLE, toleration_for
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.bounds import bounds
-from reslint.simulate.scheduling.placements import Placements
 from reslint.simulate.scheduling.problem import SchedulingProblem
+from reslint.simulate.scheduling.results import Placements
 from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver, searched_placements
 
 #: What becomes of the lost pods, the worst first. "preempted" is said of those that are left.
@@ -39,7 +39,9 @@ def read_replacement_policy(workload: Workload, quota_spare: int) -> Replacement
     return ReplacementPolicy(waits, quota_spare, None if seconds == _DEFAULT_SECONDS else seconds)
 
 
-def recovery_after(zone: str | None, solvers: list[Solver], policy: ReplacementPolicy) -> Recovery:
+def recovery_after(
+    zone: str | None, solvers: Iterable[Solver], policy: ReplacementPolicy
+) -> Recovery:
     """Return the worst that can follow the loss of this zone, or else of a node."""
     if zone is None:
         return _worst(_after_node_loss(solver, policy) for solver in solvers)

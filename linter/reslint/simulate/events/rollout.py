@@ -1,6 +1,6 @@
 """Whether a rollout finishes, whichever old pod goes first and wherever the new ones land."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from reslint.model.kube.constraints import HOSTNAME
@@ -23,7 +23,7 @@ class RolloutResult(NamedTuple):
     obstacle: Obstacle | None = None
 
 
-def rollout_result(solvers: list[Solver], strategy: UpdateStrategy) -> RolloutResult:
+def rollout_result(solvers: Iterable[Solver], strategy: UpdateStrategy) -> RolloutResult:
     results = [_result(solver, strategy) for solver in solvers]
     obstacle = next((result.obstacle for result in results if result.obstacle), None)
     return RolloutResult(combined_status(result.status for result in results), obstacle)
@@ -61,7 +61,7 @@ def _scheduling_status(solver: Solver, strategy: UpdateStrategy) -> RolloutStatu
     # Few runs get this far, so start-up does not pay for it.
     from reslint.simulate.scheduling.rollout_search import search_rollout
 
-    if solver.joint and (status := search_rollout(solver.joint, strategy)):
+    if solver.joint and (status := search_rollout(solver.joint, strategy)) != "unknown":
         return status
     if solver.is_uncontended:
         # With one spread and no more, the deadlock that the closed form found can come about.

@@ -3,8 +3,8 @@
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.inputs.strategy import UpdateStrategy
 from reslint.simulate.scheduling.capacity import Capacity
-from reslint.simulate.scheduling.placements import left_after
 from reslint.simulate.scheduling.problem import UNLIMITED, Contention, PodGroup
+from reslint.simulate.scheduling.results import left_after
 from reslint.simulate.scheduling.solver import Solver
 
 

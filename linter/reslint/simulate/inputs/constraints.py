@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from reslint.model.cluster.eligible import EligibleNodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import ANY_NODE, HOSTNAME, AffinityTerm, NodeSelection, Spread
 from reslint.model.kube.pod import Pod
@@ -25,6 +26,9 @@ class NodeConstraints(NamedTuple):
     volumes: tuple[NodeSelection, ...] = ()
     #: Ruled out by affinity or anti-affinity to the pods of a DaemonSet.
     excluded: frozenset[NodeGroup] = frozenset()
+
+    def eligible(self, cluster: Cluster) -> EligibleNodes:
+        return nodes_matching(self.selection, self.tolerations, cluster)
 
 
 class TopologySpread(NamedTuple):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import count, islice
 from typing import NamedTuple
 
@@ -75,20 +75,8 @@ def names_in(classes: tuple[EquivalenceClass, ...], cluster: Cluster) -> Iterato
             yield from (f"{group.name}-{number}" for number in islice(count(1), group.size))
 
 
-def group_named(node_name: str, cluster: Cluster) -> NodeGroup | None:
-    pool, _, number = node_name.rpartition("-")
-    groups = _by_name(cluster)
-    is_made_up = cluster.source != "nodes" and number.isdecimal()
-    return groups.get(pool) if is_made_up and pool in groups else groups.get(node_name)
-
-
-@lru_cache(maxsize=8)
-def _by_name(cluster: Cluster) -> dict[str, NodeGroup]:
-    return {group.name: group for group in cluster.groups}
-
-
 def _matcher(constraints: NodeConstraints, cluster: Cluster) -> Callable[[NodeGroup], NodeMatch]:
-    selected = set(nodes_matching(constraints.selection, constraints.tolerations, cluster).selected)
+    selected = set(constraints.eligible(cluster).selected)
     tolerated = set(nodes_matching(ANY_NODE, constraints.tolerations, cluster).allowed)
     usable = set(cluster.groups) - constraints.excluded
     for volume in constraints.volumes:

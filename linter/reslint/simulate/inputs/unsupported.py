@@ -10,7 +10,6 @@ from reslint.model.cluster.nodes import ZONE_ID_LABELS, ZONE_NAME_LABELS, Cluste
 from reslint.model.kube.constraints import ANY_NODE, ZONE, AffinityTerm, NodeSelection
 from reslint.model.kube.selector import Requirement
 from reslint.model.kube.taints import UNREACHABLE, Toleration, toleration_for
-from reslint.model.workloads.pvcs import Storage
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.simulate.inputs.constraints import required_terms
 from reslint.simulate.inputs.related import NO_PODS, PodMatcher
@@ -67,7 +66,7 @@ def unsupported_claims(workload: Workload, cluster: Cluster) -> Iterator[Unsuppo
     for claim in workload.claims if workload.ceiling != 1 else ():
         pvc = f"PersistentVolumeClaim {claim.name}"
         may_fail = f"the pods may not start, or may all be lost at once: {pvc}"
-        if claim.storage is Storage.UNKNOWN:
+        if claim.is_unknown:
             message = f"the pods may be unable to share {pvc}: it is not in the release"
             hint = "Check the release with that claim, or list the claim under cluster.objects."
             yield Unsupported(claim.at, message, hint)

@@ -7,9 +7,8 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 
 from reslint.simulate.scheduling.capacity import Capacity, Domain
-from reslint.simulate.scheduling.placements import PodsPerNode, evenly, packed
 from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem
-from reslint.simulate.scheduling.results import Range
+from reslint.simulate.scheduling.results import PodsPerNode, Range, evenly, packed
 
 
 @lru_cache(maxsize=4096)

@@ -14,13 +14,13 @@ from reslint.simulate.scheduling.scheduler import (
     Assignment,
     PodCounts,
     Scheduler,
-    TooCostlyError,
     WorkLimit,
     explore,
+    status_of,
     totals,
     with_pods,
 )
-from reslint.simulate.scheduling.search import search
+from reslint.simulate.scheduling.search import SearchedPlacements, search
 
 #: For each PodDisruptionBudget, the pod groups that it selects, and the healthy pods they need.
 GroupBudgets = tuple[tuple[tuple[int, ...], int], ...]
@@ -29,21 +29,17 @@ GroupBudgets = tuple[tuple[tuple[int, ...], int], ...]
 @lru_cache(maxsize=1024)
 def search_drain(problem: SchedulingProblem, budgets: GroupBudgets) -> DrainStatus:
     placed = search(problem, by_node=True)
-    if placed is None:
-        return "unknown"
-    work, completes = WorkLimit(), set()
-    try:
-        for index in range(len(problem.node_sets)):
-            cordoned = problem.without_node(index, is_cordon=True)
-            drain = _Drain(Scheduler(cordoned, (False,) * len(cordoned.node_sets), work), budgets)
-            starts = (start for state in placed.states for start in _starts(state, index))
-            for final in explore(starts, drain.step):
-                completes.add(final.to_evict[0] == 0)
-                if len(completes) > 1:
-                    return "depends"
-    except TooCostlyError:
-        return "unknown"
-    return "blocked" if False in completes else "completes"
+    return status_of(_completions(placed, budgets), "blocked") if placed else "unknown"
+
+
+def _completions(placed: SearchedPlacements, budgets: GroupBudgets) -> Iterator[bool]:
+    """Yield, for each node and each way in which its drain can end, whether it completes."""
+    problem, work = placed.problem, WorkLimit()
+    for index in range(len(problem.node_sets)):
+        cordoned = problem.without_node(index, is_cordon=True)
+        drain = _Drain(Scheduler(cordoned, (False,) * len(cordoned.node_sets), work), budgets)
+        starts = (start for state in placed.states for start in _starts(state, index))
+        yield from (not final.to_evict[0] for final in explore(starts, drain.step))
 
 
 class _DrainState(NamedTuple):
@@ -92,17 +88,14 @@ class _Drain:
 
     def _replacements(self, state: _DrainState) -> Iterator[_DrainState]:
         assignment, to_evict, to_replace = state
-        for group, pods in enumerate(to_replace):
-            for node in self._scheduler.feasible_nodes(assignment, group) if pods else ():
-                if self._problem.can_reach_volume(group, node[0], self._cordoned):
-                    after = self._scheduler.changed(assignment, node, group)
-                    yield _DrainState(after, to_evict, with_pods(to_replace, group, -1))
+        for group in (group for group, pods in enumerate(to_replace) if pods):
+            for after in self._scheduler.with_new_pod(assignment, group, self._cordoned):
+                yield _DrainState(after, to_evict, with_pods(to_replace, group, -1))
 
     def _pending_pods(self, state: _DrainState, placed: list[int]) -> Iterator[_DrainState]:
         """Pods that were Pending before the drain may find a node during it."""
         assignment, to_evict, to_replace = state
         for group, evicted in enumerate(to_replace):
             if placed[group] + evicted < self._problem.groups[group].pods:
-                for node in self._scheduler.feasible_nodes(assignment, group):
-                    after = self._scheduler.changed(assignment, node, group)
+                for after in self._scheduler.with_new_pod(assignment, group):
                     yield _DrainState(after, to_evict, to_replace)

@@ -12,9 +12,9 @@ from reslint.simulate.scheduling.scheduler import (
     Assignment,
     FeasibleNode,
     Scheduler,
-    TooCostlyError,
     WorkLimit,
     explore,
+    status_of,
     totals,
     with_pods,
 )
@@ -25,21 +25,14 @@ _RolloutState = tuple[Assignment, int | None]
 
 
 @lru_cache(maxsize=1024)
-def search_rollout(problem: SchedulingProblem, strategy: UpdateStrategy) -> RolloutStatus | None:
-    """Return None where it costs too much."""
+def search_rollout(problem: SchedulingProblem, strategy: UpdateStrategy) -> RolloutStatus:
     placed = search(problem)
     if placed is None:
-        return None
+        return "unknown"
     scheduler = Scheduler(problem.with_old_revision(), placed.pooled, WorkLimit())
-    controller, completions = _RolloutController(scheduler, strategy), set()
-    try:
-        for state, _ in explore(map(controller.start, placed.states), controller.step):
-            completions.add(controller.is_complete(state))
-            if len(completions) > 1:
-                return "depends"
-    except TooCostlyError:
-        return None
-    return "completes" if True in completions else "stuck"
+    controller = _RolloutController(scheduler, strategy)
+    finals = explore(map(controller.start, placed.states), controller.step)
+    return status_of((controller.is_complete(state) for state, _ in finals), "stuck")
 
 
 class _RolloutController:
@@ -63,20 +56,17 @@ class _RolloutController:
         return new == self._strategy.to_update and new + old == self._strategy.replicas
 
     def step(self, current: _RolloutState) -> tuple[list[_RolloutState], bool]:
-        (state, volume_at), scheduler = current, self._scheduler
-        new, *others, old = totals(state, len(self._groups))
+        state, volume_at = current
+        new, *_, old = totals(state, len(self._groups))
         if self._subject.volume_topology_key and self._strategy.deletes_first:
             successors, may_be_final = self._replace_one(current, new, old)
         else:
             successors = [(scaled, volume_at) for scaled in self._scale(current, new, old)]
             may_be_final = not successors
         # The Pending pods of other workloads may take a place that the rollout has freed.
-        for index, placed in enumerate(others, 1):
-            group = self._groups[index]
-            nodes = scheduler.feasible_nodes(state, index) if placed < group.pods else []
-            successors += [(scheduler.changed(state, node, index), volume_at) for node in nodes]
-            may_be_final = may_be_final and (not nodes or placed >= group.min_pods)
-        return successors, may_be_final
+        late, may_stay_pending = self._scheduler.step(state, first_group=SUBJECT + 1)
+        successors += [(successor, volume_at) for successor in late]
+        return successors, may_be_final and may_stay_pending
 
     def _scale(self, current: _RolloutState, new: int, old: int) -> Iterator[Assignment]:
         """Scale the new revision up within maxSurge, or the old down within maxUnavailable."""
@@ -116,8 +106,5 @@ class _RolloutController:
             yield self._scheduler.changed(deleted, same_node, SUBJECT)
 
     def _with_new_pod(self, state: Assignment, volume_at: int | None) -> list[Assignment]:
-        scheduler, can_reach = self._scheduler, self._scheduler.problem.can_reach_volume
-        nodes = scheduler.feasible_nodes(state, SUBJECT)
-        if volume_at is not None and self._subject.volume_topology_key != HOSTNAME:
-            nodes = [node for node in nodes if can_reach(SUBJECT, node[0], volume_at)]
-        return [scheduler.changed(state, node, SUBJECT) for node in nodes]
+        is_local = self._subject.volume_topology_key == HOSTNAME
+        return self._scheduler.with_new_pod(state, SUBJECT, None if is_local else volume_at)

@@ -13,6 +13,7 @@ from reslint.simulate.scheduling.filters.inter_pod_affinity import pod_affinity,
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.filters.pod_topology_spread import pod_topology_spread
 from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem
+from reslint.simulate.scheduling.results import Status
 
 #: The pods of each group on one node.
 PodCounts = tuple[int, ...]
@@ -70,6 +71,25 @@ class Scheduler:
             nodes = list(filter(passes, nodes))
         self._work.charge(len(nodes))
         return nodes
+
+    def with_new_pod(
+        self, state: Assignment, group: int, volume_at: int | None = None
+    ) -> list[Assignment]:
+        """Each way to schedule one more pod. `volume_at` is the node set that had its volume."""
+        return [
+            self.changed(state, node, group)
+            for node in self.feasible_nodes(state, group)
+            if volume_at is None or self.problem.can_reach_volume(group, node[0], volume_at)
+        ]
+
+    def step(self, state: Assignment, first_group: int = 0) -> tuple[list[Assignment], bool]:
+        """Each way to schedule one of the Pending pods, and whether scheduling may end here."""
+        groups, successors, may_be_final = self.problem.groups, [], True
+        for index, placed in enumerate(totals(state, len(groups))[first_group:], first_group):
+            found = self.with_new_pod(state, index) if placed < groups[index].pods else []
+            successors += found
+            may_be_final = may_be_final and (not found or placed >= groups[index].min_pods)
+        return successors, may_be_final
 
     def changed(self, state: Assignment, node: FeasibleNode, group: int, by: int = 1) -> Assignment:
         """With one more pod of this group on the node; with `by` at -1, one fewer."""
@@ -164,6 +184,19 @@ def explore(starts: Iterable[T], step: Callable[[T], tuple[list[T], bool]]) -> I
             if successor not in seen:
                 seen[successor] = None
                 waiting.append(successor)
+
+
+def status_of(completions: Iterable[bool], failure: Status) -> Status:
+    """Sum up a search, which says of each course of events whether it completes."""
+    seen = set()
+    try:
+        for completes in completions:
+            seen.add(completes)
+            if len(seen) > 1:
+                return "depends"
+    except TooCostlyError:
+        return "unknown"
+    return failure if False in seen else "completes"
 
 
 def _domain_of(problem: SchedulingProblem, key: str) -> DomainOf[FeasibleNode]:

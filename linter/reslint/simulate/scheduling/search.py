@@ -8,9 +8,8 @@ from functools import cached_property, lru_cache
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.placements import PodsPerNode, evenly, packed
 from reslint.simulate.scheduling.problem import UNLIMITED, NodeSet, SchedulingProblem
-from reslint.simulate.scheduling.results import Range, span
+from reslint.simulate.scheduling.results import PodsPerNode, Range, evenly, packed, span
 from reslint.simulate.scheduling.scheduler import (
     Assignment,
     Scheduler,
@@ -43,17 +42,13 @@ def search(problem: SchedulingProblem, *, by_node: bool = False) -> SearchedPlac
 
 def _final_states(scheduler: Scheduler, work: WorkLimit) -> Iterator[Assignment]:
     """Add one pod in each round, so that it shows early when the work will run out."""
-    groups = scheduler.problem.groups
-    states: dict[Assignment, None] = {((),) * len(scheduler.problem.node_sets): None}
-    for rounds_left in range(sum(group.pods for group in groups), -1, -1):
+    problem = scheduler.problem
+    states: dict[Assignment, None] = {((),) * len(problem.node_sets): None}
+    for rounds_left in range(sum(group.pods for group in problem.groups), -1, -1):
         successors, before = [], work.left
         for state in states:
-            may_be_final = True
-            for index, placed in enumerate(totals(state, len(groups))):
-                group = groups[index]
-                nodes = scheduler.feasible_nodes(state, index) if placed < group.pods else []
-                successors += [scheduler.changed(state, node, index) for node in nodes]
-                may_be_final = may_be_final and (not nodes or placed >= group.min_pods)
+            found, may_be_final = scheduler.step(state)
+            successors += found
             if may_be_final:
                 yield state
         work_per_state, states = (before - work.left) / len(states), dict.fromkeys(successors)

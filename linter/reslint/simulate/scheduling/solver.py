@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE
 from reslint.simulate.scheduling.bounds import bounds
-from reslint.simulate.scheduling.placements import Placements
 from reslint.simulate.scheduling.problem import Contention, SchedulingProblem
-from reslint.simulate.scheduling.results import Range
+from reslint.simulate.scheduling.results import Placements, Range
 
 if TYPE_CHECKING:
     from reslint.simulate.scheduling.search import SearchedPlacements
@@ -102,6 +101,7 @@ class Solver:
         joint = self.joint and self.joint.with_anti_affinity_per_revision()
         return Solver(self.alone.with_anti_affinity_per_revision(), self.contention, lambda: joint)
 
+    @cached_property
     def preempted(self) -> Solver:
         """The search knows nothing of DefaultPreemption, so only the closed forms are left."""
         return Solver(self.alone, self.contention._replace(may_preempt=True))
