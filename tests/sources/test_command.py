@@ -219,6 +219,33 @@ def test_no_process_is_left_behind(monkeypatch, ending):
     os.close(reader)
 
 
+#: Leaves the program's session, as a build daemon does, and lives until `release` is opened.
+DAEMON = """
+import os, signal, sys
+if not os.fork():
+    os.setsid()
+    signal.alarm(20)
+    os.close(int(sys.argv[1]))
+    open("started", "w").close()
+    open("release").close()
+else:
+    while not os.path.exists("started"):
+        pass
+    print(open("src/app.yaml").read())
+"""
+
+
+@pytest.mark.parametrize(("closed", "is_stopped"), [("2", True), ("1", False)])
+def test_a_daemon_that_keeps_a_stream_open_is_not_waited_for(monkeypatch, closed, is_stopped):
+    monkeypatch.setenv("RESLINT_RENDER_TIMEOUT", "3")
+    os.mkfifo("release")
+    configure([sys.executable, "-c", DAEMON, closed])
+    done = reslint("check", "--targets", CONSENT)
+    os.close(os.open("release", os.O_WRONLY | os.O_NONBLOCK))  # fails if the daemon is gone
+    assert ("RESLINT_RENDER_TIMEOUT" in done.stdout + done.stderr) == is_stopped
+    assert done.returncode == (2 if is_stopped else 0)
+
+
 def test_inputs_are_neither_plain_manifests_nor_left_out():
     write("src/values-prod.yaml", "replicaCount: 2")
     write("src/chart/Chart.yaml", "name: chart")

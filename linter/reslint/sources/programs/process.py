@@ -34,13 +34,14 @@ class _Batch:
     """The programs of one `in_parallel`, which stop together and apart from those of other runs."""
 
     def __init__(self) -> None:
-        self.running: set[subprocess.Popen[bytes]] = set()
+        #: Each ends the wait for one program that is running.
+        self.waits: set[threading.Event] = set()
         self.is_stopped = False
 
     def stop(self) -> None:
         self.is_stopped = True
-        for process in list(self.running):
-            _kill(process)
+        for wait in list(self.waits):
+            wait.set()
 
 
 def run(
@@ -55,10 +56,9 @@ def run(
         with _scratch_file() as given, _scratch_file() as stderr:
             given.write(stdin)
             given.seek(0)
+            options = {"stdin": given, "stderr": stderr, "cwd": folder, "env": environment}
             with _ended_by_signals():
-                status, output = _supervise(
-                    command, stdin=given, stderr=stderr, cwd=folder, env=environment
-                )
+                status, output = _supervise(command, options)
             if status == 0:
                 return output
             stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_BYTES))
@@ -100,36 +100,36 @@ def _scratch_file() -> IO[bytes]:
     return tempfile.TemporaryFile()
 
 
-def _supervise(command: Sequence[str], **options: Any) -> tuple[int, bytes]:
-    seconds, is_late = _time_limit(), threading.Event()
+def _supervise(command: Sequence[str], options: dict[str, Any]) -> tuple[int, bytes]:
+    seconds, has_ended, output = _time_limit(), threading.Event(), b""
     batch = getattr(_worker, "batch", None) or _Batch()
 
-    def expire() -> None:
-        is_late.set()
-        _kill(process)
+    def read(pipe: IO[bytes]) -> None:
+        nonlocal output
+        with pipe:
+            output = pipe.read(limits.MAX_BYTES + 1)
+        if len(output) <= limits.MAX_BYTES:
+            process.wait()
+        has_ended.set()
 
-    timer = threading.Timer(seconds, expire)
-    timer.daemon = True
     # In a session of its own, the program can be ended together with whatever it starts.
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, start_new_session=True, **options
-    ) as process:
-        try:
-            batch.running.add(process)
-            if batch.is_stopped:
-                raise InputError("interrupted")
-            timer.start()
-            output = process.stdout.read(limits.MAX_BYTES + 1) if process.stdout else b""
-            if len(output) > limits.MAX_BYTES:
-                raise InputError(f"the output of {command[0]} is {limits.TOO_LARGE}")
-            status = process.wait()
-        finally:
-            timer.cancel()
-            _kill(process)
-            batch.running.discard(process)
-    if is_late.is_set():
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True, **options)
+    try:
+        batch.waits.add(has_ended)
+        # A daemon that leaves that session may keep the pipe open, so only a thread waits on it.
+        threading.Thread(target=read, args=[process.stdout], daemon=True).start()
+        is_in_time = not batch.is_stopped and has_ended.wait(seconds)
+    finally:
+        _kill(process)
+        status = process.wait()
+        batch.waits.discard(has_ended)
+    if batch.is_stopped:
+        raise InputError("interrupted")
+    if not is_in_time:
         limit = f"the limit of {seconds:g} s; set {SECONDS_VARIABLE} to allow more seconds"
         raise InputError(f"{command[0]} was stopped at {limit}")
+    if len(output) > limits.MAX_BYTES:
+        raise InputError(f"the output of {command[0]} is {limits.TOO_LARGE}")
     return status, output
 
 
@@ -141,7 +141,7 @@ def _time_limit() -> float:
     raise InputError(f"{SECONDS_VARIABLE} must be a number of seconds above 0")
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def _kill(process: subprocess.Popen[bytes]) -> None:
     """Even one that has ended, as what it started in the background may not have."""
     with suppress(OSError):
         if hasattr(os, "killpg"):
