@@ -225,3 +225,12 @@ def test_small_workloads_do_not_hide_that_large_ones_do_not_fit(found, large, si
     small = many(6, 2, cpu="10m")
     assert found([*large, *small], size, size).count("pool-capacity error") == 2
     assert "pool-capacity error" not in found([*large, *small], size + 1, size + 1)
+
+
+@pytest.mark.parametrize("taints", [[], [{"key": "own", "effect": "NoSchedule"}]])
+@pytest.mark.parametrize("apart", [[], [term(app="bound")]])
+def test_pods_with_a_node_name_take_resources_despite_taints_and_anti_affinity(apart, taints):
+    bound = workload(3, "bound", cpu="1", apart=apart, nodeName="node-0")
+    web = workload(2, cpu="1", tolerations=[{"key": "own", "operator": "Exists"}])
+    (node,) = nodes(1)
+    assert outcome(web, bound, nodes=[{**node, "spec": {"taints": taints}}]).ready == (1, 2)

@@ -18,7 +18,7 @@ from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.cluster.build import Assumption, ProblemBuilder
 from reslint.simulate.cluster.resources import Competitors, competitors_on
 from reslint.simulate.cluster.workloads import Solution, WorkloadInput
-from reslint.simulate.inputs.constraints import has_node_name, host_ports
+from reslint.simulate.inputs.constraints import host_ports, uses_default_scheduler
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, term_scope
 from reslint.simulate.scheduling.problem import UNLIMITED
 from reslint.simulate.scheduling.solver import searched_placements
@@ -203,7 +203,7 @@ def _exclusive_keys(workload: Workload) -> Iterator[Hashable]:
     """Yield its host ports and anti-affinity terms: no two pods with the same one share a node."""
     pod = workload.pod
     yield from host_ports(pod)
-    for term in () if pod.scheduler or has_node_name(pod) else pod.anti_affinity:
+    for term in pod.anti_affinity if uses_default_scheduler(pod) else ():
         is_mutual = term.required and term.selects_self and term.selects_other_revisions
         if is_mutual and term.topology_key == HOSTNAME:
             yield term_scope(term)

@@ -18,7 +18,7 @@ from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.cluster.workloads import PreemptionVictims, Solution
-from reslint.simulate.inputs.constraints import has_node_name
+from reslint.simulate.inputs.constraints import uses_default_scheduler
 from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver
 
 #: When a pod may have to preempt: AT_START, or after the loss of this zone, or else of a node.
@@ -156,5 +156,5 @@ def _priority(workload: Workload, inventory: Inventory) -> PodPriority:
     if value is None:
         return PodPriority(_LOWEST, _HIGHEST_USER_DEFINABLE)
     never_preempts = shown is not None and shown["preemptionPolicy"].text == "Never"
-    uses_scheduler = not (pod.scheduler or has_node_name(pod))
-    return PodPriority(value if uses_scheduler and not never_preempts else _LOWEST, value)
+    preempts = uses_default_scheduler(pod) and not never_preempts
+    return PodPriority(value if preempts else _LOWEST, value)

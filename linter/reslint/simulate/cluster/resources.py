@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
+from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, ZONE, NodeSelection
 from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.taints import Toleration
 from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.simulate.inputs.constraints import one_pod_per, tolerations_of, uses_default_scheduler
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, PodMatcher, Selected
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.problem import UNLIMITED, ResourceVector
@@ -116,10 +117,10 @@ class NodeResources:
         alike = defaultdict(list)
         for workload in workloads:
             pod = workload.pod
-            alike[pod.node_selection, pod.tolerations, workload.type].append(workload)
-        for peers in alike.values():
+            alike[pod.node_selection, tolerations_of(pod), workload.type].append(workload)
+        for (selection, tolerations, _), peers in alike.items():
             requested = [self._own[workload] for workload in peers]
-            for group in eligible_nodes(peers[0].pod, self._cluster).allowed:
+            for group in nodes_matching(selection, tolerations, self._cluster).allowed:
                 if peers[0].type is WorkloadType.DAEMON_SET:
                     # A pod that is too large for the node stays Pending, and takes nothing.
                     allocatable = self._allocatable(group)
@@ -144,7 +145,7 @@ class NodeResources:
 
     def _read_footprint(self, workload: Workload) -> Footprint:
         pods = 1 if workload.type is WorkloadType.DAEMON_SET else workload.floor
-        keys = {t.topology_key for t in workload.pod.anti_affinity if t.required and t.selects_self}
+        keys = one_pod_per(workload.pod) if uses_default_scheduler(workload.pod) else []
         on_node = min(pods, 1) if HOSTNAME in keys else pods
         return Footprint(self._requests[workload], on_node, self._max_in_zone(workload), pods)
 

@@ -96,8 +96,7 @@ def read_constraints(workload: Workload, cluster: Cluster) -> SchedulingConstrai
         return SchedulingConstraints(NodeConstraints(ANY_NODE, (Toleration("", "Exists", "", ""),)))
     conflicts = [PodAffinityTerm(HOSTNAME, (SUBJECT,), True)] if host_ports(pod) else []
     if has_node_name(pod):
-        tolerations = (*pod.tolerations, Toleration("", "Exists", "", "NoSchedule"))
-        nodes = NodeConstraints(pod.node_selection, tolerations)
+        nodes = NodeConstraints(pod.node_selection, tolerations_of(pod))
         constraints = SchedulingConstraints(nodes, anti_affinity=tuple(conflicts))
         return _with_block_volumes(constraints, workload, cluster)
     if any(claim.is_single_pod and not claim.per_pod for claim in claims):
@@ -115,6 +114,17 @@ def read_constraints(workload: Workload, cluster: Cluster) -> SchedulingConstrai
 def has_node_name(pod: Pod) -> bool:
     """With `nodeName`, no scheduler sees the pod: only the kubelet's own checks apply."""
     return pod.node_selection is not ANY_NODE and bool(pod.fields.spec["nodeName"].text)
+
+
+def uses_default_scheduler(pod: Pod) -> bool:
+    """If not, nothing is known to enforce its spreads and its affinity to other pods."""
+    return not (pod.scheduler or has_node_name(pod))
+
+
+def tolerations_of(pod: Pod) -> tuple[Toleration, ...]:
+    """The kubelet ignores NoSchedule taints, so a pod with `nodeName` tolerates them in effect."""
+    no_schedule = Toleration("", "Exists", "", "NoSchedule")
+    return (*pod.tolerations, no_schedule) if has_node_name(pod) else pod.tolerations
 
 
 def hard_spreads(pod: Pod, cluster: Cluster) -> list[Spread]:

@@ -15,9 +15,9 @@ from reslint.simulate.inputs.constraints import (
     CLUSTER_WIDE,
     HostPort,
     hard_spreads,
-    has_node_name,
     host_ports,
     required_terms,
+    uses_default_scheduler,
 )
 
 #: The most workloads that one search places together. Past it, only their pods' number is used.
@@ -78,7 +78,7 @@ class PodMatcher:
 
     def related(self, workload: Workload) -> RelatedPods:
         pod, select = workload.pod, self._release.pods.select
-        if pod.scheduler or has_node_name(pod):
+        if not uses_default_scheduler(pod):
             return RelatedPods()
         counted = [
             self.others(workload, select(workload.namespace, spread.counted))
