@@ -1,7 +1,7 @@
 import pytest
 
 from reslint.errors import InputError, Location
-from reslint.forge.diff import shown_lines
+from reslint.forge.threads import shown_lines
 from tests.forge.running import comment
 from tests.formats.reports import finding
 

@@ -8,6 +8,7 @@ import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping
 from email.message import Message
+from email.utils import mktime_tz, parsedate_tz
 from http.client import HTTPException
 from typing import Any, NamedTuple
 from urllib import request
@@ -15,7 +16,6 @@ from urllib.parse import urljoin, urlsplit
 
 from reslint import __version__
 from reslint.errors import InputError
-from reslint.forge import limits
 from reslint.forge.destination import TOKEN_NEEDS, Destination
 
 Json = dict[str, Any]
@@ -24,6 +24,8 @@ _TIMEOUT_SECONDS = 30
 _MOST_ATTEMPTS = 6
 _MOST_PAGES = 1000
 _MOST_BYTES = 64 << 20
+#: What GitHub asks for when a secondary rate limit names no time.
+_UNSTATED_SECONDS = 60
 _NEXT_LINK = re.compile(r'<[^>?]*\?([^>#]*)>\s*;\s*rel="?next\b')
 
 
@@ -40,9 +42,33 @@ class _Answer(NamedTuple):
     headers: Message
     #: None if it is not JSON.
     data: Any
+    #: The server's message, without the token.
+    said: str
+
+    @property
+    def is_rate_limited(self) -> bool:
+        """GitHub answers 403 both to a token that may not post and to one that posts too often."""
+        is_spent = self.headers.get("X-RateLimit-Remaining") == "0"
+        is_told = "Retry-After" in self.headers or "rate limit" in self.said.lower()
+        return self.status == 429 or (self.status == 403 and (is_spent or is_told))
+
+    def seconds_to_wait(self, attempt: int) -> float:
+        after = self.headers.get("Retry-After", "").strip()
+        if after.isdecimal():
+            return float(after)
+        # Until a stated moment is at least a second, since the two clocks may differ.
+        if date := parsedate_tz(after):
+            return max(mktime_tz(date) - time.time(), 1)
+        for prefix in ("X-RateLimit", "RateLimit"):
+            reset = self.headers.get(f"{prefix}-Reset", "")
+            if self.headers.get(f"{prefix}-Remaining") == "0" and reset.isdecimal():
+                return max(float(reset) - time.time(), 1)
+        return _UNSTATED_SECONDS if self.status == 403 else float(2**attempt)
 
 
 class Client:
+    """Calls one forge's API, and waits out its rate limits."""
+
     def __init__(self, to: Destination, patience: float, tell: Callable[[str], None]) -> None:
         """`patience` is how many seconds may be spent waiting, in all."""
         self.to = to
@@ -70,7 +96,7 @@ class Client:
     def pages(self, path: str, query: str) -> Iterator[Json]:
         """Every item of a list."""
         for _ in range(_MOST_PAGES):
-            _, headers, items = self._ask("GET", f"{path}?{query}", None)
+            _, headers, items, _ = self._ask("GET", f"{path}?{query}", None)
             if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
                 raise self.unexpected(path)
             yield from items
@@ -86,12 +112,12 @@ class Client:
     def _ask(self, method: str, path: str, body: Mapping[str, Any] | None) -> _Answer:
         url = urljoin(f"{self.to.api_url}/", path)
         for attempt in range(_MOST_ATTEMPTS):
-            answer = status, headers, _ = self._send(method, url, body)
+            answer = status, headers, *_ = self._send(method, url, body)
             if 200 <= status < 300:
                 return answer
             if status in (301, 302, 307, 308):
                 url = self._redirected(url, headers)
-            elif limits.is_rate_limited(status, headers, self._said(answer)):
+            elif answer.is_rate_limited:
                 self._wait("is limiting requests", answer, attempt)
             # A POST that failed on the way back may have been carried out.
             elif status in (502, 503, 504) and method != "POST":
@@ -114,9 +140,12 @@ class Client:
             said = self._without_token(str(cause))
             raise InputError(f"cannot reach {self._host}: {said}{remedy}") from None
         try:
-            return _Answer(status, headers, json.loads(received))
+            data = json.loads(received)
         except (ValueError, RecursionError):
-            return _Answer(status, headers, None)
+            data = None
+        message = dig(data, "message") or dig(data, "error") or ""
+        said = " ".join(self._without_token(str(message)).split())[:300]
+        return _Answer(status, headers, data, said)
 
     def _redirected(self, url: str, headers: Message) -> str:
         """A renamed repository redirects within the API."""
@@ -131,7 +160,7 @@ class Client:
         return location
 
     def _wait(self, state: str, answer: _Answer, attempt: int) -> None:
-        seconds = limits.seconds_to_wait(answer.status, answer.headers, attempt)
+        seconds = answer.seconds_to_wait(attempt)
         situation = f"{self._host} {state} ({answer.status})"
         if attempt == _MOST_ATTEMPTS - 1:
             raise InputError(f"{situation} after {_MOST_ATTEMPTS} attempts; run the job later")
@@ -150,13 +179,8 @@ class Client:
             403: f"; use {needs}",
             404: f"; check the project and the number, and that you use {needs}",
         }.get(answer.status, "")
-        said = f"{answer.status} {self._said(answer).removeprefix(f'{answer.status} ')}".strip()
+        said = f"{answer.status} {answer.said.removeprefix(f'{answer.status} ')}".strip()
         return Refused(f"{self._host} refused {asked} ({said}){remedy}", answer.status)
-
-    def _said(self, answer: _Answer) -> str:
-        data = answer.data if isinstance(answer.data, dict) else {}
-        said = data.get("message") or data.get("error") or ""
-        return " ".join(self._without_token(str(said)).split())[:300]
 
     def _without_token(self, text: str) -> str:
         return text.replace(self.to.token, "[token]")
@@ -184,3 +208,10 @@ def _next_query(headers: Message, query: str) -> str | None:
         return link[1]
     page = headers.get("X-Next-Page", "").strip()
     return f"{query.partition('&page=')[0]}&page={page}" if page.isdecimal() else None
+
+
+def dig(data: Any, *keys: str) -> Any:
+    """None where the way ends early, as it does for the note of a deleted user."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data

@@ -34,6 +34,8 @@ class Given(NamedTuple):
 
 @dataclass(frozen=True)
 class Destination:
+    """A merge or pull request, and how to reach it."""
+
     forge: str
     api_url: str
     project: str

@@ -3,38 +3,32 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from reslint.errors import InputError
-from reslint.forge.client import Client, Json, Refused
-from reslint.forge.notes import Notes, dig
+from reslint.forge.client import Client, Json, Refused, dig
+from reslint.forge.notes import Notes
 
 _ACTIONS_BOT = "github-actions[bot]"
 
 
 class PullRequest(Notes):
+    """The comments of one GitHub pull request."""
+
+    query = "per_page=100"
+    edit_method = "PATCH"
+
     def __init__(self, client: Client) -> None:
-        super().__init__(client)
         if not re.fullmatch(r"[\w-]+/(?!\.\.?$)[\w.-]+", client.to.project, re.ASCII):
             raise InputError(f"a GitHub project is written OWNER/NAME, not {client.to.project}")
-        self._issues = f"repos/{client.to.project}/issues"
-        self._comments = f"{self._issues}/{client.to.number}/comments"
-
-    def listed(self) -> Iterator[Json]:
-        return self.client.pages(self._comments, "per_page=100")
+        issues = f"repos/{client.to.project}/issues"
+        super().__init__(client, f"{issues}/{client.to.number}/comments", f"{issues}/comments")
 
     def is_ours(self, note: Json) -> bool:
         author = str(dig(note, "user", "login"))
         if self._user is not None:
             return author == self._user
         return author == _ACTIONS_BOT or (author.endswith("[bot]") and author == self._app)
-
-    def create(self, body: str) -> None:
-        self.client.call("POST", self._comments, {"body": body})
-
-    def edit(self, note_id: str, body: str) -> None:
-        self.client.call("PATCH", f"{self._issues}/comments/{note_id}", {"body": body})
 
     @cached_property
     def _user(self) -> str | None:

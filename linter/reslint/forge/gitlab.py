@@ -2,34 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 from urllib.parse import quote, unquote
 
-from reslint.forge.client import Client, Json
-from reslint.forge.notes import Notes, dig
+from reslint.forge.client import Client, Json, dig
+from reslint.forge.notes import Notes
 
 
 class MergeRequest(Notes):
+    """The notes of one GitLab merge request."""
+
+    query = "sort=asc&per_page=100"
+    edit_method = "PUT"
+
     def __init__(self, client: Client) -> None:
-        super().__init__(client)
         project = quote(unquote(client.to.project), safe="", errors="replace")
         self.path = f"projects/{project}/merge_requests/{client.to.number}"
-
-    def listed(self) -> Iterator[Json]:
-        return self.client.pages(f"{self.path}/notes", "sort=asc&per_page=100")
+        super().__init__(client, f"{self.path}/notes", f"{self.path}/notes")
 
     def is_ours(self, note: Json) -> bool:
         return self.is_us(note.get("author"))
 
     def is_us(self, user: object) -> bool:
         return bool(dig(user, "id") == self._user_id)
-
-    def create(self, body: str) -> None:
-        self.client.call("POST", f"{self.path}/notes", {"body": body})
-
-    def edit(self, note_id: str, body: str) -> None:
-        self.client.call("PUT", f"{self.path}/notes/{note_id}", {"body": body})
 
     @cached_property
     def _user_id(self) -> int:

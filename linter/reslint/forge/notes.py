@@ -3,54 +3,60 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import Any
+from hashlib import sha256
 from urllib.parse import quote
 
 from reslint.forge.client import Client, Json
-from reslint.forge.markers import marker_of, note_marker
 
 
 class Notes(ABC):
     """The notes of one merge or pull request."""
 
-    def __init__(self, client: Client) -> None:
+    #: The query that lists them, the oldest first.
+    query: str
+    edit_method: str
+
+    def __init__(self, client: Client, notes_path: str, edit_path: str) -> None:
+        """They are listed and created at `notes_path`, and edited below `edit_path`."""
         self.client = client
+        self._notes_path = notes_path
+        self._edit_path = edit_path
 
     def publish(self, text: str, key: str | None) -> str:
         """Returns what was done, in words."""
-        marker = note_marker(key)
-        body = f"{marker}\n{text}".strip()
-        for note in self.listed():
-            if marker_of(note.get("body")) == marker and self.is_ours(note):
+        wanted = make_marker("note", key)
+        body = f"{wanted}\n{text}".strip()
+        for note in self.client.pages(self._notes_path, self.query):
+            if marker_of(note) == wanted and self.is_ours(note):
                 if note["body"].strip() == body:
                     return "The note is up to date."
-                self.edit(id_of(note), body)
+                self.edit(note, body)
                 return "Updated the note."
-        self.create(body)
+        self.client.call("POST", self._notes_path, {"body": body})
         return "Posted the note."
 
-    @abstractmethod
-    def listed(self) -> Iterator[Json]:
-        """The oldest first."""
+    def edit(self, note: Json, body: str) -> None:
+        self.client.call(self.edit_method, f"{self._edit_path}/{id_of(note)}", {"body": body})
 
     @abstractmethod
     def is_ours(self, note: Json) -> bool: ...
 
-    @abstractmethod
-    def create(self, body: str) -> None: ...
 
-    @abstractmethod
-    def edit(self, note_id: str, body: str) -> None: ...
+def make_marker(sort: str, *names: str | None) -> str:
+    """Return the hidden first line by which a later run knows a note.
+
+    Anyone can copy it: check the author. The names are hashed, so that none can close the comment.
+    """
+    hashes = (sha256((name or "").encode(errors="surrogatepass")) for name in names)
+    return f"<!-- reslint {sort} {' '.join(hashed.hexdigest()[:16] for hashed in hashes)} -->"
+
+
+def marker_of(note: Json) -> str:
+    """A note that was edited in a browser has CRLF line ends."""
+    body = note.get("body")
+    return body.partition("\n")[0].strip() if isinstance(body, str) else ""
 
 
 def id_of(item: Json) -> str:
     """As a step of a path."""
     return quote(str(item.get("id")), safe="")
-
-
-def dig(data: Any, *keys: str) -> Any:
-    """None where the way ends early, as it does for the note of a deleted user."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data

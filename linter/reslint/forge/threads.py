@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from reslint.forge.client import Json, Refused
-from reslint.forge.diff import shown_lines
 from reslint.forge.gitlab import MergeRequest
-from reslint.forge.markers import marker_of, thread_marker, thread_prefix
-from reslint.forge.notes import id_of
+from reslint.forge.notes import id_of, make_marker, marker_of
 from reslint.report.digest import Digest, StoredFinding
 from reslint.report.markdown import thread_text
 from reslint.wording import count
@@ -19,10 +18,12 @@ from reslint.wording import count
 _MOST_OPEN = 20
 #: Many releases of GitLab answer 500 to a larger page of diffs.
 _DIFFS_PER_PAGE = 30
+_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 
 
 class _Thread(NamedTuple):
-    id: str
+    #: From the API's address.
+    path: str
     marker: str
     #: The note that began it.
     note: Json
@@ -33,13 +34,13 @@ def update_threads(request: MergeRequest, found: Digest, key: str | None) -> str
     version = next(request.client.pages(f"{request.path}/versions", "per_page=1"), None)
     if version is None or request.client.to.commit not in (None, version.get("head_commit_sha")):
         return "Left the threads alone: the merge request's diff is of another commit."
-    wanted = {thread_marker(key, finding.fingerprint): finding for finding in found.findings}
+    wanted = {make_marker("thread", key, f.fingerprint): f for f in found.findings}
     threads = list(_our_threads(request, key))
     done = Counter(_settle(request, thread, thread.marker in wanted, found) for thread in threads)
     for thread in threads:
         body = _body(thread.marker, wanted[thread.marker]) if thread.marker in wanted else None
         if body and body.split() != thread.note["body"].split():
-            request.edit(id_of(thread.note), body)
+            request.edit(thread.note, body)
             done["updated"] += 1
     begun = {thread.marker for thread in threads}
     room = _MOST_OPEN - sum(not thread.note.get("resolved") for thread in threads)
@@ -55,12 +56,12 @@ def _body(marker: str, finding: StoredFinding) -> str:
 
 
 def _our_threads(request: MergeRequest, key: str | None) -> Iterator[_Thread]:
-    for discussion in request.client.pages(f"{request.path}/discussions", "per_page=100"):
+    path, prefix = f"{request.path}/discussions", make_marker("thread", key).removesuffix("-->")
+    for discussion in request.client.pages(path, "per_page=100"):
         match discussion.get("notes"):
-            case [dict() as first, *_]:
-                marker = marker_of(first.get("body"))
-                if marker.startswith(thread_prefix(key)) and request.is_ours(first):
-                    yield _Thread(id_of(discussion), marker, first)
+            case [dict() as first, *_] if marker_of(first).startswith(prefix):
+                if request.is_ours(first):
+                    yield _Thread(f"{path}/{id_of(discussion)}", marker_of(first), first)
 
 
 def _settle(request: MergeRequest, thread: _Thread, is_found: bool, found: Digest) -> str:
@@ -74,9 +75,7 @@ def _settle(request: MergeRequest, thread: _Thread, is_found: bool, found: Diges
         must_change = not is_resolved and not found.unchecked
     if not must_change:
         return ""
-    request.client.call(
-        "PUT", f"{request.path}/discussions/{thread.id}", {"resolved": not is_found}
-    )
+    request.client.call("PUT", thread.path, {"resolved": not is_found})
     return "reopened" if is_found else "resolved"
 
 
@@ -118,3 +117,19 @@ def _positions(
             lines = {"new_line": new} if old is None else {"new_line": new, "old_line": old}
             positions[path, new] = whole | commits | lines
     return positions
+
+
+def shown_lines(diff: str) -> dict[int, int | None]:
+    """By its number in the new file, each line's number in the old one; None if it was added."""
+    shown: dict[int, int | None] = {}
+    old = new = 0
+    for line in diff.split("\n"):
+        if hunk := _HUNK.match(line):
+            old, new = int(hunk[1]), int(hunk[2])
+        elif new and line.startswith(("+", " ")):
+            is_kept = line[0] == " "
+            shown[new] = old if is_kept else None
+            old, new = old + is_kept, new + 1
+        elif line.startswith("-"):
+            old += 1
+    return shown
