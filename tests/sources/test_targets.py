@@ -86,14 +86,14 @@ def test_a_name_does_not_depend_on_the_working_folder(monkeypatch):
 
 
 @pytest.mark.parametrize("config", ["", "targets: [{path: manifests}]"])
-def test_plain_manifests_import_nothing_that_rendering_needs(config):
+def test_plain_manifests_import_nothing_for_rendering_or_policies(config):
     write(".reslint.yaml", config)
     script = "import sys, reslint.api; reslint.api.lint('manifests'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     kinds = tuple(
         f"reslint.sources.{kind}" for kind in ("helm", "kustomize", "command", "programs")
     )
-    assert [name for name in modules if name.startswith(kinds)] == []
+    assert [name for name in modules if name.startswith((*kinds, "reslint.policy"))] == []
 
 
 def test_init_lists_a_target_for_each_environment():

@@ -8,7 +8,7 @@ from reslint.cli.options import with_project
 from reslint.cli.output import emit, tell
 from reslint.policy.header import header
 from reslint.policy.manifests import as_yaml, manifests
-from reslint.policy.plan import make_plan
+from reslint.policy.plan import ExportPlan
 from reslint.project.project import Project
 
 
@@ -36,9 +36,9 @@ def policy(action: str, excluded: Sequence[str], project: Project) -> None:
 
     An update that adds no new violation passes, and scaling is never refused.
     """
-    config, selection = project.config, project.selection
+    config = project.config
     if config.flags.namespace:
         tell("--namespace does not narrow the policies; --exclude-namespace does.")
     names = [name.strip() for option in excluded for name in option.split(",")]
-    plan = make_plan(config.settings, selection, denies=action == "deny", excluded_namespaces=names)
+    plan = ExportPlan(config.settings, project.selection, names, denies=action == "deny")
     emit(header(plan, config) + as_yaml(manifests(plan)))

@@ -1,9 +1,5 @@
 """The rules as ValidatingAdmissionPolicies.
 
-A rule takes what its CEL needs from here: `Admission`, `Validation`, and the modules `cel` and
-`nodes`. Every run loads the rules, so this file must import nothing of the exporter.
+A rule imports `cel` and `nodes` inside the function that makes its CEL, so that only
+`reslint policy` loads this package.
 """
-
-from reslint.rule import Admission, Validation
-
-__all__ = ["Admission", "Validation"]

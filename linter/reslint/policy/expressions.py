@@ -11,6 +11,7 @@ from reslint.policy.cel import let, literal
 from reslint.policy.plan import ExportedRule, ExportPlan
 from reslint.policy.workload import workloads
 from reslint.printable import printable
+from reslint.rule import Admission
 
 _LONGEST_EXPRESSION = 100_000  # CEL's parser takes no more.
 _NAMED_PARTS = """(size(parts) > 3
@@ -24,10 +25,16 @@ _WAY_OUT = f"""variables.lacksReason ? '{IGNORE} counts only with a {REASON}, wh
 
 def expressions(plan: ExportPlan, *, errors: bool) -> dict[str, list[dict[str, str]]]:
     """`variables` and `validations`, for the policy of the errors or that of the warnings."""
-    variables, messages, excused = _shared_variables(plan), {}, []
+    variables = {
+        **applicability_variables(plan.settings),
+        "objects": "oldObject == null ? [dyn(object)] : [dyn(object), dyn(oldObject)]",
+        "workloads": workloads(plan.settings.minor),
+        "nodeGroups": nodes.groups(plan.cluster.groups),
+    }
+    messages, excused = {}, []
     for exported in plan.exported:
         name = re.sub(r"\W", "_", exported.rule.id, flags=re.ASCII)
-        variables[f"faults_{name}"] = _faults(exported)
+        variables[f"faults_{name}"] = _faults(exported.admission)
         for index, validation in enumerate(exported.admission.validations):
             if validation.hidden:
                 variables[f"hidden_{name}_{index}"] = let(
@@ -73,31 +80,15 @@ def _joined(verdicts: Iterable[str]) -> str:
     return f"[{said}].filter(text, text != '').join(' | ')"
 
 
-def _shared_variables(plan: ExportPlan) -> dict[str, str]:
-    settings = plan.context.settings
-    return {
-        **applicability_variables(settings),
-        "objects": "oldObject == null ? [dyn(object)] : [dyn(object), dyn(oldObject)]",
-        "workloads": workloads(settings.minor),
-        "nodeGroups": nodes.groups(plan.context.cluster.groups),
-    }
-
-
-def _faults(exported: ExportedRule) -> str:
+def _faults(admission: Admission) -> str:
     """For the new object and then the old, for each validation, the parts at fault.
 
     The old object is judged even if it was switched off, a singleton or waived: what it
     already had is not new, and so no change of its replicas alone can be refused.
     """
-    each = (
-        "variables.objects.map(budget"
-        if exported.admission.on_budgets
-        else "variables.workloads.map(w"
-    )
-    faults = ",\n".join(
-        f"dyn({validation.faults})" for validation in exported.admission.validations
-    )
-    return f"{each}, [{faults}])"
+    each = "objects.map(budget" if admission.on_budgets else "workloads.map(w"
+    faults = ",\n".join(f"dyn({validation.faults})" for validation in admission.validations)
+    return f"variables.{each}, [{faults}])"
 
 
 def _parts(exported: ExportedRule, name: str, index: int, *, errors: bool) -> str | None:
@@ -126,7 +117,7 @@ def _verdict(plan: ExportPlan, exported: ExportedRule, parts: str, message: str)
             + (parts == [''] ? '' : ' At fault: ' + {_NAMED_PARTS} + '.')""",
         parts=parts,
     )
-    gate = applies(exported.rule, exported.admission.on_budgets, plan.context.settings, plan.today)
+    gate = applies(exported.rule, exported.admission.on_budgets, plan.settings, plan.today)
     return f"{gate}\n? {verdict} : ''"
 
 

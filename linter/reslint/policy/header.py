@@ -1,6 +1,6 @@
 """The comment that opens the output: what is enforced, what stays in CI, and why."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from textwrap import wrap
 
 from reslint.policy.applicability import holds_everywhere
@@ -23,6 +23,7 @@ _REASON_BY_SCOPE = {
 def header(plan: ExportPlan, config: Config) -> str:
     profile, action = config.settings.profile.name, "deny" if plan.denies else "warn"
     silent = (e.rule.id for e in plan.exported if not (e.admission.validations or e.admission.gap))
+    enforced = {e.rule.id: _effect(e, plan) for e in plan.exported if e.admission.validations}
     lines = [
         f"Made by reslint policy --action {action}, for the profile {profile}.",
         "An update that adds no new violation passes, and scaling is never refused.",
@@ -30,10 +31,10 @@ def header(plan: ExportPlan, config: Config) -> str:
         "To remove it all:",
         "  kubectl delete validatingadmissionpolicybindings,validatingadmissionpolicies \\",
         f"    -l {'='.join(LABEL)}",
-        *_section("Enforced at admission:", _enforced(plan)),
+        *_section("Enforced at admission:", map(": ".join, enforced.items())),
         *_section("In CI only:", _in_ci_only(plan)),
         *_section("Nothing to test on this cluster:", silent),
-        *_section("About the config:", _about_the_config(plan, config)),
+        *_section("About the config:", _about_the_config(plan, config, enforced)),
     ]
     return "".join(f"# {line}".rstrip() + "\n" for line in lines)
 
@@ -55,18 +56,12 @@ def _wrapped(text: str, indent: str) -> list[str]:
     )
 
 
-def _enforced(plan: ExportPlan) -> Iterator[str]:
-    for exported in plan.exported:
-        if exported.admission.validations:
-            yield f"{exported.rule.id}: {_effect(exported, plan.denies)}"
-
-
-def _effect(exported: ExportedRule, denies: bool) -> str:
+def _effect(exported: ExportedRule, plan: ExportPlan) -> str:
     validations = exported.admission.validations
     reason = next((v.only_warns for v in validations if v.only_warns), "")
     if not any(map(exported.is_error, validations)):
         return f"only warns, {reason}" if reason else "warns"
-    effect = "denies" if denies else "warns, and denies with --action deny"
+    effect = "denies" if plan.denies else "warns, and denies with --action deny"
     return f"{effect}; only warns {reason}" if reason else effect
 
 
@@ -83,8 +78,7 @@ def _in_ci_only(plan: ExportPlan) -> Iterator[str]:
             yield f"{exported.rule.id}{extent}: {gap}"
 
 
-def _about_the_config(plan: ExportPlan, config: Config) -> Iterator[str]:
-    enforced = {e.rule.id for e in plan.exported if e.admission.validations}
+def _about_the_config(plan: ExportPlan, config: Config, enforced: Container[str]) -> Iterator[str]:
     bound = "is left out: admission cannot tell that an object is of the target"
     for waiver in config.settings.waivers:
         if not (rules := [rule for rule in waiver.rules if rule in enforced]):

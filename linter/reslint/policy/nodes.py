@@ -72,11 +72,6 @@ def has_pin(cluster: Cluster) -> str:
         && r.values.all(v, v == r.values[0]) && terms.all(t, r in t)))"""
 
 
-def _names_zone(value: str) -> str:
-    """Whether one of the `written` requirements on the zone holds this value."""
-    return f"written.exists(t, t.exists(r, r.key == '{ZONE}' && {value} in r.values))"
-
-
 def first_zone_named(condition: str) -> str:
     """In a list, the least value `v` that is named as a zone and meets the condition, if any."""
     return let(
@@ -121,4 +116,5 @@ def _placeholders(cluster: Cluster) -> dict[str, str]:
     for rank in range(len(cluster.zones)):
         values[f"name{rank}"] = first_zone_named(f"!(v in {zones}) && !(v in {taken})")
         taken = " + ".join(values)
-    return {**values, "foreign": taken, "free": f"{zones}.filter(z, !{_names_zone('z')})"}
+    is_named = f"written.exists(t, t.exists(r, r.key == '{ZONE}' && z in r.values))"
+    return {**values, "foreign": taken, "free": f"{zones}.filter(z, !{is_named})"}

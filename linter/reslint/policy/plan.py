@@ -31,51 +31,34 @@ class ExportedRule(NamedTuple):
         return self.severity is Severity.ERROR and not validation.only_warns
 
 
-class ExportPlan(NamedTuple):
+class ExportPlan:
     """All that `reslint policy` writes its policies and their header from."""
 
-    context: Context
-    #: The rules that are on and carry CEL. One that has nothing to test here has no validation.
-    exported: list[ExportedRule]
-    #: The rules that are on and carry none.
-    ci_only: list[Rule]
-    denies: bool
-    #: Names, or patterns with shell wildcards.
-    excluded_namespaces: tuple[str, ...]
-    today: date
-
-
-def make_plan(
-    settings: Settings,
-    selection: Selection | None = None,
-    *,
-    denies: bool = False,
-    excluded_namespaces: Sequence[str] = (),
-    today: date | None = None,
-) -> ExportPlan:
-    if settings.minor < POLICIES_SINCE:
-        needs = f"Kubernetes 1.{POLICIES_SINCE} or later"
-        raise InputError(f"admission policies need {needs}, not {settings.kubernetes}")
-    for name in excluded_namespaces:
-        if not (_is_namespace(name) or (has_wildcard(name) and name_regex(name))):
-            raise InputError(f'no namespace can be called "{name}"; give a name or a pattern')
-    rules = rule_settings(settings, selection)
-    # A release of no object still holds what the config says is already in the cluster.
-    empty = LoadedTarget(PlainTarget(settings), Reading())
-    _, release, cluster, simulator = assemble([empty]).releases[0]
-    context = Context(release, cluster, rules.options, rules.severities, simulator)
-    return ExportPlan(
-        context,
-        [
-            ExportedRule(r, rules.severities[r.id], r.admission(context))
-            for r in rules.active
-            if r.admission
-        ],
-        [rule for rule in rules.active if rule.admission is None],
-        denies,
-        tuple(dict.fromkeys((*SYSTEM_NAMESPACES, *sorted(excluded_namespaces)))),
-        today or date.today(),
-    )
+    def __init__(
+        self, settings: Settings, selection: Selection, excluded: Sequence[str], *, denies: bool
+    ) -> None:
+        if settings.minor < POLICIES_SINCE:
+            needs = f"Kubernetes 1.{POLICIES_SINCE} or later"
+            raise InputError(f"admission policies need {needs}, not {settings.kubernetes}")
+        for name in excluded:
+            if not (_is_namespace(name) or (has_wildcard(name) and name_regex(name))):
+                raise InputError(f'no namespace can be called "{name}"; give a name or a pattern')
+        self.settings = settings
+        self.denies = denies
+        self.today = date.today()
+        #: Names, or patterns with shell wildcards.
+        self.excluded_namespaces = tuple(dict.fromkeys((*SYSTEM_NAMESPACES, *sorted(excluded))))
+        severities, options, active = rule_settings(settings, selection)
+        # A release of no object still holds what the config says is already in the cluster.
+        empty = LoadedTarget(PlainTarget(settings), Reading())
+        _, release, self.cluster, simulator = assemble([empty]).releases[0]
+        context = Context(release, self.cluster, options, severities, simulator)
+        #: The rules that are on and carry CEL. One that has nothing to test has no validation.
+        self.exported = [
+            ExportedRule(r, severities[r.id], r.admission(context)) for r in active if r.admission
+        ]
+        #: The rules that are on and carry none.
+        self.ci_only = [rule for rule in active if rule.admission is None]
 
 
 def has_wildcard(name: str) -> bool:

@@ -22,7 +22,6 @@ from typing import Any
 
 from reslint import api
 from reslint.api import Context, Edit, Finding, Option, Scope, Workload, flow, rule
-from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.selectors import mismatch, own_selector
 from reslint_rules.advice.snippets import not_before, short
 from reslint_rules.advice.spreading import revision_key
@@ -79,7 +78,9 @@ def _term(workload: Workload, context: Context) -> dict[str, Any]:
 
 
 @check.at_admission
-def _in_cel(context: Context) -> Admission:
+def _in_cel(context: Context) -> api.Admission:
+    from reslint.policy import cel
+
     accepted = context.options["host-anti-affinity"]["accept"]
     zone_keys = cel.zone_keys(context.cluster) if context.cluster.zones else "[]"
     may_share = f"""!w.antiAffinity.exists(t, t.topologyKey in ['{api.HOSTNAME}'] + {zone_keys}
@@ -91,4 +92,4 @@ def _in_cel(context: Context) -> Admission:
     if context.has_feature("MatchLabelKeysInPodAffinity"):
         rollout = "matchLabelKeys [pod-template-hash] if a Deployment"
     message = f"{_EFFECT}. Require podAntiAffinity by hostname, with {rollout}."
-    return Admission([Validation(cel.whole(may_share), message)])
+    return api.Admission([api.Validation(cel.whole(may_share), message)])

@@ -12,8 +12,7 @@ Good:
 from collections.abc import Iterator
 
 from reslint import api
-from reslint.api import Context, Edit, Field, Finding, Scope, Workload, rule
-from reslint.policy import Admission, Validation, cel
+from reslint.api import Admission, Context, Edit, Field, Finding, Scope, Validation, Workload, rule
 
 _EFFECT = "a full node evicts the pod early"
 
@@ -59,6 +58,8 @@ def _compare(
 
 @check.at_admission
 def _in_cel(context: Context) -> Admission:
+    from reslint.policy import cel
+
     request, limit = cel.request("c.resources", "memory"), cel.limit("c.resources", "memory")
     has_request, has_limit = cel.is_positive(request), cel.is_positive(limit)
     is_bounded = "w.resources.?limits.?memory.hasValue()"
@@ -67,33 +68,21 @@ def _in_cel(context: Context) -> Admission:
     unlimited = f"""{is_bounded} ? [] : {cel.containers(f"{has_request} && !{has_limit}")}
         + ({cel.is_positive(cel.request("w.resources", "memory"))}
             && !w.containers.exists(c, {has_limit}) ? ['the pod'] : [])"""
-    return Admission(
-        [
-            Validation(
-                differs,
-                f"{_EFFECT}: limits.memory exceeds requests.memory. Make them equal.",
-                hidden=_unsized_in_cel(),
-            ),
-            Validation(
-                unlimited,
-                f"{_EFFECT}: requests.memory has no limit. Set limits.memory to the request.",
-                only_warns="where the limit is missing, since a LimitRange may supply it",
-            ),
-        ]
-    )
-
-
-def _unsized_in_cel() -> str:
-    """The parts that had no bound on their memory, or no request to compare it with."""
-    request, limit = cel.request("c.resources", "memory"), cel.limit("c.resources", "memory")
-    is_unsized = f"!{cel.is_positive(request)} || !{cel.is_positive(limit)}"
-    return f"""{cel.is_positive(cel.limit("w.resources", "memory"))} ? []
+    # The parts that had no bound on their memory, or no request to compare it with.
+    is_unsized = f"!{has_request} || !{has_limit}"
+    unsized = f"""{cel.is_positive(cel.limit("w.resources", "memory"))} ? []
         : {cel.containers(is_unsized)}
             + (w.containers.exists(c, {is_unsized}) ? ['the pod'] : [])"""
+    make_equal = f"{_EFFECT}: limits.memory exceeds requests.memory. Make them equal."
+    set_limit = f"{_EFFECT}: requests.memory has no limit. Set limits.memory to the request."
+    reason = "where the limit is missing, since a LimitRange may supply it"
+    unequal = Validation(differs, make_equal, hidden=unsized)
+    return Admission([unequal, Validation(unlimited, set_limit, only_warns=reason)])
 
 
 def _pod_differs_in_cel() -> str:
     """`Pod.requests` against the pod's own limit. CEL can sum a list only as plain numbers."""
+    from reslint.policy import cel
 
     def size(quantity: str) -> str:
         return f"{quantity}.asApproximateFloat()"

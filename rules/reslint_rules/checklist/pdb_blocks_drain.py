@@ -16,8 +16,8 @@ Good:
 
 from collections.abc import Iterator
 
+from reslint import api
 from reslint.api import Context, Edit, Finding, Scope, Workload, count, flow, listed, rule
-from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.budgets import no_job, one_at_a_time, one_at_a_time_hint
 
 _ANY_COUNT = 2**32
@@ -61,7 +61,9 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 
 @check.at_admission
-def _in_cel(context: Context) -> Admission:
+def _in_cel(context: Context) -> api.Admission:
+    from reslint.policy import cel
+
     # Operators such as Rook close a budget on purpose, while it is unsafe to move a pod.
     is_closed = """has(budget.spec.selector)
         && !budget.metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.contains('.'))
@@ -69,4 +71,4 @@ def _in_cel(context: Context) -> Admission:
             : string(budget.spec.?maxUnavailable.orValue(0)).matches('^0+%?$'))"""
     message = f"{_EFFECT}: the PodDisruptionBudget allows no eviction. Use maxUnavailable: 1."
     gap = "one that blocks only at today's replicas, or a second one, which needs the workload"
-    return Admission([Validation(cel.whole(is_closed), message)], gap, on_budgets=True)
+    return api.Admission([api.Validation(cel.whole(is_closed), message)], gap, on_budgets=True)

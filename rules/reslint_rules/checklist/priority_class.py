@@ -15,8 +15,7 @@ Good:
 from collections.abc import Iterator
 
 from reslint import api
-from reslint.api import Context, Edit, Finding, Scope, Workload, listed, rule
-from reslint.policy import Admission, Validation, cel
+from reslint.api import Admission, Context, Edit, Finding, Scope, Validation, Workload, listed, rule
 from reslint_rules.advice.snippets import short
 
 _BUILT_IN = tuple(api.BUILT_IN_PRIORITIES)
@@ -52,6 +51,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 @check.at_admission
 def _in_cel(context: Context) -> Admission:
+    from reslint.policy import cel
+
     name, known = "w.pod.?priorityClassName.orValue('')", context.settings.cluster.priority_classes
     if known is None:
         message = "other pods may preempt these. Set priorityClassName to a class that exists."

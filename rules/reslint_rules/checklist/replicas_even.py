@@ -13,8 +13,7 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Scope, Workload, WorkloadFact, rule
-from reslint.policy import Admission, Validation, cel
+from reslint.api import Admission, Context, Finding, Scope, Validation, Workload, WorkloadFact, rule
 from reslint_rules.advice.counts import floor_in_words, must_be_even, wrong_count
 
 
@@ -37,6 +36,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 @check.at_admission
 def _in_cel(context: Context) -> Admission:
+    from reslint.policy import cel
+
     if len(context.cluster.zones) != 2:
         return Admission()
     lowest = max(context.options["replicas-min"]["min"], 2)

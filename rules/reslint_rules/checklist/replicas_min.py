@@ -13,8 +13,8 @@ Good:
 from collections.abc import Iterator
 from dataclasses import replace
 
+from reslint import api
 from reslint.api import Context, Finding, Option, Scope, Workload, WorkloadFact, rule
-from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.counts import floor_in_words, wrong_count
 
 OPTIONS = {"min": Option(2, "the fewest pods to run")}
@@ -41,7 +41,9 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 
 @check.at_admission
-def _in_cel(context: Context) -> Admission:
+def _in_cel(context: Context) -> api.Admission:
+    from reslint.policy import cel
+
     minimum = context.options["replicas-min"]["min"]
     is_too_few = f"w.replicas > 0 && w.replicas < {cel.literal(minimum)}"
     message = (
@@ -49,4 +51,4 @@ def _in_cel(context: Context) -> Admission:
         " autoscaler's minimum; if it must be one pod, say why in the annotation reslint/singleton."
     )
     reason = "since admission cannot see an autoscaler"
-    return Admission([Validation(cel.whole(is_too_few), message, only_warns=reason)])
+    return api.Admission([api.Validation(cel.whole(is_too_few), message, only_warns=reason)])

@@ -15,7 +15,6 @@ from collections.abc import Iterator, Mapping
 
 from reslint import api
 from reslint.api import Context, Edit, Finding, Option, Scope, Workload, listed, rule
-from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice.snippets import short
 
 OPTIONS = {"require_cpu_limit": Option(False, "ask for a cpu limit too")}
@@ -66,7 +65,9 @@ def _finding(container: api.Container, missing: list[tuple[str, str]], context: 
 
 
 @check.at_admission
-def _in_cel(context: Context) -> Admission:
+def _in_cel(context: Context) -> api.Admission:
+    from reslint.policy import cel
+
     wanted = [(cel.request, "cpu"), (cel.request, "memory")]
     hint = "requests.cpu and requests.memory"
     if context.options["resource-requests"]["require_cpu_limit"]:
@@ -78,4 +79,4 @@ def _in_cel(context: Context) -> Admission:
     )
     message = f"the pods may be put on a full node. In each container's resources set {hint}."
     reason = "since admission cannot see a LimitRange"
-    return Admission([Validation(cel.containers(lacks_one), message, only_warns=reason)])
+    return api.Admission([api.Validation(cel.containers(lacks_one), message, only_warns=reason)])

@@ -22,8 +22,7 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Edit, Finding, Scope, Workload, rule
-from reslint.policy import Admission, Validation, cel
+from reslint.api import Admission, Context, Edit, Finding, Scope, Validation, Workload, rule
 from reslint_rules.advice.spreading import binding_spreads, has_zone_anti_affinity, revision_key
 
 
@@ -48,6 +47,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 @check.at_admission
 def _in_cel(context: Context) -> Admission:
+    from reslint.policy import cel
+
     cluster = context.cluster
     if not cluster.has_zones:
         return Admission()

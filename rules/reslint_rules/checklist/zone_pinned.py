@@ -13,8 +13,7 @@ Good:
 from collections.abc import Iterator
 
 from reslint import api
-from reslint.api import Context, Field, Finding, Workload, listed, rule
-from reslint.policy import Admission, Validation, cel, nodes
+from reslint.api import Admission, Context, Field, Finding, Validation, Workload, listed, rule
 from reslint_rules.advice.volumes import STORAGE_HINT, has_one_disk, pinning_claim
 
 
@@ -75,6 +74,8 @@ def _pinning_field(workload: Workload, context: Context) -> Field:
 
 @check.at_admission
 def _in_cel(context: Context) -> Admission:
+    from reslint.policy import cel, nodes
+
     cluster = context.cluster
     if not cluster.has_zones:
         return Admission()

@@ -27,7 +27,6 @@ from typing import Any
 
 from reslint import api
 from reslint.api import Context, Edit, Field, Finding, Scope, Workload, flow, rule
-from reslint.policy import Admission, Validation, cel
 from reslint_rules.advice import spreading
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
 from reslint_rules.advice.snippets import not_before, short
@@ -129,14 +128,16 @@ def _caveat(workload: Workload, context: Context) -> str:
 
 
 @check.at_admission
-def _in_cel(context: Context) -> Admission:
+def _in_cel(context: Context) -> api.Admission:
+    from reslint.policy import cel
+
     cluster = context.cluster
     if not cluster.has_zones:
-        return Admission()
+        return api.Admission()
     is_free = cel.lacks_zone_spread(cluster)
     message = (
         "all pods may land in one zone. Spread them by zone, with maxSkew 1, DoNotSchedule and"
         " matchLabelKeys [pod-template-hash] if a Deployment."
     )
     gap = "a selector that also counts other pods, which needs the other workloads"
-    return Admission([Validation(cel.whole(is_free), message)], gap)
+    return api.Admission([api.Validation(cel.whole(is_free), message)], gap)

@@ -15,7 +15,6 @@ from functools import lru_cache
 
 from reslint import api
 from reslint.api import Context, Edit, Field, Finding, Scope, Workload, flow, listed, rule
-from reslint.policy import Admission, Validation, cel, nodes
 from reslint_rules.advice.snippets import short
 
 
@@ -77,12 +76,14 @@ def _fault(toleration: Field, taint: api.Taint) -> str:
 
 
 @check.at_admission
-def _in_cel(context: Context) -> Admission:
+def _in_cel(context: Context) -> api.Admission:
+    from reslint.policy import cel, nodes
+
     cluster = context.cluster
     groups = [group for group in cluster.groups if group.zone]
     taints = list(dict.fromkeys(t for group in groups for t in group.lasting_taints()))
     if not cluster.has_zones or not taints:
-        return Admission()
+        return api.Admission()
     barred, gap, hidden = _is_barred_in_cel(groups, taints, cluster), "", ""
     # Node selection matters only where the nodes of one zone differ in their taints.
     sorts = {(group.zone, frozenset(group.lasting_taints())) for group in groups}
@@ -104,13 +105,15 @@ def _in_cel(context: Context) -> Admission:
     if not (is_uniform and wanted):
         hint = f"Tolerate the taints of the nodes that they select there: {listed(taints, 'or')}"
     message = f"a taint keeps the pods out of a zone. {hint}."
-    return Admission([Validation(cel.whole(barred), message, hidden=hidden)], gap)
+    return api.Admission([api.Validation(cel.whole(barred), message, hidden=hidden)], gap)
 
 
 def _is_barred_in_cel(
     groups: list[api.NodeGroup], taints: list[api.Taint], cluster: api.Cluster
 ) -> str:
     """`_barred_zones`, given the groups that are `selected`."""
+    from reslint.policy import cel, nodes
+
     described = cel.literal([{"text": str(taint), **taint._asdict()} for taint in taints])
     control_plane = cel.literal([str(t) for t in taints if t.is_control_plane])
     is_closed = cel.let(

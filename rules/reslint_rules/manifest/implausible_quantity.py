@@ -68,15 +68,14 @@ def _wrong_units(
 ) -> Iterator[Finding]:
     """One finding for each resource, however many of the sections repeat the mistake."""
     seen = set()
-    for section, amounts in resources.value.items() if isinstance(resources.value, dict) else ():
+    for section, amounts in resources.entries():
         if section == "maxLimitRequestRatio":  # factors, not amounts
             continue
-        for key, written in amounts.items() if isinstance(amounts, dict) else ():
+        for key, at in amounts.entries():
             name = key.rpartition(".")[2]
-            misreading = api.misreading_of(name, written, is_total=section == "hard")
+            misreading = api.misreading_of(name, at.value, is_total=section == "hard")
             if misreading and name not in seen:
                 seen.add(name)
-                at = resources[section][key]
                 meaning, unit = misreading
                 number = re.sub(r"[A-Za-z]+$", "", at.as_written)
                 message = f"{key}: {at.as_written} is {meaning}"

@@ -49,10 +49,8 @@ def _autoscalers(release: Release) -> Iterator[Finding]:
         kind, name, at = autoscaler.target_kind, autoscaler.target_name, autoscaler.target_at
         namespace = release.namespace_of(autoscaler.document)
         if target := release.inventory.find(kind, namespace, name):
-            cause, at = (
-                f"scaleTargetRef looks for {kind} {name} in {autoscaler.target_api}",
-                at["apiVersion"],
-            )
+            cause = f"scaleTargetRef looks for {kind} {name} in {autoscaler.target_api}"
+            at = at["apiVersion"]
             hint = f"Set {at} to {target.api_version}."
         else:
             names = listed((d.name for d in release.inventory.of_kind(kind)[:3]), "or")

@@ -33,14 +33,12 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     running = [workload for workload in workloads if workload.type is not api.WorkloadType.TASK]
     scalable = [w for w in running if w.type is api.WorkloadType.SCALABLE and w.floor]
     usable = _usable(scalable, context)
-    asked = _requests(running, usable, context)
     for resource, (unit, suffix) in _UNITS.items():
         total = _allocatable(usable, resource)
-        if total and usable[0].at and (spare := 100 * (total - asked[resource]) // total) < wanted:
-            has, takes = (
-                f"{round(amount / unit, 1):g}{suffix}" for amount in (total, asked[resource])
-            )
-            enough = math.ceil(100 * asked[resource] / ((100 - wanted) * unit))
+        asked = _requested(resource, running, set(usable), context)
+        if total and usable[0].at and (spare := 100 * (total - asked) // total) < wanted:
+            has, takes = (f"{round(amount / unit, 1):g}{suffix}" for amount in (total, asked))
+            enough = math.ceil(100 * asked / ((100 - wanted) * unit))
             yield Finding(
                 f"{f'only {spare}% of the' if spare > 0 else 'no'} {resource} is spare for the pods"
                 f" of lost nodes: the pods request {takes}, and the nodes have {has}",
@@ -64,18 +62,15 @@ def _allocatable(groups: list[api.NodeGroup], resource: str) -> int | None:
     return sum(known) if len(known) == len(groups) else None
 
 
-def _requests(
-    running: list[Workload], usable: list[api.NodeGroup], context: Context
-) -> dict[str, int]:
+def _requested(
+    resource: str, running: list[Workload], usable: set[api.NodeGroup], context: Context
+) -> int:
     """A workload that several releases hold counts once, at its largest."""
-    largest: dict[str, dict[object, int]] = {resource: {} for resource in _UNITS}
-    counted = set(usable)
+    largest: dict[object, int] = {}
     for workload in running:
-        pods, requests = workload.floor, workload.pod.requests
+        pods, name = workload.floor, workload.full_name
         if workload.type is api.WorkloadType.DAEMON_SET:
-            groups = counted.intersection(context.eligible_nodes(workload).allowed)
+            groups = usable.intersection(context.eligible_nodes(workload).allowed)
             pods = sum(group.size or 0 for group in groups)
-        identity = workload.full_name
-        for resource, amounts in largest.items():
-            amounts[identity] = max(amounts.get(identity, 0), pods * requests.get(resource, 0))
-    return {resource: sum(amounts.values()) for resource, amounts in largest.items()}
+        largest[name] = max(largest.get(name, 0), pods * workload.pod.requests.get(resource, 0))
+    return sum(largest.values())

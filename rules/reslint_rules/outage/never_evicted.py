@@ -13,8 +13,8 @@ Good:
 
 from collections.abc import Iterator
 
+from reslint import api
 from reslint.api import UNREACHABLE, Context, Finding, Severity, Workload, rule
-from reslint.policy import Admission, Validation, cel
 
 _EFFECT = "a pod on a dead node is never replaced"
 _HINT = "Limit it to effect NoSchedule, or to NoExecute with tolerationSeconds: 300."
@@ -35,11 +35,13 @@ def check(workload: Workload) -> Iterator[Finding]:
 
 
 @check.at_admission
-def _in_cel(context: Context) -> Admission:
+def _in_cel(context: Context) -> api.Admission:
+    from reslint.policy import cel
+
     stays = cel.let(
         "size(matching) > 0 && !has(matching[0].tolerationSeconds)",
         matching=f"w.tolerations.filter(t, {cel.tolerates('t', 'taint')})",
     )
     taints = cel.literal([UNREACHABLE._asdict()])
     message = f"{_EFFECT}: a toleration keeps it there. {_HINT}"
-    return Admission([Validation(cel.whole(f"{taints}.exists(taint, {stays})"), message)])
+    return api.Admission([api.Validation(cel.whole(f"{taints}.exists(taint, {stays})"), message)])

@@ -12,8 +12,7 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Severity, Workload, listed, rule
-from reslint.policy import Admission, Validation
+from reslint.api import Admission, Context, Finding, Severity, Validation, Workload, listed, rule
 
 _EFFECTS = {
     "readinessProbe": "gets traffic before it can serve",

@@ -11,8 +11,8 @@ Good:
 
 from collections.abc import Iterator
 
+from reslint import api
 from reslint.api import Context, Edit, Field, Finding, Severity, Workload, listed, rule
-from reslint.policy import Admission, Validation, cel
 
 _SHORTEST, _LONGEST, _ATTEMPTS = 5, 10, 3
 
@@ -38,22 +38,19 @@ def check(workload: Workload) -> Iterator[Finding]:
 def _faults(probe: Field) -> Iterator[tuple[str, Edit]]:
     timeout_at, attempts_at = probe["timeoutSeconds"], probe["failureThreshold"]
     timeout, attempts = timeout_at.integer or 1, attempts_at.integer or _ATTEMPTS
-    if timeout < _SHORTEST:
-        yield f"fails a busy pod (timeoutSeconds: {timeout})", Edit("set", timeout_at, _SHORTEST)
-    elif timeout > _LONGEST:
-        yield (
-            f"is slow to notice a hung pod (timeoutSeconds: {timeout})",
-            Edit("set", timeout_at, _LONGEST),
-        )
+    nearest = min(max(timeout, _SHORTEST), _LONGEST)
+    if timeout != nearest:
+        effect = "fails a busy pod" if timeout < nearest else "is slow to notice a hung pod"
+        yield f"{effect} (timeoutSeconds: {timeout})", Edit("set", timeout_at, nearest)
     if attempts < _ATTEMPTS:
-        yield (
-            f"gives up too early (failureThreshold: {attempts})",
-            Edit("set", attempts_at, _ATTEMPTS),
-        )
+        effect = f"gives up too early (failureThreshold: {attempts})"
+        yield effect, Edit("set", attempts_at, _ATTEMPTS)
 
 
 @check.at_admission
-def _in_cel(context: Context) -> Admission:
+def _in_cel(context: Context) -> api.Admission:
+    from reslint.policy import cel
+
     # The API server has filled in both fields by now.
     is_off = f"""p.timeoutSeconds < {_SHORTEST} || p.timeoutSeconds > {_LONGEST}
         || p.failureThreshold < {_ATTEMPTS}"""
@@ -68,4 +65,4 @@ def _in_cel(context: Context) -> Admission:
         "a probe fails busy pods, or misses hung ones. Set timeoutSeconds to"
         f" {_SHORTEST}-{_LONGEST} and failureThreshold to {_ATTEMPTS} or more."
     )
-    return Admission([Validation(faults, message, hidden=hidden)])
+    return api.Admission([api.Validation(faults, message, hidden=hidden)])

@@ -45,20 +45,15 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     effect = "never finishes" if is_certain else "may hang"
     remedies = list(_remedies(workload, obstacle, context))
     hint = ", or ".join(words for words, _ in remedies) or "loosen the pods' constraints"
+    fixes = [fix for _, fix in remedies if fix] or [()]
     yield Finding(
         f"a rolling update {effect}: {outcome.rollout_reason}",
         strategy.at,
         f"{hint[0].upper()}{hint[1:]}.",
         is_mild=not is_certain,
-        fix=_first_to_finish([fix for _, fix in remedies if fix], obstacle),
+        # The running pods keep their old anti-affinity, so where they fill the nodes one must go.
+        fix=fixes[-1] if obstacle == "surge" else fixes[0],
     )
-
-
-def _first_to_finish(fixes: list[Fix], obstacle: str) -> Fix:
-    """The running pods keep their old anti-affinity, so where they fill the nodes one must go."""
-    if not fixes:
-        return ()
-    return fixes[-1] if obstacle == "surge" else fixes[0]
 
 
 def _remedies(workload: Workload, obstacle: str, context: Context) -> Iterator[tuple[str, Fix]]:

@@ -45,7 +45,7 @@ def check(release: Release) -> Iterator[Finding]:
         backends = [workload for workload in serving if webhook in workload.webhooks]
         at_stake = dict.fromkeys(filter(None, (webhook.service["namespace"].text, _SYSTEM)))
         locked = [n for n in at_stake if _intercepts(webhook, n, backends, release)]
-        if locked and webhook.at.document not in release.inventory.given:
+        if locked and not release.inventory.is_given(webhook.at.document):
             yield _finding(webhook.name, locked, webhook.at["namespaceSelector"])
     for workload in release.workloads:
         if any(w.is_registered_at_run_time and not w.fails_open for w in workload.webhooks):

@@ -27,7 +27,7 @@ _STRETCHED_COPIES = 4
 @rule("ceph-replication", scope=Scope.RELEASE, ci_only="judges custom resources")
 def check(release: Release, context: Context) -> Iterator[Finding]:
     for pool in api.ceph_pools(release.inventory):
-        if not pool.pieces or pool.at.document in release.inventory.given:
+        if not pool.pieces or release.inventory.is_given(pool.at.document):
             continue
         if pool.is_stretched:
             # Rook places the copies itself, and Ceph lowers min_size when a zone is lost.

@@ -59,17 +59,15 @@ def _update(workload: Workload, quorum: Quorum) -> Iterator[Finding]:
     if strategy.type != "RollingUpdate":
         return
     updated = max(workload.floor - strategy.partition, 0)
-    stopped = min(strategy.unavailable(workload.floor), updated)
-    hint = "Set maxUnavailable to 1."
-    if _is_too_many(stopped, quorum):
-        message = f"an update {_breaks(stopped, quorum)}: maxUnavailable is too high"
-        yield Finding(message, at, hint, part="update", fix=[Edit("set", at, 1)])
-    elif workload.controller == "StatefulSet" and (written := strategy.written_max_unavailable):
+    stopped, once = min(strategy.unavailable(workload.floor), updated), ""
+    written = strategy.written_max_unavailable
+    if workload.controller == "StatefulSet" and written and not _is_too_many(stopped, quorum):
         stopped = min(written.of(workload.floor, round_up=False), updated)
-        if _is_too_many(stopped, quorum):
-            gate = "once the feature gate MaxUnavailableStatefulSet is on"
-            message = f"an update {_breaks(stopped, quorum)}: maxUnavailable is too high {gate}"
-            yield Finding(message, at, hint, part="update", is_mild=True, fix=[Edit("set", at, 1)])
+        once = " once the feature gate MaxUnavailableStatefulSet is on"
+    if _is_too_many(stopped, quorum):
+        message = f"an update {_breaks(stopped, quorum)}: maxUnavailable is too high{once}"
+        hint, fix = "Set maxUnavailable to 1.", [Edit("set", at, 1)]
+        yield Finding(message, at, hint, part="update", is_mild=bool(once), fix=fix)
 
 
 def _is_too_many(pods: int, quorum: Quorum) -> bool:

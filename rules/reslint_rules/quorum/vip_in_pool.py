@@ -28,8 +28,8 @@ def check(releases: Sequence[Release]) -> Iterator[Finding]:
             if not (pools_release.runs_beside(vips_release) and block.holds(vip.address)):
                 continue
             pool, holder = block.at.document, vip.holder.document
-            is_our_pool = pool not in pools_release.inventory.given
-            if not is_our_pool and holder in vips_release.inventory.given:
+            is_our_pool = not pools_release.inventory.is_given(pool)
+            if not is_our_pool and vips_release.inventory.is_given(holder):
                 continue
             address = "" if vip.at.document.kind == "Secret" else str(vip.address)
             subject = f"the kube-vip address {address}".strip()
