@@ -24,7 +24,8 @@ def render(report: Report, style: Style) -> str:
         if levels[annotation.level] <= _MOST_PER_LEVEL:
             commands.append(_command(annotation))
         else:
-            logged.append(_log_line(annotation))
+            rule, level, text, location, has_file, *_ = annotation
+            logged.append(printable(f"{level} {rule}{f' {location}' if has_file else ''}  {text}"))
     if logged:
         commands.append(
             f"::notice title=reslint::GitHub marks {_MOST_PER_LEVEL} findings of each level; "
@@ -48,8 +49,3 @@ def _command(annotation: Annotation) -> str:
     )
     message = clipped(annotation.text, _LONGEST_MESSAGE).translate(_MESSAGE_ESCAPES)
     return f"::{annotation.level} {properties}::{message}"
-
-
-def _log_line(annotation: Annotation) -> str:
-    place = f" {annotation.location}" if annotation.has_file else ""
-    return printable(f"{annotation.level} {annotation.rule}{place}  {annotation.text}")

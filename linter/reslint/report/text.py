@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from reslint.engine.result import Report, ReportedFinding, WorkloadResult
 from reslint.errors import Location
@@ -33,15 +32,6 @@ class _Group:
     @property
     def may_not_survive(self) -> bool:
         return self.result is not None and self.result.verdict != "survives"
-
-
-class _Row(NamedTuple):
-    location: Location
-    severity: Severity
-    rule: str
-    message: str
-    hint: str = ""
-    is_fixable: bool = False
 
 
 def render(report: Report, style: Style) -> str:
@@ -102,9 +92,10 @@ def _heading(group: _Group, style: Style) -> Iterator[str]:
         yield from (f"  {line}" for line in lines)
 
 
-def _rows(findings: Sequence[ReportedFinding], style: Style) -> list[_Row]:
+def _rows(findings: Sequence[ReportedFinding], style: Style) -> list[ReportedFinding]:
+    """Without --verbose, findings on like containers share a row, and so do absent settings."""
     if style.verbose:
-        return sorted((_row(style, finding) for finding in findings), key=_errors_first)
+        return sorted(map(_row, findings), key=_errors_first)
     absent = [finding for finding in findings if finding.absent]
     if len(absent) < 2:
         absent = []
@@ -113,42 +104,42 @@ def _rows(findings: Sequence[ReportedFinding], style: Style) -> list[_Row]:
         if not (absent and finding.absent):
             key = finding.rule if finding.per_container else id(finding)
             alike.setdefault(key, []).append(finding)
-    rows = sorted((_row(style, *group) for group in alike.values()), key=_errors_first)
+    rows = sorted((_row(*group) for group in alike.values()), key=_errors_first)
     for severity in (Severity.ERROR, Severity.WARNING):
         if folded := [finding for finding in absent if finding.severity is severity]:
             names = ", ".join(sorted({finding.rule for finding in folded}))
             # A key of the values is a better place to start than the template.
-            location = min(
-                (f.location for f in folded), key=lambda at: ("templates/" in at.path, at)
-            )
-            rows.append(_Row(location, severity, "not set", names))
+            first = min(folded, key=lambda f: ("templates/" in f.location.path, f.location))
+            rows.append(replace(first, rule="not set", message=names, hint=""))
     return sorted(rows, key=lambda row: row.severity is not Severity.ERROR)
 
 
-def _row(style: Style, finding: ReportedFinding, *alike: ReportedFinding) -> _Row:
+def _row(finding: ReportedFinding, *alike: ReportedFinding) -> ReportedFinding:
     more = f" (likewise {listed(other.part for other in alike)})" if alike else ""
     message = finding.message + more + (" [fixable]" if finding.fix else "")
-    hint = "" if finding.fix and finding.message_tells_fix and not style.verbose else finding.hint
-    if any(other.hint != finding.hint for other in alike):
+    hint = finding.hint
+    if any(other.hint != hint for other in alike):
         hint = " ".join(f"{each.part}: {each.hint}" for each in (finding, *alike)[:_MOST_HINTS])
-    return _Row(finding.location, finding.severity, finding.rule, message, hint, bool(finding.fix))
+    return replace(finding, message=message, hint=hint)
 
 
-def _errors_first(row: _Row) -> tuple[bool, Location]:
+def _errors_first(row: ReportedFinding) -> tuple[bool, Location]:
     return row.severity is not Severity.ERROR, row.location
 
 
-def _adds_something(row: _Row, hints_given: set[str]) -> bool:
+def _adds_something(row: ReportedFinding, hints_given: set[str]) -> bool:
     """Whether to show a row's hint. A long one is shown once; for what is fixable, once a rule."""
+    if row.fix and row.message_tells_fix:
+        return False
     if len(row.hint) <= _SHORT_HINT:
         return True
-    key = row.rule if row.is_fixable else row.hint
+    key = row.rule if row.fix else row.hint
     is_new = key not in hints_given
     hints_given.add(key)
     return is_new
 
 
-def _table(rows: Sequence[_Row], hints_given: set[str], style: Style) -> Iterator[str]:
+def _table(rows: Sequence[ReportedFinding], hints_given: set[str], style: Style) -> Iterator[str]:
     cells = [(printable(str(row.location)), row.severity.value, row.rule) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     indent = 2 + sum(widths) + 2 * len(widths)
