@@ -4,7 +4,7 @@ import pytest
 
 from reslint.errors import InputError
 from reslint.read import limits
-from reslint.read.bounded import read_bounded
+from reslint.read.files import read_bounded
 from reslint.read.root import RootFolder
 from reslint.sources.helm.command import Installation, template
 from tests.manifests import COMPLIANT

@@ -14,8 +14,8 @@ from reslint.forge.destination import Given, destination
 from reslint.forge.github import PullRequest
 from reslint.forge.gitlab import MergeRequest
 from reslint.forge.threads import update_threads
-from reslint.read.bounded import read_bounded
 from reslint.read.document import Document
+from reslint.read.files import read_bounded
 from reslint.read.root import RootFolder
 from reslint.report.digest import Digest
 from reslint.report.json_report import VERSION

@@ -7,8 +7,8 @@ from typing import Any
 
 import reslint_schemas
 from reslint.errors import InputError
-from reslint.read.bounded import read_bounded, why_unreadable
 from reslint.read.document import Document, Field, format_path
+from reslint.read.files import read_bounded, why_unreadable
 from reslint.read.mapping import read_mapping
 from reslint.read.root import RootFolder
 

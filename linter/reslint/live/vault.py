@@ -46,7 +46,7 @@ def read_output(content: bytes, path: str) -> tuple[VaultOutput, Document] | Non
     if parsed is None or isinstance(parsed, InputError) or type(parsed.value) is not dict:
         return None
     identity = {"kind": "Vault", "metadata": {"name": "raft"}}
-    document = Document(parsed.value | identity, path, parsed.positions.locate)
+    document = Document(parsed.value | identity, path, parsed.locate)
     body = _body(document)
     if _get(body, "servers") and (_get(body, "healthy") or _get(body, "voters")):
         return "state", document

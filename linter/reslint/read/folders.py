@@ -167,10 +167,8 @@ class _Search:
         for entry in listing.files:
             if entry.is_file(follow_symlinks=False):
                 self._add_file(beside(folder, entry.name), os.path.join(real, entry.name))
-        hidden = (entry for entry in listing.folders if entry.name.startswith("."))
-        self.found.hidden += [
-            beside(folder, entry.name) for entry in hidden if entry.name != ".git"
-        ]
+        hidden = (entry.name for entry in listing.folders if entry.name.startswith("."))
+        self.found.hidden += (beside(folder, name) for name in hidden if name != ".git")
         listing.folders[:] = [entry for entry in listing.folders if not is_skipped(entry.name)]
 
     def _add_file(self, path: str, real: str) -> None:

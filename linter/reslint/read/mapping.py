@@ -8,8 +8,7 @@ from reslint.errors import InputError
 from reslint.read.document import Document
 from reslint.read.encoding import to_utf8
 from reslint.read.parse.construct import Constructor
-from reslint.read.parse.span import DocumentSpan
-from reslint.read.parse.split import SeparatorError, split
+from reslint.read.parse.span import DocumentSpan, SeparatorError, split
 from reslint.read.parse.yaml_document import parse_yaml
 from reslint.read.positions import ParsedDocument
 
@@ -35,7 +34,7 @@ def read_mapping(content: bytes, path: str) -> Document:
             raise InputError("expected a mapping of keys to values", span.start())
         found = parsed
     duplicates = tuple(found.duplicates())
-    return Document(found.value or {}, path, found.positions.locate, duplicate_keys=duplicates)
+    return Document(found.value or {}, path, found.locate, duplicate_keys=duplicates)
 
 
 def read_each(content: bytes, path: str) -> Iterator[ParsedDocument]:

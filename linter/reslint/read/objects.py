@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from reslint.errors import InputError, Location
@@ -27,11 +27,11 @@ class ToolConfigError(NotAManifestError):
 
 
 def objects_in(parsed: ParsedDocument) -> Iterator[Document | InputError]:
-    data, locate = parsed.value, parsed.positions.locate
+    data, locate = parsed.value, parsed.locate
     if data is None:
         return
     if not _is_list(data):
-        yield _object(data, parsed, locate, parsed.duplicates())
+        yield _object(data, parsed, (), parsed.duplicates())
         return
     items = data.get("items")
     if items is not None and type(items) is not list:
@@ -46,7 +46,7 @@ def objects_in(parsed: ParsedDocument) -> Iterator[Document | InputError]:
     for index, item in enumerate(items or ()):
         _inherit_type(item, data)
         prefix = ("items", index)
-        found = _object(item, parsed, _within(prefix, locate), duplicates.get(prefix, []))
+        found = _object(item, parsed, prefix, duplicates.get(prefix, []))
         if isinstance(found, NotAManifestError) and "apiVersion" in data:
             found = InputError(found.message, found.location)  # a List's items are meant as objects
         yield found
@@ -75,21 +75,14 @@ def _inherit_type(item: Any, typed_list: dict[str, Any]) -> None:
         item["apiVersion"] = item.get("apiVersion") or typed_list.get("apiVersion")
 
 
-def _within(
-    prefix: FieldPath, locate: Callable[[FieldPath], Location]
-) -> Callable[[FieldPath], Location]:
-    return lambda path: locate((*prefix, *path))
-
-
 def _object(
-    data: Any,
-    parsed: ParsedDocument,
-    locate: Callable[[FieldPath], Location],
-    duplicates: list[DuplicateKey],
+    data: Any, parsed: ParsedDocument, prefix: FieldPath, duplicates: list[DuplicateKey]
 ) -> Document | InputError:
+    """`prefix` leads to the data within the document."""
+    locate = (lambda path: parsed.locate((*prefix, *path))) if prefix else parsed.locate
     if type(data) is not dict:
         return _not_a_mapping(data, locate(()))
-    document = Document(data, parsed.positions.path, locate, parsed.template)
+    document = Document(data, parsed.path, locate, parsed.template)
     if error := _why_not_an_object(document):
         return error
     if document.kind == crd.KIND:
@@ -102,14 +95,11 @@ def _object(
 
 
 def _not_a_mapping(data: Any, location: Location) -> InputError:
-    if type(data) is not list:
-        return NotAManifestError(
-            "not a Kubernetes object: expected a mapping, found text", location
-        )
     if _holds_objects(data):
         message = "kubectl refuses a bare list of objects; make it the `items` of a `kind: List`"
         return InputError(message, location)
-    return NotAManifestError("not a Kubernetes object: expected a mapping, found a list", location)
+    what = "a list" if type(data) is list else "text"
+    return NotAManifestError(f"not a Kubernetes object: expected a mapping, found {what}", location)
 
 
 def _why_not_an_object(document: Document) -> InputError | None:

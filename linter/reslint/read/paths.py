@@ -5,7 +5,6 @@ Outside the command line, those that look at the disk are given absolute paths: 
 
 import os
 import re
-from collections.abc import Iterable
 
 from reslint.errors import InputError, Location
 from reslint.read import limits
@@ -44,17 +43,6 @@ def is_part_of_a_chart(path: str) -> bool:
 def is_within(path: str, folder: str) -> bool:
     """Whether `path` is `folder`, or lies below it. Both are real, absolute paths."""
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
-
-
-def with_parents(paths: Iterable[str]) -> set[str]:
-    """Each path and the folders above it; for a link, on both of its ends."""
-    found: set[str] = set()
-    for path in paths:
-        for end in (os.path.realpath(path), os.path.realpath(os.path.dirname(path) or ".")):
-            while end not in found:
-                found.add(end)
-                end = os.path.dirname(end)
-    return found
 
 
 def repository_root(folder: str) -> str | None:

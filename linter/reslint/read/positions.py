@@ -1,6 +1,8 @@
 """Where a document's fields stand. Few documents are asked, so each is read again on demand."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from reslint.errors import Location
@@ -24,40 +26,29 @@ class PositionTree(NamedTuple):
     duplicates: list[DuplicateKey]
 
 
-class Positions:
-    """The positions of one document. The items of a List share it, and so one second reading."""
+@dataclass(eq=False)
+class ParsedDocument:
+    """One YAML document or JSON value, before anyone has asked whether it is an object."""
 
-    __slots__ = ("_read_tree", "_source", "_tree", "path")
+    value: Any
+    path: str
+    #: Called once at most: the items of a List share their document.
+    read_tree: Callable[[], PositionTree]
+    repeats_keys: bool
+    #: Helm's `# Source:` line.
+    template: str | None = None
 
-    def __init__(self, path: str, read_tree: Callable[[Any], PositionTree], source: object) -> None:
-        self.path = path
-        self._read_tree = read_tree
-        self._source = source
-        self._tree: PositionTree | None = None
-
-    @property
-    def tree(self) -> PositionTree:
-        if self._tree is None:
-            self._tree = self._read_tree(self._source)
-            self._source = None
-        return self._tree
+    @cached_property
+    def _tree(self) -> PositionTree:
+        return self.read_tree()
 
     def locate(self, path: FieldPath) -> Location:
-        position = self.tree.root
+        position = self._tree.root
         for step in path:
             if not position.children or step not in position.children:
                 break
             position = position.children[step]
         return Location(self.path, position.line, position.column)
 
-
-class ParsedDocument(NamedTuple):
-    """One YAML document or JSON value, before anyone has asked whether it is an object."""
-
-    value: Any
-    positions: Positions
-    repeats_keys: bool
-    template: str | None = None
-
     def duplicates(self) -> list[DuplicateKey]:
-        return self.positions.tree.duplicates if self.repeats_keys else []
+        return self._tree.duplicates if self.repeats_keys else []

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import BinaryIO
 
-from reslint.read.paths import content_of, is_same_file, with_parents
+from reslint.read.paths import content_of, is_same_file
 
 
 class RootFolder:
@@ -59,7 +59,14 @@ class RootFolder:
         return is_same_file(self.join(path), self.join(other))
 
     def with_parents(self, paths: Iterable[str]) -> set[str]:
-        return with_parents(map(self.join, paths))
+        """Each real path and the folders above it; for a link, on both of its ends."""
+        found: set[str] = set()
+        for path in paths:
+            for end in (self.realpath(path), self.realpath(os.path.dirname(path))):
+                while end not in found:
+                    found.add(end)
+                    end = os.path.dirname(end)
+        return found
 
     def open(self, path: str) -> BinaryIO:
         """For reading bytes."""

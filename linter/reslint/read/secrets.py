@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import reslint_schemas
 from reslint.printable import without_credentials
@@ -36,35 +36,26 @@ _UNNAMED = "(a key)"
 _SHORTEST_CREDENTIAL = 8
 
 
-class _PublicFields(NamedTuple):
-    names: frozenset[str]
-    endings: tuple[str, ...]
-    whole: frozenset[str]
-    free_form: frozenset[str]
-
-
 @cache
-def _public_fields() -> _PublicFields:
-    facts = reslint_schemas.load("public_fields")
-    names, whole, free_form = (frozenset(facts[key]) for key in ("names", "whole", "free_form"))
-    return _PublicFields(names, tuple(facts["endings"]), whole, free_form)
+def _public_fields(group: str) -> frozenset[str]:
+    return frozenset(reslint_schemas.load("public_fields")[group])
 
 
 def is_free_form(path: FieldPath) -> bool:
     """Whether anything may stand below this field, so that its keys are private too."""
     if "matchExpressions" in path:
         path = path[: path.index("matchExpressions")]
-    return not _public_fields().free_form.isdisjoint(path[:-1] if "tolerations" in path else path)
+    return not _public_fields("free_form").isdisjoint(path[:-1] if "tolerations" in path else path)
 
 
 def is_public(path: FieldPath, text: str) -> bool:
     """Whether the scalar at this path of a manifest, or of a chart's values, is no credential."""
     if is_free_form(path if text else path[:-1]) or "://" in text or not _NAME.fullmatch(text):
         return False
-    fields = _public_fields()
     key = next((step for step in reversed(path) if isinstance(step, str)), "")
-    is_listed = key in fields.names or key.endswith(fields.endings)
-    return is_listed or bool(_SWITCH_OR_COUNT.fullmatch(text)) or not fields.whole.isdisjoint(path)
+    if key in _public_fields("names") or key.endswith(tuple(_public_fields("endings"))):
+        return True
+    return bool(_SWITCH_OR_COUNT.fullmatch(text)) or not _public_fields("whole").isdisjoint(path)
 
 
 def names_a_secret(text: str) -> bool:

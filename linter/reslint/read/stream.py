@@ -1,9 +1,8 @@
 """Bytes in, Kubernetes objects out. A broken document costs only itself."""
 
-import gc
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import chain, islice
 
 from reslint.errors import InputError
@@ -13,8 +12,7 @@ from reslint.read.encoding import to_utf8
 from reslint.read.objects import NotAManifestError, ToolConfigError, objects_in
 from reslint.read.parse import crd, helm_output
 from reslint.read.parse.construct import Constructor
-from reslint.read.parse.span import DocumentSpan
-from reslint.read.parse.split import split
+from reslint.read.parse.span import DocumentSpan, split
 from reslint.read.parse.yaml_document import parse_yaml
 from reslint.read.positions import ParsedDocument
 from reslint.read.resemblance import mentions_a_type, resembles_manifest
@@ -33,31 +31,14 @@ def read_bytes(content: bytes, path: str, *, lenient: bool = False) -> Reading:
         if lenient and not resembles_manifest(content):
             return Reading(passed_over=1)
         return Reading(errors=[error])
-    with _collector_paused():
-        reading = _collect(_parse(text, path))
-    if lenient and not reading.documents and _is_for_another_tool(reading.errors, text):
-        return Reading(passed_over=1)
+    reading = _collect(_parse(text, path))
+    if lenient and not reading.documents:
+        is_foreign = all(isinstance(error, NotAManifestError) for error in reading.errors)
+        if is_foreign or not resembles_manifest(text):
+            return Reading(passed_over=1)
     if lenient and all(isinstance(error, ToolConfigError) for error in reading.errors):
         reading.errors.clear()
     return reading
-
-
-def _is_for_another_tool(errors: list[InputError], text: bytes) -> bool:
-    return all(isinstance(error, NotAManifestError) for error in errors) or not resembles_manifest(
-        text
-    )
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """What is read holds no cycles, and searching it for some only costs time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _collect(results: Iterator[ParsedDocument | InputError]) -> Reading:
@@ -109,9 +90,7 @@ def _parse_span(
     span: DocumentSpan, constructor: Constructor, template: str | None
 ) -> ParsedDocument | InputError:
     try:
-        parsed = crd.parse_without_schemas(span, constructor, template) or parse_yaml(
-            span, constructor, template
-        )
+        parsed = crd.parse_without_schemas(span, constructor) or parse_yaml(span, constructor)
     except InputError as error:
         if location := helm_output.failure(span):
             return InputError(_HELM_FAILED, location)
@@ -119,5 +98,6 @@ def _parse_span(
             return InputError(helm_output.UNRENDERED, error.location)
         return error
     if type(parsed.value) is dict and "Error" in parsed.value:
-        return InputError(_HELM_FAILED, parsed.positions.locate(("Error",)))
+        return InputError(_HELM_FAILED, parsed.locate(("Error",)))
+    parsed.template = template
     return parsed

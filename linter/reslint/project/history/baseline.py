@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from reslint.engine.result import ObjectId, ReportedFinding
 from reslint.errors import InputError, Location
 from reslint.project.history.renames import ObjectIndex
-from reslint.read.bounded import read_bounded
+from reslint.read.files import read_bounded
 from reslint.read.root import RootFolder
 from reslint.simulate.verdict import VERDICTS
 from reslint.write import write_atomically

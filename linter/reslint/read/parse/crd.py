@@ -16,9 +16,7 @@ _SCHEMA = re.compile(rb"\n([ -]{2,12})schema: *\r?\n +openAPIV3Schema:")
 _PLACEHOLDER = "schema-left-out"
 
 
-def parse_without_schemas(
-    span: DocumentSpan, constructor: Constructor, template: str | None
-) -> ParsedDocument | None:
+def parse_without_schemas(span: DocumentSpan, constructor: Constructor) -> ParsedDocument | None:
     """Parse a CRD with its schemas cut from the text; None if that is not sure to be right.
 
     Indentation says where to cut, and the parser then confirms it: each cut must turn up
@@ -30,7 +28,7 @@ def parse_without_schemas(
     if not cuts:
         return None
     try:
-        parsed = parse_yaml(span._replace(text=text), constructor, template)
+        parsed = parse_yaml(span._replace(text=text), constructor)
     except InputError:
         return None
     confirmed = sum(version.get("schema") == _PLACEHOLDER for version in _versions(parsed.value))

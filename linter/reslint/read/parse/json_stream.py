@@ -4,26 +4,22 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from copy import copy
+from functools import partial
+from typing import Any
 
 from reslint.errors import InputError, Location
 from reslint.read import limits
 from reslint.read.document import DuplicateKey, FieldPath
 from reslint.read.parse.scalars import Scalar, ScalarError, as_value
 from reslint.read.parse.span import DocumentSpan
-from reslint.read.positions import Children, FieldPosition, ParsedDocument, Positions, PositionTree
+from reslint.read.positions import Children, FieldPosition, ParsedDocument, PositionTree
 
 _VALUE_START = re.compile(r"[^ \t\r\n]")
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]]|[^\s,:{}\[\]]+')
 _SURROGATE = re.compile(
     r"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<lone>ud[89a-f][0-9a-f]{2}))", re.I
 )
-
-
-class _ValueStart(NamedTuple):
-    text: str
-    offset: int
-    location: Location
 
 
 def parse_json(span: DocumentSpan) -> Iterator[ParsedDocument | InputError]:
@@ -34,65 +30,53 @@ def parse_json(span: DocumentSpan) -> Iterator[ParsedDocument | InputError]:
         return
     # As in Go, half of a surrogate pair becomes the replacement character.
     text = _SURROGATE.sub(lambda match: r"\ufffd" if match["lone"] else match[0], text)
-    cursor, offset = _Cursor(_ValueStart(text, 0, Location(span.path))), 0
-    decoder = _Decoder()
+    cursor, offset = _Cursor(text), 0
     while match := _VALUE_START.search(text, offset):
-        start = _ValueStart(
-            text, match.start(), Location(span.path, *cursor.move_to(match.start()))
-        )
+        start = Location(span.path, *cursor.move_to(match.start()))
         try:
-            value, offset = decoder.decode(start)
+            value, offset, repeats_keys = _decode(text, cursor.offset, start)
         except InputError as error:
             yield error
-            offset = text.find("\n{", start.offset)
+            offset = text.find("\n{", cursor.offset)
             if offset < 0:
                 return
         else:
-            yield ParsedDocument(
-                value, Positions(span.path, _read_tree, start), decoder.repeats_keys
-            )
+            yield ParsedDocument(value, span.path, partial(_read_tree, copy(cursor)), repeats_keys)
 
 
-class _Decoder:
-    def __init__(self) -> None:
-        self.repeats_keys = False
-        self._decoder = json.JSONDecoder(
-            object_pairs_hook=self._mapping,
-            parse_int=_integer,
-            parse_float=_number,
-            parse_constant=_number,
-        )
+def _decode(text: str, offset: int, start: Location) -> tuple[Any, int, bool]:
+    """Return the value at `offset`, where it ends, and whether it repeats a key."""
+    repeats_keys = False
 
-    def decode(self, start: _ValueStart) -> tuple[Any, int]:
-        self.repeats_keys = False
-        try:
-            value, end = self._decoder.raw_decode(start.text, start.offset)
-        except json.JSONDecodeError as error:
-            problem = error.msg.removesuffix(" at").removesuffix(" starting")
-            location = Location(start.location.path, error.lineno, error.colno)
-            raise InputError(
-                f"not valid JSON: {problem[0].lower()}{problem[1:]}", location
-            ) from None
-        except ScalarError as error:
-            raise InputError(str(error), start.location) from None
-        except RecursionError:
-            raise InputError(limits.TOO_DEEP, start.location) from None
-        if _is_too_deep(value):
-            raise InputError(limits.TOO_DEEP, start.location)
-        return value, end
-
-    def _mapping(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    def as_mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        nonlocal repeats_keys
         mapping = dict(pairs)
-        if len(mapping) < len(pairs):
-            self.repeats_keys = True
+        repeats_keys |= len(mapping) < len(pairs)
         return mapping
+
+    decoder = json.JSONDecoder(
+        object_pairs_hook=as_mapping, parse_int=_integer, parse_float=_float, parse_constant=_float
+    )
+    try:
+        value, end = decoder.raw_decode(text, offset)
+    except json.JSONDecodeError as error:
+        problem = error.msg.removesuffix(" at").removesuffix(" starting")
+        location = Location(start.path, error.lineno, error.colno)
+        raise InputError(f"not valid JSON: {problem[0].lower()}{problem[1:]}", location) from None
+    except ScalarError as error:
+        raise InputError(str(error), start) from None
+    except RecursionError:
+        raise InputError(limits.TOO_DEEP, start) from None
+    if _is_too_deep(value):
+        raise InputError(limits.TOO_DEEP, start)
+    return value, end, repeats_keys
 
 
 def _integer(text: str) -> Scalar:
-    return int(text) if len(text) <= 20 else _number(text)
+    return int(text) if len(text) <= 20 else _float(text)
 
 
-def _number(text: str) -> Scalar:
+def _float(text: str) -> Scalar:
     return as_value(float(text))
 
 
@@ -113,21 +97,21 @@ def _is_too_deep(value: Any) -> bool:
 class _Cursor:
     """Lines and columns of offsets that only ever grow."""
 
-    def __init__(self, start: _ValueStart) -> None:
-        self._text, self._offset, self._line = start.text, start.offset, start.location.line
-        self._line_start = start.offset - start.location.column + 1
+    def __init__(self, text: str) -> None:
+        self.text, self.offset = text, 0
+        self._line, self._line_start = 1, 0
 
     def move_to(self, offset: int) -> tuple[int, int]:
-        if breaks := self._text.count("\n", self._offset, offset):
+        if breaks := self.text.count("\n", self.offset, offset):
             self._line += breaks
-            self._line_start = self._text.rfind("\n", self._offset, offset) + 1
-        self._offset = offset
+            self._line_start = self.text.rfind("\n", self.offset, offset) + 1
+        self.offset = offset
         return self._line, offset - self._line_start + 1
 
 
-def _read_tree(start: _ValueStart) -> PositionTree:
-    """The text is known to be sound, so its tokens alone give the structure."""
-    tokens, cursor = _TOKEN.finditer(start.text, start.offset), _Cursor(start)
+def _read_tree(start: _Cursor) -> PositionTree:
+    """The value at `start` is known to be sound, so its tokens alone give the structure."""
+    tokens, cursor = _TOKEN.finditer(start.text, start.offset), copy(start)
     duplicates = []
 
     def children_of(opening: str, path: FieldPath) -> Children | None:
@@ -147,7 +131,5 @@ def _read_tree(start: _ValueStart) -> PositionTree:
             children[step] = FieldPosition(line, column, children_of(token[0], (*path, step)))
         return children
 
-    root = FieldPosition(
-        start.location.line, start.location.column, children_of(next(tokens)[0], ())
-    )
+    root = FieldPosition(*cursor.move_to(start.offset), children_of(next(tokens)[0], ()))
     return PositionTree(root, duplicates)

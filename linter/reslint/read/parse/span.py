@@ -1,15 +1,26 @@
-"""A stretch of an input that holds one document, and knows its place in that input."""
+"""Cuts a stream into documents line by line, as kubectl does, so one cannot break another."""
 
 import re
-from itertools import accumulate
+from collections.abc import Iterator
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
-from reslint.errors import Location
+from reslint.errors import InputError, Location
 
+_MARKER = re.compile(rb"---|\.\.\.(?!\S)")
+_MARKER_LINE = re.compile(rb"\n(?:%s)" % _MARKER.pattern)
+_NOTHING_MORE = re.compile(rb"[ \t\r]*(?:#|\n)")
 _CONTENT = re.compile(rb"^[ \t]*[^\s#]", re.MULTILINE)
 # The YAML parser also ends a line at these; editors and forges do not.
 _ODD_BREAK = re.compile(rb"\r(?!\n)|\xc2\x85|\xe2\x80[\xa8\xa9]")
 _ANY_BREAK = re.compile(rb"\n|" + _ODD_BREAK.pattern)
+
+_DROPPED = "kubectl and Helm silently drop what follows `...`; start this document with `---`"
+_BAD_SEPARATOR = "kubectl refuses text after `---`; put the separator on a line of its own"
+
+
+class SeparatorError(InputError):
+    """Text follows a `---` on its line: valid YAML, which kubectl refuses."""
 
 
 class DocumentSpan(NamedTuple):
@@ -51,3 +62,29 @@ class LineNumbers:
         if self._table:
             return self._table[min(line, len(self._table) - 1)]
         return self._first + line
+
+
+def split(text: bytes, path: str) -> Iterator[DocumentSpan | InputError]:
+    """Every span between separators, even an empty one, which may name a Helm template."""
+    line, markers = 1, (match.start() + 1 for match in _MARKER_LINE.finditer(text))
+    for start, end in pairwise(chain([0], markers, [len(text)])):
+        part = text[start:end]
+        if part and not part.endswith(b"\n"):
+            part += b"\n"  # as kubectl does; it counts in a block scalar
+        yield from _without_marker(DocumentSpan(part, path, line))
+        line += part.count(b"\n")
+
+
+def _without_marker(part: DocumentSpan) -> Iterator[DocumentSpan | InputError]:
+    text, path, line = part
+    if not _MARKER.match(text):
+        yield part
+    elif text.startswith(b"..."):
+        rest = DocumentSpan(b"   " + text[3:], path, line)
+        if rest.content_offset() is not None:
+            yield InputError(_DROPPED, rest.start())
+    elif _NOTHING_MORE.match(text, 3):
+        yield DocumentSpan(text.partition(b"\n")[2], path, line + 1)
+    else:
+        yield SeparatorError(_BAD_SEPARATOR, Location(path, line))
+        yield DocumentSpan(text.lstrip(b"- \t"), path, line)

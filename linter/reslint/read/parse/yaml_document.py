@@ -1,6 +1,7 @@
 """One YAML document: its value now, and the positions of its fields when they are wanted."""
 
 import sys
+from functools import partial
 from typing import Any
 
 from ruamel.yaml.events import (
@@ -17,17 +18,13 @@ from reslint.read.parse.construct import Constructor
 from reslint.read.parse.events import NextEvent, consume, is_merge_key, scalar_of
 from reslint.read.parse.scalars import as_key, as_value
 from reslint.read.parse.span import DocumentSpan, LineNumbers
-from reslint.read.positions import Children, FieldPosition, ParsedDocument, Positions, PositionTree
+from reslint.read.positions import Children, FieldPosition, ParsedDocument, PositionTree
 
 
-def parse_yaml(
-    span: DocumentSpan, constructor: Constructor, template: str | None = None
-) -> ParsedDocument:
+def parse_yaml(span: DocumentSpan, constructor: Constructor) -> ParsedDocument:
     value = consume(span, constructor.build)
-    positions = Positions(span.path, _read_tree, span)
-    return ParsedDocument(
-        value, positions, value is not None and constructor.repeats_keys, template
-    )
+    repeats_keys = value is not None and constructor.repeats_keys
+    return ParsedDocument(value, span.path, partial(_read_tree, span), repeats_keys)
 
 
 def _read_tree(span: DocumentSpan) -> PositionTree:
@@ -97,7 +94,6 @@ class _PositionReader:
     def _merge(self, entries: Children, path: FieldPath) -> None:
         merged = self._children(self._next_event(), path) or {}
         is_list = 0 in merged
-        for source in (
-            [item.children for item in reversed(merged.values())] if is_list else [merged]
-        ):
+        sources = [item.children for item in merged.values()] if is_list else [merged]
+        for source in reversed(sources):
             entries.update(source or {})

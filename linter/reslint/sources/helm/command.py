@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from reslint.errors import InputError, Location
-from reslint.read.bounded import require_fit, why_unreadable
+from reslint.read.files import require_fit, why_unreadable
 from reslint.read.paths import beside
 from reslint.read.root import RootFolder
 from reslint.sources.helm import capabilities

@@ -16,7 +16,7 @@ def read_values(content: bytes, path: str) -> Document:
     with suppress(InputError):
         return read_mapping(content, path)
     mappings = (parsed for parsed in read_each(content, path) if type(parsed.value) is dict)
-    parts = [Document(parsed.value, path, parsed.positions.locate) for parsed in mappings]
+    parts = [Document(parsed.value, path, parsed.locate) for parsed in mappings]
 
     def locate(key: FieldPath) -> Location:
         last = max(reversed(parts), key=lambda part: depth_in(part.data, key), default=None)

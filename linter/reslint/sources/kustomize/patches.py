@@ -150,4 +150,4 @@ def _documents(content: bytes, path: str, place: Callable[[Location], Location])
     def root(value: Any, locate: Callable[[FieldPath], Location]) -> Field:
         return Field(Document({}, path, lambda key: place(locate(key))), (), value)
 
-    return filter(None, (root(doc.value, doc.positions.locate) for doc in read_each(content, path)))
+    return filter(None, (root(doc.value, doc.locate) for doc in read_each(content, path)))
