@@ -155,11 +155,8 @@ def _only_lists_zones(selection: NodeSelection, key: str, cluster: Cluster) -> b
 def _common_pin(terms: list[list[Requirement]], keys: tuple[str, ...]) -> Requirement | None:
     """The requirement, found in every term, for one value of a label that is bound to a zone."""
     for requirement in terms[0] if terms else ():
-        pins = (
-            requirement.key in keys
-            and requirement.operator == "In"
-            and len(set(requirement.values)) == 1
-        )
+        key, operator, values = requirement
+        pins = key in keys and operator == "In" and len(set(values)) == 1
         if pins and all(requirement in term for term in terms):
             return requirement
     return None

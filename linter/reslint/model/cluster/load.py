@@ -10,7 +10,6 @@ from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, NODE_NAME, OLD_ZONE, REGION, ZONE
 from reslint.model.kube.limits import MOST_NODES, require_few_nodes
 from reslint.model.kube.quantity import UNIT, parse_quantity
-from reslint.model.kube.resources import read_amounts
 from reslint.model.kube.taints import CORDON, EFFECTS, NOT_READY, Taint
 from reslint.read.document import Document, Field
 from reslint.read.files import read_file
@@ -74,17 +73,14 @@ def _read_node(document: Document) -> NodeGroup:
     for condition in status["conditions"]:
         if condition["type"].text == "Ready" and condition["status"].as_written.lower() != "true":
             taints.append(NOT_READY)
-    allocatable = read_amounts(status["allocatable"] or status["capacity"])
-    for amount in allocatable.values():
-        _quantity(amount.at)
+    allocatable = status["allocatable"] or status["capacity"]
     return NodeGroup(
         name=name,
         labels={HOSTNAME: name, **document["metadata"]["labels"].labels, NODE_NAME: name},
         taints=tuple(dict.fromkeys(taints)),
         size=1,
         max_size=1,
-        allocatable={resource: amount.value or 0 for resource, amount in allocatable.items()}
-        or None,
+        allocatable={key: _quantity(at) for key, at in allocatable.entries() if at} or None,
         at=document.root,
         is_in_fault_domain=_is_in_fault_domain(document),
     )

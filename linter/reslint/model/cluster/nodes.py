@@ -159,22 +159,14 @@ class Cluster:
     @cached_property
     def enlarged(self) -> Cluster:
         """With any number of healthy nodes of each sort."""
-        return self._with_any_number(keeps_allocatable=True)
+        groups = []
+        for group in self.groups:
+            lasting = tuple(taint for taint in group.taints if not taint.is_transient)
+            groups.append(replace(group, taints=lasting, size=None, max_size=None))
+        return self if self.source == "profile" else Cluster(self.profile, self.source, groups)
 
     @cached_property
     def boundless(self) -> Cluster:
         """The same, and each node holds any number of pods."""
-        return self._with_any_number(keeps_allocatable=False)
-
-    def _with_any_number(self, *, keeps_allocatable: bool) -> Cluster:
-        groups = [
-            replace(
-                group,
-                taints=tuple(taint for taint in group.taints if not taint.is_transient),
-                size=None,
-                max_size=None,
-                allocatable=group.allocatable if keeps_allocatable else None,
-            )
-            for group in self.groups
-        ]
+        groups = [replace(group, allocatable=None) for group in self.enlarged.groups]
         return self if self.source == "profile" else Cluster(self.profile, self.source, groups)

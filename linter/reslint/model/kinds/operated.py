@@ -12,7 +12,6 @@ from reslint.model.workloads.workload import (
     Budget,
     KindAdvice,
     Quorum,
-    Unsupported,
     Workload,
     WorkloadType,
 )
@@ -37,14 +36,12 @@ def add_operator_behaviour(
         workload.operator_budget = _budget(workload, described, budget)
     for unsupported in described.applying(pods.get("doubts", ())):
         message, hint = described.text(unsupported["message"]), described.text(unsupported["hint"])
-        workload.unsupported += (Unsupported(described.at(unsupported["at"]), message, hint),)
+        workload.add_unsupported(described.at(unsupported["at"]), message, hint)
         if unsupported.get("skips"):
             workload.type = WorkloadType.TASK
     if workload.replicas_at and read_count(workload.replicas_at, -1) < 0:
         message = f"a count of {workload.floor} is assumed: {workload.replicas_at} is no count"
-        workload.unsupported += (
-            Unsupported(workload.replicas_at, message, "Give it a whole number."),
-        )
+        workload.add_unsupported(workload.replicas_at, message, "Give it a whole number.")
     votes = pods.get("quorum")
     if votes and workload.floor and described.holds(votes.get("when")):
         evidence = described.text(votes.get("evidence", f"its kind, {workload.kind}"))
@@ -56,9 +53,8 @@ def _budget(workload: Workload, described: DescribedObject, budget: Description)
     at = described.at(budget.get("at"))
     is_minimum = "min_available" in budget
     written = budget["min_available"] if is_minimum else budget.get("max_unavailable", 1)
-    limit = read_int_or_percent(
-        Field(at.document, at.path, described.text(str(written)))
-    ) or IntOrPercent(1)
+    filled_in = Field(at.document, at.path, described.text(str(written)))
+    limit = read_int_or_percent(filled_in) or IntOrPercent(1)
     selector = workload.selector or Selector.of(workload.pod.written_labels)
     return Budget(
         at.document,

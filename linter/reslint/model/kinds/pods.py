@@ -26,9 +26,6 @@ from reslint.read.document import Field
 
 
 def pod_fields(described: DescribedObject, pods: Description) -> PodFields:
-    if "pod" not in pods and "template" in pods:
-        template = described.at(pods["template"])
-        return PodFields.of(template["spec"], template["metadata"]["labels"])
     named = {key: described.at(paths) for key, paths in pods.get("pod", {}).items()}
     if "template" in pods:
         template = described.at(pods["template"])
@@ -99,9 +96,8 @@ def _containers(
         # Rules know a container whose probes the operator sets by its having no image field.
         imageless = Field(listed.document, patch.at.path, {**patch.at.value, "image": None})
         yield Container(name, patch.image, imageless, edited, *merged)
-    yield from (
-        container for container in written if container.name not in pods.get("sidecars", ())
-    )
+    sidecars = pods.get("sidecars", ())
+    yield from (container for container in written if container.name not in sidecars)
 
 
 def _selecting(constraint: Field, own: Selector) -> Field:

@@ -14,7 +14,7 @@ from reslint.model.kube.resources import limit_range_defaults
 from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.kube.strategy import Strategy, deployment_strategy, stateful_strategy
 from reslint.model.workloads.pvcs import read_claims
-from reslint.model.workloads.workload import Controller, Unsupported, Workload, WorkloadType
+from reslint.model.workloads.workload import Controller, Workload, WorkloadType
 from reslint.read.document import Document
 
 _REVISION_LABELS = {
@@ -22,8 +22,6 @@ _REVISION_LABELS = {
     "StatefulSet": "controller-revision-hash",
     "DaemonSet": "controller-revision-hash",
 }
-
-
 _JOB_LABELS = ("batch.kubernetes.io/job-name", "job-name")
 
 
@@ -75,7 +73,7 @@ def read_workload(
         hint = (
             "Remove its hook annotations: Helm may delete a hook, with all its pods, to remake it."
         )
-        workload.unsupported += (Unsupported(document["metadata"]["annotations"], message, hint),)
+        workload.add_unsupported(document["metadata"]["annotations"], message, hint)
     add_runtime_class(workload.pod, inventory)
     add_namespace_selector(workload.pod, namespace, inventory)
     return workload
@@ -90,14 +88,11 @@ def _strategy(
     if updates == "managed":
         return Strategy("Managed", field, limits)
     if updates == "blue-green":
-        return Strategy(
-            "Managed", field, limits, IntOrPercent(100, is_percent=True), IntOrPercent(0)
-        )
+        every_pod = IntOrPercent(100, is_percent=True)
+        return Strategy("Managed", field, limits, every_pod, IntOrPercent(0))
     if controller == "StatefulSet":
-        strategy = stateful_strategy(
-            field, described.document["spec"]["podManagementPolicy"], minor
-        )
-        return strategy._replace(ordered=False) if pods.get("parallel") else strategy
+        policy = described.document["spec"]["podManagementPolicy"].text
+        return stateful_strategy(field, "Parallel" if pods.get("parallel") else policy, minor)
     if controller != "Deployment":
         return None
     strategy = deployment_strategy(field, limits)

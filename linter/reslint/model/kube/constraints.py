@@ -148,6 +148,7 @@ def read_spread(field: Field, pod: PodIdentity) -> Spread:
     counted = None if selector is None else selector.narrowed(keys, pod.labels)
     if counted is not None and not counted.requirements:
         counted = None  # The scheduler counts nothing for an empty selector.
+    min_domains = field["minDomains"].integer if pod.minor >= MIN_DOMAINS_SINCE else None
     policies = pod.minor >= SPREAD_POLICIES_SINCE
     return Spread(
         at=field,
@@ -159,9 +160,7 @@ def read_spread(field: Field, pod: PodIdentity) -> Spread:
         counted=counted,
         counts_self=_matches_siblings(counted, keys, pod.labels),
         per_revision=pod.revision_label in keys,
-        min_domains=max(field["minDomains"].integer or 1, 1)
-        if pod.minor >= MIN_DOMAINS_SINCE
-        else 1,
+        min_domains=max(min_domains or 1, 1),
         honors_affinity=not (policies and field["nodeAffinityPolicy"].text == "Ignore"),
         honors_taints=policies and field["nodeTaintsPolicy"].text == "Honor",
     )
@@ -189,6 +188,7 @@ def _read_term(field: Field, required: bool, pod: PodIdentity) -> AffinityTerm:
     in_own_namespace = pod.namespace in namespaces or (
         by_label is not None and by_label.matches(pod.namespace_labels)
     )
+    on_siblings = matched if in_own_namespace else None
     other_revision = {**pod.labels, pod.revision_label or "": "(another revision)"}
     return AffinityTerm(
         at=field,
@@ -198,9 +198,8 @@ def _read_term(field: Field, required: bool, pod: PodIdentity) -> AffinityTerm:
         matched=matched,
         namespaces=namespaces,
         namespace_selector=by_label,
-        selects_self=in_own_namespace and _matches_siblings(matched, same, pod.labels),
-        selects_other_revisions=in_own_namespace
-        and _matches_siblings(matched, same, other_revision),
+        selects_self=_matches_siblings(on_siblings, same, pod.labels),
+        selects_other_revisions=_matches_siblings(on_siblings, same, other_revision),
     )
 
 

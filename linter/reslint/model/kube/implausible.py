@@ -41,10 +41,7 @@ def fatal_quantities(pod: Pod) -> Iterator[Field]:
         if limit and limit.value and 0 < limit.value < _LEAST_BYTES:
             yield limit.at
         for resource, most in (("cpu", _MOST_CORES), ("memory", _MOST_MEMORY)):
-            request = requests.get(resource)
-            if (
-                request
-                and (request.value or 0) > most
-                and misreading_of(resource, request.at.value)
-            ):
-                yield request.at
+            if resource in requests:
+                amount, at = requests[resource]
+                if (amount or 0) > most and misreading_of(resource, at.value):
+                    yield at

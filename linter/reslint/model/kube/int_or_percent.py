@@ -28,5 +28,5 @@ def read_int_or_percent(field: Field) -> IntOrPercent | None:
 
 
 def read_count(field: Field, default: int) -> int:
-    share = read_int_or_percent(field)
-    return default if share is None or share.is_percent else share.number
+    written = read_int_or_percent(field)
+    return default if written is None or written.is_percent else written.number

@@ -116,17 +116,13 @@ class LabelIndex(Generic[T]):
         return answer
 
     def _candidates(self, selector: Selector) -> Iterable[int]:
-        rarest: list[list[int]] | None = None
-        fewest = len(self._items)
+        by_requirement = []
         for key, operator, values in selector.requirements:
             if operator == "In":
-                groups = [self._by_value.get((key, value), []) for value in set(values)]
+                by_requirement.append([self._by_value.get((key, v), []) for v in set(values)])
             elif operator == "Exists":
-                groups = [self._by_key.get(key, [])]
-            else:
-                continue
-            if (size := sum(map(len, groups))) < fewest:
-                rarest, fewest = groups, size
-        if rarest is None:
+                by_requirement.append([self._by_key.get(key, [])])
+        if not by_requirement:
             return range(len(self._items))
+        rarest = min(by_requirement, key=lambda groups: sum(map(len, groups)))
         return sorted(position for group in rarest for position in group)

@@ -42,14 +42,12 @@ class Strategy(NamedTuple):
 def deployment_strategy(field: Field, limits: Field) -> Strategy:
     if field["type"].text == "Recreate":
         return Strategy("Recreate", field, limits)
-    surge, unavailable = (
-        read_int_or_percent(limits["maxSurge"]),
-        read_int_or_percent(limits["maxUnavailable"]),
-    )
-    return Strategy("RollingUpdate", field, limits, surge or _QUARTER, unavailable or _QUARTER)
+    surge = read_int_or_percent(limits["maxSurge"]) or _QUARTER
+    unavailable = read_int_or_percent(limits["maxUnavailable"]) or _QUARTER
+    return Strategy("RollingUpdate", field, limits, surge, unavailable)
 
 
-def stateful_strategy(field: Field, policy: Field, minor: int) -> Strategy:
+def stateful_strategy(field: Field, policy: str, minor: int) -> Strategy:
     limits = field["rollingUpdate"]
     # 1.35.0 to 1.35.3 honour maxUnavailable too; taking it at its word errs on the safe side.
     honoured = minor >= STATEFUL_MAX_UNAVAILABLE_SINCE or minor == 35
@@ -60,5 +58,5 @@ def stateful_strategy(field: Field, policy: Field, minor: int) -> Strategy:
         max_unavailable=(read_int_or_percent(limits["maxUnavailable"]) if honoured else None)
         or IntOrPercent(1),
         partition=max(limits["partition"].integer or 0, 0),
-        ordered=policy.text != "Parallel",
+        ordered=policy != "Parallel",
     )

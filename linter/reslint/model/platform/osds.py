@@ -3,7 +3,7 @@
 from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, REGION, ZONE, read_node_selection
-from reslint.model.kube.taints import read_toleration, untolerated
+from reslint.model.kube.taints import read_toleration
 from reslint.model.platform.ceph import CephPool
 from reslint.read.document import Field
 
@@ -58,4 +58,4 @@ def _osd_groups(spec: Field, cluster: Cluster) -> list[NodeGroup]:
     if cluster.source == "nodes" and (listed := _listed_nodes(spec["storage"])):
         groups = [group for group in groups if listed & {group.name, group.labels[HOSTNAME]}]
     tolerations = tuple(read_toleration(entry) for p in placements for entry in p["tolerations"])
-    return [g for g in groups if all(t.is_transient for t in untolerated(g.taints, tolerations))]
+    return [group for group in groups if not group.lasting_taints(tolerations)]

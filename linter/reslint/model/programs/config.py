@@ -83,9 +83,9 @@ class ConfigSources:
                     yield from entries.values()
                 else:
                     paths = {item["path"].text: item["key"].text for item in at["items"]}
-                    yield from (
-                        entries[k]._replace(name=p) for p, k in paths.items() if k in entries
-                    )
+                    for path, key in paths.items():
+                        if key in entries:
+                            yield entries[key]._replace(name=path)
 
     def _entries(self, kind: str, name: Field) -> dict[str, ConfigText] | None:
         owner = self._spec.document

@@ -52,6 +52,7 @@ class Process:
     def __init__(self, workload: Workload, container: Container, inventory: Inventory) -> None:
         self.workload = workload
         self.inventory = inventory
+        self.container = container
         self.at = container.at
         #: `etcd`, of `quay.io/coreos/etcd:v3.6.0`.
         self.image = container.image.partition("@")[0].rpartition("/")[2].partition(":")[0]
@@ -108,7 +109,7 @@ class Process:
             return not re.search(_COMPANION, self.image)
         return re.fullmatch(images, self.image) is not None and not self.is_companion
 
-    @property
+    @cached_property
     def is_companion(self) -> bool:
         """An exporter, a client or a toolbox, whatever settings it shares with the servers."""
         is_tool = re.search(_CLIENT, self.command) or re.search(_ENDS_IDLE, self.command[-200:])

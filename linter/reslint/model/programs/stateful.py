@@ -57,19 +57,17 @@ class Program(NamedTuple):
         """`it serves port 3306`: why its pods are taken to hold a database, a queue or a cache."""
         if image := self.image_among("majority_systems", "databases"):
             return f"it runs {image}"
-        for container in _lasting(self.workload):
-            process = self._process(container)
+        for process in map(self._process, _lasting(self.workload)):
             signs = list(islice(_sure_signs(process), 1)) or _weak_signs(process)[:2]
-            if signs and not _is_proxy(container, process):
+            if signs and not _is_proxy(process):
                 return " and ".join(signs)
         return None
 
     def run_once_evidence(self) -> str | None:
         """`Celery beat`: what it runs that would do its work twice in two pods."""
-        for container in _lasting(self.workload):
-            process = self._process(container)
+        for process in map(self._process, _lasting(self.workload)):
             shown = {
-                "command": f"{container.image} {process.actions}",
+                "command": f"{process.container.image} {process.actions}",
                 "settings": _settings(process),
                 "workload": self.workload.name,
             }
@@ -108,9 +106,8 @@ class Program(NamedTuple):
         if not kept:  # An operator mounts it, or it is a raw device.
             return True
         written = (mount["mountPath"].text for mount in kept if mount["readOnly"].value is not True)
-        paths = [
-            path for path in written if not re.fullmatch(f".*({_any_of('side_paths')})/?", path)
-        ]
+        side_path = f".*({_any_of('side_paths')})/?"
+        paths = [path for path in written if not re.fullmatch(side_path, path)]
         for mount, container in mounts:
             if mount["name"].text in scratch and _is_data_path(mount["mountPath"].text):
                 settings = _settings(self._process(container))
@@ -158,10 +155,10 @@ def _settings(process: Process) -> str:
     return "\n".join((process.expanded(process.command), *variables))
 
 
-def _is_proxy(container: Container, process: Process) -> bool:
+def _is_proxy(process: Process) -> bool:
     """A proxy or a pooler listens on a database's port, and keeps nothing."""
-    names = f"{process.image} {container.name} {process.workload.name}"
-    image_path = container.image.rpartition("/")[0].rpartition("/")[2]
+    names = f"{process.image} {process.container.name} {process.workload.name}"
+    image_path = process.container.image.rpartition("/")[0].rpartition("/")[2]
     is_named = re.search(rf"(?<![a-z])({_any_of('go_betweens')})(?![a-z])", f"{image_path} {names}")
     return bool(is_named) and not _data_path(process)
 

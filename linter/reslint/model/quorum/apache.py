@@ -7,6 +7,7 @@ from reslint.model.programs.process import Process
 from reslint.model.quorum.evidence import QuorumEvidence, by_members, undecided
 
 _ZOOKEEPER_PROGRAMS = r"zkServer(\.sh)?|start-zookeeper|zookeeper-server-start(\.sh)?"
+_SERVERS = ("ZOO_SERVERS", "ZOOKEEPER_SERVERS")
 _ELECTION_PORT = 3888
 _KAFKA_PROGRAM = r"kafka-server-start(\.sh)?"
 _KAFKA_PORTS = {9092, 9093}
@@ -16,9 +17,9 @@ _VOTERS = ("KAFKA_CFG_CONTROLLER_QUORUM_VOTERS", "KAFKA_CONTROLLER_QUORUM_VOTERS
 
 def zookeeper(process: Process) -> QuorumEvidence | None:
     is_server = process.is_server(r"(.*-)?zookeeper(-?\d.*)?|k8szk", _ZOOKEEPER_PROGRAMS)
-    listed = process.setting("ZOO_SERVERS", "ZOOKEEPER_SERVERS")
+    listed = process.setting(*_SERVERS)
     # Clients use the same variables, for a list of host:2181.
-    servers = re.findall(r"(?<![^\s,;])[^\s,;:]*:\d+:\d+[^\s,;]*", _value(listed))
+    servers = re.findall(r"(?<![^\s,;])[^\s,;:]*:\d+:\d+[^\s,;]*", process.value(*_SERVERS))
     is_renamed = _ELECTION_PORT in process.ports and (listed or 2888 in process.ports)
     if not is_server and (process.is_companion or not (is_renamed or servers)):
         return None
@@ -33,17 +34,13 @@ def zookeeper(process: Process) -> QuorumEvidence | None:
         return by_members(process, file._replace(name=file.label), by_id.values())
     if process.workload.floor < 2:
         return None
-    if listed or _ELECTION_PORT in process.ports:
-        return QuorumEvidence(
-            f"{listed.name} is set" if listed else "ZooKeeper's election port 3888"
-        )
+    if listed:
+        return QuorumEvidence(f"{listed.name} is set")
+    if _ELECTION_PORT in process.ports:
+        return QuorumEvidence("ZooKeeper's election port 3888")
     if process.words or process.is_partly_unseen:
         return undecided(process, "ZooKeeper's servers are not listed")
     return None
-
-
-def _value(text: ConfigText | None) -> str:
-    return (text.value if text else None) or ""
 
 
 def kraft(process: Process) -> QuorumEvidence | None:
@@ -60,15 +57,14 @@ def kraft(process: Process) -> QuorumEvidence | None:
         if listed or (is_server and _may_run_kraft(process)):
             return undecided(process, "Kafka's process.roles is not in the release")
         return None
-    votes = {"controller" in _value(role).lower() for role in roles}
+    votes = {"controller" in (role.value or "").lower() for role in roles}
     if len(votes) > 1 or any("$" in (role.value or "$") for role in roles):
         return undecided(process, f"{roles[0].name} is only settled when a pod starts", roles[0].at)
     if votes == {False}:
         return None
-    evidence = f"{roles[0].name} has controller"
-    if listed and re.fullmatch(r"\d+@[^,]+(, *\d+@[^,]+)*", _value(listed)):
-        return by_members(process, listed, _value(listed).split(","))
-    return QuorumEvidence(evidence)
+    if listed and listed.value and re.fullmatch(r"\d+@[^,]+(, *\d+@[^,]+)*", listed.value):
+        return by_members(process, listed, listed.value.split(","))
+    return QuorumEvidence(f"{roles[0].name} has controller")
 
 
 def _may_run_kraft(process: Process) -> bool:

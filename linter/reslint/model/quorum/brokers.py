@@ -6,7 +6,6 @@ from reslint.model.majority import majority_of
 from reslint.model.programs.config import ConfigText
 from reslint.model.programs.process import Process
 from reslint.model.quorum.evidence import QuorumEvidence, undecided
-from reslint.model.workloads.workload import Unsupported
 
 _DISTRIBUTION_PORT = 25672
 UNREAD_THRESHOLD = "the Sentinels that a failover needs cannot be read"
@@ -67,17 +66,16 @@ def _with_threshold(evidence: str, process: Process) -> QuorumEvidence:
     numbers = [(int(n), text) for n, text in thresholds if re.fullmatch(r"[0-9]{1,9}", n)]
     # Of several monitored groups, the most demanding one fails first.
     highest, text = max(numbers, key=lambda pair: pair[0], default=(0, thresholds[0][1]))
+    found = QuorumEvidence(evidence, threshold=highest)
     if highest >= voters > 2:  # quorum-size reports it
-        return QuorumEvidence(evidence, threshold=highest, at=text.at)
+        return found._replace(at=text.at)
     if highest > majority:
         message = f"{text.label} makes a failover wait for {highest} of {voters} Sentinels"
-        unsupported = Unsupported(text.at, f"{message}, which is more than a majority", hint)
-        return QuorumEvidence(evidence, (unsupported,), threshold=highest)
+        return found.with_unsupported(text.at, f"{message}, which is more than a majority", hint)
     for text in (text for n, text in thresholds if not re.fullmatch(r"[0-9]{1,9}", n)):
-        message = f"{UNREAD_THRESHOLD} from {text.label}"
-        unsupported = Unsupported(text.at, f"{message}; a majority of {majority} is assumed", hint)
-        return QuorumEvidence(evidence, (unsupported,), threshold=highest)
-    return QuorumEvidence(evidence, threshold=highest)
+        message = f"{UNREAD_THRESHOLD} from {text.label}; a majority of {majority} is assumed"
+        return found.with_unsupported(text.at, message, hint)
+    return found
 
 
 def _thresholds(process: Process) -> list[tuple[str, ConfigText]]:

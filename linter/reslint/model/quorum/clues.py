@@ -31,15 +31,13 @@ _VARIABLE_CLUES = (
 def has_clue(container: Container) -> bool:
     """A quick look that spares ordinary workloads the search of their configuration."""
     at = container.at
-    written = at.value if type(at.value) is dict else {}
-    if KNOWN_IMAGE.search(container.image) or raft_sign(at):
-        return True
-    if "command" in written or "args" in written:
-        command = " ".join((*at["command"].texts, *at["args"].texts))
-        if re.search(_COMMAND_CLUE, command):
-            return True
-    return _has_any(written.get("ports"), "containerPort", _PORT_CLUES) or _has_any(
-        written.get("env"), "name", _VARIABLE_CLUES
+    command = " ".join((*at["command"].texts, *at["args"].texts))
+    return bool(
+        KNOWN_IMAGE.search(container.image)
+        or raft_sign(at)
+        or (command and re.search(_COMMAND_CLUE, command))
+        or any(port["containerPort"].value in _PORT_CLUES for port in at["ports"])
+        or any(variable["name"].value in _VARIABLE_CLUES for variable in at["env"])
     )
 
 
@@ -52,7 +50,3 @@ def raft_sign(container: Field) -> str | None:
     ]
     names = (name for name, value in settings if value.lower() != "false")
     return next((n for n in names if _RAFT_WORD.search(n) and not re.search(_NO_VOTE, n)), None)
-
-
-def _has_any(items: object, key: str, clues: tuple[object, ...]) -> bool:
-    return type(items) is list and any(type(i) is dict and i.get(key) in clues for i in items)

@@ -33,6 +33,9 @@ class QuorumEvidence(NamedTuple):
     #: The setting that decides the votes, where that is not the count of pods.
     at: Field | None = None
 
+    def with_unsupported(self, at: Field, message: str, hint: str) -> "QuorumEvidence":
+        return self._replace(unsupported=(Unsupported(at, message, hint),))
+
     def quorum(self, system: str, workload: Workload) -> Quorum:
         at = self.at or workload.floor_at
         quorum = Quorum(system, 0, self.evidence, at, self.threshold)
@@ -44,7 +47,7 @@ def undecided(process: Process, reason: str, at: Field | None = None) -> QuorumE
     if process.workload.floor < 2:
         return None
     message = f"cannot tell whether the pods form a quorum: {reason}"
-    return QuorumEvidence(unsupported=(Unsupported(at or process.at, message, DECLARE),))
+    return QuorumEvidence().with_unsupported(at or process.at, message, DECLARE)
 
 
 def by_members(
@@ -64,9 +67,7 @@ def by_members(
             return found
         message = f"the quorum is not judged: {evidence}, split over several workloads"
         hint = f"Check that no single failure takes more than {failures_tolerated(len(voters))}."
-        return found._replace(
-            unsupported=(Unsupported(workload.floor_at, message, hint),), is_part=True
-        )
+        return found._replace(is_part=True).with_unsupported(workload.floor_at, message, hint)
     if not can_grow and pods > len(voters):
         found = found._replace(at=source.at)
     # A lone voter among several pods is quorum-size's to report.
@@ -74,9 +75,7 @@ def by_members(
         return found
     others = "to have joined since" if can_grow else "to have no vote"
     message = f"{evidence} but this runs {count(pods, 'pod')}; the others are taken {others}"
-    return found._replace(
-        unsupported=(Unsupported(workload.floor_at, message, "Make the two agree."),)
-    )
+    return found.with_unsupported(workload.floor_at, message, "Make the two agree.")
 
 
 def _host(member: str, workload: Workload) -> str:

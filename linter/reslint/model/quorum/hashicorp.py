@@ -68,14 +68,14 @@ class _Config:
         for path, value in found.items():
             self.values[path] = ConfigText(text.label, value, text.at)
 
-    def first(self, *paths: tuple[str, ...]) -> ConfigText | None:
-        return next((self.values[path] for path in paths if path in self.values), None)
+    def get(self, *path: str) -> ConfigText | None:
+        return self.values.get(path)
 
     def is_on(self, *path: str) -> bool:
         return path in self.values and is_true(self.values[path].value)
 
     def of_raft(self, *path: str) -> ConfigText | None:
-        return self.first(*((key, "raft", *path) for key in _STORAGE))
+        return next(filter(None, (self.get(key, "raft", *path) for key in _STORAGE)), None)
 
 
 def vault(process: Process) -> QuorumEvidence | None:
@@ -91,7 +91,10 @@ def vault(process: Process) -> QuorumEvidence | None:
         if any(path[0] in _STORAGE for path in config.values if path):
             return None
         for _, text in process.search(r"""storage\s+\\?["']?raft\b""", process.files):
-            return QuorumEvidence(f'storage "raft" in {text.label}', (_written_by_script(text),))
+            found = QuorumEvidence(f'storage "raft" in {text.label}')
+            message = "retry_join and seal were not checked: a script makes Vault's configuration"
+            hint = "Mount the configuration from a ConfigMap, as a .hcl file."
+            return found.with_unsupported(text.at, message, hint)
         return undecided(process, "no storage stanza of Vault is in the release")
     abstains = config.of_raft("retry_join_as_non_voter")
     if process.setting("VAULT_RAFT_RETRY_JOIN_AS_NON_VOTER") or (
@@ -99,13 +102,6 @@ def vault(process: Process) -> QuorumEvidence | None:
     ):
         return None
     return QuorumEvidence(f'storage "raft" in {raft.name}', config.unsupported)
-
-
-def _written_by_script(text: ConfigText) -> Unsupported:
-    message = "retry_join and seal were not checked: a script makes Vault's configuration"
-    return Unsupported(
-        text.at, message, "Mount the configuration from a ConfigMap, as a .hcl file."
-    )
 
 
 def _vault_config(process: Process) -> _Config | None:
@@ -129,29 +125,24 @@ def missing_vault_settings(workload: Workload, inventory: Inventory) -> MissingV
         config = _vault_config(process)
         raft = config.of_raft() if config else None
         if config and raft and not config.unsupported:
-            absent = MissingSetting(raft.name, raft.at)
             joins = config.of_raft("retry_join") or _JOINER.search(helpers)
-            unseals = _has_seal(config, process) or _UNSEALER.search(helpers)
-            return MissingVaultSettings(
-                None if joins else absent, None if unseals else _missing_seal(config, absent)
-            )
+            unseal = None if _UNSEALER.search(helpers) else _missing_seal(config, process, raft)
+            join = None if joins else MissingSetting(raft.name, raft.at)
+            return MissingVaultSettings(join, unseal)
     return MissingVaultSettings()
 
 
-def _missing_seal(config: _Config, absent: MissingSetting) -> MissingSetting:
-    for path, text in config.values.items():
-        if len(path) == 2 and path[0] == "seal":
-            return MissingSetting(
-                text.name, text.at, "shamir" if path[1] == "shamir" else "disabled"
-            )
-    return absent
-
-
-def _has_seal(config: _Config, process: Process) -> bool:
+def _missing_seal(config: _Config, process: Process, raft: ConfigText) -> MissingSetting | None:
+    """None where a seal stanza, or the variable that stands for one, unseals it."""
     chosen = process.setting("VAULT_SEAL_TYPE", "BAO_SEAL_TYPE")
     seals = [path[1] for path in config.values if len(path) == 2 and path[0] == "seal"]
     working = [seal for seal in seals if not config.is_on("seal", seal, "disabled")]
-    return any(seal != "shamir" for seal in (*working, *([chosen.value] if chosen else ())))
+    if any(seal != "shamir" for seal in working) or (chosen and chosen.value != "shamir"):
+        return None
+    if not seals:
+        return MissingSetting(raft.name, raft.at)
+    stanza = config.values["seal", seals[0]]
+    return MissingSetting(stanza.name, stanza.at, "shamir" if seals[0] == "shamir" else "disabled")
 
 
 def consul(process: Process) -> QuorumEvidence | None:
@@ -170,25 +161,22 @@ def consul(process: Process) -> QuorumEvidence | None:
     if flag := process.setting(*_EXPECT, "-server"):
         return None if flag.value == "false" else _servers(f"{flag.name} is set", process, config)
     for key in ("bootstrap_expect", "server"):
-        if (text := config.first((key,))) and text.value not in ("0", "false"):
+        if (text := config.get(key)) and text.value not in ("0", "false"):
             return _servers(f"{key} in {text.name}", process, config)
-    if 8300 in process.ports and not config.first(("server",)):
+    if 8300 in process.ports and not config.get("server"):
         return QuorumEvidence("Consul's server port 8300", config.unsupported)
     is_unread = process.says("-config-(dir|file)") or process.is_partly_unseen
     # An agent beside an application is a client.
-    is_main = process.workload.controller == "StatefulSet" or _stands_alone(process)
+    running = [c for c in process.workload.pod.containers if c.is_sidecar or not c.is_init]
+    is_main = process.workload.controller == "StatefulSet" or len(running) == 1
     if is_unread and is_main and not (config.values or config.unsupported):
         return undecided(process, "Consul's configuration is not in the release")
     return QuorumEvidence(unsupported=config.unsupported)
 
 
-def _stands_alone(process: Process) -> bool:
-    return sum(c.is_sidecar or not c.is_init for c in process.workload.pod.containers) == 1
-
-
 def _servers(evidence: str, process: Process, config: _Config) -> QuorumEvidence:
     """Consul elects no leader before it has the servers that it expects; more may join later."""
-    text = process.setting(*_EXPECT) or config.first(("bootstrap_expect",))
+    text = process.setting(*_EXPECT) or config.get("bootstrap_expect")
     written = (text.value if text else None) or ""
     expected = int(written) if re.fullmatch("[0-9]{1,3}", written) else 0
     if expected <= process.workload.floor:

@@ -7,7 +7,6 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.quorum.clues import has_clue
 from reslint.model.workloads.workload import (
     Quorum,
-    Unsupported,
     Workload,
     WorkloadFact,
     WorkloadType,
@@ -84,7 +83,7 @@ def _join_split_quorum(workload: Workload, quorum: Quorum, parts: Sequence[Workl
             f" {listed(part.name for part in parts)}"
         )
         hint = f"{_SPLIT_HINT} {whole.tolerates}."
-        workload.unsupported += (Unsupported(workload.floor_at, message, hint),)
+        workload.add_unsupported(workload.floor_at, message, hint)
 
 
 def _leave_split_quorum(workload: Workload) -> None:

@@ -27,14 +27,6 @@ def _other_majority(process: Process) -> QuorumEvidence | None:
     return None
 
 
-def _unnamed_raft(process: Process) -> QuorumEvidence | None:
-    """For a program that we do not know."""
-    sign = None if process.is_companion else raft_sign(process.at)
-    return (
-        undecided(process, f"{sign} is a setting of Raft, which needs a majority") if sign else None
-    )
-
-
 _SYSTEMS = {
     "etcd": etcd,
     VAULT: vault,
@@ -62,6 +54,9 @@ def examine(workload: Workload, inventory: Inventory) -> tuple[str, QuorumEviden
                 return system, found
             if found and not unsure.unsupported:
                 unsure = found
-        if not (is_known or unsure.unsupported or KNOWN_IMAGE.search(container.image)):
-            unsure = _unnamed_raft(process) or unsure
+        if is_known or unsure.unsupported or KNOWN_IMAGE.search(container.image):
+            continue
+        if not process.is_companion and (sign := raft_sign(container.at)):
+            reason = f"{sign} is a setting of Raft, which needs a majority"
+            unsure = undecided(process, reason) or unsure
     return "", unsure

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 
 from reslint.config.settings import Settings, WorkloadSetting
 from reslint.model.kube.int_or_percent import read_count
-from reslint.model.workloads.workload import Unsupported, Workload, WorkloadType
+from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Field
 from reslint.wording import suggestion
 
@@ -14,7 +14,12 @@ REASON = "reslint/reason"
 PODS_NEEDED = "reslint/pods-needed"
 SINGLETON = "reslint/singleton"
 QUORUM = "reslint/quorum"
-_ANNOTATIONS = (IGNORE, REASON, PODS_NEEDED, SINGLETON, QUORUM)
+_EXPECTED = {
+    PODS_NEEDED: 'a whole number above 0, such as "2"',
+    SINGLETON: "the reason why it is one pod",
+    QUORUM: '"true" or "false"',
+}
+_ANNOTATIONS = (IGNORE, REASON, *_EXPECTED)
 
 
 def applies_to(entry: WorkloadSetting, workload: Workload, target: str | None) -> bool:
@@ -43,38 +48,29 @@ def apply_workload_settings(
         elif key == QUORUM and at.as_written.lower() in ("true", "false"):
             votes = at.as_written.lower() == "true"
         elif key not in (IGNORE, REASON) and (key, at.as_written) != (SINGLETON, "false"):
-            workload.unsupported += (_unreadable(key, at),)
-    workload.unsupported += _misplaced(workload)
+            _note_unreadable(workload, key, at)
+    _note_misplaced(workload)
     if workload.singleton and workload.type is WorkloadType.SCALABLE and workload.floor > 1:
         message = f"all rules apply: it is declared a singleton but runs {workload.floor} pods"
         hint = "Run one pod, or remove the declaration."
-        workload.unsupported += (
-            Unsupported(workload.floor_at, message, hint, bears_on_a_loss=False),
-        )
+        workload.add_unsupported(workload.floor_at, message, hint, bears_on_a_loss=False)
         workload.singleton = None
     return votes
 
 
-def _misplaced(workload: Workload) -> tuple[Unsupported, ...]:
+def _note_misplaced(workload: Workload) -> None:
     labels, own = workload.pod.fields.labels, workload.document["metadata"]["annotations"]
     on_pods = workload.document.root.follow(labels.path[:-1])["annotations"]
     hint = f"Move it to the {workload.kind}'s own annotations, or say it in .reslint.yaml."
-    return tuple(
-        Unsupported(at, f"{key} is not read from the pod template", hint)
-        for key, at in on_pods.entries()
-        if key.startswith(PREFIX) and key != REASON and not own[key]
-    )
+    for key, at in on_pods.entries():
+        if key.startswith(PREFIX) and key != REASON and not own[key]:
+            workload.add_unsupported(at, f"{key} is not read from the pod template", hint)
 
 
-def _unreadable(key: str, at: Field) -> Unsupported:
-    expected = {
-        PODS_NEEDED: 'a whole number above 0, such as "2"',
-        SINGLETON: "the reason why it is one pod",
-        QUORUM: '"true" or "false"',
-    }
-    if key in expected:
-        return Unsupported(
-            at, f"{key} is not applied: it cannot be read", f"Give it {expected[key]}."
-        )
-    message = f"unknown annotation {key}{suggestion(key, _ANNOTATIONS)}"
-    return Unsupported(at, message, f"The annotations are {', '.join(_ANNOTATIONS)}.")
+def _note_unreadable(workload: Workload, key: str, at: Field) -> None:
+    if key in _EXPECTED:
+        message, hint = f"{key} is not applied: it cannot be read", f"Give it {_EXPECTED[key]}."
+    else:
+        message = f"unknown annotation {key}{suggestion(key, _ANNOTATIONS)}"
+        hint = f"The annotations are {', '.join(_ANNOTATIONS)}."
+    workload.add_unsupported(at, message, hint)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from reslint.model.kube.int_or_percent import read_count
 from reslint.model.kube.inventory import Inventory
-from reslint.model.workloads.workload import Autoscaler, Unsupported, Workload, WorkloadType
+from reslint.model.workloads.workload import Autoscaler, Workload, WorkloadType
 from reslint.read.document import Document
 
 _KEDA_PAUSE = "autoscaling.keda.sh/paused-replicas"
@@ -73,9 +73,7 @@ def _apply_bounds(workload: Workload, autoscaler: Autoscaler) -> None:
         return
     if workload.replicas_at.value == 0 and autoscaler.document.kind == "HorizontalPodAutoscaler":
         message = f"no pod runs until someone scales it: replicas: 0 switches {autoscaler} off"
-        workload.unsupported += (
-            Unsupported(workload.replicas_at, message, "Remove the replicas field."),
-        )
+        workload.add_unsupported(workload.replicas_at, message, "Remove the replicas field.")
     workload.autoscaler = autoscaler
     workload.floor, workload.floor_at = autoscaler.minimum, autoscaler.minimum_at
     workload.ceiling = autoscaler.maximum

@@ -14,19 +14,17 @@ def limit_range_refusal(
     pod: Pod, claims: Sequence[Claim], limit_ranges: Sequence[Document]
 ) -> Unsupported | None:
     """`claims` are those that have yet to be created."""
+    items = [item for document in limit_ranges for item in document["spec"]["limits"]]
     for what, refusals in (
-        ("its pods", _pod_refusals(pod, limit_ranges)),
-        ("a PersistentVolumeClaim that its pods need", _claim_refusals(claims, limit_ranges)),
+        ("its pods", _pod_refusals(pod, items)),
+        ("a PersistentVolumeClaim that its pods need", _claim_refusals(claims, items)),
     ):
         if first := next(refusals, None):
             return first._replace(message=f"the API server will refuse {what}: {first.message}")
     return None
 
 
-def _claim_refusals(
-    claims: Sequence[Claim], limit_ranges: Sequence[Document]
-) -> Iterator[Unsupported]:
-    items = (item for document in limit_ranges for item in document["spec"]["limits"])
+def _claim_refusals(claims: Sequence[Claim], items: Sequence[Field]) -> Iterator[Unsupported]:
     for item in (entry for entry in items if entry["type"].text == "PersistentVolumeClaim"):
         least, most = (read_amounts(item[end]).get("storage") for end in ("min", "max"))
         for claim in claims:
@@ -41,19 +39,17 @@ def _claim_refusals(
                 yield Unsupported(size.at, f"{cause} allows {most} at most", hint)
 
 
-def _pod_refusals(pod: Pod, limit_ranges: Sequence[Document]) -> Iterator[Unsupported]:
-    for document in limit_ranges:
-        for item in document["spec"]["limits"]:
-            if item["type"].text == "Pod":
-                asked = _less_overhead(pod.requests, pod), _less_overhead(pod.limits, pod)
-                yield from _out_of_bounds("the pod", *asked, item, pod.fields.spec)
-            elif item["type"].text == "Container":
-                for container in pod.containers:
-                    asked = totals(container.requests), totals(container.limits)
-                    yield from _above_the_default(container, document)
-                    yield from _out_of_bounds(
-                        f"container {container.name}", *asked, item, container.resources_at
-                    )
+def _pod_refusals(pod: Pod, items: Sequence[Field]) -> Iterator[Unsupported]:
+    for item in items:
+        if item["type"].text == "Pod":
+            asked = _less_overhead(pod.requests, pod), _less_overhead(pod.limits, pod)
+            yield from _out_of_bounds("the pod", *asked, item, pod.fields.spec)
+        elif item["type"].text == "Container":
+            for container in pod.containers:
+                who = f"container {container.name}"
+                asked = totals(container.requests), totals(container.limits)
+                yield from _above_the_default(container, item.document)
+                yield from _out_of_bounds(who, *asked, item, container.resources_at)
 
 
 def _less_overhead(amounts: Mapping[str, int], pod: Pod) -> dict[str, int]:
@@ -76,15 +72,11 @@ def _out_of_bounds(
 ) -> Iterator[Unsupported]:
     def refusal(section: str, name: str, fault: str) -> Unsupported:
         amount = (limits if section == "limits" else requests).get(name)
-        has = (
-            f"a {name} {section[:-1]} of {format_quantity(name, amount)}"
-            if amount
-            else f"no {name} {section[:-1]}"
-        )
+        what = f"{name} {section.removesuffix('s')}"
+        has = f"a {what} of {format_quantity(name, amount)}" if amount else f"no {what}"
         message = f"{who} has {has}, and LimitRange {item.document.name} {fault}"
-        return Unsupported(
-            at[section][name], message, f"Change {section}.{name}, or the LimitRange."
-        )
+        hint = f"Change {section}.{name}, or the LimitRange."
+        return Unsupported(at[section][name], message, hint)
 
     for name, least in read_amounts(item["min"]).items():
         if requests.get(name, 0) < (least.value or 0):

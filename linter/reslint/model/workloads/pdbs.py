@@ -11,7 +11,6 @@ from reslint.model.kube.selector import read_selector
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.workload import (
     Budget,
-    Unsupported,
     Workload,
     WorkloadFact,
     WorkloadType,
@@ -47,10 +46,10 @@ def join_budgets(
         own = workload.operator_budget
         # Several objects may share one budget, which the first of them has then joined.
         if own is not None and not any(other.name == own.name for other in workload.budgets):
-            join_budget(own, pods, inventory)
+            _join_budget(own, pods, inventory)
     for budget in written:
         candidates = with_roles.get(inventory.namespace_of(budget.document), ())
-        join_budget(budget, pods, inventory, tuple(_selected_by_role(budget, candidates)))
+        _join_budget(budget, pods, inventory, tuple(_selected_by_role(budget, candidates)))
         if budget.daemon and cluster:
             daemons = (w for w in budget.workloads if w.type is WorkloadType.DAEMON_SET)
             budget.daemon_pods = sum(daemon_pods(daemon.pod, cluster) for daemon in daemons)
@@ -67,7 +66,7 @@ def _selected_by_role(budget: Budget, candidates: Sequence[Workload]) -> Iterato
             yield workload
 
 
-def join_budget(
+def _join_budget(
     budget: Budget, pods: PodIndex, inventory: Inventory, in_part: tuple[Workload, ...] = ()
 ) -> None:
     """`in_part` are the workloads of which it selects only some pods."""
@@ -98,5 +97,5 @@ def _note_partial_cover(workload: Workload, budget: Budget) -> None:
     message = f"drains are not judged: PodDisruptionBudget {budget.name} selects pods by their role"
     hint = f"Select all of them, with {workload.selector}, or leave it to the operator."
     at = budget.document["spec"]["selector"]
-    workload.unsupported += (Unsupported(at, message, hint, bears_on_a_loss=False),)
+    workload.add_unsupported(at, message, hint, bears_on_a_loss=False)
     workload.facts |= {WorkloadFact.PDB_BY_ROLE}

@@ -10,7 +10,7 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.resources import Container
 from reslint.model.kube.taints import CORDON, NOT_READY
-from reslint.model.workloads.workload import Autoscaler, Unsupported, Workload, WorkloadType
+from reslint.model.workloads.workload import Autoscaler, Unsupported, Workload
 from reslint.read.document import Field
 
 _PROGRAM = "cluster-proportional-autoscaler"
@@ -45,8 +45,10 @@ def read_proportional_autoscalers(
 ) -> Iterator[Autoscaler]:
     for workload in workloads:
         for container in workload.pod.containers:
-            is_one = _PROGRAM in container.image or _PROGRAM in container.at["command"][0].text
-            if is_one and workload.type is not WorkloadType.TASK and not workload.is_switched_off:
+            is_autoscaler = (
+                _PROGRAM in container.image or _PROGRAM in container.at["command"][0].text
+            )
+            if is_autoscaler and workload.keeps_running:
                 yield from _read(workload, _flags(container), inventory, cluster)
 
 
@@ -68,39 +70,24 @@ def _read(
     namespace = flags["namespace"].value if "namespace" in flags else runner.namespace
     if "$(" in namespace:
         namespace = runner.namespace  # From the downward API.
-    target, unsupported, advice = flags["target"], None, ""
+    at, unsupported, advice = flags["target"].at, None, ""
     try:
-        parameters = _parameters(runner, flags, namespace, inventory)
+        parameters = _parameters(flags, namespace, inventory)
         lowest, highest = _range(parameters, cluster, flags.get("nodelabels"))
-        at, advice = parameters.at, _advice(parameters)
+        bounds, advice = (lowest, parameters.at, highest, parameters.at), _advice(parameters)
     except _UnreadableError as error:
-        lowest, highest, at = 1, None, error.at
+        bounds = (1, error.at, None, error.at)
         message = f"its minimum replicas are not known: {runner} sets them, but {error.reason}"
-        unsupported = Unsupported(
-            at, message, "Give the autoscaler valid linear or ladder parameters as JSON."
-        )
-    for reference in target.value.split(","):
+        hint = "Give the autoscaler valid linear or ladder parameters as JSON."
+        unsupported = Unsupported(error.at, message, hint)
+    for reference in flags["target"].value.split(","):
         kind, _, name = reference.strip().lower().partition("/")
         kind = kind.removesuffix("s")
         kind = _KINDS.get(kind, kind.capitalize())
-        yield Autoscaler(
-            runner.document,
-            kind,
-            name,
-            target.at,
-            lowest,
-            at,
-            highest,
-            at,
-            namespace,
-            advice,
-            unsupported,
-        )
+        yield Autoscaler(runner.document, kind, name, at, *bounds, namespace, advice, unsupported)
 
 
-def _parameters(
-    runner: Workload, flags: dict[str, _Flag], namespace: str, inventory: Inventory
-) -> _Parameters:
+def _parameters(flags: dict[str, _Flag], namespace: str, inventory: Inventory) -> _Parameters:
     """`--default-params` only fills a ConfigMap that does not exist yet."""
     named = flags.get("configmap", _Flag("", flags["target"].at))
     config = inventory.find("ConfigMap", namespace, named.value)

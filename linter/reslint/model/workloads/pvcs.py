@@ -118,10 +118,8 @@ def read_claims(
             own = claim(volume["name"].text, volume, spec)
             claims.append(own._replace(per_pod=True, is_ephemeral=True))
         elif (named := volume["persistentVolumeClaim"]["claimName"]).text:
-            owner = pod_spec.document
-            found = inventory.find(
-                "PersistentVolumeClaim", inventory.namespace_of(owner), named.text
-            )
+            namespace = inventory.namespace_of(pod_spec.document)
+            found = inventory.find("PersistentVolumeClaim", namespace, named.text)
             unknown = Claim(named.text, named, named["spec"], Storage.UNKNOWN)
             claims.append(claim(named.text, named, found["spec"]) if found else unknown)
         elif disk := _inline_disk(volume):
@@ -151,11 +149,8 @@ def read_claim(
 ) -> Claim:
     """`class_at` is where an operator's resource names the class, outside the claim's spec."""
     # Kubernetes reads the old annotation before the field.
-    annotated = spec.document.root.follow(spec.path[:-1])["metadata"]["annotations"][
-        _CLASS_ANNOTATION
-    ]
-    class_at = class_at or annotated or spec["storageClassName"]
-    volume_name = spec["volumeName"].text
+    metadata = spec.document.root.follow(spec.path[:-1])["metadata"]
+    class_at = class_at or metadata["annotations"][_CLASS_ANNOTATION] or spec["storageClassName"]
     volume = _volume(spec, inventory)
     storage_class = _storage_class(class_at, inventory)
     class_name = storage_class.name if storage_class else class_at.text
@@ -173,8 +168,7 @@ def read_claim(
         immediate_binding=mode != "WaitForFirstConsumer",
         nodes=_admitted_nodes(volume, storage_class),
         zones=_volume_zones(volume) if volume else _class_zones(storage_class),
-        is_static=not (volume or volume_name)
-        and _is_static(spec, class_name, storage_class, inventory),
+        is_static=not volume and _is_static(spec, class_name, storage_class, inventory),
     )
 
 
@@ -199,7 +193,8 @@ def _is_an_object(spec: Field) -> bool:
 def _is_static(
     spec: Field, class_name: str, storage_class: Document | None, inventory: Inventory
 ) -> bool:
-    if storage_class is not None and storage_class["provisioner"].text != _NO_PROVISIONER:
+    is_provisioned = storage_class and storage_class["provisioner"].text != _NO_PROVISIONER
+    if is_provisioned or spec["volumeName"].text:
         return False
     return (storage_class is not None and not _is_an_object(spec)) or any(
         volume["spec"]["storageClassName"].text == class_name
@@ -251,39 +246,32 @@ def _storage(
             return Storage.SHARED
         if volume["spec"]["local"] or HOSTNAME in str(_admitted_nodes(volume, None)):
             return Storage.NODE
-    known = _provisioned_storage(provisioner, facts["provisioners"])
-    if declared == "shared" or (known is Storage.SHARED and not declared):
+    # Rook puts its namespace before the names of the Ceph drivers.
+    ceph_driver = provisioner.partition(".")[2] if provisioner.endswith(".csi.ceph.com") else ""
+    known = facts["provisioners"].get(provisioner) or facts["provisioners"].get(ceph_driver)
+    if (declared or known) == "shared":
         return Storage.SHARED
     may_share = (
         known is None
         or provisioner in facts["shares_block_over_nfs"]
-        or (known is Storage.ANYWHERE and spec["volumeMode"].text == "Block")
+        or (known == "anywhere" and spec["volumeMode"].text == "Block")
     )
     if may_share and not declared and _MANY.intersection(spec["accessModes"].texts):
         return Storage.SHARED
-    return Storage.ZONE if known in (None, Storage.SHARED) else known or Storage.ZONE
+    return Storage.ZONE if known in (None, "shared") else Storage(known)
 
 
-def _provisioned_storage(provisioner: str, known: dict[str, str]) -> Storage | None:
-    # Rook puts its namespace before the names of the Ceph drivers.
-    name = provisioner.partition(".")[2] if provisioner.endswith(".csi.ceph.com") else ""
-    storage = known.get(provisioner) or known.get(name)
-    return Storage(storage) if storage else None
+def _allowed_topology(term: Field) -> Selector:
+    wanted = term["matchLabelExpressions"]
+    return Selector(tuple(Requirement(at["key"].text, "In", at["values"].texts) for at in wanted))
 
 
 def _admitted_nodes(volume: Document | None, storage_class: Document | None) -> NodeSelection:
     if volume is not None:
         terms = read_node_terms(volume["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"])
     else:
-        terms = tuple(
-            Selector(
-                tuple(
-                    Requirement(item["key"].text, "In", item["values"].texts)
-                    for item in topology["matchLabelExpressions"]
-                )
-            )
-            for topology in (storage_class["allowedTopologies"] if storage_class else ())
-        )
+        topologies = storage_class["allowedTopologies"] if storage_class else ()
+        terms = tuple(map(_allowed_topology, topologies))
     return NodeSelection(terms) if terms else ANY_NODE
 
 

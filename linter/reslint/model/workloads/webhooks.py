@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import Labels, Selector, read_selector
 from reslint.model.workloads.pod_index import PodIndex
-from reslint.model.workloads.workload import Unsupported, Webhook, Workload
-from reslint.read.document import Document, Field
+from reslint.model.workloads.workload import Webhook, Workload
+from reslint.read.document import Document
 
 _CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
+_KYVERNO_FAILS_OPEN = ("--forceFailurePolicyIgnore", "--forceFailurePolicyIgnore=true")
 
 
 def read_webhooks(inventory: Inventory) -> Iterator[Webhook]:
@@ -41,13 +42,9 @@ def refuses_new_pods(
     if any("!" in text and f"'{namespace}'" in text.replace('"', "'") for text in conditions):
         return False
     objects = read_selector(at["objectSelector"]) or Selector()
-    is_selected = selects_namespace(at["namespaceSelector"], namespace, inventory)
+    namespaces = read_selector(at["namespaceSelector"]) or Selector()
+    is_selected = namespaces.matches(inventory.namespace_labels(namespace))
     return is_selected and any(map(objects.matches, pods))
-
-
-def selects_namespace(selector: Field, namespace: str, inventory: Inventory) -> bool:
-    labels = inventory.namespace_labels(namespace)
-    return (read_selector(selector) or Selector()).matches(labels)
 
 
 def covers_creation(webhook: Webhook, subresource: str = "") -> bool:
@@ -79,20 +76,18 @@ def join_webhooks(
         selected = pods.select(inventory.namespace_of(service), Selector.of(labels))
         for workload in selected:
             workload.webhooks += (webhook,)
-        _note_if_all_are_off(webhook, selected)
-        if not selected and not webhook.fails_open:
+        if webhook.fails_open:
+            continue
+        if not selected:
             unmatched.setdefault(service, webhook)
+        elif all(workload.is_switched_off for workload in selected):
+            refused = f"the API server refuses all that {webhook.name} covers"
+            message, hint = f"{refused}: no pod runs to answer it", "Run it, or remove the webhook."
+            selected[0].add_unsupported(selected[0].floor_at, message, hint)
     for workload in workloads:
         if not workload.webhooks:
             workload.webhooks = _kyverno_webhooks(workload)
     return unmatched
-
-
-def _note_if_all_are_off(webhook: Webhook, backends: Sequence[Workload]) -> None:
-    if backends and not webhook.fails_open and all(w.is_switched_off for w in backends):
-        message = f"the API server refuses all that {webhook.name} covers: no pod runs to answer it"
-        hint = "Run it, or remove the webhook."
-        backends[0].unsupported += (Unsupported(backends[0].floor_at, message, hint),)
 
 
 def service_of(webhook: Webhook, inventory: Inventory) -> Document | None:
@@ -118,11 +113,7 @@ def _kyverno_webhooks(workload: Workload) -> tuple[Webhook, ...]:
             name = "Kyverno's cleanup webhooks"
         else:
             continue
-        flags = container.at["args"].texts
-        fails_open = not {
-            "--forceFailurePolicyIgnore",
-            "--forceFailurePolicyIgnore=true",
-        }.isdisjoint(flags)
+        fails_open = any(flag in _KYVERNO_FAILS_OPEN for flag in container.at["args"].texts)
         at = container.at
         return (Webhook(name, at, fails_open, at["service"], is_registered_at_run_time=True),)
     return ()

@@ -277,6 +277,11 @@ class Workload:
         """Whether the replica, spread, anti-affinity and budget rules apply."""
         return self.type is WorkloadType.SCALABLE and self.singleton is None
 
+    def add_unsupported(
+        self, at: Field, message: str, hint: str, *, bears_on_a_loss: bool = True
+    ) -> None:
+        self.unsupported += (Unsupported(at, message, hint, bears_on_a_loss),)
+
     def __str__(self) -> str:
         return f"{self.kind} {self.name}" + (f" ({self.component})" if self.component else "")
 
