@@ -1,5 +1,7 @@
 """`fix` beside a kind of target that it cannot edit."""
 
+import pytest
+
 from tests.fix.helpers import GIVEN, WEB, contents, fix, reasons, run, write
 from tests.support import FIXTURES, require
 
@@ -40,3 +42,25 @@ def test_values_are_not_merged_into_the_input_of_a_command(tmp_path):
     write(tmp_path, {".reslint.yaml": config, "data.yaml": "regions: [north]\n"})
     assert run(tmp_path, "fix", "--target", "app", "--write-values", "data.yaml").exit_code == 2
     assert (tmp_path / "data.yaml").read_text() == "regions: [north]\n"
+
+
+@pytest.mark.parametrize(
+    ("inputs", "file"),
+    [
+        ("env/values.yaml", "env/values.yaml"),
+        ("env", "env/values.yaml"),
+        ("env", "env/new-values.yaml"),
+        ("linked.yaml", "env/values.yaml"),
+    ],
+)
+def test_values_that_a_command_reads_too_are_not_written(tmp_path, inputs, file):
+    require("helm")
+    config = f"targets:\n- {{name: app, chart: {FIXTURES / 'charts/presets'}, values: {file}}}\n"
+    config += f"- {{name: printed, command: [./render], inputs: {inputs}}}\n"
+    write(tmp_path, {".reslint.yaml": config, "env/values.yaml": "replicaCount: 1\n"})
+    (tmp_path / "linked.yaml").hardlink_to(tmp_path / "env/values.yaml")
+    before = contents(tmp_path)
+    result = run(tmp_path, "fix", "--target", "app", "--write-values", file, *GIVEN)
+    assert (result.exit_code, contents(tmp_path)) == (2, before)
+    assert "printed reads the file" in result.stderr
+    assert fix(tmp_path, "--target", "app", "--write-values", "own.yaml")["written"] == ["own.yaml"]

@@ -163,6 +163,18 @@ def test_another_target_that_reads_the_overlay_loses_nothing_and_is_named(tmp_pa
     assert "in stg" in reasons(fix(tmp_path, "--target", "prod", *WRITE))["replicas-even"]
 
 
+def test_a_target_that_reads_the_values_through_a_hard_link_loses_nothing(tmp_path):
+    chart(tmp_path, TOLERATIONS)
+    targets = "targets:\n- {name: prod, chart: app, values: [out.yaml]}\n"
+    targets += "- {name: stg, chart: app, values: [stg.yaml, link.yaml]}\n"
+    spot = "tolerations: [{key: spot, operator: Exists}]"
+    write(tmp_path, {".reslint.yaml": targets, "out.yaml": "", "stg.yaml": spot})
+    (tmp_path / "link.yaml").hardlink_to(tmp_path / "out.yaml")
+    report = fix(tmp_path, "--target", "prod", *WRITE)
+    assert "zone-toleration" in reasons(report) and report["also_changed"] == ["stg"]
+    assert "tolerations" not in (tmp_path / "link.yaml").read_text()
+
+
 def test_values_are_not_merged_into_a_manifest(tmp_path):
     chart(tmp_path, "")
     manifest = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\n"

@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from os.path import dirname
 
-from reslint.fix.backends import BACKENDS, FixRun
-from reslint.fix.chart.links import links_in_templates
+from reslint.fix.backends import FixRun, unverifiable_inputs
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.pending import read_plain
 from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import AffectedTarget
 from reslint.fix.state import Consent, ReleaseState
-from reslint.read.folders import FolderContents
+from reslint.read.folders import FolderContents, walk
 from reslint.read.paths import is_within, repository_root
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import Target
@@ -101,10 +100,11 @@ class OtherTargets:
     @cached_property
     def _read_unchecked(self) -> list[tuple[str, str]]:
         """The real paths that are read by what cannot be rendered with an edit, and by what."""
-        targets, realpath = self._lint.config.targets, self._root.realpath
-        scan = self._lint.scans.scan(self._top) if self._top else None
-        links = links_in_templates(self._root, targets, scan)
-        read = [(realpath(link), f"a chart reads the file through {link}") for link in links]
-        for target in (target for target in targets if target.kind not in BACKENDS):
-            read += [(realpath(path), f"{target.name} reads the file") for path in target.inputs()]
-        return read
+        config, root = self._lint.config, self._root
+        charts = {t.folder for t in config.targets if t.folder and t.takes_values}
+        charts.update(self._lint.scans.scan(self._top).folders("chart") if self._top else ())
+        # Helm follows a link among the templates, and what it leads to is then a template.
+        folders = (root.join(os.path.join(chart, "templates")) for chart in sorted(charts))
+        links = (root.relpath(link) for f in folders for found in walk(f) for link in found.links)
+        read = [(root.realpath(link), f"a chart reads the file through {link}") for link in links]
+        return [*read, *unverifiable_inputs(config)]

@@ -78,8 +78,7 @@ def other_targets_of(
     target: Target, file: FixValuesFile, lint: Linter, scratch: str
 ) -> Iterator[OtherChartTarget]:
     """Raises InputError if one of their charts cannot be had."""
-    real = file.path and target.root.realpath(file.path)
     for other in (chart for chart in lint.config.targets if isinstance(chart, ChartTarget)):
-        if other.name != target.name and real in [other.root.realpath(p) for p in other.values]:
+        if other.name != target.name and any(file.is_at(other.root, p) for p in other.values):
             renderer = Renderer(other, tempfile.mkdtemp(dir=scratch), file)
             yield OtherChartTarget(other.name or "", renderer, lint)

@@ -36,8 +36,7 @@ class Renderer:
         self._target = target
         self._existing = dict(file.values)
         self.values_path = os.path.join(scratch, "overlay.json")
-        real = file.path and target.root.realpath(file.path)
-        files = [self.values_path if target.root.realpath(p) == real else p for p in target.values]
+        files = [self.values_path if file.is_at(target.root, p) else p for p in target.values]
         files += [] if self.values_path in files else [self.values_path]
         self.installation = replace(target.installation(), values=tuple(files))
         self.naming = Naming(self.installation.release, self.installation.namespace)

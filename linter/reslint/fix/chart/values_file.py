@@ -11,6 +11,7 @@ from reslint.fix.files.file import TextFile
 from reslint.fix.files.workspace import Workspace
 from reslint.read.document import FieldPath
 from reslint.read.mapping import read_mapping
+from reslint.read.root import RootFolder
 from reslint.sources.helm.values_file import overlaid
 
 Comments = Mapping[FieldPath, str]
@@ -32,8 +33,12 @@ class FixValuesFile:
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", Location(path or "")) from None
         self._document = read_mapping(self._content, path or "")
-        self.path = path
+        self._path = path
         self.values = self._document.data
+
+    def is_at(self, root: RootFolder, path: str) -> bool:
+        """Through a hard link too, since writing the file keeps those."""
+        return self._path is not None and root.is_same_file(self._path, path)
 
     def merged(self, values: Mapping[str, Any], comments: Comments, chart: str) -> bytes:
         """Raises UnsafeEditError if a key that must change is shared through an anchor."""
