@@ -173,11 +173,10 @@ def test_piped_input(monkeypatch):
     assert source.trace(deployment(source)["spec"]).path == "-"
 
 
-def test_candidates_for_a_fix():
+def test_the_key_behind_a_field():
     source = read_one(CHART)
     keys = KeyMap(Chart(RootFolder("."), CHART), source.reading.documents, [])
     pod = deployment(source)["spec"]["template"]["spec"]
-    assert keys.candidates(pod["tolerations"]) == [("tolerations",)]
     assert keys.origin(pod["tolerations"][0]["key"]).key == ("tolerations", 0, "key")
 
 

@@ -32,6 +32,11 @@ def to_utf8(content: bytes, path: str) -> bytes:
     return content if b"\n" in content else _with_line_feeds(content, path)
 
 
+def as_text(content: bytes) -> str:
+    """UTF-8 without its byte order mark, with line feeds, and with broken bytes replaced."""
+    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
 def _transcoded(content: bytes, encoding: str, path: str) -> bytes:
     try:
         return content.decode(encoding).encode()

@@ -11,6 +11,7 @@ from reslint.fix.files.data import map_mappings
 from reslint.read.document import Document, FieldPath, format_path
 from reslint.read.secrets import RenderedSecrets
 from reslint.sources.helm.secrets import chart_secrets
+from reslint.sources.helm.values_file import Layer
 
 _PLACEMENT = re.compile("tolerat|affinit|spread")
 #: These name labels, however secret a "key" looks.
@@ -40,7 +41,7 @@ class SecretGuard:
         """Why the candidate's values may be neither printed nor written."""
         for key, repeated in copies_in(candidate, self._space):
             copy = map_mappings(repeated, _without_label_keys)
-            named_as_secret = partial(chart_secrets, self._chart, [(key, copy)])
+            named_as_secret = partial(chart_secrets, self._chart, [Layer(key, copy)])
             is_placement = _PLACEMENT.search(word_of(key))
             if not is_placement and self._rendered.may_be_in(copy, key, named_as_secret):
                 return (

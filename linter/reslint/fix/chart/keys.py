@@ -14,7 +14,7 @@ from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import Installation
 from reslint.sources.helm.trace.keys import KeyMap
 from reslint.sources.helm.trace.scope import ChartScope
-from reslint.sources.helm.trace.values import given_layers, merged
+from reslint.sources.helm.values_file import merged
 
 _REFERENCE = re.compile(r"\.Values((?:\)?\.\w+)+)")
 _SWITCHES = ("enabled", "create", "enable")
@@ -28,7 +28,7 @@ class KeySpace:
     def __init__(
         self, installation: Installation, values_path: str, documents: Sequence[Document]
     ) -> None:
-        given = list(given_layers(installation))
+        given = list(installation.layers())
         self.key_map = KeyMap(Chart(installation.root, installation.chart), documents, given)
         files = list(zip(installation.values, given, strict=False))
         self._later_files = files[installation.values.index(values_path) + 1 :]

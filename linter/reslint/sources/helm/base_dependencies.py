@@ -5,7 +5,6 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
 
 from reslint.errors import InputError
 from reslint.read.document import Field
@@ -17,13 +16,23 @@ from reslint.sources.helm.repository import fetch
 from reslint.sources.programs.git import Checkout
 
 
-class BaseDependencies(NamedTuple):
+class BaseDependencies:
     """Builds the dependencies of the charts in the copy of an earlier commit."""
 
-    root: RootFolder
-    earlier: Checkout
-    #: Today's dependencies. Each is lent only to a chart that asks for its version.
-    vendored: list[Subchart]
+    def __init__(self, root: RootFolder, charts: Iterable[str], earlier: Checkout) -> None:
+        """`charts` are today's. What is ignored and no entry of theirs names is lent as it is."""
+        self.root, self.earlier = root, earlier
+        #: Today's dependencies. Each is lent only to a chart that asks for its version.
+        self.vendored: list[tuple[Chart, Field]] = []
+        for _, chart, entry in _vendored(root, charts):
+            if entry is not None:
+                # A package is what its version says; a folder that git sees may be in the change.
+                if chart.is_packaged or earlier.is_ignored(chart.path):
+                    self.vendored.append((chart, entry))
+            elif earlier.is_ignored(chart.path):
+                owner = earlier.place_of(os.path.dirname(os.path.dirname(chart.path)))
+                asked = {entry["name"].text for entry in Chart(root, owner).dependencies}
+                earlier.lend([chart.path] if root.isdir(owner) and chart.name not in asked else [])
 
     def build(self, folder: str, callers: tuple[str, ...] = ()) -> list[InputError]:
         """Do in the copy what `helm dependency build` would. Returns what could not be had."""
@@ -48,23 +57,18 @@ class BaseDependencies(NamedTuple):
                 errors += self.build(source, callers)
                 _copy(source, os.path.join(inside, f"supplied-{index}"))
             except (InputError, OSError):
-                errors.append(
-                    InputError(f"{name} {version}, which {chart.name} used, could not be found")
-                )
+                message = f"{name} {version}, which {chart.name} used, could not be found"
+                errors.append(InputError(message))
         return errors
 
     def _find(self, chart: Chart, entry: Field) -> str:
-        local = chart.source_of(entry)
-        if (
-            local
-            and self.root.isdir(local)
-            and not is_within(chart.path, self.root.realpath(local))
-        ):
+        root, local = self.root, chart.source_of(entry)
+        if local and root.isdir(local) and not is_within(chart.path, root.realpath(local)):
             return local
         name, pinned = entry["name"].text, pinned_version(chart, entry)
         version = pinned or entry["version"].as_written
-        for _, found, asked in self.vendored:
-            is_same_range = asked is not None and asked["version"].as_written == version
+        for found, asked in self.vendored:
+            is_same_range = asked["version"].as_written == version
             if found.name == name and (has_version(found, pinned) if pinned else is_same_range):
                 return found.path
         repository = re.sub("^(@|alias:)", "", entry["repository"].text)
@@ -73,31 +77,13 @@ class BaseDependencies(NamedTuple):
         return fetch(name, repository, version or None)
 
 
-def base_dependencies(
-    root: RootFolder, charts: Iterable[str], earlier: Checkout
-) -> BaseDependencies:
-    """`charts` are today's. What is ignored and no entry of theirs names is lent as it is."""
-    vendored = []
-    for sub in _vendored(root, charts):
-        if sub.entry is not None:
-            # A package is what its version says; a folder that git sees may be part of the change.
-            if sub.chart.is_packaged or earlier.is_ignored(sub.chart.path):
-                vendored.append(sub)
-        elif earlier.is_ignored(path := sub.chart.path):
-            owner = earlier.place_of(os.path.dirname(os.path.dirname(path)))
-            asked = {entry["name"].text for entry in Chart(root, owner).dependencies}
-            earlier.lend([path] if root.isdir(owner) and sub.chart.name not in asked else [])
-    return BaseDependencies(root, earlier, vendored)
-
-
 def _vendored(root: RootFolder, charts: Iterable[str]) -> Iterator[Subchart]:
     folders = list(dict.fromkeys(map(root.realpath, charts)))
     for chart in map(partial(Chart, root), filter(root.isdir, folders)):
         yield from chart.subcharts
         inner = [*chart.local_dependencies, *(sub.chart.path for sub in chart.subcharts)]
-        folders += [
-            path for path in dict.fromkeys(map(root.realpath, inner)) if path not in folders
-        ]
+        real = dict.fromkeys(map(root.realpath, inner))
+        folders += [path for path in real if path not in folders]
 
 
 def _copy(source: str, place: str) -> None:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from reslint.read import limits
 from reslint.read.document import Document, Field
 from reslint.read.folders import walk
-from reslint.read.paths import beside, mapping_or_empty
+from reslint.read.paths import as_posix, beside, mapping_or_empty
 from reslint.read.root import RootFolder
 from reslint.sources.helm.values_file import read_values
 from reslint.sources.programs.git import is_tracked
@@ -67,10 +67,8 @@ class Chart:
         if self._packaged is not None:
             return sorted(name for name in self._packaged if name.startswith(f"{folder}/"))
         listings = walk(self.root.join(os.path.join(self.path, folder)), follow_links=True)
-        paths = (
-            self.root.relpath(file.path, self.path) for found in listings for file in found.files
-        )
-        return sorted(path.replace(os.sep, "/") for path in paths)
+        paths = (file.path for listing in listings for file in listing.files)
+        return sorted(as_posix(self.root.relpath(path, self.path)) for path in paths)
 
     def loaded_names(self) -> Iterator[str]:
         """The files that Helm may load from it, through links too."""
@@ -95,7 +93,8 @@ class Chart:
 
     @cached_property
     def values(self) -> Document:
-        return read_values(self.read("values.yaml"), beside(self.path, "values.yaml"))
+        path = beside(self.source or self.path, "values.yaml")
+        return read_values(self.read("values.yaml"), path)
 
     @cached_property
     def template_text(self) -> bytes:
@@ -105,9 +104,8 @@ class Chart:
     @cached_property
     def value_keys(self) -> set[str]:
         """The top-level keys that it has a default for, reads, or hands to a subchart."""
-        read = {
-            b"".join(key).decode(errors="replace") for key in _READ_KEY.findall(self.template_text)
-        }
+        matches = _READ_KEY.findall(self.template_text)
+        read = {b"".join(groups).decode(errors="replace") for groups in matches}
         handed = {entry["alias"].text or entry["name"].text for entry in self.dependencies}
         if len(self._vendored_names()) > len({entry["name"].text for entry in self.dependencies}):
             # Helm also installs a subchart that is not listed; only unpacking it tells its name.
@@ -145,16 +143,17 @@ class Chart:
         return [path for entry in self.dependencies if (path := self.source_of(entry))]
 
     @property
-    def has_local_parts(self) -> bool:
-        """Whether a subchart may be edited here. Telling so unpacks nothing."""
+    def local_parts(self) -> list[Chart]:
+        """Its subcharts, if any may be edited here. If none may, nothing is unpacked."""
         paths = (beside(self.path, "charts", name) for name in self._vendored_names())
-        return bool(self.local_dependencies) or any(map(self.root.isdir, paths))
+        is_editable = self.local_dependencies or any(map(self.root.isdir, paths))
+        return [subchart.chart for subchart in self.subcharts] if is_editable else []
 
     @property
     def stale_dependencies(self) -> list[Chart]:
         """The packages whose source has changed, or that of a package inside them."""
         found: list[Chart] = []
-        for _, chart, _ in self.subcharts if self.has_local_parts else ():
+        for chart in self.local_parts:
             if chart.is_stale:
                 found.append(chart)
             elif not chart.is_packaged:
@@ -200,9 +199,7 @@ class Chart:
     def committed(self, name: str) -> Chart | None:
         """The package of this dependency that git tracks in the chart's folder."""
         packages = (chart for chart in self._vendored() if chart.is_packaged and chart.name == name)
-        return next(
-            (package for package in packages if is_tracked(self.root.join(package.path))), None
-        )
+        return next((chart for chart in packages if is_tracked(self.root.join(chart.path))), None)
 
     def _follow(self, source: Chart) -> None:
         """Take the templates and values that the next `helm dependency build` would bring."""
@@ -218,9 +215,8 @@ class Chart:
             if name.endswith(PACKAGE_SUFFIXES):
                 self._packaged[name] = inner.package()
             else:
-                self._packaged.update(
-                    {f"{name}/{n}": c for n, c in (inner._packaged or {}).items()}
-                )
+                files = inner._packaged or {}
+                self._packaged |= {f"{name}/{file}": files[file] for file in files}
             self.is_stale = True
 
     def _vendored(self) -> Iterator[Chart]:
@@ -247,9 +243,9 @@ def chart_inputs(root: RootFolder, chart: str) -> list[str]:
     """Return its folder, its `file://` dependencies at any depth, and whatever it links to."""
     paths = [root.realpath(chart)]
     for path in filter(root.isdir, paths):
-        for linked in (*Chart(root, path).local_dependencies, *_links_in(path)):
-            if root.realpath(linked) not in paths:
-                paths.append(root.realpath(linked))
+        for linked in map(root.realpath, (*Chart(root, path).local_dependencies, *_links_in(path))):
+            if linked not in paths:
+                paths.append(linked)
     return paths
 
 

@@ -10,11 +10,11 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from reslint.errors import InputError, Location
+from reslint.read.document import Field
 from reslint.read.files import require_fit, why_unreadable
 from reslint.read.paths import beside
 from reslint.read.root import RootFolder
@@ -22,7 +22,7 @@ from reslint.sources.helm import capabilities
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.secrets import values_to_mask
 from reslint.sources.helm.set_values import as_option, assignments, flag_assignments
-from reslint.sources.helm.values_file import values_in
+from reslint.sources.helm.values_file import Layer, read_values
 from reslint.sources.programs.process import ProgramError, run
 from reslint.sources.programs.stderr import cause_in
 
@@ -48,6 +48,16 @@ class Installation:
     set_flags: tuple[str, ...] = ()
     api_versions: tuple[str, ...] = ()
 
+    def layers(self, set_at: Field | None = None) -> Iterator[Layer]:
+        """What is laid over the chart's values, the weakest first. `set_at` is where `set` is."""
+        for path in self.values:
+            document = read_values(self.root.content_of(path), path)
+            yield Layer((), document.data, document.root)
+        yield Layer((), dict(self.extra_values))
+        yield from assignments(self.set, set_at)
+        for flag in self.set_flags:
+            yield from flag_assignments(flag)
+
 
 def template(installation: Installation) -> bytes:
     """What Helm prints; InputError if it fails. Safe to call from several threads."""
@@ -55,14 +65,16 @@ def template(installation: Installation) -> bytes:
         if "://" not in path and (fault := _values_fault(installation.root, path)):
             raise InputError(f"the values file {path} {fault}")
     stdin = json.dumps(installation.extra_values, ensure_ascii=False).encode()
+    chart = Chart(installation.root, installation.chart)
     try:
-        with _prepared(installation) as chart:
-            return run_helm([*_options(installation), "--", installation.release, chart], stdin)
+        with _prepared(chart, installation) as prepared:
+            return run_helm([*_options(installation), "--", installation.release, prepared], stdin)
     except ProgramError as error:
-        cause = cause_in(error.message, _secrets(error.message, installation))
-        message = (
-            f"helm could not render the chart: {cause}; {_remedy(error.message, installation)}"
-        )
+        secrets = values_to_mask(chart, list(installation.layers()))
+        # What follows a comma in a value is taken for a key.
+        secrets.update(installation.set_flags if "failed parsing --set" in error.message else ())
+        cause = cause_in(error.message, secrets)
+        message = f"helm could not render the chart: {cause}; {_remedy(error.message, chart.path)}"
         raise InputError(message, _location_in(error.message, installation)) from None
 
 
@@ -90,18 +102,17 @@ def _values_fault(root: RootFolder, path: str) -> str | None:
 
 
 @contextmanager
-def _prepared(installation: Installation) -> Iterator[str]:
+def _prepared(chart: Chart, installation: Installation) -> Iterator[str]:
     """The chart; or a copy, if dependencies must be packed anew or its APIs cut down."""
-    chart = Chart(installation.root, installation.chart)
     files = {
-        installation.root.relpath(dependency.path, chart.path): dependency.package()
+        chart.root.relpath(dependency.path, chart.path): dependency.package()
         for dependency in ([] if chart.is_packaged else chart.stale_dependencies)
     }
     if capabilities.asks_for_apis(chart, installation.values):
         narrowing = capabilities.narrowing_template(len(_api_versions(installation)))
         files[capabilities.FIRST_TEMPLATE] = narrowing
     if not files:
-        yield installation.root.abspath(chart.path)
+        yield chart.root.abspath(chart.path)
         return
     try:
         with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
@@ -132,9 +143,8 @@ def _api_versions(installation: Installation) -> list[str]:
 
 
 def _options(installation: Installation) -> list[str]:
-    files = [
-        path if "://" in path else installation.root.abspath(path) for path in installation.values
-    ]
+    root = installation.root
+    files = [path if "://" in path else root.abspath(path) for path in installation.values]
     return [
         "template",
         "--include-crds",
@@ -153,8 +163,7 @@ def _csv(items: Sequence[str]) -> str:
     return ",".join('"{}"'.format(i.replace('"', '""')) if set(i) & set(',"') else i for i in items)
 
 
-def _remedy(stderr: str, installation: Installation) -> str:
-    chart = installation.chart
+def _remedy(stderr: str, chart: str) -> str:
     chart = shlex.quote(f"./{chart}" if chart.startswith("-") else chart)
     if "missing in charts/ directory" in stderr:
         return f"run `helm dependency build {chart}`"
@@ -167,21 +176,6 @@ def _remedy(stderr: str, installation: Installation) -> str:
     if "execution error" in stderr or "specifications of the schema" in stderr:
         return "give the values it needs with -f or --set, or in a target of .reslint.yaml"
     return f"`helm template --debug {chart}` with the same values shows more"
-
-
-def _secrets(stderr: str, installation: Installation) -> set[str]:
-    files = [
-        *map(partial(values_in, installation.root), installation.values),
-        dict(installation.extra_values),
-    ]
-    flags = (value for flag in installation.set_flags for value in flag_assignments(flag))
-    given = [(key, value) for key, value, _ in (*assignments(installation.set), *flags)]
-    found = values_to_mask(
-        Chart(installation.root, installation.chart), [*(((), data) for data in files), *given]
-    )
-    if "failed parsing --set" in stderr:  # what follows a comma in a value is taken for a key
-        found.update(installation.set_flags)
-    return found
 
 
 def _location_in(stderr: str, installation: Installation) -> Location | None:
@@ -197,8 +191,6 @@ def _location_in(stderr: str, installation: Installation) -> Location | None:
     for name, number in (*named, *own):
         if installation.root.isfile(path := beside(installation.chart, name)):
             # A YAML error counts the lines of the output, which may outnumber the template's.
-            return Location(
-                path,
-                min(int(number or line), len(installation.root.content_of(path).splitlines()) or 1),
-            )
+            last = len(installation.root.content_of(path).splitlines()) or 1
+            return Location(path, min(int(number or line), last))
     return None

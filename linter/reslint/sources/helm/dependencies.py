@@ -48,7 +48,7 @@ def mismatches(chart: Chart) -> Iterator[Mismatch]:
             found = held[0].metadata["version"].as_written
             description = f"{asking.path} asks for {name} {version}, but {found} was rendered"
             yield Mismatch(description, _is_deployed(held[0], asking))
-    for _, subchart, _ in chart.subcharts if chart.has_local_parts else ():
+    for subchart in chart.local_parts:
         if subchart.newer_source:
             description = f"{subchart.newer_source} has changed, but the committed {subchart.path}"
             yield Mismatch(f"{description} is what Helm deploys, and what was judged", True)
@@ -58,10 +58,7 @@ def mismatches(chart: Chart) -> Iterator[Mismatch]:
 
 def _is_deployed(subchart: Chart, parent: Chart) -> bool:
     """A download that git does not keep is made anew, at the version that is asked for."""
-    if (
-        subchart.source
-        or not subchart.is_packaged
-        or not repository_root(parent.root.join(parent.path))
-    ):
+    is_download = subchart.is_packaged and not subchart.source
+    if not is_download or not repository_root(parent.root.join(parent.path)):
         return True
     return parent.committed(subchart.name) is not None

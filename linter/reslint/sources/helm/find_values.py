@@ -58,9 +58,8 @@ def find_values(
     ignored = untracked(root.join(top), ignored=True) if found else ()
     below = tuple(os.path.join(path, "") for path in ignored)
     # Beside `shop.yaml`, `search.yaml` is for the chart of that name.
-    by_chart = {
-        os.path.dirname(f.path) for f in found if f.chart and _stem(f.path) in owners[f.chart].names
-    }
+    named = (f.path for f in found if f.chart and _stem(f.path) in owners[f.chart].known_as)
+    by_chart = set(map(os.path.dirname, named))
     return [
         file
         if file.is_plain or os.path.dirname(file.path) not in by_chart
@@ -95,9 +94,8 @@ def _has_helm_keys(value: Any) -> bool:
 
 def _names_other_software(words: Iterable[str]) -> bool:
     known = reslint_schemas.load("stateful")
-    return not {*known["majority_systems"], *known["databases"], *known["applications"]}.isdisjoint(
-        words
-    )
+    names = {*known["majority_systems"], *known["databases"], *known["applications"]}
+    return not names.isdisjoint(words)
 
 
 def neither_samples_nor_read(root: RootFolder, chart: str, paths: Iterable[str]) -> Iterator[str]:
@@ -117,28 +115,26 @@ def _is_among_samples(folders: Sequence[str]) -> bool:
     )
 
 
-class _LocalChart:
+class _LocalChart(Chart):
     """A chart that a file may be for."""
 
-    def __init__(self, root: RootFolder, folder: str) -> None:
-        self.folder = folder
-        self.absolute = root.abspath(folder)
-        self.chart = Chart(root, folder)
+    @cached_property
+    def absolute(self) -> str:
+        return self.root.abspath(self.path)
 
     @cached_property
-    def names(self) -> set[str]:
-        return {self.chart.name, os.path.basename(self.absolute)} - {""}
+    def known_as(self) -> set[str]:
+        return {self.name, os.path.basename(self.absolute)} - {""}
 
     def knows(self, keys: frozenset[str], share: float) -> bool:
         keys = keys - {"global"}
-        return len(keys & self.chart.value_keys) >= share * len(keys)
+        return len(keys & self.value_keys) >= share * len(keys)
 
     def reads_file(self, path: str) -> bool:
         """Whether a template may take it in through `.Files`."""
-        first = self.chart.root.relpath(path, self.folder).split(os.sep)[0]
+        first = self.root.relpath(path, self.path).split(os.sep)[0]
         quoted = re.escape(os.fsencode(f'"{first}')) + rb'[/"*]'
-        templates = self.chart.template_text
-        return b".Files" in templates and bool(re.search(quoted, templates))
+        return b".Files" in self.template_text and bool(re.search(quoted, self.template_text))
 
 
 class _Candidate:
@@ -151,7 +147,7 @@ class _Candidate:
         self._path, self._absolute, self._owners = path, root.abspath(path), owners
         self._home = next((o for o in owners if is_within(self._absolute, o.absolute)), None)
         self._keys: frozenset[str] = frozenset()
-        start = self._home.folder if self._home else top
+        start = self._home.path if self._home else top
         *self._folders, self._stem = os.path.splitext(root.relpath(path, start))[0].split(os.sep)
         above = [] if self._home else [os.path.basename(root.abspath(top))]
         self._is_called_values = (
@@ -180,13 +176,15 @@ class _Candidate:
             return self._for(self._home)
         if not (keys or self._is_called_values):
             return None
+        share = 0.5 if is_named else 1
+        if self._home and self._home.knows(keys, share):
+            return self._for(self._home)
         if self._home:
-            return self._of_home(self._home, is_named)
+            return self._for(None) if self._is_called_values else None
         owners = [
             owner
             for owner in self._nearest()
-            if owner.knows(keys, 0.5 if is_named else 1)
-            or (self._is_called_values and not owner.chart.value_keys)
+            if owner.knows(keys, share) or (self._is_called_values and not owner.value_keys)
         ]
         if len(owners) == 1 and not _names_other_software(self._other_words(owners[0])):
             return self._for(owners[0])
@@ -194,11 +192,6 @@ class _Candidate:
         has_signs = owners or is_placed or _has_helm_keys(data)
         is_helms = (self._is_called_values and has_signs) or (has_count and owners)
         return self._for(None) if keys and (is_helms or b"replicaCount" in content) else None
-
-    def _of_home(self, home: _LocalChart, is_named: bool) -> FoundValues | None:
-        if home.knows(self._keys, 0.5 if is_named else 1):
-            return self._for(home)
-        return self._for(None) if self._is_called_values else None
 
     def _other_words(self, owner: _LocalChart) -> list[str]:
         """What its path names beside an environment, unless it names the chart or lies in it."""
@@ -221,7 +214,7 @@ class _Candidate:
     def _longest_name(self, owner: _LocalChart) -> int:
         """The length of the chart's name, if its path has that."""
         words = "-" + re.sub(r"[_./]", "-", "/".join([*self._folders, self._stem])) + "-"
-        names = (name for name in owner.names if f"-{re.sub('[_.]', '-', name)}-" in words)
+        names = (name for name in owner.known_as if f"-{re.sub('[_.]', '-', name)}-" in words)
         return max(map(len, names), default=0)
 
     def _nearest(self) -> list[_LocalChart]:
@@ -236,7 +229,7 @@ class _Candidate:
         return [owner for owner, own in zip(self._owners, ranks, strict=True) if own == best]
 
     def _for(self, owner: _LocalChart | None) -> FoundValues:
-        names = owner.names if owner else set()
+        names = owner.known_as if owner else set()
         steps = [step for step in self._steps if step not in names]
         is_bare = self._stem.lower() == "values" or self._stem in names
         parent = self._folders[-1] if self._folders else ""
@@ -247,11 +240,8 @@ class _Candidate:
         if owner is None:
             return FoundValues(self._path, None, environment)
         role: ValuesRole = "variant"
-        rest = [
-            w
-            for w in _words(self._stem)
-            if w not in _words(*names) and not _is_of_an_environment(w)
-        ]
+        words = (word for word in _words(self._stem) if word not in _words(*names))
+        rest = [word for word in words if not _is_of_an_environment(word)]
         if not rest:
             role = "base"
         elif environment_of(steps) and all(map(self._is_aspect, rest)):
@@ -259,7 +249,7 @@ class _Candidate:
             for word in rest:  # `prod-image` is of `prod`
                 environment = re.sub(rf"[-_.]{word}\b|\b{word}[-_.]", "", environment)
         is_plain = not self._other_words(owner)
-        return FoundValues(self._path, owner.folder, environment, is_plain, role, self._keys)
+        return FoundValues(self._path, owner.path, environment, is_plain, role, self._keys)
 
 
 def _is_of_an_environment(word: str) -> bool:

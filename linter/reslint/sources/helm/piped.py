@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from os.path import normpath
 from typing import TYPE_CHECKING
@@ -29,30 +29,28 @@ class PipedTrace:
 
     def __init__(self, root: RootFolder, documents: Sequence[Document]) -> None:
         self._root, self._documents = root, documents
-        self._maps: dict[str, PipedChart | None] = {}
+        self._chart_called = cache(self._chart)
 
     def __call__(self, field: Field) -> Location:
         name = _chart_name(field.document)
-        if name and name not in self._maps:
-            self._maps[name] = self._chart(name)
-        chart = self._maps.get(name)
+        chart = self._chart_called(name) if name else None
         return (chart and chart.locate(field)) or field.location
 
     def rule_out_fallbacks(self) -> None:
         """A chart that is here, and never asks which APIs are served, has no fallback."""
         for document in (d for d in self._documents if d.may_fall_back and "beta" in d.api_version):
-            if namesakes := [
-                chart for chart in self._charts if chart.name == _chart_name(document)
-            ]:
+            if namesakes := self._namesakes(_chart_name(document)):
                 from reslint.sources.helm.capabilities import asks_for_apis
 
                 document.may_fall_back = any(map(asks_for_apis, namesakes))
 
+    def _namesakes(self, name: str) -> list[Chart]:
+        return [chart for chart in self._charts if chart.name == name]
+
     @cached_property
     def _charts(self) -> list[Chart]:
-        if not (
-            folders := [found.path for found in _nearby(self._root.folder) if _is_chart(found)]
-        ):
+        folders = [found.path for found in _nearby(self._root.folder) if _is_chart(found)]
+        if not folders:
             return []
         from reslint.sources.helm.chart import Chart
 
@@ -60,7 +58,7 @@ class PipedTrace:
 
     def _chart(self, name: str) -> PipedChart | None:
         """Only if a single chart has that name and all the templates that the input names."""
-        if not (namesakes := [chart for chart in self._charts if chart.name == name]):
+        if not (namesakes := self._namesakes(name)):
             return None
         from reslint.sources.helm.piped_values import PipedChart
         from reslint.sources.helm.trace.keys import KeyMap
@@ -70,9 +68,7 @@ class PipedTrace:
         fitting = [keys for keys in maps if all(map(keys.template_of, documents))]
         if len(fitting) != 1:
             return None
-        return PipedChart(
-            fitting[0], documents, _values_files(self._root, fitting[0].scope.chart.path)
-        )
+        return PipedChart(fitting[0], documents, _values_files(fitting[0].scope.chart))
 
 
 def _chart_name(document: Document) -> str:
@@ -83,11 +79,10 @@ def _is_chart(listing: Listing) -> bool:
     return any(file.name == "Chart.yaml" for file in listing.files)
 
 
-def _values_files(root: RootFolder, chart: str) -> Iterator[str]:
+def _values_files(chart: Chart) -> Iterator[str]:
     """The YAML files of this chart and of the working folder, but not those of other charts."""
-    own = [
-        entry for top in islice(walk(root.join(chart)), 1) for entry in (*top.files, *top.folders)
-    ]
+    root, listings = chart.root, islice(walk(chart.root.join(chart.path)), 1)
+    own = [entry for listing in listings for entry in (*listing.files, *listing.folders)]
     entries = [entry for entry in own if entry.name not in CHART_PARTS and entry.name[0] != "."]
     for top in (root.folder, *(entry.path for entry in entries if os.path.isdir(entry))):
         entries += (file for found in _nearby(top) if not _is_chart(found) for file in found.files)

@@ -7,8 +7,7 @@ from reslint.errors import Location
 from reslint.read.data import value_at
 from reslint.read.document import Document, Field
 from reslint.sources.helm.trace.keys import KeyMap
-from reslint.sources.helm.trace.values import Layer, merged
-from reslint.sources.helm.values_file import read_values
+from reslint.sources.helm.values_file import Layer, merged, read_values
 
 
 class PipedChart:
@@ -48,12 +47,10 @@ class PipedChart:
 
     @cached_property
     def _with_each_file(self) -> list[tuple[Document, KeyMap]]:
-        documents = (
-            read_values(self._keys.scope.chart.root.content_of(path), path) for path in self._files
-        )
         chart = self._keys.scope.chart
+        documents = (read_values(chart.root.content_of(path), path) for path in self._files)
         return [
-            (file, KeyMap(chart, self._documents, [Layer((), file.data, file.locate)]))
+            (file, KeyMap(chart, self._documents, [Layer((), file.data, file.root)]))
             for file in documents
             if not (file["apiVersion"] and file["kind"])
         ]

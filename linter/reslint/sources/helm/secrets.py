@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from reslint.read.data import scalars_in
 from reslint.read.document import FieldPath
 from reslint.read.secrets import is_prose, is_public, named_secrets
 from reslint.sources.helm.chart import Chart
+from reslint.sources.helm.values_file import Layer
 
 _MAKES_SECRET = re.compile(r"kind:\s*[\"']?\w*Secret\b")
 _REFERENCE = re.compile(r'\.Values((?:\.\w+)*)((?:\s+"[^"]+")*)')
@@ -15,21 +15,18 @@ _CALL = re.compile(r'\b(?:include|template)\s+"([^"]+)"')
 _DEFINITION = re.compile(r'\{\{-?\s*define\s+"([^"]+)"')
 
 
-def chart_secrets(chart: Chart, given: Iterable[tuple[FieldPath, Any]]) -> set[str]:
-    """What stands under a secret-looking key, or under one that a Secret's template reads.
-
-    `given` is each value that is laid over the chart's own, with its key.
-    """
+def chart_secrets(chart: Chart, given: Iterable[Layer]) -> set[str]:
+    """What stands under a secret-looking key, or under one that a Secret's template reads."""
     family = list(_family(chart, ()))
     used = set(_used_by_secrets(family))
-    layers = [*((prefix, member.values.data) for prefix, member in family), *given]
-    return {text for key, data in layers for text in named_secrets(data, key, used)}
+    layers = [*(Layer(prefix, member.values.data) for prefix, member in family), *given]
+    return {text for key, data, _ in layers for text in named_secrets(data, key, used)}
 
 
-def values_to_mask(chart: Chart, given: Sequence[tuple[FieldPath, Any]]) -> set[str]:
+def values_to_mask(chart: Chart, given: Sequence[Layer]) -> set[str]:
     """For Helm's messages: the secrets, and the odd words of private values under any key."""
-    layers = [((), chart.values.data), *given]
-    scalars = (scalar for key, data in layers for scalar in scalars_in(data, key))
+    layers = [Layer((), chart.values.data), *given]
+    scalars = (scalar for key, data, _ in layers for scalar in scalars_in(data, key))
     words = (word for path, text in scalars if not is_public(path, text) for word in text.split())
     return chart_secrets(chart, given) | {word for word in words if not is_prose(word)}
 

@@ -52,16 +52,16 @@ class HelmSource(SourceKind):
     def matcher(
         self, root: RootFolder, targets: Sequence[Target], read: Mapping[Target, Reading]
     ) -> Matcher:
-        from reslint.sources.helm.declared.matching import ChartMatcher
+        from reslint.sources.helm.matching import ChartMatcher
 
         return ChartMatcher(root, targets, read).target_for
 
     def prepare_base(
         self, today: Sequence[Target], earlier: Sequence[Target], checkout: Checkout
     ) -> list[InputError]:
-        from reslint.sources.helm.base_dependencies import base_dependencies
+        from reslint.sources.helm.base_dependencies import BaseDependencies
 
-        dependencies = base_dependencies(earlier[0].root, _local_charts(today), checkout)
+        dependencies = BaseDependencies(earlier[0].root, _local_charts(today), checkout)
         return [error for chart in _local_charts(earlier) for error in dependencies.build(chart)]
 
 

@@ -125,13 +125,9 @@ class ChartTarget(Target):
     def _trace(self, installation: Installation, documents: Sequence[Document]) -> Trace:
         from reslint.sources.helm.chart import Chart
         from reslint.sources.helm.trace.keys import KeyMap
-        from reslint.sources.helm.trace.values import given_layers
 
-        layers = given_layers(installation, None if self.at is None else self.at["set"])
-        keys, home = (
-            KeyMap(Chart(self.root, installation.chart), documents, list(layers)),
-            self.home,
-        )
+        layers = list(installation.layers(self.at and self.at["set"]))
+        keys, home = KeyMap(Chart(self.root, installation.chart), documents, layers), self.home
         return lambda found: keys.locate(found) or home
 
     def _notes(self) -> Iterator[str]:

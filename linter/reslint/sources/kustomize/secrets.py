@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from reslint.read.document import Document
+from reslint.read.encoding import as_text
 from reslint.read.root import RootFolder
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.secrets import values_to_mask
-from reslint.sources.helm.values_file import values_in
+from reslint.sources.helm.values_file import Layer, values_in
 from reslint.sources.kustomize.kustomization import Kustomization
 
 _SOUND_KEY = re.compile(r"(?!\.\.)[-.\w]{1,253}", re.ASCII)
@@ -16,16 +17,16 @@ _SOUND_KEY = re.compile(r"(?!\.\.)[-.\w]{1,253}", re.ASCII)
 
 def kustomization_secrets(kustomization: Kustomization) -> set[str]:
     """The lines of patches that are written in place, and the secrets of its charts."""
-    found: set[str] = set()
+    root, found = kustomization.root, set[str]()
     for member in kustomization.family():
         for key in ("patchesStrategicMerge", "transformers", "generators", "resources"):
             inline = (text for text in member.content[key].texts if ": " in text)
             found.update(line.strip() for text in inline for line in text.splitlines())
         for entry in member.content["helmCharts"]:
             paths = list(filter(None, map(member.path_of, member.chart_paths(entry))))
-            given = [entry["valuesInline"].value, *map(partial(values_in, member.root), paths)]
+            given = [entry["valuesInline"].value, *map(partial(values_in, root), paths)]
             for path in paths[:2]:
-                found |= values_to_mask(Chart(member.root, path), [((), data) for data in given])
+                found |= values_to_mask(Chart(root, path), [Layer((), data) for data in given])
     return found
 
 
@@ -45,9 +46,7 @@ def _env_keys(kustomization: Kustomization) -> Iterator[tuple[str, str]]:
     for member in kustomization.family():
         for generator in member.content["secretGenerator"]:
             for name in (*generator["envs"].texts, generator["env"].text):
-                text = member.root.content_of(member.path_of(name) or "").decode(
-                    "utf-8-sig", "replace"
-                )
+                text = as_text(member.root.content_of(member.path_of(name) or ""))
                 for number, line in enumerate(text.split("\n"), 1):
                     key = line.removesuffix("\r").lstrip().partition("=")[0]
                     yield key, f"(line {number} of {name})"

@@ -32,10 +32,9 @@ def _derived(answer: Any, arguments: Arguments) -> Value:
 
 def _first_that_is(wanted: bool, arguments: Arguments) -> Value:
     """`or` and `and` give the operand that settles the matter, else the last."""
-    if any(value.truth is None for value in arguments):
-        settled = [value for value in arguments if value.truth is wanted]
-        return _derived(wanted, settled) if settled else _derived(UNKNOWN, arguments)
     settled = [value for value in arguments if value.truth is wanted]
+    if any(value.truth is None for value in arguments):
+        return _derived(wanted, settled) if settled else _derived(UNKNOWN, arguments)
     if settled:
         return Value(settled[0].data, settled[0].key, _derived(None, settled).causes)
     return _derived(arguments[-1].data, arguments)
@@ -187,8 +186,8 @@ def _to_string(arguments: Arguments) -> Value:
     return replace(value, data=printed(value.data)) if type(value.data) in (bool, int) else value
 
 
-def _printf(layout: str, *parts: Any) -> str:
-    return layout.replace("%v", "%s").replace("%d", "%s") % tuple(map(printed, parts))
+def _printf(layout: Any, *parts: Any) -> str:
+    return printed(layout).replace("%v", "%s").replace("%d", "%s") % tuple(map(printed, parts))
 
 
 _PASSING_THROUGH = (
@@ -210,7 +209,7 @@ _FUNCTIONS: dict[str, tuple[int, Callable[[Arguments], Value]]] = {
     "eq": (2, _of_scalars(lambda first, *others: first in others)),
     "contains": (2, _of_scalars(lambda part, whole: part in whole)),
     "lower": (1, _of_scalars(str.lower)),
-    "printf": (1, _of_scalars(lambda layout, *parts: _printf(printed(layout), *parts))),
+    "printf": (1, _of_scalars(_printf)),
     "and": (1, lambda a: _first_that_is(False, a)),
     "concat": (0, _concat),
     "default": (2, _default),

@@ -41,21 +41,18 @@ class OutlineNode:
         for child in self.children:
             yield from child.descendants()
 
-    def word(self, name: str) -> str | None:
-        """The scalar under this key, if it is known."""
-        for child in self.named(name)[:1]:
-            words = [child.text, *(Printed(value, None).text for value in child.values)]
-            return None if None in words else "".join(filter(None, words))
-        return None
+    @property
+    def scalar(self) -> str | None:
+        """What follows the key on its line, if that is known."""
+        words = [self.text, *(Printed(value, None).text for value in self.values)]
+        return None if None in words else "".join(filter(None, words))
 
 
 def outline(pieces: list[Piece]) -> list[OutlineNode]:
     """The root of each document."""
-    cursor = _Cursor([], [OutlineNode("", -1)])
-    cursor.roots.append(cursor.stack[0])
-    cursor.feed(pieces)
-    cursor.end_line()
-    return [root for root in cursor.roots if root.children]
+    roots = [OutlineNode("", -1)]
+    _Cursor(roots, stack=roots.copy()).feed(pieces)
+    return [root for root in roots if root.children]
 
 
 @dataclass
@@ -79,8 +76,9 @@ class _Cursor:
             elif piece.text != "" or piece.value.key:
                 self._write(_PLACEHOLDER, piece.place)
                 self.values += (piece.value,)
+        self._end_line()
 
-    def end_line(self) -> None:
+    def _end_line(self) -> None:
         before = self.stack.copy()
         node = self._add_line()
         waiting, self.waiting = self.waiting, ()
@@ -93,12 +91,11 @@ class _Cursor:
             margin = " " * (stack[-1].indent + 1) if is_on_key else start
             cursor = replace(self, stack=stack, is_live=False, blockers=blockers, line=margin)
             cursor.feed(skipped.pieces)
-            cursor.end_line()
 
     def _text(self, piece: Text) -> None:
         for offset, part in enumerate(piece.text.split("\n")):
             if offset:
-                self.end_line()
+                self._end_line()
             self._write(part, piece.place and piece.place._replace(line=piece.place.line + offset))
 
     def _write(self, text: str, place: Location | None) -> None:

@@ -6,17 +6,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from reslint.sources.helm.template.value import Value
 
 _QUOTED = r'"(?:\\.|[^"\\\n])*"|`[^`]*`'
 _ACTION = re.compile(rf'\{{\{{(-\s+)?(/\*.*?\*/\s?|(?:{_QUOTED}|[^"`])*?)(\s-)?\}}\}}', re.DOTALL)
 _TOKEN = re.compile(rf'{_QUOTED}|\)[\w.]*|:=|[(|=,]|[^\s()|=,:"`]+')
 _KEYWORD = re.compile(r"\s*(if|with|range|define|block|else|end)\b\s*")
 _CONSTANTS = {"true": True, "false": False, "nil": None}
-
-
-class Literal(NamedTuple):
-    value: Any
 
 
 class Access(NamedTuple):
@@ -26,8 +24,8 @@ class Access(NamedTuple):
     fields: tuple[str, ...]
 
 
-#: A bare string is the name of a function.
-Term = Literal | Access | str
+#: A Value is a literal, and a bare string is the name of a function.
+Term = Value | Access | str
 
 
 class Pipeline(NamedTuple):
@@ -118,12 +116,12 @@ def _pipeline(tokens: Iterator[str]) -> tuple[Pipeline, tuple[str, ...]]:
 
 def _term(token: str) -> Term:
     if token[0] == "`":
-        return Literal(token[1:-1])
+        return Value(token[1:-1])
     if token[0] == '"':
-        return Literal(token[1:-1].replace("\\n", "\n").replace('\\"', '"'))
+        return Value(token[1:-1].replace("\\n", "\n").replace('\\"', '"'))
     if token[0] in ".$":
         start, *fields = token.split(".")
         return Access(start or ".", tuple(filter(None, fields)))
     if re.fullmatch(r"-?[0-9]{1,18}", token):
-        return Literal(int(token))
-    return Literal(_CONSTANTS[token]) if token in _CONSTANTS else token
+        return Value(int(token))
+    return Value(_CONSTANTS[token]) if token in _CONSTANTS else token

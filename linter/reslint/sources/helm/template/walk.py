@@ -8,14 +8,7 @@ from typing import NamedTuple
 
 from reslint.errors import Location
 from reslint.sources.helm.template import functions
-from reslint.sources.helm.template.syntax import (
-    Access,
-    Literal,
-    Pipeline,
-    Statement,
-    Term,
-    parse_pipeline,
-)
+from reslint.sources.helm.template.syntax import Access, Pipeline, Statement, Term, parse_pipeline
 from reslint.sources.helm.template.value import Output, Piece, Printed, SkippedBranch, Text, Value
 
 #: Real templates take a few thousand steps. Past this, locations fall back to the file.
@@ -91,11 +84,8 @@ class _Walker:
         if not isinstance(value.data, Output):
             return [Printed(value, self._place)]
         self._spend(len(value.data.pieces))
-        place = self._place
-        return [
-            Printed(p.value, p.place or place) if isinstance(p, Printed) else p
-            for p in value.data[0]
-        ]
+        pieces, place = value.data.pieces, self._place
+        return [Printed(p.value, p.place or place) if isinstance(p, Printed) else p for p in pieces]
 
     def _branch(self, statement: Statement, variables: Variables) -> list[Piece]:
         pipeline = parse_pipeline(statement.source)
@@ -143,8 +133,8 @@ class _Walker:
         return piped[0] if piped else Value()
 
     def _term(self, term: Term, variables: Variables) -> Value:
-        if isinstance(term, Literal):
-            return Value(term.value)
+        if isinstance(term, Value):
+            return term
         if not isinstance(term, Access):
             return self._call(term, [])
         if isinstance(term.start, str):
@@ -167,9 +157,8 @@ class _Walker:
         if not template or len(self._calls) > _DEEPEST_INCLUDE or self._calls.count(template) > 1:
             return Value()
         pieces = self.enter(template, dot)
-        blockers = (
-            key for piece in pieces if isinstance(piece, SkippedBranch) for key in piece.blockers
-        )
+        skipped = (piece for piece in pieces if isinstance(piece, SkippedBranch))
+        blockers = (key for branch in skipped for key in branch.blockers)
         return Value(Output(pieces), None, tuple(dict.fromkeys(blockers)))
 
 

@@ -4,7 +4,7 @@ A key is named only if its value agrees with what Helm rendered.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from reslint.errors import Location
@@ -17,7 +17,7 @@ class KeyCandidates(NamedTuple):
     """The values keys and the template line that may be behind a rendered field."""
 
     #: The keys that set the field, or would. The first that is written anywhere is the one.
-    keys: tuple[FieldPath, ...] = ()
+    keys: Sequence[FieldPath] = ()
     #: The template's nearest line.
     place: Location | None = None
 
@@ -42,39 +42,34 @@ def descend(node: OutlineNode, at: Field, rest: FieldPath, *, knows_values: bool
 
 def _overrides(parent: OutlineNode, child: OutlineNode) -> list[FieldPath]:
     """Empty keys that, once filled, take the place of what the template writes: a preset, say."""
-    skipped_nodes = [
-        node for node in parent.named(child.name) if child.is_live and not node.is_live
-    ]
-    printed_by = ((skipped, _printed(skipped, is_live=False)) for skipped in skipped_nodes)
     return [
         key
-        for skipped, values in printed_by
-        for key in _keys_of([value for value in values if value.truth is False])
-        if key in skipped.blockers and child.name != ITEM
+        for skipped in parent.named(child.name)
+        if child.is_live and child.name != ITEM and not skipped.is_live
+        for key in _empty_keys(_printed(skipped, is_live=False))
+        if key in skipped.blockers
     ]
 
 
 def _child(node: OutlineNode, at: Field, step: str | int) -> OutlineNode | None:
     """The line of the template that wrote this key or item, or would."""
-    if isinstance(step, int):
-        return _item(node, at, step)
-    found = node.named(step)
-    if at[step] and any(_supplies(value, at, step) for value in _printed(node)):
+    if _supplier(node, at, step):
         return None
+    if isinstance(step, int):
+        return _item(node, at, step) if at[step] else None
+    found = node.named(step)
     if at[step] or len(found) < 2 or found[0].is_live:
         return found[0] if found else None
     return max(found, key=lambda skipped: bool(_switches(skipped, at[step], ())))
 
 
 def _item(node: OutlineNode, at: Field, index: int) -> OutlineNode | None:
-    if not at[index] or any(_supplies(value, at, index) for value in _printed(node)):
-        return None
     written = [item for item in node.named(ITEM) if item.is_live]
     name = at[index]["name"].text
-    if name and len(same := [i for i in node.named(ITEM) if i.word("name") == name]) == 1:
+    same = [i for i in node.named(ITEM) if any(n.scalar == name for n in i.named("name")[:1])]
+    if name and len(same) == 1:
         return same[0]
-    values = _printed(node)
-    own = [i for i, _ in enumerate(at) if not any(_supplies(value, at, i) for value in values)]
+    own = [position for position, _ in enumerate(at) if not _supplier(node, at, position)]
     return written[own.index(index)] if len(own) == len(written) else None
 
 
@@ -90,8 +85,9 @@ def _go_together(parent: OutlineNode, child: OutlineNode) -> bool:
     return (child.is_live, child.blockers) == (parent.is_live, parent.blockers)
 
 
-def _supplies(value: Value, at: Field, step: str | int) -> bool:
-    return _part(value, at, step) is not None
+def _supplier(node: OutlineNode, at: Field, step: str | int) -> Value | None:
+    """The value that is printed at this key, and has the part that became `at[step]`."""
+    return next((value for value in _printed(node) if _part(value, at, step)), None)
 
 
 def _part(value: Value, at: Field, step: str | int) -> Value | None:
@@ -102,30 +98,31 @@ def _part(value: Value, at: Field, step: str | int) -> Value | None:
     return next((p for p in parts if p.data is not None and _agrees(p, at[step].value)), None)
 
 
-def _printed_keys(
-    node: OutlineNode, at: Field, rest: FieldPath, knows: bool
-) -> tuple[FieldPath, ...]:
-    values = _printed(node)
-    for value in values:
-        if rest and _supplies(value, at, rest[0]):
-            return _keys_within(value, at, rest)
+def _printed_keys(node: OutlineNode, at: Field, rest: FieldPath, knows: bool) -> list[FieldPath]:
+    if rest and (supplier := _supplier(node, at, rest[0])):
+        return _keys_within(supplier, at, rest)
     if any(child.name != SPLICE and _go_together(node, child) for child in node.children):
-        return ()  # the template writes here itself
+        return []  # the template writes here itself
+    values = _printed(node)
     filled = [value for value in values if value.truth is not False]
     if len(filled) > 1:
-        return ()
+        return []
     for value in filled or values:
         if _agrees(value, at.value):
-            return _keys_within(value, at, rest) if filled else tuple(_keys_of(values))
+            return _keys_within(value, at, rest) if filled else _keys_of(values)
     possible = set(_keys_of(_printed(node, is_live=False)))
-    return tuple(possible) if not knows and len(possible) == 1 else ()
+    return list(possible) if not knows and len(possible) == 1 else []
 
 
-def _keys_of(values: list[Value]) -> Iterator[FieldPath]:
-    return (value.key for value in values if value.key)
+def _keys_of(values: list[Value]) -> list[FieldPath]:
+    return [value.key for value in values if value.key]
 
 
-def _keys_within(value: Value, at: Field, rest: FieldPath) -> tuple[FieldPath, ...]:
+def _empty_keys(values: list[Value]) -> list[FieldPath]:
+    return _keys_of([value for value in values if value.truth is False])
+
+
+def _keys_within(value: Value, at: Field, rest: FieldPath) -> list[FieldPath]:
     """The deepest key first."""
     chain = [value]
     for step in rest:
@@ -136,7 +133,7 @@ def _keys_within(value: Value, at: Field, rest: FieldPath) -> tuple[FieldPath, .
             break
         chain.insert(0, part)
         at = at[step]
-    return tuple(_keys_of(chain))
+    return _keys_of(chain)
 
 
 def _agrees(value: Value, rendered: Any) -> bool:
@@ -171,12 +168,9 @@ def _switches_below(node: OutlineNode, at: Field, rest: FieldPath) -> tuple[Fiel
         return ()
     names = [step for step in (*at.path[-1:], *rest[:1]) if isinstance(step, str)]
     names = [name for name in names if name not in ("spec", "metadata", "template")]
-    keys = (key for child in node.named(SPLICE) for key in (*child.blockers, *_own_keys(child)))
+    splices = node.named(SPLICE)
+    keys = (key for splice in splices for key in (*splice.blockers, *_empty_keys(splice.values)))
     return tuple(dict.fromkeys(key for key in keys if _relevance(key, [], names)))
-
-
-def _own_keys(splice: OutlineNode) -> Iterator[FieldPath]:
-    return _keys_of([value for value in splice.values if value.truth is False])
 
 
 def _relevance(key: FieldPath, content: list[FieldPath], names: list[str]) -> int:

@@ -4,18 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
 from reslint.errors import Location
 from reslint.read.document import Document, Field, FieldPath
 from reslint.sources.helm.chart import Chart
-from reslint.sources.helm.template.outline import ITEM, SPLICE, OutlineNode
+from reslint.sources.helm.template.outline import OutlineNode
 from reslint.sources.helm.trace import WHOLE_OBJECT
 from reslint.sources.helm.trace.descent import KeyCandidates, descend
 from reslint.sources.helm.trace.scope import ChartScope
-from reslint.sources.helm.trace.values import Layer, is_overridden, where_set
+from reslint.sources.helm.values_file import Layer, is_overridden, where_set
 
 _VALID_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 _BUDGET = "PodDisruptionBudget"
@@ -53,60 +52,34 @@ class KeyMap:
             self._siblings.setdefault((document.template, document.kind), []).append(document)
 
     def origin(self, field: Field) -> Origin:
-        found = self.template_of(field.document)
-        if not found:
-            return Origin(None, None)
-        return self._settle(self._descend(field), *found)
+        return self._settle(field.document, *self._descend(field))
 
     def locate(self, field: Field) -> Location | None:
         """Return the line to edit for a field: in the values if it can be set there."""
         origin = self.origin(field)
         # A missing PodDisruptionBudget has no field, and is reported at the workload's name.
         if field.path == ("metadata", "name") and _VALID_NAME.fullmatch(field.text):
-            switch = self.budget_origin(field.document)
-            origin = switch if switch and switch.location else origin
+            switch = self._settle(field.document, self._budget_keys(field.document), None)
+            origin = switch if switch.key and switch.location else origin
         if origin.key and is_overridden(self.scope.layers, origin.key):
             return self.template_line(field) or origin.location
         return origin.location
 
     def template_line(self, field: Field) -> Location | None:
         """Where the template writes the field, whichever key it takes it from."""
-        found = self.template_of(field.document)
-        return (
-            self._settle(KeyCandidates((), self._descend(field).place), *found).location
-            if found
-            else None
-        )
+        return self._settle(field.document, (), self._descend(field).place).location
 
-    def budget_origin(self, workload: Document) -> Origin | None:
-        """The switch that would give this workload a PodDisruptionBudget."""
-        found, root = self.template_of(workload), self.outline_of(workload)
+    def _budget_keys(self, workload: Document) -> list[FieldPath]:
+        """The switches that would give this workload a PodDisruptionBudget."""
+        found, root = self.template_of(workload), self._outline_of(workload)
         if not found or not root:
-            return None
-        scope, name = found
+            return []
+        scope = found[0]
         is_alone = sum(len(d) for (_, k), d in self._siblings.items() if k in _WORKLOAD_KINDS) == 1
         owners = [_workload_section(root), *([scope.prefix] if is_alone else [])]
         if scope not in self._switches:
             self._switches[scope] = _budget_switches(scope)
-        keys = [key for owner in owners for key in self._switches[scope].get(owner, ())]
-        origin = self._settle(KeyCandidates(tuple(keys)), scope, name)
-        return origin if origin.key else None
-
-    def candidates(self, field: Field) -> list[FieldPath]:
-        """Keys that may bear on a field, the likeliest first. Only a render proves one."""
-        traced, root = self._descend(field), self.outline_of(field.document)
-        nodes = [root] if root else []
-        for step in field.path:
-            name = step if isinstance(step, str) else ITEM
-            below = [child for node in nodes for child in node.named(name)]
-            if not below:
-                nodes = [n for node in nodes for n in (_alone(node), *node.named(SPLICE))]
-                break
-            nodes = below
-        lines = [line for node in nodes for line in node.descendants()]
-        printed = [key for line in lines for value in line.values for key in value.keys]
-        blockers = [key for line in lines for key in line.blockers]
-        return list(dict.fromkeys([*traced.keys, *printed, *blockers]))
+        return [key for owner in owners for key in self._switches[scope].get(owner, ())]
 
     def template_of(self, document: Document) -> tuple[ChartScope, str] | None:
         """The chart or subchart that made this object, and the file in it."""
@@ -116,7 +89,7 @@ class KeyMap:
             self._templates[source] = found if found and found[0].chart.read(found[1]) else None
         return self._templates[source]
 
-    def outline_of(self, document: Document) -> OutlineNode | None:
+    def _outline_of(self, document: Document) -> OutlineNode | None:
         """The part of its template that made this object."""
         if document not in self._outlines:
             siblings = self._siblings.get((document.template, document.kind), [document])
@@ -133,7 +106,7 @@ class KeyMap:
         return next((candidates for candidates in (live, roots) if len(candidates) == wanted), [])
 
     def _descend(self, field: Field) -> KeyCandidates:
-        root = self.outline_of(field.document)
+        root = self._outline_of(field.document)
         if not root:
             return KeyCandidates()
         if field.path in WHOLE_OBJECT:
@@ -142,13 +115,17 @@ class KeyMap:
             return descend(root, field.document.root, field.path, knows_values=self._knows_values)
         return KeyCandidates()
 
-    def _settle(self, traced: KeyCandidates, scope: ChartScope, name: str) -> Origin:
-        for candidate in traced.keys:
+    def _settle(self, made: Document, keys: Sequence[FieldPath], place: Location | None) -> Origin:
+        """The first of the keys that is written anywhere; failing that, the template's `place`."""
+        if not (found := self.template_of(made)):
+            return Origin(None, None)
+        scope, name = found
+        for candidate in keys:
             if location := where_set(scope.layers, candidate):
                 return Origin(candidate, location)
-        key = traced.keys[0] if traced.keys else None
-        if traced.place or (path := scope.path_of(name)):
-            return Origin(key, traced.place or Location(path or ""))
+        key = keys[0] if keys else None
+        if place or (path := scope.path_of(name)):
+            return Origin(key, place or Location(path or ""))
         # In a package. The nearest thing is where the user's own values for it stand.
         wanted = key or ()
         for length in range(len(wanted) - 1, max(len(scope.prefix), 1) - 1, -1):
@@ -158,13 +135,9 @@ class KeyMap:
         return Origin(key, own or scope.declared_at)
 
 
-def _alone(node: OutlineNode) -> OutlineNode:
-    return replace(node, children=[])
-
-
 def _may_be(root: OutlineNode, kind: str) -> bool:
-    words = [OutlineNode("", 0, children=[node]).word("kind") for node in root.named("kind")]
-    live = [word for word, node in zip(words, root.named("kind"), strict=True) if node.is_live]
+    words = [node.scalar for node in root.named("kind")]
+    live = [node.scalar for node in root.named("kind") if node.is_live]
     return any(word in (kind, None) for word in live or words) or (len(words) > 1 and kind in words)
 
 

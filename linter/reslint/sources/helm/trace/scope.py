@@ -8,16 +8,17 @@ from functools import cached_property
 
 from reslint.errors import Location
 from reslint.read.document import FieldPath
+from reslint.read.encoding import as_text
 from reslint.read.paths import beside
 from reslint.sources.helm.chart import Chart, Subchart
 from reslint.sources.helm.template.outline import OutlineNode, outline
 from reslint.sources.helm.template.syntax import parse
 from reslint.sources.helm.template.value import Value
 from reslint.sources.helm.template.walk import Template, walk
-from reslint.sources.helm.trace.values import Layer, merged
-from reslint.sources.helm.values_file import overlaid
+from reslint.sources.helm.values_file import Layer, merged, overlaid
 
 _DEFINITION = re.compile(r'\{\{-?\s*(?:define|block)\s+"([^"]+)"')
+_OTHER_OBJECTS = ("Release", "Chart", "Subcharts", "Capabilities", "Files", "Template")
 
 
 class ChartScope:
@@ -35,6 +36,7 @@ class ChartScope:
         self.subchart = subchart
         #: Where its values stand in those of the release.
         self.prefix: FieldPath = (*parent.prefix, subchart.key) if parent and subchart else ()
+        self._top: ChartScope = parent._top if parent else self
         self._given = given
         self._outlines: dict[str, list[OutlineNode]] = {}
         self._named: dict[str, Template | None] = {}
@@ -60,16 +62,13 @@ class ChartScope:
     @cached_property
     def layers(self) -> list[Layer]:
         """The weakest first: its own values, its parents', then what the user gives."""
-        own = Layer(self.prefix, self.chart.values.data)
-        if path := self.path_of("values.yaml"):
-            locate = self.chart.values.locate
-            own = own._replace(locate=lambda key: locate(key)._replace(path=path))
+        values = self.chart.values
+        own = Layer(self.prefix, values.data, values.root if self.path_of("values.yaml") else None)
         return [own, *(self.parent.layers if self.parent else self._given)]
 
     @cached_property
     def values(self) -> Value:
-        everything = merged(self.layers)
-        values = Value(everything, ())
+        values = Value(merged(self.layers), ())
         for step in self.prefix:
             values = values[step]
         if not self.parent or type(values.data) is not dict:
@@ -94,21 +93,16 @@ class ChartScope:
         """The outline of each document that one template makes, or could make."""
         if name not in self._outlines:
             template = Template(parse(self.text_of(name)), self.path_of(name))
-            unknown = dict.fromkeys(("Release", "Capabilities", "Files", "Template"), Value())
-            root = Value({"Values": self.values, "Chart": Value(), "Subcharts": Value(), **unknown})
+            root = Value({"Values": self.values, **dict.fromkeys(_OTHER_OBJECTS, Value())})
             self._outlines[name] = outline(walk(template, root, self._top._template_called))
         return self._outlines[name]
 
     def text_of(self, name: str) -> str:
-        return self.chart.read(name).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        return as_text(self.chart.read(name))
 
     @cached_property
     def templates(self) -> list[str]:
         return self.chart.names("templates")
-
-    @property
-    def _top(self) -> ChartScope:
-        return self.parent._top if self.parent else self
 
     @cached_property
     def _definitions(self) -> dict[str, tuple[ChartScope, str]]:

@@ -1,1 +1,0 @@
-"""The charts that other programs deploy, set against the chart targets."""
