@@ -55,7 +55,8 @@ def test_values_are_not_merged_into_the_input_of_a_command(tmp_path):
 )
 def test_values_that_a_command_reads_too_are_not_written(tmp_path, inputs, file):
     require("helm")
-    config = f"targets:\n- {{name: app, chart: {FIXTURES / 'charts/presets'}, values: {file}}}\n"
+    chart = FIXTURES / "charts/presets"
+    config = f"targets:\n- {{name: app, chart: {chart}, values: env/values.yaml}}\n"
     config += f"- {{name: printed, command: [./render], inputs: {inputs}}}\n"
     write(tmp_path, {".reslint.yaml": config, "env/values.yaml": "replicaCount: 1\n"})
     (tmp_path / "linked.yaml").hardlink_to(tmp_path / "env/values.yaml")
