@@ -20,8 +20,7 @@ from reslint.model.kube.taints import UNREACHABLE, Taint, Toleration
 from reslint.model.majority import failures_tolerated, majority_of
 from reslint.model.platform.addresses import Addresses
 from reslint.model.platform.announcers import ignores_exclusion_label, l2_announcements
-from reslint.model.platform.ceph import CephPool, ceph_pools, unreadable_ceph_pools
-from reslint.model.platform.osds import failure_domains
+from reslint.model.platform.ceph import CephPool, ceph_pools, failure_domains, unreadable_ceph_pools
 from reslint.model.release import Release
 from reslint.model.workloads.pvcs import Claim
 from reslint.model.workloads.webhooks import refuses_new_pods
