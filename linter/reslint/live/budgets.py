@@ -48,7 +48,7 @@ def budgets_on(
     node: str, snapshot: Snapshot, placements: Mapping[LivePod, Placement]
 ) -> Iterator[LiveBudget]:
     """The budgets that select a pod on this node."""
-    for document in snapshot.release.inventory.of_kind("PodDisruptionBudget"):
+    for document in snapshot.inventory.of_kind("PodDisruptionBudget"):
         budget, status = read_budget(document), document["status"]
         namespace = snapshot.release.namespace_of(document)
         pods = snapshot.select(namespace, budget.selector)

@@ -66,7 +66,7 @@ def inspect_cluster(
             notes.append(f"Other namespaces stand in the way of draining {without}; leave out -n.")
     if not drain.node.is_ready:
         notes.append(f"{without} is not Ready: its pods stay Terminating until it returns.")
-    if drain.pods and not snapshot.release.inventory.of_kind("PodDisruptionBudget"):
+    if drain.pods and not snapshot.inventory.of_kind("PodDisruptionBudget"):
         notes.append("The snapshot holds no PodDisruptionBudget; if the cluster has any, add pdb.")
     shown = [part for part in shown if any(pod.node_name == without for pod in part.pods)]
     return LiveCluster(snapshot, namespace, shown, quorums, drain, notes)

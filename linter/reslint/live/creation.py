@@ -12,10 +12,15 @@ from reslint.model.kube.resources import limit_range_defaults
 from reslint.model.workloads.limit_ranges import limit_range_refusal
 from reslint.model.workloads.pod_security import pod_security_refusal
 from reslint.model.workloads.workload import Unsupported
+from reslint.read.document import Field
 from reslint.simulate.cluster.quotas import QuotaLimit, Quotas
 
-#: Every namespace has it, so it tells that ConfigMaps were fetched.
-_ROOT_CA = "kube-root-ca.crt"
+#: By kind, an object that always exists, and so tells whether that kind was fetched.
+_ALWAYS_THERE = {
+    "PriorityClass": next(iter(BUILT_IN_PRIORITIES)),
+    "ServiceAccount": "default",
+    "ConfigMap": "kube-root-ca.crt",
+}
 #: On a pod that got a request or a limit from a LimitRange.
 _DEFAULTED = "kubernetes.io/limit-ranger"
 
@@ -25,11 +30,11 @@ class PodCreation:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._inventory = snapshot.release.inventory
+        self._inventory = snapshot.inventory
         self._quotas = Quotas(snapshot.release, snapshot.cluster)
 
     def obstacles(self, pod: LivePod, placement: Placement) -> Iterator[str]:
-        for limit in self._limits(pod, placement):
+        for limit in self.quota_limits(pod, placement):
             status = limit.at.document["status"]
             used = parse_quantity(status["used"][limit.resource].value)
             # The evicted pod makes room for its own replacement, unless the quota was lowered.
@@ -37,7 +42,9 @@ class PodCreation:
                 yield f"ResourceQuota {limit.at.document.name} refuses it, for {limit.resource}"
         if refusal := self._refusal(pod, placement):
             yield refusal.message
-        yield from (f"{name} is gone" for name in self._deleted(pod))
+        for kind, name in _required_objects(pod.document["spec"]):
+            if name and self._is_deleted(kind, name, pod):
+                yield f"{kind} {name} is gone"
 
     def _refusal(self, pod: LivePod, placement: Placement) -> Unsupported | None:
         """By Pod Security or a LimitRange, neither of which touches a pod that already runs."""
@@ -54,45 +61,33 @@ class PodCreation:
         defaulted = read_pod(spec.fields, snapshot.identity(pod), limit_range_defaults(ranges))
         return limit_range_refusal(defaulted, (), ranges)
 
-    def unstated_resources(self, pod: LivePod, placement: Placement) -> list[QuotaLimit]:
-        """The limits of a quota, younger than the pod, that only a LimitRange could satisfy."""
-        return [limit for limit in self._limits(pod, placement) if limit.per_pod is None]
-
-    def _limits(self, pod: LivePod, placement: Placement) -> list[QuotaLimit]:
-        if not self._inventory.of_kind("ResourceQuota"):
-            return []
+    def quota_limits(self, pod: LivePod, placement: Placement) -> list[QuotaLimit]:
         # The pod has the defaults and the sidecars that its template lacks.
         workload = replace(placement.workload, pod=self._snapshot.spec_of(pod))
         return [limit for limit in self._quotas.limits(workload) if not limit.is_on_claims]
 
-    def _deleted(self, pod: LivePod) -> Iterator[str]:
-        """What a pod names and the snapshot lacks, of the kinds that were surely fetched."""
+    def _is_deleted(self, kind: str, name: str, pod: LivePod) -> bool:
+        """Whether the snapshot lacks an object of a kind that was surely fetched."""
+        inventory, usual = self._inventory, _ALWAYS_THERE.get(kind)
+        namespace = None if kind.endswith("Class") else pod.namespace
+        is_fetched = inventory.find(kind, namespace, usual) if usual else inventory.of_kind(kind)
+        return bool(is_fetched) and not inventory.find(kind, namespace, name)
 
-        def lacks(kind: str, namespace: str | None, name: str, usual: str) -> bool:
-            shown, named = (self._inventory.find(kind, namespace, key) for key in (usual, name))
-            return bool(name and shown and not named)
 
-        spec = pod.document["spec"]
-        name = spec["priorityClassName"].text
-        if lacks("PriorityClass", None, name, next(iter(BUILT_IN_PRIORITIES))):
-            yield f"PriorityClass {name}"
-        name = spec["serviceAccountName"].text
-        if lacks("ServiceAccount", pod.namespace, name, "default"):
-            yield f"ServiceAccount {name}"
-        name = spec["runtimeClassName"].text
-        runtimes = [runtime.name for runtime in self._inventory.of_kind("RuntimeClass")]
-        if name and runtimes and name not in runtimes:
-            yield f"RuntimeClass {name}"
-        containers = (*spec["initContainers"], *spec["containers"])
-        for reference in (
-            *(volume["configMap"] for volume in spec["volumes"]),
-            *(source["configMap"] for v in spec["volumes"] for source in v["projected"]["sources"]),
-            *(source["configMapRef"] for c in containers for source in c["envFrom"]),
-            *(entry["valueFrom"]["configMapKeyRef"] for c in containers for entry in c["env"]),
-        ):
-            name = "" if reference["optional"].value is True else reference["name"].text
-            if lacks("ConfigMap", pod.namespace, name, _ROOT_CA):
-                yield f"ConfigMap {name}"
+def _required_objects(spec: Field) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the name of each; the name is empty where the pod gives none."""
+    yield "PriorityClass", spec["priorityClassName"].text
+    yield "ServiceAccount", spec["serviceAccountName"].text
+    yield "RuntimeClass", spec["runtimeClassName"].text
+    containers = (*spec["initContainers"], *spec["containers"])
+    for reference in (
+        *(volume["configMap"] for volume in spec["volumes"]),
+        *(source["configMap"] for v in spec["volumes"] for source in v["projected"]["sources"]),
+        *(source["configMapRef"] for c in containers for source in c["envFrom"]),
+        *(entry["valueFrom"]["configMapKeyRef"] for c in containers for entry in c["env"]),
+    ):
+        if reference["optional"].value is not True:
+            yield "ConfigMap", reference["name"].text
 
 
 def ordinal(pod: LivePod) -> int:

@@ -306,10 +306,9 @@ class _DrainRun:
     def open_questions(self) -> Iterator[OpenQuestion]:
         """The unknowns that bear on more than one pod's replacement."""
         cause = "its replacement fits no node, and may preempt pods despite PodDisruptionBudgets"
+        preemption = Unknown("preemption", cause, "Add a node first.")
         for pod in self._scheduler.preempting:
-            yield OpenQuestion(
-                *self.subject(pod), Unknown("preemption", cause, "Add a node first.")
-            )
+            yield OpenQuestion(*self.subject(pod), preemption)
         for pod in self._pods:
             for unknown in filter(None, (budget.unknown for budget in self._budgets[pod])):
                 yield OpenQuestion(*self.subject(pod), unknown)
@@ -330,7 +329,7 @@ def _stays_down(stuck: PendingReplacements, *, is_voter: bool) -> bool:
 
 def _lacks_its_daemon_set(pod: LivePod, snapshot: Snapshot) -> bool:
     """kubectl looks it up even with --ignore-daemonsets. Only known if others are shown."""
-    inventory, owner = snapshot.release.inventory, pod.controller
+    inventory, owner = snapshot.inventory, pod.controller
     if not (owner and owner.kind == "DaemonSet" and inventory.of_kind("DaemonSet", "apps")):
         return False
     found = inventory.find("DaemonSet", pod.namespace, owner.name)

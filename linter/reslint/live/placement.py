@@ -78,7 +78,7 @@ def find_placements(snapshot: Snapshot) -> list[Placement]:
 
 class _Owners:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._inventory = snapshot.release.inventory
+        self._inventory = snapshot.inventory
         self.workloads = [w for w in snapshot.release.all_workloads if w.kind != "Pod"]
         self._by_name: dict[tuple[str, str, str], list[Workload]] = defaultdict(list)
         #: An operator's pods, which may descend from objects that the snapshot lacks.

@@ -68,8 +68,6 @@ class Rescheduler:
 
     def unknowns(self, pod: LivePod) -> Iterator[Unknown]:
         """Why a replacement that was placed here may fare otherwise in the cluster."""
-        if pod not in self._replacements:
-            return
         snapshot, replacement = self._snapshot, self._replacements[pod]
         spec = snapshot.spec_of(pod)
         if self._is_tolerated(self._drained, spec):
@@ -81,7 +79,7 @@ class Rescheduler:
         others = (
             t for t, _ in snapshot.anti_affinity if t.matched and t.matched.matches(pod.labels)
         )
-        if not snapshot.release.inventory.of_kind("Namespace") and any(
+        if not snapshot.inventory.of_kind("Namespace") and any(
             requirement.key != NAMESPACE_NAME
             for term in (*spec.affinity, *spec.anti_affinity, *others)
             if term.required and term.namespace_selector

@@ -1,14 +1,18 @@
 """One run of `verify`, from what was read to a report."""
 
+from typing import Any
+
+from reslint.engine.identity import object_id
 from reslint.engine.registry import all_rules
 from reslint.engine.releases import Assembly, LoadedCluster, LoadedRelease
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_live_rules
 from reslint.live.cluster import LiveCluster, inspect_cluster
-from reslint.live.json_keys import json_keys
+from reslint.live.placement import Placement
 from reslint.live.reading import VerifyInputs, require_nodes_and_pods
 from reslint.live.snapshot import Snapshot
+from reslint.live.votes import Votes
 from reslint.model.cluster.load import cluster_of_nodes
 from reslint.model.release import Release
 from reslint.simulate.simulator import Simulator
@@ -38,5 +42,42 @@ def verify_inputs(
     assembly = Assembly([LoadedCluster(cluster, [deployed])], [source], reading.errors, live.notes)
     report = run_live_rules(assembly, config, selection, live)
     report.workloads = len(live.placements)
-    report.extra = json_keys(live)
+    report.extra = _json_keys(live)
     return report, live
+
+
+def _json_keys(live: LiveCluster) -> dict[str, Any]:
+    """The keys that `verify` adds to the JSON report."""
+    drain = live.drain
+    return {
+        "placements": [_placement(part, live.snapshot.zones) for part in live.placements],
+        "quorums": [_votes(votes, live) for votes in live.quorums],
+        "drain": drain
+        and {"node": drain.node.name, "safe": drain.is_safe, "pods": len(drain.pods)},
+    }
+
+
+def _placement(placement: Placement, zones: list[str]) -> dict[str, Any]:
+    workload = placement.workload
+    return {
+        "kind": workload.kind,
+        "namespace": workload.namespace,
+        "name": workload.name,
+        "component": workload.component,
+        "replicas": placement.replicas,
+        "ready": len(placement.ready),
+        "zones": {zone: placement.by_zone[zone] for zone in zones},
+        "nodes": dict(sorted(placement.by_node.items())),
+    }
+
+
+def _votes(votes: Votes, live: LiveCluster) -> dict[str, Any]:
+    return {
+        "system": votes.system,
+        "object": object_id(votes.about, live.snapshot.release)._asdict(),
+        "expected": votes.expected,
+        "gathered": votes.gathered,
+        "majority": votes.majority,
+        "missing": votes.missing,
+        "without": live.drain and votes.without(live.drain.node.name),
+    }

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from reslint.model.cluster.nodes import Cluster, NodeGroup
@@ -96,21 +96,20 @@ class Snapshot:
     """The objects that `kubectl get` printed, with the pods indexed by node and by label."""
 
     def __init__(self, release: Release, cluster: Cluster) -> None:
-        self.release = release
-        self.cluster = cluster
+        self.release, self.inventory, self.cluster = release, release.inventory, cluster
         self.nodes = {group.name: _read_node(group) for group in cluster.groups}
         self.zones = sorted({node.zone for node in self.nodes.values() if node.zone})
         #: The pods that have not finished.
         self.pods: list[LivePod] = []
         #: By namespace. Budgets still select them.
         self.finished: dict[str, list[LivePod]] = defaultdict(list)
-        for pod in map(self._read_pod, release.inventory.of_kind("Pod", "")):
+        for pod in map(self._read_pod, self.inventory.of_kind("Pod", "")):
             has_ended = pod.document["status"]["phase"].text in ("Succeeded", "Failed")
             (self.finished[pod.namespace] if has_ended else self.pods).append(pod)
         self.pods_on: dict[str, list[LivePod]] = defaultdict(list)
         for pod in self.pods:
             self.pods_on[pod.node_name].append(pod)
-        self._namespace_labels: dict[str, Labels] = {}
+        self.namespace_labels = cache(self.inventory.namespace_labels)
         self._specs: dict[LivePod, Pod] = {}
 
     @cached_property
@@ -127,7 +126,7 @@ class Snapshot:
 
     def shows(self, document: Document) -> bool:
         """False for an owner that is known only from its pods."""
-        return self.release.inventory.holds(document)
+        return self.inventory.holds(document)
 
     def select(self, namespace: str, selector: Selector | None) -> tuple[LivePod, ...]:
         index = self.by_namespace.get(namespace)
@@ -161,12 +160,6 @@ class Snapshot:
             indexes[pod.namespace].add(pod.labels, pod)
         return indexes
 
-    def namespace_labels(self, namespace: str) -> Labels:
-        if namespace not in self._namespace_labels:
-            labels = self.release.inventory.namespace_labels(namespace)
-            self._namespace_labels[namespace] = labels
-        return self._namespace_labels[namespace]
-
     def identity(self, pod: LivePod) -> PodIdentity:
         labels = self.namespace_labels(pod.namespace)
         return PodIdentity(pod.labels, None, pod.namespace, labels, self.release.settings.minor)
@@ -179,7 +172,7 @@ class Snapshot:
             spec.node_selection = read_node_selection(
                 fields.node_selector, fields.node_affinity, ""
             )
-            add_namespace_selector(spec, pod.namespace, self.release.inventory)
+            add_namespace_selector(spec, pod.namespace, self.inventory)
         return self._specs[pod]
 
     def _read_pod(self, document: Document) -> LivePod:

@@ -57,9 +57,8 @@ def replacement_unknowns(
     if scheduler := snapshot.spec_of(pod).scheduler:
         yield Unknown("scheduler", f"the scheduler {scheduler} is not modelled", WATCH)
     if pod.document["spec"]["resourceClaims"].value:
-        yield Unknown(
-            "devices", "nothing tells which nodes have the devices of its resourceClaims", WATCH
-        )
+        cause = "nothing tells which nodes have the devices of its resourceClaims"
+        yield Unknown("devices", cause, WATCH)
     if placement is None:
         return
     workload, owner = placement.workload, placement.workload.document
@@ -71,7 +70,8 @@ def replacement_unknowns(
     if _gets_a_newer_template(pod, workload):
         cause = "its StatefulSet has a newer template, which may not fit or start"
         yield Unknown("revision", cause, "Finish the update first.")
-    for limit in creation.unstated_resources(pod, placement):
+    # A quota that is younger than the pod may ask for what only a LimitRange could give it.
+    for limit in (q for q in creation.quota_limits(pod, placement) if q.per_pod is None):
         cause = f"ResourceQuota {limit.at.document.name} refuses pods without {limit.resource}"
         yield Unknown("quota", cause, f"Set {limit.resource}, unless a LimitRange gives it.")
 

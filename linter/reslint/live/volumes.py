@@ -54,7 +54,7 @@ class PodVolumes:
             yield "its volume's zone", lambda node: node.zone == own_zone
 
     def _unseen_part(self, claim: Claim) -> str | None:
-        if claim.storage is Storage.UNKNOWN:
+        if claim.is_unknown:
             return f"PersistentVolumeClaim {claim.name}"
         is_unbound = claim.spec.document["status"]["phase"].text == "Pending"
         if _is_named(claim) and not is_unbound and self._volume_of(claim) is None:
@@ -62,7 +62,7 @@ class PodVolumes:
         return None
 
     def _volume_of(self, claim: Claim) -> Document | None:
-        name, inventory = claim.spec["volumeName"].text, self._snapshot.release.inventory
+        name, inventory = claim.spec["volumeName"].text, self._snapshot.inventory
         return inventory.find("PersistentVolume", None, name)
 
 

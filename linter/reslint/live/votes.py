@@ -118,7 +118,7 @@ def quorum_gaps(workload: Workload, snapshot: Snapshot) -> list[Unsupported]:
     if not workload.unsupported:
         return []
     kept = {gap.message for gap in workload.unsupported}
-    _, evidence = examine(workload, snapshot.release.inventory)
+    _, evidence = examine(workload, snapshot.inventory)
     return [gap for gap in evidence.unsupported if gap.message in kept]
 
 
@@ -181,7 +181,7 @@ def _is_vault_with_data(workload: Workload, snapshot: Snapshot) -> bool:
     if not quorum_gaps(workload, snapshot):
         return False
     for container in workload.pod.containers:
-        process = Process(workload, container, snapshot.release.inventory)
+        process = Process(workload, container, snapshot.inventory)
         if process.image.startswith(("vault", "openbao")):
             has_data = any(claim.per_pod and claim.name == "data" for claim in workload.claims)
             if has_data or process.setting("VAULT_RAFT_NODE_ID", "BAO_RAFT_NODE_ID"):

@@ -22,7 +22,7 @@ class Webhooks:
     """The webhooks that fail closed. One behind a URL or a selectorless Service counts as up."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._inventory = inventory = snapshot.release.inventory
+        self._inventory = inventory = snapshot.inventory
         self.served: list[ServedWebhook] = []
         #: The webhooks whose Service may exist, in a snapshot without Services.
         self._unseen: list[Webhook] = []

@@ -51,12 +51,10 @@ class LostGuarantee(NamedTuple):
 
 def guarantees(workload: Workload, outcome: Outcome, verdict: Verdict | None = None) -> Guarantees:
     # Shrunk to one pod, a quorum is often no longer recognised, and it tolerates no failure.
-    tolerated_without_quorum = 0 if workload.floor <= 1 else None
+    without_quorum = 0 if workload.floor <= 1 else None
     return Guarantees(
         verdict=verdict,
-        tolerated_failures=workload.quorum.tolerates
-        if workload.quorum
-        else tolerated_without_quorum,
+        tolerated_failures=workload.quorum.tolerates if workload.quorum else without_quorum,
         ready=outcome.ready.min,
         survivors=outcome.survivors,
         node_survivors=outcome.node_loss.min,

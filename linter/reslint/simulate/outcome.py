@@ -11,10 +11,9 @@ from reslint.model.workloads.workload import Quorum, Workload
 from reslint.simulate.cluster.build import Assumption
 from reslint.simulate.cluster.contention import even_bounds
 from reslint.simulate.cluster.preemption import AT_START, StatesByPriority, Trigger
-from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.cluster.workloads import unseen_claim
 from reslint.simulate.events import reasons
-from reslint.simulate.events.drain import DrainResult, DrainSimulator, binding_budgets, budget_key
+from reslint.simulate.events.drain import DrainResult, binding_budgets, budget_key, drain_result
 from reslint.simulate.events.nodes_needed import NodesNeeded, nodes_needed
 from reslint.simulate.events.recovery import (
     Recovery,
@@ -92,17 +91,10 @@ class Outcome:
     Where a method takes a `zone`, None stands for the node that has most of the pods.
     """
 
-    def __init__(
-        self,
-        workload: Workload,
-        key: OutcomeKey,
-        states: StatesByPriority,
-        drains: Callable[[ClusterState], DrainSimulator],
-    ) -> None:
+    def __init__(self, workload: Workload, key: OutcomeKey, states: StatesByPriority) -> None:
         self._workload, self._strategy = workload, key.strategy
         self._replacement, self._risks = key.replacement, key.preemption_risks
-        self._states, self._drains, self._cluster = states, drains, states.cluster
-        self._state = states.of(workload)
+        self._states, self._state, self._cluster = states, states.of(workload), states.cluster
         self._input, self._solvers = states.solve(workload, workload.floor)
         self._placements = placements = [solver.placements for solver in self._solvers]
         self._drifted: dict[str | None, int] = {}
@@ -214,17 +206,13 @@ class Outcome:
     @cached_property
     def _drain(self) -> DrainResult:
         workload, waits = self._workload, "the PodDisruptionBudget may wait for"
-        result = self._drains(self._state).drain(workload)
+        result = drain_result(workload, self._state)
         grown = self._states.grown if result.status == "blocked" else None
-        if grown and self._drains(grown.of(workload)).drain(workload).status != "blocked":
+        if grown and drain_result(workload, grown.of(workload)).status != "blocked":
             return DrainResult("depends", f"{waits} the cluster autoscaler to add a node")
         may_be_preempted = AT_START in self._risks or None in self._risks
         can_wait = result.status == "completes" and binding_budgets(workload)
-        if (
-            may_be_preempted
-            and can_wait
-            and not all(solver.is_replaceable for solver in self._solvers)
-        ):
+        if may_be_preempted and can_wait and not all(s.is_replaceable for s in self._solvers):
             return DrainResult("unknown", f"{waits} a pod that was preempted")
         return result
 
@@ -333,14 +321,13 @@ class Outcome:
     @cached_property
     def nodes_needed(self) -> Mapping[str, NodesNeeded]:
         """By zone; the key is "" where there are no zones."""
-        zones, is_assumed = self._cluster.zones, self._cluster.nodes is None
         if not self.replicas:
-            return dict.fromkeys(zones or ("",), NodesNeeded(0, 0))
+            return dict.fromkeys(self._cluster.zones or ("",), NodesNeeded(0, 0))
         builder = self._states.enlarged.builder
         own = builder.inputs.of(self._workload, self.replicas)
         assumption, *_ = builder.assumptions(own.constraints) or [Assumption()]
         problem = builder.alone(self._workload, own, assumption)
-        return nodes_needed(problem, self._strategy, zones, is_assumed=is_assumed)
+        return nodes_needed(problem, self._strategy, self._cluster)
 
     @cached_property
     def assumptions(self) -> tuple[str, ...]:

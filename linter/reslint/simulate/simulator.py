@@ -12,7 +12,6 @@ from reslint.model.release import Release
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.simulate.cluster.preemption import StatesByPriority, lowest_priority, read_priorities
 from reslint.simulate.cluster.quotas import ObjectLimit, QuotaLimit
-from reslint.simulate.events.drain import DrainSimulator
 from reslint.simulate.events.reasons import why_pending
 from reslint.simulate.events.rollout import rollout_result
 from reslint.simulate.inputs.strategy import read_strategy
@@ -44,7 +43,6 @@ class Simulator:
     def __init__(self, release: Release, cluster: Cluster) -> None:
         self.release, self.cluster = release, cluster
         self._scheduler_on = cache(partial(StatesByPriority, release, scheduling_only=True))
-        self._drains = cache(DrainSimulator)
         self._outcomes: dict[Workload, Outcome] = {}
         self._by_key: dict[OutcomeKey, Outcome] = {}
         self._unsupported: dict[Workload, tuple[Unsupported, ...]] = {}
@@ -58,7 +56,7 @@ class Simulator:
         if workload not in self._outcomes:
             key = OutcomeKey.of(workload, self._states)
             if key not in self._by_key:
-                self._by_key[key] = Outcome(workload, key, self._states, self._drains)
+                self._by_key[key] = Outcome(workload, key, self._states)
             self._outcomes[workload] = self._by_key[key]
         return self._outcomes[workload]
 

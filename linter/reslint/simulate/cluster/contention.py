@@ -1,6 +1,6 @@
 """What the rest of a release can do to one workload: in sum, or workload by workload."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from reslint.model.kube.constraints import HOSTNAME
@@ -135,7 +135,7 @@ def _zone_slots(
     subject, requests = problem.subject, resources.requests(workload)
     on_hostname = [spread.topology_key == HOSTNAME for spread in subject.spreads]
     is_limited_per_node = problem.is_one_per(HOSTNAME) or any(on_hostname)
-    by_zone = defaultdict(list)
+    own, by_zone = Counter([resources.footprint(workload)]), defaultdict(list)
     for node_set in problem.node_sets:
         for node_class in node_set.classes if node_set.allows[SUBJECT] else ():
             count = min(node_class.nodes or UNLIMITED, node_set.nodes)
@@ -156,7 +156,7 @@ def _zone_slots(
             slots = slots_beside_requests(nodes, requests, per_node, requested)
             footprints = resources.footprints(competitors)
             if slots < enough and any(requests) and len(footprints) <= _MAX_FOOTPRINTS:
-                others = footprints if in_rollout else resources.without_own(footprints, workload)
+                others = footprints if in_rollout else footprints - own
                 others = as_one_zone(others) if zone == CLUSTER_WIDE else others
                 slots = max(slots, slots_beside_pods(nodes, requests, per_node, others))
             yield ZoneSlots(zone, min(slots, enough), per_node)

@@ -17,7 +17,7 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.cluster.state import ClusterState
-from reslint.simulate.cluster.workloads import PreemptionVictims, Solution
+from reslint.simulate.cluster.workloads import PreemptionVictims, Solution, WorkloadInputs
 from reslint.simulate.inputs.constraints import uses_default_scheduler
 from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver
 
@@ -43,8 +43,8 @@ class StatesByPriority:
         self, release: Release, cluster: Cluster, *, scheduling_only: bool = False
     ) -> None:
         self._release, self.cluster = release, cluster
-        self._state = partial(ClusterState, release, cluster, scheduling_only=scheduling_only)
-        self.without_preemption = self._state(PreemptionVictims())
+        self._inputs = partial(WorkloadInputs, release, cluster, scheduling_only=scheduling_only)
+        self.without_preemption = ClusterState(self._inputs(PreemptionVictims()))
         is_sized = any(group.size is not None for group in cluster.groups)
         self._priorities = read_priorities(release) if is_sized else {}
         self._lowest = lowest_priority(self._priorities)
@@ -61,7 +61,7 @@ class StatesByPriority:
     def enlarged(self) -> ClusterState:
         """The scheduler alone, on as many nodes as it takes."""
         cluster = self.cluster.enlarged
-        return ClusterState(self._release, cluster, PreemptionVictims(), scheduling_only=True)
+        return StatesByPriority(self._release, cluster, scheduling_only=True).without_preemption
 
     def of(self, workload: Workload) -> ClusterState:
         priority, plain = self._priorities.get(workload), self.without_preemption
@@ -87,7 +87,7 @@ class StatesByPriority:
         known = self._priorities.items()
         evictable = frozenset(workload for workload, own in known if own.at_most < priority)
         waiting = frozenset(workload for workload, own in known if own.preempts_below < priority)
-        return self._state(PreemptionVictims(evictable, may_be_pending=waiting))
+        return ClusterState(self._inputs(PreemptionVictims(evictable, may_be_pending=waiting)))
 
     def _may_be_preempted(self, workload: Workload, trigger: Trigger) -> bool:
         if workload not in self._priorities:

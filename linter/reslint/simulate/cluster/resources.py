@@ -54,42 +54,39 @@ class NodeResources:
         workloads = matcher.unevictable if self.is_limited else []
         asked = {workload: {**workload.pod.requests, "pods": UNIT} for workload in workloads}
         self.names = sorted({name for amounts in asked.values() for name in amounts})
-        self._nothing = (0,) * len(self.names)
-        self._requests = {w: tuple(by.get(n, 0) for n in self.names) for w, by in asked.items()}
+        self._no_pods = Footprint((0,) * len(self.names), 0, 0, 0)
+        self._footprint = {w: self._read_footprint(w, amounts) for w, amounts in asked.items()}
         #: Lists of the workloads that have one node selection and the same tolerations.
         self.peers: list[Selected] = []
         #: Those with too many peers for one search.
         self.with_many_peers: set[Workload] = set()
         self._requested_by_peers: list[Requested] = []
         self._footprints_of_peers: list[Counter[Footprint]] = []
-        self.footprint = {workload: self._read_footprint(workload) for workload in workloads}
-        self._own = {w: Requested.by(footprint) for w, footprint in self.footprint.items()}
-        self._sets: dict[int, tuple[Selected, frozenset[Workload]]] = {}
-        self._interned: dict[frozenset[Workload], frozenset[Workload]] = {}
-        self._pods_in_zone: dict[frozenset[Workload], int] = {}
+        self._requested_by = cache(Requested.by)
+        self._by_id: dict[int, tuple[Selected, tuple[frozenset[Workload], int]]] = {}
+        self._with_pods_in_zone = cache(lambda found: (found, sum(map(self._max_in_zone, found))))
         self.requested, self.footprints = cache(self._requested), cache(self._footprints)
-        self._free = self._survey(workloads)
+        self._free = self._read_free(workloads)
+
+    def footprint(self, workload: Workload) -> Footprint:
+        return self._footprint.get(workload, self._no_pods)
 
     def requests(self, workload: Workload) -> ResourceVector:
-        return self._requests.get(workload, self._nothing)
+        return self.footprint(workload).requests
 
     def on(self, group: NodeGroup) -> FreeResources:
         return self._free[group]
 
     def requested_by_others(self, workload: Workload, competitors: Competitors) -> Requested:
         """The workload must be among the competitors."""
-        own = self._own.get(workload) or self._sum(())
+        own = self._requested_by(self.footprint(workload))
         return Requested(*map(minus, self.requested(competitors), own))
-
-    def without_own(self, footprints: Counter[Footprint], workload: Workload) -> Counter[Footprint]:
-        own = [self.footprint[workload]] if workload in self.footprint else []
-        return footprints - Counter(own)
 
     def conflicts_per_zone(self, workload: Workload) -> int:
         """Return the most pods in one zone that each keep this workload's off a node."""
-        sets = {self._as_set(found) for found in self._matcher.node_conflicts(workload)}
+        in_zone = dict(map(self._in_one_zone, self._matcher.node_conflicts(workload)))
         own = self._max_in_zone(workload)
-        return sum(self._pods_in_zone[found] - (own if workload in found else 0) for found in sets)
+        return sum(pods - (own if workload in found else 0) for found, pods in in_zone.items())
 
     def _requested(self, competitors: Competitors) -> Requested:
         return self._sum(self._requested_by_peers[index] for index in competitors)
@@ -100,18 +97,16 @@ class NodeResources:
             counts.update(self._footprints_of_peers[index])
         return counts
 
-    def _as_set(self, found: Selected) -> frozenset[Workload]:
-        """Return the very same set for equal lists, so that a long one is counted only once."""
-        if id(found) not in self._sets:
+    def _in_one_zone(self, found: Selected) -> tuple[frozenset[Workload], int]:
+        """Equal lists get the very same set and count, so that a long one is summed only once."""
+        if id(found) not in self._by_id:
             running = (workload for workload in found if workload.keeps_running)
             members = frozenset(w for w in running if w.type is not WorkloadType.DAEMON_SET)
-            members = self._interned.setdefault(members, members)
-            self._sets[id(found)] = found, members  # Holding `found` keeps its id from reuse.
-            if members not in self._pods_in_zone:
-                self._pods_in_zone[members] = sum(map(self._max_in_zone, members))
-        return self._sets[id(found)][1]
+            # Holding `found` keeps its id from reuse.
+            self._by_id[id(found)] = found, self._with_pods_in_zone(members)
+        return self._by_id[id(found)][1]
 
-    def _survey(self, workloads: list[Workload]) -> dict[NodeGroup, FreeResources]:
+    def _read_free(self, workloads: list[Workload]) -> dict[NodeGroup, FreeResources]:
         free = {group: self._allocatable(group) for group in self._cluster.groups}
         competitors: dict[NodeGroup, list[int]] = defaultdict(list)
         alike = defaultdict(list)
@@ -119,7 +114,7 @@ class NodeResources:
             pod = workload.pod
             alike[pod.node_selection, tolerations_of(pod), workload.type].append(workload)
         for (selection, tolerations, _), peers in alike.items():
-            requested = [self._own[workload] for workload in peers]
+            requested = [self._requested_by(self.footprint(workload)) for workload in peers]
             for group in nodes_matching(selection, tolerations, self._cluster).allowed:
                 if peers[0].type is WorkloadType.DAEMON_SET:
                     # A pod that is too large for the node stays Pending, and takes nothing.
@@ -130,7 +125,7 @@ class NodeResources:
                     competitors[group].append(len(self.peers))
             self.peers.append(tuple(peers))
             self._requested_by_peers.append(self._sum(requested))
-            self._footprints_of_peers.append(Counter(self.footprint[w] for w in peers))
+            self._footprints_of_peers.append(Counter(map(self.footprint, peers)))
             if len({(w.namespace, w.name) for w in peers if w.floor}) > MAX_JOINT_WORKLOADS:
                 self.with_many_peers.update(peers)
         return {g: FreeResources(left, tuple(competitors[g])) for g, left in free.items()}
@@ -143,11 +138,12 @@ class NodeResources:
             for name in self.names
         )
 
-    def _read_footprint(self, workload: Workload) -> Footprint:
+    def _read_footprint(self, workload: Workload, amounts: dict[str, int]) -> Footprint:
+        requests = tuple(amounts.get(name, 0) for name in self.names)
         pods = 1 if workload.type is WorkloadType.DAEMON_SET else workload.floor
         keys = one_pod_per(workload.pod) if uses_default_scheduler(workload.pod) else []
         on_node = min(pods, 1) if HOSTNAME in keys else pods
-        return Footprint(self._requests[workload], on_node, self._max_in_zone(workload), pods)
+        return Footprint(requests, on_node, self._max_in_zone(workload), pods)
 
     def _max_in_zone(self, workload: Workload) -> int:
         """Only a lone zone spread that counts no other workload is relied on to divide the pods."""
@@ -162,7 +158,7 @@ class NodeResources:
         return min(pods, (pods + (zones - 1) * spreads[0].max_skew) // zones)
 
     def _sum(self, terms: Iterable[Requested]) -> Requested:
-        parts = zip(Requested(self._nothing, self._nothing, self._nothing), *terms, strict=True)
+        parts = zip(self._requested_by(self._no_pods), *terms, strict=True)
         return Requested(*(tuple(map(sum, zip(*part, strict=True))) for part in parts))
 
 

@@ -2,35 +2,35 @@
 
 from collections.abc import Hashable
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from reslint.model.cluster.nodes import Cluster
-from reslint.model.release import Release
-from reslint.model.workloads.workload import Workload
+from reslint.model.workloads.workload import Budget, Workload, WorkloadType
 from reslint.simulate.cluster.build import Assumption, ProblemBuilder
 from reslint.simulate.cluster.contention import interacting_workloads, worst_contention
-from reslint.simulate.cluster.workloads import (
-    PreemptionVictims,
-    Solution,
-    WorkloadInput,
-    WorkloadInputs,
-)
+from reslint.simulate.cluster.workloads import Solution, WorkloadInput, WorkloadInputs
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS
 from reslint.simulate.scheduling.problem import SchedulingProblem
+from reslint.simulate.scheduling.results import Range, hull
 from reslint.simulate.scheduling.solver import Solver
 
 if TYPE_CHECKING:
     from reslint.simulate.cluster.overcommit import OvercommitCheck
 
 
+class SelectedPods(NamedTuple):
+    """All the pods that one PodDisruptionBudget selects."""
+
+    pending: Range
+    most_on_node: int
+    are_replaceable: bool
+
+
 class ClusterState:
     """The workloads of a release on a cluster, as the pods of one priority find them."""
 
-    def __init__(
-        self, release: Release, cluster: Cluster, victims: PreemptionVictims, scheduling_only: bool
-    ) -> None:
-        self.inputs = WorkloadInputs(release, cluster, victims, scheduling_only)
-        self.builder = ProblemBuilder(self.inputs)
+    def __init__(self, inputs: WorkloadInputs) -> None:
+        self.inputs, self.builder = inputs, ProblemBuilder(inputs)
+        self.selected_by = cache(self._selected_by)
         self._by_key: dict[Hashable, Solution] = {}
         self._solutions: dict[tuple[Workload, int], Solution] = {}
 
@@ -56,6 +56,19 @@ class ClusterState:
 
         return OvercommitCheck(self.builder, self.solve)
 
+    def _selected_by(self, budget: Budget) -> SelectedPods:
+        fewest = most = on_node = 0
+        are_replaceable = True
+        for workload in budget.workloads:
+            if workload.type is WorkloadType.SCALABLE and workload.floor:
+                solvers = self.solvers(workload)
+                ready = hull(solver.ready for solver in solvers)
+                fewest += workload.floor - ready.max
+                most += workload.floor - ready.min
+                on_node += max(solver.most_on_any_node for solver in solvers)
+                are_replaceable = are_replaceable and all(s.is_replaceable for s in solvers)
+        return SelectedPods(Range(fewest, most), on_node, are_replaceable)
+
     def _cache_key(self, workload: Workload, own: WorkloadInput) -> Hashable:
         """What tells a workload's problems from another's, beside its input. A search sees all."""
         resources, matches = self.builder.resources, own.related.matches
@@ -63,7 +76,7 @@ class ClusterState:
         if not has_many and any(matched != NO_PODS for matched in matches):
             return workload
         if workload in resources.with_many_peers:
-            return resources.footprint[workload]
+            return resources.footprint(workload)
         return workload if resources.is_limited else None
 
     def _solve(self, workload: Workload, own: WorkloadInput) -> Solution:

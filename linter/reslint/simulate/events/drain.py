@@ -4,11 +4,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from reslint.model.workloads.workload import Budget, Workload, WorkloadType
+from reslint.simulate.cluster.build import ProblemBuilder
 from reslint.simulate.cluster.contention import interacting_workloads
 from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.scheduling.eviction import BudgetStatus, eviction_refusal
-from reslint.simulate.scheduling.results import DrainStatus, Range, combined_status, hull
+from reslint.simulate.scheduling.results import DrainStatus, combined_status
 
 _WAITS = "the PodDisruptionBudget waits for a pod that has nowhere to start"
 _REASONS: dict[DrainStatus, str] = {
@@ -24,14 +25,6 @@ class DrainResult(NamedTuple):
 
     status: DrainStatus
     reason: str = ""
-
-
-class _SelectedPods(NamedTuple):
-    """All the pods that one budget selects."""
-
-    pending: Range
-    most_on_node: int
-    are_replaceable: bool
 
 
 def binding_budgets(workload: Workload) -> list[Budget]:
@@ -50,84 +43,65 @@ def budget_key(workload: Workload) -> Hashable:
     )
 
 
-class DrainSimulator:
-    """Drains any one node of a cluster: by counting where that settles it, else by search."""
-
-    def __init__(self, state: ClusterState) -> None:
-        self._state, self._builder = state, state.builder
-        self._selected: dict[Budget, _SelectedPods] = {}
-
-    def drain(self, workload: Workload) -> DrainResult:
-        budgets, solvers = binding_budgets(workload), self._state.solvers(workload)
-        if not budgets or not any(solver.ready.max for solver in solvers):
-            return DrainResult("completes")
-        refusal = eviction_refusal([BudgetStatus(_allowed(each, workload)) for each in budgets])
-        if refusal == "two-budgets":
-            return DrainResult("blocked", "no pod that two PodDisruptionBudgets select is evicted")
-        budget = budgets[0]
-        if budget.job and budget.needs_scale and not budget.daemon:
-            reason = "the PodDisruptionBudget allows no eviction while a Job's pod exists"
-            return DrainResult("depends", reason)
-        blocked = f"the PodDisruptionBudget allows no eviction ({budget.limit})"
-        result = DrainResult("blocked", blocked) if refusal else self._evict(workload, budget)
-        if result.status == "completes":
-            return result
-        if budget.daemon and not budget.needs_scale and self._builder.cluster.nodes is None:
-            reason = "the PodDisruptionBudget also counts a DaemonSet's pods, one on each node"
-            return DrainResult("unknown", reason)
-        if budget.bare_pods and budget.allowed(_expected(budget, workload)):
-            reason = "the PodDisruptionBudget counts on a bare Pod, which nothing replaces"
-            return DrainResult("depends", reason)
+def drain_result(workload: Workload, state: ClusterState) -> DrainResult:
+    """Drain any one node: by counting where that settles it, else by search."""
+    budgets, solvers = binding_budgets(workload), state.solvers(workload)
+    if not budgets or not any(solver.ready.max for solver in solvers):
+        return DrainResult("completes")
+    refusal = eviction_refusal([BudgetStatus(_allowed(each, workload)) for each in budgets])
+    if refusal == "two-budgets":
+        return DrainResult("blocked", "no pod that two PodDisruptionBudgets select is evicted")
+    budget = budgets[0]
+    if budget.job and budget.needs_scale and not budget.daemon:
+        reason = "the PodDisruptionBudget allows no eviction while a Job's pod exists"
+        return DrainResult("depends", reason)
+    blocked = f"the PodDisruptionBudget allows no eviction ({budget.limit})"
+    result = DrainResult("blocked", blocked) if refusal else _evict(workload, budget, state)
+    if result.status == "completes":
         return result
+    if budget.daemon and not budget.needs_scale and state.inputs.cluster.nodes is None:
+        reason = "the PodDisruptionBudget also counts a DaemonSet's pods, one on each node"
+        return DrainResult("unknown", reason)
+    if budget.bare_pods and budget.allowed(_expected(budget, workload)):
+        reason = "the PodDisruptionBudget counts on a bare Pod, which nothing replaces"
+        return DrainResult("depends", reason)
+    return result
 
-    def _evict(self, workload: Workload, budget: Budget) -> DrainResult:
-        """Under a budget that allows an eviction while all its pods are ready."""
-        pending, most_on_node, are_replaceable = self._selected_by(budget)
-        allowed = _allowed(budget, workload, pending.max)
-        if allowed >= most_on_node or (allowed and are_replaceable):
-            return DrainResult("completes")
-        subject = self._state.solve(workload, workload.floor)[0]
-        if subject.unsupported:
-            return DrainResult("unknown", subject.unsupported)
-        status = self._search(workload, subject)
-        if status == "unknown" and not _allowed(budget, workload, pending.min):
-            # Pods that cannot start now will not with a node less, unless it counted as a domain.
-            is_fixed = not any(spread.honors_taints for spread in subject.constraints.spreads)
-            status = "blocked" if is_fixed and len(budget.workloads) == 1 else status
-        if status == "unknown" and subject.constraints.shared_volume_key:
-            reason = "the PodDisruptionBudget may wait for a pod that cannot get the volume"
-            return DrainResult("depends", reason)
-        return DrainResult(status, _REASONS[status])
 
-    def _search(self, workload: Workload, subject: WorkloadInput) -> DrainStatus:
-        # Few runs get this far, so start-up does not pay for it.
-        from reslint.simulate.scheduling.drain_search import search_drain
+def _evict(workload: Workload, budget: Budget, state: ClusterState) -> DrainResult:
+    """Under a budget that allows an eviction while all its pods are ready."""
+    pending, most_on_node, are_replaceable = state.selected_by(budget)
+    allowed = _allowed(budget, workload, pending.max)
+    if allowed >= most_on_node or (allowed and are_replaceable):
+        return DrainResult("completes")
+    subject = state.solve(workload, workload.floor)[0]
+    if subject.unsupported:
+        return DrainResult("unknown", subject.unsupported)
+    status = _search(workload, subject, state.builder)
+    if status == "unknown" and not _allowed(budget, workload, pending.min):
+        # Pods that cannot start now will not with a node less, unless it counted as a domain.
+        is_fixed = not any(spread.honors_taints for spread in subject.constraints.spreads)
+        status = "blocked" if is_fixed and len(budget.workloads) == 1 else status
+    if status == "unknown" and subject.constraints.shared_volume_key:
+        reason = "the PodDisruptionBudget may wait for a pod that cannot get the volume"
+        return DrainResult("depends", reason)
+    return DrainResult(status, _REASONS[status])
 
-        inputs = interacting_workloads(workload, subject, self._builder, with_budgets=True)
-        assumptions = self._builder.assumptions(subject.constraints)
-        if inputs is None or assumptions is None or any(w.unsupported for w in inputs.values()):
-            return "unknown"
-        problems = [self._builder.joint(inputs, assumption) for assumption in assumptions]
-        for group in problems[0].groups:
-            if group.shared_volume and (group.pods > 1 or len(group.shared_volume.groups) > 1):
-                return "unknown"  # Not every pod that is placed is ready.
-        budgets = tuple(_group_budgets(list(inputs)))
-        return combined_status(search_drain(problem, budgets) for problem in problems)
 
-    def _selected_by(self, budget: Budget) -> _SelectedPods:
-        if budget not in self._selected:
-            fewest = most = on_node = 0
-            are_replaceable = True
-            for workload in budget.workloads:
-                if workload.type is WorkloadType.SCALABLE and workload.floor:
-                    solvers = self._state.solvers(workload)
-                    ready = hull(solver.ready for solver in solvers)
-                    fewest += workload.floor - ready.max
-                    most += workload.floor - ready.min
-                    on_node += max(solver.most_on_any_node for solver in solvers)
-                    are_replaceable = are_replaceable and all(s.is_replaceable for s in solvers)
-            self._selected[budget] = _SelectedPods(Range(fewest, most), on_node, are_replaceable)
-        return self._selected[budget]
+def _search(workload: Workload, subject: WorkloadInput, builder: ProblemBuilder) -> DrainStatus:
+    # Few runs get this far, so start-up does not pay for it.
+    from reslint.simulate.scheduling.drain_search import search_drain
+
+    inputs = interacting_workloads(workload, subject, builder, with_budgets=True)
+    assumptions = builder.assumptions(subject.constraints)
+    if inputs is None or assumptions is None or any(w.unsupported for w in inputs.values()):
+        return "unknown"
+    problems = [builder.joint(inputs, assumption) for assumption in assumptions]
+    for group in problems[0].groups:
+        if group.shared_volume and (group.pods > 1 or len(group.shared_volume.groups) > 1):
+            return "unknown"  # Not every pod that is placed is ready.
+    budgets = tuple(_group_budgets(list(inputs)))
+    return combined_status(search_drain(problem, budgets) for problem in problems)
 
 
 def _expected(budget: Budget, workload: Workload) -> int:

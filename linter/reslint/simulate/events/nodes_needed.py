@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from typing import NamedTuple
 
+from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.simulate.events.rollout import rollout_result
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE, SUBJECT
@@ -20,16 +21,13 @@ class NodesNeeded(NamedTuple):
 
 
 def nodes_needed(
-    problem: SchedulingProblem,
-    strategy: UpdateStrategy,
-    zones: tuple[str, ...],
-    *,
-    is_assumed: bool,
+    problem: SchedulingProblem, strategy: UpdateStrategy, cluster: Cluster
 ) -> dict[str, NodesNeeded]:
     """Return the same number for each zone that the pods may use. `problem` has unlimited nodes.
 
-    With `is_assumed`, the reported ranges assume enough nodes, so it takes as many as they need.
+    Where `cluster` has no size, the reported ranges assume enough nodes, so it takes that many.
     """
+    zones, is_assumed = cluster.zones, cluster.nodes is None
     largest: dict[str | None, NodeSet] = {}
     for node_set in sorted(problem.node_sets, key=lambda node_set: node_set.free):
         if node_set.allows[SUBJECT] and (node_set.zone or not zones):
