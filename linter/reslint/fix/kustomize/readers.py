@@ -43,8 +43,8 @@ def resources_built_with(root: RootFolder, file: str) -> list[str]:
     """Return the `resources` of the nearest kustomization that has this file among them."""
     for folder in _with_a_kustomization(root, map(str, Path(root.abspath(file)).parents)):
         family = Kustomization(root, root.relpath(folder)).family()
-        paths = (k.path_of(item.text) for k in family for item in k.content["resources"])
-        resources = [path for path in paths if path and root.isfile(path)]
+        paths = (path for member in family for path in member.paths("resources"))
+        resources = list(filter(root.isfile, paths))
         if root.realpath(file) in map(root.realpath, resources):
             return resources
     return []

@@ -15,7 +15,6 @@ from reslint.sources.helm.set_values import as_set
 from reslint.sources.helm.values_file import read_values
 from reslint.sources.source import SourceKind
 
-_KIND = "helmfile release"
 _RELEASES = re.compile(
     rb"^[ \t]*[\"']?(?:releases|helmfiles|bases)[\"']?[ \t]*:|\{\{", re.MULTILINE
 )
@@ -53,7 +52,7 @@ def _declaration(root: RootFolder, release: Field, folder: str) -> Declaration:
     assigned = {entry["name"].text: _set_value(entry) for entry in release["set"]}
     assigned |= {entry["name"].text: entry["value"].as_written for entry in release["setString"]}
     return Declaration(
-        _KIND,
+        "helmfile release",
         release["name"].as_written,
         release.location,
         obstacle=OVERRIDDEN if any(release[key].value for key in _OVERRIDES) else None,

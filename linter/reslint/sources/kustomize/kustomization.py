@@ -40,6 +40,11 @@ class Kustomization:
             return None
         return beside(self.folder, written)
 
+    def paths(self, *keys: str) -> list[str]:
+        """The local files and folders that are listed under these keys."""
+        written = (text for key in keys for text in self.content[key].texts)
+        return list(filter(None, map(self.path_of, written)))
+
     @cached_property
     def references(self) -> list[str]:
         """The local files and folders that it names, whether or not they exist."""
@@ -50,9 +55,8 @@ class Kustomization:
         found, seen = [self], {self.root.realpath(self.folder)}
         for member in found:
             for path in member.references:
-                if (real := self.root.realpath(path)) not in seen and kustomization_file(
-                    self.root, path
-                ):
+                real = self.root.realpath(path)
+                if real not in seen and kustomization_file(self.root, path):
                     seen.add(real)
                     found.append(Kustomization(self.root, path))
         return found

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from reslint.errors import Location
 from reslint.read.document import Document, Field, FieldPath
+from reslint.read.encoding import as_text
 from reslint.read.mapping import read_each
 from reslint.sources.kustomize.kustomization import Kustomization
 
@@ -53,26 +55,15 @@ def match_in(written: Field, built: Field, path: FieldPath) -> FieldMatch:
 def patches_of(kustomization: Kustomization) -> Iterator[Patch]:
     """In the order in which they are applied."""
     content = kustomization.content
-    for entry in (
-        *content["patchesStrategicMerge"],
-        *content["patches"],
-        *content["patchesJson6902"],
-    ):
-        for body in _bodies(kustomization, entry):
-            yield _patch(body, entry["target"])
+    for key in ("patchesStrategicMerge", "patches", "patchesJson6902"):
+        for entry in content[key]:
+            yield from (_patch(body, entry["target"]) for body in _bodies(kustomization, entry))
     for entry in content["replicas"]:
-        yield Patch("", re.escape(entry["name"].text), "", "", _replicas(entry["count"]))
+        yield Patch("", re.escape(entry["name"].text), "", "", partial(_replicas, entry))
 
 
 def _patch(body: Field, target: Field) -> Patch:
-    def merged(built: Field, path: FieldPath) -> FieldMatch:
-        return match_in(body, built, path)
-
-    def operations(built: Field, path: FieldPath) -> FieldMatch | None:
-        found = filter(None, (_operation(operation, built, path) for operation in body))
-        return max(reversed(list(found)), key=lambda match: match.depth, default=None)
-
-    match = operations if type(body.value) is list else merged
+    match = partial(_operations if type(body.value) is list else match_in, body)
     if not target:
         name, namespace = (re.escape(body["metadata"][key].text) for key in ("name", "namespace"))
         return Patch(body["kind"].text, name, namespace, "", match)
@@ -81,12 +72,15 @@ def _patch(body: Field, target: Field) -> Patch:
     return Patch(kind, name, namespace, target["labelSelector"].text, match, "".join(renames[-1:]))
 
 
-def _replicas(count: Field) -> Callable[[Field, FieldPath], FieldMatch | None]:
-    def match(built: Field, path: FieldPath) -> FieldMatch | None:
-        is_its_doing = path == ("spec", "replicas") and built.follow(path).value == count.value
-        return FieldMatch(len(path), count.location) if is_its_doing else None
+def _replicas(entry: Field, built: Field, path: FieldPath) -> FieldMatch | None:
+    is_its_doing = path == ("spec", "replicas") and built.follow(path).value == entry["count"].value
+    return FieldMatch(len(path), entry["count"].location) if is_its_doing else None
 
-    return match
+
+def _operations(patch: Field, built: Field, path: FieldPath) -> FieldMatch | None:
+    """The last step of a JSON patch that writes the field."""
+    found = [match for operation in patch if (match := _operation(operation, built, path))]
+    return found[-1] if found else None
 
 
 def _operation(operation: Field, built: Field, path: FieldPath) -> FieldMatch | None:
@@ -98,11 +92,8 @@ def _operation(operation: Field, built: Field, path: FieldPath) -> FieldMatch | 
     built, value = built.follow(path[: len(steps)]), operation["value"]
     if operation["op"].text == "remove":
         return None if built else FieldMatch(len(path), operation.location)
-    if (
-        not value
-        or _was_overwritten(value, built)
-        or (steps[-1:] == ["-"] and value.value != built.value)
-    ):
+    appends_another = steps[-1:] == ["-"] and value.value != built.value
+    if not value or _was_overwritten(value, built) or appends_another:
         return None
     # It wrote the whole value, so it also answers for what that lacks.
     return FieldMatch(len(path), match_in(value, built, path[len(steps) :]).location)
@@ -126,15 +117,10 @@ def _bodies(kustomization: Kustomization, entry: Field) -> Iterator[Field]:
     """Each document of a patch, which is a file or is written in place."""
     path = kustomization.path_of(entry.text or entry["path"].text)
     if path:
-        yield from _documents(kustomization.root.content_of(path), path, lambda location: location)
-        return
+        return _documents(kustomization.root.content_of(path), path, lambda location: location)
     inline = entry["patch"] or entry
     start = inline.location
-    lines = (
-        kustomization.root.content_of(start.path)
-        .decode(errors="replace")
-        .split("\n")[start.line - 1 :]
-    )
+    lines = as_text(kustomization.root.content_of(start.path)).split("\n")[start.line - 1 :]
     is_block = bool(lines and re.search(r"\|[-+]?\s*(#.*)?$", lines[0]))
 
     def outer(inner: Location) -> Location:
@@ -143,7 +129,7 @@ def _bodies(kustomization: Kustomization, entry: Field) -> Iterator[Field]:
         margin = len(lines[1]) - len(lines[1].lstrip(" "))
         return Location(start.path, start.line + inner.line, margin + inner.column)
 
-    yield from _documents(inline.text.encode(), start.path, outer)
+    return _documents(inline.text.encode(), start.path, outer)
 
 
 def _documents(content: bytes, path: str, place: Callable[[Location], Location]) -> Iterator[Field]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from reslint.read.document import Document
-from reslint.read.encoding import as_text
 from reslint.read.root import RootFolder
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.secrets import values_to_mask
@@ -46,7 +45,8 @@ def _env_keys(kustomization: Kustomization) -> Iterator[tuple[str, str]]:
     for member in kustomization.family():
         for generator in member.content["secretGenerator"]:
             for name in (*generator["envs"].texts, generator["env"].text):
-                text = as_text(member.root.content_of(member.path_of(name) or ""))
-                for number, line in enumerate(text.split("\n"), 1):
+                content = member.root.content_of(member.path_of(name) or "")
+                lines = content.decode("utf-8-sig", "replace").split("\n")
+                for number, line in enumerate(lines, 1):
                     key = line.removesuffix("\r").lstrip().partition("=")[0]
                     yield key, f"(line {number} of {name})"

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
 from reslint.errors import Location
-from reslint.read.document import Document, Field, FieldPath
+from reslint.read.document import Document, Field
 from reslint.read.files import read_file
 from reslint.read.root import RootFolder
 from reslint.sources.helm.trace import WHOLE_OBJECT
@@ -58,7 +58,8 @@ class KustomizeOrigins:
         best = match_in(resource.base.root, root, path)
         for patch in resource.changes:
             found = patch.match(root, path)
-            if found and found.depth >= best.depth and _counts(found.depth, path, best.depth):
+            # A patch that only passes through the parent of an absent field does not hold it.
+            if found and (found.depth > best.depth or found.depth == len(path)):
                 best = found
         return best.location
 
@@ -69,11 +70,6 @@ class KustomizeOrigins:
         return found[0] if len(found) == 1 else None
 
 
-def _counts(depth: int, path: FieldPath, depth_so_far: int) -> bool:
-    """A patch that only passes through the parent of an absent field does not hold it."""
-    return depth == len(path) or depth > depth_so_far
-
-
 def _gather(
     kustomization: Kustomization, resources: list[_Resource], callers: tuple[str, ...]
 ) -> list[_Resource]:
@@ -82,31 +78,24 @@ def _gather(
     real = root.realpath(kustomization.folder)
     if real in callers:
         return resources
-    for path in _paths(kustomization, "resources", "bases"):
+    for path in kustomization.paths("resources", "bases"):
         if kustomization_file(root, path):
             resources += _gather(Kustomization(root, path), [], (*callers, real))
         elif root.isfile(path):
-            resources += [
-                _Resource(d, [d.name], [d.namespace]) for d in read_file(root, path).documents
-            ]
-    for path in filter(partial(kustomization_file, root), _paths(kustomization, "components")):
+            bases = read_file(root, path).documents
+            resources += (_Resource(base, [base.name], [base.namespace]) for base in bases)
+    for path in filter(partial(kustomization_file, root), kustomization.paths("components")):
         _gather(Kustomization(root, path), resources, (*callers, real))
     for patch in patches_of(kustomization):
         for resource in resources:
             if resource.is_target_of(patch):
                 resource.changes.append(patch)
                 resource.names += filter(None, [patch.new_name])
+    prefix, suffix = content["namePrefix"].text, content["nameSuffix"].text
     for resource in resources:
-        resource.names.append(
-            content["namePrefix"].text + resource.names[-1] + content["nameSuffix"].text
-        )
+        resource.names.append(prefix + resource.names[-1] + suffix)
         resource.namespaces.append(content["namespace"].text or resource.namespaces[-1])
     return resources
-
-
-def _paths(kustomization: Kustomization, *keys: str) -> Iterator[str]:
-    written = (text for key in keys for text in kustomization.content[key].texts)
-    return filter(None, map(kustomization.path_of, written))
 
 
 def _matches(pattern: str, names: Sequence[str]) -> bool:

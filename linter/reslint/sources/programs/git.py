@@ -175,8 +175,6 @@ def _environment(folder: str) -> dict[str, str]:
         return {name: text for name, text in environment.items() if name not in _OF_ONE_REPOSITORY}
     if "GIT_DIR" in environment:
         # With GIT_DIR alone, git takes whichever folder it runs in for the top of the work tree.
-        environment["GIT_WORK_TREE"] = os.path.abspath(
-            environment.get("GIT_WORK_TREE", root or ".")
-        )
-        environment["GIT_DIR"] = os.path.abspath(environment["GIT_DIR"])
+        for name in ("GIT_DIR", "GIT_WORK_TREE"):
+            environment[name] = os.path.abspath(environment.get(name, root or "."))
     return environment

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from reslint.errors import InputError
 from reslint.read.files import SUFFIXES, read_file
@@ -18,6 +18,7 @@ class Changes:
 
     def __init__(self, root: RootFolder, given: Sequence[str]) -> None:
         self._root, self.given = root, given
+        self._git = partial(ask_git, root.folder)
         self._range = [os.environ.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
 
     @cached_property
@@ -25,7 +26,7 @@ class Changes:
         """With the deleted files, and the old names of moved ones, which pre-commit leaves out."""
         span = ["--end-of-options", "...".join(self._range)] if all(self._range) else ["--cached"]
         options = ["--name-only", "-z", "--no-renames", "--relative", "--diff-filter=D"]
-        deleted = ask_git(self._root.folder, "diff", *options, *span, "--")
+        deleted = self._git("diff", *options, *span, "--")
         if deleted is None and all(self._range):
             raise InputError(
                 f"cannot tell what was deleted between {' and '.join(self._range)}; "
@@ -36,7 +37,7 @@ class Changes:
     @cached_property
     def tracked(self) -> list[str] | None:
         """What will be in the commit; None outside a repository."""
-        listed = ask_git(self._root.folder, "ls-files", "-z")
+        listed = self._git("ls-files", "-z")
         return None if listed is None else [*names_in(listed), *self.given]
 
     def unreadable(self) -> Iterator[InputError]:
@@ -50,16 +51,9 @@ class Changes:
                     yield from read_file(self._root, path).errors
 
     def content_before(self, path: str) -> bytes:
-        return (
-            ask_git(
-                self._root.folder, "cat-file", "blob", f"{self._base}:./{self._root.relpath(path)}"
-            )
-            or b""
-        )
+        return self._git("cat-file", "blob", f"{self._base}:./{self._root.relpath(path)}") or b""
 
     @cached_property
     def _base(self) -> str:
-        found = all(self._range) and ask_git(
-            self._root.folder, "merge-base", "--end-of-options", *self._range
-        )
+        found = all(self._range) and self._git("merge-base", "--end-of-options", *self._range)
         return found.decode().strip() if found else "HEAD"
