@@ -8,7 +8,7 @@ import io
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, walk_tree
 
 from reslint.policy.expressions import expressions
 from reslint.policy.patterns import matches_any, name_regex
@@ -36,7 +36,8 @@ def as_yaml(objects: list[dict[str, Any]]) -> str:
     writer, stream = YAML(), io.StringIO()
     writer.explicit_start = True
     writer.width = 1 << 30  # Never fold a line.
-    writer.dump_all(map(_styled, objects), stream)
+    walk_tree(objects)  # Text of several lines becomes a literal block.
+    writer.dump_all(objects, stream)
     return stream.getvalue()
 
 
@@ -59,7 +60,7 @@ def _matching(plan: ExportPlan) -> dict[str, Any]:
             "apiGroups": [group],
             "apiVersions": ["v1"],
             "operations": ["CREATE", "UPDATE"],
-            "resources": resources,
+            "resources": list(resources),
             "scope": "*",
         }
         for group, resources in _RESOURCES.items()
@@ -75,11 +76,3 @@ def _matching(plan: ExportPlan) -> dict[str, Any]:
         },
         "matchConditions": [{"name": "namespace-is-not-excluded", "expression": f"!{is_excluded}"}],
     }
-
-
-def _styled(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _styled(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_styled(item) for item in value]
-    return LiteralScalarString(value) if "\n" in value else value

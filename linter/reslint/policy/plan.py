@@ -1,6 +1,5 @@
 """What is to be exported: each rule's CEL for this config, or why there is none."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from reslint.read.document import Reading
 from reslint.rule import Admission, Context, Rule, Severity, Validation
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import LoadedTarget
+from reslint.validate.syntax import dns_label
 
 POLICIES_SINCE = 30
 SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease", "openshift", "openshift-*")
@@ -41,7 +41,8 @@ class ExportPlan:
             needs = f"Kubernetes 1.{POLICIES_SINCE} or later"
             raise InputError(f"admission policies need {needs}, not {settings.kubernetes}")
         for name in excluded:
-            if not (_is_namespace(name) or (has_wildcard(name) and name_regex(name))):
+            is_valid = name_regex(name) if has_wildcard(name) else not dns_label(name)
+            if not (name and is_valid):
                 raise InputError(f'no namespace can be called "{name}"; give a name or a pattern')
         self.settings = settings
         self.denies = denies
@@ -63,7 +64,3 @@ class ExportPlan:
 
 def has_wildcard(name: str) -> bool:
     return any(character in name for character in "*?[")
-
-
-def _is_namespace(name: str) -> bool:
-    return re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name) is not None

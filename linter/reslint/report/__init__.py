@@ -19,7 +19,7 @@ FORMATS = {
     "sarif": "sarif",
     "junit": "junit",
     "markdown": "markdown",
-    "html": "html",
+    "html": "html.page",
 }
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _VERDICT_COLOURS = {"down": "red", "at-risk": "yellow", "unknown": "yellow", "survives": "green"}

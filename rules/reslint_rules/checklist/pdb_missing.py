@@ -15,7 +15,7 @@ from dataclasses import replace
 from typing import Any
 
 from reslint import api
-from reslint.api import Context, Document, Edit, Finding, Scope, Workload, flow, rule
+from reslint.api import Context, Edit, Finding, Scope, Workload, flow, rule
 from reslint_rules.advice.budgets import no_job
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
 
@@ -48,12 +48,13 @@ def _finding(workload: Workload, context: Context) -> Finding:
     if namesake is not None and api.is_transient_hook(namesake):
         message = f"{_EFFECT}: {_KIND} {name} is a hook, and is gone once the release runs"
         return Finding(message, namesake["metadata"]["annotations"], "Remove its hook annotations.")
-    if namesake is not None and _selects_nothing(namesake, workload, context):
-        at = namesake["spec"]["selector"]
-        cause = f"in {_KIND} {name}, {mismatch('selector', api.read_selector(at), workload)}"
-        hint = f"Set its selector to {flow(selector)}"
-        return Finding(f"{_EFFECT}: {cause}", at, hint, fix=[Edit("set", at, selector)])
     if namesake is not None:
+        at = namesake["spec"]["selector"]
+        written = api.read_selector(at)
+        if not context.release.pods.select(workload.namespace, written):
+            message = f"{_EFFECT}: in {_KIND} {name}, {mismatch('selector', written, workload)}"
+            hint = f"Set its selector to {flow(selector)}"
+            return Finding(message, at, hint, fix=[Edit("set", at, selector)])
         name += f"-{workload.kind.lower()}"
     spec = {"maxUnavailable": 1, "selector": selector}
     metadata = {"name": name, **({"namespace": document.namespace} if document.namespace else {})}
@@ -75,8 +76,3 @@ def _selector(workload: Workload, context: Context) -> dict[str, Any]:
     if any(other.controller == "Job" for other in selected):
         return {**selector, "matchExpressions": [no_job(context)]}
     return selector
-
-
-def _selects_nothing(budget: Document, workload: Workload, context: Context) -> bool:
-    selector = api.read_selector(budget["spec"]["selector"])
-    return not context.release.pods.select(workload.namespace, selector)

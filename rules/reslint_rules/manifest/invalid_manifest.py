@@ -28,9 +28,10 @@ from reslint.api import Context, Document, Finding, Scope, rule
     ci_only="the API server checks this itself",
 )
 def check(document: Document, context: Context) -> Iterator[Finding]:
+    is_old_pdb = (document.api_version, document.kind) == ("policy/v1beta1", "PodDisruptionBudget")
     for at, message, hint in context.refusals(document):
         keys = ".".join(step for step in at.path if isinstance(step, str))
-        if keys == "apiVersion" and _is_a_likely_fallback(document):
+        if keys == "apiVersion" and is_old_pdb and document.may_fall_back:
             message = f"unless the chart only fell back to this version, {message}"
             yield Finding(message, at, hint, part=keys, is_mild=True)
         else:
@@ -38,8 +39,3 @@ def check(document: Document, context: Context) -> Iterator[Finding]:
     if (workload := context.release.refused.get(document)) and workload.refusal:
         refusal = workload.refusal
         yield Finding(refusal.message, refusal.at, refusal.hint, about=workload, stops_pods=True)
-
-
-def _is_a_likely_fallback(document: Document) -> bool:
-    is_a_budget = (document.api_version, document.kind) == ("policy/v1beta1", "PodDisruptionBudget")
-    return is_a_budget and document.may_fall_back

@@ -65,20 +65,16 @@ def _nodes(run: NodeRun) -> Html:
 
 def card_body(result: WorkloadResult, simulation: Simulation, more: Iterable[Fact]) -> Html:
     """All that holds whatever is picked; without the script, it stands in for the picker."""
-    losses = [
-        Fact(label, _result(result, loss), loss.verdict)
-        for label, loss in words.losses(result, simulation)
-    ]
+    losses = []
+    for label, loss in words.losses(result, simulation):
+        parts = (f"{loss.left} left", words.consequence(result, loss))
+        losses.append(Fact(label, "; ".join(filter(None, parts)), loss.verdict))
     facts = [words.readiness(result), *words.facts(result), *more]
     # What is wrong whatever fails must not hide behind a click.
     urgent = [fact for fact in facts if fact.tone or fact.label == "quorum"]
     rest = [*losses, *(fact for fact in facts if fact not in urgent)]
     details = tag("details", tag("summary", "Every failure, drain and rollout"), fact_list(rest))
     return joined([fact_list(urgent), details])
-
-
-def _result(result: WorkloadResult, loss: Loss) -> str:
-    return "; ".join(filter(None, (f"{loss.left} left", words.consequence(result, loss))))
 
 
 def fact_list(facts: Iterable[Fact]) -> Html | None:

@@ -28,7 +28,9 @@ _RANGES = (
 )
 
 
-def render(simulation: Simulation, style: Style, *, is_a_check: bool = False) -> str:
+def render(found: Report | Simulation, style: Style) -> str:
+    """The page of a check's report has every finding, but knows no node by name."""
+    simulation = Simulation(found) if isinstance(found, Report) else found
     css, script = _asset("page.css"), _asset("page.js")
     policy = (
         f"default-src 'none'; style-src {_digest(css)}; script-src {_digest(script)};"
@@ -42,7 +44,8 @@ def render(simulation: Simulation, style: Style, *, is_a_check: bool = False) ->
         tag("title", f"What stays up: {_what_was_checked(simulation.report)}"),
         tag("style", css),
     )
-    body = tag("body", _Page(simulation, is_a_check).draw(), tag("script", script))
+    page = _Page(simulation, is_a_check=isinstance(found, Report))
+    body = tag("body", page.draw(), tag("script", script))
     return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n"
 
 

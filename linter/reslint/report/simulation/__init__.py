@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+from reslint.project.simulate import Simulation
 from reslint.report import Style
-
-if TYPE_CHECKING:
-    from reslint.project.simulate import Simulation
 
 FORMATS = {
     "text": "simulation.text",

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from reslint.engine.result import Report, ReportedFinding, WorkloadResult
 from reslint.project.clusters import ClusterView
@@ -12,6 +13,8 @@ from reslint.report.sentences import a_loss, verdicts_in_words
 from reslint.report.simulation.words import Fact
 from reslint.simulate.quorum import CONTROL_PLANE, Vote
 from reslint.wording import count, listed
+
+_names = partial(listed, most=6)
 
 
 def headline(report: Report, losses: Sequence[Loss], failure: Failure | None) -> str:
@@ -112,14 +115,9 @@ def _shared_nodes(view: ClusterView, failure: Failure | None) -> Iterator[Fact]:
             alike.setdefault(shared.votes, []).append(shared.node)
     for votes, nodes in alike.items():
         certain = [vote for vote in votes if vote.is_certain]
-        if len(certain) < 2:
-            cost = f"may cost a vote in {_names(votes)} at once"
-        else:
+        cost = f"may cost a vote in {_names(votes)} at once"
+        if len(certain) > 1:
             cost = f"costs a vote in {_names(certain)} at once"
-            if len(votes) > len(certain):
-                cost += f", and may in {_names(votes[len(certain) :])}"
-        yield Fact("shared node", f"losing {listed(nodes, 'or', most=6)} {cost}", "at-risk")
-
-
-def _names(votes: Iterable[Vote]) -> str:
-    return listed(votes, most=6)
+            if possible := votes[len(certain) :]:
+                cost += f", and may in {_names(possible)}"
+        yield Fact("shared node", f"losing {_names(nodes, 'or')} {cost}", "at-risk")
