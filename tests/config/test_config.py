@@ -5,10 +5,9 @@ import pytest
 
 import reslint_schemas
 from reslint import api
-from reslint.config.file import config_schema
 from reslint.read.root import RootFolder
-from reslint.sources.config import keys_of, load_config
-from reslint.sources.registry import REGISTRY
+from reslint.sources.config import load_config
+from reslint.sources.registry import TARGET_KINDS
 from tests.manifests import budget, deployment, dump, findings, other, rules
 from tests.support import ROOT
 
@@ -150,6 +149,7 @@ def test_a_workloads_entry_that_matches_nothing_is_reported(configure):
     assert finding.rule == "stale-waiver" and "Deployment/shop/wbe" in finding.message
 
 
-def test_the_schema_for_editors_has_the_keys_of_every_kind():
-    every_key = keys_of(kind.key for kind in REGISTRY)
-    assert reslint_schemas.load("config.schema") == config_schema(every_key)
+def test_the_schema_knows_every_kind_and_ties_each_other_key_to_one():
+    target = reslint_schemas.load("config.schema")["$defs"]["target"]
+    common = {"name", "namespace", "profile", "kubernetes", "cluster", "rules"}
+    assert target["properties"].keys() == {*common, *TARGET_KINDS, *target["dependentRequired"]}

@@ -9,8 +9,9 @@ import pytest
 
 from reslint.read import limits
 from reslint.read.files import read_file, read_stdin
-from reslint.read.folders import search_folder, walk
+from reslint.read.folders import walk
 from reslint.read.root import RootFolder
+from reslint.sources.registry import search
 from tests.read.samples import DEPLOYMENT, SERVICE, kinds
 
 
@@ -27,7 +28,7 @@ def create(*names):
 
 def test_path_with_spaces_and_accents():
     create("mes déploiements/café.yaml")
-    (path,) = search_folder(RootFolder("."), ".").files
+    (path,) = search(RootFolder("."), ".").files
     assert (
         str(read_file(RootFolder("."), path).documents[0].locate(()))
         == "mes déploiements/café.yaml:1:1"
@@ -65,17 +66,17 @@ def test_walk():
     create("b.yml", "a/c.json", "a/D.YAML", "notes.txt", ".git/a.yaml", "node_modules/a.json")
     create("env/pyvenv.cfg", "env/a.yaml", "web/Chart.yaml", "web/templates/a.yaml")
     create("base/kustomization.yaml", "base/a.yaml")
-    contents = search_folder(RootFolder("."), "./")
+    contents = search(RootFolder("."), "./")
     assert contents.files == [
         *("a/D.YAML", "a/c.json", "b.yml", "base/a.yaml", "base/kustomization.yaml")
     ]
-    assert (contents.charts, contents.kustomizations, contents.errors) == (["web"], ["base"], [])
+    assert (contents.marked, contents.errors) == ({"chart": ["web"], "kustomize": ["base"]}, [])
 
 
 def test_a_folder_that_is_named_is_always_entered():
     create(".deploy/a.yaml", "web/Chart.yaml")
-    assert search_folder(RootFolder("."), ".deploy").files == [".deploy/a.yaml"]
-    assert search_folder(RootFolder("."), "web/").charts == ["web"]
+    assert search(RootFolder("."), ".deploy").files == [".deploy/a.yaml"]
+    assert search(RootFolder("."), "web/").marked == {"chart": ["web"]}
 
 
 def test_links_and_pipes():
@@ -85,7 +86,7 @@ def test_links_and_pipes():
     for name, target in links.items():
         os.symlink(target, f"in/{name}")
     os.mkfifo("in/pipe.yaml")
-    contents = search_folder(RootFolder("."), "in")
+    contents = search(RootFolder("."), "in")
     assert contents.files == ["in/more/other.yaml", "in/real/web.yaml"]
     assert [error.location.path for error in contents.errors] == ["in/self.yaml"]
 
@@ -100,7 +101,7 @@ def test_unreadable_folder(monkeypatch):
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", refuse)
-    contents = search_folder(RootFolder("."), ".")
+    contents = search(RootFolder("."), ".")
     assert contents.files == ["open/a.yaml"]
     assert [str(e) for e in contents.errors] == ["locked:1:1: cannot be read: permission denied"]
 
@@ -115,5 +116,5 @@ def test_a_walk_through_links_lists_each_name_and_ends():
 
 def test_hidden_folders_are_named_but_not_entered():
     create(".git/a.yaml", "app/.helm/a.yaml", "web/Chart.yaml", "web/.ci/a.yaml")
-    contents = search_folder(RootFolder("."), ".")
+    contents = search(RootFolder("."), ".")
     assert (contents.hidden, contents.files) == (["app/.helm"], [])

@@ -8,7 +8,7 @@ from reslint.config.load import load_profile
 from reslint.config.settings import Settings
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
-from reslint.sources.environments import split_environments
+from reslint.sources.load import environments_of
 from tests.manifests import VOLUMES, autoscaler, budget, claim, deployment, dump, other
 from tests.support import FIXTURES, reslint, reslint_json
 
@@ -142,9 +142,7 @@ def test_independent_choices_do_not_multiply():
             dump(*named(name, *WEB)).encode(), f"{name}-{environment}"
         ).documents
     ]
-    environments = split_environments(
-        documents, Settings(load_profile("three-zone"), RootFolder("."))
-    )
+    environments = environments_of(documents, Settings(load_profile("three-zone"), RootFolder(".")))
     assert [len(environment.documents) for environment in environments] == [12, 12]
 
 

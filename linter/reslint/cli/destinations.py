@@ -16,7 +16,7 @@ from reslint.read.paths import is_part_of_a_chart, is_same_file, is_within, mapp
 from reslint.read.root import RootFolder
 from reslint.sources.changed.touched import inputs_of
 from reslint.sources.config import Config, load_config
-from reslint.sources.discover.targets import cluster_files, targets_for
+from reslint.sources.discover.targets import targets_for
 from reslint.sources.registry import is_shared_file, kind_for_file
 from reslint.write import is_stream
 
@@ -113,9 +113,9 @@ def _configs(root: RootFolder, path: str, context: click.Context) -> Iterator[Co
 
 def _named_by_config(config: Config, is_baseline: bool) -> Iterator[str]:
     yield from filter(None, [config.path, None if is_baseline else config.baseline])
-    yield from cluster_files(config.settings)
+    yield from config.settings.cluster.files
     for target in config.targets:
-        yield from (*target.extra_inputs, *target.paths, *cluster_files(target.settings))
+        yield from (*target.extra_inputs, *target.paths, *target.settings.cluster.files)
 
 
 def _is_in_a_release(path: str, content: bytes, config: Config, context: click.Context) -> bool:

@@ -11,6 +11,7 @@ from reslint.cli.options import chosen_paths, paths_argument, targets_option, wi
 from reslint.cli.output import complain, emit, tell
 from reslint.errors import InputError
 from reslint.fix import usage
+from reslint.fix.chart.destination import as_named
 from reslint.fix.files import workspace
 from reslint.fix.plan.result import FixResult
 from reslint.fix.run import fix_project
@@ -19,7 +20,6 @@ from reslint.project.project import Project
 from reslint.report import fixes
 from reslint.report.fixes import FileDiff
 from reslint.sources.declared.area import SearchArea
-from reslint.sources.discover.targets import as_named
 from reslint.sources.source import Target
 from reslint.wording import count, listed
 

@@ -11,11 +11,6 @@ from reslint.read.document import Field
 from reslint.read.paths import beside
 from reslint.wording import suggestion
 
-#: Schemas for the keys of a target.
-TEXT = {"$ref": "#/$defs/text"}
-TEXTS = {"$ref": "#/$defs/texts"}
-ONE_OR_MORE = {"$ref": "#/$defs/oneOrMore"}
-
 
 def path_in_config(written: Field) -> str:
     """Paths in the config lead from its own folder."""

@@ -1,20 +1,16 @@
 """Finds and opens `.reslint.yaml`."""
 
 import os
-from collections.abc import Callable, Mapping
-from copy import deepcopy
 from typing import Any
 
 import reslint_schemas
 from reslint.errors import InputError
-from reslint.read.document import Document, Field, format_path
+from reslint.read.document import Document, format_path
 from reslint.read.files import read_bounded, why_unreadable
 from reslint.read.mapping import read_mapping
 from reslint.read.root import RootFolder
 
 FILE_NAMES = (".reslint.yaml", ".reslint.yml")
-#: The keys that a target of any kind may have.
-TARGET_KEYS = ("name", "namespace", "profile", "kubernetes", "cluster", "rules")
 
 
 def find_config(root: RootFolder, folder: str = ".") -> str | None:
@@ -31,13 +27,8 @@ def find_config(root: RootFolder, folder: str = ".") -> str | None:
         folder = parent
 
 
-def open_config(
-    root: RootFolder, path: str, kinds_keys: Callable[[Field], Mapping[str, Any]]
-) -> Document:
-    """Return the file's content, once it is known to fit the schema.
-
-    `kinds_keys` gives the schema of the keys that its targets' kinds add.
-    """
+def open_config(root: RootFolder, path: str) -> Document:
+    """Return the file's content, once it is known to fit the schema."""
     from reslint.config.schema import check_schema  # jsonschema is slow to import
 
     try:
@@ -52,16 +43,8 @@ def open_config(
     # `waivers:` with all its entries commented out is null, and means no waivers.
     for section in (document.root, document["cluster"], *document["targets"]):
         _drop_empty_sections(section.value)
-    check_schema(document, config_schema(kinds_keys(document.root)))
+    check_schema(document, reslint_schemas.load("config.schema"))
     return document
-
-
-def config_schema(kinds_keys: Mapping[str, Any]) -> Any:
-    """Return the schema with these keys of a target. Its file has a copy of all, for editors."""
-    schema = deepcopy(reslint_schemas.load("config.schema"))
-    target = schema["$defs"]["target"]
-    target["properties"] = {key: target["properties"][key] for key in TARGET_KEYS} | {**kinds_keys}
-    return schema
 
 
 def _drop_empty_sections(section: Any) -> None:

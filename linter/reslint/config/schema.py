@@ -11,6 +11,7 @@ from reslint.errors import InputError
 from reslint.read.document import Document, Field
 from reslint.wording import listed, suggestion
 
+_MISSING = ("required", "dependentRequired")
 _TYPE_NAMES = {
     "object": "a mapping",
     "array": "a list",
@@ -27,7 +28,7 @@ def check_schema(document: Document, schema: Mapping[str, Any]) -> None:
     registry: Registry = Registry().with_resource("kind.schema.json", kind)
     validator = Draft202012Validator(schema, registry=registry)
     # A misspelt key often explains a missing one, so it is named first.
-    errors = sorted(validator.iter_errors(document.data), key=lambda e: e.validator == "required")
+    errors = sorted(validator.iter_errors(document.data), key=lambda e: e.validator in _MISSING)
     for error in errors:
         for at, message in _explain(error, document.root.follow(tuple(error.absolute_path))):
             raise InputError(message, at.location)
@@ -44,6 +45,10 @@ def _explain(error: ValidationError, at: Field) -> Iterator[tuple[Field, str]]:
     elif error.validator == "required" and isinstance(expected, list):
         missing = listed(key for key in expected if key not in at.value)
         yield at, f"{at if at.path else 'the top level'} needs {missing}"
+    elif error.validator == "dependentRequired" and isinstance(expected, dict):
+        for key, entry in at.entries():
+            if absent := [needed for needed in expected.get(key, ()) if needed not in at.value]:
+                yield entry, f"{entry} applies to a {listed(absent)} only"
     elif error.validator == "enum" and isinstance(expected, list):
         choices = [choice for choice in expected if isinstance(choice, str)]
         yield at, f"{at} must be {listed(choices, 'or', 20)}{suggestion(at.text, choices)}"

@@ -47,6 +47,11 @@ class ClusterSettings(NamedTuple):
     priority_classes: tuple[str, ...] | None = None
     storage_classes: tuple[tuple[str, str], ...] = ()
 
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The paths that describe the cluster, and are no release."""
+        return (self.nodes, *self.objects) if self.nodes else self.objects
+
 
 class ObjectPattern(NamedTuple):
     """`Kind/namespace/name`, with shell wildcards."""

@@ -13,7 +13,7 @@ from reslint.fix.plan.result import AffectedTarget
 from reslint.fix.state import Consent, ReleaseState
 from reslint.read.folders import FolderContents, walk
 from reslint.read.paths import is_within, repository_root
-from reslint.sources.plain.source import PlainTarget
+from reslint.sources.plain.source import PlainTarget, plain_targets
 from reslint.sources.source import Target
 
 
@@ -57,7 +57,7 @@ class OtherTargets:
                     yield f"the file is also {other}, through a hard link"
 
     def _reading(self, edited: Collection[str]) -> Iterator[PlainTarget]:
-        entries = [e for e in self._lint.config.targets if e.paths and e.name != self._own.name]
+        entries = [e for e in plain_targets(self._lint.config.targets) if e.name != self._own.name]
         for entry in (*entries, *self._linked_folders(edited)):
             if entry.name not in self._plain:
                 (path,) = entry.paths
@@ -76,8 +76,9 @@ class OtherTargets:
             if any(is_within(path, real) for path in edited):
                 folders.add(root.realpath(dirname(link)))
                 folders.add(real if root.isdir(real) else dirname(real))
-        own = (dirname(path) if root.isfile(path) else path for path in self._own.paths)
-        covered = [*own, *(path for entry in config.targets for path in entry.paths)]
+        named = () if self._own.is_rendered else self._own.paths
+        own = (dirname(path) if root.isfile(path) else path for path in named)
+        covered = [*own, *(path for entry in plain_targets(config.targets) for path in entry.paths)]
         for folder in sorted(folders):
             if not any(is_within(folder, root.realpath(path)) for path in covered):
                 name = root.relpath(folder)

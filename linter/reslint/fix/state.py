@@ -9,7 +9,7 @@ from reslint.engine.identity import object_id
 from reslint.engine.releases import LoadedRelease
 from reslint.engine.result import ObjectId, Report, ReportedFinding
 from reslint.engine.rule_settings import Selection
-from reslint.fix.pending import files_around
+from reslint.fix.pending import PartOfRelease, files_around
 from reslint.model.release import Release
 from reslint.project.assemble import assemble
 from reslint.project.project import Project
@@ -47,7 +47,8 @@ class ReleaseState:
     @cached_property
     def named(self) -> frozenset[str] | None:
         """The files that are being fixed, where the release has others too."""
-        return frozenset(self.source.target.files) if self.around else None
+        target = self.source.target
+        return frozenset(target.files) if isinstance(target, PartOfRelease) else None
 
     @property
     def release(self) -> Release:

@@ -12,10 +12,10 @@ from reslint.model.kube.limits import require_few_nodes
 from reslint.read import limits
 from reslint.read.document import Document, Reading
 from reslint.read.files import unreadable
-from reslint.read.folders import search_folder
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.config import Config
+from reslint.sources.registry import search
 
 # Only as far indented as kubectl prints an object's own kind: a pod's owner may be a Node too.
 _NODE_KIND = re.compile(rb'\n(?:(?:[- ] )?kind: Node| {1,12}"kind": "Node",?)\r?(?=\n)')
@@ -33,7 +33,7 @@ class VerifyInputs:
         if not self.root.isdir(path):
             self._add_file(path, lenient=False)
             return
-        contents = search_folder(self.root, path)
+        contents = search(self.root, path)
         self.reading.errors += contents.errors
         for file in contents.files:
             self._add_file(file, lenient=True)

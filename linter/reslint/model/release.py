@@ -23,7 +23,7 @@ from reslint.model.workloads.pvcs import claims_to_create
 from reslint.model.workloads.webhooks import join_webhooks, read_webhooks
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document
-from reslint.sources.environments import Environment, default_namespace
+from reslint.sources.source import Environment, default_namespace
 
 
 class Release:

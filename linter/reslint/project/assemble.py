@@ -15,10 +15,11 @@ from reslint.model.release import Release
 from reslint.model.workloads.workload import Autoscaler, Budget, Workload
 from reslint.read.document import Document, Reading
 from reslint.read.files import read_file
-from reslint.read.folders import search_folder
 from reslint.read.root import RootFolder
 from reslint.simulate.simulator import Simulator
 from reslint.sources.declared.not_judged import NotJudged
+from reslint.sources.load import environments_of
+from reslint.sources.registry import search
 from reslint.sources.source import LoadedTarget
 from reslint.wording import count, listed
 
@@ -52,7 +53,8 @@ def _releases(
     source: LoadedTarget, cluster: Cluster, given: Sequence[Document]
 ) -> tuple[Cluster, list[Release]]:
     """Return a release for each environment, and the cluster with the zones that they name."""
-    settings, name, environments = source.target.settings, source.target.name, source.environments()
+    settings, name = source.target.settings, source.target.name
+    environments = environments_of(source.reading.documents, settings)
     releases = [Release(each, settings, given, name, cluster) for each in environments]
     if (named := cluster_named_by(releases, cluster)) is not cluster:
         releases = [Release(each, settings, given, name, named) for each in environments]
@@ -86,7 +88,7 @@ def _read_given(root: RootFolder, paths: Sequence[str]) -> list[Document]:
     reading = Reading()
     for path in paths:
         is_folder = root.isdir(path)
-        for file in search_folder(root, path).files if is_folder else [path]:
+        for file in search(root, path).files if is_folder else [path]:
             reading.add(read_file(root, file, lenient=is_folder))
     for error in reading.errors:
         raise error

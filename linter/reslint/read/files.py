@@ -13,7 +13,6 @@ from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 
 SUFFIXES = (".yaml", ".yml", ".json")
-KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 def read_file(root: RootFolder, path: str, *, lenient: bool = False) -> Reading:

@@ -1,20 +1,18 @@
-"""Walks folders, and searches one for manifests, charts and kustomizations."""
+"""Walks folders, and searches one for manifests and for folders with a marker file."""
 
 import os
 import stat
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from os.path import normpath, realpath
 from typing import NamedTuple
 
 from reslint.errors import InputError
-from reslint.read.files import KUSTOMIZATION_FILES, SUFFIXES, unreadable
+from reslint.read.files import SUFFIXES, unreadable
 from reslint.read.paths import beside, is_within
 from reslint.read.root import RootFolder
 
-#: What Helm itself reads in a chart's folder.
-CHART_PARTS = ("templates", "charts", "crds", "Chart.yaml", "values.yaml", "requirements.yaml")
 _OF_A_PYTHON_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 
 
@@ -75,10 +73,8 @@ class FolderContents:
     """What a folder holds, at any depth. Each list is sorted."""
 
     files: list[str] = field(default_factory=list)
-    #: Folders with a Chart.yaml. Nothing inside them is listed.
-    charts: list[str] = field(default_factory=list)
-    #: Folders with a kustomization file. Their files are in `files` too.
-    kustomizations: list[str] = field(default_factory=list)
+    #: By kind, the folders that hold one of its marker files.
+    marked: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     #: The files in the language of a program that deploys, such as Terraform.
     deployers: list[str] = field(default_factory=list)
     #: Symbolic links, whatever they lead to.
@@ -94,32 +90,41 @@ FolderSearch = Callable[[str], FolderContents]
 def search_folder(
     root: RootFolder,
     folder: str,
-    is_deployer: Callable[[str], object] = lambda path: False,
-    *,
-    beside_chart: bool = False,
+    markers: Mapping[str, str],
+    closing: Collection[str],
+    is_deployer: Callable[[str], object],
+    without: Collection[str] = (),
 ) -> FolderContents:
     """Links are followed last, so what can be reached twice is listed under its real name.
 
-    With `beside_chart`, the folder is a chart's, and is searched for all but the chart's parts.
+    `markers` gives the kind of each marker file. Nothing is listed of a folder with a `closing`
+    marker, unless it is `folder` itself and `without` names the entries to leave out.
     """
-    search = _Search(root, is_deployer)
-    search.enter(normpath(folder), beside_chart=beside_chart)
+    search = _Search(root, markers, closing, is_deployer)
+    search.enter(normpath(folder), without)
     found, hidden = search.found, sorted(search.found.hidden)
     for link in found.links:  # It grows meanwhile.
         search.follow(link)
     found.hidden = hidden
-    for paths in (found.files, found.charts, found.kustomizations, found.deployers, found.links):
+    for paths in (found.files, found.deployers, found.links, *found.marked.values()):
         paths.sort()
     return found
 
 
 class _Search:
-    def __init__(self, root: RootFolder, is_deployer: Callable[[str], object]) -> None:
+    def __init__(
+        self,
+        root: RootFolder,
+        markers: Mapping[str, str],
+        closing: Collection[str],
+        is_deployer: Callable[[str], object],
+    ) -> None:
         self._root, self._is_deployer = root, is_deployer
+        self._markers, self._closing = markers, closing
         self.found = FolderContents()
         self._seen: set[str] = set()
 
-    def enter(self, top: str, *, beside_chart: bool = False) -> None:
+    def enter(self, top: str, without: Collection[str] = ()) -> None:
         joined = self._root.join(top)
 
         def as_given(path: str) -> str:
@@ -135,16 +140,16 @@ class _Search:
             is_environment = not names.isdisjoint(_OF_A_PYTHON_ENVIRONMENT)
             if not self._is_new(real) or (is_environment and not is_first):
                 listing.folders.clear()
-            elif beside_chart and is_first:
+            elif without and is_first:
                 for entries in (listing.folders, listing.files):
-                    entries[:] = [entry for entry in entries if entry.name not in CHART_PARTS]
+                    entries[:] = [entry for entry in entries if entry.name not in without]
                 self._add_entries(listing, folder, real)
-            elif "Chart.yaml" in names:
-                self.found.charts.append(folder)
+            elif closing := names.intersection(self._closing):
+                self.found.marked[self._markers[min(closing)]].append(folder)
                 listing.folders.clear()
             else:
-                if not names.isdisjoint(KUSTOMIZATION_FILES):
-                    self.found.kustomizations.append(folder)
+                for kind in {self._markers[name] for name in names.intersection(self._markers)}:
+                    self.found.marked[kind].append(folder)
                 self._add_entries(listing, folder, real)
 
     def follow(self, link: str) -> None:

@@ -6,10 +6,9 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any
 
 from reslint.config.entries import path_in_config
-from reslint.config.file import TARGET_KEYS, find_config, open_config
+from reslint.config.file import find_config, open_config
 from reslint.config.load import read_settings
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError, Location
@@ -17,11 +16,9 @@ from reslint.printable import without_credentials
 from reslint.read.document import Document, Field
 from reslint.read.paths import as_posix, repository_root
 from reslint.read.root import RootFolder
-from reslint.sources.registry import REGISTRY, kinds_by_key
+from reslint.sources.registry import TARGET_KINDS
 from reslint.sources.source import SourceKind, Target
 from reslint.wording import listed
-
-_KIND_KEYS = [row.key for row in REGISTRY if row.key]
 
 
 @dataclass(frozen=True)
@@ -71,9 +68,7 @@ def load_config(root: RootFolder, path: str | None = None, flags: Flags | None =
     """Read the config at this path, else the nearest one, else the defaults."""
     flags = flags or Flags()
     path = path or find_config(root)
-    top = (
-        open_config(root, path, _keys) if path else Document({}, "", lambda _: Location(""))
-    ).root
+    top = (open_config(root, path) if path else Document({}, "", lambda _: Location(""))).root
     entries = _named_entries(top)
     names = list(entries)
     sections = [section["rules"] for section in (top, *top["targets"])]
@@ -91,23 +86,14 @@ def load_config(root: RootFolder, path: str | None = None, flags: Flags | None =
     )
 
 
-def _keys(top: Field) -> dict[str, Any]:
-    """Return the schema of the kinds' keys. Other kinds are imported only to explain a mistake."""
-    used = {key for entry in top["targets"] for key, _ in entry.entries()}
-    keys = keys_of(used)
-    return keys if used <= {*TARGET_KEYS, *keys} else keys_of(_KIND_KEYS)
-
-
-def keys_of(selecting: Iterable[str]) -> dict[str, Any]:
-    """Return the schema of each key of the kinds that these keys select."""
-    kinds = kinds_by_key(selecting).values()
-    return {key: schema for kind in kinds for key, schema in kind.keys.items()}
-
-
 def _named_entries(top: Field) -> dict[str, tuple[SourceKind, Field]]:
     entries = {}
     for entry in top["targets"]:
-        key, kind = _kind_of(entry)
+        keys = [key for key, _ in entry.entries() if key in TARGET_KINDS]
+        if len(keys) != 1:
+            raise InputError(f"{entry} needs exactly one of {listed(TARGET_KINDS)}", entry.location)
+        [key] = keys
+        kind = TARGET_KINDS[key].load()
         default = without_credentials(kind.default_name(entry, key)).removeprefix("./").rstrip("/")
         name = entry["name"].text or default or "."
         if name in entries:
@@ -115,15 +101,3 @@ def _named_entries(top: Field) -> dict[str, tuple[SourceKind, Field]]:
             raise InputError(message, entry.location)
         entries[name] = kind, entry
     return entries
-
-
-def _kind_of(entry: Field) -> tuple[str, SourceKind]:
-    kinds = kinds_by_key(key for key, _ in entry.entries())
-    if len(kinds) != 1:
-        raise InputError(f"{entry} needs exactly one of {listed(_KIND_KEYS)}", entry.location)
-    [(own_key, kind)] = kinds.items()
-    for key, written in entry.entries():
-        if key not in TARGET_KEYS and key not in kind.keys:
-            owners = listed((other for other in _KIND_KEYS if key in keys_of([other])), "or")
-            raise InputError(f"{written} applies to a {owners} only", written.location)
-    return own_key, kind

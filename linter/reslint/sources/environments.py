@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -19,6 +19,7 @@ import reslint_schemas
 from reslint.config.settings import Settings
 from reslint.read.data import scalars_in
 from reslint.read.document import Document
+from reslint.sources.source import Environment
 
 #: A pod or a claim names these, so one that its own environment lacks is looked for in the others.
 FOUND_BY_NAME = (
@@ -31,36 +32,14 @@ _TIED_TO_WORKLOADS = ("PodDisruptionBudget", "HorizontalPodAutoscaler", "ScaledO
 _MANY_FOLDERS = 16
 
 
-class Environment(NamedTuple):
-    """Objects that can be applied together: no workload is among them twice."""
-
-    #: Those to judge. One from a shared folder is in several environments.
-    documents: Sequence[Document]
-    #: Those that run beside them, and are judged in another environment.
-    beside: Sequence[Document] = ()
-    #: The folder or file that sets it apart; empty where there is only one environment.
-    name: str = ""
-    #: The objects of the target that another file defines too. Their fingerprints hold their file.
-    repeated: Collection[Document] = ()
-    #: Where the target's objects without a namespace land; None to tell that from `documents`.
-    namespace: str | None = None
-
-
-def default_namespace(documents: Iterable[Document], configured: str | None) -> str:
-    """Return the configured namespace, else the one that most objects name."""
-    named = Counter(filter(None, (document.namespace for document in documents)))
-    return configured or (named.most_common(1)[0][0] if named else "default")
-
-
-def split_environments(documents: Sequence[Document], settings: Settings) -> list[Environment]:
-    """Return one environment or more, which between them judge each document."""
-    namespace = default_namespace(documents, settings.namespace)
+def split_environments(
+    documents: Sequence[Document], settings: Settings, namespace: str
+) -> list[Environment]:
+    """Return environments that between them judge each document. `namespace` is the default."""
     copies: dict[_Name, list[Document]] = defaultdict(list)
     for document in documents:
         name = _Name(document.group, document.kind, document.namespace or namespace, document.name)
         copies[name].append(document)
-    if len(copies) == len(documents):
-        return [Environment(documents, namespace=namespace)]
     repeated = {d for same in copies.values() if len({d.path for d in same}) > 1 for d in same}
     rank = {document: index for index, document in enumerate(documents)}
     lookup = _Lookup(copies, namespace)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import count
 
-from reslint.config.settings import ALLOW_COMMANDS_VARIABLE
+from reslint.config.settings import ALLOW_COMMANDS_VARIABLE, Settings
 from reslint.errors import InputError, NotJudgedError, Unjudged
-from reslint.read.document import Reading
-from reslint.sources.source import LoadedTarget, Progress, Target
+from reslint.read.document import Document, Reading
+from reslint.sources.source import Environment, LoadedTarget, Progress, Target, default_namespace
 
 
 def read_targets(targets: Sequence[Target], progress: Progress | None = None) -> list[LoadedTarget]:
@@ -16,19 +17,28 @@ def read_targets(targets: Sequence[Target], progress: Progress | None = None) ->
     return [rendered.get(target) or _load(target) for target in targets]
 
 
+def environments_of(documents: Sequence[Document], settings: Settings) -> list[Environment]:
+    """Return a target's objects as the sets that can be applied together."""
+    namespace = default_namespace(documents, settings.namespace)
+    names = {(d.group, d.kind, d.namespace or namespace, d.name) for d in documents}
+    if len(names) == len(documents):
+        return [Environment(documents, namespace=namespace)]
+    from reslint.sources.environments import split_environments
+
+    return split_environments(documents, settings, namespace)
+
+
 def _render(targets: Sequence[Target], progress: Progress | None) -> list[LoadedTarget]:
     from reslint.sources.programs.process import in_parallel
 
-    ended: list[int] = []
+    ended = count()
 
-    def on_done(index: int) -> None:
-        ended.append(index)
+    def report(index: int) -> None:
         if progress:
-            progress(len(ended), len(targets), targets[index].name or "")
+            progress(next(ended), len(targets), targets[index].name or "")
 
-    if progress:
-        progress(0, len(targets), targets[0].name or "")
-    return in_parallel([partial(_load, target) for target in targets], on_done)
+    report(0)  # None has ended yet.
+    return in_parallel([partial(_load, target) for target in targets], report)
 
 
 def _load(target: Target) -> LoadedTarget:

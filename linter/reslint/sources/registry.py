@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Collection
 from importlib import import_module
 from typing import NamedTuple
 
 import reslint_schemas
 from reslint.read.document import Document
-from reslint.read.files import KUSTOMIZATION_FILES
-from reslint.read.folders import FolderContents
+from reslint.read.folders import FolderContents, search_folder
 from reslint.read.root import RootFolder
 from reslint.sources.source import SourceKind
 
@@ -20,11 +19,12 @@ class Registration(NamedTuple):
     #: Its folder in this package, whose `source.py` holds a `SourceKind` called `SOURCE`.
     folder: str
     #: The key that makes a target of the config one of this kind.
-    key: str | None = None
-    #: Picks its folders from what a search has found.
-    found: Callable[[FolderContents], list[str]] = lambda contents: []
+    key: str = ""
     #: The files that make a folder one of its own, and that stand for that folder.
     markers: tuple[str, ...] = ()
+    #: Such a folder builds on plain manifests. So a search enters it, other releases may lie
+    #: below it, and a controller that is given its path builds it.
+    is_overlay: bool = False
     #: How the name of such a folder ends once it is packed into a file.
     packages: tuple[str, ...] = ()
     #: Its input files may lie far from any of its folders.
@@ -44,51 +44,47 @@ class Registration(NamedTuple):
         return _ends_in(path, self.shared_files)
 
 
+KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _ANY_OTHER_GROUP = "*"
+_ARCHIVES = (".tgz", ".tar.gz")
+_TERRAFORM_SETTINGS = r"\.(tf|tofu|tfvars)(\.json)?"
 _FLUX_GROUPS = tuple(f"{name}.toolkit.fluxcd.io" for name in ("helm", "kustomize", "source"))
 _HELMFILES = r"(/helmfile\.d/[^/]*|[-_./]helmfile([-_.][^/]*)?)\.(ya?ml|gotmpl)"
 
 REGISTRY = (
-    Registration(
-        "helm",
-        key="chart",
-        found=lambda contents: contents.charts,
-        markers=("Chart.yaml",),
-        packages=(".tgz", ".tar.gz"),
-        has_loose_inputs=True,
-    ),
-    Registration(
-        "kustomize",
-        key="kustomize",
-        found=lambda contents: contents.kustomizations,
-        markers=KUSTOMIZATION_FILES,
-    ),
-    Registration("plain", key="path"),
-    Registration("command", key="command"),
+    Registration("helm", "chart", ("Chart.yaml",), packages=_ARCHIVES, has_loose_inputs=True),
+    Registration("kustomize", "kustomize", KUSTOMIZATION_FILES, is_overlay=True),
+    Registration("plain", "path"),
+    Registration("command", "command"),
     Registration("flux", groups=_FLUX_GROUPS),
     Registration("argocd", groups=("argoproj.io",)),
     Registration("controllers", groups=(_ANY_OTHER_GROUP,)),
     Registration("helmfile", files=_HELMFILES),
-    Registration(
-        "terraform", files=r"\.(tf|tofu)(\.json)?", shared_files=r"\.(tf|tofu|tfvars)(\.json)?"
-    ),
+    Registration("terraform", files=r"\.(tf|tofu)(\.json)?", shared_files=_TERRAFORM_SETTINGS),
 )
+#: The kinds that a target can be of, by their key.
+TARGET_KINDS = {row.key: row for row in REGISTRY if row.key}
+#: By the name of a marker file, the key of its kind.
+MARKERS = {name: row.key for row in REGISTRY for name in row.markers}
+OVERLAY_KINDS = frozenset(row.key for row in REGISTRY if row.is_overlay)
+#: A folder with one of these markers belongs to its release with all that lies below it.
+CLOSING_MARKERS = frozenset(name for name, kind in MARKERS.items() if kind not in OVERLAY_KINDS)
 
 
-def kinds_by_key(keys: Iterable[str | None]) -> dict[str, SourceKind]:
-    """Return the kinds that any of these keys selects."""
-    wanted = set(keys)
-    return {row.key: row.load() for row in REGISTRY if row.key and row.key in wanted}
+def search(root: RootFolder, folder: str, without: Collection[str] = ()) -> FolderContents:
+    """Return what a folder holds of each kind. `without` is that of `search_folder`."""
+    return search_folder(root, folder, MARKERS, CLOSING_MARKERS, kind_for_file, without)
 
 
 def release_folder(root: RootFolder, path: str) -> str:
     """Return the folder that a file such as Chart.yaml stands for, else the path itself."""
-    is_marker = any(os.path.basename(path) in row.markers for row in REGISTRY)
-    return (os.path.dirname(path) or ".") if is_marker and root.isfile(path) else path
+    is_marker = os.path.basename(path) in MARKERS and root.isfile(path)
+    return (os.path.dirname(path) or ".") if is_marker else path
 
 
-def is_release_folder(root: RootFolder, folder: str) -> bool:
-    return any(root.exists(os.path.join(folder, name)) for row in REGISTRY for name in row.markers)
+def kinds_of_folder(root: RootFolder, folder: str) -> set[str]:
+    """Return the keys of the kinds whose marker the folder holds."""
+    return {kind for name, kind in MARKERS.items() if root.isfile(os.path.join(folder, name))}
 
 
 def is_package(root: RootFolder, path: str) -> bool:

@@ -8,7 +8,8 @@ to edit. A kind may also tell which further releases some objects or files decla
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
@@ -18,12 +19,12 @@ from reslint.errors import InputError, Location, Unjudged
 from reslint.read.document import Document, Field, FieldPath, Reading
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
-from reslint.sources.environments import Environment, split_environments
 
 if TYPE_CHECKING:
-    from reslint.read.folders import FolderContents, FolderSearch
+    from reslint.read.folders import FolderContents
     from reslint.sources.declaration import Declaration, Reason
     from reslint.sources.programs.git import Checkout
+    from reslint.sources.references import References
 
 Trace = Callable[[Field], Location]
 Matcher = Callable[["Declaration"], "Target | Reason"]
@@ -35,15 +36,12 @@ Progress = Callable[[int, int, str], None]
 class SourceKind:
     """A way to write down what is deployed. A kind overrides the members that it has a use for."""
 
-    #: The JSON Schema of each key that it adds to a target in the config.
-    keys: ClassVar[Mapping[str, Any]] = {}
-
     def default_name(self, entry: Field, key: str) -> str:
         """Return the name of a target that has no `name`. `key` selected the kind."""
         return entry[key].text
 
     def target(self, entry: Field, name: str, settings: Settings, flags: Flags) -> Target:
-        """Return the target for an entry of the config, which fits `keys`."""
+        """Return the target for an entry of the config, which fits config.schema.json."""
         raise NotImplementedError
 
     def discover(self, scan: SearchedFolder, folders: Sequence[str]) -> Discovery:
@@ -54,17 +52,8 @@ class SourceKind:
         """Return the further releases that a file in the kind's own language deploys."""
         return ()
 
-    def declared_by(
-        self,
-        root: RootFolder,
-        deployers: Sequence[Document],
-        documents: Sequence[Document],
-        search: FolderSearch,
-    ) -> Iterable[Declaration]:
-        """Return the further releases that the kind's controller deploys for the `deployers`.
-
-        What those refer to is among the `documents`, or in a folder that `search` lists.
-        """
+    def declared_by(self, deployer: Document, references: References) -> Iterable[Declaration]:
+        """Return the further releases that the kind's controller deploys for this object."""
         return ()
 
     def matcher(
@@ -85,42 +74,36 @@ class SourceKind:
 
 @dataclass(frozen=True, eq=False)
 class Target(ABC):
-    """One release to read. Its relative paths lead from `root`."""
+    """One release to read. A kind needs only `kind`, `noun` and `load`; the rest has defaults."""
 
     #: The key of the config that selects its kind, by which the registry knows that kind.
     kind: ClassVar[str]
     #: What messages call it.
     noun: ClassVar[str]
-    #: A program prints its manifests, so they stand in no file.
+    #: A program prints its manifests. Only plain manifests stand in files.
     is_rendered: ClassVar[bool] = True
     #: Loading it runs whatever the repository says, and so needs `--allow-commands`.
+    #: Unless it names its inputs, any change may bear on it.
     runs_commands: ClassVar[bool] = False
     #: `-f` and `--set` apply to it.
     takes_values: ClassVar[bool] = False
-    #: No other release lies below one of its `places`.
-    owns_subfolders: ClassVar[bool] = True
 
     settings: Settings
     #: None for the plain manifests that no target of the config covers.
     name: str | None = None
     #: Its entry in the config.
     at: Field | None = None
-    #: The files and folders that discovery searches on its behalf; "-" is standard input.
-    paths: tuple[str, ...] = ()
-    #: Discovery made it up from files that it found for its folder.
-    is_guessed: bool = field(default=False, kw_only=True)
 
     @abstractmethod
     def load(self) -> LoadedTarget:
         """Read or render it, or raise InputError. Several threads may call this at once."""
 
-    @abstractmethod
-    def inputs(self) -> Iterable[str]:
-        """Return the files and folders in which any change bears on its manifests."""
-
     @property
     def root(self) -> RootFolder:
+        """What its relative paths lead from."""
         return self.settings.root
+
+    # What it is made from.
 
     @property
     def folder(self) -> str | None:
@@ -128,43 +111,31 @@ class Target(ABC):
         return None
 
     @property
-    def files(self) -> tuple[str, ...]:
-        """The files whose objects it takes as they are written; "-" is standard input."""
-        return ()
-
-    @property
     def extra_inputs(self) -> tuple[str, ...]:
         """What the config or a flag names for it beside its folder, such as values files."""
         return ()
 
+    def inputs(self) -> Iterable[str]:
+        """Return both of those, and all that they refer to. Any change there bears on it."""
+        return (self.folder, *self.extra_inputs) if self.folder else self.extra_inputs
+
+    # How the user refers to it.
+
     @property
-    def places(self) -> tuple[str, ...]:
-        """The paths that select it on the command line; failing a local one, the config."""
-        config = "." if self.at is None else self.at.document.path
-        return self.paths or (self.folder or config,)
+    def paths(self) -> tuple[str, ...]:
+        """The paths that select it on the command line; "-" is standard input."""
+        return (self.folder,) if self.folder else self.extra_inputs
 
     @property
     def home(self) -> Location:
         """The line that stands for the whole target."""
         return self.at.location if self.at is not None else Location(self.folder or ".")
 
-    @property
-    def found_in(self) -> tuple[str, ...]:
-        """The paths whose search gives this target again, if the config does not list it."""
-        return self.places
-
-    @property
-    def knows_its_inputs(self) -> bool:
-        """If not, any change may bear on it."""
-        return True
-
-    def narrowed(self, is_kept: PathTest) -> Target | None:
-        """Return what is left of it if discovery finds only the paths that are kept."""
-        return self if is_kept(self.folder or ".") else None
+    # What it is in another revision: for the hook, `--base` and baselines.
 
     def as_committed(self, is_tracked: PathTest) -> Target | None:
         """Return what a commit of only the tracked paths holds of it."""
-        return self if self.at is not None else self.narrowed(is_tracked)
+        return self if self.at is not None or is_tracked(self.folder or ".") else None
 
     def without_missing_inputs(self) -> Target:
         """Return it without the optional `extra_inputs` that do not exist."""
@@ -172,7 +143,7 @@ class Target(ABC):
 
     def recipe(self, portable: Callable[[str], str]) -> list[Any]:
         """Return what it is made from, as JSON. Baselines store a hash, to follow a rename."""
-        return [*map(portable, self.places), {}, []]
+        return [*map(portable, self.paths), {}, []]
 
 
 @dataclass(eq=False)
@@ -188,13 +159,30 @@ class LoadedTarget:
     #: How late a file is laid over the others that the release is made from.
     layer_of: Callable[[str], int] = lambda path: 0
 
-    def environments(self) -> list[Environment]:
-        """Return its objects as the sets that can be applied together."""
-        return split_environments(self.reading.documents, self.target.settings)
-
     def trace_latest(self, fields: Iterable[Field]) -> Location:
         """For a fault between several fields: the one that was set last, else the first."""
         return max(map(self.trace, fields), key=lambda location: self.layer_of(location.path))
+
+
+class Environment(NamedTuple):
+    """Objects of a target that can be applied together: no workload is among them twice."""
+
+    #: Those to judge. One from a shared folder is in several environments.
+    documents: Sequence[Document]
+    #: Those that run beside them, and are judged in another environment.
+    beside: Sequence[Document] = ()
+    #: The folder or file that sets it apart; empty where there is only one environment.
+    name: str = ""
+    #: The objects of the target that another file defines too. Their fingerprints hold their file.
+    repeated: Collection[Document] = ()
+    #: Where the target's objects without a namespace land; None to tell that from `documents`.
+    namespace: str | None = None
+
+
+def default_namespace(documents: Iterable[Document], configured: str | None) -> str:
+    """Return the configured namespace, else the one that most objects name."""
+    named = Counter(filter(None, (document.namespace for document in documents)))
+    return configured or (named.most_common(1)[0][0] if named else "default")
 
 
 class SearchedFolder(Protocol):
@@ -212,6 +200,19 @@ class SearchedFolder(Protocol):
 
     @property
     def declarations(self) -> Sequence[Declaration]: ...
+
+
+class TargetContext(NamedTuple):
+    """What a `Discovery` makes its targets with."""
+
+    #: Those of the config's `path` target that is being searched, else of the top level.
+    settings: Settings
+    at: Field | None
+    flags: Flags
+    #: The name of a target at this path.
+    name_of: Callable[[str], str]
+    #: A path is free unless the config uses it, or has it `unlisted`.
+    is_free: PathTest
 
 
 class LooseInput(NamedTuple):
@@ -244,26 +245,14 @@ class Discovery(ABC):
         """Return the folders that may hold a release."""
 
     @abstractmethod
-    def targets(
-        self,
-        folder: str,
-        parent: Target,
-        flags: Flags,
-        name: Callable[[str], str],
-        is_free: PathTest,
-    ) -> Iterable[Target]:
-        """Return the releases of one of the `folders`, with the settings and entry of `parent`.
-
-        `name` names a path. A path is free unless the config uses it, or has it `unlisted`.
-        """
+    def targets(self, folder: str, context: TargetContext) -> Iterable[Target]:
+        """Return the releases of one of the `folders`."""
 
     @abstractmethod
     def proposal(self) -> Proposal:
         """Return the targets that a config in the searched folder should list."""
 
-    def withholds(self, path: str) -> bool:
-        """Whether a file is no plain manifest, though no release takes it in."""
-        return False
+    # What it passes over. A run must judge that too, or name it.
 
     def unread_files(self) -> list[str]:
         """Return the files that it keeps from being read, and that may declare a release."""
@@ -274,6 +263,7 @@ class Discovery(ABC):
         return ()
 
     def loose_inputs(self) -> Iterable[LooseInput]:
+        """Return the files that some release of this kind should be rendered with."""
         return ()
 
     def notes(self, is_unjudged: PathTest) -> Iterable[str]:

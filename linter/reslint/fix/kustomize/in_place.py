@@ -12,11 +12,11 @@ from reslint.fix.kustomize.scratch import TrialCopy
 from reslint.fix.plan.changes import DesiredChange, FieldChange, carried_over
 from reslint.read.data import value_at
 from reslint.read.document import Document, Field, FieldPath
-from reslint.read.files import KUSTOMIZATION_FILES
 from reslint.read.mapping import read_mapping
 from reslint.read.stream import read_bytes
 from reslint.sources.kustomize.target import KustomizeTarget
 from reslint.sources.kustomize.trace import KustomizeOrigins
+from reslint.sources.registry import KUSTOMIZATION_FILES
 
 _ELSEWHERE = "no file of the kustomization holds the field as plain YAML"
 

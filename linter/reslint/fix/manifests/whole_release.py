@@ -23,9 +23,8 @@ from reslint.read.files import SUFFIXES, documents_in
 from reslint.read.paths import beside, is_within, repository_root
 from reslint.read.root import RootFolder
 from reslint.sources.discover.scan import FolderScan, set_apart
-from reslint.sources.discover.targets import cluster_files
-from reslint.sources.environments import split_environments
-from reslint.sources.plain.source import PlainTarget
+from reslint.sources.load import environments_of
+from reslint.sources.plain.source import PlainTarget, plain_targets
 
 _FOUND_BY_NAME = (
     *("ConfigMap", "Secret", "Namespace"),
@@ -39,14 +38,15 @@ def with_its_release(target: PlainTarget, lint: Linter) -> PlainTarget:
         return target
     realpath = target.root.realpath
     files = list(filter(target.root.isfile, target.named))
-    owner = next((other for other in lint.config.targets if other.name == target.name), None)
+    configured = plain_targets(lint.config.targets)
+    owner = next((other for other in configured if other.name == target.name), None)
     if owner and target.root.isdir(owner.paths[0]):
         around = lint.scans.scan(owner.paths[0]).files
     else:
         around = [path for file in files for path in resources_built_with(target.root, file)]
         built = set(map(realpath, around))
         around += _applied_with([f for f in files if realpath(f) not in built], target, lint)
-    taken = set(map(realpath, (*target.named, *target.found, *cluster_files(target.settings))))
+    taken = set(map(realpath, (*target.named, *target.found, *target.settings.cluster.files)))
     others = {realpath(path): path for path in around if realpath(path) not in taken}
     return PartOfRelease(**vars(target), around=tuple(others.values())) if others else target
 
@@ -56,7 +56,9 @@ def _applied_with(files: list[str], target: PlainTarget, lint: Linter) -> list[s
     if not files:
         return []
     own, realpath = documents_in(target.root, files), target.root.realpath
-    places = [realpath(path) for other in lint.config.targets for path in other.paths]
+    places = [
+        realpath(path) for other in plain_targets(lint.config.targets) for path in other.paths
+    ]
     seen = set(map(realpath, files))
     near: dict[str, list[Document]] = {}
     far: list[Document] = []
@@ -74,7 +76,7 @@ def _applied_with(files: list[str], target: PlainTarget, lint: Linter) -> list[s
             near[path] = documents
     if not far:
         return list(near)
-    environments = split_environments([*own, *chain(*near.values()), *far], target.settings)
+    environments = environments_of([*own, *chain(*near.values()), *far], target.settings)
     releases = [Release(environment, target.settings) for environment in environments]
     return [*near, *_joined_to(set(own), releases)]
 

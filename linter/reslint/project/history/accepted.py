@@ -23,6 +23,7 @@ from reslint.project.history.baseline import (
 from reslint.project.history.renames import ObjectIndex
 from reslint.project.project import Project, TargetSet
 from reslint.rule import Severity
+from reslint.sources.plain.source import plain_targets
 from reslint.sources.source import Target
 from reslint.wording import count
 from reslint.write import locked
@@ -46,7 +47,7 @@ class BaselineMatcher:
         self._config_path = config.path
         self._of_other_runs = self._targets_of_other_runs()
         self._renamed = self._renamed_targets()
-        targets = self._targets.values()
+        targets = plain_targets(self._targets.values())
         self._files = {(t.name, self._portable(path)) for t in targets for path in t.files}
         #: By target, file, kind and name. What is piped in has no file to be known by.
         self._same_name: dict[tuple[str | None, ...], list[ObjectIdentity]] = {}

@@ -13,7 +13,6 @@ from reslint.project.history.renames import ObjectIndex
 from reslint.project.project import Project
 from reslint.sources.changed.base_targets import BaseTargets
 from reslint.sources.config import Config, load_config
-from reslint.sources.discover.targets import cluster_files
 from reslint.sources.load import read_targets
 from reslint.sources.programs.git import Checkout, checkout
 from reslint.sources.source import Target
@@ -138,7 +137,7 @@ def _not_in_git(config: Config, targets: Sequence[Target], earlier: Checkout) ->
     A file that is merely not committed yet is part of the change.
     """
     yield from filter(None, [config.path])
-    yield from {path for target in targets for path in cluster_files(target.settings)}
+    yield from {path for target in targets for path in target.settings.cluster.files}
     yield from filter(earlier.is_ignored, {path for t in targets for path in t.extra_inputs})
 
 

@@ -6,8 +6,9 @@ from functools import cached_property
 from reslint.errors import InputError
 from reslint.sources.config import Config
 from reslint.sources.discover.targets import targets_for
+from reslint.sources.plain.source import PlainTarget
 from reslint.sources.programs.git import Checkout
-from reslint.sources.registry import kinds_by_key
+from reslint.sources.registry import TARGET_KINDS
 from reslint.sources.source import Target
 
 
@@ -21,7 +22,7 @@ class BaseTargets:
         self._top = root.relpath(earlier.top)
         listed = {target.name for target in config.targets}
         unlisted = [target for target in targets if target.at is None or target.name not in listed]
-        places = [place for target in unlisted for place in target.found_in]
+        places = [place for target in unlisted for place in target.paths]
         for place in places:
             if not earlier.holds(place):
                 raise InputError(f"--base: {place} is outside this git repository")
@@ -56,16 +57,17 @@ class BaseTargets:
         others -= {target.name for target in self.targets}
         gone: list[Target] = []
         for target in earlier:
-            if target.name is None:
+            if isinstance(target, PlainTarget) and target.name is None:
                 left = target.narrowed(lambda path: not self._is_kept(path))
-                gone += [left] if left and left.files else []
+                gone += [left] if left.files else []
             elif target.name not in others:
                 gone.append(target)
         return gone
 
     def prepare(self, earlier: Sequence[Target]) -> list[InputError]:
         """Give the earlier targets what git does not hold, and return what could not be had."""
-        kinds = kinds_by_key(target.kind for target in earlier).values()
+        used = {target.kind for target in earlier}
+        kinds = (row.load() for key, row in TARGET_KINDS.items() if key in used)
         found = (kind.prepare_base(self.targets, earlier, self._checkout) for kind in kinds)
         return [error for errors in found for error in errors]
 

@@ -14,11 +14,10 @@ from reslint.read.stream import read_bytes
 from reslint.sources.config import Config
 from reslint.sources.discover.coverage import belongs_to, narrowed, unlisted
 from reslint.sources.discover.scan import FolderScans
-from reslint.sources.discover.targets import cluster_files
-from reslint.sources.plain.source import is_manifest
+from reslint.sources.plain.source import PlainTarget, is_manifest, plain_targets
 from reslint.sources.programs.git import untracked
 from reslint.sources.programs.git_changes import Changes
-from reslint.sources.registry import is_release_folder
+from reslint.sources.registry import OVERLAY_KINDS, kinds_of_folder
 from reslint.sources.source import Target
 
 _PROSE = (".md", ".rst", ".adoc")
@@ -50,12 +49,10 @@ def touched_unlisted(
     targets: Sequence[Target], changes: Changes, config: Config, scans: FolderScans
 ) -> list[Target]:
     """The releases that the change touches, and that are not among the config's `targets`."""
-    places = [config.root.realpath(p) for t in targets for p in (*t.paths, t.folder) if p]
-    places += [
-        config.root.realpath(p)
-        for t in targets
-        for p in (*t.extra_inputs, *cluster_files(t.settings))
-    ]
+    named = [path for target in plain_targets(targets) for path in target.paths]
+    for target in targets:
+        named += filter(None, (target.folder, *target.extra_inputs, *target.settings.cluster.files))
+    places = list(map(config.root.realpath, named))
     changed = [
         path
         for path in filter(belongs_to(config), changed_files(changes) if config.targets else ())
@@ -85,11 +82,12 @@ def _reached(
         inputs = [root.realpath(path) for path in inputs_of(target)]
         if is_everything or not reach.isdisjoint(inputs):
             return True
-        if changed and not target.knows_its_inputs:
+        if changed and target.runs_commands and not any(target.inputs()):
             return True
-        if target.paths and _has_changed_manifest(target, changed, changes, targets):
-            return True
-        inputs += map(root.realpath, target.files if folders else ())
+        if isinstance(target, PlainTarget):
+            if _has_changed_manifest(target, changed, changes, targets):
+                return True
+            inputs += map(root.realpath, target.files if folders else ())
         return any(is_within(path, folder) for folder in folders for path in inputs)
 
     found = [target for target in targets if is_touched(target)]
@@ -98,11 +96,11 @@ def _reached(
 
 def inputs_of(target: Target) -> Iterator[str]:
     """The files and folders in which any change bears on the release."""
-    yield from (*target.inputs(), *cluster_files(target.settings))
+    yield from (*target.inputs(), *target.settings.cluster.files)
 
 
 def _has_changed_manifest(
-    target: Target, changed: Sequence[str], changes: Changes, targets: Sequence[Target]
+    target: PlainTarget, changed: Sequence[str], changes: Changes, targets: Sequence[Target]
 ) -> bool:
     """A file that was a manifest counts too: its budget may have been commented out."""
     own = set(map(target.root.realpath, target.files))
@@ -118,11 +116,13 @@ def _was_among(path: str, target: Target, targets: Sequence[Target]) -> bool:
     if target.root.exists(path) or not path.lower().endswith(SUFFIXES):
         return False
     real, folder = target.root.realpath(path), os.path.dirname(path)
-    charts = (target.root.realpath(t.folder) for t in targets if t.folder and t.owns_subfolders)
+    charts = (
+        target.root.realpath(t.folder) for t in targets if t.folder and t.kind not in OVERLAY_KINDS
+    )
     return (
         any(is_within(real, target.root.realpath(top)) for top in target.paths)
         and not any(is_within(real, chart) for chart in charts)
-        and not is_release_folder(target.root, folder)
+        and not kinds_of_folder(target.root, folder)
     )
 
 

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
-from reslint.config.entries import ONE_OR_MORE, one_or_more, path_in_config
+from reslint.config.entries import one_or_more, path_in_config
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError
 from reslint.read.document import Field
@@ -25,25 +25,10 @@ class CommandTarget(Target):
     #: The config's folder, in which it runs.
     working_folder: str
     #: The files and folders that it is said to read.
-    input_paths: tuple[str, ...]
-
-    @property
-    def extra_inputs(self) -> tuple[str, ...]:
-        return self.input_paths
-
-    @property
-    def places(self) -> tuple[str, ...]:
-        return (*super().places, *self.input_paths)
-
-    @property
-    def knows_its_inputs(self) -> bool:
-        return bool(self.input_paths)
-
-    def inputs(self) -> tuple[str, ...]:
-        return self.input_paths
+    extra_inputs: tuple[str, ...] = ()
 
     def without_missing_inputs(self) -> Target:
-        return replace(self, input_paths=tuple(filter(self.root.exists, self.input_paths)))
+        return replace(self, extra_inputs=tuple(filter(self.root.exists, self.extra_inputs)))
 
     def recipe(self, portable: Callable[[str], str]) -> list[Any]:
         return [portable(self.working_folder), self.arguments]
@@ -51,9 +36,9 @@ class CommandTarget(Target):
     def load(self) -> LoadedTarget:
         from reslint.sources.command.run import output_of
 
-        inputs = [self.root.join(path) for path in self.input_paths]
+        inputs = [self.root.join(path) for path in self.extra_inputs]
         output = output_of(self.arguments, self.root.abspath(self.working_folder), inputs)
-        for path in self.input_paths:
+        for path in self.extra_inputs:
             if not self.root.exists(path):
                 # A misspelt input would keep the hook from ever checking the target.
                 raise InputError(f"the input {path} does not exist; name a file or a folder")
@@ -65,16 +50,6 @@ class CommandTarget(Target):
 
 
 class CommandSource(SourceKind):
-    keys: ClassVar = {
-        "command": {
-            "description": "A program that prints manifests, and its arguments.",
-            "type": "array",
-            "minItems": 1,
-            "items": {"type": "string"},
-        },
-        "inputs": {"description": "The files and folders that the command reads.", **ONE_OR_MORE},
-    }
-
     def default_name(self, entry: Field, key: str) -> str:
         """Never an argument, which may be secret."""
         inputs = one_or_more(entry["inputs"])
@@ -90,7 +65,7 @@ class CommandSource(SourceKind):
             entry,
             arguments=arguments,
             working_folder=os.path.dirname(entry.document.path) or ".",
-            input_paths=tuple(map(path_in_config, one_or_more(entry["inputs"]))),
+            extra_inputs=tuple(map(path_in_config, one_or_more(entry["inputs"]))),
         )
 
 

@@ -1,40 +1,22 @@
 """What the HelmCharts of k3s deploy. The objects of any other controller are only named."""
 
 import os
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from reslint.read.document import Document, Field
-from reslint.read.folders import FolderSearch
-from reslint.read.root import RootFolder
-from reslint.sources.declaration import (
-    NOT_RENDERED,
-    Declaration,
-    ValuesLayer,
-)
-from reslint.sources.gitops.references import (
-    References,
-    inline_values,
-)
+from reslint.sources.declaration import NOT_RENDERED, Declaration, ValuesLayer
 from reslint.sources.helm.set_values import as_set
+from reslint.sources.helm.values_file import inline_values
+from reslint.sources.references import References
 from reslint.sources.source import SourceKind
 
 
 class OtherControllersSource(SourceKind):
-    def declared_by(
-        self,
-        root: RootFolder,
-        deployers: Sequence[Document],
-        documents: Sequence[Document],
-        search: FolderSearch,
-    ) -> Iterator[Declaration]:
-        references = References(root, documents, search)
-        for deployer in deployers:
-            if deployer.group == "helm.cattle.io":
-                yield _helm_chart(deployer, references)
-            else:
-                yield replace(Declaration.of(deployer), obstacle=NOT_RENDERED)
+    def declared_by(self, deployer: Document, references: References) -> list[Declaration]:
+        if deployer.group == "helm.cattle.io":
+            return [_helm_chart(deployer, references)]
+        return [replace(Declaration.of(deployer), obstacle=NOT_RENDERED)]
 
 
 def _helm_chart(chart: Document, references: References) -> Declaration:

@@ -15,10 +15,15 @@ from reslint.sources.declaration import (
     Reason,
 )
 from reslint.sources.discover.scan import FolderScans
-from reslint.sources.discover.undeployed import UndeployedPart, Workloads, deploys, undeployed_parts
-from reslint.sources.kustomize.kustomization import kustomization_file
-from reslint.sources.plain.source import is_manifest
-from reslint.sources.registry import kinds_by_key
+from reslint.sources.discover.undeployed import (
+    UndeployedPart,
+    Workloads,
+    deploys,
+    is_overlay,
+    undeployed_parts,
+)
+from reslint.sources.plain.source import is_manifest, plain_targets
+from reslint.sources.registry import OVERLAY_KINDS, TARGET_KINDS
 from reslint.sources.source import Target
 from reslint.wording import listed
 
@@ -43,10 +48,10 @@ class Coverage:
         for target in targets:
             # What takes values is not deployed by naming its folder alone.
             is_built = target.folder and not target.takes_values
-            for path in target.places if is_built else _files_of(target):
+            for path in target.paths if is_built else _files_of(target):
                 self._owners[self._root.realpath(path)].append(target)
         self._matcher = cache(
-            lambda key: kinds_by_key([key])[key].matcher(config.root, targets, read)
+            lambda key: TARGET_KINDS[key].load().matcher(self._root, targets, read)
         )
 
     def match(self, declarations: Sequence[Declaration]) -> dict[Declaration, JudgedBy]:
@@ -103,12 +108,13 @@ class Coverage:
         return list(owned)
 
     def _parts(self, declaration: Declaration) -> list[str]:
-        """The kustomizations and the plain files that it deploys."""
+        """The overlays and the plain files that it deploys."""
         path = declaration.path or "."
-        if not self._root.isdir(path) or kustomization_file(self._root, path):
+        if not self._root.isdir(path) or is_overlay(self._root, path):
             return [path]
         found = self._scans.scan(path)
-        inner = found.folders("kustomize") if declaration.is_recursive else []
+        kinds = sorted(OVERLAY_KINDS) if declaration.is_recursive else []
+        inner = [folder for kind in kinds for folder in found.folders(kind)]
         return [*inner, *(file for file in found.files if deploys(self._root, declaration, file))]
 
     def _undeployed(
@@ -122,7 +128,7 @@ class Coverage:
 
 
 def _files_of(target: Target) -> tuple[str, ...]:
-    return tuple(file for file in target.files if file != "-")
+    return tuple(file for own in plain_targets([target]) for file in own.files if file != "-")
 
 
 def _by_path(root: RootFolder, documents: Sequence[Document]) -> dict[str, list[Document]]:

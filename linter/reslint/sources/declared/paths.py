@@ -9,7 +9,7 @@ from reslint.read.paths import is_within
 from reslint.sources.declared.releases import DeclaredReleases
 from reslint.sources.discover.coverage import unlisted
 from reslint.sources.discover.scan import FolderScan
-from reslint.sources.plain.source import is_manifest
+from reslint.sources.plain.source import PlainTarget, is_manifest
 from reslint.sources.source import Discovery, Target
 
 _WORKLOADS = ("Deployment", "StatefulSet")
@@ -34,9 +34,10 @@ class UnjudgedPaths:
     def without_a_target(self) -> Iterator[Unjudged]:
         """What the config's targets leave out."""
         for target in self._found if self._area.changed is None else ():
-            for path in filter(partial(is_manifest, self._root), target.files):
-                yield Unjudged(target.noun, path, Location(path))
-            if target.folder:
+            if isinstance(target, PlainTarget):
+                for path in filter(partial(is_manifest, self._root), target.files):
+                    yield Unjudged(target.noun, path, Location(path))
+            elif target.folder:
                 yield Unjudged(target.noun, target.folder, target.home)
 
     def inside_charts(self) -> Iterator[Unjudged]:
@@ -102,9 +103,11 @@ class UnjudgedPaths:
                 map(self._root.realpath, target.extra_inputs)
             ):
                 return False
-            parts: Iterable[str] = target.files
-            if target.is_rendered:
-                parts = target.places if target.takes_values else inputs_of(target)
+            parts: Iterable[str]
+            if isinstance(target, PlainTarget):
+                parts = target.files
+            else:
+                parts = filter(None, [target.folder]) if target.takes_values else inputs_of(target)
             if self._root.realpath(path) in map(self._root.realpath, parts):
                 return False
         return True

@@ -8,7 +8,7 @@ from reslint.config.file import find_config
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScans
 from reslint.sources.discover.targets import targets_for
-from reslint.sources.plain.source import is_manifest
+from reslint.sources.plain.source import PlainTarget, is_manifest, plain_targets
 from reslint.sources.source import PathTest, Target
 from reslint.wording import listed
 
@@ -20,7 +20,9 @@ def unlisted(config: Config, scans: FolderScans) -> list[Target]:
 
 
 def uncovered_notes(targets: Sequence[Target]) -> list[str]:
-    paths = (path for own in targets for path in own.files if is_manifest(own.root, path))
+    paths = (
+        path for own in plain_targets(targets) for path in own.files if is_manifest(own.root, path)
+    )
     rendered = (target.name for target in targets if target.is_rendered)
     names = listed([*rendered, *paths])
     remedy = "add a target to the config, or name the path under `unlisted` there"
@@ -41,4 +43,9 @@ def belongs_to(config: Config) -> Callable[[str], bool]:
 
 
 def narrowed(targets: Iterable[Target], is_kept: PathTest) -> Iterator[Target]:
-    return filter(None, (target.narrowed(is_kept) for target in targets))
+    """What is left of the targets if discovery finds only the paths that are kept."""
+    for target in targets:
+        if isinstance(target, PlainTarget):
+            yield target.narrowed(is_kept)
+        elif is_kept(target.folder or "."):
+            yield target

@@ -1,7 +1,6 @@
 """Asks each kind of source for the releases that a repository has its program deploy."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import reslint_schemas
 from reslint.read.document import Document
@@ -13,19 +12,16 @@ from reslint.sources.registry import REGISTRY, is_deployer, kind_for_file, kind_
 
 
 def declared_by(
-    root: RootFolder, documents: Iterable[Document], search: FolderSearch
-) -> list[Declaration]:
+    root: RootFolder, documents: Collection[Document], search: FolderSearch
+) -> Iterator[Declaration]:
     """The releases that controllers deploy for these objects, in the objects' order."""
-    documents = list(documents)
-    deployers = list(filter(is_deployer, documents))
-    by_kind = defaultdict(list)
+    if not (deployers := list(filter(is_deployer, documents))):
+        return
+    from reslint.sources.references import References
+
+    references = References(root, documents, search)
     for deployer in deployers:
-        by_kind[kind_for_group(deployer.group)].append(deployer)
-    found = defaultdict(list)
-    for kind, own in by_kind.items():
-        for declaration in kind.load().declared_by(root, own, documents, search):
-            found[declaration.document].append(declaration)
-    return [declaration for deployer in deployers for declaration in found[deployer]]
+        yield from kind_for_group(deployer.group).load().declared_by(deployer, references)
 
 
 def declared_in(

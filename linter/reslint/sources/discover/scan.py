@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from functools import cache, cached_property, partial
 
-from reslint.read.folders import FolderContents, FolderSearch, search_folder
+from reslint.read.folders import FolderContents, FolderSearch
 from reslint.read.root import RootFolder
 from reslint.sources.declaration import Declaration
 from reslint.sources.discover.declarations import declared_in
-from reslint.sources.registry import REGISTRY, kind_for_file
+from reslint.sources.registry import TARGET_KINDS, search
 from reslint.sources.source import Discovery, LooseInput
 
 
@@ -23,11 +23,11 @@ class FolderScan:
         is_package = not root.isdir(folder)
         self.contents = FolderContents() if is_package else with_hidden(root, search(folder))
         #: By the key of their kind, for the kinds that have a folder here.
-        self.discoveries: dict[str | None, Discovery] = {}
-        for kind in REGISTRY:
+        self.discoveries: dict[str, Discovery] = {}
+        for key, kind in TARGET_KINDS.items():
             own = [folder] if is_package and folder.endswith(kind.packages) else []
-            if folders := own or kind.found(self.contents):
-                self.discoveries[kind.key] = kind.load().discover(self, folders)
+            if folders := own or self.contents.marked.get(key):
+                self.discoveries[key] = kind.load().discover(self, folders)
 
     def folders(self, kind: str) -> list[str]:
         """Return the folders that may hold a release of this kind."""
@@ -36,12 +36,9 @@ class FolderScan:
     @cached_property
     def files(self) -> list[str]:
         """The files that belong to no other kind, and so may be plain manifests."""
-        others = self.discoveries.values()
-        return [
-            path
-            for path in self.contents.files
-            if not self.is_taken(path) and not any(other.withholds(path) for other in others)
-        ]
+        marked = {folder for folders in self.contents.marked.values() for folder in folders}
+        loose = (p for p in self.contents.files if (os.path.dirname(p) or ".") not in marked)
+        return [path for path in loose if not self.is_taken(path)]
 
     @cached_property
     def unread_files(self) -> list[str]:
@@ -64,9 +61,9 @@ class FolderScan:
     def loose_inputs(self, manifests: Container[str]) -> Iterator[LooseInput]:
         """`manifests` are files that are known to be nothing else."""
         has_others = not all(path in manifests for path in self.contents.files)
-        for kind in REGISTRY:
-            if kind.key in self.discoveries:
-                yield from self.discoveries[kind.key].loose_inputs()
+        for key, kind in TARGET_KINDS.items():
+            if key in self.discoveries:
+                yield from self.discoveries[key].loose_inputs()
             elif kind.has_loose_inputs and has_others:
                 yield from kind.load().discover(self, []).loose_inputs()
 
@@ -89,7 +86,7 @@ class FolderScans:
 
     def __init__(self, root: RootFolder) -> None:
         self.root = root
-        self._search = cache(partial(search_folder, root, is_deployer=kind_for_file))
+        self._search = cache(partial(search, root))
         self._scan = cache(partial(FolderScan, root, search=self.search))
 
     def search(self, folder: str) -> FolderContents:

@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from reslint.config.settings import Settings
 from reslint.errors import InputError
 from reslint.read.paths import as_posix, is_within
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScan, FolderScans, set_apart
 from reslint.sources.plain.source import PlainTarget
-from reslint.sources.registry import is_package, kind_for_file, release_folder
-from reslint.sources.source import Target
+from reslint.sources.registry import OVERLAY_KINDS, is_package, kind_for_file, release_folder
+from reslint.sources.source import Target, TargetContext
 
 
 def targets_for(
@@ -32,36 +31,27 @@ def targets_for(
     return list({target.name: target for target in targets}.values())
 
 
-def as_named(targets: Sequence[Target], paths: Sequence[str]) -> list[Target]:
-    """Without the environments that were found in a chart that is itself one of the paths."""
-
-    def is_named(target: Target) -> bool:
-        root = target.root
-        named = (root.realpath(release_folder(root, path)) for path in paths)
-        return root.realpath(target.folder or ".") in named
-
-    return [target for target in targets if not (target.is_guessed and is_named(target))]
-
-
-def cluster_files(settings: Settings) -> list[str]:
-    """Files that describe the cluster, and are no release."""
-    return [*filter(None, [settings.cluster.nodes]), *settings.cluster.objects]
+def _places(target: Target) -> tuple[str, ...]:
+    """A target that is rendered from no local folder is also selected by its config file."""
+    is_local = target.folder or not target.is_rendered
+    return target.paths if is_local else (target.home.path, *target.paths)
 
 
 class _Finder:
     def __init__(self, config: Config, scans: FolderScans) -> None:
         self.config, self.root, self.top, self.scans = config, config.root, config.top, scans
         settings = [config.settings, *(target.settings for target in config.targets)]
-        own = [config.path, config.baseline, *(p for s in settings for p in cluster_files(s))]
+        own = [config.path, config.baseline, *(p for s in settings for p in s.cluster.files)]
         own += [path for target in config.targets for path in target.extra_inputs]
         self.own_files = {self.root.realpath(path) for path in (*own, *config.flags.values) if path}
-        self.places = [(t, self.root.realpath(place)) for t in config.targets for place in t.places]
+        #: The config's targets, each with a real path that selects it.
+        self.places = [(t, self.root.realpath(path)) for t in config.targets for path in _places(t)]
         self.listed = {(target.kind, place) for target, place in self.places}
 
     def on_command_line(self, paths: Sequence[str]) -> Iterator[Target]:
         whole: set[Target] = set()
-        parts: dict[Target, list[str]] = {}
-        unnamed: Target = PlainTarget(self.config.settings)
+        parts: dict[PlainTarget, list[str]] = {}
+        unnamed = PlainTarget(self.config.settings)
         for path in (release_folder(self.root, path) for path in paths):
             real = self.root.realpath(path)
             inside = [pair for pair in self.places if path != "-" and is_within(pair[1], real)]
@@ -77,16 +67,18 @@ class _Finder:
             else:
                 yield from self._search(PlainTarget(owner.settings, owner.name, paths=tuple(some)))
 
-    def _owners(self, real: str) -> list[Target]:
+    def _owners(self, real: str) -> list[PlainTarget]:
         """The `path` targets nearest above it, whose name and settings it takes."""
-        above = [(t, place) for t, place in self.places if t.paths and is_within(real, place)]
+        above = [
+            (t, p) for t, p in self.places if isinstance(t, PlainTarget) and is_within(real, p)
+        ]
         nearest = max((place for _, place in above), key=len, default=None)
         return [target for target, place in above if place == nearest]
 
     def configured(self, target: Target) -> Iterator[Target]:
-        return self._search(target) if target.paths else iter([target])
+        return self._search(target) if isinstance(target, PlainTarget) else iter([target])
 
-    def _search(self, target: Target) -> Iterator[Target]:
+    def _search(self, target: PlainTarget) -> Iterator[Target]:
         """The releases of other kinds among its paths, then its plain files as one target."""
         named, found, scans = [], [], []
         for path in target.paths:
@@ -111,16 +103,16 @@ class _Finder:
         if named or found or errors or not has_others:
             named = self._unique(named)
             found = self._unique([*named, *found])[len(named) :]
-            yield PlainTarget(
-                target.settings, target.name, target.at, target.paths, (*named,), (*found,), errors
-            )
+            yield replace(target, named=tuple(named), found=tuple(found), errors=errors)
 
     def _discovered(self, scan: FolderScan, parent: Target, taken: set[str]) -> Iterator[Target]:
-        flags = self.config.flags
+        context = TargetContext(
+            parent.settings, parent.at, self.config.flags, self._name, self._is_free
+        )
         for kind, discovery in scan.discoveries.items():
             for folder in self._without(discovery.folders(), taken):
                 if (kind, self.root.realpath(folder)) not in self.listed:
-                    yield from discovery.targets(folder, parent, flags, self._name, self._is_free)
+                    yield from discovery.targets(folder, context)
 
     def _taken_within(self, folder: str, target: Target) -> set[str]:
         """The places there that other targets of the config describe whole."""
@@ -128,7 +120,7 @@ class _Finder:
         return {
             place
             for other, place in self.places
-            if other is not target and other.owns_subfolders and is_within(place, real)
+            if other is not target and other.kind not in OVERLAY_KINDS and is_within(place, real)
             if other.folder or place != real
         }
 

@@ -11,7 +11,7 @@ from reslint.read.document import Document
 from reslint.read.files import documents_in
 from reslint.read.root import RootFolder
 from reslint.sources.declaration import Declaration
-from reslint.sources.kustomize.kustomization import kustomization_file
+from reslint.sources.registry import OVERLAY_KINDS, kinds_of_folder
 
 #: The kinds that count towards a workload without being named by it.
 _ATTACHED = ("HorizontalPodAutoscaler", "PodDisruptionBudget", "ScaledObject")
@@ -29,9 +29,12 @@ class UndeployedPart(NamedTuple):
 def deploys(root: RootFolder, declaration: Declaration, file: str) -> bool:
     """Whether it applies this file, which lies below its path."""
     top = root.realpath(declaration.path or ".")
-    return top == root.realpath(file) or (
-        not kustomization_file(root, top) and declaration.applies(file)
-    )
+    return top == root.realpath(file) or (not is_overlay(root, top) and declaration.applies(file))
+
+
+def is_overlay(root: RootFolder, folder: str) -> bool:
+    """Whether a controller builds this folder, where it would apply the files of any other."""
+    return not OVERLAY_KINDS.isdisjoint(kinds_of_folder(root, folder))
 
 
 def undeployed_parts(
@@ -51,9 +54,8 @@ def undeployed_parts(
     workloads = cache(lambda: Workloads(documents_in(root, deployed)))
     found: dict[str, set[str]] = defaultdict(set)
     for part, members in parts.items():
-        if not any(
-            kind.encode() in root.content_of(file) for file in members for kind in _ATTACHED
-        ):
+        contents = map(root.content_of, members)
+        if not any(kind.encode() in content for content in contents for kind in _ATTACHED):
             continue
         documents = documents_in(root, members)
         # With a copy of the workload beside them, they count towards that copy alone.
@@ -97,15 +99,12 @@ def _deployed(
     for declaration in declarations:
         if declaration.path and not declaration.target_kind:
             by_path[root.realpath(declaration.path)].append(declaration)
-    return {
-        file: None
-        for file in (files if by_path else ())
-        if any(
-            deploys(root, d, file)
-            for path in root.with_parents([file])
-            for d in by_path.get(path, ())
-        )
-    }
+
+    def is_deployed(file: str) -> bool:
+        above = (found for path in root.with_parents([file]) for found in by_path.get(path, ()))
+        return any(deploys(root, declaration, file) for declaration in above)
+
+    return dict.fromkeys(filter(is_deployed, files)) if by_path else {}
 
 
 def _widest_part(root: RootFolder, file: str, shared: set[str]) -> str:

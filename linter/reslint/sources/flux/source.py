@@ -1,7 +1,7 @@
 """What the Kustomizations and HelmReleases of Flux deploy."""
 
+import base64
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
@@ -9,115 +9,75 @@ from os.path import dirname
 from typing import Any
 
 from reslint.read.document import Document, Field
-from reslint.read.folders import FolderSearch
 from reslint.read.paths import beside, is_within
 from reslint.read.root import RootFolder
-from reslint.sources.declaration import (
-    ELSEWHERE,
-    OVERRIDDEN,
-    UNKNOWN,
-    Declaration,
-    ValuesLayer,
-)
-from reslint.sources.gitops.references import (
-    References,
-    inline_values,
-    nearest,
-    parse_values,
-    text_in,
-)
-from reslint.sources.gitops.work_tree import PINNED, WorkTree
+from reslint.sources.declaration import ELSEWHERE, OVERRIDDEN, UNKNOWN, Declaration, ValuesLayer
 from reslint.sources.helm.set_values import as_set
-from reslint.sources.helm.values_file import overlaid, read_values
+from reslint.sources.helm.values_file import inline_values, overlaid, read_values, values_in
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
+from reslint.sources.references import PINNED, References
 from reslint.sources.source import SourceKind
 
 _OVERRIDES = ("patches", "patchesStrategicMerge", "patchesJson6902", "components")
 
 
 class FluxSource(SourceKind):
-    def declared_by(
-        self,
-        root: RootFolder,
-        deployers: Sequence[Document],
-        documents: Sequence[Document],
-        search: FolderSearch,
-    ) -> Iterator[Declaration]:
-        flux = _Flux(root, documents, search)
-        for deployer in deployers:
-            yield from flux.declarations(deployer)
-
-
-class _Flux:
-    def __init__(
-        self, root: RootFolder, documents: Sequence[Document], search: FolderSearch
-    ) -> None:
-        self._root, self._search = root, search
-        self._references = References(root, documents, search)
-        self._work_tree = WorkTree(root)
-        self._git_repositories: dict[str, list[Field]] = defaultdict(list)
-        for document in documents:
-            if (document.group, document.kind) == ("source.toolkit.fluxcd.io", "GitRepository"):
-                self._git_repositories[document.name].append(document["spec"])
-
-    def declarations(self, deployer: Document) -> Iterator[Declaration]:
+    def declared_by(self, deployer: Document, references: References) -> Iterator[Declaration]:
         bare, spec = Declaration.of(deployer), deployer["spec"]
         if deployer.kind == "Kustomization":
-            yield self._kustomization(bare, spec)
+            yield _kustomization(bare, spec, references)
         else:
-            yield from _with_values(self._helm_release(bare, spec), spec, self._references)
+            yield from _with_values(_helm_release(bare, spec, references), spec, references)
 
-    def _kustomization(self, bare: Declaration, spec: Field) -> Declaration:
-        if not (path := self._path(spec["sourceRef"], spec["path"].text)):
-            return replace(bare, obstacle=ELSEWHERE)
-        is_changed = any(spec[key].value for key in _OVERRIDES) or (
-            spec["postBuild"].value and _has_variables(self._root, path, self._search)
-        )
-        obstacle = OVERRIDDEN if is_changed else None
-        return replace(
-            bare, path=path, applies=partial(_is_applied, self._root, path), obstacle=obstacle
-        )
 
-    def _helm_release(self, bare: Declaration, spec: Field) -> Declaration:
-        """With its chart's values files, and no other values yet."""
-        chart, namespace = spec["chart"]["spec"], spec["targetNamespace"].text
-        name, version, origin = chart["chart"].text, chart["version"].as_written, None
-        if reference := spec["chartRef"]:
-            home = reference["namespace"].text or spec.document.namespace
-            kind, called = reference["kind"].text, reference["name"].text
-            found = self._references.candidates(kind, called, spec.document, home)
-            if origin := found[0] if len(found) == 1 else None:
-                chart = origin["spec"]
-                name = chart["chart"].text or chart["url"].text
-                version = chart["version"].as_written or chart["ref"]["tag"].as_written
-        path = self._path(chart["sourceRef"], name)
-        files = [self._path(chart["sourceRef"], file) for file in chart["valuesFiles"].texts]
-        return replace(
-            bare,
-            obstacle=OVERRIDDEN if spec["postRenderers"].value else None,
-            path=path,
-            release=spec["releaseName"].text or "-".join(filter(None, (namespace, bare.name))),
-            namespace=namespace or spec.document.namespace,
-            chart=os.path.basename(name),
-            version=version,
-            layers=(_dropped_defaults(self._root, path, files), *files)
-            if path and files
-            else (*files,),
-            referenced_files=(origin.path,) if origin else (),
-        )
+def _kustomization(bare: Declaration, spec: Field, references: References) -> Declaration:
+    if not (path := _path(spec["sourceRef"], spec["path"].text, references)):
+        return replace(bare, obstacle=ELSEWHERE)
+    is_patched = any(spec[key].value for key in _OVERRIDES)
+    is_changed = is_patched or (spec["postBuild"].value and _has_variables(path, references))
+    applies = partial(_is_applied, references.root, path)
+    return replace(bare, path=path, applies=applies, obstacle=OVERRIDDEN if is_changed else None)
 
-    def _path(self, source: Field, path: str) -> str | None:
-        if source["kind"].text != "GitRepository":
-            return None
-        if not (specs := self._git_repositories.get(source["name"].text)):
-            # `flux bootstrap` gives this name to the repository that it is run for.
-            is_own = source["name"].text == "flux-system"
-            return self._work_tree.path_of(source.document, None if is_own else "", path)
-        followed = (spec for spec in specs if not _is_pinned(spec["ref"]))
-        paths = (
-            self._work_tree.path_of(source.document, spec["url"].text, path) for spec in followed
-        )
-        return next(filter(None, paths), None)
+
+def _helm_release(bare: Declaration, spec: Field, references: References) -> Declaration:
+    """With its chart's values files, and no other values yet."""
+    chart, namespace = spec["chart"]["spec"], spec["targetNamespace"].text
+    name, version, origin = chart["chart"].text, chart["version"].as_written, None
+    if reference := spec["chartRef"]:
+        home = reference["namespace"].text or spec.document.namespace
+        kind, called = reference["kind"].text, reference["name"].text
+        found = references.candidates(kind, called, spec.document, home)
+        if origin := found[0] if len(found) == 1 else None:
+            chart = origin["spec"]
+            name = chart["chart"].text or chart["url"].text
+            version = chart["version"].as_written or chart["ref"]["tag"].as_written
+    path = _path(chart["sourceRef"], name, references)
+    files = [_path(chart["sourceRef"], file, references) for file in chart["valuesFiles"].texts]
+    dropped = [_dropped_defaults(references.root, path, files)] if path and files else []
+    return replace(
+        bare,
+        obstacle=OVERRIDDEN if spec["postRenderers"].value else None,
+        path=path,
+        release=spec["releaseName"].text or "-".join(filter(None, (namespace, bare.name))),
+        namespace=namespace or spec.document.namespace,
+        chart=os.path.basename(name),
+        version=version,
+        layers=(*dropped, *files),
+        referenced_files=(origin.path,) if origin else (),
+    )
+
+
+def _path(source: Field, path: str, references: References) -> str | None:
+    if source["kind"].text != "GitRepository":
+        return None
+    user, name = source.document, source["name"].text
+    namesakes = references.read.get(("GitRepository", name), ())
+    specs = [found["spec"] for found in namesakes if found.group == "source.toolkit.fluxcd.io"]
+    if not specs:
+        # `flux bootstrap` gives this name to the repository that it is run for.
+        return references.path_of(user, None if name == "flux-system" else "", path)
+    urls = (spec["url"].text for spec in specs if not _is_pinned(spec["ref"]))
+    return next(filter(None, (references.path_of(user, url, path) for url in urls)), None)
 
 
 def _with_values(
@@ -130,21 +90,35 @@ def _with_values(
         for entry in entries
     ]
     for home in max(candidates, key=len, default=[]) or [user]:
-        holders = [nearest(references.root, found, home) for found in candidates]
+        holders = [references.nearest(found, home)[0] if found else None for found in candidates]
         layers: list[ValuesLayer] = []
         assigned = {}
         for entry, holder in zip(entries, holders, strict=True):
-            text = text_in(holder, entry["valuesKey"].text or "values.yaml")
+            text = _text_in(holder, entry["valuesKey"].text or "values.yaml")
             if key := entry["targetPath"].text:
                 assigned[key] = UNKNOWN if text is None else _target_path_value(text)
+            elif text is None:
+                layers.append(None)
             else:
-                layers.append(None if text is None else parse_values(text, user))
+                layers.append(read_values(text.encode(errors="replace"), user.path).data)
         yield replace(
             release,
             layers=(*release.layers, *layers, inline_values(spec["values"])),
             set=assigned,
             referenced_files=(*release.referenced_files, *(held.path for held in holders if held)),
         )
+
+
+def _text_in(holder: Document | None, key: str) -> str | None:
+    """What a ConfigMap or a Secret holds under a key; None if it is absent or encrypted."""
+    if holder is None or holder["sops"]:
+        return None
+    if written := holder["stringData" if holder.kind == "Secret" else "data"][key]:
+        return written.as_written
+    try:
+        return base64.b64decode(holder["data"][key].text).decode() or None
+    except ValueError:
+        return None
 
 
 def _target_path_value(text: str) -> Any:
@@ -165,7 +139,7 @@ def _dropped_defaults(root: RootFolder, chart: str, files: Sequence[str | None])
         return found
 
     paths = [beside(chart, "values.yaml"), *filter(None, files)]
-    defaults, *layers = (read_values(root.content_of(path), path).data for path in paths)
+    defaults, *layers = (values_in(root, path) for path in paths)
     return dropped(defaults, reduce(overlaid, layers, {}))
 
 
@@ -177,17 +151,17 @@ def _is_applied(root: RootFolder, folder: str, file: str) -> bool:
     """Flux does not search below a kustomization."""
     top = root.realpath(folder)
     between = (path for path in root.with_parents([dirname(file) or "."]) if is_within(path, top))
-    return file.endswith((".yaml", ".yml")) and not any(
-        map(partial(kustomization_file, root), between)
-    )
+    is_yaml = file.endswith((".yaml", ".yml"))
+    return is_yaml and not any(kustomization_file(root, path) for path in between)
 
 
-def _has_variables(root: RootFolder, folder: str, search: FolderSearch) -> bool:
+def _has_variables(folder: str, references: References) -> bool:
+    root = references.root
     if kustomization_file(root, folder):
         kustomizations, files = [folder], []
     else:
-        contents = search(folder)
-        kustomizations, files = contents.kustomizations, contents.files
+        contents = references.search(folder)
+        kustomizations, files = contents.marked["kustomize"], contents.files
     inputs = (path for found in kustomizations for path in Kustomization(root, found).inputs())
     return any(b"${" in root.content_of(path) for path in (*files, *inputs))
 

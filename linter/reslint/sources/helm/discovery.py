@@ -1,22 +1,30 @@
 """Tells the charts that are deployed from subcharts and libraries, and finds their values."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from reslint.config.settings import Flags
 from reslint.errors import Location, Unjudged
 from reslint.read.files import documents_in
-from reslint.read.folders import FolderContents, search_folder
+from reslint.read.folders import FolderContents
 from reslint.read.paths import as_posix, beside
 from reslint.sources.environment_names import environment_of, is_a_stage
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.chart_releases import ChartRelease, releases_of
 from reslint.sources.helm.find_values import FoundValues, find_values, neither_samples_nor_read
+from reslint.sources.helm.piped import CHART_PARTS
 from reslint.sources.helm.target import ChartTarget
-from reslint.sources.registry import kind_for_file
-from reslint.sources.source import Discovery, LooseInput, PathTest, Proposal, SearchedFolder, Target
+from reslint.sources.registry import kind_for_file, search
+from reslint.sources.source import (
+    Discovery,
+    LooseInput,
+    PathTest,
+    Proposal,
+    SearchedFolder,
+    Target,
+    TargetContext,
+)
 
 
 class ChartDiscovery(Discovery):
@@ -41,19 +49,13 @@ class ChartDiscovery(Discovery):
         kept = (f for f, chart in self._charts.items() if not (chart.is_library and is_taken(f)))
         return sorted(kept, key=is_taken)
 
-    def targets(
-        self,
-        folder: str,
-        parent: Target,
-        flags: Flags,
-        name: Callable[[str], str],
-        is_free: PathTest,
-    ) -> Iterator[Target]:
+    def targets(self, folder: str, context: TargetContext) -> Iterator[Target]:
         """One for each environment, and one for the defaults if it is named or runs on them."""
+        settings, at, flags, name_of, is_free = context
         own = ChartTarget(
-            parent.settings,
-            name(folder),
-            parent.at,
+            settings,
+            name_of(folder),
+            at,
             chart=folder,
             release=flags.release,
             values=flags.values,
@@ -81,7 +83,7 @@ class ChartDiscovery(Discovery):
                 is_instead = is_production and not has_defaults and not is_dependency
                 target = replace(
                     target,
-                    name=f"{own.name}@{name(label) if label in values else label}",
+                    name=f"{own.name}@{name_of(label) if label in values else label}",
                     values=values,
                     is_guessed=True,
                     stands_for_defaults=own.name if is_instead else None,
@@ -108,7 +110,7 @@ class ChartDiscovery(Discovery):
         return [*self._beside_charts.deployers, *self._beside_charts.files]
 
     def hidden_releases(self) -> Iterator[Unjudged]:
-        for folder in self._beside_charts.charts:
+        for folder in self._beside_charts.marked["chart"]:
             if not self._scan.is_taken(folder):
                 yield Unjudged("chart", folder, Location(beside(folder, "Chart.yaml")))
         for path in self._beside_charts.files:
@@ -147,11 +149,12 @@ class ChartDiscovery(Discovery):
     def _beside_charts(self) -> FolderContents:
         """What stands in the charts' folders, and is neither a part of them nor a sample."""
         found = FolderContents()
-        for chart in self._scan.contents.charts:
-            inner = search_folder(self._root, chart, kind_for_file, beside_chart=True)
+        for chart in self._scan.contents.marked["chart"]:
+            inner = search(self._root, chart, without=CHART_PARTS)
             found.files += neither_samples_nor_read(self._root, chart, inner.files)
             found.deployers += neither_samples_nor_read(self._root, chart, inner.deployers)
-            found.charts += neither_samples_nor_read(self._root, chart, inner.charts)
+            charts = inner.marked["chart"]
+            found.marked["chart"] += neither_samples_nor_read(self._root, chart, charts)
         return found
 
     @cached_property

@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING
 
 from reslint.errors import Location
 from reslint.read.document import Document, Field
-from reslint.read.folders import CHART_PARTS, Listing, is_skipped, walk
+from reslint.read.folders import Listing, is_skipped, walk
 from reslint.read.root import RootFolder
 
 if TYPE_CHECKING:
     from reslint.sources.helm.chart import Chart
     from reslint.sources.helm.piped_values import PipedChart
 
+#: What Helm itself reads in a chart's folder.
+CHART_PARTS = ("templates", "charts", "crds", "Chart.yaml", "values.yaml", "requirements.yaml")
 # The working folder may be a home folder, or the root.
 _DEEPEST = 4
 _MOST_FOLDERS = 1000

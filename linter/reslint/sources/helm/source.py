@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
-from reslint.config.entries import ONE_OR_MORE, TEXT, TEXTS, one_or_more, path_in_config
+from reslint.config.entries import one_or_more, path_in_config
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError
 from reslint.read.document import Field, Reading
@@ -18,16 +18,6 @@ if TYPE_CHECKING:
 
 
 class HelmSource(SourceKind):
-    keys: ClassVar = {
-        "chart": {"description": "A folder, an oci:// address, or a name in repo.", **TEXT},
-        "repo": TEXT,
-        "version": {"type": ["string", "integer"]},
-        "release": TEXT,
-        "values": ONE_OR_MORE,
-        "set": {"type": "object"},
-        "api_versions": TEXTS,
-    }
-
     def target(self, entry: Field, name: str, settings: Settings, flags: Flags) -> Target:
         chart = entry["chart"]
         return ChartTarget(

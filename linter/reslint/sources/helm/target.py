@@ -37,6 +37,8 @@ class ChartTarget(Target):
     #: `--set` flags, in Helm's own syntax.
     set_flags: tuple[str, ...] = ()
     api_versions: tuple[str, ...] = ()
+    #: Discovery made it up from values files that it found for the chart.
+    is_guessed: bool = False
     #: The name of the target for the chart's defaults, if this environment takes its place.
     stands_for_defaults: str | None = None
     #: The folder whose search found the declaration that gives its name, namespace and files.
@@ -62,8 +64,8 @@ class ChartTarget(Target):
         return super().home
 
     @property
-    def found_in(self) -> tuple[str, ...]:
-        return (self.declared_in or self.chart,)
+    def paths(self) -> tuple[str, ...]:
+        return () if self.is_upstream else (self.declared_in or self.chart,)
 
     def inputs(self) -> list[str]:
         from reslint.sources.helm.chart import chart_inputs

@@ -44,6 +44,13 @@ def values_in(root: RootFolder, path: str) -> Any:
     return read_values(root.content_of(path), path).data
 
 
+def inline_values(values: Field) -> dict[str, Any]:
+    """Return the values that an object holds in place, or in a string."""
+    if type(values.value) is dict:
+        return values.value
+    return read_values(values.text.encode(errors="replace"), values.document.path).data
+
+
 def overlaid(lower: Any, upper: Any) -> Any:
     """As Helm does it: mappings merge, and anything else replaces."""
     if type(lower) is not dict or type(upper) is not dict:

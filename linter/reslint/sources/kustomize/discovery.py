@@ -3,15 +3,21 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from reslint.config.settings import Flags
 from reslint.read.paths import as_posix, is_within
 from reslint.sources.environment_names import FOLDERS, REGION, environment_of, is_a_stage
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
 from reslint.sources.kustomize.target import KustomizeTarget
-from reslint.sources.source import Discovery, PathTest, Proposal, SearchedFolder, Target
+from reslint.sources.source import (
+    Discovery,
+    PathTest,
+    Proposal,
+    SearchedFolder,
+    Target,
+    TargetContext,
+)
 from reslint.wording import listed
 
 _MOST_NAMED = 20
@@ -44,16 +50,10 @@ class KustomizeDiscovery(Discovery):
             if not self._scan.is_taken(folder) or not (own.is_component or folder in self._bases)
         ]
 
-    def targets(
-        self,
-        folder: str,
-        parent: Target,
-        flags: Flags,
-        name: Callable[[str], str],
-        is_free: PathTest,
-    ) -> Iterator[Target]:
-        if not self._scan.is_taken(folder) or is_free(folder):  # else it is only a base
-            yield KustomizeTarget(parent.settings, name(folder), parent.at, kustomize=folder)
+    def targets(self, folder: str, context: TargetContext) -> Iterator[Target]:
+        if not self._scan.is_taken(folder) or context.is_free(folder):  # else it is only a base
+            name = context.name_of(folder)
+            yield KustomizeTarget(context.settings, name, context.at, kustomize=folder)
 
     def proposal(self) -> Proposal:
         names = listed(self._bases, most=_MOST_NAMED)
@@ -61,16 +61,14 @@ class KustomizeDiscovery(Discovery):
         entries = [{"kustomize": as_posix(folder)} for folder in self.folders()]
         return Proposal(entries, [note] if names else [])
 
-    def withholds(self, path: str) -> bool:
-        return (os.path.dirname(path) or ".") in self._all
-
     def unread_files(self) -> list[str]:
         """The files beside a kustomization that it does not name, not even in a comment."""
         texts = {folder: self._root.content_of(own.file) for folder, own in self._all.items()}
         return [
             path
-            for path in filter(self.withholds, self._scan.contents.files)
-            if os.fsencode(os.path.basename(path)) not in texts[os.path.dirname(path) or "."]
+            for path in self._scan.contents.files
+            if (folder := os.path.dirname(path) or ".") in texts
+            and os.fsencode(os.path.basename(path)) not in texts[folder]
             and not self._scan.is_taken(path)
         ]
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from reslint.read.document import Field
-from reslint.read.files import KUSTOMIZATION_FILES
 from reslint.read.paths import beside, mapping_or_empty
 from reslint.read.root import RootFolder
+from reslint.sources.registry import KUSTOMIZATION_FILES
 
 _LISTS_OF_PATHS = (
     *("resources", "bases", "components", "crds", "configurations"),

@@ -15,7 +15,6 @@ class KustomizeTarget(Target):
 
     kind = "kustomize"
     noun = "kustomization"
-    owns_subfolders = False
 
     kustomize: str
 

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import ClassVar
 
-from reslint.config.entries import TEXT, path_in_config
+from reslint.config.entries import path_in_config
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError
 from reslint.read.document import Field, Reading
@@ -24,6 +22,7 @@ class PlainTarget(Target):
     noun = "manifest"
     is_rendered = False
 
+    paths: tuple[str, ...] = ()
     #: Read strictly; "-" is standard input.
     named: tuple[str, ...] = ()
     #: Read leniently, as they may not be meant for Kubernetes.
@@ -41,15 +40,13 @@ class PlainTarget(Target):
         return self.named
 
     def narrowed(self, is_kept: PathTest) -> PlainTarget:
+        """Return it as if discovery had found only the files that are kept."""
         return replace(self, found=tuple(filter(is_kept, self.found)))
 
     def as_committed(self, is_tracked: PathTest) -> Target | None:
         kept = self.narrowed(is_tracked)
-        return (
-            kept
-            if kept.named or kept.errors or any(map(partial(is_manifest, self.root), kept.found))
-            else None
-        )
+        has_manifest = kept.named or any(is_manifest(self.root, path) for path in kept.found)
+        return kept if has_manifest or kept.errors else None
 
     def load(self) -> LoadedTarget:
         reading = Reading(errors=list(self.errors))
@@ -69,14 +66,16 @@ class PlainTarget(Target):
         return loaded
 
 
+def plain_targets(targets: Iterable[Target]) -> list[PlainTarget]:
+    return [target for target in targets if isinstance(target, PlainTarget)]
+
+
 def is_manifest(root: RootFolder, path: str) -> bool:
     reading = read_file(root, path, lenient=True)
     return bool(reading.documents or reading.errors)
 
 
 class PlainSource(SourceKind):
-    keys: ClassVar = {"path": {"description": "Plain manifests: a file or a folder.", **TEXT}}
-
     def target(self, entry: Field, name: str, settings: Settings, flags: Flags) -> Target:
         return PlainTarget(settings, name, entry, paths=(path_in_config(entry["path"]),))
 

@@ -1,1 +1,0 @@
-"""What the sources for Flux, Argo CD and the other controllers share."""

@@ -1,0 +1,86 @@
+"""What the object of a controller such as Flux refers to: other objects, and paths in git."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from reslint.read.document import Document
+from reslint.read.files import documents_in
+from reslint.read.folders import FolderSearch
+from reslint.read.paths import beside, is_within, repository_root
+from reslint.read.root import RootFolder
+from reslint.sources.programs.git import remotes
+
+#: A version or a commit. A branch will get the work tree's changes; these never do.
+PINNED = re.compile(r"(refs/tags/.*|[v^~>=<\s]*\d+\.[\d*x].*|[0-9a-f]{7,64})")
+#: By kind and name.
+_Objects = dict[tuple[str, str], list[Document]]
+
+
+class References:
+    """Finds the objects and the paths that a controller's object names, in this work tree."""
+
+    def __init__(self, root: RootFolder, read: Iterable[Document], search: FolderSearch) -> None:
+        self.root, self.search = root, search
+        #: The objects that the run has read.
+        self.read = _by_name(read)
+        self._in_repository = cache(self._of_kind)
+        self._remotes = cache(lambda repository: set(map(_repository_name, remotes(repository))))
+
+    def candidates(self, kind: str, name: str, user: Document, namespace: str) -> list[Document]:
+        """Several if environments repeat it. Files that the run has not read count too."""
+
+        def fitting(objects: _Objects) -> list[Document]:
+            found = objects.get((kind, name), [])
+            return [other for other in found if not namespace or other.namespace in ("", namespace)]
+
+        found = fitting(self.read)
+        if not found and user.path != "-":
+            folder = os.path.dirname(user.path) or "."
+            top = self.root.relpath(repository_root(self.root.join(folder)) or folder)
+            found = fitting(self._in_repository(top, kind))
+        return self.nearest(found, user)
+
+    def nearest(self, documents: list[Document], to: Document) -> list[Document]:
+        """The objects of one file or one render are nearest, then those of one folder."""
+        own = self.root.abspath(to.path)
+        shared = [len(os.path.commonpath([own, self.root.abspath(d.path)])) for d in documents]
+        most = max(shared, default=0)
+        return [found for found, length in zip(documents, shared, strict=True) if length == most]
+
+    def path_of(self, user: Document, url: str | None, path: str) -> str | None:
+        """Where a repository's path is in this work tree. No `url` stands for this repository.
+
+        Where the address cannot be compared, a path that exists is taken as proof.
+        """
+        folder = self.root.realpath(os.path.dirname(user.path) or ".")
+        repository, path = repository_root(folder), os.path.normpath(path.strip("/"))
+        if url and repository and self._remotes(repository):
+            if _repository_name(url) not in self._remotes(repository):
+                return None
+        elif path == "." and not (repository and url is None):
+            return None
+        tops = [repository] if repository else [folder, *map(str, Path(folder).parents)]
+        places = (place for top in tops if is_within(place := beside(top, path), top))
+        return next((self.root.relpath(place) for place in places if os.path.exists(place)), None)
+
+    def _of_kind(self, folder: str, kind: str) -> _Objects:
+        sign = kind.encode(errors="replace")
+        files = (path for path in self.search(folder).files if sign in self.root.content_of(path))
+        return _by_name(documents_in(self.root, files))
+
+
+def _by_name(documents: Iterable[Document]) -> _Objects:
+    found = defaultdict(list)
+    for document in documents:
+        found[document.kind, document.name].append(document)
+    return found
+
+
+def _repository_name(url: str) -> str:
+    """`team/repository`, whether it is reached through https, ssh or a mirror."""
+    path = re.sub(r"^(?:[\w+]+://[^/]*|[^/:]*:)", "", url.strip())
+    return path.strip("/").removesuffix(".git").lower()
