@@ -169,6 +169,7 @@ def lint(
     `allow_commands=True`; None leaves that to RESLINT_ALLOW_COMMANDS.
     """
     from reslint.config.settings import Flags
+    from reslint.engine.run import run_rules
     from reslint.project.project import Project
 
     if not all(isinstance(path, str | os.PathLike) for path in paths):
@@ -190,7 +191,7 @@ def lint(
     )
     content = text.encode() if isinstance(text, str) else text
     found = project.find([os.fspath(path) for path in paths], content)
-    return project.run_rules(project.read(found))
+    return run_rules(project.read(found), project.config, project.selection)
 
 
 def _several(given: Iterable[_Item]) -> Iterable[_Item | str]:

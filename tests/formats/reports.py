@@ -4,6 +4,7 @@ from hashlib import sha256
 
 from reslint.engine.result import ObjectId, Report, ReportedFinding
 from reslint.errors import InputError, Location
+from reslint.read.document import Document
 from reslint.read.root import RootFolder
 from reslint.rule import Severity
 
@@ -37,6 +38,7 @@ def finding(name="web", **changes):
         "rule": "replicas-even",
         "severity": Severity.ERROR,
         "message": "3 replicas leave 1 or 2 after a zone loss",
+        "at": Document({}, "web.yaml", lambda _: Location("web.yaml"))["spec"]["replicas"],
         "hint": "Use 4.",
         "object": ObjectId("Deployment", "shop", name),
         "field": "spec.replicas",

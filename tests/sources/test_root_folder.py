@@ -3,6 +3,7 @@
 import pytest
 
 from reslint import api
+from reslint.engine.run import run_rules
 from reslint.project.project import Project
 from tests.git import commit
 from tests.sources.project import CHART, OVERLAY, write
@@ -34,7 +35,7 @@ def test_the_report_does_not_depend_on_the_folder_of_the_process(project, monkey
 
     def report():
         loaded = Project.load(project)
-        found = loaded.run_rules(loaded.read(loaded.find()))
+        found = run_rules(loaded.read(loaded.find()), loaded.config)
         assert len({result.target for result in found.results}) > 2 and found.findings
         return api.render(found, "json")
 

@@ -20,4 +20,5 @@ def _complete(ctx: click.Context, parameter: click.Parameter, typed: str) -> lis
 def explain(rule_id: str, project: Project) -> None:
     """Say when a rule fires, why, and what to write."""
     rule = find_rule(rule_id)
-    emit(explanation(rule, rule_settings(project.config.settings).severities[rule.id].value))
+    severity = rule_settings(project.config.settings.rules).severities[rule.id]
+    emit(explanation(rule, severity.value))

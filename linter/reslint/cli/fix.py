@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import click
 
@@ -21,7 +21,7 @@ from reslint.report import fixes
 from reslint.report.fixes import FileDiff
 from reslint.sources.declared.area import SearchArea
 from reslint.sources.source import Target
-from reslint.wording import count, listed
+from reslint.wording import listed
 
 
 @click.command()
@@ -104,30 +104,9 @@ def _print(
     if len(result.repairs) == 1 and unwritten:
         product, unwritten = unwritten[0], []
     emit(fixes.for_a_terminal(product) if sys.stdout.isatty() else product)
-    report = fixes.as_text(result, _closing(result, diffs, written, write_values))
+    report = fixes.as_text(result, diffs, written, write_values)
     if write_values and len(result.repairs) == 1:
         emit(report)
         return
     for line in "".join([*(f"{text}\n" for text in unwritten), report]).splitlines():
         tell(line)
-
-
-def _closing(
-    result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str], write_values: str | None
-) -> Iterator[str]:
-    for diff in (diff for diff in diffs if diff.withheld):
-        yield f"The change to {diff.path} is not shown: {diff.withheld}."
-    if written:
-        yield f"Wrote {listed(written)}."
-    if waiting := [diff.path for diff in diffs if diff.path not in written and diff.path != "-"]:
-        yield f"Nothing is written yet: --write changes {count(len(waiting), 'file')}."
-    if any(path.startswith("../") for path in waiting):
-        yield "The diff leaves the working folder, which git and patch refuse: run it from above."
-    for repair in (r for r in result.repairs if r.chart_values and r.chart_values.values):
-        target = repair.after.source.target
-        if not write_values:
-            which = f"--target {target.name} " if len(result.repairs) > 1 else ""
-            yield f"To keep the values for {target.name}, add {which}--write-values FILE."
-        elif os.path.realpath(write_values) not in map(os.path.realpath, target.extra_inputs):
-            listing = " and list it last under the target's values" if target.at else ""
-            yield f"Give it to Helm after your own values (-f {write_values}){listing}."

@@ -23,7 +23,7 @@ def rules(project: Project, format_name: str) -> None:
     if format_name == "markdown":
         emit(reference(all_rules().values()))
     else:
-        settings = rule_settings(project.config.settings)
+        settings = rule_settings(project.config.settings.rules)
         emit(_as_json(settings) if format_name == "json" else _as_text(settings))
 
 

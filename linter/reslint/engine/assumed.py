@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from reslint.engine.releases import LoadedCluster
+from reslint.engine.releases import ReleaseSet
 from reslint.model.cluster.nodes import Cluster
 from reslint.wording import count, listed
 
 _HOW = "--profile, --nodes or cluster.pools in .reslint.yaml names another."
 
 
-def clusters_in_words(clusters: Sequence[LoadedCluster]) -> list[str]:
+def clusters_in_words(release_set: ReleaseSet) -> list[str]:
     """Return a sentence for each cluster. Of several, each names its targets."""
     targets: dict[str, dict[str, None]] = {}
-    for cluster, releases in (entry for shared in clusters for entry in shared.by_zones().items()):
-        for release in (loaded.release for loaded in releases if loaded.release.documents):
+    for cluster, releases in release_set.by_zones():
+        for release in (release for release in releases if release.documents):
             description = _described(cluster, release.settings.cluster.nodes)
             targets.setdefault(description, {})[release.target or "the plain manifests"] = None
     sentences = [

@@ -10,7 +10,7 @@ from reslint.engine.assumed import clusters_in_words
 from reslint.engine.checks import Checker, RawFinding, crash
 from reslint.engine.identity import Fingerprints, Subject, document_of, object_id
 from reslint.engine.registry import manifest_rules
-from reslint.engine.releases import Assembly
+from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import Accepted, Report, ReportedFinding, WorkloadResult
 from reslint.engine.rule_settings import Selection, rule_settings
 from reslint.engine.shared_objects import once_each
@@ -29,30 +29,26 @@ class Collector:
     """Gathers one run's findings and verdicts, and makes the report of them."""
 
     def __init__(
-        self,
-        assembly: Assembly,
-        config: Config,
-        selection: Selection | None,
-        rules: Collection[Rule],
+        self, release_set: ReleaseSet, config: Config, selection: Selection, rules: Collection[Rule]
     ) -> None:
-        skipped = (w for loaded in assembly.releases for w in loaded.release.skipped)
+        skipped = (w for loaded in release_set.releases for w in loaded.release.skipped)
         self.report = Report(
             root=config.root,
-            errors=list(assembly.errors),
-            notes=list(map(without_credentials, assembly.notes)),
-            objects=len(assembly.ranks),
-            workloads=len(assembly.workloads),
+            errors=list(release_set.errors),
+            notes=list(map(without_credentials, release_set.notes)),
+            objects=len(release_set.ranks),
+            workloads=len(release_set.workloads),
             skipped=len({(workload.document, workload.component) for workload in skipped}),
-            passed_over=sum(source.reading.passed_over for source in assembly.sources),
+            passed_over=sum(source.reading.passed_over for source in release_set.sources),
         )
         errors = self.report.errors
         self.checkers = [
-            Checker(loaded, rule_settings(loaded.release.settings, selection, rules), errors)
-            for loaded in assembly.releases
+            Checker(loaded, rule_settings(loaded.release.settings.rules, selection, rules), errors)
+            for loaded in release_set.releases
         ]
         self.waivers = Waivers(config.settings.waivers, date.today())
         self.fingerprints = Fingerprints(config)
-        self._assembly = assembly
+        self._release_set = release_set
         self._findings: list[RawFinding] = []
         self._waived: list[RawFinding] = []
         self._verdicts: dict[Subject, Verdict] = {}
@@ -72,7 +68,7 @@ class Collector:
 
         A crash halfway through a report would lose the other workloads.
         """
-        for workload, loaded in self._assembly.workloads.items():
+        for workload, loaded in self._release_set.workloads.items():
             if workload.type is WorkloadType.SCALABLE:
                 key = self.fingerprints.make("", workload, loaded.release)
                 try:
@@ -95,7 +91,7 @@ class Collector:
             for subject in (result.workload, result.workload.document):
                 verdicts = result.verdict, self._verdicts.get(subject, "survives")
                 self._verdicts[subject] = min(verdicts, key=VERDICTS.index)
-        self.report.clusters = clusters_in_words(self._assembly.clusters)
+        self.report.clusters = clusters_in_words(self._release_set)
 
     def _unselected(self) -> Iterator[RawFinding]:
         """`--select` and `--ignore` choose the findings, and change no verdict."""
@@ -122,8 +118,8 @@ class Collector:
 
     def _fingerprinted(self, findings: list[RawFinding]) -> Iterator[tuple[RawFinding, str]]:
         """In the order of the input, since a fingerprint counts repeats."""
-        ranks: Mapping[Any, int] = self._assembly.ranks
-        distinct = once_each(findings, self._assembly)
+        ranks: Mapping[Any, int] = self._release_set.ranks
+        distinct = once_each(findings, self._release_set)
         for raw in sorted(distinct, key=lambda r: ranks.get(document_of(r.subject), len(ranks))):
             release, part = raw.loaded.release, raw.finding.part
             yield raw, self.fingerprints.make(raw.rule.id, raw.subject, release, part)
@@ -164,28 +160,19 @@ def _reported(
     raw: RawFinding, fingerprint: str, verdict: Verdict | None = None, *, locate: bool = False
 ) -> ReportedFinding:
     rule, severity, finding, subject, loaded = raw
-    release = loaded.release
+    release, at = loaded.release, finding.at
+    trace = loaded.source.trace_latest
     return ReportedFinding(
+        **vars(replace(finding, part="") if isinstance(at, UnnamedField) else finding),
         rule=rule.id,
         severity=severity,
-        message=finding.message,
-        hint=finding.hint,
         object=object_id(subject, release),
-        field=str(finding.at),
-        location=loaded.source.trace_latest([finding.at, *finding.also])
-        if locate
-        else Location(finding.at.document.path),
+        field=str(at),
+        location=trace([at, *finding.also]) if locate else Location(at.document.path),
         target=release.target if document_of(subject) else None,
-        template=finding.at.document.template,
+        template=at.document.template,
         fingerprint=fingerprint,
-        part="" if isinstance(finding.at, UnnamedField) else finding.part,
-        absent=finding.absent,
-        message_tells_fix=finding.message_tells_fix,
         per_container=rule.per_container,
-        is_unjudged=finding.is_unjudged,
-        stops_pods=finding.stops_pods,
-        is_last_resort=finding.is_last_resort,
-        fix=finding.fix,
         workload=subject if isinstance(subject, Workload) else None,
         verdict=verdict,
     )

@@ -1,7 +1,7 @@
 """What the engine is given: clusters, each with the releases that share it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -31,16 +31,9 @@ class LoadedCluster(NamedTuple):
     cluster: Cluster
     releases: list[LoadedRelease]
 
-    def by_zones(self) -> dict[Cluster, list[LoadedRelease]]:
-        """One entry, unless the cluster is only assumed and some releases name other zones."""
-        groups: dict[Cluster, list[LoadedRelease]] = {}
-        for loaded in self.releases:
-            groups.setdefault(loaded.cluster, []).append(loaded)
-        return groups
-
 
 @dataclass(eq=False)
-class Assembly:
+class ReleaseSet:
     """The clusters of one run, and what there is to say about reading their releases."""
 
     clusters: list[LoadedCluster] = field(default_factory=list)
@@ -50,6 +43,14 @@ class Assembly:
     notes: list[str] = field(default_factory=list)
     #: The config has other releases, so a waiver that matches nothing here may still be of use.
     is_partial: bool = True
+
+    def by_zones(self) -> Iterator[tuple[Cluster, list[Release]]]:
+        """Each cluster once, unless it is only assumed and some releases name other zones."""
+        for shared in self.clusters:
+            groups: dict[Cluster, list[Release]] = {}
+            for loaded in shared.releases:
+                groups.setdefault(loaded.cluster, []).append(loaded.release)
+            yield from groups.items()
 
     @cached_property
     def releases(self) -> list[LoadedRelease]:

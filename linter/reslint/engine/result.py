@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from reslint.errors import InputError, Location
 from reslint.model.workloads.workload import Workload
 from reslint.read.root import RootFolder
-from reslint.rule import Fix, Severity
+from reslint.rule import Finding, Severity
 from reslint.simulate.outcome import Outcome
 from reslint.simulate.verdict import Survival, Verdict
 
@@ -27,28 +27,19 @@ class ObjectId(NamedTuple):
         return f"{self.kind} {prefix}{self.name}"
 
 
-@dataclass(frozen=True)
-class ReportedFinding:
+@dataclass(frozen=True, kw_only=True)
+class ReportedFinding(Finding):
     """A rule's finding, with all that the engine adds to it."""
 
     rule: str
     severity: Severity
-    message: str
-    hint: str
     object: ObjectId
     field: str
     location: Location
     target: str | None
     template: str | None
     fingerprint: str
-    part: str = ""
-    absent: bool = False
-    message_tells_fix: bool = False
     per_container: bool = False
-    is_unjudged: bool = False
-    stops_pods: bool = False
-    is_last_resort: bool = False
-    fix: Fix = ()
     workload: Workload | None = None
     #: That of its workload; the gravest, where its object has several.
     verdict: Verdict | None = None

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from reslint.config.entries import one_or_more
-from reslint.config.settings import Settings
 from reslint.engine.registry import all_rules, find_rule, manifest_rules
 from reslint.errors import InputError
 from reslint.read.document import Field
@@ -30,6 +29,9 @@ class Selection(NamedTuple):
         return rule_id not in self.ignore and (not self.select or rule_id in self.select)
 
 
+EVERY_RULE = Selection()
+
+
 class RuleSettings(NamedTuple):
     """How the rules are set for one release, by rule id."""
 
@@ -39,23 +41,19 @@ class RuleSettings(NamedTuple):
     active: tuple[Rule, ...]
 
 
-def rule_settings(
-    settings: Settings, selection: Selection | None = None, rules: Collection[Rule] = ()
-) -> RuleSettings:
-    """For these rules, else for all."""
-    return _resolve(settings.rules, selection or Selection(), rules or all_rules().values())
-
-
 def shipped_settings() -> RuleSettings:
     """With no profile, config or selection."""
-    return _resolve({}, Selection(), manifest_rules().values())
+    return rule_settings({}, rules=manifest_rules().values())
 
 
-def _resolve(
-    configured: Mapping[str, Mapping[str, Any]], selection: Selection, rules: Iterable[Rule]
+def rule_settings(
+    configured: Mapping[str, Mapping[str, Any]],
+    selection: Selection = EVERY_RULE,
+    rules: Collection[Rule] = (),
 ) -> RuleSettings:
+    """For these rules, else for all. `configured` is `Settings.rules`."""
     severities, options, active = {}, {}, []
-    for rule in rules:
+    for rule in rules or all_rules().values():
         written = configured.get(rule.id, {})
         severity = Severity(written.get("severity", rule.severity))
         # Asking for a rule by name switches on one that is off by default, not by the config.

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from reslint.engine.causes import without_repeats
 from reslint.engine.checks import RawFinding, check_clusters
 from reslint.engine.collect import Collector
-from reslint.engine.registry import all_rules, manifest_rules
-from reslint.engine.releases import Assembly, LoadedRelease
+from reslint.engine.registry import manifest_rules
+from reslint.engine.releases import LoadedRelease, ReleaseSet
 from reslint.engine.result import Accepted, Report, WorkloadResult
-from reslint.engine.rule_settings import Selection
+from reslint.engine.rule_settings import EVERY_RULE, Selection
 from reslint.engine.unused_waivers import unused_waivers
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.release import Release
@@ -18,9 +18,9 @@ from reslint.wording import listed
 
 
 def run_rules(
-    assembly: Assembly,
+    release_set: ReleaseSet,
     config: Config,
-    selection: Selection | None = None,
+    selection: Selection = EVERY_RULE,
     *,
     locate: bool = True,
     known: Mapping[str, Accepted] | None = None,
@@ -32,36 +32,26 @@ def run_rules(
     `known`: by fingerprint, the findings to leave out unless they have grown graver.
     `before`: the workloads of the base revision.
     """
-    run = Collector(assembly, config, selection, manifest_rules().values())
+    run = Collector(release_set, config, selection, manifest_rules().values())
     results = list(run.simulate_workloads())
-    changes = _changes(before, results, assembly)
+    changes = _changes(before, results, release_set)
     findings: list[RawFinding] = []
     for checker in run.checkers:
         findings += checker.check_release()
         findings += checker.check(Scope.CHANGE, changes.get(checker.loaded.release, ()))
-    findings += check_clusters(assembly.clusters, run.checkers)
-    run.add(without_repeats(findings, assembly.clusters, run.checkers))
+    findings += check_clusters(release_set.clusters, run.checkers)
+    run.add(without_repeats(findings, release_set.clusters, run.checkers))
     compared = {release.target for release in changes}
     # With part of the input unread, a waiver that matched nothing may still be needed.
-    is_partial = assembly.is_partial or bool(run.report.errors)
+    is_partial = release_set.is_partial or bool(run.report.errors)
     run.add(unused_waivers(run.checkers, run.waivers, compared, is_partial))
     run.add_results(results)
-    run.report.notes += _label_notes(assembly.releases)
+    run.report.notes += _label_notes(release_set.releases)
     return run.finish(locate=locate, known=known)
 
 
-def run_live_rules(
-    assembly: Assembly, config: Config, selection: Selection | None, live_cluster: object
-) -> Report:
-    """Run the rules of `verify` on what was seen in a running cluster."""
-    run = Collector(assembly, config, selection, all_rules().values())
-    for checker in run.checkers:
-        run.add(checker.check(Scope.LIVE, [live_cluster]))
-    return run.finish()
-
-
 def _changes(
-    before: Sequence[WorkloadResult], now: Sequence[WorkloadResult], assembly: Assembly
+    before: Sequence[WorkloadResult], now: Sequence[WorkloadResult], release_set: ReleaseSet
 ) -> dict[Release, list[Change]]:
     """By release, the workloads that both revisions have."""
     earlier = {result.key: result for result in before}
@@ -69,7 +59,7 @@ def _changes(
     for new in now:
         if old := earlier.get(new.key):
             change = Change(old.workload, old.outcome, new.workload, new.outcome)
-            changes.setdefault(assembly.workloads[new.workload].release, []).append(change)
+            changes.setdefault(release_set.workloads[new.workload].release, []).append(change)
     return changes
 
 

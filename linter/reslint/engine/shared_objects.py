@@ -6,23 +6,23 @@ from dataclasses import replace
 
 from reslint.engine.checks import RawFinding
 from reslint.engine.identity import document_of
-from reslint.engine.releases import Assembly
+from reslint.engine.releases import ReleaseSet
 from reslint.model.workloads.workload import Workload
 from reslint.rule import Harmful, NewObject, Severity
 from reslint.wording import listed
 
 
-def once_each(findings: Sequence[RawFinding], assembly: Assembly) -> Iterator[RawFinding]:
+def once_each(findings: Sequence[RawFinding], release_set: ReleaseSet) -> Iterator[RawFinding]:
     """Yield the gravest of each finding's repeats, about the workload that has the verdict."""
-    if len(assembly.releases) == len(assembly.sources):
+    if len(release_set.releases) == len(release_set.sources):
         yield from findings
         return
-    environments = Counter(d for loaded in assembly.releases for d in loaded.release.documents)
-    reported = {(w.document, w.component): w for w in assembly.workloads}
+    environments = Counter(d for loaded in release_set.releases for d in loaded.release.documents)
+    reported = {(w.document, w.component): w for w in release_set.workloads}
     for repeats in _grouped(findings):
         raw = max(
             reversed(repeats),
-            key=lambda raw: (raw.severity is Severity.ERROR, raw.subject in assembly.workloads),
+            key=lambda raw: (raw.severity is Severity.ERROR, raw.subject in release_set.workloads),
         )
         if isinstance(subject := raw.subject, Workload):
             raw = raw._replace(subject=reported.get((subject.document, subject.component), subject))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from reslint.engine.result import Report
+from reslint.engine.run import run_rules
 from reslint.errors import NotJudgedError
 from reslint.fix.backends import BACKENDS, FixRun
 from reslint.fix.files.workspace import Workspace
@@ -29,7 +30,8 @@ def fix_project(
         if repair.reload:  # A later target may have changed files that this one reads.
             repair.after = lint(repair.reload())
     states = [repair.after for repair in repairs]
-    report = project.run_rules(assemble([state.source for state in states]), locate=False)
+    release_set = assemble([state.source for state in states])
+    report = run_rules(release_set, project.config, project.selection, locate=False)
     for state in (state for state in states if state.around):
         _keep_to_named_files(report, state)
     report.errors += _not_judged(project, found, states)

@@ -1,7 +1,7 @@
 """A release as it is at one moment of fixing, and what the linter says of it."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from reslint.engine.identity import object_id
 from reslint.engine.releases import LoadedRelease
 from reslint.engine.result import ObjectId, Report, ReportedFinding
 from reslint.engine.rule_settings import Selection
+from reslint.engine.run import run_rules
 from reslint.fix.pending import PartOfRelease, files_around
 from reslint.model.release import Release
 from reslint.project.assemble import assemble
@@ -103,7 +104,7 @@ class Linter(NamedTuple):
         return self.project.config
 
     def __call__(self, source: LoadedTarget) -> ReleaseState:
-        assembly = assemble([source])
-        report = replace(self.project, selection=Selection()).run_rules(assembly, locate=False)
+        release_set = assemble([source])
+        report = run_rules(release_set, self.config, locate=False)
         around = frozenset(files_around(source.target))
-        return ReleaseState(source, assembly.releases, report, self.project.selection, around)
+        return ReleaseState(source, release_set.releases, report, self.project.selection, around)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from reslint.engine.collect import Collector
 from reslint.engine.identity import object_id
 from reslint.engine.registry import all_rules
-from reslint.engine.releases import Assembly, LoadedCluster, LoadedRelease
+from reslint.engine.releases import LoadedCluster, LoadedRelease, ReleaseSet
 from reslint.engine.result import Report
 from reslint.engine.rule_settings import Selection
-from reslint.engine.run import run_live_rules
 from reslint.live.cluster import LiveCluster, inspect_cluster
 from reslint.live.placement import Placement
 from reslint.live.reading import VerifyInputs, require_nodes_and_pods
@@ -15,6 +15,7 @@ from reslint.live.snapshot import Snapshot
 from reslint.live.votes import Votes
 from reslint.model.cluster.load import cluster_of_nodes
 from reslint.model.release import Release
+from reslint.rule import Scope
 from reslint.simulate.simulator import Simulator
 from reslint.sources.config import Config
 from reslint.sources.plain.source import PlainTarget
@@ -22,10 +23,7 @@ from reslint.sources.source import LoadedTarget
 
 
 def verify_inputs(
-    inputs: VerifyInputs,
-    config: Config,
-    selection: Selection | None = None,
-    without: str | None = None,
+    inputs: VerifyInputs, config: Config, selection: Selection, without: str | None = None
 ) -> tuple[Report, LiveCluster]:
     reading, settings = inputs.reading, config.settings
     require_nodes_and_pods(reading)
@@ -34,13 +32,17 @@ def verify_inputs(
     snapshot = Snapshot(release, cluster)
     # Only the flag filters: the config's namespace is for objects that name none.
     live = inspect_cluster(snapshot, inputs.vault, config.flags.namespace, without)
-    if without and selection and selection.select:
+    if without and selection.select:
         answering = (rule.id for rule in all_rules().values() if rule.answers_a_drain)
         selection = selection._replace(select=(*selection.select, *answering))
     source = LoadedTarget(PlainTarget(settings), reading)
     deployed = LoadedRelease(source, release, cluster, Simulator(release, cluster))
-    assembly = Assembly([LoadedCluster(cluster, [deployed])], [source], reading.errors, live.notes)
-    report = run_live_rules(assembly, config, selection, live)
+    release_set = ReleaseSet(
+        [LoadedCluster(cluster, [deployed])], [source], reading.errors, live.notes
+    )
+    run = Collector(release_set, config, selection, all_rules().values())
+    run.add(run.checkers[0].check(Scope.LIVE, [live]))
+    report = run.finish()
     report.workloads = len(live.placements)
     report.extra = _json_keys(live)
     return report, live

@@ -49,7 +49,7 @@ class ExportPlan:
         self.today = date.today()
         #: Names, or patterns with shell wildcards.
         self.excluded_namespaces = tuple(dict.fromkeys((*SYSTEM_NAMESPACES, *sorted(excluded))))
-        severities, options, active = rule_settings(settings, selection)
+        severities, options, active = rule_settings(settings.rules, selection)
         # A release of no object still holds what the config says is already in the cluster.
         empty = LoadedTarget(PlainTarget(settings), Reading())
         _, release, self.cluster, simulator = assemble([empty]).releases[0]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 
 from reslint.config.settings import Settings
-from reslint.engine.releases import Assembly, LoadedCluster, LoadedRelease
+from reslint.engine.releases import LoadedCluster, LoadedRelease, ReleaseSet
 from reslint.errors import InputError
 from reslint.model.cluster.load import load_cluster
 from reslint.model.cluster.nodes import Cluster
@@ -24,7 +24,7 @@ from reslint.sources.source import LoadedTarget
 from reslint.wording import count, listed
 
 
-def assemble(sources: Sequence[LoadedTarget], not_judged: NotJudged | None = None) -> Assembly:
+def assemble(sources: Sequence[LoadedTarget], not_judged: NotJudged | None = None) -> ReleaseSet:
     clusters: dict[Hashable, tuple[LoadedCluster, list[Document]]] = {}
     errors, notes = _reading_errors(sources), []
     for source in sources:
@@ -46,7 +46,7 @@ def assemble(sources: Sequence[LoadedTarget], not_judged: NotJudged | None = Non
     if not errors and not any(s.reading.documents or s.target.is_rendered for s in sources):
         errors.append(_nothing_read(sources))
     loaded = [shared for shared, _ in clusters.values()]
-    return Assembly(loaded, sources, errors, list(dict.fromkeys(notes)))
+    return ReleaseSet(loaded, sources, errors, list(dict.fromkeys(notes)))
 
 
 def _releases(

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from reslint.engine.result import Report
+from reslint.engine.run import run_rules
 from reslint.errors import InputError
 from reslint.project.project import Project, TargetSet
 from reslint.wording import count
@@ -17,9 +18,10 @@ class History(NamedTuple):
 
 
 def check(project: Project, found: TargetSet, history: History) -> Report:
-    path = history.baseline or project.config.baseline
+    config, selection = project.config, project.selection
+    path = history.baseline or config.baseline
     if not (path or history.write_baseline) and history.base is None:
-        return project.run_rules(project.read(found))
+        return run_rules(project.read(found), config, selection)
     # Imported only now, to keep a plain check quick.
     from reslint.project.history.accepted import BaselineMatcher, accept_all
     from reslint.project.history.baseline import read_baseline
@@ -30,19 +32,19 @@ def check(project: Project, found: TargetSet, history: History) -> Report:
         return accept_all(project, found, history.write_baseline)
     has_baseline = history.baseline or project.root.lexists(path or "")
     baseline = read_baseline(project.root, path) if path and has_baseline else None
-    assembly = project.read(found)
-    matcher = BaselineMatcher(baseline, assembly, project) if baseline else None
+    release_set = project.read(found)
+    matcher = BaselineMatcher(baseline, release_set, project) if baseline else None
     entries = baseline.entries if baseline else []
     if history.base is None:
         known = matcher.accepted(entries) if matcher else None
-        report = project.run_rules(assembly, known=known)
+        report = run_rules(release_set, config, selection, known=known)
     else:
         from reslint.project.history.base_revision import check_base
 
-        base = check_base(history.base, project, assembly, path)
+        base = check_base(history.base, project, release_set, path)
         known = base.known | (matcher.accepted(base.undecided(entries)) if matcher else {})
-        report = project.run_rules(assembly, known=known, before=base.results)
-        base.compare(report, assembly)
+        report = run_rules(release_set, config, selection, known=known, before=base.results)
+        base.compare(report, release_set)
     if path and not matcher:
         report.notes.append(f"The baseline {path} does not exist yet; --write-baseline makes it.")
     elif matcher and not report.errors and (unused := matcher.count_unused(report)):

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 from heapq import nlargest
 from typing import NamedTuple
 
 from reslint.engine.result import WorkloadResult
 from reslint.errors import InputError
+from reslint.model.cluster.nodes import NodeGroup
 from reslint.simulate.events.recovery import Recovery
 from reslint.simulate.outcome import LOST_PERCENT, Outcome, PlacedNode
 from reslint.simulate.scheduling.results import Range
@@ -86,20 +87,11 @@ def usual_failures(outcome: Outcome) -> list[Failure]:
     return [*(Failure("zone", zone) for zone in outcome.zone_loss), WORST_NODE, WORST_SHARE]
 
 
-def loss_of(
-    result: WorkloadResult,
-    failure: Failure,
-    left: Range | None = None,
-    is_like: Callable[[PlacedNode], bool] = lambda _: True,
-) -> Loss:
-    """`left` is needed for a named node or another share, of which an `Outcome` knows nothing.
-
-    `is_like` tells the nodes that may stand for the failed one in a drawing.
-    """
+def loss_of(result: WorkloadResult, failure: Failure, nodes: Mapping[str, NodeGroup]) -> Loss:
+    """`nodes` has the known nodes of the workload's cluster, by name."""
     outcome = result.outcome
-    if left is None:
-        left = _left_after(outcome, failure)
-    placement, lost = _worst_placement(outcome, failure, is_like)
+    left = _left_after(outcome, failure, nodes)
+    placement, lost = _worst_placement(outcome, failure, nodes)
     is_spared = left == outcome.ready and not lost
     recovery = None if is_spared else _recovery(outcome, failure)
     verdict = result.survival.after(failure.kind, failure.zone, left)
@@ -114,11 +106,17 @@ def votes_among(result: WorkloadResult, left: Range) -> Range:
     return Range(max(left.min - others, 0), min(left.max, voters))
 
 
-def _left_after(outcome: Outcome, failure: Failure) -> Range:
+def _left_after(outcome: Outcome, failure: Failure, nodes: Mapping[str, NodeGroup]) -> Range:
+    """A zone or a node that is not known belongs to another target's cluster, and takes no pod."""
+    if failure == WORST_NODE:
+        return outcome.node_loss
+    if failure == WORST_SHARE:
+        return outcome.share_loss
+    if failure.name is None:
+        return outcome.without_share(failure.share_of)
     if failure.kind == "zone":
-        # A zone that it does not know belongs to another target's cluster.
-        return outcome.zone_loss.get(failure.name or "", outcome.ready)
-    return outcome.share_loss if failure.kind == "share" else outcome.node_loss
+        return outcome.zone_loss.get(failure.name, outcome.ready)
+    return outcome.without_node(nodes[failure.name]) if failure.name in nodes else outcome.ready
 
 
 def _recovery(outcome: Outcome, failure: Failure) -> Recovery | None:
@@ -128,17 +126,20 @@ def _recovery(outcome: Outcome, failure: Failure) -> Recovery | None:
 
 
 def _worst_placement(
-    outcome: Outcome, failure: Failure, is_like: Callable[[PlacedNode], bool]
+    outcome: Outcome, failure: Failure, nodes: Mapping[str, NodeGroup]
 ) -> tuple[PlacedNodes, frozenset[PlacedNode]]:
     if failure.kind == "share":
         return outcome.worst_for_node, frozenset()
     if failure.kind == "zone":
         placement = outcome.worst_for_zone.get(failure.name or "", outcome.worst_for_node)
         return placement, frozenset(node for node in placement if node.zone == failure.name)
-    candidates = [
-        (placement, frozenset(nlargest(1, filter(is_like, placement), key=lambda node: node.pods)))
-        for placement in (outcome.worst_for_node, *outcome.worst_for_zone.values())
-    ]
+    # In a drawing, any node that could swap its pods with the named one may stand for it.
+    named = nodes.get(failure.name or "")
+    like = outcome.groups_like(named) if named else frozenset()
+    candidates = []
+    for placement in (outcome.worst_for_node, *outcome.worst_for_zone.values()):
+        alike = (node for node in placement if failure.name is None or nodes.get(node.name) in like)
+        candidates.append((placement, frozenset(nlargest(1, alike, key=lambda node: node.pods))))
     return min(candidates, key=lambda candidate: _left_in(*candidate))
 
 

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from reslint.config.settings import Flags
-from reslint.engine.releases import Assembly
-from reslint.engine.result import Accepted, Report, WorkloadResult
-from reslint.engine.rule_settings import Selection, check_rule_names
-from reslint.engine.run import run_rules
+from reslint.engine.releases import ReleaseSet
+from reslint.engine.rule_settings import EVERY_RULE, Selection, check_rule_names
 from reslint.project.assemble import assemble
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
@@ -38,13 +36,13 @@ class TargetSet(NamedTuple):
 
 @dataclass(frozen=True)
 class Project:
-    """A root folder with its config, which finds targets, reads them and runs the rules.
+    """A root folder with its config, which finds targets and reads them.
 
     It keeps nothing between runs and leaves the process alone, so threads may run several at once.
     """
 
     config: Config
-    selection: Selection = field(default_factory=Selection)
+    selection: Selection = EVERY_RULE
     progress: Progress | None = None
 
     @classmethod
@@ -82,21 +80,11 @@ class Project:
         area = area_of(paths, [*targets, piped] if loaded else targets, self.config, scans)
         return TargetSet(targets, area, self.config.has_more_than(targets), loaded)
 
-    def read(self, found: TargetSet) -> Assembly:
+    def read(self, found: TargetSet) -> ReleaseSet:
         """Read or render the targets, and name each declared release that none of them covers."""
         sources = [*read_targets(found.targets, self.progress), *found.loaded]
-        assembly = assemble(*with_declared_targets(sources, self.config, found.area, self.progress))
-        assembly.is_partial = found.is_partial
-        return assembly
-
-    def run_rules(
-        self,
-        assembly: Assembly,
-        *,
-        locate: bool = True,
-        known: Mapping[str, Accepted] | None = None,
-        before: Sequence[WorkloadResult] = (),
-    ) -> Report:
-        """The keywords are those of the engine's `run_rules`."""
-        config, selection = self.config, self.selection
-        return run_rules(assembly, config, selection, locate=locate, known=known, before=before)
+        release_set = assemble(
+            *with_declared_targets(sources, self.config, found.area, self.progress)
+        )
+        release_set.is_partial = found.is_partial
+        return release_set

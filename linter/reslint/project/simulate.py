@@ -2,15 +2,54 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
 
 from reslint.engine.checks import Checker, RawFinding
 from reslint.engine.collect import Collector
 from reslint.engine.registry import manifest_rules
+from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import Report, WorkloadResult
+from reslint.engine.rule_settings import EVERY_RULE
+from reslint.errors import InputError
+from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.workloads.workload import Workload
-from reslint.project.clusters import ClusterView, cluster_views, require_known
-from reslint.project.failure import WORST_NODE, WORST_SHARE, Failure, Loss, loss_of, worst_failure
+from reslint.project.failure import Failure, Loss, loss_of, worst_failure
 from reslint.project.project import Project, TargetSet
+from reslint.simulate.quorum import (
+    ControlPlaneQuorum,
+    SharedNode,
+    control_plane_quorum,
+    shared_voter_nodes,
+)
+from reslint.wording import listed, suggestion
+
+_MOST_NAMES_LISTED = 30
+
+
+class ClusterView(NamedTuple):
+    """A cluster with what `simulate` tells of it as a whole."""
+
+    cluster: Cluster
+    #: Those that are deployed on it.
+    targets: list[str]
+    #: By name. Empty under a profile, whose nodes are not known.
+    nodes: dict[str, NodeGroup]
+    control_plane: ControlPlaneQuorum | None
+    shared_nodes: list[SharedNode]
+
+    def control_plane_votes(self, failure: Failure) -> int:
+        """The fewest members of the control plane's etcd that this failure leaves."""
+        voting = self.control_plane.groups if self.control_plane else ()
+        voters = sum(group.size or 0 for group in voting)
+        if failure.kind == "share":
+            return max(voters - failure.share_of(len(self.nodes)), 0)
+        if failure.kind == "node":
+            return voters - (failure.name is None or self.nodes.get(failure.name) in voting)
+        if failure.name not in self.cluster.zones:
+            return voters
+        # A member whose zone is not known may be in this one.
+        return sum(group.size or 0 for group in voting if group.zone not in (None, failure.name))
 
 
 @dataclass
@@ -22,29 +61,21 @@ class Simulation:
     clusters: Sequence[ClusterView] = ()
     #: What `--lose` asked for.
     failure: Failure | None = None
-    _runs_on: Mapping[Workload, ClusterView] = field(default_factory=dict)
+    #: The known nodes of each workload's cluster.
+    _nodes: Mapping[Workload, Mapping[str, NodeGroup]] = field(default_factory=dict)
 
     def loss(self, result: WorkloadResult, failure: Failure | None = None) -> Loss:
         """With no `failure`, the one that was asked for, else the workload's worst."""
         failure = failure or self.failure or worst_failure(result)
-        if failure.kind == "zone" or failure in (WORST_NODE, WORST_SHARE):
-            return loss_of(result, failure)
-        view = self._runs_on[result.workload]
-        if failure.name is None:
-            return loss_of(result, failure, result.outcome.without_share(failure.share_of))
-        if failure.name not in view.nodes:
-            return loss_of(result, failure, result.outcome.ready, lambda _: False)
-        left = result.outcome.without_node(view.nodes[failure.name])
-        like = result.outcome.groups_like(view.nodes[failure.name])
-        return loss_of(result, failure, left, lambda node: view.nodes.get(node.name) in like)
+        return loss_of(result, failure, self._nodes.get(result.workload, {}))
 
 
 def simulate(project: Project, found: TargetSet, failure: Failure | None = None) -> Simulation:
-    assembly = project.read(found)
-    views = cluster_views(assembly)
+    release_set = project.read(found)
+    views = list(_cluster_views(release_set))
     if failure:
-        require_known(failure, views)
-    run = Collector(assembly, project.config, None, manifest_rules().values())
+        _require_known(failure, views)
+    run = Collector(release_set, project.config, EVERY_RULE, manifest_rules().values())
     for checker in run.checkers:
         run.add(_caveats(checker))
     report = run.finish()
@@ -52,11 +83,35 @@ def simulate(project: Project, found: TargetSet, failure: Failure | None = None)
     report.findings += [finding for finding in report.waived if finding.is_unjudged]
     report.waived = []
     run.add_results(run.simulate_workloads(in_full=True))
-    by_cluster = {view.cluster: view for view in views}
-    runs_on = {
-        workload: by_cluster[loaded.cluster] for workload, loaded in assembly.workloads.items()
-    }
-    return Simulation(report, views, failure, runs_on)
+    nodes = {view.cluster: view.nodes for view in views}
+    by_workload = {w: nodes[loaded.cluster] for w, loaded in release_set.workloads.items()}
+    return Simulation(report, views, failure, by_workload)
+
+
+def _cluster_views(release_set: ReleaseSet) -> Iterator[ClusterView]:
+    for cluster, releases in release_set.by_zones():
+        targets = list(dict.fromkeys(filter(None, (release.target for release in releases))))
+        nodes = {name: group for group in cluster.groups for name in group.node_names}
+        workloads = (workload for release in releases for workload in release.scalable)
+        shared = shared_voter_nodes((w for w in workloads if w in release_set.workloads), cluster)
+        yield ClusterView(cluster, targets, nodes, control_plane_quorum(cluster), shared)
+
+
+def _require_known(failure: Failure, views: Sequence[ClusterView]) -> None:
+    """A misspelt name would take no pod, and everything would seem to survive."""
+    kind, name, _ = failure
+    names = (view.cluster.zones if kind == "zone" else view.nodes for view in views)
+    known = list(dict.fromkeys(chain.from_iterable(names)))
+    if name is None or name in known or not views:
+        return
+    if known:
+        cause = f"the known {kind}s are {listed(known, most=_MOST_NAMES_LISTED)}"
+        cause += suggestion(name, known)
+    elif kind == "zone":
+        cause = "the cluster has no zones; try --lose node"
+    else:
+        cause = "no node is known; give --nodes or cluster.pools, or --lose node for the worst one"
+    raise InputError(f"no {kind} is called {name}: {cause}")
 
 
 def _caveats(checker: Checker) -> Iterator[RawFinding]:

@@ -1,7 +1,8 @@
 """What `fix` did, declined and left: for people, and for programs."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from reslint.engine.registry import find_rule
@@ -76,8 +77,9 @@ def as_json(result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str]
     )
 
 
-def as_text(result: FixResult, closing: Iterable[str]) -> str:
-    """`closing` says what was written, or how to have it written."""
+def as_text(
+    result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str], write_values: str | None
+) -> str:
     sections: dict[str, list[str]] = {}
     for repair in result.repairs:
         _note_fixed(repair, sections)
@@ -97,7 +99,8 @@ def as_text(result: FixResult, closing: Iterable[str]) -> str:
     lines += [f"Caution: {caution}" for caution in cautions(result.repairs)]
     if others := _also_changed(result):
         lines.append(f"Through shared files, this also changes {listed(others, most=len(others))}.")
-    lines += [*_to_do(result.left), *result.report.clusters, _totals(result), *closing]
+    lines += [*_to_do(result.left), *result.report.clusters, _totals(result)]
+    lines += _closing(result, diffs, written, write_values)
     return "".join(f"{printable(line)}\n" for line in lines)
 
 
@@ -191,6 +194,28 @@ def _totals(result: FixResult) -> str:
     if unsafe := sum(left.premise is not None for left in result.left):
         done += f", {unsafe} more with --unsafe"
     return f"{done}. Left: {count(errors, 'error')}, {count(warnings, 'warning')}."
+
+
+def _closing(
+    result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str], write_values: str | None
+) -> Iterator[str]:
+    """What was written, or how to have it written."""
+    for diff in (diff for diff in diffs if diff.withheld):
+        yield f"The change to {diff.path} is not shown: {diff.withheld}."
+    if written:
+        yield f"Wrote {listed(written)}."
+    if waiting := [diff.path for diff in diffs if diff.path not in written and diff.path != "-"]:
+        yield f"Nothing is written yet: --write changes {count(len(waiting), 'file')}."
+    if any(path.startswith("../") for path in waiting):
+        yield "The diff leaves the working folder, which git and patch refuse: run it from above."
+    for repair in (r for r in result.repairs if r.chart_values and r.chart_values.values):
+        target = repair.after.source.target
+        if not write_values:
+            which = f"--target {target.name} " if len(result.repairs) > 1 else ""
+            yield f"To keep the values for {target.name}, add {which}--write-values FILE."
+        elif os.path.realpath(write_values) not in map(os.path.realpath, target.extra_inputs):
+            listing = " and list it last under the target's values" if target.at else ""
+            yield f"Give it to Helm after your own values (-f {write_values}){listing}."
 
 
 def _brief(finding: ReportedFinding) -> dict[str, Any]:

@@ -9,8 +9,9 @@ from dataclasses import replace
 from hashlib import sha256
 
 from reslint.engine.identity import ObjectIdentity, moved
-from reslint.engine.releases import Assembly
+from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import Accepted, Report
+from reslint.engine.run import run_rules
 from reslint.errors import InputError, NotJudgedError
 from reslint.project.history.baseline import (
     Baseline,
@@ -34,15 +35,15 @@ _FINGERPRINT = re.compile("[0-9a-f]{32}")
 class BaselineMatcher:
     """A baseline's entries, matched to the objects and targets of one run."""
 
-    def __init__(self, baseline: Baseline, assembly: Assembly, project: Project) -> None:
+    def __init__(self, baseline: Baseline, release_set: ReleaseSet, project: Project) -> None:
         config = project.config
         self._baseline = baseline
         self._selection = project.selection
-        self._is_partial = assembly.is_partial
-        self._is_whole_config = bool(config.targets) and not assembly.is_partial
-        self._objects = ObjectIndex(assembly, config)
+        self._is_partial = release_set.is_partial
+        self._is_whole_config = bool(config.targets) and not release_set.is_partial
+        self._objects = ObjectIndex(release_set, config)
         self._portable = self._objects.fingerprints.portable
-        self._targets = {source.target.name: source.target for source in assembly.sources}
+        self._targets = {source.target.name: source.target for source in release_set.sources}
         self._present = {target.name: target for target in config.targets} | self._targets
         self._config_path = config.path
         self._of_other_runs = self._targets_of_other_runs()
@@ -175,17 +176,18 @@ def accept_all(project: Project, found: TargetSet, path: str) -> Report:
     """Write the baseline at `path`, so that it accepts each of today's findings."""
     root, configured = project.root, project.config.baseline
     read_baseline_if_any(root, path)  # A file that is no baseline is refused before any render.
-    assembly = project.read(found)
+    release_set = project.read(found)
     # A waiver that matches nothing is no finding to accept.
-    report = project.run_rules(replace(assembly, is_partial=True), locate=False)
+    as_partial = replace(release_set, is_partial=True)
+    report = run_rules(as_partial, project.config, project.selection, locate=False)
     # The entries of a target that was not read would be lost.
-    is_read = not any(source.reading.errors for source in assembly.sources)
+    is_read = not any(source.reading.errors for source in release_set.sources)
     if not (is_read and all(isinstance(error, NotJudgedError) for error in report.errors)):
         message = f"{path} was not written, as part of the input was not checked"
         report.errors.append(InputError(message))
         return report
     with locked(root.join(path)):  # Another run may have written it since this one began.
-        matcher = BaselineMatcher(read_baseline_if_any(root, path), assembly, project)
+        matcher = BaselineMatcher(read_baseline_if_any(root, path), release_set, project)
         baseline = matcher.renewed(report)
         write_baseline(root, path, baseline)
     report.notes.append(f"{path} now accepts {count(len(baseline.entries), 'finding')}.")

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from reslint.engine.identity import moved
-from reslint.engine.releases import Assembly
+from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import Accepted, Base, Report, ReportedFinding, WorkloadResult
+from reslint.engine.run import run_rules
 from reslint.errors import InputError
 from reslint.project.assemble import assemble
 from reslint.project.history.baseline import BaselineEntry, read_baseline_if_any
@@ -67,10 +68,10 @@ class BaseRevision:
         old = {_terms(entry) for entry in self.accepted if entry.get("target") not in self.unread}
         return [entry for entry in entries if _terms(entry) not in old]
 
-    def compare(self, report: Report, assembly: Assembly) -> None:
+    def compare(self, report: Report, release_set: ReleaseSet) -> None:
         """Add to today's report what has been fixed or removed since."""
         present = {finding.fingerprint for finding in report.all_findings}
-        unread = _unread(assembly)
+        unread = _unread(release_set)
         fixed = [
             f for f in self.findings if f.fingerprint not in present and f.target not in unread
         ]
@@ -86,7 +87,7 @@ class BaseRevision:
             )
 
 
-def check_base(ref: str, project: Project, today: Assembly, baseline: str | None) -> BaseRevision:
+def check_base(ref: str, project: Project, today: ReleaseSet, baseline: str | None) -> BaseRevision:
     targets, config = [source.target for source in today.sources], project.config
     if any("-" in target.paths for target in targets):
         raise InputError(
@@ -97,38 +98,38 @@ def check_base(ref: str, project: Project, today: Assembly, baseline: str | None
         is_config_new = config.path and not project.root.lexists(earlier.place_of(config.path))
         try:
             earlier.lend(_not_in_git(config, targets, earlier))
-            base = _project_in(earlier, project)
-            same = finder.same(base.config)
-            gone = finder.gone(finder.everything(base.config, same))
+            base_config = _config_in(earlier, config)
+            same = finder.same(base_config)
+            gone = finder.gone(finder.everything(base_config, same))
             targets = [*same, *gone]
             if is_config_new:  # it may name values files that are as new as itself
                 targets = [target.without_missing_inputs() for target in targets]
             errors = finder.prepare(targets)
-            assembly = assemble(read_targets(targets)) if targets else Assembly()
-            report = base.run_rules(replace(assembly, is_partial=today.is_partial), locate=False)
+            release_set = assemble(read_targets(targets)) if targets else ReleaseSet()
+            release_set.is_partial = today.is_partial
+            report = run_rules(release_set, base_config, project.selection, locate=False)
         except InputError as error:
             return BaseRevision(ref, [error])
         accepted = _accepted_then(baseline, earlier) if baseline else []
-        revision = BaseRevision(ref, [*errors, *report.errors], _unread(assembly), accepted)
-        then, now = ObjectIndex(assembly, base.config), ObjectIndex(today, config)
+        revision = BaseRevision(ref, [*errors, *report.errors], _unread(release_set), accepted)
+        then, now = ObjectIndex(release_set, base_config), ObjectIndex(today, config)
         revision.add(report, then, now, {target.name for target in gone})
     return revision
 
 
-def _project_in(earlier: Checkout, project: Project) -> Project:
+def _config_in(earlier: Checkout, today: Config) -> Config:
     """The same options, in the root's counterpart in the copy.
 
     Its relative paths, and so its target names and fingerprints, are those of the work tree.
     """
-    root, flags, path = earlier.copied_root(), project.config.flags, project.config.path
+    root, flags, path = earlier.copied_root(), today.flags, today.path
     values = map(earlier.as_seen_from_copy, flags.values)
     flags = flags._replace(
         nodes=flags.nodes and earlier.as_seen_from_copy(flags.nodes),
         values=tuple(file for file in values if "://" in file or root.exists(file)),
     )
     # Unlike today's, this config may name rules that no longer exist.
-    config = load_config(root, path and earlier.as_seen_from_copy(path), flags)
-    return Project(config, project.selection)
+    return load_config(root, path and earlier.as_seen_from_copy(path), flags)
 
 
 def _not_in_git(config: Config, targets: Sequence[Target], earlier: Checkout) -> Iterator[str]:
@@ -155,8 +156,8 @@ def _terms(entry: BaselineEntry) -> tuple[object, ...]:
     return entry["fingerprint"], entry.get("severity"), entry.get("verdict")
 
 
-def _unread(assembly: Assembly) -> set[str | None]:
-    return {source.target.name for source in assembly.sources if source.reading.errors}
+def _unread(release_set: ReleaseSet) -> set[str | None]:
+    return {source.target.name for source in release_set.sources if source.reading.errors}
 
 
 def _named(result: WorkloadResult) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from reslint.engine.identity import Fingerprints, ObjectIdentity, document_of, object_id
-from reslint.engine.releases import Assembly
+from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import ObjectId, ReportedFinding
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
@@ -35,11 +35,11 @@ class IndexedObject(NamedTuple):
 class ObjectIndex:
     """The objects of one revision, by their identity and by where they stand."""
 
-    def __init__(self, assembly: Assembly, config: Config) -> None:
+    def __init__(self, release_set: ReleaseSet, config: Config) -> None:
         self.fingerprints = fingerprints = Fingerprints(config)
         self.by_identity: dict[ObjectIdentity, IndexedObject] = {}
         self._by_path: dict[tuple[str | None, ObjectId, str | None], IndexedObject] = {}
-        for source, release, _, _ in assembly.releases:
+        for source, release, _, _ in release_set.releases:
             target = source.target
             label = [target.name, target.folder, *target.extra_inputs]
             subjects: list[Workload | Document] = [*release.workloads, *release.documents]

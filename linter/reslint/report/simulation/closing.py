@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from reslint.engine.result import Report, ReportedFinding, WorkloadResult
-from reslint.project.clusters import ClusterView
 from reslint.project.failure import WORST_NODE, Failure, Loss
-from reslint.project.simulate import Simulation
+from reslint.project.simulate import ClusterView, Simulation
 from reslint.report.sentences import a_loss, verdicts_in_words
 from reslint.report.simulation.words import Fact
 from reslint.simulate.quorum import CONTROL_PLANE, Vote

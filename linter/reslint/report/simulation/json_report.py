@@ -3,8 +3,7 @@
 from typing import Any
 
 from reslint.engine.result import ReportedFinding, WorkloadResult
-from reslint.project.clusters import ClusterView
-from reslint.project.simulate import Simulation
+from reslint.project.simulate import ClusterView, Simulation
 from reslint.report import Style
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
 from reslint.simulate.quorum import Vote
