@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from reslint.fix.plan.entries import keeps_entries
+from reslint.fix.plan.side_effects import keeps_entries
 from tests.fix.helpers import fix, objects, reasons, rules, run, write
 from tests.support import require
 

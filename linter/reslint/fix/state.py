@@ -56,11 +56,6 @@ class ReleaseState:
         """The first environment. All have the same target, settings and default namespace."""
         return self.releases[0].release
 
-    @cached_property
-    def stopped(self) -> set[Document]:
-        """The workloads of which no pod starts as they stand."""
-        return {r.workload.document for r in self.report.results if r.survival.is_stopped}
-
     def subject(self, document: Document) -> FixSubject:
         return FixSubject(object_id(document, self.release), document.path)
 

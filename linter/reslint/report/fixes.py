@@ -8,9 +8,12 @@ from typing import Any, NamedTuple
 from reslint.engine.registry import find_rule
 from reslint.engine.result import ReportedFinding, WorkloadResult
 from reslint.fix.files.diff import WithheldError, unified
-from reslint.fix.plan.cautions import cautions
 from reslint.fix.plan.patches import RENDERED
 from reslint.fix.plan.result import FixResult, RemainingFinding, Repair
+from reslint.fix.safety.risks import risks
+from reslint.fix.safety.rollout import is_an_outage
+from reslint.fix.safety.upgrade import upgrades
+from reslint.fix.state import subject_of
 from reslint.printable import printable
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
 from reslint.report.sentences import subject
@@ -60,9 +63,9 @@ def as_json(result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str]
                 {"path": diff.path, "diff": diff.text or None, "withheld": diff.withheld or None}
                 for diff in diffs
             ],
-            "charts": list(filter(None, map(_chart_data, result.repairs))),
+            "charts": list(_charts_data(result)),
             "also_changed": _also_changed(result),
-            "cautions": list(cautions(result.repairs)),
+            "cautions": list(_cautions(result.repairs)),
             "assumed": result.report.clusters,
             "written": list(written),
             "errors": list(map(error_data, result.report.errors)),
@@ -96,7 +99,7 @@ def as_text(
         name = repair.after.source.target.name
         lines.append(f"# What the values of {name} cannot do, Kustomize can do to {RENDERED}.")
         lines += repair.patch.split("\n")
-    lines += [f"Caution: {caution}" for caution in cautions(result.repairs)]
+    lines += [f"Caution: {caution}" for caution in _cautions(result.repairs)]
     if others := _also_changed(result):
         lines.append(f"Through shared files, this also changes {listed(others, most=len(others))}.")
     lines += [*_to_do(result.left), *result.report.clusters, _totals(result)]
@@ -127,6 +130,26 @@ def _unsafe(result: FixResult) -> Iterator[str]:
     yield ""
 
 
+def _cautions(repairs: Sequence[Repair]) -> Iterator[str]:
+    """What was fixed, and yet needs a look. Each is said once, for all its workloads."""
+    changes = [("", repair.before, repair.after) for repair in repairs]
+    others = (other for repair in repairs for other in repair.also_changed)
+    changes += [(f" in {other.name}", other.before, other.after) for other in others]
+    stopped: dict[str, None] = {}
+    assumed: dict[str, dict[str, None]] = {}
+    for where, before, after in changes:
+        stopped |= {f"{up.new}{where}": None for up in upgrades(before, after) if is_an_outage(up)}
+        for risk in risks(before, after):
+            assumed.setdefault(risk.text, {})[f"{risk.workload}{where}"] = None
+    if stopped:
+        yield (
+            f"Applying this is an outage of {listed(stopped, most=len(stopped))}: as in every"
+            " update, all the old pods stop before a new one starts."
+        )
+    for premise, workloads in assumed.items():
+        yield f"For {listed(workloads)}, this rests on your word that {premise}."
+
+
 def _also_changed(result: FixResult) -> list[str]:
     return sorted({other.name for repair in result.repairs for other in repair.also_changed})
 
@@ -155,9 +178,8 @@ def _survivors(result: WorkloadResult) -> str:
 
 def _title(finding: ReportedFinding) -> str:
     workload = finding.workload
-    path = workload.document.path if workload else finding.location.path
     name = subject(finding.object, None, workload.component if workload else None)
-    return f"{name}   {finding.target or path}"
+    return f"{name}   {finding.target or subject_of(finding).path}"
 
 
 def _rows(alike: Sequence[RemainingFinding]) -> Iterator[str]:
@@ -224,12 +246,8 @@ def _brief(finding: ReportedFinding) -> dict[str, Any]:
     return {key: value for key, value in data.items() if key not in ("location", "fixable")}
 
 
-def _chart_data(repair: Repair) -> dict[str, Any] | None:
-    if repair.chart_values is None:
-        return None
-    return {
-        "target": repair.after.source.target.name,
-        "values": repair.chart_values.values,
-        "patch": repair.patch or None,
-        "renders": repair.chart_values.renders,
-    }
+def _charts_data(result: FixResult) -> Iterator[dict[str, Any]]:
+    for repair in result.repairs:
+        if chart := repair.chart_values:
+            name, patch = repair.after.source.target.name, repair.patch or None
+            yield {"target": name, "values": chart.values, "patch": patch, "renders": chart.renders}

@@ -11,7 +11,7 @@ from typing import Any
 from reslint.engine.result import ReportedFinding
 from reslint.errors import InputError, Location
 from reslint.fix.backends import FixRun
-from reslint.fix.chart.copies import SecretGuard, copies_in
+from reslint.fix.chart.copies import copies_in, why_withheld
 from reslint.fix.chart.keys import KeySpace
 from reslint.fix.chart.other_targets import OtherChartTarget, other_targets_of
 from reslint.fix.chart.renderer import Naming, Renderer
@@ -31,6 +31,7 @@ from reslint.fix.state import Consent, Linter, ReleaseState
 from reslint.project.assemble import assemble
 from reslint.read.data import value_at
 from reslint.read.document import Document, FieldPath, Reading
+from reslint.read.secrets import RenderedSecrets
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.helm.values_file import overlaid
 from reslint.sources.source import LoadedTarget
@@ -58,7 +59,7 @@ def fix(target: ChartTarget, run: FixRun) -> Repair:
         if source.reading.errors:
             return Repair(state, state)
         backend = _ChartBackend(renderer, lint, file, state, others)
-        trials = Trials(backend, lint, state, state)
+        trials = Trials(backend, lint, Repair(state, state))
         repair = trials.run()
         values = backend.values
         for other in others if values else ():
@@ -68,7 +69,7 @@ def fix(target: ChartTarget, run: FixRun) -> Repair:
     repair.chart_values = ChartValues(values, text, renderer.renders)
     # A patch must not make a change that did harm when the chart's values made it.
     rest = plan(repair.after, lint, trials.rejected, today=state)
-    repair.patch = post_render_patch(desired_changes(rest.draft))
+    repair.patch = post_render_patch(desired_changes(rest))
     if path and (values or not run.workspace.exists(path)):
         run.workspace.update({path: file.merged(values, backend.comments, name)})
     return repair
@@ -106,7 +107,7 @@ class _ChartBackend:
         offers: dict[DesiredChange, list[Candidate]] = {change: [] for change in changes}
         for change, candidates in self._search.candidates(changes, state.release).items():
             for candidate in candidates:
-                if reason := self._secrets.why_withheld(candidate):
+                if reason := why_withheld(candidate, self._space, self._secrets):
                     self._withheld[change.key] = reason
                 else:
                     offers[change].append(candidate)
@@ -176,8 +177,8 @@ class _ChartBackend:
         return KeySpace(renderer.installation, renderer.values_path, self._start.documents)
 
     @cached_property
-    def _secrets(self) -> SecretGuard:
-        return SecretGuard(self._space, self._start.documents)
+    def _secrets(self) -> RenderedSecrets:
+        return RenderedSecrets(self._start.documents)
 
     @cached_property
     def _search(self) -> CandidateSearch:

@@ -1,7 +1,6 @@
 """The value to give a key, so that its field changes and all else under the key stays."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from reslint.errors import InputError
@@ -10,14 +9,12 @@ from reslint.fix.chart.settings import KeySetting
 from reslint.fix.files.data import with_value
 from reslint.fix.files.dump import block, indented
 from reslint.fix.plan.changes import DesiredChange, FieldChange, carried_over
-from reslint.fix.plan.side_effects import is_idle_preference
-from reslint.model.kube.constraints import REQUIRED
+from reslint.fix.plan.side_effects import is_redundant_preference
+from reslint.model.kube.constraints import PREFERRED, REQUIRED
 from reslint.read.data import ABSENT, value_at
 from reslint.read.parse.construct import Constructor
 from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.yaml_document import parse_yaml
-
-_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
 def setting_for(
@@ -32,7 +29,10 @@ def setting_for(
     if type(written) is str and (key.is_text or key.rest):
         if not key.rest and (longer := _with_items(written, field)):
             return KeySetting(key._replace(is_text=False), longer)
-        written = _parsed(written)
+        try:
+            written = parse_yaml(DocumentSpan(written.encode(), ""), Constructor()).value
+        except InputError:  # It only becomes YAML once Helm has filled it in.
+            written = None
     if not written and effect.replaces:
         is_required = field.path[-1] == REQUIRED
         data = _without_preference(field, change) if is_required else field.document.data
@@ -54,15 +54,8 @@ def _with_items(text: str, field: FieldChange) -> str | None:
     return "\n".join([text.rstrip("\n"), *added])
 
 
-def _parsed(text: str) -> Any:
-    """None if it only becomes YAML once Helm has filled it in."""
-    with suppress(InputError):
-        return parse_yaml(DocumentSpan(text.encode(), ""), Constructor()).value
-    return None
-
-
 def _without_preference(field: FieldChange, change: DesiredChange) -> Any:
     """The object, less the preference for separate nodes that the requirement makes redundant."""
-    terms = field.document.root.follow((*field.path[:-1], _PREFERRED))
-    kept = [term.value for term in terms if not is_idle_preference(term, change.pod_labels)]
+    terms = field.document.root.follow((*field.path[:-1], PREFERRED))
+    kept = [term.value for term in terms if not is_redundant_preference(term, change.pod_labels)]
     return with_value(field.document.data, terms.path, kept or ABSENT)

@@ -1,14 +1,14 @@
 """What a values file must repeat in order to change one thing in it, and whether it may."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.settings import Candidate, enclosing_list
 from reslint.fix.files.data import map_mappings
-from reslint.read.document import Document, FieldPath, format_path
+from reslint.read.document import FieldPath, format_path
 from reslint.read.secrets import RenderedSecrets
 from reslint.sources.helm.secrets import chart_secrets
 from reslint.sources.helm.values_file import Layer
@@ -29,26 +29,17 @@ def copies_in(candidate: Candidate, space: KeySpace) -> Iterator[tuple[FieldPath
             yield key.leaf, items
 
 
-class SecretGuard:
-    """Keeps a chart's secrets out of the values that `fix` prints or writes."""
-
-    def __init__(self, space: KeySpace, documents: Sequence[Document]) -> None:
-        self._space = space
-        self._chart = space.key_map.scope.chart
-        self._rendered = RenderedSecrets(documents)
-
-    def why_withheld(self, candidate: Candidate) -> str | None:
-        """Why the candidate's values may be neither printed nor written."""
-        for key, repeated in copies_in(candidate, self._space):
-            copy = map_mappings(repeated, _without_label_keys)
-            named_as_secret = partial(chart_secrets, self._chart, [Layer(key, copy)])
-            is_placement = _PLACEMENT.search(word_of(key))
-            if not is_placement and self._rendered.may_be_in(copy, key, named_as_secret):
-                return (
-                    f"the values file would have to repeat all of {format_path(key)}, which may"
-                    " hold a secret: make the change where that is set"
-                )
-        return None
+def why_withheld(candidate: Candidate, space: KeySpace, secrets: RenderedSecrets) -> str | None:
+    """Why the candidate's values may be neither printed nor written."""
+    for key, repeated in copies_in(candidate, space):
+        copy = map_mappings(repeated, _without_label_keys)
+        named_as_secret = partial(chart_secrets, space.key_map.scope.chart, [Layer(key, copy)])
+        if not _PLACEMENT.search(word_of(key)) and secrets.may_be_in(copy, key, named_as_secret):
+            return (
+                f"the values file would have to repeat all of {format_path(key)}, which may"
+                " hold a secret: make the change where that is set"
+            )
+    return None
 
 
 def _without_label_keys(data: dict[str, Any]) -> dict[str, Any]:

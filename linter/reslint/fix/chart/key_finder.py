@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reslint.fix.chart.keys import KeySpace, word_of
-from reslint.fix.plan.changes import FieldChange
+from reslint.fix.plan.changes import PDB_KIND, FieldChange
 from reslint.read.data import ABSENT
 from reslint.read.document import FieldPath
 
@@ -25,8 +25,8 @@ _WORDS = {
 }
 #: These are common words, and are only tried on their own once their parents have failed.
 _WEAK = ("requests", "limits", "cpu", "memory", "spec")
-_SWITCHED_SECTION = re.compile("^ha$|highavail|schedul|placement|resilien")
-_SIGNS_OF_A_WORKLOAD = re.compile("^(image|replicas|replicacount|resources|nodeselector)$")
+_SWITCHED_SECTION = "^ha$|highavail|schedul|placement|resilien"
+_SIGNS_OF_A_WORKLOAD = "^(image|replicas|replicacount|resources|nodeselector)$"
 
 
 class ValuesKey(NamedTuple):
@@ -50,19 +50,12 @@ class KeyFinder:
 
     def __init__(self, space: KeySpace) -> None:
         self._space = space
-        self._by_word: dict[str, list[FieldPath]] = {}
-        for key in space.keys:
-            self._by_word.setdefault(word_of(key), []).append(key)
-
-    def named(self, pattern: str) -> Iterator[FieldPath]:
-        search = re.compile(pattern).search
-        return (key for word, keys in self._by_word.items() if search(word) for key in keys)
 
     def likely(self, field: FieldChange) -> Iterator[ValuesKey]:
         """Those named as the field or one of its parents is."""
         for name, rest in _steps(field):
             if name not in _WEAK:
-                for path in self.named(f"(?:{_words(name)[0]})$"):
+                for path in self._space.named(f"(?:{_words(name)[0]})$"):
                     yield from self._forms(path, rest, field)[:1]
 
     def unlikely(self, field: FieldChange) -> Iterator[ValuesKey]:
@@ -70,14 +63,14 @@ class KeyFinder:
         space = self._space
         for name, rest in _steps(field):
             loose = _words(name)[1]
-            for path in self.named(loose):
+            for path in space.named(loose):
                 switches = space.switches_in(path[:-1])
-                if not re.search(f"{loose}|{_SWITCHED_SECTION.pattern}", word_of(path[:-1])):
+                if not re.search(f"{loose}|{_SWITCHED_SECTION}", word_of(path[:-1])):
                     switches = []
                 for key in self._forms(path, rest, field):
                     yield key._replace(switches=(*switches, *space.switches_in(path)))
             if name not in _WEAK:
-                yield from self._inside(set(self.named(loose)), rest, field)
+                yield from self._inside(set(space.named(loose)), rest, field)
                 yield from self._undeclared(name, rest, field)
         if type(field.present) is int:
             numbers = (key for key in space.keys if type(space.value(key)) is int)
@@ -101,7 +94,7 @@ class KeyFinder:
     def _undeclared(self, name: str, rest: FieldPath, field: FieldChange) -> Iterator[ValuesKey]:
         """A template may read it from a section that it holds in a variable."""
         if self._space.is_mentioned(name):
-            for section in dict.fromkeys(k[:-1] for k in self.named(_SIGNS_OF_A_WORKLOAD.pattern)):
+            for section in dict.fromkeys(k[:-1] for k in self._space.named(_SIGNS_OF_A_WORKLOAD)):
                 yield from self._forms((*section, name), rest, field)[:1]
 
     def _forms(self, path: FieldPath, rest: FieldPath, field: FieldChange) -> list[ValuesKey]:
@@ -109,7 +102,7 @@ class KeyFinder:
         space, key = self._space, ValuesKey(path, rest)
         kind, value = space.type_of(path), space.value(path)
         wanted = dict if rest else type(field.present if field.wanted is ABSENT else field.wanted)
-        if not space.allows(path) or field.document.kind == "PodDisruptionBudget":
+        if not space.allows(path) or field.document.kind == PDB_KIND:
             return []
         if wanted not in (dict, list):
             is_scalar = kind not in (dict, list) and (kind is bool) == (wanted is bool)

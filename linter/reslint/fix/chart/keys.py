@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 from reslint.fix.files.data import overlap, starts_with
@@ -36,16 +35,25 @@ class KeySpace:
         family = list(self.key_map.scope.family())
         self.values = merged([*(scope.layers[0] for scope in reversed(family)), *given])
         rendering = {self.scope_of(document) for document in documents}
-        self._scopes = [s for s in family if any(starts_with(p, s.prefix) for p in rendering)]
-        self._idle = {scope.prefix for scope in family if scope not in self._scopes}
+        scopes = [s for s in family if any(starts_with(p, s.prefix) for p in rendering)]
+        self._unused_prefixes = {scope.prefix for scope in family if scope not in scopes}
+        self._templates = {scope: "".join(map(scope.text_of, scope.templates)) for scope in scopes}
         self._closed: set[FieldPath] = set()
         self._types: dict[FieldPath, type] = {}
         self.keys: dict[FieldPath, None] = dict.fromkeys(self._keys_in(self.values, ()))
-        for scope in self._scopes:
+        for scope in scopes:
             self.keys |= dict.fromkeys(self._keys_in_schema(scope))
         for scope, text in self._templates.items():
             self.keys |= {key: None for key in _keys_in_text(scope, text) if self.allows(key)}
         self._parents = {key[:-1] for key in self.keys}
+        self._by_word: dict[str, list[FieldPath]] = {}
+        for key in self.keys:
+            self._by_word.setdefault(word_of(key), []).append(key)
+
+    def named(self, pattern: str) -> Iterator[FieldPath]:
+        """Yield the keys in whose `word_of` the pattern is found."""
+        search = re.compile(pattern).search
+        return (key for word, keys in self._by_word.items() if search(word) for key in keys)
 
     def value(self, key: FieldPath) -> Any:
         return value_at(self.values, key)
@@ -94,12 +102,8 @@ class KeySpace:
         found = self.key_map.scope.find((document.template or "").partition("/")[2])
         return found[0].prefix if found else ()
 
-    @cached_property
-    def _templates(self) -> dict[ChartScope, str]:
-        return {scope: "".join(map(scope.text_of, scope.templates)) for scope in self._scopes}
-
     def _keys_in(self, data: Any, path: FieldPath) -> Iterator[FieldPath]:
-        if len(path) >= _DEEPEST or path in self._idle:
+        if len(path) >= _DEEPEST or path in self._unused_prefixes:
             return
         if type(data) is dict:
             for name, value in data.items():

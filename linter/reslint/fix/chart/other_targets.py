@@ -14,7 +14,7 @@ from reslint.fix.plan.changes import DesiredChange, FieldChange, desired_changes
 from reslint.fix.plan.planner import plan
 from reslint.fix.plan.regressions import WITH_UNSAFE, Regression, regressions
 from reslint.fix.plan.result import AffectedTarget
-from reslint.fix.plan.side_effects import by_identity, side_effects, unwanted, value_in
+from reslint.fix.plan.side_effects import ObjectIndex, side_effects, unwanted
 from reslint.fix.state import Consent, Linter, ReleaseState
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.source import Target
@@ -38,10 +38,10 @@ class OtherChartTarget:
         except InputError:
             yield Regression(f"in {self.name} the render would fail")
             return
-        rendered = by_identity(after.documents)
+        rendered = ObjectIndex(after.documents)
         # A count or a size that it has may become only the one that its own fix asks for.
         changes = [
-            replace(change, fields=[f for f in change.fields if _is_open(f, value_in(rendered, f))])
+            replace(change, fields=[f for f in change.fields if _is_open(f, rendered.value_of(f))])
             for change in self._changes
         ]
         for effect in unwanted(self._before, after, changes):
@@ -67,7 +67,7 @@ class OtherChartTarget:
 
     @cached_property
     def _changes(self) -> list[DesiredChange]:
-        return desired_changes(plan(self._before, self._lint, {}).draft) if self._before else []
+        return desired_changes(plan(self._before, self._lint, {})) if self._before else []
 
 
 def _is_open(field: FieldChange, value: Any) -> bool:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reslint.fix.chart.key_finder import KeyFinder
 from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.settings import Candidate, KeySetting, setting
 from reslint.read.document import FieldPath
@@ -54,8 +53,8 @@ class PdbKeys(NamedTuple):
         return [Candidate((*self.switches, setting(limit, value), *unset), self.path)]
 
 
-def sections(space: KeySpace, finder: KeyFinder) -> Iterator[PdbKeys]:
-    named = [key for key in finder.named(_PDB_WORD) if space.allows(key)]
+def sections(space: KeySpace) -> Iterator[PdbKeys]:
+    named = [key for key in space.named(_PDB_WORD) if space.allows(key)]
     nested = [key for key in named if space.type_of(key) in (dict, None)]
     for path in nested:
         limits = [(*path, "maxUnavailable"), (*path, "minAvailable")]
@@ -64,7 +63,7 @@ def sections(space: KeySpace, finder: KeyFinder) -> Iterator[PdbKeys]:
         maximum, minimum = known if any(known) else (k if space.allows(k) else None for k in limits)
         yield PdbKeys(path, _switches(space, path), maximum, minimum)
     flags = [key for key in named if space.type_of(key) is bool]
-    loose = [key for key in finder.named("minavailable$") if key[:-1] not in nested]
+    loose = [key for key in space.named("minavailable$") if key[:-1] not in nested]
     for parent in dict.fromkeys(key[:-1] for key in (*flags, *loose)):
         own = [key for key in (*flags, *loose) if key[:-1] == parent]
         off = tuple(setting(k, True) for k in own if k in flags and not space.value(k))

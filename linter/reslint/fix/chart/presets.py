@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from reslint.fix.chart.key_finder import KeyFinder
 from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.settings import Candidate, setting
 from reslint.fix.plan.changes import FieldChange
-from reslint.model.kube.constraints import REQUIRED
+from reslint.model.kube.constraints import PREFERRED, REQUIRED
 from reslint.read.document import FieldPath
 
 _WORDS = {
@@ -21,15 +20,15 @@ _STRONGER = {
     "Soft": "Hard",
     "preferred": "required",
     "Preferred": "Required",
-    "preferredDuringSchedulingIgnoredDuringExecution": REQUIRED,
+    PREFERRED: REQUIRED,
     "ScheduleAnyway": "DoNotSchedule",
 }
 _CHOOSER = re.compile("(type|mode|preset|policy|antiaffinity|spread)$")
 
 
-def presets(field: FieldChange, space: KeySpace, finder: KeyFinder) -> Iterator[Candidate]:
+def presets(field: FieldChange, space: KeySpace) -> Iterator[Candidate]:
     word = _WORDS.get(str(field.path[-1]))
-    for path in finder.named(word) if word else ():
+    for path in space.named(word) if word else ():
         value = space.value(path)
         if type(value) is dict:
             yield from _of_a_section(path, field, space)

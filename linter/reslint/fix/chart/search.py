@@ -37,7 +37,7 @@ class CandidateSearch:
         #: By workload, keys that are known to be its own, though others may share them.
         self._own_keys: dict[str, set[FieldPath]] = defaultdict(set)
         #: By leaf, the workloads that a key reaches.
-        self._reach: dict[FieldPath, dict[str, None]] = defaultdict(dict)
+        self._set_by_key: dict[FieldPath, dict[str, None]] = defaultdict(dict)
 
     def candidates(
         self, changes: Sequence[DesiredChange], release: Release
@@ -74,7 +74,7 @@ class CandidateSearch:
         effects = self._sentinels.effects(field)
         for key in (effect.key for effect in effects):
             self._own_keys[change.subject_name].add(key.path)
-            self._reach[key.leaf][change.subject_name] = None
+            self._set_by_key[key.leaf][change.subject_name] = None
         return bool(effects)
 
     def _may_be_its_own(self, key: FieldPath, change: DesiredChange) -> bool:
@@ -85,7 +85,7 @@ class CandidateSearch:
 
     @cached_property
     def _sections(self) -> list[PdbKeys]:
-        return list(sections(self._space, self._finder))
+        return list(sections(self._space))
 
     def _candidates(self, change: DesiredChange, release: Release) -> Iterator[Candidate]:
         if change.is_for_a_pdb:
@@ -93,7 +93,7 @@ class CandidateSearch:
             return
         effects = [self._effects(field, change) for field in change.fields]
         first = change.fields[0]
-        found = self._near(presets(first, self._space, self._finder), change)
+        found = self._near(presets(first, self._space), change)
         # A preset is shorter than the block that would replace it, but knows of no revisions.
         if effects[0] and effects[0][0].replaces and "matchLabelKeys" not in repr(first.wanted):
             parent = effects[0][0].key.path[:-1]
@@ -115,7 +115,7 @@ class CandidateSearch:
         return sorted(shown, key=lambda effect: self._breadth(effect.key)) or unproven
 
     def _breadth(self, key: ValuesKey) -> tuple[int, bool, int]:
-        return len(self._reach[key.leaf]), "global" in key.path, len(key.switches)
+        return len(self._set_by_key[key.leaf]), "global" in key.path, len(key.switches)
 
     def _setting(
         self, effect: KeyEffect, field: FieldChange, change: DesiredChange, release: Release
@@ -124,7 +124,7 @@ class CandidateSearch:
         written = self._space.value(effect.key.path)
         if own is None or type(field.wanted) is not list:
             return setting_for(effect, field, change, written, lambda value: value)
-        workloads = [w for w in release.workloads if str(w) in self._reach[effect.key.leaf]]
+        workloads = [w for w in release.workloads if str(w) in self._set_by_key[effect.key.leaf]]
         wanted = [_without(effect.supplied, item, field) for item in field.wanted]
         present = field.document.root.follow(field.path)
 

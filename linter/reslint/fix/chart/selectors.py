@@ -1,7 +1,6 @@
 """Selectors that hold under any release name, in any namespace and at any version."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -22,7 +21,7 @@ class PortableSelectors:
 
     def __init__(self, renamed: Release | None, naming: Naming, space: KeySpace) -> None:
         """`renamed` is the chart under another naming; None if it does not render so."""
-        self._renamed = _by_template(renamed.all_workloads) if renamed else {}
+        self._renamed = renamed.all_workloads if renamed else ()
         self._names = [name for name in naming if name]
         charts = [scope.chart.metadata for scope in space.key_map.scope.family()]
         tags = (space.value(key) for key in space.keys if word_of(key).endswith("tag"))
@@ -35,25 +34,18 @@ class PortableSelectors:
         """The pods' labels that depend on no release name, namespace, version or image tag."""
         images = (c.image.partition("@")[0].rpartition("/")[2] for c in workload.pod.containers)
         versions = {*self._versions, *(image.partition(":")[2] for image in images)}
-        key = _template_of(workload)
-        siblings, counterparts = (
-            _by_template(release.all_workloads)[key],
-            self._renamed.get(key, []),
-        )
-        counterpart = (
-            counterparts[siblings.index(workload)] if len(counterparts) == len(siblings) else None
-        )
-        return {
+        lasting = {
             name: value
             for name, value in workload.pod.written_labels.items()
             if name not in (*_VERSION_LABELS, *_COMMON_LABELS)
             and not any(_spells(value, version) for version in versions)
-            and (
-                counterpart.pod.labels.get(name) == value
-                if counterpart
-                else not self._is_named_in(value)
-            )
         }
+        siblings = _of_its_template(workload, release.all_workloads)
+        counterparts = _of_its_template(workload, self._renamed)
+        if len(counterparts) != len(siblings):
+            return {k: v for k, v in lasting.items() if not any(name in v for name in self._names)}
+        renamed = counterparts[siblings.index(workload)].pod.labels
+        return {name: value for name, value in lasting.items() if renamed.get(name) == value}
 
     def portable(self, item: Any, workloads: Sequence[Workload], release: Release) -> Any:
         """A spread or an affinity term that selects each workload's own pods, and no others.
@@ -92,9 +84,6 @@ class PortableSelectors:
 
         return map_mappings(value, cleaned)
 
-    def _is_named_in(self, value: str) -> bool:
-        return any(name in value for name in self._names)
-
 
 def _spells(value: str, version: str) -> bool:
     """As whole words, with or without a `v`, and whatever stands in for its dots."""
@@ -109,12 +98,6 @@ def _selecting_keys(workload: Workload) -> list[str]:
     return [key for key in keys if key in written and key not in _VERSION_LABELS]
 
 
-def _template_of(workload: Workload) -> tuple[str | None, str]:
-    return workload.document.template, workload.kind
-
-
-def _by_template(workloads: Iterable[Workload]) -> dict[tuple[str | None, str], list[Workload]]:
-    found = defaultdict(list)
-    for workload in workloads:
-        found[_template_of(workload)].append(workload)
-    return found
+def _of_its_template(workload: Workload, others: Iterable[Workload]) -> list[Workload]:
+    own = workload.document.template, workload.kind
+    return [other for other in others if (other.document.template, other.kind) == own]

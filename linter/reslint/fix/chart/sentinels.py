@@ -11,7 +11,7 @@ from reslint.fix.chart.pdb_keys import PdbKeys
 from reslint.fix.chart.settings import KeySetting
 from reslint.fix.files.data import contains
 from reslint.fix.plan.changes import PDB_KIND, FieldChange
-from reslint.fix.plan.side_effects import by_identity, counterpart
+from reslint.fix.plan.side_effects import ObjectIndex
 from reslint.model.kube.selector import read_selector
 from reslint.model.workloads.workload import Workload
 from reslint.read.data import ABSENT, value_at
@@ -49,7 +49,7 @@ class SentinelRenders:
         self._renders = 0
         self._serial = count(1)
         #: The sentinels that rendered, each batch with its output.
-        self._batches: list[tuple[list[Sentinel], dict[Any, Document]]] = []
+        self._batches: list[tuple[list[Sentinel], ObjectIndex]] = []
         self._tried: set[ValuesKey | PdbKeys] = set()
         #: Those with which the chart does not render. It may still take the real value.
         self.refused: set[ValuesKey | PdbKeys] = set()
@@ -78,7 +78,7 @@ class SentinelRenders:
     def effects(self, field: FieldChange) -> list[KeyEffect]:
         found = []
         for sentinels, documents in self._batches:
-            document = counterpart(field.document, documents)
+            document = documents.counterpart(field.document)
             if document is None or (value := value_at(document.data, field.path)) == field.present:
                 continue
             keys = [key for key in _shown(sentinels, value) if isinstance(key, ValuesKey)]
@@ -135,7 +135,7 @@ class SentinelRenders:
             for half in _split(sentinels, error.message):
                 self._run(half)
         else:
-            self._batches.append((sentinels, by_identity(documents)))
+            self._batches.append((sentinels, ObjectIndex(documents)))
 
 
 def _is_named(sentinel: Sentinel, stderr: str) -> bool:
@@ -172,8 +172,7 @@ def _shows(value: Any, token: str | int) -> bool:
 
 def _replaces(key: ValuesKey, field: FieldChange, rendered: Document) -> bool:
     path = field.path[: len(field.path) - len(key.rest)]
-    before, after = (value_at(document.data, path) for document in (field.document, rendered))
-    return _loses(before, after)
+    return _loses(value_at(field.document.data, path), value_at(rendered.data, path))
 
 
 def _loses(before: Any, after: Any) -> bool:

@@ -10,11 +10,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from reslint.errors import InputError, Location
+from reslint.errors import Location
 from reslint.fix.files.data import UnsafeEditError
-from reslint.fix.files.nodes import outline, replaced
+from reslint.fix.files.nodes import replaced
 from reslint.fix.files.part import DocumentText
-from reslint.fix.files.privacy import all_private, masked
+from reslint.fix.files.privacy import masked
 from reslint.fix.files.splice import line_break_of
 from reslint.read.data import differences
 from reslint.read.document import Document, FieldPath
@@ -92,7 +92,7 @@ class TextFile:
 
     def masked_lines(self) -> list[str]:
         """For `privacy` to judge."""
-        spans = ((start, end, _masked(self._text[start:end])) for start, end in self._spans)
+        spans = ((start, end, masked(self._text[start:end])) for start, end in self._spans)
         return replaced(self._text, spans).split("\n")
 
     def _take(self, document: Document) -> tuple[DocumentText, FieldPath]:
@@ -113,12 +113,6 @@ class TextFile:
         if index not in self._parts:
             self._parts[index] = DocumentText(self._text[slice(*self._spans[index])])
         return self._parts[index]
-
-
-def _masked(text: str) -> str:
-    with suppress(InputError):
-        return masked(text, outline(text))
-    return all_private(text)
 
 
 def _yaml_spans(text: str) -> list[tuple[int, int]]:

@@ -9,7 +9,6 @@ from typing import Any
 
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, MappingStartEvent, ScalarEvent
 
-from reslint.read.document import FieldPath, format_path
 from reslint.read.parse.events import NextEvent, consume, is_merge_key, scalar_of
 from reslint.read.parse.scalars import as_key
 from reslint.read.parse.span import DocumentSpan
@@ -63,22 +62,6 @@ def replaced(text: str, spans: Iterable[tuple[int, int, str]]) -> str:
         pieces += [text[done:start], replacement]
         done = max(done, end)
     return "".join([*pieces, text[done:]])
-
-
-def obstacle(root: YamlNode, data: Any, path: FieldPath) -> str | None:
-    """Why the value at `path` cannot be changed on its own, if it cannot."""
-    node = root
-    for depth in range(len(path) + 1):
-        if node.sharing:
-            return f"{format_path(path[:depth]) or 'the document'} {node.sharing}"
-        if depth == len(path):
-            break
-        if path[depth] not in node.children:
-            is_merged = node.has_merge and path[depth] in data
-            name = format_path(path[: depth + 1])
-            return f"{name} comes from a `<<` merge" if is_merged else None
-        node, data = node.children[path[depth]], data[path[depth]]
-    return None
 
 
 class _Outliner:

@@ -9,10 +9,10 @@ from typing import Any
 from reslint.errors import InputError
 from reslint.fix.files.data import UnsafeEditError, with_value
 from reslint.fix.files.dump import block
-from reslint.fix.files.nodes import YamlNode, obstacle, outline
+from reslint.fix.files.nodes import YamlNode, outline
 from reslint.fix.files.splice import line_break_of, splice, style_of
 from reslint.read.data import differences
-from reslint.read.document import FieldPath
+from reslint.read.document import FieldPath, format_path
 from reslint.read.parse.construct import Constructor
 from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.yaml_document import parse_yaml
@@ -43,8 +43,14 @@ class DocumentText:
         return "items", self._items[offset]
 
     def check(self, path: FieldPath) -> None:
-        if reason := obstacle(self.root, self._old, path):
-            raise UnsafeEditError(reason)
+        """Raises UnsafeEditError if the value at `path` cannot be changed on its own."""
+        node, data, depth = self.root, self._old, 0
+        while not node.sharing and depth < len(path) and path[depth] in node.children:
+            node, data, depth = node.children[path[depth]], data[path[depth]], depth + 1
+        if node.sharing:
+            raise UnsafeEditError(f"{format_path(path[:depth]) or 'the document'} {node.sharing}")
+        if depth < len(path) and node.has_merge and path[depth] in data:
+            raise UnsafeEditError(f"{format_path(path[: depth + 1])} comes from a `<<` merge")
 
     def change(self, path: FieldPath, value: Any) -> None:
         self._new = with_value(self._new, path, value)

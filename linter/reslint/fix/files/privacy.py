@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from reslint.fix.files.nodes import YamlNode, replaced
+from reslint.errors import InputError
+from reslint.fix.files.nodes import YamlNode, outline, replaced
 from reslint.read.document import FieldPath
 from reslint.read.secrets import is_field_name, is_free_form, is_prose, is_public
 
@@ -13,15 +14,18 @@ _NOT_A_LINE_BREAK = re.compile(r"[^\n]")
 _BARE_LINE = re.compile(r"(?:[-\s:,.\[\]{}]|&[\w-]+(?![\w-]))*(#[^\0]*)?")
 
 
-def masked(text: str, root: YamlNode | None) -> str:
-    """The text with what is public blanked out, and what is private made unlike any syntax."""
+def masked(text: str, root: YamlNode | None = None) -> str:
+    """The text with what is public blanked out, and what is private made unlike any syntax.
+
+    `root` is its outline, if that is at hand. What is not YAML is all private.
+    """
+    try:
+        root = root or outline(text)
+    except InputError:
+        return _blanked(text, _PRIVATE)
     spans = sorted(_spans(text, root, ())) if root else []
     fillers = ((start, end, " " if may_show else _PRIVATE) for start, end, may_show in spans)
     return replaced(text, ((a, b, _blanked(text[a:b], filler)) for a, b, filler in fillers))
-
-
-def all_private(text: str) -> str:
-    return _blanked(text, _PRIVATE)
 
 
 def is_public_line(masked_line: str) -> bool:

@@ -35,19 +35,19 @@ class Workspace:
 
     def read(self, path: str) -> bytes:
         """Raises OSError. A pipe is read only once."""
-        key = self._key(path)
+        key = self.real_path(path)
         if key not in self._read and key not in self._pending:
             self._read[key] = _content(path if path == STDIN else self._root.join(path))
         return self._pending[key] if key in self._pending else self._read[key]
 
     def exists(self, path: str) -> bool:
-        return self._key(path) in self._pending or self._root.lexists(path)
+        return self.real_path(path) in self._pending or self._root.lexists(path)
 
     def update(self, contents: Mapping[str, bytes]) -> None:
         for path, content in contents.items():
             if self._root.isfile(path):
                 self.read(path)
-            self._pending[self._key(path)] = content
+            self._pending[self.real_path(path)] = content
 
     @property
     def changes(self) -> list[FileChange]:
@@ -63,7 +63,7 @@ class Workspace:
         """From the root, as a diff names it."""
         return path if path == STDIN else as_posix(self._root.relpath(path))
 
-    def _key(self, path: str) -> str:
+    def real_path(self, path: str) -> str:
         return path if path == STDIN else self._root.realpath(path)
 
 

@@ -55,14 +55,15 @@ _Candidate = InPlace | Patched
 
 def fix(target: KustomizeTarget, run: FixRun) -> Repair:
     (source,) = read_targets([target])
-    state = today = run.lint(source)
+    today = run.lint(source)
+    repair = Repair(today, today)
     if source.reading.errors:
-        return Repair(today, state)
+        return repair
     with closing(TrialCopy(run.workspace)) as scratch:
         if run.workspace.changes:  # Another overlay's fixes to a base count for this one too.
-            state = run.lint(scratch.build(target, {}))
+            repair.after = run.lint(scratch.build(target, {}))
         backend = _KustomizeBackend(target, run, scratch)
-        repair = Trials(backend, run.lint, today, state).run()
+        Trials(backend, run.lint, repair).run()
     repair.also_changed = backend.also_changed
     repair.reload = partial(_rebuilt, target, run.workspace)
     return repair

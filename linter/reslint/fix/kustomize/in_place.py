@@ -1,7 +1,7 @@
 """Makes a change in the base, patch file or `replicas` entry that holds the field."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from reslint.errors import Location
@@ -10,6 +10,7 @@ from reslint.fix.files.file import TextFile
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.kustomize.scratch import TrialCopy
 from reslint.fix.plan.changes import DesiredChange, FieldChange, carried_over
+from reslint.model.workloads.workload import Workload
 from reslint.read.data import value_at
 from reslint.read.document import Document, Field, FieldPath
 from reslint.read.mapping import read_mapping
@@ -47,19 +48,18 @@ class SourceFiles:
 
     def candidate(self, change: DesiredChange) -> InPlace:
         """Raises UnsafeEditError if there is none."""
-        workload = change.workload
-        portable = self._portable(workload.pod.fields.labels if workload else None)
-        fields = [self._written(field._replace(wanted=portable(field))) for field in change.fields]
+        fields = [self._written(field, change.workload) for field in change.fields]
         additions = []
         for data, built in change.additions:
             beside = self._source_of(built.root)[0]
             name = data["metadata"]["name"].replace(built.name, beside.name, 1)
             namespace = {"namespace": beside.namespace} if beside.namespace else {}
-            added = portable(FieldChange(built, (), data))
+            added = self._portable(data, None, change.workload)
             additions.append((added | {"metadata": {"name": name, **namespace}}, beside))
         return InPlace(fields, additions, self._scratch.workspace)
 
-    def _written(self, field: FieldChange) -> FieldChange:
+    def _written(self, field: FieldChange, workload: Workload | None) -> FieldChange:
+        portable = self._portable(field.wanted, field.present if field.path else None, workload)
         built = field.document.root
         source, location = self._source_of(built.follow(field.path))
         if source.kind == field.document.kind:
@@ -70,7 +70,7 @@ class SourceFiles:
         if not path:
             raise UnsafeEditError(_ELSEWHERE)
         self._files[source.path][0].check(source, path)
-        wanted = carried_over(value_at(source.data, path), field.present, field.wanted)
+        wanted = carried_over(value_at(source.data, path), field.present, portable)
         return FieldChange(source, path, wanted)
 
     def _source_of(self, built: Field) -> tuple[Document, Location]:
@@ -86,29 +86,27 @@ class SourceFiles:
             raise UnsafeEditError(_ELSEWHERE)
         return above[-1], location
 
-    def _portable(self, labels: Field | None) -> Callable[[FieldChange], Any]:
+    def _portable(self, value: Any, present: Any, workload: Workload | None) -> Any:
         """A base must not select by labels that only one overlay adds."""
+        if value == present or type(value) not in (dict, list):
+            return value
+        if type(value) is list:
+            items = enumerate(value)
+            return [self._portable(item, value_at(present, (i,)), workload) for i, item in items]
+        return {
+            key: self._own_labels(item, workload)
+            if key == "matchLabels" and item != value_at(present, (key,))
+            else self._portable(item, value_at(present, (key,)), workload)
+            for key, item in value.items()
+        }
 
-        def trimmed(value: Any, present: Any) -> Any:
-            if value == present or type(value) not in (dict, list):
-                return value
-            if type(value) is list:
-                return [trimmed(item, value_at(present, (i,))) for i, item in enumerate(value)]
-            return {
-                key: self._own(item, labels)
-                if key == "matchLabels" and item != value_at(present, (key,))
-                else trimmed(item, value_at(present, (key,)))
-                for key, item in value.items()
-            }
-
-        return lambda field: trimmed(field.wanted, field.present if field.path else None)
-
-    def _own(self, selected: Mapping[str, str], labels: Field | None) -> dict[str, str]:
-        written = self._source_of(labels.document.root)[0] if labels is not None else None
-        own = written.root.follow(labels.path).labels if written and labels is not None else {}
-        if not (kept := {key: own[key] for key in selected if key in own}):
-            raise UnsafeEditError("its pods get their labels from a kustomization")
-        return kept
+    def _own_labels(self, selected: Mapping[str, str], workload: Workload | None) -> dict[str, str]:
+        if workload:
+            built = workload.pod.fields.labels
+            own = self._source_of(built.document.root)[0].root.follow(built.path).labels
+            if kept := {key: own[key] for key in selected if key in own}:
+                return kept
+        raise UnsafeEditError("its pods get their labels from a kustomization")
 
 
 def _same_path(written: Field, built: Field, path: FieldPath) -> FieldPath:

@@ -6,32 +6,31 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
+from typing import Any
 
 from reslint.errors import InputError
-from reslint.fix.files.data import contains, overlap
+from reslint.fix.files.data import contains, map_mappings, overlap
 from reslint.fix.kustomize.scratch import TrialCopy
 from reslint.fix.plan.changes import DesiredChange
-from reslint.fix.plan.entries import keeps_entries
 from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.fix.plan.planner import plan
 from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import AffectedTarget
 from reslint.fix.plan.side_effects import (
-    ObjectKey,
+    ObjectIndex,
     SideEffect,
-    by_identity,
-    counterpart,
+    keeps_entries,
     leaves,
     side_effects,
-    without_selectors,
 )
 from reslint.fix.state import Linter, ReleaseState
 from reslint.read.data import ABSENT, value_at
-from reslint.read.document import Document, FieldPath
+from reslint.read.document import FieldPath
 from reslint.rule import Harmful
 from reslint.sources.kustomize.target import KustomizeTarget
 
 _COUNT = re.compile("replica|instances|^count$", re.IGNORECASE)
+_SELECTING = ("labelSelector", "matchLabelKeys")
 
 
 @dataclass(eq=False)
@@ -95,7 +94,7 @@ class OtherOverlay:
 
     def _is_welcome(self, effect: SideEffect) -> bool:
         """Whether its own `fix` would make this change too."""
-        planned = counterpart(effect.document, self._planned)
+        planned = self._planned.counterpart(effect.document)
         if planned is None or (_is_a_size(effect.path) and not self.is_asked_for):
             return False
         if not effect.path:
@@ -105,7 +104,7 @@ class OtherOverlay:
         wanted = value_at(planned.data, effect.path, ABSENT)
         if effect.new is ABSENT:
             return wanted is ABSENT
-        is_asked_for = contains(without_selectors(wanted), without_selectors(effect.new))
+        is_asked_for = contains(_without_selectors(wanted), _without_selectors(effect.new))
         return is_asked_for and keeps_entries(effect.old, wanted, effect.new)
 
     def _why_harmful(self, effect: SideEffect) -> str:
@@ -120,12 +119,17 @@ class OtherOverlay:
         return ""
 
     @cached_property
-    def _planned(self) -> dict[ObjectKey, Document]:
-        return by_identity(plan(self._with({}), self.lint, {}).draft.state.documents)
+    def _planned(self) -> ObjectIndex:
+        return ObjectIndex(plan(self._with({}), self.lint, {}).state.documents)
 
     @cached_property
     def _nondeterminism(self) -> Nondeterminism:
         return self.scratch.nondeterminism(self.target)
+
+
+def _without_selectors(value: Any) -> Any:
+    """Each overlay may add labels of its own to a selector."""
+    return map_mappings(value, lambda m: {k: v for k, v in m.items() if k not in _SELECTING})
 
 
 def _is_a_size(path: FieldPath) -> bool:

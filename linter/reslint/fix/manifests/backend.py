@@ -16,7 +16,7 @@ from reslint.fix.manifests.whole_release import with_its_release
 from reslint.fix.other_targets import OtherTargets
 from reslint.fix.pending import read_plain
 from reslint.fix.plan.draft import Draft
-from reslint.fix.plan.planner import FixPlan, plan
+from reslint.fix.plan.planner import plan
 from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import Repair
 from reslint.fix.plan.unsafe import list_unsafe
@@ -65,25 +65,25 @@ class _Pass:
     #: The documents whose text cannot be edited safely, and why.
     _uneditable: dict[Document, str] = field(default_factory=dict)
 
-    def plan(self) -> tuple[FixPlan, dict[str, bytes]]:
-        """Return the plan, and the files as it would leave them."""
+    def plan(self) -> tuple[Draft, dict[str, bytes]]:
+        """Return the plan, and the files as it would leave them, by real path."""
         state, today = self.repair.after, self.repair.before
         while True:
             try:
-                made = plan(state, self.lint, {}, self._guard, self._elsewhere, today)
-                return made, self._spliced(made.draft)
+                draft = plan(state, self.lint, {}, self._guard, self._elsewhere, today)
+                return draft, self._spliced(draft)
             except UnsafeDocumentError as error:
                 self._uneditable |= dict.fromkeys(error.documents, str(error))
 
     def run(self, reload: Callable[[], LoadedTarget]) -> bool:
         """Return whether anything changed."""
         repair = self.repair
-        (draft, repair.declined), contents = self.plan()
+        draft, contents = self.plan()
+        repair.declined = draft.declined
         if not contents:
             return False
-        real = self._by_real_path(contents)
-        affected = [target for overlay in self.overlays for target in overlay.affected_by(real)]
-        affected += self.others.affected_by(real)
+        affected = [target for overlay in self.overlays for target in overlay.affected_by(contents)]
+        affected += self.others.affected_by(contents)
         earlier = {path: self.workspace.read(path) for path in contents}
         self.workspace.update(contents)
         after = self.lint(reload())
@@ -96,10 +96,9 @@ class _Pass:
         return True
 
     def _elsewhere(self, draft: Draft) -> Iterator[Regression]:
-        realpath = self.lint.config.root.realpath
-        edited = {realpath(document.path) for document in draft.changed if document.path != STDIN}
+        edited = {self.workspace.real_path(document.path) for document in draft.changed} - {STDIN}
         if self.overlays or self.others.may_read(edited):
-            contents = self._by_real_path(self._spliced(draft))
+            contents = self._spliced(draft)
             for overlay in (overlay for overlay in self.overlays if overlay.reads_any(contents)):
                 yield from overlay.regressions(contents)
             yield from self.others.regressions(contents, self.lint.consent)
@@ -123,7 +122,7 @@ class _Pass:
                     self._file(first.path).add(latest.data, draft.beside[first])
                 else:
                     self._file(first.path).change(first, latest.data)
-            return {path: self._file(path).content() for path in paths}
+            return {self.workspace.real_path(path): self._file(path).content() for path in paths}
         finally:
             self._files.clear()  # they hold the changes now
 
@@ -131,6 +130,3 @@ class _Pass:
         if path not in self._files:
             self._files[path] = TextFile(self.workspace.read(path))
         return self._files[path]
-
-    def _by_real_path(self, contents: dict[str, bytes]) -> dict[str, bytes]:
-        return {self.lint.config.root.realpath(path): new for path, new in contents.items()}

@@ -150,7 +150,7 @@ def _shared(workload: Workload, release: Release, workload_folders: set[str]) ->
     One in another workload's folder counts only if this workload names its namespace.
     """
     inventory, own = release.inventory, workload.document
-    for found in _within_reach(workload, inventory):
+    for found in _objects_used_by(workload, inventory):
         is_named = own.namespace and own.namespace == (found.namespace or found.name)
         if is_named or dirname(found.path) not in workload_folders:
             yield found
@@ -159,7 +159,7 @@ def _shared(workload: Workload, release: Release, workload_folders: set[str]) ->
                     yield other.document
 
 
-def _within_reach(workload: Workload, inventory: Inventory) -> Iterator[Document]:
+def _objects_used_by(workload: Workload, inventory: Inventory) -> Iterator[Document]:
     own, namespace = workload.document, workload.namespace
     words = {text for _, text in scalars_in(own.data)}
     words |= {namespace, *(claim.class_name for claim in workload.claims)}

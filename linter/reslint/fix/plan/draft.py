@@ -31,8 +31,10 @@ class Applied(NamedTuple):
 class Draft:
     """A release with fixes applied in memory. A document is known by its first version."""
 
-    def __init__(self, state: ReleaseState) -> None:
+    def __init__(self, state: ReleaseState, declined: dict[str, str]) -> None:
         self.state = state
+        #: By fingerprint, the reason why a fix is not made.
+        self.declined = declined
         self.applied: list[Applied] = []
         #: The latest version of each document that has changed or is new.
         self.changed: dict[Document, Document] = {}

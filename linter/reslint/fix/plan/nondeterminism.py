@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from reslint.fix.plan.side_effects import SideEffect, by_identity, side_effects
+from reslint.fix.plan.side_effects import ObjectIndex, SideEffect, side_effects
 from reslint.read.document import Document
 
 #: A new key or certificate may have a line more than the last.
@@ -18,7 +18,7 @@ class Nondeterminism:
     """The fields that a chart renders at random, as two renders of the same values show them."""
 
     def __init__(self, first: Sequence[Document] = (), second: Sequence[Document] = ()) -> None:
-        lasting = by_identity(first).keys() & by_identity(second).keys()
+        lasting = ObjectIndex(first).keys() & ObjectIndex(second).keys()
         self._lasting_names = {name for _, _, name, _ in lasting}
         self._samples: dict[object, list[SideEffect]] = {}
         for effect in side_effects(first, second):

@@ -3,7 +3,6 @@
 import gc
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from typing import NamedTuple
 
 from reslint.engine.registry import find_rule
 from reslint.engine.result import ReportedFinding
@@ -19,14 +18,6 @@ _MOST_ROUNDS = 8
 _NO_EFFECT = "the change does not remove the finding"
 
 
-class FixPlan(NamedTuple):
-    """The fixes that can be made without a regression, and why the others cannot."""
-
-    draft: Draft
-    #: By fingerprint, the reason why a fix is not made.
-    declined: LeftOut
-
-
 def plan(
     state: ReleaseState,
     lint: Linter,
@@ -34,7 +25,7 @@ def plan(
     guard: EditGuard = lambda _document, _path: None,
     elsewhere: Callable[[Draft], Iterable[Regression]] = lambda _: (),
     today: ReleaseState | None = None,
-) -> FixPlan:
+) -> Draft:
     """The fixes, and those that they uncover, that do no harm.
 
     `closed` are not to be tried. `elsewhere` tells of harm outside the release. `today` is what
@@ -45,37 +36,34 @@ def plan(
         if finding.fingerprint not in closed:
             groups.setdefault(subject_of(finding), []).append(finding.fingerprint)
 
-    def trial(left_out: LeftOut) -> tuple[FixPlan, list[Regression]]:
+    def trial(left_out: LeftOut) -> tuple[Draft, list[Regression]]:
         if left_out:
             gc.collect()  # the command runs without the collector, and each trial leaves releases
-        tried = _in_rounds(state, lint, {**closed, **left_out}, guard)
-        draft = tried.draft
+        draft = _in_rounds(state, lint, {**closed, **left_out}, guard)
         found = regressions(today or state, state, draft.state, lint.consent, draft.places)
-        return tried, [*_without_effect(draft), *found] or list(elsewhere(draft))
+        return draft, [*_without_effect(draft), *found] or list(elsewhere(draft))
 
     passed, left_out = largest_passing(groups, trial)
-    return passed or FixPlan(Draft(state), {**closed, **left_out})
+    return passed or Draft(state, {**closed, **left_out})
 
 
-def _in_rounds(state: ReleaseState, lint: Linter, declined: LeftOut, guard: EditGuard) -> FixPlan:
-    draft, times = Draft(state), Counter[str]()
+def _in_rounds(state: ReleaseState, lint: Linter, declined: LeftOut, guard: EditGuard) -> Draft:
+    draft, times = Draft(state, declined), Counter[str]()
     for _ in range(_MOST_ROUNDS):
         # What a fix uncovers is fixed even if its rule was not selected, or the fix could not stay.
         findings = draft.state.findings
         uncovered = (f for key, f in findings.items() if f.fix and key not in state.findings)
         due = {finding.fingerprint: finding for finding in (*draft.state.fixable, *uncovered)}
         fresh = [f for key, f in due.items() if key not in declined and times[key] < 2]
-        applied = _one_round(draft, fresh, declined, guard)
+        applied = _one_round(draft, fresh, guard)
         if not applied:
             break
         times.update(applied)
         draft.state = lint(draft.source())
-    return FixPlan(draft, declined)
+    return draft
 
 
-def _one_round(
-    draft: Draft, due: Iterable[ReportedFinding], declined: LeftOut, guard: EditGuard
-) -> list[str]:
+def _one_round(draft: Draft, due: Iterable[ReportedFinding], guard: EditGuard) -> list[str]:
     """A fix that meets another's field waits for the next round, and fresh advice."""
     applied: list[str] = []
     touched: dict[Document, list[FieldPath]] = {}
@@ -91,7 +79,7 @@ def _one_round(
         try:
             draft.apply(finding, guard)
         except UnsafeEditError as error:
-            declined[finding.fingerprint] = str(error)
+            draft.declined[finding.fingerprint] = str(error)
             continue
         applied.append(finding.fingerprint)
         made[identity] = draft.applied[-1]

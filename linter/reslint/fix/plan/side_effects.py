@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from reslint.fix.files.data import contains, items_of, map_mappings, starts_with
+from reslint.fix.files.data import contains, items_of, starts_with
 from reslint.fix.plan.changes import PDB_KIND, DesiredChange, FieldChange
-from reslint.fix.plan.entries import keeps_entries
 from reslint.fix.state import ReleaseState
 from reslint.model.kube.constraints import HOSTNAME, REQUIRED
 from reslint.model.kube.selector import read_selector
@@ -18,9 +17,27 @@ _CHECKSUM_KEY = re.compile(r"checksum|hash|sha\d|digest", re.IGNORECASE)
 _CHECKSUM = re.compile(r"[0-9a-f]{32,128}")
 #: Harmless where a shared key also gives them to a pod that had none.
 _SHAREABLE = ("tolerations", "priorityClassName", "resources")
-_SELECTING = ("labelSelector", "matchLabelKeys")
 
-ObjectKey = tuple[str, str, str, int]
+_ObjectKey = tuple[str, str, str, int]
+
+
+class ObjectIndex(dict[_ObjectKey, Document]):
+    """The objects of one render, by kind, namespace, name and the number of earlier namesakes."""
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        for document in documents:
+            key = (document.kind, document.namespace, document.name, 0)
+            while key in self:
+                key = (*key[:3], key[3] + 1)
+            self[key] = document
+
+    def counterpart(self, document: Document) -> Document | None:
+        """Return this render's version of an object from another."""
+        return self.get((document.kind, document.namespace, document.name, 0))
+
+    def value_of(self, field: FieldChange) -> Any:
+        document = self.counterpart(field.document)
+        return value_at(document.data, field.path) if document else field.wanted
 
 
 class SideEffect(NamedTuple):
@@ -46,32 +63,17 @@ class SideEffect(NamedTuple):
         verb = "drop or change an entry in" if is_lost and not names else "change"
         return f"{verb} {field_name}{names and f' ({names})'} of {name}"
 
-    def is_copy_of(self, change: DesiredChange, rendered: Mapping[ObjectKey, Document]) -> bool:
+    def is_copy_of(self, change: DesiredChange, rendered: ObjectIndex) -> bool:
         """Whether it is a list that the change asked for, in an object that shares its key."""
         for own, path, _ in change.fields if type(self.new) is list else ():
-            document = counterpart(own, rendered)
+            document = rendered.counterpart(own)
             if document and path[-1] == self.path[-1] and value_at(document.data, path) == self.new:
                 return True
         return False
 
 
-def by_identity(documents: Iterable[Document]) -> dict[ObjectKey, Document]:
-    found: dict[ObjectKey, Document] = {}
-    for document in documents:
-        key = (document.kind, document.namespace, document.name, 0)
-        while key in found:
-            key = (*key[:3], key[3] + 1)
-        found[key] = document
-    return found
-
-
-def counterpart(document: Document, rendered: Mapping[ObjectKey, Document]) -> Document | None:
-    """Return the same object in another render."""
-    return rendered.get((document.kind, document.namespace, document.name, 0))
-
-
 def side_effects(before: Sequence[Document], after: Sequence[Document]) -> Iterator[SideEffect]:
-    old, new = by_identity(before), by_identity(after)
+    old, new = ObjectIndex(before), ObjectIndex(after)
     for was, now in _renamed(old, new):
         new[was] = new.pop(now)
     for key, document in (new | old).items():
@@ -83,11 +85,9 @@ def side_effects(before: Sequence[Document], after: Sequence[Document]) -> Itera
             yield SideEffect(document, (), old_data, new_data)
 
 
-def _renamed(
-    old: Mapping[ObjectKey, Document], new: Mapping[ObjectKey, Document]
-) -> list[tuple[ObjectKey, ObjectKey]]:
+def _renamed(old: ObjectIndex, new: ObjectIndex) -> list[tuple[_ObjectKey, _ObjectKey]]:
     """Objects that one template makes under another name each time, as hooks often are."""
-    groups: dict[tuple[str, str], tuple[list[ObjectKey], list[ObjectKey]]] = {}
+    groups: dict[tuple[str, str], tuple[list[_ObjectKey], list[_ObjectKey]]] = {}
     for side, (own, other) in enumerate(((old, new), (new, old))):
         for key, document in own.items():
             if key not in other and document.template:
@@ -100,11 +100,11 @@ def unwanted(
     before: ReleaseState, after: ReleaseState, changes: Sequence[DesiredChange]
 ) -> Iterator[SideEffect]:
     fields: dict[Document, list[tuple[FieldChange, DesiredChange]]] = {}
-    rendered = by_identity(after.documents)
+    rendered = ObjectIndex(after.documents)
     for change in changes:
         for field in change.fields:
             fields.setdefault(field.document, []).append((field, change))
-            if not keeps_entries(field.present, field.wanted, now := value_in(rendered, field)):
+            if not keeps_entries(field.present, field.wanted, now := rendered.value_of(field)):
                 yield SideEffect(field.document, field.path, field.present, now)
     helped = {finding.object for change in changes for finding in change.findings}
     # A chart may bring its PodDisruptionBudget along with a second replica.
@@ -121,9 +121,31 @@ def unwanted(
                 yield leaf
 
 
-def value_in(rendered: Mapping[ObjectKey, Document], field: FieldChange) -> Any:
-    document = counterpart(field.document, rendered)
-    return value_at(document.data, field.path) if document else field.wanted
+def keeps_entries(present: Any, wanted: Any, rendered: Any) -> bool:
+    """Whether a list holds each entry as often as it did, changed only in what the fix changes."""
+    present, wanted, left = map(items_of, (present, wanted, rendered))
+    for old in (entry for entry in present if entry in wanted):
+        same = [entry for entry in left if _is_same(old, entry)]
+        if not same:
+            return False
+        left.remove(old if old in same else same[0])
+    for old, new in zip(present, wanted, strict=False):
+        if old not in wanted and type(old) is dict:
+            untouched = [key for key in old if old[key] == value_at(new, (key,))]
+            kept = (e for e in left if all(_is_same(old[k], value_at(e, (k,))) for k in untouched))
+            if (changed := next(kept, None)) is None:
+                return False
+            left.remove(changed)
+    return not any(entry in present and entry in wanted for entry in left)
+
+
+def _is_same(old: Any, new: Any, key: str = "") -> bool:
+    """Values that repeat what a chart wrote itself leave out the labels that name the release."""
+    if type(old) is not dict or type(new) is not dict:
+        return bool(old == new)
+    if key == "matchLabels" and new:
+        return new.items() <= old.items()
+    return old.keys() == new.keys() and all(_is_same(old[k], new[k], k) for k in old)
 
 
 def leaves(effect: SideEffect) -> Iterator[SideEffect]:
@@ -166,17 +188,12 @@ def _loses_only_what_is_now_required(
         return leaf.new is ABSENT
     if type(leaf.old) is not list:
         return False
-    others = [term.value for term in terms if not is_idle_preference(term, labels)]
+    others = [term.value for term in terms if not is_redundant_preference(term, labels)]
     return keeps_entries(others, others, leaf.new)
 
 
-def is_idle_preference(term: Field, labels: Mapping[str, str]) -> bool:
+def is_redundant_preference(term: Field, labels: Mapping[str, str]) -> bool:
     """Whether it only prefers the pods with these labels on separate nodes."""
     selector = read_selector(term["podAffinityTerm"]["labelSelector"])
     is_own = selector is None or selector.matches(labels)
     return is_own and term["podAffinityTerm"]["topologyKey"].text == HOSTNAME
-
-
-def without_selectors(value: Any) -> Any:
-    """Values that replace what a chart wrote itself cannot repeat the release's name."""
-    return map_mappings(value, lambda m: {k: v for k, v in m.items() if k not in _SELECTING})

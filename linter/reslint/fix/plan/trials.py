@@ -8,11 +8,12 @@ from reslint.engine.registry import find_rule
 from reslint.errors import InputError
 from reslint.fix.files.data import UnsafeEditError
 from reslint.fix.plan.changes import DesiredChange, desired_changes
+from reslint.fix.plan.draft import Draft
 from reslint.fix.plan.nondeterminism import Nondeterminism
-from reslint.fix.plan.planner import FixPlan, plan
+from reslint.fix.plan.planner import plan
 from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import Repair
-from reslint.fix.plan.side_effects import by_identity, unwanted
+from reslint.fix.plan.side_effects import ObjectIndex, unwanted
 from reslint.fix.plan.subsets import LeftOut, largest_passing_in_few_trials
 from reslint.fix.plan.unsafe import list_unsafe
 from reslint.fix.state import FixSubject, Linter, ReleaseState, subject_of
@@ -49,17 +50,11 @@ class FixBackend(Protocol[_CandidateT]):
 class Trials(Generic[_CandidateT]):
     """The search for the candidates of one backend that render as planned, and do no harm."""
 
-    def __init__(
-        self,
-        backend: FixBackend[_CandidateT],
-        lint: Linter,
-        today: ReleaseState,
-        state: ReleaseState,
-    ) -> None:
-        """`state` differs from `today` where another release's fixes have reached this one."""
+    def __init__(self, backend: FixBackend[_CandidateT], lint: Linter, repair: Repair) -> None:
+        """The sides of `repair` differ where another release's fixes have reached this one."""
         self._backend = backend
         self._lint = lint
-        self._repair = Repair(today, state)
+        self._repair = repair
         #: By fingerprint, why there is no candidate left to try.
         self._closed: LeftOut = {}
         #: Those of them for which a candidate was found, and did harm or nothing.
@@ -71,9 +66,9 @@ class Trials(Generic[_CandidateT]):
     def run(self) -> Repair:
         repair = self._repair
         for _ in range(_MOST_ROUNDS):
-            draft, repair.declined = self._plan(self._lint)
-            changes = desired_changes(draft)
-            if not changes:
+            draft = self._plan(self._lint)
+            repair.declined = draft.declined
+            if not (changes := desired_changes(draft)):
                 break
             offers = self._backend.candidates(changes, repair.after)
             # Without one of them the plan may be another: a spread needs its toleration.
@@ -84,7 +79,7 @@ class Trials(Generic[_CandidateT]):
         list_unsafe(repair, self._lint, self._closed, self._plan)
         return repair
 
-    def _plan(self, lint: Linter) -> FixPlan:
+    def _plan(self, lint: Linter) -> Draft:
         return plan(self._repair.after, lint, self._closed, today=self._repair.before)
 
     def _close_hopeless(self, offers: Mapping[DesiredChange, Sequence[_CandidateT]]) -> bool:
@@ -151,7 +146,7 @@ class Trials(Generic[_CandidateT]):
     def _side_effects(
         self, after: ReleaseState, changes: Sequence[DesiredChange]
     ) -> Iterator[Regression]:
-        before, rendered = self._repair.after, by_identity(after.documents)
+        before, rendered = self._repair.after, ObjectIndex(after.documents)
         for effect in unwanted(before, after, changes):
             if not self._backend.nondeterminism.explains(effect):
                 owner = before.subject(effect.document)

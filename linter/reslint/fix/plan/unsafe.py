@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 
-from reslint.fix.plan.planner import FixPlan
+from reslint.fix.plan.draft import Draft
 from reslint.fix.plan.regressions import unsafe_unless
 from reslint.fix.plan.result import Repair, UnconfirmedRisk
 from reslint.fix.safety.risk import workload_key
@@ -11,14 +11,14 @@ from reslint.fix.state import Consent, Linter
 
 
 def list_unsafe(
-    repair: Repair, lint: Linter, closed: Collection[str], plan: Callable[[Linter], FixPlan]
+    repair: Repair, lint: Linter, closed: Collection[str], plan: Callable[[Linter], Draft]
 ) -> None:
     """Work out what `--unsafe` would add, and give each fix that is left its real reason."""
     if lint.consent.to_all or not repair.declined.keys() - closed:
         return
     today, target = repair.before, repair.after.release.target
-    draft, declined = plan(lint._replace(consent=Consent(to_all=True)))
-    repair.declined |= declined
+    draft = plan(lint._replace(consent=Consent(to_all=True)))
+    repair.declined |= draft.declined
     places, findings = draft.places, {a.finding.fingerprint: a.finding for a in draft.applied}
     by_workload: dict[object, list[str]] = {}
     for key, finding in findings.items():
@@ -29,9 +29,8 @@ def list_unsafe(
         if not risk.is_covered_by(lint.consent, target):
             own = by_workload.get(workload_key(risk.workload), [])
             keys = risk.brought_by(place for place in places if place[0] in own) or own
-            repair.unconfirmed.append(
-                UnconfirmedRisk(risk, tuple(dict.fromkeys(findings[k].rule for k in keys)))
-            )
+            rules = tuple(dict.fromkeys(findings[key].rule for key in keys))
+            repair.unconfirmed.append(UnconfirmedRisk(risk, rules))
             for key in keys:
                 premises.setdefault(key, {})[risk.premise] = None
     for unconfirmed in repair.unconfirmed:

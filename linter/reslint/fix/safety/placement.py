@@ -1,11 +1,15 @@
-"""The risks of asking more of the scheduler: further pods, spreads and anti-affinity."""
+"""The risks of changing where pods go: further pods, spreads, anti-affinity and tolerations."""
 
+import re
 from collections.abc import Iterator
 
+import reslint_schemas
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.upgrade import Upgrade
 from reslint.model.cluster.eligible import eligible_nodes
+from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
+from reslint.model.kube.taints import Taint, untolerated
 from reslint.model.programs.stateful import Program
 from reslint.model.workloads.pvcs import Storage
 from reslint.read.document import Field
@@ -16,6 +20,7 @@ SECOND_POD = "the program may run twice"
 _BOUND_BY_NAME = "nodeName puts all its pods on one node, past the scheduler: remove that first"
 _OWN_NODES = "there is a node for each pod"
 _ZONES = "the nodes carry the zone label, and each zone has room"
+_OS, _ARCH = "kubernetes.io/os", "kubernetes.io/arch"
 
 
 def count_risks(upgrade: Upgrade) -> Iterator[Risk]:
@@ -54,11 +59,8 @@ def constraint_risks(upgrade: Upgrade) -> Iterator[Risk]:
         premise = "the nodes that it now selects exist, and can mount its volumes"
         yield Risk(new, premise, (fields.node_selector, fields.node_affinity))
     # The controller may free a node in one zone while the spread demands the other.
-    if (
-        upgrade.needs_own_nodes_today
-        and not upgrade.are_nodes_counted
-        and _avoids_old_pods(upgrade)
-    ):
+    may_lack_nodes = upgrade.needs_own_nodes_today and not upgrade.are_nodes_counted
+    if may_lack_nodes and _avoids_old_pods(upgrade):
         for at in (at for at in upgrade.new_revision_keys if at.path[:-1] == fields.spread.path):
             yield Risk(new, "each zone has a spare node for an update", (at,))
 
@@ -106,3 +108,35 @@ def _zone(upgrade: Upgrade) -> str:
     cluster = upgrade.state.simulator.cluster
     zones = eligible_nodes(upgrade.old.pod, cluster).allowed_zones
     return f"today they can only be in {zones[0]}" if cluster.has_zones and len(zones) == 1 else ""
+
+
+def toleration_risks(upgrade: Upgrade) -> Iterator[Risk]:
+    """Those of letting pods onto nodes that a taint kept them from."""
+    old, new, cluster = upgrade.old.pod, upgrade.new, upgrade.state.simulator.cluster
+    if old.tolerations == new.pod.tolerations:
+        return
+    usual = eligible_nodes(old, cluster).allowed
+    at = (new.pod.fields.tolerations,)
+    systems, architectures = ({group.labels.get(key) for group in usual} for key in (_OS, _ARCH))
+    selected = {r.key for term in new.pod.node_selection.terms for r in term.requirements}
+    reserved: dict[str, None] = {}
+    for group in eligible_nodes(new.pod, cluster).allowed:
+        if not (taints := untolerated(group.taints, old.tolerations)):
+            continue
+        if group.labels.get(_OS) == "windows" and "windows" not in systems and _OS not in selected:
+            reason = f"its pods could go to {group.name}, which runs Windows"
+            yield Risk(new, reason, at, is_harmful=True)
+        architecture = group.labels.get(_ARCH)
+        if architecture and architectures - {None} and architecture not in architectures:
+            reserved[architecture] = None
+        reserved |= dict.fromkeys(str(t) for t in taints if not _is_a_zone_taint(t, group))
+    if reserved:
+        premise = "its pods can and may run on the nodes that a taint reserves"
+        yield Risk(new, premise, at, ", ".join(reserved))
+
+
+def _is_a_zone_taint(taint: Taint, group: NodeGroup) -> bool:
+    """Any other keeps the nodes for some hardware, or for some team."""
+    words = "|".join(reslint_schemas.load("taints")["zone_words"])
+    name = f"{taint.key.rpartition('/')[2]} {taint.value}".lower()
+    return taint.value == group.zone or bool(re.search(rf"(?<![a-z])({words})(?![a-z])", name))

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from reslint.fix.safety.placement import constraint_risks, count_risks
+from reslint.fix.safety.placement import constraint_risks, count_risks, toleration_risks
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.rollout import rollout_risks
 from reslint.fix.safety.sizes import size_risks
-from reslint.fix.safety.tolerations import toleration_risks
 from reslint.fix.safety.upgrade import Upgrade, upgrades
 from reslint.fix.state import ReleaseState
 from reslint.model.workloads.workload import Workload, WorkloadType
@@ -21,10 +20,8 @@ def risks(today: ReleaseState, fixed: ReleaseState) -> list[Risk]:
     """A risk with no field comes of a workload's fixes together, so a part of them may be safe."""
     changed = list(upgrades(today, fixed))
     shown = [risk for upgrade in changed for find in _FINDERS for risk in find(upgrade)]
-    scalable = [
-        up for up in changed if up.new.type is WorkloadType.SCALABLE and up.new.keeps_running
-    ]
-    return [*shown, *_simulated(scalable)]
+    scalable = (upgrade for upgrade in changed if upgrade.new.type is WorkloadType.SCALABLE)
+    return [*shown, *_simulated([upgrade for upgrade in scalable if upgrade.new.keeps_running])]
 
 
 def _simulated(changed: list[Upgrade]) -> Iterator[Risk]:

@@ -3,26 +3,17 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from reslint.engine.releases import LoadedRelease
 from reslint.fix.state import ReleaseState
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import AffinityTerm, Spread
-from reslint.model.kube.resources import PROBES, Container, Resources
+from reslint.model.kube.resources import PROBES
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Field
 from reslint.simulate.inputs.constraints import host_ports
-
-
-class ResourceChange(NamedTuple):
-    """A container whose requests or limits change; None stands for the pod's own."""
-
-    container: Container | None
-    at: Field
-    old: Resources
-    new: Resources
 
 
 @dataclass(eq=False)
@@ -78,33 +69,16 @@ class Upgrade:
         old, new = self.old.pod, self.new.pod
         spreads = {_demand(s) for s in old.spreads if s.hard and not s.per_revision}
         terms = {_demand(t) for t in old.anti_affinity if t.required and t.selects_other_revisions}
+        by_revision = [s for s in new.spreads if s.hard and s.per_revision]
+        own_revision = [t for t in new.anti_affinity if not t.selects_other_revisions]
         return [
-            *(s.at for s in new.spreads if s.hard and s.per_revision and _demand(s) in spreads),
-            *(
-                t.at
-                for t in new.anti_affinity
-                if not t.selects_other_revisions and _demand(t) in terms
-            ),
+            *(spread.at for spread in by_revision if _demand(spread) in spreads),
+            *(term.at for term in own_revision if _demand(term) in terms),
         ]
 
     @property
     def selects_other_nodes(self) -> bool:
         return self.old.pod.node_selection != self.new.pod.node_selection
-
-    @cached_property
-    def resized(self) -> list[ResourceChange]:
-        old, new = self.old.pod, self.new.pod
-        earlier = {each.name: _resources(each) for each in old.containers}
-        parts = [
-            ResourceChange(None, new.fields.spec["resources"], old.resources, new.resources),
-            *(
-                ResourceChange(
-                    c, c.resources_at, earlier.get(c.name, Resources({}, {})), _resources(c)
-                )
-                for c in new.containers
-            ),
-        ]
-        return [part for part in parts if _sizes(part.old) != _sizes(part.new)]
 
     @property
     def needs_own_nodes_today(self) -> bool:
@@ -123,18 +97,16 @@ class Upgrade:
     def are_nodes_counted(self) -> bool:
         return bool(self.nodes) and all(group.size is not None for group in self.nodes)
 
-    def is_room_known(self, resource: str) -> bool:
-        return bool(self.nodes) and all(resource in (g.allocatable or ()) for g in self.nodes)
-
 
 def upgrades(today: ReleaseState, fixed: ReleaseState) -> Iterator[Upgrade]:
     """Those of the workloads that change. Jobs are among them, as a chart's keys may reach one."""
+    stopped = {r.workload.document for r in fixed.report.results if r.survival.is_stopped}
     earlier = {key: (old, loaded) for keys, old, loaded in _workloads(today) for key in keys}
     for keys, new, loaded in _workloads(fixed):
         if found := next(filter(None, map(earlier.get, keys)), None):
             old, before = found
             if _state(old) != _state(new):
-                yield Upgrade(old, new, before, loaded, new.document in fixed.stopped)
+                yield Upgrade(old, new, before, loaded, new.document in stopped)
 
 
 def _workloads(state: ReleaseState) -> Iterator[tuple[list[Hashable], Workload, LoadedRelease]]:
@@ -156,10 +128,11 @@ def _template(workload: Workload) -> list[Any]:
     pod, spec = workload.pod, workload.pod.fields.spec
     is_plain = bool(spec["containers"]) and spec.path[-2:] == ("template", "spec")
     parts = ("containers", "initContainers", "volumes")
+    sizes = (amounts for c in pod.containers for amounts in (c.requests, c.limits))
     return [
         *(field.value for field in pod.fields[1:]),
         *(_demand(term) for term in pod.anti_affinity if term.required),
-        *(_sizes(_resources(container)) for container in pod.containers),
+        *({name: amount.value for name, amount in amounts.items()} for amounts in sizes),
         *(c.at[key].value for c in pod.containers for key in (*PROBES, "image", "lifecycle")),
         {key: at.value for key, at in spec.entries() if is_plain and key not in parts},
     ]
@@ -171,11 +144,3 @@ def _demand(constraint: Spread | AffinityTerm) -> Hashable:
         return constraint.topology_key, constraint.selector, constraint.selects_self
     counted = constraint.selector, constraint.counts_self
     return constraint.topology_key, constraint.max_skew, constraint.min_domains, counted
-
-
-def _resources(container: Container) -> Resources:
-    return Resources(container.requests, container.limits)
-
-
-def _sizes(resources: Resources) -> list[dict[str, int | None]]:
-    return [{name: amount.value for name, amount in amounts.items()} for amounts in resources]
