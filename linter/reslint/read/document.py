@@ -18,39 +18,26 @@ class DuplicateKey(NamedTuple):
     first_line: int
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Document:
     """A mapping with the values that Kubernetes would see: JSON types, and string keys."""
 
-    __slots__ = (
-        "api_version",
-        "data",
-        "duplicate_keys",
-        "kind",
-        "locate",
-        "may_fall_back",
-        "path",
-        "template",
-    )
+    data: dict[str, Any]
+    path: str
+    #: Where a field's key (or list item) stands; for an absent field, its nearest parent.
+    locate: Callable[[FieldPath], Location]
+    #: Helm's `# Source:` line.
+    template: str | None = None
+    duplicate_keys: tuple[DuplicateKey, ...] = ()
+    #: Helm printed it, and may not have been told which APIs the cluster serves.
+    may_fall_back: bool = field(init=False)
+    api_version: str = field(init=False)
+    kind: str = field(init=False)
 
-    def __init__(
-        self,
-        data: dict[str, Any],
-        path: str,
-        locate: Callable[[FieldPath], Location],
-        template: str | None = None,
-        duplicate_keys: tuple[DuplicateKey, ...] = (),
-    ) -> None:
-        self.data = data
-        self.path = path
-        #: Where a field's key (or list item) stands; for an absent field, its nearest parent.
-        self.locate = locate
-        #: Helm's `# Source:` line.
-        self.template = template
-        #: Helm printed it, and may not have been told which APIs the cluster serves.
-        self.may_fall_back = template is not None
-        self.duplicate_keys = duplicate_keys
-        self.api_version = _text(data.get("apiVersion"))
-        self.kind = _text(data.get("kind"))
+    def __post_init__(self) -> None:
+        self.may_fall_back = self.template is not None
+        self.api_version = _text(self.data.get("apiVersion"))
+        self.kind = _text(self.data.get("kind"))
 
     @property
     def group(self) -> str:

@@ -5,15 +5,13 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from reslint.read.paths import is_within
 from reslint.read.root import RootFolder
+from reslint.sources.declaration import Declaration
 from reslint.sources.environment_names import SHARED, is_production
-
-if TYPE_CHECKING:
-    from reslint.sources.declaration import Declaration
-    from reslint.sources.helm.find_values import FoundValues
+from reslint.sources.helm.find_values import FoundValues
 
 
 class ChartRelease(NamedTuple):

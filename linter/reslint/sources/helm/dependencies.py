@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from reslint.errors import InputError
 from reslint.read.document import Field
 from reslint.read.paths import repository_root
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.repository import EXACT_VERSION
+from reslint.sources.source import LoadedTarget
 
 
 def pinned_version(chart: Chart, dependency: Field) -> str | None:
@@ -27,15 +28,23 @@ def has_version(chart: Chart, version: str) -> bool:
     return bare(chart.metadata["version"].as_written) == bare(version)
 
 
-class Mismatch(NamedTuple):
-    """A dependency that Helm renders otherwise than its chart asks for."""
+def check_dependencies(chart: Chart, loaded: LoadedTarget) -> None:
+    """Add a note or an error for each dependency that was not rendered as its chart asks."""
+    loaded.notes += [
+        f"{stale.path} is out of date, so {stale.source} was rendered in its place."
+        for stale in chart.stale_dependencies
+    ]
+    target, remedy = loaded.target, "run `helm dependency update` in each chart that depends on it"
+    for fault, is_deployed in _mismatches(chart):
+        if is_deployed:
+            loaded.notes.append(f"{fault}; {remedy}.")
+        else:
+            message = f"{target.name}: what will be deployed was not judged: {fault}; {remedy}"
+            loaded.reading.errors.append(InputError(message, target.home))
 
-    description: str
-    #: What was rendered is also what will be deployed.
-    is_deployed: bool
 
-
-def mismatches(chart: Chart) -> Iterator[Mismatch]:
+def _mismatches(chart: Chart) -> Iterator[tuple[str, bool]]:
+    """Each fault, and whether what was rendered is still what will be deployed."""
     asking = Chart(chart.root, chart.source) if chart.source else chart
     for entry in asking.dependencies:
         name, version = entry["name"].text, pinned_version(asking, entry)
@@ -43,17 +52,17 @@ def mismatches(chart: Chart) -> Iterator[Mismatch]:
             continue  # spares unpacking it
         held = [sub.chart for sub in chart.subcharts if sub.chart.name == name]
         if not held:
-            yield Mismatch(f"{asking.path} asks for {name}, which was not rendered", False)
+            yield f"{asking.path} asks for {name}, which was not rendered", False
         elif version and not any(has_version(subchart, version) for subchart in held):
             found = held[0].metadata["version"].as_written
             description = f"{asking.path} asks for {name} {version}, but {found} was rendered"
-            yield Mismatch(description, _is_deployed(held[0], asking))
+            yield description, _is_deployed(held[0], asking)
     for subchart in chart.local_parts:
         if subchart.newer_source:
             description = f"{subchart.newer_source} has changed, but the committed {subchart.path}"
-            yield Mismatch(f"{description} is what Helm deploys, and what was judged", True)
+            yield f"{description} is what Helm deploys, and what was judged", True
         if subchart.source or not subchart.is_packaged:
-            yield from mismatches(subchart)
+            yield from _mismatches(subchart)
 
 
 def _is_deployed(subchart: Chart, parent: Chart) -> bool:

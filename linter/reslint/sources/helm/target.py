@@ -113,7 +113,9 @@ class ChartTarget(Target):
         )
 
     def load(self) -> LoadedTarget:
+        from reslint.sources.helm.chart import Chart
         from reslint.sources.helm.command import template
+        from reslint.sources.helm.dependencies import check_dependencies
 
         installation = self.installation()
         layers = [*self.values, *([] if self.at is None else [self.at.document.path])]
@@ -121,7 +123,7 @@ class ChartTarget(Target):
         loaded = read_rendered(self, template(installation), trace, lambda: layers)
         loaded.notes += self._notes()
         if not self.is_upstream and self.root.isdir(self.chart):
-            self._check_dependencies(loaded)
+            check_dependencies(Chart(self.root, self.chart), loaded)
         return loaded
 
     def _trace(self, installation: Installation, documents: Sequence[Document]) -> Trace:
@@ -153,20 +155,3 @@ class ChartTarget(Target):
                 "The release name is the chart's name;"
                 " --release or a target's release sets another."
             )
-
-    def _check_dependencies(self, loaded: LoadedTarget) -> None:
-        from reslint.sources.helm.chart import Chart
-        from reslint.sources.helm.dependencies import mismatches
-
-        chart = Chart(self.root, self.chart)
-        loaded.notes += [
-            f"{stale.path} is out of date, so {stale.source} was rendered in its place."
-            for stale in chart.stale_dependencies
-        ]
-        remedy = "run `helm dependency update` in each chart that depends on it"
-        for fault, is_deployed in mismatches(chart):
-            if is_deployed:
-                loaded.notes.append(f"{fault}; {remedy}.")
-            else:
-                message = f"{self.name}: what will be deployed was not judged: {fault}; {remedy}"
-                loaded.reading.errors.append(InputError(message, self.home))
