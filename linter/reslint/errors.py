@@ -55,6 +55,7 @@ class Unjudged(NamedTuple):
 class NotJudgedError(InputError):
     """Releases that were not judged, for one reason. What was found in the others is complete."""
 
-    def __init__(self, message: str, releases: Sequence[Unjudged]) -> None:
+    def __init__(self, message: str, releases: Sequence[Unjudged], are_paths: bool = False) -> None:
+        """`are_paths`: they are files and folders that no target covers, and no declarations."""
         super().__init__(message, releases[0].location)
-        self.releases = releases
+        self.releases, self.are_paths = releases, are_paths

@@ -96,6 +96,17 @@ def test_plain_manifests_import_nothing_for_rendering_or_policies(config):
     assert [name for name in modules if name.startswith((*kinds, "reslint.policy"))] == []
 
 
+@pytest.mark.parametrize(
+    "given", ["'manifests/pdb.yaml'", "text=open('manifests/pdb.yaml').read()"]
+)
+def test_one_file_imports_nothing_that_a_search_needs(given):
+    script = f"import sys, reslint.api; reslint.api.lint({given}); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    unneeded = ("declar", "environment", "changed", "references", "programs", "helm", "kustomize")
+    parts = [name.removeprefix("reslint.sources.") for name in modules if ".sources." in name]
+    assert parts and [name for name in parts if name.startswith(unneeded)] == []
+
+
 def test_init_lists_a_target_for_each_environment():
     write(f"{CHART}/values-prod.yaml", "replicaCount: 6")
     write("envs/staging.yaml", "replicaCount: 2")

@@ -6,9 +6,9 @@ import click
 
 from reslint.cli.options import FILE, chosen_paths, paths_argument, targets_option, with_project
 from reslint.cli.reporting import Reporting, with_reporting
+from reslint.errors import NotJudgedError
 from reslint.project import check as checking
 from reslint.project.project import Project
-from reslint.sources.declared.not_judged import uncovered_paths
 
 
 @click.command()
@@ -36,5 +36,6 @@ def check(
     found = project.find(chosen_paths(paths, use_targets or (not paths and bool(history["base"]))))
     report = checking.check(project, found, checking.History(**history))
     if found.area.is_config:
-        report.extra["uncovered"] = uncovered_paths(report.errors)
+        errors = (e for e in report.errors if isinstance(e, NotJudgedError) and e.are_paths)
+        report.extra["uncovered"] = [path.name for error in errors for path in error.releases]
     click.get_current_context().exit(reporting.deliver(report))

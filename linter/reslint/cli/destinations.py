@@ -14,7 +14,6 @@ from reslint.project.history.baseline import read_baseline
 from reslint.read.files import SUFFIXES, read_file
 from reslint.read.paths import is_part_of_a_chart, is_same_file, is_within, mapping_or_empty
 from reslint.read.root import RootFolder
-from reslint.sources.changed.touched import inputs_of
 from reslint.sources.config import Config, load_config
 from reslint.sources.discover.targets import targets_for
 from reslint.sources.registry import is_shared_file, kind_for_file
@@ -122,7 +121,7 @@ def _is_in_a_release(path: str, content: bytes, config: Config, context: click.C
     """Of the paths or the config. Helm reads every file of a chart's folder."""
     paths, real = context.params.get("paths", ()), os.path.realpath(path)
     for target in (*targets_for(paths, config), *(targets_for([], config) if paths else ())):
-        for read in inputs_of(target):
+        for read in (*target.inputs(), *target.settings.cluster.files):
             if is_same_file(path, read) or (content and is_within(real, os.path.realpath(read))):
                 return True
     # The search of a folder opens every JSON file, but makes nothing of plain text.

@@ -19,7 +19,7 @@ from reslint.fix.state import Consent
 from reslint.project.project import Project
 from reslint.report import fixes
 from reslint.report.fixes import FileDiff
-from reslint.sources.declared.area import SearchArea
+from reslint.sources.discover.scan import SearchArea
 from reslint.sources.source import Target
 from reslint.wording import listed
 

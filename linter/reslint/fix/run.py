@@ -61,7 +61,7 @@ def _not_judged(
     """The releases that `check` would name. The files around the named ones are not asked for."""
     sources = [_with_lines(state.source) for state in states]
     around = {path for state in states for path in state.around}
-    errors = not_judged_in(sources, project.config, found.area).errors
+    errors = not_judged_in(sources, project.config, found.area)
     return [e for e in errors if any(r.location.path not in around for r in e.releases)]
 
 

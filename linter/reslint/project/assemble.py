@@ -17,14 +17,17 @@ from reslint.read.document import Document, Reading
 from reslint.read.files import read_file
 from reslint.read.root import RootFolder
 from reslint.simulate.simulator import Simulator
-from reslint.sources.declared.not_judged import NotJudged
 from reslint.sources.load import environments_of
 from reslint.sources.registry import search
 from reslint.sources.source import LoadedTarget
 from reslint.wording import count, listed
 
 
-def assemble(sources: Sequence[LoadedTarget], not_judged: NotJudged | None = None) -> ReleaseSet:
+def assemble(
+    sources: Sequence[LoadedTarget],
+    not_judged: Sequence[InputError] = (),
+    remarks: Sequence[str] = (),
+) -> ReleaseSet:
     clusters: dict[Hashable, tuple[LoadedCluster, list[Document]]] = {}
     errors, notes = _reading_errors(sources), []
     for source in sources:
@@ -40,9 +43,8 @@ def assemble(sources: Sequence[LoadedTarget], not_judged: NotJudged | None = Non
             LoadedRelease(source, release, cluster, Simulator(release, cluster))
             for release in releases
         )
-    if not_judged:
-        errors += not_judged.errors
-        notes += not_judged.notes
+    errors += not_judged
+    notes += remarks
     if not errors and not any(s.reading.documents or s.target.is_rendered for s in sources):
         errors.append(_nothing_read(sources))
     loaded = [shared for shared, _ in clusters.values()]

@@ -13,10 +13,10 @@ from reslint.sources.changed.touched import (
     touched_unlisted,
     uncommitted_parts,
 )
-from reslint.sources.declared.area import SearchArea, may_declare
 from reslint.sources.declared.not_judged import not_judged_in
-from reslint.sources.declared.releases import DeclaredReleases
-from reslint.sources.discover.coverage import uncovered_notes
+from reslint.sources.declared.releases import DeclaredReleases, may_declare
+from reslint.sources.discover.scan import SearchArea
+from reslint.sources.discover.unlisted import uncovered_notes
 from reslint.sources.programs.git_changes import Changes
 
 
@@ -51,7 +51,7 @@ def check_changes(
             reports.append(check(own, found, history))
             reports[-1].notes += notes
         elif found.area.changed is None or any(map(may_declare, found.area.changed)):
-            errors += not_judged_in([], own.config, found.area).errors
+            errors += not_judged_in([], own.config, found.area)
     if not reports and not errors:
         return None
     report = joined(reports or [Report(root=project.root)])

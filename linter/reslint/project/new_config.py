@@ -1,6 +1,7 @@
 """Writes a first config, with a target for each release that a folder holds."""
 
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,11 +10,14 @@ from reslint.config.file import FILE_NAMES
 from reslint.config.load import load_profile, profile_names
 from reslint.config.settings import DEFAULT_KUBERNETES
 from reslint.errors import InputError
+from reslint.read.files import documents_in
+from reslint.read.paths import as_posix
 from reslint.read.root import RootFolder
 from reslint.sources.config import load_config
 from reslint.sources.declared.not_judged import unjudged_files
-from reslint.sources.discover.proposal import propose
-from reslint.sources.discover.scan import FolderScans
+from reslint.sources.discover.scan import FolderScan, FolderScans
+from reslint.sources.discover.undeployed import undeployed_parts
+from reslint.sources.source import Proposal
 from reslint.wording import count, listed
 from reslint.write import write_atomically
 
@@ -52,7 +56,7 @@ def write_new_config(root: RootFolder, profile: str, *, force: bool) -> list[str
     if existing and not force:
         raise InputError(f"{existing[0]} exists already; --force replaces it")
     path, scans = (existing or FILE_NAMES)[0], FolderScans(root)
-    entries, notes = propose(scans.scan("."))
+    entries, notes = _propose(scans.scan("."))
     write_atomically(path, _config(profile, entries, []), root.folder)
     lines = [f"Wrote {path} with {count(len(entries), 'target')}.", *notes]
     if unjudged := unjudged_files(load_config(root, path), scans):
@@ -68,6 +72,25 @@ def write_new_config(root: RootFolder, profile: str, *, force: bool) -> list[str
         "Next, accept today's findings so that only new ones fail:",
         f"  reslint check --targets --write-baseline {_BASELINE}",
     ]
+
+
+def _propose(scan: FolderScan) -> Proposal:
+    """The targets for a config in the scanned folder."""
+    errors = scan.contents.errors
+    notes = [f"{error.location.path}: {error.message}." for error in errors if error.location]
+    entries = []
+    for proposal in (discovery.proposal() for discovery in scan.discoveries.values()):
+        entries += proposal.entries
+        notes += proposal.notes
+    if manifests := [path for path in scan.files if documents_in(scan.root, [path])]:
+        # One release, as without a config: a PodDisruptionBudget may stand in another folder.
+        common = os.path.commonpath([os.path.dirname(path) for path in manifests])
+        is_taken = not common and any("." in entry.values() for entry in entries)
+        entries.append({**({"name": "manifests"} if is_taken else {}), "path": as_posix(common)})
+    for path, _, _ in undeployed_parts(scan.root, manifests, scan.declarations):
+        entries.append({"path": as_posix(path)})
+        notes.append(f"{path} has a target of its own, as nothing that is declared deploys it.")
+    return Proposal(entries, notes)
 
 
 def _config(profile: str, entries: Sequence[Mapping[str, Any]], unjudged: Sequence[str]) -> bytes:

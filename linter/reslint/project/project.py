@@ -14,12 +14,11 @@ from reslint.project.assemble import assemble
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.config import Config, load_config
-from reslint.sources.declared.area import SearchArea, area_of
-from reslint.sources.declared.not_judged import with_declared_targets
-from reslint.sources.discover.scan import FolderScans
+from reslint.sources.discover.scan import FolderScans, SearchArea
 from reslint.sources.discover.targets import targets_for
 from reslint.sources.load import read_targets
 from reslint.sources.plain.source import PlainTarget
+from reslint.sources.registry import is_deployer, kind_for_file, release_folder
 from reslint.sources.source import LoadedTarget, Progress, Target
 
 
@@ -77,14 +76,24 @@ class Project:
         targets = targets_for(paths, self.config, scans) if paths or text is None else []
         piped = PlainTarget(self.config.settings, paths=("-",))
         loaded = [] if text is None else [LoadedTarget(piped, read_bytes(text, "-"))]
-        area = area_of(paths, [*targets, piped] if loaded else targets, self.config, scans)
+        if paths or loaded or any("-" in target.paths for target in targets):
+            area = SearchArea(scans, [release_folder(self.root, p) for p in paths if p != "-"])
+        else:
+            area = SearchArea(scans, [self.config.folder], is_config=bool(self.config.targets))
         return TargetSet(targets, area, self.config.has_more_than(targets), loaded)
 
     def read(self, found: TargetSet) -> ReleaseSet:
         """Read or render the targets, and name each declared release that none of them covers."""
         sources = [*read_targets(found.targets, self.progress), *found.loaded]
-        release_set = assemble(
-            *with_declared_targets(sources, self.config, found.area, self.progress)
-        )
+        area, documents = found.area, (d for source in sources for d in source.reading.documents)
+        if area.folders or any(map(kind_for_file, area.paths)) or any(map(is_deployer, documents)):
+            from reslint.sources.declared.not_judged import with_declared_targets
+
+            sources, errors, notes = with_declared_targets(
+                sources, self.config, area, self.progress
+            )
+            release_set = assemble(sources, errors, notes)
+        else:  # Nothing can declare a further release.
+            release_set = assemble(sources)
         release_set.is_partial = found.is_partial
         return release_set

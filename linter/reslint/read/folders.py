@@ -111,21 +111,17 @@ def search_folder(
     return found
 
 
+@dataclass
 class _Search:
-    def __init__(
-        self,
-        root: RootFolder,
-        markers: Mapping[str, str],
-        closing: Collection[str],
-        is_deployer: Callable[[str], object],
-    ) -> None:
-        self._root, self._is_deployer = root, is_deployer
-        self._markers, self._closing = markers, closing
-        self.found = FolderContents()
-        self._seen: set[str] = set()
+    root: RootFolder
+    markers: Mapping[str, str]
+    closing: Collection[str]
+    is_deployer: Callable[[str], object]
+    found: FolderContents = field(default_factory=FolderContents)
+    seen: set[str] = field(default_factory=set)
 
     def enter(self, top: str, without: Collection[str] = ()) -> None:
-        joined = self._root.join(top)
+        joined = self.root.join(top)
 
         def as_given(path: str) -> str:
             return normpath(top + path.removeprefix(joined))
@@ -136,7 +132,7 @@ class _Search:
         for listing in walk(joined, on_error=on_error):
             folder, real = as_given(listing.path), realpath(listing.path)
             names = {entry.name for entry in (*listing.folders, *listing.files)}
-            is_first = not self._seen
+            is_first = not self.seen
             is_environment = not names.isdisjoint(_OF_A_PYTHON_ENVIRONMENT)
             if not self._is_new(real) or (is_environment and not is_first):
                 listing.folders.clear()
@@ -144,28 +140,28 @@ class _Search:
                 for entries in (listing.folders, listing.files):
                     entries[:] = [entry for entry in entries if entry.name not in without]
                 self._add_entries(listing, folder, real)
-            elif closing := names.intersection(self._closing):
-                self.found.marked[self._markers[min(closing)]].append(folder)
+            elif closing := names.intersection(self.closing):
+                self.found.marked[self.markers[min(closing)]].append(folder)
                 listing.folders.clear()
             else:
-                for kind in {self._markers[name] for name in names.intersection(self._markers)}:
+                for kind in {self.markers[name] for name in names.intersection(self.markers)}:
                     self.found.marked[kind].append(folder)
                 self._add_entries(listing, folder, real)
 
     def follow(self, link: str) -> None:
         name = os.path.basename(link)
         try:
-            mode = self._root.stat(link).st_mode
+            mode = self.root.stat(link).st_mode
         except OSError as error:
             # Editors leave dangling links such as .#web.yaml behind.
             matters = link.lower().endswith(SUFFIXES) or isinstance(error, PermissionError)
             if matters and not name.startswith("."):
-                self.found.errors.append(unreadable(link, error, self._root.join(link)))
+                self.found.errors.append(unreadable(link, error, self.root.join(link)))
             return
         if stat.S_ISDIR(mode) and not is_skipped(name):
             self.enter(link)
         elif stat.S_ISREG(mode):
-            self._add_file(link, self._root.realpath(link))
+            self._add_file(link, self.root.realpath(link))
 
     def _add_entries(self, listing: Listing, folder: str, real: str) -> None:
         self.found.links += (beside(folder, os.path.basename(link)) for link in listing.links)
@@ -178,12 +174,12 @@ class _Search:
 
     def _add_file(self, path: str, real: str) -> None:
         is_manifest = path.lower().endswith(SUFFIXES)
-        is_deployer = self._is_deployer(path)
+        is_deployer = self.is_deployer(path)
         if (is_manifest or is_deployer) and self._is_new(real):
             self.found.files += [path] if is_manifest else []
             self.found.deployers += [path] if is_deployer else []
 
     def _is_new(self, real: str) -> bool:
-        is_new = real not in self._seen
-        self._seen.add(real)
+        is_new = real not in self.seen
+        self.seen.add(real)
         return is_new

@@ -28,6 +28,10 @@ class RootFolder:
     def realpath(self, path: str) -> str:
         return os.path.realpath(os.path.join(self.folder, path))
 
+    def realpaths(self, paths: Iterable[str | None]) -> set[str]:
+        """Those that are None or empty are left out."""
+        return {self.realpath(path) for path in paths if path}
+
     def relpath(self, path: str, start: str = ".") -> str:
         return os.path.relpath(self.abspath(path), self.abspath(start))
 

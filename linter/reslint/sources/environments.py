@@ -22,10 +22,8 @@ from reslint.read.document import Document
 from reslint.sources.source import Environment
 
 #: A pod or a claim names these, so one that its own environment lacks is looked for in the others.
-FOUND_BY_NAME = (
-    *("ConfigMap", "Secret", "PersistentVolumeClaim"),
-    *("Namespace", "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass"),
-)
+_NAMESPACED = ("ConfigMap", "Secret", "PersistentVolumeClaim")
+_CLUSTER_WIDE = ("Namespace", "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass")
 #: A workload's findings and fixes point at these, so not even an equal copy can stand in for one.
 _TIED_TO_WORKLOADS = ("PodDisruptionBudget", "HorizontalPodAutoscaler", "ScaledObject")
 #: Letting so many folders see each other takes quadratic time, and is worth it only on known nodes.
@@ -233,9 +231,9 @@ class _Lookup:
         self._namespace = namespace
         self._by_name: dict[tuple[str, str], list[Document]] = defaultdict(list)
         for name, same in copies.items():
-            if name.kind in FOUND_BY_NAME:
-                is_namespaced = name.kind in FOUND_BY_NAME[:3]
-                self._by_name[name.namespace if is_namespaced else "", name.name].append(same[-1])
+            if name.kind in _NAMESPACED + _CLUSTER_WIDE:
+                scope = name.namespace if name.kind in _NAMESPACED else ""
+                self._by_name[scope, name.name].append(same[-1])
         self._named = cache(self._named_in)
 
     def named_by(self, documents: list[Document]) -> list[Document]:
@@ -245,8 +243,7 @@ class _Lookup:
 
     def _named_in(self, document: Document) -> list[Document]:
         namespace = document.namespace or self._namespace
-        words = dict.fromkeys(
-            [namespace, *(text for _, text in scalars_in(document["spec"].value))]
-        )
+        texts = (text for _, text in scalars_in(document["spec"].value))
+        words = dict.fromkeys([namespace, *texts])
         keys = ((scope, word) for word in words for scope in (namespace, ""))
         return [named for key in keys for named in self._by_name.get(key, ())]

@@ -22,7 +22,8 @@ from reslint.read.document import Document
 from reslint.read.files import SUFFIXES, documents_in
 from reslint.read.paths import beside, is_within, repository_root
 from reslint.read.root import RootFolder
-from reslint.sources.discover.scan import FolderScan, set_apart
+from reslint.sources.discover.scan import FolderScan
+from reslint.sources.discover.undeployed import undeployed_parts
 from reslint.sources.load import environments_of
 from reslint.sources.plain.source import PlainTarget, plain_targets
 
@@ -96,7 +97,8 @@ def _candidates(files: list[str], lint: Linter) -> Iterator[str]:
 
 
 def _deployed_below(found: FolderScan, files: list[str]) -> list[str]:
-    root, undeployed = found.root, set(chain(*set_apart(found.files, [found]).values()))
+    root, parts = found.root, undeployed_parts(found.root, found.files, found.declarations)
+    undeployed = {file for part in parts for file in part.files}
     # What nothing deploys goes with a file that is itself not deployed.
     if not set(map(root.realpath, undeployed)).isdisjoint(map(root.realpath, files)):
         return found.files

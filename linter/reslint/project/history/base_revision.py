@@ -100,7 +100,7 @@ def check_base(ref: str, project: Project, today: ReleaseSet, baseline: str | No
             earlier.lend(_not_in_git(config, targets, earlier))
             base_config = _config_in(earlier, config)
             same = finder.same(base_config)
-            gone = finder.gone(finder.everything(base_config, same))
+            gone = finder.gone(base_config, same)
             targets = [*same, *gone]
             if is_config_new:  # it may name values files that are as new as itself
                 targets = [target.without_missing_inputs() for target in targets]

@@ -13,7 +13,7 @@ from reslint.sources.source import Target
 
 
 class BaseTargets:
-    """Finds the targets of the base commit. `same` and `everything` take that commit's config."""
+    """Finds the targets of the base commit. `same` and `gone` take that commit's config."""
 
     def __init__(self, targets: Sequence[Target], config: Config, earlier: Checkout) -> None:
         self.targets = targets
@@ -39,19 +39,17 @@ class BaseTargets:
         )
         return list(filter(None, found))
 
-    def everything(self, config: Config, same: Sequence[Target]) -> list[Target]:
-        """The others, if a target is new and may have been one of them."""
+    def gone(self, config: Config, same: Sequence[Target]) -> list[Target]:
+        """The others, if a target is new and may have been one of them.
+
+        Those that are still there, and merely not being checked, are left out.
+        """
         names = {target.name for target in same}
-        new = [target for target in self.targets if target.name not in names]
-        if not new:
+        if not (new := [target for target in self.targets if target.name not in names]):
             return []
         is_listed = config.targets and all(target.at is not None for target in new)
         found = targets_for([] if is_listed else [self._top], config)
-        return [target for target in found if target.name not in names]
-
-    def gone(self, earlier: Sequence[Target]) -> list[Target]:
-        """Without those that are still there, and merely not being checked."""
-        if not earlier:
+        if not (earlier := [target for target in found if target.name not in names]):
             return []
         others = {target.name for target in targets_for([self._top], self._config)}
         others -= {target.name for target in self.targets}
@@ -78,4 +76,4 @@ class BaseTargets:
     @cached_property
     def _rendered_inputs(self) -> set[str]:
         rendered = (target for target in self.targets if target.is_rendered)
-        return {self._root.realpath(path) for target in rendered for path in target.inputs()}
+        return self._root.realpaths(path for target in rendered for path in target.inputs())

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 
 from reslint.read.document import Document, Reading
-from reslint.read.root import RootFolder
 from reslint.sources.config import Config
 from reslint.sources.declaration import (
     NOT_CHECKED,
@@ -56,9 +55,7 @@ class Coverage:
 
     def match(self, declarations: Sequence[Declaration]) -> dict[Declaration, JudgedBy]:
         undeployed = cache(lambda target: self._undeployed(target, declarations))
-        by_path = cache(
-            lambda target: _by_path(self._root, self._read.get(target, Reading()).documents)
-        )
+        by_path = cache(self._by_path)
         judged_by: dict[Declaration, JudgedBy] = {}
         jobs: dict[Declaration, Callable[[], Target | Reason]] = {}
         for declaration in declarations:
@@ -95,7 +92,7 @@ class Coverage:
             counted = [
                 other.path
                 for other in undeployed(target)
-                if parts.intersection(map(self._root.realpath, other.workload_files))
+                if parts & self._root.realpaths(other.workload_files)
             ]
             if counted:
                 return WITH_UNDEPLOYED.about(listed(counted))
@@ -117,6 +114,12 @@ class Coverage:
         inner = [folder for kind in kinds for folder in found.folders(kind)]
         return [*inner, *(file for file in found.files if deploys(self._root, declaration, file))]
 
+    def _by_path(self, target: Target) -> dict[str, list[Document]]:
+        found, real = defaultdict(list), cache(self._root.realpath)
+        for document in self._read.get(target, Reading()).documents:
+            found[real(document.path)].append(document)
+        return found
+
     def _undeployed(
         self, target: Target, declarations: Sequence[Declaration]
     ) -> list[UndeployedPart]:
@@ -129,13 +132,6 @@ class Coverage:
 
 def _files_of(target: Target) -> tuple[str, ...]:
     return tuple(file for own in plain_targets([target]) for file in own.files if file != "-")
-
-
-def _by_path(root: RootFolder, documents: Sequence[Document]) -> dict[str, list[Document]]:
-    found, real = defaultdict(list), cache(root.realpath)
-    for document in documents:
-        found[real(document.path)].append(document)
-    return found
 
 
 def _is_split(documents: Sequence[Document], namespace: str) -> bool:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from reslint.config.file import FILE_NAMES
-from reslint.errors import InputError, Location, NotJudgedError, Unjudged
+from reslint.errors import Location, NotJudgedError, Unjudged
+from reslint.read.paths import as_posix
 from reslint.sources.config import Config
 from reslint.sources.declaration import Reason
-from reslint.sources.declared.area import SearchArea
+from reslint.sources.declared.paths import UnjudgedPaths
 from reslint.sources.declared.releases import DeclaredReleases
-from reslint.sources.discover.scan import FolderScans
+from reslint.sources.discover.scan import FolderScans, SearchArea
 from reslint.sources.load import read_targets
 from reslint.sources.source import LoadedTarget, Progress
 from reslint.wording import count, listed
@@ -23,40 +22,36 @@ _UNUSED = Reason("no target uses those values", "give them to a chart (-f, or a 
 _MOST_NAMED = 5
 
 
-class NotJudged(NamedTuple):
-    """What a report must say of the releases that its run does not judge."""
-
-    errors: list[NotJudgedError]
-    notes: list[str]
-
-
 def with_declared_targets(
     loaded: Sequence[LoadedTarget], config: Config, area: SearchArea, progress: Progress | None
-) -> tuple[list[LoadedTarget], NotJudged]:
-    """Also reads the targets that judge what these declare, so that their verdicts count."""
+) -> tuple[list[LoadedTarget], list[NotJudgedError], list[str]]:
+    """Also reads the targets that judge what these declare, so that their verdicts count.
+
+    Returns all that were read, then the errors and the notes on what is not judged.
+    """
     releases = DeclaredReleases(loaded, config, area)
     while targets := releases.unread_targets():
         releases.add(read_targets(targets, progress))
-    return releases.loaded, _not_judged(releases)
+    return releases.loaded, *_not_judged(releases)
 
 
-def not_judged_in(loaded: Sequence[LoadedTarget], config: Config, area: SearchArea) -> NotJudged:
+def not_judged_in(
+    loaded: Sequence[LoadedTarget], config: Config, area: SearchArea
+) -> list[NotJudgedError]:
     """For `fix`, or with nothing loaded. A target of the config counts without being read."""
-    return _not_judged(DeclaredReleases(loaded, config, area, are_fixed=True))
+    return _not_judged(DeclaredReleases(loaded, config, area, are_fixed=True))[0]
 
 
 def unjudged_files(config: Config, scans: FolderScans) -> list[str]:
     """The files that declare what the working folder's new config does not judge."""
-    from reslint.sources.declared.paths import UnjudgedPaths
-
     releases = DeclaredReleases([], config, SearchArea(scans, ["."], is_config=True))
     judged_by = releases.match(scans.scan(".").declarations)
     paths = [found.location.path for found, by in judged_by.items() if isinstance(by, Reason)]
     paths += UnjudgedPaths(releases).values_files()
-    return sorted({path.replace(os.sep, "/") for path in paths})
+    return sorted({as_posix(path) for path in paths})
 
 
-def _not_judged(releases: DeclaredReleases) -> NotJudged:
+def _not_judged(releases: DeclaredReleases) -> tuple[list[NotJudgedError], list[str]]:
     gaps, skipped, trusted = [], 0, []
     for found, judged_by in releases.judged_by.items():
         if not isinstance(judged_by, Reason):
@@ -72,25 +67,16 @@ def _not_judged(releases: DeclaredReleases) -> NotJudged:
     if names := listed(dict.fromkeys(trusted)):
         notes.append(f"Values of {names} that cannot be read are taken from the config.")
     if releases.area.folders:
-        from reslint.sources.declared.paths import UnjudgedPaths
-
         paths = UnjudgedPaths(releases)
-        gaps += [(_UNCOVERED, path) for path in (*paths.without_a_target(), *paths.inside_charts())]
+        gaps += [(_UNCOVERED, path) for path in (*paths.without_a_target(), *paths.hidden())]
         for path in paths.values_files():
             gaps.append((_UNUSED, Unjudged("values file", path, Location(path))))
-        notes += paths.notes_on_bases()
+        notes += paths.notes()
     groups: dict[tuple[str, Reason], dict[Unjudged, str]] = defaultdict(dict)
     for reason, unjudged in gaps:
         groups[unjudged.kind, reason.about("")].setdefault(unjudged, reason.detail)
     errors = [_error(members, reason, releases.config) for (_, reason), members in groups.items()]
-    return NotJudged(errors, notes)
-
-
-def uncovered_paths(errors: Iterable[InputError]) -> list[str]:
-    """The charts, kustomizations, manifests and values files that these errors name."""
-    groups = (error.releases for error in errors if isinstance(error, NotJudgedError))
-    kinds = ("chart", "kustomization", "manifest", "values file")
-    return [release.name for group in groups for release in group if release.kind in kinds]
+    return errors, notes
 
 
 def _error(details: dict[Unjudged, str], reason: Reason, config: Config) -> NotJudgedError:
@@ -104,7 +90,7 @@ def _error(details: dict[Unjudged, str], reason: Reason, config: Config) -> NotJ
     else:
         subject = count(len(members), kind)
         message = f"{subject} are not judged, as {reason.cause}: {_names(details)}; {remedy}"
-    return NotJudgedError(message, members)
+    return NotJudgedError(message, members, are_paths=reason in (_UNCOVERED, _UNUSED))
 
 
 def _names(details: dict[Unjudged, str]) -> str:

@@ -7,8 +7,8 @@ from functools import cached_property, partial
 from reslint.errors import Location, Unjudged
 from reslint.read.paths import is_within
 from reslint.sources.declared.releases import DeclaredReleases
-from reslint.sources.discover.coverage import unlisted
 from reslint.sources.discover.scan import FolderScan
+from reslint.sources.discover.unlisted import unlisted
 from reslint.sources.plain.source import PlainTarget, is_manifest
 from reslint.sources.source import Discovery, Target
 
@@ -40,50 +40,41 @@ class UnjudgedPaths:
             elif target.folder:
                 yield Unjudged(target.noun, target.folder, target.home)
 
-    def inside_charts(self) -> Iterator[Unjudged]:
-        """The workloads and charts inside a chart's folder, which discovery does not enter."""
+    def hidden(self) -> Iterator[Unjudged]:
+        """What looks deployed inside a release's folder, which discovery does not enter."""
         hidden = (release for own in self._discoveries for release in own.hidden_releases())
         return (release for release in hidden if self._is_missed(release.name))
 
     def values_files(self) -> Iterator[str]:
         if self._config.flags.values:
             return  # The user has said which release is meant.
-        targets = (*self._releases.targets, *self._found)
-        used = {self._root.realpath(path) for target in targets for path in target.extra_inputs}
-        used.update(map(self._root.realpath, filter(None, [self._area.written])))
-        manifests = {found.path for own in self._releases.loaded for found in own.reading.documents}
+        root, targets = self._root, (*self._releases.targets, *self._found)
+        used = root.realpaths([self._area.written, *(p for t in targets for p in t.extra_inputs)])
+        manifests = {document.path for document in self._releases.owners}
         for scan in self._area.folders:
             loose = scan.loose_inputs(manifests)
-            unused = [
-                file for file in loose if used.isdisjoint(self._root.with_parents([file.path]))
-            ]
+            unused = [file for file in loose if used.isdisjoint(root.with_parents([file.path]))]
             # A declaration stands for its own values.
             declarations = scan.declarations if unused else []
-            declared = {
-                self._root.realpath(path) for found in declarations for path in found.values_files
-            }
-            folders = {found.settings_folder for found in declarations if found.settings_folder}
-            for path, chart, is_of_environment in unused:
-                real = self._root.realpath(path)
-                if chart:
-                    is_meant = is_of_environment or not self._is_named_alone(chart, scan)
+            declared = root.realpaths(path for own in declarations for path in own.values_files)
+            folders = {own.settings_folder for own in declarations if own.settings_folder}
+            for path, owner, is_of_environment in unused:
+                real = root.realpath(path)
+                if real in declared:
+                    continue
+                if owner:
+                    is_meant = is_of_environment or not self._is_named_alone(owner, scan)
                 else:
                     is_declared = any(is_within(real, folder) for folder in folders)
                     is_meant = not (is_declared or self._stands_beside_its_render(path))
-                if (
-                    is_meant
-                    and real not in declared
-                    and self._concerns_the_run(path, chart or path)
-                ):
+                if is_meant and self._concerns_the_run(path, owner or path):
                     yield path
 
-    def notes_on_bases(self) -> list[str]:
-        """Where no target says what is deployed, the bases that discovery may have misjudged."""
+    def notes(self) -> list[str]:
+        """Where no target says what is deployed, the folders that discovery may have misjudged."""
         if self._config.targets or self._area.changed is not None:
             return []
-        built = {
-            self._root.realpath(target.folder) for target in self._releases.targets if target.folder
-        }
+        built = self._root.realpaths(target.folder for target in self._releases.targets)
 
         def is_unjudged(folder: str) -> bool:
             return self._filter.is_own(folder) and self._root.realpath(folder) not in built
@@ -94,31 +85,19 @@ class UnjudgedPaths:
         return all(map(self._filter.is_own, paths)) and any(map(self._filter.has_changed, paths))
 
     def _is_missed(self, path: str) -> bool:
-        from reslint.sources.changed.touched import inputs_of
-
-        if not self._concerns_the_run(path):
-            return False
-        for target in self._releases.targets:
-            if not self._root.with_parents([path]).isdisjoint(
-                map(self._root.realpath, target.extra_inputs)
-            ):
-                return False
-            parts: Iterable[str]
-            if isinstance(target, PlainTarget):
-                parts = target.files
-            else:
-                parts = filter(None, [target.folder]) if target.takes_values else inputs_of(target)
-            if self._root.realpath(path) in map(self._root.realpath, parts):
-                return False
-        return True
-
-    def _is_named_alone(self, chart: str, scan: FolderScan) -> bool:
-        """`fix CHART` is about that chart as it is, not about variants such as `openshift`."""
-        in_config = (
-            self._root.realpath(target.folder) for target in self._config.targets if target.folder
+        root = self._root
+        return self._concerns_the_run(path) and not any(
+            root.with_parents([path]) & root.realpaths(target.extra_inputs)
+            or root.realpath(path) in root.realpaths(_judged_paths(target))
+            for target in self._releases.targets
         )
-        is_listed = self._area.is_config or self._root.realpath(chart) in in_config
-        return self._root.realpath(chart) == self._root.realpath(scan.folder) and not is_listed
+
+    def _is_named_alone(self, folder: str, scan: FolderScan) -> bool:
+        """`fix CHART` is about that chart as it is, not about variants such as `openshift`."""
+        real = self._root.realpath(folder)
+        listed = self._root.realpaths(target.folder for target in self._config.targets)
+        is_listed = self._area.is_config or real in listed
+        return real == self._root.realpath(scan.folder) and not is_listed
 
     def _stands_beside_its_render(self, path: str) -> bool:
         """As `helm template -f values.yaml > web.yaml` leaves it."""
@@ -127,6 +106,13 @@ class UnjudgedPaths:
 
     @cached_property
     def _workload_folders(self) -> set[str]:
-        documents = (found for own in self._releases.loaded for found in own.reading.documents)
-        paths = {document.path for document in documents if document.kind in _WORKLOADS}
+        paths = {found.path for found in self._releases.owners if found.kind in _WORKLOADS}
         return {os.path.dirname(self._root.abspath(path)) for path in paths}
+
+
+def _judged_paths(target: Target) -> Iterable[str | None]:
+    if isinstance(target, PlainTarget):
+        return target.files
+    if target.takes_values:  # Whether its other inputs are rendered depends on those.
+        return [target.folder]
+    return [*target.inputs(), *target.settings.cluster.files]

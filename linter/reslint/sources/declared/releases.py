@@ -2,21 +2,84 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from reslint.read.paths import is_within
 from reslint.sources.config import Config
 from reslint.sources.declaration import Declaration
-from reslint.sources.declared.area import AreaFilter, SearchArea
 from reslint.sources.discover.declarations import declared_by, declared_in
+from reslint.sources.discover.scan import SearchArea
 from reslint.sources.discover.targets import targets_for
-from reslint.sources.registry import kind_for_file
+from reslint.sources.discover.unlisted import belongs_to
+from reslint.sources.registry import is_shared_file, kind_for_file
 from reslint.sources.source import LoadedTarget, Target
 
 if TYPE_CHECKING:
     from reslint.sources.declared.coverage import Coverage, JudgedBy
+
+_SETTINGS = (".yaml", ".yml", ".json", ".gotmpl", ".tpl", ".tftpl", ".tmpl")
+
+
+def may_declare(path: str) -> bool:
+    """Whether a change to a file of this name may bear on a declared release."""
+    return path.endswith(_SETTINGS) or is_shared_file(path)
+
+
+class AreaFilter:
+    """Tells which of the paths and declarations in a SearchArea concern the run."""
+
+    def __init__(self, area: SearchArea, config: Config) -> None:
+        self._area, self._config, self._root = area, config, config.root
+        self._belongs_to_config = belongs_to(config)
+        self._changed = self._root.realpaths(area.changed or ())
+        self._changed_folders = self._root.with_parents(self._changed)
+
+    def is_own(self, path: str) -> bool:
+        """Whether it is neither `unlisted`, nor another config's, nor left out of the commit."""
+        if self._area.changed is not None:
+            real = self._root.realpath(path)
+            return self._belongs_to_config(path) and real not in self._untracked
+        if self._area.is_config:
+            return self._belongs_to_config(path)
+        return not self._config.is_unlisted(path)
+
+    def is_read(self, path: str) -> bool:
+        """What is `unlisted` is still read, so that it can be counted."""
+        return self.is_own(path) or self._config.is_unlisted(path)
+
+    def has_changed(self, path: str) -> bool:
+        """Outside the hook, every path counts as changed."""
+        if self._area.changed is None:
+            return True
+        if self._config.path and self._root.realpath(self._config.path) in self._changed:
+            return True
+        return self._root.realpath(path) in self._changed_folders
+
+    def is_touched(self, declaration: Declaration, *, itself: bool = True) -> bool:
+        """Whether what it reads has changed; with `itself`, its own file counts too."""
+        paths = [declaration.path, *declaration.values_files, *declaration.referenced_files]
+        paths += [declaration.location.path] if itself else []
+        if any(self.has_changed(path) for path in paths if path):
+            return True
+        folder, kind = declaration.settings_folder, kind_for_file(declaration.location.path)
+        if not (folder and kind):
+            return False
+        return any(kind.shares(path) or _is_setting_in(folder, path) for path in self._changed)
+
+    @cached_property
+    def _untracked(self) -> set[str]:
+        from reslint.sources.programs.git import untracked
+
+        return untracked(self._root.join(self._config.folder), ignored=False) - self._changed
+
+
+def _is_setting_in(folder: str, path: str) -> bool:
+    is_hidden = f"{os.sep}." in path.removeprefix(folder)
+    return path.endswith(_SETTINGS) and is_within(path, folder) and not is_hidden
 
 
 class DeclaredReleases:
@@ -35,7 +98,8 @@ class DeclaredReleases:
         self.filter = AreaFilter(area, config)
         usable = (own for own in loaded if not (are_fixed and own.target.takes_values))
         self._read = {own.target: own.reading for own in usable}
-        self._owners = {found: own.target for own in loaded for found in own.reading.documents}
+        #: The target of each object that was read.
+        self.owners = {found: own.target for own in loaded for found in own.reading.documents}
         #: The targets that were read for a declaration's sake.
         self._added: set[Target] = set()
 
@@ -44,7 +108,7 @@ class DeclaredReleases:
             self.loaded.append(own)
             self._read[own.target] = own.reading
             self._added.add(own.target)
-            self._owners |= dict.fromkeys(own.reading.documents, own.target)
+            self.owners |= dict.fromkeys(own.reading.documents, own.target)
         del self.judged_by
 
     @cached_property
@@ -77,16 +141,15 @@ class DeclaredReleases:
     def is_unlisted(self, declaration: Declaration) -> bool:
         """By its file, the chart or kustomization that renders it, or its name."""
         kind, name, document = declaration.kind, declaration.name, declaration.document
-        target = self._owners.get(document) if document else None
+        target = self.owners.get(document) if document else None
         paths = [declaration.location.path, target and target.folder]
         names = [f"{kind}/{name}", *([f"{kind}/{document.namespace}/{name}"] if document else [])]
-        return any(self.config.is_unlisted(path) for path in paths if path) or any(
-            self.config.is_unlisted_name(name) for name in names
-        )
+        is_named = any(map(self.config.is_unlisted_name, names))
+        return is_named or any(self.config.is_unlisted(path) for path in paths if path)
 
     def _needs_a_verdict(self, declaration: Declaration) -> bool:
         """A change to the deployed path itself touches just the targets that it bears on."""
-        owner = self._owners.get(declaration.document) if declaration.document else None
+        owner = self.owners.get(declaration.document) if declaration.document else None
         if owner and (owner.is_rendered or owner in self._added):
             return True
         return self.filter.is_touched(replace(declaration, path=None))
@@ -99,24 +162,14 @@ class DeclaredReleases:
 
     def _declarations(self) -> Iterator[Declaration]:
         """Those among the objects that were read, and in files that no target can read."""
-        search, is_read, is_touched = (
-            self.area.scans.search,
-            self.filter.is_read,
-            self.filter.is_touched,
-        )
-        yield from declared_by(self.config.root, self._owners, search)
+        root, search = self.config.root, self.area.scans.search
+        is_read, is_touched = self.filter.is_read, self.filter.is_touched
+        yield from declared_by(root, self.owners, search)
         files = list(filter(kind_for_file, self.area.paths))
-        for scan in self.area.folders:
-            files += scan.unread_files
-        read = (
-            set(map(self.config.root.realpath, {document.path for document in self._owners}))
-            if files
-            else set()
-        )
-        unread = (
-            path for path in dict.fromkeys(files) if self.config.root.realpath(path) not in read
-        )
-        others = list(declared_in(self.config.root, filter(is_read, unread), search))
+        files += (path for scan in self.area.folders for path in scan.unread_files)
+        read = root.realpaths({document.path for document in self.owners}) if files else set()
+        unread = (path for path in dict.fromkeys(files) if root.realpath(path) not in read)
+        others = list(declared_in(root, filter(is_read, unread), search))
         if self.area.changed is None:
             yield from others
             return

@@ -1,27 +1,35 @@
 """Searches a folder, and lets each kind of source sort out what it finds there."""
 
+from __future__ import annotations
+
 import os
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
 
+from reslint.read.files import SUFFIXES
 from reslint.read.folders import FolderContents, FolderSearch
 from reslint.read.root import RootFolder
-from reslint.sources.declaration import Declaration
-from reslint.sources.discover.declarations import declared_in
-from reslint.sources.registry import TARGET_KINDS, search
+from reslint.sources.registry import CLOSING_MARKERS, MARKERS, TARGET_KINDS, kind_for_file, search
 from reslint.sources.source import Discovery, LooseInput
+
+if TYPE_CHECKING:
+    from reslint.sources.declaration import Declaration
+
+#: What plain manifests these hold is for tests.
+_TOOLS = frozenset({".github", ".gitlab", ".circleci", ".devcontainer", ".vscode", ".idea"})
 
 
 class FolderScan:
     """The releases that a folder, or a package, holds."""
 
     def __init__(self, root: RootFolder, folder: str, search: FolderSearch) -> None:
-        from reslint.sources.discover.hidden import with_hidden
-
         self.root, self.folder, self._search = root, folder, search
         is_package = not root.isdir(folder)
-        self.contents = FolderContents() if is_package else with_hidden(root, search(folder))
+        self.contents = FolderContents() if is_package else _with_hidden(root, search(folder))
         #: By the key of their kind, for the kinds that have a folder here.
         self.discoveries: dict[str, Discovery] = {}
         for key, kind in TARGET_KINDS.items():
@@ -49,6 +57,8 @@ class FolderScan:
     @cached_property
     def declarations(self) -> list[Declaration]:
         """As they are written, so without those that a chart renders."""
+        from reslint.sources.discover.declarations import declared_in
+
         paths = dict.fromkeys([*self.contents.files, *self.unread_files])
         return list(declared_in(self.root, paths, self._search))
 
@@ -70,7 +80,7 @@ class FolderScan:
     @cached_property
     def _taken(self) -> set[str]:
         paths = (path for found in self.discoveries.values() for path in found.taken())
-        return set(map(self.root.realpath, paths)) - {self.root.realpath(self.folder)}
+        return self.root.realpaths(paths) - {self.root.realpath(self.folder)}
 
     @cached_property
     def _by_deployed_path(self) -> dict[str, list[Declaration]]:
@@ -79,6 +89,36 @@ class FolderScan:
             if declaration.path:
                 found[self.root.realpath(declaration.path)].append(declaration)
         return found
+
+
+def _with_hidden(root: RootFolder, contents: FolderContents) -> FolderContents:
+    """Add what is deployed from hidden folders, such as werf's `.helm`.
+
+    Most hidden folders are caches, full of other people's charts. So one counts only if it is
+    itself a release, or as far as git tracks it.
+    """
+    if not (hidden := contents.hidden):
+        return contents
+    from reslint.sources.programs.git import tracked_in
+
+    own = {os.path.join(path, name) for path in hidden for name in CLOSING_MARKERS}
+    paths = sorted(filter(root.isfile, own.union(tracked_in(root, hidden))))
+    closed = (os.path.dirname(path) for path in paths if os.path.basename(path) in CLOSING_MARKERS)
+    inside = tuple(os.path.join(folder, "") for folder in closed)
+    marked = deepcopy(contents.marked)
+    for folder, name in sorted(map(os.path.split, paths)):
+        # A closing marker lies inside its own folder, so only those above it count.
+        place = folder if name in CLOSING_MARKERS else os.path.join(folder, name)
+        if name in MARKERS and not place.startswith(inside):
+            marked[MARKERS[name]].append(folder)
+    outside = (path for path in paths if not (path.startswith(inside) or root.islink(path)))
+    others = [path for path in outside if _TOOLS.isdisjoint(path.split(os.sep))]
+    return replace(
+        contents,
+        marked=marked,
+        files=contents.files + [path for path in others if path.lower().endswith(SUFFIXES)],
+        deployers=contents.deployers + list(filter(kind_for_file, others)),
+    )
 
 
 class FolderScans:
@@ -98,10 +138,20 @@ class FolderScans:
         return self._scan(os.path.normpath(folder))
 
 
-def set_apart(files: Sequence[str], scans: Sequence[FolderScan]) -> dict[str, tuple[str, ...]]:
-    """The folders and files that must not count towards what is declared, each with its files."""
-    if not (declarations := [found for scan in scans for found in scan.declarations]):
-        return {}
-    from reslint.sources.discover.undeployed import undeployed_parts
+class SearchArea(NamedTuple):
+    """Where a run looks for releases that its targets leave out."""
 
-    return {part.path: part.files for part in undeployed_parts(scans[0].root, files, declarations)}
+    scans: FolderScans
+    #: The files and folders to search.
+    paths: Sequence[str] = ()
+    #: The run stands for the config: what its targets leave out is named, unless another
+    #: config is nearer to it.
+    is_config: bool = False
+    #: Only what these files bear on is named.
+    changed: Sequence[str] | None = None
+    #: A values file that the run writes, and so has judged.
+    written: str | None = None
+
+    @property
+    def folders(self) -> list[FolderScan]:
+        return [self.scans.scan(path) for path in self.paths if self.scans.root.isdir(path)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from reslint.errors import InputError
 from reslint.read.paths import as_posix, is_within
 from reslint.sources.config import Config
-from reslint.sources.discover.scan import FolderScan, FolderScans, set_apart
+from reslint.sources.discover.scan import FolderScan, FolderScans
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.registry import OVERLAY_KINDS, is_package, kind_for_file, release_folder
 from reslint.sources.source import Target, TargetContext
@@ -43,7 +43,7 @@ class _Finder:
         settings = [config.settings, *(target.settings for target in config.targets)]
         own = [config.path, config.baseline, *(p for s in settings for p in s.cluster.files)]
         own += [path for target in config.targets for path in target.extra_inputs]
-        self.own_files = {self.root.realpath(path) for path in (*own, *config.flags.values) if path}
+        self.own_files = self.root.realpaths([*own, *config.flags.values])
         #: The config's targets, each with a real path that selects it.
         self.places = [(t, self.root.realpath(path)) for t in config.targets for path in _places(t)]
         self.listed = {(target.kind, place) for target, place in self.places}
@@ -91,13 +91,14 @@ class _Finder:
             taken = self._taken_within(path, target)
             yield from self._discovered(scan, target, taken)
             found += self._without(scan.files, taken | self.own_files)
-        if target.name is None and found:
-            for part, files in set_apart(found, scans).items():
-                found = self._without(found, {self.root.realpath(part)})
-                name = self._name(part)
-                yield PlainTarget(
-                    target.settings, name, paths=(part,), found=files, is_undeployed=True
-                )
+        if target.name is None and found and any(scan.declarations for scan in scans):
+            from reslint.sources.discover.undeployed import undeployed_parts
+
+            declarations = (declared for scan in scans for declared in scan.declarations)
+            for path, files, _ in undeployed_parts(self.root, found, declarations):
+                found = self._without(found, {self.root.realpath(path)})
+                name = self._name(path)
+                yield replace(target, name=name, paths=(path,), found=files, is_undeployed=True)
         errors = tuple(error for scan in scans for error in scan.contents.errors)
         has_others = any(own.folders() for scan in scans for own in scan.discoveries.values())
         if named or found or errors or not has_others:
