@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from reslint.errors import Location
 from reslint.read.document import Document, Field
 from reslint.read.folders import Listing, is_skipped, walk
+from reslint.read.paths import content_of, mapping_or_empty
 from reslint.read.root import RootFolder
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class PipedTrace:
     def __init__(self, root: RootFolder, documents: Sequence[Document]) -> None:
         self._root, self._documents = root, documents
         self._chart_called = cache(self._chart)
+        self._namesakes = cache(self._charts_called)
 
     def __call__(self, field: Field) -> Location:
         name = _chart_name(field.document)
@@ -46,17 +48,22 @@ class PipedTrace:
 
                 document.may_fall_back = any(map(asks_for_apis, namesakes))
 
-    def _namesakes(self, name: str) -> list[Chart]:
-        return [chart for chart in self._charts if chart.name == name]
-
-    @cached_property
-    def _charts(self) -> list[Chart]:
-        folders = [found.path for found in _nearby(self._root.folder) if _is_chart(found)]
-        if not folders:
+    def _charts_called(self, name: str) -> list[Chart]:
+        if not (folders := [folder for folder, own in self._names.items() if own == name]):
             return []
         from reslint.sources.helm.chart import Chart
 
         return [Chart(self._root, self._root.relpath(folder)) for folder in folders]
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """By its folder, the name of each chart nearby. Other charts then cost no import."""
+        folders = (found.path for found in _nearby(self._root.folder) if _is_chart(found))
+        files = {folder: os.path.join(folder, "Chart.yaml") for folder in folders}
+        return {
+            folder: mapping_or_empty(content_of(path), path)["name"].as_written
+            for folder, path in files.items()
+        }
 
     def _chart(self, name: str) -> PipedChart | None:
         """Only if a single chart has that name and all the templates that the input names."""
