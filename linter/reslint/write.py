@@ -37,8 +37,9 @@ def write_all(contents: Mapping[str, bytes], folder: str = "") -> None:
             write.prepare()
         for write in writes:
             write.commit()
-        if not is_interrupted():
-            undo.pop_all()
+        if is_interrupted():  # Seen only where the signal's handler lets the process live on.
+            raise InputError("interrupted by a signal, so no file was changed")
+        undo.pop_all()
 
 
 @contextmanager
@@ -160,7 +161,7 @@ def _blaming(what: str) -> Iterator[None]:
 
 @contextmanager
 def _signals_held() -> Iterator[Callable[[], bool]]:
-    """Delays the signals that end a run, and yields a test of whether one is waiting."""
+    """Delays, for this thread, the signals that end a run. Yields a test for a waiting one."""
     if sys.platform == "win32":
         yield lambda: False
         return

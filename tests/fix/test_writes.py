@@ -101,3 +101,20 @@ def test_values_are_not_written_over_a_redirected_standard_output(tmp_path):
     with (tmp_path / "out.yaml").open("wb") as out:
         done = subprocess.run(command, cwd=tmp_path, stdout=out, stderr=subprocess.PIPE)
     assert done.returncode == 2 and b"--write-values takes a file" in done.stderr
+
+
+def test_a_write_that_a_signal_undid_fails_even_if_the_process_lives_on(tmp_path, monkeypatch):
+    def replace(draft, path, real=os.replace):
+        signal.raise_signal(signal.SIGHUP)
+        real(draft, path)
+
+    write(tmp_path, FILES)
+    before = contents(tmp_path)
+    monkeypatch.setattr(os, "replace", replace)
+    usual = signal.signal(signal.SIGHUP, lambda *_: None)  # as a server that reloads its config
+    try:
+        result = run(tmp_path, "fix", ".", "--write")
+    finally:
+        signal.signal(signal.SIGHUP, usual)
+    assert (result.exit_code, contents(tmp_path)) == (2, before)
+    assert "no file was changed" in result.stderr

@@ -115,6 +115,13 @@ def test_two_threads_run_two_projects_with_the_same_paths(root, tmp_path):
         assert list(pool.map(lambda folder: checked(folder, base="HEAD"), (root, other))) == alone
 
 
+def test_a_thread_that_is_not_the_main_one_renders_and_writes(root):
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(checked, root, CHART, write_baseline="accepted.json").result()
+    report = reslint_json(CHART, "--baseline", "accepted.json", cwd=root)
+    assert report["summary"]["known"] and not report["findings"]
+
+
 def test_a_cancelled_run_leaves_the_programs_of_another_running(root):
     script = "touch started; until [ -e go ]; do sleep 0.05; done; cat manifests/deployment.yaml"
     write(root / "slow.yml", json.dumps({"targets": [{"command": ["sh", "-c", script]}]}))
