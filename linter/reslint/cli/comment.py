@@ -1,27 +1,17 @@
 """`reslint comment`"""
 
-import json
 import os
 
 import click
 
-import reslint_schemas
 from reslint.cli.output import emit, tell
-from reslint.config.schema import check_schema
-from reslint.errors import InputError, Location
 from reslint.forge.client import Client
 from reslint.forge.destination import Given, destination
 from reslint.forge.github import PullRequest
 from reslint.forge.gitlab import MergeRequest
 from reslint.forge.threads import update_threads
-from reslint.read.document import Document
-from reslint.read.files import read_bounded
-from reslint.read.root import RootFolder
-from reslint.report.digest import Digest
-from reslint.report.json_report import VERSION
+from reslint.report.digest import read_digest
 from reslint.report.markdown import note
-
-_HOW_TO_WRITE = "write one with `reslint check --output json=FILE`"
 
 
 @click.command()
@@ -53,7 +43,7 @@ def comment(
       reslint check --targets --base origin/main --output json=report.json
       reslint comment report.json
     """
-    found = _read(path)
+    found = read_digest(path)
     if dry_run:
         emit(note(found, key))
         return
@@ -63,23 +53,3 @@ def comment(
     tell(request.publish(note(found, key), key))
     if isinstance(request, MergeRequest) and not no_threads:
         tell(update_threads(request, found, key))
-
-
-def _read(path: str) -> Digest:
-    try:
-        with click.open_file(path, "rb") as file:
-            report = json.loads(read_bounded(file))
-        if not isinstance(report, dict) or report.get("version") != VERSION:
-            raise InputError(f"it is not a JSON object whose version is {VERSION}")
-        document = Document(report, path, lambda _: Location(path))
-        check_schema(document, reslint_schemas.load("report.schema"))
-        return Digest(report, RootFolder("."))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}; {_HOW_TO_WRITE}") from None
-    except json.JSONDecodeError as error:
-        at = Location(path, error.lineno, error.colno)
-        raise InputError(f"not JSON ({error.msg}); {_HOW_TO_WRITE}", at) from None
-    except (ValueError, RecursionError):
-        raise InputError(f"{path} cannot be read as JSON; {_HOW_TO_WRITE}") from None
-    except InputError as error:
-        raise InputError(f"{path} is no report: {error.message}; {_HOW_TO_WRITE}") from None

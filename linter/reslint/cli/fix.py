@@ -2,12 +2,11 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import click
 
-from reslint.cli.consent import can_ask, vouched_for
-from reslint.cli.options import chosen_paths, paths_argument, targets_option, with_project
+from reslint.cli.options import FILE, chosen_paths, paths_argument, targets_option, with_project
 from reslint.cli.output import complain, emit, tell
 from reslint.errors import InputError
 from reslint.fix import usage
@@ -15,7 +14,9 @@ from reslint.fix.chart.destination import as_named
 from reslint.fix.files import workspace
 from reslint.fix.plan.result import FixResult
 from reslint.fix.run import fix_project
+from reslint.fix.safety.placement import SECOND_POD
 from reslint.fix.state import Consent
+from reslint.printable import printable
 from reslint.project.project import Project
 from reslint.report import fixes
 from reslint.report.fixes import FileDiff
@@ -29,9 +30,7 @@ from reslint.wording import listed
 @targets_option
 @click.option("--write", is_flag=True, help="Edit manifests and kustomizations.")
 @click.option(
-    "--write-values",
-    type=click.Path(dir_okay=False, readable=False),
-    help="Write a chart's values to this file, or merge them into it.",
+    "--write-values", type=FILE, help="Write a chart's values to this file, or merge them into it."
 )
 @click.option("--unsafe", is_flag=True, help="Also make the fixes that rest on what only you know.")
 @click.option("--priority-class", metavar="NAME", help="For workloads that name none.")
@@ -68,7 +67,7 @@ def fix(
     area = SearchArea(found.area.scans) if names else found.area._replace(written=write_values)
     found = found._replace(targets=targets, area=area)
     result = fix_project(project, found, Consent(to_all=unsafe), write_values)
-    if (write or write_values) and can_ask() and (keys := vouched_for(result)):
+    if (write or write_values) and _can_ask() and (keys := _vouched_for(result)):
         result = fix_project(project, found, Consent(keys=keys), write_values)
     values_path = write_values and os.path.realpath(write_values)
     diffs = fixes.diffs_of(result, values_path)
@@ -79,8 +78,7 @@ def fix(
         emit(fixes.as_json(result, diffs, written))
     else:
         _print(result, diffs, written, write_values)
-    for error in result.report.errors:
-        complain(error)
+    complain(*result.report.errors)
     click.get_current_context().exit(result.report.exit_status())
 
 
@@ -90,6 +88,30 @@ def _named(targets: Sequence[Target], names: Sequence[str]) -> list[Target]:
         if name not in known:
             raise InputError(f"no target is called {name}; there is {listed(known) or 'none'}")
     return [target for target in targets if target.name in names]
+
+
+def _can_ask() -> bool:
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+def _vouched_for(result: FixResult) -> frozenset[Hashable]:
+    """Ask which premises of the unsafe fixes hold, and return the keys of those risks."""
+    answers: dict[Hashable, bool] = {}
+    for repair in result.repairs:
+        target, stay_single = repair.after.release.target, set()
+        for risk, rules in repair.unconfirmed:
+            workload, key = risk.workload, risk.key(target)
+            # Spreading a pod that stays alone would be declined anyway.
+            if key in answers or (workload in stay_single and risk.is_about_placement):
+                continue
+            details = (h.risk.detail for h in repair.unconfirmed if h.risk.key(target) == key)
+            premise = risk._replace(detail=", ".join(dict.fromkeys(filter(None, details)))).premise
+            name = f"{workload}{f' [{target}]' if target else ''}"
+            question = f"{name}: fixing {', '.join(rules)} is safe if {premise}. Is that so?"
+            answers[key] = click.confirm(printable(question), default=False, err=True)
+            if risk.text == SECOND_POD and not answers[key]:
+                stay_single.add(workload)
+    return frozenset(key for key, is_so in answers.items() if is_so)
 
 
 def _print(
@@ -107,6 +129,5 @@ def _print(
     report = fixes.as_text(result, diffs, written, write_values)
     if write_values and len(result.repairs) == 1:
         emit(report)
-        return
-    for line in "".join([*(f"{text}\n" for text in unwritten), report]).splitlines():
-        tell(line)
+    else:
+        tell(*"\n".join([*unwritten, report]).splitlines())

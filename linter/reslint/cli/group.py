@@ -8,7 +8,6 @@ import click
 
 from reslint import __version__
 from reslint.cli.output import complain
-from reslint.cli.repeats import refuse_repeats
 from reslint.errors import InputError
 from reslint.wording import suggestion
 
@@ -27,6 +26,8 @@ COMMANDS = {
     "hook": "",
 }
 _OWN_OPTIONS = ("--help", "-h", "--version")
+#: The action and the GitLab template put their own after the user's arguments.
+_LAST_WINS = ("format_name", "base")
 
 
 class _Commands(click.Group):
@@ -53,7 +54,7 @@ class _Commands(click.Group):
         name, command, rest = super().resolve_command(ctx, args)
         command = getattr(import_module(f"reslint.cli.{name}"), name) if name else None
         if command and not ctx.resilient_parsing:
-            refuse_repeats(command, rest, ctx)
+            _refuse_repeats(command, rest, ctx)
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -62,6 +63,30 @@ class _Commands(click.Group):
         except InputError as error:
             complain(error)
             ctx.exit(2)
+
+
+def _refuse_repeats(command: click.Command, args: list[str], parent: click.Context) -> None:
+    """Of several values for an option that takes one, click would keep the last in silence."""
+    options = [
+        option
+        for option in command.params
+        if isinstance(option, click.Option) and not option.is_flag
+    ]
+    counting = click.Command(
+        command.name,
+        params=[
+            click.Option([*option.opts, str(option.name)], multiple=True) for option in options
+        ],
+        add_help_option=False,
+    )
+    given = counting.make_context(
+        command.name, list(args), resilient_parsing=True, ignore_unknown_options=True
+    ).params
+    for option in options:
+        values = list(dict.fromkeys(given[str(option.name)] or ()))
+        if len(values) > 1 and not option.multiple and option.name not in _LAST_WINS:
+            message = f"give {option.opts[-1]} once: it takes one value, and got {len(values)}"
+            raise click.UsageError(message, click.Context(command, parent, command.name))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -20,5 +20,4 @@ from reslint.read.root import RootFolder
 @click.option("--force", is_flag=True, help="Replace an existing config.")
 def init(profile: str, force: bool) -> None:
     """Write a .reslint.yaml that lists the charts, kustomizations and manifests found here."""
-    for line in write_new_config(RootFolder("."), profile, force=force):
-        tell(line)
+    tell(*write_new_config(RootFolder("."), profile, force=force))

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import reslint_schemas
-from reslint.cli.output import progress
+from reslint.cli.output import show_progress
 from reslint.config.settings import ALLOW_COMMANDS_VARIABLE, FixSettings, Flags
 from reslint.errors import InputError
 from reslint.project.project import Project
@@ -74,7 +74,7 @@ def with_project(
                 Flags(**given, fix=fix),
                 select=_rule_ids(options.pop("select", ())),
                 ignore=_rule_ids(options.pop("ignore", ())),
-                progress=progress(),
+                progress=show_progress,
             )
             return command(project=project, **options)
 

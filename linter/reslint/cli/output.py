@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TextIO
 
@@ -26,14 +25,15 @@ def emit(text: str) -> None:
         raise InputError(f"cannot write to standard output: {error.strerror}") from None
 
 
-def tell(line: str) -> None:
-    _to_stderr(f"{printable(line)}\n")
+def tell(*lines: str) -> None:
+    _to_stderr("".join(f"{printable(line)}\n" for line in lines))
 
 
-def complain(error: InputError) -> None:
-    label = Style(color=_wants_color(sys.stderr.isatty())).paint("error:", "red")
-    first, *rest = str(error).split("\n")
-    _to_stderr("".join([f"{label} {printable(first)}\n", *(f"  {printable(x)}\n" for x in rest)]))
+def complain(*errors: InputError) -> None:
+    for error in errors:
+        label = Style(color=_wants_color(sys.stderr.isatty())).paint("error:", "red")
+        message = "\n  ".join(map(printable, str(error).split("\n")))
+        _to_stderr(f"{label} {message}\n")
 
 
 def terminal_style(*, verbose: bool = False) -> Style:
@@ -44,14 +44,11 @@ def terminal_style(*, verbose: bool = False) -> Style:
     return Style(color=_wants_color(is_terminal), width=width, verbose=verbose)
 
 
-def progress() -> Callable[[int, int, str], None] | None:
+def show_progress(done: int, total: int, name: str) -> None:
     """Keeps one line of progress up to date, on a terminal only."""
-
-    def show(done: int, total: int, name: str) -> None:
+    if sys.stderr and sys.stderr.isatty():
         line = "" if done >= total else f"Rendering {done}/{total} {printable(name)[:50]}"
         _to_stderr(_CLEAR_LINE + line)
-
-    return show if sys.stderr and sys.stderr.isatty() else None
 
 
 def _stdout() -> TextIO:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import partial, wraps
+from functools import wraps
 from typing import Any, NamedTuple
 
 import click
@@ -13,7 +13,7 @@ from reslint.engine.result import FailOn, Report
 from reslint.errors import InputError
 from reslint.read.root import RootFolder
 from reslint.report import FORMATS, Style, render
-from reslint.wording import listed
+from reslint.wording import either
 from reslint.write import write_atomically
 
 
@@ -25,32 +25,24 @@ class Reporting(NamedTuple):
     outputs: tuple[tuple[str, str], ...] = ()
     fail_on: FailOn = "error"
     verbose: bool = False
+    #: Takes the place of the usual text report.
+    text: Callable[[Report, Style], str] | None = None
 
-    def deliver(self, report: Report, text: Callable[[Report, Style], str] | None = None) -> int:
-        """Write the report everywhere that it is wanted, and return the exit status.
-
-        `text` takes the place of the usual text report.
-        """
-
-        def rendered(name: str, style: Style) -> str:
-            return text(report, style) if text and name == "text" else render(report, name, style)
-
-        unwritten = self.write_files(report, rendered)
+    def deliver(self, report: Report) -> int:
+        """Write the report everywhere that it is wanted, and return the exit status."""
+        unwritten = self.write_files(report)
         try:
-            emit(rendered(self.format, terminal_style(verbose=self.verbose)))
+            emit(self._rendered(report, self.format, terminal_style(verbose=self.verbose)))
         except InputError as error:
             unwritten.append(error)
-        for fault in (*report.errors, *unwritten):
-            complain(fault)
+        complain(*report.errors, *unwritten)
         return 2 if unwritten else report.exit_status(self.fail_on)
 
-    def write_files(
-        self, report: Report, rendered: Callable[[str, Style], str]
-    ) -> list[InputError]:
+    def write_files(self, report: Report) -> list[InputError]:
         """Returns what could not be written."""
         unwritten = []
         for name, path in self.outputs:
-            content = rendered(name, Style(verbose=self.verbose))
+            content = self._rendered(report, name, Style(verbose=self.verbose))
             try:
                 write_atomically(path, content.encode(errors="backslashreplace"))
             except InputError as error:
@@ -58,6 +50,11 @@ class Reporting(NamedTuple):
         if "github" in (self.format, *dict(self.outputs)):
             unwritten += _append_job_summary(report)
         return unwritten
+
+    def _rendered(self, report: Report, name: str, style: Style) -> str:
+        if self.text and name == "text":
+            return self.text(report, style)
+        return render(report, name, style)
 
 
 def with_reporting(command: Command) -> Command:
@@ -87,9 +84,7 @@ def with_reporting(command: Command) -> Command:
             return command(reporting=reporting, **options)
         except InputError as error:
             # Otherwise the last run's report, or its note, would pass for this one's.
-            report = Report(root=RootFolder("."), errors=[error])
-            for fault in reporting.write_files(report, partial(render, report)):
-                complain(fault)
+            complain(*reporting.write_files(Report(root=RootFolder("."), errors=[error])))
             raise
 
     return call
@@ -109,6 +104,5 @@ def _append_job_summary(report: Report) -> list[InputError]:
 def _output(option: str) -> tuple[str, str]:
     name, _, path = option.partition("=")
     if name not in FORMATS or not path:
-        formats = listed(FORMATS, "or", most=20)
-        raise InputError(f"--output takes FORMAT=FILE, with {formats}; not {option}")
+        raise InputError(f"--output takes FORMAT=FILE, with {either(list(FORMATS))}; not {option}")
     return name, path

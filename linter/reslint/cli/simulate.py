@@ -34,6 +34,5 @@ def simulate(
     result = simulation.simulate(project, project.find(chosen_paths(paths, use_targets)), failure)
     text = render(result, format_name, terminal_style())
     emit(for_encoding(text, sys.stdout.encoding) if format_name == "text" else text)
-    for error in result.report.errors:
-        complain(error)
+    complain(*result.report.errors)
     click.get_current_context().exit(result.report.exit_status("never"))

@@ -42,4 +42,4 @@ def verify(
     """
     inputs = read_inputs(project.config, paths, vault_state, vault_config)
     report, live = verify_inputs(inputs, project.config, project.selection, without)
-    click.get_current_context().exit(reporting.deliver(report, text=partial(render, live)))
+    click.get_current_context().exit(reporting._replace(text=partial(render, live)).deliver(report))

@@ -1,8 +1,9 @@
-"""Says which cluster a run's verdicts rest on, and how to change it."""
+"""Says which cluster and node labels a run's verdicts rest on, and how to name another cluster."""
 
 from __future__ import annotations
 
 from reslint.engine.releases import ReleaseSet
+from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster
 from reslint.wording import count, listed
 
@@ -21,6 +22,19 @@ def clusters_in_words(release_set: ReleaseSet) -> list[str]:
         for description, names in targets.items()
     ]
     return [*sentences[:-1], *(f"{last} {_HOW}" for last in sentences[-1:])]
+
+
+def node_label_notes(release_set: ReleaseSet) -> list[str]:
+    keys = {
+        requirement.key
+        for _, release, cluster, _ in release_set.releases
+        for workload in release.workloads
+        for requirement in eligible_nodes(workload.pod, cluster).assumed
+        if not requirement.matches({})  # Keeping off nodes with a rare label needs no remark.
+    }
+    if not keys:
+        return []
+    return [f"Node selection on {listed(sorted(keys))} is assumed to match in every zone."]
 
 
 def _described(cluster: Cluster, nodes_file: str | None) -> str:

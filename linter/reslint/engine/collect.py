@@ -11,9 +11,9 @@ from reslint.engine.checks import Checker, RawFinding, crash
 from reslint.engine.identity import Fingerprints, Subject, document_of, object_id
 from reslint.engine.registry import manifest_rules
 from reslint.engine.releases import ReleaseSet
+from reslint.engine.repeats import once_per_object
 from reslint.engine.result import Accepted, Report, ReportedFinding, WorkloadResult
 from reslint.engine.rule_settings import Selection, rule_settings
-from reslint.engine.shared_objects import once_each
 from reslint.engine.waivers import Waivers
 from reslint.errors import Location
 from reslint.model.workloads.workload import Workload, WorkloadType
@@ -119,7 +119,7 @@ class Collector:
     def _fingerprinted(self, findings: list[RawFinding]) -> Iterator[tuple[RawFinding, str]]:
         """In the order of the input, since a fingerprint counts repeats."""
         ranks: Mapping[Any, int] = self._release_set.ranks
-        distinct = once_each(findings, self._release_set)
+        distinct = once_per_object(findings, self._release_set)
         for raw in sorted(distinct, key=lambda r: ranks.get(document_of(r.subject), len(ranks))):
             release, part = raw.loaded.release, raw.finding.part
             yield raw, self.fingerprints.make(raw.rule.id, raw.subject, release, part)

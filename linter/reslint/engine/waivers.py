@@ -6,13 +6,17 @@ from datetime import date
 from fnmatch import fnmatchcase
 
 from reslint.config.settings import Waiver
+from reslint.engine.checks import Checker, RawFinding
 from reslint.engine.registry import rule_named
 from reslint.engine.result import ObjectId
 from reslint.model.cluster.nodes import Cluster
-from reslint.model.workloads.annotations import IGNORE, REASON
+from reslint.model.workloads.annotations import IGNORE, REASON, applies_to
 from reslint.model.workloads.pdbs import read_budget
 from reslint.read.document import Document
-from reslint.rule import UnusedWaiver
+from reslint.rule import Scope, UnusedWaiver
+
+# A waiver of such a rule is not unused merely because this run had no use for it.
+_OCCASIONAL = (Scope.LIVE, Scope.WAIVER)
 
 
 class Waivers:
@@ -41,7 +45,27 @@ class Waivers:
         self._used.update((waiver, rule_id) for waiver in matching)
         return bool(matching)
 
-    def unused_in_config(
+    def unused(
+        self, checkers: Sequence[Checker], compared: Collection[str | None], is_partial: bool
+    ) -> Iterator[RawFinding]:
+        """The findings about waivers and `workloads` entries that did nothing in this run.
+
+        `compared` has the targets with a workload that the base revision has too.
+        """
+        ran: dict[str | None, Collection[str]] = {}
+        for checker in checkers:
+            release = checker.loaded.release
+            unrun = _OCCASIONAL if release.target in compared else (*_OCCASIONAL, Scope.CHANGE)
+            ran[release.target] = {r.id for r in checker.rules.active if r.scope not in unrun}
+            unused = [w for d in release.documents for w in self._unused_on(d, ran[release.target])]
+            yield from checker.check(Scope.WAIVER, unused)
+        for checker in checkers[:1]:
+            unused = list(self._unused_in_config(ran, checker.loaded.cluster, is_partial))
+            if not is_partial:
+                unused += _unused_settings(checkers)
+            yield from checker.check(Scope.WAIVER, unused)
+
+    def _unused_in_config(
         self, ran: dict[str | None, Collection[str]], cluster: Cluster, is_partial: bool
     ) -> Iterator[UnusedWaiver]:
         """`ran` has the rules that ran, by target. A partial run cannot call a waiver unused."""
@@ -60,8 +84,8 @@ class Waivers:
                 if had_a_chance and not is_partial and (index, rule_id) not in self._used:
                     yield UnusedWaiver(rule_id, waiver.at, names, "unused", cluster)
 
-    def unused_on(self, document: Document, ran: Collection[str]) -> Iterator[UnusedWaiver]:
-        """Call it on every document before `unused_in_config`."""
+    def _unused_on(self, document: Document, ran: Collection[str]) -> Iterator[UnusedWaiver]:
+        """Call it on every document before `_unused_in_config`."""
         rule_ids = _ignored(document)
         if document.kind == "PodDisruptionBudget":
             for rule_id in {*rule_ids, *self._by_rule}:
@@ -90,6 +114,15 @@ class Waivers:
             is_named = pattern.matches(kind, document.namespace or namespace, document.name)
             if is_named and _covers_target(waiver, None):
                 self._used.add((index, rule_id))
+
+
+def _unused_settings(checkers: Sequence[Checker]) -> Iterator[UnusedWaiver]:
+    """A misspelt name under `workloads` would drop a `pods_needed` in silence."""
+    releases = [checker.loaded.release for checker in checkers]
+    for entry in releases[0].settings.workloads:
+        if not any(applies_to(entry, w, r.target) for r in releases for w in r.all_workloads):
+            cluster = checkers[0].loaded.cluster
+            yield UnusedWaiver("", entry.at["object"], str(entry.object), "no-workload", cluster)
 
 
 def _covers_target(waiver: Waiver, target: str | None) -> bool:

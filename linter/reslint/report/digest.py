@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import json
+import sys
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
+import reslint_schemas
 from reslint.engine.result import ObjectId
-from reslint.errors import Location
+from reslint.errors import InputError, Location
+from reslint.read.document import Document
+from reslint.read.files import read_bounded
 from reslint.read.root import RootFolder
+from reslint.report.json_report import VERSION
 from reslint.report.repository_paths import RepositoryPaths
 from reslint.report.sentences import subject
 from reslint.simulate.verdict import Verdict
 
+_HOW_TO_WRITE = "write one with `reslint check --output json=FILE`"
 _Json = dict[str, Any]
 
 
@@ -72,6 +80,29 @@ class Digest:
         self.notes: list[str] = report["notes"]
         self.clusters: list[str] = report.get("assumed", [])
         self.conclusion: str | None = report.get("conclusion")
+
+
+def read_digest(path: str) -> Digest:
+    """Of a JSON report that an earlier run wrote; "-" is standard input."""
+    from reslint.config.schema import check_schema  # Slow to import, and `check` does without.
+
+    try:
+        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+            report = json.loads(read_bounded(file))
+        if not isinstance(report, dict) or report.get("version") != VERSION:
+            raise InputError(f"it is not a JSON object whose version is {VERSION}")
+        document = Document(report, path, lambda _: Location(path))
+        check_schema(document, reslint_schemas.load("report.schema"))
+        return Digest(report, RootFolder("."))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; {_HOW_TO_WRITE}") from None
+    except json.JSONDecodeError as error:
+        at = Location(path, error.lineno, error.colno)
+        raise InputError(f"not JSON ({error.msg}); {_HOW_TO_WRITE}", at) from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{path} cannot be read as JSON; {_HOW_TO_WRITE}") from None
+    except InputError as error:
+        raise InputError(f"{path} is no report: {error.message}; {_HOW_TO_WRITE}") from None
 
 
 def _object(entry: _Json) -> ObjectId:

@@ -1,4 +1,4 @@
-"""A rule's docstring, as `reslint explain` prints it and as the rule reference shows it."""
+"""The rules in words: the list of `reslint rules`, `reslint explain` and the rule reference."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from textwrap import dedent
 
+from reslint.engine.registry import all_rules
+from reslint.engine.rule_settings import RuleSettings
+from reslint.report import Style
 from reslint.rule import Rule
 
 _HEADING = re.compile(r"^(Why|Bad|Good):[ \n]", re.MULTILINE)
@@ -23,6 +26,33 @@ def sections(rule: Rule) -> dict[str, str]:
 def explanation(rule: Rule, severity: str) -> str:
     options = "".join(f"\n  {line}" for line in _options(rule))
     return f"{rule.id} ({severity})\n\n{rule.doc}\n" + (f"\nOptions:{options}\n" if options else "")
+
+
+def as_text(settings: RuleSettings, style: Style) -> str:
+    lines = []
+    id_width = max(map(len, all_rules()))
+    for group, members in groupby(all_rules().values(), key=lambda rule: rule.group):
+        lines.append(style.paint(group, "bold"))
+        for rule in members:
+            lead = f"  {rule.id:{id_width}}  {settings.severities[rule.id].value:7}  "
+            first, *rest = style.lines(rule.summary, indent=len(lead))
+            lines += [lead + first, *(" " * len(lead) + line for line in rest)]
+        lines.append("")
+    return "\n".join([*lines, "More on each: reslint explain RULE", ""])
+
+
+def as_json(settings: RuleSettings) -> str:
+    listing = [
+        {
+            "id": rule.id,
+            "group": rule.group,
+            "severity": settings.severities[rule.id].value,
+            "summary": rule.summary,
+            "options": settings.options[rule.id],
+        }
+        for rule in all_rules().values()
+    ]
+    return json.dumps({"version": 1, "rules": listing}, indent=2) + "\n"
 
 
 def reference(rules: Iterable[Rule]) -> str:
