@@ -1,6 +1,8 @@
 import json
+import os
 import ssl
 import subprocess
+import sys
 import time
 from email.utils import formatdate
 
@@ -219,3 +221,9 @@ def test_a_missing_report():
     done = reslint("comment", "absent.json", "--dry-run")
     assert done.returncode == 2
     assert "--output json=FILE" in done.stderr
+
+
+def test_a_closed_standard_input_is_named():
+    command = [sys.executable, "-m", "reslint", "comment", "-", "--dry-run"]
+    done = subprocess.run(command, capture_output=True, preexec_fn=lambda: os.close(0))
+    assert done.returncode == 2 and b"standard input is closed" in done.stderr

@@ -86,6 +86,8 @@ def read_digest(path: str) -> Digest:
     """Of a JSON report that an earlier run wrote; "-" is standard input."""
     from reslint.config.schema import check_schema  # Slow to import, and `check` does without.
 
+    if path == "-" and sys.stdin is None:
+        raise InputError("standard input is closed")
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
             report = json.loads(read_bounded(file))
