@@ -1,4 +1,4 @@
-"""The examples of docs/reference/api.md, run as they stand."""
+"""The examples of the Python API and of a rule of your own, run as they stand."""
 
 import inspect
 import json
@@ -13,8 +13,9 @@ from tests.manifests import COMPLIANT
 from tests.support import ROOT, reslint
 
 PAGE = (ROOT / "docs/reference/api.md").read_text(encoding="utf-8")
-LINTING, RULE = re.findall(r"```python\n(.*?)```", PAGE, re.S)
-(PYPROJECT,) = re.findall(r"```toml\n(.*?)```", PAGE, re.S)
+GUIDE = (ROOT / "docs/guides/own-rules.md").read_text(encoding="utf-8")
+LINTING, RULE, RULE_TEST, CEL_RULE = re.findall(r"```python\n(.*?)```", PAGE + GUIDE, re.S)
+(PYPROJECT,) = re.findall(r"```toml\n(.*?)```", GUIDE, re.S)
 
 
 @pytest.fixture(scope="module")
@@ -51,9 +52,22 @@ def test_a_rule_from_another_package_runs_and_takes_options(installed, tmp_path)
     assert (done.returncode, finding["rule"], finding["hint"]) == (
         1,
         "short-grace-period",
-        "Allow 90 s.",
+        "Set it to 90.",
     )
     assert "in flight" in check(installed, RULE, "explain", "short-grace-period").stdout
+
+
+def test_the_documented_test_passes(installed):
+    (installed / "team_rules.py").write_text(RULE)
+    (installed / "deployment.yaml").write_text(COMPLIANT.read_text())
+    script = f"{RULE_TEST}\ntest_the_default_grace_period_is_too_short()"
+    subprocess.run([sys.executable, "-B", "-c", script], cwd=installed, check=True)
+
+
+@pytest.mark.parametrize("home", ["reslint.api", "reslint.rule"])
+def test_a_rule_from_another_package_is_exported_as_cel(installed, home):
+    module = CEL_RULE.replace("reslint.api", home)
+    assert "endsWith(':latest')" in check(installed, module, "policy").stdout
 
 
 @pytest.mark.parametrize(
