@@ -87,6 +87,8 @@ class Target(ABC):
     runs_commands: ClassVar[bool] = False
     #: `-f` and `--set` apply to it.
     takes_values: ClassVar[bool] = False
+    #: The subfolder of each input in which every file is rendered, tracked or not.
+    template_folder: ClassVar[str | None] = None
 
     settings: Settings
     #: None for the plain manifests that no target of the config covers.

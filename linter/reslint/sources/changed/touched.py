@@ -133,7 +133,12 @@ def uncommitted_parts(root: RootFolder, targets: Sequence[Target]) -> Iterator[I
     if not rendered or not (others := untracked(top, ignored=False)):
         return
     inputs = {path for target in rendered for path in _real_inputs(target)}
-    templates = tuple(os.path.join(path, "templates", "") for path in inputs)
+    templates = tuple(
+        os.path.join(path, target.template_folder, "")
+        for target in rendered
+        if target.template_folder
+        for path in _real_inputs(target)
+    )
     for path in sorted(others):
         is_template = path.startswith(templates) and not os.path.basename(path).startswith(".")
         if path in inputs or (is_template and not path.lower().endswith(_PROSE)):

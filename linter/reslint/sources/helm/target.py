@@ -25,6 +25,7 @@ class ChartTarget(Target):
     kind = "chart"
     noun = "chart"
     takes_values = True
+    template_folder = "templates"
 
     #: A local folder or package, an oci:// address, or a name in `repo`.
     chart: str
