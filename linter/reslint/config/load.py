@@ -1,7 +1,5 @@
 """Lays the config over the profile, a target over the config, and the flags over all."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Says which cluster and node labels a run's verdicts rest on, and how to name another cluster."""
 
-from __future__ import annotations
-
 from reslint.engine.releases import ReleaseSet
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster

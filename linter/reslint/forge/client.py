@@ -1,7 +1,5 @@
 """JSON over HTTP with a token, which goes to one address only and into no message."""
 
-from __future__ import annotations
-
 import json
 import re
 import ssl

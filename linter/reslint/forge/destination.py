@@ -1,7 +1,5 @@
 """Which merge request to write to, and with which token: from the flags, else the CI job."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The comments of a GitHub pull request."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 

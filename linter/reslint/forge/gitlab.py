@@ -1,7 +1,5 @@
 """The notes of a GitLab merge request."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from urllib.parse import quote, unquote
 

@@ -1,7 +1,5 @@
 """One note, created once and then edited in place."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from hashlib import sha256
 from urllib.parse import quote

@@ -1,7 +1,5 @@
 """A GitLab thread on each finding's line, open for as long as the finding is."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping

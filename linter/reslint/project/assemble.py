@@ -1,7 +1,5 @@
 """Turns what was read into clusters, each with its releases."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 
 from reslint.config.settings import Settings

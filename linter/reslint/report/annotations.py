@@ -1,7 +1,5 @@
 """Findings and input errors as one list, ready for the formats that CI systems read."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256

@@ -1,7 +1,5 @@
 """What the note on a merge request shows of a JSON report."""
 
-from __future__ import annotations
-
 import json
 import sys
 from contextlib import nullcontext

@@ -1,7 +1,5 @@
 """The note on a merge request, which is also the job summary and the `markdown` format."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

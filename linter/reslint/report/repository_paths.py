@@ -1,7 +1,5 @@
 """Locations as GitLab and GitHub want them: from the root of the repository."""
 
-from __future__ import annotations
-
 import os
 from functools import cache, cached_property
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The rules in words: the list of `reslint rules`, `reslint explain` and the rule reference."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator

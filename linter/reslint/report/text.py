@@ -1,7 +1,5 @@
 """The report for people: each workload's worst case, and then what to change."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace

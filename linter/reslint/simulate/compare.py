@@ -3,8 +3,6 @@
 `fix`, `--base` and the Markdown report share it, and each words or filters the result.
 """
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple, get_args
 
 from reslint.model.workloads.workload import Workload

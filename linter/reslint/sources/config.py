@@ -1,7 +1,5 @@
 """The config with its targets, each read by its own kind."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field

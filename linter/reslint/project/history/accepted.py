@@ -21,7 +21,7 @@ from reslint.project.history.baseline import (
     read_baseline_if_any,
     write_baseline,
 )
-from reslint.project.history.renames import ObjectIndex
+from reslint.project.history.renames import RevisionObjects
 from reslint.project.project import Project, TargetSet
 from reslint.rule import Severity
 from reslint.sources.plain.source import plain_targets
@@ -41,7 +41,7 @@ class BaselineMatcher:
         self._selection = project.selection
         self._is_partial = release_set.is_partial
         self._is_whole_config = bool(config.targets) and not release_set.is_partial
-        self._objects = ObjectIndex(release_set, config)
+        self._objects = RevisionObjects(release_set, config)
         self._portable = self._objects.fingerprints.portable
         self._targets = {source.target.name: source.target for source in release_set.sources}
         self._present = {target.name: target for target in config.targets} | self._targets

@@ -10,7 +10,7 @@ from reslint.engine.run import run_rules
 from reslint.errors import InputError
 from reslint.project.assemble import assemble
 from reslint.project.history.baseline import BaselineEntry, read_baseline_if_any
-from reslint.project.history.renames import ObjectIndex
+from reslint.project.history.renames import RevisionObjects
 from reslint.project.project import Project
 from reslint.sources.changed.base_targets import BaseTargets
 from reslint.sources.config import Config, load_config
@@ -40,7 +40,7 @@ class BaseRevision:
         return {f.fingerprint: Accepted(f.severity, f.verdict) for f in self.findings}
 
     def add(
-        self, report: Report, then: ObjectIndex, today: ObjectIndex, gone: set[str | None]
+        self, report: Report, then: RevisionObjects, today: RevisionObjects, gone: set[str | None]
     ) -> None:
         """Take in its report. `gone` has the targets that were read only as they may have moved."""
         successors = then.successors(today)
@@ -112,7 +112,7 @@ def check_base(ref: str, project: Project, today: ReleaseSet, baseline: str | No
             return BaseRevision(ref, [error])
         accepted = _accepted_then(baseline, earlier) if baseline else []
         revision = BaseRevision(ref, [*errors, *report.errors], _unread(release_set), accepted)
-        then, now = ObjectIndex(release_set, base_config), ObjectIndex(today, config)
+        then, now = RevisionObjects(release_set, base_config), RevisionObjects(today, config)
         revision.add(report, then, now, {target.name for target in gone})
     return revision
 

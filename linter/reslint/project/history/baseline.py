@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from reslint.engine.result import ObjectId, ReportedFinding
 from reslint.errors import InputError, Location
-from reslint.project.history.renames import ObjectIndex
+from reslint.project.history.renames import RevisionObjects
 from reslint.read.files import read_bounded
 from reslint.read.root import RootFolder
 from reslint.simulate.verdict import VERDICTS
@@ -28,7 +28,7 @@ class Baseline(NamedTuple):
     origins: Mapping[str, str]
 
 
-def entry_of(finding: ReportedFinding, objects: ObjectIndex) -> BaselineEntry:
+def entry_of(finding: ReportedFinding, objects: RevisionObjects) -> BaselineEntry:
     indexed = objects.of(finding)
     return {
         "target": finding.target,

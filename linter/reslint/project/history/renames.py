@@ -32,7 +32,7 @@ class IndexedObject(NamedTuple):
         return None if self.is_workload else kind, name
 
 
-class ObjectIndex:
+class RevisionObjects:
     """The objects of one revision, by their identity and by where they stand."""
 
     def __init__(self, release_set: ReleaseSet, config: Config) -> None:
@@ -60,7 +60,7 @@ class ObjectIndex:
         path = finding.workload.document.path if finding.workload else finding.location.path
         return self.at(finding.target, finding.object, path)
 
-    def successors(self, later: ObjectIndex) -> dict[ObjectIdentity, ObjectIdentity]:
+    def successors(self, later: RevisionObjects) -> dict[ObjectIdentity, ObjectIdentity]:
         """What each copy of an object is now. One that is gone may have become one that is new."""
         gone, arrived, found = dict(self.by_identity), dict(later.by_identity), {}
         for key in _SHARED:

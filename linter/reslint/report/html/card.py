@@ -1,7 +1,5 @@
 """One workload on the page."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from reslint.engine.result import ReportedFinding, WorkloadResult

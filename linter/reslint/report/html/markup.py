@@ -1,7 +1,5 @@
 """Builds HTML in which whatever is not `Html` already is text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from html import escape
 from typing import TypeAlias

@@ -1,7 +1,5 @@
 """Puts the page together. Every answer is written here; the script only shows the chosen one."""
 
-from __future__ import annotations
-
 from base64 import b64encode
 from collections.abc import Callable, Iterable
 from hashlib import sha256

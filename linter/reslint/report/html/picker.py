@@ -1,7 +1,5 @@
 """The failures that the page offers, and the controls that choose among them."""
 
-from __future__ import annotations
-
 from reslint.project.failure import WORST_NODE, WORST_SHARE, Failure
 from reslint.project.simulate import Simulation
 from reslint.report.html.markup import Html, tag

@@ -1,7 +1,5 @@
 """The reports of `simulate`. Each module has `render(simulation, style) -> str`."""
 
-from __future__ import annotations
-
 from importlib import import_module
 
 from reslint.project.simulate import Simulation

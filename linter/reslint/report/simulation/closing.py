@@ -1,7 +1,5 @@
 """What the text, the Markdown and the page all say about the run as a whole."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
 

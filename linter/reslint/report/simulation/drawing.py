@@ -1,7 +1,5 @@
 """A placement, zone by zone, folded so that 500 pods take no more room than a dozen."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The simulation for a wiki or a merge request: a table, and then what needs saying."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from reslint.engine.result import WorkloadResult

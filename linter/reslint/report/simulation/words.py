@@ -1,7 +1,5 @@
 """What the text, the Markdown and the page all say about one workload."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Whether the pods can be evicted from a cordoned node, found by trying every order of events."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Names each release that a repository declares, and that a run neither judges nor may skip."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 

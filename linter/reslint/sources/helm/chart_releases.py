@@ -1,7 +1,5 @@
 """The ways in which a chart is deployed, where no target says so."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Which base, patch or `replicas` entry holds a field that kustomize built."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress

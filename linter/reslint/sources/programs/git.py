@@ -1,7 +1,5 @@
 """What git knows of the files, and an earlier commit in a scratch folder. It is only read."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile
