@@ -117,7 +117,7 @@ def _print_comparisons(cases: Sequence[Path]) -> Comparison:
         comparisons.append(comparison := compare_folder(case))
         if comparison.faults:
             click.echo(f"{case.name}: {'; '.join(comparison.faults)}")
-    overall, agreeing = total(comparisons), sum(not one.faults for one in comparisons)
+    overall, agreeing = total(comparisons), sum(not compared.faults for compared in comparisons)
     click.echo(
         f"{agreeing} of {len(cases)} recordings agree;"
         f" {overall.definite} of {overall.unanimous} unanimous verdicts are definite"

@@ -24,7 +24,7 @@ class Case:
     @classmethod
     def load(cls, folder: Path) -> "Case":
         lists = _read_objects(folder / NODES)
-        nodes = [node for one in lists for node in one.get("items") or []]
+        nodes = [node for listing in lists for node in listing.get("items") or []]
         case = cls(nodes, _read_objects(folder / MANIFESTS), inputs_digest(folder))
         if not nodes:
             raise ConformanceError(f"{folder / NODES} is not a List of Nodes")

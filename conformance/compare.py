@@ -39,7 +39,9 @@ def total(parts: Iterable[Comparison]) -> Comparison:
 
 def compare(observed: Obj, report: Obj) -> Comparison:
     """Compare one observed.json with one report of ``reslint simulate --format json``."""
-    predictions = {f"{one['kind']}/{one['name']}": one for one in report.get("workloads", [])}
+    predictions = {
+        f"{entry['kind']}/{entry['name']}": entry for entry in report.get("workloads", [])
+    }
     return total(
         _compare_workload(key, seen, predictions.get(key))
         for key, seen in observed["workloads"].items()
@@ -79,7 +81,7 @@ def _compare_workload(key: str, observed: Obj, predicted: Obj | None) -> Compari
     faults = {*_range_faults(observed, predicted), *_drift_faults(observed, predicted)}
     unanimous = definite = 0
     for trial in ("drain", "rollout"):
-        seen, verdict = {one["result"] for one in observed[trial]}, predicted[trial]
+        seen, verdict = {run["result"] for run in observed[trial]}, predicted[trial]
         is_definite = verdict not in ("depends", "unknown")
         if is_definite and seen - {verdict}:
             faults.add(f"{trial}: saw {' and '.join(sorted(seen))}, predicted {verdict}")
@@ -110,7 +112,7 @@ def _range_faults(observed: Obj, predicted: Obj) -> Iterator[str]:
 def _drift_faults(observed: Obj, predicted: Obj) -> Iterator[str]:
     """No completed rollout may leave fewer pods outside a zone than ``after_drift``."""
     floor = predicted.get("after_drift")
-    for state in (one["after"] for one in observed["rollout"] if one["result"] == "completes"):
+    for state in (run["after"] for run in observed["rollout"] if run["result"] == "completes"):
         in_zones = [count for zone, count in state["ready_by_zone"].items() if zone]
         if not in_zones:
             continue

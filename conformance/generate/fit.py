@@ -65,7 +65,11 @@ def _matches(owner: Plan, pods: Pods, other: Plan) -> bool:
 
 
 def _term_allows(plan: Plan, term: Term, machine: Machine, placed: Placed) -> bool:
-    taken = {host.labels.get(term.key) for one, host in placed if _matches(plan, term.pods, one)}
+    taken = {
+        host.labels.get(term.key)
+        for placed_plan, host in placed
+        if _matches(plan, term.pods, placed_plan)
+    }
     domain = machine.labels.get(term.key)
     if domain is None:
         return term.repels
@@ -86,8 +90,8 @@ def _spread_allows(
         and (spread.affinity_policy == "Ignore" or _selects(plan, m))
         and (spread.taints_policy != "Honor" or _tolerates(plan, m))
     }
-    for one, host in placed:
-        if host.labels.get(spread.key) in counts and _matches(plan, spread.pods, one):
+    for placed_plan, host in placed:
+        if host.labels.get(spread.key) in counts and _matches(plan, spread.pods, placed_plan):
             counts[host.labels[spread.key]] += 1
     least = min(counts.values()) if len(counts) >= (spread.min_domains or 1) else 0
     added = _matches(plan, spread.pods, plan)
