@@ -174,6 +174,8 @@ def lint(
 
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("give each path as an argument of its own, as in lint(*paths)")
+    if not all(isinstance(path, str | os.PathLike | None) for path in (config, nodes)):
+        raise InputError("give config and nodes as the paths of files")
     if not isinstance(kube_version, str | None):
         raise InputError('give kube_version as text, such as "1.30"')
     flags = Flags(

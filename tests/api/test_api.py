@@ -30,10 +30,10 @@ def installed(tmp_path_factory):
     return site
 
 
-def check(site, module, *args):
+def check(site, module, *args, stdin=""):
     (site / "team_rules.py").write_text(module)
     env = {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}
-    return reslint(*args, env=env, cwd=site)
+    return reslint(*args, env=env, cwd=site, stdin=stdin)
 
 
 def test_linting_from_python():
@@ -98,6 +98,7 @@ def test_one_rule_may_be_named_without_a_list():
     "call",
     [
         lambda: api.lint([COMPLIANT]),
+        lambda: api.lint(COMPLIANT, config={"rules": {}}),
         lambda: api.lint(COMPLIANT, kube_version=1.3),
         lambda: api.lint(COMPLIANT).exit_status("warn"),
     ],
@@ -122,3 +123,53 @@ def test_importing_the_api_loads_nothing_that_a_run_may_not_need():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     layers = {name.split(".")[1] for name in loaded if name.startswith("reslint.")}
     assert "rule" in layers and layers.isdisjoint({"validate", "live", "policy", "fix", "report"})
+
+
+ANY_EDIT = """
+from reslint.api import Edit, Finding, rule
+
+@rule("my-edit")
+def check(workload):
+    at = {at}
+    if at.value != ["x"]:
+        yield Finding("it is wrong", at, fix=[Edit("{operation}", at, ["x"])])
+"""
+
+
+def fixed_by(site, at, operation, *args):
+    module = ANY_EDIT.format(at=at, operation=operation)
+    options = "--select=my-edit", "--format=json", *args
+    done = check(site, module, "fix", "-", *options, stdin=COMPLIANT.read_text())
+    return json.loads(done.stdout)
+
+
+@pytest.mark.parametrize("key", ["command", "args"])
+def test_a_fix_to_what_the_pods_run_is_unsafe(installed, key):
+    at = f"workload.pod.containers[0].at[{key!r}]"
+    default = fixed_by(installed, at, "set")
+    assert not default["files"] and key in default["declined"][0]["premise"]
+    assert [f["rule"] for f in fixed_by(installed, at, "set", "--unsafe")["fixed"]] == ["my-edit"]
+
+
+def test_the_documented_fix_is_safe(installed):
+    options = "-", "--select=short-grace-period"
+    done = check(installed, RULE, "fix", *options, stdin=COMPLIANT.read_text())
+    assert "+      terminationGracePeriodSeconds: 60" in done.stdout
+
+
+def test_an_unknown_operation_removes_nothing(installed):
+    result = fixed_by(installed, "workload.pod.fields.tolerations", "replace", "--unsafe")
+    assert not result["files"] and "use set, append or remove" in result["declined"][0]["reason"]
+
+
+def test_the_policy_names_the_kinds_that_a_rule_on_any_object_is_enforced_on(installed):
+    module = CEL_RULE.replace("admission=", "scope=Scope.OBJECT, admission=")
+    module = module.replace("Validation, rule", "Scope, Validation, rule")
+    policies = check(installed, module, "policy", "--select=pinned-image").stdout
+    assert "Deployments and StatefulSets only" in " ".join(policies.replace("#", "").split())
+
+
+def test_debugging_shows_where_a_rule_crashed(installed, monkeypatch):
+    monkeypatch.setenv("RESLINT_DEBUG", "1")
+    module = RULE.replace("else at.integer", "else at.integer\n    at.nothing")
+    assert "no attribute 'nothing'" in check(installed, module, COMPLIANT).stderr

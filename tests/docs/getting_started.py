@@ -18,6 +18,7 @@ def replay(text, scratch):
     A YAML block whose first line is `# FILE` is saved as that file.
     """
     folder, statuses = shutil.copytree(ROOT / "examples", scratch / "examples"), []
+    subprocess.run(["git", "init", "-q", scratch], check=True)  # Names lead from the clone's top.
     env = {**os.environ, "NO_COLOR": "1", "PYTHONUTF8": "1"}
 
     def run(block):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -83,6 +84,8 @@ class Checker:
 
 
 def crash(culprit: str, subject: object, error: Exception) -> InputError:
+    if os.environ.get("RESLINT_DEBUG"):
+        raise error
     document = subject.document if isinstance(subject, Workload) else subject
     cause = crash_cause(error)
     if not isinstance(document, Document):

@@ -23,7 +23,8 @@ _REASON_BY_SCOPE = {
 def header(plan: ExportPlan, config: Config) -> str:
     profile, action = config.settings.profile.name, "deny" if plan.denies else "warn"
     silent = (e.rule.id for e in plan.exported if not (e.admission.validations or e.admission.gap))
-    enforced = {e.rule.id: _effect(e, plan) for e in plan.exported if e.admission.validations}
+    tested = (exported for exported in plan.exported if exported.admission.validations)
+    enforced = {e.rule.id: _effect(e, plan) + _kinds_covered(e) for e in tested}
     lines = [
         f"Made by reslint policy --action {action}, for the profile {profile}.",
         "An update that adds no new violation passes, and scaling is never refused.",
@@ -54,6 +55,16 @@ def _wrapped(text: str, indent: str) -> list[str]:
         subsequent_indent=f"{indent}    ",
         break_on_hyphens=False,
     )
+
+
+def _kinds_covered(exported: ExportedRule) -> str:
+    """A rule of another scope may be meant for kinds that the policies never see."""
+    if exported.rule.scope in (Scope.REPLICATED, Scope.SERVICE):
+        return ""
+    kinds = (
+        "PodDisruptionBudgets" if exported.admission.on_budgets else "Deployments and StatefulSets"
+    )
+    return f"; on {kinds} only"
 
 
 def _effect(exported: ExportedRule, plan: ExportPlan) -> str:

@@ -28,13 +28,13 @@ class Survival:
     is_stopped: bool = False
     #: Something that bears on it was not judged.
     is_in_doubt: bool = False
-    #: The ranges reach down for want of knowledge, so their lower ends show nothing.
+    #: The ranges were widened for something not modelled, so their lower ends prove no outage.
     are_ranges_open: bool = False
 
     def after(
         self, kind: FailureKind, zone: str | None = None, left: Range | None = None
     ) -> Verdict:
-        """The verdict on one failure. A share of the nodes, or a named one, comes with `left`."""
+        """The verdict on one failure. A percentage of nodes, or a named node, comes with `left`."""
         outcome, needed = self.outcome, self.needed
         left = left or outcome.left_after(zone)
         if self.is_stopped:

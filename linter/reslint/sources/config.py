@@ -89,7 +89,8 @@ def _named_entries(top: Field) -> dict[str, tuple[SourceKind, Field]]:
     for entry in top["targets"]:
         keys = [key for key, _ in entry.entries() if key in TARGET_KINDS]
         if len(keys) != 1:
-            raise InputError(f"{entry} needs exactly one of {listed(TARGET_KINDS)}", entry.location)
+            kinds = listed(TARGET_KINDS, most=len(TARGET_KINDS))
+            raise InputError(f"{entry} needs exactly one of {kinds}", entry.location)
         [key] = keys
         kind = TARGET_KINDS[key].load()
         default = without_credentials(kind.default_name(entry, key)).removeprefix("./").rstrip("/")

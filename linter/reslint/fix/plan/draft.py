@@ -96,8 +96,10 @@ def _refuse_a_variable(edit: Edit) -> None:
 
 def _edited(data: Any, edit: Edit) -> Any:
     path = edit.at.path
-    if edit.operation != "append":
+    if edit.operation in ("set", "remove"):
         return with_value(data, path, edit.value if edit.operation == "set" else ABSENT)
+    if edit.operation != "append":
+        raise UnsafeEditError(f"its rule asks to {edit.operation}; use set, append or remove")
     items = value_at(data, path)
     if items is not None and type(items) is not list:
         raise UnsafeEditError(f"{edit.at} is not a list")

@@ -7,6 +7,7 @@ from reslint.fix.safety.placement import constraint_risks, count_risks, tolerati
 from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.rollout import rollout_risks
 from reslint.fix.safety.sizes import size_risks
+from reslint.fix.safety.unjudged import unjudged_risks
 from reslint.fix.safety.upgrade import Upgrade, upgrades
 from reslint.fix.state import ReleaseState
 from reslint.model.workloads.workload import Workload, WorkloadType
@@ -21,7 +22,8 @@ def risks(today: ReleaseState, fixed: ReleaseState) -> list[Risk]:
     changed = list(upgrades(today, fixed))
     shown = [risk for upgrade in changed for find in _FINDERS for risk in find(upgrade)]
     scalable = (upgrade for upgrade in changed if upgrade.new.type is WorkloadType.SCALABLE)
-    return [*shown, *_simulated([upgrade for upgrade in scalable if upgrade.new.keeps_running])]
+    running = [upgrade for upgrade in scalable if upgrade.new.keeps_running]
+    return [*shown, *unjudged_risks(today, fixed), *_simulated(running)]
 
 
 def _simulated(changed: list[Upgrade]) -> Iterator[Risk]:

@@ -145,7 +145,7 @@ def _nodes_needed(outcome: Outcome) -> str:
         if to_roll_out is None:
             # Nodes that are in no zone are not counted, and may be what lets it finish.
             if outcome.rollout != "completes":
-                text += " (no number lets a rollout finish)"
+                text += " (no number of nodes lets a rollout finish)"
         elif to_roll_out != to_run:
             text += f" ({to_roll_out} to roll out)"
         parts.append(text)

@@ -1,4 +1,7 @@
-"""How many pods each node and each domain can take at most, and how many it is sure to take."""
+"""How many pods each node and each domain can take at most, and how many it is sure to take.
+
+These are the limits that the `filters/` come to, solved for any number of pods at once.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,12 +11,12 @@ from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE, SUBJECT, TopologySpread
 from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem, ceil_div
 
-#: A value of the main topology key; None for the nodes that lack the label.
+#: A value of `Capacity.key`, usually a zone; None for the nodes that lack the label.
 Domain = str | None
 
 
 class DomainSpread(NamedTuple):
-    """The spread constraint on the main topology key, with its eligible domains."""
+    """The spread constraint on `Capacity.key`, with its eligible domains."""
 
     constraint: TopologySpread
     domains: tuple[Domain, ...]
@@ -49,10 +52,10 @@ class Capacity:
         self.problem, self.contention = problem, contention
         self.subject = subject = problem.subject
         spreads = subject.spreads
-        binding = [index for index in range(len(spreads)) if self._binds(index)]
-        on_nodes = [index for index in binding if spreads[index].topology_key == HOSTNAME]
-        wider = [index for index in binding if index not in on_nodes]
-        keys = [spreads[index].topology_key for index in wider]
+        in_effect = [index for index in range(len(spreads)) if self._can_refuse(index)]
+        on_nodes = [index for index in in_effect if spreads[index].topology_key == HOSTNAME]
+        on_domains = [index for index in in_effect if index not in on_nodes]
+        keys = [spreads[index].topology_key for index in on_domains]
         keys += [term.topology_key for term in subject.anti_affinity if SUBJECT in term.groups]
         keys = [key for key in keys if key != HOSTNAME]
         self.key = problem.zone_key if problem.zone_key in keys or not keys else keys[0]
@@ -60,17 +63,17 @@ class Capacity:
         #: The domain of each node set.
         self.domains = [problem.domain(node_set, self.key) for node_set in problem.node_sets]
         self.is_one_per_domain = problem.is_one_per(self.key)
-        main = (self._domain_spread(i) for i in wider if spreads[i].topology_key == self.key)
+        main = (self._domain_spread(i) for i in on_domains if spreads[i].topology_key == self.key)
         self.spread = next(main, None)
         self.covers_all_constraints = not (
-            len(wider) > (1 if self.spread else 0)
+            len(on_domains) > (1 if self.spread else 0)
             or len(on_nodes) > 1
             or set(keys) - {self.key}
             or subject.affinity
             or contention.may_block_domains
             or contention.follows_other_pods
         )
-        # Another pod that a hostname spread counts closes at most one node, as a conflict does.
+        # Another pod that a hostname spread counts blocks at most one node, as a conflict does.
         counted = sum(contention.counted_by_spread[index] for index in on_nodes)
         self._conflicts = contention.conflicts + counted
         self._node_slots = self._usable(contention.node_slots)
@@ -105,7 +108,7 @@ class Capacity:
     def guaranteed(self, per_node: int, lost_nodes: int = 0) -> dict[Domain, int]:
         """Return what each domain takes for certain, at up to `per_node` pods on a node.
 
-        Each domain is charged for every conflict and lost node, each at its largest node.
+        Every conflict and lost node is taken from each domain, as if it cost its largest node.
         """
         contention = self.contention
         sums: Counter[Domain] = Counter()
@@ -157,7 +160,7 @@ class Capacity:
 
     @property
     def guaranteed_per_node(self) -> int:
-        """The pods that a node takes before a spread over hostnames can close it for good."""
+        """The pods that a node takes before a spread over hostnames can block it for good."""
         smallest, spread = self._smallest_node(self._node_slots), self.spread
         if not smallest or self._conflicts or self.is_one_per_domain:
             return self.node_max_skew
@@ -201,7 +204,7 @@ class Capacity:
     def _eligible_nodes(self, index: int) -> int:
         return sum(s.nodes for s in self.problem.node_sets if s.eligible[SUBJECT][index])
 
-    def _binds(self, index: int) -> bool:
+    def _can_refuse(self, index: int) -> bool:
         """Whether this spread can ever refuse a node."""
         spread = self.subject.spreads[index]
         if not (spread.groups or self.contention.counted_by_spread[index]):

@@ -66,7 +66,7 @@ class NodeSet(NamedTuple):
 
 
 class SchedulingProblem(NamedTuple):
-    """Pods to schedule, and the nodes for them. The first group is the workload in question."""
+    """Pods to schedule, and the nodes for them. The first group, the subject, is being judged."""
 
     #: Those in use, other than the hostname.
     topology_keys: tuple[str, ...]

@@ -26,7 +26,7 @@ _MAX_PODS = 48
 
 @lru_cache(maxsize=256)
 def search(problem: SchedulingProblem, *, by_node: bool = False) -> SearchedPlacements | None:
-    """Return None where it costs too much. `by_node` pools no node set."""
+    """Return None where it takes too many steps. `by_node` keeps every node's own count."""
     if len(problem.node_sets) > _MAX_NODE_SETS:
         return None
     pooled = (False,) * len(problem.node_sets) if by_node else poolable(problem)

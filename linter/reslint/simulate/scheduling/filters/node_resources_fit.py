@@ -11,6 +11,6 @@ from reslint.simulate.scheduling.problem import UNLIMITED
 
 
 def pods_that_fit(free: Iterable[int], requests: Iterable[int]) -> int:
-    """How many such pods pass in a row. Both arguments list the same resources, in one order."""
+    """How many such pods a node takes. Both arguments list the same resources, in one order."""
     pairs = zip(free, requests, strict=True)
     return min((max(left, 0) // request for left, request in pairs if request), default=UNLIMITED)

@@ -11,6 +11,9 @@ A domain is one value of the `topologyKey` label, such as one zone. A node passe
 
 So with maxSkew 1, and 2 pods in zone a and 1 in zone b, only the nodes of b pass. If those
 are full or dead, the pod stays Pending: they are still eligible.
+
+`scheduler.py` and `verify` call this for each pod. `capacity.py` solves the same inequality in
+closed form, which spares most workloads that search; test_against_naive.py holds both to it.
 """
 
 from collections import defaultdict
@@ -24,7 +27,10 @@ from reslint.simulate.scheduling.filters import DomainOf, Filter, NodeT
 def is_eligible(
     spread: Spread | TopologySpread, *, has_keys: bool, is_selected: bool, is_tolerated: bool
 ) -> bool:
-    """Whether a node counts. `has_keys`: it has the label of each of the pod's hard spreads."""
+    """Whether a node's domain counts, be the node full or not.
+
+    `has_keys`: it has the label of each of the pod's hard spreads.
+    """
     return (
         has_keys
         and (is_selected or not spread.honors_affinity)  # nodeAffinityPolicy, by default Honor
