@@ -12,19 +12,28 @@ from conformance.compare import Comparison, compare_folder, total
 from conformance.control_plane import control_plane
 from conformance.errors import ConformanceError
 from conformance.generate import write_case
+from conformance.generate.clusters import write_cluster_case
 from conformance.generate.unhardened import write_unhardened
-from conformance.record import ROLLOUTS, record
+from conformance.record import record
+from conformance.recorder import Effort
 from conformance.snapshot import running_case
 from conformance.timers import Timers
 from conformance.upgrade import try_upgrades
 
+FAMILIES = {"release": write_case, "cluster": write_cluster_case}
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 folders_argument = click.argument("folders", nargs=-1, required=True, type=FOLDER)
 jobs_option = click.option(
     "--jobs", type=click.IntRange(min=1), default=1, help="Control planes to run at once."
 )
 rollouts_option = click.option(
-    "--rollouts", type=click.IntRange(min=1), default=ROLLOUTS, help="Rollouts of each workload."
+    "--rollouts",
+    type=click.IntRange(min=1),
+    default=Effort.rollouts,
+    help="Rollouts of each workload.",
+)
+brief_option = click.option(
+    "--brief", is_flag=True, help="Lose each zone once, and make one trial of each other kind."
 )
 quiet_option = click.option(
     "--quiet",
@@ -44,10 +53,14 @@ def cli() -> None:
 @folders_argument
 @jobs_option
 @rollouts_option
+@brief_option
 @quiet_option
-def record_command(folders: Sequence[Path], jobs: int, rollouts: int, quiet: float) -> None:
+def record_command(
+    folders: Sequence[Path], jobs: int, rollouts: int, brief: bool, quiet: float
+) -> None:
     """Write observed.json in each case."""
-    sys.exit(0 if record(case_folders(folders), Timers(quiet=quiet), rollouts, jobs) else 1)
+    effort = Effort(rollouts, brief)
+    sys.exit(0 if record(case_folders(folders), Timers(quiet=quiet), effort, jobs) else 1)
 
 
 @cli.command("compare")
@@ -59,18 +72,28 @@ def compare_command(folders: Sequence[Path]) -> None:
 
 
 @cli.command("random")
+@click.option("--family", type=click.Choice(list(FAMILIES)), default="release")
 @click.option("--seed", type=click.IntRange(min=0), required=True)
 @click.option("--count", type=click.IntRange(min=1), required=True)
 @click.option("--into", type=click.Path(file_okay=False, path_type=Path), required=True)
 @jobs_option
 @rollouts_option
+@brief_option
 @quiet_option
 def random_command(
-    seed: int, count: int, into: Path, jobs: int, rollouts: int, quiet: float
+    family: str,
+    seed: int,
+    count: int,
+    into: Path,
+    jobs: int,
+    rollouts: int,
+    brief: bool,
+    quiet: float,
 ) -> None:
     """Generate cases, record those that are not yet recorded, and compare."""
-    cases = [write_case(into, seed, index) for index in range(count)]
-    record([case for case in cases if not is_recorded(case)], Timers(quiet=quiet), rollouts, jobs)
+    cases = [FAMILIES[family](into, seed, index) for index in range(count)]
+    unrecorded = [case for case in cases if not is_recorded(case)]
+    record(unrecorded, Timers(quiet=quiet), Effort(rollouts, brief), jobs)
     sys.exit(1 if _print_comparisons(cases).faults else 0)
 
 

@@ -10,9 +10,10 @@ import yaml
 
 from conformance.api import Obj
 from conformance.errors import ConformanceError
-from conformance.objects import WORKLOAD_KINDS
+from conformance.objects import NEIGHBOUR_KINDS, WORKLOAD_KINDS, release_of
 
 NODES, MANIFESTS, OBSERVED = "nodes.yaml", "manifests.yaml", "observed.json"
+PEAK = "oracle.example/peak"
 
 
 @dataclass(frozen=True)
@@ -43,15 +44,33 @@ class Case:
 
     @property
     def workloads(self) -> list[Obj]:
-        return [o for o in self.objects if o["kind"] in WORKLOAD_KINDS]
+        return self.of_kind(*WORKLOAD_KINDS)
 
     @property
     def surroundings(self) -> list[Obj]:
         """What is created before the workloads. Namespaces are made on demand and never deleted."""
-        return [o for o in self.objects if o["kind"] not in (*WORKLOAD_KINDS, "Namespace")]
+        others = (*WORKLOAD_KINDS, *NEIGHBOUR_KINDS, "Namespace")
+        return [o for o in self.objects if o["kind"] not in others]
+
+    @property
+    def releases(self) -> dict[str, list[Obj]]:
+        """The objects of each release. Those that name none are under ""."""
+        releases: dict[str, list[Obj]] = {}
+        for obj in self.objects:
+            releases.setdefault(release_of(obj), []).append(obj)
+        return releases
+
+    @property
+    def is_scaled(self) -> bool:
+        """Whether it was recorded after an autoscaler's target had been taken to its maximum."""
+        autoscalers = self.of_kind("HorizontalPodAutoscaler")
+        return any(PEAK in (o["metadata"].get("annotations") or {}) for o in autoscalers)
+
+    def of_kind(self, *kinds: str) -> list[Obj]:
+        return [o for o in self.objects if o["kind"] in kinds]
 
     def has(self, kind: str) -> bool:
-        return any(o["kind"] == kind for o in self.objects)
+        return bool(self.of_kind(kind))
 
 
 def _read_objects(path: Path) -> list[Obj]:

@@ -3,7 +3,7 @@
 import copy
 from collections import Counter
 
-from conformance.api import collection, url
+from conformance.api import Obj, collection, url
 from conformance.case import Case
 from conformance.control_plane import ControlPlane
 from conformance.mirror import CANARY_NAMESPACE, WATCHED, Mirror, is_canary
@@ -11,6 +11,7 @@ from conformance.nodes import Nodes
 from conformance.objects import (
     WORKLOAD_KINDS,
     has_taint,
+    is_owned_by,
     is_ready,
     key_of,
     name_of,
@@ -24,6 +25,18 @@ from conformance.waiter import Waiter
 VOLUME_QUIET_SECONDS = 2
 
 
+def _waves(case: Case, turn: int) -> list[list[Obj]]:
+    """What makes pods, in the order of creation: DaemonSets, then one release after another."""
+    releases = [
+        makers
+        for objects in case.releases.values()
+        if (makers := [o for o in objects if o["kind"] in (*WORKLOAD_KINDS, "Job", "Pod")])
+    ]
+    first = turn % len(releases)
+    waves = [case.of_kind("DaemonSet"), *releases[first:], *releases[:first]]
+    return [wave for wave in waves if wave]
+
+
 class Cluster:
     def __init__(self, plane: ControlPlane, timers: Timers) -> None:
         self.api, self.timers = plane.api, timers
@@ -33,11 +46,15 @@ class Cluster:
         self.case = Case(nodes=[], objects=[], digest="")
         self._ensure_namespace(CANARY_NAMESPACE)
 
-    def start(self, case: Case) -> None:
-        """Create the case from nothing, and wait for its steady state."""
+    def start(self, case: Case, turn: int = 0) -> None:
+        """Create the case from nothing, and wait for its steady state.
+
+        With each ``turn``, another release is the first to be installed.
+        """
         self._clear()
         self.case = case
-        self.wait.quiet = self.timers.quiet + VOLUME_QUIET_SECONDS * case.has("StorageClass")
+        has_volumes = case.has("StorageClass") or case.has("PersistentVolume")
+        self.wait.quiet = self.timers.quiet + (VOLUME_QUIET_SECONDS if has_volumes else 0)
         for node in copy.deepcopy(case.nodes):
             notes = node["metadata"].setdefault("annotations", {})
             notes["volumes.kubernetes.io/controller-managed-attach-detach"] = "true"
@@ -48,15 +65,30 @@ class Cluster:
             self.api.create(obj)
         self.wait.until("nodes and quotas", self._is_prepared)
         self.wait.round_trip()
-        for workload in case.workloads:  # last, as Helm does
-            self.api.create(workload)
+        *earlier, last = _waves(case, turn)  # after their surroundings, as Helm does
+        for wave in earlier:
+            for obj in wave:
+                self.api.create(obj)
+            self.wait.settle(self._has_all_daemons)
+        for obj in last:
+            self.api.create(obj)
         self.wait.settle(self.all_ready)
 
     def all_ready(self) -> bool:
-        """Whether every workload has all its replicas Ready and no other pod."""
+        """Whether every pod is Ready, and every workload has its replicas and no more."""
         pods = self.mirror.items("Pod")
         wanted = Counter({key_of(w): replicas_of(w) for w in self.case.workloads})
-        return all(map(is_ready, pods)) and Counter(map(owner_of, pods)) == wanted
+        found = Counter(owner_of(pod) for pod in pods if is_owned_by(pod, *WORKLOAD_KINDS))
+        return all(map(is_ready, pods)) and found == wanted and self._has_all_daemons()
+
+    def _has_all_daemons(self) -> bool:
+        """Whether each DaemonSet has made a pod for each of its nodes."""
+        found = Counter(map(owner_of, self.mirror.items("Pod")))
+        return all(
+            daemons["status"].get("observedGeneration")
+            and found[key_of(daemons)] == daemons["status"]["desiredNumberScheduled"]
+            for daemons in self.mirror.items("DaemonSet")
+        )
 
     def _is_prepared(self) -> bool:
         nodes, quotas = self.mirror.items("Node"), self.mirror.items("ResourceQuota")
@@ -78,15 +110,19 @@ class Cluster:
     def _purge(self, *kinds: str) -> int:
         """Delete the case's objects of these kinds; return how many there were."""
         found = [url(kind, o) for kind in kinds for o in self.api.items(kind) if not is_canary(o)]
+        # A Job would otherwise wait for the garbage collector, which does not run.
+        options = {"gracePeriodSeconds": 0, "propagationPolicy": "Background"}
         for path in found:
-            self.api.call("DELETE", path, {"gracePeriodSeconds": 0}, ok=(404, 409))
+            self.api.call("DELETE", path, options, ok=(404, 409))
         return len(found)
 
     def _clear(self) -> None:
         self.mirror.track_min_ready({})
         self.nodes.dead = set(map(name_of, self.case.nodes))
         owned = ("ReplicaSet", "ControllerRevision", "Pod")
-        self.wait.until("workloads to go", lambda: not self._purge(*WORKLOAD_KINDS, *owned))
+        owners = (*WORKLOAD_KINDS, "DaemonSet", "Job")
+        self.wait.until("workloads to go", lambda: not self._purge(*owners))
+        self.wait.until("their pods to go", lambda: not self._purge(*owned))
         self.wait.until("volumes to detach", lambda: not self.mirror.items("VolumeAttachment"))
         for obj in self.case.surroundings:
             self.api.call("DELETE", url(obj["kind"], obj), ok=(404,))

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from conformance.api import Obj
-from conformance.case import MANIFESTS, NODES, read_recording
+from conformance.case import Case, read_recording
 from conformance.errors import ConformanceError
+from conformance.repository import as_repository
 
-SIMULATE = ("simulate", MANIFESTS, "--nodes", NODES, "--format", "json")
+SIMULATE = ("simulate", "--targets", "--format", "json")
 SIMULATE_SECONDS = 300
+STAGES_OF_A_LOSS = ("right_after", "after_eviction", "settled")
 # A simulator that always said "depends" would never be wrong.
 DEFINITE_SHARE = 0.9
 
@@ -37,13 +39,16 @@ def total(parts: Iterable[Comparison]) -> Comparison:
     )
 
 
-def compare(observed: Obj, report: Obj) -> Comparison:
-    """Compare one observed.json with one report of ``reslint simulate --format json``."""
+def compare(observed: Obj, report: Obj, *, is_scaled: bool = False) -> Comparison:
+    """Compare one observed.json with one report of ``reslint simulate --format json``.
+
+    Only the verdict holds of a case that ``is_scaled``: the rest is about the lowest count.
+    """
     predictions = {
         f"{entry['kind']}/{entry['name']}": entry for entry in report.get("workloads", [])
     }
     return total(
-        _compare_workload(key, seen, predictions.get(key))
+        _compare_workload(key, seen, predictions.get(key), is_scaled)
         for key, seen in observed["workloads"].items()
     )
 
@@ -51,7 +56,9 @@ def compare(observed: Obj, report: Obj) -> Comparison:
 def compare_folder(folder: Path) -> Comparison:
     """A missing or stale recording is a fault too, and so is a missing report."""
     try:
-        return compare(read_recording(folder), _simulate(folder))
+        observed = read_recording(folder)
+        with as_repository(folder) as root:
+            return compare(observed, _simulate(root), is_scaled=Case.load(folder).is_scaled)
     except ConformanceError as error:
         return Comparison(faults=(str(error),))
 
@@ -75,10 +82,17 @@ def _simulate(folder: Path) -> Obj:
     return report
 
 
-def _compare_workload(key: str, observed: Obj, predicted: Obj | None) -> Comparison:
+def _compare_workload(
+    key: str, observed: Obj, predicted: Obj | None, is_scaled: bool
+) -> Comparison:
     if predicted is None:
         return Comparison(faults=(f"{key} is not in the report",))
-    faults = {*_range_faults(observed, predicted), *_drift_faults(observed, predicted)}
+    if is_scaled:
+        return Comparison(
+            tuple(f"{key} {x}" for x in sorted({*_verdict_faults(observed, predicted)}))
+        )
+    checks = (_range_faults, _drift_faults, _verdict_faults, _recovery_faults)
+    faults = {fault for check in checks for fault in check(observed, predicted)}
     unanimous = definite = 0
     for trial in ("drain", "rollout"):
         seen, verdict = {run["result"] for run in observed[trial]}, predicted[trial]
@@ -107,6 +121,35 @@ def _range_faults(observed: Obj, predicted: Obj) -> Iterator[str]:
             yield from _outside(f"loss of {zone}", trial["right_after"]["ready"], span)
     for trial in observed["node_loss"]:
         yield from _outside("node loss", trial["right_after"]["ready"], predicted["node_loss"])
+
+
+def _losses(observed: Obj, predicted: Obj) -> Iterator[tuple[str, Obj, str | None]]:
+    """Each trial's name, its Loss, and what was foreseen for the lost pods."""
+    for trial in observed["zone_loss"]:
+        # The loss of the only zone is not judged.
+        if (zone := trial["lost"]) and len(predicted["zone_loss"]) > 1:
+            yield f"loss of {zone}", trial, predicted["after_zone_loss"].get(zone)
+    for trial in observed["node_loss"]:
+        yield "node loss", trial, predicted["after_node_loss"]
+
+
+def _verdict_faults(observed: Obj, predicted: Obj) -> Iterator[str]:
+    """A workload that survives has enough pods at every stage of every loss."""
+    needed = predicted["pods_needed"] or 1
+    for what, trial, _ in _losses(observed, predicted):
+        fewest = min(trial[stage]["ready"] for stage in STAGES_OF_A_LOSS)
+        if predicted["verdict"] == "survives" and fewest < needed:
+            yield f"{what}: saw {fewest} left of the {needed} needed, predicted survives"
+
+
+def _recovery_faults(observed: Obj, predicted: Obj) -> Iterator[str]:
+    """Pods that are said to be replaced must be, and only preemption may take the survivors."""
+    for what, trial, foreseen in _losses(observed, predicted):
+        before, left, settled = (trial[x]["ready"] for x in ("before", "right_after", "settled"))
+        if foreseen == "replaced" and settled < before:
+            yield f"{what}: settled at {settled} of {before}, predicted replaced"
+        elif foreseen not in ("preempted", "unknown") and settled < left:
+            yield f"{what}: survivors fell from {left} to {settled}, predicted {foreseen}"
 
 
 def _drift_faults(observed: Obj, predicted: Obj) -> Iterator[str]:

@@ -26,6 +26,8 @@ CONTROLLERS = (
     "deployment-controller",
     "replicaset-controller",
     "statefulset-controller",
+    "daemonset-controller",
+    "job-controller",
     "disruption-controller",
     "resourcequota-controller",
     "serviceaccount-controller",

@@ -14,6 +14,8 @@ CANARY_NAMESPACE = "conformance-canary"
 WATCHED = (
     "Pod",
     "Node",
+    "DaemonSet",
+    "Job",
     "PersistentVolumeClaim",
     "PersistentVolume",
     "VolumeAttachment",

@@ -2,17 +2,29 @@
 
 import time
 from collections.abc import Iterator
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 from conformance.api import Api, Obj, collection, url
 from conformance.mirror import Mirror
-from conformance.objects import ZONE, is_ready, is_terminating, name_of, node_of, zone_of
+from conformance.objects import (
+    ZONE,
+    is_owned_by,
+    is_ready,
+    is_terminating,
+    name_of,
+    node_of,
+    zone_of,
+)
 
 SHARED_MODES = {"ReadWriteMany", "ReadOnlyMany"}
 
 
-def _timestamp() -> str:
-    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+# The Job controller waits up to this long after a pod has stopped before it replaces it.
+JOB_BACKOFF = timedelta(minutes=10)
+
+
+def _timestamp(ago: timedelta = timedelta()) -> str:
+    return (datetime.now(timezone.utc) - ago).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _volume_for(claim: Obj, driver: str, zone: str) -> Obj:
@@ -50,6 +62,8 @@ class Nodes:
         for pod in self.unfinished_pods():
             if is_terminating(pod):
                 if self._due(pod, "stop", self._delay):
+                    if is_owned_by(pod, "Job"):
+                        self.set_ready(pod, False)
                     self.remove_pod(pod)
             elif self._due(pod, "start", self._delay):
                 self.set_ready(pod, True)
@@ -67,7 +81,8 @@ class Nodes:
                 yield pod
 
     def set_ready(self, pod: Obj, ready: bool) -> None:
-        state = {"type": "Ready", "status": str(ready), "lastTransitionTime": _timestamp()}
+        since = _timestamp(JOB_BACKOFF) if is_owned_by(pod, "Job") else _timestamp()
+        state = {"type": "Ready", "status": str(ready), "lastTransitionTime": since}
         # Without running containers, a pod terminating on a dead node would lose its volumes.
         containers = [
             {"name": c["name"], "image": c["image"], "ready": True, "state": {"running": {}}}

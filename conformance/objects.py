@@ -5,6 +5,10 @@ from conformance.api import Obj
 ZONE = "topology.kubernetes.io/zone"
 UNREACHABLE = "node.kubernetes.io/unreachable"
 WORKLOAD_KINDS = ("Deployment", "StatefulSet")
+#: Their pods take room and count for budgets, but are not reported on.
+NEIGHBOUR_KINDS = ("DaemonSet", "Job", "Pod")
+#: The annotation that names the release which an object belongs to.
+RELEASE = "conformance.example/release"
 
 
 def name_of(obj: Obj) -> str:
@@ -13,6 +17,10 @@ def name_of(obj: Obj) -> str:
 
 def key_of(workload: Obj) -> str:
     return f"{workload['kind']}/{name_of(workload)}"
+
+
+def release_of(obj: Obj) -> str:
+    return str((obj["metadata"].get("annotations") or {}).get(RELEASE, ""))
 
 
 def zone_of(node: Obj) -> str:
@@ -47,6 +55,10 @@ def owner_of(pod: Obj) -> str:
             return f"Deployment/{ref['name'].rsplit('-', 1)[0]}"
         return f"{ref['kind']}/{ref['name']}"
     return ""
+
+
+def is_owned_by(pod: Obj, *kinds: str) -> bool:
+    return owner_of(pod).partition("/")[0] in kinds
 
 
 def has_taint(node: Obj, key: str, effect: str) -> bool:

@@ -5,7 +5,9 @@ from collections import Counter
 from conformance.api import Obj, url
 from conformance.cluster import Cluster
 from conformance.objects import (
+    WORKLOAD_KINDS,
     condition,
+    is_owned_by,
     is_ready,
     is_terminating,
     key_of,
@@ -38,6 +40,7 @@ def admitted_pods(cluster: Cluster) -> dict[str, Obj]:
             "containers": {c["name"]: c["resources"] for c in pod["spec"]["containers"]},
         }
         for pod in cluster.mirror.items("Pod")
+        if is_owned_by(pod, *WORKLOAD_KINDS)
     }
 
 

@@ -8,7 +8,7 @@ from conformance.control_plane import ControlPlane
 from conformance.errors import ConformanceError
 from conformance.mirror import CANARY_NAMESPACE, Mirror
 from conformance.nodes import Nodes
-from conformance.objects import condition, replicas_of
+from conformance.objects import condition, is_terminating, key_of, owner_of, replicas_of
 from conformance.timers import Timers
 
 POLL_SECONDS = 0.07
@@ -107,4 +107,18 @@ class Waiter:
                     self._api.call("PATCH", url(kind, owner), patch, ok=(404,))
 
     def _caught_up(self) -> bool:
-        return not any(self._nodes.unfinished_pods()) and self._mirror.is_current()
+        return (
+            not any(self._nodes.unfinished_pods())
+            and not any(map(self._owes_pods, self._mirror.items("Job")))
+            and self._mirror.is_current()
+        )
+
+    def _owes_pods(self, job: Obj) -> bool:
+        """Whether a Job has yet to make a pod: its controller may be silent for long before."""
+        was_refused = (job["metadata"]["uid"], "FailedCreate") in self._mirror.warnings
+        if was_refused or job["spec"].get("suspend") or condition(job, "Failed"):
+            return False
+        pods = [pod for pod in self._mirror.items("Pod") if owner_of(pod) == key_of(job)]
+        parallelism: int = job["spec"]["parallelism"]
+        wanted: int = min(parallelism, job["spec"].get("completions", parallelism))
+        return sum(not is_terminating(pod) for pod in pods) < wanted

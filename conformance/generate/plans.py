@@ -69,11 +69,11 @@ def pod_labels(name: str) -> dict[str, str]:
 
 def draw_plans(rng: Random, machines: list[Machine]) -> list[Plan]:
     if maybe(rng, 0.65):
-        return [_plan(rng, machines, "web", None)]
-    return [_plan(rng, machines, "cache", None), _plan(rng, machines, "web", "cache")]
+        return [draw_plan(rng, machines, "web", None)]
+    return [draw_plan(rng, machines, "cache", None), draw_plan(rng, machines, "web", "cache")]
 
 
-def _plan(rng: Random, machines: list[Machine], name: str, neighbour: str | None) -> Plan:
+def draw_plan(rng: Random, machines: list[Machine], name: str, neighbour: str | None) -> Plan:
     kind = pick(rng, {"Deployment": 3, "StatefulSet": 1})
     zones = sorted({m.labels[ZONE] for m in machines if ZONE in m.labels})
     claim = _claim(rng, kind) if all(ZONE in m.labels for m in machines) else None

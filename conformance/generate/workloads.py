@@ -26,7 +26,7 @@ def workload(plan: Plan) -> Obj:
         "replicas": plan.replicas,
         **plan.update,
         "selector": {"matchLabels": {"app": plan.name}},
-        "template": {"metadata": {"labels": pod_labels(plan.name)}, "spec": _pod_spec(plan)},
+        "template": {"metadata": {"labels": pod_labels(plan.name)}, "spec": pod_spec(plan)},
     }
     if plan.kind == "StatefulSet":
         spec["serviceName"] = plan.name
@@ -39,7 +39,7 @@ def _present(**fields: object) -> Obj:
     return {name: value for name, value in fields.items() if value}
 
 
-def _pod_spec(plan: Plan) -> Obj:
+def pod_spec(plan: Plan) -> Obj:
     selection, memory = plan.selection, {"memory": f"{MEMORY_MI}Mi"}
     container = _present(
         name="app",

@@ -1,10 +1,10 @@
-"""A node is cordoned and its pods are evicted, as by kubectl drain."""
+"""A node is cordoned and emptied, as by kubectl drain --force --ignore-daemonsets."""
 
 from http import HTTPStatus
 
 from conformance.api import Api, Obj, collection, url
 from conformance.cluster import Cluster
-from conformance.objects import owner_of
+from conformance.objects import is_owned_by, owner_of
 from conformance.observe import states
 
 
@@ -15,7 +15,7 @@ def drain(cluster: Cluster, node: str) -> dict[str, Obj]:
     cluster.api.call("PATCH", f"{collection('Node')}/{node}", {"spec": {"unschedulable": True}})
     cluster.wait.round_trip()  # or a slow scheduler would send replacements to this node
     cluster.wait.settle(lambda: True)
-    pods = cluster.mirror.pods_on(node)
+    pods = [pod for pod in cluster.mirror.pods_on(node) if not is_owned_by(pod, "DaemonSet")]
     refusals, after = _evict_all(cluster, pods), states(cluster)
     return {
         key: {
@@ -26,7 +26,7 @@ def drain(cluster: Cluster, node: str) -> dict[str, Obj]:
             "min_ready": cluster.mirror.min_ready[key],
             "after": after[key],
         }
-        for key in set(map(owner_of, pods))
+        for key in set(map(owner_of, pods)) & set(before)
     }
 
 

@@ -8,8 +8,8 @@ from conformance.observe import states
 COMES_BACK, NODES_DELETED = "comes_back", "nodes_deleted"
 
 
-def lose(cluster: Cluster, lost: str, nodes: list[str], then: str) -> dict[str, Obj]:
-    """Each workload's Loss. ``lost`` names the zone or the node."""
+def lose(cluster: Cluster, lost: str, nodes: list[str], then: str | None) -> dict[str, Obj]:
+    """Each workload's Loss. ``lost`` names the zone or the node. With no ``then``, it stays so."""
     stages = {"before": states(cluster)}
     cluster.nodes.dead = set(nodes)
     for pod in filter(is_ready, cluster.mirror.pods_on(*nodes)):
@@ -22,8 +22,9 @@ def lose(cluster: Cluster, lost: str, nodes: list[str], then: str) -> dict[str, 
     stages["after_eviction"] = states(cluster)
     _outlast_grace_periods(cluster, nodes)
     stages["settled"] = states(cluster)
-    (_revive if then == COMES_BACK else _delete)(cluster, nodes)
-    cluster.wait.settle(cluster.all_ready)
+    if then:
+        (_revive if then == COMES_BACK else _delete)(cluster, nodes)
+        cluster.wait.settle(cluster.all_ready)
     return {
         key: {
             "lost": lost,

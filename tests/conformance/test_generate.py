@@ -1,11 +1,13 @@
 """The generator of random cases."""
 
+import hashlib
 import os
 import subprocess
 import sys
 
 from conformance.case import MANIFESTS, Case
 from conformance.generate import generate, write_case
+from conformance.generate.clusters import generate_cluster
 from tests.support import ROOT
 
 
@@ -14,6 +16,20 @@ def test_a_seed_gives_the_same_cases_in_another_process():
     environment = {**os.environ, "PYTHONHASHSEED": "7"}
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=environment)
     assert printed.decode().strip() == str([generate(1, index) for index in range(20)])
+
+
+def test_a_seed_gives_the_cases_that_it_always_gave():
+    cases = str([generate(1, index) for index in range(20)])
+    assert hashlib.sha256(cases.encode()).hexdigest().startswith("cb03251282e8b338")
+
+
+def test_a_run_of_clusters_covers_every_feature():
+    text = "".join(generate_cluster(1, index)[MANIFESTS] for index in range(40))
+    features = """
+        DaemonSet Job debug PriorityClass preemptionPolicy system-node-critical hostPort
+        initContainers no-provisioner local: zonal- labelled- Immediate pods-needed ResourceQuota
+    """
+    assert [feature for feature in features.split() if feature not in text] == []
 
 
 def test_seeds_and_indexes_give_different_cases():

@@ -9,6 +9,7 @@ from conformance.case import OBSERVED, read_recording
 from conformance.compare import compare_folder
 from conformance.control_plane import CONTROL_PLANE_PROGRAMS
 from conformance.record import record
+from conformance.recorder import Effort
 from conformance.snapshot import running_case
 from conformance.timers import Timers
 from tests.support import FIXTURES, require
@@ -39,7 +40,7 @@ def outcomes(observed):
 def test_a_fresh_recording_agrees_with_the_stored_one_and_the_simulator(name, tmp_path):
     require(*CONTROL_PLANE_PROGRAMS)
     case = shutil.copytree(CASES / name, tmp_path / name, ignore=shutil.ignore_patterns(OBSERVED))
-    assert record([case], Timers(), rollouts=1)
+    assert record([case], Timers(), Effort(rollouts=1))
     assert outcomes(read_recording(case)) == outcomes(read_recording(CASES / name))
     assert compare_folder(case).faults == ()
 

@@ -6,8 +6,9 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from conformance.case import case_folders, read_recording
+from conformance.case import Case, case_folders, read_recording
 from conformance.compare import SIMULATE, compare, total
+from conformance.repository import as_repository
 from reslint.cli.group import cli
 from tests.support import FIXTURES
 
@@ -16,11 +17,13 @@ CASES = case_folders([FIXTURES / "scheduler-cases"])
 
 @functools.cache
 def replay(case):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(case)
+    with as_repository(case) as root, pytest.MonkeyPatch.context() as patch:
+        patch.chdir(root)
         result = CliRunner().invoke(cli, SIMULATE, catch_exceptions=False)
     assert result.stdout, result.stderr
-    return compare(read_recording(case), json.loads(result.stdout))
+    return compare(
+        read_recording(case), json.loads(result.stdout), is_scaled=Case.load(case).is_scaled
+    )
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
