@@ -119,9 +119,9 @@ def test_a_partition_drifts_where_each_revision_is_spread_alone(replicas, partit
 
 @pytest.mark.parametrize(
     ("pod", "fewest"),
-    [({}, 1), ({"restartPolicy": "Never"}, 2), ({"annotations": {"helm.sh/hook": "test"}}, 2)],
+    [({}, 1), ({"restartPolicy": "Never"}, 1), ({"annotations": {"helm.sh/hook": "test"}}, 2)],
 )
-def test_a_bare_pod_takes_room_unless_it_ends(pod, fewest):
+def test_a_bare_pod_takes_room_unless_it_is_gone(pod, fewest):
     web = workload(2, cpu="3", **SPREAD)
     assert outcome(web, bare(cpu="4", **pod), nodes=nodes(1, 1)).ready.min == fewest
 

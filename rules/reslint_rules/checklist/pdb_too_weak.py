@@ -33,14 +33,14 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if floor < 2 or len(budgets) != 1 or budgets[0].is_from_operator or workload.quorum is not None:
         return
     budget, percent = budgets[0], context.options["pdb-too-weak"]["min_available_percent"]
-    evictable = min(budget.allowed(), floor)
+    evictable = min(budget.allowed(healthy=budget.most_healthy), floor)
     # One at a time is the strictest budget that does not block a drain.
     if evictable <= 1 or (evictable < floor and (floor - evictable) * 100 >= percent * floor):
         return
     effect = f"all {floor} pods at once"
     if evictable < floor:
         effect = f"{evictable} of {floor} pods at once, and {percent}% must stay"
-    is_shared = budget.pods + budget.daemon_pods + budget.bare_pods > floor
+    is_shared = budget.most_healthy > floor
     shared = ", and counts other workloads' pods too" if is_shared else ""
     cause = f"PodDisruptionBudget {budget.name} has {budget.limit}{shared}"
     hint, fix = one_at_a_time_hint(budget), one_at_a_time(budget)

@@ -28,6 +28,7 @@ from typing import Any
 from reslint import api
 from reslint.api import Context, Edit, Field, Finding, Scope, Workload, flow, rule
 from reslint_rules.advice import spreading
+from reslint_rules.advice.budgets import no_job
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
 from reslint_rules.advice.snippets import not_before, short
 from reslint_rules.advice.volumes import once_unshared, pinning_claim
@@ -109,11 +110,17 @@ def _effect(workload: Workload, context: Context) -> str:
 
 def _constraint(workload: Workload, context: Context) -> dict[str, Any]:
     key = spreading.revision_key(workload, context)
+    selector = own_selector(workload, context)
+    selected = context.release.pods.select(
+        workload.namespace, api.Selector.of(selector["matchLabels"])
+    )
+    if not key and any(other.may_be_running and other.controller == "Job" for other in selected):
+        selector["matchExpressions"] = [no_job(context)]
     return {
         "maxSkew": 1,
         "topologyKey": context.cluster.zone_key,
         "whenUnsatisfiable": "DoNotSchedule",
-        "labelSelector": own_selector(workload, context),
+        "labelSelector": selector,
         **({"matchLabelKeys": [key]} if key else {}),
     }
 

@@ -14,6 +14,7 @@ from reslint.model.kube.resources import limit_range_defaults
 from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.kube.strategy import Strategy, deployment_strategy, stateful_strategy
 from reslint.model.workloads.pvcs import read_claims
+from reslint.model.workloads.tasks import count_task_pods, has_finished
 from reslint.model.workloads.workload import Controller, Workload, WorkloadType
 from reslint.read.document import Document
 
@@ -62,6 +63,8 @@ def read_workload(
         component=pods.get("name"),
         claims=read_claims(fields.spec, claim_templates, inventory, settings.cluster),
     )
+    if workload.type is WorkloadType.TASK:
+        count_task_pods(workload, inventory)
     # Kubernetes' own kinds, whose groups have no dot, have no operator to add anything.
     if "." in pods["group"]:
         add_operator_settings(workload, described, pods, identity, defaults)
@@ -121,6 +124,8 @@ def _type(document: Document, controller: Controller) -> WorkloadType:
     if controller == "Job" or is_hook(document):
         return WorkloadType.TASK
     if controller == "Pod":
-        ends = document["spec"]["restartPolicy"].text in ("Never", "OnFailure")
+        ends = document["spec"]["restartPolicy"].text in ("Never", "OnFailure") or has_finished(
+            document
+        )
         return WorkloadType.TASK if ends else WorkloadType.BARE_POD
     return WorkloadType.DAEMON_SET if controller == "DaemonSet" else WorkloadType.SCALABLE

@@ -9,6 +9,7 @@ from reslint.model.kube.int_or_percent import read_int_or_percent
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import read_selector
 from reslint.model.workloads.pod_index import PodIndex
+from reslint.model.workloads.tasks import is_suspended
 from reslint.model.workloads.workload import (
     Budget,
     Workload,
@@ -73,6 +74,7 @@ def _join_budget(
     selected = pods.select(inventory.namespace_of(budget.document), budget.selector) + in_part
     budget.workloads = tuple(workload for workload in selected if workload.keeps_running)
     budget.job = next(filter(_leaves_job_pods, selected), None)
+    budget.tasks = tuple(workload for workload in selected if workload.may_be_running)
     for workload in budget.workloads:
         if workload in in_part and workload.operator_budget is None:
             _note_partial_cover(workload, budget)
@@ -89,6 +91,8 @@ def _join_budget(
 def _leaves_job_pods(workload: Workload) -> bool:
     """Whether a Job's pods stay beside the release, rather than go as soon as it is installed."""
     if workload.controller != "Job" or is_transient_hook(workload.document):
+        return False
+    if is_suspended(workload.document):
         return False
     return workload.kind != "Job" or workload.document["spec"]["ttlSecondsAfterFinished"].value != 0
 

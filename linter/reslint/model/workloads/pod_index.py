@@ -29,7 +29,7 @@ class PodIndex:
 
     def counted_by(self, spread: Spread, owner: Workload) -> Iterator[Workload]:
         """The other running workloads whose pods a spread constraint counts."""
-        return self.neighbours(owner, self.select(owner.namespace, spread.counted))
+        return self.beside(owner, self.select(owner.namespace, spread.counted))
 
     def matched_by(self, term: AffinityTerm, owner: Workload) -> Iterator[Workload]:
         """The other running workloads whose pods an affinity term matches."""
@@ -41,7 +41,7 @@ class PodIndex:
                 if term.covers(name, self._inventory.namespace_labels(name))
             ]
         for namespace in namespaces:
-            yield from self.neighbours(owner, self.select(namespace, term.matched))
+            yield from self.beside(owner, self.select(namespace, term.matched))
 
     def mounting(self, claim: Claim, owner: Workload) -> Iterator[Workload]:
         """The other running workloads that mount this PersistentVolumeClaim."""
@@ -51,3 +51,7 @@ class PodIndex:
     def neighbours(self, owner: Workload, found: Iterable[Workload]) -> Iterator[Workload]:
         """Those of `found` that run beside the owner."""
         return (other for other in found if other is not owner and other.keeps_running)
+
+    def beside(self, owner: Workload, found: Iterable[Workload]) -> Iterator[Workload]:
+        """The `neighbours`, and the tasks of `found` that may be running."""
+        return (other for other in found if other is not owner and other.takes_room)

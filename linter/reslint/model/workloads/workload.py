@@ -176,6 +176,13 @@ class Budget:
     #: These add to its healthy pods, though no count expects them.
     daemon_pods: int = 0
     bare_pods: int = 0
+    #: The tasks that it selects, whose pods are healthy while they run.
+    tasks: tuple[Workload, ...] = ()
+
+    @property
+    def most_healthy(self) -> int:
+        """Its healthy pods while every task runs."""
+        return self.pods + self.daemon_pods + self.bare_pods + sum(t.floor for t in self.tasks)
 
     def allowed(self, expected: int | None = None, healthy: int | None = None) -> int:
         """The evictions allowed at once; by default at the floor, with all pods ready."""
@@ -225,13 +232,16 @@ class Workload:
     strategy: Strategy | None
     #: The field that holds, or would hold, the declared count.
     replicas_at: Field
-    #: The lowest count that it can run at, and the field that decides it.
+    #: The lowest count that it can run at, and the field that decides it. For a task that
+    #: `may_be_running`, the pods that it runs at once.
     floor: int
     floor_at: Field
     #: The highest count; None if it has no bound.
     ceiling: int | None
     #: Which pods these are, where one object runs several sets of them: `mon`, `mgr`.
     component: str | None = None
+    #: A task of which anything from no pod to `floor` pods may be running.
+    may_be_running: bool = False
     autoscaler: Autoscaler | None = None
     budgets: tuple[Budget, ...] = ()
     #: The budget that its operator keeps; once joined, it is among `budgets`.
@@ -269,8 +279,13 @@ class Workload:
 
     @property
     def keeps_running(self) -> bool:
-        """Whether it has pods that take room, and that other pods and budgets count."""
+        """Whether it has pods at all times."""
         return self.type is not WorkloadType.TASK and self.ceiling != 0
+
+    @property
+    def takes_room(self) -> bool:
+        """Whether it has pods, at least at times, that take resources and that other pods count."""
+        return self.may_be_running or self.keeps_running
 
     @property
     def is_replicated(self) -> bool:

@@ -200,9 +200,10 @@ def _pod_group(
     required = groups(all(SUBJECT in term.groups for term in terms), related.affinity)
     other_revision = all(term.other_revision for term in terms)
     mounting = groups(True, *related.sharing_a_pvc)
+    may_be_absent = own.is_task and index != SUBJECT
     return PodGroup(
         pods=own.quota.max_pods,
-        min_pods=0 if own.unsupported else own.quota.min_pods,
+        min_pods=0 if own.unsupported or may_be_absent else own.quota.min_pods,
         requests=requests,
         spreads=tuple(s._replace(groups=groups(SUBJECT in s.groups, pods)) for s, pods in counted),
         anti_affinity=tuple(dict.fromkeys(t for t in avoided if t.groups or t.other_revision)),
@@ -210,4 +211,5 @@ def _pod_group(
         volume_topology_key=constraints.volume_topology_key,
         shared_volume=PodAffinityTerm(volume_key, mounting, True) if volume_key else None,
         tolerates_cordon=not untolerated([CORDON], constraints.nodes.tolerations),
+        may_be_absent=may_be_absent,
     )

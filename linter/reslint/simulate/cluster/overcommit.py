@@ -27,6 +27,8 @@ _NodeGroups = tuple[NodeGroup, ...]
 #: Each resource is counted in units of at most this many sizes of request.
 _MAX_UNIT_SIZES = 16
 _MAX_WORKLOADS_TRIED = 8
+#: A task may have ended, and a DaemonSet is already taken from each node's resources.
+_ALWAYS_RUNNING = (WorkloadType.SCALABLE, WorkloadType.BARE_POD)
 
 
 class _NodeSubset(NamedTuple):
@@ -130,7 +132,7 @@ class OvercommitCheck:
         """The workloads of each subset, filed under its zone and its first group."""
         alike = defaultdict(list)
         for workload in self._builder.inputs.matcher.unevictable:
-            if workload.type is not WorkloadType.DAEMON_SET and workload.floor:
+            if workload.type in _ALWAYS_RUNNING and workload.floor:
                 alike[workload.pod.node_selection, workload.pod.tolerations].append(workload)
         confined: dict[Hashable, list[tuple[_NodeGroups, list[Workload]]]] = defaultdict(list)
         for workloads in alike.values():
@@ -173,7 +175,7 @@ class OvercommitCheck:
         for workload in sorted(workloads, key=part_of_a_node, reverse=True):
             own, solvers = self._solve(workload, workload.floor)
             may_fit = all(solver.bounds.ready.max == workload.floor for solver in solvers)
-            if may_fit and self._is_independent(own):
+            if may_fit and not own.is_task and self._is_independent(own):
                 yield workload, own
 
     def _is_independent(self, own: WorkloadInput) -> bool:

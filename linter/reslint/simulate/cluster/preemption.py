@@ -139,7 +139,7 @@ def read_priorities(release: Release) -> dict[Workload, PodPriority]:
     priorities = {
         workload: _priority(workload, release.inventory)
         for workload in release.all_workloads
-        if workload.keeps_running and workload.type is not WorkloadType.DAEMON_SET
+        if workload.takes_room and workload.type is not WorkloadType.DAEMON_SET
     }
     lowest = lowest_priority(priorities)
     return priorities if any(p.preempts_below > lowest for p in priorities.values()) else {}

@@ -165,7 +165,7 @@ class Quotas:
         charged = {
             workload
             for workload in self._by_namespace[namespace]
-            if workload.keeps_running
+            if workload.takes_room
             and _in_scope(quota, workload.pod, inventory)
             and not any(_omits(workload.pod, name) for name, _ in quota["spec"]["hard"].entries())
         }

@@ -100,7 +100,7 @@ class NodeResources:
     def _in_one_zone(self, found: Selected) -> tuple[frozenset[Workload], int]:
         """Equal lists get the very same set and count, so that a long one is summed only once."""
         if id(found) not in self._by_id:
-            running = (workload for workload in found if workload.keeps_running)
+            running = (workload for workload in found if workload.takes_room)
             members = frozenset(w for w in running if w.type is not WorkloadType.DAEMON_SET)
             # Holding `found` keeps its id from reuse.
             self._by_id[id(found)] = found, self._with_pods_in_zone(members)

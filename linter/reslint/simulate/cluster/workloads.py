@@ -28,6 +28,8 @@ class WorkloadInput(NamedTuple):
     #: Why any of its pods may fail to start, for all we know; empty if it is understood.
     unsupported: str = ""
     unseen_runtime_class: str = ""
+    #: Its pods run to an end, so that other workloads may find any number of them.
+    is_task: bool = False
 
 
 #: A workload's input, and a solver for each `Assumption`.
@@ -77,6 +79,8 @@ class WorkloadInputs:
             constraints = constraints._replace(affinity=())  # Those pods may be anywhere.
         reason = reasons[0] if reasons else ""
         own = WorkloadInput(constraints, related, quota, reason, workload.pod.unseen_runtime_class)
+        if workload.may_be_running:
+            own = own._replace(is_task=True)
         return self._with_daemon_sets(own) if related.anti_affinity or constraints.affinity else own
 
     def _with_daemon_sets(self, own: WorkloadInput) -> WorkloadInput:

@@ -37,7 +37,7 @@ def budget_key(workload: Workload) -> Hashable:
     """A cache key that is equal for workloads whose budgets allow the same."""
     return tuple(
         (budget.min_available, budget.max_unavailable)
-        if len(budget.workloads) == 1 and budget.job is None
+        if len(budget.workloads) == 1 and budget.job is None and not budget.tasks
         else budget
         for budget in binding_budgets(workload)
     )
@@ -52,7 +52,8 @@ def drain_result(workload: Workload, state: ClusterState) -> DrainResult:
     if refusal == "two-budgets":
         return DrainResult("blocked", "no pod that two PodDisruptionBudgets select is evicted")
     budget = budgets[0]
-    if budget.job and budget.needs_scale and not budget.daemon:
+    has_job = budget.job or any(task.controller == "Job" for task in budget.tasks)
+    if has_job and budget.needs_scale and not budget.daemon:
         reason = "the PodDisruptionBudget allows no eviction while a Job's pod exists"
         return DrainResult("depends", reason)
     blocked = f"the PodDisruptionBudget allows no eviction ({budget.limit})"
@@ -64,6 +65,9 @@ def drain_result(workload: Workload, state: ClusterState) -> DrainResult:
         return DrainResult("unknown", reason)
     if budget.bare_pods and budget.allowed(_expected(budget, workload)):
         reason = "the PodDisruptionBudget counts on a bare Pod, which nothing replaces"
+        return DrainResult("depends", reason)
+    if budget.tasks and budget.allowed(_expected(budget, workload), budget.most_healthy):
+        reason = f"the PodDisruptionBudget counts on the pods of {budget.tasks[0]}, which end"
         return DrainResult("depends", reason)
     return result
 

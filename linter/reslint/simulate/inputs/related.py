@@ -30,7 +30,7 @@ Selected = tuple[Workload, ...]
 class MatchedPods(NamedTuple):
     """The pods of other workloads that one selector matches."""
 
-    #: Bare Pods too, but no DaemonSets. The list stops at MAX_JOINT_WORKLOADS; `pods` does not.
+    #: All but DaemonSets. The list stops at MAX_JOINT_WORKLOADS; `pods` does not.
     workloads: Selected = ()
     pods: int = 0
     daemon_sets: Selected = ()
@@ -69,7 +69,7 @@ class PodMatcher:
     def __init__(self, release: Release, cluster: Cluster, evictable: frozenset[Workload]) -> None:
         """The pods of `evictable` workloads give up a node to any other pod that wants it."""
         self._release, self._cluster, self._evictable = release, cluster, evictable
-        self._running = [workload for workload in release.all_workloads if workload.keeps_running]
+        self._running = [workload for workload in release.all_workloads if workload.takes_room]
         self.unevictable = [workload for workload in self._running if workload not in evictable]
         self._by_scope: dict[Hashable, Selected] = {}
         # Long lists are keyed by id. Each entry holds its list, so that the id is not used again.
@@ -120,12 +120,12 @@ class PodMatcher:
         if not found or found == (owner,):
             return NO_PODS
         if id(found) not in self._totals:
-            scheduled = (WorkloadType.SCALABLE, WorkloadType.BARE_POD)
-            workloads = tuple(w for w in found if w.type in scheduled and w.floor)
+            scheduled = (w for w in found if w.type is not WorkloadType.DAEMON_SET)
+            workloads = tuple(w for w in scheduled if w.takes_room and w.floor)
             daemon_sets = tuple(w for w in found if w.type is WorkloadType.DAEMON_SET)
             pods = sum(workload.floor for workload in workloads)
             self._totals[id(found)] = found, MatchedPods(workloads, pods, daemon_sets)
-        total, beside = self._totals[id(found)][1], self._release.pods.neighbours
+        total, beside = self._totals[id(found)][1], self._release.pods.beside
         workloads, pods, _ = _first_few(beside(owner, total.workloads))
         pods = total.pods if len(workloads) == MAX_JOINT_WORKLOADS else pods
         return MatchedPods(workloads, pods, tuple(beside(owner, total.daemon_sets)))
@@ -157,7 +157,7 @@ class PodMatcher:
             is_open = may_match and name not in term.namespaces
             if is_open and not self._release.inventory.find("Namespace", None, name):
                 found = self._release.pods.select(name, term.matched)
-                yield from (workload for workload in found if workload.keeps_running)
+                yield from (workload for workload in found if workload.takes_room)
 
     def _unevictable(self, found: Selected) -> Selected:
         if self._evictable and id(found) not in self._filtered:

@@ -32,6 +32,8 @@ class PodGroup(NamedTuple):
     #: The groups that mount one block volume with it, and the key that the volume is bound to.
     shared_volume: PodAffinityTerm | None
     tolerates_cordon: bool
+    #: The pods of a task: each count up to `pods` really occurs.
+    may_be_absent: bool = False
 
     @property
     def spreads_and_anti_affinity(self) -> tuple[TopologySpread | PodAffinityTerm, ...]:

@@ -66,7 +66,7 @@ class SearchedPlacements:
         self, problem: SchedulingProblem, pooled: tuple[bool, ...], states: list[Assignment]
     ) -> None:
         self.problem, self.pooled, self.states = problem, pooled, states
-        self.is_exact = all(group.min_pods == group.pods for group in problem.groups)
+        self.is_exact = all(g.min_pods == g.pods or g.may_be_absent for g in problem.groups)
 
     @cached_property
     def ready(self) -> Range:
@@ -74,7 +74,7 @@ class SearchedPlacements:
 
     @property
     def can_all_start(self) -> bool:
-        wanted = [group.pods for group in self.problem.groups]
+        wanted = [0 if group.may_be_absent else group.pods for group in self.problem.groups]
         return any(totals(state, len(wanted)) == wanted for state in self.states)
 
     def without_zone(self, zone: str | None) -> Range:
