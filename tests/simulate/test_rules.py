@@ -112,7 +112,7 @@ CASES = {
     "a DaemonSet that fits no node": (
         [checklist(2, cpu="1"), workload(None, "agent", kind="DaemonSet", cpu="3")],
         {"sizes": (2, 2), "cpu": 2},
-        ["cluster-headroom warning"],
+        ["cluster-headroom warning", "pool-capacity error"],
     ),
     "30% spare": ([workload(7, cpu="1")], {"sizes": (5, 5), "cpu": 1}, []),
     "20% spare": (

@@ -5,15 +5,21 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
-from reslint.model.cluster.nodes import Cluster
+from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.implausible import fatal_quantities
 from reslint.model.kube.limits import MOST_REPLICAS
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Unsupported, Workload
-from reslint.simulate.cluster.preemption import StatesByPriority, lowest_priority, read_priorities
+from reslint.simulate.cluster.preemption import (
+    AT_START,
+    StatesByPriority,
+    lowest_priority,
+    read_priorities,
+)
 from reslint.simulate.cluster.quotas import ObjectLimit, QuotaLimit
 from reslint.simulate.events.reasons import why_pending
 from reslint.simulate.events.rollout import rollout_result
+from reslint.simulate.inputs.daemon_sets import Unfit
 from reslint.simulate.inputs.strategy import read_strategy
 from reslint.simulate.inputs.unsupported import (
     unsupported_claims,
@@ -125,6 +131,16 @@ class Simulator:
         lower = (w for w in release.scalable if w in priorities and priorities[w].at_most < highest)
         survivals = {w: Survival(at_max[w], simulator.outcome(at_max[w])) for w in lower}
         return {w for w, survival in survivals.items() if survival.verdict != "survives"}
+
+    def unfit_nodes(self, daemon_set: Workload) -> dict[NodeGroup, Unfit]:
+        """Return the known nodes that a DaemonSet selects, and on which its pod may not fit."""
+        placement = self._states.without_preemption.inputs.matcher.daemon_sets
+        unfit = {} if daemon_set in placement.on_unknown_nodes else placement.unfit.get(daemon_set)
+        return {group: why for group, why in (unfit or {}).items() if group.max_size != 0}
+
+    def preemptors_at_start(self, workload: Workload) -> list[Workload]:
+        """Return those that may have to evict this workload's pods while nothing has failed."""
+        return self._states.preemptors(workload, AT_START)
 
     def quota_limits(self, workload: Workload) -> list[QuotaLimit]:
         return self._states.without_preemption.inputs.quotas.limits(workload)

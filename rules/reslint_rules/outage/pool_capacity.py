@@ -2,6 +2,7 @@
 
 While enough pods survive, it is a warning where the autoscaler can make room, where it depends on
 which pods are placed first, and where only the workload's maximum does not fit into `max_size`.
+A DaemonSet must fit on each node that it selects; it is a warning if it may be preempted there.
 
 Why: guarantees rest on each pool's `min_size`. A zone with no node is no spread domain, so unless
 `minDomains` demands it, every pod starts in the other zone and the autoscaler never acts.
@@ -22,13 +23,17 @@ from dataclasses import replace
 from reslint import api
 from reslint.api import Context, Finding, Workload, listed, rule
 from reslint_rules.advice import capacity
+from reslint_rules.advice.daemon_sets import nodes_without_a_pod
 from reslint_rules.advice.spreading import zone_spreads
 
 
-@rule("pool-capacity", ci_only="needs a simulation")
+@rule("pool-capacity", scope=api.Scope.WORKLOAD, ci_only="needs a simulation")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     cluster = context.cluster
     if cluster.source == "profile":
+        return
+    if workload.type is api.WorkloadType.DAEMON_SET:
+        yield from filter(None, [nodes_without_a_pod(workload, context)])
         return
     shortfall = context.simulator.shortfall(workload, cluster, workload.floor)
     own = capacity.own_shortfall(workload, context)

@@ -21,6 +21,9 @@ ZONE_ID_LABELS = frozenset(_ZONES["id_labels"])
 #: The standard one first.
 _ZONE_KEYS = (ZONE, *_ZONES["name_labels"])
 
+#: Every real node has these, so a description that leaves one out sets no limit on it.
+_UNIVERSAL = ("pods", "cpu", "memory", "ephemeral-storage")
+
 
 @dataclass(frozen=True, eq=False)
 class NodeGroup:
@@ -147,6 +150,12 @@ class Cluster:
         """A well-known label that the description leaves out has one value on every node."""
         is_implied = self.source == "profile" or (self.source == "pools" and key == REGION)
         return group.labels.get(key, "the site" if is_implied else None)
+
+    def allocatable_on(self, group: NodeGroup, resource: str) -> int | None:
+        """What one node has of a resource, in thousandths; None where that sets no limit."""
+        stated = group.allocatable or {}
+        is_complete = bool(stated) and self.source == "nodes"
+        return stated.get(resource, 0 if is_complete and resource not in _UNIVERSAL else None)
 
     @cached_property
     def grown(self) -> Cluster:

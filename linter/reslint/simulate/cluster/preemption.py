@@ -8,32 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache, cached_property, partial
-from typing import NamedTuple
 
 from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
-from reslint.model.kube.classes import BUILT_IN_PRIORITIES, priority_class_of
-from reslint.model.kube.inventory import Inventory
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.cluster.workloads import PreemptionVictims, Solution, WorkloadInputs
-from reslint.simulate.inputs.constraints import uses_default_scheduler
+from reslint.simulate.inputs.priority import NEVER_PREEMPTS, PodPriority, read_priority
+from reslint.simulate.scheduling.problem import UNLIMITED
 from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver
 
 #: When a pod may have to preempt: AT_START, or after the loss of this zone, or else of a node.
 Trigger = str | None
 AT_START = "(start)"
-_HIGHEST_USER_DEFINABLE = 1_000_000_000
-_LOWEST = -(2**31)
-
-
-class PodPriority(NamedTuple):
-    """What is known of a pod's priority. For a PriorityClass that is not shown, the worst."""
-
-    #: The pod preempts any whose priority is below this.
-    preempts_below: int
-    at_most: int
 
 
 class StatesByPriority:
@@ -48,6 +36,8 @@ class StatesByPriority:
         is_sized = any(group.size is not None for group in cluster.groups)
         self._priorities = read_priorities(release) if is_sized else {}
         self._lowest = lowest_priority(self._priorities)
+        daemon_sets = {w: p for w, p in self._priorities.items() if _is_daemon_set(w)}
+        self._lowest_daemon_set = lowest_priority(daemon_sets) if daemon_sets else UNLIMITED
         self._state_at, self._preemptors = cache(self._new_state), cache(self._highest_preemptors)
         self._gains = cache(_gains_by_preempting)
 
@@ -67,11 +57,22 @@ class StatesByPriority:
         priority, plain = self._priorities.get(workload), self.without_preemption
         if priority is None or priority.preempts_below <= self._lowest:
             return plain
-        competes = any(solver.competes_for_nodes for solver in plain.solvers(workload))
-        return self._state_at(priority.preempts_below) if competes else plain
+        if any(solver.competes_for_nodes for solver in plain.solvers(workload)):
+            return self._state_at(priority.preempts_below)
+        if priority.preempts_below <= self._lowest_daemon_set:
+            return plain
+        preempting = self._state_at(priority.preempts_below)
+        gains = _slots(preempting.solvers(workload)) != _slots(plain.solvers(workload))
+        return preempting if gains else plain
 
     def solve(self, workload: Workload, pods: int) -> Solution:
         own, solvers = self.of(workload).solve(workload, pods)
+        if absent := self._daemon_sets_in_doubt:
+            priority = self._priorities.get(workload)
+            state = self._state_at(priority.preempts_below if priority else NEVER_PREEMPTS, absent)
+            _, without = state.solve(workload, pods)
+            if _slots(without) != _slots(solvers) or any(s.competes_for_nodes for s in solvers):
+                solvers += without
         if self._may_be_preempted(workload, AT_START):
             solvers = tuple(solver.preempted for solver in solvers)
         return own, solvers
@@ -83,11 +84,34 @@ class StatesByPriority:
         triggers = (AT_START, None, *self.cluster.zones)
         return frozenset(when for when in triggers if self._may_be_preempted(workload, when))
 
-    def _new_state(self, priority: int) -> ClusterState:
+    def preemptors(self, victim: Workload, trigger: Trigger) -> list[Workload]:
+        """Return the workloads that may have to evict this one's pods on that occasion."""
+        if not self._may_be_preempted(victim, trigger):
+            return []
+        own, nodes = self._priorities[victim], set(eligible_nodes(victim.pod, self.cluster).allowed)
+        return [
+            workload
+            for workload, priority in self._priorities.items()
+            if priority.preempts_below > own.at_most
+            and self._must_preempt(workload, trigger)
+            and not nodes.isdisjoint(eligible_nodes(workload.pod, self.cluster).allowed)
+        ]
+
+    @cached_property
+    def _daemon_sets_in_doubt(self) -> frozenset[Workload]:
+        """Those that may be preempted or crowded out, and so leave their room to any pod."""
+        unfit = self.without_preemption.inputs.matcher.daemon_sets.unfit.items()
+        crowded = (w for w, groups in unfit if not all(why.is_certain for why in groups.values()))
+        daemon_sets = filter(_is_daemon_set, self._priorities)
+        return frozenset(
+            [*crowded, *(w for w in daemon_sets if self._may_be_preempted(w, AT_START))]
+        )
+
+    def _new_state(self, priority: int, absent: frozenset[Workload] = frozenset()) -> ClusterState:
         known = self._priorities.items()
         evictable = frozenset(workload for workload, own in known if own.at_most < priority)
         waiting = frozenset(workload for workload, own in known if own.preempts_below < priority)
-        return ClusterState(self._inputs(PreemptionVictims(evictable, may_be_pending=waiting)))
+        return ClusterState(self._inputs(PreemptionVictims(evictable | absent, waiting)))
 
     def _may_be_preempted(self, workload: Workload, trigger: Trigger) -> bool:
         if workload not in self._priorities:
@@ -110,10 +134,23 @@ class StatesByPriority:
         }
 
     def _must_preempt(self, workload: Workload, trigger: Trigger) -> bool:
-        if (state := self.of(workload)) is self.without_preemption:
+        if _is_daemon_set(workload) or (state := self.of(workload)) is self.without_preemption:
             return False
         pairs = zip(self.without_preemption.solvers(workload), state.solvers(workload), strict=True)
         return any(self._gains(waiting, preempting, trigger) for waiting, preempting in pairs)
+
+
+def _is_daemon_set(workload: Workload) -> bool:
+    return workload.type is WorkloadType.DAEMON_SET
+
+
+def _slots(solvers: tuple[Solver, ...]) -> list[int]:
+    """Count the pods that fit beside the DaemonSets. Taking one away never lowers the count."""
+    capacities = (solver.bounds.capacity for solver in solvers)
+    return [
+        sum(s.nodes * pods for s, pods in zip(c.problem.node_sets, c.fit_per_node, strict=True))
+        for c in capacities
+    ]
 
 
 def _gains_by_preempting(waiting: Solver, preempting: Solver, trigger: Trigger) -> bool:
@@ -135,26 +172,16 @@ def _gains_by_preempting(waiting: Solver, preempting: Solver, trigger: Trigger) 
 
 
 def read_priorities(release: Release) -> dict[Workload, PodPriority]:
-    """Return nothing where no pod is known to preempt another. DaemonSets keep their place."""
+    """Return nothing where no pod is known to preempt another. A DaemonSet is there first."""
     priorities = {
-        workload: _priority(workload, release.inventory)
+        workload: read_priority(workload, release.inventory)
         for workload in release.all_workloads
-        if workload.takes_room and workload.type is not WorkloadType.DAEMON_SET
+        if workload.takes_room
     }
     lowest = lowest_priority(priorities)
-    return priorities if any(p.preempts_below > lowest for p in priorities.values()) else {}
+    preempting = (w for w, priority in priorities.items() if priority.preempts_below > lowest)
+    return {} if all(map(_is_daemon_set, preempting)) else priorities
 
 
 def lowest_priority(priorities: Mapping[Workload, PodPriority]) -> int:
     return min((priority.at_most for priority in priorities.values()), default=0)
-
-
-def _priority(workload: Workload, inventory: Inventory) -> PodPriority:
-    pod, name = workload.pod, priority_class_of(workload.pod, inventory)
-    shown = inventory.find("PriorityClass", None, name) if name else None
-    value = shown["value"].integer or 0 if shown else BUILT_IN_PRIORITIES.get(name) if name else 0
-    if value is None:
-        return PodPriority(_LOWEST, _HIGHEST_USER_DEFINABLE)
-    never_preempts = shown is not None and shown["preemptionPolicy"].text == "Never"
-    preempts = uses_default_scheduler(pod) and not never_preempts
-    return PodPriority(value if preempts else _LOWEST, value)

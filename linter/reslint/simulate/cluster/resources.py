@@ -15,12 +15,9 @@ from reslint.model.kube.taints import Toleration
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.inputs.constraints import one_pod_per, tolerations_of, uses_default_scheduler
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, PodMatcher, Selected
-from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.problem import UNLIMITED, ResourceVector
 from reslint.simulate.scheduling.slots import Footprint
 
-#: Every real node has these, so a description that leaves one out sets no limit on it.
-_UNIVERSAL = ("pods", "cpu", "memory", "ephemeral-storage")
 #: Indexes into `NodeResources.peers`: the workloads that may run on some nodes.
 Competitors = tuple[int, ...]
 
@@ -117,9 +114,9 @@ class NodeResources:
             requested = [self._requested_by(self.footprint(workload)) for workload in peers]
             for group in nodes_matching(selection, tolerations, self._cluster).allowed:
                 if peers[0].type is WorkloadType.DAEMON_SET:
-                    # A pod that is too large for the node stays Pending, and takes nothing.
-                    allocatable = self._allocatable(group)
-                    fit = (r for r in requested if pods_that_fit(allocatable, r.node))
+                    # A pod that does not fit stays Pending, and takes nothing.
+                    may_run = self._matcher.daemon_sets.may_run
+                    fit = (r for w, r in zip(peers, requested, strict=True) if may_run(w, group))
                     free[group] = minus(free[group], self._sum(fit).node)
                 else:
                     competitors[group].append(len(self.peers))
@@ -131,12 +128,8 @@ class NodeResources:
         return {g: FreeResources(left, tuple(competitors[g])) for g, left in free.items()}
 
     def _allocatable(self, group: NodeGroup) -> ResourceVector:
-        stated = group.allocatable or {}
-        is_complete = bool(stated) and self._cluster.source == "nodes"
-        return tuple(
-            stated.get(name, 0 if is_complete and name not in _UNIVERSAL else UNLIMITED)
-            for name in self.names
-        )
+        amounts = (self._cluster.allocatable_on(group, name) for name in self.names)
+        return tuple(UNLIMITED if amount is None else amount for amount in amounts)
 
     def _read_footprint(self, workload: Workload, amounts: dict[str, int]) -> Footprint:
         requests = tuple(amounts.get(name, 0) for name in self.names)

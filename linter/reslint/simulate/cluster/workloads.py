@@ -104,7 +104,12 @@ class WorkloadInputs:
 
     def _same_domain(self, daemon_sets: tuple[Workload, ...], key: str) -> set[NodeGroup]:
         cluster = self.cluster
-        groups = {g for daemon in daemon_sets for g in eligible_nodes(daemon.pod, cluster).allowed}
+        groups = {
+            group
+            for daemon in daemon_sets
+            for group in eligible_nodes(daemon.pod, cluster).allowed
+            if self.matcher.daemon_sets.may_run(daemon, group)
+        }
         if key == HOSTNAME or not groups:
             return groups
         domains = {domain_of(group, key, cluster) for group in groups} - {None}

@@ -19,6 +19,7 @@ from reslint.simulate.inputs.constraints import (
     required_terms,
     uses_default_scheduler,
 )
+from reslint.simulate.inputs.daemon_sets import DaemonSetPlacement
 
 #: The most workloads that one search places together. Past it, only their pods' number is used.
 MAX_JOINT_WORKLOADS = 5
@@ -75,6 +76,10 @@ class PodMatcher:
         # Long lists are keyed by id. Each entry holds its list, so that the id is not used again.
         self._filtered: dict[int, tuple[Selected, Selected]] = {}
         self._totals: dict[int, tuple[Selected, MatchedPods]] = {}
+
+    @cached_property
+    def daemon_sets(self) -> DaemonSetPlacement:
+        return DaemonSetPlacement(self.unevictable, self._release.inventory, self._cluster)
 
     def related(self, workload: Workload) -> RelatedPods:
         pod, select = workload.pod, self._release.pods.select
