@@ -161,6 +161,7 @@ def lint(
     select: Iterable[str] = (),
     ignore: Iterable[str] = (),
     allow_commands: bool | None = None,
+    cluster: str | None = None,
 ) -> Report:
     """Check paths, or the manifests in `text`; with neither, the config's targets.
 
@@ -186,6 +187,7 @@ def lint(
         values=tuple(os.fspath(path) for path in _several(values)),
         release=release,
         allow_commands=allow_commands,
+        cluster=cluster,
     )
     config_path = None if config is None else os.fspath(config)
     project = Project.load(

@@ -51,7 +51,7 @@ class Scope(Enum):
     #: A `Document`, of any kind.
     OBJECT = "object"
     RELEASE = "release"
-    #: The list of the releases that share a cluster.
+    #: The list of the releases that are on a cluster together; alternatives get a call each.
     CLUSTER = "cluster"
     #: An `UnusedWaiver`, once the other rules have run.
     WAIVER = "waiver"
@@ -201,12 +201,7 @@ class Context:
 
     def of(self, release: Release) -> Context:
         """Return the context of one of the releases that a `Scope.CLUSTER` rule is given."""
-        from reslint.simulate.simulator import Simulator
-
-        if release is self.release:
-            return self
-        cluster = release.cluster or self.cluster
-        return Context(release, cluster, self.options, self.severities, Simulator(release, cluster))
+        return Context(release, self.cluster, self.options, self.severities, self.simulator)
 
     def eligible_nodes(self, workload: Workload, cluster: Cluster | None = None) -> EligibleNodes:
         """Return the nodes that a workload's node selection and tolerations leave it."""
@@ -220,7 +215,7 @@ class Context:
     def quorums(self) -> Quorums:
         from reslint.simulate.quorum import Quorums
 
-        return Quorums(self.simulator)
+        return Quorums(self.simulator, self.release)
 
     def program(self, workload: Workload) -> Program:
         from reslint.model.programs.stateful import Program

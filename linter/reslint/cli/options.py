@@ -27,6 +27,7 @@ _CONFIG_OPTIONS = (
         type=click.Choice(list(reslint_schemas.load("profiles"))),
         help="The zones and thresholds to judge by.",
     ),
+    click.option("--cluster", metavar="NAME", help="Only this one of the config's clusters."),
     click.option("--nodes", type=FILE, help="The output of kubectl get nodes -o yaml."),
     click.option("--kube-version", "kubernetes", metavar="1.NN", help="The cluster's version."),
 )

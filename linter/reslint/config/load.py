@@ -40,16 +40,20 @@ def read_settings(
 ) -> Settings:
     """`layers` is the config's top level, then a target's entry; `names` are the targets'."""
     root = layers[0]
-    named = flags.profile or _last(layers, "profile").text
+    name = _cluster_name(layers, flags)
+    described = root["clusters"][name] if name else None
+    # A named cluster's profile and version win over the top level's, and lose to a target's.
+    with_cluster = layers if described is None else [root, described, *layers[1:]]
+    named = flags.profile or _last(with_cluster, "profile").text
     profile = load_profile(named or DEFAULT_PROFILE)
     configured = (root["fix"][key].as_written or None for key in FixSettings._fields)
     return Settings(
         profile=profile,
         root=folder,
         is_profile_assumed=not named,
-        kubernetes=_kubernetes(flags.kubernetes, _last(layers, "kubernetes")),
+        kubernetes=_kubernetes(flags.kubernetes, _last(with_cluster, "kubernetes")),
         namespace=flags.namespace or _last(layers, "namespace").text or None,
-        cluster=_cluster([layer["cluster"] for layer in layers], flags, layers[-1]["profile"]),
+        cluster=_cluster(layers, name, flags),
         rules=_rules(profile, layers),
         workloads=tuple(read_workload_setting(entry, names) for entry in root["workloads"]),
         waivers=tuple(read_waiver(entry, names) for entry in root["waivers"]),
@@ -82,23 +86,52 @@ def _kubernetes(flag: str | None, written: Field) -> str:
     return match[1]
 
 
-def _cluster(layers: Sequence[Field], flags: Flags, own_profile: Field) -> ClusterSettings:
-    for layer in layers:
-        if layer["pools"] and layer["nodes"]:
-            raise InputError("give cluster.pools or cluster.nodes, not both", layer.location)
-    # A target with a cluster or profile of its own runs on other nodes.
-    topology = layers[-1] if layers[-1] or own_profile else layers[0]
-    if topology and not (topology["pools"] or topology["nodes"] or own_profile):
-        topology = layers[0]
+def _cluster_name(layers: Sequence[Field], flags: Flags) -> str | None:
+    """Return the key in `clusters`. `--cluster` also places the input that is no target."""
+    root, written = layers[0], _last(layers, "cluster")
+    is_from_flag = flags.cluster is not None and len(layers) == 1
+    name = flags.cluster if is_from_flag else written.text or None
+    known = [key for key, _ in root["clusters"].entries()]
+    if name is None or name in known:
+        return name
+    if not known:
+        hint = "; describe it under `clusters` in .reslint.yaml"
+    else:
+        hint = suggestion(name, known) or f"; `clusters` has {listed(known, most=20)}"
+    at = root["clusters"] if is_from_flag else written
+    raise InputError(f"no cluster is called {name}{hint}", at.location if at else None)
+
+
+def _cluster(layers: Sequence[Field], name: str | None, flags: Flags) -> ClusterSettings:
+    root, own = layers[0], layers[-1]
+    top = root["clusters"][root["cluster"].text] if root["cluster"].text else root["cluster"]
+    described = [top, root["clusters"][name] if name else own["cluster"]]
+    every = [top, own["cluster"], *(entry for _, entry in root["clusters"].entries())]
+    for entry in every:
+        if entry["pools"] and entry["nodes"]:
+            raise InputError(f"give {entry}.pools or {entry}.nodes, not both", entry.location)
+    # A target with a named cluster, nodes or a profile of its own runs on other nodes.
+    topology = described[-1]
+    if not (name or topology["pools"] or topology["nodes"] or own["profile"]):
+        topology = top
     nodes = flags.nodes or (path_in_config(topology["nodes"]) if topology["nodes"] else None)
-    classes = _last(layers, "priority_classes")
+    classes = _last(described, "priority_classes")
+    others = (entry for entry in every if entry.path != described[-1].path)
     return ClusterSettings(
         pools=topology["pools"] if topology["pools"] and not nodes else None,
         nodes=nodes,
-        objects=tuple(map(path_in_config, one_or_more(_last(layers, "objects")))),
+        objects=_paths(_last(described, "objects")),
         priority_classes=classes.texts if classes else None,
-        storage_classes=tuple(_last(layers, "storage_classes").labels.items()),
+        storage_classes=tuple(_last(described, "storage_classes").labels.items()),
+        name=name,
+        other_files=tuple(
+            path for entry in others for key in ("nodes", "objects") for path in _paths(entry[key])
+        ),
     )
+
+
+def _paths(written: Field) -> tuple[str, ...]:
+    return tuple(map(path_in_config, one_or_more(written)))
 
 
 def _rules(profile: Profile, layers: Sequence[Field]) -> dict[str, dict[str, Any]]:

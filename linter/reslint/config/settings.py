@@ -38,7 +38,7 @@ class Profile(NamedTuple):
 
 
 class ClusterSettings(NamedTuple):
-    """The config's `cluster`."""
+    """The config's `cluster`, or an entry of its `clusters`."""
 
     pools: Field | None = None
     nodes: str | None = None
@@ -46,11 +46,20 @@ class ClusterSettings(NamedTuple):
     #: None when the config lists none, and so any name is taken on trust.
     priority_classes: tuple[str, ...] | None = None
     storage_classes: tuple[tuple[str, str], ...] = ()
+    #: Its key in `clusters`.
+    name: str | None = None
+    #: The paths that describe the config's other clusters.
+    other_files: tuple[str, ...] = ()
 
     @property
     def files(self) -> tuple[str, ...]:
-        """The paths that describe the cluster, and are no release."""
-        return (self.nodes, *self.objects) if self.nodes else self.objects
+        """The paths that describe a cluster, and are no release."""
+        own = (self.nodes, *self.objects) if self.nodes else self.objects
+        return tuple(dict.fromkeys((*own, *self.other_files)))
+
+    @property
+    def are_nodes_known(self) -> bool:
+        return bool(self.nodes or self.pools)
 
 
 class ObjectPattern(NamedTuple):
@@ -151,3 +160,5 @@ class Flags(NamedTuple):
     fix: FixSettings = FixSettings()
     #: None leaves it to the environment variable.
     allow_commands: bool | None = None
+    #: The one entry of `clusters` to judge.
+    cluster: str | None = None

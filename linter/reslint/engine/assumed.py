@@ -14,6 +14,8 @@ def clusters_in_words(release_set: ReleaseSet) -> list[str]:
     for cluster, releases in release_set.by_zones():
         for release in (release for release in releases if release.documents):
             description = _described(cluster, release.settings.cluster.nodes)
+            if name := release.settings.cluster.name:
+                description = f"{name}, {description}"
             targets.setdefault(description, {})[release.target or "the plain manifests"] = None
     sentences = [
         f"Assumed cluster{f' of {listed(names)}' if len(targets) > 1 else ''}: {description}."

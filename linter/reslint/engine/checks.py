@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from reslint.engine.identity import Subject
+from reslint.engine.identity import Subject, document_of
 from reslint.engine.releases import LoadedCluster, LoadedRelease
 from reslint.engine.rule_settings import RuleSettings, shipped_settings
 from reslint.errors import InputError, crash_cause
-from reslint.model.release import Release
+from reslint.model.cluster.nodes import Cluster
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 from reslint.rule import Context, Edit, Finding, Rule, Scope, Severity
@@ -100,25 +100,31 @@ def check_clusters(
     """Run the rules that see all the releases of a cluster."""
     by_release = {checker.loaded.release: checker for checker in checkers}
     for cluster in clusters:
-        releases = [loaded.release for loaded in cluster.releases]
-        owners = _owners(releases)
         seen = set()
-        # Targets may set a rule differently, so each setting is run once.
-        settings = {release: repr(by_release[release].rules[:2]) for release in releases}
-        for setting, runner in {setting: release for release, setting in settings.items()}.items():
-            for raw in by_release[runner].check(Scope.CLUSTER, [releases]):
-                owner = owners.get(raw.subject) or owners.get(raw.finding.at.document, runner)
-                key = raw.rule.id, id(raw.subject), raw.finding.part, raw.finding.at.path
-                if settings[owner] == setting and key not in seen:
-                    seen.add(key)
-                    yield raw._replace(loaded=by_release[owner].loaded)
+        for releases in cluster.combinations():
+            for raw in _check_together([by_release[release] for release in releases]):
+                # What is said of the cluster itself is said once, whichever releases are on it.
+                about = None if isinstance(raw.subject, Cluster) else raw.loaded.release
+                key = raw.rule.id, about, about and id(raw.subject), raw.finding.part
+                if (key, raw.finding.at.path) not in seen:
+                    seen.add((key, raw.finding.at.path))
+                    yield raw
 
 
-def _owners(releases: Sequence[Release]) -> dict[Subject, Release]:
-    """Return the first release that judges each subject; failing that, the first that sees it."""
-    owners: dict[Subject, Release] = {}
-    for release in reversed(releases):
-        owners |= dict.fromkeys(release.inventory.given, release)
-    for release in reversed(releases):
-        owners |= dict.fromkeys([*release.documents, *release.workloads], release)
-    return owners
+def _check_together(checkers: Sequence[Checker]) -> Iterator[RawFinding]:
+    """Yield each finding under the release that owns its object, unless that is a neighbour."""
+    releases = [checker.loaded.release for checker in checkers]
+    inventory = releases[0].whole.inventory
+    owners = {d: checker for checker in checkers for d in checker.loaded.release.documents}
+    # Targets may set a rule differently, so each setting is run once.
+    settings = {checker: repr(checker.rules[:2]) for checker in checkers}
+    for setting, runner in {setting: checker for checker, setting in settings.items()}.items():
+        for raw in runner.check(Scope.CLUSTER, [releases]):
+            document = document_of(raw.subject)
+            owner = owners.get(document or raw.finding.at.document)
+            if owner is None and document and inventory.holds(document):
+                if not inventory.is_given(document):
+                    continue
+                owner = checkers[0]
+            if settings[owner or runner] == setting:
+                yield raw._replace(loaded=(owner or runner).loaded)

@@ -22,6 +22,7 @@ from reslint.read.secrets import UnnamedField
 from reslint.rule import Rule, Severity
 from reslint.simulate.verdict import VERDICTS, Verdict
 from reslint.sources.config import Config
+from reslint.sources.source import LoadedTarget
 from reslint.wording import listed
 
 
@@ -76,7 +77,8 @@ class Collector:
                     survival.verdict  # noqa: B018
                     if in_full:
                         survival.outcome.evaluate()
-                    yield WorkloadResult(loaded.release.target, survival, key)
+                    cluster = loaded.release.settings.cluster.name
+                    yield WorkloadResult(loaded.release.target, survival, key, cluster)
                 except Exception as error:
                     self.report.errors.append(crash("the simulator", workload, error))
 
@@ -111,7 +113,10 @@ class Collector:
             if then and self._is_accepted(raw, then):
                 report.hidden.append(_reported(raw, fingerprint, verdict))
             else:
-                report.findings.append(_reported(raw, fingerprint, verdict, locate=locate))
+                # The field may be another release's, such as that of a PodDisruptionBudget.
+                source = self._release_set.source_of(raw.finding.at.document) or raw.loaded.source
+                traced = source if locate else None
+                report.findings.append(_reported(raw, fingerprint, verdict, traced))
         report.known = None if known is None else len(report.hidden)
         report.notes += self._verdict_notes(matched)
         return report
@@ -157,22 +162,26 @@ class Collector:
 
 
 def _reported(
-    raw: RawFinding, fingerprint: str, verdict: Verdict | None = None, *, locate: bool = False
+    raw: RawFinding,
+    fingerprint: str,
+    verdict: Verdict | None = None,
+    source: LoadedTarget | None = None,
 ) -> ReportedFinding:
+    """With the `source` of its field, the finding gets its line."""
     rule, severity, finding, subject, loaded = raw
     release, at = loaded.release, finding.at
-    trace = loaded.source.trace_latest
     return ReportedFinding(
         **vars(replace(finding, part="") if isinstance(at, UnnamedField) else finding),
         rule=rule.id,
         severity=severity,
         object=object_id(subject, release),
         field=str(at),
-        location=trace([at, *finding.also]) if locate else Location(at.document.path),
+        location=source.trace_latest([at, *finding.also]) if source else Location(at.document.path),
         target=release.target if document_of(subject) else None,
         template=at.document.template,
         fingerprint=fingerprint,
         per_container=rule.per_container,
         workload=subject if isinstance(subject, Workload) else None,
         verdict=verdict,
+        cluster=release.settings.cluster.name,
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from reslint.engine.result import ObjectId
 from reslint.model.cluster.nodes import Cluster
+from reslint.model.kube.inventory import CLUSTER_WIDE_KINDS
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
@@ -17,16 +18,6 @@ Subject = Workload | Document | Cluster
 
 #: Ends the words of a fingerprint in baselines of format 1.
 _FORMAT = ("", "", "1")
-_CLUSTER_WIDE = frozenset(
-    {
-        *("APIService", "CSIDriver", "CustomResourceDefinition", "GatewayClass", "IngressClass"),
-        *("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"),
-        *("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"),
-        *("Namespace", "Node", "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass"),
-        *("ClusterRole", "ClusterRoleBinding", "ClusterIssuer", "ClusterPolicy"),
-        *("CiliumL2AnnouncementPolicy", "CiliumLoadBalancerIPPool"),
-    }
-)
 
 
 def document_of(subject: Subject) -> Document | None:
@@ -37,10 +28,10 @@ def document_of(subject: Subject) -> Document | None:
 
 def object_id(subject: Subject, release: Release) -> ObjectId:
     if isinstance(subject, Cluster):
-        return ObjectId("Cluster", None, subject.name)
+        return ObjectId("Cluster", None, release.settings.cluster.name or subject.name)
     if isinstance(subject, Workload):
         return ObjectId(subject.kind, subject.namespace, subject.name)
-    namespace = None if subject.kind in _CLUSTER_WIDE else release.namespace_of(subject)
+    namespace = None if subject.kind in CLUSTER_WIDE_KINDS else release.namespace_of(subject)
     return ObjectId(subject.kind, namespace, subject.name)
 
 

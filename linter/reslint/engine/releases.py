@@ -1,9 +1,10 @@
 """What the engine is given: clusters, each with the releases that share it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
 from reslint.errors import InputError
@@ -29,7 +30,17 @@ class LoadedCluster(NamedTuple):
     """A cluster as the user configured it, and the releases that share it."""
 
     cluster: Cluster
+    #: One that is deployed beside several alternatives is here once for each.
     releases: list[LoadedRelease]
+    #: The names of the sets of releases that can be applied together, by `Release.whole`.
+    names: Mapping[Release, str] = MappingProxyType({})
+
+    def combinations(self) -> list[list[Release]]:
+        """Return the sets of releases that are on the cluster at the same time."""
+        found = defaultdict(list)
+        for loaded in self.releases:
+            found[loaded.release.whole].append(loaded.release)
+        return list(found.values())
 
 
 @dataclass(eq=False)
@@ -43,6 +54,8 @@ class ReleaseSet:
     notes: list[str] = field(default_factory=list)
     #: The config has other releases, so a waiver that matches nothing here may still be of use.
     is_partial: bool = True
+    #: The other targets on those clusters. They take part, and nothing is reported of them.
+    neighbours: Sequence[LoadedTarget] = ()
 
     def by_zones(self) -> Iterator[tuple[Cluster, list[Release]]]:
         """Each cluster once, unless it is only assumed and some releases name other zones."""
@@ -58,6 +71,19 @@ class ReleaseSet:
         rank = {source: index for index, source in enumerate(self.sources)}
         releases = (loaded for cluster in self.clusters for loaded in cluster.releases)
         return sorted(releases, key=lambda loaded: rank[loaded.source])
+
+    def source_of(self, document: Document) -> LoadedTarget | None:
+        return self._sources.get(document)
+
+    @cached_property
+    def _sources(self) -> dict[Document, LoadedTarget]:
+        sources = (*self.neighbours, *self.sources)
+        return {document: source for source in sources for document in source.reading.documents}
+
+    def deployed_with(self, release: Release) -> str:
+        """Name what sets this version of a release apart from its others."""
+        names = (cluster.names.get(release.whole) for cluster in self.clusters)
+        return release.environment.name or next(filter(None, names), "")
 
     @cached_property
     def ranks(self) -> dict[Document, int]:

@@ -43,6 +43,8 @@ class ReportedFinding(Finding):
     workload: Workload | None = None
     #: That of its workload; the gravest, where its object has several.
     verdict: Verdict | None = None
+    #: The key in the config's `clusters`.
+    cluster: str | None = None
 
 
 class Accepted(NamedTuple):
@@ -60,6 +62,8 @@ class WorkloadResult(NamedTuple):
     survival: Survival
     #: The same in every revision, as a finding's fingerprint is.
     key: str
+    #: The key in the config's `clusters`.
+    cluster: str | None = None
 
     @property
     def workload(self) -> Workload:

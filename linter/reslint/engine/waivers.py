@@ -120,7 +120,7 @@ def _unused_settings(checkers: Sequence[Checker]) -> Iterator[UnusedWaiver]:
     """A misspelt name under `workloads` would drop a `pods_needed` in silence."""
     releases = [checker.loaded.release for checker in checkers]
     for entry in releases[0].settings.workloads:
-        if not any(applies_to(entry, w, r.target) for r in releases for w in r.all_workloads):
+        if not any(applies_to(entry, w, r.target) for r in releases for w in r.own_and_given):
             cluster = checkers[0].loaded.cluster
             yield UnusedWaiver("", entry.at["object"], str(entry.object), "no-workload", cluster)
 

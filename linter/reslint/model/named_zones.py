@@ -31,7 +31,7 @@ def cluster_named_by(releases: Sequence[Release], assumed: Cluster) -> Cluster:
 
 
 def _requirements(release: Release) -> Iterator[Requirement]:
-    for workload in release.all_workloads:
+    for workload in release.own_and_given:
         yield from (Requirement(ZONE, "In", c.zones) for c in workload.claims if c.zones)
         for selection in (workload.pod.node_selection, *(c.nodes for c in workload.claims)):
             if selection is not ANY_NODE:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 from reslint.config.settings import Settings
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kinds import Kinds
 from reslint.model.kube.hooks import is_transient_hook
-from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.inventory import Applied, Inventory
 from reslint.model.quorum.recognise import join_split_quorums, recognise_quorum
 from reslint.model.workloads.annotations import apply_workload_settings
 from reslint.model.workloads.autoscalers import join_autoscalers, read_autoscalers
@@ -25,9 +26,35 @@ from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document
 from reslint.sources.source import Environment, default_namespace
 
+#: Without a namespace, one of these among `cluster.objects` is in that of each release.
+_IN_EACH_NAMESPACE = frozenset(
+    {
+        *("ConfigMap", "LimitRange", "PersistentVolumeClaim", "PodDisruptionBudget"),
+        *("ResourceQuota", "Secret", "Service"),
+    }
+)
+_Answer = TypeVar("_Answer")
+
+
+class ReleaseInput(NamedTuple):
+    """What one release is made from."""
+
+    environment: Environment
+    settings: Settings
+    target: str | None
+
+    @property
+    def namespace(self) -> str:
+        own = self.environment
+        return own.namespace or default_namespace(own.documents, self.settings.namespace)
+
 
 class Release:
-    """The objects that are deployed together: a render, or one environment of plain files."""
+    """The objects that are deployed together: a render, or one environment of plain files.
+
+    Releases that share a cluster are joined once, as one large release, which is simulated.
+    Rules get its `parts`. Each judges its own objects, and sees the others' as given.
+    """
 
     def __init__(
         self,
@@ -36,20 +63,26 @@ class Release:
         given: Sequence[Document] = (),
         target: str | None = None,
         cluster: Cluster | None = None,
+        others: Sequence[ReleaseInput] = (),
     ) -> None:
         """`given` is already in the cluster: the release sees it, but it is not judged."""
         self.environment = objects if isinstance(objects, Environment) else Environment(objects)
-        self.documents = documents = self.environment.documents
+        self._inputs = inputs = [ReleaseInput(self.environment, settings, target), *others]
+        self.documents: Sequence[Document] = [d for i in inputs for d in i.environment.documents]
         self.settings = settings
         self.target = target
         self.cluster = cluster
-        namespace = self.environment.namespace or default_namespace(documents, settings.namespace)
-        given = (*given, *self.environment.beside)
-        self.inventory = inventory = Inventory(documents, given, namespace)
+        self._whole: Release | None = None
+        self._answers: dict[object, Any] = {}
+        self.inventory = inventory = Inventory(list(_applied(inputs, given)))
         self.kinds = Kinds(settings, inventory)
-        own = [workload for d in inventory.own for workload in self.kinds.workloads(d)]
-        #: Tasks, workloads that are switched off and those already in the cluster too.
-        self.all_workloads = own + [w for d in inventory.given for w in self.kinds.workloads(d)]
+        kinds = [self.kinds.under(each.settings) for each in inputs]
+        own = [w for d in inventory.own for w in kinds[inventory.release_of(d)].workloads(d)]
+        self._given = [
+            w for d in inventory.given for w in kinds[inventory.release_of(d)].workloads(d)
+        ]
+        #: Those of the whole cluster: tasks, and workloads that are switched off or given, too.
+        self.all_workloads = own + self._given
         self.pods = PodIndex(self.all_workloads, inventory)
 
         self.autoscalers = [
@@ -73,6 +106,7 @@ class Release:
             self.webhooks, self.all_workloads, self.pods, inventory
         )
         for workload in self.all_workloads:
+            _, settings, target = inputs[inventory.release_of(workload.document)]
             recognise_quorum(
                 workload, apply_workload_settings(workload, settings, target), inventory
             )
@@ -89,6 +123,57 @@ class Release:
         self.workloads = [workload for workload in own if _is_judged(workload)]
         self.skipped = [workload for workload in own if not _is_judged(workload)]
 
+    def parts(self) -> list[Release]:
+        """Return a release for each input. They share all that is costly to hold."""
+        if len(self._inputs) == 1:
+            return [self]
+        parts = [self._empty_part(index) for index in range(len(self._inputs))]
+
+        def owner(document: Document) -> Release:
+            return parts[self.inventory.release_of(document)]
+
+        for workload in self.workloads:
+            owner(workload.document).workloads.append(workload)
+        for workload in self.skipped:
+            owner(workload.document).skipped.append(workload)
+        for budget in self.budgets:
+            owner(budget.document).budgets.append(budget)
+        for autoscaler in self.autoscalers:
+            owner(autoscaler.document).autoscalers.append(autoscaler)
+        for autoscaler in self.autoscalers_without_target:
+            owner(autoscaler.document).autoscalers_without_target.append(autoscaler)
+        return parts
+
+    def _empty_part(self, index: int) -> Release:
+        part = copy(self)
+        part._whole = self
+        part.environment, part.settings, part.target = self._inputs[index]
+        part.documents = part.environment.documents
+        part.inventory = self.inventory.seen_by(index)
+        part.workloads, part.skipped, part.budgets = [], [], []
+        part.autoscalers, part.autoscalers_without_target = [], []
+        return part
+
+    @property
+    def whole(self) -> Release:
+        """All the releases on its cluster, as one."""
+        return self._whole or self
+
+    def of_cluster(self, question: Callable[[Release], _Answer]) -> _Answer:
+        """Return `question(self.whole)`, which is worked out once for all the parts."""
+        if question not in self._answers:
+            self._answers[question] = question(self.whole)
+        answer: _Answer = self._answers[question]
+        return answer
+
+    def settings_of(self, workload: Workload) -> Settings:
+        return self._inputs[self.inventory.release_of(workload.document)].settings
+
+    @property
+    def own_and_given(self) -> list[Workload]:
+        """`all_workloads`, without those of the cluster's other releases."""
+        return [*self.workloads, *self.skipped, *self._given] if self._whole else self.all_workloads
+
     @property
     def scalable(self) -> list[Workload]:
         return [workload for workload in self.workloads if workload.type is WorkloadType.SCALABLE]
@@ -100,17 +185,29 @@ class Release:
 
     def running(self, workloads: Sequence[Workload]) -> Release:
         """The release with these workloads in place of its own, for the scheduler to place."""
-        variant = copy(self)
+        variant = copy(self.whole)
+        variant._answers = {}
         variant.all_workloads = variant.workloads = list(workloads)
         variant.pods = PodIndex(workloads, self.inventory)
         return variant
 
     def runs_beside(self, other: Release) -> bool:
-        """False for two environments of one target, which are alternatives."""
-        return self is other or self.target != other.target
+        """False for alternatives, and for releases on different clusters."""
+        return self.whole is other.whole
 
     def namespace_of(self, document: Document) -> str:
         return self.inventory.namespace_of(document)
+
+
+def _applied(inputs: Sequence[ReleaseInput], given: Sequence[Document]) -> Iterator[Applied]:
+    in_each = [d for d in given if d.kind in _IN_EACH_NAMESPACE and not d.namespace]
+    namespaces: set[str] = set()
+    for release in inputs:
+        environment, namespace = release.environment, release.namespace
+        if namespaces:
+            given = [] if namespace in namespaces else list(map(copy, in_each))
+        namespaces.add(namespace)
+        yield Applied(environment.documents, (*given, *environment.beside), namespace)
 
 
 def _is_judged(workload: Workload) -> bool:

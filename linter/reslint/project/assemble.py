@@ -1,21 +1,21 @@
 """Turns what was read into clusters, each with its releases."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
-from reslint.config.settings import Settings
 from reslint.engine.releases import LoadedCluster, LoadedRelease, ReleaseSet
 from reslint.errors import InputError
 from reslint.model.cluster.load import load_cluster
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.limits import MOST_REPLICAS
 from reslint.model.named_zones import cluster_named_by
-from reslint.model.release import Release
+from reslint.model.release import Release, ReleaseInput
 from reslint.model.workloads.workload import Autoscaler, Budget, Workload
-from reslint.read.document import Document, Reading
+from reslint.project.members import Combination, Member, cluster_key, members_of
+from reslint.read.document import Document, FieldPath, Reading
 from reslint.read.files import read_file
 from reslint.read.root import RootFolder
 from reslint.simulate.simulator import Simulator
-from reslint.sources.load import environments_of
 from reslint.sources.registry import search
 from reslint.sources.source import LoadedTarget
 from reslint.wording import count, listed
@@ -26,39 +26,74 @@ def assemble(
     not_judged: Sequence[InputError] = (),
     remarks: Sequence[str] = (),
 ) -> ReleaseSet:
-    clusters: dict[Hashable, tuple[LoadedCluster, list[Document]]] = {}
-    errors, notes = _reading_errors(sources), []
+    by_cluster: dict[Hashable, list[Member]] = defaultdict(list)
     for source in sources:
-        settings = source.target.settings
-        if (key := _cluster_key(settings)) not in clusters:
-            empty = LoadedCluster(load_cluster(settings), [])
-            clusters[key] = empty, _read_given(settings.root, settings.cluster.objects)
-        shared, given = clusters[key]
-        cluster, releases = _releases(source, shared.cluster, given)
-        errors += _drop_oversized(releases)
+        by_cluster[cluster_key(source.target.settings)] += members_of(source)
+    clusters = [_cluster(members) for members in by_cluster.values()]
+    release_set = ReleaseSet(clusters, sources, _reading_errors(sources))
+    by_source = defaultdict(list)
+    for loaded in release_set.releases:
+        by_source[loaded.source].append(loaded.release)
+    notes = []
+    for source, releases in by_source.items():
+        release_set.errors += _drop_oversized(releases)
         notes += [*source.notes, *_namespace_notes(source, releases)]
-        shared.releases.extend(
-            LoadedRelease(source, release, cluster, Simulator(release, cluster))
-            for release in releases
+    release_set.errors += not_judged
+    release_set.notes = list(dict.fromkeys([*notes, *remarks]))
+    is_any_read = any(s.reading.documents or s.target.is_rendered for s in sources)
+    if not (release_set.errors or is_any_read):
+        release_set.errors.append(_nothing_read(sources))
+    return release_set
+
+
+def _cluster(members: list[Member]) -> LoadedCluster:
+    settings = members[0].settings
+    cluster, given = load_cluster(settings), _read_given(settings.root, settings.cluster.objects)
+    names: dict[Release, str] = {}
+
+    def joined(combination: Combination, on: Cluster) -> dict[Member, LoadedRelease]:
+        """Return the members that are reported from this combination, with one simulator."""
+        first, *others = (
+            ReleaseInput(member.environment, member.settings, member.source.target.name)
+            for member in combination.members
         )
-    errors += not_judged
-    notes += remarks
-    if not errors and not any(s.reading.documents or s.target.is_rendered for s in sources):
-        errors.append(_nothing_read(sources))
-    loaded = [shared for shared, _ in clusters.values()]
-    return ReleaseSet(loaded, sources, errors, list(dict.fromkeys(notes)))
+        whole = Release(first.environment, first.settings, given, first.target, on, others)
+        names[whole], simulator = combination.name, Simulator(whole, on)
+        return {
+            member: LoadedRelease(member.source, part, on, simulator)
+            for member, part in zip(combination.members, whole.parts(), strict=True)
+            if combination.reports(member)
+        }
+
+    found = _combinations(sorted(members, key=_place_in_config))
+    as_described = {combination: joined(combination, cluster) for combination in found}
+    # A target that names other zones than the assumed ones is judged on those.
+    by_source = defaultdict(list)
+    for parts in as_described.values():
+        for loaded in parts.values():
+            by_source[loaded.source].append(loaded.release)
+    named = {source: cluster_named_by(own, cluster) for source, own in by_source.items()}
+    releases = []
+    for combination, parts in as_described.items():
+        for on in dict.fromkeys(named[member.source] for member in parts):
+            there = parts if on is cluster else joined(combination, on)
+            releases += [loaded for loaded in there.values() if named[loaded.source] is on]
+    rank = {member.source: index for index, member in enumerate(members)}
+    return LoadedCluster(cluster, sorted(releases, key=lambda loaded: rank[loaded.source]), names)
 
 
-def _releases(
-    source: LoadedTarget, cluster: Cluster, given: Sequence[Document]
-) -> tuple[Cluster, list[Release]]:
-    """Return a release for each environment, and the cluster with the zones that they name."""
-    settings, name = source.target.settings, source.target.name
-    environments = environments_of(source.reading.documents, settings)
-    releases = [Release(each, settings, given, name, cluster) for each in environments]
-    if (named := cluster_named_by(releases, cluster)) is not cluster:
-        releases = [Release(each, settings, given, name, named) for each in environments]
-    return named, releases
+def _combinations(members: list[Member]) -> list[Combination]:
+    if len(members) == 1:
+        return [Combination(members=members)]
+    from reslint.project.alternatives import combinations
+
+    return [found for found in combinations(members) if any(map(found.reports, found.members))]
+
+
+def _place_in_config(member: Member) -> tuple[FieldPath, str]:
+    """The same in every run, whichever targets it is asked for."""
+    target = member.source.target
+    return () if target.at is None else target.at.path, target.name or ""
 
 
 def _reading_errors(sources: Sequence[LoadedTarget]) -> list[InputError]:
@@ -78,12 +113,6 @@ def _reading_errors(sources: Sequence[LoadedTarget]) -> list[InputError]:
     return errors
 
 
-def _cluster_key(settings: Settings) -> Hashable:
-    """Equal for the targets that share a cluster."""
-    pools = settings.cluster.pools
-    return settings.profile.name, settings.cluster._replace(pools=None), pools and pools.path
-
-
 def _read_given(root: RootFolder, paths: Sequence[str]) -> list[Document]:
     reading = Reading()
     for path in paths:
@@ -99,7 +128,8 @@ def _drop_oversized(releases: Sequence[Release]) -> list[InputError]:
     errors = {}
     for release in releases:
         for workload in [w for w in release.workloads if w.floor > MOST_REPLICAS]:
-            release.workloads.remove(workload)
+            for holder in {release, release.whole}:
+                holder.workloads.remove(workload)
             message = f"{workload} has {workload.floor:,} replicas; the limit is {MOST_REPLICAS:,}"
             errors[workload.document, message] = InputError(message, workload.floor_at.location)
     return list(errors.values())

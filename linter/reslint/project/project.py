@@ -10,6 +10,7 @@ from typing import NamedTuple
 from reslint.config.settings import Flags
 from reslint.engine.releases import ReleaseSet
 from reslint.engine.rule_settings import EVERY_RULE, Selection, check_rule_names
+from reslint.errors import InputError
 from reslint.project.assemble import assemble
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
@@ -20,6 +21,7 @@ from reslint.sources.load import read_targets
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.registry import is_deployer, kind_for_file, release_folder
 from reslint.sources.source import LoadedTarget, Progress, Target
+from reslint.wording import listed
 
 
 class TargetSet(NamedTuple):
@@ -74,6 +76,9 @@ class Project:
         """The targets at these paths, and the manifests in `text`; with neither, the config's."""
         scans = FolderScans(self.root)
         targets = targets_for(paths, self.config, scans) if paths or text is None else []
+        if targets and not (targets := list(filter(self.config.is_chosen, targets))):
+            where = f" in {listed(paths)}" if paths else ""
+            raise InputError(f"no target{where} is on cluster {self.config.flags.cluster}")
         piped = PlainTarget(self.config.settings, paths=("-",))
         loaded = [] if text is None else [LoadedTarget(piped, read_bytes(text, "-"))]
         if paths or loaded or any("-" in target.paths for target in targets):

@@ -37,6 +37,8 @@ class ClusterView(NamedTuple):
     nodes: dict[str, NodeGroup]
     control_plane: ControlPlaneQuorum | None
     shared_nodes: list[SharedNode]
+    #: Its key in the config's `clusters`.
+    name: str | None = None
 
     def control_plane_votes(self, failure: Failure) -> int:
         """The fewest members of the control plane's etcd that this failure leaves."""
@@ -94,7 +96,8 @@ def _cluster_views(release_set: ReleaseSet) -> Iterator[ClusterView]:
         nodes = {name: group for group in cluster.groups for name in group.node_names}
         workloads = (workload for release in releases for workload in release.scalable)
         shared = shared_voter_nodes((w for w in workloads if w in release_set.workloads), cluster)
-        yield ClusterView(cluster, targets, nodes, control_plane_quorum(cluster), shared)
+        name = releases[0].settings.cluster.name
+        yield ClusterView(cluster, targets, nodes, control_plane_quorum(cluster), shared, name)
 
 
 def _require_known(failure: Failure, views: Sequence[ClusterView]) -> None:

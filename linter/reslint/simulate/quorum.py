@@ -8,6 +8,7 @@ from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.majority import majority_of
+from reslint.model.release import Release
 from reslint.model.workloads.workload import Quorum, Workload
 from reslint.read.document import Field
 from reslint.simulate.inputs.constraints import one_pod_per
@@ -71,17 +72,20 @@ class SharedNode(NamedTuple):
         return self.votes[1].is_certain
 
 
+def _judged(release: Release) -> set[Workload]:
+    return set(release.workloads)
+
+
 class Quorums:
     """The quorums of one release, and where their voters can run."""
 
-    def __init__(self, simulator: Simulator) -> None:
-        self._simulator, self._cluster = simulator, simulator.cluster
+    def __init__(self, simulator: Simulator, release: Release) -> None:
+        self._simulator, self._cluster, self._release = simulator, simulator.cluster, release
 
     def __iter__(self) -> Iterator[tuple[Workload, Quorum]]:
         """A quorum that is split over several workloads comes once, with the first of them."""
-        workloads = self._simulator.release.workloads
-        judged = set(workloads)
-        for workload in workloads:
+        judged = self._release.of_cluster(_judged)
+        for workload in self._release.workloads:
             quorum = workload.quorum
             if quorum and workload is next((p for p in quorum.parts if p in judged), workload):
                 yield workload, quorum

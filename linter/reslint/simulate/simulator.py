@@ -1,4 +1,4 @@
-"""Says what is guaranteed of each workload of a release."""
+"""Says what is guaranteed of each workload of the releases on a cluster."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -44,7 +44,7 @@ class Shortfall(NamedTuple):
 
 
 class Simulator:
-    """Answers questions about the workloads of one release on one cluster, each only once."""
+    """Answers questions about the workloads on one cluster, each only once."""
 
     def __init__(self, release: Release, cluster: Cluster) -> None:
         self.release, self.cluster = release, cluster
@@ -85,10 +85,11 @@ class Simulator:
         """Return all that was not judged of a workload that keeps a number of pods up."""
         if workload not in self._unsupported:
             matcher = self._states.without_preemption.inputs.matcher
+            settings = self.release.settings_of(workload)
             self._unsupported[workload] = (
                 *workload.unsupported,
                 *unsupported_claims(workload, self.cluster),
-                *unsupported_zone_exclusions(workload, self.cluster, self.release.settings),
+                *unsupported_zone_exclusions(workload, self.cluster, settings),
                 *unsupported_scheduling(workload, self.cluster, matcher),
                 *self._unsupported_on_known_nodes(workload),
             )

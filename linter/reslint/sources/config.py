@@ -57,6 +57,10 @@ class Config:
         patterns = (pattern.removeprefix("./").strip("/") for pattern in self.unlisted)
         return any(name == own or fnmatchcase(f"{name}/", f"{own}/*") for own in patterns)
 
+    def is_chosen(self, target: Target) -> bool:
+        """Whether `--cluster`, if it is given, names this target's cluster."""
+        return self.flags.cluster in (None, target.settings.cluster.name)
+
     def has_more_than(self, checked: Iterable[Target]) -> bool:
         """Whether one of its targets is left out. A `path` may stand for charts of other names."""
         return not {target.at for target in self.targets} <= {target.at for target in checked}
@@ -70,6 +74,8 @@ def load_config(root: RootFolder, path: str | None = None, flags: Flags | None =
     entries = _named_entries(top)
     names = list(entries)
     sections = [section["rules"] for section in (top, *top["targets"])]
+    for name, _ in top["clusters"].entries():  # One that no target names may be faulty too.
+        read_settings(root, [top], flags._replace(cluster=name), names)
     return Config(
         settings=read_settings(root, [top], flags, names),
         flags=flags,

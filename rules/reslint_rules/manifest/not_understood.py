@@ -48,8 +48,8 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
             if document.group == "template.openshift.io":
                 hint = "Check the output of `oc process` instead."
             yield _unjudged(message, pods, hint)
-    inventory = release.inventory
-    for unread in (*api.Addresses(release).unsupported, *api.unreadable_ceph_pools(inventory)):
+    inventory, addresses = release.inventory, release.of_cluster(api.Addresses)
+    for unread in (*addresses.unsupported, *api.unreadable_ceph_pools(inventory)):
         if not inventory.is_given(unread.at.document):
             yield _finding(unread, unread.at.document)
 

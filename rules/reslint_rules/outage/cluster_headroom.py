@@ -29,7 +29,7 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     cluster, wanted = context.cluster, context.options["cluster-headroom"]["spare_percent"]
     if not any(group.allocatable for group in cluster.groups):
         return
-    workloads = [workload for release in releases for workload in release.all_workloads]
+    workloads = releases[0].all_workloads
     running = [workload for workload in workloads if workload.type is not api.WorkloadType.TASK]
     scalable = [w for w in running if w.type is api.WorkloadType.SCALABLE and w.floor]
     usable = _usable(scalable, context)

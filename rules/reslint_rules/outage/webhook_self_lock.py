@@ -40,16 +40,21 @@ _SYSTEM = "kube-system"
     ci_only="needs the webhooks",
 )
 def check(release: Release) -> Iterator[Finding]:
-    serving = [workload for workload in release.all_workloads if workload.webhooks]
     for webhook in release.webhooks:
-        backends = [workload for workload in serving if webhook in workload.webhooks]
+        if release.inventory.is_given(webhook.at.document):
+            continue
+        backends = [w for w in release.of_cluster(_serving) if webhook in w.webhooks]
         at_stake = dict.fromkeys(filter(None, (webhook.service["namespace"].text, _SYSTEM)))
         locked = [n for n in at_stake if _intercepts(webhook, n, backends, release)]
-        if locked and not release.inventory.is_given(webhook.at.document):
+        if locked:
             yield _finding(webhook.name, locked, webhook.at["namespaceSelector"])
     for workload in release.workloads:
         if any(w.is_registered_at_run_time and not w.fails_open for w in workload.webhooks):
             yield from _kyverno(workload, release)
+
+
+def _serving(release: Release) -> list[Workload]:
+    return [workload for workload in release.all_workloads if workload.webhooks]
 
 
 def _intercepts(

@@ -30,12 +30,13 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     cluster = context.cluster
     if cluster.source == "profile":
         return
-    found = [(own, r) for r in releases for own in api.l2_announcements(r.inventory)]
-    honours_label = found and not any(api.ignores_exclusion_label(r.inventory) for r in releases)
-    for own, release in found:
-        if release.inventory.is_given(own.at.document):
+    inventory = releases[0].whole.inventory
+    found = list(api.l2_announcements(inventory))
+    honours_label = found and not api.ignores_exclusion_label(inventory)
+    for own in found:
+        if inventory.is_given(own.at.document):
             continue
-        covering = (other for other, r in found if other.covers(own) and r.runs_beside(release))
+        covering = (other for other in found if other.covers(own))
         selected = {group for other in covering for group in other.selected(cluster)}
         silent = {g for g in selected if own.is_metallb and honours_label and _EXCLUDED in g.labels}
         announcers = selected - silent

@@ -19,17 +19,14 @@ from reslint.api import Addresses, Finding, Release, Scope, rule
 
 @rule("vip-in-pool", scope=Scope.CLUSTER, ci_only="judges custom resources")
 def check(releases: Sequence[Release]) -> Iterator[Finding]:
-    addresses = {release: Addresses(release) for release in releases}
-    blocks = [(block, release) for release in releases for block in addresses[release].blocks]
-    held = [(vip, release) for release in releases for vip in addresses[release].virtual]
+    whole = releases[0].whole
+    addresses = whole.of_cluster(Addresses)
     found = {}
-    for block, pools_release in blocks:
-        for vip, vips_release in held:
-            if not (pools_release.runs_beside(vips_release) and block.holds(vip.address)):
-                continue
+    for block in addresses.blocks:
+        for vip in (vip for vip in addresses.virtual if block.holds(vip.address)):
             pool, holder = block.at.document, vip.holder.document
-            is_our_pool = not pools_release.inventory.is_given(pool)
-            if not is_our_pool and vips_release.inventory.is_given(holder):
+            is_our_pool = not whole.inventory.is_given(pool)
+            if not is_our_pool and whole.inventory.is_given(holder):
                 continue
             address = "" if vip.at.document.kind == "Secret" else str(vip.address)
             subject = f"the kube-vip address {address}".strip()

@@ -40,7 +40,7 @@ class PortableSelectors:
             if name not in (*_VERSION_LABELS, *_COMMON_LABELS)
             and not any(_spells(value, version) for version in versions)
         }
-        siblings = _of_its_template(workload, release.all_workloads)
+        siblings = _of_its_template(workload, release.own_and_given)
         counterparts = _of_its_template(workload, self._renamed)
         if len(counterparts) != len(siblings):
             return {k: v for k, v in lasting.items() if not any(name in v for name in self._names)}

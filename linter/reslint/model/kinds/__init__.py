@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 
 import reslint_schemas
 from reslint.config.settings import Settings
@@ -33,6 +34,12 @@ class Kinds:
             if description.get("related", {}).get("lends_pods")
             for document in inventory.of_kind(description["kind"], description["group"])
         }
+
+    def under(self, settings: Settings) -> "Kinds":
+        """The same kinds, for a release with other settings on the same cluster."""
+        kinds = copy(self)
+        kinds._settings = settings
+        return kinds
 
     def describe(self, document: Document) -> Description | None:
         candidates = self._by_kind.get(document.kind, ())

@@ -1,26 +1,55 @@
-"""The objects of a release, by kind, namespace and name."""
+"""The objects of a cluster, by kind, namespace and name."""
+
+from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from copy import copy
+from typing import NamedTuple
 
+from reslint.model.kube.hooks import is_hook
 from reslint.read.document import Document
 
+CLUSTER_WIDE_KINDS = frozenset(
+    {
+        *("APIService", "CSIDriver", "CustomResourceDefinition", "GatewayClass", "IngressClass"),
+        *("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"),
+        *("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"),
+        *("Namespace", "Node", "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass"),
+        *("ClusterRole", "ClusterRoleBinding", "ClusterIssuer", "ClusterPolicy"),
+        *("CiliumL2AnnouncementPolicy", "CiliumLoadBalancerIPPool"),
+    }
+)
 NAMESPACE_NAME = "kubernetes.io/metadata.name"
 # Groups that once served these kinds. The API server refuses them; the other rules go on.
 _FORMER_GROUPS = frozenset({"", "extensions", "app", "apps"})
 
 
-class Inventory:
-    """The objects that the API server holds once a release has been applied."""
+class Applied(NamedTuple):
+    """The objects that one release brings to a cluster."""
 
-    def __init__(
-        self, documents: Sequence[Document], given: Sequence[Document], default_namespace: str
-    ) -> None:
-        """`given` are the objects that are already in the cluster."""
-        #: Where an object without a namespace lands.
-        self.default_namespace = default_namespace
+    documents: Sequence[Document]
+    #: Those that are in the cluster already.
+    given: Sequence[Document]
+    #: Where an object without a namespace lands.
+    namespace: str
+
+
+class Inventory:
+    """The objects that the API server holds once some releases have been applied."""
+
+    def __init__(self, releases: Sequence[Applied]) -> None:
+        self._release_of = {
+            document: index
+            for index, release in enumerate(releases)
+            for document in (*release.given, *release.documents)
+        }
+        self._namespaces = [release.namespace for release in releases]
+        #: The release that `is_given` speaks for; None for all of them.
+        self._viewer: int | None = None
         # As with kubectl apply, a later object replaces an earlier one of the same name.
-        own = {self._key(document): document for document in documents}
+        own = {self._key(d): d for release in releases for d in release.documents}
+        given = (document for release in releases for document in release.given)
         kept = {key: document for document in given if (key := self._key(document)) not in own}
         self.own, self.given = list(own.values()), list(kept.values())
         self._given = set(self.given)
@@ -28,24 +57,46 @@ class Inventory:
         self._by_kind: dict[str, list[Document]] = defaultdict(list)
         self._by_name: dict[tuple[str, str | None, str], Document] = {}
         self._by_namespace: dict[tuple[str, str], list[Document]] = defaultdict(list)
-        for (_, kind, namespace, name), document in (own | kept).items():
+        for document in (*self.own, *self.given):
+            kind, namespace, name = document.kind, self.namespace_of(document), document.name
             self._by_kind[kind].append(document)
             self._by_namespace[kind, namespace].append(document)
             self._by_name[kind, namespace, name] = self._by_name[kind, None, name] = document
+        # Releases that bring the same Namespace each add their labels to it.
+        self._namespace_labels = {d.name: _labels(d) for d in self.of_kind("Namespace")}
+        for release in releases:
+            brought = {d.name: d for d in release.documents if d.kind == "Namespace"}
+            for name, document in brought.items():
+                self._namespace_labels[name] |= _labels(document)
 
-    def _key(self, document: Document) -> tuple[str, str, str, str]:
-        return document.group, document.kind, self.namespace_of(document), document.name
+    def _key(self, document: Document) -> Hashable:
+        key = object_key(document, self.default_namespace_of(document))
+        return (key, self.release_of(document)) if is_one_off(document) else key
+
+    def seen_by(self, release: int) -> Inventory:
+        """The same objects, of which those of the other releases count as given."""
+        view = copy(self)
+        view._viewer = release
+        return view
+
+    def release_of(self, document: Document) -> int:
+        """Return the index of the release that brings it."""
+        return self._release_of.get(document, self._viewer or 0)
 
     def holds(self, document: Document) -> bool:
         """Whether it has an object of the same kind, namespace and name."""
         return self._key(document) in self._keys
 
     def is_given(self, document: Document) -> bool:
-        """Whether it is in the cluster already, and so past admission."""
-        return document in self._given
+        """Whether it is in the cluster already, and so past admission and not to be judged."""
+        return document in self._given or self._viewer not in (None, self.release_of(document))
+
+    def default_namespace_of(self, document: Document) -> str:
+        """Return the namespace of the release that brings it."""
+        return self._namespaces[self.release_of(document)]
 
     def namespace_of(self, document: Document) -> str:
-        return document.namespace or self.default_namespace
+        return document.namespace or self.default_namespace_of(document)
 
     def of_kind(self, kind: str, group: str | None = None) -> list[Document]:
         """In the order read. Give the group for a kind whose name others may use too."""
@@ -60,9 +111,28 @@ class Inventory:
         return self._by_name.get((kind, namespace, name))
 
     def namespace_labels(self, namespace: str) -> dict[str, str]:
-        document = self.find("Namespace", None, namespace)
-        written = document["metadata"]["labels"].labels if document else {}
-        return written | {NAMESPACE_NAME: namespace}
+        return self._namespace_labels.get(namespace, {}) | {NAMESPACE_NAME: namespace}
+
+    @property
+    def default_namespace(self) -> str:
+        """Where an object without a namespace lands."""
+        return self._namespaces[self._viewer or 0]
+
+
+def object_key(document: Document, default_namespace: str) -> tuple[str, str, str, str]:
+    """Equal for two documents that define the same object."""
+    namespace = "" if document.kind in CLUSTER_WIDE_KINDS else default_namespace
+    return document.group, document.kind, document.namespace or namespace, document.name
+
+
+def is_one_off(document: Document) -> bool:
+    """Whether it is a Job or a Pod that does not hold its name against another release's."""
+    is_task = document.kind in ("Job", "Pod")
+    return is_task and (not document["metadata"]["name"] or is_hook(document))
+
+
+def _labels(document: Document) -> dict[str, str]:
+    return dict(document["metadata"]["labels"].labels)
 
 
 def is_of_group(document: Document, group: str) -> bool:

@@ -96,7 +96,7 @@ def service_of(webhook: Webhook, inventory: Inventory) -> Document | None:
     if named is not None:
         return named
     # A chart may write the release's namespace in the webhook, and leave it out of the Service.
-    unnamed = inventory.find("Service", inventory.default_namespace, name)
+    unnamed = inventory.find("Service", inventory.default_namespace_of(webhook.at.document), name)
     return unnamed if unnamed is not None and not unnamed.namespace else None
 
 

@@ -39,6 +39,7 @@ def _workload(result: WorkloadResult, simulation: Simulation) -> Data:
         **result.object._asdict(),
         "component": workload.component,
         "target": result.target,
+        "cluster": result.cluster,
         "replicas": outcome.replicas,
         "pods_needed": workload.pods_needed,
         "ready": outcome.ready._asdict(),
@@ -70,6 +71,7 @@ def _workload(result: WorkloadResult, simulation: Simulation) -> Data:
 def _cluster(view: ClusterView) -> Data:
     etcd = view.control_plane
     return {
+        "name": view.name,
         "profile": view.cluster.name,
         "source": view.cluster.source,
         "targets": view.targets,
@@ -90,4 +92,6 @@ def _vote(vote: Vote) -> Data:
 
 def _caveat(finding: ReportedFinding) -> Data:
     data = finding_data(finding)
-    return {key: data[key] for key in ("rule", "object", "target", "message", "location")}
+    return {
+        key: data[key] for key in ("rule", "object", "target", "cluster", "message", "location")
+    }

@@ -1,0 +1,140 @@
+"""Sorts the releases of one cluster into combinations that can be applied together.
+
+Two releases that define one object differently are alternatives, as are the environments of one
+target, and a chart's values files. A combination takes one side of each such choice, and all the
+releases that are no choice. Sides are paired by the environment that they are named after, else in
+order, so there are about as many combinations as one release has alternatives.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+
+import reslint_schemas
+from reslint.model.kube.inventory import is_one_off, object_key
+from reslint.project.members import Choices, Combination, Member, bearing_on
+from reslint.read.document import Document
+from reslint.sources.environment_names import environment_of, is_production
+
+#: Beside workloads, the kinds of which even an equal copy shows that two releases are one.
+_TIED_TO_WORKLOADS = ("PodDisruptionBudget", "HorizontalPodAutoscaler", "ScaledObject")
+_PRODUCTION = "production"
+#: With more, and no known nodes, a combination leaves out the releases that cannot bear on it.
+_FEW_COMBINATIONS = 4
+
+
+def combinations(members: Sequence[Member]) -> list[Combination]:
+    """Return combinations that between them judge each member. Each keeps the members' order."""
+    sides = _Sides(members)
+    if not sides.choices:
+        return [Combination(members=list(members))]
+    found = sides.paired()
+    rank = {member: index for index, member in enumerate(members)}
+    shared = [member for member in members if member not in sides.choices]
+    are_nodes_known = members[0].settings.cluster.are_nodes_known
+    for combination in found:
+        own = list(combination.members)
+        sides.complete(combination)
+        others = [*combination.members[len(own) :], *shared]
+        if len(found) > _FEW_COMBINATIONS and combination is not found[0] and not are_nodes_known:
+            others = bearing_on(own, others)
+        combination.members = sorted([*own, *others], key=rank.__getitem__)
+    return found
+
+
+class _Sides:
+    """The members that have an alternative."""
+
+    def __init__(self, members: Sequence[Member]) -> None:
+        self.choices = _contested(members)
+        self._environments = {member: _environment(member) for member in self.choices}
+
+    def paired(self) -> list[Combination]:
+        """Put each side into one combination."""
+        counts = Counter[str | None](filter(None, self._environments.values()))
+        found: list[Combination] = []
+        by_environment: dict[str | None, list[Combination]] = defaultdict(list)
+        for member in sorted(self.choices, key=lambda side: counts[self._environments[side]] < 2):
+            choices, environment = self.choices[member], self._environments[member]
+            candidates = by_environment[environment] if counts[environment] > 1 else found
+            combination = next((c for c in candidates if c.agrees_with(choices)), None)
+            if combination is None:
+                found.append(combination := Combination(member.name))
+                by_environment[environment].append(combination)
+            combination.add(member, choices)
+        return found
+
+    def complete(self, combination: Combination) -> None:
+        """Add a side of each choice that it has not made."""
+        taken = set(combination.members)
+        for member in self._production_first:
+            if member not in taken and combination.agrees_with(self.choices[member]):
+                combination.add(member, self.choices[member])
+                if self._environments[member]:
+                    combination.stand_ins.add(member)
+
+    @cached_property
+    def _production_first(self) -> list[Member]:
+        return sorted(self.choices, key=lambda side: self._environments[side] != _PRODUCTION)
+
+
+def _environment(member: Member) -> str | None:
+    """`staging`, for `web-staging`, `charts/web@staging` and `web/overlays/staging`."""
+    steps = member.name.replace("@", "/envs/").split("/")
+    if (step := environment_of(steps)) is None:
+        return None
+    if is_production(step):
+        return _PRODUCTION
+    return environment_of(step.replace("_", "-").split("-")) or step
+
+
+def _contested(members: Sequence[Member]) -> dict[Member, Choices]:
+    """Return the members that have an alternative, each with the choices that show it."""
+    made: dict[Member, Choices] = {member: dict(_choices_of_target(member)) for member in members}
+    if len({member.source for member in members}) > 1:
+        described = (*members[0].settings.kinds, *reslint_schemas.load("kinds"))
+        exclusive = {*_TIED_TO_WORKLOADS, *(description["kind"] for description in described)}
+        copies = defaultdict(list)
+        for member in members:
+            for document in member.environment.documents:
+                copies[object_key(document, member.namespace)].append((member, document))
+        for key, same in copies.items():
+            if len({member.source for member, _ in same}) > 1:
+                for member, document in same:
+                    for part, version in _versions(document):
+                        is_exclusive = document.kind in exclusive
+                        made[member][key, part] = member.source if is_exclusive else version
+    distinct = {choice for choices in made.values() for choice in choices.items()}
+    versions = Counter(key for key, _ in distinct)
+    contested = {
+        member: {key: version for key, version in choices.items() if versions[key] > 1}
+        for member, choices in made.items()
+    }
+    return {member: choices for member, choices in contested.items() if choices}
+
+
+def _choices_of_target(member: Member) -> Iterator[tuple[Hashable, Hashable]]:
+    target = member.source.target
+    yield member.source, member
+    is_discovered = target.at is None or not target.at[target.kind]
+    if is_discovered and target.folder:  # A search gives a folder one target for each environment.
+        yield (target.kind, target.folder), member.source
+
+
+def _versions(document: Document) -> Iterator[tuple[str, Hashable]]:
+    """Yield each part of an object that two releases cannot set differently, with its value.
+
+    Releases often bring the same Namespace or CustomResourceDefinition, under their own labels.
+    """
+    metadata = document["metadata"]
+    if document.kind == "Namespace":
+        labels, annotations = metadata["labels"].labels, metadata["annotations"].labels
+        yield from ((key, level) for key, level in labels.items() if key.startswith("pod-security"))
+        yield (
+            "",
+            tuple(nodes for key, nodes in annotations.items() if key.endswith("node-selector")),
+        )
+    elif document.kind != "CustomResourceDefinition" and not is_one_off(document):
+        content = {key: part for key, part in document.data.items() if key != "metadata"}
+        yield "", json.dumps(content, sort_keys=True, default=str)
