@@ -68,8 +68,7 @@ def test_a_zone_label_on_a_volume(key, bound_by):
 
 
 def test_a_claim_that_may_bind_to_a_zonal_volume():
-    verdict = judged(*on_a_share({ZONE: "fr-par-1"}, "class"), budget())
-    assert verdict[:2] == ("unknown", ["not-understood"])
+    assert is_pinned(*on_a_share({ZONE: "fr-par-1"}, "class"))
     assert judged(*on_a_share({}, "class"), budget())[:2] == SURVIVES
 
 

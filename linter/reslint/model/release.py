@@ -21,6 +21,7 @@ from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.pod_security import pod_security_refusal
 from reslint.model.workloads.proportional import read_proportional_autoscalers
 from reslint.model.workloads.pvcs import claims_to_create
+from reslint.model.workloads.static_volumes import join_static_volumes
 from reslint.model.workloads.webhooks import join_webhooks, read_webhooks
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document
@@ -99,6 +100,7 @@ class Release:
             if not self.kinds.is_made_by_an_operator(document) and not is_transient_hook(document)
         ]
         join_budgets(self.budgets, self.all_workloads, self.pods, inventory, cluster)
+        join_static_volumes(self.all_workloads, inventory, settings.cluster)
         join_split_quorums(self.all_workloads, inventory)
         self.webhooks = list(read_webhooks(inventory))
         #: The Services behind webhooks that fail closed, which select no pod.

@@ -84,11 +84,13 @@ class Simulator:
     def unsupported(self, workload: Workload) -> tuple[Unsupported, ...]:
         """Return all that was not judged of a workload that keeps a number of pods up."""
         if workload not in self._unsupported:
-            matcher = self._states.without_preemption.inputs.matcher
+            inputs = self._states.without_preemption.inputs
+            matcher, volumes = inputs.matcher, inputs.volumes.supply(workload, workload.floor)
             settings = self.release.settings_of(workload)
             self._unsupported[workload] = (
                 *workload.unsupported,
                 *unsupported_claims(workload, self.cluster),
+                *filter(None, [volumes and volumes.unsupported]),
                 *unsupported_zone_exclusions(workload, self.cluster, settings),
                 *unsupported_scheduling(workload, self.cluster, matcher),
                 *self._unsupported_on_known_nodes(workload),
@@ -166,7 +168,8 @@ class Simulator:
         is_certain = placed.max < pods or states.of(workload).overcommit.is_overcommitted(
             workload, pods
         )
-        if not (is_certain or worst.placements.is_exact):
+        is_certain = is_certain or bool(own.volumes and own.volumes.is_certain)
+        if not (is_certain or worst.placements.is_exact or (own.volumes and own.volumes.shortage)):
             return None
         reason = why_pending(solution, cluster, pods)
         return Shortfall(placed, reason, is_certain, own.related.conflicting)

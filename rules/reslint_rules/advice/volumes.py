@@ -2,7 +2,26 @@
 
 from reslint.api import ANY_NODE, Claim, Context, Workload
 
-STORAGE_HINT = "Use storage that every zone can mount: see its topology, zone label or parameters."
+_STORAGE_HINT = "Use storage that every zone can mount: see its topology, zone label or parameters."
+
+_STATIC_HINT = "Add PersistentVolumes of the claim's class, size and modes where the pods must run."
+
+
+def storage_hint(claim: Claim) -> str:
+    """Return what to change where this claim keeps pods from some nodes."""
+    if claim.static is None:
+        return _STORAGE_HINT
+    if claim.static.is_by_ordinal:
+        return "Reserve each pod a PersistentVolume where it may run, the zones taking turns."
+    if claim.static.is_immediate:
+        return f"{_STATIC_HINT} Give their class volumeBindingMode: WaitForFirstConsumer."
+    return _STATIC_HINT
+
+
+def static_claim(workload: Workload) -> Claim | None:
+    """A claim that must bind to one of the PersistentVolumes that are shown."""
+    claims = workload.claims
+    return next((c for c in claims if c.static and c.static.volumes is not None), None)
 
 
 def has_one_disk(workload: Workload) -> bool:

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 from reslint import api
 from reslint.api import Admission, Context, Field, Finding, Validation, Workload, listed, rule
-from reslint_rules.advice.volumes import STORAGE_HINT, has_one_disk, pinning_claim
+from reslint_rules.advice.volumes import has_one_disk, pinning_claim, storage_hint
 
 
 @rule("zone-pinned", exempt={api.WorkloadFact.QUORUM_PART})
@@ -57,7 +57,11 @@ def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
     if claim := pinning_claim(workload, context):
         where = claim.nodes_in(context.cluster)
         cause = f"PersistentVolumeClaim {claim.name} can be mounted only where {where}"
-        yield Finding(f"every pod runs in one zone: {cause}", claim.at, STORAGE_HINT, is_cause=True)
+        if claim.static and len(where.terms) > 1:
+            cause = f"all the PersistentVolumes for PersistentVolumeClaim {claim.name} are there"
+        yield Finding(
+            f"every pod runs in one zone: {cause}", claim.at, storage_hint(claim), is_cause=True
+        )
 
 
 def _pinning_field(workload: Workload, context: Context) -> Field:

@@ -25,6 +25,7 @@ from reslint.api import Context, Finding, Workload, listed, rule
 from reslint_rules.advice import capacity
 from reslint_rules.advice.daemon_sets import nodes_without_a_pod
 from reslint_rules.advice.spreading import zone_spreads
+from reslint_rules.advice.volumes import static_claim, storage_hint
 
 
 @rule("pool-capacity", scope=api.Scope.WORKLOAD, ci_only="needs a simulation")
@@ -81,6 +82,8 @@ def _remedy(shortfall: api.Shortfall, workload: Workload, context: Context) -> s
     barred = (group for group in eligible.selected if group not in allowed)
     if closed := [group for group in barred if not group.lasting_taints(pod.tolerations)]:
         return f"Uncordon or repair {listed(group.name for group in closed)}, or add nodes."
+    if claim := static_claim(workload):
+        return f"{storage_hint(claim)} Their nodes need room for the pods too."
     if shortfall.placed.max < workload.floor and capacity.lacks_nodes(workload, context):
         return f"Keep {capacity.nodes_wanted(workload, context)} that these pods may use."
     if shortfall.conflicting and not api.host_ports(pod):

@@ -27,7 +27,7 @@ from collections.abc import Iterator
 
 from reslint.api import HOSTNAME, REQUIRED, Context, Field, Finding, Workload, listed, rule
 from reslint_rules.advice.capacity import may_fall_short, own_shortfall, starting
-from reslint_rules.advice.volumes import STORAGE_HINT, pinning_claim
+from reslint_rules.advice.volumes import pinning_claim, static_claim, storage_hint
 
 
 @rule("unschedulable", ci_only="needs a simulation")
@@ -50,8 +50,8 @@ def _remedies(workload: Workload, context: Context) -> Iterator[tuple[Field, str
     taints = listed({t.key: 0 for g in closed for t in g.lasting_taints(pod.tolerations)})
     if not eligible.allowed:
         yield fields.tolerations, f"Tolerate {taints}."
-    if claim := pinning_claim(workload, context):
-        yield claim.at, STORAGE_HINT
+    if claim := pinning_claim(workload, context) or static_claim(workload):
+        yield claim.at, storage_hint(claim)
     for spread in (s for s in pod.spreads if s.hard and s.topology_key != HOSTNAME):
         key = spread.topology_key
         domains = {context.cluster.label_of(group, key) for group in eligible.selected} - {None}

@@ -1,6 +1,7 @@
 """The PersistentVolumeClaims of a workload, and the nodes that can mount each."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
@@ -20,9 +21,8 @@ from reslint.model.kube.selector import Requirement, Selector
 from reslint.read.document import Document, Field
 
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
-_NO_PROVISIONER = "kubernetes.io/no-provisioner"
 _MANY = frozenset({"ReadWriteMany", "ReadOnlyMany"})
-_CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
+CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
 #: Disks that a pod may name without a claim, and the key that names them.
 _CLOUD_DISKS = {
     "awsElasticBlockStore": "volumeID",
@@ -47,6 +47,46 @@ class Storage(Enum):
     UNKNOWN = "unknown"
 
 
+@dataclass(frozen=True, eq=False)
+class StaticVolume:
+    """A PersistentVolume that was made beforehand."""
+
+    document: Document
+    size: int
+    #: Its nodeAffinity, and the zones in its labels.
+    nodes: NodeSelection
+    zones: tuple[str, ...]
+
+    @property
+    def is_placed(self) -> bool:
+        return bool(self.zones) or self.nodes != ANY_NODE
+
+    def nodes_in(self, cluster: Cluster) -> NodeSelection:
+        """Those that can mount it. Zones that no node is in are the storage's own."""
+        is_named = cluster.has_placeholder_zones or not set(self.zones).isdisjoint(cluster.zones)
+        if not (self.zones and is_named):
+            return self.nodes
+        return self.nodes.narrowed((Requirement(cluster.zone_key, "In", self.zones),))
+
+
+class StaticBinding(NamedTuple):
+    """The PersistentVolumes among which a claim, or each pod's copy of it, must find its own."""
+
+    #: None where none of its class is shown.
+    volumes: tuple[StaticVolume, ...] | None
+    #: They are reserved for a StatefulSet's pods, in this order.
+    is_by_ordinal: bool = False
+    #: A claim may get its volume before the scheduler sees the pod.
+    is_immediate: bool = False
+    #: Its class makes further volumes, or is not shown.
+    may_provision: bool = False
+
+
+def any_of(selections: Iterable[NodeSelection]) -> NodeSelection:
+    terms = tuple(dict.fromkeys(term for selection in selections for term in selection.terms))
+    return ANY_NODE if Selector() in terms else NodeSelection(terms)
+
+
 class Claim(NamedTuple):
     """A PersistentVolumeClaim, a claim template or an inline disk that pods mount."""
 
@@ -67,11 +107,15 @@ class Claim(NamedTuple):
     nodes: NodeSelection = ANY_NODE
     #: The zones that its volume's labels, or its class's parameters, name.
     zones: tuple[str, ...] = ()
-    #: It binds to any of the PersistentVolumes that were made beforehand, wherever those are.
-    is_static: bool = False
+    #: The field that names its class, or would; None for what is no PersistentVolumeClaim.
+    class_at: Field | None = None
+    #: Set where it binds to PersistentVolumes that were made beforehand.
+    static: StaticBinding | None = None
 
     def nodes_in(self, cluster: Cluster) -> NodeSelection:
         """Those that can mount it, as VolumeBinding and VolumeZone have it."""
+        if self.static and self.static.volumes:
+            return any_of(volume.nodes_in(cluster) for volume in self.static.volumes)
         if not (self.zones and cluster.zones) or self.is_in_foreign_zones(cluster):
             return self.nodes
         return self.nodes.narrowed((Requirement(cluster.zone_key, "In", self.zones),))
@@ -150,12 +194,12 @@ def read_claim(
     """`class_at` is where an operator's resource names the class, outside the claim's spec."""
     # Kubernetes reads the old annotation before the field.
     metadata = spec.document.root.follow(spec.path[:-1])["metadata"]
-    class_at = class_at or metadata["annotations"][_CLASS_ANNOTATION] or spec["storageClassName"]
+    class_at = class_at or metadata["annotations"][CLASS_ANNOTATION] or spec["storageClassName"]
     volume = _volume(spec, inventory)
-    storage_class = _storage_class(class_at, inventory)
+    storage_class = find_storage_class(class_at, inventory)
     class_name = storage_class.name if storage_class else class_at.text
     declared = dict(cluster.storage_classes).get(class_name)
-    storage = _storage(spec, declared, class_name, storage_class, volume)
+    storage = storage_of(spec, declared, class_name, storage_class, volume)
     if storage is Storage.SHARED and "ReadWriteOncePod" in spec["accessModes"].texts:
         storage = Storage.ANYWHERE
     mode = storage_class["volumeBindingMode"].text if storage_class else "WaitForFirstConsumer"
@@ -166,9 +210,9 @@ def read_claim(
         storage,
         class_name,
         immediate_binding=mode != "WaitForFirstConsumer",
-        nodes=_admitted_nodes(volume, storage_class),
-        zones=_volume_zones(volume) if volume else _class_zones(storage_class),
-        is_static=not volume and _is_static(spec, class_name, storage_class, inventory),
+        nodes=admitted_nodes(volume, storage_class),
+        zones=volume_zones(volume) if volume else _class_zones(storage_class),
+        class_at=class_at,
     )
 
 
@@ -190,21 +234,7 @@ def _is_an_object(spec: Field) -> bool:
     return spec.document.kind == "PersistentVolumeClaim"
 
 
-def _is_static(
-    spec: Field, class_name: str, storage_class: Document | None, inventory: Inventory
-) -> bool:
-    is_provisioned = storage_class and storage_class["provisioner"].text != _NO_PROVISIONER
-    if is_provisioned or spec["volumeName"].text:
-        return False
-    return (storage_class is not None and not _is_an_object(spec)) or any(
-        volume["spec"]["storageClassName"].text == class_name
-        and (volume["spec"]["nodeAffinity"] or _volume_zones(volume))
-        and not (_is_an_object(spec) and volume["spec"]["claimRef"])
-        for volume in inventory.of_kind("PersistentVolume")
-    )
-
-
-def _volume_zones(volume: Document) -> tuple[str, ...]:
+def volume_zones(volume: Document) -> tuple[str, ...]:
     labels = volume["metadata"]["labels"].labels
     written = labels.get(ZONE) or labels.get(OLD_ZONE)
     return tuple(written.split("__")) if written else ()
@@ -220,7 +250,7 @@ def _class_zones(storage_class: Document | None) -> tuple[str, ...]:
     return tuple(written.replace(",", " ").split())
 
 
-def _storage_class(name: Field, inventory: Inventory) -> Document | None:
+def find_storage_class(name: Field, inventory: Inventory) -> Document | None:
     if name:
         return inventory.find("StorageClass", None, name.text)
     for document in inventory.of_kind("StorageClass"):
@@ -229,7 +259,7 @@ def _storage_class(name: Field, inventory: Inventory) -> Document | None:
     return None
 
 
-def _storage(
+def storage_of(
     spec: Field,
     declared: str | None,
     class_name: str,
@@ -244,7 +274,7 @@ def _storage(
         provisioner = volume["spec"]["csi"]["driver"].text or provisioner
         if any(volume["spec"][source] for source in _NETWORK_FILE_SYSTEMS):
             return Storage.SHARED
-        if volume["spec"]["local"] or HOSTNAME in str(_admitted_nodes(volume, None)):
+        if volume["spec"]["local"] or HOSTNAME in str(admitted_nodes(volume, None)):
             return Storage.NODE
     # Rook puts its namespace before the names of the Ceph drivers.
     ceph_driver = provisioner.partition(".")[2] if provisioner.endswith(".csi.ceph.com") else ""
@@ -266,7 +296,7 @@ def _allowed_topology(term: Field) -> Selector:
     return Selector(tuple(Requirement(at["key"].text, "In", at["values"].texts) for at in wanted))
 
 
-def _admitted_nodes(volume: Document | None, storage_class: Document | None) -> NodeSelection:
+def admitted_nodes(volume: Document | None, storage_class: Document | None) -> NodeSelection:
     if volume is not None:
         terms = read_node_terms(volume["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"])
     else:

@@ -45,7 +45,7 @@ class ProblemBuilder:
 
     def __init__(self, inputs: WorkloadInputs) -> None:
         self.inputs, self.cluster = inputs, inputs.cluster
-        self.resources = NodeResources(inputs.matcher, self.cluster)
+        self.resources = NodeResources(inputs.matcher, self.cluster, inputs.volumes)
         self._classes = cache(partial(equivalence_classes, self.cluster, self.resources.on))
 
     def assumptions(self, constraints: SchedulingConstraints) -> list[Assumption] | None:
@@ -212,4 +212,5 @@ def _pod_group(
         shared_volume=PodAffinityTerm(volume_key, mounting, True) if volume_key else None,
         tolerates_cordon=not untolerated([CORDON], constraints.nodes.tolerations),
         may_be_absent=may_be_absent,
+        volumes_per_zone=own.volumes.per_zone if own.volumes else (),
     )

@@ -15,6 +15,7 @@ from reslint.model.kube.taints import Toleration
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.inputs.constraints import one_pod_per, tolerations_of, uses_default_scheduler
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, PodMatcher, Selected
+from reslint.simulate.inputs.volume_supply import StaticVolumes
 from reslint.simulate.scheduling.problem import UNLIMITED, ResourceVector
 from reslint.simulate.scheduling.slots import Footprint
 
@@ -45,11 +46,14 @@ class FreeResources(NamedTuple):
 class NodeResources:
     """The requests of a release against its nodes, summed once for all its workloads."""
 
-    def __init__(self, matcher: PodMatcher, cluster: Cluster) -> None:
-        self._matcher, self._cluster = matcher, cluster
-        self.is_limited = any(group.allocatable for group in cluster.groups)
+    def __init__(self, matcher: PodMatcher, cluster: Cluster, volumes: StaticVolumes) -> None:
+        self._matcher, self._cluster, self._volumes = matcher, cluster, volumes
+        self.is_limited = bool(volumes.requests) or any(g.allocatable for g in cluster.groups)
         workloads = matcher.unevictable if self.is_limited else []
         asked = {workload: {**workload.pod.requests, "pods": UNIT} for workload in workloads}
+        # A pod that is preempted keeps its local volumes.
+        asked |= {w: {**asked.get(w, {}), **taken} for w, taken in volumes.requests.items()}
+        workloads = list(asked)
         self.names = sorted({name for amounts in asked.values() for name in amounts})
         self._no_pods = Footprint((0,) * len(self.names), 0, 0, 0)
         self._footprint = {w: self._read_footprint(w, amounts) for w, amounts in asked.items()}
@@ -128,7 +132,10 @@ class NodeResources:
         return {g: FreeResources(left, tuple(competitors[g])) for g, left in free.items()}
 
     def _allocatable(self, group: NodeGroup) -> ResourceVector:
-        amounts = (self._cluster.allocatable_on(group, name) for name in self.names)
+        volumes = {
+            name: self._volumes.on_node[group][name] for name in self._volumes.resource_names
+        }
+        amounts = (volumes.get(n, self._cluster.allocatable_on(group, n)) for n in self.names)
         return tuple(UNLIMITED if amount is None else amount for amount in amounts)
 
     def _read_footprint(self, workload: Workload, amounts: dict[str, int]) -> Footprint:

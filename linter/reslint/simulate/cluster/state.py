@@ -100,4 +100,21 @@ class ClusterState:
             alone = builder.alone(workload, own, assumption)
             contention = worst_contention(workload, own.related, alone, builder.resources)
             solvers.append(Solver(alone, contention, partial(joint, alone, assumption)))
+        if own.quota.min_pods and any(_may_be_kept_from_volume(own, s) for s in solvers):
+            return self._solve(workload, own._replace(quota=own.quota._replace(min_pods=0)))
         return own, tuple(solvers)
+
+
+def _may_be_kept_from_volume(own: WorkloadInput, solver: Solver) -> bool:
+    """Whether other pods may fill the nodes of a volume that was bound before its pod came.
+
+    That pod may be a StatefulSet's first, which all the others wait for.
+    """
+    if not (own.volumes and own.volumes.bound_first) or solver.is_uncontended:
+        return False
+    if own.volumes.bound_first <= own.quota.min_pods:
+        return solver.ready.min < own.quota.min_pods
+    pods, contention = own.quota.max_pods, solver.contention
+    slots = zip(contention.node_slots, solver.bounds.capacity.max_per_node, strict=True)
+    is_filled = any(left < min(most, pods) for left, most in slots)
+    return is_filled or contention.conflicts > 0 or contention.may_block_domains

@@ -10,12 +10,15 @@ from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.quotas import QuotaAllowance, Quotas
 from reslint.simulate.inputs.constraints import (
     CLUSTER_WIDE,
+    SUBJECT,
+    PodAffinityTerm,
     SchedulingConstraints,
     read_constraints,
 )
 from reslint.simulate.inputs.node_classes import domain_of
 from reslint.simulate.inputs.related import NO_PODS, PodMatcher, RelatedPods
 from reslint.simulate.inputs.unsupported import external_affinity_term, unsupported_scheduling
+from reslint.simulate.inputs.volume_supply import StaticVolumes, VolumeSupply
 from reslint.simulate.scheduling.solver import Solver
 
 
@@ -30,6 +33,8 @@ class WorkloadInput(NamedTuple):
     unseen_runtime_class: str = ""
     #: Its pods run to an end, so that other workloads may find any number of them.
     is_task: bool = False
+    #: What static PersistentVolumes allow, where it has some. `quota` holds their count too.
+    volumes: VolumeSupply | None = None
 
 
 #: A workload's input, and a solver for each `Assumption`.
@@ -56,6 +61,7 @@ class WorkloadInputs:
         self.matcher = PodMatcher(release, cluster, victims.evictable)
         self._may_be_pending = victims.may_be_pending
         self.quotas = Quotas(release, cluster)
+        self.volumes = StaticVolumes(release.all_workloads, cluster)
 
     def of(self, workload: Workload, pods: int) -> WorkloadInput:
         cluster, matcher = self.cluster, self.matcher
@@ -81,6 +87,8 @@ class WorkloadInputs:
         own = WorkloadInput(constraints, related, quota, reason, workload.pod.unseen_runtime_class)
         if workload.may_be_running:
             own = own._replace(is_task=True)
+        if supply := self.volumes.supply(workload, pods):
+            own = _with_static_volumes(own, supply)
         return self._with_daemon_sets(own) if related.anti_affinity or constraints.affinity else own
 
     def _with_daemon_sets(self, own: WorkloadInput) -> WorkloadInput:
@@ -114,6 +122,20 @@ class WorkloadInputs:
             return groups
         domains = {domain_of(group, key, cluster) for group in groups} - {None}
         return {group for group in cluster.groups if domain_of(group, key, cluster) in domains}
+
+
+def _with_static_volumes(own: WorkloadInput, supply: VolumeSupply) -> WorkloadInput:
+    constraints, quota = own.constraints, own.quota
+    if supply.is_one_per_node:
+        terms = (*constraints.anti_affinity, PodAffinityTerm(HOSTNAME, (SUBJECT,), True))
+        constraints = constraints._replace(anti_affinity=terms)
+    fewest, most = min(quota.min_pods, supply.fewest), min(quota.max_pods, supply.most)
+    return own._replace(
+        constraints=constraints,
+        quota=quota._replace(min_pods=fewest, max_pods=most),
+        unsupported=own.unsupported or (supply.unsupported.message if supply.unsupported else ""),
+        volumes=supply,
+    )
 
 
 def unseen_claim(workload: Workload) -> str:

@@ -29,6 +29,14 @@ _IMMEDIATE = "with volumeBindingMode Immediate, a volume may be made where no po
 
 
 def why_pending(solution: Solution, cluster: Cluster, replicas: int) -> str:
+    volumes = solution[0].volumes
+    if volumes and volumes.shortage:
+        return volumes.shortage
+    reason = _why_unplaced(solution, cluster, replicas)
+    return f"{reason}; {volumes.where}" if volumes and volumes.where else reason
+
+
+def _why_unplaced(solution: Solution, cluster: Cluster, replicas: int) -> str:
     own, solvers = solution
     # The first assumption leaves the volumes free to follow the pods.
     if own.constraints.immediate_binding and solvers[0].ready.min == replicas:
@@ -50,6 +58,8 @@ def why_pending(solution: Solution, cluster: Cluster, replicas: int) -> str:
         return f"{cause} ({cordoned})" if cordoned else cause
     if own.unsupported:
         return own.unsupported
+    if own.volumes and own.volumes.bound_first and not own.quota.min_pods:
+        return "other pods may take the nodes that can mount a pod's volume"
     if own.quota.min_pods < replicas:
         return "other workloads may use up a ResourceQuota first"
     if solver.contention.may_preempt:

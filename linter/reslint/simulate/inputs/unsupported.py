@@ -70,14 +70,17 @@ def unsupported_claims(workload: Workload, cluster: Cluster) -> Iterator[Unsuppo
             message = f"the pods may be unable to share {pvc}: it is not in the release"
             hint = "Check the release with that claim, or list the claim under cluster.objects."
             yield Unsupported(claim.at, message, hint)
-        elif claim.is_static and (claim.per_pod or not claim.is_block):
-            message = f"{may_fail} binds to PersistentVolumes that are made beforehand"
-            yield Unsupported(claim.at, message, WAIVE_ONCE_VERIFIED)
+        elif claim.static and claim.static.volumes is None:
+            message = f"{may_fail} binds to PersistentVolumes that are not shown"
+            hint = "Add the PersistentVolumes to the release, or list them under cluster.objects."
+            yield Unsupported(claim.at, message, hint)
         elif cluster.has_zones and claim.is_in_foreign_zones(cluster):
             message = f"{may_fail} is kept in {listed(claim.zones, 'or')}, which no node is in"
             hint = "Name the nodes' zones in its storage, or no zone."
             yield Unsupported(claim.at, message, hint)
-        elif pin := nodes_matching(claim.nodes, (), cluster).unknown_zone:
+        elif claim.static and claim.per_pod:
+            continue  # `StaticVolumes` tells what is not known of each volume.
+        elif pin := nodes_matching(claim.nodes_in(cluster), (), cluster).unknown_zone:
             message = f"{may_fail} needs {pin}, and nothing tells which zone that is"
             yield Unsupported(claim.at, message, _DESCRIBE_NODES)
 

@@ -57,6 +57,7 @@ class Capacity:
         on_domains = [index for index in in_effect if index not in on_nodes]
         keys = [spreads[index].topology_key for index in on_domains]
         keys += [term.topology_key for term in subject.anti_affinity if SUBJECT in term.groups]
+        keys += [problem.zone_key] if subject.volumes_per_zone else []
         keys = [key for key in keys if key != HOSTNAME]
         self.key = problem.zone_key if problem.zone_key in keys or not keys else keys[0]
         self.is_by_zone = self.key in (ZONE, problem.zone_key)
@@ -67,7 +68,7 @@ class Capacity:
         self.spread = next(main, None)
         self.covers_all_constraints = not (
             len(on_domains) > (1 if self.spread else 0)
-            or len(on_nodes) > 1
+            or len(on_nodes) > (0 if subject.volumes_per_zone else 1)
             or set(keys) - {self.key}
             or subject.affinity
             or contention.may_block_domains
@@ -103,7 +104,7 @@ class Capacity:
         sums: Counter[Domain] = Counter()
         for (node_set, domain, _), pods in zip(self.node_sets, per_node, strict=True):
             sums[domain] += node_set.nodes * pods
-        return self._with_anti_affinity(sums)
+        return self._within_domain_limits(sums)
 
     def guaranteed(self, per_node: int, lost_nodes: int = 0) -> dict[Domain, int]:
         """Return what each domain takes for certain, at up to `per_node` pods on a node.
@@ -128,7 +129,7 @@ class Capacity:
         for zone, pods, on_node in contention.zone_slots if self.is_by_zone else ():
             if zone in left:
                 left[zone] = max(left[zone], pods - lost * min(on_node, largest[zone]))
-        return self._with_anti_affinity(left)
+        return self._within_domain_limits(left)
 
     def guaranteed_total(self, per_node: int, lost_nodes: int = 0) -> int:
         """Return the pods that are scheduled, in any order, before one finds no feasible node."""
@@ -144,6 +145,7 @@ class Capacity:
                 pods - lost * min(on_node, largest)
                 for zone, pods, on_node in self.contention.zone_slots
                 if zone == CLUSTER_WIDE and largest and not self.is_one_per_domain
+                if not self.subject.volumes_per_zone
             )
             return max(sum(by_domain.values()), intact - lost * largest, *cluster_wide)
         minimum = spread.global_minimum(by_domain)
@@ -226,7 +228,9 @@ class Capacity:
         node_sets = zip(self.problem.node_sets, slots, strict=True)
         return [min(pods, most) if s.allows[SUBJECT] and s.nodes else 0 for s, pods in node_sets]
 
-    def _with_anti_affinity(self, sums: Mapping[Domain, int]) -> dict[Domain, int]:
+    def _within_domain_limits(self, sums: Mapping[Domain, int]) -> dict[Domain, int]:
+        if volumes := dict(self.subject.volumes_per_zone):
+            sums = {domain: min(pods, volumes.get(domain, 0)) for domain, pods in sums.items()}
         is_one = self.is_one_per_domain
         return {d: min(pods, 1) if is_one and d is not None else pods for d, pods in sums.items()}
 

@@ -34,6 +34,8 @@ class PodGroup(NamedTuple):
     tolerates_cordon: bool
     #: The pods of a task: each count up to `pods` really occurs.
     may_be_absent: bool = False
+    #: The pods that static volumes serve in each domain of the zone key; empty for no limit.
+    volumes_per_zone: tuple[tuple[str | None, int], ...] = ()
 
     @property
     def spreads_and_anti_affinity(self) -> tuple[TopologySpread | PodAffinityTerm, ...]:

@@ -12,6 +12,7 @@ from reslint.simulate.scheduling.filters import DomainOf, Filter
 from reslint.simulate.scheduling.filters.inter_pod_affinity import pod_affinity, pod_anti_affinity
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.filters.pod_topology_spread import pod_topology_spread
+from reslint.simulate.scheduling.filters.volume_binding import volume_binding
 from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem
 from reslint.simulate.scheduling.results import Status
 
@@ -123,6 +124,10 @@ class Scheduler:
             terms = [self._domain_of[term.topology_key] for term in group.affinity]
             matched = group.affinity[0].groups
             yield pod_affinity(terms, _nodes_with(state, matched), self_match=index in matched)
+        if group.volumes_per_zone:
+            placed = ((node, node[1][index]) for node in _nodes_with(state, [index]))
+            zone_of = self._domain_of[self.problem.zone_key]
+            yield volume_binding(zone_of, dict(group.volumes_per_zone), placed)
         # VolumeBinding: the first pod that mounts a volume binds it to its own domain.
         if (volume := group.shared_volume) and (mounting := _nodes_with(state, volume.groups)):
             domain_of = self._domain_of[volume.topology_key]

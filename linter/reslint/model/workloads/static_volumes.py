@@ -1,0 +1,172 @@
+"""Joins each claim that nothing provisions to the PersistentVolumes that it can bind to.
+
+The tests are those of FindMatchingVolume, which the scheduler and the volume controller share.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+
+import reslint_schemas
+from reslint.config.settings import ClusterSettings
+from reslint.model.kube.inventory import Inventory
+from reslint.model.kube.quantity import parse_quantity
+from reslint.model.kube.selector import Selector, read_selector
+from reslint.model.workloads import pvcs
+from reslint.model.workloads.pvcs import Claim, StaticBinding, StaticVolume, Storage
+from reslint.model.workloads.workload import Workload
+from reslint.read.document import Document, Field
+
+_NO_PROVISIONER = "kubernetes.io/no-provisioner"
+Volumes = tuple[StaticVolume, ...]
+
+
+def join_static_volumes(
+    workloads: Iterable[Workload], inventory: Inventory, cluster: ClusterSettings
+) -> None:
+    if with_claims := [workload for workload in workloads if workload.claims]:
+        binder = _Binder(inventory, cluster)
+        for workload in with_claims:
+            workload.claims = tuple(binder.joined(claim, workload) for claim in workload.claims)
+
+
+class _Binder:
+    def __init__(self, inventory: Inventory, cluster: ClusterSettings) -> None:
+        self._inventory, self._declared = inventory, dict(cluster.storage_classes)
+        self._matching = cache(self._find_matching)
+        self._by_name = {d.name: _read_volume(d) for d in inventory.of_kind("PersistentVolume")}
+        #: By namespace and claim name.
+        self._reserved: dict[str, dict[str, StaticVolume]] = defaultdict(dict)
+        #: By class.
+        self._available: dict[str, list[StaticVolume]] = defaultdict(list)
+        named_by = {
+            claim["spec"]["volumeName"].text: (inventory.namespace_of(claim), claim.name)
+            for claim in (inventory.of_kind("PersistentVolumeClaim") if self._by_name else ())
+        }
+        for name, volume in self._by_name.items():
+            document, reference = volume.document, volume.document["spec"]["claimRef"]
+            is_spent = document["status"]["phase"].text in ("Released", "Failed")
+            if is_spent or document["metadata"]["deletionTimestamp"]:
+                continue
+            namespace, claim_name = named_by.get(name, ("", ""))
+            if reference["name"].text:
+                namespace = reference["namespace"].text or inventory.namespace_of(document)
+                claim_name = reference["name"].text
+            if claim_name:
+                self._reserved[namespace][claim_name] = volume
+            else:
+                self._available[_class_of(document)].append(volume)
+
+    def joined(self, claim: Claim, workload: Workload) -> Claim:
+        if claim.class_at is None:
+            return claim
+        storage_class = pvcs.find_storage_class(claim.class_at, self._inventory)
+        if claim.spec["volumeName"].text:
+            binding = self._by_volume_name(claim, workload)
+        else:
+            binding = self._by_class(claim, storage_class, workload)
+        if binding is None:
+            return claim
+        claim = claim._replace(static=binding, immediate_binding=False)
+        if not binding.volumes:
+            return claim
+        declared = self._declared.get(claim.class_name)
+        kinds = {
+            pvcs.storage_of(claim.spec, declared, claim.class_name, storage_class, volume.document)
+            for volume in binding.volumes
+        }
+        zones = [volume.zones for volume in binding.volumes]
+        return claim._replace(
+            storage=min(kinds, key=list(Storage).index),
+            nodes=pvcs.any_of(volume.nodes for volume in binding.volumes),
+            zones=tuple(sorted(set().union(*zones))) if all(zones) else (),
+        )
+
+    def _by_volume_name(self, claim: Claim, workload: Workload) -> StaticBinding | None:
+        """None where the claim simply gets the volume that it names, or that is not shown."""
+        volume = self._by_name.get(claim.spec["volumeName"].text)
+        if volume is None or claim.spec.document["status"]["phase"].text == "Bound":
+            return None
+        if claim.per_pod:
+            return StaticBinding((volume,), is_immediate=True)
+        spec = volume.document["spec"]
+        if spec["claimRef"]["name"].text:
+            is_in_namespace = spec["claimRef"]["namespace"].text in ("", workload.namespace)
+            binds = is_in_namespace and spec["claimRef"]["name"].text == claim.name
+        else:
+            is_of_class = not claim.class_at or claim.class_name == _class_of(volume.document)
+            binds = is_of_class and _satisfies(volume, *_needs(claim.spec))
+        return None if binds else StaticBinding(())
+
+    def _by_class(
+        self, claim: Claim, storage_class: Document | None, workload: Workload
+    ) -> StaticBinding | None:
+        if not claim.per_pod and claim.name in self._reserved[workload.namespace]:
+            return None
+        reserved = self._reserved_for(claim, workload) if claim.keeps_own_data else ()
+        selector = read_selector(claim.spec["selector"])
+        if storage_class:
+            # A provisioner refuses a claim with a selector.
+            is_static = storage_class["provisioner"].text == _NO_PROVISIONER or bool(selector)
+        else:
+            is_static = bool(claim.class_at) and not claim.class_name
+        if len(reserved) >= max(workload.floor, 1 if is_static else 2):
+            is_ordered = workload.kind == "StatefulSet"
+            return StaticBinding(reserved, is_ordered, True, may_provision=not is_static)
+        is_known_class = claim.class_name in reslint_schemas.load("storage")["classes"]
+        if not is_static and (storage_class or is_known_class):
+            return None
+        volumes = reserved + self._matching(claim.class_name, selector, *_needs(claim.spec))
+        if not volumes and not (is_static and self._available[claim.class_name]):
+            return StaticBinding(None) if storage_class and claim.per_pod else None
+        if not is_static and not any(volume.is_placed for volume in volumes):
+            return None
+        mode = storage_class["volumeBindingMode"].text if storage_class else ""
+        is_immediate = bool(reserved) or mode != "WaitForFirstConsumer"
+        return StaticBinding(volumes, False, is_immediate, may_provision=not is_static)
+
+    def _reserved_for(self, claim: Claim, workload: Workload) -> Volumes:
+        """By ordinal. An operator names its claims in its own way, after its resource."""
+        reserved = self._reserved[workload.namespace]
+        if workload.kind != "StatefulSet":
+            own = (volume for name, volume in reserved.items() if f"{workload.name}-" in name)
+            return tuple(v for v in own if _class_of(v.document) == claim.class_name)
+        start = workload.document["spec"]["ordinals"]["start"].integer or 0
+        ordinals = range(start, start + workload.floor) if reserved else ()
+        names = (f"{claim.name}-{workload.name}-{ordinal}" for ordinal in ordinals)
+        size, _, mode = _needs(claim.spec)
+        found = (reserved[name] for name in names if name in reserved)
+        return tuple(volume for volume in found if _satisfies(volume, size, frozenset(), mode))
+
+    def _find_matching(
+        self, name: str, selector: Selector | None, size: int, access: frozenset[str], mode: str
+    ) -> Volumes:
+        return tuple(
+            volume
+            for volume in self._available[name]
+            if _satisfies(volume, size, access, mode)
+            and (selector is None or selector.matches(volume.document["metadata"]["labels"].labels))
+        )
+
+
+def _read_volume(document: Document) -> StaticVolume:
+    size = parse_quantity(document["spec"]["capacity"]["storage"].value) or 0
+    nodes, zones = pvcs.admitted_nodes(document, None), pvcs.volume_zones(document)
+    return StaticVolume(document, size, nodes, zones)
+
+
+def _class_of(volume: Document) -> str:
+    annotation = volume["metadata"]["annotations"][pvcs.CLASS_ANNOTATION]
+    return (annotation or volume["spec"]["storageClassName"]).text
+
+
+def _needs(spec: Field) -> tuple[int, frozenset[str], str]:
+    """Return a claim's size, access modes and volumeMode."""
+    size = parse_quantity(spec["resources"]["requests"]["storage"].value) or 0
+    return size, frozenset(spec["accessModes"].texts), spec["volumeMode"].text or "Filesystem"
+
+
+def _satisfies(volume: StaticVolume, size: int, access: frozenset[str], mode: str) -> bool:
+    spec = volume.document["spec"]
+    is_same_mode = (spec["volumeMode"].text or "Filesystem") == mode
+    return volume.size >= size and is_same_mode and access.issubset(spec["accessModes"].texts)
