@@ -131,6 +131,9 @@ class Finding:
     fix: Fix = ()
     #: Other fields that share the fault. Of them all, the one that was set last is pointed at.
     also: Sequence[Field] = ()
+    #: What to report of the cluster instead, where several of its workloads have such a finding
+    #: with the same `part`. `{workloads}` in its message stands for their names.
+    shared_cause: Finding | None = None
 
 
 class UnusedWaiver(NamedTuple):

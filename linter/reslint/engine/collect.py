@@ -19,7 +19,7 @@ from reslint.errors import Location
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.printable import without_credentials
 from reslint.read.secrets import UnnamedField
-from reslint.rule import Rule, Severity
+from reslint.rule import Finding, Rule, Severity
 from reslint.simulate.verdict import VERDICTS, Verdict
 from reslint.sources.config import Config
 from reslint.sources.source import LoadedTarget
@@ -53,6 +53,7 @@ class Collector:
         self._findings: list[RawFinding] = []
         self._waived: list[RawFinding] = []
         self._verdicts: dict[Subject, Verdict] = {}
+        self._shared_causes: dict[object, ReportedFinding] = {}
 
     def add(self, findings: Iterable[RawFinding]) -> None:
         for raw in findings:
@@ -62,7 +63,11 @@ class Collector:
         release = raw.loaded.release
         documents = filter(None, {document_of(raw.subject), raw.finding.at.document})
         about = object_id(raw.subject, release)
-        return self.waivers.waive(raw.rule.id, about, release.target, documents)
+        if self.waivers.waive(raw.rule.id, about, release.target, documents):
+            return True
+        if raw.finding.shared_cause is None:
+            return False
+        return self.waivers.waive(raw.rule.id, object_id(raw.loaded.cluster, release), None, ())
 
     def simulate_workloads(self, *, in_full: bool = False) -> Iterator[WorkloadResult]:
         """The verdicts, and with `in_full` all of each lazy `Outcome`, are worked out here.
@@ -116,10 +121,21 @@ class Collector:
                 # The field may be another release's, such as that of a PodDisruptionBudget.
                 source = self._release_set.source_of(raw.finding.at.document) or raw.loaded.source
                 traced = source if locate else None
-                report.findings.append(_reported(raw, fingerprint, verdict, traced))
+                finding = _reported(raw, fingerprint, verdict, traced)
+                if cause := raw.finding.shared_cause:
+                    finding = replace(finding, on_cluster=self._on_cluster(raw, cause))
+                report.findings.append(finding)
         report.known = None if known is None else len(report.hidden)
         report.notes += self._verdict_notes(matched)
         return report
+
+    def _on_cluster(self, raw: RawFinding, cause: Finding) -> ReportedFinding:
+        _, release, cluster, _ = raw.loaded
+        if (key := (raw.rule.id, cluster, cause.part)) not in self._shared_causes:
+            fingerprint = self.fingerprints.make(raw.rule.id, cluster, release, cause.part)
+            shared = _reported(raw._replace(finding=cause, subject=cluster), fingerprint)
+            self._shared_causes[key] = replace(shared, location=cause.at.location)
+        return self._shared_causes[key]
 
     def _fingerprinted(self, findings: list[RawFinding]) -> Iterator[tuple[RawFinding, str]]:
         """In the order of the input, since a fingerprint counts repeats."""

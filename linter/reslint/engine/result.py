@@ -45,6 +45,10 @@ class ReportedFinding(Finding):
     verdict: Verdict | None = None
     #: The key in the config's `clusters`.
     cluster: str | None = None
+    #: Its `shared_cause`, as it would be reported.
+    on_cluster: "ReportedFinding | None" = None
+    #: The findings of single workloads that this one replaces.
+    stands_for: tuple["ReportedFinding", ...] = ()
 
 
 class Accepted(NamedTuple):
@@ -125,7 +129,8 @@ class Report:
     @property
     def all_findings(self) -> list[ReportedFinding]:
         """With the waived ones, and those that are not new."""
-        return [*self.findings, *self.waived, *self.hidden]
+        single = (own for finding in self.findings for own in finding.stands_for or [finding])
+        return [*single, *self.waived, *self.hidden]
 
     @property
     def has_unjudged_objects(self) -> bool:

@@ -5,6 +5,7 @@ from importlib import import_module
 
 from reslint.engine.result import Report
 from reslint.engine.run import run_rules
+from reslint.engine.shared_causes import once_per_cluster
 from reslint.errors import NotJudgedError
 from reslint.fix.backends import BACKENDS, FixRun
 from reslint.fix.files.workspace import Workspace
@@ -39,7 +40,7 @@ def fix_project(
     premises = {key: premise for repair in repairs for key, premise in repair.premises.items()}
     new = {key for r in repairs for key in r.after.findings.keys() - r.before.findings.keys()}
     left = []
-    for finding in report.findings:
+    for finding in once_per_cluster(report).findings:
         key, fix = finding.fingerprint, finding.fix
         reason = fix.reason if isinstance(fix, Harmful) else reasons.get(key)
         left.append(RemainingFinding(finding, reason, key in new, premises.get(key)))

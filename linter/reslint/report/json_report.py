@@ -71,6 +71,11 @@ def finding_data(finding: ReportedFinding) -> dict[str, Any]:
         "template": finding.template,
         "fingerprint": finding.fingerprint,
         "fixable": bool(finding.fix),
+        **(
+            {"stands_for": list(map(finding_data, finding.stands_for))}
+            if finding.stands_for
+            else {}
+        ),
     }
 
 

@@ -158,7 +158,9 @@ def _table(rows: Sequence[ReportedFinding], hints_given: set[str], style: Style)
 def _summary(report: Report, groups: list[_Group], style: Style) -> Iterator[str]:
     notes = list(report.notes)
     # The closing line counts these workloads, though they have no new finding.
-    hidden = [group.title for group in groups if group.may_not_survive and not group.findings]
+    told = {own.workload for finding in report.findings for own in finding.stands_for}
+    silent = (g for g in groups if g.result and g.result.workload not in told and not g.findings)
+    hidden = [group.title for group in silent if group.may_not_survive]
     if hidden and report.known is not None and not style.verbose:
         notes.append(f"Already known, and may not survive: {listed(hidden)}; --verbose shows them.")
     for note in (*notes, *report.clusters, sentences.coverage(report)):

@@ -1,6 +1,6 @@
 """Why pods do not start, told once: by their own constraints, or by the size of the pools."""
 
-from reslint.api import Context, Shortfall, Workload, count, listed
+from reslint.api import Context, Finding, Shortfall, Workload, count, listed
 from reslint_rules.advice.spreading import is_spread
 
 
@@ -18,6 +18,20 @@ def may_fall_short(workload: Workload, context: Context) -> bool:
     if workload.floor < 2 or (workload.quorum and len(context.cluster.zones) == 2):
         return False
     return survival.survivors < survival.needed and is_spread(workload, context)
+
+
+def too_few_nodes(workload: Workload, context: Context) -> Finding | None:
+    """The cause that a workload shares with others, if more nodes would hold all its pods."""
+    cluster, allowed = context.cluster, context.eligible_nodes(workload).allowed
+    at = next((group.at for group in allowed if group.at), None)
+    if at is None or context.simulator.shortfall(workload, cluster.enlarged, workload.floor):
+        return None
+    return Finding(
+        "pods of {workloads} may stay Pending: the nodes cannot hold every workload",
+        at["min_size"] if cluster.source == "pools" else at,
+        "Add nodes, or lower the pods' requests.",
+        part="nodes",
+    )
 
 
 def starting(shortfall: Shortfall, pods: int) -> str:

@@ -3,6 +3,7 @@
 While enough pods survive, it is a warning where the autoscaler can make room, where it depends on
 which pods are placed first, and where only the workload's maximum does not fit into `max_size`.
 A DaemonSet must fit on each node that it selects; it is a warning if it may be preempted there.
+Where the nodes are too few for several workloads, the cluster gets one finding that names them.
 
 Why: guarantees rest on each pool's `min_size`. A zone with no node is no spread domain, so unless
 `minDomains` demands it, every pod starts in the other zone and the autoscaler never acts.
@@ -54,13 +55,14 @@ def _of_empty_zones(pools: list[api.NodeGroup], workload: Workload, context: Con
     zones = sorted({pool.zone or "" for pool in pools})
     survivors = context.simulator.outcome(workload).survivors
     wanted = capacity.nodes_wanted(workload, context) or "a node in each zone"
-    return Finding(
-        f"no pod starts in {listed(zones)}: with min_size 0 the spread overlooks it, so the"
-        " autoscaler never adds a node",
-        pools[0].at["min_size"] if pools[0].at else workload.floor_at,
-        f"Raise min_size to keep {wanted}.",
-        is_mild=survivors > 0,
+    problem = (
+        f"starts in {listed(zones)}: with min_size 0 the spread overlooks it, so the"
+        " autoscaler never adds a node"
     )
+    at = pools[0].at["min_size"] if pools[0].at else workload.floor_at
+    shared = Finding(f"no pod of {{workloads}} {problem}", at, "Raise min_size.", part=str(zones))
+    hint = f"Raise min_size to keep {wanted}."
+    return Finding(f"no pod {problem}", at, hint, is_mild=survivors > 0, shared_cause=shared)
 
 
 def _of_floor(shortfall: api.Shortfall, workload: Workload, context: Context) -> Finding:
@@ -73,7 +75,8 @@ def _of_floor(shortfall: api.Shortfall, workload: Workload, context: Context) ->
     elif shortfall.is_certain and shortfall.placed.max == pods:
         problem = f"the nodes cannot hold every workload, and {problem}"
     is_mild = not (grown and grown.is_certain) and not capacity.may_fall_short(workload, context)
-    return Finding(f"{problem}: {shortfall.reason}", workload.floor_at, hint, is_mild=is_mild)
+    message, shared = f"{problem}: {shortfall.reason}", capacity.too_few_nodes(workload, context)
+    return Finding(message, workload.floor_at, hint, is_mild=is_mild, shared_cause=shared)
 
 
 def _remedy(shortfall: api.Shortfall, workload: Workload, context: Context) -> str:
