@@ -144,7 +144,6 @@ def test_completion(words, offer):
         ("check", "--nodes=a.yaml", "--nodes=b.yaml"),
         ("check", "-vna", "--namespace=b"),
         ("check", "--fail-on=error", "--fail-on=never"),
-        ("simulate", "--lose=node", "--lose=30%"),
         ("fix", "--write-values=a.yaml", "--write-values=b.yaml"),
     ],
 )

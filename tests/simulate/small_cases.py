@@ -23,6 +23,8 @@ class Truth(NamedTuple):
     after_rollout: int | None
     #: Whether there is an order in which every pod of every workload is placed.
     can_all_start: bool
+    #: For each way in which scheduling may end, the node of each ready pod.
+    placements: set
 
 
 class Case(NamedTuple):
@@ -81,8 +83,9 @@ def truth_of(naive, index, kept):
             seen.setdefault(name, []).append(pods)
     ranges = {name: (min(counts), max(counts)) for name, counts in seen.items()}
     can_all_start = sum(other.replicas for other in naive.plans) in map(len, naive.placements)
+    placements = {tuple(machines[node].name for node in nodes) for nodes in naive.ready(index)}
     if any(other.claim == "block" for other in naive.plans):
-        return Truth(ranges, None, None, None, can_all_start)
+        return Truth(ranges, None, None, None, can_all_start, placements)
     drains = {"completes" if done else "blocked" for done in naive.drains(index, kept)}
     ends = [[pod for pod in pods if pod.plan == index] for pods in naive.rollouts(index)]
     done = [pods for pods in ends if [pod.revision for pod in pods] == [1] * plan.replicas]
@@ -90,7 +93,14 @@ def truth_of(naive, index, kept):
     if len(done) < len(ends) or any(count(p, index) < plan.replicas for p in naive.placements):
         rollouts.add("stuck")
     left = [sum(naive.label(p.node, ZONE) != z for p in pods) for pods in done for z in zones]
-    return Truth(ranges, drains or {"completes"}, rollouts, min(left, default=None), can_all_start)
+    return Truth(
+        ranges,
+        drains or {"completes"},
+        rollouts,
+        min(left, default=None),
+        can_all_start,
+        placements,
+    )
 
 
 def _survivors(nodes, machines, zones):

@@ -115,7 +115,7 @@ def test_the_headline_tells_of_a_blocked_drain():
 
 
 @pytest.mark.parametrize(
-    ("seconds", "delay"), [(10, "1 minute"), (300, "five minutes"), (86400, "24 hours")]
+    ("seconds", "delay"), [(10, "1 minute"), (300, "6 minutes"), (86400, "24 hours")]
 )
 def test_the_delay_follows_the_toleration(seconds, delay):
     toleration = {"operator": "Exists", "effect": "NoExecute", "tolerationSeconds": seconds}

@@ -19,18 +19,20 @@ from reslint.report.simulation import FORMATS, for_encoding, render
 @click.option(
     "--lose",
     metavar="FAILURE",
-    help="Report on one failure: zone=NAME, node=NAME, node (the worst) or a share, as 30%.",
+    multiple=True,
+    help="Report on a failure: zone=NAME, node=NAME, node (the worst), a share such as 30%,"
+    " or LABEL[=VALUE]:COUNT or :PERCENT. Repeat it for several at once.",
 )
 @with_project(selection=False)
 @click.option("--format", "format_name", type=click.Choice(list(FORMATS)), default="text")
 def simulate(
-    paths: Sequence[str], use_targets: bool, lose: str | None, project: Project, format_name: str
+    paths: Sequence[str], use_targets: bool, lose: Sequence[str], project: Project, format_name: str
 ) -> None:
     """Say how many pods survive the loss of a zone or a node, and what happens next.
 
     PATH is as for check. The status is 0 whatever survives, and 2 if something could not be read.
     """
-    failure = None if lose is None else Failure.parse(lose)
+    failure = Failure.parse(*lose) if lose else None
     result = simulation.simulate(project, project.find(chosen_paths(paths, use_targets)), failure)
     text = render(result, format_name, terminal_style())
     emit(for_encoding(text, sys.stdout.encoding) if format_name == "text" else text)

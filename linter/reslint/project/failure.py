@@ -4,41 +4,67 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from heapq import nlargest
 from typing import NamedTuple
 
 from reslint.engine.result import WorkloadResult
 from reslint.errors import InputError
-from reslint.model.cluster.nodes import NodeGroup
+from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.simulate.events.recovery import Recovery
+from reslint.simulate.events.shortage import Shortage
+from reslint.simulate.inputs.lost_nodes import LabelledNodes, LostNodes
 from reslint.simulate.outcome import LOST_PERCENT, Outcome, PlacedNode
 from reslint.simulate.scheduling.results import Range
 from reslint.simulate.verdict import FailureKind, Verdict
+from reslint.wording import count, listed
 
 PlacedNodes = tuple[PlacedNode, ...]
+_PERCENT = r"(?P<percent>[1-9][0-9]?|100)%"
+_LABEL = r"(?P<label>[^=:]+)(?:=(?P<value>[^=:]*))?"
+_BY_LABEL = rf"(?:{_LABEL})?:(?:{_PERCENT}|(?P<nodes>[1-9][0-9]{{0,8}}))"
 
 
 class Failure(NamedTuple):
-    """The loss of a zone, a node or a share of the nodes, as `--lose` names it."""
+    """What `--lose` names: a zone, a node, a share of the nodes, or several at once."""
 
     kind: FailureKind
     #: None for the node, or the nodes, that each workload can least spare.
     name: str | None = None
     #: For a share of the nodes.
     percent: int | None = None
+    #: For several: each zone, each named node and each choice of nodes.
+    parts: tuple[Failure | LabelledNodes, ...] = ()
 
     @classmethod
-    def parse(cls, written: str) -> Failure:
+    def parse(cls, *written: str) -> Failure:
+        """One value for each `--lose`. To name a zone or a node twice is to name it once."""
+        parts: list[Failure | LabelledNodes] = []
+        for part in map(cls._parse_part, written):
+            if not (isinstance(part, Failure) and part.name and part in parts):
+                parts.append(part)
+        if len(parts) == 1 and isinstance(parts[0], Failure):
+            return parts[0]
+        return cls("several", parts=tuple(map(_as_part, parts)))
+
+    @classmethod
+    def _parse_part(cls, written: str) -> Failure | LabelledNodes:
+        if found := re.fullmatch(_BY_LABEL, written):
+            label, value, percent, nodes = found.groups()
+            if label == "zone" and value is None:
+                raise InputError(f"name each zone to lose, as in --lose zone=NAME; not {written}")
+            label = None if label == "node" and value is None else label
+            return LabelledNodes(label, value, int(nodes or 0) or None, int(percent or 0) or None)
         kind, _, name = written.partition("=")
         if kind == "zone" and name:
             return cls("zone", name)
         if written == "node" or (kind == "node" and name):
             return cls("node", name or None)
-        if re.fullmatch(r"([1-9][0-9]?|100)%", written):
+        if re.fullmatch(_PERCENT, written):
             return cls("share", percent=int(written[:-1]))
         raise InputError(
-            f"--lose takes zone=NAME, node=NAME, node, or a whole 1% to 100%; not {written}"
+            "--lose takes zone=NAME, node=NAME, node, a whole 1% to 100%, or LABEL[=VALUE] with"
+            f" :COUNT or :PERCENT, as in pool=web:2 or pool=web:30%; not {written}"
         )
 
     @property
@@ -48,7 +74,22 @@ class Failure(NamedTuple):
     def share_of(self, number: int) -> int:
         return math.ceil(number * (self.percent or 0) / 100)
 
+    @property
+    def every_part(self) -> Sequence[Failure | LabelledNodes]:
+        return self.parts or [_as_part(self)]
+
+    def nodes_of(self, cluster: Cluster) -> LostNodes:
+        named = [part for part in self.every_part if isinstance(part, Failure)]
+        return LostNodes(
+            cluster,
+            zones=[part.name for part in named if part.name and part.kind == "zone"],
+            names=[part.name for part in named if part.name and part.kind == "node"],
+            selections=[part for part in self.every_part if isinstance(part, LabelledNodes)],
+        )
+
     def __str__(self) -> str:
+        if self.parts:
+            return listed(map(_in_words, self.parts), most=len(self.parts))
         if self.kind == "share":
             return f"the worst {self.percent}% of nodes"
         return self.name or "the worst node"
@@ -56,6 +97,20 @@ class Failure(NamedTuple):
 
 WORST_NODE = Failure("node")
 WORST_SHARE = Failure("share", percent=LOST_PERCENT)
+
+
+def _as_part(part: Failure | LabelledNodes) -> Failure | LabelledNodes:
+    """The worst node, or the worst share, is a choice among all nodes."""
+    if isinstance(part, LabelledNodes) or part.name:
+        return part
+    return LabelledNodes(nodes=None if part.percent else 1, percent=part.percent)
+
+
+def _in_words(part: Failure | LabelledNodes) -> str:
+    if isinstance(part, Failure):
+        return str(part)
+    nodes = count(part.nodes, "node") if part.nodes else f"{part.percent}% of nodes"
+    return f"{nodes} with {part.selector}" if part.label else f"any {nodes}"
 
 
 class Loss(NamedTuple):
@@ -70,6 +125,12 @@ class Loss(NamedTuple):
     placement: PlacedNodes
     #: The nodes of that placement that fail.
     lost: frozenset[PlacedNode]
+    #: Why no controller may act on the loss at all; empty if they do.
+    standstill: str = ""
+    #: None where no pod is lost, or where the simulator does not say.
+    shortage: Shortage | None = None
+    #: For several failures: False where `left` may be wider than need be.
+    is_exact: bool = True
 
     @property
     def is_drawn_at_worst(self) -> bool:

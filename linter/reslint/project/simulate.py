@@ -14,8 +14,10 @@ from reslint.engine.rule_settings import EVERY_RULE
 from reslint.errors import InputError
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.workloads.workload import Workload
+from reslint.project.aftermath import Aftermath
 from reslint.project.failure import Failure, Loss, loss_of, worst_failure
 from reslint.project.project import Project, TargetSet
+from reslint.simulate.inputs.lost_nodes import LabelledNodes
 from reslint.simulate.quorum import (
     ControlPlaneQuorum,
     SharedNode,
@@ -44,6 +46,8 @@ class ClusterView(NamedTuple):
         """The fewest members of the control plane's etcd that this failure leaves."""
         voting = self.control_plane.groups if self.control_plane else ()
         voters = sum(group.size or 0 for group in voting)
+        if failure.kind == "several":
+            return Aftermath(failure, self.cluster).control_plane_votes
         if failure.kind == "share":
             return max(voters - failure.share_of(len(self.nodes)), 0)
         if failure.kind == "node":
@@ -65,18 +69,29 @@ class Simulation:
     failure: Failure | None = None
     #: The known nodes of each workload's cluster.
     _nodes: Mapping[Workload, Mapping[str, NodeGroup]] = field(default_factory=dict)
+    _aftermaths: dict[tuple[Failure, Cluster], Aftermath] = field(default_factory=dict)
 
     def loss(self, result: WorkloadResult, failure: Failure | None = None) -> Loss:
         """With no `failure`, the one that was asked for, else the workload's worst."""
         failure = failure or self.failure or worst_failure(result)
-        return loss_of(result, failure, self._nodes.get(result.workload, {}))
+        key = failure, result.outcome.states.cluster
+        aftermath = self._aftermaths.get(key) or self._aftermaths.setdefault(key, Aftermath(*key))
+        if failure.kind == "several":
+            return aftermath.with_shortage(result, aftermath.combined_loss(result))
+        loss = loss_of(result, failure, self._nodes.get(result.workload, {}))
+        if failure.kind == "share" and failure == self.failure:
+            loss = aftermath.with_recovery(result, loss)
+        return aftermath.with_shortage(result, loss)
 
 
 def simulate(project: Project, found: TargetSet, failure: Failure | None = None) -> Simulation:
     release_set = project.read(found)
     views = list(_cluster_views(release_set))
-    if failure:
-        _require_known(failure, views)
+    for part in failure.every_part if failure and views else ():
+        if isinstance(part, Failure):
+            _require_known(part, views)
+        else:
+            _require_matching(part, [view.cluster for view in views])
     run = Collector(release_set, project.config, EVERY_RULE, manifest_rules().values())
     for checker in run.checkers:
         run.add(_caveats(checker))
@@ -102,10 +117,10 @@ def _cluster_views(release_set: ReleaseSet) -> Iterator[ClusterView]:
 
 def _require_known(failure: Failure, views: Sequence[ClusterView]) -> None:
     """A misspelt name would take no pod, and everything would seem to survive."""
-    kind, name, _ = failure
+    kind, name = failure.kind, failure.name
     names = (view.cluster.zones if kind == "zone" else view.nodes for view in views)
     known = list(dict.fromkeys(chain.from_iterable(names)))
-    if name is None or name in known or not views:
+    if name is None or name in known:
         return
     if known:
         cause = f"the known {kind}s are {listed(known, most=_MOST_NAMES_LISTED)}"
@@ -115,6 +130,26 @@ def _require_known(failure: Failure, views: Sequence[ClusterView]) -> None:
     else:
         cause = "no node is known; give --nodes or cluster.pools, or --lose node for the worst one"
     raise InputError(f"no {kind} is called {name}: {cause}")
+
+
+def _require_matching(selection: LabelledNodes, clusters: Sequence[Cluster]) -> None:
+    matching = max(map(selection.matching, clusters))
+    if matching >= (selection.nodes or 1) or not (selection.label or matching):
+        return
+    if matching:
+        have = f" with {selection.selector}" if selection.label else ""
+        raise InputError(f"cannot lose {selection.nodes} nodes{have}: the cluster has {matching}")
+    groups = [(group, cluster) for cluster in clusters for group in cluster.groups]
+    values = sorted({value for pair in groups if (value := selection.value_of(*pair)) is not None})
+    if values:
+        cause = f"its values are {listed((v or 'empty' for v in values), most=_MOST_NAMES_LISTED)}"
+    elif all(cluster.source == "profile" for cluster in clusters):
+        cause = "no node is known; give --nodes or cluster.pools"
+    else:
+        keys = sorted({key for cluster in clusters for key in cluster.label_keys})
+        cause = f"the known labels are {listed(keys, most=_MOST_NAMES_LISTED)}"
+        cause += suggestion(selection.label or "", keys)
+    raise InputError(f"no node has the label {selection.selector}: {cause}")
 
 
 def _caveats(checker: Checker) -> Iterator[RawFinding]:

@@ -109,8 +109,7 @@ class Outcome:
         self.is_understood = not self._input.unsupported
         #: False where one of those ranges is wider than it need be.
         self.exact = self.is_understood and all(placed.is_exact for placed in placements)
-        #: How long its own toleration keeps a pod on a dead node; None for the default.
-        self.tolerated_seconds = key.replacement.toleration_seconds
+        self.key, self.states = key, states
         self.quorum = workload.quorum and self._quorum(workload.quorum)
 
     def evaluate(self) -> None:

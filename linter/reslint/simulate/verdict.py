@@ -15,7 +15,7 @@ from reslint.simulate.scheduling.results import Range
 Verdict = Literal["down", "at-risk", "unknown", "survives"]
 #: The gravest first.
 VERDICTS: tuple[Verdict, ...] = ("down", "at-risk", "unknown", "survives")
-FailureKind = Literal["zone", "node", "share"]
+FailureKind = Literal["zone", "node", "share", "several"]
 
 
 @dataclass(frozen=True, eq=False)

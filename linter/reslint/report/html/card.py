@@ -23,7 +23,7 @@ def panel(result: WorkloadResult, loss: Loss) -> Html:
     """The part that changes with the failure. It names no node, so that many can share it."""
     failure, total = loss.failure, count(result.outcome.replicas, "pod")
     subject = "this node" if failure.kind == "node" and failure.name else failure
-    event = f"if {subject} {'fail' if failure.kind == 'share' else 'fails'}"
+    event = f"if {subject} {'fails' if failure.kind in ('zone', 'node') else 'fail'}"
     consequence = words.consequence(result, loss)
     if not consequence and loss.left == result.outcome.ready and loss.left.max:
         consequence = "no pod is lost"

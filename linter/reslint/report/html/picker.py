@@ -26,7 +26,7 @@ class Picker:
             self._nodes_by_zone.setdefault(zone, []).append(Failure("node", name))
         self._asked = asked
         self._general = [WORST_NODE, WORST_SHARE]
-        if asked and asked.kind == "share" and asked != WORST_SHARE:
+        if asked and asked.kind in ("share", "several") and asked != WORST_SHARE:
             self._general.append(asked)
         #: None stands for each workload's own worst case.
         self.failures: list[Failure | None] = [
@@ -41,7 +41,7 @@ class Picker:
         """Hidden until the script shows it: without one, it could do nothing."""
         general = [
             self._choice(None, "Worst case"),
-            *(self._choice(f, str(f).removeprefix("the ").capitalize()) for f in self._general),
+            *(self._choice(failure, _title(failure)) for failure in self._general),
         ]
         zones = [self._zone(zone, nodes) for zone, nodes in self._nodes_by_zone.items()]
         note = "There are too many nodes to offer each. Name one with --lose node=NAME."
@@ -66,7 +66,7 @@ class Picker:
         return tag("div", heading, choices if nodes else None, class_="area" if nodes else None)
 
     def _choice(self, failure: Failure | None, label: str) -> Html:
-        key = "worst" if failure is None else "=".join(str(part) for part in failure if part)
+        key = "worst" if failure is None else "=".join(str(part) for part in failure[:3] if part)
         button = tag(
             "input",
             type="radio",
@@ -78,3 +78,10 @@ class Picker:
         )
         kind = failure.kind if failure and failure.name else "general"
         return tag("label", button, tag("span", label), class_=f"choice of-{kind}")
+
+
+def _title(failure: Failure) -> str:
+    """The names of nodes and labels keep their case."""
+    return (
+        f"Together: {failure}" if failure.parts else str(failure).removeprefix("the ").capitalize()
+    )

@@ -107,8 +107,9 @@ def _control_plane(view: ClusterView, failure: Failure | None) -> Iterator[Fact]
 
 def _shared_nodes(view: ClusterView, failure: Failure | None) -> Iterator[Fact]:
     alike: dict[tuple[Vote, ...], list[str]] = {}
+    named = failure.every_part if failure else ()
     for shared in view.shared_nodes:
-        if failure in (None, WORST_NODE, Failure("node", shared.node)):
+        if failure in (None, WORST_NODE) or Failure("node", shared.node) in named:
             alike.setdefault(shared.votes, []).append(shared.node)
     for votes, nodes in alike.items():
         certain = [vote for vote in votes if vote.is_certain]

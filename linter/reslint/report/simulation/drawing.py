@@ -35,7 +35,7 @@ def zones_of(loss: Loss, all_zones: Iterable[str]) -> list[Zone]:
     for node in loss.placement:
         by_zone.setdefault(node.zone or "", []).append(node)
     return [
-        Zone(zone, _runs(nodes, loss), loss.failure == Failure("zone", zone))
+        Zone(zone, _runs(nodes, loss), Failure("zone", zone) in loss.failure.every_part)
         for zone, nodes in by_zone.items()
     ]
 

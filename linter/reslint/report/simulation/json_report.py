@@ -3,9 +3,11 @@
 from typing import Any
 
 from reslint.engine.result import ReportedFinding, WorkloadResult
+from reslint.project.failure import WORST_NODE, Failure, Loss, votes_among
 from reslint.project.simulate import ClusterView, Simulation
 from reslint.report import Style
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
+from reslint.simulate.events.shortage import Shortage
 from reslint.simulate.quorum import Vote
 
 Data = dict[str, Any]
@@ -16,9 +18,9 @@ def render(simulation: Simulation, style: Style) -> str:
     return dump(
         {
             "version": VERSION,
-            "failure": failure and failure._asdict(),
+            "failure": failure and _failure(failure),
             "workloads": [_workload(result, simulation) for result in report.results],
-            "clusters": list(map(_cluster, simulation.clusters)),
+            "clusters": [_cluster(view, failure) for view in simulation.clusters],
             "not_judged": list(map(_caveat, report.findings)),
             "errors": list(map(error_data, report.errors)),
             "notes": report.notes,
@@ -30,6 +32,16 @@ def render(simulation: Simulation, style: Style) -> str:
             },
         }
     )
+
+
+def _failure(failure: Failure) -> Data:
+    data: Data = {"kind": failure.kind, "name": failure.name, "percent": failure.percent}
+    if failure.parts:
+        data["parts"] = [
+            _failure(part) if isinstance(part, Failure) else {"kind": "label", **part._asdict()}
+            for part in failure.parts
+        ]
+    return data
 
 
 def _workload(result: WorkloadResult, simulation: Simulation) -> Data:
@@ -44,6 +56,7 @@ def _workload(result: WorkloadResult, simulation: Simulation) -> Data:
         "pods_needed": workload.pods_needed,
         "ready": outcome.ready._asdict(),
         **({"lost": loss.left._asdict()} if simulation.failure else {}),
+        **(_combined(result, loss) if loss.failure.parts else {}),
         "refused": result.survival.is_stopped,
         "verdict": loss.verdict,
         "zone_loss": {zone: left._asdict() for zone, left in outcome.zone_loss.items()},
@@ -51,6 +64,8 @@ def _workload(result: WorkloadResult, simulation: Simulation) -> Data:
         "share_loss": outcome.share_loss._asdict(),
         "after_zone_loss": dict(outcome.after_zone_loss),
         "after_node_loss": outcome.after_node_loss,
+        "shortage": _shortage(loss.shortage),
+        "node_shortage": _shortage(simulation.loss(result, WORST_NODE).shortage),
         "after_drift": outcome.after_drift,
         "drain": outcome.drain,
         "rollout": outcome.rollout,
@@ -68,8 +83,20 @@ def _workload(result: WorkloadResult, simulation: Simulation) -> Data:
     }
 
 
-def _cluster(view: ClusterView) -> Data:
+def _combined(result: WorkloadResult, loss: Loss) -> Data:
+    votes = result.workload.quorum and votes_among(result, loss.left)._asdict()
+    return {"lost_exact": loss.is_exact, "after_loss": loss.recovery, "votes_left": votes}
+
+
+def _shortage(shortage: Shortage | None) -> Data | None:
+    if shortage is None:
+        return None
+    return {**shortage._asdict(), "seconds": shortage.seconds, "delays": shortage.delays._asdict()}
+
+
+def _cluster(view: ClusterView, failure: Failure | None) -> Data:
     etcd = view.control_plane
+    left = {"votes_left": view.control_plane_votes(failure)} if failure and failure.parts else {}
     return {
         "name": view.name,
         "profile": view.cluster.name,
@@ -77,7 +104,7 @@ def _cluster(view: ClusterView) -> Data:
         "targets": view.targets,
         "zones": view.cluster.zones,
         "nodes": len(view.nodes) or None,
-        "control_plane": etcd and {**etcd.outcome._asdict(), "nodes": etcd.nodes},
+        "control_plane": etcd and {**etcd.outcome._asdict(), "nodes": etcd.nodes, **left},
         "shared_voter_nodes": [
             {"node": node.node, "certain": node.is_certain, "votes": list(map(_vote, node.votes))}
             for node in view.shared_nodes

@@ -53,7 +53,8 @@ def _details(simulation: Simulation, remarks: closing.Remarks) -> Iterator[str]:
     for result in simulation.report.results:
         losses = words.losses(result, simulation, simulation.failure)
         consequences = ((label, words.consequence(result, loss)) for label, loss in losses)
-        facts = (*words.facts(result), *remarks.caveats_of(result))
+        asked = words.loss_facts(simulation.loss(result)) if simulation.failure else ()
+        facts = (*asked, *words.facts(result), *remarks.caveats_of(result))
         items = [
             words.readiness(result).text,
             *(f"{label}: {text}" for label, text in consequences if text),

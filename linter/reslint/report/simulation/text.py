@@ -52,11 +52,15 @@ def _body(result: WorkloadResult, simulation: Simulation, style: Style) -> Itera
         for label, loss in losses:
             text = f"{loss.left!s:>{width}} left  {words.consequence(result, loss)}".rstrip()
             yield from _facts([Fact(label, text, loss.verdict)], style)
+        if simulation.failure:
+            yield from _facts(words.loss_facts(worst), style)
         if _is_drawn(worst):
             yield from _entry(words.caption(worst), _drawing(result, worst, style), style)
     facts = words.facts(result)
     if simulation.failure or not outcome.replicas:
         facts = (fact for fact in facts if fact.label in _BEARING_ON_A_LOSS)
+    if worst.failure.parts:
+        facts = (fact for fact in facts if fact.label != "not exact")
     yield from _facts(facts, style)
 
 

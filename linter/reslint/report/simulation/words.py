@@ -13,15 +13,21 @@ from reslint.simulate.verdict import Verdict
 from reslint.wording import count, listed
 
 _RECOVERY = {
-    "replaced": "lost pods are replaced in about five minutes",
-    "pending": "lost pods stay Pending until the {} returns",
-    "held-by-volume": "lost pods are held by a volume until the {} returns",
+    "replaced": "lost pods are replaced",
+    "pending": "lost pods stay Pending until {}",
+    "held-by-volume": "lost pods are held by a volume until {}",
     "never-replaced": "lost pods are never replaced",
     "preempted": "pods of higher priority may then preempt those that are left",
     "unknown": "what happens next is not known",
 }
-#: Before a silent node is marked unreachable, and a toleration starts to run.
-_SECONDS_TO_NOTICE = 50
+_RETURN = {"zone": "the zone returns", "node": "the node returns"}
+_DELAYS = {
+    "detection": "to mark the node unreachable",
+    "eviction_queue": "to taint the last node",
+    "toleration": "of tolerationSeconds",
+    "volume_detach": "to detach the volume by force",
+    "probes": "of probe delays",
+}
 _TONES: dict[str, Verdict] = {
     "blocked": "down",
     "stuck": "down",
@@ -59,7 +65,7 @@ def losses(
     alike: dict[object, list[Loss]] = {}
     for failure in [only] if only else usual_failures(result.outcome):
         loss = simulation.loss(result, failure)
-        alike.setdefault((failure.kind, loss.left, loss.recovery), []).append(loss)
+        alike.setdefault((failure.kind, loss.left, consequence(result, loss)), []).append(loss)
     return [(f"lose {_label(group, result.outcome)}", group[0]) for group in alike.values()]
 
 
@@ -95,15 +101,43 @@ def consequence(result: WorkloadResult, loss: Loss) -> str:
         parts.append(f"majority {state} ({tally})")
     if (needed := result.workload.pods_needed) and loss.left.min < needed:
         parts.append(f"short of the {needed} needed")
-    if loss.recovery:
-        parts.append(_RECOVERY[loss.recovery].format(loss.failure.kind))
-    if loss.recovery == "replaced" and (seconds := result.outcome.tolerated_seconds) is not None:
-        parts[-1] = f"lost pods are replaced in about {_duration(seconds)}"
+    if loss.standstill:
+        parts.append(f"lost pods are not replaced: {loss.standstill}")
+    elif loss.recovery:
+        parts.append(_RECOVERY[loss.recovery].format(_return_of(loss.failure)))
+    if loss.shortage and loss.shortage.seconds:
+        parts[-1] += f" in about {_duration(loss.shortage.seconds)}"
     return "; ".join(parts)
 
 
-def _duration(tolerated: int) -> str:
-    minutes = round((max(tolerated, 0) + _SECONDS_TO_NOTICE) / 60)
+def _return_of(failure: Failure) -> str:
+    return _RETURN.get(failure.kind, "the nodes return")
+
+
+def loss_facts(loss: Loss) -> Iterator[Fact]:
+    """What is told only of the failure that `--lose` names."""
+    shortage, label = loss.shortage, "short of pods"
+    if shortage and shortage.seconds:
+        delays = shortage.delays._asdict().items()
+        steps = ", ".join(f"{seconds} s {_DELAYS[name]}" for name, seconds in delays if seconds)
+        text = f"for {shortage.seconds} s ({steps}), and the time that the program takes to start"
+        if shortage.delays.eviction_queue is None:
+            text += "; 10 s more for each further node of a zone"
+        if shortage.min_ready_seconds:
+            text += f"; they count as available {shortage.min_ready_seconds} s later"
+        yield Fact(label, text)
+    elif shortage and shortage.until == "nodes-return":
+        text = f"until {_return_of(loss.failure)}"
+        if (seconds := shortage.seconds_after_force_delete) is not None:
+            wait = f"at least {seconds} s after " if seconds else ""
+            text += f", or {wait}you force-delete the lost pods"
+        yield Fact(label, text)
+    if not loss.is_exact:
+        yield Fact("not exact", "this range may be wider than need be")
+
+
+def _duration(seconds: int) -> str:
+    minutes = round(seconds / 60)
     return count(minutes, "minute") if minutes < 120 else count(round(minutes / 60), "hour")
 
 

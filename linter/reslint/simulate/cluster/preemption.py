@@ -6,7 +6,7 @@ from any node, so only the closed forms hold for them.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, partial
 
 from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
@@ -40,6 +40,10 @@ class StatesByPriority:
         self._lowest_daemon_set = lowest_priority(daemon_sets) if daemon_sets else UNLIMITED
         self._state_at, self._preemptors = cache(self._new_state), cache(self._highest_preemptors)
         self._gains = cache(_gains_by_preempting)
+
+    @property
+    def minor(self) -> int:
+        return self._release.settings.minor
 
     @cached_property
     def grown(self) -> StatesByPriority | None:
@@ -83,6 +87,20 @@ class StatesByPriority:
             return frozenset()
         triggers = (AT_START, None, *self.cluster.zones)
         return frozenset(when for when in triggers if self._may_be_preempted(workload, when))
+
+    def possible_preemptors(self, workload: Workload) -> Iterator[tuple[Solver, Solver]]:
+        """Yield, for each workload that may evict this one, its solver without and with that."""
+        if (own := self._priorities.get(workload)) is None:
+            return
+        plain = self.without_preemption
+        groups = set(eligible_nodes(workload.pod, self.cluster).allowed)
+        for other, priority in self._priorities.items():
+            if _is_daemon_set(other):
+                continue  # No loss moves its pods.
+            if priority.preempts_below <= own.at_most or (state := self.of(other)) is plain:
+                continue
+            if not groups.isdisjoint(eligible_nodes(other.pod, self.cluster).allowed):
+                yield from zip(plain.solvers(other), state.solvers(other), strict=True)
 
     def preemptors(self, victim: Workload, trigger: Trigger) -> list[Workload]:
         """Return the workloads that may have to evict this one's pods on that occasion."""

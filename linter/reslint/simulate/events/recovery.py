@@ -27,16 +27,19 @@ class ReplacementPolicy(NamedTuple):
     waits_for_node: bool
     #: The replacements that a ResourceQuota lets be created.
     quota_spare: int
-    #: How long a pod stays on the node, where that is not the default.
-    toleration_seconds: int | None
 
 
 def read_replacement_policy(workload: Workload, quota_spare: int) -> ReplacementPolicy:
     """A StatefulSet waits until its pod is gone, which a dead kubelet never confirms."""
+    waits = workload.controller == "StatefulSet" or tolerated_seconds(workload) is None
+    return ReplacementPolicy(waits, quota_spare)
+
+
+def tolerated_seconds(workload: Workload) -> int | None:
+    """How long a pod stays on an unreachable node; None for ever."""
     toleration = toleration_for(UNREACHABLE, workload.pod.tolerations)
     seconds = toleration.seconds if toleration else _DEFAULT_SECONDS
-    waits = workload.controller == "StatefulSet" or seconds is None
-    return ReplacementPolicy(waits, quota_spare, None if seconds == _DEFAULT_SECONDS else seconds)
+    return seconds and max(seconds, 0)
 
 
 def recovery_after(
@@ -44,8 +47,8 @@ def recovery_after(
 ) -> Recovery:
     """Return the worst that can follow the loss of this zone, or else of a node."""
     if zone is None:
-        return _worst(_after_node_loss(solver, policy) for solver in solvers)
-    return _worst(_after_zone_loss(solver, zone, policy) for solver in solvers)
+        return worst_recovery(_after_node_loss(solver, policy) for solver in solvers)
+    return worst_recovery(_after_zone_loss(solver, zone, policy) for solver in solvers)
 
 
 def may_stay_pending(solver: Solver, zone: str | None) -> bool:
@@ -57,7 +60,7 @@ def may_stay_pending(solver: Solver, zone: str | None) -> bool:
     return after.ready.min < solver.placements.without_zone(zone).max
 
 
-def _worst(recoveries: Iterable[Recovery]) -> Recovery:
+def worst_recovery(recoveries: Iterable[Recovery]) -> Recovery:
     return min(recoveries, key=get_args(Recovery).index, default="replaced")
 
 
@@ -81,7 +84,7 @@ def _after_node_loss(solver: Solver, policy: ReplacementPolicy) -> Recovery:
     if problem.is_one_per(ZONE, problem.zone_key):
         # The pod on the dead node goes on keeping its replacement out of the zone.
         zones = dict.fromkeys(problem.node_sets[index].zone for index in occupied)
-        return _worst(_after_zone_loss(solver, zone, policy) for zone in zones if zone)
+        return worst_recovery(_after_zone_loss(solver, zone, policy) for zone in zones if zone)
     if problem.subject.affinity and any(_is_only_node_in_reach(problem, i) for i in occupied):
         return "pending"
     if solver.is_replaceable:
@@ -93,9 +96,11 @@ def _after_node_loss(solver: Solver, policy: ReplacementPolicy) -> Recovery:
             searched_placements(solver.joint.without_node(i, is_cordon=False))
             for i in _occupied(before)
         )
-        return _worst(_rescheduled(before, after) if after else "unknown" for after in afters)
+        return worst_recovery(
+            _rescheduled(before, after) if after else "unknown" for after in afters
+        )
     remaining = (solver.without_node(index).placements for index in occupied)
-    return _worst(_rescheduled(solver.placements, after) for after in remaining)
+    return worst_recovery(_rescheduled(solver.placements, after) for after in remaining)
 
 
 def _occupied(placements: Placements) -> list[int]:

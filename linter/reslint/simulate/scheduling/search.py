@@ -70,7 +70,7 @@ class SearchedPlacements:
 
     @cached_property
     def ready(self) -> Range:
-        return span(map(_pods, self._placements))
+        return span(map(_pods, self.every_placement))
 
     @property
     def can_all_start(self) -> bool:
@@ -78,31 +78,31 @@ class SearchedPlacements:
         return any(totals(state, len(wanted)) == wanted for state in self.states)
 
     def without_zone(self, zone: str | None) -> Range:
-        return span(self._outside(placement, zone) for placement in self._placements)
+        return span(self._outside(placement, zone) for placement in self.every_placement)
 
     def without_fullest(self, nodes: int) -> Range:
-        return span(_beyond_fullest(placement, nodes) for placement in self._placements)
+        return span(_beyond_fullest(placement, nodes) for placement in self.every_placement)
 
     def without_node(self, node_set: int) -> Range:
         nodes = self.problem.node_sets[node_set].nodes
-        left = [_pods(p) - lost for p in self._placements for lost in p[node_set]]
+        left = [_pods(p) - lost for p in self.every_placement for lost in p[node_set]]
         # The lost node may also be an empty one.
-        return span(left + [_pods(p) for p in self._placements if len(p[node_set]) < nodes])
+        return span(left + [_pods(p) for p in self.every_placement if len(p[node_set]) < nodes])
 
     def most_on_node(self, node_set: int) -> int:
-        return max(max(placement[node_set], default=0) for placement in self._placements)
+        return max(max(placement[node_set], default=0) for placement in self.every_placement)
 
     def worst(self, zone: str | None) -> PodsPerNode:
         if zone is None:
-            return min(self._placements, key=lambda p: (_beyond_fullest(p, 1), -_pods(p)))
-        return min(self._placements, key=lambda p: (self._outside(p, zone), -_pods(p)))
+            return min(self.every_placement, key=lambda p: (_beyond_fullest(p, 1), -_pods(p)))
+        return min(self.every_placement, key=lambda p: (self._outside(p, zone), -_pods(p)))
 
     def _outside(self, placement: PodsPerNode, zone: str | None) -> int:
         node_sets = zip(self.problem.node_sets, placement, strict=True)
         return sum(sum(counts) for node_set, counts in node_sets if node_set.zone != zone)
 
     @cached_property
-    def _placements(self) -> list[PodsPerNode]:
+    def every_placement(self) -> list[PodsPerNode]:
         ready_in = self._attached if self.problem.is_volume_contested else self._extremes
         return list(dict.fromkeys(found for state in self.states for found in ready_in(state)))
 

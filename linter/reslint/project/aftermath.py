@@ -1,0 +1,82 @@
+"""What follows one failure on one cluster: whether controllers can act, and how long they take."""
+
+from functools import cached_property
+
+from reslint.engine.result import WorkloadResult
+from reslint.model.cluster.nodes import Cluster
+from reslint.project.failure import Failure, Loss
+from reslint.simulate.events.shortage import EvictionQueue, eviction_queue, shortage
+from reslint.simulate.outcome import PlacedNode
+from reslint.simulate.quorum import control_plane_quorum
+from reslint.simulate.several import SeveralFailures
+
+_NO_MAJORITY = "the control plane may have no majority"
+_UNHEALTHY_ZONE = "evictions stop in a zone that has lost 55% of its nodes, but not all"
+
+
+class Aftermath:
+    """One failure on one cluster. It keeps what is the same for each workload."""
+
+    def __init__(self, failure: Failure, cluster: Cluster) -> None:
+        self._failure, self._cluster = failure, cluster
+        self._queues: dict[frozenset[str | None], EvictionQueue] = {}
+
+    @cached_property
+    def _several(self) -> SeveralFailures:
+        return SeveralFailures(self._failure.nodes_of(self._cluster))
+
+    @cached_property
+    def control_plane_votes(self) -> int:
+        """The fewest votes that are left. A member whose zone is not known may be in any."""
+        quorum, lost = control_plane_quorum(self._cluster), self._several.lost
+        located = [g for g in (quorum.groups if quorum else ()) if g.zone or not lost.zones]
+        return sum(group.size or 0 for group in located) - lost.most_among(located)
+
+    @cached_property
+    def _has_no_majority(self) -> bool:
+        quorum = control_plane_quorum(self._cluster)
+        return quorum is not None and self.control_plane_votes < quorum.outcome.majority
+
+    def combined_loss(self, result: WorkloadResult) -> Loss:
+        """What several failures leave of one workload."""
+        left, is_exact, worst = self._several.survivors(result.outcome)
+        nodes = {PlacedNode(str(n), at.zone, at.pods): at.is_lost for n, at in enumerate(worst)}
+        verdict, lost = self._several.verdict(result.survival), frozenset(filter(nodes.get, nodes))
+        loss = Loss(self._failure, left, verdict, None, tuple(nodes), lost, is_exact=is_exact)
+        return self.with_recovery(result, loss)
+
+    def with_recovery(self, result: WorkloadResult, loss: Loss) -> Loss:
+        """Add what becomes of the pods, where more than one zone or node fails."""
+        recovery = self._several.recovery(result.survival)
+        if recovery in (None, "held-by-volume", "never-replaced"):
+            return loss._replace(recovery=recovery)
+        if self._has_no_majority or self._queue(result).may_stop:
+            standstill = _NO_MAJORITY if self._has_no_majority else _UNHEALTHY_ZONE
+            return loss._replace(recovery="never-replaced", standstill=standstill)
+        return loss._replace(recovery=recovery)
+
+    def with_shortage(self, result: WorkloadResult, loss: Loss) -> Loss:
+        if loss.recovery is None:
+            return loss
+        is_one_node = self._failure.kind == "node"
+        found = shortage(
+            result.workload,
+            loss.recovery,
+            EvictionQueue() if is_one_node else self._queue(result),
+            result.outcome.states.minor,
+            loses_zone=not is_one_node and bool(self._several.lost.zones),
+        )
+        if loss.standstill:
+            found = found._replace(seconds_after_force_delete=None)
+        return loss._replace(shortage=found)
+
+    def _queue(self, result: WorkloadResult) -> EvictionQueue:
+        zones = frozenset(
+            node_set.zone
+            for solver in result.outcome.key.solvers
+            for node_set, _, pods in solver.bounds.capacity.node_sets
+            if pods
+        )
+        if zones not in self._queues:
+            self._queues[zones] = eviction_queue(self._several.lost, zones)
+        return self._queues[zones]
