@@ -201,19 +201,6 @@ def test_pods_on_a_node_in_no_zone_are_not_said_to_survive(tmp_path):
     assert judged(deployment(2), budget(), nodes=file) == ("survives", [], [])
 
 
-@pytest.mark.parametrize(("maximum", "verdict"), [(2, "survives"), (8, "unknown")])
-def test_a_neighbour_that_may_preempt_at_its_maximum_makes_the_verdict_unknown(
-    maximum, verdict, tmp_path
-):
-    classes = made.priority_class("high", 1000), made.priority_class("low", 10)
-    web = made.checklist(2, cpu="1", priorityClassName="low")
-    pay = made.workload(None, "pay", cpu="1750m", priorityClassName="high")
-    scaler = autoscaler(1, maximum)
-    scaler["spec"]["scaleTargetRef"]["name"] = "pay"
-    nodes = saved(tmp_path, "nodes.yaml", *made.nodes(2, 2))
-    assert judged(web, pay, scaler, *classes, nodes=nodes)[0] == verdict
-
-
 def _is_excused(workload, findings):
     """By an error, or by one of the two warnings that may stand for a loss."""
     return any(

@@ -15,7 +15,7 @@ _UPDATES = ((1, 0), (1, 0), (0, 1), (1, 1))
 
 
 @cache
-def contended_case(seed, *, with_priorities):
+def brute_force(seed, *, with_priorities):
     rng = Random(seed)
     sizes = rng.choice([(1, 1), (2, 1), (2, 2), (2, 2), (3, 1), (1, 1, 1), (2, 1, 1), (3, 2)])
     cores = rng.choice([(2000,), (3000,), (4000,), (2000, 4000)])
@@ -29,13 +29,19 @@ def contended_case(seed, *, with_priorities):
     counts = rng.choice([(2, 2, 2), (3, 2, 1), (4, 2), (2, 2, 1), (4, 1, 1), (3, 3)])
     plans = [_plan(rng, f"w{number}", replicas) for number, replicas in enumerate(counts)]
     priorities = [rng.randint(1, 3) if with_priorities else 0 for _ in plans]
+    return Naive(plans, machines, priorities)
+
+
+@cache
+def contended_case(seed, *, with_priorities):
+    naive = brute_force(seed, with_priorities=with_priorities)
+    plans, machines, priorities = naive.plans, naive.machines, naive.priorities
     objects = [workload(plan) for plan in plans]
     for made, priority in zip(objects, priorities, strict=True):
         made["spec"]["template"]["spec"]["priorityClassName"] = f"p{priority}"
     objects += [priority_class(f"p{value}", value) for value in set(priorities)]
     objects += [budget(plan.name) for plan in plans]
     kept = [({index}, plan.replicas - 1) for index, plan in enumerate(plans)]
-    naive = Naive(plans, machines, priorities)
     truths = {plan.name: truth_of(naive, index, kept) for index, plan in enumerate(plans)}
     return Case(objects, [machine.node() for machine in machines], truths)
 

@@ -103,7 +103,8 @@ class Naive:
     def tolerates(self, plan, node, cordoned):
         machine = self.machines[node]
         taints = {key for key, effect in machine.taints.items() if effect != "PreferNoSchedule"}
-        is_open = not machine.cordoned and node != cordoned and taints <= set(plan.tolerated)
+        closed = cordoned if isinstance(cordoned, frozenset) else {cordoned}
+        is_open = not machine.cordoned and node not in closed and taints <= set(plan.tolerated)
         return is_open or EVERY_TAINT in plan.tolerated
 
     def selects(self, plan, node):
@@ -191,6 +192,23 @@ class Naive:
 
         starts = [(pods, None) for pods in self.placements if count(pods, index) == plan.replicas]
         return [pods for pods, _ in final_states(starts, following)]
+
+    def losses(self, dead):
+        """Each plan's living pods as these nodes die, and once replacements have preempted."""
+
+        def living(pods):
+            alive = [pod for pod in pods if pod.node not in dead]
+            return tuple(count(alive, plan) for plan in range(len(self.plans)))
+
+        def following(state):
+            pods, at_the_loss = state
+            evicted = [minus(pods, pod) for pod in pods if pod.node in dead]
+            return (
+                (after, at_the_loss) for after in (*evicted, *self.starting(pods, cordoned=dead))
+            )
+
+        starts = [(pods, living(pods)) for pods in self.placements]
+        return {(before, living(pods)) for pods, before in final_states(starts, following)}
 
     def drains(self, index, budgets):
         """Whether each drain completes. A budget is a set of plans, and the pods that must stay."""

@@ -203,7 +203,7 @@ def test_survivors_that_a_replacement_preempts_are_told(found):
     web, low = outcomes(objects, 1, 1)
     assert web.after_zone_loss["fr-par-1"] == "replaced"
     assert low.after_zone_loss["fr-par-1"] == "preempted"
-    assert found(objects, 1, 1) == ["not-understood error"]
+    assert found(objects, 1, 1) == ["replicas-capacity error"]
 
 
 def test_priorities_change_nothing_where_there_is_room(found):

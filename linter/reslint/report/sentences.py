@@ -44,7 +44,10 @@ def worst_case(result: WorkloadResult) -> str:
     if (drifted := outcome.left_after_drift(zone)) < left:
         remarks.append(f"{drifted} after rollouts or scale-downs")
     if outcome.preempts_after(zone):
-        remarks.append("those may then be preempted")
+        settled = outcome.left_after_preemption(zone)
+        remarks.append(f"{settled} once pods of higher priority have preempted")
+    if (crowding := result.survival.crowding) and crowding.scaled_up:
+        remarks.append("too few with other workloads at their maximum")
     if result.verdict == "unknown":
         remarks.append("not all was judged")
     if workload.budgets and outcome.drain == "blocked":

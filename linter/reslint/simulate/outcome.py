@@ -15,10 +15,10 @@ from reslint.simulate.cluster.workloads import unseen_claim
 from reslint.simulate.events import reasons
 from reslint.simulate.events.drain import DrainResult, binding_budgets, budget_key, drain_result
 from reslint.simulate.events.nodes_needed import NodesNeeded, nodes_needed
+from reslint.simulate.events.preempted import left_after_preemption
 from reslint.simulate.events.recovery import (
     Recovery,
     ReplacementPolicy,
-    may_stay_pending,
     read_replacement_policy,
     recovery_after,
 )
@@ -98,6 +98,7 @@ class Outcome:
         self._input, self._solvers = states.solve(workload, workload.floor)
         self._placements = placements = [solver.placements for solver in self._solvers]
         self._drifted: dict[str | None, int] = {}
+        self._settled: dict[str | None, Range | None] = {}
         self.replicas = key.strategy.replicas
         #: The pods that start at all.
         self.ready = hull(placed.ready for placed in placements)
@@ -298,7 +299,18 @@ class Outcome:
 
     def preempts_after(self, zone: str | None) -> bool:
         """Whether other pods may evict more of these for good, after the loss of this zone."""
-        return zone in self._risks and any(may_stay_pending(s, zone) for s in self._solvers)
+        settled = self._preempted(zone)
+        return settled is not None and settled.min < self.left_after(zone).max
+
+    def left_after_preemption(self, zone: str | None) -> Range:
+        """`left_after`, without the pods that the replacements of others then evict for good."""
+        return self._preempted(zone) or self.left_after(zone)
+
+    def _preempted(self, zone: str | None) -> Range | None:
+        if zone in self._risks and zone not in self._settled:
+            workload = self._workload
+            self._settled[zone] = left_after_preemption(workload, self.replicas, self._states, zone)
+        return self._settled.get(zone)
 
     @cached_property
     def worst_for_zone(self) -> Mapping[str, tuple[PlacedNode, ...]]:

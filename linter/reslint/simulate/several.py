@@ -38,7 +38,7 @@ class SeveralFailures:
             return verdict
         if left.min - self._drift(outcome) < survival.needed:
             return "at-risk"
-        if any(map(outcome.preempts_after, self._parts)):
+        if any(outcome.preempts_after(p) or survival.crowding_after(p) for p in self._parts):
             return "at-risk"
         return "unknown" if self._may_be_preempted(survival) else verdict
 

@@ -1,20 +1,16 @@
 """Says what is guaranteed of each workload of the releases on a cluster."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.implausible import fatal_quantities
-from reslint.model.kube.limits import MOST_REPLICAS
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.simulate.cluster.preemption import (
     AT_START,
     StatesByPriority,
-    lowest_priority,
-    read_priorities,
 )
 from reslint.simulate.cluster.quotas import ObjectLimit, QuotaLimit
 from reslint.simulate.events.reasons import why_pending
@@ -30,6 +26,9 @@ from reslint.simulate.outcome import Outcome, OutcomeKey
 from reslint.simulate.scheduling.results import Range, hull
 from reslint.simulate.verdict import Survival
 from reslint.wording import listed
+
+if TYPE_CHECKING:
+    from reslint.simulate.events.peak import Peak
 
 
 class Shortfall(NamedTuple):
@@ -78,6 +77,7 @@ class Simulator:
                 is_stopped=any(fatal_quantities(workload.pod)),
                 is_in_doubt=is_open or any(found.bears_on_a_loss for found in unsupported),
                 are_ranges_open=is_open,
+                peak=self._peak,
             )
         return self._survivals[workload]
 
@@ -111,29 +111,17 @@ class Simulator:
             message = f"pods may be lost with any zone: they may run on {names}, in no known zone"
             hint = "Keep the pods on nodes that are in a zone, or give every node its zone label."
             yield Unsupported(workload.pod.fields.node_affinity, message, hint)
-        elif workload in self._preempted_at_max_replicas:
-            message = "pods of higher priority may preempt these at their autoscalers' maximum"
-            hint = "Add nodes, lower that maximum, or raise this priority."
-            yield Unsupported(workload.pod.fields.priority_class, message, hint)
 
     @cached_property
-    def _preempted_at_max_replicas(self) -> set[Workload]:
-        release, priorities = self.release, read_priorities(self.release)
-        lowest = lowest_priority(priorities)
-        scaled_up = {
-            workload: replace(workload, floor=min(workload.ceiling or MOST_REPLICAS, MOST_REPLICAS))
-            for workload, priority in priorities.items()
-            if workload.autoscaler and workload.ceiling != workload.floor
-            if priority.preempts_below > lowest
-        }
-        if not scaled_up or all(group.size is None for group in self.cluster.groups):
-            return set()
-        at_max = {workload: scaled_up.get(workload, workload) for workload in release.all_workloads}
-        simulator = Simulator(release.running(list(at_max.values())), self.cluster.grown)
-        highest = max(priorities[workload].preempts_below for workload in scaled_up)
-        lower = (w for w in release.scalable if w in priorities and priorities[w].at_most < highest)
-        survivals = {w: Survival(at_max[w], simulator.outcome(at_max[w])) for w in lower}
-        return {w for w, survival in survivals.items() if survival.verdict != "survives"}
+    def _peak(self) -> "Peak | None":
+        """None where the nodes are as many as it takes."""
+        if all(group.size is None for group in self.cluster.groups):
+            return None
+        # Runs without known nodes do not pay for it at start-up.
+        from reslint.simulate.events.peak import Peak
+
+        quotas = self._states.without_preemption.inputs.quotas
+        return Peak(self.release, self.cluster, quotas, self._scheduler_on)
 
     def unfit_nodes(self, daemon_set: Workload) -> dict[NodeGroup, Unfit]:
         """Return the known nodes that a DaemonSet selects, and on which its pod may not fit."""
@@ -183,12 +171,9 @@ class Simulator:
         is_open = any(solver.ready.min < pods for solver in solvers)
         return is_open and not self.shortfall(workload, self.cluster, pods)
 
-    def may_be_preempted(self, workload: Workload) -> bool:
-        """Whether it may lose further pods for good after the loss of a zone, or else of a node."""
-        if self.outcome(workload).ready.min < workload.floor:
-            return False  # It has a graver finding.
-        zones = self.cluster.zones if self.cluster.has_zones else (None,)
-        return any(map(self.outcome(workload).preempts_after, zones))
+    def preemptors_after(self, workload: Workload, zone: str | None) -> list[Workload]:
+        """Return those whose replacements may evict its pods after a zone loss, or a node loss."""
+        return self._states.preemptors(workload, zone)
 
     def rolls_out_one_by_one(self, workload: Workload) -> bool:
         """Whether a rollout would finish with `maxSurge: 0` and `maxUnavailable: 1`."""

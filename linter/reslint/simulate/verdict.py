@@ -6,16 +6,28 @@ Every command and every format takes it from `Survival.after`.
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.outcome import Outcome
 from reslint.simulate.scheduling.results import Range
 
+if TYPE_CHECKING:
+    from reslint.simulate.events.peak import Peak
+
 Verdict = Literal["down", "at-risk", "unknown", "survives"]
 #: The gravest first.
 VERDICTS: tuple[Verdict, ...] = ("down", "at-risk", "unknown", "survives")
 FailureKind = Literal["zone", "node", "share", "several"]
+
+
+class Crowding(NamedTuple):
+    """A loss that leaves too few pods only because other workloads take their room."""
+
+    #: None for the loss of a node.
+    zone: str | None
+    #: The neighbours that do so at their maximum. Without any, it is the lost pods' replacements.
+    scaled_up: tuple[Workload, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +42,8 @@ class Survival:
     is_in_doubt: bool = False
     #: The ranges were widened for something not modelled, so their lower ends prove no outage.
     are_ranges_open: bool = False
+    #: The cluster with every autoscaler at its maximum; None where its size is not known.
+    peak: "Peak | None" = None
 
     def after(
         self, kind: FailureKind, zone: str | None = None, left: Range | None = None
@@ -41,14 +55,19 @@ class Survival:
             return "down"
         if (quorum := self.workload.quorum) and quorum.parts:
             return "unknown" if self._could_survive(kind) else "at-risk"
-        if left.max < max(self.workload.pods_needed or 1, quorum.majority if quorum else 0):
+        # Drift and preemption are worked out for a zone and for a node, not for a share of nodes.
+        is_tracked = zone in outcome.zone_loss if kind == "zone" else kind == "node"
+        # A named node that may hold none of the pods sets off nothing for certain.
+        is_followed = is_tracked and left == outcome.left_after(zone)
+        most = outcome.left_after_preemption(zone).max if is_followed else left.max
+        if most < max(self.workload.pods_needed or 1, quorum.majority if quorum else 0):
             return "down"
         if left.min < needed:
             return "unknown" if self.are_ranges_open and self._could_survive(kind) else "at-risk"
-        # Drift and preemption are worked out for a zone and for a node, not for a share of nodes.
-        is_tracked = zone in outcome.zone_loss if kind == "zone" else kind == "node"
-        if is_tracked and (outcome.preempts_after(zone) or outcome.left_after_drift(zone) < needed):
+        if is_tracked and (self.crowding_after(zone) or outcome.left_after_drift(zone) < needed):
             return "at-risk"
+        if kind == "share" and self.crowding_after(None):
+            return "at-risk"  # Any share holds a node.
         return "unknown" if self.is_in_doubt else "survives"
 
     @property
@@ -73,11 +92,29 @@ class Survival:
         for_votes = quorum.majority + max(workload.floor - quorum.voters, 0) if quorum else 1
         return max(workload.pods_needed or 1, for_votes)
 
+    @cached_property
+    def crowding(self) -> Crowding | None:
+        """How other workloads take the room of pods that would be enough after the worst loss."""
+        if self.verdict not in ("down", "at-risk") or self.survivors < self.needed:
+            return None
+        zones = [self.worst_zone, *self.outcome.zone_loss] if self.worst_zone else [None]
+        return next(filter(None, map(self.crowding_after, zones)), None)
+
+    def crowding_after(self, zone: str | None) -> Crowding | None:
+        """The same for the loss of this zone, or else of a node."""
+        left = self.outcome.left_after(zone).min
+        if self.outcome.left_after_preemption(zone).min < min(left, self.needed):
+            return Crowding(zone)
+        if self.peak and self.peak.left_after(self.workload, zone, left) < min(left, self.needed):
+            return Crowding(zone, tuple(self.peak.neighbours(self.workload)))
+        return None
+
     @property
     def only_drifts(self) -> bool:
         """Whether enough pods are left of a fresh deployment, and too few after drift."""
         drifted = self.outcome.left_after_drift(self.worst_zone)
-        return self.verdict == "at-risk" and drifted < self.needed <= self.survivors
+        drifts = self.verdict == "at-risk" and drifted < self.needed <= self.survivors
+        return drifts and not self.crowding
 
     @cached_property
     def _worst(self) -> tuple[Verdict, str | None]:

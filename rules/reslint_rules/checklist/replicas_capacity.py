@@ -5,6 +5,10 @@ Without that, it fires when a workload may not survive and no other error says w
 no zones, the loss is that of a node. A cause that you have waived, switched off or allowed by an
 option does not come back as this rule.
 
+On known nodes it also fires where other workloads take the room of the pods that are left: their
+replacements preempt them, or they scale up to their maximum.
+A cluster gets one finding for each of the two.
+
 Why: with a hard spread the lost pods stay Pending until their zone returns, so the survivors carry
 all the load. On two zones that takes twice the pods that the load needs.
 
@@ -21,6 +25,7 @@ from dataclasses import replace
 
 from reslint.api import Context, Finding, Scope, Workload, count, rule
 from reslint_rules.advice.counts import advised_count, wrong_count
+from reslint_rules.advice.crowding import crowded_out
 from reslint_rules.advice.spreading import is_spread
 
 
@@ -34,9 +39,9 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         verb = "is" if 1 in (survivors, workload.floor) else "are"
         problem = f"{left} {verb} left {loss}, and it needs {needed}"
         yield replace(_too_few(problem, workload, context), is_cause=True)
+    elif survival.crowding:
+        yield from crowded_out(workload, context)
     elif survival.verdict in ("down", "at-risk") and not survival.only_drifts:
-        if survivors >= survival.needed and context.simulator.may_be_preempted(workload):
-            return  # `not-understood` tells that once for all the victims.
         effect = "the majority may be lost" if workload.quorum else "no pod may be left"
         cause, hint = _cause(workload, context)
         yield Finding(f"{effect} {loss}: {cause}", workload.floor_at, hint, is_last_resort=True)

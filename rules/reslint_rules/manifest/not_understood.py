@@ -2,8 +2,8 @@
 
 It may be an unknown custom resource with a pod template or a replica count, a custom scheduler,
 a PersistentVolumeClaim that is not in the release, or embedded configuration that cannot be read.
-A release gets one finding for the workloads with too many placements to try, and one for those
-whose surviving pods may be preempted. It is a warning if only the end of an update is unknown.
+A release gets one finding for the workloads with too many placements to try. It is a warning if
+only the end of an update is unknown.
 
 Each finding says how to settle it. Where the manifests cannot, check the running pods with
 `reslint verify`, and waive the finding: the verdict then stays `unknown`, and `check` passes.
@@ -77,12 +77,6 @@ def _unsettled(workloads: list[Workload], context: Context) -> Iterator[Finding]
             part="placements",
             is_mild=not starts,
         )
-    if victims := list(filter(simulator.may_be_preempted, workloads)):
-        loss = "zone" if context.cluster.has_zones else "node"
-        left = f"what is left of {_names(victims)}"
-        message = f"after a {loss} loss, pods of higher priority may preempt {left}"
-        at, hint = victims[0].pod.fields.priority_class, "Add nodes, or use a higher PriorityClass."
-        yield _unjudged(message, at, hint, about=victims[0], part="preemption")
 
 
 def _names(workloads: list[Workload]) -> str:

@@ -288,6 +288,11 @@ class Workload:
         return self.may_be_running or self.keeps_running
 
     @property
+    def replaces_lost_pods(self) -> bool:
+        """Whether its controller creates a pod for one that is Terminating on a dead node."""
+        return self.controller in ("Deployment", "ReplicaSet", "Job")
+
+    @property
     def is_replicated(self) -> bool:
         """Whether the replica, spread, anti-affinity and budget rules apply."""
         return self.type is WorkloadType.SCALABLE and self.singleton is None

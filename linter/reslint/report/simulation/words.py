@@ -101,6 +101,8 @@ def consequence(result: WorkloadResult, loss: Loss) -> str:
         parts.append(f"majority {state} ({tally})")
     if (needed := result.workload.pods_needed) and loss.left.min < needed:
         parts.append(f"short of the {needed} needed")
+    if (crowding := result.survival.crowding) and crowding.scaled_up and loss.verdict == "at-risk":
+        parts.append(f"{listed(crowding.scaled_up)} may take their nodes at the maximum replicas")
     if loss.standstill:
         parts.append(f"lost pods are not replaced: {loss.standstill}")
     elif loss.recovery:

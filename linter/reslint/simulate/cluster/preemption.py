@@ -6,7 +6,7 @@ from any node, so only the closed forms hold for them.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
 
 from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
@@ -39,7 +39,7 @@ class StatesByPriority:
         daemon_sets = {w: p for w, p in self._priorities.items() if _is_daemon_set(w)}
         self._lowest_daemon_set = lowest_priority(daemon_sets) if daemon_sets else UNLIMITED
         self._state_at, self._preemptors = cache(self._new_state), cache(self._highest_preemptors)
-        self._gains = cache(_gains_by_preempting)
+        self._gains, self._short_of_room = cache(_gains_by_preempting), cache(self._all_preemptors)
 
     @property
     def minor(self) -> int:
@@ -102,6 +102,14 @@ class StatesByPriority:
             if not groups.isdisjoint(eligible_nodes(other.pod, self.cluster).allowed):
                 yield from zip(plain.solvers(other), state.solvers(other), strict=True)
 
+    def priority(self, workload: Workload) -> PodPriority:
+        return self._priorities.get(workload) or read_priority(workload, self._release.inventory)
+
+    def do_daemon_sets_stay(self, beside: Iterable[Workload]) -> bool:
+        """Whether no DaemonSet gives way: not at the start, and never to these workloads."""
+        highest = max(self.priority(workload).preempts_below for workload in beside)
+        return highest <= self._lowest_daemon_set and not self._daemon_sets_in_doubt
+
     def preemptors(self, victim: Workload, trigger: Trigger) -> list[Workload]:
         """Return the workloads that may have to evict this one's pods on that occasion."""
         if not self._may_be_preempted(victim, trigger):
@@ -109,9 +117,8 @@ class StatesByPriority:
         own, nodes = self._priorities[victim], set(eligible_nodes(victim.pod, self.cluster).allowed)
         return [
             workload
-            for workload, priority in self._priorities.items()
-            if priority.preempts_below > own.at_most
-            and self._must_preempt(workload, trigger)
+            for workload in self._short_of_room(trigger)
+            if self._priorities[workload].preempts_below > own.at_most
             and not nodes.isdisjoint(eligible_nodes(workload.pod, self.cluster).allowed)
         ]
 
@@ -138,12 +145,14 @@ class StatesByPriority:
         groups = eligible_nodes(workload.pod, self.cluster).allowed if highest else ()
         return any(highest.get(group, own) > own for group in groups)
 
+    def _all_preemptors(self, trigger: Trigger) -> list[Workload]:
+        return [workload for workload in self._priorities if self._must_preempt(workload, trigger)]
+
     def _highest_preemptors(self, trigger: Trigger) -> dict[NodeGroup, int]:
         """Return, for each group of nodes, the highest priority that may have to preempt there."""
         preemptors = {
-            (priority.preempts_below, workload.pod.node_selection, workload.pod.tolerations)
-            for workload, priority in self._priorities.items()
-            if self._must_preempt(workload, trigger)
+            (self._priorities[w].preempts_below, w.pod.node_selection, w.pod.tolerations)
+            for w in self._short_of_room(trigger)
         }
         return {
             group: priority
@@ -152,7 +161,9 @@ class StatesByPriority:
         }
 
     def _must_preempt(self, workload: Workload, trigger: Trigger) -> bool:
-        if _is_daemon_set(workload) or (state := self.of(workload)) is self.without_preemption:
+        if _is_daemon_set(workload) or not (trigger == AT_START or workload.replaces_lost_pods):
+            return False
+        if (state := self.of(workload)) is self.without_preemption:
             return False
         pairs = zip(self.without_preemption.solvers(workload), state.solvers(workload), strict=True)
         return any(self._gains(waiting, preempting, trigger) for waiting, preempting in pairs)

@@ -7,7 +7,6 @@ from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.model.kube.taints import UNREACHABLE, toleration_for
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.inputs.constraints import SUBJECT
-from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.problem import SchedulingProblem
 from reslint.simulate.scheduling.results import Placements
 from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver, searched_placements
@@ -49,15 +48,6 @@ def recovery_after(
     if zone is None:
         return worst_recovery(_after_node_loss(solver, policy) for solver in solvers)
     return worst_recovery(_after_zone_loss(solver, zone, policy) for solver in solvers)
-
-
-def may_stay_pending(solver: Solver, zone: str | None) -> bool:
-    """Whether a pod that is preempted after the loss of this zone, or of a node, may find none."""
-    if zone is None:
-        return not solver.is_replaceable
-    # The preemptors come from the lost zone, so the other zones hold more than their share.
-    after = bounds(solver.alone.without_zone(zone), solver.contention.without_zone_limits())
-    return after.ready.min < solver.placements.without_zone(zone).max
 
 
 def worst_recovery(recoveries: Iterable[Recovery]) -> Recovery:
