@@ -61,11 +61,16 @@ if TYPE_CHECKING:
     from reslint.engine.result import Report
     from reslint.live.cluster import LiveCluster
     from reslint.live.drain import RefusedEviction
+    from reslint.simulate.quorum import ControlPlaneQuorum
 else:
 
     def __getattr__(name: str) -> object:
-        """Load the types of `verify` on first use, since no other command needs them."""
-        modules = {"LiveCluster": "reslint.live.cluster", "RefusedEviction": "reslint.live.drain"}
+        """Load on first use the types that few runs need."""
+        modules = {
+            "ControlPlaneQuorum": "reslint.simulate.quorum",
+            "LiveCluster": "reslint.live.cluster",
+            "RefusedEviction": "reslint.live.drain",
+        }
         if name not in modules:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(modules[name]), name)
@@ -87,6 +92,7 @@ __all__ = [
     "Cluster",
     "Container",
     "Context",
+    "ControlPlaneQuorum",
     "Document",
     "Edit",
     "Field",

@@ -134,6 +134,8 @@ class Finding:
     #: What to report of the cluster instead, where several of its workloads have such a finding
     #: with the same `part`. `{workloads}` in its message stands for their names.
     shared_cause: Finding | None = None
+    #: The rule that reported it in earlier versions. It keeps that fingerprint, and those waivers.
+    formerly: str = ""
 
 
 class UnusedWaiver(NamedTuple):

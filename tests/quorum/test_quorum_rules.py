@@ -1,8 +1,10 @@
 import itertools
+import json
 
 import pytest
 
 from reslint.api import lint
+from tests.manifests import dump
 from tests.quorum.manifests import (
     CONTROL_PLANE,
     RAFT,
@@ -20,6 +22,7 @@ from tests.quorum.manifests import (
     spread,
     vault,
 )
+from tests.support import reslint_json
 
 TWO_ZONES = "scaleway-multi-az"
 JOINS = 'storage "raft" {\n retry_join { auto_join = "provider=k8s" }\n}\n'
@@ -155,13 +158,53 @@ def test_vault(objects, join, unseal):
     assert severities("quorum-unseal", objects) == unseal
 
 
-@pytest.mark.parametrize(
-    ("members", "size", "placement"),
-    [("", [], []), ("a", [], []), ("ab", W, []), ("abc", [], []), ("aab", [], E), ("abcc", E, [])],
-)
-def test_the_control_plane(tmp_path, members, size, placement):
-    nodes = [node(f"worker-{zone}", {ZONE: zone}) for zone in "abc"]
+def control_plane(tmp_path, members, zones="abc", etcd=""):
+    nodes = [node(f"worker-{zone}", {ZONE: zone}) for zone in zones]
     nodes += [node(f"cp{n}", {ZONE: zone, **CONTROL_PLANE}) for n, zone in enumerate(members)]
-    objects, path = servers(container("app")), nodes_file(tmp_path, nodes)
+    role = {"node-role.kubernetes.io/etcd": "true"}
+    nodes += [node(f"etcd{n}", {ZONE: zone, **role}) for n, zone in enumerate(etcd)]
+    return nodes_file(tmp_path, nodes)
+
+
+@pytest.mark.parametrize(
+    ("layout", "size", "own"),
+    [
+        *((layout, [], []) for layout in ([""], ["abc"], ["aabbc"], ["aaa", "a"])),
+        *((layout, [], W) for layout in (["a"], ["ab"], ["aab"], ["aaabc"], ["aab", "ab"])),
+        (["abcc"], E, []),
+        (["ab", "abc", "abc"], [], []),
+        (["a", "abc", "abc"], [], W),
+        (["aa", "abc", "abc"], [], W),
+    ],
+)
+def test_the_control_plane(tmp_path, layout, size, own):
+    objects, path = servers(container("app")), control_plane(tmp_path, *layout)
     assert severities("quorum-size", objects, nodes=path) == size
-    assert severities("quorum-placement", objects, nodes=path) == placement
+    assert severities("control-plane-quorum", objects, nodes=path) == own
+    assert severities("quorum-placement", objects, nodes=path) == []
+
+
+@pytest.mark.parametrize(
+    ("layout", "former", "fingerprint"),
+    [
+        (["ab"], "quorum-size", "c2e3167747c113638f407bb104e0dace"),
+        (["aab"], "quorum-placement", "a6eb93077410e5805be1ccce177ff945"),
+        (["aab", "ab"], "quorum-placement", "40be23e0c3e71db659efe2f08dcf4de5"),
+    ],
+)
+def test_what_accepted_the_control_plane_under_another_rule(tmp_path, layout, former, fingerprint):
+    path = control_plane(tmp_path, *layout)
+
+    def reported(settings, *args):
+        (tmp_path / ".reslint.yaml").write_text(json.dumps(settings))
+        stdin = dump(*servers(container("app")))
+        report = reslint_json("check", "-", "--nodes", path, *args, stdin=stdin, cwd=tmp_path)
+        return [f["rule"] for f in report["findings"] if f["object"]["kind"] == "Cluster"]
+
+    entry = {"object": "Cluster/scaleway-multi-az", "rule": former, "fingerprint": fingerprint}
+    (tmp_path / "known.json").write_text(json.dumps({"version": 1, "findings": [entry]}))
+    waiver = {"rules": [former], "object": "Cluster/*", "reason": "a test site"}
+    assert reported({}) == ["control-plane-quorum"]
+    assert reported({}, "--baseline", "known.json") == []
+    assert reported({"waivers": [waiver]}) == []
+    assert reported({"rules": {former: "off"}}) == []

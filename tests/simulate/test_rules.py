@@ -114,10 +114,21 @@ CASES = {
         {"sizes": (2, 2), "cpu": 2},
         ["cluster-headroom warning", "pool-capacity error"],
     ),
-    "30% spare": ([workload(7, cpu="1")], {"sizes": (5, 5), "cpu": 1}, []),
+    "30% spare": ([workload(7, cpu="1")], {"sizes": (10,), "cpu": 1}, []),
+    "room without either zone": ([workload(5, cpu="1")], {"sizes": (5, 5), "cpu": 1}, []),
+    "the room is in one zone": (
+        [workload(3, cpu="1")],
+        {"sizes": (8, 2), "cpu": 1},
+        ["cluster-headroom warning"],
+    ),
+    "a DaemonSet's pods go with their zone": (
+        [workload(6, cpu="1"), workload(None, "agent", kind="DaemonSet", cpu="1")],
+        {"sizes": (2, 2), "cpu": 4},
+        [],
+    ),
     "20% spare": (
         [workload(8, cpu="1")],
-        {"sizes": (5, 5), "cpu": 1},
+        {"sizes": (10,), "cpu": 1},
         ["cluster-headroom warning"],
     ),
 }

@@ -61,9 +61,12 @@ class Collector:
 
     def _is_waived(self, raw: RawFinding) -> bool:
         release = raw.loaded.release
-        documents = filter(None, {document_of(raw.subject), raw.finding.at.document})
+        documents = list(filter(None, {document_of(raw.subject), raw.finding.at.document}))
         about = object_id(raw.subject, release)
-        if self.waivers.waive(raw.rule.id, about, release.target, documents):
+        rule_ids = filter(None, (raw.rule.id, raw.finding.formerly))
+        # Every waiver that matches is marked as used.
+        waived = [self.waivers.waive(name, about, release.target, documents) for name in rule_ids]
+        if any(waived):
             return True
         if raw.finding.shared_cause is None:
             return False
@@ -143,7 +146,8 @@ class Collector:
         distinct = once_per_object(findings, self._release_set)
         for raw in sorted(distinct, key=lambda r: ranks.get(document_of(r.subject), len(ranks))):
             release, part = raw.loaded.release, raw.finding.part
-            yield raw, self.fingerprints.make(raw.rule.id, raw.subject, release, part)
+            rule_id = raw.finding.formerly or raw.rule.id
+            yield raw, self.fingerprints.make(rule_id, raw.subject, release, part)
 
     def _is_accepted(self, raw: RawFinding, then: Accepted) -> bool:
         is_as_mild = then.severity in (raw.severity, Severity.ERROR) or raw.rule.was_a_warning

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from reslint.model.cluster.control_plane import ControlPlane, nodes_in
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
@@ -16,8 +17,6 @@ from reslint.simulate.outcome import QuorumOutcome
 from reslint.simulate.simulator import Simulator
 
 CONTROL_PLANE = "the control plane's etcd"
-#: RKE and k3s mark their members, which need not be the control-plane nodes.
-_ETCD_ROLE = "node-role.kubernetes.io/etcd"
 
 
 class ControlPlaneQuorum(NamedTuple):
@@ -30,6 +29,8 @@ class ControlPlaneQuorum(NamedTuple):
     zones: dict[str, int]
     #: False where we take every control-plane node for a member, though etcd may be external.
     is_labelled: bool
+    #: The nodes with the control-plane role.
+    api_servers: tuple[NodeGroup, ...]
 
     @property
     def nodes(self) -> list[str]:
@@ -102,7 +103,7 @@ class Quorums:
         eligible = eligible_nodes(workload.pod, self._cluster)
         limits = [] if eligible.named_nodes is None else [eligible.named_nodes]
         if all(group.size is not None for group in eligible.allowed):
-            limits.append(_nodes_in(eligible.allowed))
+            limits.append(nodes_in(eligible.allowed))
         if any(map(self._cluster.is_zone_key, one_pod_per(workload.pod))):
             limits.append(len(eligible.allowed_zones))
         return all(limit >= pods for limit in limits)
@@ -137,19 +138,17 @@ class Quorums:
 
 def control_plane_quorum(cluster: Cluster) -> ControlPlaneQuorum | None:
     """None where no control-plane node is known, as on a managed cluster."""
-    known = [group for group in cluster.groups if group.size]
-    labelled = [group for group in known if group.labels.get(_ETCD_ROLE, "false") != "false"]
-    groups = tuple(labelled or (group for group in known if group.is_control_plane))
+    groups, api_servers, is_labelled = ControlPlane.of(cluster)
     if not groups:
         return None
-    voters = _nodes_in(groups)
+    voters = nodes_in(groups)
     majority = majority_of(voters)
     zones: Counter[str] = Counter()
     for group in groups if all(group.zone for group in groups) else ():
         zones[group.zone or ""] += group.size or 0
     in_one_zone = max(zones.values(), default=voters)
     outcome = QuorumOutcome(voters, majority, voters - in_one_zone >= majority, voters > majority)
-    return ControlPlaneQuorum(outcome, groups, dict(zones), bool(labelled))
+    return ControlPlaneQuorum(outcome, groups, dict(zones), is_labelled, api_servers)
 
 
 def shared_voter_nodes(workloads: Iterable[Workload], cluster: Cluster) -> list[SharedNode]:
@@ -179,17 +178,13 @@ def _voter_groups(workload: Workload, cluster: Cluster) -> list[NodeGroup]:
     return [group for group in selected if not group.lasting_taints(workload.pod.tolerations)]
 
 
-def _nodes_in(groups: Iterable[NodeGroup]) -> int:
-    return sum(group.size or 0 for group in groups)
-
-
 def _fills_every_node(workload: Workload, groups: list[NodeGroup], cluster: Cluster) -> bool:
     """Whether each of these nodes must hold one of its voters."""
     if workload.quorum is None or any(g.size is None or g.max_size != g.size for g in groups):
         return False
     if workload.quorum.voters < workload.floor or eligible_nodes(workload.pod, cluster).assumed:
         return False
-    nodes, keys = _nodes_in(groups), one_pod_per(workload.pod)
+    nodes, keys = nodes_in(groups), one_pod_per(workload.pod)
     is_one_per_zone = len({g.zone for g in groups}) == nodes and any(map(cluster.is_zone_key, keys))
     return nodes == 1 or ((HOSTNAME in keys or is_one_per_zone) and nodes <= workload.floor)
 

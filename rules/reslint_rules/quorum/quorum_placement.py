@@ -3,7 +3,6 @@
 Why: without its majority a quorum stops, however many pods still run. On two
 zones one of them always holds half of the votes or more, so no placement
 survives the loss of either: that is a warning, and only a third zone helps.
-Where nodes are known, the control plane's own etcd is judged too.
 
 Bad:
     metadata: {annotations: {reslint/quorum: "true"}}
@@ -33,7 +32,6 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
             # One or two voters survive nothing wherever they stand: their count is at fault.
             for finding in _judge(workload, quorum, own_context) if quorum.tolerates else ():
                 yield replace(finding, is_cause=True)
-    yield from _control_plane(context)
 
 
 def _judge(workload: Workload, quorum: api.Quorum, context: Context) -> Iterator[Finding]:
@@ -41,30 +39,15 @@ def _judge(workload: Workload, quorum: api.Quorum, context: Context) -> Iterator
     on_a_node, zone, in_a_zone = context.quorums.most_together(workload)
     on_a_node, in_a_zone = min(on_a_node, quorum.running), min(in_a_zone, quorum.running)
     if on_a_node > quorum.tolerates:
-        message = _breaks("one node", "can hold", on_a_node, quorum.voters, quorum.majority)
+        message = _breaks("one node", on_a_node, quorum.voters, quorum.majority)
         hint = _node_hint(workload, quorum, context)
         yield Finding(message, fields.pod_anti_affinity, hint, workload)
     elif len(cluster.zones) == 2:
-        message = _two_zones(f"{quorum.voters} voters", quorum.voters)
+        message = _two_zones(quorum.voters)
         yield Finding(message, quorum.at, _THIRD_ZONE, workload, part="two zones", is_mild=True)
     elif zone and _is_avoidable(in_a_zone, quorum.running, quorum.tolerates, cluster):
-        message = _breaks(zone, "can hold", in_a_zone, quorum.voters, quorum.majority)
+        message = _breaks(zone, in_a_zone, quorum.voters, quorum.majority)
         yield Finding(message, fields.spread, _zone_hint(workload, quorum, context), workload)
-
-
-def _control_plane(context: Context) -> Iterator[Finding]:
-    etcd, cluster = context.quorums.control_plane, context.cluster
-    if etcd is None or not (etcd.zones and cluster.has_zones and etcd.outcome.survives_node_loss):
-        return
-    voters, zone = etcd.outcome.voters, max(etcd.zones, key=etcd.zones.__getitem__)
-    if len(cluster.zones) == 2:
-        message = _two_zones(f"the control plane's {voters} etcd members", voters)
-        yield Finding(message, etcd.at, _THIRD_ZONE, cluster, part="two zones", is_mild=True)
-    elif _is_avoidable(etcd.zones[zone], voters, most := api.failures_tolerated(voters), cluster):
-        loss = _breaks(zone, "holds", etcd.zones[zone], voters, etcd.outcome.majority)
-        message = f"in the control plane's etcd, {loss}"
-        hint = f"Put no more than {most} of the {etcd.evidence} in one zone."
-        yield Finding(message, etcd.at, hint, cluster)
 
 
 def _is_avoidable(held: int, voters: int, tolerated: int, cluster: api.Cluster) -> bool:
@@ -72,14 +55,14 @@ def _is_avoidable(held: int, voters: int, tolerated: int, cluster: api.Cluster) 
     return held > max(tolerated, math.ceil(voters / len(cluster.zones)))
 
 
-def _breaks(place: str, holds: str, held: int, voters: int, majority: int) -> str:
+def _breaks(place: str, held: int, voters: int, majority: int) -> str:
     share = f"all {voters}" if held == voters else f"{held} of the {voters}"
-    return f"the loss of {place} breaks the majority of {majority}: it {holds} {share} voters"
+    return f"the loss of {place} breaks the majority of {majority}: it can hold {share} voters"
 
 
-def _two_zones(subject: str, voters: int) -> str:
+def _two_zones(voters: int) -> str:
     cause = f"one of the two always holds {math.ceil(voters / 2)} or more"
-    return f"no placement of {subject} survives the loss of either zone: {cause}"
+    return f"no placement of {voters} voters survives the loss of either zone: {cause}"
 
 
 def _node_hint(workload: Workload, quorum: api.Quorum, context: Context) -> str:

@@ -3,7 +3,7 @@
 Why: a majority of 4 is 3, so four voters tolerate one failure, as three do, with
 one more member that can fail. Two tolerate none. A listed member without a pod
 is a failure already, and a Sentinel threshold of all the voters allows none.
-Where nodes are known, the control plane's own etcd is judged too.
+Where nodes are known, an even number of etcd members above two is reported too.
 
 Bad:
     metadata: {annotations: {reslint/quorum: "true"}}
@@ -83,17 +83,15 @@ def _even(workload: Workload, quorum: api.Quorum, context: Context) -> Finding:
 
 def _control_plane(context: Context) -> Iterator[Finding]:
     etcd = context.quorums.control_plane
-    if etcd is None or etcd.outcome.voters % 2:
+    if etcd is None or etcd.outcome.voters % 2 or not etcd.outcome.survives_node_loss:
         return
     voters = etcd.outcome.voters
-    hint = f"Run etcd on {max(voters - 1, 3)} nodes."
+    hint = f"Run etcd on {voters - 1} nodes."
     yield Finding(
         f"etcd on {voters} {etcd.evidence} tolerates {_tolerance(voters)}",
         at=etcd.at,
         hint=hint if etcd.is_labelled else f"{hint} If etcd runs elsewhere, waive this.",
         about=context.cluster,
-        # Two API servers in front of an external etcd are a sound and common layout.
-        is_mild=voters == 2 and not etcd.is_labelled,
     )
 
 

@@ -1,0 +1,51 @@
+"""The known nodes that run the control plane, and the failures that stop it."""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.majority import majority_of
+
+#: RKE and k3s mark their members, which need not be the control-plane nodes.
+_ETCD_ROLE = "node-role.kubernetes.io/etcd"
+#: Counts the most nodes that a failure can take of some groups.
+MostLost = Callable[[Collection[NodeGroup]], int]
+
+
+class ControlPlane(NamedTuple):
+    """Both are empty where no such node is known, as on a managed cluster."""
+
+    #: Each node of these holds one vote.
+    etcd: tuple[NodeGroup, ...]
+    api_servers: tuple[NodeGroup, ...]
+    #: False where we take every control-plane node for a member, though etcd may be external.
+    is_labelled: bool
+
+    @classmethod
+    def of(cls, cluster: Cluster) -> "ControlPlane":
+        known = [group for group in cluster.groups if group.size]
+        labelled = tuple(g for g in known if g.labels.get(_ETCD_ROLE, "false") != "false")
+        api_servers = tuple(group for group in known if group.is_control_plane)
+        return cls(labelled or api_servers, api_servers, bool(labelled))
+
+    def outage(self, most_lost: MostLost) -> str:
+        """Say why a failure may stop it; empty if it goes on."""
+        voters = nodes_in(self.etcd)
+        if voters and voters - most_lost(self.etcd) < majority_of(voters):
+            return "the control plane may have no majority"
+        if self.api_servers and most_lost(self.api_servers) >= nodes_in(self.api_servers):
+            return "no API server may be left"
+        return ""
+
+
+def in_zone(zone: str) -> MostLost:
+    """The loss of a zone. A node whose zone is not known may be in this one."""
+    return lambda groups: nodes_in([group for group in groups if group.zone in (None, zone)])
+
+
+def one_node_of(candidates: Collection[NodeGroup]) -> MostLost:
+    return lambda groups: int(any(group in candidates for group in groups))
+
+
+def nodes_in(groups: Collection[NodeGroup]) -> int:
+    return sum(group.size or 0 for group in groups)
