@@ -1,9 +1,14 @@
 """Jobs, CronJobs, hooks and Pods that end take room and count, as far as they may be running."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.manifests import findings, other
+from tests.simulate.contended_cases import brute_force, contended_case
+from tests.simulate.naive import Naive
 from tests.simulate.support import (
+    ZONE,
     budget,
     checklist,
     nodes,
@@ -148,3 +153,27 @@ def test_a_running_job_weakens_a_budget():
     objects = checklist(2), budget(minAvailable=1)
     assert not findings(*objects, select=["pdb-too-weak"])
     assert findings(*objects, job(app="web"), select=["pdb-too-weak"])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_ranges_equal_brute_force_over_every_count_of_a_job(seed):
+    case, full = (
+        contended_case(seed, with_priorities=False),
+        brute_force(seed, with_priorities=False),
+    )
+    *plans, last = full.plans
+    spec = {"parallelism": last.replicas, "template": case.objects[len(plans)]["spec"]["template"]}
+    objects = [*case.objects[: len(plans)], other("batch/v1", "Job", last.name, spec=spec)]
+    objects[-1]["metadata"] = case.objects[len(plans)]["metadata"]
+    simulator, by_name = simulate(objects, nodes=case.nodes)
+    fewer = (
+        Naive([*plans, replace(last, replicas=n)], full.machines) for n in range(last.replicas)
+    )
+    worlds = [*fewer, full]
+    for index, plan in enumerate(plans):
+        found = simulator.outcome(by_name[plan.name])
+        placements = [placed for naive in worlds for placed in naive.ready(index)]
+        for zone, left in found.zone_loss.items():
+            kept = [sum(full.label(node, ZONE) != zone for node in p) for p in placements]
+            assert left.min <= min(kept) <= max(kept) <= left.max
+            assert left == (min(kept), max(kept)) or not found.exact

@@ -101,12 +101,21 @@ class Pod:
         """What the scheduler and quotas charge for one pod, in thousandths."""
         total = dict(pod_total(self.containers))
         for name, amount in self.resources.requests.items():
-            # A request that is only copied from the pod's limit yields to the containers' sum.
-            if amount.value and (name not in total or amount != self.resources.limits.get(name)):
+            is_from_limit = amount == self.resources.limits.get(name)
+            if amount.value and not (is_from_limit and self._defaults_to_containers(name)):
                 total[name] = amount.value
         for name, overhead in self.overhead.items():
             total[name] = total.get(name, 0) + overhead
         return total
+
+    def _defaults_to_containers(self, resource: str) -> bool:
+        """Whether a missing pod-level request is the containers' sum, rather than the pod's limit.
+
+        As in `defaultPodRequests`, which runs before any LimitRange gives a container a request.
+        """
+        amounts = (c.requests[resource] for c in self.containers if resource in c.requests)
+        is_written = any(amount.at.document.kind != "LimitRange" for amount in amounts)
+        return is_written and not resource.startswith("hugepages-")
 
     @property
     def limits(self) -> dict[str, int]:

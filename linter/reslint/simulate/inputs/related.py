@@ -15,9 +15,9 @@ from reslint.simulate.inputs.constraints import (
     CLUSTER_WIDE,
     HostPort,
     hard_spreads,
+    has_node_name,
     host_ports,
     required_terms,
-    uses_default_scheduler,
 )
 from reslint.simulate.inputs.daemon_sets import DaemonSetPlacement
 
@@ -83,8 +83,15 @@ class PodMatcher:
 
     def related(self, workload: Workload) -> RelatedPods:
         pod, select = workload.pod, self._release.pods.select
-        if not uses_default_scheduler(pod):
+        if pod.scheduler:
             return RelatedPods()
+        if has_node_name(pod):
+            # No scheduler sees it, but the kubelet refuses a pod whose host port is taken.
+            users = (self._unevictable(found) for _, found in self._port_conflicts(workload))
+            taken = (self.others(workload, found) for found in users)
+            return RelatedPods(
+                anti_affinity=tuple((HOSTNAME, matched) for matched in taken if matched != NO_PODS)
+            )
         counted = [
             self.others(workload, select(workload.namespace, spread.counted))
             for spread in hard_spreads(pod, self._cluster)
@@ -174,6 +181,9 @@ class PodMatcher:
         for term in self._anti_affinity_terms(workload):
             yield term.topology_key, self._matching(term)
         yield from self._existing_anti_affinity.get(workload, ())
+        yield from self._port_conflicts(workload)
+
+    def _port_conflicts(self, workload: Workload) -> Iterator[tuple[str, Selected]]:
         for port in host_ports(workload.pod) if self._nodes_matter else ():
             bound = self._port_users[port.port].items()
             yield from ((HOSTNAME, users) for other, users in bound if port.conflicts_with(other))
