@@ -3,6 +3,7 @@
 import pytest
 
 from tests.fix.helpers import GIVEN, WEB, contents, fix, reasons, run, write
+from tests.git import commit
 from tests.support import FIXTURES, require
 
 COMMAND = "- {name: printed, command: [cat, k/web.yaml], inputs: [k/web.yaml]}\n"
@@ -65,3 +66,18 @@ def test_values_that_a_command_reads_too_are_not_written(tmp_path, inputs, file)
     assert (result.exit_code, contents(tmp_path)) == (2, before)
     assert "printed reads the file" in result.stderr
     assert fix(tmp_path, "--target", "app", "--write-values", "own.yaml")["written"] == ["own.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("config", "inputs", "folder"),
+    [(".", "lib", ".")],
+    ids=["link"],
+)
+def test_the_input_of_a_command_is_not_edited(tmp_path, config, inputs, folder):
+    files = {"app/k/web.yaml": WEB, "lib/a.txt": "", "app/.reslint.yaml": "{}"}
+    files[f"{config}/.reslint.yaml"] = f"targets: [{{name: a, command: [cat], inputs: {inputs}}}]"
+    commit(tmp_path, files)
+    (tmp_path / "lib/web.txt").symlink_to("../app/k/web.yaml")
+    report = fix(tmp_path / folder, str(tmp_path / "app/k"), "--write", *GIVEN)
+    assert (tmp_path / "app/k/web.yaml").read_text() == WEB
+    assert any("a reads the file" in reason for reason in reasons(report).values())

@@ -30,7 +30,7 @@ def repository(tmp_path, monkeypatch):
 
 
 def configure(command, *others, path=".reslint.yaml", **keys):
-    target = {"name": "app", "command": command, "inputs": ["src"], **keys}
+    target = {"name": "app", "command": command, "inputs": ["src", "src/app.yaml"], **keys}
     write(path, "targets:\n" + "".join(f"- {json.dumps(t)}\n" for t in (target, *others)))
 
 
@@ -125,7 +125,7 @@ def test_the_helm_plugin_adds_no_consent():
 
 def test_it_runs_in_the_folder_of_the_config_without_a_shell_or_input(monkeypatch):
     shutil.move("src/app.yaml", "src/$HOME *")
-    configure(["cat", "-", "src/$HOME *"])
+    configure(["cat", "-", "src/$HOME *"], inputs=["src"])
     monkeypatch.chdir("src")
     done = reslint("check", "--targets", CONSENT, stdin="not: [yaml")
     assert done.returncode == 0, done.stderr
@@ -159,6 +159,7 @@ def test_a_baseline_follows_a_rename_and_outlives_a_run_without_consent():
         (["false"], "status 1"),
         (["cat", "gone.yaml"], "gone.yaml: No such file or directory"),
         (["sh", "-c", "cat src/app.yaml; exit 3"], "status 3"),
+        (["cat", "gone"], "app: the command failed: gone: No such file"),
         (["true"], "printed no object"),
         (["echo", "# nothing"], "printed no object"),
         (["echo", "hello"], "in the rendered output"),
@@ -171,7 +172,7 @@ def test_a_command_that_gives_no_manifests_is_an_error(command, says):
 
 
 def test_a_misspelt_input_is_an_error():
-    assert "the input scr does not exist" in error_of(TRACED, inputs=["src", "scr"])
+    assert "the input scr does not exist" in error_of(TRACED, inputs=["src/app.yaml", "scr"])
 
 
 @pytest.mark.parametrize(
@@ -190,9 +191,53 @@ def test_a_misspelt_input_is_an_error():
 def test_a_failure_repeats_no_secret(monkeypatch, script, secret):
     monkeypatch.setenv("API_TOKEN", "marlin")
     write("values.yaml", "password: haddock")
-    command = ["sh", "-c", f"{script}; echo it broke >&2; exit 1", "sh", "--token", "halibut"]
-    message = error_of(command, inputs=["src", "values.yaml"])
+    command = ["sh", "-c", f"echo it broke >&2; {script}; exit 1", "sh", "--token", "halibut"]
+    message = error_of(command, inputs=["src/app.yaml", "values.yaml"])
     assert "it broke" in message and secret not in message
+
+
+def error_for(stderr):
+    write("said", stderr)
+    return error_of(["sh", "-c", "cat said >&2; exit 1"])
+
+
+@pytest.mark.parametrize(
+    "stderr",
+    [
+        "password: |\n  sunflower",
+        "password: >-\n" + "  sunflower\n\n" * 9,
+        "3: password: !!binary | # new\n4:   sunflower",
+        "password: tall\n  sunflower",
+        'password: "tall\nsunflower"',
+        "Password:\nsunflower",
+        '"apiKey": [\n"a",\nsunflower',
+        "- name: DB_PASSWORD\n  value: sunflower",
+        "login --token \\\nsunflower",
+        "kind: Secret\nstringData:\n  db: sunflower",
+        "curl -u admin:sunflower",
+        "as admin:sunflower",
+        "as admin/sunflower@db",
+        "mysql -psunflower",
+        "ran [mysql -p sunflower]",
+        "db='tall sunflower seed'",
+        'near "sunflower.seed"',
+        'password "sunflower.json"',
+    ],
+)
+def test_a_labelled_password_is_not_repeated(stderr):
+    message = error_for(f"it broke\n{stderr}")
+    assert "sunflower" not in message and "it broke" in message
+
+
+@pytest.mark.parametrize(
+    "stderr",
+    [
+        'couldn\'t open import "lib/x.libsonnet": no match locally',
+        "No rule to make target 'x', needed by 'all'. Stop",
+    ],
+)
+def test_a_quoted_file_name_is_repeated(stderr):
+    assert stderr in error_for(stderr)
 
 
 @pytest.mark.parametrize("output", ["swordfish", "a: [swordfish", "swordfish: *swordfish"])
@@ -246,24 +291,104 @@ def test_a_daemon_that_keeps_a_stream_open_is_not_waited_for(monkeypatch, closed
     assert done.returncode == (2 if is_stopped else 0)
 
 
-def test_inputs_are_neither_plain_manifests_nor_left_out():
+OTHER = APP.replace("shop", "other")
+HELM_RELEASE = """
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: db}
+spec: {chart: {spec: {chart: db, sourceRef: {kind: HelmRepository, name: far}}}}
+"""
+
+
+def unjudged():
+    errors = reslint_json("check", "--targets", CONSENT)["errors"]
+    return [release["location"]["path"] for error in errors for release in error["releases"]]
+
+
+def test_files_that_are_named_as_inputs_need_no_target():
     write("src/values-prod.yaml", "replicaCount: 2")
-    write("src/chart/Chart.yaml", "name: chart")
-    for paths in ([], ["."], ["src"]):
-        report = api.lint(*paths, allow_commands=True)
-        assert (judged(report), report.errors) == (["app"], [])
-    write("plain/web.yaml", APP.replace("shop", "other"))
-    assert "plain/web.yaml is not judged" in api.lint(allow_commands=True).errors[0].message
-    configure(TRACED, {"path": "."})
-    assert sorted(judged(api.lint(allow_commands=True))) == [".", "app"]
+    configure(TRACED, inputs=["src/app.yaml", "src/values-prod.yaml"])
+    report = api.lint(allow_commands=True)
+    assert (judged(report), report.errors) == (["app"], [])
+    write("plain/web.yaml", OTHER)
+    assert unjudged() == ["plain/web.yaml"]
+
+
+@pytest.mark.parametrize("inputs", [["."], ["plain"], ["plain/web.yaml"]])
+def test_inputs_take_nothing_from_a_target_or_a_named_path(inputs):
+    write("plain/web.yaml", OTHER)
+    configure(TRACED, {"path": "plain"}, inputs=["src", *inputs])
+    for paths in ([], ["."], ["plain"], ["plain/web.yaml"]):
+        assert "plain" in judged(api.lint(*paths, allow_commands=True))
+    configure(TRACED, inputs=inputs)
+    for path in (".", "plain", "plain/web.yaml"):
+        assert None in judged(api.lint(path, allow_commands=True))
+
+
+def test_an_input_that_is_no_manifest_selects_only_its_command():
+    write("main.jsonnet", "local a = 1;\n[{\n  apiVersion: 'v1',\n  kind: 'Service',\n}]")
+    configure(TRACED, inputs=["main.jsonnet"])
+    report = api.lint("main.jsonnet", allow_commands=True)
+    assert (judged(report), report.errors) == (["app"], [])
+
+
+@pytest.mark.parametrize("inputs", [".", "src", "src/in"])
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("Chart.yaml", "name: chart"),
+        ("kustomization.yaml", "resources: []"),
+        ("release.yaml", HELM_RELEASE),
+        ("main.tf", 'resource "helm_release" "db" {\n  chart = "db"\n}\n'),
+    ],
+)
+def test_a_folder_among_the_inputs_hides_no_release(inputs, file, text):
+    write(f"src/in/{file}", text)
+    configure(TRACED, inputs=["src/app.yaml", inputs])
+    [path] = unjudged()
+    assert path.startswith("src/in")
+
+
+@pytest.mark.parametrize("folder", [".", "src"])
+def test_a_folder_among_the_inputs_excuses_no_manifest(folder):
+    configure(TRACED, inputs=[folder])
+    assert unjudged() == ["src/app.yaml"]
+
+
+def test_the_hook_follows_links_among_the_inputs():
+    os.symlink("../near", "src/lib")
+    write("far/a.txt", "a")
+    os.mkdir("near")
+    os.symlink("../far/a.txt", "near/a.txt")
+    os.symlink("../src", "near/back")
+    commit()
+    assert reslint("hook", CONSENT, "far/a.txt").returncode == 0
+    assert os.path.exists("ran")
+
+
+@pytest.mark.parametrize("name", ["src/pdb.txt", "src/deep/a.md"])
+def test_the_hook_refuses_an_untracked_input_unless_git_ignores_it(name):
+    commit()
+    write(name, "a")
+    [error] = reslint_json("hook", CONSENT, "src/app.yaml")["errors"]
+    assert error["location"]["path"] == name
+    write(".gitignore", name)
+    assert reslint("hook", CONSENT, "src/app.yaml").returncode == 0
 
 
 @pytest.mark.parametrize(
     ("inputs", "changed", "runs"),
-    [(["src"], "src/a.libsonnet", True), (["src"], "notes.txt", False), (None, "notes.txt", True)],
+    [
+        (["src"], "src/a.md", True),
+        (["a.md"], "a.md", True),
+        (["src"], "a.md", False),
+        (["src"], "src/a.libsonnet", True),
+        (["src"], "notes.txt", False),
+        (None, "notes.txt", True),
+    ],
 )
 def test_the_hook_goes_by_the_inputs(inputs, changed, runs):
-    configure(TRACED, inputs=inputs)
+    configure(TRACED, inputs=inputs and [*inputs, "src/app.yaml"])
     commit(files={changed: "a"})
     assert reslint("hook", CONSENT, changed).returncode == 0
     assert os.path.exists("ran") == runs

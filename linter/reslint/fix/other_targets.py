@@ -72,7 +72,8 @@ class OtherTargets:
     def _linked_folders(self, edited: Collection[str]) -> Iterator[Target]:
         """Those at either end of a link, that no target covers: each may be applied as it is."""
         config, root, folders = self._lint.config, self._root, set()
-        for link, real in self._links.items():
+        for link in self._repository.links:
+            real = root.realpath(link)
             if any(is_within(path, real) for path in edited):
                 folders.add(root.realpath(dirname(link)))
                 folders.add(real if root.isdir(real) else dirname(real))
@@ -83,10 +84,6 @@ class OtherTargets:
             if not any(is_within(folder, root.realpath(path)) for path in covered):
                 name = root.relpath(folder)
                 yield PlainTarget(config.settings, name, paths=(name,))
-
-    @cached_property
-    def _links(self) -> dict[str, str]:
-        return {link: self._root.realpath(link) for link in self._repository.links}
 
     @cached_property
     def _top(self) -> str | None:

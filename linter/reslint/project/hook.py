@@ -41,7 +41,7 @@ def check_changes(
         runs = [(project, project.find()._replace(is_partial=True), [])]
     else:
         nearer = nearest_configs(project.root, changes) if nearer_configs else []
-        others = (project.with_config(path) for path in nearer if path != project.config.path)
+        others = [project.with_config(path) for path in nearer if path != project.config.path]
         runs = [(own, *_touched(own, changes, history.baseline)) for own in (project, *others)]
         targets = [target for _, found, _ in runs for target in found.targets]
         errors += uncommitted_parts(project.root, targets)
@@ -65,9 +65,8 @@ def _touched(
 ) -> tuple[TargetSet, list[str]]:
     """With a note on those that are no target of the config."""
     config, whole = project.config, project.find()
-    listed = whole.targets
-    unlisted = touched_unlisted(listed, changes, config, whole.area.scans)
-    targets = [*touched(listed, changes, config, baseline), *unlisted]
+    unlisted = touched_unlisted(whole.targets, changes, config, whole.area.scans)
+    targets = [*touched(whole.targets, changes, config, baseline), *unlisted]
     changed = changed_files(changes)
     area = SearchArea(whole.area.scans, [config.folder], bool(config.targets), changed)
     if not targets and any(map(may_declare, changed)):  # Most commits need no search.

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from os.path import normpath, realpath
 from typing import NamedTuple
@@ -61,6 +61,20 @@ def walk(
                 way = (*passed, realpath(path))
                 if not any(is_within(folder, realpath(entry)) for folder in way):
                     pending.append((entry.path, depth + 1, way))
+
+
+def with_link_targets(
+    root: RootFolder, paths: Iterable[str], more: Callable[[str], Iterable[str]] = lambda folder: ()
+) -> list[str]:
+    """The real paths, and at any depth what their links, and `more` of a folder, lead to."""
+    found = sorted(root.realpaths(paths))
+    for folder in filter(os.path.isdir, found):  # It grows meanwhile.
+        linked = list(more(folder))
+        for listing in walk(folder):
+            listing.folders[:] = [entry for entry in listing.folders if entry.name[0] != "."]
+            linked += listing.links
+        found += sorted(root.realpaths(linked).difference(found))
+    return found
 
 
 def is_skipped(name: str) -> bool:

@@ -83,7 +83,7 @@ class Target(ABC):
     #: A program prints its manifests. Only plain manifests stand in files.
     is_rendered: ClassVar[bool] = True
     #: Loading it runs whatever the repository says, and so needs `--allow-commands`.
-    #: Unless it names its inputs, any change may bear on it.
+    #: It may read any of its inputs, or any file if it names none, and takes none from others.
     runs_commands: ClassVar[bool] = False
     #: `-f` and `--set` apply to it.
     takes_values: ClassVar[bool] = False

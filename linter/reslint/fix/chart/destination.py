@@ -23,6 +23,7 @@ from reslint.write import is_stream
 #: One or two keys that the chart ignores may be left over from an older version of it.
 _MOST_STRANGE_KEYS = 2
 _NAMED_AS_VALUES = re.compile("values|overlay|override|resilien|reslint")
+_ANOTHER = "give --write-values another file"
 _REMEDY = " (if it is values, give it with -f too)"
 
 
@@ -67,13 +68,10 @@ def _check_values_file(path: str, charts: Sequence[ChartTarget], config: Config)
             "give --write-values a file beside your other values"
         )
     if content := _other_content(path, chart, config):
-        raise InputError(f"{path} is {content}; give --write-values another file")
+        raise InputError(f"{path} is {content}; {_ANOTHER}")
     for read_path, reader in unverifiable_inputs(config):
         if is_within(root.realpath(path), read_path) or root.is_same_file(path, read_path):
-            raise InputError(
-                f"the effect of writing {path} is not known: {reader}; "
-                "give --write-values another file"
-            )
+            raise InputError(f"the effect of writing {path} is not known: {reader}; {_ANOTHER}")
 
 
 def _other_content(path: str, target: ChartTarget, config: Config) -> str | None:

@@ -1,7 +1,6 @@
 """Which targets of an earlier commit stand for those that are being checked."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from reslint.errors import InputError
 from reslint.sources.config import Config
@@ -53,10 +52,13 @@ class BaseTargets:
             return []
         others = {target.name for target in targets_for([self._top], self._config)}
         others -= {target.name for target in self.targets}
+        # A manifest that a new kustomization has taken in is no plain one any more.
+        root, rendered = self._root, (target for target in self.targets if target.is_rendered)
+        taken = root.realpaths(path for target in rendered for path in target.inputs())
         gone: list[Target] = []
         for target in earlier:
             if isinstance(target, PlainTarget) and target.name is None:
-                left = target.narrowed(lambda path: not self._is_kept(path))
+                left = target.narrowed(lambda p: not root.exists(p) or root.realpath(p) in taken)
                 gone += [left] if left.files else []
             elif target.name not in others:
                 gone.append(target)
@@ -68,12 +70,3 @@ class BaseTargets:
         kinds = (row.load() for key, row in TARGET_KINDS.items() if key in used)
         found = (kind.prepare_base(self.targets, earlier, self._checkout) for kind in kinds)
         return [error for errors in found for error in errors]
-
-    def _is_kept(self, path: str) -> bool:
-        """A manifest that a new kustomization has taken in is no plain one any more."""
-        return self._root.exists(path) and self._root.realpath(path) not in self._rendered_inputs
-
-    @cached_property
-    def _rendered_inputs(self) -> set[str]:
-        rendered = (target for target in self.targets if target.is_rendered)
-        return self._root.realpaths(path for target in rendered for path in target.inputs())

@@ -50,7 +50,7 @@ def touched_unlisted(
     root = config.root
     places = root.realpaths(path for target in plain_targets(targets) for path in target.paths)
     for target in targets:
-        places |= root.realpaths([target.folder, *target.extra_inputs])
+        places |= root.realpaths([target.folder, *filter(root.isfile, target.extra_inputs)])
         places |= root.realpaths(target.settings.cluster.files)
     changed = [
         path
@@ -76,7 +76,8 @@ def _reached(
 
     def is_touched(target: Target) -> bool:
         inputs = _real_inputs(target)
-        if reach & inputs or (changed and target.runs_commands and not any(target.inputs())):
+        seen = root.with_parents(changes.paths) if target.runs_commands else reach  # Markdown too
+        if seen & inputs or (seen and target.runs_commands and not target.extra_inputs):
             return True
         if isinstance(target, PlainTarget):
             if _has_changed_manifest(target, changed, changes, closed):
@@ -127,7 +128,7 @@ def _committed(root: RootFolder, targets: Sequence[Target], changes: Changes) ->
 
 
 def uncommitted_parts(root: RootFolder, targets: Sequence[Target]) -> Iterator[InputError]:
-    """Helm and kustomize would read these files, and so judge what the commit does not hold."""
+    """The programs would read these files, and so judge what the commit does not hold."""
     rendered = [target for target in targets if target.is_rendered]
     top = repository_root(root.folder) or root.folder
     if not rendered or not (others := untracked(top, ignored=False)):
@@ -139,8 +140,10 @@ def uncommitted_parts(root: RootFolder, targets: Sequence[Target]) -> Iterator[I
         if target.template_folder
         for path in _real_inputs(target)
     )
+    whole = tuple(os.path.join(p, "") for t in rendered if t.runs_commands for p in t.inputs())
     for path in sorted(others):
         is_template = path.startswith(templates) and not os.path.basename(path).startswith(".")
-        if path in inputs or (is_template and not path.lower().endswith(_PROSE)):
+        is_input = path in inputs or path.startswith(whole)
+        if is_input or (is_template and not path.lower().endswith(_PROSE)):
             message = "this is not in the commit, yet was rendered; git add it, or move it away"
             yield InputError(message, Location(root.relpath(path)))

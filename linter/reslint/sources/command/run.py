@@ -16,7 +16,10 @@ from reslint.sources.programs.process import NotStartedError, ProgramError, run
 from reslint.sources.programs.stderr import cause_in
 
 _LAST_LINES = 5
-_WORD = re.compile(r""""[^"]*"?|(?<!\w)'[^']*'?|\S+""")
+_WORD = re.compile(r"""(?:"[^"]*"?|(?<!\w)'[^']*'?|\S)+""")
+_MARKS = "\"'`:=,."
+_FILE_NAME = re.compile(r"\W?[\w./-]+\.(?:jsonnet|libsonnet|cue|ya?ml|json|star|nix|py|sh|mk)\W*")
+_BEFORE_A_NAME = ("No rule to make target ", ", needed by ")
 _HIDDEN = "…"
 
 
@@ -34,11 +37,15 @@ def output_of(arguments: Sequence[str], folder: str, inputs: Sequence[str]) -> b
         raise InputError(f"{error.message}; install it, or correct `command`") from None
     except ProgramError as error:
         secrets = set(_known_secrets(arguments, inputs))
-        lines = list(filter(str.strip, error.message.splitlines()))[-_LAST_LINES:]
-        causes = (cause_in(line.replace(folder + os.sep, ""), secrets) for line in lines)
-        cause = " ".join(_ordinary_words(cause, folder) for cause in causes)
+        noise = rf"^{re.escape(program)}(\[\d+\])?: (\*\*\* )?|{re.escape(folder + os.sep)}"
+        lines = []
+        for line in filter(str.strip, re.sub(f"(?m){noise}", "", error.message).splitlines()):
+            lines.append(" ".join(_ordinary_words(cause_in(line, secrets), folder)))
+            if any(_is_label(word, folder) for word in _WORD.findall(line)):
+                break  # Its value may go on for any number of lines.
+        cause = re.sub(f"{_HIDDEN}( {_HIDDEN})+", _HIDDEN, " ".join(lines[-_LAST_LINES:]))
         remedy = "run it in the config's folder to see all that it says"
-        raise InputError(f"{program} failed: {cause}; {remedy}") from None
+        raise InputError(f"the command failed: {cause}; {remedy}") from None
 
 
 def _known_secrets(arguments: Sequence[str], inputs: Sequence[str]) -> Iterator[str]:
@@ -53,14 +60,22 @@ def _known_secrets(arguments: Sequence[str], inputs: Sequence[str]) -> Iterator[
             yield argument
 
 
-def _ordinary_words(line: str, folder: str) -> str:
-    """Return the line without quotations, odd words, and all that follows a word like `token`."""
-    words = []
-    for word in _WORD.findall(line):
-        is_file = os.path.isfile(os.path.join(folder, re.sub(r"[-:\d]*$", "", word)))
-        if not is_file and names_a_secret(word.strip(":=")):
-            words.append(_HIDDEN)
-            break
-        is_plain = is_prose(word.lower() if word.isupper() else word)
-        words.append(word if is_file or (is_plain and not re.search("^'|[=\"]", word)) else _HIDDEN)
-    return re.sub(f"{_HIDDEN}( {_HIDDEN})+", _HIDDEN, " ".join(words))
+def _ordinary_words(line: str, folder: str) -> Iterator[str]:
+    """Hide odd words, quotations other than file names, and all that follows an option or label."""
+    for match in _WORD.finditer(line):
+        word = match[0]
+        if _is_label(word, folder) or re.match(r"\W*-[a-zA-Z]", word):
+            yield _HIDDEN
+            return
+        is_name = _FILE_NAME.fullmatch(word) or line.endswith(_BEFORE_A_NAME, 0, match.start())
+        is_odd = re.search(r"""^'|[="@]|:\w""", word.strip(_MARKS) if is_name else word)
+        is_plain = is_prose(word.lower() if word.isupper() else word) and not is_odd
+        yield word if is_plain or _is_file(word, folder) else _HIDDEN
+
+
+def _is_label(word: str, folder: str) -> bool:
+    return names_a_secret(word.strip(_MARKS)) and not _is_file(word, folder)
+
+
+def _is_file(word: str, folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, re.sub(r"[-:\d]*$", "", word)))

@@ -9,6 +9,7 @@ from reslint.config.entries import one_or_more, path_in_config
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError
 from reslint.read.document import Field
+from reslint.read.folders import with_link_targets
 from reslint.sources.source import LoadedTarget, SourceKind, Target, read_rendered
 
 
@@ -26,6 +27,9 @@ class CommandTarget(Target):
     working_folder: str
     #: The files and folders that it is said to read.
     extra_inputs: tuple[str, ...] = ()
+
+    def inputs(self) -> list[str]:
+        return with_link_targets(self.root, self.extra_inputs)
 
     def without_missing_inputs(self) -> Target:
         return replace(self, extra_inputs=tuple(filter(self.root.exists, self.extra_inputs)))

@@ -10,7 +10,7 @@ from reslint.sources.declared.releases import DeclaredReleases
 from reslint.sources.discover.scan import FolderScan
 from reslint.sources.discover.unlisted import unlisted
 from reslint.sources.plain.source import PlainTarget, is_manifest
-from reslint.sources.source import Discovery, Target
+from reslint.sources.source import Target
 
 _WORKLOADS = ("Deployment", "StatefulSet")
 
@@ -21,15 +21,14 @@ class UnjudgedPaths:
     def __init__(self, releases: DeclaredReleases) -> None:
         self._releases, self._filter = releases, releases.filter
         self._area, self._config, self._root = releases.area, releases.config, releases.config.root
+        self._discoveries = [
+            own for scan in self._area.folders for own in scan.discoveries.values()
+        ]
 
     @cached_property
     def _found(self) -> list[Target]:
         """What discovery finds beside the config's targets."""
         return unlisted(self._config, self._area.scans) if self._area.is_config else []
-
-    @property
-    def _discoveries(self) -> list[Discovery]:
-        return [found for scan in self._area.folders for found in scan.discoveries.values()]
 
     def without_a_target(self) -> Iterator[Unjudged]:
         """What the config's targets leave out."""
@@ -53,7 +52,7 @@ class UnjudgedPaths:
         manifests = {document.path for document in self._releases.owners}
         for scan in self._area.folders:
             loose = scan.loose_inputs(manifests)
-            unused = [file for file in loose if used.isdisjoint(root.with_parents([file.path]))]
+            unused = [file for file in loose if root.realpath(file.path) not in used]
             # A declaration stands for its own values.
             declarations = scan.declarations if unused else []
             declared = root.realpaths(path for own in declarations for path in own.values_files)
@@ -86,11 +85,8 @@ class UnjudgedPaths:
 
     def _is_missed(self, path: str) -> bool:
         root = self._root
-        return self._concerns_the_run(path) and not any(
-            root.with_parents([path]) & root.realpaths(target.extra_inputs)
-            or root.realpath(path) in root.realpaths(_judged_paths(target))
-            for target in self._releases.targets
-        )
+        judged = (root.realpaths(_judged_paths(target)) for target in self._releases.targets)
+        return self._concerns_the_run(path) and not any(root.realpath(path) in j for j in judged)
 
     def _is_named_alone(self, folder: str, scan: FolderScan) -> bool:
         """`fix CHART` is about that chart as it is, not about variants such as `openshift`."""
@@ -113,6 +109,6 @@ class UnjudgedPaths:
 def _judged_paths(target: Target) -> Iterable[str | None]:
     if isinstance(target, PlainTarget):
         return target.files
-    if target.takes_values:  # Whether its other inputs are rendered depends on those.
-        return [target.folder]
+    if target.takes_values or target.runs_commands:  # Not all that it reads need be rendered.
+        return [target.folder, *filter(target.root.isfile, target.extra_inputs)]
     return [*target.inputs(), *target.settings.cluster.files]

@@ -8,7 +8,7 @@ from reslint.errors import InputError
 from reslint.read.paths import as_posix, is_within
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScan, FolderScans
-from reslint.sources.plain.source import PlainTarget
+from reslint.sources.plain.source import PlainTarget, is_manifest
 from reslint.sources.registry import OVERLAY_KINDS, is_package, kind_for_file, release_folder
 from reslint.sources.source import Target, TargetContext
 
@@ -42,7 +42,7 @@ class _Finder:
         self.config, self.root, self.top, self.scans = config, config.root, config.top, scans
         settings = [config.settings, *(target.settings for target in config.targets)]
         own = [config.path, config.baseline, *(p for s in settings for p in s.cluster.files)]
-        own += [path for target in config.targets for path in target.extra_inputs]
+        own += [path for t in config.targets if not t.runs_commands for path in t.extra_inputs]
         self.own_files = self.root.realpaths([*own, *config.flags.values])
         #: The config's targets, each with a real path that selects it.
         self.places = [(t, self.root.realpath(path)) for t in config.targets for path in _places(t)]
@@ -58,7 +58,8 @@ class _Finder:
             for target, _ in inside:
                 whole.add(target)
                 yield from self.configured(target)
-            if not any(place == real for _, place in inside):
+            exact = [target for target, place in inside if place == real]
+            if not exact or (all(t.runs_commands for t in exact) and self._holds_objects(path)):
                 for owner in (path != "-" and self._owners(real)) or [unnamed]:
                     parts.setdefault(owner, []).append(path)
         for owner, some in parts.items():
@@ -66,6 +67,9 @@ class _Finder:
                 yield from self._search(replace(owner, paths=(*owner.paths, *some)))
             else:
                 yield from self._search(PlainTarget(owner.settings, owner.name, paths=tuple(some)))
+
+    def _holds_objects(self, path: str) -> bool:
+        return self.root.isdir(path) or is_package(self.root, path) or is_manifest(self.root, path)
 
     def _owners(self, real: str) -> list[PlainTarget]:
         """The `path` targets nearest above it, whose name and settings it takes."""
@@ -122,7 +126,7 @@ class _Finder:
             place
             for other, place in self.places
             if other is not target and other.kind not in OVERLAY_KINDS and is_within(place, real)
-            if other.folder or place != real
+            if other.folder or (place != real and not other.runs_commands)
         }
 
     def _is_free(self, path: str) -> bool:

@@ -16,7 +16,10 @@ from reslint.wording import listed
 def unlisted(config: Config, scans: FolderScans) -> list[Target]:
     """What lies below a config that has targets, is none of them, and is not meant to be so."""
     found = targets_for([config.folder], config, scans) if config.targets else []
-    return list(narrowed((target for target in found if target.at is None), belongs_to(config)))
+    root, is_own = config.root, belongs_to(config)
+    inputs = root.realpaths(p for t in config.targets for p in t.extra_inputs if root.isfile(p))
+    others = (target for target in found if target.at is None)
+    return list(narrowed(others, lambda path: is_own(path) and root.realpath(path) not in inputs))
 
 
 def uncovered_notes(targets: Sequence[Target]) -> list[str]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from reslint.read import limits
 from reslint.read.document import Document, Field
-from reslint.read.folders import walk
+from reslint.read.folders import walk, with_link_targets
 from reslint.read.paths import as_posix, beside, mapping_or_empty
 from reslint.read.root import RootFolder
 from reslint.sources.helm.values_file import read_values
@@ -241,18 +241,7 @@ class Chart:
 
 def chart_inputs(root: RootFolder, chart: str) -> list[str]:
     """Return its folder, its `file://` dependencies at any depth, and whatever it links to."""
-    paths = [root.realpath(chart)]
-    for path in filter(root.isdir, paths):
-        for linked in map(root.realpath, (*Chart(root, path).local_dependencies, *_links_in(path))):
-            if linked not in paths:
-                paths.append(linked)
-    return paths
-
-
-def _links_in(chart: str) -> Iterator[str]:
-    for listing in walk(chart):
-        listing.folders[:] = [entry for entry in listing.folders if not entry.name.startswith(".")]
-        yield from listing.links
+    return with_link_targets(root, [chart], lambda path: Chart(root, path).local_dependencies)
 
 
 def _unpack(package: bytes) -> dict[str, bytes]:
