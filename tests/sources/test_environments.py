@@ -6,11 +6,13 @@ import yaml
 from reslint import api
 from reslint.config.load import load_profile
 from reslint.config.settings import Settings
+from reslint.fix.plan.regressions import _report_regressions
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.load import environments_of
-from tests.manifests import VOLUMES, autoscaler, budget, claim, deployment, dump, other
-from tests.support import FIXTURES, reslint, reslint_json
+from tests.git import commit, git
+from tests.manifests import VOLUMES, ZONE, autoscaler, budget, claim, deployment, dump, other
+from tests.support import FIXTURES, require, reslint, reslint_json
 
 WEB = [deployment(), budget()]
 #: Room for two of the three workloads that request a CPU each.
@@ -144,6 +146,128 @@ def test_independent_choices_do_not_multiply():
     ]
     environments = environments_of(documents, Settings(load_profile("three-zone"), RootFolder(".")))
     assert [len(environment.documents) for environment in environments] == [12, 12]
+
+
+ALONE = [deployment(1), budget()]
+SCALED = [autoscaler(6, 8)]
+
+
+@pytest.mark.parametrize(
+    ("bare", "scaled", "autoscalers"),
+    [
+        ("apps/prod/web", "apps/staging/web", ["scaling/staging/hpa"]),
+        ("apps/prod/web", "apps/staging/web", ["scaling/staging/hpa", "scaling/dev/hpa"]),
+        ("apps/staging/web", "apps/production/web", ["hpa-prod"]),
+        ("web-prod", "web-dev", ["hpa-dev"]),
+        ("apps/blue/web", "apps/green/web", ["scaling/green/hpa"]),
+        ("apps/blue/web", "apps/green/web", ["hpa-green"]),
+        ("apps/prod-eu/web", "apps/prod-us/web", ["scaling/prod-us/hpa"]),
+        ("apps/staging/web", "apps/prod-us/web", ["scaling/prod/hpa"]),
+        ("prod/eu/web", "prod/us/web", ["scaling/prod/us/hpa"]),
+    ],
+)
+def test_what_is_named_after_an_environment_is_its_alone(lint, bare, scaled, autoscalers):
+    files = {bare: ALONE, scaled: ALONE} | dict.fromkeys(autoscalers, SCALED)
+    report = lint({f"{name}.yaml": objects for name, objects in files.items()})
+    assert verdicts(report) == {f"{bare}.yaml": "at-risk", f"{scaled}.yaml": "survives"}
+
+
+@pytest.mark.parametrize("regions", [["eu"], ["eu", "us"]])
+def test_a_region_reaches_into_every_stage(lint, regions):
+    places = [f"{stage}/{region}" for stage in ("prod", "dev") for region in ("eu", "us", "ap")]
+    files = {f"{place}/web.yaml": ALONE for place in places}
+    report = lint(files | {f"scaling/{region}/hpa.yaml": SCALED for region in regions})
+    surviving = {path for path, verdict in verdicts(report).items() if verdict == "survives"}
+    assert surviving == {path for path in files if path.split("/")[1] in regions}
+
+
+def test_a_budget_is_not_lent_to_the_environment_without_one(lint):
+    files = {f"apps/{name}/web.yaml": [deployment()] for name in ("dev", "prod", "staging")}
+    files |= {f"policies/{name}/pdb.yaml": [budget()] for name in ("dev", "staging")}
+    assert found(lint(files)) == [("pdb-missing", "apps/prod/web.yaml")]
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"apps/prod/api.yaml": named("api", *WEB), "apps/staging/api.yaml": named("api", *WEB)},
+        {"prod/config.yaml": [config_map("a")], "staging/config.yaml": [config_map("b")]},
+        {"prod/config.yaml": [config_map("a")], "staging/config.yaml": [config_map("a")]},
+        {"prod/api.yaml": named("api", *WEB)},
+    ],
+)
+def test_a_shared_workload_borrows_no_autoscaler(lint, others):
+    report = lint({"shared/web.yaml": ALONE, "scaling/staging/hpa.yaml": SCALED, **others})
+    assert found(report) == [("replicas-min", "shared/web.yaml")]
+    assert report.findings[0].message.endswith("(when deployed with prod)")
+
+
+@pytest.mark.parametrize(
+    "place", ["shared", "base", "envs/base", "scaling", "demo-app", "dev-tools", "product"]
+)
+def test_other_folders_are_seen_by_every_environment(lint, place):
+    files = {"apps/prod/web.yaml": ALONE, "apps/staging/web.yaml": ALONE}
+    assert not lint({**files, f"{place}/hpa.yaml": SCALED}).findings
+
+
+def test_applications_that_are_named_like_environments_still_add_up(lint):
+    files = {f"{name}/app.yaml": large(name) for name in ("demo", "integration", "preview")}
+    assert "survives" not in verdicts(lint(files, pools=POOLS)).values()
+
+
+@pytest.mark.parametrize(
+    ("prod", "rules"),
+    [
+        ([autoscaler(4, 4), budget()], ["resilience-regression"]),
+        ([autoscaler(8, 8)], ["pdb-missing"]),
+        ([autoscaler(10, 10), budget()], []),
+    ],
+)
+def test_each_environment_is_compared_with_its_earlier_self(lint, tmp_path, prod, rules):
+    require("git")
+    files = {"shared/web.yaml": [deployment()], "staging/web.yaml": [autoscaler(2, 8)]}
+    lint({**files, "prod/web.yaml": [autoscaler(8, 8), budget()]})
+    git("init", "-q")
+    commit()
+    (tmp_path / "prod/web.yaml").write_text(dump(*prod))
+    report = reslint_json(".", "--base", "HEAD", cwd=tmp_path)
+    assert [finding["rule"] for finding in report["findings"]] == rules
+
+
+@pytest.mark.parametrize(
+    ("prod", "is_worse"),
+    [
+        ([autoscaler(4, 4), budget()], True),
+        ([autoscaler(8, 8)], True),
+        ([autoscaler(10, 10), budget()], False),
+    ],
+)
+def test_a_fix_may_make_no_environment_worse(lint, prod, is_worse):
+    files = {"shared/web.yaml": [deployment()], "staging/web.yaml": [autoscaler(2, 8)]}
+    before = lint({**files, "prod/web.yaml": [autoscaler(8, 8), budget()]})
+    assert any(_report_regressions(before, lint({"prod/web.yaml": prod}))) == is_worse
+
+
+@pytest.mark.parametrize("folders", [3, 20])
+@pytest.mark.parametrize("tie", ["quota", "anti-affinity", "budget", None])
+def test_folders_bear_on_each_other_however_many_they_are(lint, folders, tie):
+    files = {
+        f"app{n}/app.yaml": [*named(f"app{n}", *WEB), config_map(str(n))] for n in range(folders)
+    }
+    first, selector = files["app0/app.yaml"], files["app1/app.yaml"][1]["spec"]["selector"]
+    if tie == "quota":
+        files["quota.yaml"] = [other("v1", "ResourceQuota", spec={"hard": {"pods": "6"}})]
+    elif tie == "anti-affinity":
+        terms = [{"labelSelector": selector, "topologyKey": ZONE}]
+        affinity = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}
+        first[0]["spec"]["template"]["spec"]["affinity"] = affinity
+    elif tie == "budget":
+        spec = {"selector": selector, "maxUnavailable": 1}
+        first.append(other("policy/v1", "PodDisruptionBudget", spec=spec))
+    report = lint(files)
+    assert bool(report.findings) == bool(tie)
+    is_surviving = verdicts(report)["app1/app.yaml"] == "survives"
+    assert is_surviving == (tie in ("budget", None))
 
 
 def test_a_stored_baseline_of_repeated_objects_still_holds():

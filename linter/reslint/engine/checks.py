@@ -25,6 +25,7 @@ class RawFinding(NamedTuple):
     finding: Finding
     subject: Subject
     loaded: LoadedRelease
+    only_in: frozenset[str] = frozenset()
 
 
 class Checker:

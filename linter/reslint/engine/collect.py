@@ -76,7 +76,9 @@ class Collector:
                     survival.verdict  # noqa: B018
                     if in_full:
                         survival.outcome.evaluate()
-                    yield WorkloadResult(loaded.release.target, survival, key)
+                    same = self._release_set.instances[workload.document, workload.component]
+                    each = [(other.release, other.simulator.survival(w)) for w, other in same]
+                    yield WorkloadResult(loaded.release.target, survival, key, each)
                 except Exception as error:
                     self.report.errors.append(crash("the simulator", workload, error))
 
@@ -126,7 +128,8 @@ class Collector:
 
     def _is_accepted(self, raw: RawFinding, then: Accepted) -> bool:
         is_as_mild = then.severity in (raw.severity, Severity.ERROR) or raw.rule.was_a_warning
-        return is_as_mild and not self._is_graver(raw, then)
+        has_spread = then.only_in and (not raw.only_in or raw.only_in - then.only_in)
+        return is_as_mild and not has_spread and not self._is_graver(raw, then)
 
     def _loss_explained_by(self, raw: RawFinding) -> Verdict | None:
         """The verdict that would pass unreported if this finding were left out."""
@@ -159,7 +162,7 @@ class Collector:
 def _reported(
     raw: RawFinding, fingerprint: str, verdict: Verdict | None = None, *, locate: bool = False
 ) -> ReportedFinding:
-    rule, severity, finding, subject, loaded = raw
+    rule, severity, finding, subject, loaded, only_in = raw
     release, at = loaded.release, finding.at
     trace = loaded.source.trace_latest
     return ReportedFinding(
@@ -175,4 +178,5 @@ def _reported(
         per_container=rule.per_container,
         workload=subject if isinstance(subject, Workload) else None,
         verdict=verdict,
+        only_in=only_in,
     )

@@ -66,13 +66,18 @@ class ReleaseSet:
         return {document: rank for rank, document in enumerate(documents)}
 
     @cached_property
-    def workloads(self) -> dict[Workload, LoadedRelease]:
-        """Each judged workload once, in input order. A shared one is taken where it fares worst."""
-        found = defaultdict(list)
+    def instances(self) -> dict[object, list[tuple[Workload, LoadedRelease]]]:
+        """By its document and component, each judged workload in each of its environments."""
+        found: dict[object, list[tuple[Workload, LoadedRelease]]] = defaultdict(list)
         for loaded in self.releases:
             for workload in loaded.release.workloads:
                 found[workload.document, workload.component].append((workload, loaded))
-        worst = (min(same, key=_resilience) if same[1:] else same[0] for same in found.values())
+        return found
+
+    @cached_property
+    def workloads(self) -> dict[Workload, LoadedRelease]:
+        """Each judged workload once, in input order. A shared one is taken where it fares worst."""
+        worst = (min(s, key=_resilience) if s[1:] else s[0] for s in self.instances.values())
         return dict(sorted(worst, key=lambda pair: self.ranks[pair[0].document]))
 
 

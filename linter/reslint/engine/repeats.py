@@ -89,7 +89,7 @@ def once_per_object(
             if any(isinstance(change, NewObject) for change in finding.fix):
                 harm = Harmful("the other environments would get the new object beside their own")
                 finding = replace(finding, fix=harm)
-            yield raw._replace(finding=finding)
+            yield raw._replace(finding=finding, only_in=frozenset(names))
 
 
 def _grouped(findings: Sequence[RawFinding]) -> list[list[RawFinding]]:

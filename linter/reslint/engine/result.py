@@ -1,10 +1,11 @@
 """What a run found. Every format renders this, and nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from reslint.errors import InputError, Location
+from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
 from reslint.read.root import RootFolder
 from reslint.rule import Finding, Severity
@@ -43,6 +44,8 @@ class ReportedFinding(Finding):
     workload: Workload | None = None
     #: That of its workload; the gravest, where its object has several.
     verdict: Verdict | None = None
+    #: The environments that have it. Empty if all those with its object do.
+    only_in: frozenset[str] = frozenset()
 
 
 class Accepted(NamedTuple):
@@ -51,6 +54,7 @@ class Accepted(NamedTuple):
     severity: Severity
     #: None where none was recorded.
     verdict: Verdict | None
+    only_in: frozenset[str] = frozenset()
 
 
 class WorkloadResult(NamedTuple):
@@ -60,6 +64,14 @@ class WorkloadResult(NamedTuple):
     survival: Survival
     #: The same in every revision, as a finding's fingerprint is.
     key: str
+    #: What is left of it in each of its environments; `survival` is the worst of them.
+    environments: Sequence[tuple[Release, Survival]] = ()
+
+    def since(self, before: "WorkloadResult") -> Iterator[tuple[Release, Survival, Survival]]:
+        """Yield each environment with its earlier self, or else the worst one then, and itself."""
+        earlier = {release.environment.name: old for release, old in before.environments}
+        for release, new in self.environments:
+            yield release, earlier.get(release.environment.name, before.survival), new
 
     @property
     def workload(self) -> Workload:

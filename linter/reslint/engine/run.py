@@ -1,5 +1,6 @@
 """One run of the linter, from releases to a report."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from reslint.engine.assumed import node_label_notes
@@ -10,7 +11,6 @@ from reslint.engine.releases import ReleaseSet
 from reslint.engine.repeats import once_per_cause
 from reslint.engine.result import Accepted, Report, WorkloadResult
 from reslint.engine.rule_settings import EVERY_RULE, Selection
-from reslint.model.release import Release
 from reslint.rule import Change, Scope
 from reslint.sources.config import Config
 
@@ -32,7 +32,10 @@ def run_rules(
     """
     run = Collector(release_set, config, selection, manifest_rules().values())
     results = list(run.simulate_workloads())
-    changes = _changes(before, results, release_set)
+    earlier, changes = {result.key: result for result in before}, defaultdict(list)
+    for result in (result for result in results if result.key in earlier):
+        for release, old, new in result.since(earlier[result.key]):
+            changes[release].append(Change(old.workload, old.outcome, new.workload, new.outcome))
     findings: list[RawFinding] = []
     for checker in run.checkers:
         findings += checker.check_release()
@@ -46,16 +49,3 @@ def run_rules(
     run.add_results(results)
     run.report.notes += node_label_notes(release_set)
     return run.finish(locate=locate, known=known)
-
-
-def _changes(
-    before: Sequence[WorkloadResult], now: Sequence[WorkloadResult], release_set: ReleaseSet
-) -> dict[Release, list[Change]]:
-    """By release, the workloads that both revisions have."""
-    earlier = {result.key: result for result in before}
-    changes: dict[Release, list[Change]] = {}
-    for new in now:
-        if old := earlier.get(new.key):
-            change = Change(old.workload, old.outcome, new.workload, new.outcome)
-            changes.setdefault(release_set.workloads[new.workload].release, []).append(change)
-    return changes

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from reslint.read.root import RootFolder
@@ -19,6 +19,11 @@ _OTHER = (
 )
 _ENVIRONMENT = re.compile(rf"(?:^|[-_.])(?:{_PRODUCTION}|{_OTHER})(?:\d*$|\d*[-_.])")
 _IS_PRODUCTION = re.compile(rf"(?:^|(?<!pre)(?<!non)[-_.])(?:{_PRODUCTION})(?:\d*$|\d*[-_.])")
+_VARIANT = r"(\d+|[-_](?:eu|us|ap))?(?![a-z])"
+_STAGE = re.compile(rf"({_PRODUCTION}|{_OTHER}){_VARIANT}")
+#: Unlike `demo` in `demo-app`, these name an environment even within a longer name.
+_WITHIN = re.compile(rf"(?<![a-z])((?:pre-?|non-?)?prod|production|staging|uat|dev$){_VARIANT}")
+_SYNONYMS = {"production": "prod", "prd": "prod", "stage": "staging", "stg": "staging"}
 #: Folders that are made for trying something out, which production does not run.
 _TRIAL = re.compile(
     r"(?:^|[-_.])(?:\w*test(?:s|ing)?|perf\w*|bench\w*|load|stress|smoke|chaos|e2e|ci|debug"
@@ -31,6 +36,15 @@ def environment_of(names: Sequence[str]) -> str | None:
     named = [name for name in names if _ENVIRONMENT.search(name.lower())]
     placed = [name for parent, name in pairwise(names) if parent in FOLDERS]
     return (named or placed or [""])[-1] or None
+
+
+def stages_in(steps: Sequence[str]) -> Iterator[str]:
+    """Yield the environments in a file's path, outermost first: `prod-eu` is `eu` within `prod`."""
+    for parent, step in pairwise(["", *steps]):
+        if match := (whole := _STAGE.fullmatch(step)) or _WITHIN.search(step):
+            yield from (_SYNONYMS.get(word, word.strip("-_")) for word in match.groups() if word)
+        if parent in FOLDERS and not whole and step not in (*SHARED, "base", steps[-1]):
+            yield step
 
 
 def is_production(environment: str) -> bool:

@@ -1,24 +1,27 @@
-"""Splits the objects of a target into environments, where folders repeat some of them.
+"""Splits the objects of a target into environments, where folders repeat or name them.
 
 `prod/web.yaml` and `staging/web.yaml` define one Deployment, so they are never applied together.
-An environment takes one side of each such choice, and all that the folders share. Choices that do
-not depend on each other are paired, by folder name where that is possible. So there are about as
-many environments as one object has copies, and not one for each combination.
+An environment takes one side of each such choice, what is named after it, and all that is shared.
+Independent choices are paired, so there are about as many environments as one object has copies.
 """
 
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 import reslint_schemas
 from reslint.config.settings import Settings
 from reslint.read.data import scalars_in
 from reslint.read.document import Document
+from reslint.sources.environment_names import SHARED, stages_in
 from reslint.sources.source import Environment
 
 #: A pod or a claim names these, so one that its own environment lacks is looked for in the others.
@@ -26,8 +29,10 @@ _NAMESPACED = ("ConfigMap", "Secret", "PersistentVolumeClaim")
 _CLUSTER_WIDE = ("Namespace", "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass")
 #: A workload's findings and fixes point at these, so not even an equal copy can stand in for one.
 _TIED_TO_WORKLOADS = ("PodDisruptionBudget", "HorizontalPodAutoscaler", "ScaledObject")
-#: Letting so many folders see each other takes quadratic time, and is worth it only on known nodes.
+#: For so many folders to see each other takes quadratic time, so one environment joins them all.
 _MANY_FOLDERS = 16
+#: By namespace and name, then by kind.
+_ByName = dict[tuple[str, str], dict[str, Document]]
 
 
 def split_environments(
@@ -35,22 +40,26 @@ def split_environments(
 ) -> list[Environment]:
     """Return environments that between them judge each document. `namespace` is the default."""
     copies: dict[_Name, list[Document]] = defaultdict(list)
+    by_name: _ByName = defaultdict(dict)
     for document in documents:
         name = _Name(document.group, document.kind, document.namespace or namespace, document.name)
         copies[name].append(document)
+        if name.kind in _NAMESPACED + _CLUSTER_WIDE:
+            scope = name.namespace if name.kind in _NAMESPACED else ""
+            by_name[scope, name.name][name.kind] = document
     repeated = {d for same in copies.values() if len({d.path for d in same}) > 1 for d in same}
     rank = {document: index for index, document in enumerate(documents)}
-    lookup = _Lookup(copies, namespace)
-    return [
-        Environment(
-            sorted(part.documents, key=rank.__getitem__),
-            [*lookup.named_by([*part.documents, *part.beside]), *reversed(part.beside)],
-            part.name,
-            repeated,
-            namespace,
-        )
-        for part in _Splitter(copies, settings).split(documents)
-    ]
+    splitter = _Splitter(copies, settings)
+    named_by = cache(lambda document: _named_by(document, by_name, namespace))
+    parts, environments = splitter.split(documents), []
+    for part in parts:
+        seekers = [*part.documents, *part.beside] if len(parts) > 1 else []
+        found = dict.fromkeys(chain.from_iterable(map(named_by, seekers)))
+        # A claim leads on to its volume and its class.
+        beside = [*found, *chain(*map(named_by, found)), *reversed(splitter.seen_by(part))]
+        own = sorted(part.documents, key=rank.__getitem__)
+        environments.append(Environment(own, beside, part.name, repeated, namespace))
+    return environments
 
 
 class _Name(NamedTuple):
@@ -70,8 +79,11 @@ class _Part:
     beside: list[Document] = field(default_factory=list)
     #: Its side of each choice in the parent folder: a version by object, a part by subfolder.
     choices: dict[Hashable, Hashable] = field(default_factory=dict)
-    #: The workloads among those choices.
-    workloads: frozenset[Hashable] = frozenset()
+    #: The choices of which an environment cannot even see a second side.
+    exclusive: frozenset[Hashable] = frozenset()
+    #: Its folder or file is named after an environment.
+    is_named: bool = False
+    members: set[_Part] = field(default_factory=set)
 
     def agrees_with(self, other: _Part) -> bool:
         return all(self.choices.get(key, side) == side for key, side in other.choices.items())
@@ -81,15 +93,34 @@ class _Splitter:
     def __init__(self, copies: dict[_Name, list[Document]], settings: Settings) -> None:
         described = (*settings.kinds, *reslint_schemas.load("kinds"))
         self._workload_kinds = {description["kind"] for description in described}
-        self._are_nodes_known = bool(settings.cluster.nodes or settings.cluster.pools)
-        self._steps = cache(lambda path: settings.root.abspath(path).split(os.sep))
         #: For each copy, its object and its version. Copies of one version are interchangeable.
         self._versions: dict[Document, tuple[_Name, Hashable]] = {}
         #: Where one file repeats a workload, the nth copies are applied together.
         self._ordinals: dict[Document, int] = {}
+        paths = {d.path: settings.root.abspath(d.path) for same in copies.values() for d in same}
+        depth = len(Path(os.path.commonpath([os.path.dirname(p) for p in paths.values()])).parts)
+        steps = {p: os.path.splitext(paths[p].lower())[0].split(os.sep)[depth:] for p in paths}
+        words = {p: [*steps[p][:-1], *re.split(r"[-_.]", steps[p][-1])] for p in paths}
+        # What tells the copies of a workload apart, as `blue` and `green` do, names an environment.
+        names: set[str] = set()
         for name, same in copies.items():
             if len(same) > 1:
                 self._add_copies(name, same)
+            if name.kind in self._workload_kinds:
+                counts = Counter(word for document in same for word in set(words[document.path]))
+                names |= {word for word in counts if counts[word] < len(same)} - {*SHARED, "base"}
+        self._stages = {p: tuple(dict.fromkeys(stages_in(steps[p]))) for p in paths}
+        others = {p: filter(names.__contains__, words[p]) for p in paths}
+        self._names = {p: dict.fromkeys([*self._stages[p], *others[p]]) for p in paths}
+        #: The environments that a path names come first, as if each had one folder for everything.
+        self._steps = {p: [*self._names[p], *paths[p].split(os.sep)[depth:]] for p in paths}
+
+    def seen_by(self, part: _Part) -> list[Document]:
+        """Return what runs beside an environment. Another lends only workloads and autoscalers."""
+        own = {"", *(d.name for d in part.documents if d.kind in self._workload_kinds)}
+        kept = {d for d in part.beside if d["spec"]["scaleTargetRef"]["name"].text not in own}
+        kept.update(d for d in part.beside if d.kind in self._workload_kinds)
+        return [d for d in part.beside if d in kept or not self._names[d.path]]
 
     def _add_copies(self, name: _Name, copies: list[Document]) -> None:
         by_file = defaultdict(list)
@@ -107,11 +138,12 @@ class _Splitter:
 
     def split(self, documents: Sequence[Document], depth: int = 0) -> list[_Part]:
         """Return the environments of one folder or file, from those of its entries."""
-        if not _conflicts(self._choices(documents)):
+        versions = Counter(name for name, _ in set(self._choices(documents)))
+        if all(count == 1 for count in versions.values()):
             return [_Part(documents=list(documents))]
         entries: dict[str, list[Document]] = defaultdict(list)
         for document in documents:
-            steps = self._steps(document.path)
+            steps = self._steps[document.path]
             entry = steps[depth] if depth < len(steps) else f"copy {self._ordinals.get(document)}"
             entries[entry].append(document)
         if len(entries) == 1:
@@ -119,131 +151,101 @@ class _Splitter:
         inner = {entry: self.split(held, depth + 1) for entry, held in entries.items()}
         # What only one entry repeats has been settled inside it.
         holders = Counter(n for held in entries.values() for n in dict(self._choices(held)))
-        contested = {name for name in _conflicts(self._choices(documents)) if holders[name] > 1}
-        shared, sides = [], []
+        contested = {name for name in versions if versions[name] > 1 and holders[name] > 1}
+        sides, workloads = [], {name for name in contested if name.kind in self._workload_kinds}
         # Where nothing else decides, a file beats a folder, and a later entry an earlier one.
-        files_last = sorted(entries, key=lambda entry: self._is_file(entries[entry], depth))
-        for entry in reversed(files_last):
+        is_file = {e: len(self._steps[held[0].path]) == depth + 1 for e, held in entries.items()}
+        for entry in sorted(entries, key=is_file.__getitem__)[::-1]:
+            is_named = any(len(self._names[d.path]) > depth for d in entries[entry])
             for part in inner[entry]:
-                chosen = self._choices(part.documents)
-                part.choices = {name: version for name, version in chosen if name in contested}
-                if not part.choices and len(inner[entry]) == 1:
-                    shared += part.documents
-                    continue
-                names = contested.intersection(part.choices)
-                part.workloads = frozenset(n for n in names if n.kind in self._workload_kinds)
-                part.name = "/".join(filter(None, (entry if part.choices else "", part.name)))
+                part.choices = {n: v for n, v in self._choices(part.documents) if n in contested}
+                if part.choices or is_named:
+                    part.name, part.is_named = f"{entry}/{part.name}".rstrip("/"), is_named
+                part.exclusive = frozenset(part.choices.keys() & workloads)
                 if len(inner[entry]) > 1:
                     part.choices[entry] = part
+                    part.exclusive |= {entry}
                 sides.append(part)
-        environments = _combine(sides, self._are_nodes_known)
-        for environment in environments:
-            environment.documents += shared
-        return environments
+        return _combine(sides)
 
     def _choices(self, documents: Iterable[Document]) -> Iterator[tuple[_Name, Hashable]]:
-        return filter(None, map(self._versions.get, documents))
-
-    def _is_file(self, documents: list[Document], depth: int) -> bool:
-        return len(self._steps(documents[0].path)) == depth + 1
-
-
-def _conflicts(versions: Iterable[tuple[_Name, Hashable]]) -> set[_Name]:
-    """Return the objects that have several versions."""
-    counts = Counter(name for name, _ in set(versions))
-    return {name for name, count in counts.items() if count > 1}
+        for document in documents:
+            if document in self._versions:
+                yield self._versions[document]
+            stages = self._stages[document.path]
+            yield from ((_Name("", "", "", "/".join(stages[:n])), s) for n, s in enumerate(stages))
 
 
-def _combine(sides: list[_Part], are_nodes_known: bool) -> list[_Part]:
+def _combine(sides: list[_Part]) -> list[_Part]:
     """Put each side into an environment that it agrees with, and add what runs beside them."""
+    environments, by_name = _Environments(), defaultdict(list)
+    fixed = [side for side in sides if side.exclusive]
+    for side in fixed:
+        environment = next(environments.open_to(side), None) or environments.new(side.name)
+        environments.add(side, environment)
+        for name in side.name.split("/"):
+            by_name[name].append(environment)
+    of_fixed = len(environments.all)
     # These hold no workload that another side holds, so they go with any that they agree with.
-    loose = [side for side in sides if not side.workloads and side not in side.choices.values()]
-    fixed = [side for side in sides if side.workloads or side in side.choices.values()]
-    environments = _Environments()
-    names = Counter(side.name for side in fixed)
-    by_name: dict[str, _Part] = {}
-    for side in sorted(fixed, key=lambda side: names[side.name] == 1):
-        if names[side.name] > 1 and side.name not in by_name:
-            by_name[side.name] = environments.new(side.name)
-        namesake = by_name.get(side.name)
-        agrees = namesake is not None and namesake.agrees_with(side)
-        environments.add(side, namesake if agrees else next(environments.open_to(side), None))
-    for side in loose:
-        for environment in list(environments.open_to(side)) or [environments.new(side.name)]:
-            environments.add(side, environment)
-    if min(len(environments.members), len(loose)) > _MANY_FOLDERS and not are_nodes_known:
-        loose = []
+    rivals = [side for side in sides if side.choices and not side.exclusive]
+    unnamed = [side for side in rivals if not side.is_named]
+    for side in rivals:
+        environments.add_to_all(side, by_name[side.name])
+    if (are_many := min(len(environments.all), len(rivals)) > _MANY_FOLDERS) and unnamed:
+        together = environments.new("the other folders")
+        for side in unnamed:
+            environments.add(side, together)
+    for side in (side for side in sides if not side.choices):
+        environments.add_to_all(side, by_name[side.name] if side.is_named else [])
     # Of the sides that exclude each other, an environment that has none sees the preferred one.
-    stand_ins = {_exclusive(side): side for side in reversed(fixed)}
-    for environment, members in environments.members.items():
+    stand_ins = {side.exclusive: side for side in reversed(fixed)}
+    for index, environment in enumerate(environments.all):
         for exclusive, side in stand_ins.items():
             if environment.choices.keys().isdisjoint(exclusive):
                 environment.choices |= dict.fromkeys(exclusive)
                 environment.beside += [*side.documents, *side.beside]
-        environment.beside += (d for side in loose if side not in members for d in side.documents)
-    return list(environments.members)
-
-
-def _exclusive(side: _Part) -> frozenset[Hashable]:
-    """Return the choices of which an environment cannot even see a second side."""
-    return side.workloads.union(key for key, chosen in side.choices.items() if chosen is side)
+        seen = rivals if not are_many else unnamed if index < of_fixed else []
+        environment.beside += (d for s in seen if s not in environment.members for d in s.documents)
+    return environments.all
 
 
 class _Environments:
     def __init__(self) -> None:
-        self.members: dict[_Part, set[_Part]] = {}
-        self._ordered: list[_Part] = []
+        self.all: list[_Part] = []
         #: By choice, how many of the first environments have made it, and with which sides.
         self._decided: Counter[Hashable] = Counter()
         self._taken: set[tuple[Hashable, Hashable]] = set()
 
     def new(self, name: str) -> _Part:
-        environment = _Part(name)
-        self.members[environment] = set()
-        self._ordered.append(environment)
-        return environment
+        self.all.append(_Part(name))
+        return self.all[-1]
 
     def open_to(self, side: _Part) -> Iterator[_Part]:
         """Yield those that agree with a side, without a look at the first that surely do not."""
         untaken = (key for key, chosen in side.choices.items() if (key, chosen) not in self._taken)
         start = max((self._decided[key] for key in untaken), default=0)
-        later = (self._ordered[index] for index in range(start, len(self._ordered)))
-        return (environment for environment in later if environment.agrees_with(side))
+        return (self.all[i] for i in range(start, len(self.all)) if self.all[i].agrees_with(side))
 
-    def add(self, side: _Part, environment: _Part | None) -> None:
-        environment = environment or self.new(side.name)
-        self.members[environment].add(side)
+    def add_to_all(self, side: _Part, namesakes: list[_Part]) -> None:
+        """Add a side to those of its name that agree with it, or else to all that do."""
+        takers = [e for e in namesakes if e.agrees_with(side)] or list(self.open_to(side))
+        for environment in takers or [self.new(side.name)]:
+            self.add(side, environment)
+
+    def add(self, side: _Part, environment: _Part) -> None:
+        environment.members.add(side)
         environment.documents += side.documents
         environment.beside += side.beside
         environment.choices |= side.choices
         self._taken.update(side.choices.items())
         for key in side.choices:
-            index = self._decided[key]
-            while index < len(self._ordered) and key in self._ordered[index].choices:
-                index += 1
-            self._decided[key] = index
+            while (index := self._decided[key]) < len(self.all) and key in self.all[index].choices:
+                self._decided[key] += 1
 
 
-class _Lookup:
-    """Finds the objects that others name, in whichever folder they stand."""
-
-    def __init__(self, copies: dict[_Name, list[Document]], namespace: str) -> None:
-        self._namespace = namespace
-        self._by_name: dict[tuple[str, str], list[Document]] = defaultdict(list)
-        for name, same in copies.items():
-            if name.kind in _NAMESPACED + _CLUSTER_WIDE:
-                scope = name.namespace if name.kind in _NAMESPACED else ""
-                self._by_name[scope, name.name].append(same[-1])
-        self._named = cache(self._named_in)
-
-    def named_by(self, documents: list[Document]) -> list[Document]:
-        found = {named: None for document in documents for named in self._named(document)}
-        # A claim leads on to its volume and its class.
-        return [*found, *(named for document in found for named in self._named(document))]
-
-    def _named_in(self, document: Document) -> list[Document]:
-        namespace = document.namespace or self._namespace
-        texts = (text for _, text in scalars_in(document["spec"].value))
-        words = dict.fromkeys([namespace, *texts])
-        keys = ((scope, word) for word in words for scope in (namespace, ""))
-        return [named for key in keys for named in self._by_name.get(key, ())]
+def _named_by(document: Document, by_name: _ByName, default_namespace: str) -> list[Document]:
+    """Return the objects that a document names, in whichever folder they stand."""
+    namespace = document.namespace or default_namespace
+    words = dict.fromkeys([namespace, *(text for _, text in scalars_in(document["spec"].value))])
+    keys = ((scope, word) for word in words for scope in (namespace, ""))
+    return [named for key in keys for named in by_name.get(key, {}).values()]

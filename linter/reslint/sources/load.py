@@ -21,7 +21,7 @@ def environments_of(documents: Sequence[Document], settings: Settings) -> list[E
     """Return a target's objects as the sets that can be applied together."""
     namespace = default_namespace(documents, settings.namespace)
     names = {(d.group, d.kind, d.namespace or namespace, d.name) for d in documents}
-    if len(names) == len(documents):
+    if len(names) == len(documents) and len({d.path for d in documents}) < 2:
         return [Environment(documents, namespace=namespace)]
     from reslint.sources.environments import split_environments
 

@@ -3,12 +3,9 @@
 A PodDisruptionBudget or an autoscaler in the next file decides whether a fix is needed, or harms.
 """
 
-import os
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from os.path import dirname
-from pathlib import Path
 
 from reslint.fix.kustomize.readers import resources_built_with
 from reslint.fix.pending import PartOfRelease
@@ -21,7 +18,6 @@ from reslint.read.data import scalars_in
 from reslint.read.document import Document
 from reslint.read.files import SUFFIXES, documents_in
 from reslint.read.paths import beside, is_within, repository_root
-from reslint.read.root import RootFolder
 from reslint.sources.discover.scan import FolderScan
 from reslint.sources.discover.undeployed import undeployed_parts
 from reslint.sources.load import environments_of
@@ -116,19 +112,15 @@ def _joined_to(own: set[Document], releases: list[Release]) -> Iterator[str]:
         if dirname(found.path) == dirname(workload.document.path)
     }
     workload_folders = {dirname(workload.document.path) for workload in joined}
-    paths_of = defaultdict(set)
-    for workload in joined:
-        paths_of[workload.full_name].add(workload.document.path)
     for workload, documents in joined.items():
         if (release := release_of[workload]).inventory.is_given(workload.document):
             continue
         if workload.document in own:
             yield from (found.path for found in documents if found not in beside_workloads)
-            root, copies = release.settings.root, paths_of[workload.full_name]
+            has_copies = workload.document in release.environment.repeated
             for found in _shared(workload, release, workload_folders):
-                # An object that stands nearer to another copy of the workload is that copy's.
-                nearness = {path: _common_depth(root, path, found.path) for path in copies}
-                if nearness[workload.document.path] == max(nearness.values()):
+                # What its environment only borrows is that of another copy of the workload.
+                if not (has_copies and release.inventory.is_given(found)):
                     yield found.path
         elif not (own - beside_workloads).isdisjoint(documents):
             yield workload.document.path
@@ -173,10 +165,6 @@ def _objects_used_by(workload: Workload, inventory: Inventory) -> Iterator[Docum
     yield from services_of(workload, inventory)
     for kind in ("LimitRange", "ResourceQuota"):
         yield from inventory.in_namespace(kind, namespace)
-
-
-def _common_depth(root: RootFolder, path: str, other: str) -> int:
-    return len(Path(os.path.commonpath([root.abspath(path), root.abspath(other)])).parts)
 
 
 def _name(document: Document) -> tuple[str, str, str]:

@@ -71,10 +71,11 @@ def unsafe_unless(premise: str) -> str:
 def _report_regressions(before: Report, after: Report) -> Iterator[Regression]:
     for error in after.errors[len(before.errors) :]:
         yield Regression(f"the result could not be checked: {error.message}")
-    known = {finding.fingerprint for finding in _errors(before)}
+    known = {finding.fingerprint: finding.only_in for finding in _errors(before)}
     for finding in _errors(after):
         # A last resort only comes to light as the plainer causes go.
-        if finding.fingerprint not in known and not finding.is_last_resort:
+        then, now = known.get(finding.fingerprint), finding.only_in
+        if (then is None or (then and (not now or now - then))) and not finding.is_last_resort:
             reason = f"it would bring {finding.rule} on {finding.object} ({finding.message})"
             yield Regression(reason, subject_of(finding))
     earlier = {result.key: result for result in before.results}
@@ -90,9 +91,11 @@ def _errors(report: Report) -> list[ReportedFinding]:
 
 
 def _loss(before: WorkloadResult, after: WorkloadResult) -> str | None:
-    old, new = (guarantees(side.workload, side.outcome, side.verdict) for side in (before, after))
-    for measure, was, now in compare(old, new):
-        text = f"{_MEASURE_NAMES[measure]} would go from {was} to {now}"
-        causes = {"drain": after.outcome.drain_reason, "rollout": after.outcome.rollout_reason}
-        return f"{text} ({cause})" if (cause := causes.get(measure)) else text
+    # Only the reported pair knows what the API server would refuse.
+    for _, old, new in [(None, before.survival, after.survival), *after.since(before)]:
+        figures = (guarantees(side.workload, side.outcome, side.verdict) for side in (old, new))
+        for measure, was, now in compare(*figures):
+            text = f"{_MEASURE_NAMES[measure]} would go from {was} to {now}"
+            causes = {"drain": new.outcome.drain_reason, "rollout": new.outcome.rollout_reason}
+            return f"{text} ({cause})" if (cause := causes.get(measure)) else text
     return None

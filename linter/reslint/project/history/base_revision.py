@@ -37,7 +37,7 @@ class BaseRevision:
 
     @property
     def known(self) -> dict[str, Accepted]:
-        return {f.fingerprint: Accepted(f.severity, f.verdict) for f in self.findings}
+        return {f.fingerprint: Accepted(f.severity, f.verdict, f.only_in) for f in self.findings}
 
     def add(
         self, report: Report, then: RevisionObjects, today: RevisionObjects, gone: set[str | None]
