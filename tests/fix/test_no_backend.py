@@ -70,8 +70,8 @@ def test_values_that_a_command_reads_too_are_not_written(tmp_path, inputs, file)
 
 @pytest.mark.parametrize(
     ("config", "inputs", "folder"),
-    [(".", "lib", ".")],
-    ids=["link"],
+    [(".", "lib", "."), ("app", "k", "."), ("other", "../app/k", "."), (".", "app/k", "app")],
+    ids=["link", "nested", "beside", "above"],
 )
 def test_the_input_of_a_command_is_not_edited(tmp_path, config, inputs, folder):
     files = {"app/k/web.yaml": WEB, "lib/a.txt": "", "app/.reslint.yaml": "{}"}

@@ -1,5 +1,6 @@
 """`--base`, in real git repositories."""
 
+import os
 import shutil
 
 import pytest
@@ -110,3 +111,15 @@ def test_piped_input_has_no_earlier_revision(repo):
 def test_a_folder_whose_name_starts_with_two_dots_is_inside(repo):
     commit(repo, {"..data/web.yaml": dump(deployment(3), budget())})
     assert reslint("..data", "--base", "main", cwd=repo).returncode == 0
+
+
+@pytest.mark.parametrize("path", ["../link", "../link/k", "inner"])
+def test_a_path_through_a_symbolic_link_has_the_same_findings(repo, path):
+    require("kustomize")
+    (repo.parent / "link").symlink_to("repo")
+    (repo / "inner").symlink_to("k")
+    files = {"k/kustomization.yaml": "resources: [web.yaml]", "k/web.yaml": dump(deployment(3))}
+    commit(repo, files)
+    given = os.path.normpath(repo / path)
+    assert reslint_json("check", given, cwd=repo)["findings"]
+    assert reslint_json("check", given, "--base", "HEAD", cwd=repo)["findings"] == []

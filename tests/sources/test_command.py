@@ -13,7 +13,7 @@ import pytest
 from reslint import api
 from tests.git import commit
 from tests.sources.project import edit, write
-from tests.support import FIXTURES, ROOT, reslint, reslint_json
+from tests.support import FIXTURES, ROOT, require, reslint, reslint_json
 
 APP = (FIXTURES / "repo-cases/gitops/command-needs-consent/repo/app.txt").read_text()
 CONSENT = "--allow-commands"
@@ -159,6 +159,7 @@ def test_a_baseline_follows_a_rename_and_outlives_a_run_without_consent():
         (["false"], "status 1"),
         (["cat", "gone.yaml"], "gone.yaml: No such file or directory"),
         (["sh", "-c", "cat src/app.yaml; exit 3"], "status 3"),
+        (["sh", "-c", "echo oh >&2; kill -9 $$"], "oh it was killed by SIGKILL"),
         (["cat", "gone"], "app: the command failed: gone: No such file"),
         (["true"], "printed no object"),
         (["echo", "# nothing"], "printed no object"),
@@ -366,6 +367,26 @@ def test_the_hook_follows_links_among_the_inputs():
     assert os.path.exists("ran")
 
 
+@pytest.mark.parametrize(
+    ("target", "changed"),
+    [
+        ("{command: [cat, ../src/app.yaml], inputs: ../src}", "src/app.yaml"),
+        ("{path: ../src}", "src/app.yaml"),
+        (f"{{chart: {FIXTURES / 'charts/presets'}, values: ../env/a.yaml}}", "env/a.yaml"),
+    ],
+    ids=["command", "path", "chart"],
+)
+def test_the_hook_sees_inputs_outside_the_folder_of_the_config(target, changed):
+    require("helm")
+    os.remove(".reslint.yaml")
+    files = {"env/a.yaml": "replicaCount: 1", "broken/.reslint.yaml": "targets: 1"}
+    commit(files={**files, "app/.reslint.yaml": f"targets: [{{name: far, {target[1:]}]"})
+    report = reslint_json("hook", CONSENT, changed)
+    assert "far" in [workload["target"] for workload in report["workloads"]]
+    assert "broken" not in str(report["errors"])
+    assert reslint("hook", "notes.txt").stdout == ""
+
+
 @pytest.mark.parametrize("name", ["src/pdb.txt", "src/deep/a.md"])
 def test_the_hook_refuses_an_untracked_input_unless_git_ignores_it(name):
     commit()
@@ -407,6 +428,14 @@ def test_the_base_runs_in_its_own_tree_under_the_same_consent(tmp_path_factory):
     assert log.read_text() == "xx"
     commit()
     assert reslint("check", "--targets", "--base", "HEAD", CONSENT).returncode == 0
+
+
+def test_only_what_fix_can_edit_is_called_fixable():
+    edit("src/app.yaml", "effect: NoSchedule", "effect: NoExecute")
+    assert "fixable" not in reslint("check", "--targets", CONSENT).stdout
+    configure(TRACED, {"path": "src"})
+    findings = reslint_json("check", "--targets", CONSENT)["findings"]
+    assert {finding["target"] for finding in findings if finding["fixable"]} == {"src"}
 
 
 def test_fix_says_that_it_cannot_edit_a_command():

@@ -175,6 +175,7 @@ def _reported(
         target=release.target if document_of(subject) else None,
         template=at.document.template,
         fingerprint=fingerprint,
+        is_fixable=bool(finding.fix) and loaded.source.target.is_editable,
         per_container=rule.per_container,
         workload=subject if isinstance(subject, Workload) else None,
         verdict=verdict,

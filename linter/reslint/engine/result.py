@@ -40,6 +40,8 @@ class ReportedFinding(Finding):
     target: str | None
     template: str | None
     fingerprint: str
+    #: It has a fix, and `fix` can edit its target.
+    is_fixable: bool = False
     per_container: bool = False
     workload: Workload | None = None
     #: That of its workload; the gravest, where its object has several.

@@ -105,4 +105,6 @@ class OtherTargets:
         folders = (root.join(os.path.join(chart, "templates")) for chart in sorted(charts))
         links = (root.relpath(link) for f in folders for found in walk(f) for link in found.links)
         read = [(root.realpath(link), f"a chart reads the file through {link}") for link in links]
-        return [*read, *unverifiable_inputs(config)]
+        for path in self._own.paths:
+            read += unverifiable_inputs(config, self._lint.scans, path)
+        return read

@@ -47,7 +47,7 @@ def fix_project(
 
 
 def _fix(target: Target, run: FixRun) -> Repair:
-    if target.kind in BACKENDS:
+    if target.is_editable:
         repair: Repair = import_module(BACKENDS[target.kind]).fix(target, run)
         return repair
     state = run.lint(read_targets([target])[0])

@@ -1,6 +1,7 @@
 """The check of the pre-commit hook: every release that the changed files touch, whole."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from reslint.engine.result import Report, joined
 from reslint.errors import InputError
@@ -13,6 +14,7 @@ from reslint.sources.changed.touched import (
     touched_unlisted,
     uncommitted_parts,
 )
+from reslint.sources.config import other_configs
 from reslint.sources.declared.not_judged import not_judged_in
 from reslint.sources.declared.releases import DeclaredReleases, may_declare
 from reslint.sources.discover.scan import SearchArea
@@ -31,7 +33,7 @@ def check_changes(
     """None if the change bears on no release.
 
     `all_targets`: check the config's targets, touched or not.
-    `nearer_configs`: also check under each config that is nearer to a changed file.
+    `nearer_configs`: also check under each config that is nearer to a changed file, or tracked.
     """
     changes = Changes(project.root, paths)
     errors: list[InputError] = list(changes.unreadable())
@@ -42,6 +44,8 @@ def check_changes(
     else:
         nearer = nearest_configs(project.root, changes) if nearer_configs else []
         others = [project.with_config(path) for path in nearer if path != project.config.path]
+        farther = set(changes.tracked or ()).difference(nearer) if nearer_configs else ()
+        others += (replace(project, config=own) for own in other_configs(project.config, farther))
         runs = [(own, *_touched(own, changes, history.baseline)) for own in (project, *others)]
         targets = [target for _, found, _ in runs for target in found.targets]
         errors += uncommitted_parts(project.root, targets)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import BinaryIO
 
-from reslint.read.paths import content_of, is_same_file
+from reslint.read.paths import content_of, is_same_file, is_within
 
 
 class RootFolder:
@@ -33,7 +33,11 @@ class RootFolder:
         return {self.realpath(path) for path in paths if path}
 
     def relpath(self, path: str, start: str = ".") -> str:
-        return os.path.relpath(self.abspath(path), self.abspath(start))
+        """A path that leads back into `start` through a link, as $PWD may, counts as inside it."""
+        full, start = self.abspath(path), self.abspath(start)
+        if not is_within(full, start) and is_within(real := self.realpath(path), start):
+            full = real
+        return os.path.relpath(full, start)
 
     def exists(self, path: str) -> bool:
         return os.path.exists(self.join(path))

@@ -69,7 +69,7 @@ def finding_data(finding: ReportedFinding) -> dict[str, Any]:
         "target": finding.target,
         "template": finding.template,
         "fingerprint": finding.fingerprint,
-        "fixable": bool(finding.fix),
+        "fixable": finding.is_fixable,
     }
 
 

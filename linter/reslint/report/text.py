@@ -114,7 +114,7 @@ def _rows(findings: Sequence[ReportedFinding], style: Style) -> list[ReportedFin
 
 def _row(finding: ReportedFinding, *alike: ReportedFinding) -> ReportedFinding:
     more = f" (likewise {listed(other.part for other in alike)})" if alike else ""
-    message = finding.message + more + (" [fixable]" if finding.fix else "")
+    message = finding.message + more + (" [fixable]" if finding.is_fixable else "")
     hint = finding.hint
     if any(other.hint != hint for other in alike):
         hint = " ".join(f"{each.part}: {each.hint}" for each in (finding, *alike)[:_MOST_HINTS])
@@ -127,11 +127,11 @@ def _errors_first(row: ReportedFinding) -> tuple[bool, Location]:
 
 def _adds_something(row: ReportedFinding, hints_given: set[str]) -> bool:
     """Whether to show a row's hint. A long one is shown once; for what is fixable, once a rule."""
-    if row.fix and row.message_tells_fix:
+    if row.is_fixable and row.message_tells_fix:
         return False
     if len(row.hint) <= _SHORT_HINT:
         return True
-    key = row.rule if row.fix else row.hint
+    key = row.rule if row.is_fixable else row.hint
     is_new = key not in hints_given
     hints_given.add(key)
     return is_new
@@ -166,7 +166,7 @@ def _summary(report: Report, groups: list[_Group], style: Style) -> Iterator[str
     yield from style.lines(sentences.closing_line(report), "bold")
     if not report.findings:
         return
-    fixable = sum(bool(finding.fix) for finding in report.findings)
+    fixable = sum(finding.is_fixable for finding in report.findings)
     tips = [f"reslint fix ({fixable} fixable)"] if fixable else []
     if not style.verbose and sum(finding.absent for finding in report.findings) > 1:
         tips.append("--verbose for what to write")

@@ -1,12 +1,13 @@
 """The config with its targets, each read by its own kind."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from reslint.config.entries import path_in_config
-from reslint.config.file import find_config, open_config
+from reslint.config.file import FILE_NAMES, find_config, open_config
 from reslint.config.load import read_settings
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError, Location
@@ -82,6 +83,13 @@ def load_config(root: RootFolder, path: str | None = None, flags: Flags | None =
         unlisted=top["unlisted"].texts,
         rule_sections=tuple(filter(None, sections)),
     )
+
+
+def other_configs(own: Config, paths: Iterable[str]) -> Iterator[Config]:
+    """Those among these files that can be read. Their targets may read any file."""
+    for path in sorted({p for p in paths if os.path.basename(p) in FILE_NAMES} - {own.path}):
+        with suppress(InputError):
+            yield load_config(own.root, path, own.flags)
 
 
 def _named_entries(top: Field) -> dict[str, tuple[SourceKind, Field]]:

@@ -85,6 +85,8 @@ class Target(ABC):
     #: Loading it runs whatever the repository says, and so needs `--allow-commands`.
     #: It may read any of its inputs, or any file if it names none, and takes none from others.
     runs_commands: ClassVar[bool] = False
+    #: `fix` has a backend for it.
+    is_editable: ClassVar[bool] = True
     #: `-f` and `--set` apply to it.
     takes_values: ClassVar[bool] = False
     #: The subfolder of each input in which every file is rendered, tracked or not.

@@ -13,6 +13,7 @@ from reslint.fix.files.file import TextFile
 from reslint.read.files import SUFFIXES
 from reslint.read.paths import is_part_of_a_chart, is_within, mapping_or_empty
 from reslint.sources.config import Config
+from reslint.sources.discover.scan import FolderScans
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.registry import release_folder
@@ -69,7 +70,7 @@ def _check_values_file(path: str, charts: Sequence[ChartTarget], config: Config)
         )
     if content := _other_content(path, chart, config):
         raise InputError(f"{path} is {content}; {_ANOTHER}")
-    for read_path, reader in unverifiable_inputs(config):
+    for read_path, reader in unverifiable_inputs(config, FolderScans(root), path):
         if is_within(root.realpath(path), read_path) or root.is_same_file(path, read_path):
             raise InputError(f"the effect of writing {path} is not known: {reader}; {_ANOTHER}")
 

@@ -20,6 +20,7 @@ class CommandTarget(Target):
     kind = "command"
     noun = "command"
     runs_commands = True
+    is_editable = False
 
     #: The program and its arguments. No shell reads them.
     arguments: tuple[str, ...]

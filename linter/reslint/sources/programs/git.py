@@ -56,8 +56,10 @@ class Checkout(NamedTuple):
                 shutil.copyfile(path, place)
 
     def as_seen_from_copy(self, path: str) -> str:
-        """The same path, from `copied_root`."""
-        root = self.root
+        """The same path, from `copied_root`. It keeps a link that the copy has too."""
+        root, spelt = self.root, self.root.relpath(path)
+        if os.path.realpath(os.path.join(self.place_of("."), spelt)) == self.place_of(path):
+            return spelt
         return root.relpath(root.realpath(path)) if self.holds(path) else root.abspath(path)
 
     def is_ignored(self, path: str) -> bool:

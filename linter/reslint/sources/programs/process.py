@@ -66,6 +66,8 @@ def run(
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise NotStartedError(f"cannot run {command[0]}: {cause}") from None
+    if name := {-known: known.name for known in signal.Signals}.get(status):
+        message = f"{message}\nit was killed by {name}".lstrip()
     raise ProgramError(message or f"it ended with status {status}")
 
 
