@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from reslint.read import limits
-from reslint.read.files import read_file, read_stdin
+from reslint.read.files import read_file
 from reslint.read.folders import walk
 from reslint.read.root import RootFolder
 from reslint.sources.registry import search
@@ -53,13 +53,13 @@ def test_large_file(monkeypatch):
 
 def test_stdin_is_utf8_in_any_locale(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(DEPLOYMENT.encode()), "ascii"))
-    reading = read_stdin()
+    reading = read_file(RootFolder("."), "-")
     assert (kinds(reading), reading.documents[0].path) == (["Deployment"], "-")
 
 
 def test_closed_stdin(monkeypatch):
     monkeypatch.setattr(sys, "stdin", None)
-    assert "closed" in read_stdin().errors[0].message
+    assert "closed" in read_file(RootFolder("."), "-").errors[0].message
 
 
 def test_walk():

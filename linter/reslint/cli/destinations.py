@@ -95,7 +95,7 @@ def _named_by_options(context: click.Context, is_baseline: bool) -> Iterator[str
 
 def _holds_objects_or_entries(root: RootFolder, path: str) -> bool:
     with suppress(InputError):
-        documents = read_file(root, path, lenient=True).documents
+        documents = read_file(root, root.join(path), lenient=True).documents
         return bool(documents or read_baseline(root, path).entries)
     return False
 
@@ -128,5 +128,5 @@ def _is_in_a_release(path: str, content: bytes, config: Config, context: click.C
     is_searched = any(is_within(real, os.path.realpath(p)) for p in (*paths, config.folder))
     if is_searched and real.lower().endswith(SUFFIXES):
         data = mapping_or_empty(content, path).data
-        return bool(data or read_file(config.root, path, lenient=True).errors)
+        return bool(data or read_file(config.root, config.root.join(path), lenient=True).errors)
     return False

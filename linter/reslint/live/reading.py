@@ -9,9 +9,8 @@ from reslint.errors import InputError, Location
 from reslint.live import KUBECTL
 from reslint.live.vault import COMMANDS, VaultOutput, read_output
 from reslint.model.kube.limits import require_few_nodes
-from reslint.read import limits
 from reslint.read.document import Document, Reading
-from reslint.read.files import unreadable
+from reslint.read.files import read_input
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.config import Config
@@ -39,14 +38,14 @@ class VerifyInputs:
             self._add_file(file, lenient=True)
 
     def add_vault(self, path: str, *expected: VaultOutput) -> None:
-        found = read_output(_content(self.root, path), path)
+        found = read_output(read_input(self.root, path), path)
         if found is None or found[0] not in expected:
             raise InputError(f"not the output of: {COMMANDS[expected[0]]}", Location(path))
         self._keep(*found)
 
     def _add_file(self, path: str, *, lenient: bool) -> None:
         try:
-            content = _content(self.root, path)
+            content = read_input(self.root, path)
         except InputError as error:
             self.reading.errors.append(error)
             return
@@ -93,13 +92,3 @@ def require_nodes_and_pods(reading: Reading) -> None:
     if lacking := [f"no {kind}s" for kind in ("Node", "Pod") if kind not in kinds]:
         message = f"the input holds {' and '.join(lacking)}; run: {KUBECTL} | reslint verify"
         raise InputError("\n".join([message, *map(str, reading.errors[:3])]))
-
-
-def _content(root: RootFolder, path: str) -> bytes:
-    try:
-        if path == "-":
-            return sys.stdin.buffer.read(limits.MAX_BYTES + 1) if sys.stdin else b""
-        with root.open(path) as file:
-            return file.read(limits.MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise unreadable(path, error, root.join(path)) from None

@@ -4,6 +4,7 @@ import errno
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import IO
 
 from reslint.errors import InputError, Location
@@ -15,12 +16,22 @@ from reslint.read.stream import read_bytes
 SUFFIXES = (".yaml", ".yml", ".json")
 
 
+def read_input(root: RootFolder, path: str) -> bytes:
+    """A file's bytes, or for "-" standard input's. Of too many, enough to tell that they are."""
+    if path == "-" and sys.stdin is None:
+        raise InputError("standard input is closed", Location(path))
+    try:
+        with nullcontext(sys.stdin.buffer) if path == "-" else root.open(path) as stream:
+            return stream.read(limits.MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise unreadable(path, error, root.join(path)) from None
+
+
 def read_file(root: RootFolder, path: str, *, lenient: bool = False) -> Reading:
     try:
-        with root.open(path) as file:
-            content = file.read(limits.MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
-        return Reading(errors=[unreadable(path, error, root.join(path))])
+        content = read_input(root, path)
+    except InputError as error:
+        return Reading(errors=[error])
     return read_bytes(content, path, lenient=lenient)
 
 
@@ -28,16 +39,6 @@ def documents_in(root: RootFolder, paths: Iterable[str]) -> list[Document]:
     """The objects that these files hold, whatever else they hold."""
     readings = (read_file(root, path, lenient=True) for path in paths)
     return [document for reading in readings for document in reading.documents]
-
-
-def read_stdin() -> Reading:
-    if sys.stdin is None:
-        return Reading(errors=[InputError("standard input is closed", Location("-"))])
-    try:
-        content = sys.stdin.buffer.read(limits.MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
-        return Reading(errors=[unreadable("-", error)])
-    return read_bytes(content, "-")
 
 
 def unreadable(path: str, error: Exception, opened: str = "") -> InputError:

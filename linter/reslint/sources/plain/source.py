@@ -9,7 +9,7 @@ from reslint.config.entries import path_in_config
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError
 from reslint.read.document import Field, Reading
-from reslint.read.files import read_file, read_stdin
+from reslint.read.files import read_file
 from reslint.read.root import RootFolder
 from reslint.sources.source import LoadedTarget, PathTest, SourceKind, Target
 
@@ -51,7 +51,7 @@ class PlainTarget(Target):
     def load(self) -> LoadedTarget:
         reading = Reading(errors=list(self.errors))
         for path in self.named:
-            reading.add(read_stdin() if path == "-" else read_file(self.root, path))
+            reading.add(read_file(self.root, path))
         for path in self.found:
             reading.add(read_file(self.root, path, lenient=True))
         loaded = LoadedTarget(self, reading)
