@@ -86,7 +86,9 @@ class Collector:
                     if in_full:
                         survival.outcome.evaluate()
                     cluster = loaded.release.settings.cluster.name
-                    yield WorkloadResult(loaded.release.target, survival, key, cluster)
+                    same = self._release_set.instances[workload.document, workload.component]
+                    each = [(other.release, other.simulator.survival(w)) for w, other in same]
+                    yield WorkloadResult(loaded.release.target, survival, key, cluster, each)
                 except Exception as error:
                     self.report.errors.append(crash("the simulator", workload, error))
 
@@ -151,7 +153,8 @@ class Collector:
 
     def _is_accepted(self, raw: RawFinding, then: Accepted) -> bool:
         is_as_mild = then.severity in (raw.severity, Severity.ERROR) or raw.rule.was_a_warning
-        return is_as_mild and not self._is_graver(raw, then)
+        has_spread = then.only_in and (not raw.only_in or raw.only_in - then.only_in)
+        return is_as_mild and not has_spread and not self._is_graver(raw, then)
 
     def _loss_explained_by(self, raw: RawFinding) -> Verdict | None:
         """The verdict that would pass unreported if this finding were left out."""
@@ -188,7 +191,7 @@ def _reported(
     source: LoadedTarget | None = None,
 ) -> ReportedFinding:
     """With the `source` of its field, the finding gets its line."""
-    rule, severity, finding, subject, loaded = raw
+    rule, severity, finding, subject, loaded, only_in = raw
     release, at = loaded.release, finding.at
     return ReportedFinding(
         **vars(replace(finding, part="") if isinstance(at, UnnamedField) else finding),
@@ -200,8 +203,10 @@ def _reported(
         target=release.target if document_of(subject) else None,
         template=at.document.template,
         fingerprint=fingerprint,
+        is_fixable=bool(finding.fix) and loaded.source.target.is_editable,
         per_container=rule.per_container,
         workload=subject if isinstance(subject, Workload) else None,
         verdict=verdict,
         cluster=release.settings.cluster.name,
+        only_in=only_in,
     )

@@ -1,10 +1,11 @@
 """What a run found. Every format renders this, and nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from reslint.errors import InputError, Location
+from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
 from reslint.read.root import RootFolder
 from reslint.rule import Finding, Severity
@@ -39,6 +40,8 @@ class ReportedFinding(Finding):
     target: str | None
     template: str | None
     fingerprint: str
+    #: It has a fix, and `fix` can edit its target.
+    is_fixable: bool = False
     per_container: bool = False
     workload: Workload | None = None
     #: That of its workload; the gravest, where its object has several.
@@ -49,6 +52,8 @@ class ReportedFinding(Finding):
     on_cluster: "ReportedFinding | None" = None
     #: The findings of single workloads that this one replaces.
     stands_for: tuple["ReportedFinding", ...] = ()
+    #: The environments that have it. Empty if all those with its object do.
+    only_in: frozenset[str] = frozenset()
 
 
 class Accepted(NamedTuple):
@@ -57,6 +62,7 @@ class Accepted(NamedTuple):
     severity: Severity
     #: None where none was recorded.
     verdict: Verdict | None
+    only_in: frozenset[str] = frozenset()
 
 
 class WorkloadResult(NamedTuple):
@@ -68,6 +74,14 @@ class WorkloadResult(NamedTuple):
     key: str
     #: The key in the config's `clusters`.
     cluster: str | None = None
+    #: What is left of it in each of its environments; `survival` is the worst of them.
+    environments: Sequence[tuple[Release, Survival]] = ()
+
+    def since(self, before: "WorkloadResult") -> Iterator[tuple[Release, Survival, Survival]]:
+        """Yield each environment with its earlier self, or else the worst one then, and itself."""
+        earlier = {release.environment.name: old for release, old in before.environments}
+        for release, new in self.environments:
+            yield release, earlier.get(release.environment.name, before.survival), new
 
     @property
     def workload(self) -> Workload:

@@ -70,12 +70,12 @@ def finding_data(finding: ReportedFinding) -> dict[str, Any]:
         "cluster": finding.cluster,
         "template": finding.template,
         "fingerprint": finding.fingerprint,
-        "fixable": bool(finding.fix),
         **(
             {"stands_for": list(map(finding_data, finding.stands_for))}
             if finding.stands_for
             else {}
         ),
+        "fixable": finding.is_fixable,
     }
 
 

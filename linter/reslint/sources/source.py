@@ -83,8 +83,10 @@ class Target(ABC):
     #: A program prints its manifests. Only plain manifests stand in files.
     is_rendered: ClassVar[bool] = True
     #: Loading it runs whatever the repository says, and so needs `--allow-commands`.
-    #: Unless it names its inputs, any change may bear on it.
+    #: It may read any of its inputs, or any file if it names none, and takes none from others.
     runs_commands: ClassVar[bool] = False
+    #: `fix` has a backend for it.
+    is_editable: ClassVar[bool] = True
     #: `-f` and `--set` apply to it.
     takes_values: ClassVar[bool] = False
     #: The subfolder of each input in which every file is rendered, tracked or not.

@@ -13,6 +13,7 @@ from reslint.fix.files.file import TextFile
 from reslint.read.files import SUFFIXES
 from reslint.read.paths import is_part_of_a_chart, is_within, mapping_or_empty
 from reslint.sources.config import Config
+from reslint.sources.discover.scan import FolderScans
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.registry import release_folder
@@ -23,6 +24,7 @@ from reslint.write import is_stream
 #: One or two keys that the chart ignores may be left over from an older version of it.
 _MOST_STRANGE_KEYS = 2
 _NAMED_AS_VALUES = re.compile("values|overlay|override|resilien|reslint")
+_ANOTHER = "give --write-values another file"
 _REMEDY = " (if it is values, give it with -f too)"
 
 
@@ -67,13 +69,10 @@ def _check_values_file(path: str, charts: Sequence[ChartTarget], config: Config)
             "give --write-values a file beside your other values"
         )
     if content := _other_content(path, chart, config):
-        raise InputError(f"{path} is {content}; give --write-values another file")
-    for read_path, reader in unverifiable_inputs(config):
+        raise InputError(f"{path} is {content}; {_ANOTHER}")
+    for read_path, reader in unverifiable_inputs(config, FolderScans(root), path):
         if is_within(root.realpath(path), read_path) or root.is_same_file(path, read_path):
-            raise InputError(
-                f"the effect of writing {path} is not known: {reader}; "
-                "give --write-values another file"
-            )
+            raise InputError(f"the effect of writing {path} is not known: {reader}; {_ANOTHER}")
 
 
 def _other_content(path: str, target: ChartTarget, config: Config) -> str | None:
