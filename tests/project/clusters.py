@@ -71,7 +71,7 @@ def repository(targets, **config):
         objects, keys = content if isinstance(content, tuple) else (content, {})
         write(f"{name}.yaml", objects)
         entries.append({"name": name, "path": f"{name}.yaml", **keys})
-    write(".reslint.yaml", [{**config, "targets": entries + config.get("targets", [])}])
+    write(".reslint.yaml", [{**config, "targets": entries}])
 
 
 def run(*args):

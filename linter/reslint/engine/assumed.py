@@ -24,6 +24,15 @@ def clusters_in_words(release_set: ReleaseSet) -> list[str]:
     return [*sentences[:-1], *(f"{last} {_HOW}" for last in sentences[-1:])]
 
 
+def unread_neighbour_notes(release_set: ReleaseSet) -> list[str]:
+    unread = release_set.unread_neighbours
+    return [
+        f"The verdicts may be too good: they leave out {listed(unread)}, of the same cluster,"
+        f" which could not be loaded ({error.message.splitlines()[0]})."
+        for error in list(unread.values())[:1]
+    ]
+
+
 def node_label_notes(release_set: ReleaseSet) -> list[str]:
     keys = {
         requirement.key

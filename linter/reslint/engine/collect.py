@@ -6,7 +6,7 @@ from datetime import date
 from itertools import filterfalse
 from typing import Any
 
-from reslint.engine.assumed import clusters_in_words
+from reslint.engine.assumed import clusters_in_words, unread_neighbour_notes
 from reslint.engine.checks import Checker, RawFinding, crash
 from reslint.engine.identity import Fingerprints, Subject, document_of, object_id
 from reslint.engine.registry import manifest_rules
@@ -33,10 +33,11 @@ class Collector:
         self, release_set: ReleaseSet, config: Config, selection: Selection, rules: Collection[Rule]
     ) -> None:
         skipped = (w for loaded in release_set.releases for w in loaded.release.skipped)
+        notes = [*release_set.notes, *unread_neighbour_notes(release_set)]
         self.report = Report(
             root=config.root,
             errors=list(release_set.errors),
-            notes=list(map(without_credentials, release_set.notes)),
+            notes=list(map(without_credentials, notes)),
             objects=len(release_set.ranks),
             workloads=len(release_set.workloads),
             skipped=len({(workload.document, workload.component) for workload in skipped}),

@@ -56,6 +56,8 @@ class ReleaseSet:
     is_partial: bool = True
     #: The other targets on those clusters. They take part, and nothing is reported of them.
     neighbours: Sequence[LoadedTarget] = ()
+    #: By name, the neighbours that could not be loaded whole.
+    unread_neighbours: Mapping[str, InputError] = field(default_factory=dict)
 
     def by_zones(self) -> Iterator[tuple[Cluster, list[Release]]]:
         """Each cluster once, unless it is only assumed and some releases name other zones."""

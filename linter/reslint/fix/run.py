@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from importlib import import_module
 
+from reslint.engine.assumed import unread_neighbour_notes
 from reslint.engine.result import Report
 from reslint.engine.run import run_rules
 from reslint.engine.shared_causes import once_per_cluster
@@ -11,7 +12,9 @@ from reslint.fix.backends import BACKENDS, FixRun
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.plan.result import FixResult, RemainingFinding, Repair
 from reslint.fix.state import Consent, Linter, ReleaseState
+from reslint.printable import without_credentials
 from reslint.project.assemble import assemble
+from reslint.project.neighbours import Neighbours
 from reslint.project.project import Project, TargetSet
 from reslint.rule import Harmful
 from reslint.sources.declared.not_judged import not_judged_in
@@ -24,17 +27,24 @@ def fix_project(
     project: Project, found: TargetSet, consent: Consent, values_path: str | None
 ) -> FixResult:
     """Work out the fixes, and write nothing. `values_path` is the file of `--write-values`."""
-    lint = Linter(project, found.area.scans, consent)
+    neighbours = Neighbours(found.whole)
+    lint = Linter(project, found.area.scans, consent, neighbours)
     run = FixRun(lint, Workspace(project.root), found.targets, values_path)
-    repairs = [_fix(target, run) for target in found.targets]
+    repairs = []
+    for target in found.targets:
+        repairs.append(_fix(target, run))
+        # Fixes that each fit on the nodes may not fit together.
+        neighbours.update(repairs[-1].after.source)
     for repair in repairs[:-1] if run.workspace.changes else ():
         if repair.reload:  # A later target may have changed files that this one reads.
             repair.after = lint(repair.reload())
     states = [repair.after for repair in repairs]
-    release_set = assemble([state.source for state in states])
+    sources = [state.source for state in states]
+    release_set = assemble(sources, around=neighbours.around(sources))
     report = run_rules(release_set, project.config, project.selection, locate=False)
     for state in (state for state in states if state.around):
         _keep_to_named_files(report, state)
+    report.clusters += map(without_credentials, unread_neighbour_notes(release_set))
     report.errors += _not_judged(project, found, states)
     reasons = {key: reason for repair in repairs for key, reason in repair.declined.items()}
     premises = {key: premise for repair in repairs for key, premise in repair.premises.items()}

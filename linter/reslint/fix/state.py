@@ -1,20 +1,23 @@
 """A release as it is at one moment of fixing, and what the linter says of it."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from reslint.engine.identity import object_id
-from reslint.engine.releases import LoadedRelease
+from reslint.engine.releases import LoadedRelease, ReleaseSet
 from reslint.engine.result import ObjectId, Report, ReportedFinding
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_rules
 from reslint.fix.pending import PartOfRelease, files_around
 from reslint.model.release import Release
+from reslint.model.workloads.workload import Workload
 from reslint.project.assemble import assemble
+from reslint.project.neighbours import Neighbours
 from reslint.project.project import Project
 from reslint.read.document import Document
+from reslint.simulate.simulator import Simulator
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScans
 from reslint.sources.source import LoadedTarget
@@ -44,6 +47,8 @@ class ReleaseState:
     selection: Selection
     #: The files of the release that were not named for fixing.
     around: frozenset[str]
+    #: With the cluster's other targets.
+    release_set: ReleaseSet = field(default_factory=ReleaseSet)
 
     @cached_property
     def named(self) -> frozenset[str] | None:
@@ -66,6 +71,16 @@ class ReleaseState:
     @property
     def documents(self) -> Sequence[Document]:
         return self.source.reading.documents
+
+    def neighbours(self) -> dict[Hashable, tuple[Workload, Simulator]]:
+        """The workloads of the cluster's other targets, by a key that holds while one is fixed."""
+        found: dict[Hashable, tuple[Workload, Simulator]] = {}
+        for _, release, _, simulator in self.releases:
+            beside = self.release_set.deployed_with(release)
+            for workload in release.whole.scalable:
+                if release.inventory.is_given(workload.document):
+                    found[beside, workload.document, workload.component] = workload, simulator
+        return found
 
     @cached_property
     def findings(self) -> dict[str, ReportedFinding]:
@@ -93,13 +108,16 @@ class Linter(NamedTuple):
     project: Project
     scans: FolderScans
     consent: Consent
+    neighbours: Neighbours | None = None
 
     @property
     def config(self) -> Config:
         return self.project.config
 
     def __call__(self, source: LoadedTarget) -> ReleaseState:
-        release_set = assemble([source])
+        others = self.neighbours.around([source]) if self.neighbours else None
+        release_set = assemble([source], around=others)
         report = run_rules(release_set, self.config, locate=False)
         around = frozenset(files_around(source.target))
-        return ReleaseState(source, release_set.releases, report, self.project.selection, around)
+        selection = self.project.selection
+        return ReleaseState(source, release_set.releases, report, selection, around, release_set)

@@ -13,7 +13,7 @@ from functools import cached_property
 
 import reslint_schemas
 from reslint.model.kube.inventory import is_one_off, object_key
-from reslint.project.members import Choices, Combination, Member, bearing_on
+from reslint.project.members import Choices, Combination, Member, bearing_on, discovered_folder
 from reslint.read.document import Document
 from reslint.sources.environment_names import environment_of, is_production
 
@@ -115,11 +115,9 @@ def _contested(members: Sequence[Member]) -> dict[Member, Choices]:
 
 
 def _choices_of_target(member: Member) -> Iterator[tuple[Hashable, Hashable]]:
-    target = member.source.target
     yield member.source, member
-    is_discovered = target.at is None or not target.at[target.kind]
-    if is_discovered and target.folder:  # A search gives a folder one target for each environment.
-        yield (target.kind, target.folder), member.source
+    if folder := discovered_folder(member.source.target):
+        yield folder, member.source
 
 
 def _versions(document: Document) -> Iterator[tuple[str, Hashable]]:

@@ -11,7 +11,14 @@ from reslint.model.kube.limits import MOST_REPLICAS
 from reslint.model.named_zones import cluster_named_by
 from reslint.model.release import Release, ReleaseInput
 from reslint.model.workloads.workload import Autoscaler, Budget, Workload
-from reslint.project.members import Combination, Member, cluster_key, members_of
+from reslint.project.members import (
+    Combination,
+    Member,
+    Neighbourhood,
+    cluster_key,
+    members_of,
+    with_neighbours,
+)
 from reslint.read.document import Document, FieldPath, Reading
 from reslint.read.files import read_file
 from reslint.read.root import RootFolder
@@ -25,12 +32,17 @@ def assemble(
     sources: Sequence[LoadedTarget],
     not_judged: Sequence[InputError] = (),
     remarks: Sequence[str] = (),
+    around: Neighbourhood | None = None,
 ) -> ReleaseSet:
+    own = [member for source in sources for member in members_of(source)]
+    neighbours, unread = around or ([], {})
     by_cluster: dict[Hashable, list[Member]] = defaultdict(list)
-    for source in sources:
-        by_cluster[cluster_key(source.target.settings)] += members_of(source)
+    for member in with_neighbours(own, neighbours):
+        by_cluster[cluster_key(member.settings)].append(member)
     clusters = [_cluster(members) for members in by_cluster.values()]
     release_set = ReleaseSet(clusters, sources, _reading_errors(sources))
+    release_set.neighbours = list(dict.fromkeys(member.source for member in neighbours))
+    release_set.unread_neighbours = unread
     by_source = defaultdict(list)
     for loaded in release_set.releases:
         by_source[loaded.source].append(loaded.release)
@@ -59,9 +71,11 @@ def _cluster(members: list[Member]) -> LoadedCluster:
         )
         whole = Release(first.environment, first.settings, given, first.target, on, others)
         names[whole], simulator = combination.name, Simulator(whole, on)
+        parts = dict(zip(combination.members, whole.parts(), strict=True))
+        _drop_oversized([part for member, part in parts.items() if not combination.reports(member)])
         return {
             member: LoadedRelease(member.source, part, on, simulator)
-            for member, part in zip(combination.members, whole.parts(), strict=True)
+            for member, part in parts.items()
             if combination.reports(member)
         }
 

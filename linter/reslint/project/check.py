@@ -46,7 +46,7 @@ def _new_findings(project: Project, found: TargetSet, history: History) -> Repor
     else:
         from reslint.project.history.base_revision import check_base
 
-        base = check_base(history.base, project, release_set, path)
+        base = check_base(history.base, project, found, release_set, path)
         known = base.known | (matcher.accepted(base.undecided(entries)) if matcher else {})
         report = run_rules(release_set, config, selection, known=known, before=base.results)
         base.compare(report, release_set)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from reslint.config.file import FILE_NAMES
 from reslint.engine.result import Report, joined
 from reslint.errors import InputError
 from reslint.project.check import History, check
@@ -16,6 +17,7 @@ from reslint.sources.changed.touched import (
 from reslint.sources.declared.not_judged import not_judged_in
 from reslint.sources.declared.releases import DeclaredReleases, may_declare
 from reslint.sources.discover.scan import SearchArea
+from reslint.sources.discover.targets import targets_for
 from reslint.sources.discover.unlisted import uncovered_notes
 from reslint.sources.programs.git_changes import Changes
 
@@ -65,11 +67,15 @@ def _touched(
 ) -> tuple[TargetSet, list[str]]:
     """With a note on those that are no target of the config."""
     config, whole = project.config, project.find()
-    listed = whole.targets
+    listed = targets_for([], config, whole.area.scans) if config.flags.cluster else whole.targets
     unlisted = touched_unlisted(listed, changes, config, whole.area.scans)
     targets = [*touched(listed, changes, config, baseline), *unlisted]
     changed = changed_files(changes)
     area = SearchArea(whole.area.scans, [config.folder], bool(config.targets), changed)
     if not targets and any(map(may_declare, changed)):  # Most commits need no search.
         targets = DeclaredReleases([], config, area).unread_targets()
-    return TargetSet(targets, area), uncovered_notes(unlisted)
+    targets = list(filter(config.is_chosen, targets))
+    # A change to the config touches all of them, each as it will be committed.
+    to_config = Changes(project.root, [config.path or FILE_NAMES[0], *changes.given])
+    every = touched(listed, to_config, config, baseline) if targets else []
+    return TargetSet(targets, area, whole=every), uncovered_notes(unlisted)

@@ -4,13 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from reslint.config.settings import Settings
+from reslint.errors import InputError
 from reslint.model.kube.inventory import CLUSTER_WIDE_KINDS
 from reslint.read.document import Document
 from reslint.sources.load import environments_of
-from reslint.sources.source import Environment, LoadedTarget, default_namespace
+from reslint.sources.source import Environment, LoadedTarget, Target, default_namespace
 
 #: The kinds that bear on pods of any namespace.
 FAR_REACHING_KINDS = frozenset(
@@ -21,7 +23,7 @@ FAR_REACHING_KINDS = frozenset(
     }
 )
 #: The fields by which pods bear on those of other namespaces, and programs that do so unseen.
-FAR_REACHING_WORDS = re.compile(
+_FAR_REACHING_WORDS = re.compile(
     r"\b(?:namespaces|namespaceSelector|hostPort|hostNetwork)['\"]?:|kyverno|kube-vip"
 )
 _WITHOUT_PODS = ("ConfigMap", "Secret", "CustomResourceDefinition", "NetworkPolicy")
@@ -62,10 +64,28 @@ class Member:
     @cached_property
     def is_far_reaching(self) -> bool:
         """Whether it may bear on the pods of a namespace that it has no object in."""
-        if any(document.kind in FAR_REACHING_KINDS for document in self._documents):
-            return True
+        kinds = (document.kind for document in self._documents)
+        return not FAR_REACHING_KINDS.isdisjoint(kinds) or self.has_far_reaching_pods
+
+    @cached_property
+    def has_far_reaching_pods(self) -> bool:
         specs = (d["spec"].value for d in self._documents if d.kind not in _WITHOUT_PODS)
-        return any(FAR_REACHING_WORDS.search(repr(spec)) for spec in specs)
+        return any(_FAR_REACHING_WORDS.search(repr(spec)) for spec in specs)
+
+    @cached_property
+    def files(self) -> set[str]:
+        return self.settings.root.realpaths({d.path for d in self.environment.documents})
+
+    def within(self, whole: "Member") -> "Member":
+        """Return it with the other files of an environment of the whole target beside it."""
+        realpath = cache(self.settings.root.realpath)
+        rest = [d for d in whole.environment.documents if realpath(d.path) not in self.files]
+        environment = self.environment._replace(
+            beside=[*whole.environment.beside, *rest],
+            name=whole.environment.name,
+            namespace=whole.namespace,
+        )
+        return Member(self.source, environment)
 
     @property
     def _documents(self) -> list[Document]:
@@ -98,12 +118,42 @@ class Combination:
         self.choices |= choices
 
 
+class Neighbourhood(NamedTuple):
+    """The releases that share a cluster with those that a run was asked for."""
+
+    members: list[Member]
+    #: By name, those that could not be loaded whole.
+    unread: dict[str, InputError]
+
+
+def with_neighbours(own: Sequence[Member], neighbours: Sequence[Member]) -> list[Member]:
+    """Return all of them. Where `own` has some files of a neighbour, the rest runs beside those."""
+    by_name = defaultdict(list)
+    for neighbour in neighbours:
+        by_name[neighbour.source.target.name].append(neighbour)
+    members = []
+    for member in own:
+        namesakes = by_name.get(member.source.target.name, ())
+        wholes = [whole for whole in namesakes if member.files and member.files <= whole.files]
+        members += [member.within(whole) for whole in wholes] or [member]
+    names = {member.source.target.name for member in own}
+    return [*members, *(other for other in neighbours if other.source.target.name not in names)]
+
+
 def cluster_key(settings: Settings) -> Hashable:
     """Equal for the targets that share a cluster."""
     own = settings.cluster
     # Where the nodes of a named cluster are known, a target's profile sets only thresholds.
     profile = None if own.name and own.are_nodes_known else settings.profile.name
     return own.name, profile, own.nodes, own.pools and own.pools.path, own.objects
+
+
+def discovered_folder(target: Target) -> Hashable:
+    """Equal for the environments that a search finds for one folder; None for a listed target."""
+    is_listed = target.at is not None and target.at[target.kind]
+    if is_listed or not target.folder:
+        return None
+    return target.kind, target.root.realpath(target.folder)
 
 
 def members_of(source: LoadedTarget, *, is_reported: bool = True) -> list[Member]:

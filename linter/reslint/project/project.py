@@ -12,6 +12,7 @@ from reslint.engine.releases import ReleaseSet
 from reslint.engine.rule_settings import EVERY_RULE, Selection, check_rule_names
 from reslint.errors import InputError
 from reslint.project.assemble import assemble
+from reslint.read.paths import is_within
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.sources.config import Config, load_config
@@ -33,6 +34,8 @@ class TargetSet(NamedTuple):
     is_partial: bool = True
     #: More targets, whose objects were handed over and need no reading.
     loaded: Sequence[LoadedTarget] = ()
+    #: The targets of a whole run, which these share their clusters with.
+    whole: Sequence[Target] = ()
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,24 @@ class Project:
             area = SearchArea(scans, [release_folder(self.root, p) for p in paths if p != "-"])
         else:
             area = SearchArea(scans, [self.config.folder], is_config=bool(self.config.targets))
-        return TargetSet(targets, area, self.config.has_more_than(targets), loaded)
+        whole = self._whole_run(paths, scans) if paths or loaded else []
+        return TargetSet(
+            targets, area, self.config.has_more_than(targets), loaded, whole or targets
+        )
+
+    def _whole_run(self, paths: Sequence[str], scans: FolderScans) -> list[Target]:
+        """Without `targets`, only known nodes make a config stand for all that its folder holds."""
+        config, realpath = self.config, self.root.realpath
+        is_inside = (p != "-" and is_within(realpath(p), realpath(config.folder)) for p in paths)
+        cluster = config.settings.cluster
+        has_own_nodes = cluster.are_nodes_known and not config.flags.nodes
+        if not (config.targets or (has_own_nodes and any(is_inside))):
+            return []
+        # These options are meant for the paths.
+        flags = config.flags._replace(values=(), set=(), release=None, namespace=None)
+        if flags != config.flags:
+            config = load_config(self.root, config.path, flags)
+        return targets_for([], config, scans)
 
     def read(self, found: TargetSet) -> ReleaseSet:
         """Read or render the targets, and name each declared release that none of them covers."""
@@ -97,8 +117,14 @@ class Project:
             sources, errors, notes = with_declared_targets(
                 sources, self.config, area, self.progress
             )
-            release_set = assemble(sources, errors, notes)
+            sources = [source for source in sources if self.config.is_chosen(source.target)]
         else:  # Nothing can declare a further release.
-            release_set = assemble(sources)
+            errors, notes = [], []
+        around = None
+        if not set(found.whole) <= set(found.targets):
+            from reslint.project.neighbours import Neighbours
+
+            around = Neighbours(found.whole, self.progress).around(sources)
+        release_set = assemble(sources, errors, notes, around)
         release_set.is_partial = found.is_partial
         return release_set

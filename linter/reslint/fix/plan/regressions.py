@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from reslint.engine.identity import object_id
@@ -61,7 +62,18 @@ def regressions(
             found += [Regression(reason, owner, key, is_conditional=True) for key in culprits]
         else:
             found.append(Regression(f"for {workload}, {reason}", owner))
-    return [*_report_regressions(before.report, after.report), *found]
+    own = [*_report_regressions(before.report, after.report), *found]
+    return own or list(islice(_neighbour_regressions(before, after), 1))
+
+
+def _neighbour_regressions(before: ReleaseState, after: ReleaseState) -> Iterator[Regression]:
+    """Added pods may take the room of another target's, or preempt them."""
+    earlier = before.neighbours() if after.documents != before.documents else {}
+    for key, now in after.neighbours().items() if earlier else ():
+        if key in earlier:
+            old, new = (WorkloadResult(None, s.survival(w), "") for w, s in (earlier[key], now))
+            if loss := _loss(old, new):
+                yield Regression(f"for {new.object}, of another target, {loss}")
 
 
 def unsafe_unless(premise: str) -> str:

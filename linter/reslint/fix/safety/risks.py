@@ -13,6 +13,7 @@ from reslint.fix.state import ReleaseState
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.simulator import Simulator
 from reslint.simulate.upgrade import unproven_upgrades
+from reslint.wording import listed
 
 _FINDERS = (count_risks, constraint_risks, toleration_risks, size_risks, rollout_risks)
 
@@ -23,7 +24,16 @@ def risks(today: ReleaseState, fixed: ReleaseState) -> list[Risk]:
     shown = [risk for upgrade in changed for find in _FINDERS for risk in find(upgrade)]
     scalable = (upgrade for upgrade in changed if upgrade.new.type is WorkloadType.SCALABLE)
     running = [upgrade for upgrade in scalable if upgrade.new.keeps_running]
-    return [*shown, *unjudged_risks(today, fixed), *_simulated(running)]
+    unseen = _beside_unread(running, list(fixed.release_set.unread_neighbours))
+    return [*shown, *unjudged_risks(today, fixed), *_simulated(running), *unseen]
+
+
+def _beside_unread(changed: list[Upgrade], unread: list[str]) -> Iterator[Risk]:
+    """Known nodes prove no room while some of the pods on them are not known."""
+    for upgrade in changed if unread else ():
+        if upgrade.nodes and (upgrade.added_pods or _demands(upgrade)):
+            premise = f"the nodes have room beside {listed(unread)}, which could not be loaded"
+            yield Risk(upgrade.new, premise, ())
 
 
 def _simulated(changed: list[Upgrade]) -> Iterator[Risk]:

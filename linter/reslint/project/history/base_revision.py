@@ -1,6 +1,7 @@
 """Checks the same releases as they were at an earlier commit, to tell what a change makes worse."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from reslint.engine.identity import moved
@@ -11,9 +12,11 @@ from reslint.errors import InputError
 from reslint.project.assemble import assemble
 from reslint.project.history.baseline import BaselineEntry, read_baseline_if_any
 from reslint.project.history.renames import RevisionObjects
-from reslint.project.project import Project
+from reslint.project.neighbours import Neighbours
+from reslint.project.project import Project, TargetSet
 from reslint.sources.changed.base_targets import BaseTargets
 from reslint.sources.config import Config, load_config
+from reslint.sources.discover.targets import targets_for
 from reslint.sources.load import read_targets
 from reslint.sources.programs.git import Checkout, checkout
 from reslint.sources.source import Target
@@ -87,7 +90,9 @@ class BaseRevision:
             )
 
 
-def check_base(ref: str, project: Project, today: ReleaseSet, baseline: str | None) -> BaseRevision:
+def check_base(
+    ref: str, project: Project, found: TargetSet, today: ReleaseSet, baseline: str | None
+) -> BaseRevision:
     targets, config = [source.target for source in today.sources], project.config
     if any("-" in target.paths for target in targets):
         raise InputError(
@@ -105,7 +110,10 @@ def check_base(ref: str, project: Project, today: ReleaseSet, baseline: str | No
             if is_config_new:  # it may name values files that are as new as itself
                 targets = [target.without_missing_inputs() for target in targets]
             errors = finder.prepare(targets)
-            release_set = assemble(read_targets(targets)) if targets else ReleaseSet()
+            sources = read_targets(targets)
+            whole = _whole_run(found, targets, base_config, config, earlier)
+            around = Neighbours(whole).around(sources)
+            release_set = assemble(sources, around=around) if targets else ReleaseSet()
             release_set.is_partial = today.is_partial
             report = run_rules(release_set, base_config, project.selection, locate=False)
         except InputError as error:
@@ -115,6 +123,29 @@ def check_base(ref: str, project: Project, today: ReleaseSet, baseline: str | No
         then, now = RevisionObjects(release_set, base_config), RevisionObjects(today, config)
         revision.add(report, then, now, {target.name for target in gone})
     return revision
+
+
+def _whole_run(
+    found: TargetSet, same: Sequence[Target], then: Config, today: Config, earlier: Checkout
+) -> list[Target]:
+    """Return the targets that shared a cluster with `same`. The change may have deleted one."""
+    is_part = {target.name for target in found.whole} - {target.name for target in found.targets}
+    folders = [today.folder] if is_part else [scan.folder for scan in found.area.folders]
+    places = [earlier.as_seen_from_copy(folder) for folder in folders if earlier.holds(folder)]
+    places = list(filter(then.root.exists, places))
+    if not (same and (then.targets or places)):
+        return []
+    flags = then.flags._replace(values=(), set=(), release=None)
+    if flags != then.flags:
+        then = load_config(then.root, then.path, flags)
+    whole = targets_for([] if then.targets else places, then)
+    names = {target.name for target in same}
+    others = [target for target in whole if target.name not in names]
+    present = [target for target in found.whole if target.name not in names]
+    earlier.lend(_not_in_git(today, present, earlier))
+    # What cannot be had for one shows when it is loaded.
+    BaseTargets(present, today, earlier).prepare(others)
+    return whole
 
 
 def _config_in(earlier: Checkout, today: Config) -> Config:
@@ -128,8 +159,12 @@ def _config_in(earlier: Checkout, today: Config) -> Config:
         nodes=flags.nodes and earlier.as_seen_from_copy(flags.nodes),
         values=tuple(file for file in values if "://" in file or root.exists(file)),
     )
+    path = path and earlier.as_seen_from_copy(path)
+    if flags.cluster:
+        with suppress(InputError):  # The change may be what names the cluster.
+            return load_config(root, path, flags)
     # Unlike today's, this config may name rules that no longer exist.
-    return load_config(root, path and earlier.as_seen_from_copy(path), flags)
+    return load_config(root, path, flags._replace(cluster=None))
 
 
 def _not_in_git(config: Config, targets: Sequence[Target], earlier: Checkout) -> Iterator[str]:
