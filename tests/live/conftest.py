@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 import reslint_schemas
 from reslint.cli.group import cli
+from tests.live.objects import nodes
 
 REPORT = jsonschema.Draft202012Validator(reslint_schemas.load("report.schema"))
 
@@ -37,5 +38,15 @@ def verify(tmp_path, monkeypatch):
             },
             votes=[(votes["gathered"], votes["expected"]) for votes in data.get("quorums", ())],
         )
+
+    return run
+
+
+@pytest.fixture
+def drain(verify):
+    def run(*objects, cluster=None):
+        done = verify([*(cluster or nodes()), *objects], "--without", "a1")
+        assert done.data["drain"]["safe"] == (done.status == 0)
+        return done
 
     return run

@@ -37,16 +37,6 @@ def status(allowed, desired, generation=2):
     }
 
 
-@pytest.fixture
-def drain(verify):
-    def run(*objects, cluster=None):
-        done = verify([*(cluster or nodes()), *objects], "--without", "a1")
-        assert done.data["drain"]["safe"] == (done.status == 0)
-        return done
-
-    return run
-
-
 @pytest.mark.parametrize(
     ("on", "budgets", "errors"),
     [
@@ -318,7 +308,7 @@ def test_a_snapshot_of_one_namespace_does_not_speak_for_a_real_node(drain):
 
 def test_a_replacement_that_would_preempt(drain):
     full = workload("b1", "batch", spec=sized(3))
-    for priority, errors in ((0, set()), (1000, {UNKNOWN})):
+    for priority, errors in ((0, set()), (1000, {OUTAGE})):
         urgent = workload("a1 b1", spec=sized(1, priority=priority))
         assert drain(*full, *urgent, cluster=nodes("a1 b1")).errors == errors
 

@@ -20,6 +20,9 @@ _FILE_OR_PIPE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 @paths_argument
 @click.option("--without", metavar="NODE", help="Ask only whether this node can be drained now.")
 @click.option(
+    "--retire", metavar="NODE", help="Ask that too, and what quorums keep once it is gone."
+)
+@click.option(
     "--vault-state", type=_FILE_OR_PIPE, help="JSON of vault operator raft autopilot state."
 )
 @click.option(
@@ -30,6 +33,7 @@ _FILE_OR_PIPE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 def verify(
     paths: Sequence[str],
     without: str | None,
+    retire: str | None,
     vault_state: str | None,
     vault_config: str | None,
     project: Project,
@@ -40,6 +44,10 @@ def verify(
     PATH is a file or a folder with the output of the command below, or - for standard input.
     Vault's JSON is recognised among the paths too.
     """
+    if without and retire:
+        raise click.UsageError("give --without or --retire: --retire also asks about the drain")
     inputs = read_inputs(project.config, paths, vault_state, vault_config)
-    report, live = verify_inputs(inputs, project.config, project.selection, without)
+    report, live = verify_inputs(
+        inputs, project.config, project.selection, retire or without, bool(retire)
+    )
     click.get_current_context().exit(reporting._replace(text=partial(render, live)).deliver(report))

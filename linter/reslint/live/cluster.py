@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from reslint.errors import InputError
 from reslint.live.drain import DrainPlan, plan_drain
 from reslint.live.placement import Placement, find_placements
+from reslint.live.retire import RetiredQuorum, retire
 from reslint.live.snapshot import LiveNode, Snapshot
 from reslint.live.vault import VaultOutput
 from reslint.live.vault_votes import with_vault_output
@@ -26,6 +27,8 @@ class LiveCluster:
     quorums: list[Votes]
     drain: DrainPlan | None
     notes: list[str]
+    #: With `--retire`, what becomes of each quorum.
+    retired: list[RetiredQuorum] | None = None
 
     @property
     def judged(self) -> list[Placement]:
@@ -48,6 +51,7 @@ def inspect_cluster(
     vault: Mapping[VaultOutput, Document],
     namespace: str | None,
     without: str | None,
+    is_for_good: bool = False,
 ) -> LiveCluster:
     everything = find_placements(snapshot)
     placements = _in_namespace(everything, namespace, snapshot)
@@ -59,7 +63,7 @@ def inspect_cluster(
             quorums = [votes for votes in quorums if votes.about is not snapshot.cluster]
         return LiveCluster(snapshot, namespace, shown, quorums, None, notes)
     possible = [*quorums, *assume_votes(snapshot, placements, quorums)]
-    drain = plan_drain(_node(without, snapshot), snapshot, everything, possible)
+    drain = plan_drain(_node(without, snapshot), snapshot, everything, possible, is_for_good)
     if namespace:
         whole, drain = drain, drain.within(namespace)
         if drain.is_safe and not whole.is_safe:
@@ -69,7 +73,8 @@ def inspect_cluster(
     if drain.pods and not snapshot.inventory.of_kind("PodDisruptionBudget"):
         notes.append("The snapshot holds no PodDisruptionBudget; if the cluster has any, add pdb.")
     shown = [part for part in shown if any(pod.node_name == without for pod in part.pods)]
-    return LiveCluster(snapshot, namespace, shown, quorums, drain, notes)
+    retired = [retire(votes, without, drain.movable) for votes in quorums] if is_for_good else None
+    return LiveCluster(snapshot, namespace, shown, quorums, drain, notes, retired)
 
 
 def _in_namespace(

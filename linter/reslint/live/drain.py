@@ -7,12 +7,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from reslint.live.budgets import LiveBudget, budgets_on
+from reslint.live.budgets import LiveBudget
 from reslint.live.creation import PodCreation, earlier_pod_that_is_down, ordinal
 from reslint.live.placement import Placement
+from reslint.live.preemption import priority_of
 from reslint.live.replacement import Rescheduler
 from reslint.live.snapshot import LiveNode, LivePod, Snapshot
 from reslint.live.unknowns import OpenQuestion, Unknown, replacement_unknowns, snapshot_gaps
+from reslint.live.victims import PreemptedPods, VictimLosses
 from reslint.live.votes import Votes
 from reslint.live.webhooks import ServedWebhook, Webhooks
 from reslint.model.workloads.workload import Workload
@@ -76,6 +78,10 @@ class DrainPlan:
     lost_quorums: list[Votes]
     #: What the snapshot does not tell.
     unknowns: list[OpenQuestion]
+    #: The replacements that evict other pods, each with what it belongs to.
+    preemptions: Sequence[tuple[Workload | Document, Field, PreemptedPods]] = ()
+    #: With `--retire`, the pods whose replacements are sure to start.
+    movable: Collection[LivePod] = ()
 
     @property
     def is_safe(self) -> bool:
@@ -85,8 +91,10 @@ class DrainPlan:
     @property
     def blockers(self) -> set[Workload | Document]:
         """The workloads and the ownerless pods that make the drain unsafe, quorums aside."""
-        return {refusal.about for refusal in self.refusals if not refusal.is_lifted} | {
-            outage.placement.workload for outage in self.outages if not outage.is_expected
+        return {
+            *(refusal.about for refusal in self.refusals if not refusal.is_lifted),
+            *(outage.placement.workload for outage in self.outages if not outage.is_expected),
+            *(about for about, _, preempted in self.preemptions if preempted.harm),
         }
 
     @property
@@ -102,18 +110,24 @@ class DrainPlan:
             [stuck for stuck in self.pending if stuck.placement.workload.namespace == namespace],
             [votes for votes in self.lost_quorums if votes.namespace in (None, namespace)],
             [question for question in self.unknowns if question.namespace == namespace],
+            [entry for entry in self.preemptions if entry[-1].concerns(namespace)],
+            self.movable,
         )
 
 
 def plan_drain(
-    node: LiveNode, snapshot: Snapshot, placements: Sequence[Placement], quorums: Sequence[Votes]
+    node: LiveNode,
+    snapshot: Snapshot,
+    placements: Sequence[Placement],
+    quorums: Sequence[Votes],
+    is_for_good: bool = False,
 ) -> DrainPlan:
     """Simulate the drain as if all that is unknown went well, and again as if it went badly."""
     best = _DrainRun(node, snapshot, placements, failing=())
-    plan = best.plan(quorums)
+    plan = best.plan(quorums, is_for_good)
     uncertain = dict(best.uncertain_replacements())
     worst = _DrainRun(node, snapshot, placements, failing=uncertain) if uncertain else best
-    worst_plan = worst.plan(quorums)
+    worst_plan = worst.plan(quorums, is_for_good)
     at_risk = worst_plan.blockers - plan.blockers
     # Under one budget, the pods of one workload wait for the replacements of another.
     held = (refusal for refusal in worst_plan.refusals if refusal.about in at_risk)
@@ -121,6 +135,18 @@ def plan_drain(
     if at_risk:  # Others' replacements wait for a webhook's, too.
         awaited.update(pod for served in worst.webhooks_down for pod in served.pods)
     questions = [*snapshot_gaps(node, snapshot, placements), *best.open_questions()]
+    preemptions = []
+    for preempted in best.preempted(quorums):
+        subject = best.subject(preempted.preemptor)
+        if preempted.harm and not preempted.is_certain:
+            cause = f"its replacement fits no node, and may preempt other pods: {preempted.harm}"
+            questions.append(
+                OpenQuestion(*subject, Unknown("preemption", cause, "Add a node first."))
+            )
+        elif preempted.victims:
+            preemptions.append((*subject, preempted))
+    movable = _DrainRun.movable(node, snapshot, placements) if is_for_good else ()
+    plan = replace(plan, preemptions=preemptions, movable=movable)
     for pod, unknowns in uncertain.items():
         about, at = best.subject(pod)
         is_decisive = about in at_risk or pod in awaited
@@ -142,17 +168,18 @@ class _DrainRun:
         snapshot: Snapshot,
         placements: Sequence[Placement],
         failing: Collection[LivePod],
+        ignores_budgets: bool = False,
     ) -> None:
         """`failing` are the pods that get no replacement, whatever the snapshot shows."""
         self._node, self._snapshot, self._failing = node, snapshot, failing
         self._placements = {pod: placement for placement in placements for pod in placement.pods}
         self._creation = PodCreation(snapshot)
-        self._scheduler = Rescheduler(snapshot, node)
+        self._scheduler = Rescheduler(snapshot, node, self._placements)
         self._webhooks = Webhooks(snapshot)
         here = snapshot.pods_on.get(node.name, ())
         self._pods = sorted((pod for pod in here if not pod.stays_on_its_node), key=ordinal)
         self._budgets: dict[LivePod, list[LiveBudget]] = defaultdict(list)
-        for budget in budgets_on(node.name, snapshot, self._placements):
+        for budget in () if ignores_budgets else self._scheduler.budgets_on(node.name):
             for pod in budget.pods:
                 if pod.node_name == node.name and not _ignores_budgets(pod):
                     self._budgets[pod].append(budget)
@@ -165,6 +192,15 @@ class _DrainRun:
         self.webhooks_down: list[ServedWebhook] = []
         self._find_webhooks_down()
         self._evict()
+
+    @classmethod
+    def movable(
+        cls, node: LiveNode, snapshot: Snapshot, placements: Sequence[Placement]
+    ) -> set[LivePod]:
+        """The pods that are sure to start elsewhere, whenever their budgets let them go."""
+        run = cls(node, snapshot, placements, failing=(), ignores_budgets=True)
+        staying = {*run._refused, *run._obstacles, *dict(run.uncertain_replacements())}
+        return {pod for pod in run._pods if not (pod in staying or pod.is_terminating)}
 
     def _find_webhooks_down(self) -> None:
         """A webhook that loses every pod returns only if those that are still down let it."""
@@ -188,6 +224,8 @@ class _DrainRun:
             pods.sort(key=self._would_be_replaced)
             evicted += pods[: budget.allowed]
             del pods[: budget.allowed]
+        # The scheduler's queue takes the higher priority first, and those pods would preempt.
+        evicted = deque(sorted(evicted, key=lambda pod: -priority_of(pod, self._snapshot)))
         for pod in evicted:
             self._scheduler.evict(pod)
         while evicted:
@@ -238,7 +276,7 @@ class _DrainRun:
         by_webhook = next(self._webhooks.obstacles(pod, self.webhooks_down), None)
         return next(self._creation.obstacles(pod, placement), by_webhook)
 
-    def plan(self, quorums: Sequence[Votes]) -> DrainPlan:
+    def plan(self, quorums: Sequence[Votes], is_for_good: bool) -> DrainPlan:
         """One cause, one finding: a lost quorum hides its outage, and that its Pending pods."""
         lost = [votes for votes in quorums if votes.is_lost_without(self._node.name)]
         explained = {part for votes in lost if not votes.is_assumed for part in votes.placements}
@@ -248,7 +286,9 @@ class _DrainRun:
         for placement, left in self._ready_pods_left():
             if left < (placement.workload.pods_needed or 1) and placement not in explained:
                 stuck = pending.get(placement)
-                if stuck and _stays_down(stuck, is_voter=placement in voters):
+                if stuck and _stays_down(
+                    stuck, is_voter=placement in voters, is_for_good=is_for_good
+                ):
                     outages.append(Outage(placement, left, stuck.obstacle, stuck.is_permanent))
                     del pending[placement]
                 else:
@@ -305,13 +345,13 @@ class _DrainRun:
 
     def open_questions(self) -> Iterator[OpenQuestion]:
         """The unknowns that bear on more than one pod's replacement."""
-        cause = "its replacement fits no node, and may preempt pods despite PodDisruptionBudgets"
-        preemption = Unknown("preemption", cause, "Add a node first.")
-        for pod in self._scheduler.preempting:
-            yield OpenQuestion(*self.subject(pod), preemption)
         for pod in self._pods:
             for unknown in filter(None, (budget.unknown for budget in self._budgets[pod])):
                 yield OpenQuestion(*self.subject(pod), unknown)
+
+    def preempted(self, quorums: Sequence[Votes]) -> list[PreemptedPods]:
+        left = dict(self._ready_pods_left())
+        return list(VictimLosses(self._snapshot, self._scheduler, self._placements, left, quorums))
 
     def subject(self, pod: LivePod) -> tuple[Workload | Document, Field]:
         if placement := self._placements.get(pod):
@@ -319,11 +359,11 @@ class _DrainRun:
         return pod.document, pod.document["metadata"]["name"]
 
 
-def _stays_down(stuck: PendingReplacements, *, is_voter: bool) -> bool:
+def _stays_down(stuck: PendingReplacements, *, is_voter: bool, is_for_good: bool) -> bool:
     """Whether an only pod's absence is an outage. Ceph's daemons and voters have peers."""
     workload = stuck.placement.workload
     has_peers = is_voter or workload.pod.labels.get("app", "").startswith("rook-ceph-")
-    may_wait = (has_peers or workload.singleton) and not stuck.is_permanent
+    may_wait = (has_peers or (workload.singleton and not is_for_good)) and not stuck.is_permanent
     return not (stuck.placement.is_replicated or may_wait)
 
 

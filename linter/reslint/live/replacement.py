@@ -1,11 +1,20 @@
 """Schedules the replacements of evicted pods on real nodes, among the pods that run now."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, cached_property, partial
 from itertools import islice
 
+from reslint.live.budgets import budgets_on
 from reslint.live.contention import Replacement, may_lose_its_nodes
+from reslint.live.placement import Placement
+from reslint.live.preemption import (
+    Candidate,
+    Preemption,
+    never_preempts,
+    priority_of,
+    select_victims,
+)
 from reslint.live.snapshot import LiveNode, LivePod, Snapshot
 from reslint.live.unknowns import WATCH, Unknown, fetch
 from reslint.live.volumes import PodVolumes
@@ -22,12 +31,20 @@ from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.filters.pod_topology_spread import is_eligible, pod_topology_spread
 from reslint.simulate.scheduling.problem import UNLIMITED
 
+#: The pods that the filters may look at, in all, while victims are chosen.
+_MOST_WORK = 5_000_000
+
 
 class Rescheduler:
     """The scheduler while one node is drained. A replacement is its pod, on another node."""
 
-    def __init__(self, snapshot: Snapshot, drained: LiveNode) -> None:
-        self._snapshot, self._drained = snapshot, drained
+    def __init__(
+        self, snapshot: Snapshot, drained: LiveNode, placements: Mapping[LivePod, Placement]
+    ) -> None:
+        self.budgets_on = cache(lambda node: list(budgets_on(node, snapshot, placements)))
+        self._snapshot, self.drained = snapshot, drained
+        self._priority = cache(partial(priority_of, snapshot=snapshot))
+        self._requests = cache(lambda pod: snapshot.spec_of(pod).requests | {"pods": UNIT})
         self._others = [n for n in snapshot.nodes.values() if n.is_ready and n is not drained]
         #: The node of each evicted pod's replacement, once it has one.
         self._moved: dict[LivePod, LiveNode | None] = {}
@@ -35,8 +52,11 @@ class Rescheduler:
         #: By node, the requests of the pods that run there now, and of the replacements.
         self._requested: dict[str, Counter[str]] = {}
         self._added: dict[str, Counter[str]] = defaultdict(Counter)
-        #: The pods whose replacements fit no node, and may preempt other pods.
-        self.preempting: list[LivePod] = []
+        #: The replacements that fit no node, and preempt other pods.
+        self.preemptions: list[Preemption] = []
+        #: The replacements of their victims, which compete for the nodes too.
+        self._displaced: list[Replacement] = []
+        self._work = 0
 
     def evict(self, pod: LivePod) -> None:
         self._moved[pod] = None
@@ -54,13 +74,12 @@ class Rescheduler:
         requests = self._requests(pod)
         chosen = next(self._with_room(nodes, requests), None)
         if chosen is None:
-            if self._may_preempt(pod, nodes):
-                self.preempting.append(pod)
-            return obstacle or "no node that it may use has room for its resources.requests"
+            no_room = "no node that it may use has room for its resources.requests"
+            return None if self._preempt(pod, nodes) else obstacle or no_room
         free = ((node.name, self._free(node, requests)) for node in nodes)
         fitting = (pair for pair in free if pods_that_fit(pair[1].values(), requests.values()))
         # No more competitors can come than the node has pods, and each fills one node at most.
-        enough = dict(islice(fitting, len(self._snapshot.pods_on[self._drained.name])))
+        enough = dict(islice(fitting, len(self._snapshot.pods_on[self.drained.name])))
         self._replacements[pod] = Replacement(pod, requests, {n.name for n in nodes}, enough)
         self._moved[pod] = chosen
         self._added[chosen.name].update(requests)
@@ -70,7 +89,7 @@ class Rescheduler:
         """Why a replacement that was placed here may fare otherwise in the cluster."""
         snapshot, replacement = self._snapshot, self._replacements[pod]
         spec = snapshot.spec_of(pod)
-        if self._is_tolerated(self._drained, spec):
+        if self._is_tolerated(self.drained, spec):
             cause = "it tolerates the cordon, and may return to this node"
             yield Unknown("cordon", cause, "Tolerate only the taints that the pods need.")
         if spec.requests and not any(snapshot.nodes[n].group.allocatable for n in replacement.free):
@@ -90,9 +109,82 @@ class Rescheduler:
         for claim, _ in PodVolumes(pod, snapshot).shared_block_volumes():
             cause = f"it may not land beside the other pod that mounts {claim}"
             yield Unknown("shared volume", cause, WATCH)
-        if may_lose_its_nodes(replacement, self._replacements.values(), snapshot):
+        rivals = [*self._replacements.values(), *self._displaced]
+        if any(preemption.pod is pod for preemption in self.preemptions):
+            rivals = [r for r in rivals if self._priority(r.pod) >= self._priority(pod)]
+        if may_lose_its_nodes(replacement, rivals, snapshot):
             cause = "other evicted pods may take the last node that fits it"
             yield Unknown("rivals", cause, "Add a node, or evict this pod first.")
+
+    def preempts_alone(self, preemption: Preemption) -> bool:
+        """Whether no other replacement can land on the nodes where this one may preempt."""
+        nodes = {candidate.node for candidate in preemption.candidates}
+        others = (r for r in self._replacements.values() if r.pod is not preemption.pod)
+        return all(nodes.isdisjoint(other.nodes) for other in others)
+
+    def _preempt(self, pod: LivePod, feasible: list[LiveNode]) -> bool:
+        """Place a replacement as DefaultPreemption would. Its victims are taken to stay Pending."""
+        if never_preempts(pod, self._snapshot):
+            return False
+        candidates = sorted(self._candidates(pod, feasible), key=lambda found: found.cost)
+        if self._work > _MOST_WORK:
+            self.preemptions.append(Preemption(pod, ()))
+            return False
+        if not candidates:
+            return False
+        self.preemptions.append(Preemption(pod, candidates))
+        nodes, requests = self._snapshot.nodes, self._requests(pod)
+        free = {c.node: self._free_without(nodes[c.node], requests, c.lower) for c in candidates}
+        self._replacements[pod] = Replacement(pod, requests, set(free), free)
+        chosen = candidates[0]
+        for victim in chosen.victims:
+            self._moved[victim] = None
+            self._added[chosen.node].subtract(self._requests(victim))
+            if self._priority(victim) >= 0:
+                self._displaced.append(Replacement(victim, self._requests(victim), set(nodes), {}))
+        self._moved[pod] = nodes[chosen.node]
+        self._added[chosen.node].update(requests)
+        return True
+
+    def _candidates(self, pod: LivePod, feasible: list[LiveNode]) -> Iterator[Candidate]:
+        spec, own = self._snapshot.spec_of(pod), self._priority(pod)
+        # Taking pods off a node can only break affinity to them; the other filters still pass.
+        passing = set() if spec.affinity else {node.name for node in feasible}
+        for node in self._others:
+            if spec.node_selection.matches(node.group.labels) and self._is_tolerated(node, spec):
+                staying = (
+                    p for p in self._snapshot.pods_on.get(node.name, ()) if p not in self._moved
+                )
+                lower = {p: priority for p in staying if (priority := self._priority(p)) < own}
+                fits = partial(self._fits_without, pod, node, node.name in passing)
+                if lower and fits(lower):
+                    yield select_victims(node.name, lower, self.budgets_on(node.name), fits)
+
+    def _fits_without(
+        self, pod: LivePod, node: LiveNode, passes_filters: bool, gone: Collection[LivePod]
+    ) -> bool:
+        requests, added = self._requests(pod), self._added[node.name]
+        free = self._free_without(node, requests, gone)
+        if not pods_that_fit((free[name] - added[name] for name in requests), requests.values()):
+            return False
+        if passes_filters:
+            return True
+        self._work += len(self._snapshot.pods)
+        if self._work > _MOST_WORK:
+            return False
+        self._moved |= dict.fromkeys(gone)
+        passes = all(passes(node) for _, passes in self._filters(pod, self._snapshot.spec_of(pod)))
+        for other in gone:
+            del self._moved[other]
+        return passes
+
+    def _free_without(
+        self, node: LiveNode, resources: Iterable[str], gone: Collection[LivePod]
+    ) -> dict[str, int]:
+        free = self._free(node, resources).items()
+        return {
+            name: left + sum(self._requests(p).get(name, 0) for p in gone) for name, left in free
+        }
 
     def _feasible_nodes(self, pod: LivePod) -> tuple[list[LiveNode], str]:
         """The nodes that pass every filter but NodeResourcesFit; with none, why."""
@@ -111,7 +203,7 @@ class Rescheduler:
         yield "a taint or cordon", lambda node: self._is_tolerated(node, spec)
         yield from volumes.filters()
         for claim, mounting in volumes.shared_block_volumes():
-            if self._drained in self._nodes_of(mounting):
+            if self.drained in self._nodes_of(mounting):
                 yield f"the other pod that keeps {claim} attached", lambda _: False
         if wanted := host_ports(spec):
             used = ((node, port) for p, port in self._host_ports for node in self._nodes_of([p]))
@@ -157,7 +249,7 @@ class Rescheduler:
         return pod_topology_spread(spread, _domain_of(spread), matching, self_match=pod in selected)
 
     def _is_tolerated(self, node: LiveNode, spec: Pod) -> bool:
-        taints = (*node.group.taints, CORDON) if node is self._drained else node.group.taints
+        taints = (*node.group.taints, CORDON) if node is self.drained else node.group.taints
         return not untolerated(taints, spec.tolerations)
 
     def _with_room(self, nodes: list[LiveNode], requests: dict[str, int]) -> Iterator[LiveNode]:
@@ -178,16 +270,6 @@ class Rescheduler:
         allocatable, requested = {"pods": UNLIMITED, **node.group.allocatable}, self._requested
         return {name: allocatable.get(name, 0) - requested[node.name][name] for name in resources}
 
-    def _requests(self, pod: LivePod) -> dict[str, int]:
-        return self._snapshot.spec_of(pod).requests | {"pods": UNIT}
-
-    def _may_preempt(self, pod: LivePod, nodes: Iterable[LiveNode]) -> bool:
-        """Pods of a negative priority are placeholders, which exist to be preempted."""
-        if pod.document["spec"]["preemptionPolicy"].text == "Never":
-            return False
-        others = (other for node in nodes for other in self._snapshot.pods_on.get(node.name, ()))
-        return any(0 <= _priority(other) < _priority(pod) for other in others)
-
     def _nodes_of(self, pods: Iterable[LivePod]) -> list[LiveNode]:
         return list(filter(None, (self._moved.get(pod, pod.node) for pod in pods)))
 
@@ -199,7 +281,3 @@ class Rescheduler:
 
 def _domain_of(constraint: AffinityTerm | Spread) -> DomainOf[LiveNode]:
     return lambda node: node.group.labels.get(constraint.topology_key)
-
-
-def _priority(pod: LivePod) -> int:
-    return pod.document["spec"]["priority"].integer or 0

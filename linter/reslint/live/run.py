@@ -11,6 +11,7 @@ from reslint.engine.rule_settings import Selection
 from reslint.live.cluster import LiveCluster, inspect_cluster
 from reslint.live.placement import Placement
 from reslint.live.reading import VerifyInputs, require_nodes_and_pods
+from reslint.live.retire import Membership, RetiredQuorum
 from reslint.live.snapshot import Snapshot
 from reslint.live.votes import Votes
 from reslint.model.cluster.load import cluster_of_nodes
@@ -23,7 +24,11 @@ from reslint.sources.source import LoadedTarget
 
 
 def verify_inputs(
-    inputs: VerifyInputs, config: Config, selection: Selection, without: str | None = None
+    inputs: VerifyInputs,
+    config: Config,
+    selection: Selection,
+    without: str | None = None,
+    is_for_good: bool = False,
 ) -> tuple[Report, LiveCluster]:
     reading, settings = inputs.reading, config.settings
     require_nodes_and_pods(reading)
@@ -31,7 +36,7 @@ def verify_inputs(
     release = Release(reading.documents, settings, cluster=cluster)
     snapshot = Snapshot(release, cluster)
     # Only the flag filters: the config's namespace is for objects that name none.
-    live = inspect_cluster(snapshot, inputs.vault, config.flags.namespace, without)
+    live = inspect_cluster(snapshot, inputs.vault, config.flags.namespace, without, is_for_good)
     if without and selection.select:
         answering = (rule.id for rule in all_rules().values() if rule.answers_a_drain)
         selection = selection._replace(select=(*selection.select, *answering))
@@ -56,7 +61,25 @@ def _json_keys(live: LiveCluster) -> dict[str, Any]:
         "quorums": [_votes(votes, live) for votes in live.quorums],
         "drain": drain
         and {"node": drain.node.name, "safe": drain.is_safe, "pods": len(drain.pods)},
+    } | ({} if live.retired is None else {"retire": list(map(_retired, live.retired))})
+
+
+def _retired(quorum: RetiredQuorum) -> dict[str, Any]:
+    return {
+        "system": quorum.votes.system,
+        "namespace": quorum.votes.namespace,
+        "members_moved": quorum.moved,
+        "members_lost": quorum.lost,
+        "now": _membership(quorum.now),
+        "if_kept": _membership(quorum.if_kept),
+        "if_removed": _membership(quorum.if_removed),
+        "steps": quorum.steps,
     }
+
+
+def _membership(votes: Membership) -> dict[str, int]:
+    keys = ("expected", "gathered", "majority", "tolerates")
+    return {key: getattr(votes, key) for key in keys}
 
 
 def _placement(placement: Placement, zones: list[str]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from reslint.read.document import Document, Field
 from reslint.simulate.quorum import control_plane_quorum
 from reslint.wording import count
 
+CONTROL_PLANE_ETCD = "control-plane etcd"
 _NO_CANARY = Requirement("mon_canary", "DoesNotExist")
 #: Operators split these voters over several objects, or keep them in one that snapshots lack.
 _BY_LABELS = {
@@ -54,6 +55,8 @@ class Votes:
     threshold: int = 0
     #: The snapshot does not tell whether these pods vote.
     is_assumed: bool = False
+    #: The nodes of the control plane's members that do not vote.
+    absent_hosts: Sequence[str] = ()
 
     @property
     def majority(self) -> int:
@@ -212,5 +215,12 @@ def _control_plane(snapshot: Snapshot) -> Iterator[Votes]:
         voting = Counter(name for name in members if name not in missing)
         reasons = list(missing.values())
         yield Votes(
-            "control-plane etcd", snapshot.cluster, at, len(members), len(voting), voting, reasons
+            CONTROL_PLANE_ETCD,
+            snapshot.cluster,
+            at,
+            len(members),
+            len(voting),
+            voting,
+            reasons,
+            absent_hosts=list(missing),
         )

@@ -9,6 +9,7 @@ from reslint.engine.result import Report
 from reslint.live.cluster import LiveCluster
 from reslint.live.drain import DrainPlan
 from reslint.live.placement import Placement
+from reslint.live.retire import RetiredQuorum
 from reslint.live.snapshot import LivePod
 from reslint.live.votes import Votes
 from reslint.model.workloads.workload import Workload
@@ -91,10 +92,22 @@ def _votes(votes: Votes, live: LiveCluster, style: Style) -> Iterator[str]:
         line += f"; {left} without {live.drain.node.name}"
     colour = "red" if left < votes.majority else "yellow" if left < votes.expected else "green"
     yield from style.lines(line, colour)
+    for quorum in live.retired or ():
+        for told in _retirement(quorum) if quorum.votes is votes else ():
+            yield from (f"  {part}" for part in style.lines(told, indent=2))
+
+
+def _retirement(quorum: RetiredQuorum) -> Iterator[str]:
+    moved = f" and {count(quorum.moved, 'voter')} moved" if quorum.moved else ""
+    yield f"with {quorum.node} retired{moved}: {quorum.if_removed}"
+    if quorum.lost:
+        yield f"until the member list is changed: {quorum.if_kept}"
+    yield from (f"{number}. {step}" for number, step in enumerate(quorum.steps, 1))
 
 
 def _verdict(drain: DrainPlan, live: LiveCluster, report: Report, style: Style) -> Iterator[str]:
     name, colour = drain.node.name, "red"
+    done = "drained" if live.retired is None else "retired"
     if not drain.is_safe:
         verdict = f"{name} cannot be drained now."
         if not drain.is_surely_unsafe:
@@ -106,8 +119,12 @@ def _verdict(drain: DrainPlan, live: LiveCluster, report: Report, style: Style) 
             verdict += " What stands in the way is waived, ignored or only a warning."
     elif report.errors:
         verdict = f"Cannot tell whether {name} may be drained: part of the input was not read."
+    elif any(quorum.is_left_fragile for quorum in live.retired or ()):
+        verdict = f"{name} cannot be retired now: a quorum would tolerate no failure."
+    elif any(quorum.lost for quorum in live.retired or ()):
+        colour, verdict = "yellow", f"{name} can be retired, in the order above: {_command(drain)}"
     else:
-        colour, verdict = "green", f"{name} can be drained now: {_command(drain)}"
+        colour, verdict = "green", f"{name} can be {done} now: {_command(drain)}"
         if live.namespace:
             verdict = f"Namespace {live.namespace} lets {name} be drained now."
     yield style.paint(printable(verdict), colour)

@@ -2,7 +2,8 @@
 
 Why: the drain finishes, but the workload runs short until the node returns,
 and its PodDisruptionBudget may block the next drain. It is also reported where the snapshot
-cannot rule that out, as under a custom scheduler.
+cannot rule that out, as under a custom scheduler, and where a replacement preempts pods that can
+be spared.
 """
 
 from collections.abc import Iterator
@@ -15,10 +16,19 @@ from reslint.api import Finding, Scope, Severity, count, rule
 def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for placement, pods, obstacle, is_permanent in cluster.drain.pending if cluster.drain else ():
         hint = "Add a node, or uncordon this one before draining the next."
+        if cluster.retired is not None:
+            hint = "Add a node that can take them."
         if is_permanent:
             hint = "Fix that first: the node's return does not start them."
         message = f"{count(pods, 'replacement')} would not start: {obstacle}"
         yield Finding(message, placement.at, hint, about=placement.workload)
+    preemptions = cluster.drain.preemptions if cluster.drain else ()
+    harmless = {about: (at, found) for about, at, found in preemptions if not found.harm}
+    for owner, (at, preempted) in harmless.items():
+        message = (
+            f"{preempted.names} may stay Pending, once preempted: its replacement fits no node"
+        )
+        yield Finding(message, at, "Add a node first.", about=owner, part="preemption")
     for about, at, unknown, is_decisive in cluster.drain.unknowns if cluster.drain else ():
         if not is_decisive:
             message = f"a replacement may stay Pending: {unknown.cause}"
