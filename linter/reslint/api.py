@@ -23,7 +23,7 @@ from reslint.model.platform.announcers import ignores_exclusion_label, l2_announ
 from reslint.model.platform.ceph import CephPool, ceph_pools, failure_domains, unreadable_ceph_pools
 from reslint.model.release import Release
 from reslint.model.workloads.pvcs import Claim
-from reslint.model.workloads.webhooks import refuses_new_pods
+from reslint.model.workloads.webhooks import kyverno_scopes, refuses_new_pods
 from reslint.model.workloads.workload import (
     Budget,
     Quorum,
@@ -135,6 +135,7 @@ __all__ = [
     "host_ports",
     "ignores_exclusion_label",
     "is_transient_hook",
+    "kyverno_scopes",
     "l2_announcements",
     "lint",
     "listed",

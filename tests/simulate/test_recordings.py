@@ -17,8 +17,11 @@ def losses(case):
     simulator, workloads = simulate(objects, nodes=nodes)
     for key, seen in read_recording(case)["workloads"].items():
         outcome = simulator.outcome(workloads[key.partition("/")[2]])
-        trials = [(outcome.after_zone_loss[t["lost"]], t) for t in seen["zone_loss"] if t["lost"]]
-        for foreseen, trial in trials + [(outcome.after_node_loss, t) for t in seen["node_loss"]]:
+        trials = [(t["lost"], t) for t in seen["zone_loss"] if t["lost"]]
+        for zone, trial in trials + [(None, t) for t in seen["node_loss"]]:
+            foreseen = outcome.after_zone_loss[zone] if zone else outcome.after_node_loss
+            if outcome.standstill(zone):
+                continue  # That is the worst case: the webhook's pods may have been elsewhere.
             before = trial["before"]["ready"]
             # Otherwise a pod that was Pending may start, and pass for a replacement.
             if trial["right_after"]["ready"] < before == seen["replicas"]:

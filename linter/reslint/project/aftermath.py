@@ -3,14 +3,14 @@
 from functools import cached_property
 
 from reslint.engine.result import WorkloadResult
+from reslint.model.cluster.control_plane import ControlPlane, nodes_in
 from reslint.model.cluster.nodes import Cluster
 from reslint.project.failure import Failure, Loss
 from reslint.simulate.events.shortage import EvictionQueue, eviction_queue, shortage
+from reslint.simulate.events.standstill import Standstill
 from reslint.simulate.outcome import PlacedNode
-from reslint.simulate.quorum import control_plane_quorum
 from reslint.simulate.several import SeveralFailures
 
-_NO_MAJORITY = "the control plane may have no majority"
 _UNHEALTHY_ZONE = "evictions stop in a zone that has lost 55% of its nodes, but not all"
 
 
@@ -28,14 +28,8 @@ class Aftermath:
     @cached_property
     def control_plane_votes(self) -> int:
         """The fewest votes that are left. A member whose zone is not known may be in any."""
-        quorum, lost = control_plane_quorum(self._cluster), self._several.lost
-        located = [g for g in (quorum.groups if quorum else ()) if g.zone or not lost.zones]
-        return sum(group.size or 0 for group in located) - lost.most_among(located)
-
-    @cached_property
-    def _has_no_majority(self) -> bool:
-        quorum = control_plane_quorum(self._cluster)
-        return quorum is not None and self.control_plane_votes < quorum.outcome.majority
+        members = ControlPlane.of(self._cluster).etcd
+        return nodes_in(members) - self._several.most_lost(members)
 
     def combined_loss(self, result: WorkloadResult) -> Loss:
         """What several failures leave of one workload."""
@@ -50,9 +44,11 @@ class Aftermath:
         recovery = self._several.recovery(result.survival)
         if recovery in (None, "held-by-volume", "never-replaced"):
             return loss._replace(recovery=recovery)
-        if self._has_no_majority or self._queue(result).may_stop:
-            standstill = _NO_MAJORITY if self._has_no_majority else _UNHEALTHY_ZONE
-            return loss._replace(recovery="never-replaced", standstill=standstill)
+        standstill = self._several.standstill(result.outcome)
+        if self._queue(result).may_stop and not (standstill and standstill.is_lasting):
+            standstill = Standstill("never-replaced", _UNHEALTHY_ZONE)
+        if standstill and (standstill.is_lasting or standstill.overrules(recovery)):
+            return loss._replace(recovery=standstill.recovery, standstill=standstill.cause)
         return loss._replace(recovery=recovery)
 
     def with_shortage(self, result: WorkloadResult, loss: Loss) -> Loss:

@@ -154,9 +154,9 @@ def loss_of(result: WorkloadResult, failure: Failure, nodes: Mapping[str, NodeGr
     left = _left_after(outcome, failure, nodes)
     placement, lost = _worst_placement(outcome, failure, nodes)
     is_spared = left == outcome.ready and not lost
-    recovery = None if is_spared else _recovery(outcome, failure)
+    recovery, standstill = (None, "") if is_spared else _recovery(outcome, failure, nodes)
     verdict = result.survival.after(failure.kind, failure.zone, left)
-    return Loss(failure, left, verdict, recovery, placement, lost)
+    return Loss(failure, left, verdict, recovery, placement, lost, standstill)
 
 
 def votes_among(result: WorkloadResult, left: Range) -> Range:
@@ -180,10 +180,16 @@ def _left_after(outcome: Outcome, failure: Failure, nodes: Mapping[str, NodeGrou
     return outcome.without_node(nodes[failure.name]) if failure.name in nodes else outcome.ready
 
 
-def _recovery(outcome: Outcome, failure: Failure) -> Recovery | None:
-    if failure.kind == "zone":
-        return outcome.after_zone_loss.get(failure.name or "", "unknown")
-    return outcome.after_node_loss if failure.kind == "node" else None
+def _recovery(
+    outcome: Outcome, failure: Failure, nodes: Mapping[str, NodeGroup]
+) -> tuple[Recovery | None, str]:
+    """With the cause of the standstill, if there is one."""
+    if failure.kind not in ("zone", "node"):
+        return None, ""
+    if failure.kind == "zone" and failure.name not in outcome.zone_loss:
+        return "unknown", ""
+    node = nodes.get(failure.name or "") if failure.kind == "node" else None
+    return outcome.standstill(failure.zone, node) or (outcome.rescheduling(failure.zone), "")
 
 
 def _worst_placement(

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from reslint.model.cluster.control_plane import in_zone, one_node_of
 from reslint.model.cluster.nodes import NodeGroup
-from reslint.model.workloads.workload import Quorum, Workload
+from reslint.model.workloads.workload import Quorum, Webhook, Workload
 from reslint.simulate.cluster.build import Assumption
 from reslint.simulate.cluster.contention import even_bounds
 from reslint.simulate.cluster.preemption import AT_START, StatesByPriority, Trigger
@@ -29,6 +30,7 @@ from reslint.simulate.events.rollout import (
     surely_completes,
 )
 from reslint.simulate.events.skew_drift import fewest_after_drift
+from reslint.simulate.events.standstill import Impact, Standstill, Standstills
 from reslint.simulate.inputs.node_classes import EquivalenceClass, names_in
 from reslint.simulate.inputs.strategy import UpdateStrategy, read_strategy
 from reslint.simulate.scheduling.problem import ceil_div
@@ -72,9 +74,13 @@ class OutcomeKey(NamedTuple):
     budgets: Hashable
     votes: tuple[int, int] | None
     preemption_risks: frozenset[Trigger]
+    #: Those that its new pods have to pass.
+    webhooks: tuple[Webhook, ...]
 
     @classmethod
-    def of(cls, workload: Workload, states: StatesByPriority) -> OutcomeKey:
+    def of(
+        cls, workload: Workload, states: StatesByPriority, standstills: Standstills
+    ) -> OutcomeKey:
         (own, solvers), quorum = states.solve(workload, workload.floor), workload.quorum
         strategy = read_strategy(workload, own.quota.spare)
         if not strategy.max_unavailable and (unseen := unseen_claim(workload)):
@@ -82,7 +88,15 @@ class OutcomeKey(NamedTuple):
         policy = read_replacement_policy(workload, own.quota.spare_pod_objects)
         votes = quorum and (quorum.voters, quorum.majority)
         risks = states.preemption_risks(workload)
-        return cls(solvers, strategy, policy, budget_key(workload), votes, risks)
+        return cls(
+            solvers,
+            strategy,
+            policy,
+            budget_key(workload),
+            votes,
+            risks,
+            standstills.webhooks_on(workload),
+        )
 
 
 class Outcome:
@@ -91,7 +105,17 @@ class Outcome:
     Where a method takes a `zone`, None stands for the node that has most of the pods.
     """
 
-    def __init__(self, workload: Workload, key: OutcomeKey, states: StatesByPriority) -> None:
+    def __init__(
+        self,
+        workload: Workload,
+        key: OutcomeKey,
+        states: StatesByPriority,
+        standstills: Standstills,
+        outcome_of: Callable[[Workload], Outcome],
+    ) -> None:
+        """`outcome_of` answers for the cluster's other workloads, such as those behind webhooks."""
+        self.standstills, self.outcome_of = standstills, outcome_of
+        self._rescheduled: dict[str | None, Recovery] = {}
         self._workload, self._strategy = workload, key.strategy
         self._replacement, self._risks = key.replacement, key.preemption_risks
         self._states, self._state, self._cluster = states, states.of(workload), states.cluster
@@ -214,7 +238,17 @@ class Outcome:
         can_wait = result.status == "completes" and binding_budgets(workload)
         if may_be_preempted and can_wait and not all(s.is_replaceable for s in self._solvers):
             return DrainResult("unknown", f"{waits} a pod that was preempted")
+        if can_wait and self.key.webhooks and self._needs_replacements_to_drain():
+            impact = self._impact(None, self._groups)
+            stop = self.standstills.by_webhooks(impact, self.key.webhooks)
+            if stop and stop.is_lasting:
+                return DrainResult("depends", f"{waits} a pod that is refused: {stop.cause}")
         return result
+
+    def _needs_replacements_to_drain(self) -> bool:
+        budget = binding_budgets(self._workload)[0]
+        pending, most_on_node, _ = self._state.selected_by(budget)
+        return most_on_node + pending.max > budget.allowed()
 
     @property
     def rollout(self) -> RolloutStatus:
@@ -291,6 +325,50 @@ class Outcome:
         return self._recovery(None)
 
     def _recovery(self, zone: str | None) -> Recovery:
+        standstill = self.standstill(zone)
+        return standstill.recovery if standstill else self.rescheduling(zone)
+
+    def standstill(self, zone: str | None, node: NodeGroup | None = None) -> Standstill | None:
+        """What keeps the lost pods from being replaced at all. `node` has the node that fails."""
+        groups = [g for g in self._groups if zone in (None, g.zone) and node in (None, g)]
+        if not groups:
+            return None
+        found = self.standstills.after(self._impact(zone, groups), self.key.webhooks)
+        return found if found and found.overrules(self.rescheduling(zone)) else None
+
+    @cached_property
+    def _groups(self) -> frozenset[NodeGroup]:
+        """The nodes that may hold its pods."""
+        return frozenset(
+            group
+            for placed in self._placements
+            for index, node_set in enumerate(placed.problem.node_sets)
+            if placed.most_on_node(index)
+            for node_class in node_set.classes
+            for group in node_class.node_groups
+        )
+
+    def _impact(self, zone: str | None, groups: Collection[NodeGroup]) -> Impact:
+        """The loss of this zone, or else of one node of these groups."""
+
+        def left(workload: Workload) -> int | None:
+            other = self.outcome_of(workload)
+            if not other.is_understood:
+                return None
+            if zone is None and other._groups.isdisjoint(groups):
+                return other.ready.min
+            return 0 if other.preempts_after(zone) else other.left_after_drift(zone)
+
+        most_lost = one_node_of(groups) if zone is None else in_zone(zone)
+        return Impact(most_lost, left, lambda other: self.outcome_of(other).rescheduling(zone))
+
+    def rescheduling(self, zone: str | None) -> Recovery:
+        """The worst that can become of the lost pods, with the control plane and webhooks up."""
+        if zone not in self._rescheduled:
+            self._rescheduled[zone] = self._rescheduling(zone)
+        return self._rescheduled[zone]
+
+    def _rescheduling(self, zone: str | None) -> Recovery:
         if not self.is_understood:
             return "unknown"
         if self.preempts_after(zone):

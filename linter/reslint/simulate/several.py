@@ -1,10 +1,15 @@
 """The verdict on several failures at once, and what becomes of the pods that they take."""
 
+from collections.abc import Collection
 from functools import cached_property
 
+from reslint.model.cluster.control_plane import nodes_in
+from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
+from reslint.model.workloads.workload import Workload
 from reslint.simulate.events.combined_loss import Survivors, surely_placed, survivors, without_zones
 from reslint.simulate.events.recovery import Recovery, worst_recovery
+from reslint.simulate.events.standstill import Impact, Standstill
 from reslint.simulate.inputs.lost_nodes import LostNodes
 from reslint.simulate.outcome import Outcome
 from reslint.simulate.scheduling.results import hull
@@ -51,14 +56,31 @@ class SeveralFailures:
             return "preempted"
         if not any(map(self._may_lose_pods, outcome.key.solvers)):
             return None
-        found = [outcome.after_zone_loss[zone] for zone in self.lost.zones]
+        found = [outcome.rescheduling(zone) for zone in self.lost.zones]
         if any(self._may_lose_pods(solver, self.lost.zones) for solver in outcome.key.solvers):
-            found.append(outcome.after_node_loss)
+            found.append(outcome.rescheduling(None))
         found += map(self._rescheduled, outcome.key.solvers)
         most_lost = outcome.ready.min - self.survivors(outcome).left.min
         if outcome.key.replacement.quota_spare < most_lost:
             found.append("pending")
         return worst_recovery(found)
+
+    def most_lost(self, groups: Collection[NodeGroup]) -> int:
+        """The most nodes of these groups that fail. One whose zone is not known may be in any."""
+        located = [group for group in groups if group.zone or not self.lost.zones]
+        return nodes_in(groups) - nodes_in(located) + self.lost.most_among(located)
+
+    def standstill(self, outcome: Outcome) -> Standstill | None:
+        def left(workload: Workload) -> int | None:
+            other = outcome.outcome_of(workload)
+            fewest = max(self.survivors(other).left.min - self._drift(other), 0)
+            return fewest if other.is_understood else None
+
+        def recovery(workload: Workload) -> Recovery | None:
+            return self.recovery(Survival(workload, outcome.outcome_of(workload)))
+
+        impact = Impact(self.most_lost, left, recovery)
+        return outcome.standstills.after(impact, outcome.key.webhooks)
 
     @cached_property
     def _parts(self) -> list[str | None]:

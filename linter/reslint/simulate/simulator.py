@@ -15,6 +15,7 @@ from reslint.simulate.cluster.preemption import (
 from reslint.simulate.cluster.quotas import ObjectLimit, QuotaLimit
 from reslint.simulate.events.reasons import why_pending
 from reslint.simulate.events.rollout import rollout_result
+from reslint.simulate.events.standstill import Standstills
 from reslint.simulate.inputs.daemon_sets import Unfit
 from reslint.simulate.inputs.strategy import read_strategy
 from reslint.simulate.inputs.unsupported import (
@@ -57,11 +58,17 @@ class Simulator:
     def _states(self) -> StatesByPriority:
         return StatesByPriority(self.release, self.cluster)
 
+    @cached_property
+    def _standstills(self) -> Standstills:
+        return Standstills(self.release, self.cluster)
+
     def outcome(self, workload: Workload) -> Outcome:
         if workload not in self._outcomes:
-            key = OutcomeKey.of(workload, self._states)
+            key = OutcomeKey.of(workload, self._states, self._standstills)
             if key not in self._by_key:
-                self._by_key[key] = Outcome(workload, key, self._states)
+                self._by_key[key] = Outcome(
+                    workload, key, self._states, self._standstills, self.outcome
+                )
             self._outcomes[workload] = self._by_key[key]
         return self._outcomes[workload]
 

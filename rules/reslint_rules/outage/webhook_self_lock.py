@@ -24,7 +24,6 @@ Good:
             - {key: kubernetes.io/metadata.name, operator: NotIn, values: [shop, kube-system]}
 """
 
-import json
 from collections.abc import Iterator
 
 from reslint import api
@@ -65,17 +64,8 @@ def _intercepts(
 
 
 def _kyverno(workload: Workload, release: Release) -> Iterator[Finding]:
-    """Kyverno takes the scope of its webhooks from JSON in its ConfigMap."""
-    if "admission" not in workload.webhooks[0].name:
-        return
     inventory, at_stake = release.inventory, dict.fromkeys((workload.namespace, _SYSTEM))
-    for config in inventory.in_namespace("ConfigMap", workload.namespace):
-        at = config["data"]["webhooks"]
-        try:
-            scope = Field(config, at.path, json.loads(at.text))
-        except (ValueError, RecursionError):
-            continue
-        selector = api.read_selector((scope[0] or scope)["namespaceSelector"]) or api.Selector()
+    for at, selector in api.kyverno_scopes(workload, inventory):
         locked = [n for n in at_stake if selector.matches(inventory.namespace_labels(n))]
         if locked:
             yield _finding("Kyverno's webhook", locked, at)

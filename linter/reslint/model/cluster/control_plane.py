@@ -8,6 +8,7 @@ from reslint.model.majority import majority_of
 
 #: RKE and k3s mark their members, which need not be the control-plane nodes.
 _ETCD_ROLE = "node-role.kubernetes.io/etcd"
+_ANY_NUMBER = 10**30
 #: Counts the most nodes that a failure can take of some groups.
 MostLost = Callable[[Collection[NodeGroup]], int]
 
@@ -44,8 +45,9 @@ def in_zone(zone: str) -> MostLost:
 
 
 def one_node_of(candidates: Collection[NodeGroup]) -> MostLost:
-    return lambda groups: int(any(group in candidates for group in groups))
+    return lambda groups: int(not set(groups).isdisjoint(candidates))
 
 
 def nodes_in(groups: Collection[NodeGroup]) -> int:
-    return sum(group.size or 0 for group in groups)
+    """A pool of unknown size has more than any failure of single nodes can take."""
+    return sum(_ANY_NUMBER if group.size is None else group.size for group in groups)

@@ -1,14 +1,16 @@
 """Admission and conversion webhooks, and the workloads that answer them."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import Labels, Selector, read_selector
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.workload import Webhook, Workload
-from reslint.read.document import Document
+from reslint.read.document import Document, Field
 
 _CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
+_KYVERNO_ADMISSION = "Kyverno's admission webhooks"
 _KYVERNO_FAILS_OPEN = ("--forceFailurePolicyIgnore", "--forceFailurePolicyIgnore=true")
 
 
@@ -45,6 +47,34 @@ def refuses_new_pods(
     namespaces = read_selector(at["namespaceSelector"]) or Selector()
     is_selected = namespaces.matches(inventory.namespace_labels(namespace))
     return is_selected and any(map(objects.matches, pods))
+
+
+def refuses_pods_of(
+    workload: Workload, webhook: Webhook, backend: Workload, inventory: Inventory
+) -> bool:
+    """Whether a webhook that fails closed refuses a workload's pods while `backend` is down."""
+    namespace = workload.namespace
+    if not webhook.is_registered_at_run_time:
+        return refuses_new_pods(webhook, namespace, [workload.pod.labels], inventory)
+    if webhook.name != _KYVERNO_ADMISSION:
+        return False
+    # Its policies are not read: any that is about pods puts them under its webhooks.
+    if scopes := [selector for _, selector in kyverno_scopes(backend, inventory)]:
+        return any(scope.matches(inventory.namespace_labels(namespace)) for scope in scopes)
+    return namespace not in (backend.namespace, "kube-system")
+
+
+def kyverno_scopes(kyverno: Workload, inventory: Inventory) -> Iterator[tuple[Field, Selector]]:
+    """Yield the namespaceSelector of Kyverno's admission webhooks, from JSON in its ConfigMap."""
+    if not any(webhook.name == _KYVERNO_ADMISSION for webhook in kyverno.webhooks):
+        return
+    for config in inventory.in_namespace("ConfigMap", kyverno.namespace):
+        at = config["data"]["webhooks"]
+        try:
+            scope = Field(config, at.path, json.loads(at.text))
+        except (ValueError, RecursionError):
+            continue
+        yield at, read_selector((scope[0] or scope)["namespaceSelector"]) or Selector()
 
 
 def covers_creation(webhook: Webhook, subresource: str = "") -> bool:
@@ -108,7 +138,7 @@ def _kyverno_webhooks(workload: Workload) -> tuple[Webhook, ...]:
         program = container.image.partition("@")[0].rpartition("/")[2].partition(":")[0]
         component = labels.get("app.kubernetes.io/component")
         if program == "kyverno" or component == "admission-controller":
-            name = "Kyverno's admission webhooks"
+            name = _KYVERNO_ADMISSION
         elif "cleanup-controller" in (program, component):
             name = "Kyverno's cleanup webhooks"
         else:

@@ -14,6 +14,7 @@ from reslint.wording import count, listed
 
 _RECOVERY = {
     "replaced": "lost pods are replaced",
+    "after-webhook": "lost pods are replaced only once a webhook is back",
     "pending": "lost pods stay Pending until {}",
     "held-by-volume": "lost pods are held by a volume until {}",
     "never-replaced": "lost pods are never replaced",
@@ -103,10 +104,11 @@ def consequence(result: WorkloadResult, loss: Loss) -> str:
         parts.append(f"short of the {needed} needed")
     if (crowding := result.survival.crowding) and crowding.scaled_up and loss.verdict == "at-risk":
         parts.append(f"{listed(crowding.scaled_up)} may take their nodes at the maximum replicas")
-    if loss.standstill:
+    if loss.standstill and loss.recovery == "never-replaced":
         parts.append(f"lost pods are not replaced: {loss.standstill}")
     elif loss.recovery:
         parts.append(_RECOVERY[loss.recovery].format(_return_of(loss.failure)))
+        parts[-1] += f": {loss.standstill}" if loss.standstill else ""
     if loss.shortage and loss.shortage.seconds:
         parts[-1] += f" in about {_duration(loss.shortage.seconds)}"
     return "; ".join(parts)

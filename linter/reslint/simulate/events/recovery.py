@@ -13,7 +13,13 @@ from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver, sear
 
 #: What becomes of the lost pods, the worst first. "preempted" is said of those that are left.
 Recovery = Literal[
-    "preempted", "held-by-volume", "never-replaced", "pending", "unknown", "replaced"
+    "preempted",
+    "held-by-volume",
+    "never-replaced",
+    "pending",
+    "unknown",
+    "after-webhook",
+    "replaced",
 ]
 #: What the DefaultTolerationSeconds admission plugin gives every pod.
 _DEFAULT_SECONDS = 300

@@ -73,6 +73,8 @@ def shortage(
     )
     is_volume_lost = Storage.NODE in kept or (loses_zone and Storage.ZONE in kept)
     is_stuck = recovery in ("held-by-volume", "never-replaced") and not is_volume_lost
+    if recovery == "after-webhook":
+        recovery = "unknown"  # The controller tries again at ever longer intervals.
     return Shortage(
         recovery if recovery == "replaced" or recovery == "unknown" else "nodes-return",
         delays,
