@@ -173,6 +173,13 @@ def test_a_claim_takes_the_smallest_volume_that_fits():
     assert judge(disks(), *stores, *large, *volumes(1, 3))[1] == "at-risk"
 
 
+def test_no_other_claim_takes_a_volume_during_an_update():
+    names = [f"db{number}" for number in range(10)]
+    stores = [store(4, name, spreads=[spread(app=name)], apart=[term(app=name)]) for name in names]
+    simulator, workloads = simulate([disks(), *stores, *volumes(*range(80))], nodes=nodes(40, 40))
+    assert simulator.outcome(workloads["db0"]).rollout == "completes"
+
+
 def test_preemption_frees_no_volume():
     stores = *two_stores(priorityClassName="high"), priority_class("high", 9)
     assert judge(disks(), *stores, *volumes(0, 1, 2, 3)) == ((2, 2), "survives")

@@ -46,6 +46,8 @@ def worst_contention(
     )
     if node_slots == contention.node_slots:
         return contention
+    if contention == Contention.none(problem) and _only_lacks_volumes(workload, problem, resources):
+        contention = contention._replace(only_takes_volumes=True)
     zone_slots = tuple(_zone_slots(workload, problem, resources, in_rollout=False))
     contention = contention._replace(node_slots=node_slots, zone_slots=zone_slots)
     if any(term.other_revision for term in problem.subject.spreads_and_anti_affinity):
@@ -126,6 +128,23 @@ def _node_slots(workload: Workload, node_class: EquivalenceClass, resources: Nod
     free, competitors = resources.on(node_class.node_groups[0])
     requested = resources.requested_by_others(workload, competitors).node
     return pods_that_fit(minus(free, requested), resources.requests(workload))
+
+
+def _only_lacks_volumes(
+    workload: Workload, problem: SchedulingProblem, resources: NodeResources
+) -> bool:
+    """Whether the other pods leave it all its slots, were it not for the local volumes."""
+    requests = resources.without_volumes(resources.requests(workload))
+    if requests == resources.requests(workload):
+        return False
+    most = 1 if problem.is_one_per(HOSTNAME) else UNLIMITED
+    for node_set in (node_set for node_set in problem.node_sets if node_set.allows[SUBJECT]):
+        for node_class in node_set.classes:
+            free, competitors = resources.on(node_class.node_groups[0])
+            left = minus(free, resources.requested_by_others(workload, competitors).node)
+            if pods_that_fit(left, requests) < min(node_set.free[0], most):
+                return False
+    return True
 
 
 def _zone_slots(

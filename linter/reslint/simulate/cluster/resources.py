@@ -75,6 +75,10 @@ class NodeResources:
     def requests(self, workload: Workload) -> ResourceVector:
         return self.footprint(workload).requests
 
+    def without_volumes(self, amounts: ResourceVector) -> ResourceVector:
+        pairs, volumes = zip(self.names, amounts, strict=True), self._volumes.resource_names
+        return tuple(0 if name in volumes else amount for name, amount in pairs)
+
     def on(self, group: NodeGroup) -> FreeResources:
         return self._free[group]
 

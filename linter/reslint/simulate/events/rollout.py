@@ -82,6 +82,7 @@ def surely_completes(bounds: Bounds, strategy: UpdateStrategy) -> bool:
     if bounds.ready.min < strategy.replicas or not capacity.covers_all_constraints:
         return False
     is_alone = capacity.contention == Contention.none(bounds.problem)
+    is_alone = is_alone or capacity.contention.only_takes_volumes
     if subject.volume_topology_key and not (is_alone or bounds.fits_beside_volumes(lost_nodes=0)):
         return False  # Another workload's Pending pod may take the place of the old pod.
     per_revision = [s for s in subject.spreads if SUBJECT in s.groups and not s.other_revision]

@@ -185,6 +185,8 @@ class Contention(NamedTuple):
     follows_other_pods: bool = False
     #: Other pods may evict the subject's, which upsets a spread.
     may_preempt: bool = False
+    #: Other pods take only local volumes from it, and none that is bound to one of its pods.
+    only_takes_volumes: bool = False
 
     @classmethod
     def none(cls, problem: SchedulingProblem) -> Contention:
