@@ -9,9 +9,9 @@ from conformance.api import Obj
 from conformance.generate.chance import maybe, pick
 from conformance.generate.files import case_files, write_new
 from conformance.generate.fit import can_start
-from conformance.generate.machines import Machine, draw_machines
+from conformance.generate.machines import ZONE_TAINT, Machine, draw_machines
 from conformance.generate.neighbours import HOST_PORT, draw_neighbours, pod_spec_of
-from conformance.generate.plans import Plan, draw_plan
+from conformance.generate.plans import REVISION_KEYS, Plan, Pods, Spread, draw_plan
 from conformance.generate.static_volumes import draw_static_volumes
 from conformance.generate.surroundings import draw_surroundings
 from conformance.generate.workloads import workload
@@ -26,7 +26,7 @@ def generate_cluster(seed: int, index: int) -> dict[str, str]:
     """The text of each input file, by name."""
     rng = Random(f"cluster/{seed}/{index}")
     neighbours = draw_neighbours(rng)
-    machines, plans = _draw_until_they_start(rng, neighbours)
+    machines, plans = _draw_until_they_start(rng, neighbours, hardened=index % 2 == 1)
     workloads = [_workload(rng, plan) for plan in plans]
     surroundings = draw_surroundings(rng, plans, careless=False)
     volumes = _make_some_volumes_static(rng, [*surroundings, *workloads], machines)
@@ -44,7 +44,9 @@ def write_cluster_case(into: Path, seed: int, index: int) -> Path:
     return write_new(into / f"cluster-{seed}-{index:03}", generate_cluster(seed, index))
 
 
-def _draw_until_they_start(rng: Random, neighbours: list[Obj]) -> tuple[list[Machine], list[Plan]]:
+def _draw_until_they_start(
+    rng: Random, neighbours: list[Obj], *, hardened: bool
+) -> tuple[list[Machine], list[Plan]]:
     """The neighbours count for the nodes' size only, so they may still leave a pod no room."""
     fullness = pick(rng, {0.3: 2, 0.45: 3, 0.6: 3, 0.75: 2, 0.9: 1})
     names = NAMES[: pick(rng, {2: 4, 3: 4, 4: 1})]
@@ -54,6 +56,10 @@ def _draw_until_they_start(rng: Random, neighbours: list[Obj]) -> tuple[list[Mac
             _plan(rng, machines, name, before if maybe(rng, 0.3) else None)
             for before, name in zip((None, *names), names, strict=False)
         ]
+        if hardened:
+            if len({machine.labels[ZONE] for machine in machines}) < 2:
+                continue
+            plans = [_hardened(rng, plan) for plan in plans]
         if len(machines) <= MOST_NODES and sum(plan.replicas for plan in plans) <= MOST_PODS:
             machines = _resized(rng, machines, plans, neighbours, fullness)
             if can_start(plans, machines):
@@ -63,6 +69,31 @@ def _draw_until_they_start(rng: Random, neighbours: list[Obj]) -> tuple[list[Mac
 def _plan(rng: Random, machines: list[Machine], name: str, neighbour: str | None) -> Plan:
     plan = draw_plan(rng, machines, name, neighbour)
     return replace(plan, millicores=rng.choice([300, 500, 700, 900]))
+
+
+def _hardened(rng: Random, plan: Plan) -> Plan:
+    """A plan that would survive alone, so that only its neighbours can prove the verdict wrong."""
+    own_pods = Pods({"app": plan.name}, (REVISION_KEYS[plan.kind],))
+    # Under Honor, the replacements of a lost zone's pods can start, and so preempt.
+    policy = pick(rng, {None: 1, "Honor": 1})
+    over_zones = Spread(
+        ZONE,
+        own_pods,
+        max_skew=1,
+        hard=True,
+        min_domains=None,
+        affinity_policy=None,
+        taints_policy=policy,
+    )
+    return replace(
+        plan,
+        replicas=max(plan.replicas, 2),
+        tolerated=(ZONE_TAINT,),
+        selection=None,
+        spreads=[over_zones],
+        terms=[term for term in plan.terms if term.repels and term.key != ZONE],
+        claim=None if plan.claim == "block" else plan.claim,
+    )
 
 
 def _resized(
