@@ -9,8 +9,10 @@ from typing import NamedTuple
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.classes import add_namespace_selector
 from reslint.model.kube.constraints import (
+    NODE_NAME,
     REQUIRED,
     AffinityTerm,
+    NodeSelection,
     PodIdentity,
     read_affinity_terms,
     read_node_selection,
@@ -20,6 +22,7 @@ from reslint.model.kube.resources import NO_RESOURCES
 from reslint.model.kube.selector import LabelIndex, Labels, Selector
 from reslint.model.release import Release
 from reslint.read.document import Document, Field
+from reslint.validate.syntax import label_value
 
 _MIRROR = "kubernetes.io/config.mirror"
 
@@ -169,9 +172,7 @@ class Snapshot:
         if pod not in self._specs:
             fields = PodFields.of(pod.document["spec"], pod.document["metadata"]["labels"])
             spec = self._specs[pod] = read_pod(fields, self.identity(pod), NO_RESOURCES)
-            spec.node_selection = read_node_selection(
-                fields.node_selector, fields.node_affinity, ""
-            )
+            spec.node_selection = _node_selection(fields)
             add_namespace_selector(spec, pod.namespace, self.inventory)
         return self._specs[pod]
 
@@ -189,6 +190,21 @@ class Snapshot:
             is_terminating,
             says_ready=not is_terminating and any(_ready_conditions(document.root)),
         )
+
+
+def _node_selection(fields: PodFields) -> NodeSelection:
+    """Without its nodeName. A term that the scheduler cannot parse matches no node."""
+    required = fields.node_affinity[REQUIRED]
+    if required and not required["nodeSelectorTerms"].value:
+        return NodeSelection(())
+
+    def is_valid(term: Selector) -> bool:
+        on_labels = (each for each in term.requirements if each.key != NODE_NAME)
+        return not any(label_value(value) for each in on_labels for value in each.values)
+
+    selection = read_node_selection(fields.node_selector, fields.node_affinity, "")
+    terms = tuple(filter(is_valid, selection.terms))
+    return selection if terms == selection.terms else NodeSelection(terms)
 
 
 def owner_of(document: Document) -> OwnerReference | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from reslint.live.snapshot import LiveNode, LivePod, Snapshot
 from reslint.model.kube.constraints import ANY_NODE
+from reslint.model.kube.volume_zone import volume_zone
 from reslint.model.workloads.pvcs import Claim, Storage, read_claims
 from reslint.read.document import Document
 from reslint.simulate.scheduling.filters import Filter
@@ -43,7 +44,11 @@ class PodVolumes:
         # VolumeZone passes every node of a cluster that has no zone labels.
         zones = claim.zones if volume and self._snapshot.zones else ()
         yield "its volume's nodeAffinity", lambda node: claim.nodes.matches(node.group.labels)
+        if volume:
+            admitted = volume_zone(volume["metadata"]["labels"].labels)
+            yield "its volume's zone or region", lambda node: admitted.matches(node.group.labels)
         if zones:
+            # VolumeZone also passes a node in no zone, which may not reach the disk.
             yield "its volume's zone", lambda node: node.zone in zones
         if zones or (volume and claim.nodes != ANY_NODE) or claim.is_ephemeral:
             return

@@ -50,6 +50,11 @@ class NodeSelection(NamedTuple):
             return self
         return NodeSelection(tuple(Selector(t.requirements + requirements) for t in self.terms))
 
+    def within(self, other: NodeSelection) -> NodeSelection:
+        """The nodes that both select."""
+        narrowed = (self.narrowed(term.requirements) for term in other.terms)
+        return NodeSelection(tuple(term for selection in narrowed for term in selection.terms))
+
     def mapped(self, change: Callable[[Requirement], Requirement]) -> NodeSelection:
         return NodeSelection(
             tuple(Selector(tuple(map(change, t.requirements))) for t in self.terms)

@@ -18,6 +18,7 @@ from reslint.model.kube.constraints import (
 )
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.selector import Requirement, Selector
+from reslint.model.kube.volume_zone import volume_zone
 from reslint.read.document import Document, Field
 
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
@@ -64,9 +65,10 @@ class StaticVolume:
     def nodes_in(self, cluster: Cluster) -> NodeSelection:
         """Those that can mount it. Zones that no node is in are the storage's own."""
         is_named = cluster.has_placeholder_zones or not set(self.zones).isdisjoint(cluster.zones)
+        nodes = _by_volume_labels(self.nodes, self.document, cluster)
         if not (self.zones and is_named):
-            return self.nodes
-        return self.nodes.narrowed((Requirement(cluster.zone_key, "In", self.zones),))
+            return nodes
+        return nodes.narrowed((Requirement(cluster.zone_key, "In", self.zones),))
 
 
 class StaticBinding(NamedTuple):
@@ -111,17 +113,22 @@ class Claim(NamedTuple):
     class_at: Field | None = None
     #: Set where it binds to PersistentVolumes that were made beforehand.
     static: StaticBinding | None = None
+    #: The PersistentVolume that it names, or that is reserved for it.
+    volume: Document | None = None
 
     def nodes_in(self, cluster: Cluster) -> NodeSelection:
         """Those that can mount it, as VolumeBinding and VolumeZone have it."""
         if self.static and self.static.volumes:
             return any_of(volume.nodes_in(cluster) for volume in self.static.volumes)
+        nodes = _by_volume_labels(self.nodes, self.volume, cluster)
         if not (self.zones and cluster.zones) or self.is_in_foreign_zones(cluster):
-            return self.nodes
-        return self.nodes.narrowed((Requirement(cluster.zone_key, "In", self.zones),))
+            return nodes
+        return nodes.narrowed((Requirement(cluster.zone_key, "In", self.zones),))
 
     def is_in_foreign_zones(self, cluster: Cluster) -> bool:
         """Storage may have zones of its own, as on OpenStack, and serve the nodes of others."""
+        if self.volume and cluster.source == "nodes":
+            return False  # VolumeZone holds real nodes to the labels of a PersistentVolume.
         are_named = bool(self.zones and cluster.zones) and not cluster.has_placeholder_zones
         return are_named and set(self.zones).isdisjoint(cluster.zones)
 
@@ -213,6 +220,7 @@ def read_claim(
         nodes=admitted_nodes(volume, storage_class),
         zones=volume_zones(volume) if volume else _class_zones(storage_class),
         class_at=class_at,
+        volume=volume,
     )
 
 
@@ -238,6 +246,15 @@ def volume_zones(volume: Document) -> tuple[str, ...]:
     labels = volume["metadata"]["labels"].labels
     written = labels.get(ZONE) or labels.get(OLD_ZONE)
     return tuple(written.split("__")) if written else ()
+
+
+def _by_volume_labels(
+    nodes: NodeSelection, volume: Document | None, cluster: Cluster
+) -> NodeSelection:
+    """Only real nodes are sure to show every label that VolumeZone compares."""
+    if volume is None or cluster.source != "nodes":
+        return nodes
+    return nodes.within(volume_zone(volume["metadata"]["labels"].labels))
 
 
 def _class_zones(storage_class: Document | None) -> tuple[str, ...]:

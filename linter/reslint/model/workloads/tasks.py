@@ -40,10 +40,14 @@ def is_suspended(document: Document) -> bool:
 
 
 def has_finished(document: Document) -> bool:
-    """Whether the status of a Pod or a Job that was read from a cluster says that it has ended."""
+    """Whether the status of a Pod or a Job that was read from a cluster says that it has ended.
+
+    A terminating Pod is gone by the time that the cluster settles, and no spread counts it.
+    """
     status = document["status"]
     if document.kind == "Pod":
-        return status["phase"].text in ("Succeeded", "Failed")
+        is_terminating = bool(document["metadata"]["deletionTimestamp"])
+        return is_terminating or status["phase"].text in ("Succeeded", "Failed")
     conditions = (found for found in status["conditions"] if found["status"].text == "True")
     return _is_batch(document, "Job") and any(
         condition["type"].text in ("Complete", "Failed") for condition in conditions
