@@ -4,7 +4,7 @@ import pytest
 
 from reslint.model.workloads.pdbs import read_budget
 from reslint.simulate.scheduling.eviction import BudgetStatus, eviction_refusal
-from tests.simulate.support import budget, document
+from tests.simulate.support import budget, document, nodes, outcome, workload
 
 #: The limit, expectedPods, currentHealthy, and disruptionsAllowed.
 ARITHMETIC = {
@@ -42,3 +42,16 @@ def test_the_eviction_api(name):
     budgets, of_ready, of_unready = DECISIONS[name]
     assert eviction_refusal(budgets) == of_ready
     assert eviction_refusal(budgets, is_ready=False) == of_unready
+
+
+@pytest.mark.parametrize(
+    ("may_go", "overlaps", "drain"),
+    [(1, False, "completes"), (1, True, "depends"), (2, True, "completes")],
+)
+def test_a_budget_may_miss_the_pods_that_another_selects_too(may_go, overlaps, drain):
+    shop = {"part-of": "shop"}
+    shared = budget("all", maxUnavailable=may_go)
+    shared["spec"]["selector"] = {"matchLabels": shop}
+    workloads = [workload(3, labels=shop), workload(1, "api", labels=shop)]
+    budgets = [shared, budget("api")] if overlaps else [shared]
+    assert outcome(*workloads, *budgets, nodes=nodes(2, 2)).drain == drain

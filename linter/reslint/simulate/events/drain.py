@@ -59,7 +59,7 @@ def drain_result(workload: Workload, state: ClusterState) -> DrainResult:
     blocked = f"the PodDisruptionBudget allows no eviction ({budget.limit})"
     result = DrainResult("blocked", blocked) if refusal else _evict(workload, budget, state)
     if result.status == "completes":
-        return result
+        return _with_stale_count(workload, budget, state)
     if budget.daemon and not budget.needs_scale and state.inputs.cluster.nodes is None:
         reason = "the PodDisruptionBudget also counts a DaemonSet's pods, one on each node"
         return DrainResult("unknown", reason)
@@ -90,6 +90,26 @@ def _evict(workload: Workload, budget: Budget, state: ClusterState) -> DrainResu
         reason = "the PodDisruptionBudget may wait for a pod that cannot get the volume"
         return DrainResult("depends", reason)
     return DrainResult(status, _REASONS[status])
+
+
+def _with_stale_count(workload: Workload, budget: Budget, state: ClusterState) -> DrainResult:
+    """For a drain that completes as long as the budget's status is current.
+
+    When a pod that two budgets select becomes ready, the disruption controller updates only one
+    of them (getPdbForPod). The other goes on counting that pod as unhealthy.
+    """
+    overlapped = [other for other in budget.workloads if len(other.budgets) > 1]
+    if overlapped:
+        pending, most_on_node, are_replaceable = state.selected_by(budget)
+        uncounted = sum(other.floor for other in overlapped)
+        allowed = _allowed(budget, workload, pending.max + uncounted)
+        if allowed < most_on_node and not (allowed and are_replaceable):
+            reason = (
+                f"the PodDisruptionBudget may not count the pods of {overlapped[0]} as ready:"
+                " another one selects them too"
+            )
+            return DrainResult("depends", reason)
+    return DrainResult("completes")
 
 
 def _search(workload: Workload, subject: WorkloadInput, builder: ProblemBuilder) -> DrainStatus:
