@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from conformance.busy import DEFINITE_VERDICTS, answers_on, definite_share
 from conformance.case import case_folders, is_recorded
 from conformance.cluster import Cluster
 from conformance.compare import Comparison, compare_folder, total
@@ -124,6 +125,18 @@ def upgrade_command(
         f" {upgrades} upgrades, {rollouts} with a rollout"
     )
     sys.exit(1 if harmed else 0)
+
+
+@cli.command("busy")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="That of the first cluster.")
+@click.option("--count", type=click.IntRange(min=1), default=40)
+def busy_command(seed: int, count: int) -> None:
+    """Simulate generated clusters that are 50% to 80% full, and count the definite answers."""
+    answers = answers_on(range(seed, seed + count))
+    for question, given in answers.items():
+        counts = ", ".join(f"{times} {answer}" for answer, times in given.most_common())
+        click.echo(f"{question}: {definite_share(given):.1%} definite ({counts})")
+    sys.exit(0 if definite_share(answers["verdict"]) >= DEFINITE_VERDICTS else 1)
 
 
 @cli.command("snapshot")

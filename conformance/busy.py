@@ -1,0 +1,47 @@
+"""Counts the definite answers of `reslint simulate` on generated busy clusters."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from conformance.api import Obj
+from conformance.errors import ConformanceError
+from conformance.generate.busy import draw_busy_cluster
+
+#: The share of verdicts that must not be `unknown`.
+DEFINITE_VERDICTS = 0.98
+_QUESTIONS = ("verdict", "after_node_loss", "after_zone_loss", "drain", "rollout")
+
+
+def answers_on(seeds: Iterable[int]) -> dict[str, Counter[str]]:
+    """By JSON key, how often each answer is given."""
+    answers: dict[str, Counter[str]] = defaultdict(Counter)
+    for seed in seeds:
+        for workload in _simulated(seed):
+            for question in _QUESTIONS:
+                answer = workload[question]
+                answers[question].update(answer.values() if isinstance(answer, dict) else [answer])
+    return answers
+
+
+def definite_share(answers: Counter[str]) -> float:
+    return 1 - answers["unknown"] / answers.total()
+
+
+def _simulated(seed: int) -> list[Obj]:
+    cluster = draw_busy_cluster(seed)
+    with tempfile.TemporaryDirectory() as folder:
+        for name, items in (("nodes.json", cluster.nodes), ("app.json", cluster.objects)):
+            listing = {"apiVersion": "v1", "kind": "List", "items": items}
+            Path(folder, name).write_text(json.dumps(listing, indent=1))
+        options = ["simulate", "app.json", "--nodes=nodes.json", "--format=json"]
+        command = [sys.executable, "-m", "reslint", *options]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 1) or not done.stdout:
+        raise ConformanceError(f"reslint simulate failed on seed {seed}: {done.stderr}")
+    workloads: list[Obj] = json.loads(done.stdout)["workloads"]
+    return workloads
