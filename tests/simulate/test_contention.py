@@ -87,7 +87,13 @@ def test_a_small_pod_is_not_blamed_for_large_ones(found):
 
 
 def test_what_cannot_be_shown_is_told_once(found):
-    assert found(many(6, 4, cpu="1"), 3, 3) == ["not-understood error"]
+    assert found(many(6, 4, cpu="1"), 3, 3) == ["not-understood warning"]
+
+
+def test_pods_that_may_fill_a_zone_first_are_told_once(found):
+    unspread = [workload(1, f"batch{number}", cpu="1") for number in range(12)]
+    told = found([*many(3, 2, cpu="1"), *unspread], 3, 3)
+    assert told.count("replicas-capacity error") == 1 and "not-understood error" not in told
 
 
 def test_an_update_that_may_hang_on_evenly_filled_nodes_is_told_once(found):

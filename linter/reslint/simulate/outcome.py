@@ -26,6 +26,7 @@ from reslint.simulate.events.recovery import (
 from reslint.simulate.events.rollout import (
     Obstacle,
     RolloutResult,
+    may_hang_if_packed,
     rollout_result,
     surely_completes,
 )
@@ -168,6 +169,19 @@ class Outcome:
     def left_after(self, zone: str | None) -> Range:
         return self.node_loss if zone is None else self.zone_loss[zone]
 
+    def is_shown_to_fall_below(self, pods: int, zone: str | None) -> bool:
+        """Whether an order of scheduling is known in which this loss leaves fewer pods."""
+        if not self.is_understood:
+            return False
+        packed = (packed.bounds for solver in self._solvers for packed in solver.packed())
+        is_shown = (left_after(bounds, zone).max < pods for bounds in packed)
+        return self.falls_below_on_empty_nodes(pods, zone) or any(is_shown)
+
+    def falls_below_on_empty_nodes(self, pods: int, zone: str | None) -> bool:
+        """Whether this loss may leave fewer pods even where they are scheduled before any other."""
+        first = filter(None, (solver.scheduled_first for solver in self._solvers))
+        return any(left_after(solver.placements, zone).min < pods for solver in first)
+
     @property
     def after_drift(self) -> int:
         """`survivors`, once rollouts and scale-downs have moved pods."""
@@ -279,12 +293,15 @@ class Outcome:
             _, solvers = grown.solve(workload, workload.floor)
             if rollout_result(solvers, strategy).status == "completes":
                 return RolloutResult("depends", "autoscaler")
-        return result
+        may_hang = (may_hang_if_packed(solver, strategy) for solver in self._solvers)
+        return RolloutResult("depends") if result.status == "unknown" and any(may_hang) else result
 
     @cached_property
     def rollout_reason(self) -> str:
         if obstacle := self.rollout_obstacle:
             return reasons.OBSTACLES[obstacle]
+        if self.rollout == "depends":
+            return "the pods of other workloads may fill the nodes that a new pod needs"
         if self.rollout != "unknown":
             return ""
         if unsupported := self._strategy.unsupported or self._input.unsupported:
@@ -298,7 +315,8 @@ class Outcome:
     @cached_property
     def is_rollout_in_doubt(self) -> bool:
         """Whether the search gave up, and it may hang even where the nodes are evenly filled."""
-        if self.rollout != "unknown" or self._strategy.unsupported or not self.is_understood:
+        is_open = self.rollout in ("unknown", "depends") and not self.rollout_obstacle
+        if not is_open or self._strategy.unsupported or not self.is_understood:
             return False
         if self.ready.min < self.replicas:
             return False  # It is the start that is in doubt.

@@ -77,12 +77,12 @@ class Simulator:
         if workload not in self._survivals:
             outcome = self.outcome(workload)
             is_open = not outcome.is_understood or self.is_start_in_doubt(workload)
-            unsupported = self.unsupported(workload)
+            is_unjudged = any(found.bears_on_a_loss for found in self.unsupported(workload))
             self._survivals[workload] = Survival(
                 workload,
                 outcome,
                 is_stopped=any(fatal_quantities(workload.pod)),
-                is_in_doubt=is_open or any(found.bears_on_a_loss for found in unsupported),
+                is_in_doubt=is_unjudged or not outcome.is_understood,
                 are_ranges_open=is_open,
                 peak=self._peak,
             )

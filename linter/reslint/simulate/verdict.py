@@ -63,7 +63,10 @@ class Survival:
         if most < max(self.workload.pods_needed or 1, quorum.majority if quorum else 0):
             return "down"
         if left.min < needed:
-            return "unknown" if self.are_ranges_open and self._could_survive(kind) else "at-risk"
+            is_open = self.are_ranges_open and self._could_survive(kind)
+            if is_open and (is_tracked or kind == "share"):
+                is_open = not outcome.is_shown_to_fall_below(needed, zone if is_tracked else None)
+            return "unknown" if is_open else "at-risk"
         if is_tracked and (self.crowding_after(zone) or outcome.left_after_drift(zone) < needed):
             return "at-risk"
         if kind == "share" and self.crowding_after(None):

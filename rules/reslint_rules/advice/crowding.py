@@ -4,6 +4,25 @@ from collections.abc import Iterator
 
 from reslint.api import Context, Finding, Workload, count, listed
 
+FILLED_FIRST = "the pods of other workloads may fill the nodes first, and leave some Pending"
+
+
+def filled_first(workload: Workload, context: Context) -> Finding | None:
+    """The cause that a workload shares with others, if it would survive on empty nodes."""
+    survival = context.simulator.survival(workload)
+    if not context.simulator.is_start_in_doubt(workload):
+        return None
+    if survival.outcome.falls_below_on_empty_nodes(survival.needed, survival.worst_zone):
+        return None
+    loss = "a zone" if survival.worst_zone else "a node"
+    spread = " spread the other workloads over the zones," if survival.worst_zone else ""
+    return Finding(
+        f"too few pods of {{workloads}} may be left if {loss} fails: {FILLED_FIRST}",
+        context.cluster.groups[0].at or workload.floor_at,
+        f"Add nodes,{spread} or give these pods a higher PriorityClass.",
+        part="filled",
+    )
+
 
 def crowded_out(workload: Workload, context: Context) -> Iterator[Finding]:
     survival = context.simulator.survival(workload)

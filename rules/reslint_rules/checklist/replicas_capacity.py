@@ -6,8 +6,8 @@ no zones, the loss is that of a node. A cause that you have waived, switched off
 option does not come back as this rule.
 
 On known nodes it also fires where other workloads take the room of the pods that are left: their
-replacements preempt them, or they scale up to their maximum.
-A cluster gets one finding for each of the two.
+replacements preempt them, or they scale up to their maximum. So too where they may fill the nodes
+before a workload's pods are placed. A cluster gets one finding for each of the three.
 
 Why: with a hard spread the lost pods stay Pending until their zone returns, so the survivors carry
 all the load. On two zones that takes twice the pods that the load needs.
@@ -25,7 +25,7 @@ from dataclasses import replace
 
 from reslint.api import Context, Finding, Scope, Workload, count, rule
 from reslint_rules.advice.counts import advised_count, wrong_count
-from reslint_rules.advice.crowding import crowded_out
+from reslint_rules.advice.crowding import FILLED_FIRST, crowded_out, filled_first
 from reslint_rules.advice.spreading import is_spread
 
 
@@ -43,8 +43,10 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         yield from crowded_out(workload, context)
     elif survival.verdict in ("down", "at-risk") and not survival.only_drifts:
         effect = "the majority may be lost" if workload.quorum else "no pod may be left"
-        cause, hint = _cause(workload, context)
-        yield Finding(f"{effect} {loss}: {cause}", workload.floor_at, hint, is_last_resort=True)
+        shared = filled_first(workload, context)
+        cause, hint = (FILLED_FIRST, shared.hint) if shared else _cause(workload, context)
+        message, at = f"{effect} {loss}: {cause}", workload.floor_at
+        yield Finding(message, at, hint, is_last_resort=True, shared_cause=shared)
 
 
 def _too_few(problem: str, workload: Workload, context: Context) -> Finding:

@@ -62,7 +62,11 @@ def _finding(unsupported: api.Unsupported, about: Workload | Document) -> Findin
 def _unsettled(workloads: list[Workload], context: Context) -> Iterator[Finding]:
     """A crowded cluster leaves many workloads open for one reason, so it is told once."""
     simulator = context.simulator
-    starts = list(filter(simulator.is_start_in_doubt, workloads))
+    verdicts = {
+        w: simulator.survival(w).verdict for w in workloads if simulator.is_start_in_doubt(w)
+    }
+    # One that is shown not to survive has a graver finding.
+    starts = [w for w, verdict in verdicts.items() if verdict in ("unknown", "survives")]
     updates = [w for w in workloads if simulator.outcome(w).is_rollout_in_doubt]
     claims = [f"all pods of {_names(starts)} start"] if starts else []
     claims += [f"an update of {_names(updates)} finishes"] if updates else []
@@ -75,7 +79,7 @@ def _unsettled(workloads: list[Workload], context: Context) -> Iterator[Finding]
             " then waive this finding.",
             about=first,
             part="placements",
-            is_mild=not starts,
+            is_mild="unknown" not in verdicts.values(),
         )
 
 

@@ -13,6 +13,7 @@ from reslint.model.kube.taints import CORDON, untolerated
 from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.resources import NodeResources
 from reslint.simulate.cluster.workloads import WorkloadInput, WorkloadInputs
+from reslint.simulate.cluster.zone_slots import SlotCounter
 from reslint.simulate.inputs.constraints import SUBJECT, PodAffinityTerm, SchedulingConstraints
 from reslint.simulate.inputs.node_classes import EquivalenceClass, NodeMatch, equivalence_classes
 from reslint.simulate.inputs.related import MatchedPods
@@ -46,6 +47,7 @@ class ProblemBuilder:
     def __init__(self, inputs: WorkloadInputs) -> None:
         self.inputs, self.cluster = inputs, inputs.cluster
         self.resources = NodeResources(inputs.matcher, self.cluster, inputs.volumes)
+        self.slots = SlotCounter(self.resources)
         self._classes = cache(partial(equivalence_classes, self.cluster, self.resources.on))
 
     def assumptions(self, constraints: SchedulingConstraints) -> list[Assumption] | None:

@@ -1,6 +1,5 @@
 """What the rest of a release can do to one workload: in sum, or workload by workload."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from reslint.model.kube.constraints import HOSTNAME
@@ -8,23 +7,20 @@ from reslint.model.workloads.workload import Workload
 from reslint.simulate.cluster.build import Assumption, ProblemBuilder
 from reslint.simulate.cluster.resources import NodeResources, competitors_on, minus
 from reslint.simulate.cluster.workloads import WorkloadInput
-from reslint.simulate.inputs.constraints import CLUSTER_WIDE, SUBJECT
+from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.inputs.node_classes import EquivalenceClass
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, MatchedPods, RelatedPods
 from reslint.simulate.scheduling.bounds import Bounds, bounds
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem, ZoneSlots
-from reslint.simulate.scheduling.slots import as_one_zone, slots_beside_pods, slots_beside_requests
+from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem
 from reslint.simulate.scheduling.solver import Solver
-
-#: Past this many distinct footprints, only the sum of their requests is used.
-_MAX_FOOTPRINTS = 128
 
 
 def worst_contention(
-    workload: Workload, related: RelatedPods, problem: SchedulingProblem, resources: NodeResources
+    workload: Workload, related: RelatedPods, problem: SchedulingProblem, builder: ProblemBuilder
 ) -> Contention:
     """Each figure takes the other pods at their worst for it, so every real order does better."""
+    resources = builder.resources
     counted = (UNLIMITED if m.daemon_sets else m.pods for m in related.counted_by_spread)
     # A set: where two workloads have anti-affinity to each other, each is listed twice.
     on_nodes = {matched for key, matched in related.anti_affinity if key == HOSTNAME}
@@ -48,12 +44,8 @@ def worst_contention(
         return contention
     if contention == Contention.none(problem) and _only_lacks_volumes(workload, problem, resources):
         contention = contention._replace(only_takes_volumes=True)
-    zone_slots = tuple(_zone_slots(workload, problem, resources, in_rollout=False))
-    contention = contention._replace(node_slots=node_slots, zone_slots=zone_slots)
-    if any(term.other_revision for term in problem.subject.spreads_and_anti_affinity):
-        return contention
-    in_rollout = tuple(_zone_slots(workload, problem, resources, in_rollout=True))
-    return contention._replace(zone_slots_in_rollout=in_rollout)
+    contention = contention._replace(node_slots=node_slots)
+    return builder.slots.with_zone_slots(workload, problem, contention)
 
 
 def even_bounds(workload: Workload, solver: Solver, resources: NodeResources) -> Bounds:
@@ -145,37 +137,3 @@ def _only_lacks_volumes(
             if pods_that_fit(left, requests) < min(node_set.free[0], most):
                 return False
     return True
-
-
-def _zone_slots(
-    workload: Workload, problem: SchedulingProblem, resources: NodeResources, *, in_rollout: bool
-) -> Iterator[ZoneSlots]:
-    """With `in_rollout`, the workload's own old pods are among the others."""
-    subject, requests = problem.subject, resources.requests(workload)
-    on_hostname = [spread.topology_key == HOSTNAME for spread in subject.spreads]
-    is_limited_per_node = problem.is_one_per(HOSTNAME) or any(on_hostname)
-    own, by_zone = Counter([resources.footprint(workload)]), defaultdict(list)
-    for node_set in problem.node_sets:
-        for node_class in node_set.classes if node_set.allows[SUBJECT] else ():
-            count = min(node_class.nodes or UNLIMITED, node_set.nodes)
-            by_zone[node_set.zone].append((count, resources.on(node_class.node_groups[0])))
-    if len(by_zone) > 1 and all(on_hostname):
-        by_zone[CLUSTER_WIDE] = [entry for entries in by_zone.values() for entry in entries]
-    for zone, entries in by_zone.items():
-        competitors = competitors_on(node for _, node in entries)
-        nodes = [(count, node.free) for count, node in entries]
-        if in_rollout:
-            _, in_zone, total = resources.requested(competitors)
-        else:
-            _, in_zone, total = resources.requested_by_others(workload, competitors)
-        requested = total if zone == CLUSTER_WIDE else in_zone
-        for per_node in (1,) if is_limited_per_node else (1, subject.pods + 1):
-            # No more is ever asked than slots for both revisions, with a node lost.
-            enough = 2 * subject.pods + 1 + per_node
-            slots = slots_beside_requests(nodes, requests, per_node, requested)
-            footprints = resources.footprints(competitors)
-            if slots < enough and any(requests) and len(footprints) <= _MAX_FOOTPRINTS:
-                others = footprints if in_rollout else footprints - own
-                others = as_one_zone(others) if zone == CLUSTER_WIDE else others
-                slots = max(slots, slots_beside_pods(nodes, requests, per_node, others))
-            yield ZoneSlots(zone, min(slots, enough), per_node)

@@ -20,7 +20,7 @@ from reslint.simulate.cluster.resources import Competitors, competitors_on
 from reslint.simulate.cluster.workloads import Solution, WorkloadInput
 from reslint.simulate.inputs.constraints import host_ports, uses_default_scheduler
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, term_scope
-from reslint.simulate.scheduling.problem import UNLIMITED
+from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem, ceil_div
 from reslint.simulate.scheduling.solver import searched_placements
 
 _NodeGroups = tuple[NodeGroup, ...]
@@ -149,8 +149,9 @@ class OvercommitCheck:
         inputs: dict[Workload, WorkloadInput] = {}
         for workload, own in islice(self._largest_first(competitors), _MAX_WORKLOADS_TRIED):
             tried = inputs | {workload: own}
-            if inputs:
-                searched = searched_placements(self._builder.joint(tried, Assumption()))
+            joint = self._builder.joint(tried, Assumption())
+            if inputs and not _has_a_node_for_each(joint):
+                searched = searched_placements(joint)
                 if searched is None:
                     continue
                 if not searched.can_all_start:
@@ -185,6 +186,14 @@ class OvercommitCheck:
         has_known_pods = own.quota.min_pods == own.quota.max_pods and not own.unsupported
         assumes_nothing = self._builder.assumptions(own.constraints) == [Assumption()]
         return has_known_pods and assumes_nothing and not (counts_others or follows_others)
+
+
+def _has_a_node_for_each(problem: SchedulingProblem) -> bool:
+    """Whether every zone has a node for each pod that it may get, so that a search is in vain."""
+    nodes: Counter[str | None] = Counter()
+    for node_set in problem.node_sets:
+        nodes[node_set.zone] += node_set.nodes if all(node_set.allows) else 0
+    return min(nodes.values()) >= sum(ceil_div(group.pods, len(nodes)) for group in problem.groups)
 
 
 def _units(request: int, size: int, node_sizes: set[int]) -> int:

@@ -62,11 +62,10 @@ class NodeResources:
         #: Those with too many peers for one search.
         self.with_many_peers: set[Workload] = set()
         self._requested_by_peers: list[Requested] = []
-        self._footprints_of_peers: list[Counter[Footprint]] = []
         self._requested_by = cache(Requested.by)
         self._by_id: dict[int, tuple[Selected, tuple[frozenset[Workload], int]]] = {}
-        self._with_pods_in_zone = cache(lambda found: (found, sum(map(self._max_in_zone, found))))
-        self.requested, self.footprints = cache(self._requested), cache(self._footprints)
+        self._with_pods_in_zone = cache(lambda found: (found, sum(map(self.max_in_zones, found))))
+        self.requested = cache(self._requested)
         self._free = self._read_free(workloads)
 
     def footprint(self, workload: Workload) -> Footprint:
@@ -90,17 +89,11 @@ class NodeResources:
     def conflicts_per_zone(self, workload: Workload) -> int:
         """Return the most pods in one zone that each keep this workload's off a node."""
         in_zone = dict(map(self._in_one_zone, self._matcher.node_conflicts(workload)))
-        own = self._max_in_zone(workload)
+        own = self.max_in_zones(workload)
         return sum(pods - (own if workload in found else 0) for found, pods in in_zone.items())
 
     def _requested(self, competitors: Competitors) -> Requested:
         return self._sum(self._requested_by_peers[index] for index in competitors)
-
-    def _footprints(self, competitors: Competitors) -> Counter[Footprint]:
-        counts: Counter[Footprint] = Counter()
-        for index in competitors:
-            counts.update(self._footprints_of_peers[index])
-        return counts
 
     def _in_one_zone(self, found: Selected) -> tuple[frozenset[Workload], int]:
         """Equal lists get the very same set and count, so that a long one is summed only once."""
@@ -130,7 +123,6 @@ class NodeResources:
                     competitors[group].append(len(self.peers))
             self.peers.append(tuple(peers))
             self._requested_by_peers.append(self._sum(requested))
-            self._footprints_of_peers.append(Counter(map(self.footprint, peers)))
             if len({(w.namespace, w.name) for w in peers if w.floor}) > MAX_JOINT_WORKLOADS:
                 self.with_many_peers.update(peers)
         return {g: FreeResources(left, tuple(competitors[g])) for g, left in free.items()}
@@ -147,10 +139,13 @@ class NodeResources:
         pods = 1 if workload.type is WorkloadType.DAEMON_SET else workload.floor
         keys = one_pod_per(workload.pod) if uses_default_scheduler(workload.pod) else []
         on_node = min(pods, 1) if HOSTNAME in keys else pods
-        return Footprint(requests, on_node, self._max_in_zone(workload), pods)
+        return Footprint(requests, on_node, self.max_in_zones(workload), pods)
 
-    def _max_in_zone(self, workload: Workload) -> int:
-        """Only a lone zone spread that counts no other workload is relied on to divide the pods."""
+    def max_in_zones(self, workload: Workload, within: int = 1, lost_zones: int = 0) -> int:
+        """Return the most pods in that many zones together.
+
+        Only a lone zone spread that counts no other workload is relied on to divide the pods.
+        """
         pod, pods = workload.pod, workload.floor
         spreads = [s for s in pod.spreads if s.hard and s.topology_key != HOSTNAME]
         if len(spreads) != 1 or spreads[0].topology_key != ZONE or not spreads[0].counts_self:
@@ -158,8 +153,17 @@ class NodeResources:
         counted = self._matcher.related(workload).counted_by_spread
         if pod.scheduler or any(matched != NO_PODS for matched in counted):
             return pods
-        zones = _zones_with_nodes(pod.node_selection, pod.tolerations, self._cluster)
-        return min(pods, (pods + (zones - 1) * spreads[0].max_skew) // zones)
+        zones, fewest_nodes = _zones_with_nodes(pod.node_selection, pod.tolerations, self._cluster)
+        if spreads[0].honors_taints:
+            # Dead nodes are no domain, and the loss of a node is that of a zone which has no other.
+            zones = max(zones - (lost_zones or int(fewest_nodes == 1)), 1)
+        max_skew = spreads[0].max_skew
+        in_one = min(pods, (pods + (zones - 1) * max_skew) // zones)
+        if within == 1 or lost_zones or within >= zones:
+            return min(pods, within * in_one)
+        # Each other zone is at most maxSkew behind the fullest.
+        elsewhere = (zones - within) * max(in_one - max_skew, 0)
+        return max(min(within * in_one, pods - elsewhere), min(within * (in_one - 1), pods))
 
     def _sum(self, terms: Iterable[Requested]) -> Requested:
         parts = zip(self._requested_by(self._no_pods), *terms, strict=True)
@@ -169,12 +173,16 @@ class NodeResources:
 @lru_cache(maxsize=256)
 def _zones_with_nodes(
     selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster
-) -> int:
-    """Count the zones that are sure to be domains of a zone spread."""
+) -> tuple[int, int]:
+    """Count the zones that are sure to be domains of a zone spread, and the nodes of the least."""
     eligible = nodes_matching(selection, tolerations, cluster)
     if eligible.unknown_zone or eligible.named_nodes:
-        return 1
-    return len({group.zone for group in eligible.allowed if group.zone and group.size != 0}) or 1
+        return 1, 0
+    nodes: Counter[str] = Counter()
+    for group in eligible.allowed:
+        if group.zone and group.size != 0:
+            nodes[group.zone] += group.size or UNLIMITED
+    return len(nodes) or 1, min(nodes.values(), default=0)
 
 
 def competitors_on(nodes: Iterable[FreeResources]) -> Competitors:

@@ -9,12 +9,13 @@ from reslint.simulate.cluster.build import Assumption, ProblemBuilder
 from reslint.simulate.cluster.contention import interacting_workloads, worst_contention
 from reslint.simulate.cluster.workloads import Solution, WorkloadInput, WorkloadInputs
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS
-from reslint.simulate.scheduling.problem import SchedulingProblem
+from reslint.simulate.scheduling.problem import PackingOrder, SchedulingProblem
 from reslint.simulate.scheduling.results import Range, hull
 from reslint.simulate.scheduling.solver import Solver
 
 if TYPE_CHECKING:
     from reslint.simulate.cluster.overcommit import OvercommitCheck
+    from reslint.simulate.cluster.packer import Packer
 
 
 class SelectedPods(NamedTuple):
@@ -55,6 +56,17 @@ class ClusterState:
         from reslint.simulate.cluster.overcommit import OvercommitCheck
 
         return OvercommitCheck(self.builder, self.solve)
+
+    @cached_property
+    def _packer(self) -> "Packer":
+        from reslint.simulate.cluster.packer import Packer
+
+        return Packer(self.inputs.cluster, self.builder.resources, self.solvers)
+
+    def _packed(
+        self, workload: Workload, alone: SchedulingProblem, order: PackingOrder
+    ) -> SchedulingProblem | None:
+        return self._packer.packed(workload, alone, order)
 
     def _selected_by(self, budget: Budget) -> SelectedPods:
         fewest = most = on_node = 0
@@ -98,8 +110,9 @@ class ClusterState:
         solvers = []
         for assumption in assumptions or [Assumption()]:
             alone = builder.alone(workload, own, assumption)
-            contention = worst_contention(workload, own.related, alone, builder.resources)
-            solvers.append(Solver(alone, contention, partial(joint, alone, assumption)))
+            contention = worst_contention(workload, own.related, alone, builder)
+            pack = partial(self._packed, workload, alone)
+            solvers.append(Solver(alone, contention, partial(joint, alone, assumption), pack))
         if own.quota.min_pods and any(_may_be_kept_from_volume(own, s) for s in solvers):
             return self._solve(workload, own._replace(quota=own.quota._replace(min_pods=0)))
         return own, tuple(solvers)

@@ -10,6 +10,7 @@ from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.scheduling.eviction import BudgetStatus, eviction_refusal
 from reslint.simulate.scheduling.results import DrainStatus, combined_status
+from reslint.simulate.scheduling.solver import Solver
 
 _WAITS = "the PodDisruptionBudget waits for a pod that has nowhere to start"
 _REASONS: dict[DrainStatus, str] = {
@@ -86,6 +87,10 @@ def _evict(workload: Workload, budget: Budget, state: ClusterState) -> DrainResu
         # Pods that cannot start now will not with a node less, unless it counted as a domain.
         is_fixed = not any(spread.honors_taints for spread in subject.constraints.spreads)
         status = "blocked" if is_fixed and len(budget.workloads) == 1 else status
+    if status == "unknown" and any(
+        _may_block(s, workload, budget) for s in state.solvers(workload)
+    ):
+        status = "depends"
     if status == "unknown" and subject.constraints.shared_volume_key:
         reason = "the PodDisruptionBudget may wait for a pod that cannot get the volume"
         return DrainResult("depends", reason)
@@ -110,6 +115,12 @@ def _with_stale_count(workload: Workload, budget: Budget, state: ClusterState) -
             )
             return DrainResult("depends", reason)
     return DrainResult("completes")
+
+
+def _may_block(solver: Solver, workload: Workload, budget: Budget) -> bool:
+    """Whether some packing leaves so many pods Pending that the budget allows no eviction."""
+    pending = (workload.floor - packed.bounds.ready.max for packed in solver.packed())
+    return any(not _allowed(budget, workload, pods) for pods in pending)
 
 
 def _search(workload: Workload, subject: WorkloadInput, builder: ProblemBuilder) -> DrainStatus:

@@ -1,6 +1,7 @@
 """What becomes of the pods of a lost zone or node, once the taint manager evicts them."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Literal, NamedTuple, get_args
 
 from reslint.model.kube.constraints import HOSTNAME, ZONE
@@ -67,10 +68,41 @@ def _after_zone_loss(solver: Solver, zone: str, policy: ReplacementPolicy) -> Re
         return "replaced"  # There is nothing to lose.
     lost = before.ready.min - before.without_zone(zone).min
     hindrance = _hindrance(solver, (HOSTNAME, ZONE, solver.alone.zone_key), policy, lost)
-    return hindrance or _rescheduled(before, solver.without_zone(zone).placements)
+    if hindrance:
+        return hindrance
+    after = solver.without_zone(zone).placements
+    recovery = _rescheduled(before, after)
+    if recovery != "unknown":
+        return recovery
+    packed = (packed.without_zone(zone).bounds for packed in solver.packed(zone))
+    return "pending" if _is_short_in_any(solver, chain([after], packed)) else recovery
 
 
 def _after_node_loss(solver: Solver, policy: ReplacementPolicy) -> Recovery:
+    recovery = _after_node_loss_in_every_order(solver, policy)
+    if recovery != "unknown":
+        return recovery
+    afters = (
+        packed.without_node(index).bounds
+        for packed in chain(filter(None, [solver.scheduled_first]), solver.packed())
+        for index in _largest_of_each_zone(packed.alone)
+    )
+    return "pending" if _is_short_in_any(solver, afters) else recovery
+
+
+def _is_short_in_any(solver: Solver, afters: Iterable[Placements]) -> bool:
+    """Whether, in one of these states, fewer pods can run than do where the workload goes first."""
+    started = solver.scheduled_first.ready.min if solver.scheduled_first else solver.ready.min
+    return any(after.ready.max < started for after in afters)
+
+
+def _largest_of_each_zone(problem: SchedulingProblem) -> Iterable[int]:
+    """Return, for each zone, the set of the nodes that take most pods."""
+    node_sets = sorted(enumerate(problem.node_sets), key=lambda entry: entry[1].free)
+    return {node_set.zone: index for index, node_set in node_sets}.values()
+
+
+def _after_node_loss_in_every_order(solver: Solver, policy: ReplacementPolicy) -> Recovery:
     problem = solver.alone
     if not solver.ready.max:
         return "replaced"

@@ -74,6 +74,20 @@ def _scheduling_status(solver: Solver, strategy: UpdateStrategy) -> RolloutStatu
     return "unknown" if alone == "completes" else alone
 
 
+def may_hang_if_packed(solver: Solver, strategy: UpdateStrategy) -> bool:
+    """Whether it hangs on what some packing leaves. Further pods only take slots away."""
+    if not solver.contention.only_restricts:
+        return False
+    for packed in solver.packed():
+        slots = sum(s.nodes * s.free[0] for s in packed.alone.node_sets if s.allows[SUBJECT])
+        has_no_surge = not strategy.max_unavailable and slots <= strategy.replicas
+        if packed.bounds.ready.max < strategy.replicas or (strategy.to_update and has_no_surge):
+            return True
+        if _scheduling_status(packed, strategy) in ("stuck", "depends"):
+            return True
+    return False
+
+
 def surely_completes(bounds: Bounds, strategy: UpdateStrategy) -> bool:
     """Whether the closed forms prove it. False proves nothing."""
     capacity, subject = bounds.capacity, bounds.problem.subject

@@ -34,7 +34,10 @@ def fewest_after_drift(solver: Solver, strategy: UpdateStrategy, zone: str | Non
         old = min(lost, strategy.partition)
         new = most_lost(strategy.max_replicas - strategy.partition)
         lost = min(old + new, most_lost(strategy.max_replicas, _across_revisions(subject)))
-    return max(min(fresh, solver.ready.min - lost), 0)
+    # A rollout or a scale-down also ends with all the pods placed, or with one that finds no node.
+    while_pending = solver.bounds.capacity.outside_while_pending(zone) if zone else 0
+    left = max(solver.ready.min - lost, min(subject.pods - lost, while_pending))
+    return max(min(fresh, left), 0)
 
 
 def _across_revisions(group: PodGroup) -> PodGroup:

@@ -41,6 +41,9 @@ class Bounds:
                 self._zone_nodes[node_set.zone] += node_set.nodes
         overlaps = (*self._domains_of.values(), *self._zones_of.values())
         self._domains_are_zones = all(len(overlap) == 1 for overlap in overlaps)
+        if self.ready.min < most and (left := self._left_by_any_zone()):
+            # Some zone has a pod, and that many are outside it.
+            self.ready = Range(min(max(self.ready.min, left + 1), most), most)
         self.is_exact = most == 0 or (self.ready.min == most and self._are_limits_reached())
 
     def _are_limits_reached(self) -> bool:
@@ -85,13 +88,25 @@ class Bounds:
         fewest, most = self.ready
         # With one domain to a zone, one more pod in all is at most one more in the zone.
         worst, best = (fewest, most) if self._domains_are_zones else (most, fewest)
-        return Range(
-            max(fewest - self._most_in_zone(zone, worst), 0), most - self.least_in_zone(zone, best)
-        )
+        left = max(fewest - self._most_in_zone(zone, worst), self._left_by_either_end(zone))
+        return Range(left, most - self.least_in_zone(zone, best))
+
+    def _left_by_either_end(self, zone: str | None) -> int:
+        """Scheduling ends with all the pods placed, or with one that finds no node."""
+        pods = self.problem.subject.pods
+        if zone is None or self.ready.min == pods:
+            return 0
+        if_all_start = pods - sum(self.most_in(d, pods) for d in self._domains_of.get(zone, ()))
+        return min(if_all_start, self.capacity.outside_while_pending(zone))
+
+    def _left_by_any_zone(self) -> int:
+        return min(map(self._left_by_either_end, self._domains_of), default=0)
 
     def without_fullest(self, nodes: int) -> Range:
         fewest, most = self.ready
-        return Range(max(fewest - self._most_on(nodes), 0), most - self._least_on(nodes))
+        # One node takes no more pods than its zone does.
+        by_zone = self._left_by_any_zone() if nodes == 1 else 0
+        return Range(max(fewest - self._most_on(nodes), by_zone), most - self._least_on(nodes))
 
     def without_node(self, node_set: int) -> Range:
         (_, domain, here), (fewest, most) = self._sets[node_set], self.ready

@@ -35,6 +35,14 @@ class DomainSpread(NamedTuple):
         """As in PodTopologySpread, it is 0 while there are fewer domains than minDomains."""
         return min(counts[domain] for domain in self.domains) if self.has_min_domains else 0
 
+    def guaranteed_total(self, slots: Mapping[Domain, int]) -> int:
+        """Scheduling stops only once each domain is full, or maxSkew ahead of one that is."""
+        minimum = self.global_minimum(slots)
+        if not self.counts_self:
+            return minimum
+        limit = minimum + self.constraint.max_skew
+        return max(minimum, sum(min(pods, limit) for pods in slots.values()) - self.others)
+
     def max_in_domain(self, pods: int) -> int:
         if not self.counts_self:
             return pods
@@ -126,9 +134,9 @@ class Capacity:
             in_other_zones = max(contention.conflicts - contention.conflicts_per_zone, 0)
             lost = max(lost - in_other_zones, 0)
         left = {domain: max(pods - lost * largest[domain], 0) for domain, pods in sums.items()}
-        for zone, pods, on_node in contention.zone_slots if self.is_by_zone else ():
-            if zone in left:
-                left[zone] = max(left[zone], pods - lost * min(on_node, largest[zone]))
+        for shared in contention.zone_slots if self.is_by_zone else ():
+            if (zone := shared.zone) in left:
+                left[zone] = max(left[zone], shared.without_nodes(lost, largest[zone]))
         return self._within_domain_limits(left)
 
     def guaranteed_total(self, per_node: int, lost_nodes: int = 0) -> int:
@@ -142,18 +150,38 @@ class Capacity:
             largest = min(max(self.fit_per_node, default=0), per_node)
             lost = self._conflicts + lost_nodes
             cluster_wide = (
-                pods - lost * min(on_node, largest)
-                for zone, pods, on_node in self.contention.zone_slots
-                if zone == CLUSTER_WIDE and largest and not self.is_one_per_domain
+                shared.without_nodes(lost, largest)
+                for shared in self.contention.zone_slots
+                if shared.zone == CLUSTER_WIDE and largest and not self.is_one_per_domain
                 if not self.subject.volumes_per_zone
             )
             return max(sum(by_domain.values()), intact - lost * largest, *cluster_wide)
-        minimum = spread.global_minimum(by_domain)
-        if not spread.counts_self:
-            return minimum
-        # Scheduling stops only once each domain is full, or maxSkew ahead of one that is.
-        limit = minimum + spread.constraint.max_skew
-        return max(minimum, sum(min(pods, limit) for pods in by_domain.values()) - spread.others)
+        if lost_nodes != 1:
+            return spread.guaranteed_total(by_domain)
+        # One node is lost in one domain, and the others keep all theirs.
+        whole = self.guaranteed(per_node)
+        losses = (whole | {domain: pods} for domain, pods in by_domain.items())
+        return min(map(spread.guaranteed_total, losses), default=0)
+
+    def outside_while_pending(self, zone: str) -> int:
+        """Return the fewest pods outside a zone, in any state in which a further one finds no node.
+
+        Then each node with room either has a pod, or is in a zone that has as many as it may.
+        """
+        subject, is_by_zone = self.subject, self.key == self.problem.zone_key
+        if not (is_by_zone and self.covers_all_constraints and self.contention.only_restricts):
+            return 0
+        if subject.volumes_per_zone or subject.min_pods < subject.pods:
+            return 0
+        counted = (s for s in self.contention.slots_outside_zone if s.zone == zone)
+        nodes = max(
+            [
+                sum(pods for domain, pods in self.guaranteed(1).items() if domain != zone),
+                *(slots.pods - self._conflicts for slots in counted if slots.per_node == 1),
+            ]
+        )
+        max_skew = self.spread.constraint.max_skew if self.spread else UNLIMITED
+        return min(nodes, 1 if self.is_one_per_domain else max_skew)
 
     @property
     def affinity_matches_nothing(self) -> bool:

@@ -163,6 +163,14 @@ class ZoneSlots(NamedTuple):
     pods: int
     #: The most of them that are counted on one node.
     per_node: int
+    #: Those that are left without any one node, where that is more than `pods - per_node`.
+    after_node_loss: int = 0
+
+    def without_nodes(self, lost: int, largest: int) -> int:
+        """Return the slots that are left without some nodes, none of which takes over `largest`."""
+        per_node = min(self.per_node, largest)
+        after_first = self.after_node_loss - (lost - 1) * per_node if lost > 0 else 0
+        return max(self.pods - lost * per_node, after_first)
 
 
 class Contention(NamedTuple):
@@ -187,6 +195,10 @@ class Contention(NamedTuple):
     may_preempt: bool = False
     #: Other pods take only local volumes from it, and none that is bound to one of its pods.
     only_takes_volumes: bool = False
+    #: On all the other zones together: the pods that can fill any one zone seldom fill two.
+    slots_outside_zone: tuple[ZoneSlots, ...] = ()
+    #: By lost zone, `zone_slots` once the other workloads have replaced their pods too.
+    slots_after_zone_loss: tuple[tuple[str, tuple[ZoneSlots, ...]], ...] = ()
 
     @classmethod
     def none(cls, problem: SchedulingProblem) -> Contention:
@@ -194,12 +206,26 @@ class Contention(NamedTuple):
 
     def without_zone_limits(self) -> Contention:
         """Drop what rests on the other pods being spread over the zones, which a loss undoes."""
-        return self._replace(zone_slots=(), zone_slots_in_rollout=(), conflicts_per_zone=UNLIMITED)
+        return self._replace(
+            zone_slots=(),
+            zone_slots_in_rollout=(),
+            conflicts_per_zone=UNLIMITED,
+            slots_outside_zone=(),
+            slots_after_zone_loss=(),
+        )
 
     @property
     def only_restricts(self) -> bool:
         """Whether the other pods allow no placement that the subject could not reach alone."""
         return not (self.follows_other_pods or self.may_preempt or any(self.counted_by_spread))
+
+
+class PackingOrder(NamedTuple):
+    """One way for the other pods to fill the nodes."""
+
+    #: They fill these zones, one after the other.
+    zones: tuple[str | None, ...]
+    lost_zone: str | None
 
 
 def ceil_div(dividend: int, divisor: int) -> int:

@@ -5,7 +5,6 @@ possible cost in resources, so no real placement takes more.
 """
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Mapping
 from math import gcd
 from typing import NamedTuple
@@ -26,13 +25,6 @@ class Footprint(NamedTuple):
     on_node: int
     in_zone: int
     in_all: int
-
-
-def as_one_zone(footprints: Mapping[Footprint, int]) -> Counter[Footprint]:
-    merged: Counter[Footprint] = Counter()
-    for footprint, workloads in footprints.items():
-        merged[footprint._replace(in_zone=footprint.in_all)] += workloads
-    return merged
 
 
 def slots_beside_requests(

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.simulate.inputs.constraints import CLUSTER_WIDE
+from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.bounds import bounds
-from reslint.simulate.scheduling.problem import Contention, SchedulingProblem
+from reslint.simulate.scheduling.problem import Contention, PackingOrder, SchedulingProblem
 from reslint.simulate.scheduling.results import Placements, Range
 
 if TYPE_CHECKING:
@@ -38,7 +38,10 @@ class Solver:
         alone: SchedulingProblem,
         contention: Contention,
         build_joint: Callable[[], SchedulingProblem | None] = lambda: None,
+        pack: Callable[[PackingOrder], SchedulingProblem | None] = lambda _: None,
     ) -> None:
+        self._pack = pack
+        self._packed: dict[PackingOrder, Solver | None] = {}
         self.alone, self.contention, self._build_joint = alone, contention, build_joint
         self.bounds = bounds(alone, contention)
 
@@ -97,6 +100,33 @@ class Solver:
             return False
         return subject.volume_topology_key is None or self.bounds.fits_beside_volumes(lost_nodes=1)
 
+    def packed(self, lost_zone: str | None = None) -> Iterator[Solver]:
+        """Yield the workload on nodes that the others may have filled. Only upper bounds hold."""
+        if not self.contention.zone_slots or self.alone.subject.shared_volume:
+            return
+        usable = (s.zone for s in self.alone.node_sets if s.allows[SUBJECT])
+        zones = [zone for zone in dict.fromkeys(usable) if lost_zone is None or zone != lost_zone]
+        for first in range(len(zones)):
+            order = PackingOrder((*zones[first:], *zones[:first]), lost_zone)
+            if order not in self._packed:
+                problem = self._pack(order)
+                self._packed[order] = problem and self._beside_related(problem)
+            if solver := self._packed[order]:
+                yield solver
+
+    def _beside_related(self, problem: SchedulingProblem) -> Solver:
+        """Keep of the contention only what may let more pods be placed."""
+        contention = Contention.none(problem)._replace(
+            counted_by_spread=self.contention.counted_by_spread,
+            follows_other_pods=self.contention.follows_other_pods,
+        )
+        return Solver(problem, contention)
+
+    @cached_property
+    def scheduled_first(self) -> Solver | None:
+        """The workload before any other: each of its placements can come about."""
+        return Solver.uncontended(self.alone) if self.contention.only_restricts else None
+
     def with_anti_affinity_per_revision(self) -> Solver:
         joint = self.joint and self.joint.with_anti_affinity_per_revision()
         return Solver(self.alone.with_anti_affinity_per_revision(), self.contention, lambda: joint)
@@ -107,7 +137,7 @@ class Solver:
         return Solver(self.alone, self.contention._replace(may_preempt=True))
 
     def without_zone(self, zone: str) -> Solver:
-        slots = tuple(s for s in self.contention.zone_slots if s.zone not in (zone, CLUSTER_WIDE))
+        slots = dict(self.contention.slots_after_zone_loss).get(zone, ())
         contention = self.contention.without_zone_limits()._replace(zone_slots=slots)
         alone = self.alone.without_zone(zone)
         joint = self.joint and self.joint.without_zone(zone)
