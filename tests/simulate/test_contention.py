@@ -103,7 +103,7 @@ def test_an_update_that_may_hang_on_evenly_filled_nodes_is_told_once(found):
 def test_an_update_that_only_packed_nodes_could_hang_is_no_finding(found):
     assert found(many(5, 4, cpu="1"), 4, 4) == []
     result = outcome(checklist(4, cpu="1"), *many(4, 4, cpu="1"), nodes=nodes(4, 4))
-    assert result.rollout == "unknown" and "evenly filled" in result.rollout_reason
+    assert result.rollout == "depends" and "may fill the nodes" in result.rollout_reason
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ class Bounds:
         if zone is None or self.ready.min == pods:
             return 0
         if_all_start = pods - sum(self.most_in(d, pods) for d in self._domains_of.get(zone, ()))
-        return min(if_all_start, self.capacity.outside_while_pending(zone))
+        return min(max(if_all_start, 0), self.capacity.outside_while_pending(zone))
 
     def _left_by_any_zone(self) -> int:
         return min(map(self._left_by_either_end, self._domains_of), default=0)

@@ -166,22 +166,20 @@ class Capacity:
     def outside_while_pending(self, zone: str) -> int:
         """Return the fewest pods outside a zone, in any state in which a further one finds no node.
 
-        Then each node with room either has a pod, or is in a zone that has as many as it may.
+        Then each zone either has a pod in every slot, or has as many pods as it may.
         """
         subject, is_by_zone = self.subject, self.key == self.problem.zone_key
         if not (is_by_zone and self.covers_all_constraints and self.contention.only_restricts):
             return 0
         if subject.volumes_per_zone or subject.min_pods < subject.pods:
             return 0
-        counted = (s for s in self.contention.slots_outside_zone if s.zone == zone)
-        nodes = max(
-            [
-                sum(pods for domain, pods in self.guaranteed(1).items() if domain != zone),
-                *(slots.pods - self._conflicts for slots in counted if slots.per_node == 1),
-            ]
-        )
+        by_zone = self.guaranteed(self.node_max_skew)
+        slots = [sum(pods for domain, pods in by_zone.items() if domain != zone)]
+        for together in self.contention.slots_outside_zone:
+            if together.zone == zone:
+                slots.append(together.without_nodes(self._conflicts, UNLIMITED))
         max_skew = self.spread.constraint.max_skew if self.spread else UNLIMITED
-        return min(nodes, 1 if self.is_one_per_domain else max_skew)
+        return min(max(slots), 1 if self.is_one_per_domain else max_skew)
 
     @property
     def affinity_matches_nothing(self) -> bool:
