@@ -1,6 +1,6 @@
 """Times whole processes, reslint and its peers in turn, and prints the ratios.
 
-    python benchmarks/run.py [--corpus FOLDER] [--rounds N]
+    python benchmarks/run.py [--corpus FOLDER] [--rounds N] [--only-cluster]
 
 FOLDER holds renders of public charts; docs/evidence.md says how to make them.
 Exits 1 if a target is missed, or if a fleet's findings are not exactly its planted defects.
@@ -30,6 +30,7 @@ PEERS = {
 }
 CHART_TARGETS = {"traefik-default.yaml": 0.8, "kube-prometheus-stack-crds.yaml": 0.05}
 FLOOR_TARGET, GROWTH_TARGET, MEGABYTES_TARGET = 4, 11, 400
+KNOWN_NODES_TARGET = 2
 RESLINT = ["reslint", "check"]
 FLOOR = [sys.executable, str(HERE / "parse_floor.py")]
 
@@ -122,6 +123,46 @@ def fleet_rows(folder: Path, namespaces: int, rounds: int) -> Iterator[Row]:
         yield from against_peers(small, list(PEERS), None, 1)
 
 
+def make_cluster(scratch: Path, apps: int, releases: int, nodes: int) -> list[Path]:
+    """Writes a config without nodes, and one with nodes that the pods fill to about 60%."""
+    fleet = make_fleet(scratch, apps, releases).read_text()
+    (folder := scratch / "cluster").mkdir()
+    by_team = defaultdict(list)
+    for document in fleet.split("---\n")[1:]:
+        by_team[document.partition("  namespace: ")[2].partition("\n")[0]].append(document)
+    for team, documents in by_team.items():
+        (folder / f"{team}.yaml").write_text("---\n".join(documents))
+    (folder / "nodes.json").write_text(
+        json.dumps({"apiVersion": "v1", "kind": "List", "items": list(map(node, range(nodes)))})
+    )
+    config = {"targets": [{"path": f"{team}.yaml"} for team in by_team], "unlisted": ["nodes.json"]}
+    paths = [folder / "no-nodes.yaml", folder / "known-nodes.yaml"]
+    paths[0].write_text(json.dumps(config))
+    paths[1].write_text(json.dumps(config | {"cluster": {"nodes": "nodes.json"}}))
+    return paths
+
+
+def node(index: int) -> dict[str, object]:
+    name, zone = f"node-{index:03}", f"fr-par-{index % 2 + 1}"
+    taint = {"key": "k8s.scaleway.com/multiaz", "value": "true", "effect": "NoSchedule"}
+    labels = {"kubernetes.io/hostname": name, "topology.kubernetes.io/zone": zone}
+    return {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": name, "labels": labels},
+        "spec": {"taints": [taint] if zone == "fr-par-2" else []},
+        "status": {"allocatable": {"cpu": "28", "memory": "60Gi", "pods": "110"}},
+    }
+
+
+def cluster_row(folder: Path, rounds: int) -> Row:
+    configs = make_cluster(folder, apps=1_000, releases=100, nodes=200)
+    commands = {path.stem: [*RESLINT, "--targets", f"--config={path}"] for path in configs}
+    measured = costs(commands, rounds)
+    name, known = "1,000 applications in 100 releases on 200 nodes", measured["known-nodes"]
+    return ratio(name, "no nodes", known, measured["no-nodes"], KNOWN_NODES_TARGET)
+
+
 def all_rows(corpus: Path, scratch: Path, rounds: int) -> Iterator[Row]:
     for command in (RESLINT, PEERS["kubernetes-validate"]):
         cost_of([*command, str(HERE.parent / "fixtures/shop.yaml")])  # writes the bytecode
@@ -133,12 +174,14 @@ def all_rows(corpus: Path, scratch: Path, rounds: int) -> Iterator[Row]:
             print(f"{path} is missing, and is not measured", file=sys.stderr)
     for namespaces in (1, 50):
         yield from fleet_rows(scratch, namespaces, rounds)
+    yield cluster_row(scratch, rounds)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description="Time reslint against its peers and its floor.")
     parser.add_argument("--corpus", type=Path, default=Path("corpus"))
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only-cluster", action="store_true", help="just the known nodes' row")
     args = parser.parse_args()
     corpus = args.corpus.resolve()
     os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
@@ -148,7 +191,8 @@ def main() -> int:
     is_missed = False
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)  # away from any .reslint.yaml
-        for row in all_rows(corpus, Path(scratch), args.rounds):
+        rows = all_rows(corpus, Path(scratch), args.rounds)
+        for row in [cluster_row(Path(scratch), args.rounds)] if args.only_cluster else rows:
             print(row, flush=True)
             is_missed |= row.is_missed
     return int(is_missed)
