@@ -132,7 +132,7 @@ class Finding:
     #: Other fields that share the fault. Of them all, the one that was set last is pointed at.
     also: Sequence[Field] = ()
     #: What to report of the cluster instead, where several of its workloads have such a finding
-    #: with the same `part`. `{workloads}` in its message stands for their names.
+    #: with the same `part`. `{workloads}` and `{targets}` in its message stand for their names.
     shared_cause: Finding | None = None
     #: The rule that reported it in earlier versions. It keeps that fingerprint, and those waivers.
     formerly: str = ""

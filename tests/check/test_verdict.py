@@ -206,7 +206,8 @@ def _is_excused(workload, findings):
     return any(
         finding["severity"] == "error"
         or finding["rule"] in ("scale-down-drift", "quorum-placement")
-        for finding in findings
+        for reported in findings
+        for finding in reported.get("stands_for", [reported])
         if finding["object"]["name"] == workload["name"] or finding["rule"] == "not-understood"
     )
 

@@ -208,6 +208,15 @@ def test_a_cluster_that_is_too_small_gets_one_finding():
     assert "a, b and c" in finding["message"]
 
 
+@pytest.mark.parametrize(("names", "about"), [("ab", "ab"), ("abcd", ["scaleway-multi-az"])])
+def test_nodes_too_full_for_many_updates_get_one_finding(names, about):
+    targets = {name: app(name, cpu="2100m") for name in names}
+    for objects in targets.values():
+        del objects[0]["spec"]["strategy"]
+    repository(targets, cluster={"pools": pools(len(names))})
+    assert errors(check()) == [("rollout-deadlock", name) for name in about]
+
+
 def test_a_pod_that_fits_no_node_keeps_its_own_finding():
     targets = {"a": large("a"), "b": large("b"), "huge": app("huge", cpu="9")}
     repository(targets, cluster={"pools": pools()})

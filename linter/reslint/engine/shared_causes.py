@@ -4,12 +4,16 @@ It comes last. Waivers, baselines and `--base` see each workload's own finding, 
 workload's loss never accepts another's.
 """
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
 from reslint.engine.result import Report, ReportedFinding
 from reslint.rule import Severity
 from reslint.wording import listed
+
+#: So many findings that each tell their own fix are of more use than one that tells none.
+_FEW_WITH_A_FIX = 3
 
 
 def once_per_cluster(report: Report) -> Report:
@@ -19,19 +23,25 @@ def once_per_cluster(report: Report) -> Report:
         groups[finding.on_cluster.fingerprint if finding.on_cluster else id(finding)].append(
             finding
         )
-    report.findings = list(map(_as_one, groups.values()))
+    report.findings = [finding for group in groups.values() for finding in _as_reported(group)]
     return report
 
 
-def _as_one(findings: list[ReportedFinding]) -> ReportedFinding:
-    if len(findings) == 1 or (shared := findings[0].on_cluster) is None:
-        return findings[0]
+def _as_reported(findings: list[ReportedFinding]) -> list[ReportedFinding]:
+    few = _FEW_WITH_A_FIX if any(finding.fix for finding in findings) else 1
+    shared = findings[0].on_cluster
+    return findings if shared is None or len(findings) <= few else [_as_one(findings, shared)]
+
+
+def _as_one(findings: list[ReportedFinding], shared: ReportedFinding) -> ReportedFinding:
     findings.sort(key=lambda finding: finding.severity is not Severity.ERROR)
     names = listed(dict.fromkeys(finding.object.name for finding in findings))
+    targets = listed(dict.fromkeys(finding.target or finding.object.name for finding in findings))
     hints = {finding.hint for finding in findings}
+    words = {"{workloads}": names, "{targets}": targets}
     return replace(
         shared,
-        message=shared.message.replace("{workloads}", names),
+        message=re.sub("{workloads}|{targets}", lambda found: words[found[0]], shared.message),
         hint=hints.pop() if len(hints) == 1 else shared.hint,
         severity=findings[0].severity,
         stands_for=tuple(findings),

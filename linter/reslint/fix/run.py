@@ -1,6 +1,7 @@
 """Fixes each target with the backend for its kind, and checks all of them again."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 
 from reslint.engine.assumed import unread_neighbour_notes
@@ -50,6 +51,8 @@ def fix_project(
     premises = {key: premise for repair in repairs for key, premise in repair.premises.items()}
     new = {key for r in repairs for key in r.after.findings.keys() - r.before.findings.keys()}
     left = []
+    # A finding with a fix keeps its own line, for the reason why that was not made.
+    report.findings = [replace(f, on_cluster=None) if f.fix else f for f in report.findings]
     for finding in once_per_cluster(report).findings:
         key, fix = finding.fingerprint, finding.fix
         reason = fix.reason if isinstance(fix, Harmful) else reasons.get(key)

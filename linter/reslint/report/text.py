@@ -168,7 +168,8 @@ def _summary(report: Report, groups: list[_Group], style: Style) -> Iterator[str
     yield from style.lines(sentences.closing_line(report), "bold")
     if not report.findings:
         return
-    fixable = sum(finding.is_fixable for finding in report.findings)
+    single = (own for finding in report.findings for own in finding.stands_for or [finding])
+    fixable = sum(finding.is_fixable for finding in single)
     tips = [f"reslint fix ({fixable} fixable)"] if fixable else []
     if not style.verbose and sum(finding.absent for finding in report.findings) > 1:
         tips.append("--verbose for what to write")

@@ -22,16 +22,19 @@ def may_fall_short(workload: Workload, context: Context) -> bool:
 
 def too_few_nodes(workload: Workload, context: Context) -> Finding | None:
     """The cause that a workload shares with others, if more nodes would hold all its pods."""
-    cluster, allowed = context.cluster, context.eligible_nodes(workload).allowed
-    at = next((group.at for group in allowed if group.at), None)
-    if at is None or context.simulator.shortfall(workload, cluster.enlarged, workload.floor):
+    if context.simulator.shortfall(workload, context.cluster.enlarged, workload.floor):
         return None
-    return Finding(
-        "pods of {workloads} may stay Pending: the nodes cannot hold every workload",
-        at["min_size"] if cluster.source == "pools" else at,
-        "Add nodes, or lower the pods' requests.",
-        part="nodes",
-    )
+    message = "pods of {workloads} may stay Pending: the nodes cannot hold every workload"
+    return on_the_nodes(message, "nodes", workload, context)
+
+
+def on_the_nodes(message: str, part: str, workload: Workload, context: Context) -> Finding | None:
+    """A `shared_cause` at the first pool or node that a workload may use; None if none is known."""
+    at = next((group.at for group in context.eligible_nodes(workload).allowed if group.at), None)
+    if at is None:
+        return None
+    at = at["min_size"] if context.cluster.source == "pools" else at
+    return Finding(message, at, "Add nodes, or lower the pods' requests.", part=part)
 
 
 def starting(shortfall: Shortfall, pods: int) -> str:

@@ -21,6 +21,7 @@ from functools import partial
 
 from reslint import api
 from reslint.api import Context, Document, Field, Finding, Release, Scope, Workload, listed, rule
+from reslint_rules.advice.capacity import on_the_nodes
 
 _unjudged = partial(Finding, is_unjudged=True)
 
@@ -80,6 +81,13 @@ def _unsettled(workloads: list[Workload], context: Context) -> Iterator[Finding]
             about=first,
             part="placements",
             is_mild="unknown" not in verdicts.values(),
+            shared_cause=on_the_nodes(
+                "it is not known whether the pods of {targets} start, update and outlast a loss:"
+                " there are too many placements to try",
+                "placements",
+                first,
+                context,
+            ),
         )
 
 

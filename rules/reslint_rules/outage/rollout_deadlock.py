@@ -22,10 +22,12 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Edit, Finding, Fix, Workload, host_ports, rule
-from reslint_rules.advice.capacity import lacks_nodes, nodes_wanted
+from reslint_rules.advice.capacity import lacks_nodes, nodes_wanted, on_the_nodes
 from reslint_rules.advice.quotas import enough_quota, extra_pods, is_refused_by_quota
 from reslint_rules.advice.spreading import revision_key
 from reslint_rules.advice.volumes import has_one_disk
+
+_ADD_NODES = "add nodes that these pods may use"
 
 
 @rule("rollout-deadlock", ci_only="needs a simulation")
@@ -46,6 +48,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     remedies = list(_remedies(workload, obstacle, context))
     hint = ", or ".join(words for words, _ in remedies) or "loosen the pods' constraints"
     fixes = [fix for _, fix in remedies if fix] or [()]
+    crowded = f"a rolling update of {{workloads}} {effect}: other pods leave a new one no room"
+    is_crowded = any(words == _ADD_NODES for words, _ in remedies)
     yield Finding(
         f"a rolling update {effect}: {outcome.rollout_reason}",
         strategy.at,
@@ -53,6 +57,7 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
         is_mild=not is_certain,
         # The running pods keep their old anti-affinity, so where they fill the nodes one must go.
         fix=fixes[-1] if obstacle == "surge" else fixes[0],
+        shared_cause=on_the_nodes(crowded, effect, workload, context) if is_crowded else None,
     )
 
 
@@ -85,7 +90,7 @@ def _remedies(workload: Workload, obstacle: str, context: Context) -> Iterator[t
         if lacks_nodes(workload, context, to_roll_out=True):
             yield f"keep {wanted} free for these pods", ()
         else:  # There are nodes enough, so other pods are in the way.
-            yield "add nodes that these pods may use", ()
+            yield _ADD_NODES, ()
 
 
 def _one_by_one(workload: Workload) -> Fix:
