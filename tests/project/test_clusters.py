@@ -75,6 +75,23 @@ def test_alternatives_are_paired_by_their_environment():
     assert errors(check()) == []
 
 
+@pytest.mark.parametrize("environment", ["staging", "qa"])
+def test_the_autoscaler_of_another_environment_does_nothing_for_production(environment):
+    scaled = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    spec = {"scaleTargetRef": scaled, "minReplicas": 2, "maxReplicas": 2}
+    autoscaler = resource("HorizontalPodAutoscaler", "web", "shop", "autoscaling/v2", spec=spec)
+    targets = {f"web-{name}": app("web", replicas=1) for name in ("prod", "staging")}
+    repository(targets | {f"scaling-{environment}": [autoscaler]})
+    replicas = {w["target"]: w["replicas"] for w in check()["workloads"]}
+    assert replicas == {"web-prod": 1, "web-staging": 2 if environment == "staging" else 1}
+
+
+def test_a_canary_takes_room_beside_every_alternative():
+    targets = {"web-prod": app("web"), "web-staging": large("web"), "pay-canary": large("pay")}
+    repository(targets, cluster={"pools": pools()})
+    assert errors(check()) == TOO_SMALL
+
+
 def test_a_shared_release_is_reported_once_and_where_it_fares_worst():
     targets = {"pay": large("pay"), "small": app("web"), "big": large("web")}
     repository(targets, cluster={"pools": pools()})

@@ -44,35 +44,69 @@ def combinations(members: Sequence[Member]) -> list[Combination]:
 
 
 class _Sides:
-    """The members that have an alternative."""
+    """The members that have an alternative, and with them those named after an environment."""
 
     def __init__(self, members: Sequence[Member]) -> None:
-        self.choices = _contested(members)
-        self._environments = {member: _environment(member) for member in self.choices}
+        described = (*members[0].settings.kinds, *reslint_schemas.load("kinds"))
+        self._workload_kinds = {description["kind"] for description in described}
+        self.choices = _contested(members, {*_TIED_TO_WORKLOADS, *self._workload_kinds})
+        self._environments = {member: _environment(member) for member in members}
+        self._contested = {self._environments[member] for member in self.choices}
+        if self.choices:
+            named = (m for m in members if self._environments[m] and m not in self.choices)
+            self.choices |= {member: {} for member in named}
+        #: The environments of the alternatives in each combination.
+        self._named: dict[Combination, set[str | None]] = defaultdict(set)
 
     def paired(self) -> list[Combination]:
         """Put each side into one combination."""
-        counts = Counter[str | None](filter(None, self._environments.values()))
+        counts = Counter(self._environments[m] for m, choices in self.choices.items() if choices)
+        del counts[None]
         found: list[Combination] = []
-        by_environment: dict[str | None, list[Combination]] = defaultdict(list)
-        for member in sorted(self.choices, key=lambda side: counts[self._environments[side]] < 2):
+
+        def order(member: Member) -> tuple[bool, bool]:
+            return not self.choices[member], counts[self._environments[member]] < 2
+
+        for member in sorted(self.choices, key=order):
             choices, environment = self.choices[member], self._environments[member]
-            candidates = by_environment[environment] if counts[environment] > 1 else found
+            if counts[environment] > (1 if choices else 0):
+                candidates = (c for c in found if environment in self._named[c])
+            else:
+                candidates = (c for c in found if self._may_join(member, c))
             combination = next((c for c in candidates if c.agrees_with(choices)), None)
             if combination is None:
                 found.append(combination := Combination(member.name))
-                by_environment[environment].append(combination)
             combination.add(member, choices)
+            if choices and environment:
+                self._named[combination].add(environment)
         return found
 
     def complete(self, combination: Combination) -> None:
         """Add a side of each choice that it has not made."""
         taken = set(combination.members)
-        for member in self._production_first:
-            if member not in taken and combination.agrees_with(self.choices[member]):
-                combination.add(member, self.choices[member])
-                if self._environments[member]:
+        others = (m for m in self._production_first if m not in taken)
+        for member in sorted(others, key=lambda side: self._is_foreign(side, combination)):
+            choices = self.choices[member]
+            if combination.agrees_with(choices) and self._may_join(member, combination):
+                combination.add(member, choices)
+                if choices and self._is_foreign(member, combination):
                     combination.stand_ins.add(member)
+
+    def _is_foreign(self, member: Member, combination: Combination) -> bool:
+        return self._environments[member] not in (None, *self._named[combination])
+
+    def _may_join(self, member: Member, combination: Combination) -> bool:
+        """Another environment lends pods, which take room. Its autoscalers would hide a fault."""
+        if not self._is_foreign(member, combination):
+            return True
+        if not self.choices[member] and self._environments[member] in self._contested:
+            return False
+        return not self._named[combination] or member in self._with_workloads
+
+    @cached_property
+    def _with_workloads(self) -> set[Member]:
+        kinds = {m: (document.kind for document in m.environment.documents) for m in self.choices}
+        return {member for member in kinds if not self._workload_kinds.isdisjoint(kinds[member])}
 
     @cached_property
     def _production_first(self) -> list[Member]:
@@ -89,12 +123,13 @@ def _environment(member: Member) -> str | None:
     return environment_of(step.replace("_", "-").split("-")) or step
 
 
-def _contested(members: Sequence[Member]) -> dict[Member, Choices]:
-    """Return the members that have an alternative, each with the choices that show it."""
+def _contested(members: Sequence[Member], exclusive: set[str]) -> dict[Member, Choices]:
+    """Return the members that have an alternative, each with the choices that show it.
+
+    Of the `exclusive` kinds, no two copies count as equal.
+    """
     made: dict[Member, Choices] = {member: dict(_choices_of_target(member)) for member in members}
     if len({member.source for member in members}) > 1:
-        described = (*members[0].settings.kinds, *reslint_schemas.load("kinds"))
-        exclusive = {*_TIED_TO_WORKLOADS, *(description["kind"] for description in described)}
         copies = defaultdict(list)
         for member in members:
             for document in member.environment.documents:
