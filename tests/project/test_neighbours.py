@@ -139,6 +139,13 @@ def test_the_base_has_the_target_that_the_change_deletes(has_config):
     assert ("pdb-missing", "web") in errors(check(".", "--base=HEAD"))
 
 
+def test_a_shared_release_is_compared_beside_the_same_alternative():
+    targets = {"pay": large("pay"), "big": large("web"), "small": app("web")}
+    repository(targets, cluster={"pools": pools()})
+    commit()
+    assert check("--targets", "--base=HEAD")["findings"] == []
+
+
 def test_what_the_base_cluster_had_is_not_new_in_a_part_of_it():
     repository({"web": large("web"), "pay": large("pay")}, cluster={"pools": pools()})
     commit()

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from types import MappingProxyType
 from typing import NamedTuple
 
 from reslint.errors import InputError
@@ -32,8 +31,6 @@ class LoadedCluster(NamedTuple):
     cluster: Cluster
     #: One that is deployed beside several alternatives is here once for each.
     releases: list[LoadedRelease]
-    #: The names of the sets of releases that can be applied together, by `Release.whole`.
-    names: Mapping[Release, str] = MappingProxyType({})
 
     def combinations(self) -> list[list[Release]]:
         """Return the sets of releases that are on the cluster at the same time."""
@@ -81,11 +78,6 @@ class ReleaseSet:
     def _sources(self) -> dict[Document, LoadedTarget]:
         sources = (*self.neighbours, *self.sources)
         return {document: source for source in sources for document in source.reading.documents}
-
-    def deployed_with(self, release: Release) -> str:
-        """Name what sets this version of a release apart from its others."""
-        names = (cluster.names.get(release.whole) for cluster in self.clusters)
-        return release.environment.name or next(filter(None, names), "")
 
     @cached_property
     def ranks(self) -> dict[Document, int]:

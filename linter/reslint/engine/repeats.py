@@ -83,7 +83,7 @@ def once_per_object(
         if document is None or len(repeats) >= environments[document]:
             yield raw
         elif not raw.rule.needs_all_environments:
-            names = sorted({release_set.deployed_with(repeat.loaded.release) for repeat in repeats})
+            names = sorted({repeat.loaded.release.variant for repeat in repeats})
             message = f"{raw.finding.message} (when deployed with {listed(names, 'or')})"
             finding = replace(raw.finding, message=message)
             if any(isinstance(change, NewObject) for change in finding.fix):

@@ -80,8 +80,11 @@ class WorkloadResult(NamedTuple):
     def since(self, before: "WorkloadResult") -> Iterator[tuple[Release, Survival, Survival]]:
         """Yield each environment with its earlier self, or else the worst one then, and itself."""
         earlier = {release.environment.name: old for release, old in before.environments}
+        exact = {(r.environment.name, r.combination): old for r, old in before.environments}
         for release, new in self.environments:
-            yield release, earlier.get(release.environment.name, before.survival), new
+            name = release.environment.name
+            alike = earlier.get(name, before.survival) if name else before.survival
+            yield release, exact.get((name, release.combination), alike), new
 
     @property
     def workload(self) -> Workload:

@@ -76,7 +76,7 @@ class ReleaseState:
         """The workloads of the cluster's other targets, by a key that holds while one is fixed."""
         found: dict[Hashable, tuple[Workload, Simulator]] = {}
         for _, release, _, simulator in self.releases:
-            beside = self.release_set.deployed_with(release)
+            beside = release.variant, release.combination
             for workload in release.whole.scalable:
                 if release.inventory.is_given(workload.document):
                     found[beside, workload.document, workload.component] = workload, simulator

@@ -73,6 +73,8 @@ class Release:
         self.settings = settings
         self.target = target
         self.cluster = cluster
+        #: What sets the releases that it is joined to apart from their alternatives.
+        self.combination = ""
         self._whole: Release | None = None
         self._answers: dict[object, Any] = {}
         self.inventory = inventory = Inventory(list(_applied(inputs, given)))
@@ -155,6 +157,11 @@ class Release:
         part.workloads, part.skipped, part.budgets = [], [], []
         part.autoscalers, part.autoscalers_without_target = [], []
         return part
+
+    @property
+    def variant(self) -> str:
+        """What sets it apart from the other releases that its target has on the cluster."""
+        return self.environment.name or self.combination
 
     @property
     def whole(self) -> Release:

@@ -61,7 +61,6 @@ def assemble(
 def _cluster(members: list[Member]) -> LoadedCluster:
     settings = members[0].settings
     cluster, given = load_cluster(settings), _read_given(settings.root, settings.cluster.objects)
-    names: dict[Release, str] = {}
 
     def joined(combination: Combination, on: Cluster) -> dict[Member, LoadedRelease]:
         """Return the members that are reported from this combination, with one simulator."""
@@ -70,7 +69,7 @@ def _cluster(members: list[Member]) -> LoadedCluster:
             for member in combination.members
         )
         whole = Release(first.environment, first.settings, given, first.target, on, others)
-        names[whole], simulator = combination.name, Simulator(whole, on)
+        whole.combination, simulator = combination.name, Simulator(whole, on)
         parts = dict(zip(combination.members, whole.parts(), strict=True))
         _drop_oversized([part for member, part in parts.items() if not combination.reports(member)])
         return {
@@ -93,7 +92,7 @@ def _cluster(members: list[Member]) -> LoadedCluster:
             there = parts if on is cluster else joined(combination, on)
             releases += [loaded for loaded in there.values() if named[loaded.source] is on]
     rank = {member.source: index for index, member in enumerate(members)}
-    return LoadedCluster(cluster, sorted(releases, key=lambda loaded: rank[loaded.source]), names)
+    return LoadedCluster(cluster, sorted(releases, key=lambda loaded: rank[loaded.source]))
 
 
 def _combinations(members: list[Member]) -> list[Combination]:

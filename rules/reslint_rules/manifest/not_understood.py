@@ -82,7 +82,7 @@ def _unsettled(workloads: list[Workload], context: Context) -> Iterator[Finding]
             part="placements",
             is_mild="unknown" not in verdicts.values(),
             shared_cause=on_the_nodes(
-                "it is not known whether the pods of {targets} start, update and outlast a loss:"
+                "it is not known whether all pods of {targets} start and can be updated:"
                 " there are too many placements to try",
                 "placements",
                 first,

@@ -115,7 +115,8 @@ def _workloads(state: ReleaseState) -> Iterator[tuple[list[Hashable], Workload, 
         release = loaded.release
         for workload in (*release.workloads, *release.skipped):
             name, path = workload.full_name, workload.document.path
-            yield [(name, path, release.environment.name), (name, path), name], workload, loaded
+            in_file = name, path, release.environment.name
+            yield [(*in_file, release.combination), in_file, (name, path), name], workload, loaded
 
 
 def _state(workload: Workload) -> tuple[object, ...]:
