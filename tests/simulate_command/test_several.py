@@ -51,6 +51,23 @@ def test_what_is_left(nodes, failures, left, verdict, after, etcd):
     assert web["after_loss"] == after
 
 
+@pytest.mark.parametrize(
+    ("failures", "verdict"),
+    [
+        ("zone=a", "at-risk"),
+        ("zone=a node=ma", "at-risk"),
+        ("zone=a:4", "at-risk"),
+        ("zone=a:1", "survives"),
+    ],
+)
+def test_pods_drift_to_the_nodes_that_fail(nodes, failures, verdict):
+    web = spread("web", 3, **WORKERS)
+    del web["spec"]["template"]["spec"]["topologySpreadConstraints"][0]["matchLabelKeys"]
+    web["metadata"]["annotations"] = {"reslint/pods-needed": "2"}
+    (found,) = simulate(*nodes, *losing(failures), stdin=stream(web))["workloads"]
+    assert (found["lost"]["min"], found["verdict"]) == (2, verdict)
+
+
 def test_a_quorum_counts_its_votes(nodes):
     data = simulate(*nodes, *losing("role:2"), stdin=stream(quorum("raft", **WORKERS)))
     (raft,) = data["workloads"]

@@ -92,7 +92,23 @@ class SeveralFailures:
         """The further pods that rollouts and scale-downs can move to where the failures strike."""
         if not any(map(self._may_lose_pods, outcome.key.solvers)):
             return 0
-        return sum(outcome.left_after(p).min - outcome.left_after_drift(p) for p in self._parts)
+        drift = {p: outcome.left_after(p).min - outcome.left_after_drift(p) for p in self._parts}
+        if None in drift:
+            partly_lost = outcome.zone_loss.keys() - drift.keys()
+            drift[None] = max([drift[None], *(self._drift_in(outcome, z) for z in partly_lost)])
+        return sum(drift.values())
+
+    def _drift_in(self, outcome: Outcome, zone: str) -> int:
+        """The pods that drift into a zone, as far as its failing nodes have room for them."""
+        room = 0
+        for solver in outcome.key.solvers:
+            sets = [(s, pods) for s, _, pods in solver.bounds.capacity.node_sets if s.zone == zone]
+            groups = [g for s, pods in sets if pods for c in s.classes for g in c.node_groups]
+            per_node = max((pods for _, pods in sets), default=0)
+            room = max(room, self.lost.most_among(groups) * per_node)
+        fresh = outcome.left_after(zone).min
+        drifted = max(outcome.left_after_drift(zone), outcome.ready.min - room)
+        return max(fresh - drifted, 0)
 
     def _may_lose_pods(self, solver: Solver, but_in: list[str] | None = None) -> bool:
         return any(

@@ -42,8 +42,9 @@ class Survivors(NamedTuple):
 def survivors(solver: Solver, lost: LostNodes) -> Survivors:
     """Search with the nodes told apart by what can take them; failing that, use closed forms."""
     problem = solver.alone if solver.bounds.is_exact else solver.joint
-    if problem is None:
-        return Survivors(_closed_form(solver.bounds, lost), False)
+    if problem is None or (coarse := search(problem)) is None:
+        left = _closed_form(solver.bounds, lost)
+        return Survivors(left, left.min == left.max)
     exposures = [_exposures(node_set, lost) for node_set in problem.node_sets]
     parts = [
         (node_set._replace(nodes=min(nodes, UNLIMITED)), {exposure: nodes})
@@ -52,13 +53,10 @@ def survivors(solver: Solver, lost: LostNodes) -> Survivors:
     ]
     if found := search(problem._replace(node_sets=tuple(node_set for node_set, _ in parts))):
         return _searched(found, [own for _, own in parts], lost)
-    left = _closed_form(solver.bounds, lost)
-    if found := search(problem):
-        # The worst case needs no more: any of a set's nodes may be the fullest.
-        coarse = _searched(found, exposures, lost)
-        left = Range(coarse.left.min, left.max)
-        return Survivors(left, left.min == left.max, coarse.worst)
-    return Survivors(left, left.min == left.max)
+    # The worst case needs no more: any of a set's nodes may be the fullest.
+    worst = _searched(coarse, exposures, lost)
+    left = Range(worst.left.min, _closed_form(solver.bounds, lost).max)
+    return Survivors(left, left.min == left.max, worst.worst)
 
 
 def surely_placed(solver: Solver, lost: LostNodes) -> int:
