@@ -53,6 +53,7 @@ from reslint.rule import (
     rule,
 )
 from reslint.simulate.cluster.quotas import QuotaLimit
+from reslint.simulate.events.missing_nodes import MissingNodes
 from reslint.simulate.inputs.constraints import host_ports
 from reslint.simulate.simulator import Shortfall
 from reslint.wording import count, flow, listed, suggestion
@@ -102,6 +103,7 @@ __all__ = [
     "InputError",
     "LiveCluster",
     "Location",
+    "MissingNodes",
     "NewObject",
     "NodeGroup",
     "NodeSelection",

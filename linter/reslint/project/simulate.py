@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from reslint.engine.checks import Checker, RawFinding
 from reslint.engine.collect import Collector
@@ -17,6 +17,7 @@ from reslint.model.workloads.workload import Workload
 from reslint.project.aftermath import Aftermath
 from reslint.project.failure import Failure, Loss, loss_of, worst_failure
 from reslint.project.project import Project, TargetSet
+from reslint.simulate.events.missing_nodes import LossKind, MissingNodes
 from reslint.simulate.inputs.lost_nodes import LabelledNodes
 from reslint.simulate.quorum import (
     ControlPlaneQuorum,
@@ -41,6 +42,7 @@ class ClusterView(NamedTuple):
     shared_nodes: list[SharedNode]
     #: Its key in the config's `clusters`.
     name: str | None = None
+    missing_nodes: tuple[MissingNodes, ...] = ()
 
     def control_plane_votes(self, failure: Failure) -> int:
         """The fewest members of the control plane's etcd that this failure leaves."""
@@ -106,13 +108,16 @@ def simulate(project: Project, found: TargetSet, failure: Failure | None = None)
 
 
 def _cluster_views(release_set: ReleaseSet) -> Iterator[ClusterView]:
+    simulators = {loaded.release: loaded.simulator for loaded in release_set.releases}
     for cluster, releases in release_set.by_zones():
         targets = list(dict.fromkeys(filter(None, (release.target for release in releases))))
         nodes = {name: group for group in cluster.groups for name in group.node_names}
         workloads = (workload for release in releases for workload in release.scalable)
         shared = shared_voter_nodes((w for w in workloads if w in release_set.workloads), cluster)
         name = releases[0].settings.cluster.name
-        yield ClusterView(cluster, targets, nodes, control_plane_quorum(cluster), shared, name)
+        missing = tuple(chain(*map(simulators[releases[0]].missing_nodes, get_args(LossKind))))
+        etcd = control_plane_quorum(cluster)
+        yield ClusterView(cluster, targets, nodes, etcd, shared, name, missing)
 
 
 def _require_known(failure: Failure, views: Sequence[ClusterView]) -> None:

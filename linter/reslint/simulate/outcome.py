@@ -34,7 +34,7 @@ from reslint.simulate.events.skew_drift import fewest_after_drift
 from reslint.simulate.events.standstill import Impact, Standstill, Standstills
 from reslint.simulate.inputs.node_classes import EquivalenceClass, names_in
 from reslint.simulate.inputs.strategy import UpdateStrategy, read_strategy
-from reslint.simulate.scheduling.problem import ceil_div
+from reslint.simulate.scheduling.problem import SchedulingProblem, ceil_div
 from reslint.simulate.scheduling.results import (
     DrainStatus,
     Placements,
@@ -425,16 +425,23 @@ class Outcome:
             for pods, name in zip(counts, names_in(node_set.classes, self._cluster), strict=False)
         )
 
+    def least_in_zone(self, zone: str) -> int:
+        """Return the fewest pods in a zone, where there are nodes enough for all."""
+        return Solver.uncontended(self._on_any_nodes).bounds.least_in_zone(zone, self.replicas)
+
     @cached_property
     def nodes_needed(self) -> Mapping[str, NodesNeeded]:
         """By zone; the key is "" where there are no zones."""
         if not self.replicas:
             return dict.fromkeys(self._cluster.zones or ("",), NodesNeeded(0, 0))
+        return nodes_needed(self._on_any_nodes, self._strategy, self._cluster)
+
+    @cached_property
+    def _on_any_nodes(self) -> SchedulingProblem:
         builder = self._states.enlarged.builder
         own = builder.inputs.of(self._workload, self.replicas)
         assumption, *_ = builder.assumptions(own.constraints) or [Assumption()]
-        problem = builder.alone(self._workload, own, assumption)
-        return nodes_needed(problem, self._strategy, self._cluster)
+        return builder.alone(self._workload, own, assumption)
 
     @cached_property
     def assumptions(self) -> tuple[str, ...]:

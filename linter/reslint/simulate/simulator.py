@@ -13,6 +13,7 @@ from reslint.simulate.cluster.preemption import (
     StatesByPriority,
 )
 from reslint.simulate.cluster.quotas import ObjectLimit, QuotaLimit
+from reslint.simulate.events.missing_nodes import LossKind, MissingNodes, NodeShortage
 from reslint.simulate.events.reasons import why_pending
 from reslint.simulate.events.rollout import rollout_result
 from reslint.simulate.events.standstill import Standstills
@@ -129,6 +130,15 @@ class Simulator:
 
         quotas = self._states.without_preemption.inputs.quotas
         return Peak(self.release, self.cluster, quotas, self._scheduler_on)
+
+    def missing_nodes(self, loss: LossKind) -> tuple[MissingNodes, ...]:
+        """Return what the known nodes lack to run every pod after that loss."""
+        return () if self.cluster.source == "profile" else self._shortage.missing(loss)
+
+    @cached_property
+    def _shortage(self) -> NodeShortage:
+        resources = self._states.without_preemption.builder.resources
+        return NodeShortage(self.cluster, resources, lambda w, z: self.outcome(w).least_in_zone(z))
 
     def unfit_nodes(self, daemon_set: Workload) -> dict[NodeGroup, Unfit]:
         """Return the known nodes that a DaemonSet selects, and on which its pod may not fit."""

@@ -73,10 +73,12 @@ def _of_zone_loss(
     hint = f"Add {missing} outside {worst}"
     if others := [zone for zone in short if zone != worst]:
         hint += f", and room for the loss of {api.listed(others, 'or')}"
+    lacking = (each for each in context.simulator.missing_nodes("zone") if each.lost_zone == worst)
+    in_nodes = "; ".join(map(str, lacking))
     return (
         f"the pods of {worst} cannot all be replaced if it fails: the pods request {takes}"
         f" of {resource}, and the nodes that are left have {has}",
-        f"{hint}, or request less.",
+        f"{hint}, or request less" + (f": {in_nodes}." if in_nodes else "."),
     )
 
 

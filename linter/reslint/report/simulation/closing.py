@@ -83,8 +83,20 @@ def sentence(text: str) -> str:
 def cluster_facts(simulation: Simulation, failure: Failure | None) -> Iterator[Fact]:
     for view in simulation.clusters:
         label = listed(view.targets) if len(simulation.clusters) > 1 else ""
-        for fact in (*_control_plane(view, failure), *_shared_nodes(view, failure)):
+        room = _missing_nodes(view, failure)
+        for fact in (*_control_plane(view, failure), *_shared_nodes(view, failure), *room):
             yield fact._replace(text=f"[{label}] {fact.text}") if label else fact
+
+
+def _missing_nodes(view: ClusterView, failure: Failure | None) -> Iterator[Fact]:
+    """Unless a failure is asked for, the loss of a node is told only where no zone's is."""
+    usual = "zone" if any(missing.loss == "zone" for missing in view.missing_nodes) else "node"
+    for missing in view.missing_nodes:
+        is_asked = missing.loss == usual
+        if failure:
+            is_asked = (failure.kind, failure.zone) == (missing.loss, missing.lost_zone)
+        if is_asked or missing.loss == "none":
+            yield Fact("room", str(missing), "down" if missing.loss == "none" else "at-risk")
 
 
 def _control_plane(view: ClusterView, failure: Failure | None) -> Iterator[Fact]:

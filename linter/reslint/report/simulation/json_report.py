@@ -109,6 +109,9 @@ def _cluster(view: ClusterView, failure: Failure | None) -> Data:
             {"node": node.node, "certain": node.is_certain, "votes": list(map(_vote, node.votes))}
             for node in view.shared_nodes
         ],
+        "missing_nodes": [
+            {**missing._asdict(), "like": missing.like.name} for missing in view.missing_nodes
+        ],
     }
 
 
