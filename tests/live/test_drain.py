@@ -474,6 +474,16 @@ WEBHOOKS = {
     "down, for another resource": (webhook("b1!", resource="pods/exec"), set()),
     "down, for bindings": (webhook("b1!", resource="pods/binding"), {OUTAGE}),
     "down, for evictions": (webhook("b1!", resource="pods/eviction"), {BLOCKED}),
+    "drained, for evictions": (webhook("a1", resource="pods/eviction"), {BLOCKED}),
+    "half drained, for evictions": (webhook("a1 b1", resource="pods/eviction"), set()),
+    "drained, for its own evictions": (
+        webhook("a1", covers="hook", resource="pods/eviction"),
+        set(),
+    ),
+    "drained under a budget, for evictions": (
+        [*webhook("a1 a1", resource="pods/eviction"), *ONE_AT_A_TIME],
+        set(),
+    ),
     "spared by a condition": (only_if("request.namespace != 'shop'"), set()),
     "chosen by a condition": (only_if("request.namespace == 'shop'"), {OUTAGE}),
     "namespaces not shown": (

@@ -21,7 +21,10 @@ from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
 from reslint.simulate.scheduling.eviction import EvictionRefusal, eviction_refusal
 
-RefusalCause = Literal["ownerless", "orphaned", "webhook", "no-replacement"] | EvictionRefusal
+RefusalCause = (
+    Literal["ownerless", "orphaned", "webhook", "webhook-evicted", "no-replacement"]
+    | EvictionRefusal
+)
 
 
 class RefusedEviction(NamedTuple):
@@ -31,7 +34,7 @@ class RefusedEviction(NamedTuple):
     pods: list[LivePod]
     about: Workload | Document
     budgets: Sequence[LiveBudget]
-    #: For `no-replacement`, why the replacement does not start. For `webhook`, its name.
+    #: For `no-replacement`, why the replacement does not start. For a webhook, its name.
     obstacle: str
     #: An operator will change the budget once the drain starts.
     is_lifted: bool
@@ -310,7 +313,20 @@ class _DrainRun:
                 obstacle, budgets = webhook.name, []
             refusal = RefusedEviction(cause, [], about, budgets, obstacle, is_lifted)
             groups.setdefault((cause, about, *budgets), refusal).pods.append(pod)
+        for pod, name in self._racing_a_webhook():
+            about = self.subject(pod)[0]
+            refusal = RefusedEviction("webhook-evicted", [], about, [], name, False)
+            groups.setdefault((refusal.cause, about), refusal).pods.append(pod)
         return list(groups.values())
+
+    def _racing_a_webhook(self) -> Iterator[tuple[LivePod, str]]:
+        """The pods whose eviction may come after that of the last pod which answers for it."""
+        down = [served for served in self._webhooks.served if self._may_go_at_once(served.pods)]
+        for pod in (pod for pod in self._pods if pod not in self._refused):
+            for webhook, answering in down:
+                if pod not in answering and self._webhooks.covers_eviction(webhook, pod):
+                    yield pod, webhook.name
+                    break
 
     def _ready_pods_left(self) -> list[tuple[Placement, int]]:
         """A budget of several workloads may spend all that it allows on any one of them."""

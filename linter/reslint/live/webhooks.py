@@ -7,7 +7,12 @@ from reslint.live.snapshot import LivePod, Snapshot
 from reslint.live.unknowns import Unknown, fetch
 from reslint.model.kube.inventory import NAMESPACE_NAME
 from reslint.model.kube.selector import Selector, read_selector
-from reslint.model.workloads.webhooks import covers_creation, refuses_new_pods, service_of
+from reslint.model.workloads.webhooks import (
+    covers_creation,
+    refuses_eviction,
+    refuses_replacement,
+    service_of,
+)
 from reslint.model.workloads.workload import Webhook
 
 
@@ -40,7 +45,10 @@ class Webhooks:
 
     def refusing_eviction(self, pod: LivePod) -> Webhook | None:
         down = (served.webhook for served in self.served if not served.pods)
-        return next((webhook for webhook in down if self._refuses(webhook, pod, "eviction")), None)
+        return next((webhook for webhook in down if self.covers_eviction(webhook, pod)), None)
+
+    def covers_eviction(self, webhook: Webhook, pod: LivePod) -> bool:
+        return refuses_eviction(webhook, pod.namespace, self._inventory)
 
     def obstacles(self, pod: LivePod, down: Iterable[ServedWebhook]) -> Iterator[str]:
         for webhook, pods in down:
@@ -62,9 +70,4 @@ class Webhooks:
                 yield Unknown("namespaces", cause, fetch("ns"))
 
     def _refuses_replacement(self, webhook: Webhook, pod: LivePod) -> bool:
-        return self._refuses(webhook, pod) or self._refuses(webhook, pod, "binding")
-
-    def _refuses(self, webhook: Webhook, pod: LivePod, subresource: str = "") -> bool:
-        # An objectSelector tests the Eviction or the Binding, which has no labels.
-        labels = {} if subresource else pod.labels
-        return refuses_new_pods(webhook, pod.namespace, [labels], self._inventory, subresource)
+        return refuses_replacement(webhook, pod.namespace, pod.labels, self._inventory)

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from reslint.engine.result import WorkloadResult
-from reslint.model.cluster.control_plane import ControlPlane, nodes_in
 from reslint.model.cluster.nodes import Cluster
 from reslint.project.failure import Failure, Loss
 from reslint.simulate.events.shortage import EvictionQueue, eviction_queue, shortage
@@ -25,12 +24,6 @@ class Aftermath:
     def _several(self) -> SeveralFailures:
         return SeveralFailures(self._failure.nodes_of(self._cluster))
 
-    @cached_property
-    def control_plane_votes(self) -> int:
-        """The fewest votes that are left. A member whose zone is not known may be in any."""
-        members = ControlPlane.of(self._cluster).etcd
-        return nodes_in(members) - self._several.most_lost(members)
-
     def combined_loss(self, result: WorkloadResult) -> Loss:
         """What several failures leave of one workload."""
         left, is_exact, worst = self._several.survivors(result.outcome)
@@ -42,13 +35,16 @@ class Aftermath:
     def with_recovery(self, result: WorkloadResult, loss: Loss) -> Loss:
         """Add what becomes of the pods, where more than one zone or node fails."""
         recovery = self._several.recovery(result.survival)
-        if recovery in (None, "held-by-volume", "never-replaced"):
-            return loss._replace(recovery=recovery)
+        if recovery is None:
+            return loss._replace(recovery=None)
         standstill = self._several.standstill(result.outcome)
+        if recovery in ("held-by-volume", "never-replaced"):
+            is_lasting = standstill and standstill.is_lasting
+            return loss._replace(recovery=recovery, standstill=standstill if is_lasting else None)
         if self._queue(result).may_stop and not (standstill and standstill.is_lasting):
             standstill = Standstill("never-replaced", _UNHEALTHY_ZONE)
         if standstill and (standstill.is_lasting or standstill.overrules(recovery)):
-            return loss._replace(recovery=standstill.recovery, standstill=standstill.cause)
+            return loss._replace(recovery=standstill.recovery, standstill=standstill)
         return loss._replace(recovery=recovery)
 
     def with_shortage(self, result: WorkloadResult, loss: Loss) -> Loss:
@@ -64,6 +60,9 @@ class Aftermath:
         )
         if loss.standstill:
             found = found._replace(seconds_after_force_delete=None)
+            if loss.standstill.webhook:
+                # Its evicted pods stop when their nodes return, and may have no successors.
+                found = found._replace(until="unknown")
         return loss._replace(shortage=found)
 
     def _queue(self, result: WorkloadResult) -> EvictionQueue:

@@ -13,6 +13,7 @@ from reslint.errors import InputError
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.simulate.events.recovery import Recovery
 from reslint.simulate.events.shortage import Shortage
+from reslint.simulate.events.standstill import Standstill
 from reslint.simulate.inputs.lost_nodes import LabelledNodes, LostNodes
 from reslint.simulate.outcome import LOST_PERCENT, Outcome, PlacedNode
 from reslint.simulate.scheduling.results import Range
@@ -125,8 +126,8 @@ class Loss(NamedTuple):
     placement: PlacedNodes
     #: The nodes of that placement that fail.
     lost: frozenset[PlacedNode]
-    #: Why no controller may act on the loss at all; empty if they do.
-    standstill: str = ""
+    #: Why no controller may act on the loss at all; None if they do.
+    standstill: Standstill | None = None
     #: None where no pod is lost, or where the simulator does not say.
     shortage: Shortage | None = None
     #: For several failures: False where `left` may be wider than need be.
@@ -154,7 +155,7 @@ def loss_of(result: WorkloadResult, failure: Failure, nodes: Mapping[str, NodeGr
     left = _left_after(outcome, failure, nodes)
     placement, lost = _worst_placement(outcome, failure, nodes)
     is_spared = left == outcome.ready and not lost
-    recovery, standstill = (None, "") if is_spared else _recovery(outcome, failure, nodes)
+    recovery, standstill = (None, None) if is_spared else _recovery(outcome, failure, nodes)
     verdict = result.survival.after(failure.kind, failure.zone, left)
     return Loss(failure, left, verdict, recovery, placement, lost, standstill)
 
@@ -182,14 +183,14 @@ def _left_after(outcome: Outcome, failure: Failure, nodes: Mapping[str, NodeGrou
 
 def _recovery(
     outcome: Outcome, failure: Failure, nodes: Mapping[str, NodeGroup]
-) -> tuple[Recovery | None, str]:
-    """With the cause of the standstill, if there is one."""
+) -> tuple[Recovery | None, Standstill | None]:
     if failure.kind not in ("zone", "node"):
-        return None, ""
+        return None, None
     if failure.kind == "zone" and failure.name not in outcome.zone_loss:
-        return "unknown", ""
+        return "unknown", None
     node = nodes.get(failure.name or "") if failure.kind == "node" else None
-    return outcome.standstill(failure.zone, node) or (outcome.rescheduling(failure.zone), "")
+    standstill = outcome.standstill(failure.zone, node)
+    return outcome.recovery(failure.zone, standstill), standstill
 
 
 def _worst_placement(

@@ -12,6 +12,14 @@ from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import Report, WorkloadResult
 from reslint.engine.rule_settings import EVERY_RULE
 from reslint.errors import InputError
+from reslint.model.cluster.control_plane import (
+    ControlPlane,
+    MostLost,
+    in_zone,
+    nodes_in,
+    one_node_of,
+    ready_after,
+)
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.workloads.workload import Workload
 from reslint.project.aftermath import Aftermath
@@ -25,6 +33,7 @@ from reslint.simulate.quorum import (
     control_plane_quorum,
     shared_voter_nodes,
 )
+from reslint.simulate.several import SeveralFailures
 from reslint.wording import listed, suggestion
 
 _MOST_NAMES_LISTED = 30
@@ -47,17 +56,23 @@ class ClusterView(NamedTuple):
     def control_plane_votes(self, failure: Failure) -> int:
         """The fewest members of the control plane's etcd that this failure leaves."""
         voting = self.control_plane.groups if self.control_plane else ()
-        voters = sum(group.size or 0 for group in voting)
+        return ready_after(voting, self._most_lost(failure))
+
+    def control_plane_outage(self, failure: Failure) -> str:
+        """Say why this failure may stop the control plane; empty if it goes on."""
+        return ControlPlane.of(self.cluster).outage(self._most_lost(failure))
+
+    def _most_lost(self, failure: Failure) -> MostLost:
         if failure.kind == "several":
-            return Aftermath(failure, self.cluster).control_plane_votes
+            return SeveralFailures(failure.nodes_of(self.cluster)).most_lost
         if failure.kind == "share":
-            return max(voters - failure.share_of(len(self.nodes)), 0)
-        if failure.kind == "node":
-            return voters - (failure.name is None or self.nodes.get(failure.name) in voting)
-        if failure.name not in self.cluster.zones:
-            return voters
-        # A member whose zone is not known may be in this one.
-        return sum(group.size or 0 for group in voting if group.zone not in (None, failure.name))
+            return lambda groups: min(nodes_in(groups), failure.share_of(len(self.nodes)))
+        if failure.name is None:
+            return one_node_of(self.cluster.groups)
+        if failure.kind == "node" and failure.name in self.nodes:
+            return one_node_of([self.nodes[failure.name]])
+        # A node or a zone that is not known belongs to another cluster.
+        return in_zone(failure.name) if failure.zone in self.cluster.zones else one_node_of(())
 
 
 @dataclass

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reslint.model.cluster.control_plane import in_zone, one_node_of
 from reslint.model.cluster.nodes import NodeGroup
-from reslint.model.workloads.workload import Quorum, Webhook, Workload
+from reslint.model.workloads.workload import Quorum, Workload
 from reslint.simulate.cluster.build import Assumption
 from reslint.simulate.cluster.contention import even_bounds
 from reslint.simulate.cluster.preemption import AT_START, StatesByPriority, Trigger
@@ -26,15 +26,16 @@ from reslint.simulate.events.recovery import (
 from reslint.simulate.events.rollout import (
     Obstacle,
     RolloutResult,
+    behind_own_webhook,
     may_hang_if_packed,
     rollout_result,
     surely_completes,
 )
 from reslint.simulate.events.skew_drift import fewest_after_drift
-from reslint.simulate.events.standstill import Impact, Standstill, Standstills
+from reslint.simulate.events.standstill import Impact, Standstill, Standstills, WorkloadWebhooks
 from reslint.simulate.inputs.node_classes import EquivalenceClass, names_in
 from reslint.simulate.inputs.strategy import UpdateStrategy, read_strategy
-from reslint.simulate.scheduling.problem import SchedulingProblem, ceil_div
+from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem, ceil_div
 from reslint.simulate.scheduling.results import (
     DrainStatus,
     Placements,
@@ -75,8 +76,7 @@ class OutcomeKey(NamedTuple):
     budgets: Hashable
     votes: tuple[int, int] | None
     preemption_risks: frozenset[Trigger]
-    #: Those that its new pods have to pass.
-    webhooks: tuple[Webhook, ...]
+    webhooks: WorkloadWebhooks
 
     @classmethod
     def of(
@@ -96,7 +96,7 @@ class OutcomeKey(NamedTuple):
             budget_key(workload),
             votes,
             risks,
-            standstills.webhooks_on(workload),
+            standstills.webhooks_of(workload),
         )
 
 
@@ -252,12 +252,40 @@ class Outcome:
         can_wait = result.status == "completes" and binding_budgets(workload)
         if may_be_preempted and can_wait and not all(s.is_replaceable for s in self._solvers):
             return DrainResult("unknown", f"{waits} a pod that was preempted")
-        if can_wait and self.key.webhooks and self._needs_replacements_to_drain():
-            impact = self._impact(None, self._groups)
-            stop = self.standstills.by_webhooks(impact, self.key.webhooks)
+        webhooks = self.key.webhooks
+        if can_wait and webhooks.on_creation and self._needs_replacements_to_drain():
+            stop = self.standstills.by_webhooks(self._drain_impact(), webhooks.on_creation)
             if stop and stop.is_lasting:
                 return DrainResult("depends", f"{waits} a pod that is refused: {stop.cause}")
+        if webhooks.on_eviction and self.ready.max and result.status in ("completes", "unknown"):
+            return self._refused_evictions() or result
         return result
+
+    def _refused_evictions(self) -> DrainResult | None:
+        """`kubectl drain` gives up on an eviction that a webhook fails, even if that returns."""
+        stop = self.standstills.by_webhooks(self._drain_impact(), self.key.webhooks.on_eviction)
+        if stop is None:
+            return None
+        when = " until the webhook is back" if stop.recovery == "after-webhook" else ""
+        status: DrainStatus = "unknown" if stop.recovery == "unknown" else "depends"
+        return DrainResult(status, f"evictions may fail{when}: {stop.cause}")
+
+    def _drain_impact(self) -> Impact:
+        """Unlike the loss of a node, a drain respects budgets, and the evicted pods do go."""
+        loss = self._impact(None, self._groups)
+
+        def left(workload: Workload) -> int | None:
+            allowed = [budget.allowed() for budget in binding_budgets(workload)]
+            kept = self.outcome_of(workload).ready.min - min(allowed, default=UNLIMITED)
+            return kept if kept > 0 else loss.left(workload)
+
+        def recovery(workload: Workload) -> Recovery:
+            other, policy = self.outcome_of(workload), ReplacementPolicy(False, UNLIMITED)
+            return (
+                recovery_after(None, other._solvers, policy) if other.is_understood else "unknown"
+            )
+
+        return Impact(loss.most_lost, left, recovery, is_drain=True)
 
     def _needs_replacements_to_drain(self) -> bool:
         budget = binding_budgets(self._workload)[0]
@@ -275,6 +303,14 @@ class Outcome:
 
     @cached_property
     def _rollout(self) -> RolloutResult:
+        result = self._rollout_if_admitted()
+        if self.key.webhooks.own and not self._strategy.unsupported and result.status != "stuck":
+            status = behind_own_webhook(self._strategy)
+            if status == "stuck" or (status == "depends" and not result.obstacle):
+                return RolloutResult(status, "webhook")
+        return result
+
+    def _rollout_if_admitted(self) -> RolloutResult:
         workload, strategy, quota = self._workload, self._strategy, self._input.quota
         if self.ready.max < self.replicas:
             return RolloutResult("stuck", "pending")
@@ -343,16 +379,21 @@ class Outcome:
         return self._recovery(None)
 
     def _recovery(self, zone: str | None) -> Recovery:
-        standstill = self.standstill(zone)
-        return standstill.recovery if standstill else self.rescheduling(zone)
+        return self.recovery(zone, self.standstill(zone))
+
+    def recovery(self, zone: str | None, standstill: Standstill | None) -> Recovery:
+        """The worse of `rescheduling` and of what a standstill makes of the lost pods."""
+        own = self.rescheduling(zone)
+        return standstill.recovery if standstill and standstill.overrules(own) else own
 
     def standstill(self, zone: str | None, node: NodeGroup | None = None) -> Standstill | None:
         """What keeps the lost pods from being replaced at all. `node` has the node that fails."""
         groups = [g for g in self._groups if zone in (None, g.zone) and node in (None, g)]
         if not groups:
             return None
-        found = self.standstills.after(self._impact(zone, groups), self.key.webhooks)
-        return found if found and found.overrules(self.rescheduling(zone)) else None
+        found = self.standstills.after(self._impact(zone, groups), self.key.webhooks.on_creation)
+        matters = found and (found.is_lasting or found.overrules(self.rescheduling(zone)))
+        return found if matters else None
 
     @cached_property
     def _groups(self) -> frozenset[NodeGroup]:

@@ -22,15 +22,22 @@ CONTROL_PLANE = "the control plane's etcd"
 class ControlPlaneQuorum(NamedTuple):
     """The control plane's etcd, as the known nodes show it."""
 
+    #: With the members that are not Ready down already.
     outcome: QuorumOutcome
     #: Each node of these holds one vote.
     groups: tuple[NodeGroup, ...]
-    #: The votes in each zone; empty where some voter's zone is not known.
+    #: The members in each zone; empty where some voter's zone is not known.
     zones: dict[str, int]
     #: False where we take every control-plane node for a member, though etcd may be external.
     is_labelled: bool
     #: The nodes with the control-plane role.
     api_servers: tuple[NodeGroup, ...]
+    #: `outcome`, once every member is Ready.
+    when_ready: QuorumOutcome
+
+    @property
+    def not_ready(self) -> list[str]:
+        return [name for group in self.groups if not group.is_ready for name in group.node_names]
 
     @property
     def nodes(self) -> list[str]:
@@ -146,9 +153,13 @@ def control_plane_quorum(cluster: Cluster) -> ControlPlaneQuorum | None:
     zones: Counter[str] = Counter()
     for group in groups if all(group.zone for group in groups) else ():
         zones[group.zone or ""] += group.size or 0
-    in_one_zone = max(zones.values(), default=voters)
-    outcome = QuorumOutcome(voters, majority, voters - in_one_zone >= majority, voters > majority)
-    return ControlPlaneQuorum(outcome, groups, dict(zones), is_labelled, api_servers)
+
+    def outcome(up: Sequence[NodeGroup]) -> QuorumOutcome:
+        left = min((nodes_in([g for g in up if g.zone != zone]) for zone in zones), default=0)
+        return QuorumOutcome(voters, majority, left >= majority, nodes_in(up) > majority)
+
+    now = outcome([group for group in groups if group.is_ready])
+    return ControlPlaneQuorum(now, groups, dict(zones), is_labelled, api_servers, outcome(groups))
 
 
 def shared_voter_nodes(workloads: Iterable[Workload], cluster: Cluster) -> list[SharedNode]:
@@ -156,7 +167,8 @@ def shared_voter_nodes(workloads: Iterable[Workload], cluster: Cluster) -> list[
     votes: dict[NodeGroup, list[Vote]] = defaultdict(list)
     control_plane = control_plane_quorum(cluster)
     for group in control_plane.groups if control_plane else ():
-        votes[group].append(Vote(None, True))
+        if group.is_ready:
+            votes[group].append(Vote(None, True))
     for workload in workloads:
         if workload.quorum is not None:
             groups = _voter_groups(workload, cluster)

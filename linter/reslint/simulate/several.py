@@ -80,7 +80,7 @@ class SeveralFailures:
             return self.recovery(Survival(workload, outcome.outcome_of(workload)))
 
         impact = Impact(self.most_lost, left, recovery)
-        return outcome.standstills.after(impact, outcome.key.webhooks)
+        return outcome.standstills.after(impact, outcome.key.webhooks.on_creation)
 
     @cached_property
     def _parts(self) -> list[str | None]:

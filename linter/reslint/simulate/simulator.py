@@ -15,7 +15,7 @@ from reslint.simulate.cluster.preemption import (
 from reslint.simulate.cluster.quotas import ObjectLimit, QuotaLimit
 from reslint.simulate.events.missing_nodes import LossKind, MissingNodes, NodeShortage
 from reslint.simulate.events.reasons import why_pending
-from reslint.simulate.events.rollout import rollout_result
+from reslint.simulate.events.rollout import behind_own_webhook, rollout_result
 from reslint.simulate.events.standstill import Standstills
 from reslint.simulate.inputs.daemon_sets import Unfit
 from reslint.simulate.inputs.strategy import read_strategy
@@ -196,6 +196,8 @@ class Simulator:
         """Whether a rollout would finish with `maxSurge: 0` and `maxUnavailable: 1`."""
         _, solvers = self._states.solve(workload, workload.floor)
         strategy = read_strategy(workload, 0)._replace(max_unavailable=1, is_recreate=False)
+        if self.outcome(workload).key.webhooks.own and behind_own_webhook(strategy) != "completes":
+            return False
         return rollout_result(solvers, strategy).status == "completes"
 
     def rolls_out_per_revision(self, workload: Workload) -> bool:

@@ -3,8 +3,8 @@
 Why: `kubectl drain` waits for ever on a PodDisruptionBudget that allows nothing, that
 cannot be computed, or that waits for a replacement which never starts. It fails
 on a pod under two budgets, on one that no controller would recreate, and while a
-webhook that covers evictions is down. A budget that its operator lifts during
-a drain gets a warning.
+webhook that covers evictions is down, or goes down with this drain. A budget that
+its operator lifts during a drain gets a warning.
 """
 
 from collections.abc import Iterator
@@ -41,6 +41,9 @@ def _explained(refusal: "api.RefusedEviction") -> tuple[str, str]:
     if refusal.cause == "webhook":
         cause = f"webhook {refusal.obstacle} covers evictions, and has no ready pod"
         return cause, "Get a pod of the webhook ready first."
+    if refusal.cause == "webhook-evicted":
+        cause = f"webhook {refusal.obstacle} covers evictions, and the drain may stop it first"
+        return cause, "Get a pod of the webhook ready on another node first."
     if refusal.cause == "two-budgets":
         names = listed(status.budget.name for status in refusal.budgets)
         return f"PodDisruptionBudgets {names} overlap", "Keep only one for each pod."

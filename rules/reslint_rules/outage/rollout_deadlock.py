@@ -5,6 +5,7 @@ It is a warning where that depends on placement, on which old pod goes first, or
 Why: a rolling update starts a new pod before it removes an old one. If the old pods hold every
 place where the new one is allowed, or the volume that it needs, each waits for the other. With one
 node per pod, the controller may also free a node in one zone while the spread demands the other.
+An update that stops every pod of a webhook which fails closed hangs too, if that covers its pods.
 
 Bad:
     podAntiAffinity:  # with as many nodes as pods
@@ -62,12 +63,19 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
 
 
 def _remedies(workload: Workload, obstacle: str, context: Context) -> Iterator[tuple[str, Fix]]:
-    """Each has been tried in the simulator."""
+    """Each that has a fix has been tried in the simulator."""
     if obstacle == "revisions":
         limit = next(o for o in context.simulator.object_limits(workload) if o.refuses_some_update)
         yield f"raise {limit.resource} in ResourceQuota {limit.at.document.name}", ()
         if not limit.refuses_first_update:
             yield "lower revisionHistoryLimit", ()
+        return
+    if obstacle == "webhook":
+        if workload.controller == "Deployment":
+            yield "use RollingUpdate with a maxUnavailable below the replicas", ()
+        else:
+            yield "run 2 replicas or more, and update one at a time", ()
+        yield "leave these pods out of the webhook with its namespaceSelector", ()
         return
     if obstacle == "quota":
         limits = (q for q in context.simulator.quota_limits(workload) if not q.is_on_claims)

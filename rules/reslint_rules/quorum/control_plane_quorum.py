@@ -1,7 +1,7 @@
 """The known control plane stops with the loss of one node, or of one zone.
 
 Nodes with the `etcd` role are its voters; where there are none, the control-plane nodes are.
-A managed control plane has no such nodes, and is not judged.
+One that is not Ready counts as down. A managed control plane has no such nodes, and is not judged.
 
 Why: without a majority of etcd, or without an API server, running pods go on, but no lost pod is
 replaced, and no Service drops the endpoints on the dead nodes.
@@ -32,11 +32,13 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
     finding = _of_etcd(etcd, context) or _of_api_servers(etcd.api_servers, context.cluster)
     if finding and (not finding.formerly or context.is_on(finding.formerly)):
         yield finding
+    if finding := _not_ready(etcd, context.cluster):
+        yield finding
 
 
 def _of_etcd(etcd: api.ControlPlaneQuorum, context: Context) -> Finding | None:
     cluster = context.cluster
-    voters, majority, survives_zone_loss, survives_node_loss = etcd.outcome
+    voters, majority, survives_zone_loss, survives_node_loss = etcd.when_ready
     if not survives_node_loss:
         return _too_few(etcd, cluster)
     if survives_zone_loss or not (etcd.zones and cluster.has_zones):
@@ -55,6 +57,33 @@ def _of_etcd(etcd: api.ControlPlaneQuorum, context: Context) -> Finding | None:
         return None
     hint = f"Put no more than {tolerated} of the {etcd.evidence} in one zone."
     return Finding(message, etcd.at, hint, cluster, formerly="quorum-placement")
+
+
+def _not_ready(etcd: api.ControlPlaneQuorum, cluster: api.Cluster) -> Finding | None:
+    """A loss that stops the control plane only because some of its nodes are down already."""
+    now, healthy, servers = etcd.outcome, etcd.when_ready, etcd.api_servers
+    up = [group for group in servers if group.is_ready]
+    if healthy.survives_node_loss and not now.survives_node_loss:
+        loss, groups = "one more etcd member", etcd.groups
+    elif cluster.has_zones and healthy.survives_zone_loss and not now.survives_zone_loss:
+        loss, groups = "a zone", etcd.groups
+    elif not now.survives_node_loss:
+        return None
+    elif _nodes(up) < 2 <= _nodes(servers):
+        loss, groups = "one more control-plane node", servers
+    elif cluster.has_zones and len({g.zone for g in up}) < 2 <= len({g.zone for g in servers}):
+        loss, groups = "a zone", servers
+    else:
+        return None
+    down = [group for group in groups if not group.is_ready]
+    names = [name for group in down for name in group.node_names]
+    message = f"{_STOPS} {loss}: {api.listed(names)} {'is' if len(names) == 1 else 'are'} not Ready"
+    hint = "Repair or replace what is down before any maintenance."
+    return Finding(message, down[0].at or etcd.at, hint, cluster, "not Ready")
+
+
+def _nodes(groups: Sequence[api.NodeGroup]) -> int:
+    return sum(group.size or 0 for group in groups)
 
 
 def _too_few(etcd: api.ControlPlaneQuorum, cluster: api.Cluster) -> Finding:

@@ -83,7 +83,7 @@ def _even(workload: Workload, quorum: api.Quorum, context: Context) -> Finding:
 
 def _control_plane(context: Context) -> Iterator[Finding]:
     etcd = context.quorums.control_plane
-    if etcd is None or etcd.outcome.voters % 2 or not etcd.outcome.survives_node_loss:
+    if etcd is None or etcd.outcome.voters % 2 or not etcd.when_ready.survives_node_loss:
         return
     voters = etcd.outcome.voters
     hint = f"Run etcd on {voters - 1} nodes."

@@ -41,7 +41,11 @@ def _simulated(changed: list[Upgrade]) -> Iterator[Risk]:
     for upgrade in changed:
         new, simulator = upgrade.new, upgrade.state.simulator
         outcome, demands = simulator.outcome(new), _demands(upgrade)
-        if (demands or upgrade.added_pods) and outcome.ready.min < new.floor:
+        is_locked_out = upgrade.replaces_pods and outcome.rollout_obstacle == "webhook"
+        if is_locked_out and outcome.rollout == "stuck":
+            harm = f"the update would never finish: {outcome.rollout_reason}"
+            yield Risk(new, harm, upgrade.template_at, is_harmful=True)
+        elif (demands or upgrade.added_pods) and outcome.ready.min < new.floor:
             reason = outcome.pending_reason if outcome.is_understood else ""
             yield Risk(new, "all its pods start", (), reason)
         elif upgrade.replaces_pods and outcome.rollout in ("stuck", "depends"):

@@ -16,7 +16,7 @@ MostLost = Callable[[Collection[NodeGroup]], int]
 class ControlPlane(NamedTuple):
     """Both are empty where no such node is known, as on a managed cluster."""
 
-    #: Each node of these holds one vote.
+    #: Each node of these holds one vote. One that is not Ready is down, but still a member.
     etcd: tuple[NodeGroup, ...]
     api_servers: tuple[NodeGroup, ...]
     #: False where we take every control-plane node for a member, though etcd may be external.
@@ -32,11 +32,17 @@ class ControlPlane(NamedTuple):
     def outage(self, most_lost: MostLost) -> str:
         """Say why a failure may stop it; empty if it goes on."""
         voters = nodes_in(self.etcd)
-        if voters and voters - most_lost(self.etcd) < majority_of(voters):
+        if voters and ready_after(self.etcd, most_lost) < majority_of(voters):
             return "the control plane may have no majority"
-        if self.api_servers and most_lost(self.api_servers) >= nodes_in(self.api_servers):
+        if self.api_servers and not ready_after(self.api_servers, most_lost):
             return "no API server may be left"
         return ""
+
+
+def ready_after(groups: Collection[NodeGroup], most_lost: MostLost) -> int:
+    """Return the fewest Ready nodes of these groups that a failure leaves."""
+    ready = [group for group in groups if group.is_ready]
+    return nodes_in(ready) - most_lost(ready)
 
 
 def in_zone(zone: str) -> MostLost:

@@ -11,7 +11,14 @@ import reslint_schemas
 from reslint.config.settings import Profile
 from reslint.model.kube.constraints import HOSTNAME, REGION, ZONE
 from reslint.model.kube.selector import Labels
-from reslint.model.kube.taints import CONTROL_PLANE_LABELS, Taint, Toleration, untolerated
+from reslint.model.kube.taints import (
+    CONTROL_PLANE_LABELS,
+    NOT_READY,
+    UNREACHABLE,
+    Taint,
+    Toleration,
+    untolerated,
+)
 from reslint.read.document import Field
 
 _ZONES = reslint_schemas.load("zones")
@@ -53,6 +60,11 @@ class NodeGroup:
     @property
     def is_control_plane(self) -> bool:
         return any(label in self.labels for label in CONTROL_PLANE_LABELS)
+
+    @property
+    def is_ready(self) -> bool:
+        """A cordoned node is Ready, and keeps its static pods."""
+        return not any(taint.key in (NOT_READY.key, UNREACHABLE.key) for taint in self.taints)
 
     @property
     def node_names(self) -> list[str]:

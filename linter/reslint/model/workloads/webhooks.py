@@ -49,13 +49,29 @@ def refuses_new_pods(
     return is_selected and any(map(objects.matches, pods))
 
 
+def refuses_replacement(
+    webhook: Webhook, namespace: str, labels: Labels, inventory: Inventory
+) -> bool:
+    """Whether a pod is not created, or not bound to a node, while the webhook is down."""
+    # An objectSelector tests the Binding, which has no labels.
+    return refuses_new_pods(webhook, namespace, [labels], inventory) or refuses_new_pods(
+        webhook, namespace, [{}], inventory, "binding"
+    )
+
+
+def refuses_eviction(webhook: Webhook, namespace: str, inventory: Inventory) -> bool:
+    """Whether no pod of the namespace can be evicted while the webhook is down."""
+    # An objectSelector tests the Eviction, which has no labels.
+    return refuses_new_pods(webhook, namespace, [{}], inventory, "eviction")
+
+
 def refuses_pods_of(
     workload: Workload, webhook: Webhook, backend: Workload, inventory: Inventory
 ) -> bool:
     """Whether a webhook that fails closed refuses a workload's pods while `backend` is down."""
     namespace = workload.namespace
     if not webhook.is_registered_at_run_time:
-        return refuses_new_pods(webhook, namespace, [workload.pod.labels], inventory)
+        return refuses_replacement(webhook, namespace, workload.pod.labels, inventory)
     if webhook.name != _KYVERNO_ADMISSION:
         return False
     # Its policies are not read: any that is about pods puts them under its webhooks.

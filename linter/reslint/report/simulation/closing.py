@@ -105,14 +105,21 @@ def _control_plane(view: ClusterView, failure: Failure | None) -> Iterator[Fact]
     voters, majority, *_ = view.control_plane.outcome
     zones = view.cluster.zones if view.cluster.has_zones else ()
     usual = [Failure("zone", zone) for zone in zones] or [WORST_NODE]
-    failure = failure or min(usual, key=view.control_plane_votes)
-    left = view.control_plane_votes(failure)
+    failure = failure or min(
+        usual,
+        key=lambda lost: (not view.control_plane_outage(lost), view.control_plane_votes(lost)),
+    )
+    left, evidence = view.control_plane_votes(failure), view.control_plane.evidence
+    if not_ready := view.control_plane.not_ready:
+        evidence += f"; not Ready: {_names(not_ready)}"
     text = (
         f"without {failure}, {CONTROL_PLANE} keeps {left} of {count(voters, 'vote')}"
-        f" ({view.control_plane.evidence}); a majority takes {majority}"
+        f" ({evidence}); a majority takes {majority}"
     )
     if left < majority:
         yield Fact("control plane", f"{text}, so no lost pod is replaced", "down")
+    elif outage := view.control_plane_outage(failure):
+        yield Fact("control plane", f"{text}, but {outage}, so no lost pod is replaced", "down")
     else:
         yield Fact("control plane", text)
 

@@ -104,7 +104,8 @@ def _cluster(view: ClusterView, failure: Failure | None) -> Data:
         "targets": view.targets,
         "zones": view.cluster.zones,
         "nodes": len(view.nodes) or None,
-        "control_plane": etcd and {**etcd.outcome._asdict(), "nodes": etcd.nodes, **left},
+        "control_plane": etcd
+        and {**etcd.outcome._asdict(), "nodes": etcd.nodes, "not_ready": etcd.not_ready, **left},
         "shared_voter_nodes": [
             {"node": node.node, "certain": node.is_certain, "votes": list(map(_vote, node.votes))}
             for node in view.shared_nodes

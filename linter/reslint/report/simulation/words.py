@@ -104,11 +104,13 @@ def consequence(result: WorkloadResult, loss: Loss) -> str:
         parts.append(f"short of the {needed} needed")
     if (crowding := result.survival.crowding) and crowding.scaled_up and loss.verdict == "at-risk":
         parts.append(f"{listed(crowding.scaled_up)} may take their nodes at the maximum replicas")
-    if loss.standstill and loss.recovery == "never-replaced":
-        parts.append(f"lost pods are not replaced: {loss.standstill}")
+    if loss.standstill and loss.standstill.is_lasting:
+        if loss.recovery in ("held-by-volume", "preempted"):
+            parts.append(_RECOVERY[loss.recovery].format(_return_of(loss.failure)))
+        parts.append(f"lost pods are not replaced: {loss.standstill.cause}")
     elif loss.recovery:
         parts.append(_RECOVERY[loss.recovery].format(_return_of(loss.failure)))
-        parts[-1] += f": {loss.standstill}" if loss.standstill else ""
+        parts[-1] += f": {loss.standstill.cause}" if loss.standstill else ""
     if loss.shortage and loss.shortage.seconds:
         parts[-1] += f" in about {_duration(loss.shortage.seconds)}"
     return "; ".join(parts)

@@ -24,6 +24,7 @@ OBSTACLES: dict[Obstacle, str] = {
     "surge": "no node can take a new pod while the old ones run, and maxUnavailable is 0",
     "order": "the old pods that go first may not free a node where a new one is allowed",
     "autoscaler": "a new pod may have to wait for the cluster autoscaler to add a node",
+    "webhook": "it stops every pod of a webhook that fails closed and must admit the new pods",
 }
 _IMMEDIATE = "with volumeBindingMode Immediate, a volume may be made where no pod can use it"
 

@@ -13,7 +13,9 @@ from reslint.simulate.scheduling.results import RolloutStatus, combined_status
 from reslint.simulate.scheduling.solver import Solver
 
 #: What a rollout can hang on. `reasons.OBSTACLES` puts each into words.
-Obstacle = Literal["pending", "quota", "revisions", "volume", "surge", "order", "autoscaler"]
+Obstacle = Literal[
+    "pending", "quota", "revisions", "volume", "surge", "order", "autoscaler", "webhook"
+]
 
 
 class RolloutResult(NamedTuple):
@@ -27,6 +29,15 @@ def rollout_result(solvers: Iterable[Solver], strategy: UpdateStrategy) -> Rollo
     results = [_result(solver, strategy) for solver in solvers]
     obstacle = next((result.obstacle for result in results if result.obstacle), None)
     return RolloutResult(combined_status(result.status for result in results), obstacle)
+
+
+def behind_own_webhook(strategy: UpdateStrategy) -> RolloutStatus:
+    """How an update ends whose new pods are admitted only while one of its pods is up."""
+    if strategy.partition or strategy.max_unavailable < strategy.replicas:
+        return "completes"
+    waits_until_gone = strategy.is_recreate or (strategy.deletes_first and strategy.replicas == 1)
+    # Otherwise the controller asks for a new pod as the old ones stop, and either may come first.
+    return "stuck" if waits_until_gone else "depends"
 
 
 def _result(solver: Solver, strategy: UpdateStrategy) -> RolloutResult:

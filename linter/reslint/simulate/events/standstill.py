@@ -11,7 +11,7 @@ from reslint.model.cluster.control_plane import ControlPlane, MostLost, nodes_in
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
-from reslint.model.workloads.webhooks import covers_creation, refuses_pods_of
+from reslint.model.workloads.webhooks import covers_creation, refuses_eviction, refuses_pods_of
 from reslint.model.workloads.workload import Webhook, Workload, WorkloadType
 from reslint.simulate.events.recovery import Recovery, worst_recovery
 
@@ -21,6 +21,8 @@ class Standstill(NamedTuple):
 
     recovery: Recovery
     cause: str
+    #: The one that is down, if that is the cause.
+    webhook: Webhook | None = None
 
     @property
     def is_lasting(self) -> bool:
@@ -31,6 +33,17 @@ class Standstill(NamedTuple):
         return recovery is not None and worst_recovery([recovery, self.recovery]) != recovery
 
 
+class WorkloadWebhooks(NamedTuple):
+    """The webhooks that fail closed on one workload, and whose own pods are shown."""
+
+    #: They refuse its new pods while they are down.
+    on_creation: tuple[Webhook, ...]
+    #: One of those, which no other workload answers.
+    own: Webhook | None
+    #: They refuse to evict its pods. Its own are left out: the pod to evict still answers them.
+    on_eviction: tuple[Webhook, ...]
+
+
 class Impact(NamedTuple):
     """What one failure does to nodes, and to the workloads that keep a number of pods up."""
 
@@ -39,6 +52,8 @@ class Impact(NamedTuple):
     left: Callable[[Workload], int | None]
     #: What becomes of the lost ones, if replacements are created.
     recovery: Callable[[Workload], Recovery | None]
+    #: The node is drained, and keeps the pods of its DaemonSets.
+    is_drain: bool = False
 
 
 class Standstills:
@@ -50,12 +65,33 @@ class Standstills:
         self._backends: dict[Webhook, list[Workload]] = defaultdict(list)
         for workload in release.all_workloads:
             for webhook in workload.webhooks:
-                is_on_pods = webhook.is_registered_at_run_time or covers_creation(webhook)
+                is_on_pods = webhook.is_registered_at_run_time or any(
+                    covers_creation(webhook, part) for part in ("", "binding", "eviction")
+                )
                 if is_on_pods and not webhook.fails_open and workload.type is not WorkloadType.TASK:
                     self._backends[webhook].append(workload)
 
-    def webhooks_on(self, workload: Workload) -> tuple[Webhook, ...]:
-        """Those that refuse its new pods while they are down, and whose own pods are shown."""
+    def webhooks_of(self, workload: Workload) -> WorkloadWebhooks:
+        on_creation = self._on_creation(workload)
+        own = (webhook for webhook in on_creation if self.running_behind(webhook) == [workload])
+        on_eviction = tuple(
+            webhook
+            for webhook in self._backends
+            if webhook not in workload.webhooks
+            and refuses_eviction(webhook, workload.namespace, self._inventory)
+        )
+        return WorkloadWebhooks(on_creation, next(own, None), on_eviction)
+
+    def running_behind(self, webhook: Webhook) -> list[Workload]:
+        """Return the workloads that always have a pod to answer it."""
+        return [
+            backend
+            for backend in self._backends[webhook]
+            if not backend.is_switched_off
+            and (backend.floor or backend.type is not WorkloadType.SCALABLE)
+        ]
+
+    def _on_creation(self, workload: Workload) -> tuple[Webhook, ...]:
         return tuple(
             webhook
             for webhook, backends in self._backends.items()
@@ -73,7 +109,7 @@ class Standstills:
         if not down:
             return None
         worst = worst_recovery(down)
-        return Standstill(worst, f"no pod may be left to answer {down[worst].name}")
+        return Standstill(worst, f"no pod may be left to answer {down[worst].name}", down[worst])
 
     def _states(self, impact: Impact) -> dict[Webhook, Recovery]:
         """Return each webhook that may be down, with what becomes of the pods that wait for it.
@@ -104,8 +140,9 @@ class Standstills:
         if backend.type is WorkloadType.SCALABLE:
             return impact.left(backend)
         groups = eligible_nodes(backend.pod, self._cluster).allowed
-        pods = nodes_in(groups) if backend.type is WorkloadType.DAEMON_SET else 1
-        return max(pods - impact.most_lost(groups), 0)
+        is_daemon = backend.type is WorkloadType.DAEMON_SET
+        lost = 0 if is_daemon and impact.is_drain else impact.most_lost(groups)
+        return max((nodes_in(groups) if is_daemon else 1) - lost, 0)
 
     def _state(self, webhook: Webhook, states: dict[Webhook, Recovery], impact: Impact) -> Recovery:
         """It returns with the first of its workloads whose pods are replaced."""
@@ -113,7 +150,7 @@ class Standstills:
         for backend in self._backends[webhook]:
             is_kept_up = backend.type is WorkloadType.SCALABLE and backend.floor
             own = impact.recovery(backend) if is_kept_up else None
-            awaited = [states[other] for other in self.webhooks_on(backend) if other in states]
+            awaited = [states[other] for other in self._on_creation(backend) if other in states]
             if own in ("replaced", "unknown") and "never-replaced" not in awaited:
                 if "unknown" not in (own, *awaited):
                     return "after-webhook"

@@ -9,7 +9,7 @@ from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import ZONE_ID_LABELS, ZONE_NAME_LABELS, Cluster
 from reslint.model.kube.constraints import ANY_NODE, ZONE, AffinityTerm, NodeSelection
 from reslint.model.kube.selector import Requirement
-from reslint.model.kube.taints import UNREACHABLE, Toleration, toleration_for
+from reslint.model.kube.taints import Toleration, toleration_for
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.simulate.inputs.constraints import required_terms
 from reslint.simulate.inputs.related import NO_PODS, PodMatcher
@@ -19,7 +19,6 @@ WAIVE_ONCE_VERIFIED = "Check where the pods stand with reslint verify, then waiv
 _DESCRIBE_NODES = "Describe the nodes with --nodes, or with labels under cluster.pools."
 #: Most regions have no more.
 _USUAL_ZONES = 3
-_NOT_READY_TAINTS = (UNREACHABLE.key, "node.kubernetes.io/not-ready")
 
 
 def unsupported_scheduling(
@@ -142,7 +141,7 @@ def _not_ready_nodes(
     selection: NodeSelection, tolerations: tuple[Toleration, ...], cluster: Cluster
 ) -> str:
     allowed = nodes_matching(selection, tolerations, cluster).allowed
-    names = [g.name for g in allowed if any(t.key in _NOT_READY_TAINTS for t in g.taints)]
+    names = [g.name for g in allowed if not g.is_ready]
     return listed(names, "or")
 
 
