@@ -11,6 +11,7 @@ from conformance.generate.busy import draw_busy_cluster
 from conformance.generate.machines import HOSTNAME, Machine
 from conformance.generate.plans import Plan, Pods, Spread, Term
 from conformance.generate.workloads import workload as planned
+from reslint.simulate.cluster import packer
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.packing import Filler, Node, Packing
 from reslint.simulate.scheduling.problem import UNLIMITED, PackingOrder
@@ -52,8 +53,10 @@ def small_busy_case(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 2])
+@pytest.mark.parametrize("nodes_filled", [1, 1000], ids=["one packing for all", "one for each"])
 @pytest.mark.usefixtures("without_search")
-def test_counting_and_packing_agree_with_brute_force(seed):
+def test_counting_and_packing_agree_with_brute_force(seed, nodes_filled, monkeypatch):
+    monkeypatch.setattr(packer, "_NODES_FILLED", nodes_filled)
     naive = small_busy_case(seed)
     machines = naive.machines
     simulator, workloads = simulate(map(planned, naive.plans), [m.node() for m in machines])
@@ -114,7 +117,9 @@ def test_a_packing_breaks_no_constraint(seed):
         )
         for _ in range(8)
     ]
-    Packing(packed, fillers, (2, 2), PackingOrder(zones[: rng.randint(1, 3)], None)).fill()
+    packing = Packing(packed, fillers, (2, 2), PackingOrder(zones[: rng.randint(1, 3)], None))
+    packing.fill()
+    assert all(min(free) >= 0 for free in packing.without(0, fillers[0].requests).values())
     for node, size in zip(packed, sizes, strict=True):
         taken = [sum(n * fillers[i].requests[r] for i, n in node.pods.items()) for r in (0, 1)]
         assert node.free == (size[0] - taken[0], size[1] - taken[1]) and min(node.free) >= 0

@@ -79,12 +79,11 @@ def interacting_workloads(
         if any(matched.daemon_sets for matched in inputs[current].related.counted_by_spread):
             return None
         for matched in _interactions(current, inputs[current], builder, with_budgets):
-            for other in matched.workloads:
-                if other not in inputs:
-                    inputs[other] = builder.inputs.of(other, other.floor)
-                    waiting.append(other)
-            if len(inputs) > MAX_JOINT_WORKLOADS:
+            further = [other for other in matched.workloads if other not in inputs]
+            if len(inputs) + len(further) > MAX_JOINT_WORKLOADS:
                 return None
+            inputs |= {other: builder.inputs.of(other, other.floor) for other in further}
+            waiting += further
     is_settled = all(_is_settled(other, own, builder) for other in inputs.values())
     return inputs if is_settled or len(inputs) == 1 else None
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cache, cached_property
-from operator import truediv
+from operator import le, truediv
 from typing import NamedTuple
 
 from reslint.model.cluster.nodes import Cluster
@@ -30,7 +30,7 @@ from reslint.simulate.scheduling.problem import (
 from reslint.simulate.scheduling.solver import Solver
 
 #: Workloads share packings, so that each order fills about this many nodes for all of them.
-_NODES_FILLED = 3000
+_NODES_FILLED = 600
 #: No packing is tried where the nodes times the workloads are more than this.
 _MAX_WORK = 400_000
 
@@ -58,7 +58,7 @@ class Packer:
             if workload.type is WorkloadType.SCALABLE and workload.floor
         ]
         self._nodes = sum(group.size or 1 for group in cluster.groups)
-        self._slots = cache(self._pack)
+        self._packing = cache(self._pack)
         self._groups_of = cache(lambda classes: frozenset().union(*(c.members for c in classes)))
 
     def packed(
@@ -67,7 +67,11 @@ class Packer:
         """Return the workload's own problem, on what the others leave of the nodes."""
         if self._nodes * len(self._workloads) > _MAX_WORK or workload not in self._batches:
             return None
-        slots = self._slots(self._batches[workload], order)
+        packing, indexes = self._packing(self._batches[workload], order)
+        requests, slots = self._resources.requests(workload), defaultdict(list)
+        for node, free in packing.without(indexes.get(workload, -1), requests).items():
+            has_room = all(map(le, requests, free))
+            slots[node.group].append(pods_that_fit(free, requests) if has_room else 0)
         node_sets = (part for nodes in problem.node_sets for part in _split(nodes, slots))
         return problem._replace(node_sets=tuple(node_sets))
 
@@ -101,7 +105,8 @@ class Packer:
         has_scarce_volumes = subject.shared_volume or subject.volumes_per_zone
         if others or has_scarce_volumes or not (is_known and is_independent):
             return None
-        per_zone = 1 if capacity.is_one_per_domain else UNLIMITED
+        per_zone = max(capacity.max_per_domain.values(), default=0)
+        per_zone = min(per_zone, 1) if capacity.is_one_per_domain else per_zone
         if spread and not spread.has_min_domains:
             per_zone, spread = min(per_zone, spread.constraint.max_skew), None
         classes = (c for nodes in problem.node_sets if nodes.allows[SUBJECT] for c in nodes.classes)
@@ -116,19 +121,17 @@ class Packer:
             bool(spread and spread.constraint.honors_taints),
         )
 
-    def _pack(self, batch: _Batch, order: PackingOrder) -> dict[Hashable, list[int]]:
-        """Return the slots that are left on each node of each group of known size."""
+    def _pack(self, batch: _Batch, order: PackingOrder) -> tuple[Packing, dict[Workload, int]]:
+        """Return a packing, and the index of each filler. A batch of one is left out of it."""
         nodes = [
             Node(group, group.zone, self._resources.on(group).free, group.size is None)
             for group in self._cluster.groups
             for _ in range(1 if group.size is None else group.size)
         ]
-        fillers = [f for workload, f in self._fillers.items() if workload not in batch.workloads]
-        Packing(nodes, fillers, batch.requests, order).fill()
-        slots = defaultdict(list)
-        for node in nodes:
-            slots[node.group].append(pods_that_fit(node.free, batch.requests))
-        return slots
+        fillers = {w: filler for w, filler in self._fillers.items() if batch.workloads != {w}}
+        packing = Packing(nodes, list(fillers.values()), batch.requests, order)
+        packing.fill()
+        return packing, {workload: index for index, workload in enumerate(fillers)}
 
 
 def _split(node_set: NodeSet, slots: dict[Hashable, list[int]]) -> Iterator[NodeSet]:

@@ -66,6 +66,7 @@ class NodeResources:
         self._by_id: dict[int, tuple[Selected, tuple[frozenset[Workload], int]]] = {}
         self._with_pods_in_zone = cache(lambda found: (found, sum(map(self.max_in_zones, found))))
         self.requested = cache(self._requested)
+        self.requested_by_others = lru_cache(maxsize=16)(self._requested_by_others)
         self._free = self._read_free(workloads)
 
     def footprint(self, workload: Workload) -> Footprint:
@@ -81,7 +82,7 @@ class NodeResources:
     def on(self, group: NodeGroup) -> FreeResources:
         return self._free[group]
 
-    def requested_by_others(self, workload: Workload, competitors: Competitors) -> Requested:
+    def _requested_by_others(self, workload: Workload, competitors: Competitors) -> Requested:
         """The workload must be among the competitors."""
         own = self._requested_by(self.footprint(workload))
         return Requested(*map(minus, self.requested(competitors), own))

@@ -1,6 +1,7 @@
 """The nodes that each zone needs for one workload alone to run, and to roll out."""
 
 from bisect import bisect_left
+from functools import lru_cache
 from typing import NamedTuple
 
 from reslint.model.cluster.nodes import Cluster
@@ -20,6 +21,7 @@ class NodesNeeded(NamedTuple):
     to_roll_out: int | None
 
 
+@lru_cache(maxsize=1024)
 def nodes_needed(
     problem: SchedulingProblem, strategy: UpdateStrategy, cluster: Cluster
 ) -> dict[str, NodesNeeded]:

@@ -8,8 +8,9 @@ scheduled in rounds over the zones. The packing is greedy: a tighter one may exi
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from math import gcd
-from operator import le
+from operator import le, sub
 from typing import NamedTuple
 
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
@@ -21,6 +22,8 @@ _MAX_UNITS = 2**17
 #: The further pods that are tried once some fill a node, in the hope of a closer fit.
 _FURTHER_PODS = 4
 _ATTEMPTS_PER_NODE = 3
+#: For each workload, the pods that are left over are tried on this many nodes that have room.
+_TOPPED_UP = 3
 #: What a pod costs for its weight: one that a spread demands here, one that is held to this zone,
 #: and one that could fill the next zone too.
 _OWED, _HELD, _FREE = 0.9, 1.0, 1.15
@@ -80,6 +83,8 @@ class Packing:
         self._in_zone: list[dict[Zone, int]] = [defaultdict(int) for _ in fillers]
         #: For the zone that is being filled, the further pods of each filler that it may get.
         self._spare: list[int] = []
+        self._turn = 0
+        self._leftover: dict[Zone, list[tuple[int, int]]] = {}
 
     def fill(self) -> None:
         for zone in self._order.zones:
@@ -88,6 +93,57 @@ class Packing:
         by_size = sorted(range(len(self._fillers)), key=lambda i: self._fillers[i].requests)
         for index in reversed(by_size):
             self._restore_spread(index)
+        for zone in self._order.zones:  # Fill again the nodes that pods were taken back from.
+            spare = dict(self._unplaced(by_size, zone))
+            self._spare = [spare.get(index, 0) for index in range(len(self._fillers))]
+            self._fill_zone(zone)
+        self._leftover = {zone: self._unplaced(by_size[::-1], zone) for zone in self._order.zones}
+
+    def without(self, own: int, requests: ResourceVector) -> dict[Node, ResourceVector]:
+        """Return what is free on each node, with pods that were left over in a filler's places.
+
+        So one packing serves many workloads. `own` is that filler's index, or -1 for none.
+        """
+        nodes = [node for in_zone in self._nodes.values() for node in in_zone]
+        free = {node: node.free for node in nodes}
+        vacated = [node for node in nodes if own in node.pods and not node.is_unlimited]
+        for node in vacated:
+            amounts = zip(node.free, requests, strict=True)
+            free[node] = tuple([left + node.pods[own] * each for left, each in amounts])
+        added: Counter[tuple[int, Zone] | int] = Counter()
+        for zone, leftover in self._leftover.items():
+            is_open = (n for n in self._nodes[zone] if all(map(le, requests, n.free)))
+            first_open = [
+                n for n in islice(is_open, _TOPPED_UP) if not (n.is_unlimited or n in vacated)
+            ]
+            for node in (*(node for node in vacated if node.zone == zone), *first_open):
+                for index, spare in leftover:
+                    filler = self._fillers[index]
+                    if not all(map(le, filler.requests, free[node])) or index == own:
+                        continue
+                    pods = min(spare - added[index, zone], self._left[index] - added[index])
+                    pods = min(pods, filler.per_node - node.pods[index])
+                    while pods > 0 and node.group in filler.groups:
+                        left = tuple(map(sub, free[node], filler.requests))
+                        if min(left) < 0 or not all(map(le, requests, free[node])):
+                            break
+                        free[node], pods = left, pods - 1
+                        added.update((index, (index, zone)))
+                    if not all(map(le, requests, free[node])):
+                        break
+        return free
+
+    def _unplaced(self, indexes: list[int], zone: Zone) -> list[tuple[int, int]]:
+        """Return the fillers that may put more pods in this zone as things stand, and how many."""
+        found = []
+        for index in filter(self._left.__getitem__, indexes):
+            filler, counts = self._fillers[index], self._in_zone[index]
+            others = (counts[other] for other in filler.domains if other != zone)
+            most = min(filler.per_zone, min(others, default=UNLIMITED) + filler.max_skew)
+            most = min(most, counts[zone] + self._left[index])
+            if most > counts[zone]:
+                found.append((index, most - counts[zone]))
+        return found
 
     def _share(self, index: int, zone: Zone) -> int:
         """Return the most pods for this zone that leave the other domains what they must get."""
@@ -97,11 +153,15 @@ class Packing:
         others = [counts[other] for other in filler.domains if other != zone]
         in_one_zone = (filler.pods + len(others) * filler.max_skew) // len(filler.domains)
 
+        filled = self._order.zones[: self._order.zones.index(zone)]
+        ahead = (counts[other] + filler.max_skew for other in filled if other in filler.domains)
+        most = min([filler.per_zone, in_one_zone, *ahead])
+
         def is_possible(pods: int) -> bool:
             lowest = max([pods, *others]) - filler.max_skew
             return pods + sum(max(lowest - placed, 0) for placed in others) <= left
 
-        return next(filter(is_possible, range(min(filler.per_zone, in_one_zone), 0, -1)), 0)
+        return next(filter(is_possible, range(most, 0, -1)), 0)
 
     def _fill_zone(self, zone: Zone) -> None:
         nodes = [n for n in self._nodes[zone] if not n.is_unlimited and self._has_room(n)]
@@ -171,7 +231,7 @@ class Packing:
                 if self._passes(index, node):
                     self._spare[index] -= 1
                     self._bind(index, node)
-            for fillers, _ in ranked.values():
+            for fillers, _ in ranked.values() if chosen else ():
                 fillers[:] = filter(self._spare.__getitem__, fillers)
             if not (chosen and self._has_room(node)):
                 return
@@ -219,7 +279,11 @@ class Packing:
             return
         for zone in filler.domains:
             while counts[zone] < lowest and self._left[index]:
-                hosts = (node for node in self._nodes[zone] if self._passes(index, node))
+                # The nodes take turns, so that each keeps room for as long as can be.
+                self._turn += 1
+                nodes, turn = self._nodes[zone], self._turn
+                in_turn = (nodes[(turn + step) % len(nodes)] for step in range(len(nodes)))
+                hosts = (node for node in in_turn if self._passes(index, node))
                 if (host := next(hosts, None)) is None:
                     break
                 self._bind(index, host)

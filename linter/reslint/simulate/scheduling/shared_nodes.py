@@ -23,7 +23,7 @@ _WHOLE = 10**9
 _MAX_NODE_SIZES = 6
 _BITS_OF_NODE_SIZE = 8
 #: References are rounded, so that workloads of near-equal size share the sum of the weights.
-_BITS_OF_REFERENCE, _BITS_IF_MANY_PODS = 8, 4
+_BITS_OF_REFERENCE, _BITS_IF_MANY_PODS = 8, 6
 _MANY_SIZES_OF_POD = 200
 _MAX_REFERENCES = 3
 

@@ -106,8 +106,11 @@ class Solver:
             return
         usable = (s.zone for s in self.alone.node_sets if s.allows[SUBJECT])
         zones = [zone for zone in dict.fromkeys(usable) if lost_zone is None or zone != lost_zone]
+        # A spread leaves pods Pending, and all the rest in one zone, while that one has room.
+        is_spread = self.bounds.capacity.spread is not None and lost_zone is None
+        filled = max(len(zones) - 1, 1) if is_spread else len(zones)
         for first in range(len(zones)):
-            order = PackingOrder((*zones[first:], *zones[:first]), lost_zone)
+            order = PackingOrder((*zones[first:], *zones[:first])[:filled], lost_zone)
             if order not in self._packed:
                 problem = self._pack(order)
                 self._packed[order] = problem and self._beside_related(problem)
