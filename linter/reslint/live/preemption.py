@@ -13,7 +13,7 @@ _MOST_CANDIDATES = 100
 _PRIORITY_OFFSET = 2**31
 
 
-class Candidate(NamedTuple):
+class NodeWithVictims(NamedTuple):
     """A node that would take the preemptor, once some of its pods are gone."""
 
     node: str
@@ -31,7 +31,7 @@ class Preemption(NamedTuple):
 
     pod: LivePod
     #: The cheapest first. Empty where there were too many pods to try.
-    candidates: Sequence[Candidate]
+    candidates: Sequence[NodeWithVictims]
 
     def possible_victims(self, *, is_alone: bool) -> list[Sequence[LivePod]]:
         """For each node that may be chosen, the pods that may go.
@@ -71,7 +71,7 @@ def select_victims(
     lower: Mapping[LivePod, int],
     budgets: Sequence[LiveBudget],
     fits_without: Callable[[Collection[LivePod]], bool],
-) -> Candidate:
+) -> NodeWithVictims:
     """As SelectVictimsOnNode: take off all `lower` pods, and put back those that leave room.
 
     `lower` gives their priorities; without them all, the preemptor fits.
@@ -98,7 +98,7 @@ def select_victims(
     )
     spared = {importance[pod] for pod in lower if pod not in victims}
     is_ordered = spared.isdisjoint(importance[victim] for victim in victims)
-    return Candidate(node, ranked, victims, cost, is_ordered)
+    return NodeWithVictims(node, ranked, victims, cost, is_ordered)
 
 
 def _start_time(pod: LivePod) -> str:

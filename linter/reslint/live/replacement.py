@@ -9,7 +9,7 @@ from reslint.live.budgets import budgets_on
 from reslint.live.contention import Replacement, may_lose_its_nodes
 from reslint.live.placement import Placement
 from reslint.live.preemption import (
-    Candidate,
+    NodeWithVictims,
     Preemption,
     never_preempts,
     priority_of,
@@ -146,7 +146,7 @@ class Rescheduler:
         self._added[chosen.node].update(requests)
         return True
 
-    def _candidates(self, pod: LivePod, feasible: list[LiveNode]) -> Iterator[Candidate]:
+    def _candidates(self, pod: LivePod, feasible: list[LiveNode]) -> Iterator[NodeWithVictims]:
         spec, own = self._snapshot.spec_of(pod), self._priority(pod)
         # Taking pods off a node can only break affinity to them; the other filters still pass.
         passing = set() if spec.affinity else {node.name for node in feasible}

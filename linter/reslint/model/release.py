@@ -11,7 +11,7 @@ from reslint.config.settings import Settings
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kinds import Kinds
 from reslint.model.kube.hooks import is_transient_hook
-from reslint.model.kube.inventory import Applied, Inventory
+from reslint.model.kube.inventory import AppliedObjects, Inventory
 from reslint.model.quorum.recognise import join_split_quorums, recognise_quorum
 from reslint.model.workloads.annotations import apply_workload_settings
 from reslint.model.workloads.autoscalers import join_autoscalers, read_autoscalers
@@ -208,7 +208,7 @@ class Release:
         return self.inventory.namespace_of(document)
 
 
-def _applied(inputs: Sequence[ReleaseInput], given: Sequence[Document]) -> Iterator[Applied]:
+def _applied(inputs: Sequence[ReleaseInput], given: Sequence[Document]) -> Iterator[AppliedObjects]:
     in_each = [d for d in given if d.kind in _IN_EACH_NAMESPACE and not d.namespace]
     namespaces: set[str] = set()
     for release in inputs:
@@ -216,7 +216,7 @@ def _applied(inputs: Sequence[ReleaseInput], given: Sequence[Document]) -> Itera
         if namespaces:
             given = [] if namespace in namespaces else list(map(copy, in_each))
         namespaces.add(namespace)
-        yield Applied(environment.documents, (*given, *environment.beside), namespace)
+        yield AppliedObjects(environment.documents, (*given, *environment.beside), namespace)
 
 
 def _is_judged(workload: Workload) -> bool:

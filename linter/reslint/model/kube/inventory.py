@@ -25,7 +25,7 @@ NAMESPACE_NAME = "kubernetes.io/metadata.name"
 _FORMER_GROUPS = frozenset({"", "extensions", "app", "apps"})
 
 
-class Applied(NamedTuple):
+class AppliedObjects(NamedTuple):
     """The objects that one release brings to a cluster."""
 
     documents: Sequence[Document]
@@ -38,7 +38,7 @@ class Applied(NamedTuple):
 class Inventory:
     """The objects that the API server holds once some releases have been applied."""
 
-    def __init__(self, releases: Sequence[Applied]) -> None:
+    def __init__(self, releases: Sequence[AppliedObjects]) -> None:
         self._release_of = {
             document: index
             for index, release in enumerate(releases)

@@ -7,7 +7,7 @@ from reslint.project.failure import Loss
 from reslint.project.simulate import Simulation
 from reslint.report.html.markup import Content, Html, joined, tag
 from reslint.report.simulation import closing, words
-from reslint.report.simulation.drawing import MOST_MARKS, NodeRun, Zone, zones_of
+from reslint.report.simulation.drawing import MOST_MARKS, DrawnZone, NodeRun, zones_of
 from reslint.report.simulation.words import Fact
 from reslint.wording import count
 
@@ -46,7 +46,7 @@ def _drawing(result: WorkloadResult, loss: Loss) -> Html:
     return tag("figure", zones, tag("figcaption", caption))
 
 
-def _zone(zone: Zone) -> Html:
+def _zone(zone: DrawnZone) -> Html:
     nodes: Content = [_nodes(run) for run in zone.runs] or tag("span", "no pod", class_="quiet")
     name = tag("span", zone.name, class_="name") if zone.name else None
     kind = "zone lost" if zone.is_lost else "zone"

@@ -22,20 +22,20 @@ class NodeRun(NamedTuple):
     is_lost: bool
 
 
-class Zone(NamedTuple):
+class DrawnZone(NamedTuple):
     #: Empty for nodes that are in no zone.
     name: str
     runs: list[NodeRun]
     is_lost: bool
 
 
-def zones_of(loss: Loss, all_zones: Iterable[str]) -> list[Zone]:
+def zones_of(loss: Loss, all_zones: Iterable[str]) -> list[DrawnZone]:
     """An empty zone is drawn too: it is often the point."""
     by_zone: dict[str, list[PlacedNode]] = {zone: [] for zone in all_zones}
     for node in loss.placement:
         by_zone.setdefault(node.zone or "", []).append(node)
     return [
-        Zone(zone, _runs(nodes, loss), Failure("zone", zone) in loss.failure.every_part)
+        DrawnZone(zone, _runs(nodes, loss), Failure("zone", zone) in loss.failure.every_part)
         for zone, nodes in by_zone.items()
     ]
 

@@ -16,7 +16,7 @@ from reslint.simulate.inputs.constraints import hard_spreads, one_pod_per
 from reslint.simulate.inputs.node_classes import domain_of
 
 
-class Place(NamedTuple):
+class VolumePlace(NamedTuple):
     """The nodes that can mount a volume."""
 
     groups: frozenset[NodeGroup]
@@ -40,7 +40,9 @@ class Reach(Enum):
     UNKNOWN = auto()
 
 
-def places_of(cluster: Cluster, volumes: Collection[StaticVolume]) -> dict[StaticVolume, Place]:
+def places_of(
+    cluster: Cluster, volumes: Collection[StaticVolume]
+) -> dict[StaticVolume, VolumePlace]:
     selections = {
         volume: volume.nodes_in(cluster)
         for volume in sorted(volumes, key=lambda volume: volume.document.name)
@@ -71,23 +73,23 @@ def _with_profile_zones(
     return {volume: selection.mapped(renamed) for volume, selection in selections.items()}
 
 
-def _place(selection: NodeSelection, cluster: Cluster) -> Place:
+def _place(selection: NodeSelection, cluster: Cluster) -> VolumePlace:
     eligible = nodes_matching(selection, (), cluster)
     groups = frozenset(eligible.selected)
     zones = {domain_of(group, cluster.zone_key, cluster) for group in groups}
     zone = next(iter(zones)) if len(zones) == 1 else None
     if cluster.source == "nodes":
-        return Place(groups, zone, eligible.selected[0].name if len(groups) == 1 else None)
+        return VolumePlace(groups, zone, eligible.selected[0].name if len(groups) == 1 else None)
     names = [v for r in selection.requirements if r.key in (HOSTNAME, NODE_NAME) for v in r.values]
     if eligible.named_nodes == 1:
         # Nothing tells how much room the other pods leave on that very node.
         is_known = len(zones) == 1 and not any(group.allocatable for group in groups)
-        return Place(groups, zone, names[0], is_known)
+        return VolumePlace(groups, zone, names[0], is_known)
     is_known = bool(groups) and not (eligible.assumed or eligible.unknown_zone)
-    return Place(groups, zone, None, is_known)
+    return VolumePlace(groups, zone, None, is_known)
 
 
-def reach_of(places: Collection[Place], cluster: Cluster) -> Reach:
+def reach_of(places: Collection[VolumePlace], cluster: Cluster) -> Reach:
     if not all(place.is_known for place in places):
         return Reach.UNKNOWN
     distinct = {place for place in places if place.groups}
@@ -101,7 +103,7 @@ def reach_of(places: Collection[Place], cluster: Cluster) -> Reach:
     return Reach.ZONE if is_zonal and not has_named_node else Reach.UNKNOWN
 
 
-def starts_in_order(places: Sequence[Place], workload: Workload, cluster: Cluster) -> int:
+def starts_in_order(places: Sequence[VolumePlace], workload: Workload, cluster: Cluster) -> int:
     """Count the pods that pass their own filters, one after another, each in its place."""
     pod, eligible = workload.pod, eligible_nodes(workload.pod, cluster)
     limits = [(key, 1, set[str | None]()) for key in one_pod_per(pod)]
@@ -112,7 +114,7 @@ def starts_in_order(places: Sequence[Place], workload: Workload, cluster: Cluste
         has_minimum = len(domains - {None}) >= spread.min_domains
         limits.append((key, spread.max_skew, domains - {None} if has_minimum else set()))
     placed: list[Counter[str | None]] = [Counter() for _ in limits]
-    allowed, in_place = set(eligible.allowed), Counter[Place]()
+    allowed, in_place = set(eligible.allowed), Counter[VolumePlace]()
     for started, place in enumerate(places):
         room = {group: _room(group, workload) for group in place.groups & allowed}
         groups = [group for group, pods in room.items() if pods]

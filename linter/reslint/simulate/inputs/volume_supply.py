@@ -19,7 +19,13 @@ from reslint.model.workloads.pvcs import Claim, StaticBinding, StaticVolume
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.simulate.inputs.constraints import hard_spreads, one_pod_per
 from reslint.simulate.inputs.unsupported import WAIVE_ONCE_VERIFIED
-from reslint.simulate.inputs.volume_places import Place, Reach, places_of, reach_of, starts_in_order
+from reslint.simulate.inputs.volume_places import (
+    Reach,
+    VolumePlace,
+    places_of,
+    reach_of,
+    starts_in_order,
+)
 from reslint.wording import count, listed
 
 _SHOW_CLASS = "Add the StorageClass to the release, or list it under cluster.objects."
@@ -202,7 +208,7 @@ class StaticVolumes:
             is_in_order = rival.pool <= pool or _is_used_last(pool, rival.pool)
             return reaches == {Reach.NODE} and rival.claim.keeps_own_data and is_in_order
 
-        def taken(place: Place, rival: _Demand) -> int:
+        def taken(place: VolumePlace, rival: _Demand) -> int:
             if is_counted(rival) or not self._may_take(rival, [place]):
                 return 0
             if rival.claim.static and rival.claim.static.is_immediate:
@@ -217,7 +223,7 @@ class StaticVolumes:
                 return False
         return True
 
-    def _may_take(self, demand: _Demand, places: Iterable[Place]) -> bool:
+    def _may_take(self, demand: _Demand, places: Iterable[VolumePlace]) -> bool:
         """Whether its claim may be bound to a volume in one of these places."""
         if demand.claim.static and demand.claim.static.is_immediate:
             return True
@@ -225,7 +231,11 @@ class StaticVolumes:
         return any(not place.is_known or not place.groups.isdisjoint(allowed) for place in places)
 
     def _left(
-        self, demand: _Demand, own: Pool, taken: Callable[[_Demand], int], at: Place | None = None
+        self,
+        demand: _Demand,
+        own: Pool,
+        taken: Callable[[_Demand], int],
+        at: VolumePlace | None = None,
     ) -> int:
         """Count the volumes that other claims leave it, in one place or in all.
 
@@ -294,7 +304,7 @@ def _is_used_last(pool: Pool, wider: Pool) -> bool:
     return max(volume.size for volume in wider - pool) < min(volume.size for volume in pool)
 
 
-def _worst_orders(places: Sequence[Place]) -> list[list[Place]]:
+def _worst_orders(places: Sequence[VolumePlace]) -> list[list[VolumePlace]]:
     """Return the volumes with those of the fullest node first, and of the fullest zone."""
     on_node, in_zone = Counter(places), Counter(place.zone for place in places)
     return [
