@@ -178,5 +178,6 @@ def test_generated_clusters_are_as_described(seed):
     assert cluster == draw_busy_cluster(seed)
 
 
-def test_verdicts_on_generated_clusters_are_definite():
+def test_verdicts_on_these_generated_clusters_stay_definite():
+    """Not every seed reaches that share: `python -m conformance busy` tells how many do."""
     assert definite_share(answers_on([3, 4, 8, 10])["verdict"]) >= DEFINITE_VERDICTS
