@@ -64,7 +64,7 @@ TEAM = {"labels": {"team": "a"}, "apart": [term(labelSelector={"matchLabels": {"
     ],
 )
 def test_counting_shows_that_many_workloads_do_not_fit(found, objects, sizes):
-    assert found(objects, *sizes) == ["pool-capacity error"] * len(objects)
+    assert found(objects, *sizes) == ["pool-capacity error"]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,10 @@ def test_counting_shows_that_no_surge_pod_fits(found, objects, size):
 
 def test_a_small_pod_is_not_blamed_for_large_ones(found):
     objects = [*many(6, 2, cpu="2100m"), checklist(2)]
-    assert found(objects, 5, 5) == ["pool-capacity error"] * 6
+    assert found(objects, 5, 5) == ["pool-capacity error"]
+    simulator, workloads = simulate(objects, nodes=nodes(5, 5))
+    assert simulator.shortfall(workloads["w0"], simulator.cluster, 2)
+    assert not simulator.shortfall(workloads["web"], simulator.cluster, 2)
 
 
 def test_what_cannot_be_shown_is_told_once(found):
@@ -229,7 +232,7 @@ def test_priorities_change_nothing_where_there_is_room(found):
 )
 def test_small_workloads_do_not_hide_that_large_ones_do_not_fit(found, large, size):
     small = many(6, 2, cpu="10m")
-    assert found([*large, *small], size, size).count("pool-capacity error") == 2
+    assert found([*large, *small], size, size).count("pool-capacity error") == 1
     assert "pool-capacity error" not in found([*large, *small], size + 1, size + 1)
 
 
