@@ -69,7 +69,7 @@ CASES = {
     "each fits, but not both": (
         [checklist(2, cpu="3"), checklist(2, "api", cpu="3")],
         {"sizes": (1, 1), "cpu": 4},
-        ["cluster-headroom warning", "pool-capacity error", "pool-capacity error"],
+        ["cluster-headroom warning", "pool-capacity error"],
     ),
     "full pools": ([checklist(2)], {"sizes": (1, 1)}, ["rollout-deadlock error"]),
     "a volume to hand over": (

@@ -39,7 +39,8 @@ def test_two_spreads_that_block_each_other(found):
 
 def test_the_workload_in_the_way_is_named(found):
     objects = workload(2, apart=[term(app="api")]), workload(2, "api")
-    api, web = sorted(found("pool-capacity", *objects, on=nodes(1, 1)), key=lambda f: f.object.name)
+    (on_cluster,) = found("pool-capacity", *objects, on=nodes(1, 1))
+    api, web = sorted(on_cluster.stands_for, key=lambda finding: finding.object.name)
     assert "Deployment api" in web.hint
     assert "Deployment web" in api.message
 
