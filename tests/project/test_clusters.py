@@ -54,11 +54,11 @@ def settings(level):
         (namespace(team="a"), namespace(team="b"), TOO_SMALL),
         (hook(), hook(), TOO_SMALL),
         (settings("info"), settings("info"), TOO_SMALL),
-        (settings("info"), settings("debug"), []),
+        (settings("info"), settings("debug"), TOO_SMALL),
         (deployment("tool", replicas=0), deployment("tool", replicas=0), []),
     ],
 )
-def test_only_an_object_that_cannot_be_shared_makes_alternatives(ours, theirs, expected):
+def test_only_a_workload_makes_alternatives(ours, theirs, expected):
     targets = {"web": [*large("web"), ours], "pay": [*large("pay"), theirs]}
     repository(targets, cluster={"pools": pools()})
     assert errors(check()) == expected

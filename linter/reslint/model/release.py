@@ -216,7 +216,7 @@ def _applied(inputs: Sequence[ReleaseInput], given: Sequence[Document]) -> Itera
         if namespaces:
             given = [] if namespace in namespaces else list(map(copy, in_each))
         namespaces.add(namespace)
-        yield AppliedObjects(environment.documents, (*given, *environment.beside), namespace)
+        yield AppliedObjects(environment.documents, given, namespace, environment.beside)
 
 
 def _is_judged(workload: Workload) -> bool:

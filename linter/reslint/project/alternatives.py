@@ -1,12 +1,11 @@
 """Sorts the releases of one cluster into combinations that can be applied together.
 
-Two releases that define one object differently are alternatives, as are the environments of one
+Two releases that define the same workload are alternatives, as are the environments of one
 target, and a chart's values files. A combination takes one side of each such choice, and all the
 releases that are no choice. Sides are paired by the environment that they are named after, else in
 order, so there are about as many combinations as one release has alternatives.
 """
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
@@ -14,8 +13,9 @@ from functools import cached_property
 import reslint_schemas
 from reslint.model.kube.inventory import is_one_off, object_key
 from reslint.project.members import Choices, Combination, Member, bearing_on, discovered_folder
-from reslint.read.document import Document
 from reslint.sources.environment_names import environment_of, is_production
+from reslint.sources.source import LoadedTarget
+from reslint.wording import count, listed
 
 #: Beside workloads, the kinds of which even an equal copy shows that two releases are one.
 _TIED_TO_WORKLOADS = ("PodDisruptionBudget", "HorizontalPodAutoscaler", "ScaledObject")
@@ -43,13 +43,30 @@ def combinations(members: Sequence[Member]) -> list[Combination]:
     return found
 
 
+def alternatives_note(members: Sequence[Member]) -> str | None:
+    """Say which targets are kept off each other's nodes, and by which object."""
+    groups: dict[frozenset[LoadedTarget], str] = {}
+    for (_, kind, namespace, name), owners in _repeated(members).items():
+        if len({discovered_folder(m.source.target) or m.source for m in owners}) > 1:
+            names = listed(dict.fromkeys(m.source.target.name or m.name for m in owners), most=3)
+            groups.setdefault(
+                frozenset(member.source for member in owners),
+                f"{names} are taken for alternatives, which do not add up on the nodes:"
+                f" each defines {kind} {namespace}/{name}.",
+            )
+    if not groups:
+        return None
+    first, *others = groups.values()
+    more = f" The same goes for {count(len(others), 'more set')} of targets." if others else ""
+    return first + more
+
+
 class _Sides:
     """The members that have an alternative, and with them those named after an environment."""
 
     def __init__(self, members: Sequence[Member]) -> None:
-        described = (*members[0].settings.kinds, *reslint_schemas.load("kinds"))
-        self._workload_kinds = {description["kind"] for description in described}
-        self.choices = _contested(members, {*_TIED_TO_WORKLOADS, *self._workload_kinds})
+        self._workload_kinds = _workload_kinds(members[0])
+        self.choices = _contested(members)
         self._environments = {member: _environment(member) for member in members}
         self._contested = {self._environments[member] for member in self.choices}
         if self.choices:
@@ -123,23 +140,28 @@ def _environment(member: Member) -> str | None:
     return environment_of(step.replace("_", "-").split("-")) or step
 
 
-def _contested(members: Sequence[Member], exclusive: set[str]) -> dict[Member, Choices]:
-    """Return the members that have an alternative, each with the choices that show it.
+def _workload_kinds(member: Member) -> set[str]:
+    described = (*member.settings.kinds, *reslint_schemas.load("kinds"))
+    return {description["kind"] for description in described}
 
-    Of the `exclusive` kinds, no two copies count as equal.
-    """
+
+def _repeated(members: Sequence[Member]) -> dict[tuple[str, str, str, str], list[Member]]:
+    """Return the objects that make alternatives of several targets, each with who defines it."""
+    kinds = {*_TIED_TO_WORKLOADS, *_workload_kinds(members[0])}
+    owners = defaultdict(list)
+    for member in members:
+        for document in member.environment.documents:
+            if document.kind in kinds and not is_one_off(document):
+                owners[object_key(document, member.namespace)].append(member)
+    return {key: same for key, same in owners.items() if len({m.source for m in same}) > 1}
+
+
+def _contested(members: Sequence[Member]) -> dict[Member, Choices]:
+    """Return the members that have an alternative, each with the choices that show it."""
     made: dict[Member, Choices] = {member: dict(_choices_of_target(member)) for member in members}
-    if len({member.source for member in members}) > 1:
-        copies = defaultdict(list)
-        for member in members:
-            for document in member.environment.documents:
-                copies[object_key(document, member.namespace)].append((member, document))
-        for key, same in copies.items():
-            if len({member.source for member, _ in same}) > 1:
-                for member, document in same:
-                    for part, version in _versions(document):
-                        is_exclusive = document.kind in exclusive
-                        made[member][key, part] = member.source if is_exclusive else version
+    for key, owners in _repeated(members).items():
+        for member in owners:
+            made[member][key] = member.source
     distinct = {choice for choices in made.values() for choice in choices.items()}
     versions = Counter(key for key, _ in distinct)
     contested = {
@@ -153,21 +175,3 @@ def _choices_of_target(member: Member) -> Iterator[tuple[Hashable, Hashable]]:
     yield member.source, member
     if folder := discovered_folder(member.source.target):
         yield folder, member.source
-
-
-def _versions(document: Document) -> Iterator[tuple[str, Hashable]]:
-    """Yield each part of an object that two releases cannot set differently, with its value.
-
-    Releases often bring the same Namespace or CustomResourceDefinition, under their own labels.
-    """
-    metadata = document["metadata"]
-    if document.kind == "Namespace":
-        labels, annotations = metadata["labels"].labels, metadata["annotations"].labels
-        yield from ((key, level) for key, level in labels.items() if key.startswith("pod-security"))
-        yield (
-            "",
-            tuple(nodes for key, nodes in annotations.items() if key.endswith("node-selector")),
-        )
-    elif document.kind != "CustomResourceDefinition" and not is_one_off(document):
-        content = {key: part for key, part in document.data.items() if key != "metadata"}
-        yield "", json.dumps(content, sort_keys=True, default=str)

@@ -50,6 +50,7 @@ def assemble(
     for source, releases in by_source.items():
         release_set.errors += _drop_oversized(releases)
         notes += [*source.notes, *_namespace_notes(source, releases)]
+    notes += (note for members in by_cluster.values() for note in _alternatives_notes(members))
     release_set.errors += not_judged
     release_set.notes = list(dict.fromkeys([*notes, *remarks]))
     is_any_read = any(s.reading.documents or s.target.is_rendered for s in sources)
@@ -99,8 +100,19 @@ def _combinations(members: list[Member]) -> list[Combination]:
     if len(members) == 1:
         return [Combination(members=members)]
     from reslint.project.alternatives import combinations
+    from reslint.project.shared_objects import with_each_copy
 
-    return [found for found in combinations(members) if any(map(found.reports, found.members))]
+    every = (found for together in combinations(members) for found in with_each_copy(together))
+    return [found for found in every if any(map(found.reports, found.members))]
+
+
+def _alternatives_notes(members: list[Member]) -> list[str]:
+    if len(members) == 1 or not members[0].settings.cluster.are_nodes_known:
+        return []
+    from reslint.project.alternatives import alternatives_note
+
+    note = alternatives_note(sorted(members, key=_place_in_config))
+    return [note] if note else []
 
 
 def _place_in_config(member: Member) -> tuple[FieldPath, str]:

@@ -11,13 +11,12 @@ BUILT_IN_PRIORITIES = {
     "system-node-critical": 2_000_001_000,
 }
 #: PodNodeSelector's annotation, and OpenShift's, which yields to it.
-_NODE_SELECTORS = ("scheduler.alpha.kubernetes.io/node-selector", "openshift.io/node-selector")
+NODE_SELECTORS = ("scheduler.alpha.kubernetes.io/node-selector", "openshift.io/node-selector")
 
 
 def add_namespace_selector(pod: Pod, namespace: str, inventory: Inventory) -> None:
-    document = inventory.find("Namespace", None, namespace)
-    annotations = document["metadata"]["annotations"].labels if document else {}
-    if key := next(filter(annotations.__contains__, _NODE_SELECTORS), None):
+    annotations = inventory.namespace_annotations(namespace)
+    if key := next(filter(annotations.__contains__, NODE_SELECTORS), None):
         pairs = (entry.partition("=") for entry in annotations[key].split(","))
         labels = {name.strip(): value.strip(" =") for name, sign, value in pairs if sign}
         pod.node_selection = pod.node_selection.narrowed(Selector.of(labels).requirements)

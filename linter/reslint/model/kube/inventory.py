@@ -33,6 +33,8 @@ class AppliedObjects(NamedTuple):
     given: Sequence[Document]
     #: Where an object without a namespace lands.
     namespace: str
+    #: Those of its other files and environments. They count as given, unless it has its own copy.
+    beside: Sequence[Document] = ()
 
 
 class Inventory:
@@ -42,14 +44,14 @@ class Inventory:
         self._release_of = {
             document: index
             for index, release in enumerate(releases)
-            for document in (*release.given, *release.documents)
+            for document in (*release.given, *release.beside, *release.documents)
         }
         self._namespaces = [release.namespace for release in releases]
         #: The release that `is_given` speaks for; None for all of them.
         self._viewer: int | None = None
         # As with kubectl apply, a later object replaces an earlier one of the same name.
         own = {self._key(d): d for release in releases for d in release.documents}
-        given = (document for release in releases for document in release.given)
+        given = (document for release in releases for document in (*release.given, *release.beside))
         kept = {key: document for document in given if (key := self._key(document)) not in own}
         self.own, self.given = list(own.values()), list(kept.values())
         self._given = set(self.given)
@@ -62,12 +64,13 @@ class Inventory:
             self._by_kind[kind].append(document)
             self._by_namespace[kind, namespace].append(document)
             self._by_name[kind, namespace, name] = self._by_name[kind, None, name] = document
-        # Releases that bring the same Namespace each add their labels to it.
-        self._namespace_labels = {d.name: _labels(d) for d in self.of_kind("Namespace")}
-        for release in releases:
-            brought = {d.name: d for d in release.documents if d.kind == "Namespace"}
-            for name, document in brought.items():
-                self._namespace_labels[name] |= _labels(document)
+        # Each copy of a Namespace adds its labels and annotations to those of the earlier ones.
+        self._namespace_labels: dict[str, dict[str, str]] = {}
+        self._namespace_annotations: dict[str, dict[str, str]] = {}
+        for document in _namespace_copies(releases):
+            name, metadata = document.name, document["metadata"]
+            self._namespace_labels.setdefault(name, {}).update(metadata["labels"].labels)
+            self._namespace_annotations.setdefault(name, {}).update(metadata["annotations"].labels)
 
     def _key(self, document: Document) -> Hashable:
         key = object_key(document, self.default_namespace_of(document))
@@ -113,6 +116,9 @@ class Inventory:
     def namespace_labels(self, namespace: str) -> dict[str, str]:
         return self._namespace_labels.get(namespace, {}) | {NAMESPACE_NAME: namespace}
 
+    def namespace_annotations(self, namespace: str) -> dict[str, str]:
+        return self._namespace_annotations.get(namespace, {})
+
     @property
     def default_namespace(self) -> str:
         """Where an object without a namespace lands."""
@@ -131,8 +137,20 @@ def is_one_off(document: Document) -> bool:
     return is_task and (not document["metadata"]["name"] or is_hook(document))
 
 
-def _labels(document: Document) -> dict[str, str]:
-    return dict(document["metadata"]["labels"].labels)
+def _namespace_copies(releases: Sequence[AppliedObjects]) -> list[Document]:
+    """Return the Namespaces in the order applied. Within a release, the last copy replaces all."""
+
+    def by_name(documents: Sequence[Document]) -> dict[str, Document]:
+        return {document.name: document for document in documents if document.kind == "Namespace"}
+
+    given: list[Document] = []
+    applied: list[Document] = []
+    for release in releases:
+        own = by_name(release.documents)
+        given += by_name(release.given).values()
+        given += (document for name, document in by_name(release.beside).items() if name not in own)
+        applied += own.values()
+    return given + applied
 
 
 def is_of_group(document: Document, group: str) -> bool:

@@ -1,0 +1,132 @@
+"""Which targets are alternatives, which of them run together, and whose copy of an object holds."""
+
+import pytest
+
+from reslint.project.project import Project
+from tests.project.clusters import (
+    ZONE,
+    app,
+    budget,
+    check,
+    errors,
+    large,
+    pools,
+    repository,
+    resource,
+    run,
+    verdicts,
+    write,
+)
+
+TOO_SMALL = [("pool-capacity", "scaleway-multi-az")]
+SELECTOR = "scheduler.alpha.kubernetes.io/node-selector"
+ENFORCE = "pod-security.kubernetes.io/enforce"
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def priority(value=1000, **fields):
+    return resource("PriorityClass", "high", api="scheduling.k8s.io/v1", value=value, **fields)
+
+
+def binding(namespace):
+    group = "rbac.authorization.k8s.io"
+    role = {"apiGroup": group, "kind": "ClusterRole", "name": "view"}
+    subjects = [{"kind": "ServiceAccount", "name": "default", "namespace": namespace}]
+    return resource("ClusterRoleBinding", "v", api=f"{group}/v1", roleRef=role, subjects=subjects)
+
+
+def limits(memory):
+    spec = {"limits": [{"type": "Container", "max": {"memory": memory}}]}
+    return resource("LimitRange", "limits", "shop", spec=spec)
+
+
+def quota(pods):
+    return resource("ResourceQuota", "quota", "shop", spec={"hard": {"pods": pods}})
+
+
+def namespace(**metadata):
+    found = resource("Namespace", "shop")
+    found["metadata"] |= metadata
+    return found
+
+
+def together():
+    """Return, for each simulation, the targets that are reported from it."""
+    project = Project.load(".")
+    [cluster] = project.read(project.find()).clusters
+    return sorted(" ".join(sorted(r.target for r in found)) for found in cluster.combinations())
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [(priority(), priority(description="a")), (binding("a"), binding("b"))]
+)
+def test_a_difference_without_bearing_leaves_one_simulation(ours, theirs):
+    targets = {"web": [*large("web"), ours], "pay": [*large("pay"), theirs]}
+    repository(targets, cluster={"pools": pools()})
+    assert errors(check()) == TOO_SMALL
+    assert together() == ["pay web"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("lenient", "strict"),
+    [
+        (limits("1Gi"), limits("64Mi")),
+        (quota("50"), quota("0")),
+        (namespace(labels={ENFORCE: "baseline"}), namespace(labels={ENFORCE: "restricted"})),
+    ],
+)
+def test_each_sees_its_own_copy_and_a_third_the_stricter(lenient, strict, step):
+    targets = {"a": [*app("a"), lenient], "b": [*app("b"), strict], "c": app("c")}
+    repository(dict(list(targets.items())[::step]))
+    assert verdicts(check()) == {("a", "a"): "survives", ("b", "b"): "down", ("c", "c"): "down"}
+    assert verdicts(check("c.yaml")) == {("c", "c"): "down"}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_unused_copy_of_a_priority_class_does_not_hide_preemption(step):
+    web = app("web", cpu="1", priorityClassName=None)
+    hog = app("hog", cpu="3500m", affinity=None, topologySpreadConstraints=None)
+    targets = {"web": [*web, priority(0)], "hog": [*hog, priority()]}
+    repository(dict(list(targets.items())[::step]), cluster={"pools": pools(1)})
+    assert verdicts(check())["web", "web"] != "survives"
+
+
+def test_a_note_names_the_object_that_makes_alternatives_on_known_nodes():
+    targets = {"a": app("web"), "b": app("web"), "c": [budget("pay")], "d": app("pay")}
+    repository(targets, cluster={"pools": pools()})
+    assert [note for note in check()["notes"] if "alternatives" in note] == [
+        "a and b are taken for alternatives, which do not add up on the nodes:"
+        " each defines Deployment shop/web. The same goes for 1 more set of targets."
+    ]
+    repository(targets)
+    assert "alternatives" not in run("check", "--targets").output
+
+
+@pytest.mark.parametrize("place", ["before", "after", "given"])
+@pytest.mark.parametrize(
+    ("metadata", "survives"),
+    [
+        ({"annotations": {SELECTOR: f"{ZONE}=fr-par-1"}}, False),
+        ({"labels": {ENFORCE: "restricted"}}, False),
+        ({"annotations": {"owner": "platform"}}, True),
+    ],
+)
+def test_a_bare_namespace_hides_nothing(place, metadata, survives):
+    web, platform = {"web": [*app("web"), namespace()]}, {"platform": [namespace(**metadata)]}
+    if place == "given":
+        write("given.yaml", platform["platform"])
+        repository(web, cluster={"objects": "given.yaml"})
+    else:
+        repository(platform | web if place == "before" else web | platform)
+    assert (verdicts(check())["web", "web"] == "survives") is survives
+
+
+def test_the_namespace_of_another_environment_adds_nothing():
+    write("all/prod/web.yaml", [*app("web"), namespace()])
+    write("all/staging/web.yaml", [*app("web"), namespace(labels={ENFORCE: "restricted"})])
+    assert [workload["verdict"] for workload in check("all")["workloads"]] == ["survives", "down"]
