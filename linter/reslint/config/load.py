@@ -41,6 +41,8 @@ def read_settings(
     """`layers` is the config's top level, then a target's entry; `names` are the targets'."""
     root = layers[0]
     name = _cluster_name(layers, flags)
+    if flags.cluster not in (None, name):  # The flags describe the cluster that was chosen.
+        flags = flags._replace(profile=None, nodes=None, kubernetes=None, namespace=None)
     described = root["clusters"][name] if name else None
     # A named cluster's profile and version win over the top level's, and lose to a target's.
     with_cluster = layers if described is None else [root, described, *layers[1:]]

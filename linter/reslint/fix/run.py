@@ -35,7 +35,8 @@ def fix_project(
     for target in found.targets:
         repairs.append(_fix(target, run))
         # Fixes that each fit on the nodes may not fit together.
-        neighbours.update(repairs[-1].after.source)
+        for state in (*(other.after for other in repairs[-1].also_changed), repairs[-1].after):
+            neighbours.update(state.source)
     for repair in repairs[:-1] if run.workspace.changes else ():
         if repair.reload:  # A later target may have changed files that this one reads.
             repair.after = lint(repair.reload())

@@ -20,7 +20,7 @@ from reslint.read.document import Document
 from reslint.simulate.simulator import Simulator
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScans
-from reslint.sources.source import LoadedTarget
+from reslint.sources.source import LoadedTarget, Target
 
 
 class FixSubject(NamedTuple):
@@ -113,6 +113,12 @@ class Linter(NamedTuple):
     @property
     def config(self) -> Config:
         return self.project.config
+
+    @property
+    def listed_targets(self) -> Sequence[Target]:
+        """The config's targets on every cluster, with the releases that its `path` targets hold."""
+        targets = self.config.targets
+        return self.neighbours.targets if targets and self.neighbours else targets
 
     def __call__(self, source: LoadedTarget) -> ReleaseState:
         others = self.neighbours.around([source]) if self.neighbours else None

@@ -5,8 +5,10 @@ them. Elsewhere, one that must be rendered is left out if its files show that it
 """
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
-from functools import cache
+from collections import ChainMap
+from collections.abc import Hashable, Iterable, Iterator, MutableMapping, Sequence
+from copy import copy
+from functools import cache, cached_property
 
 from reslint.errors import InputError
 from reslint.project.members import (
@@ -39,8 +41,8 @@ class Neighbours:
 
     def __init__(self, targets: Sequence[Target], progress: Progress | None = None) -> None:
         """`targets` are those of a whole run."""
-        self._targets, self._progress = targets, progress
-        self._members: dict[Target, list[Member]] = {}
+        self.targets, self._progress = targets, progress
+        self._members: MutableMapping[Target, list[Member]] = {}
         self._named_namespaces = cache(_named_namespaces)
 
     def around(self, sources: Sequence[LoadedTarget]) -> Neighbourhood:
@@ -60,9 +62,23 @@ class Neighbours:
 
     def update(self, source: LoadedTarget) -> None:
         """From now on, stand for its target with these objects."""
-        for target in self._targets:
+        for target in self.targets:
             if target.name == source.target.name and not _has_more_files(target, source):
                 self._members[target] = members_of(source, is_reported=False)
+
+    def updated(self, sources: Iterable[LoadedTarget]) -> "Neighbours":
+        """Return a copy with those updates."""
+        other = copy(self)
+        other._members = ChainMap({}, self._members)
+        for source in sources:
+            other.update(source)
+        return other
+
+    @cached_property
+    def share_known_nodes(self) -> bool:
+        settings = (target.settings for target in self.targets)
+        clusters = [cluster_key(own) for own in settings if own.cluster.are_nodes_known]
+        return len(set(clusters)) < len(clusters)
 
     def _by_cluster(
         self, sources: Sequence[LoadedTarget]
@@ -72,7 +88,7 @@ class Neighbours:
         for source in sources:
             clusters.setdefault(cluster_key(source.target.settings), ([], []))[0].append(source)
         folders = {discovered_folder(source.target) for source in sources} - {None}
-        for target in (t for t in self._targets if discovered_folder(t) not in folders):
+        for target in (t for t in self.targets if discovered_folder(t) not in folders):
             shared = clusters.get(cluster_key(target.settings))
             namesake = by_name.get(target.name)
             if shared and (namesake is None or _has_more_files(target, namesake)):

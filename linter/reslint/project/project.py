@@ -34,7 +34,7 @@ class TargetSet(NamedTuple):
     is_partial: bool = True
     #: More targets, whose objects were handed over and need no reading.
     loaded: Sequence[LoadedTarget] = ()
-    #: The targets of a whole run, which these share their clusters with.
+    #: The targets of a whole run, on every cluster.
     whole: Sequence[Target] = ()
 
 
@@ -79,6 +79,7 @@ class Project:
         """The targets at these paths, and the manifests in `text`; with neither, the config's."""
         scans = FolderScans(self.root)
         targets = targets_for(paths, self.config, scans) if paths or text is None else []
+        on_any_cluster = targets
         if targets and not (targets := list(filter(self.config.is_chosen, targets))):
             where = f" in {listed(paths)}" if paths else ""
             raise InputError(f"no target{where} is on cluster {self.config.flags.cluster}")
@@ -88,7 +89,7 @@ class Project:
             area = SearchArea(scans, [release_folder(self.root, p) for p in paths if p != "-"])
         else:
             area = SearchArea(scans, [self.config.folder], is_config=bool(self.config.targets))
-        whole = self._whole_run(paths, scans) if paths or loaded else []
+        whole = self._whole_run(paths, scans) if paths or loaded else on_any_cluster
         return TargetSet(
             targets, area, self.config.has_more_than(targets), loaded, whole or targets
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from reslint.engine.result import ReportedFinding
@@ -24,10 +25,11 @@ from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.fix.plan.patches import post_render_patch
 from reslint.fix.plan.planner import plan
 from reslint.fix.plan.regressions import Regression
-from reslint.fix.plan.result import ChartValues, Repair
+from reslint.fix.plan.result import AffectedTarget, ChartValues, Repair
 from reslint.fix.plan.trials import Trials
 from reslint.fix.safety.risks import risks
 from reslint.fix.state import Consent, Linter, ReleaseState
+from reslint.fix.together import joint_regressions
 from reslint.project.assemble import assemble
 from reslint.read.data import value_at
 from reslint.read.document import Document, FieldPath, Reading
@@ -132,8 +134,10 @@ class _ChartBackend:
         # The user vouched for two nodes here, and not for the forty that it may take there.
         vouched = Consent(premises=frozenset(r.premise for r in risks(self._start, after)))
         values = self._values_with(chosen.values())
-        for other in self._other_targets:
-            yield from other.regressions(values, vouched)
+        found = [r for other in self._other_targets for r in other.regressions(values, vouched)]
+        own = AffectedTarget(after.source.target.name or "", self._start, after)
+        others = (each for other in self._other_targets for each in other.affected_by(values))
+        yield from found or joint_regressions(chain([own], others), self._lint)
 
     def _under_another_name(self, chosen: _Chosen, after: ReleaseState) -> Iterator[Regression]:
         """The fix must hold under another release name, and in another namespace, too."""

@@ -78,7 +78,7 @@ def other_targets_of(
     target: Target, file: FixValuesFile, lint: Linter, scratch: str
 ) -> Iterator[OtherChartTarget]:
     """Raises InputError if one of their charts cannot be had."""
-    for other in (chart for chart in lint.config.targets if isinstance(chart, ChartTarget)):
+    for other in (chart for chart in lint.listed_targets if isinstance(chart, ChartTarget)):
         if other.name != target.name and any(file.is_at(other.root, p) for p in other.values):
             renderer = Renderer(other, tempfile.mkdtemp(dir=scratch), file)
             yield OtherChartTarget(other.name or "", renderer, lint)

@@ -26,6 +26,7 @@ from reslint.fix.plan.regressions import Regression
 from reslint.fix.plan.result import AffectedTarget, Repair
 from reslint.fix.plan.trials import Trials
 from reslint.fix.state import Consent, ReleaseState
+from reslint.fix.together import joint_regressions
 from reslint.read.mapping import read_mapping
 from reslint.sources.kustomize.kustomization import Kustomization
 from reslint.sources.kustomize.target import KustomizeTarget
@@ -62,7 +63,7 @@ def fix(target: KustomizeTarget, run: FixRun) -> Repair:
     with closing(TrialCopy(run.workspace)) as scratch:
         if run.workspace.changes:  # Another overlay's fixes to a base count for this one too.
             repair.after = run.lint(scratch.build(target, {}))
-        backend = _KustomizeBackend(target, run, scratch)
+        backend = _KustomizeBackend(target, run, scratch, repair)
         Trials(backend, run.lint, repair).run()
     repair.also_changed = backend.also_changed
     repair.reload = partial(_rebuilt, target, run.workspace)
@@ -75,14 +76,20 @@ def _rebuilt(target: KustomizeTarget, workspace: Workspace) -> LoadedTarget:
 
 
 class _KustomizeBackend:
-    def __init__(self, target: KustomizeTarget, run: FixRun, scratch: TrialCopy) -> None:
+    def __init__(
+        self, target: KustomizeTarget, run: FixRun, scratch: TrialCopy, repair: Repair
+    ) -> None:
         #: The targets outside this run that the kept changes reach.
         self.also_changed: list[AffectedTarget] = []
         self._target = target
         self._lint, self._workspace, self._scratch = run.lint, run.workspace, scratch
         self._realpath = realpath = target.root.realpath
         self._file = realpath(Kustomization(target.root, target.folder).file)
-        self._in_run = {realpath(t.folder) for t in run.targets if isinstance(t, KustomizeTarget)}
+        #: By real folder, the names of the kustomizations that are being fixed.
+        self._in_run: dict[str, set[str | None]] = {}
+        for other in (other for other in run.targets if isinstance(other, KustomizeTarget)):
+            self._in_run.setdefault(realpath(other.folder), set()).add(other.name)
+        self._repair = repair
         self._others = OtherTargets(target, run)
 
     def candidates(
@@ -119,16 +126,26 @@ class _KustomizeBackend:
     ) -> Iterator[Regression]:
         contents = self._contents(chosen.values())
         edited = [change for change in chosen if isinstance(chosen[change], InPlace)]
+        found: list[Regression] = []
         for overlay in (overlay for overlay in self._overlays if overlay.reads_any(contents)):
             builds_on_this = self._file in overlay.inputs
             if overlay.before or not builds_on_this:
-                yield from overlay.regressions(contents, chosen if builds_on_this else edited)
-        yield from self._others.regressions(contents, self._lint.consent)
+                found += overlay.regressions(contents, chosen if builds_on_this else edited)
+        found += self._others.regressions(contents, self._lint.consent)
+        yield from found or joint_regressions(self._changed(contents, after), self._lint)
+
+    def _changed(
+        self, contents: Mapping[str, bytes], after: ReleaseState
+    ) -> Iterator[AffectedTarget]:
+        yield AffectedTarget(self._target.name or "", self._repair.after, after)
+        for overlay in self._overlays:
+            yield from overlay.affected_by(contents)
+        yield from self._others.affected_by(contents)
 
     def keep(self, chosen: Mapping[DesiredChange, _Candidate]) -> None:
         contents = self._contents(chosen.values())
         for overlay in self._overlays:
-            if self._realpath(overlay.target.folder) not in self._in_run:
+            if not self._is_in_run(overlay.target):
                 self.also_changed += overlay.affected_by(contents)
         self.also_changed += self._others.affected_by(contents)
         self._workspace.update(contents)
@@ -138,13 +155,21 @@ class _KustomizeBackend:
     def _readers(self) -> Readers:
         own = self._realpath(self._target.folder)
         around = kustomizations_around([own], self._lint)
-        return {other: around[other] for other in around if self._realpath(other.folder) != own}
+        return {other: around[other] for other in around if not self._is_own(other)}
+
+    def _is_own(self, other: KustomizeTarget) -> bool:
+        is_same_folder = self._realpath(other.folder) == self._realpath(self._target.folder)
+        return is_same_folder and (other.at is None or other.name == self._target.name)
+
+    def _is_in_run(self, other: KustomizeTarget) -> bool:
+        names = self._in_run.get(self._realpath(other.folder), ())
+        return bool(names) and (other.at is None or other.name in names)
 
     @cached_property
     def _overlays(self) -> list[OtherOverlay]:
         overlays = []
         for other, inputs in self._readers.items():
-            is_asked_for = self._realpath(other.folder) in self._in_run or self._file in inputs
+            is_asked_for = self._is_in_run(other) or self._file in inputs
             # What the user vouches for in one overlay says nothing of another.
             lint = self._lint if is_asked_for else self._lint._replace(consent=Consent())
             overlays.append(OtherOverlay(other, inputs, self._scratch, lint, is_asked_for))

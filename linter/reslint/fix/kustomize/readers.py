@@ -18,17 +18,21 @@ Readers = dict[KustomizeTarget, set[str]]
 def kustomizations_around(folders: Iterable[str], lint: Linter) -> Readers:
     """Return the kustomizations in these real folders, and the others of their repository."""
     config, root = lint.config, lint.project.root
-    listed = {root.realpath(t.folder): t for t in config.targets if isinstance(t, KustomizeTarget)}
+    listed: dict[str, list[KustomizeTarget]] = {}
+    for target in lint.listed_targets:
+        if isinstance(target, KustomizeTarget):  # One folder may be deployed to several clusters.
+            listed.setdefault(root.realpath(target.folder), []).append(target)
     paths: dict[str, None] = {}
     for folder in (folder for folder in folders if folder not in paths):
         scan = lint.scans.scan(root.relpath(_top_folder(folder, config)))
         found = map(root.realpath, scan.folders("kustomize"))
         paths |= dict.fromkeys(sorted({folder, *found, *listed}))
-    readers = {}
+    readers: Readers = {}
     for path in paths:
         unlisted = KustomizeTarget(config.settings, root.relpath(path), kustomize=path)
         inputs = Kustomization(root, path).inputs()
-        readers[listed.get(path, unlisted)] = set(map(root.realpath, inputs))
+        for target in listed.get(path, [unlisted]):
+            readers[target] = set(map(root.realpath, inputs))
     return readers
 
 

@@ -18,9 +18,10 @@ from reslint.fix.pending import read_plain
 from reslint.fix.plan.draft import Draft
 from reslint.fix.plan.planner import plan
 from reslint.fix.plan.regressions import Regression, regressions
-from reslint.fix.plan.result import Repair
+from reslint.fix.plan.result import AffectedTarget, Repair
 from reslint.fix.plan.unsafe import list_unsafe
 from reslint.fix.state import Linter
+from reslint.fix.together import joint_regressions
 from reslint.read.document import Document, FieldPath
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import LoadedTarget
@@ -82,8 +83,7 @@ class _Pass:
         repair.declined = draft.declined
         if not contents:
             return False
-        affected = [target for overlay in self.overlays for target in overlay.affected_by(contents)]
-        affected += self.others.affected_by(contents)
+        affected = list(self._affected_by(contents))
         earlier = {path: self.workspace.read(path) for path in contents}
         self.workspace.update(contents)
         after = self.lint(reload())
@@ -99,9 +99,20 @@ class _Pass:
         edited = {self.workspace.real_path(document.path) for document in draft.changed} - {STDIN}
         if self.overlays or self.others.may_read(edited):
             contents = self._spliced(draft)
-            for overlay in (overlay for overlay in self.overlays if overlay.reads_any(contents)):
-                yield from overlay.regressions(contents)
-            yield from self.others.regressions(contents, self.lint.consent)
+            readers = (overlay for overlay in self.overlays if overlay.reads_any(contents))
+            found = [each for overlay in readers for each in overlay.regressions(contents)]
+            found += self.others.regressions(contents, self.lint.consent)
+            yield from found or joint_regressions(self._changed(draft, contents), self.lint)
+
+    def _changed(self, draft: Draft, contents: dict[str, bytes]) -> Iterator[AffectedTarget]:
+        before = self.repair.after
+        yield AffectedTarget(before.source.target.name or "the manifests", before, draft.state)
+        yield from self._affected_by(contents)
+
+    def _affected_by(self, contents: dict[str, bytes]) -> Iterator[AffectedTarget]:
+        for overlay in self.overlays:
+            yield from overlay.affected_by(contents)
+        yield from self.others.affected_by(contents)
 
     def _guard(self, document: Document, path: FieldPath | None) -> None:
         named, errors = self.repair.after.named, self.repair.after.source.reading.errors

@@ -8,7 +8,7 @@ from reslint.fix.safety.risk import Risk
 from reslint.fix.safety.rollout import rollout_risks
 from reslint.fix.safety.sizes import size_risks
 from reslint.fix.safety.unjudged import unjudged_risks
-from reslint.fix.safety.upgrade import Upgrade, upgrades
+from reslint.fix.safety.upgrade import Upgrade, upgrades, versions
 from reslint.fix.state import ReleaseState
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.simulator import Simulator
@@ -24,16 +24,38 @@ def risks(today: ReleaseState, fixed: ReleaseState) -> list[Risk]:
     shown = [risk for upgrade in changed for find in _FINDERS for risk in find(upgrade)]
     scalable = (upgrade for upgrade in changed if upgrade.new.type is WorkloadType.SCALABLE)
     running = [upgrade for upgrade in scalable if upgrade.new.keeps_running]
-    unseen = _beside_unread(running, list(fixed.release_set.unread_neighbours))
+    unseen = _beside_unread(today, fixed)
     return [*shown, *unjudged_risks(today, fixed), *_simulated(running), *unseen]
 
 
-def _beside_unread(changed: list[Upgrade], unread: list[str]) -> Iterator[Risk]:
-    """Known nodes prove no room while some of the pods on them are not known."""
-    for upgrade in changed if unread else ():
-        if upgrade.nodes and (upgrade.added_pods or _demands(upgrade)):
-            premise = f"the nodes have room beside {listed(unread)}, which could not be loaded"
-            yield Risk(upgrade.new, premise, ())
+def _beside_unread(today: ReleaseState, fixed: ReleaseState) -> Iterator[Risk]:
+    """Nothing proves that a fix spares the pods of a target that could not be loaded."""
+    if not (unread := fixed.release_set.unread_neighbours):
+        return
+    names = f"{listed(unread)}, which could not be loaded"
+    for upgrade in versions(today, fixed):
+        old, new = upgrade.old, upgrade.new
+        if _competes(upgrade):
+            yield Risk(new, f"the nodes have room beside {names}", ())
+        if len(new.budgets) > len(old.budgets):
+            yield Risk(new, f"its PodDisruptionBudget overlaps nothing in {names}", ())
+
+
+def _competes(upgrade: Upgrade) -> bool:
+    """Whether the new pods may take a place that the old ones leave to other pods."""
+    old, new = upgrade.old, upgrade.new
+    return bool(
+        upgrade.added_pods
+        or _demands(upgrade)
+        or (new.ceiling or 0) > (old.ceiling or 0)
+        or _surge(new) > _surge(old)
+        or new.pod.priority_class != old.pod.priority_class
+        or new.pod.tolerations != old.pod.tolerations
+    )
+
+
+def _surge(workload: Workload) -> int:
+    return workload.strategy.surge(workload.floor) if workload.strategy else 0
 
 
 def _simulated(changed: list[Upgrade]) -> Iterator[Risk]:

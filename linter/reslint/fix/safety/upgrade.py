@@ -100,13 +100,17 @@ class Upgrade:
 
 def upgrades(today: ReleaseState, fixed: ReleaseState) -> Iterator[Upgrade]:
     """Those of the workloads that change. Jobs are among them, as a chart's keys may reach one."""
+    return (each for each in versions(today, fixed) if _state(each.old) != _state(each.new))
+
+
+def versions(today: ReleaseState, fixed: ReleaseState) -> Iterator[Upgrade]:
+    """Yield each workload with its earlier self, whether it changes or not."""
     stopped = {r.workload.document for r in fixed.report.results if r.survival.is_stopped}
     earlier = {key: (old, loaded) for keys, old, loaded in _workloads(today) for key in keys}
     for keys, new, loaded in _workloads(fixed):
         if found := next(filter(None, map(earlier.get, keys)), None):
             old, before = found
-            if _state(old) != _state(new):
-                yield Upgrade(old, new, before, loaded, new.document in stopped)
+            yield Upgrade(old, new, before, loaded, new.document in stopped)
 
 
 def _workloads(state: ReleaseState) -> Iterator[tuple[list[Hashable], Workload, LoadedRelease]]:
