@@ -130,3 +130,64 @@ def test_the_namespace_of_another_environment_adds_nothing():
     write("all/prod/web.yaml", [*app("web"), namespace()])
     write("all/staging/web.yaml", [*app("web"), namespace(labels={ENFORCE: "restricted"})])
     assert [workload["verdict"] for workload in check("all")["workloads"]] == ["survives", "down"]
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("web-eu web-us pay-us pay-eu", ["pay-eu web-eu", "pay-us web-us"]),
+        (
+            "web-prod-eu web-prod-us pay-us-production pay-eu-production",
+            ["pay-eu-production web-prod-eu", "pay-us-production web-prod-us"],
+        ),
+        (
+            "web-prod-eu web-prod-us pay-staging pay-prod",
+            ["pay-prod web-prod-eu", "pay-prod web-prod-us", "pay-staging", "pay-staging"],
+        ),
+        (
+            "web-eu web-us web-asia pay-us pay-eu",
+            ["pay-eu web-eu", "pay-us web-us", "web-asia", "web-asia"],
+        ),
+        ("web-a web-b pay-x pay-y", ["pay-x web-a", "pay-x web-b", "pay-y web-a", "pay-y web-b"]),
+    ],
+)
+def test_alternatives_are_paired_by_name_or_else_in_every_way(names, expected):
+    repository({name: app(name[:3]) for name in names.split()}, cluster={"pools": pools()})
+    assert together() == expected
+
+
+def test_unpaired_alternatives_get_their_worst_verdict():
+    targets = {"a": large("web"), "b": app("web"), "x": app("pay"), "z": large("pay")}
+    repository(targets, cluster={"pools": pools()})
+    [finding] = (f for f in check()["findings"] if f["rule"] == "pool-capacity")
+    assert [own["target"] for own in finding["stands_for"]] == ["a", "z"]
+    assert all(own["message"].endswith("with a and z)") for own in finding["stands_for"])
+
+
+def test_many_alternatives_are_paired_by_name_and_not_in_every_way():
+    names = [f"web-r{n}" for n in range(20)] + [f"pay-r{n}" for n in reversed(range(20))]
+    repository({name: app(name[:3]) for name in names}, cluster={"pools": pools()})
+    assert together() == sorted(f"pay-r{n} web-r{n}" for n in range(20))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("dev-portal", TOO_SMALL),
+        ("the-dev-portal", TOO_SMALL),
+        ("tools-dev", []),
+        ("dev/tools", []),
+    ],
+)
+def test_a_name_that_may_not_be_an_environment_counts_beside_production(name, expected):
+    targets = {"web-prod": large("web"), "web-dev": app("web"), name: large("portal")}
+    repository(targets, cluster={"pools": pools()})
+    assert errors(check()) == expected
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_profile_of_its_own_leaves_a_target_on_the_nodes(step):
+    targets = {"web": large("web"), "pay": (large("pay"), {"profile": "three-zone"})}
+    repository(dict(list(targets.items())[::step]), cluster={"pools": pools()})
+    assert errors(check()) == TOO_SMALL
+    assert errors(check("web.yaml")) == [("pool-capacity", "web")]

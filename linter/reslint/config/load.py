@@ -112,9 +112,9 @@ def _cluster(layers: Sequence[Field], name: str | None, flags: Flags) -> Cluster
     for entry in every:
         if entry["pools"] and entry["nodes"]:
             raise InputError(f"give {entry}.pools or {entry}.nodes, not both", entry.location)
-    # A target with a named cluster, nodes or a profile of its own runs on other nodes.
+    # A target with a named cluster or nodes of its own runs on other nodes.
     topology = described[-1]
-    if not (name or topology["pools"] or topology["nodes"] or own["profile"]):
+    if not (name or topology["pools"] or topology["nodes"]):
         topology = top
     nodes = flags.nodes or (path_in_config(topology["nodes"]) if topology["nodes"] else None)
     classes = _last(described, "priority_classes")

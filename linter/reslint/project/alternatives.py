@@ -2,17 +2,20 @@
 
 Two releases that define the same workload are alternatives, as are the environments of one
 target, and a chart's values files. A combination takes one side of each such choice, and all the
-releases that are no choice. Sides are paired by the environment that they are named after, else in
-order, so there are about as many combinations as one release has alternatives.
+releases that are no choice. Sides are paired by their names. Where those do not tell, a few are
+combined in every way, and many are paired in order.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 import reslint_schemas
 from reslint.model.kube.inventory import is_one_off, object_key
 from reslint.project.members import Choices, Combination, Member, bearing_on, discovered_folder
+from reslint.project.pairing import Company, Pairing
 from reslint.sources.environment_names import environment_of, is_production
 from reslint.sources.source import LoadedTarget
 from reslint.wording import count, listed
@@ -22,6 +25,8 @@ _TIED_TO_WORKLOADS = ("PodDisruptionBudget", "HorizontalPodAutoscaler", "ScaledO
 _PRODUCTION = "production"
 #: With more, and no known nodes, a combination leaves out the releases that cannot bear on it.
 _FEW_COMBINATIONS = 4
+#: Each combination is a simulation of the cluster, so unpaired sides give no more than this.
+_MOST_COMBINATIONS = 16
 
 
 def combinations(members: Sequence[Member]) -> list[Combination]:
@@ -29,18 +34,17 @@ def combinations(members: Sequence[Member]) -> list[Combination]:
     sides = _Sides(members)
     if not sides.choices:
         return [Combination(members=list(members))]
-    found = sides.paired()
+    found = sides.combined()
+    first = next(iter(found))
     rank = {member: index for index, member in enumerate(members)}
     shared = [member for member in members if member not in sides.choices]
     are_nodes_known = members[0].settings.cluster.are_nodes_known
-    for combination in found:
-        own = list(combination.members)
-        sides.complete(combination)
+    for combination, own in found.items():
         others = [*combination.members[len(own) :], *shared]
-        if len(found) > _FEW_COMBINATIONS and combination is not found[0] and not are_nodes_known:
+        if len(found) > _FEW_COMBINATIONS and combination is not first and not are_nodes_known:
             others = bearing_on(own, others)
         combination.members = sorted([*own, *others], key=rank.__getitem__)
-    return found
+    return list(found)
 
 
 def alternatives_note(members: Sequence[Member]) -> str | None:
@@ -69,13 +73,56 @@ class _Sides:
         self.choices = _contested(members)
         self._environments = {member: _environment(member) for member in members}
         self._contested = {self._environments[member] for member in self.choices}
+        self._pairing = Pairing(self.choices)
+        self._company: dict[Combination, Company] = defaultdict(dict)
         if self.choices:
-            named = (m for m in members if self._environments[m] and m not in self.choices)
+            others = (m for m in members if self._environments[m] and m not in self.choices)
+            named = [m for m in others if _ends_in_environment(m) or not self._has_workloads(m)]
             self.choices |= {member: {} for member in named}
         #: The environments of the alternatives in each combination.
         self._named: dict[Combination, set[str | None]] = defaultdict(set)
 
-    def paired(self) -> list[Combination]:
+    def combined(self) -> dict[Combination, list[Member]]:
+        """Return the combinations, each with the sides that it was made for."""
+        found = {combination: list(combination.members) for combination in self._paired()}
+        for combination in found:
+            self._complete(combination)
+        paired = len(found)
+        seen = {frozenset(combination.members) for combination in found}
+        for sides in self._every_way():
+            combination = Combination()
+            for member in sides:
+                self._place(member, combination)
+            self._complete(combination)
+            company = self._company[combination]
+            combination.stand_ins |= {
+                m for m in sides if self._pairing.belongs_elsewhere(m, company)
+            }
+            if (members := frozenset(combination.members)) not in seen:
+                seen.add(members)
+                found[combination] = sides
+        for combination in found if len(found) > paired else ():
+            combination.name = listed(m.name for m in self._pairing.telling(combination.members))
+        return found
+
+    def _every_way(self) -> list[list[Member]]:
+        """Return each way to take one of each set of rivals that no name rules out, if few."""
+        ways: list[tuple[list[Member], Company]] = [([], {})]
+        for rivals in self._pairing.rivals:
+            sides = [m for m in rivals if m in self._with_workloads or not self._environments[m]]
+            longer = (
+                [*way, side]
+                for way, company in ways
+                for side in sides
+                if not self._pairing.is_mismatched(side, company)
+            )
+            few = list(islice(longer, _MOST_COMBINATIONS + 1))
+            # A set that would make too many is paired in order, when a combination is completed.
+            if 0 < len(few) <= _MOST_COMBINATIONS:
+                ways = [(way, self._pairing.company(way)) for way in few]
+        return [way for way, _ in ways if len(way) > 1]
+
+    def _paired(self) -> list[Combination]:
         """Put each side into one combination."""
         counts = Counter(self._environments[m] for m, choices in self.choices.items() if choices)
         del counts[None]
@@ -90,23 +137,42 @@ class _Sides:
                 candidates = (c for c in found if environment in self._named[c])
             else:
                 candidates = (c for c in found if self._may_join(member, c))
-            combination = next((c for c in candidates if c.agrees_with(choices)), None)
+            agreeing = (c for c in candidates if c.agrees_with(choices))
+            combination = next((c for c in agreeing if self._suits(member, c)), None)
             if combination is None:
                 found.append(combination := Combination(member.name))
-            combination.add(member, choices)
-            if choices and environment:
-                self._named[combination].add(environment)
+            self._place(member, combination)
         return found
 
-    def complete(self, combination: Combination) -> None:
+    def _place(self, member: Member, combination: Combination) -> None:
+        combination.add(member, self.choices[member])
+        self._pairing.add(member, self._company[combination])
+        if self.choices[member] and self._environments[member]:
+            self._named[combination].add(self._environments[member])
+
+    def _suits(self, member: Member, combination: Combination) -> bool:
+        pairing, company = self._pairing, self._company[combination]
+        return not (
+            pairing.belongs_elsewhere(member, company) or pairing.is_unwanted(member, company)
+        )
+
+    def _complete(self, combination: Combination) -> None:
         """Add a side of each choice that it has not made."""
         taken = set(combination.members)
+        company = self._company[combination]
+
+        def order(side: Member) -> tuple[bool, bool]:
+            return self._is_foreign(side, combination), self._pairing.is_unwanted(side, company)
+
         others = (m for m in self._production_first if m not in taken)
-        for member in sorted(others, key=lambda side: self._is_foreign(side, combination)):
+        for member in sorted(
+            (m for m in others if combination.agrees_with(self.choices[m])), key=order
+        ):
             choices = self.choices[member]
             if combination.agrees_with(choices) and self._may_join(member, combination):
                 combination.add(member, choices)
-                if choices and self._is_foreign(member, combination):
+                is_foreign = choices and self._is_foreign(member, combination)
+                if is_foreign or self._pairing.belongs_elsewhere(member, company):
                     combination.stand_ins.add(member)
 
     def _is_foreign(self, member: Member, combination: Combination) -> bool:
@@ -122,8 +188,10 @@ class _Sides:
 
     @cached_property
     def _with_workloads(self) -> set[Member]:
-        kinds = {m: (document.kind for document in m.environment.documents) for m in self.choices}
-        return {member for member in kinds if not self._workload_kinds.isdisjoint(kinds[member])}
+        return set(filter(self._has_workloads, self.choices))
+
+    def _has_workloads(self, member: Member) -> bool:
+        return any(d.kind in self._workload_kinds for d in member.environment.documents)
 
     @cached_property
     def _production_first(self) -> list[Member]:
@@ -138,6 +206,12 @@ def _environment(member: Member) -> str | None:
     if is_production(step):
         return _PRODUCTION
     return environment_of(step.replace("_", "-").split("-")) or step
+
+
+def _ends_in_environment(member: Member) -> bool:
+    """True for `tools-dev` and `dev/tools`. In `dev-portal`, the word may be part of the name."""
+    step = environment_of(member.name.replace("@", "/envs/").split("/")) or ""
+    return environment_of(re.split("[-_.]", step)[-1:]) is not None or not environment_of([step])
 
 
 def _workload_kinds(member: Member) -> set[str]:

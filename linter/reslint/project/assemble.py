@@ -60,7 +60,7 @@ def assemble(
 
 
 def _cluster(members: list[Member]) -> LoadedCluster:
-    settings = members[0].settings
+    settings = min(members, key=_has_own_profile).settings
     cluster, given = load_cluster(settings), _read_given(settings.root, settings.cluster.objects)
 
     def joined(combination: Combination, on: Cluster) -> dict[Member, LoadedRelease]:
@@ -113,6 +113,11 @@ def _alternatives_notes(members: list[Member]) -> list[str]:
 
     note = alternatives_note(sorted(members, key=_place_in_config))
     return [note] if note else []
+
+
+def _has_own_profile(member: Member) -> bool:
+    entry = member.source.target.at
+    return entry is not None and bool(entry["profile"])
 
 
 def _place_in_config(member: Member) -> tuple[FieldPath, str]:

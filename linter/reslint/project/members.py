@@ -143,8 +143,8 @@ def with_neighbours(own: Sequence[Member], neighbours: Sequence[Member]) -> list
 def cluster_key(settings: Settings) -> Hashable:
     """Equal for the targets that share a cluster."""
     own = settings.cluster
-    # Where the nodes of a named cluster are known, a target's profile sets only thresholds.
-    profile = None if own.name and own.are_nodes_known else settings.profile.name
+    # Where the nodes are known, a target's profile sets only thresholds.
+    profile = None if own.are_nodes_known else settings.profile.name
     return own.name, profile, own.nodes, own.pools and own.pools.path, own.objects
 
 
