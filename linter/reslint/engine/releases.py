@@ -51,7 +51,7 @@ class ReleaseSet:
     notes: list[str] = field(default_factory=list)
     #: The config has other releases, so a waiver that matches nothing here may still be of use.
     is_partial: bool = True
-    #: The other targets on those clusters. They take part, and nothing is reported of them.
+    #: The other targets on those clusters. They take part, and no rule is run on them.
     neighbours: Sequence[LoadedTarget] = ()
     #: By name, the neighbours that could not be loaded whole.
     unread_neighbours: Mapping[str, InputError] = field(default_factory=dict)

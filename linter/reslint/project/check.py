@@ -26,10 +26,17 @@ def _new_findings(project: Project, found: TargetSet, history: History) -> Repor
     config, selection = project.config, project.selection
     path = history.baseline or config.baseline
     if not (path or history.write_baseline) and history.base is None:
-        return run_rules(project.read(found), config, selection)
+        release_set = project.read(found)
+        report = run_rules(release_set, config, selection)
+        if release_set.neighbours:
+            from reslint.project.neighbour_findings import add_neighbour_findings
+
+            add_neighbour_findings(report, release_set, project)
+        return report
     # Imported only now, to keep a plain check quick.
     from reslint.project.history.accepted import BaselineMatcher, accept_all
     from reslint.project.history.baseline import read_baseline
+    from reslint.project.neighbour_findings import add_neighbour_findings
 
     if history.write_baseline:
         if history.base:
@@ -43,6 +50,7 @@ def _new_findings(project: Project, found: TargetSet, history: History) -> Repor
     if history.base is None:
         known = matcher.accepted(entries) if matcher else None
         report = run_rules(release_set, config, selection, known=known)
+        add_neighbour_findings(report, release_set, project, known)
     else:
         from reslint.project.history.base_revision import check_base
 
@@ -50,6 +58,7 @@ def _new_findings(project: Project, found: TargetSet, history: History) -> Repor
         known = base.known | (matcher.accepted(base.undecided(entries)) if matcher else {})
         report = run_rules(release_set, config, selection, known=known, before=base.results)
         base.compare(report, release_set)
+        add_neighbour_findings(report, release_set, project, known, base.sources)
     if path and not matcher:
         report.notes.append(f"The baseline {path} does not exist yet; --write-baseline makes it.")
     elif matcher and not report.errors and (unused := matcher.count_unused(report)):

@@ -1,7 +1,7 @@
 """The targets that a run was not asked for, and that share a cluster with those that it was.
 
-They take part in the simulation, and nothing is reported of them. On known nodes that is all of
-them. Elsewhere, one that must be rendered is left out if its files show that it cannot matter.
+They take part in the simulation. On known nodes that is all of them. Elsewhere, one that must be
+rendered is left out if its files show that it cannot matter.
 """
 
 import re

@@ -22,6 +22,7 @@ from reslint.project.history.baseline import (
     write_baseline,
 )
 from reslint.project.history.renames import RevisionObjects
+from reslint.project.neighbour_findings import add_neighbour_findings
 from reslint.project.project import Project, TargetSet
 from reslint.rule import Severity
 from reslint.sources.plain.source import plain_targets
@@ -180,6 +181,7 @@ def accept_all(project: Project, found: TargetSet, path: str) -> Report:
     # A waiver that matches nothing is no finding to accept.
     as_partial = replace(release_set, is_partial=True)
     report = run_rules(as_partial, project.config, project.selection, locate=False)
+    add_neighbour_findings(report, release_set, project)
     # The entries of a target that was not read would be lost.
     is_read = not any(source.reading.errors for source in release_set.sources)
     if not (is_read and all(isinstance(error, NotJudgedError) for error in report.errors)):

@@ -19,7 +19,7 @@ from reslint.sources.config import Config, load_config
 from reslint.sources.discover.targets import targets_for
 from reslint.sources.load import read_targets
 from reslint.sources.programs.git import Checkout, checkout
-from reslint.sources.source import Target
+from reslint.sources.source import LoadedTarget, Target
 from reslint.wording import listed
 
 
@@ -37,6 +37,8 @@ class BaseRevision:
     results: list[WorkloadResult] = field(default_factory=list)
     #: The workloads of which no object is left.
     removed: list[WorkloadResult] = field(default_factory=list)
+    #: The checked targets, as they were then.
+    sources: Sequence[LoadedTarget] = ()
 
     @property
     def known(self) -> dict[str, Accepted]:
@@ -120,6 +122,7 @@ def check_base(
             return BaseRevision(ref, [error])
         accepted = _accepted_then(baseline, earlier) if baseline else []
         revision = BaseRevision(ref, [*errors, *report.errors], _unread(release_set), accepted)
+        revision.sources = sources[: len(same)]
         then, now = RevisionObjects(release_set, base_config), RevisionObjects(today, config)
         revision.add(report, then, now, {target.name for target in gone})
     return revision
