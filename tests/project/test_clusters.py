@@ -257,3 +257,16 @@ def test_a_waiver_names_the_cluster_or_one_workload(about, left):
     waivers = [{"rules": "pool-capacity", "object": about, "reason": "Nodes are on order"}]
     repository({name: large(name) for name in "ab"}, cluster={"pools": pools()}, waivers=waivers)
     assert errors(check()) == left
+
+
+def test_a_shared_cause_tells_namesakes_apart_and_counts_the_missing_nodes():
+    repository({name: large("web", name) for name in "ab"}, cluster={"pools": pools()})
+    [finding] = [f for f in check()["findings"] if f["rule"] == "pool-capacity"]
+    assert "pods of a/web and b/web" in finding["message"]
+    assert "2 more nodes of this size" in finding["hint"]
+
+
+def test_one_core_is_singular():
+    repository({"web": app("web", cpu="2500m")}, cluster={"pools": pools(1)})
+    [finding] = [f for f in check()["findings"] if f["rule"] == "cluster-headroom"]
+    assert finding["hint"].startswith("Add 1 core outside")

@@ -5,7 +5,7 @@ workload's loss never accepts another's.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from reslint.engine.result import Report, ReportedFinding
@@ -35,14 +35,31 @@ def _as_reported(findings: list[ReportedFinding]) -> list[ReportedFinding]:
 
 def _as_one(findings: list[ReportedFinding], shared: ReportedFinding) -> ReportedFinding:
     findings.sort(key=lambda finding: finding.severity is not Severity.ERROR)
-    names = listed(dict.fromkeys(finding.object.name for finding in findings))
+    names = listed(_names(findings))
     targets = listed(dict.fromkeys(finding.target or finding.object.name for finding in findings))
-    hints = {finding.hint for finding in findings}
+    # A hint that all of them give is kept, unless the shared one only adds to it.
+    hint, *others = {finding.hint for finding in findings}
     words = {"{workloads}": names, "{targets}": targets}
     return replace(
         shared,
         message=re.sub("{workloads}|{targets}", lambda found: words[found[0]], shared.message),
-        hint=hints.pop() if len(hints) == 1 else shared.hint,
+        hint=shared.hint if others or shared.hint.startswith(hint.removesuffix(".")) else hint,
         severity=findings[0].severity,
         stands_for=tuple(findings),
     )
+
+
+def _names(findings: list[ReportedFinding]) -> list[str]:
+    """Return the shortest name of each workload that tells it from the others."""
+    objects = list(dict.fromkeys(finding.object for finding in findings))
+    by_name = Counter(each.name for each in objects)
+    by_namespace = Counter((each.namespace, each.name) for each in objects)
+    names = []
+    for each in objects:
+        if by_namespace[each.namespace, each.name] > 1:
+            names.append(str(each))
+        elif by_name[each.name] > 1 and each.namespace:
+            names.append(f"{each.namespace}/{each.name}")
+        else:
+            names.append(each.name)
+    return names

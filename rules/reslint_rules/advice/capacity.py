@@ -1,5 +1,7 @@
 """Why pods do not start, told once: by their own constraints, or by the size of the pools."""
 
+from dataclasses import replace
+
 from reslint.api import Context, Finding, Shortfall, Workload, count, listed
 from reslint_rules.advice.spreading import is_spread
 
@@ -25,7 +27,10 @@ def too_few_nodes(workload: Workload, context: Context) -> Finding | None:
     if context.simulator.shortfall(workload, context.cluster.enlarged, workload.floor):
         return None
     message = "pods of {workloads} may stay Pending: the nodes cannot hold every workload"
-    return on_the_nodes(message, "nodes", workload, context)
+    shared = on_the_nodes(message, "nodes", workload, context)
+    if shared and (missing := "; ".join(map(str, context.simulator.missing_nodes("none")))):
+        return replace(shared, hint=f"{shared.hint.removesuffix('.')}: {missing}.")
+    return shared
 
 
 def on_the_nodes(message: str, part: str, workload: Workload, context: Context) -> Finding | None:

@@ -89,18 +89,19 @@ def _of_share(
     room = _room(resource, running, usable, context)
     if room is None or (spare := -100 * room.missing // room.allocatable) >= wanted:
         return None
-    (unit, suffix), (has, takes) = _UNITS[resource], (_in_words(n, resource) for n in room)
-    enough = math.ceil(100 * room.requested / ((100 - wanted) * unit))
+    (unit, _), (has, takes) = _UNITS[resource], (_in_words(n, resource) for n in room)
+    enough = _in_words(unit * math.ceil(100 * room.requested / ((100 - wanted) * unit)), resource)
     return (
         f"{f'only {spare}% of the' if spare > 0 else 'no'} {resource} is spare for the pods"
         f" of lost nodes: the pods request {takes}, and the nodes have {has}",
-        f"To keep {wanted}% spare, grow the nodes to {enough}{suffix} or request less.",
+        f"To keep {wanted}% spare, grow the nodes to {enough} or request less.",
     )
 
 
 def _in_words(amount: int, resource: str) -> str:
     unit, suffix = _UNITS[resource]
-    return f"{max(round(amount / unit, 1), 0.1):g}{suffix}"
+    figure = max(round(amount / unit, 1), 0.1)
+    return f"{figure:g}{suffix.removesuffix('s') if figure == 1 else suffix}"
 
 
 def _usable(workloads: list[Workload], context: Context) -> list[api.NodeGroup]:
