@@ -12,6 +12,7 @@ from reslint.simulate.scheduling.search import search
 from reslint.simulate.scheduling.slots import Footprint, slots_beside_pods
 from tests.manifests import findings
 from tests.simulate.support import (
+    HOSTNAME,
     checklist,
     nodes,
     outcome,
@@ -243,3 +244,19 @@ def test_pods_with_a_node_name_take_resources_despite_taints_and_anti_affinity(a
     web = workload(2, cpu="1", tolerations=[{"key": "own", "operator": "Exists"}])
     (node,) = nodes(1)
     assert outcome(web, bound, nodes=[{**node, "spec": {"taints": taints}}]).ready == (1, 2)
+
+
+def test_a_neighbours_survivors_keep_their_room_though_its_spread_would_now_refuse_them():
+    web = workload(2, cpu="700m", spreads=[spread(nodeTaintsPolicy="Honor")])
+    for replicas, recovery in ((2, "replaced"), (3, "pending")):
+        api = workload(replicas, "api", cpu="700m", spreads=[spread(app="api")])
+        found = outcome(web, api, nodes=nodes(3, 3, cpu="1"))
+        assert set(found.after_zone_loss.values()) == {recovery}
+
+
+def test_a_neighbours_survivors_keep_their_room_after_a_node_loss():
+    """Scheduled anew beside the dead node, the neighbour would have one pod on each of the rest."""
+    web = workload(3, cpu="1")
+    api = workload(6, "api", cpu="500m", spreads=[spread(HOSTNAME, "api")])
+    assert outcome(web, api, nodes=nodes(3, cpu="2500m")).after_node_loss == "pending"
+    assert outcome(web, api, nodes=nodes(3, cpu="3")).after_node_loss == "replaced"

@@ -194,7 +194,7 @@ def _gains_by_preempting(waiting: Solver, preempting: Solver, trigger: Trigger) 
             for index in filter(before.most_on_node, indexes)
         )
         return not waiting.is_replaceable and (len(indexes) > MAX_NODE_SETS_TRIED or any(gains))
-    most = preempting.without_zone(trigger).ready.max
+    most = preempting.without_zone(trigger, anew=True).ready.max
     return (
         before.without_zone(trigger).min < most and waiting.without_zone(trigger).ready.min < most
     )

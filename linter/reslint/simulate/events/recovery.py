@@ -10,7 +10,7 @@ from reslint.model.workloads.workload import Workload
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.problem import SchedulingProblem
 from reslint.simulate.scheduling.results import Placements
-from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver, searched_placements
+from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver
 
 #: What becomes of the lost pods, the worst first. "preempted" is said of those that are left.
 Recovery = Literal[
@@ -120,10 +120,7 @@ def _after_node_loss_in_every_order(solver: Solver, policy: ReplacementPolicy) -
     if len(occupied) > MAX_NODE_SETS_TRIED:
         return "unknown"
     if solver.joint and len(solver.joint.groups) > 1 and (before := solver.searched):
-        afters = (
-            searched_placements(solver.joint.without_node(i, is_cordon=False))
-            for i in _occupied(before)
-        )
+        afters = map(solver.searched_without_node, _occupied(before))
         return worst_recovery(
             _rescheduled(before, after) if after else "unknown" for after in afters
         )

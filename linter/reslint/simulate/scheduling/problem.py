@@ -89,6 +89,14 @@ class SchedulingProblem(NamedTuple):
         volume = self.subject.shared_volume
         return volume is not None and sum(self.groups[group].pods for group in volume.groups) > 1
 
+    @property
+    def has_spread_neighbours(self) -> bool:
+        """Whether a loss may leave more pods of another group than could be scheduled anew.
+
+        A spread is checked only when a pod is placed, and a dead domain lowers its minimum to 0.
+        """
+        return any(group.spreads for group in self.groups[SUBJECT + 1 :])
+
     def is_one_per(self, *topology_keys: str) -> bool:
         """Whether anti-affinity gives each pod of the subject its own domain of one of the keys."""
         terms = self.subject.anti_affinity

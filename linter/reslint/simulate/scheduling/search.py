@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
 from reslint.model.kube.constraints import HOSTNAME
@@ -15,6 +15,7 @@ from reslint.simulate.scheduling.scheduler import (
     Scheduler,
     TooCostlyError,
     WorkLimit,
+    explore,
     poolable,
     totals,
 )
@@ -35,6 +36,41 @@ def search(problem: SchedulingProblem, *, by_node: bool = False) -> SearchedPlac
     work = WorkLimit()
     try:
         states = list(_final_states(Scheduler(problem, pooled, work), work))
+    except TooCostlyError:
+        return None
+    return SearchedPlacements(problem, pooled, states)
+
+
+@lru_cache(maxsize=256)
+def search_without_zone(before: SearchedPlacements, zone: str) -> SearchedPlacements | None:
+    """Go on from each placement with the pods that the loss of a zone leaves."""
+    is_lost = [node_set.zone == zone for node_set in before.problem.node_sets]
+    starts = (
+        tuple(() if lost else nodes for nodes, lost in zip(state, is_lost, strict=True))
+        for state in before.states
+    )
+    return _resumed(before.problem.without_zone(zone), before.pooled, starts)
+
+
+def search_without_node(before: SearchedPlacements, index: int) -> SearchedPlacements | None:
+    """The same for the loss of an occupied node of this set."""
+    if before.pooled[index]:
+        by_node = search(before.problem, by_node=True)
+        return by_node and search_without_node(by_node, index)
+    starts = (
+        (*state[:index], state[index][:lost] + state[index][lost + 1 :], *state[index + 1 :], ())
+        for state in before.states
+        for lost in range(len(state[index]))
+    )
+    after = before.problem.without_node(index, is_cordon=False)
+    return _resumed(after, (*before.pooled, False), starts)
+
+
+def _resumed(
+    problem: SchedulingProblem, pooled: tuple[bool, ...], starts: Iterable[Assignment]
+) -> SearchedPlacements | None:
+    try:
+        states = list(explore(starts, Scheduler(problem, pooled, WorkLimit()).step))
     except TooCostlyError:
         return None
     return SearchedPlacements(problem, pooled, states)

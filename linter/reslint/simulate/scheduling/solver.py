@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from reslint.model.kube.constraints import HOSTNAME
@@ -39,7 +39,9 @@ class Solver:
         contention: Contention,
         build_joint: Callable[[], SchedulingProblem | None] = lambda: None,
         pack: Callable[[PackingOrder], SchedulingProblem | None] = lambda _: None,
+        search: Callable[[], SearchedPlacements | None] | None = None,
     ) -> None:
+        self._search = search
         self._pack = pack
         self._packed: dict[PackingOrder, Solver | None] = {}
         self.alone, self.contention, self._build_joint = alone, contention, build_joint
@@ -66,7 +68,7 @@ class Solver:
 
     @cached_property
     def searched(self) -> SearchedPlacements | None:
-        return self.joint and searched_placements(self.joint)
+        return self._search() if self._search else self.joint and searched_placements(self.joint)
 
     @property
     def placements(self) -> Placements:
@@ -139,12 +141,29 @@ class Solver:
         """The search knows nothing of DefaultPreemption, so only the closed forms are left."""
         return Solver(self.alone, self.contention._replace(may_preempt=True))
 
-    def without_zone(self, zone: str) -> Solver:
+    def without_zone(self, zone: str, *, anew: bool = False) -> Solver:
+        """With `anew`, the pods that are left are scheduled again too: only the maximum holds."""
         slots = dict(self.contention.slots_after_zone_loss).get(zone, ())
         contention = self.contention.without_zone_limits()._replace(zone_slots=slots)
         alone = self.alone.without_zone(zone)
         joint = self.joint and self.joint.without_zone(zone)
+        if joint and joint.has_spread_neighbours and not anew:
+            return Solver(alone, contention, lambda: joint, search=partial(self._resumed, zone))
         return Solver(alone, contention, lambda: joint or (alone if self.is_uncontended else None))
+
+    def _resumed(self, lost_zone: str) -> SearchedPlacements | None:
+        from reslint.simulate.scheduling.search import search_without_zone
+
+        return self.searched and search_without_zone(self.searched, lost_zone)
+
+    def searched_without_node(self, node_set: int) -> SearchedPlacements | None:
+        """Where all the pods of the joint problem end up once a node of this set is lost."""
+        from reslint.simulate.scheduling.search import search_without_node
+
+        if self.joint and self.joint.has_spread_neighbours:
+            return self.searched and search_without_node(self.searched, node_set)
+        after = self.joint and self.joint.without_node(node_set, is_cordon=False)
+        return after and searched_placements(after)
 
     def without_node(self, node_set: int) -> Solver:
         slots = (*self.contention.node_slots, 0)
