@@ -198,6 +198,15 @@ def test_local_volumes_on_nodes_that_are_not_described():
         assert judge(disks(), pods, *first, *second, **zoned) == ((2, 2), verdict)
 
 
+def test_a_zone_label_alone_does_not_steer_a_pod_to_an_unbound_volume():
+    first = volumes(None, metadata={"labels": {ZONE: ONE}})
+    second = volumes(None, name="second", metadata={"labels": {ZONE: TWO}})
+    objects = store(2, spreads=[spread()]), *first, *second
+    assert judge(disks(), *objects) == ((0, 2), "unknown")
+    assert judge(disks("Immediate"), *objects) == ((2, 2), "survives")
+    assert judge(disks(), store(1, nodeSelector={ZONE: ONE}), *first) == ((1, 1), "down")
+
+
 def test_zone_names_that_the_profile_stands_for():
     objects = disks(), store(3, spreads=[spread()]), *volumes("eu-a", "eu-b", "eu-c")
     assert judge(*objects, profile="three-zone") == ((3, 3), "survives")

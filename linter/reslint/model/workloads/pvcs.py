@@ -57,6 +57,9 @@ class StaticVolume:
     #: Its nodeAffinity, and the zones in its labels.
     nodes: NodeSelection
     zones: tuple[str, ...]
+    #: In place of `zones`, where it has no nodeAffinity and is bound after the pod is placed.
+    #: VolumeZone reads the labels of bound volumes only, so the pod may get any node.
+    unenforced_zones: tuple[str, ...] = ()
 
     @property
     def is_placed(self) -> bool:
@@ -64,6 +67,8 @@ class StaticVolume:
 
     def nodes_in(self, cluster: Cluster) -> NodeSelection:
         """Those that can mount it. Zones that no node is in are the storage's own."""
+        if self.unenforced_zones:
+            return ANY_NODE
         is_named = cluster.has_placeholder_zones or not set(self.zones).isdisjoint(cluster.zones)
         nodes = _by_volume_labels(self.nodes, self.document, cluster)
         if not (self.zones and is_named):

@@ -5,10 +5,12 @@ The tests are those of FindMatchingVolume, which the scheduler and the volume co
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 
 import reslint_schemas
 from reslint.config.settings import ClusterSettings
+from reslint.model.kube.constraints import ANY_NODE
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.quantity import parse_quantity
 from reslint.model.kube.selector import Selector, read_selector
@@ -55,7 +57,14 @@ class _Binder:
             if claim_name:
                 self._reserved[namespace][claim_name] = volume
             else:
-                self._available[_class_of(document)].append(volume)
+                self._available[_class_of(document)].append(self._unbound(volume))
+
+    def _unbound(self, volume: StaticVolume) -> StaticVolume:
+        storage_class = self._inventory.find("StorageClass", None, _class_of(volume.document))
+        waits = storage_class and storage_class["volumeBindingMode"].text == "WaitForFirstConsumer"
+        if waits and volume.nodes == ANY_NODE:
+            return replace(volume, zones=(), unenforced_zones=volume.zones)
+        return volume
 
     def joined(self, claim: Claim, workload: Workload) -> Claim:
         if claim.class_at is None:

@@ -30,6 +30,7 @@ from reslint.wording import count, listed
 
 _SHOW_CLASS = "Add the StorageClass to the release, or list it under cluster.objects."
 _DESCRIBE_NODES = "Describe the nodes with --nodes, or give each volume its zone label."
+_ADD_AFFINITY = "Give each PersistentVolume a nodeAffinity: the scheduler binds by that."
 #: The volumes that one claim can bind to.
 Pool = frozenset[StaticVolume]
 
@@ -164,6 +165,9 @@ class StaticVolumes:
             supply = supply._replace(fewest=min(supply.fewest, sure), shortage=shortage)
         if supply.shortage and binding.may_provision and not binding.is_by_ordinal:
             return in_doubt("has a StorageClass that is not shown", _SHOW_CLASS)
+        if self._may_bind_across_zones(demand):
+            cause = "may bind to a volume of another zone, as only a label tells the zone"
+            return supply._replace(fewest=0) if supply.shortage else in_doubt(cause, _ADD_AFFINITY)
         if not claim.per_pod:
             is_one_place = len({place.groups for place in places.values()}) < 2
             is_clear = is_one_place or claim.is_block or pods == 1
@@ -179,6 +183,11 @@ class StaticVolumes:
                 return supply._replace(fewest=0)
             return in_doubt("competes with other claims for the volumes that its pods can reach")
         return supply
+
+    def _may_bind_across_zones(self, demand: _Demand) -> bool:
+        labelled = {volume.unenforced_zones for volume in demand.pool} - {()}
+        allowed = eligible_nodes(demand.workload.pod, self._cluster).allowed_zones
+        return any(zone and zone not in zones for zones in labelled for zone in allowed)
 
     def _limited_by_zone(self, supply: VolumeSupply, demand: _Demand, each: int) -> VolumeSupply:
         places = [place for place in self._places(demand.pool).values() if place.groups]
