@@ -153,13 +153,17 @@ def _recovery_faults(observed: Obj, predicted: Obj) -> Iterator[str]:
 
 
 def _drift_faults(observed: Obj, predicted: Obj) -> Iterator[str]:
-    """No completed rollout may leave fewer pods outside a zone than ``after_drift``."""
+    """No completed rollout may leave fewer pods outside a zone than ``after_drift``.
+
+    Where there is only one zone, that figure is about a node.
+    """
+    by_domain = "ready_by_zone" if len(predicted["zone_loss"]) > 1 else "ready_by_node"
     floor = predicted.get("after_drift")
     for state in (run["after"] for run in observed["rollout"] if run["result"] == "completes"):
-        in_zones = [count for zone, count in state["ready_by_zone"].items() if zone]
-        if not in_zones:
+        in_domains = [count for domain, count in state[by_domain].items() if domain]
+        if not in_domains:
             continue
-        left = state["ready"] - max(in_zones)
+        left = state["ready"] - max(in_domains)
         if floor is None:
             yield "after drift: no figure"
         elif left < floor:

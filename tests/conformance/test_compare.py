@@ -16,7 +16,9 @@ CASES = FIXTURES / "scheduler-cases"
 
 
 def state(**by_zone):
-    return {"ready": sum(by_zone.values()), "ready_by_zone": by_zone}
+    """With one pod on each node."""
+    by_node = {f"{zone}-{n}": 1 for zone, pods in by_zone.items() for n in range(pods)}
+    return {"ready": sum(by_zone.values()), "ready_by_zone": by_zone, "ready_by_node": by_node}
 
 
 def span(low, high):
@@ -116,6 +118,13 @@ def test_the_state_that_a_loss_settles_in(settled, foreseen, verdict, fault):
 def test_the_loss_of_the_only_zone_is_no_part_of_the_verdict():
     seen = {"zone_loss": [loss("a", state(), state())]}
     assert compared(seen, {"zone_loss": {"a": span(0, 0)}}).faults == ()
+
+
+@pytest.mark.parametrize(("floor", "faults"), [(3, 0), (4, 1)])
+def test_in_the_only_zone_drift_is_about_a_node(floor, faults):
+    seen = {"zone_loss": [], "rollout": [{"result": "completes", "after": state(a=4)}]}
+    predicted = {"zone_loss": {"a": span(0, 0)}, "after_drift": floor}
+    assert len(compared(seen, predicted).faults) == faults
 
 
 def test_only_the_verdict_is_held_against_a_scaled_case():
