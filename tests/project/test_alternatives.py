@@ -191,3 +191,102 @@ def test_a_profile_of_its_own_leaves_a_target_on_the_nodes(step):
     repository(dict(list(targets.items())[::step]), cluster={"pools": pools()})
     assert errors(check()) == TOO_SMALL
     assert errors(check("web.yaml")) == [("pool-capacity", "web")]
+
+
+PINNED = {"annotations": {SELECTOR: f"{ZONE}=fr-par-1"}}
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "survives"),
+    [
+        ("web", "platform", False),
+        ("app", "platform", False),
+        ("web/prod", "platform", False),
+        ("web/prod", "platform/prod", False),
+        ("web", "platform/prod", False),
+        ("web/prod", "platform/staging", True),
+    ],
+)
+def test_the_namespaces_of_folders_add_up(ours, theirs, survives):
+    write(f"all/{ours}/web.yaml", [*app("web"), namespace(labels={"team": "web"})])
+    write(f"all/{theirs}/shop.yaml", [namespace(labels={"team": "platform"}, **PINNED)])
+    [workload] = check("all")["workloads"]
+    assert (workload["verdict"] == "survives") is survives
+
+
+def test_the_namespace_of_a_folder_that_repeats_the_workload_adds_nothing():
+    write("all/blue/web.yaml", [*app("web"), namespace()])
+    write("all/green/web.yaml", app("web"))
+    write("all/green/shop.yaml", [namespace(**PINNED)])
+    assert [w["verdict"] == "survives" for w in check("all")["workloads"]] == [True, False]
+
+
+def test_a_namespace_replaces_an_earlier_copy_in_its_file():
+    write("all/web/web.yaml", [*app("web"), namespace()])
+    write("all/platform/shop.yaml", [namespace(**PINNED), namespace(labels={"team": "platform"})])
+    assert [workload["verdict"] for workload in check("all")["workloads"]] == ["survives"]
+
+
+@pytest.mark.parametrize("levels", [("restricted", "baseline"), ("baseline", "restricted")])
+def test_of_other_folders_levels_the_stricter_holds(levels):
+    write("all/web/web.yaml", [*app("web"), namespace()])
+    for folder, level in zip("ab", levels, strict=True):
+        write(f"all/{folder}/shop.yaml", [namespace(labels={ENFORCE: level})])
+    assert [workload["verdict"] for workload in check("all")["workloads"]] == ["down"]
+
+
+def test_a_run_of_one_folder_sees_the_namespace_of_another():
+    write("all/web/web.yaml", [*app("web"), namespace()])
+    write("all/platform/shop.yaml", [namespace(**PINNED)])
+    write(".reslint.yaml", [{"targets": [{"name": "all", "path": "all"}]}])
+    [workload] = check("all/web")["workloads"]
+    assert workload["verdict"] != "survives"
+
+
+def autoscaler():
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    spec = {"scaleTargetRef": target, "minReplicas": 2, "maxReplicas": 2}
+    return resource("HorizontalPodAutoscaler", "web", "shop", "autoscaling/v2", spec=spec)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("names", "surviving"),
+    [
+        ("web-eu web-us scaling-eu", "web-eu"),
+        ("web-prod-eu web-prod-us scaling-prod-eu", "web-prod-eu"),
+        ("web-prod-eu web-staging-eu web-prod-us scaling-eu", "web-prod-eu web-staging-eu"),
+        ("web-eu web-us web-asia scaling-eu scaling-us", "web-eu web-us"),
+        ("web-eu web-us scaling", "web-eu web-us"),
+        ("web-eu web-us scaling-web", "web-eu web-us"),
+    ],
+)
+def test_a_target_without_workloads_goes_with_its_namesakes(names, surviving, step):
+    web = app("web", replicas=None)
+    repository({n: web if n.startswith("web") else [autoscaler()] for n in names.split()[::step]})
+    found = verdicts(check())
+    assert {name for name, _ in found} == {n for n in names.split() if n.startswith("web")}
+    assert {name for name, _ in found if found[name, "web"] == "survives"} == {*surviving.split()}
+
+
+def test_a_namesake_with_workloads_runs_beside_every_alternative():
+    targets = {"web-eu": app("web"), "web-us": large("web"), "pay-eu": large("pay")}
+    repository(targets, cluster={"pools": pools()})
+    assert errors(check()) == TOO_SMALL
+
+
+@pytest.mark.parametrize(
+    ("web", "pay", "is_noted"),
+    [
+        ("abcde", "wxyz", True),
+        ("abcd", "wxyz", False),
+        ("abcdefghijklmnopq", "", False),
+        ("abcdefghijklmnopq", "abcdefghijklmnopq", False),
+        ("abcdefghijklmnopq", "yz", True),
+    ],
+)
+def test_a_note_says_that_not_every_combination_is_judged(web, pay, is_noted):
+    repository({f"web-{n}": app("web") for n in web} | {f"pay-{n}": app("pay") for n in pay})
+    notes = [note for note in check()["notes"] if "more than 16 combinations" in note]
+    assert len(notes) == is_noted
+    assert all("pay-" in note for note in notes)

@@ -29,12 +29,16 @@ _FEW_COMBINATIONS = 4
 _MOST_COMBINATIONS = 16
 
 
-def combinations(members: Sequence[Member]) -> list[Combination]:
-    """Return combinations that between them judge each member. Each keeps the members' order."""
+def combinations(members: Sequence[Member]) -> tuple[list[Combination], list[str]]:
+    """Return combinations that between them judge each member, and notes on those left out.
+
+    Each keeps the members' order.
+    """
     sides = _Sides(members)
     if not sides.choices:
-        return [Combination(members=list(members))]
+        return [Combination(members=list(members))], []
     found = sides.combined()
+    notes = [_too_many_note(unjudged)] if (unjudged := sides.unjudged(list(found))) else []
     first = next(iter(found))
     rank = {member: index for index, member in enumerate(members)}
     shared = [member for member in members if member not in sides.choices]
@@ -44,7 +48,17 @@ def combinations(members: Sequence[Member]) -> list[Combination]:
         if len(found) > _FEW_COMBINATIONS and combination is not first and not are_nodes_known:
             others = bearing_on(own, others)
         combination.members = sorted([*own, *others], key=rank.__getitem__)
-    return list(found)
+    sides.keep_with_namesakes(list(found))
+    return list(found), notes
+
+
+def _too_many_note(unjudged: Sequence[Member]) -> str:
+    *others, last = (member.name for member in unjudged)
+    return (
+        f"Some alternatives are not judged together, such as {last} with {listed(others, most=3)}:"
+        f" there are more than {_MOST_COMBINATIONS} combinations. End the names of those that run"
+        " together in the same word, as in web-eu and api-eu."
+    )
 
 
 def alternatives_note(members: Sequence[Member]) -> str | None:
@@ -79,6 +93,7 @@ class _Sides:
             others = (m for m in members if self._environments[m] and m not in self.choices)
             named = [m for m in others if _ends_in_environment(m) or not self._has_workloads(m)]
             self.choices |= {member: {} for member in named}
+        self._are_too_many = False
         #: The environments of the alternatives in each combination.
         self._named: dict[Combination, set[str | None]] = defaultdict(set)
 
@@ -105,11 +120,56 @@ class _Sides:
             combination.name = listed(m.name for m in self._pairing.telling(combination.members))
         return found
 
+    def unjudged(self, found: Sequence[Combination]) -> list[Member]:
+        """Return some sides that no name keeps apart and yet no combination holds, if any."""
+        if not self._are_too_many:
+            return []
+        holders: dict[Member, set[Combination]] = defaultdict(set)
+        for combination in found:
+            for member in combination.members:
+                holders[member].add(combination)
+        ways: list[tuple[list[Member], set[Combination]]] = [([], set(found))]
+        for sides in self._combinable():
+            longer = []
+            for way, holding in ways:
+                company = self._pairing.company(way)
+                for side in (s for s in sides if not self._pairing.is_mismatched(s, company)):
+                    if not (both := holding & holders[side]):
+                        return [*way, side]
+                    longer.append(([*way, side], both))
+            # Rivals that can run together would give more ways than there are combinations.
+            ways = longer[: len(found)] or ways
+        return []
+
+    def keep_with_namesakes(self, found: Sequence[Combination]) -> None:
+        """Take a member without workloads, such as `scaling-eu`, away from `web-us`."""
+        places: dict[Member, list[Combination]] = defaultdict(list)
+        for combination in found:
+            for member in combination.members:
+                places[member].append(combination)
+        sides = {c: [m for m in c.members if m in self._with_workloads] for c in found}
+        for member in (member for member in places if not self._has_workloads(member)):
+            wrong = [
+                combination
+                for combination in places[member]
+                if any(self._pairing.is_named_for_a_rival(member, s) for s in sides[combination])
+            ]
+            # It has to be judged somewhere.
+            if any(member not in c.stand_ins for c in set(places[member]).difference(wrong)):
+                for combination in wrong:
+                    combination.members.remove(member)
+                    if member.name in combination.name:
+                        telling = self._pairing.telling(combination.members)
+                        combination.name = listed(side.name for side in telling)
+
+    def _combinable(self) -> Iterator[list[Member]]:
+        for rivals in self._pairing.rivals:
+            yield [m for m in rivals if m in self._with_workloads or not self._environments[m]]
+
     def _every_way(self) -> list[list[Member]]:
         """Return each way to take one of each set of rivals that no name rules out, if few."""
         ways: list[tuple[list[Member], Company]] = [([], {})]
-        for rivals in self._pairing.rivals:
-            sides = [m for m in rivals if m in self._with_workloads or not self._environments[m]]
+        for sides in self._combinable():
             longer = (
                 [*way, side]
                 for way, company in ways
@@ -117,6 +177,7 @@ class _Sides:
                 if not self._pairing.is_mismatched(side, company)
             )
             few = list(islice(longer, _MOST_COMBINATIONS + 1))
+            self._are_too_many |= len(few) > _MOST_COMBINATIONS
             # A set that would make too many is paired in order, when a combination is completed.
             if 0 < len(few) <= _MOST_COMBINATIONS:
                 ways = [(way, self._pairing.company(way)) for way in few]

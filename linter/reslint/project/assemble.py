@@ -39,7 +39,11 @@ def assemble(
     by_cluster: dict[Hashable, list[Member]] = defaultdict(list)
     for member in with_neighbours(own, neighbours):
         by_cluster[cluster_key(member.settings)].append(member)
-    clusters = [_cluster(members) for members in by_cluster.values()]
+    clusters, unjudged = [], []
+    for members in by_cluster.values():
+        found, left_out = _combinations(sorted(members, key=_place_in_config))
+        clusters.append(_cluster(members, found))
+        unjudged += left_out
     release_set = ReleaseSet(clusters, sources, _reading_errors(sources))
     release_set.neighbours = list(dict.fromkeys(member.source for member in neighbours))
     release_set.unread_neighbours = unread
@@ -52,14 +56,14 @@ def assemble(
         notes += [*source.notes, *_namespace_notes(source, releases)]
     notes += (note for members in by_cluster.values() for note in _alternatives_notes(members))
     release_set.errors += not_judged
-    release_set.notes = list(dict.fromkeys([*notes, *remarks]))
+    release_set.notes = list(dict.fromkeys([*notes, *unjudged, *remarks]))
     is_any_read = any(s.reading.documents or s.target.is_rendered for s in sources)
     if not (release_set.errors or is_any_read):
         release_set.errors.append(_nothing_read(sources))
     return release_set
 
 
-def _cluster(members: list[Member]) -> LoadedCluster:
+def _cluster(members: list[Member], found: list[Combination]) -> LoadedCluster:
     settings = min(members, key=_has_own_profile).settings
     cluster, given = load_cluster(settings), _read_given(settings.root, settings.cluster.objects)
 
@@ -79,7 +83,6 @@ def _cluster(members: list[Member]) -> LoadedCluster:
             if combination.reports(member)
         }
 
-    found = _combinations(sorted(members, key=_place_in_config))
     as_described = {combination: joined(combination, cluster) for combination in found}
     # A target that names other zones than the assumed ones is judged on those.
     by_source = defaultdict(list)
@@ -96,14 +99,15 @@ def _cluster(members: list[Member]) -> LoadedCluster:
     return LoadedCluster(cluster, sorted(releases, key=lambda loaded: rank[loaded.source]))
 
 
-def _combinations(members: list[Member]) -> list[Combination]:
+def _combinations(members: list[Member]) -> tuple[list[Combination], list[str]]:
     if len(members) == 1:
-        return [Combination(members=members)]
+        return [Combination(members=members)], []
     from reslint.project.alternatives import combinations
     from reslint.project.shared_objects import with_each_copy
 
-    every = (found for together in combinations(members) for found in with_each_copy(together))
-    return [found for found in every if any(map(found.reports, found.members))]
+    combined, notes = combinations(members)
+    every = (found for together in combined for found in with_each_copy(together))
+    return [found for found in every if any(map(found.reports, found.members))], notes
 
 
 def _alternatives_notes(members: list[Member]) -> list[str]:

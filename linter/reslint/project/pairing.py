@@ -49,6 +49,16 @@ class Pairing:
             for own, other in self._pairs(member, company)
         )
 
+    def is_named_for_a_rival(self, member: Member, side: Member) -> bool:
+        """Whether more than an environment in its name points to a rival of `side`."""
+        if side not in self._names or self._set_of[side] == self._set_of.get(member):
+            return False
+        words, name = _words(member.name), self._names[side]
+        if not self._prefers_a_rival(_Name(words, frozenset()), name):
+            return False
+        others = frozenset(word for word in words if not environment_of([word]))
+        return self._prefers_a_rival(_Name(others, frozenset()), name)
+
     def company(self, members: Iterable[Member]) -> "Company":
         found: Company = {}
         for member in members:
@@ -98,6 +108,7 @@ def _sets_of_rivals(choices: Mapping[Member, Choices]) -> Iterator[list[Member]]
             yield sorted(found, key=rank.__getitem__)
 
 
+@cache
 def _words(name: str) -> _Words:
     found: set[str] = set()
     for word in re.findall(r"(?:(?:pre|non)-(?=prod))?[^\W_]+", name.lower()):

@@ -31,6 +31,8 @@ _CLUSTER_WIDE = ("Namespace", "PersistentVolume", "PriorityClass", "RuntimeClass
 _TIED_TO_WORKLOADS = ("PodDisruptionBudget", "HorizontalPodAutoscaler", "ScaledObject")
 #: For so many folders to see each other takes quadratic time, so one environment joins them all.
 _MANY_FOLDERS = 16
+_ENFORCE = "pod-security.kubernetes.io/enforce"
+_STRICTNESS = {"baseline": 1, "restricted": 2}
 #: By namespace and name, then by kind.
 _ByName = dict[tuple[str, str], dict[str, Document]]
 
@@ -57,6 +59,7 @@ def split_environments(
         found = dict.fromkeys(chain.from_iterable(map(named_by, seekers)))
         # A claim leads on to its volume and its class.
         beside = [*found, *chain(*map(named_by, found)), *reversed(splitter.seen_by(part))]
+        beside = splitter.with_namespace_copies(part, beside) if len(parts) > 1 else beside
         own = sorted(part.documents, key=rank.__getitem__)
         environments.append(Environment(own, beside, part.name, repeated, namespace))
     return environments
@@ -102,13 +105,20 @@ class _Splitter:
         steps = {p: os.path.splitext(paths[p].lower())[0].split(os.sep)[depth:] for p in paths}
         words = {p: [*steps[p][:-1], *re.split(r"[-_.]", steps[p][-1])] for p in paths}
         # What tells the copies of a workload apart, as `blue` and `green` do, names an environment.
-        names: set[str] = set()
+        names: dict[str, set[_Name]] = defaultdict(set)
         for name, same in copies.items():
             if len(same) > 1:
                 self._add_copies(name, same)
             if name.kind in self._workload_kinds:
                 counts = Counter(word for document in same for word in set(words[document.path]))
-                names |= {word for word in counts if counts[word] < len(same)} - {*SHARED, "base"}
+                for word in {w for w in counts if counts[w] < len(same)} - {*SHARED, "base"}:
+                    names[word].add(name)
+        self._told_apart = dict(names)
+        self._namespaces = {
+            name.name: _strictest_last(same)
+            for name, same in copies.items()
+            if name.kind == "Namespace"
+        }
         self._stages = {p: tuple(dict.fromkeys(stages_in(steps[p]))) for p in paths}
         others = {p: filter(names.__contains__, words[p]) for p in paths}
         self._names = {p: dict.fromkeys([*self._stages[p], *others[p]]) for p in paths}
@@ -121,6 +131,31 @@ class _Splitter:
         kept = {d for d in part.beside if d["spec"]["scaleTargetRef"]["name"].text not in own}
         kept.update(d for d in part.beside if d.kind in self._workload_kinds)
         return [d for d in part.beside if d in kept or not self._names[d.path]]
+
+    def with_namespace_copies(self, part: _Part, beside: list[Document]) -> list[Document]:
+        """Return `beside` with the copies of its Namespaces that add up: those of no rival."""
+        own = {d.name for d in part.documents if d.kind == "Namespace"}
+        seen = {d.name: d for d in (*beside, *part.documents) if d.kind == "Namespace"}
+        paths = {document.path for document in part.documents}
+        names = {name for path in paths for name in self._names[path]}
+        has_stage = any(self._stages[path] for path in paths)
+        repeated = {self._versions[d][0] for d in part.documents if d in self._versions}
+
+        def is_of_rival(copy: Document) -> bool:
+            return any(
+                (has_stage and name in self._stages[copy.path])
+                or not repeated.isdisjoint(self._told_apart.get(name, ()))
+                for name in self._names[copy.path].keys() - names
+            )
+
+        found = [document for document in beside if document.kind != "Namespace"]
+        for name, last in seen.items():
+            copies = [copy for copy in self._namespaces[name] if not is_of_rival(copy)]
+            if name in own:
+                found += (copy for copy in copies if copy is not last)
+            else:
+                found += copies or [last]
+        return found
 
     def _add_copies(self, name: _Name, copies: list[Document]) -> None:
         by_file = defaultdict(list)
@@ -174,6 +209,14 @@ class _Splitter:
                 yield self._versions[document]
             stages = self._stages[document.path]
             yield from ((_Name("", "", "", "/".join(stages[:n])), s) for n, s in enumerate(stages))
+
+
+def _strictest_last(namespaces: list[Document]) -> list[Document]:
+    """Return each file's last copy of a Namespace. Any may be applied last, so the strictest is."""
+    return sorted(
+        {copy.path: copy for copy in namespaces}.values(),
+        key=lambda copy: _STRICTNESS.get(copy["metadata"]["labels"].labels.get(_ENFORCE, ""), 0),
+    )
 
 
 def _combine(sides: list[_Part]) -> list[_Part]:

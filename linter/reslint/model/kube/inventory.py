@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
 from typing import NamedTuple
 
@@ -138,18 +138,16 @@ def is_one_off(document: Document) -> bool:
 
 
 def _namespace_copies(releases: Sequence[AppliedObjects]) -> list[Document]:
-    """Return the Namespaces in the order applied. Within a release, the last copy replaces all."""
+    """Return the Namespaces in the order applied. Within a file, the last copy replaces all."""
 
-    def by_name(documents: Sequence[Document]) -> dict[str, Document]:
-        return {document.name: document for document in documents if document.kind == "Namespace"}
+    def last_copies(documents: Sequence[Document]) -> Iterable[Document]:
+        return {(d.path, d.name): d for d in documents if d.kind == "Namespace"}.values()
 
     given: list[Document] = []
     applied: list[Document] = []
     for release in releases:
-        own = by_name(release.documents)
-        given += by_name(release.given).values()
-        given += (document for name, document in by_name(release.beside).items() if name not in own)
-        applied += own.values()
+        given += last_copies([*release.given, *release.beside])
+        applied += last_copies(release.documents)
     return given + applied
 
 
