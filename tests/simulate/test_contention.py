@@ -78,7 +78,7 @@ def test_counting_shows_that_many_workloads_do_not_fit(found, objects, sizes):
     ],
 )
 def test_counting_shows_that_no_surge_pod_fits(found, objects, size):
-    assert found(objects, size, size) == ["rollout-deadlock error"] * len(objects)
+    assert found(objects, size, size) == ["rollout-deadlock error"]
     assert "rollout-deadlock error" not in found(objects, size + 1, size + 1)
 
 
