@@ -15,7 +15,7 @@ from reslint.project.members import (
     Combination,
     Member,
     Neighbourhood,
-    cluster_key,
+    group_key,
     members_of,
     with_neighbours,
 )
@@ -38,7 +38,7 @@ def assemble(
     neighbours, unread = around or ([], {})
     by_cluster: dict[Hashable, list[Member]] = defaultdict(list)
     for member in with_neighbours(own, neighbours):
-        by_cluster[cluster_key(member.settings)].append(member)
+        by_cluster[group_key(member.source.target)].append(member)
     clusters, unjudged = [], []
     for members in by_cluster.values():
         found, left_out = _combinations(sorted(members, key=_place_in_config))

@@ -12,6 +12,7 @@ from reslint.errors import InputError
 from reslint.model.kube.inventory import CLUSTER_WIDE_KINDS
 from reslint.read.document import Document
 from reslint.sources.load import environments_of
+from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import Environment, LoadedTarget, Target, default_namespace
 
 #: The kinds that bear on pods of any namespace.
@@ -146,6 +147,12 @@ def cluster_key(settings: Settings) -> Hashable:
     # Where the nodes are known, a target's profile sets only thresholds.
     profile = None if own.are_nodes_known else settings.profile.name
     return own.name, profile, own.nodes, own.pools and own.pools.path, own.objects
+
+
+def group_key(target: Target) -> Hashable:
+    """Equal for the targets that run together. What nothing deploys runs beside nothing."""
+    is_apart = isinstance(target, PlainTarget) and target.is_undeployed
+    return cluster_key(target.settings), target.name if is_apart else None
 
 
 def discovered_folder(target: Target) -> Hashable:

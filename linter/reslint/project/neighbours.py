@@ -18,6 +18,7 @@ from reslint.project.members import (
     bearing_on,
     cluster_key,
     discovered_folder,
+    group_key,
     members_of,
 )
 from reslint.read.files import read_bounded
@@ -86,10 +87,10 @@ class Neighbours:
         by_name = {source.target.name: source for source in sources}
         clusters: dict[Hashable, tuple[list[LoadedTarget], list[Target]]] = {}
         for source in sources:
-            clusters.setdefault(cluster_key(source.target.settings), ([], []))[0].append(source)
+            clusters.setdefault(group_key(source.target), ([], []))[0].append(source)
         folders = {discovered_folder(source.target) for source in sources} - {None}
         for target in (t for t in self.targets if discovered_folder(t) not in folders):
-            shared = clusters.get(cluster_key(target.settings))
+            shared = clusters.get(group_key(target))
             namesake = by_name.get(target.name)
             if shared and (namesake is None or _has_more_files(target, namesake)):
                 shared[1].append(target)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from reslint.errors import InputError
 from reslint.read.paths import as_posix, is_within
@@ -108,7 +109,24 @@ class _Finder:
         if named or found or errors or not has_others:
             named = self._unique(named)
             found = self._unique([*named, *found])[len(named) :]
-            yield replace(target, named=tuple(named), found=tuple(found), errors=errors)
+            target = replace(target, named=tuple(named), found=tuple(found), errors=errors)
+            yield replace(target, is_undeployed=self._is_undeployed(target))
+
+    def _is_undeployed(self, target: PlainTarget) -> bool:
+        """Whether one of several listed targets holds only files that no declaration deploys."""
+        if target.name is None or len(self.config.targets) < 2 or not target.files:
+            return False
+        return bool(self._undeployed) and self.root.realpaths(target.files) <= self._undeployed
+
+    @cached_property
+    def _undeployed(self) -> set[str]:
+        scan = self.scans.scan(self.config.folder)
+        if not scan.declarations:
+            return set()
+        from reslint.sources.discover.undeployed import undeployed_parts
+
+        parts = undeployed_parts(self.root, scan.files, scan.declarations)
+        return self.root.realpaths(file for part in parts for file in part.files)
 
     def _discovered(self, scan: FolderScan, parent: Target, taken: set[str]) -> Iterator[Target]:
         context = TargetContext(
