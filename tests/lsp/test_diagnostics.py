@@ -1,6 +1,8 @@
 """What the editor shows, for files that are never saved."""
 
 import gc
+import os
+import shutil
 import threading
 
 import pytest
@@ -9,6 +11,7 @@ from reslint.config.settings import Flags
 from reslint.lsp import session
 from reslint.read.document import Document
 from tests.lsp.samples import BUDGET, CHART, FLUX, OVERLAY, PLAIN, WEB, WITH_VALUES, line_of
+from tests.manifests import dump
 from tests.support import require
 
 LOW, NO_BUDGET = "replicas-min", "pdb-missing"
@@ -228,6 +231,40 @@ def test_a_stale_run_is_never_shown(editor, monkeypatch):
     client.settle()
     published = [message["params"] for message in client.notifications]
     assert [(own["version"], own["diagnostics"]) for own in published] == [(2, [])]
+
+
+def test_a_newer_edit_ends_the_helm_of_a_stale_run(editor, tmp_path, monkeypatch):
+    require("helm")
+    os.mkfifo(started := tmp_path / "started")
+    (hangs := tmp_path / "hangs").touch()
+    (helm := tmp_path / "helm").write_text(
+        f"#!/bin/sh\nrm '{hangs}' && echo $$ > '{started}' && exec sleep 600\n"
+        f'exec {shutil.which("helm")} "$@"\n'
+    )
+    helm.chmod(0o700)
+    monkeypatch.setenv("HELM_BIN", str(helm))
+    monkeypatch.setenv("RESLINT_RENDER_TIMEOUT", "600")
+    client = editor(CHART)
+    client.type("chart/values.yaml", "replicas: 6")
+    stale = int(started.read_text())
+    client.edit("chart/values.yaml", "replicas: 1")
+    assert LOW in client.rules("chart/values.yaml")
+    with pytest.raises(ProcessLookupError):
+        os.kill(stale, 0)
+
+
+def test_a_newer_edit_lets_a_command_finish_what_it_writes(editor, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    script = f"[ -e begun ] && exit; touch begun; echo > {pipe}; cat {pipe}; touch ended"
+    config = dump({"targets": [{"name": "made", "command": ["sh", "-c", script]}]})
+    client = editor({".reslint.yaml": config}, flags=Flags(allow_commands=True))
+    client.type(".reslint.yaml")
+    pipe.read_text()
+    with pipe.open("w"):
+        client.type(".reslint.yaml", f"{config}# More\n")
+        client.ask("textDocument/hover", textDocument={"uri": "untitled:1"}, position=START)
+    client.settle()
+    assert (client.folder / "ended").exists()
 
 
 @pytest.mark.parametrize("is_allowed", [False, True])

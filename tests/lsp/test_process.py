@@ -83,7 +83,7 @@ def test_a_signal_during_a_render_leaves_no_unsaved_text_behind(tmp_path):
     (chart / "Chart.yaml").write_text("apiVersion: v2\nname: web\nversion: 1.0.0\n")
     # It stands for a Helm that is slow, and tells when it has started.
     os.mkfifo(started := tmp_path / "started")
-    (helm := tmp_path / "helm").write_text(f"#!/bin/sh\necho > '{started}'\nsleep 0.3\n")
+    (helm := tmp_path / "helm").write_text(f"#!/bin/sh\necho > '{started}'\nexec sleep 600\n")
     helm.chmod(0o700)
     document = {"uri": (chart / "values.yaml").as_uri(), "languageId": "yaml", "version": 1}
     messages = [

@@ -18,10 +18,6 @@ from reslint.sources.plain.source import is_manifest
 from reslint.sources.source import Progress, Target
 
 
-class Superseded(BaseException):
-    """Ends a run whose files have changed since. No handler of errors is to catch it."""
-
-
 @dataclass
 class Judgement:
     """One check of a project, on the files as they were at one moment."""
@@ -48,7 +44,7 @@ class Judgement:
 def judge(
     scope: ProjectScope, paths: Sequence[str], buffers: Buffers, flags: Flags, progress: Progress
 ) -> Judgement:
-    """`progress` may raise `Superseded`."""
+    """`progress` may raise `Cancelled`."""
     try:
         project = Project.load(
             scope.folder, None, flags, progress=progress, unsaved=buffers.unsaved

@@ -17,9 +17,9 @@ from reslint.config.settings import Flags
 from reslint.errors import InputError, crash_cause
 from reslint.lsp.buffers import Buffer
 from reslint.lsp.hover import hover_text
-from reslint.lsp.judgement import Superseded
 from reslint.lsp.session import Editor, Session
 from reslint.printable import printable
+from reslint.sources.programs.cancellation import Cancelled
 
 _WATCHED = "**/*.{yaml,yml,json,tpl,gotmpl,tf,tofu,tfvars,env}"
 
@@ -116,8 +116,9 @@ def _changed_on_disk(ls: Server, params: types.DidChangeWatchedFilesParams) -> N
 
 def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
     path = _path_of(params.text_document.uri)
-    if not (path and (shown := ls.session.current(path))):
+    if not (path and (current := ls.session.current(path))):
         return None
+    shown, _ = current
     text = hover_text(shown.judgement, path, params.position.line + 1)
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text)) if text else None
 
@@ -127,20 +128,20 @@ def _code_actions(ls: Server, params: types.CodeActionParams) -> list[types.Code
 
     path, context = _path_of(params.text_document.uri), params.context
     is_wanted = not context.only or types.CodeActionKind.QuickFix in context.only
-    if not (is_wanted and path and (shown := ls.session.current(path))):
+    if not (is_wanted and path and (current := ls.session.current(path))):
         return []
+    shown, work = current
     lines = range(params.range.start.line + 1, params.range.end.line + 2)
     is_asked_for = context.trigger_kind != types.CodeActionTriggerKind.Automatic
     try:
-        with ls.fixing:
-            if ls.session.is_current(shown):
-                actions = list(code_actions(shown, path, lines, may_render=is_asked_for))
-                if ls.session.is_current(shown):
-                    return actions
+        with ls.fixing, work.of_programs():
+            actions = list(code_actions(shown, path, lines, may_render=is_asked_for))
+            work.raise_if_cancelled()
     except InputError as error:
         if is_asked_for:
             ls.complain(error)
         return []
-    except Superseded:
-        pass
-    raise JsonRpcException("the files have changed", types.LSPErrorCodes.ContentModified.value)
+    except Cancelled:
+        code = types.LSPErrorCodes.ContentModified.value
+        raise JsonRpcException("the files have changed", code) from None
+    return actions

@@ -5,7 +5,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
 from lsprotocol.types import Diagnostic, PublishDiagnosticsParams
@@ -14,9 +13,10 @@ from pygls.workspace import PositionCodec
 from reslint.config.settings import Flags
 from reslint.lsp.buffers import Buffer, Buffers
 from reslint.lsp.diagnostics import Diagnostics
-from reslint.lsp.judgement import Superseded, judge
+from reslint.lsp.judgement import judge
 from reslint.lsp.scope import ProjectScope, scope_of
 from reslint.read.root import RootFolder
+from reslint.sources.programs.cancellation import Cancellation, Cancelled
 
 
 class Editor(NamedTuple):
@@ -37,8 +37,8 @@ class Session:
         #: Guards all that follows.
         self._changed = threading.Condition()
         self._opened: dict[str, Buffer] = {}
-        #: Counts the changes. A run whose count is no longer this one is stale.
-        self._generation = self._judged = 0
+        #: Stands for all work on the files as they are now. Each change cancels and replaces it.
+        self._newest = self._judged = Cancellation()
         self._is_closed = False
         self._shown: dict[ProjectScope, Diagnostics] = {}
         #: By URI, what the editor has been told.
@@ -59,7 +59,8 @@ class Session:
 
     def refresh(self) -> None:
         with self._changed:
-            self._generation += 1
+            self._newest.cancel()
+            self._newest = Cancellation()
             self._changed.notify_all()
 
     def close(self) -> None:
@@ -69,38 +70,33 @@ class Session:
             self.refresh()
         self._thread.join()
 
-    def current(self, path: str) -> Diagnostics | None:
-        """Wait until the newest text is judged, and return what is shown for a file's project."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._judged == self._generation or self._is_closed)
-            return next((own for own in self._shown.values() if path in own.sources), None)
+    def current(self, path: str) -> tuple[Diagnostics, Cancellation] | None:
+        """Wait until the newest text is judged, and return what is shown for a file's project.
 
-    def is_current(self, shown: Diagnostics) -> bool:
+        With it comes what the next change cancels.
+        """
         with self._changed:
-            return self._judged == self._generation and shown in self._shown.values()
+            self._changed.wait_for(lambda: self._judged is self._newest or self._is_closed)
+            of_path = (own for own in self._shown.values() if path in own.sources)
+            return next(((shown, self._judged) for shown in of_path), None)
 
     def _work(self) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._judged != self._generation)
+                self._changed.wait_for(lambda: self._judged is not self._newest)
                 if self._is_closed:
                     return
-                generation = self._generation
-                buffers = Buffers(dict(self._opened), self._editor.codec)
+                work, buffers = self._newest, Buffers(dict(self._opened), self._editor.codec)
             try:
-                with suppress(Superseded):
-                    self._judge(buffers, partial(self._require, generation))
+                with suppress(Cancelled), work.of_programs():
+                    self._judge(buffers, work)
             except Exception as error:  # The next edit may well be judged.
                 self._editor.complain(error)
             with self._changed:
-                self._judged = generation
+                self._judged = work
                 self._changed.notify_all()
 
-    def _require(self, generation: int, *_progress: object) -> None:
-        if generation != self._generation:
-            raise Superseded
-
-    def _judge(self, buffers: Buffers, require_current: Callable[..., None]) -> None:
+    def _judge(self, buffers: Buffers, work: Cancellation) -> None:
         """Each project in turn, as one may read another's files; that of the last edit first."""
         root, scopes = RootFolder(os.sep, unsaved=buffers.unsaved), defaultdict(list)
         for path in buffers.opened:
@@ -110,11 +106,13 @@ class Session:
             if not scopes:
                 self._publish(buffers)
         for scope, paths in scopes.items():
-            require_current()
-            judgement = judge(scope, paths, buffers, self._flags, require_current)
+            work.raise_if_cancelled()
+            judgement = judge(
+                scope, paths, buffers, self._flags, lambda *_: work.raise_if_cancelled()
+            )
             shown = Diagnostics(judgement, self._shown.get(scope))
             with self._changed:
-                require_current()
+                work.raise_if_cancelled()
                 self._shown[scope] = shown
                 self._publish(buffers)
 

@@ -12,6 +12,7 @@ from itertools import pairwise
 from reslint.errors import InputError
 from reslint.read.paths import content_of, mapping_or_empty
 from reslint.read.secrets import is_prose, named_secrets, names_a_secret
+from reslint.sources.programs.cancellation import Cancellation
 from reslint.sources.programs.process import NotStartedError, ProgramError, run
 from reslint.sources.programs.stderr import cause_in
 
@@ -27,8 +28,10 @@ def output_of(arguments: Sequence[str], folder: str, inputs: Sequence[str]) -> b
     """Return what the command prints in this folder, or raise InputError."""
     program = arguments[0]
     try:
-        # Make and many scripts trust PWD, which would lead from --base back to the work tree.
-        return run(arguments, folder=folder, environment={**os.environ, "PWD": folder})
+        # It may be writing into the work tree, so an editor's next keystroke must not cancel it.
+        with Cancellation().of_programs():
+            # Make and many scripts trust PWD, which would lead from --base back to the work tree.
+            return run(arguments, folder=folder, environment={**os.environ, "PWD": folder})
     except NotStartedError as error:
         if len(program.split()) > 1:
             remedy = "no shell reads it, so give each argument as an item of the list"

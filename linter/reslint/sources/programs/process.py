@@ -6,10 +6,12 @@ import subprocess
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from typing import IO, Any, TypeVar
 
 from reslint.errors import InputError
 from reslint.read import limits
+from reslint.sources.programs.cancellation import CURRENT, Cancellation, Cancelled
 
 DEFAULT_SECONDS = 120.0
 SECONDS_VARIABLE = "RESLINT_RENDER_TIMEOUT"
@@ -30,13 +32,11 @@ class NotStartedError(InputError):
     """The program could not be started, most often because it is not installed."""
 
 
-class _Batch:
+class _Batch(Cancellation):
     """The programs of one `in_parallel`, which stop together and apart from those of other runs."""
 
     def __init__(self) -> None:
-        #: Each ends the wait for one program that is running.
-        self.waits: set[threading.Event] = set()
-        self.is_stopped = False
+        super().__init__()
         #: A job holds this until it ends or first waits. Threads that only compute, as with cached
         #: renders, would hand the interpreter back and forth at every file that they read.
         self.turn = threading.Lock()
@@ -48,11 +48,6 @@ class _Batch:
             return job()
         finally:
             let_next_job_start()
-
-    def stop(self) -> None:
-        self.is_stopped = True
-        for wait in list(self.waits):
-            wait.set()
 
 
 def run(
@@ -94,13 +89,18 @@ def in_parallel(
     pool = ThreadPoolExecutor(threads)
     with _ended_by_signals():
         try:
-            futures = {pool.submit(batch.do, job): index for index, job in enumerate(jobs)}
+            futures = {
+                pool.submit(copy_context().run, batch.do, job): index
+                for index, job in enumerate(jobs)
+            }
             for future in as_completed(futures):
                 future.result()
                 on_done(futures[future])
             return [future.result() for future in futures]
+        except Cancelled:  # That has ended the programs that it may end.
+            raise
         except BaseException:
-            batch.stop()
+            batch.cancel()
             raise
         finally:
             pool.shutdown(cancel_futures=True)
@@ -123,7 +123,8 @@ def _scratch_file() -> IO[bytes]:
 
 def _supervise(command: Sequence[str], options: dict[str, Any]) -> tuple[int, bytes]:
     seconds, has_ended, output = _time_limit(), threading.Event(), b""
-    batch = getattr(_worker, "batch", None) or _Batch()
+    batch = getattr(_worker, "batch", None) or Cancellation()
+    callers = CURRENT.get() or Cancellation()
 
     def read(pipe: IO[bytes]) -> None:
         nonlocal output
@@ -133,19 +134,18 @@ def _supervise(command: Sequence[str], options: dict[str, Any]) -> tuple[int, by
             process.wait()
         has_ended.set()
 
-    # In a session of its own, the program can be ended together with whatever it starts.
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True, **options)
-    try:
-        batch.waits.add(has_ended)
-        # A daemon that leaves that session may keep the pipe open, so only a thread waits on it.
-        threading.Thread(target=read, args=[process.stdout], daemon=True).start()
-        is_in_time = not batch.is_stopped and has_ended.wait(seconds)
-    finally:
-        _kill(process)
-        status = process.wait()
-        batch.waits.discard(has_ended)
-    if batch.is_stopped:
-        raise InputError("interrupted")
+    with batch.ending(has_ended), callers.ending(has_ended):
+        # In a session of its own, the program can be ended together with whatever it starts.
+        process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, start_new_session=True, **options
+        )
+        try:
+            # A daemon that leaves that session may keep the pipe open, so a thread waits on it.
+            threading.Thread(target=read, args=[process.stdout], daemon=True).start()
+            is_in_time = has_ended.wait(seconds)
+        finally:
+            _kill(process)
+            status = process.wait()
     if not is_in_time:
         limit = f"the limit of {seconds:g} s; set {SECONDS_VARIABLE} to allow more seconds"
         raise InputError(f"{command[0]} was stopped at {limit}")
