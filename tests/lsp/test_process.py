@@ -91,7 +91,7 @@ def test_a_signal_during_a_render_leaves_no_unsaved_text_behind(tmp_path):
         {"method": "textDocument/didOpen", "params": {"textDocument": document | {"text": "a: b"}}},
     ]
     with subprocess.Popen(
-        [sys.executable, "-m", "reslint", "lsp", "--stdio"],
+        [sys.executable, "-m", "reslint", "lsp", "--stdio", "--no-cache"],
         env=os.environ | {"HELM_BIN": str(helm), "TMPDIR": str(scratch)},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

@@ -8,7 +8,12 @@ from importlib.util import find_spec
 
 import click
 
-from reslint.config.settings import ALLOW_COMMANDS_VARIABLE, OFFLINE_VARIABLE, Flags
+from reslint.config.settings import (
+    ALLOW_COMMANDS_VARIABLE,
+    NO_CACHE_VARIABLE,
+    OFFLINE_VARIABLE,
+    Flags,
+)
 from reslint.errors import InputError
 
 
@@ -19,8 +24,11 @@ from reslint.errors import InputError
     help=f"Run the commands that targets name, at each edit. Or set {ALLOW_COMMANDS_VARIABLE}=1.",
 )
 @click.option("--offline", is_flag=True, help=f"Fetch nothing. Or set {OFFLINE_VARIABLE}=1.")
-@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # VS Code adds it.
-def lsp(allow_commands: bool, offline: bool) -> None:
+@click.option(
+    "--no-cache", is_flag=True, help=f"Render everything anew. Or set {NO_CACHE_VARIABLE}=1."
+)
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # Some editors add it.
+def lsp(allow_commands: bool, offline: bool, no_cache: bool) -> None:
     """Serve an editor, over standard input and output, with the Language Server Protocol.
 
     It reports on files as they are typed, tells what survives on hover, and offers the fixes.
@@ -40,4 +48,5 @@ def lsp(allow_commands: bool, offline: bool) -> None:
     # This process is long-lived, so it collects garbage, though not among the imports.
     gc.freeze()
     gc.enable()
-    serve(Flags(allow_commands=allow_commands or None, offline=offline), requests, replies)
+    flags = Flags(allow_commands=allow_commands or None, offline=offline, no_cache=no_cache)
+    serve(flags, requests, replies)

@@ -144,7 +144,13 @@ class CachedRender:
         return _key(self._inputs()) == self._key
 
     def _file(self, *name: object) -> SealedFile | None:
-        return SealedFile(_key(self._lasting_key, *name)) if self._lasting_key else None
+        if not self._lasting_key:
+            return None
+        if self._settings.root.unsaved:
+            from reslint.sources.cache.unsaved import UnsavedFile
+
+            return UnsavedFile(_key(self._lasting_key, *name))
+        return SealedFile(_key(self._lasting_key, *name))
 
     @cached_property
     def _lasting_key(self) -> str | None:
