@@ -29,7 +29,6 @@ from reslint.model.kube.hooks import (
 from reslint.model.kube.implausible import fatal_quantities, misreading_of
 from reslint.model.kube.quantity import format_quantity, parse_quantity
 from reslint.model.kube.resources import Amount, Container
-from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.kube.taints import CORDON, UNREACHABLE, Taint, Toleration
 from reslint.model.majority import failures_tolerated, majority_of
 from reslint.model.platform.addresses import Addresses
@@ -81,6 +80,7 @@ from reslint.rule import (
     Validation,
     rule,
 )
+from reslint.selector import Selector, read_selector
 from reslint.simulate.cluster.quotas import QuotaLimit
 from reslint.simulate.inputs.constraints import host_ports
 from reslint.simulate.simulator import Shortfall

@@ -7,8 +7,8 @@ import itertools
 import random
 
 from reslint.errors import Location
-from reslint.model.kube.selector import LabelIndex, read_selector
 from reslint.read.document import Document
+from reslint.selector import LabelIndex, read_selector
 from tests.fuzz.runner import run
 
 KEYS = ["a", "b", "c", "", "a/b"]

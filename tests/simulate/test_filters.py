@@ -6,8 +6,8 @@ A node's zone is the first letter of its name, and the node `x` has no zone labe
 import pytest
 
 from reslint.model.kube.constraints import NodeSelection
-from reslint.model.kube.selector import Selector
 from reslint.model.kube.taints import CORDON, Taint, Toleration, untolerated
+from reslint.selector import Selector
 from reslint.simulate.inputs.constraints import HostPort, TopologySpread
 from reslint.simulate.scheduling.filters.inter_pod_affinity import pod_affinity, pod_anti_affinity
 from reslint.simulate.scheduling.filters.node_ports import node_ports

@@ -125,6 +125,8 @@ def test_merge_and_selectors():
     merge = {"mergeKeys": ["k"], "generators": [base, elements({"k": "b", "v": "2"}, {"k": "d"})]}
     selector = {"matchExpressions": [{"key": "k", "operator": "NotIn", "values": ["c"]}]}
     assert names("{{k}}{{v}}", {"merge": merge, "selector": selector}) == ["a1", "b2"]
+    selector["matchExpressions"][0]["operator"] = "Gt"
+    assert names("{{k}}", base | {"selector": selector}) == ["a selector has the operator Gt"]
 
 
 def test_clusters_come_from_their_secrets():

@@ -19,9 +19,9 @@ from reslint.model.kube.constraints import (
 )
 from reslint.model.kube.pod import Pod, PodFields, read_pod
 from reslint.model.kube.resources import NO_RESOURCES
-from reslint.model.kube.selector import LabelIndex, Labels, Selector
 from reslint.model.release import Release
 from reslint.read.document import Document, Field
+from reslint.selector import LabelIndex, Labels, Selector
 from reslint.validate.syntax import label_value
 
 _MIRROR = "kubernetes.io/config.mirror"

@@ -8,7 +8,6 @@ from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Snapshot
 from reslint.live.vault import DeadServerCleanup, RaftPeer
 from reslint.model.cluster.nodes import Cluster
-from reslint.model.kube.selector import Requirement, Selector
 from reslint.model.majority import failures_tolerated, majority_of
 from reslint.model.programs.process import Process
 from reslint.model.quorum import VAULT
@@ -16,6 +15,7 @@ from reslint.model.quorum.brokers import UNREAD_THRESHOLD
 from reslint.model.quorum.systems import examine
 from reslint.model.workloads.workload import Quorum, Unsupported, Workload, quorum_title
 from reslint.read.document import Document, Field
+from reslint.selector import Requirement, Selector
 from reslint.simulate.quorum import control_plane_quorum
 from reslint.wording import count
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from reslint.live.snapshot import LivePod, Snapshot
 from reslint.live.unknowns import Unknown, fetch
 from reslint.model.kube.inventory import NAMESPACE_NAME
-from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.workloads.webhooks import (
     covers_creation,
     refuses_eviction,
@@ -14,6 +13,7 @@ from reslint.model.workloads.webhooks import (
     service_of,
 )
 from reslint.model.workloads.workload import Webhook
+from reslint.selector import Selector, read_selector
 
 
 class ServedWebhook(NamedTuple):

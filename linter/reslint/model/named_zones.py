@@ -8,8 +8,8 @@ from reslint.config.load import load_profile
 from reslint.model.cluster.load import cluster_of_zones
 from reslint.model.cluster.nodes import ZONE_ID_LABELS, ZONE_NAME_LABELS, Cluster
 from reslint.model.kube.constraints import ANY_NODE, ZONE
-from reslint.model.kube.selector import Requirement
 from reslint.model.release import Release
+from reslint.selector import Requirement
 
 #: A release that names one zone is pinned there, which shows only beside a second.
 ANOTHER_ZONE = "another zone"

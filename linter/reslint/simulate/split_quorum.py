@@ -7,9 +7,9 @@ from itertools import product
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import HOSTNAME
-from reslint.model.kube.selector import Selector
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.workload import Workload
+from reslint.selector import Selector
 
 _IsKey = Callable[[str], bool]
 

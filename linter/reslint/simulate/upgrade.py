@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import AffinityTerm
-from reslint.model.kube.selector import Selector
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
+from reslint.selector import Selector
 from reslint.simulate.simulator import Simulator
 
 _OLD_REVISION = "(today's)"

@@ -7,9 +7,9 @@ from typing import Any
 from reslint.fix.chart.keys import KeySpace, word_of
 from reslint.fix.chart.renderer import Naming
 from reslint.fix.files.data import map_mappings
-from reslint.model.kube.selector import Selector
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
+from reslint.selector import Selector
 
 _VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version", "version")
 #: Every chart's pods have these, so they single out nothing.

@@ -8,9 +8,9 @@ from reslint.fix.files.data import contains, items_of, starts_with
 from reslint.fix.plan.changes import PDB_KIND, DesiredChange, FieldChange, field_name
 from reslint.fix.state import ReleaseState
 from reslint.model.kube.constraints import HOSTNAME, REQUIRED
-from reslint.model.kube.selector import read_selector
 from reslint.read.data import ABSENT, differences, value_at
 from reslint.read.document import Document, Field, FieldPath
+from reslint.selector import read_selector
 from reslint.wording import listed
 
 _CHECKSUM_KEY = re.compile(r"checksum|hash|sha\d|digest", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 from reslint.model.cluster.declared_pool import KARPENTER_DOMAINS
 from reslint.model.cluster.nodes import Cluster, NodeGroup
-from reslint.model.kube.selector import Requirement, Selector
+from reslint.selector import Requirement, Selector
 
 #: EKS Auto Mode is Karpenter under labels of its own.
 _ON_ANY_KARPENTER_NODE = (*KARPENTER_DOMAINS, "eks.amazonaws.com/instance-")

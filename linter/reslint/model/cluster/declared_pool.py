@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from reslint.model.kube.selector import Labels, Requirement
 from reslint.model.kube.taints import Taint
 from reslint.read.document import Document, Field
+from reslint.selector import Labels, Requirement
 
 #: Karpenter and its providers put labels of these domains on their own nodes, and on no others.
 KARPENTER_DOMAINS = ("karpenter.sh/", "karpenter.k8s.aws/", "karpenter.azure.com/")

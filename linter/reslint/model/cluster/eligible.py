@@ -6,8 +6,8 @@ from typing import NamedTuple
 from reslint.model.cluster.nodes import ZONE_ID_LABELS, ZONE_NAME_LABELS, Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, NODE_NAME, ZONE, NodeSelection
 from reslint.model.kube.pod import Pod
-from reslint.model.kube.selector import Requirement, Selector
 from reslint.model.kube.taints import Toleration, untolerated
+from reslint.selector import Requirement, Selector
 
 _ONE_NODE_KEYS = (HOSTNAME, NODE_NAME)
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Literal
 import reslint_schemas
 from reslint.config.settings import Profile
 from reslint.model.kube.constraints import HOSTNAME, NODE_NAME, REGION, ZONE
-from reslint.model.kube.selector import Labels
 from reslint.model.kube.taints import (
     CONTROL_PLANE_LABELS,
     NOT_READY,
@@ -20,6 +19,7 @@ from reslint.model.kube.taints import (
     untolerated,
 )
 from reslint.read.document import Field
+from reslint.selector import Labels
 
 if TYPE_CHECKING:
     from reslint.model.cluster.declared_pool import DeclaredPool

@@ -7,9 +7,9 @@ from reslint.model.cluster.platforms import platforms
 from reslint.model.kube.constraints import ZONE
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.quantity import parse_quantity
-from reslint.model.kube.selector import Requirement, read_requirements
 from reslint.model.kube.taints import Taint
 from reslint.read.document import Document, Field
+from reslint.selector import Requirement, read_requirements
 
 _AUTOSCALING = "autoscaling.openshift.io"
 _MACHINE_ROLE = "machine.openshift.io/cluster-api-machine-role"

@@ -19,10 +19,10 @@ from reslint.model.kube.resources import (
     patched_resources,
     read_resources,
 )
-from reslint.model.kube.selector import Requirement, Selector
 from reslint.model.kube.taints import read_toleration
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Field
+from reslint.selector import Requirement, Selector
 
 
 def add_operator_settings(

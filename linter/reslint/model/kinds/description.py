@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import reslint_schemas
 from reslint.model.kube.inventory import Inventory
-from reslint.model.kube.selector import Selector
 from reslint.read.document import Document, Field, FieldPath
+from reslint.selector import Selector
 
 #: A shipped kind or one of the config's `kinds`, or a part of one. See kind.schema.json.
 Description = Mapping[str, Any]

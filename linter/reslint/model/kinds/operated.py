@@ -7,7 +7,6 @@ from reslint.model.kinds.description import DescribedObject, Description, passes
 from reslint.model.kube.int_or_percent import IntOrPercent, read_count, read_int_or_percent
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.pod import Prerequisite
-from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.majority import majority_of
 from reslint.model.workloads.pvcs import Claim, Storage, read_claim
 from reslint.model.workloads.workload import (
@@ -20,6 +19,7 @@ from reslint.model.workloads.workload import (
     WorkloadType,
 )
 from reslint.read.document import Field
+from reslint.selector import Selector, read_selector
 
 
 def add_operator_behaviour(

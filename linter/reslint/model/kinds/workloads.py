@@ -15,11 +15,11 @@ from reslint.model.kube.int_or_percent import IntOrPercent, read_count
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.pod import PodFields, read_pod
 from reslint.model.kube.resources import NO_RESOURCES
-from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.kube.strategy import Strategy, deployment_strategy, stateful_strategy
 from reslint.model.workloads.pvcs import read_claims
 from reslint.model.workloads.workload import Controller, Workload, WorkloadType
 from reslint.read.document import Document
+from reslint.selector import Selector, read_selector
 
 _REVISION_LABELS = {
     "Deployment": "pod-template-hash",

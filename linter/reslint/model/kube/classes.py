@@ -3,8 +3,8 @@
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.pod import Pod
 from reslint.model.kube.resources import read_amounts, totals
-from reslint.model.kube.selector import Selector
 from reslint.model.kube.taints import read_toleration
+from reslint.selector import Selector
 
 BUILT_IN_PRIORITIES = {
     "system-cluster-critical": 2_000_000_000,

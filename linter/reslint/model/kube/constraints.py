@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from reslint.model.kube.selector import (
+from reslint.read.document import Field
+from reslint.selector import (
     Labels,
     Requirement,
     Selector,
     read_requirements,
     read_selector,
 )
-from reslint.read.document import Field
 
 ZONE = "topology.kubernetes.io/zone"
 OLD_ZONE = "failure-domain.beta.kubernetes.io/zone"

@@ -8,8 +8,8 @@ from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.model.kube.hooks import is_hook
-from reslint.model.kube.selector import Labels, SelectorIndex
 from reslint.read.document import Document
+from reslint.selector import Labels, SelectorIndex
 
 if TYPE_CHECKING:
     from reslint.model.kube.limit_range import LimitRanges

@@ -23,9 +23,9 @@ from reslint.model.kube.resources import (
     read_resources,
     totals,
 )
-from reslint.model.kube.selector import Labels
 from reslint.model.kube.taints import Toleration, read_toleration
 from reslint.read.document import Field
+from reslint.selector import Labels
 
 POD_RESOURCES_SINCE = 34
 

@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 import reslint_schemas
-from reslint.model.kube.selector import Requirement
 from reslint.read.document import Field
+from reslint.selector import Requirement
 
 EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")

@@ -1,7 +1,7 @@
 """The nodes that the VolumeZone plugin admits for the labels of a PersistentVolume."""
 
 from reslint.model.kube.constraints import ANY_NODE, OLD_ZONE, REGION, ZONE, NodeSelection
-from reslint.model.kube.selector import Labels, Requirement, Selector
+from reslint.selector import Labels, Requirement, Selector
 
 _OLD_REGION = "failure-domain.beta.kubernetes.io/region"
 #: A node that lacks the old label is matched by the new one, but not the other way round.

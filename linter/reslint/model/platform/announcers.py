@@ -9,8 +9,8 @@ from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import NodeSelection
 from reslint.model.kube.inventory import Inventory
-from reslint.model.kube.selector import Selector, read_selector
 from reslint.read.document import Field
+from reslint.selector import Selector, read_selector
 
 
 class Announcement(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reslint.model.kube.inventory import NAMESPACE_NAME, Inventory
-from reslint.model.kube.selector import read_selector
 from reslint.read.document import Document, Field
+from reslint.selector import read_selector
 
 
 class Attachment(NamedTuple):

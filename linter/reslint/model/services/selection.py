@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from reslint.model.kube.constraints import PER_POD_LABELS
-from reslint.model.kube.selector import Selector
 from reslint.model.services.service import ServicePods
 from reslint.model.workloads.ordinals import POD_INDEX, POD_NAME, has_ordinals, has_pod
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.workload import Workload
+from reslint.selector import Selector
 
 #: In the key of a label that a program or an operator gives to some of its pods.
 _ROLE_WORDS = (

@@ -6,12 +6,12 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster
-from reslint.model.kube.selector import Requirement
 from reslint.model.majority import majority_of
 from reslint.model.services.index import Services
 from reslint.model.services.service import Service, is_built_by_operator
 from reslint.model.workloads.workload import Workload, WorkloadFact, ZoneGroup
 from reslint.read.data import scalars_in
+from reslint.selector import Requirement
 
 _ABOUT_THE_ZONE = r"(?i)zone|(?<![a-z])(?:rack|az(?![a-z]))"
 #: In a name or a label, these tell that the pods hold other data, or do another job.

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from reslint.model.kube.constraints import PER_POD_LABELS
-from reslint.model.kube.selector import Requirement, Selector
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.workload import Workload
+from reslint.selector import Requirement, Selector
 
 POD_NAME = "statefulset.kubernetes.io/pod-name"
 POD_INDEX = "apps.kubernetes.io/pod-index"

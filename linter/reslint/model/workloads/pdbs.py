@@ -7,7 +7,6 @@ from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.hooks import is_transient_hook
 from reslint.model.kube.int_or_percent import read_int_or_percent
 from reslint.model.kube.inventory import Inventory
-from reslint.model.kube.selector import read_selector
 from reslint.model.workloads.ordinals import select_pods
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.workload import (
@@ -17,6 +16,7 @@ from reslint.model.workloads.workload import (
     WorkloadType,
 )
 from reslint.read.document import Document
+from reslint.selector import read_selector
 
 
 def read_budget(document: Document) -> Budget:

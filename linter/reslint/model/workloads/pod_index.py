@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from reslint.model.kube.constraints import AffinityTerm, Spread
 from reslint.model.kube.inventory import Inventory
-from reslint.model.kube.selector import LabelIndex, Selector
 from reslint.model.workloads.pvcs import Claim
 from reslint.model.workloads.workload import Workload
+from reslint.selector import LabelIndex, Selector
 
 
 class PodIndex:

@@ -17,9 +17,9 @@ from reslint.model.kube.constraints import (
     read_node_terms,
 )
 from reslint.model.kube.inventory import Inventory
-from reslint.model.kube.selector import Requirement, Selector
 from reslint.model.kube.volume_zone import volume_zone
 from reslint.read.document import Document, Field
+from reslint.selector import Requirement, Selector
 
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 _MANY = frozenset({"ReadWriteMany", "ReadOnlyMany"})

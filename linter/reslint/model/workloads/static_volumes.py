@@ -13,11 +13,11 @@ from reslint.config.settings import ClusterSettings
 from reslint.model.kube.constraints import ANY_NODE
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.quantity import parse_quantity
-from reslint.model.kube.selector import Selector, read_selector
 from reslint.model.workloads import pvcs
 from reslint.model.workloads.pvcs import Claim, StaticBinding, StaticVolume, Storage
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
+from reslint.selector import Selector, read_selector
 
 _NO_PROVISIONER = "kubernetes.io/no-provisioner"
 Volumes = tuple[StaticVolume, ...]

@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 
 from reslint.model.kube.inventory import Inventory
-from reslint.model.kube.selector import Labels, Selector, read_selector
 from reslint.model.workloads.workload import Webhook, Workload
 from reslint.read.document import Document, Field
+from reslint.selector import Labels, Selector, read_selector
 
 _CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
 _KYVERNO_ADMISSION = "Kyverno's admission webhooks"

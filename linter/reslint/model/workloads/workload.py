@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 from reslint.model.kube.int_or_percent import IntOrPercent
 from reslint.model.kube.pod import Pod
-from reslint.model.kube.selector import Selector
 from reslint.model.kube.strategy import Strategy
 from reslint.model.majority import failures_tolerated, majority_of
 from reslint.model.workloads.pvcs import Claim
 from reslint.read.document import Document, Field
+from reslint.selector import Selector
 
 #: The built-in controller that a workload's pods behave as if they had.
 Controller = Literal["Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "Job", "Pod"]

@@ -14,11 +14,11 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.pod import Pod
 from reslint.model.kube.quantity import UNIT, parse_quantity
 from reslint.model.kube.resources import read_amounts, totals
-from reslint.model.kube.selector import Requirement, Selector
 from reslint.model.release import Release
 from reslint.model.workloads.pvcs import claims_to_create
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document, Field
+from reslint.selector import Requirement, Selector
 from reslint.simulate.inputs.constraints import read_constraints
 from reslint.simulate.scheduling.problem import UNLIMITED
 

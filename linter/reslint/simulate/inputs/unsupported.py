@@ -8,10 +8,10 @@ from reslint.config.settings import Settings
 from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import ZONE_ID_LABELS, ZONE_NAME_LABELS, Cluster
 from reslint.model.kube.constraints import ANY_NODE, ZONE, AffinityTerm, NodeSelection
-from reslint.model.kube.selector import Requirement
 from reslint.model.kube.taints import Toleration, toleration_for
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.read.document import format_path
+from reslint.selector import Requirement
 from reslint.simulate.inputs.constraints import required_terms
 from reslint.simulate.inputs.related import NO_PODS, PodMatcher
 from reslint.wording import listed

@@ -9,9 +9,9 @@ from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, NODE_NAME, NodeSelection
 from reslint.model.kube.limits import MOST_REPLICAS
-from reslint.model.kube.selector import Requirement
 from reslint.model.workloads.pvcs import StaticVolume
 from reslint.model.workloads.workload import Workload
+from reslint.selector import Requirement
 from reslint.simulate.inputs.constraints import hard_spreads, one_pod_per
 from reslint.simulate.inputs.node_classes import domain_of
 

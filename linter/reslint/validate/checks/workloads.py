@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from reslint.model.kube.selector import Requirement
 from reslint.model.kube.strategy import STATEFUL_MAX_UNAVAILABLE_SINCE
+from reslint.selector import Requirement
 from reslint.validate.checks.pods import pod_faults
 from reslint.validate.checks.registry import checks
 from reslint.validate.faults import Fault, Faults, Stage, Struct, forbidden, missing, under

@@ -11,10 +11,10 @@ from reslint.fix.chart.settings import KeySetting, ValuesKey
 from reslint.fix.files.data import contains
 from reslint.fix.plan.changes import PDB_KIND, FieldChange
 from reslint.fix.plan.side_effects import ObjectIndex
-from reslint.model.kube.selector import read_selector
 from reslint.model.workloads.workload import Workload
 from reslint.read.data import ABSENT, value_at
 from reslint.read.document import Document, FieldPath, format_path
+from reslint.selector import read_selector
 
 _MOST_RENDERS = 30
 _UNITS = {"cpu": "m", "memory": "Mi"}

@@ -10,6 +10,7 @@ from typing import Any
 from reslint.errors import InputError
 from reslint.read.document import Document, Field
 from reslint.read.mapping import read_each, read_mapping
+from reslint.selector import Labels, Selector, read_selector
 from reslint.sources.argocd.application import INVALID
 from reslint.sources.argocd.clusters import IN_CLUSTER, LOCAL_SERVER, SECRET_TYPE, cluster_secrets
 from reslint.sources.argocd.repository import NotJudged, Repository
@@ -19,6 +20,7 @@ from reslint.sources.helm.values_file import overlaid
 from reslint.sources.references import References
 from reslint.wording import listed
 
+_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 _ONLINE = Reason(
     "a generator needs a network or a running cluster",
     "pipe its Applications to reslint instead, and",
@@ -52,9 +54,7 @@ class Generators:
             if kind not in kinds:
                 raise NotJudged(_ONLINE, options, kind)
             for found in kinds[kind](options):
-                if not generator["selector"] or _selects(
-                    generator["selector"], flattened(found.values)
-                ):
+                if _selects(generator["selector"], flattened(found.values)):
                     yield found
 
     def _list(self, options: Field) -> list[Parameters]:
@@ -270,13 +270,9 @@ def _normalized(name: str) -> str:
     return re.sub(r"[^-a-z0-9.]", "-", name.lower())[:253].strip("-.")
 
 
-def _selects(selector: Field, labels: dict[str, str]) -> bool:
-    for expression in selector["matchExpressions"]:
-        value, operator = labels.get(expression["key"].text), expression["operator"].text
-        is_in, exists = value in expression["values"].texts, value is not None
-        answers = {"In": is_in, "NotIn": not is_in, "Exists": exists, "DoesNotExist": not exists}
-        if operator not in answers:
+def _selects(written: Field, labels: Labels) -> bool:
+    """An absent selector lets everything through."""
+    for expression in written["matchExpressions"]:
+        if (operator := expression["operator"].text) not in _OPERATORS:
             raise NotJudged(INVALID, expression, f"a selector has the operator {operator}")
-        if not answers[operator]:
-            return False
-    return selector["matchLabels"].labels.items() <= labels.items()
+    return (read_selector(written) or Selector()).matches(labels)
