@@ -16,9 +16,9 @@ from tests.cache.repository import CHART, FILES, TEMPLATE
 from tests.fix.helpers import WEB, contents
 from tests.git import commit, git
 from tests.manifests import dump
-from tests.sources.argocd import URL, app
-from tests.sources.flux_repository import of_flux, sync
-from tests.sources.test_declared import OWN
+from tests.sources.argocd.repository import URL, app
+from tests.sources.declared.objects import OWN
+from tests.sources.flux.repository import of_flux, sync
 
 NO_UNREAD_KEY = {"prod.yaml": "replicas: 3\n"}
 BOTH = ["helm", "kustomize"]

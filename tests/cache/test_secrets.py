@@ -17,8 +17,8 @@ from tests.cache.repository import FILES, TEMPLATE
 from tests.fix.helpers import WEB, run
 from tests.git import commit
 from tests.manifests import dump
-from tests.sources.flux_repository import of_flux, sync
-from tests.sources.test_declared import OWN
+from tests.sources.declared.objects import OWN
+from tests.sources.flux.repository import of_flux, sync
 
 SERVICE = """---
 {apiVersion: v1, kind: Service, metadata: {name: api}, spec: {selector: {app: api}, ports: [{port: 80}]}}

@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
+import pytest
 import yaml
 
 from reslint import api
 from tests.project.clusters import run
-from tests.sources.project import CHART, edit, project, snapshot, write  # noqa: F401
-from tests.sources.test_releases import RELEASE, _chart_alone, own_source  # noqa: F401
+from tests.sources.declared.test_releases import RELEASE, own_source  # noqa: F401
+from tests.sources.project import CHART, chart_alone, edit, project, snapshot, write  # noqa: F401
 from tests.support import require
+
+pytestmark = pytest.mark.usefixtures("chart_alone")
 
 NO_BUDGET = "  values:\n    podDisruptionBudget: {enabled: false}  # for now\n"
 HEAD = RELEASE.partition("  chart")[0]

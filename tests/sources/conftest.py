@@ -1,2 +1,1 @@
-from tests.sources.argocd import restore  # noqa: F401
-from tests.sources.project import helm, project  # noqa: F401
+from tests.sources.project import chart_alone, helm, project  # noqa: F401

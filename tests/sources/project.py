@@ -13,6 +13,7 @@ from reslint.sources.config import load_config
 from reslint.sources.discover.targets import targets_for
 from reslint.sources.helm.set_values import split_key
 from reslint.sources.load import read_targets
+from tests.git import git
 from tests.support import FIXTURES, require
 
 CHART = "charts/storefront"
@@ -37,6 +38,15 @@ def helm(request, project, monkeypatch):
     require(program)
     monkeypatch.setenv("HELM_BIN", program)
     return program
+
+
+@pytest.fixture
+def chart_alone(project):
+    """A git repository that holds only the chart."""
+    require("git", "helm")
+    git("init", "-q")
+    shutil.rmtree("kustomize")
+    shutil.rmtree("manifests")
 
 
 def write(path, text):
@@ -78,6 +88,12 @@ def located(source, path, index=0):
         split_key(path.replace("POD", "spec.template.spec"))
     )
     location = source.trace(field)
+    return location.path, Path(location.path).read_text().split("\n")[location.line - 1].strip()
+
+
+def line_of(report, rule):
+    """The file and the text of the line of the rule's one finding."""
+    [location] = [finding.location for finding in report.findings if finding.rule == rule]
     return location.path, Path(location.path).read_text().split("\n")[location.line - 1].strip()
 
 

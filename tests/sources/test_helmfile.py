@@ -10,10 +10,8 @@ import pytest
 from reslint import api
 from reslint.read.stream import read_bytes
 from reslint.sources.load import read_targets
-from tests.git import git
 from tests.project.clusters import run
-from tests.sources.project import CHART, snapshot, targets, write
-from tests.sources.test_releases import line_of
+from tests.sources.project import CHART, line_of, snapshot, targets, write
 from tests.support import require
 
 CHILD = f"""
@@ -53,11 +51,8 @@ releases:
 
 
 @pytest.fixture(autouse=True)
-def _chart_alone(project, monkeypatch):
-    require("git", "helm", "helmfile", "kustomize")
-    git("init", "-q")
-    shutil.rmtree("kustomize")
-    shutil.rmtree("manifests")
+def _allowed(chart_alone, monkeypatch):
+    require("helmfile", "kustomize")
     monkeypatch.setenv("RESLINT_ALLOW_COMMANDS", "1")
 
 

@@ -1,10 +1,8 @@
 """A declared Helm release is rendered with its own values, on its own cluster."""
 
 import json
-import shutil
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -20,11 +18,11 @@ from reslint.sources.release.description import ChartReference, HelmRelease
 from reslint.sources.release.layers import computed_layer, file_layer, set_layer, subtree_layer
 from reslint.sources.release.target import deploying
 from reslint.sources.source import LoadedTarget
-from tests.git import commit, git
+from tests.git import commit
 from tests.manifests import dump
 from tests.project.clusters import run
-from tests.sources.project import CHART, edit, snapshot, write
-from tests.sources.test_declared import application, kustomization, local_release, release
+from tests.sources.declared.objects import application, kustomization, local_release, release
+from tests.sources.project import CHART, edit, line_of, snapshot, write
 from tests.support import require
 
 RELEASE = f"""
@@ -36,18 +34,7 @@ spec:
 """
 ONE_POD = "  values:\n    replicaCount: 1\n"
 
-
-@pytest.fixture(autouse=True)
-def _chart_alone(project):
-    require("git", "helm")
-    git("init", "-q")
-    shutil.rmtree("kustomize")
-    shutil.rmtree("manifests")
-
-
-def line_of(report, rule):
-    [location] = [finding.location for finding in report.findings if finding.rule == rule]
-    return location.path, Path(location.path).read_text().split("\n")[location.line - 1].strip()
+pytestmark = pytest.mark.usefixtures("chart_alone")
 
 
 def judged(report):

@@ -6,11 +6,17 @@ from reslint import api
 from reslint.report import FORMATS
 from tests.git import commit, git
 from tests.manifests import budget, deployment, dump, other
+from tests.sources.declared.objects import (
+    URL,
+    application,
+    kustomization,
+    local_release,
+    release,
+    repository,
+    unjudged,
+)
 from tests.sources.project import CHART, OVERLAY, edit, write, write_chart
 from tests.support import require, reslint, reslint_json
-
-URL = "https://git.example/team/fleet.git"
-OWN = {"kind": "GitRepository", "name": "flux-system"}
 
 
 @pytest.fixture(autouse=True)
@@ -18,34 +24,6 @@ def _repository(project):
     require("git", "helm", "kustomize")
     git("init", "-q")
     git("remote", "add", "origin", "git@git.example:team/fleet")
-
-
-def release(name="cache", **spec):
-    return other("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, spec=spec)
-
-
-def local_release(**spec):
-    return release(chart={"spec": {"chart": f"./{CHART}", "sourceRef": OWN}}, **spec)
-
-
-def application(path=None, **source):
-    spec = {"source": {"repoURL": URL, "path": path, **source}}
-    return other("argoproj.io/v1alpha1", "Application", spec=spec)
-
-
-def kustomization(path, source=OWN, **spec):
-    spec |= {"path": path, "sourceRef": source}
-    return other("kustomize.toolkit.fluxcd.io/v1", "Kustomization", spec=spec)
-
-
-def repository(**spec):
-    return other("source.toolkit.fluxcd.io/v1", "GitRepository", "flux-system", spec=spec)
-
-
-def unjudged(*paths):
-    report = api.lint(*paths)
-    assert not [finding for finding in report.findings if finding.rule == "not-understood"]
-    return [f"{found.kind}/{found.name}" for error in report.errors for found in error.releases]
 
 
 @pytest.mark.parametrize(

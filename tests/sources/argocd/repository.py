@@ -1,17 +1,15 @@
 """Applications on the fixture repository."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
 from reslint import api
 from tests.git import git
 from tests.manifests import dump
+from tests.sources.declared.objects import URL
 from tests.sources.project import write
 from tests.support import require
-
-URL = "https://git.example/team/fleet.git"
 
 
 @pytest.fixture
@@ -46,11 +44,6 @@ def replicas(report=None):
     report = report or api.lint(".")
     assert not report.errors
     return {str(own.target).rpartition("/")[2]: own.workload.floor for own in report.results}
-
-
-def line_of(report, rule):
-    [at] = {finding.location for finding in report.findings if finding.rule == rule}
-    return at.path, Path(at.path).read_text().split("\n")[at.line - 1].strip()
 
 
 def error():

@@ -8,10 +8,9 @@ import pytest
 
 from reslint import api
 from reslint.sources.load import read_targets
-from tests.git import commit, git
+from tests.git import commit
 from tests.project.clusters import run
-from tests.sources.project import CHART, edit, snapshot, targets, write
-from tests.sources.test_releases import line_of
+from tests.sources.project import CHART, edit, line_of, snapshot, targets, write
 from tests.support import require
 
 DEPLOYMENT = """
@@ -63,11 +62,8 @@ UNKNOWN = "data.aws_ssm_parameter.port.value"
 
 
 @pytest.fixture(autouse=True)
-def _chart_alone(project):
-    require("git", "helm", "tofu")
-    git("init", "-q")
-    shutil.rmtree("kustomize")
-    shutil.rmtree("manifests")
+def _tofu(chart_alone):
+    require("tofu")
 
 
 def release(body, path="infra/main.tf", more=""):

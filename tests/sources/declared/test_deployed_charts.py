@@ -1,15 +1,13 @@
 """A declared chart counts as judged only where the check renders what it deploys."""
 
-import shutil
-
 import pytest
 
 from reslint import api
-from tests.git import commit, git
+from tests.git import commit
 from tests.manifests import dump, other
+from tests.sources.declared.objects import OWN, application, local_release, release, unjudged
 from tests.sources.project import CHART, edit, targets, write
-from tests.sources.test_declared import OWN, application, local_release, release, unjudged
-from tests.support import require, reslint, reslint_json
+from tests.support import reslint, reslint_json
 
 EXTRAS = """
 apiVersion: v1
@@ -35,11 +33,7 @@ spec: {rules: [{host: {{ . }} }]}
 
 
 @pytest.fixture(autouse=True)
-def _chart_alone(project):
-    require("git", "helm")
-    git("init", "-q")
-    shutil.rmtree("kustomize")
-    shutil.rmtree("manifests")
+def _extras(chart_alone):
     write(f"{CHART}/templates/extras.yaml", EXTRAS)
     edit(
         f"{CHART}/values.yaml", "replicaCount: 4", "replicaCount: 4\nlarge: true\ntier: a\ntag: v1"

@@ -1,15 +1,11 @@
 """Builds a repository that Flux deploys."""
 
-import shutil
-from pathlib import Path
-
 import pytest
 
 from reslint import api
-from tests.git import git
 from tests.manifests import budget, deployment, dump, other
+from tests.sources.declared.objects import OWN
 from tests.sources.project import write
-from tests.sources.test_declared import OWN
 from tests.support import require
 
 ENCRYPTED = "ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]"
@@ -17,11 +13,8 @@ SIGNATURE = {"mac": ENCRYPTED, "version": "3.9.0"}
 
 
 @pytest.fixture(autouse=True)
-def flux_repository(project):
-    require("git", "helm", "kustomize")
-    git("init", "-q")
-    shutil.rmtree("kustomize")
-    shutil.rmtree("manifests")
+def flux_repository(chart_alone):
+    require("kustomize")
 
 
 def of_flux(api_version, kind, name, **fields):
@@ -62,8 +55,3 @@ def judged(report=None):
     found = {result.cluster: (result.workload.floor, result.verdict) for result in results}
     assert len(found) == len(results)
     return found
-
-
-def line_of(report, rule):
-    [location] = [finding.location for finding in report.findings if finding.rule == rule]
-    return location.path, Path(location.path).read_text().split("\n")[location.line - 1].strip()

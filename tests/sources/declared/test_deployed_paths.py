@@ -7,8 +7,8 @@ import pytest
 from reslint import api
 from tests.git import commit, git
 from tests.manifests import autoscaler, budget, deployment, dump, other
+from tests.sources.declared.objects import application, kustomization
 from tests.sources.project import edit, targets, write
-from tests.sources.test_declared import application, kustomization
 from tests.support import require, reslint
 
 AUTOSCALER = autoscaler(4, 4)

@@ -12,20 +12,19 @@ from reslint.sources.helm.remote_chart import RemoteChart
 from tests.git import commit
 from tests.manifests import dump
 from tests.project.clusters import run
-from tests.sources.flux_repository import (  # noqa: F401
+from tests.sources.declared.objects import OWN, unjudged
+from tests.sources.flux.repository import (  # noqa: F401
     ENCRYPTED,
     SIGNATURE,
     bootstrap,
     flux_repository,
     judged,
-    line_of,
     of_flux,
     settings,
     source,
     sync,
 )
-from tests.sources.project import CHART, edit, targets, write
-from tests.sources.test_declared import OWN, unjudged
+from tests.sources.project import CHART, edit, line_of, targets, write
 
 MAP = {"kind": "ConfigMap", "name": "settings"}
 SECRET = {"kind": "Secret", "name": "settings"}

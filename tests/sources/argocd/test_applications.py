@@ -13,8 +13,17 @@ from reslint.sources.helm.remote_chart import RemoteChart
 from reslint.sources.load import read_targets
 from tests.git import commit, git
 from tests.manifests import autoscaler, deployment, dump, other
-from tests.sources.argocd import URL, app, deploy, error, line_of, replicas
-from tests.sources.project import CHART, OVERLAY, edit, snapshot, targets, write, write_chart
+from tests.sources.argocd.repository import URL, app, deploy, error, replicas
+from tests.sources.project import (
+    CHART,
+    OVERLAY,
+    edit,
+    line_of,
+    snapshot,
+    targets,
+    write,
+    write_chart,
+)
 from tests.support import reslint, reslint_json
 
 LOCAL = "https://kubernetes.default.svc"

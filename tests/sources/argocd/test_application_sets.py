@@ -14,8 +14,8 @@ from reslint.sources.references import References
 from reslint.sources.registry import search
 from tests.git import commit
 from tests.manifests import dump, other
-from tests.sources.argocd import URL, error, line_of, replicas
-from tests.sources.project import CHART, edit, write
+from tests.sources.argocd.repository import URL, error, replicas
+from tests.sources.project import CHART, edit, line_of, write
 from tests.support import reslint
 
 pytestmark = pytest.mark.usefixtures("restore")

@@ -6,8 +6,9 @@ from reslint import api
 from tests.git import git
 from tests.manifests import budget, deployment, dump
 from tests.project.clusters import check
-from tests.sources.argocd import app
-from tests.sources.flux_repository import (
+from tests.sources.argocd.repository import app
+from tests.sources.declared.objects import OWN
+from tests.sources.flux.repository import (
     ENCRYPTED,
     SIGNATURE,
     bootstrap,
@@ -18,7 +19,6 @@ from tests.sources.flux_repository import (
     sync,
 )
 from tests.sources.project import CHART, snapshot, targets, write, write_chart
-from tests.sources.test_declared import OWN
 from tests.support import require, reslint
 
 FROM_SETTINGS = {"substituteFrom": [{"kind": "ConfigMap", "name": "settings"}]}

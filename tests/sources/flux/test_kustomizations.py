@@ -14,21 +14,20 @@ from reslint.sources.flux.envsubst import substituted
 from tests.git import commit
 from tests.manifests import autoscaler, budget, deployment, dump, other
 from tests.project.clusters import run
-from tests.sources.flux_repository import (  # noqa: F401
+from tests.sources.declared.objects import unjudged
+from tests.sources.flux.repository import (  # noqa: F401
     ENCRYPTED,
     SIGNATURE,
     bootstrap,
     flux_repository,
     judged,
-    line_of,
     of_flux,
     settings,
     source,
     sync,
     web,
 )
-from tests.sources.project import edit, snapshot, targets, write
-from tests.sources.test_declared import unjudged
+from tests.sources.project import edit, line_of, snapshot, targets, write
 from tests.support import require
 
 FROM_SETTINGS = {"substituteFrom": [{"kind": "ConfigMap", "name": "settings"}]}

@@ -1,0 +1,1 @@
+from tests.sources.argocd.repository import restore  # noqa: F401
