@@ -84,6 +84,12 @@ def budget(**limit):
     return resource("policy/v1", "PodDisruptionBudget", spec={"selector": SELECTOR, **limit})
 
 
+def strimzi(kind, name="db", **spec):
+    made = resource("kafka.strimzi.io/v1beta2", kind, name, spec=spec)
+    made["metadata"]["labels"] = {"strimzi.io/cluster": "db"}
+    return made
+
+
 def ceph(kind, **spec):
     return resource("ceph.rook.io/v1", kind, spec=spec)
 

@@ -14,6 +14,7 @@ from tests.quorum.manifests import (
     resource,
     servers,
     spread,
+    strimzi,
 )
 
 THREE, TWO = "three-zone", "kapsule"
@@ -76,6 +77,32 @@ def test_a_zone_may_hold_several_copies_of_a_partition(main, pods, profile, verd
     objects = servers(main, replicas=pods, pod=spread() | apart())
     assert verdicts(objects, profile) == {verdict}
     assert len(findings("replicas-capacity", objects, profile)) == (verdict != "survives")
+
+
+@pytest.mark.parametrize(
+    ("topic", "brokers", "has_racks", "verdict"),
+    [
+        ({}, 6, False, "survives"),
+        ({"replicas": 2}, 6, False, "at-risk"),
+        ({"config": {"min.insync.replicas": 2}}, 6, False, "at-risk"),
+        ({"replicas": 2}, 6, True, "survives"),
+        ({"replicas": 2}, 3, False, "survives"),
+    ],
+)
+def test_a_zone_may_hold_the_copies_of_a_kafka_topic(topic, brokers, has_racks, verdict):
+    [rule] = spread()["topologySpreadConstraints"]
+    rule["labelSelector"] = {"matchLabels": {"strimzi.io/cluster": "db"}}
+    settings = {"config": {"default.replication.factor": 3}}
+    settings |= {"rack": {"topologyKey": ZONE}} if has_racks else {}
+    template = {"pod": {"topologySpreadConstraints": [rule]}}
+    objects = [
+        strimzi("Kafka", kafka=settings),
+        strimzi("KafkaNodePool", replicas=brokers, roles=["broker"], template=template),
+        strimzi("KafkaTopic", "orders", **topic),
+    ]
+    assert verdicts(objects) == {verdict}
+    named = ["KafkaTopic orders" in f.message for f in findings("replicas-capacity", objects)]
+    assert named == [True] * (verdict != "survives")
 
 
 def test_brokers_in_a_set_for_each_zone_need_racks():

@@ -15,6 +15,7 @@ from tests.quorum.manifests import (
     servers,
     severities,
     spread,
+    strimzi,
     vault,
 )
 
@@ -220,7 +221,11 @@ SETS_UP = {"containers": [container("mysql", "mysql -h db-1 -e 'START REPLICA'")
             [*copies("mysql"), resource("batch/v1", "Job", spec={"template": {"spec": SETS_UP}})],
             False,
         ),
-        ([*copies("postgres")[:2], service(clusterIP="None")], False),
+        ([*copies("postgres")[:2], service(clusterIP="None")], True),
+        ([*copies("postgres")[:2], service(clusterIP="None", ports=[])], True),
+        ([*copies("rabbitmq")[:2], service(clusterIP="None")], True),
+        ([*copies("redis")[:2], service(clusterIP="None")], False),
+        ([*copies("postgres")[:2], service(ports=[{"name": "metrics", "port": 1}])], False),
         (copies("postgres")[::2], False),
     ],
 )
@@ -232,12 +237,6 @@ def test_copies_that_do_not_replicate(objects, fires):
 
 
 SOUND = {"DEFAULT_REPLICATION_FACTOR": "3", "MIN_INSYNC_REPLICAS": "2"}
-
-
-def strimzi(kind, **spec):
-    made = resource("kafka.strimzi.io/v1beta2", kind, spec=spec)
-    made["metadata"]["labels"] = {"strimzi.io/cluster": "db"}
-    return made
 
 
 def cluster(brokers=3, **config):

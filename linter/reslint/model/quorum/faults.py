@@ -9,6 +9,7 @@ from reslint.model.quorum.defaults import setting_or_default
 from reslint.model.quorum.evidence import StoreContainer
 from reslint.model.quorum.log import log_faults
 from reslint.model.quorum.unreplicated import service_of_separate_servers
+from reslint.model.services.service import is_headless
 from reslint.model.workloads.workload import StoreFault, Workload
 
 #: Neither a placeholder in capitals, nor the -1 that asks Kafka to choose.
@@ -97,10 +98,10 @@ def _start(member: StoreContainer) -> Iterator[StoreFault]:
     named = [
         service["spec"]["publishNotReadyAddresses"]
         for service in services
-        if service["spec"]["clusterIP"].text == "None" and process.names_host(service.name)
+        if is_headless(service) and process.names_host(service.name)
     ]
     if named and not any(published.value is True for published in named):
-        for_clients = any(service["spec"]["clusterIP"].text != "None" for service in services)
+        for_clients = not all(map(is_headless, services))
         yield StoreFault("hidden", store.name, named[0], str(probe.path[-1]), for_clients)
 
 

@@ -63,6 +63,15 @@ class _Setting(NamedTuple):
         return f"{self.key} is {self.number}{' by default' if self.is_default else ''}"
 
 
+class _Topic(NamedTuple):
+    """A KafkaTopic, with its Kafka's settings where it has none of its own."""
+
+    document: Document
+    kafka: Document | None
+    copies: _Setting
+    in_sync: _Setting
+
+
 def add_replication_faults(
     members: Sequence[StoreContainer], workloads: Sequence[Workload], inventory: Inventory
 ) -> None:
@@ -78,35 +87,40 @@ def add_replication_faults(
         brokers = [process.workload for process in group]
         setting = partial(_of_process, group[0])
         _add_faults(setting, brokers, are_all_known=isinstance(key, str))
-        _add_copies(setting, brokers, knows_zones=_know_their_racks(group))
+        _add_copies(setting, brokers, (), knows_zones=_know_their_racks(group))
+    topics = defaultdict(list)
+    for topic in _topics(inventory):
+        topics[topic.kafka].append(topic)
     for kafka, brokers in _strimzi_brokers(workloads, inventory).items():
         setting, rack = partial(_of_resource, kafka), kafka["spec"]["kafka"]["rack"]
         _add_faults(setting, brokers, are_all_known=True)
         is_by_node = rack["topologyKey"].text == HOSTNAME
-        _add_copies(setting, brokers, knows_zones=bool(rack) and not is_by_node)
+        _add_copies(setting, brokers, topics[kafka], knows_zones=bool(rack) and not is_by_node)
 
 
 def topic_faults(workloads: Sequence[Workload], inventory: Inventory) -> dict[Document, StoreFault]:
     """Those of the KafkaTopics, unless they follow from a fault of the brokers."""
     clusters, faults = _strimzi_brokers(workloads, inventory), {}
-    for topic in inventory.of_kind("KafkaTopic", _STRIMZI):
-        kafka, spec = _kafka_of(topic, inventory), topic["spec"]
+    for topic, kafka, copies, in_sync in _topics(inventory):
         brokers = clusters.get(kafka, []) if kafka else []
         pods = sum(broker.floor for broker in brokers)
+        is_inherited = not topic["spec"]["replicas"] and not topic["spec"]["config"][_IN_SYNC]
+        is_told = is_inherited and any(f.told_with for b in brokers for f in b.store_faults)
+        if pods != 1 and not is_told and (fault := _fault(copies, in_sync, pods)):
+            faults[topic] = fault
+    return faults
+
+
+def _topics(inventory: Inventory) -> Iterator[_Topic]:
+    for topic in inventory.of_kind("KafkaTopic", _STRIMZI):
+        kafka, spec = _kafka_of(topic, inventory), topic["spec"]
         copies = _Setting("spec.replicas", spec["replicas"].as_written, spec["replicas"])
         in_sync = _Setting(_IN_SYNC, spec["config"][_IN_SYNC].as_written, spec["config"][_IN_SYNC])
         if kafka and not copies.at:
             copies = _of_resource(kafka, _NEW_TOPICS)._replace(at=copies.at)
         if kafka and not in_sync.at:
             in_sync = _of_resource(kafka, _IN_SYNC)._replace(at=copies.at)
-        is_inherited = not spec["replicas"] and not spec["config"][_IN_SYNC]
-        if pods == 1 or (
-            is_inherited and any(f.told_with for b in brokers for f in b.store_faults)
-        ):
-            continue
-        if fault := _fault(copies, in_sync, pods):
-            faults[topic] = fault
-    return faults
+        yield _Topic(topic, kafka, copies, in_sync)
 
 
 def _add_faults(
@@ -124,17 +138,24 @@ def _add_faults(
 
 
 def _add_copies(
-    setting: Callable[[str], _Setting], brokers: Sequence[Workload], *, knows_zones: bool
+    setting: Callable[[str], _Setting],
+    brokers: Sequence[Workload],
+    topics: Sequence[_Topic],
+    *,
+    knows_zones: bool,
 ) -> None:
     """Work out how many brokers may be lost at once, where the loss of one does no harm."""
     pods = sum(broker.floor for broker in brokers)
+    replications = [
+        *(("", setting(key), setting(in_sync_key)) for key, in_sync_key in _TOPICS.items()),
+        *((f"for KafkaTopic {t.document.name}, ", t.copies, t.in_sync) for t in topics),
+    ]
     limits = []
-    for key, in_sync_key in _TOPICS.items():
-        copies, in_sync = setting(key), setting(in_sync_key)
-        is_unused = copies.is_default and key.startswith("transaction")
+    for whose, copies, in_sync in replications:
+        is_unused = copies.is_default and copies.key.startswith("transaction")
         if pods >= copies.number > in_sync.number > 0 and not is_unused:
             spare = spare_brokers(pods, copies.number, in_sync.number, knows_zones=knows_zones)
-            cause = f"{copies}, and {in_sync}"
+            cause = f"{whose}{copies}, and {in_sync}"
             at = copies.at if copies.at.document is brokers[0].document else brokers[0].floor_at
             limits.append(DataCopies(pods, spare, at, cause, _BY_ZONE))
     for broker in brokers:

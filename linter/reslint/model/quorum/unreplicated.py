@@ -4,6 +4,7 @@ import re
 
 from reslint.model.programs.process import Process
 from reslint.model.programs.stores import Store
+from reslint.model.services.service import is_headless
 from reslint.read.document import Document
 
 #: What stands in a file whose text was redacted, is encrypted, or is filled in later.
@@ -11,14 +12,19 @@ _PLACEHOLDER = r"\s*([^\s=]+|ENC\[.*)\s*"
 
 
 def service_of_separate_servers(process: Process, store: Store) -> Document | None:
-    """The Service that sends clients to any of the pods, though each has data of its own."""
+    """The Service by which clients reach the pods, though each has data of its own.
+
+    The clients of a headless one may pick their pod, but no other stands in for it.
+    """
     if not _keeps_data_in_each_pod(process, store) or _may_replicate(process, store):
         return None
-    for service in process.services:
-        is_for_metrics = all("metric" in port["name"].text for port in service["spec"]["ports"])
-        if service["spec"]["clusterIP"].text != "None" and not is_for_metrics:
-            return service
-    return None
+    for_clients = (service for service in process.services if not _is_for_metrics(service))
+    return min(for_clients, key=is_headless, default=None)
+
+
+def _is_for_metrics(service: Document) -> bool:
+    names = [port["name"].text for port in service["spec"]["ports"]]
+    return bool(names) and all("metric" in name for name in names)
 
 
 def _keeps_data_in_each_pod(process: Process, store: Store) -> bool:

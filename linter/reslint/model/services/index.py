@@ -8,7 +8,7 @@ from reslint.model.kinds import Kinds
 from reslint.model.kinds.description import DescribedObject, find_related
 from reslint.model.kube.inventory import Inventory
 from reslint.model.services.selection import PodSelection
-from reslint.model.services.service import Service, read_port
+from reslint.model.services.service import Service, is_headless, read_port
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
@@ -76,9 +76,13 @@ class Services:
         if canary := self._canaries.get((namespace, document.name)):
             selector = canary.primary_selector
         selected = self._selection.select(namespace, selector)
-        is_headless = "None" in (spec["clusterIP"].text, *spec["clusterIPs"].texts)
         service = Service(
-            document, namespace, document.name, selector, selected, is_headless=is_headless
+            document,
+            namespace,
+            document.name,
+            selector,
+            selected,
+            is_headless=is_headless(document),
         )
         service.ports = tuple([read_port(at, service.workloads) for at in spec["ports"]])
         return service

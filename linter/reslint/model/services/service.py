@@ -108,6 +108,11 @@ class Service:
         return f"<Service {self.namespace}/{self.name}>"
 
 
+def is_headless(service: Document) -> bool:
+    spec = service["spec"]
+    return "None" in (spec["clusterIP"].text, *spec["clusterIPs"].texts)
+
+
 def read_port(at: Field, workloads: tuple[Workload, ...]) -> ServicePort:
     """As `FindPort` does for the EndpointSlice controller: a name must be declared by the pod.
 
