@@ -11,10 +11,10 @@ from tests.forge.servers import TOKEN
 from tests.formats.reports import report_of
 
 
-def comment(env, *findings, errors=(), args=(), content=None):
+def comment(env, *findings, errors=(), args=(), content=None, while_waiting=None):
     if content is None:
         content = json.dumps(as_data(report_of(list(findings), list(errors))))
-    with patch("reslint.forge.client.time.sleep") as sleep:
+    with patch("reslint.forge.client.time.sleep", side_effect=while_waiting) as sleep:
         result = CliRunner().invoke(
             cli, ["comment", "-", *args], input=content, env=env, catch_exceptions=False
         )

@@ -63,6 +63,56 @@ def test_a_job_for_an_older_commit_leaves_the_note_alone(server, tmp_path):
     assert "another commit" in result.stderr
 
 
+def in_pipeline(server, number, workflow="a.yml@refs/pull/7/merge"):
+    numbers = dict.fromkeys(["CI_PIPELINE_ID", "GITHUB_RUN_NUMBER"], str(number))
+    return server.env | numbers | {"GITHUB_WORKFLOW_REF": workflow}
+
+
+def test_of_the_pipelines_of_one_commit_the_latest_has_the_note(server):
+    comment(in_pipeline(server, 8), finding("web"))
+    comment(in_pipeline(server, 10), finding("web"))
+    writes = server.writes()
+    late = comment(in_pipeline(server, 9), finding("api"))
+    assert (late.exit_code, server.writes()) == (0, writes)
+    assert "a later pipeline" in late.stderr
+    for env, name in ((in_pipeline(server, 10), "retried"), (server.env, "by-hand")):
+        comment(env, finding(name))
+        assert [name in note["body"] for note in server.notes] == [True]
+
+
+def test_the_runs_of_two_workflows_are_not_compared(github):
+    comment(in_pipeline(github, 500), finding("web"))
+    assert "Updated" in comment(in_pipeline(github, 1, "renamed.yml@main")).stderr
+
+
+@pytest.mark.parametrize("has_a_note", [False, True])
+def test_a_note_that_is_written_during_a_wait_stays(server, has_a_note):
+    comment(in_pipeline(server, 3), finding("newest"))
+    newest = server.notes.pop()
+    if has_a_note:
+        comment(in_pipeline(server, 1))
+
+    def write_newest(seconds):
+        server.notes[:] = [dict(newest)]
+
+    server.mishaps = {method: [LIMITED] for method in ("POST", "PUT", "PATCH")}
+    comment(in_pipeline(server, 2), finding(), while_waiting=write_newest)
+    assert server.notes == [newest]
+
+
+def test_a_push_during_a_wait_is_seen(gitlab):
+    gitlab.mishaps["POST"] = [LIMITED]
+    result = comment(gitlab.env, while_waiting=lambda _: setattr(gitlab, "head", "newer"))
+    assert (result.exit_code, gitlab.notes) == (0, [])
+
+
+def test_two_notes_that_were_posted_at_once_are_both_kept_true(server):
+    comment(server.env, finding())
+    server.notes.append(server.notes[0] | {"id": 99})
+    comment(server.env)
+    assert ["no findings" in note["body"] for note in server.notes] == [True, True]
+
+
 def test_a_job_that_only_names_the_request_is_not_outdated(gitlab):
     env = gitlab.env | {"CI_MERGE_REQUEST_IID": None, "CI_COMMIT_SHA": "elsewhere"}
     comment(env, finding(), args=["--number=7"])
@@ -95,8 +145,9 @@ def test_it_waits_as_long_as_it_is_told(github, status, message, headers, wait):
     assert [wait - 20 < waited <= wait for waited in result.waits] == [True]
 
 
-def test_waits_are_bounded(server):
-    server.mishaps["GET"] = [LIMITED] * 20
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_waits_are_bounded(server, method):
+    server.mishaps[method] = [LIMITED] * 20
     impatient = comment(server.env, args=["--max-wait=20"])
     assert (impatient.exit_code, impatient.waits) == (2, [7, 7])
     assert "--max-wait" in impatient.stderr

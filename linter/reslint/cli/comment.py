@@ -9,6 +9,7 @@ from reslint.forge.client import Client
 from reslint.forge.destination import Given, destination
 from reslint.forge.github import PullRequest
 from reslint.forge.gitlab import MergeRequest
+from reslint.forge.notes import Outdated
 from reslint.forge.threads import update_threads
 from reslint.report.digest import read_digest
 from reslint.report.markdown import note
@@ -50,9 +51,10 @@ def comment(
 
     client = Client(destination(Given(**flags), os.environ), max_wait, tell)
     request = MergeRequest(client) if client.to.forge == "gitlab" else PullRequest(client)
-    if request.is_outdated():
-        tell("Left the note alone: the request has moved on to another commit.")
+    try:
+        tell(request.publish(note(found, key), key))
+    except Outdated as reason:
+        tell(f"Left the note alone: {reason}.")
         return
-    tell(request.publish(note(found, key), key))
     if isinstance(request, MergeRequest) and not no_threads:
         tell(update_threads(request, found, key))

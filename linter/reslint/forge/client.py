@@ -35,6 +35,10 @@ class Refused(InputError):
         self.status = status
 
 
+class Waited(Exception):
+    """A write was not carried out, and its wait is over. What it rests on may have changed."""
+
+
 class _Answer(NamedTuple):
     status: int
     headers: Message
@@ -91,6 +95,11 @@ class Client:
             raise self.unexpected(path)
         return data
 
+    def write_once(self, method: str, path: str, body: Mapping[str, Any], attempt: int) -> None:
+        """Raises Waited in place of trying again. `attempt` counts from 0."""
+        if not isinstance(self._ask(method, path, body, only_attempt=attempt).data, dict):
+            raise self.unexpected(path)
+
     def pages(self, path: str, query: str) -> Iterator[Json]:
         """Every item of a list."""
         for _ in range(_MOST_PAGES):
@@ -107,21 +116,30 @@ class Client:
     def unexpected(self, path: str) -> InputError:
         return InputError(f"{self._host} did not answer {path} as its API does; check --api-url")
 
-    def _ask(self, method: str, path: str, body: Mapping[str, Any] | None) -> _Answer:
+    def _ask(
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, Any] | None,
+        only_attempt: int | None = None,
+    ) -> _Answer:
         url = urljoin(f"{self.to.api_url}/", path)
-        for attempt in range(_MOST_ATTEMPTS):
+        for attempt in range(only_attempt or 0, _MOST_ATTEMPTS):
             answer = status, headers, *_ = self._send(method, url, body)
             if 200 <= status < 300:
                 return answer
             if status in (301, 302, 307, 308):
                 url = self._redirected(url, headers)
-            elif answer.is_rate_limited:
+                continue
+            if answer.is_rate_limited:
                 self._wait("is limiting requests", answer, attempt)
             # A POST that failed on the way back may have been carried out.
             elif status in (502, 503, 504) and method != "POST":
                 self._wait("is unavailable", answer, attempt)
             else:
                 raise self._refusal(f"{method} {path.partition('?')[0]}", answer)
+            if only_attempt is not None:
+                raise Waited
         raise InputError(f"{self._host} redirected {_MOST_ATTEMPTS} times; check --api-url")
 
     def _send(self, method: str, url: str, body: Mapping[str, Any] | None) -> _Answer:

@@ -21,6 +21,7 @@ _TOKEN_VARIABLES = {
     "gitlab": ("RESLINT_TOKEN", "GITLAB_TOKEN"),
     "github": ("RESLINT_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"),
 }
+_NUMBER = "[0-9]{1,18}"
 
 
 class Given(NamedTuple):
@@ -30,6 +31,14 @@ class Given(NamedTuple):
     api_url: str | None = None
     project: str | None = None
     number: str | None = None
+
+
+class Pipeline(NamedTuple):
+    """A GitLab pipeline or a GitHub workflow run. A retry keeps its number, and its commits."""
+
+    #: Where the numbers count up: on a GitLab instance, or in a GitHub workflow.
+    series: str
+    number: int
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,7 @@ class Destination:
     merged_result: str | None = None
     #: The job runs for this very request, and does not merely name it.
     is_the_jobs: bool = False
+    pipeline: Pipeline | None = None
 
 
 def destination(flags: Given, env: Mapping[str, str]) -> Destination:
@@ -58,18 +68,29 @@ def destination(flags: Given, env: Mapping[str, str]) -> Destination:
     number, project = flags.number or job.number, flags.project or job.project
     if not number:
         raise InputError("this job is not for a merge or pull request; name one with --number")
-    if not re.fullmatch("[0-9]{1,18}", number):
+    if not re.fullmatch(_NUMBER, number):
         raise InputError(f"the number of the merge or pull request cannot be {number}")
     if not project:
         raise InputError("the project is not known; name it with --project")
     api_url, token = _checked_url(flags.api_url or job.api_url), _token(forge, env)
     to = Destination(forge, api_url, project, int(number), token, is_the_jobs=number == job.number)
     if forge == "github":
-        return replace(to, commit=_in_event(env, "head", "sha"))
+        workflow = env.get("GITHUB_WORKFLOW_REF", "").partition("@")[0]
+        run = _pipeline(workflow, env.get("GITHUB_RUN_NUMBER", ""))
+        return replace(to, commit=_in_event(env, "head", "sha"), pipeline=run)
     checked = env.get("CI_COMMIT_SHA")
     commit = env.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or checked
-    to = replace(to, commit=commit, merged_result=checked if checked != commit else None)
-    return replace(to, ca_file=env.get("CI_SERVER_TLS_CA_FILE"))
+    return replace(
+        to,
+        commit=commit,
+        merged_result=checked if checked != commit else None,
+        ca_file=env.get("CI_SERVER_TLS_CA_FILE"),
+        pipeline=_pipeline(env.get("CI_API_V4_URL", ""), env.get("CI_PIPELINE_ID", "")),
+    )
+
+
+def _pipeline(series: str, number: str) -> Pipeline | None:
+    return Pipeline(series, int(number)) if re.fullmatch(_NUMBER, number) else None
 
 
 def _detected(env: Mapping[str, str]) -> str:

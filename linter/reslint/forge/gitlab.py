@@ -18,13 +18,12 @@ class MergeRequest(Notes):
         self.path = f"projects/{project}/merge_requests/{client.to.number}"
         super().__init__(client, f"{self.path}/notes", f"{self.path}/notes")
 
-    @cached_property
-    def version(self) -> Json | None:
-        """The latest version of its diff."""
+    def latest_version(self) -> Json | None:
+        """Return the latest version of its diff."""
         return next(self.client.pages(f"{self.path}/versions", "per_page=1"), None)
 
     def head_commit(self) -> object:
-        return dig(self.version, "head_commit_sha")
+        return dig(self.latest_version(), "head_commit_sha")
 
     def is_ours(self, note: Json) -> bool:
         return self.is_us(note.get("author"))

@@ -1,10 +1,16 @@
 """One note, created once and then edited in place."""
 
+import re
 from abc import ABC, abstractmethod
 from hashlib import sha256
 from urllib.parse import quote
 
-from reslint.forge.client import Client, Json
+from reslint.forge.client import Client, Json, Waited
+from reslint.forge.destination import Pipeline
+
+
+class Outdated(Exception):
+    """This job's report is not the latest. The text says why."""
 
 
 class Notes(ABC):
@@ -20,32 +26,55 @@ class Notes(ABC):
         self._notes_path = notes_path
         self._edit_path = edit_path
 
-    def is_outdated(self) -> bool:
-        """Whether the request has moved on from the commit that this job checked."""
-        to = self.client.to
-        return bool(to.is_the_jobs and to.commit) and self.head_commit() not in (None, to.commit)
-
     def publish(self, text: str, key: str | None) -> str:
-        """Returns what was done, in words."""
-        wanted = make_marker("note", key)
-        body = f"{wanted}\n{text}".strip()
-        for note in self.client.pages(self._notes_path, self.query):
-            if marker_of(note) == wanted and self.is_ours(note):
-                if note["body"].strip() == body:
-                    return "The note is up to date."
-                self.edit(note, body)
-                return "Updated the note."
-        self.client.call("POST", self._notes_path, {"body": body})
-        return "Posted the note."
+        """Returns what was done, in words. Raises Outdated."""
+        attempt = 0
+        while True:  # The client gives up after a few attempts.
+            try:
+                return self._publish(text, make_marker("note", key), attempt)
+            except Waited:  # Neither API has a conditional write, so look again.
+                attempt += 1
 
-    def edit(self, note: Json, body: str) -> None:
-        self.client.call(self.edit_method, f"{self._edit_path}/{id_of(note)}", {"body": body})
+    def _publish(self, text: str, marker: str, attempt: int) -> str:
+        to = self.client.to
+        if to.is_the_jobs and to.commit and self.head_commit() not in (None, to.commit):
+            raise Outdated("the request has moved on to another commit")
+        listed = self.client.pages(self._notes_path, self.query)
+        # Two jobs that post at the same moment leave two.
+        notes = [note for note in listed if marker_of(note) == marker and self.is_ours(note)]
+        if to.pipeline and any(_is_from_after(note, to.pipeline) for note in notes):
+            raise Outdated("a later pipeline wrote it")
+        signature = (
+            f"{_signature_start(to.pipeline)}{to.pipeline.number} -->\n" if to.pipeline else ""
+        )
+        content = {"body": f"{marker}\n{signature}{text}".strip()}
+        if not notes:
+            self.client.write_once("POST", self._notes_path, content, attempt)
+            return "Posted the note."
+        stale = [note for note in notes if note["body"].strip() != content["body"]]
+        for note in stale:
+            self.client.write_once(self.edit_method, self.path_of(note), content, attempt)
+        return "Updated the note." if stale else "The note is up to date."
+
+    def path_of(self, note: Json) -> str:
+        return f"{self._edit_path}/{id_of(note)}"
 
     @abstractmethod
     def head_commit(self) -> object: ...
 
     @abstractmethod
     def is_ours(self, note: Json) -> bool: ...
+
+
+def _signature_start(pipeline: Pipeline) -> str:
+    """A note's second line is hidden too. It names the pipeline that wrote it."""
+    return make_marker("pipeline", pipeline.series).removesuffix("-->")
+
+
+def _is_from_after(note: Json, pipeline: Pipeline) -> bool:
+    """One commit has several pipelines, as when the target branch has moved or been changed."""
+    signed = re.match(rf".*\n{_signature_start(pipeline)}([0-9]{{1,18}}) ", note["body"])
+    return bool(signed and int(signed[1]) > pipeline.number)
 
 
 def make_marker(sort: str, *names: str | None) -> str:

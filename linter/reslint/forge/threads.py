@@ -50,7 +50,7 @@ def _seconds(written: object) -> float | None:
 
 def update_threads(request: MergeRequest, found: Digest, key: str | None) -> str:
     """Returns what was done, in words."""
-    version = request.version
+    version = request.latest_version()
     if version is None or request.client.to.commit not in (None, version.get("head_commit_sha")):
         return "Left the threads alone: the merge request's diff is of another commit."
     wanted = {make_marker("thread", key, f.fingerprint): f for f in found.findings}
@@ -59,7 +59,7 @@ def update_threads(request: MergeRequest, found: Digest, key: str | None) -> str
     for thread in threads:
         body = _body(thread.marker, wanted[thread.marker]) if thread.marker in wanted else None
         if body and body.split() != thread.note["body"].split():
-            request.edit(thread.note, body)
+            request.client.call("PUT", request.path_of(thread.note), {"body": body})
             done["updated"] += 1
     begun = {thread.marker for thread in threads}
     room = _MOST_OPEN - sum(not thread.note.get("resolved") for thread in threads)
