@@ -1,13 +1,16 @@
 """The files of `--output`."""
 
 import json
+from unittest.mock import patch
 
 import pytest
 
 from reslint.report import FORMATS
+from reslint.sources.helm import render
 from tests.fix.helpers import contents, run, write
 from tests.manifests import budget, deployment, dump
-from tests.support import reslint
+from tests.sources.argocd import app
+from tests.support import require, reslint
 
 
 @pytest.mark.parametrize("command", ["check", "hook"])
@@ -74,6 +77,7 @@ PROJECT = CHART | {
         ("check chart --config config.json", "config.json"),
         ("check chart --config missing.yaml", "values.json"),
         ("hook base/kustomization.yaml", "base/app.env"),
+        ("check flag.txt", "flag.txt"),
         ("verify live", "live/state.json"),
         ("verify --vault-state live/state.json", "live/state.json"),
     ],
@@ -118,3 +122,22 @@ def test_a_file_that_the_run_makes_nothing_of_is_replaced(tmp_path):
     write(tmp_path, {"web.yaml": dump(deployment(3)), "old.json": "stale", "log": "stale"})
     assert run(tmp_path, ".", "--output=json=old.json", "--output=text=log").exit_code == 1
     assert b"stale" not in b"".join(contents(tmp_path).values())
+
+
+@pytest.mark.parametrize("command", ["check --targets", "hook --targets"])
+def test_guarding_a_file_renders_nothing_twice(tmp_path, monkeypatch, command):
+    require("helm")
+    write(tmp_path, CHART | {"chart/templates/app.yaml": dump(app(source={"path": "k8s"}))})
+    write(tmp_path, {"k8s/api.yaml": dump(budget())})
+    with patch.object(render, "template", wraps=render.template) as helm:
+        plain = run(tmp_path, *command.split())
+        write(tmp_path, {"log": "stale"})
+        guarded = run(tmp_path, *command.split(), "--output=text=log")
+    assert (guarded.stdout, helm.call_count) == (plain.stdout, 2)
+    assert (tmp_path / "log").read_text() == plain.stdout
+
+
+def test_a_run_that_fails_after_it_found_its_targets_replaces_what_they_do_not_read(tmp_path):
+    write(tmp_path, {"web.yaml": dump(deployment(3)), "log": "stale"})
+    assert run(tmp_path, "web.yaml", "--base=nowhere", "--output=json=log").exit_code == 2
+    assert json.loads((tmp_path / "log").read_text())["errors"]

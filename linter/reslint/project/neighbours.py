@@ -20,6 +20,7 @@ from reslint.project.members import (
     discovered_folder,
     members_of,
 )
+from reslint.read.encoding import as_text
 from reslint.read.files import read_bounded
 from reslint.read.folders import walk
 from reslint.sources.load import read_targets
@@ -125,7 +126,7 @@ def _named_namespaces(target: Target) -> set[str] | None:
     try:
         for path in _input_files(target):
             with target.root.open(path) as file:
-                text = read_bounded(file).decode(errors="replace")
+                text = as_text(read_bounded(file))
             has_affinity = "podAntiAffinity" in text and "namespaceSelector" in text
             if is_package(target.root, path) or has_affinity or _REACHES_FAR.search(text):
                 return None
