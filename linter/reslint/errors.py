@@ -36,6 +36,10 @@ class InputError(Exception):
         return f"{self.location}: {self.message}" if self.location else self.message
 
 
+class WouldReplaceInput(InputError):
+    """A file that the run is to write is one that it reads. Then it writes nothing."""
+
+
 class FetchError(InputError):
     """A chart could not be had from its repository."""
 

@@ -27,6 +27,7 @@ FORMS = {
     "crlf": WEB.replace("\n", "\r\n").encode(),
     "bom": WEB.encode("utf-8-sig"),
     "utf-16": WEB.encode("utf-16"),
+    "utf-16-be": f"\ufeff{WEB}".encode("utf-16-be"),
     "no-final-newline": WEB.rstrip().encode(),
     "markers": f"---  # one\n{WEB}...\n".encode(),
     "flow": yaml.safe_dump(DATA, default_flow_style=True).encode(),
@@ -60,7 +61,7 @@ def test_every_form_ends_with_no_error_and_stays_put(tmp_path, form):
 @pytest.mark.parametrize("program", [["git", "apply"], ["patch", "-p1", "--binary", "--fuzz=0"]])
 def test_the_diff_does_what_write_does(tmp_path, program):
     require(program[0])
-    forms = {name: content for name, content in FORMS.items() if name != "utf-16"}
+    forms = {name: content for name, content in FORMS.items() if "utf-16" not in name}
     forms["beside a secret"] = f"{WEB}---\nkind: Secret\nstringData: {{a: hunter2}}\n".encode()
     forms["beside a secret"] += b"apiVersion: v1\nmetadata: {name: s}\n"
     for folder in ("patched", "written"):

@@ -88,6 +88,15 @@ def test_without_known_nodes_only_what_may_matter_is_rendered():
     assert verdicts(check("web.yaml")) == {("web.yaml", "web"): "down"}
 
 
+def test_a_neighbour_in_utf16_is_searched_for_namespaces():
+    kustomization("policy", [resource("ResourceQuota", "no", spec={"hard": {"pods": "0"}})], "shop")
+    for path in Path("policy").iterdir():
+        path.write_text(path.read_text(), encoding="utf-16")
+    write("web.yaml", app("web"))
+    write(".reslint.yaml", [{"targets": [{"kustomize": "policy"}, {"path": "web.yaml"}]}])
+    assert verdicts(check("web.yaml")) == {("web.yaml", "web"): "down"}
+
+
 def with_a_command(objects):
     write("web.yaml", objects)
     write("source.txt", [])

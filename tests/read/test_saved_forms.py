@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from reslint.read.encoding import as_text
 from tests.read.samples import DEPLOYMENT, RELEASE, SERVICE, documents, error_of, only
 from tests.support import require
 
@@ -80,6 +81,11 @@ def test_same_objects(form, lenient):
 def test_lines_stay_true(form):
     location = documents(FORMS[form])[1]["spec"]["replicas"].location
     assert FORMS[form].splitlines()[location.line - 1] == "  replicas: 3"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_same_text(encoding):
+    assert as_text(RELEASE.replace("\n", "\r\n").encode(encoding)) == RELEASE
 
 
 def test_one_document_with_bare_carriage_returns():

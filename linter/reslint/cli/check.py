@@ -34,7 +34,7 @@ def check(
     PATH is a file, a folder, a chart, a kustomization, or - for standard input. With none,
     what is piped in is checked, or else the config's targets.
     """
-
+    project = reporting.guarded(project)
     # A pipeline's standard input may be an empty pipe, and has no earlier revision anyway.
     found = project.find(chosen_paths(paths, use_targets or (not paths and bool(history["base"]))))
     report = checking.check(project, found, checking.History(**history))

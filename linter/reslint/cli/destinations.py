@@ -2,23 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations
 
 import click
 
-from reslint.config.file import find_config
-from reslint.errors import InputError
+from reslint.errors import InputError, WouldReplaceInput
 from reslint.project.history.baseline import read_baseline
+from reslint.project.project import TargetSet
 from reslint.read.files import SUFFIXES, read_file
 from reslint.read.paths import is_part_of_a_chart, is_same_file, is_within, mapping_or_empty
 from reslint.read.root import RootFolder
-from reslint.sources.config import Config, load_config
-from reslint.sources.discover.targets import targets_for
+from reslint.sources.config import Config
 from reslint.sources.registry import kind_for_file
 from reslint.write import is_stream
 
+_BASELINE_OPTION = "--write-baseline"
 #: How each format begins, and the line that closes `text` and `github`.
 _REPORT = re.compile(
     rb'\A(?:\{\s*"version": \d+,\s*"findings": \[(?s:.*)\n  "summary": '
@@ -33,48 +33,76 @@ _REPORT = re.compile(
 )
 
 
-def check_destinations(outputs: Sequence[tuple[str, str]], context: click.Context) -> None:
-    """Raises InputError. Called before the run, as one that fails early writes its reports too."""
-    baseline = context.params.get("write_baseline")
-    written = [(f"--output {name}", path) for name, path in outputs if not is_stream(path)]
-    if baseline and not is_stream(baseline):
-        written.append(("--write-baseline", baseline))
-    for (first, path), (second, other) in combinations(written, 2):
-        if first != second and is_same_file(path, other):
-            raise InputError(f"{first} and {second} would both write {path}; name two files")
-    for option, path in written:
-        if reason := _objection(path, context, is_baseline=option == "--write-baseline"):
-            raise InputError(f"{option} would replace {path}, which {reason}; name another file")
+class Destinations:
+    """The files that one run writes. Each step of the run tells more of what it reads."""
+
+    def __init__(self, outputs: Sequence[tuple[str, str]], context: click.Context) -> None:
+        """Refuses what the command line and the files themselves tell against."""
+        self._paths = context.params.get("paths", ())
+        #: By path, the option and the content of each that may yet turn out to be an input.
+        self._doubtful: dict[str, tuple[str, bytes]] = {}
+        self._are_inputs_known = False
+        written = [(f"--output {name}", path) for name, path in outputs]
+        written.append((_BASELINE_OPTION, context.params.get("write_baseline") or ""))
+        written = [(option, path) for option, path in written if path and not is_stream(path)]
+        for (first, path), (second, other) in combinations(written, 2):
+            if first != second and is_same_file(path, other):
+                raise InputError(f"{first} and {second} would both write {path}; name two files")
+        for option, path in written:
+            self._check_file(option, path, context)
+
+    def _check_file(self, option: str, path: str, context: click.Context) -> None:
+        is_baseline, root = option == _BASELINE_OPTION, RootFolder(".")
+        if _is_among(path, _named_by_options(context, is_baseline)):
+            raise _refusal(option, path, "this run reads")
+        if is_part_of_a_chart(path):
+            raise _refusal(option, path, "Helm reads as part of a chart")
+        content = root.content_of(path)
+        if content and is_baseline:
+            return  # It is about to be read as a baseline, and refused if it is none.
+        if content and _holds_objects_or_entries(root, path):
+            raise _refusal(option, path, "is no report")
+        if _REPORT.search(content):
+            return
+        if content and any(map(_is_named_as_a_source, (path, os.path.realpath(path)))):
+            raise _refusal(option, path, "is no report")
+        self._doubtful[path] = option, content
+
+    def check_config(self, config: Config) -> None:
+        for path, (option, content) in self._doubtful.items():
+            if _is_among(path, _named_by_config(config, option == _BASELINE_OPTION)):
+                raise _refusal(option, path, "the config names")
+            is_given = os.path.exists(path) and _is_among(path, self._paths)
+            if is_given or _is_searched(path, content, config, self._paths):
+                raise _refusal(option, path, "this run reads")
+
+    def check_targets(self, config: Config, found: TargetSet) -> None:
+        """Helm reads every file of a chart's folder."""
+        self.check_config(config)
+        for path in filter(os.path.exists, self._doubtful):
+            (option, content), real = self._doubtful[path], os.path.realpath(path)
+            for target in dict.fromkeys([*found.targets, *found.whole]):
+                inputs = [*target.inputs(), *target.settings.cluster.files]
+                is_inside = (is_within(real, config.root.realpath(read)) for read in inputs)
+                if _is_among(path, map(config.root.join, inputs)) or (content and any(is_inside)):
+                    raise _refusal(option, path, "this run reads")
+        self._are_inputs_known = True
+
+    def refusals_after_a_failure(self) -> dict[str, InputError]:
+        """By path. If the run failed before it found its targets, nothing tells what it reads."""
+        return {
+            path: _refusal(option, path, "is no report")
+            for path, (option, content) in self._doubtful.items()
+            if content and not self._are_inputs_known
+        }
 
 
-def _objection(path: str, context: click.Context, *, is_baseline: bool) -> str | None:
-    def is_among(paths: Iterator[str]) -> bool:
-        return any(is_same_file(path, other) for other in paths)
+def _refusal(option: str, path: str, reason: str) -> WouldReplaceInput:
+    return WouldReplaceInput(f"{option} would replace {path}, which {reason}; name another file")
 
-    if is_among(_named_by_options(context, is_baseline)):
-        return "this run reads"
-    if is_part_of_a_chart(path):
-        return "Helm reads as part of a chart"
-    root = RootFolder(".")
-    content = root.content_of(path)
-    if content and is_baseline:
-        return None  # It is about to be read as a baseline, and refused if it is none.
-    if content and _holds_objects_or_entries(root, path):
-        return "is no report"
-    if _REPORT.search(content):
-        return None
-    if content and any(map(_is_named_as_a_source, (path, os.path.realpath(path)))):
-        return "is no report"
-    try:
-        for config in _configs(root, path, context):
-            if is_among(_named_by_config(config, is_baseline)):
-                return "the config names"
-            if os.path.exists(path) and _is_in_a_release(path, content, config, context):
-                return "this run reads"
-    except InputError:
-        # The run will say what is wrong. Until then, nothing tells which files it reads.
-        return "is no report" if content else None
-    return None
+
+def _is_among(path: str, others: Iterable[str]) -> bool:
+    return any(is_same_file(path, other) for other in others)
 
 
 def _is_named_as_a_source(path: str) -> bool:
@@ -100,16 +128,6 @@ def _holds_objects_or_entries(root: RootFolder, path: str) -> bool:
     return False
 
 
-def _configs(root: RootFolder, path: str, context: click.Context) -> Iterator[Config]:
-    """The run's own, and for the hook the one nearest to the file."""
-    given = context.params.get("config_path")
-    own = given or find_config(root)
-    nearest = find_config(root, os.path.dirname(path)) if context.command.name == "hook" else None
-    for found in {own, nearest or own}:
-        # A pipe can be read only once.
-        yield load_config(root, os.devnull if found and is_stream(found) else found)
-
-
 def _named_by_config(config: Config, is_baseline: bool) -> Iterator[str]:
     yield from filter(None, [config.path, None if is_baseline else config.baseline])
     yield from config.settings.cluster.files
@@ -117,16 +135,11 @@ def _named_by_config(config: Config, is_baseline: bool) -> Iterator[str]:
         yield from (*target.extra_inputs, *target.paths, *target.settings.cluster.files)
 
 
-def _is_in_a_release(path: str, content: bytes, config: Config, context: click.Context) -> bool:
-    """Of the paths or the config. Helm reads every file of a chart's folder."""
-    paths, real = context.params.get("paths", ()), os.path.realpath(path)
-    for target in (*targets_for(paths, config), *(targets_for([], config) if paths else ())):
-        for read in (*target.inputs(), *target.settings.cluster.files):
-            if is_same_file(path, read) or (content and is_within(real, os.path.realpath(read))):
-                return True
-    # The search of a folder opens every JSON file, but makes nothing of plain text.
-    is_searched = any(is_within(real, os.path.realpath(p)) for p in (*paths, config.folder))
-    if is_searched and real.lower().endswith(SUFFIXES):
-        data = mapping_or_empty(content, path).data
-        return bool(data or read_file(config.root, config.root.join(path), lenient=True).errors)
-    return False
+def _is_searched(path: str, content: bytes, config: Config, paths: Sequence[str]) -> bool:
+    """The search of a folder opens every JSON file, but makes nothing of plain text."""
+    real = os.path.realpath(path)
+    is_inside = any(is_within(real, os.path.realpath(top)) for top in (*paths, config.folder))
+    if not (content and is_inside and real.lower().endswith(SUFFIXES)):
+        return False
+    data = mapping_or_empty(content, path).data
+    return bool(data or read_file(config.root, config.root.join(path), lenient=True).errors)

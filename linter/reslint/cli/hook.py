@@ -34,7 +34,7 @@ def hook(
     """Check what a commit makes worse, in every release that these files or its deletions touch."""
     context = click.get_current_context()
     report = check_changes(
-        project,
+        reporting.guarded(project),
         paths,
         History(**history),
         all_targets=use_targets,

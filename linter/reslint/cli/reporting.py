@@ -2,18 +2,23 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import wraps
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from reslint.cli.options import Command
 from reslint.cli.output import complain, complain_briefly, emit, terminal_style
 from reslint.engine.result import FailOn, Report
-from reslint.errors import InputError
+from reslint.errors import InputError, WouldReplaceInput
+from reslint.project.project import Project
 from reslint.read.root import RootFolder
 from reslint.report import FORMATS, Style, render
 from reslint.wording import either
+
+if TYPE_CHECKING:
+    from reslint.cli.destinations import Destinations
 
 
 class Reporting(NamedTuple):
@@ -27,6 +32,15 @@ class Reporting(NamedTuple):
     show: tuple[str, ...] = ()
     #: Takes the place of the usual text report.
     text: Callable[[Report, Style], str] | None = None
+    #: None if the run writes no file.
+    destinations: "Destinations | None" = None
+
+    def guarded(self, project: Project) -> Project:
+        """Return the project, such that it stops on finding that it reads one of the outputs."""
+        if not self.destinations:
+            return project
+        self.destinations.check_config(project.config)
+        return replace(project, on_found=self.destinations.check_targets)
 
     def deliver(self, report: Report) -> int:
         """Write the report everywhere that it is wanted, and return the exit status."""
@@ -39,6 +53,13 @@ class Reporting(NamedTuple):
         complain_briefly(report.errors, in_full=self.verbose or self.format != "text")
         complain(*unwritten)
         return 2 if unwritten else report.exit_status(self.fail_on)
+
+    def write_failure(self, error: InputError) -> None:
+        """Otherwise the last run's report, or its note, would pass for this one's."""
+        refusals = self.destinations.refusals_after_a_failure() if self.destinations else {}
+        outputs = tuple((name, path) for name, path in self.outputs if path not in refusals)
+        report = Report(root=RootFolder("."), errors=[error])
+        complain(*refusals.values(), *self._replace(outputs=outputs).write_files(report))
 
     def write_files(self, report: Report) -> list[InputError]:
         """Returns what could not be written."""
@@ -89,14 +110,16 @@ def with_reporting(command: Command) -> Command:
     ) -> Any:
         reporting = Reporting(format_name, tuple(map(_output, output)), fail_on, verbose, show)
         if output or options.get("write_baseline"):
-            from reslint.cli.destinations import check_destinations
+            from reslint.cli.destinations import Destinations
 
-            check_destinations(reporting.outputs, click.get_current_context())
+            destinations = Destinations(reporting.outputs, click.get_current_context())
+            reporting = reporting._replace(destinations=destinations)
         try:
             return command(reporting=reporting, **options)
+        except WouldReplaceInput:
+            raise
         except InputError as error:
-            # Otherwise the last run's report, or its note, would pass for this one's.
-            complain(*reporting.write_files(Report(root=RootFolder("."), errors=[error])))
+            reporting.write_failure(error)
             raise
 
     return call

@@ -28,8 +28,8 @@ _FILE_OR_PIPE = click.Path(dir_okay=False, readable=False, allow_dash=True)
 @click.option(
     "--vault-config", type=_FILE_OR_PIPE, help="JSON of vault operator raft autopilot get-config."
 )
-@with_project(charts=False, namespace_help="Judge only this namespace.")
 @with_reporting
+@with_project(charts=False, namespace_help="Judge only this namespace.")
 def verify(
     paths: Sequence[str],
     without: str | None,
@@ -46,6 +46,7 @@ def verify(
     """
     if without and retire:
         raise click.UsageError("give --without or --retire: --retire also asks about the drain")
+    project = reporting.guarded(project)
     inputs = read_inputs(project.config, paths, vault_state, vault_config)
     report, live = verify_inputs(
         inputs, project.config, project.selection, retire or without, bool(retire)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from json import detect_encoding
 
 from lsprotocol import types
 
@@ -123,7 +124,7 @@ def _workspace_edit(changes: Sequence[FileChange], buffers: Buffers) -> types.Wo
         if before is None:
             steps.append(types.CreateFile(uri))
         # An editor keeps the byte order mark out of a file's text.
-        encoding = "utf-8" if path in buffers.opened else "utf-8-sig"
+        encoding = "utf-8" if path in buffers.opened else detect_encoding(after)
         edit = _text_edit((before or b"").decode(encoding), after.decode(encoding), buffers)
         document = types.OptionalVersionedTextDocumentIdentifier(uri, buffers.version_of(path))
         steps.append(types.TextDocumentEdit(document, [edit]))

@@ -13,6 +13,7 @@ from pygls.uris import from_fs_path
 from pygls.workspace import PositionCodec
 
 from reslint.errors import Location
+from reslint.read.encoding import as_text
 from reslint.read.paths import content_of
 
 
@@ -61,7 +62,7 @@ class Buffers:
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:
             own = self.opened.get(path)
-            text = own.text if own else content_of(path).decode("utf-8-sig", "replace")
+            text = own.text if own else as_text(content_of(path))
             self._lines[path] = lines_of(text)
         return self._lines[path]
 

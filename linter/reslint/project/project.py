@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -49,6 +49,8 @@ class Project:
     config: Config
     selection: Selection = EVERY_RULE
     progress: Progress | None = None
+    #: Told of the targets that `find` returns. It may raise InputError, to stop the run.
+    on_found: Callable[[Config, TargetSet], None] | None = None
 
     @classmethod
     def load(
@@ -99,9 +101,11 @@ class Project:
         else:
             area = SearchArea(scans, [self.config.folder], is_config=bool(self.config.targets))
         whole = self._whole_run(paths, scans) if paths or loaded else on_any_cluster
-        return TargetSet(
-            targets, area, self.config.has_more_than(targets), loaded, whole or on_any_cluster
-        )
+        is_partial = self.config.has_more_than(targets)
+        found = TargetSet(targets, area, is_partial, loaded, whole or on_any_cluster)
+        if self.on_found:
+            self.on_found(self.config, found)
+        return found
 
     def _whole_run(self, paths: Sequence[str], scans: FolderScans) -> list[Target]:
         """Without `targets`, only known nodes or a declaration bring in the whole folder."""

@@ -2,6 +2,7 @@
 
 import re
 
+from reslint.read.encoding import as_text
 from reslint.read.objects import TOOL_GROUPS
 
 _HEAD_BYTES = 2**20
@@ -16,8 +17,7 @@ def mentions_a_type(content: bytes) -> bool:
 
 
 def resembles_manifest(content: bytes) -> bool:
-    # Without its zero bytes and byte order mark, UTF-16 is near enough to ASCII.
-    text = content[:_HEAD_BYTES].replace(b"\0", b"").decode("ascii", "ignore").replace("\r", "\n")
+    text = as_text(content[:_HEAD_BYTES]).replace("\r", "\n")
     first = re.search(_FIRST_LINE, text)
     if not first:
         return False

@@ -37,7 +37,7 @@ class _Change(NamedTuple):
 
 def unified(change: FileChange) -> str:
     original = TextFile(change.before or b"")
-    if original.encoding != "utf-8":
+    if not original.encoding.startswith("utf-8"):
         raise WithheldError(f"a diff cannot hold {original.encoding[:6].upper()}")
     old, new = (
         _LINE.findall(content.decode(errors="surrogateescape"))

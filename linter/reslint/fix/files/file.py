@@ -19,8 +19,6 @@ from reslint.fix.files.splice import line_break_of
 from reslint.read.data import differences
 from reslint.read.document import Document, FieldPath
 
-# UTF-32 comes first: its little-endian byte order mark starts with that of UTF-16.
-_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 _MARKER_LINE = re.compile(r"^(?:---|\.\.\.(?!\S))[^\n]*\n", re.MULTILINE)
 _EMPTY_DOCUMENT = re.compile(r"^(?:\{\s*\}|null|~)[ \t]*(?:\r?\n)?", re.MULTILINE)
 _SPACE = re.compile(r"\s*")
@@ -41,10 +39,9 @@ class TextFile:
     """A YAML or JSON file, to edit the documents that were read from the same content."""
 
     def __init__(self, content: bytes) -> None:
-        boms = {encoding: "\ufeff".encode(encoding) for encoding in _ENCODINGS}
-        self.encoding = next((e for e in boms if content.startswith(boms[e])), "utf-8")
-        self._bom = boms[self.encoding] if content.startswith(boms[self.encoding]) else b""
-        self.text = codecs.decode(content[len(self._bom) :], self.encoding, "surrogateescape")
+        self.encoding = json.detect_encoding(content)
+        self.text = content.decode(self.encoding, "surrogateescape")
+        self._is_big_endian = content.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
         self._added_break = "" if self.text.endswith("\n") else line_break_of(self.text)
         self._text = self.text + self._added_break
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", self._text))]
@@ -82,18 +79,23 @@ class TextFile:
                 raise UnsafeDocumentError(str(error), documents) from None
             spans.append((*self._spans[index], text))
         text = replaced(self._text, spans).removesuffix(self._added_break)
-        return self._bom + text.encode(self.encoding, "surrogateescape")
+        return self._encoded(text)
 
     def with_first_document(self, document: str) -> bytes:
         """For a file that holds comments and at most an empty mapping."""
         comments = _EMPTY_DOCUMENT.sub("", self._text) if self.text else ""
         text = comments + document.replace("\n", line_break_of(self.text))
-        return self._bom + text.encode(self.encoding, "surrogateescape")
+        return self._encoded(text)
 
     def masked_lines(self) -> list[str]:
         """For `privacy` to judge."""
         spans = ((start, end, masked(self._text[start:end])) for start, end in self._spans)
         return replaced(self._text, spans).split("\n")
+
+    def _encoded(self, text: str) -> bytes:
+        if self._is_big_endian:  # Python would write its own byte order.
+            return f"\ufeff{text}".encode(f"{self.encoding}-be")
+        return text.encode(self.encoding, "surrogateescape")
 
     def _take(self, document: Document) -> tuple[DocumentText, FieldPath]:
         index, prefix = self._find(document.root.location)
