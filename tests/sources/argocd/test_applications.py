@@ -115,7 +115,9 @@ def test_the_line_is_in_the_layer_that_sets_it(chart, helm, expected):
 
 
 def test_a_remote_chart_takes_values_from_its_package_and_from_a_ref(chart, tmp_path):
-    write(f"{CHART}/values-ha.yaml", "replicaCount: 10")
+    write(
+        f"{CHART}/values-ha.yaml", "replicaCount: 10\ntolerations: [{key: own, operator: Exists}]"
+    )
     package = RemoteChart.of("storefront", "oci://registry.example/charts", "1.0.0").package
     os.makedirs(os.path.dirname(package))
     os.rename(shutil.make_archive(str(tmp_path / "a"), "gztar", "charts", "storefront"), package)
@@ -128,6 +130,8 @@ def test_a_remote_chart_takes_values_from_its_package_and_from_a_ref(chart, tmp_
         source |= {"targetRevision": "1.0.0", "helm": {"valueFiles": files}}
         write("argo/web.yaml", dump(app(sources=[source, {"ref": "v"}])))
         assert replicas() == {"web@prod": expected}
+    reslint("fix", ".", "--write", "--unsafe")
+    assert "key: own" in Path(".settings/a.yaml").read_text()
 
 
 def test_the_last_source_wins_for_a_repeated_object(chart):

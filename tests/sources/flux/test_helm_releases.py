@@ -1,6 +1,7 @@
 """A HelmRelease gets its chart and its values as helm-controller gives them."""
 
 import os
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from tests.sources.flux.repository import (  # noqa: F401
     source,
     sync,
 )
-from tests.sources.project import CHART, edit, line_of, targets, write
+from tests.sources.project import CHART, edit, line_of, targets, write, write_chart
 
 MAP = {"kind": "ConfigMap", "name": "settings"}
 SECRET = {"kind": "Secret", "name": "settings"}
@@ -160,14 +161,44 @@ def test_a_remote_chart_whose_source_another_kustomization_applies(spec, sources
     assert judged() == {"prod": (6, "survives")}
 
 
-def test_the_values_files_of_a_remote_chart_lie_in_its_package():
-    write(f"{CHART}/small.yaml", ONE)
+def deploy_packaged(*files, **more):
     cache("web", "https://charts.example", None)
-    os.remove(f"{CHART}/small.yaml")
-    chart = {"chart": "web", "sourceRef": REPOSITORY, "valuesFiles": ["values.yaml", "small.yaml"]}
+    shutil.rmtree("charts")
+    chart = {"chart": "web", "sourceRef": REPOSITORY, "valuesFiles": list(files), **more}
     repository = source("HelmRepository", "charts", url="https://charts.example")
     deploy(release(chart={"spec": chart}), repository)
+
+
+def test_the_values_files_of_a_remote_chart_lie_in_its_package():
+    write(f"{CHART}/small.yaml", ONE)
+    write(f"{CHART}/empty.yaml", "")
+    deploy_packaged("values.yaml", "./small.yaml", "empty.yaml")
     assert judged() == {"prod": (1, "at-risk")}
+
+
+def test_a_values_file_that_the_package_lacks_is_an_error_unless_it_may_be_missing():
+    deploy_packaged("values.yaml", "absent.yaml", ignoreMissingValuesFiles=True)
+    assert judged() == {"prod": (4, "survives")}
+    edit("apps/web.yaml", "ignoreMissingValuesFiles: true", "ignoreMissingValuesFiles: false")
+    assert "the chart has no values file absent.yaml" in api.lint(".").errors[0].message
+
+
+def test_fix_keeps_a_list_that_a_packaged_file_gives():
+    write(f"{CHART}/own.yaml", "tolerations: [{key: own, operator: Exists}]")
+    deploy_packaged("values.yaml", "own.yaml")
+    run("fix", ".", "--write", "--unsafe")
+    assert "key: own" in Path("apps/web.yaml").read_text()
+    assert judged() == {"prod": (4, "survives")}
+
+
+@pytest.mark.parametrize("file", ["other.yaml", "absent.yaml"])
+def test_without_its_parents_values_a_subchart_has_its_own(file):
+    write_chart("charts/all", values="storefront: {replicaCount: 6}")
+    shutil.move(CHART, "charts/all/charts/storefront")
+    write("other.yaml", "storefront: {tag: a}")
+    chart = {"chart": "charts/all", "sourceRef": OWN, "valuesFiles": [file]}
+    deploy(release(chart={"spec": chart | {"ignoreMissingValuesFiles": True}}))
+    assert judged() == {"prod": (4, "survives")}
 
 
 @pytest.mark.parametrize(

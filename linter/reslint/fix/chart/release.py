@@ -69,7 +69,8 @@ class _ReleaseRenderer(CachingRenderer):
         return self.read(output, self._with_stand_ins.chart).documents
 
     def key_space(self, documents: Sequence[Document]) -> KeySpace:
-        installation = replace(self._with_stand_ins, declared=self._with(self._layers, {}))
+        declared = self._with(self._target.installation().declared, {})
+        installation = replace(self._with_stand_ins, declared=declared)
         return KeySpace(installation, len(installation.values) + self._position, documents)
 
     @cached_property

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,12 +15,11 @@ from reslint.read.mapping import read_mapping
 from reslint.sources.argocd.application import INVALID, Source
 from reslint.sources.argocd.deployment import SourceTarget
 from reslint.sources.argocd.repository import Elsewhere, NotJudged, Repository
-from reslint.sources.declaration import OVERRIDDEN, UNKNOWN, Declaration
-from reslint.sources.helm.chart import Chart
+from reslint.sources.declaration import UNKNOWN, Declaration
 from reslint.sources.helm.command import Installation
 from reslint.sources.helm.set_values import parse_set_value, split_key
 from reslint.sources.helm.values_file import Layer, read_values
-from reslint.sources.release.description import ChartReference, HelmRelease
+from reslint.sources.release.description import ChartReference, HelmRelease, PackagedValues
 from reslint.sources.release.layers import (
     computed_layer,
     file_layer,
@@ -36,11 +35,6 @@ from reslint.sources.source import LoadedTarget
 class ChartSourceTarget(SourceTarget, ReleaseTarget):
     """A chart with the `helm` options of its source."""
 
-    #: By the position of its empty layer, each values file that lies in a remote chart.
-    packaged: Mapping[int, str]
-    #: The layers as they were declared; `fix` puts one more among them.
-    declared: tuple[Layer, ...]
-
     def own_inputs(self) -> list[str]:
         return [*super().own_inputs(), *self.parameter_files]
 
@@ -49,12 +43,9 @@ class ChartSourceTarget(SourceTarget, ReleaseTarget):
 
     def installation(self) -> Installation:
         installation, helm = super().installation(), self.source.options["helm"]
-        chart = Chart(self.root, installation.chart)
-        read = {id(self.declared[i]): self._in_package(chart, n) for i, n in self.packaged.items()}
         version = re.match(r"v?(\d+\.\d+(?:\.\d+)?)", helm["kubeVersion"].as_written)
         return replace(
             installation,
-            declared=tuple(read.get(id(layer), layer) for layer in installation.declared),
             kubernetes=version[1] if version else installation.kubernetes,
             skips_schema=helm["skipSchemaValidation"].value is True,
         )
@@ -62,35 +53,31 @@ class ChartSourceTarget(SourceTarget, ReleaseTarget):
     def load(self) -> LoadedTarget:
         return self.deployed(super().load)
 
-    def _in_package(self, chart: Chart, name: str) -> Layer:
-        content = chart.read(name)
-        if not (content or self.source.options["helm"]["ignoreMissingValueFiles"].value is True):
-            raise InputError(f"the chart has no values file {name}")
-        return Layer((), read_values(content, name).data)
-
 
 def with_chart(bare: Declaration, source: Source) -> Declaration:
     """Return the declaration with the release that the source installs."""
     helm, files = source.options["helm"], _values_files(source)
     layers = [Layer((), {}) if isinstance(file, str) else file for file in files]
     layers += [*_inline_values(source, layers), *_parameters(source)]
+    may_be_missing = helm["ignoreMissingValueFiles"].value is True
+    packaged = (
+        PackagedValues(position, (file,), may_be_missing)
+        for position, file in enumerate(files)
+        if isinstance(file, str)
+    )
     release = HelmRelease(
         helm["releaseName"].as_written or bare.name,
         helm["namespace"].as_written or bare.namespace,
         _chart(source),
         tuple(layers),
         api_versions=helm["apiVersions"].texts,
+        packaged=tuple(packaged),
     )
     read = filter(None, (_file_parameter(source, entry) for entry in helm["fileParameters"]))
     found = deploying(replace(bare, referenced_files=(*bare.referenced_files, *read)), release)
     if source.is_elsewhere or not found.make_target:
         return replace(found, make_target=None)
-    packaged = {position: file for position, file in enumerate(files) if isinstance(file, str)}
-    make_target = partial(
-        ChartSourceTarget, source=source, release=release, packaged=packaged, declared=tuple(layers)
-    )
-    obstacle = OVERRIDDEN if packaged else found.obstacle
-    return replace(found, obstacle=obstacle, make_target=make_target)
+    return replace(found, make_target=partial(ChartSourceTarget, source=source, release=release))
 
 
 def _chart(source: Source) -> ChartReference:

@@ -13,7 +13,7 @@ from reslint.read.document import Document, Field, FieldPath
 from reslint.read.embedded import embedded_locations
 from reslint.read.encoding import as_text
 from reslint.sources.declaration import UNKNOWN, Declaration
-from reslint.sources.flux.charts import FluxChart, chart_of, with_packaged_values
+from reslint.sources.flux.charts import FluxChart, chart_of
 from reslint.sources.flux.contents import DataEntry, entries_of, hidden_entries
 from reslint.sources.flux.hidden_values import PartlyHiddenRelease
 from reslint.sources.flux.lookup import Lookup, Wanted
@@ -58,6 +58,7 @@ def _declaration(lookup: Lookup, chart: FluxChart, near: Document) -> Declaratio
         chart.reference or ChartReference(chart.name, "unknown", chart.version),
         (*chart.layers, *layers),
         tuple(entry["kustomize"] for entry in spec["postRenderers"] if entry["kustomize"]),
+        packaged=chart.packaged,
     )
     files = lookup.referenced_files
     bare = replace(Declaration.of(user), cluster=lookup.cluster, referenced_files=files)
@@ -74,9 +75,6 @@ def _declaration(lookup: Lookup, chart: FluxChart, near: Document) -> Declaratio
             hidden=layers[hidden[-1]].at or spec["valuesFrom"],
             stronger=tuple(layers[hidden[-1] + 1 :]),
         )
-    if chart.packaged_values and make_target:
-        make_target = partial(with_packaged_values, make_target, chart.packaged_values)
-        found = replace(found, layers=(None, *found.layers))
     return replace(found, make_target=make_target)
 
 

@@ -24,6 +24,17 @@ class ChartReference(NamedTuple):
         return not self.repository and "://" not in self.chart
 
 
+class PackagedValues(NamedTuple):
+    """Values files inside a remote chart, which are read once that has been fetched."""
+
+    #: Among the release's layers, that of the empty one whose place they take.
+    position: int
+    names: tuple[str, ...]
+    may_be_missing: bool
+    #: The chart's own values.yaml counts only if it is among them.
+    replace_defaults: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class HelmRelease:
     """One installation of a chart."""
@@ -38,6 +49,7 @@ class HelmRelease:
     #: Each has the `patches` and `images` of a kustomization, to build over Helm's output.
     post_renderers: tuple[Field, ...] = ()
     api_versions: tuple[str, ...] = ()
+    packaged: tuple[PackagedValues, ...] = ()
 
     @property
     def own_layer(self) -> Layer | None:

@@ -23,6 +23,7 @@ from reslint.sources.helm.trace.cached import CachedLines
 from reslint.sources.helm.values_file import merged, where_set
 from reslint.sources.helm.withheld_apis import withheld_api_notes
 from reslint.sources.release.description import HelmRelease
+from reslint.sources.release.layers import packaged_layer
 from reslint.sources.source import LoadedTarget, Trace, read_rendered
 
 
@@ -37,7 +38,7 @@ def deploying(bare: Declaration, release: HelmRelease) -> Declaration:
     is_by_index = any(type(step) is int for layer in release.layers for step in layer.prefix)
     declaration = replace(
         bare,
-        obstacle=OVERRIDDEN if release.post_renderers or is_by_index else None,
+        obstacle=OVERRIDDEN if release.post_renderers or release.packaged or is_by_index else None,
         path=chart.chart if chart.is_local else None,
         release=release.name,
         namespace=release.namespace,
@@ -76,11 +77,12 @@ class ReleaseTarget(DeclaredTarget):
         return self._chart.recipe(portable)
 
     def installation(self) -> Installation:
+        installation, layers = self._chart.installation(), list(self.release.layers)
+        for values in self.release.packaged:
+            layers[values.position] = packaged_layer(Chart(self.root, installation.chart), values)
         # Helm is given a file only to say what is wrong with it.
         files = (path for path in self.release.values_files if not _is_one_mapping(self.root, path))
-        return replace(
-            self._chart.installation(), values=tuple(files), declared=self.release.layers
-        )
+        return replace(installation, values=tuple(files), declared=tuple(layers))
 
     def load(self) -> LoadedTarget:
         installation, unknown = self.installation(), None
