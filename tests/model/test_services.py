@@ -4,26 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.model.kinds_support import SETTINGS, release, resource
-
-
-def pods(name, labels="app: web", ports="", kind="Deployment", replicas=2, metadata=""):
-    container = f"containers: [{{name: c, image: i, ports: [{ports}]}}]"
-    template = f"template: {{metadata: {{labels: {{{labels}}}}}, spec: {{{container}}}}}"
-    return resource(kind, f"replicas: {replicas}, {template}", name, metadata)
-
-
-def other(version, kind, spec, name="web", metadata=""):
-    head = f"apiVersion: {version}\nkind: {kind}\nmetadata: {{name: {name}, {metadata}}}"
-    return f"{head}\nspec: {{{spec}}}\n"
-
-
-def service(spec="selector: {app: web}, ports: [{port: 80}]", name="web", metadata=""):
-    return other("v1", "Service", spec, name, metadata)
-
-
-def behind(*texts, name="web", port=None):
-    return [w.name for w in release(*texts).services.find("default", name).behind(port)]
+from tests.model.kinds_support import SETTINGS, behind, other, pods, release, resource, service
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,11 @@ def _unproven(
         return {new for new in counts if simulator.outcome(running[new]).ready.min < pods[new]}
 
     short_at_once = short_of_nodes({new: (pods, pods) for new, pods in replicas.items()})
-    unproven = {new for new in short_at_once if replicas[new] > _MAX_STEPS}
+    unproven = {
+        new
+        for new in short_at_once
+        if replicas[new] > _MAX_STEPS or (new.strategy and new.strategy.keeps_old_pods)
+    }
     for started in range(_MAX_STEPS):
         # A controller waits only when it may remove no more old pods.
         waiting = {

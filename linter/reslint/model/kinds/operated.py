@@ -36,6 +36,8 @@ def add_operator_behaviour(
         Prerequisite(described.at(entry["of"]), *_advice(described, entry))
         for entry in described.applying(pods.get("prerequisites", ()))
     )
+    named = (described.at(path).text for path in pods.get("narrows_services", ()))
+    workload.narrowed_services = tuple(filter(None, named))
     if "autoscaler" in pods:
         _scale_by_itself(workload, described, pods["autoscaler"])
     for budget in described.applying(pods.get("budgets", ()))[:1]:

@@ -106,9 +106,9 @@ def _strategy(
     updates = pods.get("updates")
     if updates == "managed":
         return Strategy("Managed", field, limits)
-    if updates == "blue-green":
-        every_pod = IntOrPercent(100, is_percent=True)
-        return Strategy("Managed", field, limits, every_pod, IntOrPercent(0))
+    if updates in ("blue-green", "traffic-shift"):
+        doubling = Strategy("Managed", field, limits, IntOrPercent(100, True), IntOrPercent(0))
+        return doubling._replace(keeps_old_pods=updates == "blue-green")
     if controller == "StatefulSet":
         policy = described.document["spec"]["podManagementPolicy"].text
         return stateful_strategy(field, "Parallel" if pods.get("parallel") else policy, minor)

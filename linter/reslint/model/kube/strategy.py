@@ -24,6 +24,8 @@ class Strategy(NamedTuple):
     partition: int = 0
     #: StatefulSets: a pod is not created until those before it are ready.
     ordered: bool = False
+    #: Blue-green: no old pod goes until all the new ones are ready.
+    keeps_old_pods: bool = False
 
     @property
     def written_max_unavailable(self) -> IntOrPercent | None:

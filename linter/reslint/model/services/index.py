@@ -31,6 +31,7 @@ class Services:
             for canary in kinds.canaries.values()
             for name in canary.service_names
         }
+        self._narrowed_to = {(w.namespace, n): w for w in workloads for n in w.narrowed_services}
         self._by_document = {d: self._read(d) for d in inventory.of_kind("Service", "")}
         services = (*self._made_by_operators(kinds), *self._by_document.values())
         self._by_name = {(service.namespace, service.name): service for service in services}
@@ -76,6 +77,9 @@ class Services:
         if canary := self._canaries.get((namespace, document.name)):
             selector = canary.primary_selector
         selected = self._selection.select(namespace, selector)
+        owner = self._narrowed_to.get((namespace, document.name))
+        if owner and owner in selected.workloads:
+            selected = selected._replace(workloads=(owner,))
         service = Service(
             document,
             namespace,

@@ -337,6 +337,8 @@ class Workload:
     quorum: Quorum | None = None
     store_faults: tuple[StoreFault, ...] = ()
     zone_group: ZoneGroup | None = None
+    #: The Services to whose selector its controller adds the label of one of its revisions.
+    narrowed_services: tuple[str, ...] = ()
     #: The name of its quorum, where other objects of its kind may add voters to it.
     votes_in: str = ""
     #: A primary and its standbys, run by an operator.

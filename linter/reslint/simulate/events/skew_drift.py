@@ -16,6 +16,7 @@ def fewest_after_drift(solver: Solver, strategy: UpdateStrategy, zone: str | Non
     """
     subject, fresh = solver.alone.subject, left_after(solver.placements, zone).min
     counts_old = any(spread.other_revision for spread in subject.spreads) and strategy.max_surge > 0
+    counts_old = counts_old and not _stays_even(solver, strategy, zone)
     terms = subject.spreads_and_anti_affinity
     is_per_revision = any(SUBJECT in term.groups and not term.other_revision for term in terms)
     is_partitioned = is_per_revision and 0 < strategy.partition < strategy.max_replicas
@@ -38,6 +39,21 @@ def fewest_after_drift(solver: Solver, strategy: UpdateStrategy, zone: str | Non
     while_pending = solver.bounds.capacity.outside_while_pending(zone) if zone else 0
     left = max(solver.ready.min - lost, min(subject.pods - lost, while_pending))
     return max(min(fresh, left), 0)
+
+
+def _stays_even(solver: Solver, strategy: UpdateStrategy, zone: str | None) -> bool:
+    """Whether old pods stand equally in all zones until the new ones, which then do too, are up."""
+    if not (zone and strategy.keeps_old_pods and strategy.max_replicas == strategy.replicas):
+        return False
+    spread = solver.bounds.capacity.spread
+    return (
+        spread is not None
+        and zone in spread.domains
+        and spread.counts_self
+        and spread.constraint.max_skew == 1
+        and not spread.others
+        and strategy.replicas % len(spread.domains) == 0
+    )
 
 
 def _across_revisions(group: PodGroup) -> PodGroup:

@@ -27,6 +27,8 @@ class UpdateStrategy(NamedTuple):
     deletes_first: bool = False
     is_ordered: bool = False
     is_recreate: bool = False
+    #: As in a blue-green update, no old pod goes until all the new ones are ready.
+    keeps_old_pods: bool = False
     #: Why the course of a rollout cannot be told, if it cannot.
     unsupported: str = ""
 
@@ -41,11 +43,16 @@ def read_strategy(workload: Workload, quota_surge: int) -> UpdateStrategy:
     # An autoscaler without a bound can reach any count that matters.
     most = max(replicas, 1000 * replicas if ceiling is None else ceiling)
     plain = UpdateStrategy(replicas, most, most, deletes_first=workload.controller == "StatefulSet")
+    if strategy and strategy.type != "Hook":
+        # A surge lets pods drift, even where the course of the update is not known.
+        plain = plain._replace(
+            max_with_surge=most + strategy.surge(most),
+            max_surge=min(strategy.surge(replicas), quota_surge, replicas),
+            keeps_old_pods=strategy.keeps_old_pods,
+        )
     if strategy is None or strategy.type in _NO_ROLLOUT:
         return plain._replace(unsupported=_NO_ROLLOUT[strategy and strategy.type])
     return plain._replace(
-        max_with_surge=most + strategy.surge(most),
-        max_surge=min(strategy.surge(replicas), quota_surge, replicas),
         max_unavailable=strategy.unavailable(replicas),
         partition=min(strategy.partition, replicas),
         is_ordered=strategy.ordered,
