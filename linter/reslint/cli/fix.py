@@ -8,7 +8,7 @@ import click
 
 from reslint.cli.asking import can_ask
 from reslint.cli.options import FILE, chosen_paths, paths_argument, targets_option, with_project
-from reslint.cli.output import complain, emit, tell
+from reslint.cli.output import complain_briefly, emit, tell
 from reslint.errors import InputError
 from reslint.fix import usage
 from reslint.fix.chart.destination import as_named
@@ -89,7 +89,7 @@ def fix(
         emit(fixes.as_json(result, diffs, written))
     else:
         _print(result, diffs, written, write_values, verbose=verbose)
-    complain(*result.report.errors)
+    complain_briefly(result.report.errors, in_full=verbose)
     click.get_current_context().exit(result.report.exit_status())
 
 

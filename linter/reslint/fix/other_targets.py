@@ -28,11 +28,9 @@ class OtherTargets:
         self._plain: dict[str | None, tuple[PlainTarget, set[str]]] = {}
 
     def may_read(self, paths: Collection[str]) -> bool:
-        return bool(paths) and (any(self._reading(paths)) or any(self._unchecked_readers(paths)))
+        return bool(paths) and any(self._reading(paths))
 
     def regressions(self, contents: Mapping[str, bytes], consent: Consent) -> Iterator[Regression]:
-        for reader in self._unchecked_readers(contents):
-            yield Regression(f"the effect is not known: {reader}")
         for target in self._reading(contents):
             if target not in self._today:
                 self._today[target] = self._lint(read_plain(target, Workspace(self._root)))
@@ -47,7 +45,8 @@ class OtherTargets:
     def _states(self, target: PlainTarget, contents: Mapping[str, bytes]) -> list[ReleaseState]:
         return [self._lint(read_plain(target, self._workspace, trial)) for trial in ({}, contents)]
 
-    def _unchecked_readers(self, paths: Collection[str]) -> Iterator[str]:
+    def unjudged_readers(self, paths: Collection[str]) -> Iterator[str]:
+        """Yield a clause on each thing that reads one of them, and cannot be judged."""
         for read_path, reader in self._read_unchecked:
             if any(is_within(path, read_path) for path in paths):
                 yield reader

@@ -19,11 +19,14 @@ from reslint.printable import printable
 from reslint.report.json_report import VERSION, dump, error_data, finding_data
 from reslint.report.overview import fixes as overview
 from reslint.report.sentences import subject
+from reslint.report.sentences import subject_of as name_of
 from reslint.rule import Severity
 from reslint.wording import count, listed
 
 #: With more objects than this to tell of, the report is an overview.
 _MOST_OBJECTS = 20
+#: A reason that holds for more objects than this is said once.
+_MOST_REPEATS = 2
 #: An overview shows the values and the patches of no more charts than this.
 MOST_CHARTS = 3
 
@@ -134,14 +137,25 @@ def _each_object(result: FixResult) -> list[str]:
     sections: dict[str, list[str]] = {}
     for repair in result.repairs:
         _note_fixed(repair, sections)
+    remaining = [left for left in result.left if left.premise is None]
+    shared = _shared_titles(remaining)
     alike: dict[tuple[str, str], list[RemainingFinding]] = {}
-    for left in (left for left in result.left if left.premise is None):
+    for left in sorted(remaining, key=lambda left: left.reason in shared):
         to_give = "to give" if _wants_a_value(left) else None
-        key = _title(left.finding), left.reason or to_give or left.finding.fingerprint
+        title = shared.get(left.reason) or _title(left.finding)
+        key = title, left.reason or to_give or left.finding.fingerprint
         alike.setdefault(key, []).append(left)
     for (title, _), group in alike.items():
         sections.setdefault(title, []).extend(_rows(group))
     return [line for title, rows in sections.items() for line in (title, *rows, "")]
+
+
+def _shared_titles(remaining: Sequence[RemainingFinding]) -> dict[str | None, str]:
+    """Return, for each reason that many objects share, a title that names them all."""
+    names: dict[str | None, dict[str, str]] = {}
+    for left in (left for left in remaining if left.reason):
+        names.setdefault(left.reason, {})[_title(left.finding)] = name_of(left.finding)
+    return {why: ", ".join(own.values()) for why, own in names.items() if len(own) > _MOST_REPEATS}
 
 
 def _unsafe(result: FixResult, *, is_folded: bool) -> Iterator[str]:

@@ -91,7 +91,7 @@ def fix_with_values(
     repair.chart_values = ChartValues(values, text, backend.renders)
     # A patch must not make a change that did harm when the chart's values made it.
     closed = {key: why for key, why in trials.rejected.items() if key in backend.had_values}
-    repair.patch = verified_patch(repair, lint, closed)
+    repair.patch = verified_patch(repair, lint, closed | trials.unprovable)
     return repair
 
 
@@ -154,6 +154,10 @@ class ChartBackend:
 
     def why_no_candidate(self, change: DesiredChange) -> str:
         return self._withheld.get(change.key) or self._search.why_no_candidate(change)
+
+    def unjudged_reader(self, candidates: Sequence[Candidate]) -> str | None:
+        failing = (other.name for other in self._other_targets if other.before is None)
+        return next((f"{name} reads the file too, and does not render" for name in failing), None)
 
     def render(self, candidates: Sequence[Candidate], naming: Naming | None = None) -> LoadedTarget:
         values = self._values_with(candidates)

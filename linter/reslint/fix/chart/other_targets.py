@@ -30,9 +30,7 @@ class OtherChartTarget:
 
     def regressions(self, values: Mapping[str, Any], consent: Consent) -> Iterator[Regression]:
         """It may get only what its own `fix` would accept, with that consent."""
-        if self._before is None:
-            yield Regression(f"the effect on {self.name} is not known: it does not render")
-            return
+        assert self.before
         try:
             after = self._lint(self._renderer.render(values))
         except InputError:
@@ -44,30 +42,31 @@ class OtherChartTarget:
             replace(change, fields=[f for f in change.fields if _is_open(f, rendered.value_of(f))])
             for change in self._changes
         ]
-        for effect in unwanted(self._before, after, changes):
+        for effect in unwanted(self.before, after, changes):
             if not self._renderer.nondeterminism.explains(effect):
                 yield Regression(f"in {self.name} it would also {effect}")
-        for regression in regressions(self._before, self._before, after, consent):
+        for regression in regressions(self.before, self.before, after, consent):
             reason = regression.reason.replace(WITH_UNSAFE, "; give it a values file of its own")
             yield Regression(f"in {self.name} {reason}")
 
     def affected_by(self, values: Mapping[str, Any]) -> Iterator[AffectedTarget]:
         """For values in which `regressions` found none."""
-        before, source = self._before, self._renderer.render(values)
+        before, source = self.before, self._renderer.render(values)
         assert before
         renders = before.documents, source.reading.documents
         if not self._renderer.nondeterminism.explains_all(*renders):
             yield AffectedTarget(self.name, before, self._lint(source))
 
     @cached_property
-    def _before(self) -> ReleaseState | None:
+    def before(self) -> ReleaseState | None:
+        """None if it does not render. Then no values are tried."""
         with suppress(InputError):
             return self._lint(self._renderer.render({}))
         return None
 
     @cached_property
     def _changes(self) -> list[DesiredChange]:
-        return desired_changes(plan(self._before, self._lint, {})) if self._before else []
+        return desired_changes(plan(self.before, self._lint, {})) if self.before else []
 
 
 def _is_open(field: FieldChange, value: Any) -> bool:

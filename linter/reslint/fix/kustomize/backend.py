@@ -115,6 +115,16 @@ class KustomizeBackend:
     def why_no_candidate(self, change: DesiredChange) -> str:
         return "neither an edit nor a patch has that effect"
 
+    def unjudged_reader(self, candidates: Sequence[OverlayCandidate]) -> str | None:
+        edited = (own.paths if isinstance(own, InPlace) else [self._file] for own in candidates)
+        return next(self._unjudged_readers(set(chain(*edited))), None)
+
+    def _unjudged_readers(self, paths: set[str]) -> Iterator[str]:
+        """An overlay of this very kustomization that does not build is no obstacle."""
+        for overlay in (overlay for overlay in self._overlays if self._file not in overlay.inputs):
+            yield from overlay.unjudged_readers(paths)
+        yield from self._others.unjudged_readers(paths)
+
     def render(self, candidates: Collection[OverlayCandidate]) -> LoadedTarget:
         try:
             return self._scratch.build(self._target, self._contents(candidates))
@@ -136,8 +146,7 @@ class KustomizeBackend:
         found: list[Regression] = []
         for overlay in (overlay for overlay in self._overlays if overlay.reads_any(contents)):
             builds_on_this = self._file in overlay.inputs
-            if overlay.before or not builds_on_this:
-                found += overlay.regressions(contents, chosen if builds_on_this else edited)
+            found += overlay.regressions(contents, chosen if builds_on_this else edited)
         found += self._others.regressions(contents, self._lint.consent)
         yield from found or joint_regressions(self._changed(contents, after), self._lint)
 

@@ -12,7 +12,6 @@ from reslint.fix.kustomize.in_place import SourceFiles
 from reslint.fix.kustomize.readers import Readers
 from reslint.fix.kustomize.scratch import TrialCopy
 from reslint.fix.plan.changes import DesiredChange, data_with
-from reslint.fix.plan.regressions import Regression
 from reslint.fix.plan.result import Repair
 from reslint.fix.plan.trials import Trials
 from reslint.fix.state import ReleaseState
@@ -95,15 +94,12 @@ class _FluxBackend(KustomizeBackend):
             return f"{field} is a variable, whose real value is set elsewhere"
         return super().why_no_candidate(change)
 
-    def regressions(
-        self, chosen: Mapping[DesiredChange, OverlayCandidate], after: ReleaseState
-    ) -> Iterator[Regression]:
-        edited = self._contents(chosen.values())
+    def _unjudged_readers(self, paths: set[str]) -> Iterator[str]:
+        built = {reader.name for reader in (self._target, *self._readers)}
         for other in (own for own in self._everything if isinstance(own, DeclaredTarget)):
-            reads = other.root.realpaths(other.own_inputs()) if other.kind != "flux" else ()
-            if not edited.keys().isdisjoint(reads):
-                yield Regression(f"the effect is not known: {other.name} reads the file")
-        yield from super().regressions(chosen, after)
+            if other.name not in built and paths & other.root.realpaths(other.own_inputs()):
+                yield f"{other.name} reads the file"
+        yield from super()._unjudged_readers(paths)
 
     def _source_files(self) -> SourceFiles:
         return SourceFiles(lambda built: built.location, self._realpath, self._workspace)

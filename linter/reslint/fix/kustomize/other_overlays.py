@@ -56,13 +56,16 @@ class OtherOverlay:
     def reads_any(self, paths: Iterable[str]) -> bool:
         return not self.inputs.isdisjoint(paths)
 
+    def unjudged_readers(self, paths: Iterable[str]) -> Iterator[str]:
+        if self.reads_any(paths) and self.before is None:
+            yield f"{self.lint.name_of(self.target)} reads the file, and does not build"
+
     def regressions(
         self, contents: Mapping[str, bytes], suspects: Collection[DesiredChange] = ()
     ) -> Iterator[Regression]:
         """`contents` are the edited files, by real path, and `suspects` may be at fault."""
         name = self.lint.name_of(self.target)
         if self.before is None:
-            yield Regression(f"the effect on {name} is not known: it does not build")
             return
         try:
             unasked = [effect for effect in self._effects(contents) if not self._is_welcome(effect)]

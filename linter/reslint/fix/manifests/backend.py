@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
 from reslint.fix.backends import FixRun
 from reslint.fix.files.data import UnsafeEditError
@@ -17,7 +18,7 @@ from reslint.fix.other_targets import OtherTargets
 from reslint.fix.pending import read_plain
 from reslint.fix.plan.draft import Draft
 from reslint.fix.plan.planner import plan
-from reslint.fix.plan.regressions import Regression, regressions
+from reslint.fix.plan.regressions import Regression, regressions, unknown_effect
 from reslint.fix.plan.result import AffectedTarget, Repair
 from reslint.fix.plan.unsafe import list_unsafe
 from reslint.fix.state import Linter
@@ -65,6 +66,8 @@ class _Pass:
     _files: dict[str, TextFile] = field(default_factory=dict)
     #: The documents whose text cannot be edited safely, and why.
     _uneditable: dict[Document, str] = field(default_factory=dict)
+    #: By file, what reads it and cannot be judged.
+    _unjudged: dict[str, str | None] = field(default_factory=dict)
 
     def plan(self) -> tuple[Draft, dict[str, bytes]]:
         """Return the plan, and the files as it would leave them, by real path."""
@@ -123,7 +126,16 @@ class _Pass:
         if path is None and errors:
             unread = errors[0].location.path if errors[0].location else "part of the input"
             raise UnsafeEditError(f"{unread} could not be read whole, and may already hold it")
+        if document.path != STDIN and (reader := self._unjudged_reader(document.path)):
+            raise UnsafeEditError(unknown_effect(reader))
         self._file(document.path).check(document, path or ())
+
+    def _unjudged_reader(self, path: str) -> str | None:
+        if path not in self._unjudged:
+            real = [self.workspace.real_path(path)]
+            failing = (overlay.unjudged_readers(real) for overlay in self.overlays)
+            self._unjudged[path] = next(chain(*failing, self.others.unjudged_readers(real)), None)
+        return self._unjudged[path]
 
     def _spliced(self, draft: Draft) -> dict[str, bytes]:
         paths = {document.path for document in draft.changed}

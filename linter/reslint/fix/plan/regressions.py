@@ -86,6 +86,11 @@ def unsafe_unless(premise: str) -> str:
     return f"it is safe only if {premise}{WITH_UNSAFE}"
 
 
+def unknown_effect(reader: str) -> str:
+    """The reason to leave a file alone. `reader` says what reads it, and cannot be judged."""
+    return f"the effect is not known: {reader}"
+
+
 def _report_regressions(before: Report, after: Report) -> Iterator[Regression]:
     for error in after.errors[len(before.errors) :]:
         yield Regression(f"the result could not be checked: {error.message}")

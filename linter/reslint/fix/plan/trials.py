@@ -13,13 +13,13 @@ from reslint.fix.plan.draft import Draft
 from reslint.fix.plan.intent import premises_of
 from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.fix.plan.planner import plan
-from reslint.fix.plan.regressions import Regression, regressions, unsafe_unless
+from reslint.fix.plan.regressions import Regression, regressions, unknown_effect, unsafe_unless
 from reslint.fix.plan.result import Repair, UnconfirmedRisk
 from reslint.fix.plan.side_effects import ObjectIndex, SideEffect, unwanted
 from reslint.fix.plan.subsets import LeftOut, first_causes, largest_passing_in_few_trials
 from reslint.fix.plan.unsafe import list_unsafe
 from reslint.fix.safety.risk import Risk
-from reslint.fix.state import FixSubject, Linter, ReleaseState, subject_of
+from reslint.fix.state import Consent, FixSubject, Linter, ReleaseState, subject_of
 from reslint.sources.source import LoadedTarget
 
 _MOST_ROUNDS = 12
@@ -35,6 +35,9 @@ class FixBackend(Protocol[_CandidateT]):
         """For each change, what might make it, the best first."""
 
     def why_no_candidate(self, change: DesiredChange) -> str: ...
+
+    def unjudged_reader(self, candidates: Sequence[_CandidateT]) -> str | None:
+        """Return a clause on what reads a file that these change, and cannot be judged."""
 
     def render(self, candidates: Sequence[_CandidateT]) -> LoadedTarget:
         """With these on top of what was kept. Raises InputError or UnsafeEditError."""
@@ -65,6 +68,8 @@ class Trials(Generic[_CandidateT]):
         #: By change, how many of its candidates have failed, and why the best one did.
         self._failures = Counter[str]()
         self._reasons: LeftOut = {}
+        #: The reasons that lie with another reader of a file, and so hold for any change to it.
+        self._unknown_effects: set[str] = set()
         #: By change, a candidate whose side effects the user may want, and their premise.
         self._intended: dict[str, tuple[DesiredChange, _CandidateT, Risk]] = {}
 
@@ -80,10 +85,33 @@ class Trials(Generic[_CandidateT]):
             if not self._close_hopeless(offers):
                 self._try(offers)
                 self._close_hopeless(offers)
+        if self.unprovable or repair.after.release_set.unread_neighbours:
+            self._close_unprovable()
         repair.declined |= self._closed
         list_unsafe(repair, self._lint, self._closed, self._plan)
         self._list_intended()
         return repair
+
+    @property
+    def unprovable(self) -> LeftOut:
+        """The fixes that would reach something that cannot be judged."""
+        return {key: why for key, why in self._closed.items() if why in self._unknown_effects}
+
+    def _close_unprovable(self) -> None:
+        """A fix that waits for another, or for `--unsafe`, may only meet the same reader then."""
+        repair, consenting = self._repair, self._lint._replace(consent=Consent(to_all=True))
+        changes = desired_changes(plan(repair.after, consenting, {}, today=repair.before))
+        for change, candidates in self._backend.candidates(changes, repair.after).items():
+            reasons = list(map(self._why_unprovable, candidates))
+            if reasons and all(reasons):
+                self._closed |= {finding.fingerprint: reasons[0] for finding in change.findings}
+
+    def _why_unprovable(self, *candidates: _CandidateT) -> str:
+        with suppress(UnsafeEditError):  # The render will say so.
+            if reader := self._backend.unjudged_reader(candidates):
+                self._unknown_effects.add(reason := unknown_effect(reader))
+                return reason
+        return ""
 
     def _plan(self, lint: Linter) -> Draft:
         return plan(self._repair.after, lint, self._closed, today=self._repair.before)
@@ -127,8 +155,9 @@ class Trials(Generic[_CandidateT]):
         # What may only have lacked a change that failed gets another try, under a fresh plan.
         failed = (left_out.keys() - conditional) or left_out.keys()
         for change in (change for change in offers if change.key in failed):
-            candidate = offers[change][self._failures[change.key]]
-            self._reasons.setdefault(change.key, f"with {candidate}, {left_out[change.key]}")
+            if (reason := left_out[change.key]) not in self._unknown_effects:
+                reason = f"with {offers[change][self._failures[change.key]]}, {reason}"
+            self._reasons.setdefault(change.key, reason)
             self._failures[change.key] += 1
 
     def _trial(
@@ -137,6 +166,9 @@ class Trials(Generic[_CandidateT]):
         before = self._repair.after
         if not chosen:
             return before, []
+        if reason := self._why_unprovable(*chosen.values()):
+            alone = (Regression(self._why_unprovable(chosen[c]), culprit=c.key) for c in chosen)
+            return before, [own for own in alone if own.reason] or [Regression(reason)]
         try:
             after = self._lint(self._backend.render(list(chosen.values())))
             found = [

@@ -31,7 +31,7 @@ from reslint.fix.chart.settings import Candidate
 from reslint.fix.chart.values_file import FixValuesFile
 from reslint.fix.files.data import UnsafeEditError, overlap, with_value
 from reslint.fix.plan.changes import OUTER_STEPS, DesiredChange
-from reslint.fix.plan.regressions import Regression
+from reslint.fix.plan.regressions import Regression, unknown_effect
 from reslint.fix.plan.result import AffectedTarget, Repair
 from reslint.fix.plan.side_effects import SHAREABLE
 from reslint.fix.state import ReleaseState
@@ -128,6 +128,9 @@ class OwnChartBackend(by_values.ChartBackend):
         reasons = super().why_no_candidate(change), self._obstacles.get(change.key)
         return ", and ".join(filter(None, reasons))
 
+    def unjudged_reader(self, candidates: Sequence[Candidate]) -> str | None:
+        return next(self._unjudged_readers(self._files(candidates, {})), None)
+
     def render(self, candidates: Sequence[Candidate], naming: Naming | None = None) -> LoadedTarget:
         files = self._files(candidates, {})
         return self._copy.with_files({**self._pending, **files}, naming)
@@ -190,13 +193,26 @@ class OwnChartBackend(by_values.ChartBackend):
         # A file that now holds a release back may be read by an earlier one too.
         for other in self.others if pins else ():
             yield from (Regression(regression.reason) for regression in harm(other))
-        files, config = self.files(chosen), self._lint.config
-        for read, reader in unverifiable_inputs(config, self._lint.scans, self._target.chart):
-            if any(is_within(path, read) for path in files):
-                yield Regression(f"the effect of editing the chart is not known: {reader}")
+        files = self.files(chosen)
+        yield from (Regression(unknown_effect(reader)) for reader in self._unjudged_readers(files))
         own = AffectedTarget(self._target.name or "", self._start, after)
         affected = (each for other in self.others for each in other.affected_by(files))
         yield from joint_regressions(chain([own], affected), self._lint)
+
+    def _unjudged_readers(self, files: EditedFiles) -> Iterator[str]:
+        for read_path, reader in self._unverifiable_inputs:
+            if any(is_within(path, read_path) for path in files):
+                yield reader
+        try:
+            failing = [other.name for other in self.others if other.is_unjudged_reader_of(files)]
+        except InputError as error:
+            yield f"another release reads the chart, and {error.message.partition('; ')[0]}"
+        else:
+            yield from (f"{name} reads the chart too, and does not render" for name in failing)
+
+    @cached_property
+    def _unverifiable_inputs(self) -> list[tuple[str, str]]:
+        return list(unverifiable_inputs(self._lint.config, self._lint.scans, self._target.chart))
 
     def _pins_to_try(
         self, other: OtherRelease, changes: Chosen, found: Sequence[Regression]

@@ -51,6 +51,9 @@ class OtherRelease:
     is_sample: bool
     is_in_run: bool
 
+    def is_unjudged_reader_of(self, files: EditedFiles) -> bool:
+        return self.is_deployed and any(map(self.copy.reads, files)) and self._before is None
+
     def regressions(
         self,
         files: EditedFiles,
@@ -59,11 +62,7 @@ class OtherRelease:
         changes: Collection[DesiredChange],
     ) -> Iterator[Regression]:
         """It may get the same `fields` as the release that is fixed, if they do it no harm."""
-        if not any(map(self.copy.reads, files)):
-            return
-        if self._before is None:
-            if self.is_deployed:
-                yield Regression(f"the effect on {self.name} is not known: it does not render")
+        if not any(map(self.copy.reads, files)) or self._before is None:
             return
         try:
             after = self.lint(self.copy.with_files({**self.pending, **files}))
