@@ -10,7 +10,17 @@ import pytest
 from reslint.config.settings import Flags
 from reslint.lsp import session
 from reslint.read.document import Document
-from tests.lsp.samples import BUDGET, CHART, FLUX, OVERLAY, PLAIN, WEB, WITH_VALUES, line_of
+from tests.lsp.samples import (
+    BUDGET,
+    CHART,
+    FLUX,
+    OVERLAY,
+    PLAIN,
+    TEMPLATE,
+    WEB,
+    WITH_VALUES,
+    line_of,
+)
 from tests.manifests import dump
 from tests.support import require
 
@@ -158,6 +168,43 @@ def test_half_typed_text_gives_one_diagnostic(editor, programs, files, name, tai
     assert where == name
     assert error["range"]["start"]["line"] >= files[name].count("\n")
     assert "scratch" not in error["message"]
+
+
+SCHEMA = {"chart/values.schema.json": '{"properties": {"replicas": {"type": "integer"}}}'}
+TWICE = {
+    ".reslint.yaml": "targets:\n"
+    + "".join(f"- {{name: {name}, chart: chart, values: [prod.yaml]}}\n" for name in "ab")
+}
+COMMENTED = {"chart/templates/web.yaml": "{{- /*\n\n\n\n*/ -}}\n" + TEMPLATE}
+
+
+@pytest.mark.parametrize(
+    ("program", "files", "name", "old", "new"),
+    [
+        ("helm", WITH_VALUES | SCHEMA | TWICE, "prod.yaml", "replicas: 6", "replicas: s"),
+        ("helm", WITH_VALUES, "prod.yaml", "replicas: 6", "replicas: '['"),
+        ("helm", CHART | COMMENTED, "chart/templates/web.yaml", "  selector:", "  sel"),
+        ("kustomize", OVERLAY, "prod/more.yaml", "kind: Deployment", "kind: Depl"),
+    ],
+)
+def test_an_edit_that_stops_a_render_gets_the_error(editor, program, files, name, old, new):
+    require(program)
+    client = editor(files)
+    client.edit(name)
+    for typed in (new, f"{new} "):
+        client.edit(name, files[name].replace(old, typed, 1))
+        [(where, error)] = all_shown(client)
+        assert (where, error["range"]["start"]["line"]) == (name, line_of(files[name], old))
+
+
+def test_an_edit_is_not_blamed_for_what_another_file_broke(editor):
+    require("helm")
+    client = editor(CHART)
+    client.edit("chart/values.yaml")
+    (client.folder / "chart/templates/bad.yaml").write_text("{{ if }}")
+    client.edit("chart/values.yaml")
+    [notice] = client.edit("chart/values.yaml", "replicas: 6\n")
+    assert notice["message"].startswith("not judged: chart/templates/bad.yaml:1: ")
 
 
 def test_values_that_no_target_uses_say_so(editor):

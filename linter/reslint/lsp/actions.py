@@ -14,7 +14,7 @@ from reslint.fix.plan.result import FixResult
 from reslint.fix.run import fix_project
 from reslint.fix.state import Consent, subject_of
 from reslint.fix.usage import check_settings
-from reslint.lsp.buffers import Buffers, lines_of, shared_start
+from reslint.lsp.buffers import Buffers, changed_lines, lines_of
 from reslint.lsp.diagnostics import Diagnostics
 from reslint.printable import printable
 from reslint.project.project import Project, TargetSet
@@ -134,10 +134,9 @@ def _workspace_edit(changes: Sequence[FileChange], buffers: Buffers) -> types.Wo
 def _text_edit(before: str, after: str, buffers: Buffers) -> types.TextEdit:
     """It replaces the lines from the first that differs to the last."""
     old, new = lines_of(before), lines_of(after)
-    head = shared_start(old, new)
-    tail = shared_start(old[head:][::-1], new[head:][::-1])
-    end = types.Position(len(old) - tail, 0)
-    if old and not tail and not old[-1].endswith(("\r", "\n")):
+    removed, added = changed_lines(old, new)
+    end = types.Position(removed.stop, 0)
+    if old and removed.stop == len(old) and not old[-1].endswith(("\r", "\n")):
         end = buffers.position_after(len(old) - 1, old[-1])
-    text = "".join(new[head : len(new) - tail])
-    return types.TextEdit(types.Range(types.Position(head, 0), end), text)
+    text = "".join(new[added.start : added.stop])
+    return types.TextEdit(types.Range(types.Position(removed.start, 0), end), text)

@@ -27,6 +27,13 @@ def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
     return sum(takewhile(bool, map(operator.eq, first, second)))
 
 
+def changed_lines(old: Sequence[str], new: Sequence[str]) -> tuple[range, range]:
+    """Return each text's lines from the first that differs to the last, counted from 0."""
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
+    return range(head, len(old) - tail), range(head, len(new) - tail)
+
+
 class Buffer(NamedTuple):
     """The text of one open file."""
 

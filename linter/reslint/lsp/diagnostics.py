@@ -7,6 +7,7 @@ from lsprotocol.types import Diagnostic, DiagnosticSeverity
 
 from reslint.engine.result import ReportedFinding
 from reslint.errors import FetchError, InputError, Location, NotJudgedError
+from reslint.lsp.buffers import changed_lines
 from reslint.lsp.judgement import Judgement
 from reslint.printable import printable
 from reslint.read.files import SUFFIXES
@@ -25,6 +26,9 @@ class Diagnostics:
     def __init__(self, judgement: Judgement, earlier: "Diagnostics | None") -> None:
         self.by_file: dict[str, list[Diagnostic]] = defaultdict(list)
         self.judgement = judgement
+        self._last_rendered: dict[str, list[str]] = _last_rendered(
+            judgement, earlier._last_rendered if earlier else {}
+        )
         # While a values file is broken, discovery may not know it for one.
         lost = earlier.sources.difference(judgement.readers) if earlier else set()
         broken = self._broken_files(lost & judgement.buffers.opened.keys())
@@ -53,28 +57,45 @@ class Diagnostics:
             if path and path in judgement.buffers.opened and _is_a_fault(error):
                 broken[path] = error
         # Helm and kustomize name no column, and often not even the file.
+        for path in judgement.failures.keys() & self._last_rendered.keys():
+            if fault := next(filter(_is_a_fault, judgement.failures[path]), None):
+                broken[path] = self._at_the_edit(broken.get(path, fault), path)
         for path in {*judgement.failures, *lost}:
             if own := _syntax_error(judgement.report.root.content_of(path), path):
                 broken[path] = own
         return broken
 
+    def _at_the_edit(self, error: InputError, path: str) -> InputError:
+        """The error of a release that was rendered until this file was edited, at that edit."""
+        lines = self.judgement.buffers.lines(path)
+        _, edited = changed_lines(self._last_rendered[path], lines)
+        named = self._openable(error.location) if error.location else None
+        if named and named.path == path and named.line - 1 in edited:
+            return error
+        last = max((number for number in edited if lines[number].strip()), default=edited.start)
+        return InputError(error.message, Location(path, last + 1))
+
     def _add_errors(self, broken: dict[str, InputError]) -> None:
         judgement = self.judgement
-        explained = {judgement.failures.get(path) for path in broken}
+        # By location, as the report joins the errors of targets that fail alike.
+        explained = {
+            error.location: cause
+            for path, cause in broken.items()
+            for error in judgement.failures.get(path, ())
+        }
         others = [
             error
             for error in judgement.report.errors
-            if error not in explained and self._openable(error.location).path not in broken
+            if error.location not in explained
+            if self._openable(error.location).path not in broken
         ]
         for error in (*broken.values(), *others):
             named = error.releases if isinstance(error, NotJudgedError) else [error]
             for at in dict.fromkeys(self._openable(own.location) for own in named):
                 self._add(at, [error.message], _is_a_fault(error))
-        for path, error in judgement.failures.items():
+        for path, errors in judgement.failures.items():
             if path not in self.by_file:
-                cause = next(
-                    (broken[p] for p in broken if judgement.failures.get(p) is error), error
-                )
+                cause = explained.get(errors[0].location, errors[0])
                 self._add(Location(path), [f"not judged: {self._named(cause)}"], is_error=False)
 
     def _named(self, error: InputError) -> str:
@@ -100,6 +121,21 @@ class Diagnostics:
                 source=SOURCE,
             )
             self.by_file[at.path].append(diagnostic)
+
+
+def _last_rendered(judgement: Judgement, before: dict[str, list[str]]) -> dict[str, list[str]]:
+    """By open file, its lines when all its releases were last rendered.
+
+    A file that had not changed when one of them began to fail is left out: it is not the cause.
+    """
+    found = {}
+    for path in judgement.paths:
+        lines = judgement.buffers.lines(path)
+        if path not in judgement.failures:
+            found[path] = lines
+        elif before.get(path, lines) != lines:
+            found[path] = before[path]
+    return found
 
 
 def _is_a_fault(error: InputError) -> bool:

@@ -28,8 +28,8 @@ class Judgement:
     report: Report
     #: By open file, the targets that read it. Files that are part of no release are left out.
     readers: Mapping[str, Sequence[Target]]
-    #: By open file, why a release that reads it could not be judged.
-    failures: Mapping[str, InputError] = field(default_factory=dict)
+    #: By open file, why releases that read it could not be judged. No list is empty.
+    failures: Mapping[str, Sequence[InputError]] = field(default_factory=dict)
     #: None if the config cannot be read.
     run: tuple[Project, TargetSet] | None = None
 
@@ -67,7 +67,11 @@ def judge(
         for source in sources
         if source.target.is_rendered and source.reading.errors and not source.reading.documents
     }
-    failures = {path: failed[own] for path in readers for own in readers[path] if own in failed}
+    failures = {
+        path: errors
+        for path, targets in readers.items()
+        if (errors := [failed[target] for target in targets if target in failed])
+    }
     readers = {path: own for path, own in readers.items() if own}
     return Judgement(buffers, paths, report, readers, failures, (project, found))
 
@@ -89,5 +93,5 @@ def _failed(
 ) -> Judgement:
     """Silence in a manifest would look like a pass."""
     root = RootFolder(scope.folder, unsaved=buffers.unsaved)
-    failures = {path: error for path in paths if is_manifest(root, path)}
+    failures = {path: [error] for path in paths if is_manifest(root, path)}
     return Judgement(buffers, paths, Report(root=root, errors=[error]), {}, failures)
