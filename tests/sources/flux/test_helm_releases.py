@@ -9,7 +9,10 @@ import pytest
 
 from reslint import api
 from reslint.sources.cache.folder import cache_folder
+from reslint.sources.flux.values_order import in_order
 from reslint.sources.helm.remote_chart import RemoteChart
+from reslint.sources.helm.values_file import Layer, merged
+from reslint.sources.release.layers import set_layer
 from tests.git import commit
 from tests.manifests import dump
 from tests.project.clusters import run
@@ -29,6 +32,7 @@ from tests.sources.project import CHART, edit, line_of, targets, write, write_ch
 
 MAP = {"kind": "ConfigMap", "name": "settings"}
 SECRET = {"kind": "Secret", "name": "settings"}
+COUNT = MAP | {"valuesKey": "count", "targetPath": "replicaCount"}
 REPOSITORY = {"kind": "HelmRepository", "name": "charts"}
 ONE = "replicaCount: 1"
 
@@ -55,7 +59,9 @@ def cache(chart, repository, version):
         ([MAP], {}, 6),
         ([MAP], {"replicaCount": 2}, 2),
         ([MAP, MAP | {"valuesKey": "later"}], {}, 8),
-        ([MAP | {"valuesKey": "count", "targetPath": "replicaCount"}], {"replicaCount": 2}, 10),
+        ([MAP, COUNT], {}, 10),
+        ([COUNT, MAP], {}, 6),
+        ([COUNT], {"replicaCount": 2}, 2),
         ([MAP, SECRET | {"optional": True}, MAP | {"valuesKey": "a", "optional": True}], {}, 6),
     ],
 )
@@ -63,6 +69,31 @@ def test_the_order_of_the_values(references, values, count):
     data = {"values.yaml": "replicaCount: 6", "later": "replicaCount: 8", "count": "10"}
     deploy(release(valuesFrom=references, values=values), settings(**data))
     assert judged() == {"prod": (count, "survives")}
+
+
+@pytest.mark.parametrize(
+    ("references", "inline", "expected"),
+    [
+        (["a"], {"a": 1}, {"a": 1}),
+        (["a.b"], {"a": {"b": 1}}, {"a": {"b": "set"}}),
+        (["a.b", {"a": {"b": 2}}], {"a": {"c": 1}}, {"a": {"b": "set", "c": 1}}),
+        (["a.b", {"a": {"b": 2}}], {}, {"a": {"b": 2}}),
+        ([{"a": {}}, "a.b"], {"a": {"b": 1}}, {"a": {"b": 1}}),
+        ([{"a": {}}, "a.b.c"], {"a": {"b": {"c": 1}}}, {"a": {"b": {"c": "set"}}}),
+        (["x", "a.b"], {"a": {"b": 1}}, {"a": {"b": 1}, "x": "set"}),
+        (["a.b", "a.c"], {"a": {"d": 1}}, {"a": {"b": "set", "c": "set", "d": 1}}),
+        ([{"a": [2]}, "a[0]", {"a": [3]}], {"a": [1, 1]}, {"a": ["set", 1]}),
+        (["a[1]"], {"a": [1]}, {"a": [1]}),
+        (["a.b[1]"], {"a": {"b": [1]}}, {"a": {"b": [1, "set"]}}),
+        (["a.b[0]", "a.b[1]", {"a": {"b": [2, 2]}}], {"a": {}}, {"a": {"b": ["set"]}}),
+        ([{"a": [2, 2]}, "a[1]"], {}, {"a": [2, "set"]}),
+    ],
+)
+def test_a_target_path_beats_the_inline_values_only_where_it_changes_them_in_place(
+    references, inline, expected
+):
+    layers = [set_layer(own, "set") if type(own) is str else Layer((), own) for own in references]
+    assert merged(in_order(layers, Layer((), inline))) == expected
 
 
 def test_values_that_no_cluster_is_given_are_named():

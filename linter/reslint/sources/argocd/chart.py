@@ -17,7 +17,7 @@ from reslint.sources.argocd.deployment import SourceTarget
 from reslint.sources.argocd.repository import Elsewhere, NotJudged, Repository
 from reslint.sources.declaration import UNKNOWN, Declaration
 from reslint.sources.helm.command import Installation
-from reslint.sources.helm.set_values import parse_set_value, split_key
+from reslint.sources.helm.set_values import parse_set_string, parse_set_value, split_key
 from reslint.sources.helm.values_file import Layer, read_values
 from reslint.sources.release.description import ChartReference, HelmRelease, PackagedValues
 from reslint.sources.release.layers import (
@@ -164,10 +164,8 @@ def _parameters(source: Source) -> Iterator[Layer]:
         if not split_key(entry["name"].text):
             raise NotJudged(INVALID, entry, "a parameter has no name")
     for entry in sorted(helm["parameters"], key=lambda own: own["forceString"].value is True):
-        text = source.substituted(entry["value"].as_written)
-        value = parse_set_value(text)
-        if entry["forceString"].value is True and type(value) is not str:
-            value = text[1:-1].split(",") if type(value) is list else text
+        parse = parse_set_string if entry["forceString"].value is True else parse_set_value
+        value = parse(source.substituted(entry["value"].as_written))
         yield set_layer(entry["name"].text, value, entry["value"])
     for entry in helm["fileParameters"]:
         path = _file_parameter(source, entry)

@@ -18,7 +18,8 @@ from reslint.sources.flux.contents import DataEntry, entries_of, hidden_entries
 from reslint.sources.flux.hidden_values import PartlyHiddenRelease
 from reslint.sources.flux.lookup import Lookup, Wanted
 from reslint.sources.flux.trace import WholeFile
-from reslint.sources.helm.set_values import parse_set_value
+from reslint.sources.flux.values_order import in_order
+from reslint.sources.helm.set_values import parse_set_string, parse_set_value
 from reslint.sources.helm.values_file import Layer, read_values
 from reslint.sources.release.description import ChartReference, HelmRelease
 from reslint.sources.release.layers import (
@@ -49,7 +50,7 @@ def _declaration(lookup: Lookup, chart: FluxChart, near: Document) -> Declaratio
     inline = subtree_layer(lookup.root, spec["values"])
     if UNKNOWN in spec["values"].text:
         inline = Layer((), None, spec["values"])
-    layers = sorted([*given, inline], key=lambda layer: bool(layer.prefix))  # `targetPath` wins.
+    layers = in_order(given, inline)
     if not lookup.is_applied:
         layers = [own._replace(data=_unresolved(own.data)) for own in layers]
     release = HelmRelease(
@@ -126,7 +127,7 @@ def _layers(lookup: Lookup, reference: Field, near: Document) -> Iterator[Layer]
 
 def _as_helm_sets(text: str) -> Any:
     is_quoted = text[:1] in ("'", '"') and text.endswith(text[0])
-    return text.strip("'\"") if is_quoted else parse_set_value(text)
+    return parse_set_string(text.strip("'\"")) if is_quoted else parse_set_value(text)
 
 
 def _values_layer(lookup: Lookup, entry: DataEntry) -> Layer | None:

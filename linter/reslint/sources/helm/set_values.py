@@ -37,6 +37,12 @@ def parse_set_value(text: str) -> Any:
     return next(flag_assignments(f"key={escaped}")).data
 
 
+def parse_set_string(text: str) -> str | list[str]:
+    """The value that Helm's `--set-string` makes of this text."""
+    is_list = text.startswith("{") and text.endswith("}")
+    return list(map(_unescaped, text[1:-1].split(","))) if is_list else _unescaped(text)
+
+
 def as_option(assignment: Layer) -> str:
     """JSON keeps commas and types as they are; only `--set` gives a template a true integer."""
     steps = (

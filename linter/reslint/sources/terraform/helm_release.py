@@ -10,7 +10,7 @@ from reslint.errors import Location
 from reslint.read.document import Document, FieldPath
 from reslint.read.paths import beside
 from reslint.sources.declaration import OVERRIDDEN, UNKNOWN, Declaration, Reason
-from reslint.sources.helm.set_values import parse_set_value
+from reslint.sources.helm.set_values import parse_set_string, parse_set_value
 from reslint.sources.helm.values_file import Layer
 from reslint.sources.release.description import ChartReference, HelmRelease
 from reslint.sources.release.layers import computed_layer, file_layer, set_layer, unread_layer
@@ -107,14 +107,7 @@ def _set_value(value: Value, value_type: str) -> object:
         return UNKNOWN
     if value_type == "literal":
         return decoded(Value(f"value: {_text(value)}")).get("value").plain
-    found = parse_set_value(_text(value))
-    if value_type != "string":
-        return found
-    return [Value(item).text for item in found] if type(found) is list else _as_string(found, value)
-
-
-def _as_string(typed: object, value: Value) -> str:
-    return typed if type(typed) is str else _text(value)
+    return (parse_set_string if value_type == "string" else parse_set_value)(_text(value))
 
 
 def _items(value: Value) -> list[Value]:
