@@ -1,7 +1,9 @@
 """What was rendered once is not rendered again, and whatever bears on a render is in its key."""
 
+import gzip
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -74,6 +76,25 @@ def test_an_object_that_was_valid_is_validated_again_once_it_changes(repository)
     assert "invalid-manifest" not in repository.check()[0]
     repository.write({"prod.yaml": "replicas: many\n"})
     assert "invalid-manifest" in repository.check()[0]
+
+
+def test_a_dependency_that_is_packaged_again_is_no_change(repository):
+    def build(time):
+        os.utime(repository.folder / "db/values.yaml", (time, time))
+        (repository.folder / "web/Chart.lock").unlink(missing_ok=True)
+        command = ["helm", "dependency", "build", "web"]
+        subprocess.run(command, cwd=repository.folder, check=True, capture_output=True)
+        package = repository.folder / "web/charts/db-0.1.0.tgz"
+        package.write_bytes(gzip.compress(gzip.decompress(package.read_bytes()), mtime=time))
+
+    repository.write(DB | {"web/Chart.yaml": DEPENDENCY})
+    build(1)
+    first, _ = repository.check()
+    build(2)
+    assert repository.check() == (first, [])
+    repository.write({"db/values.yaml": "replicas: 1\n"})
+    build(2)
+    assert repository.check()[0] != first
 
 
 def test_the_folder_may_move(repository):

@@ -156,6 +156,16 @@ class Chart:
         return [path for entry in self.dependencies if (path := self.source_of(entry))]
 
     @property
+    def packages_a_folder(self) -> bool:
+        """Whether it has a `file://` dependency, even one whose folder is not here."""
+        return any(entry["repository"].text.startswith("file://") for entry in self.dependencies)
+
+    def unpacked(self, name: str) -> Chart:
+        """Return the package that it holds under this name."""
+        files = _unpack(self.read(name)) if self._depth < _DEEPEST else {}
+        return Chart(self.root, beside(self.path, name), files, self._depth + 1)
+
+    @property
     def local_parts(self) -> list[Chart]:
         """Its subcharts, if any may be edited here. If none may, nothing is unpacked."""
         paths = (beside(self.path, "charts", name) for name in self._vendored_names())
@@ -276,7 +286,7 @@ class Chart:
         for name in self._vendored_names():
             path, prefix = beside(self.path, "charts", name), f"charts/{name}/"
             if name.endswith(PACKAGE_SUFFIXES):
-                yield Chart(self.root, path, _unpack(self.read(f"charts/{name}")), self._depth + 1)
+                yield self.unpacked(f"charts/{name}")
             elif self._packaged is not None:
                 files = {n.removeprefix(prefix): self.read(n) for n in self.names(prefix[:-1])}
                 yield Chart(self.root, path, files, self._depth + 1)

@@ -1,5 +1,7 @@
 """A chart's render and what is worked out from it, through the cache."""
 
+import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -84,12 +86,25 @@ def _inputs(installation: Installation) -> list[object]:
 def _content(chart: Chart) -> list[object]:
     """A link that leads nowhere makes Helm fail, and an empty file does not."""
     if chart.is_packaged:
-        return [(name, digest_of(chart.read(name))) for name in chart.loaded_names()]
+        return [(name, _identity(chart, name, chart.read(name))) for name in chart.loaded_names()]
     contents = ((name, chart.read(name)) for name in chart.loaded_names())
     return [
-        (name, digest_of(content), bool(content) or chart.root.isfile(beside(chart.path, name)))
-        for name, content in contents
+        (
+            name,
+            _identity(chart, name, own),
+            bool(own) or chart.root.isfile(beside(chart.path, name)),
+        )
+        for name, own in contents
     ]
+
+
+def _identity(chart: Chart, name: str, content: bytes) -> object:
+    """Without the times that `helm dependency build` writes, which differ in each CI job."""
+    if name == "Chart.lock":
+        content = re.sub(rb'(?m)^generated: "\d{4}-[-+:.\dTZ]+"$', b"", content)
+    elif name.endswith(".tgz") and os.path.dirname(name) == "charts" and chart.packages_a_folder:
+        return _content(chart.unpacked(name)) or digest_of(content)
+    return digest_of(content)
 
 
 def _parts(chart: Chart) -> list[object]:
