@@ -41,6 +41,10 @@ runs:
     - name: Install reslint
       id: install
       shell: bash
+      env:
+        JOB: >-
+          ${{ runner.os }} ${{ runner.arch }} ${{ github.job }} ${{ strategy.job-index }}
+          ${{ inputs.key }} ${{ inputs.working-directory }} ${{ inputs.paths }}
       run: |
         # -I, or Python would run a venv.py of the change.
         home=$(mktemp -d "$RUNNER_TEMP/reslint.XXXXXX")
@@ -49,6 +53,8 @@ runs:
         {
           echo "reslint=$home/bin/reslint"
           echo "report=$home/report.json"
+          # A cache cannot be added to, so each job has its own. Its key may hold no comma.
+          echo "cache=reslint-$(printf %s "$JOB" | cksum | cut -d ' ' -f 1)"
           command -v helm >/dev/null || echo "needs-helm=true"
         } >>"$GITHUB_OUTPUT"
 
@@ -119,8 +125,8 @@ runs:
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/reslint-cache
-        key: reslint-${{ github.job }}-${{ inputs.key }}-${{ github.sha }}
-        restore-keys: reslint-${{ github.job }}-${{ inputs.key }}-
+        key: ${{ steps.install.outputs.cache }}-${{ github.sha }}
+        restore-keys: ${{ steps.install.outputs.cache }}-
 
     - name: Check
       id: check
@@ -158,7 +164,7 @@ runs:
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/reslint-cache
-        key: reslint-${{ github.job }}-${{ inputs.key }}-${{ github.sha }}
+        key: ${{ steps.install.outputs.cache }}-${{ github.sha }}
 
     - name: Comment
       if: >-

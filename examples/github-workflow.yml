@@ -1,7 +1,11 @@
 # Save as .github/workflows/reslint.yml, and name your copy of reslint under `uses`.
 name: reslint
 
-on: [pull_request, merge_group]
+on:
+  pull_request:
+  merge_group:
+  push:
+    branches: [main] # saves the cache that a new pull request starts from
 
 permissions:
   contents: read
@@ -20,3 +24,6 @@ jobs:
         with:
           fetch-depth: 2 # the base commit too
       - uses: your-org/reslint@main
+        with:
+          # A push has nothing to compare with, and old findings should not fail it.
+          args: ${{ github.event_name == 'push' && '--fail-on never' || '' }}

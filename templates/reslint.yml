@@ -40,8 +40,9 @@ spec:
     RESLINT_ARGS: $[[ inputs.args ]]
     RESLINT_BRANCH: $[[ inputs.branch ]]
   cache:
-    # A fork's branch may be named like one of ours, and a Maintainer's pipeline counts as protected.
-    key: reslint-$CI_JOB_NAME_SLUG-$CI_COMMIT_REF_PROTECTED-$CI_MERGE_REQUEST_ID-$CI_COMMIT_REF_SLUG
+    # Entries are known by their content, so a new merge request can start from the last one's.
+    # GitLab's own suffix would not do: it counts a Maintainer's pipeline as protected.
+    key: reslint-$CI_JOB_NAME_SLUG-$CI_COMMIT_REF_PROTECTED-$CI_MERGE_REQUEST_SOURCE_PROJECT_ID
     # No commit can put a file there.
     paths: [.git/reslint-cache/]
     when: always

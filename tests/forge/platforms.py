@@ -120,17 +120,19 @@ def _evaluated(expression, context):
     return eval(f"({source})")
 
 
-def run_action(project, env, event_name, event, is_protected=False, **given):
+def run_action(project, env, event_name, event, is_protected=False, job_index=0, **given):
     """Run each step that has a script and whose condition holds. Returns their results, by name.
 
-    The names of the other actions that would be used are left in `project.used`.
+    The other actions that would be used are left in `project.used`, with their inputs.
     """
     action = yaml.safe_load((ROOT / "action.yml").read_text())
     inputs = {name: spec["default"] for name, spec in action["inputs"].items()} | {"token": TOKEN}
     inputs |= {name.replace("_", "-"): value for name, value in given.items()}
     github = {"event_name": event_name, "event": event, "repository": "org/shop"}
-    github["ref_protected"], project.used = is_protected, []
+    github["sha"] = project.checked_out
+    github["ref_protected"], project.used = is_protected, {}
     context = {"inputs": inputs, "github": github, "steps": {}}
+    context |= {"strategy": {"job-index": str(job_index)}, "runner": {"temp": str(project.temp)}}
     output, results = project.temp / "output", {}
     (project.temp / "event").write_text(json.dumps(event))
     env = env | {"GITHUB_OUTPUT": str(output), "GITHUB_ACTION_PATH": str(ROOT)}
@@ -153,7 +155,8 @@ def run_action(project, env, event_name, event, is_protected=False, **given):
         if (has_failed and "cancelled()" not in condition) or not _evaluated(condition, context):
             continue
         if "uses" in step:
-            project.used.append(step["uses"].partition("@")[0])
+            own = {name: filled(value) for name, value in step.get("with", {}).items()}
+            project.used[step["uses"].partition("@")[0]] = own
             state["outcome"] = "success"
             continue
         output.write_text("")

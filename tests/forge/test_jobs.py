@@ -1,5 +1,8 @@
 """The scripts of the GitLab job and of the action, on the clones that those platforms make."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from tests.forge.platforms import (
@@ -195,7 +198,28 @@ def test_the_action_restores_only_a_cache_that_it_can_trust(
 ):
     project.check_out(project.merged)
     act(project, github, event_name, source, comment="false", args="--help", **options)
-    assert project.used == [f"actions/cache/{step}" for step in steps]
+    assert list(project.used) == [f"actions/cache/{step}" for step in steps]
+
+
+def test_a_pull_request_finds_the_cache_that_its_own_job_saved_on_a_push(tmp_path, github):
+    require("kustomize")
+    project = Repositories(tmp_path, {"k8s/kustomization.yaml": "resources: [web.yaml]"})
+    project.check_out(project.head)
+    act(project, github, "push", env={"RESLINT_NO_CACHE": ""}, is_protected=True, key="a,b")
+    saved = project.used["actions/cache/save"]
+    assert "," not in saved["key"] and any(Path(saved["path"]).glob("renders/*"))
+    project.checked_out = "a later commit"
+    for job, is_found in (({"key": "a,b"}, True), ({"key": "a,b", "job_index": 1}, False)):
+        act(project, github, comment="false", only_new="false", args="--help", **job)
+        wanted = project.used["actions/cache/restore"]
+        assert wanted["path"] == saved["path"]
+        assert saved["key"].startswith(wanted["restore-keys"]) is is_found
+
+
+def test_merge_requests_share_a_gitlab_cache_but_not_with_forks_or_protected_branches():
+    key = gitlab_pipeline(source=SOURCE)[1]["reslint"]["cache"]["key"]
+    variables = set(re.findall(r"\$CI_(\w+)", key))
+    assert variables == {"JOB_NAME_SLUG", "COMMIT_REF_PROTECTED", "MERGE_REQUEST_SOURCE_PROJECT_ID"}
 
 
 def test_the_action_in_a_container_whose_user_did_not_clone(project, github):
