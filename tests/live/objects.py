@@ -1,8 +1,22 @@
 """Small snapshots. A node's zone is the first letter of its name."""
 
+import copy
+from functools import reduce
+
+BLOCKED, OUTAGE, PENDING = "live-drain-blocked", "live-drain-outage", "live-drain-pending"
+UNKNOWN = "live-drain-unknown"
 HOSTNAME, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 APP = [{"name": "app", "image": "app:1"}]
+MOUNTS = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
+SPREAD = {
+    "maxSkew": 1,
+    "topologyKey": ZONE,
+    "whenUnsatisfiable": "DoNotSchedule",
+    "labelSelector": {"matchLabels": {"app": "web"}},
+}
+MASTER = {"node-role.kubernetes.io/control-plane": ""}
+VOTERS = {"reslint/quorum": "true"}
 
 
 def thing(api_version, kind, name, spec, namespace="shop", **metadata):
@@ -63,3 +77,34 @@ def budget(name="web", app="web", status=None, **spec):
 def apart(key=HOSTNAME, app="web", kind="podAntiAffinity"):
     term = {"topologyKey": key, "labelSelector": {"matchLabels": {"app": app}}}
     return {"affinity": {kind: {REQUIRED: [term]}}}
+
+
+def disk(**volume):
+    claim = thing("v1", "PersistentVolumeClaim", "data", {"volumeName": "pv"})
+    return [claim, thing("v1", "PersistentVolume", "pv", volume, None)]
+
+
+def sized(cpu, **spec):
+    return {"containers": [{"name": "app", "resources": {"requests": {"cpu": cpu}}}], **spec}
+
+
+def with_port(**port):
+    return {"containers": [{"name": "app", "ports": [{"containerPort": 80, **port}]}]}
+
+
+def changed(objects, path, value):
+    """The first of them."""
+    first = copy.deepcopy(objects[0])
+    *parents, key = path.split(".")
+    reduce(lambda data, step: data.setdefault(step, {}), parents, first)[key] = value
+    return [first, *objects[1:]]
+
+
+def running(image, **env):
+    variables = [{"name": name, "value": value} for name, value in env.items()]
+    return {"containers": [{"name": "main", "image": image, "env": variables}]}
+
+
+def etcd(listed):
+    members = ",".join(f"m{n}=http://q-{n}.peers:2380" for n in range(listed))
+    return running("etcd:3", ETCD_INITIAL_CLUSTER=members)

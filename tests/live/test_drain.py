@@ -1,32 +1,37 @@
 """`--without NODE`"""
 
-import copy
-from functools import reduce
+from functools import partial
 
 import pytest
 
 from tests.live.objects import (
+    BLOCKED,
     HOSTNAME,
+    MASTER,
+    MOUNTS,
+    OUTAGE,
+    PENDING,
     REQUIRED,
+    SPREAD,
+    UNKNOWN,
+    VOTERS,
     ZONE,
     apart,
     budget,
+    changed,
+    disk,
     node,
     nodes,
     owned_by,
     pod,
+    running,
+    sized,
     thing,
+    with_port,
     workload,
 )
 
-BLOCKED, OUTAGE, PENDING = "live-drain-blocked", "live-drain-outage", "live-drain-pending"
-UNKNOWN = "live-drain-unknown"
 ROOT_CA = "kube-root-ca.crt"
-
-
-def disk(**volume):
-    claim = thing("v1", "PersistentVolumeClaim", "data", {"volumeName": "pv"})
-    return [claim, thing("v1", "PersistentVolume", "pv", volume, None)]
 
 
 def status(allowed, desired, generation=2):
@@ -63,14 +68,7 @@ def test_budgets(drain, on, budgets, errors):
     assert drain(*workload(on), *budgets).errors == errors
 
 
-SPREAD = {
-    "maxSkew": 1,
-    "topologyKey": ZONE,
-    "whenUnsatisfiable": "DoNotSchedule",
-    "labelSelector": {"matchLabels": {"app": "web"}},
-}
 LARGE = [{"name": "app", "resources": {"requests": {"cpu": "2"}}}]
-DISK = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +78,7 @@ DISK = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
         ({"nodeSelector": {ZONE: "a"}}, [node("a2", unschedulable=True)], "cordon"),
         ({"containers": LARGE}, [], "room"),
         ({"topologySpreadConstraints": [SPREAD]}, [], "topologySpreadConstraints"),
-        ({"volumes": DISK}, disk(csi={"driver": "ebs.csi.aws.com"}), "volume's zone"),
+        (MOUNTS, disk(csi={"driver": "ebs.csi.aws.com"}), "volume's zone"),
         (apart(), [], "its podAntiAffinity"),
         ({}, [pod("loner", "b1", spec=apart())], "another pod's podAntiAffinity"),
         (apart(ZONE, "db", "podAffinity"), [pod("db", "a1", phase="Failed")], "its podAffinity"),
@@ -156,10 +154,49 @@ def test_cloudnative_pg_moves_its_primary(drain):
     primary["metadata"]["ownerReferences"] = owned_by("Cluster", "db", "postgresql.cnpg.io/v1")
     assert drain(*workload("a1 b1", "db"), primary).warnings == {BLOCKED}
     assert drain(*workload("a1", "db"), primary).errors == {BLOCKED}
+    notes = {"reslint/pods-needed": "2"}
+    assert drain(*workload("a1 b1", "db", annotations=notes), primary).errors == {OUTAGE}
 
 
-def test_a_namespace_does_not_speak_for_the_node(verify):
-    objects = [*nodes(), *workload("a1 b1"), pod("bare", "a1", namespace="other")]
+@pytest.mark.parametrize(
+    ("pools", "errors"),
+    [
+        (["a1 b1 b2"], set()),
+        (["a1 b1 b2!"], {OUTAGE}),
+        (["a1 a1 b1"], {OUTAGE}),
+        (["a1 a2", "b1 b2"], set()),
+        (["a1 a2", "b1 b2!"], {OUTAGE}),
+    ],
+)
+def test_kafka_can_spare_only_as_many_brokers_as_copies(drain, pools, errors):
+    spec = running(
+        "apache/kafka",
+        KAFKA_PROCESS_ROLES="broker",
+        KAFKA_CONTROLLER_QUORUM_VOTERS="0@controller:9093",
+        KAFKA_DEFAULT_REPLICATION_FACTOR="3",
+        KAFKA_MIN_INSYNC_REPLICAS="2",
+    )
+    brokers = [workload(on, f"k{n}", "StatefulSet", spec=spec) for n, on in enumerate(pools)]
+    run = drain(*(made for pool in brokers for made in pool))
+    assert (run.errors, "for its data" in run.text) == (errors, bool(errors))
+
+
+@pytest.mark.parametrize(("is_ready", "errors"), [(True, set()), (False, {OUTAGE})])
+def test_the_last_api_server_beside_an_etcd_on_other_nodes(drain, is_ready, errors):
+    members = nodes("b1 b2 b3", labels={"node-role.kubernetes.io/etcd": "true"})
+    cluster = [node("a1", labels=MASTER), node("a2", is_ready, labels=MASTER), *members]
+    assert drain(*workload("b1"), cluster=cluster).errors == errors
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        [pod("bare", "a1", namespace="other")],
+        workload("a1 a1 b1", kind="StatefulSet", annotations=VOTERS, namespace="other"),
+    ],
+)
+def test_a_namespace_does_not_speak_for_the_node(verify, others):
+    objects = [*nodes(), *workload("a1 b1"), *others]
     run = verify(objects, "--without", "a1", "-n", "shop")
     assert run.status == 0
     assert "Other namespaces stand in the way" in run.text
@@ -236,7 +273,7 @@ def on_nodes(*names):
     ],
 )
 def test_the_only_pod_needs_its_volume_shown(drain, storage, errors):
-    run = drain(*workload("a1", spec={"volumes": DISK}), *storage)
+    run = drain(*workload("a1", spec=MOUNTS), *storage)
     assert run.errors == errors
     assert ("Add pvc,pv" in run.text) == ("Cannot tell" in run.text) == (errors == {UNKNOWN})
 
@@ -244,23 +281,15 @@ def test_the_only_pod_needs_its_volume_shown(drain, storage, errors):
 def test_a_volumes_zone_label_binds_only_where_nodes_have_zones(drain):
     claim, volume = disk(csi={"driver": "ebs.csi.aws.com"})
     volume["metadata"]["labels"] = {ZONE: "a"}
-    objects = [*workload("a1", spec={"volumes": DISK}), claim, volume]
+    objects = [*workload("a1", spec=MOUNTS), claim, volume]
     assert drain(*objects, cluster=nodes("a1 b1")).errors == {OUTAGE}
     assert drain(*objects, cluster=nodes("a1 b1", zoned=False)).errors == set()
 
 
 def test_a_disk_stays_with_the_pod_that_the_budget_holds_back(drain):
-    objects = [*workload("a1 a1", spec={"volumes": DISK}), budget(maxUnavailable=1)]
+    objects = [*workload("a1 a1", spec=MOUNTS), budget(maxUnavailable=1)]
     assert drain(*objects, *disk(csi={"driver": "ebs.csi.aws.com"})).errors == {BLOCKED}
     assert drain(*objects, *disk(nfs={"path": "/"})).status == 0
-
-
-def changed(objects, path, value):
-    """The first of them."""
-    first = copy.deepcopy(objects[0])
-    *parents, key = path.split(".")
-    reduce(lambda data, step: data.setdefault(step, {}), parents, first)[key] = value
-    return [first, *objects[1:]]
 
 
 def by_namespace_label():
@@ -271,8 +300,13 @@ def by_namespace_label():
     return spec
 
 
-def sized(cpu, **spec):
-    return {"containers": [{"name": "app", "resources": {"requests": {"cpu": cpu}}}], **spec}
+def operated(on):
+    """A StatefulSet, its pods, and the custom resource that is judged in its place."""
+    api_version, labels = "acid.zalan.do/v1", {"application": "spilo", "cluster-name": "db"}
+    labels |= {"app": "web", "controller-revision-hash": "1"}
+    owners = owned_by("postgresql", "db", api_version)
+    made = workload(on, "db", "StatefulSet", labels=labels, ownerReferences=owners)
+    return [*made, thing(api_version, "postgresql", "db", {"numberOfInstances": len(on.split())})]
 
 
 OLD_REVISION = workload("a1", kind="StatefulSet", labels={"controller-revision-hash": "1"})
@@ -291,6 +325,7 @@ OLD_REVISION = workload("a1", kind="StatefulSet", labels={"controller-revision-h
         ([pod("db", "a1", owned_by("Db", "db", "x.example/v1"))], "Add db.x.example"),
         (changed(workload("", replicas=2), "status.readyReplicas", 2) + workload("b1", "x"), "-A"),
         (changed(OLD_REVISION, "status.updateRevision", "2"), "newer template"),
+        (changed(operated("a1"), "status.updateRevision", "2"), "newer template"),
         (workload("a1 b1", annotations={"reslint/pods-needed": "two"}), "cannot be read"),
     ],
 )
@@ -311,25 +346,6 @@ def test_a_replacement_that_would_preempt(drain):
     for priority, errors in ((0, set()), (1000, {OUTAGE})):
         urgent = workload("a1 b1", spec=sized(1, priority=priority))
         assert drain(*full, *urgent, cluster=nodes("a1 b1")).errors == errors
-
-
-@pytest.mark.parametrize(
-    ("first", "second"), [(sized(3), sized(2)), (apart(app="small"), {})], ids=["room", "affinity"]
-)
-def test_another_pod_may_take_the_only_place(drain, first, second):
-    picky = workload("a1", spec=first | {"nodeSelector": {ZONE: "b"}})
-    objects = [*picky, *workload("a1", "small", spec=second)]
-    assert drain(*objects, cluster=nodes("a1 a2 b1")).errors == {UNKNOWN}
-    assert drain(*objects, cluster=nodes("a1 a2 b1 b2")).status == 0
-
-
-def test_pods_that_fit_in_any_order_get_a_yes(drain):
-    objects = [*workload("a1 a1 a1 a1", spec=sized(2)), budget(maxUnavailable=1)]
-    assert drain(*objects, cluster=nodes("a1 b1 b2")).data["findings"] == []
-
-
-def with_port(**port):
-    return {"containers": [{"name": "app", "ports": [{"containerPort": 80, **port}]}]}
 
 
 @pytest.mark.parametrize(
@@ -432,8 +448,9 @@ def test_selecting_other_rules_gives_no_yes(verify):
     assert verify(objects, "--without", "a1", "--ignore", OUTAGE).status == 0
 
 
-def test_a_stateful_set_waits_for_its_earlier_pods(drain):
-    objects = [*workload("b1! a1 a1", kind="StatefulSet"), budget(minAvailable=1)]
+@pytest.mark.parametrize("make", [partial(workload, kind="StatefulSet"), operated])
+def test_a_stateful_set_waits_for_its_earlier_pods(drain, make):
+    objects = [*make("b1! a1 a1"), budget(minAvailable=1)]
     assert drain(*objects).errors == {BLOCKED}
     assert drain(*changed(objects, "spec.podManagementPolicy", "Parallel")).status == 0
 

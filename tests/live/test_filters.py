@@ -4,13 +4,11 @@ import json
 
 import pytest
 
-from tests.live.objects import REQUIRED, ZONE, apart, node, pod, workload
-from tests.live.test_drain import OUTAGE, disk
+from tests.live.objects import MOUNTS, OUTAGE, REQUIRED, ZONE, apart, disk, node, pod, workload
 from tests.support import reslint_json
 
 REGION = "topology.kubernetes.io/region"
 OLD_ZONE, OLD_REGION = (f"failure-domain.beta.kubernetes.io/{name}" for name in ("zone", "region"))
-MOUNTS = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
 
 
 def labelled_disk(labels):

@@ -33,6 +33,10 @@ def test_bad_input_exits_2(verify, objects, args, says):
     assert says in run.text
 
 
+def test_a_drain_is_not_called_safe_on_a_part_of_the_input(verify):
+    assert verify([*HEALTHY, "text"], "--without=a1").data["drain"]["safe"] is False
+
+
 def test_nodes_from_a_file_of_their_own(verify):
     files = {"nodes.json": {"apiVersion": "v1", "kind": "List", "items": nodes()}}
     assert verify(workload("a1 a2"), "--nodes", "nodes.json", files=files).status == 1

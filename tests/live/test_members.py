@@ -2,19 +2,9 @@
 
 import pytest
 
-from tests.live.objects import nodes, workload
+from tests.live.objects import etcd, nodes, running, workload
 
 SITE = nodes("a1 a2 a3 a4 a5", zoned=False)
-
-
-def running(image, **env):
-    variables = [{"name": name, "value": value} for name, value in env.items()]
-    return {"containers": [{"name": "main", "image": image, "env": variables}]}
-
-
-def etcd(listed):
-    members = ",".join(f"m{n}=http://q-{n}.peers:2380" for n in range(listed))
-    return running("etcd:3", ETCD_INITIAL_CLUSTER=members)
 
 
 def kafka(host):

@@ -2,8 +2,19 @@
 
 import pytest
 
-from tests.live.objects import apart, budget, nodes, pod, workload
-from tests.live.test_drain import BLOCKED, OUTAGE, PENDING, UNKNOWN, sized, with_port
+from tests.live.objects import (
+    BLOCKED,
+    OUTAGE,
+    PENDING,
+    UNKNOWN,
+    apart,
+    budget,
+    nodes,
+    pod,
+    sized,
+    with_port,
+    workload,
+)
 
 #: Its pod on c1 fills that node.
 URGENT = workload("a1 c1", spec=sized(4, priority=1000))

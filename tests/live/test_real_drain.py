@@ -9,12 +9,11 @@ from conformance.api import url
 from conformance.control_plane import API_SERVER_PROGRAMS
 from conformance.objects import is_ready, node_of
 from conformance.snapshot import running_case
-from tests.live.objects import APP, HOSTNAME, REQUIRED, budget, pod, thing, workload
+from tests.live.objects import APP, HOSTNAME, MOUNTS, REQUIRED, budget, pod, thing, workload
 from tests.support import require, reslint_json
 
 BLOCKED = {"job-there", "quota", "class", "level", "sizes", "hook", "evictions"}
 ON_A1 = {"nodeSelector": {"first": "true"}}
-CLAIM = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
 PORT = {"containers": [APP[0] | {"ports": [{"containerPort": 80, "hostPort": 80}]}]}
 
 
@@ -105,8 +104,8 @@ def test_kubectl_drain_does_as_predicted(tmp_path):
         *release("class", spec={"priorityClassName": "doomed"}),
         *release("port", 1, spec=PORT),
         *release("holder", 1, spec=PORT | {"nodeSelector": {HOSTNAME: "b1"}}),
-        *release("disk-here", 1, spec=CLAIM),
-        *release("disk-on-both", 1, spec=CLAIM),
+        *release("disk-here", 1, spec=MOUNTS),
+        *release("disk-on-both", 1, spec=MOUNTS),
         *release("no-label", 1, spec=beside("rack", {"app": "no-label"})),
         *release(
             "terms", 1, spec=beside(HOSTNAME, {"db": "x"}, {"cache": "x"}, namespaces=["peers"])

@@ -2,11 +2,9 @@
 
 import pytest
 
-from tests.live.objects import apart, node, nodes, workload
+from tests.live.objects import MASTER, MOUNTS, VOTERS, apart, etcd, node, nodes, workload
 
 RETIRE, DRAIN = "live-retire-quorum", "live-drain-quorum"
-MASTER = {"node-role.kubernetes.io/control-plane": ""}
-QUORUM = {"reslint/quorum": "true"}
 ADD, REMOVE, STOP, REVIVE = "Add", "Remove", "Drain", "Bring"
 
 
@@ -40,7 +38,7 @@ def test_the_control_plane(verify, masters, expected, errors):
     [("a1 b1 c1 c2", 1, 1, set()), ("a1 b1 c1", 0, 0, {RETIRE})],
 )
 def test_a_voter_moves_if_a_node_takes_it(verify, cluster, moved, tolerates, errors):
-    raft = workload("a1 b1 c1", kind="StatefulSet", spec=apart(), annotations=QUORUM)
+    raft = workload("a1 b1 c1", kind="StatefulSet", spec=apart(), annotations=VOTERS)
     done = verify([*nodes(cluster), *raft], "--retire", "a1")
     (found,) = done.data["retire"]
     assert (found["members_moved"], found["if_removed"]["tolerates"]) == (moved, tolerates)
@@ -49,9 +47,24 @@ def test_a_voter_moves_if_a_node_takes_it(verify, cluster, moved, tolerates, err
 
 
 def test_a_volume_that_is_not_shown_may_be_local(verify):
-    volumes = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
-    raft = workload("a1 b1 c1", kind="StatefulSet", spec=volumes, annotations=QUORUM)
+    raft = workload("a1 b1 c1", kind="StatefulSet", spec=MOUNTS, annotations=VOTERS)
     assert verify([*nodes("a1 b1 c1 c2"), *raft], "--retire", "a1").errors == {RETIRE}
+
+
+@pytest.mark.parametrize(
+    ("volume", "errors"),
+    [
+        ({"hostPath": {"path": "/srv/etcd"}}, {RETIRE}),
+        ({"emptyDir": {}}, {RETIRE}),
+        ({"nfs": {"server": "files", "path": "/etcd"}}, set()),
+    ],
+)
+def test_a_voter_moves_only_with_its_log(verify, volume, errors):
+    spec = etcd(3) | {"volumes": [{"name": "data", **volume}]}
+    mounts = [{"name": "data", "mountPath": "/data"}]
+    spec["containers"][0] |= {"volumeMounts": mounts, "args": ["--data-dir=/data"]}
+    members = workload("a1 b1 c1", "q", "StatefulSet", spec=spec)
+    assert verify([*nodes("a1 b1 c1 c2"), *members], "--retire=a1").errors == errors
 
 
 def test_a_singleton_may_wait_for_a_node_only_if_that_returns(verify):

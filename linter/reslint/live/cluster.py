@@ -55,14 +55,17 @@ def inspect_cluster(
 ) -> LiveCluster:
     everything = find_placements(snapshot)
     placements = _in_namespace(everything, namespace, snapshot)
-    quorums = with_vault_output(list(count_votes(snapshot, placements)), placements, vault)
+    counted = list(count_votes(snapshot, everything))
+    elsewhere = [votes for votes in counted if namespace and votes.is_outside(namespace)]
+    quorums = with_vault_output([v for v in counted if v not in elsewhere], placements, vault)
     notes = list(_notes(snapshot, placements))
     shown = [placement for placement in placements if placement.replicas]
     if without is None:
         if namespace:
             quorums = [votes for votes in quorums if votes.about is not snapshot.cluster]
         return LiveCluster(snapshot, namespace, shown, quorums, None, notes)
-    possible = [*quorums, *assume_votes(snapshot, placements, quorums)]
+    known = [*quorums, *elsewhere]
+    possible = [*known, *assume_votes(snapshot, everything, known)]
     drain = plan_drain(_node(without, snapshot), snapshot, everything, possible, is_for_good)
     if namespace:
         whole, drain = drain, drain.within(namespace)
@@ -73,7 +76,9 @@ def inspect_cluster(
     if drain.pods and not snapshot.inventory.of_kind("PodDisruptionBudget"):
         notes.append("The snapshot holds no PodDisruptionBudget; if the cluster has any, add pdb.")
     shown = [part for part in shown if any(pod.node_name == without for pod in part.pods)]
-    retired = [retire(votes, without, drain.movable) for votes in quorums] if is_for_good else None
+    retired = None
+    if is_for_good:
+        retired = [retire(votes, without, drain.movable, snapshot.inventory) for votes in quorums]
     return LiveCluster(snapshot, namespace, shown, quorums, drain, notes, retired)
 
 

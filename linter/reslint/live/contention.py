@@ -27,7 +27,8 @@ def may_lose_its_nodes(
     own: Replacement, every: Collection[Replacement], snapshot: Snapshot
 ) -> bool:
     competitors = [r for r in every if r is not own and not r.nodes.isdisjoint(own.free)]
-    others = [other.pod for other in every if other.pod.owner != own.pod.owner]
+    owner = own.pod.namespace, own.pod.owner
+    others = [other.pod for other in every if (other.pod.namespace, other.pod.owner) != owner]
     return _may_be_filled(own, competitors) or _may_all_conflict(own, others, snapshot)
 
 
@@ -53,7 +54,7 @@ def _affordable(costs: Sequence[int], total: int) -> int:
 
 
 def _may_all_conflict(own: Replacement, others: Sequence[LivePod], snapshot: Snapshot) -> bool:
-    """Each other pod that anti-affinity or a host port keeps it from closes one domain."""
+    """Each other pod that anti-affinity, a spread or a host port keeps it from closes a domain."""
     nodes = [snapshot.nodes[name].group.labels for name in own.free]
     keys: list[str] = []
     for other in others:
@@ -66,9 +67,12 @@ def _may_all_conflict(own: Replacement, others: Sequence[LivePod], snapshot: Sna
 
 
 def _conflict_keys(first: LivePod, second: LivePod, snapshot: Snapshot) -> set[str]:
-    """The topology keys of which two pods cannot share a domain."""
+    """The topology keys of which the second pod may close a domain to the first."""
     ports = product(host_ports(snapshot.spec_of(first)), host_ports(snapshot.spec_of(second)))
     keys = {HOSTNAME for port, used in ports if port.conflicts_with(used)}
+    for spread in snapshot.spec_of(first).spreads:
+        if spread.hard and second in snapshot.select(first.namespace, spread.counted):
+            keys.add(spread.topology_key)
     for carrier, other in ((first, second), (second, first)):
         terms = snapshot.spec_of(carrier).anti_affinity
         keys |= {t.topology_key for t in terms if t.required and snapshot.matches(t, other)}

@@ -12,6 +12,7 @@ from reslint.model.kube.references import required_objects
 from reslint.model.workloads.limit_ranges import limit_range_refusal
 from reslint.model.workloads.pod_security import pod_security_refusal
 from reslint.model.workloads.workload import Unsupported
+from reslint.read.document import Document
 from reslint.simulate.cluster.quotas import QuotaLimit, Quotas
 
 #: By kind, an object that always exists, and so tells whether that kind was fetched.
@@ -84,11 +85,28 @@ def ordinal(pod: LivePod) -> int:
 
 
 def earlier_pod_that_is_down(
-    pod: LivePod, placement: Placement, unreplaced: Collection[LivePod]
+    pod: LivePod, placement: Placement, unreplaced: Collection[LivePod], snapshot: Snapshot
 ) -> LivePod | None:
     """Under OrderedReady, a pod is created only once all those before it are ready."""
-    owner = placement.workload.document
-    if owner.kind != "StatefulSet" or owner["spec"]["podManagementPolicy"].text == "Parallel":
+    owner = _stateful_set_of(pod, snapshot)
+    if owner is None or owner["spec"]["podManagementPolicy"].text == "Parallel":
         return None
-    earlier = (other for other in placement.pods if ordinal(other) < ordinal(pod))
+    siblings = (other for other in placement.pods if other.owner == pod.owner)
+    earlier = (other for other in siblings if ordinal(other) < ordinal(pod))
     return next((other for other in earlier if not other.is_ready or other in unreplaced), None)
+
+
+def gets_a_newer_template(pod: LivePod, snapshot: Snapshot) -> bool:
+    if (owner := _stateful_set_of(pod, snapshot)) is None:
+        return False
+    wanted = owner["status"]["updateRevision"].text
+    is_outdated = bool(wanted) and pod.labels.get("controller-revision-hash", wanted) != wanted
+    partition = owner["spec"]["updateStrategy"]["rollingUpdate"]["partition"].integer or 0
+    return is_outdated and ordinal(pod) >= partition
+
+
+def _stateful_set_of(pod: LivePod, snapshot: Snapshot) -> Document | None:
+    """Not its workload's document, which may be the custom resource that owns the StatefulSet."""
+    if pod.owner is None or pod.owner.kind != "StatefulSet":
+        return None
+    return snapshot.inventory.find("StatefulSet", pod.namespace, pod.owner.name)

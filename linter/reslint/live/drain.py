@@ -17,6 +17,7 @@ from reslint.live.unknowns import OpenQuestion, Unknown, replacement_unknowns, s
 from reslint.live.victims import PreemptedPods, VictimLosses
 from reslint.live.votes import Votes
 from reslint.live.webhooks import ServedWebhook, Webhooks
+from reslint.model.cluster.control_plane import ControlPlane
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
 from reslint.simulate.scheduling.eviction import EvictionRefusal, eviction_refusal
@@ -45,6 +46,7 @@ class DrainOutage(NamedTuple):
 
     placement: Placement
     left: int
+    needed: int
     #: What keeps it down until the node returns; empty if a replacement starts.
     obstacle: str = ""
     #: The node's return does not end it either.
@@ -85,6 +87,8 @@ class DrainPlan:
     preemptions: Sequence[tuple[Workload | Document, Field, PreemptedPods]] = ()
     #: With `--retire`, the pods whose replacements are sure to start.
     movable: Collection[LivePod] = ()
+    #: No other control-plane node is Ready, though etcd keeps its majority.
+    takes_last_api_server: bool = False
 
     @property
     def is_safe(self) -> bool:
@@ -102,7 +106,8 @@ class DrainPlan:
 
     @property
     def is_surely_unsafe(self) -> bool:
-        return bool(self.blockers) or not all(votes.is_assumed for votes in self.lost_quorums)
+        costs_a_majority = not all(votes.is_assumed for votes in self.lost_quorums)
+        return bool(self.blockers) or costs_a_majority or self.takes_last_api_server
 
     def within(self, namespace: str) -> DrainPlan:
         return DrainPlan(
@@ -111,10 +116,11 @@ class DrainPlan:
             [refusal for refusal in self.refusals if refusal.pods[0].namespace == namespace],
             [outage for outage in self.outages if outage.placement.workload.namespace == namespace],
             [stuck for stuck in self.pending if stuck.placement.workload.namespace == namespace],
-            [votes for votes in self.lost_quorums if votes.namespace in (None, namespace)],
+            [votes for votes in self.lost_quorums if not votes.is_outside(namespace)],
             [question for question in self.unknowns if question.namespace == namespace],
             [entry for entry in self.preemptions if entry[-1].concerns(namespace)],
             self.movable,
+            self.takes_last_api_server,
         )
 
 
@@ -176,6 +182,7 @@ class _DrainRun:
         """`failing` are the pods that get no replacement, whatever the snapshot shows."""
         self._node, self._snapshot, self._failing = node, snapshot, failing
         self._placements = {pod: placement for placement in placements for pod in placement.pods}
+        self._ready_now = {placement: len(placement.ready) for placement in placements}
         self._creation = PodCreation(snapshot)
         self._scheduler = Rescheduler(snapshot, node, self._placements)
         self._webhooks = Webhooks(snapshot)
@@ -227,8 +234,7 @@ class _DrainRun:
             pods.sort(key=self._would_be_replaced)
             evicted += pods[: budget.allowed]
             del pods[: budget.allowed]
-        # The scheduler's queue takes the higher priority first, and those pods would preempt.
-        evicted = deque(sorted(evicted, key=lambda pod: -priority_of(pod, self._snapshot)))
+        evicted = deque(sorted(evicted, key=self._place_in_queue))
         for pod in evicted:
             self._scheduler.evict(pod)
         while evicted:
@@ -242,6 +248,11 @@ class _DrainRun:
                 self._scheduler.evict(evicted[-1])
         for pods in waiting.values():
             self._refused |= dict.fromkeys(pods, "no-replacement")
+
+    def _place_in_queue(self, pod: LivePod) -> tuple[int, bool]:
+        """The higher priority is first. A pod with podAffinity waits for the pods that it needs."""
+        follows = any(term.required for term in self._snapshot.spec_of(pod).affinity)
+        return -priority_of(pod, self._snapshot), follows
 
     def _may_go_at_once(self, pods: Sequence[LivePod]) -> bool:
         if any(pod not in self._pods or self._refusal_of_eviction(pod) for pod in pods):
@@ -271,7 +282,7 @@ class _DrainRun:
         template = placement.workload.pod.fields.spec
         if template.document.kind != "Pod" and template["nodeName"].text == self._node.name:
             return "its nodeName brings it back to this node"
-        if earlier := earlier_pod_that_is_down(pod, placement, self._obstacles):
+        if earlier := earlier_pod_that_is_down(pod, placement, self._obstacles, self._snapshot):
             return f"its StatefulSet waits for {earlier.name} first"
         return self._refusal_of_replacement(pod, placement)
 
@@ -285,39 +296,47 @@ class _DrainRun:
         explained = {part for votes in lost if not votes.is_assumed for part in votes.placements}
         voters = {part for votes in quorums for part in votes.placements}
         refusals, pending = self._refusals(), self._pending()
-        outages = []
-        for placement, left in self._ready_pods_left():
-            if left < (placement.workload.pods_needed or 1) and placement not in explained:
-                stuck = pending.get(placement)
-                if stuck and _stays_down(
-                    stuck, is_voter=placement in voters, is_for_good=is_for_good
-                ):
-                    outages.append(DrainOutage(placement, left, stuck.obstacle, stuck.is_permanent))
-                    del pending[placement]
-                else:
-                    outages.append(DrainOutage(placement, left))
+        ready_left = self._ready_pods_left()
+        ready, outages = self._ready_now | ready_left, []
+        for placement, left in ready_left.items():
+            outage = DrainOutage(placement, left, placement.pods_needed(ready))
+            if left >= outage.needed or placement in explained:
+                continue
+            stuck = pending.get(placement)
+            if stuck and _stays_down(stuck, is_voter=placement in voters, is_for_good=is_for_good):
+                outage = outage._replace(obstacle=stuck.obstacle, is_permanent=stuck.is_permanent)
+                del pending[placement]
+            outages.append(outage)
         refused = {refusal.about for refusal in refusals}
         others = [stuck for stuck in pending.values() if stuck.placement.workload not in refused]
-        return DrainPlan(self._node, self._pods, refusals, outages, others, lost, [])
+        plan = DrainPlan(self._node, self._pods, refusals, outages, others, lost, [])
+        cluster = self._snapshot.cluster
+        if not any(votes.about is cluster for votes in lost):
+            servers = [group for group in ControlPlane.of(cluster).api_servers if group.is_ready]
+            plan.takes_last_api_server = servers == [self._node.group]
+        return plan
 
     def _refusals(self) -> list[RefusedEviction]:
         groups: dict[object, RefusedEviction] = {}
         awaited = {self._charged_to(pod): why for pod, why in self._obstacles.items()}
         for pod, cause in self._refused.items():
-            placement, budgets = self._placements.get(pod), self._budgets[pod]
-            about = self.subject(pod)[0]
-            is_by_budget = cause in ("none-allowed", "no-replacement")
-            is_lifted = is_by_budget and budgets[0].is_lifted(placement, self._node.name)
+            about, budgets = self.subject(pod)[0], self._budgets[pod]
             obstacle = awaited.get(self._charged_to(pod), "")
             if cause == "webhook" and (webhook := self._webhooks.refusing_eviction(pod)):
                 obstacle, budgets = webhook.name, []
-            refusal = RefusedEviction(cause, [], about, budgets, obstacle, is_lifted)
+            refusal = RefusedEviction(cause, [], about, budgets, obstacle, self._is_lifted(pod))
             groups.setdefault((cause, about, *budgets), refusal).pods.append(pod)
         for pod, name in self._racing_a_webhook():
             about = self.subject(pod)[0]
             refusal = RefusedEviction("webhook-evicted", [], about, [], name, False)
             groups.setdefault((refusal.cause, about), refusal).pods.append(pod)
         return list(groups.values())
+
+    def _is_lifted(self, pod: LivePod) -> bool:
+        """Whether a budget holds the pod now, and its operator lets it go during the drain."""
+        if self._refused.get(pod) not in ("none-allowed", "no-replacement"):
+            return False
+        return self._budgets[pod][0].is_lifted(self._placements.get(pod), self._node.name)
 
     def _racing_a_webhook(self) -> Iterator[tuple[LivePod, str]]:
         """The pods whose eviction may come after that of the last pod which answers for it."""
@@ -328,15 +347,21 @@ class _DrainRun:
                     yield pod, webhook.name
                     break
 
-    def _ready_pods_left(self) -> list[tuple[Placement, int]]:
-        """A budget of several workloads may spend all that it allows on any one of them."""
+    def _ready_pods_left(self) -> dict[Placement, int]:
+        """For each workload that loses a ready pod, the fewest that it has at any time.
+
+        A budget of several workloads may spend all that it allows on any one of them.
+        """
         evicted = (pod for pod in self._pods if pod.is_ready and pod not in self._refused)
         groups = Counter((self._placements.get(pod), self._charged_to(pod)) for pod in evicted)
         gone: Counter[Placement] = Counter()
         for (placement, budget), pods in groups.items():
             if placement and placement.replicas:
                 gone[placement] += min(pods, budget.allowed) if budget else pods
-        return [(placement, len(placement.ready) - lost) for placement, lost in gone.items()]
+        for placement in map(self._placements.get, filter(self._is_lifted, self._refused)):
+            if placement and placement.is_replicated:
+                gone[placement] += 1
+        return {placement: len(placement.ready) - lost for placement, lost in gone.items()}
 
     def _pending(self) -> dict[Placement, PendingReplacements]:
         pending = {}
@@ -366,7 +391,7 @@ class _DrainRun:
                 yield OpenQuestion(*self.subject(pod), unknown)
 
     def preempted(self, quorums: Sequence[Votes]) -> list[PreemptedPods]:
-        left = dict(self._ready_pods_left())
+        left = self._ready_now | self._ready_pods_left()
         return list(VictimLosses(self._snapshot, self._scheduler, self._placements, left, quorums))
 
     def subject(self, pod: LivePod) -> tuple[Workload | Document, Field]:

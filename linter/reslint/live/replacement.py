@@ -33,6 +33,7 @@ from reslint.simulate.scheduling.problem import UNLIMITED
 
 #: The pods that the filters may look at, in all, while victims are chosen.
 _MOST_WORK = 5_000_000
+_AFFINITY = "its podAffinity"
 
 
 class Rescheduler:
@@ -56,6 +57,8 @@ class Rescheduler:
         self.preemptions: list[Preemption] = []
         #: The replacements of their victims, which compete for the nodes too.
         self._displaced: list[Replacement] = []
+        #: The replacements whose podAffinity is met only by others, which may land out of reach.
+        self._may_be_stranded: set[LivePod] = set()
         self._work = 0
 
     def evict(self, pod: LivePod) -> None:
@@ -70,17 +73,19 @@ class Rescheduler:
 
     def replace(self, pod: LivePod) -> str | None:
         """Place a pod's replacement, or say which filter refuses the last node."""
+        if not self._is_sure_to_follow(pod):
+            self._may_be_stranded.add(pod)
         nodes, obstacle = self._feasible_nodes(pod)
         requests = self._requests(pod)
         chosen = next(self._with_room(nodes, requests), None)
         if chosen is None:
             no_room = "no node that it may use has room for its resources.requests"
             return None if self._preempt(pod, nodes) else obstacle or no_room
-        free = ((node.name, self._free(node, requests)) for node in nodes)
-        fitting = (pair for pair in free if pods_that_fit(pair[1].values(), requests.values()))
+        fitting = (node for node in nodes if self._fits_first(node, requests))
         # No more competitors can come than the node has pods, and each fills one node at most.
-        enough = dict(islice(fitting, len(self._snapshot.pods_on[self.drained.name])))
-        self._replacements[pod] = Replacement(pod, requests, {n.name for n in nodes}, enough)
+        enough = islice(fitting, len(self._snapshot.pods_on[self.drained.name]))
+        free = {node.name: self._free(node, requests) for node in enough}
+        self._replacements[pod] = Replacement(pod, requests, {n.name for n in nodes}, free)
         self._moved[pod] = chosen
         self._added[chosen.name].update(requests)
         return None
@@ -109,6 +114,9 @@ class Rescheduler:
         for claim, _ in PodVolumes(pod, snapshot).shared_block_volumes():
             cause = f"it may not land beside the other pod that mounts {claim}"
             yield Unknown("shared volume", cause, WATCH)
+        if pod in self._may_be_stranded:
+            cause = "the pods that its podAffinity asks for may land where it cannot follow"
+            yield Unknown("affinity", cause, "Move those pods first, to a node that can take both.")
         rivals = [*self._replacements.values(), *self._displaced]
         if any(preemption.pod is pod for preemption in self.preemptions):
             rivals = [r for r in rivals if self._priority(r.pod) >= self._priority(pod)]
@@ -121,6 +129,37 @@ class Rescheduler:
         nodes = {candidate.node for candidate in preemption.candidates}
         others = (r for r in self._replacements.values() if r.pod is not preemption.pod)
         return all(nodes.isdisjoint(other.nodes) for other in others)
+
+    def _is_sure_to_follow(self, pod: LivePod) -> bool:
+        """Whether its podAffinity leaves it a node, wherever the earlier replacements land."""
+        spec = self._snapshot.spec_of(pod)
+        terms = [term for term in spec.affinity if term.required]
+        wanted = self._matching_all(terms) if terms else []
+        replaced = [self._replacements[other] for other in wanted if self._moved.get(other)]
+        if not replaced:
+            return True
+        together = Counter(self._requests(pod))
+        for replacement in replaced:
+            together.update(replacement.requests)
+        filters = [passes for reason, passes in self._filters(pod, spec) if reason != _AFFINITY]
+        usable = [
+            node
+            for node in self._others
+            if all(passes(node) for passes in filters) and self._fits_first(node, together)
+        ]
+        staying = self._nodes_of(other for other in wanted if other not in self._moved)
+        domains = list(map(_domain_of, terms))
+        if any(map(pod_affinity(domains, staying, self_match=False), usable)):
+            return True
+        is_within_reach = pod_affinity(domains, usable, self_match=False)
+        return any(
+            all(
+                is_within_reach(node)
+                for node in self._others
+                if node.name in replacement.nodes and self._fits_first(node, replacement.requests)
+            )
+            for replacement in replaced
+        )
 
     def _preempt(self, pod: LivePod, feasible: list[LiveNode]) -> bool:
         """Place a replacement as DefaultPreemption would. Its victims are taken to stay Pending."""
@@ -217,18 +256,19 @@ class Rescheduler:
                 refuses = pod_anti_affinity(_domain_of(term), self._nodes_of(carriers))
                 yield "another pod's podAntiAffinity", refuses
         if terms := [term for term in spec.affinity if term.required]:
-            yield "its podAffinity", self._affinity(terms, pod)
+            yield _AFFINITY, self._affinity(terms, pod)
         hard = [spread for spread in spec.spreads if spread.hard]
         for spread in hard:
             reason = f"its topologySpreadConstraints entry for {spread.topology_key}"
             yield reason, self._spread(spread, pod, {each.topology_key for each in hard})
 
     def _affinity(self, terms: list[AffinityTerm], pod: LivePod) -> Filter[LiveNode]:
-        def matches_all(other: LivePod) -> bool:
-            return all(self._snapshot.matches(term, other) for term in terms)
+        matching, domains = self._matching_all(terms), list(map(_domain_of, terms))
+        return pod_affinity(domains, self._nodes_of(matching), self_match=pod in matching)
 
-        matching = self._nodes_of(filter(matches_all, self._snapshot.matching(terms[0])))
-        return pod_affinity(list(map(_domain_of, terms)), matching, self_match=matches_all(pod))
+    def _matching_all(self, terms: list[AffinityTerm]) -> list[LivePod]:
+        pods = self._snapshot.matching(terms[0])
+        return [pod for pod in pods if all(self._snapshot.matches(term, pod) for term in terms)]
 
     def _spread(self, spread: Spread, pod: LivePod, keys: set[str]) -> Filter[LiveNode]:
         spec = self._snapshot.spec_of(pod)
@@ -258,6 +298,10 @@ class Rescheduler:
             left = (free - added[name] for name, free in self._free(node, requests).items())
             if pods_that_fit(left, requests.values()):
                 yield node
+
+    def _fits_first(self, node: LiveNode, requests: Mapping[str, int]) -> bool:
+        """Whether a node has this much room before any replacement comes."""
+        return pods_that_fit(self._free(node, requests).values(), requests.values()) > 0
 
     def _free(self, node: LiveNode, resources: Iterable[str]) -> dict[str, int]:
         """What a node has left before any replacement comes."""

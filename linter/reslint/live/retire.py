@@ -3,8 +3,11 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod
 from reslint.live.votes import CONTROL_PLANE_ETCD, Membership, Votes, can_vote
+from reslint.model.kube.inventory import Inventory
+from reslint.model.programs.stateful import Program
 from reslint.model.quorum import VAULT
 
 _REMOVAL = {
@@ -73,12 +76,17 @@ class RetiredQuorum(NamedTuple):
         )
 
 
-def retire(votes: Votes, node: str, movable: Collection[LivePod]) -> RetiredQuorum:
+def retire(
+    votes: Votes, node: str, movable: Collection[LivePod], inventory: Inventory
+) -> RetiredQuorum:
     """`movable` are the node's pods whose replacements are sure to start, with their volumes."""
     pods = [pod for part in votes.placements for pod in part.pods if pod.node_name == node]
     pods = [pod for pod in pods if pod not in votes.non_voters]
     voting = votes.gathered - votes.without(node)
-    staying = [pod for pod in pods if pod not in movable]
+    emptied = {
+        pod for part in votes.placements if _leaves_its_log(part, inventory) for pod in part.pods
+    }
+    staying = [pod for pod in pods if pod not in movable or pod in emptied]
     # Where nothing tells which pods vote, the voters are those that cannot move.
     moved = min(max(voting - sum(map(can_vote, staying)), 0), votes.by_node[node], len(pods))
     absent = sum(not can_vote(pod) for pod in staying) + (node in votes.absent_hosts)
@@ -94,3 +102,11 @@ def retire(votes: Votes, node: str, movable: Collection[LivePod]) -> RetiredQuor
             expected=votes.expected - lost, gathered=left, threshold=votes.threshold
         ),
     )
+
+
+def _leaves_its_log(part: Placement, inventory: Inventory) -> bool:
+    """Whether a replacement starts empty: the log dies with the pod, or lies in a hostPath."""
+    if any(fault.kind in ("scratch", "ephemeral") for fault in part.workload.store_faults):
+        return True
+    program = Program(part.workload, inventory)
+    return bool(program.written_host_path()) and not program.saves_its_data()

@@ -51,19 +51,23 @@ def verify_inputs(
     run.add(run.checkers[0].check(Scope.LIVE, [live]))
     report = run.finish()
     report.workloads = len(live.placements)
-    report.extra = _json_keys(live)
+    report.extra = _json_keys(live, is_all_read=not report.errors)
     return report, live
 
 
-def _json_keys(live: LiveCluster) -> dict[str, Any]:
+def _json_keys(live: LiveCluster, *, is_all_read: bool) -> dict[str, Any]:
     """The keys that `verify` adds to the JSON report."""
-    drain = live.drain
-    return {
+    keys: dict[str, Any] = {
         "placements": [_placement(part, live.snapshot.zones) for part in live.placements],
         "quorums": [_votes(votes, live) for votes in live.quorums],
-        "drain": drain
-        and {"node": drain.node.name, "safe": drain.is_safe, "pods": len(drain.pods)},
-    } | ({} if live.retired is None else {"retire": list(map(_retired, live.retired))})
+        "drain": None,
+    }
+    if drain := live.drain:
+        is_safe = drain.is_safe and is_all_read
+        keys["drain"] = {"node": drain.node.name, "safe": is_safe, "pods": len(drain.pods)}
+    if live.retired is not None:
+        keys["retire"] = list(map(_retired, live.retired))
+    return keys
 
 
 def _retired(quorum: RetiredQuorum) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reslint.live import KUBECTL
-from reslint.live.creation import PodCreation, ordinal
+from reslint.live.creation import PodCreation, gets_a_newer_template
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LiveNode, LivePod, Snapshot
 from reslint.live.volumes import PodVolumes
@@ -67,7 +67,7 @@ def replacement_unknowns(
         yield Unknown("owner", cause, fetch(_resource(workload)))
     if workload.pod.fields.spec["schedulingGates"].value:
         yield Unknown("gates", "it waits until something removes its schedulingGates", WATCH)
-    if _gets_a_newer_template(pod, workload):
+    if gets_a_newer_template(pod, snapshot):
         cause = "its StatefulSet has a newer template, which may not fit or start"
         yield Unknown("revision", cause, "Finish the update first.")
     # A quota that is younger than the pod may ask for what only a LimitRange could give it.
@@ -104,14 +104,6 @@ def snapshot_gaps(
             if unread.at.path[-1:] == (PODS_NEEDED,):
                 unknown = Unknown("pods-needed", unread.message, unread.hint)
                 yield OpenQuestion(workload, unread.at, unknown)
-
-
-def _gets_a_newer_template(pod: LivePod, workload: Workload) -> bool:
-    owner = workload.document
-    wanted = owner["status"]["updateRevision"].text
-    is_outdated = bool(wanted) and pod.labels.get("controller-revision-hash", wanted) != wanted
-    partition = owner["spec"]["updateStrategy"]["rollingUpdate"]["partition"].integer or 0
-    return is_outdated and ordinal(pod) >= partition
 
 
 def _resource(workload: Workload) -> str:

@@ -80,9 +80,8 @@ class VictimLosses:
                 yield f"{votes.title} loses its majority with {name}", not votes.is_assumed
         if (placement := self._placements.get(victim)) and victim.is_ready:
             workload = placement.workload
-            left = self._ready_left.get(placement, len(placement.ready))
-            is_short = left - self._most_of(placement.ready) < (workload.pods_needed or 1)
-            if is_short and not workload.singleton:
+            left = self._ready_left[placement] - self._most_of(placement.ready)
+            if left < placement.pods_needed(self._ready_left) and not workload.singleton:
                 yield f"{workload} is left too few ready pods without {name}", True
         for budget in self._scheduler.budgets_on(victim.node_name) if victim.is_ready else ():
             if victim in budget.pods:

@@ -91,6 +91,10 @@ class Votes(Membership):
     def namespace(self) -> str | None:
         return self.placements[0].workload.namespace if self.placements else None
 
+    def is_outside(self, namespace: str) -> bool:
+        """False for the control plane, which every namespace needs."""
+        return self.namespace not in (None, namespace)
+
     def without(self, node: str) -> int:
         """The votes that are surely left."""
         return max(self.gathered - self.by_node[node] - min(self.unplaced, 1), 0)

@@ -5,6 +5,9 @@ replacement is ready. That is only a warning for a workload of one pod, unless
 no other node can take it, and nothing for a declared singleton. A replacement
 that would be refused makes it an error for both. So does one that preempts pods which
 their workload, quorum or PodDisruptionBudget cannot spare.
+
+It also fires if Kafka or VictoriaMetrics would lack more pods than its data has spare copies, and
+if the node runs the last API server.
 """
 
 from collections.abc import Iterator
@@ -15,13 +18,17 @@ from reslint.api import Finding, Scope, count, rule
 
 @rule("live-drain-outage", scope=Scope.LIVE, answers_a_drain=True)
 def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
-    for outage in cluster.drain.outages if cluster.drain else ():
+    if (drain := cluster.drain) is None:
+        return
+    for outage in drain.outages:
         placement, workload = outage.placement, outage.placement.workload
         if outage.is_expected and workload.singleton:
             continue
         message = "the drain takes its last ready pod"
         if outage.left:
-            message = f"the drain leaves {count(outage.left, 'pod')}, {workload.pods_needed} needed"
+            message = f"the drain leaves {count(outage.left, 'pod')}, {outage.needed} needed"
+            if outage.needed != workload.pods_needed and workload.data_copies:
+                message += f" for its data: {workload.data_copies.cause}"
         elif len(placement.ready) > 1:
             message = f"the drain takes all its {len(placement.ready)} ready pods at once"
         hint = "Get a pod ready on another node first, and add a PodDisruptionBudget."
@@ -35,7 +42,11 @@ def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
         elif outage.is_expected:
             hint = "Expect a pause while it moves."
         yield Finding(message, placement.at, hint, about=workload, is_mild=outage.is_expected)
-    for about, at, preempted in cluster.drain.preemptions if cluster.drain else ():
+    for about, at, preempted in drain.preemptions:
         if preempted.harm:
             message = f"{preempted.harm}: the replacement of {preempted.preemptor.name} preempts it"
             yield Finding(message, at, "Add a node first.", about=about, part="preemption")
+    if drain.takes_last_api_server and (node := drain.node.group.at):
+        message = f"no API server is left without {drain.node.name}: no other node runs one"
+        hint = "Get another control-plane node Ready first."
+        yield Finding(message, node["metadata"]["name"], hint, about=cluster.snapshot.cluster)

@@ -18,8 +18,8 @@ def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
         # live-drain-quorum reports a majority that the drain itself would cost.
         if quorum.lost and not (cluster.drain and votes in cluster.drain.lost_quorums):
             yield Finding(
-                f"{votes.title} is left with {quorum.if_removed}:"
-                f" {count(quorum.lost, 'member')} on {quorum.node} may start nowhere else",
+                f"{votes.title} is left with {quorum.if_removed}: {count(quorum.lost, 'member')}"
+                f" on {quorum.node} may start nowhere else, or with no data",
                 at=votes.at,
                 hint=quorum.steps[0],
                 about=votes.about,
