@@ -119,7 +119,7 @@ class Release:
 
                 join_disk_reach(with_claims, inventory, cluster, settings.minor)
         self.webhooks = list(read_webhooks(inventory))
-        selection = PodSelection(self.all_workloads, self.pods)
+        selection = PodSelection(self.all_workloads, self.pods, inventory)
         #: The Services behind webhooks that fail closed, which select no pod.
         self.services_without_pods = join_webhooks(
             self.webhooks,
@@ -265,7 +265,9 @@ def _applied(inputs: Sequence[ReleaseInput], given: Sequence[Document]) -> Itera
         if namespaces:
             given = [] if namespace in namespaces else list(map(copy, in_each))
         namespaces.add(namespace)
-        yield AppliedObjects(environment.documents, given, namespace, environment.beside)
+        yield AppliedObjects(
+            environment.documents, given, namespace, environment.beside, environment.lent
+        )
 
 
 def _read_services(whole: Release) -> Services:

@@ -86,6 +86,7 @@ class Member:
             beside=[*whole.environment.beside, *rest],
             name=whole.environment.name,
             namespace=whole.namespace,
+            lent=whole.environment.lent,
         )
         return Member(self.source, environment)
 

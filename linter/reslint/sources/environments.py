@@ -66,12 +66,12 @@ def split_environments(
         beside = [*found, *chain(*map(named_by, found)), *reversed(splitter.seen_by(part))]
         beside = splitter.with_namespace_copies(part, beside) if len(parts) > 1 else beside
         own = sorted(part.documents, key=rank.__getitem__)
-        environments.append(Environment(own, beside, part.name, repeated, namespace))
+        environments.append(Environment(own, beside, part.name, repeated, namespace, part.lent))
         for last in _other_node_selectors(beside, own):
             copy = f"the Namespace {last[0].name} of {splitter.relative_path(last[0])}"
             variant = f"{part.name} and {copy}" if part.name else copy
             others = [document for document in beside if document not in last]
-            environments.append(Environment(own, [*others, *last], variant, repeated, namespace))
+            environments.append(environments[-1]._replace(beside=[*others, *last], name=variant))
     return environments
 
 
@@ -90,6 +90,8 @@ class _Part:
     documents: list[Document] = field(default_factory=list)
     #: The preferred copy of an object comes first.
     beside: list[Document] = field(default_factory=list)
+    #: Those of `beside` whose Services and pods are not deployed with its own.
+    lent: set[Document] = field(default_factory=set)
     #: Its side of each choice in the parent folder: a version by object, a part by subfolder.
     choices: Choices = field(default_factory=dict)
     #: The choices of which an environment cannot even see a second side.
@@ -365,7 +367,7 @@ def _other_node_selectors(beside: list[Document], own: list[Document]) -> Iterat
 def _without_limit_ranges(part: _Part) -> _Part:
     """One that is for a named environment would refuse the pods of all that are joined to it."""
     kept = [d for d in part.documents if d.kind != "LimitRange" or not part.is_named]
-    return _Part(documents=kept, beside=part.beside)
+    return _Part(documents=kept, beside=part.beside, lent=part.lent)
 
 
 def _joined(
@@ -380,7 +382,24 @@ def _joined(
     documents = [document for part in own for document in part.documents]
     beside = [document for part in own for document in part.beside]
     beside += (document for part in lent for document in (*part.documents, *part.beside))
-    return _Part(name, documents, beside)
+    apart = {document for part in (*own, *lent) for document in part.lent}
+    apart.update(d for part in _alternatives(own, lent) for d in (*part.documents, *part.beside))
+    return _Part(name, documents, beside, apart.difference(documents))
+
+
+def _alternatives(own: list[_Part], lent: list[_Part]) -> Iterator[_Part]:
+    """Yield the lent parts that are named for another environment, or redefine a Service."""
+    is_named = any(part.is_named for part in own)
+    services: Choices = {
+        name: version
+        for part in own
+        for name, version in part.choices.items()
+        if isinstance(name, _Name) and name.kind == "Service"
+    }
+    for part in lent:
+        differs = any(services.get(name, v) != v for name, v in part.choices.items())
+        if differs or (is_named and part.is_named):
+            yield part
 
 
 def _named_by(document: Document, by_name: _ByName, default_namespace: str) -> list[Document]:

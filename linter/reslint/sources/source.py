@@ -242,6 +242,8 @@ class Environment(NamedTuple):
     repeated: Collection[Document] = ()
     #: Where the target's objects without a namespace land; None to tell that from `documents`.
     namespace: str | None = None
+    #: Those of `beside` that belong to an alternative: their pods take room, but serve no others.
+    lent: Collection[Document] = ()
 
 
 def default_namespace(documents: Iterable[Document], configured: str | None) -> str:

@@ -157,8 +157,9 @@ def _nearest(service: Service, release: Release) -> Workload | None:
         or any(_is_typo(value, workload.pod.labels.get(key, "")) for key, value in labels.items())
     ]
     elsewhere = pods.select(release.inventory.default_namespace, selector)[:1]
+    near = (*elsewhere, *namesakes, *sharing)
     return min(
-        (*elsewhere, *namesakes, *sharing),
+        (w for w in near if release.inventory.may_serve(w.document, service.document)),
         key=lambda w: (len(selector.unmet(w.pod.labels)), w.name != service.name),
         default=None,
     )

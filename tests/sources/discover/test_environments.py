@@ -317,3 +317,49 @@ def test_a_stored_baseline_of_repeated_objects_still_holds():
     """Never rewrite this fixture: it stands for what users have stored."""
     report = reslint_json(".", cwd=FIXTURES / "stored/environments")
     assert (report["findings"], report["errors"], report["summary"]["known"]) == ([], [], 11)
+
+
+def served(name, replicas, app="web"):
+    made = named(app, deployment(replicas))
+    made[0]["metadata"]["name"] = name
+    return made
+
+
+def front_door(port=80, app="web"):
+    selector = {"app.kubernetes.io/name": app}
+    spec = {"type": "NodePort", "selector": selector, "ports": [{"port": port}]}
+    return other("v1", "Service", spec=spec)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (
+            {
+                "a.yaml": [*served("a", 1), front_door()],
+                "b.yaml": [*served("b", 4), front_door(81)],
+            },
+            {"a.yaml": "at-risk", "b.yaml": "survives"},
+        ),
+        (
+            {"prod.yaml": served("a", 1), "staging.yaml": served("b", 4), "s.yaml": [front_door()]},
+            {"s.yaml": "at-risk"},
+        ),
+        (
+            {
+                "a.yaml": [*served("a", 1), front_door(), config_map("a")],
+                "b.yaml": [*served("b", 4), config_map("b")],
+            },
+            {"a.yaml": "survives"},
+        ),
+    ],
+)
+def test_no_service_leads_to_the_pods_of_an_alternative(lint, files, expected):
+    results = lint(files).entry_points
+    assert {result.entry_point.document.path: result.verdict for result in results} == expected
+
+
+def test_a_selector_that_only_another_environment_matches_is_reported(lint):
+    prod = [*served("web", 4), front_door(app="test")]
+    report = lint({"prod.yaml": prod, "staging.yaml": served("test", 4, app="test")})
+    assert ("selects-nothing", "prod.yaml") in found(report)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,6 +39,8 @@ class AppliedObjects(NamedTuple):
     namespace: str
     #: Those of its other files and environments. They count as given, unless it has its own copy.
     beside: Sequence[Document] = ()
+    #: Those of `beside` that belong to an alternative.
+    lent: Collection[Document] = ()
 
 
 class Inventory:
@@ -59,6 +61,7 @@ class Inventory:
         kept = {key: document for document in given if (key := self._key(document)) not in own}
         self.own, self.given = list(own.values()), list(kept.values())
         self._given = set(self.given)
+        self._lent = self._given & {document for release in releases for document in release.lent}
         self._keys = own.keys() | kept.keys()
         self._by_kind: dict[str, list[Document]] = defaultdict(list)
         self._by_name: dict[tuple[str, str | None, str], Document] = {}
@@ -99,6 +102,10 @@ class Inventory:
     def is_given(self, document: Document) -> bool:
         """Whether it is in the cluster already, and so past admission and not to be judged."""
         return document in self._given or self._viewer not in (None, self.release_of(document))
+
+    def may_serve(self, workload: Document, service: Document) -> bool:
+        """False where the pods are an alternative's, and are here only for the room they take."""
+        return workload not in self._lent or service in self._lent
 
     def default_namespace_of(self, document: Document) -> str:
         """Return the namespace of the release that brings it."""

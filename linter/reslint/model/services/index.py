@@ -24,7 +24,7 @@ class Services:
         self, inventory: Inventory, kinds: Kinds, workloads: Sequence[Workload], pods: PodIndex
     ) -> None:
         self._inventory, self._workloads = inventory, workloads
-        self._selection = PodSelection(workloads, pods)
+        self._selection = PodSelection(workloads, pods, inventory)
         #: Flagger points these at its primaries, whatever selector is written.
         self._canaries = {
             (inventory.namespace_of(canary.document), name): canary
@@ -57,12 +57,14 @@ class Services:
         """Return the workloads that a Service selects; if it misses all, that of its own name."""
         found = service.selected.workloads
         if not found and service.selector and not service.is_from_operator:
-            found = self._namesakes.get((service.namespace, service.name), ())
+            namesake = self._namesakes.get((service.namespace, service.name))
+            if namesake and self._inventory.may_serve(namesake.document, service.document):
+                found = (namesake,)
         return tuple([w for w in found if w.keeps_running or w.is_switched_off])
 
     @cached_property
-    def _namesakes(self) -> dict[tuple[str, str], tuple[Workload, ...]]:
-        return {(w.namespace, w.name): (w,) for w in self._workloads}
+    def _namesakes(self) -> dict[tuple[str, str], Workload]:
+        return {(w.namespace, w.name): w for w in self._workloads}
 
     def written_in(self, documents: Sequence[Document]) -> list[Service]:
         """Return the Services among these objects, such as a release's `documents`."""
@@ -76,7 +78,7 @@ class Services:
         selector = {} if spec["type"].text == "ExternalName" else spec["selector"].labels
         if canary := self._canaries.get((namespace, document.name)):
             selector = canary.primary_selector
-        selected = self._selection.select(namespace, selector)
+        selected = self._selection.select(document, selector)
         owner = self._narrowed_to.get((namespace, document.name))
         if owner and owner in selected.workloads:
             selected = selected._replace(workloads=(owner,))
@@ -95,7 +97,7 @@ class Services:
         inventory = self._inventory
         for (namespace, name), canary in self._canaries.items():
             selector = canary.primary_selector
-            selected = self._selection.select(namespace, selector)
+            selected = self._selection.select(canary.document, selector)
             yield Service(
                 canary.document,
                 namespace,
@@ -119,7 +121,7 @@ class Services:
                     namespace,
                     described.text(entry["name"]),
                     selector,
-                    self._selection.select(namespace, selector),
+                    self._selection.select(document, selector),
                     is_headless=entry.get("headless", False),
                     is_from_operator=True,
                     secrets=tuple(map(described.text, entry.get("secrets", ()))),

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from reslint.model.kube.constraints import PER_POD_LABELS
+from reslint.model.kube.inventory import Inventory
 from reslint.model.services.service import ServicePods
 from reslint.model.workloads.ordinals import POD_INDEX, POD_NAME, has_ordinals, has_pod
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.workload import Workload
+from reslint.read.document import Document
 from reslint.selector import Selector
 
 #: In the key of a label that a program or an operator gives to some of its pods.
@@ -24,11 +26,18 @@ _ELECTED_ROLES = (
 class PodSelection:
     """Answers the selectors of a cluster's Services."""
 
-    def __init__(self, workloads: Iterable[Workload], pods: PodIndex) -> None:
-        self._pods = pods
+    def __init__(self, workloads: Iterable[Workload], pods: PodIndex, inventory: Inventory) -> None:
+        self._pods, self._inventory = pods, inventory
         self._stateful_sets = {(w.namespace, w.name): w for w in workloads if has_ordinals(w)}
 
-    def select(self, namespace: str, selector: dict[str, str]) -> ServicePods:
+    def select(self, service: Document, selector: dict[str, str]) -> ServicePods:
+        """`service` is the Service, or the custom resource that it is made for."""
+        found = self._matching(self._inventory.namespace_of(service), selector)
+        serving = [w for w in found.workloads if self._inventory.may_serve(w.document, service)]
+        is_whole = len(serving) == len(found.workloads)
+        return found if is_whole else found._replace(workloads=tuple(serving))
+
+    def _matching(self, namespace: str, selector: dict[str, str]) -> ServicePods:
         if not selector:
             return ServicePods()
         if found := self._pods.select(namespace, Selector.of(selector)):

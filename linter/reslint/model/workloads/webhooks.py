@@ -147,7 +147,7 @@ def _covers(webhook: Webhook, verb: str, group: str, resource: str, subresource:
 def join_webhooks(
     webhooks: Sequence[Webhook],
     workloads: Sequence[Workload],
-    select: Callable[[str, dict[str, str]], Sequence[Workload]],
+    select: Callable[[Document, dict[str, str]], Sequence[Workload]],
     inventory: Inventory,
 ) -> dict[Document, Webhook]:
     """Returns the Services that leave a webhook which fails closed with no pod."""
@@ -157,7 +157,7 @@ def join_webhooks(
         labels = service["spec"]["selector"].labels if service else {}
         if service is None or not labels:
             continue
-        selected = select(inventory.namespace_of(service), labels)
+        selected = select(service, labels)
         for workload in selected:
             workload.webhooks += (webhook,)
         if webhook.fails_open:
