@@ -2,12 +2,12 @@
 
     python -m benchmarks.repeated FOLDER [--rounds N]
 
-FOLDER holds public charts with their dependencies, one in each subfolder. They are taken in turn,
-each with a values file, a release name and a namespace of its own.
+FOLDER holds 30 public charts with their dependencies, one in each subfolder. Each gets a values
+file, a release name and a namespace of its own. What `--base` costs depends on the chart that has
+changed, so each is changed in turn.
 """
 
 import argparse
-import itertools
 import json
 import os
 import resource
@@ -20,12 +20,15 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.run import Row
 
 CHARTS = 30
+#: The values files that charts ship as examples.
+SAMPLES = ["charts/*/*values?*.yaml", "charts/*/*?values.yaml", "charts/*/stub"]
 TARGETS = {"run again": 0.07, "--base": 0.15, "--base, empty cache": 1.2}
 
 
@@ -38,19 +41,18 @@ class Run(NamedTuple):
 
 def make_repository(charts: Path, folder: Path) -> None:
     """Commits the charts, and a config with a target for each."""
-    sources = sorted(path.parent for path in charts.glob("*/Chart.yaml"))
-    if not sources:
-        sys.exit(f"{charts} holds no chart")
+    sources = sorted(path.parent for path in charts.glob("*/Chart.yaml"))[:CHARTS]
+    if len(sources) < CHARTS:
+        sys.exit(f"{charts} holds {len(sources)} charts, and {CHARTS} are needed")
     (folder / "values").mkdir(parents=True)
     targets = []
-    for number, source in zip(range(CHARTS), itertools.cycle(sources)):
-        name = f"{source.name}-{number}"
+    for number, source in enumerate(sources):
+        name = source.name
         shutil.copytree(source, folder / "charts" / name)
         (folder / "values" / f"{name}.yaml").write_text(f"global: {{team: team-{number}}}\n")
         files = {"chart": f"charts/{name}", "values": f"values/{name}.yaml"}
         targets.append({"name": name, "release": f"r{number}", "namespace": name, **files})
-    samples = [str(path.relative_to(folder)) for path in folder.glob("charts/*/values?*.yaml")]
-    config = {"targets": targets, "unlisted": sorted(samples)}
+    config = {"targets": targets, "unlisted": SAMPLES}
     (folder / ".reslint.yaml").write_text(json.dumps(config, indent=1))
     git = ["git", "-C", str(folder), "-c", "user.name=b", "-c", "user.email=b@example.org"]
     for step in (["init", "-q"], ["add", "--force", "."], ["commit", "-q", "-m", "Add the charts"]):
@@ -82,31 +84,46 @@ def check(folder: Path, cache: Path, helm: Path, *options: str) -> Run:
     return Run(seconds, used, len(log.read_text()), done.stdout)
 
 
-def repeated_rows(charts: Path, scratch: Path, rounds: int) -> Iterator[Row]:
+@contextmanager
+def changed(values: Path) -> Iterator[None]:
+    committed = values.read_text()
+    values.write_text(committed.replace("team-", "squad-"))
+    yield
+    values.write_text(committed)
+
+
+def measure(charts: Path, scratch: Path, rounds: int) -> dict[str, list[Run]]:
     make_repository(charts, folder := scratch / "repository")
-    helm, changed = counting_helm(scratch), min((folder / "values").iterdir())
-    committed, runs = changed.read_text(), defaultdict(list)
+    helm, files, runs = counting_helm(scratch), sorted(folder.glob("values/*")), defaultdict(list)
     for number in range(rounds):
         cache, empty = scratch / f"cache-{number}", scratch / f"empty-{number}"
         runs["first"].append(first := check(folder, cache, helm))
-        runs["run again"].append(again := check(folder, cache, helm))
-        if again.report != first.report:
-            sys.exit("the cached run gives another report")
-        changed.write_text(committed.replace("team-", "squad-"))
-        runs["--base"].append(check(folder, cache, helm, "--base=HEAD"))
-        runs["--base, empty cache"].append(check(folder, empty, helm, "--base=HEAD"))
-        changed.write_text(committed)
+        for values in files[number::rounds]:
+            runs["run again"].append(again := check(folder, cache, helm))
+            if again.report != first.report:
+                sys.exit("the cached run gives another report")
+            with changed(values):
+                runs["--base"].append(check(folder, cache, helm, "--base=HEAD"))
+        with changed(files[number]):
+            runs["--base, empty cache"].append(check(folder, empty, helm, "--base=HEAD"))
+    return runs
+
+
+def repeated_rows(runs: dict[str, list[Run]]) -> Iterator[Row]:
+    def row(name: str, label: str, ours: float, field: str, target: float | None) -> Row:
+        first = statistics.median(getattr(run, field) for run in runs["first"])
+        detail = f"{ours:.2f} s / {first:.2f} s"
+        return Row(f"{CHARTS} charts, {name}", label, detail, ours / first, target)
+
     for name, target in TARGETS.items():
-        label = f"{CHARTS} charts, {name}"
-        for measure, field in (("time", "seconds"), ("CPU time", "cpu_seconds")):
-            ours, theirs = (
-                statistics.median(getattr(run, field) for run in runs[key])
-                for key in (name, "first")
-            )
-            detail = f"{ours:.2f} s / {theirs:.2f} s"
-            yield Row(label, f"× the first run's {measure}", detail, ours / theirs, target)
-        helm_runs = max(run.helm_runs for run in runs[name])
-        yield Row(label, "runs of Helm", "", helm_runs, 0 if name == "run again" else None)
+        for label, field in (("time", "seconds"), ("CPU time", "cpu_seconds")):
+            ours = statistics.median(getattr(run, field) for run in runs[name])
+            yield row(name, f"× the first run's {label}", ours, field, target)
+        most = max(run.helm_runs for run in runs[name])
+        allowed = 0 if name == "run again" else None
+        yield Row(f"{CHARTS} charts, {name}", "runs of Helm", "", most, allowed)
+    slowest = max(run.seconds for run in runs["--base"])
+    yield row("--base, the slowest", "× the first run's time", slowest, "seconds", None)
 
 
 def main() -> int:
@@ -115,7 +132,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        rows = list(repeated_rows(args.charts, Path(scratch), args.rounds))
+        rows = list(repeated_rows(measure(args.charts, Path(scratch), args.rounds)))
     print(*rows, sep="\n")
     return int(any(row.is_missed for row in rows))
 

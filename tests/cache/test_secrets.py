@@ -144,6 +144,7 @@ def test_an_immutable_secret_is_compared_with_the_real_data(repository, token):
         ("RABBITMQ_ERLANG_COOKIE", "a b$c\n", "*****\n"),
         ("controller-0-id", "Apj33hZa8vhRPHWR", "*" * 16),
         ("ca", "-----BEGIN A-----\nAb\n-----", "*" * 26),
+        ("SECRET_KEY_BASE", "dummy", "*****"),
         ("DB_HOST", "db.shop", "db.shop"),
         ("DB_PORT", "5432", "5432"),
         ("SEARCH_ENABLED", "false", "false"),
@@ -162,6 +163,11 @@ def test_an_immutable_secret_is_compared_with_the_real_data(repository, token):
             "db:\n  hosts:\n  - db\n  pin: 1234\nwords:\n- 'hi'\n",
             "db:\n  hosts:\n  - db\n  pin: ****\nwords:\n- '**'\n",
         ),
+        (
+            "a.json",
+            '{\n "url": "nats://mq",\n "pin": 12,\n "tokens": [\n  "mq",\n  "a"\n ]\n}',
+            '{\n "url": "nats://mq",\n "pin": **,\n "tokens": [\n  "**",\n  "*"\n ]\n}',
+        ),
     ],
 )
 def test_what_is_kept_of_a_value(key, text, kept):
@@ -176,6 +182,7 @@ def test_what_is_kept_of_a_value(key, text, kept):
         ("backing", "db"),
         ("password-of-the-master", "swordfish"),
         ("app.yaml", "passwords:\n  master: swordfish\n"),
+        ("app.json", '{\n "passwords": {\n  "master": "swordfish"\n }\n}'),
         ("password", "me:12345"),
         ("JAVA_OPTS", "-Xmx2g -Dpassword=a"),
         ("run.sh", "A=1\nB=2\n"),

@@ -17,9 +17,9 @@ _GENERATED = r"(?s)(?=.*[A-Z\d])[A-Za-z\d+/]{16,}=*|-----BEGIN [A-Z ]+-----.*---
 _USER_OF_A_URL = r"(?<=://)\S*(?=@)"
 _KEY = r"(?i:[a-z]{1,30}\d{0,3}[a-z]?(?:[-_.]+(?:[a-z]{1,30}\d{0,3}[a-z]?|\d{1,3}))*)"
 _COMMENT = r"(\s*#)(.*)"
-_NO_VALUE = rf"\s*(?:---|\[{_KEY}\]|)\s*"
-#: A line of YAML, INI, properties or variables: a key and its value, or an item of a list.
-_SETTING = rf"(\s*(?:- +)?({_KEY})(?: *=(?!=)|:(?!\S))|\s*- )(.*)"
+_NO_VALUE = rf"\s*(?:---|\[{_KEY}\]|[][{{}},]*)\s*"
+#: A line of YAML, JSON, INI, properties or variables: a key and its value, or an item of a list.
+_SETTING = rf'(\s*(?:- +)?"?({_KEY})"?(?: *=(?!=)|:(?!\S))|\s*- |\s+(?="[^"]*",?\s*$))(.*)'
 _PADDED = r"""(?s)(\s*(["']?))(.*?)(\2\s*)"""
 
 
@@ -56,11 +56,13 @@ def _lines(text: str) -> Iterator[str]:
         elif re.fullmatch(_NO_VALUE, line):
             yield line
         elif (setting := re.fullmatch(_SETTING, line)) and setting[3].strip()[:1] not in ("|", ">"):
-            start, key, value = setting.groups()
-            section = key if key and not value.strip() else section
-            if _fits("credentials", section) and _fits("settings", key or "") and value.strip():
+            start, key, rest = setting.groups()
+            value = rest.removesuffix(",") if line.lstrip().startswith('"') else rest
+            has_value = value.strip() not in ("", "{", "[")
+            section = key if key and not has_value else section
+            if _fits("credentials", section) and _fits("settings", key or "") and has_value:
                 raise InseparableError  # `master` below `passwords` is no role.
-            yield start + _value(key or section, value, is_variable=False)
+            yield start + _value(key or section, value, is_variable=False) + rest[len(value) :]
         else:
             raise InseparableError
 

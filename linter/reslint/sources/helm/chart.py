@@ -49,6 +49,7 @@ class Chart:
             packaged = _unpack(self.root.content_of(path))
         self._packaged = packaged
         self._depth = depth
+        self._folder = os.path.join(root.abspath(path), "")
         #: For a packaged `file://` dependency, the folder that it is packaged from.
         self.source: str | None = None
         #: Whether that folder has changed since. `read` then gives what the folder holds.
@@ -66,7 +67,7 @@ class Chart:
         """`name` leads from the chart's root, with forward slashes."""
         if self._packaged is not None:
             return self._packaged.get(name, b"")
-        return self.root.content_of(beside(self.path, name))
+        return self.root.content_of(self._folder + name)
 
     def names(self, folder: str) -> list[str]:
         """The files at any depth below one of its folders, through links too, as in Helm."""
