@@ -24,6 +24,7 @@ from reslint.sources.helm.command import run_helm
 from reslint.sources.helm.remote_chart import RemoteChart
 from reslint.sources.programs.process import ProgramError, let_next_job_start
 from reslint.sources.programs.stderr import cause_in
+from reslint.sources.programs.typed_hosts import require_saved_host
 
 #: Helm itself waits two minutes for a host that does not answer.
 _CONNECT_SECONDS = 5
@@ -65,6 +66,7 @@ def fetch(remote: RemoteChart, settings: Settings) -> str:
             f"{remote} is not in the cache; run once without --offline to fetch it"
         )
     if not (settings.is_offline or remote.is_fresh):
+        require_saved_host(settings.root, remote.repo or remote.chart)
         let_next_job_start()
         attempts = _attempts.setdefault(settings.root, _Attempts())
         attempts.make(remote, partial(_download, remote, settings.root, attempts))

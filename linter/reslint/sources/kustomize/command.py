@@ -19,6 +19,7 @@ from reslint.sources.kustomize.scratch import ScratchCopy
 from reslint.sources.kustomize.secrets import kustomization_secrets
 from reslint.sources.programs.process import ProgramError, run
 from reslint.sources.programs.stderr import cause_in
+from reslint.sources.programs.typed_hosts import require_saved_host
 
 
 class BuildError(InputError):
@@ -34,9 +35,11 @@ class Build:
 
     def __init__(self, settings: Settings, kustomization: Kustomization) -> None:
         self._kustomization, self._inputs = kustomization, BuildInputs(kustomization)
-        for part in self._inputs.remote if settings.is_offline else ():
-            cause = "kustomize would download a base, a chart or a file; run without --offline"
-            raise FetchError(cause, part.location)
+        for part in self._inputs.remote:
+            if settings.is_offline:
+                cause = "kustomize would download a base, a chart or a file; run without --offline"
+                raise FetchError(cause, part.location)
+            require_saved_host(settings.root, part.text or part["repo"].text)
         self._command = _command()
         programs = [self._command[0], *([helm_program()] if self._inputs.runs_helm else [])]
         self.cached = CachedRender(
