@@ -34,6 +34,8 @@ class Registration(NamedTuple):
     has_loose_inputs: bool = False
     #: The API groups of its controller. deployers.json tells which of their kinds deploy.
     groups: tuple[str, ...] = ()
+    #: It reads the `spec` of those groups' objects with UNKNOWN in it, and wants no stand-ins.
+    reads_unknown: bool = False
     #: A pattern for the end of the path of a file in its own language.
     files: str | None = None
 
@@ -56,7 +58,7 @@ REGISTRY = (
     Registration("kustomize", "kustomize", KUSTOMIZATION_FILES, is_overlay=True),
     Registration("plain", "path"),
     Registration("command", "command"),
-    Registration("flux", groups=_FLUX_GROUPS),
+    Registration("flux", groups=_FLUX_GROUPS, reads_unknown=True),
     Registration("argocd", groups=("argoproj.io",)),
     Registration("controllers", groups=(_ANY_OTHER_GROUP,)),
     Registration("helmfile", "helmfile", files=_HELMFILES),
