@@ -303,6 +303,11 @@ class Chart:
             return []
 
 
+def is_partial(template: str) -> bool:
+    """Whether Helm takes only named templates from this file, as from `_helpers.tpl`."""
+    return template.rpartition("/")[2].startswith("_")
+
+
 def chart_inputs(root: RootFolder, chart: str) -> list[str]:
     """Return its folder, its `file://` dependencies at any depth, and whatever it links to."""
     return with_link_targets(root, [chart], lambda path: Chart(root, path).local_dependencies)

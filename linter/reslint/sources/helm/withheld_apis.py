@@ -10,7 +10,7 @@ from reslint.errors import InputError
 from reslint.read.document import Document
 from reslint.read.stream import read_bytes
 from reslint.sources.helm.capabilities import served_apis
-from reslint.sources.helm.chart import Chart
+from reslint.sources.helm.chart import Chart, is_partial
 from reslint.sources.helm.command import template
 from reslint.sources.helm.render import ChartRender
 from reslint.sources.source import LoadedTarget
@@ -66,10 +66,9 @@ def _asked(chart: Chart) -> Iterator[str]:
     charts would be rendered twice for the sake of a security context.
     """
     for name in chart.names("templates"):
-        is_helper = name.rpartition("/")[2].startswith("_")
         for api in re.findall(_API, b"\n".join(re.findall(_QUESTION, chart.read(name)))):
             written = rb"apiVersion: *\W?" + re.escape(api.partition(b"/")[0])
-            if not is_helper or re.search(written, chart.template_text):
+            if not is_partial(name) or re.search(written, chart.template_text):
                 yield api.decode()
     for subchart in chart.subcharts:
         yield from _asked(subchart.chart)

@@ -10,12 +10,14 @@ from reslint.fix.chart.own.copied_lines import copied_lines, narrowing, selector
 from reslint.fix.chart.own.edit import ChartEdit, LineEdit, NewKey
 from reslint.fix.chart.own.origins import Holdings, KeyOrigin, Origins, OwnTemplates, TemplateFile
 from reslint.fix.chart.own.sections import KeyNamer, ValuesName
-from reslint.fix.chart.own.text import Action, TemplateText, is_in_definition
+from reslint.fix.chart.own.text import TemplateText, is_in_definition
 from reslint.fix.files.data import UnsafeEditError
 from reslint.fix.files.dump import block, indented
 from reslint.fix.plan.changes import PDB_KIND
 from reslint.read.data import value_at
 from reslint.read.document import Document
+from reslint.sources.helm.chart import is_partial
+from reslint.sources.helm.template.syntax import ACTION, Action
 
 #: The keys of a workload that its budget repeats.
 COPIED_KEYS = ("kind", "metadata", "name", "namespace", "labels", "spec", "selector", "matchLabels")
@@ -54,8 +56,8 @@ class BudgetWriter:
         if suffix := self._suffix:
             names[0] = f"{margin}name: {_unquoted(metadata['name'].line.value)}{suffix}"
         tests = [_is_on(key), *self._unless_dormant(kind.file, source)]
-        if found := re.fullmatch(r"\{\{-?(.*?)-?\}\}", kind.line.value):
-            tests.append(f'(ne (trimAll "\\"" ({found[1].strip()})) "DaemonSet")')
+        if found := ACTION.fullmatch(kind.line.value):
+            tests.append(f'(ne (trimAll "\\"" ({found[2].strip()})) "DaemonSet")')
         body = _guarded(tests, [*_head(), *names, *_spec(key, margin), *selector])
         last = source.number if source.file == kind.file else kind.number
         return self._edit(key, _under_the_same_actions(kind.file.text, kind.number, last, body))
@@ -108,7 +110,7 @@ class BudgetWriter:
         for file in self.templates.files:
             is_budget = re.search(rf"(?m)^kind: *{PDB_KIND}", file.text.text)
             is_dormant = file.path not in self.live and file.path != own.path
-            is_template = file.scope is own.scope and "/_" not in file.name
+            is_template = file.scope is own.scope and not is_partial(file.name)
             if is_budget and is_dormant and is_template and words <= _words(file.text.text):
                 yield f"(not ({_HAS_A_BUDGET} ({_output_of(file.name)})))"
 

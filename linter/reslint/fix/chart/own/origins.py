@@ -21,6 +21,7 @@ from reslint.fix.chart.ownership import Ownership
 from reslint.fix.plan.side_effects import ObjectIndex
 from reslint.read.data import value_at
 from reslint.read.document import Document, FieldPath
+from reslint.sources.helm.chart import is_partial
 from reslint.sources.helm.trace.scope import ChartScope
 from reslint.sources.source import LoadedTarget
 
@@ -118,7 +119,7 @@ class OwnTemplates:
                 _marking(file.path, index, number, line)
                 for number, line in lines
                 if line.key in keys and not (line.is_trimmed and line.margin)
-                if is_own or is_in_definition(line) or "/_" in file.name
+                if is_own or is_in_definition(line) or is_partial(file.name)
                 if is_own or not sign or sign in file.text.document_around(number)
             ]
             if edits:

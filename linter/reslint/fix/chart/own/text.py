@@ -7,36 +7,14 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from reslint.sources.helm.template.syntax import ACTION, QUOTED
+from reslint.fix.files.nodes import replaced
+from reslint.sources.helm.template.syntax import ACTION, QUOTED, Action, actions_in
 
-_OPENING = ("if", "with", "range", "define", "block")
-_KEYWORD = re.compile(rf"\s*({'|'.join(_OPENING)}|else|end)\b")
-_ASSIGNMENT = re.compile(r"\s*(?:(?:else\s+)?(?:if|with|range)\s+)?(\$\w+(?:\s*,\s*\$\w+)?)\s*:?=")
 _KEY = re.compile(r"""( *)(- +)?(["']?)([A-Za-z_][\w./-]*)\3 *:(?=[\s\0]|$)""")
 _INDENT = re.compile(r"\b(n?indent +)(\d+)|\b(n?indent +)\((\d+)\)")
 _DOT = re.compile(rf"{QUOTED}|(?<![\w)$])(\.)(\w?)")
 #: In a line's `bare` text, each character of an action.
 BLANK = "\0"
-
-
-class Action(NamedTuple):
-    """What stands between double braces."""
-
-    #: if, with, range, define, block, else, end, comment, assignment or print.
-    keyword: str
-    source: str
-    #: Its first line, counted from 0.
-    line: int
-
-    @property
-    def opens(self) -> bool:
-        return self.keyword in _OPENING
-
-    @property
-    def variables(self) -> list[str]:
-        """Those that it declares or assigns."""
-        found = _ASSIGNMENT.match(self.source)
-        return re.findall(r"\$\w+", found[1]) if found else []
 
 
 class TemplateLine(NamedTuple):
@@ -108,9 +86,8 @@ class TemplateText:
         starts = [0, *accumulate(len(line) + 1 for line in written)]
         starting: dict[int, list[Action]] = {}
         trimmed = set()
-        for found in ACTION.finditer(text):
-            number = bisect_right(starts, found.start()) - 1
-            starting.setdefault(number, []).append(_action(found[2], number))
+        for action, found in actions_in(text):
+            starting.setdefault(action.line, []).append(action)
             if found[3] and (gap := re.compile(r"\s*\n\s*").match(text, found.end())):
                 trimmed.add(bisect_right(starts, gap.end()) - 1)
         bare = ACTION.sub(lambda found: re.sub(r"[^\n]", BLANK, found[0]), text).split("\n")
@@ -120,7 +97,7 @@ class TemplateText:
         for number, line in enumerate(written):
             actions = tuple(starting.get(number, ()))
             # A named template sees none of the file's variables.
-            first = max((i for i, b in enumerate(blocks, 1) if _is_definition(b)), default=0)
+            first = max((i for i, b in enumerate(blocks, 1) if b.keyword == "define"), default=0)
             names = tuple(dict.fromkeys(name for scope in scopes[first:] for name in scope))
             is_trimmed = number in trimmed
             self.lines.append(
@@ -219,20 +196,12 @@ def with_dot(text: str, variable: str) -> str:
     def named(found: re.Match[str]) -> str:
         return found[0] if not found[1] else f"{variable}.{found[2]}" if found[2] else variable
 
-    def rewritten(found: re.Match[str]) -> str:
-        action, is_own_dot = _action(found[2], 0), all(b.keyword == "if" for b in blocks)
+    spans = []
+    for action, found in actions_in(text):
+        if action.keyword != "comment" and all(block.keyword == "if" for block in blocks):
+            spans.append((*found.span(), _DOT.sub(named, found[0])))
         _follow(action, blocks, [[] for _ in range(len(blocks) + 1)])
-        return _DOT.sub(named, found[0]) if is_own_dot and action.keyword != "comment" else found[0]
-
-    return ACTION.sub(rewritten, text)
-
-
-def _action(source: str, line: int) -> Action:
-    if source.lstrip().startswith("/*"):
-        return Action("comment", source, line)
-    found = _KEYWORD.match(source)
-    keyword = found[1] if found else "assignment" if _ASSIGNMENT.match(source) else "print"
-    return Action(keyword, source.strip(), line)
+    return replaced(text, spans)
 
 
 def _follow(action: Action, blocks: list[Action], scopes: list[list[str]]) -> None:
@@ -242,7 +211,7 @@ def _follow(action: Action, blocks: list[Action], scopes: list[list[str]]) -> No
     elif action.keyword == "end" and blocks:
         del blocks[-1], scopes[-1]
     elif action.keyword == "else" and blocks:
-        scopes[-1] = blocks[-1].variables
+        scopes[-1] = list(blocks[-1].variables)
     if ":=" in action.source:
         scopes[-1] += action.variables
 
@@ -251,9 +220,5 @@ def _closes(action: Action) -> bool:
     return action.keyword in ("end", "else")
 
 
-def _is_definition(action: Action) -> bool:
-    return action.keyword in ("define", "block")
-
-
 def _name(line: TemplateLine) -> Action | None:
-    return next(filter(_is_definition, line.blocks), None)
+    return next((block for block in line.blocks if block.keyword == "define"), None)

@@ -11,6 +11,7 @@ from reslint.fix.chart.settings import Candidate, KeySetting, setting
 from reslint.fix.files.data import overlap
 from reslint.fix.plan.changes import PDB_KIND
 from reslint.read.document import FieldPath
+from reslint.sources.helm.chart import is_partial
 from reslint.sources.helm.template.outline import SPLICE, OutlineNode
 from reslint.sources.helm.trace.scope import ChartScope
 
@@ -93,8 +94,7 @@ def _templates_of_budgets(space: KeySpace) -> Iterator[tuple[ChartScope, str]]:
     in_use = {key[:-1] for key in space.keys}
     for scope in (scope for scope in space.key_map.scope.family() if scope.prefix in in_use):
         for name in scope.templates:
-            is_helper = name.rpartition("/")[2].startswith("_")
-            if not is_helper and re.search(_PDB_WORD, (name + scope.text_of(name)).lower()):
+            if not is_partial(name) and re.search(_PDB_WORD, (name + scope.text_of(name)).lower()):
                 yield scope, name
 
 

@@ -63,7 +63,7 @@ class _Walker:
                 self._place = Location(path, statement.line)
             if statement.keyword == "text":
                 pieces.append(Text(statement.source, self._place if path else None))
-            elif statement.keyword == "action":
+            elif statement.keyword in ("assignment", "print"):
                 pieces += self._action(parse_pipeline(statement.source), variables)
             elif statement.keyword == "range":
                 pieces += self._range(statement, variables)

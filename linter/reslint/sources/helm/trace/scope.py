@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -12,12 +11,11 @@ from reslint.read.encoding import as_text
 from reslint.read.paths import beside
 from reslint.sources.helm.chart import Chart, Subchart
 from reslint.sources.helm.template.outline import OutlineNode, outline
-from reslint.sources.helm.template.syntax import parse
+from reslint.sources.helm.template.syntax import definitions_in, parse
 from reslint.sources.helm.template.value import Value
 from reslint.sources.helm.template.walk import Template, walk
 from reslint.sources.helm.values_file import Layer, merged, overlaid
 
-_DEFINITION = re.compile(r'\{\{-?\s*(?:define|block)\s+"([^"]+)"')
 _OTHER_OBJECTS = ("Release", "Chart", "Subcharts", "Capabilities", "Files", "Template")
 
 
@@ -110,7 +108,7 @@ class ChartScope:
         found: dict[str, tuple[ChartScope, str]] = {}
         for scope in self.family():
             for file in scope.templates:
-                for name in _DEFINITION.findall(scope.text_of(file)):
+                for name, _ in definitions_in(scope.text_of(file)):
                     found.setdefault(name, (scope, file))
         return found
 

@@ -18,6 +18,7 @@ from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import Installation
 from reslint.sources.helm.render import ChartRender, cached_template, with_secret_data
 from reslint.sources.helm.set_values import assignments
+from reslint.sources.helm.template.syntax import definitions_in
 from reslint.sources.helm.trace.scope import ChartScope
 from reslint.sources.helm.values_file import Layer
 from reslint.sources.source import UnreadValue
@@ -163,8 +164,7 @@ class _Reach:
         found: dict[str, str] = {}
         for scope in self._top.family():
             for file in scope.templates:
-                parts = re.split(r'\{\{-?\s*(?:define|block)\s+"([^"]+)"', scope.text_of(file))
-                for name, body in zip(parts[1::2], parts[2::2], strict=True):
+                for name, body in definitions_in(scope.text_of(file)):
                     found[name] = found.get(name, "") + body
         return found
 
