@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 from reslint.errors import InputError, Location
+from reslint.model.cluster.control_plane import nodes_in
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES
 from reslint.model.kube.constraints import (
@@ -29,7 +30,7 @@ from reslint.model.kube.hooks import (
 from reslint.model.kube.implausible import fatal_quantities, misreading_of
 from reslint.model.kube.quantity import format_quantity, parse_quantity
 from reslint.model.kube.resources import Amount, Container
-from reslint.model.kube.taints import CORDON, UNREACHABLE, Taint, Toleration
+from reslint.model.kube.taints import CORDON, UNREACHABLE, Taint, Toleration, toleration_for
 from reslint.model.majority import failures_tolerated, majority_of
 from reslint.model.platform.addresses import Addresses
 from reslint.model.platform.ceph import CephPool, ceph_pools, failure_domains, unreadable_ceph_pools
@@ -89,7 +90,7 @@ from reslint.wording import count, flow, listed, suggestion
 if TYPE_CHECKING:
     from reslint.engine.result import Report
     from reslint.live.cluster import LiveCluster
-    from reslint.live.drain import RefusedEviction
+    from reslint.live.drain.plan import RefusedEviction
     from reslint.model.kube.references import required_objects
     from reslint.model.platform.announcers import ignores_exclusion_label, l2_announcements
     from reslint.model.services.zonal import zonal_file_share, zonal_load_balancer
@@ -104,7 +105,7 @@ else:
             "ControlPlaneQuorum": "reslint.simulate.quorum",
             "LiveCluster": "reslint.live.cluster",
             "MissingNodes": "reslint.simulate.events.missing_nodes",
-            "RefusedEviction": "reslint.live.drain",
+            "RefusedEviction": "reslint.live.drain.plan",
             "ignores_exclusion_label": "reslint.model.platform.announcers",
             "l2_announcements": "reslint.model.platform.announcers",
             "required_objects": "reslint.model.kube.references",
@@ -198,6 +199,7 @@ __all__ = [
     "majority_of",
     "may_declare",
     "misreading_of",
+    "nodes_in",
     "parse_quantity",
     "policy_that_deletes",
     "read_selector",
@@ -214,6 +216,7 @@ __all__ = [
     "suggestion",
     "surge_limits",
     "surge_obstacle",
+    "toleration_for",
     "unreadable_ceph_pools",
     "without_stray_key",
     "zonal_file_share",

@@ -67,6 +67,12 @@ def test_a_voter_moves_only_with_its_log(verify, volume, errors):
     assert verify([*nodes("a1 b1 c1 c2"), *members], "--retire=a1").errors == errors
 
 
+def test_one_namespace_gets_no_command_to_drain_the_node(verify):
+    cluster = [*nodes("a1 b1 c1 c2", labels=MASTER), *workload("b1")]
+    assert "kubectl drain" in verify(cluster, "--retire", "a1").text
+    assert "kubectl drain" not in verify(cluster, "--retire", "a1", "-n", "shop").text
+
+
 def test_a_singleton_may_wait_for_a_node_only_if_that_returns(verify):
     pinned = {"nodeSelector": {"topology.kubernetes.io/zone": "a"}}
     only = workload("a1", spec=pinned, annotations={"reslint/singleton": "a cache"})

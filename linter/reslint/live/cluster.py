@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from reslint.errors import InputError
-from reslint.live.drain import DrainPlan, plan_drain
+from reslint.live.drain.plan import DrainPlan
+from reslint.live.drain.simulation import plan_drain
 from reslint.live.placement import Placement, find_placements
 from reslint.live.retire import RetiredQuorum, retire
 from reslint.live.snapshot import LiveNode, Snapshot

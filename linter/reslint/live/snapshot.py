@@ -20,20 +20,15 @@ from reslint.model.kube.constraints import (
 from reslint.model.kube.pod import Pod, PodFields, read_pod
 from reslint.model.kube.resources import NO_RESOURCES
 from reslint.model.release import Release
-from reslint.read.document import Document, Field
+from reslint.read.document import Document
 from reslint.selector import LabelIndex, Labels, Selector
 from reslint.validate.syntax import label_value
 
 _MIRROR = "kubernetes.io/config.mirror"
 
 
-class LiveNode(NamedTuple):
-    """A Node of a snapshot."""
-
-    name: str
-    zone: str | None
-    is_ready: bool
-    group: NodeGroup
+#: In a snapshot, each group is one Node.
+LiveNode = NodeGroup
 
 
 class OwnerReference(NamedTuple):
@@ -100,7 +95,7 @@ class Snapshot:
 
     def __init__(self, release: Release, cluster: Cluster) -> None:
         self.release, self.inventory, self.cluster = release, release.inventory, cluster
-        self.nodes = {group.name: _read_node(group) for group in cluster.groups}
+        self.nodes = {node.name: node for node in cluster.groups}
         self.zones = sorted({node.zone for node in self.nodes.values() if node.zone})
         #: The pods that have not finished.
         self.pods: list[LivePod] = []
@@ -188,7 +183,7 @@ class Snapshot:
             node_name,
             self.nodes.get(node_name) if node_name else None,
             is_terminating,
-            says_ready=not is_terminating and any(_ready_conditions(document.root)),
+            says_ready=not is_terminating and _has_ready_condition(document),
         )
 
 
@@ -217,14 +212,6 @@ def owner_of(document: Document) -> OwnerReference | None:
     return None
 
 
-def _ready_conditions(root: Field) -> Iterator[bool]:
-    """What each Ready condition of a pod or a node says."""
-    for condition in root["status"]["conditions"]:
-        if condition["type"].text == "Ready":
-            yield condition["status"].as_written.lower() == "true"
-
-
-def _read_node(group: NodeGroup) -> LiveNode:
-    # Only a trimmed snapshot shows running pods on a node without conditions.
-    is_ready = group.at is not None and all(_ready_conditions(group.at))
-    return LiveNode(group.name, group.zone, is_ready, group)
+def _has_ready_condition(pod: Document) -> bool:
+    conditions = (entry for entry in pod["status"]["conditions"] if entry["type"].text == "Ready")
+    return any(entry["status"].as_written.lower() == "true" for entry in conditions)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from reslint.engine.identity import object_id
 from reslint.engine.result import Report
 from reslint.live.cluster import LiveCluster
-from reslint.live.drain import DrainPlan
+from reslint.live.drain.plan import DrainPlan
 from reslint.live.placement import Placement
 from reslint.live.retire import RetiredQuorum
 from reslint.live.snapshot import LivePod
@@ -121,12 +121,12 @@ def _verdict(drain: DrainPlan, live: LiveCluster, report: Report, style: Style) 
         verdict = f"Cannot tell whether {name} may be drained: part of the input was not read."
     elif any(quorum.is_left_fragile for quorum in live.retired or ()):
         verdict = f"{name} cannot be retired now: a quorum would tolerate no failure."
+    elif live.namespace:
+        colour, verdict = "green", f"Namespace {live.namespace} lets {name} be drained now."
     elif any(quorum.lost for quorum in live.retired or ()):
         colour, verdict = "yellow", f"{name} can be retired, in the order above: {_command(drain)}"
     else:
         colour, verdict = "green", f"{name} can be {done} now: {_command(drain)}"
-        if live.namespace:
-            verdict = f"Namespace {live.namespace} lets {name} be drained now."
     yield style.paint(printable(verdict), colour)
 
 

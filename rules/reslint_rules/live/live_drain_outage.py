@@ -46,7 +46,7 @@ def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
         if preempted.harm:
             message = f"{preempted.harm}: the replacement of {preempted.preemptor.name} preempts it"
             yield Finding(message, at, "Add a node first.", about=about, part="preemption")
-    if drain.takes_last_api_server and (node := drain.node.group.at):
+    if drain.takes_last_api_server and (node := drain.node.at):
         message = f"no API server is left without {drain.node.name}: no other node runs one"
         hint = "Get another control-plane node Ready first."
         yield Finding(message, node["metadata"]["name"], hint, about=cluster.snapshot.cluster)

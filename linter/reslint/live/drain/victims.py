@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from reslint.live.drain.preemption import Preemption, never_preempts, priority_of
+from reslint.live.drain.replacement import Rescheduler
 from reslint.live.placement import Placement
-from reslint.live.preemption import Preemption, never_preempts, priority_of
-from reslint.live.replacement import Rescheduler
 from reslint.live.snapshot import LivePod, Snapshot
 from reslint.live.votes import Votes
 from reslint.wording import listed

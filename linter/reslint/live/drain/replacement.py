@@ -5,19 +5,19 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from itertools import islice
 
-from reslint.live.budgets import budgets_on
-from reslint.live.contention import Replacement, may_lose_its_nodes
-from reslint.live.placement import Placement
-from reslint.live.preemption import (
+from reslint.live.drain.budgets import budgets_on
+from reslint.live.drain.contention import Replacement, may_lose_its_nodes
+from reslint.live.drain.preemption import (
     NodeWithVictims,
     Preemption,
     never_preempts,
     priority_of,
     select_victims,
 )
+from reslint.live.drain.unknowns import WATCH, Unknown, fetch
+from reslint.live.drain.volumes import PodVolumes
+from reslint.live.placement import Placement
 from reslint.live.snapshot import LiveNode, LivePod, Snapshot
-from reslint.live.unknowns import WATCH, Unknown, fetch
-from reslint.live.volumes import PodVolumes
 from reslint.model.kube.constraints import AffinityTerm, Spread
 from reslint.model.kube.inventory import NAMESPACE_NAME
 from reslint.model.kube.pod import Pod
@@ -97,7 +97,7 @@ class Rescheduler:
         if self._is_tolerated(self.drained, spec):
             cause = "it tolerates the cordon, and may return to this node"
             yield Unknown("cordon", cause, "Tolerate only the taints that the pods need.")
-        if spec.requests and not any(snapshot.nodes[n].group.allocatable for n in replacement.free):
+        if spec.requests and not any(snapshot.nodes[n].allocatable for n in replacement.free):
             cause = "the nodes have no status.allocatable"
             yield Unknown("room", cause, "Keep the nodes' status in the snapshot.")
         others = (
@@ -190,7 +190,7 @@ class Rescheduler:
         # Taking pods off a node can only break affinity to them; the other filters still pass.
         passing = set() if spec.affinity else {node.name for node in feasible}
         for node in self._others:
-            if spec.node_selection.matches(node.group.labels) and self._is_tolerated(node, spec):
+            if spec.node_selection.matches(node.labels) and self._is_tolerated(node, spec):
                 staying = (
                     p for p in self._snapshot.pods_on.get(node.name, ()) if p not in self._moved
                 )
@@ -238,7 +238,7 @@ class Rescheduler:
     def _filters(self, pod: LivePod, spec: Pod) -> Iterator[tuple[str, Filter[LiveNode]]]:
         snapshot, volumes = self._snapshot, PodVolumes(pod, self._snapshot)
         selection = spec.node_selection
-        yield "its nodeSelector or nodeAffinity", lambda node: selection.matches(node.group.labels)
+        yield "its nodeSelector or nodeAffinity", lambda node: selection.matches(node.labels)
         yield "a taint or cordon", lambda node: self._is_tolerated(node, spec)
         yield from volumes.filters()
         for claim, mounting in volumes.shared_block_volumes():
@@ -281,15 +281,15 @@ class Rescheduler:
             for node in self._snapshot.nodes.values()
             if is_eligible(
                 spread,
-                has_keys=keys <= node.group.labels.keys(),
-                is_selected=spec.node_selection.matches(node.group.labels),
+                has_keys=keys <= node.labels.keys(),
+                is_selected=spec.node_selection.matches(node.labels),
                 is_tolerated=self._is_tolerated(node, spec),
             )
         )
         return pod_topology_spread(spread, _domain_of(spread), matching, self_match=pod in selected)
 
     def _is_tolerated(self, node: LiveNode, spec: Pod) -> bool:
-        taints = (*node.group.taints, CORDON) if node is self.drained else node.group.taints
+        taints = (*node.taints, CORDON) if node is self.drained else node.taints
         return not untolerated(taints, spec.tolerations)
 
     def _with_room(self, nodes: list[LiveNode], requests: dict[str, int]) -> Iterator[LiveNode]:
@@ -305,13 +305,13 @@ class Rescheduler:
 
     def _free(self, node: LiveNode, resources: Iterable[str]) -> dict[str, int]:
         """What a node has left before any replacement comes."""
-        if node.group.allocatable is None:
+        if node.allocatable is None:
             return dict.fromkeys(resources, UNLIMITED)
         if node.name not in self._requested:
             self._requested[node.name] = Counter()
             for pod in self._snapshot.pods_on.get(node.name, ()):
                 self._requested[node.name].update(self._requests(pod))
-        allocatable, requested = {"pods": UNLIMITED, **node.group.allocatable}, self._requested
+        allocatable, requested = {"pods": UNLIMITED, **node.allocatable}, self._requested
         return {name: allocatable.get(name, 0) - requested[node.name][name] for name in resources}
 
     def _nodes_of(self, pods: Iterable[LivePod]) -> list[LiveNode]:
@@ -324,4 +324,4 @@ class Rescheduler:
 
 
 def _domain_of(constraint: AffinityTerm | Spread) -> DomainOf[LiveNode]:
-    return lambda node: node.group.labels.get(constraint.topology_key)
+    return lambda node: node.labels.get(constraint.topology_key)

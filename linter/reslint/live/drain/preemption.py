@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from reslint.live.budgets import LiveBudget
+from reslint.live.drain.budgets import LiveBudget
 from reslint.live.snapshot import LivePod, Snapshot
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from reslint.live.drain.unknowns import Unknown
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Snapshot, owner_of
-from reslint.live.unknowns import Unknown
 from reslint.model.workloads.pdbs import read_budget
 from reslint.model.workloads.workload import Budget, disruptions_allowed
 from reslint.simulate.scheduling.eviction import BudgetStatus

@@ -55,7 +55,7 @@ def _affordable(costs: Sequence[int], total: int) -> int:
 
 def _may_all_conflict(own: Replacement, others: Sequence[LivePod], snapshot: Snapshot) -> bool:
     """Each other pod that anti-affinity, a spread or a host port keeps it from closes a domain."""
-    nodes = [snapshot.nodes[name].group.labels for name in own.free]
+    nodes = [snapshot.nodes[name].labels for name in own.free]
     keys: list[str] = []
     for other in others:
         conflicts = _conflict_keys(own.pod, other, snapshot)

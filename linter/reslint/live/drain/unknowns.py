@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reslint.live import KUBECTL
-from reslint.live.creation import PodCreation, gets_a_newer_template
+from reslint.live.drain.creation import PodCreation, gets_a_newer_template
+from reslint.live.drain.volumes import PodVolumes
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LiveNode, LivePod, Snapshot
-from reslint.live.volumes import PodVolumes
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.workloads.annotations import PODS_NEEDED
 from reslint.model.workloads.workload import Workload
@@ -82,7 +82,7 @@ def snapshot_gaps(
     """Signs that pods, budgets or requirements are missing from a snapshot."""
     everything = f"Take the snapshot with: {KUBECTL}"
     # Only a real kubelet lists images, and no real cluster runs in one namespace.
-    at = node.group.at
+    at = node.at
     if at is not None and at["status"]["images"].value and len(snapshot.by_namespace) < 2:
         unknown = Unknown("pods", "the snapshot has the pods of one namespace only", everything)
         yield OpenQuestion(snapshot.cluster, at["metadata"]["name"], unknown)

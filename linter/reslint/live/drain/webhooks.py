@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from reslint.live.drain.unknowns import Unknown, fetch
 from reslint.live.snapshot import LivePod, Snapshot
-from reslint.live.unknowns import Unknown, fetch
 from reslint.model.kube.inventory import NAMESPACE_NAME
 from reslint.model.workloads.webhooks import (
     covers_creation,

@@ -43,10 +43,10 @@ class PodVolumes:
         volume, own_zone = self._volume_of(claim), self._pod.node and self._pod.node.zone
         # VolumeZone passes every node of a cluster that has no zone labels.
         zones = claim.zones if volume and self._snapshot.zones else ()
-        yield "its volume's nodeAffinity", lambda node: claim.nodes.matches(node.group.labels)
+        yield "its volume's nodeAffinity", lambda node: claim.nodes.matches(node.labels)
         if volume:
             admitted = volume_zone(volume["metadata"]["labels"].labels)
-            yield "its volume's zone or region", lambda node: admitted.matches(node.group.labels)
+            yield "its volume's zone or region", lambda node: admitted.matches(node.labels)
         if zones:
             # VolumeZone also passes a node in no zone, which may not reach the disk.
             yield "its volume's zone", lambda node: node.zone in zones

@@ -4,124 +4,29 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import replace
 
-from reslint.live.budgets import LiveBudget
-from reslint.live.creation import PodCreation, earlier_pod_that_is_down, ordinal
+from reslint.live.drain.budgets import LiveBudget
+from reslint.live.drain.creation import PodCreation, earlier_pod_that_is_down, ordinal
+from reslint.live.drain.plan import (
+    DrainOutage,
+    DrainPlan,
+    PendingReplacements,
+    RefusalCause,
+    RefusedEviction,
+)
+from reslint.live.drain.preemption import priority_of
+from reslint.live.drain.replacement import Rescheduler
+from reslint.live.drain.unknowns import OpenQuestion, Unknown, replacement_unknowns, snapshot_gaps
+from reslint.live.drain.victims import PreemptedPods, VictimLosses
+from reslint.live.drain.webhooks import ServedWebhook, Webhooks
 from reslint.live.placement import Placement
-from reslint.live.preemption import priority_of
-from reslint.live.replacement import Rescheduler
 from reslint.live.snapshot import LiveNode, LivePod, Snapshot
-from reslint.live.unknowns import OpenQuestion, Unknown, replacement_unknowns, snapshot_gaps
-from reslint.live.victims import PreemptedPods, VictimLosses
 from reslint.live.votes import Votes
-from reslint.live.webhooks import ServedWebhook, Webhooks
 from reslint.model.cluster.control_plane import ControlPlane
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
-from reslint.simulate.scheduling.eviction import EvictionRefusal, eviction_refusal
-
-RefusalCause = (
-    Literal["ownerless", "orphaned", "webhook", "webhook-evicted", "no-replacement"]
-    | EvictionRefusal
-)
-
-
-class RefusedEviction(NamedTuple):
-    """Pods of one workload that the drain cannot evict."""
-
-    cause: RefusalCause
-    pods: list[LivePod]
-    about: Workload | Document
-    budgets: Sequence[LiveBudget]
-    #: For `no-replacement`, why the replacement does not start. For a webhook, its name.
-    obstacle: str
-    #: An operator will change the budget once the drain starts.
-    is_lifted: bool
-
-
-class DrainOutage(NamedTuple):
-    """A workload that the drain leaves with no ready pod, or fewer than it needs."""
-
-    placement: Placement
-    left: int
-    needed: int
-    #: What keeps it down until the node returns; empty if a replacement starts.
-    obstacle: str = ""
-    #: The node's return does not end it either.
-    is_permanent: bool = False
-
-    @property
-    def is_expected(self) -> bool:
-        """One pod cannot move without a pause."""
-        placement = self.placement
-        return not (placement.is_replicated or placement.workload.pods_needed or self.obstacle)
-
-
-class PendingReplacements(NamedTuple):
-    """A workload with replacements that do not start."""
-
-    placement: Placement
-    pods: int
-    obstacle: str
-    #: The node's return does not start them either.
-    is_permanent: bool
-
-
-@dataclass
-class DrainPlan:
-    """What `kubectl drain` would do to one node: the answer of `verify --without`."""
-
-    node: LiveNode
-    #: The pods that it would evict.
-    pods: list[LivePod]
-    refusals: list[RefusedEviction]
-    outages: list[DrainOutage]
-    pending: list[PendingReplacements]
-    #: The quorums that it costs their majority, assumed ones included.
-    lost_quorums: list[Votes]
-    #: What the snapshot does not tell.
-    unknowns: list[OpenQuestion]
-    #: The replacements that evict other pods, each with what it belongs to.
-    preemptions: Sequence[tuple[Workload | Document, Field, PreemptedPods]] = ()
-    #: With `--retire`, the pods whose replacements are sure to start.
-    movable: Collection[LivePod] = ()
-    #: No other control-plane node is Ready, though etcd keeps its majority.
-    takes_last_api_server: bool = False
-
-    @property
-    def is_safe(self) -> bool:
-        is_open = any(question.is_decisive for question in self.unknowns)
-        return not (self.lost_quorums or is_open or self.is_surely_unsafe)
-
-    @property
-    def blockers(self) -> set[Workload | Document]:
-        """The workloads and the ownerless pods that make the drain unsafe, quorums aside."""
-        return {
-            *(refusal.about for refusal in self.refusals if not refusal.is_lifted),
-            *(outage.placement.workload for outage in self.outages if not outage.is_expected),
-            *(about for about, _, preempted in self.preemptions if preempted.harm),
-        }
-
-    @property
-    def is_surely_unsafe(self) -> bool:
-        costs_a_majority = not all(votes.is_assumed for votes in self.lost_quorums)
-        return bool(self.blockers) or costs_a_majority or self.takes_last_api_server
-
-    def within(self, namespace: str) -> DrainPlan:
-        return DrainPlan(
-            self.node,
-            [pod for pod in self.pods if pod.namespace == namespace],
-            [refusal for refusal in self.refusals if refusal.pods[0].namespace == namespace],
-            [outage for outage in self.outages if outage.placement.workload.namespace == namespace],
-            [stuck for stuck in self.pending if stuck.placement.workload.namespace == namespace],
-            [votes for votes in self.lost_quorums if not votes.is_outside(namespace)],
-            [question for question in self.unknowns if question.namespace == namespace],
-            [entry for entry in self.preemptions if entry[-1].concerns(namespace)],
-            self.movable,
-            self.takes_last_api_server,
-        )
+from reslint.simulate.scheduling.eviction import eviction_refusal
 
 
 def plan_drain(
@@ -313,7 +218,7 @@ class _DrainRun:
         cluster = self._snapshot.cluster
         if not any(votes.about is cluster for votes in lost):
             servers = [group for group in ControlPlane.of(cluster).api_servers if group.is_ready]
-            plan.takes_last_api_server = servers == [self._node.group]
+            plan.takes_last_api_server = servers == [self._node]
         return plan
 
     def _refusals(self) -> list[RefusedEviction]:
