@@ -65,6 +65,19 @@ def test_severity_and_options(configure):
     assert finding.severity is api.Severity.WARNING and finding.message.endswith("use 6")
 
 
+@pytest.mark.parametrize(
+    "config",
+    [
+        "cluster: {objects: }",
+        "clusters: {a: {objects: }}",
+        "targets: [{path: ., cluster: {pools: }}]",
+    ],
+)
+def test_a_list_of_a_cluster_may_be_commented_out(configure, config):
+    configure(config)
+    assert rules(deployment(), budget()) == []
+
+
 def test_an_unquoted_version_keeps_its_zero(configure):
     configure("kubernetes: 1.30")
     assert load_config(RootFolder(".")).settings.kubernetes == "1.30"

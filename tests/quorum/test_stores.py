@@ -219,7 +219,15 @@ def test_users_describe_a_store_and_change_one_of_ours(tmp_path):
 
 @pytest.mark.parametrize(
     "fault",
-    [{"sign": "("}, {"log": ["(?:a)"]}, {"programs": "(?i)a"}, {"needs": "x"}, {"reader": "etcd"}],
+    [
+        *(
+            {key: "("}
+            for key in ("sign", "unless", "in_memory", "reads_zone", "finds_zone", "alone")
+        ),
+        *({key: ["(?:a)"]} for key in ("log", "write_ahead_log", "roles")),
+        {"defaults": {"library/a (": {"log": "/a"}}},
+        *({"programs": "(?i)a"}, {"needs": "x"}, {"reader": "etcd"}),
+    ],
 )
 def test_a_bad_description_is_refused_with_its_line(tmp_path, fault):
     with pytest.raises(InputError) as error:

@@ -42,7 +42,9 @@ def open_config(root: RootFolder, path: str) -> Document:
         message = f"{format_path(key)} is also set on line {first_line}, which would be lost"
         raise InputError(message, document.locate(key))
     # `waivers:` with all its entries commented out is null, and means no waivers.
-    for section in (document.root, document["cluster"], *document["targets"]):
+    named = (cluster for _, cluster in document["clusters"].entries())
+    own = (target["cluster"] for target in document["targets"])
+    for section in (document.root, document["cluster"], *named, *own, *document["targets"]):
         _drop_empty_sections(section.value)
     check_schema(document, reslint_schemas.load("config.schema"))
     return CopiedConfig(document, root.relocate) if root.relocate else document
