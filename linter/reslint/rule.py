@@ -10,7 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from reslint.model.cluster.eligible import EligibleNodes, eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster
-from reslint.model.kube.constraints import AFFINITY_KEYS_SINCE, SPREAD_KEYS_SINCE, NodeSelection
+from reslint.model.kube.constraints import (
+    AFFINITY_KEYS_SINCE,
+    MIN_DOMAINS_SINCE,
+    SPREAD_KEYS_SINCE,
+    NodeSelection,
+)
 from reslint.model.quorum import VAULT
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Budget, Workload, WorkloadFact, WorkloadType
@@ -33,6 +38,7 @@ if TYPE_CHECKING:
 _FEATURES_SINCE = {
     "MatchLabelKeysInPodAffinity": AFFINITY_KEYS_SINCE,
     "MatchLabelKeysInPodTopologySpread": SPREAD_KEYS_SINCE,
+    "MinDomainsInPodTopologySpread": MIN_DOMAINS_SINCE,
 }
 
 

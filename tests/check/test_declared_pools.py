@@ -89,7 +89,9 @@ def test_node_selection_meets_the_requirements(pod, verdict):
         node_pool("a", *common, (ZONE, "In", A), labels={"team": "a"}, taints=GPU),
         node_pool("b", *common, labels={"team": "b"}, taints=GPU),
     ]
-    assert judged(*web(**pod), *pools)[0] == verdict
+    made, pdb = web(**pod)
+    made["spec"]["template"]["spec"]["topologySpreadConstraints"][0]["minDomains"] = 2
+    assert judged(made, pdb, *pools)[0] == verdict
 
 
 def test_karpenter_itself_runs_on_other_nodes():

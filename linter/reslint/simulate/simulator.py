@@ -6,6 +6,7 @@ from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.kube.constraints import Spread
 from reslint.model.kube.implausible import fatal_quantities
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Unsupported, Workload
@@ -16,6 +17,7 @@ from reslint.simulate.cluster.preemption import (
 from reslint.simulate.cluster.quotas import ObjectLimit, QuotaLimit
 from reslint.simulate.events.rollout import behind_own_webhook, rollout_result
 from reslint.simulate.events.standstill import Standstills
+from reslint.simulate.inputs.constraints import overlooks_empty_zones
 from reslint.simulate.inputs.daemon_sets import Unfit
 from reslint.simulate.inputs.strategy import read_strategy
 from reslint.simulate.inputs.unsupported import (
@@ -158,6 +160,10 @@ class Simulator:
 
         quotas = self._states.without_preemption.inputs.quotas
         return Peak(self.release, self.cluster, quotas, self._scheduler_on)
+
+    def overlooks_empty_zones(self, workload: Workload, spread: Spread | None) -> bool:
+        """Whether a zone may have no node that this zone spread, or else a plain one, counts."""
+        return overlooks_empty_zones(workload.pod, spread, self.cluster)
 
     def missing_nodes(self, loss: "LossKind") -> "tuple[MissingNodes, ...]":
         """Return what the known nodes lack to run every pod after that loss."""

@@ -10,6 +10,7 @@ from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.workload import Workload
 from reslint.selector import Selector
+from reslint.simulate.inputs.constraints import fewest_zones
 
 _IsKey = Callable[[str], bool]
 
@@ -75,7 +76,8 @@ class SplitQuorum:
         is_plain = not any(e.assumed or e.unknown_zone for e in self._eligible.values())
         if len(zones) > 1 or not is_plain or not all(map(self._counts_the_parts, self._parts)):
             return pods
-        return math.ceil(pods / max(len(zones.pop()), 1))
+        on_demand = filter(None, (fewest_zones(part.pod, self._cluster) for part in self._parts))
+        return math.ceil(pods / min([max(len(zones.pop()), 1), *on_demand]))
 
     def _counts_the_parts(self, part: Workload) -> bool:
         """Pods that surge, scale or belong to others would be counted too, and then go."""

@@ -2,6 +2,7 @@
 
 That takes a zone constraint in `topologySpreadConstraints` with `DoNotSchedule` and `maxSkew: 1`,
 which counts these pods and no others. A required podAntiAffinity on the zone label also does.
+Pods that keep to Karpenter's nodes need `minDomains` too: a zone with no node is no domain.
 
 Why: preferences spread pods on an empty cluster and guarantee nothing on a busy one. A
 selector that names other pods passes every check for the field, and spreads nothing.
@@ -21,6 +22,7 @@ Good:
         matchLabelKeys: [pod-template-hash]
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -48,7 +50,8 @@ from reslint_rules.advice.volumes import once_unshared, pinning_claim
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not context.cluster.has_zones or spreading.has_zone_anti_affinity(workload, context):
         return
-    if spreading.binding_spreads(workload, context):
+    if binding := spreading.binding_spreads(workload, context):
+        yield from _too_few_domains(binding[0], workload, context)
         return
     if attempts := spreading.zone_spreads(workload, context):
         finding = _correct(max(attempts, key=lambda spread: spread.hard), workload, context)
@@ -60,6 +63,29 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if not has_revision_key and (neighbour := lookalike(workload, context)):
         first += once_told_apart(neighbour)
     yield replace(finding, hint=first + finding.hint, fix=not_before(first)) if first else finding
+
+
+def _too_few_domains(spread: api.Spread, workload: Workload, context: Context) -> Iterator[Finding]:
+    wanted, at = _min_domains(spread, workload, context), spread.at["minDomains"]
+    if wanted <= spread.min_domains:
+        return
+    where = "one zone" if spread.min_domains == 1 else f"{spread.min_domains} zones"
+    message = f"every pod may land in {where}: the spread overlooks a zone with no Karpenter node"
+    if context.has_feature("MinDomainsInPodTopologySpread"):
+        hint = f"In this constraint set minDomains: {wanted}"
+        yield Finding(message, at, hint, is_cause=True, fix=[Edit("set", at, wanted)])
+    else:
+        yield Finding(message, spread.at, "Keep a node in each zone.", is_cause=True)
+
+
+def _min_domains(spread: api.Spread | None, workload: Workload, context: Context) -> int:
+    """The fewest that will do, since pods stay Pending where it is more than the real zones."""
+    if not context.simulator.overlooks_empty_zones(workload, spread):
+        return 1
+    pods, needed = workload.floor, context.simulator.survival(workload).needed
+    zones = len(context.eligible_nodes(workload).allowed_zones)
+    enough = (n for n in range(2, zones) if pods - math.ceil(pods / n) >= needed)
+    return next(enough, zones) if pods > needed else min(zones, 2)
 
 
 def _add(workload: Workload, context: Context) -> Finding:
@@ -86,6 +112,8 @@ def _correct(spread: api.Spread, workload: Workload, context: Context) -> Findin
     wanted = _constraint(workload, context)
     faults = list(_faults(spread, workload, context))
     changes = {at.path[-1]: wanted.get(str(at.path[-1]), []) for at, _ in faults}
+    if wanted.get("minDomains", 1) > spread.min_domains:
+        changes["minDomains"] = wanted["minDomains"]
     key = spreading.revision_key(workload, context)
     if key and not spread.per_revision:
         changes.setdefault("matchLabelKeys", [*spread.match_label_keys, key])
@@ -126,8 +154,11 @@ def _constraint(workload: Workload, context: Context) -> dict[str, Any]:
     )
     if not key and any(other.may_be_running and other.controller == "Job" for other in selected):
         selector["matchExpressions"] = [no_job(context)]
+    min_domains = _min_domains(None, workload, context)
+    is_needed = min_domains > 1 and context.has_feature("MinDomainsInPodTopologySpread")
     return {
         "maxSkew": 1,
+        **({"minDomains": min_domains} if is_needed else {}),
         "topologyKey": context.cluster.zone_key,
         "whenUnsatisfiable": "DoNotSchedule",
         "labelSelector": selector,

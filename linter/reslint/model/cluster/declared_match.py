@@ -43,6 +43,15 @@ def may_be_selected(
     )
 
 
+def keeps_to_declared_nodes(term: Selector, cluster: Cluster) -> bool:
+    """Whether it needs a label that only Karpenter's nodes, or those of a declared pool, have."""
+    return any(
+        r.key.startswith(_ON_ANY_KARPENTER_NODE) or r == _AUTO_MODE or _is_a_pools_own(r, cluster)
+        for r in term.requirements
+        if r.key != "kubernetes.io/os" and not r.matches({})
+    )
+
+
 def _is_automatic(requirement: Requirement, cluster: Cluster) -> bool:
     """Whether every node has some value of its label, which only a pool's word narrows."""
     return requirement.key in cluster.automatic_keys

@@ -34,6 +34,11 @@ class DeclaredPool:
     #: False where it is tainted, or has a role other than a worker's.
     is_for_any_pod: bool = True
 
+    @property
+    def is_auto_mode(self) -> bool:
+        """Whether it is EKS Auto Mode's."""
+        return self.document["spec"]["template"]["spec"]["nodeClassRef"]["kind"].text == "NodeClass"
+
     def may_match(self, term: Iterable[Requirement], labels: Labels) -> bool:
         """Whether a node with `labels`, and values that the pool allows, can meet all of a term."""
         wanted = tuple(term)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
-from itertools import combinations_with_replacement, islice
+from itertools import combinations, combinations_with_replacement, islice
 from operator import mul
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -42,6 +42,8 @@ class Assumption(NamedTuple):
     volume_zone: str | None = None
     #: The class of each node that they name.
     named_nodes: tuple[EquivalenceClass, ...] | None = None
+    #: The only zones in which Karpenter has launched nodes for them.
+    zones_with_nodes: tuple[str, ...] | None = None
 
 
 class ProblemBuilder:
@@ -75,12 +77,20 @@ class ProblemBuilder:
         elif eligible.unknown_zone:
             found = [Assumption(zone) for zone in eligible.allowed_zones]
         found = found or [Assumption()]
+        is_unpinned = found == [Assumption()]
         if constraints.immediate_binding:
-            zones = set(self.cluster.zones)
-            for volume in constraints.nodes.volumes:
-                zones.intersection_update(nodes_matching(volume, (), self.cluster).selected_zones)
-            found += [free._replace(volume_zone=zone) for free in found for zone in sorted(zones)]
+            zones = self._near_volumes(constraints, self.cluster.zones)
+            found += [free._replace(volume_zone=zone) for free in found for zone in zones]
+        if constraints.fewest_zones and is_unpinned:
+            zones = self._near_volumes(constraints, eligible.allowed_zones)
+            if constraints.fewest_zones < len(zones):
+                choices = islice(combinations(zones, constraints.fewest_zones), _MAX_ASSUMPTIONS)
+                found += (Assumption(zones_with_nodes=choice) for choice in choices)
         return found if len(found) <= _MAX_ASSUMPTIONS else None
+
+    def _near_volumes(self, constraints: SchedulingConstraints, zones: Sequence[str]) -> list[str]:
+        near = (nodes_matching(v, (), self.cluster) for v in constraints.nodes.volumes)
+        return sorted(set(zones).intersection(*(nodes.selected_zones for nodes in near)))
 
     def alone(
         self, workload: Workload, own: WorkloadInput, assumption: Assumption
@@ -147,7 +157,7 @@ class ProblemBuilder:
         keys: tuple[str, ...],
         assumption: Assumption,
     ) -> Iterator[NodeSet]:
-        pinned_zone, volume_zone, _ = assumption
+        pinned_zone, volume_zone, _, zones_with_nodes = assumption
         pinned = [pinned_zone and c.nodes.eligible(self.cluster).unknown_zone for c in constraints]
         required = [own.required_keys for own in constraints]
         for node_class in self._classes(tuple(own.nodes for own in constraints), keys):
@@ -167,6 +177,9 @@ class ProblemBuilder:
                     for match, needed, asked in zip(matches, required, requests, strict=True)
                 )
                 eligible = tuple(map(partial(_eligible, labels), matches, constraints))
+                if zones_with_nodes and zone not in zones_with_nodes:
+                    allows = (False, *allows[1:])
+                    eligible = ((False,) * len(eligible[SUBJECT]), *eligible[1:])
                 yield NodeSet(zone, nodes, domains, free, allows, eligible, (node_class,))
 
 

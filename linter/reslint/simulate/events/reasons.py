@@ -147,6 +147,8 @@ def assumptions(own: WorkloadInput, cluster: Cluster) -> Iterator[str]:
         yield f"nodes with {listed(eligible.assumed)} are taken to exist in every zone"
     if eligible.unknown_zone:
         yield f"the nodes with {eligible.unknown_zone} are in one zone, which may be any"
+    if (zones := own.constraints.fewest_zones) and zones < len(eligible.allowed_zones):
+        yield f"Karpenter may have nodes in only {count(zones, 'zone')}: minDomains asks no more"
     if own.constraints.immediate_binding:
         yield "a volume may be made in any zone: its volumeBindingMode is Immediate"
     if name := own.unseen_runtime_class:

@@ -81,6 +81,8 @@ class SchedulingConstraints(NamedTuple):
     shared_volume_key: str | None = None
     #: With `volumeBindingMode: Immediate`, a volume picks its zone before the pod is scheduled.
     immediate_binding: bool = False
+    #: The zone spread may find nodes in only this many zones; None if it finds them in all.
+    fewest_zones: int | None = None
 
     @property
     def required_keys(self) -> list[str]:
@@ -105,8 +107,29 @@ def read_constraints(workload: Workload, cluster: Cluster) -> SchedulingConstrai
         spreads=tuple(map(_spread, hard_spreads(pod, cluster))),
         anti_affinity=(*map(_term, required_terms(pod.anti_affinity, cluster)), *conflicts),
         affinity=tuple(map(_term, required_terms(pod.affinity, cluster))),
+        fewest_zones=fewest_zones(pod, cluster),
     )
     return _with_block_volumes(constraints, workload, cluster)
+
+
+def fewest_zones(pod: Pod, cluster: Cluster) -> int | None:
+    """Return how few zones may have nodes while its zone spread lets every pod start."""
+    spreads = [s for s in pod.spreads if s.hard and cluster.is_zone_key(s.topology_key)]
+    # Anti-affinity leaves the pods Pending until there are nodes in further zones.
+    if not spreads or any(map(cluster.is_zone_key, one_pod_per(pod))):
+        return None
+    if not all(overlooks_empty_zones(pod, spread, cluster) for spread in spreads):
+        return None
+    return max(spread.min_domains for spread in spreads)
+
+
+def overlooks_empty_zones(pod: Pod, spread: Spread | None, cluster: Cluster) -> bool:
+    """Whether a zone may have no node that this spread, or else a plain one, counts."""
+    if not cluster.pools and (pod.node_selection is ANY_NODE or cluster.source != "profile"):
+        return False
+    from reslint.model.cluster.karpenter import counts_only_karpenter_nodes
+
+    return counts_only_karpenter_nodes(pod, spread, cluster)
 
 
 def has_node_name(pod: Pod) -> bool:
