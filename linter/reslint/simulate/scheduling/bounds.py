@@ -76,13 +76,17 @@ class Bounds:
 
     def fits_beside_volumes(self, lost_nodes: int) -> bool:
         """Whether each domain surely takes again all the pods whose volumes may be in it."""
-        capacity, subject = self.capacity, self.problem.subject
-        guaranteed = capacity.guaranteed(capacity.node_max_skew, lost_nodes).items()
+        capacity = self.capacity
         return (
-            capacity.key == subject.volume_topology_key
+            capacity.key == self.problem.subject.volume_topology_key
             and capacity.contention.only_restricts
-            and all(pods >= self.most_in(domain, subject.pods) for domain, pods in guaranteed)
+            and self._has_room_in_each_domain(capacity.node_max_skew, lost_nodes)
         )
+
+    def _has_room_in_each_domain(self, per_node: int, lost_nodes: int = 0) -> bool:
+        """Whether each domain is sure to take the most pods that it can get."""
+        guaranteed, pods = self.capacity.guaranteed(per_node, lost_nodes), self.problem.subject.pods
+        return all(slots >= self.most_in(domain, pods) for domain, slots in guaranteed.items())
 
     def without_zone(self, zone: str | None) -> Range:
         fewest, most = self.ready
@@ -204,10 +208,9 @@ class PreemptedBounds(Bounds):
 
     def _has_room_at_each_volume(self) -> bool:
         """Whether a pod that is preempted surely finds a node that reaches its volume."""
-        capacity, subject = self.capacity, self.problem.subject
-        if capacity.key == subject.volume_topology_key:
-            guaranteed = capacity.guaranteed(capacity.guaranteed_per_node).items()
-            return all(pods >= self.most_in(domain, subject.pods) for domain, pods in guaranteed)
+        capacity = self.capacity
+        if capacity.key == self.problem.subject.volume_topology_key:
+            return self._has_room_in_each_domain(capacity.guaranteed_per_node)
         return not capacity.may_lose_a_slot
 
     def most_in(self, domain: Domain, pods: int) -> int:
