@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from reslint.errors import InputError, Location
 from reslint.model.cluster.control_plane import nodes_in
@@ -251,8 +252,7 @@ def lint(
     `allow_commands=True`; None leaves that to RESLINT_ALLOW_COMMANDS.
     """
     from reslint.config.settings import Flags
-    from reslint.engine.run import run_rules
-    from reslint.engine.shared_causes import fold_shared_causes
+    from reslint.project.check import History, check
     from reslint.project.project import Project
 
     if not all(isinstance(path, str | os.PathLike) for path in paths):
@@ -277,14 +277,15 @@ def lint(
     project = Project.load(
         ".", config_path, flags, select=_several(select), ignore=_several(ignore)
     )
-    content = text.encode() if isinstance(text, str) else text
+    content = text.encode(errors="surrogatepass") if isinstance(text, str) else text
     found = project.find([os.fspath(path) for path in paths], content)
-    return fold_shared_causes(run_rules(project.read(found), project.config, project.selection))
+    without_baseline = replace(project, config=replace(project.config, baseline=None))
+    return check(without_baseline, found, History())
 
 
-def _several(given: Iterable[_Item]) -> Iterable[_Item | str]:
-    """One string is one item, not its letters."""
-    return [given] if isinstance(given, str) else given
+def _several(given: Iterable[_Item]) -> Iterable[_Item]:
+    """One string or path is one item."""
+    return [cast(_Item, given)] if isinstance(given, str | os.PathLike) else given
 
 
 def render(report: Report, format: str = "text") -> str:

@@ -9,8 +9,9 @@ import sys
 import pytest
 
 from reslint import api
-from tests.manifests import COMPLIANT
-from tests.support import ROOT, reslint
+from tests.fix.helpers import write
+from tests.manifests import COMPLIANT, budget, deployment, dump
+from tests.support import ROOT, require, reslint
 
 PAGE = (ROOT / "docs/reference/api.md").read_text(encoding="utf-8")
 GUIDE = (ROOT / "docs/guides/own-rules.md").read_text(encoding="utf-8")
@@ -92,6 +93,27 @@ def test_a_faulty_rule_exits_2(installed, module, cause):
 def test_one_rule_may_be_named_without_a_list():
     report = api.lint(ROOT / "fixtures/shop.yaml", select="replicas-even")
     assert [finding.rule for finding in report.findings] == ["replicas-even"]
+
+
+def test_one_values_file_may_be_named_without_a_list(tmp_path):
+    require("helm")
+    write(tmp_path, {"prod.yaml": "replicaCount: 3"})
+    report = api.lint(ROOT / "examples/web", values=tmp_path / "prod.yaml", select="replicas-even")
+    assert [finding.rule for finding in report.findings] == ["replicas-even"]
+
+
+def test_text_that_is_no_unicode_is_listed_as_an_error():
+    assert api.lint(text="kind: \ud800").exit_status() == 2
+
+
+def test_harm_to_another_release_is_reported_whatever_the_baseline(tmp_path, monkeypatch):
+    second = budget()
+    second["metadata"]["name"] = "second"
+    config = "{baseline: known.json, targets: [{path: a}, {path: b}]}"
+    write(tmp_path, {"a/web.yaml": dump(deployment(), budget()), "b/pdb.yaml": dump(second)})
+    write(tmp_path, {".reslint.yaml": config, "known.json": "not read"})
+    monkeypatch.chdir(tmp_path)
+    assert [finding.rule for finding in api.lint("b").findings] == ["pdb-blocks-drain"]
 
 
 @pytest.mark.parametrize(
