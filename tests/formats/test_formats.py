@@ -1,10 +1,12 @@
 import json
 import re
+from dataclasses import replace
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
 
+from reslint import api
 from reslint.engine.registry import all_rules
 from reslint.errors import InputError, Location
 from reslint.report import render
@@ -118,6 +120,17 @@ def test_junit_is_valid_xml_with_unique_names(text):
     assert len({case.get("name") for case in root.iter("testcase")}) == 4
     assert [len(root.findall(f".//{tag}")) for tag in ("failure", "error")] == [2, 2]
     assert [root.get(total) for total in ("tests", "failures", "errors")] == ["4", "2", "2"]
+
+
+@pytest.mark.parametrize("fault", ["shared", "of the object"])
+def test_junit_passes_no_workload_whose_finding_is_told_elsewhere(fault):
+    report = api.lint(text=f"{deployment(3)}---\n{deployment(3, 'api')}", select="replicas-even")
+    if fault == "shared":
+        report.findings = [finding("cluster", stands_for=tuple(report.findings))]
+    else:
+        report.findings = [replace(own, workload=None) for own in report.findings]
+    cases = ElementTree.fromstring(render(report, "junit")).iter("testcase")
+    assert {len(case) for case in cases} == {1}
 
 
 @pytest.mark.parametrize("text", AWKWARD, ids=ascii)

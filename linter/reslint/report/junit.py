@@ -53,10 +53,12 @@ def _failed(annotation: Annotation) -> Element:
 
 
 def _passed(report: Report) -> Iterator[Element]:
-    faulted = {finding.workload for finding in report.findings}
+    singles = (own for finding in report.findings for own in finding.singles)
+    # A finding on a whole object bears on each of its workloads.
+    faulted = {own.workload or (own.target, own.object) for own in singles}
     check = "no findings" if report.known is None else "no new findings"
     for result in report.results:
-        if result.workload not in faulted:
+        if faulted.isdisjoint([result.workload, (result.target, result.object)]):
             yield _case(subject_of(result), check)
 
 
