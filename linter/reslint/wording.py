@@ -53,10 +53,7 @@ def did_you_mean(word: str) -> str:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """Return `; did you mean x?`, or nothing when no known word is close."""
-    from difflib import get_close_matches
-
-    close = get_close_matches(word, list(known), n=1)
-    return did_you_mean(close[0]) if close else ""
+    return did_you_mean(closest(word, known, likeness=0.6))
 
 
 def flow(value: object) -> str:

@@ -1,4 +1,8 @@
-"""The `reslint` command. Each subcommand is a module of this package."""
+"""The `reslint` command, and the only code that touches the process: signals, streams, collector.
+
+`group.py` lists the subcommands, and each is the module of its name: start at `check.py`. They
+share `options.py`, `reporting.py` (where a report goes) and `output.py` (the terminal).
+"""
 
 import atexit
 import errno
@@ -16,7 +20,7 @@ _INTERRUPTED = 128 + signal.SIGINT
 
 def main() -> NoReturn:
     if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
-        # Under LC_ALL=C an accented path would reach the report as escapes.
+        # With LC_ALL=C and PYTHONUTF8=0, an accented path would reach the report as escapes.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # A run is short and makes few cycles, yet the collector would walk every document many times.
     gc.disable()

@@ -6,9 +6,8 @@ from collections.abc import Hashable, Sequence
 
 import click
 
-from reslint.cli.asking import can_ask
 from reslint.cli.options import FILE, chosen_paths, paths_argument, targets_option, with_project
-from reslint.cli.output import complain_briefly, emit, tell
+from reslint.cli.output import can_ask, complain_briefly, emit, tell
 from reslint.errors import InputError
 from reslint.fix import usage
 from reslint.fix.chart.destination import as_named
@@ -22,6 +21,7 @@ from reslint.printable import printable
 from reslint.project.project import Project
 from reslint.report import fixes
 from reslint.report.fixes import FileDiff
+from reslint.report.sentences import subject
 from reslint.sources.discover.scan import SearchArea
 from reslint.sources.source import Target
 from reslint.wording import listed
@@ -114,7 +114,7 @@ def _vouches_for_more(result: FixResult, answers: dict[Hashable, bool]) -> bool:
                 continue
             details = (h.risk.detail for h in repair.unconfirmed if h.risk.key(target) == key)
             premise = risk._replace(detail=", ".join(dict.fromkeys(filter(None, details)))).premise
-            name = f"{workload}{f' [{target}]' if target else ''}"
+            name = subject(workload, target)
             question = f"{name}: fixing {', '.join(rules)} is safe if {premise}. Is that so?"
             answers[key] = click.confirm(printable(question), default=False, err=True)
     return sum(answers.values()) > known

@@ -2,8 +2,7 @@
 
 import click
 
-from reslint.cli.asking import can_ask
-from reslint.cli.output import progress_on_a_terminal, tell
+from reslint.cli.output import can_ask, progress_on_a_terminal, tell
 from reslint.config.load import load_profile, profile_names
 from reslint.config.settings import Flags
 from reslint.project.new_config import write_new_config

@@ -51,6 +51,11 @@ def complain_briefly(errors: Sequence[InputError], *, in_full: bool) -> None:
     complain(*errors)
 
 
+def can_ask() -> bool:
+    """Whether a command may put a question to the user."""
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
 def terminal_style(*, verbose: bool = False, show: Sequence[str] = ()) -> Style:
     is_terminal = _stdout().isatty()
     width = _columns(sys.stdout)

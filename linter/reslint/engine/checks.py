@@ -126,7 +126,9 @@ def _check_together(checkers: Sequence[Checker]) -> Iterator[RawFinding]:
     inventory = releases[0].whole.inventory
     owners = {d: checker for checker in checkers for d in checker.loaded.release.documents}
     # Targets may set a rule differently, so each setting is run once.
-    settings = {checker: repr(checker.rules[:2]) for checker in checkers}
+    settings = {
+        checker: repr((checker.rules.severities, checker.rules.options)) for checker in checkers
+    }
     for setting, runner in {setting: checker for checker, setting in settings.items()}.items():
         for raw in runner.check(Scope.CLUSTER, [releases]):
             document = document_of(raw.subject)

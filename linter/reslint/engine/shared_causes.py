@@ -1,7 +1,7 @@
-"""Tells once of a cause that several workloads of a cluster share.
+"""Tells once of a cause that several workloads share: a fault of their cluster, or a need.
 
-It comes last. Waivers, baselines and `--base` see each workload's own finding, so to accept one
-workload's loss never accepts another's.
+It comes last. Waivers, baselines and `--base` see each workload's own finding. So to accept one
+workload's loss never accepts another's, and a new need of what is known to fall is a new finding.
 """
 
 import re
@@ -18,12 +18,45 @@ _FEW_WITH_A_FIX = 3
 
 def fold_shared_causes(report: Report) -> Report:
     """Leave one finding for each need that callers fall with, and for each cause in a cluster."""
-    if any(finding.follows_from for finding in report.findings):
-        from reslint.engine.consequences import once_per_need
-
-        report.findings = once_per_need(report.findings)
-    report.findings = _per_cluster(report.findings)
+    report.findings = _per_cluster(once_per_need(report.findings))
     return report
+
+
+def once_per_need(findings: list[ReportedFinding]) -> list[ReportedFinding]:
+    """Drop what follows from another finding, and join what follows from the same workload."""
+    if not any(finding.follows_from for finding in findings):
+        return findings
+    told: set[tuple[object, bool, Severity]] = set()
+    for finding in findings:
+        is_beside_the_point = finding.is_unjudged and finding.verdict != "unknown"
+        if finding.follows_from or (finding.tells_of_a_loss and not is_beside_the_point):
+            # An error also speaks for a warning.
+            for severity in {finding.severity, Severity.WARNING}:
+                told.update((key, bool(finding.follows_from), severity) for key in _about(finding))
+    groups: dict[object, list[ReportedFinding]] = defaultdict(list)
+    for finding in findings:
+        if not (need := finding.follows_from):
+            groups[id(finding)].append(finding)
+            continue
+        keys = need.definition, need.document
+        if told.isdisjoint((key, finding.is_indirect, finding.severity) for key in keys):
+            groups[finding.rule, need.definition].append(finding)
+    return [group[0] if len(group) == 1 else _with_likewise(group) for group in groups.values()]
+
+
+def _about(finding: ReportedFinding) -> list[object]:
+    if not (workload := finding.workload):
+        return [finding.at.document] if finding.stops_pods or finding.is_unjudged else []
+    return [
+        each.definition for each in (workload, *(workload.quorum.parts if workload.quorum else ()))
+    ]
+
+
+def _with_likewise(findings: list[ReportedFinding]) -> ReportedFinding:
+    first, *others = sorted(findings, key=lambda finding: finding.severity is not Severity.ERROR)
+    names = dict.fromkeys(other.object.name for other in others if other.object != first.object)
+    likewise = f" (likewise {listed(names)})" if names else ""
+    return replace(first, message=first.message + likewise, stands_for=(first, *others))
 
 
 def _per_cluster(findings: list[ReportedFinding]) -> list[ReportedFinding]:

@@ -44,10 +44,9 @@ class Notes(ABC):
         notes = [note for note in listed if marker_of(note) == marker and self.is_ours(note)]
         if to.pipeline and any(_is_from_after(note, to.pipeline) for note in notes):
             raise Outdated("a later pipeline wrote it")
-        signature = (
-            f"{_signature_start(to.pipeline)}{to.pipeline.number} -->\n" if to.pipeline else ""
-        )
-        content = {"body": f"{marker}\n{signature}{text}".strip()}
+        if to.pipeline:
+            text = f"{_signature_start(to.pipeline)}{to.pipeline.number} -->\n{text}"
+        content = {"body": f"{marker}\n{text}".strip()}
         if not notes:
             self.client.write_once("POST", self._notes_path, content, attempt)
             return "Posted the note."

@@ -1,4 +1,8 @@
-"""One module for each format. Each has `render(report, style) -> str`."""
+"""Puts results into words and formats. `FORMATS` names the module that renders each one of a check.
+
+Start at `text.py`. The formats share `sentences.py`, and those for CI systems `annotations.py`.
+`simulation/`, `fixes.py` and `live.py` are the reports of `simulate`, `fix` and `verify`.
+"""
 
 from collections.abc import Iterable, Sequence
 from importlib import import_module

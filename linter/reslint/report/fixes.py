@@ -59,11 +59,10 @@ def for_a_terminal(text: str) -> str:
 
 def as_json(result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str]) -> str:
     declined = [left for left in result.left if left.reason]
-    fixed = [finding for repair in result.repairs for finding in repair.fixed]
     return dump(
         {
             "version": VERSION,
-            "fixed": list(map(_brief, fixed)),
+            "fixed": list(map(_brief, result.fixed)),
             "declined": [
                 _brief(left.finding) | {"reason": left.reason, "premise": left.premise}
                 for left in declined
@@ -80,7 +79,7 @@ def as_json(result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str]
             "written": list(written),
             "errors": list(map(error_data, result.report.errors)),
             "summary": {
-                "fixed": len(fixed),
+                "fixed": len(result.fixed),
                 "declined": len(declined),
                 "unsafe": sum(left.premise is not None for left in declined),
                 "errors": result.report.count(Severity.ERROR),
@@ -91,9 +90,8 @@ def as_json(result: FixResult, diffs: Sequence[FileDiff], written: Sequence[str]
 
 
 def is_large(result: FixResult) -> bool:
-    fixed = (finding for repair in result.repairs for finding in repair.fixed)
     left = (entry.finding for entry in result.left)
-    return len({*map(_title, fixed), *map(_title, left)}) > _MOST_OBJECTS
+    return len({*map(_title, result.fixed), *map(_title, left)}) > _MOST_OBJECTS
 
 
 def as_text(
@@ -164,7 +162,7 @@ def _unsafe(result: FixResult, *, is_folded: bool) -> Iterator[str]:
     for repair in result.repairs:
         target = repair.after.release.target if len(result.repairs) > 1 else None
         for risk, own in repair.unconfirmed:
-            name = f"{risk.workload}{f' [{target}]' if target else ''}"
+            name = subject(risk.workload, target)
             rules, details = waiting.setdefault((risk.text, name), (set(), {}))
             rules.update(own)
             details[risk.detail] = None
@@ -263,7 +261,7 @@ def _to_do(left: Sequence[RemainingFinding]) -> Iterator[str]:
 
 
 def _totals(result: FixResult) -> str:
-    fixed = sum(len(repair.fixed) for repair in result.repairs)
+    fixed = len(result.fixed)
     errors, warnings = map(result.report.count, (Severity.ERROR, Severity.WARNING))
     done = f"{count(fixed, 'finding')} fixed" if fixed else "Nothing fixed"
     if unsafe := sum(left.premise is not None for left in result.left):
@@ -287,15 +285,17 @@ def _written(diffs: Sequence[FileDiff], written: Sequence[str]) -> Iterator[str]
 
 
 def _values_to_add(result: FixResult, write_values: str | None) -> Iterator[str]:
-    for repair in (r for r in result.repairs if r.chart_values and r.chart_values.values):
-        target = repair.after.source.target
-        if repair.chart_values and repair.chart_values.is_overlay:
-            file = repair.chart_values.file
-            yield f"Where you install {target.name}, give Helm -f {file} after your own values."
-        if repair.chart_values and repair.chart_values.file:
+    for repair in result.repairs:
+        if not ((chart := repair.chart_values) and chart.values):
             continue
-        if repair.chart_values and repair.chart_values.place:
-            yield f"Add the values for {target.name} yourself, at {repair.chart_values.place}."
+        target = repair.after.source.target
+        if chart.is_overlay:
+            how = f"give Helm -f {chart.file} after your own values"
+            yield f"Where you install {target.name}, {how}."
+        if chart.file:
+            continue
+        if chart.place:
+            yield f"Add the values for {target.name} yourself, at {chart.place}."
         elif not write_values:
             which = f"--target {target.name} " if len(result.repairs) > 1 else ""
             how = f"{'--write, or ' if target.at else ''}{which}--write-values FILE"

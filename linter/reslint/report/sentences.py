@@ -12,7 +12,7 @@ SCALED_TO_ZERO = "it may be scaled down to no pod at all"
 ONCE_MENDED = "no pod starts as it stands; once that is mended, "
 
 
-def subject(about: ObjectId, target: str | None, component: str | None = None) -> str:
+def subject(about: ObjectId | Workload, target: str | None, component: str | None = None) -> str:
     """`Deployment shop/web (proxy) [prod]`"""
     name = f"{about} ({component})" if component else str(about)
     return f"{name} [{target}]" if target else name

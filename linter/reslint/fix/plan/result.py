@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from reslint.engine.consequences import once_per_need
 from reslint.engine.result import Report, ReportedFinding
+from reslint.engine.shared_causes import once_per_need
 from reslint.fix.files.workspace import FileChange
 from reslint.fix.safety.risk import Risk
 from reslint.fix.state import ReleaseState
@@ -92,3 +92,7 @@ class FixResult(NamedTuple):
     #: What `check` will say once the changes are made.
     report: Report
     left: list[RemainingFinding]
+
+    @property
+    def fixed(self) -> list[ReportedFinding]:
+        return [finding for repair in self.repairs for finding in repair.fixed]

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from reslint.config.file import find_config
-from reslint.engine.consequences import once_per_need
 from reslint.engine.identity import moved, with_part
 from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import Accepted, Base, Loosening, Report, ReportedFinding, WorkloadResult
 from reslint.engine.run import run_rules
+from reslint.engine.shared_causes import once_per_need
 from reslint.errors import InputError
 from reslint.model.release import Release
 from reslint.project.assemble import assemble

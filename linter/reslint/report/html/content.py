@@ -32,6 +32,8 @@ _RANGES = (
 
 
 class Content:
+    """The `page` of the templates."""
+
     def __init__(self, simulation: Simulation) -> None:
         self.picker = picker = Picker(simulation)
         self._simulation, report = replace(simulation, failure=None), simulation.report

@@ -8,6 +8,8 @@ from reslint.report.sentences import subject
 
 
 class ShownFinding(NamedTuple):
+    """A finding, as a card lists it."""
+
     #: The severity; or `accepted`, for a cause that a waiver or a baseline keeps from the report.
     level: str
     rule: str

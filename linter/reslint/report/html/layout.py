@@ -34,6 +34,8 @@ class Graph(NamedTuple):
 
 
 class Map(NamedTuple):
+    """Who needs whom: a graph for each set of cards that calls connect."""
+
     graphs: list[Graph]
     #: The cards that no line touches.
     loose: list[str]

@@ -22,6 +22,8 @@ _MOST_CAUSES = 3
 
 
 class Headline(NamedTuple):
+    """The box at the top of the page."""
+
     #: The gravest that the failure does, whatever the findings are.
     failure_tone: Verdict
     #: Those on the entry points, and then the count of the workloads.
@@ -47,6 +49,8 @@ class ShownCause(NamedTuple):
 
 
 class CauseList(NamedTuple):
+    """The few causes that stand below the headline."""
+
     causes: tuple[ShownCause, ...]
     #: Those that are left to their cards.
     more: int

@@ -18,6 +18,8 @@ class Slot(NamedTuple):
 
 
 class Shelf(Generic[View]):
+    """The different views of one sort, each with its position."""
+
     def __init__(self, name: str, asked: int) -> None:
         self._name, self._asked = name, asked
         self.views: dict[View, int] = {}

@@ -15,7 +15,7 @@ _LONGEST_REASON = 240
 
 def body(result: FixResult) -> Iterator[str]:
     """What waits for `--unsafe` is left to the list of premises."""
-    if fixed := [finding for repair in result.repairs for finding in repair.fixed]:
+    if fixed := result.fixed:
         yield f"Fixed: {_by_rule(fixed)}."
     left = [entry for entry in result.left if entry.premise is None]
     groups: dict[tuple[str, str], list[RemainingFinding]] = defaultdict(list)

@@ -23,6 +23,8 @@ class NodeRun(NamedTuple):
 
 
 class DrawnZone(NamedTuple):
+    """A zone with those of its nodes that hold a pod."""
+
     #: Empty for nodes that are in no zone.
     name: str
     runs: tuple[NodeRun, ...]
