@@ -9,7 +9,7 @@ from reslint.report import FORMATS
 from reslint.sources.helm import render
 from tests.fix.helpers import contents, run, write
 from tests.manifests import budget, deployment, dump
-from tests.sources.argocd import app
+from tests.sources.argocd.repository import app
 from tests.support import require, reslint
 
 
