@@ -22,8 +22,7 @@ TEMPLATE = "template: {metadata: {labels: {app: web}}, spec: {containers: [{name
 
 def resource(kind, spec="", name="x", metadata=""):
     version = next(version for version, kinds in GROUPS.items() if kind in kinds.split())
-    head = f"apiVersion: {version}\nkind: {kind}\nmetadata: {{name: {name}, {metadata}}}"
-    return f"{head}\nspec: {{{spec}}}\n"
+    return other(version, kind, spec, name, metadata)
 
 
 def budget(labels, name="mine", metadata=""):

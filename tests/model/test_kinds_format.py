@@ -12,7 +12,7 @@ from reslint.errors import InputError
 from reslint.model.kinds.description import shipped_kinds, steps
 from reslint.read.root import RootFolder
 from reslint.sources.config import load_config
-from tests.model.kinds_support import only, release
+from tests.model.kinds_support import only, other, release
 from tests.support import ROOT
 
 SCHEMA = reslint_schemas.load("kind.schema")
@@ -30,7 +30,7 @@ def settings_of(text, folder):
 
 
 def custom(group, kind, spec):
-    return f"apiVersion: {group}/v1\nkind: {kind}\nmetadata: {{name: x}}\nspec: {{{spec}}}\n"
+    return other(f"{group}/v1", kind, spec, "x")
 
 
 def test_the_shipped_descriptions_follow_the_schema():

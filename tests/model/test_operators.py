@@ -6,7 +6,7 @@ import yaml
 import reslint_schemas
 from reslint import api
 from reslint.model.kube.constraints import HOSTNAME, REQUIRED, ZONE
-from tests.model.kinds_support import budget, only, release, resource, workloads
+from tests.model.kinds_support import budget, only, other, release, resource, workloads
 from tests.support import reslint
 
 GROUP_OF = {
@@ -22,8 +22,7 @@ XTRADB, MONGO, CRUNCHY = "PerconaXtraDBCluster", "PerconaServerMongoDB", "Postgr
 
 
 def custom(kind, spec="", metadata=""):
-    head = f"apiVersion: {GROUP_OF[kind]}/v1\nkind: {kind}\nmetadata: {{name: x, {metadata}}}"
-    return f"{head}\nspec: {{{spec}}}\n"
+    return other(f"{GROUP_OF[kind]}/v1", kind, spec, "x", metadata)
 
 
 def knative(annotations=""):

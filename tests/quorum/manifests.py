@@ -32,6 +32,9 @@ def spread():
     }
 
 
+PLACED = apart() | spread()
+
+
 def resource(api_version, kind, name="db", **fields):
     return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **fields}
 
@@ -140,6 +143,12 @@ def findings(rule, objects, profile="three-zone", **options):
     report = lint(text=as_text(objects), select=[rule], profile=profile, **options)
     assert not report.errors
     return report.findings
+
+
+def verdicts(objects, profile="three-zone", **options):
+    report = lint(text=as_text(objects), profile=profile, **options)
+    assert not report.errors
+    return [result.verdict for result in report.results]
 
 
 def severities(rule, objects, profile="three-zone", **options):

@@ -5,9 +5,6 @@ import socket
 import subprocess
 import time
 
-from reslint.api import lint
-from tests.quorum.manifests import as_text
-
 HOST = "127.0.0.1"
 PATIENCE_SECONDS = 60
 
@@ -38,8 +35,3 @@ def within(seconds, succeeds):
             return False
         time.sleep(0.1)
     return True
-
-
-def verdict(objects, profile):
-    (result,) = lint(text=as_text(objects), profile=profile).results
-    return result.verdict

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from reslint.api import lint
 from tests.quorum.manifests import (
+    PLACED,
     ZONE,
     apart,
     as_text,
@@ -16,11 +16,9 @@ from tests.quorum.manifests import (
     release_of,
     servers,
     severities,
-    spread,
+    verdicts,
 )
 from tests.support import reslint_json
-
-PLACED = apart() | spread()
 
 
 def etcd(listed, replicas=3, pod=PLACED, **options):
@@ -56,8 +54,7 @@ def pinned(*zones):
 
 
 def survival(objects):
-    services = lint(text=as_text(objects), profile="three-zone").results
-    return [service.verdict == "survives" for service in services]
+    return [verdict == "survives" for verdict in verdicts(objects)]
 
 
 @pytest.mark.parametrize(

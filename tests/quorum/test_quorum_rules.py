@@ -7,6 +7,7 @@ from reslint.api import lint
 from tests.manifests import dump
 from tests.quorum.manifests import (
     CONTROL_PLANE,
+    PLACED,
     RAFT,
     ZONE,
     apart,
@@ -27,7 +28,6 @@ from tests.support import reslint_json
 TWO_ZONES = "scaleway-multi-az"
 JOINS = 'storage "raft" {\n retry_join { auto_join = "provider=k8s" }\n}\n'
 SEAL = 'seal "transit" {}\n'
-PLACED = apart() | spread()
 E, W = ["error"], ["warning"]
 
 

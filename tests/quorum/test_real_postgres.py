@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.quorum.manifests import apart, container, servers
-from tests.quorum.real import HOST, PATIENCE_SECONDS, held_port, launch, verdict, within
+from tests.quorum.manifests import apart, container, servers, verdicts
+from tests.quorum.real import HOST, PATIENCE_SECONDS, held_port, launch, within
 from tests.support import require
 
 pytestmark = pytest.mark.control_plane
@@ -120,7 +120,7 @@ def fail_over(standbys):
 )
 def test_commits_stop_without_the_standbys(folder, pods, names, lost):
     main = container("postgresql-repmgr", args=["-c", f"synchronous_standby_names={names}"])
-    said = verdict(servers(main, None, pods, pod=apart()), "single-site")
+    (said,) = verdicts(servers(main, None, pods, pod=apart()), "single-site")
     with contextlib.ExitStack() as stack:
         primary, process = start(stack, folder, names)
         standbys = dict(start(stack, folder, names, primary) for _ in range(pods - 1))

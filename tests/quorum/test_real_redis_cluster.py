@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.quorum.manifests import apart, container, servers, spread
-from tests.quorum.real import HOST, PATIENCE_SECONDS, held_port, launch, verdict, within
+from tests.quorum.manifests import apart, container, servers, spread, verdicts
+from tests.quorum.real import HOST, PATIENCE_SECONDS, held_port, launch, within
 from tests.support import require
 
 pytestmark = pytest.mark.control_plane
@@ -84,7 +84,8 @@ def stop(running, *ports):
 def said(pods, replicas, profile):
     main = container("redis-cluster", env={"REDIS_CLUSTER_REPLICAS": str(replicas)})
     placed = apart() | ({} if profile == "single-site" else spread())
-    return verdict(servers(main, replicas=pods, pod=placed), profile)
+    (verdict,) = verdicts(servers(main, replicas=pods, pod=placed), profile)
+    return verdict
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from reslint.errors import InputError
 from reslint.model.programs.store_images import may_be_a_store
 from reslint.model.programs.stores import Store, shipped_stores
 from tests.quorum.manifests import (
+    PLACED,
     ZONE,
     apart,
     as_text,
@@ -22,10 +23,10 @@ from tests.quorum.manifests import (
     resource,
     servers,
     spread,
+    verdicts,
 )
 from tests.support import SHARED, reslint, reslint_json
 
-PLACED = apart() | spread()
 PER_POD = {"fieldRef": {"fieldPath": "metadata.annotations['zone']"}}
 TWO_ZONES = "scaleway-multi-az"
 
@@ -55,12 +56,6 @@ def cockroach(pods, *flags):
 def mongo(pods, name="db", pod=PLACED, **spec):
     main = container("mongo", args=["--replSet", "rs0"])
     return servers(main, replicas=pods, name=name, pod=pod, **spec)
-
-
-def verdicts(objects, profile="three-zone", **options):
-    return [
-        result.verdict for result in lint(text=as_text(objects), profile=profile, **options).results
-    ]
 
 
 def rules(objects, profile="three-zone"):

@@ -11,7 +11,7 @@ from reslint.model.cluster.nodes import Cluster
 from reslint.model.majority import failures_tolerated, majority_of
 from reslint.model.programs.process import Process
 from reslint.model.quorum import VAULT
-from reslint.model.quorum.brokers import UNREAD_THRESHOLD
+from reslint.model.quorum.sentinel import UNREAD_THRESHOLD
 from reslint.model.quorum.systems import examine
 from reslint.model.workloads.workload import Quorum, Unsupported, Workload, quorum_title
 from reslint.read.document import Document, Field

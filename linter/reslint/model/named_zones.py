@@ -23,7 +23,7 @@ def cluster_named_by(releases: Sequence[Release], assumed: Cluster) -> Cluster:
     if not asked:
         return assumed
     platform = _platform_selected(releases)
-    by_name = [found for found in asked if found.key == ZONE or found.key in ZONE_NAME_LABELS]
+    by_name = list(filter(_names_zones, asked))
     # An id is another word for a zone that may be named too.
     asked = by_name or [found for found in asked if found.key in ZONE_ID_LABELS]
     zones = {zone for found in asked for zone in _plausible(found.values, assumed)}
@@ -52,8 +52,11 @@ def _platform_selected(releases: Sequence[Release]) -> str:
 
 def zone_requirements(release: Release) -> list[Requirement]:
     """Return all that its pods and their volumes say of zones by name."""
-    found = _requirements(release, ("In", "NotIn"))
-    return [each for each in found if each.key == ZONE or each.key in ZONE_NAME_LABELS]
+    return list(filter(_names_zones, _requirements(release, ("In", "NotIn"))))
+
+
+def _names_zones(requirement: Requirement) -> bool:
+    return requirement.key == ZONE or requirement.key in ZONE_NAME_LABELS
 
 
 def _requirements(release: Release, operators: tuple[str, ...] = ("In",)) -> Iterator[Requirement]:

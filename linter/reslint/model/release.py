@@ -28,7 +28,7 @@ from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.pod_security import pod_security_refusal
 from reslint.model.workloads.pvcs import claims_to_create
 from reslint.model.workloads.webhooks import join_webhooks, read_webhooks
-from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.model.workloads.workload import Unsupported, Workload, WorkloadType
 from reslint.read.document import Document
 from reslint.sources.source import Environment, default_namespace
 
@@ -110,14 +110,7 @@ class Release:
             if not self.kinds.is_made_by_an_operator(document) and not is_transient_hook(document)
         ]
         join_budgets(self.budgets, self.all_workloads, self.pods, inventory, cluster)
-        if with_claims := [workload for workload in self.all_workloads if workload.claims]:
-            from reslint.model.workloads.static_volumes import join_static_volumes
-
-            join_static_volumes(with_claims, inventory, settings.cluster)
-            if cluster:
-                from reslint.model.workloads.disk_reach import join_disk_reach
-
-                join_disk_reach(with_claims, inventory, cluster, settings.minor)
+        self._join_volumes()
         self.webhooks = list(read_webhooks(inventory))
         selection = PodSelection(self.all_workloads, self.pods, inventory)
         #: The Services behind webhooks that fail closed, which select no pod.
@@ -131,32 +124,41 @@ class Release:
         for workload in self.all_workloads:
             _, settings, target = inputs[inventory.release_of(workload.document)]
             votes[workload] = apply_workload_settings(workload, settings, target)
-            if ranges := inventory.limit_ranges(workload.namespace):
-                from reslint.model.workloads.limit_ranges import limit_range_refusal
-
-                claims = claims_to_create(workload.claims, inventory)
-                workload.refusal = limit_range_refusal(workload.pod, claims, ranges)
-            # An operator sets the security context of its pods itself.
-            if not workload.refusal and _is_run_as_written(workload):
-                labels = inventory.namespace_labels(workload.namespace)
-                workload.refusal = pod_security_refusal(workload.pod, labels)
+            workload.refusal = _admission_refusal(workload, inventory)
         recognise_quorums(votes, inventory, self.settings_of)
-        for workload in self.all_workloads:
-            if workload.declared_calls:
-                from reslint.model.calls.declared import note_unknown_needs
-
-                note_unknown_needs(workload, self.services, inventory)
-        pinned = [w for w in self.all_workloads if w.pod.node_selection != ANY_NODE]
-        if len(pinned) > 1 and cluster and cluster.has_zones:
-            from reslint.model.services.zone_groups import join_zone_groups
-
-            # Zones that are only assumed give way to those that the manifests name.
-            may_rename = not self.settings.is_profile_assumed
-            join_zone_groups(pinned, self.services, cluster, may_rename=may_rename)
+        self._note_unknown_needs()
+        self._join_zone_groups()
 
         #: Those that are judged: the release's own scalable workloads and DaemonSets that run.
         self.workloads = [workload for workload in own if _is_judged(workload)]
         self.skipped = [workload for workload in own if not _is_judged(workload)]
+
+    def _join_volumes(self) -> None:
+        if not (with_claims := [workload for workload in self.all_workloads if workload.claims]):
+            return
+        from reslint.model.workloads.static_volumes import join_static_volumes
+
+        join_static_volumes(with_claims, self.inventory, self.settings.cluster)
+        if self.cluster:
+            from reslint.model.workloads.disk_reach import join_disk_reach
+
+            join_disk_reach(with_claims, self.inventory, self.cluster, self.settings.minor)
+
+    def _note_unknown_needs(self) -> None:
+        for workload in self.all_workloads:
+            if workload.declared_calls:
+                from reslint.model.calls.declared import note_unknown_needs
+
+                note_unknown_needs(workload, self.services, self.inventory)
+
+    def _join_zone_groups(self) -> None:
+        pinned = [w for w in self.all_workloads if w.pod.node_selection != ANY_NODE]
+        if len(pinned) > 1 and self.cluster and self.cluster.has_zones:
+            from reslint.model.services.zone_groups import join_zone_groups
+
+            # Zones that are only assumed give way to those that the manifests name.
+            may_rename = not self.settings.is_profile_assumed
+            join_zone_groups(pinned, self.services, self.cluster, may_rename=may_rename)
 
     def parts(self) -> list[Release]:
         """Return a release for each input. They share all that is costly to hold."""
@@ -287,9 +289,18 @@ def _read_calls(whole: Release) -> Mapping[Workload, Sequence[Call]]:
     return read_calls(running, whole.services, whole.entry_points, whole.inventory, whole.kinds)
 
 
-def _is_run_as_written(workload: Workload) -> bool:
-    """Whether its controller adds nothing to the security context of the pod template."""
-    return "." not in workload.document.group or workload.kind in ("Rollout", "ScaledJob")
+def _admission_refusal(workload: Workload, inventory: Inventory) -> Unsupported | None:
+    """Why the LimitRanges or the Pod Security level of its namespace let no pod be created."""
+    if ranges := inventory.limit_ranges(workload.namespace):
+        from reslint.model.workloads.limit_ranges import limit_range_refusal
+
+        claims = claims_to_create(workload.claims, inventory)
+        if refusal := limit_range_refusal(workload.pod, claims, ranges):
+            return refusal
+    # An operator sets the security context of its pods itself.
+    if "." in workload.document.group and workload.kind not in ("Rollout", "ScaledJob"):
+        return None
+    return pod_security_refusal(workload.pod, inventory.namespace_labels(workload.namespace))
 
 
 def _is_judged(workload: Workload) -> bool:

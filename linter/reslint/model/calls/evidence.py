@@ -10,8 +10,8 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.resources import Container
 from reslint.model.programs.config import (
     VARIABLE_SOURCES,
+    ConfigSources,
     ConfigText,
-    config_texts,
     fill_variables,
     volume_sources,
 )
@@ -57,7 +57,7 @@ class Evidence:
     def __init__(self, inventory: Inventory, dns: ClusterDns) -> None:
         self._inventory = inventory
         self._dns = dns
-        self._texts: dict[Document, dict[str, ConfigText]] = {}
+        self._sources = ConfigSources(inventory)
         self._files: dict[Document, dict[str, SharedText]] = {}
         self._variables: dict[tuple[Document, str], SharedText | None] = {}
 
@@ -96,8 +96,10 @@ class Evidence:
             return known.value if known else _service_link(name)
 
         for item in at["env"]:
-            text = self._variable(item, namespace)
-            if text.value:
+            text = self._sources.variable(item)
+            if text.value is None and text.at["fieldRef"]["fieldPath"].text == "metadata.namespace":
+                text = text._replace(value=namespace)
+            elif text.value:
                 text = text._replace(value=fill_variables(text.value, value_of))
             variables[text.name] = text
         yield from self._in_variables(variables, namespace)
@@ -119,33 +121,19 @@ class Evidence:
                 for file in self._files_of(source, namespace).values():
                     file.readers.append(reader)
 
-    def _variable(self, item: Field, namespace: str) -> ConfigText:
-        name, origin = item["name"].text, item["valueFrom"]
-        if not origin:
-            return ConfigText(name, item["value"].as_written, item["value"])
-        if origin["fieldRef"]["fieldPath"].text == "metadata.namespace":
-            return ConfigText(name, namespace, origin)
-        for kind, key in (("ConfigMap", "configMapKeyRef"), ("Secret", "secretKeyRef")):
-            source = self._inventory.find(kind, namespace, origin[key]["name"].text)
-            if source and (text := self._texts_of(source).get(origin[key]["key"].text)):
-                return text._replace(name=name)
-        return ConfigText(name, None, origin)
-
     def _inherited(self, reader: Reader, name: str) -> ConfigText | None:
         """Return a variable that `envFrom` sets. The last source wins."""
         for source, prefix in reversed(list(self._variable_sources(reader))):
-            if name.startswith(prefix) and (
-                text := self._texts_of(source).get(name[len(prefix) :])
-            ):
+            entries = self._sources.entries_of(source)
+            if name.startswith(prefix) and (text := entries.get(name.removeprefix(prefix))):
                 return text
         return None
 
     def is_overridden(self, reader: Reader, at: Field) -> bool:
         """Whether the container gets another value for a variable of one of its `envFrom`."""
         sources = self._variable_sources(reader)
-        name = next(prefix for source, prefix in sources if source is at.document) + str(
-            at.path[-1]
-        )
+        prefix = next(prefix for source, prefix in sources if source is at.document)
+        name = f"{prefix}{at.path[-1]}"
         winner = self._inherited(reader, name)
         is_own = any(item["name"].text == name for item in reader.container.at["env"])
         return is_own or (winner is not None and winner.at.document is not at.document)
@@ -178,7 +166,7 @@ class Evidence:
     def _as_variables(self, source: Document, prefix: str, namespace: str) -> SharedText | None:
         if not self._may_name_a_service(source):
             return None
-        variables = {prefix + key: text for key, text in self._texts_of(source).items()}
+        variables = {prefix + key: text for key, text in self._sources.entries_of(source).items()}
         return SharedText(self._in_variables(variables, namespace), [], is_file=False)
 
     def _mount(self, reader: Reader) -> None:
@@ -214,7 +202,7 @@ class Evidence:
         if only:
             return [only]
         line = " ".join((*container["command"].texts, *container["args"].texts))
-        texts = self._texts_of(source)
+        texts = self._sources.entries_of(source)
         named = [word for word in re.findall(r"[\w.-]+", line) if word in texts]
         # Such a file often includes those beside it.
         endings = {posixpath.splitext(key)[1] for key in named} - {".conf", ".sh", ""}
@@ -225,7 +213,7 @@ class Evidence:
         """Return those of its files that name a Service."""
         if source not in self._files:
             files = self._files[source] = {}
-            for key, text in self._texts_of(source).items():
+            for key, text in self._sources.entries_of(source).items():
                 if text.value and not fits(key, "unread_files"):
                     # A file that holds one value is named as a variable would be.
                     name = "" if "\n" in text.value.strip() else key
@@ -239,11 +227,6 @@ class Evidence:
         if source.kind == "Secret" or type(data) is not dict:
             return True
         return may_name(" ".join(map(str, data.values())), self._dns.names)
-
-    def _texts_of(self, source: Document) -> dict[str, ConfigText]:
-        if source not in self._texts:
-            self._texts[source] = {text.name: text for text in config_texts(source)}
-        return self._texts[source]
 
 
 def _service_link(name: str) -> str:

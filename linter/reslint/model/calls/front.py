@@ -101,7 +101,7 @@ def _fronts(
 
 
 def _application_of(workload: Workload, inventory: Inventory) -> _ApplicationKey:
-    images = (found.image for found in workload.pod.containers if not found.is_init)
+    images = (container.image for container in workload.pod.app_containers)
     publisher = next(images, "").rpartition("/")[0]
     return _ApplicationKey(inventory.release_of(workload.document), workload.namespace, publisher)
 

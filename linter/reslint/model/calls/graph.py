@@ -56,9 +56,7 @@ def read_calls(
             kept = kept._replace(service=dns.narrowed(kept.service, callees, ""))
         calls[caller][callees] = kept
 
-    for found in _mentions(
-        workloads, services, Evidence(inventory, dns), inventory, kinds, is_store
-    ):
+    for found in _mentions(workloads, services, Evidence(inventory, dns), kinds, is_store):
         add(*found)
     called = {callee for made in calls.values() for callees in made for callee in callees}
     for caller, mention in calls_by_name(workloads, services, called):
@@ -85,7 +83,6 @@ def _mentions(
     workloads: Sequence[Workload],
     services: Services,
     evidence: Evidence,
-    inventory: Inventory,
     kinds: Kinds,
     is_store: Callable[[ServiceDestination], bool],
 ) -> Iterator[tuple[Workload, Container | None, Mention]]:

@@ -38,7 +38,5 @@ def runs_same_program(caller: Workload, callee: Workload) -> bool:
 
 def _program(workload: Workload) -> str:
     """Return its first container's image; where an operator chooses that, its kind."""
-    images = (
-        container.image_name for container in workload.pod.containers if not container.is_init
-    )
+    images = (container.image_name for container in workload.pod.app_containers)
     return next(images, "") or workload.kind

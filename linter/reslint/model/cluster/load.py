@@ -9,7 +9,7 @@ from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, NODE_NAME, OLD_ZONE, REGION, ZONE
 from reslint.model.kube.limits import MOST_NODES, require_few_nodes, require_few_nodes_in
 from reslint.model.kube.quantity import UNIT, parse_quantity
-from reslint.model.kube.taints import CORDON, EFFECTS, NOT_READY, Taint
+from reslint.model.kube.taints import CORDON, EFFECTS, NOT_READY, Taint, read_taint
 from reslint.read.document import Document, Field
 from reslint.read.files import read_file
 from reslint.wording import listed
@@ -69,7 +69,7 @@ def _well_known_labels(zone: str, profile: Profile) -> dict[str, str]:
 
 def _read_node(document: Document) -> NodeGroup:
     spec, status, name = document["spec"], document["status"], document.name
-    taints = [Taint(t["key"].text, t["value"].as_written, t["effect"].text) for t in spec["taints"]]
+    taints = list(map(read_taint, spec["taints"]))
     if spec["unschedulable"].value is True:
         taints.append(CORDON)
     for condition in status["conditions"]:

@@ -7,7 +7,7 @@ from reslint.model.cluster.platforms import platforms
 from reslint.model.kube.constraints import ZONE
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.quantity import parse_quantity
-from reslint.model.kube.taints import Taint
+from reslint.model.kube.taints import Taint, read_taint
 from reslint.read.document import Document, Field
 from reslint.selector import Requirement, read_requirements
 
@@ -43,7 +43,7 @@ def read_node_pool(document: Document, inventory: Inventory) -> DeclaredPool:
         name for name, facts in platforms().items() if node_class in facts.get("node_classes", ())
     )
     # Its startupTaints go once a node is ready.
-    taints = _taints(template["spec"]["taints"])
+    taints = tuple(map(read_taint, template["spec"]["taints"]))
     return DeclaredPool(
         document,
         labels={**labels, "karpenter.sh/nodepool": document.name},
@@ -96,7 +96,7 @@ def read_machine_set(document: Document, inventory: Inventory) -> DeclaredPool:
                 size, size_at = least, bounds["minReplicas"]
             can_grow = inventory.of_kind("ClusterAutoscaler", _AUTOSCALING)
             max_size = max(size, (bounds["maxReplicas"].integer or 0) if can_grow else max_size)
-    taints = _taints(template["spec"]["taints"])
+    taints = tuple(map(read_taint, template["spec"]["taints"]))
     role = template["metadata"]["labels"][_MACHINE_ROLE].text
     is_worker = role in ("", "worker", "compute") and "node-role.kubernetes.io/infra" not in labels
     return DeclaredPool(
@@ -111,10 +111,6 @@ def read_machine_set(document: Document, inventory: Inventory) -> DeclaredPool:
         size_at=size_at,
         is_for_any_pod=is_worker and not _keep_pods_off(taints),
     )
-
-
-def _taints(written: Field) -> tuple[Taint, ...]:
-    return tuple(Taint(t["key"].text, t["value"].as_written, t["effect"].text) for t in written)
 
 
 def _keep_pods_off(taints: tuple[Taint, ...]) -> bool:

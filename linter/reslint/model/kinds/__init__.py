@@ -1,4 +1,8 @@
-"""Turns an object into its workloads, by the description of its kind."""
+"""Turns an object into its workloads, by the description of its kind.
+
+`description.py` reads the language of descriptions, and `workloads.py` makes a `Workload` by one.
+`additions.py` and `operated.py` add what an operator puts into its pods, and around them.
+"""
 
 from __future__ import annotations
 

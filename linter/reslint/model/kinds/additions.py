@@ -40,18 +40,12 @@ def add_operator_settings(
     pod.tolerations += tuple(map(read_toleration, inherited))
     pod.containers = tuple(_containers(pod, described, pods, defaults))
     pod.varying_labels = pods.get("varying_labels", {})
-    if switch := pods.get("spread_selector_switch"):
-        pod.spreads = tuple(
-            read_spread(_selecting(spread.at, own), identity) if spread.at[switch] else spread
-            for spread in pod.spreads
-        )
-    if (fills := pods.get("fills_spread_selector")) is not None:
-        pod.spreads = tuple(
-            read_spread(_selecting(spread.at, own), identity)
-            if _is_filled_in(spread, fills, described)
-            else spread
-            for spread in pod.spreads
-        )
+    pod.spreads = tuple(
+        read_spread(_selecting(spread.at, own), identity)
+        if _gets_pod_labels(spread, pods, described)
+        else spread
+        for spread in pod.spreads
+    )
     pod.anti_affinity += tuple(
         _anti_affinity(described, term, own, pod)
         for term in described.applying(pods.get("anti_affinity", ()))
@@ -109,8 +103,12 @@ def _sized(resources: Field, written: Field, container: Description) -> Field:
     return Field(resources.document, resources.path, value)
 
 
-def _is_filled_in(spread: Spread, fills: Description, described: DescribedObject) -> bool:
-    """Whether the operator gives this constraint the selector that it lacks."""
+def _gets_pod_labels(spread: Spread, pods: Description, described: DescribedObject) -> bool:
+    """Whether the operator adds them to its selector: when asked to, or where it lacks one."""
+    if (switch := pods.get("spread_selector_switch")) and spread.at[switch]:
+        return True
+    if (fills := pods.get("fills_spread_selector")) is None:
+        return False
     key = described.text(fills.get("topology_key", "")) or spread.topology_key
     is_spared = "unless" in fills and spread.at[fills["unless"]]
     return spread.selector is None and spread.topology_key == key and not is_spared

@@ -5,8 +5,7 @@ from typing import Any
 
 from reslint.config.settings import Settings
 from reslint.model.kinds.description import DescribedObject, Description
-from reslint.model.kinds.pods import pod_fields
-from reslint.model.kinds.workloads import read_workload
+from reslint.model.kinds.workloads import pod_fields, read_workload
 from reslint.model.kube.inventory import Inventory
 from reslint.model.workloads.flagger import SELECTOR_LABELS, SUFFIX, Canary
 from reslint.model.workloads.workload import Workload, WorkloadType

@@ -2,7 +2,6 @@
 
 from reslint.config.settings import Settings
 from reslint.model.kinds.description import DescribedObject, Description
-from reslint.model.kinds.pods import pod_fields, pod_labels
 from reslint.model.kube.classes import add_namespace_selector, add_runtime_class
 from reslint.model.kube.constraints import PER_POD_LABELS, PodIdentity
 from reslint.model.kube.hooks import (
@@ -41,7 +40,7 @@ def read_workload(
     document, namespace = described.document, described.namespace
     controller: Controller = pods.get("controller", "Deployment")
     fields = fields or pod_fields(described, pods)
-    labels = pod_labels(described, pods, fields)
+    labels = _pod_labels(described, pods, fields)
     revision_label = pods.get("revision_label", _REVISION_LABELS.get(controller))
     if revision_label:
         labels[revision_label] = f"({document.kind}/{document.name})"
@@ -143,8 +142,30 @@ def _type(document: Document, controller: Controller) -> WorkloadType:
     if controller == "Pod":
         from reslint.model.workloads.tasks import has_finished
 
-        ends = document["spec"]["restartPolicy"].text in ("Never", "OnFailure") or has_finished(
-            document
-        )
-        return WorkloadType.TASK if ends else WorkloadType.BARE_POD
+        ends = document["spec"]["restartPolicy"].text in ("Never", "OnFailure")
+        return WorkloadType.TASK if ends or has_finished(document) else WorkloadType.BARE_POD
     return WorkloadType.DAEMON_SET if controller == "DaemonSet" else WorkloadType.SCALABLE
+
+
+def pod_fields(described: DescribedObject, pods: Description) -> PodFields:
+    named = {key: described.at(paths) for key, paths in pods.get("pod", {}).items()}
+    if "template" in pods:
+        template = described.at(pods["template"])
+        spec, labels = template["spec"], template["metadata"]["labels"]
+    else:
+        spec = named.get("spec", described.document["spec"])
+        labels = spec["metadata"]["labels"]
+    return PodFields.of(spec, labels)._replace(**named)
+
+
+def _pod_labels(described: DescribedObject, pods: Description, fields: PodFields) -> dict[str, str]:
+    """The operator's own labels win over the user's."""
+    labels = fields.labels.labels
+    if "inherits" in pods:
+        labels = described.at(pods["inherits"].get("labels")).labels | labels
+    for key in ("labels", "selector_labels"):
+        if key in pods:
+            labels |= described.labels(pods[key])
+    for key in pods.get("varying_labels", ()):
+        labels[key] = "(differs from pod to pod)"
+    return labels

@@ -1,1 +1,1 @@
-"""Kubernetes' own value types: quantities, selectors, taints and pod specs."""
+"""Kubernetes' own types: quantities, taints, pod specs, and the `Inventory` of all objects."""

@@ -108,6 +108,11 @@ class Pod:
     prerequisites: tuple[Prerequisite, ...] = ()
 
     @property
+    def app_containers(self) -> list[Container]:
+        """Those of `spec.containers`: no init container, and so no native sidecar."""
+        return [container for container in self.containers if not container.is_init]
+
+    @property
     def written_labels(self) -> dict[str, str]:
         """The labels whose values are known before the pod exists."""
         return {key: value for key, value in self.labels.items() if not value.startswith("(")}

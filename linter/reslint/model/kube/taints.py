@@ -42,6 +42,10 @@ class Taint(NamedTuple):
         )
 
 
+def read_taint(field: Field) -> Taint:
+    return Taint(field["key"].text, field["value"].as_written, field["effect"].text)
+
+
 @cache
 def _is_transient(key: str) -> bool:
     return re.match("|".join(reslint_schemas.load("taints")["passing"]), key) is not None

@@ -29,10 +29,9 @@ class ConfigText(NamedTuple):
 
 
 class ConfigSources:
-    """The ConfigMaps and Secrets that one pod can refer to."""
+    """Follows references to ConfigMaps and Secrets, and decodes each of them once."""
 
-    def __init__(self, spec: Field, inventory: Inventory) -> None:
-        self._spec = spec
+    def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
         self._texts: dict[Document, dict[str, ConfigText]] = {}
 
@@ -44,7 +43,7 @@ class ConfigSources:
                     name = source["prefix"].text + text.name
                     found[name] = text._replace(name=name)
         for item in container["env"]:
-            found[item["name"].text] = self._variable(item)
+            found[item["name"].text] = self.variable(item)
         return found
 
     def lacks_variables(self, container: Field) -> bool:
@@ -55,9 +54,9 @@ class ConfigSources:
             for kind, key in VARIABLE_SOURCES
         )
 
-    def files(self, container: Field) -> Iterator[ConfigText]:
+    def files(self, pod_spec: Field, container: Field) -> Iterator[ConfigText]:
         """A volume whose source is not in the release is one file without a value."""
-        volumes = {volume["name"].text: volume for volume in self._spec["volumes"]}
+        volumes = {volume["name"].text: volume for volume in pod_spec["volumes"]}
         for mount in container["volumeMounts"]:
             volume = volumes.get(mount["name"].text)
             folder, only = mount["mountPath"].text.rstrip("/"), mount["subPath"].text
@@ -67,7 +66,8 @@ class ConfigSources:
                 elif not only:
                     yield file._replace(name=f"{folder}/{file.name}")
 
-    def _variable(self, item: Field) -> ConfigText:
+    def variable(self, item: Field) -> ConfigText:
+        """Return the value of an entry of `env`."""
         name, origin = item["name"].text, item["valueFrom"]
         if not origin:
             return ConfigText(name, item["value"].as_written, item["value"])
@@ -93,13 +93,14 @@ class ConfigSources:
     def _entries(self, kind: str, name: Field) -> dict[str, ConfigText] | None:
         if not name:
             return None
-        owner = self._spec.document
-        document = self._inventory.find(kind, self._inventory.namespace_of(owner), name.text)
-        if not document:
-            return None
-        if document not in self._texts:
-            self._texts[document] = {text.name: text for text in config_texts(document)}
-        return self._texts[document]
+        source = self._inventory.find(kind, self._inventory.namespace_of(name.document), name.text)
+        return self.entries_of(source) if source else None
+
+    def entries_of(self, source: Document) -> dict[str, ConfigText]:
+        """Return those of a ConfigMap or a Secret, by key."""
+        if source not in self._texts:
+            self._texts[source] = {text.name: text for text in _decoded_entries(source)}
+        return self._texts[source]
 
 
 def volume_sources(volume: Field) -> Iterator[tuple[str, Field]]:
@@ -123,8 +124,7 @@ def fill_variables(text: str, value_of: Callable[[str], str | None]) -> str:
     return re.sub(_VARIABLE, fill, text) if "$" in text else text
 
 
-def config_texts(document: Document) -> Iterator[ConfigText]:
-    """Yield the entries of a ConfigMap or a Secret, decoded."""
+def _decoded_entries(document: Document) -> Iterator[ConfigText]:
     encoded, plain = ("data", "stringData") if document.kind == "Secret" else ("binaryData", "data")
     for key, at in document[encoded].entries():
         yield ConfigText(key, _decoded(at.text), at)

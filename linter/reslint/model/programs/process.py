@@ -66,7 +66,8 @@ class Process:
         self.image = container.image_name
         self.ports = {port["containerPort"].integer for port in self.at["ports"]}
         self.words = (*self.at["command"].texts, *self.at["args"].texts)
-        self._sources = ConfigSources(spec or workload.pod.fields.spec, inventory)
+        self._pod_spec = spec or workload.pod.fields.spec
+        self._sources = ConfigSources(inventory)
 
     @cached_property
     def environment(self) -> dict[str, ConfigText]:
@@ -76,7 +77,9 @@ class Process:
     def files(self) -> list[ConfigText]:
         """Its own and the init containers', which often copy a configuration into place."""
         preparing = [c.at for c in self.workload.pod.containers if not c.keeps_running]
-        mounted = (file for at in (self.at, *preparing) for file in self._sources.files(at))
+        mounted = (
+            f for at in (self.at, *preparing) for f in self._sources.files(self._pod_spec, at)
+        )
         return list({(file.at.document, file.at.path): file for file in mounted}.values())
 
     @cached_property

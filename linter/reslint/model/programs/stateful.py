@@ -49,7 +49,7 @@ class Program(NamedTuple):
     def image_among(self, *groups: str) -> str | None:
         """The name of an image of these groups that it runs."""
         names = [name for group in groups for name in _FACTS[group]]
-        for container in _lasting(self.workload):
+        for container in self.workload.pod.app_containers:
             image = _VERSION.sub("", f"/{container.image}")
             if found := next((name for name in names if image.endswith(f"/{name}")), None):
                 return str(found)
@@ -57,7 +57,7 @@ class Program(NamedTuple):
 
     def described_store(self) -> "tuple[str, Store | None]":
         """The name of the first image that is a described store's, and that store."""
-        for container in _lasting(self.workload):
+        for container in self.workload.pod.app_containers:
             name = _VERSION.sub("", container.image_name)
             if may_be_a_store(name):
                 from reslint.model.programs.stores import store_of_image
@@ -70,7 +70,7 @@ class Program(NamedTuple):
         """`it serves port 3306`: why its pods are taken to hold a database, a queue or a cache."""
         if image := self.described_store()[0] or self.image_among("undescribed_stores"):
             return f"it runs {image}"
-        for process in map(self._process, _lasting(self.workload)):
+        for process in map(self._process, self.workload.pod.app_containers):
             signs = list(islice(_sure_signs(process), 1)) or _weak_signs(process)[:2]
             if signs and not _is_proxy(process):
                 return " and ".join(signs)
@@ -78,7 +78,7 @@ class Program(NamedTuple):
 
     def run_once_evidence(self) -> str | None:
         """`Celery beat`: what it runs that would do its work twice in two pods."""
-        for process in map(self._process, _lasting(self.workload)):
+        for process in map(self._process, self.workload.pod.app_containers):
             shown = {
                 "command": f"{process.container.image} {process.actions}",
                 "settings": _settings(process),
@@ -145,10 +145,6 @@ class Program(NamedTuple):
 
     def _process(self, container: Container) -> Process:
         return Process(self.workload, container, self.inventory)
-
-
-def _lasting(workload: Workload) -> Iterator[Container]:
-    return (container for container in workload.pod.containers if not container.is_init)
 
 
 def _any_of(key: str) -> str:
@@ -234,7 +230,7 @@ def _ports(process: Process) -> set[int]:
     at, workload = process.at, process.workload
     declared = [port["containerPort"] for port in at["ports"] if "metric" not in port["name"].text]
     ports = [*declared, *(at[probe]["tcpSocket"]["port"] for probe in PROBES)]
-    if not any(ports) and len(list(_lasting(workload))) == 1:
+    if not any(ports) and len(workload.pod.app_containers) == 1:
         for service in process.services:
             ports += (port["targetPort"] or port["port"] for port in service["spec"]["ports"])
     return {port.integer for port in ports if port.integer}

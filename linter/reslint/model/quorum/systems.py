@@ -7,12 +7,13 @@ from reslint.model.programs.process import Process
 from reslint.model.programs.store_images import may_be_a_store
 from reslint.model.programs.stores import OwnStores, Store, all_stores
 from reslint.model.quorum.apache import kraft, zookeeper
-from reslint.model.quorum.brokers import rabbitmq, sentinel
 from reslint.model.quorum.clues import has_clue, raft_sign
 from reslint.model.quorum.described import described
 from reslint.model.quorum.etcd import etcd
 from reslint.model.quorum.evidence import QuorumEvidence, StoreContainer, undecided
 from reslint.model.quorum.hashicorp import consul, vault
+from reslint.model.quorum.rabbitmq import rabbitmq
+from reslint.model.quorum.sentinel import sentinel
 from reslint.model.quorum.unreplicated import service_of_separate_servers
 from reslint.model.workloads.workload import Workload
 

@@ -140,9 +140,7 @@ def _likeness(workload: Workload, zone: str, service: Service) -> Hashable:
 
 def _settings(workload: Workload) -> Iterator[str]:
     """Yield its images, commands, variables and config files, but for those about the zone."""
-    for container in workload.pod.containers:
-        if container.is_init:
-            continue
+    for container in workload.pod.app_containers:
         yield container.image_name
         is_its_value = False
         for word in (*container.at["command"].texts, *container.at["args"].texts):

@@ -186,10 +186,10 @@ def service_of(webhook: Webhook, inventory: Inventory) -> Document | None:
 
 def _kyverno_webhooks(workload: Workload) -> tuple[Webhook, ...]:
     labels = workload.pod.labels
-    for container in workload.pod.containers:
-        if container.is_init or "kyverno" not in container.image + workload.name + container.name:
+    for container in workload.pod.app_containers:
+        if "kyverno" not in container.image + workload.name + container.name:
             continue
-        program = container.image.partition("@")[0].rpartition("/")[2].partition(":")[0]
+        program = container.image_name
         component = labels.get("app.kubernetes.io/component")
         if program == "kyverno" or component == "admission-controller":
             name = _KYVERNO_ADMISSION
