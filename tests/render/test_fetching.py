@@ -138,7 +138,7 @@ def test_a_missing_dependency_is_fetched_at_its_locked_version(repository):
 def test_a_local_dependency_needs_neither_a_package_nor_the_network(helm):
     entry = f"{{name: storefront, version: 1.0.0, repository: 'file://../{CHART}'}}"
     write_chart("top", more=f"dependencies: [{entry}]")
-    write(f"{CHART}/.helmignore", "*.bak\ntemplates/drafts/")
+    write(f"{CHART}/.helmignore", "\ufeff*.bak\ntemplates/drafts/")
     for name in ("old.bak", "drafts/a.yaml"):
         write(f"{CHART}/templates/{name}", "{{ fail }}")
     source = read_one("top", offline=True)

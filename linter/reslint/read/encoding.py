@@ -12,6 +12,11 @@ def as_text(content: bytes) -> str:
     return content.decode(detect_encoding(content), "replace").replace("\r\n", "\n")
 
 
+def searchable(content: bytes) -> bytes:
+    """Return UTF-8, in which to look for a word before deciding to parse a file."""
+    return content if detect_encoding(content) == "utf-8" else as_text(content).encode()
+
+
 def to_utf8(content: bytes, path: str) -> bytes:
     """Return what the parser is to read. Raises InputError for a form that kubectl misreads.
 

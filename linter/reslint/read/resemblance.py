@@ -2,7 +2,7 @@
 
 import re
 
-from reslint.read.encoding import as_text
+from reslint.read.encoding import as_text, searchable
 from reslint.read.objects import TOOL_GROUPS
 
 _HEAD_BYTES = 2**20
@@ -11,9 +11,9 @@ _FIRST_LINE = r"(?m)^(?!---)( *)([^\s#%].?)"
 
 
 def mentions_a_type(content: bytes) -> bool:
-    """A quick test that spares most foreign files the parser. Wide encodings always pass it."""
-    signs = (b"kind", b"apiVersion", b"Kind", b"\0")
-    return any(sign in content for sign in signs)
+    """A quick test that spares most foreign files the parser."""
+    text = searchable(content)
+    return any(sign in text for sign in (b"kind", b"apiVersion", b"Kind"))
 
 
 def resembles_manifest(content: bytes) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import reslint_schemas
 from reslint.read.document import Document
+from reslint.read.encoding import searchable
 from reslint.read.root import RootFolder
 from reslint.sources.source import SourceKind
 
@@ -104,8 +105,8 @@ def is_deployer(document: Document) -> bool:
 def mentions_deployer(content: bytes) -> bool:
     """Whether a file may hold or render such an object, or one that it refers to."""
     # One search for the start of a version is much quicker than one for each group.
-    groups = _deployer_groups()
-    return any(content.endswith(groups, 0, found.start()) for found in re.finditer(b"/v", content))
+    groups, text = _deployer_groups(), searchable(content)
+    return any(text.endswith(groups, 0, found.start()) for found in re.finditer(b"/v", text))
 
 
 @cache

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from reslint.errors import InputError
 from reslint.read.document import Document, Reading
+from reslint.read.encoding import searchable
 from reslint.sources.argocd.application import Source
 from reslint.sources.declared_target import DeclaredTarget
 from reslint.sources.registry import MARKERS
@@ -53,7 +54,7 @@ class SourceTarget(DeclaredTarget):
     def parameter_files(self) -> list[str]:
         """The generators' files that hold nothing else. They may look like a chart's values."""
         files = (f for f in self.source.application.files if os.path.basename(f) not in MARKERS)
-        return [path for path in files if b"apiVersion" not in self.root.content_of(path)]
+        return [f for f in files if b"apiVersion" not in searchable(self.root.content_of(f))]
 
     def deployed(self, render: Callable[[], LoadedTarget]) -> LoadedTarget:
         """Render it, and leave out the objects that a later source repeats."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from reslint.config.file import FILE_NAMES, find_config
 from reslint.errors import InputError, Location
+from reslint.read.encoding import searchable
 from reslint.read.files import SUFFIXES
 from reslint.read.paths import is_within, repository_root
 from reslint.read.root import RootFolder
@@ -73,10 +74,11 @@ def takes_a_release_away(targets: Sequence[Target], changes: Changes, config: Co
         return not root.with_parents([path]).isdisjoint(places | searched if has_folder else places)
 
     return any(
-        b"apiVersion" in changes.content_before(path)
+        b"apiVersion" in searchable(changes.content_before(path))
         for path in changed_files(changes)
         if path.lower().endswith(SUFFIXES) and root.realpath(path) in changes.differing
-        if b"apiVersion" not in root.content_of(path) and is_own(path) and not is_covered(path)
+        if b"apiVersion" not in searchable(root.content_of(path))
+        if is_own(path) and not is_covered(path)
     )
 
 

@@ -3,6 +3,7 @@
 import os
 from pathlib import PurePath
 
+from reslint.read.encoding import searchable
 from reslint.read.paths import beside, is_within, repository_root
 from reslint.read.root import RootFolder
 from reslint.sources.references import References
@@ -63,4 +64,4 @@ def is_plainly_a_cluster(root: RootFolder, folder: str) -> bool:
 
 
 def _has_kustomization(root: RootFolder, file: str) -> bool:
-    return b"kustomize.toolkit.fluxcd.io/v" in root.content_of(file)
+    return b"kustomize.toolkit.fluxcd.io/v" in searchable(root.content_of(file))

@@ -3,6 +3,7 @@
 import os
 from fnmatch import fnmatchcase
 
+from reslint.read.encoding import as_text
 from reslint.read.paths import as_posix
 from reslint.sources.helm.chart import Chart
 
@@ -26,7 +27,7 @@ def built_dependencies(chart: Chart) -> dict[str, bytes]:
 def _package(chart: Chart) -> bytes:
     if chart.is_packaged:
         return chart.root.content_of(chart.path)
-    lines = (line.strip() for line in os.fsdecode(chart.read(".helmignore")).splitlines())
+    lines = (line.strip() for line in as_text(chart.read(".helmignore")).splitlines())
     patterns = ["templates/.?*", *(line for line in lines if line and line[0] not in "#!")]
     names = (name for name in map(as_posix, chart.loaded_names()) if not _matches(name, patterns))
     return chart.package({name: chart.read(name) for name in names} | built_dependencies(chart))

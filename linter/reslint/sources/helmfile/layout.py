@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from glob import escape, glob
 
+from reslint.read.encoding import searchable
 from reslint.read.mapping import read_each
 from reslint.read.paths import beside
 from reslint.read.root import RootFolder
@@ -56,7 +57,7 @@ class Layout:
                 for name in re.findall(r"\w[\w./*-]*\.ya?ml\b|\.\.?/[\w./*-]+\.ya?ml\b", text)
             }
             for path in self._matching(os.path.dirname(outline.path), names):
-                if b"apiVersion" not in self._root.content_of(path):
+                if b"apiVersion" not in searchable(self._root.content_of(path)):
                     yield path
 
     def _reached(self, *sections: str) -> list[Outline]:

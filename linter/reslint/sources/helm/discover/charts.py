@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from reslint.errors import Location, Unjudged
+from reslint.read.encoding import searchable
 from reslint.read.files import documents_in
 from reslint.read.folders import FolderContents
 from reslint.read.paths import as_posix, beside
@@ -111,10 +112,10 @@ class ChartDiscovery(Discovery):
             if not self._scan.is_taken(folder):
                 yield Unjudged("chart", folder, Location(beside(folder, "Chart.yaml")))
         for path in self._beside_charts.files:
-            # Most are dashboards and the like, which are large. UTF-16 has a zero in each letter.
-            content = self._root.content_of(path)
+            # Most are dashboards and the like, which are large.
+            content = searchable(self._root.content_of(path))
             has_kind = b"Deployment" in content or b"StatefulSet" in content
-            if not (b"\0" in content or (has_kind and re.search(rb"selector[\"']?\s*:", content))):
+            if not (has_kind and re.search(rb"selector[\"']?\s*:", content)):
                 continue
             kinds = {
                 found.kind

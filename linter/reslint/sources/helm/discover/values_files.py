@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import reslint_schemas
+from reslint.read.encoding import searchable
 from reslint.read.paths import is_within
 from reslint.read.resemblance import resembles_manifest
 from reslint.read.root import RootFolder
@@ -167,7 +168,7 @@ class _Candidate:
         is_named = self._is_called_values or environment_of(self._steps) is not None
         if not (is_named or self._owners):
             return None
-        content = self._root.content_of(self._path)
+        content = searchable(self._root.content_of(self._path))
         has_count = bool(_COUNT.search(content))
         if resembles_manifest(content) or not (is_named or has_count or self._home):
             return None
