@@ -47,18 +47,20 @@ def _new_findings(project: Project, found: TargetSet, history: History) -> Repor
         return accept_all(project, found, history.write_baseline)
     has_baseline = history.baseline or project.root.lexists(path or "")
     baseline = read_baseline(project.root, path) if path and has_baseline else None
-    release_set = project.read(found)
+    if history.base is None:
+        release_set, base = project.read(found), None
+    else:
+        from reslint.project.history.base_revision import read_with_base
+
+        release_set, base = read_with_base(history.base, project, found, path)
     matcher = BaselineMatcher(baseline, release_set, project) if baseline else None
     entries = baseline.entries if baseline else []
-    if history.base is None:
+    if base is None:
         known = matcher.accepted(entries) if matcher else None
         changes_in = matcher.changes if matcher else None
         report = run_rules(release_set, config, selection, known=known, changes_in=changes_in)
         add_neighbour_findings(report, release_set, project, known)
     else:
-        from reslint.project.history.base_revision import check_base
-
-        base = check_base(history.base, project, found, release_set, path)
         known = base.known | (matcher.accepted(base.undecided(entries)) if matcher else {})
         if history.shows_old:
             accepted = matcher.accepted(entries) if matcher else {}

@@ -111,59 +111,72 @@ class BaseRevision:
             )
 
 
-def check_base(
-    ref: str, project: Project, found: TargetSet, today: ReleaseSet, baseline: str | None
-) -> BaseRevision:
-    targets, config = [source.target for source in today.sources], project.config
-    if any("-" in target.paths for target in targets):
+def read_with_base(
+    ref: str, project: Project, found: TargetSet, baseline: str | None
+) -> tuple[ReleaseSet, BaseRevision]:
+    """Read today's releases, while git copies the commit; then check that."""
+    if any("-" in target.paths for target in (*found.targets, *(s.target for s in found.loaded))):
         raise InputError(
             "--base cannot tell what was piped in earlier; name the chart or the files"
         )
-    with checkout(ref, project.root) as earlier:
-        finder = BaseTargets(targets, config, earlier)
-        is_config_new = config.path and not project.root.lexists(earlier.place_of(config.path))
-        try:
-            earlier.lend(_not_in_git(targets, earlier))
-            # A new config is lent to the base, but the gate was what it takes the place of.
-            is_added = is_config_new and _is_in_git(config.path or "", earlier)
-            replaced = _config_in(earlier, config, is_added=True) if is_added else None
-            base_config = _config_in(earlier, config)
-            same = finder.same(base_config)
-            gone = finder.gone(base_config, same)
-            targets = [*same, *gone]
-            if is_config_new:  # it may name values files that are as new as itself
-                targets = [target.without_missing_inputs() for target in targets]
-            errors = finder.prepare(targets)
-            sources = read_targets(targets, project.progress)
-            whole = _whole_run(found, targets, base_config, config, earlier)
-            around = Neighbours(whole, project.progress).around(sources)
-            release_set = assemble(sources, around=around) if targets else ReleaseSet()
-            release_set.is_partial = today.is_partial
-            report = run_rules(release_set, base_config, project.selection, locate=False)
-        except InputError as error:
-            return BaseRevision(ref, [error])
-        finder.require_own_tree(targets)
-        accepted = _accepted_then(baseline, earlier) if baseline else []
-        revision = BaseRevision(ref, [*errors, *report.errors], _unread(release_set), accepted)
-        revision.sources = sources[: len(same)]
-        revision.is_merge_base = earlier.is_merge_base
-        revision.former_neighbours = _former_neighbours(found, release_set, today)
-        then, now = RevisionObjects(release_set, base_config), RevisionObjects(today, config)
-        comparison = Comparison(snapshot(release_set, report, then), today, now)
-        all_targets = [*found.whole, *config.targets, *finder.targets]
-        find_removed(comparison, all_targets, now.fingerprints.top, earlier)
-        revision.add(report, then, comparison, {target.name for target in gone})
-        gate = replaced or base_config
-        # The change may be what points the config at this baseline.
-        if baseline == config.baseline != gate.baseline:
-            accepted = _accepted_then(gate.baseline, earlier) if gate.baseline else []
-        entries = read_baseline_if_any(project.root, baseline).entries if baseline else []
-        revision.loosened = GateChange(
-            Revision(gate, release_set, then, accepted),
-            Revision(config, today, now, entries),
-            comparison.successors,
-            cache(lambda path: earlier.has_changed(project.root.realpath(path))),
-        ).loosenings()
+    with checkout(ref, project.root) as copied:
+        today = project.read(found)
+        return today, _check_base(ref, copied(), project, found, today, baseline)
+
+
+def _check_base(
+    ref: str,
+    earlier: Checkout,
+    project: Project,
+    found: TargetSet,
+    today: ReleaseSet,
+    baseline: str | None,
+) -> BaseRevision:
+    targets, config = [source.target for source in today.sources], project.config
+    finder = BaseTargets(targets, config, earlier)
+    is_config_new = config.path and not project.root.lexists(earlier.place_of(config.path))
+    try:
+        earlier.lend(_not_in_git(targets, earlier))
+        # A new config is lent to the base, but the gate was what it takes the place of.
+        is_added = is_config_new and _is_in_git(config.path or "", earlier)
+        replaced = _config_in(earlier, config, is_added=True) if is_added else None
+        base_config = _config_in(earlier, config)
+        same = finder.same(base_config)
+        gone = finder.gone(base_config, same)
+        targets = [*same, *gone]
+        if is_config_new:  # it may name values files that are as new as itself
+            targets = [target.without_missing_inputs() for target in targets]
+        errors = finder.prepare(targets)
+        sources = read_targets(targets, project.progress)
+        whole = _whole_run(found, targets, base_config, config, earlier, finder)
+        around = Neighbours(whole, project.progress).around(sources)
+        release_set = assemble(sources, around=around) if targets else ReleaseSet()
+        release_set.is_partial = today.is_partial
+        report = run_rules(release_set, base_config, project.selection, locate=False)
+    except InputError as error:
+        return BaseRevision(ref, [error])
+    finder.require_own_tree(targets)
+    accepted = _accepted_then(baseline, earlier) if baseline else []
+    revision = BaseRevision(ref, [*errors, *report.errors], _unread(release_set), accepted)
+    revision.sources = sources[: len(same)]
+    revision.is_merge_base = earlier.is_merge_base
+    revision.former_neighbours = _former_neighbours(found, release_set, today)
+    then, now = RevisionObjects(release_set, base_config), RevisionObjects(today, config)
+    comparison = Comparison(snapshot(release_set, report, then), today, now)
+    all_targets = [*found.whole, *config.targets, *finder.targets]
+    find_removed(comparison, all_targets, now.fingerprints.top, earlier)
+    revision.add(report, then, comparison, {target.name for target in gone})
+    gate = replaced or base_config
+    # The change may be what points the config at this baseline.
+    if baseline == config.baseline != gate.baseline:
+        accepted = _accepted_then(gate.baseline, earlier) if gate.baseline else []
+    entries = read_baseline_if_any(project.root, baseline).entries if baseline else []
+    revision.loosened = GateChange(
+        Revision(gate, release_set, then, accepted),
+        Revision(config, today, now, entries),
+        comparison.successors,
+        cache(lambda path: earlier.has_changed(project.root.realpath(path))),
+    ).loosenings()
     return revision
 
 
@@ -174,7 +187,12 @@ def _former_neighbours(found: TargetSet, then: ReleaseSet, today: ReleaseSet) ->
 
 
 def _whole_run(
-    found: TargetSet, same: Sequence[Target], then: Config, today: Config, earlier: Checkout
+    found: TargetSet,
+    same: Sequence[Target],
+    then: Config,
+    today: Config,
+    earlier: Checkout,
+    finder: BaseTargets,
 ) -> list[Target]:
     """Return the targets that shared a cluster with `same`. The change may have deleted one."""
     is_part = {target.name for target in found.whole} - {target.name for target in found.targets}
@@ -186,7 +204,7 @@ def _whole_run(
     flags = then.flags.without_chart_options()
     if flags != then.flags:
         then = load_config(then.root, then.path, flags)
-    whole = targets_for([] if then.targets else places, then)
+    whole = finder.listed(then) if then.targets else targets_for(places, then)
     names = {target.name for target in same}
     others = [target for target in whole if target.name not in names]
     present = [target for target in found.whole if target.name not in names]

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from functools import cache, partial
 
 from reslint.errors import InputError
 from reslint.read.paths import is_within
@@ -28,12 +29,14 @@ class BaseTargets:
             if not earlier.overlaps(place):
                 raise InputError(f"--base: {place} is outside this git repository")
         self._places = list(map(earlier.as_seen_from_copy, places))
+        #: The targets that a config lists, with what they declare.
+        self.listed = cache(partial(targets_for, ()))
 
     def same(self, config: Config) -> list[Target]:
         """Those that have kept their name."""
         existing = list(filter(config.root.exists, self._places))
         named = {t.name: t for t in targets_for(existing, config)} if existing else {}
-        listed = {t.name: t for t in targets_for([], config)} if config.targets else {}
+        listed = {t.name: t for t in self.listed(config)} if config.targets else {}
         found = (
             (listed.get(t.name) if t.at is not None else None) or named.get(t.name)
             for t in self.targets
@@ -49,7 +52,7 @@ class BaseTargets:
         if not (new := [target for target in self.targets if target.name not in names]):
             return []
         is_listed = config.targets and all(target.at is not None for target in new)
-        found = targets_for([] if is_listed else [self._top], config)
+        found = self.listed(config) if is_listed else targets_for([self._top], config)
         if not (earlier := [target for target in found if target.name not in names]):
             return []
         others = {target.name for target in targets_for([self._top], self._config)}

@@ -56,8 +56,12 @@ class UnjudgedPaths:
         targets = (*self._releases.targets, *self._releases.on_other_clusters, *self._found)
         used = root.realpaths([self._area.written, *(p for t in targets for p in t.extra_inputs)])
         manifests = {document.path for document in self._releases.owners}
+
+        def is_accounted_for(path: str) -> bool:
+            return self._config.is_unlisted(path) or root.realpath(path) in used
+
         for scan in self._area.folders:
-            unused = list(scan.loose_inputs(manifests, lambda path: root.realpath(path) in used))
+            unused = list(scan.loose_inputs(manifests, is_accounted_for))
             # A declaration stands for its own values.
             declarations = scan.declarations if unused else []
             declared = root.realpaths(path for own in declarations for path in own.values_files)

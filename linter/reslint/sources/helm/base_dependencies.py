@@ -43,15 +43,9 @@ class BaseDependencies:
         if not is_within(inside, self.earlier.copy):
             return []
         chart, errors, callers = Chart(self.root, folder), [], (*callers, folder)
-        vendored = [sub for sub in chart.subcharts if not sub.chart.is_supplied]
-        for sub in vendored:
-            errors += [] if sub.chart.is_packaged else self.build(sub.chart.path, callers)
-        held = {sub.chart.name for sub in vendored}
-        missing = {
-            (entry["name"].text, entry["version"].as_written): entry
-            for entry in chart.dependencies
-            if entry["name"].text not in held
-        }
+        for part in chart.local_parts:
+            errors += [] if part.is_packaged or part.is_supplied else self.build(part.path, callers)
+        missing = {(e["name"].text, e["version"].as_written): e for e in chart.missing_dependencies}
         for index, ((name, version), entry) in enumerate(missing.items()):
             try:
                 source = self._find(chart, entry)

@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -14,7 +14,7 @@ from reslint.read.paths import is_within
 from reslint.read.root import RootFolder
 from reslint.sources.programs.git import ask_git, git_environment, git_line, names_in, remotes
 from reslint.sources.programs.git_changes import merged_commits
-from reslint.sources.programs.process import NotStartedError, ProgramError, run
+from reslint.sources.programs.process import NotStartedError, ProgramError, in_background, run
 
 _LINK, _SUBMODULE = "120000", "160000"
 
@@ -184,18 +184,27 @@ class Checkout:
 
 
 @contextmanager
-def checkout(ref: str, root: RootFolder) -> Iterator[Checkout]:
-    """Copy the last commit that the work tree shares with `ref`."""
+def checkout(ref: str, root: RootFolder) -> Iterator[Callable[[], Checkout]]:
+    """Start to copy the last commit that the work tree shares with `ref`.
+
+    Yields what waits for the copy, and raises InputError if there is none.
+    """
+    with (
+        tempfile.TemporaryDirectory(prefix="reslint-base-") as scratch,
+        in_background(partial(_copy, ref, root, os.path.realpath(scratch))) as copied,
+    ):
+        yield copied
+
+
+def _copy(ref: str, root: RootFolder, scratch: str) -> Checkout:
     top = os.path.realpath(_git(root.folder, "rev-parse", "--show-toplevel").rstrip("\n"))
     named = _commit(top, ref)
     forked = git_line(top, "merge-base", named, "HEAD", *merged_commits(top))
     git_folder = _git(top, "rev-parse", "--absolute-git-dir").rstrip("\n")
-    with tempfile.TemporaryDirectory(prefix="reslint-base-") as scratch:
-        # Whoever gives a commit's id, as a pipeline does, has worked the base out.
-        is_merge_base = bool(forked) or ref == named
-        found = Checkout(root, top, os.path.realpath(scratch), forked or named, is_merge_base)
-        found.unpack(top, git_folder, found.commit)
-        yield found
+    # Whoever gives a commit's id, as a pipeline does, has worked the base out.
+    found = Checkout(root, top, scratch, forked or named, bool(forked) or ref == named)
+    found.unpack(top, git_folder, found.commit)
+    return found
 
 
 def _commit(top: str, ref: str) -> str:

@@ -106,6 +106,19 @@ def in_parallel(
             pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def in_background(job: Callable[[], _Result]) -> Iterator[Callable[[], _Result]]:
+    """Start a job, and yield what waits for its result. Leaving the block ends its programs."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    batch = _Batch()
+    with _ended_by_signals(), ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool.submit(copy_context().run, batch.do, job).result
+        finally:
+            batch.cancel()
+
+
 def let_next_job_start() -> None:
     """A job of `in_parallel` calls this before a long wait. `run` does so itself."""
     if turn := vars(_worker).pop("turn", None):
