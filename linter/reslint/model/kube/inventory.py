@@ -71,6 +71,10 @@ class Inventory:
             self._by_kind[kind].append(document)
             self._by_namespace[kind, namespace].append(document)
             self._by_name[kind, namespace, name] = self._by_name[kind, None, name] = document
+        self._by_claim_ref: dict[tuple[str, str], Document] = {}
+        for volume in self.of_kind("PersistentVolume"):
+            claim = volume["spec"]["claimRef"]
+            self._by_claim_ref.setdefault((claim["namespace"].text, claim["name"].text), volume)
         self._limit_ranges: dict[str, LimitRanges] = {}
         self._services: dict[str, SelectorIndex[Document]] = {}
         # Each copy of a Namespace adds its labels and annotations to those of the earlier ones.
@@ -125,6 +129,11 @@ class Inventory:
     def find(self, kind: str, namespace: str | None, name: str) -> Document | None:
         """The namespace is None for a cluster-wide kind."""
         return self._by_name.get((kind, namespace, name))
+
+    def volume_reserved_for(self, claim: Document) -> Document | None:
+        """Return the PersistentVolume whose `claimRef` names this PersistentVolumeClaim."""
+        named = self._by_claim_ref.get((self.namespace_of(claim), claim.name))
+        return named or self._by_claim_ref.get(("", claim.name))
 
     def services_selecting(self, namespace: str, labels: Labels) -> list[Document]:
         """The written Services, for what is worked out before `Release.services` can be."""

@@ -231,20 +231,10 @@ def read_claim(
 
 def _volume(spec: Field, inventory: Inventory) -> Document | None:
     """The one that the claim names, or else one that is reserved for it."""
-    claim = spec.document
     if name := spec["volumeName"].text:
         return inventory.find("PersistentVolume", None, name)
-    for volume in inventory.of_kind("PersistentVolume") if _is_an_object(spec) else ():
-        reserved = volume["spec"]["claimRef"]
-        is_in_namespace = reserved["namespace"].text in ("", inventory.namespace_of(claim))
-        if reserved["name"].text == claim.name and is_in_namespace:
-            return volume
-    return None
-
-
-def _is_an_object(spec: Field) -> bool:
-    """False for a template."""
-    return spec.document.kind == "PersistentVolumeClaim"
+    is_template = spec.document.kind != "PersistentVolumeClaim"
+    return None if is_template else inventory.volume_reserved_for(spec.document)
 
 
 def volume_zones(volume: Document) -> tuple[str, ...]:
