@@ -229,6 +229,15 @@ def test_copies_of_a_single_server(main, fires):
 
 
 @pytest.mark.parametrize(
+    ("version", "kind"),
+    [("argoproj.io/v1alpha1", "Rollout"), ("apps.openshift.io/v1", "DeploymentConfig")],
+)
+def test_no_controller_of_plain_pods_makes_servers_replicate(version, kind):
+    workload, config = servers(container("postgres"), kind=kind)
+    assert findings("replication-missing", [workload | {"apiVersion": version}, config, SERVICE])
+
+
+@pytest.mark.parametrize(
     ("image", "config"),
     [
         ("nats", "jetstream {store_dir: FOLDER}"),

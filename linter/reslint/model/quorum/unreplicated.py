@@ -7,6 +7,8 @@ from reslint.model.programs.stores import Store
 from reslint.model.services.service import is_headless
 from reslint.read.document import Document
 
+#: Their controllers only keep pods running. Any other may be an operator that joins the servers.
+_PLAIN_GROUPS = ("", "apps", "apps.openshift.io", "argoproj.io")
 #: What stands in a file whose text was redacted, is encrypted, or is filled in later.
 _PLACEHOLDER = r"\s*([^\s=]+|ENC\[.*)\s*"
 
@@ -39,7 +41,7 @@ def _keeps_data_in_each_pod(process: Process, store: Store) -> bool:
 
 def _may_replicate(process: Process, store: Store) -> bool:
     document = process.workload.document
-    if document["metadata"]["ownerReferences"] or document.group != "apps":
+    if document["metadata"]["ownerReferences"] or document.group not in _PLAIN_GROUPS:
         return True
     # Variables alone make Bitnami's images replicate.
     if "bitnami" in process.container.image and process.lacks_variables:
