@@ -146,6 +146,27 @@ CHANGES = {
             ("http://cart:9000", 80, []),
         )
     },
+    **{
+        f"a call goes to {address}": (
+            [*calling("http://cart"), *CART],
+            [*calling(address), *CART],
+            expected,
+        )
+        for address, expected in (
+            ("http://crat", ERROR),
+            ("carts.shop.svc.cluster.local:80", ERROR),
+            ("http://cart.shpo", ERROR),
+            ("http://cart.shop.svc", []),
+            ("https://cart.shop.example", []),
+            ("http://localhost:8080", []),
+            ("", []),
+        )
+    },
+    "a host in a ConfigMap is misspelt": (
+        [SETTINGS | {"data": {"mode": "http://cart"}}, *reading(), *CART],
+        [SETTINGS | {"data": {"mode": "http://kart"}}, *reading(), *CART],
+        ERROR,
+    ),
     "a port changes on both sides": (
         [*calling("http://cart"), *cart_on(80)],
         [*calling("http://cart:81"), *cart_on(81)],
@@ -236,6 +257,20 @@ def test_a_waiver_of_a_missing_class_does_not_hide_one_that_does_not_exist(name,
     )
     repository.write([*served("web", priorityClassName=name), *unranked])
     assert list(map(summary, repository.gates())) == [expected, expected]
+
+
+@pytest.mark.parametrize(
+    ("env", "expected"),
+    [
+        ({"CART_URL": "http://basket", "MAIL_URL": "http://mail"}, WARNING),
+        ({"MAIL_URL": "http://mail"}, []),
+    ],
+)
+def test_only_a_new_host_can_stand_in_the_place_of_a_need(env, expected):
+    before = served("web", env={"CART_URL": "http://cart", "MAIL_URL": "http://mail"})
+    repository = Repository(".", [*before, *CART])
+    repository.write([*served("web", env=env), *CART])
+    assert list(map(summary, repository.gates())) == [expected, []]
 
 
 @pytest.mark.parametrize(("force", "severity"), [(True, "warning"), (False, "error")])

@@ -14,7 +14,6 @@ Why: going from 4 replicas to 2, or from 5 voters to 3, breaks no other rule, an
 left after a failure. It should be a decision, not a side effect.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -77,8 +76,10 @@ def check(change: Change, context: Context) -> Iterator[Finding]:
 
 def _unresolved(change: Change, lost: _Lost, context: Context, hint: str) -> Iterator[Finding]:
     each_once = {(str(each.reference), each.part): each for each in change.unresolved}
-    for (kind, _, name, at), part, former in each_once.values():
-        is_request, is_class, is_mild = kind == "Service", kind == "PriorityClass", False
+    for each in each_once.values():
+        (kind, _, name, at), part, former = each
+        is_routed = kind == "Service" and isinstance(change.about, Document)
+        is_class, is_mild = kind == "PriorityClass", False
         is_listed = is_class and context.settings.cluster.priority_classes is not None
         if part:
             cause = f"{kind} {name} has no {part}"
@@ -88,22 +89,18 @@ def _unresolved(change: Change, lost: _Lost, context: Context, hint: str) -> Ite
             cause = f"the cluster has no {kind} {name}"
         elif former and not (is_listed or (is_class and name in BUILT_IN_PRIORITIES)):
             cause = f"the manifests have no {kind} {name}, which it names instead of {former}"
-            is_mild = not (is_request or _is_misspelt(name, former))
+            is_mild = not (is_routed or each.is_misspelt)
         else:
             continue
-        message = f"{'new pods may not start' if is_mild else _effect_of_missing(kind)}: {cause}"
+        message = f"{_effect_of_missing(kind, is_mild)}: {cause}"
         key = f"{kind}/{name} {part}".strip()
         yield Finding(message, at, hint, about=change.about, part=key, is_mild=is_mild)
 
 
-def _effect_of_missing(kind: str) -> str:
-    return "its requests go unanswered" if kind == "Service" else "no new pod can start"
-
-
-def _is_misspelt(name: str, former: str) -> bool:
-    """A name that differs more may be that of an object which someone makes by hand."""
-    letters, others = Counter(name), Counter(former)
-    return (letters - others).total() <= 1 and (others - letters).total() <= 1
+def _effect_of_missing(kind: str, is_in_doubt: bool = False) -> str:
+    if kind == "Service":
+        return f"its requests {'may go' if is_in_doubt else 'go'} unanswered"
+    return "new pods may not start" if is_in_doubt else "no new pod can start"
 
 
 def _of_a_workload(

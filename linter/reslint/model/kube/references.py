@@ -1,5 +1,6 @@
 """The objects that a pod names, and cannot be created or started without."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -27,6 +28,16 @@ class Unresolved(NamedTuple):
     part: str = ""
     #: The object of that kind which was named in its place before a change.
     former: str = ""
+
+    @property
+    def is_misspelt(self) -> bool:
+        return is_misspelt(self.reference.name, self.former)
+
+
+def is_misspelt(name: str, former: str) -> bool:
+    """A name that differs more may be that of an object which someone makes by hand."""
+    letters, others = Counter(name), Counter(former)
+    return (letters - others).total() <= 1 and (others - letters).total() <= 1
 
 
 def required_objects(spec: Field) -> Iterator[tuple[str, str]]:

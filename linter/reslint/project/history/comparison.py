@@ -9,7 +9,7 @@ from reslint.engine.identity import object_id
 from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import ObjectDifference, Report
 from reslint.errors import Location
-from reslint.model.kube.references import Unresolved
+from reslint.model.kube.references import Unresolved, is_misspelt
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
 from reslint.project.history.claims import ANY_ORDINAL, claims_without_data
@@ -23,7 +23,13 @@ from reslint.project.history.facts import (
 )
 from reslint.project.history.fates import closed, unmanaged
 from reslint.project.history.references import find_referenced, unresolved
-from reslint.project.history.removed_calls import ServiceKey, calls_to_removed, ports_called
+from reslint.project.history.removed_calls import (
+    ServiceKey,
+    calls_led_nowhere,
+    calls_to_removed,
+    ports_called,
+    words_in,
+)
 from reslint.project.history.renames import IndexedObject, RevisionObjects, names_alike, successors
 from reslint.read.document import Document
 from reslint.rule import Change, Fate
@@ -129,6 +135,8 @@ class Comparison:
                 missing.append(each.reference)
             else:
                 others.append(self._with_former(each, now, then))
+        if self._is_read and isinstance(now.subject, Workload) and not missing:
+            others += self._misdirected_calls(now.subject, now, then)
         left = [name for name in then.behind if self._names(None, name).isdisjoint(behind)]
         is_known = self._is_read and not any(name in self._unseen for name in left)
         change = Change(
@@ -181,6 +189,34 @@ class Comparison:
                     return each._replace(former=name)
         return each
 
+    def _misdirected_calls(self, caller: Workload, now: Instance, then: Facts) -> list[Unresolved]:
+        """Return the calls that lead nowhere, and stand in the place of one that led to a need."""
+        release = now.loaded.release
+        needs = (*(self._with_todays_names(then, now.facts).needs or ()), *then.outside_needs)
+        kept = {*(now.facts.guarantees.needs or ()), *now.facts.outside_needs}
+        dropped = [_service_key(need, caller) for need in needs if need not in kept]
+        if not (dropped and caller.keeps_running):
+            return []
+        # A Secret is left out, since the finding would quote it.
+        used = (find_referenced(r, release) for r in now.references if r.kind == "ConfigMap")
+        words = words_in([caller.document, *filter(None, used)])
+        if earlier := self._earlier[now.indexed].document:
+            maps = (d for use in then.uses for d in self._earlier_config_maps.get(use, ()))
+            words -= words_in([earlier, *maps])
+        else:  # A baseline does not tell which words are new.
+            spelt = {part for key in dropped for part in key}
+            words = {word for word in words if any(is_misspelt(word, part) for part in spelt)}
+        found = calls_led_nowhere(caller, dropped, words, release.whole)
+        return [each for each in found if each.reference.name not in self._unseen]
+
+    @cached_property
+    def _earlier_config_maps(self) -> dict[str, list[Document]]:
+        found = defaultdict(list)
+        for old in self._then:
+            if old.kind == "ConfigMap" and old.document:
+                found[f"ConfigMap/{old.name}"].append(old.document)
+        return found
+
     def _with_claims(
         self, change: Change, workload: Workload, now: Instance, then: Facts
     ) -> Change:
@@ -228,8 +264,8 @@ class Comparison:
             if not (isinstance(caller, Workload) and caller.keeps_running):
                 continue
             for need in (*(then.guarantees.needs or ()), *then.outside_needs):
-                namespace, _, name = need.rpartition("/")
-                keys = [(namespace or caller.namespace, own) for own in self._alike(name, now)]
+                namespace, name = _service_key(need, caller)
+                keys = [(namespace, own) for own in self._alike(name, now)]
                 for key in sorted(keys):
                     if (whole, *key) in lost_ports or not whole.services.find(*key):
                         needs[whole].setdefault(caller, []).append(key)
@@ -308,6 +344,11 @@ class Comparison:
         return ObjectDifference(
             old.identity.object, old.target, None, title, before, None, is_worse
         )
+
+
+def _service_key(need: str, caller: Workload) -> ServiceKey:
+    namespace, _, name = need.rpartition("/")
+    return namespace or caller.namespace, name
 
 
 def _lost_ports(pairs: Sequence[_Pair]) -> dict[tuple[Release, str, str], set[str]]:

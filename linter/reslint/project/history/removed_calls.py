@@ -1,18 +1,20 @@
-"""The calls to Services that lead to no pods: removed ones, and those without a selector."""
+"""The calls to Services that lead to no pods: removed, misspelt, or without a selector."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
+from itertools import product
 
 from reslint.errors import Location
 from reslint.model.calls.call import Call
 from reslint.model.calls.graph import read_calls
-from reslint.model.kube.references import Reference
+from reslint.model.kube.references import Reference, Unresolved
 from reslint.model.release import Release
 from reslint.model.services.index import Services
 from reslint.model.services.service import Service, ServicePods
 from reslint.model.workloads.workload import Workload
-from reslint.read.addresses import addresses_in
+from reslint.read.addresses import addresses_in, labels_in
 from reslint.read.document import Document
 
 #: A Service's namespace and name.
@@ -34,6 +36,37 @@ def calls_to_removed(
     for caller, key, call in _calls_to_stand_ins(list(needs), callers, whole):
         if key in needs[caller] and (call.required or not call.declared):
             yield caller, Reference("Service", *key, call.at)
+
+
+def calls_led_nowhere(
+    caller: Workload, dropped: Sequence[ServiceKey], new_words: Collection[str], whole: Release
+) -> Iterator[Unresolved]:
+    """Yield the calls to Services that the manifests lack, by a caller that has `dropped` needs.
+
+    Such a host has one of `new_words` for its name or its namespace, or has lost its namespace.
+    """
+    names = {name for _, name in dropped}
+    namespaces = {caller.namespace, *(namespace for namespace, _ in dropped)}
+    keys = {*product(namespaces, new_words), *product([caller.namespace, *new_words], names)}
+    absent = [key for key in keys.difference(dropped) if not whole.services.find(*key)]
+    if not absent:
+        return
+    formers = {"/".join(key): key for key in dropped}
+    for _, key, call in _calls_to_stand_ins([caller], dict.fromkeys(absent, caller), whole):
+        if key in absent and call.required and not call.declared:
+            (former,) = get_close_matches("/".join(key), formers, n=1, cutoff=0)
+            namespace, name = formers[former]
+            if namespace == key[0]:
+                yield Unresolved(Reference("Service", *key, call.at), former=name)
+            else:
+                reference = Reference("Service", key[0], "/".join(key), call.at)
+                yield Unresolved(reference, former=former)
+
+
+def words_in(documents: Iterable[Document]) -> set[str]:
+    """Return all that may be a label of a host name."""
+    texts = (f"{document.data.get('spec')} {document.data.get('data')}" for document in documents)
+    return labels_in(" ".join(texts).replace("\\n", " ")) - {"localhost"}
 
 
 def needs_without_selector(whole: Release) -> dict[Workload, list[ServiceKey]]:
