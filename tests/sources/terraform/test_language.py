@@ -69,6 +69,8 @@ EXPRESSIONS = [
     'yamldecode(file("${path.module}/child/values.yaml"))',
     'yamldecode(yamlencode({ a = [1, "2"] }))',
     '[fileexists("main.tf"), fileexists("none"), fileset(".", "**/*.{yaml,tftpl}")]',
+    '[fileset(".", "main.tf,x"), fileset(".", "{child/{v,l}*,m[a-c]??.tf}")]',
+    'fileset("child", "[^m]*")',
     'filebase64("child/values.yaml")',
     "merge({ a = 1, b = 1 }, null, [{ b = 2 }]...)",
     "concat([1], flatten([[2, [3]], []]))",
@@ -154,6 +156,12 @@ def test_what_is_unknown_spreads_no_further_than_it_must():
         'sensitive({ pods = 3, word = "hunter2" })': {"pods": 3, "word": UNKNOWN},
     }
     assert dict(zip(cases, evaluated(cases), strict=True)) == cases
+
+
+@pytest.mark.parametrize("mark", ["sensitive = true", 'sensitive = "true"', "ephemeral = true"])
+def test_a_sensitive_variable_is_not_known(mark):
+    Path("terraform.tfvars").write_text('word = "hunter2"')
+    assert evaluated(["var.word"], f'variable "word" {{ {mark} }}\n') == [UNKNOWN]
 
 
 def test_nothing_outside_the_repository_is_read(tmp_path, monkeypatch):

@@ -426,3 +426,16 @@ def test_each_provider_alias_is_a_cluster_unless_the_target_names_one():
     assert {result.cluster for result in api.lint(".").results} == {"infra/eu", "infra/us"}
     write(".reslint.yaml", "clusters: {all: {}}\ntargets: [{terraform: infra, cluster: all}]")
     assert {result.cluster for result in api.lint(".").results} == {"all"}
+
+
+def test_each_provider_alias_of_a_plan_is_a_cluster():
+    change = {"after": {"name": "web", "chart": CHART}}
+    blocks = [{"address": f"helm_release.{n}", "provider_config_key": f"helm.{n}"} for n in "ab"]
+    resource = {"mode": "managed", "type": "helm_release", "change": change}
+    changes = [resource | {"address": block["address"]} for block in blocks]
+    providers = {f"helm.{n}": {"name": "helm", "alias": n} for n in "ab"}
+    configuration = {"provider_config": providers, "root_module": {"resources": blocks}}
+    plan = {"planned_values": {}, "resource_changes": changes, "configuration": configuration}
+    write("plan.json", json.dumps(plan))
+    write(".reslint.yaml", "targets: [{terraform_plan: plan.json}]")
+    assert {result.cluster for result in api.lint().results} == {"a", "b"}

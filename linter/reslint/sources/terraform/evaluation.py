@@ -208,7 +208,7 @@ class _ModuleInstance:
     def _variable(self, block: Block) -> Value:
         [name], arguments, constant = block.labels, block.arguments, NameScope(self._walk)
         value = self._given.get(name)
-        if value is None or (value.data is None and written_text(block, "nullable") == "False"):
+        if value is None or (value.data is None and written_text(block, "nullable") == "false"):
             if "default" not in arguments:
                 return unknown(f"var.{name} has no value")
             value = constant.value_of(arguments["default"])
@@ -217,7 +217,7 @@ class _ModuleInstance:
                 value = converted(value, arguments["type"].value, constant.evaluate)
         except EvaluationError:
             return unknown(f"var.{name} does not fit its type").placed(value.at)
-        is_secret = "True" in (written_text(block, "sensitive"), written_text(block, "ephemeral"))
+        is_secret = "true" in (written_text(block, "sensitive"), written_text(block, "ephemeral"))
         return masked(value) if is_secret else value
 
     def _resource(self, block: Block) -> Value:
@@ -238,7 +238,7 @@ class _ModuleInstance:
 
     def _output(self, block: Block) -> Value:
         value = _argument(block, "value", self._scope)
-        return masked(value) if written_text(block, "sensitive") == "True" else value
+        return masked(value) if written_text(block, "sensitive") == "true" else value
 
     def _each(self, block: Block, value_of: Callable[[int, NameScope], Value]) -> Value:
         """What a reference to the block gives: one value, a list or a map."""

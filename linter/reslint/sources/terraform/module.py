@@ -13,6 +13,7 @@ from reslint.read.root import RootFolder
 from reslint.sources.terraform.language.json_syntax import parse_json_file, parse_json_variables
 from reslint.sources.terraform.language.nodes import Block, Item, Literal
 from reslint.sources.terraform.language.syntax import parse_file
+from reslint.sources.terraform.language.values import Value
 from reslint.sources.terraform.resource import is_deploying_module, may_run_pods
 
 _SIGN = re.compile(rb'helm|kube|k8s|kustomiz|argocd|rancher|\bmodule[\s"]')
@@ -128,9 +129,10 @@ def parse(content: bytes, path: str, *, are_variables: bool = False) -> Block:
 
 
 def written_text(block: Block, name: str) -> str:
-    """An argument that is a plain string; else empty."""
+    """An argument that is a literal, as Terraform converts it to a string; else empty."""
     item = block.arguments.get(name)
-    return str(item.value.value) if item and isinstance(item.value, Literal) else ""
+    literal = item.value.value if item and isinstance(item.value, Literal) else None
+    return "" if literal is None else Value(literal).text
 
 
 def is_local_source(source: str) -> bool:

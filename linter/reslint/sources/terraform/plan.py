@@ -27,24 +27,26 @@ def planned_resources(content: bytes, path: str) -> Iterator[Resource]:
     plan = Document(data, path, lambda _: at).root
     if plan["errored"].value:
         raise InputError("the plan failed, and so is not complete", at)
-    written = dict(_expressions(plan["configuration"]["root_module"], ""))
-    for entry in [
-        *plan["resource_changes"],
-        *(d["resource_change"] for d in plan["deferred_changes"]),
-    ]:
+    configuration = plan["configuration"]
+    blocks = dict(_resource_blocks(configuration["root_module"], ""))
+    deferred = (entry["resource_change"] for entry in plan["deferred_changes"])
+    for entry in (*plan["resource_changes"], *deferred):
         change, address, kind = entry["change"], entry["address"].text, entry["type"].text
         if entry["mode"].text == "managed" and deploys(kind) and change["after"]:
             marks = change["after_unknown"].value, change["after_sensitive"].value
-            body = _value(change["after"].value, *marks, written.get(_KEY.sub("", address)))
+            block = blocks.get(_KEY.sub("", address), Field(plan.document, (), None))
+            body = _value(change["after"].value, *marks, block["expressions"].value)
+            provider = configuration["provider_config"][block["provider_config_key"].text]
             name = re.sub(rf'(?<![^.])(?:module|{kind})\.|"', "", address)
-            yield Resource(kind, name, at, body.placed(at))
+            reference = f"{provider['name'].text}.{provider['alias'].text}".rstrip(".")
+            yield Resource(kind, name, at, body.placed(at), provider=reference)
 
 
-def _expressions(module: Field, prefix: str) -> Iterator[tuple[str, Any]]:
+def _resource_blocks(module: Field, prefix: str) -> Iterator[tuple[str, Field]]:
     for resource in module["resources"]:
-        yield prefix + resource["address"].text, resource["expressions"].value
+        yield prefix + resource["address"].text, resource
     for name, call in module["module_calls"].entries():
-        yield from _expressions(call["module"], f"{prefix}module.{name}.")
+        yield from _resource_blocks(call["module"], f"{prefix}module.{name}.")
 
 
 def _value(data: Any, is_unknown: Any, is_sensitive: Any, written: Any) -> Value:
@@ -54,13 +56,14 @@ def _value(data: Any, is_unknown: Any, is_sensitive: Any, written: Any) -> Value
     if is_sensitive is True:
         return _masked(_value(data, is_unknown, False, written))
 
+    # The configuration lists what a block sets, and tells nothing of the parts of an argument.
+    is_argument = type(written) is dict and bool({"references", "constant_value"} & written.keys())
+    is_block = type(written) is dict and not is_argument
+
     def part(step: str | int) -> Value:
         inner, *marks = (value_at(own, (step,)) for own in (data, is_unknown, is_sensitive))
-        # The configuration tells nothing of the parts of an argument.
-        is_argument = type(written) is dict and {"references", "constant_value"} & written.keys()
-        return _value(
-            inner, marks[0], marks[1], written if is_argument else value_at(written, (step,))
-        )
+        configured = written if is_argument else value_at(written, (step,))
+        return _value(inner, marks[0], marks[1], configured)
 
     if type(data) is list:
         return Value(list(map(part, range(len(data)))))
@@ -68,8 +71,7 @@ def _value(data: Any, is_unknown: Any, is_sensitive: Any, written: Any) -> Value
         return from_plain(data)
     marked = [key for key, mark in is_unknown.items() if mark] if type(is_unknown) is dict else []
     # What nobody wrote is unknown only because the API server will give it its default.
-    is_told = type(written) is dict and not {"references", "constant_value"} & written.keys()
-    needed = (k for k in marked if not is_told or k in written or k in facts()["never_computed"])
+    needed = (k for k in marked if not is_block or k in written or k in facts()["never_computed"])
     return Value({key: part(key) for key in [*data, *needed]})
 
 
