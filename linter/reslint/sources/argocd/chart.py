@@ -38,9 +38,6 @@ class ChartSourceTarget(SourceTarget, ReleaseTarget):
     def own_inputs(self) -> list[str]:
         return [*super().own_inputs(), *self.parameter_files]
 
-    def inputs(self) -> list[str]:
-        return [*super().inputs(), *self.source.override_files]
-
     def installation(self) -> Installation:
         installation, helm = super().installation(), self.source.options["helm"]
         version = re.match(r"v?(\d+\.\d+(?:\.\d+)?)", helm["kubeVersion"].as_written)

@@ -36,6 +36,8 @@ class ClusterSecret(NamedTuple):
 
 
 class _Seen(NamedTuple):
+    """The Secrets of the files, and those of the renders so far."""
+
     written: list[ClusterSecret]
     #: How many objects had been read, and the Secrets among them.
     objects: int
@@ -46,21 +48,22 @@ _SEEN: WeakKeyDictionary[References, _Seen] = WeakKeyDictionary()
 _HAVE_NAMESAKES: WeakKeyDictionary[References, bool] = WeakKeyDictionary()
 
 
-def cluster_secrets(references: References, user: Document) -> list[ClusterSecret]:
+def cluster_secrets(references: References, deployer: Document) -> list[ClusterSecret]:
     """Return those that were rendered so far, and the others in the repository's files."""
     seen = _SEEN.get(references)
     if not seen or seen.objects != len(references.read):
-        root, sign = references.root, SECRET_TYPE.encode()
-        files = (
-            () if seen or user.path == "-" else references.search(references.top_around(user)).files
-        )
-        documents = documents_in(root, (path for path in files if sign in root.content_of(path)))
-        written = seen.written if seen else [s for found in documents for s in _secret_in(found)]
-        read = [
-            s for k in _KINDS for d in references.read.get((k, None), ()) for s in _secret_in(d)
-        ]
+        written = seen.written if seen else _written_secrets(references, deployer)
+        documents = (found for kind in _KINDS for found in references.read.get((kind, None), ()))
+        read = [secret for document in documents for secret in _secret_in(document)]
         seen = _SEEN[references] = _Seen(written, len(references.read), read)
     return list({(own.name, own.server): own for own in (*seen.written, *seen.read)}.values())
+
+
+def _written_secrets(references: References, deployer: Document) -> list[ClusterSecret]:
+    root, sign = references.root, SECRET_TYPE.encode()
+    files = () if deployer.path == "-" else references.search(references.top_around(deployer)).files
+    documents = documents_in(root, (path for path in files if sign in root.content_of(path)))
+    return [secret for document in documents for secret in _secret_in(document)]
 
 
 def _secret_in(document: Document) -> Iterator[ClusterSecret]:
@@ -120,12 +123,12 @@ def _environment(deployer: Document, references: References) -> str | None:
     return next(filter(None, (environment_of(steps[: n + 1]) for n in range(len(steps)))), None)
 
 
-def _has_namesakes(user: Document, references: References) -> bool:
+def _has_namesakes(deployer: Document, references: References) -> bool:
     """Whether environments repeat an Application's name, and so have an Argo CD each."""
     if references not in _HAVE_NAMESAKES:
         environments = defaultdict(set)
         for kind in ("Application", "ApplicationSet"):
-            written = references.written(references.top_around(user), kind, None)
+            written = references.written(references.top_around(deployer), kind, None)
             for own in (*written, *references.read.get((kind, None), ())):
                 environments[kind, own.namespace, own.name].add(_environment(own, references))
         _HAVE_NAMESAKES[references] = any(len(own - {None}) > 1 for own in environments.values())

@@ -50,6 +50,9 @@ class SourceTarget(DeclaredTarget):
     def extra_inputs(self) -> tuple[str, ...]:
         return (*super().extra_inputs, *self.parameter_files)
 
+    def inputs(self) -> list[str]:
+        return [*super().inputs(), *self.source.override_files]
+
     @property
     def parameter_files(self) -> list[str]:
         """The generators' files that hold nothing else. They may look like a chart's values."""

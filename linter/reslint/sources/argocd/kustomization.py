@@ -30,9 +30,6 @@ class KustomizeSourceTarget(SourceTarget):
     def own_inputs(self) -> Iterable[str]:
         return self.as_listed().inputs()
 
-    def inputs(self) -> list[str]:
-        return [*super().inputs(), *self.source.override_files]
-
     def may_declare(self) -> bool:
         return self.as_listed().may_declare()
 

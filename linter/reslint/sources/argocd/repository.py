@@ -42,10 +42,10 @@ class Repository:
 
     @staticmethod
     def named(
-        references: References, user: Document, url: Field, revision: Field, *paths: str
+        references: References, deployer: Document, url: Field, revision: Field, *paths: str
     ) -> "Repository":
         """Return the work tree, or raise NotJudged. Without remotes, one of `paths` must exist."""
-        tops = (references.top_with(user, url.text, path) for path in (".", *paths))
+        tops = (references.top_with(deployer, url.text, path) for path in (".", *paths))
         if not (top := next(filter(None, tops), None)):
             raise Elsewhere(_OTHER_REPOSITORY, url)
         repository = _KNOWN.setdefault(references, {}).setdefault(

@@ -1,1 +1,1 @@
-"""The controllers that deploy releases, and have no folder of their own."""
+"""The other controllers that deploy releases: k3s's HelmChart, and those that are only named."""

@@ -15,7 +15,7 @@ from reslint.read.encoding import as_text
 from reslint.read.folders import files_of, is_skipped, walk
 from reslint.read.paths import as_posix, beside, content_of, is_within
 from reslint.read.root import RootFolder
-from reslint.sources.flux.globs import IgnoreRule, ignore_rules, matches
+from reslint.sources.globs import IgnoreRule, ignore_rules, matches
 from reslint.sources.helm.values_file import overlaid, read_values
 from reslint.sources.programs.git import tracked_in
 
@@ -72,14 +72,13 @@ class Artifact(RootFolder):
         return full if self._is_kept[path] else ""
 
     def isfile(self, path: str) -> bool:
-        return (os.path.isfile(super().join(path)) and bool(self.join(path))) or self._is_edited(
-            path
-        )
+        is_on_disk = os.path.isfile(super().join(path))
+        return (is_on_disk and bool(self.join(path))) or self._is_edited(path)
 
     def content_of(self, path: str) -> bytes:
-        return (
-            self._edits[self.realpath(path)] if self._is_edited(path) else super().content_of(path)
-        )
+        if self._is_edited(path):
+            return self._edits[self.realpath(path)]
+        return super().content_of(path)
 
     def files_in(self, folder: str) -> Iterator[str]:
         """Yield its files at any depth. A hidden folder counts as far as git tracks it."""
@@ -110,9 +109,8 @@ class Artifact(RootFolder):
                 rules += ignore_rules(as_text(content_of(self.abspath(file))), place)
             rules += ignore_rules(self._ignore)
             self._rules[folder] = rules or [*ignore_rules(_IGNORED_BY_DEFAULT.replace(" ", "\n"))]
-        last = next(
-            (rule for rule in reversed(self._rules[folder]) if matches(rule.pattern, name)), None
-        )
+        matching = (rule for rule in reversed(self._rules[folder]) if matches(rule.pattern, name))
+        last = next(matching, None)
         return last is not None and not last.is_exception
 
 

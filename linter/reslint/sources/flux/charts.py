@@ -28,7 +28,7 @@ class FluxChart(NamedTuple):
 
 
 def chart_of(lookup: Lookup) -> FluxChart:
-    spec = lookup.user["spec"]
+    spec = lookup.deployer["spec"]
     if not spec["chartRef"]:
         return _of_template(lookup, spec["chart"]["spec"])
     wanted = Wanted.of(spec["chartRef"])

@@ -15,7 +15,7 @@ _CLUSTERS = "clusters"
 _PARTS = (_BOOTSTRAP, "apps", "applications", "infra", "infrastructure", "system", "tenants")
 
 
-def repository_of(references: References, folder: str) -> str:
+def work_tree_top(references: References, folder: str) -> str:
     """Return the top of the work tree; outside git, the working folder if that holds it."""
     root = references.root
     is_here = is_within(root.realpath(folder), root.folder)
@@ -25,7 +25,7 @@ def repository_of(references: References, folder: str) -> str:
 def cluster_folder(references: References, file: str, deployed: str | None) -> str:
     """Return the folder of the root Kustomization in this file, which deploys that path."""
     root, own = references.root, os.path.dirname(file) or "."
-    top = repository_of(references, own)
+    top = work_tree_top(references, own)
     steps = PurePath(root.relpath(own, top)).parts
     if deployed and is_within(root.realpath(own), root.realpath(deployed)):
         return deployed
@@ -43,7 +43,7 @@ def cluster_folder(references: References, file: str, deployed: str | None) -> s
 
 def cluster_name(references: References, folder: str) -> str | None:
     """Return the path below `clusters`, else the folder's name. None for the repository's top."""
-    root, top = references.root, repository_of(references, folder)
+    root, top = references.root, work_tree_top(references, folder)
     if not (steps := PurePath(root.relpath(folder, top)).parts):
         return None
     if _CLUSTERS in steps[:-1]:

@@ -38,14 +38,14 @@ _HASH_LENGTH = 12
 
 def declarations(lookup: Lookup) -> Iterator[Declaration]:
     """One for each environment that has its own copy of a `valuesFrom` object."""
-    user, chart = lookup.user, chart_of(lookup)
-    copies = (lookup.copies(Wanted.of(reference)) for reference in user["spec"]["valuesFrom"])
-    for near in max(copies, key=len, default=[]) or [user]:
+    deployer, chart = lookup.deployer, chart_of(lookup)
+    copies = (lookup.copies(Wanted.of(reference)) for reference in deployer["spec"]["valuesFrom"])
+    for near in max(copies, key=len, default=[]) or [deployer]:
         yield _declaration(lookup, chart, near)
 
 
 def _declaration(lookup: Lookup, chart: FluxChart, near: Document) -> Declaration:
-    user, spec = lookup.user, lookup.user["spec"]
+    deployer, spec = lookup.deployer, lookup.deployer["spec"]
     given = [layer for entry in spec["valuesFrom"] for layer in _layers(lookup, entry, near)]
     inline = subtree_layer(lookup.root, spec["values"])
     if UNKNOWN in spec["values"].text:
@@ -54,15 +54,15 @@ def _declaration(lookup: Lookup, chart: FluxChart, near: Document) -> Declaratio
     if not lookup.is_applied:
         layers = [own._replace(data=_unresolved(own.data)) for own in layers]
     release = HelmRelease(
-        _release_name(user),
-        as_name(spec["targetNamespace"].text) or user.namespace,
+        _release_name(deployer),
+        as_name(spec["targetNamespace"].text) or deployer.namespace,
         chart.reference or ChartReference(chart.name, "unknown", chart.version),
         (*chart.layers, *layers),
         tuple(entry["kustomize"] for entry in spec["postRenderers"] if entry["kustomize"]),
         packaged=chart.packaged,
     )
     files = lookup.referenced_files
-    bare = replace(Declaration.of(user), cluster=lookup.cluster, referenced_files=files)
+    bare = replace(Declaration.of(deployer), cluster=lookup.cluster, referenced_files=files)
     found = deploying(bare, release)
     if found.gap or not chart.reference:
         gap = found.gap or "the repository does not tell where its chart comes from"
@@ -80,7 +80,7 @@ def _declaration(lookup: Lookup, chart: FluxChart, near: Document) -> Declaratio
 
 
 def waits(lookup: Lookup) -> bool:
-    spec = lookup.user["spec"]
+    spec = lookup.deployer["spec"]
     references = (spec["chartRef"], spec["chart"]["spec"]["sourceRef"], *spec["valuesFrom"])
     wanted = list(map(Wanted.of, references))
     if wanted[0].kind == "HelmChart" and (chart := lookup.find(wanted[0])):

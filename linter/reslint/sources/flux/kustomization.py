@@ -19,7 +19,7 @@ _CHANGES = (
 
 
 def declaration(lookup: Lookup) -> Declaration:
-    bare, spec = Declaration.of(lookup.user), lookup.user["spec"]
+    bare, spec = Declaration.of(lookup.deployer), lookup.deployer["spec"]
     artifact = lookup.artifact(Wanted.of(spec["sourceRef"]), spec["path"].text)
     if artifact is None or not artifact.isdir(folder := artifact.path_of(spec["path"].text)):
         return replace(bare, obstacle=ELSEWHERE, cluster=lookup.cluster)
@@ -47,26 +47,26 @@ def declaration(lookup: Lookup) -> Declaration:
 
 def lacking(lookup: Lookup) -> int:
     """Return how many of the objects that it refers to are still to be applied."""
-    wanted = [Wanted.of(lookup.user["spec"]["sourceRef"]), *_variable_holders(lookup)]
+    wanted = [Wanted.of(lookup.deployer["spec"]["sourceRef"]), *_variable_holders(lookup)]
     if any(map(lookup.may_still_come, wanted)):
         _include_own_files(lookup)
     return sum(map(lookup.may_still_come, wanted))
 
 
 def _variable_holders(lookup: Lookup) -> list[Wanted]:
-    return list(map(Wanted.of, lookup.user["spec"]["postBuild"]["substituteFrom"]))
+    return list(map(Wanted.of, lookup.deployer["spec"]["postBuild"]["substituteFrom"]))
 
 
 def _include_own_files(lookup: Lookup) -> None:
     """A Kustomization may take its variables from an object that it applies itself."""
-    spec = lookup.user["spec"]
+    spec = lookup.deployer["spec"]
     if artifact := lookup.artifact(Wanted.of(spec["sourceRef"]), spec["path"].text):
         files = BuildPlan(artifact, spec).files
         lookup.own_files = lookup.root.realpaths(map(artifact.in_work_tree, files))
 
 
 def _variables(lookup: Lookup) -> ClusterVariables:
-    post_build, has_more = lookup.user["spec"]["postBuild"], False
+    post_build, has_more = lookup.deployer["spec"]["postBuild"], False
     defined: dict[str, DataEntry] = {}
     for reference in post_build["substituteFrom"]:
         wanted = Wanted.of(reference)

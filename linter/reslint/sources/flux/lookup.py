@@ -16,7 +16,7 @@ from reslint.sources.flux.clusters import (
     cluster_folder,
     cluster_name,
     is_plainly_a_cluster,
-    repository_of,
+    work_tree_top,
 )
 from reslint.sources.flux.target import KustomizationTarget
 from reslint.sources.kustomize.kustomization import Kustomization
@@ -46,16 +46,16 @@ class Wanted(NamedTuple):
 
 
 class Lookup:
-    """The surroundings of one Kustomization or HelmRelease."""
+    """The surroundings of one Kustomization or HelmRelease, which is called the deployer."""
 
-    def __init__(self, user: Document, references: References) -> None:
-        self.user, self.references, self.root = user, references, references.root
-        holder = references.holder_of(user)
+    def __init__(self, deployer: Document, references: References) -> None:
+        self.deployer, self.references, self.root = deployer, references, references.root
+        holder = references.holder_of(deployer)
         self._holder = holder if isinstance(holder, Target) else None
         above = [holder, *holder.ancestors] if isinstance(holder, DeclaredTarget) else []
         self._appliers = [own for own in above if isinstance(own, KustomizationTarget)]
         self.is_applied = bool(self._appliers)
-        self._is_root = not above and user.path != "-"
+        self._is_root = not above and deployer.path != "-"
         #: The real paths of further files in which objects are sought.
         self.own_files: set[str] = set()
         #: The objects that were used.
@@ -65,19 +65,19 @@ class Lookup:
     def cluster_folder(self) -> str | None:
         if not self._is_root:
             return self._appliers[0].cluster_folder if self._appliers else None
-        spec, deployed = self.user["spec"], None
+        spec, deployed = self.deployer["spec"], None
         path = spec["path"].text.strip("/")
         if spec["sourceRef"]["kind"].text == "GitRepository":
-            top = self.references.top_with(self.user, None, path)
+            top = self.references.top_with(self.deployer, None, path)
             deployed = top and self.root.relpath(beside(top, path))
-        folder = cluster_folder(self.references, self.user.path, deployed)
-        is_sure = self.user.kind == "Kustomization" or is_plainly_a_cluster(self.root, folder)
+        folder = cluster_folder(self.references, self.deployer.path, deployed)
+        is_sure = self.deployer.kind == "Kustomization" or is_plainly_a_cluster(self.root, folder)
         return folder if is_sure else None
 
     @cached_property
     def cluster(self) -> str | None:
         """The cluster that it deploys to; None for that of the target that holds it."""
-        remote = self.user["spec"]["kubeConfig"]
+        remote = self.deployer["spec"]["kubeConfig"]
         if name := remote["secretRef"]["name"].text or remote["configMapRef"]["name"].text:
             return name.removesuffix("-kubeconfig")
         return self._root_cluster
@@ -95,9 +95,11 @@ class Lookup:
         return holder if isinstance(holder, KustomizationTarget) else None
 
     def copies(self, wanted: Wanted) -> list[Document]:
-        """Several if no Kustomization applies the user, and environments repeat the object."""
+        """Several if no Kustomization applies the deployer, and environments repeat the object."""
         if not self.cluster_folder:
-            return self.references.candidates(wanted.kind, wanted.name, self.user, wanted.namespace)
+            return self.references.candidates(
+                wanted.kind, wanted.name, self.deployer, wanted.namespace
+            )
         found = next(filter(wanted.is_met_by, self._on_its_cluster(wanted.kind, wanted.name)), None)
         if found is None and wanted.kind.endswith("Repository"):
             # It may have been applied by hand. Another cluster's would not do.
@@ -106,7 +108,7 @@ class Lookup:
         return [found] if found else []
 
     def find(self, wanted: Wanted, near: Document | None = None) -> Document | None:
-        found = self.references.nearest(self.copies(wanted), near or self.user)[:1]
+        found = self.references.nearest(self.copies(wanted), near or self.deployer)[:1]
         self.used += found
         return found[0] if found else None
 
@@ -149,22 +151,22 @@ class Lookup:
             return None
         else:
             url, ignore = source["spec"]["url"].text, source["spec"]["ignore"].text
-        top = self.references.top_with(self.user, url, path)
+        top = self.references.top_with(self.deployer, url, path)
         if not top and path == "." and wanted.name == _OWN_REPOSITORY:
             top = self._top_without_remotes(url)
         return Artifact(self.root, self.root.relpath(top), ignore) if top else None
 
     def _top_without_remotes(self, url: str | None) -> str | None:
-        """That the top exists proves nothing, but the user's own folder does."""
-        own = self.root.relpath(self.user.path, self._top)
-        return self._top if self.references.top_with(self.user, url, own) else None
+        """That the top exists proves nothing, but the deployer's own folder does."""
+        own = self.root.relpath(self.deployer.path, self._top)
+        return self._top if self.references.top_with(self.deployer, url, own) else None
 
     def _is_another_repository(self, source: Document, path: str) -> bool:
         """Without a git remote, the repository that Flux was bootstrapped from still tells."""
         own = self.copies(Wanted("GitRepository", _OWN_REPOSITORY, ""))
         url = own[0]["spec"]["url"].text if own else ""
         is_other = url and repository_name(url) != repository_name(source["spec"]["url"].text)
-        return bool(is_other and self.references.top_with(self.user, url, path))
+        return bool(is_other and self.references.top_with(self.deployer, url, path))
 
     def _generated(self, wanted: Wanted) -> Artifact | None:
         if (entry := self._generator_entry(wanted)) is None:
@@ -186,7 +188,7 @@ class Lookup:
         return next((entry for entry in entries if entry["name"].text == wanted.name), None)
 
     def _on_its_cluster(self, kind: str, name: str | None = None) -> Iterator[Document]:
-        """What is rendered with the user or for its cluster, then what its folder holds."""
+        """What is rendered with the deployer or for its cluster, then what its folder holds."""
         for references in dict.fromkeys([self.references, self._on_cluster]):
             found = references.read.get((kind, name), ())
             held = [(references.holder_of(document), document) for document in found]
@@ -194,7 +196,7 @@ class Lookup:
                 yield from (document for holder, document in held if holder is self._holder)
             if references is self._on_cluster:
                 yield from (own for holder, own in held if isinstance(holder, DeclaredTarget))
-        home = self.root.realpath(self.cluster_folder or os.path.dirname(self.user.path))
+        home = self.root.realpath(self.cluster_folder or os.path.dirname(self.deployer.path))
         is_built = any(self.root.realpath(own.plan.folder) == home for own in self._appliers)
         for document in self._written(kind, name):
             real = self.root.realpath(document.path)
@@ -205,13 +207,13 @@ class Lookup:
         return self.references.written(self._top, kind, name)
 
     def _is_generated(self, name: str) -> bool:
-        """Whether a kustomization other than the user's own may generate the object."""
+        """Whether a kustomization other than the deployer's own may generate the object."""
         files = _generators(self.references, self._top).get(name, ())
         return bool(files) and self.own_files.isdisjoint(self.root.realpaths(files))
 
     @cached_property
     def _top(self) -> str:
-        return repository_of(self.references, os.path.dirname(self.user.path) or ".")
+        return work_tree_top(self.references, os.path.dirname(self.deployer.path) or ".")
 
     @cached_property
     def _root_cluster(self) -> str | None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from reslint.sources.terraform.language.expressions import NameScope
-from reslint.sources.terraform.language.functions import yaml_documents
 from reslint.sources.terraform.language.values import Deferred, Value, first_unknown
+from reslint.sources.terraform.language.yaml_text import yaml_documents
 
 
 def with_derived(resource_type: str, body: Value, scope: NameScope, address: str) -> Value:

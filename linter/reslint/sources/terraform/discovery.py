@@ -17,7 +17,7 @@ from reslint.sources.terraform.module import (
     outline_of,
     source_files,
 )
-from reslint.sources.terraform.target import ModuleTarget, cluster_of, environment_of
+from reslint.sources.terraform.target import ModuleTarget, cluster_of, var_file_environment
 
 _NO_ENVIRONMENT = re.compile(r"example|sample|template|backend|\btests\b")
 _SHARED = re.compile(r"(common|shared|globals?|base|defaults?|secrets?)\.tfvars")
@@ -105,7 +105,7 @@ class ModuleDiscovery(Discovery):
         shared = [path for path in self._var_files if _SHARED.match(os.path.basename(path))]
         for path in self._var_files:
             if path not in shared and self._belongs_to(path, folder):
-                found[environment_of(path, folder)].append(path)
+                found[var_file_environment(path, folder)].append(path)
         return {
             name: [*(p for p in shared if os.path.dirname(p) == os.path.dirname(own[0])), *own]
             for name, own in found.items()

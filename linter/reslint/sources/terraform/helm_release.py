@@ -18,8 +18,8 @@ from reslint.sources.release.target import deploying
 from reslint.sources.stand_ins import as_name
 from reslint.sources.terraform.language.files import Files, OutsideError
 from reslint.sources.terraform.language.values import Value, first_unknown, masked
+from reslint.sources.terraform.language.yaml_text import decoded
 from reslint.sources.terraform.resource import NOT_KNOWN, Resource
-from reslint.sources.terraform.texts import decoded
 
 _OUTSIDE = Reason("the chart lies outside the repository", "add --allow-commands, or")
 #: In the provider's order.

@@ -15,8 +15,8 @@ from reslint.sources.registry import is_deployer
 from reslint.sources.source import LoadedTarget
 from reslint.sources.stand_ins import StandIns
 from reslint.sources.terraform.language.values import Value, first_unknown
+from reslint.sources.terraform.language.yaml_text import decoded
 from reslint.sources.terraform.resource import Resource, facts, kind_of
-from reslint.sources.terraform.texts import decoded
 from reslint.sources.terraform.typed import typed_object
 
 

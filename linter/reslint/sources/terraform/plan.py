@@ -10,8 +10,8 @@ from reslint.errors import InputError, Location
 from reslint.read.data import value_at
 from reslint.read.document import Document, Field
 from reslint.sources.terraform.language.values import Value, from_plain, masked, unknown
+from reslint.sources.terraform.language.yaml_text import decoded
 from reslint.sources.terraform.resource import Resource, deploys, facts
-from reslint.sources.terraform.texts import decoded
 
 _KEY = re.compile(r'\[(?:"(?:\\.|[^"\\])*"|\d+)\]')
 

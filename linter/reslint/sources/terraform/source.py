@@ -8,7 +8,12 @@ from reslint.config.settings import Flags, Settings
 from reslint.read.document import Field
 from reslint.sources.source import Discovery, SearchedFolder, SourceKind, Target
 from reslint.sources.terraform.discovery import ModuleDiscovery
-from reslint.sources.terraform.target import ModuleTarget, PlanTarget, cluster_of, environment_of
+from reslint.sources.terraform.target import (
+    ModuleTarget,
+    PlanTarget,
+    cluster_of,
+    var_file_environment,
+)
 
 
 class TerraformSource(SourceKind):
@@ -42,7 +47,7 @@ class TerraformSource(SourceKind):
 def _variant(entry: Field) -> str:
     """What tells apart two targets of one root module."""
     last = [path.text for path in one_or_more(entry["var_files"])][-1:]
-    environment = environment_of(last[0], entry["terraform"].text) if last else ""
+    environment = var_file_environment(last[0], entry["terraform"].text) if last else ""
     return entry["workspace"].as_written or environment
 
 

@@ -30,7 +30,9 @@ _TERRAGRUNT = Reason("Terragrunt gives it its variables", "check a plan (`terraf
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Declaring(Target):
+class _TerraformTarget(Target):
+    """Turns resources into declarations, wherever their values come from."""
+
     only_declares = True
     is_editable = False
 
@@ -91,7 +93,7 @@ class _Declaring(Target):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ModuleTarget(_Declaring):
+class ModuleTarget(_TerraformTarget):
     """A root module, with the variables that it is applied with."""
 
     kind = "terraform"
@@ -123,7 +125,11 @@ class ModuleTarget(_Declaring):
         return [*folders, *own, *automatic_var_files(self.root, self.module), *self.var_files]
 
     def recipe(self, portable: Callable[[str], str]) -> list[Any]:
-        return [portable(self.module), *map(portable, self.var_files), *self._settings()]
+        return [
+            portable(self.module),
+            *map(portable, self.var_files),
+            *self._variables_and_workspace(),
+        ]
 
     def load(self) -> LoadedTarget:
         if not source_files(self.root, self.module):
@@ -133,7 +139,7 @@ class ModuleTarget(_Declaring):
             return LoadedTarget(self, Reading(), declarations=[whole])
         for path in (path for path in self.var_files if not self.root.isfile(path)):
             raise InputError(f"the file {path} does not exist")
-        files, (variables, workspace) = self._files(), self._settings()
+        files, (variables, workspace) = self._files(), self._variables_and_workspace()
         at = self.at
         given = from_plain(
             variables, lambda key: at["variables"].follow(key).location if at else None
@@ -156,7 +162,7 @@ class ModuleTarget(_Declaring):
         ]
         return LoadedTarget(self, Reading(), list(self._notes(unread)), declarations=declarations)
 
-    def _settings(self) -> tuple[dict[str, Any], str | None]:
+    def _variables_and_workspace(self) -> tuple[dict[str, Any], str | None]:
         if self.at is None:
             return {}, None
         return self.at["variables"].value or {}, self.at["workspace"].as_written or None
@@ -180,7 +186,7 @@ class ModuleTarget(_Declaring):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PlanTarget(_Declaring):
+class PlanTarget(_TerraformTarget):
     """A plan in JSON. It has no lines, so findings point at the file."""
 
     kind = "terraform_plan"
@@ -202,7 +208,7 @@ class PlanTarget(_Declaring):
         return LoadedTarget(self, Reading(), declarations=declarations)
 
 
-def environment_of(var_file: str, module: str) -> str:
+def var_file_environment(var_file: str, module: str) -> str:
     """`prod` for `prod.tfvars`, `prod/terraform.tfvars` and `prod/MODULE.tfvars`."""
     folder, name = os.path.split(os.path.normpath(var_file))
     stem = name.partition(".tfvars")[0]

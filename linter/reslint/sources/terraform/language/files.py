@@ -9,11 +9,10 @@ from reslint.read.encoding import as_text
 from reslint.read.folders import walk
 from reslint.read.paths import as_posix, beside, is_within
 from reslint.read.root import RootFolder
+from reslint.sources.globs import compiled
 from reslint.sources.terraform.language.nodes import Expression
 from reslint.sources.terraform.language.syntax import parse_template
 from reslint.sources.terraform.language.values import EvaluationError, Value
-
-_GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")", ",": "|"}
 
 
 class OutsideError(InputError):
@@ -65,12 +64,8 @@ class Files:
         """As `fileset`."""
         fixed = os.path.dirname(re.split(r"[*?{\[]", pattern)[0])
         top = self.root.abspath(self.allowed(beside(folder, fixed)))
-        tokens = re.findall(r"\*\*/?|\[[^\]]+\]|.", as_posix(os.path.normpath(pattern)))
-        parts = (t if len(t) > 1 and t[0] == "[" else _GLOB.get(t, re.escape(t)) for t in tokens)
-        try:
-            regex = re.compile("".join(parts))
-        except re.error:
-            raise EvaluationError("the pattern of fileset() is not valid") from None
+        if not (regex := compiled(as_posix(os.path.normpath(pattern)))):
+            raise EvaluationError("the pattern of fileset() is not valid")
         for listing in walk(top):
             names = (os.path.relpath(file, self.root.abspath(folder)) for file in listing.files)
             yield from filter(regex.fullmatch, map(as_posix, names))

@@ -1,14 +1,9 @@
 """Calls a function. Those that only move values about are done here, so that lines survive."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 import reslint_schemas
-from reslint.errors import InputError, Location
-from reslint.read.document import FieldPath
-from reslint.read.mapping import read_mapping
-from reslint.sources.declaration import UNKNOWN
 from reslint.sources.terraform.language.console import Console, literal
 from reslint.sources.terraform.language.types import as_number, as_set
 from reslint.sources.terraform.language.values import (
@@ -16,10 +11,10 @@ from reslint.sources.terraform.language.values import (
     EvaluationError,
     Value,
     first_unknown,
-    from_plain,
     masked,
     unknown,
 )
+from reslint.sources.terraform.language.yaml_text import with_lines, yaml_documents
 
 
 def call(name: str, arguments: list[Value], console: Console) -> Value:
@@ -41,7 +36,7 @@ def call(name: str, arguments: list[Value], console: Console) -> Value:
     if name in ("yamlencode", "jsonencode"):
         return replace(result, encoded=arguments[0])
     if name in ("yamldecode", "jsondecode") and result.is_collection:
-        return _with_lines(result, arguments[0], cause)
+        return with_lines(result, arguments[0], cause)
     if name in known["return_sets"] and type(result.data) is list:
         return as_set(result)
     if name in ("indent", "chomp", "trimspace", "tostring", "tonumber", "tobool"):
@@ -66,28 +61,6 @@ def element_of(collection: Value, key: Value) -> Value:
         item: Value = collection.data[int(as_number(key))]
         return item.placed(collection.at)
     raise EvaluationError("a key or an index does not exist")
-
-
-def line_in(text: Value, parsed: Location) -> Location | None:
-    """Where a line of the text is written."""
-    written = text.lines[parsed.line - 1] if parsed.line <= len(text.lines) else None
-    if written and written.column == 1:
-        return written._replace(column=parsed.column)
-    return written or text.at
-
-
-def yaml_documents(text: Value) -> Value:
-    """Cut a text at each `---`, and leave out what holds only comments."""
-    if text.data == UNKNOWN:
-        return text
-    lines, found, start = text.text.split("\n"), [], 0
-    ends = [at for at, line in enumerate(lines) if line.split()[:1] == ["---"] and line[0] == "-"]
-    for end in [*ends, len(lines)]:
-        if any(line.strip()[:1] not in ("", "#") for line in lines[start:end]):
-            part = "\n".join([*lines[start:end], ""])
-            found.append(Value(part, text.at, cause=text.cause, lines=text.lines[start:end]))
-        start = end + 1
-    return Value(found)
 
 
 def _moved(name: str, arguments: list[Value]) -> Value | None:
@@ -133,20 +106,3 @@ def _moved(name: str, arguments: list[Value]) -> Value | None:
 def _flattened(value: Value) -> Iterator[Value]:
     for part in value.data:
         yield from _flattened(part) if type(part.data) is list else [part]
-
-
-def _with_lines(decoded: Value, text: Value, cause: str) -> Value:
-    def locate(path: FieldPath) -> Location | None:
-        return line_in(text, document.locate(path))
-
-    with suppress(InputError):
-        document = read_mapping(text.text.encode(errors="replace"), "")
-        decoded = from_plain(decoded.plain, locate, cause)
-    return without_unknown_keys(decoded)
-
-
-def without_unknown_keys(value: Value) -> Value:
-    """A mapping with an unknown key may hold any other, and so is unknown as a whole."""
-    if value.is_mapping and first_unknown(map(Value, value.data)):
-        return unknown(value.cause).placed(value.at)
-    return value.with_parts(without_unknown_keys) if value.is_collection else value
