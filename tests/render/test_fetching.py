@@ -72,6 +72,33 @@ def replicas(source):
     return deployment(source)["spec"]["replicas"].value
 
 
+def test_an_upstream_chart_is_fetched_once(repository, tmp_path):
+    write(
+        ".reslint.yaml",
+        f"""
+        targets:
+          - chart: storefront
+            repo: {repository.url.replace("//", "//user:hunter2@")}
+            version: 1.0.0
+            set:
+              replicaCount: 3
+        """,
+    )
+    before, fetched, cached = snapshot(), read_one(), read_one()
+    assert deployment(fetched).data == deployment(cached).data
+    assert located(cached, "spec.replicas") == (".reslint.yaml", "replicaCount: 3")
+    assert located(cached, "POD.tolerations") == (".reslint.yaml", "- chart: storefront")
+    assert snapshot() == before
+    assert len(list((tmp_path / "cache/reslint/charts").iterdir())) == len(repository.packages) == 1
+
+    repository.shutdown()
+    repository.server_close()
+    assert replicas(read_one()) == 3
+    edit(".reslint.yaml", "1.0.0", "2.0.0")
+    [error] = read_one().reading.errors
+    assert "could not fetch" in error.message and "hunter2" not in error.message
+
+
 def test_releases_and_runs_at_once_share_a_private_cache(repository, tmp_path):
     releases(repository.url, "1.0.0", "abc")
     with ThreadPoolExecutor(2) as pool:

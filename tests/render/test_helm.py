@@ -1,9 +1,5 @@
 import subprocess
-import threading
 from dataclasses import replace
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 
@@ -136,34 +132,3 @@ def test_a_changed_local_dependency_is_seen(helm):
     assert deployment(source)["spec"]["replicas"].value == 3
     assert "out of date" in source.notes[-1]
     assert snapshot() == before
-
-
-def test_an_upstream_chart_is_fetched_once(helm, tmp_path, online):
-    site = tmp_path / "site"
-    subprocess.run([helm, "package", CHART, "-d", site], check=True)
-    subprocess.run([helm, "repo", "index", site], check=True)
-    handler = partial(SimpleHTTPRequestHandler, directory=site)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        write(
-            ".reslint.yaml",
-            f"""
-            targets:
-              - chart: storefront
-                repo: http://user:hunter2@127.0.0.1:{server.server_port}
-                version: 1.0.0
-                set:
-                  replicaCount: 3
-            """,
-        )
-        before, fetched = snapshot(), read_one()
-        server.shutdown()
-    assert deployment(fetched).data == deployment(cached := read_one()).data
-    assert located(cached, "spec.replicas") == (".reslint.yaml", "replicaCount: 3")
-    assert located(cached, "POD.tolerations") == (".reslint.yaml", "- chart: storefront")
-    assert snapshot() == before
-    assert len(list(Path(tmp_path, "cache/reslint/charts").iterdir())) == 1
-
-    edit(".reslint.yaml", "1.0.0", "2.0.0")
-    [error] = read_one().reading.errors
-    assert "could not fetch" in error.message and "hunter2" not in error.message
