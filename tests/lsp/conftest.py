@@ -10,7 +10,7 @@ def editor(tmp_path, monkeypatch):
     """Writes files, and starts a client on them. No test may leave a temporary file or a crash."""
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
-    folder, clients = tmp_path.resolve() / "my shop é#1", []
+    folder, clients = tmp_path.resolve() / "templates/my shop é#1", []
 
     def start(files, is_repository=True, **options):
         for name, text in files.items():

@@ -1,6 +1,5 @@
 """What an editor shows of a judgement, file by file."""
 
-import os
 from collections import defaultdict
 
 from lsprotocol.types import Diagnostic, DiagnosticSeverity
@@ -61,7 +60,7 @@ class Diagnostics:
             if fault := next(filter(_is_a_fault, judgement.failures[path]), None):
                 broken[path] = self._at_the_edit(broken.get(path, fault), path)
         for path in {*judgement.failures, *lost}:
-            if own := _syntax_error(judgement.report.root.content_of(path), path):
+            if own := _syntax_error(judgement, path):
                 broken[path] = own
         return broken
 
@@ -143,9 +142,9 @@ def _is_a_fault(error: InputError) -> bool:
     return not isinstance(error, FetchError | NotJudgedError)
 
 
-def _syntax_error(content: bytes, path: str) -> InputError | None:
-    is_template = b"{{" in content and "templates" in path.split(os.sep)
-    if is_template or not path.lower().endswith(SUFFIXES):
+def _syntax_error(judgement: Judgement, path: str) -> InputError | None:
+    content = judgement.report.root.content_of(path)
+    if (b"{{" in content and judgement.is_template(path)) or not path.lower().endswith(SUFFIXES):
         return None
     try:
         for span in split(content, path):

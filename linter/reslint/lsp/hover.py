@@ -1,6 +1,5 @@
 """What survives of the workloads under the cursor."""
 
-import os
 from collections.abc import Iterator, Sequence
 
 from reslint.engine.result import WorkloadResult
@@ -38,7 +37,7 @@ def _paragraphs(result: WorkloadResult) -> Iterator[str]:
 def _results_at(judgement: Judgement, path: str, line: int) -> list[WorkloadResult]:
     targets = judgement.readers.get(path, ())
     results = judgement.results_of(targets)
-    if "templates" in path.split(os.sep) and any(own.workload.document.template for own in results):
+    if judgement.is_template(path) and any(own.workload.document.template for own in results):
         return _rendered_from(path, results)
     documents = read_file(judgement.report.root, path, lenient=True).documents
     if not documents or documents[0].group == "kustomize.config.k8s.io":

@@ -1,5 +1,6 @@
 """Checks the releases that the open files of one project belong to."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -35,6 +36,10 @@ class Judgement:
 
     def real(self, at: Location) -> Location:
         return Location(self.report.root.realpath(at.path), at.line, at.column)
+
+    def is_template(self, path: str) -> bool:
+        """Going by its folders within the project."""
+        return "templates" in self.report.root.relpath(path).split(os.sep)
 
     def results_of(self, targets: Sequence[Target]) -> list[WorkloadResult]:
         names = {target.name for target in targets}
