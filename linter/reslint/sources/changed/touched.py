@@ -101,10 +101,11 @@ def _reached(
 
     def is_touched(target: Target) -> bool:
         inputs = real_inputs(target)
-        seen = (
-            root.with_parents(changes.paths) if _runs_unknown_command(target) else reach
-        )  # Markdown too
-        if seen & inputs or (seen and _runs_unknown_command(target) and not target.extra_inputs):
+        if reach & inputs:
+            return True
+        # A command may read prose too, and any file if it names no inputs.
+        is_command = _runs_unknown_command(target) and changes.paths
+        if is_command and (not target.extra_inputs or root.with_parents(changes.paths) & inputs):
             return True
         if isinstance(target, PlainTarget):
             if _has_changed_manifest(target, changed, changes, closed):

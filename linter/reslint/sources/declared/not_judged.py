@@ -48,7 +48,7 @@ def with_declared_targets(
 def not_judged_in(
     loaded: Sequence[LoadedTarget], config: Config, area: SearchArea
 ) -> list[NotJudgedError]:
-    """For `fix`, or with nothing loaded. A target of the config counts without being read."""
+    """The errors alone, for `fix` and the editor. A target of the config counts unread."""
     return _not_judged(DeclaredReleases(loaded, config, area, are_fixed=True))[0]
 
 

@@ -25,12 +25,12 @@ if TYPE_CHECKING:
 _LACKS_A_TARGET = Reason(
     "no target covers the root module or the helmfile that declares it", "add a target, or"
 )
-_SETTINGS = (".yaml", ".yml", ".json", ".gotmpl", ".tpl", ".tftpl", ".tmpl")
+_DECLARING_SUFFIXES = (".yaml", ".yml", ".json", ".gotmpl", ".tpl", ".tftpl", ".tmpl")
 
 
 def may_bear_on_declarations(path: str) -> bool:
     """Whether a change to a file of this name may bear on a declared release."""
-    return path.endswith(_SETTINGS) or bool(kind_for_file(path))
+    return path.endswith(_DECLARING_SUFFIXES) or bool(kind_for_file(path))
 
 
 class AreaFilter:
@@ -87,7 +87,7 @@ class DeclaredReleases:
         *,
         are_fixed: bool = False,
     ) -> None:
-        """`are_fixed`: `fix` has rendered them, perhaps with values of its own."""
+        """With `are_fixed`, `fix` has rendered those `loaded`, perhaps with values of its own."""
         self.loaded, self.config, self.area = list(loaded), config, area
         self.filter = AreaFilter(area, config)
         usable = (own for own in loaded if not (are_fixed and own.target.takes_values))

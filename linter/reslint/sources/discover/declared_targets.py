@@ -54,11 +54,10 @@ class DeclaredTargets:
         )
         #: By real path, the config's manifests and kustomizations.
         self._listed: dict[str, list[Target]] = defaultdict(list)
-        for target in (
-            own for own in config.targets if not (own.takes_values or own.only_declares)
-        ):
-            for path in () if target.runs_commands else target.paths:
-                self._listed[self._root.realpath(path)].append(target)
+        for target in config.targets:
+            if not (target.takes_values or target.only_declares or target.runs_commands):
+                for path in target.paths:
+                    self._listed[self._root.realpath(path)].append(target)
         self._uses = cache(lambda target: self._root.realpaths(target.own_inputs()))
         self._inputs = cache(lambda target: list(target.inputs()))
         self._may_declare = cache(lambda target: target.may_declare())
@@ -204,9 +203,8 @@ class DeclaredTargets:
                 waiting += ((start, source, deployer) for deployer in _deployers(source))
             lacking = [self._waits(source, deployer) for _, source, deployer in waiting]
             least = min(lacking, default=0)
-            waits = [own > least for own in lacking]
-            ready = [entry for entry, is_held in zip(waiting, waits, strict=True) if not is_held]
-            waiting = [entry for entry, is_held in zip(waiting, waits, strict=True) if is_held]
+            ready = [entry for entry, lack in zip(waiting, lacking, strict=True) if lack == least]
+            waiting = [entry for entry, lack in zip(waiting, lacking, strict=True) if lack > least]
             new = []
             for start, source, deployer in ready:
                 for child in map(self.targets.get, self._declare(source, deployer)):

@@ -42,9 +42,9 @@ def targets_for(
         )
     if around := deployed_around(paths, config, finder.scans):
         declared = finder.scans.declared_targets(config)
-        rest = finder.with_declared(_unique(declared.undeployed(targets, around)))
-        return _unique([*rest, *declared.concerning(paths, around)])
-    return finder.with_declared(_unique(targets))
+        rest = finder.with_declared(_one_for_each_name(declared.undeployed(targets, around)))
+        return _one_for_each_name([*rest, *declared.concerning(paths, around)])
+    return finder.with_declared(_one_for_each_name(targets))
 
 
 def deployed_around(paths: Sequence[str], config: Config, scans: FolderScans) -> list[Target]:
@@ -81,7 +81,7 @@ def _is_part(root: RootFolder, path: str) -> bool:
     return root.isfile(path) and mentions_deployer(root.content_of(path))
 
 
-def _unique(targets: Iterable[Target]) -> list[Target]:
+def _one_for_each_name(targets: Iterable[Target]) -> list[Target]:
     return list({target.name: target for target in targets}.values())
 
 
@@ -178,8 +178,8 @@ class _Finder:
         errors = tuple(error for scan in scans for error in scan.contents.errors)
         has_others = any(own.folders() for scan in scans for own in scan.discoveries.values())
         if named or found or errors or not has_others:
-            named = self._unique(named)
-            found = self._unique([*named, *found])[len(named) :]
+            named = self._distinct_files(named)
+            found = self._distinct_files([*named, *found])[len(named) :]
             target = replace(target, named=tuple(named), found=tuple(found), errors=errors)
             yield replace(target, is_undeployed=self._is_undeployed(target))
 
@@ -243,7 +243,7 @@ class _Finder:
         below = tuple(os.path.join(place, "") for place in places)
         return [p for p in paths if not os.path.join(self.root.realpath(p), "").startswith(below)]
 
-    def _unique(self, paths: Iterable[str]) -> list[str]:
+    def _distinct_files(self, paths: Iterable[str]) -> list[str]:
         first: dict[str, str] = {}
         for path in paths:
             first.setdefault(path if path == "-" else self.root.realpath(path), path)

@@ -40,7 +40,7 @@ class KustomizeOrigins:
     def __init__(self, kustomization: Kustomization) -> None:
         self._kustomization = kustomization
         self._resources: dict[tuple[str, str], list[TracedResource]] = {}
-        for resource in _gather(self._kustomization, [], ()):
+        for resource in _gather(kustomization, [], ()):
             key = (resource.base.kind, resource.names[-1])
             self._resources.setdefault(key, []).append(resource)
 
