@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 
+import pytest
 from click.testing import CliRunner
 
 from reslint.cli.group import cli
@@ -77,7 +79,8 @@ def test_neovim_shows_fixes_and_hovers(tmp_path):
     assert (folder / "web.yaml").read_text() == WEB
 
 
-def test_a_signal_during_a_render_leaves_no_unsaved_text_behind(tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_during_a_render_leaves_no_unsaved_text_behind(tmp_path, number):
     (scratch := tmp_path / "scratch").mkdir()
     (chart := tmp_path / "chart").mkdir()
     (chart / "Chart.yaml").write_text("apiVersion: v2\nname: web\nversion: 1.0.0\n")
@@ -95,13 +98,14 @@ def test_a_signal_during_a_render_leaves_no_unsaved_text_behind(tmp_path):
         env=os.environ | {"HELM_BIN": str(helm), "TMPDIR": str(scratch)},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # a background job ignores some
     ) as server:
         for message in messages:
             body = json.dumps(message | {"jsonrpc": "2.0"}).encode()
             server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         server.stdin.flush()
         started.read_text()
-        server.terminate()
+        server.send_signal(number)
         server.stdin.close()
         server.wait(60)
         assert re.fullmatch(rb"Content-Length: .*\r\n.*\r\n\r\n\{.*\}", server.stdout.read())

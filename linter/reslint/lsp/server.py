@@ -20,6 +20,7 @@ from reslint.lsp.hover import hover_text
 from reslint.lsp.session import Editor, Session
 from reslint.printable import printable
 from reslint.sources.programs.cancellation import Cancelled
+from reslint.sources.programs.process import ended_by_signals
 
 _WATCHED = "**/*.{yaml,yml,json,tpl,gotmpl,tf,tofu,tfvars,env}"
 
@@ -58,15 +59,16 @@ def serve(flags: Flags, requests: BinaryIO, replies: BinaryIO) -> None:
     server.feature(types.TEXT_DOCUMENT_DID_OPEN)(_opened)
     server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_changed)
     server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(_closed)
-    server.feature(types.TEXT_DOCUMENT_DID_SAVE)(_saved)
+    server.feature(types.TEXT_DOCUMENT_DID_SAVE)(_changed_on_disk)
     server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(_changed_on_disk)
     server.thread()(server.feature(types.TEXT_DOCUMENT_HOVER)(_hover))
     kinds = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
     server.thread()(server.feature(types.TEXT_DOCUMENT_CODE_ACTION, kinds)(_code_actions))
     server.protocol.set_writer(io_.StdoutWriter(replies))
     try:
-        # `start_io` reads in a thread, which a signal cannot end.
-        io_.run(threading.Event(), requests, server.protocol)
+        with ended_by_signals():
+            # `start_io` reads in a thread, which a signal cannot end.
+            io_.run(threading.Event(), requests, server.protocol)
     finally:
         if "session" in vars(server):
             server.session.close()
@@ -106,11 +108,7 @@ def _closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
         ls.session.remove(path)
 
 
-def _saved(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
-    ls.session.refresh()
-
-
-def _changed_on_disk(ls: Server, params: types.DidChangeWatchedFilesParams) -> None:
+def _changed_on_disk(ls: Server, params: object) -> None:
     ls.session.refresh()
 
 

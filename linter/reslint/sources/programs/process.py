@@ -64,7 +64,7 @@ def run(
             given.write(stdin)
             given.seek(0)
             options = {"stdin": given, "stderr": stderr, "cwd": folder, "env": environment}
-            with _ended_by_signals():
+            with ended_by_signals():
                 status, output = _supervise(command, options)
             if status == 0:
                 return output
@@ -87,7 +87,7 @@ def in_parallel(
     let_next_job_start()
     batch, threads = _Batch(), min(os.cpu_count() or 1, _MOST_AT_ONCE) + 1
     pool = ThreadPoolExecutor(threads)
-    with _ended_by_signals():
+    with ended_by_signals():
         try:
             futures = {
                 pool.submit(copy_context().run, batch.do, job): index
@@ -112,7 +112,7 @@ def in_background(job: Callable[[], _Result]) -> Iterator[Callable[[], _Result]]
     from concurrent.futures import ThreadPoolExecutor
 
     batch = _Batch()
-    with _ended_by_signals(), ThreadPoolExecutor(1) as pool:
+    with ended_by_signals(), ThreadPoolExecutor(1) as pool:
         try:
             yield pool.submit(copy_context().run, batch.do, job).result
         finally:
@@ -185,7 +185,7 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
 
 
 @contextmanager
-def _ended_by_signals() -> Iterator[None]:
+def ended_by_signals() -> Iterator[None]:
     """A cancelled CI job, a closed terminal or a quit unwinds as Ctrl-C does, and so cleans up."""
 
     def leave(number: int, _frame: object) -> None:
