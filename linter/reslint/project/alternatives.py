@@ -10,10 +10,10 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from reslint.model.kube.inventory import is_one_off, object_key
 from reslint.project.members import Member, bearing_on, discovered_folder
-from reslint.sources.alternatives import MOST_COMBINATIONS, Alternatives
-from reslint.sources.combination import Choices, Combination
-from reslint.sources.environment_names import environment_named, environment_of, steps_of
-from reslint.sources.pairing import Side, workload_names
+from reslint.sources.environments.alternatives import MOST_COMBINATIONS, Alternatives
+from reslint.sources.environments.combination import Choices, Combination
+from reslint.sources.environments.names import environment_named, environment_of, steps_of
+from reslint.sources.environments.pairing import Side, workload_names
 from reslint.sources.source import LoadedTarget
 from reslint.sources.workloads import TIED_TO_WORKLOADS, workload_kinds
 from reslint.wording import count, listed

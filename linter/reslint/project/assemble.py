@@ -16,7 +16,7 @@ from reslint.read.document import Document, FieldPath, Reading
 from reslint.read.files import read_file
 from reslint.read.root import RootFolder
 from reslint.simulate.simulator import Simulator
-from reslint.sources.combination import Combination
+from reslint.sources.environments.combination import Combination
 from reslint.sources.registry import search
 from reslint.sources.source import LoadedTarget
 from reslint.wording import count, listed

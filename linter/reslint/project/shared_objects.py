@@ -13,7 +13,7 @@ from reslint.model.kube.inventory import CLUSTER_WIDE_KINDS, is_one_off, object_
 from reslint.project.members import FAR_REACHING_KINDS, Member
 from reslint.read.data import scalars_in
 from reslint.read.document import Document
-from reslint.sources.combination import Choices, Combination
+from reslint.sources.environments.combination import Choices, Combination
 
 #: Whichever copy of these holds, no verdict changes.
 _WITHOUT_BEARING = frozenset(

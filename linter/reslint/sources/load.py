@@ -28,7 +28,7 @@ def read_targets(
 def mark_encrypted(reading: Reading) -> None:
     """Take what SOPS hides for unknown, and not for invalid."""
     for document in (document for document in reading.documents if "sops" in document.data):
-        from reslint.sources.hidden import mark_hidden
+        from reslint.sources.stand_ins import mark_hidden
 
         mark_hidden(document)
 
@@ -44,7 +44,7 @@ def environments_of(documents: Sequence[Document], settings: Settings) -> list[E
     names = {(d.group, d.kind, d.namespace or namespace, d.name) for d in documents}
     if len(names) == len(documents) and len({d.path for d in documents}) < 2:
         return [Environment(documents, namespace=namespace)]
-    from reslint.sources.environments import split_environments
+    from reslint.sources.environments.split import split_environments
 
     return split_environments(documents, settings, namespace)
 

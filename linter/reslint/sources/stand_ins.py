@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 import reslint_schemas
-from reslint.read.data import ABSENT
-from reslint.read.document import FieldPath, UnknownField
+from reslint.read.data import ABSENT, with_texts
+from reslint.read.document import Document, FieldPath, UnknownField
 from reslint.sources.declaration import UNKNOWN, bears_on_pods, unknown_keys
+from reslint.sources.registry import kind_for_group
 
 
 class StandIns:
@@ -39,6 +40,25 @@ class StandIns:
         at = path[:-1] if type(path[-1]) is int and not is_text else path
         self.unknown.append(UnknownField(at, at, is_section or bears_on_pods(self._kind, path)))
         return as_name(data) if is_text else self._facts["required"].get(key, ABSENT)
+
+
+def mark_hidden(document: Document) -> None:
+    """Mark the fields that SOPS hides, or that rest on an unknown variable.
+
+    What a source reads further keeps its UNKNOWN. The rest gets something valid instead.
+    """
+    if document["sops"]["mac"]:
+        own = {key: value for key, value in document.data.items() if key != "sops"}
+        document.data = with_texts(own, lambda text: UNKNOWN if text.startswith("ENC[") else text)
+    if not any(unknown_keys(document.data)):
+        return
+    is_data = document.kind in ("ConfigMap", "Secret")
+    is_read_further = is_data or kind_for_group(document.group).reads_unknown
+    keys = ("spec", "data", "stringData") if is_read_further else ()
+    kept = {key: document.data.pop(key) for key in keys if key in document.data}
+    known = StandIns(document.data)
+    document.data = known.data | kept
+    document.unknown += (*known.unknown, *(UnknownField(k, k, False) for k in unknown_keys(kept)))
 
 
 def as_name(text: str) -> str:

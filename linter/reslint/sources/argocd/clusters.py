@@ -12,7 +12,7 @@ from reslint.printable import without_credentials
 from reslint.read.document import Document, Field
 from reslint.read.files import documents_in
 from reslint.sources.argocd.application import ArgoApplication
-from reslint.sources.environment_names import environment_of, steps_of
+from reslint.sources.environments.names import environment_of, steps_of
 from reslint.sources.references import References
 from reslint.sources.source import Target
 

@@ -18,10 +18,10 @@ from reslint.sources.flux.envsubst import substituted
 from reslint.sources.flux.plan import BuildPlan
 from reslint.sources.flux.trace import FluxTrace
 from reslint.sources.flux.variables import ClusterVariables
-from reslint.sources.hidden import mark_hidden
 from reslint.sources.kustomize.kustomization import layers_of
 from reslint.sources.kustomize.secrets import hide_stray_lines
 from reslint.sources.source import LoadedTarget
+from reslint.sources.stand_ins import mark_hidden
 
 _SWITCH = "kustomize.toolkit.fluxcd.io/substitute"
 _SEPARATOR = b"\n---\n"

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from reslint.read.paths import as_posix, is_within
-from reslint.sources.environment_names import FOLDERS, REGION, environment_of, is_a_stage
+from reslint.sources.environments.names import FOLDERS, REGION, environment_of, is_a_stage
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
 from reslint.sources.kustomize.target import KustomizeTarget
 from reslint.sources.source import (

@@ -10,11 +10,11 @@ from reslint.errors import InputError, Location
 from reslint.read.data import ABSENT, value_at
 from reslint.read.document import WHOLE_OBJECT, Document, Field, FieldPath
 from reslint.read.stream import read_bytes
-from reslint.sources.hidden import mark_hidden
 from reslint.sources.kustomize.command import build_files
 from reslint.sources.kustomize.kustomization import Kustomization
 from reslint.sources.kustomize.patches import Patch, as_kustomize_takes, patches_of
 from reslint.sources.kustomize.trace import TracedResource
+from reslint.sources.stand_ins import mark_hidden
 
 #: kustomize drops Helm's `# Source:` lines, and may rename and reorder the objects.
 _POSITION = "reslint/position"

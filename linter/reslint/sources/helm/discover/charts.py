@@ -12,7 +12,7 @@ from reslint.read.encoding import searchable
 from reslint.read.files import documents_in
 from reslint.read.folders import FolderContents
 from reslint.read.paths import as_posix, beside
-from reslint.sources.environment_names import environment_of, is_a_stage
+from reslint.sources.environments.names import environment_of, is_a_stage
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.discover.releases import ChartRelease, releases_of
 from reslint.sources.helm.discover.values_files import (

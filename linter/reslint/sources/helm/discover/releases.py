@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reslint.read.paths import is_within
 from reslint.read.root import RootFolder
-from reslint.sources.environment_names import SHARED, is_production
+from reslint.sources.environments.names import SHARED, is_production
 from reslint.sources.helm.discover.values_files import FoundValues
 
 

@@ -14,7 +14,7 @@ from reslint.read.encoding import searchable
 from reslint.read.paths import is_within
 from reslint.read.resemblance import resembles_manifest
 from reslint.read.root import RootFolder
-from reslint.sources.environment_names import FOLDERS, REGION, SHARED, environment_of
+from reslint.sources.environments.names import FOLDERS, REGION, SHARED, environment_of
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.values_file import read_values
 from reslint.sources.programs.git import untracked

@@ -19,8 +19,8 @@ from typing import NamedTuple
 from reslint.config.settings import Settings
 from reslint.read.data import scalars_in
 from reslint.read.document import Document
-from reslint.sources.combination import Choices
-from reslint.sources.environment_names import (
+from reslint.sources.environments.combination import Choices
+from reslint.sources.environments.names import (
     SHARED,
     environment_named,
     sort_of,
@@ -278,8 +278,8 @@ class _Splitter:
 
     def _combine(self, parts: list[_Part]) -> list[_Part]:
         """Return the environments that the parts of a folder make, each with what is beside it."""
-        from reslint.sources.alternatives import Alternatives
-        from reslint.sources.pairing import Side, workload_names
+        from reslint.sources.environments.alternatives import Alternatives
+        from reslint.sources.environments.pairing import Side, workload_names
 
         part_of = {}
         for part in sorted(parts, key=lambda part: (not part.exclusive, not part.is_named)):

@@ -7,8 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 from reslint.read.document import Document
-from reslint.sources.combination import Choices
-from reslint.sources.environment_names import SHARED, environment_of, sort_of, words_in
+from reslint.sources.environments.combination import Choices
+from reslint.sources.environments.names import SHARED, environment_of, sort_of, words_in
 
 _Words = frozenset[str]
 _words = cache(words_in)

@@ -9,9 +9,9 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice, product
 
-from reslint.sources.combination import Combination
-from reslint.sources.environment_names import PRODUCTION, qualifiers_in, words_in
-from reslint.sources.pairing import ChosenNames, Pairing, Side, names_a_place
+from reslint.sources.environments.combination import Combination
+from reslint.sources.environments.names import PRODUCTION, qualifiers_in, words_in
+from reslint.sources.environments.pairing import ChosenNames, Pairing, Side, names_a_place
 from reslint.wording import listed
 
 #: Each combination is a simulation of the cluster, so unpaired sides give no more than this.
