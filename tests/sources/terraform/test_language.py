@@ -69,7 +69,7 @@ EXPRESSIONS = [
     'yamldecode(file("${path.module}/child/values.yaml"))',
     'yamldecode(yamlencode({ a = [1, "2"] }))',
     '[fileexists("main.tf"), fileexists("none"), fileset(".", "**/*.{yaml,tftpl}")]',
-    '[fileset(".", "main.tf,x"), fileset(".", "{child/v*,m[a-c]??.tf}")]',
+    '[fileset(".", "main.tf,x"), fileset(".", "m[a-c]??.{tf,x}")]',
     'fileset("child", "[^m]*")',
     'filebase64("child/values.yaml")',
     "merge({ a = 1, b = 1 }, null, [{ b = 2 }]...)",
