@@ -96,6 +96,17 @@ def test_a_config_that_no_policy_can_hold_is_refused(tmp_path):
     assert "too long for a policy" in done.stderr
 
 
+def test_an_entry_that_names_a_quorum_wins_over_a_later_wildcard(tmp_path):
+    def exported(*entries):
+        (tmp_path / "config.yaml").write_text(yaml.safe_dump({"workloads": entries}))
+        return export("--config", tmp_path / "config.yaml")
+
+    named, others = {"object": "*/db", "quorum": True}, {"object": "*/d*", "quorum": False}
+    assert exported(named, others) == exported(others, named)
+    wildcard = {"object": "*/d?", "quorum": True}
+    assert exported(wildcard, others) != exported(others, wildcard)
+
+
 def test_a_pattern_matches_the_names_that_it_matches_in_ci():
     chance, matched = random.Random(0), 0
     for _ in range(3000):

@@ -13,7 +13,7 @@ from reslint.model.kube.hooks import (
 )
 from reslint.model.workloads.annotations import IGNORE, QUORUM, REASON, SINGLETON
 from reslint.policy.cel import let, literal
-from reslint.policy.patterns import BUDGET_KIND, covers_object
+from reslint.policy.patterns import BUDGET_KIND, covers_object, has_wildcard
 from reslint.rule import Rule, Scope
 
 _WORD = r"[^,\s\p{Z}\v\x1c-\x1f\x85]+"
@@ -102,8 +102,9 @@ def _is_called_singleton(among: str) -> str:
 
 
 def _is_said_of_votes(said: str, entries: list[WorkloadSetting]) -> str:
-    """The annotation decides, or else the last entry that names the object."""
-    declared = (entry for entry in reversed(entries) if entry.quorum is not None)
+    """The annotation decides; else the last entry with the object's name; else with a wildcard."""
+    ranked = sorted(entries, key=lambda entry: not has_wildcard(entry.object.name))
+    declared = (entry for entry in reversed(ranked) if entry.quorum is not None)
     verdicts = [
         f"{covers_object(entry.object for entry in run)} ? '{literal(votes)}' : ''"
         for votes, run in groupby(declared, key=lambda entry: entry.quorum)

@@ -11,8 +11,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, walk_tree
 
 from reslint.policy.expressions import expressions
-from reslint.policy.patterns import matches_any, name_regex
-from reslint.policy.plan import ExportPlan, has_wildcard
+from reslint.policy.patterns import has_wildcard, matches_any, name_regex
+from reslint.policy.plan import ExportPlan
 
 LABEL = ("app.kubernetes.io/managed-by", "reslint")
 

@@ -17,6 +17,10 @@ _ALPHABET = f"-.{digits}{ascii_lowercase}"
 _TOKEN = re.compile(r"\[(?:!\]|\]|![^\]]|[^!\]])[^\]]*\]|\*+|.", re.DOTALL)
 
 
+def has_wildcard(name: str) -> bool:
+    return any(character in name for character in "*?[")
+
+
 def name_regex(pattern: str) -> str | None:
     """None if it matches no name."""
     pieces = [_token_regex(token) for token in _TOKEN.findall(pattern)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reslint.config.settings import Settings
 from reslint.engine.rule_settings import Selection, rule_settings
 from reslint.errors import InputError
-from reslint.policy.patterns import name_regex
+from reslint.policy.patterns import has_wildcard, name_regex
 from reslint.project.assemble import assemble
 from reslint.read.document import Reading
 from reslint.rule import Admission, Context, Rule, Severity, Validation
@@ -60,7 +60,3 @@ class ExportPlan:
         ]
         #: The rules that are on and carry none.
         self.ci_only = [rule for rule in active if rule.admission is None]
-
-
-def has_wildcard(name: str) -> bool:
-    return any(character in name for character in "*?[")
