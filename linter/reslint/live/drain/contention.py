@@ -70,8 +70,8 @@ def _conflict_keys(first: LivePod, second: LivePod, snapshot: Snapshot) -> set[s
     """The topology keys of which the second pod may close a domain to the first."""
     ports = product(host_ports(snapshot.spec_of(first)), host_ports(snapshot.spec_of(second)))
     keys = {HOSTNAME for port, used in ports if port.conflicts_with(used)}
-    for spread in snapshot.spec_of(first).spreads:
-        if spread.hard and second in snapshot.select(first.namespace, spread.counted):
+    for spread in snapshot.spec_of(first).spreads if first.namespace == second.namespace else ():
+        if spread.hard and spread.counted and spread.counted.matches(second.labels):
             keys.add(spread.topology_key)
     for carrier, other in ((first, second), (second, first)):
         terms = snapshot.spec_of(carrier).anti_affinity
