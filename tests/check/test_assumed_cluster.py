@@ -3,19 +3,9 @@
 import pytest
 
 from reslint import api
-from tests.check.test_meaning import in_zones
-from tests.check.test_verdict import judged, saved
+from tests.check.support import IRELAND, judged, labelled, saved, selecting
 from tests.fix.helpers import run
 from tests.manifests import ZONE, budget, deployment, dump
-from tests.simulate.support import REQUIRED, nodes
-
-IRELAND = ("eu-west-1a", "eu-west-1b", "eu-west-1c")
-
-
-def selecting(key, *values, replicas=4, **more):
-    affinity = in_zones(*values)
-    affinity["nodeAffinity"][REQUIRED]["nodeSelectorTerms"][0]["matchExpressions"][0]["key"] = key
-    return deployment(replicas, affinity=affinity, **more)
 
 
 @pytest.mark.parametrize(
@@ -76,10 +66,6 @@ def test_two_zone_ids_are_two_of_three_zones():
     voters = {"annotations": {"reslint/quorum": "true"}, "replicas": 3}
     two = selecting("topology.k8s.aws/zone-id", "euw1-az1", "euw1-az2", **voters)
     assert judged(two, budget(), profile="three-zone")[:2] == ("at-risk", ["quorum-placement"])
-
-
-def labelled(zones, **labels):
-    return nodes(len(zones), labels=lambda number: {ZONE: zones[number], **labels})
 
 
 ON_AZURE = {"kubernetes.azure.com/agentpool": "a"}

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from reslint import api
-from tests.check.test_assumed_cluster import IRELAND, labelled, selecting
-from tests.check.test_verdict import judged, saved
+from tests.check.support import IRELAND, judged, labelled, saved, selecting
 from tests.fix.helpers import run
 from tests.manifests import ZONE, budget, deployment, dump, findings, other
 

@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from reslint import api
+from tests.check.support import severities
 from tests.manifests import (
     LABELS,
     VOLUMES,
@@ -20,10 +21,6 @@ from tests.support import reslint
 ERROR, WARNING, QUIET = ["error"], ["warning"], []
 HOOK, POLICY = "helm.sh/hook", "helm.sh/hook-delete-policy"
 DELETED = {HOOK: "pre-install,pre-upgrade", POLICY: "before-hook-creation, hook-succeeded"}
-
-
-def severities(rule, *objects):
-    return [found.severity.value for found in findings(*objects, select=[rule])]
 
 
 def cases(table):

@@ -3,6 +3,7 @@
 import pytest
 
 from reslint import api
+from tests.check.support import in_zones
 from tests.manifests import (
     LABELS,
     VOLUMES,
@@ -21,12 +22,6 @@ from tests.manifests import (
 
 def spread(**changes):
     return [deployment()["spec"]["template"]["spec"]["topologySpreadConstraints"][0] | changes]
-
-
-def in_zones(*zones):
-    terms = [{"matchExpressions": [{"key": ZONE, "operator": "In", "values": list(zones)}]}]
-    required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
-    return deployment()["spec"]["template"]["spec"]["affinity"] | {"nodeAffinity": required}
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from reslint import api
-from tests.check.test_assumed_cluster import labelled, selecting
-from tests.check.test_verdict import judged, saved
+from tests.check.support import judged, labelled, saved, selecting
 from tests.fix.helpers import run
 from tests.manifests import VOLUMES, ZONE, budget, claim, deployment, dump, findings, other
 

@@ -3,6 +3,7 @@
 import pytest
 
 from reslint import api
+from tests.check.support import severities
 from tests.manifests import LABELS, VOLUMES, claim, deployment, dump, findings, other
 
 NAME = "app.kubernetes.io/name"
@@ -42,10 +43,6 @@ def ingress(port):
     return other("networking.k8s.io/v1", "Ingress", spec={"defaultBackend": backend})
 
 
-def severities(rule, objects, **options):
-    return [found.severity.value for found in findings(*objects, select=[rule], **options)]
-
-
 @pytest.mark.parametrize(
     ("objects", "expected"),
     [
@@ -61,7 +58,7 @@ def severities(rule, objects, **options):
     ],
 )
 def test_port_undeclared(objects, expected):
-    assert severities("port-undeclared", objects) == expected
+    assert severities("port-undeclared", *objects) == expected
 
 
 @pytest.mark.parametrize(
@@ -74,7 +71,7 @@ def test_port_undeclared(objects, expected):
 )
 def test_a_mistyped_selector_fails_where_it_stops_an_entry_point(spec, routes, severity):
     mistyped = service(selector=dict.fromkeys(LABELS, "wbe"), **spec)
-    assert severities("selects-nothing", [pods(), mistyped, *routes]) == [severity]
+    assert severities("selects-nothing", pods(), mistyped, *routes) == [severity]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +99,7 @@ def test_a_probe_that_keeps_pods_unready_decides_the_verdict(probe, verdict):
     ],
 )
 def test_service_stray_pods(others, expected):
-    assert severities("service-stray-pods", [pods(ports=[HTTP]), *others]) == expected
+    assert severities("service-stray-pods", pods(ports=[HTTP]), *others) == expected
 
 
 def test_a_job_is_left_out_by_a_label_that_only_the_servers_have():
@@ -124,7 +121,7 @@ CILIUM = other("cilium.io/v2alpha1", "CiliumL2AnnouncementPolicy", spec={"loadBa
     ],
 )
 def test_service_local_traffic(others, expected):
-    assert severities("service-local-traffic", [pods(), *others]) == expected
+    assert severities("service-local-traffic", pods(), *others) == expected
 
 
 @pytest.mark.parametrize(
@@ -176,13 +173,13 @@ def one_pod(ordinal):
     ],
 )
 def test_single_point(objects, fires):
-    assert severities("single-point", objects) == (["warning"] if fires else [])
+    assert severities("single-point", *objects) == (["warning"] if fires else [])
 
 
 @pytest.mark.parametrize(("profile", "fires"), [("scaleway-multi-az", True), ("three-zone", False)])
 def test_every_load_balancer_of_scaleway_is_zonal(profile, fires):
     objects = pods(), service(type="LoadBalancer")
-    assert bool(severities("single-point", objects, profile=profile)) == fires
+    assert bool(severities("single-point", *objects, profile=profile)) == fires
 
 
 def elsewhere(made):
@@ -209,4 +206,4 @@ def elsewhere(made):
     ],
 )
 def test_selects_nothing(others, fires):
-    assert bool(severities("selects-nothing", [pods(kind="StatefulSet"), *others])) == fires
+    assert bool(severities("selects-nothing", pods(kind="StatefulSet"), *others)) == fires

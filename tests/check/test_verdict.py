@@ -7,6 +7,7 @@ import pytest
 
 from conformance.generate import write_case
 from reslint import api
+from tests.check.support import judged, saved
 from tests.fix.helpers import run
 from tests.manifests import autoscaler, budget, deployment, dump, other, with_resources
 from tests.simulate import support as made
@@ -14,22 +15,6 @@ from tests.support import FIXTURES, SHARED
 
 ZONE = made.ZONE
 NEEDS_TWO = {"reslint/pods-needed": "2"}
-
-
-def judged(*objects, **options):
-    """The verdict on the first workload, the errors, and the warnings."""
-    report = api.lint(text=dump(*objects), **options)
-    assert not report.errors
-    found = [
-        sorted(finding.rule for finding in report.findings if finding.severity.value == severity)
-        for severity in ("error", "warning")
-    ]
-    return report.results[0].verdict, *found
-
-
-def saved(folder, name, *objects):
-    (folder / name).write_text(dump(*objects))
-    return folder / name
 
 
 def limited(**limits):

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from reslint import api
-from tests.check.test_assumed_cluster import selecting
-from tests.check.test_verdict import judged, saved
+from tests.check.support import judged, saved, selecting
 from tests.manifests import VOLUMES, ZONE, budget, claim, deployment, dump, other
 from tests.simulate.support import REQUIRED, nodes
 

@@ -3,9 +3,8 @@
 import pytest
 
 from reslint import api
-from tests.check.test_assumed_cluster import labelled
+from tests.check.support import judged, labelled, saved
 from tests.check.test_declared_pools import CAPACITY, POOL, SURVIVES, node_pool, on_aws
-from tests.check.test_verdict import judged, saved
 from tests.fix.helpers import run
 from tests.manifests import ZONE, budget, deployment, dump, findings
 
