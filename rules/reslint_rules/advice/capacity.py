@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reslint.api import Context, Finding, Shortfall, Workload, count, listed
+from reslint.api import Context, Finding, Shortfall, Workload, count, listed, nodes_in
 from reslint_rules.advice.spreading import is_spread
 
 
@@ -54,9 +54,9 @@ def lacks_nodes(workload: Workload, context: Context, *, to_roll_out: bool = Fal
     """Whether some zone has fewer nodes than the workload would need on its own."""
     allowed = context.eligible_nodes(workload).allowed
     for zone, needed in context.simulator.outcome(workload).nodes_needed.items():
-        sizes = [group.size for group in allowed if (group.zone or "") == zone]
+        nodes = nodes_in([group for group in allowed if (group.zone or "") == zone])
         wanted = needed.to_roll_out if to_roll_out else needed.to_run
-        if None not in sizes and sum(filter(None, sizes)) < (wanted or 0):
+        if nodes < (wanted or 0):
             return True
     return False
 

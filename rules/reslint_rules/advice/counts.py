@@ -12,9 +12,15 @@ def must_be_even(workload: Workload, context: Context) -> bool:
     return len(context.cluster.zones) == 2 and not is_exempt
 
 
+def fewest_replicas(context: Context) -> int:
+    """The least that is advised, though the config may let `replicas-min` accept one pod."""
+    minimum: int = context.options["replicas-min"]["min"]
+    return max(minimum, 2)
+
+
 def advised_count(workload: Workload, context: Context) -> int:
     """The lowest count, no lower than today's, that satisfies every rule at once."""
-    lowest = max(workload.floor, context.options["replicas-min"]["min"], 2)
+    lowest = max(workload.floor, fewest_replicas(context))
     if workload.webhooks and context.is_on("webhook-replicas"):
         lowest = max(lowest, context.options["webhook-replicas"]["min"])
     if needed := workload.pods_needed:

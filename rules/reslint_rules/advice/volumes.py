@@ -3,7 +3,6 @@
 from reslint.api import ANY_NODE, Claim, Context, Workload
 
 _STORAGE_HINT = "Use storage that every zone can mount: see its topology, zone label or parameters."
-
 _STATIC_HINT = "Add PersistentVolumes of the claim's class, size and modes where the pods must run."
 
 
@@ -24,14 +23,14 @@ def static_claim(workload: Workload) -> Claim | None:
     return next((c for c in claims if c.static and c.static.volumes is not None), None)
 
 
-def has_one_disk(workload: Workload) -> bool:
-    """Whether all its pods mount the same block volume."""
-    return any(claim.is_block and not claim.per_pod for claim in workload.claims)
+def shared_disks(workload: Workload) -> list[Claim]:
+    """The block volumes that all its pods mount."""
+    return [claim for claim in workload.claims if claim.is_block and not claim.per_pod]
 
 
 def once_unshared(workload: Workload) -> str:
     """Return the start of a hint for pods on one block volume, which must share a node."""
-    if workload.ceiling == 1 or not has_one_disk(workload):
+    if workload.ceiling == 1 or not shared_disks(workload):
         return ""
     return "First stop the pods from sharing a block volume, or only one will start. "
 

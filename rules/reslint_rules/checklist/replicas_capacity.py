@@ -25,9 +25,10 @@ Good:
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reslint.api import Context, Finding, Scope, Workload, WorkloadFact, count, listed, rule
+from reslint.api import Context, Finding, Scope, Workload, WorkloadFact, count, rule
 from reslint_rules.advice.counts import advised_count, wrong_count
 from reslint_rules.advice.crowding import FILLED_FIRST, crowded_out, filled_first
+from reslint_rules.advice.snippets import names_of_parts
 from reslint_rules.advice.spreading import is_spread
 
 
@@ -43,7 +44,8 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     loss = f"if {survival.worst_zone or 'a node'} fails"
     is_short = survival.verdict in ("down", "at-risk") and not survival.only_drifts
     if (copies := workload.data_copies) and is_short and not (needed or survival.crowding):
-        problem = f"its data may be cut off {loss}, as it can spare {count(copies.spare, 'pod')}"
+        spare = count(copies.spare, "pod")
+        problem = f"some of its data may be unavailable {loss}, as it can spare {spare}"
         yield Finding(f"{problem}: {copies.cause}", copies.at, copies.hint, is_last_resort=True)
     elif workload.zone_group:
         yield from _of_group(workload, context)
@@ -67,7 +69,7 @@ def _of_group(member: Workload, context: Context) -> Iterator[Finding]:
     if group and survival.verdict in ("down", "at-risk"):
         zone = survival.worst_zone
         left = sum(each.settled_after(zone).min for each in survival.members)
-        names = listed(each.component or each.name for each in group.members)
+        names = names_of_parts(group.members)
         needs = f", and it needs {group.pods_needed}" if left < group.pods_needed > 1 else ""
         whole = f"Service {group.service}" if group.service else "the data store"
         yield Finding(
@@ -101,7 +103,7 @@ def _cause(workload: Workload, context: Context) -> tuple[str, str]:
             )
     if not outcome.pending_reason and not outcome.exact:
         return (
-            "there are too many placements to show otherwise",
+            "there are too many placements to try, so that cannot be ruled out",
             "Keep DoNotSchedule on the zone spread, and set the others to ScheduleAnyway.",
         )
     return (

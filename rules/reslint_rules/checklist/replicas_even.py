@@ -14,7 +14,7 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Admission, Context, Finding, Scope, Validation, Workload, WorkloadFact, rule
-from reslint_rules.advice.counts import floor_in_words, must_be_even, wrong_count
+from reslint_rules.advice.counts import fewest_replicas, floor_in_words, must_be_even, wrong_count
 
 
 @rule(
@@ -25,8 +25,7 @@ from reslint_rules.advice.counts import floor_in_words, must_be_even, wrong_coun
 )
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     floor = workload.floor
-    is_too_few = floor < max(context.options["replicas-min"]["min"], 2)
-    if floor % 2 and not is_too_few and must_be_even(workload, context):
+    if floor % 2 and floor >= fewest_replicas(context) and must_be_even(workload, context):
         left = f"{floor // 2} or {floor // 2 + 1} pods"
         if context.simulator.outcome(workload).survivors < floor // 2:
             left = f"at best {left}"
@@ -40,7 +39,7 @@ def _in_cel(context: Context) -> Admission:
 
     if len(context.cluster.zones) != 2:
         return Admission()
-    lowest = max(context.options["replicas-min"]["min"], 2)
+    lowest = fewest_replicas(context)
     is_odd = f"w.replicas % 2 == 1 && w.replicas >= {cel.literal(lowest)} && !variables.isQuorum"
     message = (
         "an odd count cannot be split evenly over two zones. Add one to spec.replicas; if the pods"

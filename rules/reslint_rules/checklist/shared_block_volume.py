@@ -18,15 +18,14 @@ from collections.abc import Iterator
 from itertools import islice
 
 from reslint.api import Context, Finding, Workload, listed, rule
+from reslint_rules.advice.volumes import shared_disks
 
 _HINT = "Use a shared file system, or a StatefulSet with volumeClaimTemplates, or run one pod."
 
 
 @rule("shared-block-volume", ci_only="needs the PersistentVolumeClaims and their StorageClasses")
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
-    for claim in {claim.name: claim for claim in workload.claims}.values():
-        if not claim.is_block or claim.per_pod:
-            continue
+    for claim in {claim.name: claim for claim in shared_disks(workload)}.values():
         if workload.ceiling != 1:
             is_fixed = workload.ceiling == workload.floor
             users = f"{'' if is_fixed else 'up to '}{workload.ceiling or 'any number of'} pods"

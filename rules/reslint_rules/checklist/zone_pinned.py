@@ -16,7 +16,7 @@ from collections.abc import Iterator
 
 from reslint import api
 from reslint.api import Admission, Context, Field, Finding, Validation, Workload, listed, rule
-from reslint_rules.advice.volumes import has_one_disk, pinning_claim, storage_hint
+from reslint_rules.advice.volumes import pinning_claim, shared_disks, storage_hint
 
 
 @rule("zone-pinned", exempt={api.WorkloadFact.QUORUM_PART, api.WorkloadFact.ZONE_GROUP_MEMBER})
@@ -76,7 +76,7 @@ def _only_zone(workload: Workload, context: Context) -> str | None:
 
 def _by_storage(workload: Workload, context: Context) -> Iterator[Finding]:
     # One pod's own disk is always in one zone; that its count is at fault is said elsewhere.
-    if not workload.is_replicated or has_one_disk(workload):
+    if not workload.is_replicated or shared_disks(workload):
         return
     if claim := pinning_claim(workload, context):
         where = claim.nodes_in(context.cluster)
@@ -96,8 +96,12 @@ def _pinning_field(workload: Workload, context: Context) -> Field:
             return at
     if fields.spec["nodeName"].text:
         return fields.spec["nodeName"]
-    selection = fields.node_affinity[api.REQUIRED] or fields.node_selector
-    return selection or fields.spec["runtimeClassName"] or selection
+    causes = (
+        fields.node_affinity[api.REQUIRED],
+        fields.node_selector,
+        fields.spec["runtimeClassName"],
+    )
+    return next(filter(None, causes), fields.node_selector)
 
 
 @check.at_admission

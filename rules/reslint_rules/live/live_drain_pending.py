@@ -14,7 +14,9 @@ from reslint.api import Finding, Scope, Severity, count, rule
 
 @rule("live-drain-pending", severity=Severity.WARNING, scope=Scope.LIVE)
 def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
-    for placement, pods, obstacle, is_permanent in cluster.drain.pending if cluster.drain else ():
+    if (drain := cluster.drain) is None:
+        return
+    for placement, pods, obstacle, is_permanent in drain.pending:
         hint = "Add a node, or uncordon this one before draining the next."
         if cluster.retired is not None:
             hint = "Add a node that can take them."
@@ -22,14 +24,12 @@ def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
             hint = "Fix that first: the node's return does not start them."
         message = f"{count(pods, 'replacement')} would not start: {obstacle}"
         yield Finding(message, placement.at, hint, about=placement.workload)
-    preemptions = cluster.drain.preemptions if cluster.drain else ()
-    harmless = {about: (at, found) for about, at, found in preemptions if not found.harm}
+    harmless = {about: (at, found) for about, at, found in drain.preemptions if not found.harm}
     for owner, (at, preempted) in harmless.items():
-        message = (
-            f"{preempted.names} may stay Pending, once preempted: its replacement fits no node"
-        )
+        cause = f"the replacement of {preempted.preemptor.name} fits no node"
+        message = f"{preempted.names} may be preempted, and stay Pending: {cause}"
         yield Finding(message, at, "Add a node first.", about=owner, part="preemption")
-    for about, at, unknown, is_decisive in cluster.drain.unknowns if cluster.drain else ():
+    for about, at, unknown, is_decisive in drain.unknowns:
         if not is_decisive:
             message = f"a replacement may stay Pending: {unknown.cause}"
             yield Finding(message, at, unknown.hint, about=about, part=unknown.topic)

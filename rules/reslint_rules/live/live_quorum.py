@@ -8,13 +8,13 @@ that is missing uses up a failure that the quorum would have tolerated. With
 from collections.abc import Iterator
 
 from reslint import api
-from reslint.api import Finding, Scope, count, failures_tolerated, listed, rule
+from reslint.api import Finding, Scope, count, listed, rule
 
 
 @rule("live-quorum", scope=Scope.LIVE)
 def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
     for votes in cluster.quorums:
-        spare = failures_tolerated(votes.expected, votes.gathered, votes.threshold)
+        spare = votes.tolerates
         # live-vault-peer names the dead peers.
         is_explained = len(votes.dead_peers) == len(votes.missing) and votes.has_majority
         if votes.gathered < votes.expected and not is_explained:

@@ -19,6 +19,7 @@ Good:
 from collections.abc import Iterator
 
 from reslint.api import Context, Document, Finding, Scope, rule
+from reslint_rules.advice.snippets import keys_of
 
 
 @rule(
@@ -30,7 +31,7 @@ from reslint.api import Context, Document, Finding, Scope, rule
 def check(document: Document, context: Context) -> Iterator[Finding]:
     is_old_pdb = (document.api_version, document.kind) == ("policy/v1beta1", "PodDisruptionBudget")
     for at, message, hint in context.refusals(document):
-        keys = ".".join(step for step in at.path if isinstance(step, str))
+        keys = keys_of(at)
         if keys == "apiVersion" and is_old_pdb and document.may_fall_back:
             message = f"unless the chart only fell back to this version, {message}"
             yield Finding(message, at, hint, part=keys, is_mild=True)

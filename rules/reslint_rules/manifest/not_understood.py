@@ -22,6 +22,7 @@ from functools import partial
 from reslint import api
 from reslint.api import Context, Document, Field, Finding, Release, Scope, Workload, listed, rule
 from reslint_rules.advice.capacity import on_the_nodes
+from reslint_rules.advice.snippets import keys_of
 
 _unjudged = partial(Finding, is_unjudged=True)
 
@@ -56,8 +57,8 @@ def check(release: Release, context: Context) -> Iterator[Finding]:
 
 
 def _finding(unsupported: api.Unsupported, about: Workload | Document) -> Finding:
-    keys = ".".join(step for step in unsupported.at.path if isinstance(step, str))
-    return _unjudged(unsupported.message, unsupported.at, unsupported.hint, about=about, part=keys)
+    at = unsupported.at
+    return _unjudged(unsupported.message, at, unsupported.hint, about=about, part=keys_of(at))
 
 
 def _unsettled(workloads: list[Workload], context: Context) -> Iterator[Finding]:

@@ -87,7 +87,7 @@ def _autoscalers(release: Release) -> Iterator[Finding]:
         else:
             names = listed((d.name for d in release.inventory.of_kind(kind)[:3]), "or")
             cause = f"{namespace} has no {kind} called {name}"
-            hint = f"Name the workload to scale{names and f', such as {names}'}."
+            hint = "Name the workload to scale" + (f", such as {names}." if names else ".")
         yield Finding(f"it scales nothing: {cause}", at, hint)
 
 

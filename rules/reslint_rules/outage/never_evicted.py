@@ -24,8 +24,7 @@ _HINT = "Name the taints that it needs by key, or use effect NoExecute with tole
 @rule("never-evicted", severity=Severity.WARNING, options=OPTIONS)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod, longest = workload.pod, context.options["never-evicted"]["max_seconds"]
-    # Only the first toleration that matches decides how long a pod stays.
-    first = next((t for t in pod.tolerations if t.matches(UNREACHABLE)), None)
+    first = api.toleration_for(UNREACHABLE, pod.tolerations)
     if first is None:
         return
     at = pod.fields.tolerations[pod.tolerations.index(first)] or pod.fields.tolerations

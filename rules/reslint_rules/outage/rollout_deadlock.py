@@ -39,7 +39,7 @@ from reslint.api import (
 from reslint_rules.advice.capacity import lacks_nodes, nodes_wanted, on_the_nodes
 from reslint_rules.advice.quotas import enough_quota, extra_pods, is_refused_by_quota
 from reslint_rules.advice.spreading import revision_key
-from reslint_rules.advice.volumes import has_one_disk
+from reslint_rules.advice.volumes import shared_disks
 
 _ADD_NODES = "add nodes that these pods may use"
 
@@ -143,7 +143,7 @@ def _without_surge(limits: Field) -> Fix:
 def _per_revision(workload: Workload, context: Context) -> Fix:
     pod, label = workload.pod, revision_key(workload, context, "MatchLabelKeysInPodAffinity")
     terms = [term for term in pod.anti_affinity if term.required and term.selects_other_revisions]
-    if not (terms and label) or host_ports(pod) or has_one_disk(workload):
+    if not (terms and label) or host_ports(pod) or shared_disks(workload):
         return ()
     # The label would also stop a term from matching other workloads' pods.
     if any(any(context.release.pods.matched_by(t, workload)) or not t.selects_self for t in terms):

@@ -27,16 +27,14 @@ _HINT = "Tolerate only the taints that the pods need, each by its key."
 @rule("tolerates-cordon", severity=Severity.WARNING)
 def check(workload: Workload, context: Context) -> Iterator[Finding]:
     pod = workload.pod
-    staying = next((t for t in pod.tolerations if t.matches(api.UNREACHABLE)), None)
+    staying = api.toleration_for(api.UNREACHABLE, pod.tolerations)
     if staying and staying.matches(CORDON) and context.reports("never-evicted"):
         return
-    for index, toleration in enumerate(pod.tolerations):
-        if toleration.matches(CORDON):
-            how = "it tolerates" if toleration.key else "a toleration with no key matches"
-            at = pod.fields.tolerations[index] or pod.fields.tolerations
-            hint = "Remove this toleration." if toleration.key else _HINT
-            yield Finding(f"{_EFFECT}: {how} {CORDON.key}", at, hint)
-            return
+    if toleration := api.toleration_for(CORDON, pod.tolerations):
+        how = "it tolerates" if toleration.key else "a toleration with no key matches"
+        at = pod.fields.tolerations[pod.tolerations.index(toleration)] or pod.fields.tolerations
+        hint = "Remove this toleration." if toleration.key else _HINT
+        yield Finding(f"{_EFFECT}: {how} {CORDON.key}", at, hint)
 
 
 @check.at_admission

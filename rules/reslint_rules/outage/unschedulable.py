@@ -47,7 +47,7 @@ def _remedies(workload: Workload, context: Context) -> Iterator[tuple[Field, str
     if not eligible.selected:
         yield selection, "Select labels that the nodes carry, or describe the nodes with --nodes."
     closed = [group for group in eligible.selected if group.zone not in eligible.allowed_zones]
-    taints = listed({t.key: 0 for g in closed for t in g.lasting_taints(pod.tolerations)})
+    taints = listed(dict.fromkeys(t.key for g in closed for t in g.lasting_taints(pod.tolerations)))
     if not eligible.allowed:
         yield fields.tolerations, f"Tolerate {taints}."
     if claim := pinning_claim(workload, context) or static_claim(workload):

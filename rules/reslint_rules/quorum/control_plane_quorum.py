@@ -69,7 +69,7 @@ def _not_ready(etcd: api.ControlPlaneQuorum, cluster: api.Cluster) -> Finding | 
         loss, groups = "a zone", etcd.groups
     elif not now.survives_node_loss:
         return None
-    elif _nodes(up) < 2 <= _nodes(servers):
+    elif api.nodes_in(up) < 2 <= api.nodes_in(servers):
         loss, groups = "one more control-plane node", servers
     elif cluster.has_zones and len({g.zone for g in up}) < 2 <= len({g.zone for g in servers}):
         loss, groups = "a zone", servers
@@ -80,10 +80,6 @@ def _not_ready(etcd: api.ControlPlaneQuorum, cluster: api.Cluster) -> Finding | 
     message = f"{_STOPS} {loss}: {api.listed(names)} {'is' if len(names) == 1 else 'are'} not Ready"
     hint = "Repair or replace what is down before any maintenance."
     return Finding(message, down[0].at or etcd.at, hint, cluster, "not Ready")
-
-
-def _nodes(groups: Sequence[api.NodeGroup]) -> int:
-    return sum(group.size or 0 for group in groups)
 
 
 def _too_few(etcd: api.ControlPlaneQuorum, cluster: api.Cluster) -> Finding:

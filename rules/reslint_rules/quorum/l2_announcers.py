@@ -40,7 +40,7 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
         selected = {group for other in covering for group in other.selected(cluster)}
         silent = {g for g in selected if own.is_metallb and honours_label and _EXCLUDED in g.labels}
         announcers = selected - silent
-        if all(g.size is not None for g in announcers) and sum(g.size or 0 for g in announcers) < 2:
+        if api.nodes_in(announcers) < 2:
             yield _too_few(own.at, announcers, bool(silent), cluster)
 
 

@@ -22,7 +22,7 @@ Good:
 
 from collections.abc import Iterator
 
-from reslint.api import Context, Finding, Severity, Workload, count, listed, rule
+from reslint.api import Context, Finding, Severity, Workload, count, listed, nodes_in, rule
 
 
 @rule("quorum-overlap", severity=Severity.WARNING, ci_only="needs the control plane's nodes")
@@ -35,10 +35,9 @@ def check(workload: Workload, context: Context) -> Iterator[Finding]:
     if etcd is None or context.eligible_nodes(workload).named_nodes is not None:
         return
     groups = context.quorums.voter_groups(workload)
-    shared = min(sum(group.size or 0 for group in groups if group in etcd.groups), mons)
+    shared = min(nodes_in([group for group in groups if group in etcd.groups]), mons)
     others = [group for group in cluster.groups if group not in etcd.groups]
-    is_ample = any(group.size is None for group in others)
-    forced = 0 if is_ample else max(mons - sum(group.size or 0 for group in others), 0)
+    forced = max(mons - nodes_in(others), 0)
     if shared <= forced:
         return
     hint = "Keep the mons off the nodes that run etcd."

@@ -21,7 +21,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reslint import api
-from reslint.api import Context, Finding, Release, Scope, Workload, count, listed, rule
+from reslint.api import Context, Finding, Release, Scope, Workload, count, rule
+from reslint_rules.advice.snippets import names_of_parts
 
 
 @rule("quorum-placement", scope=Scope.CLUSTER, ci_only="needs a simulation")
@@ -78,14 +79,10 @@ def _third_zone(workload: Workload, quorum: api.Quorum, context: Context) -> str
     return f"{way_out}; more {'pods' if quorum.fewest else 'voters'} in the same two do not help."
 
 
-def _parts(quorum: api.Quorum) -> str:
-    return listed(part.component or part.name for part in quorum.parts)
-
-
 def _node_hint(workload: Workload, quorum: api.Quorum, context: Context) -> str:
     hint = "Require podAntiAffinity on kubernetes.io/hostname"
     if len(quorum.parts) > 1:
-        hint += f", in {_parts(quorum)}, against the pods of them all"
+        hint += f", in {names_of_parts(quorum.parts)}, against the pods of them all"
     elif advice := workload.advice.get("host-anti-affinity"):
         hint = advice.hint.removesuffix(".")
     if not context.quorums.has_domains_for(workload, workload.floor):
@@ -98,7 +95,7 @@ def _node_hint(workload: Workload, quorum: api.Quorum, context: Context) -> str:
 def _zone_hint(workload: Workload, quorum: api.Quorum, context: Context) -> str:
     if len(quorum.parts) > 1:
         return (
-            f"Hold {_parts(quorum)} to different zones, or spread "
+            f"Hold {names_of_parts(quorum.parts)} to different zones, or spread "
             f"their pods together, so that no zone holds more than {quorum.tolerates}."
         )
     eligible = context.eligible_nodes(workload)

@@ -17,7 +17,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reslint import api
-from reslint.api import Context, Edit, Finding, Release, Scope, Workload, count, listed, rule
+from reslint.api import Context, Edit, Finding, Release, Scope, Workload, count, rule
+from reslint_rules.advice.snippets import names_of_parts
 
 
 @rule("quorum-size", scope=Scope.CLUSTER, ci_only="needs the ConfigMaps")
@@ -78,11 +79,7 @@ def _even(workload: Workload, quorum: api.Quorum, context: Context) -> Finding:
     has_room = context.quorums.has_domains_for(workload, workload.floor + 1)
     can_grow = has_room and quorum.at.integer == quorum.voters and not workload.autoscaler
     grows = can_grow and _joins_by_itself(workload, context)
-    parts = (
-        f", in {listed(part.component or part.name for part in quorum.parts)},"
-        if len(quorum.parts) > 1
-        else ""
-    )
+    parts = f", in {names_of_parts(quorum.parts)}," if len(quorum.parts) > 1 else ""
     return Finding(
         f"{quorum.voters} voters{parts} tolerate {_tolerance(quorum.voters)}",
         at=quorum.at,

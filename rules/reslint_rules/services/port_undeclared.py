@@ -107,7 +107,8 @@ def _backends(entry_point: EntryPoint) -> Iterator[Finding]:
 
 def _hint(names: Iterable[str], where: str) -> str:
     known = listed(dict.fromkeys(filter(None, names)), "or")
-    return f"Use {known and f'{known}, or '}the port's number; or add the name to {where}."
+    choices = f"{known}, or the port's number" if known else "the port's number"
+    return f"Use {choices}; or add the name to {where}."
 
 
 @check.at_admission
