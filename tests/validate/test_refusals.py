@@ -163,8 +163,8 @@ def test_of_a_custom_resource_only_the_metadata_is_checked(api_version, kind):
 
 
 def test_files_for_other_programs_need_no_name():
-    assert not refused({"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization"})
-    assert not refused({"apiVersion": "v1", "kind": "Config", "clusters": []})
+    assert not refused({"apiVersion": "tool.example/v1", "kind": "Settings"})
+    assert not refused({"apiVersion": "tool/v1", "kind": "Settings", "spec": {}})
 
 
 def test_the_pods_of_custom_workloads_are_checked():

@@ -14,7 +14,7 @@ from reslint.read.positions import ParsedDocument
 # These files borrow apiVersion and kind, but no API server ever sees them.
 TOOL_GROUPS = re.compile(
     r"(?:[a-z.]+\.)?config\.k8s\.io/|(?:kubeadm|audit|apiserver)\.k8s\.io/|kind\.x-k8s\.io/"
-    r"|skaffold/|k3d\.io/|eksctl\.io/|backstage\.io/|cli\.kyverno\.io/|builtin\b"
+    r"|skaffold/|k3d\.io/|eksctl\.io/|(?:[a-z.]+\.)?backstage\.io/|cli\.kyverno\.io/|builtin\b"
 )
 
 

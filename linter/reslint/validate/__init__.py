@@ -1,4 +1,9 @@
-"""What the API server would refuse: an object itself, or the pods that are made from it."""
+"""What the API server would refuse: an object itself, or the pods that are made from it.
+
+`refusals` below is the way in. `shapes.py` walks an object along Kubernetes' schemas. On the way
+it applies `validation.json` to single values (`syntax.py`), and `checks/` to fields that must
+agree. `updates.py` stands apart: it compares an object with its earlier self.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -15,8 +20,6 @@ from reslint.validate.shapes import checker
 from reslint.wording import shortened
 
 _CUSTOM_WORKLOADS = {("argoproj.io", "Rollout"), ("apps.openshift.io", "DeploymentConfig")}
-# Files that programs read for themselves, and that are never sent to a server.
-_LOCAL_GROUPS = ("config.k8s.io", "audit.k8s.io", "kubeadm.k8s.io", "backstage.io")
 
 
 class Refusal(NamedTuple):
@@ -65,8 +68,6 @@ def _api_faults(document: Document, schemas: Schemas) -> list[Fault]:
     for key in ("apiVersion", "kind"):
         if document[key] and (found := scalars.string(document[key].value)):
             return under(found, key)
-    if (document.api_version, document.kind) in (("v1", "Config"), ("v1", "List")):
-        return []
     if (
         not document.kind
         or is_built_in(document)
@@ -78,7 +79,7 @@ def _api_faults(document: Document, schemas: Schemas) -> list[Fault]:
 
 def _custom_faults(document: Document, schemas: Schemas) -> list[Fault]:
     metadata = document.data.get("metadata")
-    is_local = "." not in document.group or document.group.endswith(_LOCAL_GROUPS)
+    is_local = "." not in document.group  # No server has such a group: it is some program's file.
     if is_local or (metadata is None and "spec" not in document.data):
         return []
     found = _checked(schemas, OBJECT_META, {} if metadata is None else metadata)
