@@ -12,7 +12,8 @@ from reslint.errors import InputError, WouldReplaceInput
 from reslint.project.history.baseline import read_baseline
 from reslint.project.project import TargetSet
 from reslint.read.files import SUFFIXES, read_file
-from reslint.read.paths import is_part_of_a_chart, is_same_file, is_within, mapping_or_empty
+from reslint.read.mapping import mapping_or_empty
+from reslint.read.paths import is_part_of_a_chart, is_same_file, is_within
 from reslint.read.root import RootFolder
 from reslint.sources.config import Config
 from reslint.sources.registry import kind_for_file

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from reslint.errors import InputError
+from reslint.errors import InputError, Location
 from reslint.read.document import Document
 from reslint.read.encoding import to_utf8
 from reslint.read.parse.construct import Constructor
@@ -35,6 +35,13 @@ def read_mapping(content: bytes, path: str) -> Document:
         found = parsed
     duplicates = tuple(found.duplicates())
     return Document(found.value or {}, path, found.locate, duplicate_keys=duplicates)
+
+
+def mapping_or_empty(content: bytes, path: str) -> Document:
+    try:
+        return read_mapping(content, path)
+    except InputError:
+        return Document({}, path, lambda _: Location(path))
 
 
 def read_each(content: bytes, path: str) -> Iterator[ParsedDocument]:

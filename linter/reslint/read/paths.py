@@ -7,10 +7,7 @@ import os
 import re
 import stat
 
-from reslint.errors import InputError, Location
 from reslint.read import limits
-from reslint.read.document import Document
-from reslint.read.mapping import read_mapping
 
 #: A chart's own files, from a chart's root.
 _PART_OF_A_CHART = (
@@ -79,10 +76,3 @@ def content_of(path: str) -> bytes:
             return content
     except (OSError, ValueError):
         return b""
-
-
-def mapping_or_empty(content: bytes, path: str) -> Document:
-    try:
-        return read_mapping(content, path)
-    except InputError:
-        return Document({}, path, lambda _: Location(path))

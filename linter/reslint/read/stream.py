@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 
 from reslint.errors import InputError
@@ -13,7 +14,7 @@ from reslint.read.objects import NotAManifestError, ToolConfigError, objects_in
 from reslint.read.parse import crd, helm_output
 from reslint.read.parse.construct import Constructor
 from reslint.read.parse.span import DocumentSpan, split
-from reslint.read.parse.yaml_document import parse_yaml
+from reslint.read.parse.yaml_document import Parse, parse_yaml, with_positions
 from reslint.read.positions import ParsedDocument
 from reslint.read.resemblance import mentions_a_type, resembles_manifest
 
@@ -77,7 +78,7 @@ def _parse_json(span: DocumentSpan) -> Iterator[ParsedDocument | InputError]:
 
 
 def _parse_yaml(text: bytes, path: str) -> Iterator[ParsedDocument | InputError]:
-    constructor, template = _constructor_for(text), None
+    parse, template = _parser_for(text), None
     for span in split(text, path):
         if isinstance(span, InputError):
             yield span
@@ -85,22 +86,24 @@ def _parse_yaml(text: bytes, path: str) -> Iterator[ParsedDocument | InputError]
         # Helm names a file under crds/ once, however many documents it holds.
         inherited = template if template and "/crds/" in template else None
         template = helm_output.template_name(span) or inherited
-        yield _parse_span(span, constructor, template)
+        yield _parse_span(span, parse, template)
 
 
-def _constructor_for(text: bytes) -> Constructor:
+def _parser_for(text: bytes) -> Parse:
+    parse = partial(parse_yaml, constructor=Constructor())
     if text.count(b"\n---") < _MANY_DOCUMENTS:
-        return Constructor()
+        return parse
     from reslint.read.parse.lines import LineReader
 
-    return Constructor(LineReader().read)
+    read = LineReader().read
+    return lambda span: with_positions(value, span) if (value := read(span.text)) else parse(span)
 
 
 def _parse_span(
-    span: DocumentSpan, constructor: Constructor, template: str | None
+    span: DocumentSpan, parse: Parse, template: str | None
 ) -> ParsedDocument | InputError:
     try:
-        parsed = crd.parse_without_schemas(span, constructor) or parse_yaml(span, constructor)
+        parsed = crd.parse_without_schemas(span, parse) or parse(span)
     except InputError as error:
         if location := helm_output.failure(span):
             return InputError(_HELM_FAILED, location)

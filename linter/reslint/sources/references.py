@@ -11,7 +11,8 @@ from typing import ClassVar, Protocol
 from reslint.read.document import Document, Field
 from reslint.read.files import documents_in
 from reslint.read.folders import FolderSearch
-from reslint.read.paths import beside, is_within, mapping_or_empty, repository_root
+from reslint.read.mapping import mapping_or_empty
+from reslint.read.paths import beside, is_within, repository_root
 from reslint.read.root import RootFolder
 from reslint.sources.programs.git import remotes
 

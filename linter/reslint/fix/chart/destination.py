@@ -12,7 +12,8 @@ from reslint.fix.chart.ownership import Ownership
 from reslint.fix.chart.values_file import HEADING
 from reslint.fix.files.file import TextFile
 from reslint.read.files import SUFFIXES
-from reslint.read.paths import is_part_of_a_chart, is_within, mapping_or_empty
+from reslint.read.mapping import mapping_or_empty
+from reslint.read.paths import is_part_of_a_chart, is_within
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScans
 from reslint.sources.helm.chart import Chart

@@ -3,7 +3,8 @@
 import os
 from functools import cached_property
 
-from reslint.read.paths import is_within, mapping_or_empty, repository_root
+from reslint.read.mapping import mapping_or_empty
+from reslint.read.paths import is_within, repository_root
 from reslint.sources.config import Config
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.target import ChartTarget

@@ -13,7 +13,8 @@ from reslint.read.data import ABSENT, differences, value_at
 from reslint.read.document import Document, FieldPath, format_path
 from reslint.read.encoding import as_text
 from reslint.read.files import SUFFIXES
-from reslint.read.paths import is_part_of_a_chart, is_within, mapping_or_empty
+from reslint.read.mapping import mapping_or_empty
+from reslint.read.paths import is_part_of_a_chart, is_within
 from reslint.read.stream import read_bytes
 from reslint.sources.declaration import unknown_keys
 from reslint.sources.discover.targets import targets_for

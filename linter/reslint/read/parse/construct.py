@@ -1,6 +1,5 @@
 """Builds plain data from YAML events. Every byte of input passes through here: keep it tight."""
 
-from collections.abc import Callable
 from typing import Any
 
 from ruamel.yaml.events import (
@@ -22,9 +21,7 @@ _UNSEEN = object()
 class Constructor:
     """Builds each YAML document of one input. They share strings and alias limits."""
 
-    def __init__(self, read_lines: Callable[[bytes], Any] | None = None) -> None:
-        #: A quicker way to the same value, which returns None where it does not apply.
-        self.read_lines = read_lines
+    def __init__(self) -> None:
         #: Whether the last document set some key twice, be it only through a merge.
         self.repeats_keys = False
         self._plain_keys: dict[str, str] = {}

@@ -4,9 +4,8 @@ import re
 from typing import Any
 
 from reslint.errors import InputError
-from reslint.read.parse.construct import Constructor
 from reslint.read.parse.span import DocumentSpan
-from reslint.read.parse.yaml_document import parse_yaml
+from reslint.read.parse.yaml_document import Parse
 from reslint.read.positions import ParsedDocument
 
 KIND = "CustomResourceDefinition"
@@ -16,7 +15,7 @@ _SCHEMA = re.compile(rb"\n([ -]{2,12})schema: *\r?\n +openAPIV3Schema:")
 _PLACEHOLDER = "schema-left-out"
 
 
-def parse_without_schemas(span: DocumentSpan, constructor: Constructor) -> ParsedDocument | None:
+def parse_without_schemas(span: DocumentSpan, parse: Parse) -> ParsedDocument | None:
     """Parse a CRD with its schemas cut from the text; None if that is not sure to be right.
 
     Indentation says where to cut, and the parser then confirms it: each cut must turn up
@@ -28,7 +27,7 @@ def parse_without_schemas(span: DocumentSpan, constructor: Constructor) -> Parse
     if not cuts:
         return None
     try:
-        parsed = parse_yaml(span._replace(text=text), constructor)
+        parsed = parse(span._replace(text=text))
     except InputError:
         return None
     confirmed = sum(version.get("schema") == _PLACEHOLDER for version in _versions(parsed.value))

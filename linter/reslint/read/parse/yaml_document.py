@@ -21,21 +21,21 @@ from reslint.read.parse.scalars import as_key, as_value, resolve
 from reslint.read.parse.span import DocumentSpan, LineNumbers
 from reslint.read.positions import Children, FieldPosition, ParsedDocument, PositionTree
 
+Parse = Callable[[DocumentSpan], ParsedDocument]
+
 _LARGE_DOCUMENT = 20_000
 
 
 def parse_yaml(span: DocumentSpan, constructor: Constructor) -> ParsedDocument:
-    if constructor.read_lines and (value := constructor.read_lines(span.text)):
-        return ParsedDocument(value, span.path, _tree_reader(span), repeats_keys=False)
     value = consume(span, constructor.build)
-    repeats_keys = value is not None and constructor.repeats_keys
-    return ParsedDocument(value, span.path, _tree_reader(span), repeats_keys)
+    return with_positions(value, span, value is not None and constructor.repeats_keys)
 
 
-def _tree_reader(span: DocumentSpan) -> Callable[[], PositionTree]:
+def with_positions(value: Any, span: DocumentSpan, repeats_keys: bool = False) -> ParsedDocument:
     """Findings are located document by document, so only a large one keeps its tree for good."""
     is_large = len(span.text) > _LARGE_DOCUMENT
-    return cache(partial(_read_tree, span)) if is_large else partial(_recent_tree, span)
+    read_tree = cache(partial(_read_tree, span)) if is_large else partial(_recent_tree, span)
+    return ParsedDocument(value, span.path, read_tree, repeats_keys)
 
 
 @lru_cache(maxsize=256)

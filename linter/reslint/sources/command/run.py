@@ -10,7 +10,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 from reslint.errors import InputError
-from reslint.read.paths import content_of, mapping_or_empty
+from reslint.read.mapping import mapping_or_empty
+from reslint.read.paths import content_of
 from reslint.read.secrets import is_prose, named_secrets, names_a_secret
 from reslint.sources.programs.cancellation import Cancellation
 from reslint.sources.programs.process import NotStartedError, ProgramError, run

@@ -14,7 +14,8 @@ from typing import NamedTuple
 from reslint.read import limits
 from reslint.read.document import Document, Field
 from reslint.read.folders import files_of, walk, with_link_targets
-from reslint.read.paths import as_posix, beside, mapping_or_empty
+from reslint.read.mapping import mapping_or_empty
+from reslint.read.paths import as_posix, beside
 from reslint.read.root import RootFolder
 from reslint.sources.helm.remote_chart import RemoteChart, is_exact
 from reslint.sources.helm.values_file import read_values

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from reslint.errors import Location
 from reslint.read.document import Document, Field
 from reslint.read.folders import Listing, is_skipped, walk
-from reslint.read.paths import content_of, mapping_or_empty
+from reslint.read.mapping import mapping_or_empty
+from reslint.read.paths import content_of
 from reslint.read.root import RootFolder
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from reslint.read.document import Field
-from reslint.read.paths import beside, mapping_or_empty
+from reslint.read.mapping import mapping_or_empty
+from reslint.read.paths import beside
 from reslint.read.root import RootFolder
 from reslint.sources.registry import KUSTOMIZATION_FILES
 
