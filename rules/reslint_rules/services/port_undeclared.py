@@ -2,7 +2,8 @@
 
 It also fires on an Ingress or a route that names a port which its Service does not have.
 A probe finds only the ports of its own container. A number in a probe or a `targetPort` needs no
-declaration. On a headless Service it is a warning, since clients connect to the pods directly.
+declaration. On a headless Service that no entry point leads to it is a warning, since clients
+connect to the pods directly.
 
 Why: the API server accepts any name. A readiness or startup probe then never passes, so no pod
 becomes ready, and a Service's port gets no endpoint though every pod is healthy.
@@ -28,6 +29,7 @@ from reslint.api import (
     listed,
     rule,
 )
+from reslint_rules.advice.entry_points import entered_services
 
 _PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
 _HANDLERS = ("httpGet", "tcpSocket")
@@ -38,7 +40,7 @@ def check(release: Release) -> Iterator[Finding]:
     for workload in release.workloads:
         yield from _probes(workload)
     for service in release.services.written_in(release.documents):
-        yield from _target_ports(service)
+        yield from _target_ports(service, release)
     for entry_point in release.entry_points:
         yield from _backends(entry_point)
 
@@ -73,7 +75,7 @@ def _probes(workload: Workload) -> Iterator[Finding]:
         )
 
 
-def _target_ports(service: Service) -> Iterator[Finding]:
+def _target_ports(service: Service, release: Release) -> Iterator[Finding]:
     for port in service.ports:
         if port.workloads or not service.workloads:
             continue
@@ -88,7 +90,7 @@ def _target_ports(service: Service) -> Iterator[Finding]:
             port.at["targetPort"],
             _hint(names, "a container's ports"),
             part=f"{port.number}/{port.protocol}",
-            is_mild=service.is_headless,
+            is_mild=service.is_headless and service not in release.of_cluster(entered_services),
         )
 
 

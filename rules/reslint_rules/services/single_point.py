@@ -3,6 +3,7 @@
 That is a zonal load balancer with no other beside it, a file share that is kept in one zone, or an
 only Service that selects one pod by name. Every load balancer of Scaleway is zonal. So are
 Filestore's Basic and Zonal tiers, Azure Files without ZRS, and FSx for Lustre.
+It is an error where one pod's Service is the only way in from outside.
 
 Why: the pods outlive the failure, and are of no use without their address or their files.
 
@@ -24,6 +25,7 @@ from collections.abc import Iterator
 
 from reslint import api
 from reslint.api import Context, Finding, Release, Scope, Service, Severity, Workload, rule
+from reslint_rules.advice.entry_points import entered_services
 
 
 @rule(
@@ -58,16 +60,20 @@ def _one_pod(service: Service, release: Release) -> Iterator[Finding]:
     pod = service.selected.pod_name
     for workload in service.workloads[:1]:
         selecting = release.services.selecting(workload)
-        is_only_way = all(other.selected.pod_name == pod for other in selecting)
-        if is_only_way and workload.is_replicated and workload.floor > 1:
+        entered = release.of_cluster(entered_services)
+        others = [other for other in selecting if other.selected.pod_name != pod]
+        is_only_way_in = service in entered and entered.isdisjoint(others)
+        if (is_only_way_in or not others) and workload.is_replicated and workload.floor > 1:
             at = service.document["spec"]["selector"]
             key = next(key for key in service.selector if key in api.PER_POD_LABELS)
+            way = "way in to" if others else "Service of"
             yield Finding(
-                f"nothing answers while pod {pod} is down: this is the only Service of {workload},"
+                f"nothing answers while pod {pod} is down: this is the only {way} {workload},"
                 f" and it selects one of {workload.floor} pods",
                 at[key],
                 f"Remove {key} if any pod can serve, or select a label that follows the leader.",
                 part="pod",
+                is_grave=is_only_way_in,
             )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -73,6 +74,7 @@ class Application:
         #: The Services whose load balancer is in one zone, with what stands for that zone.
         self._load_balancers: dict[Service, str] = {}
         self._mistakes: dict[NeedNode, Cause] = {}
+        self._backends: dict[Document, list[tuple[Backend, Endpoints]]] = defaultdict(list)
         for caller, calls in release.calls.items():
             for call in (call for call in calls if call.required):
                 self._graph.add_need(caller, self._added(_called(call)), is_declared=call.declared)
@@ -118,6 +120,13 @@ class Application:
             if not answer.fall.through or answer.fall.rank < own.fall.rank:
                 yield FailingNeed(call, answer, needs_in_words(answer, caller.namespace))
 
+    def failing_backends(self, entry_point: EntryPoint) -> Iterator[tuple[Backend, Answer]]:
+        """Yield those whose own pods may leave its requests unanswered."""
+        for backend, endpoints in self._backends[entry_point.document]:
+            answer = self.worst.get(endpoints)
+            if answer and answer.verdict != "unknown" and not answer.fall.through:
+                yield backend, answer
+
     def _add_entry_point(self, entry_point: EntryPoint) -> None:
         """An entry point is no better off than any of its routes."""
         document, routes = entry_point.document, entry_point.routes
@@ -126,7 +135,7 @@ class Application:
             address = (route.host or entry_point.title) + (route.path if has_path else "")
             requests = Requests(document, position, address)
             self._graph.add_need(document, requests)
-            backends = [_reached(b) for b in route.backends if _has_endpoints(b)]
+            backends = list(filter(_has_endpoints, route.backends))
             for backend in route.backends:
                 step = Step("Service", backend.namespace, backend.name)
                 if backend.lacks_port and not (route.fails_over and backends):
@@ -139,9 +148,11 @@ class Application:
                     self._graph.add_need(
                         self._all_requests(entry_point), self._mistake(step, "unknown", fault)
                     )
-            spares = tuple(backends) if route.fails_over and len(backends) > 1 else ()
-            for endpoints in backends:
-                self._graph.add_member(requests, self._added(endpoints._replace(spares=spares)))
+            spares = tuple(map(_reached, backends)) if route.fails_over and backends[1:] else ()
+            for backend in backends:
+                endpoints = self._added(_reached(backend)._replace(spares=spares))
+                self._graph.add_member(requests, endpoints)
+                self._backends[document].append((backend, endpoints))
 
     def _add_load_balancer(self, entry_point: EntryPoint) -> None:
         service = entry_point.routes[0].backends[0].service
