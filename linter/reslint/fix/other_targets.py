@@ -12,7 +12,7 @@ from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import AffectedTarget
 from reslint.fix.state import Consent, ReleaseState
 from reslint.read.folders import FolderContents, walk
-from reslint.read.paths import is_within, repository_root
+from reslint.read.paths import is_within
 from reslint.sources.plain.source import PlainTarget, plain_targets
 from reslint.sources.source import Target
 
@@ -22,7 +22,7 @@ class OtherTargets:
 
     def __init__(self, own: Target, run: FixRun) -> None:
         self._own, self._lint, self._workspace = own, run.lint, run.workspace
-        self._root = own.root
+        self._root, self._top = own.root, run.lint.top
         self._today: dict[Target, ReleaseState] = {}
         #: By name, each with the real paths of its files.
         self._plain: dict[str | None, tuple[PlainTarget, set[str]]] = {}
@@ -73,7 +73,7 @@ class OtherTargets:
     def _with_their_files(self) -> list[tuple[PlainTarget, set[str]]]:
         """Those of other configs, and the folders that are deployed."""
         others = [t for t in plain_targets(self._lint.listed_targets) if not self._lint.is_own(t)]
-        deployed = plain_targets(self._lint.deployed_folders(self._top) if self._top else ())
+        deployed = plain_targets(self._lint.deployed_folders(self._top))
         others += (target for target in deployed if target.name != self._own.name)
         return [(target, self._root.realpaths(target.files)) for target in others]
 
@@ -92,12 +92,6 @@ class OtherTargets:
             if not any(is_within(folder, root.realpath(path)) for path in covered):
                 name = root.relpath(folder)
                 yield PlainTarget(config.settings, name, paths=(name,))
-
-    @cached_property
-    def _top(self) -> str | None:
-        config = self._lint.config
-        top = config.folder if config.path else repository_root(self._root.folder)
-        return top and self._root.relpath(top)
 
     @cached_property
     def _repository(self) -> FolderContents:

@@ -81,7 +81,7 @@ def _fix(target: Target, run: FixRun) -> Repair:
         return repair
     state = run.lint(read_targets([target])[0])
     reason = f"reslint cannot edit what a {target.noun} renders; make the change in its inputs"
-    return Repair(state, state, {finding.fingerprint: reason for finding in state.fixable})
+    return Repair(state, state, {finding.fingerprint: reason for finding in state.to_fix})
 
 
 def _not_judged(

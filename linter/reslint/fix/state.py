@@ -18,6 +18,7 @@ from reslint.project.assemble import assemble
 from reslint.project.neighbours import Neighbours
 from reslint.project.project import Project
 from reslint.read.document import Document
+from reslint.read.paths import repository_root
 from reslint.simulate.simulator import Simulator
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScans
@@ -93,7 +94,8 @@ class ReleaseState:
         return {finding.fingerprint: finding for finding in self.report.findings}
 
     @property
-    def fixable(self) -> list[ReportedFinding]:
+    def to_fix(self) -> list[ReportedFinding]:
+        """The findings that have a fix, and that the run is for."""
         selected = (f for f in self.report.findings if f.fix and self.selection.includes(f.rule))
         return list(filter(self.concerns_named_files, filter(self.is_wanted, selected)))
 
@@ -107,7 +109,8 @@ class Consent(NamedTuple):
     premises: frozenset[str] = frozenset()
 
 
-class Linter(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Linter:
     """Checks one release of a project in memory, and carries what the user vouches for."""
 
     project: Project
@@ -117,6 +120,8 @@ class Linter(NamedTuple):
     other_configs: OtherConfigs | None = None
     #: Which findings are to be fixed; None for all.
     is_wanted: FindingTest | None = None
+    #: By folder, the targets that a search has found.
+    _found: dict[str, list[Target]] = field(default_factory=dict)
 
     @property
     def config(self) -> Config:
@@ -129,11 +134,26 @@ class Linter(NamedTuple):
         own = self.neighbours.targets if targets and self.neighbours else targets
         return [*own, *(self.other_configs.targets if self.other_configs else ())]
 
-    def deployed_folders(self, top: str) -> list[Target]:
+    @property
+    def top(self) -> str | None:
+        """The config's folder, else the repository: where to look for other readers of a file."""
+        config = self.config
+        top = config.folder if config.path else repository_root(config.root.folder)
+        return top and config.root.relpath(top)
+
+    def targets_below(self, top: str | None) -> Sequence[Target]:
+        """Return all that `check` would find in a folder, whatever this run is for."""
+        if top and top not in self._found:
+            flags = self.config.flags.without_chart_options()
+            self._found[top] = targets_for([top], replace(self.config, flags=flags), self.scans)
+        return self._found[top] if top else ()
+
+    def deployed_folders(self, top: str | None) -> list[Target]:
         """Return the declared releases below `top` that are fixed as a folder of theirs is."""
-        flags = self.config.flags.without_chart_options()
-        found = targets_for([top], replace(self.config, flags=flags), self.scans)
-        return [own for target in found if (own := target.as_listed()) is not target]
+        return [own for t in self.targets_below(top) if (own := t.as_listed()) is not t]
+
+    def consenting(self, consent: Consent) -> "Linter":
+        return replace(self, consent=consent)
 
     def for_target(self, target: Target) -> "Linter":
         """Return the linter of the config that has this target."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import AffectedTarget
@@ -24,7 +25,7 @@ def joint_regressions(changed: Iterable[AffectedTarget], lint: Linter) -> Iterat
     for sharing in (sharing for sharing in clusters.values() if len(sharing) > 1):
         sources = [each.after.source for each in sharing]
         own = lint.for_target(sources[0].target)
-        together = own._replace(neighbours=own.neighbours and own.neighbours.updated(sources))
+        together = replace(own, neighbours=own.neighbours and own.neighbours.updated(sources))
         for name, before, alone in sharing:
             for found in regressions(before, before, together(alone.source), lint.consent):
                 yield Regression(f"with every target that it changes, in {name} {found.reason}")

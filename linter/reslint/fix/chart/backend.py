@@ -70,7 +70,7 @@ def fix(target: ChartTarget, run: FixRun) -> Repair:
         for other in others if values else ():
             repair.also_changed += other.affected_by(values)
     workspace = run.workspace
-    if path and (values or (run.values_path and not workspace.exists(path))):
+    if path and (values or (run.values_path and not file.exists)):
         workspace.update({path: file.merged(values, backend.comments, _name(state))})
         if target in run.overlays and target.at and repair.chart_values:
             config = target.at.document.path

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from reslint.errors import InputError
-from reslint.fix.chart.renderer import Renderer
+from reslint.fix.chart.release_renderer import ReleaseRenderer
+from reslint.fix.chart.renderer import CachingRenderer, Renderer
 from reslint.fix.chart.values_file import FixValuesFile
 from reslint.fix.plan.changes import DesiredChange, FieldChange, desired_changes
 from reslint.fix.plan.planner import plan
@@ -17,15 +18,16 @@ from reslint.fix.plan.result import AffectedTarget
 from reslint.fix.plan.side_effects import ObjectIndex, unwanted
 from reslint.fix.state import Consent, Linter, ReleaseState
 from reslint.sources.helm.target import ChartTarget
+from reslint.sources.release.target import ReleaseTarget
 from reslint.sources.source import Target
 
 
 @dataclass(eq=False)
 class OtherChartTarget:
-    """A chart target that is not being fixed, and lists the file of `--write-values`."""
+    """Another chart target, or a declared release, that reads the file of `--write-values`."""
 
     name: str
-    _renderer: Renderer
+    _renderer: CachingRenderer
     _lint: Linter
 
     def regressions(self, values: Mapping[str, Any], consent: Consent) -> Iterator[Regression]:
@@ -82,3 +84,12 @@ def other_targets_of(
         if is_other and any(file.is_at(other.root, p) for p in other.values):
             renderer = Renderer(other, tempfile.mkdtemp(dir=scratch), file)
             yield OtherChartTarget(lint.name_of(other), renderer, lint)
+    found = (*lint.listed_targets, *lint.targets_below(lint.top)) if file.exists else ()
+    for declared in {t.name: t for t in found if isinstance(t, ReleaseTarget)}.values():
+        for layer in declared.release.layers[::-1]:
+            path = layer.file or (layer.at is not None and layer.at.location.path)
+            if path and not layer.prefix and file.is_at(declared.root, path):
+                yield OtherChartTarget(
+                    lint.name_of(declared), ReleaseRenderer(declared, layer), lint
+                )
+                break

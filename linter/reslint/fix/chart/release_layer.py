@@ -17,7 +17,6 @@ from reslint.read.mapping import mapping_or_empty
 from reslint.read.paths import is_part_of_a_chart, is_within
 from reslint.read.stream import read_bytes
 from reslint.sources.declaration import unknown_keys
-from reslint.sources.discover.targets import targets_for
 from reslint.sources.helm.values_file import Layer, overlaid
 from reslint.sources.release.target import ReleaseTarget
 from reslint.sources.source import Target
@@ -117,8 +116,7 @@ class OwnLayer:
             if is_within(root.realpath(self.path), path):
                 yield reader
         top = root.relpath(lint.config.top)
-        everything = targets_for([top], lint.config, lint.scans)
-        for other in (*self._run.targets, *lint.listed_targets, *everything):
+        for other in (*self._run.targets, *lint.listed_targets, *lint.targets_below(top)):
             if other.name != self._target.name and self._is_read_by(other):
                 yield f"{other.name} has the same values, so give this release some of its own"
         # Those that are not rendered, such as the `unlisted`.

@@ -55,7 +55,8 @@ class FixValuesFile:
 
     def __init__(self, path: str | None, workspace: Workspace) -> None:
         """Raises InputError if the file is there, and is no mapping."""
-        self._content = workspace.read(path) if path and workspace.exists(path) else b""
+        self.exists = bool(path and workspace.exists(path))
+        self._content = workspace.read(path) if path and self.exists else b""
         self._document = read_mapping(self._content, path or "")
         self._path = path
         self.values = self._document.data

@@ -53,10 +53,14 @@ class Workspace:
         """New files first, so that an interrupted run leaves no reference to a missing one."""
         changes = (
             FileChange(key, self.name_of(key), self._read.get(key), after)
-            for key, after in self._pending.items()
-            if self._read.get(key) != after
+            for key, after in self.edited.items()
         )
         return sorted(changes, key=lambda change: (change.before is not None, change.path))
+
+    @property
+    def edited(self) -> dict[str, bytes]:
+        """By real path, the new content of each file that changes."""
+        return {key: new for key, new in self._pending.items() if self._read.get(key) != new}
 
     def name_of(self, path: str) -> str:
         """From the root, as a diff names it."""

@@ -14,6 +14,7 @@ from reslint.fix.files.data import UnsafeEditError, with_value
 from reslint.fix.files.dump import block
 from reslint.fix.files.file import TextFile
 from reslint.fix.files.workspace import Workspace
+from reslint.fix.kustomize.flux_overlay import as_overlay
 from reslint.fix.kustomize.in_place import InPlace, SourceFiles
 from reslint.fix.kustomize.other_overlays import OtherOverlay
 from reslint.fix.kustomize.readers import Readers, kustomizations_around
@@ -94,8 +95,9 @@ class KustomizeBackend:
         self._file = realpath(Kustomization(target.root, target.folder).file)
         #: By real folder, the names of the kustomizations that are being fixed.
         self._in_run: dict[str, set[str | None]] = {}
-        for other in (other for other in run.targets if isinstance(other, KustomizeTarget)):
-            self._in_run.setdefault(realpath(other.folder), set()).add(other.name)
+        for other in map(as_overlay, run.targets):
+            if isinstance(other, KustomizeTarget):
+                self._in_run.setdefault(realpath(other.folder), set()).add(other.name)
         self._repair = repair
         self._others = OtherTargets(target, run)
 
@@ -196,7 +198,7 @@ class KustomizeBackend:
         for other, inputs in self._readers.items():
             is_asked_for = self._is_in_run(other) or self._file in inputs
             # What the user vouches for in one overlay says nothing of another.
-            lint = self._lint if is_asked_for else self._lint._replace(consent=Consent())
+            lint = self._lint if is_asked_for else self._lint.consenting(Consent())
             overlays.append(OtherOverlay(other, inputs, self._scratch, lint, is_asked_for))
         return overlays
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 from reslint.fix.backends import FixRun
 from reslint.fix.files.workspace import Workspace
 from reslint.fix.kustomize.backend import KustomizeBackend, OverlayCandidate, Patched
+from reslint.fix.kustomize.flux_overlay import FluxOverlay, as_overlay, built_with
 from reslint.fix.kustomize.in_place import SourceFiles
 from reslint.fix.kustomize.readers import Readers
 from reslint.fix.kustomize.scratch import TrialCopy
@@ -18,7 +19,6 @@ from reslint.fix.state import ReleaseState
 from reslint.read.data import ABSENT, differences, value_at
 from reslint.read.document import Document, format_path
 from reslint.sources.declared_target import DeclaredTarget
-from reslint.sources.discover.targets import targets_for
 from reslint.sources.flux.target import KustomizationTarget
 from reslint.sources.kustomize.target import KustomizeTarget
 from reslint.sources.load import read_targets
@@ -34,43 +34,27 @@ def fix(target: KustomizationTarget, run: FixRun) -> Repair:
     repair.reload = partial(_as_edited, source, target, run.workspace)
     if (edited := repair.reload()) is not source:  # Another cluster's fixes to a base count too.
         repair.after = run.lint(edited)
-    if repair.after.fixable:
-        with closing(_FluxCopy(run.workspace)) as scratch:
-            backend = _FluxBackend(_as_overlay(target), run, scratch, repair)
+    if repair.after.to_fix:
+        with closing(TrialCopy(run.workspace)) as scratch:
+            backend = _FluxBackend(FluxOverlay.of(target), run, scratch, repair)
             Trials(backend, run.lint, repair).run()
         repair.also_changed = backend.also_changed
     return repair
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Overlay(KustomizeTarget):
-    """The folder of a Flux Kustomization, which is built as Flux builds it."""
-
-    flux: KustomizationTarget
-
-
-class _FluxCopy(TrialCopy):
-    def build(self, target: KustomizeTarget, trial: Mapping[str, bytes]) -> LoadedTarget:
-        if not isinstance(target, _Overlay):
-            return super().build(target, trial)
-        built = _built(target.flux, self.workspace, trial)
-        for error in built.reading.errors:
-            raise error
-        return built
-
-
 class _FluxBackend(KustomizeBackend):
-    _target: _Overlay
+    _target: FluxOverlay
 
-    def __init__(self, target: _Overlay, run: FixRun, scratch: TrialCopy, repair: Repair) -> None:
-        fixed = [_as_overlay(t) if isinstance(t, KustomizationTarget) else t for t in run.targets]
-        super().__init__(target, run._replace(targets=fixed), scratch, repair)
+    def __init__(
+        self, target: FluxOverlay, run: FixRun, scratch: TrialCopy, repair: Repair
+    ) -> None:
+        super().__init__(target, run, scratch, repair)
         if run.lint.neighbours:  # A cluster that is not being fixed is still judged whole.
             neighbours = run.lint.neighbours.updated(())
             names, own = {t.name for t in neighbours.targets}, target.settings.cluster.name
             others = (t for t in self._everything if t.settings.cluster.name != own)
             neighbours.targets = [*neighbours.targets, *(t for t in others if t.name not in names)]
-            self._lint = run.lint._replace(neighbours=neighbours)
+            self._lint = replace(run.lint, neighbours=neighbours)
         #: By change, the field in which it would replace a variable.
         self._variables: dict[str, str] = {}
 
@@ -79,7 +63,7 @@ class _FluxBackend(KustomizeBackend):
     ) -> dict[DesiredChange, list[OverlayCandidate]]:
         flux = self._target.flux
         plain = replace(flux, variables=flux.variables._replace(are_applied=False))
-        as_written = _built(plain, self._workspace, {}).reading.documents
+        as_written = built_with(plain, self._workspace.edited).reading.documents
         written = dict(zip(state.documents, as_written, strict=False))
         offers = super().candidates(changes, state)
         for change in changes:
@@ -106,42 +90,21 @@ class _FluxBackend(KustomizeBackend):
 
     @cached_property
     def _everything(self) -> list[Target]:
-        lint, config = self._lint, self._lint.config
-        top = config.root.relpath(self._target.flux.repository(self._target.folder))
-        found = (*targets_for([top], config, lint.scans), *lint.listed_targets)
+        top = self._target.root.relpath(self._target.flux.repository(self._target.folder))
+        found = (*self._lint.targets_below(top), *self._lint.listed_targets)
         return list({(other.kind, other.name): other for other in found}.values())
 
     @cached_property
     def _readers(self) -> Readers:
-        readers: Readers = {}
-        for other in (other for other in self._everything if other.name != self._target.name):
-            if isinstance(other, KustomizationTarget):
-                readers[_as_overlay(other)] = other.root.realpaths(other.own_inputs())
-            elif isinstance(other, KustomizeTarget):
-                readers[other] = other.root.realpaths(other.inputs())
-        return readers
-
-
-def _as_overlay(target: KustomizationTarget) -> _Overlay:
-    folder = target.artifact.in_work_tree(target.plan.folder)
-    return _Overlay(target.settings, target.name, target.at, kustomize=folder, flux=target)
-
-
-def _built(
-    target: KustomizationTarget, workspace: Workspace, trial: Mapping[str, bytes]
-) -> LoadedTarget:
-    edits = {change.path: change.after for change in workspace.changes} | dict(trial)
-    artifact = target.artifact.with_edits(edits)
-    edited = replace(target, artifact=artifact, settings=target.settings.for_trials())
-    return replace(edited.load(), target=target)
+        others = (as_overlay(t) for t in self._everything if t.name != self._target.name)
+        return {t: t.root.realpaths(t.inputs()) for t in others if isinstance(t, KustomizeTarget)}
 
 
 def _as_edited(
     today: LoadedTarget, target: KustomizationTarget, workspace: Workspace
 ) -> LoadedTarget:
-    inputs = target.root.realpaths(target.own_inputs())
-    is_edited = any(change.path in inputs for change in workspace.changes)
-    return _built(target, workspace, {}) if is_edited else today
+    is_edited = target.root.realpaths(target.own_inputs()) & workspace.edited.keys()
+    return built_with(target, workspace.edited) if is_edited else today
 
 
 def _variables_in(change: DesiredChange, written: Mapping[Document, Document]) -> Iterator[str]:

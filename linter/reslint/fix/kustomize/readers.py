@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from reslint.fix.kustomize.flux_overlay import FluxOverlay, as_overlay
 from reslint.fix.state import Linter
 from reslint.read.paths import repository_root
 from reslint.read.root import RootFolder
@@ -16,7 +17,7 @@ Readers = dict[KustomizeTarget, set[str]]
 
 
 def kustomizations_around(folders: Iterable[str], lint: Linter) -> Readers:
-    """Return the kustomizations in these real folders, and the others of their repository."""
+    """Return the kustomizations in these real folders, and the repository's others, Flux's too."""
     config, root = lint.config, lint.project.root
     listed: dict[str, list[KustomizeTarget]] = {}
     folders = list(folders)
@@ -30,7 +31,10 @@ def kustomizations_around(folders: Iterable[str], lint: Linter) -> Readers:
         scan = lint.scans.scan(root.relpath(_top_folder(folder, config)))
         found = map(root.realpath, scan.folders("kustomize"))
         paths |= dict.fromkeys(sorted({folder, *found, *listed}))
-    readers: Readers = {}
+    everything = map(as_overlay, lint.targets_below(next(iter(tops), lint.top)))
+    readers: Readers = {
+        flux: root.realpaths(flux.inputs()) for flux in everything if isinstance(flux, FluxOverlay)
+    }
     for path in paths:
         unlisted = KustomizeTarget(config.settings, root.relpath(path), kustomize=path)
         for target in listed.get(path, [unlisted]):

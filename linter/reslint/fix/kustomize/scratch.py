@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reslint.errors import InputError
 from reslint.fix.files.workspace import Workspace
+from reslint.fix.kustomize.flux_overlay import FluxOverlay, built_with
 from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.read.stream import read_bytes
 from reslint.sources.kustomize.command import Build
@@ -25,7 +26,7 @@ class TrialCopy(ScratchCopy):
 
     def prepare(self, target: KustomizeTarget, trial: Mapping[str, bytes]) -> str:
         """Return the copy of a kustomization. `trial` has further contents, by real path."""
-        contents = {change.path: change.after for change in self.workspace.changes} | dict(trial)
+        contents = self.workspace.edited | dict(trial)
         restored = {path: target.root.content_of(path) for path in self._changed - contents.keys()}
         try:
             copy = self.add(target.kustomization)
@@ -40,6 +41,11 @@ class TrialCopy(ScratchCopy):
         return copy
 
     def build(self, target: KustomizeTarget, trial: Mapping[str, bytes]) -> LoadedTarget:
+        if isinstance(target, FluxOverlay):
+            built = built_with(target.flux, self.workspace.edited | dict(trial))
+            for error in built.reading.errors:
+                raise error
+            return built
         try:
             copy = Kustomization(target.root, self.prepare(target, trial), target.edit)
             output = Build(target.settings.for_trials(), copy).output()

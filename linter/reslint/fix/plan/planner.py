@@ -32,7 +32,7 @@ def plan(
     runs, where `state` has some fixes already.
     """
     groups: dict[FixSubject, list[str]] = {}
-    for finding in sorted(state.fixable, key=lambda finding: find_rule(finding.rule).fix_priority):
+    for finding in sorted(state.to_fix, key=lambda finding: find_rule(finding.rule).fix_priority):
         if finding.fingerprint not in closed:
             groups.setdefault(subject_of(finding), []).append(finding.fingerprint)
 
@@ -53,7 +53,7 @@ def _in_rounds(state: ReleaseState, lint: Linter, declined: LeftOut, guard: Edit
         # What a fix uncovers is fixed even if its rule was not selected, or the fix could not stay.
         findings = draft.state.findings
         uncovered = (f for key, f in findings.items() if f.fix and key not in state.findings)
-        due = {finding.fingerprint: finding for finding in (*draft.state.fixable, *uncovered)}
+        due = {finding.fingerprint: finding for finding in (*draft.state.to_fix, *uncovered)}
         fresh = [f for key, f in due.items() if key not in declined and times[key] < 2]
         applied = _one_round(draft, fresh, guard)
         if not applied:

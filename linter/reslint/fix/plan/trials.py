@@ -99,7 +99,7 @@ class Trials(Generic[_CandidateT]):
 
     def _close_unprovable(self) -> None:
         """A fix that waits for another, or for `--unsafe`, may only meet the same reader then."""
-        repair, consenting = self._repair, self._lint._replace(consent=Consent(to_all=True))
+        repair, consenting = self._repair, self._lint.consenting(Consent(to_all=True))
         changes = desired_changes(plan(repair.after, consenting, {}, today=repair.before))
         for change, candidates in self._backend.candidates(changes, repair.after).items():
             reasons = list(map(self._why_unprovable, candidates))

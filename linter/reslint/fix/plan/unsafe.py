@@ -17,7 +17,7 @@ def list_unsafe(
     if lint.consent.to_all or not repair.declined.keys() - closed:
         return
     today, target = repair.before, repair.after.release.target
-    draft = plan(lint._replace(consent=Consent(to_all=True)))
+    draft = plan(lint.consenting(Consent(to_all=True)))
     repair.declined |= draft.declined
     places, findings = draft.places, {a.finding.fingerprint: a.finding for a in draft.applied}
     by_workload: dict[object, list[str]] = {}

@@ -51,7 +51,7 @@ def fix(target: ChartTarget, run: FixRun) -> Repair:
         return by_values.fix(target, run)
     with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
         try:
-            copy = copy_of(target, Mirror(scratch), _pending(run))
+            copy = copy_of(target, Mirror(scratch), run.workspace.edited)
             today, source = copy.with_files({}), copy.render({})
         except InputError:
             return by_values.fix(target, run)  # Its error names the chart's files, and no copy's.
@@ -68,23 +68,19 @@ def fix(target: ChartTarget, run: FixRun) -> Repair:
             if not other.is_in_run:
                 repair.also_changed += other.affected_by(files)
     run.workspace.update(files)
-    repair.reload = partial(_reload, target, run, repair.after.source, _pending(run))
+    repair.reload = partial(_reload, target, run, repair.after.source, run.workspace.edited)
     return repair
-
-
-def _pending(run: FixRun) -> EditedFiles:
-    return {change.path: change.after for change in run.workspace.changes}
 
 
 def _reload(
     target: ChartTarget, run: FixRun, known: LoadedTarget, then: EditedFiles
 ) -> LoadedTarget:
-    changed = [path for path, content in _pending(run).items() if then.get(path) != content]
+    changed = [path for path, content in run.workspace.edited.items() if then.get(path) != content]
     inputs = list(target.root.realpaths(target.inputs()))
     if not any(is_within(path, own) for path in changed for own in inputs):
         return known
     with tempfile.TemporaryDirectory(prefix="reslint-") as scratch:
-        return copy_of(target, Mirror(scratch), _pending(run)).render({})
+        return copy_of(target, Mirror(scratch), run.workspace.edited).render({})
 
 
 class OwnChartBackend(by_values.ChartBackend):
@@ -101,7 +97,7 @@ class OwnChartBackend(by_values.ChartBackend):
     ) -> None:
         super().__init__(copy, run.lint, FixValuesFile(None, run.workspace), start, ())
         self._target, self._copy, self._run, self._ownership = target, copy, run, ownership
-        self._pending, self._scratch = _pending(run), scratch
+        self._pending, self._scratch = run.workspace.edited, scratch
         self._kept: dict[DesiredChange, Candidate] = {}
         #: By file, what other releases must set so as not to be harmed: kept, and on trial.
         self._pins: dict[str, list[Setting]] = {}

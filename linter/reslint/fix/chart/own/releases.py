@@ -23,7 +23,6 @@ from reslint.read.document import Document, FieldPath
 from reslint.read.files import SUFFIXES
 from reslint.read.paths import is_part_of_a_chart, is_within
 from reslint.rule import Edit, Harmful
-from reslint.sources.discover.targets import targets_for
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.release.target import ReleaseTarget
 from reslint.sources.source import Target
@@ -99,7 +98,7 @@ class OtherRelease:
 
     @cached_property
     def _fields_to_fix(self) -> set[tuple[Document, FieldPath]]:
-        steps = (step for f in self._before.fixable for step in f.fix) if self._before else ()
+        steps = (step for f in self._before.to_fix for step in f.fix) if self._before else ()
         return {(step.at.document, step.at.path) for step in steps if isinstance(step, Edit)}
 
     @cached_property
@@ -128,10 +127,8 @@ def other_targets(target: ChartTarget, run: FixRun, top: str) -> Iterator[tuple[
 
 
 def _all_releases(run: FixRun, top: str) -> Iterator[_Release]:
-    lint, listed = run.lint, [*run.targets, *run.lint.listed_targets]
-    flags = lint.config.flags.without_chart_options()
-    found = targets_for([top], replace(lint.config, flags=flags), lint.scans)
-    for position, target in enumerate((*listed, *found)):
+    listed = [*run.targets, *run.lint.listed_targets]
+    for position, target in enumerate((*listed, *run.lint.targets_below(top))):
         if isinstance(target, ChartTarget | ReleaseTarget):
             is_deployed = position < len(listed) or isinstance(target, ReleaseTarget)
             yield target, list(target.root.realpaths(target.inputs())), is_deployed
