@@ -67,3 +67,21 @@ def configs_around(own: Config, scans: FolderScans, paths: Iterable[str]) -> Ite
     for config in other_configs(replace(own, flags=flags), files):
         if not (own.path and config.path and root.is_same_file(own.path, config.path)):
             yield config
+
+
+def unverifiable_inputs(config: Config, scans: FolderScans, near: str) -> Iterator[tuple[str, str]]:
+    """Yield each real path that a target with no backend reads, and a clause that says so.
+
+    The other configs of the repository count too; outside one, those around the path `near`.
+    A command with no inputs may read what exists in its folder, or in a path among its arguments.
+    """
+    root = config.root
+    for own in (config, *configs_around(config, scans, [near])):
+        for target in (target for target in own.targets if not target.is_editable):
+            inputs = root.realpaths(target.inputs())
+            yield from ((path, f"{target.name} reads the file") for path in inputs)
+            if target.runs_commands and not inputs and root.exists(near):
+                words = target.at[target.kind].texts if target.at else ()
+                named = (os.path.join(own.folder, word.rpartition("=")[2]) for word in words[1:])
+                for path in root.realpaths([own.folder, *filter(root.exists, named)]):
+                    yield path, f"{target.name} has no `inputs`, and so may read the file"

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from os.path import dirname
 
-from reslint.fix.backends import FixRun, unverifiable_inputs
+from reslint.fix.backends import FixRun
 from reslint.fix.files.workspace import Workspace
+from reslint.fix.other_configs import unverifiable_inputs
 from reslint.fix.pending import read_plain
 from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import AffectedTarget

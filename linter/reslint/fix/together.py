@@ -6,19 +6,21 @@ from dataclasses import replace
 
 from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import AffectedTarget
-from reslint.fix.state import Linter
+from reslint.fix.state import Linter, ReleaseState
 from reslint.project.members import cluster_key
 
 
-def joint_regressions(changed: Iterable[AffectedTarget], lint: Linter) -> Iterator[Regression]:
+def joint_regressions(
+    before: ReleaseState, after: ReleaseState, others: Iterable[AffectedTarget], lint: Linter
+) -> Iterator[Regression]:
     """Each target was proven beside the others as they were, but they take the same free room.
 
-    `changed` is read only if the run knows the nodes of some cluster that targets share.
+    `others` is read only if the run knows the nodes of some cluster that targets share.
     """
     if not any(each and each.share_known_nodes for each in (lint.neighbours, lint.other_configs)):
         return
     clusters = defaultdict(list)
-    for each in changed:
+    for each in (AffectedTarget(lint.name_of(after.source.target), before, after), *others):
         target = each.after.source.target
         if target.settings.cluster.are_nodes_known:
             clusters[lint.for_target(target).config.path, cluster_key(target)].append(each)
@@ -26,6 +28,6 @@ def joint_regressions(changed: Iterable[AffectedTarget], lint: Linter) -> Iterat
         sources = [each.after.source for each in sharing]
         own = lint.for_target(sources[0].target)
         together = replace(own, neighbours=own.neighbours and own.neighbours.updated(sources))
-        for name, before, alone in sharing:
-            for found in regressions(before, before, together(alone.source), lint.consent):
+        for name, earlier, alone in sharing:
+            for found in regressions(earlier, earlier, together(alone.source), lint.consent):
                 yield Regression(f"with every target that it changes, in {name} {found.reason}")

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from itertools import chain
 from typing import Any
 
 from reslint.engine.result import ReportedFinding
@@ -30,7 +29,7 @@ from reslint.fix.files.data import with_value
 from reslint.fix.plan.changes import DesiredChange
 from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.fix.plan.regressions import Regression
-from reslint.fix.plan.result import AffectedTarget, ChartValues, Repair
+from reslint.fix.plan.result import ChartValues, Repair
 from reslint.fix.plan.trials import Trials
 from reslint.fix.safety.risks import risks
 from reslint.fix.state import Consent, Linter, ReleaseState
@@ -174,9 +173,8 @@ class ChartBackend:
             return
         values, vouched = self._values_with(chosen.values()), self._vouched(after)
         found = [r for other in self._other_targets for r in other.regressions(values, vouched)]
-        own = AffectedTarget(after.source.target.name or "", self._start, after)
         others = (each for other in self._other_targets for each in other.affected_by(values))
-        yield from found or joint_regressions(chain([own], others), self._lint)
+        yield from found or joint_regressions(self._start, after, others, self._lint)
 
     def _vouched(self, after: ReleaseState) -> Consent:
         """For other releases: two nodes here say nothing of the forty that it may take there."""

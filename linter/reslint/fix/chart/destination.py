@@ -7,10 +7,10 @@ from contextlib import suppress
 
 import reslint_schemas
 from reslint.errors import InputError
-from reslint.fix.backends import unverifiable_inputs
 from reslint.fix.chart.ownership import Ownership
 from reslint.fix.chart.values_file import HEADING
 from reslint.fix.files.file import TextFile
+from reslint.fix.other_configs import unverifiable_inputs
 from reslint.read.files import SUFFIXES
 from reslint.read.mapping import mapping_or_empty
 from reslint.read.paths import is_part_of_a_chart, is_within

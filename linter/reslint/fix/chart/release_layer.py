@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from reslint.errors import Location
-from reslint.fix.backends import FixRun, unverifiable_inputs
+from reslint.fix.backends import FixRun
 from reslint.fix.chart.values_file import Comments, FixValuesFile
 from reslint.fix.files.data import UnsafeEditError, with_value
 from reslint.fix.files.file import TextFile
+from reslint.fix.other_configs import unverifiable_inputs
 from reslint.read.data import ABSENT, differences, value_at
 from reslint.read.document import Document, FieldPath, format_path
 from reslint.read.encoding import as_text
@@ -81,8 +82,8 @@ class OwnLayer:
         if given == own or self._layer.at is None:
             return
         place = self._layer.at.follow(key).location
-        # This file patches the one that declares the release.
-        if own is not ABSENT or not self.path != place.path == self._target.home.path:
+        patches_the_declaration = self.path != place.path and place.path == self._target.home.path
+        if own is not ABSENT or not patches_the_declaration:
             cause = f"{format_path(key)} comes from a variable or a patch"
             raise UnsafeEditError(f"{cause}: change it at {place.path}:{place.line}")
 

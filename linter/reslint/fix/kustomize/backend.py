@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import cached_property, partial
 from itertools import chain, count
@@ -146,26 +146,24 @@ class KustomizeBackend:
         contents = self._contents(chosen.values())
         edited = [change for change in chosen if isinstance(chosen[change], InPlace)]
         found: list[Regression] = []
-        for overlay in (overlay for overlay in self._overlays if overlay.reads_any(contents)):
+        for overlay in self._overlays:
             builds_on_this = self._file in overlay.inputs
             found += overlay.regressions(contents, chosen if builds_on_this else edited)
         found += self._others.regressions(contents, self._lint.consent)
-        yield from found or joint_regressions(self._changed(contents, after), self._lint)
+        affected = self._affected_by(contents, self._overlays)
+        yield from found or joint_regressions(self._repair.after, after, affected, self._lint)
 
-    def _changed(
-        self, contents: Mapping[str, bytes], after: ReleaseState
+    def _affected_by(
+        self, contents: Mapping[str, bytes], overlays: Iterable[OtherOverlay]
     ) -> Iterator[AffectedTarget]:
-        yield AffectedTarget(self._target.name or "", self._repair.after, after)
-        for overlay in self._overlays:
+        for overlay in overlays:
             yield from overlay.affected_by(contents)
         yield from self._others.affected_by(contents)
 
     def keep(self, chosen: Mapping[DesiredChange, OverlayCandidate]) -> None:
         contents = self._contents(chosen.values())
-        for overlay in self._overlays:
-            if not self._is_in_run(overlay.target):
-                self.also_changed += overlay.affected_by(contents)
-        self.also_changed += self._others.affected_by(contents)
+        outside = (overlay for overlay in self._overlays if not self._is_in_run(overlay.target))
+        self.also_changed += self._affected_by(contents, outside)
         self._workspace.update(contents)
         del self._overlays  # They hold builds of the files as they were.
 

@@ -1,6 +1,5 @@
 """What an edit to a shared file does to another overlay, and whether that one may get it."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -29,7 +28,6 @@ from reslint.read.document import FieldPath
 from reslint.rule import Harmful
 from reslint.sources.kustomize.target import KustomizeTarget
 
-_COUNT = re.compile("replica|instances|^count$", re.IGNORECASE)
 _SELECTING = ("labelSelector", "matchLabelKeys")
 
 
@@ -64,9 +62,9 @@ class OtherOverlay:
         self, contents: Mapping[str, bytes], suspects: Collection[DesiredChange] = ()
     ) -> Iterator[Regression]:
         """`contents` are the edited files, by real path, and `suspects` may be at fault."""
-        name = self.lint.name_of(self.target)
-        if self.before is None:
+        if not self.reads_any(contents) or self.before is None:
             return
+        name = self.lint.name_of(self.target)
         try:
             unasked = [effect for effect in self._effects(contents) if not self._is_welcome(effect)]
         except InputError:
@@ -98,7 +96,7 @@ class OtherOverlay:
     def _is_welcome(self, effect: SideEffect) -> bool:
         """Whether its own `fix` would make this change too."""
         planned = self._planned.counterpart(effect.document)
-        if planned is None or (_is_a_size(effect.path) and not self.is_asked_for):
+        if planned is None or (_is_a_size(effect) and not self.is_asked_for):
             return False
         if not effect.path:
             spec = value_at(effect.new, ("spec",), {})
@@ -113,7 +111,7 @@ class OtherOverlay:
     def _why_harmful(self, effect: SideEffect) -> str:
         """Why its own `fix` leaves a replica count alone, if a rule shows that it would harm."""
         document = effect.document
-        for finding in self._with({}).report.findings if _is_a_count(effect.path) else ():
+        for finding in self._with({}).report.findings if effect.is_of_a_count else ():
             at = finding.workload.floor_at if finding.workload else None
             if at is None or finding.field != str(at) or not isinstance(finding.fix, Harmful):
                 continue
@@ -135,12 +133,8 @@ def _without_selectors(value: Any) -> Any:
     return map_mappings(value, lambda m: {k: v for k, v in m.items() if k not in _SELECTING})
 
 
-def _is_a_size(path: FieldPath) -> bool:
-    return "resources" in path[-3:] or _is_a_count(path)
-
-
-def _is_a_count(path: FieldPath) -> bool:
-    return bool(path and _COUNT.search(str(path[-1])))
+def _is_a_size(effect: SideEffect) -> bool:
+    return "resources" in effect.path[-3:] or effect.is_of_a_count
 
 
 def _culprit(effect: SideEffect, changes: Iterable[DesiredChange]) -> str | None:

@@ -102,15 +102,10 @@ class _Pass:
         edited = {self.workspace.real_path(document.path) for document in draft.changed} - {STDIN}
         if self.overlays or self.others.may_read(edited):
             contents = self._spliced(draft)
-            readers = (overlay for overlay in self.overlays if overlay.reads_any(contents))
-            found = [each for overlay in readers for each in overlay.regressions(contents)]
+            found = [each for overlay in self.overlays for each in overlay.regressions(contents)]
             found += self.others.regressions(contents, self.lint.consent)
-            yield from found or joint_regressions(self._changed(draft, contents), self.lint)
-
-    def _changed(self, draft: Draft, contents: dict[str, bytes]) -> Iterator[AffectedTarget]:
-        before = self.repair.after
-        yield AffectedTarget(before.source.target.name or "the manifests", before, draft.state)
-        yield from self._affected_by(contents)
+            before, affected = self.repair.after, self._affected_by(contents)
+            yield from found or joint_regressions(before, draft.state, affected, self.lint)
 
     def _affected_by(self, contents: dict[str, bytes]) -> Iterator[AffectedTarget]:
         for overlay in self.overlays:

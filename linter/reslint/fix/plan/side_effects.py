@@ -62,6 +62,11 @@ class SideEffect(NamedTuple):
         verb = "drop or change an entry in" if is_lost and not names else "change"
         return f"{verb} {field_name(self.path)}{names and f' ({names})'} of {name}"
 
+    @property
+    def is_of_a_count(self) -> bool:
+        """Whether it changes a number of pods, under whatever name its kind has for that."""
+        return bool(re.search("(?i)replica|instances|(?<!ac)count", str(self.path[-1:])))
+
     def is_in(self, rendered: ObjectIndex) -> bool:
         """Whether another render of the release has it too."""
         document = rendered.counterpart(self.document)

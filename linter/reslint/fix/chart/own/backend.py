@@ -4,11 +4,10 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import chain
 from typing import Any
 
 from reslint.errors import InputError
-from reslint.fix.backends import FixRun, unverifiable_inputs
+from reslint.fix.backends import FixRun
 from reslint.fix.chart import backend as by_values
 from reslint.fix.chart.backend import Chosen
 from reslint.fix.chart.own.candidates import EditSearch, TemplateCandidate, keys_to_mark
@@ -27,12 +26,14 @@ from reslint.fix.chart.own.values import (
 )
 from reslint.fix.chart.ownership import Ownership
 from reslint.fix.chart.renderer import Naming
+from reslint.fix.chart.search.candidates import NO_KEY
 from reslint.fix.chart.settings import Candidate
 from reslint.fix.chart.values_file import FixValuesFile
 from reslint.fix.files.data import UnsafeEditError, overlap, with_value
+from reslint.fix.other_configs import unverifiable_inputs
 from reslint.fix.plan.changes import OUTER_STEPS, DesiredChange
 from reslint.fix.plan.regressions import Regression, unknown_effect
-from reslint.fix.plan.result import AffectedTarget, Repair
+from reslint.fix.plan.result import Repair
 from reslint.fix.plan.side_effects import SHAREABLE
 from reslint.fix.state import ReleaseState
 from reslint.fix.together import joint_regressions
@@ -191,9 +192,8 @@ class OwnChartBackend(by_values.ChartBackend):
             yield from (Regression(regression.reason) for regression in harm(other))
         files = self.files(chosen)
         yield from (Regression(unknown_effect(reader)) for reader in self._unjudged_readers(files))
-        own = AffectedTarget(self._target.name or "", self._start, after)
         affected = (each for other in self.others for each in other.affected_by(files))
-        yield from joint_regressions(chain([own], affected), self._lint)
+        yield from joint_regressions(self._start, after, affected, self._lint)
 
     def _unjudged_readers(self, files: EditedFiles) -> Iterator[str]:
         for read_path, reader in self._unverifiable_inputs:
@@ -263,7 +263,7 @@ class OwnChartBackend(by_values.ChartBackend):
         """A key that is overridden, or that another release cannot take, gets no twin."""
         if has_keys:
             return change.key not in self._refused_elsewhere
-        return super().why_no_candidate(change).startswith("found no value")
+        return super().why_no_candidate(change).startswith(NO_KEY)
 
     def _origins(self, changes: Sequence[DesiredChange]) -> Origins | None:
         keys = keys_to_mark(changes)

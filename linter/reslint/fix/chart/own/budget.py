@@ -10,7 +10,7 @@ from reslint.fix.chart.own.copied_lines import copied_lines, narrowing, selector
 from reslint.fix.chart.own.edit import ChartEdit, LineEdit, NewKey
 from reslint.fix.chart.own.origins import Holdings, KeyOrigin, Origins, OwnTemplates, TemplateFile
 from reslint.fix.chart.own.sections import KeyNamer, ValuesName
-from reslint.fix.chart.own.text import TemplateText, is_in_definition
+from reslint.fix.chart.own.text import TemplateText, inside, is_in_definition
 from reslint.fix.files.data import UnsafeEditError
 from reslint.fix.files.dump import block, indented
 from reslint.fix.plan.changes import PDB_KIND
@@ -151,11 +151,11 @@ def _is_on(key: ValuesName) -> str:
 
 def _guarded(tests: Sequence[str], lines: Sequence[str]) -> list[str]:
     test = tests[0] if len(tests) == 1 else f"and {' '.join(tests)}"
-    return [f"{{{{- if {test} }}}}", *lines, "{{- end }}"]
+    return inside(f"if {test}", lines)
 
 
 def _copy_of(name: str, *lines: str) -> list[str]:
-    return [f"{{{{- with $workload.metadata.{name} }}}}", *lines, "{{- end }}"]
+    return inside(f"with $workload.metadata.{name}", lines)
 
 
 def _output_of(template: str) -> str:

@@ -1,9 +1,11 @@
 """An edit to a chart's templates, and the values keys that come with it."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from reslint.fix.files.data import UnsafeEditError
+from reslint.fix.files.splice import line_break_of
 from reslint.read.document import FieldPath
 
 
@@ -42,9 +44,9 @@ def joined(edits: Iterable[ChartEdit]) -> ChartEdit:
 
 def edited(content: bytes, edits: Iterable[LineEdit], line_break: bytes = b"\n") -> bytes:
     """Every other byte stays. `line_break` is for a new file. Raises UnsafeEditError."""
-    mark = b"\xef\xbb\xbf" if content.startswith(b"\xef\xbb\xbf") else b""
+    mark = BOM_UTF8 if content.startswith(BOM_UTF8) else b""
     if b"\n" in content:
-        line_break = b"\r\n" if content.count(b"\r\n") * 2 > content.count(b"\n") else b"\n"
+        line_break = line_break_of(content.decode(errors="replace")).encode()
     missing = line_break if content and not content.endswith(b"\n") else b""
     old = [line + b"\n" for line in (content.removeprefix(mark) + missing).split(b"\n")[:-1]]
     new, done = [mark], 0

@@ -9,7 +9,7 @@ from reslint.fix.chart.own.copied_lines import selector_lines
 from reslint.fix.chart.own.edit import ChartEdit, LineEdit, NewKey, joined
 from reslint.fix.chart.own.origins import KeyOrigin, Origins, OwnTemplates
 from reslint.fix.chart.own.sections import KeyNamer, ValuesName, camel_case
-from reslint.fix.chart.own.text import BLANK, with_dot
+from reslint.fix.chart.own.text import BLANK, inside, with_dot
 from reslint.fix.files.data import UnsafeEditError, map_mappings, with_value
 from reslint.fix.files.dump import TextStyle, indented, lines_of
 from reslint.fix.plan.changes import OUTER_STEPS, PDB_KIND, FieldChange, field_name
@@ -165,17 +165,17 @@ class FieldEditor:
         default: Any = {} if rest else type(wanted)()
         if rest or type(wanted) in (dict, list):
             printed = [f"{name}:", *indented([_to_yaml(".", column + step)], step)]
-            block = _inside(f"with {key.expression}", printed)
+            block = inside(f"with {key.expression}", printed)
         elif type(wanted) is str:
-            block = _inside(f"with {key.expression}", [f"{name}: {{{{ . | quote }}}}"])
+            block = inside(f"with {key.expression}", [f"{name}: {{{{ . | quote }}}}"])
         else:
             block, default = [f"{name}: {{{{ {key.expression} }}}}"], None
             if name == "replicas" and not key.is_shared:
                 default = 1
             else:  # `with` would pass over a zero.
-                block = _inside(f'if not (kindIs "invalid" {key.expression})', block)
+                block = inside(f'if not (kindIs "invalid" {key.expression})', block)
             if name == "replicas" and (switch := self.namer.autoscaler_switch(key)):
-                block = _inside(f"if not {switch}", block)
+                block = inside(f"if not {switch}", block)
         return indented(block, column), self._values(key, head, default, rest, wanted)
 
     def _selecting_block(
@@ -184,7 +184,7 @@ class FieldEditor:
         step, key, names = origin.file.text.step, self._key(origin, path), path[len(head) - 1 :]
         parents = [f"{' ' * (depth * step)}{name}:" for depth, name in enumerate(names)]
         before, entries, edit = self._items(origin, column + len(names) * step, key, path, items)
-        block = _inside(f"with {key.expression}", parents)
+        block = inside(f"with {key.expression}", parents)
         *opening, closing = indented([*before, *block], column)
         return [*opening, *entries, closing], edit
 
@@ -229,7 +229,7 @@ class FieldEditor:
         else:
             key = self._key(origin, path)
             before, entries, edit = self._items(origin, column, key, path, items)
-            *opening, closing = indented([*before, *_inside(f"with {key.expression}", [])], column)
+            *opening, closing = indented([*before, *inside(f"with {key.expression}", [])], column)
             new = [*opening, *entries, closing]
         return edit._replace(lines=(LineEdit(origin.file.path, end, end, tuple(new)),))
 
@@ -327,10 +327,6 @@ def _fitness_as_anchor(origin: KeyOrigin) -> tuple[int, int, int, int]:
 
 def _lines(origin: KeyOrigin, end: int, new: Sequence[str]) -> LineEdit:
     return LineEdit(origin.file.path, origin.number, end, tuple(new))
-
-
-def _inside(action: str, lines: Sequence[str]) -> list[str]:
-    return [f"{{{{- {action} }}}}", *lines, "{{- end }}"]
 
 
 def _to_yaml(expression: str, column: int) -> str:

@@ -1,7 +1,6 @@
 """The other releases that read a chart's files, and what an edit may do to them."""
 
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,7 +26,6 @@ from reslint.sources.helm.target import ChartTarget
 from reslint.sources.release.target import ReleaseTarget
 from reslint.sources.source import Target
 
-_COUNT = "(?i)replica|instances|count"
 _SAMPLE_FOLDERS = (".", "ci", "values", "examples")
 #: A target, the real paths of its inputs, and whether it is known to be deployed.
 _Release = tuple[ChartTarget | ReleaseTarget, list[str], bool]
@@ -72,7 +70,7 @@ class OtherRelease:
         for effect in unwanted(self._before, after, ()):
             is_meant = effect.document.kind == PDB_KIND or any(s in fields for s in effect.path)
             # A count may change only where the release's own fix would change it.
-            if re.search(_COUNT, str(effect.path[-1:])):
+            if effect.is_of_a_count:
                 is_meant &= (effect.document, effect.path) in self._fields_to_fix
             if not is_meant and not self.copy.nondeterminism.explains(effect):
                 effects.append(effect)
@@ -155,9 +153,6 @@ def _sample_files(target: ChartTarget) -> Iterator[str]:
             for name in sorted(root.listdir(os.path.join(target.chart, folder))):
                 path = os.path.normpath(os.path.join(target.chart, folder, name))
                 is_values = folder in ("ci", "values") or "values" in name
-                if (
-                    is_values
-                    and name.endswith(SUFFIXES)
-                    and not is_part_of_a_chart(root.join(path))
-                ):
+                is_yaml = name.endswith(SUFFIXES)
+                if is_values and is_yaml and not is_part_of_a_chart(root.join(path)):
                     yield path

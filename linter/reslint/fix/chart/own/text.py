@@ -176,6 +176,11 @@ def is_in_definition(line: TemplateLine) -> bool:
     return _name(line) is not None
 
 
+def inside(action: str, lines: Sequence[str]) -> list[str]:
+    """Return the lines between an action, such as `with .Values.x`, and its `end`."""
+    return [f"{{{{- {action} }}}}", *lines, "{{- end }}"]
+
+
 def shifted(lines: Sequence[TemplateLine], columns: int) -> Iterator[str]:
     """The lines, to print that much further right."""
 

@@ -136,9 +136,8 @@ class ValuesWriter:
         data = written = read_values(today, layer.name).data
         own = wanted[layer.path or ""]
         for key, _ in leaves_of(written):
-            data = (
-                data if value_at(own, key, ABSENT) is not ABSENT else with_value(data, key, ABSENT)
-            )
+            if value_at(own, key, ABSENT) is ABSENT:
+                data = with_value(data, key, ABSENT)
         for key, value in leaves_of(own):
             is_new = value_at(written, key, ABSENT) is ABSENT
             if not is_new or value != value_at(inherited, key):

@@ -18,6 +18,7 @@ from reslint.fix.plan.changes import DesiredChange, FieldChange, field_name
 from reslint.model.release import Release
 from reslint.read.document import Document, FieldPath
 
+NO_KEY = "found no value of the chart"
 _MOST_CANDIDATES = 4
 _KeyFor = tuple[ValuesKey, FieldChange]
 
@@ -71,7 +72,7 @@ class CandidateSearch:
             found = (*self._finder.likely(field), *self._finder.traced(field))
             keys = [key.leaf for key in found if self._nearness(key.path, change)]
         reasons = filter(None, map(self._space.why_overridden, keys))
-        return next(reasons, f"found no value of the chart for {name}")
+        return next(reasons, f"{NO_KEY} for {name}")
 
     def _try_keys(
         self,
