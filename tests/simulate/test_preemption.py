@@ -97,6 +97,14 @@ def scaled_job(maximum):
     return other("keda.sh/v1alpha1", "ScaledJob", "pay", spec=spec)
 
 
+def knative(**bounds):
+    template = large()["spec"]["template"]
+    bounds = {"min": 2, **bounds}
+    notes = {f"autoscaling.knative.dev/{end}-scale": str(pods) for end, pods in bounds.items()}
+    template["metadata"]["annotations"] = notes
+    return other("serving.knative.dev/v1", "Service", "pay", spec={"template": template})
+
+
 SMALL = web(cpu="1")
 AT_THE_MAXIMUM = {
     "it takes every node": ([SMALL, large(), scaled(8)], pools(4, 4), "at-risk"),
@@ -126,6 +134,8 @@ AT_THE_MAXIMUM = {
     ),
     "only its replacements preempt": ([SMALL, pay(cpu="3500m"), scaled(4)], pools(4, 4), "at-risk"),
     "its own maximum": ([SMALL, large(), scaled(8, "web", minimum=6)], pools(4, 4), "survives"),
+    "it has no maximum": ([SMALL, knative()], pools(4, 4), "at-risk"),
+    "it has a low one": ([SMALL, knative(max=4)], pools(4, 4), "survives"),
     "a ScaledJob": ([SMALL, scaled_job(8)], pools(4, 4), "at-risk"),
     "a small ScaledJob": ([SMALL, scaled_job(2)], pools(4, 4), "survives"),
 }

@@ -30,7 +30,10 @@ def crowded_out(workload: Workload, context: Context) -> Iterator[Finding]:
         return
     is_sure = survival.verdict == "down"
     if crowding.scaled_up:
-        sizes = (f"{w} ({count(w.ceiling or 0, 'pod')})" for w in crowding.scaled_up)
+        sizes = (
+            f"{w} ({count(w.ceiling, 'pod') if w.ceiling else 'no maximum'})"
+            for w in crowding.scaled_up
+        )
         cause = f"at the maximum replicas, {listed(sizes)} may take their nodes"
         hint = "Lower that maximum, let the pools grow further, or use a higher PriorityClass."
         part, shared_cause = (

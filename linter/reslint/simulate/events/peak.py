@@ -57,9 +57,10 @@ class Peak:
         """Each workload that can grow, with as many pods as its quotas and the nodes allow."""
         scaled_up = {}
         for workload in self._release.all_workloads:
-            if not workload.takes_room or (workload.ceiling or 0) <= workload.floor:
+            is_unbounded = workload.autoscaler and workload.ceiling is None
+            pods = MOST_REPLICAS if is_unbounded else min(workload.ceiling or 0, MOST_REPLICAS)
+            if not workload.takes_room or pods <= workload.floor:
                 continue
-            pods = min(workload.ceiling or 0, MOST_REPLICAS)
             pods = self._quotas.allowance(workload, pods).min_pods
             if pods > workload.floor:
                 _, solvers = self._scheduler_on(self._cluster).solve(workload, pods)
