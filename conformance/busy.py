@@ -1,16 +1,14 @@
 """Counts the definite answers of `reslint simulate` on generated busy clusters."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from conformance.api import Obj
-from conformance.errors import ConformanceError
 from conformance.generate.busy import draw_busy_cluster
+from conformance.repository import reslint
 
 #: The share of verdicts that must not be `unknown`.
 DEFINITE_VERDICTS = 0.98
@@ -38,10 +36,8 @@ def _simulated(seed: int) -> list[Obj]:
         for name, items in (("nodes.json", cluster.nodes), ("app.json", cluster.objects)):
             listing = {"apiVersion": "v1", "kind": "List", "items": items}
             Path(folder, name).write_text(json.dumps(listing, indent=1))
-        options = ["simulate", "app.json", "--nodes=nodes.json", "--format=json"]
-        command = [sys.executable, "-m", "reslint", *options]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    if done.returncode not in (0, 1) or not done.stdout:
-        raise ConformanceError(f"reslint simulate failed on seed {seed}: {done.stderr}")
-    workloads: list[Obj] = json.loads(done.stdout)["workloads"]
+        report = reslint(
+            Path(folder), "simulate", "app.json", "--nodes=nodes.json", "--format=json"
+        )
+    workloads: list[Obj] = json.loads(report)["workloads"]
     return workloads

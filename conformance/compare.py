@@ -1,8 +1,6 @@
 """Holds the simulator's report against what the control plane did."""
 
 import json
-import subprocess
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +8,9 @@ from pathlib import Path
 from conformance.api import Obj
 from conformance.case import Case, read_recording
 from conformance.errors import ConformanceError
-from conformance.repository import as_repository
+from conformance.repository import as_repository, reslint
 
 SIMULATE = ("simulate", "--targets", "--format", "json")
-SIMULATE_SECONDS = 300
 STAGES_OF_A_LOSS = ("right_after", "after_eviction", "settled")
 # A simulator that always said "depends" would never be wrong.
 DEFINITE_SHARE = 0.9
@@ -58,28 +55,10 @@ def compare_folder(folder: Path) -> Comparison:
     try:
         observed = read_recording(folder)
         with as_repository(folder) as root:
-            return compare(observed, _simulate(root), is_scaled=Case.load(folder).is_scaled)
+            report = json.loads(reslint(root, *SIMULATE))
+        return compare(observed, report, is_scaled=Case.load(folder).is_scaled)
     except ConformanceError as error:
         return Comparison(faults=(str(error),))
-
-
-def _simulate(folder: Path) -> Obj:
-    try:
-        done = subprocess.run(
-            [sys.executable, "-m", "reslint", *SIMULATE],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=SIMULATE_SECONDS,
-        )
-        report: Obj = json.loads(done.stdout)
-    except subprocess.TimeoutExpired as error:
-        raise ConformanceError(f"no report after {SIMULATE_SECONDS} s") from error
-    except ValueError as error:
-        cause = done.stderr.strip().rpartition("\n")[2]
-        raise ConformanceError(f"no report (exit {done.returncode}): {cause}") from error
-    return report
 
 
 def _compare_workload(

@@ -4,11 +4,11 @@ import itertools
 from dataclasses import dataclass
 from random import Random
 
-from conformance import observe
 from conformance.api import Obj
 from conformance.case import Case
 from conformance.cluster import Cluster
 from conformance.objects import key_of, name_of, node_of, owner_of, replicas_of, zone_of
+from conformance.trials import observe
 from conformance.trials.drain import drain
 from conformance.trials.loss import COMES_BACK, NODES_DELETED, lose
 from conformance.trials.rollout import roll_out

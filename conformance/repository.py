@@ -1,7 +1,9 @@
-"""A case as its users would keep it: a file for each release, and a config that lists them."""
+"""A case as its users would keep it, with a file for each release, and reslint as they run it."""
 
 import contextlib
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +11,9 @@ from pathlib import Path
 import yaml
 
 from conformance.case import MANIFESTS, NODES, Case
+from conformance.errors import ConformanceError
+
+_SECONDS = 300
 
 
 @contextlib.contextmanager
@@ -29,3 +34,21 @@ def as_repository(folder: Path) -> Iterator[Path]:
         config = {"cluster": {"nodes": NODES}, "targets": targets}
         (root / ".reslint.yaml").write_text(yaml.safe_dump(config))
         yield root
+
+
+def reslint(folder: Path, *arguments: str) -> str:
+    """Return what it prints, whether or not it has findings."""
+    try:
+        done = subprocess.run(
+            [sys.executable, "-m", "reslint", *arguments],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=_SECONDS,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise ConformanceError(f"reslint {arguments[0]} took over {_SECONDS} s") from error
+    if done.returncode not in (0, 1):
+        raise ConformanceError(f"reslint {arguments[0]} exited {done.returncode}: {done.stderr}")
+    return done.stdout

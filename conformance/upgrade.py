@@ -1,8 +1,6 @@
 """Applies what `reslint fix` writes to a running release, and compares with an ordinary update."""
 
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +11,8 @@ from conformance.case import MANIFESTS, NODES, Case
 from conformance.cluster import Cluster
 from conformance.errors import ConformanceError
 from conformance.objects import key_of
-from conformance.observe import states
+from conformance.repository import reslint
+from conformance.trials.observe import states
 from conformance.trials.rollout import is_rolled_out, roll_out
 
 #: `fix` is run without the nodes, and with them.
@@ -58,12 +57,7 @@ def _fixed(folder: Path, options: Sequence[str]) -> Case:
     with tempfile.TemporaryDirectory() as scratch:
         for name in (MANIFESTS, NODES):
             shutil.copyfile(folder / name, Path(scratch, name))
-        command = [sys.executable, "-m", "reslint", "fix", MANIFESTS, "--write", *options]
-        done = subprocess.run(
-            command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, text=True
-        )
-        if done.returncode not in (0, 1):
-            raise ConformanceError(f"reslint fix exited {done.returncode}: {done.stderr}")
+        reslint(Path(scratch), "fix", MANIFESTS, "--write", *options)
         return Case.load(Path(scratch))
 
 

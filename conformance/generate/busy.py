@@ -7,6 +7,7 @@ from typing import NamedTuple
 from conformance.api import Obj
 from conformance.generate.chance import maybe, pick
 from conformance.generate.machines import HOSTNAME
+from conformance.generate.workloads import namespaced, priority_class
 from conformance.objects import ZONE
 
 #: Each table gives the weight of each choice.
@@ -58,7 +59,7 @@ def draw_busy_cluster(seed: int) -> BusyCluster:
         objects.append(_workload("DaemonSet", f"agent-{number}", size, {}, {}))
         requested = _plus(requested, size, count)
     classes = _PRIORITIES if maybe(rng, 0.3) else {"": 1}
-    objects += [_priority_class(name) for name in classes if name]
+    objects += [priority_class(name, _PRIORITY_VALUES[name]) for name in classes if name]
     sizing, autoscaled = pick(rng, _SIZING), rng.choice([0, 0, 0.2])
     few = [Size(rng.choice([100, 250]), 256), *(_pod_size(rng, "any") for _ in range(3))]
     while fill(requested) < wanted - 0.01:
@@ -118,7 +119,7 @@ def _application(
     if replicas > 1 and maybe(rng, 0.75):
         field, limit = pick(rng, _BUDGETS)
         budget = {"selector": selector, field: limit}
-        objects.append(_object("policy/v1", "PodDisruptionBudget", name, budget))
+        objects.append(namespaced("policy/v1", "PodDisruptionBudget", name, budget))
     return objects
 
 
@@ -144,25 +145,11 @@ def _workload(kind: str, name: str, size: Size, spec: Obj, pod: Obj) -> Obj:
     container = {"name": "app", "image": "app:1", "resources": {"requests": size.quantities()}}
     template = {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container], **pod}}
     spec = {**spec, "selector": {"matchLabels": {"app": name}}, "template": template}
-    return _object("apps/v1", kind, name, spec)
+    return namespaced("apps/v1", kind, name, spec)
 
 
 def _autoscaler(workload: Obj) -> Obj:
     name, replicas = workload["metadata"]["name"], workload["spec"]["replicas"]
     target = {"apiVersion": "apps/v1", "kind": workload["kind"], "name": name}
     spec = {"scaleTargetRef": target, "minReplicas": replicas, "maxReplicas": 2 * replicas}
-    return _object("autoscaling/v2", "HorizontalPodAutoscaler", name, spec)
-
-
-def _priority_class(name: str) -> Obj:
-    return {
-        "apiVersion": "scheduling.k8s.io/v1",
-        "kind": "PriorityClass",
-        "metadata": {"name": name},
-        "value": _PRIORITY_VALUES[name],
-    }
-
-
-def _object(version: str, kind: str, name: str, spec: Obj) -> Obj:
-    metadata = {"name": name, "namespace": "shop"}
-    return {"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec}
+    return namespaced("autoscaling/v2", "HorizontalPodAutoscaler", name, spec)

@@ -14,7 +14,7 @@ from conformance.generate.neighbours import HOST_PORT, draw_neighbours, pod_spec
 from conformance.generate.plans import REVISION_KEYS, Plan, Pods, Spread, draw_plan
 from conformance.generate.static_volumes import draw_static_volumes
 from conformance.generate.surroundings import draw_surroundings
-from conformance.generate.workloads import workload
+from conformance.generate.workloads import priority_class, workload
 from conformance.objects import RELEASE, ZONE, name_of
 
 NAMES = ("api", "cart", "pay", "web")
@@ -149,13 +149,7 @@ def _give_priorities(rng: Random, workloads: list[Obj], neighbours: list[Obj]) -
         if name := pick(rng, weights):
             pod_spec_of(obj)["priorityClassName"] = name
     return [
-        {
-            "apiVersion": "scheduling.k8s.io/v1",
-            "kind": "PriorityClass",
-            "metadata": {"name": name},
-            "value": value,
-            **({"preemptionPolicy": "Never"} if name == "polite" else {}),
-        }
+        priority_class(name, value, **({"preemptionPolicy": "Never"} if name == "polite" else {}))
         for name, value in PRIORITIES.items()
     ]
 

@@ -5,7 +5,8 @@ from random import Random
 from conformance.api import Obj
 from conformance.generate.chance import maybe, pick
 from conformance.generate.machines import HOSTNAME, Machine
-from conformance.objects import ZONE, name_of
+from conformance.generate.workloads import storage_class
+from conformance.objects import ZONE
 
 
 def draw_static_volumes(
@@ -18,25 +19,19 @@ def draw_static_volumes(
     hosts = rng.sample(machines * count, count)
     if count <= len(machines) and maybe(rng, 0.7):
         hosts = rng.sample(machines, count)
-    storage_class = {
-        "apiVersion": "storage.k8s.io/v1",
-        "kind": "StorageClass",
-        "metadata": {"name": name},
-        "provisioner": "kubernetes.io/no-provisioner",
-        "volumeBindingMode": pick(rng, {"WaitForFirstConsumer": 4, "Immediate": 1}),
-    }
-    volumes = [_volume(storage_class, form, index, host) for index, host in enumerate(hosts)]
+    mode = pick(rng, {"WaitForFirstConsumer": 4, "Immediate": 1})
+    volumes = [_volume(name, form, index, host) for index, host in enumerate(hosts)]
     if maybe(rng, 0.1):
         volumes[0]["spec"]["capacity"] = {"storage": "1Gi"}  # too small for the claim
-    return [storage_class, *volumes]
+    return [storage_class(name, "kubernetes.io/no-provisioner", mode), *volumes]
 
 
-def _volume(storage_class: Obj, form: str, index: int, host: Machine) -> Obj:
-    metadata: Obj = {"name": f"{name_of(storage_class)}-{index}"}
+def _volume(class_name: str, form: str, index: int, host: Machine) -> Obj:
+    metadata: Obj = {"name": f"{class_name}-{index}"}
     spec: Obj = {
         "capacity": {"storage": "10Gi"},
         "accessModes": ["ReadWriteOnce"],
-        "storageClassName": name_of(storage_class),
+        "storageClassName": class_name,
     }
     if form == "local":
         spec["local"] = {"path": f"/mnt/disk-{index}"}

@@ -6,7 +6,7 @@ from random import Random
 from conformance.api import Obj
 from conformance.generate.chance import maybe, pick
 from conformance.generate.plans import SHARED_LABELS, Plan
-from conformance.generate.workloads import MEMORY_MI, claim_spec, namespaced
+from conformance.generate.workloads import MEMORY_MI, claim_spec, namespaced, storage_class
 
 PROVISIONERS = {"sbs-default": "csi.scaleway.com", "nfs": "nfs.csi.k8s.io"}
 
@@ -18,13 +18,7 @@ def draw_surroundings(rng: Random, plans: list[Plan], careless: bool) -> list[Ob
 
 def _storage(plans: list[Plan]) -> Iterator[Obj]:
     for name in sorted({claim_spec(plan)["storageClassName"] for plan in plans if plan.claim}):
-        yield {
-            "apiVersion": "storage.k8s.io/v1",
-            "kind": "StorageClass",
-            "metadata": {"name": name},
-            "provisioner": PROVISIONERS[name],
-            "volumeBindingMode": "WaitForFirstConsumer",
-        }
+        yield storage_class(name, PROVISIONERS[name])
     for plan in plans:
         if plan.claim in ("block", "shared"):
             yield namespaced("v1", "PersistentVolumeClaim", plan.name, claim_spec(plan))

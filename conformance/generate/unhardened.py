@@ -9,17 +9,12 @@ from conformance.api import Obj
 from conformance.case import MANIFESTS, NODES
 from conformance.generate import generate
 from conformance.generate.chance import maybe
+from conformance.generate.workloads import storage_class
 from conformance.objects import WORKLOAD_KINDS, ZONE
 
 #: What a case is about, by its index.
 SETTINGS = ("few-nodes", "unlabelled-nodes", "bound-volumes")
-_CLASS = {
-    "apiVersion": "storage.k8s.io/v1",
-    "kind": "StorageClass",
-    "metadata": {"name": "sbs-default"},
-    "provisioner": "csi.scaleway.com",
-    "volumeBindingMode": "WaitForFirstConsumer",
-}
+_CLASS = storage_class("sbs-default", "csi.scaleway.com")
 _CLAIM = {
     "accessModes": ["ReadWriteOnce"],
     "storageClassName": "sbs-default",

@@ -12,6 +12,16 @@ def namespaced(api_version: str, kind: str, name: str, spec: Obj) -> Obj:
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}
 
 
+def priority_class(name: str, value: int, **fields: str) -> Obj:
+    head = {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass"}
+    return {**head, "metadata": {"name": name}, "value": value, **fields}
+
+
+def storage_class(name: str, provisioner: str, mode: str = "WaitForFirstConsumer") -> Obj:
+    head = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": name}}
+    return {**head, "provisioner": provisioner, "volumeBindingMode": mode}
+
+
 def claim_spec(plan: Plan) -> Obj:
     shared = plan.claim == "shared"
     return {

@@ -1,1 +1,1 @@
-"""What is done to a running case: one module to a kind of trial."""
+"""What is done to a running case, a module for each kind of trial, and what is seen of it."""

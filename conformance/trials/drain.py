@@ -5,7 +5,7 @@ from http import HTTPStatus
 from conformance.api import Api, Obj, collection, url
 from conformance.cluster import Cluster
 from conformance.objects import is_owned_by, owner_of
-from conformance.observe import states
+from conformance.trials.observe import states
 
 
 def drain(cluster: Cluster, node: str) -> dict[str, Obj]:

@@ -3,7 +3,7 @@
 from conformance.api import Obj, collection
 from conformance.cluster import Cluster
 from conformance.objects import UNREACHABLE, eviction_is_due, has_taint, is_ready, name_of, node_of
-from conformance.observe import states
+from conformance.trials.observe import states
 
 COMES_BACK, NODES_DELETED = "comes_back", "nodes_deleted"
 

@@ -3,7 +3,7 @@
 from conformance.api import Obj, url
 from conformance.cluster import Cluster
 from conformance.objects import is_ready, key_of, replicas_of
-from conformance.observe import states
+from conformance.trials.observe import states
 
 MARK = "conformance.example/rolled-out"
 

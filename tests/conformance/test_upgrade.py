@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.cluster import Cluster
-from conformance.control_plane import control_plane
+from conformance.control_plane import CONTROL_PLANE_PROGRAMS, control_plane
 from conformance.generate.unhardened import write_unhardened
 from conformance.timers import Timers
 from conformance.upgrade import try_upgrades
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.control_plane
 
 @pytest.fixture(scope="module")
 def cluster():
-    require("etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager", "openssl")
+    require(*CONTROL_PLANE_PROGRAMS)
     with control_plane(Timers()) as plane:
         yield Cluster(plane, Timers())
 

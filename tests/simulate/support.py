@@ -94,6 +94,14 @@ def checklist(replicas, name="web", **more):
     return workload(replicas, name, **{"spreads": spreads, "apart": [term(app=name)], **more})
 
 
+def daemon_set(name="agent", **more):
+    return workload(None, name, kind="DaemonSet", **more)
+
+
+def rolling(surge, unavailable):
+    return {"strategy": {"rollingUpdate": {"maxSurge": surge, "maxUnavailable": unavailable}}}
+
+
 def budget(app="web", **limit):
     spec = {"selector": {"matchLabels": {"app": app}}, **(limit or {"maxUnavailable": 1})}
     return other("policy/v1", "PodDisruptionBudget", app, spec=spec)

@@ -11,6 +11,7 @@ from tests.simulate.support import (
     budget,
     checklist,
     claim,
+    daemon_set,
     nodes,
     outcome,
     quota,
@@ -144,7 +145,7 @@ def test_a_bare_pod_counts_for_a_budget_until_it_is_evicted(least, drain):
 def test_daemon_pods_count_for_a_plain_minimum(least, known, drain):
     tier = {"labels": {"tier": "x"}}
     covering = budget(minAvailable=least, selector={"matchLabels": {"tier": "x"}})
-    objects = checklist(2, **tier), workload(None, "agent", kind="DaemonSet", **tier), covering
+    objects = checklist(2, **tier), daemon_set(**tier), covering
     assert outcome(*objects, nodes=nodes(2, 2) if known else None).drain == drain
 
 

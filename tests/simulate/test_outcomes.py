@@ -12,9 +12,11 @@ from tests.simulate.support import (
     budget,
     checklist,
     claim,
+    daemon_set,
     nodes,
     outcome,
     quota,
+    rolling,
     simulate,
     spread,
     term,
@@ -29,14 +31,6 @@ def pools(*sizes, **more):
         {"name": f"par{n}", "zone": f"fr-par-{n}", "min_size": size, **more}
         for n, size in enumerate(sizes, 1)
     ]
-
-
-def daemon(**more):
-    return workload(None, "agent", kind="DaemonSet", **more)
-
-
-def rolling(surge, unavailable):
-    return {"strategy": {"rollingUpdate": {"maxSurge": surge, "maxUnavailable": unavailable}}}
 
 
 @pytest.mark.parametrize(("replicas", "left"), [(2, (1, 1)), (3, (1, 2)), (4, (2, 2)), (5, (2, 3))])
@@ -163,13 +157,13 @@ def test_a_host_port_takes_a_node():
     assert outcome(workload(3, container=port), nodes=nodes(1, 1)).ready == (2, 2)
     api = workload(1, "api", container=port)
     assert outcome(workload(2, container=port), api, nodes=nodes(1, 1)).ready == (1, 2)
-    assert outcome(workload(2, container=port), daemon(container=port)).ready == (0, 0)
+    assert outcome(workload(2, container=port), daemon_set(container=port)).ready == (0, 0)
 
 
 def test_daemon_sets_take_resources_and_satisfy_affinity():
-    assert outcome(workload(8, cpu="1"), daemon(cpu="1500m"), nodes=nodes(1, 1)).ready == (4, 4)
+    assert outcome(workload(8, cpu="1"), daemon_set(cpu="1500m"), nodes=nodes(1, 1)).ready == (4, 4)
     follower = workload(2, beside=[term(app="agent")])
-    assert outcome(follower, daemon(tolerations=[])).zone_loss["fr-par-2"] == (2, 2)
+    assert outcome(follower, daemon_set(tolerations=[])).zone_loss["fr-par-2"] == (2, 2)
 
 
 @pytest.mark.parametrize(("others", "fewest"), [(7, 4), (40, 0)])

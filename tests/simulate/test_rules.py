@@ -4,7 +4,17 @@ import pytest
 import yaml
 
 from tests.manifests import autoscaler, findings
-from tests.simulate.support import MOUNT, ZONE, checklist, claim, quota, spread, term, workload
+from tests.simulate.support import (
+    MOUNT,
+    ZONE,
+    checklist,
+    claim,
+    daemon_set,
+    quota,
+    spread,
+    term,
+    workload,
+)
 
 OURS = [
     *("replicas-capacity", "unschedulable", "pool-capacity", "rollout-deadlock"),
@@ -105,12 +115,12 @@ CASES = {
         ["quota-headroom error"] * 2,
     ),
     "a DaemonSet on every node that the pods need": (
-        [checklist(4), workload(None, "agent", kind="DaemonSet"), quota({"pods": 7})],
+        [checklist(4), daemon_set(), quota({"pods": 7})],
         {},
         ["quota-headroom error"],
     ),
     "a DaemonSet that fits no node": (
-        [checklist(2, cpu="1"), workload(None, "agent", kind="DaemonSet", cpu="3")],
+        [checklist(2, cpu="1"), daemon_set(cpu="3")],
         {"sizes": (2, 2), "cpu": 2},
         ["cluster-headroom warning", "pool-capacity error"],
     ),
@@ -122,7 +132,7 @@ CASES = {
         ["cluster-headroom warning"],
     ),
     "a DaemonSet's pods go with their zone": (
-        [workload(6, cpu="1"), workload(None, "agent", kind="DaemonSet", cpu="1")],
+        [workload(6, cpu="1"), daemon_set(cpu="1")],
         {"sizes": (2, 2), "cpu": 4},
         [],
     ),

@@ -9,6 +9,7 @@ from tests.simulate.support import (
     ZONE,
     budget,
     checklist,
+    daemon_set,
     nodes,
     quota,
     spread,
@@ -87,7 +88,7 @@ def test_an_odd_count_promises_no_more_than_is_guaranteed(found):
 )
 def test_no_fix_gives_a_daemon_set_a_budget_that_needs_a_count(found, least, rule):
     covering = budget(minAvailable=least, selector={"matchLabels": TIER})
-    objects = checklist(2, labels=TIER), workload(None, "agent", kind="DaemonSet", labels=TIER)
+    objects = checklist(2, labels=TIER), daemon_set(labels=TIER)
     said = [f for r in ("pdb-too-weak", "pdb-blocks-drain") for f in found(r, *objects, covering)]
     assert [finding.rule for finding in said] == [rule] * bool(rule)
     assert all("DaemonSet agent" in finding.hint and not finding.fix for finding in said)

@@ -116,8 +116,8 @@ class Outcome:
         self.standstills, self.outcome_of = standstills, outcome_of
         self._rescheduled: dict[tuple[str | None, NodeGroup | None], Recovery] = {}
         self._workload, self._strategy = workload, key.strategy
-        self._replacement, self._risks = key.replacement, key.preemption_risks
-        self._states, self._state, self._cluster = states, states.of(workload), states.cluster
+        self.key, self._risks = key, key.preemption_risks
+        self.states, self._state, self._cluster = states, states.of(workload), states.cluster
         self._input, self._solvers = states.solve(workload, workload.floor)
         self._placements = placements = [solver.placements for solver in self._solvers]
         self._drifted: dict[str | None, int] = {}
@@ -133,7 +133,6 @@ class Outcome:
         self.is_understood = not self._input.unsupported
         #: False where one of those ranges is wider than it need be.
         self.exact = self.is_understood and all(placed.is_exact for placed in placements)
-        self.key, self.states = key, states
         self.quorum = workload.quorum and self._quorum(workload.quorum)
 
     def evaluate(self) -> None:
@@ -246,7 +245,7 @@ class Outcome:
     def _drain(self) -> DrainResult:
         workload, waits = self._workload, "the PodDisruptionBudget may wait for"
         result = drain_result(workload, self._state)
-        grown = self._states.grown if result.status == "blocked" else None
+        grown = self.states.grown if result.status == "blocked" else None
         if grown and drain_result(workload, grown.of(workload)).status != "blocked":
             return DrainResult("depends", f"{waits} the cluster autoscaler to add a node")
         may_be_preempted = AT_START in self._risks or None in self._risks
@@ -326,7 +325,7 @@ class Outcome:
             result = RolloutResult("stuck", "surge")
         if result.status == "completes" and quota.refuses_some_update:
             return RolloutResult("depends", "revisions")
-        if result.obstacle in ("surge", "order") and (grown := self._states.grown):
+        if result.obstacle in ("surge", "order") and (grown := self.states.grown):
             _, solvers = grown.solve(workload, workload.floor)
             if rollout_result(solvers, strategy).status == "completes":
                 return RolloutResult("depends", "autoscaler")
@@ -412,8 +411,7 @@ class Outcome:
             for placed in self._placements
             for index, node_set in enumerate(placed.problem.node_sets)
             if placed.most_on_node(index)
-            for node_class in node_set.classes
-            for group in node_class.node_groups
+            for group in node_set.node_groups
         )
 
     def _impact(
@@ -447,7 +445,7 @@ class Outcome:
             return "preempted"
         if node and self.rescheduling(None) == "replaced":
             return "replaced"  # No node is worse than the worst.
-        return recovery_after(zone, self._solvers, self._replacement, node)
+        return recovery_after(zone, self._solvers, self.key.replacement, node)
 
     def preempts_after(self, zone: str | None) -> bool:
         """Whether other pods may evict more of these for good, after the loss of this zone."""
@@ -463,7 +461,7 @@ class Outcome:
             from reslint.simulate.events.preempted import left_after_preemption
 
             workload = self._workload
-            self._settled[zone] = left_after_preemption(workload, self.replicas, self._states, zone)
+            self._settled[zone] = left_after_preemption(workload, self.replicas, self.states, zone)
         return self._settled.get(zone)
 
     @cached_property
@@ -498,7 +496,7 @@ class Outcome:
 
     @cached_property
     def _on_any_nodes(self) -> SchedulingProblem:
-        builder = self._states.enlarged.builder
+        builder = self.states.enlarged.builder
         own = builder.inputs.of(self._workload, self.replicas)
         assumption, *_ = builder.assumptions(own.constraints) or [Assumption()]
         return builder.alone(self._workload, own, assumption)

@@ -12,7 +12,7 @@ from reslint.model.majority import majority_of
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Quorum, StoreFault, Workload
 from reslint.read.document import Document, Field
-from reslint.simulate.inputs.constraints import one_pod_per
+from reslint.simulate.inputs.constraints import is_one_per_zone, one_pod_per
 from reslint.simulate.outcome import QuorumOutcome
 from reslint.simulate.simulator import Simulator
 
@@ -132,7 +132,7 @@ class Quorums:
         limits = [] if eligible.named_nodes is None else [eligible.named_nodes]
         if all(group.size is not None for group in eligible.allowed):
             limits.append(nodes_in(eligible.allowed))
-        if any(map(self._cluster.is_zone_key, one_pod_per(workload.pod))):
+        if is_one_per_zone(workload.pod, self._cluster):
             limits.append(len(eligible.allowed_zones))
         return all(limit >= pods for limit in limits)
 
@@ -203,6 +203,7 @@ def _fills_every_node(workload: Workload, groups: list[NodeGroup], cluster: Clus
         return False
     if workload.quorum.voters < workload.floor or eligible_nodes(workload.pod, cluster).assumed:
         return False
-    nodes, keys = nodes_in(groups), one_pod_per(workload.pod)
-    is_one_per_zone = len({g.zone for g in groups}) == nodes and any(map(cluster.is_zone_key, keys))
-    return nodes == 1 or ((HOSTNAME in keys or is_one_per_zone) and nodes <= workload.floor)
+    pod, nodes = workload.pod, nodes_in(groups)
+    is_apart_by_zone = len({g.zone for g in groups}) == nodes and is_one_per_zone(pod, cluster)
+    is_apart = HOSTNAME in one_pod_per(pod) or is_apart_by_zone
+    return nodes == 1 or (is_apart and nodes <= workload.floor)

@@ -45,18 +45,20 @@ class SeveralFailures:
             return verdict
         if left.min - self._drift(outcome) < survival.needed:
             return "at-risk"
-        if any(outcome.preempts_after(p) or survival.crowding_after(p) for p in self._parts):
+        if self._is_crowded(survival):
             return "at-risk"
         return "unknown" if self._may_be_preempted(survival) else verdict
 
     def _settled(self, member: Survival) -> Range:
         """The pods that a member of a zone group is left with, if the failures spare it or not."""
         outcome, left = member.outcome, self.survivors(member.outcome).left
-        is_crowded = any(outcome.preempts_after(p) or member.crowding_after(p) for p in self._parts)
-        fewest = 0 if is_crowded or self._may_be_preempted(member) else left.min
+        fewest = 0 if self._is_crowded(member) or self._may_be_preempted(member) else left.min
         # Nodes that are chosen to hurt one member most cannot also be those that hurt another.
         is_chosen = any(self.lost.most)
         return Range(fewest, outcome.ready.max if is_chosen else left.max)
+
+    def _is_crowded(self, survival: Survival) -> bool:
+        return any(map(survival.may_be_pushed_out, self._parts))
 
     def recovery(self, survival: Survival) -> Recovery | None:
         """The worst that can follow; None where no pod is lost."""
@@ -114,7 +116,7 @@ class SeveralFailures:
         room = 0
         for solver in outcome.key.solvers:
             sets = [(s, pods) for s, _, pods in solver.bounds.capacity.node_sets if s.zone == zone]
-            groups = [g for s, pods in sets if pods for c in s.classes for g in c.node_groups]
+            groups = [g for s, pods in sets if pods for g in s.node_groups]
             per_node = max((pods for _, pods in sets), default=0)
             room = max(room, self.lost.most_among(groups) * per_node)
         fresh = outcome.left_after(zone).min
@@ -123,10 +125,9 @@ class SeveralFailures:
 
     def _may_lose_pods(self, solver: Solver, but_in: list[str] | None = None) -> bool:
         return any(
-            self.lost.most_among(alike.node_groups)
+            self.lost.most_among(node_set.node_groups)
             for node_set, _, pods in solver.bounds.capacity.node_sets
             if pods and node_set.zone not in (but_in or ())
-            for alike in node_set.classes
         )
 
     def _surely_placed(self, solver: Solver) -> int:
@@ -148,7 +149,7 @@ class SeveralFailures:
         sets = [(s, pods) for s, _, pods in after.bounds.capacity.node_sets if pods]
         if not sets or self.lost.most != self.lost.fewest:
             return after.ready.max
-        groups = (g for s, _ in sets for alike in s.classes for g in alike.node_groups)
+        groups = (g for s, _ in sets for g in s.node_groups)
         fits = after.bounds.capacity.fit_per_node
         room = sum(s.nodes * pods for s, pods in zip(after.alone.node_sets, fits, strict=True))
         smallest = min(filter(None, fits))

@@ -10,11 +10,9 @@ from reslint.model.kube.constraints import Spread
 from reslint.model.kube.implausible import fatal_quantities
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Unsupported, Workload
-from reslint.simulate.cluster.preemption import (
-    AT_START,
-    StatesByPriority,
-)
+from reslint.simulate.cluster.preemption import AT_START, StatesByPriority
 from reslint.simulate.cluster.quotas import ObjectLimit, QuotaLimit
+from reslint.simulate.cluster.workloads import WorkloadInputs
 from reslint.simulate.events.rollout import behind_own_webhook, rollout_result
 from reslint.simulate.events.standstill import Standstills
 from reslint.simulate.inputs.constraints import overlooks_empty_zones
@@ -62,6 +60,10 @@ class Simulator:
     @cached_property
     def _states(self) -> StatesByPriority:
         return StatesByPriority(self.release, self.cluster)
+
+    @property
+    def _inputs(self) -> WorkloadInputs:
+        return self._states.without_preemption.inputs
 
     @cached_property
     def _standstills(self) -> Standstills:
@@ -121,8 +123,7 @@ class Simulator:
     def unsupported(self, workload: Workload) -> tuple[Unsupported, ...]:
         """Return all that was not judged of a workload that keeps a number of pods up."""
         if workload not in self._unsupported:
-            inputs = self._states.without_preemption.inputs
-            matcher = inputs.matcher
+            inputs = self._inputs
             volumes = inputs.volumes.supply(workload, workload.floor) if inputs.volumes else None
             settings = self.release.settings_of(workload)
             self._unsupported[workload] = (
@@ -130,7 +131,7 @@ class Simulator:
                 *unsupported_claims(workload, self.cluster),
                 *filter(None, [volumes and volumes.unsupported]),
                 *unsupported_zone_exclusions(workload, self.cluster, settings),
-                *unsupported_scheduling(workload, self.cluster, matcher),
+                *unsupported_scheduling(workload, self.cluster, inputs.matcher),
                 *self._unsupported_on_known_nodes(workload),
             )
         return self._unsupported[workload]
@@ -158,8 +159,7 @@ class Simulator:
         # Runs without known nodes do not pay for it at start-up.
         from reslint.simulate.events.peak import Peak
 
-        quotas = self._states.without_preemption.inputs.quotas
-        return Peak(self.release, self.cluster, quotas, self._scheduler_on)
+        return Peak(self.release, self.cluster, self._inputs.quotas, self._scheduler_on)
 
     def overlooks_empty_zones(self, workload: Workload, spread: Spread | None) -> bool:
         """Whether a zone may have no node that this zone spread, or else a plain one, counts."""
@@ -178,7 +178,7 @@ class Simulator:
 
     def unfit_nodes(self, daemon_set: Workload) -> dict[NodeGroup, Unfit]:
         """Return the known nodes that a DaemonSet selects, and on which its pod may not fit."""
-        placement = self._states.without_preemption.inputs.matcher.daemon_sets
+        placement = self._inputs.matcher.daemon_sets
         unfit = {} if daemon_set in placement.on_unknown_nodes else placement.unfit.get(daemon_set)
         return {group: why for group, why in (unfit or {}).items() if group.max_size != 0}
 
@@ -187,10 +187,10 @@ class Simulator:
         return self._states.preemptors(workload, AT_START)
 
     def quota_limits(self, workload: Workload) -> list[QuotaLimit]:
-        return self._states.without_preemption.inputs.quotas.limits(workload)
+        return self._inputs.quotas.limits(workload)
 
     def object_limits(self, workload: Workload) -> list[ObjectLimit]:
-        return self._states.without_preemption.inputs.quotas.object_limits(workload)
+        return self._inputs.quotas.object_limits(workload)
 
     def shortfall(self, workload: Workload, cluster: Cluster, pods: int) -> Shortfall | None:
         """Say what the scheduler alone makes of that many pods on that cluster, quotas aside.

@@ -182,7 +182,7 @@ class Survival:
             left = max(part.settled_after(zone).min - in_no_zone, 0)
             lost[part.workload] = part.outcome.ready.min - left
         # Pods that others push out are lost wherever they stand.
-        if any(part.outcome.preempts_after(zone) or part.crowding_after(zone) for part in running):
+        if any(part.may_be_pushed_out(zone) for part in running):
             most = sum(lost.values())
         else:
             most = self.split.most_in_a_zone(lost) if zone else self.split.most_on_a_node(lost)
@@ -296,6 +296,10 @@ class Survival:
         if self.peak and self.peak.left_after(self.workload, zone, left) < min(left, self.needed):
             return Crowding(zone, tuple(self.peak.neighbours(self.workload)))
         return None
+
+    def may_be_pushed_out(self, zone: str | None) -> bool:
+        """Whether other workloads may take the room of pods that this loss leaves."""
+        return self.outcome.preempts_after(zone) or bool(self.crowding_after(zone))
 
     @property
     def only_drifts(self) -> bool:

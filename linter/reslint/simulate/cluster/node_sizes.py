@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.problem import ResourceVector
+from reslint.simulate.scheduling.problem import ResourceVector, least, rounded_down
 
 #: Amounts with the same leading bits, this many, are within 2% of each other.
 _BITS = 7
@@ -16,7 +16,7 @@ class NodeSizes:
     def __init__(self, sizes: Iterable[ResourceVector]) -> None:
         bands = defaultdict(list)
         for size in dict.fromkeys(sizes):
-            bands[tuple(map(_roughly, size))].append(size)
+            bands[rounded_down(size, _BITS)].append(size)
         self._bands = [(least(band), _most(band), band) for band in bands.values()]
 
     def fit_key(self, requests: ResourceVector, enough: int) -> Hashable:
@@ -31,15 +31,5 @@ class NodeSizes:
         )
 
 
-def least(sizes: Iterable[ResourceVector]) -> ResourceVector:
-    """Return a size that takes as few pods as the worst of these, whatever the pods request."""
-    return tuple(map(min, zip(*sizes, strict=True)))
-
-
 def _most(sizes: Iterable[ResourceVector]) -> ResourceVector:
     return tuple(map(max, zip(*sizes, strict=True)))
-
-
-def _roughly(amount: int) -> int:
-    dropped = max(amount.bit_length() - _BITS, 0)
-    return amount >> dropped << dropped

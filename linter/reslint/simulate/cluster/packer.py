@@ -26,6 +26,7 @@ from reslint.simulate.scheduling.problem import (
     PackingOrder,
     ResourceVector,
     SchedulingProblem,
+    least,
 )
 from reslint.simulate.scheduling.solver import Solver
 
@@ -87,8 +88,8 @@ class Packer:
             taken += workload.floor * sum(map(truediv, requests(workload), totals)) / len(totals)
         batches = {}
         for alike in members.values():
-            least = tuple(map(min, zip(*map(requests, alike), strict=True)))
-            batches.update(dict.fromkeys(alike, _Batch(frozenset(alike), least)))
+            batch = _Batch(frozenset(alike), least(map(requests, alike)))
+            batches.update(dict.fromkeys(alike, batch))
         return batches
 
     @cached_property
@@ -133,7 +134,7 @@ class Packer:
 
 def _split(node_set: NodeSet, slots: dict[Hashable, list[int]]) -> Iterator[NodeSet]:
     """Part a set of nodes by the slots that each has left."""
-    groups = [group for node_class in node_set.classes for group in node_class.node_groups]
+    groups = node_set.node_groups
     left = Counter(min(pods, node_set.free[0]) for group in groups for pods in slots[group])
     if not node_set.allows[SUBJECT] or left.total() != node_set.nodes:
         yield node_set  # Its nodes are not known one by one.

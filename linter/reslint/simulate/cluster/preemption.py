@@ -34,10 +34,10 @@ class StatesByPriority:
         self._inputs = partial(WorkloadInputs, release, cluster, scheduling_only=scheduling_only)
         self.without_preemption = ClusterState(self._inputs(PreemptionVictims()))
         is_sized = any(group.size is not None for group in cluster.groups)
-        self._priorities = read_priorities(release) if is_sized else {}
-        self._lowest = lowest_priority(self._priorities)
+        self._priorities = _read_priorities(release) if is_sized else {}
+        self._lowest = _lowest_priority(self._priorities)
         daemon_sets = {w: p for w, p in self._priorities.items() if _is_daemon_set(w)}
-        self._lowest_daemon_set = lowest_priority(daemon_sets) if daemon_sets else UNLIMITED
+        self._lowest_daemon_set = _lowest_priority(daemon_sets) if daemon_sets else UNLIMITED
         self._state_at, self._preemptors = cache(self._new_state), cache(self._highest_preemptors)
         self._gains, self._short_of_room = cache(_gains_by_preempting), cache(self._all_preemptors)
 
@@ -200,17 +200,17 @@ def _gains_by_preempting(waiting: Solver, preempting: Solver, trigger: Trigger) 
     )
 
 
-def read_priorities(release: Release) -> dict[Workload, PodPriority]:
+def _read_priorities(release: Release) -> dict[Workload, PodPriority]:
     """Return nothing where no pod is known to preempt another. A DaemonSet is there first."""
     priorities = {
         workload: read_priority(workload, release.inventory)
         for workload in release.all_workloads
         if workload.takes_room
     }
-    lowest = lowest_priority(priorities)
+    lowest = _lowest_priority(priorities)
     preempting = (w for w, priority in priorities.items() if priority.preempts_below > lowest)
     return {} if all(map(_is_daemon_set, preempting)) else priorities
 
 
-def lowest_priority(priorities: Mapping[Workload, PodPriority]) -> int:
+def _lowest_priority(priorities: Mapping[Workload, PodPriority]) -> int:
     return min((priority.at_most for priority in priorities.values()), default=0)

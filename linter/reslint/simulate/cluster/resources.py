@@ -11,11 +11,11 @@ from reslint.model.kube.constraints import HOSTNAME, ZONE, NodeSelection
 from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.taints import Toleration
 from reslint.model.workloads.workload import Workload, WorkloadType
-from reslint.simulate.cluster.node_sizes import NodeSizes, least
+from reslint.simulate.cluster.node_sizes import NodeSizes
 from reslint.simulate.inputs.constraints import one_pod_per, tolerations_of, uses_default_scheduler
 from reslint.simulate.inputs.node_classes import EquivalenceClass, domain_of
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, PodMatcher, Selected
-from reslint.simulate.scheduling.problem import UNLIMITED, ResourceVector
+from reslint.simulate.scheduling.problem import UNLIMITED, ResourceVector, least
 from reslint.simulate.scheduling.slots import Footprint
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from reslint.simulate.inputs.lost_nodes import SURELY_LOST, Exposure, LostNodes, Place, worst_choice
 from reslint.simulate.scheduling.bounds import Bounds, OneNodeBounds
 from reslint.simulate.scheduling.capacity import Domain
-from reslint.simulate.scheduling.problem import UNLIMITED, NodeSet
+from reslint.simulate.scheduling.problem import UNLIMITED
 from reslint.simulate.scheduling.results import Range, packed
 from reslint.simulate.scheduling.search import SearchedPlacements, search
 from reslint.simulate.scheduling.solver import Solver
@@ -45,7 +45,7 @@ def survivors(solver: Solver, lost: LostNodes) -> Survivors:
     if problem is None or (coarse := search(problem)) is None:
         left = _closed_form(solver.bounds, lost)
         return Survivors(left, left.min == left.max)
-    exposures = [_exposures(node_set, lost) for node_set in problem.node_sets]
+    exposures = [lost.exposures(node_set.node_groups) for node_set in problem.node_sets]
     parts = [
         (node_set._replace(nodes=min(nodes, UNLIMITED)), {exposure: nodes})
         for node_set, own in zip(problem.node_sets, exposures, strict=True)
@@ -66,8 +66,7 @@ def surely_placed(solver: Solver, lost: LostNodes) -> int:
         group
         for node_set, _, pods in before.node_sets
         if pods and node_set.zone not in lost.zones
-        for node_class in node_set.classes
-        for group in node_class.node_groups
+        for group in node_set.node_groups
     )
     nodes, after = lost.most_among(groups), without_zones(solver, lost)
     if not nodes:
@@ -82,10 +81,6 @@ def without_zones(solver: Solver, lost: LostNodes) -> Solver:
     for zone in lost.zones:
         solver = solver.without_zone(zone)
     return solver
-
-
-def _exposures(node_set: NodeSet, lost: LostNodes) -> Counter[Exposure]:
-    return lost.exposures(group for alike in node_set.classes for group in alike.node_groups)
 
 
 def _searched(
@@ -114,7 +109,7 @@ def _searched(
 
 def _closed_form(bounds: Bounds, lost: LostNodes) -> Range:
     nodes = {
-        index: _exposures(node_set, lost)
+        index: lost.exposures(node_set.node_groups)
         for index, (node_set, _, limit) in enumerate(bounds.capacity.node_sets)
         if limit
     }

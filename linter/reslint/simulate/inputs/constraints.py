@@ -116,7 +116,7 @@ def fewest_zones(pod: Pod, cluster: Cluster) -> int | None:
     """Return how few zones may have nodes while its zone spread lets every pod start."""
     spreads = [s for s in pod.spreads if s.hard and cluster.is_zone_key(s.topology_key)]
     # Anti-affinity leaves the pods Pending until there are nodes in further zones.
-    if not spreads or any(map(cluster.is_zone_key, one_pod_per(pod))):
+    if not spreads or is_one_per_zone(pod, cluster):
         return None
     if not all(overlooks_empty_zones(pod, spread, cluster) for spread in spreads):
         return None
@@ -159,6 +159,10 @@ def required_terms(terms: tuple[AffinityTerm, ...], cluster: Cluster) -> list[Af
 def one_pod_per(pod: Pod) -> list[str]:
     """Return the topology keys by which required anti-affinity separates a workload's own pods."""
     return [term.topology_key for term in pod.anti_affinity if term.required and term.selects_self]
+
+
+def is_one_per_zone(pod: Pod, cluster: Cluster) -> bool:
+    return any(map(cluster.is_zone_key, one_pod_per(pod)))
 
 
 def host_ports(pod: Pod) -> list[HostPort]:

@@ -15,7 +15,7 @@ from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.quantity import UNIT
 from reslint.model.workloads.pvcs import Claim, StaticBinding, StaticVolume
 from reslint.model.workloads.workload import Unsupported, Workload
-from reslint.simulate.inputs.constraints import hard_spreads, one_pod_per
+from reslint.simulate.inputs.constraints import hard_spreads, is_one_per_zone, one_pod_per
 from reslint.simulate.inputs.unsupported import WAIVE_ONCE_VERIFIED
 from reslint.simulate.inputs.volume_places import (
     Reach,
@@ -327,7 +327,7 @@ def _most_on_a_node(workload: Workload) -> int:
 
 
 def _most_in_a_zone(workload: Workload, pods: int, cluster: Cluster) -> int:
-    if any(map(cluster.is_zone_key, one_pod_per(workload.pod))):
+    if is_one_per_zone(workload.pod, cluster):
         return min(pods, 1)
     zones = len(eligible_nodes(workload.pod, cluster).allowed_zones) or 1
     spreads = (s for s in hard_spreads(workload.pod, cluster) if s.counts_self)

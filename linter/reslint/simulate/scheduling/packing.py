@@ -90,13 +90,14 @@ class Packing:
         #: For the zone that is being filled, the further pods of each filler that it may get.
         self._spare: list[int] = []
         self._turn = 0
+        self._by_size = sorted(range(len(fillers)), key=lambda index: fillers[index].requests)
         self._leftover: dict[Zone, list[tuple[int, int]]] = {}
 
     def fill(self) -> None:
         for zone in self._order.zones:
             self._spare = [self._share(index, zone) for index in range(len(self._fillers))]
             self._fill_zone(zone)
-        by_size = sorted(range(len(self._fillers)), key=lambda i: self._fillers[i].requests)
+        by_size = self._by_size
         for index in reversed(by_size):
             self._restore_spread(index)
         for zone in self._order.zones:  # Fill again the nodes that pods were taken back from.
@@ -151,9 +152,7 @@ class Packing:
             slots = pods_that_fit(free[node], requests)
             return turns.get(node.zone, len(turns)), slots == 0, slots
 
-        for index in sorted(range(len(self._fillers)), key=lambda i: self._fillers[i].requests)[
-            ::-1
-        ]:
+        for index in reversed(self._by_size):
             filler = self._fillers[index]
             for _ in range(0 if index == own else self._left[index] - added[index]):
                 counts = {z: self._in_zone[index][z] + added[index, z] for z in self._nodes}

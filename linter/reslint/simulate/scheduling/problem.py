@@ -3,8 +3,10 @@
 Problems are hashable, so that each is solved once, however many workloads pose it.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.inputs.constraints import SUBJECT, PodAffinityTerm, TopologySpread
 from reslint.simulate.inputs.node_classes import EquivalenceClass
@@ -55,6 +57,10 @@ class NodeSet(NamedTuple):
     #: For each pod group and each of its spreads, whether these nodes make an eligible domain.
     eligible: tuple[tuple[bool, ...], ...]
     classes: tuple[EquivalenceClass, ...]
+
+    @property
+    def node_groups(self) -> list[NodeGroup]:
+        return [group for node_class in self.classes for group in node_class.node_groups]
 
     def unschedulable(self, groups: tuple[PodGroup, ...], *, is_cordon: bool) -> "NodeSet":
         """Return them cordoned or dead. They stay a domain unless nodeTaintsPolicy is Honor."""
@@ -234,6 +240,17 @@ class PackingOrder(NamedTuple):
     #: They fill these zones, one after the other.
     zones: tuple[str | None, ...]
     lost_zone: str | None
+
+
+def least(amounts: Iterable[ResourceVector]) -> ResourceVector:
+    """Return the least of each resource."""
+    return tuple(map(min, zip(*amounts, strict=True)))
+
+
+def rounded_down(amounts: ResourceVector, bits: int) -> ResourceVector:
+    """Keep that many leading bits of each amount."""
+    steps = (2 ** max(amount.bit_length() - bits, 0) for amount in amounts)
+    return tuple(amount - amount % step for amount, step in zip(amounts, steps, strict=True))
 
 
 def ceil_div(dividend: int, divisor: int) -> int:

@@ -16,7 +16,7 @@ from math import gcd
 from typing import NamedTuple
 
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.problem import ResourceVector, ceil_div
+from reslint.simulate.scheduling.problem import ResourceVector, ceil_div, rounded_down
 from reslint.simulate.scheduling.slots import FreeNodes
 
 #: The weight of a pod that requests a whole reference amount.
@@ -57,7 +57,7 @@ class SharedNodes:
         is_varied = len({free for _, free in nodes}) > _MAX_NODE_SIZES
         sizes: Counter[ResourceVector] = Counter()
         for count, free in nodes:
-            sizes[_rounded_down(free, _BITS_OF_NODE_SIZE) if is_varied else free] += count
+            sizes[rounded_down(free, _BITS_OF_NODE_SIZE) if is_varied else free] += count
         self._sizes, self._pods = sizes.most_common(), pods
 
     def slots(self, requests: ResourceVector, own_pods: int = 0) -> SureSlots:
@@ -70,7 +70,7 @@ class SharedNodes:
         ]
         found = [SureSlots(0, 0, 0)]
         bits = _BITS_IF_MANY_PODS if self._pods.are_varied else _BITS_OF_REFERENCE
-        for reference in {_rounded_down(each, bits) for each in _references(usable, requests)}:
+        for reference in {rounded_down(each, bits) for each in _references(usable, requests)}:
             prices = sorted((_price(filling, reference), count) for count, filling in usable)
             per_slot = _weight(requests, reference)
             others = self._pods.weight(reference) - own_pods * per_slot
@@ -116,9 +116,3 @@ def _weight(requests: ResourceVector, reference: ResourceVector) -> int:
 def _price(filling: ResourceVector, reference: ResourceVector) -> int:
     pairs = zip(filling, reference, strict=True)
     return min([amount * _WHOLE // whole for amount, whole in pairs if whole])
-
-
-def _rounded_down(amounts: ResourceVector, bits: int) -> ResourceVector:
-    """Keep that many leading bits of each amount."""
-    steps = (2 ** max(amount.bit_length() - bits, 0) for amount in amounts)
-    return tuple(amount - amount % step for amount, step in zip(amounts, steps, strict=True))

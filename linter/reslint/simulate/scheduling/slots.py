@@ -10,7 +10,7 @@ from math import gcd
 from typing import NamedTuple
 
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.problem import ResourceVector, ceil_div
+from reslint.simulate.scheduling.problem import ResourceVector, ceil_div, least
 
 #: Pairs of a number of nodes, and what is free on each of them.
 FreeNodes = list[tuple[int, ResourceVector]]
@@ -60,8 +60,7 @@ def slots_beside_pods(
     """Return the slots that whole pods leave. `others` counts the workloads of each footprint."""
     slots = sum(count * min(per_node, pods_that_fit(free, requests)) for count, free in nodes)
     if per_node == 1 and slots:
-        usable = [free for _, free in nodes if pods_that_fit(free, requests)]
-        smallest = tuple(map(min, zip(*usable, strict=True)))
+        smallest = least(free for _, free in nodes if pods_that_fit(free, requests))
         return slots - _filled_nodes(slots, smallest, requests, others)
     lost = 0
     for other, workloads in others.items():

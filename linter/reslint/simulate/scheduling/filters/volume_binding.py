@@ -7,16 +7,13 @@ Local volumes are a resource of their node, which NodeResourcesFit counts.
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from typing import TypeVar
 
-from reslint.simulate.scheduling.filters import DomainOf, Filter
-
-T = TypeVar("T")
+from reslint.simulate.scheduling.filters import DomainOf, Filter, NodeT
 
 
 def volume_binding(
-    zone_of: DomainOf[T], volumes: Mapping[Hashable, int], placed: Iterable[tuple[T, int]]
-) -> Filter[T]:
+    zone_of: DomainOf[NodeT], volumes: Mapping[Hashable, int], placed: Iterable[tuple[NodeT, int]]
+) -> Filter[NodeT]:
     """`placed` has each node that holds some of the pods, with their number."""
     taken: Counter[Hashable] = Counter()
     for node, pods in placed:

@@ -1,14 +1,13 @@
 """How many nodes a cluster lacks: as it stands, without a node, and without a zone."""
 
 import json
-from pathlib import Path
 
 import pytest
 
-from tests.simulate.support import checklist, nodes, simulate, term, workload
-from tests.support import reslint
+from tests.simulate.support import checklist, daemon_set, nodes, simulate, term, workload
+from tests.support import FIXTURES, reslint
 
-CROWDED = Path(__file__).parents[2] / "fixtures/repo-cases/cluster/crowded/repo"
+CROWDED = FIXTURES / "repo-cases/cluster/crowded/repo"
 SENTENCE = "to lose fr-par-1, fr-par-2 needs 2 more nodes of this size (par2: 4 cpu, 16Gi)"
 
 
@@ -24,7 +23,7 @@ def missing(loss, *objects, **cluster):
         ([workload(13, cpu="1")], 1),
         ([workload(17, cpu="1")], 2),
         ([workload(7, cpu="1500m")], 1),  # A node holds two.
-        ([workload(12, cpu="1"), workload(None, "agent", kind="DaemonSet", cpu="500m")], 1),
+        ([workload(12, cpu="1"), daemon_set(cpu="500m")], 1),
         ([workload(5, apart=[term()])], 2),
         ([checklist(6)], 0),
         ([workload(2, cpu="5")], 0),  # No node of this size would help.

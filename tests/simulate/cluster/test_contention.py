@@ -17,6 +17,7 @@ from tests.simulate.support import (
     nodes,
     outcome,
     priority_class,
+    rolling,
     simulate,
     spread,
     term,
@@ -24,7 +25,7 @@ from tests.simulate.support import (
 )
 
 RULES = ["replicas-capacity", "pool-capacity", "rollout-deadlock", "not-understood"]
-ONE_BY_ONE = {"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}}
+ONE_BY_ONE = rolling(0, 1)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.manifests import other
-from tests.simulate.support import nodes, outcome, simulate, workload
+from tests.simulate.support import daemon_set, nodes, outcome, simulate, workload
 
 SIDECAR = {"restartPolicy": "Always"}
 PORTS = {"ports": [{"containerPort": 80, "hostPort": 80}]}
@@ -76,5 +76,5 @@ def test_pod_level_huge_pages_are_requested_up_to_their_limit():
     ],
 )
 def test_a_host_port_that_a_daemon_set_holds(pod, ready):
-    agent = workload(None, "agent", kind="DaemonSet", container=PORTS)
+    agent = daemon_set(container=PORTS)
     assert outcome(workload(1, **pod), agent, nodes=nodes(1, 1)).ready == (ready, ready)

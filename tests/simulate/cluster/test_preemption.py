@@ -10,6 +10,7 @@ from tests.simulate.support import (
     nodes,
     priority_class,
     quota,
+    rolling,
     simulate,
     spread,
     workload,
@@ -21,7 +22,7 @@ CLASSES = (
     priority_class("low", 10),
     priority_class("patient", 1000, preemptionPolicy="Never"),
 )
-ONE_BY_ONE = {"strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}}
+ONE_BY_ONE = rolling(0, 1)
 
 
 def verdict(*objects, **cluster):
