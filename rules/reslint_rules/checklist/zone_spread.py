@@ -75,7 +75,8 @@ def _too_few_domains(spread: api.Spread, workload: Workload, context: Context) -
         hint = f"In this constraint set minDomains: {wanted}"
         yield Finding(message, at, hint, is_cause=True, fix=[Edit("set", at, wanted)])
     else:
-        yield Finding(message, spread.at, "Keep a node in each zone.", is_cause=True)
+        hint = "Keep a node in each zone, and describe the pools under cluster.pools."
+        yield Finding(message, spread.at, hint, is_cause=True)
 
 
 def _min_domains(spread: api.Spread | None, workload: Workload, context: Context) -> int:

@@ -35,6 +35,7 @@ from reslint.api import (
     listed,
     rule,
 )
+from reslint_rules.advice.entry_points import entered_services
 from reslint_rules.advice.operators import namespaces_of_unknown_operators
 from reslint_rules.advice.selectors import mismatch
 
@@ -115,7 +116,7 @@ def _services(release: Release, context: Context) -> Iterator[Finding]:
     # An operator may also run pods that the description of its kind leaves out.
     operated |= {w.namespace for w in release.workloads if api.is_built_by_operator(w)}
     routed = {b.service for e in release.entry_points if e.kind != "Service" for b in e.backends}
-    entered = {backend.service for entry in release.entry_points for backend in entry.backends}
+    entered = release.of_cluster(entered_services)
     for service in unmatched:
         near = _nearest(service, release)
         selector, at = Selector.of(service.selector), service.document["spec"]["selector"]
