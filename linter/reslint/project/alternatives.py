@@ -106,6 +106,13 @@ def _contested(members: Sequence[Member]) -> dict[Member, Choices]:
     for key, owners in _repeated(members).items():
         for member in owners:
             made[member][key] = member.source
+    by_name = defaultdict(list)
+    for member in members:
+        by_name[member.source.target.name].append(member)
+    for listed_member in members:  # A folder as it is written never runs beside its deployed copy.
+        target = listed_member.source.target
+        for member in (own for name in target.deployed_as for own in by_name[name]):
+            made[listed_member][target], made[member][target] = "as written", "as deployed"
     distinct = {choice for choices in made.values() for choice in choices.items()}
     versions = Counter(key for key, _ in distinct)
     contested = {

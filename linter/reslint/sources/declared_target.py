@@ -41,6 +41,13 @@ class DeclaredTarget(Target):
     def inputs(self) -> list[str]:
         return [*self.own_inputs(), *self.provenance.inputs]
 
+    def is_rendered_like(self, listed: Target) -> bool:
+        """Whether this target of the config, which has the same folder or chart, may stand for it.
+
+        It is asked only if the declaration has no `obstacle`.
+        """
+        return True
+
     @property
     def forces_updates(self) -> bool:
         """Whether an object that cannot be updated is deleted and made again."""

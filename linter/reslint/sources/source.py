@@ -107,6 +107,8 @@ class Target(ABC):
     name: str | None = None
     #: Its entry in the config.
     at: Field | None = None
+    #: The declared targets that deploy its folder with changes, if none deploys it as it is.
+    deployed_as: tuple[str | None, ...] = field(default=(), kw_only=True)
 
     @abstractmethod
     def load(self) -> "LoadedTarget":

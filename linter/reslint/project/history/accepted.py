@@ -207,7 +207,10 @@ class BaselineMatcher:
         """The same object in each declared release that has taken over its file or its folder."""
         name, about = entry.get("target"), object_of(entry)
         folder = None if name in self._present else self._baseline.origins.get(name or "")
-        for target in self._deploying.get(entry.get("file") or folder or "", ()):
+        targets = self._deploying.get(entry.get("file") or folder or "", set())
+        if not isinstance(self._present.get(name), DeclaredTarget):  # It may have stood for them.
+            targets = targets | self._new_folders.get(self._baseline.targets.get(name or ""), set())
+        for target in targets:
             keys = ((target, file, about.kind, about.name) for file in {None, entry.get("file")})
             found = [now for key in keys for now in self._same_name.get(key, ())]
             yield from (now for now in found if about.namespace in (None, now.object.namespace))
@@ -220,6 +223,16 @@ class BaselineMatcher:
             for path in target.own_inputs():
                 for place in {self._portable(path), self._portable(os.path.dirname(path))} - {"."}:
                     found[place].add(target.name)
+        return found
+
+    @cached_property
+    def _new_folders(self) -> dict[str | None, set[str | None]]:
+        """By recipe, the declared targets that the baseline does not know, charts aside."""
+        found: dict[str | None, set[str | None]] = defaultdict(set)
+        for name, target in self._targets.items():
+            is_new = target.is_declared and name not in self._baseline.targets
+            if is_new and not target.template_folder:
+                found[self._recipe(target)].add(name)
         return found
 
     def _followed(

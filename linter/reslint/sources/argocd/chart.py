@@ -18,6 +18,7 @@ from reslint.sources.argocd.repository import Elsewhere, NotJudged, Repository
 from reslint.sources.declaration import UNKNOWN, Declaration
 from reslint.sources.helm.command import Installation
 from reslint.sources.helm.set_values import parse_set_string, parse_set_value, split_key
+from reslint.sources.helm.target import ChartTarget
 from reslint.sources.helm.values_file import Layer, read_values
 from reslint.sources.release.description import ChartReference, HelmRelease, PackagedValues
 from reslint.sources.release.layers import (
@@ -28,12 +29,25 @@ from reslint.sources.release.layers import (
     unread_layer,
 )
 from reslint.sources.release.target import ReleaseTarget, deploying
-from reslint.sources.source import LoadedTarget
+from reslint.sources.source import LoadedTarget, Target
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ChartSourceTarget(SourceTarget, ReleaseTarget):
     """A chart with the `helm` options of its source."""
+
+    def is_rendered_like(self, listed: Target) -> bool:
+        """A chart may render other objects for the `kubeVersion` or `apiVersions` of its source."""
+        helm = self.source.options["helm"]
+        if helm["kubeVersion"].as_written or helm["apiVersions"].texts:
+            assert isinstance(listed, ChartTarget)
+            try:
+                own, other = self.installation(), listed.installation()
+            except InputError:
+                return True  # The run reports that the chart cannot be had.
+            if (own.kubernetes, {*own.api_versions}) != (other.kubernetes, {*other.api_versions}):
+                return False
+        return super().is_rendered_like(listed)
 
     def own_inputs(self) -> list[str]:
         return [*super().own_inputs(), *self.parameter_files]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from reslint.errors import InputError
@@ -11,7 +11,7 @@ from reslint.read.encoding import searchable
 from reslint.sources.argocd.application import Source
 from reslint.sources.declared_target import DeclaredTarget
 from reslint.sources.registry import MARKERS
-from reslint.sources.source import LoadedTarget
+from reslint.sources.source import LoadedTarget, Target
 
 _Key = tuple[str, str, str, str]
 _IGNORES_REPLICAS = {
@@ -29,13 +29,10 @@ class LaterSource:
     _keys: set[_Key] | None = None
 
     def keys(self, earlier: DeclaredTarget) -> set[_Key]:
-        """Return those of its objects. Why it cannot be rendered is for its own target to say."""
+        """Return those of its objects."""
         if self._keys is None:
             own = self.make_target(earlier.settings, earlier.name, provenance=earlier.provenance)
-            try:
-                self._keys = {_key(document, own) for document in own.load().reading.documents}
-            except InputError:
-                self._keys = set()
+            self._keys = _keys_of(own)
         return self._keys
 
 
@@ -45,6 +42,12 @@ class SourceTarget(DeclaredTarget):
 
     source: Source
     later: Sequence[LaterSource] = ()
+
+    def is_rendered_like(self, listed: Target) -> bool:
+        """Not if a later source replaces one of its objects."""
+        if replaced := {key for source in self.later for key in source.keys(self)}:
+            return replaced.isdisjoint(_keys_of(replace(self, later=())))
+        return True
 
     @property
     def extra_inputs(self) -> tuple[str, ...]:
@@ -89,6 +92,14 @@ class SourceTarget(DeclaredTarget):
             and any(value in entry[key].texts for key, value in _IGNORES_REPLICAS.items())
             for entry in spec["ignoreDifferences"]
         )
+
+
+def _keys_of(target: DeclaredTarget) -> set[_Key]:
+    """Why a source cannot be rendered is for its own target to say."""
+    try:
+        return {_key(document, target) for document in target.load().reading.documents}
+    except InputError:
+        return set()
 
 
 def _key(document: Document, target: DeclaredTarget) -> _Key:

@@ -14,8 +14,8 @@ from reslint.sources.argocd.application import Source
 from reslint.sources.argocd.deployment import SourceTarget
 from reslint.sources.argocd.repository import NotJudged
 from reslint.sources.declaration import NOT_RENDERED, OVERRIDDEN, Declaration, Reason
-from reslint.sources.plain.source import PlainTarget
-from reslint.sources.registry import mentions_deployer
+from reslint.sources.plain.source import PlainTarget, is_manifest
+from reslint.sources.registry import kinds_of_folder, mentions_deployer
 from reslint.sources.source import LoadedTarget, PathTest, Target
 
 _JSONNET = Reason("reslint does not evaluate Jsonnet", NOT_RENDERED.remedy)
@@ -33,6 +33,15 @@ class DirectoryTarget(SourceTarget):
     is_editable = True
 
     files: tuple[str, ...]
+
+    def is_rendered_like(self, listed: Target) -> bool:
+        """Not if it leaves out a manifest of the folder, or applies a kustomization's files."""
+        root, folder = self.root, self.source.folder
+        found = self.source.application.references.search(folder)
+        left_out = root.realpaths(found.files) ^ root.realpaths(self.files)
+        is_whole = not any(is_manifest(root, path) for path in left_out)
+        is_plain = not kinds_of_folder(root, folder)
+        return is_plain and is_whole and super().is_rendered_like(listed)
 
     def own_inputs(self) -> tuple[str, ...]:
         return self.files

@@ -11,8 +11,9 @@ from reslint.read.document import Document, Field, FieldPath
 from reslint.sources.argocd.application import Source
 from reslint.sources.argocd.deployment import SourceTarget
 from reslint.sources.declaration import OVERRIDDEN, Declaration
+from reslint.sources.kustomize.kustomization import Kustomization
 from reslint.sources.kustomize.target import KustomizeTarget
-from reslint.sources.source import LoadedTarget
+from reslint.sources.source import LoadedTarget, Target
 
 _REPLACED = ("namePrefix", "nameSuffix", "namespace")
 #: With any of these, the folder as it stands is another release.
@@ -26,6 +27,11 @@ class KustomizeSourceTarget(SourceTarget):
     kind = "argocd_kustomize"
     noun = "kustomization"
     is_editable = True
+
+    def is_rendered_like(self, listed: Target) -> bool:
+        written = Kustomization(self.root, self.source.folder)
+        is_as_written = self.as_listed().kustomization.builds_like(written)
+        return is_as_written and super().is_rendered_like(listed)
 
     def own_inputs(self) -> Iterable[str]:
         return self.as_listed().inputs()

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import count
 from typing import NamedTuple
 
-from reslint.read.document import Document, Reading
+from reslint.read.document import Document, Field, Reading
 from reslint.read.files import documents_in
 from reslint.read.folders import FolderSearch
 from reslint.read.paths import as_posix, is_within
@@ -58,6 +58,8 @@ class DeclaredTargets:
             if not (target.takes_values or target.only_declares or target.runs_commands):
                 for path in target.paths:
                     self._listed[self._root.realpath(path)].append(target)
+        #: By such a target's entry, the declared targets of its folder; None where it stands in.
+        self._deployed_as: dict[Field | None, list[str | None]] = defaultdict(list)
         self._uses = cache(lambda target: self._root.realpaths(target.own_inputs()))
         self._inputs = cache(lambda target: list(target.inputs()))
         self._may_declare = cache(lambda target: target.may_declare())
@@ -105,7 +107,13 @@ class DeclaredTargets:
                     users[self._root.realpath(found.path)].add(start)
         declared = [target for tree in trees.values() for target in tree]
         is_any_used = declared or any(users.values())
-        return [*filter(None, map(rest_of, targets)), *declared] if is_any_used else list(targets)
+        if not is_any_used:
+            return list(targets)
+        return [*map(self._with_deployed_copies, filter(None, map(rest_of, targets))), *declared]
+
+    def _with_deployed_copies(self, target: Target) -> Target:
+        names = self._deployed_as.get(target.at) if target.is_rendered else None
+        return replace(target, deployed_as=tuple(names)) if names and all(names) else target
 
     def concerning(self, paths: Sequence[str], targets: Sequence[Target]) -> list[DeclaredTarget]:
         """Those that are declared in these paths or made of their files, and what they lead to."""
@@ -263,7 +271,7 @@ class DeclaredTargets:
         config, make_target = self._config, declaration.make_target
         if make_target is None or declaration.is_switched_off:
             return declaration
-        if is_unlisted(declaration, parent, config) or self._has_stand_in(declaration, parent):
+        if is_unlisted(declaration, parent, config):
             return declaration
         settings = parent.settings
         if declaration.cluster:
@@ -278,15 +286,20 @@ class DeclaredTargets:
             return replace(declaration, obstacle=_TOO_DEEP)
         if name in self._names:
             name = next(own for n in count(2) if (own := f"{name}-{n}") not in self._names)
-        self._names.add(name)
         files = self._inputs(parent) if parent.is_rendered else [declaration.location.path]
         inputs = tuple(dict.fromkeys([*files, *declaration.referenced_files]))
-        self.targets[declaration] = make_target(
+        target = make_target(
             replace(settings, namespace=namespace),
             name,
             parent.at,
             provenance=Provenance(declaration.location, parent, inputs),
         )
+        stand_ins = self._stand_ins(declaration, target)
+        for listed in self._listing(declaration, target):
+            self._deployed_as[listed.at].append(None if listed in stand_ins else name)
+        if not stand_ins:
+            self._names.add(name)
+            self.targets[declaration] = target
         return declaration
 
     def _name(self, declaration: Declaration, parent: Target, cluster: str | None) -> str:
@@ -300,20 +313,27 @@ class DeclaredTargets:
         place = cluster or (None if file == "-" or folder == "." else folder)
         return f"{own}@{place}" if place else own
 
-    def _has_stand_in(self, declaration: Declaration, parent: Target) -> bool:
-        """Whether a target of the config renders the same, and not on another described cluster."""
+    def _listing(self, declaration: Declaration, target: Target) -> list[Target]:
+        """The config's manifests and kustomizations at the path that it deploys."""
+        same = self._listed.get(self._root.realpath(declaration.path)) if declaration.path else None
+        return [listed for listed in same or () if listed.at is not target.at]
+
+    def _stand_ins(self, declaration: Declaration, target: DeclaredTarget) -> list[Target]:
+        """The config's targets that render the same, and not on another described cluster."""
         config, kind = self._config, declaration.target_kind
         if declaration.obstacle or not config.targets:
-            return False
+            return []
         if kind:
-            is_listed = any(target.kind == kind for target in config.targets)
-            found = [self._matcher(kind)(declaration)] if is_listed else []
+            is_listed = any(listed.kind == kind for listed in config.targets)
+            match = self._matcher(kind)(declaration) if is_listed else None
+            found = [match] if isinstance(match, Target) else []
         else:
-            same = self._listed.get(self._root.realpath(declaration.path or "."), ())
-            found = [target for target in same if declaration.path and target.at is not parent.at]
-        names = {own.settings.cluster.name for own in found if not isinstance(own, Reason)}
-        is_described = declaration.cluster in (config.written["clusters"].value or ())
-        return declaration.cluster in names if is_described else bool(names)
+            found = self._listing(declaration, target)
+            if namespace := declaration.namespace:
+                found = [own for own in found if own.settings.namespace in (None, namespace)]
+        if declaration.cluster in (config.written["clusters"].value or ()):
+            found = [own for own in found if own.settings.cluster.name == declaration.cluster]
+        return list(filter(target.is_rendered_like, found))
 
 
 def is_unlisted(declaration: Declaration, holder: Target | None, config: Config) -> bool:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from reslint.errors import InputError
 from reslint.read.paths import as_posix, is_within, repository_root
@@ -20,6 +21,9 @@ from reslint.sources.registry import (
     release_folder,
 )
 from reslint.sources.source import Target, TargetContext
+
+if TYPE_CHECKING:
+    from reslint.sources.discover.undeployed import UndeployedPart
 
 
 def targets_for(
@@ -43,8 +47,10 @@ def targets_for(
     if around := deployed_around(paths, config, finder.scans):
         declared = finder.scans.declared_targets(config)
         rest = finder.with_declared(_one_for_each_name(declared.undeployed(targets, around)))
-        return _one_for_each_name([*rest, *declared.concerning(paths, around)])
-    return finder.with_declared(_one_for_each_name(targets))
+        targets = _one_for_each_name([*rest, *declared.concerning(paths, around)])
+    else:
+        targets = finder.with_declared(_one_for_each_name(targets))
+    return list(finder.with_undeployed_apart(targets))
 
 
 def deployed_around(paths: Sequence[str], config: Config, scans: FolderScans) -> list[Target]:
@@ -117,6 +123,37 @@ class _Finder:
         declaring = {found.location.path for found in written}
         unread = [path for scan in scans for path in scan.unread_files if path in declaring]
         return self.scans.declared_targets(self.config).expand(targets, written, unread)
+
+    def with_undeployed_apart(self, targets: Sequence[Target]) -> Iterator[Target]:
+        """Keep what is left of a `path` target from protecting a declared release beside it."""
+        clusters = {target.settings.cluster.name for target in targets if target.is_declared}
+        for target in targets:
+            is_beside = target.name and target.settings.cluster.name in clusters
+            if is_beside and isinstance(target, PlainTarget) and not target.is_undeployed:
+                yield from self._split(target)
+            else:
+                yield target
+
+    def _split(self, target: PlainTarget) -> Iterator[Target]:
+        """It keeps a part if it holds the workload too, so that the declaration is named."""
+        own = self.root.realpaths(target.files)
+        parts = [
+            part
+            for part in self._undeployed_parts
+            if own.isdisjoint(self.root.realpaths(part.workload_files))
+        ]
+        if own and own <= self.root.realpaths(file for part in parts for file in part.files):
+            yield replace(target, is_undeployed=True)
+            return
+        apart: set[str] = set()
+        for path, files, _ in parts:
+            if held := tuple(file for file in files if self.root.realpath(file) in own):
+                apart |= self.root.realpaths(held)
+                name = self._name(path)
+                yield replace(
+                    target, name=name, paths=(path,), found=held, errors=(), is_undeployed=True
+                )
+        yield target.narrowed(lambda p: self.root.realpath(p) not in apart) if apart else target
 
     def on_command_line(self, paths: Sequence[str]) -> Iterator[Target]:
         whole: set[Target] = set()
@@ -191,13 +228,16 @@ class _Finder:
 
     @cached_property
     def _undeployed(self) -> set[str]:
+        return self.root.realpaths(file for part in self._undeployed_parts for file in part.files)
+
+    @cached_property
+    def _undeployed_parts(self) -> "list[UndeployedPart]":
         scan = self.scans.scan(self.config.folder)
         if not scan.declarations:
-            return set()
+            return []
         from reslint.sources.discover.undeployed import undeployed_parts
 
-        parts = undeployed_parts(self.root, scan.files, scan.declarations)
-        return self.root.realpaths(file for part in parts for file in part.files)
+        return undeployed_parts(self.root, scan.files, scan.declarations)
 
     def _discovered(self, scan: FolderScan, parent: Target, taken: set[str]) -> Iterator[Target]:
         context = TargetContext(

@@ -18,9 +18,9 @@ from reslint.sources.flux.envsubst import substituted
 from reslint.sources.flux.plan import BuildPlan
 from reslint.sources.flux.trace import FluxTrace
 from reslint.sources.flux.variables import ClusterVariables
-from reslint.sources.kustomize.kustomization import layers_of
+from reslint.sources.kustomize.kustomization import Kustomization, layers_of
 from reslint.sources.kustomize.secrets import hide_stray_lines
-from reslint.sources.source import LoadedTarget
+from reslint.sources.source import LoadedTarget, Target
 from reslint.sources.stand_ins import mark_hidden
 
 _SWITCH = "kustomize.toolkit.fluxcd.io/substitute"
@@ -48,6 +48,14 @@ class KustomizationTarget(DeclaredTarget):
     @property
     def forces_updates(self) -> bool:
         return self.spec["force"].value is True
+
+    def is_rendered_like(self, listed: Target) -> bool:
+        """Flux's source may ignore a file, or put another in its place."""
+        written = Kustomization(self.root, self.artifact.in_work_tree(self.plan.folder))
+        inputs = self.root.realpaths(path for path in written.inputs() if self.root.isfile(path))
+        files = filter(self.artifact.isfile, self.plan.inputs())
+        given = self.root.realpaths(own for file in files for own in self.artifact.sources_of(file))
+        return given == inputs and self.plan.builds_like(written)
 
     def own_inputs(self) -> list[str]:
         files = filter(self.artifact.holds, self.plan.files)

@@ -77,6 +77,10 @@ class Kustomization:
         """The local files and folders that it names, whether or not they exist."""
         return [path for written in self._written_paths() if (path := self.path_of(written))]
 
+    def builds_like(self, other: Kustomization) -> bool:
+        """Whether both say the same, but for the tags and digests of images."""
+        return _without_tags(self.content) == _without_tags(other.content)
+
     def family(self) -> list[Kustomization]:
         """Itself, and the bases and components that it uses at any depth."""
         found, seen = [self], {self.root.realpath(self.folder)}
@@ -109,6 +113,12 @@ class Kustomization:
         home, name = self.content["helmGlobals"]["chartHome"].text or "charts", chart["name"].text
         yield from (f"{home}/{name}", f"{home}/{name}-{chart['version'].as_written}/{name}")
         yield from (chart["valuesFile"].text, *chart["additionalValuesFiles"].texts)
+
+
+def _without_tags(content: Field) -> dict[str, object]:
+    names = ((image["name"].text, image["newName"].text) for image in content["images"])
+    renamed = {old: new for old, new in names if new not in ("", old)}
+    return {key: own.value for key, own in content.entries()} | {"images": renamed}
 
 
 def layers_of(family: list[Kustomization]) -> list[str]:
