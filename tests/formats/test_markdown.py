@@ -61,6 +61,7 @@ def test_mixtures_stay_text():
         ("no toleration for a.example/b: no pod", "no toleration for `a.example/b`: no pod"),
         ("Add selector: {app: web, tier: 1}.", "Add `selector: {app: web, tier: 1}`."),
         ("run `helm dependency build`, then", "run `helm dependency build`, then"),
+        ("in a/b. --profile, --nodes or --x a/b", "in `a/b`. `--profile`, `--nodes` or `--x a/b`"),
     ],
 )
 def test_only_what_needs_it_is_code(text, expected):

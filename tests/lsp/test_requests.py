@@ -20,6 +20,7 @@ def test_hover_tells_of_the_workload_under_the_cursor(editor):
     client.type("web.yaml", text)
     assert SURVIVES in client.hover("web.yaml", 8)
     assert "cart" not in client.hover("web.yaml", 8)
+    assert "`--profile`, `--nodes`" in client.hover("web.yaml", 8)
     assert "`Deployment shop/cart` **" in client.hover("web.yaml", line_of(text, "replicas: 1"))
     for words in ("# Its budget", "PodDisruptionBudget"):
         assert client.hover("web.yaml", line_of(text, words)) is None

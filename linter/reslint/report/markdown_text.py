@@ -5,7 +5,7 @@ backslash does not stop them. Only a code span does.
 """
 
 import re
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from reslint.printable import printable
 from reslint.wording import clipped
@@ -29,8 +29,10 @@ def code(text: str, most: int = _LONGEST_NAME) -> str:
 def prose(text: str) -> str:
     """One line, with all but ordinary words in code spans. It must not begin a line."""
     tokens = _TOKEN.findall(clipped(" ".join(text.split()), _LONGEST_SENTENCE))
-    runs = groupby(tokens, key=_is_plain)
-    return " ".join(" ".join(run) if plain else _quoted(" ".join(run)) for plain, run in runs)
+    # A span ends with its clause, so each item of a list gets its own.
+    clauses = accumulate((token[-1] in ".,;" for token in tokens), initial=0)
+    runs = groupby(tokens, key=lambda token: (_is_plain(token), next(clauses)))
+    return " ".join(" ".join(run) if plain else _quoted(" ".join(run)) for (plain, _), run in runs)
 
 
 def table(headings: list[str], rows: list[list[str]]) -> list[str]:
