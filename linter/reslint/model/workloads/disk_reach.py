@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 import reslint_schemas
 from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.inventory import Inventory
-from reslint.model.workloads.pvcs import Claim, Storage, find_storage_class
+from reslint.model.workloads.pvcs import Claim, StaticBinding, Storage, find_storage_class
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
 
@@ -19,13 +20,15 @@ def join_disk_reach(
     workloads: Iterable[Workload], inventory: Inventory, cluster: Cluster, minor: int
 ) -> None:
     """Correct the claims that were taken for disks in one zone."""
+    copies_of_volumes = cache(_copies_of_volumes)
 
     def joined(claim: Claim, workload: Workload) -> Claim:
         if claim.storage is not Storage.ZONE or claim.class_at is None:
             return claim
-        if volumes := _volumes(claim):
-            copies = {_copies_of_volume(volume) for volume in volumes}
-            return _kept_in(copies.pop() if len(copies) == 1 else 1, claim, workload, cluster)
+        if claim.static and claim.static.volumes:
+            return _kept_in(copies_of_volumes(claim.static), claim, workload, cluster)
+        if claim.volume:
+            return _kept_in(_copies_of_volume(claim.volume), claim, workload, cluster)
         # Nothing tells how a volume that is not shown was made.
         if claim.static or claim.spec["volumeName"].text:
             return claim
@@ -38,10 +41,9 @@ def join_disk_reach(
         workload.claims = tuple(joined(claim, workload) for claim in workload.claims)
 
 
-def _volumes(claim: Claim) -> list[Document]:
-    if claim.static and claim.static.volumes:
-        return [volume.document for volume in claim.static.volumes]
-    return [claim.volume] if claim.volume else []
+def _copies_of_volumes(binding: StaticBinding) -> _Copies:
+    copies = {_copies_of_volume(volume.document) for volume in binding.volumes or ()}
+    return copies.pop() if len(copies) == 1 else 1
 
 
 def _copies_of_volume(volume: Document) -> _Copies:

@@ -1,7 +1,7 @@
 """The PersistentVolumeClaims of a workload, and the nodes that can mount each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
@@ -76,8 +76,12 @@ class StaticVolume:
         return nodes.narrowed((Requirement(cluster.zone_key, "In", self.zones),))
 
 
-class StaticBinding(NamedTuple):
-    """The PersistentVolumes among which a claim, or each pod's copy of it, must find its own."""
+@dataclass(frozen=True, eq=False, repr=False)
+class StaticBinding:
+    """The PersistentVolumes among which a claim, or each pod's copy of it, must find its own.
+
+    Claims that ask for the same share one, so what follows from its volumes is worked out once.
+    """
 
     #: None where none of its class is shown.
     volumes: tuple[StaticVolume, ...] | None
@@ -87,6 +91,13 @@ class StaticBinding(NamedTuple):
     is_immediate: bool = False
     #: Its class makes further volumes, or is not shown.
     may_provision: bool = False
+    _nodes: dict[Cluster, NodeSelection] = field(default_factory=dict)
+
+    def nodes_in(self, cluster: Cluster) -> NodeSelection:
+        """Those that can mount any of the volumes."""
+        if cluster not in self._nodes:
+            self._nodes[cluster] = any_of(volume.nodes_in(cluster) for volume in self.volumes or ())
+        return self._nodes[cluster]
 
 
 def any_of(selections: Iterable[NodeSelection]) -> NodeSelection:
@@ -124,7 +135,7 @@ class Claim(NamedTuple):
     def nodes_in(self, cluster: Cluster) -> NodeSelection:
         """Those that can mount it, as VolumeBinding and VolumeZone have it."""
         if self.static and self.static.volumes:
-            return any_of(volume.nodes_in(cluster) for volume in self.static.volumes)
+            return self.static.nodes_in(cluster)
         nodes = _by_volume_labels(self.nodes, self.volume, cluster)
         if not (self.zones and cluster.zones) or self.is_in_foreign_zones(cluster):
             return nodes

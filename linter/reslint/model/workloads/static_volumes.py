@@ -3,21 +3,23 @@
 The tests are those of FindMatchingVolume, which the scheduler and the volume controller share.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import reslint_schemas
 from reslint.config.settings import ClusterSettings
-from reslint.model.kube.constraints import ANY_NODE
+from reslint.model.kube.constraints import ANY_NODE, NodeSelection
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.quantity import parse_quantity
 from reslint.model.workloads import pvcs
 from reslint.model.workloads.pvcs import Claim, StaticBinding, StaticVolume, Storage
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
-from reslint.selector import Selector, read_selector
+from reslint.selector import LabelIndex, Selector, read_selector
 
 _NO_PROVISIONER = "kubernetes.io/no-provisioner"
 Volumes = tuple[StaticVolume, ...]
@@ -31,15 +33,33 @@ def join_static_volumes(
         workload.claims = tuple(binder.joined(claim, workload) for claim in workload.claims)
 
 
+class _Wanted(NamedTuple):
+    """What a claim asks of a volume, but for its size."""
+
+    class_name: str
+    selector: Selector
+    access: frozenset[str]
+    mode: str
+
+
+class _Reach(NamedTuple):
+    """What the volumes of a binding make of a claim."""
+
+    storage: Storage
+    nodes: NodeSelection
+    zones: tuple[str, ...]
+
+
 class _Binder:
     def __init__(self, inventory: Inventory, cluster: ClusterSettings) -> None:
         self._inventory, self._declared = inventory, dict(cluster.storage_classes)
-        self._matching = cache(self._find_matching)
+        self._sizes, self._binding = cache(self._find_sizes), cache(self._find_binding)
+        self._reaches: dict[Hashable, _Reach] = {}
         self._by_name = {d.name: _read_volume(d) for d in inventory.of_kind("PersistentVolume")}
         #: By namespace and claim name.
         self._reserved: dict[str, dict[str, StaticVolume]] = defaultdict(dict)
         #: By class.
-        self._available: dict[str, list[StaticVolume]] = defaultdict(list)
+        self._available: dict[str, LabelIndex[StaticVolume]] = defaultdict(LabelIndex)
         named_by = {
             claim["spec"]["volumeName"].text: (inventory.namespace_of(claim), claim.name)
             for claim in (inventory.of_kind("PersistentVolumeClaim") if self._by_name else ())
@@ -56,7 +76,8 @@ class _Binder:
             if claim_name:
                 self._reserved[namespace][claim_name] = volume
             else:
-                self._available[_class_of(document)].append(self._unbound(volume))
+                labels = document["metadata"]["labels"].labels
+                self._available[_class_of(document)].add(labels, self._unbound(volume))
 
     def _unbound(self, volume: StaticVolume) -> StaticVolume:
         storage_class = self._inventory.find("StorageClass", None, _class_of(volume.document))
@@ -78,15 +99,21 @@ class _Binder:
         claim = claim._replace(static=binding, immediate_binding=False)
         if not binding.volumes:
             return claim
+        alike = binding, claim.class_name, storage_class, _needs(claim.spec)[1:]
+        if alike not in self._reaches:
+            self._reaches[alike] = self._reach(claim, storage_class, binding.volumes)
+        return claim._replace(**self._reaches[alike]._asdict())
+
+    def _reach(self, claim: Claim, storage_class: Document | None, volumes: Volumes) -> _Reach:
         declared = self._declared.get(claim.class_name)
         kinds = {
             pvcs.storage_of(claim.spec, declared, claim.class_name, storage_class, volume.document)
-            for volume in binding.volumes
+            for volume in volumes
         }
-        zones = [volume.zones for volume in binding.volumes]
-        return claim._replace(
+        zones = [volume.zones for volume in volumes]
+        return _Reach(
             storage=min(kinds, key=list(Storage).index),
-            nodes=pvcs.any_of(volume.nodes for volume in binding.volumes),
+            nodes=pvcs.any_of(volume.nodes for volume in volumes),
             zones=tuple(sorted(set().union(*zones))) if all(zones) else (),
         )
 
@@ -124,9 +151,25 @@ class _Binder:
         is_known_class = claim.class_name in reslint_schemas.load("storage")["classes"]
         if not is_static and (storage_class or is_known_class):
             return None
-        volumes = reserved + self._matching(claim.class_name, selector, *_needs(claim.spec))
-        if not volumes and not (is_static and self._available[claim.class_name]):
+        size, access, mode = _needs(claim.spec)
+        wanted = _Wanted(claim.class_name, selector or Selector(), access, mode)
+        # Rounded up to a volume's size, requests that differ find the same binding.
+        sizes = self._sizes(wanted)
+        size = sizes[at] if (at := bisect_left(sizes, size)) < len(sizes) else size
+        has_class = self._available[claim.class_name].select(Selector())
+        if not (reserved or at < len(sizes) or (is_static and has_class)):
             return StaticBinding(None) if storage_class and claim.per_pod else None
+        return self._binding(wanted, size, reserved, storage_class, is_static)
+
+    def _find_binding(
+        self,
+        wanted: _Wanted,
+        size: int,
+        reserved: Volumes,
+        storage_class: Document | None,
+        is_static: bool,
+    ) -> StaticBinding | None:
+        volumes = reserved + self._matching(wanted, size)
         if not is_static and not any(volume.is_placed for volume in volumes):
             return None
         mode = storage_class["volumeBindingMode"].text if storage_class else ""
@@ -146,15 +189,12 @@ class _Binder:
         found = (reserved[name] for name in names if name in reserved)
         return tuple(volume for volume in found if _satisfies(volume, size, frozenset(), mode))
 
-    def _find_matching(
-        self, name: str, selector: Selector | None, size: int, access: frozenset[str], mode: str
-    ) -> Volumes:
-        return tuple(
-            volume
-            for volume in self._available[name]
-            if _satisfies(volume, size, access, mode)
-            and (selector is None or selector.matches(volume.document["metadata"]["labels"].labels))
-        )
+    def _find_sizes(self, wanted: _Wanted) -> list[int]:
+        return sorted({volume.size for volume in self._matching(wanted, 0)})
+
+    def _matching(self, wanted: _Wanted, size: int) -> Volumes:
+        selected = self._available[wanted.class_name].select(wanted.selector)
+        return tuple(v for v in selected if _satisfies(v, size, wanted.access, wanted.mode))
 
 
 def _read_volume(document: Document) -> StaticVolume:
