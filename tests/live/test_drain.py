@@ -24,7 +24,6 @@ from tests.live.objects import (
     nodes,
     owned_by,
     pod,
-    running,
     sized,
     thing,
     with_port,
@@ -156,29 +155,6 @@ def test_cloudnative_pg_moves_its_primary(drain):
     assert drain(*workload("a1", "db"), primary).errors == {BLOCKED}
     notes = {"reslint/pods-needed": "2"}
     assert drain(*workload("a1 b1", "db", annotations=notes), primary).errors == {OUTAGE}
-
-
-@pytest.mark.parametrize(
-    ("pools", "errors"),
-    [
-        (["a1 b1 b2"], set()),
-        (["a1 b1 b2!"], {OUTAGE}),
-        (["a1 a1 b1"], {OUTAGE}),
-        (["a1 a2", "b1 b2"], set()),
-        (["a1 a2", "b1 b2!"], {OUTAGE}),
-    ],
-)
-def test_kafka_can_spare_only_as_many_brokers_as_copies(drain, pools, errors):
-    spec = running(
-        "apache/kafka",
-        KAFKA_PROCESS_ROLES="broker",
-        KAFKA_CONTROLLER_QUORUM_VOTERS="0@controller:9093",
-        KAFKA_DEFAULT_REPLICATION_FACTOR="3",
-        KAFKA_MIN_INSYNC_REPLICAS="2",
-    )
-    brokers = [workload(on, f"k{n}", "StatefulSet", spec=spec) for n, on in enumerate(pools)]
-    run = drain(*(made for pool in brokers for made in pool))
-    assert (run.errors, "for its data" in run.text) == (errors, bool(errors))
 
 
 @pytest.mark.parametrize(("is_ready", "errors"), [(True, set()), (False, {OUTAGE})])

@@ -1,7 +1,7 @@
 """Gives each pod to its workload."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -54,15 +54,9 @@ class Placement:
         """Where its findings point."""
         return self.workload.document["metadata"]["name"]
 
-    def pods_needed(self, ready: Mapping["Placement", int]) -> int:
-        """The pods that must stay ready, while each placement has so many `ready` pods."""
-        declared, copies = self.workload.pods_needed or 1, self.workload.data_copies
-        if copies is None:
-            return declared
-        sharing = (part for part in ready if part.workload.data_copies == copies)
-        missing = sum(max(part.replicas - ready[part], 0) for part in sharing if part is not self)
-        # With no copy to spare, one pod at a time is the best that any drain can do.
-        return max(declared, self.replicas - max(max(copies.spare, 1) - missing, 0))
+    @property
+    def pods_needed(self) -> int:
+        return self.workload.pods_needed or 1
 
 
 def find_placements(snapshot: Snapshot) -> list[Placement]:

@@ -3,11 +3,10 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from reslint.live.placement import Placement
+from reslint.live.drain.logs import lost_log
 from reslint.live.snapshot import LivePod
 from reslint.live.votes import CONTROL_PLANE_ETCD, Membership, Votes, can_vote
 from reslint.model.kube.inventory import Inventory
-from reslint.model.programs.stateful import Program
 from reslint.model.quorum import VAULT
 
 _REMOVAL = {
@@ -83,9 +82,7 @@ def retire(
     pods = [pod for part in votes.placements for pod in part.pods if pod.node_name == node]
     pods = [pod for pod in pods if pod not in votes.non_voters]
     voting = votes.gathered - votes.without(node)
-    emptied = {
-        pod for part in votes.placements if _leaves_its_log(part, inventory) for pod in part.pods
-    }
+    emptied = {pod for part in votes.placements if lost_log(part, inventory) for pod in part.pods}
     staying = [pod for pod in pods if pod not in movable or pod in emptied]
     # Where nothing tells which pods vote, the voters are those that cannot move.
     moved = min(max(voting - sum(map(can_vote, staying)), 0), votes.by_node[node], len(pods))
@@ -102,11 +99,3 @@ def retire(
             expected=votes.expected - lost, gathered=left, threshold=votes.threshold
         ),
     )
-
-
-def _leaves_its_log(part: Placement, inventory: Inventory) -> bool:
-    """Whether a replacement starts empty: the log dies with the pod, or lies in a hostPath."""
-    if any(fault.kind in ("scratch", "ephemeral") for fault in part.workload.store_faults):
-        return True
-    program = Program(part.workload, inventory)
-    return bool(program.written_host_path()) and not program.saves_its_data()

@@ -25,13 +25,17 @@ def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
         if outage.is_expected and workload.singleton:
             continue
         message = "the drain takes its last ready pod"
-        if outage.left:
+        hint = "Get a pod ready on another node first, and add a PodDisruptionBudget."
+        if data := outage.shortage:
+            left = f"{data.left} of {data.pods} pods"
+            message = f"the drain leaves {left}, {data.needed} needed for its data: {data.cause}"
+            hint = (
+                "Get any missing pod ready first, and let one PodDisruptionBudget cover them all."
+            )
+        elif outage.left:
             message = f"the drain leaves {count(outage.left, 'pod')}, {outage.needed} needed"
-            if outage.needed != workload.pods_needed and workload.data_copies:
-                message += f" for its data: {workload.data_copies.cause}"
         elif len(placement.ready) > 1:
             message = f"the drain takes all its {len(placement.ready)} ready pods at once"
-        hint = "Get a pod ready on another node first, and add a PodDisruptionBudget."
         if outage.obstacle:
             message += f", and the replacement would not start: {outage.obstacle}"
             hint = "Give it another node. If it may be down, annotate it with reslint/singleton."

@@ -1,8 +1,12 @@
-"""With `--without`: maintenance on the node would cost a quorum its majority.
+"""With `--without`: maintenance on the node would cost a quorum its majority, or a voter for good.
 
 Why: the votes on the node are gone for as long as the work lasts, on top of
 those that are missing already. No PodDisruptionBudget guards the control plane's etcd.
 Pods that may be voters are taken for voters.
+
+etcd refuses a member that comes back without its log. That is an error if the log lies in an
+`emptyDir`, an ephemeral volume or a `hostPath`, and no failure is tolerated afterwards. Otherwise
+it is a warning.
 """
 
 from collections.abc import Iterator
@@ -33,3 +37,14 @@ def check(cluster: "api.LiveCluster") -> Iterator[Finding]:
         left = f"{votes.without(node)} of {count(votes.expected, 'vote')} left without {node}"
         message = f"{votes.title} would lose its majority of {votes.majority}: {left}{remarks}"
         yield Finding(message, votes.at, hint, about=votes.about)
+    for lost in cluster.drain.lost_voters:
+        yield Finding(
+            f"{lost.votes.title} loses {listed(pod.name for pod in lost.pods)} for good, and is"
+            f" left with {lost.left}: its log lies in {lost.log.place or 'no volume that lasts'}",
+            lost.votes.at,
+            "Remove the member before the drain, and add it again for the new pod. Then keep the"
+            " log in a StatefulSet's volumeClaimTemplates.",
+            about=lost.votes.about,
+            part="log",
+            is_mild=not lost.stops_the_drain,
+        )

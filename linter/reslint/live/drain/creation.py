@@ -1,18 +1,20 @@
 """What keeps the replacement of an evicted pod from being created, or from starting anywhere."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from reslint.live.drain.sizes import ReplacementSizes
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Snapshot
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES
-from reslint.model.kube.pod import read_pod
+from reslint.model.kube.pod import Pod
 from reslint.model.kube.quantity import parse_quantity
 from reslint.model.kube.references import required_objects
 from reslint.model.workloads.limit_ranges import limit_range_refusal
 from reslint.model.workloads.pod_security import pod_security_refusal
 from reslint.model.workloads.workload import Unsupported
-from reslint.read.document import Document
+from reslint.read.document import Document, Field
 from reslint.simulate.cluster.quotas import QuotaLimit, Quotas
 
 #: By kind, an object that always exists, and so tells whether that kind was fetched.
@@ -23,8 +25,6 @@ _ALWAYS_THERE = {
 }
 #: The kinds whose absence is looked for.
 _SOUGHT = (*_ALWAYS_THERE, "RuntimeClass")
-#: On a pod that got a request or a limit from a LimitRange.
-_DEFAULTED = "kubernetes.io/limit-ranger"
 
 
 class PodCreation:
@@ -35,21 +35,19 @@ class PodCreation:
         self._inventory = snapshot.inventory
         # Each has a status of its own, which may show it to be the one that is used up.
         self._quotas = Quotas(snapshot.release, snapshot.cluster, keeps_looser=True)
+        self._sizes = ReplacementSizes(snapshot)
+        self._growth: dict[LivePod, Counter[Field]] = {}
 
     def obstacles(self, pod: LivePod, placement: Placement) -> Iterator[str]:
-        for limit in self.quota_limits(pod, placement):
-            status = limit.at.document["status"]
-            used = parse_quantity(status["used"][limit.resource].value)
-            # The evicted pod makes room for its own replacement, unless the quota was lowered.
-            if limit.per_pod and (limit.others if used is None else used) > limit.hard:
-                yield f"ResourceQuota {limit.at.document.name} refuses it, for {limit.resource}"
-        if refusal := self._refusal(pod, placement):
+        for limit in self._exceeded(pod, placement, [pod]):
+            yield f"ResourceQuota {limit.at.document.name} refuses it, for {limit.resource}"
+        if refusal := self._refusal(pod):
             yield refusal.message
         for kind, name in required_objects(pod.document["spec"]):
             if name and kind in _SOUGHT and self._is_deleted(kind, name, pod):
                 yield f"{kind} {name} is gone"
 
-    def _refusal(self, pod: LivePod, placement: Placement) -> Unsupported | None:
+    def _refusal(self, pod: LivePod) -> Unsupported | None:
         """By Pod Security or a LimitRange, neither of which touches a pod that already runs."""
         snapshot = self._snapshot
         spec = snapshot.spec_of(pod)
@@ -58,15 +56,43 @@ class PodCreation:
         ranges = self._inventory.limit_ranges(pod.namespace)
         if not ranges:
             return None
-        # The pod has the sidecars that its template lacks, but may have the defaults of its day.
-        if pod.document["metadata"]["annotations"][_DEFAULTED]:
-            return limit_range_refusal(placement.workload.pod, (), ranges)
-        defaulted = read_pod(spec.fields, snapshot.identity(pod), ranges.defaults)
-        return limit_range_refusal(defaulted, (), ranges)
+        return limit_range_refusal(self._sizes.with_defaults(pod, ranges.defaults), (), ranges)
 
     def quota_limits(self, pod: LivePod, placement: Placement) -> list[QuotaLimit]:
-        # The pod has the defaults and the sidecars that its template lacks.
-        workload = replace(placement.workload, pod=self._snapshot.spec_of(pod))
+        return self._limits(self._sizes.largest(pod), placement)
+
+    def contested_quotas(self, pod: LivePod, placement: Placement) -> Iterator[QuotaLimit]:
+        """The limits that all the replacements from a pod's node would exceed together."""
+        here = self._snapshot.pods_on[pod.node_name]
+        evicted = [p for p in here if p.namespace == pod.namespace and not p.stays_on_its_node]
+        return self._exceeded(pod, placement, evicted)
+
+    def _exceeded(
+        self, pod: LivePod, placement: Placement, replaced: Collection[LivePod]
+    ) -> Iterator[QuotaLimit]:
+        """An evicted pod makes room for its replacement, unless that grew or the quota shrank."""
+        for limit in self.quota_limits(pod, placement):
+            used = parse_quantity(limit.at.document["status"]["used"][limit.resource].value)
+            if used is None:
+                used = limit.others  # From the templates, which have today's defaults.
+            else:
+                used += sum(self._growth_of(other, placement)[limit.at] for other in replaced)
+            if limit.per_pod and used > limit.hard:
+                yield limit
+
+    def _growth_of(self, pod: LivePod, placement: Placement) -> Counter[Field]:
+        """By quota entry, how much more a replacement is charged than its pod."""
+        if pod not in self._growth:
+            before, after = (
+                Counter({limit.at: limit.per_pod or 0 for limit in self._limits(spec, placement)})
+                for spec in (self._snapshot.spec_of(pod), self._sizes.largest(pod))
+            )
+            self._growth[pod] = after - before
+        return self._growth[pod]
+
+    def _limits(self, spec: Pod, placement: Placement) -> list[QuotaLimit]:
+        """`placement` is any workload of the namespace."""
+        workload = replace(placement.workload, pod=spec)
         return [limit for limit in self._quotas.limits(workload) if not limit.is_on_claims]
 
     def _is_deleted(self, kind: str, name: str, pod: LivePod) -> bool:

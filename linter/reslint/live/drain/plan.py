@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from reslint.live.drain.budgets import LiveBudget
+from reslint.live.drain.copies import DataShortage
+from reslint.live.drain.logs import LostVoters
 from reslint.live.drain.unknowns import OpenQuestion
 from reslint.live.drain.victims import PreemptedPods
 from reslint.live.placement import Placement
@@ -45,12 +47,15 @@ class DrainOutage(NamedTuple):
     obstacle: str = ""
     #: The node's return does not end it either.
     is_permanent: bool = False
+    #: Set where its store's data lacks pods, whatever the workload itself has left.
+    shortage: DataShortage | None = None
 
     @property
     def is_expected(self) -> bool:
         """One pod cannot move without a pause."""
         placement = self.placement
-        return not (placement.is_replicated or placement.workload.pods_needed or self.obstacle)
+        is_needed = placement.is_replicated or placement.workload.pods_needed or self.shortage
+        return not (is_needed or self.obstacle)
 
 
 class PendingReplacements(NamedTuple):
@@ -83,6 +88,8 @@ class DrainPlan:
     movable: Collection[LivePod] = ()
     #: No other control-plane node is Ready, though etcd keeps its majority.
     takes_last_api_server: bool = False
+    #: Of the quorums that keep their majority.
+    lost_voters: Sequence[LostVoters] = ()
 
     @property
     def is_safe(self) -> bool:
@@ -91,11 +98,16 @@ class DrainPlan:
 
     @property
     def blockers(self) -> set[Workload | Document]:
-        """The workloads and the ownerless pods that make the drain unsafe, quorums aside."""
+        """The workloads and the ownerless pods that make the drain unsafe, majorities aside."""
         return {
             *(refusal.about for refusal in self.refusals if not refusal.is_lifted),
             *(outage.placement.workload for outage in self.outages if not outage.is_expected),
             *(about for about, _, preempted in self.preemptions if preempted.harm),
+            *(
+                lost.votes.placements[0].workload
+                for lost in self.lost_voters
+                if lost.stops_the_drain
+            ),
         }
 
     @property
@@ -115,4 +127,5 @@ class DrainPlan:
             [entry for entry in self.preemptions if entry[-1].concerns(namespace)],
             self.movable,
             self.takes_last_api_server,
+            [lost for lost in self.lost_voters if not lost.votes.is_outside(namespace)],
         )

@@ -14,6 +14,7 @@ from reslint.live.drain.preemption import (
     priority_of,
     select_victims,
 )
+from reslint.live.drain.sizes import ReplacementSizes
 from reslint.live.drain.unknowns import WATCH, Unknown, fetch
 from reslint.live.drain.volumes import PodVolumes
 from reslint.live.placement import Placement
@@ -45,7 +46,10 @@ class Rescheduler:
         self.budgets_on = cache(lambda node: list(budgets_on(node, snapshot, placements)))
         self._snapshot, self.drained = snapshot, drained
         self._priority = cache(partial(priority_of, snapshot=snapshot))
-        self._requests = cache(lambda pod: snapshot.spec_of(pod).requests | {"pods": UNIT})
+        sizes = ReplacementSizes(snapshot)
+        #: What a pod takes of its node now, and what its replacement asks for.
+        self._held = cache(lambda pod: snapshot.spec_of(pod).requests | {"pods": UNIT})
+        self._requests = cache(lambda pod: sizes.largest(pod).requests | {"pods": UNIT})
         self._others = [n for n in snapshot.nodes.values() if n.is_ready and n is not drained]
         #: The node of each evicted pod's replacement, once it has one.
         self._moved: dict[LivePod, LiveNode | None] = {}
@@ -97,7 +101,8 @@ class Rescheduler:
         if self._is_tolerated(self.drained, spec):
             cause = "it tolerates the cordon, and may return to this node"
             yield Unknown("cordon", cause, "Tolerate only the taints that the pods need.")
-        if spec.requests and not any(snapshot.nodes[n].allocatable for n in replacement.free):
+        has_requests = replacement.requests.keys() != {"pods"}
+        if has_requests and not any(snapshot.nodes[n].allocatable for n in replacement.free):
             cause = "the nodes have no status.allocatable"
             yield Unknown("room", cause, "Keep the nodes' status in the snapshot.")
         others = (
@@ -178,7 +183,7 @@ class Rescheduler:
         chosen = candidates[0]
         for victim in chosen.victims:
             self._moved[victim] = None
-            self._added[chosen.node].subtract(self._requests(victim))
+            self._added[chosen.node].subtract(self._held(victim))
             if self._priority(victim) >= 0:
                 self._displaced.append(Replacement(victim, self._requests(victim), set(nodes), {}))
         self._moved[pod] = nodes[chosen.node]
@@ -221,9 +226,7 @@ class Rescheduler:
         self, node: LiveNode, resources: Iterable[str], gone: Collection[LivePod]
     ) -> dict[str, int]:
         free = self._free(node, resources).items()
-        return {
-            name: left + sum(self._requests(p).get(name, 0) for p in gone) for name, left in free
-        }
+        return {name: left + sum(self._held(p).get(name, 0) for p in gone) for name, left in free}
 
     def _feasible_nodes(self, pod: LivePod) -> tuple[list[LiveNode], str]:
         """The nodes that pass every filter but NodeResourcesFit; with none, why."""
@@ -310,7 +313,7 @@ class Rescheduler:
         if node.name not in self._requested:
             self._requested[node.name] = Counter()
             for pod in self._snapshot.pods_on.get(node.name, ()):
-                self._requested[node.name].update(self._requests(pod))
+                self._requested[node.name].update(self._held(pod))
         allocatable, requested = {"pods": UNLIMITED, **node.allocatable}, self._requested
         return {name: allocatable.get(name, 0) - requested[node.name][name] for name in resources}
 

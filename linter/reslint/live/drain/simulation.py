@@ -7,7 +7,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from reslint.live.drain.budgets import LiveBudget
+from reslint.live.drain.copies import DataShortage, shared_data
 from reslint.live.drain.creation import PodCreation, earlier_pod_that_is_down, ordinal
+from reslint.live.drain.logs import LostLog, LostVoters, log_needed_to_rejoin
 from reslint.live.drain.plan import (
     DrainOutage,
     DrainPlan,
@@ -22,7 +24,7 @@ from reslint.live.drain.victims import PreemptedPods, VictimLosses
 from reslint.live.drain.webhooks import ServedWebhook, Webhooks
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LiveNode, LivePod, Snapshot
-from reslint.live.votes import Votes
+from reslint.live.votes import Votes, can_vote
 from reslint.model.cluster.control_plane import ControlPlane
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
@@ -103,6 +105,8 @@ class _DrainRun:
         }
         #: For each evicted pod whose replacement does not start, why.
         self._obstacles: dict[LivePod, str] = {}
+        #: The evicted voters that their quorum will refuse.
+        self._emptied: dict[LivePod, LostLog] = {}
         #: The webhooks that have no ready pod now, or none from the first evictions on.
         self.webhooks_down: list[ServedWebhook] = []
         self._find_webhooks_down()
@@ -146,7 +150,10 @@ class _DrainRun:
             pod = evicted.popleft()
             if pod.is_terminating:
                 continue
-            if obstacle := self._never_starts(pod) or self._scheduler.replace(pod):
+            obstacle = self._never_starts(pod) or self._scheduler.replace(pod)
+            if (log := self._needed_log(pod)) and not (obstacle and log.stays_on_node):
+                self._emptied[pod], obstacle = log, obstacle or "it cannot rejoin without its log"
+            if obstacle:
                 self._obstacles[pod] = obstacle
             elif (budget := self._charged_to(pod)) and waiting[budget]:
                 evicted.append(waiting[budget].pop(0))
@@ -177,7 +184,12 @@ class _DrainRun:
         return self._budgets[pod][0] if self._budgets[pod] and pod.says_ready else None
 
     def _would_be_replaced(self, pod: LivePod) -> bool:
-        return not self._never_starts(pod) and self._scheduler.would_fit(pod)
+        is_hindered = self._never_starts(pod) or self._needed_log(pod)
+        return not is_hindered and self._scheduler.would_fit(pod)
+
+    def _needed_log(self, pod: LivePod) -> LostLog | None:
+        placement = self._placements.get(pod)
+        return log_needed_to_rejoin(placement, self._snapshot.inventory) if placement else None
 
     def _never_starts(self, pod: LivePod) -> str | None:
         if pod in self._failing:
@@ -201,11 +213,16 @@ class _DrainRun:
         explained = {part for votes in lost if not votes.is_assumed for part in votes.placements}
         voters = {part for votes in quorums for part in votes.placements}
         refusals, pending = self._refusals(), self._pending()
-        ready_left = self._ready_pods_left()
-        ready, outages = self._ready_now | ready_left, []
-        for placement, left in ready_left.items():
-            outage = DrainOutage(placement, left, placement.pods_needed(ready))
-            if left >= outage.needed or placement in explained:
+        lost_voters = list(self._lost_voters(quorums))
+        emptied = {self._placements[pod] for each in lost_voters for pod in each.pods}
+        pending = {part: stuck for part, stuck in pending.items() if part not in emptied}
+        shortages, outages = dict(self._shortages()), []
+        for placement, left in self._ready_pods_left().items():
+            shortage = shortages.get(placement)
+            outage = DrainOutage(placement, left, placement.pods_needed, shortage=shortage)
+            if (left >= outage.needed and not shortage) or placement in explained:
+                continue
+            if outage.is_expected and placement in emptied:
                 continue
             stuck = pending.get(placement)
             if stuck and _stays_down(stuck, is_voter=placement in voters, is_for_good=is_for_good):
@@ -215,6 +232,8 @@ class _DrainRun:
         refused = {refusal.about for refusal in refusals}
         others = [stuck for stuck in pending.values() if stuck.placement.workload not in refused]
         plan = DrainPlan(self._node, self._pods, refusals, outages, others, lost, [])
+        if not is_for_good:  # `retire` counts them among the members that are lost.
+            plan.lost_voters = [each for each in lost_voters if each.votes not in lost]
         cluster = self._snapshot.cluster
         if not any(votes.about is cluster for votes in lost):
             servers = [group for group in ControlPlane.of(cluster).api_servers if group.is_ready]
@@ -252,21 +271,36 @@ class _DrainRun:
                     yield pod, webhook.name
                     break
 
-    def _ready_pods_left(self) -> dict[Placement, int]:
-        """For each workload that loses a ready pod, the fewest that it has at any time.
+    def _lost_voters(self, quorums: Sequence[Votes]) -> Iterator[LostVoters]:
+        for votes in quorums:
+            voters = (pod for part in votes.placements for pod in part.pods if can_vote(pod))
+            if not votes.is_assumed and (pods := [pod for pod in voters if pod in self._emptied]):
+                yield LostVoters(votes, pods, self._emptied[pods[0]])
 
-        A budget of several workloads may spend all that it allows on any one of them.
+    def _shortages(self) -> Iterator[tuple[Placement, DataShortage]]:
+        """Each with the first of its store's workloads that loses a pod."""
+        for data in shared_data(self._ready_now):
+            if shortage := data.shortage(self._most_gone(data.holders), self._node.zone):
+                yield next(part for part in data.holders if self._most_gone([part])), shortage
+
+    def _ready_pods_left(self) -> dict[Placement, int]:
+        """For each workload that loses a ready pod, the fewest that it has at any time."""
+        here = dict.fromkeys(filter(None, map(self._placements.get, self._pods)))
+        return {part: len(part.ready) - gone for part in here if (gone := self._most_gone([part]))}
+
+    def _most_gone(self, placements: Sequence[Placement]) -> int:
+        """The most ready pods that the drain takes from these workloads at one time.
+
+        A budget that covers others too may spend all that it allows on these.
         """
-        evicted = (pod for pod in self._pods if pod.is_ready and pod not in self._refused)
-        groups = Counter((self._placements.get(pod), self._charged_to(pod)) for pod in evicted)
-        gone: Counter[Placement] = Counter()
-        for (placement, budget), pods in groups.items():
-            if placement and placement.replicas:
-                gone[placement] += min(pods, budget.allowed) if budget else pods
-        for placement in map(self._placements.get, filter(self._is_lifted, self._refused)):
-            if placement and placement.is_replicated:
-                gone[placement] += 1
-        return {placement: len(placement.ready) - lost for placement, lost in gone.items()}
+        charges: Counter[LiveBudget | None] = Counter()
+        for part in (part for part in placements if part.replicas):
+            for pod in (pod for pod in part.pods if pod in self._pods):
+                if pod not in self._refused:
+                    charges[self._charged_to(pod)] += pod.is_ready
+                elif part.is_replicated and self._is_lifted(pod):
+                    charges[None] += 1
+        return sum(min(n, budget.allowed) if budget else n for budget, n in charges.items())
 
     def _pending(self) -> dict[Placement, PendingReplacements]:
         pending = {}

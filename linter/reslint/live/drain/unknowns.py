@@ -74,6 +74,10 @@ def replacement_unknowns(
     for limit in (q for q in creation.quota_limits(pod, placement) if q.per_pod is None):
         cause = f"ResourceQuota {limit.at.document.name} refuses pods without {limit.resource}"
         yield Unknown("quota", cause, f"Set {limit.resource}, unless a LimitRange gives it.")
+    for limit in creation.contested_quotas(pod, placement):
+        name = limit.at.document.name
+        cause = f"replacements with larger LimitRange defaults may use up ResourceQuota {name}"
+        yield Unknown("quota", cause, f"Raise its {limit.resource}.")
 
 
 def snapshot_gaps(

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from reslint.live.drain.copies import shared_data
 from reslint.live.drain.preemption import Preemption, never_preempts, priority_of
 from reslint.live.drain.replacement import Rescheduler
 from reslint.live.placement import Placement
@@ -45,6 +46,7 @@ class VictimLosses:
         """`ready_left` has the fewest ready pods that the evictions alone leave."""
         self._snapshot, self._scheduler, self._placements = snapshot, scheduler, placements
         self._ready_left, self._quorums = ready_left, quorums
+        self._data = {part: data for data in shared_data(ready_left) for part in data.holders}
         self._possible = {
             found.pod: found.possible_victims(is_alone=scheduler.preempts_alone(found))
             for found in scheduler.preemptions
@@ -81,8 +83,13 @@ class VictimLosses:
         if (placement := self._placements.get(victim)) and victim.is_ready:
             workload = placement.workload
             left = self._ready_left[placement] - self._most_of(placement.ready)
-            if left < placement.pods_needed(self._ready_left) and not workload.singleton:
+            if left < placement.pods_needed and not workload.singleton:
                 yield f"{workload} is left too few ready pods without {name}", True
+            if data := self._data.get(placement):
+                gone = sum(len(part.ready) - self._ready_left[part] for part in data.holders)
+                gone += self._most_of([pod for part in data.holders for pod in part.ready])
+                if data.shortage(gone):
+                    yield f"{workload} is left too few pods for its data without {name}", True
         for budget in self._scheduler.budgets_on(victim.node_name) if victim.is_ready else ():
             if victim in budget.pods:
                 if self._most_of(budget.pods) > budget.allowed:

@@ -72,6 +72,7 @@ def _add_replication(workload: Workload, described: DescribedObject, pods: Descr
         copies = max(read_count(at, 1), 1)
         cause, hint = f"{at} is {copies}{'' if at else ' by default'}", pods["copies"]["hint"]
         workload.data_copies = DataCopies(workload.floor, copies - 1, at, cause, hint)
+        workload.copies_in_any_zones = workload.data_copies
     if "roles" in pods:
         roles = (described.at(path) for path in pods["roles"])
         workload.store_role = (

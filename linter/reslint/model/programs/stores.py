@@ -39,6 +39,7 @@ class Store(NamedTuple):
     write_ahead_log: Sequence[str] = ()
     defaults: Mapping[str, Mapping[str, str]] = {}
     in_memory: str = "(?!)"
+    rejoins_empty: str = ""
     storage_in: Mapping[str, str] = {}
     node_id: Sequence[str] = ()
     founds: str = "(?!)"

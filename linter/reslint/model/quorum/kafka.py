@@ -151,6 +151,12 @@ def _add_copies(
         *((f"for KafkaTopic {t.document.name}, ", t.copies, t.in_sync) for t in topics),
     ]
     limits = []
+    faults = [*_broker_faults(setting, pods), *(_fault(t.copies, t.in_sync, pods) for t in topics)]
+    in_any_zones = [
+        DataCopies(pods, 0, brokers[0].floor_at, fault.detail, "")
+        for fault in faults
+        if fault and fault.kind != "default-copy"
+    ]
     for whose, copies, in_sync in replications:
         is_unused = copies.is_default and copies.key.startswith("transaction")
         if pods >= copies.number > in_sync.number > 0 and not is_unused:
@@ -158,9 +164,11 @@ def _add_copies(
             cause = f"{whose}{copies}, and {in_sync}"
             at = copies.at if copies.at.document is brokers[0].document else brokers[0].floor_at
             limits.append(DataCopies(pods, spare, at, cause, _BY_ZONE))
+            in_any_zones.append(limits[-1]._replace(spare=copies.number - in_sync.number))
     for broker in brokers:
         broker.store_role = ("Kafka", brokers[0])
         broker.data_copies = min(limits, key=lambda limit: limit.spare, default=None)
+        broker.copies_in_any_zones = min(in_any_zones, key=lambda limit: limit.spare, default=None)
 
 
 def _know_their_racks(brokers: Sequence[Process]) -> bool:

@@ -347,6 +347,8 @@ class Workload:
     singleton: str | None = None
     pods_needed: int | None = None
     data_copies: DataCopies | None = None
+    #: The same where the lost pods need not share a zone, data with no spare copy included.
+    copies_in_any_zones: DataCopies | None = None
     #: Equal for the workloads whose pods do the same job in one data store.
     store_role: tuple[object, ...] = ()
     #: In rising order of precedence. `Release.calls` has what they lead to.
