@@ -350,3 +350,77 @@ def test_unpaired_folders_are_judged_in_every_way_too():
     write(".reslint.yaml", [{"cluster": {"pools": pools()}}])
     [finding] = (f for f in check("all")["findings"] if f["rule"] == "pool-capacity")
     assert [own["object"]["name"] for own in finding["stands_for"]] == ["pay", "web"]
+
+
+def serving(name, replicas, label="web"):
+    """A workload of its own name, whose pods have the label `tier`."""
+    made = app(name, replicas=replicas)
+    template = made[0]["spec"]["template"]
+    template["metadata"] = {"labels": {"app": name, "tier": label}}
+    return made
+
+
+def front_door(port=80, label="web"):
+    spec = {"type": "NodePort", "selector": {"tier": label}, "ports": [{"port": port}]}
+    return resource("Service", "door", "shop", spec=spec)
+
+
+def doors(report):
+    return {own["target"]: own["verdict"] for own in report["entry_points"]}
+
+
+CANARIES = {"canary-dev": serving("canary", 2), "canary-staging": serving("canary", 2)}
+
+
+@pytest.mark.parametrize(
+    ("targets", "expected"),
+    [
+        (
+            {"a": [*serving("a", 1), front_door()], "b": [*serving("b", 2), front_door(81)]},
+            {"a": "at-risk", "b": "survives"},
+        ),
+        (
+            {"prod": [*serving("a", 1), front_door()], "dev": [*serving("b", 2), front_door()]},
+            {"prod": "at-risk", "dev": "survives"},
+        ),
+        (
+            {"blue": [*serving("a", 1), front_door()], "green": [*serving("b", 2), front_door()]},
+            {"green": "survives"},
+        ),
+        (
+            {"web-prod": [*serving("a", 1), front_door()], "web-dev": serving("a", 2), **CANARIES},
+            {"web-prod": "at-risk"},
+        ),
+        (
+            {"web-prod": serving("a", 1), "web-dev": serving("a", 2), "edge": [front_door()]}
+            | CANARIES,
+            {"edge": "at-risk"},
+        ),
+        (
+            {"api-prod": app("api"), "api-dev": app("api"), "edge": [front_door()], **CANARIES},
+            {"edge": "survives"},
+        ),
+    ],
+)
+def test_no_service_leads_to_the_pods_of_another_environments_target(targets, expected):
+    repository(targets)
+    assert doors(check()) == expected
+
+
+def test_a_webhook_that_only_another_environment_would_serve_is_reported():
+    hook = {
+        "name": "a.example.com",
+        "clientConfig": {"service": {"name": "door", "namespace": "shop"}},
+        "rules": [
+            {"operations": ["*"], "apiGroups": [""], "apiVersions": ["*"], "resources": ["pods"]}
+        ],
+        "sideEffects": "None",
+        "admissionReviewVersions": ["v1"],
+    }
+    group = "admissionregistration.k8s.io/v1"
+    webhook = resource("ValidatingWebhookConfiguration", "a", api=group, webhooks=[hook])
+    prod = [*app("api"), front_door(), webhook]
+    repository({"api-prod": prod, "api-dev": app("api"), **CANARIES})
+    findings = check()["findings"]
+    assert {own["target"] for own in findings if own["object"]["name"] == "door"} == {"api-prod"}
+    assert not [own for own in findings if own["object"]["name"] == "canary"]

@@ -268,7 +268,12 @@ def _applied(inputs: Sequence[ReleaseInput], given: Sequence[Document]) -> Itera
             given = [] if namespace in namespaces else list(map(copy, in_each))
         namespaces.add(namespace)
         yield AppliedObjects(
-            environment.documents, given, namespace, environment.beside, environment.lent
+            environment.documents,
+            given,
+            namespace,
+            environment.beside,
+            environment.lent,
+            environment.is_shared,
         )
 
 

@@ -1,7 +1,7 @@
 """Tells which releases of one cluster are alternatives, and which can be applied together.
 
 Two releases that define the same workload are alternatives, as are the environments of one
-target, and a chart's values files.
+target, and a chart's values files. So are two environments that define the same Service.
 """
 
 import re
@@ -35,6 +35,7 @@ def combinations(members: Sequence[Member]) -> tuple[list[Combination[Member]], 
     rank = {member: index for index, member in enumerate(members)}
     are_nodes_known = members[0].settings.cluster.are_nodes_known
     are_many = len(alternatives.combinations) > _FEW_COMBINATIONS
+    particular = {member for side, member in member_of.items() if side.choices or side.environment}
     found: list[Combination[Member]] = []
     for sides, made_for in alternatives.combinations.items():
         held = [member_of[side] for side in sides.members]
@@ -42,7 +43,9 @@ def combinations(members: Sequence[Member]) -> tuple[list[Combination[Member]], 
             own = [member_of[side] for side in made_for if side in sides.members]
             held = list({*own, *bearing_on(own, held)})
         stand_ins = {member_of[side] for side in sides.stand_ins}
-        found.append(Combination(sides.name, sorted(held, key=rank.__getitem__), stand_ins))
+        combination = Combination(sides.name, sorted(held, key=rank.__getitem__), stand_ins)
+        combination.particular, combination.lent = particular, stand_ins & particular
+        found.append(combination)
     return found, [_too_many_note(unjudged)] if (unjudged := alternatives.unjudged()) else []
 
 
@@ -92,11 +95,18 @@ def _ends_in_environment(member: Member) -> bool:
 def _repeated(members: Sequence[Member]) -> dict[tuple[str, str, str, str], list[Member]]:
     """Return the objects that make alternatives of several targets, each with who defines it."""
     kinds = {*TIED_TO_WORKLOADS, *workload_kinds(members[0].settings)}
-    owners = defaultdict(list)
+    owners, of_services = defaultdict(list), defaultdict(list)
     for member in members:
         for document in member.environment.documents:
             if document.kind in kinds and not is_one_off(document):
                 owners[object_key(document, member.namespace)].append(member)
+            elif document.kind == "Service":
+                of_services[object_key(document, member.namespace)].append(member)
+    for key, same in of_services.items():  # `blue` and `green` may share one, and run together.
+        named = [m for m in same if same[1:] and _ends_in_environment(m)]
+        environments = {m: name for m in named if (name := environment_named(m.name))}
+        if len(set(environments.values())) > 1:
+            owners[key] = list(environments)
     return {key: same for key, same in owners.items() if len({m.source for m in same}) > 1}
 
 

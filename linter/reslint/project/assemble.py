@@ -18,7 +18,7 @@ from reslint.read.root import RootFolder
 from reslint.simulate.simulator import Simulator
 from reslint.sources.environments.combination import Combination
 from reslint.sources.registry import search
-from reslint.sources.source import LoadedTarget
+from reslint.sources.source import Environment, LoadedTarget
 from reslint.wording import count, listed
 
 
@@ -64,7 +64,7 @@ def _cluster(members: list[Member], found: list[Combination[Member]]) -> LoadedC
     def joined(combination: Combination[Member], on: Cluster) -> dict[Member, LoadedRelease]:
         """Return the members that are reported from this combination, with one simulator."""
         first, *others = (
-            ReleaseInput(member.environment, member.settings, member.source.target.name)
+            ReleaseInput(_placed(member, combination), member.settings, member.source.target.name)
             for member in combination.members
         )
         whole = Release(first.environment, first.settings, given, first.target, on, others)
@@ -104,6 +104,15 @@ def _cluster(members: list[Member], found: list[Combination[Member]]) -> LoadedC
             releases += [loaded for loaded in there.values() if named[loaded.source] is on]
     rank = {member.source: index for index, member in enumerate(members)}
     return LoadedCluster(cluster, sorted(releases, key=lambda loaded: rank[loaded.source]))
+
+
+def _placed(member: Member, combination: Combination[Member]) -> Environment:
+    """Return its objects, marked with whose Services they may serve in this combination."""
+    own = member.environment
+    if member in combination.lent:
+        return own._replace(lent=[*own.documents, *own.beside])
+    is_shared = combination.lent and member not in combination.particular
+    return own._replace(is_shared=True) if is_shared else own
 
 
 def _combinations(members: list[Member]) -> tuple[list[Combination[Member]], list[str]]:

@@ -43,13 +43,14 @@ def with_each_copy(combination: Combination[Member]) -> list[Combination[Member]
         _, document = next(iter(differing[owner].values()))
         name = f"the {document.kind} {document.name} of {owner.name}"
         judged_elsewhere = {m for m in replaced if not holding.agrees_with(relied_on[m])}
-        found.append(
-            Combination(
-                f"{combination.name} and {name}" if combination.name else name,
-                sorted(combination.members, key=set(holding.members).__contains__),
-                combination.stand_ins | judged_elsewhere,
-            )
+        variant = Combination(
+            f"{combination.name} and {name}" if combination.name else name,
+            sorted(combination.members, key=set(holding.members).__contains__),
+            combination.stand_ins | judged_elsewhere,
         )
+        rivals = (m for m in replaced if not holding.agrees_with(_of_services(differing[m])))
+        variant.particular, variant.lent = combination.particular, combination.lent.union(rivals)
+        found.append(variant)
     return found
 
 
@@ -87,6 +88,10 @@ def _parts(document: Document) -> Iterator[tuple[str, str]]:
     elif document.kind == "PersistentVolume":
         content["labels"] = labels
     yield "", json.dumps(content, sort_keys=True, default=str)
+
+
+def _of_services(copies: _Copies) -> Choices:
+    return {key: value for key, (value, document) in copies.items() if document.kind == "Service"}
 
 
 def _relied_on(member: Member, copies: _Copies) -> Choices:

@@ -244,8 +244,10 @@ class Environment(NamedTuple):
     repeated: Collection[Document] = ()
     #: Where the target's objects without a namespace land; None to tell that from `documents`.
     namespace: str | None = None
-    #: Those of `beside` that belong to an alternative: their pods take room, but serve no others.
+    #: Those that belong to an alternative: their pods take room, but serve no others.
     lent: Collection[Document] = ()
+    #: It runs beside every alternative, so lent pods serve a Service of its that has no other.
+    is_shared: bool = False
 
 
 def default_namespace(documents: Iterable[Document], configured: str | None) -> str:

@@ -102,7 +102,16 @@ def test_plain_manifests_import_nothing_for_rendering_or_policies(config):
 def test_one_file_imports_nothing_that_a_search_needs(given):
     script = f"import sys, reslint.api; reslint.api.lint({given}); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    unneeded = ("declar", "environment", "changed", "references", "programs", "helm", "kustomize")
+    unneeded = (
+        "declar",
+        "environments.s",
+        "environments.a",
+        "changed",
+        "references",
+        "programs",
+        "helm",
+        "kustomize",
+    )
     parts = [name.removeprefix("reslint.sources.") for name in modules if ".sources." in name]
     assert parts and [name for name in parts if name.startswith(unneeded)] == []
 

@@ -39,8 +39,10 @@ class AppliedObjects(NamedTuple):
     namespace: str
     #: Those of its other files and environments. They count as given, unless it has its own copy.
     beside: Sequence[Document] = ()
-    #: Those of `beside` that belong to an alternative.
+    #: Those that belong to an alternative.
     lent: Collection[Document] = ()
+    #: It runs beside every alternative.
+    is_shared: bool = False
 
 
 class Inventory:
@@ -61,7 +63,8 @@ class Inventory:
         kept = {key: document for document in given if (key := self._key(document)) not in own}
         self.own, self.given = list(own.values()), list(kept.values())
         self._given = set(self.given)
-        self._lent = self._given & {document for release in releases for document in release.lent}
+        self._lent = {document for release in releases for document in release.lent}
+        self._are_shared = [release.is_shared for release in releases]
         self._keys = own.keys() | kept.keys()
         self._by_kind: dict[str, list[Document]] = defaultdict(list)
         self._by_name: dict[tuple[str, str | None, str], Document] = {}
@@ -108,8 +111,14 @@ class Inventory:
         return document in self._given or self._viewer not in (None, self.release_of(document))
 
     def may_serve(self, workload: Document, service: Document) -> bool:
-        """False where the pods are an alternative's, and are here only for the room they take."""
-        return workload not in self._lent or service in self._lent
+        """False where one of them is an alternative's, which is here for the room that it takes."""
+        if workload in self._lent or service not in self._lent:
+            return (workload in self._lent) == (service in self._lent)
+        return self.is_shared(workload) or self.release_of(workload) == self.release_of(service)
+
+    def is_shared(self, document: Document) -> bool:
+        """Whether its release runs beside every alternative, those that lend their pods too."""
+        return self._are_shared[self.release_of(document)]
 
     def default_namespace_of(self, document: Document) -> str:
         """Return the namespace of the release that brings it."""

@@ -35,6 +35,7 @@ class PodSelection:
         found = self._matching(self._inventory.namespace_of(service), selector)
         serving = [w for w in found.workloads if self._inventory.may_serve(w.document, service)]
         is_whole = len(serving) == len(found.workloads)
+        is_whole |= not serving and self._inventory.is_shared(service)
         return found if is_whole else found._replace(workloads=tuple(serving))
 
     def _matching(self, namespace: str, selector: dict[str, str]) -> ServicePods:

@@ -23,6 +23,10 @@ class Combination(Generic[_Member]):
         #: The members that stand in for a choice made in other environments, and are judged there.
         self.stand_ins = stand_ins or set()
         self.choices: Choices = {}
+        #: The members whose pods take room here, and serve only each other's Services.
+        self.lent: set[_Member] = set()
+        #: The members that belong to some environments, and not to all.
+        self.particular: set[_Member] = set()
 
     def agrees_with(self, choices: Choices) -> bool:
         return all(self.choices.get(key, side) == side for key, side in choices.items())
