@@ -197,6 +197,14 @@ def test_an_edit_that_stops_a_render_gets_the_error(editor, program, files, name
         assert (where, error["range"]["start"]["line"]) == (name, line_of(files[name], old))
 
 
+def test_a_file_that_is_opened_with_a_refused_value_shows_its_line(editor):
+    require("helm")
+    text = "# Production\nreplicas: s\n"
+    client = editor(WITH_VALUES | SCHEMA | TWICE | {"prod.yaml": text})
+    [error] = client.edit("prod.yaml")
+    assert (error["range"]["start"]["line"], error["severity"]) == (1, 1)
+
+
 def test_an_edit_is_not_blamed_for_what_another_file_broke(editor):
     require("helm")
     client = editor(CHART)

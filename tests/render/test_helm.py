@@ -1,3 +1,4 @@
+import json
 import subprocess
 from dataclasses import replace
 
@@ -112,6 +113,49 @@ def test_a_refused_value_is_not_quoted(helm):
     write("strict/values.schema.json", '{"properties": {"password": {"pattern": "^x"}}}')
     message = read_one("strict").reading.errors[0].message
     assert "password" in message and "hunter2" not in message
+
+
+NUMBER = {"type": "integer"}
+STRICT = {
+    "additionalProperties": False,
+    "properties": {
+        **{"count": NUMBER, "db": {}, "global": {}},
+        "pod": {"required": ["name"], "properties": {"a.b/c": NUMBER, "ports": {"items": NUMBER}}},
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "line"),
+    [
+        ("strict/values.yaml", "db: {}\ncount: s", 2),
+        ("prod.yaml", "db: {}\ncount: s", 2),
+        ("prod.yaml", "count: 2\ncuont: 2", 2),
+        ("prod.yaml", "count: 2\npod:\n  ports: []", 2),
+        ("prod.yaml", "pod:\n  name: a\n  a.b/c: s", 3),
+        ("prod.yaml", "pod:\n  name: a\n  ports:\n  - 1\n  - s", 5),
+        ("prod.yaml", "count: 2\ndb:\n  count: s", 3),
+        ("prod.yaml", "global:\n  count: s", 2),
+        (".reslint.yaml", "targets:\n- chart: strict\n  set:\n    count: s", 4),
+    ],
+)
+def test_a_refused_value_is_reported_at_its_line(helm, file, text, line):
+    dependency = "dependencies: [{name: sub, alias: db, version: 1.0.0}]"
+    write_chart("strict", values="count: 1", more=dependency)
+    write_chart("strict/charts/sub")
+    write("strict/values.schema.json", json.dumps(STRICT))
+    counted = {"count": NUMBER, "global": {"properties": {"count": NUMBER}}}
+    write("strict/charts/sub/values.schema.json", json.dumps({"properties": counted}))
+    write(file, text)
+    [error] = read_one("strict", values=(file,) if file == "prod.yaml" else ()).reading.errors
+    assert error.location[:2] == (file, line)
+
+
+def test_a_line_is_not_blamed_for_a_value_that_a_flag_sets(helm):
+    write_chart("strict", values="count: 1")
+    write("strict/values.schema.json", json.dumps(STRICT))
+    [error] = read_one("strict", set=("count=s",)).reading.errors
+    assert error.location.path == "strict/Chart.yaml"
 
 
 def test_a_missing_helm_says_how_to_get_it(project, monkeypatch):

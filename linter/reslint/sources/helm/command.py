@@ -28,6 +28,7 @@ from reslint.sources.helm.values_file import Layer, merged, read_values
 from reslint.sources.programs.process import ProgramError, run
 from reslint.sources.programs.stderr import cause_in
 
+_REFUSED = "specifications of the schema"
 _TEMPLATE_LINE = re.compile(r"[^\s/(\"]+/((?:charts/[^\s/]+/)*templates/[^\s:\"]+)(?::(\d+))?")
 
 
@@ -49,6 +50,8 @@ class Installation:
     extra_values: Mapping[str, Any] = field(default_factory=dict)
     #: Laid over those; a key may be a dotted path.
     set: Mapping[str, Any] = field(default_factory=dict)
+    #: Where `set` is written, for an error about one of its values.
+    set_at: Field | None = field(default=None, repr=False)
     #: In the syntax of `--set`, and laid over everything.
     set_flags: tuple[str, ...] = ()
     api_versions: tuple[str, ...] = ()
@@ -236,13 +239,20 @@ def _remedy(stderr: str, chart: str) -> str:
         return "choose another with --release, or `release` in the target"
     if "library charts" in stderr:
         return "check a chart that uses it"
-    if "execution error" in stderr or "specifications of the schema" in stderr:
+    if _REFUSED in stderr and not re.search("missing propert| is required", stderr):
+        return "correct that value"
+    if "execution error" in stderr or _REFUSED in stderr:
         return "give the values it needs with -f or --set, or in a target of .reslint.yaml"
     return f"`helm template --debug {chart}` with the same values shows more"
 
 
 def _location_in(stderr: str, installation: Installation) -> Location | None:
     """The local file that Helm's message names; of a chain of templates, the innermost."""
+    if _REFUSED in stderr:
+        from reslint.sources.helm.refused_values import refused_value_at
+
+        chart = Chart(installation.root, installation.chart)
+        return refused_value_at(stderr, chart, list(installation.layers(installation.set_at)))
     in_yaml = re.search(r"yaml: (?:unmarshal errors:\s+)?line (\d+)", stderr)
     line = int(in_yaml[1]) if in_yaml else 1
     for path in installation.values:

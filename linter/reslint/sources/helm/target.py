@@ -123,6 +123,7 @@ class ChartTarget(Target):
             namespace=self.settings.namespace,
             values=self.values,
             set=self.set,
+            set_at=self.at and self.at["set"],
             set_flags=self.set_flags,
             api_versions=(*self.settings.profile.api_versions, *self.api_versions),
             settings=self.settings,
