@@ -2,15 +2,18 @@
 
 import os
 import shutil
+import subprocess
 import tarfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from reslint import api
 from reslint.sources.cache.folder import cache_folder
 from reslint.sources.flux.values_order import in_order
 from reslint.sources.helm.remote_chart import RemoteChart
+from reslint.sources.helm.set_values import parse_assignments
 from reslint.sources.helm.values_file import Layer, merged
 from reslint.sources.release.layers import set_layer
 from tests.git import commit
@@ -93,7 +96,52 @@ def test_a_target_path_beats_the_inline_values_only_where_it_changes_them_in_pla
     references, inline, expected
 ):
     layers = [set_layer(own, "set") if type(own) is str else Layer((), own) for own in references]
-    assert merged(in_order(layers, Layer((), inline))) == expected
+    assert merged(in_order([[own] for own in layers], Layer((), inline))) == expected
+
+
+def with_target_path(text, **more):
+    reference = MAP | {"valuesKey": "a", "targetPath": "note", **more}
+    deploy(release(valuesFrom=[reference]), settings(a=text))
+
+
+@pytest.mark.parametrize(
+    ("text", "more", "count"),
+    [
+        ("a,replicaCount=6", {}, 6),
+        ("{a,b},replicaCount=6", {}, 6),
+        (r"a\,replicaCount=6", {}, 4),
+        ("a,replicaCount=6", {"literal": True}, 4),
+    ],
+)
+def test_a_comma_in_the_value_of_a_target_path_starts_a_further_key(text, more, count):
+    with_target_path(text, **more)
+    assert judged() == {"prod": (count, "survives")}
+
+
+def test_the_keys_of_one_entry_are_all_set_in_place():
+    entry = [set_layer("a.b", 2), set_layer("a.c", 2)]
+    assert merged(in_order([entry], Layer((), {"a": {"c": 1}}))) == {"a": {"b": 2, "c": 2}}
+
+
+@pytest.mark.parametrize("text", ["hunter,two", "'hunter,two'", "{hunter"])
+def test_a_value_that_flux_cannot_set_is_named_and_not_quoted(text):
+    with_target_path(text)
+    [error] = api.lint(".").errors
+    assert "Flux cannot set note" in error.message and "hunter" not in error.message
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["", "a,", "a,b", "a,,", "a, b.", "a,b.c=1", "a,=1", r"{a\,b,1}c=2", "{a}\n", "{}", "{a", "a\\"],
+)
+def test_assignments_are_read_as_helm_reads_them(value):
+    write_chart("echo", "kind: A\nvalues: {{ toJson .Values }}")
+    helm = subprocess.run(["helm", "template", "echo", f"--set=k={value}"], capture_output=True)
+    if helm.returncode:
+        with pytest.raises(ValueError, match="no value"):
+            list(parse_assignments(f"k={value}"))
+    else:
+        assert merged(parse_assignments(f"k={value}")) == yaml.safe_load(helm.stdout)["values"]
 
 
 def test_values_that_no_cluster_is_given_are_named():

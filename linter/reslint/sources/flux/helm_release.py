@@ -19,7 +19,7 @@ from reslint.sources.flux.hidden_values import PartlyHiddenRelease
 from reslint.sources.flux.lookup import Lookup, Wanted
 from reslint.sources.flux.trace import WholeFile
 from reslint.sources.flux.values_order import in_order
-from reslint.sources.helm.set_values import parse_set_string, parse_set_value
+from reslint.sources.helm.set_values import parse_assignments
 from reslint.sources.helm.values_file import Layer, read_values
 from reslint.sources.release.description import ChartReference, HelmRelease
 from reslint.sources.release.layers import (
@@ -46,7 +46,7 @@ def declarations(lookup: Lookup) -> Iterator[Declaration]:
 
 def _declaration(lookup: Lookup, chart: FluxChart, near: Document) -> Declaration:
     deployer, spec = lookup.deployer, lookup.deployer["spec"]
-    given = [layer for entry in spec["valuesFrom"] for layer in _layers(lookup, entry, near)]
+    given = [list(_layers(lookup, entry, near)) for entry in spec["valuesFrom"]]
     inline = subtree_layer(lookup.root, spec["values"])
     if UNKNOWN in spec["values"].text:
         inline = Layer((), None, spec["values"])
@@ -104,7 +104,7 @@ def _release_name(release: Document) -> str:
 
 
 def _layers(lookup: Lookup, reference: Field, near: Document) -> Iterator[Layer]:
-    """The layer of one entry of `valuesFrom`, unless that is optional and absent."""
+    """The layers of one entry of `valuesFrom`, unless that is optional and absent."""
     wanted, key = Wanted.of(reference), reference["valuesKey"].text or "values.yaml"
     entries: dict[str, DataEntry] | None = {}
     if holder := lookup.find(wanted, near):
@@ -115,8 +115,14 @@ def _layers(lookup: Lookup, reference: Field, near: Document) -> Iterator[Layer]
         return
     entry = (entries or {}).get(key) or DataEntry(UNKNOWN, reference)
     if path := reference["targetPath"].text:
-        is_literal = reference["literal"].value is True
-        yield set_layer(path, entry.text if is_literal else _as_helm_sets(entry.text), entry.at)
+        text = entry.text if lookup.is_applied else _unresolved(entry.text)
+        if reference["literal"].value is True:
+            yield set_layer(path, text, entry.at)
+        elif layers := _as_helm_sets(path, text):
+            yield from (layer._replace(at=entry.at) for layer in layers)
+        else:
+            cause = f"Flux cannot set {path} from {key} of {wanted.kind} {wanted.name}"
+            yield unread_layer(f"{cause}: escape its commas and braces, or add `literal: true`")
     elif entries is not None and key not in entries:
         yield unread_layer(f"the repository has no {wanted.kind} {wanted.name} with {key}")
     elif UNKNOWN not in entry.text and not is_values_text(entry.text):
@@ -125,9 +131,14 @@ def _layers(lookup: Lookup, reference: Field, near: Document) -> Iterator[Layer]
         yield _values_layer(lookup, entry) or Layer((), None, reference)
 
 
-def _as_helm_sets(text: str) -> Any:
+def _as_helm_sets(path: str, text: str) -> list[Layer]:
+    """As in ReplacePathValue: a comma starts a further key, even within quotes. Empty on failure."""
     is_quoted = text[:1] in ("'", '"') and text.endswith(text[0])
-    return parse_set_string(text.strip("'\"")) if is_quoted else parse_set_value(text)
+    value = text.strip("'\"") if is_quoted else text
+    try:
+        return list(parse_assignments(f"{path}={value}", as_strings=is_quoted))
+    except ValueError:
+        return [set_layer(path, UNKNOWN)] if UNKNOWN in text else []
 
 
 def _values_layer(lookup: Lookup, entry: DataEntry) -> Layer | None:

@@ -6,6 +6,7 @@ merges `values` in before each `targetPath`, and merges them in again at the end
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 from reslint.read.data import holds, value_at
@@ -13,14 +14,17 @@ from reslint.read.document import FieldPath
 from reslint.sources.helm.values_file import Layer, merged
 
 
-def in_order(references: Sequence[Layer], inline: Layer) -> list[Layer]:
-    """Return the layers of `valuesFrom` and that of `values`, the weakest first."""
+def in_order(entries: Sequence[Sequence[Layer]], inline: Layer) -> list[Layer]:
+    """Return the layers of each entry of `valuesFrom` and that of `values`, the weakest first."""
+    references = [layer for entry in entries for layer in entry]
+    ends = set(accumulate(map(len, entries)))
+    earlier: list[Layer] = []  # What the entries before this one have applied.
     applied: list[Layer] = []
     weaker, stronger, changed = [], [], inline
     for position, layer in enumerate(references):
         if not (key := layer.prefix):
             weaker.append(layer)
-        elif _is_in_place(key, changed.data, merged(applied)):
+        elif _is_in_place(key, changed.data, merged(earlier)):
             in_list = next((key[:n] for n, step in enumerate(key) if type(step) is int), ())
             if value_at(changed.data, in_list) is None:
                 stronger.append(Layer(in_list, []))  # A new list replaces that of a later entry.
@@ -31,6 +35,7 @@ def in_order(references: Sequence[Layer], inline: Layer) -> list[Layer]:
         else:
             stronger.append(layer)  # If `fix` added the key to `values`, that might still lose.
         applied += [changed, layer] if key else [layer]
+        earlier = list(applied) if position + 1 in ends else earlier
     return [*weaker, inline, *stronger]
 
 

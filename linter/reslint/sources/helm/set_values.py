@@ -3,13 +3,18 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from reslint.read.document import Field, FieldPath
 from reslint.sources.helm.values_file import Layer
 
 _STEP = re.compile(r"\[(\d{1,4})\]|((?:\\.|[^.\[\\])+)")
-_ASSIGNMENT = re.compile(r"((?:\\.|[^=,\\])+)=(\{[^}]*\}|(?:\\.|[^,\\])*)")
+_ITEM = r"(?:\\.|[^,\\])*"
+#: A key, then a list or one value. Helm drops a backslash at the end.
+_ASSIGNMENT = re.compile(
+    rf"((?:\\.|[^=,\\])*)=(?:\{{((?:\\.|[^}}\\])*)\}},?|(?!\{{)({_ITEM})(?:,|\\?\Z))", re.DOTALL
+)
 _WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -23,18 +28,30 @@ def assignments(values: Mapping[str, Any], at: Field | None = None) -> Iterator[
 
 
 def flag_assignments(flag: str) -> Iterator[Layer]:
-    """What one `--set` flag sets."""
-    for key, text in _ASSIGNMENT.findall(flag):
-        is_list = text.startswith("{")
-        value = [_typed(item) for item in text[1:-1].split(",")] if is_list else _typed(text)
-        yield Layer(split_key(key), value)
+    """What one `--set` flag sets. What is broken is left for Helm to report."""
+    with suppress(ValueError):
+        yield from parse_assignments(flag)
+
+
+def parse_assignments(text: str, *, as_strings: bool = False) -> Iterator[Layer]:
+    """What `a=1,b={2,3}` sets, as in Helm's `strvals`. Raises ValueError where that fails."""
+    convert, position = _unescaped if as_strings else _typed, 0
+    while found := _ASSIGNMENT.match(text, position):
+        key, items, value = found.groups()
+        if path := split_key(key):
+            listed = re.findall(rf"(?s)({_ITEM}),", f"{items},")
+            yield Layer(path, convert(value) if items is None else list(map(convert, listed)))
+        position = found.end()
+    # Helm passes over a last key that ends in a dot.
+    if not re.fullmatch(r"(?:[^=,\[]*\.)?", text[position:]):
+        raise ValueError("a key has no value, or a list no end")
 
 
 def parse_set_value(text: str) -> Any:
     """The value that Helm's `--set` makes of this text."""
     is_list = text.startswith("{") and text.endswith("}")
-    escaped = text if is_list else re.sub(r"(?<!\\),", r"\\,", text)
-    return next(flag_assignments(f"key={escaped}")).data
+    escaped = text if is_list else re.sub(r"(?<!\\),|^\{", r"\\\g<0>", text)
+    return next((layer.data for layer in flag_assignments(f"key={escaped}")), text)
 
 
 def parse_set_string(text: str) -> str | list[str]:
@@ -72,4 +89,4 @@ def _typed(text: str) -> Any:
 
 
 def _unescaped(text: str) -> str:
-    return re.sub(r"\\(.)", r"\1", text)
+    return re.sub(r"(?s)\\(.)", r"\1", text)
