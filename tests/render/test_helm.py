@@ -119,7 +119,9 @@ NUMBER = {"type": "integer"}
 STRICT = {
     "additionalProperties": False,
     "properties": {
-        **{"count": NUMBER, "db": {}, "global": {}},
+        "count": NUMBER,
+        "db": {},
+        "global": {},
         "pod": {"required": ["name"], "properties": {"a.b/c": NUMBER, "ports": {"items": NUMBER}}},
     },
 }

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import BinaryIO
 
-from reslint.read.paths import content_of, is_same_file, is_within
+from reslint.read.paths import content_of, is_same_file, is_within, repository_root
 
 
 class RootFolder:
@@ -51,6 +51,15 @@ class RootFolder:
         if not is_within(full, start) and is_within(real := self.realpath(path), start):
             full = real
         return os.path.relpath(full, start)
+
+    def work_tree_top(self, folder: str, *tops: str) -> str:
+        """Return the real top of the work tree that holds a folder.
+
+        Outside git, that is the highest of this folder and `tops` that holds it, else itself.
+        """
+        real = self.realpath(folder)
+        above = (top for top in (self.folder, *self.realpaths(tops)) if is_within(real, top))
+        return repository_root(real) or min(above, key=len, default=real)
 
     def is_unsaved(self, path: str) -> bool:
         if not self.unsaved or "\0" in path:

@@ -87,9 +87,8 @@ class References:
         return self.nearest(found, user)
 
     def top_around(self, user: Document) -> str:
-        """The top of the work tree that holds an object; outside one, its folder."""
-        folder = os.path.dirname(user.path) or "."
-        return self.root.relpath(repository_root(self.root.join(folder)) or folder)
+        """The top of the work tree that holds an object."""
+        return self.root.relpath(self.root.work_tree_top(os.path.dirname(user.path)))
 
     def written(self, top: str, kind: str, name: str | None) -> list[Document]:
         """As the files below a folder have them, whether or not the run reads those."""

@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError, Location, Unjudged
 from reslint.read.document import Document, Field, FieldPath, Reading
-from reslint.read.paths import is_within, repository_root
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 
@@ -120,14 +119,10 @@ class Target(ABC):
         return self.settings.root
 
     def repository(self, path: str) -> str:
-        """Return the real top of the work tree that holds a path.
-
-        Outside git, that is the working folder or the config's.
-        """
-        real = self.root.realpath(path if self.root.isdir(path) else os.path.dirname(path))
+        """Return the `work_tree_top` of a path. Outside git, it may be the config's folder."""
+        folder = path if self.root.isdir(path) else os.path.dirname(path)
         config = os.path.dirname(self.at.document.path) if self.at is not None else "."
-        above = (own for own in self.root.realpaths([".", config]) if is_within(real, own))
-        return repository_root(real) or min(above, key=len, default=real)
+        return self.root.work_tree_top(folder, config)
 
     # What it is made from.
 

@@ -132,7 +132,20 @@ def test_a_value_that_flux_cannot_set_is_named_and_not_quoted(text):
 
 @pytest.mark.parametrize(
     "value",
-    ["", "a,", "a,b", "a,,", "a, b.", "a,b.c=1", "a,=1", r"{a\,b,1}c=2", "{a}\n", "{}", "{a", "a\\"],
+    [
+        "",
+        "a,",
+        "a,b",
+        "a,,",
+        "a, b.",
+        "a,b.c=1",
+        "a,=1",
+        r"{a\,b,1}c=2",
+        "{a}\n",
+        "{}",
+        "{a",
+        "a\\",
+    ],
 )
 def test_assignments_are_read_as_helm_reads_them(value):
     write_chart("echo", "kind: A\nvalues: {{ toJson .Values }}")

@@ -4,7 +4,7 @@ import os
 from pathlib import PurePath
 
 from reslint.read.encoding import searchable
-from reslint.read.paths import beside, is_within, repository_root
+from reslint.read.paths import beside, is_within
 from reslint.read.root import RootFolder
 from reslint.sources.references import References
 
@@ -15,17 +15,10 @@ _CLUSTERS = "clusters"
 _PARTS = (_BOOTSTRAP, "apps", "applications", "infra", "infrastructure", "system", "tenants")
 
 
-def work_tree_top(references: References, folder: str) -> str:
-    """Return the top of the work tree; outside git, the working folder if that holds it."""
-    root = references.root
-    is_here = is_within(root.realpath(folder), root.folder)
-    return root.relpath(repository_root(root.realpath(folder)) or ("." if is_here else folder))
-
-
 def cluster_folder(references: References, file: str, deployed: str | None) -> str:
     """Return the folder of the root Kustomization in this file, which deploys that path."""
     root, own = references.root, os.path.dirname(file) or "."
-    top = work_tree_top(references, own)
+    top = root.relpath(root.work_tree_top(own))
     steps = PurePath(root.relpath(own, top)).parts
     if deployed and is_within(root.realpath(own), root.realpath(deployed)):
         return deployed
@@ -43,7 +36,8 @@ def cluster_folder(references: References, file: str, deployed: str | None) -> s
 
 def cluster_name(references: References, folder: str) -> str | None:
     """Return the path below `clusters`, else the folder's name. None for the repository's top."""
-    root, top = references.root, work_tree_top(references, folder)
+    root = references.root
+    top = root.relpath(root.work_tree_top(folder))
     if not (steps := PurePath(root.relpath(folder, top)).parts):
         return None
     if _CLUSTERS in steps[:-1]:

@@ -132,7 +132,7 @@ def _layers(lookup: Lookup, reference: Field, near: Document) -> Iterator[Layer]
 
 
 def _as_helm_sets(path: str, text: str) -> list[Layer]:
-    """As in ReplacePathValue: a comma starts a further key, even within quotes. Empty on failure."""
+    """As in ReplacePathValue: a comma starts a further key, even in quotes. Empty on failure."""
     is_quoted = text[:1] in ("'", '"') and text.endswith(text[0])
     value = text.strip("'\"") if is_quoted else text
     try:

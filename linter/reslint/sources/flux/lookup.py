@@ -16,7 +16,6 @@ from reslint.sources.flux.clusters import (
     cluster_folder,
     cluster_name,
     is_plainly_a_cluster,
-    work_tree_top,
 )
 from reslint.sources.flux.target import KustomizationTarget
 from reslint.sources.kustomize.kustomization import Kustomization
@@ -213,7 +212,7 @@ class Lookup:
 
     @cached_property
     def _top(self) -> str:
-        return work_tree_top(self.references, os.path.dirname(self.deployer.path) or ".")
+        return self.references.top_around(self.deployer)
 
     @cached_property
     def _root_cluster(self) -> str | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reslint.errors import InputError, Location
 from reslint.read.encoding import as_text
-from reslint.read.paths import beside, is_within, repository_root
+from reslint.read.paths import beside, is_within
 from reslint.read.root import RootFolder
 from reslint.sources.terraform.language.json_syntax import parse_json_file, parse_json_variables
 from reslint.sources.terraform.language.nodes import Block, Item, Literal
@@ -48,8 +48,7 @@ class ModuleOutline(NamedTuple):
 def outline_of(root: RootFolder, folder: str) -> ModuleOutline:
     calls: list[str] = []
     deploying, has_backend = [], False
-    real = root.realpath(folder)
-    top = repository_root(real) or (root.folder if is_within(real, root.folder) else real)
+    top = root.work_tree_top(folder)
     for path in source_files(root, folder):
         if not is_within(root.realpath(path), top):
             deploying.append(path)
