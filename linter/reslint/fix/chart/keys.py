@@ -11,8 +11,8 @@ from reslint.read.data import value_at
 from reslint.read.document import Document, FieldPath, format_path
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import Installation
+from reslint.sources.helm.template.scope import ChartScope
 from reslint.sources.helm.trace.keys import KeyMap
-from reslint.sources.helm.trace.scope import ChartScope
 from reslint.sources.helm.values_file import merged
 
 _REFERENCE = re.compile(r"\.Values((?:\)?\.\w+)+)")

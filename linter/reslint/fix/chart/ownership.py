@@ -8,7 +8,7 @@ from reslint.read.paths import is_within, repository_root
 from reslint.sources.config import Config
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.target import ChartTarget
-from reslint.sources.helm.trace.scope import ChartScope
+from reslint.sources.helm.template.scope import ChartScope
 from reslint.sources.programs.git import ask_git, is_tracked
 
 _VENDOR_FOLDERS = frozenset(

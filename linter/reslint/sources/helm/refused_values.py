@@ -8,7 +8,7 @@ from reslint.errors import Location
 from reslint.read.data import value_at
 from reslint.read.document import FieldPath
 from reslint.sources.helm.chart import Chart
-from reslint.sources.helm.trace.scope import ChartScope
+from reslint.sources.helm.template.scope import ChartScope
 from reslint.sources.helm.values_file import Layer, is_overridden, merged, where_set
 
 #: Under each chart's name, Helm lists JSON pointers. Older versions of Helm 3 list dotted paths.

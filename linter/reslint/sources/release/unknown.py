@@ -19,7 +19,7 @@ from reslint.sources.declaration import UNKNOWN, bears_on_pods, unknown_keys
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import Installation
 from reslint.sources.helm.render import cached_template, with_secret_data
-from reslint.sources.helm.trace.scope import ChartScope
+from reslint.sources.helm.template.scope import ChartScope
 from reslint.sources.helm.values_file import Layer, merged
 from reslint.sources.workloads import TIED_TO_WORKLOADS, looks_like_a_workload
 from reslint.wording import listed

@@ -41,7 +41,7 @@ from reslint.read.document import FieldPath
 from reslint.read.paths import is_within
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.target import ChartTarget
-from reslint.sources.helm.trace.scope import ChartScope
+from reslint.sources.helm.template.scope import ChartScope
 from reslint.sources.helm.values_file import Layer, merged
 from reslint.sources.source import LoadedTarget
 

@@ -22,7 +22,7 @@ from reslint.fix.plan.side_effects import ObjectIndex
 from reslint.read.data import value_at
 from reslint.read.document import Document, FieldPath
 from reslint.sources.helm.chart import is_partial
-from reslint.sources.helm.trace.scope import ChartScope
+from reslint.sources.helm.template.scope import ChartScope
 from reslint.sources.source import LoadedTarget
 
 #: By expression: the key of the values that it holds, or else its text.

@@ -19,7 +19,7 @@ from reslint.read.data import ABSENT, value_at
 from reslint.read.document import FieldPath, format_path
 from reslint.read.mapping import read_mapping
 from reslint.read.paths import is_within
-from reslint.sources.helm.trace.scope import ChartScope
+from reslint.sources.helm.template.scope import ChartScope
 from reslint.sources.helm.values_file import Layer, merged, read_values
 
 Setting = tuple[FieldPath, Any]

@@ -13,7 +13,7 @@ from reslint.fix.plan.changes import PDB_KIND
 from reslint.read.document import FieldPath
 from reslint.sources.helm.chart import is_partial
 from reslint.sources.helm.template.outline import SPLICE, OutlineNode
-from reslint.sources.helm.trace.scope import ChartScope
+from reslint.sources.helm.template.scope import ChartScope
 
 _PDB_WORD = "pdb|disruption|budget"
 _LIMITS = ("maxUnavailable", "minAvailable")

@@ -11,9 +11,9 @@ from reslint.errors import Location
 from reslint.read.document import WHOLE_OBJECT, Document, Field, FieldPath
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.template.outline import OutlineNode
+from reslint.sources.helm.template.scope import ChartScope
 from reslint.sources.helm.trace.advice import ValuesLine
 from reslint.sources.helm.trace.descent import KeyCandidates, descend
-from reslint.sources.helm.trace.scope import ChartScope
 from reslint.sources.helm.values_file import Layer, is_overridden, where_set
 
 _VALID_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")

@@ -18,8 +18,8 @@ from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import Installation
 from reslint.sources.helm.render import ChartRender, cached_template, with_secret_data
 from reslint.sources.helm.set_values import assignments
+from reslint.sources.helm.template.scope import ChartScope
 from reslint.sources.helm.template.syntax import definitions_in
-from reslint.sources.helm.trace.scope import ChartScope
 from reslint.sources.helm.values_file import Layer
 from reslint.sources.source import UnreadValue
 
