@@ -274,6 +274,7 @@ def _applied(inputs: Sequence[ReleaseInput], given: Sequence[Document]) -> Itera
             environment.beside,
             environment.lent,
             environment.is_shared,
+            environment.named_for,
         )
 
 

@@ -35,7 +35,7 @@ def combinations(members: Sequence[Member]) -> tuple[list[Combination[Member]], 
     rank = {member: index for index, member in enumerate(members)}
     are_nodes_known = members[0].settings.cluster.are_nodes_known
     are_many = len(alternatives.combinations) > _FEW_COMBINATIONS
-    particular = {member for side, member in member_of.items() if side.choices or side.environment}
+    particular = {m: s.environment for s, m in member_of.items() if s.choices or s.environment}
     found: list[Combination[Member]] = []
     for sides, made_for in alternatives.combinations.items():
         held = [member_of[side] for side in sides.members]
@@ -44,7 +44,7 @@ def combinations(members: Sequence[Member]) -> tuple[list[Combination[Member]], 
             held = list({*own, *bearing_on(own, held)})
         stand_ins = {member_of[side] for side in sides.stand_ins}
         combination = Combination(sides.name, sorted(held, key=rank.__getitem__), stand_ins)
-        combination.particular, combination.lent = particular, stand_ins & particular
+        combination.particular, combination.lent = particular, stand_ins & particular.keys()
         found.append(combination)
     return found, [_too_many_note(unjudged)] if (unjudged := alternatives.unjudged()) else []
 

@@ -111,8 +111,9 @@ def _placed(member: Member, combination: Combination[Member]) -> Environment:
     own = member.environment
     if member in combination.lent:
         return own._replace(lent=[*own.documents, *own.beside])
-    is_shared = combination.lent and member not in combination.particular
-    return own._replace(is_shared=True) if is_shared else own
+    if member in combination.particular:
+        return own._replace(named_for=combination.particular[member])
+    return own._replace(is_shared=True) if combination.lent else own
 
 
 def _combinations(members: list[Member]) -> tuple[list[Combination[Member]], list[str]]:

@@ -243,6 +243,8 @@ class Environment(NamedTuple):
     lent: Collection[Document] = ()
     #: It runs beside every alternative, so lent pods serve a Service of its that has no other.
     is_shared: bool = False
+    #: The environment, such as production, that sets it apart from alternative targets.
+    named_for: str | None = None
 
 
 def default_namespace(documents: Iterable[Document], configured: str | None) -> str:

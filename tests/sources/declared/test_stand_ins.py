@@ -121,6 +121,11 @@ def test_a_budget_that_a_directory_leaves_out_does_not_count(listed, way):
     assert "pdb-missing" in deployed_rules()
 
 
+def test_a_left_out_budget_does_not_count_in_a_run_of_its_folder():
+    repository(argo(directory={"exclude": "budget.yaml"}), PLAIN, is_built=False)
+    assert "pdb-missing" in {finding.rule for finding in api.lint("web").findings}
+
+
 def test_a_directory_that_is_applied_whole_is_stood_for():
     repository(argo(), PLAIN, is_built=False)
     write("web/notes.yaml", "owner: us")

@@ -43,6 +43,8 @@ class AppliedObjects(NamedTuple):
     lent: Collection[Document] = ()
     #: It runs beside every alternative.
     is_shared: bool = False
+    #: Its pods serve no Service of a release that is named for another environment.
+    named_for: str | None = None
 
 
 class Inventory:
@@ -65,6 +67,7 @@ class Inventory:
         self._given = set(self.given)
         self._lent = {document for release in releases for document in release.lent}
         self._are_shared = [release.is_shared for release in releases]
+        self._named_for = [release.named_for for release in releases]
         self._keys = own.keys() | kept.keys()
         self._by_kind: dict[str, list[Document]] = defaultdict(list)
         self._by_name: dict[tuple[str, str | None, str], Document] = {}
@@ -111,7 +114,10 @@ class Inventory:
         return document in self._given or self._viewer not in (None, self.release_of(document))
 
     def may_serve(self, workload: Document, service: Document) -> bool:
-        """False where one of them is an alternative's, which is here for the room that it takes."""
+        """False where they belong to alternatives, which share a cluster only for its room."""
+        named = self._named_for[self.release_of(service)]
+        if named and self._named_for[self.release_of(workload)] not in (None, named):
+            return False
         if workload in self._lent or service not in self._lent:
             return (workload in self._lent) == (service in self._lent)
         return self.is_shared(workload) or self.release_of(workload) == self.release_of(service)

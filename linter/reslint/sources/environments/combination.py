@@ -25,8 +25,8 @@ class Combination(Generic[_Member]):
         self.choices: Choices = {}
         #: The members whose pods take room here, and serve only each other's Services.
         self.lent: set[_Member] = set()
-        #: The members that belong to some environments, and not to all.
-        self.particular: set[_Member] = set()
+        #: The members that do not run beside all others, each with the environment it is named for.
+        self.particular: dict[_Member, str | None] = {}
 
     def agrees_with(self, choices: Choices) -> bool:
         return all(self.choices.get(key, side) == side for key, side in choices.items())
