@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -65,6 +64,7 @@ from reslint.model.workloads.workload import (
 )
 from reslint.read.document import Document, Field
 from reslint.read.secrets import shown_key, without_stray_key
+from reslint.record import Record, replace
 from reslint.rule import (
     Admission,
     Change,
@@ -158,6 +158,7 @@ __all__ = [
     "Option",
     "Quorum",
     "QuotaLimit",
+    "Record",
     "RefusedEviction",
     "Release",
     "Route",
@@ -208,6 +209,7 @@ __all__ = [
     "refuses_new_pods",
     "refuses_nodes",
     "render",
+    "replace",
     "required_objects",
     "rule",
     "runs_in_installs",

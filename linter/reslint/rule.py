@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 from functools import cached_property
 from inspect import cleandoc
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from reslint.model.cluster.eligible import EligibleNodes, eligible_nodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster
@@ -20,6 +22,7 @@ from reslint.model.quorum import VAULT
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Budget, Workload, WorkloadFact, WorkloadType
 from reslint.read.document import Document, Field
+from reslint.record import Record
 
 if TYPE_CHECKING:
     from reslint.model.kube.references import Reference, Unresolved
@@ -79,7 +82,7 @@ class Scope(Enum):
         )
 
 
-class Edit(NamedTuple):
+class Edit(Record):
     """One change to a field. Missing parents are created."""
 
     operation: Literal["set", "append", "remove"]
@@ -87,7 +90,7 @@ class Edit(NamedTuple):
     value: Any = None
 
 
-class NewObject(NamedTuple):
+class NewObject(Record):
     """An object for a fix to add, next to an existing one."""
 
     data: Mapping[str, Any]
@@ -109,8 +112,7 @@ class Harmful(tuple[Edit, ...]):
         return declined
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     """One problem that a rule reports: what will happen, where, and what to change."""
 
     #: The consequence and then the cause, as one lower-case sentence.
@@ -174,7 +176,7 @@ class UnusedWaiver(NamedTuple):
 Fate = Literal["switched-off", "moved-out", "unmanaged", "closed"]
 
 
-class Change(NamedTuple):
+class Change(Record):
     """One object, and what is guaranteed of it, in the base revision or the baseline, and now."""
 
     about: Workload | Document
@@ -215,7 +217,7 @@ class Change(NamedTuple):
         return refused_updates(self.applied, self.about, minor, self.is_forced)
 
 
-class Option(NamedTuple):
+class Option(Record):
     """A setting that a rule takes under `rules` in the config."""
 
     default: Any
@@ -338,7 +340,7 @@ class Context:
         return sign_of_pods(document)
 
 
-class Validation(NamedTuple):
+class Validation(Record):
     """One thing that the API server tests for a rule."""
 
     #: CEL that reads the workload `w`, or `budget`, and lists the parts at fault by name.
@@ -353,7 +355,7 @@ class Validation(NamedTuple):
     hidden: str = ""
 
 
-class Admission(NamedTuple):
+class Admission(Record):
     """A rule as CEL, for one config."""
 
     #: There are none where the rule cannot fire on this cluster.
@@ -364,15 +366,13 @@ class Admission(NamedTuple):
     on_budgets: bool = False
 
 
-@dataclass(eq=False, repr=False)
-class rule:
+class rule(Struct, eq=False):
     """A decorator that makes a `Rule` of `check(subject)` or `check(subject, context)`.
 
     The rule's explanation is the function's docstring, else the module's.
     """
 
     id: str
-    _: KW_ONLY
     severity: Severity = Severity.ERROR
     scope: Scope = Scope.SERVICE
     #: The heading that it is listed under. That of a built-in rule follows from its folder.
@@ -404,15 +404,14 @@ class rule:
     def __call__(self, function: Callable[..., Iterable[Finding]]) -> "Rule":
         takes_context = function.__code__.co_argcount > 1
         return Rule(
-            **vars(self),
+            **asdict(self),
             check=function if takes_context else lambda subject, _: function(subject),
             docstring=function.__doc__ or function.__globals__.get("__doc__") or self.id,
             module=function.__module__,
         )
 
 
-@dataclass(eq=False, kw_only=True, repr=False)
-class Rule(rule):
+class Rule(rule, kw_only=True):
     """A check, with all that `@rule` declares of it."""
 
     check: Callable[[Any, Context], Iterable[Finding]]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
 from reslint.read.document import Field
+from reslint.record import Record
 
 Labels = Mapping[str, str]
 T = TypeVar("T")
@@ -46,7 +47,7 @@ class Requirement(NamedTuple):
         return f"{self.key} {self.operator.lower()} ({', '.join(self.values)})"
 
 
-class Selector(NamedTuple):
+class Selector(Record):
     """A label selector. With no requirement it matches everything; an absent one is None."""
 
     requirements: tuple[Requirement, ...] = ()

@@ -29,8 +29,8 @@ AWKWARD = (
 )
 
 
-def report_of(*fields, **named):
-    return Report(*fields, root=RootFolder("."), **named)
+def report_of(findings=(), errors=(), **named):
+    return Report(findings=list(findings), errors=list(errors), root=RootFolder("."), **named)
 
 
 def finding(name="web", **changes):

@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import replace
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
@@ -9,6 +8,7 @@ import pytest
 from reslint import api
 from reslint.engine.registry import all_rules
 from reslint.errors import InputError, Location
+from reslint.record import replace
 from reslint.report import render
 from reslint.rule import Edit, Severity
 from tests.formats.reports import AWKWARD, deployment, finding, report_of, saying

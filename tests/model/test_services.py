@@ -1,9 +1,8 @@
 """Services and entry points, down to the workloads behind each port."""
 
-from dataclasses import replace
-
 import pytest
 
+from reslint.record import replace
 from tests.model.kinds_support import SETTINGS, behind, other, pods, release, resource, service
 
 

@@ -5,7 +5,6 @@ import os
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
@@ -17,6 +16,7 @@ from reslint.fix.state import Consent
 from reslint.project.check import History, check
 from reslint.project.hook import check_changes
 from reslint.project.project import Project
+from reslint.record import replace
 from tests.git import commit
 from tests.sources.project import CHART, OVERLAY, edit, write
 from tests.support import FIXTURES, require, reslint, reslint_json

@@ -34,7 +34,7 @@ def workload_of(objects):
 @pytest.mark.parametrize(("system", "form"), [(s, f) for s in VOTERS for f in VOTERS[s]])
 def test_voters(system, form):
     workload = workload_of(VOTERS[system][form])
-    assert (workload.quorum[:2], workload.unsupported) == ((system, 3), ())
+    assert (workload.quorum.system, workload.quorum.voters, workload.unsupported) == (system, 3, ())
     assert len(workload.quorum.evidence) < 70
 
 

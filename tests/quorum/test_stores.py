@@ -232,7 +232,7 @@ def test_a_bad_description_is_refused_with_its_line(tmp_path, fault):
 
 def test_the_shipped_descriptions_fit_the_schema_and_the_clues():
     schema, ours = reslint_schemas.load("config.schema"), {"reader", "storage_in"}
-    assert set(schema["$defs"]["store"]["properties"]) == set(Store._fields) - ours
+    assert set(schema["$defs"]["store"]["properties"]) == set(Store.__struct_fields__) - ours
     entries = reslint_schemas.load("stores")["stores"]
     stores = [{key: entry[key] for key in entry.keys() - ours} for entry in entries]
     jsonschema.validate({"stores": stores}, schema)

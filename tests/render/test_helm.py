@@ -1,10 +1,10 @@
 import json
 import subprocess
-from dataclasses import replace
 
 import pytest
 
 from reslint.read.stream import read_bytes
+from reslint.record import replace
 from reslint.sources.helm.command import template
 from reslint.sources.load import read_targets
 from tests.sources.project import (

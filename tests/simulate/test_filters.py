@@ -7,6 +7,7 @@ import pytest
 
 from reslint.model.kube.constraints import NodeSelection
 from reslint.model.kube.taints import CORDON, Taint, Toleration, untolerated
+from reslint.record import replace
 from reslint.selector import Selector
 from reslint.simulate.inputs.constraints import HostPort, TopologySpread
 from reslint.simulate.scheduling.filters.inter_pod_affinity import pod_affinity, pod_anti_affinity
@@ -53,13 +54,13 @@ def passing(passes):
 )
 def test_pod_topology_spread(pods, changes, self_match, expected):
     matching = zip(NODES, pods, strict=False)
-    passes = pod_topology_spread(SPREAD._replace(**changes), zone, matching, self_match=self_match)
+    passes = pod_topology_spread(replace(SPREAD, **changes), zone, matching, self_match=self_match)
     assert passing(passes) == expected
 
 
 @pytest.mark.parametrize(("domains", "expected"), [(2, False), (3, True)])
 def test_identical_domains_count_toward_min_domains(domains, expected):
-    spread = SPREAD._replace(min_domains=3)
+    spread = replace(SPREAD, min_domains=3)
     passes = pod_topology_spread(spread, hostname, [("a1", 1)], self_match=True, domains=domains)
     assert passes("a1") == expected
 
@@ -77,7 +78,7 @@ def test_identical_domains_count_toward_min_domains(domains, expected):
 )
 def test_the_nodes_that_a_spread_counts(changes, node, expected):
     facts = {"has_keys": True, "is_selected": True, "is_tolerated": True, **node}
-    assert is_eligible(SPREAD._replace(**changes), **facts) == expected
+    assert is_eligible(replace(SPREAD, **changes), **facts) == expected
 
 
 @cases(
@@ -114,11 +115,11 @@ def test_pod_anti_affinity(domain_of, conflicting, expected):
     ("wanted", "used", "conflicts"),
     {
         "the same port": (HTTP, HTTP, True),
-        "another port": (HTTP, HTTP._replace(port=81), False),
-        "another protocol": (HTTP, HTTP._replace(protocol="UDP"), False),
-        "every address and one": (HTTP, HTTP._replace(address="10.0.0.1"), True),
-        "one address and every": (HTTP._replace(address="10.0.0.1"), HTTP, True),
-        "two addresses": (HTTP._replace(address="::1"), HTTP._replace(address="10.0.0.1"), False),
+        "another port": (HTTP, replace(HTTP, port=81), False),
+        "another protocol": (HTTP, replace(HTTP, protocol="UDP"), False),
+        "every address and one": (HTTP, replace(HTTP, address="10.0.0.1"), True),
+        "one address and every": (replace(HTTP, address="10.0.0.1"), HTTP, True),
+        "two addresses": (replace(HTTP, address="::1"), replace(HTTP, address="10.0.0.1"), False),
     },
 )
 def test_node_ports(wanted, used, conflicts):

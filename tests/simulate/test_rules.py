@@ -191,7 +191,8 @@ def test_a_cause_that_no_other_rule_knows_is_reported(found):
 
 
 def apply(fix):
-    for operation, at, value in fix:
+    for edit in fix:
+        operation, at, value = edit.operation, edit.at, edit.value
         parent = at.document.data
         for step in at.path[:-1]:
             parent = parent[step] if isinstance(step, int) else parent.setdefault(step, {})

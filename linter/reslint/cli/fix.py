@@ -19,6 +19,7 @@ from reslint.fix.safety.placement import SECOND_POD
 from reslint.fix.state import Consent
 from reslint.printable import printable
 from reslint.project.project import Project
+from reslint.record import replace
 from reslint.report import fixes
 from reslint.report.fixes import FileDiff
 from reslint.report.sentences import subject
@@ -72,8 +73,8 @@ def fix(
         targets = as_named(found.targets, paths, config, write_values)
     overlays = overlays_for(targets, config) if write and write_values is None else {}
     usage.check_destinations(targets, config, write, write_values, overlays)
-    area = SearchArea(found.area.scans) if names else found.area._replace(written=write_values)
-    found = found._replace(targets=targets, area=area)
+    area = SearchArea(found.area.scans) if names else replace(found.area, written=write_values)
+    found = replace(found, targets=targets, area=area)
     result = fix_project(project, found, Consent(to_all=unsafe), write_values, overlays=overlays)
     answers: dict[Hashable, bool] = {}
     # Only once a fix may be made does a render show what the chart adds to it.

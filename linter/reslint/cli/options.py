@@ -4,7 +4,6 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -21,6 +20,7 @@ from reslint.config.settings import (
 )
 from reslint.errors import InputError
 from reslint.project.project import Project
+from reslint.record import replace
 
 Command = Callable[..., Any]
 

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import wraps
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,6 +13,7 @@ from reslint.engine.result import FailOn, Report
 from reslint.errors import InputError, WouldReplaceInput
 from reslint.project.project import Project
 from reslint.read.root import RootFolder
+from reslint.record import Record, replace
 from reslint.report import FORMATS, Style, render
 from reslint.wording import either
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from reslint.cli.destinations import Destinations
 
 
-class Reporting(NamedTuple):
+class Reporting(Record):
     """Where a report goes, in which formats, and which findings fail the run."""
 
     format: str = "text"
@@ -59,7 +59,7 @@ class Reporting(NamedTuple):
         refusals = self.destinations.refusals_after_a_failure() if self.destinations else {}
         outputs = tuple((name, path) for name, path in self.outputs if path not in refusals)
         report = Report(root=RootFolder("."), errors=[error])
-        complain(*refusals.values(), *self._replace(outputs=outputs).write_files(report))
+        complain(*refusals.values(), *replace(self, outputs=outputs).write_files(report))
 
     def write_files(self, report: Report) -> list[InputError]:
         """Returns what could not be written."""
@@ -113,7 +113,7 @@ def with_reporting(command: Command) -> Command:
             from reslint.cli.destinations import Destinations
 
             destinations = Destinations(reporting.outputs, click.get_current_context())
-            reporting = reporting._replace(destinations=destinations)
+            reporting = replace(reporting, destinations=destinations)
         try:
             return command(reporting=reporting, **options)
         except WouldReplaceInput:

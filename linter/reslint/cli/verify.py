@@ -11,6 +11,7 @@ from reslint.live import KUBECTL
 from reslint.live.reading import read_inputs
 from reslint.live.run import verify_inputs
 from reslint.project.project import Project
+from reslint.record import replace
 from reslint.report.live import render
 
 _FILE_OR_PIPE = click.Path(dir_okay=False, readable=False, allow_dash=True)
@@ -51,4 +52,4 @@ def verify(
     report, live = verify_inputs(
         inputs, project.config, project.selection, retire or without, bool(retire)
     )
-    click.get_current_context().exit(reporting._replace(text=partial(render, live)).deliver(report))
+    click.get_current_context().exit(replace(reporting, text=partial(render, live)).deliver(report))

@@ -12,12 +12,10 @@ from reslint.read.paths import beside
 from reslint.wording import suggestion
 
 
-class CopiedConfig(Document):
+class CopiedConfig(Document, kw_only=True):
     """A config in a copy of its work tree, whose absolute paths must not lead back there."""
 
-    def __init__(self, config: Document, relocate: Callable[[str], str]) -> None:
-        super().__init__(config.data, config.path, config.locate)
-        self.relocate = relocate
+    relocate: Callable[[str], str]
 
 
 def path_in_config(written: Field) -> str:

@@ -47,7 +47,9 @@ def open_config(root: RootFolder, path: str) -> Document:
     for section in (document.root, document["cluster"], *named, *own, *document["targets"]):
         _drop_empty_sections(section.value)
     check_schema(document, reslint_schemas.load("config.schema"))
-    return CopiedConfig(document, root.relocate) if root.relocate else document
+    if root.relocate:
+        return CopiedConfig(document.data, document.path, document.locate, relocate=root.relocate)
+    return document
 
 
 def _drop_empty_sections(section: Any) -> None:

@@ -23,6 +23,7 @@ from reslint.config.versions import shipped_versions
 from reslint.errors import InputError
 from reslint.read.document import Field
 from reslint.read.root import RootFolder
+from reslint.record import replace
 from reslint.wording import either, listed, suggestion
 
 
@@ -70,7 +71,7 @@ def read_settings(
         kubernetes=kubernetes,
         kubernetes_patch=patch,
         namespace=flags.namespace or _last(layers, "namespace").text or None,
-        cluster=_cluster(layers, name, flags)._replace(name=called),
+        cluster=replace(_cluster(layers, name, flags), name=called),
         rules=_rules(profile, layers),
         workloads=tuple(read_workload_setting(entry, names) for entry in root["workloads"]),
         waivers=tuple(read_waiver(entry, names) for entry in root["waivers"]),

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
 from fnmatch import translate
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from msgspec import Struct, field
+
 from reslint.read.document import Field
 from reslint.read.root import RootFolder
+from reslint.record import Record, replace
 
 if TYPE_CHECKING:
     from datetime import date
@@ -20,7 +22,7 @@ OFFLINE_VARIABLE = "RESLINT_OFFLINE"
 NO_CACHE_VARIABLE = "RESLINT_NO_CACHE"
 
 
-class Profile(NamedTuple):
+class Profile(Record):
     """The zones of a kind of cluster, and the rule settings that suit it."""
 
     name: str
@@ -39,7 +41,7 @@ class Profile(NamedTuple):
     api_versions: tuple[str, ...] = ()
 
 
-class ClusterSettings(NamedTuple):
+class ClusterSettings(Record):
     """The config's `cluster`, or an entry of its `clusters`."""
 
     pools: Field | None = None
@@ -88,7 +90,7 @@ def _glob(pattern: str) -> Callable[[str], object]:
     return re.compile(translate(pattern)).match
 
 
-class WorkloadSetting(NamedTuple):
+class WorkloadSetting(Record):
     """An entry of the config's `workloads`."""
 
     object: ObjectPattern
@@ -102,7 +104,7 @@ class WorkloadSetting(NamedTuple):
     optional: tuple[Field, ...] = ()
 
 
-class Waiver(NamedTuple):
+class Waiver(Record):
     """An entry of the config's `waivers`."""
 
     rules: tuple[str, ...]
@@ -124,8 +126,7 @@ class FixSettings(NamedTuple):
     memory: str | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Settings:
+class Settings(Struct, frozen=True, eq=False):
     """Everything that bears on how one release is judged."""
 
     profile: Profile

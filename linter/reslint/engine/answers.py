@@ -7,6 +7,7 @@ from reslint.engine.releases import LoadedRelease, ReleaseSet
 from reslint.engine.result import WorkloadResult
 from reslint.model.services.entry_points import EntryPoint
 from reslint.read.document import Document
+from reslint.record import replace
 from reslint.simulate.application.application import worst_answer
 from reslint.simulate.application.entry_point import EntryPointResult
 from reslint.simulate.verdict import is_graver
@@ -21,7 +22,7 @@ def with_needs(result: WorkloadResult, release_set: ReleaseSet) -> WorkloadResul
     nodes = [(found, w) for w, loaded in same if (found := loaded.simulator.application)]
     answer = worst_answer(application.worst.get(node) for application, node in nodes)
     is_worse = answer and is_graver(answer.verdict, result.survival.verdict)
-    return result._replace(calls=calls, nodes=nodes, answer=answer if is_worse else None)
+    return replace(result, calls=calls, nodes=nodes, answer=answer if is_worse else None)
 
 
 def entry_point_results(release_set: ReleaseSet) -> Iterator[EntryPointResult]:

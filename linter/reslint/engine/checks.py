@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from reslint.engine.identity import Subject, document_of
 from reslint.engine.releases import LoadedCluster, LoadedRelease
@@ -12,10 +11,11 @@ from reslint.errors import InputError, crash_cause
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
+from reslint.record import Record, replace
 from reslint.rule import Context, Edit, Finding, Rule, Scope, Severity
 
 
-class RawFinding(NamedTuple):
+class RawFinding(Record):
     """A finding, before it is waived or given its line."""
 
     rule: Rule
@@ -88,7 +88,7 @@ class Checker:
 
     def with_defaults(self, rules: Iterable[Rule]) -> "Checker":
         """A checker that runs just these rules, as they are shipped."""
-        settings = shipped_settings()._replace(active=tuple(rules))
+        settings = replace(shipped_settings(), active=tuple(rules))
         return Checker(self.loaded, settings, self._errors)
 
 
@@ -138,14 +138,14 @@ def _check_together(checkers: Sequence[Checker]) -> Iterator[RawFinding]:
                     continue
                 owner = checkers[0]
             if settings[owner or runner] == setting:
-                yield raw._replace(loaded=(owner or runner).loaded)
+                yield replace(raw, loaded=(owner or runner).loaded)
 
 
 def _with_prerequisites(finding: Finding, workload: Workload) -> Finding:
     """Add what else a custom resource needs before the fields of the fix can be written."""
     edited = [edit.at.path for edit in finding.fix if isinstance(edit, Edit)]
-    for field, more, at, value in workload.pod.prerequisites:
-        if any(path[: len(field.path)] == field.path for path in edited):
-            fix = () if at is None else (*finding.fix, Edit("set", at, value))
-            return replace(finding, hint=f"{finding.hint.removesuffix('.')}. {more}", fix=fix)
+    for first in workload.pod.prerequisites:
+        if any(path[: len(first.of.path)] == first.of.path for path in edited):
+            fix = () if first.at is None else (*finding.fix, Edit("set", first.at, first.value))
+            return replace(finding, hint=f"{finding.hint.removesuffix('.')}. {first.hint}", fix=fix)
     return finding

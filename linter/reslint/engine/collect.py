@@ -1,10 +1,11 @@
 """Turns what the rules find into a report: waived or not, fingerprinted, ordered and located."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
 from datetime import date
 from itertools import filterfalse
 from typing import Any
+
+from msgspec.structs import asdict
 
 from reslint.engine.assumed import clusters_in_words, unread_neighbour_notes
 from reslint.engine.checks import Checker, RawFinding, crash
@@ -21,6 +22,7 @@ from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.printable import without_credentials
 from reslint.read.document import Document, format_path
 from reslint.read.secrets import UnnamedField
+from reslint.record import replace
 from reslint.rule import Edit, Finding, Rule, Severity
 from reslint.simulate.verdict import VERDICTS, Verdict, is_graver
 from reslint.sources.config import Config
@@ -108,7 +110,7 @@ class Collector:
         self._stopped = stopped
         for result in results:
             if stopped:
-                result = result._replace(survival=result.survival.stopping(stopped))
+                result = replace(result, survival=result.survival.stopping(stopped))
             self.report.results.append(result)
             for subject in (result.workload, result.workload.document):
                 verdicts = result.survival.verdict, self._verdicts.get(subject, "survives")
@@ -134,7 +136,7 @@ class Collector:
     def _unselected(self) -> Iterator[RawFinding]:
         """`--select` and `--ignore` choose the findings, and change no verdict."""
         for checker in self.checkers:
-            severities, _, active = checker.rules
+            severities, active = checker.rules.severities, checker.rules.active
             rules = (r for r in manifest_rules().values() if r.bears_on_verdict and r not in active)
             if left_out := [rule for rule in rules if severities[rule.id] is not Severity.OFF]:
                 yield from checker.with_defaults(left_out).check_release()
@@ -167,7 +169,7 @@ class Collector:
         _, release, cluster, _ = raw.loaded
         if (key := (raw.rule.id, cluster, cause.part)) not in self._shared_causes:
             fingerprint = self.fingerprints.make(raw.rule.id, cluster, release, cause.part)
-            shared = _reported(raw._replace(finding=cause, subject=cluster), fingerprint)
+            shared = _reported(replace(raw, finding=cause, subject=cluster), fingerprint)
             self._shared_causes[key] = replace(shared, location=cause.at.location)
         return self._shared_causes[key]
 
@@ -222,7 +224,7 @@ def _reported(
     is_fixable: bool = False,
 ) -> ReportedFinding:
     """With the `source` of its field, the finding gets its line."""
-    rule, severity, finding, subject, loaded, only_in = raw
+    rule, finding, subject, loaded = raw.rule, raw.finding, raw.subject, raw.loaded
     release, at = loaded.release, finding.at
     location = source.trace_latest([at, *finding.also]) if source else Location(at.document.path)
     if isinstance(at, UnnamedField):
@@ -234,9 +236,9 @@ def _reported(
         if (hint := location.reworded(finding.hint, map(source.trace, named))) != finding.hint:
             finding = replace(finding, hint=hint)
     return ReportedFinding(
-        **vars(finding),
+        **asdict(finding),
         rule=rule.id,
-        severity=severity,
+        severity=raw.severity,
         object=object_id(subject, release),
         field=str(at),
         location=location,
@@ -249,5 +251,5 @@ def _reported(
         workload=subject if isinstance(subject, Workload) else None,
         verdict=verdict,
         cluster=release.settings.cluster.name,
-        only_in=only_in,
+        only_in=raw.only_in,
     )

@@ -3,7 +3,6 @@
 from collections import Counter
 from functools import cache
 from hashlib import sha256
-from typing import NamedTuple
 
 from reslint.engine.result import ObjectId
 from reslint.model.cluster.nodes import Cluster
@@ -12,6 +11,7 @@ from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
 from reslint.read.paths import as_posix, repository_root
+from reslint.record import Record
 from reslint.sources.config import Config
 
 Subject = Workload | Document | Cluster
@@ -35,7 +35,7 @@ def object_id(subject: Subject, release: Release) -> ObjectId:
     return ObjectId(subject.kind, namespace, subject.name)
 
 
-class ObjectIdentity(NamedTuple):
+class ObjectIdentity(Record):
     """What a fingerprint says of its object."""
 
     #: Without a namespace that was only assumed, which any other object may change.

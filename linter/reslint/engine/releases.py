@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import Struct, field
 
 from reslint.errors import InputError
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document
+from reslint.record import Record
 from reslint.simulate.simulator import Simulator
 from reslint.simulate.verdict import VERDICTS
 from reslint.sources.source import LoadedTarget, Progress
@@ -28,7 +30,7 @@ class LoadedRelease(NamedTuple):
     simulator: Simulator
 
 
-class LoadedCluster(NamedTuple):
+class LoadedCluster(Record):
     """A cluster as the user configured it, and the releases that share it."""
 
     cluster: Cluster
@@ -43,8 +45,7 @@ class LoadedCluster(NamedTuple):
         return list(found.values())
 
 
-@dataclass(eq=False, repr=False)
-class ReleaseSet:
+class ReleaseSet(Struct, eq=False, dict=True):
     """The clusters of one run, and what there is to say about reading their releases."""
 
     clusters: list[LoadedCluster] = field(default_factory=list)

@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from reslint.engine.checks import Checker, RawFinding, check_clusters
 from reslint.engine.identity import Subject, document_of
 from reslint.engine.releases import LoadedCluster, ReleaseSet
 from reslint.engine.rule_settings import shipped_settings
 from reslint.model.workloads.workload import Workload
+from reslint.record import replace
 from reslint.rule import Harmful, NewObject, Severity
 from reslint.wording import listed
 
@@ -80,7 +80,7 @@ def once_per_object(
             key=lambda raw: (raw.severity is Severity.ERROR, raw.subject in release_set.workloads),
         )
         if isinstance(subject := raw.subject, Workload):
-            raw = raw._replace(subject=reported.get(subject.definition, subject))
+            raw = replace(raw, subject=reported.get(subject.definition, subject))
         document = document_of(subject)
         if document is None or len(repeats) >= environments[document]:
             yield raw
@@ -91,7 +91,7 @@ def once_per_object(
             if any(isinstance(change, NewObject) for change in finding.fix):
                 harm = Harmful("the other environments would get the new object beside their own")
                 finding = replace(finding, fix=harm)
-            yield raw._replace(finding=finding, only_in=frozenset(names))
+            yield replace(raw, finding=finding, only_in=frozenset(names))
 
 
 def _grouped(findings: Sequence[RawFinding]) -> list[list[RawFinding]]:

@@ -1,13 +1,16 @@
 """What a run found. Every format renders this, and nothing else."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from reslint.errors import InputError, Location
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
 from reslint.read.root import RootFolder
+from reslint.record import Record
 from reslint.rule import Finding, Severity
 from reslint.simulate.outcome import Outcome
 from reslint.simulate.verdict import Survival, Verdict
@@ -36,8 +39,7 @@ class ObjectId(NamedTuple):
         return f"{self.kind} {prefix}{self.name}"
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReportedFinding(Finding):
+class ReportedFinding(Finding, frozen=True, kw_only=True):
     """A rule's finding, with all that the engine adds to it."""
 
     rule: str
@@ -76,7 +78,7 @@ class ReportedFinding(Finding):
         return self.tells_of_a_loss and self.verdict not in (None, "survives")
 
 
-class Accepted(NamedTuple):
+class Accepted(Record):
     """A finding as a baseline or the base revision has it."""
 
     severity: Severity
@@ -91,7 +93,7 @@ class Accepted(NamedTuple):
         return cls(finding.severity, finding.verdict, finding.only_in, finding.stops_pods)
 
 
-class WorkloadResult(NamedTuple):
+class WorkloadResult(Record):
     """A workload, and what is left of it after a failure."""
 
     target: str | None
@@ -136,7 +138,7 @@ class WorkloadResult(NamedTuple):
         return self.answer.verdict if self.answer else self.survival.verdict
 
 
-class ObjectDifference(NamedTuple):
+class ObjectDifference(Record):
     """A workload or an entry point that a change leaves otherwise than it was."""
 
     object: ObjectId
@@ -160,7 +162,7 @@ class Loosening(NamedTuple):
     location: Location | None = None
 
 
-class Base(NamedTuple):
+class Base(Record):
     """What `--base` found in the earlier revision."""
 
     ref: str
@@ -169,12 +171,11 @@ class Base(NamedTuple):
     results: list[WorkloadResult]
 
 
-@dataclass
-class Report:
+class Report(Struct, kw_only=True):
     """All that one run found: findings, verdicts, notes, and what could not be checked."""
 
     #: What the relative paths in it lead from.
-    root: RootFolder = field(kw_only=True)
+    root: RootFolder
     findings: list[ReportedFinding] = field(default_factory=list)
     #: What could not be checked.
     errors: list[InputError] = field(default_factory=list)
@@ -231,7 +232,7 @@ def joined(reports: Sequence[Report]) -> Report:
     """One report, for checks under several configs."""
     whole, *others = reports
     for report in others:
-        for name, value in vars(report).items():
+        for name, value in asdict(report).items():
             if type(value) in (list, int):
                 setattr(whole, name, (getattr(whole, name) or type(value)()) + value)
         if whole.base and report.base:

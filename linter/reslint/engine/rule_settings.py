@@ -1,18 +1,19 @@
 """Each rule's severity and options, and the check that the config names only what exists."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from reslint.config.entries import one_or_more
 from reslint.engine.registry import all_rules, find_rule, manifest_rules
 from reslint.errors import InputError
 from reslint.read.document import Field
+from reslint.record import Record
 from reslint.rule import Option, Rule, Severity
 from reslint.sources.config import Config
 from reslint.wording import listed, suggestion
 
 
-class Selection(NamedTuple):
+class Selection(Record):
     """The rule ids of `--select` and `--ignore`."""
 
     select: tuple[str, ...] = ()
@@ -32,7 +33,7 @@ class Selection(NamedTuple):
 EVERY_RULE = Selection()
 
 
-class RuleSettings(NamedTuple):
+class RuleSettings(Record):
     """How the rules are set for one release, by rule id."""
 
     severities: Mapping[str, Severity]

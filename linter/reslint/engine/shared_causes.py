@@ -6,9 +6,9 @@ workload's loss never accepts another's, and a new need of what is known to fall
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 from reslint.engine.result import Report, ReportedFinding
+from reslint.record import replace
 from reslint.rule import Severity
 from reslint.wording import listed
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 
 from reslint.config.file import find_config
@@ -11,6 +10,7 @@ from reslint.errors import InputError
 from reslint.project.neighbours import Neighbours
 from reslint.project.project import Project, TargetSet
 from reslint.read.paths import repository_root
+from reslint.record import replace
 from reslint.sources.config import Config, other_configs
 from reslint.sources.discover.scan import FolderScans
 from reslint.sources.discover.targets import targets_for

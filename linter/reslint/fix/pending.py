@@ -1,7 +1,6 @@
 """Plain manifests as `check` would read them, were the pending changes made."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from reslint.errors import InputError
 from reslint.fix.files.workspace import Workspace
@@ -13,8 +12,7 @@ from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import LoadedTarget, Target
 
 
-@dataclass(frozen=True, eq=False)
-class PartOfRelease(PlainTarget):
+class PartOfRelease(PlainTarget, frozen=True):
     """The files that were named for fixing, where their release has others too."""
 
     #: The other files, which are judged with them and never edited.

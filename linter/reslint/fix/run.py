@@ -1,7 +1,6 @@
 """Fixes each target with the backend for its kind, and checks all of them again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from importlib import import_module
 from types import MappingProxyType
 
@@ -19,6 +18,7 @@ from reslint.printable import without_credentials
 from reslint.project.assemble import assemble
 from reslint.project.neighbours import Neighbours
 from reslint.project.project import Project, TargetSet
+from reslint.record import replace
 from reslint.rule import Harmful
 from reslint.sources.declared.not_judged import not_judged_in
 from reslint.sources.load import read_targets

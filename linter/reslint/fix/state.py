@@ -1,9 +1,10 @@
 """A release as it is at one moment of fixing, and what the linter says of it."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from reslint.engine.identity import object_id
 from reslint.engine.releases import LoadedRelease, ReleaseSet
@@ -19,6 +20,7 @@ from reslint.project.neighbours import Neighbours
 from reslint.project.project import Project
 from reslint.read.document import Document
 from reslint.read.paths import repository_root
+from reslint.record import replace
 from reslint.simulate.simulator import Simulator
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScans
@@ -40,8 +42,7 @@ def subject_of(finding: ReportedFinding) -> FixSubject:
     return FixSubject(finding.object, workload.document.path if workload else finding.location.path)
 
 
-@dataclass(eq=False)
-class ReleaseState:
+class ReleaseState(Struct, eq=False, dict=True):
     """A release with some or none of its fixes made, and the findings that it then has."""
 
     source: LoadedTarget
@@ -109,8 +110,7 @@ class Consent(NamedTuple):
     premises: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True, eq=False)
-class Linter:
+class Linter(Struct, frozen=True, eq=False):
     """Checks one release of a project in memory, and carries what the user vouches for."""
 
     project: Project

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from reslint.fix.plan.regressions import Regression, regressions
 from reslint.fix.plan.result import AffectedTarget
 from reslint.fix.state import Linter, ReleaseState
 from reslint.project.members import cluster_key
+from reslint.record import replace
 
 
 def joint_regressions(

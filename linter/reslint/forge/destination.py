@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import getitem
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from msgspec import Struct
+
 from reslint.errors import InputError
+from reslint.record import replace
 
 TOKEN_NEEDS = {
     "gitlab": "a personal, project or group access token with the scope `api` and the role "
@@ -41,15 +43,14 @@ class Pipeline(NamedTuple):
     number: int
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(Struct, frozen=True):
     """A merge or pull request, and how to reach it."""
 
     forge: str
     api_url: str
     project: str
     number: int
-    token: str = field(repr=False)
+    token: str
     #: More certificate authorities to trust.
     ca_file: str | None = None
     #: The commit of the source branch that was checked, if known.
@@ -59,6 +60,10 @@ class Destination:
     #: The job runs for this very request, and does not merely name it.
     is_the_jobs: bool = False
     pipeline: Pipeline | None = None
+
+    def __repr__(self) -> str:
+        """Without the token."""
+        return f"<{self.project} {self.number} at {self.forge}>"
 
 
 def destination(flags: Given, env: Mapping[str, str]) -> Destination:

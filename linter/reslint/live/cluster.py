@@ -1,7 +1,8 @@
 """All that `verify` learns of a snapshot: the one subject of the live rules."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reslint.errors import InputError
 from reslint.live.drain.plan import DrainPlan
@@ -17,8 +18,7 @@ from reslint.read.document import Document
 from reslint.wording import count, listed, suggestion
 
 
-@dataclass
-class LiveCluster:
+class LiveCluster(Struct):
     """A running cluster as `verify` sees it: where pods stand, votes, and a planned drain."""
 
     snapshot: Snapshot

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from reslint.live.snapshot import LivePod, OwnerReference, Snapshot, owner_of
 from reslint.model.kube.int_or_percent import read_count
@@ -11,6 +12,7 @@ from reslint.model.quorum.recognise import recognise_quorums
 from reslint.model.workloads.annotations import apply_workload_settings
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document, Field
+from reslint.record import replace
 
 #: The label by which a ReplicaSet's name differs from its owner's.
 _HASHES = {
@@ -21,8 +23,7 @@ _SHARD = "operator.prometheus.io/shard"
 _LONGEST_CHAIN = 6
 
 
-@dataclass(eq=False)
-class Placement:
+class Placement(Struct, eq=False, dict=True):
     """A workload, and where its pods stand now."""
 
     workload: Workload

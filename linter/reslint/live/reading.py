@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from reslint.errors import InputError, Location
 from reslint.live import KUBECTL
@@ -16,8 +17,7 @@ from reslint.sources.config import Config
 from reslint.sources.registry import search
 
 
-@dataclass
-class VerifyInputs:
+class VerifyInputs(Struct):
     """The Kubernetes objects and the outputs of Vault that `verify` was given."""
 
     root: RootFolder

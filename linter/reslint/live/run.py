@@ -16,6 +16,7 @@ from reslint.live.snapshot import Snapshot
 from reslint.live.votes import Membership, Votes
 from reslint.model.cluster.load import cluster_of_nodes
 from reslint.model.release import Release
+from reslint.record import replace
 from reslint.rule import Scope
 from reslint.simulate.simulator import Simulator
 from reslint.sources.config import Config
@@ -41,7 +42,7 @@ def verify_inputs(
     live = inspect_cluster(snapshot, inputs.vault, config.flags.namespace, without, is_for_good)
     if without and selection.select:
         answering = (rule.id for rule in all_rules().values() if rule.answers_a_drain)
-        selection = selection._replace(select=(*selection.select, *answering))
+        selection = replace(selection, select=(*selection.select, *answering))
     source = LoadedTarget(PlainTarget(settings), reading)
     deployed = LoadedRelease(source, release, cluster, Simulator(release, cluster))
     release_set = ReleaseSet(

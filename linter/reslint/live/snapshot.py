@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.classes import add_namespace_selector
@@ -39,8 +40,7 @@ class OwnerReference(NamedTuple):
     name: str
 
 
-@dataclass(slots=True, eq=False)
-class LivePod:
+class LivePod(Struct, eq=False):
     """A Pod of a snapshot."""
 
     document: Document

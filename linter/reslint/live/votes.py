@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
 
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LivePod, Snapshot
@@ -15,6 +16,7 @@ from reslint.model.quorum.sentinel import UNREAD_THRESHOLD
 from reslint.model.quorum.systems import examine
 from reslint.model.workloads.workload import Quorum, Unsupported, Workload, quorum_title
 from reslint.read.document import Document, Field
+from reslint.record import replace
 from reslint.selector import Requirement, Selector
 from reslint.simulate.quorum import control_plane_quorum
 from reslint.wording import count
@@ -31,8 +33,7 @@ _BY_LABELS = {
 _ETCD_PODS = {"kube-system": {"component": "etcd"}, "openshift-etcd": {"app": "etcd"}}
 
 
-@dataclass(eq=False, kw_only=True)
-class Membership:
+class Membership(Struct, eq=False, kw_only=True):
     """The votes of a quorum at one time."""
 
     expected: int
@@ -60,7 +61,6 @@ class Membership:
         )
 
 
-@dataclass(eq=False)
 class Votes(Membership):
     """The votes of one quorum in a snapshot: expected, gathered, and on which nodes."""
 

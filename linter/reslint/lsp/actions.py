@@ -18,6 +18,7 @@ from reslint.lsp.buffers import Buffers, changed_lines, lines_of
 from reslint.lsp.diagnostics import Diagnostics
 from reslint.printable import printable
 from reslint.project.project import Project, TargetSet
+from reslint.record import replace
 from reslint.report import sentences
 from reslint.sources.discover.scan import SearchArea
 from reslint.sources.source import Target
@@ -45,7 +46,7 @@ def code_actions(
     for finding in [by_object[key] for key in by_object if key in fixable][:_MOST_OBJECTS]:
         target = next((own for own in found.targets if own.name == finding.target), None)
         if target and (may_render or not target.is_rendered):
-            alone = found._replace(targets=[target], area=SearchArea(found.area.scans))
+            alone = replace(found, targets=[target], area=SearchArea(found.area.scans))
             fixer = _Fixer(project, alone, finding, path)
             for title, changes, is_safe in fixer.offers():
                 with suppress(UnicodeDecodeError):  # The editor alone knows such a file's columns.

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from reslint.config.settings import Flags
 from reslint.engine.result import Report, WorkloadResult
@@ -12,6 +13,7 @@ from reslint.lsp.scope import ProjectScope, find_readers
 from reslint.project.check import History, check
 from reslint.project.project import Project, TargetSet
 from reslint.read.root import RootFolder
+from reslint.record import replace
 from reslint.sources.declared.not_judged import not_judged_in
 from reslint.sources.discover.scan import SearchArea
 from reslint.sources.load import read_targets
@@ -19,8 +21,7 @@ from reslint.sources.plain.source import is_manifest
 from reslint.sources.source import Progress, Target
 
 
-@dataclass
-class Judgement:
+class Judgement(Struct):
     """One check of a project, on the files as they were at one moment."""
 
     buffers: Buffers
@@ -58,7 +59,7 @@ def judge(
         sources = read_targets(found.targets, progress, found.area.scans.loaded)
         report = Report(root=project.root)
         if sources:
-            report = check(project, found._replace(targets=[], loaded=sources), History())
+            report = check(project, replace(found, targets=[], loaded=sources), History())
         if not scope.is_loose and (unread := [path for path in paths if not readers[path]]):
             report.errors += _why_unread(project, found, unread)
     except InputError as error:

@@ -9,6 +9,7 @@ from reslint.model.cluster.load import cluster_of_zones
 from reslint.model.cluster.nodes import ZONE_ID_LABELS, ZONE_NAME_LABELS, Cluster
 from reslint.model.kube.constraints import ANY_NODE, ZONE
 from reslint.model.release import Release
+from reslint.record import replace
 from reslint.selector import Requirement
 
 #: A release that names one zone is pinned there, which shows only beside a second.
@@ -86,5 +87,5 @@ def _cluster_of(zones: frozenset[str], assumed: Cluster, platform: str) -> Clust
 
 @lru_cache(maxsize=64)
 def _cluster_on(platform: str, assumed: Cluster) -> Cluster:
-    profile = load_profile(platform)._replace(name=assumed.name)
+    profile = replace(load_profile(platform), name=assumed.name)
     return cluster_of_zones(profile.zones, profile, assumed, platform)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from reslint.config.settings import Settings
 from reslint.model.cluster.nodes import Cluster
@@ -30,6 +30,7 @@ from reslint.model.workloads.pvcs import claims_to_create
 from reslint.model.workloads.webhooks import join_webhooks, read_webhooks
 from reslint.model.workloads.workload import Unsupported, Workload, WorkloadType
 from reslint.read.document import Document
+from reslint.record import Record
 from reslint.sources.source import Environment, default_namespace
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ _IN_EACH_NAMESPACE = frozenset(
 _Answer = TypeVar("_Answer")
 
 
-class ReleaseInput(NamedTuple):
+class ReleaseInput(Record):
     """What one release is made from."""
 
     environment: Environment
@@ -122,8 +123,8 @@ class Release:
         )
         votes = {}
         for workload in self.all_workloads:
-            _, settings, target = inputs[inventory.release_of(workload.document)]
-            votes[workload] = apply_workload_settings(workload, settings, target)
+            owner = inputs[inventory.release_of(workload.document)]
+            votes[workload] = apply_workload_settings(workload, owner.settings, owner.target)
             workload.refusal = _admission_refusal(workload, inventory)
         recognise_quorums(votes, inventory, self.settings_of)
         self._note_unknown_needs()
@@ -184,7 +185,8 @@ class Release:
     def _empty_part(self, index: int) -> Release:
         part = copy(self)
         part._whole = self
-        part.environment, part.settings, part.target = self._inputs[index]
+        own = self._inputs[index]
+        part.environment, part.settings, part.target = own.environment, own.settings, own.target
         part.documents = part.environment.documents
         part.inventory = self.inventory.seen_by(index)
         part.workloads, part.skipped, part.budgets = [], [], []

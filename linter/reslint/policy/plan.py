@@ -49,14 +49,18 @@ class ExportPlan:
         self.today = date.today()
         #: Names, or patterns with shell wildcards.
         self.excluded_namespaces = tuple(dict.fromkeys((*SYSTEM_NAMESPACES, *sorted(excluded))))
-        severities, options, active = rule_settings(settings.rules, selection)
+        rules = rule_settings(settings.rules, selection)
         # A release of no object still holds what the config says is already in the cluster.
         empty = LoadedTarget(PlainTarget(settings), Reading())
         _, release, self.cluster, simulator = assemble([empty]).releases[0]
-        context = Context(release, self.cluster, options, severities, simulator, active=active)
+        context = Context(
+            release, self.cluster, rules.options, rules.severities, simulator, active=rules.active
+        )
         #: The rules that are on and carry CEL. One that has nothing to test has no validation.
         self.exported = [
-            ExportedRule(r, severities[r.id], r.admission(context)) for r in active if r.admission
+            ExportedRule(r, rules.severities[r.id], r.admission(context))
+            for r in rules.active
+            if r.admission
         ]
         #: The rules that are on and carry none.
-        self.ci_only = [rule for rule in active if rule.admission is None]
+        self.ci_only = [rule for rule in rules.active if rule.admission is None]

@@ -1,7 +1,5 @@
 """Writes the baseline, so that it accepts what is there today."""
 
-from dataclasses import replace
-
 from reslint.engine.result import Report
 from reslint.engine.run import run_rules
 from reslint.errors import InputError, NotJudgedError
@@ -9,6 +7,7 @@ from reslint.project.history.accepted import BaselineMatcher
 from reslint.project.history.baseline import read_baseline_if_any, write_baseline
 from reslint.project.neighbour_findings import add_neighbour_findings
 from reslint.project.project import Project, TargetSet
+from reslint.record import replace
 from reslint.wording import count
 from reslint.write import locked
 

@@ -15,6 +15,7 @@ from reslint.project.members import Member, Neighbourhood, cluster_key, members_
 from reslint.read.document import Document, FieldPath, Reading
 from reslint.read.files import read_file
 from reslint.read.root import RootFolder
+from reslint.record import replace
 from reslint.simulate.simulator import Simulator
 from reslint.sources.environments.combination import Combination
 from reslint.sources.registry import search
@@ -29,7 +30,7 @@ def assemble(
     around: Neighbourhood | None = None,
 ) -> ReleaseSet:
     own = [member for source in sources for member in members_of(source)]
-    neighbours, unread = around or ([], {})
+    neighbours, unread = (around.members, around.unread) if around else ([], {})
     by_cluster: dict[Hashable, list[Member]] = defaultdict(list)
     for member in with_neighbours(own, neighbours):
         by_cluster[cluster_key(member.source.target)].append(member)
@@ -110,10 +111,10 @@ def _placed(member: Member, combination: Combination[Member]) -> Environment:
     """Return its objects, marked with whose Services they may serve in this combination."""
     own = member.environment
     if member in combination.lent:
-        return own._replace(lent=[*own.documents, *own.beside])
+        return replace(own, lent=[*own.documents, *own.beside])
     if member in combination.particular:
-        return own._replace(named_for=combination.particular[member])
-    return own._replace(is_shared=True) if combination.lent else own
+        return replace(own, named_for=combination.particular[member])
+    return replace(own, is_shared=True) if combination.lent else own
 
 
 def _combinations(members: list[Member]) -> tuple[list[Combination[Member]], list[str]]:

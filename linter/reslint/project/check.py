@@ -1,16 +1,15 @@
 """A whole check: reads the targets, and leaves out what a baseline or a base revision has."""
 
-from typing import NamedTuple
-
 from reslint.engine.result import Report
 from reslint.engine.run import run_rules
 from reslint.engine.shared_causes import fold_shared_causes
 from reslint.errors import InputError
 from reslint.project.project import Project, TargetSet
+from reslint.record import Record
 from reslint.wording import count
 
 
-class History(NamedTuple):
+class History(Record):
     """The options of these names, which tell a check what findings are not new."""
 
     baseline: str | None = None

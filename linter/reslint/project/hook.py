@@ -1,13 +1,13 @@
 """The check of the pre-commit hook: every release that the changed files touch, whole."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from reslint.config.file import FILE_NAMES
 from reslint.engine.result import Report, joined
 from reslint.errors import InputError
 from reslint.project.check import History, check
 from reslint.project.project import Project, TargetSet
+from reslint.record import replace
 from reslint.sources.changed.touched import (
     changed_files,
     nearest_configs,
@@ -44,7 +44,7 @@ def check_changes(
     runs: list[tuple[Project, TargetSet, list[str]]]
     # A baseline written from some of the releases would forget the others.
     if all_targets or history.write_baseline:
-        runs = [(project, project.find()._replace(is_partial=True), [])]
+        runs = [(project, replace(project.find(), is_partial=True), [])]
     else:
         nearer = nearest_configs(project.root, changes) if nearer_configs else []
         others = [project.with_config(path) for path in nearer if path != project.config.path]
@@ -74,10 +74,10 @@ def _check_commit(project: Project, found: TargetSet, history: History, changes:
     if history.base is not None or history.write_baseline or not changes.bases:
         return check(project, found, history)
     head, *merged = changes.bases
-    history = history._replace(shows_old=changes.names_unchanged_files)
-    report = check(project, found, history._replace(base=head))
+    history = replace(history, shows_old=changes.names_unchanged_files)
+    report = check(project, found, replace(history, base=head))
     for parent in merged if report.findings or report.loosened else ():
-        beside = check(project, found, history._replace(base=parent))
+        beside = check(project, found, replace(history, base=parent))
         new = {finding.fingerprint for finding in beside.findings}
         inherited = [finding for finding in report.findings if finding.fingerprint not in new]
         report.findings = [finding for finding in report.findings if finding.fingerprint in new]

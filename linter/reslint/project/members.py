@@ -3,14 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from reslint.config.settings import Settings
 from reslint.errors import InputError
 from reslint.model.kube.inventory import CLUSTER_WIDE_KINDS
 from reslint.read.document import Document
+from reslint.record import Record, replace
 from reslint.sources.load import environments_of
 from reslint.sources.plain.source import PlainTarget
 from reslint.sources.source import Environment, LoadedTarget, Target, default_namespace
@@ -31,8 +32,7 @@ _FAR_REACHING_WORDS = (
 _WITHOUT_PODS = ("ConfigMap", "Secret", "CustomResourceDefinition", "NetworkPolicy")
 
 
-@dataclass(eq=False, repr=False)
-class Member:
+class Member(Struct, eq=False, dict=True):
     """One release of a cluster: an environment of a target, before it is joined to the others."""
 
     source: LoadedTarget
@@ -82,7 +82,8 @@ class Member:
         """Return it with the other files of an environment of the whole target beside it."""
         realpath = cache(self.settings.root.realpath)
         rest = [d for d in whole.environment.documents if realpath(d.path) not in self.files]
-        environment = self.environment._replace(
+        environment = replace(
+            self.environment,
             beside=[*whole.environment.beside, *rest],
             name=whole.environment.name,
             namespace=whole.namespace,
@@ -95,7 +96,7 @@ class Member:
         return [*self.environment.documents, *self.environment.beside]
 
 
-class Neighbourhood(NamedTuple):
+class Neighbourhood(Record):
     """The releases that share a cluster with those that a run was asked for."""
 
     members: list[Member]

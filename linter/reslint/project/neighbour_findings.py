@@ -5,7 +5,6 @@ them, or else without those. The difference is theirs.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import Accepted, Report, ReportedFinding
@@ -17,6 +16,7 @@ from reslint.project.history.renames import RevisionObjects
 from reslint.project.members import cluster_key
 from reslint.project.project import Project
 from reslint.read.document import Document, Reading
+from reslint.record import replace
 from reslint.rule import Severity
 from reslint.sources.source import LoadedTarget
 

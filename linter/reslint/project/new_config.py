@@ -5,9 +5,10 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
 
 from reslint.config.file import FILE_NAMES
 from reslint.config.load import load_profile, profile_names
@@ -97,8 +98,7 @@ def write_new_config(
         raise
 
 
-@dataclass
-class _Draft:
+class _Draft(Struct):
     """The new config, as far as it is worked out."""
 
     root: RootFolder

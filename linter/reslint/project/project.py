@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from reslint.config.settings import Flags
 from reslint.engine.registry import others_may_have_rules
@@ -16,6 +16,7 @@ from reslint.project.assemble import assemble
 from reslint.read.paths import is_within
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
+from reslint.record import Record, replace
 from reslint.sources.config import Config, load_config
 from reslint.sources.discover.scan import FolderScans, SearchArea
 from reslint.sources.discover.targets import deployed_around, targets_for
@@ -26,7 +27,7 @@ from reslint.sources.source import LoadedTarget, Progress, Target
 from reslint.wording import listed
 
 
-class TargetSet(NamedTuple):
+class TargetSet(Record):
     """The targets of one run, and where the run answers for releases that they leave out."""
 
     targets: Sequence[Target]
@@ -39,8 +40,7 @@ class TargetSet(NamedTuple):
     whole: Sequence[Target] = ()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Project:
+class Project(Struct, frozen=True, eq=False):
     """A root folder with its config, which finds targets and reads them.
 
     It keeps nothing between runs and leaves the process alone, so threads may run several at once.

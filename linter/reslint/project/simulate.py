@@ -1,9 +1,10 @@
 """One run of `simulate`, from releases to what is left of each workload."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple, get_args
+
+from msgspec import Struct, field
 
 from reslint.engine.checks import Checker, RawFinding
 from reslint.engine.collect import Collector
@@ -27,6 +28,7 @@ from reslint.model.workloads.workload import Workload
 from reslint.project.aftermath import Aftermath
 from reslint.project.failure import Failure, Loss, loss_of, worst_failure
 from reslint.project.project import Project, TargetSet
+from reslint.record import replace
 from reslint.simulate.application.answer import Answer, NeedNode
 from reslint.simulate.application.application import Application, worst_answer
 from reslint.simulate.application.entry_point import EntryPointResult
@@ -93,17 +95,16 @@ class ClusterView(NamedTuple):
         return in_zone(failure.name) if failure.zone in self.cluster.zones else one_node_of(())
 
 
-@dataclass
-class Simulation:
+class Simulation(Struct):
     """What `simulate` found, and what any failure leaves of each workload."""
 
     #: Its findings are what was not judged.
     report: Report
+    #: Returns what `check` finds, for the format that shows it.
+    check: Callable[[], Report]
     clusters: Sequence[ClusterView] = ()
     #: What `--lose` asked for.
     failure: Failure | None = None
-    #: Returns what `check` finds, for the format that shows it.
-    check: Callable[[], Report] = field(kw_only=True)
     #: The known nodes of each workload's cluster.
     _nodes: Mapping[Workload, Mapping[str, NodeGroup]] = field(default_factory=dict)
     _aftermaths: dict[tuple[Failure, Cluster], Aftermath] = field(default_factory=dict)
@@ -119,7 +120,7 @@ class Simulation:
             for cluster, on in by_cluster.items()
         }
         nodes = {r.workload: views[r.outcome.states.cluster].nodes for r in report.results}
-        return cls(report, list(views.values()), None, nodes, check=lambda: report)
+        return cls(report, lambda: report, list(views.values()), None, nodes)
 
     def loss(self, result: WorkloadResult, failure: Failure | None = None) -> Loss:
         """With no `failure`, the one that was asked for, else the workload's worst."""
@@ -135,7 +136,7 @@ class Simulation:
         results, failure = self.report.entry_points, failure or self.failure
         if failure is None:
             return results
-        return [result._replace(answer=self._answer(result.nodes, failure)) for result in results]
+        return [replace(result, answer=self._answer(result.nodes, failure)) for result in results]
 
     def _answer(
         self, nodes: Sequence[tuple[Application, NeedNode]], failure: Failure
@@ -179,10 +180,10 @@ def simulate(project: Project, found: TargetSet, failure: Failure | None = None)
     by_workload = {w: nodes[loaded.cluster] for w, loaded in release_set.workloads.items()}
     return Simulation(
         report,
+        lambda: fold_shared_causes(run_rules(release_set, project.config)),
         views,
         failure,
         by_workload,
-        check=lambda: fold_shared_causes(run_rules(release_set, project.config)),
     )
 
 

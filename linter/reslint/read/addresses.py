@@ -6,9 +6,9 @@ No parser would do: the text is in any format, and often a template of one.
 import re
 from collections.abc import Iterator, Set
 from functools import cache
-from typing import NamedTuple
 
 from reslint.read.words import fits
+from reslint.record import Record, replace
 
 #: How far before a host its key is looked for. The bound keeps a long line linear.
 _REACH = 120
@@ -30,7 +30,7 @@ _CLIENT = (
 _pattern = cache(re.compile)
 
 
-class Address(NamedTuple):
+class Address(Record):
     """A name that is written as one writes a host."""
 
     host: str
@@ -70,7 +70,7 @@ def addresses_in(text: str, names: Set[str], key: str = "", lead: str = "") -> I
             line = _pattern(_CREDENTIALS).sub("", line).replace(":-", ": ")
             outer = tuple([name for _, name in sections[-_DEEPEST_KEY:]])
             for address in _in_line(lead + line, len(lead), names, outer, line_key):
-                yield address._replace(line=index)
+                yield replace(address, line=index)
         if line_key:
             sections.append((_indent(line), line_key))
         lead = ""

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from msgspec import Struct, field
+
 from reslint.errors import InputError, Location
+from reslint.record import Record
 
 FieldPath = tuple[str | int, ...]
 #: Fields that findings use to mean the object itself.
@@ -21,7 +23,7 @@ class DuplicateKey(NamedTuple):
     first_line: int
 
 
-class UnknownField(NamedTuple):
+class UnknownField(Record):
     """A rendered field that holds a stand-in, since it rests on a value that is not known."""
 
     path: FieldPath
@@ -31,8 +33,7 @@ class UnknownField(NamedTuple):
     bears: bool
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Document:
+class Document(Struct, eq=False):
     """A mapping with the values that Kubernetes would see: JSON types, and string keys."""
 
     data: dict[str, Any]
@@ -46,9 +47,10 @@ class Document:
     #: For a Secret whose data the cache may have taken out: gives the whole object.
     whole: Callable[[], dict[str, Any]] | None = None
     #: Helm printed it, and may not have been told which APIs the cluster serves.
-    may_fall_back: bool = field(init=False)
-    api_version: str = field(init=False)
-    kind: str = field(init=False)
+    may_fall_back: bool = False
+    #: These two are read from `data`.
+    api_version: str = ""
+    kind: str = ""
 
     def __post_init__(self) -> None:
         self.may_fall_back = self.template is not None
@@ -183,8 +185,7 @@ class Field:
         return f"<{self} of {self.document!r}>"
 
 
-@dataclass
-class Reading:
+class Reading(Struct):
     """The documents and the errors that came of reading some input. An error stops no other."""
 
     documents: list[Document] = field(default_factory=list)

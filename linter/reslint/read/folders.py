@@ -4,19 +4,20 @@ import os
 import stat
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from os.path import normpath, realpath
-from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from reslint.errors import InputError
 from reslint.read.files import SUFFIXES, unreadable
 from reslint.read.paths import beside, is_within
 from reslint.read.root import RootFolder
+from reslint.record import Record
 
 _OF_A_PYTHON_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 
 
-class Listing(NamedTuple):
+class Listing(Record):
     """The entries of one folder, in the order of their names. A link counts as what it leads to."""
 
     path: str
@@ -88,8 +89,7 @@ def is_skipped(name: str) -> bool:
     return name.startswith(".") or name == "node_modules"
 
 
-@dataclass
-class FolderContents:
+class FolderContents(Struct):
     """What a folder holds, at any depth. Each list is sorted."""
 
     files: list[str] = field(default_factory=list)
@@ -131,8 +131,7 @@ def search_folder(
     return found
 
 
-@dataclass
-class _Search:
+class _Search(Struct):
     root: RootFolder
     markers: Mapping[str, str]
     closing: Collection[str]

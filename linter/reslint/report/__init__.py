@@ -6,9 +6,10 @@ Start at `text.py`. The formats share `sentences.py`, and those for CI systems `
 
 from collections.abc import Iterable, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reslint.printable import printable
+from reslint.record import Record
 
 if TYPE_CHECKING:
     from reslint.engine.result import Report
@@ -29,7 +30,7 @@ _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _VERDICT_COLOURS = {"down": "red", "at-risk": "yellow", "unknown": "yellow", "survives": "green"}
 
 
-class Style(NamedTuple):
+class Style(Record):
     """How text looks on the reader's terminal. Formats for machines pay no heed."""
 
     color: bool = False

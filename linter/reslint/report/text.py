@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
 
 from reslint.engine.result import Report, ReportedFinding, WorkloadResult
 from reslint.errors import Location
 from reslint.printable import printable
+from reslint.record import replace
 from reslint.report import Style, sentences
 from reslint.report.sentences import subject, subject_of
 from reslint.rule import Severity
@@ -26,8 +28,7 @@ _MOST_ROWS = 60
 _ROWS_OF_A_HEADING = 3
 
 
-@dataclass
-class _Group:
+class _Group(Struct):
     title: str
     source: str
     target: str | None
@@ -87,7 +88,7 @@ def _chosen(report: Report, style: Style) -> list[str]:
     groups = _groups(replace(report, findings=chosen.findings, results=chosen.results))
     shown = f"Shown: {len(chosen.findings)} of {count(len(report.findings), 'finding')}."
     remarks = style.paragraph((text, None) for text in (*chosen.misses, shown))
-    return [*_entries(groups, style._replace(verbose=True)), *remarks]
+    return [*_entries(groups, replace(style, verbose=True)), *remarks]
 
 
 def _folded(groups: list[_Group], style: Style) -> list[_Group] | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from reslint.model.cluster.control_plane import in_zone, one_node_of
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.workloads.workload import Quorum, Workload
+from reslint.record import Record, replace
 from reslint.simulate.cluster.build import Assumption
 from reslint.simulate.cluster.contention import even_bounds
 from reslint.simulate.cluster.preemption import AT_START, StatesByPriority, Trigger
@@ -47,7 +48,7 @@ if TYPE_CHECKING:
 LOST_PERCENT = 30
 
 
-class PlacedNode(NamedTuple):
+class PlacedNode(Record):
     """A node of an example placement, with the workload's pods on it."""
 
     #: Real, or made up (`par1-2`) where the cluster names no nodes.
@@ -65,7 +66,7 @@ class QuorumOutcome(NamedTuple):
     survives_node_loss: bool
 
 
-class OutcomeKey(NamedTuple):
+class OutcomeKey(Record):
     """All that an `Outcome` rests on. Workloads with equal keys share one."""
 
     solvers: tuple[Solver, ...]
@@ -83,7 +84,7 @@ class OutcomeKey(NamedTuple):
         (own, solvers), quorum = states.solve(workload, workload.floor), workload.quorum
         strategy = read_strategy(workload, own.quota.spare)
         if not strategy.max_unavailable and (unseen := unseen_claim(workload)):
-            strategy = strategy._replace(unsupported=unseen)  # The old pod may keep that volume.
+            strategy = replace(strategy, unsupported=unseen)  # The old pod may keep that volume.
         policy = read_replacement_policy(workload, own.quota.spare_pod_objects)
         votes = quorum and (quorum.voters, quorum.majority)
         risks = states.preemption_risks(workload)

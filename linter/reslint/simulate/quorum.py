@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reslint.model.cluster.control_plane import ControlPlane, nodes_in
 from reslint.model.cluster.eligible import eligible_nodes
@@ -12,6 +12,7 @@ from reslint.model.majority import majority_of
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Quorum, StoreFault, Workload
 from reslint.read.document import Document, Field
+from reslint.record import Record
 from reslint.simulate.inputs.constraints import is_one_per_zone, one_pod_per
 from reslint.simulate.outcome import QuorumOutcome
 from reslint.simulate.simulator import Simulator
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 CONTROL_PLANE = "the control plane's etcd"
 
 
-class ControlPlaneQuorum(NamedTuple):
+class ControlPlaneQuorum(Record):
     """The control plane's etcd, as the known nodes show it."""
 
     #: With the members that are not Ready down already.
@@ -58,7 +59,7 @@ class ControlPlaneQuorum(NamedTuple):
         return "nodes with the etcd role" if self.is_labelled else "control-plane nodes"
 
 
-class Vote(NamedTuple):
+class Vote(Record):
     """A voter of one quorum that runs, or may run, on some node."""
 
     #: None for the control plane's etcd.
@@ -70,7 +71,7 @@ class Vote(NamedTuple):
         return str(self.workload or CONTROL_PLANE)
 
 
-class SharedNode(NamedTuple):
+class SharedNode(Record):
     """A node that holds, or may hold, voters of several quorums."""
 
     node: str

@@ -1,15 +1,15 @@
 """Says what is guaranteed of each workload of the releases on a cluster."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import Spread
 from reslint.model.kube.implausible import fatal_quantities
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Unsupported, Workload
+from reslint.record import Record, replace
 from reslint.simulate.cluster.preemption import AT_START, StatesByPriority
 from reslint.simulate.cluster.quotas import ObjectLimit, QuotaLimit
 from reslint.simulate.cluster.workloads import WorkloadInputs
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from reslint.simulate.events.peak import Peak
 
 
-class Shortfall(NamedTuple):
+class Shortfall(Record):
     """Pods that the scheduler cannot place."""
 
     placed: Range
@@ -233,7 +233,7 @@ class Simulator:
     def rolls_out_one_by_one(self, workload: Workload) -> bool:
         """Whether a rollout would finish with `maxSurge: 0` and `maxUnavailable: 1`."""
         _, solvers = self._states.solve(workload, workload.floor)
-        strategy = read_strategy(workload, 0)._replace(max_unavailable=1, is_recreate=False)
+        strategy = replace(read_strategy(workload, 0), max_unavailable=1, is_recreate=False)
         if self.outcome(workload).key.webhooks.own and behind_own_webhook(strategy) != "completes":
             return False
         return rollout_result(solvers, strategy).status == "completes"

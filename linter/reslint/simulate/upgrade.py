@@ -5,12 +5,12 @@ today's spec lets them, and keep their own requests and anti-affinity until they
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import AffinityTerm
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
+from reslint.record import replace
 from reslint.selector import Selector
 from reslint.simulate.simulator import Simulator
 

@@ -6,12 +6,14 @@ Every command and every format takes it from `Survival.after`, which is about a 
 
 import math
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
 
 from reslint.model.workloads.workload import Quorum, Workload, WorkloadFact
 from reslint.read.document import Document
+from reslint.record import Record, replace
 from reslint.simulate.outcome import Outcome, QuorumOutcome
 from reslint.simulate.scheduling.results import Range
 
@@ -29,7 +31,7 @@ def is_graver(verdict: Verdict, other: Verdict) -> bool:
     return VERDICTS.index(verdict) < VERDICTS.index(other)
 
 
-class Crowding(NamedTuple):
+class Crowding(Record):
     """A loss that leaves too few pods only because other workloads take their room."""
 
     #: None for the loss of a node.
@@ -38,8 +40,7 @@ class Crowding(NamedTuple):
     scaled_up: tuple[Workload, ...] = ()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Survival:
+class Survival(Struct, frozen=True, eq=False, dict=True):
     """All that is known of whether one workload survives."""
 
     workload: Workload

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+
+from msgspec import Struct, field
 
 from reslint.config.entries import path_in_config
 from reslint.config.file import FILE_NAMES, find_config, open_config
@@ -15,13 +16,13 @@ from reslint.printable import without_credentials
 from reslint.read.document import Document, Field
 from reslint.read.paths import as_posix, repository_root
 from reslint.read.root import RootFolder
+from reslint.record import replace
 from reslint.sources.registry import TARGET_KINDS
 from reslint.sources.source import SourceKind, Target
 from reslint.wording import listed
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Config:
+class Config(Struct, frozen=True, eq=False):
     """What `.reslint.yaml` and the flags ask of a run."""
 
     settings: Settings

@@ -1,13 +1,15 @@
 """One declared release, and the reasons for which it may go unjudged."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct, field
 
 import reslint_schemas
 from reslint.errors import Location
 from reslint.read.data import scalars_in
 from reslint.read.document import Document, FieldPath
+from reslint.record import Record, replace
 
 #: Stands in a value for the part that only the deploying program can work out.
 UNKNOWN = "RESLINT_UNKNOWN"
@@ -15,7 +17,7 @@ UNKNOWN = "RESLINT_UNKNOWN"
 ValuesLayer = str | dict[str, Any] | None
 
 
-class Reason(NamedTuple):
+class Reason(Record):
     """Why a declared release is not judged, and what to do about that."""
 
     #: Follows "not judged, as", for one release or for many.
@@ -26,7 +28,7 @@ class Reason(NamedTuple):
     detail: str = ""
 
     def about(self, detail: str) -> "Reason":
-        return self._replace(detail=detail)
+        return replace(self, detail=detail)
 
 
 _PIPE = "pipe the rendered manifests to reslint instead, and"
@@ -57,8 +59,7 @@ OTHER_VALUES = Reason("the chart is checked with other values", "give a target t
 UNREAD_VALUES = Reason("some values cannot be read", "state them in a target, or")
 
 
-@dataclass(frozen=True, eq=False)
-class Declaration:
+class Declaration(Struct, frozen=True, eq=False):
     """A release that the repository has another program deploy, as far as it can be read."""
 
     kind: str

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from reslint.errors import Location
+from reslint.record import Record
 from reslint.sources.source import PathTest, Target
 
 
-class Provenance(NamedTuple):
+class Provenance(Record):
     """Where a declared target comes from."""
 
     #: Its declaration.
@@ -22,8 +21,7 @@ class Provenance(NamedTuple):
     inputs: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class DeclaredTarget(Target):
+class DeclaredTarget(Target, frozen=True, kw_only=True):
     """What a `Declaration` deploys. A kind needs `kind`, `noun`, `load` and `own_inputs`.
 
     It has no `folder`: two releases of one chart are no alternatives, and may share a cluster.

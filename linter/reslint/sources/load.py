@@ -2,13 +2,13 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 from reslint.config.settings import ALLOW_COMMANDS_VARIABLE, Settings
 from reslint.errors import FetchError, InputError, NotJudgedError, Unjudged
 from reslint.read.document import Document, Reading
+from reslint.record import replace
 from reslint.sources.registry import is_deployer
 from reslint.sources.source import Environment, LoadedTarget, Progress, Target, default_namespace
 

@@ -5,19 +5,20 @@ import re
 from collections.abc import Collection
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import reslint_schemas
 from reslint.read.document import Document
 from reslint.read.encoding import searchable
 from reslint.read.root import RootFolder
+from reslint.record import Record
 from reslint.sources.source import SourceKind
 
 if TYPE_CHECKING:
     from reslint.read.folders import FolderContents
 
 
-class Registration(NamedTuple):
+class Registration(Record):
     """What must be known of a kind without importing it."""
 
     #: Its folder in this package, whose `source.py` holds a `SourceKind` called `SOURCE`.
@@ -124,4 +125,9 @@ def kind_for_group(group: str) -> Registration:
 def kind_for_file(path: str) -> Registration | None:
     """Return the kind in whose own language this file is, going by its name."""
     full = "/" + path.replace(os.sep, "/")
-    return next((row for row in REGISTRY if row.files and re.search(rf"{row.files}\Z", full)), None)
+    return next((row for row, pattern in _file_patterns() if pattern.search(full)), None)
+
+
+@cache
+def _file_patterns() -> list[tuple[Registration, re.Pattern[str]]]:
+    return [(row, re.compile(rf"{row.files}\Z")) for row in REGISTRY if row.files]

@@ -10,15 +10,17 @@ import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar
+
+from msgspec import Struct, field
 
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError, Location, Unjudged
 from reslint.read.document import Document, Field, FieldPath, Reading
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
+from reslint.record import Record
 
 if TYPE_CHECKING:
     from reslint.read.folders import FolderContents
@@ -77,8 +79,7 @@ class SourceKind:
         return []
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Target(ABC):
+class Target(Struct, frozen=True, eq=False):
     """One release to read. A kind needs only `kind`, `noun` and `load`; the rest has defaults."""
 
     #: The key of the config that selects its kind, by which the registry knows that kind.
@@ -107,7 +108,7 @@ class Target(ABC):
     #: Its entry in the config.
     at: Field | None = None
     #: The declared targets that deploy its folder with changes, if none deploys it as it is.
-    deployed_as: tuple[str | None, ...] = field(default=(), kw_only=True)
+    deployed_as: tuple[str | None, ...] = ()
 
     @abstractmethod
     def load(self) -> "LoadedTarget":
@@ -202,8 +203,7 @@ class UnreadValue(NamedTuple):
     instead: Sequence[str]
 
 
-@dataclass(eq=False, repr=False)
-class LoadedTarget:
+class LoadedTarget(Struct, eq=False):
     """A target with its objects, and the way back from their fields to the user's files."""
 
     target: Target
@@ -226,7 +226,7 @@ class LoadedTarget:
         return max(map(self.trace, fields), key=lambda location: self.layer_of(location.path))
 
 
-class Environment(NamedTuple):
+class Environment(Record):
     """Objects of a target that can be applied together: no workload is among them twice."""
 
     #: Those to judge. One from a shared folder is in several environments.
@@ -294,7 +294,7 @@ class LooseInput(NamedTuple):
     is_of_environment: bool
 
 
-class Proposal(NamedTuple):
+class Proposal(Record):
     """Targets for a new config, as they are to be written."""
 
     entries: list[dict[str, Any]]

@@ -6,10 +6,10 @@ agree. `updates.py` stands apart: it compares an object with its earlier self.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from reslint.read.document import Document, Field, FieldPath, format_path
 from reslint.read.secrets import shown_key, without_stray_key
+from reslint.record import Record, replace
 from reslint.validate import scalars
 from reslint.validate.apis import BUILT_IN_GROUPS, is_misspelt_group, not_served
 from reslint.validate.checks.pods import pod_faults
@@ -22,7 +22,7 @@ from reslint.wording import shortened
 _CUSTOM_WORKLOADS = {("argoproj.io", "Rollout"), ("apps.openshift.io", "DeploymentConfig")}
 
 
-class Refusal(NamedTuple):
+class Refusal(Record):
     """A field for which the API server rejects an object, in words for the user."""
 
     at: Field
@@ -100,7 +100,7 @@ def _custom_pod_faults(document: Document, schemas: Schemas) -> list[Fault]:
     faults = _checked(schemas, POD_SPEC, spec)
     if all(fault.stage > Stage.SHAPE for fault in faults):
         faults += pod_faults(spec, labels, schemas.minor)
-    return [fault.under("spec", "template", "spec")._replace(stage=Stage.POD) for fault in faults]
+    return [replace(fault.under("spec", "template", "spec"), stage=Stage.POD) for fault in faults]
 
 
 def _gets_images_later(document: Document) -> bool:

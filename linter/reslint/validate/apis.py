@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from reslint.config.versions import shipped_versions
+from reslint.record import replace
 from reslint.validate.faults import FACTS, Fault, missing
 from reslint.validate.schemas import Schemas, schemas_of
 from reslint.wording import closest, did_you_mean, shortened
@@ -36,10 +37,11 @@ def not_served(schemas: Schemas, api_version: str, kind: str, may_fall_back: boo
         return Fault(("kind",), f"{kind} was removed in 1.25", hint)
     fault = _of_another_version(schemas, api_version, kind, right)
     if fault and right and may_fall_back:
-        return fault._replace(
+        return replace(
+            fault,
             hint="Without a cluster, `helm template` may make a chart fall back to it. Pass the"
             f" chart itself to reslint, or give Helm `--api-versions {right}/{kind}`."
-            f" If it stays, write {right} in the chart."
+            f" If it stays, write {right} in the chart.",
         )
     return fault or _misspelt(schemas, api_version, kind, right)
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 import reslint_schemas
 from reslint.read.document import FieldPath
+from reslint.record import Record, replace
 
 #: What the API server asks beyond the schemas.
 FACTS = reslint_schemas.load("validation")
@@ -21,7 +22,7 @@ class Stage(IntEnum):
     POD = 3
 
 
-class Fault(NamedTuple):
+class Fault(Record):
     """One thing that is wrong with a value, at a path below that value."""
 
     path: FieldPath
@@ -33,7 +34,7 @@ class Fault(NamedTuple):
     is_about_the_key: bool = False
 
     def under(self, *steps: str | int) -> "Fault":
-        return self._replace(path=(*steps, *self.path))
+        return replace(self, path=(*steps, *self.path))
 
 
 Struct = dict[str, Any]

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from reslint.model.kube.quantity import parse_quantity
+from reslint.record import replace
 from reslint.validate.faults import Fault, Struct, ValueCheck, under
 from reslint.wording import closest, did_you_mean, either, shortened
 
@@ -153,7 +154,7 @@ def _keys(mapping: Struct, check: ValueCheck) -> list[Fault]:
 
 def _key_faults(key: str, check: ValueCheck) -> Sequence[Fault]:
     faults = check(key) if key else _EMPTY_KEY
-    return faults and [fault._replace(is_about_the_key=True) for fault in faults]
+    return faults and [replace(fault, is_about_the_key=True) for fault in faults]
 
 
 #: By the name that `validation.json` gives them.

@@ -2,12 +2,13 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import reslint_schemas
 from reslint.model.kube.hooks import is_hook
 from reslint.model.kube.quantity import parse_quantity
 from reslint.read.document import Document, Field
+from reslint.record import Record
 
 #: Mappings whose keys are the user's, so that none has a default and an empty value counts.
 _FREE_FORM = frozenset(
@@ -21,7 +22,7 @@ _EMPTY_COUNTS = frozenset(
 )
 
 
-class RefusedUpdate(NamedTuple):
+class RefusedUpdate(Record):
     """A field that an update may not change."""
 
     at: Field

@@ -1,8 +1,6 @@
 """Why pods do not start, told once: by their own constraints, or by the size of the pools."""
 
-from dataclasses import replace
-
-from reslint.api import Context, Finding, Shortfall, Workload, count, listed, nodes_in
+from reslint.api import Context, Finding, Shortfall, Workload, count, listed, nodes_in, replace
 from reslint_rules.advice.spreading import is_spread
 
 

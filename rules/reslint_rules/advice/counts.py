@@ -43,7 +43,8 @@ def wrong_count(problem: str, workload: Workload, context: Context) -> Finding:
     """Return the finding for a workload that needs more replicas, with how to get them."""
     at = workload.floor_at
     if objection := why_not_more(workload, context):
-        return Finding(problem, at, objection.hint, fix=Harmful(": ".join(objection)))
+        harmful = Harmful(f"{objection.harm}: {objection.instead}")
+        return Finding(problem, at, objection.hint, fix=harmful)
     wanted, zones = advised_count(workload, context), len(context.cluster.zones)
     hint, fix = _raise_to(wanted, workload)
     # Removing idleReplicaCount may be all that it takes.

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from reslint.api import Context, Workload
+from reslint.api import Context, Record, Workload
 
 #: Their controllers run plain copies of a pod. An operator sets up replication itself.
 _PLAIN_GROUPS = ("", "apps", "argoproj.io", "apps.openshift.io", "apps.kruise.io")
@@ -12,7 +11,7 @@ _SINGLETON = "declare it a singleton (annotation reslint/singleton, or workloads
 _OWN_PROCEDURE = "add one by the program's own procedure"
 
 
-class Objection(NamedTuple):
+class Objection(Record):
     """Why more pods would harm a workload, and what to do instead."""
 
     harm: str

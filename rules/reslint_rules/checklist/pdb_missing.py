@@ -11,11 +11,10 @@ Good:
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from reslint import api
-from reslint.api import Context, Edit, Finding, Scope, Workload, flow, rule
+from reslint.api import Context, Edit, Finding, Scope, Workload, flow, replace, rule
 from reslint_rules.advice.budgets import no_job
 from reslint_rules.advice.selectors import lookalike, mismatch, once_told_apart, own_selector
 

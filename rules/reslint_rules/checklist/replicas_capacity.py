@@ -23,9 +23,8 @@ Good:
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from reslint.api import Context, Finding, Scope, Workload, WorkloadFact, count, rule
+from reslint.api import Context, Finding, Scope, Workload, WorkloadFact, count, replace, rule
 from reslint_rules.advice.counts import advised_count, wrong_count
 from reslint_rules.advice.crowding import FILLED_FIRST, crowded_out, filled_first
 from reslint_rules.advice.snippets import names_of_parts

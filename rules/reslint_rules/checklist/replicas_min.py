@@ -11,10 +11,9 @@ Good:
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from reslint import api
-from reslint.api import Context, Finding, Option, Scope, Workload, WorkloadFact, rule
+from reslint.api import Context, Finding, Option, Scope, Workload, WorkloadFact, replace, rule
 from reslint_rules.advice.counts import floor_in_words, wrong_count
 
 OPTIONS = {"min": Option(2, "the fewest pods to run")}

@@ -13,9 +13,8 @@ Good:
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from reslint.api import Context, Finding, Option, Scope, Workload, listed, rule
+from reslint.api import Context, Finding, Option, Scope, Workload, listed, replace, rule
 from reslint_rules.advice.counts import floor_in_words, wrong_count
 
 OPTIONS = {"min": Option(3, "the fewest pods to run behind a webhook")}

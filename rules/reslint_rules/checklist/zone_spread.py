@@ -24,11 +24,10 @@ Good:
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from reslint import api
-from reslint.api import Context, Edit, Field, Finding, Scope, Workload, flow, rule
+from reslint.api import Context, Edit, Field, Finding, Scope, Workload, flow, replace, rule
 from reslint_rules.advice import spreading
 from reslint_rules.advice.budgets import no_job
 from reslint_rules.advice.selectors import (

@@ -13,10 +13,9 @@ Good:
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from reslint import api
-from reslint.api import Document, Field, Finding, Release, Scope, Severity, Workload, rule
+from reslint.api import Document, Field, Finding, Release, Scope, Severity, Workload, replace, rule
 
 
 @rule(

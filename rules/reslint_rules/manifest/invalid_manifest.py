@@ -30,7 +30,8 @@ from reslint_rules.advice.snippets import keys_of
 )
 def check(document: Document, context: Context) -> Iterator[Finding]:
     is_old_pdb = (document.api_version, document.kind) == ("policy/v1beta1", "PodDisruptionBudget")
-    for at, message, hint in context.refusals(document):
+    for found in context.refusals(document):
+        at, message, hint = found.at, found.message, found.hint
         keys = keys_of(at)
         if keys == "apiVersion" and is_old_pdb and document.may_fall_back:
             message = f"unless the chart only fell back to this version, {message}"

@@ -19,10 +19,9 @@ Good:
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from reslint import api
-from reslint.api import Context, Finding, Workload, listed, rule
+from reslint.api import Context, Finding, Workload, listed, replace, rule
 from reslint_rules.advice import capacity
 from reslint_rules.advice.daemon_sets import nodes_without_a_pod
 from reslint_rules.advice.spreading import zone_spreads

@@ -16,7 +16,7 @@ left after a failure. It should be a decision, not a side effect.
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from reslint.api import (
     BUILT_IN_PRIORITIES,
@@ -25,6 +25,7 @@ from reslint.api import (
     Document,
     Field,
     Finding,
+    Record,
     Scope,
     Workload,
     count,
@@ -44,7 +45,7 @@ _POD_COUNTS = ("ready", "most_ready", "survivors", "node_survivors")
 _Lost = dict[str, tuple[Any, Any]]
 
 
-class _Loss(NamedTuple):
+class _Loss(Record):
     text: str
     at: Field
     is_mild: bool = False

@@ -18,10 +18,9 @@ Good:
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from reslint import api
-from reslint.api import Context, Finding, Release, Scope, Workload, count, rule
+from reslint.api import Context, Finding, Release, Scope, Workload, count, replace, rule
 from reslint_rules.advice.snippets import names_of_parts
 
 

@@ -1,7 +1,6 @@
 """A declared Helm release is rendered with its own values, on its own cluster."""
 
 import json
-from dataclasses import dataclass, replace
 from functools import partial
 
 import jsonschema
@@ -11,6 +10,7 @@ import reslint_schemas
 from reslint import api
 from reslint.errors import Location
 from reslint.read.files import read_file
+from reslint.record import replace
 from reslint.sources.declaration import UNKNOWN, Declaration
 from reslint.sources.declared_target import DeclaredTarget
 from reslint.sources.flux.source import FluxSource
@@ -134,8 +134,7 @@ def test_init_leaves_a_declared_chart_to_its_release():
     assert judged(api.lint()) == {"HelmRelease/shop/web@flux": 1}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class FileTarget(DeclaredTarget):
+class FileTarget(DeclaredTarget, frozen=True, kw_only=True):
     """A source of the test's own, which deploys one file."""
 
     kind = noun = "file"

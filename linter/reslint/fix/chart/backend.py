@@ -4,7 +4,6 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
 
@@ -98,27 +97,31 @@ def _name(state: ReleaseState) -> str:
     return " ".join((state.source.target.name or "").split())
 
 
-@dataclass(eq=False)
 class ChartBackend:
     """Finds, tries and keeps the values that fix one release of a chart."""
 
-    _renderer: CachingRenderer
-    _lint: Linter
-    _file: ValuesDestination
-    _start: ReleaseState
-    _other_targets: Sequence[OtherChartTarget]
-    #: The values that have been kept.
-    values: dict[str, Any] = field(default_factory=dict)
-    #: The findings for which values were tried.
-    had_values: set[str] = field(default_factory=set)
-    #: By key, the rules that it was set for, each with its workloads.
-    _reasons: dict[FieldPath, dict[str, dict[str, None]]] = field(default_factory=dict)
-    #: The keys that repeat values from elsewhere.
-    _copied: set[FieldPath] = field(default_factory=set)
-    #: By change, why a candidate was withheld.
-    _withheld: dict[str, str] = field(default_factory=dict)
-    #: The keys that may hold a secret, and are edited where they stand.
-    _private: set[FieldPath] = field(default_factory=set)
+    def __init__(
+        self,
+        renderer: CachingRenderer,
+        lint: Linter,
+        file: ValuesDestination,
+        start: ReleaseState,
+        other_targets: Sequence[OtherChartTarget],
+    ) -> None:
+        self._renderer, self._lint, self._file, self._start = renderer, lint, file, start
+        self._other_targets = other_targets
+        #: The values that have been kept.
+        self.values: dict[str, Any] = {}
+        #: The findings for which values were tried.
+        self.had_values: set[str] = set()
+        #: By key, the rules that it was set for, each with its workloads.
+        self._reasons: dict[FieldPath, dict[str, dict[str, None]]] = {}
+        #: The keys that repeat values from elsewhere.
+        self._copied: set[FieldPath] = set()
+        #: By change, why a candidate was withheld.
+        self._withheld: dict[str, str] = {}
+        #: The keys that may hold a secret, and are edited where they stand.
+        self._private: set[FieldPath] = set()
 
     @property
     def public_values(self) -> dict[str, Any]:

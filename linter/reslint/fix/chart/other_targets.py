@@ -3,9 +3,10 @@
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct
 
 from reslint.errors import InputError
 from reslint.fix.chart.release_renderer import ReleaseRenderer
@@ -17,13 +18,13 @@ from reslint.fix.plan.regressions import WITH_UNSAFE, Regression, regressions
 from reslint.fix.plan.result import AffectedTarget
 from reslint.fix.plan.side_effects import ObjectIndex, unwanted
 from reslint.fix.state import Consent, Linter, ReleaseState
+from reslint.record import replace
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.release.target import ReleaseTarget
 from reslint.sources.source import Target
 
 
-@dataclass(eq=False)
-class OtherChartTarget:
+class OtherChartTarget(Struct, eq=False, dict=True):
     """Another chart target, or a declared release, that reads the file of `--write-values`."""
 
     name: str

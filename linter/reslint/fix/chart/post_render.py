@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from reslint.errors import InputError, Location
 from reslint.fix.plan.changes import DesiredChange, desired_changes
@@ -13,6 +12,7 @@ from reslint.fix.plan.side_effects import ObjectIndex, unwanted
 from reslint.fix.state import Linter, ReleaseState
 from reslint.read.data import ABSENT
 from reslint.read.document import Document
+from reslint.record import replace
 from reslint.sources.release.post_render import PostRenderer
 
 _UNVERIFIED = "# This was not tried: neither kustomize nor kubectl is on PATH.\n"

@@ -1,13 +1,13 @@
 """Renders a declared Helm release with many sets of values."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from reslint.fix.chart.keys import KeySpace
 from reslint.fix.chart.renderer import CachingRenderer, Naming
 from reslint.read.document import Document
+from reslint.record import replace
 from reslint.sources.declaration import unknown_keys
 from reslint.sources.helm.command import Installation, template
 from reslint.sources.helm.values_file import Layer, merged

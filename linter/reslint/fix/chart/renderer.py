@@ -5,7 +5,6 @@ import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from reslint.fix.chart.values_file import FixValuesFile
 from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.read.document import Document, Reading
 from reslint.read.stream import read_bytes
+from reslint.record import replace
 from reslint.sources.helm import command as helm
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.helm.values_file import overlaid

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from reslint.fix.chart.keys import KeySpace
 from reslint.fix.chart.text_values import TextValue
@@ -42,8 +43,7 @@ class KeySetting(NamedTuple):
     base: Any = None
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
+class Candidate(Struct, frozen=True, eq=False):
     """The values that may make one desired change."""
 
     settings: tuple[KeySetting, ...]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct, field
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, MappingStartEvent, ScalarEvent
 
 from reslint.read.parse.events import NextEvent, consume, is_merge_key, scalar_of
@@ -17,8 +17,7 @@ _PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s|#[^\n]*)*)*")
 _SURROGATE = re.compile(r"(?<=\\u)[dD](?=[89a-fA-F])")
 
 
-@dataclass(slots=True, eq=False)
-class YamlNode:
+class YamlNode(Struct, eq=False):
     """The place of one scalar, list or mapping in a document's text."""
 
     #: Offsets in characters. The start lies after any anchor or tag, the end before any comment.

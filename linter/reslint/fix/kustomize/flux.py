@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import cached_property, partial
 
 from reslint.fix.backends import FixRun
@@ -18,6 +17,7 @@ from reslint.fix.plan.trials import Trials
 from reslint.fix.state import ReleaseState
 from reslint.read.data import ABSENT, differences, value_at
 from reslint.read.document import Document, format_path
+from reslint.record import replace
 from reslint.sources.declared_target import DeclaredTarget
 from reslint.sources.flux.target import KustomizationTarget
 from reslint.sources.kustomize.target import KustomizeTarget

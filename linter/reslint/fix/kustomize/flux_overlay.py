@@ -1,15 +1,14 @@
 """A Flux Kustomization as an overlay, so that it is fixed and guarded as any other is."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 
+from reslint.record import replace
 from reslint.sources.flux.target import KustomizationTarget
 from reslint.sources.kustomize.target import KustomizeTarget
 from reslint.sources.source import LoadedTarget, Target
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class FluxOverlay(KustomizeTarget):
+class FluxOverlay(KustomizeTarget, frozen=True, kw_only=True):
     """The folder of a Flux Kustomization, which is built as Flux builds it."""
 
     flux: KustomizationTarget

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct, field
 
 from reslint.errors import InputError
 from reslint.fix.files.data import contains, map_mappings, overlap
@@ -31,8 +32,7 @@ from reslint.sources.kustomize.target import KustomizeTarget
 _SELECTING = ("labelSelector", "matchLabelKeys")
 
 
-@dataclass(eq=False)
-class OtherOverlay:
+class OtherOverlay(Struct, eq=False, dict=True):
     """A kustomization that may read an edited file. It is valid until the files change."""
 
     target: KustomizeTarget

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
+
+from msgspec import Struct, field
 
 from reslint.fix.backends import FixRun
 from reslint.fix.files.data import UnsafeEditError
@@ -56,8 +57,7 @@ def fix(target: PlainTarget, run: FixRun) -> Repair:
     return repair
 
 
-@dataclass
-class _Pass:
+class _Pass(Struct):
     repair: Repair
     lint: Linter
     workspace: Workspace

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from os.path import dirname
 
+from msgspec.structs import asdict
+
 from reslint.fix.kustomize.readers import resources_built_with
 from reslint.fix.pending import PartOfRelease
 from reslint.fix.state import Linter
@@ -49,7 +51,7 @@ def with_its_release(target: PlainTarget, lint: Linter) -> PlainTarget:
         around += _applied_with(files, _on_their_clusters(files, lint), target, lint)
     taken = set(map(realpath, (*target.named, *target.found, *target.settings.cluster.files)))
     others = {realpath(path): path for path in around if realpath(path) not in taken}
-    return PartOfRelease(**vars(target), around=tuple(others.values())) if others else target
+    return PartOfRelease(**asdict(target), around=tuple(others.values())) if others else target
 
 
 def _applied_with(

@@ -1,8 +1,9 @@
 """A plan, as the settings that a chart or a kustomization should come to render."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from reslint.engine.result import ReportedFinding
 from reslint.fix.files.data import items_of, with_value
@@ -30,16 +31,15 @@ class FieldChange(NamedTuple):
         return value_at(self.document.data, self.path)
 
 
-@dataclasses.dataclass(eq=False)
-class DesiredChange:
+class DesiredChange(Struct, eq=False):
     """What the findings about one setting ask for. It is made whole or not at all."""
 
-    findings: list[ReportedFinding] = dataclasses.field(default_factory=list)
-    fields: list[FieldChange] = dataclasses.field(default_factory=list)
+    findings: list[ReportedFinding] = field(default_factory=list)
+    fields: list[FieldChange] = field(default_factory=list)
     #: Each object to add, and the one that it goes beside.
-    additions: list[tuple[dict[str, Any], Document]] = dataclasses.field(default_factory=list)
+    additions: list[tuple[dict[str, Any], Document]] = field(default_factory=list)
     #: Those of its findings that it can only lessen.
-    lasting: set[str] = dataclasses.field(default_factory=set)
+    lasting: set[str] = field(default_factory=set)
     #: The count that its workload has once the whole plan is made.
     replicas: int = 0
 

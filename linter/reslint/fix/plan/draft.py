@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from reslint.engine.result import ReportedFinding
@@ -12,6 +11,7 @@ from reslint.fix.safety.risk import ChangedField
 from reslint.fix.state import ReleaseState
 from reslint.read.data import ABSENT, value_at
 from reslint.read.document import Document, FieldPath
+from reslint.record import replace
 from reslint.rule import Edit, NewObject
 from reslint.sources.source import LoadedTarget
 

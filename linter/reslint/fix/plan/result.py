@@ -1,8 +1,9 @@
 """The results of `fix`, which its reports render."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from reslint.engine.result import Report, ReportedFinding
 from reslint.engine.shared_causes import once_per_need
@@ -43,8 +44,7 @@ class AffectedTarget(NamedTuple):
     after: ReleaseState
 
 
-@dataclass
-class Repair:
+class Repair(Struct):
     """One release, before and after."""
 
     before: ReleaseState

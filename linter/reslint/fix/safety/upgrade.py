@@ -1,9 +1,10 @@
 """One workload, as it runs today and as the fixes would leave it."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct
 
 from reslint.engine.releases import LoadedRelease
 from reslint.fix.state import ReleaseState
@@ -16,8 +17,7 @@ from reslint.read.document import Field
 from reslint.simulate.inputs.constraints import host_ports
 
 
-@dataclass(eq=False)
-class Upgrade:
+class Upgrade(Struct, eq=False, dict=True):
     """The update of one workload from the spec that runs today to the fixed one."""
 
     old: Workload

@@ -1,7 +1,8 @@
 """The status of each PodDisruptionBudget now, as the disruption controller would write it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reslint.live.drain.unknowns import Unknown
 from reslint.live.placement import Placement
@@ -13,8 +14,7 @@ from reslint.simulate.scheduling.eviction import BudgetStatus
 _WITHOUT_A_SCALE = (("batch", "Job"), ("apps", "DaemonSet"), ("v1", "Node"))
 
 
-@dataclass(eq=False)
-class LiveBudget:
+class LiveBudget(Struct, eq=False):
     """A PodDisruptionBudget of a snapshot, with the pods that it selects."""
 
     budget: Budget

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 
 from reslint.live.drain.sizes import ReplacementSizes
 from reslint.live.placement import Placement
@@ -15,6 +14,7 @@ from reslint.model.workloads.limit_ranges import limit_range_refusal
 from reslint.model.workloads.pod_security import pod_security_refusal
 from reslint.model.workloads.workload import Unsupported
 from reslint.read.document import Document, Field
+from reslint.record import replace
 from reslint.simulate.cluster.quotas import QuotaLimit, Quotas
 
 #: By kind, an object that always exists, and so tells whether that kind was fetched.

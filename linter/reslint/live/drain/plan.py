@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from reslint.live.drain.budgets import LiveBudget
 from reslint.live.drain.copies import DataShortage
@@ -68,8 +69,7 @@ class PendingReplacements(NamedTuple):
     is_permanent: bool
 
 
-@dataclass
-class DrainPlan:
+class DrainPlan(Struct):
     """What `kubectl drain` would do to one node: the answer of `verify --without`."""
 
     node: LiveNode

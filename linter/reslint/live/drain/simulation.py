@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 
 from reslint.live.drain.budgets import LiveBudget
 from reslint.live.drain.copies import DataShortage, shared_data
@@ -28,6 +27,7 @@ from reslint.live.votes import Votes, can_vote
 from reslint.model.cluster.control_plane import ControlPlane
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
+from reslint.record import replace
 from reslint.simulate.scheduling.eviction import eviction_refusal
 
 

@@ -1,13 +1,13 @@
 """The resources of a replacement, which gets the LimitRange defaults of today, not of its pod."""
 
 import re
-from dataclasses import replace
 from functools import cache
 
 from reslint.live.snapshot import LivePod, Snapshot
 from reslint.model.kube.limit_range import read_limit_ranges
 from reslint.model.kube.pod import Pod
 from reslint.model.kube.resources import Amount, Amounts, Container, Resources
+from reslint.record import replace
 
 #: LimitRanger lists there what it gave a pod: "cpu, memory request for container app; ...".
 _DEFAULTED = "kubernetes.io/limit-ranger"
@@ -31,8 +31,10 @@ class ReplacementSizes:
             return spec
         today = self.with_defaults(pod, self._largest_defaults(pod.namespace))
         containers = (
-            new._replace(
-                requests=_larger(old.requests, new.requests), limits=_larger(old.limits, new.limits)
+            replace(
+                new,
+                requests=_larger(old.requests, new.requests),
+                limits=_larger(old.limits, new.limits),
             )
             for old, new in zip(spec.containers, today.containers, strict=True)
         )
@@ -53,7 +55,8 @@ class ReplacementSizes:
 
         spec = self._snapshot.spec_of(pod)
         containers = (
-            container._replace(
+            replace(
+                container,
                 requests={**defaults.requests, **written(container, "request", container.requests)},
                 limits={**defaults.limits, **written(container, "limit", container.limits)},
             )

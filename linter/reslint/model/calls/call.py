@@ -1,14 +1,13 @@
 """A workload's call to a Service."""
 
-from typing import NamedTuple
-
 from reslint.errors import Location
 from reslint.model.services.service import Service
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Field
+from reslint.record import Record
 
 
-class Call(NamedTuple):
+class Call(Record):
     """A Service that a workload calls. It keeps no address, since one may hold a password."""
 
     #: For an ExternalName, the Service that it leads to. For a pod's own address, a copy that

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reslint.model.calls.dns import ClusterDns, ServiceDestination
 from reslint.model.kube.inventory import Inventory
@@ -19,13 +18,14 @@ from reslint.model.workloads.workload import Workload
 from reslint.read.addresses import addresses_in, may_name
 from reslint.read.document import Document, Field
 from reslint.read.words import fits
+from reslint.record import Record, replace
 
 _SWITCH = r"(?i)(?:(\w+?)_+(?:ENABLED?|(DISABLED?))|(?:ENABLE|(DISABLE))_(\w+))"
 _FETCHED = r"(?i)-config-?map(?:-name)?[= ](?:[a-z0-9-]+/)?([a-z0-9.-]+)"
 _LONGEST_LEAD = 8
 
 
-class Mention(NamedTuple):
+class Mention(Record):
     """An address that leads to workloads of the cluster."""
 
     destination: ServiceDestination
@@ -36,14 +36,14 @@ class Mention(NamedTuple):
     line: int = 0
 
 
-class Reader(NamedTuple):
+class Reader(Record):
     """A container that is given some text."""
 
     workload: Workload
     container: Container
 
 
-class SharedText(NamedTuple):
+class SharedText(Record):
     """A mounted file, or all the variables of one `envFrom`, and everyone who is given it."""
 
     mentions: list[Mention]
@@ -98,9 +98,9 @@ class Evidence:
         for item in at["env"]:
             text = self._sources.variable(item)
             if text.value is None and text.at["fieldRef"]["fieldPath"].text == "metadata.namespace":
-                text = text._replace(value=namespace)
+                text = replace(text, value=namespace)
             elif text.value:
-                text = text._replace(value=fill_variables(text.value, value_of))
+                text = replace(text, value=fill_variables(text.value, value_of))
             variables[text.name] = text
         yield from self._in_variables(variables, namespace)
         if reader.container.image_name == "k8s-sidecar":

@@ -7,7 +7,6 @@ behind an entry point, or else the one that is named so.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from reslint.model.calls.call import Call
 from reslint.model.calls.dns import ServiceDestination
@@ -18,6 +17,7 @@ from reslint.model.services.index import Services
 from reslint.model.services.service import Service
 from reslint.model.workloads.workload import Workload
 from reslint.read.words import fits, side_jobs
+from reslint.record import Record
 
 #: Fewer Services without a caller may well be for clients outside the run.
 _FEWEST_UNCALLED = 3
@@ -25,7 +25,7 @@ _FEWEST_UNCALLED = 3
 _Calls = Mapping[Workload, Mapping[tuple[Workload, ...], Call]]
 
 
-class _ApplicationKey(NamedTuple):
+class _ApplicationKey(Record):
     """What the workloads of one application have in common."""
 
     release: int

@@ -18,6 +18,7 @@ from reslint.model.kube.resources import Container
 from reslint.model.services.entry_points import EntryPoint
 from reslint.model.services.index import Services
 from reslint.model.workloads.workload import Workload
+from reslint.record import replace
 
 
 def read_calls(
@@ -53,7 +54,7 @@ def read_calls(
         # With several pods to choose from, or as a member that joins them, it needs no one pod.
         has_choice = known.required == call.required and pod != service.selected.pod_name
         if pod and (has_choice or runs_same_program(caller, callees[0])):
-            kept = kept._replace(service=dns.narrowed(kept.service, callees, ""))
+            kept = replace(kept, service=dns.narrowed(kept.service, callees, ""))
         calls[caller][callees] = kept
 
     for found in _mentions(workloads, services, Evidence(inventory, dns), kinds, is_store):

@@ -1,7 +1,8 @@
 """A pool of nodes that an object declares: a Karpenter NodePool or an OpenShift MachineSet."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from reslint.model.kube.taints import Taint
 from reslint.read.document import Document, Field
@@ -11,8 +12,7 @@ from reslint.selector import Labels, Requirement
 KARPENTER_DOMAINS = ("karpenter.sh/", "karpenter.k8s.aws/", "karpenter.azure.com/")
 
 
-@dataclass(frozen=True, eq=False)
-class DeclaredPool:
+class DeclaredPool(Struct, frozen=True, eq=False):
     """What a NodePool or a MachineSet says of its nodes."""
 
     document: Document

@@ -1,18 +1,18 @@
 """Which of a cluster's nodes a pod's node selection and tolerations leave it."""
 
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 from reslint.model.cluster.nodes import ZONE_ID_LABELS, ZONE_NAME_LABELS, Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, NODE_NAME, ZONE, NodeSelection
 from reslint.model.kube.pod import Pod
 from reslint.model.kube.taints import Toleration, untolerated
+from reslint.record import Record
 from reslint.selector import Requirement, Selector
 
 _ONE_NODE_KEYS = (HOSTNAME, NODE_NAME)
 
 
-class EligibleNodes(NamedTuple):
+class EligibleNodes(Record):
     """The nodes that the NodeAffinity and TaintToleration plugins leave a pod."""
 
     #: The groups that node selection leaves, tainted or not.

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
 
 import reslint_schemas
 from reslint.config.settings import Profile
@@ -19,6 +20,7 @@ from reslint.model.kube.taints import (
     untolerated,
 )
 from reslint.read.document import Field
+from reslint.record import replace
 from reslint.selector import Labels
 
 if TYPE_CHECKING:
@@ -43,8 +45,7 @@ _AUTOMATIC_KEYS = frozenset(
 _UNIVERSAL = ("pods", "cpu", "memory", "ephemeral-storage")
 
 
-@dataclass(frozen=True, eq=False)
-class NodeGroup:
+class NodeGroup(Struct, frozen=True, eq=False, dict=True):
     """A profile's zone, a pool, or one node of a nodes file."""
 
     name: str

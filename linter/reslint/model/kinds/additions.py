@@ -22,6 +22,7 @@ from reslint.model.kube.resources import (
 from reslint.model.kube.taints import read_toleration
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Field
+from reslint.record import replace
 from reslint.selector import Requirement, Selector
 
 
@@ -153,7 +154,7 @@ def _force_zones(pod: Pod, described: DescribedObject, zones: Description, own: 
         return
     key = described.text(zones.get("topology_key", ZONE))
     pod.node_selection = pod.node_selection.narrowed((Requirement(key, "In", names),))
-    spread = _hard_spread(at, key, own)._replace(min_domains=len(names), is_listed=True)
+    spread = replace(_hard_spread(at, key, own), min_domains=len(names), is_listed=True)
     pod.spreads = (spread, *pod.spreads)
 
 

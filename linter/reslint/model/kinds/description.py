@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import reslint_schemas
 from reslint.model.kube.inventory import Inventory
 from reslint.read.document import Document, Field, FieldPath
+from reslint.record import Record, replace
 from reslint.selector import Selector
 
 #: A shipped kind or one of the config's `kinds`, or a part of one. See kind.schema.json.
@@ -20,7 +21,7 @@ _STEP = re.compile(r"\[([^\]]+)\]|([^.\[\]]+)")
 _PLACEHOLDER = r"\{([^{}|\s]+)(?:\|([^{}]*))?\}"
 
 
-class DescribedObject(NamedTuple):
+class DescribedObject(Record):
     """An object, and the one that its description calls `related`."""
 
     document: Document
@@ -79,9 +80,9 @@ class DescribedObject(NamedTuple):
         """The entries that apply, once for `each` item, with this object as each one reads it."""
         for entry in entries:
             for item in self.at(entry["each"]) if "each" in entry else [self.item]:
-                bound = self._replace(item=item)
+                bound = replace(self, item=item)
                 if "section" in entry:
-                    bound = bound._replace(section=bound.at(entry["section"]))
+                    bound = replace(bound, section=bound.at(entry["section"]))
                 if bound.holds(entry.get("when")):
                     yield bound, entry
 
@@ -93,7 +94,7 @@ class DescribedObject(NamedTuple):
             if "components" not in description:
                 yield self, self._with_cases(description, description)
             for unnamed, component in self.instances(description.get("components", ())):
-                bound = unnamed._replace(component=unnamed.text(component["name"]))
+                bound = replace(unnamed, component=unnamed.text(component["name"]))
                 shared = bound._with_cases(description, description)
                 yield bound, bound._with_cases(_overlaid(shared, component), component)
 

@@ -19,6 +19,7 @@ from reslint.model.workloads.workload import (
     WorkloadType,
 )
 from reslint.read.document import Field
+from reslint.record import replace
 from reslint.selector import Selector, read_selector
 
 
@@ -145,4 +146,4 @@ def operated_volumes(
                 continue
             class_at = item.follow(steps(volume.get("class", "storageClassName")))
             claim = read_claim(name, item, spec, inventory, cluster, class_at)
-            yield claim._replace(per_pod=True)
+            yield replace(claim, per_pod=True)

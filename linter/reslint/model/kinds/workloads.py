@@ -18,6 +18,7 @@ from reslint.model.kube.strategy import Strategy, deployment_strategy, stateful_
 from reslint.model.workloads.pvcs import read_claims
 from reslint.model.workloads.workload import Controller, Workload, WorkloadType
 from reslint.read.document import Document
+from reslint.record import replace
 from reslint.selector import Selector, read_selector
 
 _REVISION_LABELS = {
@@ -91,7 +92,7 @@ def read_workload(
     if workload.type is not WorkloadType.TASK and is_remade_by_upgrades(document):
         at = hook_annotation(document)
         strategy = workload.strategy or Strategy("Hook", at, at)
-        workload.strategy = strategy._replace(type="Hook")
+        workload.strategy = replace(strategy, type="Hook")
     add_runtime_class(workload.pod, inventory)
     add_namespace_selector(workload.pod, namespace, inventory)
     return workload
@@ -107,7 +108,7 @@ def _strategy(
         return Strategy("Managed", field, limits)
     if updates in ("blue-green", "traffic-shift"):
         doubling = Strategy("Managed", field, limits, IntOrPercent(100, True), IntOrPercent(0))
-        return doubling._replace(keeps_old_pods=updates == "blue-green")
+        return replace(doubling, keeps_old_pods=updates == "blue-green")
     if controller == "StatefulSet":
         policy = described.document["spec"]["podManagementPolicy"].text
         return stateful_strategy(field, "Parallel" if pods.get("parallel") else policy, minor)
@@ -121,9 +122,9 @@ def _with_lone_limit(strategy: Strategy) -> Strategy:
     """One limit that is above 0 leaves the other at 0, not at its default."""
     surge, unavailable = strategy.limits_at["maxSurge"], strategy.limits_at["maxUnavailable"]
     if surge and not unavailable and strategy.surge(1):
-        return strategy._replace(max_unavailable=IntOrPercent(0))
+        return replace(strategy, max_unavailable=IntOrPercent(0))
     if unavailable and not surge and strategy.max_unavailable.of(1, round_up=True):
-        return strategy._replace(max_surge=IntOrPercent(0))
+        return replace(strategy, max_surge=IntOrPercent(0))
     return strategy
 
 

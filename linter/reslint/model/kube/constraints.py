@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from reslint.read.document import Field
+from reslint.record import Record
 from reslint.selector import (
     Labels,
     Requirement,
@@ -31,7 +32,7 @@ AFFINITY_KEYS_SINCE = 31
 PER_POD_LABELS = frozenset({"statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"})
 
 
-class NodeSelection(NamedTuple):
+class NodeSelection(Record):
     """Required node affinity: a node must match a term. Each has `nodeSelector` and `nodeName`."""
 
     terms: tuple[Selector, ...] = (Selector(),)
@@ -65,7 +66,7 @@ class NodeSelection(NamedTuple):
 ANY_NODE = NodeSelection()
 
 
-class Spread(NamedTuple):
+class Spread(Record):
     """One of a pod's `topologySpreadConstraints`."""
 
     at: Field
@@ -116,7 +117,7 @@ class AffinityTerm(NamedTuple):
         return namespace in self.namespaces or (by_label is not None and by_label.matches(labels))
 
 
-class PodIdentity(NamedTuple):
+class PodIdentity(Record):
     """What a constraint needs to know about the pod that carries it."""
 
     labels: Labels

@@ -1,12 +1,12 @@
 """A number of pods, written as a count or as a percentage."""
 
 import re
-from typing import NamedTuple
 
 from reslint.read.document import Field
+from reslint.record import Record
 
 
-class IntOrPercent(NamedTuple):
+class IntOrPercent(Record):
     """A value such as `maxUnavailable`: a number of pods, or a percentage of them."""
 
     number: int

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reslint.model.kube.hooks import is_hook
 from reslint.read.document import Document
+from reslint.record import Record
 from reslint.selector import Labels, SelectorIndex
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ NAMESPACE_NAME = "kubernetes.io/metadata.name"
 _FORMER_GROUPS = frozenset({"", "extensions", "app", "apps"})
 
 
-class AppliedObjects(NamedTuple):
+class AppliedObjects(Record):
     """The objects that one release brings to a cluster."""
 
     documents: Sequence[Document]

@@ -1,8 +1,9 @@
 """The pods of a workload, whatever kind of object describes them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from reslint.model.kube.constraints import (
     AffinityTerm,
@@ -25,6 +26,7 @@ from reslint.model.kube.resources import (
 )
 from reslint.model.kube.taints import Toleration, read_toleration
 from reslint.read.document import Field
+from reslint.record import Record
 from reslint.selector import Labels
 
 POD_RESOURCES_SINCE = 34
@@ -64,7 +66,7 @@ class PodFields(NamedTuple):
         return self.labels.document.root.follow(self.labels.path[:-1])["annotations"]
 
 
-class Prerequisite(NamedTuple):
+class Prerequisite(Record):
     """What else a custom resource needs before one of its pod's fields can be written."""
 
     of: Field
@@ -74,8 +76,7 @@ class Prerequisite(NamedTuple):
     value: Any
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Pod:
+class Pod(Struct, eq=False):
     """The pod template of a workload, with the API server's defaults applied."""
 
     fields: PodFields

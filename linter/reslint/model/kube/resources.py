@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from reslint.model.kube.quantity import parse_quantity
 from reslint.read.document import Field
+from reslint.record import Record
 
 PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 
@@ -35,7 +36,7 @@ class Resources(NamedTuple):
 NO_RESOURCES = Resources({}, {})
 
 
-class Container(NamedTuple):
+class Container(Record):
     """A container or an init container, with its defaulted resources."""
 
     name: str

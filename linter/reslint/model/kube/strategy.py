@@ -1,15 +1,16 @@
 """How a workload replaces its pods on an update."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reslint.model.kube.int_or_percent import IntOrPercent, read_int_or_percent
 from reslint.read.document import Field
+from reslint.record import Record
 
 STATEFUL_MAX_UNAVAILABLE_SINCE = 37
 _QUARTER = IntOrPercent(25, is_percent=True)
 
 
-class Strategy(NamedTuple):
+class Strategy(Record):
     """A Deployment's `strategy`, or a StatefulSet's `updateStrategy`."""
 
     #: `Managed`: an operator decides, in ways that we do not model.

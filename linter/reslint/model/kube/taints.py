@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import reslint_schemas
 from reslint.read.document import Field
+from reslint.record import Record
 from reslint.selector import Requirement
 
 EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
@@ -58,7 +59,7 @@ NOT_READY = Taint("node.kubernetes.io/not-ready", "", "NoSchedule")
 UNREACHABLE = Taint("node.kubernetes.io/unreachable", "", "NoExecute")
 
 
-class Toleration(NamedTuple):
+class Toleration(Record):
     """One of a pod's `tolerations`."""
 
     key: str

@@ -1,13 +1,14 @@
 """The addresses that load-balancer pools hand out, and those that kube-vip holds."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.resources import Container
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.read.document import Field
+from reslint.record import Record
 
 if TYPE_CHECKING:
     from ipaddress import IPv4Address, IPv6Address
@@ -24,7 +25,7 @@ class _AddressError(ValueError):
     """Says why, without quoting the text."""
 
 
-class AddressBlock(NamedTuple):
+class AddressBlock(Record):
     """One entry of an address pool: from its first address to its last, both included."""
 
     at: Field
@@ -37,7 +38,7 @@ class AddressBlock(NamedTuple):
         return same_family and int(self.first) <= int(address) <= int(self.last)
 
 
-class VirtualAddress(NamedTuple):
+class VirtualAddress(Record):
     """An address that kube-vip holds."""
 
     at: Field

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
@@ -13,13 +12,14 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.taints import read_toleration
 from reslint.model.workloads.workload import Unsupported
 from reslint.read.document import Field
+from reslint.record import Record
 
 GROUP = "ceph.rook.io"
 _KINDS_WITH_POOLS = ("CephFilesystem", "CephObjectStore", "CephObjectZone")
 _DOMAIN_LABELS = {"zone": ZONE, "region": REGION}
 
 
-class CephPool(NamedTuple):
+class CephPool(Record):
     """One pool of a Rook resource, replicated or erasure-coded."""
 
     at: Field

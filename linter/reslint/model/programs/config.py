@@ -4,17 +4,17 @@ import binascii
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from reslint.model.kube.inventory import Inventory
 from reslint.read.document import Document, Field
+from reslint.record import Record, replace
 
 VARIABLE_SOURCES = (("ConfigMap", "configMapRef"), ("Secret", "secretRef"))
 _VARIABLE = r"\$(?:\((\w+)\)|\{(\w+)(?::?-([^{}$]*))?\}|(\w+))"
 _LONGEST_VARIABLE = 4096
 
 
-class ConfigText(NamedTuple):
+class ConfigText(Record):
     """The value of a variable, a flag or a mounted file."""
 
     #: What a report may call it: a variable's name, a flag, a file's path.
@@ -41,7 +41,7 @@ class ConfigSources:
             for kind, key in VARIABLE_SOURCES:
                 for text in (self._entries(kind, source[key]["name"]) or {}).values():
                     name = source["prefix"].text + text.name
-                    found[name] = text._replace(name=name)
+                    found[name] = replace(text, name=name)
         for item in container["env"]:
             found[item["name"].text] = self.variable(item)
         return found
@@ -62,9 +62,9 @@ class ConfigSources:
             folder, only = mount["mountPath"].text.rstrip("/"), mount["subPath"].text
             for file in self._volume(volume) if volume else ():
                 if file.value is None or file.name == only:
-                    yield file._replace(name=folder)
+                    yield replace(file, name=folder)
                 elif not only:
-                    yield file._replace(name=f"{folder}/{file.name}")
+                    yield replace(file, name=f"{folder}/{file.name}")
 
     def variable(self, item: Field) -> ConfigText:
         """Return the value of an entry of `env`."""
@@ -74,7 +74,7 @@ class ConfigSources:
         for kind, key in (("ConfigMap", "configMapKeyRef"), ("Secret", "secretKeyRef")):
             entries = self._entries(kind, at["name"]) if (at := origin[key]) else None
             if text := entries and entries.get(at["key"].text):
-                return text._replace(name=name)
+                return replace(text, name=name)
         return ConfigText(name, None, origin)
 
     def _volume(self, volume: Field) -> Iterator[ConfigText]:
@@ -88,7 +88,7 @@ class ConfigSources:
                 paths = {item["path"].text: item["key"].text for item in at["items"]}
                 for path, key in paths.items():
                     if key in entries:
-                        yield entries[key]._replace(name=path)
+                        yield replace(entries[key], name=path)
 
     def _entries(self, kind: str, name: Field) -> dict[str, ConfigText] | None:
         if not name:

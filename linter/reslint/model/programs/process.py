@@ -10,6 +10,7 @@ from reslint.model.kube.resources import Container
 from reslint.model.programs.config import ConfigSources, ConfigText, fill_variables
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
+from reslint.record import replace
 
 # Nearly every run reads this file, so a pattern is compiled only when there is text to search.
 _COMMENT = r"(?m)^[ \t]*#.*"
@@ -181,14 +182,14 @@ class Process:
     def _settings(self) -> list[ConfigText]:
         """Its command, each variable as NAME=value, and the files that are no scripts."""
         variables = (
-            text._replace(value=f"{name}={'$' if text.value is None else text.value}")
+            replace(text, value=f"{name}={'$' if text.value is None else text.value}")
             for name, text in self.environment.items()
         )
         files = (file for file in self.files if file.value and not _is_script(file))
         return [
             ConfigText("its command", self.command, self.at),
             *variables,
-            *(file._replace(value=_without_comments(file.value)) for file in files),
+            *(replace(file, value=_without_comments(file.value)) for file in files),
         ]
 
     def says(self, pattern: str) -> bool:
@@ -225,7 +226,7 @@ class Process:
             else:
                 text = self._variable(name) or (None if name.isupper() else self._key(name))
             if text is not None and text.value != "":
-                return text._replace(value=text.value and self.expanded(text.value))
+                return replace(text, value=text.value and self.expanded(text.value))
         return None
 
     def value(self, *names: str) -> str:
@@ -280,13 +281,13 @@ class Process:
 
     def _key(self, key: str) -> ConfigText | None:
         text = self._matched(rf"""(?<![\w.-]){re.escape(key)}["']?[ \t]*[=:][ \t]*{_KEY_VALUE}""")
-        return text and text._replace(name=f"{key} in {text.label}")
+        return text and replace(text, name=f"{key} in {text.label}")
 
     def _matched(self, pattern: str) -> ConfigText | None:
         """The pattern's first group. Of several matches in one text, the last counts."""
         for text in self._settings:
             if matches := list(re.finditer(pattern, text.value or "", re.MULTILINE)):
-                return text._replace(value=matches[-1][1])
+                return replace(text, value=matches[-1][1])
         return None
 
     def _flag(self, name: str) -> ConfigText | None:

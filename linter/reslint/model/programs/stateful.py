@@ -6,7 +6,7 @@ The facts are in `stateful.json`. Evidence names a port, a path or a variable, a
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import reslint_schemas
 from reslint.model.kube.inventory import Inventory
@@ -15,6 +15,7 @@ from reslint.model.kube.resources import PROBES, Container
 from reslint.model.programs.process import Process
 from reslint.model.programs.store_images import may_be_a_store
 from reslint.model.workloads.workload import Workload
+from reslint.record import Record
 
 if TYPE_CHECKING:
     from reslint.model.programs.stores import Store
@@ -40,7 +41,7 @@ _HEX_SIZE = r"(?:0[xX])?(?P<number>[\da-fA-F]{1,15})"
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
-class Program(NamedTuple):
+class Program(Record):
     """What the manifests show of the program that a workload runs."""
 
     workload: Workload

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import reslint_schemas
+from reslint.record import Record, replace
 
 #: The entries of `stores` in the config.
 OwnStores = Sequence[Mapping[str, Any]]
 
 
-class Store(NamedTuple):
+class Store(Record):
     """One system. `stores` in config.schema.json says what each field means."""
 
     name: str
@@ -66,7 +67,7 @@ def all_stores(own: OwnStores) -> list[Store]:
     """The user's come first. One that has the name of a shipped one changes just the keys given."""
     shipped = {store.name: store for store in shipped_stores()}
     first = [
-        shipped.pop(entry["name"], Store("", needs="majority"))._replace(**entry) for entry in own
+        replace(shipped.pop(entry["name"], Store("", needs="majority")), **entry) for entry in own
     ]
     return [*first, *shipped.values()]
 

@@ -6,6 +6,7 @@ from reslint.model.programs.config import ConfigText
 from reslint.model.programs.process import Process
 from reslint.model.programs.stores import Store
 from reslint.model.quorum.evidence import QuorumEvidence, by_members, undecided
+from reslint.record import replace
 
 _SERVERS = ("ZOO_SERVERS", "ZOOKEEPER_SERVERS")
 _ELECTION_PORT = 3888
@@ -30,7 +31,7 @@ def zookeeper(process: Process, store: Store) -> QuorumEvidence | None:
         return by_members(process, listed, servers)
     if lines := list(process.search(r"^[ \t]*server\.(\d+)[ \t]*=[ \t]*(\S+)", files)):
         file, by_id = lines[0][1], {match[1]: match[2] for match, _ in lines}
-        return by_members(process, file._replace(name=file.label), by_id.values())
+        return by_members(process, replace(file, name=file.label), by_id.values())
     if process.workload.floor < 2:
         return None
     if listed:

@@ -14,6 +14,7 @@ from reslint.model.quorum.kafka import add_replication_faults
 from reslint.model.quorum.standbys import add_standbys_needed
 from reslint.model.quorum.systems import examine
 from reslint.model.workloads.workload import Workload, WorkloadFact
+from reslint.record import replace
 
 _Declared = Mapping[Workload, bool | None]
 _LEAVE_NO_SPARE = ("one-id", "founds", "unreplicated", "one-copy", "all-in-sync")
@@ -73,7 +74,7 @@ def _join_operated(workloads: Sequence[Workload]) -> None:
     for parts in (tuple(group) for group in groups.values() if len(group) > 1):
         pods = sum(part.floor for part in parts)
         for part in parts:
-            part.quorum = part.quorum and part.quorum.run_by(pods)._replace(parts=parts)
+            part.quorum = part.quorum and replace(part.quorum.run_by(pods), parts=parts)
             part.facts |= {WorkloadFact.QUORUM_PART}
 
 
@@ -88,7 +89,7 @@ def _add_operated_needs(workload: Workload, own: OwnStores) -> None:
         "three-copies": of_three_copies(quorum.voters, knows_zones=False),
     }.get(store_named(quorum.system, own).needs)
     if needs is not None:
-        workload.quorum = quorum._replace(**needs._asdict())
+        workload.quorum = replace(quorum, **needs._asdict())
 
 
 def _clusters(members: Sequence[StoreContainer]) -> list[list[StoreContainer]]:
@@ -133,9 +134,9 @@ def _give_quorum(group: Sequence[StoreContainer], declared: _Declared) -> None:
         parts[0].unsupported += (assumed,)
     for member in group if pods else ():
         workload, store, found = member.workload, member.store, member.found
-        quorum = found.quorum(store.name, workload).run_by(pods)._replace(**needs._asdict())
+        quorum = replace(found.quorum(store.name, workload).run_by(pods), **needs._asdict())
         if is_split or found.is_part:
-            quorum = quorum._replace(parts=parts, absent=quorum.absent if is_split else 0)
+            quorum = replace(quorum, parts=parts, absent=quorum.absent if is_split else 0)
             workload.facts |= {WorkloadFact.QUORUM_PART}
         elif found.unsupported:
             workload.facts |= {WorkloadFact.POSSIBLE_QUORUM}

@@ -11,6 +11,7 @@ from reslint.model.quorum import arithmetic
 from reslint.model.quorum.arithmetic import Needs
 from reslint.model.quorum.evidence import QuorumEvidence, StoreContainer, undecided
 from reslint.model.workloads.workload import Unsupported
+from reslint.record import replace
 
 _RANGE = r"\{(\d{1,4})\.\.\.?(\d{1,4})\}"
 _ENDPOINT = r"(?:https?://|(?<![^\s,=]))([\w$({][^\s/,\"']*)(/[^\s,\"']*)?"
@@ -34,7 +35,7 @@ def described(process: Process, store: Store) -> QuorumEvidence | None:
     if not (pools := _pools(process)):
         return undecided(process, f"the servers of {store.name} cannot be read", source.at)
     hosts = tuple(f"{host} {n}" for host, (number, _) in pools.items() for n in range(number))
-    return found._replace(members=hosts)
+    return replace(found, members=hosts)
 
 
 def needs_of(members: Sequence[StoreContainer], voters: int) -> tuple[Needs, Unsupported | None]:

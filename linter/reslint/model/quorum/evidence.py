@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
 
 from reslint.model.majority import failures_tolerated
 from reslint.model.programs.config import ConfigText
@@ -10,6 +9,7 @@ from reslint.model.programs.process import Process
 from reslint.model.programs.stores import Store
 from reslint.model.workloads.workload import Quorum, Unsupported, Workload
 from reslint.read.document import Field
+from reslint.record import Record, replace
 from reslint.wording import count
 
 DECLARE = 'Say whether the pods vote with the annotation reslint/quorum: "true" or "false".'
@@ -17,7 +17,7 @@ DECLARE = 'Say whether the pods vote with the annotation reslint/quorum: "true" 
 _HOST = re.compile(r"(\[[^\]]*\]|[^\s:/=@,;]+):\d")
 
 
-class QuorumEvidence(NamedTuple):
+class QuorumEvidence(Record):
     """What one container shows about whether its pods vote."""
 
     #: Why the pods vote; empty where that could not be told.
@@ -37,15 +37,15 @@ class QuorumEvidence(NamedTuple):
     is_fixed: bool = False
 
     def with_unsupported(self, at: Field, message: str, hint: str) -> "QuorumEvidence":
-        return self._replace(unsupported=(Unsupported(at, message, hint),))
+        return replace(self, unsupported=(Unsupported(at, message, hint),))
 
     def quorum(self, system: str, workload: Workload) -> Quorum:
         at = self.at or workload.floor_at
         quorum = Quorum(system, 0, self.evidence, at, self.threshold, is_fixed=self.is_fixed)
-        return quorum._replace(members=self.members, can_grow=self.can_grow).run_by(workload.floor)
+        return replace(quorum, members=self.members, can_grow=self.can_grow).run_by(workload.floor)
 
 
-class StoreContainer(NamedTuple):
+class StoreContainer(Record):
     """A container that runs a data store, whether or not it votes."""
 
     store: Store
@@ -86,9 +86,9 @@ def by_members(
             return found
         message = f"the quorum is not judged: {evidence}, split over several workloads"
         hint = f"Check that no single failure takes more than {failures_tolerated(len(voters))}."
-        return found._replace(is_part=True).with_unsupported(workload.floor_at, message, hint)
+        return replace(found, is_part=True).with_unsupported(workload.floor_at, message, hint)
     if not can_grow and pods > len(voters):
-        found = found._replace(at=source.at)
+        found = replace(found, at=source.at)
     # A lone voter among several pods is quorum-size's to report.
     if pods <= len(members) or (len(voters) == 1 and not can_grow):
         return found

@@ -1,7 +1,6 @@
 """Vault (and OpenBao) on Raft storage, and Consul servers."""
 
 import re
-from typing import NamedTuple
 
 from reslint.model.kube.inventory import Inventory
 from reslint.model.programs.config import ConfigText
@@ -12,6 +11,7 @@ from reslint.model.quorum.evidence import DECLARE, QuorumEvidence, undecided
 from reslint.model.quorum.hcl import HclError, outline
 from reslint.model.workloads.workload import Unsupported, Workload
 from reslint.read.document import Field
+from reslint.record import Record
 
 _STORAGE = ("storage", "ha_storage", "backend", "ha_backend")
 _EXPECT = ("-bootstrap-expect", "CONSUL_BOOTSTRAP_EXPECT")
@@ -23,7 +23,7 @@ _CONSUL_ROLE = re.compile(
 )
 
 
-class MissingSetting(NamedTuple):
+class MissingSetting(Record):
     """A setting that Vault lacks, and the configuration where it belongs."""
 
     file: str
@@ -32,7 +32,7 @@ class MissingSetting(NamedTuple):
     flaw: str = ""
 
 
-class MissingVaultSettings(NamedTuple):
+class MissingVaultSettings(Record):
     """What Vault lacks to join its cluster, and to unseal, by itself."""
 
     join: MissingSetting | None = None

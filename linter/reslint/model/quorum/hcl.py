@@ -6,7 +6,8 @@ text, which may be a Secret's.
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from reslint.record import Record
 
 #: The scalars by their lower-cased path of keys and labels. A block is there too, as "".
 HclValues = dict[tuple[str, ...], str]
@@ -30,7 +31,7 @@ class HclError(ValueError):
         super().__init__(f"{reason} on its line {line}")
 
 
-class _Token(NamedTuple):
+class _Token(Record):
     #: A punctuation mark, `text` or `end`.
     kind: str
     text: str

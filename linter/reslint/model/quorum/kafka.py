@@ -13,6 +13,7 @@ from reslint.model.quorum.described import differ_by_zone
 from reslint.model.quorum.evidence import StoreContainer
 from reslint.model.workloads.workload import DataCopies, StoreFault, Workload
 from reslint.read.document import Document, Field
+from reslint.record import Record, replace
 
 _STRIMZI = "kafka.strimzi.io"
 _CLUSTER_LABEL = "strimzi.io/cluster"
@@ -45,7 +46,7 @@ _CONTROLLERS = (
 )
 
 
-class _Setting(NamedTuple):
+class _Setting(Record):
     """A setting of the brokers, or of a topic."""
 
     key: str
@@ -117,9 +118,9 @@ def _topics(inventory: Inventory) -> Iterator[_Topic]:
         copies = _Setting("spec.replicas", spec["replicas"].as_written, spec["replicas"])
         in_sync = _Setting(_IN_SYNC, spec["config"][_IN_SYNC].as_written, spec["config"][_IN_SYNC])
         if kafka and not copies.at:
-            copies = _of_resource(kafka, _NEW_TOPICS)._replace(at=copies.at)
+            copies = replace(_of_resource(kafka, _NEW_TOPICS), at=copies.at)
         if kafka and not in_sync.at:
-            in_sync = _of_resource(kafka, _IN_SYNC)._replace(at=copies.at)
+            in_sync = replace(_of_resource(kafka, _IN_SYNC), at=copies.at)
         yield _Topic(topic, kafka, copies, in_sync)
 
 
@@ -134,7 +135,7 @@ def _add_faults(
         alike = [fault for fault in faults if fault.kind == faults[0].kind]
         detail = "; ".join(fault.detail for fault in alike)
         for broker in brokers:
-            broker.store_faults += (faults[0]._replace(detail=detail, told_with=brokers[0]),)
+            broker.store_faults += (replace(faults[0], detail=detail, told_with=brokers[0]),)
 
 
 def _add_copies(
@@ -164,7 +165,7 @@ def _add_copies(
             cause = f"{whose}{copies}, and {in_sync}"
             at = copies.at if copies.at.document is brokers[0].document else brokers[0].floor_at
             limits.append(DataCopies(pods, spare, at, cause, _BY_ZONE))
-            in_any_zones.append(limits[-1]._replace(spare=copies.number - in_sync.number))
+            in_any_zones.append(replace(limits[-1], spare=copies.number - in_sync.number))
     for broker in brokers:
         broker.store_role = ("Kafka", brokers[0])
         broker.data_copies = min(limits, key=lambda limit: limit.spare, default=None)
@@ -189,7 +190,7 @@ def _broker_faults(setting: Callable[[str], _Setting], brokers: int) -> Iterator
             continue  # Many never use transactions.
         if fault := _fault(copies, setting(in_sync_key), brokers):
             is_unset = is_new_topic and copies.is_default
-            yield fault._replace(kind="default-copy") if is_unset else fault
+            yield replace(fault, kind="default-copy") if is_unset else fault
 
 
 def _fault(copies: _Setting, in_sync: _Setting, brokers: int) -> StoreFault | None:

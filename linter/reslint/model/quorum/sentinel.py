@@ -7,6 +7,7 @@ from reslint.model.programs.config import ConfigText
 from reslint.model.programs.process import Process
 from reslint.model.programs.stores import Store
 from reslint.model.quorum.evidence import QuorumEvidence
+from reslint.record import replace
 
 UNREAD_THRESHOLD = "the Sentinels that a failover needs cannot be read"
 _SENTINEL_PORT = 26379
@@ -45,7 +46,7 @@ def _with_threshold(evidence: str, process: Process) -> QuorumEvidence:
     highest, text = max(numbers, key=lambda pair: pair[0], default=(0, thresholds[0][1]))
     found = QuorumEvidence(evidence, threshold=highest)
     if highest >= voters > 2:  # quorum-size reports it
-        return found._replace(at=text.at)
+        return replace(found, at=text.at)
     if highest > majority:
         message = f"{text.label} makes a failover wait for {highest} of {voters} Sentinels"
         return found.with_unsupported(text.at, f"{message}, which is more than a majority", hint)

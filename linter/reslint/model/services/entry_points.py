@@ -1,7 +1,7 @@
 """Where requests enter a cluster: Ingresses, routes, and Services that are open to the outside."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reslint.model.kube.hooks import is_transient_hook
 from reslint.model.kube.inventory import Inventory
@@ -9,6 +9,7 @@ from reslint.model.services.index import Services
 from reslint.model.services.service import Service
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
+from reslint.record import Record, replace
 
 if TYPE_CHECKING:
     from reslint.model.services.gateways import Attachment
@@ -20,7 +21,7 @@ _GATEWAY_ROUTES = ("HTTPRoute", "GRPCRoute", "TCPRoute", "TLSRoute", "UDPRoute")
 _EXTERNAL_DNS = "external-dns.alpha.kubernetes.io/hostname"
 
 
-class Backend(NamedTuple):
+class Backend(Record):
     """A port of a Service that an entry point sends requests to."""
 
     at: Field
@@ -51,7 +52,7 @@ class Backend(NamedTuple):
         return self.service.behind(self.port) if self.service else ()
 
 
-class Route(NamedTuple):
+class Route(Record):
     """Some of an entry point's requests, and the backends that share them."""
 
     #: Empty for any host, and for any path.
@@ -62,7 +63,7 @@ class Route(NamedTuple):
     fails_over: bool = False
 
 
-class EntryPoint(NamedTuple):
+class EntryPoint(Record):
     """An Ingress, a Gateway API route, an OpenShift Route, or a Service open to the outside."""
 
     document: Document
@@ -141,7 +142,7 @@ def _weight(at: Field, default: int) -> int:
     return default if at["weight"].integer is None else at["weight"].value
 
 
-class _Reader(NamedTuple):
+class _Reader(Record):
     inventory: Inventory
     services: Services
 
@@ -201,7 +202,7 @@ class _Reader(NamedTuple):
             )
             for rule in spec["rules"]
         )
-        return _entry_point(document, namespace, hosts, routes)._replace(parents=parents)
+        return replace(_entry_point(document, namespace, hosts, routes), parents=parents)
 
     def _gateway_backends(self, rule: Field, namespace: str) -> Iterator[Backend]:
         from reslint.model.services.gateways import is_granted

@@ -12,6 +12,7 @@ from reslint.model.services.service import Service, is_headless, read_port
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
+from reslint.record import replace
 
 #: Resolvers give up on a longer chain of CNAME records.
 _MOST_ALIASES = 8
@@ -81,7 +82,7 @@ class Services:
         selected = self._selection.select(document, selector)
         owner = self._narrowed_to.get((namespace, document.name))
         if owner and owner in selected.workloads:
-            selected = selected._replace(workloads=(owner,))
+            selected = replace(selected, workloads=(owner,))
         service = Service(
             document,
             namespace,

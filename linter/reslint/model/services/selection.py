@@ -9,6 +9,7 @@ from reslint.model.workloads.ordinals import POD_INDEX, POD_NAME, has_ordinals, 
 from reslint.model.workloads.pod_index import PodIndex
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
+from reslint.record import replace
 from reslint.selector import Selector
 
 #: In the key of a label that a program or an operator gives to some of its pods.
@@ -36,7 +37,7 @@ class PodSelection:
         serving = [w for w in found.workloads if self._inventory.may_serve(w.document, service)]
         is_whole = len(serving) == len(found.workloads)
         is_whole |= not serving and self._inventory.is_shared(service)
-        return found if is_whole else found._replace(workloads=tuple(serving))
+        return found if is_whole else replace(found, workloads=tuple(serving))
 
     def _matching(self, namespace: str, selector: dict[str, str]) -> ServicePods:
         if not selector:

@@ -1,16 +1,16 @@
 """A Service, its ports, and the workloads behind each."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
+from reslint.record import Record
 
 #: The names of the ports that Istio, Linkerd and Dapr add with their sidecars start with these.
 _INJECTED_PORTS = ("http-envoy-prom", "linkerd-", "dapr-")
 
 
-class ServicePort(NamedTuple):
+class ServicePort(Record):
     """One of a Service's `ports`."""
 
     at: Field
@@ -23,7 +23,7 @@ class ServicePort(NamedTuple):
     workloads: tuple[Workload, ...]
 
 
-class ServicePods(NamedTuple):
+class ServicePods(Record):
     """What a Service's selector matches."""
 
     #: Tasks and workloads that are switched off are among them.

@@ -1,7 +1,6 @@
 """Load balancers and file shares that a cloud keeps in one zone, as zonal.json has them."""
 
 import re
-from typing import NamedTuple
 
 import reslint_schemas
 from reslint.config.settings import Settings
@@ -10,9 +9,10 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.services.service import Service
 from reslint.model.workloads.pvcs import Claim
 from reslint.read.document import Field
+from reslint.record import Record
 
 
-class Zonal(NamedTuple):
+class Zonal(Record):
     """Why something is in one zone, and how to change that."""
 
     at: Field

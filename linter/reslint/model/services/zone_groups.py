@@ -11,6 +11,7 @@ from reslint.model.services.index import Services
 from reslint.model.services.service import Service, is_built_by_operator
 from reslint.model.workloads.workload import Workload, WorkloadFact, ZoneGroup
 from reslint.read.data import scalars_in
+from reslint.record import replace
 from reslint.selector import Requirement
 
 _ABOUT_THE_ZONE = r"(?i)zone|(?<![a-z])(?:rack|az(?![a-z]))"
@@ -119,7 +120,7 @@ def _rename_zones(workload: Workload, names: Mapping[str, str], cluster: Cluster
 
     workload.pod.node_selection = workload.pod.node_selection.mapped(respelt)
     workload.claims = tuple(
-        claim._replace(nodes=claim.nodes.mapped(respelt), zones=renamed(claim.zones))
+        replace(claim, nodes=claim.nodes.mapped(respelt), zones=renamed(claim.zones))
         for claim in workload.claims
     )
 

@@ -11,6 +11,7 @@ from reslint.model.kube.inventory import Inventory
 from reslint.model.workloads.pvcs import Claim, StaticBinding, Storage, find_storage_class
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
+from reslint.record import replace
 
 #: How many zones a disk is kept in; None for all those of its region.
 _Copies = int | None
@@ -72,15 +73,15 @@ def _kept_in(copies: _Copies, claim: Claim, workload: Workload, cluster: Cluster
         may_break_a_spread = claim.immediate_binding and claim.per_pod and workload.ceiling != 1
         if may_miss_the_pod or may_break_a_spread:
             return claim
-    return claim._replace(storage=Storage.ANYWHERE)
+    return replace(claim, storage=Storage.ANYWHERE)
 
 
 def _of_built_in_class(claim: Claim, cluster: Cluster, minor: int) -> Claim:
     facts = cluster.platform_facts
     if claim.class_name in facts.get("immediate_classes", ()):
-        return claim._replace(immediate_binding=True)
+        return replace(claim, immediate_binding=True)
     redundant = facts.get("zone_redundant_classes")
     is_offered = redundant and cluster.has_zones and minor >= redundant["since"]
     if redundant and is_offered and claim.class_name in redundant["names"]:
-        return claim._replace(storage=Storage.ANYWHERE)
+        return replace(claim, storage=Storage.ANYWHERE)
     return claim

@@ -10,6 +10,7 @@ from reslint.model.kube.int_or_percent import read_count
 from reslint.model.kube.inventory import Inventory
 from reslint.model.workloads.workload import Autoscaler
 from reslint.read.document import Document
+from reslint.record import replace
 
 #: The default of its `-selector-labels`. The first that the target's selector has is used.
 SELECTOR_LABELS = ("app", "name", "app.kubernetes.io/name")
@@ -43,11 +44,11 @@ class Canary(NamedTuple):
         bounds = reference["primaryScalerReplicas"]
         if at := bounds["minReplicas"]:
             lowest = read_count(at, autoscaler.minimum)
-            autoscaler = autoscaler._replace(minimum=lowest, minimum_at=at)
+            autoscaler = replace(autoscaler, minimum=lowest, minimum_at=at)
         if at := bounds["maxReplicas"]:
-            autoscaler = autoscaler._replace(maximum=read_count(at, 1), maximum_at=at)
+            autoscaler = replace(autoscaler, maximum=read_count(at, 1), maximum_at=at)
         if autoscaler.maximum is not None and autoscaler.maximum < autoscaler.minimum:
-            autoscaler = autoscaler._replace(maximum=autoscaler.minimum)
+            autoscaler = replace(autoscaler, maximum=autoscaler.minimum)
         return autoscaler
 
 

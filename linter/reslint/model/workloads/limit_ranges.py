@@ -9,6 +9,7 @@ from reslint.model.kube.resources import Container, read_amounts, totals
 from reslint.model.workloads.pvcs import Claim
 from reslint.model.workloads.workload import Unsupported
 from reslint.read.document import Document, Field
+from reslint.record import replace
 
 
 def limit_range_refusal(
@@ -21,7 +22,7 @@ def limit_range_refusal(
         ("a PersistentVolumeClaim that its pods need", _claim_refusals(claims, items)),
     ):
         if first := next(refusals, None):
-            return first._replace(message=f"the API server will refuse {what}: {first.message}")
+            return replace(first, message=f"the API server will refuse {what}: {first.message}")
     return None
 
 

@@ -1,9 +1,9 @@
 """The PersistentVolumeClaims of a workload, and the nodes that can mount each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from enum import Enum
-from typing import NamedTuple
+
+from msgspec import Struct, field
 
 import reslint_schemas
 from reslint.config.settings import ClusterSettings
@@ -19,6 +19,7 @@ from reslint.model.kube.constraints import (
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.volume_zone import volume_zone
 from reslint.read.document import Document, Field
+from reslint.record import Record, replace
 from reslint.selector import Requirement, Selector
 
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
@@ -48,8 +49,7 @@ class Storage(Enum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class StaticVolume:
+class StaticVolume(Struct, frozen=True, eq=False):
     """A PersistentVolume that was made beforehand."""
 
     document: Document
@@ -76,8 +76,7 @@ class StaticVolume:
         return nodes.narrowed((Requirement(cluster.zone_key, "In", self.zones),))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class StaticBinding:
+class StaticBinding(Struct, frozen=True, eq=False):
     """The PersistentVolumes among which a claim, or each pod's copy of it, must find its own.
 
     Claims that ask for the same share one, so what follows from its volumes is worked out once.
@@ -105,7 +104,7 @@ def any_of(selections: Iterable[NodeSelection]) -> NodeSelection:
     return ANY_NODE if Selector() in terms else NodeSelection(terms)
 
 
-class Claim(NamedTuple):
+class Claim(Record):
     """A PersistentVolumeClaim, a claim template or an inline disk that pods mount."""
 
     name: str
@@ -175,7 +174,7 @@ def read_claims(
     # An operator's resource may hold one template where a StatefulSet holds a list.
     per_pod = [templates] if type(templates.value) is dict else list(templates)
     claims = [
-        claim(at["metadata"]["name"].text, at, at["spec"])._replace(per_pod=True) for at in per_pod
+        replace(claim(at["metadata"]["name"].text, at, at["spec"]), per_pod=True) for at in per_pod
     ]
     overridden = {template.name for template in claims}
     for volume in pod_spec["volumes"]:
@@ -183,7 +182,7 @@ def read_claims(
             continue
         if spec := volume["ephemeral"]["volumeClaimTemplate"]["spec"]:
             own = claim(volume["name"].text, volume, spec)
-            claims.append(own._replace(per_pod=True, is_ephemeral=True))
+            claims.append(replace(own, per_pod=True, is_ephemeral=True))
         elif (named := volume["persistentVolumeClaim"]["claimName"]).text:
             namespace = inventory.namespace_of(pod_spec.document)
             found = inventory.find("PersistentVolumeClaim", namespace, named.text)

@@ -6,7 +6,6 @@ The tests are those of FindMatchingVolume, which the scheduler and the volume co
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ from reslint.model.workloads import pvcs
 from reslint.model.workloads.pvcs import Claim, StaticBinding, StaticVolume, Storage
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document, Field
+from reslint.record import replace
 from reslint.selector import LabelIndex, Selector, read_selector
 
 _NO_PROVISIONER = "kubernetes.io/no-provisioner"
@@ -96,13 +96,13 @@ class _Binder:
             binding = self._by_class(claim, storage_class, workload)
         if binding is None:
             return claim
-        claim = claim._replace(static=binding, immediate_binding=False)
+        claim = replace(claim, static=binding, immediate_binding=False)
         if not binding.volumes:
             return claim
         alike = binding, claim.class_name, storage_class, _needs(claim.spec)[1:]
         if alike not in self._reaches:
             self._reaches[alike] = self._reach(claim, storage_class, binding.volumes)
-        return claim._replace(**self._reaches[alike]._asdict())
+        return replace(claim, **self._reaches[alike]._asdict())
 
     def _reach(self, claim: Claim, storage_class: Document | None, volumes: Volumes) -> _Reach:
         declared = self._declared.get(claim.class_name)

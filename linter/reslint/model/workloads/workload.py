@@ -1,9 +1,10 @@
 """A set of like pods, and everything in its release that bears on them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct, field
 
 from reslint.model.kube.int_or_percent import IntOrPercent
 from reslint.model.kube.pod import Pod
@@ -11,6 +12,7 @@ from reslint.model.kube.strategy import Strategy
 from reslint.model.majority import failures_tolerated, majority_of
 from reslint.model.workloads.pvcs import Claim
 from reslint.read.document import Document, Field
+from reslint.record import Record, replace
 from reslint.selector import Selector
 
 #: The built-in controller that a workload's pods behave as if they had.
@@ -45,7 +47,7 @@ class WorkloadFact(Enum):
     ZONE_GROUP_MEMBER = "zone-group-member"
 
 
-class Unsupported(NamedTuple):
+class Unsupported(Record):
     """Something that bears on survival and could not be judged."""
 
     at: Field
@@ -70,7 +72,7 @@ def quorum_title(system: str) -> str:
     return "the quorum" if system == "declared" else system
 
 
-class Quorum(NamedTuple):
+class Quorum(Record):
     """A set of voters that works only while a majority of them is up."""
 
     #: `etcd`, `Vault Raft`, ...
@@ -103,7 +105,7 @@ class Quorum(NamedTuple):
         """With the voters that follow from its list, if it has one, and from this many pods."""
         listed = len(self.members)
         voters = max(listed, pods) if self.can_grow or not listed else listed
-        return self._replace(voters=voters, absent=max(voters - pods, 0))
+        return replace(self, voters=voters, absent=max(voters - pods, 0))
 
     @property
     def title(self) -> str:
@@ -129,7 +131,7 @@ class Quorum(NamedTuple):
         return f"a majority takes {self.majority}"
 
 
-class StoreFault(NamedTuple):
+class StoreFault(Record):
     """A mistake in how a data store is set up. The rule that reports its `kind` words it."""
 
     kind: str
@@ -143,7 +145,7 @@ class StoreFault(NamedTuple):
     told_with: "Workload | None" = None
 
 
-class DataCopies(NamedTuple):
+class DataCopies(Record):
     """Data that is dealt out to the pods in a few copies, so that only some of them may be lost."""
 
     #: In all the workloads that hold it.
@@ -160,7 +162,7 @@ class DataCopies(NamedTuple):
         return max(pods - self.spare * pods // self.pods, 1)
 
 
-class ZoneGroup(NamedTuple):
+class ZoneGroup(Record):
     """Like workloads behind one Service, each held to a zone. They are judged together."""
 
     #: The name of that Service; empty for the nodes of one data store.
@@ -179,7 +181,7 @@ class ZoneGroup(NamedTuple):
         return max(copies.needed_of(pods) if copies else 1, *declared)
 
 
-class Autoscaler(NamedTuple):
+class Autoscaler(Record):
     """A HorizontalPodAutoscaler, a KEDA ScaledObject or a cluster-proportional-autoscaler."""
 
     document: Document
@@ -211,7 +213,7 @@ class Autoscaler(NamedTuple):
         return f"{self.document.kind} {self.document.name}"
 
 
-class Webhook(NamedTuple):
+class Webhook(Record):
     """One admission webhook, or a CustomResourceDefinition's conversion webhook."""
 
     name: str
@@ -225,7 +227,7 @@ class Webhook(NamedTuple):
     is_registered_at_run_time: bool = False
 
 
-class DeclaredCall(NamedTuple):
+class DeclaredCall(Record):
     """A Service that the user says a workload needs, or can do without."""
 
     #: `name` or `namespace/name`, as written.
@@ -234,8 +236,7 @@ class DeclaredCall(NamedTuple):
     at: Field
 
 
-@dataclass(slots=True, eq=False)
-class Budget:
+class Budget(Struct, eq=False):
     """A PodDisruptionBudget, counted as the disruption controller counts it."""
 
     document: Document
@@ -300,8 +301,7 @@ class Budget:
         return "no limit" if self.min_available is None else f"minAvailable: {self.min_available}"
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Workload:
+class Workload(Struct, eq=False):
     """The like pods that one object runs. It is filled in while its release is built."""
 
     document: Document

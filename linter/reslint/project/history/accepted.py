@@ -19,7 +19,7 @@ from reslint.project.history.baseline import (
 )
 from reslint.project.history.comparison import Comparison
 from reslint.project.history.facts import Facts, snapshot
-from reslint.project.history.recorded import Record, object_of, read_record, record_of
+from reslint.project.history.recorded import RecordedObject, object_of, read_record, record_of
 from reslint.project.history.removals import template_of, unlisted_copies
 from reslint.project.history.renames import IndexedObject, RevisionObjects
 from reslint.project.project import Project
@@ -129,7 +129,7 @@ class BaselineMatcher:
         records = {_object_key(record): record for record in (*others, *self._records(report))}
         return Baseline(list(entries.values()), recipes, origins, list(records.values()))
 
-    def _records(self, report: Report) -> Iterator[Record]:
+    def _records(self, report: Report) -> Iterator[RecordedObject]:
         """What is piped in may be any environment, so its facts say nothing of the next run."""
         facts_of = snapshot(self._release_set, report, self._objects)
         with_findings = set(map(self._objects.of, report.findings))
@@ -259,7 +259,7 @@ class BaselineMatcher:
     def _was_checked(self, entry: BaselineEntry) -> bool:
         return self._selection.includes(entry["rule"]) and self._was_read(entry)
 
-    def _is_followed(self, record: Record) -> bool:
+    def _is_followed(self, record: RecordedObject) -> bool:
         """Also where the object has come from another file, or its chart from another folder."""
         if self._was_read(record):
             return True

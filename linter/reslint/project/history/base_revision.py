@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from functools import cache
+
+from msgspec import Struct, field
 
 from reslint.config.file import find_config
 from reslint.engine.identity import moved, with_part
@@ -22,6 +23,7 @@ from reslint.project.history.removals import find_removed
 from reslint.project.history.renames import RevisionObjects
 from reslint.project.neighbours import Neighbours
 from reslint.project.project import Project, TargetSet
+from reslint.record import replace
 from reslint.rule import Change
 from reslint.sources.changed.base_targets import BaseTargets
 from reslint.sources.config import Config, load_config
@@ -31,8 +33,7 @@ from reslint.sources.programs.checkout import Checkout, checkout
 from reslint.sources.source import LoadedTarget, Target
 
 
-@dataclass
-class BaseRevision:
+class BaseRevision(Struct):
     """What an earlier commit had, under today's target names and fingerprints."""
 
     ref: str
@@ -75,7 +76,7 @@ class BaseRevision:
             old = then.at(result.target, result.object, result.workload.document.path)
             if old and (new := successors.get(old)):
                 key = moved(result.key, "", old.identity, new.identity)
-                self.results.append(result._replace(target=new.target, key=key))
+                self.results.append(replace(result, target=new.target, key=key))
 
     def undecided(self, entries: Iterable[BaselineEntry]) -> list[BaselineEntry]:
         """The baseline's entries that the change itself adds, or whose target was not read then.

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from reslint.engine.registry import rule_named
 from reslint.engine.result import ReportedFinding
 from reslint.errors import InputError, Location
-from reslint.project.history.recorded import Record, is_record, named
+from reslint.project.history.recorded import RecordedObject, is_record, named
 from reslint.project.history.renames import RevisionObjects
 from reslint.read.files import read_bounded
 from reslint.read.root import RootFolder
+from reslint.record import Record
 from reslint.simulate.verdict import VERDICTS
 from reslint.write import write_atomically
 
@@ -20,7 +21,7 @@ _REMEDY = "write it again with --write-baseline"
 BaselineEntry = dict[str, Any]
 
 
-class Baseline(NamedTuple):
+class Baseline(Record):
     """The content of a baseline file."""
 
     entries: list[BaselineEntry]
@@ -29,7 +30,7 @@ class Baseline(NamedTuple):
     #: By target, the config that lists it, or else its own folder. Several may share a baseline.
     origins: Mapping[str, str]
     #: What was true of each object, to see a change for the worse and to follow a rename.
-    objects: Sequence[Record] = ()
+    objects: Sequence[RecordedObject] = ()
 
 
 def entry_of(finding: ReportedFinding, objects: RevisionObjects) -> BaselineEntry:

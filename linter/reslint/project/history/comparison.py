@@ -32,6 +32,7 @@ from reslint.project.history.removed_calls import (
 )
 from reslint.project.history.renames import IndexedObject, RevisionObjects, names_alike, successors
 from reslint.read.document import Document
+from reslint.record import replace
 from reslint.rule import Change, Fate
 from reslint.simulate.compare import Guarantees, compare
 from reslint.sources.declared_target import DeclaredTarget
@@ -160,7 +161,7 @@ class Comparison:
             return change
         earlier = {new for name in then.behind for new in self._names(None, name)}
         is_new = first.name not in earlier if first.workload else not now.answer.cause.service
-        return change._replace(new_backend=first) if is_new else change
+        return replace(change, new_backend=first) if is_new else change
 
     def _as_named_today(self, references: Sequence[str], user: Instance) -> set[str]:
         """Return what these objects, each `Kind/name`, may be called by their user today."""
@@ -229,7 +230,7 @@ class Comparison:
             return change
         existing = () if has_moved else {*then.claims, *self._earlier_claims}
         empty = (n for n in claims_without_data(workload, now.loaded.release) if n not in existing)
-        return change._replace(left_claims=left, empty_claims=list(empty))
+        return replace(change, left_claims=left, empty_claims=list(empty))
 
     @cached_property
     def _earlier_claims(self) -> set[str]:
@@ -292,7 +293,7 @@ class Comparison:
             is_forced = isinstance(target, DeclaredTarget) and target.forces_updates
             for document in filter(applied.__contains__, loaded.release.documents):
                 change = Change(document, Guarantees(), Guarantees(), applied[document])
-                yield loaded.release, change._replace(is_forced=is_forced)
+                yield loaded.release, replace(change, is_forced=is_forced)
 
     def _removals(self, pairs: Sequence[_Pair]) -> Iterator[tuple[Release, Change]]:
         by_target = {loaded.release.target: loaded for loaded in self._today.releases}
@@ -303,7 +304,7 @@ class Comparison:
             if loaded and (fate != "switched-off" or (old.target, old.name) not in told):
                 about = document or _stand_in(old, loaded.source.target.home)
                 change = Change(about, self._then[old][0].guarantees, Guarantees(), fate=fate)
-                yield loaded.release, change._replace(is_since_baseline=self._is_baseline)
+                yield loaded.release, replace(change, is_since_baseline=self._is_baseline)
 
     @cached_property
     def _fates(self) -> dict[IndexedObject, tuple[Fate, Document | None]]:
@@ -335,7 +336,8 @@ class Comparison:
                 found.append(self._removal(old, facts[0].guarantees))
         differing = (each for each in found if each.before != each.after)
         # Of an object's environments, one that is worse off speaks for it.
-        worst = {each[:3]: each for each in sorted(differing, key=lambda each: each.is_worse)}
+        ordered = sorted(differing, key=lambda each: each.is_worse)
+        worst = {(each.object, each.target, each.component): each for each in ordered}
         return sorted(worst.values(), key=lambda each: (not each.is_worse, not each.title))
 
     def _removal(self, old: IndexedObject, before: Guarantees) -> ObjectDifference:

@@ -19,6 +19,7 @@ from reslint.project.history.references import (
 from reslint.project.history.removed_calls import needs_without_selector
 from reslint.project.history.renames import IndexedObject, RevisionObjects, switched_off
 from reslint.read.document import Document
+from reslint.record import Record, replace
 from reslint.simulate.application.answer import Answer
 from reslint.simulate.compare import Guarantees, guarantees
 from reslint.simulate.verdict import VERDICTS, Survival
@@ -48,7 +49,7 @@ class Facts(NamedTuple):
     declared_ports: tuple[str, ...] = ()
 
 
-class Instance(NamedTuple):
+class Instance(Record):
     """One object in one environment of a revision that is loaded."""
 
     indexed: IndexedObject
@@ -124,7 +125,7 @@ class _ReleaseFacts:
             facts = Facts(Guarantees(verdict, replicas=pods), _sorted(w.name for w in behind))
             facts = _with_ports(facts, service) if service else facts
             instance = self._instance(document, facts, routers.get(document, []))
-            yield instance._replace(title=entry_point.title if entry_point else "", answer=answer)
+            yield replace(instance, title=entry_point.title if entry_point else "", answer=answer)
 
     def _of_workload(self, workload: Workload) -> Instance:
         survival, answer = self._survivals.get(workload), self._answers.get(workload)

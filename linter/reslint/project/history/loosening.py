@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from reslint.config.settings import Settings, Waiver
 from reslint.engine.identity import object_id
@@ -18,13 +17,14 @@ from reslint.project.history.baseline import BaselineEntry
 from reslint.project.history.looser_settings import SettingChange, rule_changes, setting_changes
 from reslint.project.history.renames import IndexedObject, RevisionObjects
 from reslint.read.document import Field
+from reslint.record import Record
 from reslint.simulate.verdict import VERDICTS
 from reslint.sources.config import Config
 from reslint.sources.source import Target
 from reslint.wording import count, listed
 
 
-class Revision(NamedTuple):
+class Revision(Record):
     """One side of a change."""
 
     config: Config
@@ -173,7 +173,7 @@ class GateChange:
 
     def _declared_calls(self, workload: Workload) -> set[tuple[str, bool]]:
         """Return each Service's name, and whether it is needed."""
-        return {(self._todays_name(name), needed) for name, needed, _ in workload.declared_calls}
+        return {(self._todays_name(call.name), call.required) for call in workload.declared_calls}
 
     def _todays_name(self, written: str | None) -> str:
         """`written` may begin with a kind and a namespace."""

@@ -10,7 +10,7 @@ from reslint.project.history.renames import IndexedObject, Traits, words_in
 from reslint.simulate.compare import Guarantees
 from reslint.simulate.verdict import VERDICTS
 
-Record = dict[str, Any]
+RecordedObject = dict[str, Any]
 
 #: The type of each key of a record and of its facts. A list holds texts.
 _TYPES = {
@@ -24,30 +24,35 @@ _TYPES = {
 }
 
 
-def named(indexed: IndexedObject) -> Record:
+def named(indexed: IndexedObject) -> RecordedObject:
     """Return the keys by which a record, or a finding's entry, names its object."""
     about = {"target": indexed.target, "object": "/".join(filter(None, indexed.identity.object))}
     return about | ({"file": indexed.file} if indexed.file else {})
 
 
-def object_of(record: Record) -> ObjectId:
+def object_of(record: RecordedObject) -> ObjectId:
     kind, _, rest = (record.get("object") or "").partition("/")
     namespace, slash, name = rest.partition("/")
     return ObjectId(kind, namespace, name) if slash else ObjectId(kind, None, rest)
 
 
-def record_of(indexed: IndexedObject, facts: Sequence[Facts], template: str | None) -> Record:
-    more: Record = {"workload": indexed.is_workload, "repeated": bool(indexed.identity.file)}
+def record_of(
+    indexed: IndexedObject, facts: Sequence[Facts], template: str | None
+) -> RecordedObject:
+    more: RecordedObject = {
+        "workload": indexed.is_workload,
+        "repeated": bool(indexed.identity.file),
+    }
     more |= {"template": template, **indexed.traits()._asdict(), "facts": list(map(_data, facts))}
     return named(indexed) | {key: value for key, value in more.items() if value}
 
 
-def _data(facts: Facts) -> Record:
+def _data(facts: Facts) -> RecordedObject:
     figures = {key: value for key, value in facts.guarantees._asdict().items() if value is not None}
     return figures | {key: getattr(facts, key) for key in Facts._fields[1:] if getattr(facts, key)}
 
 
-def read_record(record: Record, target: str | None) -> tuple[IndexedObject, list[Facts]]:
+def read_record(record: RecordedObject, target: str | None) -> tuple[IndexedObject, list[Facts]]:
     """`target` is what its target is called today."""
     file, traits = record.get("file"), Traits(**_fields(record, Traits._fields))
     identity = ObjectIdentity(
@@ -61,7 +66,7 @@ def read_record(record: Record, target: str | None) -> tuple[IndexedObject, list
     return IndexedObject(identity, target, file, words, is_workload, lambda: traits), facts
 
 
-def _fields(data: Record, keys: Sequence[str]) -> dict[str, Any]:
+def _fields(data: RecordedObject, keys: Sequence[str]) -> dict[str, Any]:
     values = ((key, data[key]) for key in keys if data.get(key) is not None)
     return {key: tuple(value) if isinstance(value, list) else value for key, value in values}
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from difflib import get_close_matches
 from itertools import product
 
@@ -16,6 +15,7 @@ from reslint.model.services.service import Service, ServicePods
 from reslint.model.workloads.workload import Workload
 from reslint.read.addresses import addresses_in, labels_in
 from reslint.read.document import Document
+from reslint.record import replace
 
 #: A Service's namespace and name.
 ServiceKey = tuple[str, str]

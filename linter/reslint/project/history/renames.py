@@ -6,11 +6,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache, partial
 from hashlib import sha256
 from itertools import groupby, takewhile
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from reslint.engine.identity import Fingerprints, ObjectIdentity, document_of, object_id
 from reslint.engine.releases import ReleaseSet
@@ -40,8 +41,7 @@ class Traits(NamedTuple):
     parts: tuple[str, ...] = ()
 
 
-@dataclass(eq=False)
-class IndexedObject:
+class IndexedObject(Struct, eq=False):
     """One object of a revision, with what it may be recognised by in another."""
 
     identity: ObjectIdentity

@@ -7,6 +7,7 @@ from reslint.errors import InputError
 from reslint.read.parse.span import DocumentSpan
 from reslint.read.parse.yaml_document import Parse
 from reslint.read.positions import ParsedDocument
+from reslint.record import replace
 
 KIND = "CustomResourceDefinition"
 
@@ -27,7 +28,7 @@ def parse_without_schemas(span: DocumentSpan, parse: Parse) -> ParsedDocument | 
     if not cuts:
         return None
     try:
-        parsed = parse(span._replace(text=text))
+        parsed = parse(replace(span, text=text))
     except InputError:
         return None
     confirmed = sum(version.get("schema") == _PLACEHOLDER for version in _versions(parsed.value))

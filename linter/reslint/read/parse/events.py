@@ -12,6 +12,7 @@ from ruamel.yaml.reader import ReaderError
 from reslint.errors import InputError, Location
 from reslint.read.parse.scalars import Scalar, resolve
 from reslint.read.parse.span import DocumentSpan, LineNumbers
+from reslint.record import replace
 
 NextEvent = Callable[[], Any]
 T = TypeVar("T")
@@ -62,7 +63,7 @@ def consume(span: DocumentSpan, build: Callable[[NextEvent, Any], T]) -> T | Non
         except MarkedYAMLError as error:
             if error.problem not in _TOO_STRICT:
                 raise
-        span = span._replace(text=_disguised(span.text))
+        span = replace(span, text=_disguised(span.text))
         return _build_root(_undisguised(CParser(span.text).get_event), build)
     except EventError as error:
         raise InputError(str(error), _location(span, error.mark)) from None

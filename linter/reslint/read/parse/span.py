@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from itertools import accumulate, chain, pairwise
-from typing import NamedTuple
 
 from reslint.errors import InputError, Location
+from reslint.record import Record
 
 _MARKER = re.compile(rb"---|\.\.\.(?!\S)")
 _MARKER_LINE = re.compile(rb"\n(?:%s)" % _MARKER.pattern)
@@ -23,7 +23,7 @@ class SeparatorError(InputError):
     """Text follows a `---` on its line: valid YAML, which kubectl refuses."""
 
 
-class DocumentSpan(NamedTuple):
+class DocumentSpan(Record):
     """The bytes of one document, with the file and the line at which they start."""
 
     text: bytes
@@ -76,15 +76,14 @@ def split(text: bytes, path: str) -> Iterator[DocumentSpan | InputError]:
 
 
 def _without_marker(part: DocumentSpan) -> Iterator[DocumentSpan | InputError]:
-    text, path, line = part
-    if not _MARKER.match(text):
+    if not _MARKER.match(part.text):
         yield part
-    elif text.startswith(b"..."):
-        rest = DocumentSpan(b"   " + text[3:], path, line)
+    elif part.text.startswith(b"..."):
+        rest = DocumentSpan(b"   " + part.text[3:], part.path, part.first_line)
         if rest.content_offset() is not None:
             yield InputError(_DROPPED, rest.start())
-    elif _NOTHING_MORE.match(text, 3):
-        yield DocumentSpan(text.partition(b"\n")[2], path, line + 1)
+    elif _NOTHING_MORE.match(part.text, 3):
+        yield DocumentSpan(part.text.partition(b"\n")[2], part.path, part.first_line + 1)
     else:
-        yield SeparatorError(_BAD_SEPARATOR, Location(path, line))
-        yield DocumentSpan(text.lstrip(b"- \t"), path, line)
+        yield SeparatorError(_BAD_SEPARATOR, Location(part.path, part.first_line))
+        yield DocumentSpan(part.text.lstrip(b"- \t"), part.path, part.first_line)

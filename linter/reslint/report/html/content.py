@@ -1,10 +1,10 @@
 """All that the page's templates are given. Every answer is worked out here."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from reslint.project.failure import Failure
 from reslint.project.simulate import Simulation
+from reslint.record import replace
 from reslint.report import sentences
 from reslint.report.html.cards import (
     Card,

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from reslint.model.services.service import Service
 from reslint.model.workloads.workload import Workload
 from reslint.read.document import Document
+from reslint.record import Record
 from reslint.simulate.application.settle import Fall
 from reslint.simulate.verdict import Survival, Verdict
 
 
-class Endpoints(NamedTuple):
+class Endpoints(Record):
     """The pods behind a port of a Service. It is a node of the graph of needs."""
 
     namespace: str
@@ -25,7 +25,7 @@ class Endpoints(NamedTuple):
     spares: tuple[Endpoints, ...] = ()
 
 
-class Requests(NamedTuple):
+class Requests(Record):
     """Those of one route of an entry point. It is a node of the graph of needs."""
 
     entry_point: Document
@@ -34,7 +34,7 @@ class Requests(NamedTuple):
     address: str
 
 
-class Step(NamedTuple):
+class Step(Record):
     """One link of a chain: a workload, or a Service behind which none is known."""
 
     kind: str
@@ -57,7 +57,7 @@ class Step(NamedTuple):
         return f"{self.kind}/{self.namespace}/{self.name}"
 
 
-class Cause(NamedTuple):
+class Cause(Record):
     """What falls by itself, at the end of a chain."""
 
     step: Step
@@ -89,7 +89,7 @@ class Cause(NamedTuple):
 NeedNode = Workload | Endpoints | Requests | Document | Service | Cause
 
 
-class Answer(NamedTuple):
+class Answer(Record):
     """That something does not survive, and the shortest chain of needs that tells why."""
 
     fall: Fall[NeedNode]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reslint.model.cluster.control_plane import MostLost, in_zone, nodes_in, one_node_of
 from reslint.model.cluster.eligible import eligible_nodes
@@ -16,6 +16,7 @@ from reslint.model.services.entry_points import ACTION_PORT, Backend, EntryPoint
 from reslint.model.services.proxies import Proxies
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document
+from reslint.record import Record, replace
 from reslint.simulate.application.answer import Answer, Cause, Endpoints, NeedNode, Requests, Step
 from reslint.simulate.application.reasons import needs_in_words
 from reslint.simulate.application.served import seen_through, service_verdict
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from reslint.model.services.service import Service
 
 
-class Outage(NamedTuple):
+class Outage(Record):
     """A failure, as far as the graph of needs asks about it."""
 
     #: The verdict on a workload's own pods.
@@ -39,7 +40,7 @@ class Outage(NamedTuple):
     takes_all: Callable[[Survival], bool] = lambda _: False
 
 
-class FailingNeed(NamedTuple):
+class FailingNeed(Record):
     """A required call that may go unanswered."""
 
     call: Call
@@ -150,7 +151,7 @@ class Application:
                     )
             spares = tuple(map(_reached, backends)) if route.fails_over and backends[1:] else ()
             for backend in backends:
-                endpoints = self._added(_reached(backend)._replace(spares=spares))
+                endpoints = self._added(replace(_reached(backend), spares=spares))
                 self._graph.add_member(requests, endpoints)
                 self._backends[document].append((backend, endpoints))
 
@@ -229,7 +230,7 @@ class Application:
                 verdict: Verdict = "down" if zone in outage.zones else "at-risk"
                 fault = f"the load balancer of {service} is in one zone"
                 yield service, Cause(step, verdict, service, fault=fault, is_zonal=True)
-        outage = outage._replace(judge=cache(outage.judge))
+        outage = replace(outage, judge=cache(outage.judge))
         for endpoints in self._endpoints:
             each = (self._served(other, outage) for other in endpoints.spares or [endpoints])
             if (cause := max(each, key=_nearness_to_surviving)).verdict != "survives":
@@ -247,7 +248,7 @@ class Application:
             verdict = max(each, key=_nearness_to_surviving).verdict
         failing = (cause for cause in each if cause.verdict != "survives")
         cause = max(failing, key=_nearness_to_surviving, default=Cause(step, verdict, service))
-        return cause._replace(verdict=verdict)
+        return replace(cause, verdict=verdict)
 
     def _alone(self, workload: Workload, service: Service, outage: Outage) -> Cause:
         step = Step.of(workload)
@@ -276,7 +277,7 @@ def worst_answer(answers: Iterable[Answer | None]) -> Answer | None:
     failing = list(filter(None, answers))
     worst = min(failing, key=lambda answer: answer.fall.rank, default=None)
     if worst and any(not a.has_one_cause or a.cause.key != worst.cause.key for a in failing):
-        return worst._replace(has_one_cause=False)
+        return replace(worst, has_one_cause=False)
     return worst
 
 

@@ -1,15 +1,15 @@
 """An entry point with its verdict, as a report has it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from reslint.model.services.entry_points import EntryPoint
+from reslint.record import Record
 from reslint.simulate.application.answer import Answer, NeedNode
 from reslint.simulate.application.application import Application
 from reslint.simulate.verdict import Verdict
 
 
-class EntryPointResult(NamedTuple):
+class EntryPointResult(Record):
     """An entry point, and what a failure does to it."""
 
     entry_point: EntryPoint

@@ -11,6 +11,7 @@ from reslint.model.cluster.eligible import EligibleNodes, nodes_matching
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.taints import CORDON, untolerated
 from reslint.model.workloads.workload import Workload
+from reslint.record import replace
 from reslint.simulate.cluster.resources import NodeResources
 from reslint.simulate.cluster.workloads import WorkloadInput, WorkloadInputs
 from reslint.simulate.inputs.constraints import SUBJECT, PodAffinityTerm, SchedulingConstraints
@@ -102,7 +103,7 @@ class ProblemBuilder:
         key = own.constraints, assumption, self.resources.sizes.fit_key(requests, enough)
         if key not in self._sets_alone:
             node_sets = [
-                node_set._replace(free=(min(pods_that_fit(node_set.free, requests), enough),))
+                replace(node_set, free=(min(pods_that_fit(node_set.free, requests), enough),))
                 for node_set in self._node_sets([own.constraints], [requests], keys, assumption)
             ]
             self._sets_alone[key] = _merged(node_sets)
@@ -126,7 +127,7 @@ class ProblemBuilder:
             _pod_group(own, index, indexes, tuple(requests[index][i] for i in scarce))
             for index, own in enumerate(inputs.values())
         )
-        node_sets = [s._replace(free=tuple(min(s.free[i], total[i]) for i in scarce)) for s in sets]
+        node_sets = [replace(s, free=tuple(min(s.free[i], total[i]) for i in scarce)) for s in sets]
         return SchedulingProblem(keys, _merged(node_sets), groups, self.cluster.zone_key)
 
     def _topology_keys(
@@ -207,9 +208,10 @@ def _merged(node_sets: list[NodeSet]) -> tuple[NodeSet, ...]:
     alike = defaultdict(list)
     for node_set in node_sets:
         free = node_set.free if any(node_set.allows) else (0,) * len(node_set.free)
-        alike[node_set._replace(nodes=0, free=free, classes=())].append(node_set)
+        alike[replace(node_set, nodes=0, free=free, classes=())].append(node_set)
     return tuple(
-        common._replace(
+        replace(
+            common,
             nodes=min(sum(node_set.nodes for node_set in same), UNLIMITED),
             classes=tuple(node_class for node_set in same for node_class in node_set.classes),
         )
@@ -228,7 +230,7 @@ def _pod_group(
         return tuple(sorted(others | {index} if matches_self else others))
 
     counted = zip(constraints.spreads, related.counted_by_spread, strict=True)
-    avoided = [t._replace(groups=groups(SUBJECT in t.groups)) for t in constraints.anti_affinity]
+    avoided = [replace(t, groups=groups(SUBJECT in t.groups)) for t in constraints.anti_affinity]
     avoided += [PodAffinityTerm(k, groups(False, pods), False) for k, pods in related.anti_affinity]
     # Only a pod that matches every affinity term counts for any of them.
     terms, volume_key = constraints.affinity, constraints.shared_volume_key
@@ -240,7 +242,7 @@ def _pod_group(
         pods=own.quota.max_pods,
         min_pods=0 if own.unsupported or may_be_absent else own.quota.min_pods,
         requests=requests,
-        spreads=tuple(s._replace(groups=groups(SUBJECT in s.groups, pods)) for s, pods in counted),
+        spreads=tuple(replace(s, groups=groups(SUBJECT in s.groups, pods)) for s, pods in counted),
         anti_affinity=tuple(dict.fromkeys(t for t in avoided if t.groups or t.other_revision)),
         affinity=tuple(PodAffinityTerm(t.topology_key, required, other_revision) for t in terms),
         volume_topology_key=constraints.volume_topology_key,

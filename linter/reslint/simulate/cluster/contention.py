@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload
+from reslint.record import replace
 from reslint.simulate.cluster.build import Assumption, ProblemBuilder
 from reslint.simulate.cluster.resources import FreeResources, NodeResources, competitors_on, minus
 from reslint.simulate.cluster.workloads import WorkloadInput
@@ -25,7 +26,8 @@ def worst_contention(
     # A set: where two workloads have anti-affinity to each other, each is listed twice.
     on_nodes = {matched for key, matched in related.anti_affinity if key == HOSTNAME}
     conflicts = sum(matched.pods for matched in on_nodes)
-    contention = Contention.none(problem)._replace(
+    contention = replace(
+        Contention.none(problem),
         counted_by_spread=tuple(counted),
         conflicts=conflicts,
         conflicts_per_zone=resources.conflicts_per_zone(workload) if conflicts else UNLIMITED,
@@ -46,8 +48,8 @@ def worst_contention(
     if node_slots == contention.node_slots:
         return contention
     if contention == Contention.none(problem) and _only_lacks_volumes(workload, problem, resources):
-        contention = contention._replace(only_takes_volumes=True)
-    contention = contention._replace(node_slots=node_slots)
+        contention = replace(contention, only_takes_volumes=True)
+    contention = replace(contention, node_slots=node_slots)
     return builder.slots.with_zone_slots(workload, problem, contention)
 
 
@@ -69,7 +71,7 @@ def even_bounds(workload: Workload, solver: Solver, resources: NodeResources) ->
 
     pairs = zip(problem.node_sets, worst.node_slots, strict=True)
     even = (max(at_worst, min(s.free[0], *map(slots, s.classes))) for s, at_worst in pairs)
-    return bounds(problem, worst._replace(node_slots=tuple(even)))
+    return bounds(problem, replace(worst, node_slots=tuple(even)))
 
 
 def interacting_workloads(

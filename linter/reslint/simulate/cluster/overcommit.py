@@ -15,6 +15,7 @@ from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.record import Record
 from reslint.simulate.cluster.build import Assumption, ProblemBuilder
 from reslint.simulate.cluster.resources import Competitors, competitors_on
 from reslint.simulate.cluster.workloads import Solution, WorkloadInput
@@ -37,7 +38,7 @@ class _NodeSubset(NamedTuple):
     zone: str | None
 
 
-class _Remainder(NamedTuple):
+class _Remainder(Record):
     """What is left on some nodes once they have their required pods; below 0 if they are short."""
 
     #: By resource and unit size, in whole units.

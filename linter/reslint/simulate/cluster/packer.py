@@ -16,6 +16,7 @@ from typing import NamedTuple
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.record import replace
 from reslint.simulate.cluster.resources import NodeResources
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
@@ -74,7 +75,7 @@ class Packer:
             has_room = all(map(le, requests, free))
             slots[node.group].append(pods_that_fit(free, requests) if has_room else 0)
         node_sets = (part for nodes in problem.node_sets for part in _split(nodes, slots))
-        return problem._replace(node_sets=tuple(node_sets))
+        return replace(problem, node_sets=tuple(node_sets))
 
     @cached_property
     def _batches(self) -> dict[Workload, _Batch]:
@@ -140,4 +141,4 @@ def _split(node_set: NodeSet, slots: dict[Hashable, list[int]]) -> Iterator[Node
         yield node_set  # Its nodes are not known one by one.
         return
     for pods, nodes in sorted(left.items()):
-        yield node_set._replace(nodes=nodes, free=(pods,), allows=(pods > 0,))
+        yield replace(node_set, nodes=nodes, free=(pods,), allows=(pods > 0,))

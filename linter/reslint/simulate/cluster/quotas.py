@@ -18,6 +18,7 @@ from reslint.model.release import Release
 from reslint.model.workloads.pvcs import claims_to_create
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document, Field
+from reslint.record import Record, replace
 from reslint.selector import Requirement, Selector
 from reslint.simulate.inputs.constraints import read_constraints
 from reslint.simulate.scheduling.problem import UNLIMITED
@@ -39,7 +40,7 @@ _DEFAULT_HISTORY = 10
 _IN_CLASSES = ("PriorityClass", "In")
 
 
-class QuotaLimit(NamedTuple):
+class QuotaLimit(Record):
     """One entry of a ResourceQuota's `hard`, as it bears on one workload's pods, in thousandths."""
 
     at: Field
@@ -66,7 +67,7 @@ class QuotaLimit(NamedTuple):
         return self.resource.endswith(("requests.storage", "persistentvolumeclaims"))
 
 
-class ObjectLimit(NamedTuple):
+class ObjectLimit(Record):
     """One entry of a ResourceQuota's `hard`, as it bears on a workload's objects."""
 
     at: Field
@@ -87,7 +88,7 @@ class ObjectLimit(NamedTuple):
         return self.history is not None and self.used + self.history + UNIT > self.hard
 
 
-class QuotaAllowance(NamedTuple):
+class QuotaAllowance(Record):
     """The pods of one workload that are admitted, over every order of creating the release."""
 
     min_pods: int
@@ -154,7 +155,8 @@ class Quotas:
         allowed, objects = _pod_allowance(self.limits(workload), pods), self.object_limits(workload)
         if not objects:
             return allowed
-        return allowed._replace(
+        return replace(
+            allowed,
             min_pods=0 if any(limit.used > limit.hard for limit in objects) else allowed.min_pods,
             max_pods=0 if any(limit.own > limit.hard for limit in objects) else allowed.max_pods,
             refuses_first_update=any(limit.refuses_first_update for limit in objects),

@@ -34,8 +34,8 @@ class Requested(NamedTuple):
 
     @classmethod
     def by(cls, footprint: Footprint) -> "Requested":
-        requests, *counts = footprint
-        return cls(*(tuple(amount * pods for amount in requests) for pods in counts))
+        counts = footprint.on_node, footprint.in_zone, footprint.in_all
+        return cls(*(tuple(amount * pods for amount in footprint.requests) for pods in counts))
 
 
 class FreeResources(NamedTuple):

@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.model.workloads.workload import Budget, Workload, WorkloadType
+from reslint.record import replace
 from reslint.simulate.cluster.build import Assumption, ProblemBuilder
 from reslint.simulate.cluster.contention import interacting_workloads, worst_contention
 from reslint.simulate.cluster.workloads import Solution, WorkloadInput, WorkloadInputs
@@ -95,9 +96,10 @@ class ClusterState:
         builder = self.builder
         assumptions = builder.assumptions(own.constraints)
         if assumptions is None:
-            own = own._replace(
-                constraints=own.constraints._replace(spreads=(), immediate_binding=False),
-                related=own.related._replace(counted_by_spread=()),
+            own = replace(
+                own,
+                constraints=replace(own.constraints, spreads=(), immediate_binding=False),
+                related=replace(own.related, counted_by_spread=()),
                 unsupported="the pods name more nodes than can be tried in every zone",
             )
         interacting = cache(partial(interacting_workloads, workload, own, builder))
@@ -114,7 +116,7 @@ class ClusterState:
             pack = partial(self._packed, workload, alone)
             solvers.append(Solver(alone, contention, partial(joint, alone, assumption), pack))
         if own.quota.min_pods and any(_may_be_kept_from_volume(own, s) for s in solvers):
-            return self._solve(workload, own._replace(quota=own.quota._replace(min_pods=0)))
+            return self._solve(workload, replace(own, quota=replace(own.quota, min_pods=0)))
         return own, tuple(solvers)
 
 

@@ -1,12 +1,13 @@
 """All that bears on the placement of one workload, gathered once."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
+from reslint.record import Record, replace
 from reslint.simulate.cluster.quotas import QuotaAllowance, Quotas
 from reslint.simulate.inputs.constraints import (
     CLUSTER_WIDE,
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from reslint.simulate.inputs.volume_supply import StaticVolumes, VolumeSupply
 
 
-class WorkloadInput(NamedTuple):
+class WorkloadInput(Record):
     """What the scheduler and the ResourceQuotas make of one workload, before a pod is placed."""
 
     constraints: SchedulingConstraints
@@ -43,7 +44,7 @@ class WorkloadInput(NamedTuple):
 Solution = tuple[WorkloadInput, tuple[Solver, ...]]
 
 
-class PreemptionVictims(NamedTuple):
+class PreemptionVictims(Record):
     """The workloads that a pod of one priority may evict, as in DefaultPreemption."""
 
     #: Known to have a lower priority, so their requests do not count against that pod.
@@ -71,24 +72,24 @@ class WorkloadInputs:
         reasons = [found.message for found in unsupported_scheduling(workload, cluster, matcher)]
         if self._scheduling_only:
             terms = tuple(t for t in constraints.anti_affinity if t.topology_key != CLUSTER_WIDE)
-            constraints = constraints._replace(
-                anti_affinity=terms, shared_volume_key=None, immediate_binding=False
+            constraints = replace(
+                constraints, anti_affinity=terms, shared_volume_key=None, immediate_binding=False
             )
             avoided = tuple(pair for pair in related.anti_affinity if pair[0] != CLUSTER_WIDE)
-            related = related._replace(anti_affinity=avoided, sharing_a_pvc=())
+            related = replace(related, anti_affinity=avoided, sharing_a_pvc=())
             quota = QuotaAllowance(pods, pods)
         else:
             quota = self.quotas.allowance(workload, pods)
             if pods > 1 and (unseen := unseen_claim(workload)):
                 reasons.append(f"{unseen}, and may serve one node")
         if workload in self._may_be_pending:
-            quota = quota._replace(min_pods=0)
+            quota = replace(quota, min_pods=0)
         if constraints.affinity and external_affinity_term(workload, cluster, matcher):
-            constraints = constraints._replace(affinity=())  # Those pods may be anywhere.
+            constraints = replace(constraints, affinity=())  # Those pods may be anywhere.
         reason = reasons[0] if reasons else ""
         own = WorkloadInput(constraints, related, quota, reason, workload.pod.unseen_runtime_class)
         if workload.may_be_running:
-            own = own._replace(is_task=True)
+            own = replace(own, is_task=True)
         if self.volumes and (supply := self.volumes.supply(workload, pods)):
             own = _with_static_volumes(own, supply)
         return self._with_daemon_sets(own) if related.anti_affinity or constraints.affinity else own
@@ -106,11 +107,11 @@ class WorkloadInputs:
                 reason = reason or "their podAffinity matches both a DaemonSet and other pods"
             else:
                 excluded |= far
-            constraints = constraints._replace(affinity=())
-            related = related._replace(affinity=NO_PODS)
-        nodes = constraints.nodes._replace(excluded=frozenset(excluded))
-        constraints = constraints._replace(nodes=nodes)
-        return own._replace(constraints=constraints, related=related, unsupported=reason)
+            constraints = replace(constraints, affinity=())
+            related = replace(related, affinity=NO_PODS)
+        nodes = replace(constraints.nodes, excluded=frozenset(excluded))
+        constraints = replace(constraints, nodes=nodes)
+        return replace(own, constraints=constraints, related=related, unsupported=reason)
 
     def _same_domain(self, daemon_sets: tuple[Workload, ...], key: str) -> set[NodeGroup]:
         cluster = self.cluster
@@ -138,11 +139,12 @@ def _with_static_volumes(own: WorkloadInput, supply: "VolumeSupply") -> Workload
     constraints, quota = own.constraints, own.quota
     if supply.is_one_per_node:
         terms = (*constraints.anti_affinity, PodAffinityTerm(HOSTNAME, (SUBJECT,), True))
-        constraints = constraints._replace(anti_affinity=terms)
+        constraints = replace(constraints, anti_affinity=terms)
     fewest, most = min(quota.min_pods, supply.fewest), min(quota.max_pods, supply.most)
-    return own._replace(
+    return replace(
+        own,
         constraints=constraints,
-        quota=quota._replace(min_pods=fewest, max_pods=most),
+        quota=replace(quota, min_pods=fewest, max_pods=most),
         unsupported=own.unsupported or (supply.unsupported.message if supply.unsupported else ""),
         volumes=supply,
     )

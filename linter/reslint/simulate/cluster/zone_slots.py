@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload
+from reslint.record import replace
 from reslint.simulate.cluster.resources import Competitors, NodeResources, competitors_on
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE, SUBJECT
 from reslint.simulate.inputs.node_classes import EquivalenceClass
@@ -155,7 +156,8 @@ class SlotCounter:
                     yield ZoneSlots(zone, slots, per_node, after_node_loss)
 
         counts_old_pods = any(term.other_revision for term in subject.spreads_and_anti_affinity)
-        return contention._replace(
+        return replace(
+            contention,
             zone_slots=tuple(counted(at_start)),
             zone_slots_in_rollout=() if counts_old_pods else tuple(counted(at_start, is_new=True)),
             slots_outside_zone=tuple(counted(outside)),
@@ -215,4 +217,4 @@ def _within(reach: _Reach, workload: Workload, resources: NodeResources) -> Foot
     if reach == (1, False):
         return footprint
     in_zones = resources.max_in_zones(workload, reach.zones, int(reach.is_after_loss))
-    return footprint._replace(in_zone=min(in_zones, footprint.in_all))
+    return replace(footprint, in_zone=min(in_zones, footprint.in_all))

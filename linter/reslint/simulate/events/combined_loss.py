@@ -9,6 +9,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from reslint.record import replace
 from reslint.simulate.inputs.lost_nodes import SURELY_LOST, Exposure, LostNodes, Place, worst_choice
 from reslint.simulate.scheduling.bounds import Bounds, OneNodeBounds
 from reslint.simulate.scheduling.capacity import Domain
@@ -47,11 +48,11 @@ def survivors(solver: Solver, lost: LostNodes) -> Survivors:
         return Survivors(left, left.min == left.max)
     exposures = [lost.exposures(node_set.node_groups) for node_set in problem.node_sets]
     parts = [
-        (node_set._replace(nodes=min(nodes, UNLIMITED)), {exposure: nodes})
+        (replace(node_set, nodes=min(nodes, UNLIMITED)), {exposure: nodes})
         for node_set, own in zip(problem.node_sets, exposures, strict=True)
         for exposure, nodes in own.items()
     ]
-    if found := search(problem._replace(node_sets=tuple(node_set for node_set, _ in parts))):
+    if found := search(replace(problem, node_sets=tuple(node_set for node_set, _ in parts))):
         return _searched(found, [own for _, own in parts], lost)
     # The worst case needs no more: any of a set's nodes may be the fullest.
     worst = _searched(coarse, exposures, lost)

@@ -1,9 +1,9 @@
 """Whether a node drain completes, given a workload's PodDisruptionBudgets and their other pods."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
 
 from reslint.model.workloads.workload import Budget, Workload, WorkloadType
+from reslint.record import Record
 from reslint.simulate.cluster.build import ProblemBuilder
 from reslint.simulate.cluster.contention import interacting_workloads
 from reslint.simulate.cluster.state import ClusterState
@@ -21,7 +21,7 @@ _REASONS: dict[DrainStatus, str] = {
 }
 
 
-class DrainResult(NamedTuple):
+class DrainResult(Record):
     """How the drain of a node ends for one workload, and why."""
 
     status: DrainStatus

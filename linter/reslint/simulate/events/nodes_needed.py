@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import HOSTNAME, ZONE
+from reslint.record import replace
 from reslint.simulate.events.rollout import rollout_result
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE, SUBJECT
 from reslint.simulate.inputs.strategy import UpdateStrategy
@@ -34,16 +35,17 @@ def nodes_needed(
     for node_set in sorted(problem.node_sets, key=lambda node_set: node_set.free):
         if node_set.allows[SUBJECT] and (node_set.zone or not zones):
             largest[node_set.zone] = node_set
-    unusable = [s._replace(nodes=1) for s in problem.node_sets if not s.allows[SUBJECT]]
+    unusable = [replace(s, nodes=1) for s in problem.node_sets if not s.allows[SUBJECT]]
     subject = _on_its_own(problem.subject, problem.zone_key)
 
     def sized(nodes: int) -> Solver:
-        node_sets = (*(node_set._replace(nodes=nodes) for node_set in largest.values()), *unusable)
-        return Solver.uncontended(problem._replace(node_sets=node_sets, groups=(subject,)))
+        node_sets = (*(replace(node_set, nodes=nodes) for node_set in largest.values()), *unusable)
+        return Solver.uncontended(replace(problem, node_sets=node_sets, groups=(subject,)))
 
     def rolls_out(nodes: int) -> bool:
         result = rollout_result([sized(nodes)], strategy)
-        return result.status == "completes" or result == ("depends", "volume")
+        is_about_volumes = result.status == "depends" and result.obstacle == "volume"
+        return result.status == "completes" or is_about_volumes
 
     enough = 2 * strategy.replicas + 1
     best = sized(enough).placements
@@ -65,10 +67,11 @@ def nodes_needed(
 def _on_its_own(group: PodGroup, zone_key: str) -> PodGroup:
     """Drop other workloads, and keys such as racks, of which new nodes tell nothing."""
     known = (HOSTNAME, ZONE, zone_key, CLUSTER_WIDE)
-    return group._replace(
+    return replace(
+        group,
         min_pods=group.pods,
         spreads=tuple(
-            s if s.topology_key in known else s._replace(groups=()) for s in group.spreads
+            s if s.topology_key in known else replace(s, groups=()) for s in group.spreads
         ),
         anti_affinity=tuple(term for term in group.anti_affinity if term.topology_key in known),
         affinity=tuple(term for term in group.affinity if term.groups),

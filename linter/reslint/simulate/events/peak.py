@@ -5,7 +5,6 @@ neighbour preempts it, or an update deletes it and a Pending pod of the neighbou
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, cached_property
 
 from reslint.model.cluster.eligible import eligible_nodes
@@ -13,6 +12,7 @@ from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.limits import MOST_REPLICAS
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
+from reslint.record import replace
 from reslint.simulate.cluster.preemption import AT_START, StatesByPriority
 from reslint.simulate.cluster.quotas import Quotas
 from reslint.simulate.events.preempted import left_after_preemption, searched_with_preemption

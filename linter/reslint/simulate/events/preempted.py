@@ -2,6 +2,7 @@
 
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload
+from reslint.record import replace
 from reslint.simulate.cluster.contention import interacting_workloads
 from reslint.simulate.cluster.preemption import StatesByPriority
 from reslint.simulate.cluster.workloads import WorkloadInput
@@ -104,5 +105,5 @@ def _with_bare_pods_optional(
 ) -> SchedulingProblem:
     """Nothing creates a bare Pod again once it is preempted."""
     pairs = zip(problem.groups, workloads, strict=True)
-    groups = (group._replace(min_pods=0) if w.controller == "Pod" else group for group, w in pairs)
-    return problem._replace(groups=tuple(groups))
+    groups = (replace(group, min_pods=0) if w.controller == "Pod" else group for group, w in pairs)
+    return replace(problem, groups=tuple(groups))

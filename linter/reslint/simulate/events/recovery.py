@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.model.kube.taints import UNREACHABLE, toleration_for
 from reslint.model.workloads.workload import Workload
+from reslint.record import Record
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.problem import NodeSet, SchedulingProblem
 from reslint.simulate.scheduling.results import Placements
@@ -27,7 +28,7 @@ Recovery = Literal[
 _DEFAULT_SECONDS = 300
 
 
-class ReplacementPolicy(NamedTuple):
+class ReplacementPolicy(Record):
     """Whether and when a workload's controller replaces a pod on an unreachable node."""
 
     #: No replacement is created while the node is unreachable.

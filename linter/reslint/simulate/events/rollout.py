@@ -1,9 +1,10 @@
 """Whether a rollout finishes, whichever old pod goes first and wherever the new ones land."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reslint.model.kube.constraints import HOSTNAME
+from reslint.record import Record, replace
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.inputs.strategy import UpdateStrategy
 from reslint.simulate.scheduling.bounds import Bounds
@@ -18,7 +19,7 @@ Obstacle = Literal[
 ]
 
 
-class RolloutResult(NamedTuple):
+class RolloutResult(Record):
     """How an update of the pod template ends, and what it may hang on."""
 
     status: RolloutStatus
@@ -158,8 +159,10 @@ def _is_unhindered_by_old_pods(capacity: Capacity) -> bool:
     node_sets = zip(problem.node_sets, contention.node_slots, capacity.max_per_node, strict=True)
     if all(s.nodes >= UNLIMITED or slots >= 2 * min(most, pods) for s, slots, most in node_sets):
         return True
-    beside_old = contention._replace(
-        node_slots=(0,) * len(contention.node_slots), zone_slots=contention.zone_slots_in_rollout
+    beside_old = replace(
+        contention,
+        node_slots=(0,) * len(contention.node_slots),
+        zone_slots=contention.zone_slots_in_rollout,
     )
     return Capacity(problem, beside_old).guaranteed_total(capacity.node_max_skew) >= pods
 

@@ -1,5 +1,6 @@
 """How far rollouts and scale-downs can move pods from where they were first placed."""
 
+from reslint.record import replace
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.inputs.strategy import UpdateStrategy
 from reslint.simulate.scheduling.capacity import Capacity
@@ -58,8 +59,9 @@ def _stays_even(solver: Solver, strategy: UpdateStrategy, zone: str | None) -> b
 
 def _across_revisions(group: PodGroup) -> PodGroup:
     """Keep only the constraints that count the pods of every revision."""
-    return group._replace(
-        spreads=tuple(s if s.other_revision else s._replace(groups=()) for s in group.spreads),
+    return replace(
+        group,
+        spreads=tuple(s if s.other_revision else replace(s, groups=()) for s in group.spreads),
         anti_affinity=tuple(term for term in group.anti_affinity if term.other_revision),
     )
 
@@ -67,12 +69,12 @@ def _across_revisions(group: PodGroup) -> PodGroup:
 def _capacity_at(pods: int, group: PodGroup, solver: Solver) -> Capacity:
     alone, contention = solver.alone, solver.contention
     # The pods that fit on a node were only counted up to twice the minimum replicas.
-    sets = (s._replace(free=(pods,)) if s.free[0] > 2 * group.pods else s for s in alone.node_sets)
-    problem = alone._replace(node_sets=tuple(sets), groups=(group._replace(pods=pods),))
+    sets = (replace(s, free=(pods,)) if s.free[0] > 2 * group.pods else s for s in alone.node_sets)
+    problem = replace(alone, node_sets=tuple(sets), groups=(replace(group, pods=pods),))
     # The other workloads that a spread counts roll out and scale too.
     counted = tuple(UNLIMITED if count else 0 for count in contention.counted_by_spread)
-    others = Contention.none(problem)._replace(follows_other_pods=contention.follows_other_pods)
-    return Capacity(problem, others._replace(counted_by_spread=counted))
+    others = replace(Contention.none(problem), follows_other_pods=contention.follows_other_pods)
+    return Capacity(problem, replace(others, counted_by_spread=counted))
 
 
 def _most_in_zone(capacity: Capacity, zone: str) -> int:

@@ -5,7 +5,6 @@ It comes before the search for a node, since no replacement is even created.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from reslint.model.cluster.control_plane import ControlPlane, MostLost, nodes_in
 from reslint.model.cluster.eligible import eligible_nodes
@@ -13,10 +12,11 @@ from reslint.model.cluster.nodes import Cluster
 from reslint.model.release import Release
 from reslint.model.workloads.webhooks import covers_creation, refuses_eviction, refuses_pods_of
 from reslint.model.workloads.workload import Webhook, Workload, WorkloadType
+from reslint.record import Record
 from reslint.simulate.events.recovery import Recovery, worst_recovery
 
 
-class Standstill(NamedTuple):
+class Standstill(Record):
     """Why no replacement is created after a failure, and what follows from that."""
 
     recovery: Recovery
@@ -33,7 +33,7 @@ class Standstill(NamedTuple):
         return recovery is not None and worst_recovery([recovery, self.recovery]) != recovery
 
 
-class WorkloadWebhooks(NamedTuple):
+class WorkloadWebhooks(Record):
     """The webhooks that fail closed on one workload, and whose own pods are shown."""
 
     #: They refuse its new pods while they are down.
@@ -44,7 +44,7 @@ class WorkloadWebhooks(NamedTuple):
     on_eviction: tuple[Webhook, ...]
 
 
-class Impact(NamedTuple):
+class Impact(Record):
     """What one failure does to nodes, and to the workloads that keep a number of pods up."""
 
     most_lost: MostLost

@@ -1,7 +1,5 @@
 """What a workload's own manifest asks of the scheduler. Equal workloads give equal values."""
 
-from typing import NamedTuple
-
 from reslint.model.cluster.eligible import EligibleNodes, nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.constraints import ANY_NODE, HOSTNAME, AffinityTerm, NodeSelection, Spread
@@ -9,6 +7,7 @@ from reslint.model.kube.pod import Pod
 from reslint.model.kube.taints import Toleration
 from reslint.model.workloads.pvcs import Claim, Storage
 from reslint.model.workloads.workload import Workload
+from reslint.record import Record, replace
 
 #: A topology key with one domain, the cluster.
 CLUSTER_WIDE = "(cluster)"
@@ -16,7 +15,7 @@ CLUSTER_WIDE = "(cluster)"
 SUBJECT = 0
 
 
-class NodeConstraints(NamedTuple):
+class NodeConstraints(Record):
     """What NodeAffinity, TaintToleration and VolumeBinding ask of a node, whatever runs there."""
 
     selection: NodeSelection
@@ -29,7 +28,7 @@ class NodeConstraints(NamedTuple):
         return nodes_matching(self.selection, self.tolerations, cluster)
 
 
-class TopologySpread(NamedTuple):
+class TopologySpread(Record):
     """A DoNotSchedule constraint of PodTopologySpread, with its selector resolved."""
 
     topology_key: str
@@ -45,7 +44,7 @@ class TopologySpread(NamedTuple):
     is_listed: bool
 
 
-class PodAffinityTerm(NamedTuple):
+class PodAffinityTerm(Record):
     """A required term of InterPodAffinity, with its selector resolved as in `TopologySpread`."""
 
     topology_key: str
@@ -53,7 +52,7 @@ class PodAffinityTerm(NamedTuple):
     other_revision: bool
 
 
-class HostPort(NamedTuple):
+class HostPort(Record):
     """A port that a pod binds on its node."""
 
     port: int
@@ -67,7 +66,7 @@ class HostPort(NamedTuple):
         return (self.port, self.protocol) == (other.port, other.protocol) and is_same_address
 
 
-class SchedulingConstraints(NamedTuple):
+class SchedulingConstraints(Record):
     """The hard constraints of a workload's pods. Preferences guarantee nothing, so none is here."""
 
     nodes: NodeConstraints
@@ -207,7 +206,8 @@ def _with_block_volumes(
     if not claims:
         return constraints
     key = _narrowest_key([claim for claim in claims if not claim.is_ephemeral], cluster)
-    return constraints._replace(
+    return replace(
+        constraints,
         volume_topology_key=None if key == CLUSTER_WIDE else key,
         shared_volume_key=_narrowest_key([claim for claim in claims if not claim.per_pod], cluster),
         immediate_binding=any(c.immediate_binding and c.storage is Storage.ZONE for c in claims),

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import count, islice
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from reslint.model.cluster.eligible import nodes_matching
 from reslint.model.cluster.nodes import Cluster, NodeGroup
@@ -22,8 +23,7 @@ class NodeMatch(NamedTuple):
     is_usable: bool
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class EquivalenceClass:
+class EquivalenceClass(Struct, frozen=True, eq=False, dict=True):
     """Nodes with the same topology domains and free resources, which match the same pods."""
 
     node_groups: tuple[NodeGroup, ...]

@@ -1,10 +1,9 @@
 """The priority that the Priority admission plugin gives a workload's pods."""
 
-from typing import NamedTuple
-
 from reslint.model.kube.classes import BUILT_IN_PRIORITIES, priority_class_of
 from reslint.model.kube.inventory import Inventory
 from reslint.model.workloads.workload import Workload
+from reslint.record import Record
 from reslint.simulate.inputs.constraints import uses_default_scheduler
 
 _HIGHEST_USER_DEFINABLE = 1_000_000_000
@@ -12,7 +11,7 @@ _HIGHEST_USER_DEFINABLE = 1_000_000_000
 NEVER_PREEMPTS = -(2**31)
 
 
-class PodPriority(NamedTuple):
+class PodPriority(Record):
     """What is known of a pod's priority. For a PriorityClass that is not shown, the worst."""
 
     #: The pod preempts any whose priority is below this.

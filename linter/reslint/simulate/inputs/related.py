@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.kube.constraints import ANY_NODE, HOSTNAME, AffinityTerm
 from reslint.model.kube.inventory import NAMESPACE_NAME
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.record import Record
 from reslint.simulate.inputs.constraints import (
     CLUSTER_WIDE,
     HostPort,
@@ -28,7 +28,7 @@ MAX_JOINT_WORKLOADS = 5
 Selected = tuple[Workload, ...]
 
 
-class MatchedPods(NamedTuple):
+class MatchedPods(Record):
     """The pods of other workloads that one selector matches."""
 
     #: All but DaemonSets. The list stops at MAX_JOINT_WORKLOADS; `pods` does not.
@@ -40,7 +40,7 @@ class MatchedPods(NamedTuple):
 NO_PODS = MatchedPods()
 
 
-class RelatedPods(NamedTuple):
+class RelatedPods(Record):
     """The other pods that the filters look at when they judge a node for one workload."""
 
     #: One for each of its hard spread constraints.
@@ -138,9 +138,9 @@ class PodMatcher:
             pods = sum(workload.floor for workload in workloads)
             self._totals[id(found)] = found, MatchedPods(workloads, pods, daemon_sets)
         total, beside = self._totals[id(found)][1], self._release.pods.beside
-        workloads, pods, _ = _first_few(beside(owner, total.workloads))
-        pods = total.pods if len(workloads) == MAX_JOINT_WORKLOADS else pods
-        return MatchedPods(workloads, pods, tuple(beside(owner, total.daemon_sets)))
+        few = _first_few(beside(owner, total.workloads))
+        pods = total.pods if len(few.workloads) == MAX_JOINT_WORKLOADS else few.pods
+        return MatchedPods(few.workloads, pods, tuple(beside(owner, total.daemon_sets)))
 
     @cached_property
     def unseen_namespaces(self) -> dict[Workload, tuple[AffinityTerm, str]]:

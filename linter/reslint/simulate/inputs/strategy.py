@@ -1,8 +1,7 @@
 """How the Deployment or StatefulSet controller replaces a workload's pods, in plain numbers."""
 
-from typing import NamedTuple
-
 from reslint.model.workloads.workload import Workload
+from reslint.record import Record, replace
 
 _NO_ROLLOUT = {
     None: "a change of template replaces no pod",
@@ -12,7 +11,7 @@ _NO_ROLLOUT = {
 }
 
 
-class UpdateStrategy(NamedTuple):
+class UpdateStrategy(Record):
     """A workload's update strategy at its minimum replicas, with percentages resolved."""
 
     replicas: int
@@ -45,14 +44,16 @@ def read_strategy(workload: Workload, quota_surge: int) -> UpdateStrategy:
     plain = UpdateStrategy(replicas, most, most, deletes_first=workload.controller == "StatefulSet")
     if strategy and strategy.type != "Hook":
         # A surge lets pods drift, even where the course of the update is not known.
-        plain = plain._replace(
+        plain = replace(
+            plain,
             max_with_surge=most + strategy.surge(most),
             max_surge=min(strategy.surge(replicas), quota_surge, replicas),
             keeps_old_pods=strategy.keeps_old_pods,
         )
     if strategy is None or strategy.type in _NO_ROLLOUT:
-        return plain._replace(unsupported=_NO_ROLLOUT[strategy and strategy.type])
-    return plain._replace(
+        return replace(plain, unsupported=_NO_ROLLOUT[strategy and strategy.type])
+    return replace(
+        plain,
         max_unavailable=strategy.unavailable(replicas),
         partition=min(strategy.partition, replicas),
         is_ordered=strategy.ordered,

@@ -67,12 +67,12 @@ def unknown_values(workload: Workload, cluster: Cluster) -> Iterator[Unsupported
     documents = [workload.document, *(claim.spec.document for claim in workload.claims)]
     documents += [workload.autoscaler.document] if workload.autoscaler else []
     for document in documents:
-        for path, key, bears in document.unknown:
-            is_about_room = "resources" in path or "priorityClassName" in path
-            if bears and not (is_about_room and cluster.source == "profile"):
-                message = f"it is not judged: the value {format_path(key)} is not known"
+        for unknown in document.unknown:
+            is_about_room = "resources" in unknown.path or "priorityClassName" in unknown.path
+            if unknown.bears and not (is_about_room and cluster.source == "profile"):
+                message = f"it is not judged: the value {format_path(unknown.key)} is not known"
                 hint = "Write the value where reslint can read it, or waive this finding."
-                yield Unsupported(document.root.follow(path), message, hint)
+                yield Unsupported(document.root.follow(unknown.path), message, hint)
 
 
 def unsupported_claims(workload: Workload, cluster: Cluster) -> Iterator[Unsupported]:

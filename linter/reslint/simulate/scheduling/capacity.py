@@ -5,9 +5,9 @@ These are the limits that the `filters/` come to, solved for any number of pods 
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from reslint.model.kube.constraints import HOSTNAME, ZONE
+from reslint.record import Record
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE, SUBJECT, TopologySpread
 from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem, ceil_div
 
@@ -15,7 +15,7 @@ from reslint.simulate.scheduling.problem import UNLIMITED, Contention, Schedulin
 Domain = str | None
 
 
-class DomainSpread(NamedTuple):
+class DomainSpread(Record):
     """The spread constraint on `Capacity.key`, with its eligible domains."""
 
     constraint: TopologySpread

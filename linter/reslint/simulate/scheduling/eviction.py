@@ -4,12 +4,14 @@
 """
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from reslint.record import Record
 
 EvictionRefusal = Literal["two-budgets", "none-allowed", "unready"]
 
 
-class BudgetStatus(NamedTuple):
+class BudgetStatus(Record):
     """What the Eviction API reads of a PodDisruptionBudget."""
 
     disruptions_allowed: int
@@ -29,5 +31,10 @@ def eviction_refusal(
         return None
     if is_ready:
         return "none-allowed"
-    _, healthy, desired, policy = budgets[0]
-    return None if policy == "AlwaysAllow" or 0 < desired <= healthy else "unready"
+    budget = budgets[0]
+    return (
+        None
+        if budget.unhealthy_pod_eviction_policy == "AlwaysAllow"
+        or 0 < budget.desired_healthy <= budget.current_healthy
+        else "unready"
+    )

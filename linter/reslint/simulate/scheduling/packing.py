@@ -7,11 +7,12 @@ scheduled in rounds over the zones. The packing is greedy: a tighter one may exi
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import islice
 from math import gcd
 from operator import le, sub
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.problem import UNLIMITED, PackingOrder, ResourceVector, ceil_div
@@ -46,8 +47,7 @@ class Filler(NamedTuple):
     honors_taints: bool = False
 
 
-@dataclass(eq=False)
-class Node:
+class Node(Struct, eq=False):
     """A node, or any number of them where `is_unlimited`."""
 
     group: Hashable

@@ -4,10 +4,10 @@ Problems are hashable, so that each is solved once, however many workloads pose 
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from reslint.model.cluster.nodes import NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
+from reslint.record import Record, replace
 from reslint.simulate.inputs.constraints import SUBJECT, PodAffinityTerm, TopologySpread
 from reslint.simulate.inputs.node_classes import EquivalenceClass
 
@@ -17,7 +17,7 @@ UNLIMITED = 10**30
 ResourceVector = tuple[int, ...]
 
 
-class PodGroup(NamedTuple):
+class PodGroup(Record):
     """The pods of one revision of one workload. Constraints name a group by its index."""
 
     pods: int
@@ -42,7 +42,7 @@ class PodGroup(NamedTuple):
         return (*self.spreads, *self.anti_affinity)
 
 
-class NodeSet(NamedTuple):
+class NodeSet(Record):
     """Nodes that no filter can tell apart while they are empty."""
 
     zone: str | None
@@ -70,10 +70,10 @@ class NodeSet(NamedTuple):
             allows.append(allowed and tolerates)
             spreads = zip(flags, group.spreads, strict=True)
             eligible.append(tuple(was and (tolerates or not s.honors_taints) for was, s in spreads))
-        return self._replace(allows=tuple(allows), eligible=tuple(eligible))
+        return replace(self, allows=tuple(allows), eligible=tuple(eligible))
 
 
-class SchedulingProblem(NamedTuple):
+class SchedulingProblem(Record):
     """Pods to schedule, and the nodes for them. The first group, the subject, is being judged."""
 
     #: Those in use, other than the hostname.
@@ -121,20 +121,20 @@ class SchedulingProblem(NamedTuple):
             nodes.unschedulable(self.groups, is_cordon=False) if nodes.zone == zone else nodes
             for nodes in self.node_sets
         )
-        return self._replace(node_sets=tuple(node_sets))
+        return replace(self, node_sets=tuple(node_sets))
 
     def without_node(self, index: int, *, is_cordon: bool) -> "SchedulingProblem":
         """Make one node of this set unschedulable. It becomes a set of its own, the last."""
         node_sets, chosen = list(self.node_sets), self.node_sets[index]
         if chosen.nodes < UNLIMITED:
-            node_sets[index] = chosen._replace(nodes=chosen.nodes - 1)
-        node_sets.append(chosen._replace(nodes=1).unschedulable(self.groups, is_cordon=is_cordon))
-        return self._replace(node_sets=tuple(node_sets))
+            node_sets[index] = replace(chosen, nodes=chosen.nodes - 1)
+        node_sets.append(replace(chosen, nodes=1).unschedulable(self.groups, is_cordon=is_cordon))
+        return replace(self, node_sets=tuple(node_sets))
 
     def with_anti_affinity_per_revision(self) -> "SchedulingProblem":
         """As if the subject's anti-affinity terms had the revision label in `matchLabelKeys`."""
-        terms = tuple(term._replace(other_revision=False) for term in self.subject.anti_affinity)
-        return self._replace(groups=(self.subject._replace(anti_affinity=terms), *self.groups[1:]))
+        terms = tuple(replace(term, other_revision=False) for term in self.subject.anti_affinity)
+        return replace(self, groups=(replace(self.subject, anti_affinity=terms), *self.groups[1:]))
 
     def with_old_revision(self) -> "SchedulingProblem":
         """Make the subject the new revision of a rollout, and add a last group for the old."""
@@ -146,28 +146,29 @@ class SchedulingProblem(NamedTuple):
                 return (*term.groups, old) if matches_old else term.groups
 
             volume = group.shared_volume
-            return group._replace(
-                spreads=tuple(spread._replace(groups=matched(spread)) for spread in group.spreads),
-                anti_affinity=tuple(t._replace(groups=matched(t)) for t in group.anti_affinity),
-                affinity=tuple(term._replace(groups=matched(term)) for term in group.affinity),
-                shared_volume=volume and volume._replace(groups=matched(volume)),
+            return replace(
+                group,
+                spreads=tuple(replace(spread, groups=matched(spread)) for spread in group.spreads),
+                anti_affinity=tuple(replace(t, groups=matched(t)) for t in group.anti_affinity),
+                affinity=tuple(replace(term, groups=matched(term)) for term in group.affinity),
+                shared_volume=volume and replace(volume, groups=matched(volume)),
             )
 
         groups = [revised(group, index == SUBJECT) for index, group in enumerate(self.groups)]
         # Old pods are never scheduled again, so all that matters is whom they keep away.
         against_others = tuple(
-            term._replace(groups=tuple(group for group in term.groups if group != SUBJECT))
+            replace(term, groups=tuple(group for group in term.groups if group != SUBJECT))
             for term in self.subject.anti_affinity
         )
-        groups.append(self.subject._replace(pods=0, min_pods=0, anti_affinity=against_others))
+        groups.append(replace(self.subject, pods=0, min_pods=0, anti_affinity=against_others))
         node_sets = (
-            s._replace(allows=(*s.allows, False), eligible=(*s.eligible, s.eligible[SUBJECT]))
+            replace(s, allows=(*s.allows, False), eligible=(*s.eligible, s.eligible[SUBJECT]))
             for s in self.node_sets
         )
-        return self._replace(node_sets=tuple(node_sets), groups=tuple(groups))
+        return replace(self, node_sets=tuple(node_sets), groups=tuple(groups))
 
 
-class ZoneSlots(NamedTuple):
+class ZoneSlots(Record):
     """The subject's pods that fit on a zone's nodes together, wherever other pods land."""
 
     #: CLUSTER_WIDE for all the zones together.
@@ -185,7 +186,7 @@ class ZoneSlots(NamedTuple):
         return max(self.pods - lost * per_node, after_first)
 
 
-class Contention(NamedTuple):
+class Contention(Record):
     """The worst that other workloads can do to a problem that holds the subject alone."""
 
     #: For each of the subject's spreads, the other pods that it counts.
@@ -220,7 +221,8 @@ class Contention(NamedTuple):
 
     def without_zone_limits(self) -> "Contention":
         """Drop what rests on the other pods being spread over the zones, which a loss undoes."""
-        return self._replace(
+        return replace(
+            self,
             zone_slots=(),
             zone_slots_in_rollout=(),
             conflicts_per_zone=UNLIMITED,
@@ -234,7 +236,7 @@ class Contention(NamedTuple):
         return not (self.follows_other_pods or self.may_preempt or any(self.counted_by_spread))
 
 
-class PackingOrder(NamedTuple):
+class PackingOrder(Record):
     """One way for the other pods to fill the nodes."""
 
     #: They fill these zones, one after the other.

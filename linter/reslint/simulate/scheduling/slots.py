@@ -7,8 +7,8 @@ possible cost in resources, so no real placement takes more.
 from bisect import bisect_left
 from collections.abc import Mapping
 from math import gcd
-from typing import NamedTuple
 
+from reslint.record import Record
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.problem import ResourceVector, ceil_div, least
 
@@ -18,7 +18,7 @@ FreeNodes = list[tuple[int, ResourceVector]]
 _FULL = 10**6
 
 
-class Footprint(NamedTuple):
+class Footprint(Record):
     """What one pod of a workload requests, and the most pods on a node, in a zone and in all."""
 
     requests: ResourceVector

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from reslint.model.kube.constraints import HOSTNAME
+from reslint.record import replace
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.problem import Contention, PackingOrder, SchedulingProblem
@@ -141,7 +142,8 @@ class Solver:
 
     def _beside_related(self, problem: SchedulingProblem) -> Solver:
         """Keep of the contention only what may let more pods be placed."""
-        contention = Contention.none(problem)._replace(
+        contention = replace(
+            Contention.none(problem),
             counted_by_spread=self.contention.counted_by_spread,
             follows_other_pods=self.contention.follows_other_pods,
         )
@@ -159,12 +161,12 @@ class Solver:
     @cached_property
     def preempted(self) -> Solver:
         """The search knows nothing of DefaultPreemption, so only the closed forms are left."""
-        return Solver(self.alone, self.contention._replace(may_preempt=True), pack=self._pack)
+        return Solver(self.alone, replace(self.contention, may_preempt=True), pack=self._pack)
 
     def without_zone(self, zone: str, *, anew: bool = False) -> Solver:
         """With `anew`, the pods that are left are scheduled again too: only the maximum holds."""
         slots = dict(self.contention.slots_after_zone_loss).get(zone, ())
-        contention = self.contention.without_zone_limits()._replace(zone_slots=slots)
+        contention = replace(self.contention.without_zone_limits(), zone_slots=slots)
         alone = self.alone.without_zone(zone)
         joint = self.joint and self.joint.without_zone(zone)
         if joint and joint.has_spread_neighbours and not anew:
@@ -187,6 +189,6 @@ class Solver:
 
     def without_node(self, node_set: int) -> Solver:
         slots = (*self.contention.node_slots, 0)
-        contention = self.contention.without_zone_limits()._replace(node_slots=slots)
+        contention = replace(self.contention.without_zone_limits(), node_slots=slots)
         alone = self.alone.without_node(node_set, is_cordon=False)
         return Solver(alone, contention, lambda: alone if self.is_uncontended else None)

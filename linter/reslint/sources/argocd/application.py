@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, reduce
+
+from msgspec import Struct
 
 from reslint.errors import InputError
 from reslint.read.document import Document, Field
@@ -22,8 +23,7 @@ _MISSING = Reason("the path is no folder of this repository", "correct the path,
 _TOOLS = ("helm", "kustomize", "directory")
 
 
-@dataclass(frozen=True, eq=False)
-class ArgoApplication:
+class ArgoApplication(Struct, frozen=True, eq=False):
     """An Application that is written, rendered or generated."""
 
     content: Field
@@ -67,8 +67,7 @@ class ArgoApplication:
         return Repository.named(self.references, self.deployer, url, revision, *paths)
 
 
-@dataclass(frozen=True, eq=False)
-class Source:
+class Source(Struct, frozen=True, eq=False, dict=True):
     """A source that yields manifests. Its properties may raise NotJudged."""
 
     application: ArgoApplication

@@ -3,8 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from reslint.errors import InputError
@@ -12,8 +11,9 @@ from reslint.printable import without_credentials
 from reslint.read.document import Field
 from reslint.read.encoding import as_text
 from reslint.read.mapping import read_mapping
+from reslint.record import replace
 from reslint.sources.argocd.application import INVALID, Source
-from reslint.sources.argocd.deployment import SourceTarget
+from reslint.sources.argocd.deployment import LaterSource, SourceTarget
 from reslint.sources.argocd.repository import Elsewhere, NotJudged, Repository
 from reslint.sources.declaration import UNKNOWN, Declaration
 from reslint.sources.helm.command import Installation
@@ -32,9 +32,11 @@ from reslint.sources.release.target import ReleaseTarget, deploying
 from reslint.sources.source import LoadedTarget, Target
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class ChartSourceTarget(SourceTarget, ReleaseTarget):
+class ChartSourceTarget(SourceTarget, ReleaseTarget, frozen=True, kw_only=True):
     """A chart with the `helm` options of its source."""
+
+    source: Source
+    later: Sequence[LaterSource] = ()
 
     def is_rendered_like(self, listed: Target) -> bool:
         """A chart may render other objects for the `kubeVersion` or `apiVersions` of its source."""

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from reslint.errors import InputError
 from reslint.read.document import Document, Reading
 from reslint.read.encoding import searchable
+from reslint.record import replace
 from reslint.sources.argocd.application import Source
 from reslint.sources.declared_target import DeclaredTarget
 from reslint.sources.registry import MARKERS
@@ -21,8 +24,7 @@ _IGNORES_REPLICAS = {
 }
 
 
-@dataclass(eq=False)
-class LaterSource:
+class LaterSource(Struct, eq=False):
     """A source that overrides the objects of the sources before it."""
 
     make_target: Callable[..., DeclaredTarget]
@@ -36,12 +38,12 @@ class LaterSource:
         return self._keys
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class SourceTarget(DeclaredTarget):
+class SourceTarget(DeclaredTarget, frozen=True, kw_only=True):
     """One source of an Application."""
 
-    source: Source
-    later: Sequence[LaterSource] = ()
+    if TYPE_CHECKING:  # Each subclass holds them, as only one base of a struct may add fields.
+        source: Source
+        later: Sequence[LaterSource] = ()
 
     def is_rendered_like(self, listed: Target) -> bool:
         """Not if a later source replaces one of its objects."""

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
 from reslint.read.folders import walk
+from reslint.record import replace
 from reslint.sources.argocd.application import Source
-from reslint.sources.argocd.deployment import SourceTarget
+from reslint.sources.argocd.deployment import LaterSource, SourceTarget
 from reslint.sources.argocd.repository import NotJudged
 from reslint.sources.declaration import NOT_RENDERED, OVERRIDDEN, Declaration, Reason
 from reslint.sources.plain.source import PlainTarget, is_manifest
@@ -23,14 +23,16 @@ _SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet")
 _SKIP_MARK = b"+argocd:skip-file-rendering"
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class DirectoryTarget(SourceTarget):
+class DirectoryTarget(SourceTarget, frozen=True, kw_only=True):
     """The manifests that the `directory` options select."""
 
     kind = "argocd_directory"
     noun = "folder"
     is_rendered = False
     is_editable = True
+
+    source: Source
+    later: Sequence[LaterSource] = ()
 
     files: tuple[str, ...]
 

@@ -1,15 +1,15 @@
 """A source that kustomize builds."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 from reslint.errors import Location
 from reslint.read.document import Document, Field, FieldPath
+from reslint.record import replace
 from reslint.sources.argocd.application import Source
-from reslint.sources.argocd.deployment import SourceTarget
+from reslint.sources.argocd.deployment import LaterSource, SourceTarget
 from reslint.sources.declaration import OVERRIDDEN, Declaration
 from reslint.sources.kustomize.kustomization import Kustomization
 from reslint.sources.kustomize.target import KustomizeTarget
@@ -20,13 +20,15 @@ _REPLACED = ("namePrefix", "nameSuffix", "namespace")
 _BEARING = ("patches", "replicas", "components", "commonLabels")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class KustomizeSourceTarget(SourceTarget):
+class KustomizeSourceTarget(SourceTarget, frozen=True, kw_only=True):
     """A kustomization with the `kustomize` options of its source."""
 
     kind = "argocd_kustomize"
     noun = "kustomization"
     is_editable = True
+
+    source: Source
+    later: Sequence[LaterSource] = ()
 
     def is_rendered_like(self, listed: Target) -> bool:
         written = Kustomization(self.root, self.source.folder)

@@ -1,10 +1,10 @@
 """What the Applications and ApplicationSets of Argo CD deploy."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from reslint.read.document import Document
+from reslint.record import replace
 from reslint.sources.argocd.application import ArgoApplication, Source
 from reslint.sources.argocd.chart import with_chart
 from reslint.sources.argocd.clusters import LOCAL_SERVER, destination_of

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from reslint.config.file import FILE_NAMES, find_config
 from reslint.errors import InputError, Location
@@ -11,6 +10,7 @@ from reslint.read.files import SUFFIXES
 from reslint.read.paths import is_within, repository_root
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
+from reslint.record import replace
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScans
 from reslint.sources.discover.unlisted import belongs_to, narrowed, unlisted

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any
 
 from reslint.config.entries import one_or_more, path_in_config
@@ -10,11 +9,11 @@ from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError
 from reslint.read.document import Field
 from reslint.read.folders import with_link_targets
+from reslint.record import replace
 from reslint.sources.source import LoadedTarget, SourceKind, Target, read_rendered
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class CommandTarget(Target):
+class CommandTarget(Target, frozen=True, kw_only=True):
     """What a program prints. No line of that can be traced, so findings point at the config."""
 
     kind = "command"

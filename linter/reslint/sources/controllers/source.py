@@ -1,10 +1,10 @@
 """What the HelmCharts of k3s deploy. The objects of any other controller are only named."""
 
 import os
-from dataclasses import replace
 from typing import Any
 
 from reslint.read.document import Document, Field
+from reslint.record import replace
 from reslint.sources.declaration import NOT_RENDERED, Declaration, ValuesLayer
 from reslint.sources.helm.set_values import parse_set_value
 from reslint.sources.helm.values_file import inline_values

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reslint.read.document import Document
+from reslint.record import replace
 from reslint.sources.config import Config
 from reslint.sources.declaration import NO_TARGET, NOT_CHECKED, UNREAD_VALUES, Declaration, Reason
 from reslint.sources.discover.declarations import declared_in

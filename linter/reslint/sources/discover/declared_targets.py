@@ -6,15 +6,14 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import count
-from typing import NamedTuple
 
 from reslint.read.document import Document, Field, Reading
 from reslint.read.files import documents_in
 from reslint.read.folders import FolderSearch
 from reslint.read.paths import as_posix, is_within
+from reslint.record import Record, replace
 from reslint.sources.config import Config
 from reslint.sources.declaration import Declaration, Reason
 from reslint.sources.declared_target import DeclaredTarget, Provenance
@@ -28,7 +27,7 @@ _DEEPEST = 20
 _TOO_DEEP = Reason(f"more than {_DEEPEST} declarations lead to it", "end that loop, or")
 
 
-class _Start(NamedTuple):
+class _Start(Record):
     """A target that was listed or found, and may declare others. Plain files count one by one."""
 
     target: Target
@@ -42,7 +41,13 @@ class _Start(NamedTuple):
 class DeclaredTargets:
     """The targets that one run's declarations stand for. Nothing is rendered for them twice."""
 
-    def __init__(self, config: Config, search: FolderSearch, progress: Progress | None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        search: FolderSearch,
+        may_declare: Callable[[Target], bool],
+        progress: Progress | None,
+    ) -> None:
         self._config, self._root, self._progress = config, config.root, progress
         #: The target that renders each declaration, where one does.
         self.targets: dict[Declaration, Target] = {}
@@ -62,7 +67,7 @@ class DeclaredTargets:
         self._deployed_as: dict[Field | None, list[str | None]] = defaultdict(list)
         self._uses = cache(lambda target: self._root.realpaths(target.own_inputs()))
         self._inputs = cache(lambda target: list(target.inputs()))
-        self._may_declare = cache(lambda target: target.may_declare())
+        self._may_declare = may_declare
         self._matcher = cache(
             lambda kind: TARGET_KINDS[kind].load().matcher(self._root, config.targets, {})
         )

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from operator import methodcaller
+from typing import TYPE_CHECKING
 
 from reslint.read.files import SUFFIXES
 from reslint.read.root import RootFolder
+from reslint.record import Record, replace
 from reslint.sources.registry import CLOSING_MARKERS, MARKERS, TARGET_KINDS, kind_for_file, search
 from reslint.sources.source import Discovery, LoadedTarget, LooseInput, PathTest, Progress, Target
 
@@ -137,6 +138,7 @@ class FolderScans:
         self.root, self._progress = root, progress
         self._search = cache(partial(search, root))
         self._scan = cache(partial(FolderScan, root, search=self.search))
+        self.may_declare: Callable[[Target], bool] = cache(methodcaller("may_declare"))
         self._declared: dict[Hashable, DeclaredTargets] = {}
 
     def declared_targets(self, config: Config) -> DeclaredTargets:
@@ -145,7 +147,9 @@ class FolderScans:
         # Values for a chart on the command line change no declared release.
         key = config.path, config.flags.without_chart_options()
         if key not in self._declared:
-            self._declared[key] = DeclaredTargets(config, self.search, self._progress)
+            self._declared[key] = DeclaredTargets(
+                config, self.search, self.may_declare, self._progress
+            )
         return self._declared[key]
 
     def loaded(self, target: Target) -> LoadedTarget | None:
@@ -161,7 +165,7 @@ class FolderScans:
         return self._scan(os.path.normpath(folder))
 
 
-class SearchArea(NamedTuple):
+class SearchArea(Record):
     """Where a run looks for releases that its targets leave out."""
 
     scans: FolderScans

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reslint.errors import InputError
 from reslint.read.paths import as_posix, is_within, repository_root
 from reslint.read.root import RootFolder
+from reslint.record import replace
 from reslint.sources.config import Config
 from reslint.sources.discover.scan import FolderScan, FolderScans
 from reslint.sources.plain.source import PlainTarget, is_manifest
@@ -118,7 +118,7 @@ class _Finder:
         if flags.has_chart_options:
             return targets
         written = [found for scan in scans for found in scan.declarations if found.document]
-        if not (written or any(target.may_declare() for target in targets)):
+        if not (written or any(map(self.scans.may_declare, targets))):
             return targets
         declaring = {found.location.path for found in written}
         unread = [path for scan in scans for path in scan.unread_files if path in declaring]

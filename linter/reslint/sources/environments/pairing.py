@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from reslint.read.document import Document
+from reslint.record import Record
 from reslint.sources.environments.combination import Choices
 from reslint.sources.environments.names import SHARED, environment_of, sort_of, words_in
 
@@ -16,8 +17,7 @@ _words = cache(words_in)
 _DEFAULTS = frozenset({*SHARED, "base"})
 
 
-@dataclass(eq=False)
-class Side:
+class Side(Struct, eq=False):
     """A release, or a part of one target's folders, that may have alternatives."""
 
     name: str = ""
@@ -38,7 +38,7 @@ def workload_names(documents: Iterable[Document], kinds: Collection[str]) -> set
     return {name for workload in workloads for name in (workload.name, workload.namespace)}
 
 
-class _Name(NamedTuple):
+class _Name(Record):
     """The words that tell an alternative from its rivals, and those of each of them."""
 
     words: _Words

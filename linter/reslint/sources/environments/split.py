@@ -10,15 +10,17 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct, field
+
 from reslint.config.settings import Settings
 from reslint.read.data import scalars_in
 from reslint.read.document import Document
+from reslint.record import replace
 from reslint.sources.environments.combination import Choices
 from reslint.sources.environments.names import (
     SHARED,
@@ -71,7 +73,7 @@ def split_environments(
             copy = f"the Namespace {last[0].name} of {splitter.relative_path(last[0])}"
             variant = f"{part.name} and {copy}" if part.name else copy
             others = [document for document in beside if document not in last]
-            environments.append(environments[-1]._replace(beside=[*others, *last], name=variant))
+            environments.append(replace(environments[-1], beside=[*others, *last], name=variant))
     return environments
 
 
@@ -82,8 +84,7 @@ class _Name(NamedTuple):
     name: str
 
 
-@dataclass(eq=False)
-class _Part:
+class _Part(Struct, eq=False):
     """An environment of one folder."""
 
     name: str = ""

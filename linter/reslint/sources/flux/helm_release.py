@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +11,7 @@ from reslint.read.data import with_texts
 from reslint.read.document import Document, Field, FieldPath
 from reslint.read.embedded import embedded_locations
 from reslint.read.encoding import as_text
+from reslint.record import replace
 from reslint.sources.declaration import UNKNOWN, Declaration
 from reslint.sources.flux.charts import FluxChart, chart_of
 from reslint.sources.flux.contents import DataEntry, entries_of, hidden_entries

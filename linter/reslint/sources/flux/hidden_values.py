@@ -1,7 +1,6 @@
 """A HelmRelease with a whole layer of values that is encrypted, or kept in a secret store."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from reslint.errors import Location
@@ -15,8 +14,7 @@ from reslint.sources.workloads import looks_like_a_workload
 _NAME: FieldPath = ("metadata", "name")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class PartlyHiddenRelease(ReleaseTarget):
+class PartlyHiddenRelease(ReleaseTarget, frozen=True, kw_only=True):
     """It is rendered without that layer, which may set whatever no stronger layer does."""
 
     is_editable = False

@@ -1,8 +1,8 @@
 """What a Flux Kustomization declares."""
 
-from dataclasses import replace
 from functools import partial
 
+from reslint.record import replace
 from reslint.sources.declaration import ELSEWHERE, OVERRIDDEN, Declaration
 from reslint.sources.flux.contents import DataEntry, entries_of, hidden_entries
 from reslint.sources.flux.lookup import Lookup, Wanted

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -27,8 +26,7 @@ _SWITCH = "kustomize.toolkit.fluxcd.io/substitute"
 _SEPARATOR = b"\n---\n"
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class KustomizationTarget(DeclaredTarget):
+class KustomizationTarget(DeclaredTarget, frozen=True, kw_only=True, dict=True):
     """A folder as kustomize-controller builds it for one cluster."""
 
     kind = "flux"

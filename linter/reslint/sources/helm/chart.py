@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
-import tarfile
-import zlib
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from reslint.read import limits
 from reslint.read.document import Document, Field
 from reslint.read.folders import files_of, walk, with_link_targets
 from reslint.read.mapping import mapping_or_empty
 from reslint.read.paths import as_posix, beside
 from reslint.read.root import RootFolder
+from reslint.sources.helm.archive import pack, unpack
 from reslint.sources.helm.remote_chart import RemoteChart, is_exact
 from reslint.sources.helm.values_file import read_values
 from reslint.sources.programs.git import is_tracked
@@ -47,7 +44,7 @@ class Chart:
     ) -> None:
         self.root, self.path = root, path
         if packaged is None and self.root.isfile(path):
-            packaged = _unpack(self.root.content_of(path))
+            packaged = unpack(self.root.content_of(path))
         self._packaged = packaged
         self._depth = depth
         self._folder = os.path.join(root.abspath(path), "")
@@ -164,7 +161,7 @@ class Chart:
 
     def unpacked(self, name: str) -> Chart:
         """Return the package that it holds under this name."""
-        files = _unpack(self.read(name)) if self._depth < _DEEPEST else {}
+        files = unpack(self.read(name)) if self._depth < _DEEPEST else {}
         return Chart(self.root, beside(self.path, name), files, self._depth + 1)
 
     @property
@@ -239,13 +236,7 @@ class Chart:
 
     def package(self, more: Mapping[str, bytes] | None = None) -> bytes:
         """Its files as `helm package` would pack them."""
-        packed = io.BytesIO()
-        with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as archive:
-            for name, content in {**(self._packaged or {}), **(more or {})}.items():
-                member = tarfile.TarInfo(f"{self.name}/{name}")
-                member.size = len(content)
-                archive.addfile(member, io.BytesIO(content))
-        return packed.getvalue()
+        return pack(self.name, {**(self._packaged or {}), **(more or {})})
 
     def _as_deployed(self, held: Chart, source: Chart) -> Chart:
         """Helm installs a committed package as it is. Any other is built anew before that."""
@@ -312,23 +303,3 @@ def is_partial(template: str) -> bool:
 def chart_inputs(root: RootFolder, chart: str) -> list[str]:
     """Return its folder, its `file://` dependencies at any depth, and whatever it links to."""
     return with_link_targets(root, [chart], lambda path: Chart(root, path).local_dependencies)
-
-
-def _unpack(package: bytes) -> dict[str, bytes]:
-    """In memory, without the folder that holds everything. The caller may change the result."""
-    return dict(_files_in(package))
-
-
-@lru_cache(maxsize=16)
-def _files_in(package: bytes) -> Mapping[str, bytes]:
-    files, size = {}, 0
-    try:
-        with tarfile.open(fileobj=io.BytesIO(package), mode="r:gz") as archive:
-            for member in archive:
-                if (size := size + member.size + tarfile.BLOCKSIZE) > limits.MAX_BYTES:
-                    return {}
-                if member.isfile() and (file := archive.extractfile(member)):
-                    files[member.name.partition("/")[2]] = file.read()
-    except (tarfile.TarError, zlib.error, OSError, EOFError):
-        return {}
-    return files

@@ -8,9 +8,10 @@ import shutil
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
 
 from reslint.config.settings import Settings
 from reslint.errors import FetchError, InputError, Location
@@ -19,6 +20,7 @@ from reslint.read.document import Field
 from reslint.read.files import require_fit, why_unreadable
 from reslint.read.paths import beside
 from reslint.read.root import RootFolder
+from reslint.record import replace
 from reslint.sources.helm import capabilities
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.schema_references import has_remote_schema
@@ -32,9 +34,8 @@ _REFUSED = "specifications of the schema"
 _TEMPLATE_LINE = re.compile(r"[^\s/(\"]+/((?:charts/[^\s/]+/)*templates/[^\s:\"]+)(?::(\d+))?")
 
 
-@dataclass(frozen=True)
-class Installation:
-    """A chart and all that goes into rendering it. Vary it with `dataclasses.replace`."""
+class Installation(Struct, frozen=True):
+    """A chart and all that goes into rendering it. Vary it with `replace`."""
 
     root: RootFolder
     #: A local folder or package.
@@ -51,13 +52,13 @@ class Installation:
     #: Laid over those; a key may be a dotted path.
     set: Mapping[str, Any] = field(default_factory=dict)
     #: Where `set` is written, for an error about one of its values.
-    set_at: Field | None = field(default=None, repr=False)
+    set_at: Field | None = None
     #: In the syntax of `--set`, and laid over everything.
     set_flags: tuple[str, ...] = ()
     api_versions: tuple[str, ...] = ()
     skips_schema: bool = False
     #: They tell whether the cache and the network may be used.
-    settings: Settings | None = field(default=None, repr=False)
+    settings: Settings | None = None
 
     @property
     def is_offline(self) -> bool:

@@ -7,7 +7,6 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from reslint.read.data import ABSENT, differences, value_at
 from reslint.read.document import Document, FieldPath, Reading, format_path
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
+from reslint.record import replace
 from reslint.sources.declaration import (
     NO_TARGET,
     OTHER_NAMESPACE,
@@ -178,7 +178,7 @@ class ChartMatcher:
         return OTHER_VALUES.about(str(found[0])) if found else None
 
     def _render(self, installation: helm.Installation, *, again: bool = False) -> Reading:
-        if (key := (repr(installation), again)) not in self._renders:
+        if (key := (repr(replace(installation, settings=None)), again)) not in self._renders:
             try:
                 output = helm.template(installation) if again else cached_template(installation)
                 self._renders[key] = read_bytes(output, installation.chart)

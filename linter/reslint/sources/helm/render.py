@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from reslint.read.paths import beside
+from reslint.record import replace
 from reslint.sources.cache.render import CachedRender, RenderFacts, digest_of
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import (

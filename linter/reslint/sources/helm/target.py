@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
+
+from msgspec import field
 
 from reslint.config.entries import one_or_more
 from reslint.errors import InputError, Location
 from reslint.read.document import Document, Field
 from reslint.read.paths import beside
+from reslint.record import replace
 from reslint.sources.registry import mentions_deployer
 from reslint.sources.source import LoadedTarget, PathTest, Target, Trace, UnreadValue, read_rendered
 
@@ -20,8 +23,7 @@ if TYPE_CHECKING:
     from reslint.sources.helm.render import ChartRender
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class ChartTarget(Target):
+class ChartTarget(Target, frozen=True, kw_only=True):
     """A Helm chart, with the release name and the values that it is installed with."""
 
     kind = "chart"
@@ -78,8 +80,10 @@ class ChartTarget(Target):
 
         if self.is_upstream:
             return False
-        own = Chart(self.root, self.chart).template_text
-        texts = (own, *map(self.root.content_of, self.values))
+        chart = Chart(self.root, self.chart)
+        texts = chain(
+            map(chart.read, chart.names("templates")), map(self.root.content_of, self.values)
+        )
         return any(map(mentions_deployer, texts))
 
     def as_committed(self, is_tracked: PathTest) -> Target | None:

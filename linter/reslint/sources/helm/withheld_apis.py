@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from reslint.errors import InputError
 from reslint.read.document import Document
 from reslint.read.stream import read_bytes
+from reslint.record import replace
 from reslint.sources.helm.capabilities import served_apis
 from reslint.sources.helm.chart import Chart, is_partial
 from reslint.sources.helm.command import template

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cached_property, partial
 from glob import glob
 from typing import Any
@@ -14,6 +13,7 @@ from reslint.read.document import Document, Field, FieldPath
 from reslint.read.encoding import as_text
 from reslint.read.paths import beside
 from reslint.read.root import RootFolder
+from reslint.record import replace
 from reslint.sources.declaration import ELSEWHERE, OVERRIDDEN, UNKNOWN, Declaration, Reason
 from reslint.sources.helm.set_values import parse_set_value
 from reslint.sources.helm.values_file import Layer, values_in

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -26,8 +25,7 @@ from reslint.sources.source import (
 _DECLARES = re.compile(rb"^[^#\n]*(\b(releases|helmfiles|bases)[\"']?[ \t]*:|\{\{)", re.MULTILINE)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class HelmfileTarget(Target):
+class HelmfileTarget(Target, frozen=True, kw_only=True):
     """One environment of a helmfile. It holds no objects, and declares the releases."""
 
     kind = "helmfile"

@@ -2,10 +2,10 @@
 
 import os
 from collections import defaultdict
-from dataclasses import replace
 
 from reslint.read.document import Field
 from reslint.read.root import RootFolder
+from reslint.record import replace
 from reslint.sources.declaration import Declaration
 from reslint.sources.helmfile.command import Helmfile, HelmfileBuildError
 from reslint.sources.helmfile.layout import Layout

@@ -1,7 +1,6 @@
 """A kustomization as a target. What builds and traces it is imported on demand."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -20,8 +19,7 @@ if TYPE_CHECKING:
     from reslint.sources.kustomize.command import Build
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class KustomizeTarget(Target):
+class KustomizeTarget(Target, frozen=True, kw_only=True):
     """A kustomization, with the bases and components that it builds on."""
 
     kind = "kustomize"

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
+
+from msgspec import Struct, field
 
 from reslint.errors import Location
 from reslint.read.document import WHOLE_OBJECT, Document, Field
@@ -13,8 +14,7 @@ from reslint.sources.kustomize.kustomization import Kustomization, kustomization
 from reslint.sources.kustomize.patches import Patch, match_in, patches_of
 
 
-@dataclass
-class TracedResource:
+class TracedResource(Struct):
     """An object on its way from a base to the output."""
 
     base: Document

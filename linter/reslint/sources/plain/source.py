@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 
 from reslint.config.entries import path_in_config
 from reslint.config.settings import Flags, Settings
@@ -11,12 +10,12 @@ from reslint.errors import InputError
 from reslint.read.document import Field, Reading
 from reslint.read.files import read_file
 from reslint.read.root import RootFolder
+from reslint.record import replace
 from reslint.sources.registry import mentions_deployer
 from reslint.sources.source import LoadedTarget, PathTest, SourceKind, Target
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class PlainTarget(Target):
+class PlainTarget(Target, frozen=True):
     """Plain manifests. Discovery searches its `paths`, and fills in the other fields."""
 
     kind = "path"

@@ -5,9 +5,10 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import PurePath
+
+from msgspec import Struct, field
 
 from reslint.errors import InputError
 from reslint.read.paths import is_within
@@ -19,8 +20,7 @@ from reslint.sources.programs.process import NotStartedError, ProgramError, in_b
 _LINK, _SUBMODULE = "120000", "160000"
 
 
-@dataclass
-class Checkout:
+class Checkout(Struct, dict=True):
     """An earlier commit of a work tree, copied to a scratch folder."""
 
     #: What the relative paths that it is asked about lead from.

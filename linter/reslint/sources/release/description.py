@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from reslint.read.document import Field
 from reslint.sources.helm.values_file import Layer
@@ -35,8 +36,7 @@ class PackagedValues(NamedTuple):
     replace_defaults: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class HelmRelease:
+class HelmRelease(Struct, frozen=True, eq=False):
     """One installation of a chart."""
 
     name: str

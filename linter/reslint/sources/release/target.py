@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
@@ -12,6 +11,7 @@ from reslint.errors import InputError, Location
 from reslint.read.document import WHOLE_OBJECT, Document, Field, Reading
 from reslint.read.mapping import read_mapping
 from reslint.read.root import RootFolder
+from reslint.record import replace
 from reslint.sources.declaration import OVERRIDDEN, Declaration, unknown_keys
 from reslint.sources.declared_target import DeclaredTarget
 from reslint.sources.helm.chart import Chart
@@ -52,8 +52,7 @@ def deploying(bare: Declaration, release: HelmRelease) -> Declaration:
     return replace(declaration, make_target=partial(ReleaseTarget, release=release))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class ReleaseTarget(DeclaredTarget):
+class ReleaseTarget(DeclaredTarget, frozen=True, kw_only=True):
     """A chart with the name, the values and the patches that its declaration gives it."""
 
     kind = "release"

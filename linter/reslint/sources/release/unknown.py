@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import reslint_schemas
@@ -15,6 +14,7 @@ from reslint.errors import InputError
 from reslint.read.data import differences, scalars_in, value_at
 from reslint.read.document import Document, FieldPath, UnknownField, format_path
 from reslint.read.stream import read_bytes
+from reslint.record import replace
 from reslint.sources.declaration import UNKNOWN, bears_on_pods, unknown_keys
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.command import Installation

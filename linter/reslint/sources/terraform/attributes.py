@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
+from reslint.record import replace
 from reslint.sources.terraform.language.expressions import NameScope
 from reslint.sources.terraform.language.values import Deferred, Value, first_unknown
 from reslint.sources.terraform.language.yaml_text import yaml_documents

@@ -4,12 +4,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
 from reslint.read.encoding import as_text
 from reslint.read.paths import as_posix
+from reslint.record import replace
 from reslint.sources.source import Discovery, Proposal, SearchedFolder, Target, TargetContext
 from reslint.sources.terraform.module import (
     automatic_var_files,

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from reslint.errors import InputError, Location
 from reslint.read.paths import as_posix, beside
+from reslint.record import replace
 from reslint.sources.terraform.attributes import with_derived
 from reslint.sources.terraform.language.console import Console
 from reslint.sources.terraform.language.expressions import NameScope, Walk

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from reslint.errors import Location
 from reslint.read.document import Document, FieldPath
 from reslint.read.paths import beside
+from reslint.record import replace
 from reslint.sources.declaration import OVERRIDDEN, UNKNOWN, Declaration, Reason
 from reslint.sources.helm.set_values import parse_set_string, parse_set_value
 from reslint.sources.helm.values_file import Layer

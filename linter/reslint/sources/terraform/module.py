@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from reslint.errors import InputError, Location
 from reslint.read.encoding import as_text
@@ -22,8 +23,7 @@ _SOURCE_FILE = re.compile(r"([^.#].*)\.(tf|tofu)(\.json)?")
 _OVERRIDE = re.compile(r"(.*_)?override\..*")
 
 
-@dataclass
-class Module:
+class Module(Struct):
     """The blocks of a folder's files, with its override files laid over them."""
 
     folder: str

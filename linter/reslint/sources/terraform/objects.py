@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from typing import Any
 
 from reslint.errors import InputError, Location
 from reslint.read.document import Document, FieldPath, Reading
 from reslint.read.objects import objects_in
 from reslint.read.positions import ParsedDocument
+from reslint.record import replace
 from reslint.sources.declared_target import DeclaredTarget
 from reslint.sources.registry import is_deployer
 from reslint.sources.source import LoadedTarget
@@ -20,8 +20,7 @@ from reslint.sources.terraform.resource import Resource, facts, kind_of
 from reslint.sources.terraform.typed import typed_object
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class ObjectsTarget(DeclaredTarget):
+class ObjectsTarget(DeclaredTarget, frozen=True, kw_only=True):
     """The resources of the Kubernetes and kubectl providers."""
 
     kind = "terraform_objects"
@@ -95,7 +94,7 @@ class _Evaluated(ParsedDocument):
 
     def __init__(self, data: dict[str, Any], resource: Resource, value: Value) -> None:
         self.value, self.path, self.repeats_keys = data, resource.at.path, False
-        self._at, self._located = resource.at, value
+        self.template, self._at, self._located = None, resource.at, value
 
     def locate(self, path: FieldPath) -> Location:
         return self._located.locate(path) or self._at

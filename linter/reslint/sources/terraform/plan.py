@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from reslint.errors import InputError, Location
 from reslint.read.data import value_at
 from reslint.read.document import Document, Field
+from reslint.record import replace
 from reslint.sources.terraform.language.values import Value, from_plain, masked, unknown
 from reslint.sources.terraform.language.yaml_text import decoded
 from reslint.sources.terraform.resource import Resource, deploys, facts

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 from glob import escape, iglob
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 from reslint.errors import InputError, Location
 from reslint.read.document import Reading
 from reslint.read.paths import as_posix
+from reslint.record import replace
 from reslint.sources.declaration import NOT_CHECKED, NOT_RENDERED, Declaration, Reason
 from reslint.sources.source import LoadedTarget, Target
 from reslint.sources.terraform.evaluation import Configuration, Inputs, UnreadModule
@@ -29,8 +29,7 @@ _UNREAD_MODULE = Reason("the module cannot be read", "check a plan (`terraform_p
 _TERRAGRUNT = Reason("Terragrunt gives it its variables", "check a plan (`terraform_plan`), or")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _TerraformTarget(Target):
+class _TerraformTarget(Target, frozen=True, kw_only=True):
     """Turns resources into declarations, wherever their values come from."""
 
     only_declares = True
@@ -92,8 +91,7 @@ class _TerraformTarget(Target):
             )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class ModuleTarget(_TerraformTarget):
+class ModuleTarget(_TerraformTarget, frozen=True, kw_only=True):
     """A root module, with the variables that it is applied with."""
 
     kind = "terraform"
@@ -185,8 +183,7 @@ class ModuleTarget(_TerraformTarget):
             yield f"{self.name}: no workload is assumed in the module of {names}, as {cause}."
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class PlanTarget(_TerraformTarget):
+class PlanTarget(_TerraformTarget, frozen=True, kw_only=True):
     """A plan in JSON. It has no lines, so findings point at the file."""
 
     kind = "terraform_plan"

@@ -7,11 +7,11 @@ So the API's own schema tells each field's name and type.
 import json
 import re
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from reslint.config.versions import definitions_file
+from reslint.record import replace
 from reslint.sources.terraform.language.types import as_bool, as_number
 from reslint.sources.terraform.language.values import EvaluationError, Value, from_plain
 from reslint.sources.terraform.resource import Resource, facts

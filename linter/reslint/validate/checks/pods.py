@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from reslint.model.kube.pod import POD_RESOURCES_SINCE
 from reslint.read.document import FieldPath
+from reslint.record import replace
 from reslint.validate.checks.containers import resource_faults
 from reslint.validate.checks.registry import checks
 from reslint.validate.checks.scheduling import merged_key_faults, repeated_spreads
@@ -51,7 +52,7 @@ def _pod(pod: Struct, minor: int) -> Faults:
     is_stored = metadata.get("uid") or metadata.get("creationTimestamp") or pod.get("status")
     labels = () if is_stored else metadata.get("labels") or ()
     for fault in pod_faults(pod["spec"], labels, minor):
-        yield fault.under("spec")._replace(stage=Stage.VALUE)
+        yield replace(fault.under("spec"), stage=Stage.VALUE)
 
 
 @checks("PodSpec")

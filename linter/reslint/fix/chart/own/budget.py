@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from reslint.fix.chart.own.copied_lines import copied_lines, narrowing, selector_lines
 from reslint.fix.chart.own.edit import ChartEdit, LineEdit, NewKey
@@ -28,8 +29,7 @@ _HAS_A_BUDGET = f'contains "kind: {PDB_KIND}"'
 _WORKLOAD_WORD = r"(?i)\b(?:deployments?|deploy|stateful-?sets?|sts|workloads?)\b"
 
 
-@dataclass
-class BudgetWriter:
+class BudgetWriter(Struct):
     """Writes the template of one PodDisruptionBudget, in either of two ways."""
 
     origins: Origins

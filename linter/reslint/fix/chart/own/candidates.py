@@ -1,10 +1,11 @@
 """For each desired change, the edits to a chart's templates that may make it, the best first."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import Any
+
+from msgspec import Struct
 
 from reslint.fix.chart.own.budget import COPIED_KEYS, BudgetWriter
 from reslint.fix.chart.own.edit import ChartEdit, joined
@@ -22,8 +23,7 @@ from reslint.read.document import format_path
 _Way = Callable[[], ChartEdit]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class TemplateCandidate(Candidate):
+class TemplateCandidate(Candidate, frozen=True, kw_only=True):
     """A candidate that sets none of the chart's keys, and edits its templates."""
 
     edit: ChartEdit
@@ -33,8 +33,7 @@ class TemplateCandidate(Candidate):
         return f"a new key {' and '.join(keys)}" if keys else "an edit to its template"
 
 
-@dataclass
-class EditSearch:
+class EditSearch(Struct):
     """Writes each change into the templates of one release, in each way that may work."""
 
     origins: Origins

@@ -4,7 +4,6 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from reslint.fix.chart.keys import KeySpace
 from reslint.fix.chart.renderer import CachingRenderer, Naming
 from reslint.read.document import Document
 from reslint.read.paths import is_within
+from reslint.record import replace
 from reslint.sources.helm import command as helm
 from reslint.sources.helm.chart import Chart
 from reslint.sources.source import LoadedTarget, Target

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from reslint.fix.chart.own.copied_lines import selector_lines
 from reslint.fix.chart.own.edit import ChartEdit, LineEdit, NewKey, joined
@@ -39,8 +40,7 @@ _COMMENTS = {
 _EMPTY: tuple[Any, ...] = (ABSENT, None, "", [], {})
 
 
-@dataclass
-class FieldEditor:
+class FieldEditor(Struct):
     """Writes the edits for the fields of one object, in one style."""
 
     origins: Origins

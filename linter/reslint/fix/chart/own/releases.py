@@ -3,9 +3,10 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
+
+from msgspec import Struct
 
 from reslint.errors import InputError
 from reslint.fix.backends import FixRun
@@ -21,6 +22,7 @@ from reslint.fix.state import Consent, Linter, ReleaseState, subject_of
 from reslint.read.document import Document, FieldPath
 from reslint.read.files import SUFFIXES
 from reslint.read.paths import is_part_of_a_chart, is_within
+from reslint.record import replace
 from reslint.rule import Edit, Harmful
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.release.target import ReleaseTarget
@@ -33,8 +35,7 @@ _Release = tuple[ChartTarget | ReleaseTarget, list[str], bool]
 _RELEASES = WeakKeyDictionary[Workspace, list[_Release]]()
 
 
-@dataclass(eq=False)
-class OtherRelease:
+class OtherRelease(Struct, eq=False, dict=True):
     """A release that is not the one being fixed, and reads files that its fixes may edit."""
 
     name: str

@@ -10,6 +10,7 @@ from typing import Any
 from reslint.errors import InputError
 from reslint.read.document import Document, Field
 from reslint.read.mapping import read_each, read_mapping
+from reslint.record import replace
 from reslint.selector import Labels, Selector, read_selector
 from reslint.sources.argocd.application import INVALID
 from reslint.sources.argocd.clusters import IN_CLUSTER, LOCAL_SERVER, SECRET_TYPE, cluster_secrets
@@ -147,7 +148,7 @@ class Generators:
             raise NotJudged(_NO_CLUSTERS, options, "it reads their labels or annotations")
         if names in ([], [IN_CLUSTER]):
             remedy = f"list them under `clusters`, {_NO_CLUSTERS.remedy}"
-            raise NotJudged(_NO_CLUSTERS._replace(remedy=remedy), options)
+            raise NotJudged(replace(_NO_CLUSTERS, remedy=remedy), options)
         self.notes.append(f"Argo CD is taken to know the clusters of the config: {listed(names)}.")
         return [
             n

@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from reslint.errors import Location, Unjudged
@@ -12,6 +11,7 @@ from reslint.read.encoding import searchable
 from reslint.read.files import documents_in
 from reslint.read.folders import FolderContents
 from reslint.read.paths import as_posix, beside
+from reslint.record import replace
 from reslint.sources.environments.names import environment_of, is_a_stage
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.discover.releases import ChartRelease, releases_of

@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import reslint_schemas
 from reslint.read.encoding import searchable
 from reslint.read.paths import is_within
 from reslint.read.resemblance import resembles_manifest
 from reslint.read.root import RootFolder
+from reslint.record import Record, replace
 from reslint.sources.environments.names import FOLDERS, REGION, SHARED, environment_of
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.values_file import read_values
@@ -35,7 +36,7 @@ _COUNT = re.compile(rb"\b(?:replicas|replicaCount|minReplicas)[\"']?\s*:")
 ValuesRole = Literal["base", "part", "variant"]
 
 
-class FoundValues(NamedTuple):
+class FoundValues(Record):
     """A values file that discovery has found."""
 
     path: str
@@ -64,7 +65,7 @@ def find_values(
     return [
         file
         if file.is_plain or os.path.dirname(file.path) not in by_chart
-        else file._replace(chart=None)
+        else replace(file, chart=None)
         for file in found
         if not f"{root.realpath(file.path)}{os.sep}".startswith(below)
     ]

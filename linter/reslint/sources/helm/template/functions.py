@@ -2,9 +2,9 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
+from reslint.record import replace
 from reslint.sources.helm.template.value import (
     UNKNOWN,
     Output,
@@ -154,7 +154,7 @@ def _shifted(pieces: list[Piece], margin: str) -> list[Piece]:
         if isinstance(piece, Text):
             shifted[index] = Text(piece.text.replace("\n", "\n" + margin), piece.place)
         elif isinstance(piece, SkippedBranch):
-            shifted[index] = piece._replace(pieces=_shifted(piece.pieces, margin))
+            shifted[index] = replace(piece, pieces=_shifted(piece.pieces, margin))
     return shifted
 
 

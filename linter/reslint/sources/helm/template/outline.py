@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
 
 from reslint.errors import Location
 from reslint.read.document import FieldPath
+from reslint.record import replace
 from reslint.sources.helm.template.value import Piece, Printed, SkippedBranch, Text, Value
 
 #: Names for nodes that are no key: a list item, and a block that an action prints.
@@ -16,8 +18,7 @@ _PLACEHOLDER = "\0"
 _LINE = re.compile(r"""( *)((?:-(?: +|$))*)(?:("[^"]*"|'[^']*'|[^\s"'{\[#][^:]*?) *:(?: +|$))?""")
 
 
-@dataclass(eq=False)
-class OutlineNode:
+class OutlineNode(Struct, eq=False):
     """A key, a list item or a printed block of the YAML that a template makes."""
 
     name: str
@@ -55,8 +56,7 @@ def outline(pieces: list[Piece]) -> list[OutlineNode]:
     return [root for root in roots if root.children]
 
 
-@dataclass
-class _Cursor:
+class _Cursor(Struct):
     roots: list[OutlineNode]
     stack: list[OutlineNode]
     is_live: bool = True

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
 
+from msgspec import Struct, field
+
+from reslint.record import Record
 from reslint.sources.helm.template.value import Value
 
 QUOTED = r'"(?:\\.|[^"\\\n])*"|`[^`]*`'
@@ -18,7 +19,7 @@ _DEFINITION = r'\{\{-?\s*(?:define|block)\s+"([^"]+)"'
 _CONSTANTS = {"true": True, "false": False, "nil": None}
 
 
-class Access(NamedTuple):
+class Access(Record):
     """`.a.b`, `$name.a` or `(pipeline).a`. The dot is a variable called "."."""
 
     start: str | Pipeline
@@ -29,13 +30,13 @@ class Access(NamedTuple):
 Term = Value | Access | str
 
 
-class Pipeline(NamedTuple):
+class Pipeline(Record):
     commands: tuple[tuple[Term, ...], ...]
     variables: tuple[str, ...] = ()
     declares: bool = False
 
 
-class Action(NamedTuple):
+class Action(Record):
     """What stands between double braces."""
 
     #: if, with, range, define, else, end, comment, assignment or print. A `block` is a define.
@@ -61,8 +62,7 @@ class Action(NamedTuple):
         return parse_pipeline(argument).variables if argument.startswith("$") else ()
 
 
-@dataclass
-class Statement:
+class Statement(Struct):
     """Text, or an action with all that it encloses. `keyword` is text, or that of an `Action`."""
 
     keyword: str

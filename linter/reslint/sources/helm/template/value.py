@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from reslint.errors import Location
 from reslint.read.document import FieldPath
+from reslint.record import Record
 
 UNKNOWN: Any = object()
 
 
-@dataclass(frozen=True, slots=True)
-class Value:
+class Value(Struct, frozen=True):
     """The result of a template expression, with the values key that it came from."""
 
     #: JSON data, whose parts may be Values themselves; an Output; or UNKNOWN.
@@ -63,14 +64,14 @@ class Value:
         return [(i, self[i]) for i in range(len(self.data))] if type(self.data) is list else []
 
 
-class Text(NamedTuple):
+class Text(Record):
     """Text that is written in the template. `place` is None inside a package."""
 
     text: str
     place: Location | None = None
 
 
-class Printed(NamedTuple):
+class Printed(Record):
     """A value that an action prints."""
 
     value: Value
@@ -86,7 +87,7 @@ class Printed(NamedTuple):
         return None if self.value.data is UNKNOWN else self.text != ""
 
 
-class SkippedBranch(NamedTuple):
+class SkippedBranch(Record):
     """A branch that was not taken, and the keys that decided so."""
 
     pieces: list[Piece]
@@ -102,7 +103,7 @@ class SkippedBranch(NamedTuple):
 Piece = Text | Printed | SkippedBranch
 
 
-class Output(NamedTuple):
+class Output(Record):
     """What an `include` returns."""
 
     pieces: list[Piece]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from reslint.errors import Location
+from reslint.record import Record
 from reslint.sources.helm.template import functions
 from reslint.sources.helm.template.syntax import Access, Pipeline, Statement, Term, parse_pipeline
 from reslint.sources.helm.template.value import Output, Piece, Printed, SkippedBranch, Text, Value
@@ -18,7 +18,7 @@ _DEEPEST_INCLUDE = 12
 Variables = ChainMap[str, Value]
 
 
-class Template(NamedTuple):
+class Template(Record):
     """A parsed template file, or a `define` in one."""
 
     statements: list[Statement]

@@ -1,7 +1,7 @@
 """Words a hint in the keys of the values file that its finding points at."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from reslint.errors import Location
@@ -10,8 +10,8 @@ from reslint.read.document import Field, FieldPath, format_path
 from reslint.sources.helm.template.value import printed
 from reslint.sources.helm.values_file import Layer, merged
 
-#: The words of a hint after which a path is the place to edit.
-_BEFORE_A_PATH = r"\b(Set|In|Add to|Remove|and set|and) "
+#: The words of a hint that bring in the place to edit, and what follows them.
+_PLACE_TO_EDIT = r"\b((?:Set|In|Add to|Remove|and set|and) )(\S+)"
 
 Held = Literal["no scalar", "the field's value", "an empty text", "another scalar"]
 
@@ -45,11 +45,7 @@ class ValuesLine(Location):
     def reworded(self, hint: str, also_edited: Iterable[Location]) -> str:
         lines = [self, *(line for line in also_edited if isinstance(line, ValuesLine))]
         keys = {name: key for line in lines[::-1] for name, key in line._keys_by_field_name(hint)}
-        # Most hints name none of them, and a pattern is slow to compile.
-        if named := [name for name in keys if name in hint]:
-            names = "|".join(map(re.escape, sorted(named, key=len, reverse=True)))
-            pattern = rf"{_BEFORE_A_PATH}({names})(?![\w-])"
-            hint = re.sub(pattern, lambda found: f"{found[1]} {keys[found[2]]}", hint)
+        hint = re.sub(_PLACE_TO_EDIT, lambda found: found[1] + _as_key(found[2], keys), hint)
         if self._copied_to(hint):
             return hint
         return f"{hint.removesuffix('.')} (see the values key {format_path(self.key)})."
@@ -63,7 +59,8 @@ class ValuesLine(Location):
         while True:
             # A hint may leave out the start of a path.
             written = format_path(key)
-            yield from ((format_path(path[n:]), written) for n in range(len(path)))
+            if str(path[-1]) in hint:
+                yield from ((format_path(path[n:]), written) for n in range(len(path)))
             path, key = path[:-1], key[:-1]
             if not key or (len(path) < len(copied) and path[-1:] != key[-1:]):
                 return
@@ -77,6 +74,12 @@ class ValuesLine(Location):
             is_unset = is_unset and f"{key[-1]}." not in hint
             return path if self.held == "the field's value" or is_unset else ()
         return next((path[:n] for n in range(len(path), 0, -1) if path[n - 1] == key[-1]), ())
+
+
+def _as_key(word: str, keys: Mapping[str, str]) -> str:
+    """Put a key in the place of the longest field name that the word starts with."""
+    ends = [found.start() for found in re.finditer(r"[^\w-]|$", word)]
+    return next((keys[word[:n]] + word[n:] for n in ends[::-1] if word[:n] in keys), word)
 
 
 def _without_index(key: FieldPath) -> FieldPath:

@@ -6,10 +6,12 @@ import base64
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
 
 from reslint.errors import InputError, Location
 from reslint.read.paths import as_posix
+from reslint.record import replace
 from reslint.sources.terraform.language import nodes
 from reslint.sources.terraform.language.console import Console, literal
 from reslint.sources.terraform.language.files import Files, OutsideError
@@ -28,8 +30,7 @@ _MOST_STEPS = 2_000_000
 _BEFORE_A_VALUE = re.compile(r"""[:-][ \t]+["']?\Z""")
 
 
-@dataclass
-class Walk:
+class Walk(Struct):
     """What all scopes share while a configuration is walked once."""
 
     console: Console
@@ -42,8 +43,7 @@ class Walk:
             raise InputError(f"evaluating it takes more than {_MOST_STEPS:,} steps")
 
 
-@dataclass(frozen=True)
-class NameScope:
+class NameScope(Struct, frozen=True):
     """The names that an expression can refer to."""
 
     walk: Walk

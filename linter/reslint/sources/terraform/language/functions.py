@@ -1,9 +1,9 @@
 """Calls a function. Those that only move values about are done here, so that lines survive."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import reslint_schemas
+from reslint.record import replace
 from reslint.sources.terraform.language.console import Console, literal
 from reslint.sources.terraform.language.types import as_number, as_set
 from reslint.sources.terraform.language.values import (

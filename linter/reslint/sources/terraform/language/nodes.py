@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from reslint.errors import Location
 
@@ -100,8 +101,7 @@ Expression = (
 )  # fmt: skip
 
 
-@dataclass(eq=False)
-class Block:
+class Block(Struct, eq=False):
     """A block such as `resource "a" "b" {}`. A whole file is one without a type."""
 
     type: str

@@ -1,8 +1,8 @@
 """Converts a variable's value to its `type`, and fills in its `optional` attributes."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
+from reslint.record import replace
 from reslint.sources.terraform.language.nodes import (
     Expression,
     FunctionCall,

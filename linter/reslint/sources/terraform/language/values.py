@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
+
+from msgspec import Struct
 
 import reslint_schemas
 from reslint.errors import InputError, Location
 from reslint.read import limits
 from reslint.read.data import holds
 from reslint.read.document import FieldPath
+from reslint.record import replace
 from reslint.sources.declaration import UNKNOWN
 
 
@@ -19,8 +21,7 @@ class EvaluationError(Exception):
     """What `try` and `can` catch. Anywhere else it leaves a value unknown. It quotes no value."""
 
 
-@dataclass(slots=True, eq=False)
-class Value:
+class Value(Struct, eq=False):
     """A Terraform value. UNKNOWN stands for one that is not known, or for that part of a text."""
 
     #: A scalar, a list of Values, or a mapping of them.
@@ -36,7 +37,7 @@ class Value:
     encoded: Value | None = None
     #: For a text, the file that it is the whole content of.
     file: str | None = None
-    size: int = field(init=False)
+    size: int = 0
 
     def __post_init__(self) -> None:
         if type(self.data) in (dict, list):
