@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from typing_extensions import dataclass_transform
 
     @dataclass_transform(frozen_default=True, order_default=True, field_specifiers=(field,))
-    class Record:
+    class Record(Struct, frozen=True):
         def __bool__(self) -> Literal[True]: ...
 
 else:

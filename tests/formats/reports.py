@@ -1,8 +1,7 @@
 """Reports to render, and a manifest to make real ones from."""
 
-from hashlib import sha256
-
-from reslint.engine.result import ObjectId, Report, ReportedFinding
+from reslint.engine.fingerprint import Fingerprint, ObjectId, ObjectIdentity
+from reslint.engine.result import Report, ReportedFinding
 from reslint.errors import InputError, Location
 from reslint.read.document import Document
 from reslint.read.root import RootFolder
@@ -40,12 +39,12 @@ def finding(name="web", **changes):
         "message": "3 replicas leave 1 or 2 after a zone loss",
         "at": Document({}, "web.yaml", lambda _: Location("web.yaml"))["spec"]["replicas"],
         "hint": "Use 4.",
-        "object": ObjectId("Deployment", "shop", name),
+        "object": (about := ObjectId("Deployment", "shop", name)),
         "field": "spec.replicas",
         "location": Location("web.yaml", 5, 3),
         "target": None,
         "template": None,
-        "fingerprint": sha256(ascii(name).encode()).hexdigest()[:32],
+        "known_by": Fingerprint("replicas-even", ObjectIdentity(about, None), None, "", 0),
     }
     return ReportedFinding(**fields | changes)
 

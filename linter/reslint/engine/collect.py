@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from reslint.engine.assumed import clusters_in_words, unread_neighbour_notes
 from reslint.engine.checks import Checker, RawFinding, crash
+from reslint.engine.fingerprint import Fingerprint
 from reslint.engine.fixable import SureFixes
 from reslint.engine.identity import Fingerprints, Subject, document_of, object_id
 from reslint.engine.registry import manifest_rules
@@ -148,7 +149,7 @@ class Collector:
         report.waived = [_reported(*pair) for pair in self._fingerprinted(self._waived)]
         for raw, fingerprint in self._fingerprinted(self._findings):
             verdict = self._verdicts.get(raw.subject)
-            if then := (known or {}).get(fingerprint):
+            if then := known.get(fingerprint.text) if known else None:
                 matched.append((raw, then))
             if then and self._is_accepted(raw, then):
                 report.hidden.append(_reported(raw, fingerprint, verdict))
@@ -173,7 +174,9 @@ class Collector:
             self._shared_causes[key] = replace(shared, location=cause.at.location)
         return self._shared_causes[key]
 
-    def _fingerprinted(self, findings: list[RawFinding]) -> Iterator[tuple[RawFinding, str]]:
+    def _fingerprinted(
+        self, findings: list[RawFinding]
+    ) -> Iterator[tuple[RawFinding, Fingerprint]]:
         """In the order of the input, since a fingerprint counts repeats."""
         ranks: Mapping[Any, int] = self._release_set.ranks
         distinct = once_per_object(findings, self._release_set)
@@ -217,7 +220,7 @@ class Collector:
 
 def _reported(
     raw: RawFinding,
-    fingerprint: str,
+    fingerprint: Fingerprint,
     verdict: Verdict | None = None,
     source: LoadedTarget | None = None,
     *,
@@ -244,7 +247,7 @@ def _reported(
         location=location,
         target=release.target if document_of(subject) else None,
         template=at.document.template,
-        fingerprint=fingerprint,
+        known_by=fingerprint,
         has_fix=bool(finding.fix) and loaded.source.target.is_editable,
         is_fixable=is_fixable,
         per_container=rule.per_container,

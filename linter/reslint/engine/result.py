@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
+from reslint.engine.fingerprint import Fingerprint, ObjectId
 from reslint.errors import InputError, Location
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
@@ -26,19 +27,6 @@ if TYPE_CHECKING:
 FailOn = Literal["error", "warning", "never"]
 
 
-class ObjectId(NamedTuple):
-    """The Kubernetes object, or the cluster, that a finding is about."""
-
-    kind: str
-    #: None for what is cluster-wide.
-    namespace: str | None
-    name: str
-
-    def __str__(self) -> str:
-        prefix = f"{self.namespace}/" if self.namespace else ""
-        return f"{self.kind} {prefix}{self.name}"
-
-
 class ReportedFinding(Finding, frozen=True, kw_only=True):
     """A rule's finding, with all that the engine adds to it."""
 
@@ -49,7 +37,7 @@ class ReportedFinding(Finding, frozen=True, kw_only=True):
     location: Location
     target: str | None
     template: str | None
-    fingerprint: str
+    known_by: Fingerprint
     #: It has a fix, and `fix` can edit its target.
     has_fix: bool = False
     #: It is known without a trial that `fix` makes that, with no `--unsafe`.
@@ -66,6 +54,10 @@ class ReportedFinding(Finding, frozen=True, kw_only=True):
     stands_for: tuple["ReportedFinding", ...] = ()
     #: The environments that have it. Empty if all those with its object do.
     only_in: frozenset[str] = frozenset()
+
+    @property
+    def fingerprint(self) -> str:
+        return self.known_by.text
 
     @property
     def singles(self) -> "tuple[ReportedFinding, ...]":
@@ -99,7 +91,7 @@ class WorkloadResult(Record):
     target: str | None
     survival: Survival
     #: The same in every revision, as a finding's fingerprint is.
-    key: str
+    key: Fingerprint | None
     #: The key in the config's `clusters`.
     cluster: str | None = None
     #: What is left of it in each of its environments; `survival` is the worst of them.

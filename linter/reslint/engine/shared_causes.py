@@ -63,7 +63,7 @@ def _per_cluster(findings: list[ReportedFinding]) -> list[ReportedFinding]:
     """Replace the findings that share a cause by one on their cluster, in the first one's place."""
     groups: dict[object, list[ReportedFinding]] = defaultdict(list)
     for finding in findings:
-        key = finding.on_cluster.fingerprint if finding.on_cluster else id(finding)
+        key = finding.on_cluster.known_by if finding.on_cluster else id(finding)
         groups[key].append(finding)
     return [finding for group in groups.values() for finding in _as_reported(group)]
 

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 
 from reslint.config.settings import Waiver
 from reslint.engine.checks import Checker, RawFinding
+from reslint.engine.fingerprint import ObjectId
 from reslint.engine.registry import rule_named
-from reslint.engine.result import ObjectId
 from reslint.model.cluster.nodes import Cluster
 from reslint.model.workloads.annotations import IGNORE, REASON, applies_to
 from reslint.model.workloads.pdbs import read_budget

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
+from reslint.engine.fingerprint import ObjectId
 from reslint.engine.identity import object_id
 from reslint.engine.releases import LoadedRelease, ReleaseSet
-from reslint.engine.result import ObjectId, Report, ReportedFinding
+from reslint.engine.result import Report, ReportedFinding
 from reslint.engine.rule_settings import Selection
 from reslint.engine.run import run_rules
 from reslint.fix.other_configs import OtherConfigs

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import reslint_schemas
-from reslint.engine.result import ObjectId
+from reslint.engine.fingerprint import ObjectId
 from reslint.errors import InputError, Location
 from reslint.read.document import Document
 from reslint.read.files import read_bounded

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from reslint.engine.result import ObjectId, Report, ReportedFinding, WorkloadResult
+from reslint.engine.fingerprint import ObjectId
+from reslint.engine.result import Report, ReportedFinding, WorkloadResult
 from reslint.model.workloads.workload import Quorum, Workload, WorkloadFact
 from reslint.simulate.verdict import Verdict
 from reslint.wording import a_loss, count, listed

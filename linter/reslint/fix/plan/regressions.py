@@ -77,7 +77,7 @@ def _neighbour_regressions(before: ReleaseState, after: ReleaseState) -> Iterato
     earlier = before.neighbours() if after.documents != before.documents else {}
     for key, now in after.neighbours().items() if earlier else ():
         if key in earlier:
-            old, new = (WorkloadResult(None, s.survival(w), "") for w, s in (earlier[key], now))
+            old, new = (WorkloadResult(None, s.survival(w), None) for w, s in (earlier[key], now))
             if loss := _loss(old, new):
                 yield Regression(f"for {new.object}, of another target, {loss}")
 

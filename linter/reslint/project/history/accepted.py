@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
 
-from reslint.engine.identity import ObjectIdentity, moved, with_part
+from reslint.engine.fingerprint import ObjectIdentity, moved, with_part
 from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import Accepted, Report
 from reslint.model.release import Release

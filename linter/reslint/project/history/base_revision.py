@@ -7,7 +7,6 @@ from functools import cache
 from msgspec import Struct, field
 
 from reslint.config.file import find_config
-from reslint.engine.identity import moved, with_part
 from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import Accepted, Base, Loosening, Report, ReportedFinding, WorkloadResult
 from reslint.engine.run import run_rules
@@ -65,17 +64,15 @@ class BaseRevision(Struct):
         for finding in report.findings:
             old = then.of(finding)
             if old and (new := successors.get(old)):
-                fingerprint = moved(finding.fingerprint, finding.rule, old.identity, new.identity)
-                if part := comparison.renamed_parts(old).get(finding.part):
-                    component = finding.workload.component if finding.workload else None
-                    fingerprint = with_part(fingerprint, component, finding.part, part)
-                self.findings.append(replace(finding, target=new.target, fingerprint=fingerprint))
+                part = comparison.renamed_parts(old).get(finding.part) or finding.known_by.part
+                known_by = replace(finding.known_by, identity=new.identity, part=part)
+                self.findings.append(replace(finding, target=new.target, known_by=known_by))
             elif not old or (finding.target not in gone and old.identity not in taken):
                 self.findings.append(finding)
         for result in report.results:
             old = then.at(result.target, result.object, result.workload.document.path)
-            if old and (new := successors.get(old)):
-                key = moved(result.key, "", old.identity, new.identity)
+            if old and result.key and (new := successors.get(old)):
+                key = replace(result.key, identity=new.identity)
                 self.results.append(replace(result, target=new.target, key=key))
 
     def undecided(self, entries: Iterable[BaselineEntry]) -> list[BaselineEntry]:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reslint.engine.identity import ObjectIdentity
-from reslint.engine.result import ObjectId
+from reslint.engine.fingerprint import ObjectId, ObjectIdentity
 from reslint.project.history.facts import Facts
 from reslint.project.history.renames import IndexedObject, Traits, words_in
 from reslint.simulate.compare import Guarantees

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from reslint.engine.identity import Fingerprints, ObjectIdentity, document_of, object_id
+from reslint.engine.fingerprint import ObjectId, ObjectIdentity
+from reslint.engine.identity import Fingerprints, document_of, object_id
 from reslint.engine.releases import ReleaseSet
-from reslint.engine.result import ObjectId, ReportedFinding
+from reslint.engine.result import ReportedFinding
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.read.document import Document

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from reslint.engine.result import ObjectId, WorkloadResult
+from reslint.engine.fingerprint import ObjectId
+from reslint.engine.result import WorkloadResult
 from reslint.model.calls.call import Call
 from reslint.project.simulate import Simulation
 from reslint.report import sentences
