@@ -63,7 +63,7 @@ from reslint.model.workloads.workload import (
     WorkloadType,
 )
 from reslint.read.document import Document, Field
-from reslint.read.secrets import shown_key, without_stray_key
+from reslint.read.stray_keys import shown_key, without_stray_key
 from reslint.record import Record, replace
 from reslint.rule import (
     Admission,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from reslint.printable import without_credentials
+from reslint.record import Record
 
 
 class Location(NamedTuple):
@@ -60,7 +61,7 @@ def crash_cause(error: BaseException) -> str:
     return f"{name}{words}, in {os.path.basename(code.co_filename)}:{trace.tb_lineno}"
 
 
-class Unjudged(NamedTuple):
+class Unjudged(Record):
     """A release, or a file of one, that a repository declares."""
 
     kind: str

@@ -5,7 +5,7 @@ from contextlib import suppress
 from enum import Enum
 from functools import cached_property
 from inspect import cleandoc
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct, field
 from msgspec.structs import asdict
@@ -160,7 +160,7 @@ class Finding(Struct, frozen=True):
         return self.is_cause or self.stops_pods or self.is_unjudged or self.is_last_resort
 
 
-class UnusedWaiver(NamedTuple):
+class UnusedWaiver(Record):
     """A rule id, in a waiver or in a `reslint/ignore` annotation, that waived nothing."""
 
     rule_id: str

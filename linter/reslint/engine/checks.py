@@ -144,8 +144,9 @@ def _check_together(checkers: Sequence[Checker]) -> Iterator[RawFinding]:
 def _with_prerequisites(finding: Finding, workload: Workload) -> Finding:
     """Add what else a custom resource needs before the fields of the fix can be written."""
     edited = [edit.at.path for edit in finding.fix if isinstance(edit, Edit)]
-    for first in workload.pod.prerequisites:
-        if any(path[: len(first.of.path)] == first.of.path for path in edited):
+    for needed in workload.pod.prerequisites:
+        if any(path[: len(needed.of.path)] == needed.of.path for path in edited):
+            first = needed.advice
             fix = () if first.at is None else (*finding.fix, Edit("set", first.at, first.value))
             return replace(finding, hint=f"{finding.hint.removesuffix('.')}. {first.hint}", fix=fix)
     return finding

@@ -22,7 +22,7 @@ from reslint.errors import Location
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.printable import without_credentials
 from reslint.read.document import Document, format_path
-from reslint.read.secrets import UnnamedField
+from reslint.read.stray_keys import UnnamedField
 from reslint.record import replace
 from reslint.rule import Edit, Finding, Rule, Severity
 from reslint.simulate.verdict import VERDICTS, Verdict, is_graver

@@ -1,7 +1,7 @@
 """What a run found. Every format renders this, and nothing else."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct, field
 from msgspec.structs import asdict
@@ -144,7 +144,7 @@ class ObjectDifference(Record):
     is_worse: bool = False
 
 
-class Loosening(NamedTuple):
+class Loosening(Record):
     """Something that a change does to the gate itself, such as switching a rule off."""
 
     #: rule, waiver, baseline, workload, target, profile or cluster.

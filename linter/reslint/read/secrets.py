@@ -14,7 +14,8 @@ from typing import Any
 import reslint_schemas
 from reslint.printable import without_credentials
 from reslint.read.data import scalars_in
-from reslint.read.document import Document, Field, FieldPath, format_path
+from reslint.read.document import Document, FieldPath
+from reslint.read.stray_keys import is_a_secret
 
 _SECRET_WORD = (
     r"(?i)pass|pwd?(?![a-z])|secret|token|credential|private|auth|cert|licen[cs]e|salt|dsn|cookie"
@@ -28,10 +29,6 @@ _WORD = (
     r"[^\W\d][^\W\dA-Z]{0,13}|[a-zA-Z][a-z]{1,11}(?:[A-Z][a-z]{2,11}){1,4}|(?:SIG)?[A-Z]{1,5}s?"
     r"|\d{1,5}(?:[a-zA-Z]|[KMGT][iB]|ms)?|\w{1,3}"
 )
-_FIELD_NAME = r"[A-Za-z][A-Za-z0-9_./-]*"
-#: What stands for a stray line of a `secretGenerator`'s env file.
-_LINE_OF_A_FILE = r"\(line \d+ of .*\)"
-_UNNAMED = "(a key)"
 _SHORTEST_CREDENTIAL = 8
 
 
@@ -141,45 +138,10 @@ class RenderedSecrets:
         shown = [
             document.data
             for document in self._documents
-            if not _is_a_secret(document) and document.kind != "CustomResourceDefinition"
+            if not is_a_secret(document) and document.kind != "CustomResourceDefinition"
         ]
         return "\n".join(_texts_in(shown))
 
 
 def _texts_in(data: Any) -> Iterator[str]:
     return (text for _, text in scalars_in(data))
-
-
-def _is_a_secret(document: Document) -> bool:
-    """A SealedSecret, a SopsSecret and the like count too."""
-    return document.kind.endswith("Secret")
-
-
-class UnnamedField(Field):
-    """A field that reports locate, but whose key they do not repeat."""
-
-    __slots__ = ()
-
-    def __str__(self) -> str:
-        return format_path((*self.path[:-1], _UNNAMED))
-
-
-def without_stray_key(at: Field) -> Field:
-    """For a faulty key, which may be the rest of a value that a comma or a line break has cut."""
-    key = at.path[-1] if at.path else 0
-    if isinstance(key, int) or re.fullmatch(_LINE_OF_A_FILE, key):
-        return at
-    is_in_a_secret = _is_a_secret(at.document) and at.path[0] != "metadata"
-    is_beside_a_value = bool(at.document.root.follow(at.path[:-1])["value"]) and key != "value"
-    if at and is_field_name(key) and not (is_in_a_secret or is_beside_a_value):
-        return at
-    return UnnamedField(at.document, at.path, at.value)
-
-
-def is_field_name(key: str) -> bool:
-    return bool(re.fullmatch(_FIELD_NAME, key))
-
-
-def shown_key(at: Field) -> str | int:
-    """Return the last key of a field, or a placeholder where the key may hold a secret."""
-    return _UNNAMED if isinstance(at, UnnamedField) else at.path[-1]

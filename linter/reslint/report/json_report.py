@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import asdict
+
 from reslint.engine.result import Report, ReportedFinding, WorkloadResult
 from reslint.errors import InputError, NotJudgedError
 from reslint.report import Style
@@ -52,7 +54,7 @@ def as_data(report: Report) -> dict[str, Any]:
             entry["before"] = old and {"replicas": old.outcome.replicas, "survivors": old.survivors}
         data |= {"base": report.base.ref, "fixed": list(map(finding_data, report.base.fixed))}
         data["loosened"] = [
-            own._asdict() | {"location": own.location and own.location._asdict()}
+            asdict(own) | {"location": own.location and own.location._asdict()}
             for own in report.loosened
         ]
     if report.base or report.differences:
@@ -108,9 +110,7 @@ def error_data(error: InputError) -> dict[str, Any]:
         "location": error.location and error.location._asdict(),
     }
     if isinstance(error, NotJudgedError):
-        data["releases"] = [
-            r._asdict() | {"location": r.location._asdict()} for r in error.releases
-        ]
+        data["releases"] = [asdict(r) | {"location": r.location._asdict()} for r in error.releases]
     return data
 
 

@@ -244,8 +244,9 @@ def _loosened(report: Report, style: Style) -> Iterator[str]:
         return
     yield from style.lines("This change loosens the gate:", "yellow")
     shown = report.loosened if style.verbose else report.loosened[:_MOST_LOOSENED]
-    for _, message, location in shown:
-        yield from style.indented(f"It {message}" + (f" ({location})" if location else ""), None, 2)
+    for loosening in shown:
+        place = f" ({loosening.location})" if loosening.location else ""
+        yield from style.indented(f"It {loosening.message}{place}", None, 2)
     if rest := len(report.loosened) - len(shown):
         yield f"  And {rest} more; --verbose shows them."
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reslint.model.cluster.control_plane import in_zone, one_node_of
 from reslint.model.cluster.nodes import NodeGroup
@@ -57,7 +57,7 @@ class PlacedNode(Record):
     pods: int
 
 
-class QuorumOutcome(NamedTuple):
+class QuorumOutcome(Record):
     """Whether a majority of a quorum's voters is sure to be left after each failure."""
 
     voters: int
@@ -290,8 +290,8 @@ class Outcome:
 
     def _needs_replacements_to_drain(self) -> bool:
         budget = binding_budgets(self._workload)[0]
-        pending, most_on_node, _ = self._state.selected_by(budget)
-        return most_on_node + pending.max > budget.allowed()
+        selected = self._state.selected_by(budget)
+        return selected.most_on_node + selected.pending.max > budget.allowed()
 
     @property
     def rollout(self) -> RolloutStatus:

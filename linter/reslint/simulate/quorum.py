@@ -153,8 +153,8 @@ class Quorums:
 
 def control_plane_quorum(cluster: Cluster) -> ControlPlaneQuorum | None:
     """None where no control-plane node is known, as on a managed cluster."""
-    groups, api_servers, is_labelled = ControlPlane.of(cluster)
-    if not groups:
+    plane = ControlPlane.of(cluster)
+    if not (groups := plane.etcd):
         return None
     voters = nodes_in(groups)
     majority = majority_of(voters)
@@ -167,7 +167,9 @@ def control_plane_quorum(cluster: Cluster) -> ControlPlaneQuorum | None:
         return QuorumOutcome(voters, majority, left >= majority, nodes_in(up) > majority)
 
     now = outcome([group for group in groups if group.is_ready])
-    return ControlPlaneQuorum(now, groups, dict(zones), is_labelled, api_servers, outcome(groups))
+    return ControlPlaneQuorum(
+        now, groups, dict(zones), plane.is_labelled, plane.api_servers, outcome(groups)
+    )
 
 
 def shared_voter_nodes(workloads: Iterable[Workload], cluster: Cluster) -> list[SharedNode]:

@@ -196,7 +196,8 @@ class Survival(Struct, frozen=True, eq=False, dict=True):
         if not (votes and self.split):
             return votes
         zones = [self.after("zone", zone) for zone in self.outcome.zone_loss]
-        return votes._replace(
+        return replace(
+            votes,
             survives_zone_loss=set(zones) == {"survives"},
             survives_node_loss=self.after("node") == "survives",
         )

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 from msgspec import Struct, field
 
@@ -194,7 +194,7 @@ class Target(Struct, frozen=True, eq=False):
         return [*map(portable, self.paths), {}, []]
 
 
-class UnreadValue(NamedTuple):
+class UnreadValue(Record):
     """A key about resilience that a release's values set, and its chart never reads."""
 
     at: Field
@@ -271,7 +271,7 @@ class SearchedFolder(Protocol):
     def declarations(self) -> "Sequence[Declaration]": ...
 
 
-class TargetContext(NamedTuple):
+class TargetContext(Record):
     """What a `Discovery` makes its targets with."""
 
     #: Those of the config's `path` target that is being searched, else of the top level.
@@ -284,7 +284,7 @@ class TargetContext(NamedTuple):
     is_free: PathTest
 
 
-class LooseInput(NamedTuple):
+class LooseInput(Record):
     """A file that some release should be rendered with, such as a values file."""
 
     path: str

@@ -8,7 +8,7 @@ agree. `updates.py` stands apart: it compares an object with its earlier self.
 from collections.abc import Iterator, Sequence
 
 from reslint.read.document import Document, Field, FieldPath, format_path
-from reslint.read.secrets import shown_key, without_stray_key
+from reslint.read.stray_keys import shown_key, without_stray_key
 from reslint.record import Record, replace
 from reslint.validate import scalars
 from reslint.validate.apis import BUILT_IN_GROUPS, is_misspelt_group, not_served

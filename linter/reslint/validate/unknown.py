@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from reslint.config.versions import shipped_versions
 from reslint.read.document import FieldPath
-from reslint.read.secrets import is_field_name
+from reslint.read.stray_keys import is_field_name
 from reslint.validate.faults import Fault, Stage
 from reslint.validate.schemas import SchemaNode, Schemas, reference, schemas_of
 from reslint.wording import closest, did_you_mean

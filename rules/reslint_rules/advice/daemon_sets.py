@@ -7,7 +7,8 @@ def nodes_without_a_pod(daemon_set: Workload, context: Context) -> Finding | Non
     unfit = context.simulator.unfit_nodes(daemon_set)
     if not unfit:
         return _preempted(daemon_set, context)
-    group, (resource, rivals, is_certain) = max(unfit.items(), key=lambda u: u[1].is_certain)
+    group, surest = max(unfit.items(), key=lambda pair: pair[1].is_certain)
+    resource, rivals, is_certain = surest.resource, surest.rivals, surest.is_certain
     judged = context.release.workloads
     if not is_certain and any(
         rival.full_name < daemon_set.full_name

@@ -21,9 +21,9 @@ from reslint.api import Context, Finding, Release, Scope, Severity, listed, rule
 @rule("value-unread", severity=Severity.WARNING, scope=Scope.RELEASE, ci_only="needs the chart")
 def check(release: Release, context: Context) -> Iterator[Finding]:
     documents = [workload.document for workload in release.workloads] or release.documents
-    for at, key, instead in context.unread_values() if documents else ():
+    for unread in context.unread_values() if documents else ():
         hint = "Remove it, or look in the chart's values.yaml for the key that does this."
-        if instead:
-            hint = f"The chart has {listed(instead, 'and', most=3)}."
-        message = f"setting {key} has no effect: the chart never reads it"
-        yield Finding(message, at, hint, about=documents[0], part=key)
+        if unread.instead:
+            hint = f"The chart has {listed(unread.instead, 'and', most=3)}."
+        message = f"setting {unread.key} has no effect: the chart never reads it"
+        yield Finding(message, unread.at, hint, about=documents[0], part=unread.key)

@@ -38,10 +38,10 @@ def check(releases: Sequence[Release], context: Context) -> Iterator[Finding]:
 
 def _of_etcd(etcd: api.ControlPlaneQuorum, context: Context) -> Finding | None:
     cluster = context.cluster
-    voters, majority, survives_zone_loss, survives_node_loss = etcd.when_ready
-    if not survives_node_loss:
+    voters, majority = etcd.when_ready.voters, etcd.when_ready.majority
+    if not etcd.when_ready.survives_node_loss:
         return _too_few(etcd, cluster)
-    if survives_zone_loss or not (etcd.zones and cluster.has_zones):
+    if etcd.when_ready.survives_zone_loss or not (etcd.zones and cluster.has_zones):
         return None
     zone = max(etcd.zones, key=etcd.zones.__getitem__)
     held, tolerated = etcd.zones[zone], voters - majority

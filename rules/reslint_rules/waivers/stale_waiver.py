@@ -21,7 +21,7 @@ from reslint.api import Context, Finding, Scope, Severity, UnusedWaiver, rule, s
 
 @rule("stale-waiver", severity=Severity.WARNING, scope=Scope.WAIVER)
 def check(waiver: UnusedWaiver, context: Context) -> Iterator[Finding]:
-    rule_id, at, names, state, about = waiver
+    rule_id, at, names, state = waiver.rule_id, waiver.at, waiver.names, waiver.state
     if state == "expired":
         message = f"the waiver of {rule_id} for {names} no longer applies: it expired on {at.text}"
         hint = "Fix what it waived, or set a later date."
@@ -38,4 +38,4 @@ def check(waiver: UnusedWaiver, context: Context) -> Iterator[Finding]:
     else:
         message = f"the waiver of {rule_id} for {names} matches nothing"
         hint = "Remove it."
-    yield Finding(message, at, hint, about=about, part=f"{rule_id} {names}")
+    yield Finding(message, at, hint, about=waiver.about, part=f"{rule_id} {names}")

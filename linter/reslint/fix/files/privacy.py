@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from reslint.errors import InputError
 from reslint.fix.files.nodes import YamlNode, outline, replaced
 from reslint.read.document import FieldPath
-from reslint.read.secrets import is_field_name, is_free_form, is_prose, is_public, names_a_secret
+from reslint.read.secrets import is_free_form, is_prose, is_public, names_a_secret
+from reslint.read.stray_keys import is_field_name
 
 _PRIVATE = "\0"
 _ACTION = r"\{\{.*?\}\}"

@@ -1,10 +1,10 @@
 """The known nodes that run the control plane, and the failures that stop it."""
 
 from collections.abc import Callable, Collection
-from typing import NamedTuple
 
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.majority import majority_of
+from reslint.record import Record
 
 #: RKE and k3s mark their members, which need not be the control-plane nodes.
 _ETCD_ROLE = "node-role.kubernetes.io/etcd"
@@ -13,7 +13,7 @@ _ANY_NUMBER = 10**30
 MostLost = Callable[[Collection[NodeGroup]], int]
 
 
-class ControlPlane(NamedTuple):
+class ControlPlane(Record):
     """Both are empty where no such node is known, as on a managed cluster."""
 
     #: Each node of these holds one vote. One that is not Ready is down, but still a member.

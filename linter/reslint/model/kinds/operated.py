@@ -6,14 +6,13 @@ from reslint.config.settings import ClusterSettings
 from reslint.model.kinds.description import DescribedObject, Description, passes, steps
 from reslint.model.kube.int_or_percent import IntOrPercent, read_count, read_int_or_percent
 from reslint.model.kube.inventory import Inventory
-from reslint.model.kube.pod import Prerequisite
+from reslint.model.kube.pod import KindAdvice, Prerequisite
 from reslint.model.majority import majority_of
 from reslint.model.workloads.pvcs import Claim, Storage, read_claim
 from reslint.model.workloads.workload import (
     Autoscaler,
     Budget,
     DataCopies,
-    KindAdvice,
     Quorum,
     Workload,
     WorkloadType,
@@ -34,7 +33,7 @@ def add_operator_behaviour(
         if described.holds(advice.get("when"))
     }
     workload.pod.prerequisites = tuple(
-        Prerequisite(described.at(entry["of"]), *_advice(described, entry))
+        Prerequisite(described.at(entry["of"]), _advice(described, entry))
         for entry in described.applying(pods.get("prerequisites", ()))
     )
     named = (described.at(path).text for path in pods.get("narrows_services", ()))

@@ -66,14 +66,20 @@ class PodFields(NamedTuple):
         return self.labels.document.root.follow(self.labels.path[:-1])["annotations"]
 
 
+class KindAdvice(Record):
+    """What to change in this kind of object, where a rule's own hint and fix would be wrong."""
+
+    hint: str
+    #: The field that the fix sets to `value`; None where there is no fix.
+    at: Field | None = None
+    value: Any = None
+
+
 class Prerequisite(Record):
     """What else a custom resource needs before one of its pod's fields can be written."""
 
     of: Field
-    hint: str
-    #: The field that a fix sets to `value` too; None where there can be no fix.
-    at: Field | None
-    value: Any
+    advice: KindAdvice
 
 
 class Pod(Struct, eq=False):

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from enum import Enum
-from typing import Any, Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct, field
 
 from reslint.model.kube.int_or_percent import IntOrPercent
-from reslint.model.kube.pod import Pod
+from reslint.model.kube.pod import KindAdvice, Pod
 from reslint.model.kube.strategy import Strategy
 from reslint.model.majority import failures_tolerated, majority_of
 from reslint.model.workloads.pvcs import Claim
@@ -56,15 +56,6 @@ class Unsupported(Record):
     hint: str
     #: False where it bears only on drains, or on nothing: the verdict then stands.
     bears_on_a_loss: bool = True
-
-
-class KindAdvice(NamedTuple):
-    """What to change in this kind of object, where a rule's own hint and fix would be wrong."""
-
-    hint: str
-    #: The field that the fix sets to `value`; None where there is no fix.
-    at: Field | None = None
-    value: Any = None
 
 
 def quorum_title(system: str) -> str:

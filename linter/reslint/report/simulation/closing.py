@@ -119,7 +119,7 @@ def _missing_nodes(view: ClusterView, failure: Failure | None) -> Iterator[Fact]
 def _control_plane(view: ClusterView, failure: Failure | None) -> Iterator[Fact]:
     if view.control_plane is None:
         return
-    voters, majority, *_ = view.control_plane.outcome
+    voters, majority = view.control_plane.outcome.voters, view.control_plane.outcome.majority
     zones = view.cluster.zones if view.cluster.has_zones else ()
     usual = [Failure("zone", zone) for zone in zones] or [WORST_NODE]
     failure = failure or min(

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import asdict
+
 from reslint.engine.result import ReportedFinding, WorkloadResult
 from reslint.project.failure import WORST_NODE, Failure, Loss, votes_among
 from reslint.project.simulate import ClusterView, Simulation
@@ -89,7 +91,7 @@ def _workload(result: WorkloadResult, simulation: Simulation) -> Data:
             "rollout": outcome.rollout_reason or None,
         },
         "nodes_needed": {zone: nodes._asdict() for zone, nodes in outcome.nodes_needed.items()},
-        "quorum": (votes := result.survival.quorum) and votes._asdict(),
+        "quorum": (votes := result.survival.quorum) and asdict(votes),
         "quorum_evidence": workload.quorum
         and {"system": workload.quorum.system, "evidence": workload.quorum.evidence},
         "exact": outcome.exact,
@@ -119,7 +121,7 @@ def _cluster(view: ClusterView, failure: Failure | None) -> Data:
         "zones": view.cluster.zones,
         "nodes": len(view.nodes) or None,
         "control_plane": etcd
-        and {**etcd.outcome._asdict(), "nodes": etcd.nodes, "not_ready": etcd.not_ready, **left},
+        and {**asdict(etcd.outcome), "nodes": etcd.nodes, "not_ready": etcd.not_ready, **left},
         "shared_voter_nodes": [
             {"node": node.node, "certain": node.is_certain, "votes": list(map(_vote, node.votes))}
             for node in view.shared_nodes

@@ -5,13 +5,13 @@ from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from itertools import combinations, combinations_with_replacement, islice
 from operator import mul
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reslint.model.cluster.eligible import EligibleNodes, nodes_matching
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.taints import CORDON, untolerated
 from reslint.model.workloads.workload import Workload
-from reslint.record import replace
+from reslint.record import Record, replace
 from reslint.simulate.cluster.resources import NodeResources
 from reslint.simulate.cluster.workloads import WorkloadInput, WorkloadInputs
 from reslint.simulate.inputs.constraints import SUBJECT, PodAffinityTerm, SchedulingConstraints
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _MAX_ASSUMPTIONS = 64
 
 
-class Assumption(NamedTuple):
+class Assumption(Record):
     """One way in which what the manifests leave open may turn out. Ranges cover them all."""
 
     #: The zone of the pool that the pods select.
@@ -81,7 +81,7 @@ class ProblemBuilder:
         is_unpinned = found == [Assumption()]
         if constraints.immediate_binding:
             zones = self._near_volumes(constraints, self.cluster.zones)
-            found += [free._replace(volume_zone=zone) for free in found for zone in zones]
+            found += [replace(free, volume_zone=zone) for free in found for zone in zones]
         if constraints.fewest_zones and is_unpinned:
             zones = self._near_volumes(constraints, eligible.allowed_zones)
             if constraints.fewest_zones < len(zones):
@@ -158,7 +158,7 @@ class ProblemBuilder:
         keys: tuple[str, ...],
         assumption: Assumption,
     ) -> Iterator[NodeSet]:
-        pinned_zone, volume_zone, _, zones_with_nodes = assumption
+        pinned_zone, volume_zone = assumption.pinned_zone, assumption.volume_zone
         pinned = [pinned_zone and c.nodes.eligible(self.cluster).unknown_zone for c in constraints]
         required = [own.required_keys for own in constraints]
         for node_class in self._classes(tuple(own.nodes for own in constraints), keys):
@@ -178,7 +178,7 @@ class ProblemBuilder:
                     for match, needed, asked in zip(matches, required, requests, strict=True)
                 )
                 eligible = tuple(map(partial(_eligible, labels), matches, constraints))
-                if zones_with_nodes and zone not in zones_with_nodes:
+                if assumption.zones_with_nodes and zone not in assumption.zones_with_nodes:
                     allows = (False, *allows[1:])
                     eligible = ((False,) * len(eligible[SUBJECT]), *eligible[1:])
                 yield NodeSet(zone, nodes, domains, free, allows, eligible, (node_class,))

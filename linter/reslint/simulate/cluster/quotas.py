@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from functools import cache, cached_property
 from itertools import count
-from typing import NamedTuple
 
 from reslint.model.cluster.eligible import daemon_pods, eligible_nodes
 from reslint.model.cluster.nodes import Cluster, NodeGroup
@@ -103,7 +102,7 @@ class QuotaAllowance(Record):
     assumed_nodes: int = 0
 
 
-class _Entry(NamedTuple):
+class _Entry(Record):
     """One entry of a ResourceQuota's `hard`."""
 
     #: Its place among those of the namespace.
@@ -129,7 +128,7 @@ class _Account:
             earlier.append(entry)
 
 
-class _Namespace(NamedTuple):
+class _Namespace(Record):
     """The accounts of one namespace."""
 
     #: By each priority class that one is limited to; the rest are under None.
@@ -171,7 +170,8 @@ class Quotas:
             used, nodes = account.used, account.assumed_nodes
             pods = workload.floor if workload in account.workloads else 0
             for name in account.mandatory.union(charges):
-                for position, _, hard, at in account.entries.get(name, ()):
+                for entry in account.entries.get(name, ()):
+                    position, hard, at = entry.position, entry.hard, entry.at
                     if _omits(workload.pod, name):
                         limits[position] = QuotaLimit(at, name, hard, None, used[name])
                     elif charge := charges[name]:
@@ -180,17 +180,18 @@ class Quotas:
         return [limits[position] for position in sorted(limits)]
 
     def object_limits(self, workload: Workload) -> list[ObjectLimit]:
-        accounts, history = self._namespace(workload.namespace)
-        if not accounts:
+        namespace = self._namespace(workload.namespace)
+        if not (accounts := namespace.accounts):
             return []
         charges, limits = _charges_before_pods(workload, self._inventory), {}
         # Only pods are in a scope.
         for account in (each for each in accounts.get(None, ()) if not each.scopes.requirements):
             for name, own in charges.items():
                 is_revision = name == _REVISION_RESOURCES.get(workload.document.kind)
-                later = history[name] if is_revision else None
-                for position, _, hard, at in account.entries.get(name, ()) if own else ():
-                    limits[position] = ObjectLimit(at, name, hard, own, account.used[name], later)
+                later = namespace.history[name] if is_revision else None
+                for entry in account.entries.get(name, ()) if own else ():
+                    limit = ObjectLimit(entry.at, name, entry.hard, own, account.used[name], later)
+                    limits[entry.position] = limit
         return [limits[position] for position in sorted(limits)]
 
     def _accounts_of(self, pod: Pod, namespace: _Namespace) -> list[_Account]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reslint.model.workloads.workload import Budget, Workload, WorkloadType
-from reslint.record import replace
+from reslint.record import Record, replace
 from reslint.simulate.cluster.build import Assumption, ProblemBuilder
 from reslint.simulate.cluster.contention import interacting_workloads, worst_contention
 from reslint.simulate.cluster.workloads import Solution, WorkloadInput, WorkloadInputs
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from reslint.simulate.cluster.packer import Packer
 
 
-class SelectedPods(NamedTuple):
+class SelectedPods(Record):
     """All the pods that one PodDisruptionBudget selects."""
 
     pending: Range

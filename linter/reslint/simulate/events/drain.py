@@ -6,7 +6,7 @@ from reslint.model.workloads.workload import Budget, Workload, WorkloadType
 from reslint.record import Record
 from reslint.simulate.cluster.build import ProblemBuilder
 from reslint.simulate.cluster.contention import interacting_workloads
-from reslint.simulate.cluster.state import ClusterState
+from reslint.simulate.cluster.state import ClusterState, SelectedPods
 from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.scheduling.eviction import BudgetStatus, eviction_refusal
 from reslint.simulate.scheduling.results import DrainStatus, combined_status
@@ -73,17 +73,21 @@ def drain_result(workload: Workload, state: ClusterState) -> DrainResult:
     return result
 
 
+def _is_enough(evictions: int, selected: SelectedPods) -> bool:
+    """Whether they empty any node: at once, or one by one as the replacements start."""
+    return evictions >= selected.most_on_node or bool(evictions and selected.are_replaceable)
+
+
 def _evict(workload: Workload, budget: Budget, state: ClusterState) -> DrainResult:
     """Under a budget that allows an eviction while all its pods are ready."""
-    pending, most_on_node, are_replaceable = state.selected_by(budget)
-    allowed = _allowed(budget, workload, pending.max)
-    if allowed >= most_on_node or (allowed and are_replaceable):
+    selected = state.selected_by(budget)
+    if _is_enough(_allowed(budget, workload, selected.pending.max), selected):
         return DrainResult("completes")
     subject = state.solve(workload, workload.floor)[0]
     if subject.unsupported:
         return DrainResult("unknown", subject.unsupported)
     status = _search(workload, subject, state.builder)
-    if status == "unknown" and not _allowed(budget, workload, pending.min):
+    if status == "unknown" and not _allowed(budget, workload, selected.pending.min):
         # Pods that cannot start now will not with a node less, unless it counted as a domain.
         is_fixed = not any(spread.honors_taints for spread in subject.constraints.spreads)
         status = "blocked" if is_fixed and len(budget.workloads) == 1 else status
@@ -105,10 +109,9 @@ def _with_stale_count(workload: Workload, budget: Budget, state: ClusterState) -
     """
     overlapped = [other for other in budget.workloads if len(other.budgets) > 1]
     if overlapped:
-        pending, most_on_node, are_replaceable = state.selected_by(budget)
+        selected = state.selected_by(budget)
         uncounted = sum(other.floor for other in overlapped)
-        allowed = _allowed(budget, workload, pending.max + uncounted)
-        if allowed < most_on_node and not (allowed and are_replaceable):
+        if not _is_enough(_allowed(budget, workload, selected.pending.max + uncounted), selected):
             reason = (
                 f"the PodDisruptionBudget may not count the pods of {overlapped[0]} as ready:"
                 " another one selects them too"

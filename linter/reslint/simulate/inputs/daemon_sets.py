@@ -5,18 +5,18 @@ DaemonSets are placed before other pods, as on a node that joins, and by priorit
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from reslint.model.cluster.eligible import eligible_nodes
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.kube.inventory import Inventory
 from reslint.model.kube.quantity import UNIT
 from reslint.model.workloads.workload import Workload, WorkloadType
+from reslint.record import Record, replace
 from reslint.simulate.inputs.constraints import host_ports
 from reslint.simulate.inputs.priority import NEVER_PREEMPTS, read_priority
 
 
-class Unfit(NamedTuple):
+class Unfit(Record):
     """Why a DaemonSet's pod does not fit on a node."""
 
     #: The resource that runs short; empty where it is a host port.
@@ -91,7 +91,7 @@ class DaemonSetPlacement:
                 candidates.remove(daemon_set)
                 yield daemon_set, unfit
             elif unfit := self._unfit_beside(daemon_set, others, group):
-                yield daemon_set, unfit._replace(is_certain=False)
+                yield daemon_set, replace(unfit, is_certain=False)
             else:
                 running.append(daemon_set)
 

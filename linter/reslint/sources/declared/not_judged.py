@@ -96,8 +96,8 @@ def _not_judged(releases: DeclaredReleases) -> tuple[list[NotJudgedError], list[
 
 def _error(details: dict[Unjudged, str], reason: Reason, config: Config) -> NotJudgedError:
     members = list(details)
-    kind, name, first = members[0]
-    entry = f"{kind}/{name}" if first.path == "-" else "the path"
+    kind, name = members[0].kind, members[0].name
+    entry = f"{kind}/{name}" if members[0].location.path == "-" else "the path"
     remedy = f"{reason.remedy} name {entry} under `unlisted` in {config.path or FILE_NAMES[0]}"
     if len(members) == 1:
         cause = _with_remarks(reason.cause, details[members[0]])
@@ -112,11 +112,14 @@ def _names(details: dict[Unjudged, str]) -> str:
     if len(details) > _MOST_NAMED:
         names = listed((member.name for member in details), most=_MOST_NAMED)
         return f"{names} (--format json lists all)"
-    placed = (
-        _with_remarks(name, "" if at.path == "-" or at.path.startswith(name) else at.path, detail)
-        for (_, name, at), detail in details.items()
-    )
+    placed = (_with_remarks(own.name, _place(own), detail) for own, detail in details.items())
     return listed(placed, most=_MOST_NAMED)
+
+
+def _place(unjudged: Unjudged) -> str:
+    """Its file, unless its name tells that."""
+    path = unjudged.location.path
+    return "" if path == "-" or path.startswith(unjudged.name) else path
 
 
 def _with_remarks(text: str, *remarks: str) -> str:

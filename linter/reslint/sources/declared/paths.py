@@ -75,12 +75,12 @@ class UnjudgedPaths:
             # A root module or a helmfile may read any file of its folders.
             declaring = (target for target in targets if unused and target.only_declares)
             folders = root.realpaths(path for target in declaring for path in target.inputs())
-            for path, owner, is_of_environment in unused:
-                real = root.realpath(path)
+            for loose in unused:
+                path, owner, real = loose.path, loose.owner, root.realpath(loose.path)
                 if real in declared:
                     continue
                 if owner:
-                    is_meant = is_of_environment or not self._is_named_alone(owner, scan)
+                    is_meant = loose.is_of_environment or not self._is_named_alone(owner, scan)
                 else:
                     is_declared = any(is_within(real, folder) for folder in folders)
                     is_meant = not (is_declared or self._stands_beside_its_render(path))

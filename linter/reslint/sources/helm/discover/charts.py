@@ -58,11 +58,11 @@ class ChartDiscovery(Discovery):
 
     def targets(self, folder: str, context: TargetContext) -> Iterator[Target]:
         """One for each environment, and one for the defaults if it is named or runs on them."""
-        settings, at, flags, name_of, is_free = context
+        flags, name_of = context.flags, context.name_of
         own = ChartTarget(
-            settings,
+            context.settings,
             name_of(folder),
-            at,
+            context.at,
             chart=folder,
             release=flags.release,
             values=flags.values,
@@ -74,7 +74,7 @@ class ChartDiscovery(Discovery):
                 yield own
             return
         is_named = self._root.realpath(folder) == self._root.realpath(self._scan.folder)
-        releases = self._releases(folder, is_free, is_named)
+        releases = self._releases(folder, context.is_free, is_named)
         has_defaults = not all(release.values for release in releases)
         for label, values, is_production in releases:
             if not label:
