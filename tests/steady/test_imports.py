@@ -11,12 +11,13 @@ rules: {priority-class: warning}
 """
 SCRIPT = """
 import sys
-from reslint.cli.group import cli
-status = cli.main(sys.argv[1:], standalone_mode=False)
+from reslint.cli import _run
+status = _run()
 print(status or 0, *sys.modules, file=sys.stderr)
 """
 UNNEEDED = (
     *("jsonschema", "referencing", "jinja2", "pygls", "importlib.metadata"),
+    *("dataclasses", "hashlib", "typing_extensions"),
     *("subprocess", "tempfile", "concurrent", "urllib.request"),
     *("reslint.fix", "reslint.live", "reslint.policy", "reslint.forge", "reslint.lsp"),
     *("reslint.project.history", "reslint.report.html", "reslint.sources.cache"),

@@ -11,9 +11,8 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from importlib import import_module
 from typing import NoReturn
-
-from reslint.errors import InputError, crash_cause
 
 _INTERRUPTED = 128 + signal.SIGINT
 
@@ -48,11 +47,21 @@ def _leave_at_once(statuses: list[int]) -> None:
         os._exit(statuses[0])
 
 
+def _import_msgspec_alone() -> None:
+    """Given the chance it loads typing_extensions, which only its decoders have a use for."""
+    if "typing_extensions" not in sys.modules:
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        import_module("msgspec")
+        del sys.modules["typing_extensions"]
+
+
 def _run() -> int:
+    _import_msgspec_alone()
     import click
 
     from reslint.cli.group import cli
     from reslint.cli.output import complain
+    from reslint.errors import InputError, crash_cause
 
     try:
         status = cli.main(prog_name="reslint", standalone_mode=False)

@@ -24,7 +24,7 @@ _env_field = one_of(
     "status.podIPs",
 )
 # `spec.host` is the first name of `spec.nodeName`, and still understood.
-_OTHER_ENV_FIELDS = re.compile(r"metadata\.(labels|annotations)\['.+'\]|spec\.host")
+_OTHER_ENV_FIELDS = r"metadata\.(labels|annotations)\['.+'\]|spec\.host"
 _one_env_source = exactly_one(
     "fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"
 )
@@ -103,7 +103,9 @@ def _env_var(variable: Struct, minor: int) -> Faults:
 @checks("EnvVarSource")
 def _env_source(source: Struct, minor: int) -> Faults:
     yield from _one_env_source(source, minor)
-    if (field := source.get("fieldRef")) and not _OTHER_ENV_FIELDS.fullmatch(field["fieldPath"]):
+    if (field := source.get("fieldRef")) and not re.fullmatch(
+        _OTHER_ENV_FIELDS, field["fieldPath"]
+    ):
         yield from under(_env_field(field["fieldPath"]), "fieldRef", "fieldPath")
 
 
