@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from reslint import api
-from reslint.project.failure import WORST_NODE, Failure, verdict_after
+from reslint.project.simulation.failure import WORST_NODE, Failure, verdict_after
 from reslint.simulate.application.served import service_verdict
 from tests.manifests import ZONE, dump
 from tests.support import FIXTURES

@@ -5,8 +5,8 @@ import click
 from reslint.cli.output import can_ask, progress_on_a_terminal, tell
 from reslint.config.load import load_profile, profile_names
 from reslint.config.settings import Flags
-from reslint.project.new_config import write_new_config
-from reslint.project.proposed_profile import ProposedProfile
+from reslint.project.init.new_config import write_new_config
+from reslint.project.init.proposed_profile import ProposedProfile
 from reslint.read.root import RootFolder
 
 

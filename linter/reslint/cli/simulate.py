@@ -7,9 +7,9 @@ import click
 
 from reslint.cli.options import chosen_paths, paths_argument, targets_option, with_project
 from reslint.cli.output import complain_briefly, emit, terminal_style
-from reslint.project import simulate as simulation
-from reslint.project.failure import Failure
 from reslint.project.project import Project
+from reslint.project.simulation import run as simulation
+from reslint.project.simulation.failure import Failure
 from reslint.report.simulation import FORMATS, for_encoding, render
 
 

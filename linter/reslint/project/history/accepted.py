@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
 
@@ -92,7 +92,7 @@ class BaselineMatcher:
         report.differences = [each for each in report.differences if each.is_worse]
         return changes
 
-    def accepted(self, entries: Iterable[BaselineEntry]) -> dict[str, Accepted]:
+    def accepted(self, counts: Callable[[BaselineEntry], bool] = bool) -> dict[str, Accepted]:
         """By today's fingerprint, how grave each finding was when it was accepted."""
         return {
             fingerprint: Accepted(
@@ -101,7 +101,7 @@ class BaselineMatcher:
                 self._environments(entry),
                 entry.get("stops_pods"),
             )
-            for entry in entries
+            for entry in filter(counts, self._baseline.entries)
             for fingerprint in self._fingerprints(entry)
         }
 

@@ -1,8 +1,8 @@
 """Checks the same releases as they were at an earlier commit, to tell what a change makes worse."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 
 from msgspec import Struct, field
 
@@ -32,7 +32,7 @@ from reslint.sources.programs.checkout import Checkout, checkout
 from reslint.sources.source import LoadedTarget, Target
 
 
-class BaseRevision(Struct):
+class BaseRevision(Struct, dict=True):
     """What an earlier commit had, under today's target names and fingerprints."""
 
     ref: str
@@ -75,13 +75,16 @@ class BaseRevision(Struct):
                 key = replace(result.key, identity=new.identity)
                 self.results.append(replace(result, target=new.target, key=key))
 
-    def undecided(self, entries: Iterable[BaselineEntry]) -> list[BaselineEntry]:
-        """The baseline's entries that the change itself adds, or whose target was not read then.
+    def is_undecided(self, entry: BaselineEntry) -> bool:
+        """Whether the change itself adds it to the baseline, or its target was not read then.
 
         For the others this revision decides, as one may have outlived its finding.
         """
-        old = {_terms(entry) for entry in self.accepted if entry.get("target") not in self.unread}
-        return [entry for entry in entries if _terms(entry) not in old]
+        return _terms(entry) not in self._decided
+
+    @cached_property
+    def _decided(self) -> set[tuple[object, ...]]:
+        return {_terms(entry) for entry in self.accepted if entry.get("target") not in self.unread}
 
     def compare(self, report: Report, release_set: ReleaseSet) -> None:
         """Add to today's report what has been fixed since."""

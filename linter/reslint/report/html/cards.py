@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reslint.engine.fingerprint import ObjectId
 from reslint.engine.result import WorkloadResult
 from reslint.model.calls.call import Call
-from reslint.project.simulate import Simulation
+from reslint.project.simulation.run import Simulation
 from reslint.report import sentences
 from reslint.report.html.findings import Findings, ShownFinding
 from reslint.report.html.views import Slot

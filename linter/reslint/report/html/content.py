@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from reslint.project.failure import Failure
-from reslint.project.simulate import Simulation
+from reslint.project.simulation.failure import Failure
+from reslint.project.simulation.run import Simulation
 from reslint.record import replace
 from reslint.report import sentences
 from reslint.report.html.cards import (

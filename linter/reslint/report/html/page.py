@@ -11,7 +11,7 @@ from markupsafe import Markup
 from reslint import __version__
 from reslint.engine.result import Report
 from reslint.printable import printable
-from reslint.project.simulate import Simulation
+from reslint.project.simulation.run import Simulation
 from reslint.report import Style
 from reslint.report.html.content import Content
 from reslint.report.simulation.drawing import MOST_MARKS

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from reslint.engine.result import WorkloadResult
-from reslint.project.failure import Failure, Loss
+from reslint.project.simulation.failure import Failure, Loss
 from reslint.report.application.words import opening
 from reslint.report.simulation import words
 from reslint.report.simulation.closing import sentence

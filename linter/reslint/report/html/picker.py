@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from reslint.project.failure import WORST_NODE, WORST_SHARE, Failure, worst_failure
-from reslint.project.simulate import Simulation
+from reslint.project.simulation.failure import WORST_NODE, WORST_SHARE, Failure, worst_failure
+from reslint.project.simulation.run import Simulation
 
 #: The page holds an answer for each workload and each node, up to this many.
 _MOST_ANSWERS = 5_000

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from reslint.engine.result import Report
-from reslint.project.failure import Failure, Loss
-from reslint.project.simulate import Simulation
+from reslint.project.simulation.failure import Failure, Loss
+from reslint.project.simulation.run import Simulation
 from reslint.report import sentences
 from reslint.report.application.words import Sentence
 from reslint.report.html.cards import Card

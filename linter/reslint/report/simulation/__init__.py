@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from reslint.project.simulate import Simulation
+from reslint.project.simulation.run import Simulation
 from reslint.report import Style
 
 FORMATS = {

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from reslint.engine.result import Report, ReportedFinding, WorkloadResult
-from reslint.project.failure import WORST_NODE, Failure, Loss
-from reslint.project.simulate import ClusterView, Simulation
+from reslint.project.simulation.failure import WORST_NODE, Failure, Loss
+from reslint.project.simulation.run import ClusterView, Simulation
 from reslint.report import Style
 from reslint.report.application import words
 from reslint.report.sentences import account, verdicts_in_words

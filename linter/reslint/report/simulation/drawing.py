@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reslint.project.failure import Failure, Loss
+from reslint.project.simulation.failure import Failure, Loss
 from reslint.simulate.outcome import PlacedNode
 
 #: A node with more pods shows their number.

@@ -5,8 +5,8 @@ from typing import Any
 from msgspec.structs import asdict
 
 from reslint.engine.result import ReportedFinding, WorkloadResult
-from reslint.project.failure import WORST_NODE, Failure, Loss, votes_among
-from reslint.project.simulate import ClusterView, Simulation
+from reslint.project.simulation.failure import WORST_NODE, Failure, Loss, votes_among
+from reslint.project.simulation.run import ClusterView, Simulation
 from reslint.report import Style
 from reslint.report.json_report import (
     VERSION,

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from reslint.engine.result import WorkloadResult
-from reslint.project.failure import Failure, Loss, usual_failures
-from reslint.project.simulate import Simulation
+from reslint.project.simulation.failure import Failure, Loss, usual_failures
+from reslint.project.simulation.run import Simulation
 from reslint.report import Style
 from reslint.report.application.mermaid import diagram
 from reslint.report.json_report import entry_points_data

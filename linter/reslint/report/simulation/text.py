@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from reslint.engine.result import WorkloadResult
 from reslint.printable import printable
-from reslint.project.failure import Loss
-from reslint.project.simulate import Simulation
+from reslint.project.simulation.failure import Loss
+from reslint.project.simulation.run import Simulation
 from reslint.report import Style
 from reslint.report.sentences import subject_of
 from reslint.report.simulation import closing, words

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reslint.engine.result import WorkloadResult
-from reslint.project.failure import Failure, Loss, usual_failures, votes_among
-from reslint.project.simulate import Simulation
+from reslint.project.simulation.failure import Failure, Loss, usual_failures, votes_among
+from reslint.project.simulation.run import Simulation
 from reslint.report.sentences import ONCE_MENDED, SCALED_TO_ZERO, declarations, quorum_evidence
 from reslint.simulate.application.reasons import needs_in_words
 from reslint.simulate.events.nodes_needed import NodesNeeded

@@ -42,7 +42,7 @@ class HelmSource(SourceKind):
     def matcher(
         self, root: RootFolder, targets: Sequence[Target], read: Mapping[Target, Reading]
     ) -> Matcher:
-        from reslint.sources.helm.matching import ChartMatcher
+        from reslint.sources.helm.matching.matcher import ChartMatcher
 
         return ChartMatcher(root, targets, read).target_for
 

@@ -1,26 +1,21 @@
 """Writes a first config, with a target for each release that a folder holds."""
 
-import json
 import os
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
-
-from msgspec import Struct, field
 
 from reslint.config.file import FILE_NAMES
 from reslint.config.load import load_profile, profile_names
-from reslint.config.settings import DEFAULT_KUBERNETES, DEFAULT_PROFILE, Flags
+from reslint.config.settings import DEFAULT_PROFILE, Flags
 from reslint.engine.releases import ReleaseSet
 from reslint.errors import InputError
-from reslint.project.project import Project
-from reslint.project.proposed_profile import ProposedProfile, propose_profile
+from reslint.project.init.draft import BASELINE, RENDERED, Draft
+from reslint.project.init.proposed_profile import ProposedProfile, propose_profile
 from reslint.read.files import documents_in
 from reslint.read.paths import as_posix
 from reslint.read.root import RootFolder
-from reslint.sources.config import Config, load_config
+from reslint.sources.config import load_config
 from reslint.sources.declared.not_judged import unjudged_files
 from reslint.sources.declared_target import DeclaredTarget
 from reslint.sources.discover.scan import FolderScan, FolderScans
@@ -30,43 +25,7 @@ from reslint.sources.source import Progress, Proposal, Target
 from reslint.wording import count, either, listed
 from reslint.write import write_atomically
 
-_BASELINE = ".reslint-baseline.json"
-_PLAIN = re.compile(r"\.|(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w./@-]*", re.IGNORECASE)
-_CONFIG = """\
-# {description}
-# The profiles are {profiles}.
-profile: {profile}
-kubernetes: "{kubernetes}"
-
-# Findings in this file are accepted, so that only new ones fail. To write it:
-#   reslint check --targets --write-baseline {baseline}
-baseline: {baseline}
-{clusters}
-# Each target is one release. Give it the release name, namespace and values that it is
-# deployed with. Without targets, everything in this folder is checked.
-{targets}
-{unlisted}
-# rules:
-#   priority-class: off
-# waivers:
-#   - {{rules: [pdb-missing], object: Deployment/shop/report, reason: Being retired}}
-"""
-_CLUSTERS = """
-# The clusters that the releases name. Give each its own profile, pools or nodes, as in
-#   {profile: eks, nodes: nodes.yaml}
-clusters:
-"""
-_UNJUDGED = """
-# No target judges what these files declare, so they fail the check. Give each a target, or
-# uncomment it to accept that it is not judged.
-"""
-_SET_ASIDE = (
-    "  # These could not be rendered. Mend each, uncomment it, and take it out of `unlisted`."
-)
-#: The keys of the targets that `init` may set aside.
-_RENDERED = ("chart", "kustomize")
 _MOST_ERRORS = 10
-_EXAMPLE = "# targets:\n#   - {chart: charts/shop, release: shop, values: [envs/prod.yaml]}"
 
 
 def write_new_config(
@@ -86,7 +45,7 @@ def write_new_config(
         raise InputError(f"{existing[0]} exists already; --force replaces it")
     path = (existing or FILE_NAMES)[0]
     before = root.content_of(path)
-    draft = _Draft(root, path, flags._replace(profile=None), progress)
+    draft = Draft(root, path, flags._replace(profile=None), progress)
     draft.profile = flags.profile or DEFAULT_PROFILE
     try:
         return _fill(draft, None if flags.profile else confirm)
@@ -98,42 +57,7 @@ def write_new_config(
         raise
 
 
-class _Draft(Struct):
-    """The new config, as far as it is worked out."""
-
-    root: RootFolder
-    path: str
-    flags: Flags
-    progress: Progress | None
-    profile: str = DEFAULT_PROFILE
-    #: By name, the description of each.
-    clusters: dict[str, dict[str, str]] = field(default_factory=dict)
-    entries: list[Mapping[str, Any]] = field(default_factory=list)
-    #: The entries that cannot be rendered. They are written as comments.
-    set_aside: list[Mapping[str, Any]] = field(default_factory=list)
-    unjudged: Sequence[str] = ()
-
-    def write(self) -> Config:
-        write_atomically(self.path, _config(self), self.root.folder)
-        return load_config(self.root, self.path, self.flags)
-
-    def read(self) -> ReleaseSet:
-        """Render the targets as `check --targets` would."""
-        project = Project(self.write(), progress=self.progress)
-        return project.read(project.find()) if self.entries else ReleaseSet()
-
-    @property
-    def unlisted(self) -> list[str]:
-        """The paths that only the entries which are set aside have."""
-        used = {path for entry in self.entries for path in _paths_of(entry)}
-        return sorted({path for entry in self.set_aside for path in _paths_of(entry)} - used)
-
-
-def _paths_of(entry: Mapping[str, Any]) -> list[str]:
-    return [*(entry[key] for key in _RENDERED if key in entry), *entry.get("values", ())]
-
-
-def _fill(draft: _Draft, confirm: Callable[[ProposedProfile], str] | None) -> list[str]:
+def _fill(draft: Draft, confirm: Callable[[ProposedProfile], str] | None) -> list[str]:
     root, path, scans = draft.root, draft.path, FolderScans(draft.root)
     found = targets_for(["."], load_config(root, os.devnull, draft.flags), scans)
     names = sorted(set(filter(None, (target.settings.cluster.name for target in found))))
@@ -163,7 +87,7 @@ def _fill(draft: _Draft, confirm: Callable[[ProposedProfile], str] | None) -> li
 
 
 def _choose_profiles(
-    draft: _Draft, tried: ReleaseSet, scan: FolderScan, confirm: Callable[[ProposedProfile], str]
+    draft: Draft, tried: ReleaseSet, scan: FolderScan, confirm: Callable[[ProposedProfile], str]
 ) -> Iterator[str]:
     files = (
         (p, draft.root.content_of(p).decode(errors="replace")) for p in scan.contents.deployers
@@ -184,7 +108,7 @@ def _choose_profiles(
             yield f"Cluster {name} has the profile {own.name}, as {own.reason}."
 
 
-def _set_aside_failures(draft: _Draft, tried: ReleaseSet) -> list[str]:
+def _set_aside_failures(draft: Draft, tried: ReleaseSet) -> list[str]:
     """Take out the targets that fail by a fault of their own, so that the others can be judged."""
     by_name = {source.target.name: source for source in tried.sources}
     failed = []
@@ -192,7 +116,7 @@ def _set_aside_failures(draft: _Draft, tried: ReleaseSet) -> list[str]:
         errors = by_name[target.name].reading.errors if target.name in by_name else []
         # A missing program or network is this machine's fault, and no reason to judge less.
         is_own = errors and type(errors[0]) is InputError and "not on PATH" not in errors[0].message
-        if is_own and not entry.keys().isdisjoint(_RENDERED):
+        if is_own and not entry.keys().isdisjoint(RENDERED):
             failed.append((entry, errors[0].message.splitlines()[0]))
     if not failed or len(failed) == len(draft.entries):
         return []
@@ -204,7 +128,7 @@ def _set_aside_failures(draft: _Draft, tried: ReleaseSet) -> list[str]:
     ]
 
 
-def _narrow_paths(draft: _Draft, tried: ReleaseSet) -> None:
+def _narrow_paths(draft: Draft, tried: ReleaseSet) -> None:
     """Lead each `path` past the folders that are set aside, since it takes in all below it."""
     folders = filter(draft.root.isdir, draft.unlisted)
     holders = {parent for folder in folders for parent in Path(folder).parents}
@@ -219,7 +143,7 @@ def _narrow_paths(draft: _Draft, tried: ReleaseSet) -> None:
         draft.entries += [own for own in narrower if own not in draft.entries]
 
 
-def _next_steps(draft: _Draft, tried: ReleaseSet) -> Iterator[str]:
+def _next_steps(draft: Draft, tried: ReleaseSet) -> Iterator[str]:
     if draft.unjudged:
         yield (
             f"No target judges {listed(draft.unjudged)}, so the check will fail. Add targets,"
@@ -241,7 +165,7 @@ def _next_steps(draft: _Draft, tried: ReleaseSet) -> Iterator[str]:
     when = "After that" if errors or draft.unjudged else "Next"
     yield f"{when}, accept today's findings so that only new ones fail:"
     consent = " --allow-commands" if runs_commands or draft.flags.allow_commands else ""
-    yield f"  reslint check --targets{consent} --write-baseline {_BASELINE}"
+    yield f"  reslint check --targets{consent} --write-baseline {BASELINE}"
 
 
 class _Deployment:
@@ -285,33 +209,3 @@ def _proposals(scan: FolderScan, deployment: _Deployment) -> Iterator[Proposal]:
     for path, _, _ in undeployed_parts(scan.root, manifests, scan.declarations):
         note = f"{path} has a target of its own, as nothing that is declared deploys it."
         yield Proposal([{"path": as_posix(path)}], [note])
-
-
-def _config(draft: _Draft) -> bytes:
-    lines = [f"  - {_flow(entry)}" for entry in draft.entries]
-    if draft.set_aside:
-        lines += [_SET_ASIDE, *(f"  # - {_flow(entry)}" for entry in draft.set_aside)]
-    described = "".join(f"  {_flow(name)}: {_flow(own)}\n" for name, own in draft.clusters.items())
-    unlisted = "".join(f"  - {_flow(path)}\n" for path in draft.unlisted)
-    unlisted = unlisted and f"\nunlisted:\n{unlisted}"
-    if draft.unjudged:
-        unlisted += _UNJUDGED + ("" if unlisted else "# unlisted:\n")
-        unlisted += "".join(f"#   - {_flow(path)}\n" for path in draft.unjudged)
-    return _CONFIG.format(
-        profiles=listed(profile_names(), most=20),
-        description=load_profile(draft.profile).description,
-        profile=draft.profile,
-        kubernetes=DEFAULT_KUBERNETES,
-        baseline=_BASELINE,
-        clusters=_CLUSTERS + described if described else "",
-        targets="\n".join(["targets:", *lines]) if lines else _EXAMPLE,
-        unlisted=unlisted,
-    ).encode(errors="backslashreplace")
-
-
-def _flow(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_flow, value))}]"
-    return value if _PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)

@@ -5,16 +5,12 @@ It does if Helm is given the same, or else if Helm makes the same of both.
 
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import zip_longest
-from typing import Any, NamedTuple
 
-import reslint_schemas
 from reslint.errors import InputError
-from reslint.read.data import ABSENT, differences, value_at
-from reslint.read.document import Document, FieldPath, Reading, format_path
+from reslint.read.data import value_at
+from reslint.read.document import Document, Reading, format_path
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.record import replace
@@ -32,6 +28,7 @@ from reslint.sources.declaration import (
 from reslint.sources.helm import command as helm
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.dependencies import has_version
+from reslint.sources.helm.matching.differences import render_differences
 from reslint.sources.helm.remote_chart import is_exact
 from reslint.sources.helm.render import cached_template
 from reslint.sources.helm.set_values import assignments
@@ -39,33 +36,6 @@ from reslint.sources.helm.target import ChartTarget
 from reslint.sources.helm.values_file import Layer, merged, values_in
 from reslint.sources.source import Target
 from reslint.wording import listed
-
-_CHECKSUM = re.compile(r"[0-9a-f]{32,128}")
-_IMAGE = re.compile(r"(.*?)(?::([\w.-]+))?(?:@[\w:]+)?", re.DOTALL)
-
-
-class _Difference(NamedTuple):
-    """A field, or a whole object, in which two renders of one chart differ."""
-
-    #: The object's place in the render. Helm's order does not depend on names.
-    position: int
-    document: Document
-    #: Empty where only one render has the object.
-    path: FieldPath
-    old: Any
-    new: Any
-
-    @property
-    def place(self) -> tuple[int, FieldPath]:
-        return self.position, self.path
-
-    @property
-    def is_of_texts(self) -> bool:
-        return type(self.old) is type(self.new) is str
-
-    def __str__(self) -> str:
-        about = f"{self.document.kind} {self.document.name}"
-        return f"{format_path(self.path)} of {about} differs" if self.path else f"{about} differs"
 
 
 class ChartMatcher:
@@ -167,11 +137,11 @@ class ChartMatcher:
             return OTHER_NAMESPACE.about(f"it is deployed in {deployed.namespace}")
         if (declared := self._render(deployed)).errors:
             return OTHER_VALUES.about("Helm refuses the declared ones")
-        found = _differences(checked, declared.documents)
+        found = render_differences(checked, declared.documents)
         if found and all(difference.is_of_texts for difference in found):
             # Passwords, certificates and the names of hooks may be drawn anew each time.
             second = self._render(own, again=True).documents
-            random = {difference.place for difference in _differences(checked, second)}
+            random = {difference.place for difference in render_differences(checked, second)}
             found = [difference for difference in found if difference.place not in random]
         if found and is_renamed:
             return OTHER_RELEASE.about(f"it is deployed as {deployed.release}")
@@ -191,40 +161,3 @@ def _lands_in(documents: Sequence[Document], own: helm.Installation, namespace: 
     """Whether a chart that is checked with another namespace writes the right one itself."""
     written = {document.namespace for document in documents}
     return written - {""} == {namespace} and not (own.namespace and "" in written)
-
-
-def _differences(old: Sequence[Document], new: Sequence[Document]) -> list[_Difference]:
-    """Without image tags, checksums, and the kinds that no verdict reads."""
-    unread = reslint_schemas.load("deployers")["kinds_without_bearing"]
-    sides = ([found for found in side if found.kind not in unread] for side in (old, new))
-    found = []
-    for position, (before, after) in enumerate(zip_longest(*sides)):
-        if not (before and after) or (before.kind, before.template) != (after.kind, after.template):
-            is_added = after and all(other.template != after.template for other in old)
-            return [_Difference(position, after if is_added else before or after, (), None, None)]
-        for path, was, now in differences(before.data, after.data):
-            if not (was in (None, ABSENT) and now in (None, ABSENT)):
-                found.append(_Difference(position, after, path, was, now))
-    tags = {difference.place: pair for difference in found if (pair := _tags(difference))}
-    # A chart may repeat the tag in a label or a variable.
-    pairs = list(tags.values())
-    return [
-        difference
-        for difference in found
-        if difference.place not in tags
-        and (difference.old, difference.new) not in pairs
-        and not _is_checksum(difference)
-    ]
-
-
-def _tags(difference: _Difference) -> tuple[str, str] | None:
-    """The two tags, if it is one image in two versions."""
-    if difference.path[-1] != "image" or not difference.is_of_texts:
-        return None
-    old, new = (_IMAGE.fullmatch(image) for image in (difference.old, difference.new))
-    return (old[2] or "", new[2] or "") if old and new and old[1] == new[1] else None
-
-
-def _is_checksum(difference: _Difference) -> bool:
-    is_annotation = difference.path[-2:-1] == ("annotations",) and difference.is_of_texts
-    return is_annotation and bool(_CHECKSUM.fullmatch(difference.old))

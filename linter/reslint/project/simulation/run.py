@@ -25,9 +25,9 @@ from reslint.model.cluster.control_plane import (
 )
 from reslint.model.cluster.nodes import Cluster, NodeGroup
 from reslint.model.workloads.workload import Workload
-from reslint.project.aftermath import Aftermath
-from reslint.project.failure import Failure, Loss, loss_of, worst_failure
 from reslint.project.project import Project, TargetSet
+from reslint.project.simulation.aftermath import Aftermath
+from reslint.project.simulation.failure import Failure, Loss, loss_of, worst_failure
 from reslint.record import replace
 from reslint.simulate.application.answer import Answer, NeedNode
 from reslint.simulate.application.application import Application, worst_answer

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from reslint.engine.result import WorkloadResult
 from reslint.model.cluster.nodes import Cluster, NodeGroup
-from reslint.project.failure import Failure, Loss, left_after, verdict_after
+from reslint.project.simulation.failure import Failure, Loss, left_after, verdict_after
 from reslint.simulate.application.answer import Answer, NeedNode
 from reslint.simulate.application.application import Application, Outage
 from reslint.simulate.events.shortage import EvictionQueue, eviction_queue, shortage

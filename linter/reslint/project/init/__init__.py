@@ -1,0 +1,1 @@
+"""`reslint init`: a first config for a folder. Start at `new_config.py`."""

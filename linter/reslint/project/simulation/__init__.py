@@ -1,0 +1,1 @@
+"""`reslint simulate`: what one chosen failure leaves of each workload. Start at `run.py`."""
