@@ -105,6 +105,10 @@ def running(image, **env):
     return {"containers": [{"name": "main", "image": image, "env": variables}]}
 
 
+#: A volume that follows its pod to any node.
+KEEPS_DATA = {"volumes": [{"name": "data", "nfs": {"server": "files", "path": "/data"}}]}
+
+
 def etcd(listed):
     members = ",".join(f"m{n}=http://q-{n}.peers:2380" for n in range(listed))
     return running("etcd:3", ETCD_INITIAL_CLUSTER=members)

@@ -162,7 +162,8 @@ REJOINS = ["sh", "-c", "etcdctl member add $HOSTNAME; exec etcd --data-dir=/data
             set(),
         ),
         ([*members("a1 a1 b1 b2 c1"), budget(app="q", maxUnavailable=1)], {BLOCKED}, {QUORUM}),
-        (workload("a1 b1 c1", "q", "StatefulSet", spec=etcd(3)), set(), {QUORUM}),
+        (workload("a1 b1 c1", "q", "StatefulSet", spec=etcd(3)), {QUORUM}, set()),
+        (workload("a1 a2 b1 b2 c1", "q", "StatefulSet", spec=etcd(5)), set(), {QUORUM}),
     ],
 )
 def test_etcd_refuses_a_member_that_comes_back_empty(drain, objects, errors, warnings):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.live.objects import etcd, nodes, running, workload
+from tests.live.objects import KEEPS_DATA, etcd, nodes, running, workload
 
 SITE = nodes("a1 a2 a3 a4 a5", zoned=False)
 
@@ -17,8 +17,8 @@ def whole(spec, on="a1 a2 a3"):
 
 
 def split(on, **options):
-    parts = zip("abc", on.split(), strict=False)
-    return [o for n, at in parts for o in workload(at, n, "StatefulSet", spec=etcd(3), **options)]
+    parts, spec = zip("abc", on.split(), strict=False), etcd(3) | KEEPS_DATA
+    return [o for n, at in parts for o in workload(at, n, "StatefulSet", spec=spec, **options)]
 
 
 def pods_of(objects):

@@ -20,7 +20,8 @@ def errors(report):
     [
         ("steady.yaml", {("cart", "live-one-zone"), ("cart", "live-same-node")}),
         ("steady.yaml -n shop", set()),
-        ("steady.yaml --without par1-1", set()),
+        # Its etcd has no volume, so the member there is lost for good.
+        ("steady.yaml --without par1-1", {("etcd", "live-drain-quorum")}),
         ("steady.yaml --without par2-1", {("report", "live-drain-blocked")}),
         ("node-down.yaml -n shop", {("web", "live-one-zone"), ("etcd", "live-one-zone")}),
     ],
@@ -55,4 +56,5 @@ def test_real_evictions_confirm_the_verdicts():
                 key.rpartition("/")[2] for key, ended in outcomes if ended["result"] == "blocked"
             }
             assert predicted == blocked == expected
-            assert report["drain"]["safe"] == (not blocked)
+            # Its etcd has no volume, so even a drain that ends costs a member.
+            assert ("etcd", "live-drain-quorum") in errors(report) and not report["drain"]["safe"]

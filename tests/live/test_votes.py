@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.live.objects import node, nodes, owned_by, pod, thing, workload
+from tests.live.objects import KEEPS_DATA, node, nodes, owned_by, pod, thing, workload
 
 QUORUM, DRAIN, PEER = "live-quorum", "live-drain-quorum", "live-vault-peer"
 SITE = nodes("a1 a2 a3 a4", zoned=False)
@@ -45,7 +45,7 @@ WHOLE = [("u0", 0, "leader", True), ("u1", 1, "voter", True), ("u2", 2, "voter",
     ],
 )
 def test_three_voters(verify, on, votes, status, drainable):
-    objects = [*SITE, *workload(on, "etcd", "StatefulSet", 3, ETCD)]
+    objects = [*SITE, *workload(on, "etcd", "StatefulSet", 3, ETCD | KEEPS_DATA)]
     run = verify(objects)
     assert (run.votes, run.status) == ([votes], status)
     for name in ("a1", "a2", "a3", "a4"):

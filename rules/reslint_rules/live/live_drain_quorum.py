@@ -4,9 +4,9 @@ Why: the votes on the node are gone for as long as the work lasts, on top of
 those that are missing already. No PodDisruptionBudget guards the control plane's etcd.
 Pods that may be voters are taken for voters.
 
-etcd refuses a member that comes back without its log. That is an error if the log lies in an
-`emptyDir`, an ephemeral volume or a `hostPath`, and no failure is tolerated afterwards. Otherwise
-it is a warning.
+etcd refuses a member that comes back without its log, which lay in an `emptyDir`, an ephemeral
+volume, a `hostPath` or no volume. That is an error if no failure is tolerated afterwards, and
+otherwise a warning.
 """
 
 from collections.abc import Iterator

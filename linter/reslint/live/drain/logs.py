@@ -34,8 +34,8 @@ class LostVoters(NamedTuple):
 
     @property
     def stops_the_drain(self) -> bool:
-        """Whether a volume shows the loss, and the quorum then tolerates no failure."""
-        return bool(self.log.place) and not self.left.tolerates
+        """Whether the quorum then tolerates no failure."""
+        return not self.left.tolerates
 
 
 def lost_log(part: Placement, inventory: Inventory) -> LostLog | None:
