@@ -10,7 +10,7 @@ import pytest
 from reslint import api
 from reslint.read.stream import read_bytes
 from reslint.sources.load import read_targets
-from tests.project.clusters import run
+from tests.project.clusters import deployment, run
 from tests.sources.project import CHART, line_of, snapshot, targets, write
 from tests.support import require
 
@@ -185,3 +185,13 @@ def test_a_values_template_that_fails_costs_only_its_release():
     report = api.lint(".")
     assert [result.workload.name for result in report.results] == ["b"]
     assert "NOT_SET" in report.errors[0].message
+
+
+@pytest.mark.parametrize("namespace", ["", "other", "shop"])
+def test_plain_manifests_are_judged_only_in_the_namespace_of_their_release(namespace):
+    write("helmfile.yaml", "releases: [{name: web, namespace: shop, chart: ./k8s}]")
+    write("k8s/web.yaml", json.dumps(deployment("web", namespace=None)))
+    listed = f"{{path: k8s, namespace: {namespace}}}" if namespace else "{path: k8s}"
+    write(".reslint.yaml", f"targets: [{{helmfile: helmfile.yaml}}, {listed}]\nunlisted: [charts]")
+    is_named = ["it is deployed in shop" in error.message for error in api.lint().errors]
+    assert is_named == ([] if namespace == "shop" else [True])

@@ -5,10 +5,9 @@ from functools import cache
 
 from reslint.engine.fingerprint import Fingerprint, ObjectId, ObjectIdentity
 from reslint.model.cluster.nodes import Cluster
-from reslint.model.kube.inventory import CLUSTER_WIDE_KINDS
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload
-from reslint.read.document import Document
+from reslint.read.document import CLUSTER_WIDE_KINDS, Document
 from reslint.read.paths import as_posix, repository_root
 from reslint.sources.config import Config
 

@@ -9,8 +9,7 @@ from msgspec import Struct
 
 from reslint.config.settings import Settings
 from reslint.errors import InputError
-from reslint.model.kube.inventory import CLUSTER_WIDE_KINDS
-from reslint.read.document import Document
+from reslint.read.document import CLUSTER_WIDE_KINDS, Document
 from reslint.record import Record, replace
 from reslint.sources.load import environments_of
 from reslint.sources.plain.source import PlainTarget

@@ -9,10 +9,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from reslint.model.kube.classes import NODE_SELECTORS
-from reslint.model.kube.inventory import CLUSTER_WIDE_KINDS, is_one_off, object_key
+from reslint.model.kube.inventory import is_one_off, object_key
 from reslint.project.members import FAR_REACHING_KINDS, Member
 from reslint.read.data import scalars_in
-from reslint.read.document import Document
+from reslint.read.document import CLUSTER_WIDE_KINDS, Document
 from reslint.sources.environments.combination import Choices, Combination
 
 #: Whichever copy of these holds, no verdict changes.

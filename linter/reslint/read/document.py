@@ -14,6 +14,16 @@ from reslint.record import Record
 FieldPath = tuple[str | int, ...]
 #: Fields that findings use to mean the object itself.
 WHOLE_OBJECT = ((), ("metadata",), ("metadata", "name"), ("spec",))
+CLUSTER_WIDE_KINDS = frozenset(
+    {
+        *("APIService", "CSIDriver", "CustomResourceDefinition", "GatewayClass", "IngressClass"),
+        *("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"),
+        *("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"),
+        *("Namespace", "Node", "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass"),
+        *("ClusterRole", "ClusterRoleBinding", "ClusterIssuer", "ClusterPolicy", "NodePool"),
+        *("CiliumL2AnnouncementPolicy", "CiliumLoadBalancerIPPool"),
+    }
+)
 
 
 class DuplicateKey(NamedTuple):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable
 
-from reslint.errors import Location
+from reslint.errors import InputError, Location
 from reslint.record import Record
-from reslint.sources.source import PathTest, Target
+from reslint.sources.source import PathTest, Target, default_namespace, is_any_without_namespace
 
 
 class Provenance(Record):
@@ -45,6 +45,15 @@ class DeclaredTarget(Target, frozen=True, kw_only=True):
         It is asked only if the declaration has no `obstacle`.
         """
         return True
+
+    def needs_its_namespace(self) -> bool:
+        """Whether a target without a `namespace` would put one of its objects in another."""
+        try:
+            documents = self.load().reading.documents
+        except InputError:
+            return False  # That target fails too, and reports why.
+        is_guessed = default_namespace(documents, None) == self.settings.namespace
+        return not is_guessed and is_any_without_namespace(documents)
 
     @property
     def forces_updates(self) -> bool:

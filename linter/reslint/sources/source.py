@@ -17,7 +17,7 @@ from msgspec import Struct, field
 
 from reslint.config.settings import Flags, Settings
 from reslint.errors import InputError, Location, Unjudged
-from reslint.read.document import Document, Field, FieldPath, Reading
+from reslint.read.document import CLUSTER_WIDE_KINDS, Document, Field, FieldPath, Reading
 from reslint.read.root import RootFolder
 from reslint.read.stream import read_bytes
 from reslint.record import Record
@@ -252,6 +252,11 @@ def default_namespace(documents: Iterable[Document], configured: str | None) -> 
     named = Counter(filter(None, (document.namespace for document in documents)))
     del named["openshift-machine-api"]  # It holds MachineSets, and no application.
     return configured or (named.most_common(1)[0][0] if named else "default")
+
+
+def is_any_without_namespace(documents: Iterable[Document]) -> bool:
+    """Whether one of them lands in the namespace that it is applied to."""
+    return any(not own.namespace and own.kind not in CLUSTER_WIDE_KINDS for own in documents)
 
 
 class SearchedFolder(Protocol):

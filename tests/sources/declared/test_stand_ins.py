@@ -78,6 +78,49 @@ def test_a_target_in_another_namespace_is_another_release(namespace, is_same):
     assert is_stood_for() == is_same
 
 
+def without_namespace(*files):
+    for file in files:
+        Path(file).write_text(Path(file).read_text().replace("  namespace: shop\n", ""))
+
+
+@pytest.mark.parametrize(("listed", "is_built"), [(BUILT, True), (PLAIN, True), (PLAIN, False)])
+def test_a_quota_counts_in_the_namespace_that_only_the_destination_names(listed, is_built):
+    repository(argo(), listed, is_built=is_built)
+    without_namespace("web/web.yaml", "web/budget.yaml")
+    quota = resource("ResourceQuota", "few", "shop", spec={"hard": {"pods": "1"}})
+    write("clusters/prod/quota.yaml", dump(quota))
+    assert "quota-headroom" in deployed_rules()
+    edit(".reslint.yaml", "name: listed", "name: listed, namespace: shop")
+    assert is_stood_for()
+    assert "quota-headroom" in {finding.rule for finding in api.lint().findings}
+
+
+@pytest.mark.parametrize(
+    ("destination", "files", "kustomization", "is_same"),
+    [
+        ("shop", ["web"], "", True),
+        ("other", ["web"], "", False),
+        ("default", ["web"], "", False),
+        ("default", ["web", "budget"], "", True),
+        ("other", ["web", "budget"], "namespace: shop", True),
+        ("other", [], "", True),
+        ("other", [], "configMapGenerator: [{name: c, literals: [a=b]}]", False),
+    ],
+)
+def test_a_target_without_a_namespace(destination, files, kustomization, is_same):
+    repository(application(cluster=LOCAL, namespace=destination, source={"path": "web"}))
+    without_namespace(*(f"web/{name}.yaml" for name in files))
+    write("web/ns.yaml", dump(resource("Namespace", "shop")))
+    write("web/kustomization.yaml", f"resources: [web.yaml, budget.yaml, ns.yaml]\n{kustomization}")
+    assert is_stood_for() == is_same
+
+
+def test_flux_renders_a_folder_in_its_target_namespace():
+    repository(sync("./web", targetNamespace="shop"))
+    without_namespace("web/web.yaml", "web/budget.yaml")
+    assert not is_stood_for()
+
+
 @pytest.mark.parametrize(("ignored", "is_same"), [("budget.yaml", False), ("*.md", True)])
 def test_a_file_that_flux_ignores(ignored, is_same):
     repository(sync("./web"))

@@ -8,23 +8,13 @@ from copy import copy
 from typing import TYPE_CHECKING
 
 from reslint.model.kube.hooks import is_hook
-from reslint.read.document import Document
+from reslint.read.document import CLUSTER_WIDE_KINDS, Document
 from reslint.record import Record
 from reslint.selector import Labels, SelectorIndex
 
 if TYPE_CHECKING:
     from reslint.model.kube.limit_range import LimitRanges
 
-CLUSTER_WIDE_KINDS = frozenset(
-    {
-        *("APIService", "CSIDriver", "CustomResourceDefinition", "GatewayClass", "IngressClass"),
-        *("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"),
-        *("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"),
-        *("Namespace", "Node", "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass"),
-        *("ClusterRole", "ClusterRoleBinding", "ClusterIssuer", "ClusterPolicy", "NodePool"),
-        *("CiliumL2AnnouncementPolicy", "CiliumLoadBalancerIPPool"),
-    }
-)
 NAMESPACE_NAME = "kubernetes.io/metadata.name"
 # Groups that once served these kinds. The API server refuses them; the other rules go on.
 _FORMER_GROUPS = frozenset({"", "extensions", "app", "apps"})

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from reslint.model.kube.inventory import CLUSTER_WIDE_KINDS
 from reslint.model.kube.references import Reference, Unresolved, naming_fields
 from reslint.model.release import Release
 from reslint.model.services.entry_points import ACTION_PORT
 from reslint.model.workloads.workload import Workload
-from reslint.read.document import Document
+from reslint.read.document import CLUSTER_WIDE_KINDS, Document
 
 
 def pod_references(workload: Workload) -> list[Reference]:

@@ -35,6 +35,11 @@ class KustomizeSourceTarget(SourceTarget, frozen=True, kw_only=True):
         is_as_written = self.as_listed().kustomization.builds_like(written)
         return is_as_written and super().is_rendered_like(listed)
 
+    def needs_its_namespace(self) -> bool:
+        """No build is needed where the kustomization gives every object one."""
+        is_written = self.as_listed().kustomization.content["namespace"].text
+        return not is_written and super().needs_its_namespace()
+
     def own_inputs(self) -> Iterable[str]:
         return self.as_listed().inputs()
 

@@ -16,14 +16,13 @@ from reslint.sources.declaration import (
 from reslint.sources.discover.scan import FolderScans
 from reslint.sources.discover.undeployed import (
     UndeployedPart,
-    Workloads,
     deploys,
     is_overlay,
     undeployed_parts,
 )
 from reslint.sources.plain.source import is_manifest, plain_targets
 from reslint.sources.registry import OVERLAY_KINDS, TARGET_KINDS
-from reslint.sources.source import Target
+from reslint.sources.source import Target, default_namespace, is_any_without_namespace
 from reslint.wording import listed
 
 #: The targets that judge a declaration, or why none does.
@@ -55,7 +54,7 @@ class Coverage:
 
     def match(self, declarations: Sequence[Declaration]) -> dict[Declaration, JudgedBy]:
         undeployed = cache(lambda target: self._undeployed(target, declarations))
-        by_path = cache(self._by_path)
+        by_path, assumed = cache(self._by_path), cache(self._assumed_namespace)
         judged_by: dict[Declaration, JudgedBy] = {}
         jobs: dict[Declaration, Callable[[], Target | Reason]] = {}
         for declaration in declarations:
@@ -64,7 +63,7 @@ class Coverage:
             elif declaration.target_kind:
                 jobs[declaration] = partial(self._matcher(declaration.target_kind), declaration)
             else:
-                judged_by[declaration] = self._match_path(declaration, by_path, undeployed)
+                judged_by[declaration] = self._match_path(declaration, by_path, assumed, undeployed)
         if jobs:
             from reslint.sources.programs.process import in_parallel
 
@@ -76,6 +75,7 @@ class Coverage:
         self,
         declaration: Declaration,
         by_path: Callable[[Target], dict[str, list[Document]]],
+        assumed: Callable[[Target], str],
         undeployed: Callable[[Target], list[UndeployedPart]],
     ) -> JudgedBy:
         namespace = declaration.namespace
@@ -96,11 +96,10 @@ class Coverage:
             ]
             if counted:
                 return WITH_UNDEPLOYED.about(listed(counted))
-            if namespace not in ("", target.settings.namespace):
+            if namespace and namespace != assumed(target):
                 by_file = by_path(target)
                 paths = by_file if target.is_rendered else parts
-                own = [document for path in paths for document in by_file[path]]
-                if _is_split(own, namespace):
+                if is_any_without_namespace(own for path in paths for own in by_file[path]):
                     return OTHER_NAMESPACE.about(f"it is deployed in {namespace}")
         return list(owned)
 
@@ -120,6 +119,10 @@ class Coverage:
             found[real(document.path)].append(document)
         return found
 
+    def _assumed_namespace(self, target: Target) -> str:
+        documents = self._read.get(target, Reading()).documents
+        return default_namespace(documents, target.settings.namespace)
+
     def _undeployed(
         self, target: Target, declarations: Sequence[Declaration]
     ) -> list[UndeployedPart]:
@@ -132,10 +135,3 @@ class Coverage:
 
 def _files_of(target: Target) -> tuple[str, ...]:
     return tuple(file for own in plain_targets([target]) for file in own.files if file != "-")
-
-
-def _is_split(documents: Sequence[Document], namespace: str) -> bool:
-    """Whether an object lands in another namespace than its workload, for naming none itself."""
-    pairs = Workloads(documents).attachments(documents)
-    written = ({attached.namespace, workload.namespace} for attached, workload in pairs)
-    return any("" in names and names - {"", namespace} for names in written)

@@ -338,7 +338,9 @@ class DeclaredTargets:
                 found = [own for own in found if own.settings.namespace in (None, namespace)]
         if declaration.cluster in (config.written["clusters"].value or ()):
             found = [own for own in found if own.settings.cluster.name == declaration.cluster]
-        return list(filter(target.is_rendered_like, found))
+        found = list(filter(target.is_rendered_like, found))
+        told = [own for own in found if own.settings.namespace or not declaration.namespace]
+        return told if told != found and target.needs_its_namespace() else found
 
 
 def is_unlisted(declaration: Declaration, holder: Target | None, config: Config) -> bool:

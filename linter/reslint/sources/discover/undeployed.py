@@ -49,7 +49,7 @@ def undeployed_parts(
     parts: dict[str, list[str]] = defaultdict(list)
     for file in (file for file in files if file not in deployed):
         parts[_widest_part(root, file, shared)].append(file)
-    workloads = cache(lambda: Workloads(documents_in(root, deployed)))
+    workloads = cache(lambda: _Workloads(documents_in(root, deployed)))
     found: dict[str, set[str]] = defaultdict(set)
     for part, members in parts.items():
         contents = map(root.content_of, members)
@@ -65,7 +65,7 @@ def undeployed_parts(
     return [UndeployedPart(part, tuple(parts[part]), files) for part, files in found.items()]
 
 
-class Workloads:
+class _Workloads:
     """Finds at least the workloads that an autoscaler or a PodDisruptionBudget is for."""
 
     def __init__(self, documents: Iterable[Document]) -> None:
