@@ -5,6 +5,7 @@ A node's zone is the first letter of its name, and the node `x` has no zone labe
 
 import pytest
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.model.kube.constraints import NodeSelection
 from reslint.model.kube.taints import CORDON, Taint, Toleration, untolerated
 from reslint.record import replace
@@ -14,7 +15,7 @@ from reslint.simulate.scheduling.filters.inter_pod_affinity import pod_affinity,
 from reslint.simulate.scheduling.filters.node_ports import node_ports
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.filters.pod_topology_spread import is_eligible, pod_topology_spread
-from reslint.simulate.scheduling.problem import UNLIMITED, NodeSet, PodGroup, SchedulingProblem
+from reslint.simulate.scheduling.problem import NodeSet, PodGroup, SchedulingProblem
 from reslint.simulate.scheduling.search import search
 
 NODES = ("a1", "a2", "b1", "x")

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reslint.model.cluster.control_plane import in_zone, one_node_of
-from reslint.model.cluster.nodes import NodeGroup
+from reslint.model.cluster.nodes import UNLIMITED, NodeGroup
 from reslint.model.workloads.workload import Quorum, Workload
 from reslint.record import Record, replace
 from reslint.simulate.cluster.build import Assumption
@@ -31,7 +31,7 @@ from reslint.simulate.events.skew_drift import fewest_after_drift
 from reslint.simulate.events.standstill import Impact, Standstill, Standstills, WorkloadWebhooks
 from reslint.simulate.inputs.node_classes import EquivalenceClass, names_in
 from reslint.simulate.inputs.strategy import UpdateStrategy, read_strategy
-from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem, ceil_div
+from reslint.simulate.scheduling.problem import SchedulingProblem, ceil_div
 from reslint.simulate.scheduling.results import (
     DrainStatus,
     Placements,

@@ -11,11 +11,12 @@ from conformance.generate.busy import draw_busy_cluster
 from conformance.generate.machines import HOSTNAME, Machine
 from conformance.generate.plans import Plan, Pods, Spread, Term
 from conformance.generate.workloads import workload as planned
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.simulate.cluster import packer
 from reslint.simulate.cluster.whole_pods import _most_taken
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.packing import Filler, Node, Packing
-from reslint.simulate.scheduling.problem import UNLIMITED, PackingOrder
+from reslint.simulate.scheduling.problem import PackingOrder
 from reslint.simulate.scheduling.shared_nodes import OtherPods, SharedNodes
 from tests.manifests import other
 from tests.simulate.naive import Naive, count, final_states

@@ -19,6 +19,7 @@ from reslint.live.drain.unknowns import WATCH, Unknown, fetch
 from reslint.live.drain.volumes import PodVolumes
 from reslint.live.placement import Placement
 from reslint.live.snapshot import LiveNode, LivePod, Snapshot
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.model.kube.constraints import AffinityTerm, Spread
 from reslint.model.kube.inventory import NAMESPACE_NAME
 from reslint.model.kube.pod import Pod
@@ -30,7 +31,6 @@ from reslint.simulate.scheduling.filters.inter_pod_affinity import pod_affinity,
 from reslint.simulate.scheduling.filters.node_ports import node_ports
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.filters.pod_topology_spread import is_eligible, pod_topology_spread
-from reslint.simulate.scheduling.problem import UNLIMITED
 
 #: The pods that the filters may look at, in all, while victims are chosen.
 _MOST_WORK = 5_000_000

@@ -8,7 +8,6 @@ from reslint.record import Record
 
 #: RKE and k3s mark their members, which need not be the control-plane nodes.
 _ETCD_ROLE = "node-role.kubernetes.io/etcd"
-_ANY_NUMBER = 10**30
 #: Counts the most nodes that a failure can take of some groups.
 MostLost = Callable[[Collection[NodeGroup]], int]
 
@@ -56,4 +55,4 @@ def one_node_of(candidates: Collection[NodeGroup]) -> MostLost:
 
 def nodes_in(groups: Collection[NodeGroup]) -> int:
     """A pool of unknown size has more than any failure of single nodes can take."""
-    return sum(_ANY_NUMBER if group.size is None else group.size for group in groups)
+    return sum(group.size_or_unlimited for group in groups)

@@ -26,6 +26,9 @@ from reslint.selector import Labels
 if TYPE_CHECKING:
     from reslint.model.cluster.declared_pool import DeclaredPool
 
+#: More pods, nodes or resources than any input can ask for.
+UNLIMITED = 10**30
+
 _ZONES = reslint_schemas.load("zones")
 #: Beside the standard one, the labels that hold a zone's name, and those that hold its id.
 ZONE_NAME_LABELS = frozenset(_ZONES["name_labels"])
@@ -65,6 +68,10 @@ class NodeGroup(Struct, frozen=True, eq=False, dict=True):
     is_in_fault_domain: bool = False
     #: The NodePool or MachineSet that makes these nodes.
     pool: DeclaredPool | None = None
+
+    @property
+    def size_or_unlimited(self) -> int:
+        return UNLIMITED if self.size is None else self.size
 
     @property
     def size_at(self) -> Field | None:

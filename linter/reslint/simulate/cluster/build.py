@@ -8,6 +8,7 @@ from operator import mul
 from typing import TYPE_CHECKING
 
 from reslint.model.cluster.eligible import EligibleNodes, nodes_matching
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.taints import CORDON, untolerated
 from reslint.model.workloads.workload import Workload
@@ -19,13 +20,7 @@ from reslint.simulate.inputs.node_classes import EquivalenceClass, NodeMatch, eq
 from reslint.simulate.inputs.related import MatchedPods
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.filters.pod_topology_spread import is_eligible
-from reslint.simulate.scheduling.problem import (
-    UNLIMITED,
-    NodeSet,
-    PodGroup,
-    ResourceVector,
-    SchedulingProblem,
-)
+from reslint.simulate.scheduling.problem import NodeSet, PodGroup, ResourceVector, SchedulingProblem
 
 if TYPE_CHECKING:
     from reslint.simulate.cluster.whole_pods import WholePods

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload
 from reslint.record import replace
@@ -13,7 +14,7 @@ from reslint.simulate.inputs.node_classes import EquivalenceClass
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, MatchedPods, RelatedPods
 from reslint.simulate.scheduling.bounds import Bounds, bounds
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.problem import UNLIMITED, Contention, NodeSet, SchedulingProblem
+from reslint.simulate.scheduling.problem import Contention, NodeSet, SchedulingProblem
 from reslint.simulate.scheduling.solver import Solver
 
 

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from reslint.model.cluster.eligible import eligible_nodes
-from reslint.model.cluster.nodes import NodeGroup
+from reslint.model.cluster.nodes import UNLIMITED, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.record import Record
@@ -21,7 +21,7 @@ from reslint.simulate.cluster.resources import Competitors, competitors_on
 from reslint.simulate.cluster.workloads import Solution, WorkloadInput
 from reslint.simulate.inputs.constraints import host_ports, uses_default_scheduler
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, term_scope
-from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem, ceil_div
+from reslint.simulate.scheduling.problem import SchedulingProblem, ceil_div
 from reslint.simulate.scheduling.solver import searched_placements
 
 _NodeGroups = tuple[NodeGroup, ...]
@@ -91,7 +91,7 @@ class OvercommitCheck:
 
     def _count(self, subset: _NodeSubset, *, all_start: bool) -> _Remainder:
         resources, required = self._resources, self._required_pods(subset, all_start)
-        counts = (UNLIMITED if group.size is None else group.size for group in subset.groups)
+        counts = (group.size_or_unlimited for group in subset.groups)
         nodes = list(zip(counts, (resources.on(g).free for g in subset.groups), strict=True))
         units = {}
         for index in range(len(resources.names)):

@@ -13,7 +13,7 @@ from functools import cache, cached_property
 from operator import le, truediv
 from typing import NamedTuple
 
-from reslint.model.cluster.nodes import Cluster
+from reslint.model.cluster.nodes import UNLIMITED, Cluster
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.record import replace
@@ -22,7 +22,6 @@ from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.packing import Filler, Node, Packing
 from reslint.simulate.scheduling.problem import (
-    UNLIMITED,
     NodeSet,
     PackingOrder,
     ResourceVector,

@@ -10,13 +10,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
 
 from reslint.model.cluster.eligible import eligible_nodes, nodes_matching
-from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.cluster.nodes import UNLIMITED, Cluster, NodeGroup
 from reslint.model.release import Release
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.cluster.state import ClusterState
 from reslint.simulate.cluster.workloads import PreemptionVictims, Solution, WorkloadInputs
 from reslint.simulate.inputs.priority import NEVER_PREEMPTS, PodPriority, read_priority
-from reslint.simulate.scheduling.problem import UNLIMITED
 from reslint.simulate.scheduling.solver import MAX_NODE_SETS_TRIED, Solver
 
 #: When a pod may have to preempt: AT_START, or after the loss of this zone, or else of a node.

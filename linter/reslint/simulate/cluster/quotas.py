@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from itertools import count
 
 from reslint.model.cluster.eligible import daemon_pods, eligible_nodes
-from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.cluster.nodes import UNLIMITED, Cluster, NodeGroup
 from reslint.model.kube.classes import priority_class_of
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.int_or_percent import read_count
@@ -20,7 +20,6 @@ from reslint.read.document import Document, Field
 from reslint.record import Record, replace
 from reslint.selector import Requirement, Selector
 from reslint.simulate.inputs.constraints import read_constraints
-from reslint.simulate.scheduling.problem import UNLIMITED
 
 #: Under a quota on one of these, every container must state it: as a limit, or as a request.
 _MANDATORY = {

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from reslint.model.cluster.eligible import nodes_matching
-from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.cluster.nodes import UNLIMITED, Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME, ZONE, NodeSelection
 from reslint.model.kube.quantity import UNIT
 from reslint.model.kube.taints import Toleration
@@ -15,7 +15,7 @@ from reslint.simulate.cluster.node_sizes import NodeSizes
 from reslint.simulate.inputs.constraints import one_pod_per, tolerations_of, uses_default_scheduler
 from reslint.simulate.inputs.node_classes import EquivalenceClass, domain_of
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS, NO_PODS, PodMatcher, Selected
-from reslint.simulate.scheduling.problem import UNLIMITED, ResourceVector, least
+from reslint.simulate.scheduling.problem import ResourceVector, least
 from reslint.simulate.scheduling.slots import Footprint
 
 if TYPE_CHECKING:
@@ -213,7 +213,7 @@ def _zones_with_nodes(
     nodes: Counter[str] = Counter()
     for group in eligible.allowed:
         if group.zone and group.size != 0:
-            nodes[group.zone] += group.size or UNLIMITED
+            nodes[group.zone] += group.size_or_unlimited
     return len(nodes) or 1, min(nodes.values(), default=0)
 
 

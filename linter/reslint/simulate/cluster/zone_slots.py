@@ -6,6 +6,7 @@ from functools import cache, cached_property, partial
 from operator import le
 from typing import NamedTuple
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload
 from reslint.record import replace
@@ -15,7 +16,6 @@ from reslint.simulate.inputs.node_classes import EquivalenceClass
 from reslint.simulate.inputs.related import MAX_JOINT_WORKLOADS
 from reslint.simulate.scheduling.bounds import bounds
 from reslint.simulate.scheduling.problem import (
-    UNLIMITED,
     Contention,
     ResourceVector,
     SchedulingProblem,

@@ -9,11 +9,11 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.record import replace
 from reslint.simulate.inputs.lost_nodes import SURELY_LOST, Exposure, LostNodes, Place, worst_choice
 from reslint.simulate.scheduling.bounds import Bounds, OneNodeBounds
 from reslint.simulate.scheduling.capacity import Domain
-from reslint.simulate.scheduling.problem import UNLIMITED
 from reslint.simulate.scheduling.results import Range, packed
 from reslint.simulate.scheduling.search import SearchedPlacements, search
 from reslint.simulate.scheduling.solver import Solver

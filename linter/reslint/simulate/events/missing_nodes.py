@@ -10,14 +10,14 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from reslint.model.cluster.eligible import eligible_nodes
-from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.cluster.nodes import UNLIMITED, Cluster, NodeGroup
 from reslint.model.kube.constraints import ANY_NODE, HOSTNAME
 from reslint.model.kube.quantity import UNIT
 from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.cluster.resources import NodeResources
 from reslint.simulate.inputs.constraints import one_pod_per
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.problem import UNLIMITED, ceil_div
+from reslint.simulate.scheduling.problem import ceil_div
 from reslint.wording import count, listed
 
 LossKind = Literal["none", "node", "zone"]

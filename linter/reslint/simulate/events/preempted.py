@@ -1,5 +1,6 @@
 """What is left of a workload once pods of higher priority have taken the room that they need."""
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.workloads.workload import Workload
 from reslint.record import replace
@@ -9,7 +10,7 @@ from reslint.simulate.cluster.workloads import WorkloadInput
 from reslint.simulate.events.recovery import tolerated_seconds
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.bounds import bounds
-from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem
+from reslint.simulate.scheduling.problem import SchedulingProblem
 from reslint.simulate.scheduling.results import Range, hull, left_after
 from reslint.simulate.scheduling.solver import Solver
 

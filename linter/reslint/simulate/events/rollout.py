@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.record import Record, replace
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.inputs.strategy import UpdateStrategy
 from reslint.simulate.scheduling.bounds import Bounds
 from reslint.simulate.scheduling.capacity import Capacity, DomainSpread
-from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem
+from reslint.simulate.scheduling.problem import Contention, SchedulingProblem
 from reslint.simulate.scheduling.results import RolloutStatus, combined_status
 from reslint.simulate.scheduling.solver import Solver
 

@@ -1,10 +1,11 @@
 """How far rollouts and scale-downs can move pods from where they were first placed."""
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.record import replace
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.inputs.strategy import UpdateStrategy
 from reslint.simulate.scheduling.capacity import Capacity
-from reslint.simulate.scheduling.problem import UNLIMITED, Contention, PodGroup
+from reslint.simulate.scheduling.problem import Contention, PodGroup
 from reslint.simulate.scheduling.results import left_after
 from reslint.simulate.scheduling.solver import Solver
 

@@ -6,11 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from reslint.model.cluster.nodes import Cluster, NodeGroup
+from reslint.model.cluster.control_plane import nodes_in
+from reslint.model.cluster.nodes import UNLIMITED, Cluster, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 
-#: The size of a pool that has as many nodes as it takes.
-ANY_NUMBER = 10**30
 #: The selections that match a node, by index. `SURELY_LOST` for a node that always fails.
 Exposure = frozenset[int]
 _SURE = -1
@@ -43,8 +42,8 @@ class LabelledNodes(NamedTuple):
         return group.zone if is_short_for_zone else group.labels.get(self.label or "")
 
     def matching(self, cluster: Cluster) -> int:
-        """Return how many nodes it can choose from; ANY_NUMBER or more where that is not known."""
-        return sum(_size(group) for group in cluster.groups if self.matches(group, cluster))
+        """Return how many nodes it can choose from; UNLIMITED or more where that is not known."""
+        return nodes_in([group for group in cluster.groups if self.matches(group, cluster)])
 
     def out_of(self, matching: int) -> int:
         """Return how many of so many nodes fail. A share is rounded up."""
@@ -70,20 +69,21 @@ class LostNodes:
         fewest: Counter[frozenset[NodeGroup]] = Counter()
         for selection in selections:
             groups = frozenset(g for g in cluster.groups if selection.matches(g, cluster))
-            most[groups] += selection.out_of(sum(map(_size, groups)))
+            most[groups] += selection.out_of(nodes_in(groups))
             fewest[groups] += selection.out_of(sum(1 if g.size is None else g.size for g in groups))
         named = {group: len(set(names).intersection(group.node_names)) for group in cluster.groups}
         whole = {group for group in cluster.groups if group.zone in zones}
         for groups, nodes in most.items():
-            if nodes >= sum(_size(group) - named[group] for group in groups):
+            if nodes >= sum(group.size_or_unlimited - named[group] for group in groups):
                 whole |= groups
         #: The nodes that each selection takes. The two differ for a share of an unknown number.
         self.most, self.fewest = list(most.values()), list(fewest.values())
         self._exposures: dict[NodeGroup, Counter[Exposure]] = {}
         for group in cluster.groups:
-            sure = _size(group) if group in whole else named[group]
+            size = group.size_or_unlimited
+            sure = size if group in whole else named[group]
             exposure = frozenset(index for index, groups in enumerate(most) if group in groups)
-            self._exposures[group] = +Counter({SURELY_LOST: sure, exposure: _size(group) - sure})
+            self._exposures[group] = +Counter({SURELY_LOST: sure, exposure: size - sure})
         #: The zones of which no node is left.
         self.zones = [
             zone
@@ -101,7 +101,7 @@ class LostNodes:
     def most_among(self, groups: Iterable[NodeGroup]) -> int:
         """Return the most nodes of these groups that can fail."""
         flow, lost = _Flow({None: self.exposures(groups)}, self.most), 0
-        while more := flow.push(None, ANY_NUMBER**2):
+        while more := flow.push(None, UNLIMITED**2):
             lost += more
         return lost
 
@@ -134,7 +134,7 @@ class _Flow:
         self, nodes: Mapping[Place, Mapping[Exposure, int]], quotas: Sequence[int]
     ) -> None:
         self._spare: dict[Hashable, Counter[Hashable]] = defaultdict(Counter)
-        for index, quota in (*enumerate(quotas), (_SURE, ANY_NUMBER**2)):
+        for index, quota in (*enumerate(quotas), (_SURE, UNLIMITED**2)):
             self._spare["selection", index][self._SINK] = quota
         for place, exposures in nodes.items():
             for exposure, count in exposures.items():
@@ -163,7 +163,3 @@ class _Flow:
             self._spare[tail][head] -= pushed
             self._spare[head][tail] += pushed
         return pushed
-
-
-def _size(group: NodeGroup) -> int:
-    return ANY_NUMBER if group.size is None else group.size

@@ -6,8 +6,9 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from functools import lru_cache
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.simulate.scheduling.capacity import Capacity, Domain
-from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem
+from reslint.simulate.scheduling.problem import Contention, SchedulingProblem
 from reslint.simulate.scheduling.results import PodsPerNode, Range, evenly, packed
 
 

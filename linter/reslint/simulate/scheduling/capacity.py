@@ -6,10 +6,11 @@ These are the limits that the `filters/` come to, solved for any number of pods 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.model.kube.constraints import HOSTNAME, ZONE
 from reslint.record import Record
 from reslint.simulate.inputs.constraints import CLUSTER_WIDE, SUBJECT, TopologySpread
-from reslint.simulate.scheduling.problem import UNLIMITED, Contention, SchedulingProblem, ceil_div
+from reslint.simulate.scheduling.problem import Contention, SchedulingProblem, ceil_div
 
 #: A value of `Capacity.key`, usually a zone; None for the nodes that lack the label.
 Domain = str | None

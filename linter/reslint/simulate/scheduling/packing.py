@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.problem import UNLIMITED, PackingOrder, ResourceVector, ceil_div
+from reslint.simulate.scheduling.problem import PackingOrder, ResourceVector, ceil_div
 
 Zone = str | None
 #: A node's resource is divided into at most this many units.

@@ -5,14 +5,12 @@ Problems are hashable, so that each is solved once, however many workloads pose 
 
 from collections.abc import Iterable
 
-from reslint.model.cluster.nodes import NodeGroup
+from reslint.model.cluster.nodes import UNLIMITED, NodeGroup
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.record import Record, replace
 from reslint.simulate.inputs.constraints import SUBJECT, PodAffinityTerm, TopologySpread
 from reslint.simulate.inputs.node_classes import EquivalenceClass
 
-#: More pods, nodes or resources than any input can ask for.
-UNLIMITED = 10**30
 #: An amount of each resource. Where the subject is alone, the one resource is "pods that fit".
 ResourceVector = tuple[int, ...]
 

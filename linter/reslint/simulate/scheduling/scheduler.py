@@ -6,6 +6,7 @@ from functools import cache, partial
 from operator import mul
 from typing import TypeVar
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.inputs.constraints import TopologySpread
 from reslint.simulate.scheduling.filters import DomainOf, Filter
@@ -13,7 +14,7 @@ from reslint.simulate.scheduling.filters.inter_pod_affinity import pod_affinity,
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
 from reslint.simulate.scheduling.filters.pod_topology_spread import pod_topology_spread
 from reslint.simulate.scheduling.filters.volume_binding import volume_binding
-from reslint.simulate.scheduling.problem import UNLIMITED, SchedulingProblem
+from reslint.simulate.scheduling.problem import SchedulingProblem
 from reslint.simulate.scheduling.results import Status
 
 #: The pods of each group on one node.

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
+from reslint.model.cluster.nodes import UNLIMITED
 from reslint.model.kube.constraints import HOSTNAME
 from reslint.simulate.inputs.constraints import SUBJECT
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.problem import UNLIMITED, NodeSet, SchedulingProblem
+from reslint.simulate.scheduling.problem import NodeSet, SchedulingProblem
 from reslint.simulate.scheduling.results import PodsPerNode, Range, evenly, packed, span
 from reslint.simulate.scheduling.scheduler import (
     Assignment,

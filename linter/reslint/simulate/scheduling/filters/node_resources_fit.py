@@ -7,7 +7,7 @@ Limits and real use play no part. Each pod also takes one of the resource `pods`
 
 from collections.abc import Iterable
 
-from reslint.simulate.scheduling.problem import UNLIMITED
+from reslint.model.cluster.nodes import UNLIMITED
 
 
 def pods_that_fit(free: Iterable[int], requests: Iterable[int]) -> int:
