@@ -9,28 +9,21 @@ from reslint.model.cluster.nodes import UNLIMITED, NodeGroup
 from reslint.model.workloads.workload import Quorum, Workload
 from reslint.record import Record, replace
 from reslint.simulate.cluster.build import Assumption
-from reslint.simulate.cluster.contention import even_bounds
-from reslint.simulate.cluster.preemption import AT_START, StatesByPriority, Trigger
+from reslint.simulate.cluster.preemption import StatesByPriority, Trigger
 from reslint.simulate.cluster.workloads import unseen_claim
-from reslint.simulate.events.drain import DrainResult, binding_budgets, budget_key, drain_result
+from reslint.simulate.events.drain import DrainResult, binding_budgets, budget_key
 from reslint.simulate.events.recovery import (
     Recovery,
     ReplacementPolicy,
     read_replacement_policy,
     recovery_after,
 )
-from reslint.simulate.events.rollout import (
-    Obstacle,
-    RolloutResult,
-    behind_own_webhook,
-    may_hang_if_packed,
-    rollout_result,
-    surely_completes,
-)
+from reslint.simulate.events.rollout import Obstacle
 from reslint.simulate.events.skew_drift import fewest_after_drift
 from reslint.simulate.events.standstill import Impact, Standstill, Standstills, WorkloadWebhooks
 from reslint.simulate.inputs.node_classes import EquivalenceClass, names_in
 from reslint.simulate.inputs.strategy import UpdateStrategy, read_strategy
+from reslint.simulate.operations import Operations
 from reslint.simulate.scheduling.problem import SchedulingProblem, ceil_div
 from reslint.simulate.scheduling.results import (
     DrainStatus,
@@ -118,8 +111,8 @@ class Outcome:
         self._rescheduled: dict[tuple[str | None, NodeGroup | None], Recovery] = {}
         self._workload, self._strategy = workload, key.strategy
         self.key, self._risks = key, key.preemption_risks
-        self.states, self._state, self._cluster = states, states.of(workload), states.cluster
-        self._input, self._solvers = states.solve(workload, workload.floor)
+        self.states, self._cluster = states, states.cluster
+        self._input, self._solvers = solution = states.solve(workload, workload.floor)
         self._placements = placements = [solver.placements for solver in self._solvers]
         self._drifted: dict[str | None, int] = {}
         self._settled: dict[str | None, Range | None] = {}
@@ -135,6 +128,9 @@ class Outcome:
         #: False where one of those ranges is wider than it need be.
         self.exact = self.is_understood and all(placed.is_exact for placed in placements)
         self.quorum = workload.quorum and self._quorum(workload.quorum)
+        self._operations = Operations(
+            workload, states, solution, self.ready, key.strategy, self._risks, key.webhooks
+        )
 
     def evaluate(self) -> None:
         """Work out now each property that would be worked out when it is first read."""
@@ -244,32 +240,7 @@ class Outcome:
 
     @cached_property
     def _drain(self) -> DrainResult:
-        workload, waits = self._workload, "the PodDisruptionBudget may wait for"
-        result = drain_result(workload, self._state)
-        grown = self.states.grown if result.status == "blocked" else None
-        if grown and drain_result(workload, grown.of(workload)).status != "blocked":
-            return DrainResult("depends", f"{waits} the cluster autoscaler to add a node")
-        may_be_preempted = AT_START in self._risks or None in self._risks
-        can_wait = result.status == "completes" and binding_budgets(workload)
-        if may_be_preempted and can_wait and not all(s.is_replaceable for s in self._solvers):
-            return DrainResult("unknown", f"{waits} a pod that was preempted")
-        webhooks = self.key.webhooks
-        if can_wait and webhooks.on_creation and self._needs_replacements_to_drain():
-            stop = self.standstills.by_webhooks(self._drain_impact(), webhooks.on_creation)
-            if stop and stop.is_lasting:
-                return DrainResult("depends", f"{waits} a pod that is refused: {stop.cause}")
-        if webhooks.on_eviction and self.ready.max and result.status in ("completes", "unknown"):
-            return self._refused_evictions() or result
-        return result
-
-    def _refused_evictions(self) -> DrainResult | None:
-        """`kubectl drain` gives up on an eviction that a webhook fails, even if that returns."""
-        stop = self.standstills.by_webhooks(self._drain_impact(), self.key.webhooks.on_eviction)
-        if stop is None:
-            return None
-        when = " until the webhook is back" if stop.recovery == "after-webhook" else ""
-        status: DrainStatus = "unknown" if stop.recovery == "unknown" else "depends"
-        return DrainResult(status, f"evictions may fail{when}: {stop.cause}")
+        return self._operations.drain(self.standstills, self._drain_impact)
 
     def _drain_impact(self) -> Impact:
         """Unlike the loss of a node, a drain respects budgets, and the evicted pods do go."""
@@ -288,82 +259,23 @@ class Outcome:
 
         return Impact(loss.most_lost, left, recovery, is_drain=True)
 
-    def _needs_replacements_to_drain(self) -> bool:
-        budget = binding_budgets(self._workload)[0]
-        selected = self._state.selected_by(budget)
-        return selected.most_on_node + selected.pending.max > budget.allowed()
-
     @property
     def rollout(self) -> RolloutStatus:
         """Whether an update of the pod template finishes."""
-        return self._rollout.status
+        return self._operations.rollout.status
 
     @property
     def rollout_obstacle(self) -> Obstacle | None:
-        return self._rollout.obstacle
-
-    @cached_property
-    def _rollout(self) -> RolloutResult:
-        result = self._rollout_if_admitted()
-        if self.key.webhooks.own and not self._strategy.unsupported and result.status != "stuck":
-            status = behind_own_webhook(self._strategy)
-            if status == "stuck" or (status == "depends" and not result.obstacle):
-                return RolloutResult(status, "webhook")
-        return result
-
-    def _rollout_if_admitted(self) -> RolloutResult:
-        workload, strategy, quota = self._workload, self._strategy, self._input.quota
-        if self.ready.max < self.replicas:
-            return RolloutResult("stuck", "pending")
-        if strategy.unsupported or not self.is_understood or not self.replicas:
-            return RolloutResult("unknown" if self.replicas else "completes")
-        if quota.refuses_first_update:
-            return RolloutResult("stuck", "revisions")
-        result = rollout_result(self._solvers, strategy)
-        must_surge = strategy.to_update and not strategy.max_unavailable
-        is_open = result.status in ("unknown", "depends") and AT_START not in self._risks
-        if must_surge and is_open and self._state.overcommit.where_full(workload) == "everywhere":
-            result = RolloutResult("stuck", "surge")
-        if result.status == "completes" and quota.refuses_some_update:
-            return RolloutResult("depends", "revisions")
-        if result.obstacle in ("surge", "order") and (grown := self.states.grown):
-            _, solvers = grown.solve(workload, workload.floor)
-            if rollout_result(solvers, strategy).status == "completes":
-                return RolloutResult("depends", "autoscaler")
-        may_hang = (may_hang_if_packed(solver, strategy) for solver in self._solvers)
-        return RolloutResult("depends") if result.status == "unknown" and any(may_hang) else result
+        return self._operations.rollout.obstacle
 
     @cached_property
     def rollout_reason(self) -> str:
-        if obstacle := self.rollout_obstacle:
-            from reslint.simulate.events import reasons
-
-            return reasons.OBSTACLES[obstacle]
-        if self.rollout == "depends":
-            return "the pods of other workloads may fill the nodes that a new pod needs"
-        if self.rollout != "unknown":
-            return ""
-        if unsupported := self._strategy.unsupported or self._input.unsupported:
-            return unsupported
-        if self.ready.min < self.replicas:
-            return "it is not shown that all the pods start"
-        if self.is_rollout_in_doubt:
-            return "there are too many placements to try"
-        return "it completes on evenly filled nodes, but other pods could pack those that it needs"
+        return self._operations.rollout_reason()
 
     @cached_property
     def is_rollout_in_doubt(self) -> bool:
         """Whether the search gave up, and it may hang even where the nodes are evenly filled."""
-        is_open = self.rollout in ("unknown", "depends") and not self.rollout_obstacle
-        if not is_open or self._strategy.unsupported or not self.is_understood:
-            return False
-        if self.ready.min < self.replicas:
-            return False  # It is the start that is in doubt.
-        workload, resources = self._workload, self._state.builder.resources
-        if self._state.overcommit.where_full(workload) != "nowhere":
-            return True
-        even = (even_bounds(workload, solver, resources) for solver in self._solvers)
-        return not all(surely_completes(bounds, self._strategy) for bounds in even)
+        return self._operations.is_rollout_in_doubt
 
     @cached_property
     def pending_reason(self) -> str:
