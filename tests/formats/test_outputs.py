@@ -92,6 +92,33 @@ def test_no_report_replaces_what_the_run_reads(tmp_path, command, path):
     assert path in result.stderr and "name " in result.stderr
 
 
+@pytest.mark.parametrize(
+    "config", ["", "profile: three-zone", "targets: [{chart: chart}, {kustomize: base}]"]
+)
+@pytest.mark.parametrize(
+    "command", ["check web.yaml", "check web.yaml -n a", "check other --set a=b", "verify web.yaml"]
+)
+@pytest.mark.parametrize("path", ["base/app.env", "base/empty.env", "chart/files/app.conf"])
+def test_no_report_replaces_what_an_unchecked_release_reads(tmp_path, config, command, path):
+    write(tmp_path, CHART | {"web.yaml": dump(deployment())})
+    write(tmp_path, {name.replace("chart", "other"): text for name, text in CHART.items()})
+    write(tmp_path, {"base/app.env": "A=b\n", "base/empty.env": ""})
+    write(tmp_path, {"base/kustomization.yaml": KUSTOMIZATION.replace("app", "empty.env, app")})
+    write(tmp_path, {".reslint.yaml": config} if config else {})
+    before = contents(tmp_path)
+    result = run(tmp_path, *command.split(), "--output", f"json={path}")
+    assert (result.exit_code, contents(tmp_path)) == (2, before)
+    assert f"would replace {path}" in result.stderr
+
+
+def test_no_report_replaces_what_only_a_declaration_reads(tmp_path):
+    helm = {"fileParameters": [{"name": "motd", "path": "../motd.txt"}]}
+    write(tmp_path, CHART | {"argo/app.yaml": dump(app(source={"path": "chart", "helm": helm}))})
+    write(tmp_path, {"web.yaml": dump(deployment()), "motd.txt": "Hello"})
+    assert run(tmp_path, "web.yaml", "--output=json=motd.txt").exit_code == 2
+    assert (tmp_path / "motd.txt").read_text() == "Hello"
+
+
 @pytest.mark.parametrize("path", ["empty.yaml", "values.json", "chart/templates/new.json"])
 def test_no_baseline_replaces_what_the_run_reads(tmp_path, path):
     write(tmp_path, PROJECT)
@@ -124,7 +151,7 @@ def test_a_file_that_the_run_makes_nothing_of_is_replaced(tmp_path):
     assert b"stale" not in b"".join(contents(tmp_path).values())
 
 
-@pytest.mark.parametrize("command", ["check --targets", "hook --targets"])
+@pytest.mark.parametrize("command", ["check --targets", "hook --targets", "check chart"])
 def test_guarding_a_file_renders_nothing_twice(tmp_path, monkeypatch, command):
     require("helm")
     write(tmp_path, CHART | {"chart/templates/app.yaml": dump(app(source={"path": "k8s"}))})

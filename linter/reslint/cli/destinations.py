@@ -1,4 +1,4 @@
-"""Keeps `--output` and `--write-baseline` from replacing a file that the run reads."""
+"""Keeps `--output` and `--write-baseline` from replacing a file that the run or a release reads."""
 
 import os
 import re
@@ -10,13 +10,15 @@ import click
 
 from reslint.errors import InputError, WouldReplaceInput
 from reslint.project.history.baseline import read_baseline
-from reslint.project.project import TargetSet
+from reslint.project.project import TargetSet, every_target
 from reslint.read.files import SUFFIXES, read_file
 from reslint.read.mapping import mapping_or_empty
 from reslint.read.paths import is_part_of_a_chart, is_same_file, is_within
 from reslint.read.root import RootFolder
 from reslint.sources.config import Config
+from reslint.sources.discover.scan import FolderScans
 from reslint.sources.registry import kind_for_file
+from reslint.sources.source import Target
 from reslint.write import is_stream
 
 _BASELINE_OPTION = "--write-baseline"
@@ -77,17 +79,31 @@ class Destinations:
             if is_given or _is_searched(path, content, config, self._paths):
                 raise _refusal(option, path, "this run reads")
 
-    def check_targets(self, config: Config, found: TargetSet) -> None:
-        """Helm reads every file of a chart's folder."""
+    def check_targets(self, config: Config, found: TargetSet | None) -> None:
+        """The releases that the run leaves unchecked count too. `found` is None if it has none."""
         self.check_config(config)
+        targets = [*found.targets, *found.whole] if found else []
+        scans = found.area.scans if found else FolderScans(config.root)
         for path in filter(os.path.exists, self._doubtful):
-            (option, content), real = self._doubtful[path], os.path.realpath(path)
-            for target in dict.fromkeys([*found.targets, *found.whole]):
-                inputs = [*target.inputs(), *target.settings.cluster.files]
-                is_inside = (is_within(real, config.root.realpath(read)) for read in inputs)
-                if _is_among(path, map(config.root.join, inputs)) or (content and any(is_inside)):
-                    raise _refusal(option, path, "this run reads")
+            option, content = self._doubtful[path]
+            if _is_input(path, content, config, targets):
+                raise _refusal(option, path, "this run reads")
+            # An empty file elsewhere is a temporary one, and worth no search.
+            if content or is_within(os.path.realpath(path), config.root.realpath(config.folder)):
+                self._check_other_releases(path, config, scans)
         self._are_inputs_known = True
+
+    def _check_other_releases(self, path: str, config: Config, scans: FolderScans) -> None:
+        """`scans` has what the run rendered to find its own targets, so none is rendered twice."""
+        option, content = self._doubtful[path]
+        try:
+            is_input = _is_input(path, content, config, every_target(config, scans))
+        except InputError:  # Nothing tells what they read.
+            if content:
+                raise _refusal(option, path, "is no report") from None
+            return
+        if is_input:
+            raise _refusal(option, path, "a release reads")
 
     def refusals_after_a_failure(self) -> dict[str, InputError]:
         """By path. If the run failed before it found its targets, nothing tells what it reads."""
@@ -104,6 +120,17 @@ def _refusal(option: str, path: str, reason: str) -> WouldReplaceInput:
 
 def _is_among(path: str, others: Iterable[str]) -> bool:
     return any(is_same_file(path, other) for other in others)
+
+
+def _is_input(path: str, content: bytes, config: Config, targets: Iterable[Target]) -> bool:
+    """Helm reads every file of a chart's folder."""
+    real = os.path.realpath(path)
+    for target in dict.fromkeys(targets):
+        inputs = [*target.inputs(), *target.settings.cluster.files]
+        is_inside = (is_within(real, config.root.realpath(read)) for read in inputs)
+        if _is_among(path, map(config.root.join, inputs)) or (content and any(is_inside)):
+            return True
+    return False
 
 
 def _is_named_as_a_source(path: str) -> bool:

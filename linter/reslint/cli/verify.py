@@ -47,7 +47,8 @@ def verify(
     """
     if without and retire:
         raise click.UsageError("give --without or --retire: --retire also asks about the drain")
-    project = reporting.guarded(project)
+    if reporting.destinations:
+        reporting.destinations.check_targets(project.config, None)
     inputs = read_inputs(project.config, paths, vault_state, vault_config)
     report, live = verify_inputs(
         inputs, project.config, project.selection, retire or without, bool(retire)

@@ -115,11 +115,7 @@ class Project(Struct, frozen=True, eq=False):
         has_own_nodes = cluster.are_nodes_known and not config.flags.nodes
         if not (config.targets or (has_own_nodes and any(is_inside))):
             return deployed_around(paths, config, scans)
-        # These options are meant for the paths.
-        flags = config.flags.without_chart_options()._replace(namespace=None)
-        if flags != config.flags:
-            config = load_config(self.root, config.path, flags)
-        return targets_for([], config, scans)
+        return every_target(config, scans)
 
     def read(self, found: TargetSet) -> ReleaseSet:
         """Read or render the targets, and name each declared release that none of them covers."""
@@ -143,3 +139,11 @@ class Project(Struct, frozen=True, eq=False):
         release_set.is_partial, release_set.account = found.is_partial, account
         release_set.progress = self.progress
         return release_set
+
+
+def every_target(config: Config, scans: FolderScans) -> list[Target]:
+    """Return the targets of a run without paths, and so without the options meant for those."""
+    flags = config.flags.without_chart_options()._replace(namespace=None)
+    if flags != config.flags:
+        config = load_config(config.root, config.path, flags)
+    return targets_for([], config, scans)
