@@ -6,14 +6,10 @@ An environment takes one side of each such choice, what is named after it, and a
 
 from __future__ import annotations
 
-import os
-import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, zip_longest
-from pathlib import Path
-from typing import NamedTuple
+from itertools import chain
 
 from msgspec import Struct, field
 
@@ -22,13 +18,9 @@ from reslint.read.data import scalars_in
 from reslint.read.document import Document
 from reslint.record import replace
 from reslint.sources.environments.combination import Choices
-from reslint.sources.environments.names import (
-    SHARED,
-    environment_named,
-    sort_of,
-    stages_in,
-    words_in,
-)
+from reslint.sources.environments.names import environment_named
+from reslint.sources.environments.namespace_copies import NamespaceCopies, other_node_selectors
+from reslint.sources.environments.path_names import Copies, ObjectName, PathNames
 from reslint.sources.source import Environment
 from reslint.sources.workloads import TIED_TO_WORKLOADS, workload_kinds
 
@@ -37,9 +29,6 @@ _NAMESPACED = ("ConfigMap", "Secret", "PersistentVolumeClaim")
 _CLUSTER_WIDE = ("Namespace", "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass")
 #: For so many folders to see each other takes quadratic time, so one environment joins them all.
 _MANY_FOLDERS = 16
-_ENFORCE = "pod-security.kubernetes.io/enforce"
-_NODE_SELECTOR = "/node-selector"
-_STRICTNESS = {"baseline": 1, "restricted": 2}
 #: By namespace and name, then by kind.
 _ByName = dict[tuple[str, str], dict[str, Document]]
 
@@ -48,17 +37,21 @@ def split_environments(
     documents: Sequence[Document], settings: Settings, namespace: str
 ) -> list[Environment]:
     """Return environments that between them judge each document. `namespace` is the default."""
-    copies: dict[_Name, list[Document]] = defaultdict(list)
+    copies: Copies = defaultdict(list)
     by_name: _ByName = defaultdict(dict)
     for document in documents:
-        name = _Name(document.group, document.kind, document.namespace or namespace, document.name)
+        name = ObjectName(
+            document.group, document.kind, document.namespace or namespace, document.name
+        )
         copies[name].append(document)
         if name.kind in _NAMESPACED + _CLUSTER_WIDE:
             scope = name.namespace if name.kind in _NAMESPACED else ""
             by_name[scope, name.name][name.kind] = document
     repeated = {d for same in copies.values() if len({d.path for d in same}) > 1 for d in same}
     rank = {document: index for index, document in enumerate(documents)}
-    splitter = _Splitter(copies, settings)
+    kinds = workload_kinds(settings)
+    paths = PathNames(copies, kinds, settings.root)
+    splitter, namespaces = _Splitter(copies, kinds, paths), NamespaceCopies(copies, paths)
     named_by = cache(lambda document: _named_by(document, by_name, namespace))
     parts, environments = splitter.split(documents), []
     for part in parts:
@@ -66,22 +59,16 @@ def split_environments(
         found = dict.fromkeys(chain.from_iterable(map(named_by, seekers)))
         # A claim leads on to its volume and its class.
         beside = [*found, *chain(*map(named_by, found)), *reversed(splitter.seen_by(part))]
-        beside = splitter.with_namespace_copies(part, beside) if len(parts) > 1 else beside
+        if len(parts) > 1:
+            beside = namespaces.added_to(beside, part.documents, splitter.repeated_workloads(part))
         own = sorted(part.documents, key=rank.__getitem__)
         environments.append(Environment(own, beside, part.name, repeated, namespace, part.lent))
-        for last in _other_node_selectors(beside, own):
-            copy = f"the Namespace {last[0].name} of {splitter.relative_path(last[0])}"
+        for last in other_node_selectors(beside, own):
+            copy = f"the Namespace {last[0].name} of {paths.relative_path(last[0])}"
             variant = f"{part.name} and {copy}" if part.name else copy
             others = [document for document in beside if document not in last]
             environments.append(replace(environments[-1], beside=[*others, *last], name=variant))
     return environments
-
-
-class _Name(NamedTuple):
-    group: str
-    kind: str
-    namespace: str
-    name: str
 
 
 class _Part(Struct, eq=False):
@@ -102,43 +89,16 @@ class _Part(Struct, eq=False):
 
 
 class _Splitter:
-    def __init__(self, copies: dict[_Name, list[Document]], settings: Settings) -> None:
-        self._workload_kinds = workload_kinds(settings)
+    def __init__(self, copies: Copies, kinds: Collection[str], paths: PathNames) -> None:
+        self._workload_kinds = kinds
         #: For each copy, its object and its version. Copies of one version are interchangeable.
-        self._versions: dict[Document, tuple[_Name, Hashable]] = {}
+        self._versions: dict[Document, tuple[ObjectName, Hashable]] = {}
         #: Where one file repeats a workload, the nth copies are applied together.
         self._ordinals: dict[Document, int] = {}
-        paths = {d.path: settings.root.abspath(d.path) for same in copies.values() for d in same}
-        depth = len(Path(os.path.commonpath([os.path.dirname(p) for p in paths.values()])).parts)
-        steps = {p: os.path.splitext(paths[p].lower())[0].split(os.sep)[depth:] for p in paths}
-        words = {p: [*steps[p][:-1], *re.split(r"[-_.]", steps[p][-1])] for p in paths}
-        # What tells the copies of a workload apart, as `blue` and `green` do, names an environment.
-        names: dict[str, set[_Name]] = defaultdict(set)
+        self._stages, self._names, self._steps = paths.stages, paths.names, paths.steps
         for name, same in copies.items():
             if len(same) > 1:
                 self._add_copies(name, same)
-            if name.kind in self._workload_kinds:
-                counts = Counter(word for document in same for word in set(words[document.path]))
-                for word in {w for w in counts if counts[w] < len(same)} - {*SHARED, "base"}:
-                    names[word].add(name)
-        self._told_apart = dict(names)
-        self._namespaces = {
-            name.name: _strictest_last(same)
-            for name, same in copies.items()
-            if name.kind == "Namespace"
-        }
-        self._copies_by_word = cache(self._index_copies)
-        self._stages = {p: tuple(dict.fromkeys(stages_in(steps[p]))) for p in paths}
-        others = {p: [word for word in words[p] if word in names] for p in paths}
-        for path, hints in self._hints(copies, steps).items() if names else ():
-            if hint := "-".join(word for word in hints if word not in others[path]):
-                others[path].append(hint)
-        self._names = {p: dict.fromkeys([*self._stages[p], *others[p]]) for p in paths}
-        #: The environments that a path names come first, as if each had one folder for everything.
-        self._steps = {p: [*self._names[p], *paths[p].split(os.sep)[depth:]] for p in paths}
-
-    def relative_path(self, document: Document) -> str:
-        return "/".join(self._steps[document.path][len(self._names[document.path]) :])
 
     def seen_by(self, part: _Part) -> list[Document]:
         """Return what runs beside an environment. Another lends only workloads and autoscalers."""
@@ -147,90 +107,11 @@ class _Splitter:
         kept.update(d for d in part.beside if d.kind in self._workload_kinds)
         return [d for d in part.beside if d in kept or not self._names[d.path]]
 
-    def with_namespace_copies(self, part: _Part, beside: list[Document]) -> list[Document]:
-        """Return `beside` with the copies of its Namespaces that add up: those of no rival."""
-        own = {d.name for d in part.documents if d.kind == "Namespace"}
-        seen = {d.name: d for d in (*beside, *part.documents) if d.kind == "Namespace"}
-        paths = {document.path for document in part.documents}
-        names = {name for path in paths for name in self._names[path]}
-        has_stage = any(self._stages[path] for path in paths)
+    def repeated_workloads(self, part: _Part) -> frozenset[ObjectName]:
         workloads = (d for d in part.documents if d.kind in self._workload_kinds)
-        repeated = frozenset(self._versions[d][0] for d in workloads if d in self._versions)
-        found = [document for document in beside if document.kind != "Namespace"]
-        for name, last in seen.items():
-            by_word, every = self._copies_by_word(name, repeated, has_stage), self._namespaces[name]
-            near = (entry for word in (None, *names) for entry in by_word.get(word, ()))
-            copies = [every[index] for index, words in sorted(near) if words <= names]
-            if name in own:
-                found += (copy for copy in copies if copy is not last)
-            else:
-                found += copies or [last]
-        return found
+        return frozenset(self._versions[d][0] for d in workloads if d in self._versions)
 
-    def _index_copies(
-        self, namespace: str, repeated: frozenset[_Name], has_stage: bool
-    ) -> dict[str | None, list[tuple[int, set[str]]]]:
-        """Return the place of each copy, and the words that make it a rival's, by one of those.
-
-        It is no rival's to an environment that is named by all of these words too.
-        """
-        by_word: dict[str | None, list[tuple[int, set[str]]]] = defaultdict(list)
-        applied_later: set[Hashable] = set()
-        for index, copy in reversed(list(enumerate(self._namespaces[namespace]))):
-            words = {
-                word
-                for word in self._names[copy.path]
-                if (has_stage and word in self._stages[copy.path])
-                or not repeated.isdisjoint(self._told_apart.get(word, ()))
-            }
-            # One whose every key a later copy sets again adds nothing.
-            if not applied_later.issuperset(keys := _keys_of(copy)):
-                by_word[min(words, default=None)].append((index, words))
-                applied_later.update(() if words else keys)
-        return by_word
-
-    def _hints(
-        self, copies: dict[_Name, list[Document]], steps: dict[str, list[str]]
-    ) -> dict[str, list[str]]:
-        """By file, the words that refer to a workload's copies, as `scaling/eu` does to `web-eu`.
-
-        Only a folder or file without workloads is taken to do so.
-        """
-        telling: set[str] = set()
-        with_workloads: set[tuple[str, ...]] = set()
-        protecting: set[str] = set()
-        for name, same in copies.items():
-            if name.kind in TIED_TO_WORKLOADS:
-                protecting.update(document.path for document in same)
-            elif name.kind in self._workload_kinds:
-                paths = [tuple(steps[document.path]) for document in same]
-                with_workloads.update(path[: n + 1] for path in paths for n in range(len(path)))
-                if len(paths) > 1:
-                    words = [words_in("/".join(path)) for path in paths]
-                    telling.update(frozenset().union(*words) - frozenset.intersection(*words))
-        telling = {w for w in telling - {*SHARED, "base"} if not environment_named(w)}
-        sorts = set(map(sort_of, telling)) - {None}
-        # Beside `scaling/eu/hpa.yaml`, `scaling/tokyo/hpa.yaml` is for a place of that name.
-        in_its_place: dict[str, set[str]] = defaultdict(set)
-        for same in (s for name, s in copies.items() if s[1:] and name.kind in TIED_TO_WORKLOADS):
-            rests = {(d.path, w): rest for d in same for w, rest in _without_each(steps[d.path])}
-            known = {rest for (_, word), rest in rests.items() if word in telling}
-            for path, word in (key for key in rests if rests[key] in known):
-                in_its_place[path].add(word)
-        return {
-            path: [
-                word
-                for n, step in enumerate(own)
-                if tuple(own[: n + 1]) not in with_workloads
-                for word in sorted(words_in(step))
-                if word in telling
-                or (path in protecting and sort_of(word) in sorts)
-                or word in in_its_place.get(path, ())
-            ]
-            for path, own in steps.items()
-        }
-
-    def _add_copies(self, name: _Name, copies: list[Document]) -> None:
+    def _add_copies(self, name: ObjectName, copies: list[Document]) -> None:
         by_file = defaultdict(list)
         for document in copies:
             by_file[document.path].append(document)
@@ -314,55 +195,14 @@ class _Splitter:
             found.append(_joined("the other folders", own, [], stand_ins))
         return found
 
-    def _choices(self, documents: Iterable[Document]) -> Iterator[tuple[_Name, Hashable]]:
+    def _choices(self, documents: Iterable[Document]) -> Iterator[tuple[ObjectName, Hashable]]:
         for document in documents:
             if document in self._versions:
                 yield self._versions[document]
             stages = self._stages[document.path]
-            yield from ((_Name("", "", "", "/".join(stages[:n])), s) for n, s in enumerate(stages))
-
-
-def _without_each(steps: list[str]) -> Iterator[tuple[str, str]]:
-    """Yield each word of a path, with the rest. A top folder such as `policies` may be shared."""
-    path = "/".join(steps)
-    for word in re.finditer(r"[^\W_]+", path):
-        if word.start() and word[0] not in (*SHARED, "base"):
-            yield word[0], f"{path[: word.start()]}*{path[word.end() :]}"
-
-
-def _strictest_last(namespaces: list[Document]) -> list[Document]:
-    """Return each file's last copy of a Namespace. Any may be applied last, so the strictest is."""
-    return sorted(
-        {copy.path: copy for copy in namespaces}.values(),
-        key=lambda copy: _STRICTNESS.get(copy["metadata"]["labels"].labels.get(_ENFORCE, ""), 0),
-    )
-
-
-def _keys_of(namespace: Document) -> list[Hashable]:
-    """Return what a copy of a Namespace sets. Each value of a node selector is tried, so counts."""
-    metadata = namespace["metadata"]
-    annotations = metadata["annotations"].labels.items()
-    annotated = ((key, key.endswith(_NODE_SELECTOR) and value) for key, value in annotations)
-    return [None, *metadata["labels"].labels, *annotated]
-
-
-def _other_node_selectors(beside: list[Document], own: list[Document]) -> Iterator[list[Document]]:
-    """Yield the copies of Namespaces that pin pods elsewhere if they are applied last."""
-
-    def selectors(copy: Document) -> dict[str, str]:
-        annotations = copy["metadata"]["annotations"].labels
-        return {key: value for key, value in annotations.items() if key.endswith(_NODE_SELECTOR)}
-
-    settled = {(d.name, key) for d in own if d.kind == "Namespace" for key in selectors(d)}
-    by_key: dict[tuple[str, str], dict[str, Document]] = defaultdict(dict)
-    for copy in (document for document in reversed(beside) if document.kind == "Namespace"):
-        for key, value in selectors(copy).items():
-            by_key[copy.name, key].setdefault(value, copy)
-    replaced: dict[str, list[Document]] = defaultdict(list)
-    for (name, key), by_value in by_key.items():
-        if (name, key) not in settled:
-            replaced[name] += list(by_value.values())[1:]
-    return (list(filter(None, copies)) for copies in zip_longest(*replaced.values()))
+            yield from (
+                (ObjectName("", "", "", "/".join(stages[:n])), s) for n, s in enumerate(stages)
+            )
 
 
 def _without_limit_ranges(part: _Part) -> _Part:
@@ -395,7 +235,7 @@ def _alternatives(own: list[_Part], lent: list[_Part]) -> Iterator[_Part]:
         name: version
         for part in own
         for name, version in part.choices.items()
-        if isinstance(name, _Name) and name.kind == "Service"
+        if isinstance(name, ObjectName) and name.kind == "Service"
     }
     for part in lent:
         differs = any(services.get(name, v) != v for name, v in part.choices.items())
