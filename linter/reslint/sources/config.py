@@ -37,6 +37,10 @@ class Config(Struct, frozen=True, eq=False):
     #: The top level, as it is written.
     written: Field = field(default_factory=lambda: _no_config().root)
 
+    def __repr__(self) -> str:
+        """Without the flags, as `--set` may give a password."""
+        return f"<config {self.path}>"
+
     @property
     def root(self) -> RootFolder:
         return self.settings.root

@@ -114,6 +114,10 @@ class Target(Struct, frozen=True, eq=False):
     def load(self) -> "LoadedTarget":
         """Read or render it, or raise InputError. Several threads may call this at once."""
 
+    def __repr__(self) -> str:
+        """Without its values, which may hold a password."""
+        return f"<{self.noun} {self.name}>"
+
     @property
     def root(self) -> RootFolder:
         """What its relative paths lead from."""
@@ -220,6 +224,9 @@ class LoadedTarget(Struct, eq=False):
     #: Whether the program that applies an object leaves its count of replicas as it finds it.
     keeps_live_replicas: Callable[[Document], bool] = lambda document: False
     known_to_pass: "KnownToPass" = lambda name, test: ()
+
+    def __repr__(self) -> str:
+        return f"<loaded {self.target!r}>"
 
     def trace_latest(self, fields: Iterable[Field]) -> Location:
         """For a fault between several fields: the one that was set last, else the first."""
