@@ -7,11 +7,11 @@ import re
 import ssl
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from conformance.errors import ConformanceError
+from reslint.record import Record
 
 Obj = dict[str, Any]
 
@@ -55,8 +55,7 @@ def url(kind: str, obj: Obj) -> str:
     return f"{collection(kind, metadata.get('namespace'))}/{metadata['name']}"
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(Record):
     status: int
     body: Obj  # empty unless the answer is a JSON object
     warnings: list[str]  # the text of each Warning header

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
@@ -11,13 +10,13 @@ import yaml
 from conformance.api import Obj
 from conformance.errors import ConformanceError
 from conformance.objects import NEIGHBOUR_KINDS, WORKLOAD_KINDS, release_of
+from reslint.record import Record
 
 NODES, MANIFESTS, OBSERVED = "nodes.yaml", "manifests.yaml", "observed.json"
 PEAK = "oracle.example/peak"
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Record):
     nodes: list[Obj]
     objects: list[Obj]
     digest: str

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from conformance.api import Obj
 from conformance.case import Case, read_recording
 from conformance.errors import ConformanceError
 from conformance.repository import as_repository, reslint
+from reslint.record import Record
 
 SIMULATE = ("simulate", "--targets", "--format", "json")
 STAGES_OF_A_LOSS = ("right_after", "after_eviction", "settled")
@@ -16,8 +16,7 @@ STAGES_OF_A_LOSS = ("right_after", "after_eviction", "settled")
 DEFINITE_SHARE = 0.9
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Record):
     faults: tuple[str, ...] = ()
     unanimous: int = 0  # drain and rollout verdicts on which all trials agreed
     definite: int = 0  # those of them to which the simulator commits

@@ -10,13 +10,13 @@ import secrets
 import socket
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from conformance.api import HOST, NETWORK_ERRORS, Api, Obj
 from conformance.errors import ConformanceError
 from conformance.processes import Processes
 from conformance.timers import Timers
+from reslint.record import Record
 
 API_SERVER_PROGRAMS = ("openssl", "etcd", "kube-apiserver")
 CONTROL_PLANE_PROGRAMS = (*API_SERVER_PROGRAMS, "kube-scheduler", "kube-controller-manager")
@@ -41,8 +41,7 @@ CONTROLLERS = (
 )
 
 
-@dataclass(frozen=True)
-class ControlPlane:
+class ControlPlane(Record):
     api: Api
     kubeconfig: Path
     processes: Processes

@@ -1,7 +1,6 @@
 """Runs every trial of one case, each from a fresh start, and gathers observed.json."""
 
 import itertools
-from dataclasses import dataclass
 from random import Random
 
 from conformance.api import Obj
@@ -12,12 +11,12 @@ from conformance.trials import observe
 from conformance.trials.drain import drain
 from conformance.trials.loss import COMES_BACK, NODES_DELETED, lose
 from conformance.trials.rollout import roll_out
+from reslint.record import Record
 
 TRIALS = ("steady", "zone_loss", "node_loss", "drain", "rollout")
 
 
-@dataclass(frozen=True)
-class Effort:
+class Effort(Record):
     """How many trials a case gets."""
 
     rollouts: int = 2  # of each workload

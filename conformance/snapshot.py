@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from conformance.case import Case
@@ -12,7 +11,6 @@ from conformance.timers import Timers
 from reslint.live import KINDS
 
 
-@dataclass(frozen=True)
 class RunningCase(ControlPlane):
     """Pods start and stop only during ``cluster.wait.settle()``: call it after a change."""
 

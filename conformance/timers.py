@@ -1,10 +1,9 @@
 """How far time is compressed."""
 
-from dataclasses import dataclass
+from reslint.record import Record
 
 
-@dataclass(frozen=True)
-class Timers:
+class Timers(Record):
     """Durations in seconds; a comment that starts with a number gives a real cluster's."""
 
     toleration: int = 1  # 300: how long a pod tolerates an unreachable node

@@ -3,8 +3,9 @@
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from conformance.api import Obj, url
 from conformance.case import MANIFESTS, NODES, Case
@@ -20,8 +21,7 @@ VIEWS = {"assumed cluster": (), "known nodes": ("--nodes", NODES)}
 _ATTEMPTS = 20
 
 
-@dataclass
-class Trial:
+class Trial(Struct):
     #: False where no pod of the case starts, which leaves nothing to upgrade.
     is_running: bool = False
     #: How many different results of `fix` were applied, and how many of them replaced pods.

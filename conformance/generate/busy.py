@@ -1,6 +1,5 @@
 """Random clusters of the size and the fill of real ones. They are too large to record."""
 
-from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from conformance.generate.chance import maybe, pick
 from conformance.generate.machines import HOSTNAME
 from conformance.generate.workloads import namespaced, priority_class
 from conformance.objects import ZONE
+from reslint.record import Record
 
 #: Each table gives the weight of each choice.
 _CORES = {4: 3, 8: 4, 16: 2}
@@ -33,8 +33,7 @@ class Size(NamedTuple):
         return {"cpu": f"{self.millicores}m", "memory": f"{self.mebibytes}Mi"}
 
 
-@dataclass(frozen=True)
-class BusyCluster:
+class BusyCluster(Record):
     nodes: list[Obj]
     objects: list[Obj]
     #: The requested part of the scarcer of cpu and memory.

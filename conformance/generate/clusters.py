@@ -1,7 +1,6 @@
 """Random clusters that several releases share, on nodes with little room to spare."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -16,6 +15,7 @@ from conformance.generate.static_volumes import draw_static_volumes
 from conformance.generate.surroundings import draw_surroundings
 from conformance.generate.workloads import priority_class, workload
 from conformance.objects import RELEASE, ZONE, name_of
+from reslint.record import replace
 
 NAMES = ("api", "cart", "pay", "web")
 PRIORITIES = {"low": -10, "high": 1000, "polite": 2000}

@@ -1,19 +1,18 @@
 """Random clusters."""
 
-from dataclasses import dataclass
 from random import Random
 
 from conformance.api import Obj
 from conformance.generate.chance import maybe, pick
 from conformance.objects import ZONE
+from reslint.record import Record
 
 HOSTNAME, POOL = "kubernetes.io/hostname", "example.com/pool"
 ZONE_TAINT, NODE_TAINT = "k8s.scaleway.com/multiaz", "example.com/dedicated"
 CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 
 
-@dataclass(frozen=True)
-class Machine:
+class Machine(Record):
     name: str
     labels: dict[str, str]
     taints: dict[str, str]  # key -> effect

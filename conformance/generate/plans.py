@@ -1,12 +1,12 @@
 """Random workloads, as plans: what they ask for, before it is written as a manifest."""
 
-from dataclasses import dataclass
 from random import Random
 
 from conformance.api import Obj
 from conformance.generate.chance import maybe, pick
 from conformance.generate.machines import HOSTNAME, NODE_TAINT, POOL, ZONE_TAINT, Machine
 from conformance.objects import ZONE
+from reslint.record import Record
 
 NAMESPACE = "shop"
 SHARED_LABELS = {"part-of": "shop"}
@@ -14,16 +14,14 @@ REVISION_KEYS = {"Deployment": "pod-template-hash", "StatefulSet": "controller-r
 EVERY_TAINT = "*"
 
 
-@dataclass(frozen=True)
-class Pods:
+class Pods(Record):
     """A labelSelector with its matchLabelKeys."""
 
     labels: dict[str, str]
     keys: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Spread:
+class Spread(Record):
     key: str
     pods: Pods
     max_skew: int
@@ -33,8 +31,7 @@ class Spread:
     taints_policy: str | None
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(Record):
     """A required pod affinity or anti-affinity."""
 
     key: str
@@ -42,15 +39,13 @@ class Term:
     repels: bool
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Record):
     key: str
     operator: str  # of node affinity, or "nodeSelector"
     values: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Record):
     kind: str
     name: str
     replicas: int

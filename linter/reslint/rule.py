@@ -112,7 +112,7 @@ class Harmful(tuple[Edit, ...]):
         return declined
 
 
-class Finding(Struct, frozen=True):
+class Finding(Record):
     """One problem that a rule reports: what will happen, where, and what to change."""
 
     #: The consequence and then the cause, as one lower-case sentence.

@@ -133,7 +133,7 @@ def test_a_bad_option_raises_the_documented_error(call):
 def test_every_exported_class_and_function_has_a_docstring():
     exported = (getattr(api, name) for name in api.__all__)
     defined = [value for value in exported if inspect.isclass(value) or inspect.isfunction(value)]
-    # A NamedTuple or a dataclass without one gets its signature instead.
+    # A NamedTuple without one gets its signature instead.
     lacking = [
         d.__name__ for d in defined if (d.__doc__ or "(").startswith(("(", f"{d.__name__}("))
     ]

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
 from functools import cache
 from random import Random
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from conformance.generate.machines import POOL, draw_machines
 from conformance.generate.plans import SHARED_LABELS, Pods, Spread, Term, draw_plans
 from conformance.generate.workloads import claim_spec, namespaced, workload
+from reslint.record import replace
 from tests.simulate.naive import Naive, count
 from tests.simulate.support import ZONE, budget
 

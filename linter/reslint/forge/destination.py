@@ -8,10 +8,8 @@ from operator import getitem
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from msgspec import Struct
-
 from reslint.errors import InputError
-from reslint.record import replace
+from reslint.record import Record, replace
 
 TOKEN_NEEDS = {
     "gitlab": "a personal, project or group access token with the scope `api` and the role "
@@ -43,7 +41,7 @@ class Pipeline(NamedTuple):
     number: int
 
 
-class Destination(Struct, frozen=True):
+class Destination(Record):
     """A merge or pull request, and how to reach it."""
 
     forge: str

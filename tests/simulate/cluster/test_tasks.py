@@ -1,9 +1,8 @@
 """Jobs, CronJobs, hooks and Pods that end take room and count, as far as they may be running."""
 
-from dataclasses import replace
-
 import pytest
 
+from reslint.record import replace
 from tests.manifests import findings, other
 from tests.simulate.contended_cases import brute_force, contended_case
 from tests.simulate.naive import Naive

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import field
 
 from reslint.config.settings import Settings
 from reslint.errors import FetchError, InputError, Location
@@ -20,7 +20,7 @@ from reslint.read.document import Field
 from reslint.read.files import require_fit, why_unreadable
 from reslint.read.paths import beside
 from reslint.read.root import RootFolder
-from reslint.record import replace
+from reslint.record import Record, replace
 from reslint.sources.helm import capabilities
 from reslint.sources.helm.chart import Chart
 from reslint.sources.helm.schema_references import has_remote_schema
@@ -34,7 +34,7 @@ _REFUSED = "specifications of the schema"
 _TEMPLATE_LINE = re.compile(r"[^\s/(\"]+/((?:charts/[^\s/]+/)*templates/[^\s:\"]+)(?::(\d+))?")
 
 
-class Installation(Struct, frozen=True):
+class Installation(Record):
     """A chart and all that goes into rendering it. Vary it with `replace`."""
 
     root: RootFolder

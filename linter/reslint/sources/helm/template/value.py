@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from msgspec import Struct
-
 from reslint.errors import Location
 from reslint.read.document import FieldPath
 from reslint.record import Record
@@ -13,7 +11,7 @@ from reslint.record import Record
 UNKNOWN: Any = object()
 
 
-class Value(Struct, frozen=True):
+class Value(Record):
     """The result of a template expression, with the values key that it came from."""
 
     #: JSON data, whose parts may be Values themselves; an Output; or UNKNOWN.

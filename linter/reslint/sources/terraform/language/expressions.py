@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from reslint.errors import InputError, Location
 from reslint.read.paths import as_posix
-from reslint.record import replace
+from reslint.record import Record, replace
 from reslint.sources.terraform.language import nodes
 from reslint.sources.terraform.language.console import Console, literal
 from reslint.sources.terraform.language.files import Files, OutsideError
@@ -43,7 +43,7 @@ class Walk(Struct):
             raise InputError(f"evaluating it takes more than {_MOST_STEPS:,} steps")
 
 
-class NameScope(Struct, frozen=True):
+class NameScope(Record):
     """The names that an expression can refer to."""
 
     walk: Walk
