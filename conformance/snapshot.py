@@ -21,9 +21,9 @@ class RunningCase(ControlPlane):
 
 
 @contextlib.contextmanager
-def running_case(folder: Path, timers: Timers | None = None) -> Iterator[RunningCase]:
+def running_case(folder: Path) -> Iterator[RunningCase]:
     """Yield the case once it is steady and every controller has written its status."""
-    case, timers = Case.load(folder), timers or Timers()
+    case, timers = Case.load(folder), Timers()
     with control_plane(timers) as plane:
         cluster = Cluster(plane, timers)
         cluster.start(case)

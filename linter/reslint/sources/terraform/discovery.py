@@ -27,7 +27,7 @@ class ModuleDiscovery(Discovery):
     """A root module is one that no other calls, or that has variables or state of its own."""
 
     def __init__(self, scan: SearchedFolder, files: Sequence[str]) -> None:
-        self._root, self._top = scan.root, scan.folder
+        self._root = scan.root
         self._outline = cache(partial(outline_of, self._root))
         self._var_files = [path for path in files if ".tfvars" in os.path.basename(path)]
         self._terragrunt = [path for path in files if path.endswith(".hcl")]

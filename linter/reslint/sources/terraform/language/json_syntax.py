@@ -82,6 +82,6 @@ def _item(written: Field, *, is_literal: bool) -> Item:
 def _parsed(text: str, written: Field, *, is_template: bool = False) -> Expression:
     """The lines of a string are not the file's, so it is parsed under no path."""
     try:
-        return parse_template(text, "") if is_template else parse_expression(text, "")
+        return parse_template(text, "") if is_template else parse_expression(text)
     except InputError as error:
         raise InputError(error.message, written.location) from None

@@ -34,8 +34,8 @@ def parse_template(text: str, path: str) -> Expression:
     return _Parser(text, path).template("")
 
 
-def parse_expression(text: str, path: str) -> Expression:
-    return _Parser(text, path).enclosed("")
+def parse_expression(text: str) -> Expression:
+    return _Parser(text, "").enclosed("")
 
 
 class _Keyword(NamedTuple):
