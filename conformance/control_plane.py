@@ -18,7 +18,7 @@ from conformance.processes import Processes
 from conformance.timers import Timers
 from reslint.record import Record
 
-API_SERVER_PROGRAMS = ("openssl", "etcd", "kube-apiserver")
+API_SERVER_PROGRAMS = ("setpriv", "openssl", "etcd", "kube-apiserver")
 CONTROL_PLANE_PROGRAMS = (*API_SERVER_PROGRAMS, "kube-scheduler", "kube-controller-manager")
 START_UP_SECONDS = 300
 

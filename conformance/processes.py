@@ -69,8 +69,8 @@ class Processes:
 
 
 def _command(program: str, args: tuple[str, ...]) -> list[str]:
-    if not shutil.which(program):
-        raise ConformanceError(f"{program} is not on PATH")
-    # With setpriv, the kernel ends the child even when we are killed outright.
-    guard = ["setpriv", "--pdeathsig=KILL"] if shutil.which("setpriv") else []
-    return [*guard, program, *args]
+    for needed in ("setpriv", program):
+        if not shutil.which(needed):
+            raise ConformanceError(f"{needed} is not on PATH")
+    # The kernel then ends the child even when we are killed outright.
+    return ["setpriv", "--pdeathsig=KILL", program, *args]

@@ -1,9 +1,10 @@
 """Starts real servers on loopback, and waits for them."""
 
-import shutil
 import socket
 import subprocess
 import time
+
+from tests.support import require
 
 HOST = "127.0.0.1"
 PATIENCE_SECONDS = 60
@@ -18,11 +19,10 @@ def held_port(stack):
 
 
 def launch(stack, log, *command, **options):
-    guard = ["setpriv", "--pdeathsig=KILL"] if shutil.which("setpriv") else []
+    require("setpriv")
+    guarded = ["setpriv", "--pdeathsig=KILL", *map(str, command)]
     output = stack.enter_context(log.open("wb"))
-    process = subprocess.Popen(
-        [*guard, *map(str, command)], stdout=output, stderr=output, **options
-    )
+    process = subprocess.Popen(guarded, stdout=output, stderr=output, **options)
     stack.callback(process.wait)
     stack.callback(process.kill)
     return process
