@@ -17,7 +17,7 @@ from reslint.model.workloads.workload import Workload, WorkloadType
 from reslint.simulate.cluster.resources import NodeResources
 from reslint.simulate.inputs.constraints import one_pod_per
 from reslint.simulate.scheduling.filters.node_resources_fit import pods_that_fit
-from reslint.simulate.scheduling.problem import ceil_div
+from reslint.simulate.scheduling.problem import ResourceVector, ceil_div
 from reslint.wording import count, listed
 
 LossKind = Literal["none", "node", "zone"]
@@ -92,7 +92,7 @@ class NodeShortage:
             nodes = {group: (group.size or 0) + added[group] for group in ordered}
             like = self._commonest(ordered)
             if loss == "node":
-                largest = max(nodes, key=lambda g: (nodes[g] > 0, self._resources.on(g).free))
+                largest = max(nodes, key=lambda g: (nodes[g] > 0, self._size(g)))
                 nodes[largest] = max(nodes[largest] - 1, 0)
             if lacking := self._lacking(nodes, pods, like, loss):
                 added[like] += lacking
@@ -129,8 +129,12 @@ class NodeShortage:
     def _commonest(self, groups: list[NodeGroup]) -> NodeGroup:
         nodes: Counter[object] = Counter()
         for group in groups:
-            nodes[self._resources.on(group).free] += group.size or 0
-        return max(groups, key=lambda g: (nodes[free := self._resources.on(g).free], free))
+            nodes[self._size(group)] += group.size or 0
+        return max(groups, key=lambda g: (nodes[free := self._size(g)], free))
+
+    def _size(self, group: NodeGroup) -> ResourceVector:
+        """What a further node like this brings, which is none of its local volumes."""
+        return self._resources.without_volumes(self._resources.on(group).free)
 
     def _lacking(
         self,
@@ -140,7 +144,7 @@ class NodeShortage:
         loss: LossKind,
     ) -> int:
         resources, lacking = self._resources, [0]
-        for index, each in enumerate(resources.on(like).free):
+        for index, each in enumerate(self._size(like)):
             by_request: Counter[int] = Counter()
             for workload, number in pods.items():
                 by_request[resources.requests(workload)[index]] += number

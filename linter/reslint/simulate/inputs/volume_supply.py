@@ -2,11 +2,15 @@
 
 Local volumes on known nodes become a resource of those nodes, so that claims compete for them as
 pods do for memory. Volumes that a whole zone can mount limit the pods in that zone.
+
+Volumes are counted by their place and claims by their shape, so that a workload's work does not
+grow with their number.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache, partial
+from operator import le
 from typing import NamedTuple
 
 from reslint.model.cluster.eligible import eligible_nodes
@@ -15,6 +19,7 @@ from reslint.model.kube.constraints import HOSTNAME
 from reslint.model.kube.quantity import UNIT
 from reslint.model.workloads.pvcs import Claim, StaticBinding, StaticVolume
 from reslint.model.workloads.workload import Unsupported, Workload
+from reslint.record import Record
 from reslint.simulate.inputs.constraints import hard_spreads, is_one_per_zone, one_pod_per
 from reslint.simulate.inputs.unsupported import WAIVE_ONCE_VERIFIED
 from reslint.simulate.inputs.volume_places import (
@@ -45,7 +50,7 @@ class VolumeSupply(NamedTuple):
     is_certain: bool = False
     #: The most pods in each domain of the zone label; empty for no such limit.
     per_zone: tuple[tuple[str | None, int], ...] = ()
-    #: Each volume is alone on a node that the cluster does not describe.
+    #: No node has volumes for two pods, and no resource says so.
     is_one_per_node: bool = False
     #: The pods cannot choose among these many volumes, which are bound first; 0 if they can.
     bound_first: int = 0
@@ -54,14 +59,33 @@ class VolumeSupply(NamedTuple):
     unsupported: Unsupported | None = None
 
 
+class _ClaimShape(Record):
+    """All that a workload's claim means to the other claims on its volumes."""
+
+    pool: Pool
+    claims: int
+    keeps_own_data: bool
+    is_immediate: bool
+    allowed: frozenset[NodeGroup]
+    #: The most of those claims whose pods share a node, and a zone.
+    on_node: int
+    in_zone: int
+
+    def may_take(self, places: Iterable[VolumePlace]) -> bool:
+        """Whether it may be bound to a volume in one of these places."""
+        reached = (not own.is_known or not own.groups.isdisjoint(self.allowed) for own in places)
+        return self.is_immediate or any(reached)
+
+
 class _Demand(NamedTuple):
     workload: Workload
     claim: Claim
-    pool: Pool
+    binding: StaticBinding
+    shape: _ClaimShape
 
     @property
-    def claims(self) -> int:
-        return self.workload.floor if self.claim.per_pod else 1
+    def pool(self) -> Pool:
+        return self.shape.pool
 
 
 class StaticVolumes:
@@ -72,34 +96,80 @@ class StaticVolumes:
         self._of: dict[Workload, list[_Demand]] = defaultdict(list)
         self._by_pool: dict[Pool, dict[Hashable, _Demand]] = defaultdict(dict)
         self._places, self._overlapping = cache(partial(places_of, cluster)), cache(self._overlaps)
-        self._reach = cache(lambda pool: reach_of(self._places(pool).values(), cluster))
+        self._in_place = cache(lambda pool: Counter(self._places(pool).values()))
+        self._reach = cache(lambda pool: reach_of(self._in_place(pool), cluster))
+        self._is_subset, self._is_used_last = cache(le), cache(_is_used_last)
+        self._labelled = cache(lambda pool: {volume.unenforced_zones for volume in pool} - {()})
+        self._shapes = cache(lambda pool: Counter(demand.shape for demand in self._demands(pool)))
+        self._orders = cache(self._find_orders)
+        # Equal pools are the very same set, which compares at once.
+        interned = cache(lambda pool: pool)
+        pool_of = cache(lambda binding: interned(frozenset(binding.volumes)))
         for workload in workloads:
             for claim in workload.claims if workload.floor else ():
-                if claim.static and claim.static.volumes is not None:
-                    demand = _Demand(workload, claim, frozenset(claim.static.volumes))
+                if (binding := claim.static) and binding.volumes is not None:
+                    shape = self._shape(workload, claim, pool_of(binding), binding.is_immediate)
+                    demand = _Demand(workload, claim, binding, shape)
                     self._of[workload].append(demand)
                     self._by_pool[demand.pool].setdefault(_identity(demand), demand)
-        self._pools_with: dict[StaticVolume, list[Pool]] = defaultdict(list)
-        for pool in self._by_pool:
+        self._pools = list(self._by_pool)
+        #: Indexes into `_pools`.
+        self._pools_with: dict[StaticVolume, list[int]] = defaultdict(list)
+        for index, pool in enumerate(self._pools):
             for volume in pool:
-                self._pools_with[volume].append(pool)
+                self._pools_with[volume].append(index)
         #: As resources: the volumes that each node has, and that a pod of each workload takes.
         self.on_node: dict[NodeGroup, Counter[str]] = defaultdict(Counter)
         self.requests: dict[Workload, Counter[str]] = defaultdict(Counter)
-        self.resource_names: list[str] = []
-        for index, pool in enumerate(self._by_pool if cluster.nodes is not None else ()):
-            self._add_resource(f"(volumes {index})", pool)
+        self.resource_names: set[str] = set()
+        #: Those whose own local volumes leave room for one pod on each node.
+        self._one_per_node: set[Workload] = set()
+        for index, pool in enumerate(self._pools if cluster.nodes is not None else ()):
+            if self._reach(pool) is Reach.NODE and not self._limit_sole_user(pool):
+                self._add_resource(f"(volumes {index})", pool)
+
+    def _shape(
+        self, workload: Workload, claim: Claim, pool: Pool, is_immediate: bool
+    ) -> _ClaimShape:
+        claims = workload.floor if claim.per_pod else 1
+        return _ClaimShape(
+            pool,
+            claims,
+            claim.keeps_own_data,
+            is_immediate,
+            frozenset(eligible_nodes(workload.pod, self._cluster).allowed),
+            on_node=min(_most_on_a_node(workload), claims),
+            in_zone=_most_in_a_zone(workload, claims, self._cluster),
+        )
+
+    def _limit_sole_user(self, pool: Pool) -> bool:
+        """Whether one workload has these volumes to itself, and needs no resource to count them.
+
+        Each resource lengthens the requests of every workload. With room for one pod on each node,
+        anti-affinity says the same; on a single node, the number of volumes does.
+        """
+        if len(self._overlapping(pool)) > 1:
+            return False
+        first, *others = demands = self._demands(pool)
+        is_shared = any(other.workload is not first.workload for other in others)
+        if is_shared or not all(demand.claim.keeps_own_data for demand in demands):
+            return False
+        pods = [n // len(demands) for place, n in self._in_place(pool).items() if place.groups]
+        if set(pods) == {1}:
+            self._one_per_node.add(first.workload)
+            return True
+        if all(pods) and HOSTNAME in one_pod_per(first.workload.pod):
+            return True
+        return len(pods) == 1 and not any(demand.binding.may_provision for demand in demands)
 
     def _add_resource(self, name: str, pool: Pool) -> None:
         """A claim takes from each pool that has all its volumes, as in Hall's theorem."""
-        if self._reach(pool) is not Reach.NODE:
-            return
-        self.resource_names.append(name)
-        for place in self._places(pool).values():
+        self.resource_names.add(name)
+        for place, volumes in self._in_place(pool).items():
             for group in place.groups:
-                self.on_node[group][name] += UNIT
-        for demand in self._demands(other for other in self._overlapping(pool) if other <= pool):
-            if demand.claim.keeps_own_data:
+                self.on_node[group][name] += volumes * UNIT
+        for demand in self._demands(pool):
+            if demand.claim.keeps_own_data and self._is_subset(demand.pool, pool):
                 self.requests[demand.workload][name] += UNIT
 
     def supply(self, workload: Workload, pods: int) -> VolumeSupply | None:
@@ -110,20 +180,21 @@ class StaticVolumes:
         per_zone: dict[str | None, int] = {}
         for zone, volumes in (limit for supply in supplies for limit in supply.per_zone):
             per_zone[zone] = min(volumes, per_zone.get(zone, volumes))
+        is_one = any(supply.is_one_per_node for supply in supplies)
         return min(supplies, key=lambda supply: (supply.most, supply.fewest))._replace(
             fewest=min(supply.fewest for supply in supplies),
             bound_first=max(supply.bound_first for supply in supplies),
             per_zone=tuple(per_zone.items()),
-            is_one_per_node=any(supply.is_one_per_node for supply in supplies),
+            is_one_per_node=is_one or workload in self._one_per_node,
             unsupported=next((s.unsupported for s in supplies if s.unsupported), None),
         )
 
     def _supply(self, demand: _Demand, pods: int) -> VolumeSupply:
-        workload, claim, pool = demand
-        binding, pvc = claim.static or StaticBinding(()), f"PersistentVolumeClaim {claim.name}"
+        workload, claim, binding, shape = demand
+        pool, pvc = shape.pool, f"PersistentVolumeClaim {claim.name}"
         if binding.may_provision and pods > workload.floor:
             return VolumeSupply(pods, pods)
-        own = [d for d in self._of[workload] if d.claim.per_pod and d.pool <= pool]
+        own = [d for d in self._of[workload] if d.claim.per_pod and self._is_subset(d.pool, pool)]
         each = len(own) if claim.per_pod else 1
 
         def served(volumes: int) -> int:
@@ -136,12 +207,11 @@ class StaticVolumes:
             found = Unsupported(claim.at, message, hint)
             return VolumeSupply(pods, 0, unsupported=found)
 
-        reach, places = self._reach(pool), self._places(pool)
-        mountable = frozenset(v for v in pool if places[v].groups or reach is Reach.UNKNOWN)
-        if not claim.per_pod:
-            mountable = frozenset(v for v in mountable if self._may_take(demand, [places[v]]))
-        usable, near = len(mountable), {places[volume] for volume in mountable}
-        left = self._left(demand, mountable, lambda d: d.claims if self._may_take(d, near) else 0)
+        reach, places = self._reach(pool), self._in_place(pool)
+        near = [place for place in places if place.groups or reach is Reach.UNKNOWN]
+        near = [place for place in near if claim.per_pod or shape.may_take([place])]
+        usable = sum(places[place] for place in near)
+        left = self._left(demand, usable, lambda rival: rival.claims if rival.may_take(near) else 0)
         most, spare = served(usable), served(left)
         volumes = count(usable, "PersistentVolume")
         supply = VolumeSupply(most, most, where=f"{pvc} can bind to {volumes}")
@@ -152,10 +222,11 @@ class StaticVolumes:
             shortage += " that their nodes can mount" if usable < len(pool) else ""
             supply = supply._replace(shortage=shortage, is_certain=True)
         if spare < most:
-            rivals = self._rivals(demand, pool)
+            not_rivals = self._own(demand, pool)
+            rivals = [other for other in self._demands(pool) if other not in not_rivals]
             names = listed(dict.fromkeys(rival.workload for rival in rivals))
             shortage = f"{pvc} competes with the claims of {names} for {volumes}"
-            is_certain = most < pods or all(rival.pool <= pool for rival in rivals)
+            is_certain = most < pods or all(self._is_subset(rival.pool, pool) for rival in rivals)
             supply = supply._replace(fewest=spare, shortage=shortage, is_certain=is_certain)
         if binding.is_immediate and (sure := self._sure_if_bound_first(demand, most)) < most:
             cause = "is bound before the pod is placed, to a volume where the pod may not start"
@@ -167,7 +238,7 @@ class StaticVolumes:
             cause = "may bind to a volume of another zone, as only a label tells the zone"
             return supply._replace(fewest=0) if supply.shortage else in_doubt(cause, _ADD_AFFINITY)
         if not claim.per_pod:
-            is_one_place = len({place.groups for place in places.values()}) < 2
+            is_one_place = len({place.groups for place in places}) < 2
             is_clear = is_one_place or claim.is_block or pods == 1
             return supply if is_clear else in_doubt("may bind to volumes in different places")
         if claim.is_ephemeral:
@@ -183,13 +254,15 @@ class StaticVolumes:
         return supply
 
     def _may_bind_across_zones(self, demand: _Demand) -> bool:
-        labelled = {volume.unenforced_zones for volume in demand.pool} - {()}
+        labelled = self._labelled(demand.pool)
         allowed = eligible_nodes(demand.workload.pod, self._cluster).allowed_zones
         return any(zone and zone not in zones for zones in labelled for zone in allowed)
 
     def _limited_by_zone(self, supply: VolumeSupply, demand: _Demand, each: int) -> VolumeSupply:
-        places = [place for place in self._places(demand.pool).values() if place.groups]
-        on_host = Counter((place.zone, place.host) for place in places)
+        on_host: Counter[tuple[str | None, str | None]] = Counter()
+        for place, volumes in self._in_place(demand.pool).items():
+            if place.groups:
+                on_host[place.zone, place.host] += volumes
         per_zone: Counter[str | None] = Counter()
         for (zone, host), volumes in on_host.items():
             most = _most_on_a_node(demand.workload) if host else volumes
@@ -199,108 +272,111 @@ class StaticVolumes:
 
     def _is_undisturbed(self, demand: _Demand, pods: int, each: int) -> bool:
         """Whether the claims that no resource counts leave the pods all that they could use."""
-        workload, _, pool = demand
-        reach, places = self._reach(pool), self._places(pool)
-        rivals = self._rivals(demand, pool)
+        pool = demand.pool
+        reach, rivals = self._reach(pool), self._rivals(demand, pool)
         reaches = {reach, *(self._reach(rival.pool) for rival in rivals)}
         if reach is Reach.UNKNOWN or reaches == {Reach.ANYWHERE}:
             return True
 
-        def most_in_a_place(owner: Workload, replicas: int) -> int:
-            if reach is Reach.ZONE:
-                return _most_in_a_zone(owner, replicas, self._cluster)
-            return replicas if reach is Reach.ANYWHERE else min(_most_on_a_node(owner), replicas)
+        def in_a_place(pods: int, on_node: int, in_zone: int) -> int:
+            return {Reach.ANYWHERE: pods, Reach.ZONE: in_zone}.get(reach, min(on_node, pods))
 
-        def is_counted(rival: _Demand) -> bool:
-            is_in_order = rival.pool <= pool or _is_used_last(pool, rival.pool)
-            return reaches == {Reach.NODE} and rival.claim.keeps_own_data and is_in_order
+        def is_counted(rival: _ClaimShape) -> bool:
+            is_in_order = self._is_subset(rival.pool, pool) or self._is_used_last(pool, rival.pool)
+            return reaches == {Reach.NODE} and rival.keeps_own_data and is_in_order
 
-        def taken(place: VolumePlace, rival: _Demand) -> int:
-            if is_counted(rival) or not self._may_take(rival, [place]):
+        def taken(place: VolumePlace, rival: _ClaimShape) -> int:
+            if is_counted(rival) or not rival.may_take([place]):
                 return 0
-            if rival.claim.static and rival.claim.static.is_immediate:
+            if rival.is_immediate:
                 return rival.claims
-            return most_in_a_place(rival.workload, rival.claims)
+            return in_a_place(rival.claims, rival.on_node, rival.in_zone)
 
-        wanted = most_in_a_place(workload, pods) * each
-        for place in () if all(map(is_counted, rivals)) else set(places.values()):
-            here = frozenset(volume for volume in pool if places[volume] == place)
+        in_zone = _most_in_a_zone(demand.workload, pods, self._cluster)
+        wanted = in_a_place(pods, _most_on_a_node(demand.workload), in_zone) * each
+        for place, here in () if all(map(is_counted, rivals)) else self._in_place(pool).items():
             left = self._left(demand, here, partial(taken, place), place)
-            if left < min(len(here), wanted) and self._may_take(demand, [place]):
+            if left < min(here, wanted) and demand.shape.may_take([place]):
                 return False
         return True
-
-    def _may_take(self, demand: _Demand, places: Iterable[VolumePlace]) -> bool:
-        """Whether its claim may be bound to a volume in one of these places."""
-        if demand.claim.static and demand.claim.static.is_immediate:
-            return True
-        allowed = eligible_nodes(demand.workload.pod, self._cluster).allowed
-        return any(not place.is_known or not place.groups.isdisjoint(allowed) for place in places)
 
     def _left(
         self,
         demand: _Demand,
-        own: Pool,
-        taken: Callable[[_Demand], int],
+        volumes: int,
+        taken: Callable[[_ClaimShape], int],
         at: VolumePlace | None = None,
     ) -> int:
-        """Count the volumes that other claims leave it, in one place or in all.
+        """Count those of its `volumes` that other claims leave it, in one place or in all.
 
         A claim gets the smallest volume that fits, so it leaves larger ones while it can.
         """
-        left = len(own) - sum(
-            taken(rival)
-            for rival in self._rivals(demand, demand.pool)
-            if not _is_used_last(demand.pool, rival.pool)
-        )
-        for pool in self._overlapping(demand.pool):
-            if _is_used_last(demand.pool, pool):
-                volumes = sum(1 for place in self._places(pool).values() if at in (None, place))
-                rivals = (r for r in self._rivals(demand, pool) if not _is_used_last(pool, r.pool))
-                left = min(left, volumes - sum(map(taken, rivals)))
+
+        def taken_from(pool: Pool) -> int:
+            rivals = self._rivals(demand, pool).items()
+            return sum(n * taken(r) for r, n in rivals if not self._is_used_last(pool, r.pool))
+
+        left = volumes - taken_from(demand.pool)
+        for wider in self._overlapping(demand.pool):
+            if self._is_used_last(demand.pool, wider):
+                there = self._in_place(wider)[at] if at else len(wider)
+                left = min(left, there - taken_from(wider))
         return left
 
-    def _rivals(self, demand: _Demand, pool: Pool) -> list[_Demand]:
-        """The other claims on these volumes, but for those of its own pods that `each` counts."""
+    def _rivals(self, demand: _Demand, pool: Pool) -> Counter[_ClaimShape]:
+        """The other claims on these volumes."""
+        return self._shapes(pool) - Counter(own.shape for own in self._own(demand, pool))
 
-        def is_own(other: _Demand) -> bool:
-            if not (demand.claim.per_pod and other.claim.per_pod):
-                return _identity(other) == _identity(demand)
-            return other.workload is demand.workload and other.pool <= demand.pool
-
-        return [other for other in self._demands(self._overlapping(pool)) if not is_own(other)]
+    def _own(self, demand: _Demand, pool: Pool) -> list[_Demand]:
+        """Of the claims on these volumes: itself, and those of its own pods that `each` counts."""
+        per_pod = demand.claim.per_pod
+        siblings = (own for own in self._of[demand.workload] if own.claim.per_pod)
+        identities = set(map(_identity, siblings if per_pod else [demand]))
+        pools = (
+            p for p in self._overlapping(pool) if not per_pod or self._is_subset(p, demand.pool)
+        )
+        found = (self._by_pool[own].get(identity) for own in pools for identity in identities)
+        return list(filter(None, found))
 
     def _sure_if_bound_first(self, demand: _Demand, pods: int) -> int:
         """Count the pods that start when their volumes are chosen without regard to them."""
-        workload, claim, pool = demand
-        binding = claim.static or StaticBinding(())
-        if self._reach(pool) is Reach.UNKNOWN:
+        workload, claim, binding, _ = demand
+        if self._reach(demand.pool) is Reach.UNKNOWN:
             return pods
-        places = [self._places(pool)[volume] for volume in binding.volumes or ()]
-        if not claim.per_pod:
-            fit = all(starts_in_order([place], workload, self._cluster) for place in places)
-            return pods if fit else 0
         is_parallel = workload.document["spec"]["podManagementPolicy"].text == "Parallel"
-        if is_parallel and len(places) == pods:
+        if claim.per_pod and is_parallel and len(demand.pool) == pods:
             return pods  # Every volume gets a pod, and the scheduler places them in any order.
-        orders = [places] if binding.is_by_ordinal else _worst_orders(places)
-        started = [starts_in_order(order[:pods], workload, self._cluster) for order in orders]
-        if not binding.is_by_ordinal:
-            alone = (starts_in_order([place], workload, self._cluster) for place in places)
-            started += [] if all(alone) else [0]
-        return min(started)
+        started = partial(starts_in_order, workload=workload, cluster=self._cluster)
+        if not (claim.per_pod and binding.is_by_ordinal):
+            if not all(started([place]) for place in self._in_place(demand.pool)):
+                return 0
+            if not claim.per_pod:
+                return pods
+        return min(started(order[:pods]) for order in self._orders(binding, demand.pool))
 
-    def _demands(self, pools: Iterable[Pool]) -> list[_Demand]:
-        return [demand for pool in pools for demand in self._by_pool[pool].values()]
+    def _find_orders(self, binding: StaticBinding, pool: Pool) -> list[list[VolumePlace]]:
+        """By ordinal; else with the volumes of the fullest node first, and of the fullest zone."""
+        places = [self._places(pool)[volume] for volume in binding.volumes or ()]
+        if binding.is_by_ordinal:
+            return [places]
+        on_node, in_zone = Counter(places), Counter(place.zone for place in places)
+        return [
+            sorted(places, key=lambda place: (-on_node[place], place.host or "", place.zone or "")),
+            sorted(places, key=lambda place: (-in_zone[place.zone], place.zone or "")),
+        ]
+
+    def _demands(self, pool: Pool) -> list[_Demand]:
+        """All that can bind to one of these volumes."""
+        return [demand for own in self._overlapping(pool) for demand in self._by_pool[own].values()]
 
     def _overlaps(self, pool: Pool) -> list[Pool]:
-        found = {other for volume in pool for other in self._pools_with[volume]}
-        return [other for other in self._by_pool if other in found] if found - {pool} else [pool]
+        found = {index for volume in pool for index in self._pools_with[volume]}
+        return [self._pools[index] for index in sorted(found)] or [pool]
 
 
 def _identity(demand: _Demand) -> Hashable:
     """Workloads that mount one PersistentVolumeClaim make one demand."""
-    workload, claim, _ = demand
+    workload, claim = demand.workload, demand.claim
     return (workload, claim.at.path) if claim.per_pod else (workload.namespace, claim.name)
 
 
@@ -309,15 +385,6 @@ def _is_used_last(pool: Pool, wider: Pool) -> bool:
     if not (pool and pool < wider):
         return False
     return max(volume.size for volume in wider - pool) < min(volume.size for volume in pool)
-
-
-def _worst_orders(places: Sequence[VolumePlace]) -> list[list[VolumePlace]]:
-    """Return the volumes with those of the fullest node first, and of the fullest zone."""
-    on_node, in_zone = Counter(places), Counter(place.zone for place in places)
-    return [
-        sorted(places, key=lambda place: (-on_node[place], place.host or "", place.zone or "")),
-        sorted(places, key=lambda place: (-in_zone[place.zone], place.zone or "")),
-    ]
 
 
 def _most_on_a_node(workload: Workload) -> int:
