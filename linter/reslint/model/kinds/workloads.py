@@ -41,16 +41,9 @@ def read_workload(
     document, namespace = described.document, described.namespace
     controller: Controller = pods.get("controller", "Deployment")
     fields = fields or pod_fields(described, pods)
-    labels = _pod_labels(described, pods, fields)
     revision_label = pods.get("revision_label", _REVISION_LABELS.get(controller))
-    if revision_label:
-        labels[revision_label] = f"({document.kind}/{document.name})"
-        if controller == "StatefulSet":
-            labels |= dict.fromkeys(sorted(PER_POD_LABELS), f"({document.name}-N)")
-    if controller == "Job":
-        labels |= dict.fromkeys((*_JOB_NAME_LABELS, *_JOB_UID_LABELS), f"({document.name})")
-        if document.kind == "Job" and document["metadata"]["name"]:
-            labels |= dict.fromkeys(_JOB_NAME_LABELS, document.name)
+    labels = _pod_labels(described, pods, fields)
+    labels |= _controller_labels(document, controller, revision_label)
     namespace_labels = inventory.namespace_labels(namespace)
     identity = PodIdentity(labels, revision_label, namespace, namespace_labels, settings.minor)
     ranges = inventory.limit_ranges(namespace)
@@ -96,6 +89,22 @@ def read_workload(
     add_runtime_class(workload.pod, inventory)
     add_namespace_selector(workload.pod, namespace, inventory)
     return workload
+
+
+def _controller_labels(
+    document: Document, controller: Controller, revision_label: str | None
+) -> dict[str, str]:
+    """The labels that a controller adds to its pods. A value in brackets is a stand-in."""
+    labels = {}
+    if revision_label:
+        labels[revision_label] = f"({document.kind}/{document.name})"
+        if controller == "StatefulSet":
+            labels |= dict.fromkeys(sorted(PER_POD_LABELS), f"({document.name}-N)")
+    if controller == "Job":
+        labels |= dict.fromkeys((*_JOB_NAME_LABELS, *_JOB_UID_LABELS), f"({document.name})")
+        if document.kind == "Job" and document["metadata"]["name"]:
+            labels |= dict.fromkeys(_JOB_NAME_LABELS, document.name)
+    return labels
 
 
 def _strategy(

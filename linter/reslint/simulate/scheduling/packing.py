@@ -119,28 +119,35 @@ class Packing:
             amounts = zip(node.free, requests, strict=True)
             free[node] = tuple([left + node.pods[own] * each for left, each in amounts])
         added: _Added = Counter()
-        for zone, leftover in self._leftover.items():
+        for zone in self._leftover:
             is_open = (n for n in self._nodes[zone] if all(map(le, requests, n.free)))
             first_open = [
                 n for n in islice(is_open, _TOPPED_UP) if not (n.is_unlimited or n in vacated)
             ]
             for node in (*(node for node in vacated if node.zone == zone), *first_open):
-                for index, spare in leftover:
-                    filler = self._fillers[index]
-                    if not all(map(le, filler.requests, free[node])) or index == own:
-                        continue
-                    pods = min(spare - added[index, zone], self._left[index] - added[index])
-                    pods = min(pods, filler.per_node - node.pods[index])
-                    while pods > 0 and node.group in filler.groups:
-                        left = tuple(map(sub, free[node], filler.requests))
-                        if min(left) < 0 or not all(map(le, requests, free[node])):
-                            break
-                        free[node], pods = left, pods - 1
-                        added.update((index, (index, zone), (index, node)))
-                    if not all(map(le, requests, free[node])):
-                        break
+                free[node] = self._topped_up(node, free[node], own, requests, added)
         if len(nodes) * sum(self._left) <= _MAX_WORK_ON_THE_REST:
             self._add_the_rest(own, requests, free, added)
+        return free
+
+    def _topped_up(
+        self, node: Node, free: ResourceVector, own: int, requests: ResourceVector, added: _Added
+    ) -> ResourceVector:
+        """Return what is free once left-over pods have taken the node's room for `requests`."""
+        for index, spare in self._leftover[node.zone]:
+            filler = self._fillers[index]
+            if not all(map(le, filler.requests, free)) or index == own:
+                continue
+            pods = min(spare - added[index, node.zone], self._left[index] - added[index])
+            pods = min(pods, filler.per_node - node.pods[index])
+            while pods > 0 and node.group in filler.groups:
+                left = tuple(map(sub, free, filler.requests))
+                if min(left) < 0 or not all(map(le, requests, free)):
+                    break
+                free, pods = left, pods - 1
+                added.update((index, (index, node.zone), (index, node)))
+            if not all(map(le, requests, free)):
+                break
         return free
 
     def _add_the_rest(
