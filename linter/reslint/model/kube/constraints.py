@@ -5,13 +5,7 @@ from typing import NamedTuple
 
 from reslint.read.document import Field
 from reslint.record import Record
-from reslint.selector import (
-    Labels,
-    Requirement,
-    Selector,
-    read_requirements,
-    read_selector,
-)
+from reslint.selector import Labels, Requirement, Selector, read_requirements, read_selector
 
 ZONE = "topology.kubernetes.io/zone"
 OLD_ZONE = "failure-domain.beta.kubernetes.io/zone"

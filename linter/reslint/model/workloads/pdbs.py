@@ -9,12 +9,7 @@ from reslint.model.kube.int_or_percent import read_int_or_percent
 from reslint.model.kube.inventory import Inventory
 from reslint.model.workloads.ordinals import select_pods
 from reslint.model.workloads.pod_index import PodIndex
-from reslint.model.workloads.workload import (
-    Budget,
-    Workload,
-    WorkloadFact,
-    WorkloadType,
-)
+from reslint.model.workloads.workload import Budget, Workload, WorkloadFact, WorkloadType
 from reslint.read.document import Document
 from reslint.selector import read_selector
 

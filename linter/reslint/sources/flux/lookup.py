@@ -12,11 +12,7 @@ from reslint.read.document import Document, Field
 from reslint.read.paths import beside, is_within
 from reslint.sources.declared_target import DeclaredTarget
 from reslint.sources.flux.artifact import Artifact, GeneratedArtifact
-from reslint.sources.flux.clusters import (
-    cluster_folder,
-    cluster_name,
-    is_plainly_a_cluster,
-)
+from reslint.sources.flux.clusters import cluster_folder, cluster_name, is_plainly_a_cluster
 from reslint.sources.flux.target import KustomizationTarget
 from reslint.sources.kustomize.kustomization import Kustomization
 from reslint.sources.references import PINNED, References, repository_name

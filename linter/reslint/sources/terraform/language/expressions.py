@@ -19,12 +19,7 @@ from reslint.sources.terraform.language.functions import call, element_of
 from reslint.sources.terraform.language.nodes import Expression, Item
 from reslint.sources.terraform.language.syntax import parse_template
 from reslint.sources.terraform.language.types import as_bool, as_set
-from reslint.sources.terraform.language.values import (
-    EvaluationError,
-    Value,
-    first_unknown,
-    unknown,
-)
+from reslint.sources.terraform.language.values import EvaluationError, Value, first_unknown, unknown
 
 _MOST_STEPS = 2_000_000
 _BEFORE_A_VALUE = re.compile(r"""[:-][ \t]+["']?\Z""")

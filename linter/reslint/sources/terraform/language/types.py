@@ -11,11 +11,7 @@ from reslint.sources.terraform.language.nodes import (
     ObjectOf,
     TupleOf,
 )
-from reslint.sources.terraform.language.values import (
-    EvaluationError,
-    Value,
-    first_unknown,
-)
+from reslint.sources.terraform.language.values import EvaluationError, Value, first_unknown
 
 
 def converted(value: Value, to: Expression, evaluate: Callable[[Expression], Value]) -> Value:
