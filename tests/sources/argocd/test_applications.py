@@ -362,7 +362,7 @@ def test_in_cluster_shares_the_nodes_that_the_config_describes(chart):
 def test_a_target_of_the_config_stands_for_a_folder_unless_the_destination_is_described(restore):
     restore("kustomize")
     deploy(OVERLAY)
-    listed = f"targets: [{{name: mine, kustomize: {OVERLAY}}}, {{path: argo}}]\n"
+    listed = f"targets: [{{name: mine, kustomize: {OVERLAY}, namespace: shop}}, {{path: argo}}]\n"
     write(".reslint.yaml", listed)
     assert list(replicas(api.lint())) == ["mine"]
     write(".reslint.yaml", listed + "clusters: {prod: {}}")
