@@ -31,9 +31,8 @@ class LoadedRelease(NamedTuple):
 
 
 class LoadedCluster(Record):
-    """A cluster as the user configured it, and the releases that share it."""
+    """The releases that share a cluster."""
 
-    cluster: Cluster
     #: One that is deployed beside several alternatives is here once for each.
     releases: list[LoadedRelease]
 

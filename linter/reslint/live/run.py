@@ -45,9 +45,7 @@ def verify_inputs(
         selection = replace(selection, select=(*selection.select, *answering))
     source = LoadedTarget(PlainTarget(settings), reading)
     deployed = LoadedRelease(source, release, cluster, Simulator(release, cluster))
-    release_set = ReleaseSet(
-        [LoadedCluster(cluster, [deployed])], [source], reading.errors, live.notes
-    )
+    release_set = ReleaseSet([LoadedCluster([deployed])], [source], reading.errors, live.notes)
     run = Collector(release_set, config, selection, all_rules().values())
     run.add(run.checkers[0].check(Scope.LIVE, [live]))
     report = run.finish()

@@ -104,7 +104,7 @@ def _cluster(members: list[Member], found: list[Combination[Member]]) -> LoadedC
             there = parts if on is cluster else joined(combination, on)
             releases += [loaded for loaded in there.values() if named[loaded.source] is on]
     rank = {member.source: index for index, member in enumerate(members)}
-    return LoadedCluster(cluster, sorted(releases, key=lambda loaded: rank[loaded.source]))
+    return LoadedCluster(sorted(releases, key=lambda loaded: rank[loaded.source]))
 
 
 def _placed(member: Member, combination: Combination[Member]) -> Environment:

@@ -127,19 +127,28 @@ def successors(
 
     `may_guess`: pair objects even where another pair is just as likely.
     """
-    gone, arrived, found = dict.fromkeys(before), dict.fromkeys(now), {}
+    gone, arrived = dict.fromkeys(before), dict.fromkeys(now)
+    found: dict[IndexedObject, IndexedObject] = {}
     _follow_a_renamed_target(gone, arrived)
     for key, is_possible in _clues(cache(lambda indexed: indexed.traits())):
         for pairs in _groups(gone, arrived, key) if gone and arrived else ():
-            for equals in _likeliest_first([pair for pair in pairs if is_possible(*pair)]):
-                free = [(old, new) for old, new in equals if old in gone and new in arrived]
-                suitors = Counter(indexed for pair in free for indexed in pair)
-                for old, new in free:
-                    if old in gone and new in arrived:
-                        del gone[old], arrived[new]
-                        if may_guess or suitors[old] == suitors[new] == 1:
-                            found[old] = new
+            possible = [pair for pair in pairs if is_possible(*pair)]
+            for equals in _likeliest_first(possible):
+                taken = _take_pairs(equals, gone, arrived)
+                found.update(pair for pair, is_sure in taken if is_sure or may_guess)
     return found
+
+
+def _take_pairs(
+    equals: list[_Pair], gone: dict[IndexedObject, None], arrived: dict[IndexedObject, None]
+) -> Iterator[tuple[_Pair, bool]]:
+    """Take each pair that is still free out of both sides, and tell whether it had no rival."""
+    free = [(old, new) for old, new in equals if old in gone and new in arrived]
+    suitors = Counter(indexed for pair in free for indexed in pair)
+    for old, new in free:
+        if old in gone and new in arrived:
+            del gone[old], arrived[new]
+            yield (old, new), suitors[old] == suitors[new] == 1
 
 
 def _follow_a_renamed_target(
