@@ -8,6 +8,7 @@ import pytest
 from reslint.report import FORMATS
 from reslint.sources.helm import render
 from tests.fix.helpers import contents, run, write
+from tests.git import git
 from tests.manifests import budget, deployment, dump
 from tests.sources.argocd.repository import app
 from tests.support import require, reslint
@@ -109,6 +110,42 @@ def test_no_report_replaces_what_an_unchecked_release_reads(tmp_path, config, co
     result = run(tmp_path, *command.split(), "--output", f"json={path}")
     assert (result.exit_code, contents(tmp_path)) == (2, before)
     assert f"would replace {path}" in result.stderr
+
+
+NESTED = {
+    ".reslint.yaml": "targets: [{path: web.yaml}]",
+    "web.yaml": dump(deployment(3)),
+    "team/.reslint.yaml": "targets: [{kustomize: base}, {chart: c, values: [v.txt, ../v.txt]}]",
+    "team/base/kustomization.yaml": KUSTOMIZATION,
+    "team/base/app.env": "A=b\n",
+    "team/v.txt": "replicas: 2\n",
+    "team/log": "stale",
+    "v.txt": "replicas: 2\n",
+}
+
+
+@pytest.mark.parametrize(
+    "command", ["hook --targets", "hook --config .reslint.yaml", "hook", "check"]
+)
+@pytest.mark.parametrize("path", ["team/base/app.env", "team/v.txt", "link", "v.txt", "team/log"])
+def test_no_report_replaces_what_another_config_reads(tmp_path, command, path):
+    write(tmp_path, NESTED)
+    (tmp_path / "link").symlink_to("team/base/app.env")
+    if path == "v.txt":  # Only git leads to a config that is not above the file.
+        require("git")
+        git("-C", tmp_path, "init", "-q")
+        git("-C", tmp_path, "add", ".")
+    paths = [] if "--targets" in command else ["web.yaml"]
+    result = run(tmp_path, *command.split(), *paths, f"--output=json={path}")
+    is_kept = (tmp_path / path).read_text() in NESTED.values()
+    assert (result.exit_code, is_kept) == ((1, False) if path == "team/log" else (2, True))
+
+
+def test_only_a_report_is_replaced_below_a_broken_config(tmp_path):
+    write(tmp_path, NESTED | {"team/.reslint.yaml": "target: []", "log": "stale"})
+    for path, status in {"team/v.txt": 2, "log": 1, "team/new.json": 1}.items():
+        assert run(tmp_path, "hook", "--targets", f"--output=json={path}").exit_code == status
+    assert (tmp_path / "team/v.txt").read_text() == NESTED["team/v.txt"]
 
 
 def test_no_report_replaces_what_only_a_declaration_reads(tmp_path):

@@ -8,6 +8,8 @@ from itertools import combinations
 
 import click
 
+from reslint.config.file import find_config
+from reslint.config.settings import Flags
 from reslint.errors import InputError, WouldReplaceInput
 from reslint.project.history.baseline import read_baseline
 from reslint.project.project import TargetSet, every_target
@@ -15,7 +17,8 @@ from reslint.read.files import SUFFIXES, read_file
 from reslint.read.mapping import mapping_or_empty
 from reslint.read.paths import is_part_of_a_chart, is_same_file, is_within
 from reslint.read.root import RootFolder
-from reslint.sources.config import Config
+from reslint.record import replace
+from reslint.sources.config import Config, other_configs
 from reslint.sources.discover.scan import FolderScans
 from reslint.sources.registry import kind_for_file
 from reslint.sources.source import Target
@@ -45,6 +48,8 @@ class Destinations:
         #: By path, the option and the content of each that may yet turn out to be an input.
         self._doubtful: dict[str, tuple[str, bytes]] = {}
         self._are_inputs_known = False
+        #: Those that no other config has a use for. The hook asks once for each config.
+        self._cleared: set[str] = set()
         written = [(f"--output {name}", path) for name, path in outputs]
         written.append((_BASELINE_OPTION, context.params.get("write_baseline") or ""))
         written = [(option, path) for option, path in written if path and not is_stream(path)]
@@ -91,6 +96,7 @@ class Destinations:
             # An empty file elsewhere is a temporary one, and worth no search.
             if content or is_within(os.path.realpath(path), config.root.realpath(config.folder)):
                 self._check_other_releases(path, config, scans)
+                self._check_other_configs(path, config, scans)
         self._are_inputs_known = True
 
     def _check_other_releases(self, path: str, config: Config, scans: FolderScans) -> None:
@@ -104,6 +110,29 @@ class Destinations:
             return
         if is_input:
             raise _refusal(option, path, "a release reads")
+
+    def _check_other_configs(self, path: str, config: Config, scans: FolderScans) -> None:
+        """Those nearest to the file, and those that git tracks: their targets may read any file."""
+        if path in self._cleared:
+            return
+        from reslint.sources.programs.git_changes import Changes
+
+        root, (option, content) = config.root, self._doubtful[path]
+        folders = {os.path.dirname(own) for own in (path, os.path.realpath(path))}
+        nearest = {find_config(root, folder) for folder in folders} - {config.path}
+        paths = [*filter(None, nearest), *(Changes(root, []).tracked or ())]
+        # The run's options are meant for its own config.
+        flags = Flags(
+            allow_commands=False, offline=config.flags.offline, no_cache=config.flags.no_cache
+        )
+        others = list(other_configs(replace(config, flags=flags), paths))
+        if content and nearest - {None, *(other.path for other in others)}:  # It is broken.
+            raise _refusal(option, path, "is no report")
+        for other in others:
+            if _is_among(path, _named_by_config(other, option == _BASELINE_OPTION)):
+                raise _refusal(option, path, f"{other.path} names")
+            self._check_other_releases(path, other, scans)
+        self._cleared.add(path)
 
     def refusals_after_a_failure(self) -> dict[str, InputError]:
         """By path. If the run failed before it found its targets, nothing tells what it reads."""
