@@ -149,6 +149,34 @@ def test_a_helm_chart_config_lies_over_its_helm_chart():
     assert not is_judged() and is_judged(ONE)
 
 
+@pytest.mark.parametrize("is_own_namespace", [False, True])
+@pytest.mark.parametrize(
+    ("deployed", "written", "listed", "expected"),
+    [
+        ("default", "", "", True),
+        ("default", "monitoring", "", False),
+        ("default", "monitoring", "default", True),
+        ("default", "default", "", True),
+        ("kube-system", "", "", False),
+        ("kube-system", "", "shop", False),
+        ("kube-system", "", "kube-system", True),
+    ],
+)
+def test_the_namespace_of_a_helm_chart(deployed, written, listed, expected, is_own_namespace):
+    chart = other("helm.cattle.io/v1", "HelmChart", "cache", spec={"chart": "storefront"})
+    if is_own_namespace:
+        chart["metadata"]["namespace"] = deployed
+    else:
+        chart["spec"]["targetNamespace"] = deployed
+    write("k3s/a.yaml", dump(chart))
+    if written:
+        edit(f"{CHART}/templates/extras.yaml", "  labels:", f"  namespace: {written}\n  labels:")
+    namespace = f", namespace: {listed}" if listed else ""
+    write(".reslint.yaml", f"targets: [{{chart: {CHART}, release: cache{namespace}}}]")
+    is_named = [f"it is deployed in {deployed}" in error.message for error in api.lint(".").errors]
+    assert is_named == ([] if expected else [True])
+
+
 @pytest.mark.parametrize(("url", "expected"), [("oci://a/storefront", True), ("oci://a/b", False)])
 def test_a_chart_ref_names_the_chart(url, expected):
     source = other("source.toolkit.fluxcd.io/v1", "OCIRepository", "a", spec={"url": url})

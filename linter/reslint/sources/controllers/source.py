@@ -30,7 +30,7 @@ def _helm_chart(chart: Document, references: References) -> Declaration:
     return replace(
         bare,
         release=bare.name,
-        namespace=spec["targetNamespace"].text,
+        namespace=spec["targetNamespace"].text or chart.namespace,
         chart="" if spec["chart"].text.endswith(".tgz") else os.path.basename(spec["chart"].text),
         version=spec["version"].as_written,
         layers=tuple(layers),

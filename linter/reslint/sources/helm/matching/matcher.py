@@ -34,7 +34,7 @@ from reslint.sources.helm.render import cached_template
 from reslint.sources.helm.set_values import assignments
 from reslint.sources.helm.target import ChartTarget
 from reslint.sources.helm.values_file import Layer, merged, values_in
-from reslint.sources.source import Target
+from reslint.sources.source import Target, default_namespace, is_any_without_namespace
 from reslint.wording import listed
 
 
@@ -123,18 +123,24 @@ class ChartMatcher:
         """Whether the namespace differs, the release's name, and its values."""
         own, sides = self._installation(target), (self._given(target), deployed.extra_values)
         given, declared = (json.dumps(values, sort_keys=True) for values in sides)
-        is_elsewhere = (own.namespace or "default") != (deployed.namespace or "default")
-        return is_elsewhere, own.release != deployed.release, given != declared
+        return (
+            own.namespace != deployed.namespace,
+            own.release != deployed.release,
+            given != declared,
+        )
 
     def _render_gap(self, target: Target, deployed: helm.Installation) -> Reason | None:
         own = self._installation(target)
-        is_elsewhere, is_renamed, _ = self._mismatches(target, deployed)
+        is_elsewhere, is_renamed, has_other_values = self._mismatches(target, deployed)
         reading = self._read.get(target) or self._render(own)
         if reading.errors:
             return None  # The run reports them, and fails.
         checked = reading.documents
         if is_elsewhere and not _lands_in(checked, own, deployed.namespace):
             return OTHER_NAMESPACE.about(f"it is deployed in {deployed.namespace}")
+        is_helms_default = not own.namespace and deployed.namespace == "default"
+        if is_helms_default and not (is_renamed or has_other_values):
+            return None
         if (declared := self._render(deployed)).errors:
             return OTHER_VALUES.about("Helm refuses the declared ones")
         found = render_differences(checked, declared.documents)
@@ -158,6 +164,9 @@ class ChartMatcher:
 
 
 def _lands_in(documents: Sequence[Document], own: helm.Installation, namespace: str | None) -> bool:
-    """Whether a chart that is checked with another namespace writes the right one itself."""
+    """Whether a chart that is checked with another namespace, or none, ends up in the right one."""
+    if not own.namespace and namespace == "default":  # Helm assumes that, but the check guesses.
+        is_guessed = default_namespace(documents, None) == namespace
+        return is_guessed or not is_any_without_namespace(documents)
     written = {document.namespace for document in documents}
     return written - {""} == {namespace} and not (own.namespace and "" in written)
