@@ -195,3 +195,12 @@ def test_plain_manifests_are_judged_only_in_the_namespace_of_their_release(names
     write(".reslint.yaml", f"targets: [{{helmfile: helmfile.yaml}}, {listed}]\nunlisted: [charts]")
     is_named = ["it is deployed in shop" in error.message for error in api.lint().errors]
     assert is_named == ([] if namespace == "shop" else [True])
+
+
+def test_the_default_environment_is_among_the_assumed_clusters():
+    releases = f"releases: [{{name: web, namespace: shop, chart: ./{CHART}}}]"
+    write("helmfile.yaml", f"environments: {{default: {{}}, production: {{}}}}\n---\n{releases}")
+    own = "{name: p, helmfile: helmfile.yaml, environment: production}"
+    write(".reslint.yaml", f"targets: [{{helmfile: helmfile.yaml}}, {own}]")
+    [assumed] = api.lint().clusters
+    assert assumed.startswith("Assumed clusters: the top-level one and production, profile")

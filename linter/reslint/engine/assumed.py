@@ -12,6 +12,7 @@ def clusters_in_words(release_set: ReleaseSet) -> list[str]:
     """Return a sentence for each cluster. Named clusters that are alike share one."""
     targets: dict[str, dict[str, None]] = {}
     named: dict[str, dict[str, None]] = {}
+    has_top_level_workloads = False
     for cluster, releases in release_set.by_zones():
         for release in (release for release in releases if release.documents):
             description = _described(cluster, release.settings.cluster.nodes)
@@ -19,8 +20,11 @@ def clusters_in_words(release_set: ReleaseSet) -> list[str]:
                 named.setdefault(description, {})[name] = None
             else:
                 targets.setdefault(description, {})[release.target or "the plain manifests"] = None
-    # Where all are alike, it does not matter which is the top-level one.
+                has_top_level_workloads |= bool(release.workloads)
+    # Where all are alike, it does not matter which targets are on the top-level one.
     is_told_apart = len(targets.keys() | named.keys()) > 1
+    if has_top_level_workloads and not is_told_apart:
+        named = {alike: {"the top-level one": None} | names for alike, names in named.items()}
     sentences = [
         f"Assumed cluster{f' of {listed(names)}' if is_told_apart else ''}: {description}."
         for description, names in targets.items()
