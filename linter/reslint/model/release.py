@@ -12,7 +12,7 @@ from reslint.model.cluster.nodes import Cluster
 from reslint.model.kinds import Kinds
 from reslint.model.kube.constraints import ANY_NODE
 from reslint.model.kube.hooks import is_transient_hook
-from reslint.model.kube.inventory import AppliedObjects, Inventory
+from reslint.model.kube.inventory import ApartTest, AppliedObjects, Inventory
 from reslint.model.quorum.recognise import recognise_quorums
 from reslint.model.services.entry_points import EntryPoint, read_entry_points
 from reslint.model.services.index import Services
@@ -74,6 +74,7 @@ class Release:
         target: str | None = None,
         cluster: Cluster | None = None,
         others: Sequence[ReleaseInput] = (),
+        apart: ApartTest | None = None,
     ) -> None:
         """`given` is already in the cluster: the release sees it, but it is not judged."""
         self.environment = objects if isinstance(objects, Environment) else Environment(objects)
@@ -86,7 +87,7 @@ class Release:
         self.combination = ""
         self._whole: Release | None = None
         self._answers: dict[object, Any] = {}
-        self.inventory = inventory = Inventory(list(_applied(inputs, given)))
+        self.inventory = inventory = Inventory(list(_applied(inputs, given)), apart)
         self.kinds = Kinds(settings, inventory)
         kinds = [self.kinds.under(each.settings) for each in inputs]
         own = [w for d in inventory.own for w in kinds[inventory.release_of(d)].workloads(d)]

@@ -7,6 +7,7 @@ from reslint.engine.releases import LoadedCluster, LoadedRelease, ReleaseSet
 from reslint.errors import FetchError, InputError, NotCachedError
 from reslint.model.cluster.load import load_cluster
 from reslint.model.cluster.nodes import Cluster
+from reslint.model.kube.inventory import ApartTest
 from reslint.model.kube.limits import MOST_REPLICAS
 from reslint.model.named_zones import cluster_named_by
 from reslint.model.release import Release, ReleaseInput
@@ -61,6 +62,7 @@ def assemble(
 def _cluster(members: list[Member], found: list[Combination[Member]]) -> LoadedCluster:
     settings = min(members, key=_has_own_profile).settings
     cluster, given = load_cluster(settings), _read_given(settings.root, settings.cluster.objects)
+    apart = _named_apart(members)
 
     def joined(combination: Combination[Member], on: Cluster) -> dict[Member, LoadedRelease]:
         """Return the members that are reported from this combination, with one simulator."""
@@ -68,7 +70,7 @@ def _cluster(members: list[Member], found: list[Combination[Member]]) -> LoadedC
             ReleaseInput(_placed(member, combination), member.settings, member.source.target.name)
             for member in combination.members
         )
-        whole = Release(first.environment, first.settings, given, first.target, on, others)
+        whole = Release(first.environment, first.settings, given, first.target, on, others, apart)
         if on.pools:
             from reslint.model.declared_cluster import note_pool_limits
 
@@ -105,6 +107,16 @@ def _cluster(members: list[Member], found: list[Combination[Member]]) -> LoadedC
             releases += [loaded for loaded in there.values() if named[loaded.source] is on]
     rank = {member.source: index for index, member in enumerate(members)}
     return LoadedCluster(sorted(releases, key=lambda loaded: rank[loaded.source]))
+
+
+def _named_apart(members: list[Member]) -> ApartTest | None:
+    first, *others = members
+    is_one_file = len({document.path for document in first.documents}) < 2
+    if not others and (first.source.target.is_rendered or is_one_file):
+        return None
+    from reslint.project.named_apart import NamedApart
+
+    return NamedApart(members)
 
 
 def _placed(member: Member, combination: Combination[Member]) -> Environment:

@@ -58,19 +58,19 @@ class Member(Struct, eq=False, dict=True):
         """Those that it has objects in, or defines."""
         return {
             document.name if document.kind == "Namespace" else document.namespace or self.namespace
-            for document in self._documents
+            for document in self.documents
             if document.kind == "Namespace" or document.kind not in CLUSTER_WIDE_KINDS
         }
 
     @cached_property
     def is_far_reaching(self) -> bool:
         """Whether it may bear on the pods of a namespace that it has no object in."""
-        kinds = (document.kind for document in self._documents)
+        kinds = (document.kind for document in self.documents)
         return not FAR_REACHING_KINDS.isdisjoint(kinds) or self.has_far_reaching_pods
 
     @cached_property
     def has_far_reaching_pods(self) -> bool:
-        specs = (d["spec"].value for d in self._documents if d.kind not in _WITHOUT_PODS)
+        specs = (d["spec"].value for d in self.documents if d.kind not in _WITHOUT_PODS)
         return any(re.search(_FAR_REACHING_WORDS, repr(spec)) for spec in specs)
 
     @cached_property
@@ -91,7 +91,8 @@ class Member(Struct, eq=False, dict=True):
         return Member(self.source, environment)
 
     @property
-    def _documents(self) -> list[Document]:
+    def documents(self) -> list[Document]:
+        """Its own, and those beside them."""
         return [*self.environment.documents, *self.environment.beside]
 
 

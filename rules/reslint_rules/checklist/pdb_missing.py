@@ -44,6 +44,8 @@ def _finding(workload: Workload, context: Context) -> Finding:
     selector, document = _selector(workload, context), workload.document
     name = "-".join(filter(None, (workload.name, workload.component)))
     namesake = context.release.inventory.find(_KIND, workload.namespace, name)
+    if namesake is not None and not context.release.inventory.may_protect(namesake, document):
+        namesake = None
     if namesake is not None and api.is_transient_hook(namesake):
         message = f"{_EFFECT}: {_KIND} {name} is a hook, and is gone once the release runs"
         return Finding(message, namesake["metadata"]["annotations"], "Remove its hook annotations.")
@@ -58,8 +60,11 @@ def _finding(workload: Workload, context: Context) -> Finding:
     spec = {"maxUnavailable": 1, "selector": selector}
     metadata = {"name": name, **({"namespace": document.namespace} if document.namespace else {})}
     budget = {"apiVersion": "policy/v1", "kind": _KIND, "metadata": metadata, "spec": spec}
+    cause = f"no {_KIND} selects them"
+    if workload.foreign_budgets:
+        cause = f"{_KIND} {workload.foreign_budgets[0].name} is for another environment"
     return Finding(
-        f"{_EFFECT}: no {_KIND} selects them",
+        f"{_EFFECT}: {cause}",
         document["metadata"]["name"],
         f"Add a {_KIND} in namespace {workload.namespace} with the spec {flow(spec)}",
         absent=True,

@@ -24,7 +24,7 @@ def risks(today: ReleaseState, fixed: ReleaseState) -> list[Risk]:
     shown = [risk for upgrade in changed for find in _FINDERS for risk in find(upgrade)]
     scalable = (upgrade for upgrade in changed if upgrade.new.type is WorkloadType.SCALABLE)
     running = [upgrade for upgrade in scalable if upgrade.new.keeps_running]
-    unseen = _beside_unread(today, fixed)
+    unseen = [*_beside_unread(today, fixed), *_beside_foreign_budgets(today, fixed)]
     return [*shown, *unjudged_risks(today, fixed), *_simulated(running), *unseen]
 
 
@@ -39,6 +39,15 @@ def _beside_unread(today: ReleaseState, fixed: ReleaseState) -> Iterator[Risk]:
             yield Risk(new, f"the nodes have room beside {names}", ())
         if len(new.budgets) > len(old.budgets):
             yield Risk(new, f"its PodDisruptionBudget overlaps nothing in {names}", ())
+
+
+def _beside_foreign_budgets(today: ReleaseState, fixed: ReleaseState) -> Iterator[Risk]:
+    """Only names tell that the other one is elsewhere, and a pod under two is never evicted."""
+    for upgrade in versions(today, fixed):
+        old, new = upgrade.old, upgrade.new
+        if old.foreign_budgets and len(new.budgets) > len(old.budgets):
+            names = listed(budget.name for budget in old.foreign_budgets)
+            yield Risk(new, f"PodDisruptionBudget {names} is not deployed beside it", ())
 
 
 def _competes(upgrade: Upgrade) -> bool:

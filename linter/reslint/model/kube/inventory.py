@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from copy import copy
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 NAMESPACE_NAME = "kubernetes.io/metadata.name"
 # Groups that once served these kinds. The API server refuses them; the other rules go on.
 _FORMER_GROUPS = frozenset({"", "extensions", "app", "apps"})
+#: Whether a PodDisruptionBudget or an autoscaler is for another environment than a workload.
+ApartTest = Callable[[Document, Document], bool]
 
 
 class AppliedObjects(Record):
@@ -41,7 +43,8 @@ class AppliedObjects(Record):
 class Inventory:
     """The objects that the API server holds once some releases have been applied."""
 
-    def __init__(self, releases: Sequence[AppliedObjects]) -> None:
+    def __init__(self, releases: Sequence[AppliedObjects], apart: ApartTest | None = None) -> None:
+        self._apart = apart
         self._release_of = {
             document: index
             for index, release in enumerate(releases)
@@ -112,6 +115,10 @@ class Inventory:
         if workload in self._lent or service not in self._lent:
             return (workload in self._lent) == (service in self._lent)
         return self.is_shared(workload) or self.release_of(workload) == self.release_of(service)
+
+    def may_protect(self, protector: Document, workload: Document) -> bool:
+        """False where a PodDisruptionBudget or an autoscaler is named for another environment."""
+        return not (self._apart and self._apart(protector, workload))
 
     def is_shared(self, document: Document) -> bool:
         """Whether its release runs beside every alternative, those that lend their pods too."""

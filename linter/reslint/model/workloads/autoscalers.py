@@ -82,6 +82,8 @@ def join_autoscalers(
         namespace = autoscaler.target_namespace or inventory.namespace_of(autoscaler.document)
         kind, name = autoscaler.target_kind, autoscaler.target_name
         for workload in by_name.get((kind, namespace, name), ()):
+            if not inventory.may_protect(autoscaler.document, workload.document):
+                continue
             if workload.type is WorkloadType.SCALABLE and autoscaler.can_scale(workload.document):
                 _apply_bounds(workload, autoscaler)
                 if not is_transient_hook(autoscaler.document):

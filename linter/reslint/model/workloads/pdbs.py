@@ -68,6 +68,9 @@ def _join_budget(
     """`by_role` are the workloads of which it selects only the pods that have some role."""
     selected = select_pods(pods, inventory.namespace_of(budget.document), budget.selector)
     selected |= dict.fromkeys(by_role, False)
+    for workload in [w for w in selected if not inventory.may_protect(budget.document, w.document)]:
+        workload.foreign_budgets += (budget,)
+        del selected[workload]
     budget.workloads = tuple(workload for workload in selected if workload.keeps_running)
     budget.job = next(filter(_leaves_job_pods, selected), None)
     budget.tasks = tuple(workload for workload in selected if workload.may_be_running)

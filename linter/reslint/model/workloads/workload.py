@@ -321,6 +321,8 @@ class Workload(Struct, eq=False):
     autoscaler: Autoscaler | None = None
     autoscalers: tuple[Autoscaler, ...] = ()
     budgets: tuple[Budget, ...] = ()
+    #: Those that select its pods and do not count, as they are named for another environment.
+    foreign_budgets: tuple[Budget, ...] = ()
     #: The budget that its operator keeps; once joined, it is among `budgets`.
     operator_budget: Budget | None = None
     claims: tuple[Claim, ...] = ()

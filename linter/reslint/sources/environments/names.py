@@ -43,7 +43,7 @@ _SORTS = {
     "number": "",
 }
 #: What a release of budgets and autoscalers is called.
-_PROTECTING = r"(?:auto)?scal(?:e|ers?|ing)|hpas?|keda|pdbs?|budgets?|disruptions?"
+PROTECTING = r"(?:auto)?scal(?:e|ers?|ing)|hpas?|keda|pdbs?|budgets?|disruptions?"
 #: These may follow that, and name no place.
 _GENERAL = (
     r"v\d+|all|base|main|core|extras?|new|old|legacy|custom|configs?|settings|rules?|polic(?:y|ies)"
@@ -101,7 +101,7 @@ def sort_of(word: str) -> str | None:
 
 def qualifiers_in(name: str) -> frozenset[str]:
     """Return `lagos`, for `scaling-lagos`: words that may say where its autoscalers are for."""
-    _, *rest = re.split(rf"(?<![a-z])(?:{_PROTECTING})(?![a-z])", name.lower())
+    _, *rest = re.split(rf"(?<![a-z])(?:{PROTECTING})(?![a-z])", name.lower())
     words = words_in(" ".join(rest)).difference(SHARED, FOLDERS)
     return frozenset(w for w in words if not (re.fullmatch(_GENERAL, w) or environment_of([w])))
 
