@@ -371,3 +371,14 @@ def test_a_baseline_holds_when_flux_takes_over_a_folder():
     assert run("check", ".", "--baseline", "known.json").exit_code == 0
     write("plain/more.yaml", web(1).replace("web", "more"))
     assert run("check", ".", "--baseline", "known.json").exit_code == 1
+
+
+def test_a_transformer_from_another_folder_finds_its_patch():
+    bootstrap("production", sync("./apps"))
+    write("apps/web.yaml", web())
+    write("apps/kustomization.yaml", "resources: [web.yaml]\ntransformers: [../plugins]")
+    write("apps/p.yaml", "- {op: replace, path: /spec/replicas, value: 6}")
+    write("plugins/kustomization.yaml", "resources: [plugin.yaml]")
+    plugin = other("builtin", "PatchTransformer", "p", path="p.yaml", target={"kind": "Deployment"})
+    write("plugins/plugin.yaml", dump(plugin))
+    assert list(judged().values()) == [(6, "survives")]

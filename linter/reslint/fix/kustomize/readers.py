@@ -38,7 +38,7 @@ def kustomizations_around(folders: Iterable[str], lint: Linter) -> Readers:
     for path in paths:
         unlisted = KustomizeTarget(config.settings, root.relpath(path), kustomize=path)
         for target in listed.get(path, [unlisted]):
-            readers[target] = root.realpaths(target.kustomization.inputs())
+            readers[target] = root.realpaths(target.inputs())
     return readers
 
 

@@ -9,6 +9,7 @@ from reslint.fix.kustomize.flux_overlay import FluxOverlay, built_with
 from reslint.fix.plan.nondeterminism import Nondeterminism
 from reslint.read.stream import read_bytes
 from reslint.sources.kustomize.command import Build
+from reslint.sources.kustomize.inputs import BuildInputs
 from reslint.sources.kustomize.kustomization import Kustomization
 from reslint.sources.kustomize.scratch import ScratchCopy
 from reslint.sources.kustomize.target import KustomizeTarget
@@ -26,10 +27,10 @@ class TrialCopy(ScratchCopy):
 
     def prepare(self, target: KustomizeTarget, trial: Mapping[str, bytes]) -> str:
         """Return the copy of a kustomization. `trial` has further contents, by real path."""
-        contents = self.workspace.edited | dict(trial)
+        kustomization, contents = target.kustomization, self.workspace.edited | dict(trial)
         restored = {path: target.root.content_of(path) for path in self._changed - contents.keys()}
         try:
-            copy = self.add(target.kustomization)
+            copy = self.add(kustomization, BuildInputs(kustomization).files)
             for path, content in (restored | contents).items():
                 file = Path(self.copy_of(path))
                 file.parent.mkdir(parents=True, exist_ok=True)

@@ -123,8 +123,12 @@ def _merged_images(own: Field, given: Field) -> list[dict[str, Any]]:
 def _plugin_files(member: Kustomization) -> Iterator[str]:
     """The files that the built-in plugins name, such as that of a PatchTransformer."""
     for entry in (*member.content["transformers"], *member.content["generators"]):
-        path = member.path_of(entry.text)
-        for parsed in read_each(member.root.content_of(path) if path else entry.text.encode(), ""):
+        root, path = member.root, member.path_of(entry.text)
+        if path and kustomization_file(root, path):  # It builds the plugins' configs.
+            texts = list(map(root.content_of, Kustomization(root, path).inputs()))
+        else:
+            texts = [root.content_of(path) if path else entry.text.encode()]
+        for parsed in (parsed for text in texts for parsed in read_each(text, "")):
             config = Field(entry.document, (), parsed.value)
             names = [config["path"].text, *(item["path"].text for item in config["replacements"])]
             names += (name for key in ("paths", "files", "envs") for name in config[key].texts)

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from reslint.read.paths import as_posix, is_within
 from reslint.sources.environments.names import FOLDERS, REGION, environment_of, is_a_stage
+from reslint.sources.kustomize.inputs import indirect_inputs
 from reslint.sources.kustomize.kustomization import Kustomization, kustomization_file
 from reslint.sources.kustomize.target import KustomizeTarget
 from reslint.sources.source import (
@@ -35,7 +36,7 @@ class KustomizeDiscovery(Discovery):
         self._users: dict[str, list[Kustomization]] = defaultdict(list)
         for kustomization in self._all.values():
             named = (path for member in kustomization.family() for path in member.references)
-            paths = set(map(self._root.realpath, named))
+            paths = self._root.realpaths([*named, *indirect_inputs(kustomization)])
             # Kustomizations that use each other are kept, so that kustomize reports the cycle.
             for path in () if self._root.realpath(kustomization.folder) in paths else paths:
                 self._users[path].append(kustomization)

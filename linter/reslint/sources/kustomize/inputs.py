@@ -126,6 +126,14 @@ class BuildInputs:
         return os.path.relpath(self._root.realpath(path), self._top)
 
 
+def indirect_inputs(top: Kustomization) -> list[str]:
+    """The files that a build reads beside those that are listed, such as a plugin's patch."""
+    root, listed = top.root, top.root.realpaths(top.inputs())
+    folders = tuple(os.path.join(path, "") for path in listed if root.isdir(path))
+    read = {path: root.realpath(path) for path in BuildInputs(top).files}
+    return [root.relpath(p) for p, r in read.items() if not (r in listed or r.startswith(folders))]
+
+
 def _variables_in(env_file: bytes) -> Iterator[str | None]:
     """Some versions take the value of a line without `=` from the environment."""
     lines = env_file.decode("utf-8-sig", "replace").splitlines()

@@ -93,7 +93,7 @@ class Kustomization:
         return found
 
     def inputs(self) -> list[str]:
-        """Each file or chart folder that a build reads."""
+        """Each file or chart folder that the family lists; `indirect_inputs` finds the rest."""
         paths = (path for member in self.family() for path in (member.file, *member.references))
         return [path for path in paths if not kustomization_file(self.root, path)]
 

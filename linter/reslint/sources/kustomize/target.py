@@ -45,9 +45,12 @@ class KustomizeTarget(Target, frozen=True, kw_only=True):
 
     def inputs(self) -> Iterator[str]:
         from reslint.sources.helm.chart import chart_inputs
+        from reslint.sources.kustomize.inputs import indirect_inputs
 
-        for path in self.kustomization.inputs():
+        kustomization = self.kustomization
+        for path in kustomization.inputs():
             yield from chart_inputs(self.root, path) if self.root.isdir(path) else [path]
+        yield from indirect_inputs(kustomization)
 
     def may_declare(self) -> bool:
         files = self.kustomization.inputs()
