@@ -18,10 +18,10 @@ def quotas(*pods, **spec):
     ]
 
 
-def test_only_quotas_that_are_lower_than_the_earlier_ones_are_weighed():
+def test_only_the_lowest_quota_is_weighed():
     simulator, workloads = simulate([deployment(), *quotas(20, 30, 3, 40, 5)])
     limits = simulator.quota_limits(workloads["web"])
-    assert [limit.at.document.name for limit in limits] == ["quota-20", "quota-3"]
+    assert [limit.at.document.name for limit in limits] == ["quota-3"]
     assert simulator.outcome(workloads["web"]).ready.max == 3
 
 
@@ -36,7 +36,7 @@ def test_a_lower_quota_for_other_pods_hides_none(operator, ready):
 @pytest.mark.parametrize(
     ("end", "amounts"), [("max", ["4", "8", "500m", "100m"]), ("min", ["100m", "50m", "2", "3"])]
 )
-def test_the_first_limit_range_that_refuses_is_named(end, amounts):
+def test_the_tightest_limit_range_is_named(end, amounts):
     ranges = [
         other(
             "v1", "LimitRange", f"range-{n}", spec={"limits": [{"type": "Pod", end: {"cpu": cpu}}]}
@@ -44,7 +44,16 @@ def test_the_first_limit_range_that_refuses_is_named(end, amounts):
         for n, cpu in enumerate(amounts)
     ]
     found = findings(with_resources(limits={"cpu": "1", "memory": "1Gi"}), budget(), *ranges)
-    assert any("LimitRange range-2" in finding.message for finding in found)
+    assert any("LimitRange range-3" in finding.message for finding in found)
+
+
+def test_a_default_that_comes_from_a_looser_maximum_still_refuses():
+    def limit_range(name, **item):
+        return other("v1", "LimitRange", name, spec={"limits": [{"type": "Container", **item}]})
+
+    ranges = limit_range("first", max={"cpu": "4"}), limit_range("second", max={"cpu": "3"})
+    found = findings(with_resources(requests={"cpu": "5", "memory": "1Gi"}), budget(), *ranges)
+    assert any("4 that LimitRange first gives it" in finding.message for finding in found)
 
 
 def test_requests_share_a_key_only_if_each_node_takes_as_many_pods():

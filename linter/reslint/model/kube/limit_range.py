@@ -12,18 +12,19 @@ class LimitRanges(NamedTuple):
     """What the LimitRanger admission plugin fills in, and the objects for which it may refuse."""
 
     defaults: Resources
-    #: Each gives a default or a bound that no earlier one does, so no other is first to refuse.
+    #: Each gives a default or the tightest of some bound, so they refuse all that any does.
     strictest: Sequence[Document]
 
 
 def read_limit_ranges(documents: Sequence[Document]) -> LimitRanges:
     lowest: dict[tuple[str, ...], float] = {}
-    strictest = {}
+    setters = {}
     for document in documents:
         for key, leeway in _leeways(document):
             if key not in lowest or leeway < lowest[key]:
-                lowest[key], strictest[document] = leeway, True
-    return LimitRanges(_defaults(documents), list(strictest))
+                lowest[key], setters[key] = leeway, document
+    strictest = set(setters.values())
+    return LimitRanges(_defaults(documents), [each for each in documents if each in strictest])
 
 
 def _leeways(document: Document) -> Iterator[tuple[tuple[str, ...], float]]:
@@ -36,7 +37,7 @@ def _leeways(document: Document) -> Iterator[tuple[tuple[str, ...], float]]:
             yield (kind, "max", name), math.inf if value is None else value
         for name, (value, _) in read_amounts(item["maxLimitRequestRatio"]).items():
             yield (kind, "ratio", name), value or math.inf
-        for name in read_amounts(item["default"]):
+        for name in read_amounts(item["max"]) | read_amounts(item["default"]):
             yield (kind, "default", name), 0
 
 

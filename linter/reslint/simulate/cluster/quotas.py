@@ -121,10 +121,12 @@ class _Account:
         self.used = Counter[str]()
         self.assumed_nodes = 0
 
-    def add(self, entry: _Entry, *, only_if_lower: bool) -> None:
-        earlier = self.entries[entry.resource]
-        if not (only_if_lower and earlier and earlier[-1].hard <= entry.hard):
-            earlier.append(entry)
+    def add(self, entry: _Entry, *, keeps_looser: bool) -> None:
+        kept = self.entries[entry.resource]
+        if keeps_looser or not kept:
+            kept.append(entry)
+        elif entry.hard < kept[0].hard:
+            kept[0] = entry
 
 
 class _Namespace(Record):
@@ -140,8 +142,9 @@ class Quotas:
     """The ResourceQuotas of a release, with what each is charged."""
 
     def __init__(self, release: Release, cluster: Cluster, *, keeps_looser: bool = False) -> None:
-        """A limit that is no lower than an earlier one on the same pods is never the first to
-        refuse. Only `keeps_looser` lists it too.
+        """Of the limits on one resource of the same pods, the lowest refuses all that any does.
+
+        Only `keeps_looser` lists the others too.
         """
         self._inventory, self._cluster = release.inventory, cluster
         self._workloads, self._keeps_looser = release.all_workloads, keeps_looser
@@ -231,7 +234,7 @@ class Quotas:
             for name, (hard, at) in read_amounts(written).items():
                 if hard is not None:
                     entry = _Entry(next(positions), name, hard, at)
-                    account.add(entry, only_if_lower=not self._keeps_looser)
+                    account.add(entry, keeps_looser=self._keeps_looser)
         return list(accounts.values())
 
     def _charge(self, account: _Account, workload: Workload) -> None:
