@@ -401,7 +401,7 @@ class rule(Struct, eq=False):
     #: A workload with one of these facts gets no finding from it.
     exempt: Collection[WorkloadFact] = ()
 
-    def __call__(self, function: Callable[..., Iterable[Finding]]) -> "Rule":
+    def __call__(self, function: Callable[..., Iterable[Finding] | None]) -> "Rule":
         takes_context = function.__code__.co_argcount > 1
         return Rule(
             **asdict(self),
@@ -414,7 +414,7 @@ class rule(Struct, eq=False):
 class Rule(rule, kw_only=True):
     """A check, with all that `@rule` declares of it."""
 
-    check: Callable[[Any, Context], Iterable[Finding]]
+    check: Callable[[Any, Context], Iterable[Finding] | None]
     docstring: str
     #: The module that defines it.
     module: str

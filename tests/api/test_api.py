@@ -71,6 +71,11 @@ def test_a_rule_from_another_package_is_exported_as_cel(installed, home):
     assert "endsWith(':latest')" in check(installed, module, "policy").stdout
 
 
+def test_a_rule_that_returns_nothing_has_no_findings(installed):
+    done = check(installed, CEL_RULE, COMPLIANT, "--select=pinned-image")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 @pytest.mark.parametrize(
     ("module", "cause"),
     [

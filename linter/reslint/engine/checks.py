@@ -59,7 +59,7 @@ class Checker:
         for rule in (rule for rule in self.rules.active if rule.scope is scope):
             for subject in subjects:
                 try:
-                    for finding in rule.check(subject, self._context):
+                    for finding in rule.check(subject, self._context) or ():
                         raw = self._raw_finding(rule, finding, subject)
                         if not (isinstance(raw.subject, Workload) and rule.exempts(raw.subject)):
                             yield raw
