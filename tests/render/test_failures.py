@@ -80,3 +80,9 @@ def test_no_line_of_an_env_file_is_repeated(project, content, said):
 def test_helms_own_advice_is_not_taken_for_a_secret():
     said = "You may need to run 'helm dependency build'; got helm"
     assert cause_in(said, {"helm"}) == "You may need to run 'helm dependency build'; got ***"
+
+
+def test_a_warning_is_the_cause_only_if_helm_says_nothing_else():
+    warning = 'level=WARN msg="command failed" error="failed to open config file"\n'
+    assert cause_in(warning) == "failed to open config file"
+    assert cause_in(warning + "Error: no chart") == "no chart"

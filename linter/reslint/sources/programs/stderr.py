@@ -11,6 +11,7 @@ _LONGEST = 1200
 _NOISE = re.compile(
     r"Use --debug flag|# Warning: |WARNING: |level=(?:DEBUG|INFO|WARN)|\w+\.go:\d+: |Pulled: "
 )
+_FAILED_TO_START = r'level=WARN msg="command failed" error="(.*)"'
 # Both programs quote whole objects, literals and addresses, and those may hold secrets.
 _QUOTED_DATA = (
     (re.compile(r"line \[[\d ]*\] has invalid utf8.*", re.DOTALL), "a line is not UTF-8"),
@@ -40,7 +41,10 @@ _QUOTED = re.compile(r""""(?:\\.|[^"\\\n])*"|(?<!\w)'[^'\n]*'|`[^`\n]*`""")
 def cause_in(stderr: str, secrets: Collection[str] = ()) -> str:
     """One line, without these secrets, credentials in addresses, or data that is quoted."""
     stderr = _masked(without_credentials(stderr), secrets)
-    lines = [line.strip() for line in stderr.splitlines() if not _NOISE.match(line)]
+    said = stderr.splitlines()
+    lines = [line.strip() for line in said if not _NOISE.match(line)]
+    if not any(lines):  # Helm 4 tells of a failure to start only in a warning.
+        lines = [match[1] for line in said if (match := re.match(_FAILED_TO_START, line))]
     text = re.sub(r"^[Ee]rror: ", "", " ".join(filter(None, lines)))
     for pattern, replacement in _QUOTED_DATA:
         text = pattern.sub(replacement, text)
