@@ -34,3 +34,16 @@ def test_one_application_with_a_config(tmp_path):
     status, *modules = done.stderr.split()
     assert status == "0" and "reslint.config.schema" in modules
     assert [name for name in modules if name.startswith(UNNEEDED)] == []
+
+
+def test_a_baseline_loads_nothing_that_only_a_base_revision_needs(tmp_path):
+    (tmp_path / ".reslint.yaml").write_text(f"{CONFIG}baseline: accepted.json\n")
+    command = [sys.executable, "-c", SCRIPT, "check", COMPLIANT]
+    for options in (["--write-baseline", "accepted.json"], []):
+        done = subprocess.run(
+            [*command, *options], cwd=tmp_path, capture_output=True, text=True, check=True
+        )
+    status, *modules = done.stderr.split()
+    unneeded = ("reslint.project.history.base_revision", "reslint.sources.changed", "difflib")
+    assert status == "0" and "reslint.project.history.accepted" in modules
+    assert [name for name in modules if name.startswith(unneeded)] == []

@@ -1,11 +1,12 @@
 """Leaves out the findings that a baseline or the base revision has, and writes the baseline."""
 
+from typing import TYPE_CHECKING
+
 from reslint.engine.releases import ReleaseSet
 from reslint.engine.result import Report
 from reslint.engine.run import run_rules
 from reslint.errors import InputError, NotJudgedError
 from reslint.project.history.accepted import BaselineMatcher
-from reslint.project.history.base_revision import BaseRevision, read_with_base
 from reslint.project.history.baseline import (
     read_baseline,
     read_baseline_if_any,
@@ -17,6 +18,9 @@ from reslint.record import replace
 from reslint.wording import count
 from reslint.write import locked
 
+if TYPE_CHECKING:
+    from reslint.project.history.base_revision import BaseRevision
+
 
 def new_findings(
     project: Project, found: TargetSet, named_baseline: str | None, ref: str | None, shows_old: bool
@@ -25,9 +29,12 @@ def new_findings(
     path = named_baseline or project.config.baseline
     exists = named_baseline or project.root.lexists(path or "")
     baseline = read_baseline(project.root, path) if path and exists else None
-    release_set, base = (
-        (project.read(found), None) if ref is None else read_with_base(ref, project, found, path)
-    )
+    if ref is None:
+        release_set, base = project.read(found), None
+    else:
+        from reslint.project.history.base_revision import read_with_base
+
+        release_set, base = read_with_base(ref, project, found, path)
     matcher = baseline and BaselineMatcher(baseline, release_set, project)
     if base:
         report = _since_base(project, release_set, base, matcher, shows_old)
@@ -49,7 +56,7 @@ def new_findings(
 def _since_base(
     project: Project,
     release_set: ReleaseSet,
-    base: BaseRevision,
+    base: "BaseRevision",
     matcher: BaselineMatcher | None,
     shows_old: bool,
 ) -> Report:

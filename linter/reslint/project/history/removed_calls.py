@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from itertools import product
 
 from reslint.errors import Location
@@ -51,6 +50,8 @@ def calls_led_nowhere(
     absent = [key for key in keys.difference(dropped) if not whole.services.find(*key)]
     if not absent:
         return
+    from difflib import get_close_matches
+
     formers = {"/".join(key): key for key in dropped}
     for _, key, call in _calls_to_stand_ins([caller], dict.fromkeys(absent, caller), whole):
         if key in absent and call.required and not call.declared:
